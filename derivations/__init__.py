@@ -1,0 +1,1 @@
+"""Two papers on missing data, re-derived with the public interface."""

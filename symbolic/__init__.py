@@ -1,0 +1,1 @@
+"""The expression tree, and all that reads, prints or reasons about it without numbers."""

@@ -1,0 +1,163 @@
+"""The special functions of probability and statistics. The formulas are those of the DLMF."""
+
+from __future__ import annotations
+
+from eqcheck.symbolic.functions.row import Function
+from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, TWO, ZERO, Expr, Fold, Kind, Range, Relation, Symbol, call
+from eqcheck.symbolic.tree.walk import free_names, fresh
+
+
+def _gamma(x: Expr) -> Expr:
+    return call("gamma", x)
+
+
+def _index_for(*args: Expr) -> Symbol:
+    return fresh(Symbol("j", Kind.DIMENSION), frozenset[str]().union(*map(free_names, args)))
+
+
+def _multigamma(p: Expr, a: Expr) -> Expr:
+    j = _index_for(p, a)
+    return PI ** (p * (p - 1) / 4) * Fold("product", _gamma(a + (1 - j) / 2), j, Range(ONE, p))
+
+
+def _multidigamma(p: Expr, a: Expr) -> Expr:
+    j = _index_for(p, a)
+    return Fold("sum", call("polygamma", 0, a + (1 - j) / 2), j, Range(ONE, p))
+
+
+def _bell_curve(x: Expr) -> Expr:
+    return 2 * PI**-HALF.value * call("exp", -(x**2))
+
+
+def _bessel(letter: str, lower: int, upper: int) -> Function:
+    """Its derivative is the mean of the neighbouring orders, with the signs `lower` and `upper`."""
+    name = f"bessel{letter.lower()}"
+    return Function(
+        name,
+        (letter,),
+        arity=2,
+        subscripts=1,
+        partials=lambda order, x: (None, (lower * call(name, order - 1, x) + upper * call(name, order + 1, x)) / 2),
+        sympy=name,
+        ball=lambda order, x: getattr(x, f"bessel_{letter.lower()}")(order),
+        array=f"scipy.special.{letter.lower()}v",
+    )
+
+
+ROWS = (
+    Function(
+        "gamma",
+        (r"\Gamma",),
+        partials=lambda x: (_gamma(x) * call("polygamma", 0, x),),
+        sympy="gamma",
+        ball=lambda x: x.gamma(),
+        array="scipy.special.gamma",
+    ),
+    Function("factorial", definition=lambda n: _gamma(n + 1)),
+    Function("multigamma", (r"\Gamma",), arity=2, subscripts=1, definition=_multigamma),
+    Function("beta", ("B", "Beta"), arity=2, definition=lambda a, b: _gamma(a) * _gamma(b) / _gamma(a + b)),
+    # Not a ratio of gamma functions: outside 0..n it is 0, where they have poles.
+    Function(
+        "binomial",
+        arity=2,
+        partials=lambda n, k: (
+            call("binomial", n, k) * (call("polygamma", 0, n + 1) - call("polygamma", 0, n - k + 1)),
+            call("binomial", n, k) * (call("polygamma", 0, n - k + 1) - call("polygamma", 0, k + 1)),
+        ),
+        sympy="binomial",
+        ball=lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
+        array="scipy.special.binom",
+    ),
+    Function("digamma", (r"\psi", r"\Psi", "digamma"), definition=lambda x: call("polygamma", 0, x)),
+    Function("multidigamma", (r"\psi", r"\Psi"), arity=2, subscripts=1, definition=_multidigamma),
+    Function(
+        "polygamma",
+        ("polygamma",),
+        arity=2,
+        partials=lambda order, x: (None, call("polygamma", order + 1, x)),
+        sympy="polygamma",
+        ball=lambda order, x: (
+            x.digamma() if order == 0 else (-1) ** (order + 1) * (order + 1).gamma() * (order + 1).zeta(x)
+        ),
+        array="scipy.special.polygamma",
+    ),
+    Function("zeta", (r"\zeta",), definition=lambda s: call("hurwitz", s, 1)),
+    Function(
+        "hurwitz",
+        (r"\zeta",),
+        arity=2,
+        partials=lambda s, a: (None, -s * call("hurwitz", s + 1, a)),
+        sympy="zeta",
+        ball=lambda s, a: s.zeta(a),
+        array="scipy.special.zeta",
+    ),
+    Function(
+        "uppergamma",
+        (r"\Gamma",),
+        arity=2,
+        partials=lambda s, x: (None, -(x ** (s - 1)) * call("exp", -x)),
+        domain=lambda s, x: (Relation(">=", x, ZERO),),
+        sympy="uppergamma",
+        ball=lambda s, x: x.gamma_upper(s),
+    ),
+    Function("lowergamma", (r"\gamma",), arity=2, definition=lambda s, x: _gamma(s) - call("uppergamma", s, x)),
+    Function(
+        "erf",
+        ("erf",),
+        inverse="erfinv",
+        partials=lambda x: (_bell_curve(x),),
+        sympy="erf",
+        ball=lambda x: x.erf(),
+        array="scipy.special.erf",
+    ),
+    Function(
+        "erfc",
+        ("erfc",),
+        partials=lambda x: (-_bell_curve(x),),
+        sympy="erfc",
+        ball=lambda x: x.erfc(),
+        array="scipy.special.erfc",
+    ),
+    Function(
+        "erfinv",
+        ("erfinv",),
+        inverse="erf",
+        partials=lambda x: (_bell_curve(call("erfinv", x)) ** -1,),
+        domain=lambda x: (Relation("<", x**2, ONE),),
+        sympy="erfinv",
+        ball=lambda x: x.erfinv(),
+        array="scipy.special.erfinv",
+    ),
+    Function("normal_pdf", (r"\phi",), definition=lambda x: (2 * PI) ** -HALF.value * call("exp", -(x**2) / 2)),
+    Function("normal_cdf", (r"\Phi",), inverse="probit", definition=lambda x: call("erfc", -x / TWO**HALF) / 2),
+    Function("probit", ("probit",), inverse="normal_cdf", definition=lambda p: TWO**HALF * call("erfinv", 2 * p - 1)),
+    _bessel("I", 1, 1),
+    _bessel("K", -1, -1),
+    _bessel("J", 1, -1),
+    Function(
+        "hyp1f1",
+        ("{}_1F_1",),
+        arity=3,
+        partials=lambda a, b, x: (None, None, a / b * call("hyp1f1", a + 1, b + 1, x)),
+        ball=lambda a, b, x: x.hypgeom_1f1(a, b),
+        array="scipy.special.hyp1f1",
+    ),
+    Function(
+        "hyp2f1",
+        ("{}_2F_1",),
+        arity=4,
+        partials=lambda a, b, c, x: (None, None, None, a * b / c * call("hyp2f1", a + 1, b + 1, c + 1, x)),
+        domain=lambda a, b, c, x: (Relation("<=", x, ONE),),
+        ball=lambda a, b, c, x: x.hypgeom_2f1(a, b, c),
+        array="scipy.special.hyp2f1",
+    ),
+    Function(
+        "hyperu",
+        ("U",),
+        arity=3,
+        partials=lambda a, b, x: (None, None, -a * call("hyperu", a + 1, b + 1, x)),
+        domain=lambda a, b, x: (Relation(">", x, ZERO),),
+        ball=lambda a, b, x: x.hypgeom_u(a, b),
+        array="scipy.special.hyperu",
+    ),
+)

@@ -1,0 +1,1 @@
+"""The typed expression tree: its nodes, their shapes, and ways to walk and build it."""

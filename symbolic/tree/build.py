@@ -1,0 +1,108 @@
+"""Constructors for computed trees. They fold numbers and flatten, so that results stay small and readable."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from eqcheck.symbolic.tree.nodes import (
+    ONE,
+    SCALAR,
+    ZERO,
+    Add,
+    Expr,
+    Filled,
+    Identity,
+    Mul,
+    Number,
+    Operand,
+    Pow,
+    Shape,
+    Transpose,
+    as_expr,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+
+_LARGEST_FOLDED_BITS = 4096
+
+
+def zeros(of_shape: Shape) -> Expr:
+    return ZERO if of_shape == SCALAR else Filled(0, of_shape)
+
+
+def identity(size: Expr) -> Expr:
+    return ONE if size == ONE else Identity(size)
+
+
+def is_zero(expr: Expr) -> bool:
+    """Whether it is written as zero."""
+    return isinstance(expr, Number | Filled) and expr.value == 0
+
+
+def add(*operands: Operand) -> Expr:
+    given = [as_expr(operand) for operand in operands]
+    flat = [term for expr in given for term in (expr.terms if isinstance(expr, Add) else (expr,))]
+    constant = sum((term.value for term in flat if isinstance(term, Number)), Fraction(0))
+    terms = [term for term in flat if not isinstance(term, Number) and not is_zero(term)]
+    if constant:
+        terms.append(Number(constant))
+    if not terms:
+        return zeros(shape(given[0])) if given else ZERO
+    return terms[0] if len(terms) == 1 else Add(tuple(terms))
+
+
+def mul(*operands: Operand) -> Expr:
+    given = tuple(as_expr(operand) for operand in operands)
+    if any(map(is_zero, given)):
+        return zeros(shape(Mul(given)))
+    coefficient = Fraction(1)
+    factors: list[Expr] = []
+    for factor in (part for expr in given for part in _factors(expr)):
+        if isinstance(factor, Number):
+            coefficient *= factor.value
+        else:
+            factors.append(factor)
+    if any(not is_scalar(factor) and not isinstance(factor, Identity) for factor in factors):
+        factors = [factor for factor in factors if not isinstance(factor, Identity)]
+    if coefficient != 1 or not factors:
+        factors.insert(0, Number(coefficient))
+    return factors[0] if len(factors) == 1 else Mul(tuple(factors))
+
+
+def _factors(expr: Expr) -> tuple[Expr, ...]:
+    # A 1 x 1 product of matrices stays whole: its factors need not fit their new neighbours.
+    if isinstance(expr, Mul) and (not is_scalar(expr) or all(map(is_scalar, expr.factors))):
+        return expr.factors
+    return (expr,)
+
+
+def power(base: Operand, exponent: Operand) -> Expr:
+    base, exponent = as_expr(base), as_expr(exponent)
+    if exponent == ONE or base == ONE:
+        return base
+    if exponent == ZERO:
+        return identity(shape(base)[0])
+    if isinstance(base, Number) and isinstance(exponent, Number) and exponent.value.denominator == 1 and base.value:
+        bits = max(base.value.numerator.bit_length(), base.value.denominator.bit_length()) * abs(exponent.value)
+        if bits <= _LARGEST_FOLDED_BITS:
+            return Number(base.value ** int(exponent.value))
+    return Pow(base, exponent)
+
+
+def neg(operand: Operand) -> Expr:
+    return mul(-1, operand)
+
+
+def sub(left: Operand, right: Operand) -> Expr:
+    return add(left, neg(right))
+
+
+def div(numerator: Operand, denominator: Operand) -> Expr:
+    return mul(numerator, power(denominator, -1))
+
+
+def transpose(expr: Expr) -> Expr:
+    if is_scalar(expr) or isinstance(expr, Identity):
+        return expr
+    if isinstance(expr, Filled):
+        return Filled(expr.value, expr.shape[::-1])
+    return expr.arg if isinstance(expr, Transpose) else Transpose(expr)

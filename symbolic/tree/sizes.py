@@ -1,0 +1,48 @@
+"""Sizes are polynomials in dimensions. One canonical form makes `n + m` the same size as `m + n`."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from fractions import Fraction
+from typing import TypeAlias
+
+from eqcheck.symbolic.tree.nodes import ZERO, Add, Expr, Mul, Number, Pow
+
+_Polynomial: TypeAlias = dict[tuple[Expr, ...], Fraction]
+_HIGHEST_POWER = 8
+
+
+def canonical_size(size: Expr) -> Expr:
+    if not isinstance(size, Add | Mul | Pow):
+        return size
+    terms: list[Expr] = []
+    for atoms, coefficient in sorted(_expand(size).items(), key=lambda term: (not term[0], repr(term[0]))):
+        factors = atoms if coefficient == 1 and atoms else (Number(coefficient), *atoms)
+        if coefficient:
+            terms.append(factors[0] if len(factors) == 1 else Mul(factors))
+    return Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else ZERO
+
+
+def _expand(size: Expr) -> _Polynomial:
+    total: _Polynomial = defaultdict(Fraction)
+    match size:
+        case Number(value):
+            return {(): value}
+        case Add(terms):
+            for term in terms:
+                for atoms, coefficient in _expand(term).items():
+                    total[atoms] += coefficient
+            return total
+        case Mul((first, *rest)):
+            others = _expand(Mul(tuple(rest))) if rest else {(): Fraction(1)}
+            for left in _expand(first).items():
+                for right in others.items():
+                    total[tuple(sorted(left[0] + right[0], key=repr))] += math.prod((left[1], right[1]))
+            return total
+        case Pow(Number(base), Number(power)) if base and power == -1:
+            return {(): 1 / base}
+        case Pow(base, Number(power)) if power.denominator == 1 and 0 < power <= _HIGHEST_POWER:
+            return _expand(Mul((base,) * int(power)))
+        case _:
+            return {(size,): Fraction(1)}

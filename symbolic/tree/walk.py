@@ -1,0 +1,198 @@
+"""Visiting and rewriting trees. Shared subtrees are visited once, and every order is deterministic."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar, cast
+
+from eqcheck.symbolic.tree.nodes import (
+    At,
+    Derivative,
+    Expectation,
+    Expr,
+    Fold,
+    Integral,
+    Limit,
+    Node,
+    Optimum,
+    Symbol,
+    compared_fields,
+)
+
+N = TypeVar("N", bound=Node)
+
+
+def children(node: Node) -> Iterator[Node]:
+    """The nodes directly below, which for a symbol are its sizes and indices."""
+    for name in compared_fields(type(node)):
+        yield from _nodes_in(getattr(node, name))
+
+
+def _nodes_in(value: object) -> Iterator[Node]:
+    if isinstance(value, Node):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _nodes_in(item)
+
+
+def subtrees(*roots: Node) -> Iterator[Node]:
+    """Every distinct node, parents first."""
+    seen: set[Node] = set()
+    stack = list(reversed(roots))
+    while stack:
+        node = stack.pop()
+        if node not in seen:
+            seen.add(node)
+            yield node
+            stack.extend(reversed(list(children(node))))
+
+
+def map_children(node: N, change: Callable[[Expr], Expr]) -> N:
+    """The node with `change` applied to each expression directly below it, or in its ranges and conditions."""
+
+    def visit(value: Any) -> Any:
+        if isinstance(value, tuple):
+            items = tuple(map(visit, value))
+            return value if all(new is old for new, old in zip(items, value, strict=True)) else items
+        if isinstance(value, Node):
+            return change(value) if isinstance(value, Expr) else map_children(value, change)
+        return value
+
+    changed = {}
+    for name in compared_fields(type(node)):
+        old = getattr(node, name)
+        if (new := visit(old)) is not old:
+            changed[name] = new
+    return replace(node, **changed) if changed else node
+
+
+def rewrite(node: N, rule: Callable[[Expr], Expr]) -> N:
+    """Apply `rule` to every expression, from the leaves up. It takes no notice of bound variables."""
+    done: dict[int, Expr] = {}
+
+    def visit(expr: Expr) -> Expr:
+        if id(expr) not in done:
+            done[id(expr)] = rule(map_children(expr, visit))
+        return done[id(expr)]
+
+    return cast("N", visit(node)) if isinstance(node, Expr) else map_children(node, visit)
+
+
+def bound_by(node: Node) -> tuple[Symbol, ...]:
+    """The variables that the node binds in its `body`."""
+    match node:
+        case Fold() | Integral() | Limit() | At():
+            return (node.variable,)
+        case Expectation() | Optimum():
+            return node.variables
+        case _:
+            return ()
+
+
+def free_symbols(node: Node) -> tuple[Symbol, ...]:
+    """The free symbols in order of appearance, with those in sizes and indices.
+
+    A family's member is listed as it stands, so its index may be one that a sum binds.
+    """
+    cached: tuple[Symbol, ...] | None = node.__dict__.get("_free")
+    if cached is None:
+        found = [node] if isinstance(node, Symbol) else []
+        bound = {variable.name for variable in bound_by(node)}
+        for name in compared_fields(type(node)):
+            hidden = bound if name in ("body", "variable", "variables") else ()
+            for child in _nodes_in(getattr(node, name)):
+                found.extend(symbol for symbol in free_symbols(child) if symbol.name not in hidden)
+        cached = node.__dict__["_free"] = tuple(dict.fromkeys(found))
+    return cached
+
+
+def free_names(node: Node) -> frozenset[str]:
+    cached: frozenset[str] | None = node.__dict__.get("_names")
+    if cached is None:
+        cached = node.__dict__["_names"] = frozenset(symbol.name for symbol in free_symbols(node))
+    return cached
+
+
+def depends_on(node: Node, *variables: Symbol) -> bool:
+    """Whether any of the variables, or another member of its family, is free in the node."""
+    names = free_names(node)
+    return any(variable.name in names for variable in variables)
+
+
+def fresh(symbol: Symbol, taken: Collection[str]) -> Symbol:
+    """The symbol, primed until its name is not taken."""
+    while symbol.name in taken:
+        symbol = replace(symbol, name=symbol.name + "'")
+    return symbol
+
+
+def substitute(node: N, values: Mapping[str, Expr]) -> N:
+    """Put values for free names, all at once, renaming bound variables that would capture them."""
+    done: dict[int, Expr] = {}
+
+    def visit(expr: Expr) -> Expr:
+        if free_names(expr).isdisjoint(values):
+            return expr
+        if id(expr) not in done:
+            done[id(expr)] = _substitute_in(expr, values, visit)
+        return done[id(expr)]
+
+    return cast("N", visit(node)) if isinstance(node, Expr) else map_children(node, visit)
+
+
+def _substitute_in(expr: Expr, values: Mapping[str, Expr], visit: Callable[[Expr], Expr]) -> Expr:
+    match expr:
+        case Symbol(name) if name in values:
+            return values[name]
+        case Derivative(body, by) if _disturbs(values, variable := varied_symbol(by), body):
+            # The derivative is taken first, by a name of its own, and the values are put in afterwards.
+            own = fresh(variable, free_names(expr).union(*map(free_names, values.values())))
+            renamed = {variable.name: own}
+            return visit(At(Derivative(substitute(body, renamed), substitute(by, renamed)), own, variable))
+        case Fold() | Integral() | Limit() | At():
+            body, (variable,) = _under_binder(expr.body, (expr.variable,), values)
+            outside = map_children(replace(expr, body=_HOLE, variable=_HOLE), visit)
+            return replace(outside, body=body, variable=variable)
+        case Optimum():
+            body, variables = _under_binder(expr.body, expr.variables, values)
+            return replace(expr, body=body, variables=variables)
+        case Expectation(body, variables):
+            # Its variables keep their names, by which their laws are found.
+            inner = {name: value for name, value in values.items() if all(name != v.name for v in variables)}
+            return Expectation(substitute(body, inner), tuple(substitute(v, inner) for v in variables), span=expr.span)
+        case _:
+            return map_children(expr, visit)
+
+
+_HOLE = Symbol("")
+
+
+def _disturbs(values: Mapping[str, Expr], variable: Symbol, body: Expr) -> bool:
+    """Whether putting the values straight into a derivative by `variable` would change what it means."""
+    if variable.indices:
+        return False
+    others = [value for name, value in values.items() if name != variable.name and name in free_names(body)]
+    new = values.get(variable.name, variable)
+    if not isinstance(new, Symbol) or (new.name != variable.name and depends_on(body, new)):
+        return True
+    return any(depends_on(value, new) for value in others)
+
+
+def _under_binder(
+    body: Expr, variables: tuple[Symbol, ...], values: Mapping[str, Expr]
+) -> tuple[Expr, tuple[Symbol, ...]]:
+    bound = {variable.name for variable in variables}
+    present = free_names(body).union(*map(free_names, variables)) - bound
+    inner = {name: value for name, value in values.items() if name in present}
+    incoming = frozenset[str]().union(*map(free_names, inner.values()))
+    kept = [substitute(variable, inner) for variable in variables]
+    renamed = [fresh(v, incoming | present | bound) if v.name in incoming else v for v in kept]
+    renaming = {old.name: new for old, new in zip(kept, renamed, strict=True) if new is not old}
+    return substitute(body, {**inner, **renaming}), tuple(renamed)
+
+
+def varied_symbol(variable: Expr) -> Symbol:
+    """The symbol that a derivative varies: its variable, or the vector or matrix that this is an entry of."""
+    return free_symbols(variable)[0]
