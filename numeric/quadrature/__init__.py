@@ -1,0 +1,1 @@
+"""Integrals and infinite sums, to a stated number of digits."""
