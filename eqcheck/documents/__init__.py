@@ -1,0 +1,1 @@
+"""Whole manuscripts: read them, decide what each display claims, check it, and record the outcome."""

@@ -1,0 +1,118 @@
+"""The one record behind the text, JSON, HTML and GitHub reports."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from eqcheck.documents.model import Notice
+from eqcheck.documents.text import Place, Text
+from eqcheck.verdict import Status, Verdict
+
+
+@dataclass(frozen=True)
+class Check:
+    """The verdict on one step of one display, or on one result of a derivation."""
+
+    verdict: Verdict
+    claim: Text = field(default_factory=Text)
+    """What was judged. The verdict's spans point into it, and its fixes replace it."""
+    display: Place | None = None
+    """The whole display. The steps of one display share it."""
+    label: str | None = None
+    expected: Status | None = None
+    """`refuted` or `ill-formed`, for a known erratum."""
+    title: str = ""
+    """For a derivation: what the step shows, in words."""
+    part: str = ""
+    """For a derivation: the heading that the step stands under."""
+    notes: tuple[str, ...] = ()
+    """Further lines for a person, such as a computed value."""
+
+    @property
+    def status(self) -> Status:
+        return self.verdict.status
+
+    @property
+    def place(self) -> Place | None:
+        """The step's relation sign, or else the offending span, or else the start of the claim."""
+        diagnostic = self.verdict.diagnostic
+        span = self.verdict.sign
+        if span is None and diagnostic is not None and self.is_about_claim:
+            span = diagnostic.span
+        return self.claim.place(span) or self.display
+
+    @property
+    def is_about_claim(self) -> bool:
+        """Whether the diagnostic's spans point into the claim, and not into a declaration."""
+        diagnostic = self.verdict.diagnostic
+        return diagnostic is not None and diagnostic.source in ("", self.claim.string)
+
+    @property
+    def file(self) -> str | None:
+        return place.file if (place := self.place) else None
+
+    @property
+    def line(self) -> int | None:
+        return place.line if (place := self.place) else None
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    svg: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Report:
+    """It is true when `eqcheck verify` would exit with status 0."""
+
+    checks: tuple[Check, ...]
+    title: str = ""
+    warnings: tuple[Notice, ...] = ()
+    errors: tuple[Notice, ...] = ()
+    """Files and declarations that could not be read."""
+    advice: tuple[str, ...] = ()
+    """The few declarations that would settle the most displays, one a line."""
+    figures: tuple[Figure, ...] = ()
+
+    def __iter__(self) -> Iterator[Check]:
+        return iter(self.checks)
+
+    def __bool__(self) -> bool:
+        return self.exit_status() == 0
+
+    @property
+    def summary(self) -> dict[str, int]:
+        counts = Counter(check.status for check in self.checks)
+        return {status.value: counts[status] for status in Status}
+
+    def failures(self, strict: bool = False) -> tuple[Check, ...]:
+        """What fails the run: a fault that was not expected, or an expected one where every step holds."""
+        doubtful = (Status.UNDECIDED, Status.UNREADABLE) if strict else ()
+        still_wrong = {
+            (check.display, check.label)
+            for check in self.checks
+            if check.expected and check.display and check.status.severity > Status.TESTED.severity
+        }
+
+        def fails(check: Check) -> bool:
+            if check.expected is None:
+                return check.status.fails or check.status in doubtful
+            if check.status.holds:
+                return (check.display, check.label) not in still_wrong
+            return check.status in doubtful
+
+        return tuple(filter(fails, self.checks))
+
+    @property
+    def settles_nothing(self) -> bool:
+        """There are claims, and not one of them was confirmed or found wrong."""
+        claims = [check.status for check in self.checks if check.status not in (Status.DEFINITION, Status.SKIPPED)]
+        return bool(claims) and not any(status.holds or status.fails for status in claims)
+
+    def exit_status(self, strict: bool = False) -> int:
+        if self.errors or self.settles_nothing:
+            return 2
+        return 1 if self.failures(strict) else 0
