@@ -1,0 +1,339 @@
+"""The table of named distributions. A row has a law's spellings, parameters, support and density."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from eqcheck.symbolic.problem import Law, Variable
+from eqcheck.symbolic.tree.build import transpose, zeros
+from eqcheck.symbolic.tree.nodes import (
+    HALF,
+    INFINITY,
+    ONE,
+    PI,
+    SCALAR,
+    TWO,
+    ZERO,
+    Branch,
+    Cases,
+    Entry,
+    Expr,
+    Fold,
+    Kind,
+    Range,
+    Relation,
+    Shape,
+    Symbol,
+    call,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import free_names, fresh
+
+
+@dataclass(frozen=True)
+class Support:
+    kind: Kind
+    shape: Shape = SCALAR
+    within: Range | None = None
+
+
+@dataclass(frozen=True)
+class Distribution:
+    name: str
+    spellings: str
+    r"""Separated by spaces. A plain word stands for all of `word`, `\mathrm{word}`, `\text{word}` and the like."""
+    parameters: str
+    """What each parameter is, separated by commas."""
+    formula: Callable[..., Expr]
+    """The density on the support, given the point and then the parameters."""
+    support: Callable[..., Support]
+    positive: tuple[int, ...] = ()
+    """Which parameters are positive, or positive definite."""
+    needs: Callable[..., tuple[Relation, ...]] = lambda *_: ()
+    """What else the parameters must satisfy."""
+    fits: Callable[..., bool] = lambda *args: all(map(is_scalar, args))
+    """Whether parameters have the right shapes."""
+    also: str = ""
+    """Spellings of another row, by which some sources mean this one."""
+
+    @property
+    def arity(self) -> int:
+        return len(self.parameters.split(","))
+
+
+def _exp(x: Expr) -> Expr:
+    return call("exp", x)
+
+
+def _gamma(x: Expr) -> Expr:
+    return call("gamma", x)
+
+
+def _det(matrix: Expr) -> Expr:
+    return matrix if is_scalar(matrix) else call("det", matrix)
+
+
+def _trace(matrix: Expr) -> Expr:
+    return matrix if is_scalar(matrix) else call("trace", matrix)
+
+
+def _rows(expr: Expr) -> Expr:
+    return shape(expr)[0]
+
+
+def _distance(x: Expr, mean: Expr, spread: Expr) -> Expr:
+    return transpose(x - mean) * spread**-1 * (x - mean)
+
+
+def _over_entries(operator: Literal["sum", "product"], term: Callable[..., Expr], *vectors: Expr) -> Expr:
+    index = fresh(Symbol("j", Kind.DIMENSION), frozenset[str]().union(*map(free_names, vectors)))
+    body = term(*(Entry(vector, index) for vector in vectors))
+    return Fold(operator, body, index, Range(ONE, _rows(vectors[0])))
+
+
+def _total(vector: Expr) -> Expr:
+    return _over_entries("sum", lambda entry: entry, vector)
+
+
+def _normal(x: Expr, mean: Expr, variance: Expr) -> Expr:
+    return (2 * PI * variance) ** -HALF * _exp(-((x - mean) ** 2) / (2 * variance))
+
+
+def _multivariate_normal(x: Expr, mean: Expr, covariance: Expr) -> Expr:
+    return (2 * PI) ** (-_rows(x) / 2) * _det(covariance) ** -HALF * _exp(-_distance(x, mean, covariance) / 2)
+
+
+def _matrix_normal(x: Expr, mean: Expr, among_rows: Expr, among_columns: Expr) -> Expr:
+    n, p = shape(x)
+    constant = (2 * PI) ** (-n * p / 2) * _det(among_rows) ** (-p / 2) * _det(among_columns) ** (-n / 2)
+    return constant * _exp(-_trace(among_columns**-1 * _distance(x, mean, among_rows)) / 2)
+
+
+def _student(x: Expr, location: Expr, spread: Expr, nu: Expr) -> Expr:
+    p = _rows(x)
+    constant = _gamma((nu + p) / 2) / _gamma(nu / 2) * (nu * PI) ** (-p / 2) * _det(spread) ** -HALF
+    return constant * (1 + _distance(x, location, spread) / nu) ** (-(nu + p) / 2)
+
+
+def _gamma_density(x: Expr, a: Expr, b: Expr) -> Expr:
+    return b**a / _gamma(a) * x ** (a - 1) * _exp(-b * x)
+
+
+def _inverse_gamma(x: Expr, a: Expr, b: Expr) -> Expr:
+    return b**a / _gamma(a) * x ** (-a - 1) * _exp(-b / x)
+
+
+def _snedecor(x: Expr, m: Expr, n: Expr) -> Expr:
+    return (m / n) ** (m / 2) * x ** (m / 2 - 1) * (1 + m * x / n) ** (-(m + n) / 2) / call("beta", m / 2, n / 2)
+
+
+def _dirichlet(x: Expr, alpha: Expr) -> Expr:
+    return _gamma(_total(alpha)) * _over_entries("product", lambda a, y: y ** (a - 1) / _gamma(a), alpha, x)
+
+
+def _multinomial(x: Expr, n: Expr, p: Expr) -> Expr:
+    value = _gamma(n + 1) * _over_entries("product", lambda q, y: q**y / _gamma(y + 1), p, x)
+    return _where(value, Relation("=", _total(x), n))
+
+
+def _wishart(x: Expr, scale: Expr, nu: Expr) -> Expr:
+    p = _rows(x)
+    constant = TWO ** (-nu * p / 2) * _det(scale) ** (-nu / 2) / call("multigamma", p, nu / 2)
+    return constant * _det(x) ** ((nu - p - 1) / 2) * _exp(-_trace(scale**-1 * x) / 2)
+
+
+def _inverse_wishart(x: Expr, scale: Expr, nu: Expr) -> Expr:
+    p = _rows(x)
+    constant = TWO ** (-nu * p / 2) * _det(scale) ** (nu / 2) / call("multigamma", p, nu / 2)
+    return constant * _det(x) ** (-(nu + p + 1) / 2) * _exp(-_trace(scale * x**-1) / 2)
+
+
+def _where(value: Expr, *conditions: Relation) -> Expr:
+    return Cases((Branch(value, conditions), Branch(ZERO, ()))) if conditions else value
+
+
+def _always(kind: Kind, within: Range | None = None) -> Callable[..., Support]:
+    return lambda *_: Support(kind, within=within)
+
+
+def _chance(p: Expr) -> tuple[Relation, ...]:
+    return Relation(">", p, ZERO), Relation("<", p, ONE)
+
+
+def _is_vector(expr: Expr) -> bool:
+    return shape(expr)[1] == ONE and not is_scalar(expr)
+
+
+def _is_square(expr: Expr) -> bool:
+    return shape(expr)[0] == shape(expr)[1] and not is_scalar(expr)
+
+
+def _located(mean: Expr, spread: Expr, *scalars: Expr) -> bool:
+    return _is_square(spread) and shape(mean) == (_rows(spread), ONE) and all(map(is_scalar, scalars))
+
+
+def _matrix_laws(name: str, spellings: str, formula: Callable[..., Expr]) -> tuple[Distribution, Distribution]:
+    """Sources put the degrees of freedom first as often as last, and the shapes tell which."""
+    return (
+        Distribution(
+            name, spellings, "scale, degrees of freedom", formula, lambda v, _: Support(Kind.SPD, shape(v)), (0,),
+            lambda v, nu: (Relation(">", nu, _rows(v) - 1),), lambda v, nu: _is_square(v) and is_scalar(nu),
+        ),
+        Distribution(
+            f"{name}, degrees first", spellings, "degrees of freedom, scale", lambda x, nu, v: formula(x, v, nu),
+            lambda _, v: Support(Kind.SPD, shape(v)), (1,), lambda nu, v: (Relation(">", nu, _rows(v) - 1),),
+            lambda nu, v: _is_square(v) and is_scalar(nu),
+        ),
+    )  # fmt: skip
+
+
+_LINE, _HALF_LINE, _COUNTS = _always(Kind.REAL), _always(Kind.POSITIVE), _always(Kind.NATURAL)
+_NORMAL = r"\mathcal{N} \mathscr{N} N Normal Norm Gaussian"
+_UNIFORM = r"\mathcal{U} U Uniform uniform Unif"
+_GAMMA = r"Gam Gamma gamma Ga \mathcal{G}"
+_STUDENT = r"t St Student StudentT Student-t \mathcal{T}"
+_GEOMETRIC = "Geom Geo Geometric geometric"
+
+# fmt: off
+_CONTINUOUS = (
+    Distribution("normal", _NORMAL, "mean, variance", _normal, _LINE, (1,), also="normal"),
+    Distribution("normal by scale", "normal", "mean, standard deviation", lambda x, m, s: _normal(x, m, s**2), _LINE,
+                 (1,), also="Normal"),
+    Distribution("log-normal", r"\mathcal{LN} LN LogNormal Lognormal LogN", "mean of the log, variance of the log",
+                 lambda x, m, v: _normal(call("log", x), m, v) / x, _HALF_LINE, (1,), also="lognormal"),
+    Distribution("log-normal by scale", "lognormal", "mean of the log, standard deviation of the log",
+                 lambda x, m, s: _normal(call("log", x), m, s**2) / x, _HALF_LINE, (1,), also="LogNormal Lognormal"),
+    Distribution("half-normal", "HalfNormal Half-Normal", "scale", lambda x, s: 2 * _normal(x, ZERO, s**2), _HALF_LINE,
+                 (0,)),
+    Distribution("uniform", _UNIFORM, "lower end, upper end", lambda x, a, b: 1 / (b - a),
+                 lambda a, b: Support(Kind.REAL, within=Range(a, b)), needs=lambda a, b: (Relation("<", a, b),)),
+    Distribution("exponential", "Exp Expo Exponential exponential", "rate", lambda x, b: b * _exp(-b * x), _HALF_LINE,
+                 (0,)),
+    Distribution("gamma", _GAMMA, "shape, rate", _gamma_density, _HALF_LINE, (0, 1)),
+    Distribution("inverse gamma", r"InvGamma Inv-Gamma InverseGamma InvGam Inv-Gam IG \mathcal{IG}", "shape, scale",
+                 _inverse_gamma, _HALF_LINE, (0, 1)),
+    Distribution("chi-squared", r"\chi^2 ChiSquared ChiSquare ChiSq", "degrees of freedom",
+                 lambda x, k: _gamma_density(x, k / 2, HALF), _HALF_LINE, (0,)),
+    Distribution("beta", "Bet Beta beta Be", "first shape, second shape",
+                 lambda x, a, b: x ** (a - 1) * (1 - x) ** (b - 1) / call("beta", a, b),
+                 _always(Kind.POSITIVE, Range(ZERO, ONE)), (0, 1)),
+    Distribution("standard t", _STUDENT, "degrees of freedom", lambda x, nu: _student(x, ZERO, ONE, nu), _LINE, (0,)),
+    Distribution("t", _STUDENT, "location, squared scale, degrees of freedom", _student, _LINE, (1, 2)),
+    Distribution("t, degrees first", "", "degrees of freedom, location, scale",
+                 lambda x, nu, m, s: _student(x, m, s**2, nu), _LINE, (0, 2), also=_STUDENT),
+    Distribution("F", r"F \mathcal{F}", "numerator's degrees of freedom, denominator's", _snedecor, _HALF_LINE, (0, 1)),
+    Distribution("Cauchy", "Cauchy cauchy", "location, scale", lambda x, m, s: s / (PI * (s**2 + (x - m) ** 2)), _LINE,
+                 (1,)),
+    Distribution("Laplace", "Laplace laplace Lap DoubleExponential", "location, scale",
+                 lambda x, m, s: _exp(-call("abs", x - m) / s) / (2 * s), _LINE, (1,)),
+    Distribution("logistic", "Logistic", "location, scale",
+                 lambda x, m, s: _exp((m - x) / s) / (s * (1 + _exp((m - x) / s)) ** 2), _LINE, (1,)),
+    Distribution("Gumbel", "Gumbel gumbel", "location, scale",
+                 lambda x, m, s: _exp((m - x) / s - _exp((m - x) / s)) / s, _LINE, (1,)),
+    Distribution("Weibull", "Weibull weibull Wei", "shape, scale",
+                 lambda x, k, s: k / s * (x / s) ** (k - 1) * _exp(-((x / s) ** k)), _HALF_LINE, (0, 1)),
+    Distribution("Rayleigh", "Rayleigh rayleigh", "scale", lambda x, s: x / s**2 * _exp(-(x**2) / (2 * s**2)),
+                 _HALF_LINE, (0,)),
+    Distribution("Pareto", "Pareto pareto", "lower end, shape", lambda x, m, a: a * m**a * x ** (-a - 1),
+                 lambda m, _: Support(Kind.POSITIVE, within=Range(m, INFINITY)), (0, 1)),
+    Distribution("inverse Gaussian", "InverseGaussian InvGaussian", "mean, shape",
+                 lambda x, m, s: (s / (2 * PI * x**3)) ** HALF * _exp(-s * (x - m) ** 2 / (2 * m**2 * x)), _HALF_LINE,
+                 (0, 1)),
+    Distribution("von Mises", "VonMises vonMises VM", "direction, concentration",
+                 lambda x, m, k: _exp(k * call("cos", x - m)) / (2 * PI * call("besseli", 0, k)),
+                 _always(Kind.REAL, Range(-PI, PI)), (1,)),
+)
+
+_DISCRETE = (
+    Distribution("Bernoulli", "Bern Ber Bernoulli bernoulli", "probability", lambda x, p: p**x * (1 - p) ** (1 - x),
+                 _always(Kind.NATURAL, Range(ZERO, ONE)), needs=_chance),
+    Distribution("binomial", "Bin Binom Binomial binomial", "trials, probability",
+                 lambda x, n, p: call("binomial", n, x) * p**x * (1 - p) ** (n - x),
+                 lambda n, _: Support(Kind.NATURAL, within=Range(ZERO, n)), needs=lambda _, p: _chance(p)),
+    Distribution("beta-binomial", "BetBin BetaBin BetaBinomial Beta-Binomial", "trials, first shape, second shape",
+                 lambda x, n, a, b: call("binomial", n, x) * call("beta", x + a, n - x + b) / call("beta", a, b),
+                 lambda n, *_: Support(Kind.NATURAL, within=Range(ZERO, n)), (1, 2)),
+    Distribution("Poisson", "Poiss Pois Poi Po Poisson poisson", "mean", lambda x, m: m**x * _exp(-m) / _gamma(x + 1),
+                 _COUNTS, (0,)),
+    Distribution("geometric", _GEOMETRIC, "probability", lambda x, p: p * (1 - p) ** (x - 1),
+                 _always(Kind.NATURAL, Range(ONE, INFINITY)), needs=_chance),
+    Distribution("geometric from 0", "", "probability", lambda x, p: p * (1 - p) ** x, _COUNTS, needs=_chance,
+                 also=_GEOMETRIC),
+    Distribution("negative binomial", "NB NegBin NBin NegBinomial NegativeBinomial", "successes, probability",
+                 lambda x, r, p: _gamma(x + r) / (_gamma(r) * _gamma(x + 1)) * p**r * (1 - p) ** x, _COUNTS, (0,),
+                 lambda _, p: _chance(p)),
+    Distribution("categorical", "Cat Categorical categorical", "probabilities", lambda x, p: Entry(p, x),
+                 lambda p: Support(Kind.DIMENSION, within=Range(ONE, _rows(p))), fits=_is_vector),
+)
+
+_MULTIVARIATE = (
+    Distribution("multivariate normal", _NORMAL + " MVN MultiNormal MvNormal", "mean, covariance", _multivariate_normal,
+                 lambda m, _: Support(Kind.REAL, shape(m)), (1,), fits=_located),
+    Distribution("multivariate t", _STUDENT, "location, scale matrix, degrees of freedom", _student,
+                 lambda m, *_: Support(Kind.REAL, shape(m)), (1, 2), fits=_located),
+    Distribution("Dirichlet", "Dir Dirichlet dirichlet", "concentrations", _dirichlet,
+                 lambda alpha: Support(Kind.SIMPLEX, shape(alpha)), fits=_is_vector),
+    Distribution("multinomial", "Mult Multi Multinomial multinomial", "trials, probabilities", _multinomial,
+                 lambda _, p: Support(Kind.NATURAL, shape(p)), fits=lambda n, p: is_scalar(n) and _is_vector(p)),
+    Distribution("matrix normal", r"\mathcal{MN} MN MatrixNormal", "mean, row covariance, column covariance",
+                 _matrix_normal, lambda m, *_: Support(Kind.REAL, shape(m)), (1, 2),
+                 fits=lambda m, u, v: shape(u) == (_rows(m),) * 2 and shape(v) == (shape(m)[1],) * 2),
+    *_matrix_laws("Wishart", r"\mathcal{W} W Wishart Wi", _wishart),
+    *_matrix_laws("inverse Wishart", r"\mathcal{W}^{-1} \mathcal{IW} IW InvWishart Inv-Wishart InverseWishart",
+                  _inverse_wishart),
+)
+# fmt: on
+
+DISTRIBUTIONS: dict[str, Distribution] = {row.name: row for row in (*_CONTINUOUS, *_DISCRETE, *_MULTIVARIATE)}
+
+
+def spelled(spelling: str) -> tuple[Distribution, ...]:
+    """The rows that the spelling can mean, likeliest first."""
+    usual = [row for row in DISTRIBUTIONS.values() if spelling in row.spellings.split()]
+    return (*usual, *(row for row in DISTRIBUTIONS.values() if spelling in row.also.split()))
+
+
+def laws(spelling: str, args: Sequence[Expr]) -> tuple[Law, ...]:
+    """The plausible readings of a named distribution, likeliest first; none if the parameters fit no row."""
+    return tuple(Law(row.name, tuple(args)) for row in spelled(spelling) if row.arity == len(args) and row.fits(*args))
+
+
+def requirements(law: Law) -> tuple[Relation, ...]:
+    """What the parameters must satisfy. A matrix that is `> 0` is positive definite."""
+    row = DISTRIBUTIONS[law.name]
+    positive = (Relation(">", law.args[place], zeros(shape(law.args[place]))) for place in row.positive)
+    return (*positive, *row.needs(*law.args))
+
+
+def variable_of(law: Law, name: str) -> Variable:
+    """A random variable with this law, whose kind and range are its support."""
+    support = DISTRIBUTIONS[law.name].support(*law.args)
+    return Variable(Symbol(name, support.kind, support.shape), support.within, law=law)
+
+
+def density_on_support(law: Law, point: Expr) -> Expr:
+    """The formula alone, for a point that is known to lie in the support."""
+    return DISTRIBUTIONS[law.name].formula(point, *law.args)
+
+
+def density(law: Law, point: Expr) -> Expr:
+    """The density, which for a scalar is 0 outside the support. It may call functions that have a definition."""
+    support = DISTRIBUTIONS[law.name].support(*law.args)
+    return _where(density_on_support(law, point), *(_inside(support, point) if is_scalar(point) else ()))
+
+
+def _inside(support: Support, point: Expr) -> list[Relation]:
+    """The conditions for lying in the support that the point's own kind does not settle."""
+    whole = support.kind in (Kind.NATURAL, Kind.DIMENSION)
+    within = support.within or (None if support.kind is Kind.REAL else Range(ZERO, INFINITY))
+    if within is None:
+        return []
+    settled = (Kind.POSITIVE, Kind.DIMENSION, *([Kind.NATURAL] if whole else []))
+    conditions = []
+    if not (within.lower == ZERO and isinstance(point, Symbol) and point.kind in settled):
+        conditions.append(Relation(">=" if whole else ">", point, within.lower))
+    if within.upper != INFINITY:
+        conditions.append(Relation("<=" if whole else "<", point, within.upper))
+    return conditions
