@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from operator import methodcaller
 
@@ -76,12 +77,36 @@ ROWS = (
     Function("coth", ("coth",), definition=lambda x: call("tanh", x) ** -1),
     Function("sech", ("sech",), definition=lambda x: call("cosh", x) ** -1),
     Function("csch", ("csch",), definition=lambda x: call("sinh", x) ** -1),
-    Function("abs", ("abs",), partials=lambda x: (call("sign", x),), sympy="Abs", ball=abs, array="numpy.abs"),
     Function(
-        "sign", ("sign", "sgn"), partials=lambda x: (0,), sympy="sign", ball=methodcaller("sgn"), array="numpy.sign"
+        "abs",
+        ("abs",),
+        partials=lambda x: (call("sign", x),),
+        kink=lambda x: x,
+        sympy="Abs",
+        exact=abs,
+        ball=abs,
+        array="numpy.abs",
     ),
     Function(
-        "floor", ("floor",), partials=lambda x: (0,), sympy="floor", ball=methodcaller("floor"), array="numpy.floor"
+        "sign",
+        ("sign", "sgn"),
+        partials=lambda x: (0,),
+        kink=lambda x: x,
+        sympy="sign",
+        exact=lambda x: (x > 0) - (x < 0),
+        ball=methodcaller("sgn"),
+        array="numpy.sign",
+    ),
+    Function(
+        "floor",
+        ("floor",),
+        partials=lambda x: (0,),
+        kink=lambda x: x - call("floor", x),
+        sympy="floor",
+        exact=math.floor,
+        ball=methodcaller("floor"),
+        complex=False,
+        array="numpy.floor",
     ),
     Function("ceil", ("ceil",), definition=lambda x: -call("floor", -x)),
     Function(
@@ -89,8 +114,11 @@ ROWS = (
         ("max",),
         arity=2,
         partials=lambda x, y: (_step(x - y), _step(y - x)),
+        kink=lambda x, y: x - y,
         sympy="Max",
+        exact=max,
         ball=lambda x, y: x.max(y),
+        complex=False,
         array="numpy.maximum",
     ),
     Function(
@@ -98,11 +126,14 @@ ROWS = (
         ("min",),
         arity=2,
         partials=lambda x, y: (_step(y - x), _step(x - y)),
+        kink=lambda x, y: x - y,
         sympy="Min",
+        exact=min,
         ball=lambda x, y: x.min(y),
+        complex=False,
         array="numpy.minimum",
     ),
-    Function("re", ("Re",), sympy="re", ball=lambda z: z.real, array="numpy.real"),
-    Function("im", ("Im",), sympy="im", ball=lambda z: z.imag, array="numpy.imag"),
+    Function("re", ("Re",), sympy="re", exact=lambda x: x, ball=lambda z: z.real, array="numpy.real"),
+    Function("im", ("Im",), sympy="im", exact=lambda x: 0, ball=lambda z: z.imag, array="numpy.imag"),
     Function("conjugate", ("conj",), definition=lambda z: 2 * call("re", z) - z),
 )

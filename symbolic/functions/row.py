@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Literal
 
 from eqcheck.symbolic.tree.nodes import SCALAR, Expr, Operand, Relation, Shape
@@ -38,9 +39,19 @@ class Function:
     """The derivative by each argument, or None for an argument by which there is no formula."""
     domain: Callable[..., tuple[Relation, ...]] | None = None
     """Where it is defined and real, apart from isolated poles."""
+    kink: Callable[..., Expr] | None = None
+    """What vanishes where it has a corner or a jump, and `partials` does not apply."""
     sympy: str | None = None
     """The name of the SymPy function that takes the same arguments."""
+    exact: Callable[..., Fraction | int | None] | None = None
+    """Its value at fractions, or None where that is not rational or would be too long."""
     ball: Callable[..., Any] | None = None
     """Its value at python-flint balls."""
+    complex: bool = True
+    """Whether `ball` takes complex balls too."""
+    largest: int | None = None
+    """The magnitude of arguments beyond which `ball` could take minutes."""
+    matrix: Callable[..., Any] | None = None
+    """For a function of matrices: its value, given an `eqcheck.numeric.evaluation.System` and the arguments."""
     array: str | None = None
     """The dotted name of the float64 ufunc that takes the same arguments."""

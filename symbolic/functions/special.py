@@ -2,9 +2,43 @@
 
 from __future__ import annotations
 
+import math
+from fractions import Fraction
+from typing import Any
+
 from eqcheck.symbolic.functions.row import Function
 from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, TWO, ZERO, Expr, Fold, Kind, Range, Relation, Symbol, call
 from eqcheck.symbolic.tree.walk import free_names, fresh
+
+_LARGEST_EXACT = 2_000
+_LARGEST_ARGUMENT = 100_000
+
+
+def _exact_gamma(x: Fraction) -> int | None:
+    return math.factorial(int(x) - 1) if x.denominator == 1 and 0 < x <= _LARGEST_EXACT else None
+
+
+def _exact_binomial(n: Fraction, k: Fraction) -> Fraction | int | None:
+    """The falling factorial over k!. Authors disagree where both are negative integers, so that has no value."""
+    if k.denominator != 1:
+        return None
+    if n.denominator == 1 and n >= 0:
+        if not 0 <= k <= n:
+            return 0
+        k = min(k, n - k)
+    if not 0 <= k <= _LARGEST_EXACT or n.numerator.bit_length() + n.denominator.bit_length() > 200:
+        return None
+    falling = math.prod(n.numerator - j * n.denominator for j in range(int(k)))
+    return Fraction(falling, n.denominator ** int(k) * math.factorial(int(k)))
+
+
+def _hurwitz_ball(s: Any, a: Any) -> Any:
+    """FLINT's real routine refuses a negative `a`, where the value is real for a whole `s`."""
+    from flint import acb
+
+    if isinstance(s, acb) or not s.is_integer():
+        return s.zeta(a)
+    return acb(s).zeta(acb(a)).real
 
 
 def _gamma(x: Expr) -> Expr:
@@ -40,6 +74,7 @@ def _bessel(letter: str, lower: int, upper: int) -> Function:
         partials=lambda order, x: (None, (lower * call(name, order - 1, x) + upper * call(name, order + 1, x)) / 2),
         sympy=name,
         ball=lambda order, x: getattr(x, f"bessel_{letter.lower()}")(order),
+        largest=_LARGEST_ARGUMENT,
         array=f"scipy.special.{letter.lower()}v",
     )
 
@@ -50,6 +85,7 @@ ROWS = (
         (r"\Gamma",),
         partials=lambda x: (_gamma(x) * call("polygamma", 0, x),),
         sympy="gamma",
+        exact=_exact_gamma,
         ball=lambda x: x.gamma(),
         array="scipy.special.gamma",
     ),
@@ -65,6 +101,7 @@ ROWS = (
             call("binomial", n, k) * (call("polygamma", 0, n - k + 1) - call("polygamma", 0, k + 1)),
         ),
         sympy="binomial",
+        exact=_exact_binomial,
         ball=lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
         array="scipy.special.binom",
     ),
@@ -77,7 +114,7 @@ ROWS = (
         partials=lambda order, x: (None, call("polygamma", order + 1, x)),
         sympy="polygamma",
         ball=lambda order, x: (
-            x.digamma() if order == 0 else (-1) ** (order + 1) * (order + 1).gamma() * (order + 1).zeta(x)
+            x.digamma() if order == 0 else (-1) ** (order + 1) * (order + 1).gamma() * _hurwitz_ball(order + 1, x)
         ),
         array="scipy.special.polygamma",
     ),
@@ -88,7 +125,8 @@ ROWS = (
         arity=2,
         partials=lambda s, a: (None, -s * call("hurwitz", s + 1, a)),
         sympy="zeta",
-        ball=lambda s, a: s.zeta(a),
+        ball=_hurwitz_ball,
+        largest=_LARGEST_ARGUMENT,
         array="scipy.special.zeta",
     ),
     Function(
@@ -99,6 +137,7 @@ ROWS = (
         domain=lambda s, x: (Relation(">=", x, ZERO),),
         sympy="uppergamma",
         ball=lambda s, x: x.gamma_upper(s),
+        largest=_LARGEST_ARGUMENT,
     ),
     Function("lowergamma", (r"\gamma",), arity=2, definition=lambda s, x: _gamma(s) - call("uppergamma", s, x)),
     Function(
@@ -126,6 +165,7 @@ ROWS = (
         domain=lambda x: (Relation("<", x**2, ONE),),
         sympy="erfinv",
         ball=lambda x: x.erfinv(),
+        complex=False,
         array="scipy.special.erfinv",
     ),
     Function("normal_pdf", (r"\phi",), definition=lambda x: (2 * PI) ** -HALF.value * call("exp", -(x**2) / 2)),
@@ -140,6 +180,7 @@ ROWS = (
         arity=3,
         partials=lambda a, b, x: (None, None, a / b * call("hyp1f1", a + 1, b + 1, x)),
         ball=lambda a, b, x: x.hypgeom_1f1(a, b),
+        largest=_LARGEST_ARGUMENT,
         array="scipy.special.hyp1f1",
     ),
     Function(
@@ -149,6 +190,7 @@ ROWS = (
         partials=lambda a, b, c, x: (None, None, None, a * b / c * call("hyp2f1", a + 1, b + 1, c + 1, x)),
         domain=lambda a, b, c, x: (Relation("<=", x, ONE),),
         ball=lambda a, b, c, x: x.hypgeom_2f1(a, b, c),
+        largest=_LARGEST_ARGUMENT,
         array="scipy.special.hyp2f1",
     ),
     Function(
@@ -158,6 +200,7 @@ ROWS = (
         partials=lambda a, b, x: (None, None, -a * call("hyperu", a + 1, b + 1, x)),
         domain=lambda a, b, x: (Relation(">", x, ZERO),),
         ball=lambda a, b, x: x.hypgeom_u(a, b),
+        largest=_LARGEST_ARGUMENT,
         array="scipy.special.hyperu",
     ),
 )

@@ -1,0 +1,210 @@
+"""The point that a user's `at` describes: exact values, the sizes that follow from them, and every check."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from eqcheck.numeric.admissible import differences, meets_assumption, meets_declaration
+from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined
+from eqcheck.numeric.evaluation.relations import surely_nonzero
+from eqcheck.numeric.point import Datum, Family, Key, Pattern, Patterns, Point, Rows, Scalar, base_name, column
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.symbolic.errors import InputError
+from eqcheck.symbolic.problem import Assumption, Givens, Variable
+from eqcheck.symbolic.tree.nodes import SCALAR, Expr, Kind, Number, Range, Symbol
+from eqcheck.symbolic.tree.walk import free_symbols, substitute
+
+_BITS = 256
+_NUMBER = re.compile(r"[-+]?(\d+/0*[1-9]\d*|(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,4})?)", re.ASCII)
+
+
+def point_from(at: Mapping[str, Any] | None, givens: Givens) -> Point:
+    """Raises `InputError` for a value that is missing, malformed or against its declaration.
+
+    A float stands for the decimal that it prints as. Names that the problem does not use are ignored.
+    """
+    reader = _Reader(at or {}, givens)
+    with ball_precision(_BITS):
+        point = reader.read()
+        scope = Evaluator(NUMBERS, point)
+        for variable in givens.variables:
+            if not meets_declaration(scope, variable):
+                raise InputError(f"the value of {base_name(variable.symbol.name)} is not {_declared(variable)}")
+        for assumption in givens.assumptions:
+            if not _meets(scope, assumption):
+                raise InputError(f"the values do not meet the assumption {_latex(assumption.relation)}")
+    return point
+
+
+def _meets(scope: Evaluator, assumption: Assumption) -> bool:
+    if assumption.relation.operator != "=":
+        return meets_assumption(scope, assumption)
+    try:
+        return not any(map(surely_nonzero, differences(scope, assumption)))
+    except Undefined:
+        return False
+
+
+def _latex(node: Any) -> str:
+    from eqcheck.symbolic.latex.printer import latex
+
+    return latex(node)
+
+
+def _declared(variable: Variable) -> str:
+    symbol, within = variable.symbol, variable.within
+    text = f"as declared: {symbol.kind.value}"
+    if symbol.shape != SCALAR:
+        text += f", {_latex(symbol.shape[0])} by {_latex(symbol.shape[1])}"
+    if isinstance(within, Range):
+        text += f", from {_latex(within.lower)} to {_latex(within.upper)}"
+    return text + (f", in {_latex(within)}" if isinstance(within, Symbol) else "")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[{}\s]", "", name)
+
+
+def _canonical(name: str) -> str:
+    from eqcheck.symbolic.latex.names import canonical_name
+
+    try:
+        return _plain(canonical_name(name))
+    except InputError:
+        return _plain(name)
+
+
+def _number(raw: Any, name: str) -> Fraction:
+    if isinstance(raw, numbers.Rational):
+        return Fraction(int(raw.numerator), int(raw.denominator))
+    if isinstance(raw, numbers.Real | Decimal) and not math.isfinite(raw):
+        raise InputError(f"the value of {name} is not finite")
+    if isinstance(raw, str | numbers.Real | Decimal) and _NUMBER.fullmatch(text := str(raw).strip()):
+        return Fraction(Decimal(text)) if "/" not in text else Fraction(*(int(Decimal(x)) for x in text.split("/")))
+    raise InputError(f"the value of {name} must be a number such as 2, 0.1 or 3/2, not {str(raw)[:40]!r}")
+
+
+def _listed(raw: Any) -> list[Any] | None:
+    raw = raw.tolist() if hasattr(raw, "tolist") else raw
+    return list(raw) if isinstance(raw, Sequence) and not isinstance(raw, str) else None
+
+
+def _rows(raw: Any, name: str, as_row: bool) -> Rows:
+    items = _listed(raw)
+    rows = [[raw]] if items is None else [[item] if (row := _listed(item)) is None else row for item in items]
+    if not rows or not rows[0] or any(len(row) != len(rows[0]) for row in rows):
+        raise InputError(f"the value of {name} must have entries, and rows of one length")
+    if as_row and len(rows[0]) == 1:
+        rows = [[row[0] for row in rows]]
+    return tuple(tuple(_number(entry, name) for entry in row) for row in rows)
+
+
+class _Reader:
+    """A size that is missing is filled in by the first value that shows it."""
+
+    def __init__(self, at: Mapping[str, Any], givens: Givens) -> None:
+        self.givens = givens
+        self.at = {_canonical(str(name)): raw for name, raw in at.items()}
+        self.values: dict[str, Datum] = {}
+        self.sizes: dict[str, dict[Key, Scalar | Rows]] = {}
+
+    def read(self) -> Point:
+        for variable in self.givens.variables:
+            if (raw := self._raw(variable.symbol.name)) is not None:
+                self.values[variable.symbol.name] = self._datum(variable, raw)
+        missing = [variable for variable in self.givens.variables if variable.symbol.name not in self.values]
+        named = [variable for variable in missing if variable.symbol.kind is not Kind.DIMENSION] or missing
+        if named:
+            raise InputError(f"`at` needs a value for {', '.join(base_name(v.symbol.name) for v in named)}")
+        return Point(self.values)
+
+    def _raw(self, name: str) -> Any:
+        """A family goes by its base name, or by its member's as declared."""
+        variable = self.givens.by_name[name]
+        spellings = [name] if not variable.family else [base_name(name), name]
+        if variable.family:
+            indexed = name
+            for index in variable.family:
+                indexed = indexed.replace("#", index.symbol.name, 1)
+            spellings += [indexed, indexed.replace(",", "")]
+        for spelling in map(_plain, spellings):
+            if spelling in self.at and not (variable.family and spelling in map(_plain, self.givens.by_name)):
+                return self.at[spelling]
+        if name.endswith("^2") and (root := self.at.get(_plain(name[:-2]))) is not None:
+            return _number(root, name[:-2]) ** 2
+        return None
+
+    def _datum(self, variable: Variable, raw: Any) -> Datum:
+        symbol = variable.symbol
+        name = base_name(symbol.name)
+        if symbol.kind is Kind.PATTERNS:
+            rows = _rows(raw, name, as_row=False)
+            self._learn(symbol.shape[0], len(rows[0]), {})
+            if any(bit not in (0, 1) for row in rows for bit in row):
+                raise InputError(f"the patterns in {name} must be lists of 0 and 1")
+            return Patterns(tuple(tuple(int(bit == 1) for bit in row) for row in rows))
+        members: dict[Key, Scalar | Rows] = {}
+        self._members(variable, raw, {}, members)
+        return Family(members) if variable.family else members[()]
+
+    def _members(
+        self, variable: Variable, raw: Any, indices: dict[str, int | Pattern], members: dict[Key, Scalar | Rows]
+    ) -> None:
+        symbol, name = variable.symbol, base_name(variable.symbol.name)
+        if len(indices) == len(variable.family):
+            members[tuple(indices.values())] = self._member(symbol, name, raw, indices)
+            return
+        index, items = variable.family[len(indices)], _listed(raw)
+        if items is None or index.within is None:
+            raise InputError(f"{name} is a family, so its value must be a list")
+        if isinstance(index.within, Range):
+            self._learn(index.within.upper - index.within.lower + 1, len(items), indices)
+        self._require(index.within, name, indices)
+        keys = self._scope(indices).members(index.within)
+        if len(keys) != len(items):
+            raise InputError(f"{name} needs {len(keys)} members, and has {len(items)}")
+        for key, item in zip(keys, items, strict=True):
+            self._members(variable, item, {**indices, index.symbol.name: key}, members)
+
+    def _member(self, symbol: Symbol, name: str, raw: Any, indices: dict[str, int | Pattern]) -> Scalar | Rows:
+        if symbol.shape == SCALAR and _listed(raw) is None:
+            return _number(raw.item() if hasattr(raw, "item") else raw, name)
+        rows = _rows(raw, name, as_row=symbol.shape[0] == SCALAR[0])
+        self._learn(symbol.shape[0], len(rows), indices)
+        self._learn(symbol.shape[1], len(rows[0]), indices)
+        return rows[0][0] if symbol.shape == SCALAR and len(rows) == 1 == len(rows[0]) else rows
+
+    def _scope(self, indices: dict[str, int | Pattern]) -> Evaluator:
+        bound = {name: Fraction(key) if isinstance(key, int) else column(key) for name, key in indices.items()}
+        return Evaluator(NUMBERS, Point({**self.values, **bound}))
+
+    def _unknown(self, node: Expr | Range, indices: dict[str, int | Pattern]) -> list[Symbol]:
+        def known(symbol: Symbol) -> bool:
+            if symbol.name in self.sizes:
+                return self._scope(indices).key(symbol.indices) in self.sizes[symbol.name]
+            return symbol.name in self.values or symbol.name in indices
+
+        return [symbol for symbol in free_symbols(node) if not known(symbol)]
+
+    def _require(self, node: Expr | Range, name: str, indices: dict[str, int | Pattern]) -> None:
+        if unknown := self._unknown(node, indices):
+            raise InputError(f"`at` needs a value for {base_name(unknown[0].name)}, on which {name} depends")
+
+    def _learn(self, size: Expr, found: int, indices: dict[str, int | Pattern]) -> None:
+        """Solve `size = found`, if it is linear in its one unknown."""
+        unknown = self._unknown(size, indices)
+        if len(unknown) != 1 or unknown[0].shape != SCALAR:
+            return
+        symbol, scope = unknown[0], self._scope(indices)
+        one, two = (scope.value(substitute(size, {symbol.name: Number(Fraction(k))})) for k in (1, 2))
+        if one == two or (value := NUMBERS.rational(1 + (found - one) / (two - one))) is None:
+            return
+        if symbol.indices:
+            self.sizes.setdefault(symbol.name, {})[scope.key(symbol.indices)] = value
+        self.values[symbol.name] = Family(self.sizes[symbol.name]) if symbol.indices else value

@@ -1,0 +1,179 @@
+"""Dual numbers over any other system: a value together with its exact derivative in one direction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from eqcheck.numeric.evaluation.formulas import bindings_for, kink_of, partials_of
+from eqcheck.numeric.evaluation.system import Grid, System, Value
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.tree.nodes import Expr, Operator
+
+if TYPE_CHECKING:
+    from eqcheck.numeric.evaluation.evaluator import Evaluator
+
+_HIGHEST_ROOT = 6
+
+
+@dataclass(slots=True, eq=False)
+class Dual:
+    value: Value
+    slope: Value
+    system: Duals
+    """Which derivative it belongs to, so that nested ones are never confused."""
+
+
+class Duals(System):
+    """Every value of the base system is a constant of this one. Matrices stay whole, so products stay fast."""
+
+    def __init__(self, outer: Evaluator) -> None:
+        self.outer = outer
+        self.base = outer.system
+
+    def varying(self, value: Value, slope: Value | None) -> Value:
+        return value if slope is None else Dual(value, slope, self)
+
+    def parts(self, value: Value) -> tuple[Value, Value | None]:
+        return (value.value, value.slope) if type(value) is Dual and value.system is self else (value, None)
+
+    def slope(self, value: Value) -> Value:
+        plain, slope = self.parts(value)
+        return self.base.filled(0, *self.base.size(plain)) if slope is None else slope
+
+    def _linear(self, operation: Callable[[Value], Value], value: Value) -> Value:
+        plain, slope = self.parts(value)
+        return self.varying(operation(plain), None if slope is None else operation(slope))
+
+    def _sum(self, *slopes: Value | None) -> Value | None:
+        present = [slope for slope in slopes if slope is not None]
+        return self.base.total(present) if present else None
+
+    def number(self, value: Fraction | int) -> Value:
+        return self.base.number(value)
+
+    def constant(self, name: str) -> Value:
+        return self.base.constant(name)
+
+    def rational(self, scalar: Value) -> Fraction | None:
+        plain, slope = self.parts(scalar)
+        return self.base.rational(plain) if slope is None else None
+
+    def matrix(self, rows: Grid) -> Value:
+        plain = self.base.matrix([[self.parts(entry)[0] for entry in row] for row in rows])
+        if all(self.parts(entry)[1] is None for row in rows for entry in row):
+            return plain
+        return Dual(plain, self.base.matrix([[self.slope(entry) for entry in row] for row in rows]), self)
+
+    def entries(self, value: Value) -> Grid:
+        plain, slope = self.parts(value)
+        if slope is None:
+            return self.base.entries(plain)
+        rows = zip(self.base.entries(plain), self.base.entries(slope), strict=True)
+        return [list(map(self.varying, *pair)) for pair in rows]
+
+    def entry(self, value: Value, row: int, column: int) -> Value:
+        return self._linear(lambda part: self.base.entry(part, row, column), value)
+
+    def size(self, value: Value) -> tuple[int, int]:
+        return self.base.size(self.parts(value)[0])
+
+    def transpose(self, value: Value) -> Value:
+        return self._linear(self.base.transpose, value)
+
+    def trace(self, square: Value) -> Value:
+        return self._linear(self.base.trace, square)
+
+    def add(self, left: Value, right: Value) -> Value:
+        (a, da), (b, db) = self.parts(left), self.parts(right)
+        return self.varying(self.base.add(a, b), self._sum(da, db))
+
+    def multiply(self, left: Value, right: Value) -> Value:
+        (a, da), (b, db), times = self.parts(left), self.parts(right), self.base.multiply
+        slope = self._sum(None if da is None else times(da, b), None if db is None else times(a, db))
+        return self.varying(times(a, b), slope)
+
+    def power(self, base: Value, exponent: Value) -> Value:
+        (a, da), (b, db), system = self.parts(base), self.parts(exponent), self.base
+        if da is None and db is None:
+            return system.power(a, b)
+        if system.size(a) != (1, 1):
+            return self._matrix_power(base, exponent)
+        value, slopes = system.power(a, b), []
+        if da is not None and system.rational(b) != 0:
+            slopes.append(system.product([b, system.power(a, system.subtract(b, system.number(1))), da]))
+        if db is not None:
+            slopes.append(system.product([value, system.call("log", [a]), db]))
+        return self.varying(value, self._sum(*slopes))
+
+    def _matrix_power(self, base: Value, exponent: Value) -> Value:
+        count = self.rational(exponent)
+        if count is None or count.denominator > _HIGHEST_ROOT:
+            raise Unsupported("the derivative of this power of a matrix")
+        if count.denominator > 1:
+            base = self._root(base, count.denominator)
+        if count < 0:
+            plain, slope = self.parts(base)
+            inverse = self.base.inverse(plain)
+            base = Dual(inverse, self.base.negate(self.base.product([inverse, slope, inverse])), self)
+        return self.repeated(base, abs(count.numerator))
+
+    def _root(self, square: Value, degree: int) -> Value:
+        """From X^q = A follows sum X^k dX X^(q-1-k) = dA, which is linear in the entries of dX."""
+        (plain, slope), system, kron = self.parts(square), self.base, FUNCTIONS["kron"].matrix
+        assert kron is not None
+        root, size = system.power(plain, system.number(Fraction(1, degree))), system.size(plain)[0]
+        powers = [system.repeated(root, k) for k in range(degree)]
+        by_rows = system.total([kron(system, powers[k], system.transpose(powers[-1 - k])) for k in range(degree)])
+        change = system.flat(system.multiply(system.inverse(by_rows), system.matrix([[x] for x in system.flat(slope)])))
+        return Dual(root, system.matrix([change[i * size : (i + 1) * size] for i in range(size)]), self)
+
+    def determinant(self, square: Value) -> Value:
+        (plain, slope), system = self.parts(square), self.base
+        if system.size(plain) == (1, 1):
+            return square
+        value = system.determinant(plain)
+        if slope is None:
+            return value
+        return Dual(value, system.multiply(value, system.trace(system.multiply(system.inverse(plain), slope))), self)
+
+    def call(self, name: str, args: Sequence[Value]) -> Value:
+        plain, slopes = zip(*map(self.parts, args), strict=True)
+        value = self.base.call(name, plain)
+        if all(slope is None for slope in slopes):
+            return value
+        scope, terms = self.outer.bind(bindings_for(plain)), []
+        if (kink := kink_of(name)) is not None:
+            self.base.avoid_zero(scope.value(kink))
+        for partial, slope in zip(partials_of(name), slopes, strict=True):
+            if slope is not None:
+                if partial is None:
+                    raise Unsupported(f"the derivative of {name} by this argument")
+                terms.append(self.base.multiply(scope.value(partial), slope))
+        return self.varying(value, self._sum(*terms))
+
+    def sign(self, scalar: Value) -> int:
+        plain, slope = self.parts(scalar)
+        if slope is not None:
+            self.base.avoid_zero(plain)
+        return self.base.sign(plain)
+
+    def avoid_zero(self, scalar: Value) -> None:
+        self.base.avoid_zero(self.parts(scalar)[0])
+
+    def select(
+        self, operator: Operator, difference: Value, then: Callable[[], Value], otherwise: Callable[[], Value]
+    ) -> Value:
+        plain, slope = self.parts(difference)
+        if slope is not None:
+            self.base.avoid_zero(plain)
+        # A base that keeps both branches must choose between values of its own: once for each part.
+        value = self.base.select(operator, plain, lambda: self.parts(then())[0], lambda: self.parts(otherwise())[0])
+        change = self.base.select(operator, plain, lambda: self.slope(then()), lambda: self.slope(otherwise()))
+        return Dual(value, change, self)
+
+    def analytic(self, node: Expr, scope: Evaluator) -> Value:
+        raise Unsupported("the derivative of an integral")

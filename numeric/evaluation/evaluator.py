@@ -1,0 +1,324 @@
+"""The one walk from a tree to its value, in any number system."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from eqcheck.numeric.evaluation.duals import Duals
+from eqcheck.numeric.evaluation.system import System, Undefined, Value
+from eqcheck.numeric.point import Datum, Family, Key, Pattern, Patterns, Point, StandIn, column
+from eqcheck.symbolic.deadline import NEVER, Deadline
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.problem import Givens, Variable
+from eqcheck.symbolic.tree import nodes
+from eqcheck.symbolic.tree.nodes import INFINITY, Expr, Kind, Range, Shape, Symbol
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import free_names, subtrees
+
+MOST_TERMS = 200_000
+"""Of one sum or product, and members of one family."""
+MOST_ENTRIES = 250_000
+"""Of one matrix."""
+_NO_GIVENS = Givens()
+
+
+class Evaluator:
+    """The values of expressions where the names have the given values. Each distinct subtree is evaluated once.
+
+    `bindings` holds the system's own values; a family is a dict of them by `Key`. Names that it lacks are looked
+    up in the scope that this one was made from, and at last in the point.
+    """
+
+    __slots__ = ("_known", "_outer", "_random", "bindings", "deadline", "givens", "point", "system")
+
+    def __init__(self, system: System, point: Point, deadline: Deadline = NEVER, givens: Givens = _NO_GIVENS) -> None:
+        self.system = system
+        self.point = point
+        self.deadline = deadline
+        self.givens = givens
+        self.bindings: dict[str, Any] = {}
+        self._outer: Evaluator | None = None
+        self._known: dict[Expr, Value] = {}
+        self._random = any(variable.law for variable in givens.variables)
+
+    def bind(self, bindings: dict[str, Any], system: System | None = None) -> Evaluator:
+        """An inner scope. Another `system` must take this one's values as its constants."""
+        inner = Evaluator.__new__(Evaluator)
+        inner.system, inner.point, inner.deadline = system or self.system, self.point, self.deadline
+        inner.givens, inner._random = self.givens, self._random
+        inner.bindings, inner._outer, inner._known = bindings, self, {}
+        return inner
+
+    def value(self, node: Expr) -> Value:
+        """Raises `Undefined` where there is none, and `Unsupported` past a limit."""
+        found = self._known.get(node)
+        if found is None:
+            if self._outer is not None and self.names_read(node).isdisjoint(self.bindings):
+                return self._outer.value(node)
+            found = self._known[node] = _RULES[type(node)](self, node)
+        return found
+
+    def names_read(self, node: Expr) -> frozenset[str]:
+        """The free names, and for an expectation those in its variables' laws."""
+        if not self._random or not _has_expectation(node):
+            return free_names(node)
+        laws = [variable.law for variable in self.givens.variables if variable.law]
+        return free_names(node).union(*(free_names(arg) for law in laws for arg in law.args))
+
+    def lookup(self, name: str) -> Any:
+        """A value, a dict of them for a family, a set of patterns or a stand-in."""
+        scope = self
+        while name not in scope.bindings:
+            if scope._outer is None:
+                if name not in self.point.values:
+                    raise Unsupported(f"{name.replace('#', '.')} has no value")
+                scope.bindings[name] = scope.lift(self.point.values[name])
+            else:
+                scope = scope._outer
+        return scope.bindings[name]
+
+    def lift(self, datum: Datum) -> Any:
+        if type(datum) is Fraction:
+            return self.system.number(datum)
+        if isinstance(datum, tuple):
+            return self.system.matrix([[self.lift(entry) for entry in row] for row in datum])
+        if isinstance(datum, Family):
+            return {key: self.lift(member) for key, member in datum.members.items()}
+        return datum if isinstance(datum, Patterns | StandIn | Fraction) else self.value(datum)
+
+    def whole(self, node: Expr) -> int:
+        value = node.value if type(node) is nodes.Number else self.system.rational(self.value(node))
+        if value is None:
+            raise Unsupported("a size, an index or the limit of a sum is not a known whole number")
+        if value.denominator != 1:
+            raise Undefined("a size, an index or the limit of a sum is not whole")
+        return value.numerator
+
+    def size(self, of_shape: Shape) -> tuple[int, int]:
+        rows, columns = self.whole(of_shape[0]), self.whole(of_shape[1])
+        if rows < 1 or columns < 1:
+            raise Undefined("a matrix has no entries")
+        check_entries(rows * columns)
+        return rows, columns
+
+    def pattern(self, node: Expr) -> Pattern:
+        return tuple(int(self.system.rational(bit) == 1) for bit in self.system.flat(self.value(node)))
+
+    def key(self, indices: Iterable[Expr]) -> Key:
+        return tuple(
+            self.pattern(index) if isinstance(index, Symbol) and index.kind is Kind.PATTERN else self.whole(index)
+            for index in indices
+        )
+
+    def members(self, within: Range | Symbol) -> Sequence[int | Pattern]:
+        """The whole numbers of a finite range, or the patterns of a set."""
+        if isinstance(within, Symbol):
+            patterns: Patterns = self.lookup(within.name)
+            return patterns.members
+        lower, upper = self.whole(within.lower), self.whole(within.upper)
+        if upper - lower >= MOST_TERMS:
+            raise Unsupported(f"a sum, product or family has more than {MOST_TERMS:,} terms")
+        return range(lower, upper + 1)
+
+    def at_index(self, index: Symbol, member: int | Pattern) -> Evaluator:
+        self.deadline.check()
+        return self.bind(
+            {index.name: self.system.number(member) if isinstance(member, int) else self.lift(column(member))}
+        )
+
+    def each(self, family: Sequence[Variable]) -> Iterator[tuple[Key, Evaluator]]:
+        """Every value of a family's indices, with the scope in which they have it."""
+        if not family:
+            yield (), self
+            return
+        first = family[0]
+        if first.within is None or is_endless(first.within):
+            raise Unsupported(f"the index {first.symbol.name} has no finite range")
+        for member in self.members(first.within):
+            for rest, scope in self.at_index(first.symbol, member).each(family[1:]):
+                yield (member, *rest), scope
+
+    def assign(self, symbol: Symbol, value: Value, system: System | None = None) -> Evaluator:
+        """An inner scope in which a symbol, or one member of a family, has another value."""
+        if symbol.indices:
+            value = {**self.lookup(symbol.name), self.key(symbol.indices): value}
+        return self.bind({symbol.name: value}, system)
+
+
+def check_entries(count: int) -> None:
+    if count > MOST_ENTRIES:
+        raise Unsupported(f"a matrix has more than {MOST_ENTRIES:,} entries")
+
+
+def infinite_sign(end: Expr) -> int:
+    """1 or -1 for an end written as plus or minus infinity, and otherwise 0."""
+    match end:
+        case nodes.Mul((nodes.Number(factor), rest)):
+            return infinite_sign(rest) * (1 if factor > 0 else -1)
+        case _:
+            return int(end == INFINITY)
+
+
+def is_endless(within: Range | Symbol) -> bool:
+    return isinstance(within, Range) and bool(infinite_sign(within.lower) or infinite_sign(within.upper))
+
+
+def _has_expectation(node: Expr) -> bool:
+    cached: bool | None = node.__dict__.get("_random")
+    if cached is None:
+        cached = node.__dict__["_random"] = any(isinstance(part, nodes.Expectation) for part in subtrees(node))
+    return cached
+
+
+def _symbol(scope: Evaluator, node: Symbol) -> Value:
+    found = scope.lookup(node.name)
+    if not node.indices:
+        return found
+    member = found.get(scope.key(node.indices))
+    if member is None:
+        raise Undefined("an index is outside its family's range")
+    return member
+
+
+def _selection(scope: Evaluator, node: nodes.Selection) -> Value:
+    pattern, system = scope.pattern(node.pattern), scope.system
+    rows = system.entries(system.identity(len(pattern)))
+    return system.matrix([row for row, bit in zip(rows, pattern, strict=True) if bit])
+
+
+def _product(scope: Evaluator, node: nodes.Mul) -> Value:
+    scope.deadline.check()
+    return scope.system.product([scope.value(factor) for factor in node.factors])
+
+
+def _call(scope: Evaluator, node: nodes.Call) -> Value:
+    scope.deadline.check()
+    row = FUNCTIONS[node.name]
+    if row.definition is not None:
+        return scope.value(row.definition(*node.args))
+    args = [scope.value(arg) for arg in node.args]
+    if row.matrix is None:
+        return scope.system.call(node.name, args)
+    if not is_scalar(node):
+        scope.size(shape(node))
+    return row.matrix(scope.system, *args)
+
+
+def _apply(scope: Evaluator, node: nodes.Apply) -> Value:
+    stand_in: StandIn = scope.lookup(node.name)
+    args = [entry for arg in node.args for entry in scope.system.flat(scope.value(arg))]
+    if len(args) != len(stand_in.parameters) or (node.order and len(args) > 1):
+        raise Unsupported(f"the unknown function {node.name} is used with arguments of different sizes")
+    body = stand_in.body
+    for _ in range(node.order):
+        body = nodes.Derivative(body, stand_in.parameters[0])
+    return scope.bind({name.name: arg for name, arg in zip(stand_in.parameters, args, strict=True)}).value(body)
+
+
+def _blocks(scope: Evaluator, node: nodes.Blocks) -> Value:
+    rows: list[list[Value]] = []
+    for blocks in node.rows:
+        grids = [scope.system.entries(scope.value(block)) for block in blocks]
+        rows.extend([entry for part in parts for entry in part] for parts in zip(*grids, strict=True))
+    return scope.system.matrix(rows)
+
+
+def _place(scope: Evaluator, node: nodes.Entry, of: Value) -> tuple[int, int]:
+    (rows, columns), row, other = scope.system.size(of), scope.whole(node.row), scope.whole(node.column)
+    if not (1 <= row <= rows and 1 <= other <= columns):
+        raise Undefined("an index is outside its matrix")
+    return row - 1, other - 1
+
+
+def _entry(scope: Evaluator, node: nodes.Entry) -> Value:
+    whole = scope.value(node.arg)
+    return scope.system.entry(whole, *_place(scope, node, whole))
+
+
+def _fold(scope: Evaluator, node: nodes.Fold) -> Value:
+    system = scope.system
+    if is_endless(node.within):
+        return system.analytic(node, scope)
+    terms = [scope.at_index(node.variable, member).value(node.body) for member in scope.members(node.within)]
+    if terms:
+        return system.total(terms) if node.operator == "sum" else system.product(terms)
+    rows, columns = scope.size(shape(node))
+    return system.filled(0, rows, columns) if node.operator == "sum" else system.identity(rows)
+
+
+def _cases(scope: Evaluator, node: nodes.Cases) -> Value:
+    def decide(branch: int, condition: int) -> Value:
+        if branch == len(node.branches):
+            raise Undefined("none of the cases applies")
+        chosen = node.branches[branch]
+        if condition == len(chosen.conditions):
+            return scope.value(chosen.value)
+        test = chosen.conditions[condition]
+        difference = scope.system.subtract(scope.value(test.left), scope.value(test.right))
+        then, otherwise = partial(decide, branch, condition + 1), partial(decide, branch + 1, 0)
+        return scope.system.select(test.operator, difference, then, otherwise)
+
+    return decide(0, 0)
+
+
+def _derivative(scope: Evaluator, node: nodes.Derivative) -> Value:
+    system, by = scope.system, node.variable
+    symbol = by.arg if isinstance(by, nodes.Entry) else by
+    if not isinstance(symbol, Symbol):
+        raise Unsupported("a derivative by something other than a name or an entry")
+    at = scope.value(symbol)
+    rows, columns = system.size(at)
+
+    def slope(place: tuple[int, int]) -> Value:
+        scope.deadline.check()
+        duals = Duals(scope)
+        unit = [[system.number(int((i, j) == place)) for j in range(columns)] for i in range(rows)]
+        return duals.slope(scope.assign(symbol, duals.varying(at, system.matrix(unit)), duals).value(node.body))
+
+    if isinstance(by, nodes.Entry):
+        return slope(_place(scope, by, at))
+    if is_scalar(by):
+        return slope((0, 0))
+    slopes = [[slope((i, j)) for j in range(columns)] for i in range(rows)]
+    if is_scalar(node.body):
+        return system.matrix(slopes)
+    return system.transpose(system.matrix([system.flat(row[0]) for row in slopes]))
+
+
+def _remainder(scope: Evaluator, node: nodes.BigO) -> Value:
+    raise Unsupported("an O(...) term has no value of its own")
+
+
+def _analytic(scope: Evaluator, node: Expr) -> Value:
+    return scope.system.analytic(node, scope)
+
+
+_RULES: Mapping[type, Callable[[Evaluator, Any], Value]] = {
+    nodes.Number: lambda scope, node: scope.system.number(node.value),
+    nodes.Constant: lambda scope, node: scope.system.constant(node.name),
+    nodes.Symbol: _symbol,
+    nodes.Identity: lambda scope, node: scope.system.identity(scope.size((node.size, node.size))[0]),
+    nodes.Filled: lambda scope, node: scope.system.filled(node.value, *scope.size(node.shape)),
+    nodes.Selection: _selection,
+    nodes.Add: lambda scope, node: scope.system.total([scope.value(term) for term in node.terms]),
+    nodes.Mul: _product,
+    nodes.Pow: lambda scope, node: scope.system.power(scope.value(node.base), scope.value(node.exponent)),
+    nodes.Transpose: lambda scope, node: scope.system.transpose(scope.value(node.arg)),
+    nodes.Call: _call,
+    nodes.Apply: _apply,
+    nodes.Blocks: _blocks,
+    nodes.Entry: _entry,
+    nodes.Fold: _fold,
+    nodes.Cases: _cases,
+    nodes.Derivative: _derivative,
+    nodes.At: lambda scope, node: scope.assign(node.variable, scope.value(node.value)).value(node.body),
+    nodes.Integral: _analytic,
+    nodes.Limit: _analytic,
+    nodes.Expectation: _analytic,
+    nodes.Optimum: _analytic,
+    nodes.BigO: _remainder,
+}

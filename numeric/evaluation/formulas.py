@@ -1,0 +1,39 @@
+"""The formulas in the table of functions, written once for arguments whose names no author can use."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+from eqcheck.numeric.evaluation.system import Value
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.tree.nodes import Expr, Relation, Symbol, as_expr
+
+
+@cache
+def _arguments(count: int) -> tuple[Symbol, ...]:
+    return tuple(Symbol(f"argument {k}") for k in range(count))
+
+
+def bindings_for(args: Sequence[Value]) -> dict[str, Value]:
+    return {symbol.name: arg for symbol, arg in zip(_arguments(len(args)), args, strict=True)}
+
+
+@cache
+def partials_of(name: str) -> tuple[Expr | None, ...]:
+    row = FUNCTIONS[name]
+    if row.partials is None:
+        return (None,) * row.arity
+    return tuple(None if slope is None else as_expr(slope) for slope in row.partials(*_arguments(row.arity)))
+
+
+@cache
+def domain_of(name: str) -> tuple[Relation, ...]:
+    row = FUNCTIONS[name]
+    return row.domain(*_arguments(row.arity)) if row.domain else ()
+
+
+@cache
+def kink_of(name: str) -> Expr | None:
+    row = FUNCTIONS[name]
+    return row.kink(*_arguments(row.arity)) if row.kink else None

@@ -1,0 +1,209 @@
+"""Numbers that are never wrong: exact rationals for as long as they last, then real balls, then complex ones.
+
+A ball is a midpoint with a radius that surely covers the true value. Use this system inside `ball_precision`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from flint import acb, acb_mat, arb, arb_mat, fmpq, fmpq_mat
+
+from eqcheck.numeric.evaluation.evaluator import Evaluator
+from eqcheck.numeric.evaluation.formulas import bindings_for, domain_of
+from eqcheck.numeric.evaluation.spectra import principal_power, rank, spectral_norm
+from eqcheck.numeric.evaluation.system import ALLOWED_SIGNS, Grid, System, Uncertain, Undefined, Value
+from eqcheck.numeric.point import Point
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+
+MOST_EXACT_BITS = 50_000
+"""A rational that grows longer becomes a ball."""
+_MOST_EXPONENT_BITS = 64
+_MATRICES = (fmpq_mat, arb_mat, acb_mat)
+_LEVEL = {fmpq: 0, arb: 1, acb: 2, fmpq_mat: 0, arb_mat: 1, acb_mat: 2}
+_NOWHERE = Point({})
+_SPECTRAL = {"rank": rank, "spectral_norm": spectral_norm}
+
+
+class Numbers(System):
+    """With `principal`, roots and logarithms of negative numbers have their principal complex values."""
+
+    def __init__(self, principal: bool = False) -> None:
+        self.principal = principal
+
+    def number(self, value: Fraction | int) -> Value:
+        return fmpq(value.numerator, value.denominator)
+
+    def constant(self, name: str) -> Value:
+        if name == "infinity":
+            raise Unsupported("infinity is not a number")
+        return arb.pi() if name == "pi" else acb(0, 1)
+
+    def rational(self, scalar: Value) -> Fraction | None:
+        scalar = narrowed(scalar)
+        return Fraction(int(scalar.p), int(scalar.q)) if type(scalar) is fmpq else None
+
+    def matrix(self, rows: Grid) -> Value:
+        if len(rows) == 1 == len(rows[0]):
+            return rows[0][0]
+        flat = [entry for row in rows for entry in row]
+        return _MATRICES[max(map(_LEVEL.__getitem__, set(map(type, flat))))](len(rows), len(rows[0]), flat)
+
+    def entries(self, value: Value) -> Grid:
+        return value.tolist() if type(value) in _MATRICES else [[value]]
+
+    def entry(self, value: Value, row: int, column: int) -> Value:
+        return value[row, column] if type(value) in _MATRICES else value
+
+    def size(self, value: Value) -> tuple[int, int]:
+        return (value.nrows(), value.ncols()) if type(value) in _MATRICES else (1, 1)
+
+    def transpose(self, value: Value) -> Value:
+        return value.transpose() if type(value) in _MATRICES else value
+
+    def add(self, left: Value, right: Value) -> Value:
+        return _bounded(left + right)
+
+    def negate(self, value: Value) -> Value:
+        return -value
+
+    def multiply(self, left: Value, right: Value) -> Value:
+        if type(left) not in _MATRICES:
+            if type(right) not in _MATRICES:
+                return _bounded(left * right)
+            left, right = right, left
+        if type(left) is fmpq_mat and type(right) in (arb, acb):
+            left = arb_mat(left)
+        result = _bounded(left * right)
+        return result[0, 0] if result.nrows() == 1 == result.ncols() else result
+
+    def determinant(self, square: Value) -> Value:
+        return square.det() if type(square) in _MATRICES else square
+
+    def power(self, base: Value, exponent: Value) -> Value:
+        exponent = narrowed(exponent)
+        if type(exponent) is fmpq and exponent.q == 1 and exponent.height_bits() <= _MOST_EXPONENT_BITS:
+            count = int(exponent.p)
+            base = _reciprocal(base) if count < 0 else base
+            if type(base) is fmpq and base.height_bits() * abs(count) <= MOST_EXACT_BITS:
+                return base ** abs(count)
+            return base if abs(count) == 1 else self.repeated(base, abs(count))
+        if type(base) in _MATRICES:
+            return principal_power(self, base, exponent)
+        return self._scalar_power(narrowed(base), exponent)
+
+    def _scalar_power(self, base: Value, exponent: Value) -> Value:
+        if type(base) is acb:
+            return _finite(base**exponent)
+        sign = self.sign(base)
+        if sign == 0:
+            if self.sign(exponent.real if type(exponent) is acb else exponent) <= 0:
+                raise Undefined("a division by zero")
+            return base
+        if sign < 0:
+            if type(exponent) is arb and exponent.contains_integer() and not self.principal:
+                raise Uncertain("the power of a negative number may or may not be whole")
+            if not self.principal:
+                raise Undefined("a fractional power of a negative number")
+            return _finite(acb(base) ** exponent)
+        if type(base) is fmpq and type(exponent) is fmpq and exponent.height_bits() < 16:
+            degree = int(exponent.q)
+            root = fmpq(base.p.root(degree), base.q.root(degree))
+            if root**degree == base:
+                return self.power(root, fmpq(exponent.p))
+        return narrowed(_finite((acb if type(exponent) is acb else arb)(base) ** exponent))
+
+    def call(self, name: str, args: Sequence[Value]) -> Value:
+        if name in _SPECTRAL:
+            return _SPECTRAL[name](self, *args)
+        row, args = FUNCTIONS[name], [narrowed(arg) for arg in args]
+        level = max(_LEVEL[type(arg)] for arg in args)
+        if level < 2 and not self._in_domain(name, args):
+            if not self.principal:
+                raise Undefined(f"{name} has no real value there")
+            level = 2
+        if level == 0 and row.exact is not None and (exact := row.exact(*map(self.rational, args))) is not None:
+            return self.number(exact)
+        if row.ball is None:
+            raise Unsupported(f"{name} cannot be evaluated")
+        if row.largest is not None and any(abs(acb(arg)) > row.largest for arg in args):
+            raise Uncertain(f"an argument of {name} is larger than {row.largest:,}")
+        if level < 2:
+            return narrowed(_finite(row.ball(*map(arb, args))))
+        if not row.complex:
+            raise Undefined(f"{name} takes real arguments")
+        return narrowed(_finite(row.ball(*map(acb, args))))
+
+    def _in_domain(self, name: str, args: Sequence[Value]) -> bool:
+        if not (conditions := domain_of(name)):
+            return True
+        scope = Evaluator(self, _NOWHERE).bind(bindings_for(args))
+        return all(
+            self.sign(scope.value(test.left) - scope.value(test.right)) in ALLOWED_SIGNS[test.operator]
+            for test in conditions
+        )
+
+    def sign(self, scalar: Value) -> int:
+        if type(scalar) in _MATRICES:
+            raise Unsupported("a condition compares matrices")
+        if type(scalar) is acb:
+            if not scalar.imag.is_zero():
+                raise (Uncertain if scalar.imag.contains(0) else Undefined)("complex numbers have no order")
+            scalar = scalar.real
+        if scalar > 0:
+            return 1
+        if scalar < 0:
+            return -1
+        if scalar == 0:
+            return 0
+        raise Uncertain("a number may or may not be zero")
+
+    def avoid_zero(self, scalar: Value) -> None:
+        if self.sign(scalar) == 0:
+            raise Undefined("there is no derivative at a kink")
+
+
+NUMBERS = Numbers()
+
+
+def narrowed(scalar: Value) -> Value:
+    """The scalar in the simplest type that holds it exactly."""
+    if type(scalar) is acb and scalar.imag.is_zero():
+        scalar = scalar.real
+    if type(scalar) is arb and scalar.is_exact() and scalar.is_finite():
+        mantissa, exponent = scalar.man_exp()
+        if abs(exponent) <= MOST_EXACT_BITS:
+            return fmpq(mantissa) * fmpq(2) ** int(exponent)
+    return scalar
+
+
+def is_exact(value: Value) -> bool:
+    return _LEVEL[type(value)] == 0
+
+
+def _bounded(value: Any) -> Value:
+    if type(value) is fmpq:
+        return arb(value) if value.height_bits() > MOST_EXACT_BITS else value
+    if type(value) is fmpq_mat:
+        return arb_mat(value) if max(map(fmpq.height_bits, value.entries())) > MOST_EXACT_BITS else value
+    return value
+
+
+def _finite(ball: Any) -> Value:
+    if not ball.is_finite():
+        raise Uncertain("a function has a pole there, or its value is out of reach")
+    return ball
+
+
+def _reciprocal(value: Value) -> Value:
+    if type(value) in _MATRICES:
+        try:
+            return value.inv()
+        except ZeroDivisionError:
+            raise (Undefined if is_exact(value) else Uncertain)("a matrix is singular") from None
+    if value == 0:
+        raise Undefined("a division by zero")
+    return 1 / value if is_exact(value) else _finite(1 / value)

@@ -1,0 +1,51 @@
+"""Whether a relation holds between two values of `Numbers`. What balls cannot settle raises `Uncertain`."""
+
+from __future__ import annotations
+
+from flint import fmpq
+
+from eqcheck.numeric.evaluation.numbers import NUMBERS, is_exact
+from eqcheck.numeric.evaluation.system import ALLOWED_SIGNS, Uncertain, Value
+from eqcheck.symbolic.tree.nodes import Operator
+
+
+def surely_nonzero(value: Value) -> bool:
+    # Between balls, `!=` is true only when they are disjoint.
+    return any(entry != 0 for entry in NUMBERS.flat(value))
+
+
+def is_zero(value: Value) -> bool:
+    if surely_nonzero(value):
+        return False
+    if is_exact(value) or all(entry == 0 for entry in NUMBERS.flat(value)):
+        return True
+    raise Uncertain("two numbers may or may not be equal")
+
+
+def is_symmetric(square: Value) -> bool:
+    """For balls, as far as they can tell."""
+    return not surely_nonzero(square - NUMBERS.transpose(square))
+
+
+def is_definite(square: Value, strictly: bool) -> bool:
+    """Whether x' A x is positive, or nonnegative, for every x but 0. It eliminates one variable at a time."""
+    rows = [list(row) for row in NUMBERS.entries(NUMBERS.multiply(fmpq(1, 2), square + NUMBERS.transpose(square)))]
+    while rows:
+        (pivot, *edge), *rest = rows
+        sign = NUMBERS.sign(pivot)
+        if sign < 0 or (sign == 0 and (strictly or not all(map(is_zero, edge)))):
+            return False
+        rows = [
+            [x - row[0] * y / pivot for x, y in zip(row[1:], edge, strict=True)] if sign else row[1:] for row in rest
+        ]
+    return True
+
+
+def holds(operator: Operator, difference: Value) -> bool:
+    """`difference operator 0`. An order is definiteness between square matrices, and otherwise that of each entry."""
+    if operator in ("=", "!="):
+        return is_zero(difference) == (operator == "=")
+    rows, columns = NUMBERS.size(difference)
+    if rows == columns > 1:
+        return is_definite(difference if operator[0] == ">" else -difference, strictly=len(operator) == 1)
+    return all(NUMBERS.sign(entry) in ALLOWED_SIGNS[operator] for entry in NUMBERS.flat(difference))
