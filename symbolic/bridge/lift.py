@@ -1,0 +1,180 @@
+"""SymPy objects to trees. What has no exact counterpart raises `Unsupported`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, cast
+
+import sympy
+from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from eqcheck.symbolic.bridge.lower import CONSTANTS, HYPERGEOMETRIC, MATRIX_FUNCTIONS
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+
+_TABLE = {
+    **{getattr(sympy, row.sympy): row.name for row in FUNCTIONS.values() if row.sympy},
+    **{function: name for name, function in MATRIX_FUNCTIONS.items()},
+    **{getattr(sympy, name): name for name in ("cot", "sec", "csc", "coth", "sech", "csch", "factorial", "beta")},
+    sympy.lowergamma: "lowergamma",
+    sympy.conjugate: "conjugate",
+    sympy.ceiling: "ceil",
+}
+_IN_OTHER_TERMS: dict[Any, Callable[..., n.Expr]] = {
+    sympy.loggamma: lambda x: n.call("log", n.call("gamma", x)),
+    sympy.multigamma: lambda a, p: n.call("multigamma", p, a),
+    sympy.RisingFactorial: lambda x, k: n.call("binomial", x + k - 1, k) * n.call("factorial", k),
+    sympy.FallingFactorial: lambda x, k: n.call("binomial", x, k) * n.call("factorial", k),
+    sympy.KroneckerDelta: lambda i, j: _choice(n.Relation("=", i, j), n.ONE, n.ZERO),
+    sympy.Heaviside: lambda x, middle: _choice(n.Relation("=", x, n.ZERO), middle, (1 + n.call("sign", x)) / 2),
+    sympy.Mod: lambda x, y: x - y * n.call("floor", x / y),
+    sympy.sinc: lambda x: _choice(n.Relation("=", x, n.ZERO), n.ONE, n.call("sin", x) / x),
+    sympy.harmonic: lambda x, order=n.ONE: (
+        n.call("polygamma", 0, x + 1) - n.call("polygamma", 0, 1)
+        if order == n.ONE
+        else n.call("hurwitz", order, 1) - n.call("hurwitz", order, x + 1)
+    ),
+}
+_CONSTANTS: dict[Any, n.Expr] = {
+    **{value: n.Constant(cast("Any", name)) for name, value in CONSTANTS.items()},
+    -sympy.oo: -n.INFINITY,
+    sympy.E: n.call("exp", 1),
+    sympy.EulerGamma: -n.call("polygamma", 0, 1),
+    sympy.GoldenRatio: (1 + n.as_expr(5) ** n.HALF) / 2,
+}
+
+
+def _choice(condition: n.Relation, then: n.Expr, otherwise: n.Expr) -> n.Expr:
+    return n.Cases((n.Branch(then, (condition,)), n.Branch(otherwise, ())))
+
+
+class Lifting:
+    """`name` gives the tree for a symbol, an `Indexed` or a `MatrixSymbol`, and `function` an undefined one's name."""
+
+    def __init__(self, name: Callable[[Any], n.Expr], function: Callable[[str], str] = str) -> None:
+        self._name = name
+        self._function = function
+
+    def lift(self, item: Any) -> n.Expr:
+        if isinstance(item, sympy.Symbol | sympy.Indexed | sympy.MatrixSymbol):
+            return self._name(item)
+        if isinstance(item, sympy.MatrixBase):
+            return n.Blocks(tuple(tuple(map(self.lift, row)) for row in item.tolist()))
+        if isinstance(item, int | Fraction | sympy.Rational):
+            return n.Number(Fraction(int(item.numerator), int(item.denominator)))
+        if isinstance(item, sympy.Float):
+            return n.Number(Fraction(str(item)))
+        if item in _CONSTANTS:
+            return _CONSTANTS[item]
+        if isinstance(item, sympy.Add | sympy.MatAdd):
+            return n.Add(tuple(map(self.lift, item.args if item.is_Matrix else item.as_ordered_terms())))
+        if isinstance(item, sympy.Mul | sympy.MatMul):
+            return self._product(item)
+        if isinstance(item, sympy.Pow | sympy.MatPow):
+            return n.Pow(self.lift(item.base), self.lift(item.exp))
+        found = self._call(item) or self._matrix(item) or self._calculus(item)
+        if found is None:
+            raise Unsupported(f"SymPy's {type(item).__name__} has no counterpart in eqcheck")
+        return found
+
+    def alternatives(self, condition: Any) -> list[tuple[n.Relation, ...]]:
+        """The condition holds where all the relations of one alternative do."""
+        if condition in (sympy.true, sympy.false):
+            return [()] if condition else []
+        return [
+            tuple(map(self.relation, sympy.ordered(sympy.And.make_args(alternative))))
+            for alternative in sympy.ordered(sympy.Or.make_args(sympy.to_dnf(condition)))
+        ]
+
+    def relation(self, item: Any) -> n.Relation:
+        if not isinstance(item, sympy.Rel):
+            raise Unsupported(f"SymPy's {type(item).__name__} is no equation or inequality")
+        operator = "=" if item.rel_op == "==" else item.rel_op
+        return n.Relation(cast("n.Operator", operator), self.lift(item.lhs), self.lift(item.rhs))
+
+    def _product(self, item: Any) -> n.Expr:
+        factors: list[n.Expr] = []
+        for factor in map(self.lift, item.args):
+            factors.append(factor)
+            # A row times a column in the middle of a product is a scalar, which the next factor need not fit.
+            if not is_scalar(factor) and shape(factor)[1] == n.ONE and is_scalar(n.Mul(tuple(factors))):
+                factors = [n.Mul(tuple(factors))]
+        return factors[0] if len(factors) == 1 else n.Mul(tuple(factors))
+
+    def _call(self, item: Any) -> n.Expr | None:
+        if isinstance(item, sympy.hyper):
+            for name, counts in HYPERGEOMETRIC.items():
+                if counts == (len(item.ap), len(item.bq)):
+                    return n.Call(name, tuple(map(self.lift, (*item.ap, *item.bq, item.argument))))
+        if isinstance(item, AppliedUndef):
+            return n.Apply(self._function(item.func.__name__), tuple(map(self.lift, item.args)))
+        if item.func in _IN_OTHER_TERMS:
+            return _IN_OTHER_TERMS[item.func](*map(self.lift, item.args))
+        if item.func not in _TABLE:
+            return None
+        name, args = _TABLE[item.func], [self.lift(arg) for arg in item.args]
+        if item.func is sympy.zeta and len(args) == 1:
+            args.append(n.ONE)
+        if item.func is sympy.log and len(args) == 2:
+            return n.call("logb", *args[::-1])
+        while len(args) > FUNCTIONS[name].arity == 2:
+            args[:2] = [n.call(name, *args[:2])]
+        return n.call(name, *args) if len(args) == FUNCTIONS[name].arity else None
+
+    def _matrix(self, item: Any) -> n.Expr | None:
+        if isinstance(item, sympy.Identity):
+            return build.identity(self.lift(item.rows))
+        if isinstance(item, sympy.ZeroMatrix | sympy.OneMatrix):
+            size = (self.lift(item.rows), self.lift(item.cols))
+            if isinstance(item, sympy.ZeroMatrix):
+                return build.zeros(size)
+            return n.ONE if size == n.SCALAR else n.Filled(1, size)
+        if isinstance(item, sympy.Transpose | sympy.Adjoint):
+            return build.transpose(self.lift(item.arg))
+        if isinstance(item, sympy.BlockMatrix):
+            return self.lift(item.blocks)
+        if isinstance(item, MatrixElement):
+            parent = self.lift(item.parent)
+            return parent if is_scalar(parent) else n.Entry(parent, self.lift(item.i + 1), self.lift(item.j + 1))
+        return None
+
+    def _calculus(self, item: Any) -> n.Expr | None:
+        if isinstance(item, sympy.Piecewise):
+            pieces = [(self.lift(value), self.alternatives(condition)) for value, condition in item.args]
+            return n.Cases(tuple(n.Branch(value, each) for value, alternatives in pieces for each in alternatives))
+        if isinstance(item, sympy.Sum | sympy.Product | sympy.Integral):
+            body = self.lift(item.function)
+            for limits in item.limits:
+                body = self._bind(item, body, limits)
+            return body
+        if isinstance(item, sympy.Derivative):
+            body = self.lift(item.expr)
+            for variable in item.variables:
+                body = n.Derivative(body, self.lift(variable))
+            return body
+        if isinstance(item, sympy.Subs) and len(item.variables) == 1:
+            return n.At(self.lift(item.expr), self._variable(item.variables[0]), self.lift(item.point[0]))
+        if isinstance(item, sympy.Limit):
+            body, variable, point, direction = item.args
+            side = 0 if point.is_infinite else {"+": 1, "-": -1, "+-": 0}[str(direction)]
+            return n.Limit(self.lift(body), self._variable(variable), self.lift(point), cast("Any", side))
+        return None
+
+    def _bind(self, item: Any, body: n.Expr, limits: tuple[Any, ...]) -> n.Expr:
+        if len(limits) != 3:
+            raise Unsupported("an integral needs both of its limits")
+        variable, within = self._variable(limits[0]), n.Range(self.lift(limits[1]), self.lift(limits[2]))
+        if isinstance(item, sympy.Integral):
+            return n.Integral(body, variable, within)
+        return n.Fold("sum" if isinstance(item, sympy.Sum) else "product", body, variable, within)
+
+    def _variable(self, item: Any) -> n.Symbol:
+        variable = self.lift(item)
+        if not isinstance(variable, n.Symbol):
+            raise Unsupported("only a symbol can be a bound variable")
+        return variable

@@ -1,0 +1,161 @@
+"""The worker's side of `scalars`. Any of these may hang, so they are called through `worker.run` alone."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import sympy
+
+from eqcheck.symbolic.bridge.scalars import Answer
+from eqcheck.symbolic.bridge.unknowns import Unknowns
+from eqcheck.symbolic.problem import Givens
+from eqcheck.symbolic.tree.nodes import ZERO, Expr, Kind, Range, Symbol
+
+_UNDEFINED = (sympy.nan, sympy.zoo, sympy.AccumBounds)
+_INFINITE = (sympy.oo, -sympy.oo)
+_UNEVALUATED = (sympy.Integral, sympy.Sum, sympy.Product, sympy.Limit)
+_SPOT_CHECKS = 6
+
+_ROUTES: tuple[Callable[[Any], Any], ...] = (
+    lambda e: sympy.cancel(sympy.expand(e)),
+    lambda e: sympy.expand(sympy.numer(sympy.together(sympy.expand_func(sympy.expand(e))))),
+    lambda e: sympy.cancel(sympy.expand(e.rewrite(sympy.erfc, sympy.erf).rewrite(sympy.exp))),
+    lambda e: sympy.expand(e.replace(lambda part: part.is_Add, sympy.factor)),
+    sympy.simplify,
+    lambda e: sympy.simplify(sympy.expand_func(e.rewrite(sympy.gamma))),
+    lambda e: sympy.simplify(sympy.expand_trig(e).rewrite(sympy.log)),
+)
+
+
+def is_zero(expr: Expr, givens: Givens) -> bool:
+    unknowns = Unknowns(givens)
+    lowered = unknowns.lower(expr)
+    if lowered.has(*_UNDEFINED, *_INFINITE):
+        return False
+    # The spot check saves time on what is false, and guards against a wrong simplification.
+    forms = [form for form in _forms(lowered, unknowns) if not _is_nonzero_somewhere(form)]
+    return any(route(form) == 0 for route in _ROUTES for form in forms)
+
+
+def _forms(lowered: Any, unknowns: Unknowns) -> Iterator[Any]:
+    """The expression as it is, and in coordinates in which the assumed inequalities are signs."""
+    shifted = lowered.subs([shift[:2] for shift in unknowns.shifts()])
+    yield from dict.fromkeys((lowered, shifted))
+    bounded = lowered
+    for margin, strict in unknowns.margins():
+        for symbol in sorted(margin.free_symbols & bounded.free_symbols, key=str):
+            upper = margin + symbol
+            if strict and not upper.has(symbol) and _is_above_zero(symbol, unknowns) and not symbol.is_integer:
+                odds = sympy.Dummy(positive=True)
+                bounded = bounded.subs(symbol, upper * odds / (1 + odds))
+    if bounded != lowered:
+        yield bounded.replace(lambda part: part.is_Add, sympy.together)
+
+
+def _is_above_zero(symbol: Any, unknowns: Unknowns) -> bool:
+    return bool(symbol.is_positive) or (symbol, True) in unknowns.margins()
+
+
+def _is_nonzero_somewhere(form: Any) -> bool:
+    generator = random.Random(0)
+    for _ in range(_SPOT_CHECKS):
+        point = {symbol: _draw(symbol, generator) for symbol in sorted(form.free_symbols, key=str)}
+        try:
+            terms = [complex(term.xreplace(point).evalf(30)) for term in sympy.Add.make_args(form)]
+        except (TypeError, ValueError, ArithmeticError):
+            continue
+        if abs(sum(terms)) > 1e-9 * sum(map(abs, terms)) + 1e-20 and not any(term.imag for term in terms):
+            return True
+    return False
+
+
+def _draw(symbol: Any, generator: random.Random) -> Any:
+    sign = 1 if symbol.is_nonnegative else generator.choice((1, -1))
+    if symbol.is_integer:
+        return sympy.Integer(sign * generator.randint(1 if symbol.is_positive else 0, 6))
+    return sympy.Float(sign * generator.randint(1, 300), 40) / 101
+
+
+def simplify(expr: Expr, givens: Givens) -> Expr:
+    unknowns = Unknowns(givens)
+    return unknowns.lifting.lift(sympy.simplify(unknowns.lower(expr)))
+
+
+def solve(expr: Expr, variable: Symbol, givens: Givens) -> list[Expr]:
+    unknowns = Unknowns(givens, variable, variable.kind)
+    roots = sympy.solve(unknowns.lower(expr), unknowns.lower(variable))
+    return [unknowns.lifting.lift(root) for root in roots if not root.has(sympy.I, *_UNDEFINED)]
+
+
+def integrate(body: Expr, variable: Symbol, within: Range | None, givens: Givens) -> Answer | None:
+    positive = variable.kind is Kind.POSITIVE if within is None else _is_nonnegative(within.lower, within.upper)
+    unknowns = Unknowns(givens, variable, Kind.POSITIVE if positive else Kind.REAL)
+    return _evaluate(sympy.Integral(unknowns.lower(body), _limits(variable, within, unknowns)), unknowns)
+
+
+def summation(body: Expr, variable: Symbol, within: Range, givens: Givens) -> Answer | None:
+    unknowns = Unknowns(givens, variable, Kind.NATURAL if _is_nonnegative(within.lower) else Kind.INTEGER)
+    return _evaluate(sympy.Sum(unknowns.lower(body), _limits(variable, within, unknowns)), unknowns)
+
+
+def _is_nonnegative(*ends: Expr) -> bool:
+    return all(Unknowns(Givens()).lower(end).is_extended_nonnegative for end in ends)
+
+
+def _limits(variable: Symbol, within: Range | None, unknowns: Unknowns) -> tuple[Any, ...]:
+    return tuple(map(unknowns.lower, (variable,) if within is None else (variable, within.lower, within.upper)))
+
+
+def _under_assumptions(item: Any, unknowns: Unknowns, compute: Callable[[Any], Any]) -> Any:
+    shifts = unknowns.shifts()
+    return compute(item.subs([shift[:2] for shift in shifts])).subs([shift[2:] for shift in shifts])
+
+
+def _evaluate(item: Any, unknowns: Unknowns) -> Answer | None:
+    value = _under_assumptions(item, unknowns, lambda shifted: sympy.piecewise_fold(sympy.simplify(shifted.doit())))
+    condition = sympy.true
+    if isinstance(value, sympy.Piecewise) and value.has(*_UNEVALUATED, *_INFINITE):
+        value, condition = value.args[0]
+    alternatives = unknowns.lifting.alternatives(condition)
+    if value.has(*_UNEVALUATED, *_UNDEFINED, *_INFINITE, sympy.I) or not alternatives:
+        return None
+    return Answer(unknowns.lifting.lift(value), alternatives[0])
+
+
+def limit(body: Expr, variable: Symbol, point: Expr, side: int, givens: Givens) -> Expr | None:
+    unknowns = Unknowns(givens, variable)
+    function, symbol, target = map(unknowns.lower, (body, variable, point))
+    # SymPy takes a branch or a step at the point itself for its value nearby.
+    if function.has(sympy.Piecewise, sympy.floor):
+        return None
+    if not side and point == ZERO and variable.kind in (Kind.POSITIVE, Kind.NONNEGATIVE):
+        side = 1
+    step = sympy.Dummy(positive=True)
+    if target.is_infinite:
+        paths = [sympy.sign(target) * step]
+    else:
+        paths = [target + direction / step for direction in ((side,) if side else (1, -1))]
+    values = {
+        _under_assumptions(function.subs(symbol, path), unknowns, lambda shifted: _at_infinity(shifted, step))
+        for path in paths
+    }
+    value = values.pop()
+    if values or value.has(*_UNEVALUATED, *_UNDEFINED, sympy.I) or (value.has(*_INFINITE) and value not in _INFINITE):
+        return None
+    return unknowns.lifting.lift(value)
+
+
+def _at_infinity(function: Any, variable: Any) -> Any:
+    """The limit, or nan if that at a parameter's edge value differs: SymPy answers for generic parameters."""
+    value = sympy.limit(function, variable, sympy.oo)
+    for parameter in sorted(function.free_symbols - {variable}, key=str):
+        for special in (1,) if parameter.is_positive else (0, 1):
+            there = function.subs(parameter, special)
+            if there.has(*_UNDEFINED):
+                continue
+            found, expected = sympy.limit(there, variable, sympy.oo), value.subs(parameter, special)
+            if found != expected and sympy.simplify(found - expected) != 0:
+                return sympy.nan
+    return value

@@ -1,0 +1,121 @@
+"""A scalar problem in SymPy's terms: unknown numbers that carry the declared assumptions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy
+
+from eqcheck.symbolic.bridge.lift import Lifting
+from eqcheck.symbolic.bridge.lower import ASSUMPTIONS, Lowering
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.problem import Givens
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import depends_on, subtrees
+
+_ENTRYWISE = {n.Kind.SIMPLEX: n.Kind.NONNEGATIVE, n.Kind.PATTERN: n.Kind.NATURAL}
+
+
+class Unknowns(Lowering):
+    """Lowers scalar algebra, and gives everything else a symbol. Nothing so hidden may depend on `active`."""
+
+    def __init__(self, givens: Givens, active: n.Symbol | None = None, kind: n.Kind = n.Kind.REAL) -> None:
+        super().__init__({})
+        self._givens = givens
+        self._active = active
+        self._active_kind = kind
+        self._trees: dict[Any, n.Expr] = {}
+        self.lifting = Lifting(self._tree)
+
+    def translate(self, expr: n.Expr) -> Any:
+        if _is_scalar_algebra(expr):
+            return super().translate(expr)
+        if not is_scalar(expr):
+            raise Unsupported("only scalars go to SymPy")
+        if self._active is not None and expr != self._active and depends_on(expr, self._active):
+            raise Unsupported("the variable stands inside something that is not scalar algebra")
+        return self._unknown(expr, self._active_kind if expr == self._active else _kind(expr))
+
+    def _unknown(self, expr: n.Expr, kind: n.Kind) -> Any:
+        symbol = sympy.Symbol(f"u{len(self._trees)}", **ASSUMPTIONS[kind])
+        self._trees[symbol] = expr
+        return symbol
+
+    def _tree(self, symbol: Any) -> n.Expr:
+        if symbol not in self._trees:
+            raise Unsupported("SymPy's answer has a variable of its own")
+        return self._trees[symbol]
+
+    def margins(self) -> list[tuple[Any, bool]]:
+        """What the givens say is positive (True) or nonnegative (False)."""
+        relations = [each.relation for each in self._givens.assumptions if not each.family]
+        for variable in self._givens.variables:
+            if isinstance(variable.within, n.Range) and not variable.family:
+                operator: n.Operator = "<=" if variable.symbol.kind in n.DISCRETE else "<"
+                relations.append(n.Relation(operator, variable.within.lower, variable.symbol))
+                relations.append(n.Relation(operator, variable.symbol, variable.within.upper))
+        found = []
+        for relation in relations:
+            if relation.operator not in ("<", "<=", ">", ">=") or not is_scalar(relation.left):
+                continue
+            if self._active is None or not depends_on(relation, self._active):
+                excess = self.lower(relation.left) - self.lower(relation.right)
+                if not excess.has(sympy.oo, -sympy.oo, sympy.nan):
+                    found.append((excess if ">" in relation.operator else -excess, "=" not in relation.operator))
+        return found
+
+    def shifts(self) -> list[tuple[Any, Any, Any, Any]]:
+        """SymPy knows only signs, so a margin such as `nu - p + 1` becomes a positive symbol that replaces `nu`.
+
+        Each entry has the old symbol, its value in the new one, the new symbol, and its value in the old ones.
+        """
+        found: list[tuple[Any, Any, Any, Any]] = []
+        for margin, strict in self.margins():
+            shifted = sympy.expand(margin.subs([shift[:2] for shift in found]))
+            if shifted.is_positive or (shifted.is_nonnegative and not strict):
+                continue
+            new = sympy.Symbol(f"v{len(found)}", **ASSUMPTIONS[n.Kind.POSITIVE if strict else n.Kind.NONNEGATIVE])
+            if shifted.is_integer:
+                new = sympy.Symbol(new.name, **ASSUMPTIONS[n.Kind.DIMENSION if strict else n.Kind.NATURAL])
+            for old in sorted(shifted.free_symbols & self._trees.keys(), key=str):
+                slope = shifted.diff(old)
+                value = old + (new - shifted) / slope if slope.is_Rational and slope else None
+                # The replacement must keep all that was known of the old symbol.
+                if value is not None and all(getattr(value, f"is_{fact}") for fact in _facts(old)):
+                    found.append((old, value, new, margin))
+                    break
+        return found
+
+
+def _facts(symbol: Any) -> list[str]:
+    return [fact for fact in ("real", "integer", "positive", "nonnegative") if getattr(symbol, f"is_{fact}")]
+
+
+def _is_scalar_algebra(expr: n.Expr) -> bool:
+    match expr:
+        case n.Number() | n.Constant():
+            return True
+        case n.Add(parts) | n.Mul(parts):
+            return all(map(is_scalar, parts))
+        case n.Pow(base):
+            return is_scalar(base)
+        case n.Call(name, args):
+            return FUNCTIONS[name].takes == "scalars" and all(map(is_scalar, args))
+        case n.Cases(branches):
+            return is_scalar(expr) and all(is_scalar(c.left) for branch in branches for c in branch.conditions)
+        case _:
+            return False
+
+
+def _kind(expr: n.Expr) -> n.Kind:
+    match expr:
+        case n.Symbol(kind=kind) | n.Entry(n.Symbol(kind=kind)) if _ENTRYWISE.get(kind, kind) in ASSUMPTIONS:
+            return _ENTRYWISE.get(kind, kind)
+        case n.Call("det" | "trace", (n.Symbol(kind=n.Kind.SPD | n.Kind.CORRELATION),)):
+            return n.Kind.POSITIVE
+        case n.Call("count"):
+            return n.Kind.DIMENSION
+    imaginary = any(node == n.IMAGINARY or getattr(node, "kind", None) is n.Kind.COMPLEX for node in subtrees(expr))
+    return n.Kind.COMPLEX if imaginary else n.Kind.REAL
