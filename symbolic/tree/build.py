@@ -42,7 +42,7 @@ def add(*operands: Operand) -> Expr:
     given = [as_expr(operand) for operand in operands]
     flat = [term for expr in given for term in (expr.terms if isinstance(expr, Add) else (expr,))]
     constant = sum((term.value for term in flat if isinstance(term, Number)), Fraction(0))
-    terms = [term for term in flat if not isinstance(term, Number) and not is_zero(term)]
+    terms: list[Expr] = [term for term in flat if not isinstance(term, Number) and not is_zero(term)]
     if constant:
         terms.append(Number(constant))
     if not terms:

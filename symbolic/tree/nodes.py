@@ -42,7 +42,7 @@ SYMMETRIC = frozenset({Kind.SYMMETRIC, Kind.SPD, Kind.PSD, Kind.DIAGONAL, Kind.C
 
 
 @cache
-def compared_fields(node_type: type[Node]) -> tuple[str, ...]:
+def compared_fields(node_type: type) -> tuple[str, ...]:
     return tuple(item.name for item in fields(node_type) if item.compare)
 
 

@@ -1,0 +1,1 @@
+"""LaTeX as it looks: tokens, groups, scripts, fences and rows, and the printer. It knows no declarations."""

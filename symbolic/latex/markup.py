@@ -1,0 +1,212 @@
+"""Fonts move onto the letters that they set, upright names become words, and decoration goes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from eqcheck.symbolic.errors import Diagnostic, Span, Unreadable
+from eqcheck.symbolic.latex.tokens import Token, characters
+
+DEEPEST_NESTING = 60
+
+
+def _commands(names: str) -> frozenset[str]:
+    return frozenset("\\" + name for name in names.split())
+
+
+_FONTS = {
+    command: font
+    for font, names in {
+        "bold": "mathbf boldsymbol bm pmb textbf mathbold symbf mathbfit",
+        "cal": "mathcal mathscr",
+        "bb": "mathbb mathbbm mathds Bbb",
+        "frak": "mathfrak",
+        "sans": "mathsf",
+        "upright": "mathrm mathtt mathit mathup",
+        "name": "operatorname textsf texttt textsc",
+        "text": "text textrm textnormal textit textup mbox hbox emph",
+    }.items()
+    for command in _commands(names)
+}
+_SWITCHES = {r"\bf": "bold", r"\rm": "upright", r"\cal": "cal", r"\sf": "sans", r"\it": "", r"\tt": "upright"}
+UPRIGHT = ("upright", "name", "text")
+
+_SILENT = _commands(
+    """big Big bigg Bigg bigl Bigl biggl Biggl bigr Bigr biggr Biggr bigm Bigm biggm middle limits nolimits displaystyle
+    textstyle scriptstyle scriptscriptstyle nonumber notag allowbreak displaybreak hline hfill strut mathstrut qedhere
+    small footnotesize scriptsize tiny large Large normalsize centering protect relax noindent"""
+)
+_SILENT_WITH_ARGUMENT = _commands("phantom hphantom vphantom label tag hspace vspace mspace color eqref ref footnote")
+_WRAPPERS = _commands(
+    """cancel bcancel xcancel boxed smash mathop mathrel mathbin mathord mathopen mathclose mathinner mathnormal
+    ensuremath lefteqn mathclap mathllap mathrlap shoveleft shoveright substack underbrace overbrace"""
+)
+_DEFINING_NOTES = frozenset({"def", "Def", r"\triangle", r"\Delta", r"\vartriangle"})
+
+
+@lru_cache(maxsize=4096)
+def tokenize(text: str) -> tuple[Token, ...]:
+    """The tokens that carry meaning. Raises `Unreadable` if braces do not balance or nest too deeply."""
+    tokens = characters(text)
+    cleaner = _Cleaner(text, tokens, _matching_braces(tokens, text))
+    return tuple(cleaner.clean(0, len(tokens), "", 0))
+
+
+def _matching_braces(tokens: Sequence[Token], text: str) -> dict[int, int]:
+    closing: dict[int, int] = {}
+    opened: list[int] = []
+    for position, token in enumerate(tokens):
+        if token.text == "{":
+            opened.append(position)
+        elif token.text == "}":
+            if not opened:
+                raise Unreadable(Diagnostic("this brace closes nothing", token.span, source=text))
+            closing[opened.pop()] = position
+    if opened:
+        raise Unreadable(Diagnostic("this brace is never closed", tokens[opened[-1]].span, source=text))
+    return closing
+
+
+def too_deep(span: Span, text: str) -> Unreadable:
+    return Unreadable(Diagnostic(f"the nesting is deeper than the limit of {DEEPEST_NESTING}", span, source=text))
+
+
+class _Cleaner:
+    def __init__(self, text: str, tokens: list[Token], closing: dict[int, int]) -> None:
+        self.text, self.tokens, self.closing = text, tokens, closing
+
+    def clean(self, position: int, end: int, font: str, depth: int) -> list[Token]:
+        if depth > DEEPEST_NESTING:
+            raise too_deep(self.tokens[position - 1].span, self.text)
+        kept: list[Token] = []
+        outer_font = font
+        while position < end:
+            token = self.tokens[position]
+            if token.text in _SWITCHES:
+                font, position = _SWITCHES[token.text], position + 1
+            elif token.text == "$" and outer_font in UPRIGHT:
+                font, position = "" if font else outer_font, position + 1
+            elif token.kind == "letter" and font in UPRIGHT and len(token.text) == 1:
+                position = self._word(position, end, font, kept)
+            else:
+                position = self._unit(position, end, font, depth, kept)
+        return kept
+
+    def _unit(self, position: int, end: int, font: str, depth: int, kept: list[Token]) -> int:
+        """Clean one token, group, or command with its arguments. Returns where the next begins."""
+        token, after = self.tokens[position], position + 1
+        name = token.text
+        if name == "{":
+            last = self.closing[position]
+            inside = self.clean(after, last, font, depth + 1)
+            is_sign = len(inside) == 1 and inside[0].text in "=+-,<>()[]|" and not (kept and kept[-1].text in "^_")
+            kept.extend(inside if is_sign else [token, *inside, self.tokens[last]])
+            return last + 1
+        if name in (r"\begin", r"\end"):
+            last = self._skip(after, end)
+            environment = "".join(part.text for part in self.tokens[after + 1 : last - 1]).rstrip("*")
+            kept.append(Token(f"{name}{{{environment}}}", "sign", self._span(position, last)))
+            if name == r"\begin" and environment in ("array", "alignedat", "alignat", "subarray"):
+                return self._skip(self._skip_option(last, end), end)
+            return last
+        if name == r"\\":
+            kept.append(token)
+            return self._skip_length(after, end)
+        if name in _SILENT:
+            return after
+        if name in _SILENT_WITH_ARGUMENT:
+            return self._skip(self._skip_star(after, end), end)
+        if name in (r"\textcolor", r"\colorbox", r"\cancelto"):
+            return self._soft(position, self._skip(after, end), end, font, depth, kept)
+        if name in (r"\overset", r"\stackrel", r"\underset"):
+            return self._annotated(position, end, font, depth, kept)
+        if name in _FONTS or name in _WRAPPERS:
+            inner = "bold" if font == "bold" and _FONTS.get(name) == "upright" else _FONTS.get(name, font)
+            after = self._soft(position, self._skip_star(after, end), end, inner, depth, kept)
+            has_note = name.endswith("brace") and after < end and self.tokens[after].text in "^_"
+            return self._skip(after + 1, end) if has_note else after
+        if name == r"\not" and after < end and self.tokens[after].text == "=":
+            kept.append(Token(r"\ne", "sign", self._span(position, after + 1)))
+            return after + 1
+        kept.append(token._replace(font=font) if font and token.kind in ("letter", "digit") else token)
+        return after
+
+    def _soft(self, start: int, position: int, end: int, font: str, depth: int, kept: list[Token]) -> int:
+        """Keep a command's argument in place of the command."""
+        last = self._skip(position, end)
+        braced = position < end and self.tokens[position].text == "{"
+        inside = self.clean(position + braced, last - braced, font, depth + 1)
+        span, spaced = self._span(start, last), self.tokens[start].spaced
+        if len(inside) == 1:
+            kept.append(inside[0]._replace(span=span, spaced=spaced))
+        elif inside:
+            opening = Token("{", "soft", Span(span.start, span.start), spaced=spaced)
+            kept.extend((opening, *inside, Token("}", "soft", Span(span.end, span.end))))
+        return last
+
+    def _annotated(self, start: int, end: int, font: str, depth: int, kept: list[Token]) -> int:
+        """A note on a relation sign is dropped, and one under an operator is its subscript."""
+        middle = self._skip(start + 1, end)
+        note = self.clean(start + 1, middle, font, depth + 1)
+        count = len(kept)
+        last = self._soft(start, middle, end, font, depth, kept)
+        said = "".join(token.text for token in note if token.text not in "{}.")
+        if len(kept) == count + 1 and kept[-1].text == "=" and (said in _DEFINING_NOTES or said == "!"):
+            kept[-1] = kept[-1]._replace(text="=!" if said == "!" else ":=")
+        elif self.tokens[start].text == r"\underset" and any(map(_is_operator_name, kept[count:])):
+            kept.extend((Token("_", "sign", self.tokens[start].span), *note))
+        elif any(token.kind == "letter" for token in kept[count:]):
+            span = self._span(start, last)
+            raise Unreadable(Diagnostic("a mark set over a name is not understood", span, source=self.text))
+        return last
+
+    def _word(self, start: int, end: int, font: str, kept: list[Token]) -> int:
+        joiners = ("\\_",) if font == "upright" else ("\\_", "-")
+        last = start + 1
+        while last < end and not self.tokens[last].spaced:
+            token = self.tokens[last]
+            joins = token.text in joiners and last + 1 < end and self.tokens[last + 1].kind == "letter"
+            if not joins and not (len(token.text) == 1 and token.text.isalnum()):
+                break
+            last += 1
+        word = "".join(token.text for token in self.tokens[start:last])
+        span, spaced = self._span(start, last), self.tokens[start].spaced
+        kept.append(Token(word, "word" if len(word) > 1 else "letter", span, font, spaced))
+        return last
+
+    def _skip(self, position: int, end: int) -> int:
+        """Past one argument: a group, a token, or a font command with its own argument."""
+        while position + 1 < end and self.tokens[position].text in _FONTS:
+            position += 1
+        return min(end, self.closing.get(position, position) + 1)
+
+    def _skip_star(self, position: int, end: int) -> int:
+        return position + (position < end and self.tokens[position].text == "*")
+
+    def _skip_option(self, position: int, end: int) -> int:
+        return position + 3 if position + 2 < end and self.tokens[position].text == "[" else position
+
+    def _skip_length(self, position: int, end: int) -> int:
+        """Past the `[2pt]` of a row break, but not past a bracket that starts the next row."""
+        texts = [token.text for token in self.tokens[position : min(end, position + 10)]]
+        if texts[:1] == ["["] and "]" in texts:
+            inside = "".join(texts[1 : texts.index("]")])
+            if inside[-2:] in ("pt", "em", "ex", "mm", "cm", "in") and inside[:-2].strip("-.0123456789") == "":
+                return position + texts.index("]") + 1
+        return position
+
+    def _span(self, start: int, end: int) -> Span:
+        return Span(self.tokens[start].span.start, self.tokens[end - 1].span.end)
+
+
+def _is_operator_name(token: Token) -> bool:
+    return token.kind in ("letter", "word") or token.text[1:] in (
+        "lim",
+        "max",
+        "min",
+        "argmax",
+        "argmin",
+        "sum",
+        "prod",
+    )

@@ -1,0 +1,278 @@
+"""A display into its statements, and each statement into its members and relation signs.
+
+It works on tokens, so a member with an unclosed bracket does not cost the rows after it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.latex.markup import tokenize
+from eqcheck.symbolic.latex.tokens import Token
+from eqcheck.symbolic.tree.nodes import Operator
+
+OPERATORS: dict[str, Operator] = {
+    "=": "=",
+    r"\ne": "!=",
+    "<": "<",
+    r"\le": "<=",
+    ">": ">",
+    r"\ge": ">=",
+    r"\prec": "<",
+    r"\preceq": "<=",
+    r"\succ": ">",
+    r"\succeq": ">=",
+    r"\approx": "approx",
+    r"\propto": "propto",
+    r"\equiv": "=",
+    ":=": "=",
+    "=:": "=",
+    "=!": "=",  # an equals sign under an exclamation mark: a demand, not a claim
+}
+DEFINING = frozenset({":=", "=:", r"\equiv"})
+SIGNS = frozenset({*OPERATORS, r"\sim", r"\in", r"\notin", r"\ll", r"\gg", r"\subset", r"\subseteq", r"\mapsto"})
+BINARY = frozenset({"+", "-", r"\pm", r"\mp", r"\cdot", r"\times", "*", "/", r"\otimes", r"\odot", r"\circ"})
+PROSE = frozenset(
+    """for where with and or if when whenever since because so hence thus then given such that subject all any every each
+    otherwise else iff as by is are provided using from which on in at to of the""".split()  # noqa: SIM905
+)
+LAYOUTS = frozenset(
+    rf"\begin{{{name}}}"
+    for name in """aligned alignedat split align alignat flalign gather gathered multline multlined eqnarray equation
+    displaymath subequations dmath""".split()  # noqa: SIM905
+)
+OPENING = frozenset({"{", "(", "[", r"\{", r"\langle", r"\lfloor", r"\lceil"})
+CLOSING = frozenset({"}", ")", "]", r"\}", r"\rangle", r"\rfloor", r"\rceil"})
+_FILLERS = frozenset({"&", r"\quad", r"\\"})
+_PUNCTUATION = frozenset({",", ";", ".", ":"})
+
+Connective: TypeAlias = Literal["start", "row", "comma", "colon", "words", "implies", "iff"]
+
+
+@dataclass(frozen=True)
+class Member:
+    """One side of a relation. It has no tokens where a display starts or ends with a sign."""
+
+    tokens: tuple[Token, ...]
+    span: Span
+
+
+@dataclass(frozen=True)
+class Statement:
+    members: tuple[Member, ...]
+    signs: tuple[Token, ...]
+    """One between each two members, in the spelling of `SIGNS`."""
+    connective: Connective = "start"
+    """What parts it from the statement before."""
+    words: str = ""
+    """The prose before it, such as "where" or "for all"."""
+
+    @property
+    def span(self) -> Span:
+        return Span(self.members[0].span.start, self.members[-1].span.end)
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """Tokens between two places where a statement might end."""
+
+    tokens: tuple[Token, ...]
+    signs: tuple[int, ...]
+    before: tuple[Token, ...]
+
+
+@lru_cache(maxsize=4096)
+def split(text: str) -> tuple[Statement, ...]:
+    """The statements in order, without punctuation, layout or a trailing equation number. May raise `Unreadable`."""
+    pieces = _pieces(_without_layout(tokenize(text)))
+    signed_run = _runs_with_a_sign(pieces)
+    groups: list[_Piece] = []
+    for piece, leads_to_sign in zip(pieces, signed_run, strict=True):
+        if groups and _is_equation_number(piece):
+            continue
+        if groups and _continues(groups[-1], piece, leads_to_sign):
+            groups[-1] = _joined(groups[-1], piece)
+        else:
+            groups.append(piece)
+    return tuple(_statement(group, first=number == 0) for number, group in enumerate(groups))
+
+
+def _without_layout(tokens: Sequence[Token]) -> list[Token]:
+    kept: list[Token] = []
+    dropped: list[bool] = []
+    for token in tokens:
+        if token.text.startswith(r"\begin{"):
+            is_layout = token.text in LAYOUTS or (token.text == r"\begin{array}" and not kept and _aligns(tokens))
+            dropped.append(is_layout and all(dropped) and not (kept and kept[-1].text == r"\{"))
+            drop = dropped[-1]
+        else:
+            drop = token.text.startswith(r"\end{") and bool(dropped) and dropped.pop()
+        if not drop:
+            kept.append(token)
+    return kept
+
+
+def _aligns(tokens: Sequence[Token]) -> bool:
+    """Whether a display that starts with an array is all inside it."""
+    return next(token for token in reversed(tokens) if token.text not in _PUNCTUATION).text == r"\end{array}"
+
+
+def is_prose(token: Token) -> bool:
+    return token.text == r"\forall" or (token.kind == "word" and token.text.lower() in PROSE)
+
+
+def _pieces(tokens: Sequence[Token]) -> list[_Piece]:
+    pieces: list[_Piece] = []
+    current: list[Token] = []
+    signs: list[int] = []
+    before: list[Token] = []
+    depth = tables = 0
+    for position, token in enumerate(tokens):
+        if token.kind == "soft" and not depth and not tables and _holds_prose(tokens, position):
+            continue
+        if token.text == r"\\" and not tables and _next_row_starts_with_sign(tokens, position):
+            depth = 0
+        outside = not depth and not tables
+        if outside and _separates(tokens, position, bool(before) and not current and any(map(is_prose, before))):
+            if current:
+                pieces.append(_Piece(tuple(current), tuple(signs), tuple(before)))
+                current, signs, before = [], [], []
+            before.append(token)
+            continue
+        if outside and token.text in SIGNS:
+            signs.append(len(current))
+        current.append(token)
+        tables += token.text.startswith(r"\begin{") - token.text.startswith(r"\end{")
+        depth = max(0, depth + (token.text in OPENING) - (token.text in CLOSING))
+        if token.text == "." and position > 1 and _closes_cases(tokens, position):
+            depth = max(0, depth - 1)
+    if current:
+        pieces.append(_Piece(tuple(current), tuple(signs), tuple(before)))
+    return pieces
+
+
+def _holds_prose(tokens: Sequence[Token], position: int) -> bool:
+    """Whether a soft brace belongs to text such as "for all", whose words stand apart from the mathematics."""
+    if tokens[position].text == "}":
+        return True
+    return tokens[position + 1].font == "text" or tokens[position + 1].text in _PUNCTUATION
+
+
+def _closes_cases(tokens: Sequence[Token], position: int) -> bool:
+    return tokens[position - 1].text == r"\right" and tokens[position - 2].text.startswith(r"\end{")
+
+
+def _next_row_starts_with_sign(tokens: Sequence[Token], position: int) -> bool:
+    following = (token.text for token in tokens[position : position + 6] if token.text not in _FILLERS)
+    return next(following, "") in SIGNS
+
+
+def _separates(tokens: Sequence[Token], position: int, after_prose: bool) -> bool:
+    token = tokens[position]
+    previous = tokens[position - 1] if position else token
+    following = tokens[position + 1] if position + 1 < len(tokens) else token
+    if position and previous.text in (r"\left", r"\right", "^", "_"):
+        return False
+    if token.text == ".":
+        return following.kind != "digit" or following.spaced
+    if token.text == "," and previous.kind == "digit" and not following.spaced:
+        digits = [part.kind == "digit" for part in tokens[position + 1 : position + 5]]
+        return digits not in ([True] * 3, [True] * 3 + [False])
+    if token.font == "text" and token.kind != "digit" and position + 1 < len(tokens) and following.text not in "_^(":
+        after_prose = after_prose or (following.font == "text" and following.kind == "word")
+    is_text = token.font == "text" and token.kind != "digit" and after_prose
+    return is_text or is_prose(token) or token.text in _PUNCTUATION | _FILLERS | {r"\implies", r"\iff"}
+
+
+def _runs_with_a_sign(pieces: Sequence[_Piece]) -> list[bool]:
+    """For each piece, whether a sign follows before anything stronger than alignment or a gap."""
+    found: list[bool] = []
+    later = False
+    for piece in reversed(pieces):
+        found.append(bool(piece.signs) or later)
+        later = found[-1] and all(token.text in ("&", r"\quad") for token in piece.before)
+    return found[::-1]
+
+
+def _is_equation_number(piece: _Piece) -> bool:
+    texts = [token.text for token in piece.tokens]
+    is_number = len(texts) > 2 and texts[0] + texts[-1] == "()" and texts[1].isdigit()
+    is_number = is_number and all(text.isdigit() or text == "." for text in texts[1:-2]) and texts[-2].isalnum()
+    return is_number and any(token.text != "&" for token in piece.before)
+
+
+def _continues(group: _Piece, piece: _Piece, leads_to_sign: bool) -> bool:
+    between = {token.text for token in piece.before}
+    first, last = piece.tokens[0].text, group.tokens[-1].text
+    if first in SIGNS:
+        return not between & {r"\implies", r"\iff"}
+    if between == {","}:
+        # One list: `i = 1, \dots, n`, or `a, b > 0`.
+        return not group.signs or not piece.signs or first == r"\dots"
+    if not between <= _FILLERS:
+        return False
+    if last in BINARY or last in SIGNS or not group.signs:
+        return True
+    if first in BINARY:
+        starts_row = piece.before[-1].text == r"\\"
+        return not (first == "-" and starts_row and leads_to_sign)
+    return not leads_to_sign and not _is_remark(piece)
+
+
+def _is_remark(piece: _Piece) -> bool:
+    """A bracketed aside after a gap, such as `(i = 1, ..., n)` or `(by symmetry)`."""
+    if piece.tokens[0].text != "(" or piece.tokens[-1].text != ")":
+        return False
+    depth = 0
+    for token in piece.tokens:
+        depth += (token.text in OPENING and token.kind != "soft") - (token.text in CLOSING and token.kind != "soft")
+        if depth == 1 and (token.text in SIGNS or (token.font == "text" and token.kind == "word")):
+            return True
+    return False
+
+
+def _joined(group: _Piece, piece: _Piece) -> _Piece:
+    kept = () if piece.tokens[0].text in SIGNS else piece.before
+    offset = len(group.tokens) + len(kept)
+    signs = group.signs + tuple(offset + sign for sign in piece.signs)
+    return replace(group, tokens=(*group.tokens, *kept, *piece.tokens), signs=signs)
+
+
+def _statement(group: _Piece, first: bool) -> Statement:
+    if not first and not group.signs and _is_remark(group):
+        inside = _pieces(group.tokens[1:-1])
+        if inside:
+            whole = inside[0]
+            for piece in inside[1:]:
+                whole = _joined(whole, piece)
+            return replace(_statement(whole, first), connective="words", words=_words(whole.before) or "for")
+    members = []
+    for start, end in zip((-1, *group.signs), (*group.signs, len(group.tokens)), strict=True):
+        tokens = group.tokens[start + 1 : end]
+        while tokens and tokens[0].text in _FILLERS:
+            tokens = tokens[1:]
+        edge = group.tokens[end].span.start if start < 0 and not tokens else group.tokens[start].span.end
+        span = Span(min(t.span.start for t in tokens), max(t.span.end for t in tokens)) if tokens else Span(edge, edge)
+        members.append(Member(tokens, span))
+    signs = tuple(group.tokens[position] for position in group.signs)
+    return Statement(tuple(members), signs, _connective(group.before, first), _words(group.before))
+
+
+def _words(tokens: Sequence[Token]) -> str:
+    words = ("for all" if t.text == r"\forall" else t.text for t in tokens if t.kind != "sign" or is_prose(t))
+    return " ".join(words)
+
+
+def _connective(before: Sequence[Token], first: bool) -> Connective:
+    between = {token.text for token in before}
+    if r"\implies" in between or r"\iff" in between:
+        return "implies" if r"\implies" in between else "iff"
+    if _words(before):
+        return "words"
+    if first:
+        return "start"
+    return "row" if r"\\" in between else "colon" if ":" in between else "comma"

@@ -1,0 +1,296 @@
+"""Tokens into a tree of what the page shows: groups, fences, scripts, fractions and tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from eqcheck.symbolic.errors import Diagnostic, Span, Unreadable
+from eqcheck.symbolic.latex.markup import DEEPEST_NESTING, too_deep
+from eqcheck.symbolic.latex.statements import BINARY, CLOSING, OPENING, SIGNS
+from eqcheck.symbolic.latex.tokens import Token
+
+ACCENTS = frozenset(
+    rf"\{name}" for name in ("hat", "bar", "tilde", "vec", "dot", "ddot", "check", "breve", "underline", "mathring")
+)
+_ARGUMENTS = {r"\frac": 2, r"\binom": 2, r"\sqrt": 1} | dict.fromkeys(ACCENTS, 1)
+_INFIX = {r"\over": r"\frac", r"\choose": r"\binom"}
+_BARS = ("|", r"\|")
+_NO_OPERAND = BINARY | SIGNS | {",", ";", r"\mid"}
+_MOST_BAR_ATTEMPTS = 2000
+
+
+@dataclass(frozen=True)
+class Fenced:
+    """Brackets, bars or braces around items. `opening` is "." where the author left it invisible."""
+
+    opening: str
+    closing: str
+    items: Items
+    span: Span
+
+
+@dataclass(frozen=True)
+class Command:
+    r"""A fraction, binomial, root or accent. The degree of a root, as in `\sqrt[3]`, is its second argument."""
+
+    name: str
+    args: tuple[Items, ...]
+    span: Span
+
+
+@dataclass(frozen=True)
+class Table:
+    environment: str
+    rows: tuple[tuple[Items, ...], ...]
+    span: Span
+
+
+@dataclass(frozen=True)
+class Scripted:
+    """Each prime is a superscript of its own, in the order written."""
+
+    base: Item
+    subscript: Items | None
+    superscripts: tuple[Items, ...]
+    span: Span
+
+
+Item: TypeAlias = Token | Fenced | Command | Table | Scripted
+Items: TypeAlias = tuple[Item, ...]
+
+
+def text_of(item: Item | None) -> str:
+    """The text of a token, and nothing for any other item."""
+    return item.text if isinstance(item, Token) else ""
+
+
+def base_of(item: Item) -> Item:
+    return item.base if isinstance(item, Scripted) else item
+
+
+def span_of(items: Sequence[Item]) -> Span:
+    return Span(min(item.span.start for item in items), max(item.span.end for item in items))
+
+
+def split_at(items: Sequence[Item], *separators: str) -> list[Items]:
+    parts: list[list[Item]] = [[]]
+    for item in items:
+        if text_of(item) in separators:
+            parts.append([])
+        else:
+            parts[-1].append(item)
+    return [tuple(part) for part in parts]
+
+
+def descendants(items: Sequence[Item]) -> Iterator[Item]:
+    for item in items:
+        yield item
+        match item:
+            case Fenced():
+                yield from descendants(item.items)
+            case Command():
+                yield from descendants([part for arg in item.args for part in arg])
+            case Table():
+                yield from descendants([part for row in item.rows for cell in row for part in cell])
+            case Scripted():
+                scripts = [part for script in (item.subscript or (), *item.superscripts) for part in script]
+                yield from descendants([item.base, *scripts])
+
+
+def parse(tokens: Sequence[Token], source: str) -> Items:
+    """Raises `Unreadable` at a bracket that does not match."""
+    parser = _Parser(_without_sizing(tokens), source)
+    items = parser.sequence(0)
+    if (extra := parser.peek()) is not None:
+        raise parser.error(f"this {extra.text} closes nothing", extra.span)
+    return items
+
+
+def _without_sizing(tokens: Sequence[Token]) -> list[Token]:
+    r"""Drop `\left` and `\right`. A pair that says more than its brackets do is marked with the font "pair"."""
+    kept: list[Token] = []
+    lefts: list[int] = []
+    stream = iter(tokens)
+    for token in stream:
+        if token.text not in (r"\left", r"\right"):
+            kept.append(token)
+            continue
+        bracket = next(stream, token._replace(text="."))
+        text = {"<": r"\langle", ">": r"\rangle"}.get(bracket.text, bracket.text)
+        kept.append(Token(text, "sign", Span(token.span.start, bracket.span.end), "sized", token.spaced))
+        if token.text == r"\left":
+            lefts.append(len(kept) - 1)
+        elif lefts:
+            left = lefts.pop()
+            pair = kept[left].text, text
+            is_cases = pair == (r"\{", ".") and kept[left + 1].text.startswith(r"\begin{")
+            if is_cases or pair in (("|", "|"), (r"\|", r"\|"), (".", "|")):
+                kept[left], kept[-1] = kept[left]._replace(font="opens"), kept[-1]._replace(font="closes")
+    return [token for token in kept if not (token.text == "." and token.font == "sized")]
+
+
+class _Parser:
+    def __init__(self, tokens: Sequence[Token], source: str) -> None:
+        self.tokens, self.source, self.position = tokens, source, 0
+
+    def peek(self) -> Token | None:
+        return self.tokens[self.position] if self.position < len(self.tokens) else None
+
+    def error(self, message: str, span: Span) -> Unreadable:
+        return Unreadable(Diagnostic(message, span, source=self.source))
+
+    def sequence(self, depth: int, in_table: bool = False) -> Items:
+        items: list[Item] = []
+        while (token := self.peek()) is not None and not _closes(token):
+            if in_table and token.text in ("&", r"\\"):
+                break
+            self.position += 1
+            if token.text in ("^", "_"):
+                items.append(Command(token.text, (self._argument(token, depth),), self._since(token)))
+            elif token.text == r"\\" and (following := self.peek()) is not None and following.kind == "letter":
+                items.append(token)
+            elif token.text not in ("&", r"\\", r"\quad"):
+                item = self._item(token, depth)
+                items.extend(item.items if token.kind == "soft" and isinstance(item, Fenced) else (item,))
+        for position, item in enumerate(items):
+            if text_of(item) in _INFIX:
+                halves = self._finish(items[:position]), self._finish(items[position + 1 :])
+                return (Command(_INFIX[text_of(item)], halves, span_of(items)),)
+        return self._finish(items)
+
+    def _finish(self, items: list[Item]) -> Items:
+        return self._attach_scripts(self._pair_bars(items) if any(text_of(item) in _BARS for item in items) else items)
+
+    def _since(self, token: Token) -> Span:
+        return Span(token.span.start, max(token.span.end, self.tokens[self.position - 1].span.end))
+
+    def _item(self, token: Token, depth: int) -> Item:
+        if depth > DEEPEST_NESTING:
+            raise too_deep(token.span, self.source)
+        if token.text in OPENING or token.font == "opens":
+            items = self.sequence(depth + 1)
+            closing = self.peek()
+            if closing is None or not _matches(token, closing):
+                raise self.error(f"this {token.text} is never closed", token.span)
+            self.position += 1
+            return Fenced(token.text, closing.text, items, self._since(token))
+        if token.text.startswith(r"\begin{"):
+            return self._table(token, depth)
+        if token.text in _ARGUMENTS:
+            has_degree = token.text == r"\sqrt" and text_of(self.peek()) == "["
+            degree = self._argument(token, depth, "[") if has_degree else None
+            args = tuple(self._argument(token, depth) for _ in range(_ARGUMENTS[token.text]))
+            return Command(token.text, args if degree is None else (*args, degree), self._since(token))
+        return token
+
+    def _argument(self, command: Token, depth: int, opening: str = "{") -> Items:
+        token = self.peek()
+        if token is None or _closes(token) or token.text in ("^", "_", "&", r"\\"):
+            raise self.error(f"{command.text} lacks its argument", command.span)
+        self.position += 1
+        item = self._item(token, depth + 1)
+        if isinstance(item, Fenced) and item.opening == "(":
+            raise self.error(f"only the bracket itself is the argument of {command.text}: add braces", item.span)
+        return item.items if isinstance(item, Fenced) and item.opening == opening else (item,)
+
+    def _table(self, begin: Token, depth: int) -> Table:
+        rows: list[list[Items]] = [[]]
+        while True:
+            rows[-1].append(self.sequence(depth + 1, in_table=True))
+            token = self.peek()
+            self.position += 1
+            if token is not None and token.text == begin.text.replace("begin", "end", 1):
+                kept = tuple(tuple(row) for row in rows if any(row))
+                return Table(begin.text[len(r"\begin{") : -1], kept, self._since(begin))
+            if token is None or token.text not in ("&", r"\\"):
+                raise self.error(f"this {begin.text} is never closed", begin.span)
+            if token.text == r"\\":
+                rows.append([])
+
+    def _pair_bars(self, items: list[Item]) -> list[Item]:
+        r"""Match plain bars. One left over, or two side by side, become `\mid`, as in `p(y|x)` and `KL[P||Q]`."""
+        bars = [position for position, item in enumerate(items) if text_of(item) in _BARS]
+        leftovers = [(), *((bar,) for bar in bars), *((bar, bar + 1) for bar in bars if bar + 1 in bars)]
+        budget = iter(range(_MOST_BAR_ATTEMPTS + 2 * len(bars)))
+        for lone in leftovers:
+            if (opens := _bar_roles(items, [bar for bar in bars if bar not in lone], budget)) is None:
+                continue
+            stack: list[list[Item]] = [[]]
+            for position, item in enumerate(items):
+                if position in lone[:1]:
+                    stack[-1].append(Token(r"\mid", "sign", item.span))
+                elif position not in opens and position not in lone:
+                    stack[-1].append(item)
+                elif opens.get(position):
+                    stack.append([item])
+                elif position in opens:
+                    first, *inside = stack.pop()
+                    span = Span(first.span.start, item.span.end)
+                    stack[-1].append(Fenced(text_of(first), text_of(item), self._attach_scripts(inside), span))
+                if len(stack) > DEEPEST_NESTING:
+                    raise too_deep(item.span, self.source)
+            return stack[0]
+        raise self.error("these bars cannot be paired", Span(items[bars[0]].span.start, items[bars[-1]].span.end))
+
+    def _attach_scripts(self, items: Sequence[Item]) -> Items:
+        kept: list[Item] = []
+        for item in items:
+            is_script = isinstance(item, Command) and item.name in ("^", "_")
+            if not is_script and (text_of(item) != "'" or not kept):
+                kept.append(item)
+                continue
+            # An empty group only carries a script, as in `a^*{}'`, unless it starts a name, as in `{}_2F_1`.
+            is_sub = isinstance(item, Command) and item.name == "_"
+            if len(kept) > 1 and _is_empty(kept[-1]) and not is_sub:
+                kept.pop()
+            if not kept or (is_sub and text_of(kept[-1]) in BINARY):
+                kept.append(Fenced("{", "}", (), Span(item.span.start, item.span.start)))
+            last = kept.pop()
+            old = last if isinstance(last, Scripted) else Scripted(last, None, (), last.span)
+            script = item.args[0] if isinstance(item, Command) else (item,)
+            span = Span(min(old.span.start, item.span.start), max(old.span.end, item.span.end))
+            if is_sub and old.subscript is not None:
+                old = Scripted(Fenced("{", "}", (old,), old.span), None, (), old.span)
+            scripts = (script, old.superscripts) if is_sub else (old.subscript, (*old.superscripts, script))
+            kept.append(Scripted(old.base, *scripts, span))
+        return tuple(item for item in kept if not _is_empty(item))
+
+
+def _is_empty(item: Item) -> bool:
+    return isinstance(item, Fenced) and item.opening == "{" and not item.items
+
+
+def _closes(token: Token) -> bool:
+    return token.text in CLOSING or token.font == "closes" or token.text.startswith(r"\end{")
+
+
+def _matches(opening: Token, closing: Token) -> bool:
+    if opening.font == "opens" or closing.font == "closes":
+        return (opening.font, closing.font) == ("opens", "closes")
+    # Round and square brackets may mix, in a half-open interval.
+    partners = {"{": "}", "(": ")]", "[": ")]", r"\{": r"\}"}
+    expected = partners.get(opening.text, opening.text.replace(r"\l", r"\r"))
+    return closing.text == expected or (expected == ")]" and closing.text in (")", "]"))
+
+
+def _bar_roles(items: Sequence[Item], bars: Sequence[int], budget: Iterator[int]) -> dict[int, bool] | None:
+    """For each bar, whether it opens. A bar after an operand closes if it can, and opens only if that fails."""
+    pending: list[tuple[int, tuple[str, ...], tuple[bool, ...]]] = [(0, (), ())]
+    while pending and next(budget, None) is not None:
+        done, opened, roles = pending.pop()
+        if done == len(bars):
+            if not opened:
+                return dict(zip(bars, roles, strict=True))
+            continue
+        position = bars[done]
+        bar = text_of(items[position])
+        following = items[position + 1] if position + 1 < len(items) else None
+        carries_script = text_of(following) == "'" or (isinstance(following, Command) and following.name in "^_")
+        if following is not None and not carries_script and len(opened) < len(bars) - done:
+            pending.append((done + 1, (*opened, bar), (*roles, True)))
+        after_opener = done and bars[done - 1] == position - 1 and roles[-1]
+        if opened and opened[-1] == bar and not after_opener and text_of(items[position - 1]) not in _NO_OPERAND:
+            pending.append((done + 1, opened[:-1], (*roles, False)))
+    return None
