@@ -129,7 +129,7 @@ class _Cleaner:
         if name == r"\not" and after < end and self.tokens[after].text == "=":
             kept.append(Token(r"\ne", "sign", self._span(position, after + 1)))
             return after + 1
-        kept.append(token._replace(font=font) if font and token.kind in ("letter", "digit") else token)
+        kept.append(token._replace(font=font) if font == "text" or token.kind != "sign" else token)
         return after
 
     def _soft(self, start: int, position: int, end: int, font: str, depth: int, kept: list[Token]) -> int:
@@ -138,6 +138,8 @@ class _Cleaner:
         braced = position < end and self.tokens[position].text == "{"
         inside = self.clean(position + braced, last - braced, font, depth + 1)
         span, spaced = self._span(start, last), self.tokens[start].spaced
+        if self.tokens[start].text == r"\substack":
+            inside = [token._replace(text=",") if token.text == r"\\" else token for token in inside]
         if len(inside) == 1:
             kept.append(inside[0]._replace(span=span, spaced=spaced))
         elif inside:

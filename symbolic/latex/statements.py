@@ -38,12 +38,12 @@ SIGNS = frozenset({*OPERATORS, r"\sim", r"\in", r"\notin", r"\ll", r"\gg", r"\su
 BINARY = frozenset({"+", "-", r"\pm", r"\mp", r"\cdot", r"\times", "*", "/", r"\otimes", r"\odot", r"\circ"})
 PROSE = frozenset(
     """for where with and or if when whenever since because so hence thus then given such that subject all any every each
-    otherwise else iff as by is are provided using from which on in at to of the""".split()  # noqa: SIM905
+    otherwise else iff as by is are provided using from which on in at to of the""".split()
 )
 LAYOUTS = frozenset(
     rf"\begin{{{name}}}"
     for name in """aligned alignedat split align alignat flalign gather gathered multline multlined eqnarray equation
-    displaymath subequations dmath""".split()  # noqa: SIM905
+    displaymath subequations dmath""".split()
 )
 OPENING = frozenset({"{", "(", "[", r"\{", r"\langle", r"\lfloor", r"\lceil"})
 CLOSING = frozenset({"}", ")", "]", r"\}", r"\rangle", r"\rfloor", r"\rceil"})
@@ -184,7 +184,7 @@ def _separates(tokens: Sequence[Token], position: int, after_prose: bool) -> boo
         return digits not in ([True] * 3, [True] * 3 + [False])
     if token.font == "text" and token.kind != "digit" and position + 1 < len(tokens) and following.text not in "_^(":
         after_prose = after_prose or (following.font == "text" and following.kind == "word")
-    is_text = token.font == "text" and token.kind != "digit" and after_prose
+    is_text = token.font == "text" and token.kind in ("word", "letter") and after_prose
     return is_text or is_prose(token) or token.text in _PUNCTUATION | _FILLERS | {r"\implies", r"\iff"}
 
 
@@ -194,7 +194,7 @@ def _runs_with_a_sign(pieces: Sequence[_Piece]) -> list[bool]:
     later = False
     for piece in reversed(pieces):
         found.append(bool(piece.signs) or later)
-        later = found[-1] and all(token.text in ("&", r"\quad") for token in piece.before)
+        later = found[-1] and all(token.text in ("&", r"\quad", ":") for token in piece.before)
     return found[::-1]
 
 

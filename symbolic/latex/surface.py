@@ -149,8 +149,6 @@ class _Parser:
             self.position += 1
             if token.text in ("^", "_"):
                 items.append(Command(token.text, (self._argument(token, depth),), self._since(token)))
-            elif token.text == r"\\" and (following := self.peek()) is not None and following.kind == "letter":
-                items.append(token)
             elif token.text not in ("&", r"\\", r"\quad"):
                 item = self._item(token, depth)
                 items.extend(item.items if token.kind == "soft" and isinstance(item, Fenced) else (item,))

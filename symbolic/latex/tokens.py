@@ -15,7 +15,7 @@ GREEK = frozenset(
     "\\" + name
     for name in """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda mu nu xi
     pi varpi rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon
-    Phi Psi Omega varGamma varDelta varTheta varLambda varSigma varPhi varPsi varOmega ell hbar""".split()  # noqa: SIM905
+    Phi Psi Omega varGamma varDelta varTheta varLambda varSigma varPhi varPsi varOmega ell hbar""".split()
 )
 
 _SYNONYMS = {
@@ -83,7 +83,7 @@ _SYNONYMS = {
     r"\ell": "ℓ",
 }
 _CANONICAL = {other: text for text, others in _SYNONYMS.items() for other in others.split()}
-_SPACES = frozenset(r"\, \; \: \! \> \/ ~ \thinspace \medspace \thickspace \enspace \space \negthinspace".split())  # noqa: SIM905
+_SPACES = frozenset(r"\, \; \: \! \> \/ ~ \thinspace \medspace \thickspace \enspace \space \negthinspace".split())
 _PIECE = re.compile(r"(?P<space>\s+|%[^\n]*|\\\s|[\u200b\ufeff\u2061\u2062])|\\[A-Za-z]+|\\.|\.\.\.|[<>=:]=|=:|.", re.S)
 _UNICODE_FONTS = {"DOUBLE-STRUCK": "bb", "BOLD": "bold", "SCRIPT": "cal"}
 
