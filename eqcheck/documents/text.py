@@ -127,6 +127,10 @@ class Text:
         start = len(self.string) - len(self.string.lstrip(characters))
         return self[start : start + len(self.string.strip(characters))]
 
+    def lines(self) -> list[Text]:
+        """Each line with its `\\n`."""
+        return [self[found.start() : found.end()] for found in re.finditer(r"[^\n]*\n|[^\n]+", self.string)]
+
     def sub(self, pattern: str | re.Pattern[str], replacement: str | Callable[[re.Match[str]], str]) -> Text:
         """Each replacement, taken literally, stands for the text that it replaces."""
         parts, done = [], 0

@@ -1,0 +1,130 @@
+"""Collects the blocks of one document, for whichever format's reader is at work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from eqcheck.documents.formats.files import Project, tidy
+from eqcheck.documents.formats.rows import split_display
+from eqcheck.documents.formats.tex.expander import Expander
+from eqcheck.documents.formats.tex.tokens import DIRECTIVE, TexError, Token, as_text
+from eqcheck.documents.model import Block, Comment, Display, Heading, Inline, Notice, Prose
+from eqcheck.documents.text import Place, Text
+from eqcheck.symbolic.errors import InputError
+
+
+class Builder:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.expander = Expander()
+        self.blocks: list[Block] = []
+        self.warnings: dict[Notice, None] = {}
+        # A declaration may stand above the macros that it uses, so it is expanded with the next display.
+        self._unexpanded: list[int] = []
+
+    def warn(self, message: str, place: Place | None) -> None:
+        self.warnings[Notice(message, place)] = None
+
+    def prose(self, text: Text) -> None:
+        if place := text.place():
+            self.blocks.append(Prose(text, place))
+
+    def paragraph_break(self, place: Place | None) -> None:
+        self.prose(Text.standing_for("\n\n", place))
+
+    def heading(self, text: Text, level: int) -> None:
+        if place := text.place():
+            self.blocks.append(Heading(text.strip(), place, level))
+
+    def comment(self, text: Text) -> None:
+        """One declaration or directive a line."""
+        for line in text.lines():
+            if (line := line.strip()) and (place := line.place()):
+                self._unexpanded.append(len(self.blocks))
+                self.blocks.append(Comment(line, place))
+
+    def directive(self, token: Token) -> None:
+        """A `% eqcheck:` comment."""
+        if found := DIRECTIVE.match(token.string):
+            self.comment(as_text([token])[found.end() :])
+
+    def inline(self, text: Text, place: Place | None) -> None:
+        tokens, fault = self.expander.expand(self.expander.stream(text))
+        if fault:
+            self.warn(fault, place)
+        else:
+            self.expanded_inline(tokens, place)
+
+    def expanded_inline(self, tokens: Sequence[Token], place: Place | None) -> None:
+        if place and (text := as_text(self._without_directives(tokens)).strip()):
+            self.blocks.append(Inline(text, place))
+
+    def display(self, text: Text, place: Place | None, names: tuple[str, ...] = ()) -> None:
+        tokens, fault = self.expander.expand(self.expander.stream(text.strip()))
+        for intertext in self.expanded_display(tokens, place, fault, names):
+            self.prose(as_text(intertext))
+
+    def expanded_display(
+        self,
+        tokens: Sequence[Token],
+        place: Place | None,
+        fault: str = "",
+        names: tuple[str, ...] = (),
+        number: Callable[[], tuple[str, ...]] | None = None,
+    ) -> Iterator[list[Token]]:
+        """Adds the display part by part, and yields each `\\intertext` for the caller to read."""
+        tokens = self._without_directives(tokens)
+        self.expand_comments()
+        if place is None:
+            return
+        try:
+            parts = split_display(tokens, place, names, number)
+        except TexError as error:
+            parts, fault = [], fault or str(error)
+        if fault:
+            self.unreadable(place, fault)
+            return
+        for part in parts:
+            if isinstance(part, Display):
+                self.blocks.append(part)
+            else:
+                yield part
+
+    def unreadable(self, place: Place | None, fault: str) -> None:
+        if place:
+            self.blocks.append(Display(Text(), place, fault=fault))
+
+    def declaration(self, comment: Comment) -> Comment:
+        """The declaration with the document's macros expanded."""
+        tokens, fault = self.expander.expand(self.expander.stream(comment.text))
+        if fault:
+            self.warn(fault, comment.place)
+        return comment if fault else Comment(as_text(tokens).strip(), comment.place)
+
+    def expand_comments(self) -> None:
+        for index in self._unexpanded:
+            if isinstance(comment := self.blocks[index], Comment):
+                self.blocks[index] = self.declaration(comment)
+        self._unexpanded.clear()
+
+    def include(self, candidates: list[Path], place: Place | None, read: Callable[[Text], None]) -> bool:
+        """Read the first of the files that exists, or warn why not. It is false if the file was left out."""
+        path = self.project.find(candidates)
+        try:
+            if path is None:
+                raise InputError(f"the included file {candidates[0]} is missing")
+            source = self.project.include(path)
+        except InputError as error:
+            self.warn(str(error), place)
+            return False
+        self.project.open_files.append(source)
+        read(tidy(Text.of(source)))
+        self.project.open_files.pop()
+        return True
+
+    def _without_directives(self, tokens: Sequence[Token]) -> list[Token]:
+        for token in tokens:
+            if token.string[0] == "%":
+                self.directive(token)
+        return [token for token in tokens if token.string[0] != "%"]

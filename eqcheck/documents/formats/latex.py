@@ -1,0 +1,275 @@
+"""LaTeX documents: the preamble's definitions, included files, headings, prose and formulas."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from eqcheck.documents.formats.builder import Builder
+from eqcheck.documents.formats.numbering import Numbering
+from eqcheck.documents.formats.rows import DISPLAY_ENVIRONMENTS, environment
+from eqcheck.documents.formats.tex.expander import Runaway
+from eqcheck.documents.formats.tex.tokens import Stream, TexError, Token, as_text, spelling
+from eqcheck.documents.text import Place, Text
+
+_HEADINGS = {"part": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5}
+_CLASSES_WITH_CHAPTERS = ("book", "report", "memoir", "scrbook", "scrreprt")
+_PICTURES = ("tikzpicture", "tikzcd", "pgfpicture", "picture", "pspicture", "thebibliography")
+_CLOSERS = {r"\(": r"\)", r"\[": r"\]", r"\begin{math}": r"\end{math}"}
+# What an author's own environment may use in place of `\begin{align}` and `\end{align}`.
+_BARE_FORMS = {
+    f"\\{prefix}{name}{star}": rf"\{command}{{{name}{star}}}"
+    for name in DISPLAY_ENVIRONMENTS
+    for star in ("", "*")
+    for prefix, command in (("", "begin"), ("end", "end"))
+}
+_MAIN_FILE = re.compile(
+    r"^%+ *!\s*TeX root *= *(.+?) *$|^\\documentclass\[([^\]\n]+)\]\{subfiles\}", re.IGNORECASE | re.MULTILINE
+)
+
+
+def read_latex(text: Text, builder: Builder) -> None:
+    reader = _Reader(builder)
+    if found := _MAIN_FILE.search(text.string, 0, 2000):
+        reader.read_preamble_of(builder.project.folder / (found[1] or found[2]), text[: found.end()].place())
+    reader.read(text)
+
+
+class _Reader:
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+        self.expander = builder.expander
+        self.numbering = Numbering()
+        self.folders = [builder.project.folder]
+        self.words: list[Token] = []
+        self.in_preamble = False
+        self.wants_preamble_only = False
+        self.packages: set[str] = set()
+        self.commands: dict[str, Callable[[Token, Stream], None]] = {
+            "$": self._dollar,
+            **dict.fromkeys((r"\(", r"\begin{math}"), self._inline),
+            **dict.fromkeys((r"\input", r"\include", r"\subfile", r"\InputIfFileExists"), self._input),
+            **dict.fromkeys((r"\import", r"\subimport", r"\inputfrom", r"\subinputfrom"), self._import),
+            **dict.fromkeys((r"\usepackage", r"\RequirePackage", r"\documentclass", r"\LoadClass"), self._package),
+            **dict.fromkeys((r"\numberwithin", r"\counterwithin", r"\setcounter", r"\addtocounter"), self._counter),
+            **dict.fromkeys(("\\" + name for name in _HEADINGS), self._heading),
+            **dict.fromkeys((rf"\begin{{{name}}}" for name in _PICTURES), self._skip_environment),
+            r"\ensuremath": self._ensure_math,
+            r"\begin{document}": self._begin_document,
+            r"\end{document}": lambda _, stream: stream.close(),
+            r"\endinput": lambda _, stream: stream.close(),
+            r"\appendix": lambda *_: self.numbering.start_appendix(),
+            r"\begin{subequations}": lambda *_: self.numbering.start_subequations(),
+            r"\end{subequations}": lambda *_: setattr(self.numbering, "letter", None),
+        }
+
+    def read_preamble_of(self, main: Path, place: Place | None) -> None:
+        """A chapter that names its main file gets that file's macros."""
+        self.folders.append(main.parent)
+        self.in_preamble = self.wants_preamble_only = True
+        self.builder.include([main, Path(f"{main}.tex")], place, self.read)
+        self.in_preamble = self.wants_preamble_only = self.numbering.is_known = False
+
+    def read(self, text: Text, in_package: bool = False) -> None:
+        self._read_stream(self.expander.stream(text, in_package), in_package)
+        self._end_prose()
+
+    def _read_stream(self, stream: Stream, in_package: bool = False) -> None:
+        while stream:
+            start = stream.upcoming()
+            try:
+                if token := self.expander.next(stream, in_math=False):
+                    self._handle(token, stream)
+            except TexError as error:
+                if start and not in_package and (isinstance(error, Runaway) or not self.in_preamble):
+                    self.builder.warn(str(error), start.place)
+
+    def _handle(self, token: Token, stream: Stream) -> None:
+        name = token.string
+        if name in _BARE_FORMS:
+            token = token.spelled(name := _BARE_FORMS[name])
+        if name[0] == "%":
+            self._end_prose()
+            self.builder.directive(token)
+        elif name in self.commands:
+            self.commands[name](token, stream)
+        elif self.in_preamble:
+            return
+        elif _opens_display(token):
+            self._display(token, stream, _CLOSERS.get(name) or name.replace(r"\begin", r"\end"))
+        else:
+            if name == "{" or name.startswith(r"\begin{"):
+                self.expander.macros.enter_group()
+            elif name == "}" or name.startswith(r"\end{"):
+                self.expander.macros.leave_group()
+            self.words.append(token)
+
+    def _end_prose(self) -> None:
+        self.builder.prose(as_text(self.words))
+        self.words = []
+
+    def _dollar(self, token: Token, stream: Stream) -> None:
+        if self.in_preamble:
+            return
+        following = stream.pop()
+        if following is not None and following.string == "$":
+            self._display(token, stream, "$$")
+        else:
+            stream.push([following] if following else [])
+            self._inline(token, stream)
+
+    def _inline(self, opening: Token, stream: Stream) -> None:
+        tokens, place, fault = self._formula(opening, stream, _CLOSERS.get(opening.string, "$"))
+        if fault:
+            self.builder.warn(fault, place)
+        elif not self.in_preamble:
+            self.builder.expanded_inline(tokens, place)
+
+    def _ensure_math(self, token: Token, stream: Stream) -> None:
+        stream.push([token.spelled(r"\("), *stream.argument(), token.spelled(r"\)")])
+
+    def _display(self, opening: Token, stream: Stream, closer: str) -> None:
+        self.expander.macros.enter_group()
+        tokens, place, fault = self._formula(opening, stream, closer)
+        self.expander.macros.leave_group()
+        name = environment(opening, r"\begin")
+        if r"\theequation" in self.expander.macros:
+            self.numbering.is_known = False
+        number = self.numbering.draw if name not in ("", "displaymath") and "*" not in opening.string else None
+        for intertext in self.builder.expanded_display([opening] * bool(name) + tokens, place, fault, (), number):
+            self.read(as_text(intertext))
+
+    def _formula(self, opening: Token, stream: Stream, closer: str) -> tuple[list[Token], Place | None, str]:
+        """The expanded tokens up to the closing delimiter, the formula's place, and its first fault."""
+        self._end_prose()
+        tokens: list[Token] = []
+        fault, depth, nested = "", 0, 0
+        while stream:
+            try:
+                token = self.expander.next(stream, in_math=True)
+            except TexError as error:
+                fault = fault or str(error)
+                continue
+            if token is None:
+                break
+            name = _BARE_FORMS.get(token.string, token.string)
+            if name == "$" and depth > 0 and (nested or _is_in_text(tokens)):
+                nested = not nested
+            elif name == closer or (closer == "$$" and name == "$" and stream.accept("$")):
+                return tokens, _between(opening, stream.last or token), fault
+            elif _cannot_be_in_formula(token, closer):
+                stream.push([token])
+                break
+            depth += (name == "{") - (name == "}")
+            tokens.append(token)
+        last = next((token for token in reversed(tokens) if not token.is_blank), opening)
+        return tokens, _between(opening, last), fault or f"the formula has no closing `{closer}`"
+
+    def _heading(self, token: Token, stream: Stream) -> None:
+        if self.in_preamble:
+            return
+        if not stream.accept("*"):
+            self.numbering.start(token.string[1:])
+        stream.optional()
+        title = as_text(stream.argument())
+        self._end_prose()
+        self.builder.heading(title, _HEADINGS[token.string[1:]])
+
+    def _skip_environment(self, token: Token, stream: Stream) -> None:
+        stream.until((token.string.replace(r"\begin", r"\end"),))
+
+    def _begin_document(self, _: Token, stream: Stream) -> None:
+        self.in_preamble = False
+        if self.wants_preamble_only:
+            stream.close()
+
+    def _counter(self, token: Token, stream: Stream) -> None:
+        stream.accept("*")
+        counter, value = spelling(stream.argument()), spelling(stream.argument())
+        counters = self.numbering.counters
+        if token.string.endswith("within"):
+            if counter == "equation":
+                self.numbering.within = value
+                self.numbering.is_known &= value in counters
+        elif counter in counters and re.fullmatch("-?[0-9]{1,6}", value):
+            counters[counter] = int(value) + (counters[counter] if token.string == r"\addtocounter" else 0)
+        elif counter in counters:
+            self.numbering.is_known = False
+
+    def _file_name(self, stream: Stream) -> str:
+        if (following := stream.upcoming()) and following.string == "{":
+            written = stream.argument()
+        else:
+            written = [stream.single()]
+            while (token := stream.pop()) and not token.is_blank:
+                written.append(token)
+        return spelling(self.expander.expand(self.expander.stream(as_text(written)))[0]).strip('"')
+
+    def _input(self, token: Token, stream: Stream) -> None:
+        name = self._file_name(stream)
+        folders = [*reversed(self.folders), Path(self.builder.project.open_files[-1].name).parent]
+        names = [name] if name.endswith(".tex") else [f"{name}.tex", name]
+        candidates = list(dict.fromkeys(folder / name for folder in folders for name in names))
+        self._end_prose()
+        if token.string == r"\InputIfFileExists" and not self.builder.project.find(candidates):
+            return
+        read = partial(self.read, in_package=name.endswith((".sty", ".def")))
+        if not self.builder.include(candidates, _between(token, stream.last or token), read):
+            self.numbering.is_known &= self.in_preamble
+
+    def _import(self, token: Token, stream: Stream) -> None:
+        stream.accept("*")
+        base = self.folders[-1] if token.string.startswith(r"\sub") else self.folders[0]
+        self.folders.append(base / self._file_name(stream))
+        try:
+            self._input(token, stream)
+        finally:
+            self.folders.pop()
+
+    def _package(self, token: Token, stream: Stream) -> None:
+        """Only a package or class that lies beside the manuscript is read, and only for its definitions."""
+        stream.optional()
+        is_class = "class" in token.string.lower()
+        was_in_preamble, self.in_preamble = self.in_preamble or token.string == r"\documentclass", True
+        try:
+            for name in map(str.strip, spelling(stream.argument()).split(",")):
+                if is_class and name in _CLASSES_WITH_CHAPTERS:
+                    self.numbering.within = "chapter"
+                path = self.builder.project.find([f / (name + (".cls" if is_class else ".sty")) for f in self.folders])
+                if name not in self.packages:
+                    self.packages.add(name)
+                    self.expander.use_package(name)
+                    if path is not None:
+                        self.builder.include([path], token.place, partial(self.read, in_package=True))
+        finally:
+            self.in_preamble = was_in_preamble
+
+
+def _opens_display(token: Token) -> bool:
+    return token.string == r"\[" or environment(token, r"\begin") in DISPLAY_ENVIRONMENTS
+
+
+def _cannot_be_in_formula(token: Token, closer: str) -> bool:
+    if token.ends_paragraph:
+        return not closer.startswith(r"\end")
+    if token.string in (r"\end{document}", r"\item") or token.string[1:] in _HEADINGS:
+        return token.is_command
+    return _opens_display(token) and closer not in ("$$", r"\]")
+
+
+def _is_in_text(tokens: list[Token]) -> bool:
+    """Whether the innermost open group is the argument of `\\text` or its like, where `$` starts a formula anew."""
+    depth = 0
+    for index in range(len(tokens) - 1, max(0, len(tokens) - 500), -1):
+        depth += (tokens[index].string == "}") - (tokens[index].string == "{")
+        if depth < 0:
+            if re.search(r"text|box|\\tag", tokens[index - 1].string):
+                return True
+            depth = 0
+    return False
+
+
+def _between(first: Token, last: Token) -> Place | None:
+    return first._replace(end=max(first.end, last.end)).place if first.text is last.text else first.place

@@ -1,0 +1,102 @@
+"""Markdown, with its MyST, Quarto and R Markdown forms: the blocks, which markdown-it finds."""
+
+from __future__ import annotations
+
+import re
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from eqcheck.documents.formats.builder import Builder
+from eqcheck.documents.formats.markdown_math import Scanner
+from eqcheck.documents.formats.mathjax import read_project_settings, read_settings
+from eqcheck.documents.formats.rst import dedent, read_math_directive, read_rst
+from eqcheck.documents.text import Text
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+MAX_NESTED_DIRECTIVES = 10
+
+_PROSE_DIRECTIVE = re.compile(
+    r"""\{(?:prf:\w+|=latex|=tex|=html|admonition|attention|caution|danger|error|hint|important|note|seealso|tip|warning
+    |exercise|solution|proof|theorem|lemma|corollary|proposition|definition|example|remark|margin|sidebar|dropdown
+    |toggle|topic|card|div|only|tab-set|tab-item|tabbed|epigraph|block2?|asis)(?![\w-])""",
+    re.VERBOSE,
+)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=[^\n]*[:#])(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_MKDOCS_BLOCK = re.compile(r"(?:!!!|\?\?\?\+?|===) ")
+
+
+@cache
+def _parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt
+
+    # A row of a formula may be a lone `=` or `-`, which would underline a heading.
+    return MarkdownIt("commonmark").disable(["inline", "text_join", "html_block", "reference", "lheading"])
+
+
+def read_markdown(text: Text, builder: Builder) -> None:
+    read_project_settings(builder)
+    read_page(text, builder)
+
+
+def read_page(text: Text, builder: Builder) -> None:
+    is_kramdown = False
+    if found := _FRONT_MATTER.match(text.string):
+        read_settings(found[1], builder)
+        text = text[found.end() :]
+        # Jekyll's Markdown has only `$$`, inside sentences too.
+        is_kramdown = bool(re.search("^layout:", found[1], re.MULTILINE)) and "$" not in text.string.replace("$$", "")
+    read_blocks(text, builder, is_kramdown)
+
+
+def read_blocks(text: Text, builder: Builder, is_kramdown: bool = False, depth: int = 0) -> None:
+    starts = [0, *(found.end() for found in re.finditer("\n", text.string)), len(text)]
+    blocks = [token for token in _parser().parse(text.string) if token.map]
+    fences = [starts[token.map[0]] for token in blocks if token.type == "fence" and token.map]
+    scanner = Scanner(text, builder, fences, is_kramdown, partial(_include, builder))
+    in_mkdocs_block = False
+    for token in blocks:
+        first, last = token.map or (0, 0)
+        start, end = starts[first], starts[last]
+        if token.type == "paragraph_open":
+            in_mkdocs_block = bool(_MKDOCS_BLOCK.match(text.string, start))
+        if token.type not in ("fence", "code_block", "heading_open") or not scanner.read_to(start):
+            continue
+        block = text[start:end]
+        if token.type == "heading_open":
+            builder.heading(block.sub(r"\A[^#]*#+|\{#[^{}]*\}", ""), len(token.markup))
+        elif depth < MAX_NESTED_DIRECTIVES and token.type == "fence":
+            _read_fence(token, block, builder, depth)
+        elif depth < MAX_NESTED_DIRECTIVES and in_mkdocs_block:
+            read_blocks(dedent(block), builder, is_kramdown, depth + 1)
+        scanner.position = end
+    scanner.read_to(len(text))
+
+
+def _read_fence(fence: Token, block: Text, builder: Builder, depth: int) -> None:
+    lines = block.lines()
+    quoted = lines[0].string.partition(fence.markup)[0].count(">")
+    inside = Text.join(lines[1 : 1 + len(fence.content.splitlines())])
+    inside = dedent(inside.sub(rf"(?m)^(?:[ \t]*>){{{quoted}}}", "") if quoted else inside)
+    info = fence.info.strip()
+    if info == "math":
+        builder.display(inside, block.strip().place())
+    elif info.startswith("{math}"):
+        read_math_directive(lines[0][lines[0].string.index("}") + 1 :] + inside, block.strip().place(), builder)
+    elif info.startswith("{eval-rst}"):
+        read_rst(inside, builder)
+    elif found := re.match(r"""\{include\} +(.+)|\{r\b.*\bchild *= *["']([^"']+)""", info):
+        _include(builder, found[1] or found[2], lines[0])
+    elif _PROSE_DIRECTIVE.match(info):
+        read_blocks(inside, builder, depth=depth + 1)
+    else:
+        builder.paragraph_break(block.place())
+
+
+def _include(builder: Builder, name: str, written: Text) -> None:
+    folder = Path(builder.project.open_files[-1].name).parent
+    path = builder.project.root / name[1:] if name.startswith("/") else folder / name
+    builder.include([path], written.place(), partial(read_page, builder=builder))

@@ -1,0 +1,258 @@
+"""Finds the mathematics in Markdown's running text, where people put it and not only where a parser wants it."""
+
+from __future__ import annotations
+
+import html
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+from contextlib import suppress
+
+from eqcheck.documents.formats.builder import Builder
+from eqcheck.documents.formats.mathjax import read_settings
+from eqcheck.documents.formats.rows import DISPLAY_ENVIRONMENTS, NUMBER
+from eqcheck.documents.formats.rst import read_math_directive
+from eqcheck.documents.formats.tex.definitions import DEFINERS
+from eqcheck.documents.formats.tex.tokens import TexError
+from eqcheck.documents.text import Text
+from eqcheck.symbolic.errors import Span
+
+MAX_FORMULA_CHARACTERS = 100_000
+_MAX_INLINE_CHARACTERS = 3_000
+
+_ENVIRONMENTS = "|".join(sorted(DISPLAY_ENVIRONMENTS | {"aligned", "split", "gathered"}))
+_OPENING = re.compile(
+    rf"""(?P<comment><!--) | (?P<html><(?P<tag>pre|code|script|style)\b[^<>]{{0,200}}>)
+    | (?P<directive>^[ \t]{{0,20}}(?:%[ \t]*|\[//\]:[ ]\#[ ]\()eqcheck[ \t]*:)
+    | (?P<colons>^[ \t]{{0,20}}(?P<fence>:{{3,9}})[ ]?\{{math\}})
+    | (?P<include>\{{\{{<[ ]*include[ ]+"?(?P<file>[^">\n]{{1,300}}?)"?[ ]*>\}}\}})
+    | (?P<role>(?:\{{math\}}|\$)`) | (?P<code>`+) | (?P<dollars>\$\$) | (?P<dollar>\$)
+    | (?P<bracket>\\{{1,2}}[\[(]) | (?P<environment>\\begin\{{(?:{_ENVIRONMENTS})\*?\}})
+    | (?P<definition>(?:{"|".join(map(re.escape, DEFINERS))})\b) | (?P<escape>\\[\\$`<])""",
+    re.VERBOSE | re.MULTILINE,
+)
+_PARAGRAPH_END = re.compile(r"\n[ \t>]*\n")
+_LABEL_AFTER = re.compile(
+    rf"""[ \t]*(?: \{{\#(?P<quarto>[\w:.-]+)[^{{}}\n]*\}} | \((?P<myst>[\w:.-]+)\)(?=[ \t]*$)
+    | \n(?:[ \t]*\n)?[ \t]*(?:\((?P<number>{NUMBER})\)|\{{\#(?P<below>eq[\w:.-]+)\}}|:eqlabel:`(?P<d2l>[^`\n]+)`)
+    [ \t]*$)""",
+    re.VERBOSE | re.MULTILINE,
+)
+_TEXT_ARGUMENT = re.compile(r"\\[A-Za-z]+\s*\{[^{}]*\}|\\[A-Za-z]+|%.*")
+_WORD = re.compile(r"[^\W\d_]{3}")
+_SENTENCE = re.compile(
+    r"(?:\b[^\W\d_]{2,30}[,.:]?[ ]){2}[^\W\d_]{3}|^#+ |^[A-Z][a-z]{2,30}[ ,:]|^(?:and|where|so)\b", re.M
+)
+
+
+class Scanner:
+    """Reads the text in stretches, between the code blocks and headings that the caller finds."""
+
+    def __init__(
+        self, text: Text, builder: Builder, fences: list[int], is_kramdown: bool, include: Callable[[str, Text], None]
+    ) -> None:
+        self.text, self.string, self.builder = text, text.string, builder
+        self.fences = [*fences, len(text)]
+        self.is_kramdown = is_kramdown
+        self.include = include
+        self.position = 0
+        self._absent: set[str] = set()
+
+    def read_to(self, limit: int) -> bool:
+        """It is false if a formula or comment ran past the limit, so that no block starts there after all."""
+        search = self.position
+        while search < limit and (found := _OPENING.search(self.string, search, limit)):
+            end = getattr(self, f"_{found.lastgroup}")(found)
+            if end is not None:
+                self.position = end
+            search = max(found.end(), self.position)
+        self._prose_to(limit)
+        return self.position == limit
+
+    def _prose_to(self, end: int) -> None:
+        if self.position < end:
+            self.builder.prose(self.text[self.position : end])
+            self.position = end
+
+    def _find(self, closer: str, start: int) -> int:
+        """The closer's offset, or -1. A text full of openers without a closer is searched only once."""
+        index = -1 if closer in self._absent else self.string.find(closer, start)
+        if index < 0:
+            self._absent.add(closer)
+        return index
+
+    def _reach(self, start: int, most: int = MAX_FORMULA_CHARACTERS) -> int:
+        """No formula runs into a fenced block."""
+        return min(self.fences[bisect_left(self.fences, start)], start + most)
+
+    def _paragraph_end(self, start: int, most: int = _MAX_INLINE_CHARACTERS) -> int:
+        reach = self._reach(start, most)
+        found = _PARAGRAPH_END.search(self.string, start, reach)
+        return found.start() if found else reach
+
+    def _formula(self, opening: re.Match[str], start: int, end: int) -> Text:
+        """The formula without what Markdown adds: the marks of a block quote, escapes and HTML's entities."""
+        self._prose_to(opening.start())
+        text = self.text[start:end]
+        if "\n" in text.string and (quotes := re.match(r"[ \t>]*", self._line_before(opening.start()))):
+            text = text.sub(rf"(?<=\n)(?:[ \t]*>){{{quotes[0].count('>')}}}", "") if ">" in quotes[0] else text
+        if opening[0].startswith("\\\\"):
+            text = text.sub(r"\\\\(?![A-Za-z0-9 \n])", "\\")
+        text = text.sub(r"(?<!\\)\\(?=[_*])", "")
+        return text.sub(r"&(?:amp|lt|gt|nbsp);", lambda entity: html.unescape(entity[0]).replace("\xa0", " "))
+
+    def _line_before(self, offset: int) -> str:
+        return self.string[max(0, offset - _MAX_INLINE_CHARACTERS) : offset].rpartition("\n")[2]
+
+    def _add_inline(self, opening: re.Match[str], close: int, end: int) -> int:
+        place = self.text.place(Span(opening.start(), end))
+        self.builder.inline(self._formula(opening, opening.end(), close), place)
+        return end
+
+    def _add_display(self, opening: re.Match[str], start: int, close: int, end: int) -> int:
+        label = _LABEL_AFTER.match(self.string, end)
+        names = (label[label.lastgroup or 0],) if label else ()
+        place = self.text.place(Span(opening.start(), end))
+        self.builder.display(self._formula(opening, start, close), place, names)
+        return label.end() if label else end
+
+    def _unclosed(self, opening: re.Match[str], closer: str) -> int:
+        self._prose_to(opening.start())
+        end = self._paragraph_end(opening.end(), MAX_FORMULA_CHARACTERS)
+        is_long = end - opening.end() == MAX_FORMULA_CHARACTERS
+        within = f" within the limit of {MAX_FORMULA_CHARACTERS:,} characters" if is_long else ""
+        place = self.text[opening.start() : end].strip().place()
+        self.builder.unreadable(place, f"the formula has no closing `{closer}`{within}")
+        return end
+
+    def _closer(self, closer: str, start: int) -> int:
+        """A display may hold blank lines, but no paragraph of prose."""
+        close = self.string.find(closer, start, self._reach(start))
+        later = self.string[self._paragraph_end(start, MAX_FORMULA_CHARACTERS) : close] if close >= 0 else ""
+        return -1 if _SENTENCE.search(_TEXT_ARGUMENT.sub("@", later)) else close
+
+    def _dollars(self, opening: re.Match[str]) -> int | None:
+        close = self._closer("$$", opening.end())
+        before = self._line_before(opening.start()).strip(" \t>")
+        if close < 0:
+            is_meant = not before or _looks_like_tex(self.string[opening.end() : self._paragraph_end(opening.end())])
+            return self._unclosed(opening, "$$") if is_meant else None
+        after = self.string[close + 2 : close + 50].partition("\n")[0].strip(" \t.,")
+        if self.is_kramdown and (before or after):
+            return self._add_inline(opening, close, close + 2)
+        return self._add_display(opening, opening.end(), close, close + 2)
+
+    def _dollar(self, opening: re.Match[str]) -> int | None:
+        rest = self.string[opening.end() : self._paragraph_end(opening.end())]
+        found = re.match(r"((?:[^$\\`]|\\(?:text|mbox)\{[^{}]*\}|\\.)++)\$(?![0-9])", rest, re.DOTALL)
+        if not found or _is_money(found[1]):
+            return None
+        return self._add_inline(opening, opening.end() + found.end(1), opening.end() + found.end())
+
+    def _bracket(self, opening: re.Match[str]) -> int | None:
+        is_inline = opening[0].endswith("(")
+        closer = opening[0][:-1] + (")" if is_inline else "]")
+        if is_inline:
+            close = self.string.find(closer, opening.end(), self._paragraph_end(opening.end()))
+            return None if close < 0 else self._add_inline(opening, close, close + len(closer))
+        close = -1 if self._find(closer, opening.end()) < 0 else self._closer(closer, opening.end())
+        # Markdown also writes a plain bracket as `\[`.
+        if not _looks_like_tex(self.string[opening.end() : self._paragraph_end(opening.end()) if close < 0 else close]):
+            return None
+        if close < 0:
+            return None if self._line_before(opening.start()).strip() else self._unclosed(opening, closer)
+        return self._add_display(opening, opening.end(), close, close + len(closer))
+
+    def _environment(self, opening: re.Match[str]) -> int:
+        closer = opening[0].replace("begin", "end", 1)
+        close = self.string.find(closer, opening.end(), self._reach(opening.end()))
+        if close < 0 or self.string.find(opening[0], opening.end(), close) >= 0:
+            return self._unclosed(opening, closer)
+        return self._add_display(opening, opening.start(), close + len(closer), close + len(closer))
+
+    def _role(self, opening: re.Match[str]) -> int | None:
+        closer = "`$" if opening[0] == "$`" else "`"
+        close = self.string.find(closer, opening.end(), self._paragraph_end(opening.end()))
+        return None if close < 0 else self._add_inline(opening, close, close + len(closer))
+
+    def _colons(self, opening: re.Match[str]) -> int:
+        close = self._find(opening["fence"], opening.end())
+        if close < 0:
+            return self._unclosed(opening, opening["fence"])
+        self._prose_to(opening.start())
+        end = close + len(opening["fence"])
+        read_math_directive(self.text[opening.end() : close], self.text.place(Span(opening.start(), end)), self.builder)
+        return end
+
+    def _code(self, opening: re.Match[str]) -> int | None:
+        closer = re.compile(f"(?<!`){opening[0]}(?!`)")
+        found = closer.search(self.string, opening.end(), self._paragraph_end(opening.end()))
+        if found:
+            self._prose_to(opening.start())
+        return found.end() if found else None
+
+    def _comment(self, opening: re.Match[str]) -> int | None:
+        close = self._find("-->", opening.end())
+        if close < 0:
+            return None
+        self._prose_to(opening.start())
+        inside = self.text[opening.end() : close]
+        if re.match(r"-*\s*eqcheck\s*:", inside.string):
+            self.builder.comment(inside.sub(r"(?m)^[- \t>]*eqcheck\s*:|-+\Z", ""))
+        return close + 3
+
+    def _directive(self, opening: re.Match[str]) -> int:
+        self._prose_to(opening.start())
+        end = self._find("\n", opening.end()) % (len(self.string) + 1)
+        line = self.text[opening.end() : end].strip()
+        self.builder.comment(line[:-1] if "(" in opening[0] else line)
+        return end
+
+    def _html(self, opening: re.Match[str]) -> int | None:
+        closer = f"</{opening['tag']}>"
+        close = self._find(closer, opening.end())
+        if close < 0:
+            return None
+        if "math/tex" in opening[0] and "display" in opening[0]:
+            return self._add_display(opening, opening.end(), close, close + len(closer))
+        if "math/tex" in opening[0]:
+            return self._add_inline(opening, close, close + len(closer))
+        self._prose_to(opening.start())
+        if opening["tag"] == "script":
+            read_settings(self.string[opening.end() : close], self.builder, is_script=True)
+        return close + len(closer)
+
+    def _include(self, opening: re.Match[str]) -> int:
+        self._prose_to(opening.start())
+        self.include(opening["file"], self.text[opening.start() : opening.end()])
+        return opening.end()
+
+    def _definition(self, opening: re.Match[str]) -> int | None:
+        """Pandoc takes TeX's definitions from anywhere in the text."""
+        expander = self.builder.expander
+        stream = expander.stream(self.text[opening.start() : self._paragraph_end(opening.start(), 20_000)])
+        end = None
+        with suppress(TexError):
+            while (command := stream.upcoming()) and command.string in DEFINERS:
+                DEFINERS[command.string](stream.single(), stream, expander.macros)
+                end = opening.start() + (stream.last or command).end
+        if end is not None:
+            self._prose_to(opening.start())
+        return end
+
+    def _escape(self, _: re.Match[str]) -> None:
+        return None
+
+
+def _looks_like_tex(string: str) -> bool:
+    return bool(re.search(r"\\[A-Za-z]|[=^]|_\{", string))
+
+
+def _is_money(inside: str) -> bool:
+    """Whether the text between two dollar signs is prose, as in "$5 for one and $ 8 for two"."""
+    if not inside.strip():
+        return True
+    has_words = bool(_WORD.search(_TEXT_ARGUMENT.sub("", inside)))
+    if inside.strip()[0].isdigit() and not _looks_like_tex(inside):
+        return has_words or (inside[-1].isspace() and not inside[0].isspace())
+    return inside != inside.strip() and has_words and not _looks_like_tex(inside)

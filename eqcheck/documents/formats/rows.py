@@ -1,0 +1,207 @@
+"""From the tokens of a display to its rows: labels and numbers taken out, alignment environments removed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from eqcheck.documents.formats.tex.tokens import Allowance, Stream, TexError, Token, as_text, spelling
+from eqcheck.documents.model import Display, Label
+from eqcheck.documents.text import Place, Text
+
+NUMBERED_BY_ROW = frozenset("align alignat flalign gather eqnarray xalignat IEEEeqnarray".split())
+DISPLAY_ENVIRONMENTS = NUMBERED_BY_ROW | frozenset("equation multline displaymath dmath empheq".split())
+_LAYOUT = DISPLAY_ENVIRONMENTS | frozenset("aligned alignedat gathered split multlined subequations".split())
+_WITH_ARGUMENT = frozenset("alignat alignedat xalignat IEEEeqnarray empheq array".split())
+
+NUMBER = r"(?:[A-Z]\.?-?)?[0-9]+(?:[.-][0-9]+)*\.?[a-z]?'?"
+_WIDE_SPACE = r"(?:\\q?quad|\\hfill|\\hspace\*?\{[^{}]*\}|\\l?eqno|&|(?:(?:\\[ ,;:]|~)\s*){2})"
+_SPACES = r"(?:\s|\\q?quad|\\[ ,;:]|~|&|\\[lc]?dots){0,40}"
+_TRAILING_NUMBER = re.compile(
+    rf"{_WIDE_SPACE}{_SPACES}(?P<box>\\(?:text|mbox|textrm|mathrm)\s*\{{\s*|\{{)?\(\s*(?P<number>{NUMBER})\s*\)"
+    r"(?(box)\s*\})[\s.,]*\Z"
+)
+_BOOKDOWN_LABEL = re.compile(r"\(\\#(?P<number>eq:[\w:/-]+)\)")
+_LONGEST_NUMBER = 200
+
+
+def environment(token: Token, command: str) -> str:
+    """The name in `\\begin{name}` or `\\end{name}`, without a star. It is empty for any other token."""
+    return token.string[len(command) + 1 : -1].rstrip("*") if token.string.startswith(command + "{") else ""
+
+
+@dataclass
+class _Row:
+    tokens: list[Token] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    is_numbered: bool = True
+    separator: Token | None = None
+    is_outermost: bool = True
+    """Its separator belongs to the display's own environment, not to one nested in it."""
+    intertext: list[Token] | None = None
+    """The prose that interrupts the display before this row."""
+
+
+def split_display(
+    tokens: Sequence[Token],
+    place: Place,
+    names: tuple[str, ...] = (),
+    number: Callable[[], tuple[str, ...]] | None = None,
+) -> list[Display | list[Token]]:
+    """The display, or its parts with the `\\intertext` between them. `number` draws LaTeX's next equation number.
+
+    `tokens` hold the display's own `\\begin` and `\\end`, if it has them. `names` stood outside the delimiters.
+    """
+    rows = _rows(tokens)
+    texts = [_without_number(row) for row in rows]
+    by_row = bool(tokens) and environment(tokens[0], r"\begin") in NUMBERED_BY_ROW
+    row_names = _row_names(rows, names, number, by_row)
+    starts = [index for index, row in enumerate(rows) if index == 0 or row.intertext is not None]
+    parts: list[Display | list[Token]] = []
+    for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
+        parts += [rows[start].intertext or []] if start else []
+        display = _joined(rows[start:end], texts[start:end], row_names[start:end], place)
+        own = display.text.place()
+        if own is not None and own.source is place.source and len(starts) > 1:
+            own = Place(own.source, own.start if start else place.start, own.end if end < len(rows) else place.end)
+            display = Display(display.text, own, display.labels)
+        parts += [display] if display.text else []
+    return parts
+
+
+def _rows(tokens: Sequence[Token]) -> list[_Row]:
+    stream = Stream(tokens, Allowance())
+    rows = [_Row()]
+    layout = ["array"] if _is_aligning_array(tokens) else []
+    depth = fences = layers = 0
+    kept: list[bool] = []
+    while (token := stream.pop()) is not None:
+        name, row = token.string, rows[-1]
+        if name[0] == "\\" and _take_label(name, stream, row):
+            continue
+        if opened := environment(token, r"\begin"):
+            kept.append(depth > 0 or fences > 0 or not (opened in _LAYOUT or (opened in layout and not any(kept))))
+            if not kept[-1]:
+                layers += 1
+                _skip_options(opened, stream)
+                continue
+            depth += 1
+        elif environment(token, r"\end") and kept:
+            if not kept.pop():
+                layers -= 1
+                continue
+            depth -= 1
+        elif depth == 0 and name in (r"\\", r"\cr"):
+            _skip_row_spacing(stream)
+            row.separator, row.is_outermost = token._replace(string=r"\\"), layers <= 1
+            rows.append(_Row())
+            continue
+        elif depth == 0 and name in (r"\intertext", r"\shortintertext"):
+            rows.append(_Row(intertext=stream.argument()))
+            row.is_outermost = bool(spelling(row.tokens))
+            continue
+        depth += (name == "{") - (name == "}")
+        fences = max(0, fences + (name == r"\left") - (name == r"\right"))
+        row.tokens.append(token)
+    return rows
+
+
+def _is_aligning_array(tokens: Sequence[Token]) -> bool:
+    """An `array` that is the whole display lays out its rows. Anywhere else it is a matrix."""
+    inner = [token for token in tokens if environment(token, r"\begin") not in _LAYOUT]
+    start = re.match(r"(?:\s|\\label\{[^{}]*\}|\\displaystyle)*\\begin\{array\}", spelling(inner[:60]))
+    return start is not None and any(token.string == "=" for token in tokens)
+
+
+def _take_label(name: str, stream: Stream, row: _Row) -> bool:
+    if name in (r"\nonumber", r"\notag"):
+        row.is_numbered = False
+    elif name == r"\label":
+        row.labels.append(spelling(stream.argument()))
+    elif name == r"\tag":
+        stream.accept("*")
+        row.tags.append(spelling(stream.argument()).strip("()$ "))
+    else:
+        return False
+    return True
+
+
+def _skip_options(name: str, stream: Stream) -> None:
+    _skip_bracket(stream, r"[tbc]" if name != "empheq" else ".*")
+    if name in _WITH_ARGUMENT:
+        stream.argument()
+
+
+def _skip_row_spacing(stream: Stream) -> None:
+    _skip_bracket(stream, r"[-+]?\s*[0-9.]*\s*(?:pt|em|ex|mm|cm|in|mu|px|\\jot|\\baselineskip|\\[a-z]+skipamount)")
+
+
+def _skip_bracket(stream: Stream, pattern: str) -> None:
+    """Drop `[...]` if it is an option. A row may well begin with a bracket of its own."""
+    opening = stream.upcoming()
+    try:
+        inside = stream.optional()
+    except TexError:
+        stream.push([opening] if opening else [])
+        return
+    if opening and stream.last and inside is not None and not re.fullmatch(pattern, spelling(inside), re.DOTALL):
+        stream.push([opening, *inside, stream.last])
+
+
+def _without_number(row: _Row) -> Text:
+    """The row's text. A number that was typed into it becomes a tag."""
+    text = as_text(row.tokens)
+    for pattern in (_BOOKDOWN_LABEL, _TRAILING_NUMBER):
+        if found := pattern.search(text.string, max(0, len(text.string.rstrip()) - _LONGEST_NUMBER)):
+            is_a_side = re.search(r"[=<>+-][\s&]*\Z", text.string[: found.start()][-_LONGEST_NUMBER:])
+            if not is_a_side:
+                row.tags.append(found["number"])
+                text = text[: found.start()] + text[found.end() :]
+    return text
+
+
+def _row_names(
+    rows: list[_Row], outside: tuple[str, ...], number: Callable[[], tuple[str, ...]] | None, by_row: bool
+) -> list[tuple[str, ...]]:
+    """A row without a name shares that of the next row that has one, or else of the last."""
+    if not by_row and sum(len(row.tags) for row in rows) <= 1 and sum(len(row.labels) for row in rows) <= 1:
+        tags = [tag for row in rows for tag in row.tags]
+        drawn = number() if number and not tags and all(row.is_numbered for row in rows) else ()
+        return [(*tags, *outside, *(label for row in rows for label in row.labels), *drawn)] * len(rows)
+    names: list[tuple[str, ...]] = []
+    group: list[_Row] = []
+    for row in rows:
+        group.append(row)
+        if row.is_outermost or row.tags or row is rows[-1]:
+            tags = [tag for one in group for tag in one.tags]
+            is_counted = not tags and all(one.is_numbered for one in group) and (by_row or row is rows[-1])
+            drawn = number() if number and is_counted else ()
+            names += [(*tags, *(label for one in group for label in one.labels), *drawn)] * len(group)
+            group = []
+    following = next((name for name in reversed(names) if name), ())
+    for index in reversed(range(len(names))):
+        following = names[index] or following
+        names[index] = (*following, *outside)
+    return names
+
+
+def _joined(rows: list[_Row], texts: list[Text], names: list[tuple[str, ...]], place: Place) -> Display:
+    filled = [index for index, text in enumerate(texts) if text.string.strip(" \t\n&")]
+    parts: list[Text] = []
+    labels: list[Label] = []
+    offset = 0
+    for index in filled:
+        text, separator = texts[index], rows[index].separator
+        if index == filled[0]:
+            text = text[len(text) - len(text.string.lstrip()) :]
+        if index == filled[-1]:
+            text = text[: len(text.string.rstrip())]
+        elif separator is not None:
+            text += as_text([separator])
+        start = labels.pop().start if labels and labels[-1].names == names[index] else offset
+        offset += len(text)
+        parts.append(text)
+        labels += [Label(start, offset, names[index])] if names[index] else []
+    return Display(Text.join(parts), place, tuple(labels))

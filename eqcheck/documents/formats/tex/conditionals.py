@@ -1,0 +1,139 @@
+"""TeX's `\\if ... \\else ... \\fi`, and the two-branch tests of LaTeX, ifthen, etoolbox and xparse."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable
+
+from eqcheck.documents.formats.tex.macros import NO_VALUE, TRUE, Macro, Macros
+from eqcheck.documents.formats.tex.tokens import Stream, TexError, Token, spelling
+
+_COMPARISONS = {"<": operator.lt, "=": operator.eq, ">": operator.gt}
+
+
+def opens_conditional(name: str, macros: Macros) -> bool:
+    if macro := macros.get(name):
+        return macro.is_alias and macro.body[0] in (r"\iftrue", r"\iffalse")
+    return name.startswith(r"\if") and name != r"\iff" and name not in TESTS and "{" not in name
+
+
+def choose_branch(opening: Token, stream: Stream, macros: Macros, in_math: bool) -> list[Token]:
+    """The tokens that the conditional leaves. Where the condition is not known, prose keeps both branches."""
+    holds = _condition(opening.string, stream, macros, in_math)
+    stream.check_allowance()
+    taken: list[Token] = []
+    depth, otherwise = 0, None
+    while (token := stream.pop()) is not None:
+        if token.string == r"\fi" and depth == 0:
+            if holds is None and in_math:
+                raise TexError(f"the condition of `{opening.string}` cannot be decided")
+            first, second = taken[:otherwise], taken[otherwise:][1:] if otherwise is not None else []
+            return first + second if holds is None else first if holds else second
+        if token.string == r"\else" and depth == 0:
+            otherwise = len(taken)
+        elif token.is_command and not (taken and taken[-1].string == r"\newif"):
+            depth += opens_conditional(token.string, macros) - (token.string == r"\fi")
+        taken.append(token)
+    return taken
+
+
+def _condition(name: str, stream: Stream, macros: Macros, in_math: bool) -> bool | None:
+    match name:
+        case r"\iftrue" | r"\iffalse":
+            return name == r"\iftrue"
+        case r"\ifmmode":
+            return in_math
+        case r"\ifdefined":
+            return stream.single().string in macros
+        case r"\ifx":
+            return _meaning(stream.single().string, macros) == _meaning(stream.single().string, macros)
+        case r"\if":
+            return _character(stream, macros) == _character(stream, macros)
+        case r"\ifnum":
+            left, sign, right = _number(stream, macros), stream.single().string, _number(stream, macros)
+            if left is not None and right is not None and sign in _COMPARISONS:
+                return bool(_COMPARISONS[sign](left, right))
+    return None
+
+
+def _meaning(name: str, macros: Macros) -> Macro | str:
+    if name == r"\empty":
+        return Macro(())
+    # An author compares a name with `\undefined` to ask whether the document has defined it.
+    return macros.get(name) or ("" if len(name) > 2 and name not in (r"\relax", NO_VALUE) else name)
+
+
+def _character(stream: Stream, macros: Macros) -> str:
+    token = stream.single()
+    if token.string == r"\detokenize":
+        return spelling(stream.argument())[:1] or stream.single().string
+    return _value([token], macros)[:1] if token.string in macros else token.string
+
+
+def _number(stream: Stream, macros: Macros) -> int | None:
+    digits = _value([stream.single()], macros)
+    while digits.isdigit() and (following := stream.upcoming()) and following.string.isdigit():
+        digits += stream.single().string
+    return int(digits) if re.fullmatch("[0-9]{1,18}", digits) else None
+
+
+def _value(tokens: list[Token], macros: Macros) -> str:
+    return "".join("".join(macro.body) if (macro := macros.get(t.string)) else t.string for t in tokens).strip()
+
+
+def _switch(name: str, macros: Macros) -> bool | None:
+    macro = macros.get(rf"\if{name}")
+    return None if macro is None else macro.body == (r"\iftrue",)
+
+
+def _if_then_else(stream: Stream, macros: Macros) -> bool | None:
+    test = _value(stream.argument(), macros)
+    if found := re.fullmatch(r"\\equal\s*\{([^{}]*|.*)\}\s*\{([^{}]*)\}", test[:1000]):
+        return found[1] == found[2]
+    if found := re.fullmatch(r"\\isempty\s*\{(.*)\}", test):
+        return not found[1].strip()
+    if found := re.fullmatch(r"\\boolean\s*\{(\w+)\}", test):
+        return _switch(found[1], macros)
+    if found := re.fullmatch(r"([0-9]{1,18})\s*([<=>])\s*([0-9]{1,18})", test):
+        return bool(_COMPARISONS[found[2]](int(found[1]), int(found[3])))
+    return None
+
+
+def _is_empty(stream: Stream, _: Macros) -> bool:
+    return not spelling(stream.argument())
+
+
+Test = Callable[[Stream, Macros], bool | None]
+
+TESTS: dict[str, Test] = {
+    r"\ifthenelse": _if_then_else,
+    r"\ifblank": _is_empty,
+    r"\ifstrempty": _is_empty,
+    r"\@ifmtarg": _is_empty,
+    r"\ifstrequal": lambda stream, _: spelling(stream.argument()) == spelling(stream.argument()),
+    r"\iftoggle": lambda stream, macros: _switch(spelling(stream.argument()), macros),
+    r"\ifbool": lambda stream, macros: _switch(spelling(stream.argument()), macros),
+    r"\ifdef": lambda stream, macros: spelling(stream.argument()) in macros,
+    r"\ifundef": lambda stream, macros: spelling(stream.argument()) not in macros,
+    r"\@ifundefined": lambda stream, macros: "\\" + spelling(stream.argument()) not in macros,
+    **{
+        name + branches: test
+        for branches in ("TF", "T", "F")
+        for name, test in (
+            (r"\IfNoValue", lambda stream, _: spelling(stream.argument()) == NO_VALUE),
+            (r"\IfValue", lambda stream, _: spelling(stream.argument()) != NO_VALUE),
+            (r"\IfBoolean", lambda stream, _: spelling(stream.argument()) == TRUE),
+        )
+    },
+}
+
+
+def choose_argument(test: Token, stream: Stream, macros: Macros, in_math: bool) -> list[Token]:
+    """Like `choose_branch`, for a test whose branches are arguments."""
+    holds = TESTS[test.string](stream, macros)
+    first = [] if test.string.endswith("F") and not test.string.endswith("TF") else stream.argument()
+    second = [] if test.string.endswith("T") else stream.argument()
+    if holds is None and in_math:
+        raise TexError(f"the condition of `{test.string}` cannot be decided")
+    return first + second if holds is None else first if holds else second

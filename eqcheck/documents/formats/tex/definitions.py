@@ -1,0 +1,176 @@
+"""The commands that define macros. Each takes its arguments from the stream and changes the table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from eqcheck.documents.formats.tex.macros import NO_VALUE, REQUIRED, Macro, Macros, Parameter, strings
+from eqcheck.documents.formats.tex.tokens import Stream, TexError, Token, spelling
+
+MAX_PARAMETER_TOKENS = 100
+
+Definer = Callable[[Token, Stream, Macros], None]
+
+
+def _name(stream: Stream) -> str:
+    stream.accept("*")
+    return spelling(stream.argument())
+
+
+def _counted_parameters(stream: Stream) -> tuple[Parameter, ...]:
+    """LaTeX's `[2][default]`."""
+    count = spelling(stream.optional() or [])
+    parameters = [REQUIRED] * (int(count) if re.fullmatch("[0-9]", count) else 0)
+    if parameters and (default := stream.optional()) is not None:
+        parameters[0] = Parameter("optional", ("[", "]"), strings(default))
+    return tuple(parameters)
+
+
+def _specified_parameters(stream: Stream) -> tuple[Parameter, ...]:
+    """xparse's `{s O{default} m}`."""
+    stream.accept("{")
+    parameters = []
+    while (letter := stream.single().string) != "}":
+        if letter in "+!":
+            continue
+        if letter in ("s", "t"):
+            parameters.append(Parameter("flag", ("*" if letter == "s" else stream.single().string,)))
+        elif letter.lower() in ("o", "g", "d", "r"):
+            brackets = {"o": ("[", "]"), "g": ("{", "}")}.get(letter.lower())
+            marks = brackets or (stream.single().string, stream.single().string)
+            default = strings(stream.argument()) if letter.isupper() else (NO_VALUE,)
+            parameters.append(Parameter("optional", marks, default))
+        elif letter == "m":
+            parameters.append(REQUIRED)
+        else:
+            stream.until(("}",))
+            stream.argument()
+            raise TexError(f"arguments of type `{letter}` are not supported")
+    return tuple(parameters)
+
+
+def _command(command: Token, stream: Stream, macros: Macros) -> None:
+    name = _name(stream)
+    parameters = _specified_parameters(stream) if "Document" in command.string else _counted_parameters(stream)
+    macro = Macro(strings(stream.argument()), parameters)
+    if not (command.string.lower().startswith(r"\provide") and name in macros):
+        macros.define(name, macro)
+
+
+def _environment(command: Token, stream: Stream, macros: Macros) -> None:
+    name = _name(stream)
+    parameters = _specified_parameters(stream) if "Document" in command.string else _counted_parameters(stream)
+    begin, end = rf"\begin{{{name}}}", rf"\end{{{name}}}"
+    opening, closing = strings(stream.argument()), strings(stream.argument())
+    if command.string.lower().startswith(r"\new") or begin in macros:
+        macros.define(begin, Macro(opening, parameters))
+        macros.define(end, Macro(closing))
+
+
+def _def(command: Token, stream: Stream, macros: Macros) -> None:
+    name = stream.single().string
+    delimiters: list[list[str]] = [[]]
+    for _ in range(MAX_PARAMETER_TOKENS):
+        token = stream.pop()
+        if token is None or token.string == "{":
+            break
+        if token.string[0] == "#":
+            delimiters.append([])
+        elif not token.is_blank or (len(delimiters) > 1 and not (delimiters[-1] or [""])[-1].startswith("\\")):
+            delimiters[-1].append(" " if token.is_blank else token.string)
+    parameters = tuple(Parameter("delimited", tuple(marks)) if marks else REQUIRED for marks in delimiters[1:])
+    body = strings(stream.until(("}",)))
+    if command.string in (r"\edef", r"\xdef"):
+        body = tuple(part for string in body for part in _current_value(string, macros))
+    macros.define(name, Macro(body, parameters, tuple(delimiters[0])), command.string in (r"\gdef", r"\xdef"))
+
+
+def _current_value(name: str, macros: Macros) -> tuple[str, ...]:
+    macro = macros.get(name)
+    return macro.body if macro and not macro.parameters and len(macro.body) < MAX_PARAMETER_TOKENS else (name,)
+
+
+def _let(command: Token, stream: Stream, macros: Macros) -> None:
+    name = _name(stream)
+    stream.accept("=")
+    meaning = stream.single().string if command.string == r"\let" else spelling(stream.argument())
+    if meaning in (r"\relax", r"\undefined", r"\@undefined", ""):
+        macros.forget(name)
+    else:
+        macros.define(name, macros.get(meaning) or Macro((meaning,), is_alias=True))
+
+
+def _operator(_: Token, stream: Stream, macros: Macros) -> None:
+    name = _name(stream)
+    macros.define(name, Macro((r"\operatorname", "{", *strings(stream.argument()), "}")))
+
+
+def _paired_delimiter(command: Token, stream: Stream, macros: Macros) -> None:
+    """mathtools: the macro takes a star or a size before its own arguments."""
+    name = _name(stream)
+    has_body, has_ends = "X" in command.string, command.string.endswith("PP")
+    parameters = _counted_parameters(stream) if has_body else (REQUIRED,)
+    before = strings(stream.argument()) if has_ends else ()
+    opening, closing = strings(stream.argument()), strings(stream.argument())
+    after = strings(stream.argument()) if has_ends else ()
+    inside = strings(stream.argument()) if has_body else ("#1",)
+    body = (*before, r"\left", *(opening or "."), *inside, r"\right", *(closing or "."), *after)
+    shifted = tuple(f"#{int(s[1]) + 2}" if re.fullmatch("#[1-9]", s) else s for s in body if s != r"\delimsize")
+    macros.define(name, Macro(shifted, (Parameter("flag", ("*",)), Parameter("optional", ("[", "]")), *parameters)))
+
+
+def _bold_symbol(_: Token, stream: Stream, macros: Macros) -> None:
+    name = _name(stream)
+    macros.define(name, Macro((r"\boldsymbol", "{", *strings(stream.argument()), "}")))
+
+
+def _set_switch(name: str, value: bool, macros: Macros) -> None:
+    macros.define(rf"\if{name}", Macro((r"\iftrue" if value else r"\iffalse",), is_alias=True), everywhere=True)
+
+
+def _new_switch(command: Token, stream: Stream, macros: Macros) -> None:
+    name = _name(stream).removeprefix(r"\if")
+    _set_switch(name, False, macros)
+    for value in ("true", "false"):
+        macros.define(f"\\{name}{value}", Macro((r"\setboolean", "{", name or "?", "}", "{", value, "}")))
+
+
+def _switch(command: Token, stream: Stream, macros: Macros) -> None:
+    name = _name(stream)
+    value = spelling(stream.argument()) if command.string.startswith(r"\set") else command.string
+    _set_switch(name, value.lower().endswith("true"), macros)
+
+
+def _collecting_environment(command: Token, stream: Stream, macros: Macros) -> None:
+    """`\\NewEnviron` collects the environment's body as `\\BODY`."""
+    name = _name(stream)
+    parameters = (*_counted_parameters(stream), Parameter("delimited", (rf"\end{{{name}}}",)))
+    body = tuple(f"#{len(parameters)}" if string == r"\BODY" else string for string in strings(stream.argument()))
+    macros.define(rf"\begin{{{name}}}", Macro(body, parameters))
+
+
+def _hidden_environment(command: Token, stream: Stream, macros: Macros) -> None:
+    """An environment for code, or one that is left out."""
+    name = _name(stream)
+    macros.define(rf"\begin{{{name}}}", Macro((), (Parameter("delimited", (rf"\end{{{name}}}",)),)))
+
+
+def _each(names: str, definer: Definer) -> dict[str, Definer]:
+    return {"\\" + name: definer for name in names.split()}
+
+
+DEFINERS: dict[str, Definer] = {
+    **_each("newcommand renewcommand providecommand DeclareRobustCommand newrobustcmd renewrobustcmd", _command),
+    **_each("NewDocumentCommand RenewDocumentCommand ProvideDocumentCommand DeclareDocumentCommand", _command),
+    **_each("newenvironment renewenvironment NewDocumentEnvironment RenewDocumentEnvironment", _environment),
+    **_each("NewEnviron", _collecting_environment),
+    **_each("excludecomment lstnewenvironment DefineVerbatimEnvironment", _hidden_environment),
+    **_each("def gdef edef xdef", _def),
+    **_each("let NewCommandCopy LetLtxMacro", _let),
+    **_each("DeclareMathOperator", _operator),
+    **_each("DeclarePairedDelimiter DeclarePairedDelimiterX DeclarePairedDelimiterXPP", _paired_delimiter),
+    **_each("bmdefine", _bold_symbol),
+    **_each("newif newboolean provideboolean newbool newtoggle providetoggle", _new_switch),
+    **_each("setboolean setbool settoggle booltrue boolfalse toggletrue togglefalse", _switch),
+}

@@ -1,0 +1,203 @@
+"""Expands macros, one token at a time and within limits, and carries out the definitions that it meets."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from eqcheck.documents.formats.tex.conditionals import TESTS, choose_argument, choose_branch, opens_conditional
+from eqcheck.documents.formats.tex.definitions import DEFINERS
+from eqcheck.documents.formats.tex.macros import Macro, Macros
+from eqcheck.documents.formats.tex.packages import ALWAYS, PACKAGES
+from eqcheck.documents.formats.tex.tokens import Allowance, Stream, TexError, Token, spelling, tokenize
+from eqcheck.documents.text import Text
+
+MAX_MACRO_DEPTH = 200
+MAX_EXPANSION_TOKENS = 50_000
+"""How much one macro call in the file may grow to."""
+
+_SILENT = frozenset(r"\relax \protect \xspace \global \long \noexpand \unskip \ignorespaces \fi \else".split())
+_BOXES = frozenset(r"\mbox \hbox \text \textnormal".split())
+_ONE_ARGUMENT = r"""sqrt hat widehat bar overline underline tilde widetilde vec dot ddot check breve mathbf mathrm
+    mathit mathsf mathtt mathcal mathscr mathbb mathfrak boldsymbol bm pmb operatorname"""
+_ARGUMENT_COUNTS = {
+    **{"\\" + name: 1 for name in _ONE_ARGUMENT.split()},
+    **{"\\" + name: 2 for name in "frac dfrac tfrac cfrac binom dbinom tbinom".split()},
+}
+
+
+class Runaway(TexError):
+    """Expansion has passed a limit."""
+
+
+class Expander:
+    def __init__(self) -> None:
+        self.macros = Macros()
+        self._allowance = Allowance()
+        self._endless: set[int] = set()
+        self._growth = 0
+        self._furthest: Token | None = None
+        self._builtins: dict[str, Callable[[Token, Stream], list[Token]]] = {
+            r"\expandafter": self._expand_after,
+            r"\csname": self._build_name,
+            r"\@ifstar": self._if_star,
+            r"\@ifnextchar": self._if_next,
+            r"\require": self._require,
+        }
+        self.define(Text(ALWAYS))
+
+    def stream(self, text: Text, in_package: bool = False) -> Stream:
+        return Stream(tokenize(text, in_package), self._allowance)
+
+    def define(self, text: Text) -> None:
+        """Carry out the definitions in the text, and ignore the rest."""
+        stream = self.stream(text, in_package=True)
+        while stream:
+            with suppress(TexError):
+                self.next(stream, in_math=False)
+
+    def use_package(self, name: str) -> None:
+        if name in PACKAGES:
+            self.define(Text(PACKAGES[name]))
+
+    def expand(self, stream: Stream) -> tuple[list[Token], str]:
+        """The whole stream as mathematics, and the first fault in it."""
+        tokens, fault = [], ""
+        while stream:
+            try:
+                if token := self.next(stream, in_math=True):
+                    tokens.append(token)
+            except TexError as error:
+                fault = fault or str(error)
+        return tokens, fault
+
+    def next(self, stream: Stream, in_math: bool) -> Token | None:
+        """The next token that does not expand. After a `TexError` the stream has moved on, and can be read further."""
+        while (token := stream.pop()) is not None:
+            if not token.is_command:
+                return token
+            try:
+                replacement = self._replace(token, stream, in_math)
+            except Runaway:
+                raise
+            except TexError as error:
+                raise TexError(f"in `{(*token.callers, token.string)[0]}`, {error}") from None
+            if replacement is None:
+                return token
+            stream.push(replacement)
+        return None
+
+    def _replace(self, token: Token, stream: Stream, in_math: bool) -> list[Token] | None:
+        name = token.string
+        if not token.frozen and (macro := self.macros.get(name)):
+            return self._call(macro, token, stream) if self._is_followable(macro, in_math) else None
+        if name in _SILENT:
+            return []
+        if name in DEFINERS:
+            DEFINERS[name](token, stream, self.macros)
+            return []
+        if name in self._builtins:
+            return self._builtins[name](token, stream)
+        if name in TESTS:
+            return choose_argument(token, stream, self.macros, in_math)
+        if opens_conditional(name, self.macros):
+            return choose_branch(token, stream, self.macros, in_math)
+        return self._replace_in_math(token, stream) if in_math else None
+
+    def _is_followable(self, macro: Macro, in_math: bool) -> bool:
+        """A macro built on LaTeX's internal commands is left as it is written."""
+        internal = (name for name in macro.body if "@" in name and name[0] == "\\" and len(name) > 2)
+        return all(name in self._builtins or name in TESTS or (in_math and name in self.macros) for name in internal)
+
+    def _call(self, macro: Macro, token: Token, stream: Stream) -> list[Token]:
+        outermost = (*token.callers, token.string)[0]
+        if len(token.callers) >= MAX_MACRO_DEPTH and token.callers.count(token.string) > 1:
+            self._endless.add(id(macro))
+        if id(macro) in self._endless or len(token.callers) > 2 * MAX_MACRO_DEPTH:
+            raise Runaway(f"the macro `{token.string}` never stops expanding (over {MAX_MACRO_DEPTH} levels deep)")
+        furthest = self._furthest
+        if not token.callers and (furthest is None or furthest.text is not token.text or furthest.start < token.start):
+            self._furthest, self._growth = token, 0
+        if self._growth > MAX_EXPANSION_TOKENS:
+            raise Runaway(f"the macro `{outermost}` expands to more than {MAX_EXPANSION_TOKENS:,} tokens")
+        try:
+            stream.check_allowance()
+        except TexError as error:
+            raise Runaway(str(error)) from None
+        before = len(stream)
+        tokens = macro.call(token, stream)
+        self._growth += max(1, len(tokens) + len(stream) - before)
+        return tokens
+
+    def _replace_in_math(self, token: Token, stream: Stream) -> list[Token] | None:
+        name = token.string
+        if name == r"\ensuremath":
+            return stream.argument()
+        if name == r"\mathchoice":
+            return [stream.argument() for _ in range(4)][0]  # noqa: RUF015
+        if name in _BOXES:
+            return _unboxed(token, stream)
+        if name in _ARGUMENT_COUNTS:
+            self._brace_arguments(stream, _ARGUMENT_COUNTS[name])
+        return None
+
+    def _brace_arguments(self, stream: Stream, count: int) -> None:
+        """In `\\frac\\x\\y` each macro is one argument, however many tokens it stands for."""
+        taken: list[Token] = []
+        with suppress(TexError):
+            for remaining in reversed(range(count)):
+                following = stream.upcoming()
+                macro = self.macros.get(following.string) if following else None
+                if following is None or (macro is None and not remaining):
+                    break
+                taken.append(first := stream.single())
+                if first.string == "{":
+                    taken += [*stream.until(("}",)), stream.last or first]
+                elif macro is not None and not macro.parameters:
+                    taken[-1:] = [first.spelled("{"), first, first.spelled("}")]
+        stream.push(taken)
+
+    def _expand_after(self, token: Token, stream: Stream) -> list[Token]:
+        held = [stream.single()]
+        while stream.accept(r"\expandafter"):
+            held.append(stream.single())
+        second = stream.pop()
+        if second is None:
+            return held
+        replacement = self._replace(second, stream, False) if second.is_command else None
+        return held + ([second] if replacement is None else replacement)
+
+    def _build_name(self, token: Token, stream: Stream) -> list[Token]:
+        parts = [part.string for part in stream.until((r"\endcsname",))]
+        name = "".join("".join(macro.body) if (macro := self.macros.get(part)) else part for part in parts)
+        return [token.spelled("\\" + name.strip())] if 0 < len(name.strip()) < 100 else []
+
+    def _if_star(self, _: Token, stream: Stream) -> list[Token]:
+        starred, plain = stream.argument(), stream.argument()
+        return starred if stream.accept("*") else plain
+
+    def _if_next(self, _: Token, stream: Stream) -> list[Token]:
+        wanted, present, absent = spelling(stream.argument()), stream.argument(), stream.argument()
+        following = stream.upcoming()
+        return present if following and following.string == {r"\bgroup": "{"}.get(wanted, wanted) else absent
+
+    def _require(self, _: Token, stream: Stream) -> list[Token]:
+        self.use_package(spelling(stream.argument()))
+        return []
+
+
+def _unboxed(box: Token, stream: Stream) -> list[Token] | None:
+    """`\\mbox{$x$}` is `{x}`, and `\\mbox{\\boldmath $x$}` is `\\boldsymbol{x}`."""
+    if (following := stream.upcoming()) is None or following.string != "{":
+        return None
+    opening = stream.single()
+    inside = stream.until(("}",))
+    closing = stream.last or opening
+    found = re.fullmatch(r"[{\s]*(\\boldmath)?[{\s]*\$[^$]+\$[}\s]*", spelling(inside))
+    if not found:
+        stream.push([opening, *inside, closing])
+        return None
+    first, last = (index for index, token in enumerate(inside) if token.string in ("$", r"\$"))
+    formula = [token for token in inside[first + 1 : last] if token.string != r"\displaystyle"]
+    return [*([box.spelled(r"\boldsymbol")] if found[1] else []), opening, *formula, closing]

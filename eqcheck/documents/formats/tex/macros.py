@@ -1,0 +1,102 @@
+"""A macro as data, how it takes its arguments, and the table of those defined so far."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from eqcheck.documents.formats.tex.tokens import Stream, Token
+
+NO_VALUE, TRUE, FALSE = r"\NoValue", r"\BooleanTrue", r"\BooleanFalse"
+
+# Classes and authors redefine these for the sake of looks, in terms of TeX's insides. Their meaning stays.
+_FIXED = r"""begin end left right middle big Big bigg Bigg frac sqrt sum prod int label tag nonumber notag ref eqref
+    [ ] ( ) \ { } , ; : ! par item part chapter section subsection subsubsection paragraph appendix input include
+    text mbox mathbf mathrm mathcal mathbb boldsymbol boldmath bf rm it cal operatorname ensuremath intertext
+    overline underline hat bar tilde dots ldots cdots quad qquad cite caption footnote maketitle relax"""
+FIXED = frozenset("\\" + name for name in _FIXED.split())
+
+
+@dataclass(frozen=True)
+class Parameter:
+    kind: Literal["required", "optional", "flag", "delimited"]
+    marks: tuple[str, ...] = ()
+    """An optional argument's brackets, the flag, or the delimiter."""
+    default: tuple[str, ...] = (NO_VALUE,)
+
+    def take(self, stream: Stream, call: Token) -> list[Token]:
+        match self.kind:
+            case "required":
+                return stream.argument()
+            case "delimited":
+                return stream.until(self.marks)
+            case "flag":
+                return [call.spelled(TRUE if stream.accept(self.marks[0]) else FALSE)]
+            case "optional":
+                given = stream.optional(*self.marks)
+                return [call.spelled(string) for string in self.default] if given is None else given
+
+
+REQUIRED = Parameter("required")
+
+
+@dataclass(frozen=True)
+class Macro:
+    body: tuple[str, ...]
+    parameters: tuple[Parameter, ...] = ()
+    prefix: tuple[str, ...] = ()
+    """What must follow the name, as `(` does in `\\def\\f(#1)`."""
+    is_alias: bool = False
+    """`\\let` gave it the built-in meaning of its one token."""
+
+    def call(self, name: Token, stream: Stream) -> list[Token]:
+        """Take the arguments from the stream, and give the body with them put in."""
+        for string in self.prefix:
+            stream.accept(string)
+        arguments = [parameter.take(stream, name) for parameter in self.parameters]
+        last = stream.last if self.parameters and stream.last and stream.last.text is name.text else name
+        end, callers = max(name.end, last.end), (*name.callers, name.string)
+        tokens: list[Token] = []
+        for string in self.body:
+            if string[0] == "#" and string[1:].isdigit() and int(string[1:]) <= len(arguments):
+                tokens += arguments[int(string[1:]) - 1]
+            else:
+                inner = string[1:] if string.startswith("##") else string
+                tokens.append(Token(inner, name.text, name.start, end, callers, self.is_alias))
+        return tokens
+
+
+def strings(tokens: Sequence[Token]) -> tuple[str, ...]:
+    return tuple(token.string for token in tokens if token.string[0] != "%")
+
+
+class Macros:
+    """A redefinition ends with its group. A new name stays, since packages make theirs inside unknown commands."""
+
+    def __init__(self) -> None:
+        self._table: dict[str, Macro] = {}
+        self._groups: list[dict[str, Macro]] = []
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._table
+
+    def get(self, name: str) -> Macro | None:
+        return self._table.get(name)
+
+    def define(self, name: str, macro: Macro, everywhere: bool = False) -> None:
+        if name in FIXED or not name.startswith("\\"):
+            return
+        if self._groups and name in self._table and not everywhere:
+            self._groups[-1].setdefault(name, self._table[name])
+        self._table[name] = macro
+
+    def forget(self, name: str) -> None:
+        self._table.pop(name, None)
+
+    def enter_group(self) -> None:
+        self._groups.append({})
+
+    def leave_group(self) -> None:
+        if self._groups:
+            self._table.update(self._groups.pop())

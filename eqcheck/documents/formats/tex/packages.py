@@ -1,0 +1,50 @@
+"""The macros of common packages, in terms that the formula reader knows."""
+
+ALWAYS = r"""
+\def\bgroup{} \def\egroup{} \def\begingroup{} \def\endgroup{} \def\empty{} \def\allowbreak{} \def\nobreak{}
+\def\@firstoftwo#1#2{#1} \def\@secondoftwo#1#2{#2} \def\@gobble#1{} \def\AtBeginDocument#1{#1}
+\def\qedhere{} \def\mathstrut{} \def\strut{} \def\numberthis{}
+\newcommand\displaybreak[1][]{} \newcommand\MoveEqLeft[1][]{} \newcommand\smash[2][]{#2} \newcommand\cramped[2][]{#2}
+\def\lefteqn#1{#1} \def\shoveleft#1{#1} \def\shoveright#1{#1} \def\Aboxed#1{#1} \def\adjustlimits{}
+\def\mathclap#1{#1} \def\mathllap#1{#1} \def\mathrlap#1{#1} \newcommand\smashoperator[2][]{#2}
+\def\splitfrac#1#2{#1 #2} \def\splitdfrac#1#2{#1 #2} \def\prescript#1#2#3{{}^{#1}_{#2}#3}
+\def\mleft{\left} \def\mright{\right} \def\nicefrac{\frac} \def\sfrac{\frac} \def\hm{\boldsymbol}
+\def\symbf{\boldsymbol} \def\symbfit{\boldsymbol} \def\mathbfit{\boldsymbol} \def\bold{\mathbf} \def\Bbb{\mathbb}
+\def\vcentcolon{:} \def\lparen{(} \def\rparen{)}
+"""
+
+PHYSICS = r"""
+\NewDocumentCommand\quantity{g o d() d||}{\IfValueTF{#1}{\left\{#1\right\}}{\IfValueTF{#2}{\left[#2\right]}{%
+  \IfValueTF{#3}{\left(#3\right)}{\left|#4\right|}}}}
+\NewDocumentCommand\pqty{s m}{\left(#2\right)} \NewDocumentCommand\bqty{s m}{\left[#2\right]}
+\NewDocumentCommand\vqty{s m}{\left|#2\right|} \NewDocumentCommand\Bqty{s m}{\left\{#2\right\}}
+\NewDocumentCommand\norm{s m}{\left\|#2\right\|} \NewDocumentCommand\order{s m}{O\left(#2\right)}
+\NewDocumentCommand\evaluated{s m}{\left.#2\right|}
+\NewDocumentCommand\commutator{s m m}{\left(\left(#2\right)\left(#3\right) - \left(#3\right)\left(#2\right)\right)}
+\NewDocumentCommand\vectorbold{s m}{\IfBooleanTF{#1}{\boldsymbol{#2}}{\mathbf{#2}}}
+\NewDocumentCommand\vectorarrow{s m}{\vec{\mathbf{#2}}} \NewDocumentCommand\vectorunit{s m}{\hat{\mathbf{#2}}}
+\NewDocumentCommand\differential{o}{\mathrm{d}\IfValueT{#1}{^{#1}}}
+\NewDocumentCommand\derivative{s o m g}{\IfValueTF{#4}%
+  {\frac{\mathrm{d}\IfValueT{#2}{^{#2}} #3}{\mathrm{d} #4\IfValueT{#2}{^{#2}}}}%
+  {\frac{\mathrm{d}\IfValueT{#2}{^{#2}}}{\mathrm{d} #3\IfValueT{#2}{^{#2}}}}}
+\NewDocumentCommand\partialderivative{s o m g g}{\IfValueTF{#5}{\frac{\partial^2 #3}{\partial #4 \partial #5}}{%
+  \IfValueTF{#4}{\frac{\partial\IfValueT{#2}{^{#2}} #3}{\partial #4\IfValueT{#2}{^{#2}}}}%
+  {\frac{\partial\IfValueT{#2}{^{#2}}}{\partial #3\IfValueT{#2}{^{#2}}}}}}
+\NewDocumentCommand\expectationvalue{s m g}{\left\langle\IfValueTF{#3}{#3 \mid #2 \mid #3}{#2}\right\rangle}
+\NewDocumentCommand\bra{s m}{\left\langle#2\right|} \NewDocumentCommand\ket{s m}{\left|#2\right\rangle}
+\NewDocumentCommand\matrixquantity{g o d() d||}{\IfValueTF{#1}{\begin{matrix}#1\end{matrix}}{%
+  \IfValueTF{#2}{\bmqty{#2}}{\IfValueTF{#3}{\pmqty{#3}}{\vmqty{#4}}}}}
+\def\pmqty#1{\begin{pmatrix}#1\end{pmatrix}} \def\bmqty#1{\begin{bmatrix}#1\end{bmatrix}}
+\def\vmqty#1{\begin{vmatrix}#1\end{vmatrix}} \def\flatfrac#1#2{\frac{#1}{#2}}
+\NewDocumentCommand\qqtext{s m}{\quad\text{#2}\quad}
+\def\qcomma{,\quad} \def\qand{\qq{and}} \def\qor{\qq{or}} \def\qif{\qq{if}} \def\qfor{\qq{for}} \def\qwith{\qq{with}}
+\def\qall{\qq{all}} \def\qotherwise{\qq{otherwise}} \def\gradient{\nabla} \def\dotproduct{\cdot}
+\DeclareMathOperator\tr{tr} \DeclareMathOperator\Tr{Tr} \DeclareMathOperator\rank{rank} \DeclareMathOperator\erf{erf}
+\let\trace\tr \let\Trace\Tr \let\qty\quantity \let\abs\vqty \let\absolutevalue\vqty \let\eval\evaluated
+\let\comm\commutator \let\vb\vectorbold \let\va\vectorarrow \let\vu\vectorunit \let\dd\differential
+\let\dv\derivative \let\pdv\partialderivative \let\pderivative\partialderivative \let\expval\expectationvalue
+\let\ev\expectationvalue \let\mqty\matrixquantity \let\mdet\vmqty \let\qq\qqtext \let\qc\qcomma \let\grad\gradient
+\let\vdot\dotproduct
+"""
+
+PACKAGES = {"physics": PHYSICS}

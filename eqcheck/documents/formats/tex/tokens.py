@@ -1,0 +1,220 @@
+"""TeX's tokens, each with its place, and the stream from which macros take their arguments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from eqcheck.documents.text import Place, Text
+from eqcheck.symbolic.errors import Span
+
+MAX_REREAD_TOKENS = 2_000_000
+"""How many tokens the macros of one document may produce or pass on, in all."""
+
+DIRECTIVE = re.compile(r"%+[ \t]*eqcheck[ \t]*:")
+VERBATIM = r"[BL]?[Vv]erbatim\*?|lstlisting|minted|comment|filecontents\*?|alltt|S(?:input|output)|CodeChunk"
+
+
+def _token_pattern(letters: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"""(?P<directive>{DIRECTIVE.pattern}[^\n]*)
+        | (?P<dropped>%[^\n]*(?:\n(?![ \t]*\n)[ \t]*)?
+            | \\begin\{{(?P<verbatim>{VERBATIM})\}}(?s:.*?)(?:\\end\{{(?P=verbatim)\}}|\Z)
+            | ^<<[^\n]*>>=(?s:.*?)(?:^@|\Z)
+            | \\(?:verb\*?|lstinline)(?P<fence>[^A-Za-z\s{{\[*])[^\n]{{0,500}}?(?P=fence)
+            | \\(?:url|href|lstinline)\{{[^{{}}\n\#]*(?:\#[^{{}}\n1-9][^{{}}\n]*)?\}})
+        | (?P<environment>\\(?:begin|end)[ \t]*\{{[A-Za-z0-9*:@-]+\}})
+        | \\[{letters}]+ | \\(?s:.) | [A-Za-z]+ | \s+ | \#+[1-9]? | .""",
+        re.VERBOSE | re.MULTILINE,
+    )
+
+
+_PATTERNS = {False: _token_pattern("A-Za-z"), True: _token_pattern("A-Za-z@")}
+
+
+class Token(NamedTuple):
+    """Unlike in TeX, a run of letters or of blanks is one token, and so is `\\begin{name}`."""
+
+    string: str
+    text: Text
+    start: int
+    end: int
+    callers: tuple[str, ...] = ()
+    """The macros whose bodies gave this token. Its place is then that of the outermost call."""
+    frozen: bool = False
+    """It keeps its built-in meaning, whatever its name has been given since."""
+
+    @property
+    def place(self) -> Place | None:
+        return self.text.place(Span(self.start, self.end))
+
+    @property
+    def is_blank(self) -> bool:
+        return self.string.isspace()
+
+    @property
+    def ends_paragraph(self) -> bool:
+        return self.string == r"\par" or self.string.count("\n") > 1
+
+    @property
+    def is_command(self) -> bool:
+        return self.string[0] == "\\"
+
+    def spelled(self, string: str) -> Token:
+        """Another token, made by this one and standing in its place."""
+        return Token(string, self.text, self.start, self.end, (*self.callers, self.string))
+
+
+class TexError(Exception):
+    """A macro that cannot be expanded. Reading goes on after it."""
+
+
+def tokenize(text: Text, in_package: bool = False) -> list[Token]:
+    """Comments and verbatim matter are left out, except for `% eqcheck:` lines."""
+    tokens = []
+    pattern, position = _PATTERNS[in_package], 0
+    while found := pattern.match(text.string, position):
+        string, start, position = found.group(), position, found.end()
+        if found.lastgroup == "dropped":
+            continue
+        if found.lastgroup == "environment":
+            string = "".join(string.split())
+        elif string in (r"\makeatletter", r"\makeatother"):
+            pattern = _PATTERNS[in_package or string == r"\makeatletter"]
+        tokens.append(Token(string, text, start, position))
+    return tokens
+
+
+def spelling(tokens: Iterable[Token]) -> str:
+    return "".join(token.string for token in tokens).strip()
+
+
+def as_text(tokens: Sequence[Token]) -> Text:
+    """The inverse of `tokenize`: each stretch of the file, and each macro call, becomes one piece."""
+    parts: list[Text | str] = []
+    first = 0
+    for after, token in enumerate(tokens, 1):
+        following = tokens[after] if after < len(tokens) else None
+        if following is not None and _continues(token, following):
+            continue
+        if _is_literal(token):
+            parts.append(token.text[tokens[first].start : token.end])
+        else:
+            run = tokens[first:after]
+            string = "".join(one.string + _gap(one, other) for one, other in zip(run, [*run[1:], None], strict=True))
+            parts.append(Text.standing_for(string, token.place))
+        parts.append(_gap(token, following))
+        first = after
+    return Text.join(parts)
+
+
+def _is_literal(token: Token) -> bool:
+    return not token.callers and len(token.string) == token.end - token.start
+
+
+def _continues(token: Token, following: Token) -> bool:
+    if token.text is not following.text or _is_literal(token) != _is_literal(following):
+        return False
+    if _is_literal(token):
+        return token.end == following.start
+    return (token.start, token.end) == (following.start, following.end)
+
+
+def _gap(token: Token, following: Token | None) -> str:
+    """The blank that keeps `\\alpha` and `x` from becoming `\\alphax`."""
+    is_word = token.is_command and token.string[-1].isalpha()
+    return " " if is_word and following is not None and following.string[0].isalpha() else ""
+
+
+@dataclass
+class Allowance:
+    """What is left of `MAX_REREAD_TOKENS`. The streams of one document share it."""
+
+    left: int = MAX_REREAD_TOKENS
+
+
+class Stream:
+    def __init__(self, tokens: Sequence[Token], allowance: Allowance) -> None:
+        self._stack = list(reversed(tokens))
+        self._allowance = allowance
+        self.last: Token | None = None
+        """The token taken last."""
+
+    def __len__(self) -> int:
+        return len(self._stack)
+
+    def pop(self) -> Token | None:
+        if not self._stack:
+            return None
+        self.last = self._stack.pop()
+        return self.last
+
+    def push(self, tokens: Sequence[Token]) -> None:
+        self._allowance.left -= len(tokens)
+        self._stack.extend(reversed(tokens))
+
+    def close(self) -> None:
+        self._stack.clear()
+
+    def upcoming(self) -> Token | None:
+        """The next token that is not a blank within the paragraph. It stays in the stream."""
+        return next((t for t in reversed(self._stack) if not t.is_blank or t.ends_paragraph), None)
+
+    def accept(self, string: str) -> bool:
+        token = self.upcoming()
+        if token is None or token.string != string:
+            return False
+        while self.pop() is not token:
+            pass
+        return True
+
+    def single(self) -> Token:
+        """One token as TeX counts them, after any blanks."""
+        while (token := self.pop()) is not None and token.is_blank:
+            pass
+        if token is None:
+            raise TexError("an argument is missing")
+        if len(token.string) > 1 and token.string.isalpha():
+            end, start = (token.start + 1,) * 2 if _is_literal(token) else (token.end, token.start)
+            self._stack.append(token._replace(string=token.string[1:], start=start))
+            self.last = token = token._replace(string=token.string[0], end=end)
+        return token
+
+    def argument(self) -> list[Token]:
+        """A group without its braces, or a single token."""
+        token = self.single()
+        if token.string == "}":
+            self._stack.append(token)
+            raise TexError("an argument is missing")
+        return self.until(("}",)) if token.string == "{" else [token]
+
+    def optional(self, opening: str = "[", closing: str = "]") -> list[Token] | None:
+        if not self.accept(opening):
+            return None
+        return self.until((closing,), nests=opening if opening in "(<" else "")
+
+    def until(self, delimiter: tuple[str, ...], nests: str = "") -> list[Token]:
+        """The tokens before the delimiter, which counts only outside braces and is dropped."""
+        self.check_allowance()
+        taken: list[Token] = []
+        depth = nested = 0
+        while depth >= 0 and (token := self.pop()) is not None:
+            taken.append(token)
+            if depth == 0 and (" " if token.is_blank else token.string) == delimiter[-1]:
+                if nested == 0 and (len(delimiter) == 1 or _ends_with(taken, delimiter)):
+                    return taken[: -len(delimiter)]
+                nested = max(0, nested - 1)
+            depth += (token.string == "{") - (token.string == "}")
+            nested += depth == 0 and token.string == nests
+        self.push(taken)
+        raise TexError(f"an argument has no closing `{''.join(delimiter)}`")
+
+    def check_allowance(self) -> None:
+        if self._allowance.left < 0:
+            raise TexError(f"the document's macros have passed the limit of {MAX_REREAD_TOKENS:,} tokens")
+
+
+def _ends_with(tokens: list[Token], strings: tuple[str, ...]) -> bool:
+    return tuple(" " if token.is_blank else token.string for token in tokens[-len(strings) :]) == strings
