@@ -1,0 +1,100 @@
+"""The worker ends on time, is reused, and never outlives its caller."""
+
+import math
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from eqcheck.symbolic.bridge import worker
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import OutOfTime, Unsupported
+
+needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+HEADER = """
+import os, time
+from eqcheck.symbolic.bridge.worker import run
+from eqcheck.symbolic.deadline import Deadline
+"""
+
+
+def run(task, *args, seconds=60):
+    return worker.run(task, *args, deadline=Deadline.after(seconds))
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")
+
+
+def ends(pid):
+    for _ in range(600):
+        if not is_running(pid):
+            return True
+        time.sleep(0.05)
+    return False
+
+
+def test_a_worker_is_reused_even_after_a_task_fails():
+    first = run(os.getpid)
+    with pytest.raises(Unsupported, match="ValueError"):
+        run("math:sqrt", -1)
+    assert run(print, "this must not reach the pipe") is None
+    assert run(os.getpid) == first != os.getpid()
+
+
+def test_a_long_message_arrives_whole():
+    assert run(bytes.upper, b"a" * 3_000_000) == b"A" * 3_000_000
+
+
+@needs_signals
+def test_arithmetic_that_never_yields_is_stopped_from_a_thread():
+    first = run(os.getpid)
+    with ThreadPoolExecutor(1) as threads, pytest.raises(OutOfTime):
+        threads.submit(run, pow, 9, 9**9, seconds=0.2).result()
+    assert not is_running(first)
+    assert run(math.factorial, 5) == 120
+
+
+def test_a_worker_that_dies_is_reported_and_replaced():
+    with pytest.raises(Unsupported, match="ended"):
+        run(os._exit, 3)
+    assert run(math.factorial, 4) == 24
+
+
+@needs_signals
+@pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGTERM])
+def test_an_unguarded_script_runs_once_and_leaves_no_process(tmp_path, ending):
+    script = tmp_path / "plain.py"
+    last = "" if ending is None else "run(time.sleep, 600, deadline=Deadline.after(None))"
+    start = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    script.write_text(f"{HEADER}{start}\nprint(run(os.getpid, deadline=Deadline.after(60)), flush=True)\n{last}")
+    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as caller:
+        pid = int(caller.stdout.readline())
+        if ending is not None:
+            time.sleep(0.1)
+            caller.send_signal(ending)
+        assert caller.stdout.read() == b""
+    assert ends(pid)
+
+
+@needs_signals
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_pool_worker_gets_a_worker_of_its_own(tmp_path, method):
+    script = tmp_path / "pooled.py"
+    script.write_text(f"""{HEADER}
+import multiprocessing
+def ask():
+    return run(os.getpid, deadline=Deadline.after(60))
+if __name__ == "__main__":
+    before = ask()
+    with multiprocessing.get_context({method!r}).Pool(1) as pool:
+        print(before, pool.apply(ask), ask())
+""")
+    before, pooled, after = map(int, subprocess.check_output([sys.executable, script]).split())
+    assert before == after != pooled
+    assert ends(pooled)
