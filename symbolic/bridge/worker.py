@@ -1,6 +1,6 @@
-"""A process that can be killed, for every call into SymPy that may hang.
+"""Processes that can be killed, for every call into SymPy that may hang and for a document's steps.
 
-It is a plain subprocess, not one of `multiprocessing`: those run the caller's script again unless it has a `__main__`
+Each is a plain subprocess, not one of `multiprocessing`: those run the caller's script again unless it has a `__main__`
 guard, cannot be started by a pool's worker, and go on computing when their parent is killed.
 """
 
@@ -17,73 +17,101 @@ import queue
 import subprocess
 import sys
 import threading
+import weakref
 from collections.abc import Callable
 from typing import IO, Any, cast
 
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Error, Unsupported
 
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_START = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve; serve(*sys.argv[1:3])"
 _HEADER_BYTES = 8
 _GRACE_SECONDS = 1.0
 # A wait for a lock cannot be interrupted on Windows, so Ctrl-C is noticed between waits.
 _LONGEST_WAIT_SECONDS = 0.25
 
-_idle: list[_Worker] = []
+_pools: weakref.WeakSet[Pool] = weakref.WeakSet()
 
 
-def run(task: str | Callable[..., Any], *args: Any, deadline: Deadline) -> Any:
-    """Return `task(*args)`, computed in a worker. Raises `OutOfTime` at the deadline, and `Unsupported` if it fails.
+class Pool:
+    """Workers that start when they are needed and are then reused, one for each thread that is waiting for a task.
 
-    The task is a module's function, or its name as `"module:function"`, which spares the caller from importing SymPy.
+    `name` stands for them in messages. Each imports the modules in `preload` first, which no deadline interrupts.
     """
-    deadline.check()
-    request = pickle.dumps((task, args))
-    worker = _take_worker()
-    try:
-        worker.wait_until_ready(deadline)
-        failure, result = worker.ask(request, deadline)
-    finally:
-        if worker.busy:
-            worker.stop()
-        else:
-            _idle.append(worker)
-    if failure is not None:
-        raise failure
-    return result
 
+    def __init__(self, name: str, preload: tuple[str, ...] = ()) -> None:
+        self._name = name
+        self._preload = preload
+        self._closed = False
+        self._idle: list[_Worker] = []
+        self._started: weakref.WeakSet[_Worker] = weakref.WeakSet()
+        self._lock = threading.RLock()
+        _pools.add(self)
 
-def _take_worker() -> _Worker:
-    while True:
+    def run(self, task: str | Callable[..., Any], *args: Any, deadline: Deadline) -> Any:
+        """Return `task(*args)` from a worker. Raises `OutOfTime` at the deadline, and `Unsupported` if it fails.
+
+        The task is a module's function, or its name as `"module:function"`, which spares the caller the import.
+        """
+        deadline.check()
+        request = pickle.dumps((task, args))
+        worker = self._take()
         try:
-            worker = _idle.pop()
-        except IndexError:
-            return _Worker()
-        if worker.process.poll() is None:
+            worker.wait_until_ready(deadline)
+            failure, result = worker.ask(request, deadline)
+        finally:
+            if worker.busy:
+                worker.stop()
+            else:
+                self._idle.append(worker)
+        if failure is not None:
+            raise failure
+        return result
+
+    def close(self) -> None:
+        """Kill every worker. Calls that are waiting, and all later ones, raise `Unsupported`."""
+        with self._lock:
+            self._closed = True
+            for worker in list(self._started):
+                worker.stop()
+
+    def _take(self) -> _Worker:
+        with self._lock:
+            if self._closed:
+                raise Unsupported(f"{self._name} has been stopped")
+            while self._idle:
+                if (worker := self._idle.pop()).process.poll() is None:
+                    return worker
+                worker.stop()
+            worker = _Worker(self._name, self._preload)
+            self._started.add(worker)
             return worker
-        worker.stop()
+
+    def _disown(self) -> None:
+        """A forked child must neither talk to its parent's workers nor hold their pipes open."""
+        for worker in list(self._started):
+            worker.requests.close()
+        self._idle, self._started, self._lock = [], weakref.WeakSet(), threading.RLock()
 
 
-@atexit.register
-def stop_idle_workers() -> None:
-    while _idle:
-        _idle.pop().stop()
+run = Pool("SymPy", ("sympy",)).run
 
 
-def _disown_workers() -> None:
-    """A forked child must neither talk to its parent's workers nor hold their pipes open."""
-    while _idle:
-        _idle.pop().requests.close()
+def _for_each_pool(action: Callable[[Pool], None]) -> None:
+    for pool in list(_pools):
+        action(pool)
 
 
+atexit.register(_for_each_pool, Pool.close)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_disown_workers)
+    os.register_at_fork(after_in_child=lambda: _for_each_pool(Pool._disown))
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, name: str, preload: tuple[str, ...]) -> None:
+        self.ended = f"{name}'s process has ended"
         self.process = subprocess.Popen(
-            [sys.executable, "-c", _START, *map(str, sys.path)],
+            [sys.executable, "-c", _START, name, " ".join(preload), *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -107,8 +135,8 @@ class _Worker:
         self.busy = True
         try:
             _send(self.requests, pickle.dumps((deadline.remaining, request)))
-        except OSError as error:
-            raise Unsupported("SymPy's process has ended") from error
+        except (OSError, ValueError) as error:  # The pipe is broken, or another thread has closed it.
+            raise Unsupported(self.ended) from error
         reply = self._next_reply(deadline)
         self.busy = False
         return cast("tuple[Error | None, Any]", pickle.loads(reply))
@@ -122,7 +150,8 @@ class _Worker:
                 continue
             if reply is None:
                 self.busy = True
-                raise Unsupported("SymPy's process has ended")
+                deadline.check()
+                raise Unsupported(self.ended)
             return reply
 
     def stop(self) -> None:
@@ -156,11 +185,13 @@ def _relay(pipe: IO[bytes], deliver: Callable[[bytes | None], object]) -> None:
             deliver(None)
 
 
-def serve() -> None:
+def serve(name: str, preload: str) -> None:
     """The worker's side. It ends as soon as its parent's end of the pipe closes, even in the middle of a task."""
     replies = os.fdopen(os.dup(1), "wb", buffering=0)
-    os.dup2(2, 1)
-    importlib.import_module("sympy")
+    incoming = os.fdopen(os.dup(0), "rb", buffering=0)
+    # Nothing that a task prints or reads may touch the pipes.
+    for standard in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), standard)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def deliver(message: bytes | None) -> None:
@@ -168,19 +199,21 @@ def serve() -> None:
             os._exit(0)
         requests.put(message)
 
-    threading.Thread(target=_relay, args=(os.fdopen(0, "rb", buffering=0), deliver), daemon=True).start()
+    threading.Thread(target=_relay, args=(incoming, deliver), daemon=True).start()
+    for module in preload.split():
+        importlib.import_module(module)
     _send(replies, b"")
     while True:
         seconds, request = pickle.loads(requests.get())
         if math.isfinite(seconds):
             # Arithmetic on huge integers holds the interpreter's lock, which this watchdog does not need.
             faulthandler.dump_traceback_later(min(seconds + _GRACE_SECONDS, threading.TIMEOUT_MAX / 2), exit=True)
-        reply = _answer(request)
+        reply = _answer(name, request)
         faulthandler.cancel_dump_traceback_later()
         _send(replies, reply)
 
 
-def _answer(request: bytes) -> bytes:
+def _answer(name: str, request: bytes) -> bytes:
     try:
         task, args = pickle.loads(request)
         function = pkgutil.resolve_name(task) if isinstance(task, str) else task
@@ -188,4 +221,4 @@ def _answer(request: bytes) -> bytes:
     except Error as error:
         return pickle.dumps((error, None))
     except Exception as error:  # SymPy declines with every kind of exception.
-        return pickle.dumps((Unsupported(f"SymPy gave up ({type(error).__name__}: {error})"), None))
+        return pickle.dumps((Unsupported(f"{name} gave up ({type(error).__name__}: {error})"), None))

@@ -17,13 +17,17 @@ from eqcheck.symbolic.errors import OutOfTime, Unsupported
 needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 HEADER = """
 import os, time
-from eqcheck.symbolic.bridge.worker import run
+from eqcheck.symbolic.bridge.worker import Pool
 from eqcheck.symbolic.deadline import Deadline
+run = Pool("test").run
 """
 
 
+POOL = worker.Pool("the test")
+
+
 def run(task, *args, seconds=60):
-    return worker.run(task, *args, deadline=Deadline.after(seconds))
+    return POOL.run(task, *args, deadline=Deadline.after(seconds))
 
 
 def is_running(pid):
@@ -98,3 +102,16 @@ if __name__ == "__main__":
     before, pooled, after = map(int, subprocess.check_output([sys.executable, script]).split())
     assert before == after != pooled
     assert ends(pooled)
+
+
+def test_closing_a_pool_releases_a_waiting_thread():
+    pool = worker.Pool("the pool")
+    pool.run(os.getpid, deadline=Deadline.after(60))
+    with ThreadPoolExecutor(1) as threads:
+        waiting = threads.submit(pool.run, time.sleep, 600, deadline=Deadline.after(None))
+        time.sleep(0.1)
+        pool.close()
+        with pytest.raises(Unsupported, match="the pool"):
+            waiting.result()
+    with pytest.raises(Unsupported, match="stopped"):
+        pool.run(os.getpid, deadline=Deadline.after(60))
