@@ -11,7 +11,7 @@ from eqcheck.numeric.evaluation.evaluator import infinite_sign
 from eqcheck.numeric.evaluation.numbers import narrowed
 from eqcheck.numeric.evaluation.relations import holds, is_definite, is_symmetric, surely_nonzero
 from eqcheck.symbolic.problem import Assumption, Variable
-from eqcheck.symbolic.tree.nodes import DISCRETE, SYMMETRIC, Kind, Range, Symbol
+from eqcheck.symbolic.tree.nodes import DISCRETE, SYMMETRIC, Kind, Operator, Range, Symbol
 
 _LEAST = {Kind.POSITIVE: 1, Kind.DIMENSION: 1, Kind.NONNEGATIVE: 0, Kind.NATURAL: 0, Kind.SIMPLEX: 0}
 """The least sign of an entry."""
@@ -92,15 +92,16 @@ def differences(scope: Evaluator, assumption: Assumption) -> Iterator[Value]:
         yield inner.value(relation.left) - inner.value(relation.right)
 
 
+def meets_relation(operator: Operator, difference: Value) -> bool:
+    """As an assumption, for which a definite matrix must be symmetric too."""
+    rows, columns = NUMBERS.size(difference)
+    ordered = operator[0] in "<>" and rows == columns > 1
+    return holds(operator, difference) and (not ordered or is_symmetric(difference))
+
+
 def meets_assumption(scope: Evaluator, assumption: Assumption) -> bool:
-    """Whether it surely holds. A definite matrix must be symmetric too."""
-    operator = assumption.relation.operator
+    """Whether it surely holds."""
     try:
-        for difference in differences(scope, assumption):
-            rows, columns = NUMBERS.size(difference)
-            ordered = operator[0] in "<>" and rows == columns > 1
-            if not holds(operator, difference) or (ordered and not is_symmetric(difference)):
-                return False
+        return all(meets_relation(assumption.relation.operator, each) for each in differences(scope, assumption))
     except Undefined:
         return False
-    return True

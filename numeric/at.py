@@ -13,7 +13,7 @@ from typing import Any
 from eqcheck.numeric.admissible import differences, meets_assumption, meets_declaration
 from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined
 from eqcheck.numeric.evaluation.relations import surely_nonzero
-from eqcheck.numeric.point import Datum, Family, Key, Pattern, Patterns, Point, Rows, Scalar, base_name, column
+from eqcheck.numeric.point import Datum, Family, Key, Pattern, Patterns, Point, Rows, Scalar, base_name, index_datum
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.symbolic.errors import InputError
 from eqcheck.symbolic.problem import Assumption, Givens, Variable
@@ -181,7 +181,7 @@ class _Reader:
         return rows[0][0] if symbol.shape == SCALAR and len(rows) == 1 == len(rows[0]) else rows
 
     def _scope(self, indices: dict[str, int | Pattern]) -> Evaluator:
-        bound = {name: Fraction(key) if isinstance(key, int) else column(key) for name, key in indices.items()}
+        bound = {name: index_datum(key) for name, key in indices.items()}
         return Evaluator(NUMBERS, Point({**self.values, **bound}))
 
     def _unknown(self, node: Expr | Range, indices: dict[str, int | Pattern]) -> list[Symbol]:

@@ -54,6 +54,10 @@ def column(pattern: Pattern) -> Rows:
     return tuple((Fraction(bit),) for bit in pattern)
 
 
+def index_datum(index: int | Pattern) -> Fraction | Rows:
+    return Fraction(index) if isinstance(index, int) else column(index)
+
+
 def base_name(name: str) -> str:
     """A family's name without its indices: `y` for `y_{#,#}`, and `a_{0}` for `a_{0,#}`."""
     if "#" not in name:

@@ -8,10 +8,12 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from eqcheck.numeric.evaluation.formulas import bindings_for, kink_of, partials_of
+from eqcheck.numeric.evaluation.integral_slopes import slope_of
 from eqcheck.numeric.evaluation.system import Grid, System, Value
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
-from eqcheck.symbolic.tree.nodes import Expr, Operator
+from eqcheck.symbolic.tree.nodes import Expr, Operator, Symbol
+from eqcheck.symbolic.tree.walk import free_names
 
 if TYPE_CHECKING:
     from eqcheck.numeric.evaluation.evaluator import Evaluator
@@ -33,6 +35,7 @@ class Duals(System):
     def __init__(self, outer: Evaluator) -> None:
         self.outer = outer
         self.base = outer.system
+        self.depth: int = self.base.depth + 1 if isinstance(self.base, Duals) else 1
 
     def varying(self, value: Value, slope: Value | None) -> Value:
         return value if slope is None else Dual(value, slope, self)
@@ -176,4 +179,15 @@ class Duals(System):
         return Dual(value, change, self)
 
     def analytic(self, node: Expr, scope: Evaluator) -> Value:
-        raise Unsupported("the derivative of an integral")
+        step, slopes, bindings = Symbol(f"step {self.depth}"), {}, {}
+        for name in sorted(free_names(node)):
+            found = scope.lookup(name)
+            members = found if isinstance(found, dict) else {(): found}
+            plain = {key: self.parts(member)[0] for key, member in members.items()}
+            bindings[name] = plain if isinstance(found, dict) else plain[()]
+            if any(plain[key] is not member for key, member in members.items()):
+                rates = {key: self.slope(member) for key, member in members.items()}
+                slopes[name] = f"{name} per {step.name}"
+                bindings[slopes[name]] = rates if isinstance(found, dict) else rates[()]
+        below = self.outer.bind(bindings)
+        return self.varying(below.value(node), below.value(slope_of(node, slopes, step)) if slopes else None)

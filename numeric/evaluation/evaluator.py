@@ -13,17 +13,16 @@ from eqcheck.numeric.point import Datum, Family, Key, Pattern, Patterns, Point, 
 from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
-from eqcheck.symbolic.problem import Givens, Variable
+from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree import nodes
 from eqcheck.symbolic.tree.nodes import INFINITY, Expr, Kind, Range, Shape, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import free_names, subtrees
+from eqcheck.symbolic.tree.walk import free_names
 
 MOST_TERMS = 200_000
 """Of one sum or product, and members of one family."""
 MOST_ENTRIES = 250_000
 """Of one matrix."""
-_NO_GIVENS = Givens()
 
 
 class Evaluator:
@@ -33,23 +32,20 @@ class Evaluator:
     up in the scope that this one was made from, and at last in the point.
     """
 
-    __slots__ = ("_known", "_outer", "_random", "bindings", "deadline", "givens", "point", "system")
+    __slots__ = ("_known", "_outer", "bindings", "deadline", "point", "system")
 
-    def __init__(self, system: System, point: Point, deadline: Deadline = NEVER, givens: Givens = _NO_GIVENS) -> None:
+    def __init__(self, system: System, point: Point, deadline: Deadline = NEVER) -> None:
         self.system = system
         self.point = point
         self.deadline = deadline
-        self.givens = givens
         self.bindings: dict[str, Any] = {}
         self._outer: Evaluator | None = None
         self._known: dict[Expr, Value] = {}
-        self._random = any(variable.law for variable in givens.variables)
 
     def bind(self, bindings: dict[str, Any], system: System | None = None) -> Evaluator:
         """An inner scope. Another `system` must take this one's values as its constants."""
         inner = Evaluator.__new__(Evaluator)
         inner.system, inner.point, inner.deadline = system or self.system, self.point, self.deadline
-        inner.givens, inner._random = self.givens, self._random
         inner.bindings, inner._outer, inner._known = bindings, self, {}
         return inner
 
@@ -57,17 +53,10 @@ class Evaluator:
         """Raises `Undefined` where there is none, and `Unsupported` past a limit."""
         found = self._known.get(node)
         if found is None:
-            if self._outer is not None and self.names_read(node).isdisjoint(self.bindings):
+            if self._outer is not None and free_names(node).isdisjoint(self.bindings):
                 return self._outer.value(node)
             found = self._known[node] = _RULES[type(node)](self, node)
         return found
-
-    def names_read(self, node: Expr) -> frozenset[str]:
-        """The free names, and for an expectation those in its variables' laws."""
-        if not self._random or not _has_expectation(node):
-            return free_names(node)
-        laws = [variable.law for variable in self.givens.variables if variable.law]
-        return free_names(node).union(*(free_names(arg) for law in laws for arg in law.args))
 
     def lookup(self, name: str) -> Any:
         """A value, a dict of them for a family, a set of patterns or a stand-in."""
@@ -165,13 +154,6 @@ def infinite_sign(end: Expr) -> int:
 
 def is_endless(within: Range | Symbol) -> bool:
     return isinstance(within, Range) and bool(infinite_sign(within.lower) or infinite_sign(within.upper))
-
-
-def _has_expectation(node: Expr) -> bool:
-    cached: bool | None = node.__dict__.get("_random")
-    if cached is None:
-        cached = node.__dict__["_random"] = any(isinstance(part, nodes.Expectation) for part in subtrees(node))
-    return cached
 
 
 def _symbol(scope: Evaluator, node: Symbol) -> Value:
@@ -289,10 +271,6 @@ def _derivative(scope: Evaluator, node: nodes.Derivative) -> Value:
     return system.transpose(system.matrix([system.flat(row[0]) for row in slopes]))
 
 
-def _remainder(scope: Evaluator, node: nodes.BigO) -> Value:
-    raise Unsupported("an O(...) term has no value of its own")
-
-
 def _analytic(scope: Evaluator, node: Expr) -> Value:
     return scope.system.analytic(node, scope)
 
@@ -320,5 +298,5 @@ _RULES: Mapping[type, Callable[[Evaluator, Any], Value]] = {
     nodes.Limit: _analytic,
     nodes.Expectation: _analytic,
     nodes.Optimum: _analytic,
-    nodes.BigO: _remainder,
+    nodes.BigO: _analytic,
 }

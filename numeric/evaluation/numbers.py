@@ -207,3 +207,16 @@ def _reciprocal(value: Value) -> Value:
     if value == 0:
         raise Undefined("a division by zero")
     return 1 / value if is_exact(value) else _finite(1 / value)
+
+
+def nearby_fraction(scalar: Value) -> Fraction:
+    """A real scalar itself if it is rational, and otherwise its first 24 digits or so."""
+    if (exact := NUMBERS.rational(scalar)) is not None:
+        return exact
+    if type(scalar) is acb or not scalar.is_finite():
+        raise Undefined("a bound is not a real number")
+    mantissa, exponent = map(int, scalar.mid().man_exp())
+    if abs(exponent) > MOST_EXACT_BITS:
+        raise Undefined("a bound is too large or too small")
+    dropped = max(0, mantissa.bit_length() - 80)
+    return (mantissa >> dropped) * Fraction(2) ** (exponent + dropped)

@@ -26,6 +26,14 @@ ALLOWED_SIGNS: dict[Operator, tuple[int, ...]] = {
     ">": (1,),
     ">=": (0, 1),
 }
+_ANALYTIC = {
+    "Integral": "an integral",
+    "Limit": "a limit",
+    "Expectation": "an expectation",
+    "Optimum": "a maximum or minimum",
+    "BigO": "an O(...) term",
+    "Fold": "an infinite sum or product",
+}
 
 
 class Undefined(Error):
@@ -97,8 +105,8 @@ class System(ABC):
             raise Undefined("there is no derivative at a kink")
 
     def analytic(self, node: Expr, scope: Evaluator) -> Value:
-        """An integral, a limit, an expectation, an optimum, or a sum or product without end."""
-        raise Unsupported("an integral, a limit or an infinite sum cannot stand here")
+        """An integral, a limit, an expectation, an optimum, an O(...) term, or a sum or product without end."""
+        raise Unsupported(f"{_ANALYTIC[type(node).__name__]} cannot be evaluated where it stands")
 
     def total(self, terms: Sequence[Value]) -> Value:
         return reduce(self.add, terms)

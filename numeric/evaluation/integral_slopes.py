@@ -1,0 +1,42 @@
+"""Leibniz's rule, by which dual numbers pass through an integral or an infinite sum."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.tree import nodes
+from eqcheck.symbolic.tree.nodes import ZERO, At, Derivative, Expr, Fold, Integral, Symbol
+from eqcheck.symbolic.tree.walk import depends_on, free_symbols, rewrite, substitute, subtrees
+
+
+def slope_of(node: Expr, slopes: Mapping[str, str], step: Symbol) -> Expr:
+    """The node's derivative when each name in `slopes` moves at the rate that has the other name."""
+    if not isinstance(node, Integral) and not (isinstance(node, Fold) and node.operator == "sum"):
+        raise Unsupported("the derivative of a limit, an optimum or an infinite product")
+
+    def moved(symbol: Symbol) -> Expr:
+        return symbol + step * replace(symbol, name=slopes[symbol.name])
+
+    def in_family(expr: Expr) -> Expr:
+        return moved(expr) if isinstance(expr, Symbol) and expr.indices and expr.name in slopes else expr
+
+    def rate(expr: Expr) -> Expr:
+        return At(Derivative(expr, step), step, ZERO)
+
+    single = {each.name: moved(each) for each in free_symbols(node) if each.name in slopes and not each.indices}
+    shifted = rewrite(substitute(node, single), in_family)
+    for part in subtrees(shifted.body):
+        jumps = isinstance(part, nodes.Relation) or (isinstance(part, nodes.Call) and part.name in ("sign", "floor"))
+        if jumps and depends_on(part, step):
+            raise Unsupported("the derivative of an integral whose integrand has a moving jump")
+    terms: list[Expr] = [replace(shifted, body=rate(shifted.body), within=node.within)]  # type: ignore[arg-type]
+    if isinstance(node.within, nodes.Range) and isinstance(shifted.within, nodes.Range):
+        for sign, end, moving in (
+            (-1, node.within.lower, shifted.within.lower),
+            (1, node.within.upper, shifted.within.upper),
+        ):
+            if depends_on(moving, step):
+                terms.append(sign * rate(moving) * At(node.body, node.variable, end))
+    return nodes.Add(tuple(terms))

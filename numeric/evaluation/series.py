@@ -1,0 +1,196 @@
+"""Truncated Laurent series in a small positive t, over `Numbers`. They give Taylor coefficients and limits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+
+from flint import acb, arb, ctx, fmpq
+
+from eqcheck.numeric.evaluation.entrywise import Entrywise, Matrix
+from eqcheck.numeric.evaluation.evaluator import Evaluator
+from eqcheck.numeric.evaluation.formulas import bindings_for, kink_of, partials_of
+from eqcheck.numeric.evaluation.numbers import Numbers
+from eqcheck.numeric.evaluation.system import Uncertain, Undefined, Value
+from eqcheck.numeric.point import Patterns, Point, StandIn
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.tree.nodes import BigO, Expr, Symbol
+from eqcheck.symbolic.tree.walk import free_names
+
+_ZERO = fmpq(0)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Laurent:
+    """The coefficients from t^lowest on, of which the first is not zero. Nothing is known of the later ones."""
+
+    lowest: int
+    coefficients: Sequence[Value]
+
+    @property
+    def order(self) -> int:
+        return self.lowest + len(self.coefficients)
+
+    def at(self, power: int) -> Value:
+        if power >= self.order:
+            raise Unsupported("a series cancels beyond the terms that are kept")
+        return self.coefficients[power - self.lowest] if power >= self.lowest else _ZERO
+
+
+def _vanishes(coefficient: Value) -> bool:
+    """A ball that holds 0 and is narrower than half the working precision is what cancellation leaves."""
+    if type(coefficient) is fmpq:
+        return bool(coefficient == 0)
+    if coefficient != 0:
+        return False
+    if acb(coefficient).abs_upper() < arb(2) ** -(ctx.prec // 2):
+        return True
+    raise Uncertain("a series' first coefficient may or may not be zero")
+
+
+def _trimmed(lowest: int, coefficients: Sequence[Value]) -> Laurent:
+    skipped = next((k for k, coefficient in enumerate(coefficients) if not _vanishes(coefficient)), len(coefficients))
+    return Laurent(lowest + skipped, coefficients[skipped:])
+
+
+class Series(Entrywise):
+    """A scalar of `Numbers` is a constant, known to every order."""
+
+    def __init__(self, outer: Evaluator, terms: int) -> None:
+        assert isinstance(outer.system, Numbers)
+        self.outer, self.base, self.terms = outer, outer.system, terms
+
+    def scope(self, exprs: Sequence[Expr], variable: Symbol, centre: Value | None, side: int) -> Evaluator:
+        """Where the variable is `centre + side t`, or without a centre `side / t`."""
+        moving = Laurent(-1 if centre is None else 1, [fmpq(side)] + [_ZERO] * self.terms)
+        names = frozenset[str]().union(*map(free_names, exprs)) - {variable.name}
+        bindings = {name: self._converted(self.outer.lookup(name)) for name in sorted(names)}
+        bindings[variable.name] = moving if centre is None else self.scalar_sum(moving, centre)
+        return Evaluator(self, self.outer.point, self.outer.deadline).bind(bindings)
+
+    def _converted(self, found: Value) -> Value:
+        if isinstance(found, dict):
+            return {key: self._converted(member) for key, member in found.items()}
+        return found if isinstance(found, Patterns | StandIn) else self.matrix(self.base.entries(found))
+
+    def expansion(self, scalar: Value, order: int) -> Laurent:
+        """A constant, as a series known below t^order."""
+        if type(scalar) is Laurent:
+            return scalar
+        return _trimmed(0, [scalar] + [_ZERO] * (order - 1)) if order > 0 else Laurent(order, [])
+
+    def number(self, value: Fraction | int) -> Value:
+        return self.base.number(value)
+
+    def constant(self, name: str) -> Value:
+        return self.base.constant(name)
+
+    def rational(self, scalar: Value) -> Fraction | None:
+        return None if type(scalar) is Laurent else self.base.rational(scalar)
+
+    def sign(self, scalar: Value) -> int:
+        return self.base.sign(scalar.at(scalar.lowest) if type(scalar) is Laurent else scalar)
+
+    def avoid_zero(self, scalar: Value) -> None:
+        if self.sign(scalar) == 0:
+            raise Undefined("there is no derivative at a kink")
+
+    def analytic(self, node: Expr, scope: Evaluator) -> Value:
+        if not isinstance(node, BigO):
+            raise Unsupported("the series of an integral, a limit or an infinite sum")
+        rows, columns = scope.size(node.shape)
+        return self.matrix([[Laurent(node.power, [])] * columns] * rows)
+
+    def scalar_sum(self, left: Value, right: Value) -> Value:
+        known = [side.order for side in (left, right) if type(side) is Laurent]
+        if not known:
+            return self.base.add(left, right)
+        a, b = self.expansion(left, min(known)), self.expansion(right, min(known))
+        lowest = min(a.lowest, b.lowest)
+        return _trimmed(lowest, [a.at(k) + b.at(k) for k in range(lowest, min(known))])
+
+    def scalar_product(self, left: Value, right: Value) -> Value:
+        left, right = (left, right) if type(left) is Laurent else (right, left)
+        if type(left) is not Laurent:
+            return self.base.multiply(left, right)
+        if type(right) is not Laurent:
+            return _ZERO if _vanishes(right) else Laurent(left.lowest, [right * c for c in left.coefficients])
+        a, b = left.coefficients, right.coefficients
+        products = [sum(a[j] * b[k - j] for j in range(k + 1)) for k in range(min(len(a), len(b)))]
+        return Laurent(left.lowest + right.lowest, products)
+
+    def scalar_power(self, base: Value, exponent: Value) -> Value:
+        if type(exponent) is Laurent:
+            return self.call("exp", [self.scalar_product(exponent, self.call("log", [base]))])
+        if type(base) is not Laurent:
+            return self.base.power(base, exponent)
+        count = self.base.rational(exponent)
+        if count is not None and count.denominator == 1 and count >= 0:
+            return self.repeated(base, int(count))
+        shift = base.lowest * count if count is not None else None if base.lowest else Fraction(0)
+        if shift is None or shift.denominator != 1:
+            raise Unsupported("a series with fractional powers")
+        # From s f' = a s' f, for f = s^a.
+        s, f = base.coefficients, [self.base.power(base.at(base.lowest), exponent)]
+        for k in range(1, len(s)):
+            f.append(sum((exponent * j - (k - j)) * s[j] * f[k - j] for j in range(1, k + 1)) / (k * s[0]))
+        return Laurent(int(shift), f)
+
+    def call(self, name: str, args: Sequence[Value]) -> Value:
+        """f(s) is f(s(0)) plus the integral of f'(s) s', and that needs f'(s) to one order less."""
+        self.outer.deadline.check()
+        varying = [arg for arg in args if type(arg) is Laurent]
+        if any(isinstance(arg, Matrix) for arg in args):
+            raise Unsupported(f"the series of {name}")
+        if not varying:
+            return self.base.call(name, args)
+        if name in ("sign", "abs"):
+            return self.scalar_product(fmpq(self.sign(args[0])), args[0] if name == "abs" else fmpq(1))
+        if any(arg.lowest < 0 for arg in varying):
+            if name == "exp" and self.sign(args[0]) < 0:
+                return Laurent(self.terms, [])
+            raise Unsupported(f"the series of {name} at infinity")
+        centre = [arg.at(0) if type(arg) is Laurent else arg for arg in args]
+        if (kink := kink_of(name)) is not None:
+            self.base.avoid_zero(self.outer.bind(bindings_for(centre)).value(kink))
+        order = min(self.terms, *(arg.order for arg in varying))
+        value = self.base.call(name, centre)
+        if order == 1:
+            return _trimmed(0, [value])
+        shorter = [_trimmed(0, [x.at(k) for k in range(order - 1)]) if type(x) is Laurent else x for x in args]
+        scope, slope = Evaluator(self, Point({}), self.outer.deadline).bind(bindings_for(shorter)), _ZERO
+        for formula, arg in zip(partials_of(name), args, strict=True):
+            if type(arg) is Laurent:
+                if formula is None:
+                    raise Unsupported(f"the derivative of {name} by this argument")
+                change = _trimmed(0, [k * arg.at(k) for k in range(1, order)])
+                slope = self.scalar_sum(slope, self.scalar_product(scope.value(formula), change))
+        known = self.expansion(slope, order - 1)
+        if known.lowest < 0:
+            raise Unsupported(f"{name} has no series there")
+        return _trimmed(0, [value, *(known.at(k) / (k + 1) for k in range(min(known.order, order - 1)))])
+
+    def _eliminated(self, square: Value) -> tuple[Value, list[list[Value]]]:
+        """The determinant and the inverse, by Gauss and Jordan, with the largest pivot as t goes to 0."""
+        size, determinant = self.size(square)[0], fmpq(1)
+        rows = [
+            [*row, *unit] for row, unit in zip(self.entries(square), self.entries(self.identity(size)), strict=True)
+        ]
+        for k in range(size):
+            self.outer.deadline.check()
+            best = min(range(k, size), key=lambda i, k=k: self.expansion(rows[i][k], self.terms).lowest)  # type: ignore[misc]
+            rows[k], rows[best] = rows[best], rows[k]
+            determinant = self.product([determinant, rows[k][k], fmpq(1 if best == k else -1)])
+            rows[k] = list(map(partial(self.scalar_product, self.inverse(rows[k][k])), rows[k]))
+            for i in [i for i in range(size) if i != k]:
+                factor = self.negate(rows[i][k])
+                rows[i] = [self.add(x, self.multiply(factor, y)) for x, y in zip(rows[i], rows[k], strict=True)]
+        return determinant, [row[size:] for row in rows]
+
+    def determinant(self, square: Value) -> Value:
+        return super().determinant(square) if self.size(square)[0] <= 3 else self._eliminated(square)[0]
+
+    def matrix_inverse(self, square: Matrix) -> Value:
+        return Matrix(self._eliminated(square)[1])

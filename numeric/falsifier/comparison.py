@@ -1,0 +1,170 @@
+"""Both sides of a claim at one point, at whatever precision it takes to say whether the claim holds there."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from flint import acb, arb, fmpq
+
+from eqcheck.numeric.admissible import meets_assumption
+from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Numbers, Uncertain, Undefined, Value
+from eqcheck.numeric.evaluation.numbers import is_exact
+from eqcheck.numeric.evaluation.relations import holds, surely_nonzero
+from eqcheck.numeric.evaluation.series import Laurent, Series
+from eqcheck.numeric.falsifier.survey import Survey
+from eqcheck.numeric.point import Point
+from eqcheck.numeric.precision import ball_precision, digits_in
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.tree.nodes import DISCRETE, Kind
+from eqcheck.symbolic.tree.shapes import is_scalar
+
+FEWEST_DIGITS = 30
+FEWEST_DIGITS_WITH_QUADRATURE = 6
+HIGHEST_ORDER = 12
+"""Of an O(...) term."""
+_RAISES = (1, 4, 16)
+
+
+@dataclass(frozen=True)
+class Finding:
+    holds: bool
+    sides: tuple[tuple[Value, Value], ...]
+    """Left and right, at each of the points."""
+    bits: int
+    digits: int | None = None
+    """To how many the sides agree, or None if the finding is certain."""
+    power: int | None = None
+    """With an O(...) term, `sides` are the coefficients of this power."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    survey: Survey
+    system: Numbers
+    deadline: Deadline
+    loose: Mapping[str, tuple[Fraction, Fraction]] = field(default_factory=dict)
+    """Names that stand for rounded decimals, with the ends of what each may mean."""
+
+    def at(self, points: Sequence[Point], sharper: int = 1) -> Finding:
+        """Raises `Undefined` where a side has no value, or no precision settles the matter."""
+        *earlier, last = (1,) if self.survey.needs_quadrature else _RAISES
+        for factor in earlier:
+            try:
+                return self._with(points, self.survey.bits * sharper * factor)
+            except Uncertain:
+                continue
+        return self._with(points, self.survey.bits * sharper * last)
+
+    def _with(self, points: Sequence[Point], bits: int) -> Finding:
+        claim = self.survey.claim
+        with ball_precision(bits):
+            scopes = [self._scope(point) for point in points]
+            if self.survey.remainders:
+                return self._expansions(scopes[0], bits)
+            sides = tuple((scope.value(claim.left), scope.value(claim.right)) for scope in scopes)
+            if claim.operator == "propto":
+                return self._equality(*_cross_products(sides), sides, bits)
+            left, right = sides[0]
+            if claim.operator in ("=", "approx"):
+                return self._equality(left, right, sides, bits)
+            try:
+                return Finding(holds(claim.operator, left - right), sides, bits)
+            except Uncertain:
+                if claim.operator in ("<=", ">=") and (tie := self._equality(left, right, sides, bits)).holds:
+                    return tie
+                raise
+
+    def _scope(self, point: Point) -> Evaluator:
+        scope = Evaluator(self.system, point, self.deadline)
+        if not all(meets_assumption(scope, span) for span in self.survey.spans):
+            raise Undefined("a sum or a product runs backwards")
+        balls = {name: arb(scope.lift(low)).union(arb(scope.lift(high))) for name, (low, high) in self.loose.items()}
+        return scope.bind(balls) if balls else scope
+
+    def _equality(self, left: Value, right: Value, sides: tuple[tuple[Value, Value], ...], bits: int) -> Finding:
+        difference = left - right
+        if surely_nonzero(difference):
+            return Finding(False, sides, bits)
+        if is_exact(difference) or self.loose:
+            return Finding(True, sides, bits)
+        digits = _agreement(left, right, difference, bits)
+        if digits < (FEWEST_DIGITS_WITH_QUADRATURE if self.survey.needs_quadrature else FEWEST_DIGITS):
+            raise Uncertain("too many digits cancel to compare the sides")
+        return Finding(True, sides, bits, digits)
+
+    def _expansions(self, scope: Evaluator, bits: int) -> Finding:
+        """Compares the Taylor coefficients below the order of the remainder."""
+        claim, remainders = self.survey.claim, self.survey.remainders
+        variable, highest = remainders[0].variable, max(abs(each.power) for each in remainders)
+        simple = is_scalar(variable) and not variable.indices and variable.kind not in DISCRETE
+        if claim.operator not in ("=", "approx") or not simple or any(each.variable != variable for each in remainders):
+            raise Unsupported("an O(...) term is understood in an equation, for one real variable that goes to 0")
+        if highest > HIGHEST_ORDER:
+            raise Unsupported(f"an O(...) term of an order above {HIGHEST_ORDER}")
+        positive = variable.kind is not Kind.REAL or claim.givens.by_name[variable.name].within is not None
+        findings = []
+        for side in (1,) if positive else (1, -1):
+            try:
+                coefficients = self._coefficients(scope, highest + 4, side)
+            except Undefined:
+                if side > 0:
+                    raise
+                break
+            for power, (left, right) in coefficients.items():
+                found = self._equality(left, right, ((left, right),), bits)
+                if not found.holds:
+                    return Finding(False, found.sides, bits, power=power)
+                findings.append(found)
+        return Finding(True, (), bits, min((each.digits for each in findings if each.digits), default=None))
+
+    def _coefficients(self, scope: Evaluator, terms: int, side: int) -> dict[int, tuple[Value, Value]]:
+        """Terms are added until it is the remainder, and not the truncation, that ends the series."""
+        claim, variable, reached = self.survey.claim, self.survey.remainders[0].variable, None
+        for more in range(0, 12, 2):
+            series = Series(scope, terms + more)
+            inner = series.scope((claim.left, claim.right), variable, fmpq(0), side)
+            grids = [series.entries(inner.value(each)) for each in (claim.left, claim.right)]
+            known = [entry for grid in grids for row in grid for entry in row if type(entry) is Laurent]
+            order = min((entry.order for entry in known), default=1)
+            if order == reached:
+                break
+            reached = order
+        else:
+            raise Unsupported("a series cancels beyond the terms that are kept")
+
+        def coefficient(grid: Value, power: int) -> Value:
+            return NUMBERS.matrix(
+                [[series.expansion(x, order).at(power) * side ** (power % 2) for x in row] for row in grid]
+            )
+
+        powers = range(min([0, *(entry.lowest for entry in known)]), order)
+        return {power: (coefficient(grids[0], power), coefficient(grids[1], power)) for power in powers}
+
+
+def _cross_products(sides: Sequence[tuple[Value, Value]]) -> tuple[Value, Value]:
+    """Two lists that are equal just when all the left sides are one multiple of the right sides."""
+    left, right = ([entry for pair in sides for entry in NUMBERS.flat(pair[k])] for k in (0, 1))
+    pivot = next((k for k, entry in enumerate(right) if entry != 0), None)
+    if pivot is None or not any(entry != 0 for entry in left):
+        raise Undefined("a side of the proportionality is zero")
+    return NUMBERS.matrix([[x * right[pivot] for x in left]]), NUMBERS.matrix([[x * left[pivot] for x in right]])
+
+
+def _agreement(left: Value, right: Value, difference: Value, bits: int) -> int:
+    """Significant digits, or decimal places where both sides may be zero."""
+    gap = max(acb(entry).abs_upper() for entry in NUMBERS.flat(difference))
+    scale = max(acb(entry).abs_lower() for side in (left, right) for entry in NUMBERS.flat(side))
+    if gap == 0 or not gap.is_finite():
+        return digits_in(bits) if gap == 0 else 0
+    mantissa, exponent = (gap / scale if scale > 0 else gap).upper().man_exp()
+    return digits_in(max(0, min(bits, -int(exponent) - int(mantissa).bit_length())))
+
+
+def margin(finding: Finding) -> float:
+    """How far an inequality between scalars is from failing, relative to its sides."""
+    left, right = (acb(side) for side in finding.sides[0])
+    ratio = abs(left - right) / (abs(left) + abs(right))
+    return float(ratio.mid()) if ratio.is_finite() else 0.0

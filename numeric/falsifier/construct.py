@@ -1,0 +1,231 @@
+"""One admissible point: draw the variables, then move them until each assumption holds. Nothing is approximate."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import lru_cache
+
+from eqcheck.numeric.admissible import meets_declaration, meets_relation
+from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined
+from eqcheck.numeric.evaluation.evaluator import infinite_sign
+from eqcheck.numeric.evaluation.numbers import nearby_fraction
+from eqcheck.numeric.evaluation.relations import surely_nonzero
+from eqcheck.numeric.falsifier import matrices
+from eqcheck.numeric.falsifier.equations import METHODS, Equation, directly, linearly
+from eqcheck.numeric.falsifier.styles import MIXABLE, Style, magnitude
+from eqcheck.numeric.falsifier.unknowns import Condition, Unknown, unknowns_in
+from eqcheck.numeric.falsifier.values import Chance, as_rows, draw
+from eqcheck.numeric.point import Point, Scalar, index_datum
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.problem import Assumption, Givens, Variable
+from eqcheck.symbolic.tree.nodes import DISCRETE, SCALAR, Blocks, Expr, Node, Range, Relation, as_expr
+from eqcheck.symbolic.tree.walk import free_names
+
+_SLACKS = (1, Fraction(1, 10), Fraction(1, 1000), Fraction(1, 10**7), Fraction(1, 10**15), Fraction(1, 10**40))
+_FACTORS = (-1, Fraction(1, 3), 3, Fraction(1, 20), 20, Fraction(1, 1000), 1000, Fraction(1, 10**9))
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Variables whose shapes and ranges need only earlier layers, and the assumptions that become decidable."""
+
+    variables: tuple[Variable, ...]
+    assumptions: tuple[Assumption, ...]
+
+
+def _names(parts: Sequence[Node | None], family: Sequence[Variable]) -> frozenset[str]:
+    used = [free_names(part) for part in (*parts, *(index.within for index in family)) if part is not None]
+    return frozenset[str]().union(*used) - {index.symbol.name for index in family}
+
+
+def needs(variable: Variable) -> frozenset[str]:
+    return _names((*variable.symbol.shape, variable.within), variable.family)
+
+
+def mentions(assumption: Assumption) -> frozenset[str]:
+    return _names((assumption.relation,), assumption.family)
+
+
+def room_in_ranges(givens: Givens) -> Iterator[Assumption]:
+    """That no variable's range is empty."""
+    for variable in givens.variables:
+        within = variable.within
+        if isinstance(within, Range) and not infinite_sign(within.lower) and not infinite_sign(within.upper):
+            ends = Relation("<=" if variable.symbol.kind in DISCRETE else "<", within.lower, within.upper)
+            yield Assumption(ends, variable.family)
+
+
+@lru_cache(maxsize=128)
+def layers(givens: Givens) -> tuple[Layer, ...]:
+    depth: dict[str, int] = {}
+    needed = frozenset[str]().union(*map(needs, givens.variables))
+    needed = needed.union(*(_names((), assumption.family) for assumption in givens.assumptions))
+    for variable in givens.variables:
+        depth[variable.symbol.name] = max((depth.get(name, -1) + 1 for name in needs(variable)), default=0)
+    last = max((depth[name] + 1 for name in needed if name in depth), default=0)
+    depth = {name: level if name in needed else last for name, level in depth.items()}
+
+    def rank(assumption: Assumption) -> tuple[bool, int]:
+        return assumption.relation.operator != "=", len(mentions(assumption))
+
+    assumptions = sorted((*givens.assumptions, *room_in_ranges(givens)), key=rank)
+    due = [max((depth.get(name, last) for name in mentions(each)), default=0) for each in assumptions]
+    return tuple(
+        Layer(
+            tuple(variable for variable in givens.variables if depth[variable.symbol.name] == level),
+            tuple(each for each, when in zip(assumptions, due, strict=True) if when == level),
+        )
+        for level in range(last + 1)
+    )
+
+
+def construct(givens: Givens, chance: Chance, deadline: Deadline, start: Point, fixed: Collection[str] = ()) -> Point:
+    """Values in `start` are used while they fit, and those named in `fixed` never change.
+
+    Raises `Undefined` if this attempt fails, which says nothing about others.
+    """
+    point = start
+    for layer in layers(givens):
+        scope, drawn = Evaluator(NUMBERS, point, deadline), {}
+        for variable in layer.variables:
+            name = variable.symbol.name
+            if name not in point.values or (needs(variable) and not meets_declaration(scope, variable)):
+                if name in fixed:
+                    raise Undefined("a value that must stay no longer fits")
+                drawn[name] = draw(variable, scope, chance)
+        point = point.updated(drawn)
+        if layer.assumptions:
+            movable = [variable.symbol.name for variable in layer.variables if variable.symbol.name not in fixed]
+            point = _Settling(givens, chance, deadline, movable, point).run(layer.assumptions)
+    return point
+
+
+class _Settling:
+    """Meets the conditions one by one, by moves that keep those already met."""
+
+    def __init__(self, givens: Givens, chance: Chance, deadline: Deadline, movable: list[str], point: Point) -> None:
+        self.givens, self.chance, self.deadline, self.movable, self.point = givens, chance, deadline, movable, point
+        self.met: list[Condition] = []
+
+    def run(self, assumptions: Sequence[Assumption]) -> Point:
+        if self.chance.rng.random() < 0.25:
+            assumptions = self.chance.rng.sample(list(assumptions), len(assumptions))
+        for assumption in assumptions:
+            for key, _ in Evaluator(NUMBERS, self.point, self.deadline).each(assumption.family):
+                names = (index.symbol.name for index in assumption.family)
+                condition = Condition(
+                    assumption.relation, dict(zip(names, map(index_datum, key), strict=True)), self.deadline
+                )
+                if not self._holds(condition, self.point):
+                    self.point = self._meet(condition)
+                self.met.append(condition)
+        return self.point
+
+    def _holds(self, condition: Condition, point: Point) -> bool:
+        try:
+            return meets_relation(condition.relation.operator, condition.difference(point))
+        except Undefined:
+            return False
+
+    def _accepts(self, unknown: Unknown, point: Point) -> bool:
+        self.deadline.check()
+        touched = (old for old in reversed(self.met) if unknown.symbol.name in free_names(old.relation))
+        return meets_declaration(Evaluator(NUMBERS, point, self.deadline), unknown.variable) and all(
+            self._holds(old, point) for old in touched
+        )
+
+    def _meet(self, condition: Condition) -> Point:
+        unknowns = unknowns_in(condition, self.point, self.givens, self.movable)
+        self.chance.rng.shuffle(unknowns)
+        if condition.relation.operator == "=":
+            return self._solve(condition, unknowns)
+        for unknown, point in self._nudges(condition, unknowns):
+            if self._holds(condition, point) and self._accepts(unknown, point):
+                return point
+        raise Undefined("no move meets an inequality")
+
+    def _solve(self, condition: Condition, unknowns: list[Unknown]) -> Point:
+        """A rational solution is preferred to an irrational one, and either to a vector or matrix of zeros."""
+        fallbacks: dict[bool, Point] = {}
+        for method in METHODS:
+            for unknown in unknowns:
+                for entries in _proposals(method(Equation(condition, unknown, self.point, self.met, self.chance))):
+                    point = unknown.write(self.point, entries)
+                    rational = all(isinstance(entry, Fraction) for entry in entries)
+                    solved = self._holds(condition, point) or (
+                        # An irrational solution is exact by its formula; the balls rule out a wrong branch.
+                        (not rational or method is directly) and _consistent(condition, point)
+                    )
+                    if solved and self._accepts(unknown, point):
+                        trivial = unknown.symbol.shape != SCALAR and all(entry == 0 for entry in entries)
+                        if rational and not trivial:
+                            return point
+                        fallbacks.setdefault(trivial, point)
+        if not fallbacks:
+            raise Undefined("no move solves an equation")
+        return fallbacks[min(fallbacks)]
+
+    def _nudges(self, condition: Condition, unknowns: list[Unknown]) -> Iterator[tuple[Unknown, Point]]:
+        """Solve for a margin, from a wide one to ever narrower ones; then try other magnitudes."""
+        rng = self.chance.rng
+        for scale in _SLACKS if condition.relation.operator != "!=" else ():
+            for unknown in unknowns:
+                for entries in _proposals(self._with_margin(condition, unknown, Fraction(scale))):
+                    yield unknown, unknown.write(self.point, entries)
+        for factor in _FACTORS:
+            for unknown in unknowns:
+                for entries in _proposals(self._rescaled(unknown, Fraction(factor))):
+                    yield unknown, unknown.write(self.point, entries)
+        scope = Evaluator(NUMBERS, self.point, self.deadline)
+        for name in [name for name in self.movable if name in free_names(condition.relation)] * 6:
+            variable = self.givens.by_name[name]
+            point = self.point.updated({name: draw(variable, scope, replace(self.chance, style=rng.choice(MIXABLE)))})
+            yield Unknown(variable, variable.symbol, ()), point
+
+    def _rescaled(self, unknown: Unknown, factor: Fraction) -> Iterator[list[Fraction]]:
+        if unknown.symbol.kind not in DISCRETE or abs(factor) <= 20:
+            yield [factor * entry for entry in unknown.read(self.point)]
+
+    def _with_margin(self, condition: Condition, unknown: Unknown, scale: Fraction) -> Iterator[list[Fraction]]:
+        relation, whole = condition.relation, unknown.symbol.kind in DISCRETE
+        if whole and scale < _SLACKS[1]:
+            return
+        margin = self._margin(*NUMBERS.size(condition.difference(self.point)), whole, len(relation.operator) == 2)
+        goal = Relation(
+            "=", relation.left, relation.right + (scale if relation.operator[0] == ">" else -scale) * margin
+        )
+        equation = Equation(replace(condition, relation=goal), unknown, self.point, self.met, self.chance)
+        scope = Evaluator(NUMBERS, self.point, self.deadline)
+        for method in (directly, linearly):
+            for entries in _proposals(method(equation)):
+                near = [x if isinstance(x, Fraction) else nearby_fraction(scope.value(x)) for x in entries]
+                yield from ([[Fraction(way(x)) for x in near] for way in (math.floor, math.ceil)] if whole else [near])
+
+    def _margin(self, rows: int, columns: int, whole: bool, may_vanish: bool) -> Expr:
+        rng = self.chance.rng
+        style = Style.PLAIN if whole else Style.SIGNED if self.chance.style is Style.MIXED else self.chance.style
+        if rows == columns > 1:
+            grid = as_rows(matrices.definite(rng, style, rows))
+        else:
+            grid = tuple(tuple(magnitude(rng, style) for _ in range(columns)) for _ in range(rows))
+        margin = Blocks(tuple(tuple(map(as_expr, row)) for row in grid))
+        return 0 * margin if may_vanish and (whole or style is Style.EDGE) and rng.random() < 0.5 else margin
+
+
+def _proposals(method: Iterator[Sequence[Scalar]]) -> Iterator[Sequence[Scalar]]:
+    """A method that meets an undefined value has nothing more to offer."""
+    try:
+        yield from method
+    except (Undefined, Unsupported):
+        return
+
+
+def _consistent(condition: Condition, point: Point) -> bool:
+    try:
+        return not surely_nonzero(condition.difference(point))
+    except Undefined:
+        return False

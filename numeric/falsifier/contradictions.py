@@ -1,0 +1,175 @@
+"""Proofs that declarations contradict each other, by Fourier and Motzkin's elimination.
+
+Each term that is not linear is an unknown of its own, of which only a sign may be known. Matrices take part through
+the sum of their diagonal, or of their entries if they are not square. So a contradiction that is found is real.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+
+from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined
+from eqcheck.numeric.evaluation.evaluator import infinite_sign
+from eqcheck.numeric.evaluation.relations import holds
+from eqcheck.numeric.point import Point
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.symbolic.errors import BadDeclaration, Unsupported
+from eqcheck.symbolic.problem import Assumption, Givens
+from eqcheck.symbolic.tree import build, nodes
+from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, ZERO, Expr, Kind, Range, Relation, Symbol
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import free_names, free_symbols
+
+_MOST_BOUNDS = 2000
+_POSITIVE = (Kind.POSITIVE, Kind.SPD, Kind.CORRELATION, Kind.SIMPLEX, Kind.DIMENSION)
+_NONNEGATIVE = (Kind.NONNEGATIVE, Kind.NATURAL, Kind.PSD)
+
+
+@dataclass(frozen=True)
+class _Bound:
+    """The sum of coefficient times term is positive, or nonnegative. The constant is the coefficient of 1."""
+
+    terms: dict[Expr, Fraction]
+    strict: bool
+    causes: tuple[Relation, ...]
+
+
+def refuse_contradictions(givens: Givens) -> None:
+    if causes := _contradiction(givens):
+        from eqcheck.symbolic.latex.printer import latex
+
+        listed = " and ".join(f"`{latex(cause)}`" for cause in dict.fromkeys(causes))
+        raise BadDeclaration(f"the declarations contradict each other: no declared value meets {listed}")
+
+
+@lru_cache(maxsize=32)
+def _contradiction(givens: Givens) -> tuple[Relation, ...]:
+    stated = [*givens.assumptions, *_ranges(givens)]
+    stated = [each for each in stated if all(symbol.kind is not Kind.COMPLEX for symbol in free_symbols(each.relation))]
+    for assumption in stated:
+        if not free_names(assumption.relation) and _is_false(assumption.relation):
+            return (assumption.relation,)
+    for family in dict.fromkeys(each.family for each in stated):
+        relations = [each.relation for each in stated if each.family in ((), family)]
+        bounds = [bound for relation in relations for bound in _bounds(relation)]
+        if causes := _refutation(bounds):
+            return causes
+        for unequal in (relation for relation in relations if relation.operator == "!=" and is_scalar(relation.left)):
+            below, above = (_bounds(Relation(way, unequal.left, unequal.right)) for way in ("<", ">"))  # type: ignore[arg-type]
+            if _refutation([*bounds, *below]) and _refutation([*bounds, *above]):
+                return (unequal,)
+    return ()
+
+
+def _is_false(relation: Relation) -> bool:
+    try:
+        with ball_precision(256):
+            return not holds(relation.operator, Evaluator(NUMBERS, Point({})).value(relation.left - relation.right))
+    except (Undefined, Unsupported):
+        return False
+
+
+def _ranges(givens: Givens) -> Iterator[Assumption]:
+    for variable in givens.variables:
+        if isinstance(variable.within, Range) and is_scalar(variable.symbol):
+            closed, within = variable.symbol.kind in DISCRETE, variable.within
+            for lower, upper in ((within.lower, variable.symbol), (variable.symbol, within.upper)):
+                if not infinite_sign(lower) and not infinite_sign(upper):
+                    yield Assumption(Relation("<=" if closed else "<", lower, upper), variable.family)
+
+
+def _linear(expr: Expr, scale: Fraction, terms: dict[Expr, Fraction]) -> dict[Expr, Fraction]:
+    if isinstance(expr, nodes.Mul | nodes.Pow):
+        parts = expr.factors if isinstance(expr, nodes.Mul) else (expr,)
+        expr = build.mul(*(build.power(x.base, x.exponent) if isinstance(x, nodes.Pow) else x for x in parts))
+    match expr:
+        case nodes.Add(parts):
+            for part in parts:
+                _linear(part, scale, terms)
+        case nodes.Mul((nodes.Number(factor), *rest)):
+            _linear(build.mul(*rest), scale * factor, terms)
+        case nodes.Number(value):
+            terms[ONE] = terms.get(ONE, 0) + scale * value
+        case _ if not build.is_zero(expr):
+            terms[expr] = terms.get(expr, 0) + scale
+    return terms
+
+
+def _bounds(relation: Relation) -> list[_Bound]:
+    signs = {"=": (1, -1), "!=": (), "<": (-1,), "<=": (-1,)}.get(relation.operator, (1,))
+    strict = relation.operator in ("<", ">")
+    return [
+        _rounded(_Bound(_linear(relation.left - relation.right, Fraction(sign), {}), strict, (relation,)))
+        for sign in signs
+    ]
+
+
+def _rounded(bound: _Bound) -> _Bound:
+    """Among whole numbers, 2n > 3 means n >= 2."""
+    terms = {term: factor for term, factor in bound.terms.items() if term != ONE and factor}
+    if not terms or not all(isinstance(term, Symbol) and term.kind in DISCRETE and is_scalar(term) for term in terms):
+        return bound
+    unit = Fraction(
+        math.gcd(*(x.numerator for x in terms.values())), math.lcm(*(x.denominator for x in terms.values()))
+    )
+    constant = bound.terms.get(ONE, Fraction(0)) / unit
+    whole = math.ceil(constant) - 1 if bound.strict else math.floor(constant)
+    return _Bound(
+        {**{term: factor / unit for term, factor in terms.items()}, ONE: Fraction(whole)}, False, bound.causes
+    )
+
+
+def _least_sign(term: Expr) -> int:
+    """1 if it is surely positive, 0 if it is surely nonnegative, and otherwise -1."""
+    match term:
+        case Symbol(kind=kind):
+            return 1 if kind in _POSITIVE else 0 if kind in _NONNEGATIVE else -1
+        case nodes.Identity() | nodes.Constant("pi") | nodes.Call("exp" | "cosh" | "count"):
+            return 1
+        case nodes.Call("det" | "trace", (Symbol(kind=Kind.SPD | Kind.CORRELATION),)):
+            return 1
+        case nodes.Call("abs" | "rank" | "spectral_norm"):
+            return 0
+        case nodes.Mul((nodes.Transpose(first), second)) if first == second and is_scalar(term):
+            return 0
+        case nodes.Mul(factors) if all(map(is_scalar, factors)):
+            return min(map(_least_sign, factors))
+        case nodes.Pow(base, exponent) if is_scalar(base):
+            even = isinstance(exponent, nodes.Number) and (exponent.value % 2 == 0 or exponent.value.denominator == 2)
+            return max(_least_sign(base), 0 if even else -1)
+        case _:
+            return -1
+
+
+def _known(term: Expr) -> list[_Bound]:
+    if isinstance(term, nodes.Call) and term.name in ("sin", "cos"):
+        return [_Bound({term: Fraction(sign), ONE: Fraction(1)}, False, ()) for sign in (1, -1)]
+    sign = _least_sign(term)
+    return [_rounded(_Bound(_linear(term - ZERO, Fraction(1), {}), sign > 0, ()))] if sign >= 0 else []
+
+
+def _refutation(stated: Sequence[_Bound]) -> tuple[Relation, ...]:
+    unknowns = list(dict.fromkeys(term for bound in stated for term in bound.terms if term != ONE))
+    bounds = [*stated, *(bound for term in unknowns for bound in _known(term))]
+    for term in unknowns:
+        above = [bound for bound in bounds if bound.terms.get(term, 0) > 0]
+        below = [bound for bound in bounds if bound.terms.get(term, 0) < 0]
+        if len(above) * len(below) > _MOST_BOUNDS:
+            return ()
+        bounds = [bound for bound in bounds if not bound.terms.get(term)]
+        bounds += [_combined(first, second, term) for first in above for second in below]
+    for bound in bounds:
+        constant = bound.terms.get(ONE, 0)
+        if constant < 0 or (constant == 0 and bound.strict):
+            return bound.causes
+    return ()
+
+
+def _combined(first: _Bound, second: _Bound, term: Expr) -> _Bound:
+    ratio = -first.terms[term] / second.terms[term]
+    terms = {key: first.terms.get(key, 0) + ratio * second.terms.get(key, 0) for key in first.terms | second.terms}
+    return _Bound(terms, first.strict or second.strict, tuple(dict.fromkeys(first.causes + second.causes)))

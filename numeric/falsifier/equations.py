@@ -1,0 +1,207 @@
+"""Ways to move one unknown so that an equation holds. Each proposes entries, which the caller checks."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from flint import fmpq, fmpq_mat
+
+from eqcheck.numeric.evaluation import NUMBERS, Undefined
+from eqcheck.numeric.evaluation.numbers import is_exact, narrowed
+from eqcheck.numeric.falsifier import matrices
+from eqcheck.numeric.falsifier.isolate import Formulas, degree, isolate
+from eqcheck.numeric.falsifier.unknowns import Condition, Unknown
+from eqcheck.numeric.falsifier.values import Chance, as_rows
+from eqcheck.numeric.point import Point, Scalar
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import DISCRETE, HALF, Expr, Kind, Number, Relation
+from eqcheck.symbolic.tree.walk import free_names
+
+MOST_LINEAR_UNKNOWNS = 400
+_SCALED = (Kind.POSITIVE, Kind.NONNEGATIVE, Kind.NATURAL, Kind.DIMENSION)
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A condition to meet by moving `unknown` from where it is in `point`, without breaking those in `kept`."""
+
+    condition: Condition
+    unknown: Unknown
+    point: Point
+    kept: Sequence[Condition]
+    chance: Chance
+
+    @cached_property
+    def isolated(self) -> Condition:
+        relation = self.condition.relation
+        sides = isolate(relation.left, relation.right, self.unknown.symbol, self.chance.rng)
+        return Condition(Relation("=", *sides), self.condition.indices, self.condition.deadline)
+
+    def degree(self, condition: Condition) -> float:
+        name = self.unknown.symbol.name
+        return max(degree(condition.relation.left, name), degree(condition.relation.right, name))
+
+    @cached_property
+    def kept_linear(self) -> list[Condition]:
+        name = self.unknown.symbol.name
+        touched = [old for old in self.kept if old.relation.operator == "=" and name in free_names(old.relation)]
+        return [old for old in touched if self.degree(old) == 1]
+
+    def residuals(self, conditions: Sequence[Condition], entries: Sequence[Fraction]) -> list[Any]:
+        point = self.unknown.write(self.point, entries)
+        found = [narrowed(entry) for condition in conditions for entry in NUMBERS.flat(condition.difference(point))]
+        if not all(map(is_exact, found)):
+            raise Undefined("the equation's coefficients are not rational")
+        return found
+
+
+def directly(equation: Equation) -> Iterator[list[Scalar]]:
+    """Where the unknown stands alone, it is the other side."""
+    condition, point = equation.isolated, equation.point
+    if condition.relation.left != equation.unknown.symbol or len(equation.unknown.keys) > 1:
+        return
+    value = condition.scope(point).value(condition.relation.right)
+    if is_exact(value):
+        yield [entry for row in as_rows(value) for entry in row]
+    else:
+        formulas = Formulas()
+        entries = formulas.flat(condition.scope(point, formulas).value(condition.relation.right))
+        yield [entry.value if isinstance(entry, Number) else entry for entry in entries]
+
+
+def _moved(start: Sequence[Fraction], directions: Sequence[dict[int, int]], steps: Sequence[Any]) -> list[Fraction]:
+    entries = list(start)
+    for direction, step in zip(directions, steps, strict=True):
+        for place, sign in direction.items():
+            entries[place] += sign * Fraction(int(step.numerator), int(step.denominator))
+    return entries
+
+
+@dataclass(frozen=True)
+class _LinearSystem:
+    """The steps along `directions` that solve it are those with `slopes * steps = gap`, in reduced echelon form."""
+
+    start: list[Fraction]
+    directions: list[dict[int, int]]
+    slopes: list[list[Any]]
+    gap: list[Any]
+
+    def by_pivots(self) -> list[Fraction]:
+        """Moves as few entries as it can, which keeps the others simple."""
+        steps = [fmpq(0)] * len(self.directions)
+        for row, gap in zip(self.slopes, self.gap, strict=True):
+            steps[next(k for k, slope in enumerate(row) if slope != 0)] = gap
+        return _moved(self.start, self.directions, steps)
+
+    def nearest(self, scaled: bool) -> list[Fraction]:
+        """Moves all of them as little as it can, which tends to keep signs and definiteness."""
+        if not self.slopes:
+            return self.start
+        sizes = [abs(self.start[min(step)]) if scaled else Fraction(1, len(step)) for step in self.directions]
+        slopes = fmpq_mat(self.slopes)
+        spread = (
+            matrices.diagonal([fmpq(*(size or Fraction(1)).as_integer_ratio()) for size in sizes]) * slopes.transpose()
+        )
+        steps = spread * (slopes * spread).solve(fmpq_mat(len(self.gap), 1, self.gap))
+        return _moved(self.start, self.directions, steps.entries())
+
+
+def _linear_system(equation: Equation, conditions: Sequence[Condition], start: list[Fraction]) -> _LinearSystem:
+    directions = equation.unknown.directions(equation.point)
+    if not 0 < len(directions) <= MOST_LINEAR_UNKNOWNS:
+        raise Undefined("there are no entries to move, or too many")
+    equation.chance.rng.shuffle(directions)
+    here = equation.residuals(conditions, start)
+    if not here:
+        return _LinearSystem(start, directions, [], [])
+    there = [equation.residuals(conditions, _moved(start, [direction], [1])) for direction in directions]
+    reduced, rank = fmpq_mat([[*(moved[k] - base for moved in there), -base] for k, base in enumerate(here)]).rref()
+    rows = reduced.tolist()[:rank]
+    if rows and all(slope == 0 for slope in rows[-1][:-1]):
+        raise Undefined("the equations have no solution for this unknown")
+    return _LinearSystem(start, directions, [row[:-1] for row in rows], [row[-1] for row in rows])
+
+
+def linearly(equation: Equation) -> Iterator[list[Fraction]]:
+    """Together with the earlier equations that are linear in the same unknown."""
+    linear = [form for form in (equation.condition, equation.isolated) if equation.degree(form) == 1]
+    if not linear:
+        return
+    conditions, kind = [linear[0], *equation.kept_linear], equation.unknown.symbol.kind
+    system = _linear_system(equation, conditions, equation.unknown.read(equation.point))
+    yield system.by_pivots()
+    yield (nearest := system.nearest(scaled=kind in _SCALED or equation.unknown.variable.within is not None))
+    if kind in DISCRETE:
+        floors = [Fraction(max(math.floor(x), 1) if kind is Kind.DIMENSION else math.floor(x)) for x in nearest]
+        yield _linear_system(equation, conditions, floors).by_pivots()
+    elif kind in (Kind.SPD, Kind.PSD):
+        # Far along the identity, the nearest solution is definite if any such is.
+        size = math.isqrt(len(nearest))
+        for reach in (10, 1000):
+            start = [x + reach * (place % (size + 1) == 0) for place, x in enumerate(system.start)]
+            yield _linear_system(equation, conditions, start).nearest(scaled=False)
+
+
+def _roots(equation: Equation, base: Sequence[Fraction], toward: Sequence[Fraction]) -> list[list[Scalar]]:
+    """Where the line through two lists of entries meets a scalar equation, taken to be at most quadratic on it."""
+    step = [b - a for a, b in zip(base, toward, strict=True)]
+    lines = ([a + t * d for a, d in zip(base, step, strict=True)] for t in (0, 1, -1))
+    (c, *more), (ahead, *_), (behind, *_) = (equation.residuals([equation.isolated], line) for line in lines)
+    a, b = (ahead + behind) / 2 - c, (ahead - behind) / 2
+    if more or (a == 0 and b == 0) or b * b < 4 * a * c:
+        return []
+    middle, square = (-c / b, fmpq(0)) if a == 0 else (-b / (2 * a), (b * b - 4 * a * c) / (4 * a * a))
+    centre, root = as_rows(middle)[0][0], NUMBERS.rational(NUMBERS.power(square, fmpq(1, 2)))
+    if root is None and equation.degree(equation.isolated) > 2:
+        return []
+    assert isinstance(centre, Fraction)
+
+    def entry(start: Fraction, slope: Fraction, sign: int) -> Scalar:
+        if root is not None or not slope:
+            return start + slope * (centre + sign * (root or 0))
+        surd: Expr = build.power(as_rows(square)[0][0], HALF)
+        return build.add(start + slope * centre, build.mul(sign * slope, surd))
+
+    return [[entry(*pair, sign) for pair in zip(base, step, strict=True)] for sign in (1, -1)]
+
+
+def on_a_line(equation: Equation) -> Iterator[list[Scalar]]:
+    """A line from one rational point of a quadric meets it again in another. Failing that, a square root is needed."""
+    here, rng = equation.unknown.read(equation.point), equation.chance.rng
+    directions = equation.unknown.directions(equation.point)
+    if not directions:
+        return
+    origin = [Fraction(0)] * len(here)
+    if equation.degree(equation.isolated) == 2:
+        for base in _roots(equation, origin, _moved(origin, [rng.choice(directions)], [1])):
+            rational = [entry for entry in base if isinstance(entry, Fraction)]
+            if len(rational) == len(base):
+                yield from (other for other in _roots(equation, rational, here) if other != base)
+        if equation.unknown.symbol.kind is Kind.SIMPLEX:
+            origin = [Fraction(1, len(here))] * len(here)
+        yield from _roots(equation, _linear_system(equation, equation.kept_linear, origin).nearest(scaled=False), here)
+    for direction in rng.sample(directions, min(3, len(directions))):
+        yield from _roots(equation, here, _moved(here, [direction], [1]))
+
+
+def by_structure(equation: Equation) -> Iterator[list[Scalar]]:
+    """Projections, reflections, orthonormal columns and the like, in random order so that none is favoured."""
+    grids, rng = equation.unknown.grids(equation.point), equation.chance.rng
+    rows, columns = len(grids[0]), len(grids[0][0])
+    if len(grids) > 1 or equation.degree(equation.condition) == 1:
+        return
+    forms = [*matrices.ANY_SHAPE, *(matrices.SQUARE if rows == columns else ())] * 2
+    for form in rng.sample(forms, len(forms)):
+        yield [entry for row in as_rows(form(rng, equation.chance.style, rows, columns)) for entry in row]
+    if equation.unknown.symbol.kind is Kind.DIAGONAL:
+        for least in (0, -1):
+            signs = matrices.diagonal([rng.choice((1, least)) for _ in range(rows)])
+            yield [entry for row in as_rows(signs) for entry in row]
+
+
+METHODS: tuple[Callable[[Equation], Iterator[Sequence[Scalar]]], ...] = (directly, linearly, on_a_line, by_structure)

@@ -1,0 +1,83 @@
+"""A claim without expectations: each becomes an integral, or for an unknown law a sum over a few outcomes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from eqcheck.symbolic.distributions import density_on_support
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.problem import ANY_LAW, Assumption, Claim, Givens, Variable
+from eqcheck.symbolic.tree import nodes
+from eqcheck.symbolic.tree.nodes import ONE, Expectation, Expr, Fold, Kind, Range, Symbol
+from eqcheck.symbolic.tree.walk import free_names, free_symbols, rewrite, substitute, subtrees
+
+_OUTCOMES = Symbol(r"|\Omega|", Kind.DIMENSION)
+_OUTCOME = Symbol(r"\omega ", Kind.DIMENSION)
+_CHANCES = Symbol(r"P(\omega)", Kind.SIMPLEX, (_OUTCOMES, ONE))
+_ALL_OUTCOMES = Variable(_OUTCOME, Range(ONE, _OUTCOMES))
+
+
+def without_expectations(claim: Claim) -> Claim:
+    """Random variables that no longer occur are dropped."""
+    givens = claim.givens
+    if not any(variable.law for variable in givens.variables):
+        return claim
+    unknown = {variable.symbol.name: variable for variable in givens.variables if variable.law == ANY_LAW}
+
+    def rule(expr: Expr) -> Expr:
+        return _mean(expr, givens) if isinstance(expr, Expectation) else expr
+
+    assumptions = []
+    for assumption in givens.assumptions:
+        relation = rewrite(assumption.relation, rule)
+        if not free_names(relation).isdisjoint(unknown):
+            sure = rewrite(relation, lambda expr: _at_outcome(expr, tuple(unknown)))
+            assumptions.append(Assumption(sure, (*assumption.family, _ALL_OUTCOMES)))
+        assumptions.append(Assumption(relation, assumption.family))
+    left, right = rewrite(claim.left, rule), rewrite(claim.right, rule)
+    used = free_names(left).union(free_names(right), *(free_names(each.relation) for each in assumptions))
+    variables = [replace(each, law=None) for each in givens.variables if not each.law or each.symbol.name in used]
+    if _CHANCES.name in used or any(_ALL_OUTCOMES in each.family for each in assumptions):
+        variables += [Variable(_OUTCOMES), Variable(_CHANCES)]
+        for each in unknown.values():
+            outcome = _at_outcome(each.symbol, (each.symbol.name,))
+            assert isinstance(outcome, Symbol)
+            variables.append(Variable(outcome, each.within, (*each.family, _ALL_OUTCOMES)))
+    return replace(claim, left=left, right=right, givens=Givens(tuple(variables), tuple(assumptions)))
+
+
+def _at_outcome(expr: Expr, names: tuple[str, ...]) -> Expr:
+    if isinstance(expr, Symbol) and expr.name in names:
+        return replace(expr, name=expr.name + r"(\omega)_{#}", indices=(*expr.indices, _OUTCOME))
+    return expr
+
+
+def _mean(node: Expectation, givens: Givens) -> Expr:
+    """Inner expectations are gone already, so every random name in the body is this one's."""
+    body, random = node.body, [symbol.name for symbol in node.variables]
+    unknown = tuple(name for name in random if givens.by_name[name].law == ANY_LAW)
+    # A law may depend on an earlier variable, so the later ones are integrated first.
+    for variable in reversed(givens.variables):
+        name = variable.symbol.name
+        if name in random and name not in unknown and name in free_names(body):
+            body = _integrated(body, variable)
+    if unknown:
+        weighted = nodes.Entry(_CHANCES, _OUTCOME) * rewrite(body, lambda expr: _at_outcome(expr, unknown))
+        body = Fold("sum", weighted, _OUTCOME, Range(ONE, _OUTCOMES))
+    return body
+
+
+def _integrated(body: Expr, variable: Variable) -> Expr:
+    assert variable.law is not None
+    member, *others = [symbol for symbol in free_symbols(body) if symbol.name == variable.symbol.name]
+    bound = {part.variable.name for part in subtrees(body) if isinstance(part, Fold)}
+    if others or any(free_names(index) & bound for index in member.indices):
+        raise Unsupported("a mean over several members of a random family has no closed form that is known")
+    indices = {index.symbol.name: value for index, value in zip(variable.family, member.indices, strict=True)}
+    own = replace(member, name=member.name.replace("#", "*"), indices=())
+    law = replace(variable.law, args=tuple(substitute(arg, indices) for arg in variable.law.args))
+    weighted = density_on_support(law, own) * substitute(body, {member.name: own})
+    if not isinstance(variable.within, Range):
+        return nodes.Integral(weighted, own)
+    within = substitute(variable.within, indices)
+    return Fold("sum", weighted, own, within) if own.kind in nodes.DISCRETE else nodes.Integral(weighted, own, within)

@@ -1,0 +1,124 @@
+"""Rearranging an equation for one of its unknowns, as far as undoing the outermost operations goes."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+from random import Random
+
+from eqcheck.numeric.evaluation import Entrywise, Value
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.tree import build, nodes
+from eqcheck.symbolic.tree.nodes import Expr, Symbol
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import free_names, free_symbols
+
+_LINEAR_CALLS = ("trace", "vec", "diag", "diagonal", "count")
+_BILINEAR_CALLS = ("kron", "hadamard")
+
+
+def degree(expr: Expr, name: str) -> float:
+    """Its degree as a polynomial in the entries of `name`, as written; infinite if it is no polynomial."""
+    if name not in free_names(expr):
+        return 0
+    known: dict[str, float] = expr.__dict__.setdefault("_degrees", {})
+    if name not in known:
+        known[name] = _degree(expr, name)
+    return known[name]
+
+
+def _degree(expr: Expr, name: str) -> float:
+    match expr:
+        case Symbol():
+            return 1 if expr.name == name else math.inf
+        case nodes.Add(terms):
+            return max(degree(term, name) for term in terms)
+        case nodes.Blocks(rows):
+            return max(degree(block, name) for row in rows for block in row)
+        case nodes.Mul(factors):
+            return sum(degree(factor, name) for factor in factors)
+        case nodes.Call(function, args) if function in _LINEAR_CALLS + _BILINEAR_CALLS:
+            return sum(degree(arg, name) for arg in args)
+        case nodes.Pow(base, nodes.Number(power)) if power.denominator == 1 and 0 < power < 100:
+            return degree(base, name) * int(power)
+        case nodes.Transpose(arg):
+            return degree(arg, name)
+        case nodes.Entry(arg, row, column) if name not in free_names(row) | free_names(column):
+            return degree(arg, name)
+        case nodes.Fold("sum", body, _, within) if name not in free_names(within):
+            return degree(body, name)
+        case _:
+            return math.inf
+
+
+def isolate(left: Expr, right: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, Expr]:
+    """The smallest part that holds every `unknown`, and what it must equal. Chance picks a root's sign.
+
+    Each step keeps only a necessary condition, so the solution must be checked.
+    """
+    if unknown in free_symbols(right):
+        left, right = (
+            (nodes.Add((left, -right)), build.zeros(shape(left))) if unknown in free_symbols(left) else (right, left)
+        )
+    while (step := _undo(left, right, unknown, rng)) is not None:
+        left, right = step
+    return left, right
+
+
+def _undo(side: Expr, goal: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, Expr] | None:
+    def has(expr: Expr) -> bool:
+        return unknown in free_symbols(expr)
+
+    match side:
+        case nodes.Add(terms) if len(terms) == 1 or not all(map(has, terms)):
+            return build.add(*filter(has, terms)), nodes.Add((goal, *(-term for term in terms if not has(term))))
+        case nodes.Mul(factors) if sum(map(has, factors)) == 1:
+            return _divide(factors, next(k for k, factor in enumerate(factors) if has(factor)), goal)
+        case nodes.Transpose(arg):
+            return arg, nodes.Transpose(goal)
+        case nodes.Pow(base, exponent) if not has(exponent):
+            if not is_scalar(base) and not (isinstance(exponent, nodes.Number) and abs(exponent.value.numerator) == 1):
+                return None
+            even = isinstance(exponent, nodes.Number) and exponent.value.numerator % 2 == 0
+            return base, (rng.choice((1, -1)) if even else 1) * goal ** build.power(exponent, -1)
+        case nodes.Pow(base, exponent) if not has(base) and is_scalar(base):
+            return exponent, nodes.call("log", goal) / nodes.call("log", base)
+        case nodes.Call("abs", (arg,)):
+            return arg, rng.choice((1, -1)) * goal
+        case nodes.Call(name, (arg,)) if (inverse := FUNCTIONS[name].inverse) is not None:
+            return arg, nodes.call(inverse, goal)
+        case _:
+            return None
+
+
+def _divide(factors: tuple[Expr, ...], place: int, goal: Expr) -> tuple[Expr, Expr] | None:
+    before, after = factors[:place], factors[place + 1 :]
+    matrices = [factor for factor in (*before, *after) if not is_scalar(factor)]
+    if matrices and (is_scalar(factors[place]) or any(shape(factor)[0] != shape(factor)[1] for factor in matrices)):
+        return None
+    return factors[place], nodes.Mul((*(x**-1 for x in reversed(before)), goal, *(x**-1 for x in reversed(after))))
+
+
+class Formulas(Entrywise):
+    """Scalars are formulas without names, so an irrational solution stays exact."""
+
+    def number(self, value: Fraction | int) -> Value:
+        return nodes.as_expr(value)
+
+    def constant(self, name: str) -> Value:
+        return nodes.PI if name == "pi" else nodes.IMAGINARY if name == "i" else nodes.INFINITY
+
+    def rational(self, scalar: Value) -> Fraction | None:
+        return scalar.value if isinstance(scalar, nodes.Number) else None
+
+    def scalar_sum(self, left: Value, right: Value) -> Value:
+        return build.add(left, right)
+
+    def scalar_product(self, left: Value, right: Value) -> Value:
+        return build.mul(left, right)
+
+    def scalar_power(self, base: Value, exponent: Value) -> Value:
+        return build.power(base, exponent)
+
+    def call(self, name: str, args: Value) -> Value:
+        return nodes.Call(name, tuple(args))

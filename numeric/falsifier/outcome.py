@@ -1,0 +1,30 @@
+"""What a search for a counterexample comes to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from eqcheck.numeric.witness import Witness
+
+
+@dataclass(frozen=True)
+class Refutation:
+    witness: Witness
+
+
+@dataclass(frozen=True)
+class Survival:
+    """The claim held wherever it was tried, and that was somewhere."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Inconclusive:
+    reason: str
+    admissible: bool = False
+    """Whether a point is known that meets the declarations, and at which both sides are defined."""
+
+
+Outcome: TypeAlias = Refutation | Survival | Inconclusive

@@ -1,0 +1,106 @@
+"""The sizes and styles that are tried, in order, and the admissible points that they give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from random import Random
+
+from eqcheck.numeric.evaluation import Undefined
+from eqcheck.numeric.falsifier.construct import construct, needs
+from eqcheck.numeric.falsifier.contradictions import refuse_contradictions
+from eqcheck.numeric.falsifier.styles import Style
+from eqcheck.numeric.falsifier.values import Chance
+from eqcheck.numeric.point import Point
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.symbolic.deadline import NEVER, Deadline
+from eqcheck.symbolic.problem import Givens
+from eqcheck.symbolic.tree.nodes import Kind
+
+DRAWING_BITS = 192
+MOST_FAILURES = 60
+"""Attempts in a row that give no point, after which the search ends."""
+_STYLES = (
+    Style.SIGNED,
+    Style.POSITIVE,
+    Style.NEGATIVE,
+    Style.WHOLE,
+    Style.UNIT,
+    Style.MIXED,
+    Style.LARGE,
+    Style.EDGE,
+    Style.TINY,
+    Style.WHOLE,
+    Style.MIXED,
+    Style.LEVEL,
+    Style.POSITIVE,
+)
+
+
+def dimensions(givens: Givens) -> list[str]:
+    return [each.symbol.name for each in givens.variables if each.symbol.kind is Kind.DIMENSION and each.within is None]
+
+
+def _sizes(turn: int, count: int, rng: Random) -> Sequence[int]:
+    """Different dimensions differ, both ways round; then all are 1, 5 or more, 2 and 3; then one stands out."""
+    rising = [2 + k % 4 for k in range(count)]
+    large = [5 + k % 3 for k in range(count)]
+    fixed = {
+        0: rising,
+        1: rising[::-1] if count > 1 else [3] * count,
+        2: [1] * count,
+        3: large,
+        4: [2] * count,
+        5: [3] * count,
+    }
+    if turn in fixed:
+        return fixed[turn]
+    if turn % len(_STYLES) == 9:
+        return large[::-1] if turn == 9 and count > 1 else [rng.randint(5, 7) for _ in range(count)]
+    sizes = [rng.randint(2, 4) for _ in range(count)]
+    if count and turn % 3:
+        sizes[turn // 3 % count] = 1 if turn % 3 == 1 else 5
+    return sizes
+
+
+def chances(
+    givens: Givens, seed: int = 0, largest: int | None = None, room: Mapping[str, int] | None = None
+) -> Iterator[Chance]:
+    names = dimensions(givens)
+    rng = Random(seed)
+    for turn in count():
+        sizes = [1 + (size - 1) % largest if largest else size for size in _sizes(turn, len(names), rng)]
+        yield Chance(rng, _STYLES[turn % len(_STYLES)], dict(zip(names, sizes, strict=True)), room or {})
+
+
+def attempt(givens: Givens, chance: Chance, deadline: Deadline) -> Point | None:
+    """At these sizes, in this style or else in two that suit most assumptions."""
+    constrained = givens.assumptions or any(map(needs, givens.variables))
+    with ball_precision(DRAWING_BITS):
+        for style in (chance.style, Style.UNIT, Style.MIXED) if constrained else (chance.style,):
+            deadline.check()
+            try:
+                return construct(givens, replace(chance, style=style), deadline, Point({}))
+            except Undefined:
+                continue
+    return None
+
+
+def draw_points(
+    givens: Givens, seed: int = 0, deadline: Deadline = NEVER, largest: int | None = None
+) -> Iterator[Point]:
+    """Points that meet every declaration, without end unless they are too hard to find.
+
+    Dimensions stay at most `largest` unless an assumption needs more. Raises `BadDeclaration` for a contradiction.
+    """
+    failures = 0
+    for chance in chances(givens, seed, largest):
+        point = attempt(givens, chance, deadline)
+        failures = 0 if point is not None else failures + 1
+        if point is not None:
+            yield point
+        elif failures == 1:
+            refuse_contradictions(givens)
+        elif failures == MOST_FAILURES:
+            return

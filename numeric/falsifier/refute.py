@@ -1,0 +1,115 @@
+"""The falsifier's decisions: which searches a claim needs, and what they come to."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from eqcheck.numeric.falsifier.analysis import Analysis
+from eqcheck.numeric.falsifier.comparison import Comparison
+from eqcheck.numeric.falsifier.expectations import without_expectations
+from eqcheck.numeric.falsifier.outcome import Inconclusive, Outcome, Refutation, Survival
+from eqcheck.numeric.falsifier.rounding import loosened
+from eqcheck.numeric.falsifier.search import Search
+from eqcheck.numeric.falsifier.shrink import shrunk
+from eqcheck.numeric.falsifier.survey import Survey
+from eqcheck.numeric.falsifier.trials import Failure, failure_at, is_admissible, witness_of
+from eqcheck.numeric.point import Point
+from eqcheck.numeric.witness import Witness
+from eqcheck.symbolic.deadline import NEVER, Deadline
+from eqcheck.symbolic.errors import OutOfTime, Unsupported
+from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.tree.shapes import is_scalar
+
+_MOST_SHRINKS = 160
+_NODES_FOR_ALL_SHRINKS = 40_000
+_SHRINKS_WITH_QUADRATURE = 6
+
+
+def falsify(
+    claim: Claim, deadline: Deadline = NEVER, quick: bool = False, hint: Point | Witness | None = None
+) -> Outcome:
+    """Search for values at which the claim fails. Raises `BadDeclaration` if the declarations contradict each other.
+
+    `quick` tries `hint` and a few small points, and does not shrink. It is for sifting many candidates, and its
+    `Survival` is no verdict.
+    """
+    try:
+        claim = without_expectations(claim)
+        if claim.operator == "propto" and not claim.over and is_scalar(claim.left):
+            return Inconclusive("a proportionality needs `over`: the variables on which the ratio must not depend")
+        comparison = Comparison(Survey(claim), Analysis(), deadline)
+        found = _at_hint(comparison, hint) or _searched(comparison, quick)
+        if isinstance(found, Inconclusive) and not found.admissible and not quick and comparison.survey.is_complex:
+            comparison = replace(comparison, system=Analysis(principal=True))
+            found = _searched(comparison, quick)
+        if not isinstance(found, Failure):
+            return found
+        return _as_rounded(comparison, quick) or _refutation(comparison, found, quick, claim)
+    except (Unsupported, OutOfTime) as error:
+        return Inconclusive(str(error))
+
+
+def witness_at(claim: Claim, point: Point, deadline: Deadline = NEVER) -> Witness | None:
+    """If the point is admissible and the claim surely fails there."""
+    failure = _at_hint(Comparison(Survey(claim), Analysis(), deadline), point)
+    return failure and witness_of(claim, failure)
+
+
+def _at_hint(comparison: Comparison, hint: Point | Witness | None) -> Failure | None:
+    if hint is None:
+        return None
+    survey = comparison.survey
+    trial = (hint,) if isinstance(hint, Point) else (hint.point, hint.other) if hint.other else (hint.point,)
+    names = frozenset(survey.claim.givens.by_name)
+    if len(trial) != 1 + (survey.claim.operator == "propto") or not names <= trial[0].values.keys():
+        return None
+    moved = {name for name in names if trial[0].values[name] != trial[-1].values[name]}
+    try:
+        admissible = moved <= {symbol.name for symbol in survey.claim.over} and all(
+            is_admissible(comparison, point, names) for point in trial
+        )
+        return failure_at(comparison, trial) if admissible else None
+    except Unsupported:
+        return None
+
+
+def _searched(comparison: Comparison, quick: bool) -> Failure | Survival | Inconclusive:
+    search = Search(comparison, quick)
+    return search.run() or search.account()
+
+
+def _refutation(comparison: Comparison, failure: Failure, quick: bool, claim: Claim) -> Refutation:
+    survey = comparison.survey
+    if not quick:
+        budget = _SHRINKS_WITH_QUADRATURE if survey.needs_quadrature else _NODES_FOR_ALL_SHRINKS // len(survey.parts)
+        hurried = replace(comparison, deadline=comparison.deadline.share(0.5))
+        failure = shrunk(hurried, failure, max(_SHRINKS_WITH_QUADRATURE, min(budget, _MOST_SHRINKS)))
+    return Refutation(witness_of(claim, failure, survey.remainders[0].variable.name if survey.remainders else None))
+
+
+def _as_rounded(comparison: Comparison, quick: bool) -> Outcome | None:
+    """What becomes of a claim that fails as written, if its decimals may be rounded. None if it stays refuted."""
+    claim = comparison.survey.claim
+    if claim.operator not in ("=", "approx") or comparison.survey.remainders:
+        return None
+    approximate = claim.operator == "approx"
+    vague = Inconclusive("the sides are not equal, and the claim does not say how close they should be", True)
+    if claim.givens.variables and not approximate and loosened(claim, False) and _varies(comparison):
+        return None
+    for generously in (False, True):
+        if (loose := loosened(claim, generously)) is None:
+            continue
+        found = _searched(Comparison(Survey(loose.claim), comparison.system, comparison.deadline, loose.ends), quick)
+        if isinstance(found, Survival) and generously:
+            return Inconclusive("the sides agree only if a decimal was cut off, or rounded on the way", True)
+        if not isinstance(found, Failure):
+            return Survival("it holds to the decimals that are written") if isinstance(found, Survival) else found
+    return vague if approximate and (claim.givens.variables or loosened(claim, False) is None) else None
+
+
+def _varies(comparison: Comparison) -> bool:
+    """Whether the difference of the sides changes with the variables, which rounding cannot excuse."""
+    claim = comparison.survey.claim
+    every = tuple(variable.symbol for variable in claim.givens.variables)
+    constant = Claim("propto", claim.left, claim.right, claim.givens, every)
+    return isinstance(_searched(replace(comparison, survey=Survey(constant)), True), Failure)

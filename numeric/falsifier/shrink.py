@@ -1,0 +1,143 @@
+"""A counterexample made small enough to check on paper: first the sizes, then the entries."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from random import Random
+
+from eqcheck.numeric.evaluation import Undefined
+from eqcheck.numeric.falsifier.comparison import Comparison
+from eqcheck.numeric.falsifier.construct import needs
+from eqcheck.numeric.falsifier.points import dimensions
+from eqcheck.numeric.falsifier.styles import Style
+from eqcheck.numeric.falsifier.trials import Failure, draw_trial, failure_at, is_admissible, with_each_index
+from eqcheck.numeric.falsifier.unknowns import Unknown, whole_variable
+from eqcheck.numeric.falsifier.values import Chance
+from eqcheck.numeric.point import Datum, Family, Patterns, StandIn
+from eqcheck.symbolic.errors import OutOfTime, Unsupported
+from eqcheck.symbolic.tree.nodes import SCALAR, Kind
+from eqcheck.symbolic.tree.walk import subtrees
+
+_SIMPLE = tuple(map(Fraction, ("0", "1", "-1", "2", "-2", "3", "1/2", "-1/2")))
+_STYLES = (Style.PLAIN, Style.LEVEL, Style.EDGE, Style.PLAIN, Style.PLAIN)
+
+
+def shrunk(comparison: Comparison, failure: Failure, budget: int) -> Failure:
+    """It compares the sides at most `budget` times. Every step is checked, so any of them is a witness."""
+    shrinker = _Shrinker(comparison, failure, budget)
+    with contextlib.suppress(OutOfTime, Unsupported):
+        shrinker.lower_sizes()
+        shrinker.simplify_entries()
+    return shrinker.best
+
+
+def _cost(datum: Datum) -> int:
+    if isinstance(datum, Fraction):
+        return 3 + abs(datum.numerator).bit_length() + 2 * (datum.denominator - 1).bit_length() + (datum < 0)
+    if isinstance(datum, tuple):
+        return sum(_cost(entry) for row in datum for entry in row)
+    if isinstance(datum, Family):
+        return sum(map(_cost, datum.members.values()))
+    if isinstance(datum, Patterns):
+        return sum(map(len, datum.members))
+    return 4 * len(list(subtrees(datum.body if isinstance(datum, StandIn) else datum)))
+
+
+def _total_cost(failure: Failure) -> int:
+    return sum(_cost(datum) for point in failure.trial for datum in point.values.values())
+
+
+class _Shrinker:
+    def __init__(self, comparison: Comparison, failure: Failure, budget: int) -> None:
+        self.comparison, self.best, self.budget = comparison, failure, budget
+        self.givens = comparison.survey.claim.givens
+        self.rng = Random(0)
+
+    def _sizes(self) -> dict[str, int]:
+        values = self.best.trial[0].values
+        return {
+            name: int(size) if isinstance(size := values[name], Fraction) else 1 for name in dimensions(self.givens)
+        }
+
+    def _redraw(self, sizes: dict[str, int], styles: Sequence[Style]) -> bool:
+        for style in styles:
+            if self.budget <= 0:
+                break
+            self.budget -= 1
+            chance = Chance(self.rng, style, sizes)
+            trial = draw_trial(self.comparison, chance)
+            for each in with_each_index(self.comparison, trial, chance) if trial else ():
+                found = failure_at(self.comparison, each)
+                if found and _total_cost(found) < _total_cost(self.best):
+                    self.best = found
+                    return True
+        return False
+
+    def lower_sizes(self) -> None:
+        """All together, and then one at a time. Half the budget is kept for the entries."""
+        kept, self.budget = self.budget // 2, self.budget - self.budget // 2
+        for most in (1, 2, 3, max(self._sizes().values(), default=0)):
+            if self._redraw({name: min(size, most) for name, size in self._sizes().items()}, _STYLES):
+                break
+        for name in self._sizes():
+            for size in range(1, min(self._sizes()[name], 8)):
+                if self._redraw({**self._sizes(), name: size}, (*_STYLES[:3], Style.SIGNED)):
+                    break
+        self.budget += kept
+
+    def simplify_entries(self) -> None:
+        needed = frozenset[str]().union(*map(needs, self.givens.variables))
+        over = {symbol.name for symbol in self.comparison.survey.claim.over}
+        places = range(len(self.best.trial))
+        targets = [
+            (whole_variable(variable, self.best.trial[group[0]]), group)
+            for variable in self.givens.variables
+            if variable.symbol.kind is not Kind.PATTERNS
+            and not (variable.symbol.name in needed and variable.symbol.kind is Kind.DIMENSION)
+            for group in ([(place,) for place in places] if variable.symbol.name in over else [tuple(places)])
+        ]
+        for step in (self._whole, self._each_entry):
+            for unknown, group in targets:
+                with contextlib.suppress(Undefined):
+                    step(unknown, group)
+
+    def _take(self, unknown: Unknown, group: Sequence[int], entries: Sequence[Fraction]) -> bool:
+        if self.budget <= 0:
+            return False
+        trial = tuple(unknown.write(point, entries) if k in group else point for k, point in enumerate(self.best.trial))
+        if not all(is_admissible(self.comparison, trial[k], frozenset([unknown.symbol.name])) for k in group):
+            return False
+        self.budget -= 1
+        found = failure_at(self.comparison, trial)
+        self.best = found or self.best
+        return found is not None
+
+    def _whole(self, unknown: Unknown, group: Sequence[int]) -> None:
+        """A scalar becomes 1, and a matrix the identity, a vector the first unit vector."""
+        grids = unknown.grids(self.best.trial[group[0]])
+        unit = [Fraction(int(i == j)) for grid in grids for i, row in enumerate(grid) for j in range(len(row))]
+        if unit != unknown.read(self.best.trial[group[0]]):
+            self._take(unknown, group, unit)
+
+    def _each_entry(self, unknown: Unknown, group: Sequence[int]) -> None:
+        single = unknown.symbol.shape == SCALAR and not unknown.variable.family
+        for direction in unknown.directions(self.best.trial[group[0]])[: max(0, self.budget)]:
+            entries = unknown.read(self.best.trial[group[0]])
+            now = entries[next(iter(direction))]
+            for simpler in _simpler(now, single):
+                moved = [x + direction.get(place, 0) * (simpler - now) for place, x in enumerate(entries)]
+                if self._take(unknown, group, moved):
+                    break
+
+
+def _simpler(number: Fraction, single: bool) -> Iterator[Fraction]:
+    """A scalar that is 1 stays so: at 0, a reader wonders whether only that corner fails."""
+    simple = (_SIMPLE[1], _SIMPLE[3], _SIMPLE[2], _SIMPLE[0], *_SIMPLE[4:]) if single else _SIMPLE
+    rounded = (Fraction(f"{float(number):.0e}") if 1e-300 < abs(number) < 1e300 else number, Fraction(round(number)))
+    for candidate in dict.fromkeys((*simple, *rounded, number.limit_denominator(4), number.limit_denominator(10))):
+        if candidate == number:
+            return
+        if candidate in simple or _cost(candidate) < _cost(number):
+            yield candidate

@@ -1,0 +1,46 @@
+"""Smooth functions to stand for those that an author never defines."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from eqcheck.numeric.evaluation import Evaluator, Undefined
+from eqcheck.numeric.falsifier.styles import Style, magnitude, real
+from eqcheck.numeric.falsifier.values import Chance
+from eqcheck.numeric.point import StandIn
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import Apply, Blocks, Expr, Symbol
+from eqcheck.symbolic.tree.shapes import shape
+
+
+def stand_in(use: Apply, scope: Evaluator, chance: Chance) -> StandIn:
+    """For arguments and a value of the sizes that this use has."""
+    count = sum(rows * columns for rows, columns in (scope.size(shape(arg)) for arg in use.args))
+    if not count:
+        raise Unsupported(f"the function {use.name} has no argument")
+    parameters = [Symbol("u")] if count == 1 else [Symbol(f"u_{{{k + 1}}}") for k in range(count)]
+    rows, columns = scope.size(use.shape)
+    if rows * columns * count > 5000:
+        raise Undefined(f"the function {use.name} is too large to draw")
+    grid = tuple(tuple(_scalar(parameters, chance) for _ in range(columns)) for _ in range(rows))
+    return StandIn(tuple(parameters), grid[0][0] if rows == 1 == columns else Blocks(grid))
+
+
+def _scalar(parameters: Sequence[Symbol], chance: Chance) -> Expr:
+    """A power in the plain style. Otherwise no derivative vanishes, and in the positive styles no value is negative."""
+    rng = chance.rng
+
+    def line(style: Style, constant: Fraction | int) -> Expr:
+        return build.add(*(build.mul(real(rng, style), parameter) for parameter in parameters), constant)
+
+    if chance.style in (Style.PLAIN, Style.LEVEL):
+        return build.power(
+            line(Style.LEVEL if len(parameters) == 1 else Style.PLAIN, rng.randint(0, 1)), rng.randint(1, 3)
+        )
+    first, second, third = (line(Style.SIGNED, real(rng, Style.SIGNED)) for _ in range(3))
+    bump = build.div(magnitude(rng, Style.SIGNED), 1 + first**2)
+    if chance.style in (Style.POSITIVE, Style.UNIT, Style.LARGE):
+        return build.add(bump, second**2)
+    return build.add(bump, build.mul(second, third), line(Style.SIGNED, 0) ** 3)

@@ -1,0 +1,168 @@
+"""What a claim contains that bears on how it is searched."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from eqcheck.numeric.evaluation.evaluator import is_endless
+from eqcheck.numeric.falsifier.construct import mentions, needs
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.problem import Assumption, Claim, Variable
+from eqcheck.symbolic.tree import nodes
+from eqcheck.symbolic.tree.nodes import DISCRETE, ZERO, Kind, Node, Range, Relation
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import bound_by, children, free_names, subtrees
+
+_LEAST_BITS = 192
+_MOST_BITS = 8192
+
+
+@dataclass(frozen=True)
+class Survey:
+    claim: Claim
+
+    @cached_property
+    def parts(self) -> list[Node]:
+        return list(subtrees(self.claim.left, self.claim.right))
+
+    @cached_property
+    def folds(self) -> list[nodes.Fold]:
+        return [part for part in self.parts if isinstance(part, nodes.Fold)]
+
+    @cached_property
+    def needs_quadrature(self) -> bool:
+        stated = subtrees(*(each.relation for each in self.claim.givens.assumptions))
+        return any(isinstance(part, nodes.Integral) for part in (*self.parts, *stated)) or any(
+            is_endless(fold.within) for fold in self.folds
+        )
+
+    @cached_property
+    def is_complex(self) -> bool:
+        return any(part == nodes.IMAGINARY or getattr(part, "kind", None) is Kind.COMPLEX for part in self.parts)
+
+    @cached_property
+    def remainders(self) -> list[nodes.BigO]:
+        return [part for part in self.parts if isinstance(part, nodes.BigO)]
+
+    @cached_property
+    def functions(self) -> list[nodes.Apply]:
+        """One use of each function that was never defined."""
+        parts = (*subtrees(*(each.relation for each in self.claim.givens.assumptions)), *self.parts)
+        return list({part.name: part for part in parts if isinstance(part, nodes.Apply)}.values())
+
+    @cached_property
+    def bits(self) -> int:
+        """Enough to see the smallest number that is written beside 1, and its square."""
+        longest = 0
+        for part in self.parts:
+            if type(part) is nodes.Number:
+                longest = max(longest, part.value.numerator.bit_length(), part.value.denominator.bit_length())
+            elif type(part) is nodes.Pow and not free_names(part):
+                numbers = [abs(each.value) for each in subtrees(part.exponent) if isinstance(each, nodes.Number)]
+                longest = max(longest, 4 * int(max(numbers, default=0)))
+        return min(_LEAST_BITS + 2 * longest, _MOST_BITS)
+
+    @cached_property
+    def room(self) -> dict[str, int]:
+        """How large each whole number may be at little cost: much if it is no size, and some if it only ends sums."""
+        variables = self.claim.givens.variables
+        sizes = frozenset[str]().union(
+            *(free_names(size) for part in self.parts for size in getattr(part, "shape", ())),
+            *(free_names(part) for part in self.parts if isinstance(part, nodes.Identity)),
+            *map(needs, variables),
+        )
+        ends = frozenset[str]().union(*(free_names(fold.within) for fold in self.folds))
+        deep = len({fold.variable.name for fold in self.folds}) > 2
+        whole = [each.symbol.name for each in variables if each.symbol.kind in DISCRETE and not each.family]
+        return {
+            name: 30 if name in ends else 200 for name in whole if name not in sizes and not (deep and name in ends)
+        }
+
+    @cached_property
+    def free_indices(self) -> list[Variable]:
+        """Those that may take each of their values while everything else stays."""
+        variables = self.claim.givens.variables
+        needed = frozenset[str]().union(*map(needs, variables))
+        return [
+            each
+            for each in variables
+            if each.within is not None
+            and not each.family
+            and not is_endless(each.within)
+            and each.symbol.name not in needed
+            if each.symbol.kind is Kind.PATTERN or (each.symbol.kind in DISCRETE and is_scalar(each.symbol))
+        ]
+
+    @cached_property
+    def spans(self) -> list[Assumption]:
+        """That no sum runs backwards: who writes a sum from m to n takes it that m is at most n + 1."""
+        outermost = [(part, family) for part, family in self._placed if isinstance(part, nodes.Fold) and not family]
+        ranges = dict.fromkeys(part.within for part, _ in outermost)
+        finite = [within for within in ranges if isinstance(within, Range) and not is_endless(within)]
+        found = [Assumption(Relation("<=", within.lower, within.upper + 1)) for within in finite]
+        return [each for each in found if self._is_open(each)]
+
+    @cached_property
+    def switches(self) -> list[Assumption]:
+        """Each side of every branch and corner, and the corner itself."""
+        found = []
+        for part, family in self._placed:
+            if isinstance(part, Relation):
+                left, right = part.left, part.right
+            elif isinstance(part, nodes.Call) and (kink := FUNCTIONS[part.name].kink) and part.name != "floor":
+                left, right = kink(*part.args), ZERO
+            else:
+                continue
+            found += [Assumption(Relation(way, left, right), family) for way in (">", "<", "=")]  # type: ignore[arg-type]
+        return [each for each in dict.fromkeys(found) if self._is_open(each)]
+
+    @cached_property
+    def domain(self) -> list[Assumption]:
+        """What the logarithms, roots and other functions ask of their arguments."""
+        found = []
+        for part, family in reversed(self._placed):
+            if isinstance(part, nodes.Call) and (domain := FUNCTIONS[part.name].domain):
+                found += [Assumption(relation, family) for relation in domain(*part.args)]
+            elif isinstance(part, nodes.Pow) and not _is_whole(part.exponent):
+                found.append(Assumption(Relation(">", part.base, 0 * part.base), family))
+        return [each for each in dict.fromkeys(found) if self._is_open(each)]
+
+    def _is_open(self, assumption: Assumption) -> bool:
+        """Whether it turns on the variables alone, and not on one that an integral binds."""
+        names = mentions(assumption)
+        plain = not any(isinstance(part, nodes.Apply) for part in subtrees(assumption.relation))
+        return bool(names) and plain and all(name in self.claim.givens.by_name for name in names)
+
+    @cached_property
+    def _placed(self) -> list[tuple[Node, tuple[Variable, ...]]]:
+        """Each part outside integrals and limits, with the indices of the sums around it that it uses."""
+        return list(self._visit())
+
+    def _visit(self) -> Iterator[tuple[Node, tuple[Variable, ...]]]:
+        seen = set()
+        stack: list[tuple[Node, tuple[Variable, ...]]] = [(self.claim.right, ()), (self.claim.left, ())]
+        while stack:
+            part, family = stack.pop()
+            if family and free_names(part).isdisjoint(index.symbol.name for index in family):
+                family = ()
+            if (part, family) not in seen:
+                seen.add((part, family))
+                yield part, family
+                if isinstance(part, nodes.Fold) and not is_endless(part.within):
+                    stack.append((part.body, (*family, Variable(part.variable, part.within))))
+                elif not bound_by(part) and not isinstance(part, nodes.Symbol):
+                    stack.extend((child, family) for child in children(part))
+
+
+def _is_whole(exponent: nodes.Expr) -> bool:
+    match exponent:
+        case nodes.Number(value):
+            return value.denominator == 1
+        case nodes.Symbol(kind=kind):
+            return kind in DISCRETE
+        case nodes.Add(parts) | nodes.Mul(parts):
+            return all(map(_is_whole, parts))
+        case _:
+            return False

@@ -1,0 +1,120 @@
+"""From a chance to the points at which a claim is compared, and from a failure there to a witness."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
+from typing import TypeAlias
+
+from eqcheck.numeric.admissible import meets_assumption, meets_declaration
+from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined
+from eqcheck.numeric.falsifier.comparison import Comparison, Finding
+from eqcheck.numeric.falsifier.construct import construct, mentions, needs
+from eqcheck.numeric.falsifier.points import DRAWING_BITS, attempt
+from eqcheck.numeric.falsifier.stand_ins import stand_in
+from eqcheck.numeric.falsifier.styles import Style
+from eqcheck.numeric.falsifier.values import Chance
+from eqcheck.numeric.point import Point, index_datum
+from eqcheck.numeric.precision import ball_precision, digits_in
+from eqcheck.numeric.witness import Witness, describe, told_apart
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.problem import Assumption, Claim, Givens
+from eqcheck.symbolic.tree.walk import subtrees
+
+Trial: TypeAlias = tuple[Point, ...]
+"""One point, or for a proportionality two that differ only in the variables of `over`."""
+_MOST_INDEX_VALUES = 50
+
+
+@dataclass(frozen=True)
+class Failure:
+    trial: Trial
+    finding: Finding
+
+
+def draw_trial(comparison: Comparison, chance: Chance, steering: Sequence[Assumption] = ()) -> Trial | None:
+    """`steering` holds further conditions for the point to meet."""
+    survey, deadline = comparison.survey, comparison.deadline
+    givens = survey.claim.givens
+    givens = Givens(givens.variables, (*givens.assumptions, *steering)) if steering else givens
+    if survey.functions and any(
+        part in survey.functions for each in givens.assumptions for part in subtrees(each.relation)
+    ):
+        raise Unsupported("an assumption is about a function that was never defined")
+    point = attempt(givens, chance, deadline)
+    if point is None:
+        return None
+    try:
+        with ball_precision(DRAWING_BITS):
+            scope = Evaluator(NUMBERS, point, deadline)
+            point = point.updated({use.name: stand_in(use, scope, chance) for use in survey.functions})
+            if survey.claim.operator != "propto":
+                return (point,)
+            moving = {symbol.name for symbol in survey.claim.over}
+            kept = {name: datum for name, datum in point.values.items() if name not in moving}
+            style = Style.PLAIN if chance.style is Style.LEVEL else chance.style
+            other = construct(givens, replace(chance, style=style, sizes={}), deadline, Point(kept), kept)
+    except Undefined:
+        return None
+    return (point, other) if other != point or not moving else None
+
+
+def is_admissible(comparison: Comparison, point: Point, changed: frozenset[str]) -> bool:
+    """After the names in `changed` have been given other values in an admissible point."""
+    givens = comparison.survey.claim.givens
+    touched = [each for each in givens.variables if each.symbol.name in changed or needs(each) & changed]
+    with ball_precision(DRAWING_BITS):
+        scope = Evaluator(NUMBERS, point, comparison.deadline)
+        return all(meets_declaration(scope, each) for each in touched) and all(
+            meets_assumption(scope, each) for each in givens.assumptions if mentions(each) & changed
+        )
+
+
+def with_each_index(comparison: Comparison, trial: Trial, chance: Chance) -> Iterator[Trial]:
+    """The trial, and then the same with every other value of the free indices."""
+    yield trial
+    over = {symbol.name for symbol in comparison.survey.claim.over}
+    indices = {each.symbol.name: each.within for each in comparison.survey.free_indices if each.symbol.name not in over}
+    if not indices:
+        return
+    try:
+        with ball_precision(DRAWING_BITS):
+            scope = Evaluator(NUMBERS, trial[0], comparison.deadline)
+            ranges = [scope.members(within) for within in indices.values() if within is not None]
+    except (Undefined, Unsupported):
+        return
+    if prod(map(len, ranges)) <= _MOST_INDEX_VALUES:
+        choices = list(product(*ranges))
+    else:
+        choices = [tuple(members[end] for members in ranges) for end in (0, -1)]
+        choices += [tuple(map(chance.rng.choice, ranges)) for _ in range(_MOST_INDEX_VALUES)]
+    for choice in choices:
+        moved = tuple(point.updated(dict(zip(indices, map(index_datum, choice), strict=True))) for point in trial)
+        if moved != trial and all(is_admissible(comparison, point, frozenset(indices)) for point in moved):
+            yield moved
+
+
+def failure_at(comparison: Comparison, trial: Trial | None) -> Failure | None:
+    try:
+        finding = None if trial is None else comparison.at(trial)
+    except Undefined:
+        return None
+    return Failure(trial, finding) if trial and finding and not finding.holds else None
+
+
+def witness_of(claim: Claim, failure: Failure, vanishing: str | None = None) -> Witness:
+    """`vanishing` is the variable of an O(...) term, whose value plays no part."""
+    finding, (point, *others) = failure.finding, failure.trial
+    with ball_precision(finding.bits):
+        texts = [told_apart(*pair, digits_in(finding.bits)) for pair in finding.sides]
+    left, right = (", then ".join(side) for side in zip(*texts, strict=True))
+    values = describe(point, claim.givens)
+    for other in others:
+        for name, text in describe(other, claim.givens).items():
+            values[name] += "" if text == values[name] else f", then {text}"
+    if vanishing is not None:
+        values.pop(vanishing, None)
+        left, right = (f"{side} in its coefficient of {vanishing}^{{{finding.power}}}" for side in (left, right))
+    return Witness(values, left, right, claim, point, others[0] if others else None)

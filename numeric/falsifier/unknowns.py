@@ -1,0 +1,108 @@
+"""One instance of an assumption, and the entries of a point that may be moved to meet it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from eqcheck.numeric.evaluation import NUMBERS, Evaluator, System, Undefined, Value
+from eqcheck.numeric.point import Datum, Family, Key, Point, Rows, Scalar
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.problem import Givens, Variable
+from eqcheck.symbolic.tree.nodes import SYMMETRIC, Kind, Relation, Symbol
+from eqcheck.symbolic.tree.walk import free_names, free_symbols
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    relation: Relation
+    indices: Mapping[str, Datum]
+    deadline: Deadline
+
+    def scope(self, point: Point, system: System = NUMBERS) -> Evaluator:
+        return Evaluator(system, point.updated(self.indices) if self.indices else point, self.deadline)
+
+    def difference(self, point: Point) -> Value:
+        scope = self.scope(point)
+        return scope.value(self.relation.left) - scope.value(self.relation.right)
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A variable's value, or some members of its family, as one list of entries."""
+
+    variable: Variable
+    symbol: Symbol
+    """As it stands in the condition."""
+    keys: tuple[Key, ...]
+
+    def members(self, point: Point) -> list[Scalar | Rows]:
+        datum = point.values[self.symbol.name]
+        members = datum.members if isinstance(datum, Family) else {(): datum}
+        return [members[key] for key in self.keys]  # type: ignore[misc]
+
+    def grids(self, point: Point) -> list[Rows]:
+        return [member if isinstance(member, tuple) else ((member,),) for member in self.members(point)]
+
+    def read(self, point: Point) -> list[Fraction]:
+        """Raises `Undefined` if an entry is irrational, since then it was fixed by an earlier equation."""
+        entries = [entry for grid in self.grids(point) for row in grid for entry in row]
+        rational = [entry for entry in entries if isinstance(entry, Fraction)]
+        if len(rational) < len(entries):
+            raise Undefined("an irrational entry cannot be moved")
+        return rational
+
+    def write(self, point: Point, entries: Sequence[Scalar]) -> Point:
+        stream = iter(entries)
+        written: dict[Key, Scalar | Rows] = {
+            key: tuple(tuple(next(stream) for _ in row) for row in old) if isinstance(old, tuple) else next(stream)
+            for key, old in zip(self.keys, self.members(point), strict=True)
+        }
+        datum = point.values[self.symbol.name]
+        new = Family({**datum.members, **written}) if isinstance(datum, Family) else written[()]
+        return point.updated({self.symbol.name: new})
+
+    def directions(self, point: Point) -> list[dict[int, int]]:
+        """The ways to move, as steps by place in the list, that keep the symmetry, zeros or sum of its kind."""
+        found: list[dict[int, int]] = []
+        start = 0
+        for grid in self.grids(point):
+            steps = _directions(self.symbol.kind, len(grid), len(grid[0]))
+            found.extend({start + place: step for place, step in direction.items()} for direction in steps)
+            start += len(grid) * len(grid[0])
+        return found
+
+
+def _directions(kind: Kind, rows: int, columns: int) -> list[dict[int, int]]:
+    if kind in (Kind.ORTHOGONAL, Kind.PATTERN):
+        return []
+    if kind is Kind.SIMPLEX:
+        return [{i: 1, rows - 1: -1} for i in range(rows - 1)]
+    if kind is Kind.DIAGONAL:
+        return [{i * columns + i: 1} for i in range(rows)]
+    if kind is Kind.LOWER:
+        return [{i * columns + j: 1} for i in range(rows) for j in range(i + 1)]
+    if kind in SYMMETRIC:
+        free_diagonal = int(kind is not Kind.CORRELATION)
+        return [{i * columns + j: 1, j * columns + i: 1} for i in range(rows) for j in range(i + free_diagonal)]
+    return [{place: 1} for place in range(rows * columns)]
+
+
+def whole_variable(variable: Variable, point: Point) -> Unknown:
+    datum = point.values[variable.symbol.name]
+    return Unknown(variable, variable.symbol, tuple(datum.members) if isinstance(datum, Family) else ((),))
+
+
+def unknowns_in(condition: Condition, point: Point, givens: Givens, movable: Sequence[str]) -> list[Unknown]:
+    """A member whose index a sum binds stands for its whole family."""
+    scope, outside = condition.scope(point), free_names(condition.relation)
+    found = []
+    for symbol in free_symbols(condition.relation):
+        if symbol.name in movable and symbol.kind is not Kind.PATTERNS:
+            every = whole_variable(givens.by_name[symbol.name], point)
+            single = all(free_names(index) <= outside for index in symbol.indices)
+            keys = (scope.key(symbol.indices),) if single else every.keys
+            if keys and all(key in every.keys for key in keys[:1]):
+                found.append(Unknown(every.variable, symbol, keys))
+    return found

@@ -1,0 +1,149 @@
+"""A random value for one variable: of its kind, of its shape and within its range."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from random import Random
+
+from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined, Value
+from eqcheck.numeric.evaluation.evaluator import infinite_sign
+from eqcheck.numeric.evaluation.numbers import nearby_fraction
+from eqcheck.numeric.falsifier import matrices
+from eqcheck.numeric.falsifier.styles import MIXABLE, Style, magnitude, natural, proportion, real
+from eqcheck.numeric.point import Datum, Family, Key, Pattern, Patterns, Rows, Scalar, column
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.problem import Variable
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import DISCRETE, IMAGINARY, SCALAR, Kind, Range, Symbol
+
+MOST_DRAWN_ENTRIES = 20_000
+"""Of one variable, over all the members of a family."""
+_MOST_NATURAL = 12
+_LEAST = {Kind.POSITIVE: 0, Kind.NONNEGATIVE: 0, Kind.NATURAL: 0, Kind.DIMENSION: 1}
+_BUILT = {
+    Kind.SPD: matrices.definite,
+    Kind.PSD: matrices.semidefinite,
+    Kind.ORTHOGONAL: matrices.orthogonal,
+    Kind.CORRELATION: matrices.correlation,
+}
+
+
+@dataclass(frozen=True)
+class Chance:
+    """How one point is drawn."""
+
+    rng: Random
+    style: Style
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    """The dimensions wished for. A family of dimensions gets values up to its wish."""
+    room: Mapping[str, int] = field(default_factory=dict)
+    """How large a whole number may be in the large style, where that is known to be cheap."""
+
+
+def draw(variable: Variable, scope: Evaluator, chance: Chance) -> Datum:
+    """Raises `Undefined` if its range or its shape is empty."""
+    if chance.style is Style.MIXED:
+        chance = replace(chance, style=chance.rng.choice(MIXABLE))
+    if variable.symbol.kind is Kind.PATTERNS:
+        return _covering(chance, scope.size(variable.symbol.shape)[0])
+    members: dict[Key, Scalar | Rows] = {}
+    entries = 0
+    for key, inner in scope.each(variable.family):
+        rows, columns = inner.size(variable.symbol.shape)
+        if (entries := entries + rows * columns) > MOST_DRAWN_ENTRIES:
+            raise Unsupported(f"a value would need more than {MOST_DRAWN_ENTRIES:,} entries")
+        drawn = _member(variable, inner, chance, rows, columns)
+        members[key] = drawn[0][0] if variable.symbol.shape == SCALAR else drawn
+    return Family(members) if variable.family else members[()]
+
+
+def as_rows(value: Value) -> Rows:
+    """Of a rational matrix."""
+    return tuple(tuple(Fraction(int(x.p), int(x.q)) for x in row) for row in NUMBERS.entries(value))
+
+
+def _member(variable: Variable, scope: Evaluator, chance: Chance, rows: int, columns: int) -> Rows:
+    kind, rng, style = variable.symbol.kind, chance.rng, chance.style
+    if isinstance(variable.within, Symbol):
+        pattern = rng.choice(scope.members(variable.within))
+        assert isinstance(pattern, tuple)
+        return column(pattern)
+    if kind is Kind.PATTERN:
+        return column(_pattern(rng, rows))
+    if kind in _BUILT:
+        return as_rows(_BUILT[kind](rng, style, rows))
+    if kind is Kind.SIMPLEX:
+        weights = [magnitude(rng, style) for _ in range(rows)]
+        return tuple((weight / sum(weights),) for weight in weights)
+    bounds = _bounds(variable, scope)
+    if kind is Kind.REAL and style is Style.EDGE and bounds == (None, None) and min(rows, columns) > 1:
+        return as_rows(matrices.low_rank(rng, Style.PLAIN, rows, columns))
+    grid = [[_entry(variable, chance, *bounds) for _ in range(columns)] for _ in range(rows)]
+    if kind in (Kind.SYMMETRIC, Kind.DIAGONAL, Kind.LOWER):
+        for i in range(rows):
+            for j in range(i):
+                grid[i][j] = Fraction(0) if kind is Kind.DIAGONAL else grid[i][j]
+                grid[j][i] = grid[i][j] if kind is Kind.SYMMETRIC else Fraction(0)
+    return tuple(map(tuple, grid))
+
+
+def _bounds(variable: Variable, scope: Evaluator) -> tuple[Fraction | None, Fraction | None]:
+    least = _LEAST.get(variable.symbol.kind)
+    if not isinstance(variable.within, Range):
+        return None if least is None else Fraction(least), None
+    ends = (variable.within.lower, variable.within.upper)
+    lower, upper = (None if infinite_sign(end) else nearby_fraction(scope.value(end)) for end in ends)
+    return (Fraction(least) if least is not None and (lower is None or lower < least) else lower), upper
+
+
+def _entry(variable: Variable, chance: Chance, lower: Fraction | None, upper: Fraction | None) -> Scalar:
+    kind, rng, style = variable.symbol.kind, chance.rng, chance.style
+    if kind in DISCRETE:
+        return Fraction(_whole(variable, chance, lower, upper))
+    if kind is Kind.COMPLEX:
+        return build.add(
+            real(rng, style), build.mul(real(rng, Style.SIGNED if style is Style.UNIT else style), IMAGINARY)
+        )
+    if lower is None:
+        return real(rng, style) if upper is None else upper - magnitude(rng, style)
+    if upper is None:
+        closed = kind is Kind.NONNEGATIVE and variable.within is None
+        return abs(real(rng, style)) if closed else lower + magnitude(rng, style)
+    if lower >= upper:
+        raise Undefined("an interval is empty")
+    return lower + (upper - lower) * proportion(rng, style)
+
+
+def _whole(variable: Variable, chance: Chance, lower: Fraction | None, upper: Fraction | None) -> int:
+    name, rng = variable.symbol.name, chance.rng
+    if lower is not None and upper is not None:
+        if -(-lower // 1) > upper // 1:
+            raise Undefined("a range is empty")
+        return rng.randint(-(-lower // 1), upper // 1)
+    if name in chance.sizes and not (chance.style is Style.LARGE and name in chance.room):
+        wish = chance.sizes[name]
+        return rng.randint(1, wish + 1) if variable.family or variable.symbol.shape != SCALAR else wish
+    step = natural(rng, chance.style, chance.room.get(name, _MOST_NATURAL))
+    if lower is not None:
+        return -(-lower // 1) + step
+    return upper // 1 - step if upper is not None else step if real(rng, chance.style) >= 0 else -step
+
+
+def _pattern(rng: Random, size: int) -> Pattern:
+    """Mostly with a gap, since a full pattern hides every mistake about reducing."""
+    count = size if size == 1 or rng.random() < 0.2 else rng.randint(1, size - 1)
+    ones = rng.sample(range(size), count)
+    return tuple(int(i in ones) for i in range(size))
+
+
+def _covering(chance: Chance, size: int) -> Patterns:
+    rng = chance.rng
+    members = [
+        _pattern(rng, size) for _ in range(rng.randint(1, 2) if chance.style is Style.PLAIN else rng.randint(2, 4))
+    ]
+    unseen = [not any(bits) for bits in zip(*members, strict=True)]
+    if any(unseen):
+        members.append(tuple(int(missing or rng.random() < 0.3) for missing in unseen))
+    return Patterns(tuple(sorted(set(members), reverse=True)))

@@ -1,0 +1,127 @@
+"""A counterexample, as exact values for a program and as text for a person."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import groupby
+from typing import Any
+
+from flint import acb, arb, fmpq
+
+from eqcheck.numeric.evaluation import NUMBERS, Value
+from eqcheck.numeric.evaluation.numbers import narrowed
+from eqcheck.numeric.point import Datum, Family, Key, Patterns, Point, StandIn, base_name
+from eqcheck.symbolic.problem import Claim, Givens
+from eqcheck.symbolic.tree.nodes import Expr
+
+_FEWEST_DIGITS = 6
+_LONGEST_FRACTION_BITS = 64
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Values that meet every declaration, and both sides there. A proportionality fails at two points."""
+
+    values: Mapping[str, str]
+    left: str
+    right: str
+    claim: Claim = field(repr=False)
+    point: Point = field(repr=False)
+    other: Point | None = field(default=None, repr=False)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"values": dict(self.values), "left": self.left, "right": self.right}
+
+    def __str__(self) -> str:
+        where = ", ".join(f"{name} = {value}" for name, value in self.values.items())
+        return (f"at {where}: " if where else "") + f"the left side is {self.left}, and the right side is {self.right}"
+
+
+def describe(point: Point, givens: Givens) -> dict[str, str]:
+    """The values as text, in the order declared. Vectors and families are lists, and a matrix is a list of rows."""
+    names = [name for name in givens.by_name if name in point.values]
+    bases = [base_name(name) for name in names]
+    described = {}
+    for name, base in zip(names, bases, strict=True):
+        label = base if bases.count(base) == 1 else name.replace("#", r"\bullet")
+        described[label] = _datum(point.values[name])
+    for name, datum in point.values.items():
+        if isinstance(datum, StandIn):
+            described[f"{name}({', '.join(each.name for each in datum.parameters)})"] = _latex(datum.body)
+    return described
+
+
+def _latex(expr: Expr) -> str:
+    from eqcheck.symbolic.latex.printer import latex
+
+    return latex(expr)
+
+
+def _listed(items: Sequence[str]) -> str:
+    return f"[{', '.join(items)}]"
+
+
+def _grid(rows: Sequence[Sequence[str]]) -> str:
+    if len(rows[0]) > 1:
+        return _listed([_listed(row) for row in rows])
+    return _listed([row[0] for row in rows]) if len(rows) > 1 else rows[0][0]
+
+
+def _bits(pattern: Sequence[int]) -> str:
+    return f"({', '.join(map(str, pattern))})"
+
+
+def _datum(datum: Datum) -> str:
+    if isinstance(datum, Fraction):
+        return str(fmpq(datum.numerator, datum.denominator))
+    if isinstance(datum, tuple):
+        return _grid([[_datum(entry) for entry in row] for row in datum])
+    if isinstance(datum, Family):
+        return _members(list(datum.members.items()), 0)
+    if isinstance(datum, Patterns):
+        return f"{{{', '.join(map(_bits, datum.members))}}}"
+    return _latex(datum.body if isinstance(datum, StandIn) else datum)
+
+
+def _members(members: Sequence[tuple[Key, Datum]], depth: int) -> str:
+    if members and depth == len(members[0][0]):
+        return _datum(members[0][1])
+    groups = [
+        (index, _members(list(group), depth + 1)) for index, group in groupby(members, lambda item: item[0][depth])
+    ]
+    if groups and isinstance(groups[0][0], tuple):
+        return f"{{{', '.join(f'{_bits(index)}: {text}' for index, text in groups if isinstance(index, tuple))}}}"
+    return _listed([text for _, text in groups])
+
+
+def _number(scalar: Value, digits: int) -> str:
+    scalar = narrowed(scalar)
+    if type(scalar) is fmpq and scalar.height_bits() <= _LONGEST_FRACTION_BITS:
+        return str(scalar)
+    if type(scalar) is acb:
+        imaginary = _number(scalar.imag, digits)
+        if imaginary == "0":
+            return _number(scalar.real, digits)
+        return f"{_number(scalar.real, digits)} {'-' if imaginary[0] == '-' else '+'} {imaginary.lstrip('-')} i"
+    ball = arb(scalar)
+    if ball.contains(0):
+        return "0"
+    known = max(1, int(ball.rel_accuracy_bits() * 0.3))
+    return str(ball.mid().str(min(digits, known), radius=False, more=True))
+
+
+def told_apart(left: Value, right: Value, most_digits: int) -> tuple[str, str]:
+    """Both as text, with as many digits as it takes to show their difference. Call it inside `ball_precision`."""
+
+    def texts(digits: int) -> tuple[str, str]:
+        first, second = (
+            _grid([[_number(x, digits) for x in row] for row in NUMBERS.entries(side)]) for side in (left, right)
+        )
+        return first, second
+
+    digits = _FEWEST_DIGITS
+    while (shown := texts(digits))[0] == shown[1] and digits < most_digits:
+        digits += max(4, digits // 4)
+    return shown if shown[0] != shown[1] else texts(_FEWEST_DIGITS)
