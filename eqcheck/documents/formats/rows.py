@@ -23,6 +23,9 @@ _TRAILING_NUMBER = re.compile(
     r"(?(box)\s*\})[\s.,]*\Z"
 )
 _BOOKDOWN_LABEL = re.compile(r"\(\\#(?P<number>eq:[\w:/-]+)\)")
+_BESIDE_ARRAY = re.compile(
+    rf"\\(?:label|tag)\{{[^{{}}]*\}}|\\(?:displaystyle|nonumber|q?quad|[,;])|\({NUMBER}\)|[\s.,]"
+)
 _LONGEST_NUMBER = 200
 
 
@@ -110,9 +113,13 @@ def _rows(tokens: Sequence[Token]) -> list[_Row]:
 
 def _is_aligning_array(tokens: Sequence[Token]) -> bool:
     """An `array` that is the whole display lays out its rows. Anywhere else it is a matrix."""
-    inner = [token for token in tokens if environment(token, r"\begin") not in _LAYOUT]
-    start = re.match(r"(?:\s|\\label\{[^{}]*\}|\\displaystyle)*\\begin\{array\}", spelling(inner[:60]))
-    return start is not None and any(token.string == "=" for token in tokens)
+    if not any(token.string == r"\begin{array}" for token in tokens[:60]):
+        return False
+    inner = spelling(t for t in tokens if (environment(t, r"\begin") or environment(t, r"\end")) not in _LAYOUT)
+    before, _, rest = inner.partition(r"\begin{array}")
+    inside, _, after = rest.rpartition(r"\end{array}")
+    is_whole = not _BESIDE_ARRAY.sub("", before + after)
+    return is_whole and bool(re.search(r"[=<>]|\\(?:[lg]eq?|propto|approx)\b", inside))
 
 
 def _take_label(name: str, stream: Stream, row: _Row) -> bool:

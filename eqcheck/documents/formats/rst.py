@@ -10,7 +10,7 @@ from eqcheck.symbolic.errors import Span
 
 _OPENING = re.compile(
     r"""^(?P<indent>[ \t]*+)(?:[-*][ ]+)?(?:
-        \.\.[ ]+(?: (?P<math>math[ ]?::) | (?P<directive>eqcheck[ ]?::?)
+        \.\.(?:[ ]++|$)(?: (?P<math>math[ ]?::) | (?P<directive>eqcheck[ ]?::?)
             | (?P<code>(?:code|code-block|sourcecode|doctest|testcode|plot|ipython|raw)::|(?![\w:-]+[ ]?::|\[)))
         | (?P<doctest>>>>(?:[^\n]|\n(?![ \t]*\n))*+)
         | (?P<title>[^\s][^\n]*+)\n[ \t]*+(?P<rule>(?P<mark>[-=~^*#])(?P=mark){2,}+)[ \t]*$ )

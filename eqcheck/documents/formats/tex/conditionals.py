@@ -29,6 +29,7 @@ def choose_branch(opening: Token, stream: Stream, macros: Macros, in_math: bool)
             if holds is None and in_math:
                 raise TexError(f"the condition of `{opening.string}` cannot be decided")
             first, second = taken[:otherwise], taken[otherwise:][1:] if otherwise is not None else []
+            first, second = _without_last_expandafter(first), _without_last_expandafter(second)
             return first + second if holds is None else first if holds else second
         if token.string == r"\else" and depth == 0:
             otherwise = len(taken)
@@ -36,6 +37,13 @@ def choose_branch(opening: Token, stream: Stream, macros: Macros, in_math: bool)
             depth += opens_conditional(token.string, macros) - (token.string == r"\fi")
         taken.append(token)
     return taken
+
+
+def _without_last_expandafter(branch: list[Token]) -> list[Token]:
+    """It would have removed the `\\else` or `\\fi`, which is gone already."""
+    last = [index for index, token in enumerate(branch[-4:], max(0, len(branch) - 4)) if not token.is_blank][-2:]
+    is_there = len(last) == 2 and branch[last[0]].string == r"\expandafter"
+    return branch[: last[0]] + branch[last[1] :] if is_there else branch
 
 
 def _condition(name: str, stream: Stream, macros: Macros, in_math: bool) -> bool | None:
@@ -61,7 +69,9 @@ def _meaning(name: str, macros: Macros) -> Macro | str:
     if name == r"\empty":
         return Macro(())
     # An author compares a name with `\undefined` to ask whether the document has defined it.
-    return macros.get(name) or ("" if len(name) > 2 and name not in (r"\relax", NO_VALUE) else name)
+    return macros.get(name) or (
+        "" if name[0] == "\\" and name[-1].isalpha() and name not in (r"\relax", NO_VALUE) else name
+    )
 
 
 def _character(stream: Stream, macros: Macros) -> str:

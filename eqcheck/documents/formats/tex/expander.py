@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from string import ascii_letters
 
 from eqcheck.documents.formats.tex.conditionals import TESTS, choose_argument, choose_branch, opens_conditional
 from eqcheck.documents.formats.tex.definitions import DEFINERS
@@ -14,7 +15,7 @@ from eqcheck.documents.formats.tex.tokens import Allowance, Stream, TexError, To
 from eqcheck.documents.text import Text
 
 MAX_MACRO_DEPTH = 200
-MAX_EXPANSION_TOKENS = 50_000
+MAX_EXPANSION_TOKENS = 20_000
 """How much one macro call in the file may grow to."""
 
 _SILENT = frozenset(r"\relax \protect \xspace \global \long \noexpand \unskip \ignorespaces \fi \else".split())
@@ -44,6 +45,7 @@ class Expander:
             r"\@ifstar": self._if_star,
             r"\@ifnextchar": self._if_next,
             r"\require": self._require,
+            r"\foreach": self._for_each,
         }
         self.define(Text(ALWAYS))
 
@@ -182,9 +184,25 @@ class Expander:
         following = stream.upcoming()
         return present if following and following.string == {r"\bgroup": "{"}.get(wanted, wanted) else absent
 
+    def _for_each(self, token: Token, stream: Stream) -> list[Token]:
+        """TikZ's loop, with which authors define a macro for each letter. Any other loop's body is read once."""
+        variable = stream.single().string
+        if not stream.accept("in"):
+            return []
+        listed, body = spelling(stream.argument()).replace(" ", ""), stream.argument()
+        letters = re.sub(r"([A-Za-z]),\.\.\.,([A-Za-z])", lambda ends: ",".join(_letters(*ends.groups())), listed[:300])
+        if not re.fullmatch("[A-Za-z,]+", letters) or not any(part.string in DEFINERS for part in body[:100]):
+            return body
+        items = list(filter(None, letters.split(",")))[:100]
+        return [part.spelled(item) if part.string == variable else part for item in items for part in body[:100]]
+
     def _require(self, _: Token, stream: Stream) -> list[Token]:
         self.use_package(spelling(stream.argument()))
         return []
+
+
+def _letters(first: str, last: str) -> str:
+    return ascii_letters[ascii_letters.index(first) : ascii_letters.index(last) + 1]
 
 
 def _unboxed(box: Token, stream: Stream) -> list[Token] | None:
