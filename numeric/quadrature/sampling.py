@@ -1,0 +1,226 @@
+"""Importance sampling, for integrals with too many dimensions for a grid.
+
+The proposal is a mixture of Student distributions fitted at the peaks, and its points are scrambled Sobol points in
+mirrored pairs, so that the integrand's skewness cancels. A pilot run moves each centre to the mean and chooses the
+tails; a share of the points always has very heavy tails, which keeps the weights bounded. The standard error comes
+from independent scramblings.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol, TypeAlias
+
+import numpy
+from numpy.typing import NDArray
+from scipy import linalg, special
+from scipy.stats import qmc
+
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import NotConverged
+
+Floats: TypeAlias = NDArray[numpy.float64]
+Integrand: TypeAlias = Callable[[Floats], Floats]
+"""From points, one a row, to one number for each."""
+
+MOST_POINTS = 2**23
+_REPLICATES = 16
+_FIRST_PAIRS, _MOST_PAIRS = 128, 1024
+_PILOT_POINTS = 4096
+_FEWEST_POINTS = 2**15
+_HEAVY_TAIL, _HEAVY_SHARE = 2.0, 1 / 16
+_TAILS = (3.0, 6.0, 12.0, 25.0, 50.0, 100.0, 400.0)
+_STRETCHES = (0.95, 1.0, 1.03, 1.06, 1.1, 1.2, 1.4, 1.8)
+_WORST_PARETO_SHAPE = 0.7
+"""Weights whose tail is heavier have a mean that converges too slowly for its standard error to mean anything."""
+
+
+class Fit(Protocol):
+    """A peak: `frame @ frame.T` is the inverse of its curvature, and `height` the log integrand there."""
+
+    @property
+    def centre(self) -> Floats: ...
+    @property
+    def frame(self) -> Floats: ...
+    @property
+    def height(self) -> float: ...
+
+
+class Batch(NamedTuple):
+    """The first axis of both runs over the independent replicates."""
+
+    points: Floats
+    log_weights: Floats
+
+
+class Estimate(NamedTuple):
+    """The integral is `value * exp(log_scale)`, on which scale `standard_error` is too."""
+
+    value: float
+    standard_error: float
+    log_scale: float
+    points: int
+
+
+@dataclass(frozen=True)
+class _Student:
+    centre: Floats
+    frame: Floats
+    degrees: float
+    share: float
+
+    def squared_radii(self, points: Floats) -> Floats:
+        whitened = (points - self.centre) @ linalg.inv(self.frame).T
+        return numpy.asarray(numpy.einsum("ij,ij->i", whitened, whitened))
+
+    def log_density(self, squared_radii: Floats) -> Floats:
+        """With its share of the mixture."""
+        size, degrees = len(self.centre), self.degrees
+        constant = special.gammaln((degrees + size) / 2) - special.gammaln(degrees / 2) + math.log(self.share)
+        constant -= size / 2 * math.log(degrees * math.pi) + numpy.linalg.slogdet(self.frame).logabsdet
+        return numpy.asarray(constant - (degrees + size) / 2 * numpy.log1p(squared_radii / degrees))
+
+
+def sample_integral(
+    log_density: Integrand,
+    peaks: Sequence[Fit],
+    deadline: Deadline,
+    relative_error: float,
+    sign: Integrand | None = None,
+    seed: int = 0,
+) -> Estimate:
+    """Sample until the standard error is `relative_error` of the integral of the absolute value, or time runs short.
+
+    Raises `NotConverged` where the weights are so uneven that no standard error can be trusted.
+    """
+    logs, signs = [], []
+    for batch, took in _timed(weighted_batches(log_density, peaks, deadline, seed), deadline):
+        logs.append(batch.log_weights)
+        flat = batch.points.reshape(-1, batch.points.shape[-1])
+        signs.append(sign(flat).reshape(logs[-1].shape) if sign else numpy.ones_like(logs[-1]))
+        count, must_stop = sum(part.size for part in logs), deadline.remaining < 3 * took
+        # Sobol points are balanced in powers of 2, and looking seldom keeps the stopping rule from biasing the error.
+        if must_stop or (count >= _FEWEST_POINTS and count & (count - 1) == 0):
+            log_weights = numpy.concatenate(logs, axis=1)
+            top = float(log_weights.max())
+            weights = numpy.exp(log_weights - top)
+            means = numpy.where(weights > 0, weights * numpy.concatenate(signs, axis=1), 0).mean(axis=1)
+            error = float(means.std(ddof=1)) / math.sqrt(_REPLICATES)
+            if must_stop or count >= MOST_POINTS or error <= relative_error * weights.mean():
+                check_weights(log_weights)
+                return Estimate(float(means.mean()), error, top, count)
+    raise AssertionError("the batches never end")
+
+
+def _timed(batches: Iterator[Batch], deadline: Deadline) -> Iterator[tuple[Batch, float]]:
+    before = None
+    for batch in batches:
+        yield batch, before - deadline.remaining if before is not None and math.isfinite(before) else 0.0
+        before = deadline.remaining
+
+
+def check_weights(log_weights: Floats) -> None:
+    """Raises `NotConverged` if a few points carry the sum."""
+    count = log_weights.size
+    tail = numpy.sort(log_weights, axis=None)[-int(3 * math.sqrt(count)) :]
+    # Hill's estimate of the shape of the weights' tail.
+    if not numpy.isfinite(tail).all() or (tail[1:] - tail[0]).mean() > _WORST_PARETO_SHAPE:
+        raise NotConverged(f"a few of {count:,} sampled points carry the whole integral, which may be infinite")
+
+
+def weighted_batches(
+    log_density: Integrand, peaks: Sequence[Fit], deadline: Deadline, seed: int = 0
+) -> Iterator[Batch]:
+    """Endless weighted points. The mean of the weights estimates the integral."""
+    generator = numpy.random.default_rng(seed)
+    proposal = _tuned(log_density, peaks, generator, deadline)
+    size = len(proposal[0].centre)
+    # Two more coordinates choose the member of the mixture, and the radius.
+    engines = [qmc.Sobol(size + 2, bits=40, rng=child) for child in generator.spawn(_REPLICATES)]
+    while True:
+        pairs = min(max(engines[0].num_generated, _FIRST_PAIRS), _MOST_PAIRS)
+        points, log_weights = [], []
+        for engine in engines:
+            deadline.check()
+            points.append(_draw(proposal, engine.random(pairs)))
+            log_weights.append(_evaluated(log_density, points[-1]) - _log_mixture(proposal, points[-1]))
+        yield Batch(numpy.stack(points), numpy.stack(log_weights))
+
+
+def _evaluated(log_density: Integrand, points: Floats) -> Floats:
+    with numpy.errstate(all="ignore"):
+        values = log_density(points)
+    if not (values < numpy.inf).all():
+        raise NotConverged("the integrand is infinite or undefined at a sampled point")
+    return values
+
+
+def _draw(proposal: Sequence[_Student], uniforms: Floats) -> Floats:
+    uniforms = uniforms + 2.0**-41
+    members = numpy.searchsorted(numpy.cumsum([member.share for member in proposal])[:-1], uniforms[:, 0])
+    points = numpy.empty((2, len(uniforms), uniforms.shape[1] - 2))
+    for place, member in enumerate(proposal):
+        own = uniforms[members == place]
+        radii = numpy.sqrt(member.degrees / special.chdtri(member.degrees, own[:, 1:2]))
+        steps = (radii * special.ndtri(own[:, 2:])) @ member.frame.T
+        points[:, members == place] = member.centre + steps, member.centre - steps
+    return points.reshape(-1, points.shape[-1])
+
+
+def _log_mixture(proposal: Sequence[_Student], points: Floats) -> Floats:
+    logs = [member.log_density(member.squared_radii(points)) for member in proposal]
+    return numpy.asarray(numpy.logaddexp.reduce(logs, axis=0))
+
+
+def _with_heavy_tails(members: Sequence[_Student]) -> list[_Student]:
+    light = [replace(member, share=member.share * (1 - _HEAVY_SHARE)) for member in members]
+    return light + [replace(member, degrees=_HEAVY_TAIL, share=member.share * _HEAVY_SHARE) for member in members]
+
+
+def _tuned(
+    log_density: Integrand, peaks: Sequence[Fit], generator: numpy.random.Generator, deadline: Deadline
+) -> list[_Student]:
+    masses = special.softmax([peak.height + numpy.linalg.slogdet(peak.frame).logabsdet for peak in peaks])
+    shares = (masses + 0.1 / len(peaks)) / 1.1
+    members = [_Student(peak.centre, peak.frame, 12.0, share) for peak, share in zip(peaks, shares, strict=True)]
+    for _ in range(2):
+        deadline.check()
+        proposal = _with_heavy_tails(members)
+        points = _draw(proposal, generator.random((_PILOT_POINTS // 2, len(peaks[0].centre) + 2)))
+        values = _evaluated(log_density, points)
+        log_weights = values - _log_mixture(proposal, points)
+        owners = numpy.argmax([member.log_density(member.squared_radii(points)) for member in members], axis=0)
+        mine = [(owners == place) & (values > -numpy.inf) for place in range(len(members))]
+        members = [
+            _refitted(m, points[own], values[own], log_weights[own]) for m, own in zip(members, mine, strict=True)
+        ]
+    return _with_heavy_tails(members)
+
+
+def _refitted(member: _Student, points: Floats, values: Floats, log_weights: Floats) -> _Student:
+    """The member moved to the weighted mean, with the tails and width that give the weights the least variance."""
+    size = len(member.centre)
+    if (
+        not len(points)
+        or (effective := 1 / numpy.square(weights := special.softmax(log_weights)).sum()) < 2 * size + 20
+    ):
+        return member
+    member = replace(member, centre=weights @ points)
+    if effective > 20 * size**2:
+        spread = numpy.cov(points, rowvar=False, aweights=weights).reshape(size, size)
+        # Heavy tails inflate the covariance; its shape is still better than the curvature's.
+        frame = numpy.linalg.cholesky(spread)
+        ratio = numpy.linalg.slogdet(member.frame).logabsdet - numpy.linalg.slogdet(frame).logabsdet
+        member = replace(member, frame=frame * math.exp(ratio / size))
+    radii = member.squared_radii(points)
+
+    def second_moment(choice: tuple[float, float]) -> float:
+        degrees, stretch = choice
+        parts = _with_heavy_tails([replace(member, degrees=degrees)])
+        proposal = numpy.logaddexp(*(part.log_density(radii / stretch**2) for part in parts)) - size * math.log(stretch)
+        return float(special.logsumexp(log_weights + values - proposal))
+
+    degrees, stretch = min(((degrees, stretch) for degrees in _TAILS for stretch in _STRETCHES), key=second_moment)
+    return replace(member, degrees=degrees, frame=member.frame * stretch)
