@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from eqcheck.documents.model import Notice
 from eqcheck.documents.text import Place, Text
+from eqcheck.symbolic.errors import Note, Span
 from eqcheck.verdict import Status, Verdict
 
 
@@ -36,12 +37,15 @@ class Check:
 
     @property
     def place(self) -> Place | None:
-        """The step's relation sign, or else the offending span, or else the start of the claim."""
+        """The step's relation sign, or else the offending span, or else the claim; in any case within the display."""
         diagnostic = self.verdict.diagnostic
         span = self.verdict.sign
         if span is None and diagnostic is not None and self.is_about_claim:
             span = diagnostic.span
-        return self.claim.place(span) or self.display
+        place, display = self.claim.place(span), self.display
+        if place and display and not (place.source is display.source and display.start <= place.start < display.end):
+            return display
+        return place or display
 
     @property
     def is_about_claim(self) -> bool:
@@ -52,6 +56,14 @@ class Check:
     @property
     def file(self) -> str | None:
         return place.file if (place := self.place) else None
+
+    @property
+    def marks(self) -> tuple[Note, ...]:
+        """The parts of the claim to point at: the offending ones, or else the relation sign."""
+        diagnostic, sign = self.verdict.diagnostic, self.verdict.sign
+        if diagnostic and self.is_about_claim and (diagnostic.notes or diagnostic.span):
+            return diagnostic.notes or (Note(diagnostic.span or Span(0, 0), ""),)
+        return (Note(sign, ""),) if sign else ()
 
     @property
     def line(self) -> int | None:
@@ -88,6 +100,12 @@ class Report:
         counts = Counter(check.status for check in self.checks)
         return {status.value: counts[status] for status in Status}
 
+    @property
+    def notices(self) -> list[tuple[str, Notice]]:
+        """The warnings and then the errors, each with that word."""
+        errors = [*self.errors, *[Notice("none of the claims could be settled")] * self.settles_nothing]
+        return [*(("warning", one) for one in self.warnings), *(("error", one) for one in errors)]
+
     def failures(self, strict: bool = False) -> tuple[Check, ...]:
         """What fails the run: a fault that was not expected, or an expected one where every step holds."""
         doubtful = (Status.UNDECIDED, Status.UNREADABLE) if strict else ()
@@ -116,3 +134,13 @@ class Report:
         if self.errors or self.settles_nothing:
             return 2
         return 1 if self.failures(strict) else 0
+
+    def _repr_markdown_(self) -> str:
+        from eqcheck.reports.notebook import report_markdown
+
+        return report_markdown(self)
+
+    def __str__(self) -> str:
+        from eqcheck.reports.text import plain, report_lines
+
+        return plain(report_lines(self))

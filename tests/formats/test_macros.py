@@ -16,9 +16,17 @@ EXPANSIONS = [
     (r"\let\oldvec\vec\renewcommand{\vec}[1]{\oldvec{\mathbf{#1}}}", r"\vec{v}", r"\vec{\mathbf{v}}"),
     (r"\let\t\phi\let\phi\varphi\let\varphi\t", r"\phi + \varphi", r"\varphi + \phi"),
     (r"\DeclareMathOperator*{\tr}{tr}", r"\tr A", r"\operatorname{tr} A"),
-    (r"\DeclarePairedDelimiter\abs{\lvert}{\rvert}", r"\abs*{x}\abs[\big]{y}", r"\left\lvert x\right\rvert\left\lvert y\right\rvert"),
+    (
+        r"\DeclarePairedDelimiter\abs{\lvert}{\rvert}",
+        r"\abs*{x}\abs[\big]{y}",
+        r"\left\lvert x\right\rvert\left\lvert y\right\rvert",
+    ),
     (r"\DeclarePairedDelimiterX\ip[2]{(}{)}{#1\delimsize|#2}", r"\ip{a}{b}", r"\left(a|b\right)"),
-    (r"\def\s{a+b}\def\t{c+d}", r"\frac\s\t + \sqrt\s + \frac1\t + \frac{1}\t", r"\frac{a+b}{c+d} + \sqrt{a+b} + \frac1{c+d} + \frac{1}{c+d}"),
+    (
+        r"\def\s{a+b}\def\t{c+d}",
+        r"\frac\s\t + \sqrt\s + \frac1\t + \frac{1}\t",
+        r"\frac{a+b}{c+d} + \sqrt{a+b} + \frac1{c+d} + \frac{1}{c+d}",
+    ),
     (r"\newcommand{\bv}[1]{\mbox{\boldmath $#1$}}", r"\bv{\mu}", r"\boldsymbol{\mu}"),
     (r"\newcommand{\R}{\ensuremath{\mathbb{R}}\xspace}", r"x \in \R", r"x \in \mathbb{R}"),
     (r"\def\make#1#2{\def#1##1{#2(##1)}}\make\f g", r"\f{x}", "g(x)"),
@@ -36,20 +44,36 @@ EXPANSIONS = [
         r"\bA \bz",
         r"\mathbf{A} \mathbf{z}",
     ),
-    (r"\foreach \c in {A,...,D,x}{\expandafter\xdef\csname c\c\endcsname{\noexpand\mathcal{\c}}}", r"\cC\cx", r"\mathcal{C}\mathcal{x}"),
-    (r"\let\oldleft\left\renewcommand{\left}{\mathopen{}\mathclose\bgroup\oldleft}", r"\left(x\right)", r"\left(x\right)"),
+    (
+        r"\foreach \c in {A,...,D,x}{\expandafter\xdef\csname c\c\endcsname{\noexpand\mathcal{\c}}}",
+        r"\cC\cx",
+        r"\mathcal{C}\mathcal{x}",
+    ),
+    (
+        r"\let\oldleft\left\renewcommand{\left}{\mathopen{}\mathclose\bgroup\oldleft}",
+        r"\left(x\right)",
+        r"\left(x\right)",
+    ),
     (r"\newif\ifbold\boldtrue\ifbold\def\x{B}\else\def\x{P}\fi", r"\x", "B"),
     (r"\newcommand{\blind}{1}\if0\blind\def\x{0}\fi\if1\blind\def\x{1}\fi", r"\x", "1"),
     (r"\def\v{12}\ifnum\v>9 \def\x{B}\else\def\x{S}\fi", r"\x", "B"),
     (r"\ifx\x\undefined\def\x{1}\fi\ifx\x\undefined\def\x{2}\fi", r"\x", "1"),
     (r"\bmdefine\bmu{\mu}", r"\bmu", r"\boldsymbol{\mu}"),
-    (r"\newenvironment{mat}{\begin{pmatrix}}{\end{pmatrix}}", r"\begin{mat}a\\b\end{mat}", r"\begin{pmatrix}a\\b\end{pmatrix}"),
-    (PHYSICS, r"\dv{f}{x} + \dv[2]{x} g", r"\frac{\mathrm{d} f}{\mathrm{d} x} + \frac{\mathrm{d}^{2}}{\mathrm{d} x^{2}} g"),
+    (
+        r"\newenvironment{mat}{\begin{pmatrix}}{\end{pmatrix}}",
+        r"\begin{mat}a\\b\end{mat}",
+        r"\begin{pmatrix}a\\b\end{pmatrix}",
+    ),
+    (
+        PHYSICS,
+        r"\dv{f}{x} + \dv[2]{x} g",
+        r"\frac{\mathrm{d} f}{\mathrm{d} x} + \frac{\mathrm{d}^{2}}{\mathrm{d} x^{2}} g",
+    ),
     (PHYSICS, r"\pdv{f}{x}{y}", r"\frac{\partial^2 f}{\partial x \partial y}"),
     (PHYSICS, r"\qty(a + (b)) \abs{x} \norm*{v}", r"\left(a + (b)\right) \left|x\right| \left\|v\right\|"),
     (PHYSICS, r"\Tr \mqty(a & b) \dd{x}", r"\operatorname{Tr} \begin{pmatrix}a & b\end{pmatrix} \mathrm{d}{x}"),
     ("", r"\abs{x}", r"\abs{x}"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("preamble", "written", "meant"), EXPANSIONS, ids=[case[1] for case in EXPANSIONS])

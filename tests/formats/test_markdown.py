@@ -82,6 +82,10 @@ def test_inline_forms(read):
     assert inlines(read("a.md", text)) == ["a", "b+1", "2n", "c", "d", "e", "f", "g", "h_1<2"]
 
 
+def test_a_formula_may_hold_text_that_holds_a_formula(read):
+    assert inlines(read("a.md", r"$a = \text{SE of $\hat{b}$}$")) == [r"a=\text{SEof$\hat{b}$}"]
+
+
 def test_jekyll_writes_inline_formulas_with_two_dollars(read):
     document = read("a.md", "---\nlayout: post\n---\nLet $$x$$ be so:\n\n$$y = x$$\n")
     assert (inlines(document), formulas(document)) == (["x"], ["y=x"])

@@ -6,14 +6,12 @@ import html
 import re
 from bisect import bisect_left
 from collections.abc import Callable
-from contextlib import suppress
 
 from eqcheck.documents.formats.builder import Builder
 from eqcheck.documents.formats.mathjax import read_settings
 from eqcheck.documents.formats.rows import DISPLAY_ENVIRONMENTS, NUMBER
 from eqcheck.documents.formats.rst import read_math_directive
 from eqcheck.documents.formats.tex.definitions import DEFINERS
-from eqcheck.documents.formats.tex.tokens import TexError
 from eqcheck.documents.text import Text
 from eqcheck.symbolic.errors import Span
 
@@ -28,7 +26,7 @@ _OPENING = re.compile(
     | (?P<include>\{{\{{<[ ]*include[ ]+"?(?P<file>[^">\n]{{1,300}}?)"?[ ]*>\}}\}})
     | (?P<role>(?:\{{math\}}|\$)`) | (?P<code>`+) | (?P<dollars>\$\$) | (?P<dollar>\$)
     | (?P<bracket>\\{{1,2}}[\[(]) | (?P<environment>\\begin\{{(?:{_ENVIRONMENTS})\*?\}})
-    | (?P<definition>(?:{"|".join(map(re.escape, DEFINERS))})\b) | (?P<escape>\\[\\$`<])""",
+    | (?P<definition>^[ ]{{0,3}}(?:{"|".join(map(re.escape, DEFINERS))})\b) | (?P<escape>\\[\\$`<])""",
     re.VERBOSE | re.MULTILINE,
 )
 _PARAGRAPH_END = re.compile(r"\n[ \t>]*\n")
@@ -38,6 +36,8 @@ _LABEL_AFTER = re.compile(
     [ \t]*$)""",
     re.VERBOSE | re.MULTILINE,
 )
+_BRACE_OR_LINE_END = re.compile(r"\\.|[{}]|\n(?![ \t]*\{)")
+_INLINE = re.compile(r"((?:[^$\\`]|\\(?:text|mbox)\{(?:[^{}]|\{[^{}]*+\})*+\}|\\.)++)\$(?![0-9])", re.DOTALL)
 _TEXT_ARGUMENT = re.compile(r"\\[A-Za-z]+\s*\{[^{}]*\}|\\[A-Za-z]+|%.*")
 _WORD = re.compile(r"[^\W\d_]{3}")
 _SENTENCE = re.compile(
@@ -128,7 +128,7 @@ class Scanner:
     def _closer(self, closer: str, start: int) -> int:
         """A display may hold blank lines, but no paragraph of prose."""
         close = self.string.find(closer, start, self._reach(start))
-        later = self.string[self._paragraph_end(start, MAX_FORMULA_CHARACTERS) : close] if close >= 0 else ""
+        later = self.string[self._paragraph_end(start, close - start) : close] if close >= 0 else ""
         return -1 if _SENTENCE.search(_TEXT_ARGUMENT.sub("@", later)) else close
 
     def _dollars(self, opening: re.Match[str]) -> int | None:
@@ -143,11 +143,8 @@ class Scanner:
         return self._add_display(opening, opening.end(), close, close + 2)
 
     def _dollar(self, opening: re.Match[str]) -> int | None:
-        rest = self.string[opening.end() : self._paragraph_end(opening.end())]
-        found = re.match(r"((?:[^$\\`]|\\(?:text|mbox)\{[^{}]*\}|\\.)++)\$(?![0-9])", rest, re.DOTALL)
-        if not found or _is_money(found[1]):
-            return None
-        return self._add_inline(opening, opening.end() + found.end(1), opening.end() + found.end())
+        found = _INLINE.match(self.string, opening.end(), self._paragraph_end(opening.end()))
+        return None if not found or _is_money(found[1]) else self._add_inline(opening, found.end(1), found.end())
 
     def _bracket(self, opening: re.Match[str]) -> int | None:
         is_inline = opening[0].endswith("(")
@@ -227,17 +224,17 @@ class Scanner:
         self.include(opening["file"], self.text[opening.start() : opening.end()])
         return opening.end()
 
-    def _definition(self, opening: re.Match[str]) -> int | None:
-        """Pandoc takes TeX's definitions from anywhere in the text."""
-        expander = self.builder.expander
-        stream = expander.stream(self.text[opening.start() : self._paragraph_end(opening.start(), 20_000)])
-        end = None
-        with suppress(TexError):
-            while (command := stream.upcoming()) and command.string in DEFINERS:
-                DEFINERS[command.string](stream.single(), stream, expander.macros)
-                end = opening.start() + (stream.last or command).end
-        if end is not None:
-            self._prose_to(opening.start())
+    def _definition(self, opening: re.Match[str]) -> int:
+        """Pandoc takes TeX's definitions from the text. They reach to the first line end outside their braces."""
+        end = reach = self._paragraph_end(opening.start(), MAX_FORMULA_CHARACTERS)
+        depth = 0
+        for found in _BRACE_OR_LINE_END.finditer(self.string, opening.end(), reach):
+            depth += (found[0] == "{") - (found[0] == "}")
+            if found[0] == "\n" and depth <= 0:
+                end = found.start()
+                break
+        self._prose_to(opening.start())
+        self.builder.expander.define(self.text[opening.start() : end])
         return end
 
     def _escape(self, _: re.Match[str]) -> None:

@@ -1,0 +1,7 @@
+"""`python -m eqcheck`."""
+
+import sys
+
+from eqcheck.cli import main
+
+sys.exit(main())

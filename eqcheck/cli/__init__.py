@@ -1,0 +1,38 @@
+"""The command line. Each command is a module with a function `run`, imported only when it is called."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from eqcheck.cli.arguments import parse
+from eqcheck.symbolic.errors import Error
+
+WRONG_CALL = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    options = parse(sys.argv[1:] if arguments is None else arguments)
+    try:
+        status: int = importlib.import_module(f"eqcheck.cli.{options.command}").run(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes the stream again at exit, which must not fail a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except (Error, OSError) as error:
+        from eqcheck.cli.terminal import print_error
+
+        print_error(error)
+        return WRONG_CALL
+    return status

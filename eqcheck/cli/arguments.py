@@ -1,0 +1,130 @@
+"""The commands and their options."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import re
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+_EXIT_STATUS = """exit status: 0 if nothing is refuted or ill-formed unexpectedly, 1 if something is, 2 for a wrong
+call, a file that cannot be read, or a run that finds claims and can settle none."""
+_NEGATIVE_FORMULA = re.compile(r"-(?![-h]|[ev]+$).")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see `{self.prog} --help`)\n")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"eqcheck {version('eqcheck')}")
+        parser.exit()
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="eqcheck", description="Verify published equations: prove them, or refute and repair them.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, purpose, add_options in (
+        ("verify", "check the equations of a manuscript, or one claim", _verify),
+        ("integrate", "find an integral in closed form, or to many digits", _integrate),
+        ("declare", "draft a manuscript's side file from its prose and its shapes", _declare),
+        ("derive", "run a derivation that ships with eqcheck", _derive),
+    ):
+        add_options(commands.add_parser(name, help=purpose, description=purpose.capitalize() + ".", allow_abbrev=False))
+    options, unknown = parser.parse_known_args(_with_formulas_shielded(arguments))
+    if options.command == "verify" and not any(word.startswith("-") and word != "-" for word in unknown):
+        options.paths += unknown
+    elif unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    return options
+
+
+def _with_formulas_shielded(arguments: Sequence[str]) -> list[str]:
+    """A formula may begin with a minus sign. With a blank before it, argparse does not take it for an option."""
+    shielded = []
+    for index, word in enumerate(arguments):
+        is_formula = index > 0 and (arguments[index - 1] in ("-e", "--let", "--over") or arguments[0] == "integrate")
+        shielded.append(" " + word if is_formula and _NEGATIVE_FORMULA.match(word) else word)
+    return shielded
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < (seconds := float(text)) < math.inf:
+            return seconds
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"`{text}` is not a positive number of seconds")
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch("[1-9][0-9]{0,8}", text):
+        raise argparse.ArgumentTypeError(f"`{text}` is not a positive whole number")
+    return int(text)
+
+
+def _repeated(parser: argparse.ArgumentParser, name: str, metavar: str, purpose: str) -> None:
+    parser.add_argument(name, action="append", default=[], metavar=metavar, help=f"{purpose}; may be repeated")
+
+
+def _reading(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--encoding", default="utf-8", help="of the files (default: %(default)s)")
+    parser.add_argument("--root", metavar="DIR", help="let includes reach all files under DIR (default: the project)")
+
+
+def _reporting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=("text", "json", "html", "github"), default="text")
+    parser.add_argument("-v", "--verbose", action="store_true", help="also list what holds, and definitions")
+    parser.add_argument("--explain", action="store_true", help="show each reading, each proof's steps and every fix")
+
+
+def _verify(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXIT_STATUS
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help=".tex, .md, .qmd, .Rmd, .ipynb, .rst or .py, a folder, or - for stdin"
+    )
+    _repeated(parser, "-e", "CLAIM", "check this LaTeX claim instead of a file")
+    _repeated(parser, "--let", "DECLARATION", "such as 'A: matrix(n, n)'")
+    _repeated(parser, "--over", "VARIABLE", "with -e: what a proportionality's ratio must not depend on")
+    parser.add_argument("--density", action="store_true", help="with -e and --over: check that the mass is 1")
+    parser.add_argument("--with", dest="side_file", metavar="FILE", help="the side file (default: NAME.eqcheck)")
+    _reporting(parser)
+    parser.add_argument("--diff", action="store_true", help="print the repairs as a patch for `git apply`")
+    parser.add_argument("--strict", action="store_true", help="also fail on undecided and unreadable steps")
+    parser.add_argument("--timeout", type=_seconds, default=10.0, metavar="SECONDS", help="for one step (default: 10)")
+    parser.add_argument("--watch", action="store_true", help="check again whenever a file is saved")
+    parser.add_argument("--jobs", type=_count, metavar="N", help="the most processes to use (default: one a core)")
+    parser.add_argument("--no-cache", action="store_true", help="neither read nor write saved verdicts")
+    _reading(parser)
+
+
+def _integrate(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "exit status: 0 for a result, 1 if the integral diverges or none was found, 2 for a wrong call."
+    parser.add_argument("kernel", metavar="KERNEL", help="the integrand, in LaTeX")
+    _repeated(parser, "--over", "DECLARATION", "a variable to integrate over, such as 'x: positive'")
+    _repeated(parser, "--let", "DECLARATION", "a parameter or an assumption")
+    _repeated(parser, "--at", "NAME=VALUE", "such as a=3/2 or 'S=[[2,1],[1,2]]', for a numerical value")
+    parser.add_argument("--digits", type=_count, metavar="N", help="of the numerical value (default: 30)")
+    parser.add_argument("--sample", action="store_true", help="estimate by quasi-Monte Carlo, for many dimensions")
+    parser.add_argument("--engine", choices=("eqcheck", "mpmath"), default="eqcheck", help="for the quadrature")
+    parser.add_argument("--code", nargs="?", const="numpy", choices=("numpy", "mpmath"), help="print it as Python")
+    parser.add_argument("--log", action="store_true", help="with --code: the logarithm of the integral")
+    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="(default: 10, and 60 for quadrature)")
+
+
+def _declare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", metavar="FILE", help="the manuscript")
+    parser.add_argument("-o", "--output", metavar="FILE", help="a new file, or - to print (default: NAME.eqcheck)")
+    _reading(parser)
+
+
+def _derive(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME", help="without it, the derivations are listed")
+    parser.add_argument("--plots", metavar="DIR", help="also draw the pictures, and save them there")
+    _reporting(parser)

@@ -1,0 +1,83 @@
+"""Output: colour and a progress bar on a terminal, plain text anywhere else. Only a terminal pays for importing Rich."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TextIO
+
+from eqcheck.documents.model import Notice
+from eqcheck.documents.report import Report
+from eqcheck.reports.text import Line, notice_line, plain, report_lines
+from eqcheck.reports.wording import one_line
+from eqcheck.symbolic.errors import InputError
+
+
+def print_lines(lines: Sequence[Line], stream: TextIO) -> None:
+    if stream.isatty() or os.environ.get("FORCE_COLOR"):
+        from rich.console import Console
+        from rich.text import Text
+
+        console = Console(file=stream, soft_wrap=True)
+        for line in lines:
+            console.print(Text.assemble(*line))
+    elif lines:
+        print(plain(lines), file=stream, flush=True)
+
+
+def print_error(error: Exception) -> None:
+    said = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+    if isinstance(error, InputError) and (source := one_line(error.diagnostic.source)) and source not in said:
+        said = f"in `{source if len(source) <= 80 else source[:77] + '...'}`: {said}"
+    print_lines([notice_line("error", Notice(said))], sys.stderr)
+
+
+def print_bytes(data: bytes) -> None:
+    """For output whose encoding and line ends are its own, not the terminal's."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(data)
+
+
+def print_notices(report: Report) -> None:
+    print_lines([notice_line(kind, notice) for kind, notice in report.notices], sys.stderr)
+
+
+def print_report(report: Report, options: argparse.Namespace, strict: bool) -> None:
+    match options.format:
+        case "text":
+            lines = report_lines(report, options.verbose, options.explain, strict)
+            print_lines(lines, sys.stdout if report.checks else sys.stderr)
+        case "github":
+            from eqcheck.reports.github import github_report
+
+            print(github_report(report, strict))
+        case "json":
+            from eqcheck.reports.json import json_report
+
+            print_notices(report)
+            print(json_report(report, strict))
+        case "html":
+            from eqcheck.reports.html import html_report
+
+            print_notices(report)
+            print_bytes(html_report(report, strict).encode() + b"\n")
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[..., None]]:
+    """Yields `update(done, total, stage="")`. The bar goes to standard error, and leaves no trace."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, TimeElapsedColumn
+
+    columns = (*Progress.get_default_columns()[:3], TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total, stage="": bar.update(
+            task, completed=done, total=total, description=stage or description
+        )

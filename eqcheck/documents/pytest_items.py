@@ -1,0 +1,127 @@
+"""Manuscripts as pytest's files, and displays as its items."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from eqcheck.documents.cache import Cache
+from eqcheck.documents.context import Job, plan
+from eqcheck.documents.formats import READERS
+from eqcheck.documents.manuscripts import Manuscripts, Reading, read_manuscripts
+from eqcheck.documents.model import Display, Document, Notice
+from eqcheck.documents.report import Report
+from eqcheck.documents.run import display_checks, jobs_by_display
+from eqcheck.documents.solver import Solver
+from eqcheck.reports.text import check_lines, headline, plain
+from eqcheck.verdict import Status
+
+
+class ManuscriptWarning(UserWarning):
+    """Such as an included file that is missing."""
+
+
+class Collector:
+    """The plugin proper. All paths are read together, so that a chapter is not collected beside its main file."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self._cleanup = ExitStack()
+        config.add_cleanup(self._cleanup.close)
+        if not config.getoption("eqcheck_timeout") > 0:
+            raise pytest.UsageError("--eqcheck-timeout must be a positive number of seconds")
+
+    @cached_property
+    def solver(self) -> Solver:
+        cache = None if self.config.getoption("eqcheck_no_cache") else Cache.of_user()
+        return self._cleanup.enter_context(Solver(self.config.getoption("eqcheck_timeout"), cache, workers=1))
+
+    @cached_property
+    def manuscripts(self) -> Manuscripts:
+        folder = self.config.invocation_params.dir
+        paths = [os.path.abspath(folder / argument.partition("::")[0]) for argument in self.config.args]
+        reading = Reading(
+            encoding=self.config.getoption("eqcheck_encoding"), root=self.config.getoption("eqcheck_root")
+        )
+        return read_manuscripts(paths, reading)
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        if file_path.suffix.lower() not in READERS:
+            return None
+        document = next((one for one in self.manuscripts.documents if one.source.name == str(file_path)), None)
+        error = self.manuscripts.errors.get(str(file_path))
+        if error or (document and any(isinstance(block, Display) for block in document.blocks)):
+            return Manuscript.from_parent(parent, path=file_path, document=document, error=error, collector=self)
+        return None
+
+
+class Manuscript(pytest.File):
+    def __init__(self, *, document: Document | None, error: Notice | None, collector: Collector, **node: Any) -> None:
+        super().__init__(**node)
+        self.document, self.error, self.collector = document, error, collector
+
+    def collect(self) -> Iterator[pytest.Item]:
+        """A fault in the file or its declarations is a failing item, so that the other tests still run."""
+        if self.document is None:
+            yield Fault.from_parent(self, name="reading", message=str(self.error))
+            return
+        planned = plan(self.document)
+        for warning in (*self.document.warnings, *planned.warnings):
+            self.warn(ManuscriptWarning(str(warning)))
+        if planned.errors:
+            yield Fault.from_parent(self, name="declarations", message="\n".join(map(str, planned.errors)))
+        seen: Counter[str] = Counter()
+        for display, jobs in jobs_by_display(self.document, planned):
+            place = display.place
+            name = (
+                f"line-{place.line}"
+                if place.source is self.document.source
+                else f"{Path(place.file).name}-{place.line}"
+            )
+            name += f"[{display.labels[0].names[0]}]" if display.labels else ""
+            seen[name] += 1
+            name += f"-{seen[name]}" if seen[name] > 1 else ""
+            yield DisplayItem.from_parent(self, name=name, display=display, jobs=jobs, collector=self.collector)
+
+
+class Fault(pytest.Item):
+    def __init__(self, *, message: str, **node: Any) -> None:
+        super().__init__(**node)
+        self.message = message
+        self.add_marker("eqcheck")
+
+    def runtest(self) -> None:
+        pytest.fail(self.message, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+class DisplayItem(pytest.Item):
+    def __init__(self, *, display: Display, jobs: list[Job], collector: Collector, **node: Any) -> None:
+        super().__init__(**node)
+        self.display, self.jobs, self.collector = display, jobs, collector
+        self.add_marker("eqcheck")
+
+    def runtest(self) -> None:
+        solver = self.collector.solver
+        solver.solve_all([job.task for job in self.jobs])
+        report = Report(tuple(display_checks(self.display, self.jobs, solver)))
+        if failures := report.failures(self.config.getoption("eqcheck_strict")):
+            pytest.fail("\n\n".join(plain(check_lines(check, fails=True)) for check in failures), pytrace=False)
+        worst = max(report.checks, key=lambda check: check.status.severity)
+        reason = plain([headline(worst, with_place=False)])
+        if worst.status.fails:
+            pytest.xfail(reason)
+        if worst.status not in (Status.PROVED, Status.TESTED):
+            raise pytest.skip.Exception(reason, _use_item_location=True)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return Path(self.display.place.file), self.display.place.line - 1, self.name

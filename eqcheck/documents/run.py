@@ -1,0 +1,102 @@
+"""Checking documents from end to end: read, plan, solve, and record."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from eqcheck.documents.cache import Cache
+from eqcheck.documents.context import Job, Plan, advice, plan
+from eqcheck.documents.manuscripts import Manuscripts, Reading, read_manuscripts
+from eqcheck.documents.model import Display, Document
+from eqcheck.documents.report import Check, Report
+from eqcheck.documents.solver import Answer, Progress, Solver
+from eqcheck.documents.text import Place
+from eqcheck.symbolic.errors import InputError
+from eqcheck.verdict import Status, Verdict
+
+_NOT_REACHED = (Verdict(Status.UNDECIDED, reason="the run was interrupted"),)
+
+
+def verify_document(
+    path: str | os.PathLike[str],
+    let: str | Sequence[str] = (),
+    *,
+    side_file: str | os.PathLike[str] | None = None,
+    encoding: str = "utf-8",
+    root: str | os.PathLike[str] | None = None,
+    timeout: float = 10,
+    cache: bool = True,
+) -> Report:
+    """Check every display of a manuscript, or of each manuscript in a folder. `timeout` is for one step.
+
+    Raises `InputError` for a file that cannot be read, and for a bad declaration.
+    """
+    if not timeout > 0:
+        raise InputError(f"the time limit must be a positive number of seconds, not {timeout}")
+    reading = Reading((let,) if isinstance(let, str) else tuple(let), side_file, encoding, root)
+    run = Run(read_manuscripts([os.fspath(path)], reading))
+    if run.errors:
+        raise InputError("\n".join(map(str, run.errors)))
+    with Solver(timeout, Cache.of_user() if cache else None) as solver:
+        run.solve(solver)
+    return run.report(solver)
+
+
+class Run:
+    """Manuscripts with their plans. A report can be had at any time, from the answers that the solver has by then."""
+
+    def __init__(self, manuscripts: Manuscripts) -> None:
+        self.plans = [(document, plan(document)) for document in manuscripts.documents]
+        self.errors = (*manuscripts.errors.values(), *(error for _, one in self.plans for error in one.errors))
+        self.warnings = (*manuscripts.warnings, *(warning for _, one in self.plans for warning in one.warnings))
+
+    def solve(self, solver: Solver, progress: Progress | None = None) -> None:
+        solver.solve_all([job.task for _, one in self.plans for job in one.jobs], progress)
+
+    def report(self, solver: Solver) -> Report:
+        checks: list[Check] = []
+        lines: list[str] = []
+        for document, one in self.plans:
+            for display, jobs in jobs_by_display(document, one):
+                checks += display_checks(display, jobs, solver)
+            advised = advice(one, [solver.answers.get(job.task, _NOT_REACHED) for job in one.jobs])
+            lines += [f"# {document.source.name}"] * bool(advised and len(self.plans) > 1) + list(advised)
+        names = [document.source.name for document, one in self.plans if one.jobs]
+        title = ", ".join(names) if len(names) <= 3 else f"{len(names)} documents"
+        warnings, errors = tuple(dict.fromkeys(self.warnings)), tuple(dict.fromkeys(self.errors))
+        return Report(tuple(checks), title, warnings, errors, tuple(lines))
+
+
+def jobs_by_display(document: Document, planned: Plan) -> Iterator[tuple[Display, list[Job]]]:
+    jobs: dict[Place, list[Job]] = {}
+    for job in planned.jobs:
+        jobs.setdefault(job.display.place, []).append(job)
+    for block in document.blocks:
+        if isinstance(block, Display):
+            yield block, [job for job in jobs.get(block.place, ()) if job.display is block]
+
+
+def display_checks(display: Display, jobs: Sequence[Job], solver: Solver) -> list[Check]:
+    """Every display gets a status."""
+    if not jobs:
+        status = Status.UNREADABLE if display.fault else Status.SKIPPED
+        label = display.labels[0].names[0] if display.labels else None
+        return [Check(Verdict(status, reason=display.fault), display.text, display.place, label)]
+    return [check for job in jobs for check in _job_checks(job, solver.answers.get(job.task, _NOT_REACHED))]
+
+
+def _job_checks(job: Job, answer: Answer) -> Iterator[Check]:
+    for verdict in answer:
+        check = Check(verdict, job.claim, job.display.place, expected=job.expected)
+        yield replace(check, label=_label_at(job.display, check.place))
+
+
+def _label_at(display: Display, place: Place | None) -> str | None:
+    started = display.labels[:1]
+    for label in display.labels[1:]:
+        row = display.text[label.start : label.end].place()
+        if place and row and row.start <= place.start:
+            started = (label,)
+    return started[0].names[0] if started else None

@@ -1,0 +1,1 @@
+"""One `Report`, shown as text, JSON, HTML, GitHub annotations, a patch, or Markdown in a notebook."""

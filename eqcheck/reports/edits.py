@@ -1,0 +1,183 @@
+"""A fix as the smallest changes to the claim, and those as changes to the file, in the author's own macros."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from difflib import SequenceMatcher
+from itertools import pairwise
+from typing import NamedTuple
+
+from eqcheck.documents.text import Piece, Place, Text
+from eqcheck.symbolic.errors import Span
+
+_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S", re.DOTALL)
+_ENDS_IN_COMMAND = re.compile(r"\\[A-Za-z]+\Z")
+_LAYOUT = ("&", "\\\\")
+
+
+class Change(NamedTuple):
+    old: Span
+    new: Span
+
+
+class Edit(NamedTuple):
+    place: Place
+    replacement: str
+
+
+def changes(claim: str, fix: str) -> list[Change]:
+    """Blanks and alignment marks that differ do not count."""
+    old, new = (list(_TOKEN.finditer(text)) for text in (claim, fix))
+    matcher = SequenceMatcher(None, [token[0] for token in old], [token[0] for token in new], autojunk=len(old) > 2000)
+    found = []
+    for kind, first, last, new_first, new_last in matcher.get_opcodes():
+        touched = [*old[first:last], *new[new_first:new_last]]
+        is_outer_layout = kind == "delete" and all(token[0] in _LAYOUT for token in touched) and "\\begin" not in claim
+        if kind != "equal" and not is_outer_layout:
+            found.append(Change(_between(old, first, last), _between(new, new_first, new_last)))
+    return found
+
+
+def _between(tokens: list[re.Match[str]], first: int, last: int) -> Span:
+    if first < last:
+        return Span(tokens[first].start(), tokens[last - 1].end())
+    return Span(*[tokens[first - 1].end() if first else 0] * 2)
+
+
+def edits(claim: Text, fix: str) -> list[Edit] | None:
+    """None if the fix changes text that the file does not hold as such."""
+    calls = _calls(claim)
+    inner = [
+        (Span(piece.at, piece.at + piece.length), piece.place)
+        for piece in claim.pieces
+        if _is_from_macro(piece) and _ENDS_IN_COMMAND.fullmatch(_unescaped(piece.place))
+    ]
+    spellings = {claim.string[span.start : span.end].strip(): _unescaped(place) for span, place in (*inner, *calls)}
+    found = []
+    for span, parts in _widened(claim, changes(claim.string, fix), [span for span, _ in calls]):
+        place = _place_of(claim, span)
+        if place is None:
+            return None
+        replacement = _with_macros(_rewritten(claim.string, fix, span, parts), spellings)
+        found.append(_fitted(place, replacement))
+    return found
+
+
+def _rewritten(claim: str, fix: str, span: Span, parts: list[Change]) -> str:
+    """The span of the claim with these changes made."""
+    text, done = "", span.start
+    for old, new in parts:
+        lead = len(fix[: new.start]) - len(fix[: new.start].rstrip()) if old.start == old.end else 0
+        text = _joined(_joined(text, claim[done : old.start]), " " * bool(lead) + fix[new.start : new.end])
+        done = old.end
+    return _joined(text, claim[done : span.end])
+
+
+def _joined(left: str, right: str) -> str:
+    return left + " " * bool(right[:1].isalpha() and _ENDS_IN_COMMAND.search(left)) + right
+
+
+def _calls(claim: Text) -> list[tuple[Span, Place]]:
+    """Each call of a macro: what it became in the claim, and where it is written."""
+    calls: list[tuple[Span, Place]] = []
+    for index, piece in enumerate(claim.pieces):
+        if calls and _holds(calls[-1][1], piece):
+            calls[-1] = (Span(calls[-1][0].start, piece.at + piece.length), calls[-1][1])
+        elif _is_from_macro(piece):
+            first = index
+            while first and _holds(piece.place, claim.pieces[first - 1]):
+                first -= 1
+            calls = [call for call in calls if call[0].end <= claim.pieces[first].at]
+            calls.append((Span(claim.pieces[first].at, piece.at + piece.length), piece.place))
+    return calls
+
+
+def _is_from_macro(piece: Piece) -> bool:
+    """The other pieces that are not literal are escapes, such as a notebook's `\\n`."""
+    is_escape = piece.place.file.lower().endswith(".ipynb") and not piece.place.written.startswith("\\\\")
+    return not piece.literal and not is_escape and bool(re.match(r"\\[A-Za-z]", _unescaped(piece.place)))
+
+
+def _holds(place: Place, piece: Piece) -> bool:
+    return place.source is piece.place.source and place.start <= piece.place.start and piece.place.end <= place.end
+
+
+def _widened(claim: Text, found: list[Change], calls: list[Span]) -> list[tuple[Span, list[Change]]]:
+    """A change inside a macro's body takes in the whole call. One inside an argument, used once, need not."""
+    uses = Counter(piece.place for piece in claim.pieces)
+    arguments = [Span(p.at, p.at + p.length) for p in claim.pieces if p.literal and uses[p.place] == 1]
+    groups: list[tuple[Span, list[Change]]] = []
+    for change in found:
+        start, end = change.old
+        if not any(own.start <= start and end <= own.end and end > own.start for own in arguments):
+            for call in calls:
+                if call.start < end and start < call.end:
+                    start, end = min(start, call.start), max(end, call.end)
+        parts = [change]
+        while groups and start < groups[-1][0].end:
+            earlier, before = groups.pop()
+            start, end, parts = min(start, earlier.start), max(end, earlier.end), before + parts
+        groups.append((Span(start, end), parts))
+    return groups
+
+
+def _place_of(claim: Text, span: Span) -> Place | None:
+    if span.start == span.end:
+        if span.start and (before := claim.place(Span(span.start - 1, span.start))):
+            return Place(before.source, before.end, before.end)
+        after = claim[span.start :].strip()[:1].place()
+        return Place(after.source, after.start, after.start) if after else None
+    part = claim[span.start : span.end]
+    place = part.place()
+    written = sum(len("".join(part.string[p.at : p.at + p.length].split())) for p in part.pieces)
+    outside = [*claim[: span.start].pieces, *claim[span.end :].pieces]
+    if place is None or written < len("".join(part.string.split())) or any(_holds(place, p) for p in outside):
+        return None
+    gaps = (place.source.content[one.place.end : other.place.start] for one, other in pairwise(part.pieces))
+    return None if any(re.search(r"[A-Za-z0-9%$]", gap) for gap in gaps) else place
+
+
+def _with_macros(replacement: str, spellings: dict[str, str]) -> str:
+    """The author wrote `\\A`, so the fix says `\\A` too."""
+    expansions = sorted(filter(None, spellings), key=len, reverse=True)
+    patterns = [re.escape(one) + "(?![A-Za-z])" * bool(_ENDS_IN_COMMAND.search(one)) for one in expansions]
+    result = ""
+    for found in re.finditer("|".join([*patterns, r"\\[A-Za-z]+", r"\\.", "."]), replacement, re.DOTALL):
+        result = _joined(result, spellings.get(found[0], found[0]))
+    return result
+
+
+def _doubles_backslashes(place: Place) -> bool:
+    name, content = place.file.lower(), place.source.content
+    if name.endswith(".py"):
+        opening = max(content.rfind(quote * 3, 0, place.start) for quote in "'\"")
+        return content[opening - 1 : opening].lower() != "r"
+    return name.endswith(".ipynb")
+
+
+def _unescaped(place: Place) -> str:
+    return place.written.replace("\\\\", "\\") if _doubles_backslashes(place) else place.written
+
+
+def _fitted(place: Place, replacement: str) -> Edit:
+    """The replacement as the file must hold it: escaped, on one line, and apart from a command next to it."""
+    content = place.source.content
+    before, after = content[max(0, place.start - 50) : place.start], content[place.end : place.end + 1]
+    whole = _joined(_joined(before, re.sub(r"\s*\n\s*", " ", replacement)), after)
+    replacement = whole[len(before) : len(whole) - len(after)]
+    if not replacement and before.endswith(" ") and after == " ":
+        place = Place(place.source, place.start, place.end + 1)
+    return Edit(
+        place, json.dumps(replacement, ensure_ascii=False)[1:-1] if _doubles_backslashes(place) else replacement
+    )
+
+
+def edited(content: str, made: list[Edit], offset: int = 0) -> str:
+    """`content` starts at `offset` of the file."""
+    parts, done = [], 0
+    for place, replacement in sorted(made, key=lambda edit: edit.place[1:]):
+        parts += [content[done : place.start - offset], replacement]
+        done = place.end - offset
+    return "".join([*parts, content[done:]])

@@ -1,0 +1,56 @@
+"""LaTeX as MathML that is safe in a page: latex2mathml's tree, written out through lists of what is allowed."""
+
+from __future__ import annotations
+
+import html
+import re
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+
+MAX_TYPESET_CHARACTERS = 5_000
+
+_ELEMENTS = frozenset(
+    """mrow mi mn mo mtext mspace msub msup msubsup munder mover munderover mfrac msqrt mroot mtable mtr mtd mstyle
+    mpadded mphantom""".split()
+)
+_ATTRIBUTES = frozenset(
+    "mathvariant stretchy fence form accent linethickness displaystyle movablelimits minsize maxsize width".split()
+)
+_PLAIN_VALUE = re.compile(r"[a-z-]+|[0-9](?:\.[0-9]+)?(?:em)?")
+# latex2mathml expands these without a limit.
+_DEFINITION = re.compile(r"\\(?:[a-z]*command|[a-z]?def|newenvironment|let|DeclareMathOperator)(?![A-Za-z])")
+_LAYOUT = re.compile(r"\\begin\{[^{}]*\}|\\end\{[^{}]*\}|\\.|&")
+
+
+def mathml(latex: str) -> str:
+    """What cannot be typeset is shown as its source."""
+    if len(latex) <= MAX_TYPESET_CHARACTERS and not _DEFINITION.search(latex):
+        try:
+            inside = "".join(map(_written, convert_to_element(_on_one_row(latex), display="block")))
+        except Exception:  # Its errors share no base class, and malformed input also raises built-in ones.
+            pass
+        else:
+            return f'<math displaystyle="true">{inside}</math>'
+    return f"<code>{html.escape(latex)}</code>"
+
+
+def _on_one_row(latex: str) -> str:
+    """Without the display's own row breaks and alignment marks. Those of a matrix stay."""
+    depth = 0
+
+    def kept(found: re.Match[str]) -> str:
+        nonlocal depth
+        depth += found[0].startswith(r"\begin{") - found[0].startswith(r"\end{")
+        return " " if depth == 0 and found[0] in ("&", "\\\\") else found[0]
+
+    return _LAYOUT.sub(kept, latex)
+
+
+def _written(element: Element) -> str:
+    tag = element.tag if element.tag in _ELEMENTS else "mrow"
+    allowed = [(key, value) for key, value in element.items() if key in _ATTRIBUTES and _PLAIN_VALUE.fullmatch(value)]
+    # The tree holds characters as numeric references.
+    text = html.escape(re.sub(r"&#x[0-9A-Fa-f]{1,6};", lambda found: html.unescape(found[0]), element.text or ""))
+    attributes = "".join(f' {key}="{value}"' for key, value in allowed)
+    return f"<{tag}{attributes}>{text}{''.join(map(_written, element))}</{tag}>"

@@ -1,0 +1,44 @@
+"""Verdicts and reports as Markdown, for Jupyter. Only a formula is left for MathJax to typeset."""
+
+from __future__ import annotations
+
+import re
+
+from eqcheck.documents.report import Report
+from eqcheck.reports.wording import facts, label_words, message, one_line, status_words, summary
+from eqcheck.verdict import Status, Verdict
+
+_MARKUP = re.compile(r"\\(?:href|url|class|style|cssId|require|unicode|html[A-Za-z]*|[a-z]*command|def|let)\b|[$`]")
+
+
+def verdict_markdown(verdict: Verdict) -> str:
+    return "\n".join([f"**{verdict.status}** {_code(message(verdict))}", "", *_details(verdict)]).strip()
+
+
+def report_markdown(report: Report) -> str:
+    failures = set(map(id, report.failures()))
+    paragraphs = [f"**{kind}** {_code(str(notice))}" for kind, notice in report.notices]
+    for check in report.checks:
+        if id(check) in failures or check.title or check.status.severity >= Status.UNDECIDED.severity:
+            said = (str(check.place or ""), label_words(check), check.title or message(check.verdict))
+            paragraphs.append(f"**{status_words(check, id(check) in failures)}** {_code(' '.join(said))}")
+            paragraphs += ["\n".join(_details(check.verdict))] if check.status.fails else []
+    return "\n\n".join(filter(None, [*paragraphs, summary(report)]))
+
+
+def _details(verdict: Verdict) -> list[str]:
+    lines = [f"- {name}: {_formula(value) if is_latex else _code(value)}" for name, value, is_latex in facts(verdict)]
+    return lines + [f"- fix: {_formula(fix)}" for fix in verdict.fixes[:1]]
+
+
+def _code(text: str) -> str:
+    text = one_line(text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`" * bool(text)
+
+
+def _formula(latex: str) -> str:
+    if _MARKUP.search(latex) or latex.rstrip().endswith("\\"):
+        return _code(latex)
+    latex = one_line(latex).replace("<", r"\lt ").replace(">", r"\gt ")
+    return rf"$\begin{{aligned}}{latex}\end{{aligned}}$" if "&" in latex else f"${latex}$"

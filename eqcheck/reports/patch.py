@@ -1,0 +1,47 @@
+"""The first fix of each wrong step, as a patch for `git apply`. eqcheck itself never edits a manuscript."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from eqcheck.documents.formats.files import project_root
+from eqcheck.documents.report import Report
+from eqcheck.documents.text import Place, Source
+from eqcheck.reports.edits import Edit, edited, edits
+
+
+def patch(report: Report) -> str:
+    by_source: dict[Source, list[Edit]] = {}
+    for check in report.checks:
+        if not (check.status.fails and check.verdict.fixes):
+            continue
+        # One slip in a chain spoils the step into it and the step out of it. The first step's fix mends both.
+        pieces = [piece.place for piece in check.claim.pieces]
+        if any(_touch(edit.place, piece) for piece in pieces for edit in by_source.get(piece.source, ())):
+            continue
+        for edit in edits(check.claim, check.verdict.fixes[0]) or ():
+            by_source.setdefault(edit.place.source, []).append(edit)
+    return "".join(line for source, made in by_source.items() for line in _diff(source, made))
+
+
+def _touch(one: Place, other: Place) -> bool:
+    return one.start <= other.end and other.start <= one.end
+
+
+def _diff(source: Source, made: list[Edit]) -> Iterator[str]:
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (source.content, edited(source.content, made)))
+    name = _patch_name(Path(source.name))
+    for line in difflib.unified_diff(old, new, f"a/{name}", f"b/{name}"):
+        yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
+
+
+def _patch_name(path: Path) -> str:
+    """From the current folder or, for a file outside it, from the file's project. A tab ends a name with blanks."""
+    real = path.resolve()
+    base = Path.cwd().resolve() if real.is_relative_to(Path.cwd().resolve()) else project_root(real.parent)
+    name = os.path.relpath(real, base).replace(os.sep, "/")
+    return name + "\t" * (" " in name)

@@ -1,0 +1,139 @@
+"""The report for a person at a terminal, laid out like a compiler's."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from eqcheck.documents.model import Notice
+from eqcheck.documents.report import Check, Report
+from eqcheck.reports.edits import changes
+from eqcheck.reports.excerpt import WIDTH, excerpt
+from eqcheck.reports.wording import facts, label_words, message, one_line, printable, status_words, summary
+from eqcheck.symbolic.errors import Span
+from eqcheck.verdict import Status
+
+Line = list[tuple[str, str]]
+"""Pieces of text, each with its style in Rich's words."""
+
+_STYLES = {
+    Status.PROVED: "bold green",
+    Status.TESTED: "bold green",
+    Status.REFUTED: "bold red",
+    Status.ILL_FORMED: "bold red",
+    Status.UNDECIDED: "bold yellow",
+    Status.UNREADABLE: "bold yellow",
+    Status.DEFINITION: "dim",
+    Status.SKIPPED: "dim",
+}
+_NAME_WIDTH = len("assuming: ")
+
+
+def plain(lines: Iterable[Line]) -> str:
+    return "\n".join("".join(text for text, _ in line).rstrip() for line in lines)
+
+
+def report_lines(report: Report, verbose: bool = False, explain: bool = False, strict: bool = False) -> list[Line]:
+    """What is wrong comes in full, what is open in one line, and what holds only if `verbose`."""
+    failures = set(map(id, report.failures(strict)))
+    lines: list[Line] = [notice_line("warning", warning) for warning in report.warnings]
+    part, was_long = "", False
+    for check in report.checks:
+        fails, is_open = id(check) in failures, check.status.severity >= Status.UNDECIDED.severity
+        if not (fails or is_open or verbose or (explain and check.status.holds) or check.title):
+            continue
+        in_full = check.status.fails or explain or (verbose and is_open)
+        shown = list(check_lines(check, fails, explain) if in_full else _brief(check, fails))
+        if check.part != part:
+            part, shown = check.part, [[(one_line(check.part), "bold underline")], *shown]
+        is_long = in_full and len(shown) > 1
+        lines += [[]] * bool(lines and (is_long or was_long or shown[0][0][1] == "bold underline")) + shown
+        was_long = is_long
+    if report.advice:
+        lines += [[]] * bool(lines) + [[("These declarations would settle more:", "bold")]]
+        lines += [[("    " + printable(line), "")] for line in report.advice]
+    lines += [[]] * bool(lines and (report.checks or report.errors))
+    lines += [notice_line(kind, notice) for kind, notice in report.notices if kind == "error"]
+    style = "bold red" if report.exit_status(strict) else "bold green"
+    return lines + ([[(summary(report), style)]] if report.checks else [])
+
+
+def notice_line(kind: str, notice: Notice) -> Line:
+    head: Line = [(one_line(f"{notice.place}:") + " ", "bold")] if notice.place else []
+    return [*head, (f"{kind}: ", "bold red" if kind == "error" else "bold yellow"), (one_line(notice.message), "")]
+
+
+def headline(check: Check, fails: bool = False, with_place: bool = True) -> Line:
+    place: Line = [(one_line(f"{check.place}:") + " ", "bold")] if with_place and check.place else []
+    words = " ".join(filter(None, (label_words(check), one_line(check.title) or message(check.verdict))))
+    style = "bold red" if fails else _STYLES[check.status]
+    return [*place, (status_words(check, fails), style), (f": {words}" if words else "", "")]
+
+
+def _brief(check: Check, fails: bool) -> Iterator[Line]:
+    yield headline(check, fails)
+    if check.title and not check.status.holds:
+        yield from fact_lines("reason", message(check.verdict))
+    for default in check.verdict.defaults if check.status.holds else ():
+        yield from fact_lines("assuming", default)
+    for note in check.notes:
+        yield from fact_lines("note", note)
+
+
+def check_lines(check: Check, fails: bool = False, explain: bool = False, with_place: bool = True) -> Iterator[Line]:
+    verdict = check.verdict
+    yield headline(check, fails, with_place)
+    if with_place or (check.marks and verdict.diagnostic):
+        yield from _excerpt_lines(check)
+    if check.title:
+        yield from fact_lines("reason", message(verdict))
+    if check.place is None and check.claim and not verdict.reading:
+        yield from fact_lines("claim", one_line(check.claim.string))
+    for name, value, _ in facts(verdict, explain):
+        yield from fact_lines(name, value)
+    for note in check.notes:
+        yield from fact_lines("note", note)
+    for fix in verdict.fixes[: None if explain else 1]:
+        yield from _fix_lines(one_line(check.claim.string), one_line(fix))
+
+
+def fact_lines(name: str, value: str, indent: str = "  ") -> Iterator[Line]:
+    for index, line in enumerate(value.splitlines()):
+        yield [(indent + (f"{name}:" if index == 0 else "").ljust(_NAME_WIDTH), "cyan"), (printable(line), "")]
+
+
+def _excerpt_lines(check: Check) -> Iterator[Line]:
+    lines = excerpt(check)
+    digits = len(str(max((line.number for line in lines), default=0)))
+    for number, text, marks in lines:
+        yield [(f"  {number:>{digits}} | ", "blue"), (text, "")]
+        for start, end, note in marks:
+            carets = " " * _columns(text[:start]) + "^" * max(1, _columns(text[start:end]))
+            yield [(f"  {'':>{digits}} | ", "blue"), (f"{carets} {note}", _STYLES[check.status])]
+
+
+def _columns(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def _fix_lines(claim: str, fix: str) -> Iterator[Line]:
+    if not claim:
+        yield from fact_lines("fix", fix)
+        return
+    found = changes(claim, fix)
+    yield [("  " + "fix:".ljust(_NAME_WIDTH), "cyan"), *_highlighted("- ", claim, [one.old for one in found], "red")]
+    yield [(" " * (2 + _NAME_WIDTH), ""), *_highlighted("+ ", fix, [one.new for one in found], "green")]
+
+
+def _highlighted(sign: str, text: str, spans: list[Span], colour: str) -> Line:
+    """A long formula is cut to what lies near its changes."""
+    line: Line = [(sign, colour)]
+    done, margin = 0, WIDTH // 3 if len(text) > WIDTH and spans else len(text)
+    for index, (start, end) in enumerate([*spans, Span(len(text), len(text))]):
+        same = text[done:start]
+        head, tail = same[:margin] * (index > 0), same[len(same) - margin :] * (index < len(spans))
+        is_cut = bool(spans) and len(same) > len(head) + len(tail) + 5 and len(same) > margin
+        line += [(f"{head} ... {tail}".strip(" " * (not head)) if is_cut else same, colour)]
+        line += [(text[start:end], f"bold reverse {colour}")]
+        done = end
+    return line
