@@ -30,14 +30,14 @@ from eqcheck.verdict import Status, Verdict
 MOST_SECONDS = 20
 EXAMPLES = Path(__file__).parent.parent / "examples"
 SUFFIXES = (".tex", ".md", ".ipynb", ".py", ".rst")
-WORDS = r"""$ $$ \[ \] \( \) { } [ ] ( ) & \\ % # #1 #2 ##1 ` ``` ```math ```{math} ```{note} ::: :::{math} <!-- --> > * _
-    \begin{align} \end{align} \begin{equation} \end{equation} \begin{array} \end{array} \begin{document} \end{document}
-    \begin{verbatim} \end{verbatim} \begin{subequations} \begin{tikzpicture} \begin \end \label \tag \intertext \left
-    \right \a \b \a{x} \def\a \def\b#1 \iftrue \iffalse \ifx \if \ifnum \else \fi \csname \endcsname \expandafter \foreach
-    in \input \input{part} \input{case} \import \usepackage \usepackage{physics} \documentclass \section \setcounter
-    \numberwithin \appendix \verb \mbox \boldmath \frac \ensuremath \mathchoice \qty \dv \@ifstar \@ifnextchar \makeatletter
-    eqcheck: \quad (7) = x 1 .. math:: :math: :label: :: >>> --- macros: <script> </script> <pre> {{< include >}} lines
-    é μ 😀 " ' \ """.split()
+WORDS = r"""$ $$ \[ \] \( \) { } [ ] ( ) & \\ % # #1 #2 ##1 ` ``` ```math ```{math} ```{note} ::: :::{math} <!-- -->
+    > * _ \begin{align} \end{align} \begin{equation} \end{equation} \begin{array} \end{array} \begin{document}
+    \end{document} \begin{verbatim} \end{verbatim} \begin{subequations} \begin{tikzpicture} \begin \end \label \tag
+    \intertext \left \right \a \b \a{x} \def\a \def\b#1 \iftrue \iffalse \ifx \if \ifnum \else \fi \csname
+    \endcsname \expandafter \foreach in \input \input{part} \input{case} \import \usepackage \usepackage{physics}
+    \documentclass \section \setcounter \numberwithin \appendix \verb \mbox \boldmath \frac \ensuremath \mathchoice
+    \qty \dv \@ifstar \@ifnextchar \makeatletter eqcheck: \quad (7) = x 1 .. math:: :math: :label: :: >>> ---
+    macros: <script> </script> <pre> {{< include >}} lines é μ 😀 " ' \ """.split()
 WORDS += [*DEFINERS, *TESTS, "\n", "\n\n", "\r\n", "\r", "\t", "    ", "\x0c", "\x1b", "\xa0", "\ufeff", "\u2028"]
 
 

@@ -114,8 +114,8 @@ def values(assignments: list[str]) -> dict[str, Any]:
         stack: list[list[Any]] = [[]]
         for token in tokens:
             if token == "[" and len(stack) <= _MAX_LIST_DEPTH:
-                stack[-1].append(inner := [])
-                stack.append(inner)
+                stack.append([])
+                stack[-2].append(stack[-1])
             elif token == "]" and len(stack) > 1:
                 stack.pop()
             else:

@@ -1,4 +1,4 @@
-"""Output: colour and a progress bar on a terminal, plain text anywhere else. Only a terminal pays for importing Rich."""
+"""Colour and a progress bar on a terminal, plain text anywhere else. Only a terminal pays for importing Rich."""
 
 from __future__ import annotations
 

@@ -98,6 +98,11 @@ def test_a_redefinition_ends_with_its_group(read):
     assert formulas(read("a.tex", text)) == list("21314")
 
 
+def test_deep_nesting_does_not_use_up_the_limit_on_macros(read):
+    nested = r"\frac{\text{" * 2000 + "a" + "}}{b}" * 2000
+    assert formulas(read("a.tex", rf"\def\x{{y}}\[ {nested} \] \[ \x \]")) == [nested, "y"]
+
+
 def test_macros_open_and_close_displays(read):
     text = r"""\def\be{\begin{equation}}\def\ee{\end{equation}}\newcommand{\eq}[1]{\begin{align*}#1\end{align*}}
         \def\ba#1\ea{\begin{align}#1\end{align}}\newenvironment{e}{\equation}{\endequation}

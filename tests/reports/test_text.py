@@ -92,7 +92,8 @@ def test_an_annotation_is_one_line_whatever_the_manuscript_holds():
     verdict = Verdict(Status.REFUTED, reason="100%0A", defaults=("x\n::notice::y\r",))
     annotation, _ = github_report(Report(checks_of("a,b.md", r"$$x \label{a::b,c}$$", verdict))).splitlines()
     assert annotation == (
-        "::error file=a%2Cb.md,line=1,col=3,title=eqcheck (a%3A%3Ab%2Cc) refuted::100%250A%0Aassuming: x%0A::notice::y%0D"
+        "::error file=a%2Cb.md,line=1,col=3,title=eqcheck (a%3A%3Ab%2Cc) refuted::"
+        "100%250A%0Aassuming: x%0A::notice::y%0D"
     )
 
 

@@ -25,6 +25,7 @@ _BARE_FORMS = {
     for star in ("", "*")
     for prefix, command in (("", "begin"), ("end", "end"))
 }
+_TEXT_COMMAND = re.compile(r"\\(?:\w*text(?!style|color)|\w*box|tag)")
 _MAIN_FILE = re.compile(
     r"^%+ *!\s*TeX root *= *(.+?) *$|^\\documentclass\[([^\]\n]+)\]\{subfiles\}", re.IGNORECASE | re.MULTILINE
 )
@@ -145,7 +146,10 @@ class _Reader:
         """The expanded tokens up to the closing delimiter, the formula's place, and its first fault."""
         self._end_prose()
         tokens: list[Token] = []
-        fault, depth, nested = "", 0, 0
+        fault = ""
+        # For each open group, whether it lies in `\text` or its like, where `$` starts a formula anew.
+        in_text = [False]
+        stream.awaited = [0]
         while stream:
             try:
                 token = self.expander.next(stream, in_math=True)
@@ -155,14 +159,16 @@ class _Reader:
             if token is None:
                 break
             name = _BARE_FORMS.get(token.string, token.string)
-            if name == "$" and depth > 0 and (nested or _is_in_text(tokens)):
-                nested = not nested
-            elif name == closer or (closer == "$$" and name == "$" and stream.accept("$")):
+            is_inner = name == "$" and in_text[-1]
+            if not is_inner and (name == closer or (closer == "$$" and name == "$" and stream.accept("$"))):
                 return tokens, _between(opening, stream.last or token), fault
-            elif _cannot_be_in_formula(token, closer):
+            if _cannot_be_in_formula(token, closer):
                 stream.push([token])
                 break
-            depth += (name == "{") - (name == "}")
+            if name == "{":
+                in_text.append(in_text[-1] or any(_TEXT_COMMAND.match(before.string) for before in tokens[-2:]))
+            elif name == "}" and len(in_text) > 1:
+                in_text.pop()
             tokens.append(token)
         last = next((token for token in reversed(tokens) if not token.is_blank), opening)
         return tokens, _between(opening, last), fault or f"the formula has no closing `{closer}`"
@@ -257,18 +263,6 @@ def _cannot_be_in_formula(token: Token, closer: str) -> bool:
     if token.string in (r"\end{document}", r"\item") or token.string[1:] in _HEADINGS:
         return token.is_command
     return _opens_display(token) and closer not in ("$$", r"\]")
-
-
-def _is_in_text(tokens: list[Token]) -> bool:
-    """Whether the innermost open group is the argument of `\\text` or its like, where `$` starts a formula anew."""
-    depth = 0
-    for index in range(len(tokens) - 1, max(0, len(tokens) - 500), -1):
-        depth += (tokens[index].string == "}") - (tokens[index].string == "{")
-        if depth < 0:
-            if re.search(r"text|box|\\tag", tokens[index - 1].string):
-                return True
-            depth = 0
-    return False
 
 
 def _between(first: Token, last: Token) -> Place | None:

@@ -28,8 +28,8 @@ def choose_branch(opening: Token, stream: Stream, macros: Macros, in_math: bool)
         if token.string == r"\fi" and depth == 0:
             if holds is None and in_math:
                 raise TexError(f"the condition of `{opening.string}` cannot be decided")
-            first, second = taken[:otherwise], taken[otherwise:][1:] if otherwise is not None else []
-            first, second = _without_last_expandafter(first), _without_last_expandafter(second)
+            first = _without_last_expandafter(taken[:otherwise])
+            second = _without_last_expandafter([] if otherwise is None else taken[otherwise + 1 :])
             return first + second if holds is None else first if holds else second
         if token.string == r"\else" and depth == 0:
             otherwise = len(taken)

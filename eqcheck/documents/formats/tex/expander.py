@@ -50,7 +50,9 @@ class Expander:
         self.define(Text(ALWAYS))
 
     def stream(self, text: Text, in_package: bool = False) -> Stream:
-        return Stream(tokenize(text, in_package), self._allowance)
+        tokens = tokenize(text, in_package)
+        self._allowance.left += len(tokens)
+        return Stream(tokens, self._allowance)
 
     def define(self, text: Text) -> None:
         """Carry out the definitions in the text, and ignore the rest."""
@@ -77,16 +79,19 @@ class Expander:
     def next(self, stream: Stream, in_math: bool) -> Token | None:
         """The next token that does not expand. After a `TexError` the stream has moved on, and can be read further."""
         while (token := stream.pop()) is not None:
-            if not token.is_command:
-                return token
             try:
-                replacement = self._replace(token, stream, in_math)
+                replacement = self._replace(token, stream, in_math) if token.is_command else None
             except Runaway:
                 raise
             except TexError as error:
                 raise TexError(f"in `{(*token.callers, token.string)[0]}`, {error}") from None
             if replacement is None:
+                if in_math:
+                    _count_argument(token, stream.awaited)
                 return token
+            # In `\frac\x\y` each macro is one argument, however many tokens it stands for.
+            if in_math and stream.awaited[-1] and sum(not part.is_blank for part in replacement) > 1:
+                replacement = [token.spelled("{"), *replacement, token.spelled("}")]
             stream.push(replacement)
         return None
 
@@ -140,25 +145,7 @@ class Expander:
             return [stream.argument() for _ in range(4)][0]  # noqa: RUF015
         if name in _BOXES:
             return _unboxed(token, stream)
-        if name in _ARGUMENT_COUNTS:
-            self._brace_arguments(stream, _ARGUMENT_COUNTS[name])
         return None
-
-    def _brace_arguments(self, stream: Stream, count: int) -> None:
-        """In `\\frac\\x\\y` each macro is one argument, however many tokens it stands for."""
-        taken: list[Token] = []
-        with suppress(TexError):
-            for remaining in reversed(range(count)):
-                following = stream.upcoming()
-                macro = self.macros.get(following.string) if following else None
-                if following is None or (macro is None and not remaining):
-                    break
-                taken.append(first := stream.single())
-                if first.string == "{":
-                    taken += [*stream.until(("}",)), stream.last or first]
-                elif macro is not None and not macro.parameters:
-                    taken[-1:] = [first.spelled("{"), first, first.spelled("}")]
-        stream.push(taken)
 
     def _expand_after(self, token: Token, stream: Stream) -> list[Token]:
         held = [stream.single()]
@@ -201,13 +188,25 @@ class Expander:
         return []
 
 
+def _count_argument(token: Token, awaited: list[int]) -> None:
+    name = token.string
+    if name == "}":
+        del awaited[max(1, len(awaited) - 1) :]
+    elif awaited[-1] and not token.is_blank:
+        awaited[-1] = max(0, awaited[-1] - (len(name) if name.isalpha() else 1))
+    if name == "{":
+        awaited.append(0)
+    elif name in _ARGUMENT_COUNTS:
+        awaited[-1] += _ARGUMENT_COUNTS[name]
+
+
 def _letters(first: str, last: str) -> str:
     return ascii_letters[ascii_letters.index(first) : ascii_letters.index(last) + 1]
 
 
 def _unboxed(box: Token, stream: Stream) -> list[Token] | None:
     """`\\mbox{$x$}` is `{x}`, and `\\mbox{\\boldmath $x$}` is `\\boldsymbol{x}`."""
-    if (following := stream.upcoming()) is None or following.string != "{":
+    if not re.match(r"\{[{\s]*(?:\\boldmath|\$)", spelling(stream.ahead(5))):
         return None
     opening = stream.single()
     inside = stream.until(("}",))

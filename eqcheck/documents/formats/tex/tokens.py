@@ -11,7 +11,7 @@ from eqcheck.documents.text import Place, Text
 from eqcheck.symbolic.errors import Span
 
 MAX_REREAD_TOKENS = 2_000_000
-"""How many tokens the macros of one document may produce or pass on, in all."""
+"""How many tokens the macros of one document may produce or pass on, beyond as many as its files hold."""
 
 DIRECTIVE = re.compile(r"%+[ \t]*eqcheck[ \t]*:")
 VERBATIM = r"[BL]?[Vv]erbatim\*?|lstlisting|minted|comment|filecontents\*?|alltt|S(?:input|output)|CodeChunk"
@@ -141,6 +141,8 @@ class Stream:
         self._allowance = allowance
         self.last: Token | None = None
         """The token taken last."""
+        self.awaited = [0]
+        """For each open group of a formula, how many arguments its last `\\frac` or the like still lacks."""
 
     def __len__(self) -> int:
         return len(self._stack)
@@ -157,6 +159,9 @@ class Stream:
 
     def close(self) -> None:
         self._stack.clear()
+
+    def ahead(self, count: int) -> list[Token]:
+        return self._stack[: -count - 1 : -1]
 
     def upcoming(self) -> Token | None:
         """The next token that is not a blank within the paragraph. It stays in the stream."""
