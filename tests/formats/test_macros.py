@@ -27,6 +27,7 @@ EXPANSIONS = [
         r"\frac\s\t + \sqrt\s + \frac1\t + \frac{1}\t",
         r"\frac{a+b}{c+d} + \sqrt{a+b} + \frac1{c+d} + \frac{1}{c+d}",
     ),
+    (r"\def\s{ab}", r"\frac\s c", r"\frac{ab} c"),
     (r"\newcommand{\bv}[1]{\mbox{\boldmath $#1$}}", r"\bv{\mu}", r"\boldsymbol{\mu}"),
     (r"\newcommand{\R}{\ensuremath{\mathbb{R}}\xspace}", r"x \in \R", r"x \in \mathbb{R}"),
     (r"\def\make#1#2{\def#1##1{#2(##1)}}\make\f g", r"\f{x}", "g(x)"),

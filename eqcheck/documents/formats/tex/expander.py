@@ -90,7 +90,7 @@ class Expander:
                     _count_argument(token, stream.awaited)
                 return token
             # In `\frac\x\y` each macro is one argument, however many tokens it stands for.
-            if in_math and stream.awaited[-1] and sum(not part.is_blank for part in replacement) > 1:
+            if in_math and stream.awaited[-1] and sum(map(_width, replacement)) > 1:
                 replacement = [token.spelled("{"), *replacement, token.spelled("}")]
             stream.push(replacement)
         return None
@@ -188,12 +188,17 @@ class Expander:
         return []
 
 
+def _width(token: Token) -> int:
+    """How many arguments the token could serve as."""
+    return 0 if token.is_blank else len(token.string) if token.string.isalpha() else 1
+
+
 def _count_argument(token: Token, awaited: list[int]) -> None:
     name = token.string
     if name == "}":
         del awaited[max(1, len(awaited) - 1) :]
-    elif awaited[-1] and not token.is_blank:
-        awaited[-1] = max(0, awaited[-1] - (len(name) if name.isalpha() else 1))
+    elif awaited[-1]:
+        awaited[-1] = max(0, awaited[-1] - _width(token))
     if name == "{":
         awaited.append(0)
     elif name in _ARGUMENT_COUNTS:
