@@ -1,0 +1,51 @@
+"""`eqcheck.quadrature`: an integral's value at given parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from eqcheck.numeric.at import point_from
+from eqcheck.numeric.evaluation import Undefined
+from eqcheck.numeric.evaluation.evaluator import is_endless
+from eqcheck.numeric.quadrature import Integral, integrate
+from eqcheck.numeric.quadrature.task import Engine, Progress
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import InputError, Unsupported
+from eqcheck.symbolic.problem import Assumption, Kernel
+from eqcheck.symbolic.reading import read_kernel
+from eqcheck.symbolic.tree.nodes import Range, Relation
+
+
+def quadrature(
+    kernel: Any,
+    over: str | Sequence[str],
+    let: str | Sequence[str] = (),
+    at: Mapping[str, Any] | None = None,
+    digits: int | None = 30,
+    timeout: float | None = 60,
+    engine: Engine = "eqcheck",
+    progress: Progress | None = None,
+) -> Integral:
+    """The integral, or the sum, of a kernel, with `error <= 10**-digits * |value|`.
+
+    `digits=None` samples what has more than two variables, and `engine="mpmath"` gives a second opinion.
+    `progress(fraction, stage)` is called now and then. Raises `Divergent`, `NotConverged` or `InputError`.
+    """
+    deadline = Deadline.after(timeout)
+    problem = _without_reversed_intervals(read_kernel(kernel, over, let))
+    try:
+        return integrate(problem, point_from(at, problem.givens), digits, deadline, engine, progress)
+    except (Undefined, Unsupported) as error:
+        raise InputError(str(error)) from None
+
+
+def _without_reversed_intervals(kernel: Kernel) -> Kernel:
+    """A declared interval is empty where its ends are the wrong way round, unlike the limits of an integral sign."""
+    ordered = [
+        Assumption(Relation("<=", over.within.lower, over.within.upper), over.family)
+        for over in kernel.over
+        if isinstance(over.within, Range) and not is_endless(over.within)
+    ]
+    return replace(kernel, region=(*kernel.region, *ordered))

@@ -1,0 +1,69 @@
+"""The lattice rule for a log-density that is a NumPy function instead of a formula.
+
+Nothing is known of it but float64 samples, so its peaks are those that the starts climb to.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from flint import arb
+
+from eqcheck.numeric.evaluation import to_mpmath
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature.program.balls import Ball
+from eqcheck.numeric.quadrature.program.intervals import ROUNDING
+from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.result import Integral
+from eqcheck.numeric.quadrature.rules import peaks
+from eqcheck.numeric.quadrature.rules.grids import Survey
+from eqcheck.numeric.quadrature.rules.lattice import integrate_peaks
+from eqcheck.numeric.quadrature.rules.mesh import Unresolved
+from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak
+from eqcheck.numeric.quadrature.task import Task
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import NotConverged, OutOfTime
+
+LogDensity: TypeAlias = Callable[[Array], Array]
+"""From points, one a row, to one number for each. NaN counts as a negligible value."""
+_NEGLIGIBLE = 60
+_ROUNDINGS = 16
+
+
+def _as_logs(log_density: LogDensity) -> Logs:
+    def logs(points: Array) -> Array:
+        values = log_density(np.ascontiguousarray(points.T))
+        return np.stack([np.where(np.isnan(values), -np.inf, values), np.ones(len(values))])
+
+    return logs
+
+
+def find_peaks(log_density: LogDensity, starts: Array, deadline: Deadline, frame: Array | None = None) -> list[Peak]:
+    """Those that the starts, one a row, climb to, the heaviest first. `frame` is a guess of their shape."""
+    found = peaks.find_peaks(_as_logs(log_density), np.atleast_2d(np.asarray(starts, dtype=float)), deadline, frame)
+    return [peak for peak in found if peak.log_mass > found[0].log_mass - _NEGLIGIBLE]
+
+
+def _sum_in_float64(found: Survey, task: Task) -> tuple[Ball, float]:
+    total = float(found.values.sum())
+    return arb(total, total * _ROUNDINGS * ROUNDING * (4 + abs(found.shift))), float(found.values[found.rim].sum())
+
+
+def log_integral(log_density: LogDensity, around: Sequence[Peak], digits: int, deadline: Deadline) -> Integral:
+    """The logarithm of the integral over R^n, for n from 1 to 5, with an absolute error of at most `10 ** -digits`."""
+    task = Task(digits, deadline)
+    try:
+        found = integrate_peaks(_as_logs(log_density), _sum_in_float64, around, task, lambda surveys, floor: [])
+    except (Unresolved, OutOfTime) as error:
+        raise NotConverged(str(error)) from None
+    with ball_precision(task.bits):
+        ball = found.value.log()
+    if not ball.is_finite():
+        raise NotConverged(found.trouble or "the integral cannot be told from 0")
+    result = Integral(to_mpmath(ball), to_mpmath(ball.rad()), f"{'; '.join(found.methods)}; the error is an estimate")
+    if found.trouble or not ball.rad() <= math.exp(-task.depth):
+        raise NotConverged(f"{digits} digits were not reached: {found.trouble or 'float64 has too few'}", result)
+    return result

@@ -1,0 +1,191 @@
+"""Running a schedule on NumPy arrays of any floating-point format."""
+
+from __future__ import annotations
+
+import importlib
+import math
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+
+import numpy as np
+from flint import arb
+
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature.program import balls
+from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
+from eqcheck.numeric.quadrature.program.rational import exact
+from eqcheck.numeric.quadrature.program.schedule import Array, Batch, Schedule, pairwise
+from eqcheck.numeric.quadrature.program.terms import Rational
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.functions import FUNCTIONS
+
+_TRUSTED_IN_SCIPY = frozenset({"gamma", "erf", "erfc", "erfinv", "besseli", "besselk", "besselj"})
+"""SciPy's other functions lose every digit for some arguments, so balls stand in for them."""
+_BALL_BITS = (80, 320, 1280)
+
+
+def _log_abs(values: Array) -> Array:
+    return np.log(np.abs(values))
+
+
+def log_subtract(left: Array, right: Array) -> Array:
+    gap = np.abs(left - right)
+    return np.maximum(left, right) + np.where(gap < 1, np.log(-np.expm1(-gap)), np.log1p(-np.exp(-gap)))
+
+
+def _log_erfc(values: Array) -> Array:
+    from scipy.special import log_ndtr
+
+    return log_ndtr(-math.sqrt(2) * values) + math.log(2)
+
+
+def _log_gamma(values: Array) -> Array:
+    from scipy.special import gammaln
+
+    return gammaln(values)
+
+
+_ANY_FORMAT: Mapping[str, Callable[..., Array]] = {
+    "choose": lambda switch, below, at, above: np.where(switch > 0, above, np.where(switch < 0, below, at)),
+    "log_abs": _log_abs,
+}
+_FLOAT64: Mapping[str, Callable[..., Array]] = {
+    "cospi": lambda values: np.cos(np.pi * np.fmod(values, 2)),
+    "log_add": np.logaddexp,
+    "log_subtract": log_subtract,
+    "log_compare": lambda left, right: np.sign(left - right),
+    "log_step": lambda values: np.where(values > 0, 0.0, -np.inf),
+    "log_sinh": lambda values: np.abs(values) + np.log(-np.expm1(-2 * np.abs(values)) / 2),
+    "log_gamma": _log_gamma,
+    "gamma_sign": lambda values: np.where((values < 0) & (np.floor(values) % 2 == 1), -1.0, 1.0),
+    balls.LOG_OF + "erfc": _log_erfc,
+}
+
+
+def is_elementary(op: str) -> bool:
+    """Whether NumPy has it in every format."""
+    if op in FUNCTIONS:
+        return (FUNCTIONS[op].array or "").startswith("numpy.")
+    return op in _ANY_FORMAT or op in ("sum", "product", "power")
+
+
+def _through_balls(op: str, deadline: Deadline, *args: Array) -> Array:
+    ball = balls.function(op)
+    values = np.full(args[0].size, np.nan)
+    points = list(zip(*(arg.ravel().tolist() for arg in args), strict=True))
+    pending = [place for place, point in enumerate(points) if all(map(math.isfinite, point))]
+    for bits in _BALL_BITS:
+        unsettled = []
+        for place in pending:
+            deadline.check()
+            with ball_precision(bits):
+                found = ball(*map(arb, points[place]))
+            if found.rel_accuracy_bits() >= 53 or (op.startswith(balls.LOG_OF) and found.rad() < 1e-17):
+                values[place] = float(found)
+            else:
+                unsettled.append(place)
+        pending = unsettled
+    return values.reshape(args[0].shape)
+
+
+@cache
+def _from_library(name: str) -> Callable[..., Array]:
+    module, _, attribute = (FUNCTIONS[name].array or "").rpartition(".")
+    found: Callable[..., Array] = getattr(importlib.import_module(module), attribute)
+    return found
+
+
+def function(op: str, deadline: Deadline) -> Callable[..., Array]:
+    """On float64 arrays; and on finer ones too if it `is_elementary`."""
+    if own := _ANY_FORMAT.get(op) or _FLOAT64.get(op):
+        return own
+    name = op.removeprefix(balls.LOG_OF)
+    if not is_elementary(op) and name not in _TRUSTED_IN_SCIPY:
+        return partial(_through_balls, op, deadline)
+    if name == op:
+        return _from_library(name)
+
+    def logarithm(*args: Array) -> Array:
+        values = _log_abs(_from_library(name)(*args))
+        lost = ~(np.abs(values) < 650)
+        values[lost] = _through_balls(op, deadline, *(arg[lost] for arg in args))
+        return values
+
+    return logarithm
+
+
+def whole_power(base: Array, count: int) -> Array:
+    if count == 1:
+        return base
+    half = whole_power(base, count // 2)
+    return half * half * base if count % 2 else half * half
+
+
+def rationals(values: list[Rational], form: Format) -> Array:
+    with ball_precision(balls.CONSTANT_BITS):
+        return form.of_balls([arb(exact(value)) for value in values])
+
+
+def weights_of(batch: Batch, form: Format) -> Array:
+    flat = [weight for row in batch.weights for weight in row]
+    ordinary = form is DOUBLE and all(abs(w.numerator.bit_length() - w.denominator.bit_length()) < 999 for w in flat)
+    return (np.array(flat, dtype=float) if ordinary else rationals(flat, form)).reshape(*batch.args.shape, 1)
+
+
+def power(exponent: Rational, form: Format) -> Callable[[Array], Array]:
+    count = abs(exponent.numerator)
+    if exponent.denominator > 2 or count > 16:
+        rounded = rationals([exponent], form)
+        return lambda base: np.power(base, rounded)
+
+    def raised(base: Array) -> Array:
+        result = whole_power(np.sqrt(base) if exponent.denominator == 2 else base, count)
+        return result if exponent > 0 else np.reciprocal(result)
+
+    return raised
+
+
+def _operation(batch: Batch, form: Format, deadline: Deadline) -> Callable[[Array], Array]:
+    if batch.op == "product":
+        return partial(pairwise, np.multiply)
+    if batch.op == "power":
+        raised = power(batch.exponent, form)
+        return lambda args: raised(args[:, 0])
+    if batch.op != "sum":
+        call = function(batch.op, deadline)
+        return lambda args: call(*args.swapaxes(0, 1))
+    weights = weights_of(batch, form)
+    scaled = np.array([[weight != 1 for weight in row] for row in batch.weights])
+
+    def add(args: Array) -> Array:
+        # A product of quadruples costs far more than skipping it.
+        if form.bits < 100:
+            args *= weights
+        elif scaled.any():
+            args[scaled] *= weights[scaled]
+        return pairwise(np.add, args)
+
+    return add
+
+
+class ArrayProgram:
+    def __init__(self, plan: Schedule, form: Format, deadline: Deadline) -> None:
+        self.plan, self.form, self.deadline = plan, form, deadline
+        with np.errstate(all="ignore"):
+            self.constants = form.of_balls(plan.constants)[:, None]
+            self.operations = [_operation(batch, form, deadline) for batch in plan.batches]
+
+    def run(self, points: Array) -> Array:
+        """From a row for each variable to a row for each output."""
+        plan, count = self.plan, points.shape[1]
+        result = np.empty((len(plan.outputs), count), dtype=self.form.dtype)
+        with np.errstate(all="ignore"):
+            for chunk in plan.chunks(count):
+                self.deadline.check()
+                rows = np.empty((plan.height, chunk.stop - chunk.start), dtype=self.form.dtype)
+                rows[: plan.dimension] = points[:, chunk]
+                rows[plan.dimension : plan.dimension + len(self.constants)] = self.constants
+                for batch, operation in zip(plan.batches, self.operations, strict=True):
+                    rows[batch.rows] = operation(rows[batch.args])
+                result[:, chunk] = rows[list(plan.outputs)]
+        return result

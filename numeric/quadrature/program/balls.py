@@ -1,0 +1,170 @@
+"""Terms in python-flint's ball arithmetic, which knows its own error and has no limit of range or precision."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from flint import arb
+
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature.program.rational import exact
+from eqcheck.numeric.quadrature.program.terms import Rational, Term
+from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.symbolic.deadline import NEVER, Deadline
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+
+Ball: TypeAlias = Any
+CONSTANT_BITS = 128
+"""Enough for the finest floating-point format."""
+_DOUBLINGS = 6
+_FAR_BELOW = -(2**400)
+"""Stands for the logarithm of 0, as balls have no use for infinities."""
+
+
+def _choose(switch: Ball, below: Ball, at: Ball, above: Ball) -> Ball:
+    if switch.is_zero():
+        return at
+    return above if switch > 0 else below if switch < 0 else below.union(at).union(above)
+
+
+def _log_add(left: Ball, right: Ball) -> Ball:
+    if left.mid() < right.mid():
+        left, right = right, left
+    return left + (right - left).exp().log1p()
+
+
+def _log_subtract(left: Ball, right: Ball) -> Ball:
+    if left.mid() < right.mid():
+        left, right = right, left
+    return left + (-(right - left).expm1()).log()
+
+
+def _log_abs(value: Ball) -> Ball:
+    return arb(_FAR_BELOW) if value.is_zero() else abs(value).log()
+
+
+def _log_sinh(value: Ball) -> Ball:
+    return abs(value) + _log_abs((-2 * abs(value)).expm1() / 2)
+
+
+def _log_gamma(value: Ball) -> Ball:
+    return value.lgamma() if value > 0 else -_log_abs(value.rgamma())
+
+
+_OWN: Mapping[str, Callable[..., Ball]] = {
+    "choose": _choose,
+    "cospi": arb.cos_pi,
+    "rgamma": arb.rgamma,
+    "log_add": _log_add,
+    "log_subtract": _log_subtract,
+    "log_compare": lambda left, right: (left - right).sgn(),
+    "log_abs": _log_abs,
+    "log_step": lambda value: _choose(value, arb(_FAR_BELOW), arb(_FAR_BELOW), arb(0)),
+    "gamma_sign": lambda value: arb(1) if value > 0 else value.rgamma().sgn(),
+    "log_sinh": _log_sinh,
+    "log_gamma": _log_gamma,
+}
+LOG_OF = "log of "
+"""Before the name of a function of the table: the logarithm of its absolute value."""
+
+
+def function(op: str) -> Callable[..., Ball]:
+    if op in _OWN:
+        return _OWN[op]
+    if op.startswith(LOG_OF):
+        inner = function(op.removeprefix(LOG_OF))
+        return lambda *args: _log_abs(inner(*args))
+    row = FUNCTIONS[op]
+    ball, largest = row.ball, row.largest
+    if ball is None:
+        raise Unsupported(f"{op} cannot be evaluated")
+    if largest is None:
+        return ball
+    # Large parameters, unlike a large last argument, can take python-flint hours.
+    limited = slice(max(1, row.arity - 1))
+    return lambda *args: ball(*args) if all(abs(arg) <= largest for arg in args[limited]) else arb.nan()
+
+
+def _power(values: Sequence[Ball], exponent: Rational) -> Sequence[Ball]:
+    if exponent == 1:
+        return values
+    if exponent == 2:
+        return list(map(operator.mul, values, values))
+    if exponent.denominator == 1 and exponent > 0:
+        # python-flint has no power of a ball around 0.
+        return [arb(0, x.abs_upper() ** int(exponent)) if x.contains(0) else x ** int(exponent) for x in values]
+    power = exact(exponent)
+    return [x**power for x in values]
+
+
+def _step(term: Term, args: Sequence[Sequence[Ball]]) -> Sequence[Ball]:
+    match term.op:
+        case "number":
+            return [arb(exact(term.data))]
+        case "pi":
+            return [arb.pi()]
+        case "undefined":
+            return [arb.nan()]
+        case "computed":
+            return [term.data()]
+        case "sum":
+            result = [arb(exact(term.data[0]))] * len(args[0])
+            for values, weight in zip(args, term.data[1], strict=True):
+                if abs(weight) != 1:
+                    values = list(map(arb(exact(abs(weight))).__mul__, values))
+                result = list(map(operator.add if weight > 0 else operator.sub, result, values))
+            return result
+        case "product":
+            powers = map(_power, args, term.data)
+            result = list(next(powers))
+            for values in powers:
+                result = list(map(operator.mul, result, values))
+            return result
+        case _:
+            return list(map(function(term.op), *args))
+
+
+class BallProgram:
+    """Run it inside `ball_precision`."""
+
+    def __init__(self, *outputs: Term) -> None:
+        self.outputs = outputs
+        self.order = in_order(*outputs)
+
+    def run(self, inputs: Mapping[Term, Sequence[Ball]], deadline: Deadline = NEVER) -> list[Sequence[Ball]]:
+        """The values of each output, from those of each variable."""
+        count = max(map(len, inputs.values()), default=1)
+        values = dict(inputs)
+
+        def column(term: Term) -> Sequence[Ball]:
+            return values[term] if term.variables else [values[term][0]] * count
+
+        for term in self.order:
+            if term not in values:
+                deadline.check()
+                values[term] = _step(term, [column(arg) if term.variables else values[arg] for arg in term.args])
+        return [column(output) for output in self.outputs]
+
+
+def constants(terms: Sequence[Term], bits: int, deadline: Deadline = NEVER) -> list[Ball]:
+    """Terms without variables, each to `bits` if up to 32 times the precision achieves that."""
+    found: dict[Term, Ball] = {}
+    pending = list(terms)
+    for doubling in range(_DOUBLINGS):
+        with ball_precision((bits + 24) << doubling):
+            found.update(zip(pending, [values[0] for values in BallProgram(*pending).run({}, deadline)], strict=True))
+        pending = [term for term in pending if found[term].rel_accuracy_bits() < bits]
+        if not pending:
+            break
+    return [found[term] for term in terms]
+
+
+def sign_of(constant: Term) -> int:
+    """0 also where some 600 digits cannot tell it from 0."""
+    if constant.op == "number":
+        return constant.sign
+    (ball,) = constants([constant], 40)
+    return int(ball > 0) - int(ball < 0)

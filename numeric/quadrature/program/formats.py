@@ -1,0 +1,80 @@
+"""The floating-point formats, from the cheapest to the finest, and the way between each and balls."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from flint import arb
+
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, Ball
+from eqcheck.numeric.quadrature.program.schedule import Array
+
+_PIECES = 3
+_MOST_SHIFT = 30_000
+
+
+@dataclass(frozen=True)
+class Format:
+    dtype: Any
+    bits: int
+    """Of the significand. Balls take any number."""
+
+    @property
+    def is_ball(self) -> bool:
+        return self.dtype is object
+
+    def of_floats(self, values: Array) -> Array:
+        """Exactly."""
+        values = np.asarray(values, dtype=float)
+        return np.frompyfunc(arb, 1, 1)(values) if self.is_ball else values.astype(self.dtype)
+
+    def of_balls(self, balls: Sequence[Ball]) -> Array:
+        """Rounded midpoints; NaN for a ball that is too wide for that to mean anything."""
+        if self.is_ball:
+            return np.array(balls, dtype=object)
+        pieces, shifts = np.zeros((_PIECES, len(balls))), np.zeros(len(balls), dtype=np.int32)
+        with ball_precision(CONSTANT_BITS + 64):
+            for place, ball in enumerate(balls):
+                rest = ball.mid()
+                if ball.rel_accuracy_bits() < self.bits and not ball.rad() < 1e-300:
+                    rest = arb.nan()
+                elif not 1e-200 < abs(float(rest)) < 1e200:
+                    mantissa, exponent = rest.man_exp()
+                    shifts[place] = max(-_MOST_SHIFT, min(_MOST_SHIFT, int(exponent) + mantissa.bit_length()))
+                    rest = arb((mantissa, -mantissa.bit_length()))
+                for piece in pieces[: math.ceil(self.bits / 53)]:
+                    piece[place] = leading = float(rest)
+                    rest -= leading
+        high, middle, low = pieces.astype(self.dtype)
+        return np.ldexp(low + middle + high, shifts) if shifts.any() else low + middle + high
+
+    def to_balls(self, values: Array) -> list[Ball]:
+        """For values within the range of float64."""
+        pieces = []
+        for _ in range(math.ceil(self.bits / 53)):
+            leading = values.astype(float)
+            pieces.append(leading.tolist())
+            values = values - leading.astype(self.dtype)
+        return [sum(rest, arb(first)) for first, *rest in zip(*pieces, strict=True)]
+
+
+DOUBLE = Format(np.dtype(float), 53)
+
+
+def balls(bits: int) -> Format:
+    return Format(object, bits)
+
+
+@cache
+def finer_formats() -> tuple[Format, ...]:
+    """The x87 format where the processor has it, and quadruple precision."""
+    from numpy_quaddtype import QuadPrecDType
+
+    quadruple = Format(QuadPrecDType(), 113)
+    return (Format(np.dtype(np.longdouble), 64), quadruple) if np.finfo(np.longdouble).nmant == 63 else (quadruple,)

@@ -1,0 +1,288 @@
+"""A smooth piece on all of R^n, evaluated at each point in the cheapest arithmetic that is good enough there.
+
+Float64 intervals give every point's value and rounding error. The points whose errors the sum cannot afford are
+evaluated again, in extended or quadruple precision or in balls.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from flint import arb
+
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature.program import formats
+from eqcheck.numeric.quadrature.program.arrays import ArrayProgram, is_elementary
+from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
+from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
+from eqcheck.numeric.quadrature.program.intervals import ROUNDING, IntervalProgram
+from eqcheck.numeric.quadrature.program.logarithm import log_form, plain_form, split_exponential
+from eqcheck.numeric.quadrature.program.schedule import Array, Schedule, schedule
+from eqcheck.numeric.quadrature.program.terms import Term
+from eqcheck.symbolic.deadline import Deadline
+
+_LINEAR_WIDTH = 1e-3
+"""Below this relative width, an interval shrinks in proportion to the rounding unit."""
+_SUMMATION_ROUNDINGS = 24
+_MOST_EXTRA_BITS = 8192
+_BALLS_AT_A_TIME = 100_000
+_RUN = 64
+
+
+class Unevaluable(Exception):
+    """No precision gives the integrand a value at this point."""
+
+    def __init__(self, point: Sequence[float]) -> None:
+        super().__init__()
+        self.point = point
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """The points and weights of a rule."""
+
+    boxes: Array
+    """For each coordinate, a lower and an upper bound of each point."""
+    weights: Array
+    exact: Callable[[Format, Array], tuple[Array, Array]]
+    """The coordinates and weights of the chosen points, in a finer format."""
+
+
+def cloud_at(points: Array) -> Cloud:
+    """Points that float64 holds exactly, each with weight 1."""
+    weights = np.ones(points.shape[1])
+    return Cloud(
+        np.stack([points, points], axis=1),
+        weights,
+        lambda form, chosen: (form.of_floats(points[:, chosen]), form.of_floats(weights[chosen])),
+    )
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """Bounds of log |f| at points or over cells. `sign` is 0 where it is not known."""
+
+    low: Array
+    high: Array
+    sign: Array
+    rough: Array
+
+    @staticmethod
+    def between(low: Array, high: Array, sign: Array, rough: Array) -> Enclosure:
+        known = np.where(sign[0] > 0, 1.0, np.where(sign[1] < 0, -1.0, 0.0))
+        unknown = np.isnan(high)
+        return Enclosure(np.where(np.isnan(low) | unknown, -np.inf, low), np.where(unknown, np.inf, high), known, rough)
+
+    @property
+    def width(self) -> Array:
+        """The relative error, up to 2."""
+        return np.where(self.sign == 0, 2.0, np.fmin(self.high - self.low, 2.0))
+
+
+@dataclass(frozen=True)
+class Totals:
+    """In units of `exp(shift)`: each group's weighted sum, its rounding error as its radius, and its absolute sum."""
+
+    sums: list[Ball]
+    masses: Array
+
+
+class Integrand:
+    def __init__(self, body: Term, variables: Sequence[Term], deadline: Deadline) -> None:
+        self.body, self.variables, self.deadline = body, tuple(variables), deadline
+        self._finer: dict[int, ArrayProgram] = {}
+
+    @cached_property
+    def log_terms(self) -> tuple[Term, Term]:
+        return log_form(self.body, self.deadline)
+
+    @cached_property
+    def log_plan(self) -> Schedule:
+        return schedule(self.log_terms, self.variables, self.deadline)
+
+    @cached_property
+    def _plain_plan(self) -> Schedule:
+        return schedule(plain_form(self.body), self.variables, self.deadline)
+
+    @cached_property
+    def _log_floats(self) -> ArrayProgram:
+        return ArrayProgram(self.log_plan, DOUBLE, self.deadline)
+
+    @cached_property
+    def _log_intervals(self) -> IntervalProgram:
+        return IntervalProgram(self.log_plan, self.deadline)
+
+    @cached_property
+    def _plain_intervals(self) -> IntervalProgram:
+        return IntervalProgram(self._plain_plan, self.deadline)
+
+    @cached_property
+    def _log_balls(self) -> BallProgram:
+        return BallProgram(*self.log_terms)
+
+    @cached_property
+    def _plain_balls(self) -> BallProgram:
+        return BallProgram(*split_exponential(self.body))
+
+    def logs(self, points: Array) -> Array:
+        """log |f| and the sign of f in plain float64, with no word on their errors."""
+        return self._log_floats.run(points)
+
+    def enclose(self, boxes: Array, depth: float | None = None) -> Enclosure:
+        (size, sign), rough = self._log_intervals.run(boxes, depth)
+        return Enclosure.between(size[0], size[1], sign, rough)
+
+    def sharpen(self, cloud: Cloud, chosen: Array, floor: float) -> tuple[Array, Array]:
+        """log |f| and the sign of f at the chosen points, to float64's accuracy unless log |f| is below `floor`."""
+
+        def is_good(_: int, size: Ball, sign: Ball) -> bool:
+            return bool(size < floor or (size.rad() < 1e-13 * max(1.0, 1e-3 * abs(float(size))) and sign != 0))
+
+        found = self._settle(cloud, chosen, 128, [self._log_balls], lambda size, sign: (size, sign), is_good)
+        sizes = np.array([float(size.upper()) for size, _ in found])
+        return np.clip(sizes, -1e300, 1e300), np.array([float(sign) for _, sign in found])
+
+    def _settle(
+        self,
+        cloud: Cloud,
+        chosen: Array,
+        bits: int,
+        programs: Sequence[BallProgram],
+        finish: Callable[[Ball, Ball], tuple[Ball, Ball]],
+        is_good: Callable[[int, Ball, Ball], bool],
+    ) -> list[tuple[Ball, Ball]]:
+        """Try each program, and then the last one at ever higher precision, until every point is good."""
+        with ball_precision(bits + 64):
+            points = [[x.mid() for x in row] for row in cloud.exact(formats.balls(bits + 64), chosen)[0]]
+        found: dict[int, tuple[Ball, Ball]] = {}
+        pending = list(range(len(chosen)))
+        extras = [128 << doubling for doubling in range(0, (_MOST_EXTRA_BITS // 128).bit_length(), 2)]
+        for program, extra in [(program, 0) for program in programs] + [(programs[-1], extra) for extra in extras]:
+            step = max(8, _BALLS_AT_A_TIME * 128 // (len(program.order) + 40) // (bits + extra))
+            for start in range(0, len(pending), step):
+                places = pending[start : start + step]
+                inputs = {x: [row[place] for place in places] for x, row in zip(self.variables, points, strict=True)}
+                with ball_precision(bits + extra):
+                    for place, *values in zip(places, *program.run(inputs, self.deadline), strict=True):
+                        found[place] = finish(*values)
+            pending = [place for place in pending if not is_good(place, *found[place])]
+        for place in pending:
+            if not found[place][0].is_finite():
+                raise Unevaluable([float(row[place]) for row in points])
+        return [found[place] for place in range(len(chosen))]
+
+    def totals(self, cloud: Cloud, starts: Array, shift: float, allowed: float, bits: int) -> Totals:
+        """The groups begin at `starts`. Rounding may cost `exp(shift + allowed)` in all."""
+        with np.errstate(all="ignore"):
+            return self._totals(cloud, starts, shift, allowed, bits)
+
+    def _totals(self, cloud: Cloud, starts: Array, shift: float, allowed: float, bits: int) -> Totals:
+        found, scalable = self._survey(cloud, shift + allowed)
+        sizes = found.high - shift + np.log(cloud.weights)
+        roundings = _SUMMATION_ROUNDINGS + np.fmin(np.abs(found.high - shift), 1000)
+        errors = sizes + np.log(found.width + roundings * ROUNDING)
+        values = found.sign * np.exp(found.high - shift) * cloud.weights
+        groups = np.searchsorted(starts, np.arange(len(values)), side="right") - 1
+        sums, slack = [arb(0)] * len(starts), np.zeros(len(starts))
+        pending = np.ones(len(values), dtype=bool)
+        for form, share in self._formats(pending):
+            scaled = errors + (53 - form.bits) * math.log(2)
+            eligible = np.flatnonzero(pending if form is DOUBLE else pending & scalable)
+            chosen = eligible[_cheapest(scaled[eligible], allowed + math.log(share))]
+            if form is DOUBLE:
+                terms = values[chosen]
+            elif chosen.size:
+                terms = self._finer_values(form, cloud, chosen, shift)
+                # A value that leaves its float64 interval has overflowed on the way.
+                agrees = np.abs(terms.astype(float) - values[chosen]) <= 2 * np.exp(errors[chosen])
+                chosen, terms = chosen[agrees], terms[agrees]
+            if chosen.size:
+                pending[chosen] = False
+                slack += np.bincount(groups[chosen], np.exp(scaled[chosen] - allowed), len(starts))
+                with ball_precision(bits):
+                    for group, part in _sums_by_group(form, terms, groups[chosen]):
+                        sums[group] += part
+        chosen = np.flatnonzero(pending)
+        balls = self._ball_values(cloud, chosen, shift, allowed - math.log(20 * max(1, chosen.size)), bits)
+        values[chosen] = [float(ball) for ball in balls]
+        with ball_precision(bits):
+            for group, ball in zip(groups[chosen].tolist(), balls, strict=True):
+                sums[group] += ball
+            unit = arb(allowed).exp()
+            sums = [part + arb(0, unit * error) for part, error in zip(sums, slack.tolist(), strict=True)]
+        return Totals(sums, np.bincount(groups, np.abs(values), len(starts)))
+
+    def _formats(self, pending: Array) -> Iterator[tuple[Format, float]]:
+        """Each with its share of the rounding allowance, for as long as points are pending."""
+        yield DOUBLE, 0.15 if self._is_elementary else 0.9
+        if self._is_elementary and pending.any():
+            for form in formats.finer_formats():
+                yield form, 0.7 if form.bits > 100 else 0.1
+
+    @cached_property
+    def _is_elementary(self) -> bool:
+        return all(is_elementary(batch.op) for batch in self._plain_plan.batches)
+
+    def _survey(self, cloud: Cloud, allowed: float) -> tuple[Enclosure, Array]:
+        """Bounds at every point, and where they come from the very program that finer formats run."""
+        if not self._is_elementary:
+            return self.enclose(cloud.boxes), np.zeros(len(cloud.weights), dtype=bool)
+        (exponent, amplitude), rough = self._plain_intervals.run(cloud.boxes)
+        logs = np.log(np.abs(amplitude))
+        low, high = exponent[0] + np.minimum(*logs), exponent[1] + np.maximum(*logs)
+        margin = 2 * ROUNDING * np.fmin(np.abs(logs[0]), 1000) * (amplitude[0] != amplitude[1])
+        found = Enclosure.between(low - margin, high + margin, amplitude, rough)
+        scalable = found.width < _LINEAR_WIDTH
+        again = np.flatnonzero(~scalable & (found.high + np.log(cloud.weights) > allowed - 20))
+        if again.size:
+            other = self.enclose(cloud.boxes[..., again])
+            found.low[again], found.high[again], found.sign[again] = other.low, other.high, other.sign
+        return found, scalable
+
+    def _finer_values(self, form: Format, cloud: Cloud, chosen: Array, shift: float) -> Array:
+        if form.bits not in self._finer:
+            self._finer[form.bits] = ArrayProgram(self._plain_plan, form, self.deadline)
+        points, weights = cloud.exact(form, chosen)
+        exponent, amplitude = self._finer[form.bits].run(points)
+        return np.exp(exponent - form.of_floats([shift])) * amplitude * weights
+
+    def _ball_values(self, cloud: Cloud, chosen: Array, shift: float, allowed: float, bits: int) -> list[Ball]:
+        if not chosen.size:
+            return []
+        with ball_precision(bits):
+            weights, limit, offset = cloud.exact(formats.balls(bits), chosen)[1], arb(allowed).exp(), arb(shift)
+        floats = cloud.weights[chosen].tolist()
+
+        def finish(exponent: Ball, amplitude: Ball) -> tuple[Ball, Ball]:
+            return (exponent - offset).exp() * amplitude, amplitude
+
+        def is_good(place: int, value: Ball, _: Ball) -> bool:
+            return bool(value.rad() * floats[place] < limit)
+
+        found = self._settle(cloud, chosen, bits, [self._plain_balls, self._log_balls], finish, is_good)
+        with ball_precision(bits):
+            return [value * weight for (value, _), weight in zip(found, weights, strict=True)]
+
+
+def _cheapest(errors: Array, allowed: float) -> Array:
+    """Which of these log errors to accept, the smallest first, so that their sum stays below `exp(allowed)`."""
+    relative = np.fmin(errors - allowed, 1.0)
+    bins = np.maximum(2 * relative + 100, 0).astype(np.intp)
+    affordable = np.searchsorted(np.cumsum(np.bincount(bins, np.exp(relative))), 1.0)
+    return bins < affordable
+
+
+def _sums_by_group(form: Format, terms: Array, groups: Array) -> Iterator[tuple[int, Ball]]:
+    """Added in short runs, and those again, which keeps the rounding error small."""
+    while True:
+        first = np.ones(len(groups), dtype=bool)
+        first[1:] = groups[1:] != groups[:-1]
+        if first.all():
+            return zip(groups.tolist(), form.to_balls(terms), strict=True)
+        first[::_RUN] |= len(groups) > _RUN * np.count_nonzero(first)
+        starts = np.flatnonzero(first)
+        terms, groups = np.add.reduceat(terms, starts), groups[starts]

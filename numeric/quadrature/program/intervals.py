@@ -1,0 +1,268 @@
+"""Running a schedule on float64 intervals.
+
+Around a point, the width of the result bounds its rounding error. Over a cell, it bounds the kernel between samples.
+An array of intervals has its lower and upper ends along the last axis but one. NaN means that nothing is known.
+Special functions without a rule of their own are taken to be monotone within a cell.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from eqcheck.numeric.quadrature.program import arrays
+from eqcheck.numeric.quadrature.program.balls import LOG_OF
+from eqcheck.numeric.quadrature.program.formats import DOUBLE
+from eqcheck.numeric.quadrature.program.schedule import Array, Batch, Schedule, pairwise
+from eqcheck.numeric.quadrature.program.terms import Rational
+from eqcheck.symbolic.deadline import Deadline
+
+Operation: TypeAlias = Callable[..., Array]
+ROUNDING = 2.0**-53
+SIDES = np.array([[-1.0], [1.0]])
+_HUGE, _TINY = 1e300, 1e-300
+_FLOOR, _CEILING = np.array([[-np.inf], [-_HUGE]]), np.array([[_HUGE], [np.inf]])
+_SPECIAL_ERROR = 500
+"""Roundings allowed to one of SciPy's special functions."""
+_LEAST_OF_GAMMA = (1.4616321449683623, -0.12148629053585)
+_ABRUPT = 24.0
+"""A cell is rough if, within it, one term of a sum changes by a factor of e to this power against another."""
+
+
+def _widened(ends: Array, slack: Array) -> Array:
+    """`slack` is overwritten. An end that has overflowed towards the other one comes back into range."""
+    np.minimum(slack, _HUGE * 1e-10, out=slack)
+    slack += _TINY
+    slack *= SIDES
+    slack += ends
+    return np.maximum(np.minimum(slack, _CEILING, out=slack), _FLOOR, out=slack)
+
+
+def _rounded(ends: Array, roundings: float | Array = 2, least: float = 0) -> Array:
+    slack = np.abs(ends)
+    if least:
+        slack += least
+    slack *= roundings * ROUNDING
+    return _widened(ends, slack)
+
+
+def _pair(lower: Array, upper: Array) -> Array:
+    ends = np.empty((*lower.shape[:-1], 2, lower.shape[-1]))
+    ends[..., 0, :], ends[..., 1, :] = lower, upper
+    return ends
+
+
+def _low(ends: Array) -> Array:
+    return ends[..., 0, :]
+
+
+def _high(ends: Array) -> Array:
+    return ends[..., 1, :]
+
+
+def _hull(*values: Array) -> Array:
+    lower = upper = values[0]
+    for other in values[1:]:
+        lower, upper = np.minimum(lower, other), np.maximum(upper, other)
+    return _pair(lower, upper)
+
+
+def _absolute(x: Array) -> Array:
+    return _pair(np.maximum(np.maximum(_low(x), -_high(x)), 0), np.maximum(-_low(x), _high(x)))
+
+
+def _not_negative(x: Array) -> Array:
+    """For an argument that must not be negative. If all of it is, the upper end stays so, and gives NaN."""
+    return np.maximum(x, [[0], [-np.inf]])
+
+
+def _times(x: Array, y: Array) -> Array:
+    straight, crossed = x * y, x * y[..., ::-1, :]
+    return _hull(_low(straight), _high(straight), _low(crossed), _high(crossed))
+
+
+def _power(exponent: Rational) -> Operation:
+    raised, whole = arrays.power(exponent, DOUBLE), exponent.denominator == 1
+    exactly = exponent.denominator <= 2 and abs(exponent.numerator) <= 16
+
+    def operation(x: Array) -> Array:
+        odd = whole and exponent.numerator % 2
+        x = x if odd else _absolute(x) if whole else _not_negative(x)
+        ends = raised(x)
+        if exponent < 0:
+            ends = ends[..., ::-1, :]
+            if odd:
+                ends = np.where(((_low(x) < 0) & (_high(x) >= 0))[..., None, :], np.inf * SIDES, ends)
+        roundings = 2 * abs(exponent.numerator) - 1 if exactly else 2 + np.abs(np.log(np.abs(ends) + _TINY))
+        return _rounded(ends, roundings) if odd else np.maximum(_rounded(ends, roundings), 0)
+
+    return operation
+
+
+def _wave(call: Operation, period: float, crest: float, x: Array) -> Array:
+    ends = call(x)
+    turns = _rounded(x / period - crest, 4, 1)
+    has_crest = np.floor(_high(turns)) >= _low(turns)
+    has_trough = np.floor(_high(turns) - 0.5) >= _low(turns) - 0.5
+    hull = _hull(_low(ends), _high(ends))
+    ends = _pair(np.where(has_trough, -1, _low(hull)), np.where(has_crest, 1, _high(hull)))
+    return np.where(np.isnan(ends), SIDES, _rounded(ends, 2, 0 if period > 2 else 4))
+
+
+def _tangent(x: Array) -> Array:
+    ends = np.tan(x)
+    has_pole = (_high(x) - _low(x) > 3) | (_high(ends) < _low(ends))
+    return np.where(has_pole[..., None, :], np.inf * SIDES, _rounded(ends))
+
+
+def _choose(switch: Array, below: Array, at: Array, above: Array) -> Array:
+    may = (_low(switch) < 0, (_low(switch) <= 0) & (_high(switch) >= 0), _high(switch) > 0)
+    branches = [np.where(can[..., None, :], x, -np.inf * SIDES) for can, x in zip(may, (below, at, above), strict=True)]
+    ends = _pair(np.minimum.reduce([_low(x) for x in branches]), np.maximum.reduce([_high(x) for x in branches]))
+    return np.where(np.isnan(switch), np.nan, ends)
+
+
+def _difference(left: Array, right: Array) -> Array:
+    return left - right[..., ::-1, :]
+
+
+def _log_add(left: Array, right: Array) -> Array:
+    larger, gap = np.maximum(left, right), np.abs(left - right)
+    extra = np.fmax(np.log1p(np.exp(-gap)), 0)
+    return _widened(larger + extra, (np.abs(larger) + extra * (4 + np.fmin(gap, 800))) * ROUNDING)
+
+
+def _log_subtract(left: Array, right: Array) -> Array:
+    ends, gap = arrays.log_subtract(left, right[..., ::-1, :]), _difference(left, right)
+    ends = np.where(np.isnan(ends), np.maximum(left, right[..., ::-1, :]), ends)
+    hull = _hull(_low(ends), _high(ends))
+    _low(hull)[(_low(gap) <= 0) & (_high(gap) >= 0)] = -np.inf
+    return _rounded(hull, 3, 1)
+
+
+def _may_hold_pole(x: Array) -> Array:
+    return (_low(x) < 0) & (np.floor(_high(x)) >= _low(x))
+
+
+def _log_gamma(call: Operation, x: Array) -> Array:
+    ends = call(x)
+    hull = _hull(_low(ends), _high(ends))
+    place, least = _LEAST_OF_GAMMA
+    _low(hull)[(_low(x) < place) & (_high(x) > place)] = least
+    wild = _may_hold_pole(x) | ((_low(x) < 0) & (_high(x) - _low(x) > 1e-3))
+    return np.where(wild[..., None, :], np.inf * SIDES, _rounded(hull, 8, 1))
+
+
+def _at_corners(batch: Batch, call: Operation, *args: Array) -> Array:
+    choices = [(_low(x), _high(x)) if varies else (_low(x),) for x, varies in zip(args, batch.varying, strict=True)]
+    hull = _hull(*(call(*corner) for corner in itertools.product(*choices)))
+    roundings = 2 if arrays.is_elementary(batch.op) else 16 if "erf" in batch.op else _SPECIAL_ERROR
+    hull = _rounded(hull, roundings, float(batch.op.startswith(LOG_OF)))
+    if batch.op == "besselj":
+        wide = np.maximum.reduce([_high(x) - _low(x) for x in args]) > 1e-3
+        return np.where(wide[..., None, :], _hull(_low(hull), _high(hull), -1.0 + 0 * wide, 1.0 + 0 * wide), hull)
+    return hull
+
+
+_RULES: Mapping[str, Callable[..., Array]] = {
+    "exp": lambda call, x: np.maximum(_rounded(call(x)), 0),
+    "log": lambda call, x: _rounded(call(_not_negative(x))),
+    "log_abs": lambda call, x: _rounded(np.log(_absolute(x))),
+    "log_sinh": lambda call, x: _rounded(call(_absolute(x)), 3, 1),
+    "log_step": lambda call, x: np.maximum(call(x), _FLOOR),
+    "log_add": lambda call, left, right: _log_add(left, right),
+    "log_subtract": lambda call, left, right: _log_subtract(left, right),
+    "log_compare": lambda call, left, right: np.sign(_difference(left, right)),
+    "log_gamma": _log_gamma,
+    "gamma_sign": lambda call, x: np.where(_may_hold_pole(x)[..., None, :], SIDES, call(x)),
+    "abs": lambda call, x: _absolute(x),
+    "sign": lambda call, x: call(x),
+    "floor": lambda call, x: call(x),
+    "cosh": lambda call, x: _rounded(call(_absolute(x))),
+    "sinh": lambda call, x: _rounded(call(x)),
+    "sin": lambda call, x: _wave(call, math.tau, 0.25, x),
+    "cos": lambda call, x: _wave(call, math.tau, 0, x),
+    "cospi": lambda call, x: _wave(call, 2, 0, x),
+    "tan": lambda call, x: _tangent(x),
+    "choose": lambda call, *args: _choose(*args),
+}
+
+
+def _sum(batch: Batch) -> Operation:
+    weights = arrays.weights_of(batch, DOUBLE)
+    # A negative weight takes the ends in the other order.
+    places = 2 * batch.args[..., None] + (np.arange(2) ^ (weights < 0))
+    roundings = np.where(np.abs(weights) == 1, 0, 2) + math.ceil(math.log2(batch.args.shape[1]))
+    scales, errors = weights[..., None], (roundings * ROUNDING)[..., None]
+
+    def operation(rows: Array) -> Array:
+        parts = rows.reshape(-1, rows.shape[-1])[places]
+        parts *= scales
+        ends = pairwise(np.add, parts)
+        return _widened(ends, (np.abs(parts) * errors).sum(axis=1))
+
+    return operation
+
+
+def _operation(batch: Batch, deadline: Deadline) -> Operation:
+    if batch.op == "sum":
+        return _sum(batch)
+    if batch.op == "product":
+        return lambda rows: _rounded(pairwise(_times, rows[batch.args]), batch.args.shape[1] - 1)
+    if batch.op == "power":
+        rule = _power(batch.exponent)
+    else:
+        rule = partial(_RULES.get(batch.op, partial(_at_corners, batch)), arrays.function(batch.op, deadline))
+    columns = list(batch.args.T)
+    return lambda rows: rule(*[rows[column] for column in columns])
+
+
+_TRANSITIONS = frozenset({"exp", "tanh", "erf", "erfc", LOG_OF + "erfc", "atan"})
+
+
+def _is_rough(batch: Batch, rows: Array, depth: float) -> Array:
+    """For each cell, whether something that matters to `depth` e-folds could hide between its corners."""
+    x = rows[batch.args[:, 0]]
+    if batch.op == "choose":
+        return ((_low(x) <= 0) & (_high(x) >= 0)).any(axis=0)
+    if batch.op in ("log_add", "log_subtract"):
+        x = _difference(x, rows[batch.args[:, 1]])
+        # An infinite end is the zero of a polynomial, which hides nothing unless the other end is large.
+        x = np.where(np.abs(x) < _HUGE / 1e10, x, SIDES * _ABRUPT / 2)
+    elif batch.op not in _TRANSITIONS:
+        return ((_low(x) > 1e-200) & (_high(x) > _low(x) * math.exp(_ABRUPT / 3))).any(axis=0)
+    return ((_high(x) - _low(x) > _ABRUPT) & (_low(x) < depth) & (_high(x) > -depth)).any(axis=0)
+
+
+class IntervalProgram:
+    def __init__(self, plan: Schedule, deadline: Deadline) -> None:
+        self.plan, self.deadline = plan, deadline
+        with np.errstate(all="ignore"):
+            middles = DOUBLE.of_balls(plan.constants)[:, None, None] * np.ones((2, 1))
+            inexact = np.array([not ball == float(ball) for ball in plan.constants]).reshape(-1, 1, 1)  # noqa: SIM201
+            self.constants = np.where(inexact, _rounded(middles, 1), middles)
+            self.operations = [_operation(batch, deadline) for batch in plan.batches]
+        watched = _TRANSITIONS | {"log_add", "log_subtract", "log_abs", "log", "choose"}
+        self.watched = [batch for batch in plan.batches if batch.op in watched or batch.exponent < 0]
+
+    def run(self, boxes: Array, depth: float | None = None) -> tuple[Array, Array]:
+        """The intervals of the outputs from those of the variables; and with a `depth`, which boxes are rough."""
+        plan, count = self.plan, boxes.shape[-1]
+        result, rough = np.empty((len(plan.outputs), 2, count)), np.zeros(count, dtype=bool)
+        with np.errstate(all="ignore"):
+            for chunk in plan.chunks(count):
+                self.deadline.check()
+                rows = np.empty((plan.height, 2, chunk.stop - chunk.start))
+                rows[: plan.dimension] = boxes[..., chunk]
+                rows[plan.dimension : plan.dimension + len(self.constants)] = self.constants
+                for batch, operation in zip(plan.batches, self.operations, strict=True):
+                    rows[batch.rows] = operation(rows)
+                result[..., chunk] = rows[list(plan.outputs)]
+                for batch in self.watched if depth is not None else ():
+                    rough[chunk] |= _is_rough(batch, rows, depth or 0.0)
+        return result, rough

@@ -1,0 +1,152 @@
+"""Two ways to write a kernel so that floating point can hold it."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from eqcheck.numeric.quadrature.program.balls import LOG_OF
+from eqcheck.numeric.quadrature.program.terms import (
+    ONE,
+    ZERO,
+    Rational,
+    Term,
+    absolute,
+    apply,
+    choose,
+    combine,
+    factors,
+    log,
+    multiply,
+    number,
+    product,
+    raw,
+    summands,
+    total,
+    with_args,
+)
+from eqcheck.symbolic.deadline import Deadline
+
+_LARGEST_PLAIN_POWER = 8
+_MOST_PLAIN_FACTORS = 40
+_SPECIAL = frozenset({"erfc", "besseli", "besselk", "uppergamma", "hyp1f1", "hyp2f1", "hyperu", "binomial", "hurwitz"})
+_WIDE = _SPECIAL | {"exp", "sinh", "cosh", "gamma", "rgamma"}
+"""The functions whose values easily leave the range of float64."""
+
+
+def split_exponential(kernel: Term) -> tuple[Term, Term]:
+    """(E, A) with kernel = A exp(E)."""
+    coefficient, powers = factors(kernel)
+    exponent = total(base.args[0] for base, _ in powers if base.op == "exp")
+    return exponent, multiply((base, power) for base, power in powers if base.op != "exp") * coefficient
+
+
+def plain_form(kernel: Term) -> tuple[Term, Term]:
+    """(E, A) with kernel = A exp(E), where only a few small powers stay in A. It is the cheap form."""
+    exponent, amplitude = split_exponential(kernel)
+    coefficient, powers = factors(amplitude)
+    logs: list[tuple[Term, Rational]] = [(exponent, 1)]
+    kept: list[tuple[Term, Rational]] = []
+    for base, power in powers:
+        small = power.denominator == 1 and abs(power) <= _LARGEST_PLAIN_POWER and len(powers) <= _MOST_PLAIN_FACTORS
+        if small and base.op not in _WIDE:
+            kept.append((base, power))
+        elif base.op in _WIDE and base.sign > 0:
+            logs.append((_log_of_function(base), power))
+        else:
+            logs.append((raw("log_abs" if power.denominator == 1 else "log", base), power))
+            if power.denominator == 1 and power % 2 and base.sign <= 0:
+                kept.append((raw("sign", base), 1))
+    return combine(logs), multiply(kept) * coefficient
+
+
+def _log_of_function(term: Term) -> Term:
+    if term.op in ("gamma", "rgamma"):
+        return raw("log_gamma", *term.args) * (1 if term.op == "gamma" else -1)
+    return raw(LOG_OF + term.op, *term.args) if term.op in _SPECIAL else raw("log_abs", term)
+
+
+def log_form(kernel: Term, deadline: Deadline) -> tuple[Term, Term]:
+    """(log |kernel|, its sign), with sums of exponentials added as logarithms, so that it holds far into the tails."""
+
+    @cache
+    def is_wide(term: Term) -> bool:
+        if not term.variables:
+            return False
+        if term.op == "product" and any(abs(power) > _LARGEST_PLAIN_POWER for power in term.data):
+            return True
+        return term.op in _WIDE or (term.op in ("sum", "product", "abs", "choose") and any(map(is_wide, term.args)))
+
+    @cache
+    def value(term: Term) -> Term:
+        deadline.check()
+        if not term.variables:
+            return term
+        if term.op == "log" and is_wide(inner := term.args[0]):
+            size, sign = parts(inner)
+            return size if sign is ONE else size + raw("log", sign)
+        args = [value(arg) for arg in term.args]
+        return with_args(term, args) if term.op in ("sum", "product") or not args else raw(term.op, *args)
+
+    @cache
+    def parts(term: Term) -> tuple[Term, Term]:
+        deadline.check()
+        size, sign = _parts(term)
+        return size, number(term.sign) if term.sign else sign
+
+    def _parts(term: Term) -> tuple[Term, Term]:
+        coefficient, powers = factors(term)
+        if not term.variables and term.sign:
+            return log(absolute(term)), ONE
+        if powers and powers != ((term, 1),):
+            return of_product(coefficient, [(*parts(base), power) for base, power in powers])
+        if term.op == "sum" and is_wide(term):
+            return of_sum(term)
+        if term.op == "exp":
+            return value(term.args[0]), ONE
+        if term.op == "abs":
+            return parts(term.args[0])[0], ONE
+        if term.op == "choose":
+            switch = value(term.args[0])
+            sizes, signs = zip(*map(parts, term.args[1:]), strict=True)
+            return choose(switch, *sizes), choose(switch, *signs)
+        if term.op == "binomial" and not ((top := term.args[0]).op == "number" and top.data < 0):
+            bottom = term.args[1]
+            return parts(apply("gamma", top + 1) * apply("rgamma", bottom + 1) * apply("rgamma", top - bottom + 1))
+        plain = value(term)
+        if term.op == "sinh":
+            return raw("log_sinh", *plain.args), raw("sign", *plain.args)
+        if term.op == "cosh":
+            return raw("log_add", plain.args[0], -plain.args[0]) - log(number(2)), ONE
+        if term.op in ("gamma", "rgamma"):
+            return _log_of_function(plain), raw("gamma_sign", *plain.args)
+        return _log_of_function(plain), raw("sign", plain)
+
+    def of_product(coefficient: Rational, powers: list[tuple[Term, Term, Rational]]) -> tuple[Term, Term]:
+        logs = [(size, power) for size, _, power in powers] + [(log(number(abs(coefficient))), 1)]
+        # A root of a negative number must not pass for the root of its absolute value.
+        logs += [(raw("log", sign), 1) for _, sign, power in powers if power.denominator != 1 and sign is not ONE]
+        signs = [sign for _, sign, power in powers if power.denominator == 1 and power % 2]
+        return combine(logs), product(signs) * (1 if coefficient > 0 else -1)
+
+    def of_sum(term: Term) -> tuple[Term, Term]:
+        constant, weighted = summands(term)
+        narrow = combine([(part, weight) for part, weight in weighted if not is_wide(part)], constant)
+        pieces = [part * weight for part, weight in weighted if is_wide(part)] + [narrow] * (narrow is not ZERO)
+        sides: dict[int, list[Term]] = {1: [], -1: []}
+        for size, sign in map(parts, pieces):
+            if sign.op == "number":
+                sides[sign.sign].append(size)
+            else:
+                for side, sizes in sides.items():
+                    sizes.append(size + raw("log_step", sign * side))
+        if not (sides[1] and sides[-1]):
+            return _log_sum(sides[1] or sides[-1]), number(1 if sides[1] else -1)
+        above, below = _log_sum(sides[1]), _log_sum(sides[-1])
+        return raw("log_subtract", above, below), raw("log_compare", above, below)
+
+    return parts(kernel)
+
+
+def _log_sum(sizes: list[Term]) -> Term:
+    half = len(sizes) // 2
+    return raw("log_add", _log_sum(sizes[:half]), _log_sum(sizes[half:])) if half else sizes[0]

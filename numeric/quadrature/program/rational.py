@@ -1,0 +1,249 @@
+"""Terms as polynomials and rational functions of whatever else is in them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq, fmpq_mpoly_ctx
+
+from eqcheck.numeric.quadrature.program.terms import (
+    ONE,
+    ZERO,
+    Rational,
+    Term,
+    combine,
+    factors,
+    multiply,
+    number,
+    summands,
+    total,
+    with_args,
+)
+from eqcheck.numeric.quadrature.program.walk import in_order, rewrite
+from eqcheck.symbolic.deadline import NEVER, Deadline
+
+_MOST_ATOMS = 80
+_MOST_MONOMIALS = 600
+_HIGHEST_POWER = 24
+
+
+class _TooLarge(Exception):
+    pass
+
+
+def coefficients(term: Term, atom: Term, degree: int) -> list[Term] | None:
+    """The term as a polynomial in `atom` of at most that degree, constant first, if no other part shares a variable."""
+    known: dict[Term, list[Term] | None] = {atom: [ZERO, ONE]}
+
+    def visit(part: Term) -> list[Term] | None:
+        if not part.variables & atom.variables:
+            return [part]
+        if part not in known:
+            known[part] = of_sum(part) if part.op == "sum" else of_product(part) if part.op == "product" else None
+        return known[part]
+
+    def of_sum(part: Term) -> list[Term] | None:
+        constant, weighted = summands(part)
+        columns: list[list[tuple[Term, Rational]]] = [[(ONE, constant)]]
+        for inner, weight in weighted:
+            if (found := visit(inner)) is None:
+                return None
+            columns.extend([] for _ in range(len(found) - len(columns)))
+            for column, coefficient in zip(columns, found, strict=False):
+                column.append((coefficient, weight))
+        return [combine(column) for column in columns]
+
+    def of_product(part: Term) -> list[Term] | None:
+        powers = factors(part)[1]
+        result = [multiply((base, power) for base, power in powers if not base.variables & atom.variables)]
+        for base, power in powers:
+            if base.variables & atom.variables:
+                if power.denominator != 1 or not 0 < power <= degree or (found := visit(base)) is None:
+                    return None
+                if len(result) - 1 + power * (len(found) - 1) > degree:
+                    return None
+                for _ in range(int(power)):
+                    result = _convolve(result, found)
+        return result
+
+    found = visit(term)
+    while found and len(found) > 1 and found[-1] is ZERO:
+        found = found[:-1]
+    return found
+
+
+def _convolve(left: Sequence[Term], right: Sequence[Term]) -> list[Term]:
+    return [
+        total(a * right[k - i] for i, a in enumerate(left) if 0 <= k - i < len(right))
+        for k in range(len(left) + len(right) - 1)
+    ]
+
+
+class _Field:
+    """The rational functions of a term's atoms, each a pair of python-flint polynomials."""
+
+    def __init__(self, root: Term) -> None:
+        self.order: list[Term] = []
+        self.atoms: dict[Term, int] = {}
+        self._collect(root, set())
+        self.ring = fmpq_mpoly_ctx.get(("x", max(1, len(self.atoms))), "lex")
+        self.one = self.ring.constant(1)
+        self.values = {atom: (self.ring.gen(index), self.one) for atom, index in self.atoms.items()}
+        for term in self.order:
+            self.values[term] = self._sum(term) if term.op in ("sum", "number") else self._product(term)
+
+    def _collect(self, term: Term, seen: set[Term]) -> None:
+        if term in seen:
+            return
+        seen.add(term)
+        if term.op not in ("sum", "product", "number"):
+            self._add_atom(term)
+            return
+        for base, power in factors(term)[1] if term.op == "product" else ((arg, 1) for arg in term.args):
+            for part, _ in _whole_powers(base, power):
+                self._collect(part, seen) if part is base else self._add_atom(part)
+        self.order.append(term)
+
+    def _add_atom(self, atom: Term) -> None:
+        self.atoms.setdefault(atom, len(self.atoms))
+        if len(self.atoms) > _MOST_ATOMS:
+            raise _TooLarge
+
+    def _sum(self, term: Term) -> tuple[Any, Any]:
+        constant, weighted = summands(term)
+        top, bottom = self.one * exact(constant), self.one
+        for part, weight in weighted:
+            above, below = self.values[part]
+            if below == bottom:
+                top += above * exact(weight)
+            else:
+                shared = bottom.gcd(below)
+                top, bottom = (
+                    top * (below / shared) + above * (bottom / shared) * exact(weight),
+                    bottom * (below / shared),
+                )
+            _check_size(top, bottom)
+        return _reduced(top, bottom)
+
+    def _product(self, term: Term) -> tuple[Any, Any]:
+        if term in self.atoms:
+            return self.values[term]
+        top = bottom = self.one
+        for base, power in factors(term)[1]:
+            for part, count in _whole_powers(base, power):
+                above, below = self.values[part][:: 1 if count > 0 else -1]
+                for _ in range(abs(count)):
+                    top, bottom = top * above, bottom * below
+                    _check_size(top, bottom)
+        return _reduced(top, bottom)
+
+    def term(self, polynomial: Any) -> Term:
+        atoms = list(self.atoms)
+        return combine(
+            (multiply((atom, int(k)) for atom, k in zip(atoms, powers, strict=False) if k), _fraction(weight))
+            for powers, weight in polynomial.terms()
+        )
+
+    def has_whole_root(self, *polynomials: Any) -> bool:
+        """Whether a root is raised high enough to give back what it is the root of."""
+        return any(
+            atom.op == "product" and 1 < atom.data[0].denominator <= polynomial.degrees()[index]
+            for polynomial in polynomials
+            for atom, index in self.atoms.items()
+        )
+
+
+def _whole_powers(base: Term, power: Rational) -> list[tuple[Term, int]]:
+    if abs(power) > _HIGHEST_POWER or power.denominator > _HIGHEST_POWER:
+        return [(base**power, 1)]
+    whole, rest = divmod(power.numerator, power.denominator)
+    return [(base, whole)] * bool(whole) + [(base ** Fraction(1, power.denominator), rest)] * bool(rest)
+
+
+def _check_size(top: Any, bottom: Any) -> None:
+    if len(top) + len(bottom) > _MOST_MONOMIALS:
+        raise _TooLarge
+
+
+def _reduced(top: Any, bottom: Any) -> tuple[Any, Any]:
+    if bottom.is_zero():
+        raise _TooLarge
+    if bottom.is_one():
+        return top, bottom
+    shared = top.gcd(bottom) * bottom.leading_coefficient()
+    return top / shared, bottom / shared
+
+
+def exact(value: Rational) -> Any:
+    return fmpq(value.numerator, value.denominator)
+
+
+def _fraction(value: Any) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
+
+
+def factored(term: Term) -> Term:
+    """The term over one denominator, as a product of irreducible polynomials; or as it is, if that is too large."""
+    if term.op not in ("sum", "product"):
+        return term
+    try:
+        field = _Field(term)
+        top, bottom = field.values[term]
+        if field.has_whole_root(top, bottom):
+            field = _Field(plain := field.term(top) / field.term(bottom))
+            top, bottom = field.values[plain]
+    except (_TooLarge, ZeroDivisionError):
+        return term
+    powers: list[tuple[Term, Rational]] = []
+    for polynomial, side in ((top, 1), (bottom, -1)):
+        scale, parts = polynomial.factor()
+        powers.append((number(_fraction(scale)), side))
+        for part, count in parts:
+            base = field.term(part)
+            powers += [(-base, count * side), (-ONE, count)] if base.sign < 0 else [(base, count * side)]
+    return multiply(powers)
+
+
+def expanded(term: Term) -> Term:
+    """A sum of monomials if the denominator is a monomial, and otherwise as `factored`."""
+    if term.op not in ("sum", "product"):
+        return term
+    try:
+        field = _Field(term)
+    except _TooLarge:
+        return term
+    top, bottom = field.values[term]
+    if len(bottom) > 1:
+        return factored(term)
+    scale = field.term(bottom) ** -1
+    constant, weighted = summands(field.term(top))
+    return combine([(scale, constant), *((part * scale, weight) for part, weight in weighted)])
+
+
+def with_plain_zeros(root: Term, deadline: Deadline = NEVER) -> Term:
+    """Factor whatever stands under a root, a logarithm or a fraction bar, where that shows its zeros or its sign."""
+
+    def simpler(base: Term) -> Term:
+        if base.op != "sum" or not base.variables or all(arg.op == "variable" for arg in base.args):
+            return base
+        if base.sign and all(arg.sign * weight * base.sign > 0 for arg, weight in summands(base)[1]):
+            return base
+        candidate = factored(base)
+        parts = factors(candidate)[1]
+        splits = len(parts) != 1 or parts[0][1] != 1
+        return candidate if splits or candidate.sign or len(in_order(candidate)) < len(in_order(base)) else base
+
+    def rule(_: Term, term: Term) -> Term:
+        if term.op in ("log", "abs"):
+            return with_args(term, [simpler(term.args[0])])
+        coefficient, powers = factors(term)
+        if all(power > 0 and power.denominator == 1 for _, power in powers):
+            return term
+        bases = [base if power > 0 and power.denominator == 1 else simpler(base) for base, power in powers]
+        if all(new is old for new, (old, _) in zip(bases, powers, strict=True)) or ZERO in bases:
+            return term
+        return multiply(zip(bases, (power for _, power in powers), strict=True)) * coefficient
+
+    return rewrite(root, rule, deadline=deadline)

@@ -1,0 +1,108 @@
+"""Terms laid out for NumPy: like operations at one depth form a batch, so 10,000 observations cost a few calls."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, Ball, constants
+from eqcheck.numeric.quadrature.program.terms import Rational, Term, number, raw
+from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.symbolic.deadline import Deadline
+
+Array: TypeAlias = Any
+
+_WORKING_SET = 150_000
+"""Values held at a time, so that they stay in the processor's cache."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """It fills the rows `rows` from those in `args`, which has a line for each."""
+
+    op: str
+    rows: slice
+    args: Array
+    varying: tuple[bool, ...]
+    exponent: Rational = 1
+    weights: Sequence[Sequence[Rational]] = ()
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The rows are the variables, the constants, and then the batches' results."""
+
+    dimension: int
+    constants: Sequence[Ball]
+    batches: tuple[Batch, ...]
+    outputs: tuple[int, ...]
+    height: int
+
+    def chunks(self, count: int) -> list[slice]:
+        width = max(16, _WORKING_SET // self.height)
+        return [slice(start, min(start + width, count)) for start in range(0, count, width)]
+
+
+@dataclass(frozen=True)
+class _Step:
+    op: str
+    args: tuple[Term, ...]
+    exponent: Rational = 1
+    weights: tuple[Rational, ...] = ()
+
+
+def _steps(outputs: Sequence[Term]) -> dict[Term, _Step]:
+    steps: dict[Term, _Step] = {}
+    for term in in_order(*outputs, within=-1):
+        if term.op == "sum":
+            constant, weights = term.data
+            extra = int(constant != 0)
+            steps[term] = _Step("sum", term.args + (number(constant),) * extra, weights=weights + (1,) * extra)
+        elif term.op == "product":
+            parts = []
+            for base, exponent in zip(term.args, term.data, strict=True):
+                alone = term if len(term.args) == 1 else raw("power", base, number(exponent))
+                parts.append(base if exponent == 1 else alone if base.variables else base**exponent)
+                if exponent != 1 and base.variables:
+                    steps[alone] = _Step("power", (base,), exponent)
+            steps.setdefault(term, _Step("product", tuple(parts)))
+        elif term.op != "variable":
+            steps[term] = _Step(term.op, term.args)
+    return steps
+
+
+def schedule(outputs: Sequence[Term], variables: Sequence[Term], deadline: Deadline) -> Schedule:
+    steps = _steps(outputs)
+    used = [*outputs, *(arg for step in steps.values() for arg in step.args)]
+    fixed = list(dict.fromkeys(term for term in used if not term.variables))
+    rows = {term: row for row, term in enumerate([*variables, *fixed])}
+    depths = dict.fromkeys(rows, 0)
+    groups: dict[tuple[int, str, Rational, tuple[bool, ...]], list[Term]] = {}
+    for term, step in steps.items():
+        depths[term] = 1 + max(depths[arg] for arg in step.args)
+        varying = tuple(step.op in ("sum", "product") or bool(arg.variables) for arg in step.args)
+        groups.setdefault((depths[term], step.op, step.exponent, varying), []).append(term)
+    batches = []
+    for (_, op, exponent, varying), members in sorted(groups.items(), key=lambda group: group[0]):
+        deadline.check()
+        start = len(rows)
+        args = np.array([[rows[arg] for arg in steps[term].args] for term in members])
+        rows.update(zip(members, range(start, start + len(members)), strict=True))
+        weights = [steps[term].weights for term in members]
+        batches.append(Batch(op, slice(start, len(rows)), args, varying, exponent, weights))
+    balls = constants(fixed, CONSTANT_BITS, deadline)
+    return Schedule(len(variables), balls, tuple(batches), tuple(rows[term] for term in outputs), len(rows))
+
+
+def pairwise(combine: Any, parts: Array) -> Array:
+    """Reduce the second axis as a balanced tree, whose rounding error grows only with its depth."""
+    while (count := parts.shape[1]) > 1:
+        half = count // 2
+        joined = combine(parts[:, :half], parts[:, half : 2 * half])
+        if count % 2:
+            joined[:, 0] = combine(joined[:, 0], parts[:, -1])
+        parts = joined
+    return parts[:, 0]

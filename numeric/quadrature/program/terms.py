@@ -1,0 +1,374 @@
+"""Scalar formulas in numbered variables. Equal terms are one object, so common subexpressions are shared.
+
+The constructors keep a light canonical form: sums are flat linear combinations, products are flat and hold at most one
+exponential, and nothing is multiplied out. Rational numbers stay exact, so what cancels on paper cancels here.
+"""
+
+from __future__ import annotations
+
+import threading
+import weakref
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, Literal, TypeAlias
+
+from eqcheck.symbolic.functions import FUNCTIONS
+
+Rational: TypeAlias = Fraction | int
+Domain: TypeAlias = Literal["real", "positive", "unit", "integer", "natural"]
+"""`unit` is the interval (0, 1)."""
+
+_MOST_EXACT_BITS = 4096
+_POSITIVE = frozenset({"exp", "cosh", "erfc", "abs", "pi", "acos", "acosh"})
+_ODD = frozenset({"sinh", "tanh", "atan", "asinh", "atanh", "asin", "erf", "erfinv", "sign"})
+_POSITIVE_WITH_ARGUMENTS = frozenset(
+    {"gamma", "rgamma", "besseli", "besselk", "hyp1f1", "hyp2f1", "hyperu", "uppergamma"}
+)
+_BELOW_ONE = frozenset({"tanh", "erf"})
+_AT_ZERO = {"cos": 1, "cosh": 1, "erfc": 1, "cospi": 1, "sin": 0, "tan": 0, **dict.fromkeys(_ODD, 0)}
+
+
+class Term:
+    """`data` is a number's value, a variable's (index, domain), a sum's (constant, weights) or a product's exponents.
+
+    `variables` has a bit for each variable in it. `sign` is 1 or -1 if the term never has the other sign, and else 0.
+    """
+
+    __slots__ = ("__weakref__", "args", "data", "op", "rank", "sign", "variables")
+    op: str
+    args: tuple[Term, ...]
+    data: Any
+    rank: int
+    sign: int
+    variables: int
+
+    def __add__(self, other: Term | Rational) -> Term:
+        return combine(((self, 1), (_term(other), 1)))
+
+    def __sub__(self, other: Term | Rational) -> Term:
+        return combine(((self, 1), (_term(other), -1)))
+
+    def __rsub__(self, other: Rational) -> Term:
+        return combine(((self, -1),), other)
+
+    def __neg__(self) -> Term:
+        return combine(((self, -1),))
+
+    def __mul__(self, other: Term | Rational) -> Term:
+        return multiply(((self, 1), (other, 1))) if isinstance(other, Term) else combine(((self, other),))
+
+    def __truediv__(self, other: Term | Rational) -> Term:
+        return multiply(((self, 1), (_term(other), -1)))
+
+    def __pow__(self, exponent: Rational) -> Term:
+        return multiply(((self, exponent),))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+_TERMS: weakref.WeakValueDictionary[Any, Term] = weakref.WeakValueDictionary()
+_LOCK = threading.Lock()
+
+
+def _make(op: str, args: tuple[Term, ...], data: Any, numbers: Iterable[Rational], sign: int) -> Term:
+    """`numbers` stand for `data` in the term's identity. `rank` orders terms alike in every process."""
+    # Doubled, because Python hashes -1 as it does -2.
+    digits = tuple([part for value in numbers for part in (2 * value.numerator, value.denominator)])
+    key = (op, args, digits)
+    with _LOCK:
+        term = _TERMS.get(key)
+        if term is None:
+            term = _TERMS[key] = Term()
+            term.op, term.args, term.data, term.sign = op, args, data, sign
+            term.rank = hash((zlib.crc32(op.encode()), digits, *[arg.rank for arg in args]))
+            variables = 1 << data[0] if op == "variable" else 0
+            for arg in args:
+                variables |= arg.variables
+            term.variables = variables
+    return term
+
+
+def number(value: Rational) -> Term:
+    top = value.numerator
+    return _make("number", (), Fraction(value), (value,), (top > 0) - (top < 0))
+
+
+def _term(value: Term | Rational) -> Term:
+    return value if isinstance(value, Term) else number(value)
+
+
+ZERO, ONE = number(0), number(1)
+PI = _make("pi", (), None, (), 1)
+UNDEFINED = _make("undefined", (), None, (), 0)
+_DOMAINS: tuple[Domain, ...] = ("real", "positive", "unit", "integer", "natural")
+
+
+def variable(index: int, domain: Domain = "real") -> Term:
+    sign = int(domain not in ("real", "integer"))
+    return _make("variable", (), (index, domain), (index, _DOMAINS.index(domain)), sign)
+
+
+def computed(label: Sequence[Rational], ball: Callable[[], Any], sign: int = 0) -> Term:
+    """A constant that `ball()` gives at the working precision. Those with the same label are the same."""
+    return _make("computed", (), ball, label, sign)
+
+
+def summands(term: Term) -> tuple[Rational, Sequence[tuple[Term, Rational]]]:
+    """Any term as a constant plus weighted terms."""
+    if term.op == "sum":
+        return term.data[0], list(zip(term.args, term.data[1], strict=True))
+    return (term.data, ()) if term.op == "number" else (0, ((term, 1),))
+
+
+def factors(term: Term) -> tuple[Rational, Sequence[tuple[Term, Rational]]]:
+    """Any term as a coefficient times powers of terms."""
+    coefficient = 1
+    if term.op == "sum" and len(term.args) == 1 and not term.data[0]:
+        coefficient, term = term.data[1][0], term.args[0]
+    if term.op == "product":
+        return coefficient, list(zip(term.args, term.data, strict=True))
+    return (term.data, ()) if term.op == "number" else (coefficient, ((term, 1),))
+
+
+def _sorted(weights: Mapping[Term, Rational]) -> tuple[tuple[Term, ...], tuple[Rational, ...]]:
+    terms = tuple(sorted([term for term, weight in weights.items() if weight], key=lambda term: term.rank))
+    return terms, tuple([weights[term] for term in terms])
+
+
+def combine(weighted: Iterable[tuple[Term, Rational]], constant: Rational = 0) -> Term:
+    """The linear combination."""
+    weights: dict[Term, Rational] = {}
+    for term, weight in weighted:
+        own, parts = summands(term)
+        if own:
+            constant += own if weight == 1 else own * weight
+        for part, inner in parts:
+            scaled = inner if weight == 1 else weight if inner == 1 else inner * weight
+            weights[part] = weights[part] + scaled if part in weights else scaled
+    args, kept = _sorted(weights)
+    if not args:
+        return number(constant)
+    if not constant and kept == (1,):
+        return args[0]
+    if UNDEFINED in weights:
+        return UNDEFINED
+    return _make("sum", args, (constant, kept), (constant, *kept), _sign_of_sum(constant, args, kept))
+
+
+def _sign_of_sum(constant: Rational, args: Sequence[Term], weights: Sequence[Rational]) -> int:
+    for side in (1, -1):
+        least = constant if side == 1 else -constant
+        for arg, weight in zip(args, weights, strict=True):
+            if arg.sign * side * weight.numerator > 0:
+                continue
+            if not _is_below_one(arg):
+                break
+            least -= abs(weight)
+        else:
+            if least.numerator >= 0:
+                return side
+    return 0
+
+
+def _is_below_one(term: Term) -> bool:
+    """Whether its absolute value is."""
+    match term.op:
+        case "variable":
+            return bool(term.data[1] == "unit")
+        case "product":
+            return all(power > 0 and _is_below_one(base) for base, power in zip(term.args, term.data, strict=True))
+        case "exp":
+            return term.args[0].sign < 0
+        case _:
+            return term.op in _BELOW_ONE
+
+
+def total(terms: Iterable[Term]) -> Term:
+    return combine((term, 1) for term in terms)
+
+
+def product(terms: Iterable[Term]) -> Term:
+    return multiply((term, 1) for term in terms)
+
+
+def multiply(powers: Iterable[tuple[Term, Rational]]) -> Term:
+    """The product of powers. Raises ZeroDivisionError for a negative power of 0."""
+    coefficient: Rational = 1
+    exponents: dict[Term, Rational] = {}
+    exponentials: list[tuple[Term, Rational]] = []
+    pending = list(powers)
+    while pending:
+        term, power = pending.pop()
+        scale, parts = _raised(term, power)
+        if scale != 1:
+            coefficient *= scale
+        for base, exponent in parts:
+            if base.op == "exp":
+                exponentials.append((base, exponent))
+                continue
+            if base in exponents:
+                exponent += exponents.pop(base)
+                if exponent.denominator == 1 and exponent and factors(base) != (1, ((base, 1),)):
+                    pending.append((base, exponent))
+                    continue
+            exponents[base] = exponent
+    if len(exponentials) == 1 and exponentials[0][1] == 1:
+        exponents[exponentials[0][0]] = 1
+    elif exponentials and (argument := combine((base.args[0], power) for base, power in exponentials)) is not ZERO:
+        exponents[_make("exp", (argument,), None, (), 1)] = 1
+    if not coefficient:
+        return ZERO
+    if UNDEFINED in exponents:
+        return UNDEFINED
+    core = _product(*_sorted(exponents))
+    return core if coefficient == 1 else combine(((core, coefficient),))
+
+
+def _product(args: tuple[Term, ...], exponents: tuple[Rational, ...]) -> Term:
+    if not args or exponents == (1,):
+        return args[0] if args else ONE
+    sign = 1
+    for base, exponent in zip(args, exponents, strict=True):
+        if _is_odd(exponent):
+            sign *= base.sign
+    return _make("product", args, exponents, exponents, sign)
+
+
+def _is_odd(exponent: Rational) -> bool:
+    return exponent.denominator == 1 and exponent.numerator % 2 == 1
+
+
+def _raised(term: Term, power: Rational) -> tuple[Rational, Sequence[tuple[Term, Rational]]]:
+    """`factors` of a power. A fractional one is only shared out over factors that are known not to be negative."""
+    if not power:
+        return 1, ()
+    coefficient, parts = factors(term)
+    if power == 1:
+        return coefficient, parts
+    if not coefficient:
+        if power < 0:
+            raise ZeroDivisionError
+        return 0, ()
+    if power.denominator == 1:
+        scale, raised = _rational_power(Fraction(coefficient), power)
+        for base, exponent in parts:
+            if exponent.denominator != 1 and (exponent * power).denominator == 1:
+                inner, more = _raised(base, exponent * power)
+                scale *= inner
+                raised.extend(more)
+            else:
+                even = base.op == "abs" and exponent.denominator == 1 and exponent * power % 2 == 0
+                raised.append((base.args[0] if even else base, exponent * power))
+        return scale, raised
+    scale, raised = _rational_power(abs(Fraction(coefficient)), power)
+    unsure = [(base, exponent) for base, exponent in parts if _is_odd(exponent) and not base.sign]
+    sign = 1 if coefficient > 0 else -1
+    for base, exponent in parts:
+        if (base, exponent) not in unsure:
+            sign *= base.sign if _is_odd(exponent) else 1
+            inner, more = (1, ((base, exponent * power),))
+            if exponent.denominator == 1 and base.sign <= 0:
+                inner, more = _raised(absolute(base), exponent * power)
+            scale *= inner
+            raised.extend(more)
+    if unsure or sign < 0:
+        rest = multiply(unsure) * sign
+        raised.append((rest, power) if unsure else (UNDEFINED, 1))
+    return scale, raised
+
+
+def _rational_power(base: Fraction, power: Rational) -> tuple[Rational, list[tuple[Term, Rational]]]:
+    if base == 1:
+        return 1, []
+    bits = max(base.numerator.bit_length(), base.denominator.bit_length())
+    if base == -1 or bits * abs(power) <= _MOST_EXACT_BITS:
+        if power.denominator == 1:
+            return base**power.numerator, []
+        if bits < 1000:
+            root = Fraction(*(round(part ** (1 / power.denominator)) for part in base.as_integer_ratio()))
+            if power.denominator <= bits and root**power.denominator == base:
+                return root**power.numerator, []
+    return -1 if base < 0 and _is_odd(power) else 1, [(number(abs(base)), power)]
+
+
+def absolute(term: Term) -> Term:
+    if term.sign or term is ZERO:
+        return term if term.sign >= 0 else -term
+    coefficient, parts = factors(term)
+    if parts == ((term, 1),):
+        flip = term.op == "sum" and term.data[1][0] < 0
+        return _make("abs", (-term if flip else term,), None, (), 1)
+    return multiply((absolute(base) if _is_odd(power) else base, power) for base, power in parts) * abs(coefficient)
+
+
+def exp(argument: Term) -> Term:
+    constant, parts = summands(argument)
+    powers = [(part.args[0], weight) for part, weight in parts if part.op == "log" and part.args[0].sign > 0]
+    if powers:
+        rest = [(part, weight) for part, weight in parts if part.op != "log" or part.args[0].sign <= 0]
+        return multiply([*powers, (exp(combine(rest, constant)), 1)])
+    return ONE if argument is ZERO else _make("exp", (argument,), None, (), 1)
+
+
+def log(argument: Term) -> Term:
+    if argument.op == "exp":
+        return argument.args[0]
+    if argument.sign < 0:
+        return UNDEFINED
+    coefficient, parts = factors(argument)
+    if not parts or parts == ((argument, 1),) or argument.sign == 0:
+        return ZERO if argument is ONE else raw("log", argument)
+    logs = [(log(absolute(base) if power.denominator == 1 else base), power) for base, power in parts]
+    return combine([*logs, (log(number(abs(coefficient))), 1)])
+
+
+def choose(switch: Term, below: Term, at: Term, above: Term) -> Term:
+    """One of three values, by the sign of `switch`."""
+    if switch.op == "number":
+        return (below, at, above)[switch.sign + 1]
+    if below is at is above:
+        return at
+    signs = {branch.sign for branch in (below, at, above) if branch is not ZERO and branch is not UNDEFINED}
+    return _make("choose", (switch, below, at, above), None, (), signs.pop() if len(signs) == 1 else 0)
+
+
+def raw(op: str, *args: Term, sign: int = 0) -> Term:
+    """The operation as it stands."""
+    return _make(op, args, None, (), sign)
+
+
+def apply(name: str, *args: Term) -> Term:
+    """A function of the table, `cospi` (the cosine of pi times its argument) or `rgamma` (1 over gamma)."""
+    if name in _CONSTRUCTORS:
+        return _CONSTRUCTORS[name](*args)
+    first = args[0]
+    if UNDEFINED in args:
+        return UNDEFINED
+    exact = FUNCTIONS[name].exact if name in FUNCTIONS and all(arg.op == "number" for arg in args) else None
+    if exact is not None and (known := exact(*(arg.data for arg in args))) is not None:
+        return number(known)
+    if first is ZERO and name in _AT_ZERO:
+        return number(_AT_ZERO[name])
+    if name == "cospi" and first.op == "number" and first.data.denominator == 1:
+        return number(-1 if first.data % 2 else 1)
+    positive = name in _POSITIVE or (name in _POSITIVE_WITH_ARGUMENTS and all(arg.sign > 0 for arg in args))
+    positive = positive or (name == "besselk" and args[1].sign > 0)
+    return raw(name, *args, sign=first.sign if name in _ODD else int(positive))
+
+
+_CONSTRUCTORS: Mapping[str, Callable[..., Term]] = {"exp": exp, "log": log, "abs": absolute, "choose": choose}
+
+
+def with_args(term: Term, args: Sequence[Term]) -> Term:
+    """The same operation on other arguments."""
+    if all(new is old for new, old in zip(args, term.args, strict=True)):
+        return term
+    if term.op == "sum":
+        return combine(zip(args, term.data[1], strict=True), term.data[0])
+    if term.op != "product":
+        return apply(term.op, *args)
+    try:
+        return multiply(zip(args, term.data, strict=True))
+    except ZeroDivisionError:
+        return UNDEFINED

@@ -1,0 +1,194 @@
+"""The number system whose values are terms. With it the evaluator turns a tree at fixed sizes into a scalar graph."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+from flint import arb, fmpq_mat
+
+from eqcheck.numeric.evaluation import NUMBERS, Entrywise, Evaluator, Matrix, Undefined, Value
+from eqcheck.numeric.evaluation.system import ALLOWED_SIGNS
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature.program import terms
+from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, sign_of
+from eqcheck.numeric.quadrature.program.rational import exact, factored
+from eqcheck.numeric.quadrature.program.terms import ONE, PI, UNDEFINED, ZERO, Term, apply, choose, exp, log, number
+from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.tree.nodes import Expr, Operator
+
+_LARGEST_SIMPLIFIED_MATRIX = 6
+
+
+class Tracer(Entrywise):
+    def __init__(self, deadline: Deadline) -> None:
+        self.deadline = deadline
+
+    def number(self, value: Fraction | int) -> Value:
+        return number(value)
+
+    def constant(self, name: str) -> Value:
+        if name != "pi":
+            raise Unsupported("a kernel must be real and finite")
+        return PI
+
+    def rational(self, scalar: Value) -> Fraction | None:
+        return scalar.data if isinstance(scalar, Term) and scalar.op == "number" else None
+
+    def sign(self, scalar: Value) -> int:
+        return super().sign(scalar) if scalar.variables else sign_of(scalar)
+
+    def total(self, parts: Sequence[Value]) -> Value:
+        if not isinstance(parts[0], Matrix):
+            return terms.total(parts)
+        rows = zip(*(part.rows for part in parts), strict=True)
+        return Matrix([[terms.total(entries) for entries in zip(*row, strict=True)] for row in rows])
+
+    def product(self, factors: Sequence[Value]) -> Value:
+        scalar = terms.product(factor for factor in factors if not isinstance(factor, Matrix))
+        matrices = [factor for factor in factors if isinstance(factor, Matrix)]
+        return self.multiply(scalar, super().product(matrices)) if matrices else scalar
+
+    def scalar_power(self, base: Value, exponent: Value) -> Value:
+        if exponent.op == "number":
+            try:
+                return base**exponent.data
+            except ZeroDivisionError:
+                raise Undefined("a division by zero") from None
+        if base is ZERO:
+            return choose(exponent, UNDEFINED, ONE, ZERO)
+        sign = base.sign if base.variables else sign_of(base)
+        size = exp(exponent * log(terms.absolute(base)))
+        below = size * apply("cospi", exponent) if _is_whole(exponent) else UNDEFINED
+        if _has_whole_variable(base):
+            return choose(base, below if sign <= 0 else ZERO, choose(exponent, UNDEFINED, ONE, ZERO), size)
+        if sign < 0:
+            return below
+        return size if sign else exp(exponent * log(base)) if below is UNDEFINED else choose(base, below, ZERO, size)
+
+    def power(self, base: Value, exponent: Value) -> Value:
+        count = self.rational(exponent)
+        if isinstance(base, Matrix) and count is not None and count.denominator != 1 and _exact_matrix(base):
+            return self._numerically(f"power {count}", base, lambda square: NUMBERS.power(square, exact(count)))
+        return super().power(base, exponent)
+
+    def call(self, name: str, args: Sequence[Value]) -> Value:
+        row = FUNCTIONS[name]
+        if row.takes != "scalars":
+            if _exact_matrix(args[0]) is None:
+                raise Unsupported(f"{name} of a matrix whose entries vary")
+            return self._numerically(name, args[0], lambda matrix: NUMBERS.call(name, [matrix]))
+        match name:
+            case "max":
+                return choose(args[0] - args[1], args[1], args[0], args[0])
+            case "min":
+                return choose(args[0] - args[1], args[0], args[0], args[1])
+            case "sign":
+                return choose(args[0], -ONE, ZERO, ONE)
+            case "re" | "im":
+                return args[0] if name == "re" else ZERO
+            case _:
+                return apply(name, *args)
+
+    def select(
+        self, operator: Operator, difference: Value, then: Callable[[], Value], otherwise: Callable[[], Value]
+    ) -> Value:
+        if not isinstance(difference, Term):
+            raise Unsupported("a condition compares matrices")
+        if not difference.variables:
+            return super().select(operator, difference, then, otherwise)
+        chosen, other = _or_undefined(then), _or_undefined(otherwise)
+        model = chosen if other is UNDEFINED else other
+
+        def pick(row: int, column: int) -> Term:
+            yes, no = (UNDEFINED if value is UNDEFINED else self.entry(value, row, column) for value in (chosen, other))
+            return choose(difference, *(yes if sign in ALLOWED_SIGNS[operator] else no for sign in (-1, 0, 1)))
+
+        rows, columns = self.size(model)
+        return self.matrix([[pick(row, column) for column in range(columns)] for row in range(rows)])
+
+    def determinant(self, square: Value) -> Value:
+        if not isinstance(square, Matrix):
+            return square
+        if (known := _exact_matrix(square)) is not None:
+            return number(NUMBERS.rational(known.det()) or 0)
+        return self._eliminate([list(row) for row in square.rows], solve=False)
+
+    def matrix_inverse(self, square: Matrix) -> Value:
+        if (known := _exact_matrix(square)) is not None:
+            return self._numerically("inverse", square, lambda _: NUMBERS.inverse(known))
+        size = len(square.rows)
+        rows = [[*row, *unit] for row, unit in zip(square.rows, self.identity(size).rows, strict=True)]
+        if self._eliminate(rows, solve=True) is ZERO:
+            raise Undefined("a matrix is singular")
+        return Matrix([row[size:] for row in rows])
+
+    def _eliminate(self, rows: list[list[Term]], solve: bool) -> Term:
+        """Gaussian elimination in place, which returns the determinant. On L D L', the pivots come out as D."""
+        size, determinant = len(rows), ONE
+
+        def simple(term: Term, always: bool = False) -> Term:
+            self.deadline.check()
+            return factored(term) if term.variables and (always or size <= _LARGEST_SIMPLIFIED_MATRIX) else term
+
+        for k in range(size):
+            rows[k][k] = simple(rows[k][k], always=True)
+            best = next((i for i in range(k, size) if not _is_zero(rows[i][k])), None)
+            if best is None:
+                return ZERO
+            rows[k], rows[best] = rows[best], rows[k]
+            pivot = rows[k][k]
+            determinant *= pivot if best == k else -pivot
+            rows[k][k:] = [simple(entry / pivot) for entry in rows[k][k:]]
+            for row in rows[:k] * solve + rows[k + 1 :]:
+                row[k:] = [simple(entry - row[k] * other) for entry, other in zip(row[k:], rows[k][k:], strict=True)]
+        return determinant
+
+    def _numerically(self, label: str, matrix: Value, compute: Callable[[Value], Value]) -> Value:
+        """A function of a rational matrix, whose entries are computed at whatever precision they are wanted."""
+        given = _exact_matrix(matrix)
+        known = [*label.encode(), *(entry.data for entry in self.flat(matrix))]
+        with ball_precision(CONSTANT_BITS):
+            first = NUMBERS.entries(compute(given))
+
+        def entry(row: int, column: int) -> Term:
+            if (value := NUMBERS.rational(first[row][column])) is not None:
+                return number(value)
+            return terms.computed([row, column, *known], lambda: arb(NUMBERS.entry(compute(given), row, column)))
+
+        return self.matrix([[entry(i, j) for j in range(len(row))] for i, row in enumerate(first)])
+
+    def analytic(self, node: Expr, scope: Evaluator) -> Value:
+        raise Unsupported("an integral, a limit or an infinite sum stands inside a function of the kernel")
+
+
+def _exact_matrix(value: Value) -> Value | None:
+    rows = value.rows if isinstance(value, Matrix) else [[value]]
+    flat = list(itertools.chain.from_iterable(rows))
+    if any(entry.op != "number" for entry in flat):
+        return None
+    return fmpq_mat(len(rows), len(rows[0]), [exact(entry.data) for entry in flat])
+
+
+def _is_zero(term: Term) -> bool:
+    return term is ZERO or (term.op == "sum" and not term.variables and not term.sign and not sign_of(term))
+
+
+def _or_undefined(branch: Callable[[], Value]) -> Value:
+    try:
+        return branch()
+    except Undefined:
+        return UNDEFINED
+
+
+def _has_whole_variable(term: Term) -> bool:
+    return any(part.op == "variable" and part.data[1] in ("integer", "natural") for part in in_order(term, within=-1))
+
+
+def _is_whole(term: Term) -> bool:
+    """Whether it is an integer wherever it is a legal exponent of a negative number."""
+    return term.op == "floor" or _has_whole_variable(term) or any(map(_is_whole, term.args))

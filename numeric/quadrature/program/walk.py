@@ -1,0 +1,46 @@
+"""Visiting and rewriting terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from eqcheck.numeric.quadrature.program.terms import Term, with_args
+from eqcheck.symbolic.deadline import NEVER, Deadline
+
+
+def in_order(*roots: Term, within: int | None = None) -> list[Term]:
+    """Every distinct term after its arguments; with `within`, only those that have one of these variables."""
+    order: list[Term] = []
+    seen: set[Term] = set()
+    stack = [(root, False) for root in reversed(roots)]
+    while stack:
+        term, ready = stack.pop()
+        if ready:
+            order.append(term)
+        elif term not in seen and (within is None or term.variables & within):
+            seen.add(term)
+            stack.append((term, True))
+            stack.extend([(arg, False) for arg in term.args])
+    return order
+
+
+def rewrite(root: Term, rule: Callable[[Term, Term], Term], within: int = -1, deadline: Deadline = NEVER) -> Term:
+    """Replace each term that has a variable by `rule(the term, the term with its arguments replaced)`."""
+    done: dict[Term, Term] = {}
+    for term in in_order(root, within=within):
+        deadline.check()
+        done[term] = rule(term, with_args(term, [done.get(arg, arg) for arg in term.args]))
+    return done.get(root, root)
+
+
+def substitute(root: Term, values: Mapping[Term, Term], deadline: Deadline = NEVER) -> Term:
+    """Put values for terms, all at once."""
+    within = 0
+    for term in values:
+        within |= term.variables
+    return rewrite(root, lambda old, new: values.get(old, new), within, deadline)
+
+
+def variables_in(*roots: Term) -> list[Term]:
+    found = [term for term in in_order(*roots, within=-1) if term.op == "variable"]
+    return sorted(found, key=lambda term: term.data[0])

@@ -1,0 +1,84 @@
+"""Coordinates in which a smooth region is all of R^n, and the way back to the user's variables for messages."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from flint import arb
+
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
+from eqcheck.numeric.quadrature.program.terms import ONE, Term, apply, combine, exp, product, summands, variable
+from eqcheck.numeric.quadrature.program.walk import rewrite, substitute, variables_in
+from eqcheck.numeric.quadrature.regions.region import Axis, Region
+from eqcheck.symbolic.deadline import Deadline
+
+_MOST_NAMED = 4
+_ELSEWHERE = 0.4375
+
+
+def unconstrained(region: Region, deadline: Deadline, stretch_lines: bool) -> Region:
+    """By logarithms and logits; with `stretch_lines`, real variables become sinh u, so that power tails fall fast."""
+    values: dict[Term, Term] = {}
+    complements: dict[Term, Term] = {}
+    jacobian, axes = [], []
+    for axis in region.axes:
+        old, new = axis.variable, variable(axis.index)
+        axes.append(Axis(new))
+        if old.data[1] == "positive":
+            values[old] = exp(new)
+            jacobian.append(values[old])
+        elif old.data[1] == "unit":
+            values[old] = (1 + exp(-new)) ** -1
+            complements[values[old]] = (1 + exp(new)) ** -1
+            jacobian.append(values[old] * complements[values[old]])
+        elif stretch_lines:
+            values[old] = apply("sinh", new)
+            jacobian.append(apply("cosh", new))
+
+    def rule(old: Term, new: Term) -> Term:
+        return values.get(old) or (_without_cancellation(new, complements) if new.op == "sum" else new)
+
+    body = rewrite(region.body, rule, deadline=deadline) if values else region.body
+    return replace(region, body=product([body, *jacobian]), axes=tuple(axes), changes=(*region.changes, values))
+
+
+def _without_cancellation(term: Term, complements: dict[Term, Term]) -> Term:
+    """a - b p as a (1 - p) + (a - b) p, where 1 - p has a formula of its own."""
+    constant, weighted = summands(term)
+    for part, weight in weighted:
+        if part in complements and constant * weight < 0 and abs(weight) <= abs(constant):
+            return term + combine([(complements[part], constant), (part, constant), (ONE, -constant)])
+    return term
+
+
+def _named_values(region: Region, points: Sequence[Sequence[float]]) -> dict[str, Sequence[Ball]]:
+    names = dict(region.names)
+    for values in region.changes:
+        names = {name: substitute(term, values) for name, term in names.items()}
+    own = sum(x.variables for x in region.variables)
+    names = {name: term for name, term in names.items() if term.variables & own}
+    inputs = {x: [arb(_ELSEWHERE)] * len(points) for x in variables_in(*names.values())}
+    inputs.update({x: [arb(point[k]) for point in points] for k, x in enumerate(region.variables)})
+    return dict(zip(names, BallProgram(*names.values()).run(inputs), strict=True))
+
+
+def describe_point(region: Region, point: Sequence[float]) -> str:
+    """Such as `x = 1.5, y = 0`."""
+    with ball_precision(512):
+        found = list(_named_values(region, [point]).items())
+    return ", ".join(f"{name} = {float(value):.6g}" for name, (value,) in found[:_MOST_NAMED])
+
+
+def describe_limit(region: Region, start: Sequence[float], direction: Sequence[float]) -> str:
+    """Where the user's variables go along a ray, such as `x -> 0`."""
+    points = [[a + b * s for a, b in zip(start, direction, strict=True)] for s in (0, 2**8, 2**10)]
+    limits = []
+    with ball_precision(4096):
+        for name, (first, near, far) in _named_values(region, points).items():
+            if abs(far) > 2 * abs(near):
+                limits.append(f"{name} -> {'-' * bool(far < 0)}infinity")
+            elif not first.overlaps(far):
+                limits.append(f"{name} -> {0 if abs(far) < abs(near) / 2 else float(far):.6g}")
+    return ", ".join(limits[:_MOST_NAMED])

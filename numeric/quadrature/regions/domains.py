@@ -1,0 +1,213 @@
+"""From a kernel and a point to a region in scalar variables.
+
+A positive definite matrix is L D L' with a unit triangle L, a correlation matrix is built from its partial
+correlations, and a simplex by breaking a stick, so that each becomes a box.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from eqcheck.numeric.evaluation import Evaluator, Value
+from eqcheck.numeric.evaluation.evaluator import infinite_sign, is_endless
+from eqcheck.numeric.evaluation.system import ALLOWED_SIGNS
+from eqcheck.numeric.point import Point
+from eqcheck.numeric.quadrature.program.terms import ONE, ZERO, Domain, Term, product, total, variable
+from eqcheck.numeric.quadrature.program.tracing import Tracer
+from eqcheck.numeric.quadrature.regions.region import Axis, Condition, Region
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.problem import Assumption, Kernel, Variable
+from eqcheck.symbolic.tree import nodes
+from eqcheck.symbolic.tree.nodes import Kind, Range
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import free_names, fresh, substitute
+
+MOST_VARIABLES = 200
+_HALF = Fraction(1, 2)
+_ENTRYWISE: Mapping[Kind, Domain] = {
+    Kind.REAL: "real",
+    Kind.POSITIVE: "positive",
+    Kind.NONNEGATIVE: "positive",
+    Kind.INTEGER: "integer",
+    Kind.NATURAL: "natural",
+    Kind.DIMENSION: "natural",
+}
+Grid = list[list[Term]]
+
+
+class _Builder:
+    def __init__(self, tracer: Tracer) -> None:
+        self.tracer = tracer
+        self.axes: list[Axis] = []
+        self.conditions: list[Condition] = []
+        self.jacobian: list[Term] = []
+        self.names: dict[str, Term] = {}
+
+    def new(self, domain: Domain) -> Term:
+        if len(self.axes) == MOST_VARIABLES:
+            raise Unsupported(f"an integral has more than {MOST_VARIABLES} variables")
+        self.axes.append(Axis.whole(variable(len(self.axes), domain)))
+        return self.axes[-1].variable
+
+    def value(self, scope: Evaluator, over: Variable, name: str) -> Value:
+        kind, (rows, columns) = over.symbol.kind, scope.size(over.symbol.shape)
+        if kind in _ENTRYWISE:
+            grid = [[self.scalar(scope, over) for _ in range(columns)] for _ in range(rows)]
+        elif kind in _STRUCTURED:
+            grid = _STRUCTURED[kind](self, rows)
+        else:
+            raise Unsupported(f"there is no measure on {name}, which is {kind.value}")
+        for i, row in enumerate(grid):
+            for j, entry in enumerate(row):
+                place = "" if rows == columns == 1 else f"[{i + 1}]" if columns == 1 else f"[{i + 1},{j + 1}]"
+                if entry not in self.names.values():
+                    self.names[name + place] = entry
+        return self.tracer.matrix(grid)
+
+    def scalar(self, scope: Evaluator, over: Variable) -> Term:
+        domain, within = _ENTRYWISE[over.symbol.kind], over.within
+        if not isinstance(within, Range):
+            entry = self.new(domain)
+            return entry + 1 if over.symbol.kind is Kind.DIMENSION else entry
+        lower, upper = (None if infinite_sign(end) else scope.value(end) for end in (within.lower, within.upper))
+        if domain in ("integer", "natural"):
+            entry = self.new(
+                "natural" if lower is not None and lower.sign >= 0 and (lower.sign or lower is ZERO) else "integer"
+            )
+            self.conditions += [Condition(entry - lower, (0, 1))] if lower is not None else []
+            self.conditions += [Condition(upper - entry, (0, 1))] if upper is not None else []
+            return entry
+        if infinite_sign(within.lower) > 0 or infinite_sign(within.upper) < 0:
+            if infinite_sign(within.lower) == infinite_sign(within.upper):
+                raise Unsupported("both limits of an integral are the same infinity")
+            lower, upper = upper, lower
+            self.jacobian.append(-ONE)
+        is_positive = lower is not None and all(end is None or end is ZERO or end.sign > 0 for end in (lower, upper))
+        entry = self.new("positive" if is_positive else "real")
+        self.axes[-1] = Axis(entry, lower, upper)
+        return entry
+
+    def triangle(self, size: int, entry: Callable[[int, int], Term]) -> Grid:
+        return [[entry(i, j) if j <= i else ZERO for j in range(size)] for i in range(size)]
+
+    def lower(self, size: int) -> Grid:
+        return self.triangle(size, lambda i, j: self.new("real"))
+
+    def diagonal(self, size: int) -> Grid:
+        return self.triangle(size, lambda i, j: self.new("real") if i == j else ZERO)
+
+    def symmetric(self, size: int) -> Grid:
+        lower = self.lower(size)
+        return [[lower[max(i, j)][min(i, j)] for j in range(size)] for i in range(size)]
+
+    def definite(self, size: int) -> Grid:
+        pivots = [self.new("positive") for _ in range(size)]
+        lower = self.triangle(size, lambda i, j: ONE if i == j else self.new("real"))
+        self.jacobian += [pivot ** (size - 1 - k) for k, pivot in enumerate(pivots)]
+        return [
+            [total(a * b * d for a, b, d in zip(row, other, pivots, strict=True)) for other in lower] for row in lower
+        ]
+
+    def correlation(self, size: int) -> Grid:
+        factor: Grid = []
+        for i in range(size):
+            row, rest = [], ONE
+            for j in range(i):
+                unit = self.new("unit")
+                row.append((2 * unit - 1) * rest)
+                self.jacobian.append(2 * rest * factor[j][j])
+                rest *= 2 * unit**_HALF * (1 - unit) ** _HALF
+            factor.append([*row, rest])
+        return [
+            [ONE if row is other else total(a * b for a, b in zip(row, other, strict=False)) for other in factor]
+            for row in factor
+        ]
+
+    def simplex(self, size: int) -> Grid:
+        column, rest = [], ONE
+        for _ in range(size - 1):
+            unit = self.new("unit")
+            column.append([unit * rest])
+            self.jacobian.append(rest)
+            rest *= 1 - unit
+        return [*column, [rest]]
+
+    def restrict(self, scope: Evaluator, assumption: Assumption) -> None:
+        relation, tracer = assumption.relation, self.tracer
+        for _, inner in scope.each(assumption.family):
+            difference = tracer.subtract(inner.value(relation.left), inner.value(relation.right))
+            (rows, columns), signs = tracer.size(difference), ALLOWED_SIGNS[relation.operator]
+            if rows == columns > 1 and relation.operator not in ("=", "!="):
+                grid = tracer.entries(difference if 1 in signs else tracer.negate(difference))
+                minors = [tracer.determinant(tracer.matrix([row[:k] for row in grid[:k]])) for k in range(1, rows + 1)]
+                self.conditions += [Condition(minor, (1,)) for minor in minors]
+            elif relation.operator == "!=":
+                self.conditions.append(Condition(total(x**2 for x in tracer.flat(difference)), signs))
+            else:
+                self.conditions += [Condition(entry, signs) for entry in tracer.flat(difference)]
+
+
+_STRUCTURED: Mapping[Kind, Callable[[_Builder, int], Grid]] = {
+    Kind.LOWER: _Builder.lower,
+    Kind.DIAGONAL: _Builder.diagonal,
+    Kind.SYMMETRIC: _Builder.symmetric,
+    Kind.SPD: _Builder.definite,
+    Kind.PSD: _Builder.definite,
+    Kind.CORRELATION: _Builder.correlation,
+    Kind.SIMPLEX: _Builder.simplex,
+}
+
+
+def _flattened(kernel: Kernel) -> Kernel:
+    """With the integrals and endless sums that are factors of the body as further variables."""
+    over, taken = list(kernel.over), set(free_names(kernel.body)) | {v.symbol.name for v in kernel.over}
+
+    def opened(expr: nodes.Expr) -> nodes.Expr:
+        match expr:
+            case nodes.Mul(factors):
+                return nodes.Mul(tuple(map(opened, factors)))
+            case nodes.Integral(body, symbol, within) | nodes.Fold("sum", body, symbol, within) if is_scalar(body):
+                if (
+                    isinstance(expr, nodes.Fold)
+                    and not is_endless(expr.within)
+                    and free_names(expr.within).isdisjoint(bound())
+                ):
+                    return expr
+                own = fresh(symbol, taken)
+                taken.add(own.name)
+                over.append(Variable(own, within))
+                return opened(substitute(body, {symbol.name: own}))
+            case _:
+                return expr
+
+    def bound() -> list[str]:
+        return [item.symbol.name for item in over]
+
+    body = opened(kernel.body)
+    return replace(kernel, body=body, over=tuple(over))
+
+
+def region_of(kernel: Kernel, point: Point, deadline: Deadline) -> Region:
+    kernel = _flattened(kernel)
+    builder = _Builder(Tracer(deadline))
+    scope = Evaluator(builder.tracer, point, deadline)
+    for over in kernel.over:
+        members: dict[Any, Value] = {}
+        for key, inner in scope.each(over.family):
+            name = over.symbol.name
+            for index in key:
+                name = name.replace("#", str(index), 1)
+            members[key] = builder.value(inner, over, name)
+        scope = scope.bind({over.symbol.name: members if over.family else members[()]})
+    for assumption in kernel.region:
+        builder.restrict(scope, assumption)
+    body = scope.value(kernel.body)
+    if not isinstance(body, Term):
+        raise Unsupported("a kernel must be a scalar")
+    return Region(
+        product([body, *builder.jacobian]), tuple(builder.axes), tuple(builder.conditions), names=builder.names
+    )

@@ -1,0 +1,155 @@
+"""A kernel with the region that it is integrated over, and the changes of variable that simplify it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from eqcheck.numeric.quadrature.program.terms import (
+    ONE,
+    ZERO,
+    Rational,
+    Term,
+    choose,
+    combine,
+    exp,
+    factors,
+    product,
+    summands,
+    variable,
+)
+from eqcheck.numeric.quadrature.program.walk import substitute
+from eqcheck.symbolic.deadline import Deadline
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A variable between limits that may use earlier variables. None is an infinite end."""
+
+    variable: Term
+    lower: Term | None = None
+    upper: Term | None = None
+
+    @property
+    def index(self) -> int:
+        return int(self.variable.data[0])
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.variable.data[1] in ("integer", "natural")
+
+    @property
+    def limits(self) -> list[Term]:
+        return [end for end in (self.lower, self.upper) if end is not None]
+
+    @staticmethod
+    def whole(of: Term) -> Axis:
+        """Over all of the variable's domain."""
+        return Axis(of, ZERO if of.sign else None, ONE if of.data[1] == "unit" else None)
+
+
+@dataclass(frozen=True)
+class Condition:
+    term: Term
+    signs: tuple[int, ...]
+    """Those that the term may have."""
+
+
+@dataclass(frozen=True)
+class Region:
+    body: Term
+    axes: tuple[Axis, ...]
+    conditions: tuple[Condition, ...] = ()
+    is_smooth: bool = False
+    """Whether it has been cut at its kinks and singularities, and each axis is the whole of its variable's domain."""
+    names: Mapping[str, Term] = field(default_factory=dict)
+    """The user's variables, in terms of the first region's."""
+    changes: tuple[Mapping[Term, Term], ...] = ()
+    """The substitutions that led here from the first region."""
+
+    @property
+    def variables(self) -> list[Term]:
+        return [axis.variable for axis in self.axes]
+
+    def changed(
+        self, values: Mapping[Term, Term], axes: Sequence[Axis], deadline: Deadline, jacobian: Term = ONE
+    ) -> Region:
+        """With values put for some variables, over these axes."""
+
+        def put(term: Term) -> Term:
+            return substitute(term, values, deadline)
+
+        return replace(
+            self,
+            body=put(self.body) * jacobian,
+            axes=tuple(
+                Axis(axis.variable, axis.lower and put(axis.lower), axis.upper and put(axis.upper)) for axis in axes
+            ),
+            conditions=tuple(Condition(put(condition.term), condition.signs) for condition in self.conditions),
+            changes=(*self.changes, values),
+        )
+
+    def masked_body(self) -> Term:
+        """The body where the conditions hold, and 0 elsewhere."""
+        body = self.body
+        for condition in self.conditions:
+            body = choose(condition.term, *(body if sign in condition.signs else ZERO for sign in (-1, 0, 1)))
+        return body
+
+
+def standardised(region: Region, deadline: Deadline) -> Region:
+    """Over the line, the positive half-line or the unit interval in each variable, by affine changes."""
+    values: dict[Term, Term] = {}
+    axes, jacobian = [], ONE
+    for axis in region.axes:
+        lower, upper = (end and substitute(end, values) for end in (axis.lower, axis.upper))
+        if lower is not None and upper is not None:
+            new = variable(axis.index, "unit")
+            value, jacobian = lower + (upper - lower) * new, jacobian * (upper - lower)
+        elif lower is None and upper is None:
+            value = new = variable(axis.index)
+        else:
+            new = variable(axis.index, "positive")
+            value = lower + new if lower is not None else (upper or ZERO) - new
+        axes.append(Axis.whole(new))
+        if value is not axis.variable:
+            values[axis.variable] = value
+    return replace(replace(region, axes=()).changed(values, (), deadline, jacobian), axes=tuple(axes))
+
+
+def split_factors(body: Term) -> list[Term]:
+    """The factors, with the exponential of a sum as the exponentials of its terms."""
+    coefficient, powers = factors(body)
+    found = [ONE * coefficient]
+    for base, power in powers:
+        if base.op != "exp":
+            found.append(base**power)
+            continue
+        constant, weighted = summands(base.args[0])
+        by_variables: dict[int, list[tuple[Term, Rational]]] = {0: [(ONE, constant)]}
+        for term, weight in weighted:
+            by_variables.setdefault(term.variables, []).append((term, weight))
+        found.extend(exp(combine(terms)) for terms in by_variables.values())
+    return found
+
+
+def separated(region: Region) -> tuple[Term, list[Region]]:
+    """A constant, and regions that share no variable, whose product is this one."""
+    parts = split_factors(region.body)
+    links = [part.variables for part in parts] + [condition.term.variables for condition in region.conditions]
+    for axis in region.axes:
+        links += [axis.variable.variables | end.variables for end in [axis.variable, *axis.limits]]
+    groups: list[int] = []
+    for link in filter(None, dict.fromkeys(links)):
+        touched = [group for group in groups if group & link]
+        groups = [group for group in groups if not group & link] + [link | sum(touched)]
+    regions = [
+        replace(
+            region,
+            body=product(part for part in parts if part.variables & group),
+            axes=tuple(axis for axis in region.axes if axis.variable.variables & group),
+            conditions=tuple(condition for condition in region.conditions if condition.term.variables & group),
+        )
+        for group in sorted(groups)
+    ]
+    return product(part for part in parts if not part.variables), regions

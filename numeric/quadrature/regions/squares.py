@@ -1,0 +1,143 @@
+"""Changes of variable that centre and scale a variable exactly, given the others.
+
+Where a real variable occurs only in one quadratic, completing the square straightens a funnel or a curved ridge, and
+the variable separates from the rest. It is then integrated numerically like any other.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from eqcheck.numeric.quadrature.program.balls import sign_of
+from eqcheck.numeric.quadrature.program.integrand import Integrand
+from eqcheck.numeric.quadrature.program.logarithm import split_exponential
+from eqcheck.numeric.quadrature.program.rational import coefficients, expanded, factored
+from eqcheck.numeric.quadrature.program.terms import (
+    ONE,
+    ZERO,
+    Rational,
+    Term,
+    combine,
+    exp,
+    factors,
+    multiply,
+    product,
+    summands,
+)
+from eqcheck.numeric.quadrature.program.walk import in_order, rewrite, substitute
+from eqcheck.numeric.quadrature.regions.charts import unconstrained
+from eqcheck.numeric.quadrature.regions.region import Region
+from eqcheck.symbolic.deadline import NEVER, Deadline
+
+_HALF = Fraction(1, 2)
+_FEWEST_SQUARES = 6
+_MOST_LINEAR_PARTS = 12
+_HIGHEST_MOMENT = 12
+
+
+def completed_square(region: Region, deadline: Deadline) -> Region | None:
+    """The region after one such change, or None where there is none to make."""
+    exponent, amplitude = split_exponential(region.body)
+    for x in reversed(region.variables):
+        deadline.check()
+        if x.data[1] != "real":
+            continue
+        if exponent.variables & x.variables:
+            changed = _in_exponent(region, x, exponent, amplitude)
+        else:
+            changed = _under_power(region, x)
+        if changed is not None:
+            value, body = changed
+            is_smooth = not any(part.op == "abs" for part in in_order(value, within=-1))
+            return replace(region, body=body, is_smooth=is_smooth, changes=(*region.changes, {x: value}))
+    return None
+
+
+def _is_positive(region: Region, term: Term) -> bool:
+    """Where the form does not show it: whether it is at some of many scattered points, and negative at none."""
+    if term.sign or not term.variables:
+        return (term.sign or sign_of(term)) > 0
+    chart = unconstrained(Region(term, region.axes), NEVER, stretch_lines=True)
+    points = np.random.default_rng(0).standard_normal((len(region.axes), 1, 1000)) * np.geomspace(0.3, 20, 1000)
+    signs = Integrand(chart.body, chart.variables, NEVER).enclose(points.repeat(2, axis=1)).sign
+    return bool(signs.min() >= 0 and signs.max() > 0)
+
+
+def _in_exponent(region: Region, x: Term, exponent: Term, amplitude: Term) -> tuple[Term, Term] | None:
+    found = coefficients(exponent, x, 2)
+    if found is None or len(found) < 3:
+        return None
+    if amplitude.variables & x.variables and (len(region.axes) < 3 or not coefficients(amplitude, x, _HIGHEST_MOMENT)):
+        return None
+    constant, slope, precision = found[0], expanded(found[1]), factored(-2 * found[2])
+    if (precision is ONE and slope is ZERO) or not _is_positive(region, precision):
+        return None
+    rest = expanded(constant + slope**2 / (2 * precision))
+    value = slope / precision + x * precision**-_HALF
+    return value, substitute(amplitude, {x: value}) * exp(rest - x**2 / 2) * precision**-_HALF
+
+
+def _under_power(region: Region, x: Term) -> tuple[Term, Term] | None:
+    coefficient, powers = factors(region.body)
+    own = [(base, power) for base, power in powers if base.variables & x.variables]
+    if len(own) != 1 or (found := coefficients(own[0][0], x, 2)) is None or len(found) < 3 or found == [ONE, ZERO, ONE]:
+        return None
+    curvature = factored(found[2])
+    if not _is_positive(region, curvature):
+        return None
+    least = factored(found[0] - found[1] ** 2 / (4 * curvature))
+    if not _is_positive(region, least):
+        return None
+    width, power = least**_HALF * curvature**-_HALF, own[0][1]
+    others = multiply(item for item in powers if item != own[0]) * coefficient
+    return -found[1] / (2 * curvature) + x * width, product([others, width, least**power, (1 + x**2) ** power])
+
+
+def with_fewer_squares(body: Term, deadline: Deadline) -> Term:
+    """A sum of squared residuals over many observations as a few squares, one more than its unknowns."""
+
+    def rule(_: Term, term: Term) -> Term:
+        if term.op != "sum" or len(term.args) < _FEWEST_SQUARES:
+            return term
+        constant, weighted = summands(term)
+        groups: dict[tuple[Term, bool], list[tuple[Term, Rational]]] = {}
+        kept: list[tuple[Term, Rational]] = []
+        for part, weight in weighted:
+            powers = factors(part)[1]
+            squares = [base for base, power in powers if power == 2 and base.op == "sum" and base.variables]
+            if len(squares) == 1:
+                cofactor = multiply(item for item in powers if item[0] is not squares[0]) if len(powers) > 1 else ONE
+                groups.setdefault((cofactor, weight > 0), []).append((squares[0], weight))
+            else:
+                kept.append((part, weight))
+        for (cofactor, _), squares in groups.items():
+            kept += [(base**2 * cofactor, weight) for base, weight in _fewest_squares(squares, deadline)]
+        return combine(kept, constant)
+
+    has_long_sum = any(term.op == "sum" and len(term.args) >= _FEWEST_SQUARES for term in in_order(body, within=-1))
+    return rewrite(body, rule, deadline=deadline) if has_long_sum else body
+
+
+def _fewest_squares(squares: list[tuple[Term, Rational]], deadline: Deadline) -> list[tuple[Term, Rational]]:
+    """By an exact L D L' factorisation of the Gram matrix."""
+    parts = [*dict.fromkeys(arg for base, _ in squares for arg in base.args), ONE]
+    if len(parts) > min(_MOST_LINEAR_PARTS, len(squares) - 1):
+        return squares
+    gram = [[Fraction(0)] * len(parts) for _ in parts]
+    for base, weight in squares:
+        deadline.check()
+        constant, weighted = summands(base)
+        row = [(parts.index(part), value) for part, value in [*weighted, (ONE, constant)]]
+        for i, left in row:
+            for j, right in row:
+                gram[i][j] += weight * left * right
+    found: list[tuple[Term, Rational]] = []
+    for k in range(len(parts)):
+        if pivot := gram[k][k]:
+            line = [value / pivot for value in gram[k]]
+            found.append((combine(zip(parts, line, strict=True)), pivot))
+            gram = [[value - row[k] * other for value, other in zip(row, line, strict=True)] for row in gram]
+    return found

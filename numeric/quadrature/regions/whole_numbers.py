@@ -1,0 +1,85 @@
+"""The ranges of discrete variables, from the linear conditions on them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature.program.balls import constants
+from eqcheck.numeric.quadrature.program.terms import Term, apply, factors, multiply, number, summands
+from eqcheck.numeric.quadrature.program.walk import rewrite
+from eqcheck.numeric.quadrature.regions.region import Condition, Region
+from eqcheck.symbolic.deadline import Deadline
+
+Bounds = dict[Term, list[float]]
+
+
+def without_equations(region: Region, deadline: Deadline) -> Region:
+    """With each equation such as `a + b + c = 10` solved for its last variable."""
+    for condition in region.conditions:
+        constant, weighted = summands(condition.term)
+        discrete = [axis.variable for axis in region.axes if axis.is_discrete]
+        if condition.signs != (0,) or any(x not in discrete for x, _ in weighted):
+            continue
+        if all(value.denominator == 1 for value in (constant, *(weight for _, weight in weighted))):
+            for x in (x for x in reversed(discrete) if abs(dict(weighted).get(x, 0)) == 1):
+                value = x - condition.term * dict(weighted)[x]
+                others = [other for other in region.conditions if other is not condition]
+                kept = replace(region, conditions=(*others, *[Condition(x, (0, 1))] * x.sign))
+                axes = [axis for axis in region.axes if axis.variable is not x]
+                return without_equations(kept.changed({x: value}, axes, deadline), deadline)
+    return region
+
+
+def with_reciprocal_gammas(body: Term, deadline: Deadline) -> Term:
+    """So that 1 / (n - k)! is 0 past k = n, instead of undefined."""
+
+    def rule(_: Term, term: Term) -> Term:
+        coefficient, powers = factors(term)
+        poles = [base for base, power in powers if base.op == "gamma" and power < 0 and power.denominator == 1]
+        if not poles:
+            return term
+        return multiply((apply("rgamma", *b.args), -p) if b in poles else (b, p) for b, p in powers) * coefficient
+
+    return rewrite(body, rule, deadline=deadline)
+
+
+def _floor(constant: Term, strictly: bool) -> int:
+    """The greatest whole number up to the constant, or below it."""
+    if constant.op == "number":
+        return math.ceil(constant.data) - 1 if strictly else math.floor(constant.data)
+    with ball_precision(256):
+        nearest = (constants([constant], 200)[0].mid() + 0.5).floor().unique_fmpz()
+        gap = constants([constant - int(nearest)], 40)[0]
+    return int(nearest) - int(bool(gap < 0) or (strictly and not gap > 0))
+
+
+def _tighten(bounds: Bounds, term: Term, strictly: bool) -> bool:
+    """By `term >= 0`, if it is linear in discrete variables. Whether the bounds now say all that it does."""
+    linear = [(x, weight) for x, weight in summands(term)[1] if x.variables]
+    if any(x not in bounds for x, _ in linear):
+        return False
+    for x, weight in linear:
+        most = [(other, own, bounds[other][own > 0]) for other, own in linear if other is not x]
+        if all(math.isfinite(end) for *_, end in most):
+            rest = term - x * weight
+            for other, own, end in most:
+                rest += (number(int(end)) - other) * own
+            limit = _floor(rest / abs(weight), strictly)
+            bounds[x][weight < 0] = min(bounds[x][1], limit) if weight < 0 else max(bounds[x][0], -limit)
+    return len(linear) == 1
+
+
+def range_of(region: Region, x: Term) -> tuple[float, float, Region]:
+    """The least and greatest value of a discrete variable, and the region without the conditions that only say so."""
+    bounds: Bounds = {a.variable: [0 if a.variable.sign else -math.inf, math.inf] for a in region.axes if a.is_discrete}
+    spent = set()
+    for _ in bounds:
+        for condition in region.conditions:
+            sides = [side for side in (1, -1) if -side not in condition.signs]
+            used = [_tighten(bounds, condition.term * side, 0 not in condition.signs) for side in sides]
+            if used and all(used) and condition.term.variables == x.variables:
+                spent.add(condition)
+    low, high = bounds[x]
+    return low, high, replace(region, conditions=tuple(other for other in region.conditions if other not in spent))

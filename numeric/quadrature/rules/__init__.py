@@ -1,0 +1,1 @@
+"""The rules that integrate one smooth piece."""

@@ -1,0 +1,85 @@
+"""Looking for mass that the lattices have missed, by branch and bound over the rest of R^n."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from eqcheck.numeric.quadrature.program.integrand import Integrand
+from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.program.terms import summands
+from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.rules.grids import Survey
+from eqcheck.numeric.quadrature.rules.lattice import covered
+from eqcheck.numeric.quadrature.rules.mesh import Unresolved, bounds_between, tensor_grid
+from eqcheck.numeric.quadrature.rules.peaks import Peak, find_peaks
+from eqcheck.numeric.quadrature.task import Task
+
+_REACH = 40.0
+"""Boxes are regular in asinh of the distance from the first peak, in its standard deviations, up to this."""
+_FIRST_BOXES = {2: 16, 3: 8, 4: 4, 5: 2}
+_MOST_ROUNDS = 30
+_STARTS = 16
+
+
+def _has_mixture(integrand: Integrand) -> bool:
+    """Whether one term of a sum can rise above another and sink again. With an affine exponent it cannot."""
+    for term in in_order(integrand.log_terms[0], within=-1):
+        if term.op in ("log_add", "log_subtract"):
+            _, weighted = summands(term.args[0] - term.args[1])
+            if any(part.variables and part.op not in ("variable", "log_add") for part, _ in weighted):
+                return True
+    return False
+
+
+def missed_peaks(integrand: Integrand, surveys: Sequence[Survey], floor: float, task: Task) -> list[Peak]:
+    """Peaks outside the surveys, climbed to from wherever a mass above `exp(floor)` could not be ruled out."""
+    with np.errstate(all="ignore"):
+        starts = _suspects(integrand, surveys, floor, task)
+        peaks = find_peaks(integrand.logs, starts, task.deadline, surveys[0].grid.peak.frame) if len(starts) else []
+        return [peak for peak in peaks if peak.log_mass > floor and not covered(surveys, peak.centre[:, None])[0]]
+
+
+def _suspects(integrand: Integrand, surveys: Sequence[Survey], floor: float, task: Task) -> Array:
+    peak, size, mixture = surveys[0].grid.peak, len(integrand.variables), _has_mixture(integrand)
+    centre, scales = peak.centre[:, None, None], np.linalg.norm(peak.frame, axis=1)[:, None, None]
+    half, budget = _REACH / _FIRST_BOXES[size], (200_000 if mixture else 20_000) * size // 3**size
+    middles = tensor_grid(np.linspace(half - _REACH, _REACH - half, _FIRST_BOXES[size]), size)
+    nodes, children = tensor_grid(np.array([-1.0, 0, 1]), size), tensor_grid(np.array([-0.5, 0.5]), size)
+
+    def placed(offsets: Array) -> Array:
+        return (centre + scales * np.sinh(middles[:, :, None] + half * offsets[:, None])).reshape(size, -1)
+
+    for _ in range(_MOST_ROUNDS):
+        task.deadline.check()
+        points, boxes = placed(nodes), np.stack([placed(children - 0.5), placed(children + 0.5)], axis=1)
+        logs, cells = integrand.logs(points)[0], integrand.enclose(boxes, task.depth)
+        volumes = np.log(boxes[:, 1] - boxes[:, 0]).sum(axis=0)
+        inside, weights = covered(surveys, points), np.log(surveys[0].grid.points(surveys[0].grid.locate(points))[1])
+        strays = np.flatnonzero(~inside & (logs + weights > floor))
+        strays = strays[integrand.enclose(np.stack([points[:, strays]] * 2, axis=1)).low + weights[strays] > floor]
+        if strays.size:
+            return points[:, strays[np.argsort(-logs[strays])[:: max(1, len(strays) // _STARTS)]]].T
+        shape = (-1,) + (3,) * size
+        bounds = bounds_between(logs.reshape(shape), [np.arange(3.0)] * size, cells).ravel()
+        rough, touching = cells.rough & mixture, _at_any_corner(inside.reshape(shape))
+        kept = (bounds + volumes > floor) & (rough | ~touching)
+        if (kept & rough & touching & (volumes < _least_at_corners(weights.reshape(shape)) - size * math.log(4))).any():
+            raise Unresolved("a term of a mixture is narrower than the lattice")
+        middles, half = (middles[:, :, None] + half * children[:, None]).reshape(size, -1)[:, kept], half / 2
+        budget -= middles.shape[1]
+        if budget < 0 or not kept.any():
+            break
+    return placed(np.zeros((size, 1))).T[:: max(1, middles.shape[1] // _STARTS)]
+
+
+def _least_at_corners(values: Array) -> Array:
+    for axis in range(1, values.ndim):
+        values = np.minimum(values.take([0, 1], axis), values.take([1, 2], axis))
+    return values.ravel()
+
+
+def _at_any_corner(marks: Array) -> Array:
+    return ~_least_at_corners(~marks)

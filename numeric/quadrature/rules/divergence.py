@@ -1,0 +1,96 @@
+"""Showing that an integral does not exist.
+
+By Fubini's theorem it is enough that the kernel is not integrable along a bundle of parallel lines. In logarithmic
+coordinates, such lines reach every end, edge and corner of the region at every simple ratio of rates.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from functools import reduce
+from typing import NoReturn
+
+import numpy as np
+from flint import fmpq_mat, fmpz
+
+from eqcheck.numeric.quadrature.program.integrand import Integrand
+from eqcheck.numeric.quadrature.program.rational import exact
+from eqcheck.numeric.quadrature.program.terms import Rational, Term, summands
+from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.regions.charts import describe_limit, unconstrained
+from eqcheck.numeric.quadrature.regions.region import Region
+from eqcheck.numeric.quadrature.rules.tails import Ray, fails_to_fall
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import Divergent
+
+_SCREENS = np.array([12.0, 24.0, 100.0, 170.0])
+_OFFSETS = 24
+_MOST_CONFIRMATIONS = 12
+_BUNDLE = 2.0**-7
+
+
+def diverges(region: Region, ray: Ray, reason: str = "the kernel is not integrable") -> NoReturn:
+    where = describe_limit(region, ray.start, ray.direction)
+    raise Divergent(f"the integral diverges: {reason}" + (f" as {where}" if where else ""))
+
+
+def _directions(size: int) -> np.ndarray:
+    if size > 5:
+        return np.concatenate([np.eye(size), -np.eye(size), np.ones((1, size)), -np.ones((1, size))])
+    rates = (0, 1, -1, 2, -2) if size <= 3 else (0, 1, -1)
+    found = [rate for rate in itertools.product(rates, repeat=size) if np.gcd.reduce(rate) == 1]
+    return np.array(sorted(found, key=lambda rate: np.abs(rate).sum()), dtype=float)
+
+
+def _suspect_rays(integrand: Integrand) -> Iterator[Ray]:
+    """Those along which float64 sees no fall, the plainest first."""
+    size = len(integrand.variables)
+    directions = _directions(size)
+    starts = np.random.default_rng(0).standard_normal((_OFFSETS, size)) * np.geomspace(0.5, 3, _OFFSETS)[:, None]
+    points = starts[None, :, None] + directions[:, None, None] * _SCREENS[:, None]
+    with np.errstate(all="ignore"):
+        flat = points.reshape(-1, size).T
+        highs = integrand.enclose(np.stack([flat, flat], axis=1)).high.reshape(points.shape[:-1]) + np.log(_SCREENS)
+        falls = (np.diff(highs) < -1e-6) | (highs[..., 1:] < -1e250)
+        last = np.maximum(np.isfinite(np.diff(highs)).sum(axis=-1) - 1, 0)
+        suspect = ~np.take_along_axis(falls, last[..., None], axis=-1)[..., 0]
+    for direction in np.flatnonzero(suspect.any(axis=1)):
+        best = np.argmax(np.where(suspect[direction], np.nan_to_num(highs[direction, :, 1], posinf=-1e300), -np.inf))
+        yield Ray(tuple(starts[best].tolist()), tuple(directions[direction].tolist()))
+
+
+def _bundle_diverges(body: Term, variables: list[Term], ray: Ray, deadline: Deadline) -> bool:
+    nudges = np.random.default_rng(1).uniform(-_BUNDLE, _BUNDLE, (3, len(variables)))
+    rays = [Ray(tuple((ray.start + nudge).tolist()), ray.direction) for nudge in nudges]
+    return all(fails_to_fall(body, variables, each, deadline) for each in rays)
+
+
+def _unidentified_directions(body: Term, variables: list[Term]) -> Iterator[tuple[float, ...]]:
+    """Those along which no linear combination inside a function or a power changes."""
+    forms: list[list[Rational]] = []
+    for term in in_order(body, within=-1):
+        for arg in term.args if term.op != "sum" else ():
+            weights = dict(summands(arg)[1])
+            forms.append([weights.get(x, 0) for x in variables])
+    matrix = fmpq_mat(len(forms), len(variables), [exact(weight) for form in forms for weight in form])
+    basis, count = (matrix.transpose() * matrix).numer_denom()[0].nullspace()
+    for column in range(count):
+        entries = [basis[row, column] for row in range(len(variables))]
+        common = reduce(fmpz.gcd, entries)
+        if all(abs(entry // common) < 2**53 for entry in entries):
+            yield tuple(float(entry // common) for entry in entries)
+
+
+def check_convergence(region: Region, deadline: Deadline) -> None:
+    """Raises `Divergent` if that can be shown for a smooth region of several variables."""
+    plain = unconstrained(region, deadline, stretch_lines=False)
+    for direction in _unidentified_directions(plain.body, plain.variables):
+        for side in (1, -1):
+            ray = Ray((0.3,) * len(direction), tuple(side * step for step in direction))
+            if _bundle_diverges(plain.body, plain.variables, ray, deadline):
+                diverges(plain, ray, "the kernel does not fall off along a line")
+    chart = unconstrained(region, deadline, stretch_lines=True)
+    for ray in itertools.islice(_suspect_rays(Integrand(chart.body, chart.variables, deadline)), _MOST_CONFIRMATIONS):
+        if _bundle_diverges(chart.body, chart.variables, ray, deadline):
+            diverges(chart, ray)

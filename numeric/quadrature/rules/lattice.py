@@ -1,0 +1,153 @@
+"""The trapezoid rule on a lattice, which converges geometrically for a smooth integrand on R^n.
+
+The spectrum of a float64 survey predicts the step. The answer stands when two lattices with different steps and
+shifts agree, and the points around their edge are negligible.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+from flint import arb
+
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature.program.balls import Ball
+from eqcheck.numeric.quadrature.program.integrand import Integrand
+from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.rules.grids import POINTS_AT_A_TIME, Survey, first_grid, survey
+from eqcheck.numeric.quadrature.rules.mesh import Unresolved
+from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak
+from eqcheck.numeric.quadrature.task import Estimate, Task, sum_of
+from eqcheck.symbolic.errors import OutOfTime
+
+METHOD = "the trapezoid rule on two unrelated lattices around each peak, with their edges checked"
+Summation: TypeAlias = Callable[[Survey, Task], tuple[Ball, float]]
+"""A survey's sum with its rounding error, and the absolute sum over its rim; both in the survey's units."""
+Audit: TypeAlias = Callable[[Sequence[Survey], float], list[Peak]]
+"""The peaks outside the surveys whose log mass is above the given floor."""
+_MOST_PEAKS = 24
+_SAFETY = 10
+_GAIN = 4.5
+"""The second lattice is finer by enough to gain this many e-folds."""
+_MOST_LATTICES = 7
+_MOST_DEPTH = 640
+
+
+def sum_precisely(integrand: Integrand, found: Survey, task: Task) -> tuple[Ball, float]:
+    total, edge, mass = arb(0), 0.0, float(np.abs(found.values).sum())
+    rim = found.rim
+    flat = np.concatenate([np.flatnonzero(found.matters), np.flatnonzero(rim)])
+    inside = np.count_nonzero(found.matters)
+    for start in range(0, len(flat), POINTS_AT_A_TIME):
+        task.report(start / len(flat), "summing a lattice")
+        chosen = flat[start : start + POINTS_AT_A_TIME]
+        share = 0.9 * np.abs(found.values.flat[chosen]).sum() + 0.1 * mass * len(chosen) / len(flat)
+        starts = np.array([0, min(max(inside - start, 0), len(chosen))])
+        part = integrand.totals(
+            found.grid.cloud(chosen), starts, found.shift, math.log(0.4 * share) - task.depth, task.bits
+        )
+        with ball_precision(task.bits):
+            total, edge = total + part.sums[0] + part.sums[1], edge + float(part.masses[1])
+    return total, edge
+
+
+def _calibrated(logs: Logs, peak: Peak, others: Sequence[Peak], task: Task, depth: float) -> Survey:
+    """A survey whose own spectrum says that it is about fine enough."""
+    found = survey(logs, first_grid(logs, peak, others, depth), None, depth, task.deadline)
+    for attempt in range(4):
+        task.report(0, "surveying a lattice")
+        ratios = found.steps_for(depth) / found.grid.spacing
+        if ratios.min() > 0.93 and (attempt or ratios.prod() < 1.5):
+            break
+        found = survey(logs, found.refined(found.grid.spacing * ratios.clip(0.4, 2)), found, depth, task.deadline)
+    return found
+
+
+def _integrate_peak(
+    logs: Logs, summation: Summation, peak: Peak, others: Sequence[Peak], task: Task
+) -> tuple[Estimate, Survey]:
+    """The mass that is connected to the peak, and the last survey of it."""
+    depth = task.depth + math.log(_SAFETY * 4)
+    if depth > _MOST_DEPTH:
+        raise Unresolved("a lattice cannot give that many digits")
+    with np.errstate(all="ignore"):
+        found = _calibrated(logs, peak, others, task, depth + 1)
+        previous, best = summation(found, task.part(0, 3))[0], None
+        reached = depth
+        for count in range(1, _MOST_LATTICES):
+            ratio = max(1.06, 1 + _GAIN / depth, min(2.0, (depth / reached) ** 1.2))
+            try:
+                found = survey(logs, found.refined(found.grid.spacing / ratio), found, depth + 1, task.deadline)
+                current, edge = summation(found, replace(task, span=_later_span(task, count)))
+            except (OutOfTime, Unresolved) as error:
+                if best is None:
+                    raise
+                return replace(best, trouble=str(error)), found
+            with ball_precision(task.bits):
+                mass, unit = arb(float(np.abs(found.values).sum())), arb(found.shift).exp()
+                gap = (abs(current.mid() - previous.mid()) - current.rad() - previous.rad()).max(0).abs_upper() / mass
+                error = (_SAFETY * gap).max(arb(-task.depth).exp() / 10) * mass + 4 * edge
+                best = Estimate((current + arb(0, error.abs_upper())) * unit, mass * unit, (METHOD,))
+                if not 4 * edge < 0.3 * mass * arb(-task.depth).exp():
+                    return replace(best, trouble="the kernel does not fall off at the lattice's edge"), found
+                if gap < arb(-depth).exp():
+                    return best, found
+                previous, reached = current, max(1.0, -float(gap.log())) * ratio
+    return replace(best or Estimate.unknown(""), trouble="lattices of different steps do not agree"), found
+
+
+def _later_span(task: Task, count: int) -> tuple[float, float]:
+    """Each further lattice takes most of what is left of the progress bar."""
+    start, end = task.span
+    return end - (end - start) * 2 * 0.33**count, end - (end - start) * 2 * 0.33 ** (count + 1)
+
+
+def covered(surveys: Sequence[Survey], points: Array) -> Array:
+    inside = np.zeros(points.shape[1], dtype=bool)
+    for found in surveys:
+        inside |= found.matters[found.grid.locate(points)]
+    return inside
+
+
+def integrate_peaks(logs: Logs, summation: Summation, peaks: Sequence[Peak], task: Task, audit: Audit) -> Estimate:
+    """One pair of lattices for each island of mass."""
+    if not peaks:
+        raise Unresolved("no peak of the kernel was found")
+    parts: list[Estimate] = []
+    surveys: list[Survey] = []
+    total, pending = peaks[0].log_mass, list(peaks)
+    while pending:
+        pending = [peak for peak in pending if peak.log_mass > total - task.depth - 8]
+        for peak in pending:
+            with np.errstate(all="ignore"):
+                if covered(surveys, peak.centre[:, None])[0]:
+                    continue
+            spare = max(0.0, total - peak.log_mass - 6) / math.log(10)
+            own = replace(task, digits=max(3.0, task.digits - spare))
+            others = [other for other in pending if other.log_mass > peak.log_mass - own.depth]
+            part, found = _integrate_peak(logs, summation, peak, others, own)
+            if part.trouble:
+                return part if len(pending) == 1 else Estimate.unknown(part.trouble)
+            if len(surveys) == _MOST_PEAKS or any(_overlap(found, other) for other in surveys):
+                raise Unresolved("the kernel has too many peaks, or ones of very different widths")
+            parts.append(part)
+            surveys.append(found)
+            with ball_precision(task.bits):
+                total = float(sum_of(parts, task.bits).mass.log())
+        pending = audit(surveys, total - task.depth - 3)
+    return sum_of(parts, task.bits)
+
+
+def _overlap(one: Survey, other: Survey) -> bool:
+    """Whether points that are more than marginal in one survey matter in the other."""
+    flat = np.flatnonzero(np.abs(one.values) > 1e3 * one.least)
+    with np.errstate(all="ignore"):
+        return bool(
+            covered(
+                [other], one.grid.points(np.unravel_index(flat[:: 1 + len(flat) // 50_000], one.grid.shape))[0]
+            ).any()
+        )

@@ -1,0 +1,284 @@
+"""Dividing R^n into boxes, on each of which the integrand is either close to a polynomial or negligible.
+
+Each box is sampled in float64 at Chebyshev points, and the decay of the coefficients says what order of Gauss rule
+it needs. Between the samples, interval arithmetic bounds the integrand, so a narrow peak cannot slip through.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+
+import numpy as np
+
+from eqcheck.numeric.quadrature.program.formats import Format
+from eqcheck.numeric.quadrature.program.integrand import Cloud, Enclosure, Integrand
+from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
+from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.task import Task
+
+MOST_BOXES = 40_000
+MARGIN = 9.0
+"""Each box is held to this many e-folds less error than the whole."""
+_DEGREES = {1: 32, 2: 16, 3: 10}
+_FIRST_EDGES = {1: (1, 2, 4, 8, 16, 32, 64, 128), 2: (2, 4, 8, 16, 64), 3: (2, 6, 32)}
+_OFF_CENTRE = 5 / 128
+"""Keeps samples off the round numbers at which formulas have removable singularities."""
+_USUAL_ORDER = 48
+_FARTHEST = 2.0**400
+_LARGEST_LOG = 1e5
+_SAMPLES_AT_A_TIME = 200_000
+
+
+class Unresolved(Exception):
+    """The mesh cannot be finished, for a reason that has to do with this point."""
+
+    def __init__(self, reason: str, point: Sequence[float] = ()) -> None:
+        super().__init__(reason)
+        self.point = point
+
+
+class OffScale(Exception):
+    """The integrand's logarithm is so large that float64 cannot see it vary. Divide by `exp(height)`."""
+
+    def __init__(self, height: float) -> None:
+        super().__init__()
+        self.height = height
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """One row each. All sizes are logarithms, and include the volume."""
+
+    centres: Array
+    halves: Array
+    top: Array
+    """The largest sample."""
+    mass: Array
+    bound: Array
+    """Of the integral of the absolute value."""
+    decay: Array
+    """Along each axis, by how many e-folds the Chebyshev coefficients fall."""
+    faces: Array
+    """The largest sample on the lower and the upper face across each axis, without the volume."""
+    rough: Array
+
+    def __getitem__(self, chosen: Array) -> Boxes:
+        return Boxes(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    @staticmethod
+    def joined(parts: Sequence[Boxes]) -> Boxes:
+        return Boxes(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Boxes)))
+
+
+@dataclass(frozen=True)
+class Mesh:
+    boxes: Boxes
+    """Those that matter."""
+    orders: Array
+    total: float
+    """The logarithm of the integral of the absolute value."""
+    skipped: float
+    """The same for a bound on all the rest."""
+
+
+def log_sum(logs: Array) -> float:
+    top = float(np.max(logs, initial=-np.inf))
+    return top + math.log(np.exp(logs - top).sum()) if math.isfinite(top) else top
+
+
+@cache
+def _chebyshev(degree: int) -> tuple[Array, Array, Array]:
+    """The points, the map from values to the last few coefficients, and the weights of the trapezoid rule on them."""
+    angles = np.pi * np.arange(degree, -1, -1) / degree
+    ends = np.where(np.arange(degree + 1) % degree == 0, 0.5, 1.0)
+    last = np.cos(np.arange(degree - 2, degree + 1)[:, None] * angles) * ends * 2 / degree
+    weights = np.sin(angles) + 1 / degree
+    return np.cos(angles), last.T, weights / weights.sum()
+
+
+def bounds_between(logs: Array, places: Sequence[Array], cells: Enclosure) -> Array:
+    """An upper bound of log |f| in each cell of a grid, from interval arithmetic or from the samples' curvature.
+
+    Intervals alone overestimate where large terms cancel. Where no part of the formula changes abruptly, log |f| is
+    smooth, and cannot rise above its corners by more than its second differences allow.
+    """
+    highest = logs
+    margins = []
+    for axis, place in enumerate(places, start=logs.ndim - len(places)):
+        steps = np.diff(place)
+        slopes = np.diff(np.moveaxis(logs, axis, -1)) / steps
+        bends = np.abs(np.diff(slopes)) / (steps[1:] + steps[:-1])
+        bends = np.concatenate([bends[..., :1], bends, bends[..., -1:]], axis=-1)
+        margins.append(np.moveaxis(np.maximum(bends[..., 1:], bends[..., :-1]) * steps**2, -1, axis))
+        highest = _larger_neighbour(highest, axis)
+    for margin in margins:
+        for axis in range(logs.ndim):
+            margin = _larger_neighbour(margin, axis) if margin.shape[axis] > highest.shape[axis] else margin
+        highest = highest + margin
+    high, rough = cells.high.reshape(highest.shape), cells.rough.reshape(highest.shape)
+    return np.where(rough, high, np.fmin(high, highest))
+
+
+def _larger_neighbour(values: Array, axis: int) -> Array:
+    before = (slice(None),) * axis
+    return np.maximum(values[(*before, slice(1, None))], values[(*before, slice(-1))])
+
+
+def tensor_grid(nodes: Array, dimension: int) -> Array:
+    return nodes[np.indices((len(nodes),) * dimension).reshape(dimension, -1)]
+
+
+def _sample(integrand: Integrand, centres: Array, halves: Array, depth: float, known_total: float) -> Boxes:
+    count, dimension = centres.shape
+    nodes, to_last, weights = _chebyshev(_DEGREES[dimension])
+    shape, axes = (count,) + (len(nodes),) * dimension, tuple(range(1, dimension + 1))
+    unit = tensor_grid(nodes, dimension)
+
+    def placed(grid: Array) -> Array:
+        return (centres.T[:, :, None] + halves.T[:, :, None] * grid[:, None, :]).reshape(dimension, 1, -1)
+
+    def exact(form: Format, chosen: Array) -> tuple[Array, Array]:
+        box, node = np.divmod(chosen, unit.shape[1])
+        return form.of_floats(centres[box].T) + form.of_floats(halves[box].T * unit[:, node]), None
+
+    corners = np.concatenate(
+        [placed(tensor_grid(nodes[:-1], dimension)), placed(tensor_grid(nodes[1:], dimension))], axis=1
+    )
+    boxes = np.concatenate([placed(unit).repeat(2, axis=1), corners], axis=2)
+    boxes += np.abs(boxes) * (2 * ROUNDING * SIDES)
+    both, size = integrand.enclose(boxes, depth), count * unit.shape[1]
+    points, cells = (Enclosure(*(x[part] for x in vars(both).values())) for part in (slice(size), slice(size, None)))
+    volumes = np.log(2 * halves).sum(axis=1)
+    logs, signs = _settled(integrand, Cloud(boxes, None, exact), points, volumes, depth, known_total)
+    logs = logs.reshape(shape)
+    top = logs.max(axis=axes)
+    values = np.nan_to_num(np.exp(logs - top.reshape(-1, *[1] * dimension))) * signs.reshape(shape)
+    decay = [np.abs(np.moveaxis(values, axis, -1) @ to_last).reshape(count, -1).max(axis=1) for axis in axes]
+    faces = [[logs.take(end, axis).reshape(count, -1).max(axis=1) for end in (0, -1)] for axis in axes]
+    mass = np.log(np.abs(values).reshape(count, -1) @ tensor_grid(weights, dimension).prod(axis=0))
+    bounds = bounds_between(logs, [nodes] * dimension, cells).reshape(count, -1)
+    return Boxes(
+        centres,
+        halves,
+        top + volumes,
+        top + volumes + mass,
+        bounds.max(axis=1) + volumes,
+        -np.log(np.transpose(decay) + 1e-15),
+        np.moveaxis(np.array(faces), -1, 0),
+        np.where(cells.rough.reshape(count, -1), bounds, -np.inf).max(axis=1) + volumes,
+    )
+
+
+def _settled(
+    integrand: Integrand, cloud: Cloud, points: Enclosure, volumes: Array, depth: float, known_total: float
+) -> tuple[Array, Array]:
+    """The samples' logarithms and signs, with balls brought in where float64 is too coarse and it matters."""
+    low, high = points.low.reshape(len(volumes), -1), points.high.reshape(len(volumes), -1)
+    surely = np.where(points.sign.reshape(low.shape) == 0, -np.inf, low).max(axis=1, keepdims=True)
+    floor = max(known_total, float((surely[:, 0] + volumes).max()) - 10) - depth - 5
+    errors = high + np.log(points.width).reshape(low.shape)
+    coarse = np.flatnonzero((errors > surely - 20) & (errors + volumes[:, None] > floor))
+    logs, signs = points.high.copy(), points.sign.copy()
+    if coarse.size:
+        logs[coarse], signs[coarse] = integrand.sharpen(cloud, coarse, floor - volumes.max())
+    return logs, signs
+
+
+def halved(centres: Array, halves: Array, along: Array) -> tuple[Array, Array, Array]:
+    """The boxes cut in two along the marked axes, and the row that each came from."""
+    origins = np.arange(len(centres))
+    for axis in range(centres.shape[1]):
+        copies = 1 + along[origins, axis]
+        origins, centres, halves = (np.repeat(x, copies, axis=0) for x in (origins, centres, halves))
+        cut = np.flatnonzero(along[origins, axis])
+        halves[cut, axis] /= 2
+        centres[cut, axis] += halves[cut, axis] * np.resize([-1, 1], len(cut))
+    return centres, halves, origins
+
+
+def _between(edges: Sequence[Sequence[float]]) -> tuple[Array, Array]:
+    ends = np.array(list(itertools.product(*map(itertools.pairwise, edges))))
+    return ends.mean(axis=2), (ends[..., 1] - ends[..., 0]) / 2
+
+
+class _Builder:
+    def __init__(self, integrand: Integrand, task: Task, beyond: Callable[[int, float], float] | None) -> None:
+        self.integrand, self.task, self.beyond = integrand, task, beyond
+        self.depth, self.dimension = task.depth + MARGIN, len(integrand.variables)
+        first = _FIRST_EDGES[self.dimension]
+        self.edges = [[_OFF_CENTRE + x for x in (*(-x for x in first[::-1]), 0, *first)] for _ in integrand.variables]
+
+    def sample(self, centres: Array, halves: Array, total: float) -> list[Boxes]:
+        step = max(1, _SAMPLES_AT_A_TIME // (_DEGREES[self.dimension] + 1) ** self.dimension)
+        return [
+            _sample(self.integrand, centres[start : start + step], halves[start : start + step], self.depth, total)
+            for start in range(0, len(centres), step)
+        ]
+
+    def build(self) -> Mesh:
+        boxes = Boxes.joined(self.sample(*_between(self.edges), -math.inf))
+        while True:
+            self.task.report(0.3 * len(boxes.top) / (len(boxes.top) + 500), "dividing the region")
+            total = log_sum(boxes.mass)
+            self.check_scale(boxes)
+            floor = total - self.depth - math.log(1 + len(boxes.top) / 100)
+            live, need = boxes.bound > max(floor, -1e290), np.clip(boxes.top - floor, 1, None)[:, None]
+            wanted = np.clip(need * _DEGREES[self.dimension] / (2 * _USUAL_ORDER), np.minimum(need / 2, 4), 16)
+            blind = (boxes.rough > floor) | (boxes.bound > np.maximum(boxes.top, floor) + 4)
+            along = ((boxes.decay < wanted) | blind[:, None]) & live[:, None]
+            split = along.any(axis=1)
+            outside, added = self.grow(boxes, floor)
+            if not split.any() and not added:
+                orders = need * _DEGREES[self.dimension] / (2 * np.maximum(boxes.decay - 1, wanted - 1).clip(0.5)) + 2
+                return Mesh(boxes[live], orders[live], total, log_sum(np.append(boxes.bound[~live], outside)))
+            if split.any():
+                added.append(self.divide(boxes[split], along[split], len(boxes.top)))
+            fresh = self.sample(*(np.concatenate(part) for part in zip(*added, strict=True)), total - 30)
+            boxes = Boxes.joined([boxes[~split], *fresh])
+
+    def check_scale(self, boxes: Boxes) -> None:
+        best = int(np.argmax(boxes.top))
+        height = float(boxes.top[best])
+        if _LARGEST_LOG < abs(height) < 1e290 and height - boxes.faces[best].min() < 1e-4 * abs(height):
+            raise OffScale(height)
+
+    def divide(self, boxes: Boxes, along: Array, count: int) -> tuple[Array, Array]:
+        narrow = along & (boxes.halves < 16 * ROUNDING * np.abs(boxes.centres))
+        if narrow.any():
+            where = boxes.centres[narrow.any(axis=1)][0]
+            raise Unresolved("the kernel has a singularity, a jump or too narrow a peak", where)
+        if count > MOST_BOXES:
+            raise Unresolved(f"the kernel varies too much for {MOST_BOXES:,} boxes")
+        centres, halves, origins = halved(boxes.centres, boxes.halves, along)
+        if self.dimension == 1 and len(centres) < 40:
+            # A round costs more than a few boxes do.
+            centres, halves, _ = halved(centres, halves, boxes.decay[origins] < 6)
+        return centres, halves
+
+    def grow(self, boxes: Boxes, floor: float) -> tuple[float, list[tuple[Array, Array]]]:
+        """A bound on what lies outside the mesh, and new boxes on each side where that is too much."""
+        outside: list[float] = []
+        added = []
+        for axis, end in itertools.product(range(self.dimension), (0, -1)) if self.beyond else ():
+            edge, side = self.edges[axis][end], 1 if end else -1
+            touching = np.abs(boxes.centres[:, axis] + side * boxes.halves[:, axis] - edge) <= 1e-13 * abs(edge)
+            areas = np.log(2 * np.delete(boxes.halves[touching], axis, axis=1)).sum(axis=1)
+            rest = log_sum(boxes.faces[touching, axis, end] + areas) + math.log(4 * abs(edge))
+            outside.append(max(rest, self.beyond(side, abs(edge)) if self.beyond else rest))
+            if outside[-1] > floor:
+                further = float(round(edge)) * (2 if abs(edge) < 2**20 else 16)
+                if abs(further) > _FARTHEST:
+                    raise Unresolved("the kernel falls off too slowly", edge * np.eye(self.dimension)[axis])
+                added.append(_between([sorted((edge, further)) if k == axis else x for k, x in enumerate(self.edges)]))
+                self.edges[axis] = sorted([*self.edges[axis], further])
+        return log_sum(np.array(outside)), added
+
+
+def build_mesh(integrand: Integrand, task: Task, beyond: Callable[[int, float], float] | None) -> Mesh:
+    """`beyond(side, distance)` is the log of what probes found further out. Without it, the mesh does not grow."""
+    with np.errstate(all="ignore"):
+        return _Builder(integrand, task, beyond).build()

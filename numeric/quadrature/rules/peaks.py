@@ -1,0 +1,124 @@
+"""The peaks of a log-density, by Newton's method from many starts at once.
+
+Derivatives are differences taken in a frame that the last curvature has whitened, so the scales of the variables
+do not matter.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.symbolic.deadline import Deadline
+
+Logs: TypeAlias = Callable[[Array], Array]
+"""From a row for each variable to two rows: the logarithm of the absolute value, and the sign."""
+_STEP = 0.2
+_STRIDES = 2.0 ** np.array([-20, -16, -12, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9])
+_MOST_ITERATIONS = 150
+_PATIENCE = 8
+_FARTHEST = 1e150
+
+
+@dataclass(frozen=True)
+class Peak:
+    centre: Array
+    frame: Array
+    """Lower triangular; `frame @ frame.T` is the inverse of the curvature."""
+    height: float
+
+    @property
+    def log_mass(self) -> float:
+        return self.height + float(np.log(2.5 * np.diag(self.frame)).sum())
+
+    def whiten(self, points: Array) -> Array:
+        return np.linalg.solve(self.frame, points - self.centre[:, None])
+
+
+def scattered_starts(dimension: int, count: int) -> Array:
+    """The origin, and points at distances from 1 to 100; one a row."""
+    scales = np.concatenate([[0], np.geomspace(1, 100, count - 1)])
+    return np.random.default_rng(0).standard_normal((count, dimension)) * scales[:, None]
+
+
+def _at(logs: Logs, points: Array) -> Array:
+    values = logs(points.reshape(-1, points.shape[-1]).T)[0].reshape(points.shape[:-1])
+    return np.where(values < np.inf, values, -np.inf)
+
+
+def _derivatives(logs: Logs, centres: Array, frames: Array, heights: Array) -> tuple[Array, Array]:
+    """The gradient and minus the Hessian, in each frame."""
+    size = centres.shape[1]
+    rows, columns = np.tril_indices(size, -1)
+    stencil = np.concatenate([np.eye(size), np.eye(size)[rows] + np.eye(size)[columns]])
+    steps = np.maximum(_STEP, np.sqrt(1e-11 * np.abs(heights)))[:, None]
+    moves = stencil @ frames.swapaxes(1, 2) * steps[..., None]
+    ahead, behind = _at(logs, np.stack([centres[:, None] + moves, centres[:, None] - moves])) - heights[:, None]
+    bends = -(ahead + behind) / steps**2
+    curvature = bends[:, :size, None] * np.eye(size)
+    curvature[:, rows, columns] = curvature[:, columns, rows] = (
+        bends[:, size:] - bends[:, rows] - bends[:, columns]
+    ) / 2
+    return (ahead - behind)[:, :size] / (2 * steps), curvature
+
+
+def _newton_step(logs: Logs, centres: Array, frames: Array, heights: Array) -> tuple[Array, Array, Array, Array]:
+    """The new centres, frames and heights, and which of the frames were white already."""
+    slope, curvature = _derivatives(logs, centres, frames, heights)
+    lost = ~(np.abs(curvature).max(axis=(1, 2)) < 1e300)
+    slope[lost], curvature[lost] = 0, 100 * np.eye(centres.shape[1])
+    values, vectors = np.linalg.eigh(curvature)
+    # Differences across a wall or a bend overstate the curvature, so a frame shrinks only so much at a time.
+    sizes = np.maximum(np.abs(values), 1 / 16)
+    frames = frames @ vectors
+    direction = (frames @ ((slope[:, None] @ vectors)[:, 0] / sizes)[..., None])[..., 0]
+    trials = centres[:, None] + _STRIDES[:, None] * direction[:, None]
+    found = _at(logs, trials)
+    best = np.arange(len(centres)), found.argmax(axis=1)
+    better = found[best] > heights
+    white = (values.min(axis=1) > 0.4) & (values.max(axis=1) < 2.5)
+    frames = frames / np.sqrt(np.minimum(sizes, np.where(better, 1e4, 16)[:, None]))[:, None]
+    return np.where(better[:, None], trials[best], centres), frames, np.maximum(found[best], heights), white
+
+
+def find_peaks(logs: Logs, starts: Array, deadline: Deadline, frame: Array | None = None) -> list[Peak]:
+    """The distinct peaks that the starts climb to, the heaviest first."""
+    with np.errstate(all="ignore"):
+        heights = _at(logs, starts)
+        centres, heights = starts[heights > -1e200], heights[heights > -1e200]
+        frames = np.tile(np.eye(starts.shape[1]) if frame is None else frame, (len(centres), 1, 1))
+        idle, peaks, last = np.zeros(len(centres)), list[Peak](), _MOST_ITERATIONS
+        for iteration in range(_MOST_ITERATIONS):
+            if not len(centres):
+                break
+            deadline.check()
+            before = heights
+            centres, frames, heights, white = _newton_step(logs, centres, frames, heights)
+            idle = np.where(heights - before < 1e-3 + 1e-14 * np.abs(heights), idle + 1, 0)
+            going = np.maximum(np.abs(centres).max(axis=1), np.abs(frames).max(axis=(1, 2))) < _FARTHEST
+            arrived = going & (((idle > 0) & white) | (idle > _PATIENCE) | (iteration == _MOST_ITERATIONS - 1))
+            for place in sorted(np.flatnonzero(arrived), key=lambda place: -heights[place]):
+                if not _near(peaks, centres[place, None])[0] and (lower := _triangular(frames[place])) is not None:
+                    peaks.append(Peak(centres[place], lower, float(heights[place])))
+                    last = min(last, iteration + 2 * _PATIENCE)
+            going &= ~arrived & ~_near(peaks, centres)
+            if iteration > last:
+                going &= heights > max(peak.height for peak in peaks) - 100
+            centres, frames, heights, idle = centres[going], frames[going], heights[going], idle[going]
+    return sorted(peaks, key=lambda peak: -peak.log_mass)
+
+
+def _triangular(frame: Array) -> Array | None:
+    lower = np.linalg.qr(frame.T, mode="r").T
+    return lower * np.sign(np.diag(lower)) if np.abs(np.diag(lower)).min() > 0 else None
+
+
+def _near(peaks: Sequence[Peak], points: Array) -> Array:
+    near = np.zeros(len(points), dtype=bool)
+    for peak in peaks:
+        near |= np.square(peak.whiten(points.T)).sum(axis=0) < 0.5
+    return near

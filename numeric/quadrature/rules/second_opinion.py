@@ -1,0 +1,129 @@
+"""The same piece through SymPy's `lambdify` and mpmath's own rules, which share no arithmetic with ours."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from flint import arb
+
+from eqcheck.numeric.evaluation import to_mpmath
+from eqcheck.numeric.precision import ball_precision, bits_for, mpmath_precision
+from eqcheck.numeric.quadrature.program.balls import Ball
+from eqcheck.numeric.quadrature.program.integrand import Integrand
+from eqcheck.numeric.quadrature.program.terms import Term
+from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.rules.grids import first_grid, survey
+from eqcheck.numeric.quadrature.rules.mesh import Mesh, Unresolved
+from eqcheck.numeric.quadrature.rules.peaks import Peak
+from eqcheck.numeric.quadrature.task import Estimate, Task
+from eqcheck.symbolic.functions import FUNCTIONS
+
+METHOD = "lambdify and mpmath.quad on the transformed kernel, with mpmath's own error"
+_GUARD_BITS = 256
+"""For cancellation in the tails, which mpmath cannot notice."""
+
+
+def _statement(term: Term, args: Sequence[Any]) -> Any:
+    import sympy
+
+    match term.op:
+        case "number":
+            return sympy.Rational(term.data)
+        case "pi" | "undefined":
+            return sympy.pi if term.op == "pi" else sympy.nan
+        case "computed":
+            mantissa, exponent = term.data().mid().man_exp()
+            return int(mantissa) * sympy.Integer(2) ** int(exponent)
+        case "sum":
+            return sympy.Add(
+                sympy.Rational(term.data[0]), *(sympy.Rational(w) * x for x, w in zip(args, term.data[1], strict=True))
+            )
+        case "product":
+            return sympy.Mul(*(x ** sympy.Rational(power) for x, power in zip(args, term.data, strict=True)))
+        case "choose":
+            return sympy.Piecewise((args[1], args[0] < 0), (args[3], args[0] > 0), (args[2], True))
+        case _:
+            # What SymPy lacks goes by name to mpmath, which has it.
+            name = FUNCTIONS[term.op].sympy if term.op in FUNCTIONS else None
+            return (getattr(sympy, name) if name else sympy.Function(term.op))(*args)
+
+
+def lambdified(body: Term, variables: Sequence[Term], task: Task) -> Callable[..., Any]:
+    import mpmath
+    import sympy
+
+    order = [term for term in in_order(body) if term.op != "variable"]
+    names = {term: sympy.Symbol(f"t{k}") for k, term in enumerate([*variables, *order])}
+    with ball_precision(task.bits + _GUARD_BITS):
+        statements = [(names[term], _statement(term, [names[arg] for arg in term.args])) for term in order]
+    function = sympy.lambdify([names[x] for x in variables], names[body], "mpmath", cse=lambda last: (statements, last))
+
+    def guarded(*point: Any) -> Any:
+        task.deadline.check()
+        try:
+            with mpmath_precision(task.bits + _GUARD_BITS):
+                value = mpmath.mpmathify(function(*map(mpmath.mpf, point)))
+        except (ArithmeticError, ValueError, TypeError, mpmath.libmp.NoConvergence) as error:
+            raise Unresolved("mpmath cannot evaluate the kernel") from error
+        if value.imag or not mpmath.isfinite(value):
+            raise Unresolved("mpmath cannot evaluate the kernel")
+        return value.real
+
+    return guarded
+
+
+def to_ball(value: Any) -> Ball:
+    sign, mantissa, exponent, _ = value._mpf_
+    return arb((-int(mantissa) if sign else int(mantissa), exponent))
+
+
+def _quad(function: Callable[..., Any], boxes: Sequence[Any], total: float, skipped: float, task: Task) -> Estimate:
+    """mpmath's tolerance is absolute, so the function is divided by `exp(total)`."""
+    import mpmath
+
+    value = arb(0)
+    for count, box in enumerate(boxes):
+        task.report(count / len(boxes), "running mpmath.quad")
+        with mpmath_precision(task.bits):
+            unit = arb(total).exp()
+            scale = 1 / to_mpmath(unit)
+            with mpmath_precision(bits_for(int(task.digits) + 4)):
+                part, error = mpmath.quad(lambda *x: function(*x) * scale, *box, method="gauss-legendre", error=True)  # noqa: B023
+            value += to_ball(part) + arb(0, to_ball(mpmath.mpf(error)))
+    with ball_precision(task.bits):
+        unit, rest = arb(total).exp(), arb(max(skipped - total, -task.depth - 2)).exp()
+        return Estimate((value + arb(0, rest)) * unit, unit, (METHOD,))
+
+
+def on_mesh(integrand: Integrand, mesh: Mesh, task: Task) -> Estimate:
+    if not len(mesh.orders):
+        return Estimate(arb(0), arb(0), (METHOD,))
+    boxes = (mesh.boxes.centres[..., None] + mesh.boxes.halves[..., None] * [-1, 1]).tolist()
+    return _quad(lambdified(integrand.body, integrand.variables, task), boxes, mesh.total, mesh.skipped, task)
+
+
+def around_peak(integrand: Integrand, peak: Peak, task: Task) -> Estimate:
+    """In the stretched and whitened coordinates of a lattice, over the box that holds the mass."""
+    import mpmath
+
+    with np.errstate(all="ignore"):
+        grid = first_grid(integrand.logs, peak, [], task.depth + 4)
+        found = survey(integrand.logs, grid, None, task.depth + 4, task.deadline)
+    function = lambdified(integrand.body, integrand.variables, task)
+    frame, centre = peak.frame.tolist(), peak.centre.tolist()
+
+    def transformed(*ts: Any) -> Any:
+        zs, jacobian = [], mpmath.fprod(row[k] for k, row in enumerate(frame))
+        for t, stretch in zip(ts, grid.stretches, strict=True):
+            z = t / stretch.a
+            for _ in range(1 + stretch.twice):
+                z, jacobian = mpmath.sinh(z), jacobian * mpmath.cosh(z)
+            zs.append(z * stretch.a)
+        return function(*(start + mpmath.fdot(row, zs) for start, row in zip(centre, frame, strict=True))) * jacobian
+
+    halves = [[(low, 0), (0, high)] for low, high in found.extent().tolist()]
+    total = found.shift + float(np.log(np.abs(found.values).sum()))
+    return _quad(transformed, list(itertools.product(*halves)), total, -np.inf, task)

@@ -1,0 +1,239 @@
+"""Sums over one discrete variable, from 0 on.
+
+The terms that matter are found by branch and bound, and added in balls. Where they are too many, a smooth window
+takes the first few dozen, and by Poisson's summation formula the rest is an integral.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TypeAlias
+
+import numpy as np
+from flint import arb
+
+from eqcheck.numeric.evaluation import Undefined
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram, constants
+from eqcheck.numeric.quadrature.program.integrand import Integrand, Unevaluable, cloud_at
+from eqcheck.numeric.quadrature.program.rational import coefficients
+from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.program.terms import PI, ZERO, Term, apply, exp, number, total, variable
+from eqcheck.numeric.quadrature.program.walk import in_order, substitute
+from eqcheck.numeric.quadrature.regions.cells import at_sample, cells_of
+from eqcheck.numeric.quadrature.regions.charts import describe_point
+from eqcheck.numeric.quadrature.regions.region import Axis, Region
+from eqcheck.numeric.quadrature.regions.roots import Unsolved
+from eqcheck.numeric.quadrature.rules import second_opinion, windows
+from eqcheck.numeric.quadrature.rules.divergence import diverges
+from eqcheck.numeric.quadrature.rules.line import agreed
+from eqcheck.numeric.quadrature.rules.mesh import Unresolved, bounds_between, log_sum
+from eqcheck.numeric.quadrature.rules.tails import Ray, endless_waves, fails_to_fall
+from eqcheck.numeric.quadrature.task import Estimate, Task, sum_of
+
+Integrate: TypeAlias = Callable[[Region, Task], Estimate]
+MOST_TERMS = 1_000_000
+WINDOWED = "a smooth window at two places, with the terms beyond it as an integral"
+_DIRECT = "the terms added in ball arithmetic"
+_FEW_TERMS, _MANY_TERMS = 150, 3000
+_TERMS_AT_A_TIME = 200_000
+_FARTHEST = 2**50
+
+
+def sum_series(region: Region, count: float, task: Task, integrate: Integrate) -> Estimate:
+    """Over the first `count` natural numbers."""
+    if count <= _FEW_TERMS:
+        return _add_terms(region, range(int(count)), task)
+    found = _terms_that_matter(region, count, task)
+    if found is None or len(found[0]) > _MANY_TERMS:
+        try:
+            smooth = _by_windows(region, count, task, integrate)
+            if not smooth.trouble or found is None:
+                return smooth
+        except Unresolved:
+            if found is None:
+                raise
+    indices, skipped = found
+    with ball_precision(task.bits):
+        rest = arb(max(skipped, -1e100)).exp() if len(indices) else arb(0)
+    return _add_terms(region, indices, task).widened(rest, task.bits)
+
+
+def _add_terms(region: Region, indices: Sequence[int], task: Task) -> Estimate:
+    program, (k,) = BallProgram(region.body), region.variables
+    step = max(1, _TERMS_AT_A_TIME // len(program.order))
+    function = second_opinion.lambdified(region.body, [k], task) if task.engine == "mpmath" else None
+
+    def term(index: int, ball: Ball, bits: int) -> Ball:
+        if function is not None:
+            return second_opinion.to_ball(function(index)) * arb(1, arb(2) ** -task.bits)
+        if not ball.is_finite():
+            (ball,) = constants([substitute(region.body, {k: number(index)})], bits, task.deadline)
+        if not ball.is_finite():
+            raise Undefined(f"the term at {describe_point(region, [index])} has no value")
+        return ball
+
+    for bits in (task.bits << doubling for doubling in range(6)):
+        value = mass = arb(0)
+        for start in range(0, len(indices), step):
+            task.report(start / len(indices), "adding terms")
+            with ball_precision(bits):
+                some = indices[start : start + step]
+                for index, ball in zip(some, program.run({k: list(map(arb, some))}, task.deadline)[0], strict=True):
+                    ball = term(index, ball, bits)
+                    value, mass = value + ball, mass + ball.abs_lower()
+        with ball_precision(bits):
+            if value.rad() <= mass * arb(-task.depth - 5).exp():
+                break
+    return Estimate(value, mass, (_DIRECT if function is None else "the terms added by lambdify and mpmath",))
+
+
+def _terms_that_matter(region: Region, count: float, task: Task) -> tuple[list[int], float] | None:
+    """Their indices and the log of a bound on all the others; None if they are too many."""
+    integrand, last = Integrand(region.body, region.variables, task.deadline), min(count - 1, _FARTHEST)
+    places = np.unique(np.concatenate([np.arange(64.0), np.geomspace(64, last, 30 + 5 * int(math.log(last))).round()]))
+    logs = np.full(len(places), np.nan)
+    with np.errstate(all="ignore"):
+        while len(places) < _TERMS_AT_A_TIME:
+            fresh = np.isnan(logs)
+            logs[fresh] = _logs(
+                integrand, region, places[fresh], float(np.nanmax(logs, initial=-1e100)) - task.depth - 60
+            )
+            gaps = np.diff(places) - 1
+            cells = integrand.enclose(
+                np.array([[places[:-1] + np.minimum(gaps, 0.5), places[1:] - np.minimum(gaps, 0.5)]]).clip(0),
+                task.depth,
+            )
+            bounds = bounds_between(logs, [places], cells) + np.log(gaps)
+            floor = max(log_sum(logs) - task.depth - math.log(len(places)) - 4, -1e100)
+            live = (gaps > 0) & (bounds > floor)
+            sure = live & (np.minimum(logs[1:], logs[:-1]) + np.log(gaps) > floor)
+            if gaps[sure].sum() > MOST_TERMS or (live[-1] and last < count - 1):
+                return None
+            whole = (
+                sure & (gaps < 64)
+                if gaps[sure].sum() < _MANY_TERMS
+                else sure & ~cells.rough & (logs.max() - floor < 1e3)
+            )
+            if not (split := live & ~whole).any():
+                inner = [np.arange(a + 1, b) for a, b in zip(places[:-1][whole], places[1:][whole], strict=True)]
+                indices = np.sort(np.concatenate([places[logs > floor], *inner])).astype(int).tolist()
+                return indices, log_sum(np.concatenate([logs[logs <= floor], bounds[(gaps > 0) & ~live]]))
+            middles = np.linspace(places[:-1][split], places[1:][split], 5)[1:-1].round().ravel()
+            places, first = np.unique(np.concatenate([places, middles]), return_index=True)
+            logs = np.concatenate([logs, np.full(len(middles), np.nan)])[first]
+    return None
+
+
+def _logs(integrand: Integrand, region: Region, places: Array, floor: float) -> Array:
+    cloud = cloud_at(places[None])
+    found = integrand.enclose(cloud.boxes)
+    floor = max(floor, float(found.low.max()) - 1000)
+    if (coarse := np.flatnonzero(~(found.high - found.low < 100) & (found.high > floor))).size:
+        try:
+            found.high[coarse] = integrand.sharpen(cloud, coarse, floor)[0]
+        except Unevaluable as error:
+            raise Undefined(f"the term at {describe_point(region, error.point)} has no value") from None
+    return found.high
+
+
+@dataclass(frozen=True)
+class _Spectrum:
+    """The terms as a smooth mean, and waves as (frequency, amplitude), each frequency reduced to at most pi."""
+
+    mean: Term
+    waves: list[tuple[float, Term]]
+
+
+def _spectrum(body: Term, x: Term, task: Task) -> _Spectrum:
+    u = variable(x.data[0])
+    endless = endless_waves(substitute(body, {x: exp(u)}), [u], Ray((0.0,), (1.0,)), task.deadline)
+    waves = (
+        [term for term in in_order(body, within=-1) if term.args and substitute(term, {x: exp(u)}) in endless]
+        if endless
+        else []
+    )
+    found, means, pairs = windows.harmonics(body, waves), [], []
+    for phase, (cosine, sine) in (found or {}).items():
+        if (line := coefficients(phase, x, 1)) is None:
+            found = None
+            break
+        halves = (line[1] if len(line) > 1 else ZERO) / PI
+        if halves.op == "number" and halves.data.denominator == 1:
+            size = cosine * apply("cos", line[0]) + sine * apply("sin", line[0])
+            means.append(size) if halves.data % 2 == 0 else pairs.append((math.pi, size))
+        else:
+            frequency = math.pi * abs(math.remainder(float(at_sample((), halves)[0]), 2))
+            pairs += [(frequency, cosine), (frequency, sine)]
+    if found is None or any(frequency < 1e-6 for frequency, _ in pairs):
+        raise Unresolved("the terms fall slowly and vary irregularly")
+    return _Spectrum(total(means), [(frequency, size) for frequency, size in pairs if size is not ZERO])
+
+
+def _last_cell(region: Region, x: Term, count: float, task: Task) -> tuple[Term, int]:
+    """The terms as a smooth function of x, and the index from which on they are that."""
+    end = None if count == math.inf else number(int(count) - 1)
+    body = substitute(region.body, {region.variables[0]: x}, task.deadline)
+    try:
+        cells, complete = cells_of(Region(body, (Axis(x, ZERO, end),)), task.deadline)
+    except Unsolved:
+        cells, complete = [], False
+    cell = next((cell for cell in cells if cell.axes[0].upper is end), None)
+    if cell is None or not complete:
+        raise Unresolved("the terms fall slowly and are not smooth")
+    poles = [
+        term.args[0] - (term.args[1] if term.op == "binomial" else ZERO)
+        for term in in_order(cell.body, within=-1)
+        if term.op in ("gamma", "rgamma", "binomial")
+    ]
+    if any(value < -1 for value in at_sample((), *(substitute(term, {x: end or number(_FARTHEST)}) for term in poles))):
+        raise Unresolved("the terms fall slowly and are not smooth")
+    return cell.body, math.floor(float(at_sample((), cell.axes[0].lower or ZERO)[0])) + 1
+
+
+def _by_windows(region: Region, count: float, task: Task, integrate: Integrate) -> Estimate:
+    (k,) = region.variables
+    x, u, last = variable(k.data[0], "positive"), variable(k.data[0]), count - 1
+    body, first = _last_cell(region, x, count, task)
+    spectrum, endless = _spectrum(body, x, task), count == math.inf
+    position = first + (exp(u) if endless else (int(last) - first) * (1 + exp(-u)) ** -1)
+    chart = replace(region, axes=(Axis(u),), changes=(*region.changes, {k: position}))
+    lowest, highest = float(first), last
+    for frequency, size in [*spectrum.waves, *[(math.tau, spectrum.mean)] * (spectrum.mean is not ZERO)]:
+        amplitude, ray = substitute(size, {x: position}), Ray((0.0,), (1.0,))
+        if endless and frequency == math.tau and fails_to_fall(amplitude * exp(u), [u], ray, task.deadline):
+            diverges(chart, ray, "the terms fall too slowly")
+        if endless and fails_to_fall(amplitude, [u], ray, task.deadline, power=0):
+            diverges(chart, ray, "the terms do not go to 0")
+        sharp = windows.sharp_places(amplitude, u, position * Fraction(frequency), task)
+        places = first + (np.exp(sharp) if endless else (last - first) / (1 + np.exp(-sharp)))
+        lowest = max(lowest, places[places < last / 2].max(initial=0))
+        highest = min(highest, places[places >= last / 2].min(initial=last))
+    depth = task.depth + 8
+    width = 2 * math.sqrt(depth) / min([math.tau, *(frequency for frequency, _ in spectrum.waves)])
+    smooth = replace(region, changes=(*region.changes, {k: x}))
+    results = []
+    for attempt in range(2):
+        own, wide = task.part(attempt, 2, extra_digits=1), width * (1 + attempt / 14)
+        start, back, span = lowest + 2.3 * attempt * wide, last - highest, 2 * math.sqrt(depth) * wide
+        low_count, high_count = math.ceil(start + span), 0 if endless else math.ceil(back + span)
+        if low_count + high_count > min(MOST_TERMS, count):
+            raise Unresolved(f"more than {MOST_TERMS:,} terms would be needed")
+        near = windows.window(k, start, wide, depth)
+        parts = [_add_terms(replace(region, body=region.body * near), range(low_count), own.part(0, 2))]
+        beyond = substitute(windows.complement(near), {k: x})
+        if not endless:
+            far = windows.window(int(last) - k, back, wide, depth)
+            parts.append(
+                _add_terms(
+                    replace(region, body=region.body * far), range(int(count) - high_count, int(count)), own.part(0, 2)
+                )
+            )
+            beyond *= substitute(windows.complement(far), {k: x})
+        axis = Axis(x, number(math.floor(start)), None if endless else number(int(last) - math.floor(back)))
+        parts.append(integrate(replace(smooth, body=spectrum.mean * beyond, axes=(axis,)), own.part(1, 2)))
+        results.append(sum_of(parts, task.bits))
+    return agreed(results[0], results[1], task).noting(WINDOWED)

@@ -1,0 +1,117 @@
+"""How an integrand behaves far along a line, where balls can follow it to distances such as exp(2^200)."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from flint import arb
+
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
+from eqcheck.numeric.quadrature.program.integrand import Integrand
+from eqcheck.numeric.quadrature.program.logarithm import log_form
+from eqcheck.numeric.quadrature.program.terms import Term, computed
+from eqcheck.numeric.quadrature.program.walk import in_order, substitute
+from eqcheck.symbolic.deadline import Deadline
+
+WAVES = frozenset({"sin", "cos", "tan", "cospi", "besselj"})
+DISTANCES = tuple(2.0**power + 0.375 for power in (4, 6, 8, 10, 14, 20, 40, 100, 200))
+_NEAR = slice(2, 7)
+_PRECISIONS = (400, 1600, 6400)
+
+
+@dataclass(frozen=True)
+class Ray:
+    """The points `start + s * direction` for large s."""
+
+    start: tuple[float, ...]
+    direction: tuple[float, ...]
+
+    def at(self, variables: Sequence[Term], distances: Sequence[float]) -> dict[Term, list[Ball]]:
+        """Use it inside `ball_precision`."""
+        lines = zip(variables, self.start, self.direction, strict=True)
+        return {x: [arb(start) + arb(step) * s for s in distances] for x, start, step in lines}
+
+
+def endless_waves(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline) -> list[Term]:
+    """The oscillating functions whose phases grow without bound along the ray."""
+    waves = [term for term in in_order(body, within=-1) if term.op in WAVES]
+    return [wave for wave in waves if grows_without_bound(wave.args[-1], variables, ray, deadline)]
+
+
+def grows_without_bound(phase: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline) -> bool:
+    with ball_precision(_PRECISIONS[-1]):
+        ((near, far),) = BallProgram(phase).run(ray.at(variables, DISTANCES[2:4]), deadline)
+        return not abs(far) <= abs(near) * 1.05
+
+
+def _heights(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline) -> list[tuple[Ball, Ball]]:
+    """log |f| and the sign at each of the distances. An endless wave counts as anything between -1 and 1."""
+    waves = endless_waves(body, variables, ray, deadline)
+    anything = {wave: computed([0, k], lambda: arb(0, 1)) for k, wave in enumerate(waves)}
+    program = BallProgram(*log_form(substitute(body, anything) if waves else body, deadline))
+    found: dict[float, tuple[Ball, Ball]] = {}
+    pending: Sequence[float] = DISTANCES
+    for bits in _PRECISIONS:
+        with ball_precision(bits):
+            found.update(
+                zip(pending, zip(*program.run(ray.at(variables, pending), deadline), strict=True), strict=True)
+            )
+        # Cancellation at distance s takes some s bits to undo.
+        pending = [
+            s
+            for s in pending
+            if s < 4 * bits and not (found[s][0].rad() < 1e-40 or found[s][0].rel_accuracy_bits() > 300)
+        ]
+        if not pending:
+            break
+    return [found[s] for s in DISTANCES]
+
+
+def fails_to_fall(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline, power: int = 1) -> bool:
+    """Whether `s ** power * f` keeps its sign and does not fall along the ray, as far out as it can be evaluated."""
+    with ball_precision(_PRECISIONS[0]):
+        heights = zip(DISTANCES, _heights(body, variables, ray, deadline), strict=True)
+        known = [(s, size + power * arb(s).log(), sign) for s, (size, sign) in heights if size.is_finite()]
+        if len(known) < 2 or (known[-1][0] < DISTANCES[3] and not known[-1][1] > 1e30):
+            return False
+        last = known[-3:] if known[-1][0] < DISTANCES[-2] else known[-2:]
+        rises = all(later[1] - earlier[1] > -1e-25 for earlier, later in itertools.pairwise(last))
+        return rises and (all(sign > 0 for *_, sign in last) or all(sign < 0 for *_, sign in last))
+
+
+@dataclass(frozen=True)
+class Tails:
+    """For each side of the line, upper bounds of log |u f(u)| at a few distances; +inf where nothing is known."""
+
+    heights: dict[int, list[float]]
+
+    @staticmethod
+    def of(integrand: Integrand) -> Tails:
+        distances = np.array(DISTANCES[_NEAR])
+        points = np.concatenate([-distances, distances])
+        with np.errstate(all="ignore"):
+            highs = integrand.enclose(np.broadcast_to(points, (1, 2, len(points)))).high + np.log(np.abs(points))
+        heights = {-1: highs[: len(distances)].tolist(), 1: highs[len(distances) :].tolist()}
+        for side, found in heights.items():
+            if not _falls(found):
+                balls = _heights(integrand.body, integrand.variables, Ray((0,), (side,)), integrand.deadline)[_NEAR]
+                for place, (size, _) in enumerate(balls):
+                    upper = float(size.upper()) + math.log(distances[place]) if size.is_finite() else math.inf
+                    found[place] = min(found[place], upper) if size.is_finite() or place == 0 else math.inf
+        return Tails(heights)
+
+    def is_suspect(self, side: int) -> bool:
+        return not _falls(self.heights[side])
+
+    def beyond(self, side: int, distance: float) -> float:
+        known = zip(DISTANCES[_NEAR], self.heights[side], strict=True)
+        return max((height for s, height in known if s > distance and height < math.inf), default=-math.inf)
+
+
+def _falls(heights: Sequence[float]) -> bool:
+    return max(heights) < math.inf and (heights[-1] < min(heights[0], 0) - 1e4 or max(heights) < -1e100)

@@ -1,0 +1,182 @@
+"""Oscillating tails that fall slowly, and long sums: both are cut off by a smooth window.
+
+Against a window of Gaussian smoothness, a wave of frequency w integrates to about exp(-(w * width)^2 / 4), so a few
+dozen periods stand for the whole tail. What does not oscillate is integrated beyond the window as usual.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TypeAlias
+
+import numpy as np
+
+from eqcheck.numeric.quadrature.program.integrand import Integrand
+from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.program.terms import ONE, PI, ZERO, Term, apply, factors, multiply, summands, total
+from eqcheck.numeric.quadrature.program.walk import in_order, substitute
+from eqcheck.numeric.quadrature.rules.mesh import build_mesh
+from eqcheck.numeric.quadrature.rules.tails import Ray, endless_waves, fails_to_fall, grows_without_bound
+from eqcheck.numeric.quadrature.task import Task
+from eqcheck.symbolic.deadline import Deadline
+
+Harmonics: TypeAlias = dict[Term, tuple[Term, Term]]
+"""For each phase, the amplitudes of its cosine and its sine. The phase ZERO has the mean."""
+_MOST_HARMONICS = 64
+_MOST_PLAIN_PHASE = 2000.0
+_SCAN = np.concatenate([np.arange(-64, 100, 0.125), np.geomspace(100, 1e7, 200)])
+
+
+class _NotTrigonometric(Exception):
+    pass
+
+
+def _add(into: Harmonics, phase: Term, cosine: Term, sine: Term) -> None:
+    if phase is not ZERO and (summands(phase)[1] or [(phase, phase.sign)])[0][1] < 0:
+        phase, sine = -phase, -sine
+    before = into.get(phase, (ZERO, ZERO))
+    into[phase] = before[0] + cosine, ZERO if phase is ZERO else before[1] + sine
+
+
+def _times(left: Harmonics, right: Harmonics) -> Harmonics:
+    found: Harmonics = {}
+    for p, (a, b) in left.items():
+        for q, (c, d) in right.items():
+            _add(found, p + q, (a * c - b * d) / 2, (a * d + b * c) / 2)
+            _add(found, p - q, (a * c + b * d) / 2, (b * c - a * d) / 2)
+    if len(found) > _MOST_HARMONICS:
+        raise _NotTrigonometric
+    return {phase: pair for phase, pair in found.items() if pair != (ZERO, ZERO)}
+
+
+def harmonics(body: Term, waves: Sequence[Term]) -> Harmonics | None:
+    """The body as a sum of waves, if it is a polynomial in these sines and cosines."""
+    waving: set[Term] = set()
+    for term in in_order(body, within=-1):
+        if term in waves or not waving.isdisjoint(term.args):
+            waving.add(term)
+
+    def visit(term: Term) -> Harmonics:
+        found: Harmonics = {}
+        if term not in waving:
+            return {ZERO: (term, ZERO)}
+        if term.op in ("sin", "cos", "cospi") and term.args[0] not in waving:
+            _add(
+                found,
+                term.args[0] * (PI if term.op == "cospi" else 1),
+                *((ZERO, ONE) if term.op == "sin" else (ONE, ZERO)),
+            )
+        elif term.op == "sum":
+            for part, weight in [(ONE, summands(term)[0]), *summands(term)[1]]:
+                for phase, (cosine, sine) in visit(part).items():
+                    _add(found, phase, cosine * weight, sine * weight)
+        elif term.op == "product":
+            found = {ZERO: (multiply(item for item in factors(term)[1] if item[0] not in waving), ZERO)}
+            for base, power in (item for item in factors(term)[1] if item[0] in waving):
+                if power.denominator != 1 or not 0 < power < _MOST_HARMONICS:
+                    raise _NotTrigonometric
+                for _ in range(int(power)):
+                    found = _times(found, visit(base))
+        else:
+            raise _NotTrigonometric
+        return found
+
+    try:
+        return visit(body)
+    except _NotTrigonometric:
+        return None
+
+
+def window(position: Term, start: float, width: float, depth: float) -> Term:
+    """1 before `start` and 0 after `start + 2 sqrt(depth) width`, each to `depth` e-folds."""
+    return apply("erfc", position / Fraction(width) - Fraction(start / width + math.sqrt(depth))) / 2
+
+
+def complement(of_window: Term) -> Term:
+    """1 minus the window, without cancellation."""
+    return apply("erfc", -factors(of_window)[1][0][0].args[0]) / 2
+
+
+def sharp_places(amplitude: Term, u: Term, phase: Term, task: Task) -> Array:
+    """The ends of the stretches of u where the amplitude has a feature short enough to beat with the phase."""
+    damped = amplitude * (1 + phase**2) ** Fraction(-1, 2)
+    boxes = build_mesh(Integrand(damped, [u], task.deadline), replace(task, progress=None), None).boxes
+    ends = (boxes.centres + boxes.halves * [-1, 1]).ravel()
+    turned = np.abs(np.diff(_values(phase, u, ends, task.deadline).reshape(-1, 2)))[:, 0]
+    return ends.reshape(-1, 2)[turned < 4 * task.depth].ravel()
+
+
+def _values(term: Term, u: Term, places: Array, deadline: Deadline) -> Array:
+    logs, signs = Integrand(term, [u], deadline).logs(places[None])
+    return signs * np.exp(logs)
+
+
+@dataclass(frozen=True)
+class Tail:
+    """The kernel as u goes to +infinity: its mean, and its waves as (phase, amplitude)."""
+
+    mean: Term
+    waves: tuple[tuple[Term, Term], ...]
+    is_exact: bool
+    """Otherwise the mean is a guess, which the comparison of two windows tests."""
+
+
+def tail_of(body: Term, u: Term, deadline: Deadline) -> Tail | None:
+    """None where nothing oscillates without end."""
+    ray = Ray((0.0,), (1.0,))
+    if not (waves := endless_waves(body, [u], ray, deadline)):
+        return None
+    if (found := harmonics(body, waves)) is None:
+        sizes = {
+            wave: (1 + wave.args[-1] ** 2) ** Fraction(-1, 4) if wave.op == "besselj" else ONE * Fraction(5, 7)
+            for wave in waves
+        }
+        phases = [wave.args[-1] * (PI if wave.op == "cospi" else 1) for wave in waves]
+        beats = [
+            p - q for k, p in enumerate(phases) for q in phases[:k] if grows_without_bound(p - q, [u], ray, deadline)
+        ]
+        return Tail(ZERO, tuple((phase, substitute(body, sizes)) for phase in phases + beats), is_exact=False)
+    steady = [phase for phase in found if not grows_without_bound(phase, [u], ray, deadline)]
+    mean = total(found[phase][0] * apply("cos", phase) + found[phase][1] * apply("sin", phase) for phase in steady)
+    pairs = [(phase, size) for phase, pair in found.items() if phase not in steady for size in pair if size is not ZERO]
+    return Tail(mean, tuple(pairs), is_exact=True)
+
+
+def swings_forever(tail: Tail, u: Term, deadline: Deadline) -> bool:
+    """Whether the area under one half-wave fails to go to 0."""
+    rates = [substitute(phase, {u: u + Fraction(1, 8)}) - phase for phase, _ in tail.waves]
+    areas = [size / rate for (_, size), rate in zip(tail.waves, rates, strict=True)]
+    return any(fails_to_fall(area, [u], Ray((0.0,), (1.0,)), deadline, power=0) for area in areas)
+
+
+def needs_window(tail: Tail, u: Term, task: Task) -> bool:
+    """Whether too many waves pass before they are negligible."""
+    with np.errstate(all="ignore"):
+        for phase, size in tail.waves:
+            logs = Integrand(size, [u], task.deadline).logs(_SCAN[None])[0]
+            turned = np.abs(np.diff(_values(phase, u, _SCAN, task.deadline)))
+            alive = np.flatnonzero(logs[1:] >= np.nanmax(logs) - task.depth)
+            if not turned[np.argmax(_SCAN >= 0) : alive.max(initial=0)].sum() < _MOST_PLAIN_PHASE:
+                return True
+    return False
+
+
+def windows_for(tail: Tail, u: Term, task: Task) -> tuple[Term, Term]:
+    """Two windows in u, one later than the other, past which the waves add up to nothing."""
+    depth = task.depth + 8
+    with np.errstate(all="ignore"):
+        rates = [np.diff(_values(phase, u, _SCAN, task.deadline)) / np.diff(_SCAN) for phase, _ in tail.waves]
+        start = -math.inf
+        for (phase, size), rate in zip(tail.waves, rates, strict=True):
+            known = np.flatnonzero(np.abs(rate) < 1e200)
+            far = rate[known[-1]]
+            slow = known[rate[known] * np.sign(far) < min(3 * depth, abs(far) / 2)]
+            start = max(start, float(_SCAN[slow.max(initial=0) + 1]))
+            if abs(far) > 6 * depth:
+                start = max(start, float(sharp_places(size, u, phase, task).max(initial=start)))
+        slowest = min(float(np.nanmin(np.abs(rate[np.searchsorted(_SCAN, start) :]))) for rate in rates)
+    width = 2 * math.sqrt(depth) / slowest
+    return window(u, start, width, depth), window(u, start + 2.3 * width, 1.07 * width, depth)

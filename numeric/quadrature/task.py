@@ -1,0 +1,96 @@
+"""What is asked of one part of an integral, and what that part hands back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+from flint import arb
+
+from eqcheck.numeric.precision import ball_precision, bits_for
+from eqcheck.numeric.quadrature.program.balls import Ball
+from eqcheck.symbolic.deadline import Deadline
+
+Engine: TypeAlias = Literal["eqcheck", "mpmath"]
+Progress: TypeAlias = Callable[[float, str], None]
+"""Called with the fraction done and what is being done."""
+_GUARD_BITS = 56
+
+
+@dataclass(frozen=True)
+class Task:
+    """The error may be `10 ** -digits` of the integral of the part's absolute value."""
+
+    digits: float
+    deadline: Deadline
+    engine: Engine = "eqcheck"
+    sampling: bool = False
+    """Whether parts of several dimensions are to be sampled, whatever error that leaves."""
+    progress: Progress | None = None
+    span: tuple[float, float] = (0.0, 1.0)
+    """The stretch of the progress bar that belongs to this part."""
+
+    @property
+    def depth(self) -> float:
+        """The same tolerance in e-folds."""
+        return self.digits * math.log(10)
+
+    @property
+    def bits(self) -> int:
+        return bits_for(math.ceil(self.digits)) + _GUARD_BITS
+
+    def part(self, index: int, count: int, extra_digits: float = 0.0) -> Task:
+        start, width = self.span[0], (self.span[1] - self.span[0]) / count
+        return replace(
+            self, digits=self.digits + extra_digits, span=(start + index * width, start + (index + 1) * width)
+        )
+
+    def report(self, fraction: float, stage: str) -> None:
+        self.deadline.check()
+        if self.progress is not None:
+            self.progress(self.span[0] + min(fraction, 1.0) * (self.span[1] - self.span[0]), stage)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: Ball
+    """Its radius is the error."""
+    mass: Ball
+    """The integral of the absolute value, roughly."""
+    methods: tuple[str, ...] = ()
+    trouble: str = ""
+    """Why the error may be larger than was asked."""
+
+    @staticmethod
+    def exactly(value: Ball) -> Estimate:
+        return Estimate(value, value.abs_upper())
+
+    @staticmethod
+    def unknown(trouble: str) -> Estimate:
+        return Estimate(arb.nan(), arb.nan(), trouble=trouble)
+
+    def noting(self, method: str) -> Estimate:
+        return replace(self, methods=(method, *self.methods))
+
+    def widened(self, error: Ball, bits: int) -> Estimate:
+        with ball_precision(bits):
+            return replace(self, value=self.value + arb(0, error.abs_upper()))
+
+
+def sum_of(parts: Sequence[Estimate], bits: int) -> Estimate:
+    with ball_precision(bits):
+        value, mass = sum((part.value for part in parts), arb(0)), sum((part.mass for part in parts), arb(0))
+    return Estimate(value, mass, *_notes(parts))
+
+
+def product_of(parts: Sequence[Estimate], bits: int) -> Estimate:
+    with ball_precision(bits):
+        value, mass = math.prod(part.value for part in parts), math.prod(part.mass for part in parts)
+    return Estimate(value, mass, *_notes(parts))
+
+
+def _notes(parts: Sequence[Estimate]) -> tuple[tuple[str, ...], str]:
+    methods: Iterable[str] = (method for part in parts for method in part.methods)
+    return tuple(dict.fromkeys(methods)), next((part.trouble for part in parts if part.trouble), "")
