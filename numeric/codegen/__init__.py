@@ -1,1 +1,32 @@
-"""Generated code."""
+"""A formula as a Python function for NumPy or mpmath, which runs without eqcheck."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from eqcheck.symbolic.problem import Variable
+from eqcheck.symbolic.tree.nodes import Expr
+
+
+def source(
+    expr: Expr, variables: Sequence[Variable], module: str = "numpy", log: bool = False, name: str = "integral"
+) -> str:
+    """A module that defines the function `name`, or `log_name`. `variables` are in the order of its arguments."""
+    from eqcheck.numeric.codegen.function import function_source
+
+    return function_source(expr, variables, module, log, name)[1]
+
+
+def lambdify(
+    expr: Expr, variables: Sequence[Variable], module: str = "numpy", log: bool = False, name: str = "integral"
+) -> Callable[..., Any]:
+    """The function that `source` defines."""
+    from eqcheck.numeric.codegen.function import function_source
+
+    defined, text = function_source(expr, variables, module, log, name)
+    namespace: dict[str, Any] = {}
+    # The text is ours: of the user's, only numbers and names made safe by `python_names` are in it.
+    exec(compile(text, f"<eqcheck {defined}>", "exec"), namespace)
+    function: Callable[..., Any] = namespace[defined]
+    return function

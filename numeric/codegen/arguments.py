@@ -1,0 +1,160 @@
+"""The generated function's arguments: which they are, how they are converted, and the sizes that follow from them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import groupby
+from typing import Any
+
+import numpy
+import sympy
+
+from eqcheck.numeric.codegen.frame import Frame
+from eqcheck.numeric.codegen.names import python_names
+from eqcheck.numeric.codegen.targets import Code, call, code
+from eqcheck.numeric.evaluation import value_at
+from eqcheck.numeric.point import Datum, Family, Key, Patterns, Point, base_name
+from eqcheck.symbolic.problem import Variable
+from eqcheck.symbolic.tree.build import add, sub
+from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, SCALAR, Add, Expr, Kind, Number, Range, Symbol
+from eqcheck.symbolic.tree.sizes import canonical_size
+from eqcheck.symbolic.tree.walk import depends_on, free_names
+
+_FLOAT_DIGITS = 17
+
+
+@dataclass(frozen=True)
+class _Size:
+    """It is `offset` more than the length of one axis of `owner`, counting the family's axes first."""
+
+    owner: Variable
+    axis: int
+    offset: int
+
+
+def parameters(variables: Sequence[Variable]) -> list[Variable]:
+    """The variables that code takes as arguments: all but the sizes that follow from the shapes of the others."""
+    sizes = _sizes(variables)
+    return [variable for variable in variables if variable.symbol.name not in sizes]
+
+
+def names_of(variables: Sequence[Variable], reserved: Collection[str] = ()) -> dict[str, str]:
+    """The Python name of each variable. Arguments choose first."""
+    return python_names((variable.symbol.name for variable in (*parameters(variables), *variables)), reserved)
+
+
+def is_ragged(variable: Variable) -> bool:
+    """Whether its members cannot be one array, and so stay a list."""
+    indices = [index.symbol for index in variable.family]
+    within = [index.within for index in variable.family]
+    sizes = [*variable.symbol.shape, *(part for part in within if isinstance(part, Range))]
+    return any(isinstance(part, Symbol) for part in within) or any(depends_on(size, *indices) for size in sizes)
+
+
+def length(within: Range) -> Expr:
+    return canonical_size(add(sub(within.upper, within.lower), 1))
+
+
+def _extents(variable: Variable) -> Iterator[tuple[int, Expr]]:
+    for axis, index in enumerate(variable.family):
+        if isinstance(index.within, Range):
+            yield axis, length(index.within)
+    yield from enumerate(variable.symbol.shape, len(variable.family))
+
+
+def _sizes(variables: Sequence[Variable]) -> dict[str, _Size]:
+    sizes: dict[str, _Size] = {}
+    declared = {variable.symbol.name for variable in variables}
+    # The sizes in a ragged family are taken last, and a family of sizes is no owner while anything else can be.
+    for owner in sorted(variables, key=lambda variable: (variable.symbol.kind is Kind.DIMENSION, is_ragged(variable))):
+        for axis, extent in _extents(owner):
+            match extent:
+                case Symbol() as size:
+                    offset = 0
+                case Add((Symbol() as size, Number(value))):
+                    offset = -int(value)
+                case _:
+                    continue
+            leading = tuple(index.symbol for index in owner.family[:axis])
+            if size.kind in DISCRETE and size.name in declared and size.indices in ((), leading[:1]):
+                sizes.setdefault(size.name, _Size(owner, axis, offset))
+    return sizes
+
+
+def conversion(symbol: Symbol) -> str:
+    """The operation that turns what the caller gave for a symbol, or for one member of a family, into its value."""
+    if symbol.shape == SCALAR:
+        return "complex" if symbol.kind is Kind.COMPLEX else "scalar"
+    return "vector" if symbol.shape[1] == ONE else "matrix"
+
+
+def take_arguments(frame: Frame, variables: Sequence[Variable], names: dict[str, str], expr: Expr) -> None:
+    """Write the function's first lines."""
+    used = set(free_names(expr))
+    for variable in variables:
+        if variable.symbol.name in used:
+            used.update(*(free_names(index.within) for index in variable.family if index.within))
+    sizes = {name: size for name, size in _sizes(variables).items() if name in used}
+    used.update(size.owner.symbol.name for size in sizes.values())
+    for variable in parameters(variables):
+        if variable.symbol.name in used:
+            _convert(frame, variable, sympy.Symbol(names[variable.symbol.name]))
+    for name, size in sizes.items():
+        owner = sympy.Symbol(names[size.owner.symbol.name])
+        if name == base_name(name):
+            frame.emit(f"{names[name]} = {{}}", _measure(frame, size, owner, size.axis))
+            frame.whole_numbers.add(sympy.Symbol(names[name]))
+        else:
+            member = frame.new_name("member")
+            each = _measure(frame, size, member, size.axis - 1)
+            frame.emit(f"{names[name]} = [{{}} for {member} in {owner}]", each)
+
+
+def stays_a_list(frame: Frame, variable: Variable) -> bool:
+    return bool(variable.family) and (not frame.target.has_arrays or is_ragged(variable))
+
+
+def _convert(frame: Frame, variable: Variable, name: Code) -> None:
+    if variable.symbol.kind in (Kind.PATTERN, Kind.PATTERNS):
+        frame.unbatched.add(name)
+    elif not stays_a_list(frame, variable):
+        frame.emit(f"{name} = {{}}", frame.target(conversion(variable.symbol), name))
+
+
+def _measure(frame: Frame, size: _Size, holder: Code, depth: int) -> Code:
+    owner = size.owner
+    if stays_a_list(frame, owner) or owner.symbol.kind in (Kind.PATTERN, Kind.PATTERNS):
+        depth += owner.symbol.kind is Kind.PATTERNS
+        return call("len", code("{0}" + "[0]" * depth, holder)) + size.offset
+    if size.axis < len(owner.family):
+        own_axes = 0 if owner.symbol.shape == SCALAR else 2
+        return code(f"{{0}}.shape[{size.axis - len(owner.family) - own_axes}]", holder) + size.offset
+    return frame.target("rows" if size.axis == len(owner.family) else "columns", holder) + size.offset
+
+
+def argument_from(variable: Variable, datum: Datum) -> Any:
+    """An exact value as NumPy code takes it."""
+    if isinstance(datum, Patterns):
+        return list(datum.members)
+    if isinstance(datum, Family):
+        members = _nested(variable, list(datum.members.items()), 0)
+        return members if is_ragged(variable) else numpy.array(members)
+    symbol = variable.symbol
+    convert = int if symbol.kind in (*DISCRETE, Kind.PATTERN) else complex if symbol.kind is Kind.COMPLEX else float
+
+    def number(scalar: Any) -> Any:
+        return convert(scalar if isinstance(scalar, Fraction) else value_at(scalar, Point({}), _FLOAT_DIGITS))
+
+    rows = [list(map(number, row)) for row in (datum if isinstance(datum, tuple) else ((datum,),))]
+    if symbol.shape == SCALAR:
+        return rows[0][0]
+    return numpy.array(rows)[:, 0] if symbol.shape[1] == ONE else numpy.array(rows)
+
+
+def _nested(variable: Variable, members: list[tuple[Key, Datum]], depth: int) -> Any:
+    if depth == len(variable.family):
+        return argument_from(variable, members[0][1])
+    groups = groupby(members, lambda member: member[0][depth])
+    return [_nested(variable, list(group), depth + 1) for _, group in groups]

@@ -1,0 +1,89 @@
+"""What the kinds of the symbols show at a glance. It only chooses between ways to compute the same value."""
+
+from __future__ import annotations
+
+from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    ONE,
+    PI,
+    SYMMETRIC,
+    Add,
+    Call,
+    Entry,
+    Expr,
+    Fold,
+    Identity,
+    Kind,
+    Mul,
+    Number,
+    Pow,
+    Selection,
+    Symbol,
+    Transpose,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar
+
+_POSITIVE_KINDS = (Kind.POSITIVE, Kind.DIMENSION, Kind.SIMPLEX)
+_POSITIVE_FUNCTIONS = ("exp", "cosh", "normal_cdf", "count", "multigamma")
+
+
+def is_positive(expr: Expr, strictly: bool = True) -> bool:
+    """For a scalar, whether it is positive; for a matrix, whether it is positive definite. Or else semi-definite."""
+    match expr:
+        case Number(value):
+            return value > 0 or (value == 0 and not strictly)
+        case Symbol(kind=kind) | Entry(Symbol(kind=kind)) if is_scalar(expr):
+            return kind in _POSITIVE_KINDS or (kind in (Kind.NONNEGATIVE, Kind.NATURAL) and not strictly)
+        case Symbol(kind=kind):
+            return kind in (Kind.SPD, Kind.CORRELATION) or (kind is Kind.PSD and not strictly)
+        case Add(terms):
+            return all(is_positive(term, False) for term in terms) and any(is_positive(t, strictly) for t in terms)
+        case Mul(factors):
+            scalars, matrices = [f for f in factors if is_scalar(f)], [f for f in factors if not is_scalar(f)]
+            return all(is_positive(scalar, strictly) for scalar in scalars) and _is_congruence(matrices, strictly)
+        case Pow(base, Number(power)) if is_scalar(base) and not strictly and power.numerator % 2 == 0:
+            return True
+        case Pow(base, Number(power)) if power < 0:
+            return is_positive(base, False)
+        case Pow(arg) | Transpose(arg) | Call("det" | "trace", (arg,)):
+            return is_positive(arg, strictly)
+        case Fold(operator, body, _, within):
+            has_terms = isinstance(within, Symbol) or (within.lower == ONE and is_positive(within.upper))
+            return (operator == "product" or has_terms or not strictly) and is_positive(body, strictly)
+        case Call("gamma" | "beta" | "kron", args):
+            return all(map(is_positive, args))
+        case Call(name):
+            return name in _POSITIVE_FUNCTIONS or (name == "abs" and not strictly)
+        case _:
+            return expr == PI or isinstance(expr, Identity)
+
+
+def _is_congruence(factors: list[Expr], strictly: bool) -> bool:
+    """Whether the product is B' A B for a positive A."""
+    if len(factors) <= 1:
+        return all(is_positive(factor, strictly) for factor in factors)
+    first, *middle, last = factors
+    mirrored = Transpose(first) == last or first == Transpose(last) or (first == last and is_symmetric(first))
+    return mirrored and (not strictly or isinstance(first, Selection)) and _is_congruence(middle, strictly)
+
+
+def is_symmetric(expr: Expr) -> bool:
+    return (isinstance(expr, Symbol) and expr.kind in SYMMETRIC) or is_positive(expr, False)
+
+
+def is_lower_triangular(expr: Expr) -> bool:
+    return isinstance(expr, Symbol) and expr.kind in (Kind.LOWER, Kind.DIAGONAL)
+
+
+def is_whole(expr: Expr) -> bool:
+    match expr:
+        case Number(value):
+            return value.denominator == 1
+        case Symbol(kind=kind) | Entry(Symbol(kind=kind)):
+            return kind in DISCRETE
+        case Add(parts) | Mul(parts):
+            return all(map(is_whole, parts))
+        case Fold(body=body):
+            return is_whole(body)
+        case _:
+            return isinstance(expr, Call) and expr.name in ("count", "floor", "rank")

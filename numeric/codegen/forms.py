@@ -1,0 +1,102 @@
+"""Formulas rewritten in the functions that were made for them: above all, sums that would cancel in floating point."""
+
+from __future__ import annotations
+
+from collections import Counter
+from fractions import Fraction
+
+from eqcheck.symbolic.tree.build import add, mul, neg, power
+from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, ZERO, Add, Apply, Call, Expr, Fold, Mul, Number, Range, call
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.sizes import canonical_size
+from eqcheck.symbolic.tree.walk import rewrite, substitute
+
+NORMAL_MASS = "normal_mass"
+"""Phi(b) - Phi(a). It has no row in the table of functions, because only generated code uses it."""
+
+_ROOT_TWO = power(2, HALF)
+
+
+def with_special_forms(expr: Expr) -> Expr:
+    return rewrite(expr, _rewrite)
+
+
+def _rewrite(expr: Expr) -> Expr:
+    match expr:
+        case Mul(factors) if is_scalar(expr):
+            return mul(*factors)
+        case Add(terms) if is_scalar(expr):
+            return _factored(add(*terms))
+        case Call("erfc", (x,)):
+            return mul(2, call("normal_cdf", neg(mul(_ROOT_TWO, x))))
+        case Fold("product", Call("gamma", (x,)), index, Range(lower, size)) if lower == ONE:
+            first = canonical_size(substitute(x, {index.name: ONE}))
+            if canonical_size(x - first - (1 - index) / 2) != ZERO:
+                return expr
+            return mul(call("multigamma", size, first), power(PI, neg(size * (size - 1) / 4)))
+        case _:
+            return expr
+
+
+def _factored(expr: Expr) -> Expr:
+    """A sum as its common factor times one function, if there is such a function."""
+    if not isinstance(expr, Add):
+        return expr
+    split = [_coefficient_and_factors(term) for term in expr.terms]
+    common = split[0][1].copy()
+    for _, factors in split:
+        common &= factors
+    terms: dict[Expr, Fraction] = {}
+    for coefficient, factors in split:
+        rest = mul(*(factors - common).elements())
+        terms[rest] = terms.get(rest, Fraction(0)) + coefficient
+    constant = terms.pop(ONE, Fraction(0))
+    found = _normal_tails(constant, terms) or _known_difference(constant, terms)
+    return mul(*common.elements(), found) if found else expr
+
+
+def _coefficient_and_factors(term: Expr) -> tuple[Fraction, Counter[Expr]]:
+    factors = term.factors if isinstance(term, Mul) and all(map(is_scalar, term.factors)) else (term,)
+    if isinstance(factors[0], Number):
+        return factors[0].value, Counter(factors[1:])
+    return Fraction(1), Counter(factors)
+
+
+def _normal_tails(constant: Fraction, terms: dict[Expr, Fraction]) -> Expr | None:
+    """A combination of error functions that is one tail of the normal distribution, or the mass of an interval."""
+    tails: list[tuple[Fraction, Expr]] = []
+    for term, weight in terms.items():
+        match term:
+            case Call("erf", (x,)):
+                tails.append((2 * weight, mul(_ROOT_TWO, x)))
+                constant -= weight
+            case Call("normal_cdf", (x,)):
+                tails.append((weight, x))
+            case _:
+                return None
+    match tails:
+        case [(weight, x)] if constant in (0, -weight):
+            return mul(-weight, call("normal_cdf", neg(x))) if constant else mul(weight, call("normal_cdf", x))
+        case [(weight, b), (other, a)] if other == -weight and not constant:
+            return mul(weight, Apply(NORMAL_MASS, (a, b)))
+        case [(weight, b), (other, a)] if other == weight == -constant:
+            return mul(weight, Apply(NORMAL_MASS, (neg(a), b)))
+        case _:
+            return None
+
+
+def _known_difference(constant: Fraction, terms: dict[Expr, Fraction]) -> Expr | None:
+    match sorted(terms.items(), key=lambda item: item[0].name if isinstance(item[0], Call) else ""):
+        case [(Call("exp", (x,)), weight)] if constant == -weight:
+            return mul(weight, call("expm1", x))
+        case [(Call("gamma", (s,)), weight), (Call("uppergamma", (same, x)), other)]:
+            return mul(weight, call("lowergamma", s, x)) if (s, weight, constant) == (same, -other, 0) else None
+        case _:
+            return None
+
+
+def beyond_one(expr: Expr) -> Expr | None:
+    """x, if the expression is 1 + x."""
+    if isinstance(expr, Add) and ONE in expr.terms:
+        return add(expr, -1)
+    return None

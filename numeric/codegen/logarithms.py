@@ -1,0 +1,234 @@
+"""Scalars as a logarithm and a sign, so that a product stays in float64's range when its factors do not."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+import sympy
+
+from eqcheck.numeric.codegen import chains, folds
+from eqcheck.numeric.codegen.facts import is_lower_triangular, is_positive, is_whole
+from eqcheck.numeric.codegen.forms import NORMAL_MASS, beyond_one
+from eqcheck.numeric.codegen.targets import Code, call, code
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import Add, Apply, Call, Cases, Expr, Fold, Mul, Number, Pow, Transpose
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+
+if TYPE_CHECKING:
+    from eqcheck.numeric.codegen.writer import Writer
+
+
+class Logarithm(NamedTuple):
+    """The value is sign * exp(log)."""
+
+    log: Code
+    sign: Code = sympy.S.One
+
+
+def _log(x: Code) -> Code:
+    return sympy.S.Zero if x == 1 else call("numpy.log", x)
+
+
+def _abs(x: Code) -> Code:
+    return call("numpy.abs", x)
+
+
+def _sign(x: Code) -> Code:
+    return call("numpy.sign", x)
+
+
+def _pair(both: Code) -> Logarithm:
+    return Logarithm(code("{0}[0]", both), code("{0}[1]", both))
+
+
+def _special(name: str, scaled: Code, log_scale: Code | int, *args: Code | int) -> Logarithm:
+    places = ", ".join(f"{{{place + 2}}}" for place in range(len(args)))
+    return _pair(code(f'_log_special({{0}}, {{1}}, "{name}", {places})', scaled, log_scale, *args))
+
+
+def _gammaln(x: Code) -> Code:
+    return call("special.gammaln", x)
+
+
+def _gammasgn(x: Code) -> Code:
+    return call("special.gammasgn", x)
+
+
+def _plain(name: str) -> Callable[..., Logarithm]:
+    return lambda *args: _special(name, call(f"special.{name}", *args), 0, *args)
+
+
+_FORMS: dict[str, Callable[..., Logarithm]] = {
+    "exp": Logarithm,
+    "expm1": lambda x: Logarithm(call("numpy.maximum", x, 0) + _log(-call("numpy.expm1", -_abs(x))), _sign(x)),
+    "cosh": lambda x: Logarithm(call("numpy.logaddexp", x, -x) - _log(2)),
+    "sinh": lambda x: Logarithm(_abs(x) + _log(-call("numpy.expm1", -2 * _abs(x)) / 2), _sign(x)),
+    "gamma": lambda x: Logarithm(_gammaln(x), _gammasgn(x)),
+    "multigamma": lambda p, a: Logarithm(call("special.multigammaln", a, call("int", p))),
+    "beta": lambda a, b: Logarithm(call("special.betaln", a, b), _gammasgn(a) * _gammasgn(b) * _gammasgn(a + b)),
+    "binomial": lambda n, k: Logarithm(call("_log_binomial", n, k), _sign(call("special.binom", n, k))),
+    "normal_cdf": lambda x: Logarithm(call("special.log_ndtr", x)),
+    NORMAL_MASS: lambda a, b: Logarithm(call("_log_normal_mass", a, b), _sign(b - a)),
+    "besseli": lambda v, x: _special("besseli", call("special.ive", v, x), _abs(x), v, x),
+    "besselk": lambda v, x: _special("besselk", call("special.kve", v, x), -x, v, x),
+    "uppergamma": lambda s, x: _special("gammainc", call("special.gammaincc", s, x), _gammaln(s), s, x),
+    "lowergamma": lambda s, x: _special("gammainc", call("special.gammainc", s, x), _gammaln(s), s, 0, x),
+    **{name: _plain(name) for name in ("hyp1f1", "hyp2f1", "hyperu")},
+}
+"""The functions whose values leave float64's range at ordinary arguments."""
+
+
+def has_form(name: str) -> bool:
+    return name in _FORMS or name == "det"
+
+
+def can_overflow(expr: Expr) -> bool:
+    match expr:
+        case Call(name) | Apply(name):
+            return has_form(name)
+        case Pow(base, Number(power)):
+            return abs(power) > 8 or can_overflow(base)
+        case Add(parts) | Mul(parts):
+            return any(is_scalar(part) and can_overflow(part) for part in parts)
+        case Fold(operator, body):
+            return operator == "product" or can_overflow(body)
+        case Cases(branches):
+            return any(can_overflow(branch.value) for branch in branches)
+        case _:
+            return isinstance(expr, Pow)
+
+
+def logarithm(writer: Writer, expr: Expr) -> Logarithm:
+    log, sign = writer.frame.once("logarithm", expr, lambda: _logarithm(writer, expr), is_matrix=False)
+    return Logarithm(log) if is_positive(expr, strictly=False) else Logarithm(log, sign)
+
+
+def log_of_positive(writer: Writer, expr: Expr) -> Code:
+    """The logarithm, which is NaN where the expression is negative."""
+    if (rest := beyond_one(expr)) and not can_overflow(expr):
+        return call("numpy.log1p", writer.value(rest))
+    log, sign = logarithm(writer, expr)
+    if sign.args and sign == _sign(factor := sign.args[0]) and log.has(_log(_abs(factor))):
+        return log.xreplace({_log(_abs(factor)): _log(factor)})
+    return log if sign == 1 else log + _log(sign)
+
+
+def exponentiated(writer: Writer, expr: Expr) -> Code:
+    log, sign = logarithm(writer, expr)
+    return sign * call("numpy.exp", log)
+
+
+def _logarithm(writer: Writer, expr: Expr) -> Logarithm:
+    found = _by_structure(writer, expr)
+    if found is None:
+        value = writer.directly(expr)
+        found = Logarithm(_log(value if is_positive(expr, strictly=False) else _abs(value)), _sign(value))
+    return Logarithm(found.log) if is_positive(expr, strictly=False) else found
+
+
+def _by_structure(writer: Writer, expr: Expr) -> Logarithm | None:
+    match expr:
+        case Number(value) if value:
+            log = _log_whole(abs(value.numerator)) - _log_whole(value.denominator)
+            return Logarithm(log, sympy.Integer(1 if value > 0 else -1))
+        case Mul(factors) if all(map(is_scalar, factors)):
+            return _product([logarithm(writer, factor) for factor in factors])
+        case Pow(base, exponent):
+            return _power(writer, base, exponent)
+        case Call("det", (matrix,)):
+            return _determinant(writer, matrix)
+        case Call("abs", (arg,)):
+            return Logarithm(logarithm(writer, arg).log)
+        case Call(name, args) | Apply(name, args) if name in _FORMS:
+            found = _FORMS[name](*map(writer.value, args))
+            # For a whole n >= 0 and a whole k, a binomial coefficient counts.
+            counts = name == "binomial" and all(map(is_whole, args)) and is_positive(args[0], strictly=False)
+            return Logarithm(found.log) if counts else found
+        case Fold():
+            return _fold(writer, expr)
+        case Cases():
+            return Logarithm(*writer.cases(expr, lambda value: logarithm(writer, value)))
+        case Add(terms) if can_overflow(expr):
+            return _sum([logarithm(writer, term) for term in terms])
+        case Add() if (rest := beyond_one(expr)) and is_positive(expr):
+            return Logarithm(call("numpy.log1p", writer.value(rest)))
+        case _:
+            return None
+
+
+def _log_whole(number: int) -> Code:
+    return _log(sympy.Integer(number)) if number < 2**63 else sympy.Float(math.log(number), 17)
+
+
+def _product(factors: list[Logarithm]) -> Logarithm:
+    return Logarithm(sympy.Add(*(factor.log for factor in factors)), sympy.Mul(*(factor.sign for factor in factors)))
+
+
+def _sum(terms: list[Logarithm]) -> Logarithm:
+    total, *rest = terms
+    for term in rest:
+        if total.sign == term.sign:
+            total = Logarithm(call("numpy.logaddexp", total.log, term.log), term.sign)
+        else:
+            total = _pair(call("_log_sum", *total, *term))
+    return total
+
+
+def _power(writer: Writer, base: Expr, exponent: Expr) -> Logarithm:
+    power = writer.value(exponent)
+    if is_whole(exponent) and (isinstance(exponent, Number) or isinstance(base, Number) or can_overflow(base)):
+        log, sign = logarithm(writer, base)
+        if isinstance(exponent, Number):
+            return Logarithm(power * log, sign ** (power % 2))
+        return Logarithm(power * log, sympy.S.One if sign == 1 else call("numpy.float_power", sign, power))
+    if is_positive(base) or isinstance(exponent, Number) or can_overflow(base):
+        return Logarithm(power * log_of_positive(writer, base))
+    # The base may be 0, and 0^0 is 1.
+    if is_whole(exponent) and not is_positive(base, strictly=False):
+        value = writer.value(base)
+        return Logarithm(call("special.xlogy", power, _abs(value)), call("numpy.float_power", _sign(value), power))
+    if rest := beyond_one(base):
+        return Logarithm(call("special.xlog1py", power, writer.value(rest)))
+    return Logarithm(call("special.xlogy", power, writer.value(base)))
+
+
+def _determinant(writer: Writer, matrix: Expr) -> Logarithm:
+    def det(part: Expr) -> Expr:
+        return build.power(part, shape(matrix)[0]) if is_scalar(part) else Call("det", (part,))
+
+    match matrix:
+        case _ if is_scalar(matrix):
+            return logarithm(writer, matrix)
+        case Transpose(arg):
+            return logarithm(writer, det(arg))
+        case Pow(base, exponent):
+            return logarithm(writer, Pow(det(base), exponent))
+        case Mul(factors) if all(is_scalar(factor) or shape(factor) == shape(matrix) for factor in factors):
+            return _product([logarithm(writer, det(factor)) for factor in factors])
+        case _ if is_positive(matrix):
+            return Logarithm(2 * call("_log_diagonal", chains.cholesky(writer, matrix)))
+        case _ if is_lower_triangular(matrix):
+            value = writer.value(matrix)
+            signs = code("numpy.sign(numpy.linalg.diagonal({0})).prod(axis=-1)", value)
+            return Logarithm(call("_log_diagonal", value), signs)
+        case _:
+            both = call("numpy.linalg.slogdet", writer.value(matrix))
+            return Logarithm(code("{0}.logabsdet", both), code("{0}.sign", both))
+
+
+def _fold(writer: Writer, fold: Fold) -> Logarithm | None:
+    if (simpler := folds.pulled_out(fold)) is not fold:
+        return logarithm(writer, simpler)
+    if fold.operator == "product":
+        pairs = ("sum", "product")
+        return Logarithm(
+            *folds.combine(writer, fold, lambda: list(zip(pairs, logarithm(writer, fold.body), strict=True)))
+        )
+    if can_overflow(fold.body) and folds.is_axis(writer, fold):
+        with writer.frame.inside(folds.axis(writer, fold)):
+            log, sign = logarithm(writer, fold.body)
+            if writer.frame.runs_along_last_axis(log):
+                return _pair(code("special.logsumexp({0}, b={1}, axis=-1, return_sign=True)", log, sign))
+    return None

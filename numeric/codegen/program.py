@@ -1,0 +1,103 @@
+"""Statements into text: shared subexpressions get names, and the helpers and imports that are used go on top."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import textwrap
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from eqcheck.numeric.codegen.targets import Code, Target
+
+_INDENT = "    "
+_LONGEST_LINE = 90
+_ANNOTATION = re.compile(r": (Any|bool|str)\b| -> Any")
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A line with `{}` where its value goes, and the block that it opens."""
+
+    line: str
+    value: Code = sympy.S.Zero
+    body: Block | None = None
+
+
+Block: TypeAlias = list[Statement]
+
+
+def block_text(block: Block, target: Target, new_name: Callable[[], Code]) -> list[str]:
+    printer = target.printer()
+    lines = []
+    for statement in _with_shared(block, new_name):
+        lines += statement.line.format(_wrapped(statement.value, printer)).split("\n")
+        lines += [_INDENT + line for line in block_text(statement.body or [], target, new_name)]
+    return lines
+
+
+def _wrapped(value: Code, printer: Any) -> str:
+    """A long sum has a line for each term."""
+    text = str(printer.doprint(value))
+    if len(text) <= _LONGEST_LINE or not value.is_Add:
+        return text
+    first, *rest = map(printer.doprint, printer._as_ordered_terms(value))
+    terms = [first, *(f"- {term[1:]}" if term.startswith("-") else f"+ {term}" for term in rest)]
+    return "(\n" + "".join(f"{_INDENT}{term}\n" for term in terms) + ")"
+
+
+def _with_shared(block: Block, new_name: Callable[[], Code]) -> Iterator[Statement]:
+    """The block with each repeated subexpression, and each long sum, computed once, just before its first use."""
+    # Not `sympy.cse`: it regroups sums, which changes their rounding, and it names even `-mu`.
+    uses: dict[Code, int] = {}
+    stack = [statement.value for statement in block]
+    while stack:
+        expr = stack.pop()
+        uses[expr] = uses.get(expr, 0) + 1
+        if uses[expr] == 1:
+            stack.extend(expr.args)
+    whole = {statement.value for statement in block}
+    named: dict[Code, Code] = {}
+    pending: Block = []
+
+    def visit(expr: Code) -> Code:
+        if expr.args and expr not in named:
+            args = [visit(arg) for arg in expr.args]
+            named[expr] = expr if args == list(expr.args) else expr.func(*args)
+            is_long = expr.is_Add and expr not in whole and len(named[expr].atoms(AppliedUndef)) > 3
+            if is_long or (uses[expr] > 1 and _is_worth_a_name(expr)):
+                name = new_name()
+                pending.append(Statement(f"{name} = {{}}", named[expr]))
+                named[expr] = name
+        return named.get(expr, expr)
+
+    for statement in block:
+        value = visit(statement.value)
+        yield from pending
+        pending.clear()
+        yield Statement(statement.line, value, statement.body)
+
+
+def _is_worth_a_name(expr: Code) -> bool:
+    if isinstance(expr, AppliedUndef):
+        return bool(expr.free_symbols) and "(" in expr.func.__name__
+    return len(expr.free_symbols) > 1 and not expr.is_Mul
+
+
+def module_text(header: str, docstring: str, body: list[str], target: Target) -> str:
+    function = f"{header}\n" + textwrap.indent("\n".join([f'"""{docstring}"""', *body]), _INDENT) + "\n"
+    helpers = {name: value for name, value in vars(target.runtime).items() if inspect.isfunction(value)}
+    texts: dict[str, str] = {}
+    unread = [function]
+    while unread:
+        for name in re.findall(r"\b_\w+", unread.pop()):
+            if name in helpers and name not in texts:
+                texts[name] = _ANNOTATION.sub("", inspect.getsource(helpers[name]))
+                unread.append(texts[name])
+    parts = [function, *(texts[name] for name in helpers if name in texts)]
+    imports = [line for module, line in target.imports.items() if re.search(rf"(?<![\w.]){module}\.", "".join(parts))]
+    return "\n\n".join(["".join(f"{line}\n" for line in imports), *parts]).lstrip()

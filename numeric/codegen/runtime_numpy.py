@@ -1,0 +1,124 @@
+"""The helpers that generated NumPy code may need. Their text is copied into it, so they import nothing of eqcheck.
+
+A matrix has its rows and columns on the last two axes, and a vector is a column. The axes before them are batches.
+"""
+
+from typing import Any
+
+import numpy
+from scipy import linalg, special
+
+
+def _column(vector: Any) -> Any:
+    return numpy.asarray(vector, dtype=float)[..., None]
+
+
+def _side_by_side(operation: Any, a: Any, b: Any) -> Any:
+    """Apply the single matrix `a` to a whole batch `b` in one call to BLAS."""
+    batch = numpy.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    rows = b.mT.reshape(-1, b.shape[-2])
+    result = operation(a.reshape(a.shape[-2:]), rows.T)
+    return result.T.reshape(*batch, b.shape[-1], a.shape[-2]).mT
+
+
+def _is_single(a: Any) -> Any:
+    return a.size == a.shape[-2] * a.shape[-1]
+
+
+def _times(a: Any, b: Any) -> Any:
+    return _side_by_side(numpy.matmul, a, b) if _is_single(a) else a @ b
+
+
+def _solve(a: Any, b: Any) -> Any:
+    return _side_by_side(numpy.linalg.solve, a, b) if _is_single(a) else numpy.linalg.solve(a, b)
+
+
+def _solve_triangular(a: Any, b: Any, lower: bool) -> Any:
+    if _is_single(a):
+        return _side_by_side(lambda a, b: linalg.solve_triangular(a, b, lower=lower, check_finite=False), a, b)
+    # SciPy would loop over the batch in Python. This loops over the rows instead.
+    x = numpy.zeros(numpy.broadcast_shapes(a.shape[:-2], b.shape[:-2]) + b.shape[-2:])
+    for i in range(a.shape[-1])[:: 1 if lower else -1]:
+        x[..., i, :] = (b[..., i, :] - numpy.einsum("...j,...jk->...k", a[..., i, :], x)) / a[..., i, i, None]
+    return x
+
+
+def _inner(a: Any, b: Any) -> Any:
+    """The trace of a' b."""
+    return numpy.einsum("...ij,...ij->...", a, b)
+
+
+def _squared_norm(a: Any) -> Any:
+    return _inner(a, a)
+
+
+def _sum_of_products(a: Any, b: Any) -> Any:
+    """The sum of a b over the last axis of the batch, without forming each product."""
+    wide = numpy.moveaxis(a, -3, -2).reshape(*a.shape[:-3], a.shape[-2], a.shape[-3] * a.shape[-1])
+    return wide @ b.reshape(*b.shape[:-3], b.shape[-3] * b.shape[-2], b.shape[-1])
+
+
+def _log_diagonal(triangle: Any) -> Any:
+    """The logarithm of the absolute determinant."""
+    return numpy.log(numpy.abs(numpy.linalg.diagonal(triangle))).sum(axis=-1)
+
+
+def _matrix_power(a: Any, exponent: Any) -> Any:
+    """Any power of a symmetric matrix."""
+    values, vectors = numpy.linalg.eigh(a)
+    return (vectors * values[..., None, :] ** numpy.asarray(exponent)[..., None, None]) @ vectors.mT
+
+
+def _kron(a: Any, b: Any) -> Any:
+    product = numpy.einsum("...ij,...kl->...ikjl", a, b)
+    return product.reshape(*product.shape[:-4], a.shape[-2] * b.shape[-2], a.shape[-1] * b.shape[-1])
+
+
+def _vec(a: Any) -> Any:
+    return a.mT.reshape(*a.shape[:-2], -1, 1)
+
+
+def _selection(pattern: Any) -> Any:
+    return numpy.eye(len(pattern))[numpy.flatnonzero(pattern)]
+
+
+def _blocks(rows: Any) -> Any:
+    batch = numpy.broadcast_shapes(*(block.shape[:-2] for row in rows for block in row))
+    return numpy.block([[numpy.broadcast_to(block, batch + block.shape[-2:]) for block in row] for row in rows])
+
+
+def _positions(numbers: Any) -> Any:
+    return numpy.asarray(numbers).astype(int)
+
+
+def _log_sum(log_a: Any, sign_a: Any, log_b: Any, sign_b: Any) -> Any:
+    """The logarithm of |a + b|, and its sign."""
+    top = numpy.maximum(log_a, log_b)
+    with numpy.errstate(invalid="ignore", divide="ignore"):
+        gap = numpy.where(top == -numpy.inf, top, -numpy.abs(log_a - log_b))
+        rest = numpy.where(sign_a * sign_b < 0, numpy.log(-numpy.expm1(gap)), numpy.log1p(numpy.exp(gap)))
+    return top + rest, numpy.where(log_a >= log_b, sign_a, sign_b)
+
+
+def _log_normal_mass(a: Any, b: Any) -> Any:
+    """log |Phi(b) - Phi(a)|, from the tail in which nothing cancels."""
+    side = numpy.where(a + b > 0, -1.0, 1.0)
+    return _log_sum(special.log_ndtr(side * b), 1, special.log_ndtr(side * a), -1)[0]
+
+
+def _log_binomial(n: Any, k: Any) -> Any:
+    with numpy.errstate(invalid="ignore", divide="ignore"):
+        by_beta = -numpy.log1p(n) - special.betaln(k + 1, n - k + 1)
+        return by_beta if numpy.all(n > -1) else numpy.where(n > -1, by_beta, numpy.log(abs(special.binom(n, k))))
+
+
+def _log_special(scaled: Any, log_scale: Any, name: str, *args: Any) -> Any:
+    """log |f| and the sign of f = scaled * exp(log_scale). mpmath's f serves where float64 runs out of range."""
+    with numpy.errstate(invalid="ignore", divide="ignore"):
+        logs, signs = numpy.array(numpy.log(numpy.abs(scaled)) + log_scale), numpy.array(numpy.sign(scaled))
+    for place in map(tuple, numpy.argwhere(~(numpy.isfinite(logs) & (numpy.abs(scaled) > 1e-290)))):
+        import mpmath
+
+        value = getattr(mpmath, name)(*(float(arg[place]) for arg in numpy.broadcast_arrays(*args)))
+        logs[place], signs[place] = mpmath.log(abs(value)), numpy.nan if value.imag else mpmath.sign(value.real)
+    return logs[()], signs[()]

@@ -1,0 +1,249 @@
+"""The code for each kind of node."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+
+import sympy
+
+from eqcheck.numeric.codegen import chains, folds, logarithms
+from eqcheck.numeric.codegen.facts import is_whole
+from eqcheck.numeric.codegen.forms import NORMAL_MASS, beyond_one
+from eqcheck.numeric.codegen.frame import Frame, Scope
+from eqcheck.numeric.codegen.targets import Code, Target, call, code, listed
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.problem import Variable
+from eqcheck.symbolic.tree.nodes import (
+    MINUS_ONE,
+    Add,
+    Apply,
+    Blocks,
+    Branch,
+    Call,
+    Cases,
+    Constant,
+    Entry,
+    Expr,
+    Filled,
+    Fold,
+    Identity,
+    Kind,
+    Mul,
+    Number,
+    Pow,
+    Relation,
+    Selection,
+    Symbol,
+    Transpose,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+
+_CONSTANTS = {"pi": sympy.pi, "i": sympy.I, "infinity": sympy.oo}
+_LARGEST_EXACT_POWER = 64
+
+
+@dataclass(frozen=True)
+class Writer:
+    frame: Frame
+    variables: Mapping[str, Variable]
+    names: Mapping[str, str]
+    log_scale: bool
+
+    @property
+    def target(self) -> Target:
+        return self.frame.target
+
+    def value(self, expr: Expr) -> Code:
+        return self.frame.once("value", expr, lambda: (self._value(expr),), is_matrix=not is_scalar(expr))[0]
+
+    def whole(self, expr: Expr) -> Code:
+        """A size, a limit or an index: one Python integer."""
+        outside = max(depth for depth, scope in enumerate(self.frame.scopes) if not scope.is_axis)
+        with self.frame.at(outside):
+            value = self.value(expr)
+            return self.frame.whole(code("numpy.squeeze({0})", value) if self._has_axes(value) else value)
+
+    def _has_axes(self, value: Code) -> bool:
+        return self.frame.scope.axes > 0 and self.frame.is_batched(value)
+
+    def raw(self, symbol: Symbol) -> Code:
+        """A pattern or a set of patterns, as the caller gave it."""
+        scope = self.frame.binder(symbol.name)
+        return scope.index() if scope and scope.index else sympy.Symbol(self.names[symbol.name])
+
+    def log(self, expr: Expr) -> Code:
+        if self.log_scale:
+            return logarithms.log_of_positive(self, expr)
+        if rest := beyond_one(expr):
+            return self.target("log1p", self.value(rest))
+        return self._function("log", [self.value(expr)])
+
+    def _value(self, expr: Expr) -> Code:
+        if self.log_scale and is_scalar(expr) and _goes_by_logarithm(expr):
+            return logarithms.exponentiated(self, expr)
+        return self.directly(expr)
+
+    def directly(self, expr: Expr) -> Code:
+        match expr:
+            case Number(value):
+                return self._number(value)
+            case Constant(name):
+                return _CONSTANTS[name]
+            case Symbol():
+                return self._symbol(expr)
+            case Identity(size):
+                return self.target("identity", self.whole(size))
+            case Filled(value, sizes):
+                return self.target("ones" if value else "zeros", *map(self.whole, sizes))
+            case Selection(pattern):
+                return self.target("selection", self.raw(pattern))
+            case Add(terms):
+                total = sympy.Add(*map(self.value, terms))
+                return self.value(Filled(0, shape(expr))) if total == 0 and not is_scalar(expr) else total
+            case Pow(base, exponent) if is_scalar(base):
+                return self._power(self.value(base), self.value(exponent))
+            case Pow(base, exponent) if exponent != MINUS_ONE:
+                if is_whole(exponent):
+                    return self.target("whole_power", self.value(base), self.whole(exponent))
+                return self.target("symmetric_power", self.value(base), self.value(exponent))
+            case Transpose(arg) | Entry(arg) if is_scalar(arg):
+                return self.value(arg)
+            case Mul() | Pow() | Transpose():
+                return self._product(expr, traced=is_scalar(expr))
+            case Call(name, args):
+                return self._call(name, args)
+            case Apply(name, args) if name == NORMAL_MASS:
+                return self.target(name, *map(self.value, args))
+            case Blocks(((only,),)):
+                return self.value(only)
+            case Blocks(rows):
+                return self.target("blocks", listed(*(listed(*map(self._matrix, row)) for row in rows)))
+            case Entry():
+                return folds.entry(self, expr)
+            case Fold():
+                simpler = folds.pulled_out(expr)
+                return folds.fold_value(self, expr) if simpler is expr else self.value(simpler)
+            case Cases():
+                return self.cases(expr, lambda value: (self.value(value),))[0]
+            case _:
+                what = "a function that is never defined" if isinstance(expr, Apply) else type(expr).__name__.lower()
+                raise Unsupported(f"code cannot be written for a formula with this in it: {what}")
+
+    def _number(self, value: Fraction) -> Code:
+        number = sympy.Rational(value.numerator, value.denominator)
+        # NumPy's functions refuse integers beyond 64 bits.
+        too_long = max(abs(value.numerator), value.denominator) >= 2**63
+        return sympy.Float(number, 17) if too_long and self.target.has_arrays else number
+
+    def _power(self, base: Code, exponent: Code) -> Code:
+        if exponent.is_Rational and abs(exponent) > _LARGEST_EXACT_POWER:
+            # SymPy would work out the digits of 9^(9^9).
+            return code("({0})**({1})", self.target("scalar", base), exponent)
+        return base**exponent
+
+    def _symbol(self, symbol: Symbol) -> Code:
+        if symbol.indices:
+            return folds.member(self, symbol)
+        name = self.raw(symbol)
+        if symbol.kind is Kind.PATTERN:
+            return self.target("vector", name)
+        return self.frame.as_scalar(name) if name in self.frame.whole_numbers else name
+
+    def _matrix(self, expr: Expr) -> Code:
+        return self.target("as_block", self.value(expr)) if is_scalar(expr) else self.value(expr)
+
+    def _product(self, expr: Expr, traced: bool) -> Code:
+        scalars, word = chains.split(expr)
+        factor = sympy.Mul(*map(self.value, scalars))
+        if not word:
+            return factor
+        if traced:
+            return factor * chains.trace(self, word)
+        return self.frame.scaled(factor, chains.product(self, word)) if factor else self.value(Filled(0, shape(expr)))
+
+    def _call(self, name: str, args: tuple[Expr, ...]) -> Code:
+        row, first = FUNCTIONS[name], args[0]
+        match name:
+            case "log":
+                return self.log(first)
+            case "count":
+                assert isinstance(first, Symbol)
+                return self.frame.as_scalar(call("int", call("sum", self.raw(first))))
+            case "det" | "trace" | "diag" | "diagonal" | "vec" if is_scalar(first):
+                return self.value(first)
+            case "kron" | "hadamard" if any(map(is_scalar, args)):
+                return self.value(Mul(args))
+            case "trace" if isinstance(first, Add):
+                return self.value(Add(tuple(Call(name, (term,)) for term in first.terms)))
+            case "trace":
+                return self._product(first, traced=True)
+            case "det" if self.target.has_arrays:
+                return call("numpy.linalg.det", self.value(first))
+            case _ if row.definition and name not in self.target.spellings:
+                return self.value(row.definition(*args))
+            case _:
+                return self._function(name, list(map(self.value if row.takes == "scalars" else self._matrix, args)))
+
+    def _function(self, name: str, args: list[Code]) -> Code:
+        if name in self.target.spellings:
+            return self.target(name, *args)
+        if function := self.target.name_of(FUNCTIONS[name]):
+            return call(function, *args)
+        raise Unsupported(f"code cannot be written for the function {name}")
+
+    def cases(self, expr: Cases, values_of: Callable[[Expr], Sequence[Code]]) -> list[Code]:
+        """Each of the values that `values_of` gives, from the first branch that applies."""
+        if not self.target.has_arrays:
+            result = self.frame.new_name("value")
+            self._branches(expr.branches, result)
+            return [result]
+        tests = [self._test(branch.conditions) for branch in expr.branches]
+        if not is_scalar(expr):
+            tests = [self.target("as_block", test) for test in tests]
+        columns = zip(*(values_of(branch.value) for branch in expr.branches), strict=True)
+        return [
+            sympy.S.One
+            if set(values) == {1} and not expr.branches[-1].conditions
+            else code("numpy.select({0}, {1}, numpy.nan)[()]", listed(*tests), listed(*values))
+            for values in columns
+        ]
+
+    def _branches(self, branches: Sequence[Branch], result: Code) -> None:
+        if not branches or not branches[0].conditions:
+            self.frame.emit(f"{result} = {{}}", self.value(branches[0].value) if branches else code("mpmath.nan"))
+            return
+        test, taken, otherwise = self._test(branches[0].conditions), Scope([]), Scope([])
+        with self.frame.inside(taken):
+            self._branches([Branch(branches[0].value, ())], result)
+        with self.frame.inside(otherwise):
+            self._branches(branches[1:], result)
+        self.frame.emit("if {}:", test, taken.block)
+        self.frame.emit("else:", body=otherwise.block)
+
+    def _test(self, conditions: tuple[Relation, ...]) -> Code:
+        if any(not is_scalar(condition.left) or condition.operator in ("approx", "propto") for condition in conditions):
+            raise Unsupported("code can be written only for conditions that compare numbers")
+        tests = [
+            code(f"({{0}} {'==' if c.operator == '=' else c.operator} {{1}})", self.value(c.left), self.value(c.right))
+            for c in conditions
+        ]
+        return reduce(lambda a, b: code("({0} & {1})", a, b), tests) if tests else code("True")
+
+
+def _goes_by_logarithm(expr: Expr) -> bool:
+    """Whether the value may be in range although a part is not, or only its logarithm has a function."""
+    match expr:
+        case Mul(factors):
+            return all(map(is_scalar, factors)) and sum(map(logarithms.can_overflow, factors)) > 1
+        case Pow(base):
+            return logarithms.can_overflow(base)
+        case Fold(operator):
+            return operator == "product"
+        case Call(name) | Apply(name):
+            return name in ("det", "multigamma", "uppergamma", "lowergamma", NORMAL_MASS)
+        case _:
+            return False
