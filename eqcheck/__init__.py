@@ -1,1 +1,66 @@
-"""Verify published equations."""
+"""Verify published equations: prove them for every dimension, or refute and repair them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from eqcheck.symbolic.errors import Divergent, Error, InputError, NoClosedForm, NotConverged
+
+if TYPE_CHECKING:
+    from eqcheck.claims.verify import verify
+    from eqcheck.documents.report import Check, Report
+    from eqcheck.documents.run import verify_document
+    from eqcheck.integrals.closed import ClosedForm, closed_form
+    from eqcheck.integrals.density import verify_density
+    from eqcheck.integrals.logpdf import verify_logpdf
+    from eqcheck.integrals.numerical import quadrature
+    from eqcheck.numeric.quadrature.result import Integral
+    from eqcheck.numeric.witness import Witness
+    from eqcheck.verdict import Status, Verdict
+
+# Each name loads on first use, so that `eqcheck --help` and the pytest plugin cost nothing.
+_HOMES = {
+    "verify": "claims.verify",
+    "Check": "documents.report",
+    "Report": "documents.report",
+    "verify_document": "documents.run",
+    "ClosedForm": "integrals.closed",
+    "closed_form": "integrals.closed",
+    "verify_density": "integrals.density",
+    "verify_logpdf": "integrals.logpdf",
+    "quadrature": "integrals.numerical",
+    "Integral": "numeric.quadrature.result",
+    "Witness": "numeric.witness",
+    "Status": "verdict",
+    "Verdict": "verdict",
+}
+
+__all__ = [
+    "Check",
+    "ClosedForm",
+    "Divergent",
+    "Error",
+    "InputError",
+    "Integral",
+    "NoClosedForm",
+    "NotConverged",
+    "Report",
+    "Status",
+    "Verdict",
+    "Witness",
+    "closed_form",
+    "quadrature",
+    "verify",
+    "verify_density",
+    "verify_document",
+    "verify_logpdf",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'eqcheck' has no attribute {name!r}")
+    return getattr(import_module(f"eqcheck.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

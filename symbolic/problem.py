@@ -75,3 +75,5 @@ class Kernel:
     givens: Givens
     region: tuple[Assumption, ...] = ()
     """The assumptions that mention a variable of `over`."""
+    declared: tuple[Variable, ...] = ()
+    """The parameters in the order written, used or not, and then those that nobody declared."""

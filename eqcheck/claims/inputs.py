@@ -1,0 +1,26 @@
+"""What users pass to the public functions: LaTeX or SymPy objects, declarations, and a time limit."""
+
+from __future__ import annotations
+
+from numbers import Real
+
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.declarations.scope import lines_of
+from eqcheck.symbolic.errors import InputError
+from eqcheck.symbolic.reading import Lines
+
+
+def as_latex(formula: object, let: Lines, over: Lines) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+    """The formula, `let` and `over` as text. A SymPy object brings the declarations of its symbols."""
+    if isinstance(formula, str):
+        return formula, lines_of(let), lines_of(over)
+    from eqcheck.symbolic.bridge.objects import from_sympy
+
+    text, declared, varied = from_sympy(formula, let, over)
+    return text, lines_of(declared), lines_of(varied)
+
+
+def deadline_after(timeout: float | None) -> Deadline:
+    if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
+        raise InputError(f"timeout is a positive number of seconds, not {timeout!r}")
+    return Deadline.after(timeout)

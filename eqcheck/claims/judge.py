@@ -1,0 +1,98 @@
+"""One unfolded claim: falsify first, since that takes milliseconds and guards the prover."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from eqcheck.numeric.falsifier import Inconclusive, Outcome, Refutation, Survival, falsify
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import BadDeclaration, Error, IllFormed, InputError, OutOfTime, Unsupported
+from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.tree.nodes import INFINITY, Expectation, Fold, Integral, Limit, Node, Optimum, Range
+from eqcheck.symbolic.tree.walk import subtrees
+from eqcheck.verdict import Status, Verdict
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A claim after the falsifier. In `reduced`, closed forms stand for its integrals, limits and optima."""
+
+    reduced: Claim
+    outcome: Outcome
+    conditions: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()
+
+
+def judge(claim: Claim, deadline: Deadline) -> Verdict:
+    return conclude(try_out(claim, deadline.share(0.6)), deadline)
+
+
+def _is_analytic(node: Node) -> bool:
+    if isinstance(node, Fold) and isinstance(node.within, Range):
+        return INFINITY in subtrees(node.within)
+    return isinstance(node, Integral | Expectation | Limit)
+
+
+def try_out(claim: Claim, deadline: Deadline) -> Trial:
+    trial = Trial(claim, Inconclusive("the time limit was reached"))
+    try:
+        if any(isinstance(node, Optimum) for node in subtrees(claim.left, claim.right)):
+            from eqcheck.numeric.optima import refute
+            from eqcheck.symbolic import optima
+
+            if (found := optima.eliminate(claim, deadline.share(0.7))) is None:
+                return Trial(claim, refute(claim, deadline))
+            trial = _reduced(trial, *found)
+        if any(map(_is_analytic, subtrees(trial.reduced.left, trial.reduced.right))):
+            from eqcheck.symbolic import integration
+
+            if (closed := integration.eliminate(trial.reduced, deadline.share(0.5))) is not None:
+                trial = _reduced(trial, *closed)
+    except (OutOfTime, Unsupported):
+        pass
+    return replace(trial, outcome=falsify(trial.reduced, deadline))
+
+
+def _reduced(trial: Trial, claim: Claim, conditions: tuple[str, ...], steps: tuple[str, ...]) -> Trial:
+    return Trial(claim, trial.outcome, (*trial.conditions, *conditions), (*trial.steps, *steps))
+
+
+def conclude(trial: Trial, deadline: Deadline) -> Verdict:
+    outcome = trial.outcome
+    verdict = Verdict(Status.UNDECIDED, conditions=trial.conditions, explanation=trial.steps)
+    if isinstance(outcome, Refutation):
+        reason = f"it fails {outcome.witness}" if outcome.witness.values else str(outcome.witness)
+        return replace(verdict, status=Status.REFUTED, method="counterexample", reason=reason, witness=outcome.witness)
+    verdict = replace(verdict, reason=outcome.reason)
+    if isinstance(outcome, Survival):
+        verdict = replace(verdict, status=Status.TESTED, method="trials")
+    elif not outcome.admissible:
+        return verdict
+    try:
+        from eqcheck.symbolic.prover import prove
+
+        proof = prove(trial.reduced, deadline)
+    except (OutOfTime, Unsupported, RecursionError, ImportError):
+        return verdict
+    if proof is None:
+        return verdict
+    return Verdict(
+        Status.PROVED,
+        method="closed forms, then " * bool(trial.steps) + proof.method,
+        conditions=tuple(dict.fromkeys((*trial.conditions, *proof.conditions))),
+        explanation=(*trial.steps, *proof.explanation),
+    )
+
+
+def verdict_on_error(error: Error) -> Verdict:
+    """A bad declaration is the caller's fault, and is raised."""
+    if isinstance(error, BadDeclaration):
+        raise error
+    if not isinstance(error, InputError):
+        return Verdict(Status.UNDECIDED, reason=str(error))
+    diagnostic = error.diagnostic
+    if not isinstance(error, IllFormed):
+        return Verdict(Status.UNREADABLE, reason=str(diagnostic), diagnostic=diagnostic)
+    shapes = ": " * bool(diagnostic.notes) + ", and ".join(note.text for note in diagnostic.notes)
+    reason = diagnostic.message + shapes + f"; {diagnostic.help}" * bool(diagnostic.help)
+    return Verdict(Status.ILL_FORMED, method="shapes", reason=reason, diagnostic=diagnostic)

@@ -1,0 +1,83 @@
+"""Conditions that authors leave unsaid, such as "A is symmetric", and whether a false claim holds under them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeVar
+
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.problem import Claim, Kernel, Variable
+from eqcheck.symbolic.tree.nodes import ONE, SCALAR, ZERO, Expr, Kind, Node, Range, Symbol
+from eqcheck.symbolic.tree.walk import rewrite
+
+Problem = TypeVar("Problem", Claim, Kernel)
+
+_FRACTION = "between 0 and 1"
+_KINDS = {
+    "symmetric": Kind.SYMMETRIC,
+    "positive definite": Kind.SPD,
+    "orthogonal": Kind.ORTHOGONAL,
+    "a scalar, or diagonal": Kind.DIAGONAL,
+    "positive": Kind.POSITIVE,
+    "a whole number from 1 up": Kind.DIMENSION,
+    _FRACTION: Kind.REAL,
+}
+_COUNTS = tuple("jklmnKMN")
+_FRACTIONS = ("p", "q", "r", "w", r"\theta", r"\rho", r"\pi", r"\gamma")
+
+
+def usual_condition(
+    problem: Problem, variables: Sequence[Variable], holds: Callable[[Problem], bool], loose: Collection[str] = ()
+) -> str | None:
+    """ "holds if ..." for the fewest of the variables, or None. `loose` names matrices that may be scalars."""
+    for conditions in _candidates(variables, loose):
+        if conditions and holds(narrowed(problem, conditions)):
+            for name in list(conditions) if len(conditions) > 1 else ():
+                fewer = {other: word for other, word in conditions.items() if other != name}
+                conditions = fewer if fewer and holds(narrowed(problem, fewer)) else conditions
+            named = {variable.symbol.name: latex(variable.symbol) for variable in variables}
+            return "holds if " + " and ".join(f"{named[name]} is {word}" for name, word in conditions.items())
+    return None
+
+
+def _candidates(variables: Sequence[Variable], loose: Collection[str]) -> Iterator[dict[str, str]]:
+    plain = [each.symbol for each in variables if each.within is None and each.law is None]
+    squares = [symbol for symbol in plain if symbol.shape[0] == symbol.shape[1] != ONE]
+    general = [symbol.name for symbol in squares if symbol.kind is Kind.REAL]
+    scalars = [symbol.name for symbol in plain if symbol.kind is Kind.REAL and symbol.shape == SCALAR]
+    signed = dict.fromkeys(scalars, "positive")
+    definite = {symbol.name: "positive definite" for symbol in squares if symbol.kind in (Kind.REAL, Kind.SYMMETRIC)}
+    by_letter = {name: "a whole number from 1 up" for name in scalars if name.partition("_")[0] in _COUNTS}
+    by_letter |= {name: _FRACTION for name in scalars if name.partition("_")[0] in _FRACTIONS}
+    found = [
+        dict.fromkeys(general, "symmetric"),
+        signed | definite,
+        signed | definite | by_letter,
+        dict.fromkeys(scalars, _FRACTION) | definite | by_letter,
+        *({name: "orthogonal"} for name in general if name.removeprefix(r"\mathbf{")[0] in "QUVORP"),
+        signed | {name: "a scalar, or diagonal" for name in general if name in loose},
+    ]
+    yield from (each for place, each in enumerate(found) if each not in found[:place])
+
+
+def narrowed(problem: Problem, conditions: Mapping[str, str]) -> Problem:
+    """The problem with narrower kinds for some names."""
+
+    def retyped(node: Expr) -> Expr:
+        is_named = isinstance(node, Symbol) and node.name in conditions
+        return replace(node, kind=_KINDS[conditions[node.name]]) if is_named and isinstance(node, Symbol) else node
+
+    def visit(value: Any) -> Any:
+        if isinstance(value, Node):
+            return rewrite(value, retyped)
+        if isinstance(value, tuple):
+            return tuple(map(visit, value))
+        if isinstance(value, Variable) and conditions.get(value.symbol.name) == _FRACTION:
+            value = replace(value, within=Range(ZERO, ONE))
+        if is_dataclass(value) and not isinstance(value, type):
+            return replace(value, **{item.name: visit(getattr(value, item.name)) for item in fields(value)})
+        return value
+
+    narrow: Problem = visit(problem)
+    return narrow

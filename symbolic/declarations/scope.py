@@ -1,0 +1,245 @@
+"""Declarations, found by the names that they declare. Their order does not matter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from eqcheck.symbolic.declarations.syntax import Declaration, Index, Random, Related, Typed, bad, parse_declaration
+from eqcheck.symbolic.errors import InputError
+from eqcheck.symbolic.latex.names import SLOT, Spelling, plain_text, spelling, whole_name
+from eqcheck.symbolic.latex.statements import OPERATORS
+from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, base_of, descendants, split_at, text_of
+from eqcheck.symbolic.latex.tokens import Token
+from eqcheck.symbolic.tree.nodes import Kind
+
+
+@dataclass(frozen=True)
+class Family:
+    """The spelling that a family's members share. `parts` has `#` for each index, and the label's parts come last."""
+
+    stem: str
+    parts: tuple[str, ...]
+    name: str
+
+
+@dataclass(frozen=True)
+class Declared:
+    """All that is said of one name."""
+
+    name: str
+    typed: Typed | None = None
+    definition: Related | None = None
+    random: Random | None = None
+    indices: tuple[Index, ...] = ()
+    """In the order of the name's slots."""
+
+    @property
+    def source(self) -> str:
+        return next(each.source for each in (self.definition, self.random, self.typed) if each is not None)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """The definition of a function. `phrase` is its whole left side, such as `p(y|x)`."""
+
+    name: str
+    phrase: str
+    arguments: Fenced
+    definition: Related
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    declarations: tuple[Declaration, ...]
+    free: frozenset[str]
+    """The names that no equation may define, because they are integrated over."""
+    named: dict[str, Declared] = field(default_factory=dict)
+    families: list[Family] = field(default_factory=list)
+    formulas: dict[str, list[Formula]] = field(default_factory=dict)
+    indices: dict[str, Index] = field(default_factory=dict)
+    """Indices with a range of their own, and those of the families."""
+    assumptions: list[Related] = field(default_factory=list)
+
+    def extended(self, more: Iterable[Declaration], free: Iterable[str] = ()) -> Scope:
+        """With further declarations, whose kinds replace the earlier ones."""
+        more = tuple(more)
+        again = {each.head.name for each in more if isinstance(each, Typed)}
+        kept = (each for each in self.declarations if not (isinstance(each, Typed) and each.head.name in again))
+        return _index((*kept, *more), self.free | frozenset(free))
+
+
+def lines_of(given: str | Iterable[str]) -> tuple[str, ...]:
+    """One declaration a line, from a string or a list of them, without blank lines and comments."""
+    texts = [given] if isinstance(given, str) else list(given) if isinstance(given, Iterable) else [given]
+    for text in texts:
+        if not isinstance(text, str):
+            raise InputError(f"a declaration is a string, not {type(text).__name__}")
+    lines = (line.partition(" #")[0].strip() for text in texts for line in text.splitlines())
+    return tuple(line for line in lines if line and not line.startswith("#"))
+
+
+def declare(lines: str | Iterable[str] = ()) -> Scope:
+    """Raises `BadDeclaration` for bad syntax, or for a name declared as two different things."""
+    return _declare(lines_of(lines))
+
+
+@lru_cache(maxsize=512)
+def _declare(lines: tuple[str, ...]) -> Scope:
+    return _index(tuple(each for line in dict.fromkeys(lines) for each in parse_declaration(line)), frozenset())
+
+
+def stem_of(head: Spelling) -> str:
+    return head.named("", "")
+
+
+def parts_of(head: Spelling) -> list[Items]:
+    return [*head.parts, *(split_at(head.label.items, ",") if head.label else ())]
+
+
+def family_of(head: Spelling, slots: Sequence[bool]) -> Family:
+    parts = tuple(SLOT if slot else plain_text(part) for part, slot in zip(parts_of(head), slots, strict=True))
+    below = len(head.parts)
+    return Family(stem_of(head), parts, head.named(",".join(parts[:below]), ",".join(parts[below:])))
+
+
+def function_head(items: Items) -> tuple[Spelling, Fenced] | None:
+    """The name and the bracket of `f(x, y)`, if only names stand in the bracket."""
+    if len(items) < 2 or not isinstance(bracket := items[-1], Fenced) or bracket.opening not in "([":
+        return None
+    name = whole_name(items[:-1]) or (Spelling("P") if plain_text(items[:-1]) == r"\Pr" else None)
+    is_conditional = any(text_of(item) == r"\mid" for item in bracket.items)
+    if name is None or not (is_conditional or all(map(whole_name, split_at(bracket.items, ",", ";")))):
+        return None
+    return name, bracket
+
+
+def phrase_of(name: str, bracket: Fenced) -> str:
+    inside = plain_text(bracket.items, fonts=True)
+    return f"{name}({inside})"
+
+
+def _index(declarations: tuple[Declaration, ...], free: frozenset[str]) -> Scope:
+    scope = Scope(declarations, free)
+    for each in declarations:
+        for index in (each,) if isinstance(each, Index) else each.indices:
+            if isinstance(each, Index) or index.name not in scope.indices:
+                scope.indices[index.name] = index
+        if isinstance(each, Typed):
+            _add_kind(scope, each)
+        elif isinstance(each, Random):
+            old = _entry(scope, each.head, each.indices, each.source)
+            if old.random is not None:
+                raise bad(f"{old.name} already has a distribution", each.source)
+            scope.named[old.name] = replace(old, random=each)
+    related = [each for each in declarations if isinstance(each, Related)]
+    conditions = [each for each in related if not (OPERATORS[each.sign] == "=" and _add_definition(scope, each))]
+    scope.assumptions.extend(each for each in conditions if not _add_sign(scope, each))
+    return scope
+
+
+def _entry(scope: Scope, head: Spelling, indices: tuple[Index, ...], source: str) -> Declared:
+    by_name = {index.name: index for index in indices}
+    slots = [by_name.get(plain_text(part, fonts=True)) for part in parts_of(head)]
+    if missing := [index.name for index in indices if index not in slots]:
+        raise bad(f"{head.name} does not have the index {missing[0]}", source)
+    name = head.name
+    if indices:
+        family = family_of(head, [slot is not None for slot in slots])
+        name = family.name
+        if family not in scope.families:
+            scope.families.append(family)
+    return scope.named.get(name) or Declared(name, indices=tuple(filter(None, slots)))
+
+
+def _add_kind(scope: Scope, typed: Typed) -> None:
+    old = _entry(scope, typed.head, typed.indices, typed.source)
+    if (earlier := old.typed) is not None and _said(earlier) != _said(typed):
+        general = [each for each in (earlier, typed) if each.kind is Kind.REAL and not each.interval]
+        if not general or _said(earlier)[1] != _said(typed)[1]:
+            raise bad(f"it contradicts `{earlier.source}`", typed.source)
+        typed = typed if general[0] is earlier else earlier
+    scope.named[old.name] = replace(old, typed=typed)
+
+
+def _said(typed: Typed) -> tuple[Kind, list[str], list[str]]:
+    return typed.kind, list(map(plain_text, typed.sizes)), list(map(plain_text, typed.interval))
+
+
+def _names_in(items: Items) -> list[Spelling]:
+    """Each name with its scripts, and not again without them."""
+    found: list[Item] = list(descendants(items))
+    inner = {id(item.base) for item in found if isinstance(item, Scripted) and spelling(item)}
+    inner |= {id(part) for item in found if spelling(item) for part in descendants([base_of(item)]) if part is not item}
+    return [spelled for item in found if id(item) not in inner and (spelled := spelling(item))]
+
+
+def _add_definition(scope: Scope, equation: Related) -> bool:
+    if (function := function_head(equation.left)) is not None and function[0].name not in scope.named:
+        name, bracket = function
+        formula = Formula(name.name, phrase_of(name.name, bracket), bracket, equation)
+        siblings = scope.formulas.setdefault(name.name, [])
+        if all(other.phrase != formula.phrase for other in siblings):
+            siblings.append(formula)
+            return True
+    if (
+        (head := whole_name(equation.left)) is None
+        or head.name in scope.free
+        or _is_expression(scope, equation.left, head)
+    ):
+        return False
+    used = _names_in(equation.right)
+    if any(head.name in (other.name, other.superscripts and other.with_first_superscript().name) for other in used):
+        return False
+    indices = equation.indices or _implied_indices(scope, head, used)
+    old = _entry(scope, head, indices, equation.source)
+    if old.definition is not None or old.random is not None or old.name in scope.free:
+        return False
+    scope.named[old.name] = replace(old, definition=replace(equation, indices=indices))
+    return True
+
+
+def _is_expression(scope: Scope, left: Items, head: Spelling) -> bool:
+    """Whether a left side is a product, power or member of known names, as `A A` and `P^2` are, and no new name."""
+    if head.name in scope.named:
+        return False
+    parts = [spelled for item in left if (spelled := spelling(item))]
+    if len(parts) > 1:
+        return any(part.name in scope.named for part in parts)
+    if not parts[0].superscripts:
+        is_member = plain_text(head.subscript).isdigit() and int(plain_text(head.subscript)) > 0
+        return is_member and any(family.stem == stem_of(head) for family in scope.families)
+    base = scope.named.get(parts[0].name)
+    script = plain_text(parts[0].superscripts[0])
+    is_scalar = base is not None and base.typed is not None and not base.typed.sizes
+    if script == "2":
+        return base is not None and not (is_scalar and base.typed is not None and base.typed.kind is Kind.POSITIVE)
+    return script in ("-1", "T", r"\top") or (
+        base is not None and is_scalar != (script == "'") and not script[1:].isdigit()
+    )
+
+
+def _implied_indices(scope: Scope, head: Spelling, used: list[Spelling]) -> tuple[Index, ...]:
+    """`e_i = y_i - x_i` defines a family, even without "for"."""
+    indexing = {plain_text(part) for other in used if other.name not in scope.named for part in parts_of(other)}
+    letters = [part[0].text for part in parts_of(head) if len(part) == 1 and isinstance(part[0], Token)]
+    usual = [letter for letter in letters if letter in scope.indices or letter in ("i", "j", "k")]
+    if head.name in scope.named:
+        return ()
+    return tuple(Index(letter, (), "") for letter in usual if letter in indexing and letter not in scope.named)
+
+
+def _add_sign(scope: Scope, condition: Related) -> bool:
+    """`a > 0` is all the declaration that a new name needs."""
+    kind = {">": Kind.POSITIVE, r"\ge": Kind.NONNEGATIVE}.get(condition.sign)
+    head = spelling(condition.left[0]) if len(condition.left) == 1 else None
+    if kind is None or head is None or plain_text(condition.right) != "0" or condition.indices:
+        return False
+    if [plain_text(script) for script in head.superscripts] == ["2"] and head.name not in scope.named:
+        head = head.with_first_superscript()
+    known = {head.name, head.name + "^2", head.base} & (scope.named.keys() | scope.indices.keys())
+    if known or head.superscripts or any(family.stem == stem_of(head) for family in scope.families):
+        return False
+    scope.named[head.name] = Declared(head.name, Typed(head, kind, condition.source))
+    return True

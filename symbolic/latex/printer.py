@@ -1,0 +1,256 @@
+"""Trees as LaTeX that the reader reads back as the same tree, in only one way."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import assert_never
+
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.latex.names import SLOT
+from eqcheck.symbolic.tree import nodes
+from eqcheck.symbolic.tree.nodes import HALF, INFINITY, MINUS_ONE, ONE, Expr, Kind, Mul, Number, Pow, Range, Relation
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+
+SIGNS = {
+    "=": "=",
+    "!=": r"\ne",
+    "<": "<",
+    "<=": r"\le",
+    ">": ">",
+    ">=": r"\ge",
+    "approx": r"\approx",
+    "propto": r"\propto",
+}
+_COMMANDS = "exp log sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan det max min".split()
+_FENCES = {"abs": ("|", "|"), "count": ("|", "|"), "floor": (r"\lfloor", r"\rfloor"), "ceil": (r"\lceil", r"\rceil")}
+_INFIX = {"kron": r"\otimes", "hadamard": r"\odot"}
+
+# How tightly a piece of text holds together. An operator such as a sum reaches to the end of its term.
+_SUM, _OPERATOR, _PRODUCT, _POWER, _ATOM = range(5)
+_Text = tuple[str, int]
+
+
+def latex(node: Expr | Relation) -> str:
+    if isinstance(node, Relation):
+        return f"{latex(node.left)} {SIGNS[node.operator]} {latex(node.right)}"
+    return _printed(node)[0]
+
+
+def _bracketed(text: str) -> str:
+    is_tall = any(command in text for command in (r"\frac", r"\sum", r"\prod", r"\int", r"\begin"))
+    return rf"\left({text}\right)" if is_tall else f"({text})"
+
+
+def _tight(expr: Expr, level: int) -> str:
+    text, own = _printed(expr)
+    return text if own >= level else _bracketed(text)
+
+
+def _printed(expr: Expr) -> _Text:
+    match expr:
+        case Number():
+            return _number(expr)
+        case nodes.Constant(name):
+            return {"pi": r"\pi", "i": r"\mathrm{i}", "infinity": r"\infty"}[name], _ATOM
+        case nodes.Symbol(name, indices=indices):
+            first, *pieces = name.split(SLOT)
+            filled = first + "".join(latex(index) + piece for index, piece in zip(indices, pieces, strict=False))
+            return filled, _POWER if "^" in name or name.endswith("'") else _ATOM
+        case nodes.Identity(size):
+            return f"I_{{{latex(size)}}}", _ATOM
+        case nodes.Filled(value, (rows, columns)):
+            size = latex(rows) if columns == ONE and value else rf"{latex(rows)} \times {latex(columns)}"
+            return rf"\mathbf{{{value}}}_{{{size}}}", _ATOM
+        case nodes.Selection(pattern):
+            return rf"({latex(pattern)} \rightarrow I)", _ATOM
+        case nodes.Add(terms):
+            return _sum(terms), _SUM
+        case Mul(factors):
+            return _product(factors)
+        case Pow(base, exponent):
+            if exponent == HALF and is_scalar(base):
+                return rf"\sqrt{{{latex(base)}}}", _POWER
+            power = str(exponent.value) if isinstance(exponent, Number) and not exponent.places else latex(exponent)
+            # In brackets it would be a label, as in `x^{(i)}`, and a T a transpose.
+            power = f"1 {power}" if power in ("T", "t") and not is_scalar(base) else power
+            return f"{_tight(base, _ATOM)}^{{{power}}}", _POWER
+        case nodes.Transpose(arg):
+            return rf"{_tight(arg, _ATOM)}^\top", _POWER
+        case nodes.Call(name, args):
+            return _call(name, args)
+        case nodes.Apply(name, args, order=order):
+            return name if name.endswith(")") else name + "'" * order + _listed(args), _POWER
+        case nodes.Blocks(rows):
+            cells = r" \\ ".join(" & ".join(map(latex, row)) for row in rows)
+            return rf"\begin{{pmatrix}} {cells} \end{{pmatrix}}", _ATOM
+        case nodes.Entry(arg, row, column):
+            places = [place for place, size in zip((row, column), shape(arg), strict=True) if size != ONE]
+            is_plain = isinstance(arg, nodes.Symbol) and not set(arg.name) & set("_^'") and r"\math" not in arg.name
+            whole = latex(arg) if is_plain and r"\bold" not in latex(arg) else _bracketed(latex(arg))
+            return f"{whole}_{{{','.join(map(latex, places or [row]))}}}", _POWER
+        case nodes.Cases(branches):
+            lines = (f"{latex(each.value)} & {_condition(each.conditions)}" for each in branches)
+            return r"\begin{cases} " + r" \\ ".join(lines) + r" \end{cases}", _POWER
+        case nodes.Derivative(body, variable):
+            by = _tight(variable, _POWER)
+            return rf"\frac{{\partial}}{{\partial {by}}} {_bracketed(latex(body))}", _OPERATOR
+        case nodes.At(body, variable, value):
+            return rf"\left. {latex(body)} \right|_{{{latex(variable)} = {latex(value)}}}", _PRODUCT
+        case nodes.Expectation(body):
+            return rf"\mathbb{{E}}\left[{latex(body)}\right]", _POWER
+        case nodes.BigO(variable, power):
+            return f"O({latex(variable if power == 1 else variable**power)})", _POWER
+        case nodes.Fold() | nodes.Integral() | nodes.Limit() | nodes.Optimum():
+            return _binder(expr)
+        case _:
+            assert_never(expr)
+
+
+def _number(number: Number) -> _Text:
+    value = abs(number.value)
+    if number.places:
+        whole, rest = divmod(round(value * 10**number.places), 10**number.places)
+        text, level = f"{whole}.{rest:0{number.places}}", _ATOM
+    elif value.denominator == 1:
+        text, level = str(value), _ATOM
+    else:
+        text, level = rf"\frac{{{value.numerator}}}{{{value.denominator}}}", _POWER
+    return (f"-{text}", _SUM) if number.value < 0 else (text, level)
+
+
+def _is_negative(expr: Expr) -> bool:
+    first = expr.factors[0] if isinstance(expr, Mul) and not _is_fraction(expr.factors) else expr
+    return isinstance(first, Number) and first.value < 0
+
+
+def _sum(terms: Sequence[Expr]) -> str:
+    pieces = []
+    for place, term in enumerate(terms):
+        text = latex(term) if _is_negative(term) else _tight(term, _OPERATOR)
+        # A limit or an optimum takes in the later terms that use its variable.
+        if text.lstrip("-").startswith((r"\lim", r"\max_", r"\min_", r"\arg")) and place < len(terms) - 1:
+            text = "-" * text.startswith("-") + _bracketed(text.lstrip("-"))
+        pieces.append(text if not place else f"- {text[1:]}" if _is_negative(term) else f"+ {text}")
+    return " ".join(pieces)
+
+
+def _is_reciprocal(expr: Expr) -> bool:
+    return isinstance(expr, Pow) and expr.exponent == MINUS_ONE and is_scalar(expr)
+
+
+def _is_fraction(factors: Sequence[Expr]) -> bool:
+    return len(factors) == 2 and _is_reciprocal(factors[1]) and factors[0] != MINUS_ONE
+
+
+def _product(factors: Sequence[Expr]) -> _Text:
+    first, last = factors[0], factors[-1]
+    if len(factors) == 1:
+        return _printed(first)
+    if _is_fraction(factors) and isinstance(last, Pow):
+        return rf"\frac{{{latex(first)}}}{{{latex(last.base)}}}", _POWER
+    if isinstance(first, Number) and first.value < 0:
+        rest = factors[1:] if first == MINUS_ONE else (Number(-first.value, first.places), *factors[1:])
+        text, level = _product(rest)
+        return "-" + (text if level > _SUM else _bracketed(text)), _SUM
+    if len(factors) == 2 and (by_pattern := _by_pattern(first, last)):
+        return by_pattern, _OPERATOR
+    text = ""
+    for place, factor in enumerate(factors):
+        is_last = place == len(factors) - 1
+        piece, level = _printed(factor)
+        is_bare = level > _PRODUCT or (is_last and level == _OPERATOR and not isinstance(factor, Mul))
+        piece = piece if is_bare else _bracketed(piece)
+        # Without a dot, two numbers would run together, and a name or a function would take the bracket.
+        needs_dot = piece[0].isdigit() or (piece.startswith(("(", r"\left(")) and _takes_bracket(factors[place - 1]))
+        text += (r" \cdot " if needs_dot else " ") * bool(place) + piece
+    return text, _OPERATOR if is_bare and level == _OPERATOR else _PRODUCT
+
+
+def _takes_bracket(expr: Expr) -> bool:
+    base = expr.base if isinstance(expr, Pow) else expr
+    if isinstance(base, nodes.Call):
+        return base.name in ("log", "trace", "det")
+    return isinstance(base, nodes.Identity) or (
+        isinstance(base, nodes.Symbol) and is_scalar(base) and base.kind is Kind.REAL
+    )
+
+
+def _by_pattern(left: Expr, right: Expr) -> str | None:
+    match left, right:
+        case nodes.Selection(pattern), operand:
+            sign = "/" if shape(operand)[1] == ONE else r"\rightarrow"
+        case nodes.Transpose(nodes.Selection(pattern)), operand:
+            sign = r"\backslash" if shape(operand)[1] == ONE else r"\leftarrow"
+        case operand, nodes.Transpose(nodes.Selection(pattern)):
+            sign = "/"
+        case operand, nodes.Selection(pattern):
+            sign = r"\backslash"
+        case _:
+            return None
+    return f"{latex(pattern)} {sign} {_tight(operand, _OPERATOR)}"
+
+
+def _listed(args: Sequence[Expr]) -> str:
+    return _bracketed(", ".join(map(latex, args)))
+
+
+def _call(name: str, args: Sequence[Expr]) -> _Text:
+    if name in _FENCES:
+        opening, closing = _FENCES[name]
+        inside = _bracketed(latex(args[0])) if latex(args[0]).startswith(r"\left|") else latex(args[0])
+        return (f"|{inside}|" if name == "count" else rf"\left{opening} {inside} \right{closing}"), _ATOM
+    if name in _INFIX:
+        return f"{_tight(args[0], _POWER)} {_INFIX[name]} {_tight(args[1], _POWER)}", _SUM
+    if name in ("norm", "spectral_norm"):
+        which = "op" if name == "spectral_norm" else "2" if ONE in shape(args[0]) else "F"
+        return rf"\left\| {latex(args[0])} \right\|_{{\mathrm{{{which}}}}}".replace(r"{\mathrm{2}}", "2"), _ATOM
+    if name == "factorial":
+        return f"{_tight(args[0], _ATOM)}!", _POWER
+    if name == "binomial":
+        return rf"\binom{{{latex(args[0])}}}{{{latex(args[1])}}}", _ATOM
+    if name == "polygamma":
+        return (r"\psi" if args[0] == Number(Fraction(0)) else rf"\psi^{{({latex(args[0])})}}") + _listed(
+            args[1:]
+        ), _POWER
+    row = FUNCTIONS[name]
+    word = row.spellings[0]
+    head = (
+        "\\" + word
+        if word in _COMMANDS
+        else rf"\operatorname{{{word}}}"
+        if word.isalnum() and word not in "IJK"
+        else word
+    )
+    subscript = f"_{{{latex(args[0])}}}" if row.subscripts else ""
+    return head + subscript + _listed(args[row.subscripts :]), _POWER
+
+
+def _condition(relations: Sequence[Relation]) -> str:
+    return r"\text{if } " + r" \text{ and } ".join(map(latex, relations)) if relations else r"\text{otherwise}"
+
+
+def _binder(expr: nodes.Fold | nodes.Integral | nodes.Limit | nodes.Optimum) -> _Text:
+    body = _tight(expr.body, _OPERATOR)
+    match expr:
+        case nodes.Fold(operator, _, variable, within):
+            sign = r"\sum" if operator == "sum" else r"\prod"
+            body = _tight(expr.body, _POWER) if operator == "product" else body
+            if isinstance(within, Range):
+                return (
+                    rf"{sign}_{{{latex(variable)}={latex(within.lower)}}}^{{{latex(within.upper)}}} {body}",
+                    _OPERATOR,
+                )
+            return rf"{sign}_{{{latex(variable)} \in {latex(within)}}} {body}", _OPERATOR
+        case nodes.Integral(_, variable, within):
+            has_limits = within is not None and within.lower != variable
+            limits = f"_{{{latex(within.lower)}}}^{{{latex(within.upper)}}}" if within and has_limits else ""
+            return rf"\int{limits} {body} \, \mathrm{{d}}{latex(variable)}", _OPERATOR
+        case nodes.Limit(_, variable, point, side):
+            arrow = r"\to" if point in (INFINITY, -INFINITY) else (r"\to", r"\downarrow", r"\uparrow")[side]
+            return rf"\lim_{{{latex(variable)} {arrow} {latex(point)}}} {body}", _OPERATOR
+        case nodes.Optimum(goal, _, variables, argument):
+            sign = r"\arg" * argument + "\\" + goal
+            return f"{sign}_{{{', '.join(map(latex, variables))}}} {body}", _OPERATOR
+        case _:
+            assert_never(expr)

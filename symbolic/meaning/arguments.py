@@ -1,0 +1,131 @@
+r"""How far a function's argument reaches, as in `\log 2\pi`, `\operatorname{tr} A B` and `\cos(x)^2`."""
+
+from __future__ import annotations
+
+from eqcheck.symbolic.declarations.scope import phrase_of
+from eqcheck.symbolic.errors import Span, Unsupported
+from eqcheck.symbolic.functions import Function
+from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
+from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, base_of, span_of, split_at, text_of
+from eqcheck.symbolic.latex.tokens import Token
+from eqcheck.symbolic.meaning import calls, combine, factors, indices, symbols, terms
+from eqcheck.symbolic.meaning.reader import Cursor, Reader
+from eqcheck.symbolic.tree.nodes import Apply, Expr, Kind
+
+_WRITTEN_BARE = ("log", "logb", "sin", "cos", "tan", "sinh", "cosh", "tanh", "det", "trace")
+"""Authors often leave out these functions' brackets, so a bracket after one may only start its argument."""
+
+
+def arguments(reader: Reader, cursor: Cursor, row: Function) -> tuple[list[Expr], Item | None]:
+    """The arguments, and the item whose scripts belong to the function's value."""
+    item = cursor.peek()
+    bracket = calls.bracket_of(item, ("(", "[", r"\{", "{"))
+    if bracket is None or item is None or _starts_argument(reader, cursor, row):
+        return [_bare(reader, cursor, row)], None
+    cursor.take()
+    return [terms.expression(reader, part, bracket.span) for part in split_at(bracket.items, ",", ";")], item
+
+
+def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
+    item, *others = terms.juxtaposed(cursor)
+    base = base_of(item)
+    if (
+        isinstance(base, Fenced)
+        and base.opening == "{"
+        and (isinstance(item, Scripted) or calls.bracket_of(item, ("|", r"\|")))
+    ):
+        return True
+    if row.name not in _WRITTEN_BARE:
+        return False
+    is_matrix = row.takes == "square"
+    scripts = [plain_text(script) for script in item.superscripts] if isinstance(item, Scripted) else []
+    if scripts and is_matrix and scripts[0] in ("T", r"\top", "'"):
+        return True
+    following = others[0] if others else None
+    goes_on = following is not None and (
+        calls.bracket_of(following, ("(", "[", "|")) is not None or _is_matrix(reader, following)
+    )
+    if text_of(following) == "!":
+        return True
+    if not scripts and not (goes_on and row.name in ("log", "trace", "det")):
+        return False
+    if row.name == "det" and not (goes_on and following is not None and _is_matrix(reader, following)):
+        return False
+    options = [
+        f"the bracket as the whole argument of {row.spellings[0]}",
+        f"the bracket as the start of the argument of {row.spellings[0]}",
+    ]
+    # `\log(2\pi)^n` is nearly always the logarithm of a power, and `\tr(A)^{-1}` the trace of an inverse.
+    inside_first = bool(scripts) and (
+        scripts[0] != "2" and (row.name == "log" or (row.name, scripts[0]) == ("trace", "-1"))
+    )
+    key = f"bracket {row.name} {plain_text([item])}"
+    return reader.choose(key, *(options[::-1] if inside_first else options)) != inside_first
+
+
+def _is_matrix(reader: Reader, item: Item) -> bool:
+    spelled = spelling(item)
+    value = symbols.known(reader, spelled, item.span) if spelled and symbols.is_known(reader, spelled) else None
+    return value is not None and not reader.is_scalar(value)
+
+
+def _stops(reader: Reader, items: Items) -> bool:
+    """Whether another function or operator starts here."""
+    base = base_of(items[0])
+    if isinstance(base, Token) and base.kind in ("word", "sign") and base.text not in ("!", "."):
+        spelled = spelling(items[0])
+        return spelled is None or not symbols.is_known(reader, spelled)
+    return len(items) > 1 and factors.takes_argument(reader, items) and text_of(base) not in (r"\pi", "i")
+
+
+def _bare(reader: Reader, cursor: Cursor, row: Function) -> Expr:
+    start = cursor.position
+    if row.name == "trace" or cursor.at("-"):
+        return terms.signed_term(reader, cursor)
+    first = cursor.peek()
+    found = [factors.factor(reader, cursor)]
+    run = terms.juxtaposed(cursor)
+    run = run[: next((place for place in range(len(run)) if _stops(reader, run[place:])), None)]
+    simple = next((place for place, item in enumerate(run) if not terms.is_simple(item)), len(run))
+    is_open = (
+        first is not None
+        and terms.is_simple(first)
+        and not isinstance(base_of(cursor.items[cursor.position - 1]), Fenced)
+    )
+    is_fraction = first is not None and isinstance(base_of(first), Command) and row.name != "log"
+    counts = [simple, 0, len(run)] if is_open or is_fraction else [0, len(run)]
+    if text_of(cursor.peek(len(run))) == "/" and cursor.peek(len(run) + 1) is not None:
+        below = Cursor(cursor.rest()[len(run) + 1 :])
+        counts.append(len(run) + 1 + max(1, len(terms.juxtaposed(below))))
+    counts = list(dict.fromkeys(counts))
+    if len(counts) > 1:
+        written = [reader.quoted(span_of(cursor.items[start : cursor.position + count])) for count in counts]
+        key = f"argument {row.name} {plain_text(cursor.items[start : cursor.position + max(counts)])}"
+        if count := counts[reader.choose(key, *(f"{row.spellings[0]} of {text}" for text in written))]:
+            cursor.take(count)
+            return terms.expression(reader, cursor.items[start : cursor.position])
+    return combine.multiply(reader, found, cursor.since(start))
+
+
+def is_bessel(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
+    r"""`I_\nu(x)` is a Bessel function, and `I_n (A + B)` a product."""
+    value = terms.expression(reader, bracket.items, bracket.span)
+    is_size = reader.guess(plain_text(spelled.subscript)).kind is Kind.DIMENSION
+    if is_size and reader.is_scalar(value):
+        return bool(reader.choose("I", "I as the identity matrix", "I as a Bessel function"))
+    return reader.is_scalar(value)
+
+
+def phrase(reader: Reader, name: str, bracket: Fenced, span: Span) -> Expr:
+    """A density or probability that nobody defines. `p(x)` and `p(y)` are different functions, told by their spelling."""
+    text = phrase_of(name, bracket)
+    reader.doubts.append(f"{text} is not defined")
+    args = []
+    for part in split_at(bracket.items, ",", ";", r"\mid", "=", "<", ">", r"\le", r"\ge"):
+        if part and spelling(part[0]) is not None and (len(part) == 1 or indices.is_bound(reader, part)):
+            args.append(terms.expression(reader, part))
+        elif indices.is_bound(reader, part) or any(
+            spelled.name in reader.bound for item in part if (spelled := spelling(item))
+        ):
+            raise Unsupported(f"{text} is not defined")
+    return Apply(text, tuple(args), span=span)

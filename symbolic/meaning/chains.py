@@ -1,0 +1,233 @@
+"""A chain of relations into its steps, with the clauses around it as declarations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from eqcheck.symbolic.declarations.scope import Scope
+from eqcheck.symbolic.declarations.syntax import Declaration, Typed, declarations_in, parse_declaration
+from eqcheck.symbolic.errors import BadDeclaration, Diagnostic, Error, InputError, Span, Unreadable, Unsupported
+from eqcheck.symbolic.latex.markup import tokenize
+from eqcheck.symbolic.latex.names import whole_name
+from eqcheck.symbolic.latex.statements import OPERATORS, Member, Statement, split
+from eqcheck.symbolic.latex.surface import parse, split_at
+from eqcheck.symbolic.meaning import combine, integrals, terms
+from eqcheck.symbolic.meaning.givens import assumptions_of, givens_for
+from eqcheck.symbolic.meaning.passes import attempt
+from eqcheck.symbolic.meaning.reader import Implausible, Reader
+from eqcheck.symbolic.problem import Claim, Variable
+from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    Add,
+    Blocks,
+    Derivative,
+    Expr,
+    Integral,
+    Kind,
+    Mul,
+    Operator,
+    Optimum,
+    Pow,
+    Symbol,
+)
+from eqcheck.symbolic.tree.walk import depends_on, free_symbols, subtrees
+
+_CONDITION_WORDS = ("for", "for all", "for every", "for any", "for each", "if", "when", "whenever", "where", "with")
+
+
+@dataclass(frozen=True)
+class Link:
+    operator: Operator
+    sign: Span
+    left: Expr | None
+    right: Expr | None
+    sides: tuple[Expr, Expr] | Error
+    """The members with their shapes made to agree."""
+    over: tuple[Expr, ...]
+    doubts: tuple[str, ...]
+
+
+def claims_in(text: str, scope: Scope) -> tuple[list[Statement], Scope, list[str]]:
+    """The statements that claim something, the scope with what the others declare, and doubts about the rest."""
+    statements = split(text)
+    if not any(statement.signs for statement in statements):
+        span = statements[0].span if statements else None
+        message = "there is no relation sign, so nothing is claimed" if statements else "the claim is empty"
+        raise Unreadable(Diagnostic(message, span, source=text))
+    premises = max((place for place, each in enumerate(statements) if each.connective == "implies"), default=0)
+    claims: list[Statement] = []
+    declared: list[Declaration] = []
+    doubts = [r"only one direction of \iff could be checked" for each in statements if each.connective == "iff"]
+    in_clause = False
+    for place, statement in enumerate(statements):
+        words = statement.words.lower()
+        in_clause = bool(claims) and (words in _CONDITION_WORDS or (in_clause and statement.connective != "row"))
+        if doubts and statement.connective == "iff":
+            raise Unreadable(
+                Diagnostic("an equivalence is not a claim: check each direction", statement.span, source=text)
+            )
+        if words not in (*_CONDITION_WORDS, "", "and"):
+            doubts.append(f'the words "{statement.words}" were not understood')
+        if not statement.signs:
+            doubts += ["a remark beside the claim was not understood"] * (words != "for all")
+            continue
+        is_aside = bool(claims) and statement.connective == "comma" and _is_aside(statement)
+        if place < premises or in_clause or is_aside:
+            try:
+                declared += declarations_in(statement, text)
+            except BadDeclaration as error:
+                message = "this condition is not understood"
+                raise Unreadable(Diagnostic(message, error.diagnostic.span or statement.span, source=text)) from None
+        else:
+            claims.append(statement)
+    declared = [each for each in declared if not _repeats(scope, each)]
+    return claims, scope.extended(declared) if declared else scope, doubts
+
+
+def _is_aside(statement: Statement) -> bool:
+    r"""Whether what follows a comma is a condition, such as `x > 0` or `i = 1, \dots, n`, and no second claim."""
+    has_list = any(token.text == "," for token in statement.members[-1].tokens[:2])
+    return statement.signs[0].text != "=" or has_list
+
+
+def _repeats(scope: Scope, clause: Declaration) -> bool:
+    r"""`x \in \mathbb{R}` takes nothing away from what is declared."""
+    is_plain = isinstance(clause, Typed) and clause.kind is Kind.REAL and not clause.interval
+    return is_plain and isinstance(clause, Typed) and clause.head.name in scope.named
+
+
+def plain_names(line: str) -> list[str] | None:
+    """The names, if the line only lists some."""
+    try:
+        heads = [whole_name(part) for part in split_at(parse(tokenize(line), line), ",")]
+    except Unreadable:
+        return None
+    return [head.name for head in heads if head is not None] if all(heads) else None
+
+
+def varied_names(over: Sequence[str], scope: Scope) -> tuple[Scope, list[str]]:
+    r"""The variables of `\propto`, which may be given as names or as declarations."""
+    names: list[str] = []
+    for line in over:
+        if (plain := plain_names(line)) is None:
+            declared = parse_declaration(line)
+            plain = [each.head.name for each in declared if isinstance(each, Typed)]
+            scope = scope.extended(declared)
+        names += plain
+    return scope, names
+
+
+def _named(reader: Reader, name: str) -> Expr:
+    outer, reader.source = reader.source, name
+    try:
+        return terms.expression(reader, parse(tokenize(name), name))
+    finally:
+        reader.source = outer
+
+
+def variable_of_integration(reader: Reader, name: str) -> Variable:
+    """It is free even if it has a definition."""
+    value = reader.variables[name].symbol if name in reader.variables else _named(reader, name)
+    if not isinstance(value, Symbol) or reader.is_guessed(value):
+        raise InputError(f"the kind of {name} must be declared to integrate over it, as in `{name}: real`")
+    variable = reader.variables[value.name]
+    if value.indices and name not in reader.variables:
+        # One member of a family stands alone.
+        reader.replaced[value] = alone = Symbol(name, value.kind, reader.shape(value))
+        return Variable(alone, variable.within)
+    return replace(variable, law=None)
+
+
+def _member(reader: Reader, member: Member) -> tuple[Expr | Error, list[str]]:
+    doubts, obstacles = len(reader.doubts), len(reader.obstacles)
+    value = attempt(lambda: terms.expression(reader, parse(member.tokens, reader.source), member.span))
+    return value, [*reader.doubts[doubts:], *(_BLOCKED + each for each in reader.obstacles[obstacles:])]
+
+
+_BLOCKED = "\0"
+
+
+def links(reader: Reader, statement: Statement, varied: Sequence[str]) -> list[Link]:
+    inherited = list(reader.doubts)
+    members = [_member(reader, member) for member in statement.members]
+    over = tuple(_named(reader, name) for name in varied)
+    found = []
+    for sign, (left, first), (right, second) in zip(statement.signs, members, members[1:], strict=False):
+        remarks = [*inherited, *first, *second]
+        if sign.text not in OPERATORS:
+            sides: tuple[Expr, Expr] | Error = Unsupported(f"a statement with {sign.text} cannot be checked")
+        elif isinstance(left, Error) or isinstance(right, Error):
+            errors = [side for side in (left, right) if isinstance(side, Error)]
+            sides = min(errors, key=lambda error: not isinstance(error, InputError))
+        else:
+            sides = attempt(lambda: _sides(reader, left, right, sign.span))  # noqa: B023
+        if (blocked := [each[1:] for each in remarks if each.startswith(_BLOCKED)]) and not isinstance(sides, Error):
+            sides = Unsupported(blocked[0])
+        trees = [None if isinstance(side, Error) else side for side in (left, right)]
+        found.append(Link(OPERATORS.get(sign.text, "="), sign.span, trees[0], trees[1], sides, over, tuple(remarks)))
+    return found
+
+
+def _sides(reader: Reader, left: Expr, right: Expr, sign: Span) -> tuple[Expr, Expr]:
+    pair = [left, right]
+    if any(isinstance(side, Optimum) for side in pair):
+        # A list such as (a, b) is a row, and the variables of an optimum are stacked.
+        pair = [
+            Blocks(tuple((cell,) for cell in side.rows[0]), span=side.span)
+            if isinstance(side, Blocks) and len(side.rows) == 1
+            else side
+            for side in pair
+        ]
+    first, second = combine.alike(reader, pair, "the two sides have different shapes", sign)
+    return first, second
+
+
+def claim_of(reader: Reader, link: Link) -> Claim:
+    if isinstance(link.sides, Error):
+        raise link.sides
+    over = [_varied(reader, value) for value in link.over] if link.operator == "propto" else []
+    left, right = _differentiated([reader.unfold(side) for side in link.sides])
+    assumptions = assumptions_of(reader)
+    if link.operator == "propto" and not over:
+        over = [symbol for symbol in free_symbols(left + right) if symbol.kind not in DISCRETE]
+        if len(over) != 1:
+            raise Unsupported(r"it is not said which variables \propto is about: give them with `over`")
+    return Claim(link.operator, left, right, givens_for(reader, [left, right, *over], assumptions), tuple(over))
+
+
+def _varied(reader: Reader, value: Expr) -> Symbol:
+    r"""`\sigma` and `\sigma^2` vary together. Any other defined name is set free."""
+    unfolded = reader.unfold(value)
+    if isinstance(unfolded := unfolded.base if isinstance(unfolded, Pow) else unfolded, Symbol):
+        return reader.variables[unfolded.name].symbol if unfolded.name in reader.variables else unfolded
+    if not isinstance(value, Symbol):
+        raise InputError("`over` lists variables")
+    reader.definitions.pop(value.name, None)
+    return reader.variables[value.name].symbol
+
+
+def _differentiated(sides: list[Expr]) -> list[Expr]:
+    """A claim about antiderivatives holds if their derivatives agree."""
+    marked = [node for node in subtrees(*sides) if isinstance(node, Integral) and integrals.is_antiderivative(node)]
+    if not marked:
+        return sides
+    variable = marked[0].variable
+    others = [side for side in sides if not any(map(integrals.is_antiderivative, subtrees(side)))]
+    if others and not depends_on(others[0], variable):
+        raise Implausible("the variable of the antiderivative occurs nowhere else")
+    return [_slope(side, variable) for side in sides]
+
+
+def _slope(expr: Expr, variable: Symbol) -> Expr:
+    if not any(map(integrals.is_antiderivative, subtrees(expr))):
+        return Derivative(expr, variable)
+    match expr:
+        case Integral(body, own) if own == variable and not any(map(integrals.is_antiderivative, subtrees(body))):
+            return body
+        case Add(parts):
+            return Add(tuple(_slope(part, variable) for part in parts))
+        case Mul(parts) if sum(depends_on(part, variable) for part in parts) == 1:
+            return Mul(tuple(_slope(part, variable) if depends_on(part, variable) else part for part in parts))
+        case _:
+            raise Implausible("an antiderivative is fixed only up to a constant")

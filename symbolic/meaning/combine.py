@@ -1,0 +1,193 @@
+"""Sums, products, powers and blocks, with their shapes checked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.meaning.reader import Reader
+from eqcheck.symbolic.tree.build import zeros
+from eqcheck.symbolic.tree.nodes import (
+    HALF,
+    MINUS_ONE,
+    ONE,
+    ZERO,
+    Add,
+    BigO,
+    Blocks,
+    Expr,
+    Fold,
+    Kind,
+    Mul,
+    Number,
+    Pow,
+    Shape,
+    Symbol,
+    Transpose,
+)
+
+
+def is_capital(name: str) -> bool:
+    """Whether the letter of a name, inside its fonts and accents, is a capital."""
+    stem = name.partition("_")[0].partition("^")[0].rstrip("}'").rpartition("{")[2]
+    return stem.removeprefix(r"\var").lstrip("\\")[:1].isupper()
+
+
+def operands(expr: Expr) -> Iterator[Symbol]:
+    """The names that could give the expression a shape: not those in exponents, denominators or arguments."""
+    match expr:
+        case Symbol():
+            yield expr
+        case Add(parts) | Mul(parts):
+            for part in parts:
+                yield from operands(part)
+        case Transpose(arg) | Fold(body=arg):
+            yield from operands(arg)
+        case Pow(base) if expr.span is not None:
+            yield from (symbol for symbol in operands(base) if is_capital(symbol.name))
+
+
+def expect_matrices(reader: Reader, expr: Expr, firm: bool = False, only_capitals: bool = False) -> None:
+    """Undeclared capitals here are matrices, and other undeclared names vectors."""
+    for symbol in operands(expr):
+        capital = is_capital(symbol.name)
+        if reader.is_guessed(symbol) and symbol.kind is Kind.REAL and (capital or not only_capitals):
+            if firm and (capital or symbol is expr):
+                reader.suggest(symbol.name, form="matrix" if capital else "vector", firm=True)
+            else:
+                reader.suggest(symbol.name, form="matrix" if capital else "vector")
+
+
+def same_shape(reader: Reader, left: Shape, right: Shape) -> bool:
+    return reader.sizes.unify(left[0], right[0]) and reader.sizes.unify(left[1], right[1])
+
+
+def is_shapeless(expr: Expr) -> bool:
+    """Whether it is a plain 0 or a multiple of an O(...), which take the shape that fits."""
+    return expr == ZERO or isinstance(expr, BigO) or (isinstance(expr, Mul) and any(map(is_shapeless, expr.factors)))
+
+
+def shaped(reader: Reader, expr: Expr, shape: Shape) -> Expr:
+    if not is_shapeless(expr) or not reader.is_scalar(expr) or shape == (ONE, ONE):
+        return expr
+    if isinstance(expr, Mul):
+        place = next(place for place, factor in enumerate(expr.factors) if is_shapeless(factor))
+        factors = (*expr.factors[:place], shaped(reader, expr.factors[place], shape), *expr.factors[place + 1 :])
+        return replace(expr, factors=factors)
+    return replace(expr, shape=shape) if isinstance(expr, BigO) else replace(zeros(shape), span=expr.span)
+
+
+def alike(reader: Reader, parts: Sequence[Expr], message: str, span: Span | None) -> list[Expr]:
+    """The parts, checked to have one shape."""
+    model = next((part for part in parts if not is_shapeless(part)), parts[0])
+    for part in parts:
+        if not (is_shapeless(part) and reader.is_scalar(part)) and not same_shape(
+            reader, reader.shape(model), reader.shape(part)
+        ):
+            flipped = reader.shape(model) == reader.shape(part)[::-1]
+            reader.mismatch(message, span, model, part, help="is a transpose missing?" if flipped else "")
+    return [shaped(reader, part, reader.shape(model)) for part in parts]
+
+
+def add(reader: Reader, terms: Sequence[Expr], span: Span) -> Expr:
+    return terms[0] if len(terms) == 1 else Add(tuple(alike(reader, terms, "these cannot be added", span)), span=span)
+
+
+def negate(expr: Expr, span: Span) -> Expr:
+    if isinstance(expr, Number) and expr.value > 0:
+        return replace(expr, value=-expr.value, span=span)
+    return Mul((MINUS_ONE, expr), span=span)
+
+
+def multiply(reader: Reader, factors: Sequence[Expr], span: Span) -> Expr:
+    """A run that comes to 1 x 1, as in `x'Ax B`, is a scalar and need not fit its neighbours."""
+    if len(factors) == 1:
+        return factors[0]
+    named = [f for f in factors if not reader.is_scalar(f) or (isinstance(f, Symbol) and is_capital(f.name))]
+    if len([factor for factor in named if reader.is_guessed(factor) or not reader.is_scalar(factor)]) > 1:
+        for factor in named:
+            expect_matrices(reader, factor, only_capitals=True)
+    kept: list[Expr] = []
+    runs: list[tuple[int, Expr]] = []  # where each unfinished run starts in `kept`, and its last matrix
+    clashes: list[tuple[Expr, Expr]] = []
+    collapsed: list[int] = []
+    for factor in factors:
+        kept.append(factor)
+        if reader.is_scalar(factor):
+            continue
+        rows, columns = reader.shape(factor)
+        if runs and reader.sizes.unify(reader.shape(runs[-1][1])[1], rows, may_be_one=False):
+            runs[-1] = runs[-1][0], factor
+        else:
+            clashes.extend([(runs[-1][1], factor)] if runs else [])
+            runs.append((len(kept) - 1, factor))
+        start = runs[-1][0]
+        if (reader.shape(kept[start])[0], columns) == (ONE, ONE):
+            kept[start:] = [Mul(tuple(kept[start:]), span=_covering(kept[start:]))]
+            runs.pop()
+            del clashes[max(0, len(runs) - 1) :]
+            collapsed.append(start)
+    if clashes:
+        reader.mismatch("these cannot be multiplied", span, *clashes[0], help="is a transpose missing?")
+    return Mul(tuple(factors if len(collapsed) == 1 and not runs else kept), span=span)
+
+
+def _covering(parts: Sequence[Expr]) -> Span | None:
+    first, last = parts[0].span, parts[-1].span
+    return Span(first.start, last.end) if first and last else None
+
+
+def scalar(reader: Reader, expr: Expr, role: str) -> Expr:
+    if not same_shape(reader, reader.shape(expr), (ONE, ONE)):
+        reader.mismatch(f"{role} must be a scalar", expr.span, expr)
+    return expr
+
+
+def square(reader: Reader, expr: Expr, role: str) -> Expr:
+    if not reader.sizes.unify(*reader.shape(expr)):
+        reader.mismatch(f"{role} needs a square matrix", expr.span, expr)
+    return expr
+
+
+def divide(reader: Reader, numerator: Expr, denominator: Expr, span: Span) -> Expr:
+    whole = [part for part in (numerator, denominator) if isinstance(part, Number) and part.places is None]
+    if (
+        len(whole) == 2
+        and whole[1].value > 1
+        and Fraction(whole[0].value, whole[1].value).denominator == whole[1].value
+    ):
+        return Number(whole[0].value / whole[1].value, span=span)
+    return Mul((numerator, Pow(scalar(reader, denominator, "a denominator"), MINUS_ONE)), span=span)
+
+
+def power(reader: Reader, base: Expr, exponent: Expr, span: Span) -> Expr:
+    if exponent == MINUS_ONE:
+        expect_matrices(reader, base, only_capitals=True)
+    role = "an inverse" if exponent == MINUS_ONE else "a root" if exponent == HALF else "a power"
+    return Pow(square(reader, base, role), scalar(reader, exponent, "an exponent"), span=span)
+
+
+def blocks(reader: Reader, rows: Sequence[Sequence[Expr]], span: Span) -> Expr:
+    """Zero and identity blocks take their sizes from their neighbours."""
+    if len({len(row) for row in rows}) > 1:
+        raise reader.unreadable("the rows of this matrix have different lengths", span)
+    if len(rows) == len(rows[0]) == 1:
+        return rows[0][0]
+    sizes: list[list[Expr]] = [[], []]
+    for axis, lines in enumerate((rows, list(zip(*rows, strict=True)))):
+        for line in lines:
+            sized = [block for block in line if block != ZERO]
+            sizes[axis].append(reader.shape(sized[0])[axis] if sized else ONE)
+            for block in sized[1:]:
+                if not reader.sizes.unify(sizes[axis][-1], reader.shape(block)[axis]):
+                    reader.mismatch("these blocks do not fit together", span, sized[0], block)
+    fitted = (
+        tuple(
+            shaped(reader, block, reader.sizes.known((height, width)))
+            for block, width in zip(row, sizes[1], strict=True)
+        )
+        for row, height in zip(rows, sizes[0], strict=True)
+    )
+    return Blocks(tuple(fitted), span=span)

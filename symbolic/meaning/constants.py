@@ -1,0 +1,136 @@
+r"""What needs no declaration: `e`, `\pi`, `i`, the identity, zeros and ones, Kronecker's delta and indicators."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from eqcheck.symbolic.declarations.syntax import interval_ends
+from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
+from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, base_of, split_at, text_of
+from eqcheck.symbolic.latex.tokens import Token
+from eqcheck.symbolic.meaning import calls, conditions, indices, scripts, terms
+from eqcheck.symbolic.meaning.open_sizes import OF_A_CONSTANT
+from eqcheck.symbolic.meaning.reader import Cursor, Reader
+from eqcheck.symbolic.tree.build import identity
+from eqcheck.symbolic.tree.nodes import IMAGINARY, ONE, PI, ZERO, Call, Expr, Filled, Kind, Relation, Symbol
+from eqcheck.symbolic.tree.walk import subtrees
+
+_IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathsf{I}", r"\mathrm{Id}", r"\mathrm{id}")
+
+
+def _open(reader: Reader, span: Span, axis: str = "") -> Expr:
+    return reader.sizes.open(f"{OF_A_CONSTANT}{reader.resolving[-1:]} {span.start} {axis}")
+
+
+def is_complex(reader: Reader, value: Expr) -> bool:
+    return any(
+        node == IMAGINARY or getattr(node, "kind", None) is Kind.COMPLEX for node in subtrees(reader.unfold(value))
+    )
+
+
+def constant(reader: Reader, spelled: Spelling, item: Item) -> Expr | None:
+    """For a name that is not declared."""
+    span, base = item.span, spelled.base
+    value: Expr | None = None
+    if spelled.marks or (spelled.label and base != "e"):
+        return None
+    if base == "e" and not spelled.subscript:
+        return _exponential(reader, spelled.without_label(), span)
+    if base == r"\pi" and not spelled.subscript:
+        value = PI
+    elif base in ("i", r"\imath") and not spelled.subscript:
+        is_upright = getattr(base_of(item), "font", "") != ""
+        value = IMAGINARY if is_upright or not reader.choose("i", "i as the imaginary unit", "i as a real") else None
+    elif base in (r"\delta", *_IDENTITIES) and _is_pair_of_indices(reader, spelled, base != r"\delta"):
+        first, second = (indices.index(reader, part, None) for part in spelled.parts)
+        value = conditions.indicator_of([[Relation("=", first, second)]], span)
+    elif base in _IDENTITIES and (not spelled.subscript or _is_size(reader, spelled.subscript)):
+        size = indices.size(reader, split_at(spelled.subscript, r"\times")[0]) if spelled.subscript else None
+        value = identity(size or _open(reader, span))
+    elif base in ("J", r"\mathbf{J}") and _is_size(reader, spelled.subscript, only_known=True):
+        size = indices.size(reader, spelled.subscript)
+        value = Filled(1, (size, size))
+    elif base == r"\mathbf{O}" and not spelled.subscript:
+        is_zero = not reader.choose("O", "bold O as a zero matrix", "bold O as a name")
+        value = Filled(0, (_open(reader, span, "rows"), _open(reader, span, "columns"))) if is_zero else None
+    return value and scripts.raised(reader, replace(value, span=span), spelled.superscripts, span)
+
+
+def _exponential(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
+    first = plain_text(spelled.superscripts[0]) if spelled.superscripts else ""
+    if first in (r"\top", "'") or (first == "T" and not reader.is_declared("T")):
+        reader.suggest("e", form="vector", firm=True)
+    if reader.guess("e").form != "scalar":
+        return None
+    if not spelled.superscripts:
+        reader.doubts.append("e is not declared, and was read as Euler's number")
+        return Call("exp", (ONE,), span=span)
+    value = calls.scalar_call(reader, "exp", [terms.expression(reader, spelled.superscripts[0], span)], span)
+    return scripts.raised(reader, value, spelled.superscripts[1:], span)
+
+
+def _is_pair_of_indices(reader: Reader, spelled: Spelling, only_known: bool) -> bool:
+    parts = spelled.parts
+    if len(parts) != 2 or not all(indices.could_index(reader, part, None) for part in parts):
+        return False
+    texts = [plain_text(part) for part in parts]
+    is_size = [reader.guess(text).kind is Kind.DIMENSION or text in reader.scope.named for text in texts]
+    return not all(text.isdigit() for text in texts) and not (only_known and (all(is_size) or texts[0].isdigit()))
+
+
+def _is_size(reader: Reader, items: Items, only_known: bool = False) -> bool:
+    spelled = spelling(items[0]) if len(items) == 1 else None
+    if spelled is None:
+        return bool(items) and not only_known
+    if spelled.name in reader.scope.named or reader.guess(spelled.name).kind is Kind.DIMENSION:
+        return reader.guess(spelled.name).kind is Kind.DIMENSION or isinstance(terms.expression(reader, items), Symbol)
+    return not only_known and getattr(base_of(items[0]), "kind", "") == "letter" and spelled.name not in reader.bound
+
+
+def filled(reader: Reader, item: Item) -> Expr | None:
+    r"""`1_n`, `0_{m \times n}`, and a bold 0 or 1."""
+    digit = base_of(item)
+    subscript = item.subscript if isinstance(item, Scripted) else None
+    if not isinstance(digit, Token) or digit.text not in "01" or not (subscript or digit.font in ("bold", "bb")):
+        return None
+    if subscript:
+        parts = split_at(subscript, r"\times", ",")
+        if len(parts) == 1 and len(subscript) == 2 and all(map(spelling, subscript)):
+            parts = [subscript[:1], subscript[1:]]
+        rows, *others = (indices.size(reader, part) for part in parts)
+    else:
+        rows, others = _open(reader, item.span, "rows"), []
+    is_zero = digit.text == "0"
+    columns = others[0] if others else _open(reader, item.span, "columns") if is_zero else ONE
+    if rows == columns == ONE:
+        value: Expr = ZERO if is_zero else ONE
+    else:
+        value = Filled(0 if is_zero else 1, (rows, columns), span=item.span)
+    return scripts.raised(reader, value, item.superscripts if isinstance(item, Scripted) else (), item.span)
+
+
+def indicator(reader: Reader, cursor: Cursor) -> Expr | None:
+    r"""`\mathbb{1}[x > 0]`, `1_{x > 0}`, `I_{(a, b)}(x)` and `\mathbb{I}_i(k)`."""
+    item, following = cursor.items[cursor.position], cursor.peek(1)
+    if text_of(base_of(item)) not in ("1", "I", r"\chi"):
+        return None
+    start = cursor.position
+    subscript = item.subscript or () if isinstance(item, Scripted) else ()
+    inside = subscript[0].items if len(subscript) == 1 and isinstance(subscript[0], Fenced) else subscript
+    bracket = following if isinstance(following, Fenced) and following.opening in ("(", "[", r"\{") else None
+    if conditions.is_condition(inside):
+        cursor.take()
+        return conditions.indicator_of(conditions.alternatives(reader, inside), item.span)
+    if bracket is None:
+        return None
+    if not subscript and conditions.is_condition(bracket.items):
+        items = bracket.items
+    elif interval_ends(subscript):
+        items = (*bracket.items, Token(r"\in", "sign", item.span), *subscript)
+    elif subscript and getattr(base_of(item), "font", "") == "bb" and indices.could_index(reader, subscript, None):
+        items = (*bracket.items, Token("=", "sign", item.span), *subscript)
+    else:
+        return None
+    cursor.take(2)
+    return conditions.indicator_of(conditions.alternatives(reader, items), cursor.since(start))

@@ -1,0 +1,206 @@
+"""Declarations into variables, definitions and assumptions, each when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from eqcheck.symbolic import distributions
+from eqcheck.symbolic.declarations.scope import Declared, Formula
+from eqcheck.symbolic.declarations.syntax import Index, Related, Typed, as_bad, bad
+from eqcheck.symbolic.errors import IllFormed, Unreadable
+from eqcheck.symbolic.latex.names import plain_text
+from eqcheck.symbolic.latex.statements import OPERATORS
+from eqcheck.symbolic.latex.surface import Items, span_of, split_at, text_of
+from eqcheck.symbolic.meaning import combine, indices, laws, terms
+from eqcheck.symbolic.meaning.reader import Binding, Reader
+from eqcheck.symbolic.meaning.unfold import Definition
+from eqcheck.symbolic.problem import Assumption, Variable
+from eqcheck.symbolic.tree.build import identity, transpose, zeros
+from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    HALF,
+    INFINITY,
+    ONE,
+    SCALAR,
+    Add,
+    Expr,
+    Fold,
+    Kind,
+    Mul,
+    Number,
+    Range,
+    Relation,
+    Shape,
+    Symbol,
+)
+from eqcheck.symbolic.tree.shapes import shape
+
+DEEPEST_DEFINITION = 25
+
+
+@contextmanager
+def reading(reader: Reader, source: str, name: str) -> Iterator[None]:
+    """Read a declaration in the middle of something else. What is wrong in it is a bad declaration."""
+    if name in reader.resolving:
+        raise bad(f"{name} is defined in terms of itself", source)
+    if len(reader.resolving) > DEEPEST_DEFINITION:
+        raise bad(f"it uses later definitions more than {DEEPEST_DEFINITION} deep", source, help="put them first")
+    outer = reader.source, reader.bound
+    reader.source, reader.bound = source, {}
+    reader.resolving.append(name)
+    try:
+        yield
+    except (Unreadable, IllFormed) as error:
+        raise as_bad(error.diagnostic, source) from None
+    finally:
+        reader.source, reader.bound = outer
+        reader.resolving.pop()
+
+
+def _bind_all(reader: Reader, written: Sequence[Index]) -> list[Binding]:
+    """Inside `reading`, which undoes it."""
+    for index in written:
+        reader.bound = reader.bound | {index.name: indices.bind(reader, index)}
+    return [reader.bound[index.name] for index in written]
+
+
+def _family(bindings: Sequence[Binding]) -> tuple[Variable, ...]:
+    return tuple(Variable(each.symbol, each.within) for each in bindings)
+
+
+def symbol_of(reader: Reader, name: str) -> Symbol:
+    """A declared name, or a declared family's member at its own indices."""
+    return variable_of(reader, name).symbol
+
+
+def variable_of(reader: Reader, name: str) -> Variable:
+    """For a defined name, it only carries the shape and the indices."""
+    if name not in reader.variables:
+        entry = reader.scope.named.get(name)
+        square = reader.scope.named.get(f"{name}^2")
+        if square is not None and (entry is None or (entry.definition is None and entry.random is None)):
+            _root(reader, name, variable_of(reader, square.name))
+        else:
+            with reading(reader, reader.scope.named[name].source, name):
+                _resolve(reader, reader.scope.named[name])
+    return reader.variables[name]
+
+
+def _root(reader: Reader, name: str, square: Variable) -> None:
+    reader.variables[name] = Variable(replace(square.symbol, name=name, kind=Kind.POSITIVE), family=square.family)
+    reader.definitions[name] = Definition(square.symbol**HALF, square.symbol.indices)
+
+
+def _resolve(reader: Reader, entry: Declared) -> None:
+    source = reader.source
+    reader.source = entry.indices[0].source or source if entry.indices else source
+    bindings = _bind_all(reader, entry.indices)
+    own = tuple(each.symbol for each in bindings)
+    variable = None
+    if entry.typed is not None:
+        reader.source = entry.typed.source
+        variable = _typed(reader, entry.typed, entry.name, own)
+    reader.source = source
+    if entry.random is not None:
+        law = laws.law_of(reader, entry.random.law, variable.symbol if variable else None)
+        law = replace(law, args=tuple(map(reader.unfold, law.args)))
+        variable = distributions.variable_of(law, entry.name)
+        variable = replace(variable, symbol=replace(variable.symbol, indices=own))
+        needs = [need for need in distributions.requirements(law) if not laws.is_evident(need)]
+        reader.assumptions.extend(Assumption(need, _family(bindings)) for need in needs)
+    elif entry.definition is not None:
+        body = terms.expression(reader, entry.definition.right)
+        if variable is not None:
+            _, body = combine.alike(reader, [variable.symbol, body], "its value has another shape", body.span)
+            reader.assumptions.extend(Assumption(fact, _family(bindings)) for fact in _facts(variable, body))
+        reader.definitions[entry.name] = Definition(body, own)
+        kind = variable.symbol.kind if variable else _kind_of_value(reader.unfold(body))
+        variable = Variable(Symbol(entry.name, kind, reader.shape(body), own))
+    assert variable is not None
+    reader.variables[entry.name] = replace(variable, family=_family(bindings))
+
+
+def _typed(reader: Reader, typed: Typed, name: str, own: tuple[Symbol, ...]) -> Variable:
+    sizes = [indices.size(reader, size) for size in typed.sizes]
+    for size in sizes:
+        if size == INFINITY or (isinstance(size, Number) and (size.value < 1 or size.value.denominator > 1)):
+            raise bad("a size is a whole number, 1 or more", typed.source)
+    symbol = Symbol(name, typed.kind, (sizes[0], (*sizes, ONE)[1]) if sizes else SCALAR, own)
+    return Variable(symbol, Range(*(interval_end(reader, end) for end in typed.interval)) if typed.interval else None)
+
+
+def interval_end(reader: Reader, items: Items) -> Expr:
+    if (text := plain_text(items).lstrip("+")).lstrip("-") in ("inf", "oo", r"\infty"):
+        return -INFINITY if text.startswith("-") else INFINITY
+    return reader.unfold(combine.scalar(reader, terms.expression(reader, items), "the end of an interval"))
+
+
+def _kind_of_value(value: Expr) -> Kind:
+    """Enough to let a defined name serve as an index, a size or a pattern."""
+    match value:
+        case Symbol(kind=kind):
+            return kind
+        case Number(number):
+            return Kind.INTEGER if number.denominator == 1 else Kind.REAL
+        case Add(parts) | Mul(parts):
+            return Kind.INTEGER if all(_kind_of_value(part) in DISCRETE for part in parts) else Kind.REAL
+        case Fold(body=body):
+            return _kind_of_value(Add((body,)))
+        case _:
+            return Kind.REAL
+
+
+def _facts(variable: Variable, value: Expr) -> list[Relation]:
+    """What the kind of a name says about the value that it is also defined to have."""
+    size: Shape = shape(value)
+    if isinstance(within := variable.within, Range):
+        ends = [(">", within.lower), ("<", within.upper)]
+        return [Relation(sign, value, end) for sign, end in ends if end not in (INFINITY, -INFINITY)]  # type: ignore[arg-type]
+    match variable.symbol.kind:
+        case Kind.SPD | Kind.CORRELATION:
+            return [Relation(">", value, zeros(size))]
+        case Kind.POSITIVE | Kind.DIMENSION if size == SCALAR and not isinstance(value, Number):
+            return [Relation(">", value, zeros(size))]
+        case Kind.PSD:
+            return [Relation(">=", value, zeros(size))]
+        case Kind.NONNEGATIVE | Kind.NATURAL if size == SCALAR:
+            return [Relation(">=", value, zeros(size))]
+        case Kind.SYMMETRIC:
+            return [Relation("=", value, transpose(value))]
+        case Kind.ORTHOGONAL:
+            return [Relation("=", transpose(value) * value, identity(size[0]))]
+        case _:
+            return []
+
+
+def definition_of(reader: Reader, formula: Formula, key: str) -> Definition:
+    """A function's arguments keep the kinds that they are declared with. A phrase such as `p(y|x)` has none."""
+    if key not in reader.definitions:
+        with reading(reader, formula.definition.source, formula.phrase):
+            written = [] if key == formula.phrase else split_at(formula.arguments.items, ",", ";")
+            parameters = tuple(terms.expression(reader, part) for part in written)
+            reader.definitions[key] = Definition(terms.expression(reader, formula.definition.right), parameters)
+    return reader.definitions[key]
+
+
+def assume(reader: Reader, condition: Related) -> None:
+    with reading(reader, condition.source, condition.source):
+        bindings = _bind_all(reader, condition.indices)
+        known = set(reader.free_indices)
+        sides = [terms.expression(reader, side) for side in (condition.left, condition.right)]
+        if text_of(condition.left[0]) and condition.sign.startswith((r"\succ", r"\prec")):
+            combine.expect_matrices(reader, sides[0], firm=True)
+        span = span_of((*condition.left, *condition.right))
+        left, right = combine.alike(reader, sides, "the two sides have different shapes", span)
+        # A free index of a family means every member.
+        own = [name for name in reader.free_indices if name not in known and not _has_own_range(reader, name)]
+        every = [reader.free_indices.pop(name) for name in own]
+        reader.assumptions.append(
+            Assumption(Relation(OPERATORS[condition.sign], left, right), _family(bindings + every))
+        )
+
+
+def _has_own_range(reader: Reader, name: str) -> bool:
+    return any(isinstance(each, Index) and each.name == name for each in reader.scope.declarations)

@@ -1,0 +1,139 @@
+"""Variables for undeclared names, from what their uses suggest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from eqcheck.symbolic.declarations.scope import Family
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.latex.surface import Items
+from eqcheck.symbolic.meaning import combine, declared, indices
+from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
+from eqcheck.symbolic.meaning.reader import Reader
+from eqcheck.symbolic.problem import ANY_LAW, Variable
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Expr, Kind, Number, Range, Symbol, call
+from eqcheck.symbolic.tree.walk import free_symbols, fresh, substitute
+
+_SQUARE = (Kind.SPD, Kind.SYMMETRIC)
+
+
+def symbol(reader: Reader, name: str) -> Symbol:
+    if name not in reader.variables:
+        if (
+            name.removeprefix(r"\hat{")
+            .removeprefix(r"\bar{")
+            .removeprefix(r"\tilde{")
+            .startswith((r"\mathbf", r"\boldsymbol"))
+        ):
+            reader.suggest(name, form="matrix" if combine.is_capital(name) else "vector", firm=True)
+        if name.startswith(r"\mathrm{"):
+            reader.doubts.append(f"{name} is neither declared nor defined")
+        guess = reader.guess(name)
+        rows = ONE if guess.form == "scalar" else reader.sizes.open(f"{OF_A_NAME}{name} rows")
+        columns = (
+            ONE
+            if guess.form != "matrix"
+            else rows
+            if guess.kind in _SQUARE
+            else reader.sizes.open(f"{OF_A_NAME}{name} columns")
+        )
+        kind = Kind.POSITIVE if guess.kind in _SQUARE and guess.form == "scalar" else guess.kind
+        # A name that is used as a size or as a limit is a dimension, and no guess.
+        guessed = kind is not Kind.DIMENSION
+        reader.variables[name] = Variable(
+            Symbol(name, kind, (rows, columns)), law=ANY_LAW if guess.random else None, guessed=guessed
+        )
+    return reader.variables[name].symbol
+
+
+def dimension(reader: Reader, name: str) -> Symbol:
+    if name in reader.scope.named:
+        return declared.symbol_of(reader, name)
+    reader.suggest(name, kind=Kind.DIMENSION, form="scalar", firm=True)
+    return symbol(reader, name)
+
+
+def member(reader: Reader, family: Family, slots: Sequence[Items]) -> Symbol:
+    """A member of an undeclared family, whose range grows to hold every index that is used."""
+    if family not in reader.guesses.families:
+        reader.guesses.families.append(family)
+        reader.stale |= any(name.startswith(f"{family.stem}_") for name in reader.variables)
+    plain = replace(symbol(reader, family.name), indices=())
+    old = reader.variables[family.name].family
+    own: list[Variable] = []
+    renamed: dict[str, Expr] = {}
+    places = [indices.index(reader, slot, None) for slot in slots]
+    for number, place in enumerate(places):
+        within = _reach(reader, place, renamed)
+        if old:
+            dummy, within = old[number].symbol, _union(old[number].within, within)
+        else:
+            wanted = (
+                place.name if isinstance(place, Symbol) and place.kind is not Kind.DIMENSION else "ijkl"[number % 4]
+            )
+            dummy = fresh(indices.index_symbol(wanted, within), [each.symbol.name for each in own])
+        renamed |= {place.name: dummy} if isinstance(place, Symbol) and place.kind is not Kind.DIMENSION else {}
+        own.append(Variable(dummy, within))
+    generic = replace(plain, indices=tuple(each.symbol for each in own))
+    reader.variables[family.name] = replace(reader.variables[family.name], symbol=generic, family=tuple(own))
+    return replace(plain, indices=tuple(places))
+
+
+def _reach(reader: Reader, place: Expr, earlier: dict[str, Expr]) -> Range | Symbol:
+    """The values that an index takes, in terms of no index but the family's earlier ones."""
+    lowest = highest = place
+    for _ in range(len(reader.bound) + len(reader.free_indices)):
+        ends: list[dict[str, Expr]] = [{}, {}]
+        for each in (*free_symbols(lowest), *free_symbols(highest)):
+            binding = reader.bound.get(each.name) or reader.free_indices.get(each.name)
+            if binding is None or (each.name in earlier and each is not place):
+                continue
+            binding.within = binding.within or Range(ONE, dimension(reader, "n"))
+            if isinstance(binding.within, Symbol):
+                return binding.within
+            ends[0][each.name], ends[1][each.name] = binding.within.lower, binding.within.upper
+        lowest, highest = substitute(lowest, ends[0]), substitute(highest, ends[1])
+    lowest, highest = (substitute(reader.unfold(end), earlier) for end in (lowest, highest))
+    is_plain = isinstance(place, Symbol | Number)
+    return (
+        Range(lowest, highest)
+        if is_plain
+        else Range(_extreme("min", lowest, highest), _extreme("max", lowest, highest))
+    )
+
+
+def _union(old: Range | Symbol | None, new: Range | Symbol) -> Range | Symbol:
+    if not isinstance(old, Range) or not isinstance(new, Range):
+        return new
+    return Range(_extreme("min", old.lower, new.lower), _extreme("max", old.upper, new.upper))
+
+
+def _extreme(which: str, first: Expr, second: Expr) -> Expr:
+    pair = [build.add(first), build.add(second)]
+    if pair[0] == pair[1]:
+        return pair[0]
+    if isinstance(pair[0], Number) and isinstance(pair[1], Number):
+        return Number((min if which == "min" else max)(pair[0].value, pair[1].value))
+    if ONE in pair and getattr(other := pair[pair[0] == ONE], "kind", None) is Kind.DIMENSION:
+        return ONE if which == "min" else other
+    return call(which, *pair)
+
+
+def declaration(variable: Variable) -> str:
+    """The line that would declare it."""
+    own = variable.symbol
+    rows, columns = map(latex, own.shape)
+    kind = own.kind.value
+    if own.kind in _SQUARE:
+        kind = f"{kind}({rows})"
+    elif own.shape != SCALAR:
+        form = f"vector({rows})" if own.shape[1] == ONE else f"matrix({rows}, {columns})"
+        kind = form if own.kind is Kind.REAL else f"{kind} {form}"
+    ranges = [f"{each.symbol.name} in {_written(each.within)}" for each in variable.family if each.within is not None]
+    return f"{latex(own)}: {kind}" + (f" for {', '.join(ranges)}" if ranges else "") + " # random" * bool(variable.law)
+
+
+def _written(within: Range | Symbol) -> str:
+    return f"{latex(within.lower)}..{latex(within.upper)}" if isinstance(within, Range) else latex(within)

@@ -1,0 +1,157 @@
+"""One factor: a number, a name, a bracket or an operator with what it acts on."""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+
+from eqcheck.symbolic.errors import Span, Unsupported
+from eqcheck.symbolic.latex.names import spelling
+from eqcheck.symbolic.latex.statements import BINARY, SIGNS
+from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, Table, base_of, text_of
+from eqcheck.symbolic.latex.tokens import Token
+from eqcheck.symbolic.meaning import (
+    calls,
+    combine,
+    constants,
+    derivatives,
+    fences,
+    folds,
+    integrals,
+    scripts,
+    symbols,
+    terms,
+)
+from eqcheck.symbolic.meaning.reader import Cursor, Reader
+from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, Call, Expr, Kind, Number
+
+LONGEST_NUMBER = 1000
+_NUMBER = re.compile(r"\d{1,3}(?:[, ]\d{3}(?!\d))+(?:\.\d+)?|\d*\.\d+(?: \d{3}(?!\d))*|\d+")
+_POWER_OF_TEN = re.compile(r"[eE][-+]?\d{1,3}(?!\d)")
+
+
+def factor(reader: Reader, cursor: Cursor) -> Expr:
+    start = cursor.position
+    if cursor.peek() is None:
+        raise reader.unreadable("something is missing after this", cursor.items[-1].span)
+    value = _primary(reader, cursor)
+    while (item := cursor.peek()) is not None and text_of(base_of(item)) in ("!", r"\%"):
+        cursor.take()
+        if text_of(base_of(item)) == r"\%":
+            value = combine.divide(reader, value, Number(Fraction(100)), cursor.since(start))
+            continue
+        if cursor.at("!"):
+            raise Unsupported("the double factorial is not known")
+        value = Call("factorial", (counted(reader, value),), span=cursor.since(start))
+        value = scripts.with_scripts(reader, value, item, cursor.since(start))
+    return value
+
+
+def counted(reader: Reader, expr: Expr) -> Expr:
+    """The argument of a factorial or a binomial, whose undeclared names are natural numbers."""
+    for symbol in reader.guessed_in(expr):
+        reader.suggest(symbol.name, kind=Kind.NATURAL)
+    return combine.scalar(reader, expr, "a count")
+
+
+def takes_argument(reader: Reader, items: Items) -> bool:
+    """Whether the items start with a function and its bracket."""
+    spelled = spelling(items[0])
+    return spelled is not None and not reader.is_declared(spelled.name) and isinstance(base_of(items[1]), Fenced)
+
+
+def _primary(reader: Reader, cursor: Cursor) -> Expr:
+    for special in (
+        fences.evaluation_bar,
+        folds.operator,
+        integrals.integral,
+        derivatives.operator,
+        constants.indicator,
+        calls.application,
+        _number,
+        symbols.name_at,
+    ):
+        if (value := special(reader, cursor)) is not None:
+            return value
+    item = cursor.take()
+    base = base_of(item)
+    if isinstance(base, Fenced):
+        return fences.fenced(reader, base, item)
+    return scripts.with_scripts(reader, _unscripted(reader, base), item, item.span)
+
+
+def _unscripted(reader: Reader, item: Item) -> Expr:
+    match item:
+        case Table():
+            return fences.table(reader, item)
+        case Command(r"\frac", (above, below), span):
+            numerator, denominator = (terms.expression(reader, part, span) for part in (above, below))
+            return combine.divide(reader, numerator, denominator, span)
+        case Command(r"\binom", (above, below), span):
+            top, bottom = (terms.expression(reader, part, span) for part in (above, below))
+            return Call("binomial", (combine.scalar(reader, top, "a count"), counted(reader, bottom)), span=span)
+        case Command(r"\sqrt", (radicand, *degree), span):
+            exponent = combine.divide(reader, ONE, terms.expression(reader, degree[0], span), span) if degree else HALF
+            if isinstance(exponent, Number) and exponent.value.denominator % 2:
+                # An odd root of a negative number is real, which a power is not.
+                value = terms.expression(reader, radicand, span)
+                return Call("sign", (combine.scalar(reader, value, "this"),)) * Call("abs", (value,)) ** exponent
+            return combine.power(reader, terms.expression(reader, radicand, span), exponent, span)
+        case Command(r"\bar", (inside,), span) if constants.is_complex(
+            reader, value := terms.expression(reader, inside, span)
+        ):
+            return Call("conjugate", (combine.scalar(reader, value, "a conjugate"),), span=span)
+        case Command(name):
+            raise reader.unreadable(f"{name} over more than a name is not understood", item.span)
+        case Token(r"\infty"):
+            return INFINITY
+        case _:
+            raise _out_of_place(reader, text_of(item), item.span)
+
+
+def _out_of_place(reader: Reader, text: str, span: Span) -> Exception:
+    if text in (",", ";", r"\mid", ":", ".") or text in SIGNS or text in BINARY or not text[1:].isalpha():
+        return reader.unreadable(text.replace(r"\mid", "a lone bar") + " is not understood here", span)
+    advice = "if it is a macro, write it out or define it in the document"
+    return reader.unreadable(f"the command {text} is not known", span, advice)
+
+
+def _number(reader: Reader, cursor: Cursor) -> Expr | None:
+    first = base_of(cursor.items[cursor.position])
+    if not isinstance(first, Token) or not (first.kind == "digit" or first.text == "."):
+        return None
+    start = cursor.position
+    ahead = _typed_ahead(cursor)
+    if (match := _NUMBER.match(ahead)) is None:
+        return None
+    digits = match[0].replace(" ", "")
+    if len(digits) > LONGEST_NUMBER:
+        raise reader.unreadable(f"this number is longer than the limit of {LONGEST_NUMBER} digits", first.span)
+    last = cursor.take(len(digits))
+    value, places = Fraction(digits.replace(",", "")), len(digits.partition(".")[2]) or None
+    if (scale := _POWER_OF_TEN.match(ahead, match.end())) and not reader.is_declared(scale[0][0]):
+        written = digits + scale[0]
+        if not reader.choose(written, f"{written} as a power of ten", f"e in {written} as a number"):
+            last = cursor.take(len(scale[0]))
+            value, places = value * Fraction(10) ** int(scale[0][1:]), None
+    span = cursor.since(start)
+    if isinstance(following := cursor.peek(), Token) and following.kind == "digit" and not isinstance(last, Scripted):
+        raise reader.unreadable("two numbers stand side by side", Span(span.start, following.span.end))
+    if len(digits) == 1 and (filled := constants.filled(reader, last)) is not None:
+        return filled
+    return scripts.with_scripts(
+        reader, Number(value, places, span=span._replace(end=base_of(last).span.end)), last, span
+    )
+
+
+def _typed_ahead(cursor: Cursor) -> str:
+    """The single characters ahead with their spaces, up to the first that carries a script."""
+    text = ""
+    for item in cursor.items[cursor.position : cursor.position + LONGEST_NUMBER + 1]:
+        token = base_of(item)
+        if not isinstance(token, Token) or token.text not in "0123456789.,eE+-":
+            break
+        text += " " * (token.spaced and bool(text)) + token.text
+        if isinstance(item, Scripted) or (token.text in "+-" and text[-2:-1] not in ("e", "E")):
+            break
+    return text

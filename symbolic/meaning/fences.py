@@ -1,0 +1,219 @@
+"""Brackets, bars and tables: groups, determinants, norms, matrices and evaluation between limits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from eqcheck.symbolic.errors import Span, Unsupported
+from eqcheck.symbolic.latex.names import plain_text, whole_name
+from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, Table, base_of, span_of, split_at, text_of
+from eqcheck.symbolic.meaning import combine, conditions, constants, dots, moments, scripts, terms
+from eqcheck.symbolic.meaning.reader import Cursor, Reader
+from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    HALF,
+    INFINITY,
+    ONE,
+    At,
+    Call,
+    Entry,
+    Expr,
+    Fold,
+    Kind,
+    Limit,
+    Mul,
+    Range,
+    Symbol,
+    Transpose,
+    call,
+)
+from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, fresh
+
+_ROUNDING = {r"\lfloor": "floor", r"\lceil": "ceil"}
+
+
+def fenced(reader: Reader, fence: Fenced, item: Item) -> Expr:
+    """The fence with the scripts of `item`."""
+    subscript, superscripts = (item.subscript, item.superscripts) if isinstance(item, Scripted) else (None, ())
+    inside, span = fence.items, fence.span
+    only = inside[0] if len(inside) == 1 else None
+    if fence.opening == "." or (fence.opening in "[(" and subscript and _has_limits(subscript, superscripts)):
+        return _evaluated(reader, terms.expression(reader, inside, span), item, item.span)
+    if fence.opening == r"\|" or (fence.opening == "|" and isinstance(only, Fenced) and only.opening == "|"):
+        doubled = fence.opening == "|" and isinstance(only, Fenced)
+        value = terms.expression(reader, only.items if doubled and isinstance(only, Fenced) else inside, span)
+        return scripts.raised(reader, _norm(reader, value, subscript or (), doubled, span), superscripts, item.span)
+    if fence.opening == r"\langle":
+        return scripts.raised(reader, _angled(reader, fence, subscript or ()), superscripts, item.span)
+    if fence.opening == "|":
+        value = _bars(reader, terms.expression(reader, inside, span), span)
+    elif fence.opening in _ROUNDING:
+        value = combine.scalar(reader, terms.expression(reader, inside, span), "what is rounded")
+        value = Call(_ROUNDING[fence.opening], (value,), span=span)
+    elif fence.closing == "." and isinstance(only, Table):
+        value = conditions.cases(reader, only)
+    elif fence.opening + fence.closing in ("(]", "[)"):
+        raise reader.unreadable("these brackets do not match", span)
+    elif fence.opening == "[" and conditions.is_condition(inside):
+        value = conditions.indicator_of(conditions.alternatives(reader, inside), span)
+    elif len(parts := split_at(inside, ",")) > 1 and fence.opening in "([":
+        value = _listed(reader, parts, span, as_row=True)
+    else:
+        value = terms.expression(reader, inside, span)
+    return scripts.with_scripts(reader, value, item, item.span)
+
+
+def _has_limits(subscript: Items, superscripts: Sequence[Items]) -> bool:
+    """Whether the scripts are limits, as in `[F]_a^b`, and not the power of an entry, as in `(Ax)_i^2`."""
+    is_index = plain_text(subscript).replace(",", "").isalpha() and not set(plain_text(subscript)) - set("ijkl,")
+    return any(text_of(item) == "=" for item in subscript) or (bool(superscripts) and not is_index)
+
+
+def _bars(reader: Reader, value: Expr, span: Span) -> Expr:
+    if isinstance(value, Symbol) and value.kind is Kind.PATTERN:
+        return Call("count", (reader.unfold(value),), span=span)
+    if isinstance(value, Symbol) and value.kind is Kind.PATTERNS and isinstance(whole := reader.unfold(value), Symbol):
+        return Fold("sum", ONE, Symbol("d", Kind.PATTERN, value.shape), whole, span=span)
+    combine.expect_matrices(reader, value, only_capitals=True)
+    if reader.is_scalar(value):
+        return Call("abs", (value,), span=span)
+    if ONE in reader.shape(value):
+        return _norm(reader, value, (), False, span)
+    return Call("det", (combine.square(reader, value, "a determinant"),), span=span)
+
+
+def _norm(reader: Reader, value: Expr, subscript: Items, doubled: bool, span: Span) -> Expr:
+    combine.expect_matrices(reader, value)
+    which = plain_text(subscript)
+    if reader.is_scalar(value):
+        return Call("abs", (value,), span=span)
+    if constants.is_complex(reader, value):
+        raise Unsupported("the norm of a complex vector is not known")
+    rows, columns = reader.shape(value)
+    is_vector = ONE in (rows, columns)
+    if which in ("F", "Fro", "fro", r"\mathcal{F}") or (is_vector and which in ("", "2")):
+        return Call("norm", (value,), span=span)
+    if not is_vector and which in ("", "2", "op"):
+        names = {"": ["norm", "spectral_norm"], "2": ["spectral_norm", "norm"], "op": ["spectral_norm"]}[which]
+        names = ["det", "abs", *names] if doubled and not which and rows == columns else names
+        words = {"norm": "the Frobenius norm", "spectral_norm": "the spectral norm", "det": "a determinant"}
+        options = (f"double bars as {words.get(name, 'an absolute determinant')}" for name in names)
+        name = names[reader.choose(f"norm {names}", *options)]
+        return Call(name, (call("det", value) if name == "abs" else value,), span=span)
+    if not is_vector or which in ("0", r"\infty"):
+        raise Unsupported(f"the norm with the subscript {which} is not known")
+    order = terms.expression(reader, subscript)
+    if not reader.is_scalar(order):
+        return combine.multiply(reader, [Transpose(value), order, value], span) ** HALF
+    index = fresh(Symbol("j", Kind.INTEGER), free_names(reader.unfold(value)))
+    size = call("abs", Entry(value if columns == ONE else Transpose(value), index))
+    total = Fold(
+        "sum", size if order == ONE else size**order, index, Range(ONE, rows if columns == ONE else columns), span=span
+    )
+    return total if order == ONE else total ** (order**-1)
+
+
+def _angled(reader: Reader, fence: Fenced, subscript: Items) -> Expr:
+    parts = split_at(fence.items, ",")
+    if len(parts) == 1:
+        return moments.mean(reader, fence.items, subscript, fence.span)
+    if len(parts) > 2 or plain_text(subscript) not in ("", "F"):
+        raise Unsupported(f"the inner product {reader.quoted(fence.span)} is not known")
+    pair = [terms.expression(reader, part, fence.span) for part in parts]
+    for side in pair:
+        combine.expect_matrices(reader, side)
+    left, right = combine.alike(reader, pair, "these have no inner product", fence.span)
+    product = Mul((Transpose(left), right), span=fence.span)
+    return product if reader.is_scalar(product) else Call("trace", (product,), span=fence.span)
+
+
+def _listed(reader: Reader, cells: Sequence[Items], span: Span, as_row: bool) -> Expr:
+    """A row or a column, which with dots must list the entries of one vector."""
+    texts = [plain_text(cell) for cell in cells]
+    values = [terms.expression(reader, cell, span) for cell, text in zip(cells, texts, strict=True) if text != r"\dots"]
+    if len(values) == len(cells):
+        return combine.blocks(reader, [values] if as_row else [[value] for value in values], span)
+    if texts.index(r"\dots") == len(cells) - 2:
+        for count, body, index, within in dots.progressions(reader, values[:-1], values[-1]):
+            body = reader.unfold(body)
+            if isinstance(body, Entry) and count == len(values) - 1 and (body.row, within.lower) == (index, ONE):
+                whole = body.arg
+                if reader.shape(whole) == (reader.unfold(within.upper), ONE) and not depends_on(whole, index):
+                    return Transpose(whole, span=span) if as_row else whole
+    raise Unsupported("a vector or matrix written with dots cannot be checked: give it a name, and declare that")
+
+
+def table(reader: Reader, written: Table) -> Expr:
+    if written.environment.endswith("cases"):
+        return conditions.cases(reader, written)
+    if not written.rows or not (written.environment.endswith("matrix") or written.environment == "array"):
+        raise reader.unreadable(f"the environment {written.environment} is not understood here", written.span)
+    if len(written.rows) == 1 or all(len(row) == 1 for row in written.rows):
+        value = _listed(reader, [cell for row in written.rows for cell in row], written.span, len(written.rows) == 1)
+    elif any(text_of(item) in (r"\dots", r"\cdot") for row in written.rows for cell in row for item in cell[:1]):
+        raise Unsupported("a matrix written with dots cannot be checked: give it a name, and declare that")
+    else:
+        rows = [[terms.expression(reader, cell, written.span) for cell in row] for row in written.rows]
+        value = combine.blocks(reader, rows, written.span)
+    if written.environment == "vmatrix":
+        return Call("det", (combine.square(reader, value, "a determinant"),), span=written.span)
+    return _norm(reader, value, (), False, written.span) if written.environment == "Vmatrix" else value
+
+
+def evaluation_bar(reader: Reader, cursor: Cursor) -> Expr | None:
+    r"""`F \big|_a^b`: a lone bar with a subscript evaluates the term before it."""
+    start = cursor.position
+    if start and text_of(cursor.items[start - 1]) not in terms.SIGNS:
+        return None
+    for place in range(start, len(cursor.items)):
+        item = cursor.items[place]
+        if text_of(item) in terms.SIGNS:
+            return None
+        if isinstance(item, Scripted) and text_of(base_of(item)) == r"\mid" and item.subscript and place > start:
+            if start > 1:
+                reader.doubts.append("it is not clear how far back the evaluation bar reaches")
+            cursor.take(place + 1 - start)
+            return _evaluated(reader, terms.expression(reader, cursor.items[start:place]), item, cursor.since(start))
+    return None
+
+
+def _evaluated(reader: Reader, body: Expr, item: Item, span: Span) -> Expr:
+    if not isinstance(item, Scripted) or not item.subscript or len(item.superscripts) > 1:
+        raise reader.unreadable("this evaluation lacks its limits", span)
+    if not item.superscripts:
+        for setting in split_at(item.subscript, ","):
+            *name, value = split_at(setting, "=")
+            point = terms.expression(reader, value, span)
+            variable = _variable(reader, body, name, [point], span)
+            _, point = combine.alike(reader, [variable, point], "this value has another shape", span)
+            body = At(body, variable, point, span=span)
+        return body
+    (*name, lower), (*_, upper) = split_at(item.subscript, "="), split_at(item.superscripts[0], "=")
+    ends = [combine.scalar(reader, terms.expression(reader, end, span), "a limit") for end in (upper, lower)]
+    variable = _variable(reader, body, name, ends, span)
+    top, bottom = (
+        Limit(body, variable, end, side if end not in (INFINITY, -INFINITY) else 0, span=span)
+        for end, side in ((ends[0], -1), (ends[1], 1))
+    )
+    return combine.add(reader, [top, combine.negate(bottom, span)], span)
+
+
+def _variable(reader: Reader, body: Expr, name: Sequence[Items], ends: Sequence[Expr], span: Span) -> Symbol:
+    """It is seldom named: the variable of the last integral is likeliest, then the usual letters."""
+    if name:
+        variable = terms.expression(reader, name[0], span) if whole_name(name[0]) else None
+        if not isinstance(variable, Symbol):
+            raise reader.unreadable("this is not a variable", span_of(name[0]) if name[0] else span)
+        return variable
+    found = [
+        s for s in free_symbols(reader.unfold(body)) if reader.is_scalar(s) and s.kind not in DISCRETE and not s.indices
+    ]
+    found = [symbol for symbol in found if not any(depends_on(end, symbol) for end in ends)] or found
+    order = [*reversed(reader.integrated), "x", "t", "u", "y", "z"]
+    found.sort(key=lambda symbol: order.index(symbol.name) if symbol.name in order else len(order))
+    if not found:
+        raise reader.unreadable("there is no variable to evaluate here", span)
+    if found[0].name in reader.integrated or len([symbol for symbol in found if symbol.name in order]) == 1:
+        return found[0]
+    key = "evaluated " + " ".join(symbol.name for symbol in found)
+    return found[reader.choose(key, *(f"the limits as values of {symbol.name}" for symbol in found))]

@@ -1,0 +1,64 @@
+"""From a finished pass to what the engines take: the variables and assumptions that some trees need."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from eqcheck.symbolic.meaning.reader import Reader
+from eqcheck.symbolic.problem import Assumption, Givens, Variable
+from eqcheck.symbolic.tree.nodes import Expectation, Node, Optimum, Range, Relation, Symbol
+from eqcheck.symbolic.tree.walk import free_symbols, map_children, subtrees
+
+
+def assumptions_of(reader: Reader) -> list[Assumption]:
+    return [
+        Assumption(map_children(each.relation, reader.unfold), each.family)
+        for each in dict.fromkeys(reader.assumptions)
+    ]
+
+
+def variable_named(reader: Reader, symbol: Symbol) -> Variable:
+    if (binding := reader.free_indices.get(symbol.name)) is not None:
+        within = map_children(binding.within, reader.unfold) if isinstance(binding.within, Range) else binding.within
+        return Variable(binding.symbol, within)
+    return reader.variables.get(symbol.name) or Variable(symbol)
+
+
+def _needed_by(node: Node, hidden: Iterable[Variable] = ()) -> Iterator[Symbol]:
+    own = {variable.symbol.name for variable in hidden}
+    yield from (symbol for symbol in free_symbols(node) if symbol.name not in own)
+    # Their laws and their ranges stand in the givens, although they are bound.
+    yield from (each for part in subtrees(node) if isinstance(part, Expectation | Optimum) for each in part.variables)
+
+
+def needs_of(item: Variable | Assumption) -> Iterator[Symbol]:
+    """The names in its sizes, ranges, law or relation."""
+    parts: list[Node | None] = [index.within for index in item.family]
+    if isinstance(item, Assumption):
+        parts.append(item.relation)
+    else:
+        parts += [*item.symbol.shape, item.within, *(item.law.args if item.law else ())]
+    for part in filter(None, parts):
+        yield from _needed_by(part, item.family)
+
+
+def givens_for(
+    reader: Reader, trees: Sequence[Node | Relation], assumptions: Sequence[Assumption], without: Iterable[str] = ()
+) -> Givens:
+    ordered: dict[str, Variable] = {}
+    seen = set(without)
+
+    def include(symbol: Symbol) -> None:
+        if symbol.name not in seen:
+            seen.add(symbol.name)
+            variable = variable_named(reader, symbol)
+            for needed in needs_of(variable):
+                include(needed)
+            ordered[symbol.name] = variable
+
+    for symbol in (
+        *(s for tree in trees for s in _needed_by(tree)),
+        *(s for each in assumptions for s in needs_of(each)),
+    ):
+        include(symbol)
+    return Givens(tuple(ordered.values()), tuple(assumptions))

@@ -1,0 +1,123 @@
+"""Indices: which subscripts are one, and where a free index gets its range."""
+
+from __future__ import annotations
+
+from eqcheck.symbolic.declarations.syntax import Index
+from eqcheck.symbolic.latex.names import plain_text, spelling
+from eqcheck.symbolic.latex.surface import Items, descendants, text_of
+from eqcheck.symbolic.meaning import combine, declared, terms
+from eqcheck.symbolic.meaning.reader import Binding, Reader
+from eqcheck.symbolic.tree.nodes import DISCRETE, INFINITY, Expr, Kind, Range, Symbol
+from eqcheck.symbolic.tree.sizes import canonical_size
+
+USUAL_LETTERS = ("i", "j", "k", "l", r"\ell", "m", "n", "r", "s", "t", "N", "T", "K")
+
+
+def is_bound(reader: Reader, part: Items) -> bool:
+    """Whether it mentions an index that a sum, a product or a declaration's "for" binds."""
+    found = (reader.bound.get(spelled.name) for item in descendants(part) if (spelled := spelling(item)))
+    return any(
+        each is not None and (each.symbol.kind in DISCRETE or each.symbol.kind is Kind.PATTERN) for each in found
+    )
+
+
+def could_index(reader: Reader, part: Items, within: Range | Symbol | None) -> bool:
+    """Whether a subscript can be an index in this range. If not, as for `x_0` or `x_o`, it is part of a name."""
+    text = plain_text(part)
+    spelled = spelling(part[0]) if len(part) == 1 else None
+    if spelled is not None and not spelled.superscripts and (kind := _kind_of(reader, spelled.name, text)) is not None:
+        return kind is Kind.PATTERN if isinstance(within, Symbol) else kind in DISCRETE
+    if isinstance(within, Symbol):
+        return False
+    if text.isdigit():
+        lowest = getattr(within.lower, "value", 0) if within else 0
+        return len(text) < 7 and int(text) >= lowest
+    if spelled is not None:
+        return spelled.base in USUAL_LETTERS and getattr(part[0], "font", "") not in ("text", "upright")
+    return is_bound(reader, part) or (any(text_of(item) in "+-" for item in part[1:-1]) and text_of(part[0]).isalnum())
+
+
+def _kind_of(reader: Reader, name: str, plain: str) -> Kind | None:
+    """The kind of a known name, whose bold may have spilled over from the letter that it indexes."""
+    name = name if reader.is_declared(name) else plain
+    if name in reader.bound:
+        return reader.bound[name].symbol.kind
+    if name in reader.scope.named:
+        return declared.symbol_of(reader, name).kind
+    if name in reader.scope.indices:
+        return free_index(reader, name).symbol.kind
+    return kind if (kind := reader.guess(name).kind) in DISCRETE else None
+
+
+def index(reader: Reader, part: Items, within: Range | Symbol | None) -> Expr:
+    """Read an index. One that has no range yet takes `within`."""
+    name = plain_text(part)
+    is_letter = len(part) == 1 and spelling(part[0]) is not None
+    if is_letter and name not in reader.bound and name not in reader.scope.named and name not in reader.scope.indices:
+        if name in ("n", "N", "T", "K") or reader.guess(name).kind is Kind.DIMENSION:
+            reader.suggest(name, kind=Kind.DIMENSION)
+        else:
+            reader.suggest(name, index=True)
+    if is_letter and (name in reader.bound or is_free_index(reader, name)):
+        binding = reader.bound.get(name) or free_index(reader, name, within)
+        binding.within = binding.within or within
+        return binding.symbol
+    return whole_number(reader, part, "an index", Kind.INTEGER)
+
+
+def is_free_index(reader: Reader, name: str) -> bool:
+    if name in reader.scope.named:
+        return False
+    return name in reader.scope.indices or (reader.guess(name).index and reader.guess(name).kind is not Kind.DIMENSION)
+
+
+def free_index(reader: Reader, name: str, within: Range | Symbol | None = None) -> Binding:
+    """A range of its own comes first, then that of the family it indexes, then that of any family with this index."""
+    if name not in reader.free_indices:
+        written = reader.scope.indices.get(name)
+        is_own = any(each is written for each in reader.scope.declarations)
+        if written is not None and written.ends and (is_own or within is None):
+            with declared.reading(reader, written.source, f"the range of {name}"):
+                within = bind(reader, written).within
+        reader.free_indices[name] = Binding(index_symbol(name, within), within)
+    return reader.free_indices[name]
+
+
+def index_symbol(name: str, within: Range | Symbol | None) -> Symbol:
+    return Symbol(name, Kind.PATTERN, within.shape) if isinstance(within, Symbol) else Symbol(name, Kind.INTEGER)
+
+
+def bind(reader: Reader, written: Index) -> Binding:
+    within: Range | Symbol | None = None
+    if len(written.ends) == 2:
+        within = Range(*(size(reader, end) for end in written.ends))
+    elif written.ends:
+        within = pattern_set(reader, written.ends[0])
+        if within is None:
+            raise reader.unreadable("this is not a range, or a set of patterns", written.ends[0][0].span)
+    return Binding(index_symbol(written.name, within), within)
+
+
+def pattern_set(reader: Reader, items: Items) -> Symbol | None:
+    spelled = spelling(items[0]) if len(items) == 1 else None
+    if spelled is None or spelled.name not in reader.scope.named:
+        return None
+    value = reader.unfold(terms.expression(reader, items))
+    return value if isinstance(value, Symbol) and value.kind is Kind.PATTERNS else None
+
+
+def whole_number(reader: Reader, items: Items, role: str, kind: Kind = Kind.DIMENSION) -> Expr:
+    """An index, a size or a limit. Its undeclared names are whole numbers."""
+    value = terms.expression(reader, items)
+    for symbol in reader.guessed_in(value):
+        if kind is Kind.INTEGER and symbol.name in ("i", "j", "k"):
+            reader.suggest(symbol.name, index=True)
+        else:
+            reader.suggest(symbol.name, kind=Kind.DIMENSION, form="scalar", firm=True)
+    return combine.scalar(reader, value, role)
+
+
+def size(reader: Reader, items: Items) -> Expr:
+    if plain_text(items) in ("inf", r"\infty"):
+        return INFINITY
+    return canonical_size(reader.unfold(whole_number(reader, items, "a size")))

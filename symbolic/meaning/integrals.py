@@ -1,0 +1,208 @@
+"""Integrals, from the sign to its differential."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from eqcheck.symbolic.declarations.syntax import interval_ends, number_set
+from eqcheck.symbolic.errors import Span, Unsupported
+from eqcheck.symbolic.latex.names import plain_text, spelling
+from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, base_of, span_of, text_of
+from eqcheck.symbolic.latex.tokens import Token
+from eqcheck.symbolic.meaning import combine, declared, folds, indices, terms
+from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
+from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    INFINITY,
+    ONE,
+    SCALAR,
+    ZERO,
+    Derivative,
+    Expr,
+    Integral,
+    Kind,
+    Number,
+    Range,
+    Symbol,
+)
+from eqcheck.symbolic.tree.walk import free_symbols
+
+_SIGNS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
+
+
+def split_differentials(items: Items) -> Items:
+    r"""`\mathrm{dx}` as a `d` and an `x`."""
+    parts: list[Item] = []
+    for item in items:
+        word = base_of(item)
+        if (
+            isinstance(word, Token)
+            and word.kind == "word"
+            and len(word.text) == 2
+            and word.text[0] == "d"
+            and word.text != "df"
+        ):
+            letter = word._replace(text=word.text[1], kind="letter", font="", spaced=False)
+            parts += [
+                word._replace(text="d", kind="letter"),
+                replace(item, base=letter) if isinstance(item, Scripted) else letter,
+            ]
+        elif (
+            isinstance(item, Fenced) and item.opening == "{" and len(item.items) == 2 and text_of(item.items[0]) == "d"
+        ):
+            parts += item.items
+        else:
+            parts.append(item)
+    return tuple(parts)
+
+
+def _is_differential(reader: Reader, items: Items, place: int) -> bool:
+    if place + 1 >= len(items) or getattr(items[place], "subscript", None):
+        return False
+    mark, variable = base_of(items[place]), items[place + 1]
+    if not isinstance(mark, Token) or mark.text != "d" or mark.font not in ("", "upright", "text", "name"):
+        return False
+    if spelling(variable) is None and not (isinstance(variable, Fenced) and variable.opening == "("):
+        return False
+    if mark.font or not (reader.is_declared("d") or reader.guess("d").kind in DISCRETE):
+        return True
+    ends = place + 2 == len(items) or text_of(items[place + 2]) in (*terms.ENDS_A_RUN, "d")
+    return ends and isinstance(items[place], Token)
+
+
+def integral(reader: Reader, cursor: Cursor) -> Expr | None:
+    sign = cursor.items[cursor.position]
+    count = _SIGNS.get(text_of(base_of(sign)))
+    if count is None:
+        return None
+    start = cursor.position
+    cursor.items = (*cursor.items[: start + 1], *_lifted(reader, split_differentials(cursor.items[start + 1 :])))
+    cursor.take()
+    rest, depth = cursor.rest(), 1
+    for place, item in enumerate(rest):
+        depth += _SIGNS.get(text_of(base_of(item)), 0) - _is_differential(reader, rest, place)
+        if not depth:
+            break
+    else:
+        raise reader.unreadable("this integral has no differential", sign.span, "end it with dx")
+    written = []
+    cursor.position += place
+    while _is_differential(reader, cursor.items, cursor.position):
+        written.append(cursor.take(2))
+    body = rest[:place]
+    if not body and cursor.peek() is not None and not cursor.at(*terms.SIGNS):
+        body = next(
+            (cursor.rest()[:end] for end, item in enumerate(cursor.rest()) if text_of(item) in terms.SIGNS),
+            cursor.rest(),
+        )
+        cursor.take(len(body))
+    if len(written) > 1 and isinstance(sign, Scripted) and sign.superscripts and count == 1:
+        raise reader.unreadable("one pair of limits cannot serve several differentials", cursor.since(start))
+    return _nested(reader, body, written, sign, cursor.since(start))
+
+
+def _lifted(reader: Reader, items: Items) -> Items:
+    r"""`\frac{dx}{x}` as `\frac{1}{x} dx`."""
+    lifted: list[Item] = []
+    for item in items:
+        above = split_differentials(item.args[0]) if isinstance(item, Command) and item.name == r"\frac" else ()
+        is_derivative = isinstance(item, Command) and plain_text(item.args[-1]).startswith("d")
+        if (
+            isinstance(item, Command)
+            and len(above) > 1
+            and not is_derivative
+            and _is_differential(reader, above, len(above) - 2)
+        ):
+            numerator = above[:-2] or (Token("1", "digit", item.span),)
+            lifted += [replace(item, args=(numerator, item.args[1])), *above[-2:]]
+        else:
+            lifted.append(item)
+    return tuple(lifted)
+
+
+def _nested(reader: Reader, body: Items, written: list[Item], sign: Item, span: Span) -> Expr:
+    """The last differential is the outermost."""
+    *inner, differential = written
+    kind, sizes, within = _region(reader, sign, several=bool(inner))
+    variable, factor = _measure(reader, differential, within)
+    if sizes and not reader.is_declared(variable.name):
+        reader.suggest(variable.name, form="vector" if len(sizes) == 1 else "matrix", firm=True)
+    if sizes and not combine.same_shape(reader, reader.shape(variable), (sizes[0], (*sizes, ONE)[1])):
+        reader.mismatch("the variable does not fit the region", span, replace(variable, span=differential.span))
+    if within is not None:
+        combine.scalar(reader, replace(variable, span=differential.span), "a variable with limits")
+        is_positive = isinstance(within.lower, Number) and within.lower.value >= 0 and within.upper == INFINITY
+        kind = Kind.POSITIVE if is_positive or variable.name.endswith("^2") else Kind.REAL
+    elif kind is None and variable.name in reader.scope.named and not variable.indices:
+        own = declared.variable_of(reader, variable.name).within
+        within = own if isinstance(own, Range) else None
+    variable = replace(variable, kind=kind or variable.kind)
+    if (
+        within is None
+        and kind is None
+        and reader.guess(variable.name).kind is Kind.REAL
+        and not reader.is_declared(variable.name)
+    ):
+        reader.doubts.append(f"{variable.name} is not declared, so the range of its integral is a guess")
+    if not isinstance(sign, Scripted) and variable.shape == SCALAR and not inner:
+        options = (
+            "an integral without limits as over the whole range",
+            "an integral without limits as an antiderivative",
+        )
+        within = Range(variable, variable) if reader.choose("antiderivative", *options) else within
+    reader.integrated.append(variable.name)
+    with reader.binding(*([] if variable.indices else [Binding(variable)])):
+        value = (
+            _nested(reader, body, inner, sign, span) if inner else terms.expression(reader, body, span) if body else ONE
+        )
+    return Integral(value if factor is None else value * factor, variable, within, span=span)
+
+
+def is_antiderivative(node: object) -> bool:
+    """It has its variable for both limits, until the claim is differentiated."""
+    return isinstance(node, Integral) and node.within == Range(node.variable, node.variable)
+
+
+def _region(reader: Reader, sign: Item, several: bool) -> tuple[Kind | None, list[Expr], Range | None]:
+    if not isinstance(sign, Scripted):
+        return None, [], None
+    below = sign.subscript or ()
+    ends = (below, sign.superscripts[0]) if below and sign.superscripts else interval_ends(below)
+    if ends:
+        texts = [[text_of(item) for item in end] for end in ends]
+        values = [end[text.index("=") + 1 :] if "=" in text else end for end, text in zip(ends, texts, strict=True)]
+        lower, upper = (combine.scalar(reader, terms.expression(reader, end, sign.span), "a limit") for end in values)
+        return None, [], Range(lower, upper)
+    if sign.superscripts:
+        raise reader.unreadable("this integral lacks its lower limit", sign.span)
+    if numbers := number_set(below):
+        return numbers[0], [] if several else [indices.size(reader, size) for size in numbers[1]], None
+    if len(below) > 1 or getattr(base_of(below[0]), "kind", "") == "digit":
+        raise Unsupported(f"the region {reader.quoted(span_of(below))} is not understood: declare the variable's kind")
+    reader.doubts.append(f"the region {reader.quoted(span_of(below))} was read as the variable's whole range")
+    return None, [], None
+
+
+def _measure(reader: Reader, differential: Item, within: Range | None) -> tuple[Symbol, Expr | None]:
+    """The variable, and for a substitution such as `d(2u)` its Jacobian."""
+    inside = differential.items if isinstance(differential, Fenced) else (differential,)
+    if len(inside) == 1 and (spelled := spelling(inside[0])) is not None:
+        variable = folds.bound_variable(reader, inside)
+        if spelled.superscripts and spelled.name in reader.scope.named and variable.name not in reader.scope.named:
+            return _by_square(reader, spelled.name, within)
+        return variable, None
+    change = terms.expression(reader, inside, differential.span)
+    found = [symbol for symbol in free_symbols(change) if symbol.kind not in DISCRETE]
+    found = [symbol for symbol in found if len(found) == 1 or symbol.name in ("x", "y", "z", "t", "u")]
+    if len(found) != 1:
+        raise Unsupported(f"the variable of {reader.quoted(differential.span)} is not clear")
+    if within is not None and not {within.lower, within.upper} <= {ZERO, INFINITY, -INFINITY}:
+        reader.doubts.append("it is not clear which variable the limits of the substitution belong to")
+    return found[0], Derivative(change, found[0])
+
+
+def _by_square(reader: Reader, name: str, within: Range | None) -> tuple[Symbol, Expr | None]:
+    root = declared.symbol_of(reader, name)
+    if root.kind is not Kind.POSITIVE or (within is not None and within != Range(ZERO, INFINITY)):
+        raise Unsupported(f"to integrate by {name}^2, declare `{name}^2: positive`")
+    return root, 2 * root

@@ -1,0 +1,132 @@
+r"""Named distributions: as a law, `\mathcal{N}(\mu, \Sigma)`, and as a density, `\mathcal{N}(x; \mu, \Sigma)`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from eqcheck.symbolic import distributions
+from eqcheck.symbolic.errors import Span, Unsupported
+from eqcheck.symbolic.latex.names import Spelling, plain_text, run_together, spelling
+from eqcheck.symbolic.latex.surface import Item, Items, span_of, split_at, text_of
+from eqcheck.symbolic.meaning import calls, combine, scripts, terms
+from eqcheck.symbolic.meaning.reader import Cursor, Reader
+from eqcheck.symbolic.problem import Law
+from eqcheck.symbolic.tree.nodes import ONE, TWO, ZERO, Expr, Kind, Number, Pow, Relation, Symbol
+from eqcheck.symbolic.tree.walk import substitute
+
+
+def _name(item: Item, spelled: Spelling) -> str:
+    word = calls.word_of(item)
+    scripted = word + "".join(
+        f"^{text}" if len(text) == 1 else f"^{{{text}}}" for text in map(plain_text, spelled.superscripts)
+    )
+    return scripted if distributions.spelled(scripted) else ""
+
+
+def is_law(items: Items) -> bool:
+    return _written(items) is not None
+
+
+def _written(items: Items) -> tuple[str, list[Items]] | None:
+    bracket = calls.bracket_of(items[-1], "([") if len(items) > 1 else None
+    letters = items[:-1] if bracket else items
+    head = letters[0] if len(letters) == 1 else run_together(letters[:-1], letters[-1]) if letters else None
+    if head is None or (spelled := spelling(head)) is None or not (name := _name(head, spelled)):
+        return None
+    parts = [
+        *(split_at(bracket.items, ",") if bracket else ()),
+        *(split_at(spelled.subscript, ",") if spelled.subscript else ()),
+    ]
+    return (name, parts) if parts else None
+
+
+def law_of(reader: Reader, items: Items, variable: Symbol | None) -> Law:
+    if (written := _written(items)) is None:
+        raise reader.unreadable("this is not a known distribution", span_of(items))
+    return _law(reader, *written, variable, span_of(items))
+
+
+def density_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
+    bracket = calls.bracket_of(cursor.peek(), "([")
+    if bracket is None or not (name := _name(item, spelled)):
+        return None
+    cut = next((place for place, part in enumerate(bracket.items) if text_of(part) in (";", r"\mid")), None)
+    if cut is None or name in ("F", "G", "B", "U", "W", "T"):
+        if cut is None and (
+            len(name) > 1 and len(split_at(bracket.items, ",")) > 1 and name not in ("Beta", r"\Gamma")
+        ):
+            raise Unsupported(
+                f"{reader.quoted(span_of([item, bracket]))} is a distribution, and has no value without a point"
+            )
+        return None
+    last = cursor.take()
+    span = cursor.since(start)
+    point = terms.expression(reader, bracket.items[:cut], span)
+    parts = split_at(bracket.items[cut + 1 :], ",")
+    if spelled.subscript and not any(row.arity == len(parts) for row in distributions.spelled(name)):
+        parts += split_at(spelled.subscript, ",")
+    law = _law(reader, name, parts, point, span)
+    return scripts.with_scripts(reader, replace(distributions.density(law, point), span=span), last, span)
+
+
+def _law(reader: Reader, name: str, parts: Sequence[Items], point: Expr | None, span: Span) -> Law:
+    if not any(row.arity == len(parts) for row in distributions.spelled(name)) and any(
+        row.arity == len(parts) - 1 for row in distributions.spelled(name)
+    ):
+        parts = parts[:-1]  # the subscript of `N_p` only repeats the size
+    args = [terms.expression(reader, part, span) for part in parts]
+    if len(args) == 2 and any("normal" in row.name and "log" not in row.name for row in distributions.spelled(name)):
+        args = _normal_arguments(reader, args, point)
+    found = distributions.laws(name, [_with_known_shape(reader, arg) for arg in args])
+    if not found:
+        if any(row.arity == len(args) for row in distributions.spelled(name)):
+            reader.mismatch("these parameters do not fit the distribution", span, *args)
+        raise Unsupported(f"{reader.quoted(span)} is not a known distribution with these parameters")
+    options = (f"{name} with the parameters {distributions.DISTRIBUTIONS[law.name].parameters}" for law in found)
+    law = found[reader.choose(f"law {name} {len(args)}", *options)] if len(found) > 1 else found[0]
+    for need in distributions.requirements(law):
+        named = need.left.base if isinstance(need.left, Pow) and need.left.exponent == TWO else need.left
+        if (
+            isinstance(named, Symbol)
+            and reader.is_guessed(named)
+            and need.operator == ">"
+            and getattr(need.right, "value", 1) == 0
+        ):
+            reader.suggest(named.name, kind=Kind.POSITIVE if ONE in reader.shape(named) else Kind.SPD)
+    if point is not None and not combine.same_shape(
+        reader, reader.shape(point), distributions.variable_of(law, "x").symbol.shape
+    ):
+        reader.mismatch("the variable does not fit its distribution", span, point, *args)
+    return law
+
+
+def _with_known_shape(reader: Reader, arg: Expr) -> Expr:
+    """With the open sizes that are solved put in, since the table compares shapes as they stand."""
+    return substitute(arg, reader.sizes.solved) if reader.sizes.solved else arg
+
+
+def _normal_arguments(reader: Reader, args: list[Expr], point: Expr | None) -> list[Expr]:
+    """A plain 0, an `I` and undeclared names take the size of whichever part has one."""
+    mean, spread = args
+    parts = [part for part in (point, mean, spread) if part is not None]
+    sized = next((part for part in parts if not reader.is_scalar(part)), None)
+    if sized is None:
+        return args
+    size = reader.shape(sized)[0]
+    for part in parts:
+        if isinstance(part, Symbol) and reader.is_guessed(part):
+            reader.suggest(part.name, form="matrix" if part is spread else "vector", firm=True)
+        for axis in reader.shape(part)[: 1 + (part is spread)]:
+            reader.sizes.unify(size, axis)
+    reader.sizes.unify(reader.shape(mean)[1], ONE)
+    return [combine.shaped(reader, mean, (size, ONE)) if mean == ZERO else mean, spread]
+
+
+def is_evident(need: Relation) -> bool:
+    """Whether a parameter's own kind already meets a requirement."""
+    left = need.left.base if isinstance(need.left, Pow) else need.left
+    is_sign = need.operator in (">", ">=") and getattr(need.right, "value", 1) == 0
+    if isinstance(left, Number):
+        return is_sign and left.value > 0
+    return is_sign and isinstance(left, Symbol) and left.kind in (Kind.POSITIVE, Kind.SPD, Kind.DIMENSION)

@@ -1,0 +1,169 @@
+"""E, Var, Cov, KL and P, each as an `Expectation`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from eqcheck.symbolic import distributions
+from eqcheck.symbolic.errors import Span, Unsupported
+from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
+from eqcheck.symbolic.latex.surface import Item, Items, base_of, split_at, text_of
+from eqcheck.symbolic.meaning import calls, combine, conditions, factors, folds, laws, scripts, terms
+from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
+from eqcheck.symbolic.problem import ANY_LAW, Law, Variable
+from eqcheck.symbolic.tree.build import transpose
+from eqcheck.symbolic.tree.nodes import HALF, ONE, Expectation, Expr, Kind, Symbol, call
+from eqcheck.symbolic.tree.walk import free_names, free_symbols, fresh, substitute
+
+_OPERATORS = {
+    "mean": ("E", r"\mathbb{E}", r"\mathcal{E}"),
+    "variance": ("Var", "var", r"\mathbb{V}", r"\mathbb{Var}"),
+    "covariance": ("Cov", "cov", r"\mathbb{C}"),
+    "correlation": ("Corr", "corr", "Cor", "cor"),
+    "deviation": ("SD", "sd", "Std", "std"),
+    "divergence": ("KL", r"\mathbb{KL}"),
+    "probability": ("P", "Pr", r"\mathbb{P}"),
+}
+_BY_SPELLING = {word: name for name, words in _OPERATORS.items() for word in words}
+
+
+def random_in(reader: Reader, *exprs: Expr) -> list[Symbol]:
+    """The random variables and families, each as it was declared."""
+    found = (reader.variables.get(symbol.name) for expr in exprs for symbol in free_symbols(reader.unfold(expr)))
+    return list(dict.fromkeys(each.symbol for each in found if each is not None and each.law is not None))
+
+
+def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
+    word = "E" if text_of(base_of(item)) == "E" else calls.word_of(item)
+    name = (
+        "divergence"
+        if word in ("D", r"\mathcal{D}") and plain_text(spelled.subscript) == "KL"
+        else _BY_SPELLING.get(word)
+    )
+    bracket = calls.bracket_of(cursor.peek())
+    if name is None or spelled.marks or (bracket is None and getattr(base_of(item), "font", "") in ("", "bold")):
+        return None
+    if bracket is None:
+        if name not in ("mean", "variance") or cursor.peek() is None or cursor.at(*terms.ENDS_A_RUN):
+            return None
+        first = cursor.position
+        factors.factor(reader, cursor)
+        if terms.juxtaposed(cursor):
+            reader.doubts.append("it is not clear how far an expectation without brackets reaches")
+        inside, last = cursor.items[first : cursor.position], None
+    else:
+        inside, last = bracket.items, cursor.peek()
+    is_conditional = any(text_of(part) == r"\mid" for part in inside)
+    if name == "probability" and (is_conditional or not _is_event(reader, inside)):
+        return None
+    cursor.position += last is not None
+    span = cursor.since(start)
+    if name == "divergence":
+        value = _divergence(reader, inside, span)
+    elif is_conditional:
+        raise Unsupported(f"the conditional moment {reader.quoted(span)} cannot be checked")
+    elif name == "mean":
+        value = mean(reader, inside, spelled.subscript, span)
+    elif name == "probability":
+        value = _mean_of(reader, conditions.indicator_of(conditions.alternatives(reader, inside), span), span)
+    else:
+        value = _second_moment(reader, name, inside, spelled.subscript, span)
+    value = scripts.raised(reader, replace(value, span=span), spelled.superscripts, span)
+    return value if last is None else scripts.with_scripts(reader, value, last, span)
+
+
+def _is_event(reader: Reader, items: Items) -> bool:
+    names = [spelled.name for item in items if (spelled := spelling(item))]
+    declared = [reader.scope.named[name] for name in names if name in reader.scope.named]
+    has_law = any(each.random is not None for each in reader.scope.named.values())
+    return conditions.is_condition(items) and has_law and any(each.random or each.definition for each in declared)
+
+
+def mean(reader: Reader, inside: Items, subscript: Items, span: Span) -> Expr:
+    name, *law = split_at(subscript, r"\sim")
+    if law and laws.is_law(law[0]):
+        own = folds.bound_variable(reader, name)
+        variable = _local(reader, laws.law_of(reader, law[0], own if reader.is_declared(own.name) else None), "X")
+        with reader.binding(Binding(replace(variable.symbol, name=own.name))):
+            body = reader.unfold(terms.expression(reader, inside, span))
+        return Expectation(substitute(body, {own.name: variable.symbol}), (variable.symbol,), span=span)
+    return _mean_of(reader, terms.expression(reader, inside, span), span, subscript)
+
+
+def _mean_of(reader: Reader, body: Expr, span: Span, subscript: Items = ()) -> Expr:
+    guessed = [symbol for symbol in reader.guessed_in(body) if symbol.kind is Kind.REAL]
+    has_laws = any(each.random is not None for each in reader.scope.named.values())
+    capitals = [symbol for symbol in guessed if combine.is_capital(symbol.name)]
+    usual = [symbol for symbol in capitals if symbol.name.removeprefix(r"\mathbf{")[0] in "XYZUVW"]
+    if not has_laws:
+        for symbol in usual or capitals or guessed * (not any(each.law for each in reader.variables.values())):
+            reader.suggest(symbol.name, random=True)
+    variables = random_in(reader, body)
+    if guessed or any(reader.variables[symbol.name].law == ANY_LAW for symbol in variables):
+        reader.doubts.append("it is not declared which names are random, or how they are distributed")
+    if not variables and not has_laws and not reader.stale and not any(each.law for each in reader.variables.values()):
+        raise Unsupported(rf"nothing in {reader.quoted(span)} is random: declare a name with \sim")
+    named = [spelled.name for item in subscript if (spelled := spelling(item))]
+    chosen = [symbol for symbol in variables if symbol.name in named]
+    if subscript and not chosen:
+        reader.measures.add(plain_text(subscript))
+        if len(reader.measures) > 1:
+            raise Unsupported("expectations under different distributions cannot be checked: write them as integrals")
+    return Expectation(body, tuple(chosen or variables), span=span) if variables else body
+
+
+def _second_moment(reader: Reader, name: str, inside: Items, subscript: Items, span: Span) -> Expr:
+    values = [terms.expression(reader, part, span) for part in split_at(inside, ",")]
+    if (
+        len(values) > 2
+        or (len(values) == 2 and name in ("variance", "deviation"))
+        or (name == "correlation" and len(values) == 1)
+    ):
+        raise reader.unreadable(f"this is the wrong number of arguments for a {name}", span)
+    if any(reader.shape(value)[1] != ONE for value in values):
+        reader.mismatch(f"a {name} needs a scalar or a vector", span, *values)
+        return values[0]
+
+    def covariance(left: Expr, right: Expr) -> Expr:
+        first, second = (value - _mean_of(reader, value, span, subscript) for value in (left, right))
+        product = first**2 if left is right and reader.is_scalar(left) else first * transpose(second)
+        return _mean_of(reader, product, span, subscript)
+
+    left, right = values[0], values[-1]
+    if name in ("variance", "covariance"):
+        return covariance(left, right)
+    for value in values:
+        combine.scalar(reader, value, f"the argument of a {name}")
+    spread = [covariance(value, value) ** HALF for value in values]
+    return spread[0] if name == "deviation" else covariance(left, right) / (spread[0] * spread[1])
+
+
+def _local(reader: Reader, law: Law, name: str) -> Variable:
+    """A random variable of the formula's own."""
+    law = replace(law, args=tuple(map(reader.unfold, law.args)))
+    if any(name in reader.bound for arg in law.args for name in free_names(arg)):
+        raise Unsupported("a distribution that depends on a bound variable cannot be checked")
+    own = fresh(Symbol(name), reader.variables.keys() | reader.scope.named.keys() | reader.guesses.names.keys())
+    variable = reader.variables[own.name] = distributions.variable_of(law, own.name)
+    return variable
+
+
+def _divergence(reader: Reader, inside: Items, span: Span) -> Expr:
+    found: list[Law] = []
+    variables: list[Symbol] = []
+    for part in split_at(inside, r"\mid", ",", ";"):
+        if part and laws.is_law(part):
+            found.append(laws.law_of(reader, part, None))
+            variables.append(_local(reader, found[-1], "X").symbol)
+        elif (
+            len(part) == 1
+            and isinstance(value := terms.expression(reader, part), Symbol)
+            and random_in(reader, value) == [value]
+        ):
+            found.append(reader.variables[value.name].law or ANY_LAW)
+            variables.append(value)
+    if len(found) != 2 or ANY_LAW in found:
+        raise Unsupported(rf"the distributions in {reader.quoted(span)} are not known: declare each with \sim")
+    point = combine.alike(reader, variables, "these distributions have different dimensions", span)[0]
+    ratio = distributions.density_on_support(found[0], point) / distributions.density(found[1], point)
+    return Expectation(call("log", ratio), (variables[0],), span=span)

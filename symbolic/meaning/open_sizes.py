@@ -1,0 +1,54 @@
+"""Sizes that nobody wrote: those of `I`, of `0` and of undeclared names. Their neighbours fix them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from eqcheck.symbolic.tree.nodes import ONE, Add, Expr, Kind, Mul, Number, Shape, Symbol
+from eqcheck.symbolic.tree.sizes import canonical_size
+from eqcheck.symbolic.tree.walk import depends_on, free_symbols, substitute
+
+OF_A_NAME, OF_A_CONSTANT = "?name ", "?constant "
+
+
+class OpenSizes:
+    def __init__(self, settled: Mapping[str, Expr]) -> None:
+        self.settled = settled
+        self.opened: dict[str, Symbol] = {}
+        self.solved: dict[str, Expr] = {}
+
+    def open(self, key: str) -> Expr:
+        """What an earlier pass found for this place, or an unknown."""
+        return self.settled.get(key) or self.opened.setdefault(key, Symbol(key, Kind.DIMENSION))
+
+    def value(self, size: Expr) -> Expr:
+        return canonical_size(substitute(size, self.solved) if self.solved else size)
+
+    def known(self, shape: Shape) -> Shape:
+        return (self.value(shape[0]), self.value(shape[1])) if self.solved else shape
+
+    def unify(self, left: Expr, right: Expr, may_be_one: bool = True) -> bool:
+        """Make two sizes equal, if fixing an open size can. A name that is no scalar never gets the size 1."""
+        left, right = self.value(left), self.value(right)
+        if left == right:
+            return True
+        difference = canonical_size(left - right)
+        candidates = [symbol for symbol in free_symbols(difference) if symbol.name in self.opened]
+        for unknown in sorted(candidates, key=lambda symbol: symbol.name.startswith(OF_A_NAME)):
+            for solution in (canonical_size(unknown - difference), canonical_size(unknown + difference)):
+                if depends_on(solution, unknown) or not _is_positive(solution):
+                    continue
+                if solution != ONE or (may_be_one and unknown.name.startswith(OF_A_CONSTANT)):
+                    self.fix(unknown.name, solution)
+                    return True
+        return False
+
+    def fix(self, key: str, size: Expr) -> None:
+        self.solved = {other: substitute(value, {key: size}) for other, value in self.solved.items()} | {key: size}
+
+
+def _is_positive(size: Expr) -> bool:
+    first = [
+        term.factors[0] if isinstance(term, Mul) else term for term in (size.terms if isinstance(size, Add) else [size])
+    ]
+    return any(not isinstance(term, Number) or term.value > 0 for term in first)

@@ -1,0 +1,179 @@
+"""Repeat passes until the defaults and open sizes settle, once for each plausible reading."""
+
+from __future__ import annotations
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from eqcheck.symbolic.declarations.scope import Scope
+from eqcheck.symbolic.errors import BadDeclaration, Error, Unreadable, Unsupported
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.meaning import combine, declared, defaults
+from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
+from eqcheck.symbolic.meaning.reader import Choice, Form, Guess, Guesses, Misguessed, Reader
+from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Expr, Kind, Symbol
+from eqcheck.symbolic.tree.walk import free_symbols
+
+MOST_READINGS = 48
+_MOST_PASSES = 12
+_MOST_REVISIONS = 24
+_SIZE_LETTERS = "nmpqrkdNMPKD"
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Settled(Generic[T]):
+    reader: Reader
+    result: T | None
+    errors: tuple[Error, ...]
+
+
+Read = Callable[[Reader], tuple[T, Sequence[Error]]]
+"""It returns what it could read, and the errors that it went on from."""
+
+
+def attempt(action: Callable[[], T]) -> T | Error:
+    """The result, or the error that costs only this part of the claim."""
+    try:
+        return action()
+    except BadDeclaration:
+        raise
+    except RecursionError:
+        return Unreadable("the formula, with its definitions, is nested too deeply")
+    except Error as error:
+        return error
+
+
+def all_readings(scope: Scope, source: str, read: Read[T]) -> Iterator[Settled[T] | None]:
+    """Likeliest first. A last None says that there were more than the limit."""
+    pending: deque[dict[str, int]] = deque([{}])
+    seen = [frozenset[tuple[str, int]]()]
+    for _ in range(MOST_READINGS):
+        if not pending:
+            return
+        picks = pending.popleft()
+        yield (settled := _revised(scope, source, picks, read))
+        for key, choice in settled.reader.choices.items():
+            for option in range(1, len(choice.options)) if key not in picks else ():
+                if (signature := frozenset((picks | {key: option}).items())) not in seen:
+                    seen.append(signature)
+                    pending.append(picks | {key: option})
+    if pending:
+        yield None
+
+
+def _revised(scope: Scope, source: str, picks: Mapping[str, int], read: Read[T]) -> Settled[T]:
+    """If shapes disagree under the defaults, try other forms for the names involved."""
+    first = _settle(scope, source, picks, read, Guesses())
+    pending, tried = deque([first]), [first.reader.guesses.names]
+    for _ in range(_MOST_REVISIONS):
+        if not pending:
+            break
+        settled = pending.popleft()
+        suspects = [name for error in settled.errors if isinstance(error, Misguessed) for name in error.suspects]
+        if not suspects and not any(isinstance(error, Misguessed) for error in settled.errors):
+            return settled
+        for changes in _revisions(settled.reader, list(dict.fromkeys(suspects))):
+            names = settled.reader.guesses.names | changes
+            if names not in tried and len(tried) < _MOST_REVISIONS:
+                tried.append(names)
+                revised = _settle(scope, source, picks, read, Guesses(names, list(settled.reader.guesses.families)))
+                if not any(isinstance(error, Misguessed) for error in revised.errors):
+                    return revised
+                pending.append(revised)
+    return first
+
+
+def _revisions(reader: Reader, suspects: Sequence[str]) -> Iterator[dict[str, Guess]]:
+    guesses = {name: reader.guesses.names.get(name, Guess()) for name in suspects}
+
+    def changed(name: str, form: Form) -> Guess:
+        return replace(reader.guesses.names.get(name, Guess()), form=form, firm=True)
+
+    soft = [name for name, guess in reader.guesses.names.items() if guess.form != "scalar" and not guess.firm]
+    scalars = [name for name, guess in guesses.items() if guess.form == "scalar" and not guess.firm]
+    yield {name: changed(name, "scalar") for name in soft}
+    for name in scalars:
+        yield {name: changed(name, "matrix" if combine.is_capital(name) else "vector")}
+    for name in soft:
+        yield {name: changed(name, "scalar")} if name in guesses else {}
+    for name, guess in guesses.items():
+        if guess.form != "scalar":
+            yield {name: changed(name, "vector" if guess.form == "matrix" else "matrix")}
+
+
+def _settle(scope: Scope, source: str, picks: Mapping[str, int], read: Read[T], guesses: Guesses) -> Settled[T]:
+    guesses.names = dict(guesses.names)
+    kept: dict[str, Choice] = {}
+    for _ in range(_MOST_PASSES):
+        reader = Reader(scope, source, picks, guesses)
+        try:
+            result, errors = _pass(reader, read)
+        except BadDeclaration:
+            if not reader.stale:
+                raise
+        if reader.stale:
+            guesses.sizes = {}
+        elif reader.sizes.opened:
+            guesses.sizes = guesses.sizes | _closed(reader)
+            kept |= reader.choices
+        else:
+            reader.choices |= {key: choice for key, choice in kept.items() if key.startswith("size")}
+            return Settled(reader, result, tuple(errors))
+    return Settled(reader, None, (Unsupported("no defaults fit the undeclared names: declare them"),))
+
+
+def _pass(reader: Reader, read: Read[T]) -> tuple[T | None, list[Error]]:
+    """Declarations come first and in order, so that a long series of definitions does not recurse."""
+    scope = reader.scope
+    found = [attempt(lambda name=name: declared.variable_of(reader, name)) for name in scope.named]  # type: ignore[misc]
+    assumed = [attempt(lambda each=each: declared.assume(reader, each)) for each in scope.assumptions]  # type: ignore[misc]
+    errors = [each for each in found if isinstance(each, Misguessed)] + [
+        each for each in assumed if isinstance(each, Error)
+    ]
+    outcome = attempt(lambda: read(reader))
+    if isinstance(outcome, Error):
+        return None, [outcome, *errors]
+    return outcome[0], [*outcome[1], *errors]
+
+
+def _closed(reader: Reader) -> dict[str, Expr]:
+    """A size for each open one. Those that nothing fixes are matters of reading."""
+    sizes = reader.sizes
+    for key in sorted(sizes.opened, key=lambda key: not key.startswith(OF_A_NAME)):
+        if key in sizes.solved:
+            continue
+        variables = [each.symbol for name, each in reader.variables.items() if name not in reader.definitions]
+        shapes = [sizes.value(size) for symbol in variables for size in symbol.shape]
+        used = [
+            size for size in shapes if size != ONE and all(part.name not in sizes.opened for part in free_symbols(size))
+        ]
+        letters = [symbol for symbol in variables if symbol.name in _SIZE_LETTERS and symbol.shape == SCALAR]
+        unused = [symbol for symbol in letters if symbol not in used and symbol.kind in (Kind.REAL, Kind.DIMENSION)]
+        if key.startswith(OF_A_NAME) or not used:
+            options: list[Expr] = [
+                *(symbol for symbol in unused if _could_be_size(reader, symbol)),
+                _fresh_size(reader),
+            ]
+        else:
+            options = [ONE] if key.endswith("columns") else list(dict.fromkeys(used))
+        names = [latex(option) for option in options]
+        pick = reader.choose(f"size {names}", *(f"the size {name}" for name in names)) if len(options) > 1 else 0
+        if isinstance(size := options[pick], Symbol) and not reader.is_declared(size.name) and not size.indices:
+            size = replace(defaults.dimension(reader, size.name), kind=Kind.DIMENSION)
+        sizes.fix(key, size)
+    return {key: sizes.value(symbol) for key, symbol in sizes.opened.items()}
+
+
+def _could_be_size(reader: Reader, symbol: Symbol) -> bool:
+    return symbol.kind is Kind.DIMENSION or reader.is_guessed(symbol)
+
+
+def _fresh_size(reader: Reader) -> Symbol:
+    taken = reader.variables.keys() | reader.scope.named.keys() | reader.scope.indices.keys()
+    names = itertools.chain("nmpqr", (f"n_{{{number}}}" for number in itertools.count(10)))
+    return Symbol(next(name for name in names if name not in taken and not reader.guess(name).bare), Kind.DIMENSION)

@@ -1,0 +1,202 @@
+"""The state of one pass over a claim and the declarations that it uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from eqcheck.symbolic.declarations.scope import Family, Scope
+from eqcheck.symbolic.errors import Diagnostic, IllFormed, Note, Span, Unreadable, Unsupported
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.latex.surface import Item, Items, span_of, text_of
+from eqcheck.symbolic.meaning.open_sizes import OpenSizes
+from eqcheck.symbolic.meaning.unfold import Definition, unfold
+from eqcheck.symbolic.problem import Assumption, Variable
+from eqcheck.symbolic.tree.nodes import SCALAR, Apply, Expr, Kind, Range, Shape, Symbol
+from eqcheck.symbolic.tree.shapes import shape
+from eqcheck.symbolic.tree.walk import free_symbols, subtrees
+
+Form = Literal["scalar", "vector", "matrix"]
+
+
+@dataclass(frozen=True)
+class Guess:
+    """What the uses of an undeclared name say about it."""
+
+    form: Form = "scalar"
+    firm: bool = False
+    """Whether the form may no longer change."""
+    kind: Kind = Kind.REAL
+    random: bool = False
+    index: bool = False
+    bare: bool = False
+    """It occurs without a bracket after it, so it is no function."""
+    called: bool = False
+    """It occurs as `f(x)`, so it is no factor."""
+
+
+@dataclass
+class Guesses:
+    """What one pass hands to the next."""
+
+    names: dict[str, Guess] = field(default_factory=dict)
+    families: list[Family] = field(default_factory=list)
+    sizes: dict[str, Expr] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A piece of notation with several plausible readings, likeliest first."""
+
+    options: tuple[str, ...]
+    close: bool = False
+    """No convention favours the first."""
+
+
+@dataclass
+class Binding:
+    """An index or a bound variable. An index without a range takes that of the first family that it indexes."""
+
+    symbol: Symbol
+    within: Range | Symbol | None = None
+
+
+class Misguessed(Unsupported):
+    """Shapes that disagree under the defaults, so that other defaults are worth a try."""
+
+    def __init__(self, message: str, suspects: tuple[str, ...]) -> None:
+        super().__init__(message)
+        self.suspects = suspects
+
+
+class Implausible(Unsupported):
+    """A reading that the rest of the claim rules out."""
+
+
+class Cursor:
+    def __init__(self, items: Sequence[Item]) -> None:
+        self.items, self.position = tuple(items), 0
+
+    def peek(self, ahead: int = 0) -> Item | None:
+        place = self.position + ahead
+        return self.items[place] if place < len(self.items) else None
+
+    def at(self, *texts: str) -> bool:
+        return text_of(self.peek()) in texts
+
+    def take(self, count: int = 1) -> Item:
+        self.position += count
+        return self.items[self.position - 1]
+
+    def rest(self) -> Items:
+        return self.items[self.position :]
+
+    def since(self, start: int) -> Span:
+        return span_of((self.items[start], self.items[self.position - 1]))
+
+
+class Reader:
+    def __init__(self, scope: Scope, source: str, picks: Mapping[str, int], guesses: Guesses) -> None:
+        self.scope, self.source, self.picks, self.guesses = scope, source, picks, guesses
+        self.stale = False
+        """A guess changed after it was used, so this pass only gathers evidence for the next."""
+        self.sizes = OpenSizes(guesses.sizes)
+        self.choices: dict[str, Choice] = {}
+        self.bound: dict[str, Binding] = {}
+        self.free_indices: dict[str, Binding] = {}
+        self.variables: dict[str, Variable] = {}
+        self.definitions: dict[str, Definition] = {}
+        self.replaced: dict[Expr, Expr] = {}
+        self.resolving: list[str] = []
+        self.assumptions: list[Assumption] = []
+        self.doubts: list[str] = []
+        """Why a counterexample would not count against the author."""
+        self.obstacles: list[str] = []
+        """What has a shape but no value."""
+        self.notes: list[str] = []
+        self.integrated: list[str] = []
+        self.measures: set[str] = set()
+        self.bracketed: set[str] = set()
+        self._consulted: set[str] = set()
+
+    def choose(self, key: str, *options: str, close: bool = False) -> int:
+        self.choices[key] = Choice(options, close)
+        return min(self.picks.get(key, 0), len(options) - 1)
+
+    def guess(self, name: str) -> Guess:
+        self._consulted.add(name)
+        guess = self.guesses.names.get(name, Guess())
+        # A random capital is a scalar unless it must be a vector, and seldom a matrix.
+        return (
+            replace(guess, form="vector" if guess.firm else "scalar")
+            if guess.random and guess.form == "matrix"
+            else guess
+        )
+
+    def suggest(self, name: str, **evidence: Form | Kind | bool) -> None:
+        old = self.guesses.names.get(name, Guess())
+        if old.firm or (old.form != "scalar" and not evidence.get("firm")):
+            evidence.pop("form", None)
+        if old.kind is Kind.DIMENSION:
+            evidence.pop("kind", None)
+        new = self.guesses.names[name] = replace(old, **evidence)  # type: ignore[arg-type]
+        self.stale |= name in self._consulted and replace(new, firm=old.firm) != old
+
+    def note_bare(self, name: str) -> None:
+        """A name without a bracket after it is no function. That is news only if it was taken for one."""
+        old = self.guesses.names.get(name, Guess())
+        self.guesses.names[name] = replace(old, bare=True)
+        self.stale |= not old.bare and name in self.bracketed
+
+    def is_declared(self, name: str) -> bool:
+        return name in self.bound or name in self.scope.named or f"{name}^2" in self.scope.named
+
+    def is_guessed(self, expr: Expr) -> bool:
+        variable = self.variables.get(expr.name) if isinstance(expr, Symbol) else None
+        return variable is not None and variable.guessed and variable.symbol.name not in self.bound
+
+    def guessed_in(self, *exprs: Expr) -> list[Symbol]:
+        return [symbol for expr in exprs for symbol in free_symbols(self.unfold(expr)) if self.is_guessed(symbol)]
+
+    def unfold(self, expr: Expr) -> Expr:
+        return unfold(expr, self.definitions, self.replaced)
+
+    def shape(self, expr: Expr) -> Shape:
+        return self.sizes.known(shape(expr))
+
+    def is_scalar(self, expr: Expr) -> bool:
+        return self.shape(expr) == SCALAR
+
+    @contextmanager
+    def binding(self, *bindings: Binding) -> Iterator[None]:
+        outer = self.bound
+        self.bound = outer | {each.symbol.name: each for each in bindings}
+        try:
+            yield
+        finally:
+            self.bound = outer
+
+    def quoted(self, span: Span | None) -> str:
+        return "`" + " ".join(self.source[span.start : span.end].split()) + "`" if span else "this"
+
+    def unreadable(self, message: str, span: Span | None, help: str = "") -> Unreadable:
+        return Unreadable(Diagnostic(message, span, help=help, source=self.source))
+
+    def mismatch(self, message: str, span: Span | None, *parts: Expr, help: str = "") -> None:
+        """Report shapes that disagree. It is the author's fault only if no guess has a part in it."""
+        if self.stale:
+            return
+        unknown = [node.name for node in subtrees(*map(self.unfold, parts)) if isinstance(node, Apply)]
+        suspects = tuple(dict.fromkeys(symbol.name for symbol in self.guessed_in(*parts)))
+        if suspects or unknown:
+            names = ", ".join(latex(self.variables[name].symbol) for name in suspects) or unknown[0]
+            raise Misguessed(f"no default shape fits {self.quoted(span)}: declare {names}", suspects)
+        notes = [Note(part.span or span or Span(0, 0), self._described(part)) for part in parts]
+        raise IllFormed(Diagnostic(message, span, tuple(notes), help, self.source))
+
+    def _described(self, part: Expr) -> str:
+        rows, columns = self.shape(part)
+        name = self.quoted(part.span) if part.span and part.span.end - part.span.start < 60 else "this"
+        return f"{name} is " + ("a scalar" if (rows, columns) == SCALAR else f"{latex(rows)} x {latex(columns)}")

@@ -1,0 +1,140 @@
+"""Subscripts that pick entries, and superscripts that transpose, invert or raise."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from eqcheck.symbolic.errors import Span, Unsupported
+from eqcheck.symbolic.latex.names import Spelling, plain_text
+from eqcheck.symbolic.latex.surface import Item, Items, Scripted, span_of, text_of
+from eqcheck.symbolic.meaning import combine, indices, terms
+from eqcheck.symbolic.meaning.reader import Reader
+from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    MINUS_ONE,
+    ONE,
+    Add,
+    Apply,
+    Call,
+    Derivative,
+    Entry,
+    Expr,
+    Kind,
+    Number,
+    Range,
+    Symbol,
+    Transpose,
+)
+from eqcheck.symbolic.tree.walk import free_symbols, subtrees
+
+
+def with_scripts(reader: Reader, value: Expr, item: Item, span: Span) -> Expr:
+    """`value` with the scripts of `item`. A subscript picks an entry of the inverse or the transpose."""
+    if not isinstance(item, Scripted):
+        return value
+    if item.subscript is None:
+        return raised(reader, value, item.superscripts, span)
+    combine.expect_matrices(reader, value)
+    return entry_raised(reader, value, Spelling("", item.subscript).parts, item.superscripts, span)
+
+
+def entry_raised(
+    reader: Reader, value: Expr, parts: Sequence[Items], superscripts: Sequence[Items], span: Span
+) -> Expr:
+    r"""`A^{-1}_{ij}` is an entry of the inverse, or the reciprocal of an entry; `A^\top_{ij}` is `A_{ji}`."""
+    script = plain_text(superscripts[0]) if superscripts else ""
+    first = len(parts) == 2 and script in ("T", r"\top", "'")
+    if len(parts) == 2 and script == "-1":
+        first = not reader.choose("entry of inverse", "an entry of the inverse", "the reciprocal of an entry")
+    value = entry(reader, raised(reader, value, superscripts[:first], span), parts, span)
+    return raised(reader, value, superscripts[first:], span)
+
+
+def entry(reader: Reader, value: Expr, parts: Sequence[Items], span: Span) -> Expr:
+    rows, columns = reader.shape(value)
+    sizes = [size for size in (rows, columns) if size != ONE]
+    if len(parts) != len(sizes) and not (reader.stale or len(sizes) == 1):
+        if reader.guessed_in(value):
+            reader.mismatch("these subscripts do not fit", span, value)
+        raise reader.unreadable("this subscript does not pick an entry", span)
+    if len(sizes) == 1 and len(parts) > 1:
+        parts = [tuple(item for part in parts for item in part)]
+    places = [
+        indices.index(reader, part, Range(ONE, size)) for part, size in zip(parts, [*sizes, ONE, ONE], strict=False)
+    ]
+    row, column = (ONE, places[0]) if rows == ONE else (*places, ONE)[:2]
+    return Entry(value, row, column, span=span)
+
+
+def raised(reader: Reader, value: Expr, superscripts: Sequence[Items], span: Span) -> Expr:
+    for script in superscripts:
+        if not script:
+            continue
+        reach = span._replace(end=span.end if script is superscripts[-1] else span_of(script).end)
+        if plain_text(script) in (r"\dagger", "+", "*", r"\perp") or text_of(script[0]) in (
+            r"\circ",
+            r"\odot",
+            r"\otimes",
+        ):
+            raise Unsupported(f"the superscript {reader.quoted(span_of(script))} is not known: declare it as a name")
+        flips = [end for end in (0, -1) if _transposes(reader, script[end], value)]
+        rest = script if not flips else script[1:] if flips[0] == 0 else script[:-1]
+        if flips and (not rest or text_of(rest[0]) == "-") and (len(rest) > 0 or text_of(script[0]) != "'"):
+            value, script = _transposed(reader, value, reach), rest
+        elif flips and not rest:
+            value, script = _primed(reader, value, reach), rest
+        if script:
+            exponent = MINUS_ONE if plain_text(script) == "-" else terms.expression(reader, script)
+            value = combine.power(reader, value, exponent, reach)
+    return value
+
+
+def has_matrices(reader: Reader, value: Expr) -> bool:
+    return any(isinstance(node, Expr) and not reader.is_scalar(node) for node in subtrees(value))
+
+
+def _transposes(reader: Reader, mark: Item, value: Expr) -> bool:
+    letter = text_of(mark)
+    if letter in (r"\top", "'") or (letter == "T" and getattr(mark, "font", "")):
+        return True
+    if letter not in ("T", "t"):
+        return False
+    rows, columns = reader.shape(value)
+    declared = reader.scope.named.get(letter)
+    is_number = letter in reader.bound or reader.guess(letter).kind in DISCRETE
+    is_number = is_number or (declared is not None and (declared.typed is None or not declared.typed.sizes))
+    if is_number and rows == columns and has_matrices(reader, value):
+        return not reader.choose(f"^{letter}", f"^{letter} as a transpose", f"^{letter} as a power")
+    if has_matrices(reader, value):
+        return True
+    has_number = isinstance(value, Add) and any(isinstance(term, Number) for term in value.terms)
+    guessed = any(map(reader.is_guessed, combine.operands(value)))
+    return letter == "T" and not is_number and not has_number and (guessed or isinstance(value, Apply | Call))
+
+
+def _transposed(reader: Reader, value: Expr, span: Span) -> Expr:
+    combine.expect_matrices(reader, value, firm=True)
+    if isinstance(value, Apply | Call) and reader.is_scalar(value) and not has_matrices(reader, value):
+        reader.obstacles.append(f"{reader.quoted(value.span)} is transposed, but no definition gives it a shape")
+    return Transpose(value, span=span)
+
+
+def _primed(reader: Reader, value: Expr, span: Span) -> Expr:
+    """A prime on a bracket of scalars is a derivative."""
+    names = [symbol for symbol in free_symbols(reader.unfold(value)) if symbol.kind not in DISCRETE]
+    could_be_matrix = any(reader.is_guessed(s) and combine.is_capital(s.name) for s in names) or _is_linear(
+        reader, value
+    )
+    if isinstance(value, Symbol) or has_matrices(reader, value) or could_be_matrix:
+        return _transposed(reader, value, span)
+    variables = [symbol for symbol in names if len(names) == 1 or symbol.name == "x"]
+    if not variables or variables[0].kind is Kind.COMPLEX:
+        raise Unsupported(rf"the variable of the prime in {reader.quoted(span)} is not clear: write \frac{{d}}{{dx}}")
+    return Derivative(value, replace(variables[0], span=None), span=span)
+
+
+def _is_linear(reader: Reader, value: Expr) -> bool:
+    """Whether it only adds and subtracts undeclared names, as `(x - m)'` does."""
+    parts = [node for node in subtrees(value) if isinstance(node, Symbol | Number) and node not in (ONE, MINUS_ONE)]
+    return isinstance(value, Add) and all(map(reader.is_guessed, parts))

@@ -1,0 +1,239 @@
+"""What a name means. A declared name wins over every other reading, and an undeclared one gets a default."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from eqcheck.symbolic.declarations.scope import Family, family_of, parts_of, stem_of
+from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.latex.names import SLOT, Spelling, plain_text, run_together, spelling
+from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, base_of, span_of, text_of
+from eqcheck.symbolic.latex.tokens import Token
+from eqcheck.symbolic.meaning import constants, declared, defaults, indices, scripts, terms
+from eqcheck.symbolic.meaning.reader import Cursor, Reader
+from eqcheck.symbolic.problem import Variable
+from eqcheck.symbolic.tree.nodes import HALF, ONE, SCALAR, Call, Expr, Kind, Range, Symbol
+from eqcheck.symbolic.tree.walk import map_children, substitute
+
+LONGEST_NAME = 16
+
+
+def runs(cursor: Cursor) -> Iterator[tuple[int, Item]]:
+    """The unspaced letters ahead as one word, longest first, with how many items each takes."""
+    ahead = cursor.items[cursor.position : cursor.position + LONGEST_NAME]
+    words = []
+    for count in range(2, len(ahead) + 1):
+        if (word := run_together(ahead[: count - 1], ahead[count - 1])) is None:
+            break
+        words.append((count, word))
+    yield from reversed(words)
+
+
+def name_at(reader: Reader, cursor: Cursor) -> Expr | None:
+    for count, word in runs(cursor):
+        if (spelled := spelling(word)) and (value := known(reader, spelled, word.span)) is not None:
+            cursor.take(count)
+            return value
+    item = cursor.items[cursor.position]
+    if (spelled := spelling(item)) is None:
+        return None
+    cursor.take()
+    if not isinstance(base_of(cursor.peek() or item), Fenced) or cursor.peek() is None:
+        reader.note_bare(spelled.name)
+    if (value := known(reader, spelled, item.span)) is not None:
+        return value
+    if (letters := _declared_letters(reader, item)) is not None:
+        return terms.expression(reader, letters)
+    return constants.constant(reader, spelled, item) or _undeclared(reader, spelled, item.span)
+
+
+def _declared_letters(reader: Reader, item: Item) -> Items | None:
+    r"""`\mathrm{AB}` is a product if A and B are declared."""
+    word = base_of(item)
+    if not isinstance(word, Token) or word.kind != "word" or not all(map(reader.is_declared, word.text)):
+        return None
+    *first, last = (word._replace(text=letter, kind="letter", spaced=True) for letter in word.text)
+    return (*first, replace(item, base=last) if isinstance(item, Scripted) else last)
+
+
+def _variants(spelled: Spelling) -> list[Spelling]:
+    """The readings of the superscripts, from the one that takes most of them into the name."""
+    found = [spelled]
+    while found[0].superscripts:
+        found.insert(0, found[0].with_first_superscript())
+    return found
+
+
+def is_known(reader: Reader, spelled: Spelling) -> bool:
+    """Whether a declaration speaks of it, or of the family, vector or matrix that it belongs to."""
+    if any(reader.is_declared(each.name) or each.name in reader.scope.indices for each in _variants(spelled)):
+        return True
+    return (
+        bool(spelled.subscript)
+        and (
+            reader.is_declared(stem_of(spelled)) or any(each.stem == stem_of(spelled) for each in reader.scope.families)
+        )
+        and known(reader, spelled, Span(0, 0)) is not None
+    )
+
+
+def known(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
+    for variant in _variants(spelled):
+        value = _exact(reader, variant) or _member(reader, variant)
+        if value is not None and not _is_primed_scalar(reader, value, variant):
+            return _raised(reader, value, variant, span)
+    if (value := _entry(reader, spelled, span)) is not None:
+        return value
+    if spelled.label is not None and len(spelled.label.items) > 1:
+        return known(reader, spelled.without_label(), span)
+    return None
+
+
+def _is_primed_scalar(reader: Reader, value: Expr, spelled: Spelling) -> bool:
+    """A prime does nothing to a scalar, so `t'` is a name of its own."""
+    is_primed = bool(spelled.superscripts) and text_of(spelled.superscripts[0][0]) == "'"
+    return is_primed and reader.is_scalar(value) and not reader.is_guessed(value)
+
+
+def _raised(reader: Reader, value: Expr, spelled: Spelling, span: Span) -> Expr:
+    own = span
+    if spelled.superscripts:
+        mark = reader.source.rfind("^", span.start, span_of(spelled.superscripts[0]).start)
+        is_last = not spelled.subscript or span_of(spelled.subscript).end <= span_of(spelled.superscripts[0]).start
+        is_prime = text_of(spelled.superscripts[0][0]) == "'" and not spelled.marks and mark < 0
+        end = span_of(spelled.superscripts[0]).start if is_prime else mark
+        own = span._replace(end=end) if is_last and end > span.start and not spelled.marks else span
+    return scripts.raised(reader, replace(value, span=own), spelled.superscripts, span)
+
+
+def _exact(reader: Reader, spelled: Spelling) -> Expr | None:
+    name = spelled.name
+    if name in reader.bound:
+        return reader.bound[name].symbol
+    if f"{name}^2" in reader.bound:
+        return reader.bound[f"{name}^2"].symbol ** HALF
+    if reader.is_declared(name):
+        variable = declared.variable_of(reader, name)
+        is_summed = any(indices.is_bound(reader, part) for part in parts_of(spelled))
+        if is_summed and name not in reader.definitions and reader.scope.named.keys().isdisjoint(_letters(spelled)):
+            reader.obstacles.append(f'{name} is summed over but is no family: add "for ... in ..." to its declaration')
+        return variable.symbol
+    return indices.free_index(reader, name).symbol if indices.is_free_index(reader, name) else None
+
+
+def _letters(spelled: Spelling) -> list[str]:
+    return [plain_text(part) for part in parts_of(spelled)]
+
+
+def _member(reader: Reader, spelled: Spelling) -> Expr | None:
+    stem = stem_of(spelled)
+    candidates = [
+        each for each in (*reader.scope.families, *reader.guesses.families) if each.stem in (stem, f"{stem}^2")
+    ]
+    for family in sorted(candidates, key=lambda each: (each.stem != stem, each.parts.count(SLOT))):
+        parts = parts_of(spelled)
+        if len(family.parts) == 1 and len(parts) > 1 and plain_text(spelled.subscript).isdigit():
+            parts = [spelled.subscript]
+        if (slots := _slots(family, parts)) is None:
+            continue
+        name = family.name if family.stem == stem else family.name.removesuffix("^2")
+        if family in reader.guesses.families:
+            if family.stem == stem and all(indices.could_index(reader, slot, None) for slot in slots):
+                return defaults.member(reader, family, slots)
+        elif (value := _at_indices(reader, declared.variable_of(reader, name), slots)) is not None:
+            return value
+    return None
+
+
+def _slots(family: Family, parts: Sequence[Items]) -> list[Items] | None:
+    if len(parts) != len(family.parts) or not all(parts):
+        return None
+    pairs = list(zip(family.parts, parts, strict=True))
+    if any(own not in (SLOT, plain_text(part)) for own, part in pairs):
+        return None
+    return [part for own, part in pairs if own == SLOT]
+
+
+def _at_indices(reader: Reader, variable: Variable, slots: Sequence[Items]) -> Symbol | None:
+    if not all(indices.could_index(reader, slot, own.within) for slot, own in zip(slots, variable.family, strict=True)):
+        return None
+    values: dict[str, Expr] = {}
+    for slot, own in zip(slots, variable.family, strict=True):
+        values[own.symbol.name] = indices.index(reader, slot, own.within and substitute(own.within, values))
+    return map_children(variable.symbol, lambda part: substitute(part, values))
+
+
+def _entry(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
+    r"""An entry of a vector or matrix, or of its bold namesake: `x_i` of `\mathbf{x}`."""
+    parts = spelled.parts
+    for kept in range(len(parts)):
+        whole = replace(spelled, subscript=tuple(item for part in parts[:kept] for item in part), superscripts=())
+        for candidate in (whole, *_bold_namesakes(whole, len(parts) - kept)):
+            is_guessed = reader.guess(candidate.name).form != "scalar" and not reader.is_declared(candidate.name)
+            value = defaults.symbol(reader, candidate.name) if is_guessed else None
+            value = value or (None if kept and not reader.is_declared(candidate.name) else _exact(reader, candidate))
+            value = value or (_member(reader, candidate) if kept else None)
+            if value is None or getattr(value, "kind", None) is Kind.PATTERNS:
+                continue
+            sizes = [size for size in reader.shape(value) if size != ONE]
+            picked = parts[kept:]
+            fits = len(picked) == len(sizes) or (
+                len(sizes) == 1 and not kept and plain_text(spelled.subscript).isdigit()
+            )
+            if not fits or not indices.could_index(reader, picked[0], Range(ONE, sizes[0])):
+                continue
+            if len(picked) == len(sizes) and not indices.could_index(reader, picked[-1], Range(ONE, sizes[-1])):
+                continue
+            is_bold = candidate is whole and whole.base.startswith((r"\mathbf", r"\boldsymbol"))
+            if is_bold and reader.choose(
+                f"entry {whole.name}", "a subscript picking an entry", "a subscript naming a vector"
+            ):
+                return None
+            if candidate is not whole:
+                reader.notes.append(f"{spelled.name} is an entry of {candidate.name}")
+            return scripts.entry_raised(reader, replace(value, span=span), picked, spelled.superscripts, span)
+    return None
+
+
+def _bold_namesakes(spelled: Spelling, count: int) -> list[Spelling]:
+    base = spelled.base
+    if "{" in base or spelled.subscript:
+        return []
+    letters = dict.fromkeys([base, base.upper()] if count == 2 and len(base) == 1 else [base])
+    command = r"\mathbf" if len(base) == 1 else r"\boldsymbol"
+    return [replace(spelled, base=f"{command}{{{each}}}") for each in letters]
+
+
+def _undeclared(reader: Reader, spelled: Spelling, span: Span) -> Expr:
+    if spelled.label is not None and len(spelled.label.items) > 1:
+        spelled = spelled.without_label()
+    elif spelled.label is not None and (base := known(reader, replace(spelled, label=None, superscripts=()), span)):
+        can_be_power = reader.is_scalar(base) and spelled.label.opening == "("
+        if can_be_power and reader.choose(
+            f"label {spelled.name}", f"{spelled.name} as a name", f"{spelled.name} as a power"
+        ):
+            return known(reader, spelled.without_label(), span) or base
+    plain = replace(spelled, superscripts=())
+    if spelled.superscripts and text_of(spelled.superscripts[0][0]) == "'":
+        primed = spelled.with_first_superscript()
+        is_scalar = (base := known(reader, plain, span)) is not None and not reader.is_guessed(base)
+        if is_scalar or reader.choose("primes", "primes as transposes", "primes as parts of names"):
+            reader.doubts.append(f"{primed.name} is neither declared nor defined")
+            spelled = primed
+    if (
+        spelled.base.startswith(r"\bar{")
+        and (inner := spelled.base[5:-1]) in reader.scope.named
+        and not spelled.subscript
+    ):
+        value = declared.symbol_of(reader, inner)
+        if value.kind is Kind.COMPLEX and value.shape == SCALAR:
+            return scripts.raised(reader, Call("conjugate", (value,), span=span), spelled.superscripts, span)
+    parts = parts_of(spelled)
+    if any(indices.is_bound(reader, part) for part in parts):
+        slots = [indices.is_bound(reader, part) or plain_text(part) in ("i", "j", "k") for part in parts]
+        family = family_of(spelled, slots)
+        value = defaults.member(reader, family, [part for part, slot in zip(parts, slots, strict=True) if slot])
+    else:
+        value = defaults.symbol(reader, spelled.name)
+    return _raised(reader, value, spelled, span)

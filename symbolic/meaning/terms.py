@@ -1,0 +1,170 @@
+"""Sums of terms, and terms of factors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from eqcheck.symbolic.errors import IllFormed, Span, Unsupported
+from eqcheck.symbolic.latex.names import plain_text, spelling
+from eqcheck.symbolic.latex.surface import Command, Item, Items, base_of, span_of, text_of
+from eqcheck.symbolic.latex.tokens import Token
+from eqcheck.symbolic.meaning import combine, dots, factors
+from eqcheck.symbolic.meaning.reader import Cursor, Misguessed, Reader
+from eqcheck.symbolic.tree.nodes import ONE, Call, Expr, Kind, Mul, Number, Selection, Symbol, Transpose
+
+SIGNS = ("+", "-", r"\pm", r"\mp")
+TIMES = (r"\cdot", r"\times", "*")
+_TENSOR = {r"\otimes": "kron", r"\odot": "hadamard", r"\circ": "hadamard"}
+_PATTERN_OPERATORS = ("/", r"\rightarrow", r"\backslash", r"\leftarrow")
+ENDS_A_RUN = (*SIGNS, *TIMES, *_TENSOR, "/", r"\dots")
+
+
+def expression(reader: Reader, items: Items, place: Span | None = None) -> Expr:
+    """`place` is what to point at if there are no items."""
+    if not items:
+        raise reader.unreadable("an expression is missing here", place)
+    cursor = Cursor(items)
+    terms: list[Expr | None] = []
+    while cursor.peek() is not None:
+        if text_of(cursor.peek(int(cursor.at("+")))) == r"\dots" and text_of(cursor.peek(1 + cursor.at("+"))) in (
+            "",
+            "+",
+            "-",
+        ):
+            cursor.take(1 + cursor.at("+"))
+            terms.append(None)
+        else:
+            terms.append(signed_term(reader, cursor))
+    return combine.add(reader, dots.filled_in(reader, "sum", terms, span_of(items)), span_of(items))
+
+
+def signed_term(reader: Reader, cursor: Cursor) -> Expr:
+    start, negative = cursor.position, False
+    while cursor.at(*SIGNS):
+        sign = cursor.take()
+        if text_of(sign) in (r"\pm", r"\mp"):
+            raise Unsupported(f"{reader.quoted(sign.span)} makes two claims: write each on its own")
+        negative ^= text_of(sign) == "-"
+    value = term(reader, cursor)
+    return combine.negate(value, cursor.since(start)) if negative else value
+
+
+def term(reader: Reader, cursor: Cursor) -> Expr:
+    """Products bind tighter than Kronecker and Hadamard products."""
+    start = cursor.position
+    value = product(reader, cursor)
+    while cursor.at(*_TENSOR):
+        name = _TENSOR[text_of(cursor.take())]
+        pair = [value, product(reader, cursor)]
+        for side in pair:
+            combine.expect_matrices(reader, side, firm=True)
+        if name == "hadamard":
+            pair = combine.alike(reader, pair, "these cannot be multiplied entry by entry", cursor.since(start))
+        value = Call(name, tuple(pair), span=cursor.since(start))
+    return value
+
+
+def product(reader: Reader, cursor: Cursor) -> Expr:
+    start = cursor.position
+    return multiplied(reader, *factor_list(reader, cursor), cursor.since(start))
+
+
+def factor_list(reader: Reader, cursor: Cursor) -> tuple[list[Expr], dict[int, str]]:
+    """The factors up to the end of the term, and the explicit signs of multiplication by the factor that follows."""
+    found: list[Expr | None] = []
+    signs: dict[int, str] = {}
+    start = last_start = cursor.position
+    while not found or (cursor.peek() is not None and not cursor.at(*SIGNS, *_TENSOR)):
+        if found and cursor.at(*TIMES):
+            signs[len(found)] = text_of(cursor.take())
+        if cursor.at(r"\dots"):
+            cursor.take()
+            found.append(None)
+        elif found and found[-1] is not None and cursor.at("/") and len(found) not in signs:
+            found[-1] = _quotient(reader, cursor, found[-1], last_start)
+        else:
+            last_start = cursor.position
+            found.append(_operand(reader, cursor))
+    return dots.filled_in(reader, "product", found, cursor.since(start)), signs
+
+
+def multiplied(reader: Reader, found: Sequence[Expr], signs: dict[int, str], span: Span) -> Expr:
+    try:
+        return combine.multiply(reader, found, span)
+    except (IllFormed, Misguessed):
+        for place in (place for place in signs if place < len(found)):
+            left, right = (combine.multiply(reader, side, span) for side in (found[:place], found[place:]))
+            if reader.shape(left)[1] == ONE and combine.same_shape(reader, reader.shape(left), reader.shape(right)):
+                if signs[place] != r"\cdot":
+                    raise Unsupported(f"{signs[place]} between two vectors is not understood") from None
+                return Mul((Transpose(left, span=left.span), right), span=span)
+        raise
+
+
+def _operand(reader: Reader, cursor: Cursor) -> Expr:
+    start = cursor.position
+    if start and cursor.at("-", "+"):
+        negative = text_of(cursor.take()) == "-"
+        value = factors.factor(reader, cursor)
+        return combine.negate(value, cursor.since(start)) if negative else value
+    value = factors.factor(reader, cursor)
+    if isinstance(value, Symbol) and value.kind is Kind.PATTERN and cursor.at(*_PATTERN_OPERATORS):
+        operator = text_of(cursor.take())
+        return _by_pattern(reader, value, operator, product(reader, cursor), cursor.since(start))
+    return value
+
+
+def _by_pattern(reader: Reader, pattern: Symbol, operator: str, operand: Expr, span: Span) -> Expr:
+    """`/` reduces and `\\` expands a vector, or a matrix's columns; the arrows act on rows."""
+    select = Selection(pattern, span=pattern.span)
+    on_rows = operator.endswith("arrow") or reader.shape(operand)[1] == ONE
+    reduces = operator in ("/", r"\rightarrow")
+    if not reader.sizes.unify(reader.shape(select)[reduces], reader.shape(operand)[not on_rows]):
+        reader.mismatch(f"this pattern cannot {'reduce' if reduces else 'expand'} that", span, pattern, operand)
+    matrix = select if reduces == on_rows else Transpose(select, span=pattern.span)
+    return Mul((matrix, operand) if on_rows else (operand, matrix), span=span)
+
+
+def _quotient(reader: Reader, cursor: Cursor, numerator: Expr, start: int) -> Expr:
+    """How far a slash reaches, as in `a/2b`, is a matter of reading."""
+    cursor.take()
+    first = cursor.position
+    below = [_operand(reader, cursor)]
+    run = juxtaposed(cursor)
+    simple = next((place for place, item in enumerate(run) if not is_simple(item)), len(run))
+    if (
+        run
+        and is_simple(run[simple - 1])
+        and 0 < simple < len(run)
+        and factors.takes_argument(reader, run[simple - 1 :])
+    ):
+        simple -= 1
+    if run:
+        numbers = isinstance(numerator, Number) and isinstance(below[0], Number)
+        glued = not getattr(base_of(run[0]), "spaced", False)
+        counts = list(dict.fromkeys((simple, 0, len(run)) if glued or not numbers else (0, simple, len(run))))
+        written = [reader.quoted(span_of(cursor.items[first : cursor.position + count])) for count in counts]
+        key = "slash " + plain_text(cursor.items[first : cursor.position + len(run)])
+        options = (f"the slash dividing by {text}" for text in written)
+        end = cursor.position + counts[reader.choose(key, *options, close=bool(simple) and (numbers or not glued))]
+        while cursor.position < end:
+            below.append(factors.factor(reader, cursor))
+    denominator = combine.multiply(reader, below, cursor.since(first))
+    return replace(combine.divide(reader, numerator, denominator, cursor.since(start)), span=cursor.since(start))
+
+
+def juxtaposed(cursor: Cursor) -> Items:
+    """The items ahead, up to the next explicit operator."""
+    end = cursor.position
+    while end < len(cursor.items) and text_of(cursor.items[end]) not in ENDS_A_RUN:
+        end += 1
+    return cursor.items[cursor.position : end]
+
+
+def is_simple(item: Item) -> bool:
+    """A digit, a letter or a root, with its scripts."""
+    base = base_of(item)
+    if isinstance(base, Token):
+        return base.kind in ("digit", "letter") or base.text in (".", "!")
+    return spelling(item) is not None or (isinstance(base, Command) and base.name == r"\sqrt")

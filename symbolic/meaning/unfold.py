@@ -1,0 +1,159 @@
+"""Put definitions in place of their names, so that no engine needs to know about them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import (
+    HALF,
+    TWO,
+    Apply,
+    At,
+    Call,
+    Derivative,
+    Entry,
+    Expr,
+    Fold,
+    Integral,
+    Kind,
+    Limit,
+    Number,
+    Optimum,
+    Pow,
+    Symbol,
+    Transpose,
+    call,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import (
+    bound_by,
+    depends_on,
+    free_names,
+    free_symbols,
+    fresh,
+    map_children,
+    rewrite,
+    substitute,
+)
+
+
+@dataclass(frozen=True)
+class Definition:
+    body: Expr
+    parameters: tuple[Expr, ...] = ()
+    """A family's indices, or a function's arguments."""
+
+
+def unfold(expr: Expr, definitions: Mapping[str, Definition], replaced: Mapping[Expr, Expr]) -> Expr:
+    """`replaced` says what to put for some subtrees instead of unfolding them."""
+    return _Unfolder(definitions, replaced).visit(expr)
+
+
+def unfold_calls(expr: Expr) -> Expr:
+    """Without the table's functions that are defined by others."""
+    return unfold(expr, {}, {})
+
+
+class _Unfolder:
+    def __init__(self, definitions: Mapping[str, Definition], replaced: Mapping[Expr, Expr]) -> None:
+        self.definitions, self.replaced = definitions, replaced
+        self.done: dict[Expr, Expr] = dict(replaced)
+
+    def visit(self, expr: Expr) -> Expr:
+        if isinstance(expr, Number):
+            return expr
+        if expr not in self.done:
+            self.done[expr] = self._unfolded(expr)
+        return self.done[expr]
+
+    def _with(self, replaced: Mapping[Expr, Expr]) -> _Unfolder:
+        return _Unfolder(self.definitions, {**self.replaced, **replaced}) if replaced else self
+
+    def _unfolded(self, expr: Expr) -> Expr:
+        match expr:
+            case Symbol(name, indices=indices) if name in self.definitions:
+                return self._instance(self.definitions[name], indices)
+            case Apply(name, args, order=order) if name in self.definitions:
+                return self._instance(self.definitions[name], args, order)
+            case Pow(base, exponent) if (square := self._square_of(base)) is not None and isinstance(exponent, Number):
+                return build.power(square, exponent.value / 2)
+            case Call(name, args) if (definition := FUNCTIONS[name].definition) is not None:
+                return self.visit(definition(*args))
+            case Call("trace" | "det" | "vec" | "diag" | "diagonal", (arg,)) | Transpose(arg) if is_scalar(arg):
+                return self.visit(arg)
+            case Derivative(body, variable):
+                return self._derivative(body, variable)
+            case Fold() | Integral() | Limit() | At() | Optimum():
+                return self._binder(expr)
+            case _:
+                return map_children(expr, self.visit)
+
+    def _square_of(self, base: Expr) -> Expr | None:
+        """The square of a norm, or of a name whose square was declared."""
+        if isinstance(base, Call) and base.name == "norm":
+            return self.visit(call("trace", build.transpose(base.args[0]) * base.args[0]))
+        if isinstance(base, Symbol) and base.name in self.definitions and base not in self.replaced:
+            root = self.definitions[base.name].body
+            if isinstance(root, Pow) and isinstance(root.base, Symbol) and root.base.name == f"{base.name}^2":
+                return self.visit(replace(root.base, indices=base.indices))
+        return None
+
+    def _instance(self, definition: Definition, args: tuple[Expr, ...], order: int = 0) -> Expr:
+        if args == definition.parameters and not order:
+            return self.visit(definition.body)
+        own = {parameter: self._stand_in(parameter, definition.body) for parameter in definition.parameters}
+        body = self._with(_replacing({old: new for old, new in own.items() if old != new})).visit(definition.body)
+        for _ in range(order):
+            body = Derivative(body, own[definition.parameters[0]])
+        values = {symbol.name: self.visit(arg) for symbol, arg in zip(own.values(), args, strict=True)}
+        return substitute(body, values)
+
+    def _stand_in(self, variable: Expr, body: Expr) -> Symbol:
+        """A free symbol for something that is varied although it is defined, or is no plain name."""
+        if isinstance(variable, Symbol) and variable.name not in self.definitions and not variable.indices:
+            return variable
+        taken = free_names(self.visit(body)) | free_names(self.visit(variable)) | self.definitions.keys()
+        kind = variable.kind if isinstance(variable, Symbol) else Kind.REAL
+        return fresh(Symbol("t", kind, shape(variable)), taken)
+
+    def _derivative(self, body: Expr, variable: Expr) -> Expr:
+        value = self.visit(variable)
+        match value:
+            case Symbol() | Entry(Symbol()):
+                return Derivative(self.visit(body), value)
+            case Pow(Symbol() as root, Number() as power) if is_scalar(root) and power in (HALF, TWO):
+                return Derivative(self.visit(body), root) / (power * build.power(root, power.value - 1))
+        own = self._stand_in(variable, body)
+        varied = self._with({variable: own}).visit(body)
+        others = [symbol for symbol in free_symbols(value) if symbol.kind is not Kind.DIMENSION]
+        if not depends_on(varied, own) and is_scalar(value) and len(others) == 1 and is_scalar(others[0]):
+            return Derivative(varied, others[0]) / Derivative(value, others[0])
+        if not depends_on(varied, own) and depends_on(varied, *others):
+            raise Unsupported("it is not clear what stays fixed in a derivative by a name that is itself defined")
+        return At(Derivative(varied, own), own, value)
+
+    def _binder(self, expr: Fold | Integral | Limit | At | Optimum) -> Expr:
+        """A bound name means the bound variable inside the definitions too, even if it has a definition itself."""
+        variables = bound_by(expr)
+        names = {variable.name: variable for variable in variables if not variable.indices}
+        inner = self
+        if any(variable.name in self.definitions for variable in variables):
+            kept = {name: each for name, each in self.definitions.items() if all(name != v.name for v in variables)}
+            inner = _Unfolder(kept, self.replaced)
+        body = inner.visit(expr.body)
+        if any(symbol.name in names and symbol != names[symbol.name] for symbol in free_symbols(body)):
+            body = rewrite(body, lambda node: names.get(node.name, node) if isinstance(node, Symbol) else node)
+        outside = map_children(
+            expr, lambda part: part if part is expr.body or any(part is v for v in variables) else self.visit(part)
+        )
+        return replace(outside, body=body)
+
+
+def _replacing(own: Mapping[Expr, Symbol]) -> dict[Expr, Expr]:
+    r"""With `\sigma^2` as an argument, `\sigma` is its root."""
+    roots = {old.base: new**HALF for old, new in own.items() if isinstance(old, Pow) and old.exponent == TWO}
+    return {**roots, **own}
