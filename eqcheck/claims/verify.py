@@ -44,7 +44,7 @@ def judge_text(text: str, scope: Scope, over: Lines, deadline: Deadline, repair:
         steps.append(_described(_verdict(step, trials, share), step, reading))
     worst = max(range(len(steps)), key=lambda place: steps[place].status.severity)
     if repair and steps[worst].status.fails:
-        steps[worst] = _repaired(steps[worst], text, scope, over, worst, deadline)
+        steps[worst] = _repaired(steps[worst], text, scope, over, reading, worst, deadline)
     if len(steps) == 1:
         return replace(steps[0], steps=tuple(steps))
     return replace(
@@ -131,11 +131,13 @@ def _described(verdict: Verdict, step: Step, reading: Reading) -> Verdict:
     return with_conventions(verdict, reading.conventions)
 
 
-def _repaired(verdict: Verdict, text: str, scope: Scope, over: Lines, step: int, deadline: Deadline) -> Verdict:
+def _repaired(
+    verdict: Verdict, text: str, scope: Scope, over: Lines, reading: Reading, step: int, deadline: Deadline
+) -> Verdict:
     try:
         from eqcheck.repairs import repair
     except ImportError:
         return verdict
 
-    found = repair(text, scope, over, step if verdict.status is Status.REFUTED else None, deadline)
+    found = repair(text, scope, over, reading, step, verdict.witness, deadline)
     return replace(verdict, fixes=tuple(found.fixes), reason="; ".join((verdict.reason, *found.diagnosis)))

@@ -187,7 +187,7 @@ def claim_of(reader: Reader, link: Link) -> Claim:
     if isinstance(link.sides, Error):
         raise link.sides
     over = [_varied(reader, value) for value in link.over] if link.operator == "propto" else []
-    left, right = _differentiated([reader.unfold(side) for side in link.sides])
+    left, right = differentiated([reader.unfold(side) for side in link.sides])
     assumptions = assumptions_of(reader)
     if link.operator == "propto" and not over:
         over = [symbol for symbol in free_symbols(left + right) if symbol.kind not in DISCRETE]
@@ -207,7 +207,7 @@ def _varied(reader: Reader, value: Expr) -> Symbol:
     return reader.variables[value.name].symbol
 
 
-def _differentiated(sides: list[Expr]) -> list[Expr]:
+def differentiated(sides: list[Expr]) -> list[Expr]:
     """A claim about antiderivatives holds if their derivatives agree."""
     marked = [node for node in subtrees(*sides) if isinstance(node, Integral) and integrals.is_antiderivative(node)]
     if not marked:

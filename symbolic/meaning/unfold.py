@@ -50,7 +50,7 @@ class Definition:
 
 def unfold(expr: Expr, definitions: Mapping[str, Definition], replaced: Mapping[Expr, Expr]) -> Expr:
     """`replaced` says what to put for some subtrees instead of unfolding them."""
-    return _Unfolder(definitions, replaced).visit(expr)
+    return Unfolder(definitions, replaced).visit(expr)
 
 
 def unfold_calls(expr: Expr) -> Expr:
@@ -58,7 +58,7 @@ def unfold_calls(expr: Expr) -> Expr:
     return unfold(expr, {}, {})
 
 
-class _Unfolder:
+class Unfolder:
     def __init__(self, definitions: Mapping[str, Definition], replaced: Mapping[Expr, Expr]) -> None:
         self.definitions, self.replaced = definitions, replaced
         self.done: dict[Expr, Expr] = dict(replaced)
@@ -70,8 +70,8 @@ class _Unfolder:
             self.done[expr] = self._unfolded(expr)
         return self.done[expr]
 
-    def _with(self, replaced: Mapping[Expr, Expr]) -> _Unfolder:
-        return _Unfolder(self.definitions, {**self.replaced, **replaced}) if replaced else self
+    def _with(self, replaced: Mapping[Expr, Expr]) -> Unfolder:
+        return Unfolder(self.definitions, {**self.replaced, **replaced}) if replaced else self
 
     def _unfolded(self, expr: Expr) -> Expr:
         match expr:
@@ -143,7 +143,7 @@ class _Unfolder:
         inner = self
         if any(variable.name in self.definitions for variable in variables):
             kept = {name: each for name, each in self.definitions.items() if all(name != v.name for v in variables)}
-            inner = _Unfolder(kept, self.replaced)
+            inner = Unfolder(kept, self.replaced)
         body = inner.visit(expr.body)
         if any(symbol.name in names and symbol != names[symbol.name] for symbol in free_symbols(body)):
             body = rewrite(body, lambda node: names.get(node.name, node) if isinstance(node, Symbol) else node)
