@@ -30,9 +30,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Python flushes the stream again at exit, which must not fail a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
-    except (Error, OSError) as error:
+    except Exception as error:
         from eqcheck.cli.terminal import print_error
 
-        print_error(error)
+        # Left to Python, a fault of eqcheck's own would exit with 1, which says that an equation is wrong.
+        is_own_fault = not isinstance(error, Error | OSError)
+        if is_own_fault and sys.flags.dev_mode:
+            raise
+        print_error(Error(f"a fault in eqcheck, {error!r}; PYTHONDEVMODE=1 shows where") if is_own_fault else error)
         return WRONG_CALL
     return status

@@ -110,7 +110,7 @@ class Report:
         """What fails the run: a fault that was not expected, or an expected one where every step holds."""
         doubtful = (Status.UNDECIDED, Status.UNREADABLE) if strict else ()
         still_wrong = {
-            (check.display, check.label)
+            check.display
             for check in self.checks
             if check.expected and check.display and check.status.severity > Status.TESTED.severity
         }
@@ -119,7 +119,7 @@ class Report:
             if check.expected is None:
                 return check.status.fails or check.status in doubtful
             if check.status.holds:
-                return (check.display, check.label) not in still_wrong
+                return check.display not in still_wrong
             return check.status in doubtful
 
         return tuple(filter(fails, self.checks))

@@ -80,11 +80,8 @@ class Manuscript(pytest.File):
         seen: Counter[str] = Counter()
         for display, jobs in jobs_by_display(self.document, planned):
             place = display.place
-            name = (
-                f"line-{place.line}"
-                if place.source is self.document.source
-                else f"{Path(place.file).name}-{place.line}"
-            )
+            included = "" if place.source is self.document.source else f"{Path(place.file).stem}-"
+            name = f"{included}line-{place.line}"
             name += f"[{display.labels[0].names[0]}]" if display.labels else ""
             seen[name] += 1
             name += f"-{seen[name]}" if seen[name] > 1 else ""

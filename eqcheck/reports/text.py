@@ -64,7 +64,10 @@ def notice_line(kind: str, notice: Notice) -> Line:
 
 
 def headline(check: Check, fails: bool = False, with_place: bool = True) -> Line:
-    place: Line = [(one_line(f"{check.place}:") + " ", "bold")] if with_place and check.place else []
+    where = check.place
+    if check.status is Status.UNREADABLE and check.marks:
+        where = check.claim.place(check.marks[0].span) or where
+    place: Line = [(one_line(f"{where}:") + " ", "bold")] if with_place and where else []
     words = " ".join(filter(None, (label_words(check), one_line(check.title) or message(check.verdict))))
     style = "bold red" if fails else _STYLES[check.status]
     return [*place, (status_words(check, fails), style), (f": {words}" if words else "", "")]

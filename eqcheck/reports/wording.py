@@ -10,6 +10,8 @@ from eqcheck.documents.report import Check, Report
 from eqcheck.verdict import Status, Verdict
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_OFFSET = re.compile(r" at character \d+(?:, (`[^`]*`))?")
+_LONGEST_WITNESS_LINE = 90
 
 
 class Fact(NamedTuple):
@@ -31,11 +33,14 @@ def message(verdict: Verdict) -> str:
     """Why the verdict is what it is."""
     if verdict.status is Status.PROVED:
         return one_line("; ".join(filter(None, (verdict.method, verdict.reason))))
-    diagnostic = verdict.diagnostic
-    if diagnostic is None or verdict.reason not in ("", str(diagnostic), diagnostic.message):
-        return one_line(verdict.reason or verdict.method)
-    # The report gives the line and column, so the offset into the claim is left out.
-    return one_line(re.sub(r" at character \d+(,?)", lambda found: ":" * len(found[1]), str(diagnostic), count=1))
+    reason = verdict.reason or str(verdict.diagnostic or verdict.method)
+    # The report shows the witness and the place by themselves.
+    if verdict.witness is not None and verdict.status is Status.REFUTED:
+        reason = re.sub(f"(?:it fails )?{re.escape(str(verdict.witness))}", "it fails at the witness", reason)
+    if found := _OFFSET.search(reason):
+        is_news = found[1] and found[1].strip("`") not in reason[: found.start()]
+        reason = reason[: found.start()] + (f": {found[1]}" if is_news else "") + reason[found.end() :]
+    return one_line(reason)
 
 
 def status_words(check: Check, fails: bool) -> str:
@@ -54,8 +59,12 @@ def facts(verdict: Verdict, explain: bool = False) -> Iterator[Fact]:
         yield Fact("read as", verdict.reading, is_latex=True)
     yield from (Fact("assuming", default) for default in verdict.defaults)
     yield from (Fact("provided", condition) for condition in verdict.conditions)
-    if verdict.witness is not None:
-        yield Fact("witness", str(verdict.witness))
+    if (witness := verdict.witness) is not None:
+        values = [f"{name} = {value}" for name, value in witness.values.items()]
+        is_short = sum(map(len, values)) <= _LONGEST_WITNESS_LINE
+        yield Fact("witness", (", " if is_short else "\n").join(values) or "any values")
+        yield Fact("left", witness.left)
+        yield Fact("right", witness.right)
     if explain:
         yield from (Fact("because", step) for step in verdict.explanation)
 

@@ -29,7 +29,8 @@ def decode(name: str, data: bytes, encoding: str) -> Source:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(f"{name}:{line}: the file is not {encoding} text; name its encoding with --encoding") from None
     if "\0" in content:
-        raise InputError(f"{name}:1: the file is not {encoding} text; if it is text, name its encoding with --encoding")
+        line = content.count("\n", 0, content.index("\0")) + 1
+        raise InputError(f"{name}:{line}: a NUL character: the file is binary or damaged, or needs another --encoding")
     return Source(name, content)
 
 

@@ -18,6 +18,8 @@ _MARKUP_MAGIC = re.compile(r"%%(?:latex|markdown)[ \t]*\n")
 
 
 def read_notebook(text: Text, builder: Builder) -> None:
+    if not text.string.strip():
+        return
     read_project_settings(builder)
     for kind, source in _cells(text, builder.project.open_files[-1].name):
         magic = _MARKUP_MAGIC.match(source.string)
