@@ -23,12 +23,12 @@ def python_names(names: Iterable[str], reserved: Collection[str] = ()) -> dict[s
     found: dict[str, str] = {}
     taken = set(reserved)
     for name in dict.fromkeys(names):
-        found[name] = _unused(_identifier(name), taken)
+        found[name] = unused_name(_identifier(name), taken)
         taken.add(found[name])
     return found
 
 
-def _unused(name: str, taken: Collection[str]) -> str:
+def unused_name(name: str, taken: Collection[str]) -> str:
     while name in taken or keyword.iskeyword(name):
         name += "_"
     return name
