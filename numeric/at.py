@@ -80,7 +80,7 @@ def _canonical(name: str) -> str:
         return _plain(name)
 
 
-def _number(raw: Any, name: str) -> Fraction:
+def exact_number(raw: Any, name: str) -> Fraction:
     if isinstance(raw, numbers.Rational):
         return Fraction(int(raw.numerator), int(raw.denominator))
     if isinstance(raw, numbers.Real | Decimal) and not math.isfinite(raw):
@@ -95,14 +95,14 @@ def _listed(raw: Any) -> list[Any] | None:
     return list(raw) if isinstance(raw, Sequence) and not isinstance(raw, str) else None
 
 
-def _rows(raw: Any, name: str, as_row: bool) -> Rows:
+def exact_rows(raw: Any, name: str, as_row: bool = False) -> Rows:
     items = _listed(raw)
     rows = [[raw]] if items is None else [[item] if (row := _listed(item)) is None else row for item in items]
     if not rows or not rows[0] or any(len(row) != len(rows[0]) for row in rows):
         raise InputError(f"the value of {name} must have entries, and rows of one length")
     if as_row and len(rows[0]) == 1:
         rows = [[row[0] for row in rows]]
-    return tuple(tuple(_number(entry, name) for entry in row) for row in rows)
+    return tuple(tuple(exact_number(entry, name) for entry in row) for row in rows)
 
 
 class _Reader:
@@ -137,14 +137,14 @@ class _Reader:
             if spelling in self.at and not (variable.family and spelling in map(_plain, self.givens.by_name)):
                 return self.at[spelling]
         if name.endswith("^2") and (root := self.at.get(_plain(name[:-2]))) is not None:
-            return _number(root, name[:-2]) ** 2
+            return exact_number(root, name[:-2]) ** 2
         return None
 
     def _datum(self, variable: Variable, raw: Any) -> Datum:
         symbol = variable.symbol
         name = base_name(symbol.name)
         if symbol.kind is Kind.PATTERNS:
-            rows = _rows(raw, name, as_row=False)
+            rows = exact_rows(raw, name)
             self._learn(symbol.shape[0], len(rows[0]), {})
             if any(bit not in (0, 1) for row in rows for bit in row):
                 raise InputError(f"the patterns in {name} must be lists of 0 and 1")
@@ -174,8 +174,8 @@ class _Reader:
 
     def _member(self, symbol: Symbol, name: str, raw: Any, indices: dict[str, int | Pattern]) -> Scalar | Rows:
         if symbol.shape == SCALAR and _listed(raw) is None:
-            return _number(raw.item() if hasattr(raw, "item") else raw, name)
-        rows = _rows(raw, name, as_row=symbol.shape[0] == SCALAR[0])
+            return exact_number(raw.item() if hasattr(raw, "item") else raw, name)
+        rows = exact_rows(raw, name, as_row=symbol.shape[0] == SCALAR[0])
         self._learn(symbol.shape[0], len(rows), indices)
         self._learn(symbol.shape[1], len(rows[0]), indices)
         return rows[0][0] if symbol.shape == SCALAR and len(rows) == 1 == len(rows[0]) else rows

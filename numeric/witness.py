@@ -14,9 +14,10 @@ from eqcheck.numeric.evaluation import NUMBERS, Value
 from eqcheck.numeric.evaluation.numbers import narrowed
 from eqcheck.numeric.point import Datum, Family, Key, Patterns, Point, StandIn, base_name
 from eqcheck.symbolic.problem import Claim, Givens
-from eqcheck.symbolic.tree.nodes import Expr
+from eqcheck.symbolic.tree.nodes import Expr, Kind
 
 _FEWEST_DIGITS = 6
+_MOST_DIGITS = 60
 _LONGEST_FRACTION_BITS = 64
 
 
@@ -40,8 +41,9 @@ class Witness:
 
 
 def describe(point: Point, givens: Givens) -> dict[str, str]:
-    """The values as text, in the order declared. Vectors and families are lists, and a matrix is a list of rows."""
+    """The values as text, sizes first. Vectors and families are lists, and a matrix is a list of rows."""
     names = [name for name in givens.by_name if name in point.values]
+    names.sort(key=lambda name: givens.by_name[name].symbol.kind is not Kind.DIMENSION)
     bases = [base_name(name) for name in names]
     described = {}
     for name, base in zip(names, bases, strict=True):
@@ -112,16 +114,15 @@ def _number(scalar: Value, digits: int) -> str:
     return str(ball.mid().str(min(digits, known), radius=False, more=True))
 
 
-def told_apart(left: Value, right: Value, most_digits: int) -> tuple[str, str]:
+def told_apart(left: Value, right: Value) -> tuple[str, str]:
     """Both as text, with as many digits as it takes to show their difference. Call it inside `ball_precision`."""
-
-    def texts(digits: int) -> tuple[str, str]:
-        first, second = (
-            _grid([[_number(x, digits) for x in row] for row in NUMBERS.entries(side)]) for side in (left, right)
-        )
-        return first, second
-
-    digits = _FEWEST_DIGITS
-    while (shown := texts(digits))[0] == shown[1] and digits < most_digits:
-        digits += max(4, digits // 4)
-    return shown if shown[0] != shown[1] else texts(_FEWEST_DIGITS)
+    pairs = [(acb(a), acb(b)) for a, b in zip(NUMBERS.flat(left), NUMBERS.flat(right), strict=True) if a - b != 0]
+    shared = [(abs(a) / abs(a - b)).upper().max(arb(1)).log_base(10) for a, b in pairs]
+    needed = min((float(digits) for digits in shared if digits.is_finite()), default=0)
+    digits = max(_FEWEST_DIGITS, int(needed) + 3 if needed <= _MOST_DIGITS else 0)
+    first, second = (
+        _grid([[_number(x, digits) for x in row] for row in NUMBERS.entries(side)]) for side in (left, right)
+    )
+    if needed > _MOST_DIGITS:
+        first += f" (a difference of {_number(next(a - b for a, b in pairs), _FEWEST_DIGITS)})"
+    return first, second

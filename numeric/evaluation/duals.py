@@ -150,6 +150,8 @@ class Duals(System):
             return value
         scope, terms = self.outer.bind(bindings_for(plain)), []
         if (kink := kink_of(name)) is not None:
+            if any(map(self.is_complex, args)):
+                raise Unsupported(f"the derivative of {name} of a complex number")
             self.base.avoid_zero(scope.value(kink))
         for partial, slope in zip(partials_of(name), slopes, strict=True):
             if slope is not None:
@@ -163,6 +165,9 @@ class Duals(System):
         if slope is not None:
             self.base.avoid_zero(plain)
         return self.base.sign(plain)
+
+    def is_complex(self, scalar: Value) -> bool:
+        return any(part is not None and self.base.is_complex(part) for part in self.parts(scalar))
 
     def avoid_zero(self, scalar: Value) -> None:
         self.base.avoid_zero(self.parts(scalar)[0])

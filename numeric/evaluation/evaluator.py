@@ -9,7 +9,7 @@ from typing import Any
 
 from eqcheck.numeric.evaluation.duals import Duals
 from eqcheck.numeric.evaluation.system import System, Undefined, Value
-from eqcheck.numeric.point import Datum, Family, Key, Pattern, Patterns, Point, StandIn, column
+from eqcheck.numeric.point import Datum, Family, Key, Pattern, Patterns, Point, StandIn, index_datum
 from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
@@ -21,6 +21,7 @@ from eqcheck.symbolic.tree.walk import free_names
 
 MOST_TERMS = 200_000
 """Of one sum or product, and members of one family."""
+MOST_NESTED_TERMS = 5_000_000
 MOST_ENTRIES = 250_000
 """Of one matrix."""
 
@@ -32,13 +33,15 @@ class Evaluator:
     up in the scope that this one was made from, and at last in the point.
     """
 
-    __slots__ = ("_known", "_outer", "bindings", "deadline", "point", "system")
+    __slots__ = ("_known", "_outer", "bindings", "deadline", "point", "repeats", "system")
 
     def __init__(self, system: System, point: Point, deadline: Deadline = NEVER) -> None:
         self.system = system
         self.point = point
         self.deadline = deadline
         self.bindings: dict[str, Any] = {}
+        self.repeats = 1
+        """The product of the lengths of the sums around this scope."""
         self._outer: Evaluator | None = None
         self._known: dict[Expr, Value] = {}
 
@@ -46,7 +49,7 @@ class Evaluator:
         """An inner scope. Another `system` must take this one's values as its constants."""
         inner = Evaluator.__new__(Evaluator)
         inner.system, inner.point, inner.deadline = system or self.system, self.point, self.deadline
-        inner.bindings, inner._outer, inner._known = bindings, self, {}
+        inner.bindings, inner._outer, inner._known, inner.repeats = bindings, self, {}, self.repeats
         return inner
 
     def value(self, node: Expr) -> Value:
@@ -91,7 +94,8 @@ class Evaluator:
         rows, columns = self.whole(of_shape[0]), self.whole(of_shape[1])
         if rows < 1 or columns < 1:
             raise Undefined("a matrix has no entries")
-        check_entries(rows * columns)
+        if rows * columns > MOST_ENTRIES:
+            raise Unsupported(f"a matrix has more than {MOST_ENTRIES:,} entries")
         return rows, columns
 
     def pattern(self, node: Expr) -> Pattern:
@@ -111,13 +115,20 @@ class Evaluator:
         lower, upper = self.whole(within.lower), self.whole(within.upper)
         if upper - lower >= MOST_TERMS:
             raise Unsupported(f"a sum, product or family has more than {MOST_TERMS:,} terms")
+        if (upper - lower) * self.repeats >= MOST_NESTED_TERMS:
+            raise Unsupported(f"nested sums or products have more than {MOST_NESTED_TERMS:,} terms")
         return range(lower, upper + 1)
 
-    def at_index(self, index: Symbol, member: int | Pattern) -> Evaluator:
-        self.deadline.check()
-        return self.bind(
-            {index.name: self.system.number(member) if isinstance(member, int) else self.lift(column(member))}
-        )
+    def over(self, index: Symbol, within: Range | Symbol) -> Iterator[tuple[int | Pattern, Evaluator]]:
+        """Each value of an index, with the scope in which it has it."""
+        members = self.members(within)
+        for member in members:
+            self.deadline.check()
+            inner = self.bind(
+                {index.name: self.system.number(member) if isinstance(member, int) else self.lift(index_datum(member))}
+            )
+            inner.repeats *= len(members)
+            yield member, inner
 
     def each(self, family: Sequence[Variable]) -> Iterator[tuple[Key, Evaluator]]:
         """Every value of a family's indices, with the scope in which they have it."""
@@ -127,8 +138,8 @@ class Evaluator:
         first = family[0]
         if first.within is None or is_endless(first.within):
             raise Unsupported(f"the index {first.symbol.name} has no finite range")
-        for member in self.members(first.within):
-            for rest, scope in self.at_index(first.symbol, member).each(family[1:]):
+        for member, inner in self.over(first.symbol, first.within):
+            for rest, scope in inner.each(family[1:]):
                 yield (member, *rest), scope
 
     def assign(self, symbol: Symbol, value: Value, system: System | None = None) -> Evaluator:
@@ -136,11 +147,6 @@ class Evaluator:
         if symbol.indices:
             value = {**self.lookup(symbol.name), self.key(symbol.indices): value}
         return self.bind({symbol.name: value}, system)
-
-
-def check_entries(count: int) -> None:
-    if count > MOST_ENTRIES:
-        raise Unsupported(f"a matrix has more than {MOST_ENTRIES:,} entries")
 
 
 def infinite_sign(end: Expr) -> int:
@@ -225,7 +231,7 @@ def _fold(scope: Evaluator, node: nodes.Fold) -> Value:
     system = scope.system
     if is_endless(node.within):
         return system.analytic(node, scope)
-    terms = [scope.at_index(node.variable, member).value(node.body) for member in scope.members(node.within)]
+    terms = [inner.value(node.body) for _, inner in scope.over(node.variable, node.within)]
     if terms:
         return system.total(terms) if node.operator == "sum" else system.product(terms)
     rows, columns = scope.size(shape(node))

@@ -103,6 +103,8 @@ class Numbers(System):
             if self.sign(exponent.real if type(exponent) is acb else exponent) <= 0:
                 raise Undefined("a division by zero")
             return base
+        if sign < 0 and type(exponent) is fmpq and exponent.q == 1:
+            return (1 - 2 * (exponent.p % 2)) * self._scalar_power(-base, exponent)
         if sign < 0:
             if type(exponent) is arb and exponent.contains_integer() and not self.principal:
                 raise Uncertain("the power of a negative number may or may not be whole")
@@ -160,6 +162,9 @@ class Numbers(System):
         if scalar == 0:
             return 0
         raise Uncertain("a number may or may not be zero")
+
+    def is_complex(self, scalar: Value) -> bool:
+        return type(narrowed(scalar)) is acb
 
     def avoid_zero(self, scalar: Value) -> None:
         if self.sign(scalar) == 0:

@@ -90,7 +90,12 @@ class Series(Entrywise):
     def rational(self, scalar: Value) -> Fraction | None:
         return None if type(scalar) is Laurent else self.base.rational(scalar)
 
+    def is_complex(self, scalar: Value) -> bool:
+        return any(map(self.base.is_complex, scalar.coefficients if type(scalar) is Laurent else [scalar]))
+
     def sign(self, scalar: Value) -> int:
+        if self.is_complex(scalar):
+            raise Unsupported("the sign or modulus of a complex series")
         return self.base.sign(scalar.at(scalar.lowest) if type(scalar) is Laurent else scalar)
 
     def avoid_zero(self, scalar: Value) -> None:

@@ -99,6 +99,9 @@ class System(ABC):
         """One of two values, by whether `difference operator 0` holds. `otherwise` may raise `Undefined`."""
         return then() if self.sign(difference) in ALLOWED_SIGNS[operator] else otherwise()
 
+    def is_complex(self, scalar: Value) -> bool:
+        return False
+
     def avoid_zero(self, scalar: Value) -> None:
         """Called with what vanishes at a kink, where there is no derivative."""
         if self.rational(scalar) == 0:

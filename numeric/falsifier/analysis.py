@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from fractions import Fraction
+from functools import partial
+from random import Random
+from typing import Any, TypeGuard
 
 from flint import arb
 
-from eqcheck.numeric.evaluation import Evaluator, Numbers, Undefined, Value
+from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Numbers, Uncertain, Undefined, Value
 from eqcheck.numeric.evaluation.evaluator import infinite_sign, is_endless
 from eqcheck.numeric.evaluation.numbers import nearby_fraction
 from eqcheck.numeric.evaluation.relations import surely_nonzero
 from eqcheck.numeric.evaluation.series import Series
-from eqcheck.numeric.point import Datum, Family, Patterns, Point, StandIn
+from eqcheck.numeric.point import Datum, Family, Patterns, Point, Rows, Scalar, StandIn
+from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Divergent, NotConverged, OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Givens, Kernel, Variable
 from eqcheck.symbolic.tree import nodes
-from eqcheck.symbolic.tree.nodes import ONE, SCALAR, ZERO, Expr, Fold, Integral, Kind, Limit, Range, Symbol
+from eqcheck.symbolic.tree.nodes import ONE, ZERO, Expr, Fold, Integral, Kind, Limit, Range, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import free_names, free_symbols, fresh, substitute
+from eqcheck.symbolic.tree.walk import bound_by, free_names, free_symbols, fresh, rewrite, substitute, subtrees
 
 DIGITS = {1: 20, 2: 16, 3: 12, 4: 10}
 """What is asked of quadrature, by the number of scalar variables."""
 SAFETY = 1000
 """Its error is an estimate, so a ball is this many times as wide."""
+_SENSITIVITY_MARGIN = 10
 _SERIES_TERMS = 10
 
 
@@ -35,7 +41,6 @@ class Analysis(Numbers):
             return self.call("exp", [scope.value(replace(node, operator="sum", body=nodes.call("log", node.body)))])
         if not _integrates(node):
             return super().analytic(node, scope)
-        assert isinstance(node, Integral | Fold)
         if not is_scalar(node):
             rows, columns = (map(nodes.as_expr, range(1, size + 1)) for size in scope.size(shape(node)))
             places = list(columns)
@@ -56,33 +61,18 @@ class Analysis(Numbers):
         return self.sign(scope.value(within.upper) - scope.value(within.lower))
 
     def _integral(self, node: Integral | Fold, scope: Evaluator) -> Value:
-        from eqcheck.numeric.quadrature import integrate
-
+        """Quadrature takes rationals, so a parameter that is a ball is also tried at its edge, to see what that costs."""
+        digits = _digits_for(node, scope)
+        node, scope = _with_constants_named(node, scope)
         body, over = _flattened(node, free_names(node))
-        count = sum(_coordinates(variable.symbol, scope) for variable in over)
-        if count not in DIGITS:
-            raise Undefined(f"an integral over {count} variables is out of reach")
-        symbols = {symbol.name: symbol for symbol in free_symbols(node)}
-        stand_ins = {name: datum for name, datum in scope.point.values.items() if isinstance(datum, StandIn)}
-        point = Point(stand_ins | {name: self._datum(scope.lookup(name), symbol) for name, symbol in symbols.items()})
-        kernel = Kernel(body, tuple(over), Givens(tuple(map(Variable, symbols.values()))))
-        try:
-            found = integrate(kernel, point, DIGITS[count], scope.deadline.share(0.5))
-        except Divergent as error:
-            raise Undefined(f"an integral or a sum diverges: {error}") from None
-        except (NotConverged, OutOfTime):
-            scope.deadline.check()
-            raise Undefined("quadrature did not converge in time") from None
-        value = _ball(found.value)
-        return value + arb(0, (SAFETY * (_ball(found.error) + abs(value) * arb(10) ** -DIGITS[count] / 10)).upper())
-
-    def _datum(self, found: Any, symbol: Symbol) -> Any:
-        if isinstance(found, dict):
-            return Family({key: self._datum(member, symbol) for key, member in found.items()})
-        if isinstance(found, Patterns):
-            return found
-        rows: Datum = tuple(tuple(map(nearby_fraction, row)) for row in self.entries(found))
-        return nearby_fraction(found) if symbol.shape == SCALAR else rows
+        symbols = tuple({symbol.name: symbol for symbol in free_symbols(node)}.values())
+        kernel = Kernel(body, tuple(over), Givens(tuple(map(Variable, symbols))))
+        centre, edge = _point(scope, symbols, nearby_fraction), _point(scope, symbols, partial(_off_centre, Random(0)))
+        value = _quadrature(kernel, centre, digits, scope.deadline)
+        if edge == centre:
+            return value
+        shift = value.mid() - _quadrature(kernel, edge, digits, scope.deadline).mid()
+        return value + arb(0, (_SENSITIVITY_MARGIN * abs(shift)).upper())
 
     def _limit(self, node: Limit, scope: Evaluator) -> Value:
         far = infinite_sign(node.point)
@@ -95,6 +85,8 @@ class Analysis(Numbers):
         for side in sides:
             try:
                 value = series.scope([node.body], node.variable, centre, side).value(node.body)
+            except Uncertain:
+                raise
             except Undefined as error:
                 reasons.append(error)
                 continue
@@ -109,13 +101,77 @@ class Analysis(Numbers):
         return values[0]
 
 
+def _quadrature(kernel: Kernel, point: Point, digits: int, deadline: Deadline) -> Value:
+    from eqcheck.numeric.quadrature import integrate
+
+    try:
+        found = integrate(kernel, point, digits, deadline.share(0.5))
+    except Divergent as error:
+        raise Undefined(str(error)) from None
+    except (NotConverged, OutOfTime):
+        deadline.check()
+        raise Uncertain("quadrature did not converge") from None
+    value = _ball(found.value)
+    return value + arb(0, (SAFETY * _ball(found.error).max(abs(value) * arb(10) ** -(digits + 1))).upper())
+
+
+def _off_centre(rng: Random, scalar: Value) -> Fraction:
+    """Just outside the ball, by an irregular amount so that the moves of several entries do not cancel."""
+    centre = nearby_fraction(scalar)
+    if NUMBERS.rational(scalar) is not None:
+        return centre
+    return centre + (nearby_fraction(scalar.rad()) + abs(centre) / 10**22) * (1 + Fraction(rng.randrange(997), 997))
+
+
+def _point(scope: Evaluator, symbols: Sequence[Symbol], rational: Callable[[Value], Fraction]) -> Point:
+    def member(value: Value, symbol: Symbol) -> Scalar | Rows:
+        rows = tuple(tuple(map(rational, row)) for row in NUMBERS.entries(value))
+        return rows[0][0] if is_scalar(symbol) else rows
+
+    values: dict[str, Datum] = {name: each for name, each in scope.point.values.items() if isinstance(each, StandIn)}
+    for symbol in symbols:
+        found = scope.lookup(symbol.name)
+        if isinstance(found, dict):
+            values[symbol.name] = Family({key: member(value, symbol) for key, value in found.items()})
+        else:
+            values[symbol.name] = found if isinstance(found, Patterns) else member(found, symbol)
+    return Point(values)
+
+
 def _ball(number: Any) -> Value:
     sign, mantissa, exponent, _ = number._mpf_
     return arb((-int(mantissa) if sign else int(mantissa), int(exponent)))
 
 
-def _integrates(node: Expr) -> bool:
+def _integrates(node: nodes.Node) -> TypeGuard[Integral | Fold]:
     return isinstance(node, Integral) or (isinstance(node, Fold) and node.operator == "sum" and is_endless(node.within))
+
+
+def _with_constants_named(node: Integral | Fold, scope: Evaluator) -> tuple[Integral | Fold, Evaluator]:
+    """Inner integrals and limits that do not vary with this one's variable are evaluated first, as a mean must be."""
+    bound = {variable.name for part in subtrees(node) for variable in bound_by(part)}
+    values: dict[str, Value] = {}
+
+    def rule(expr: Expr) -> Expr:
+        if not (_integrates(expr) or isinstance(expr, Limit)) or not free_names(expr).isdisjoint(bound):
+            return expr
+        name = fresh(Symbol("inner value"), {*values, *free_names(node)}).name
+        values[name] = scope.bind(dict(values)).value(expr)
+        return Symbol(name, shape=shape(expr))
+
+    named = replace(node, body=rewrite(node.body, rule))
+    return named, scope.bind(values)
+
+
+def _digits_for(node: Integral | Fold, scope: Evaluator) -> int:
+    """No more than the integrals inside it have."""
+    nested = [part for part in subtrees(node) if _integrates(part)]
+    count = max(
+        sum(_coordinates(each.symbol, scope) for each in _flattened(part, free_names(part))[1]) for part in nested
+    )
+    if count not in DIGITS:
+        raise Undefined(f"an integral over {count} variables is out of reach")
+    return DIGITS[count]
 
 
 def _coordinates(symbol: Symbol, scope: Evaluator) -> int:
@@ -143,7 +199,7 @@ def _flattened(node: Integral | Fold, taken: frozenset[str], inner: bool = False
     factors = _scalar_factors(body)
     over = [Variable(symbol, within)]
     for place, factor in enumerate(factors):
-        if isinstance(factor, Integral | Fold) and _integrates(factor) and symbol.name in free_names(factor):
+        if _integrates(factor) and symbol.name in free_names(factor):
             factors[place], more = _flattened(factor, taken | {each.symbol.name for each in over}, inner=True)
             over += more
     return nodes.Mul(tuple(factors)), over

@@ -106,9 +106,9 @@ class Comparison:
             raise Unsupported(f"an O(...) term of an order above {HIGHEST_ORDER}")
         positive = variable.kind is not Kind.REAL or claim.givens.by_name[variable.name].within is not None
         findings = []
-        for side in (1,) if positive else (1, -1):
+        for side in (1, -1) if not positive and (self.survey.switches or self.survey.domain) else (1,):
             try:
-                coefficients = self._coefficients(scope, highest + 4, side)
+                coefficients = self._coefficients(scope, highest + 2, side)
             except Undefined:
                 if side > 0:
                     raise
@@ -123,7 +123,7 @@ class Comparison:
     def _coefficients(self, scope: Evaluator, terms: int, side: int) -> dict[int, tuple[Value, Value]]:
         """Terms are added until it is the remainder, and not the truncation, that ends the series."""
         claim, variable, reached = self.survey.claim, self.survey.remainders[0].variable, None
-        for more in range(0, 12, 2):
+        for more in range(12):
             series = Series(scope, terms + more)
             inner = series.scope((claim.left, claim.right), variable, fmpq(0), side)
             grids = [series.entries(inner.value(each)) for each in (claim.left, claim.right)]
@@ -161,10 +161,3 @@ def _agreement(left: Value, right: Value, difference: Value, bits: int) -> int:
         return digits_in(bits) if gap == 0 else 0
     mantissa, exponent = (gap / scale if scale > 0 else gap).upper().man_exp()
     return digits_in(max(0, min(bits, -int(exponent) - int(mantissa).bit_length())))
-
-
-def margin(finding: Finding) -> float:
-    """How far an inequality between scalars is from failing, relative to its sides."""
-    left, right = (acb(side) for side in finding.sides[0])
-    ratio = abs(left - right) / (abs(left) + abs(right))
-    return float(ratio.mid()) if ratio.is_finite() else 0.0

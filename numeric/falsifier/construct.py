@@ -14,7 +14,7 @@ from eqcheck.numeric.evaluation.evaluator import infinite_sign
 from eqcheck.numeric.evaluation.numbers import nearby_fraction
 from eqcheck.numeric.evaluation.relations import surely_nonzero
 from eqcheck.numeric.falsifier import matrices
-from eqcheck.numeric.falsifier.equations import METHODS, Equation, directly, linearly
+from eqcheck.numeric.falsifier.equations import METHODS, Equation, directly, linearly, on_a_line
 from eqcheck.numeric.falsifier.styles import MIXABLE, Style, magnitude
 from eqcheck.numeric.falsifier.unknowns import Condition, Unknown, unknowns_in
 from eqcheck.numeric.falsifier.values import Chance, as_rows, draw
@@ -25,6 +25,7 @@ from eqcheck.symbolic.problem import Assumption, Givens, Variable
 from eqcheck.symbolic.tree.nodes import DISCRETE, SCALAR, Blocks, Expr, Node, Range, Relation, as_expr
 from eqcheck.symbolic.tree.walk import free_names
 
+_MOST_UNKNOWNS = 8
 _SLACKS = (1, Fraction(1, 10), Fraction(1, 1000), Fraction(1, 10**7), Fraction(1, 10**15), Fraction(1, 10**40))
 _FACTORS = (-1, Fraction(1, 3), 3, Fraction(1, 20), 20, Fraction(1, 1000), 1000, Fraction(1, 10**9))
 
@@ -131,16 +132,16 @@ class _Settling:
         except Undefined:
             return False
 
-    def _accepts(self, unknown: Unknown, point: Point) -> bool:
+    def _accepts(self, unknown: Unknown, point: Point, ensured: Sequence[Condition] = ()) -> bool:
         self.deadline.check()
         touched = (old for old in reversed(self.met) if unknown.symbol.name in free_names(old.relation))
         return meets_declaration(Evaluator(NUMBERS, point, self.deadline), unknown.variable) and all(
-            self._holds(old, point) for old in touched
+            old in ensured or self._holds(old, point) for old in touched
         )
 
     def _meet(self, condition: Condition) -> Point:
         unknowns = unknowns_in(condition, self.point, self.givens, self.movable)
-        self.chance.rng.shuffle(unknowns)
+        unknowns = self.chance.rng.sample(unknowns, min(len(unknowns), _MOST_UNKNOWNS))
         if condition.relation.operator == "=":
             return self._solve(condition, unknowns)
         for unknown, point in self._nudges(condition, unknowns):
@@ -153,14 +154,16 @@ class _Settling:
         fallbacks: dict[bool, Point] = {}
         for method in METHODS:
             for unknown in unknowns:
-                for entries in _proposals(method(Equation(condition, unknown, self.point, self.met, self.chance))):
+                equation = Equation(condition, unknown, self.point, self.met, self.chance)
+                for entries in _proposals(method(equation)):
                     point = unknown.write(self.point, entries)
                     rational = all(isinstance(entry, Fraction) for entry in entries)
                     solved = self._holds(condition, point) or (
                         # An irrational solution is exact by its formula; the balls rule out a wrong branch.
                         (not rational or method is directly) and _consistent(condition, point)
                     )
-                    if solved and self._accepts(unknown, point):
+                    ensured = equation.kept_linear if method is on_a_line and not rational else ()
+                    if solved and self._accepts(unknown, point, ensured):
                         trivial = unknown.symbol.shape != SCALAR and all(entry == 0 for entry in entries)
                         if rational and not trivial:
                             return point
@@ -181,7 +184,8 @@ class _Settling:
                 for entries in _proposals(self._rescaled(unknown, Fraction(factor))):
                     yield unknown, unknown.write(self.point, entries)
         scope = Evaluator(NUMBERS, self.point, self.deadline)
-        for name in [name for name in self.movable if name in free_names(condition.relation)] * 6:
+        names = [name for name in self.movable if name in free_names(condition.relation)]
+        for name in rng.sample(names, min(len(names), _MOST_UNKNOWNS)) * 6:
             variable = self.givens.by_name[name]
             point = self.point.updated({name: draw(variable, scope, replace(self.chance, style=rng.choice(MIXABLE)))})
             yield Unknown(variable, variable.symbol, ()), point

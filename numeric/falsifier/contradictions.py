@@ -59,7 +59,7 @@ def _contradiction(givens: Givens) -> tuple[Relation, ...]:
         if causes := _refutation(bounds):
             return causes
         for unequal in (relation for relation in relations if relation.operator == "!=" and is_scalar(relation.left)):
-            below, above = (_bounds(Relation(way, unequal.left, unequal.right)) for way in ("<", ">"))  # type: ignore[arg-type]
+            below, above = (_bounds(Relation(way, unequal.left, unequal.right)) for way in ("<", ">"))
             if _refutation([*bounds, *below]) and _refutation([*bounds, *above]):
                 return (unequal,)
     return ()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeGuard
 
 from flint import fmpq, fmpq_mat
 
@@ -170,8 +170,15 @@ def _roots(equation: Equation, base: Sequence[Fraction], toward: Sequence[Fracti
     return [[entry(*pair, sign) for pair in zip(base, step, strict=True)] for sign in (1, -1)]
 
 
-def on_a_line(equation: Equation) -> Iterator[list[Scalar]]:
-    """A line from one rational point of a quadric meets it again in another. Failing that, a square root is needed."""
+def _is_rational(entries: Sequence[Scalar]) -> TypeGuard[Sequence[Fraction]]:
+    return all(isinstance(entry, Fraction) for entry in entries)
+
+
+def on_a_line(equation: Equation) -> Iterator[Sequence[Scalar]]:
+    """A line from one rational point of a quadric meets it again in another. Failing that, a square root is needed.
+
+    An irrational proposal lies on a line along which the earlier linear equations hold.
+    """
     here, rng = equation.unknown.read(equation.point), equation.chance.rng
     directions = equation.unknown.directions(equation.point)
     if not directions:
@@ -179,14 +186,14 @@ def on_a_line(equation: Equation) -> Iterator[list[Scalar]]:
     origin = [Fraction(0)] * len(here)
     if equation.degree(equation.isolated) == 2:
         for base in _roots(equation, origin, _moved(origin, [rng.choice(directions)], [1])):
-            rational = [entry for entry in base if isinstance(entry, Fraction)]
-            if len(rational) == len(base):
-                yield from (other for other in _roots(equation, rational, here) if other != base)
+            if _is_rational(base):
+                yield from (other for other in _roots(equation, base, here) if other != base and _is_rational(other))
         if equation.unknown.symbol.kind is Kind.SIMPLEX:
             origin = [Fraction(1, len(here))] * len(here)
         yield from _roots(equation, _linear_system(equation, equation.kept_linear, origin).nearest(scaled=False), here)
     for direction in rng.sample(directions, min(3, len(directions))):
-        yield from _roots(equation, here, _moved(here, [direction], [1]))
+        found = _roots(equation, here, _moved(here, [direction], [1]))
+        yield from filter(_is_rational, found) if equation.kept_linear else found
 
 
 def by_structure(equation: Equation) -> Iterator[list[Scalar]]:

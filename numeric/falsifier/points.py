@@ -74,9 +74,9 @@ def chances(
         yield Chance(rng, _STYLES[turn % len(_STYLES)], dict(zip(names, sizes, strict=True)), room or {})
 
 
-def attempt(givens: Givens, chance: Chance, deadline: Deadline) -> Point | None:
-    """At these sizes, in this style or else in two that suit most assumptions."""
-    constrained = givens.assumptions or any(map(needs, givens.variables))
+def attempt(givens: Givens, chance: Chance, deadline: Deadline, persist: bool = True) -> Point | None:
+    """At these sizes, in this style, or with `persist` also in two that suit most assumptions."""
+    constrained = persist and (givens.assumptions or any(map(needs, givens.variables)))
     with ball_precision(DRAWING_BITS):
         for style in (chance.style, Style.UNIT, Style.MIXED) if constrained else (chance.style,):
             deadline.check()

@@ -9,7 +9,7 @@ from eqcheck.numeric.falsifier.comparison import Comparison
 from eqcheck.numeric.falsifier.expectations import without_expectations
 from eqcheck.numeric.falsifier.outcome import Inconclusive, Outcome, Refutation, Survival
 from eqcheck.numeric.falsifier.rounding import loosened
-from eqcheck.numeric.falsifier.search import Search
+from eqcheck.numeric.falsifier.search import search
 from eqcheck.numeric.falsifier.shrink import shrunk
 from eqcheck.numeric.falsifier.survey import Survey
 from eqcheck.numeric.falsifier.trials import Failure, failure_at, is_admissible, witness_of
@@ -18,7 +18,6 @@ from eqcheck.numeric.witness import Witness
 from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Claim
-from eqcheck.symbolic.tree.shapes import is_scalar
 
 _MOST_SHRINKS = 160
 _NODES_FOR_ALL_SHRINKS = 40_000
@@ -35,13 +34,13 @@ def falsify(
     """
     try:
         claim = without_expectations(claim)
-        if claim.operator == "propto" and not claim.over and is_scalar(claim.left):
+        if claim.operator == "propto" and not claim.over:
             return Inconclusive("a proportionality needs `over`: the variables on which the ratio must not depend")
         comparison = Comparison(Survey(claim), Analysis(), deadline)
-        found = _at_hint(comparison, hint) or _searched(comparison, quick)
+        found = _at_hint(comparison, hint) or search(comparison, quick)
         if isinstance(found, Inconclusive) and not found.admissible and not quick and comparison.survey.is_complex:
             comparison = replace(comparison, system=Analysis(principal=True))
-            found = _searched(comparison, quick)
+            found = search(comparison, quick)
         if not isinstance(found, Failure):
             return found
         return _as_rounded(comparison, quick) or _refutation(comparison, found, quick, claim)
@@ -52,7 +51,7 @@ def falsify(
 def witness_at(claim: Claim, point: Point, deadline: Deadline = NEVER) -> Witness | None:
     """If the point is admissible and the claim surely fails there."""
     failure = _at_hint(Comparison(Survey(claim), Analysis(), deadline), point)
-    return failure and witness_of(claim, failure)
+    return witness_of(claim, failure) if failure else None
 
 
 def _at_hint(comparison: Comparison, hint: Point | Witness | None) -> Failure | None:
@@ -71,11 +70,6 @@ def _at_hint(comparison: Comparison, hint: Point | Witness | None) -> Failure | 
         return failure_at(comparison, trial) if admissible else None
     except Unsupported:
         return None
-
-
-def _searched(comparison: Comparison, quick: bool) -> Failure | Survival | Inconclusive:
-    search = Search(comparison, quick)
-    return search.run() or search.account()
 
 
 def _refutation(comparison: Comparison, failure: Failure, quick: bool, claim: Claim) -> Refutation:
@@ -99,7 +93,7 @@ def _as_rounded(comparison: Comparison, quick: bool) -> Outcome | None:
     for generously in (False, True):
         if (loose := loosened(claim, generously)) is None:
             continue
-        found = _searched(Comparison(Survey(loose.claim), comparison.system, comparison.deadline, loose.ends), quick)
+        found = search(Comparison(Survey(loose.claim), comparison.system, comparison.deadline, loose.ends), quick)
         if isinstance(found, Survival) and generously:
             return Inconclusive("the sides agree only if a decimal was cut off, or rounded on the way", True)
         if not isinstance(found, Failure):
@@ -112,4 +106,4 @@ def _varies(comparison: Comparison) -> bool:
     claim = comparison.survey.claim
     every = tuple(variable.symbol for variable in claim.givens.variables)
     constant = Claim("propto", claim.left, claim.right, claim.givens, every)
-    return isinstance(_searched(replace(comparison, survey=Survey(constant)), True), Failure)
+    return isinstance(search(replace(comparison, survey=Survey(constant)), True), Failure)

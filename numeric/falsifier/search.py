@@ -1,210 +1,172 @@
-"""The search for a point at which a claim fails, and the account of where it held."""
+"""The search for a point at which a claim fails."""
 
 from __future__ import annotations
 
 import contextlib
-from collections import Counter
-from collections.abc import Sequence
-from fractions import Fraction
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from eqcheck.numeric.evaluation import Uncertain, Undefined
-from eqcheck.numeric.falsifier.comparison import Comparison, Finding, margin
+from eqcheck.numeric.falsifier.comparison import Comparison
 from eqcheck.numeric.falsifier.contradictions import refuse_contradictions
+from eqcheck.numeric.falsifier.descent import descend, margin
 from eqcheck.numeric.falsifier.outcome import Inconclusive, Survival
 from eqcheck.numeric.falsifier.points import MOST_FAILURES, chances, dimensions
 from eqcheck.numeric.falsifier.styles import Style
-from eqcheck.numeric.falsifier.trials import Failure, Trial, draw_trial, is_admissible, with_each_index
-from eqcheck.numeric.falsifier.unknowns import whole_variable
+from eqcheck.numeric.falsifier.tally import Tally, entries_in, sizes_in
+from eqcheck.numeric.falsifier.trials import Failure, Trial, draw_trial, with_each_index
 from eqcheck.numeric.falsifier.values import Chance
-from eqcheck.numeric.point import Family, Point, base_name
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Assumption
-from eqcheck.symbolic.tree.nodes import DISCRETE, Kind, Relation
+from eqcheck.symbolic.tree.nodes import Call, Operator, Relation
 from eqcheck.symbolic.tree.shapes import is_scalar
 
 MOST_POINTS = 20
 FEWEST_POINTS = 8
 """For a long claim, or one that needs quadrature."""
 QUICK_POINTS = 3
-_NODES_FOR_ALL_POINTS = 8000
-_MOST_SWITCHES = 36
-_DESCENT_STEPS = 120
-_ORDERS = ("<", "<=", ">", ">=")
+LARGE_SIZE = 5
+LARGEST_SIZE_WITH_QUADRATURE = 3
+_NODES_FOR_ALL_TRIES = 200
+_MOST_ENTRIES_IN_ALL = 30_000
+_MOST_STEERINGS = 36
+_MOST_FAILED_STEERINGS = 6
+_MOST_FAILED_DRAWS = 12
+_DESCENT_STEPS = 100
+_VIOLATIONS: dict[Operator, tuple[Operator, ...]] = {
+    "<": ("=", ">"),
+    ">": ("=", "<"),
+    "<=": (">",),
+    ">=": ("<",),
+    "!=": ("=",),
+}
 
 
-class Search:
-    """`run` returns the first failure; after none, `account` says what that shows."""
+def search(comparison: Comparison, quick: bool) -> Failure | Survival | Inconclusive:
+    state = _Search(comparison, quick)
+    try:
+        stages = (state.sample, state.enlarge, state.sharpen, state.corners, state.extremes)
+        failure = _first(stage() for stage in stages[: 1 if quick else None])
+    except OutOfTime:
+        failure, state.tally.cut_short = None, True
+    return failure or state.tally.account(comparison.survey, quick)
+
+
+def _first(failures: Iterable[Failure | None]) -> Failure | None:
+    return next(filter(None, failures), None)
+
+
+class _Search:
+    """Each stage returns the first failure that it finds, and otherwise adds to the tally."""
 
     def __init__(self, comparison: Comparison, quick: bool) -> None:
         self.comparison, self.quick, self.survey = comparison, quick, comparison.survey
-        self.claim = self.survey.claim
-        self.slow = self.survey.needs_quadrature
-        self.chances = chances(
-            self.claim.givens, largest=3 if self.slow else None, room=None if self.slow else self.survey.room
-        )
-        self.held: list[tuple[Trial, Finding]] = []
-        self.obstacles: Counter[str] = Counter()
-        self.drawn: list[Point] = []
-        self.unsettled: list[Point] = []
-        """Where balls could not tell, or a limit was passed."""
-        self.cut_short = False
+        self.claim, self.slow, self.tally = self.survey.claim, self.survey.needs_quadrature, Tally()
+        self.failed_draws = 0
+        self.varies = bool(self.claim.givens.variables or self.survey.functions)
+        if self.slow:
+            self.chances = chances(self.claim.givens, largest=LARGEST_SIZE_WITH_QUADRATURE)
+        else:
+            self.chances = chances(self.claim.givens, room={} if quick else self.survey.room)
 
-    def run(self) -> Failure | None:
-        stages = (self._sample,) if self.quick else (self._sample, self._sharpen, self._switches, self._extremes)
-        try:
-            return next((failure for stage in stages if (failure := stage())), None)
-        except OutOfTime:
-            self.cut_short = True
-            return None
+    def _afford(self, most: int, least: int) -> int:
+        """A long claim gets fewer tries, so that time grows more slowly than its length."""
+        return min(most, max(least, most * _NODES_FOR_ALL_TRIES // len(self.survey.parts)))
 
-    def _compare(self, trial: Trial, sharper: int = 1) -> Failure | None:
+    def _compare(self, trial: Trial) -> Failure | None:
         try:
-            finding = self.comparison.at(trial, sharper)
+            finding = self.comparison.at(trial)
         except (Undefined, Unsupported) as error:
-            self.obstacles[str(error)] += 1
-            if isinstance(error, Uncertain | Unsupported):
-                self.unsettled.append(trial[0])
+            self.tally.obstacles[str(error)] += 1
+            self.tally.unsettled += isinstance(error, Uncertain | Unsupported)
             return None
         if not finding.holds:
             return Failure(trial, finding)
-        self.held.append((trial, finding))
+        self.tally.held.append((trial, finding))
         return None
 
     def _try(self, chance: Chance, steering: Sequence[Assumption] = ()) -> Failure | None:
         if self.slow and chance.style in (Style.LARGE, Style.TINY):
-            chance = Chance(chance.rng, Style.POSITIVE, chance.sizes)
+            chance = replace(chance, style=Style.POSITIVE)
         trial = draw_trial(self.comparison, chance, steering)
         if trial is None:
-            if not self.drawn:
+            self.failed_draws += not steering
+            if not self.tally.drawn:
                 refuse_contradictions(self.claim.givens)
             return None
-        self.drawn.append(trial[0])
-        trials = (trial,) if self.slow else with_each_index(self.comparison, trial, chance)
-        return next((failure for each in trials if (failure := self._compare(each))), None)
+        self.tally.drawn.append(trial[0])
+        return _first(map(self._compare, (trial,) if self.slow else with_each_index(self.comparison, trial, chance)))
 
-    def _sample(self) -> Failure | None:
+    def sample(self) -> Failure | None:
         """After a point where a side is undefined, the next is steered into the domain of the claim's functions."""
-        wanted = min(MOST_POINTS, max(FEWEST_POINTS, _NODES_FOR_ALL_POINTS // len(self.survey.parts)))
-        wanted = QUICK_POINTS if self.quick else FEWEST_POINTS if self.slow else wanted
-        if not self.claim.givens.variables and not self.survey.functions:
-            return self._try(next(self.chances))
-        counted = 0
-        for turn, chance in enumerate(islice(self.chances, MOST_FAILURES // (4 if self.quick or self.slow else 1))):
-            before, hindered = len(self.held), self.obstacles.total()
+        tally, counted, failed_steerings = self.tally, 0, 0
+        wanted = (
+            QUICK_POINTS if self.quick else FEWEST_POINTS if self.slow else self._afford(MOST_POINTS, FEWEST_POINTS)
+        )
+        turns = 1 if not self.varies else MOST_FAILURES // 4 if self.quick or self.slow else MOST_FAILURES
+        for chance in islice(self.chances, turns):
+            before, hindered = len(tally.held), tally.obstacles.total()
             failure = self._try(chance)
-            if not failure and len(self.held) == before and self.obstacles.total() > hindered:
-                steering = (*self.survey.spans, *self.survey.domain[:_MOST_SWITCHES])
-                failure = self._try(chance, steering) if steering and not self.slow else None
-            counted += len(self.held) > before
-            if failure or counted >= wanted or (turn >= 12 and not self.held and len(self.unsettled) > turn):
+            if not failure and len(tally.held) == before and tally.obstacles.total() > hindered and not self.slow:
+                steering = (*self.survey.spans, *self.survey.domain[:_MOST_STEERINGS])
+                if steering and failed_steerings < _MOST_FAILED_STEERINGS:
+                    failure = self._try(chance, steering)
+                    failed_steerings = failed_steerings + 1 if len(tally.held) == before else 0
+            counted += len(tally.held) > before
+            weary = self.failed_draws >= _MOST_FAILED_DRAWS if tally.held else tally.unsettled >= MOST_POINTS
+            bulky = counted >= QUICK_POINTS and entries_in(tally.drawn[-1]) * counted > _MOST_ENTRIES_IN_ALL
+            if failure or counted >= wanted or weary or bulky:
                 return failure
         return None
 
-    def _sharpen(self) -> Failure | None:
-        """One point again with many more digits, which finds a difference such as 1 - tanh(100)."""
-        inexact = [trial for trial, finding in self.held if finding.digits is not None]
-        if not inexact or self.slow or self.survey.remainders:
-            return None
-        constant = not self.claim.givens.variables
-        return self._again(inexact[0], max(1, (16384 if constant else 1024) // self.survey.bits))
+    def enlarge(self) -> Failure | None:
+        """More tries for each dimension that has not yet been large at a point where the claim held."""
+        names = dimensions(self.claim.givens) if self.tally.held and not self.slow else []
+        for name in names:
+            for others, style in ((LARGE_SIZE, Style.WHOLE), (LARGE_SIZE + 2, Style.UNIT), (2, Style.POSITIVE)):
+                if max(sizes_in(self.tally.points, name), default=0) < LARGE_SIZE:
+                    sizes = dict.fromkeys(names, others) | {name: LARGE_SIZE}
+                    if failure := self._try(replace(next(self.chances), style=style, sizes=sizes)):
+                        return failure
+        return None
 
-    def _again(self, trial: Trial, sharper: int) -> Failure | None:
-        try:
-            finding = self.comparison.at(trial, sharper)
-        except (Undefined, Unsupported):
-            return None
-        return None if finding.holds else Failure(trial, finding)
+    def sharpen(self) -> Failure | None:
+        """One point again with many more digits, which finds a difference such as 1 - tanh(100)."""
+        inexact = [trial for trial, finding in self.tally.held if finding.digits is not None]
+        if inexact and not self.slow and not self.survey.remainders:
+            with contextlib.suppress(Undefined, Unsupported):
+                finding = self.comparison.at(inexact[0], max(1, (1024 if self.varies else 4096) // self.survey.bits))
+                return None if finding.holds else Failure(inexact[0], finding)
+        return None
 
     def _steered(self, conditions: Sequence[Assumption]) -> Failure | None:
-        for condition in conditions if self.drawn and self.claim.givens.variables else ():
+        for condition in conditions if self.tally.drawn and self.claim.givens.variables else ():
             with contextlib.suppress(Unsupported):
                 if failure := self._try(next(self.chances), (condition,)):
                     return failure
         return None
 
-    def _switches(self) -> Failure | None:
-        switches = self.survey.switches[: 6 if self.slow else _MOST_SWITCHES]
-        return self._steered(switches * (2 if len(switches) <= 6 and not self.slow else 1))
-
-    def _extremes(self) -> Failure | None:
-        """For an inequality: try to construct a violation or a tie, and then walk downhill from the closest calls."""
-        claim = self.claim
-        if claim.operator not in (*_ORDERS, "!=") or self.slow:
-            return None
-        opposite = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "!=": "="}[claim.operator]
-        goals = [Relation(way, claim.left, claim.right) for way in (opposite, "=")]  # type: ignore[arg-type]
-        if not self.survey.functions and (failure := self._steered([Assumption(goal) for goal in goals] * 2)):
+    def corners(self) -> Failure | None:
+        """Each side of every branch, and for a claim about ranks many singular matrices."""
+        switches = self.survey.switches[: 6 if self.slow else self._afford(_MOST_STEERINGS, 6)]
+        failure = self._steered(switches * (2 if len(switches) <= 6 and not self.slow else 1))
+        if failure or not any(isinstance(part, Call) and part.name == "rank" for part in self.survey.parts):
             return failure
-        if not is_scalar(claim.left):
+        return _first(self._try(replace(chance, style=Style.EDGE)) for chance in islice(self.chances, MOST_POINTS))
+
+    def extremes(self) -> Failure | None:
+        """For an inequality: try to construct a violation or a tie, and then walk on from the closest calls."""
+        claim, scalar = self.claim, is_scalar(self.claim.left)
+        if claim.operator not in _VIOLATIONS or self.slow:
             return None
-        open_calls = [(margin(finding), k) for k, (_, finding) in enumerate(self.held) if finding.digits is None]
-        closest = sorted(call for call in open_calls if call[0] > 0)[:3]
-        return next((failure for gap, k in closest if (failure := self._descend(self.held[k][0][0], gap))), None)
-
-    def _descend(self, point: Point, gap: float) -> Failure | None:
-        rng = next(self.chances).rng
-        movable = [
-            each for each in self.claim.givens.variables if each.symbol.kind not in (Kind.PATTERNS, Kind.PATTERN)
+        ways = [way for way in _VIOLATIONS[claim.operator] if scalar or way == "="]
+        goals = [Assumption(Relation(way, claim.left, claim.right)) for way in ways]
+        if failure := self._steered(goals * self._afford(2, 0)):
+            return failure
+        calls = [
+            (margin(finding), k) for k, (_, finding) in enumerate(self.tally.held) if scalar and not finding.digits
         ]
-        movable = [each for each in movable if each.symbol.kind not in DISCRETE or each.symbol.name in self.survey.room]
-        for _ in range(
-            _DESCENT_STEPS * FEWEST_POINTS // max(FEWEST_POINTS, len(self.survey.parts) // 20) if movable else 0
-        ):
-            unknown = whole_variable(rng.choice(movable), point)
-            with contextlib.suppress(Undefined, Unsupported):
-                entries, directions = unknown.read(point), unknown.directions(point)
-                if not directions:
-                    continue
-                direction = rng.choice(directions)
-                reach = abs(entries[min(direction)]) if rng.random() < 0.6 else 1
-                step = (
-                    reach * Fraction(rng.choice((-1, 1)) * rng.randint(1, 16), rng.choice((8, 64, 512)))
-                ).limit_denominator(10**9)
-                step = Fraction(round(step * 4)) if unknown.symbol.kind in DISCRETE else step
-                moved = unknown.write(point, [x + step * direction.get(k, 0) for k, x in enumerate(entries)])
-                if step and is_admissible(self.comparison, moved, frozenset([unknown.symbol.name])):
-                    finding = self.comparison.at((moved,))
-                    if not finding.holds:
-                        return Failure((moved,), finding)
-                    if margin(finding) < gap:
-                        point, gap = moved, margin(finding)
-        return None
-
-    def account(self) -> Survival | Inconclusive:
-        if not self.held:
-            return Inconclusive(self._why_nothing())
-        points = [trial[0] for trial, _ in self.held]
-        sizes = {name: _sizes(name, points) for name in dimensions(self.claim.givens)}
-        distinct = [point for k, point in enumerate(points[:MOST_POINTS]) if point not in points[:k]]
-        for name, seen in sizes.items():
-            if seen == [1] and max(_sizes(name, self.drawn), default=1) > 1 and not self.quick:
-                return Inconclusive(f"it held where {base_name(name)} = 1, but beyond that {self._obstacle()}", True)
-        hindered = self.cut_short or len(self.unsettled) > len(points)
-        if hindered and len(distinct) < QUICK_POINTS and self.claim.givens.variables:
-            return Inconclusive(f"it held at {len(distinct)} of the points tried; at others {self._obstacle()}", True)
-        digits = min((finding.digits for _, finding in self.held if finding.digits is not None), default=None)
-        count = len(distinct) + max(0, len(points) - MOST_POINTS) if len(distinct) > 1 else 1
-        listed = "; ".join(f"{base_name(name)} = {', '.join(map(str, seen))}" for name, seen in sizes.items() if seen)
-        accuracy = "exactly" if digits is None else f"to {digits} digits" + (" by quadrature" if self.slow else "")
-        return Survival(
-            f"it held {accuracy} at {count} point{'s' * (count > 1)}" + (f", with {listed}" if listed else "")
-        )
-
-    def _obstacle(self) -> str:
-        return (
-            "the time limit was reached"
-            if self.cut_short or not self.obstacles
-            else self.obstacles.most_common(1)[0][0]
-        )
-
-    def _why_nothing(self) -> str:
-        if self.obstacles:
-            return f"no point was found where both sides have a value: {self.obstacles.most_common(1)[0][0]}"
-        return self._obstacle() if self.cut_short else "no values were found that meet all the declarations"
-
-
-def _sizes(name: str, points: Sequence[Point]) -> list[int]:
-    data = [point.values[name] for point in points]
-    flat = [size for datum in data for size in (datum.members.values() if isinstance(datum, Family) else (datum,))]
-    return sorted({int(size) for size in flat if isinstance(size, Fraction)})
+        steps, rng = self._afford(_DESCENT_STEPS, 0), next(self.chances).rng
+        closest = sorted(call for call in calls if call[0] > 0)[:3]
+        return _first(descend(self.comparison, self.tally.points[k], gap, rng, steps) for gap, k in closest)

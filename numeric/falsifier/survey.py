@@ -8,6 +8,7 @@ from functools import cached_property
 
 from eqcheck.numeric.evaluation.evaluator import is_endless
 from eqcheck.numeric.falsifier.construct import mentions, needs
+from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.problem import Assumption, Claim, Variable
 from eqcheck.symbolic.tree import nodes
@@ -49,8 +50,10 @@ class Survey:
     @cached_property
     def functions(self) -> list[nodes.Apply]:
         """One use of each function that was never defined."""
-        parts = (*subtrees(*(each.relation for each in self.claim.givens.assumptions)), *self.parts)
-        return list({part.name: part for part in parts if isinstance(part, nodes.Apply)}.values())
+        stated = subtrees(*(each.relation for each in self.claim.givens.assumptions))
+        if any(isinstance(part, nodes.Apply) for part in stated):
+            raise Unsupported("an assumption is about a function that was never defined")
+        return list({part.name: part for part in self.parts if isinstance(part, nodes.Apply)}.values())
 
     @cached_property
     def bits(self) -> int:
@@ -115,7 +118,7 @@ class Survey:
                 left, right = kink(*part.args), ZERO
             else:
                 continue
-            found += [Assumption(Relation(way, left, right), family) for way in (">", "<", "=")]  # type: ignore[arg-type]
+            found += [Assumption(Relation(way, left, right), family) for way in (">", "<", "=")]
         return [each for each in dict.fromkeys(found) if self._is_open(each)]
 
     @cached_property

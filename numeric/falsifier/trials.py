@@ -17,11 +17,10 @@ from eqcheck.numeric.falsifier.stand_ins import stand_in
 from eqcheck.numeric.falsifier.styles import Style
 from eqcheck.numeric.falsifier.values import Chance
 from eqcheck.numeric.point import Point, index_datum
-from eqcheck.numeric.precision import ball_precision, digits_in
+from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.witness import Witness, describe, told_apart
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Assumption, Claim, Givens
-from eqcheck.symbolic.tree.walk import subtrees
 
 Trial: TypeAlias = tuple[Point, ...]
 """One point, or for a proportionality two that differ only in the variables of `over`."""
@@ -39,11 +38,7 @@ def draw_trial(comparison: Comparison, chance: Chance, steering: Sequence[Assump
     survey, deadline = comparison.survey, comparison.deadline
     givens = survey.claim.givens
     givens = Givens(givens.variables, (*givens.assumptions, *steering)) if steering else givens
-    if survey.functions and any(
-        part in survey.functions for each in givens.assumptions for part in subtrees(each.relation)
-    ):
-        raise Unsupported("an assumption is about a function that was never defined")
-    point = attempt(givens, chance, deadline)
+    point = attempt(givens, chance, deadline, persist=not steering)
     if point is None:
         return None
     try:
@@ -58,7 +53,7 @@ def draw_trial(comparison: Comparison, chance: Chance, steering: Sequence[Assump
             other = construct(givens, replace(chance, style=style, sizes={}), deadline, Point(kept), kept)
     except Undefined:
         return None
-    return (point, other) if other != point or not moving else None
+    return (point, other) if other != point else None
 
 
 def is_admissible(comparison: Comparison, point: Point, changed: frozenset[str]) -> bool:
@@ -108,7 +103,7 @@ def witness_of(claim: Claim, failure: Failure, vanishing: str | None = None) -> 
     """`vanishing` is the variable of an O(...) term, whose value plays no part."""
     finding, (point, *others) = failure.finding, failure.trial
     with ball_precision(finding.bits):
-        texts = [told_apart(*pair, digits_in(finding.bits)) for pair in finding.sides]
+        texts = [told_apart(*pair) for pair in finding.sides]
     left, right = (", then ".join(side) for side in zip(*texts, strict=True))
     values = describe(point, claim.givens)
     for other in others:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from eqcheck.numeric.evaluation import NUMBERS, Evaluator, System, Undefined, Value
-from eqcheck.numeric.point import Datum, Family, Key, Point, Rows, Scalar
+from eqcheck.numeric.point import Datum, Family, Key, Patterns, Point, Rows, Scalar, StandIn
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.problem import Givens, Variable
 from eqcheck.symbolic.tree.nodes import SYMMETRIC, Kind, Relation, Symbol
@@ -39,8 +39,8 @@ class Unknown:
 
     def members(self, point: Point) -> list[Scalar | Rows]:
         datum = point.values[self.symbol.name]
-        members = datum.members if isinstance(datum, Family) else {(): datum}
-        return [members[key] for key in self.keys]  # type: ignore[misc]
+        assert not isinstance(datum, Patterns | StandIn)
+        return [datum.members[key] for key in self.keys] if isinstance(datum, Family) else [datum]
 
     def grids(self, point: Point) -> list[Rows]:
         return [member if isinstance(member, tuple) else ((member,),) for member in self.members(point)]

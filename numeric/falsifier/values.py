@@ -78,7 +78,13 @@ def _member(variable: Variable, scope: Evaluator, chance: Chance, rows: int, col
         weights = [magnitude(rng, style) for _ in range(rows)]
         return tuple((weight / sum(weights),) for weight in weights)
     bounds = _bounds(variable, scope)
-    if kind is Kind.REAL and style is Style.EDGE and bounds == (None, None) and min(rows, columns) > 1:
+    if (
+        kind is Kind.REAL
+        and style is Style.EDGE
+        and bounds == (None, None)
+        and min(rows, columns) > 1
+        and rng.random() < 0.6
+    ):
         return as_rows(matrices.low_rank(rng, Style.PLAIN, rows, columns))
     grid = [[_entry(variable, chance, *bounds) for _ in range(columns)] for _ in range(rows)]
     if kind in (Kind.SYMMETRIC, Kind.DIAGONAL, Kind.LOWER):

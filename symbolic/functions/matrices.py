@@ -5,7 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from eqcheck.symbolic.functions.row import Function
-from eqcheck.symbolic.tree.nodes import HALF, ONE, Transpose, call
+from eqcheck.symbolic.tree.nodes import HALF, IMAGINARY, ONE, Entry, Expr, Fold, Kind, Range, Symbol, Transpose, call
+from eqcheck.symbolic.tree.walk import free_names, fresh, subtrees
+
+
+def _norm(a: Expr) -> Expr:
+    if not any(part == IMAGINARY or (isinstance(part, Symbol) and part.kind is Kind.COMPLEX) for part in subtrees(a)):
+        return call("trace", Transpose(a) * a) ** HALF
+    from eqcheck.symbolic.tree.shapes import shape
+
+    i, j = (fresh(Symbol(name, Kind.DIMENSION), free_names(a)) for name in "jk")
+    by_columns = Fold("sum", call("abs", Entry(a, i, j)) ** 2, j, Range(ONE, shape(a)[1]))
+    return Fold("sum", by_columns, i, Range(ONE, shape(a)[0])) ** HALF
 
 
 def _vec(system: Any, a: Any) -> Any:
@@ -46,7 +57,7 @@ ROWS = (
     Function("kron", arity=2, takes="anything", shape=lambda a, b: (a[0] * b[0], a[1] * b[1]), matrix=_kron),
     Function("hadamard", arity=2, takes="anything", shape=lambda a, b: a, matrix=_hadamard),
     # The Euclidean norm of a vector, and the Frobenius norm of a matrix.
-    Function("norm", takes="anything", definition=lambda a: call("trace", Transpose(a) * a) ** HALF),
+    Function("norm", takes="anything", definition=_norm),
     Function("spectral_norm", takes="anything"),
     # How many ones a pattern has.
     Function("count", takes="vector", matrix=lambda system, d: system.total(system.flat(d))),

@@ -12,6 +12,7 @@ from eqcheck.symbolic.tree.walk import free_names, fresh
 
 _LARGEST_EXACT = 2_000
 _LARGEST_ARGUMENT = 100_000
+_LARGEST_ZETA_ARGUMENT = 2_000
 
 
 def _exact_gamma(x: Fraction) -> int | None:
@@ -126,7 +127,7 @@ ROWS = (
         partials=lambda s, a: (None, -s * call("hurwitz", s + 1, a)),
         sympy="zeta",
         ball=_hurwitz_ball,
-        largest=_LARGEST_ARGUMENT,
+        largest=_LARGEST_ZETA_ARGUMENT,
         array="scipy.special.zeta",
     ),
     Function(

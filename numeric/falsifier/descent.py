@@ -1,0 +1,58 @@
+"""A walk from a point where an inequality holds towards one where it does not."""
+
+from __future__ import annotations
+
+import contextlib
+from fractions import Fraction
+from random import Random
+
+from flint import acb
+
+from eqcheck.numeric.evaluation import Undefined
+from eqcheck.numeric.falsifier.comparison import Comparison, Finding
+from eqcheck.numeric.falsifier.trials import Failure, is_admissible
+from eqcheck.numeric.falsifier.unknowns import Unknown, whole_variable
+from eqcheck.numeric.point import Point
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.tree.nodes import DISCRETE, Kind
+
+
+def margin(finding: Finding) -> float:
+    """How far an inequality between scalars is from failing: relative to its sides, unless one of them is zero."""
+    left, right = (acb(side) for side in finding.sides[0])
+    gap = abs(left - right)
+    ratio = gap / (abs(left) + abs(right) + int(left == 0 or right == 0))
+    return float(ratio.mid()) if ratio.is_finite() else 0.0
+
+
+def descend(comparison: Comparison, point: Point, gap: float, rng: Random, steps: int) -> Failure | None:
+    """Moves one entry at a time, and keeps each move that narrows the margin."""
+    survey = comparison.survey
+    movable = [
+        each
+        for each in survey.claim.givens.variables
+        if each.symbol.kind not in (Kind.PATTERNS, Kind.PATTERN, Kind.ORTHOGONAL, *DISCRETE)
+    ]
+    for _ in range(steps if movable else 0):
+        unknown = whole_variable(rng.choice(movable), point)
+        with contextlib.suppress(Undefined, Unsupported):
+            moved = _stepped(unknown, point, rng)
+            if moved is not None and is_admissible(comparison, moved, frozenset([unknown.symbol.name])):
+                finding = comparison.at((moved,))
+                if not finding.holds:
+                    return Failure((moved,), finding)
+                if margin(finding) < gap:
+                    point, gap = moved, margin(finding)
+    return None
+
+
+def _stepped(unknown: Unknown, point: Point, rng: Random) -> Point | None:
+    entries, directions = unknown.read(point), unknown.directions(point)
+    if not directions:
+        return None
+    direction = rng.choice(directions)
+    size = abs(entries[min(direction)])
+    # A power of two near the entry's size keeps the fractions short.
+    exponent = size.numerator.bit_length() - size.denominator.bit_length() if size and rng.random() < 0.6 else 0
+    step = rng.choice((-1, 1)) * rng.randint(1, 16) * Fraction(2) ** (exponent - rng.choice((3, 6, 9)))
+    return unknown.write(point, [x + step * direction[k] if k in direction else x for k, x in enumerate(entries)])

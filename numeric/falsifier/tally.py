@@ -1,0 +1,99 @@
+"""Where a claim held, what stood in the way elsewhere, and whether that is evidence enough."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from eqcheck.numeric.falsifier.comparison import Finding
+from eqcheck.numeric.falsifier.construct import mentions
+from eqcheck.numeric.falsifier.outcome import Inconclusive, Survival
+from eqcheck.numeric.falsifier.points import dimensions
+from eqcheck.numeric.falsifier.survey import Survey
+from eqcheck.numeric.falsifier.trials import Trial
+from eqcheck.numeric.point import Datum, Family, Point, base_name
+
+FEWEST_POINTS_WHEN_HINDERED = 3
+
+
+@dataclass
+class Tally:
+    held: list[tuple[Trial, Finding]] = field(default_factory=list)
+    drawn: list[Point] = field(default_factory=list)
+    obstacles: Counter[str] = field(default_factory=Counter)
+    unsettled: int = 0
+    """At how many points balls could not tell, or a limit was passed."""
+    cut_short: bool = False
+
+    @property
+    def points(self) -> list[Point]:
+        return [trial[0] for trial, _ in self.held]
+
+    def account(self, survey: Survey, quick: bool) -> Survival | Inconclusive:
+        if not self.held:
+            if self.obstacles and not self.cut_short:
+                return Inconclusive(f"no point was found where both sides have a value: {self._obstacle()}")
+            return Inconclusive(
+                self._obstacle() if self.cut_short else "no values were found that meet all the declarations"
+            )
+        if not quick and (doubt := self._doubt(survey)):
+            return Inconclusive(doubt, admissible=True)
+        sizes = {base_name(name): sizes_in(self.points, name) for name in dimensions(survey.claim.givens)}
+        listed = "; ".join(f"{name} = {', '.join(map(str, seen))}" for name, seen in sizes.items() if seen)
+        count = self._distinct()
+        where = f"at {count} point{'s' * (count > 1)}" + (f", with {listed}" if listed else "")
+        return Survival(f"it held {self._accuracy(survey)}" + (f" {where}" if self.points[0].values else ""))
+
+    def _distinct(self) -> int:
+        points = self.points
+        return sum(point not in points[max(0, k - 30) : k] for k, point in enumerate(points))
+
+    def _accuracy(self, survey: Survey) -> str:
+        digits = min((finding.digits for _, finding in self.held if finding.digits is not None), default=None)
+        if survey.needs_quadrature:
+            return "by quadrature" if digits is None else f"to {digits} digits by quadrature"
+        if digits is not None:
+            return f"to {digits} digits"
+        return "exactly" if survey.claim.operator in ("=", "approx", "propto") else "rigorously"
+
+    def _obstacle(self) -> str:
+        if self.cut_short:
+            return "the time limit was reached"
+        return self.obstacles.most_common(1)[0][0] if self.obstacles else "no values were found"
+
+    def _doubt(self, survey: Survey) -> str | None:
+        """Why the points at which it held are too few or too special."""
+        givens, points = survey.claim.givens, self.points
+        for name in dimensions(givens):
+            if sizes_in(points, name) == [1] and max(sizes_in(self.drawn, name)) > 1:
+                return f"it held where {base_name(name)} = 1, but beyond that {self._obstacle()}"
+        hindered = self.cut_short or self.unsettled > len(points)
+        if hindered and givens.variables and self._distinct() < FEWEST_POINTS_WHEN_HINDERED:
+            return f"it held at only {self._distinct()} of the points tried; at the others {self._obstacle()}"
+        tied = [name for each in givens.assumptions if each.relation.operator == "=" for name in mentions(each)]
+        if tied and all(any(_is_degenerate(point.values.get(name)) for name in tied) for point in points):
+            return "the only values found for the declared equations have a vector or matrix of zeros"
+        return None
+
+
+def _is_degenerate(datum: Datum | None) -> bool:
+    return isinstance(datum, tuple) and all(entry == 0 for row in datum for entry in row)
+
+
+def entries_in(point: Point) -> int:
+    return sum(
+        len(each) * len(each[0]) if isinstance(each, tuple) else 1
+        for datum in point.values.values()
+        for each in _members(datum)
+    )
+
+
+def _members(datum: Datum) -> Iterable[Datum]:
+    return datum.members.values() if isinstance(datum, Family) else (datum,)
+
+
+def sizes_in(points: Sequence[Point], name: str) -> list[int]:
+    flat = [size for point in points for size in _members(point.values[name])]
+    return sorted({int(size) for size in flat if isinstance(size, Fraction)})
