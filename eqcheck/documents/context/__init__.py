@@ -1,0 +1,21 @@
+"""What each display of a document means, and the verdict on it in that light.
+
+`plan` reads only the spelling of formulas and the words around them. `solve` does the slow work, one step at a time.
+"""
+
+from eqcheck.documents.context.advice import advice
+from eqcheck.documents.context.drafting import draft
+from eqcheck.documents.context.planning import Job, Plan, plan
+from eqcheck.documents.context.task import Task
+from eqcheck.verdict import Verdict
+
+
+def solve(task: Task, timeout: float | None) -> tuple[Verdict, ...]:
+    """The verdict's spans point into the task's claim, and its fixes replace that."""
+    # A run that finds every verdict in the cache never loads the engines.
+    from eqcheck.documents.context.solving import verdict_on
+
+    return (verdict_on(task, timeout),)
+
+
+__all__ = ["Job", "Plan", "Task", "advice", "draft", "plan", "solve"]

@@ -1,0 +1,95 @@
+"""What the words around a formula say about it: that it defines, demands, or holds only in some case."""
+
+from __future__ import annotations
+
+import enum
+import re
+
+
+class Cue(enum.Flag):
+    NONE = 0
+    DEFINES = enum.auto()
+    """ "Let", "define", "consider"."""
+    SOLVES = enum.auto()
+    """ "Solve", "setting to zero": what follows are its consequences."""
+    DEMANDS = enum.auto()
+    """ "Such that", "satisfies", "assume": it may be a condition."""
+    RESTRICTS = enum.auto()
+    """ "If", "in the case", "under": it may rest on something said in words."""
+    PASSES = enum.auto()
+    """ "For example, if": it holds for this sentence only."""
+    EXPLAINS = enum.auto()
+    """ "Where": it speaks of the display before it."""
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})(?![a-z])", re.I)
+
+
+_LEADING = {
+    Cue.DEFINES: _words(
+        r"let(?! us|'s)|(?:re)?defin(?:e[sd]?|ing)|denot(?:e[sd]?|ing)|consider(?:ing)?|introduc(?:e|ing)|put|choos(?:e|ing)"
+        r"|(?:we|now|and) (?:set|take|use)|re-?paramet\w+|instead"
+    ),
+    Cue.SOLVES: _words(
+        r"(?<!re)solv(?:e[sd]?|ing)|solutions? (?:of|to|for)|equat(?:e|ing)|first[- ]order conditions?|roots? of"
+        r"|(?:set|sets|setting|put|putting)\b.{0,120}\b(?:to|equal) \$?(?:zero|0|one|1)|vanish(?:es)?"
+        r"|(?:fixed|stationary|critical) points?|normal equations|system of equations|equation system"
+    ),
+    Cue.DEMANDS: _words(
+        r"such that|s\.t\.|satisf\w+|conditions?|requir\w+|constrain\w+|subject to|must|ha(?:s|ve) to|need(?:s|ed)?"
+        r"|assum\w+|suppos\w+|hypothes[ie]s|impos\w+|obey\w*|want|seek|if|iff|whether|when(?:ever)?|provided"
+        r"|not(?! depend)|wrong(?:ly)?|incorrect(?:ly)?|false|mistake\w*|tempting|naive(?:ly)?|equal to zero|equations"
+    ),
+    Cue.RESTRICTS: _words(
+        r"if|when(?:ever)?|not|hypothes[ie]s|constrain\w+|cases?|under|assum\w+|suppos\w+|provided|approximately|neglect\w*|ignor\w+|dropp?\w*"
+        r"|up to|omit\w*|limit|large|small|orthogonal\w*|orthonormal|uncorrelated|eigen\w+|without loss|constants?"
+    ),
+}
+_TRAILING = re.compile(
+    r"[\s,]*(?:which |this |that )?(?:holds |is true |is valid )?"
+    r"(?:only|if|iff|when(?:ever)?|provided|as long as|unless|assuming|in case|under|up to|for (?!all|any|every|each))"
+)
+_PASSING = _words(r"for (?:example|instance)|e\.g\.|say|if|when(?:ever)?|unless|whether|either|or|at|than")
+_EXPLAINING = re.compile(r"[\s,.]*(?:[Ww]here|with|using|in which|[Hh]ere|and)\b")
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\beq)(?<!\bcf)[.?!]\s+(?=[A-Z*\\])|\n\s*\n(?=\s*\S)")
+_FORMULA = re.compile(r"\$[^$]*\$")
+_RELATION = re.compile(r"\$[^$]*(?:=|\\sim\b|\\triangleq)[^$]*\$")
+_LONGEST_SENTENCE = 600
+
+
+def last_sentence(words: str) -> str:
+    return _SENTENCE_END.split(words[-_LONGEST_SENTENCE:])[-1]
+
+
+def ends_sentence(words: str) -> bool:
+    return bool(_SENTENCE_END.search(words.rstrip()))
+
+
+def display_cues(before: str, after: str) -> Cue:
+    """From the words before a display and after it, in which formulas stand between dollars."""
+    sentence = " ".join(last_sentence(before).split())
+    found = Cue.NONE
+    for cue, pattern in _LEADING.items():
+        # "Let $a = b$, then ...": an inline equation uses up the "let".
+        words = _RELATION.sub("\n", sentence).rpartition("\n")[2] if cue is Cue.DEFINES else sentence
+        if cue is Cue.DEMANDS:
+            words = _FORMULA.sub("$", words).rstrip(",: ").rpartition(", ")[2]
+        if pattern.search(words if cue is Cue.SOLVES else _FORMULA.sub("$", words)):
+            found |= cue
+    if _TRAILING.match(after):
+        found |= Cue.RESTRICTS | Cue.DEMANDS
+    return found | (Cue.EXPLAINS if explains(before) else Cue.NONE)
+
+
+def explains(since_display: str) -> bool:
+    """Whether these words, from the end of a display on, are all one "where ..." about it."""
+    words = since_display.strip(". \n")
+    return len(words) < _LONGEST_SENTENCE and bool(_EXPLAINING.match(words)) and not ends_sentence(words)
+
+
+def inline_cues(before: str) -> Cue:
+    """From the words since the last display."""
+    sentence = _FORMULA.sub("$", last_sentence(before))
+    found = Cue.EXPLAINS if explains(before) else Cue.NONE
+    return found | (Cue.PASSES if _PASSING.search(sentence) else Cue.NONE)

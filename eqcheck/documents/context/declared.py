@@ -1,0 +1,200 @@
+"""What the user says in the side file and in comments, and which of it holds at each formula."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from eqcheck.documents.context.heads import head_of
+from eqcheck.documents.context.lookup import Index
+from eqcheck.documents.context.mentions import Mention, Name, items_of, name_of, names_in
+from eqcheck.documents.context.passages import Passage
+from eqcheck.documents.model import Comment, Display, Document, Notice, Section
+from eqcheck.documents.text import Place
+from eqcheck.symbolic.declarations import declare, syntax
+from eqcheck.symbolic.errors import BadDeclaration, Span
+from eqcheck.symbolic.latex.names import Spelling, whole_name
+from eqcheck.symbolic.latex.surface import span_of, split_at
+
+_DIRECTIVE = re.compile(r"(density over|over|solve for|expect|ignore)(?:\s+(?![\s:=,])(.*))?", re.S)
+_SHARED = re.compile(r":|\\(?:sim|in|geq?)(?![a-z])|>")
+"""Where the part begins that several names of one line share."""
+_EXPECTED = ("refuted", "ill-formed")
+
+
+class Directive(NamedTuple):
+    verb: str
+    argument: str
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """A line about one name, or an assumption, which is about none."""
+
+    line: str
+    place: Place
+    name: Name | None = None
+    form: Literal["kind", "definition", "law", "assumption"] = "assumption"
+
+
+def listed(text: str) -> tuple[str, ...]:
+    """The items of a list, split at the commas outside brackets."""
+    items = items_of(text)
+    parts = [part for part in split_at(items or (), ",") if part]
+    return tuple(text[slice(*span_of(part))] for part in parts) if items else (text,)
+
+
+def declared_name(text: str) -> Name | None:
+    spelled = whole_name(items_of(text) or ())
+    return spelled and _name(spelled)
+
+
+def _name(head: Spelling, indices: Sequence[str] = ()) -> Name:
+    r"""Declaring `\sigma^2` declares `\sigma`."""
+    name = name_of(head).as_family(indices)
+    return name._replace(marks=name.marks.removesuffix("2")) if re.fullmatch(r"\D*2", name.marks) else name
+
+
+def declarations_in(line: str, place: Place) -> Iterator[Declaration]:
+    """One for each name, so that a later line can replace one of them. May raise `BadDeclaration`."""
+    scope = declare(line)
+    if not scope.named and not scope.formulas:
+        index = next((each for each in scope.declarations if isinstance(each, syntax.Index)), None)
+        yield Declaration(line, place, index and declared_name(index.name), "kind" if index else "assumption")
+    for formula in (formula for formulas in scope.formulas.values() for formula in formulas):
+        head = head_of(line[slice(*span_of(formula.definition.left))])
+        yield Declaration(line, place, head.name or declared_name(formula.name), "definition")
+    shared = _SHARED.search(line)
+    for entry in scope.named.values():
+        indices = [index.name for index in entry.indices]
+        if entry.definition is not None:
+            head_name = whole_name(entry.definition.left)
+            yield Declaration(line, place, head_name and _name(head_name, indices), "definition")
+        elif said := entry.random or entry.typed:
+            own = f"{said.head.name} {line[shared.start() :]}" if shared and len(scope.named) > 1 else line
+            yield Declaration(
+                own.replace(" :", ":", 1), place, _name(said.head, indices), "law" if entry.random else "kind"
+            )
+
+
+class _Batch(NamedTuple):
+    """The entries of one section of the side file."""
+
+    section: Section
+    by_name: dict[Name, Declaration]
+    assumptions: list[Declaration]
+    directives: list[Directive]
+
+
+class Declared:
+    """A section for some lines wins over a comment, and a comment over a section for the whole document."""
+
+    def __init__(self, document: Document) -> None:
+        self.errors: list[Notice] = []
+        self.declarations: list[Declaration] = []
+        self._batches = [self._batch(section) for section in document.sections]
+        self._commented: dict[Name, list[tuple[int, Declaration]]] = defaultdict(list)
+        self._commented_assumptions: list[tuple[int, Declaration]] = []
+        self._directives: dict[int, list[Directive]] = {}
+        self._rejected: set[Place] = set()
+        self._covering: dict[int, list[_Batch]] = {}
+        waiting: list[Directive] = []
+        for index, block in enumerate(document.blocks):
+            if isinstance(block, Display):
+                self._directives[index], waiting = waiting, []
+            elif isinstance(block, Comment):
+                for declaration in self._read(block, waiting):
+                    name = declaration.name
+                    (self._commented[name] if name else self._commented_assumptions).append((index, declaration))
+        self.names = [declaration.name for declaration in self.declarations if declaration.name]
+        self._index = Index(self.names)
+
+    def _read(self, entry: Comment, directives: list[Directive]) -> list[Declaration]:
+        line = " ".join(entry.text.string.split())
+        found = _DIRECTIVE.fullmatch(line)
+        if found is None:
+            try:
+                declarations = list(declarations_in(line, entry.place)) if line else []
+            except BadDeclaration as error:
+                self.errors.append(Notice(str(error), entry.place))
+                return []
+            self.declarations += declarations
+            return declarations
+        verb, argument = found[1], found[2] or ""
+        if verb == "expect" and argument not in _EXPECTED:
+            self.errors.append(Notice("`expect` is followed by `refuted` or `ill-formed`", entry.place))
+        elif verb != "ignore" and not argument:
+            self.errors.append(Notice(f"`{verb}` is followed by the names of variables", entry.place))
+        else:
+            directives.append(Directive(verb, argument))
+        return []
+
+    def _batch(self, section: Section) -> _Batch:
+        batch = _Batch(section, {}, [], [])
+        for entry in section.entries:
+            for declaration in self._read(entry, batch.directives):
+                name = declaration.name
+                # An equation for a name that the same section has declared constrains it.
+                if name is None or (declaration.form == "definition" and name in batch.by_name):
+                    batch.assumptions.append(declaration)
+                else:
+                    batch.by_name[name] = declaration
+        return batch
+
+    def reject(self, declaration: Declaration, message: str) -> None:
+        if declaration.place not in self._rejected:
+            self._rejected.add(declaration.place)
+            self.errors.append(Notice(message, declaration.place))
+
+    def _batches_at(self, passage: Passage) -> list[_Batch]:
+        if passage.index not in self._covering:
+            block = passage.block
+            names = tuple(name for label in block.labels for name in label.names) if isinstance(block, Display) else ()
+            self._covering[passage.index] = [
+                batch for batch in self._batches if batch.section.covers(block.place, names)
+            ]
+        return self._covering[passage.index]
+
+    def find(self, name: Name, passage: Passage) -> Declaration | None:
+        general: list[Declaration] = []
+        local: list[Declaration] = []
+        for batch in self._batches_at(passage):
+            if name in batch.by_name:
+                is_general = batch.section.label is None and batch.section.lines is None
+                (general if is_general else local).append(batch.by_name[name])
+        comments: Sequence[tuple[int, Declaration]] = self._commented.get(name, ())
+        latest = bisect_left(comments, passage.index, key=lambda entry: entry[0])
+        ranked = (*general, *(declaration for _, declaration in comments[max(0, latest - 1) : latest]), *local)
+        return next((found for found in reversed(ranked) if found.place not in self._rejected), None)
+
+    def covering(self, name: Name, passage: Passage) -> Declaration | None:
+        """The declaration of the name, or of a family that it is a member of."""
+        meant = (other for other in self._index.meant_by(Mention(name, Span(0, 0))) if other.covers(name))
+        return next(filter(None, (self.find(other, passage) for other in meant)), None)
+
+    def assumptions(self, passage: Passage) -> Iterator[Declaration]:
+        """One in a comment ends where a name in it is declared again."""
+        found = [declaration for batch in self._batches_at(passage) for declaration in batch.assumptions]
+        for index, declaration in self._commented_assumptions:
+            again = (later for name in names_in(declaration.line) for later, _ in self._commented.get(name, ()))
+            if index < passage.index and not any(index < later < passage.index for later in again):
+                found.append(declaration)
+        return (declaration for declaration in found if declaration.place not in self._rejected)
+
+    def directives(self, passage: Passage, offset: int) -> dict[str, str]:
+        """Those for the row at this offset of a display."""
+        block = passage.block
+        if not isinstance(block, Display):
+            return {}
+        names = block.names_at(offset)
+        batches = [batch for batch in self._batches_at(passage) if batch.section.label in (None, *names)]
+        return dict([*(each for batch in batches for each in batch.directives), *self._directives[passage.index]])
+
+    def unused_sections(self) -> Iterator[Section]:
+        used = {id(batch) for batches in self._covering.values() for batch in batches}
+        sections = (batch.section for batch in self._batches if id(batch) not in used)
+        return (section for section in sections if section.label is not None or section.lines is not None)

@@ -1,0 +1,195 @@
+"""A document into jobs: one for each step of each display."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from eqcheck.documents.context.chains import EQUALITIES, Chain
+from eqcheck.documents.context.conventions import conventions
+from eqcheck.documents.context.cues import Cue
+from eqcheck.documents.context.declared import Declared, listed
+from eqcheck.documents.context.heads import head_of
+from eqcheck.documents.context.lookup import formula_of
+from eqcheck.documents.context.mentions import Name, mentions, names_in
+from eqcheck.documents.context.passages import passages
+from eqcheck.documents.context.roles import MOST_VALUES, PROPORTIONAL, Cast, Casting
+from eqcheck.documents.context.setting import Sources, setting_for
+from eqcheck.documents.context.task import Left, Role, Task
+from eqcheck.documents.model import Display, Document, Notice
+from eqcheck.documents.text import Text
+from eqcheck.symbolic.errors import Span
+from eqcheck.verdict import Status
+
+_UNJUDGED = (Role.IGNORED, Role.EXPRESSION, Role.MODEL)
+
+
+@dataclass(frozen=True)
+class Job:
+    display: Display
+    claim: Text
+    """The task's claim with its places. It may begin in an earlier display."""
+    task: Task
+    expected: Status | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    jobs: tuple[Job, ...]
+    errors: tuple[Notice, ...] = ()
+    """Declarations and directives that cannot be used. The jobs do without them."""
+    warnings: tuple[Notice, ...] = ()
+
+
+def survey(document: Document) -> tuple[Sources, list[Cast]]:
+    """What the document and its user say about its names, and what each chain does."""
+    declared = Declared(document)
+    casting = Casting(declared)
+    for passage in passages(document.blocks):
+        if not (isinstance(passage.block, Display) and passage.block.fault):
+            casting.read(passage)
+    usual = conventions(casting.ledger)
+    for name in usual:
+        casting.ledger.index.add(name)
+    return Sources(declared, casting.ledger, usual), casting.casts
+
+
+def plan(document: Document) -> Plan:
+    sources, casts = survey(document)
+    jobs: list[Job] = []
+    for _, group in groupby(casts, key=lambda cast: cast.passage.index):
+        jobs += _display_jobs(sources, list(group))
+    warnings = (Notice("this section covers no formula", each.place) for each in sources.declared.unused_sections())
+    return Plan(tuple(jobs), tuple(sources.declared.errors), tuple(warnings))
+
+
+def _display_jobs(sources: Sources, casts: list[Cast]) -> list[Job]:
+    passage = casts[0].passage
+    display = passage.block
+    assert isinstance(display, Display)
+    jobs: list[Job] = []
+    densities: dict[tuple[str, ...], Job] = {}
+    for cast in casts:
+        if (chain := cast.chain) is None:
+            continue
+        for step in range(max(0, chain.inherited - 1), len(chain.signs)):
+            directives = sources.declared.directives(passage, chain.signs[step].span.start)
+            claim, task = _step(sources, cast, chain, step, directives)
+            jobs.append(Job(display, claim, task, _expected(directives)))
+        last = chain.members[-1]
+        directives = sources.declared.directives(passage, last.span.start)
+        if (
+            "density over" in directives
+            and "ignore" not in directives
+            and not chain.cues & ~passage.cues & Cue.EXPLAINS
+        ):
+            task = Task(Role.DENSITY, last.text.string, over=(listed(directives["density over"]),))
+            job = Job(display, last.text, _in_setting(sources, chain, task), _expected(directives))
+            densities[display.names_at(last.span.start)] = job
+    if jobs or densities:
+        return [*jobs, *densities.values()]
+    role = Role.IGNORED if "ignore" in sources.declared.directives(passage, 0) else Role.EXPRESSION
+    return [Job(display, display.text, Task(role, display.text.string))]
+
+
+def _expected(directives: dict[str, str]) -> Status | None:
+    return Status(directives["expect"]) if "expect" in directives else None
+
+
+def _step(sources: Sources, cast: Cast, chain: Chain, step: int, directives: dict[str, str]) -> tuple[Text, Task]:
+    left, sign, right = chain.members[step], chain.signs[step], chain.members[step + 1]
+    if left.whole is sign.whole is right.whole:
+        claim = left.whole[left.span.start : right.span.end]
+        start, right_start = sign.span.start - left.span.start, right.span.start - left.span.start
+    else:
+        claim = left.text + " " + sign.text + " " + right.text
+        start, right_start = len(left.text) + 1, len(claim) - len(right.text)
+    role = Role.IGNORED if "ignore" in directives else cast.roles[step]
+    if "solve for" in directives and role in (Role.EQUATION, Role.REPEAT):
+        role = Role.CONDITION
+    task = Task(role, claim.string, Span(start, start + len(sign.text)), right_start)
+    if role in _UNJUDGED:
+        return claim, task
+    lefts = tuple(_lefts(cast, chain, step))[: MOST_VALUES + 1]
+    goes_on = step + 1 < len(chain.signs) and chain.signs[step + 1].string in EQUALITIES
+    task = replace(
+        task,
+        lefts=lefts,
+        following=chain.members[step + 2].string if goes_on else "",
+        over=_over(chain, directives) if any(each.sign == PROPORTIONAL for each in lefts) else (),
+        restricted=bool(chain.cues & Cue.RESTRICTS),
+    )
+    return claim, _in_setting(sources, chain, task)
+
+
+def _lefts(cast: Cast, chain: Chain, step: int) -> Iterator[Left]:
+    """The step's own left side, and then whatever the text has said to be equal or proportional to that."""
+    sign = "=" if chain.signs[step].string in EQUALITIES else chain.signs[step].string
+    if cast.roles[step] is Role.DEFINITION and step:
+        return
+    for number in range(step, -1, -1):
+        member = chain.members[number]
+        if member.string and (number or not cast.is_new):
+            is_here = member.block == chain.passage.index
+            yield Left(member.string, sign, "earlier" if not is_here else "written" if number == step else "chain")
+        link = chain.signs[number - 1].string if number else "="
+        if cast.roles[number - 1] is Role.CONDITION and number:
+            return
+        if link == PROPORTIONAL and sign in ("=", PROPORTIONAL):
+            sign = PROPORTIONAL
+        elif link not in EQUALITIES:
+            return
+    if sign in ("=", PROPORTIONAL):
+        yield from (left._replace(sign=PROPORTIONAL) if sign == PROPORTIONAL else left for left in cast.earlier)
+
+
+def _over(chain: Chain, directives: dict[str, str]) -> tuple[tuple[str, ...], ...]:
+    """A density is proportional to something as a function of the variables before its bar, or of some of them."""
+    if given := directives.get("over") or directives.get("density over"):
+        return (listed(given),)
+    variables = head_of(chain.members[0].string).variables
+    choices = (variables, variables[1:], *((variable,) for variable in reversed(variables)))
+    return tuple(choice for choice in dict.fromkeys(choices) if choice)
+
+
+def _in_setting(sources: Sources, chain: Chain, task: Task) -> Task:
+    own = [chain.members[-1].string if task.role is Role.DENSITY else " ".join(task.right.split())]
+    own += [left.text for left in task.lefts[:1]]
+    texts = [
+        *own,
+        *(left.text for left in task.lefts[1:]),
+        task.following,
+        *(name for over in task.over for name in over),
+    ]
+    setting = setting_for(sources, chain, own, any(left.sign == PROPORTIONAL for left in task.lefts))
+    texts += setting.premises
+    bindings = setting.gather(texts)
+    lines = [formula_of(line) for binding in (*bindings, *setting.options) for line in binding.lines[:1]]
+    names = frozenset().union(*map(names_in, (*own, *lines)))
+    assumptions = setting.assumptions(names)
+    facts = (
+        setting.facts(names, loosely=task.role is Role.CONSEQUENCE)
+        if task.lefts and task.role is not Role.DEFINITION
+        else ()
+    )
+    if assumptions or facts:
+        bindings = setting.gather([*texts, *map(formula_of, assumptions), *(fact.text for fact in facts)])
+    return replace(
+        task,
+        bindings=bindings,
+        options=tuple(setting.options),
+        assumptions=assumptions,
+        premises=tuple(setting.premises),
+        facts=facts,
+        strangers=_strangers(sources, chain, own) if task.role in (Role.STEP, Role.REPEAT) else (),
+        caveat=setting.caveat(own),
+    )
+
+
+def _strangers(sources: Sources, chain: Chain, sides: list[str]) -> tuple[Name, ...]:
+    """The names of the right side alone that no sentence up to the next display has mentioned."""
+    on_left = frozenset().union(*map(names_in, sides[1:]))
+    in_prose, here = sources.ledger.first_in_prose, chain.passage.index
+    names = dict.fromkeys(mention.name for mention in mentions(sides[0]) if not mention.is_density)
+    return tuple(name for name in names if name not in on_left and in_prose.get(name, here + 1) > here)

@@ -1,0 +1,142 @@
+"""The declarations that one step needs, chosen from the user's, the text's and the guesses, in that order of rank."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from eqcheck.documents.context.chains import EQUALITIES, INEQUALITIES, Chain
+from eqcheck.documents.context.declared import Declared
+from eqcheck.documents.context.heads import Form, head_of, is_quantity
+from eqcheck.documents.context.ledger import Entry, Ledger, Use
+from eqcheck.documents.context.lookup import formula_of
+from eqcheck.documents.context.mentions import Name, mentions, names_in, takes_expectation
+from eqcheck.documents.context.task import Binding, Fact, Origin
+
+MOST_FACTS = 4
+
+
+@dataclass(frozen=True)
+class Sources:
+    """All that is known of a document's names."""
+
+    declared: Declared
+    ledger: Ledger
+    conventions: dict[Name, tuple[str, ...]]
+
+
+@dataclass
+class Setting:
+    """Looks names up for one step, and remembers what it found."""
+
+    sources: Sources
+    chain: Chain
+    proportional: bool
+    averages: bool
+    """The step takes an expectation, for which a name's law says more than its kind."""
+    options: list[Binding] = field(default_factory=list)
+    premises: list[str] = field(default_factory=list)
+    _bindings: dict[Name, Binding | None] = field(default_factory=dict)
+    _local: dict[Name, Binding] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for premise in self.chain.premises:
+            head = head_of(premise.members[0].string)
+            if premise.first_sign == r"\sim" and head.name and head.form is Form.NAME:
+                self._local[head.name] = Binding(head.name, (premise.relation(),), Origin.TEXT)
+                self.sources.ledger.index.add(head.name)
+            elif premise.first_sign in INEQUALITIES:
+                self.premises += [premise.relation(step) for step in range(len(premise.signs))]
+            elif premise.first_sign in EQUALITIES and not premise.is_premise:
+                self.premises.append(premise.relation())
+
+    def gather(self, texts: Sequence[str]) -> tuple[Binding, ...]:
+        """The bindings that the texts need under any option, each after those that it needs."""
+        names = self.sources.ledger.index.closure(texts, self._lines_of)
+        return tuple(binding for name in names if (binding := self._bindings[name]))
+
+    def _lines_of(self, name: Name) -> list[str] | None:
+        if name not in self._bindings:
+            self._bindings[name] = self._look_up(name)
+        found = [binding for binding in (self._bindings[name], *self.options) if binding and binding.name == name]
+        return (
+            [line for binding in found for line in (*binding.lines, *(binding.shape.lines if binding.shape else ()))]
+            if found
+            else None
+        )
+
+    def _look_up(self, name: Name) -> Binding | None:
+        ledger, passage = self.sources.ledger, self.chain.passage
+        declaration = self.sources.declared.find(name, passage)
+        if declaration is None and self.sources.declared.covering(name, passage):
+            return None
+        entry = ledger.in_force(name, self.chain, self.proportional)
+        stated = self._local.get(name) or (entry and self._from_text(entry))
+        if declaration and declaration.form == "definition":
+            return Binding(name, (declaration.line,), Origin.USER)
+        self.options += [self._from_text(other) for other in ledger.others(name, self.chain, self.proportional)]
+        is_law = name in self._local or (entry is not None and entry.use is Use.LAW)
+        if declaration:
+            if stated and is_law and self.averages and (declaration.form == "kind" or name in self._local):
+                return stated._replace(shape=Binding(name, (declaration.line,), Origin.USER))
+            is_near = entry is not None and entry.chain.passage.section == passage.section
+            self.options += [stated] if stated and is_near and not is_law else []
+            return Binding(name, (declaration.line,), Origin.USER)
+        guess = ledger.traits.guess(name, passage)
+        guessed = guess and Binding(name, (guess.line,), Origin.GUESS)
+        if stated:
+            return stated._replace(shape=guessed)
+        usual = self.sources.conventions.get(name, ())
+        if usual and (self.averages or r"\sim" not in usual[0]):
+            self.options.append(Binding(name, usual, Origin.GUESS))
+        return guessed
+
+    def _from_text(self, entry: Entry) -> Binding:
+        there, here = entry.chain.passage, self.chain.passage
+        is_function = head_of(entry.chain.members[0].string).form is Form.FUNCTION
+        distant = not there.speaks_to(here) if is_function else there.section != here.section
+        return Binding(entry.name, entry.lines, Origin.TEXT, distant=distant)
+
+    def assumptions(self, names: frozenset[Name]) -> tuple[str, ...]:
+        """The user's assumptions about any of the names."""
+        bases = {name.base for name in names}
+        found = self.sources.declared.assumptions(self.chain.passage)
+        return tuple(each.line for each in found if any(name.base in bases for name in names_in(formula_of(each.line))))
+
+    def facts(self, names: frozenset[Name], loosely: bool) -> tuple[Fact, ...]:
+        """What the text states between these names or, `loosely`, about any of them."""
+        bases = {name.unindexed for name in names}
+        arrows = [
+            Fact(each.relation(), True)
+            for each in self.chain.premises
+            if each.is_premise and each.first_sign in EQUALITIES
+        ]
+        found = []
+        for fact in self.sources.ledger.facts_near(self.chain):
+            own = {mention.name.unindexed for mention in mentions(fact.text) if is_quantity(mention)}
+            is_earlier_value = not fact.given and fact.text.startswith(f"{self.chain.members[0].string} = ")
+            if own and not is_earlier_value and (own <= bases or (loosely and fact.given and own & bases)):
+                found.append(fact)
+        return tuple(dict.fromkeys(arrows + sorted(found, key=lambda fact: not fact.given)))[:MOST_FACTS]
+
+    def caveat(self, texts: Sequence[str]) -> str:
+        r"""`\mathbf{u}_n` and `\mu_0` would be read as entries of a declared vector, which they hardly are."""
+        for mention in (mention for text in texts for mention in mentions(text)):
+            name = mention.name
+            is_label = name.base.startswith((r"\mathbf", r"\boldsymbol")) or "0" in name.parts
+            if name.parts and is_label:
+                meant = filter(None, map(self._bindings.get, self.sources.ledger.index.meant_by(mention)))
+                whole = next(meant, None)
+                if whole and len(whole.name.parts) < len(name.parts) and _has_entries(whole):
+                    return f"{name} is read as an entry of {whole.name}, but may be a name of its own"
+        return ""
+
+
+def _has_entries(binding: Binding) -> bool:
+    is_bold = binding.name.base.startswith((r"\mathbf", r"\boldsymbol"))
+    return is_bold or bool(re.search(r": .*(?<!interval)\(", (binding.shape or binding).lines[0]))
+
+
+def setting_for(sources: Sources, chain: Chain, texts: Sequence[str], proportional: bool) -> Setting:
+    return Setting(sources, chain, proportional, any(map(takes_expectation, texts)))

@@ -1,0 +1,84 @@
+"""Verdicts on what is no relation between two sides: an expression, a definition, or a density."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from eqcheck.claims.judge import verdict_on_error
+from eqcheck.claims.verify import excused
+from eqcheck.documents.context.doubts import Weight, weigh
+from eqcheck.documents.context.scenes import Scene, Stage
+from eqcheck.documents.context.task import Left, Origin, Role, Task
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.declarations import Scope
+from eqcheck.symbolic.errors import Error, Unreadable
+from eqcheck.symbolic.latex.statements import split
+from eqcheck.symbolic.latex.surface import parse
+from eqcheck.symbolic.reading import read_expression
+from eqcheck.verdict import Status, Verdict
+
+
+def no_claim(task: Task) -> Verdict:
+    if task.role is not Role.IGNORED and (broken := _broken(task.claim)):
+        return broken[0]
+    return Verdict(Status.DEFINITION if task.role is Role.MODEL else Status.SKIPPED, reason=task.role.value)
+
+
+def _broken(text: str) -> list[Verdict]:
+    """A verdict if the brackets do not match."""
+    try:
+        for statement in split(text):
+            for member in statement.members:
+                parse(member.tokens, text)
+    except Unreadable as error:
+        return [verdict_on_error(error)]
+    return []
+
+
+def definition(task: Task, stage: Stage, deadline: Deadline) -> Verdict:
+    """Nothing is claimed, but the value must have a shape."""
+    if broken := _broken(task.claim):
+        return broken[0]
+    # The padding keeps offsets those of the claim.
+    value = " " * task.right_start + task.right
+
+    def read(scope: Scope) -> Verdict:
+        try:
+            read_expression(value, [each.source for each in scope.declarations])
+        except Error as error:
+            return verdict_on_error(error)
+        return Verdict(Status.DEFINITION)
+
+    performance = stage.perform([value], Scene(), read)
+    verdict = performance.verdict
+    if (
+        verdict.status is Status.ILL_FORMED
+        and verdict.diagnostic
+        and weigh(task, Left("", "=", "written"), performance).weight is Weight.FIRM
+    ):
+        return replace(verdict, diagnostic=verdict.diagnostic._replace(source=task.claim))
+    remark = f"; its right side was not understood: {verdict.reason}" * (verdict.status is Status.UNREADABLE)
+    return Verdict(Status.DEFINITION, reason=task.role.value + remark)
+
+
+def density(task: Task, deadline: Deadline) -> Verdict:
+    """The user has asked for it, so only a definition that could not be used excuses a wrong mass."""
+    from eqcheck.integrals.density import verify_density
+
+    def judge(scope: Scope) -> Verdict:
+        lines = [each.source for each in scope.declarations]
+        return verify_density(task.claim, task.over[0], lines, max(deadline.remaining, 0.01))
+
+    stage = Stage(task)
+    texts = [task.claim, *task.over[0]]
+    performance = stage.perform(texts, Scene(), judge)
+    if not performance.verdict:
+        others = (stage.perform(texts, scene, judge) for scene in stage.other_scenes(texts) if deadline.remaining)
+        performance = next((other for other in others if other.verdict), performance)
+    verdict = performance.verdict
+    if verdict.status.fails and performance.lost:
+        return excused(
+            verdict, f"it fails as read, but not all that the text defines could be used ({performance.lost[0]})"
+        )
+    guesses = (each.line for each in performance.used if each.origin is Origin.GUESS)
+    return replace(verdict, defaults=(*verdict.defaults, *guesses))
