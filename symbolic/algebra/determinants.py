@@ -1,0 +1,174 @@
+"""Determinants.
+
+A determinant of a sum has many forms: |A + U V| = |A| |I + A^-1 U V| = |A| |I + V A^-1 U|. All that these steps reach
+are searched, and the simplest stands for the rest. Sylvester's identity and the determinant lemma follow.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from eqcheck.symbolic.algebra import blocks, inverses, kronecker, powers, products, reading, signs, structure, trees
+from eqcheck.symbolic.algebra.matrices import Letter, Matrix, of_scalar, of_word
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.algebra.scalars import NOTHING, UNIT, Scalar, product
+from eqcheck.symbolic.calculus import entries
+from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Entry, Fold, Kind, Range, Symbol, call
+from eqcheck.symbolic.tree.walk import fresh
+
+_MOST_FORMS = 60
+
+
+class _Form(NamedTuple):
+    """The determinant of `core`, times those of `factors` raised to their powers."""
+
+    core: Matrix | None
+    factors: tuple[tuple[Matrix, Scalar], ...] = ()
+
+    def times(self, *factors: Matrix, power: Scalar = UNIT) -> _Form:
+        return _Form(self.core, (*self.factors, *((factor, power) for factor in factors)))
+
+
+def determinant(ring: Ring, value: Matrix) -> Scalar:
+    if value.is_scalar:
+        return value.scalar
+    if value not in ring.determinants:
+        ring.note("the product rule for determinants")
+        # While the search runs, a form that needs this determinant gets it as it stands.
+        ring.determinants[value] = _atom(ring, value)
+        result = _determinant(ring, value)
+        signs.learn(ring, result, _sign(ring, value))
+        ring.determinants[value] = result
+        return result
+    return ring.determinants[value]
+
+
+def _sign(ring: Ring, value: Matrix) -> int:
+    sign = structure.definiteness(ring, value)
+    sign = sign if signs.within(sign, signs.NONNEGATIVE) else signs.ANY
+    return sign & signs.NONZERO if structure.is_invertible(ring, value) else sign
+
+
+def _atom(ring: Ring, value: Matrix) -> Scalar:
+    tree = call("det", trees.of_matrix(value))
+    atom = ring.atom("det", tree, value)
+    ring.signs[atom] = ring.signs.get(atom, signs.ANY) & _sign(ring, value) or signs.ANY
+    return ring.atomic("det", tree)
+
+
+def _determinant(ring: Ring, value: Matrix) -> Scalar:
+    if list(value.terms.values()) == [UNIT] and len(word := next(iter(value.terms))) == 1:
+        return _of_letter(ring, word[0].upright)
+    best = _simplest(ring, value)
+    totals: dict[Matrix, Scalar] = {}
+    for factor, power in best.factors:
+        totals[factor] = totals.get(factor, NOTHING) + power
+    outside = product(powers.power(ring, determinant(ring, m), power) for m, power in totals.items() if power)
+    return outside if best.core is None else outside * _atom(ring, best.core)
+
+
+def _of_letter(ring: Ring, letter: Letter) -> Scalar:
+    kind = structure.kind_of(letter)
+    if letter.kind == "inverse":
+        return powers.reciprocal(ring, determinant(ring, letter.inner))
+    if letter.kind == "power":
+        return powers.power(ring, determinant(ring, letter.inner[0]), letter.inner[1])
+    if letter.kind == "kron" and (factors := kronecker.square_factors(letter)):
+        sizes = [reading.scalar(ring, factor.rows) for factor in factors]
+        return product(
+            powers.power(ring, determinant(ring, factor), product(sizes[:place] + sizes[place + 1 :]))
+            for place, factor in enumerate(factors)
+        )
+    if ring.expanding and kind is Kind.ORTHOGONAL and isinstance(letter.tree, Symbol):
+        name = rf"\operatorname{{reflections}}({letter.tree.name}){entries.OWN_NAME_END}"
+        return reading.scalar(ring, (-ONE) ** replace(letter.tree, name=name, kind=Kind.NATURAL, shape=SCALAR))
+    if letter.kind == "diag" or (ring.expanding and kind in (Kind.DIAGONAL, Kind.LOWER)):
+        index = fresh(Symbol("i", Kind.INTEGER), letter.names)
+        return reading.scalar(ring, Fold("product", Entry(letter.tree, index, index), index, Range(ONE, letter.rows)))
+    return _atom(ring, of_word((letter,)))
+
+
+def _cost(value: Matrix) -> tuple[Any, ...]:
+    letters = [letter for word in value.terms for letter in word]
+    nested = sum(letter.kind == "inverse" and letter.inverse is None for letter in letters)
+    inverted = sum(letter.kind == "inverse" for letter in letters)
+    return nested, len(value.terms), value != value.transposed, len(letters), inverted, value.key
+
+
+def _simplest(ring: Ring, value: Matrix) -> _Form:
+    forms: dict[Matrix, _Form] = {}
+    waiting: list[tuple[tuple[Any, ...], int, Matrix]] = []
+    found = [_Form(value)]
+    for _ in range(_MOST_FORMS):
+        for form in (_peeled(ring, form) for form in found):
+            if form.core is None:
+                return form
+            if form.core not in forms:
+                forms[form.core] = form
+                heapq.heappush(waiting, (_cost(form.core), len(forms), form.core))
+        if not waiting:
+            break
+        ring.deadline.check()
+        core = heapq.heappop(waiting)[2]
+        found = [_Form(step.core, forms[core].factors + step.factors) for step in _steps(ring, core)]
+    return forms[min(forms, key=_cost)]
+
+
+def _peeled(ring: Ring, form: _Form) -> _Form:
+    """The form with its scalar and square factors taken out, and no core if nothing else is left."""
+    assert form.core is not None
+    done = _Form(None, form.factors)
+    if form.core.is_scalar:
+        return done.times(form.core)
+    scale, value = inverses.scaled(ring, form.core)
+    if inverses.lacks_rank(ring, value):
+        return done.times(of_scalar(NOTHING))
+    left, core, right = inverses.stripped(value)
+    done = done.times(of_scalar(scale), power=reading.scalar(ring, value.rows))
+    done = done.times(*(of_word((letter,)) for letter in left + right))
+    if set(core.terms) == {()}:
+        return done
+    if pair := inverses.halves(core):
+        return done.times(*pair)
+    if (grid := blocks.square_grid(ring, core)) and (factors := blocks.determinant_factors(ring, grid)):
+        return done.times(*factors)
+    if ring.expanding and (update := inverses.low_rank(ring, core)):
+        ring.note("the matrix determinant lemma")
+        return done.times(update.base, inverses.capacitance(ring, update))
+    return _Form(core, done.factors)
+
+
+def _steps(ring: Ring, core: Matrix) -> Iterator[_Form]:
+    yield _Form(core.transposed)
+    if ring.reducer is not None:
+        yield _Form(ring.reducer.matrix(core))
+    if not ring.expanding:
+        return
+    firsts = list({word[0]: None for word in core.terms if word})
+    for letter in firsts:
+        if letter.square and structure.is_invertible(ring, of_word((letter,))):
+            led, others = _after(core, letter)
+            inverse = inverses.inverse_of_letter(ring, letter)
+            yield _Form(led + products.multiply(ring, inverse, others)).times(of_word((letter,)))
+    if len(firsts) == 1 and core.scalar and (firsts[0].square or signs.is_nonzero(ring, core.scalar)):
+        ring.note("Sylvester's determinant identity")
+        (letter,) = firsts
+        turned = products.multiply(ring, _after(core, letter)[0], of_word((letter,)))
+        lost = reading.scalar(ring, letter.rows) - reading.scalar(ring, letter.columns)
+        yield _Form(turned + of_scalar(core.scalar, turned.rows)).times(of_scalar(core.scalar), power=lost)
+    for part in ring.invertible.copy():
+        if part.rows == core.rows and 1 < len(part.terms) < len(core.terms) and set(part.terms) < set(core.terms):
+            own = core.with_terms({word: core.terms[word] for word in part.terms})
+            if structure.is_invertible(ring, own):
+                rest = products.multiply(ring, inverses.inverse(ring, own), core - own)
+                yield _Form(rest + of_word((), core.rows)).times(own)
+
+
+def _after(value: Matrix, letter: Letter) -> tuple[Matrix, Matrix]:
+    """What follows the letter in the terms that it begins, and the other terms."""
+    led = {word[1:]: coefficient for word, coefficient in value.terms.items() if word[:1] == (letter,)}
+    others = {word: coefficient for word, coefficient in value.terms.items() if word[:1] != (letter,)}
+    return Matrix(letter.columns, value.columns, led), value.with_terms(others)

@@ -1,0 +1,101 @@
+"""The algebra as others use it: trees in, trees out."""
+
+from __future__ import annotations
+
+from eqcheck.symbolic.algebra import blocks, knowledge, rational, reading, signs, trees
+from eqcheck.symbolic.algebra.matrices import Matrix
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.algebra.scalars import Scalar, as_scalar
+from eqcheck.symbolic.calculus import entries
+from eqcheck.symbolic.deadline import NEVER, Deadline
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.problem import Givens
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import ONE, ZERO, Blocks, Expr, Relation
+from eqcheck.symbolic.tree.shapes import shape
+from eqcheck.symbolic.tree.walk import free_names
+
+
+class Algebra:
+    """Canonical forms under one set of declarations. It keeps what it has computed, and belongs to one thread.
+
+    A result equals its input wherever that has a value. Each method may raise `OutOfTime`, `Unsupported`, or
+    `Undefined` for an expression that never has a value.
+    """
+
+    def __init__(self, givens: Givens, deadline: Deadline = NEVER, *, expanding: bool = False) -> None:
+        """With `expanding`, functions are broken up, as in Γ(a + 1) = a Γ(a): more cancels, but results read worse."""
+        self.ring = Ring(givens, deadline, expanding)
+        knowledge.assume_declared(self.ring)
+
+    def assume(self, relation: Relation) -> None:
+        knowledge.assume(self.ring, relation)
+
+    def assume_defined(self, *exprs: Expr) -> None:
+        """From now on, their denominators are not zero, their inverses exist and their logarithms are real."""
+        knowledge.assume_defined(self.ring, *exprs)
+
+    def expand(self, expr: Expr) -> Expr:
+        """A sum of products, with like terms collected. Each term keeps its own denominators."""
+        return self._tree(reading.matrix(self.ring, expr), factored=False)
+
+    def simplify(self, expr: Expr) -> Expr:
+        """The same, with each scalar in lowest terms and as one product where that is no longer."""
+        return self._tree(reading.matrix(self.ring, expr), factored=True)
+
+    def factors(self, expr: Expr) -> list[tuple[Expr, Expr]]:
+        """A scalar as bases and exponents. The first base is a number, and that of an exponential is exp(1)."""
+        coefficient, powers = rational.factor(self.ring, reading.scalar(self.ring, expr))
+        pairs = [(atom.tree, trees.of_scalar(as_scalar(exponent))) for atom, exponent in powers.items()]
+        return [(build.add(coefficient), ONE), *((_finished(base), _finished(exponent)) for base, exponent in pairs)]
+
+    def is_zero(self, expr: Expr) -> bool:
+        return all(rational.is_zero(self.ring, value) for value in reading.matrix(self.ring, expr).terms.values())
+
+    def is_integer(self, expr: Expr) -> bool:
+        return signs.is_whole(rational.normal(self.ring, reading.scalar(self.ring, expr)))
+
+    def is_invertible(self, expr: Expr) -> bool:
+        return knowledge.is_met(self.ring, Relation("!=", expr, ZERO))
+
+    def is_symmetric(self, expr: Expr) -> bool:
+        return shape(expr)[0] == shape(expr)[1] and self.is_zero(expr - build.transpose(expr))
+
+    def holds(self, relation: Relation) -> bool | None:
+        """True, false, or None for "not known". Between matrices, the inequalities mean definiteness."""
+        return knowledge.holds(self.ring, relation)
+
+    def _tree(self, value: Matrix, *, factored: bool) -> Expr:
+        if grid := blocks.as_grid(self.ring, value):
+            return Blocks(tuple(tuple(self._tree(block, factored=factored) for block in row) for row in grid))
+        if not factored:
+            return _finished(trees.of_matrix(value))
+        value = rational.normal_matrix(self.ring, value) if not value.is_scalar else value
+        terms = (
+            build.mul(self._shortest(coefficient), trees.of_word(word) if word else build.identity(value.rows))
+            for word, coefficient in value.terms.items()
+        )
+        return _finished(build.add(build.zeros((value.rows, value.columns)), *terms))
+
+    def _shortest(self, value: Scalar) -> Expr:
+        coefficient, powers = rational.factor(self.ring, value)
+        length = sum(len(atom.inner.terms) for atom in powers if atom.kind == "group")
+        spread = len(value.terms) + sum(len(atom.inner.terms) for atom in value.atoms() if atom.kind == "group")
+        if length > spread:
+            return trees.of_scalar(value)
+        return build.mul(
+            coefficient, *(trees.of_power(atom, self._shortest(as_scalar(e))) for atom, e in powers.items())
+        )
+
+
+def _finished(tree: Expr) -> Expr:
+    """The tree without the algebra's own names."""
+    if entries.BASIS in free_names(tree):
+        raise Unsupported("the result can only be written entry by entry")
+    return trees.with_plain_names(tree)
+
+
+def simplify(expr: Expr, givens: Givens, deadline: Deadline = NEVER) -> Expr:
+    algebra = Algebra(givens, deadline)
+    algebra.assume_defined(expr)
+    return algebra.simplify(expr)

@@ -1,0 +1,433 @@
+"""Finite sums and products with symbolic limits, or over a set of patterns.
+
+A sum is split into its terms, and what is free of the index moves out. What remains is one atom, a flat multiple sum
+of a monomial, whose indices have canonical names and a canonical order. So renaming and exchange cost nothing later.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import count, permutations
+from typing import Literal
+
+from eqcheck.symbolic.algebra import (
+    knowledge,
+    powers,
+    products,
+    rational,
+    reading,
+    signs,
+    structure,
+    summation,
+    trees,
+)
+from eqcheck.symbolic.algebra.matrices import Matrix, Word, flip, matrix_sum, of_scalar, of_word, word_names
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.algebra.scalars import (
+    UNIT,
+    Atom,
+    Exponent,
+    Monomial,
+    Scalar,
+    as_scalar,
+    of_atom,
+    power_names,
+    product,
+    total,
+)
+from eqcheck.symbolic.calculus import entries
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import INFINITY, ONE, SCALAR, Expr, Fold, Kind, Range, Shape, Symbol, call
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import free_names, fresh, substitute, subtrees
+
+LONGEST_WRITTEN_FOLD = 600
+_MOST_PERMUTED = 4
+_PROBE = r"\mathbf{u}" + entries.OWN_NAME_END
+
+
+def is_infinite(within: Range | Symbol | None) -> bool:
+    return isinstance(within, Range) and INFINITY in subtrees(within)
+
+
+def limits(ring: Ring, within: Range) -> tuple[Scalar, Scalar]:
+    return reading.scalar(ring, within.lower), reading.scalar(ring, within.upper)
+
+
+def is_nonempty(ring: Ring, within: Range | Symbol) -> bool:
+    if isinstance(within, Symbol):
+        return True
+    lower, upper = limits(ring, within)
+    return signs.is_nonnegative(ring, upper - lower)
+
+
+def bound_variable(
+    ring: Ring, within: Range | Symbol | None, kind: Kind, of_shape: Shape, taken: frozenset[str]
+) -> Symbol:
+    """The first of the ring's own variables for this range whose name is not taken."""
+    if isinstance(within, Range):
+        ends = (
+            end if INFINITY in subtrees(end) else reading.canonical(ring, end) for end in (within.lower, within.upper)
+        )
+        within = Range(*ends)
+    for level in count():
+        key = (within, kind, of_shape, level)
+        if key not in ring.bound_variables:
+            symbol = ring.bound_variables[key] = Symbol(
+                f"i_{{{len(ring.bound)}}}{entries.OWN_NAME_END}", kind, of_shape
+            )
+            ring.bound[symbol.name] = within
+        if ring.bound_variables[key].name not in taken:
+            return ring.bound_variables[key]
+    raise AssertionError
+
+
+def _index(ring: Ring, within: Range | Symbol, taken: frozenset[str]) -> Symbol:
+    if isinstance(within, Symbol):
+        return bound_variable(ring, within, Kind.PATTERN, within.shape, taken)
+    return bound_variable(ring, within, Kind.INTEGER, SCALAR, taken)
+
+
+def range_of(ring: Ring, index: Symbol) -> Range | Symbol:
+    within = ring.bound[index.name]
+    assert within is not None
+    return within
+
+
+def opened(ring: Ring, fold: Fold, taken: frozenset[str] = frozenset()) -> tuple[Symbol, Expr]:
+    """The body, with one of the ring's own variables as its index."""
+    index = _index(ring, fold.within, frozenset(signs.indices_in_scope(ring, taken | free_names(fold))))
+    return index, fold.body if index == fold.variable else substitute(fold.body, {fold.variable.name: index})
+
+
+def opened_fully(ring: Ring, fold: Fold, taken: frozenset[str]) -> tuple[list[Symbol], Expr]:
+    """The indices of a flat multiple sum, outermost first, and its body."""
+    indices: list[Symbol] = []
+    body: Expr = fold
+    while isinstance(body, Fold) and body.operator == "sum" and (not indices or _is_symbolic(ring, body)):
+        index, body = opened(ring, body, taken | {index.name for index in indices})
+        indices.append(index)
+    return indices, body
+
+
+def can_open(ring: Ring, fold: Fold) -> bool:
+    """An empty fold has a value even if its body has none, so what moves out of it must exist by itself."""
+    if isinstance(fold.within, Range) and not all(map(signs.is_whole, limits(ring, fold.within))):
+        return is_nonempty(ring, fold.within) and signs.is_whole(limits(ring, fold.within)[0]) and _is_whole(ring, fold)
+    return is_nonempty(ring, fold.within) or knowledge.is_defined(ring, fold.body, ignoring=fold.variable.name)
+
+
+def _is_whole(ring: Ring, fold: Fold) -> bool:
+    """Whether the upper limit is itself a sum of whole numbers, such as a total of group sizes."""
+    assert isinstance(fold.within, Range)
+    upper = fold.within.upper
+    return isinstance(upper, Fold) and signs.is_whole(reading.scalar(ring, opened(ring, upper)[1]))
+
+
+def _written_terms(ring: Ring, fold: Fold) -> list[Expr] | None:
+    if isinstance(fold.within, Symbol):
+        return None
+    lower, upper = limits(ring, fold.within)
+    steps = (upper - lower).rational
+    if not isinstance(steps, int) or steps >= LONGEST_WRITTEN_FOLD:
+        return None
+    return [substitute(fold.body, {fold.variable.name: trees.of_scalar(lower + k)}) for k in range(steps + 1)]
+
+
+def _is_symbolic(ring: Ring, fold: Fold) -> bool:
+    return not is_infinite(fold.within) and _written_terms(ring, fold) is None and can_open(ring, fold)
+
+
+def read(ring: Ring, fold: Fold) -> Matrix | None:
+    """The value of a finite fold, or None if it must stay as it is."""
+    rows, columns = shape(fold)
+    if (terms := _written_terms(ring, fold)) is not None:
+        values = [reading.matrix(ring, term) for term in terms]
+        if fold.operator == "sum":
+            return matrix_sum(rows, columns, values)
+        return products.multiply(ring, of_word((), rows), *values)
+    if not can_open(ring, fold):
+        return None
+    ring.note(f"the rules of finite {fold.operator}s")
+    if fold.operator == "product":
+        index, body = opened(ring, fold)
+        if not is_scalar(fold):
+            return None
+        structure.sign_of_tree(ring, body)
+        return of_scalar(_product(ring, index, reading.scalar(ring, body)))
+    indices, body = opened_fully(ring, fold, frozenset())
+    return sum_matrix(ring, indices, reading.matrix(ring, body))
+
+
+def wrapped(ring: Ring, operator: Literal["sum", "product"], indices: Sequence[Symbol], body: Expr) -> Expr:
+    for index in reversed(indices):
+        body = Fold(operator, body, index, range_of(ring, index))
+    return body
+
+
+def separated(monomial: Monomial, names: frozenset[str]) -> tuple[Monomial, Monomial]:
+    """The factors that are free of the names, and the others."""
+    inside = tuple(item for item in monomial if not names.isdisjoint(power_names(*item)))
+    return tuple(item for item in monomial if item not in inside), inside
+
+
+def _names(indices: Sequence[Symbol]) -> frozenset[str]:
+    return frozenset(index.name for index in indices)
+
+
+def sum_scalar(ring: Ring, indices: Sequence[Symbol], body: Scalar) -> Scalar:
+    """The sum over the indices, each of whose ranges may use those before it."""
+    if not indices:
+        return body
+    gathered: dict[Monomial, list[Scalar]] = {}
+    for summand in summation.reduced(ring, indices, body).summands():
+        ((monomial, coefficient),) = summand.terms.items()
+        outside, inside = separated(monomial, _names(indices))
+        gathered.setdefault(inside, []).append(Scalar({outside: coefficient}))
+    return total(total(factors) * _sum_monomial(ring, indices, inside) for inside, factors in gathered.items())
+
+
+def inner_sum(ring: Ring, monomial: Monomial, taken: frozenset[str]) -> tuple[list[Symbol], Scalar] | None:
+    """The monomial with one of its sums opened: that sum's indices, and the body times the other factors."""
+    for atom, exponent in monomial:
+        if atom.kind == "sum" and isinstance(atom.tree, Fold) and isinstance(exponent, int) and exponent > 0:
+            whole = Scalar({monomial: 1})
+            indices, body = opened_fully(ring, atom.tree, taken | whole.names)
+            return indices, whole * of_atom(atom, -1) * reading.scalar(ring, body)
+    return None
+
+
+def _sum_monomial(ring: Ring, indices: Sequence[Symbol], monomial: Monomial) -> Scalar:
+    ring.deadline.check()
+    if nested := inner_sum(ring, monomial, _names(indices)):
+        return sum_scalar(ring, [*indices, *nested[0]], nested[1])
+    for index in reversed(indices):
+        others = [other for other in indices if other != index]
+        if all(index.name not in free_names(range_of(ring, other)) for other in others):
+            outside, inside = separated(monomial, _names([index]))
+            value = summation.eliminated(ring, index, inside)
+            if value is None and others:
+                value = _known_sum(ring, index, inside, outside)
+            if value is not None:
+                return sum_scalar(ring, others, value * Scalar({outside: 1}))
+    groups = _connected(ring, indices, monomial)
+    if len(groups) > 1:
+        return product(_sum_monomial(ring, group, separated(monomial, _names(group))[1]) for group in groups)
+    if len(indices) == 1:
+        for rewrite in (summation.recentred, _under_inverse):
+            if (value := rewrite(ring, indices[0], monomial)) is not None:
+                return value
+    elif (value := summation.recentred_inside(ring, indices, monomial)) is not None:
+        return value
+    return closed(ring, "sum", indices, Scalar({monomial: 1}))
+
+
+def _known_sum(ring: Ring, index: Symbol, inside: Monomial, outside: Monomial) -> Scalar | None:
+    """The sum over one index, if it is declared to have a value or cancels a denominator."""
+    if not ring.values and all(atom.kind != "sum" for atom, _ in outside):
+        return None
+    value = closed(ring, "sum", [index], Scalar({inside: 1}))
+    atoms = [atom for atom in value.atoms() if atom.kind == "sum"]
+    cancels = any(atom in atoms and isinstance(exponent, int) and exponent < 0 for atom, exponent in outside)
+    return value if cancels or not atoms else None
+
+
+def _connected(ring: Ring, indices: Sequence[Symbol], monomial: Monomial) -> list[list[Symbol]]:
+    links = [power_names(*item) for item in monomial]
+    links += [free_names(range_of(ring, index)) | {index.name} for index in indices]
+    groups = [[index] for index in indices]
+    for link in links:
+        joined = [index for group in groups if not link.isdisjoint(_names(group)) for index in group]
+        if joined:
+            groups = [*(g for g in groups if g[0] not in joined), [index for index in indices if index in joined]]
+    return groups
+
+
+def _renamings(
+    ring: Ring, indices: Sequence[Symbol], names: frozenset[str]
+) -> Iterator[tuple[list[Symbol], dict[str, Expr]]]:
+    """For each order in which the sums can be nested, their canonical indices and the way to them."""
+    ranges = frozenset[str]().union(*(free_names(range_of(ring, index)) for index in indices))
+    outside = frozenset(signs.indices_in_scope(ring, names | ranges)) - _names(indices)
+    for order in permutations(indices) if len(indices) <= _MOST_PERMUTED else (tuple(indices),):
+        renamed: list[Symbol] = []
+        way: dict[str, Expr] = {}
+        for place, index in enumerate(order):
+            within = range_of(ring, index)
+            if not free_names(within).isdisjoint(_names(order[place:])):
+                break
+            renamed.append(_index(ring, substitute(within, way), outside | _names(renamed)))
+            if renamed[-1] != index:
+                way[index.name] = renamed[-1]
+        else:
+            yield renamed, way
+
+
+def closed(ring: Ring, operator: Literal["sum", "product"], indices: Sequence[Symbol], body: Scalar) -> Scalar:
+    """The atom for a fold that no rule takes apart."""
+    candidates = []
+    for renamed, way in _renamings(ring, indices, body.names):
+        value = reading.put(ring, body, way)
+        if operator == "sum" and list(value.terms.values()) != [1]:
+            return sum_scalar(ring, renamed, value)
+        candidates.append(
+            (ring.atom(operator, wrapped(ring, operator, renamed, trees.of_scalar(value))), renamed, value)
+        )
+    atom, renamed, value = min(candidates, key=lambda candidate: candidate[0].serial)
+    sign = signs.termwise(ring, value)
+    if operator == "product":
+        sign = sign | signs.POSITIVE if signs.within(sign, signs.NONNEGATIVE) else sign | signs.NONZERO
+    else:
+        full = all(is_nonempty(ring, range_of(ring, index)) for index in renamed)
+        sign = signs.plus(sign, sign) | (0 if full else signs.ZERO)
+    ring.signs[atom] = ring.signs.get(atom, signs.ANY) & sign or sign
+    return ring.atomic(operator, atom.tree)
+
+
+def sum_matrix(ring: Ring, indices: Sequence[Symbol], body: Matrix) -> Matrix:
+    """A matrix M is summed as the scalar u' M v, so that one set of rules serves both."""
+    if body.is_scalar:
+        return of_scalar(sum_scalar(ring, indices, body.scalar))
+    if ring.reducer is not None:
+        body = ring.reducer.matrix(body)
+    names, terms = _names(indices), []
+    for word, coefficient in body.terms.items():
+        places = [place for place, letter in enumerate(word) if not names.isdisjoint(letter.names)]
+        if not places:
+            terms.append(body.with_terms({word: sum_scalar(ring, indices, coefficient)}))
+            continue
+        middle = of_word(word[places[0] : places[-1] + 1]) * coefficient
+        left = _probe(ring, middle.rows, middle.names)
+        right = _probe(ring, middle.columns, middle.names | left.names)
+        value = sum_scalar(ring, indices, products.multiply(ring, left.transposed, middle, right).scalar)
+        before, after = of_word(word[: places[0]], middle.rows), of_word(word[places[-1] + 1 :], middle.columns)
+        terms.append(products.multiply(ring, before, _between(ring, value, left, right), after))
+    return matrix_sum(body.rows, body.columns, terms)
+
+
+def _probe(ring: Ring, size: Expr, taken: frozenset[str]) -> Matrix:
+    return reading.matrix(ring, ONE if size == ONE else fresh(Symbol(_PROBE, shape=(size, ONE)), taken))
+
+
+def _between(ring: Ring, value: Scalar, left: Matrix, right: Matrix) -> Matrix:
+    """The matrix M for which the value is left' M right."""
+    names = frozenset(name for name in left.names | right.names if name.startswith(_PROBE))
+    terms = []
+    for monomial, coefficient in value.terms.items():
+        outside, inside = separated(monomial, names)
+        pieces = [_piece(ring, atom, left, right) for atom, _ in inside]
+        pieces.sort(key=lambda piece: piece.rows == ONE)
+        terms.append(products.multiply(ring, *pieces) * Scalar({outside: coefficient}))
+    return matrix_sum(left.rows, right.rows, terms)
+
+
+def _piece(ring: Ring, atom: Atom, left: Matrix, right: Matrix) -> Matrix:
+    """The matrix, column or row that one atom holds between the probes."""
+    left, right = (
+        probe if probe.letters() and probe.letters()[0].names <= atom.names else of_word(()) for probe in (left, right)
+    )
+    if atom.kind == "trace":
+        word = atom.inner
+        if [word[-1]] == left.letters() or [word[0].transposed] == right.letters():
+            word = flip(word)
+        return of_word(word[len(left.letters()) : len(word) - len(right.letters())], left.rows)
+    if not isinstance(atom.tree, Fold) or atom.kind != "sum":
+        return summation.refuse()
+    indices, body = opened_fully(ring, atom.tree, frozenset())
+    inner = _between(ring, reading.scalar(ring, body), left, right)
+    mirrored = [
+        wrapped(ring, "sum", renamed, reading.canonical(ring, substitute(trees.of_matrix(inner.transposed), way)))
+        for renamed, way in _renamings(ring, indices, inner.names)
+    ]
+    same = [
+        wrapped(ring, "sum", renamed, reading.canonical(ring, substitute(trees.of_matrix(inner), way)))
+        for renamed, way in _renamings(ring, indices, inner.names)
+    ]
+    for tree in (*same, *mirrored):
+        if tree in ring.letters:
+            return of_word((ring.letters[tree] if tree in same else ring.letters[tree].transposed,))
+    return of_word((ring.letter("sum", same[0], symmetric=same[0] in mirrored),))
+
+
+def is_anchored(word: Word) -> bool:
+    """Whether the word inverts a sum over a family. Its sums then stay inside, where they can cancel."""
+    return any(
+        letter.kind == "inverse"
+        and any(inner.kind == "sum" or is_anchored((inner,)) for inner in letter.inner.letters())
+        for letter in word
+    )
+
+
+def trace_through(ring: Ring, word: Word, place: int) -> Scalar:
+    """The trace of a word with a sum in it, as a sum of traces."""
+    letter = word[place]
+    assert isinstance(letter.upright.tree, Fold)
+    indices, body = opened_fully(ring, letter.upright.tree, word_names(word))
+    return sum_scalar(ring, indices, trace_with(ring, word, place, body))
+
+
+def trace_with(ring: Ring, word: Word, place: int, body: Expr) -> Scalar:
+    """The trace of the word with the body of its sum or mean in that letter's place."""
+    inner = reading.matrix(ring, build.transpose(body) if word[place].flipped else body)
+    before, after = of_word(word[:place], inner.rows), of_word(word[place + 1 :], inner.columns)
+    return products.trace(ring, products.multiply(ring, before, inner, after))
+
+
+def _under_inverse(ring: Ring, index: Symbol, monomial: Monomial) -> Scalar | None:
+    """A sum of traces as one trace with the sum inside, if an inverse of a sum stands in it."""
+    words = [atom.inner for atom, e in monomial if atom.kind == "trace" and isinstance(e, int) for _ in range(e)]
+    weight = tuple((a, e) for a, e in monomial if a.kind != "trace" or not isinstance(e, int) or e < 0)
+    if not any(map(is_anchored, words)) or any(name.startswith(_PROBE) for name in Scalar({monomial: 1}).names):
+        return None
+    cycles = words if len(words) == 1 else []
+    if len(words) == 2 and words[0][0].rows == ONE == words[1][0].rows:
+        cycles = [words[0] + words[1], words[0] + flip(words[1])]
+    for cycle in cycles:
+        for turn in range(len(cycle)):
+            turned = cycle[turn:] + cycle[:turn]
+            length = sum(index.name in letter.names for letter in turned)
+            arc, rest = turned[:length], turned[length:]
+            if index.name not in word_names(rest) and is_anchored(rest):
+                inside = sum_matrix(ring, [index], products.of_letters(ring, arc, ONE) * Scalar({weight: 1}))
+                return products.trace(ring, products.multiply(ring, inside, products.of_letters(ring, rest, ONE)))
+    return None
+
+
+def _product(ring: Ring, index: Symbol, body: Scalar) -> Scalar:
+    coefficient, factors = rational.factor(ring, body)
+    fixed = {atom: e for atom, e in factors.items() if index.name not in power_names(atom, e)}
+    constant = product(of_atom(atom, e) for atom, e in fixed.items()) * coefficient
+    parts = [_product_of_power(ring, index, atom, e) for atom, e in factors.items() if atom not in fixed]
+    if constant != UNIT:
+        length = sum_scalar(ring, [index], UNIT)
+        exact = signs.is_whole(length) or signs.is_positive(ring, constant)
+        parts.append(powers.power(ring, constant, length) if exact else closed(ring, "product", [index], constant))
+    return product(parts)
+
+
+def _product_of_power(ring: Ring, index: Symbol, atom: Atom, exponent: Exponent) -> Scalar:
+    sign, power = signs.of_atom(ring, atom), as_scalar(exponent)
+    if atom.kind == "e":
+        return powers.exponential(ring, sum_scalar(ring, [index], power))
+    if sign == signs.POSITIVE and index.name not in atom.names:
+        return of_atom(atom, sum_scalar(ring, [index], power))
+    if sign == signs.POSITIVE and ring.expanding:
+        return powers.exponential(ring, sum_scalar(ring, [index], power * powers.log_of_size(ring, of_atom(atom))))
+    if (
+        index.name not in atom.names
+        and signs.is_whole(power)
+        and (sign == signs.NONZERO or signs.is_nonnegative(ring, power))
+    ):
+        return of_atom(atom, sum_scalar(ring, [index], power))
+    if atom.kind == "abs" and index.name not in power.names:
+        return powers.power(ring, powers.absolute(ring, _product_of_power(ring, index, atom.inner, 1)), power)
+    outer = index.name not in power.names and (signs.is_whole(power) or signs.within(sign, signs.NONNEGATIVE))
+    inside = of_atom(atom, 1 if outer else exponent)
+    value = summation.recentred_product(ring, index, inside) or closed(ring, "product", [index], inside)
+    return powers.power(ring, value, power) if outer else value
+
+
+def log_of_product(ring: Ring, atom: Atom) -> Scalar:
+    assert isinstance(atom.tree, Fold)
+    index, body = opened(ring, atom.tree)
+    return sum_scalar(ring, [index], reading.scalar(ring, call("log", call("abs", body))))

@@ -1,0 +1,294 @@
+"""From trees to canonical forms. What no rule takes apart becomes an atom or a letter."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import assert_never
+
+from eqcheck.symbolic.algebra import (
+    blocks,
+    determinants,
+    folds,
+    inverses,
+    knowledge,
+    kronecker,
+    means,
+    powers,
+    products,
+    rational,
+    signs,
+    special,
+    structure,
+    trees,
+)
+from eqcheck.symbolic.algebra.matrices import Matrix, matrix_sum, of_scalar, of_word
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.algebra.scalars import UNIT, Scalar, Undefined, as_scalar, product
+from eqcheck.symbolic.calculus import derivative, entries
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.tree.nodes import (
+    SYMMETRIC,
+    Add,
+    Apply,
+    At,
+    BigO,
+    Blocks,
+    Call,
+    Cases,
+    Constant,
+    Derivative,
+    Entry,
+    Expectation,
+    Expr,
+    Filled,
+    Fold,
+    Identity,
+    Integral,
+    Kind,
+    Limit,
+    Mul,
+    Number,
+    Optimum,
+    Pow,
+    Relation,
+    Selection,
+    Symbol,
+    Transpose,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import free_names, map_children, substitute, subtrees
+
+
+def scalar(ring: Ring, tree: Expr) -> Scalar:
+    return matrix(ring, tree).scalar
+
+
+def matrix(ring: Ring, tree: Expr) -> Matrix:
+    """The canonical form of any expression. A scalar is a 1 x 1 matrix."""
+    value = ring.matrices.get(tree)
+    if value is None:
+        ring.deadline.check()
+        found = _read(ring, tree)
+        value = ring.matrices[tree] = of_scalar(found) if isinstance(found, Scalar) else found
+    return value
+
+
+def canonical(ring: Ring, tree: Expr) -> Expr:
+    value = matrix(ring, tree)
+    if ring.reducer is not None and not value.is_scalar:
+        value = ring.reducer.matrix(value)
+    return trees.of_matrix(rational.normal_matrix(ring, value))
+
+
+def put(ring: Ring, value: Scalar, values: Mapping[str, Expr]) -> Scalar:
+    """The scalar with trees put for some of its names."""
+    return value if value.names.isdisjoint(values) else scalar(ring, substitute(trees.of_scalar(value), values))
+
+
+def _read(ring: Ring, tree: Expr) -> Scalar | Matrix:
+    match tree:
+        case Number(value):
+            return as_scalar(value)
+        case Constant():
+            return _constant(ring, tree)
+        case Symbol():
+            return _symbol(ring, tree)
+        case Identity():
+            return of_word((), shape(tree)[0])
+        case Filled(value):
+            rows, columns = shape(tree)
+            return products.multiply(ring, products.ones(ring, rows), products.ones(ring, columns).transposed) * value
+        case Selection(pattern):
+            return of_word((ring.letter("selection", Selection(_with_canonical_indices(ring, pattern))),))
+        case Add(terms):
+            return matrix_sum(*shape(tree), [matrix(ring, term) for term in terms])
+        case Mul(factors):
+            values = [matrix(ring, factor) for factor in factors]
+            chain = [value for value in values if not value.is_scalar]
+            scale = product(value.scalar for value in values if value.is_scalar)
+            return products.multiply(ring, *chain) * scale if chain else scale
+        case Pow():
+            return _power(ring, tree)
+        case Transpose(arg):
+            return matrix(ring, arg).transposed
+        case Call():
+            return _call(ring, tree)
+        case Apply():
+            return _opaque(ring, replace(tree, args=tuple(canonical(ring, arg) for arg in tree.args)))
+        case Blocks():
+            return blocks.written(ring, tree)
+        case Entry():
+            return _entry(ring, tree)
+        case Fold():
+            if folds.is_infinite(tree.within):
+                return means.read(ring, tree) if tree.operator == "sum" else _opaque(ring, tree)
+            folded = folds.read(ring, tree)
+            return _opaque(ring, tree) if folded is None else folded
+        case Cases():
+            return _cases(ring, tree)
+        case Derivative():
+            return _derivative(ring, tree)
+        case At():
+            return _at(ring, tree)
+        case Integral() | Expectation():
+            return means.read(ring, tree)
+        case Limit() | Optimum():
+            return _opaque(ring, tree)
+        case BigO():
+            raise Unsupported("an order term has no single value")
+        case _:
+            assert_never(tree)
+
+
+def _opaque(ring: Ring, tree: Expr, *, symmetric: bool = False) -> Scalar | Matrix:
+    if is_scalar(tree):
+        return ring.atomic("opaque", tree)
+    return of_word((ring.letter("opaque", tree, symmetric=symmetric),))
+
+
+def _constant(ring: Ring, tree: Constant) -> Scalar:
+    if tree.name == "infinity":
+        raise Unsupported("infinity is not a number")
+    if tree.name == "i":
+        return ring.atomic("i", tree)
+    known = tree in ring.atoms
+    value = ring.atomic("symbol", tree)
+    if not known:
+        ring.signs[ring.atoms[tree]] = signs.POSITIVE
+        signs.learn(ring, value * 50 - 157, signs.POSITIVE)
+        signs.learn(ring, 22 - value * 7, signs.POSITIVE)
+    return value
+
+
+def _with_canonical_indices(ring: Ring, symbol: Symbol) -> Symbol:
+    if all(isinstance(index, Symbol) and not ring.values for index in symbol.indices):
+        return symbol
+    indices = tuple(canonical(ring, index) for index in symbol.indices)
+    return symbol if indices == symbol.indices else replace(symbol, indices=indices)
+
+
+def _symbol(ring: Ring, symbol: Symbol) -> Scalar | Matrix:
+    symbol = _with_canonical_indices(ring, symbol)
+    if symbol.name == entries.BASIS:
+        return blocks.basis(ring, shape(symbol)[0], scalar(ring, symbol.indices[0]))
+    if symbol.kind is Kind.COMPLEX:
+        ring.complex_names.add(symbol.name)
+    if is_scalar(symbol):
+        atom = ring.atom("symbol", symbol)
+        ring.signs.setdefault(atom, structure.sign_of_kind(symbol.kind, scalar=True))
+        knowledge.introduce(ring, symbol)
+        return ring.atomic("symbol", symbol)
+    letter = ring.letter("symbol", symbol, symmetric=symbol.kind in SYMMETRIC, diagonal=symbol.kind is Kind.DIAGONAL)
+    if symbol.kind is Kind.ORTHOGONAL:
+        letter.inverse, letter.transposed.inverse = letter.transposed, letter
+    knowledge.introduce(ring, symbol)
+    return of_word((letter,))
+
+
+def _power(ring: Ring, tree: Pow) -> Scalar | Matrix:
+    exponent = rational.normal(ring, scalar(ring, tree.exponent))
+    count = exponent.rational
+    if isinstance(tree.base, Pow) and is_scalar(tree) and isinstance(count, int) and count < 0:
+        inner = scalar(ring, tree.base.exponent).rational
+        if isinstance(inner, int):  # a sum is not multiplied out only to be factored again
+            return powers.power(ring, scalar(ring, tree.base.base), inner * count)
+    if not isinstance(count, int) or (count < 0 and not is_scalar(tree)):
+        structure.sign_of_tree(ring, tree.base)
+    base = matrix(ring, tree.base)
+    if base.is_scalar:
+        return powers.power(ring, base.scalar, exponent)
+    return inverses.power(ring, base, exponent)
+
+
+def _call(ring: Ring, tree: Call) -> Scalar | Matrix:
+    row = FUNCTIONS[tree.name]
+    if row.definition is not None:
+        return matrix(ring, row.definition(*tree.args))
+    if (row.takes == "scalars" and all(map(is_scalar, tree.args))) or tree.name == "count":
+        return special.function(ring, tree)
+    args = [matrix(ring, arg) for arg in tree.args]
+    match tree.name:
+        case "trace":
+            return products.trace(ring, args[0])
+        case "det":
+            structure.sign_of_tree(ring, tree.args[0])
+            return determinants.determinant(ring, args[0])
+        case "kron":
+            return kronecker.kron(ring, *args)
+        case "vec":
+            return kronecker.vec(ring, args[0])
+        case "diag":
+            return kronecker.diag(ring, args[0])
+        case "rank" if args[0].rows == args[0].columns and structure.is_invertible(ring, args[0]):
+            return scalar(ring, args[0].rows)
+    canonical_tree = map_children(tree, lambda arg: canonical(ring, arg))
+    symmetric = tree.name == "hadamard" and all(arg == arg.transposed for arg in args)
+    return _opaque(ring, canonical_tree, symmetric=symmetric)
+
+
+def _entry(ring: Ring, tree: Entry) -> Matrix:
+    value = matrix(ring, tree.arg)
+    knowledge.introduce(ring, tree)
+    row = blocks.basis(ring, value.rows, scalar(ring, tree.row))
+    column = blocks.basis(ring, value.columns, scalar(ring, tree.column))
+    return products.multiply(ring, row.transposed, value, column)
+
+
+def _cases(ring: Ring, tree: Cases) -> Scalar | Matrix:
+    """Branches that cannot apply are dropped. A test of equality becomes a delta, if both values always exist."""
+    branches = []
+    for branch in tree.branches:
+        truths = [knowledge.holds_if_defined(ring, condition) for condition in branch.conditions]
+        if False not in truths:
+            open_conditions = tuple(c for c, truth in zip(branch.conditions, truths, strict=True) if truth is None)
+            branches.append(replace(branch, conditions=open_conditions))
+            if not open_conditions:
+                break
+    if not branches:
+        raise Undefined("no case applies")
+    first, rest = branches[0], Cases(tuple(branches[1:]))
+    if not first.conditions or not rest.branches:
+        return matrix(ring, first.value)
+    if _tests_equality(ring, first.conditions) and all(knowledge.is_defined(ring, b.value) for b in branches):
+        applies = UNIT
+        for condition in first.conditions:
+            equal = special.delta(ring, scalar(ring, condition.left - condition.right))
+            applies *= equal if condition.operator == "=" else 1 - equal
+        otherwise = rest.branches[0].value if len(rest.branches) == 1 else rest
+        return matrix(ring, first.value) * applies + matrix(ring, otherwise) * (1 - applies)
+    return _opaque(ring, Cases(tuple(branches)))
+
+
+def _tests_equality(ring: Ring, conditions: tuple[Relation, ...]) -> bool:
+    return all(
+        c.operator in ("=", "!=") and is_scalar(c.left) and knowledge.is_defined(ring, c.left - c.right)
+        for c in conditions
+    )
+
+
+def _derivative(ring: Ring, tree: Derivative) -> Scalar | Matrix:
+    def invertible(arg: Expr) -> bool:
+        return structure.is_invertible(ring, matrix(ring, arg))
+
+    try:
+        found = derivative(tree.body, tree.variable, invertible)
+    except Undefined:
+        raise
+    except Unsupported:
+        return _opaque(ring, tree)
+    ring.note("differentials")
+    return matrix(ring, found)
+
+
+def _at(ring: Ring, tree: At) -> Scalar | Matrix:
+    body, variable = tree.body, tree.variable
+    if any(isinstance(node, Derivative) for node in subtrees(body)):
+        # The value need not be of the variable's kind, so the derivatives are taken where nothing is known of it.
+        taken = frozenset(signs.indices_in_scope(ring, free_names(tree)))
+        variable = folds.bound_variable(ring, None, Kind.REAL, variable.shape, taken)
+        body = canonical(ring, substitute(body, {tree.variable.name: variable}))
+        if any(isinstance(node, Derivative) for node in subtrees(body)):
+            return _opaque(ring, tree)
+    return matrix(ring, substitute(body, {variable.name: tree.value}))

@@ -1,0 +1,113 @@
+"""The state behind one problem's canonical forms: its atoms and letters, what is known of them, and caches."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from eqcheck.symbolic.algebra.matrices import Letter, LetterKind, Matrix, Word
+from eqcheck.symbolic.algebra.scalars import Atom, AtomKind, Exponent, Rational, Scalar, of_atom
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.problem import Givens
+from eqcheck.symbolic.tree.nodes import IMAGINARY, Expr, Kind, Range, Relation, Symbol, Transpose
+from eqcheck.symbolic.tree.shapes import shape
+from eqcheck.symbolic.tree.walk import free_names
+
+
+class Fact(NamedTuple):
+    """`value` is positive or, unless `strict`, zero."""
+
+    value: Scalar
+    strict: bool
+
+
+class Factored(NamedTuple):
+    """One product of powers, in which sums stand as group atoms."""
+
+    coefficient: Rational
+    powers: dict[Atom, Exponent]
+
+
+class Reducer(Protocol):
+    """Rewrites words by the equations between their letters."""
+
+    def matrix(self, value: Matrix) -> Matrix: ...
+
+    def trace(self, word: Word) -> Scalar | None:
+        """The trace in terms of simpler traces, or None if this is one of the simplest."""
+
+
+@dataclass(eq=False)
+class Ring:
+    givens: Givens
+    deadline: Deadline
+    expanding: bool = False
+    """Whether functions are broken up (shifts of gamma, addition theorems): good for proofs, bad for reading."""
+    reducer: Reducer | None = None
+
+    atoms: dict[Expr, Atom] = field(default_factory=dict)
+    letters: dict[Expr, Letter] = field(default_factory=dict)
+    bound: dict[str, Range | Symbol | None] = field(default_factory=dict)
+    """The range of each of the ring's own bound variables. A name never gets a second range."""
+    bound_variables: dict[tuple[Any, ...], Symbol] = field(default_factory=dict)
+    complex_names: set[str] = field(default_factory=set)
+
+    signs: dict[Atom, int] = field(default_factory=dict)
+    facts: dict[Atom, list[Fact]] = field(default_factory=dict)
+    values: dict[Atom, Scalar] = field(default_factory=dict)
+    """The atoms that declared equations have been solved for."""
+    equations: list[Scalar] = field(default_factory=list)
+    """The other scalars that are zero."""
+    matrix_equations: list[Relation] = field(default_factory=list)
+    invertible: dict[Matrix, None] = field(default_factory=dict)
+    definite: dict[Matrix, int] = field(default_factory=dict)
+    regular: list[Scalar] = field(default_factory=list)
+    """Arguments at which the gamma function has no pole."""
+    angles: list[Scalar] = field(default_factory=list)
+    introduced: set[Expr | Relation] = field(default_factory=set)
+
+    matrices: dict[Expr, Matrix] = field(default_factory=dict)
+    known_signs: dict[Scalar, int] = field(default_factory=dict)
+    factored: dict[Scalar, Factored] = field(default_factory=dict)
+    determinants: dict[Matrix, Scalar] = field(default_factory=dict)
+    used: dict[str, None] = field(default_factory=dict)
+    """The names of the rules that have been applied, for the explanation."""
+
+    def __post_init__(self) -> None:
+        self.complex_names.update(v.symbol.name for v in self.givens.variables if v.symbol.kind is Kind.COMPLEX)
+
+    def forget(self) -> None:
+        """Drop the forms that were computed with less knowledge. They remain true."""
+        for cache in (self.matrices, self.known_signs, self.factored, self.determinants):
+            cache.clear()
+
+    def note(self, rule: str) -> None:
+        self.used[rule] = None
+
+    @property
+    def real(self) -> bool:
+        """Whether no complex number has been met, so that roots and logarithms are the real ones."""
+        return not self.complex_names and IMAGINARY not in self.atoms
+
+    def atom(self, kind: AtomKind, tree: Expr, inner: object = None) -> Atom:
+        if tree not in self.atoms:
+            self.atoms[tree] = Atom(len(self.atoms), kind, tree, free_names(tree), inner)
+        return self.atoms[tree]
+
+    def atomic(self, kind: AtomKind, tree: Expr, inner: object = None) -> Scalar:
+        atom = self.atom(kind, tree, inner)
+        return self.values[atom] if atom in self.values else of_atom(atom)
+
+    def letter(
+        self, kind: LetterKind, tree: Expr, inner: object = None, *, symmetric: bool = False, diagonal: bool = False
+    ) -> Letter:
+        """The letter for a tree. Its transpose is made with it."""
+        if tree not in self.letters:
+            (rows, columns), names, serial = shape(tree), free_names(tree), len(self.letters)
+            letter = other = self.letters[tree] = Letter(serial, kind, tree, names, rows, columns, inner)
+            letter.diagonal = diagonal
+            if not symmetric and not diagonal:
+                other = Letter(serial + 1, kind, Transpose(tree), names, columns, rows, inner, flipped=True)
+                self.letters[other.tree] = other
+            letter.transposed, other.transposed = other, letter
+        return self.letters[tree]

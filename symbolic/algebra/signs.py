@@ -1,0 +1,254 @@
+"""Which signs a scalar can have. A set of signs is a bit mask, and "don't know" is all three."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import cache, reduce
+
+from eqcheck.symbolic.algebra import rational
+from eqcheck.symbolic.algebra.ring import Fact, Ring
+from eqcheck.symbolic.algebra.scalars import Atom, Exponent, Monomial, Rational, Scalar, as_scalar, term
+from eqcheck.symbolic.tree.nodes import DISCRETE, Call, Symbol
+from eqcheck.symbolic.tree.walk import free_names
+
+NEGATIVE, ZERO, POSITIVE = 1, 2, 4
+NONPOSITIVE, NONZERO, NONNEGATIVE, ANY = 3, 5, 6, 7
+OF_OPERATOR = {"=": ZERO, "!=": NONZERO, "<": NEGATIVE, "<=": NONPOSITIVE, ">": POSITIVE, ">=": NONNEGATIVE}
+
+_DEEPEST_SEARCH = 4
+_MOST_SEARCHED = 60
+_MOST_SEARCHED_TERMS = 40
+
+
+def within(sign: int, allowed: int) -> bool:
+    return not sign & ~allowed
+
+
+def of_number(value: Rational) -> int:
+    return POSITIVE if value > 0 else NEGATIVE if value else ZERO
+
+
+def negated(sign: int) -> int:
+    return sign & ZERO | (POSITIVE if sign & NEGATIVE else 0) | (NEGATIVE if sign & POSITIVE else 0)
+
+
+@cache
+def times(first: int, second: int) -> int:
+    return (first | second) & ZERO | (second if first & POSITIVE else 0) | (negated(second) if first & NEGATIVE else 0)
+
+
+@cache
+def plus(first: int, second: int) -> int:
+    either = first | second
+    return ANY if either & NONZERO == NONZERO else either & NONZERO | first & second & ZERO
+
+
+def of_product(factors: Iterable[int]) -> int:
+    return reduce(times, factors, POSITIVE)
+
+
+def of_sum(terms: Iterable[int]) -> int:
+    return reduce(plus, terms, ZERO)
+
+
+def of_power(ring: Ring, base: int, exponent: Exponent) -> int:
+    """The sign of a power where it is defined."""
+    if not ring.real and not (is_real(ring, as_scalar(exponent)) and within(base, NONNEGATIVE)):
+        return ANY
+    if isinstance(exponent, Scalar):
+        return base | POSITIVE if within(base, NONNEGATIVE) else ANY if base & ZERO else NONZERO
+    sign = base
+    if exponent.numerator % 2 == 0 or exponent.denominator % 2 == 0:
+        sign = base & ZERO | POSITIVE
+    elif exponent.denominator > 1 and base & NEGATIVE:
+        sign = base | POSITIVE
+    return (sign & NONZERO or POSITIVE) if exponent <= 0 else sign
+
+
+def is_real(ring: Ring, value: Scalar) -> bool:
+    """With complex numbers about, only what is built from real names by real operations is trusted to be real."""
+    return ring.real or all(
+        (atom.kind in ("symbol", "number", "e") or ring.signs.get(atom, ANY) in (POSITIVE, NONNEGATIVE))
+        and not (atom.kind == "symbol" and atom.names & ring.complex_names)
+        and (isinstance(power, int) or (of_atom(ring, atom) == POSITIVE and is_real(ring, as_scalar(power))))
+        for monomial in value.terms
+        for atom, power in monomial
+    )
+
+
+def is_whole(value: Exponent) -> bool:
+    """Whether each term is a whole multiple of a product of whole numbers."""
+    return all(
+        coefficient.denominator == 1 and all(_whole_atom(a) and isinstance(e, int) and e > 0 for a, e in monomial)
+        for monomial, coefficient in as_scalar(value).terms.items()
+    )
+
+
+def _whole_atom(atom: Atom) -> bool:
+    tree = atom.tree
+    if isinstance(tree, Symbol):
+        return tree.kind in DISCRETE
+    return atom.kind == "delta" or (isinstance(tree, Call) and tree.name in ("count", "floor", "rank"))
+
+
+def of_atom(ring: Ring, atom: Atom) -> int:
+    sign = ring.signs.get(atom, ANY)
+    if sign in (POSITIVE, NEGATIVE):
+        return sign
+    match atom.kind:
+        case "number":
+            return of_number(atom.inner)
+        case "e":
+            return POSITIVE
+        case "abs":
+            return sign & (of_atom(ring, atom.inner) & ZERO | POSITIVE) or ANY
+        case "group":
+            return sign & without_factoring(ring, atom.inner) or ANY
+        case _:
+            return sign
+
+
+def of_monomial(ring: Ring, powers: Iterable[tuple[Atom, Exponent]]) -> int:
+    return of_product(of_power(ring, of_atom(ring, atom), exponent) for atom, exponent in powers)
+
+
+def termwise(ring: Ring, value: Scalar) -> int:
+    return of_sum(times(of_number(c), of_monomial(ring, monomial)) for monomial, c in value.terms.items())
+
+
+def without_factoring(ring: Ring, value: Scalar) -> int:
+    """The sign by terms, and by subtracting multiples of what is known to be positive."""
+    if value not in ring.known_signs:
+        sign = ring.known_signs[value] = termwise(ring, value)
+        if sign & NONZERO and sign not in (POSITIVE, NEGATIVE) and len(value.terms) <= _MOST_SEARCHED_TERMS:
+            if sign & POSITIVE:
+                sign &= _lower_bound(ring, value)
+            if sign & NEGATIVE:
+                sign &= negated(_lower_bound(ring, -value))
+        ring.known_signs[value] = sign or ANY
+    return ring.known_signs.get(value, ANY)
+
+
+def of_scalar(ring: Ring, value: Scalar) -> int:
+    sign = without_factoring(ring, value)
+    if sign in (POSITIVE, NEGATIVE, ZERO) or len(value.terms) == 1:
+        return sign
+    coefficient, powers = rational.factor(ring, value)
+    return sign & times(of_number(coefficient), of_monomial(ring, powers.items())) or ANY
+
+
+def is_positive(ring: Ring, value: Scalar) -> bool:
+    return of_scalar(ring, value) == POSITIVE
+
+
+def is_nonnegative(ring: Ring, value: Scalar) -> bool:
+    return within(of_scalar(ring, value), NONNEGATIVE)
+
+
+def is_nonzero(ring: Ring, value: Scalar) -> bool:
+    return within(of_scalar(ring, value), NONZERO)
+
+
+def indices_in_scope(ring: Ring, names: frozenset[str]) -> set[str]:
+    """The bound variables among the names, and those that their ranges use."""
+    found = {name for name in names if name in ring.bound}
+    for name in list(found):
+        if (limits := ring.bound[name]) is not None:
+            found |= indices_in_scope(ring, free_names(limits))
+    return found
+
+
+def _lower_bound(ring: Ring, value: Scalar) -> int:
+    """Breadth first, take away nonnegative multiples of facts until each term left is nonnegative."""
+    scope = indices_in_scope(ring, value.names)
+    best, seen, level = ANY, {value}, [(value, ZERO)]
+    for _ in range(_DEEPEST_SEARCH):
+        following = []
+        for current, taken in level:
+            ring.deadline.check()
+            for rest, part in _subtractions(ring, current, scope):
+                sign = plus(plus(taken, part), termwise(ring, rest))
+                if sign == POSITIVE:
+                    return sign
+                if within(sign, NONNEGATIVE):
+                    best = NONNEGATIVE
+                if rest not in seen and len(seen) < _MOST_SEARCHED:
+                    seen.add(rest)
+                    following.append((rest, plus(taken, part)))
+        level = following
+    return best
+
+
+def _subtractions(ring: Ring, value: Scalar, scope: set[str]) -> Iterator[tuple[Scalar, int]]:
+    facts = dict.fromkeys(fact for atom in value.atoms() for fact in ring.facts.get(atom, ()))
+    for fact in facts:
+        # What holds for every member of a range says nothing outside it: the range may be empty.
+        if all(name in scope for name in fact.value.names if name in ring.bound):
+            for multiple in _multiples(value, fact):
+                sign = termwise(ring, multiple)
+                if within(sign, NONNEGATIVE):
+                    yield value - multiple * fact.value, times(sign, POSITIVE if fact.strict else NONNEGATIVE)
+
+
+def _multiples(value: Scalar, fact: Fact) -> Iterator[Scalar]:
+    """The multiples of the fact that cancel a term of the value."""
+    for monomial, coefficient in value.terms.items():
+        for divisor, scale in fact.value.terms.items():
+            if divisor and (quotient := _divided(monomial, divisor)) is not None:
+                yield term(Fraction(coefficient) / scale, quotient)
+
+
+def _divided(monomial: Monomial, divisor: Monomial) -> dict[Atom, Exponent] | None:
+    powers = dict(monomial)
+    for atom, exponent in divisor:
+        have = powers.get(atom, 0)
+        if have != exponent and not (isinstance(have, int) and isinstance(exponent, int) and have > exponent > 0):
+            return None
+        powers[atom] = have - exponent
+    return powers
+
+
+def learn(ring: Ring, value: Scalar, sign: int) -> None:
+    """Record that the value has one of these signs, and what follows for its factors."""
+    if sign == ANY or value.rational is not None or within(termwise(ring, value), sign):
+        return
+    if sign & NEGATIVE and not sign & POSITIVE:
+        value, sign = -value, negated(sign)
+    coefficient, powers = rational.factor(ring, value)
+    scope = indices_in_scope(ring, value.names)
+    unsure = {a: e for a, e in powers.items() if of_power(ring, of_atom(ring, a), e) not in (POSITIVE, NEGATIVE)}
+    for atom, exponent in unsure.items():
+        if not sign & ZERO and not isinstance(exponent, Scalar) and scope <= indices_in_scope(ring, atom.names):
+            _narrow(ring, atom, NONZERO)
+    if sign != NONZERO:
+        _add_fact(ring, value, sign)
+        unsure = {a: e for a, e in unsure.items() if of_power(ring, of_atom(ring, a), e) not in (POSITIVE, NEGATIVE)}
+        others = of_monomial(ring, ((atom, e) for atom, e in powers.items() if atom not in unsure))
+        if len(unsure) == 1:
+            ((atom, exponent),) = unsure.items()
+            if isinstance(exponent, int) and exponent % 2 and scope <= indices_in_scope(ring, atom.names):
+                _narrow(ring, atom, of_product((sign, of_number(coefficient), others)))
+    ring.known_signs.clear()
+    ring.factored.clear()
+
+
+def _narrow(ring: Ring, atom: Atom, sign: int) -> None:
+    ring.signs[atom] = ring.signs.get(atom, ANY) & sign or sign
+    if atom.kind == "abs":
+        _narrow(ring, atom.inner, NONZERO if not sign & ZERO else ANY)
+    elif atom.kind == "group" and len(atom.inner.terms) > 1:
+        ring.signs[rational.group(ring, -atom.inner)] = negated(ring.signs[atom])
+        if sign & NONZERO != NONZERO:
+            _add_fact(ring, atom.inner if sign & POSITIVE else -atom.inner, sign & ZERO | POSITIVE)
+    elif sign in (POSITIVE, NEGATIVE):
+        _add_fact(ring, term(1 if sign == POSITIVE else -1, {atom: 1}), POSITIVE)
+
+
+def _add_fact(ring: Ring, value: Scalar, sign: int) -> None:
+    fact = Fact(value - 1, False) if sign == POSITIVE and is_whole(value) else Fact(value, sign == POSITIVE)
+    if len(fact.value.terms) == 1 and len(value.atoms()) == 1:
+        return  # the atom's own sign says it
+    for atom in value.atoms():
+        if fact not in ring.facts.setdefault(atom, []):
+            ring.facts[atom].append(fact)

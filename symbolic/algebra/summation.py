@@ -1,0 +1,342 @@
+"""The rules that remove one index from a sum of a monomial, or bring its range to a canonical one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Literal, NoReturn
+
+from eqcheck.symbolic.algebra import folds, knowledge, powers, products, rational, reading, signs, trees
+from eqcheck.symbolic.algebra.matrices import Word, flip, of_word, word_names
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.algebra.scalars import (
+    NOTHING,
+    UNIT,
+    Atom,
+    Monomial,
+    Rational,
+    Scalar,
+    as_scalar,
+    monomial_key,
+    of_atom,
+    product,
+    term,
+    total,
+)
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import Add, Expr, Fold, Node, Range, Symbol, call
+from eqcheck.symbolic.tree.walk import children, free_names, substitute
+
+_HIGHEST_SUMMED_POWER = 24
+_MOST_SPLIT_OFF = 8
+
+
+def refuse() -> NoReturn:
+    raise Unsupported("this sum of matrices has no canonical form")
+
+
+def reduced(ring: Ring, indices: Sequence[Symbol], body: Scalar) -> Scalar:
+    """The body with each numerator divided by its denominator, so that a/(a + b) and 1 - b/(a + b) sum alike."""
+    names = frozenset(index.name for index in indices)
+    if all(atom.kind != "group" or names.isdisjoint(atom.names) for atom in body.atoms()):
+        return body
+    done: list[Scalar] = []
+    while body:
+        ring.deadline.check()
+        divided = [(summand, _divided(summand, names)) for summand in body.summands()]
+        done.extend(summand for summand, lower in divided if lower is None)
+        body = total(lower for _, lower in divided if lower is not None)
+    return total(done)
+
+
+def _divided(summand: Scalar, names: frozenset[str]) -> Scalar | None:
+    (monomial,) = summand.terms
+    have = dict(monomial)
+    for atom, exponent in monomial:
+        if atom.kind != "group" or not isinstance(exponent, int) or names.isdisjoint(atom.names):
+            continue
+        if not all(isinstance(e, int) and e > 0 for part in atom.inner.terms for _, e in part):
+            continue
+        lead = max(atom.inner.terms, key=lambda part: _weight(part, names))
+        if lead and all(isinstance(own := have.get(a, 0), int) and own >= e for a, e in lead):
+            quotient = summand * term(Fraction(1) / atom.inner.terms[lead], {a: -e for a, e in lead})
+            others = Scalar({part: value for part, value in atom.inner.terms.items() if part != lead})
+            return product((quotient, others)) * -1 + _raised_once(quotient, atom)
+    return None
+
+
+def _raised_once(value: Scalar, atom: Atom) -> Scalar:
+    return total(term(c, {**dict(m), atom: dict(m)[atom] + 1}) for m, c in value.terms.items())
+
+
+def _weight(monomial: Monomial, names: frozenset[str]) -> tuple[object, ...]:
+    """A monomial order in which the atoms that use an index come first."""
+    inside = sum(e for a, e in monomial if isinstance(e, int) and not names.isdisjoint(a.names))
+    return inside, monomial_key(monomial)[::-1]
+
+
+def eliminated(ring: Ring, index: Symbol, monomial: Monomial) -> Scalar | None:
+    """The sum of the monomial over the index, without a sum."""
+    within = folds.range_of(ring, index)
+    if isinstance(within, Symbol):
+        return None
+    lower, upper = folds.limits(ring, within)
+    if (value := _at_delta(ring, index, monomial, lower, upper)) is not None:
+        return value
+    if lower == UNIT and (value := _contracted(ring, index, monomial, upper)) is not None:
+        return value
+    if not signs.is_nonnegative(ring, upper - lower + 1):
+        return None
+    if (shape := _polynomial_times_powers(ring, index, monomial)) is not None:
+        degree, growing = shape
+        return _geometric(ring, index, degree, growing, lower, upper) if growing else _power_sum(degree, lower, upper)
+    return _binomial(ring, index, monomial, lower, upper)
+
+
+def linear_in(value: Scalar, name: str) -> tuple[Scalar, Scalar] | None:
+    """The slope and the intercept, if the value is linear in the variable."""
+    atom = next((a for a in value.atoms() if isinstance(a.tree, Symbol) and a.tree.name == name), None)
+    parts = {0: value} if atom is None else rational.by_degree(value, atom)
+    if set(parts) <= {0, 1} and all(name not in part.names for part in parts.values()):
+        return parts.get(1, NOTHING), parts.get(0, NOTHING)
+    return None
+
+
+def _at(ring: Ring, value: Scalar, index: Symbol, point: Scalar) -> Scalar:
+    return reading.put(ring, value, {index.name: trees.of_scalar(point)})
+
+
+def _is_between(ring: Ring, point: Scalar, lower: Scalar, upper: Scalar) -> bool:
+    return signs.is_nonnegative(ring, point - lower) and signs.is_nonnegative(ring, upper - point)
+
+
+def _at_delta(ring: Ring, index: Symbol, monomial: Monomial, lower: Scalar, upper: Scalar) -> Scalar | None:
+    for atom, exponent in monomial:
+        line = linear_in(atom.inner, index.name) if atom.kind == "delta" and exponent == 1 else None
+        point = -line[1] * line[0] if line and line[0].rational in (1, -1) else None
+        if point is not None and signs.is_whole(point) and _is_between(ring, point, lower, upper):
+            return _at(ring, Scalar({monomial: 1}), index, point)
+    return None
+
+
+def _contracted(ring: Ring, index: Symbol, monomial: Monomial, upper: Scalar) -> Scalar | None:
+    """A sum over all entries is a product of matrices: of u_i v_i it is u'v, of u_i it is u'1, of A_ii the trace."""
+    position = reading.scalar(ring, index)
+
+    def picks(word: Word) -> bool:
+        last = word[-1]
+        return last.kind == "basis" and last.inner == position and reading.scalar(ring, last.rows) == upper
+
+    if not monomial or any(atom.kind != "trace" or exponent not in (1, 2) for atom, exponent in monomial):
+        return None
+    words = [a.inner if picks(a.inner) else flip(a.inner) for a, e in monomial for _ in range(1 if e == 1 else 2)]
+    if len(words) > 2 or not all(map(picks, words)):
+        return None
+    if len(words) == 1 and picks(flip(words[0])) and index.name not in word_names(words[0][1:-1]):
+        return products.trace_of_word(ring, words[0][1:-1])
+    if any(index.name in word_names(word[:-1]) for word in words):
+        return None
+    row = of_word(words[0][:-1])
+    column = of_word(flip(words[1][:-1])) if len(words) == 2 else products.ones(ring, row.columns)
+    return products.multiply(ring, row, column).scalar
+
+
+def _polynomial_times_powers(ring: Ring, index: Symbol, monomial: Monomial) -> tuple[int, Monomial] | None:
+    """The monomial as i^degree times fixed bases with exponents that are linear in i."""
+    degree, growing = 0, []
+    for atom, exponent in monomial:
+        if atom.tree == index and isinstance(exponent, int) and 0 < exponent <= _HIGHEST_SUMMED_POWER:
+            degree = exponent
+        elif index.name in atom.names or (line := linear_in(as_scalar(exponent), index.name)) is None:
+            return None
+        elif signs.of_atom(ring, atom) == signs.POSITIVE or isinstance(line[0].rational, int):
+            growing.append((atom, exponent))
+        else:
+            return None
+    return degree, tuple(growing)
+
+
+def _falling(value: Scalar, length: int) -> Scalar:
+    return rational.rising(value - (length - 1), length)
+
+
+def _stirling(degree: int) -> Iterator[tuple[int, Rational]]:
+    """i^degree as a combination of falling powers of i."""
+    for length in range(degree + 1):
+        ways = sum((-1) ** (length - k) * math.comb(length, k) * k**degree for k in range(length + 1))
+        if ways:
+            yield length, Fraction(ways, math.factorial(length))
+
+
+def _power_sum(degree: int, lower: Scalar, upper: Scalar) -> Scalar:
+    return total(
+        (_falling(upper + 1, length + 1) - _falling(lower, length + 1)) * Fraction(ways, length + 1)
+        for length, ways in _stirling(degree)
+    )
+
+
+def _lines(index: Symbol, growing: Monomial) -> list[tuple[Atom, Scalar, Scalar]]:
+    return [(atom, *line) for atom, exponent in growing if (line := linear_in(as_scalar(exponent), index.name))]
+
+
+def _geometric(
+    ring: Ring, index: Symbol, degree: int, growing: Monomial, lower: Scalar, upper: Scalar
+) -> Scalar | None:
+    lines = _lines(index, growing)
+    if any(slope.constant < 0 and signs.of_atom(ring, atom) & signs.ZERO for atom, slope, _ in lines):
+        return None
+    ratio = term(1, {atom: slope for atom, slope, _ in lines})
+    if not signs.is_nonzero(ring, ratio - 1):
+        return None
+    ring.note("the geometric sum")
+    first, beyond = (term(1, {a: slope * point + start for a, slope, start in lines}) for point in (lower, upper + 1))
+    scale, sums = powers.reciprocal(ring, ratio - 1), list[Scalar]()
+    for k in range(degree + 1):
+        earlier = total(known * (math.comb(k, j) * (-1) ** (k - j)) for j, known in enumerate(sums))
+        sums.append((upper**k * beyond - (lower - 1) ** k * first + earlier) * scale)
+    return sums[-1]
+
+
+def _binomial(ring: Ring, index: Symbol, monomial: Monomial, lower: Scalar, upper: Scalar) -> Scalar | None:
+    """The binomial theorem, and its derivatives."""
+    if lower.rational not in (0, 1) or sum(getattr(atom.tree, "name", "") == "gamma" for atom, _ in monomial) != 2:
+        return None
+    top = trees.of_scalar(upper)
+    body = Scalar({monomial: 1}) * reading.scalar(ring, call("gamma", index + 1) * call("gamma", top - index + 1))
+    parts = []
+    for own, coefficient in rational.normal(ring, body).terms.items():
+        outside, inside = folds.separated(own, frozenset({index.name}))
+        if (shape := _polynomial_times_powers(ring, index, inside)) is None:
+            return None
+        x = y = fixed = UNIT
+        for atom, slope, start in _lines(index, shape[1]):
+            if slope.constant < 0 and slope.rational is not None:
+                y, fixed = y * of_atom(atom, -slope), fixed * of_atom(atom, start + slope * upper)
+            else:
+                x, fixed = x * of_atom(atom, slope), fixed * of_atom(atom, start)
+        if not x + y and not signs.is_positive(ring, upper - shape[0]):
+            return None
+        value = total(
+            _falling(upper, length) * x**length * powers.power(ring, x + y, upper - length) * ways
+            for length, ways in _stirling(shape[0])
+        )
+        if lower and not shape[0]:
+            value -= powers.power(ring, y, upper)
+        parts.append(value * fixed * Scalar({outside: coefficient}))
+    ring.note("the binomial theorem")
+    return total(parts) * reading.scalar(ring, call("gamma", top + 1) ** -1)
+
+
+def _occurrences(ring: Ring, index: Symbol, node: Node) -> Iterator[tuple[Rational, Scalar]]:
+    """The slope and the intercept of each linear expression in which the index stands."""
+    if index.name not in free_names(node):
+        return
+    if node == index or (
+        isinstance(node, Add)
+        and not any(name in ring.bound for name in free_names(node) - {index.name})
+        and _is_flat(node)
+    ):
+        assert isinstance(node, Add | Symbol)
+        line = linear_in(reading.scalar(ring, node), index.name)
+        if line and line[0].rational:
+            yield line[0].constant, line[1]
+            return
+    for child in children(node):
+        yield from _occurrences(ring, index, child)
+
+
+def _is_flat(node: Add) -> bool:
+    return build.is_scalar(node) and not any(isinstance(term, Fold) for term in node.terms)
+
+
+def _recentred(ring: Ring, operator: Literal["sum", "product"], index: Symbol, body: Scalar) -> Expr | None:
+    """The fold with its index shifted to stand alone, running from 1, and with no number added to its upper limit."""
+    within = folds.range_of(ring, index)
+    if not ring.expanding or isinstance(within, Symbol):
+        return None
+    lower, upper = folds.limits(ring, within)
+    tree = trees.of_scalar(body)
+    atoms = [atom for atom in body.atoms() if atom.tree != index or body != of_atom(atom) or operator == "product"]
+    atoms = [
+        a
+        for a in atoms
+        if a.tree != index or not all(isinstance(e, int) and e > 0 for e in rational.by_degree(body, a))
+    ]
+    lines = [line for atom in atoms for line in _occurrences(ring, index, atom.tree)]
+    if lines and all(
+        slope < 0
+        and len((start + upper * slope).terms) < len(start.terms) + bool(upper.constant and not start.constant)
+        for slope, start in lines
+    ):
+        return Fold(operator, substitute(tree, {index.name: trees.of_scalar(lower + upper) - index}), index, within)
+    if shift := min((math.floor(Fraction(start.constant) / slope) for slope, start in lines), default=0):
+        moved = Range(trees.of_scalar(lower + shift), trees.of_scalar(upper + shift))
+        return Fold(operator, substitute(tree, {index.name: index - shift}), index, moved)
+    if not signs.is_nonnegative(ring, upper - lower + 1):
+        return None
+    return _with_plain_limits(ring, Fold(operator, tree, index, within), lower, upper)
+
+
+def _with_plain_limits(ring: Ring, fold: Fold, lower: Scalar, upper: Scalar) -> Expr | None:
+    """One step towards the range from 1 to a plain upper limit. A term is added only where it exists."""
+    summing = fold.operator == "sum"
+
+    def over(first: Scalar, last: Scalar) -> Fold:
+        return Fold(fold.operator, fold.body, fold.variable, Range(trees.of_scalar(first), trees.of_scalar(last)))
+
+    def joined(first: Fold, second: Fold) -> Expr:
+        return first + second if summing else first * second
+
+    def without(whole: Fold, extra: Fold) -> Expr | None:
+        body = (
+            folds.opened(ring, extra)[1] if extra.within != Range(*[getattr(extra.within, "upper", fold)] * 2) else None
+        )
+        if body is None:
+            assert isinstance(extra.within, Range)
+            body = substitute(fold.body, {fold.variable.name: extra.within.upper})
+        if not knowledge.is_defined(ring, body if summing else body**-1):
+            return None
+        return whole - extra if summing else whole / extra
+
+    if lower.rational is None:
+        return without(over(UNIT, upper), over(UNIT, lower - 1)) if signs.is_nonnegative(ring, lower - 1) else None
+    if max(abs(lower.constant), abs(upper.constant)) > _MOST_SPLIT_OFF:
+        return None
+    if signs.is_nonnegative(ring, upper - lower):
+        if lower.constant < 1:
+            return joined(over(lower, lower), over(lower + 1, upper))
+        if upper.constant > 0:
+            return joined(over(lower, upper - 1), over(upper, upper))
+    if lower.constant > 1 and (wider := without(over(lower - 1, upper), over(lower - 1, lower - 1))):
+        return wider
+    if upper.constant < 0:
+        return without(over(lower, upper + 1), over(upper + 1, upper + 1))
+    return None
+
+
+def recentred(ring: Ring, index: Symbol, monomial: Monomial) -> Scalar | None:
+    tree = _recentred(ring, "sum", index, Scalar({monomial: 1}))
+    return None if tree is None else reading.scalar(ring, tree)
+
+
+def recentred_product(ring: Ring, index: Symbol, body: Scalar) -> Scalar | None:
+    tree = _recentred(ring, "product", index, body)
+    return None if tree is None else reading.scalar(ring, tree)
+
+
+def recentred_inside(ring: Ring, indices: Sequence[Symbol], monomial: Monomial) -> Scalar | None:
+    """A multiple sum with the range of one index brought to canonical form, from the innermost out."""
+    for place in reversed(range(len(indices))):
+        index, inner = indices[place], indices[place + 1 :]
+        within = folds.range_of(ring, index)
+        if not ring.expanding or isinstance(within, Symbol):
+            continue
+        lower, upper = folds.limits(ring, within)
+        if signs.is_nonnegative(ring, upper - lower + 1):
+            body = folds.wrapped(ring, "sum", inner, trees.of_scalar(Scalar({monomial: 1})))
+            tree = _with_plain_limits(ring, Fold("sum", body, index, within), lower, upper)
+            if tree is not None:
+                return folds.sum_scalar(ring, indices[:place], reading.scalar(ring, tree))
+    return None

@@ -1,0 +1,233 @@
+"""Derivatives by differentials: the change of a tree along one direction, by the chain rule.
+
+This works on the tree as written, before any symmetry is used, because the entries of a variable vary freely.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from eqcheck.symbolic.calculus import entries
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import (
+    INFINITY,
+    MINUS_ONE,
+    ONE,
+    Add,
+    Apply,
+    At,
+    Blocks,
+    Call,
+    Cases,
+    Derivative,
+    Entry,
+    Expr,
+    Fold,
+    Integral,
+    Mul,
+    Number,
+    Pow,
+    Range,
+    Symbol,
+    Transpose,
+    as_expr,
+    call,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute, subtrees, varied_symbol
+
+Binder = TypeVar("Binder", Fold, At)
+
+_LINEAR = frozenset({"trace", "vec", "diag", "diagonal"})
+_BILINEAR = frozenset({"kron", "hadamard"})
+_HIGHEST_MATRIX_POWER = 16
+
+
+def derivative(body: Expr, variable: Expr, invertible: Callable[[Expr], bool]) -> Expr:
+    """The tree for `Derivative(body, variable)`, which sums over the entries of a vector or matrix variable.
+
+    `invertible` says whether a matrix is known to be: the rule for a determinant needs its inverse.
+    """
+    symbol = varied_symbol(variable)
+    if isinstance(variable, Entry) and variable.arg == symbol:
+        return _Along(symbol, entries.unit_matrix(shape(symbol), variable.row, variable.column), invertible).change(
+            body
+        )
+    if variable != symbol:
+        raise Unsupported("a derivative is taken by a name or by one of its entries")
+
+    def by_entry(row: Expr, column: Expr) -> Expr:
+        return _Along(
+            symbol, ONE if is_scalar(symbol) else entries.unit_matrix(shape(symbol), row, column), invertible
+        ).change(body)
+
+    if is_scalar(symbol):
+        return by_entry(ONE, ONE)
+    if is_scalar(body):
+        return entries.from_entries(shape(symbol), by_entry, body, symbol)
+    (length, width), (_, outputs) = shape(symbol), shape(body)
+    if width != ONE or outputs != ONE:
+        raise Unsupported("the derivative of a matrix by a vector or a matrix has too many indices")
+
+    def column(j: Expr) -> Expr:
+        return Mul((by_entry(j, ONE), Transpose(entries.basis_vector(length, j))))
+
+    return entries.over_positions(length, column, body, symbol)
+
+
+@dataclass(frozen=True)
+class _Along:
+    """The variable moves in the given direction."""
+
+    variable: Symbol
+    direction: Expr
+    invertible: Callable[[Expr], bool]
+    done: dict[Expr, Expr] = field(default_factory=dict)
+
+    def change(self, tree: Expr) -> Expr:
+        if not depends_on(tree, self.variable):
+            return build.zeros(shape(tree))
+        if tree not in self.done:
+            self.done[tree] = self._change(tree)
+        return self.done[tree]
+
+    def _each_varied(self, parts: tuple[Expr, ...], joined: Callable[[tuple[Expr, ...]], Expr]) -> Expr:
+        """The product rule, for anything that is linear in each of its parts."""
+        varied = [place for place, part in enumerate(parts) if depends_on(part, self.variable)]
+        return Add(tuple(joined((*parts[:k], self.change(parts[k]), *parts[k + 1 :])) for k in varied))
+
+    def _change(self, tree: Expr) -> Expr:
+        match tree:
+            case Symbol(name, indices=indices) if name == self.variable.name:
+                pairs = zip(indices, self.variable.indices, strict=True)
+                return Mul((*(entries.delta(a, b) for a, b in pairs if a != b), self.direction))
+            case Add(terms):
+                return Add(tuple(self.change(term) for term in terms if depends_on(term, self.variable)))
+            case Mul(factors):
+                return self._each_varied(factors, Mul)
+            case Pow():
+                return self._of_power(tree)
+            case Transpose(arg):
+                return Transpose(self.change(arg))
+            case Call():
+                return self._of_call(tree)
+            case Apply():
+                return self._of_unknown(tree)
+            case Blocks(rows):
+                return Blocks(tuple(tuple(map(self.change, row)) for row in rows))
+            case Entry(arg, row, column) if not depends_on(Add((row, column)), self.variable):
+                return Entry(self.change(arg), row, column)
+            case Fold() if not depends_on(tree.within, self.variable) and INFINITY not in subtrees(tree.within):
+                return self._of_fold(self._apart(tree))
+            case Cases(branches) if all(
+                c.operator != "=" or not depends_on(c, self.variable) for b in branches for c in b.conditions
+            ):
+                return Cases(tuple(replace(branch, value=self.change(branch.value)) for branch in branches))
+            case Derivative(body, by) if not depends_on(self.direction, varied_symbol(by)):
+                return Derivative(self.change(body), by)
+            case At():
+                tree = self._apart(tree)
+                inner = _Along(
+                    tree.variable,
+                    Symbol(fresh(Symbol("h" + entries.OWN_NAME_END), free_names(tree)).name, shape=tree.variable.shape),
+                    self.invertible,
+                )
+                assert isinstance(inner.direction, Symbol)
+                moved = At(
+                    At(inner.change(tree.body), tree.variable, tree.value), inner.direction, self.change(tree.value)
+                )
+                return replace(tree, body=self.change(tree.body)) + moved
+            case Integral(body, bound, Range(lower, upper)) if bound.name == self.variable.name or not depends_on(
+                body, self.variable
+            ):
+                ends = [(end, sign) for end, sign in ((upper, 1), (lower, -1)) if depends_on(end, self.variable)]
+                return Add(tuple(sign * At(body, bound, end) * self.change(end) for end, sign in ends))
+        raise Unsupported("there is no rule for this derivative")
+
+    def _apart(self, tree: Binder) -> Binder:
+        """The tree with its bound variable renamed, if the variable or the direction uses that name."""
+        taken = free_names(self.variable) | free_names(self.direction)
+        if tree.variable.name not in taken:
+            return tree
+        own = fresh(tree.variable, taken | free_names(tree.body))
+        return replace(tree, body=substitute(tree.body, {tree.variable.name: own}), variable=own)
+
+    def _of_fold(self, fold: Fold) -> Expr:
+        if fold.operator == "sum":
+            return replace(fold, body=self.change(fold.body))
+        if not is_scalar(fold) or not self.invertible(fold):
+            raise Unsupported("the derivative of a product needs factors that are not zero")
+        return fold * replace(fold, operator="sum", body=self.change(fold.body) / fold.body)
+
+    def _of_power(self, tree: Pow) -> Expr:
+        base, exponent = tree.base, tree.exponent
+        if is_scalar(base):
+            terms = [exponent * base ** (exponent - 1) * self.change(base)] if depends_on(base, self.variable) else []
+            if depends_on(exponent, self.variable):
+                terms.append(tree * call("log", base) * self.change(exponent))
+            return Add(tuple(terms))
+        count = _whole_number(exponent)
+        if count is None or abs(count) > _HIGHEST_MATRIX_POWER:
+            raise Unsupported("there is no rule for the derivative of this power of a matrix")
+        if count == -1:
+            return Mul((MINUS_ONE, tree, self.change(base), tree))
+        factor = base if count > 0 else Pow(base, MINUS_ONE)
+        return self._each_varied((factor,) * abs(count), Mul) if count else build.zeros(shape(tree))
+
+    def _of_call(self, tree: Call) -> Expr:
+        name, args, row = tree.name, tree.args, FUNCTIONS[tree.name]
+        if row.definition is not None:
+            return self.change(row.definition(*args))
+        if name in _LINEAR | _BILINEAR:
+            return self._each_varied(args, lambda parts: Call(name, parts))
+        if name == "det":
+            return self._of_determinant(args[0])
+        if row.partials is None or not all(map(is_scalar, args)):
+            raise Unsupported(f"there is no rule for the derivative of {name}")
+        terms = []
+        for arg, partial in zip(args, row.partials(*args), strict=True):
+            if depends_on(arg, self.variable):
+                if partial is None:
+                    raise Unsupported(f"there is no formula for this derivative of {name}")
+                terms.append(as_expr(partial) * self.change(arg))
+        return Add(tuple(terms))
+
+    def _of_determinant(self, arg: Expr) -> Expr:
+        if is_scalar(arg):
+            return self.change(arg)
+        if isinstance(arg, Blocks) and all(is_scalar(entry) for row in arg.rows for entry in row):
+            rows = tuple(Blocks((row,)) for row in arg.rows)
+            return self._each_varied(rows, lambda parts: call("det", Blocks(tuple((part,) for part in parts))))
+        if not self.invertible(arg):
+            raise Unsupported("the derivative of a determinant needs an invertible matrix")
+        return call("det", arg) * call("trace", Mul((Pow(arg, MINUS_ONE), self.change(arg))))
+
+    def _of_unknown(self, tree: Apply) -> Expr:
+        """The partial derivatives of an unknown smooth function are further unknown functions, in any order."""
+        if len(tree.args) == 1 and is_scalar(tree.args[0]):
+            return replace(tree, order=tree.order + 1) * self.change(tree.args[0])
+        name, _, taken = tree.name.partition(entries.OWN_NAME_END)
+        terms: list[Expr] = []
+        for place, arg in enumerate(tree.args):
+            if not depends_on(arg, self.variable):
+                continue
+            if is_scalar(arg):
+                partial = name + entries.OWN_NAME_END + ",".join(sorted([*filter(None, taken.split(",")), str(place)]))
+                terms.append(replace(tree, name=partial) * self.change(arg))
+            elif shape(arg)[1] == ONE == shape(tree)[1]:
+                name_of_jacobian = rf"D_{{{place}}}[{tree.name.replace(entries.OWN_NAME_END, '|')}]"
+                terms.append(
+                    Mul((Apply(name_of_jacobian, tree.args, (shape(tree)[0], shape(arg)[0])), self.change(arg)))
+                )
+            else:
+                raise Unsupported("there is no rule for the derivative of an unknown function of a matrix")
+        return Add(tuple(terms))
+
+
+def _whole_number(tree: Expr) -> int | None:
+    value = build.mul(*tree.factors) if isinstance(tree, Mul) else tree
+    return int(value.value) if isinstance(value, Number) and value.value.denominator == 1 else None
