@@ -1,0 +1,1 @@
+"""Closed forms, values and masses of kernels, and code checked against a density."""

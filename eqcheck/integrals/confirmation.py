@@ -1,0 +1,83 @@
+"""Quadrature as the independent check on a closed form."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from eqcheck.numeric.admissible import meets_assumption
+from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined, value_at
+from eqcheck.numeric.falsifier import draw_points
+from eqcheck.numeric.point import Point
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature import Integral
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import Divergent, NotConverged, OutOfTime, Unsupported
+from eqcheck.symbolic.integration import Condition, Solution
+from eqcheck.symbolic.problem import Givens, Kernel
+from eqcheck.symbolic.tree.nodes import Expr
+
+DIGITS = 12
+POINTS_TO_CONFIRM = 3
+_MOST_POINTS = 8
+_BITS = 256
+NO_VALUE = (NotConverged, OutOfTime, Undefined, Unsupported)
+
+
+def with_conditions(givens: Givens, solution: Solution) -> Givens:
+    added = (condition.assumption for condition in solution.conditions)
+    return replace(givens, assumptions=(*givens.assumptions, *added))
+
+
+def meets(condition: Condition, point: Point) -> bool:
+    with ball_precision(_BITS):
+        return meets_assumption(Evaluator(NUMBERS, point), condition.assumption)
+
+
+def small_points(givens: Givens, deadline: Deadline, most: int, largest: int = 2) -> Iterator[Point]:
+    """Different admissible points, at sizes that quadrature can reach."""
+    seen: list[Point] = []
+    for point in itertools.islice(draw_points(givens, deadline=deadline, largest=largest), most):
+        if point not in seen:
+            seen.append(point)
+            yield point
+
+
+def integral_at(kernel: Kernel, point: Point, deadline: Deadline) -> Integral | None:
+    """None where quadrature gives no value. Raises Divergent."""
+    from eqcheck.numeric.quadrature import integrate
+
+    try:
+        return integrate(kernel, point, DIGITS, deadline)
+    except NO_VALUE:
+        return None
+
+
+def is_near(found: Integral, value: Any) -> bool:
+    # The error is an estimate, so a difference must exceed it by far before it counts.
+    return bool(abs(found.value - value) <= 1000 * found.error + abs(value) * 10.0 ** (3 - DIGITS))
+
+
+def agrees_at(kernel: Kernel, value: Expr, point: Point, deadline: Deadline) -> bool | None:
+    """None if either has no value there."""
+    try:
+        expected = value_at(value, point, DIGITS + 3, deadline)
+        found = integral_at(kernel, point, deadline)
+    except Divergent:
+        return False
+    except NO_VALUE:
+        return None
+    return None if found is None else is_near(found, expected)
+
+
+def confirms(kernel: Kernel, solution: Solution, deadline: Deadline) -> bool:
+    """Whether quadrature agrees at several points that meet the conditions, and disagrees at none."""
+    tried = agreed = 0
+    for point in small_points(with_conditions(kernel.givens, solution), deadline, _MOST_POINTS):
+        outcome = agrees_at(kernel, solution.value, point, deadline.share(0.3))
+        if outcome is False:
+            return False
+        tried, agreed = tried + 1, agreed + bool(outcome)
+    return agreed >= min(max(tried, 1), POINTS_TO_CONFIRM)

@@ -1,0 +1,49 @@
+"""`eqcheck.verify_density`: whether a written density has mass 1, and the corrected density if it has not."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from eqcheck.claims.inputs import as_latex, deadline_after
+from eqcheck.claims.judge import verdict_on_error
+from eqcheck.claims.kernels import judge_kernel
+from eqcheck.integrals.mass import Weighing, weigh
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.declarations import Scope, declare
+from eqcheck.symbolic.errors import Unreadable
+from eqcheck.symbolic.problem import Kernel
+from eqcheck.symbolic.reading import Lines
+from eqcheck.verdict import Status, Verdict
+
+
+def verify_density(density: object, over: Lines, let: Lines = (), timeout: float | None = 10) -> Verdict:
+    """Whether the density is nowhere negative and has mass 1, for all declared values of its parameters.
+
+    `density` is LaTeX or a SymPy expression. Only a bad declaration raises, as `eqcheck.InputError`.
+    """
+    deadline = deadline_after(timeout)
+    try:
+        text, let, over = as_latex(density, let, over)
+    except Unreadable as error:
+        return verdict_on_error(error)
+    return judge_density(text, declare(let), over, deadline)
+
+
+def judge_density(text: str, scope: Scope, over: Lines, deadline: Deadline, repair: bool = True) -> Verdict:
+    weighings: list[Weighing] = []
+
+    def judge(kernel: Kernel) -> Verdict:
+        weighings.append(weigh(kernel, deadline.share(0.7)))
+        return weighings[-1].verdict
+
+    verdict = judge_kernel(text, scope, over, judge)
+    if not repair or verdict.status is not Status.REFUTED or verdict.witness is None:
+        return verdict
+    from eqcheck.repairs import repair_density
+
+    def holds(candidate: str) -> bool:
+        return bool(judge_density(candidate, scope, over, deadline.share(0.6), repair=False))
+
+    mass = next((each.mass for each in weighings if each.verdict.witness is verdict.witness), None)
+    found = repair_density(text, scope, over, mass, holds, deadline, verdict.witness.point)
+    return replace(verdict, fixes=tuple(found.fixes), reason="; ".join((verdict.reason, *found.diagnosis)))

@@ -1,0 +1,248 @@
+"""Whether one reading of a density has mass 1 and is nowhere negative."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import mpmath
+
+from eqcheck.integrals.confirmation import (
+    DIGITS,
+    NO_VALUE,
+    agrees_at,
+    confirms,
+    integral_at,
+    is_near,
+    meets,
+    small_points,
+    with_conditions,
+)
+from eqcheck.numeric.evaluation import value_at
+from eqcheck.numeric.falsifier import Refutation, Survival, falsify
+from eqcheck.numeric.point import Point
+from eqcheck.numeric.witness import Witness, describe
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import BadDeclaration, Divergent, NoClosedForm, OutOfTime
+from eqcheck.symbolic.integration import Condition, Solution, integrate, nonempty, readable
+from eqcheck.symbolic.integration.positivity import one_signed
+from eqcheck.symbolic.integration.setting import Setting, negation
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.meaning.unfold import unfold_calls
+from eqcheck.symbolic.problem import Claim, Givens, Kernel
+from eqcheck.symbolic.prover import prove
+from eqcheck.symbolic.tree.nodes import ONE, ZERO, Branch, Cases, Expr, Integral, Kind, Range
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.verdict import Status, Verdict
+
+POINTS_TO_TEST = 6
+FEWEST_POINTS = 3
+_MOST_POINTS = 24
+_CROSS_CHECK_SECONDS = 1.0
+_CONFLICT = "the closed form and quadrature disagree, which is a bug in eqcheck"
+
+
+class Weighing(NamedTuple):
+    verdict: Verdict
+    mass: Expr | None = None
+    """The true mass, where it is known as a formula."""
+
+
+def weigh(kernel: Kernel, deadline: Deadline) -> Weighing:
+    givens = replace(kernel.givens, assumptions=(*kernel.givens.assumptions, *nonempty(kernel)))
+    try:
+        return _Scales(replace(kernel, givens=givens), deadline).weigh()
+    except OutOfTime as error:
+        return Weighing(Verdict(Status.UNDECIDED, reason=str(error)))
+
+
+@dataclass(frozen=True)
+class _Scales:
+    kernel: Kernel
+    deadline: Deadline
+
+    def weigh(self) -> Weighing:
+        try:
+            found = integrate(self.kernel, self.deadline.share(0.4))
+        except Divergent as error:
+            return self._nowhere_finite(str(error))
+        except (NoClosedForm, OutOfTime):
+            return self._numerically()
+        if found.unchecked and not confirms(self.kernel, found, self.deadline.share(0.4)):
+            return self._numerically()
+        return self._by_formula(found)
+
+    def _by_formula(self, found: Solution) -> Weighing:
+        givens = with_conditions(self.kernel.givens, found)
+        claim = Claim("=", unfold_calls(found.value), ONE, givens)
+        try:
+            outcome = falsify(claim, self.deadline.share(0.4))
+        except BadDeclaration:
+            return self._numerically()
+        if isinstance(outcome, Refutation):
+            return self._wrong_mass(found, outcome.witness)
+        if not isinstance(outcome, Survival) and not outcome.admissible:
+            return self._numerically(try_sympy=False)
+        if (failed := self._outside_conditions(found)) is not None:
+            return Weighing(failed)
+        if not all(self._cross_check(found, point) for point in small_points(givens, self.deadline, 1)):
+            return Weighing(Verdict(Status.UNDECIDED, reason=_CONFLICT))
+        sign = self._sign(found.one_signed)
+        if not sign:
+            return Weighing(sign)
+        conditions = tuple(map(str, found.conditions))
+        method = "closed form: " + "; ".join(found.steps)
+        proof = None if conditions else prove(claim, self.deadline.share(0.8))
+        if proof is not None and sign.status is Status.PROVED:
+            explanation = (*found.steps, *proof.explanation)
+            return Weighing(Verdict(Status.PROVED, method=method, conditions=proof.conditions, explanation=explanation))
+        if proof is None and not isinstance(outcome, Survival):
+            return Weighing(Verdict(Status.UNDECIDED, method=method, reason=outcome.reason))
+        reason = f"the mass is 1, and {sign.reason}" if proof else f"the formula for the mass gives 1: {outcome.reason}"
+        return Weighing(Verdict(Status.TESTED, method=method, reason=reason, conditions=conditions))
+
+    def _cross_check(self, found: Solution, point: Point) -> bool:
+        """In one variable quadrature is cheap enough to guard every verdict."""
+        (variable, *others) = self.kernel.over
+        if others or variable.family or not is_scalar(variable.symbol):
+            return True
+        deadline = self.deadline.share(0.2, _CROSS_CHECK_SECONDS)
+        return agrees_at(self.kernel, unfold_calls(found.value), point, deadline) is not False
+
+    def _wrong_mass(self, found: Solution, witness: Witness) -> Weighing:
+        if not self._cross_check(found, witness.point):
+            return Weighing(Verdict(Status.UNDECIDED, reason=_CONFLICT))
+        mass = readable(found.value, with_conditions(self.kernel.givens, found), self.deadline)
+        verdict = Verdict(
+            Status.REFUTED,
+            method="closed form: " + "; ".join(found.steps),
+            reason=f"the mass is {latex(mass)}, not 1",
+            conditions=tuple(map(str, found.conditions)),
+            witness=self._witness(witness.point, witness.left),
+        )
+        return Weighing(verdict, mass)
+
+    def _outside_conditions(self, found: Solution) -> Verdict | None:
+        """A refutation at declared values that the formula does not cover."""
+        for condition in found.conditions:
+            for point in self._points_against(condition):
+                failed = self._infinite(point, "") if condition.necessary else self._at(point, self.deadline.share(0.2))
+                if isinstance(failed, Verdict):
+                    needed = " and ".join(map(str, found.conditions))
+                    return replace(failed, reason=f"{failed.reason}; it holds if {needed}")
+        return None
+
+    def _points_against(self, condition: Condition) -> list[Point]:
+        givens = self.kernel.givens
+        if is_scalar(condition.relation.left) and not condition.assumption.family:
+            broken = replace(condition.assumption, relation=negation(condition.relation))
+            givens = replace(givens, assumptions=(*givens.assumptions, broken))
+        try:
+            points = (point for point in self._where_defined(givens) if not meets(condition, point))
+            return list(itertools.islice(points, FEWEST_POINTS))
+        except (BadDeclaration, OutOfTime):
+            return []
+
+    def _nowhere_finite(self, why: str) -> Weighing:
+        for point in self._where_defined(self.kernel.givens):
+            return Weighing(self._infinite(point, why) or Verdict(Status.UNDECIDED, reason=_CONFLICT))
+        return Weighing(Verdict(Status.UNDECIDED, reason=f"{why}, and no values were found at which it is defined"))
+
+    def _infinite(self, point: Point, why: str) -> Verdict | None:
+        """The refutation at a point where the rules say that the integral diverges, unless quadrature denies it."""
+        try:
+            if integral_at(self.kernel, point, self.deadline.share(0.2, _CROSS_CHECK_SECONDS)) is not None:
+                return None
+        except Divergent as error:
+            why = why or str(error)
+        reason = "the mass is not finite" + (f": {why}" if why else "")
+        return Verdict(Status.REFUTED, method="closed form", reason=reason, witness=self._witness(point, "infinite"))
+
+    def _where_defined(self, givens: Givens) -> Iterator[Point]:
+        """Values of the parameters at which the density is somewhere defined and not 0."""
+        for point in small_points(self._jointly(givens), self.deadline.share(0.3), _MOST_POINTS):
+            try:
+                if value_at(self.kernel.body, point, 3, self.deadline) != 0:
+                    over = [variable.symbol.name for variable in self.kernel.over]
+                    yield Point({name: value for name, value in point.values.items() if name not in over})
+            except NO_VALUE:
+                continue
+
+    def _at(self, point: Point, deadline: Deadline) -> Verdict | bool:
+        """A refutation by quadrature; or else whether the mass was found to be 1."""
+        try:
+            found = integral_at(self.kernel, point, deadline)
+        except Divergent as error:
+            reason, mass = f"the mass is not finite: {error}", "infinite"
+        else:
+            if found is None or is_near(found, 1):
+                return found is not None
+            shown = max(6, 3 - int(mpmath.log10(abs(found.value - 1))))
+            mass = mpmath.nstr(found.value, min(shown, DIGITS))
+            reason = f"the mass is {mass} at the witness, not 1"
+        return Verdict(Status.REFUTED, method="quadrature", reason=reason, witness=self._witness(point, mass))
+
+    def _numerically(self, try_sympy: bool = True) -> Weighing:
+        deadline, tried, passed = self.deadline.share(0.7), 0, []
+        for point in small_points(self.kernel.givens, self.deadline, _MOST_POINTS, largest=3):
+            outcome = self._at(point, deadline.share(0.3))
+            if isinstance(outcome, Verdict):
+                return Weighing(outcome)
+            tried += 1
+            passed += [point] if outcome else []
+            if len(passed) == POINTS_TO_TEST or not deadline.remaining:
+                break
+        sign = self._sign(False)
+        if not sign:
+            return Weighing(sign)
+        if len(passed) < (FEWEST_POINTS if self.kernel.givens.variables else 1) and (not passed or len(passed) < tried):
+            reason = f"no closed form was found, and quadrature gave a value at only {len(passed)} of {tried} points"
+            return Weighing(Verdict(Status.UNDECIDED, reason=reason))
+        if try_sympy and (by_sympy := self._by_sympy()) is not None:
+            return by_sympy
+        reason = f"the mass is 1 to {DIGITS - 3} digits at {len(passed)} values of the parameters{self._sizes(passed)}"
+        return Weighing(Verdict(Status.TESTED, method="quadrature", reason=reason))
+
+    def _by_sympy(self) -> Weighing | None:
+        try:
+            found = integrate(self.kernel, self.deadline.share(0.6), last_resort=True)
+            weighing = self._by_formula(found) if confirms(self.kernel, found, self.deadline.share(0.5)) else None
+        except (Divergent, NoClosedForm, OutOfTime):
+            return None
+        return weighing if weighing is not None and weighing.verdict.status in (Status.PROVED, Status.REFUTED) else None
+
+    def _sizes(self, points: list[Point]) -> str:
+        names = [
+            v.symbol.name for v in self.kernel.givens.variables if v.symbol.kind is Kind.DIMENSION and not v.family
+        ]
+        sizes = {name: sorted({str(point.values[name]) for point in points}) for name in names}
+        return "".join(f", with {name} = {', '.join(values)}" for name, values in sizes.items())
+
+    def _jointly(self, givens: Givens) -> Givens:
+        return Givens((*givens.variables, *self.kernel.over), (*givens.assumptions, *self.kernel.region))
+
+    def _sign(self, known: bool) -> Verdict:
+        """The verdict on being nowhere negative, for a density whose mass is 1: it is enough to keep one sign."""
+        if known or one_signed(self.kernel, Setting(self.kernel.givens, self.deadline)):
+            return Verdict(Status.PROVED)
+        claim = Claim(">=", self.kernel.body, ZERO, self._jointly(self.kernel.givens))
+        outcome = falsify(claim, self.deadline.share(0.4))
+        if isinstance(outcome, Refutation):
+            reason = f"the density is negative: it is {outcome.witness.left} at the witness"
+            return Verdict(Status.REFUTED, method="a value of the density", reason=reason, witness=outcome.witness)
+        if prove(claim, self.deadline.share(0.3)) is not None:
+            return Verdict(Status.PROVED)
+        if isinstance(outcome, Survival):
+            return Verdict(Status.TESTED, reason=f"no negative value was found: {outcome.reason}")
+        return Verdict(Status.UNDECIDED, reason=f"it is not known whether the density is negative: {outcome.reason}")
+
+    def _witness(self, point: Point, mass: str) -> Witness:
+        """Its claim holds the integral itself, so that a script need not trust a closed form."""
+        kernel = self.kernel
+        region = tuple(assumption.relation for assumption in kernel.region)
+        total: Expr = Cases((Branch(kernel.body, region), Branch(ZERO, ()))) if region else kernel.body
+        for variable in reversed(kernel.over):
+            total = Integral(total, variable.symbol, variable.within if isinstance(variable.within, Range) else None)
+        return Witness(describe(point, kernel.givens), mass, "1", Claim("=", total, ONE, kernel.givens), point)

@@ -1,0 +1,165 @@
+"""Integrals over positive definite matrices and over correlation matrices."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.elliptical import symmetric_part
+from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, instantiated
+from eqcheck.symbolic.integration.rules import Rule
+from eqcheck.symbolic.integration.rules.arrays import LKJ, MATRIX_BETA, WISHART
+from eqcheck.symbolic.integration.setting import Setting, whole_number
+from eqcheck.symbolic.integration.solution import Condition, Solution
+from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
+from eqcheck.symbolic.integration.wick import gaussian_mean
+from eqcheck.symbolic.integration.words import Summand, Words, chain, determinant, matrix_sum, trace
+from eqcheck.symbolic.problem import Assumption, Variable
+from eqcheck.symbolic.tree.build import add, div, identity, mul, neg, power, sub, transpose
+from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Expr, Kind, Relation, Symbol, call
+from eqcheck.symbolic.tree.shapes import shape
+from eqcheck.symbolic.tree.walk import free_names, fresh, substitute
+
+
+@dataclass
+class _Parts:
+    """A kernel sorted by the part that each factor plays."""
+
+    power: Expr = ZERO
+    """Of det X."""
+    logs: int = 0
+    """The power of log det X."""
+    exponent: list[Summand] = field(default_factory=list)
+    determinants: list[tuple[Expr, Expr]] = field(default_factory=list)
+    """Other matrices whose determinants have these powers."""
+    polynomial: Expr = ONE
+
+
+def _sorted(term: Term, words: Words) -> _Parts:
+    parts, own = _Parts(), call("det", words.x)
+    for base, exponent in term.factors:
+        if base == own:
+            parts.power = exponent
+        elif base == call("log", own) and 0 < (whole_number(exponent) or 0) <= HIGHEST_MOMENT:
+            parts.logs = whole_number(exponent) or 0
+        elif (inner := argument_of("exp", base)) is not None:
+            parts.exponent += words.expand(mul(exponent, inner))
+        elif (matrix := argument_of("det", base)) is not None:
+            parts.determinants.append((matrix, exponent))
+        else:
+            parts.polynomial = mul(parts.polynomial, power(base, exponent))
+    return parts
+
+
+def integrate_correlation(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    x = variable.symbol
+    term = Collector(variable, setting).term(body)
+    parts = _sorted(term, Words(x, setting))
+    if parts.exponent or parts.determinants or parts.polynomial != ONE:
+        return None
+    found = _with_logs(LKJ, {"a": add(parts.power, 1), "p": x.shape[0]}, None, parts.logs, setting)
+    # A 1 x 1 correlation matrix has no entry to integrate over, so nothing diverges.
+    return found and found.only_sufficient().times(term.coefficient)
+
+
+def integrate_definite(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    x, collector = variable.symbol, Collector(variable, setting)
+    term = collector.term(body)
+    found = _direct(term, Words(x, setting))
+    if found is None:
+        jacobian = power(call("det", x), neg(add(x.shape[0], 1)))
+        inverted = collector.term(mul(substitute(term.tree, {x.name: power(x, -1)}), jacobian))
+        found = _direct(inverted, Words(x, setting))
+        return found and found.after("inverting the matrix")
+    return found
+
+
+def _direct(term: Term, words: Words) -> Solution | None:
+    try:
+        parts = _sorted(term, words)
+        found = _matrix_beta(parts, words) if parts.determinants else _wishart(parts, words)
+    except Unsupported:
+        return None
+    return found and found.times(term.coefficient)
+
+
+def _shape_parameter(parts: _Parts, words: Words) -> Expr:
+    return words.setting.simplify(add(parts.power, div(add(words.x.shape[0], 1), 2)))
+
+
+def _has_inverse(part: Summand, words: Words) -> bool:
+    return any(words.inverse in word for word in (*part.cycles, part.word))
+
+
+def _wishart(parts: _Parts, words: Words) -> Solution | None:
+    setting, p = words.setting, words.x.shape[0]
+    linear = [part for part in parts.exponent if words.degree(part)]
+    if any(words.degree(part) > 1 or _has_inverse(part, words) for part in linear):
+        return None
+    constant = add(*(part.summed(ONE) for part in parts.exponent if not words.degree(part)))
+    rate = setting.plain(symmetric_part(neg(words.gradient(linear)), setting))
+    a = fresh(Symbol("a"), setting.names | free_names(parts.polynomial) | words.taken)
+    value = _shape_parameter(parts, words)
+    moment, conditions = None, []
+    if parts.polynomial != ONE:
+        moment, inverted = _wishart_mean(parts.polynomial, a, rate, words)
+        enough = Relation(">", value, div(add(p, 1), 2))
+        if inverted and not setting.holds(enough):
+            conditions.append(Condition(Assumption(setting.plainest(enough))))
+    found = _with_logs(WISHART, {"a": value, "B": rate, "p": p}, moment and (a, moment), parts.logs, setting)
+    return found and replace(found, conditions=(*found.conditions, *conditions)).times(call("exp", constant))
+
+
+def _wishart_mean(polynomial: Expr, a: Symbol, rate: Expr, words: Words) -> tuple[Expr, bool]:
+    """The polynomial's mean for the shape `a`, and whether it holds the inverse."""
+    p, parts = words.x.shape[0], words.expand(polynomial)
+    inverted = [part for part in parts if _has_inverse(part, words)]
+    if inverted:
+        if any(words.degree(part) != 1 for part in parts if part in inverted or words.degree(part)):
+            raise Unsupported("only the first moment of the inverse is known")
+        direct = [part for part in parts if words.degree(part) and part not in inverted]
+        return add(
+            div(trace(mul(rate, words.gradient(inverted))), sub(a, div(add(p, 1), 2))),
+            mul(a, trace(mul(power(rate, -1), words.gradient(direct)))),
+            *(part.summed(ONE) for part in parts if not words.degree(part)),
+        ), True
+    # A moment is a polynomial in the degrees of freedom, so it is that of Z'Z for a Gaussian Z with so many rows.
+    count = fresh(Symbol("m", Kind.DIMENSION), words.taken | free_names(polynomial) | {a.name})
+    root = Words(Symbol(words.x.name, shape=(count, p)), words.setting.with_variables(Variable(count)))
+    squared = root.expand(substitute(polynomial, {words.x.name: mul(transpose(root.x), root.x)}))
+    mean = root.setting.simplify(gaussian_mean(squared, root, identity(count), mul(HALF, power(rate, -1))))
+    return substitute(mean, {count.name: mul(2, a)}), False
+
+
+def _with_logs(
+    rule: Rule, values: dict[str, Expr], moment: tuple[Symbol, Expr] | None, logs: int, setting: Setting
+) -> Solution | None:
+    """The rule's value times a moment. Each logarithm of the determinant is a derivative by the parameter a."""
+    found = applied(rule, values, setting, decisive=not logs and moment is None)
+    if found is None or (not logs and moment is None):
+        return found
+    a, factor = moment or (fresh(Symbol("a"), setting.names | free_names(found.value)), ONE)
+    value = mul(factor, instantiated(rule.answer, {**values, "a": a}))
+    for _ in range(logs):
+        value = setting.with_variables(Variable(a)).derivative(value, a)
+    return replace(found, value=substitute(value, {a.name: values["a"]}), one_signed=False).after("moments")
+
+
+def _matrix_beta(parts: _Parts, words: Words) -> Solution | None:
+    if len(parts.determinants) != 1 or parts.exponent or parts.polynomial != ONE:
+        return None
+    (matrix, exponent), p = parts.determinants[0], words.x.shape[0]
+    summands = words.expand(matrix)
+    varying = [part for part in summands if words.degree(part)]
+    if len(varying) != 1 or varying[0].cycles or varying[0].indices or words.degree(varying[0]) != 1:
+        return None
+    word = varying[0].word
+    (place,) = words.places(word)
+    left, right = mul(varying[0].coefficient, chain(word[:place], p)), chain(word[place + 1 :], p)
+    if word[place] != words.x or shape(left) != (p, p) or shape(right) != (p, p):
+        return None
+    constant = matrix_sum((part.summed(mul(*part.word)) for part in summands if not words.degree(part)), (p, p))
+    offset = words.setting.plain(mul(power(left, -1), constant, power(right, -1)))
+    values = {"a": _shape_parameter(parts, words), "s": neg(exponent), "C": offset, "p": p}
+    found = _with_logs(MATRIX_BETA, values, None, parts.logs, words.setting)
+    return found and found.times(power(mul(determinant(left), determinant(right)), exponent))

@@ -1,0 +1,151 @@
+"""The search for an integral over one real variable: cut at kinks, match a rule, or try a move and look again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from eqcheck.symbolic.errors import Divergent, Unsupported
+from eqcheck.symbolic.integration.kinks import first_switch, on_side, sign_or_root, with_cases_decided
+from eqcheck.symbolic.integration.limits import towards
+from eqcheck.symbolic.integration.matching import best_match
+from eqcheck.symbolic.integration.moves import Change, Moves
+from eqcheck.symbolic.integration.rules import INTEGRALS
+from eqcheck.symbolic.integration.setting import Ambiguous, Setting, infinite_ends, range_of, sign_of_infinity
+from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
+from eqcheck.symbolic.integration.terms import Collector, Monomial, Term
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.problem import Variable
+from eqcheck.symbolic.tree.build import mul, power
+from eqcheck.symbolic.tree.nodes import ONE, ZERO, Expr, Kind, Range, Symbol
+from eqcheck.symbolic.tree.walk import depends_on, substitute, subtrees
+
+MOST_MOVES = 6
+"""In a row."""
+MOST_KERNELS = 150
+"""That one search looks at."""
+_MOVES_TO_BEAT_A_LATE_RULE = 2
+
+
+def integrate_real(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """Raises Divergent if the integral exists for no value of the parameters."""
+    # The range changes with each move, so it alone says what is known of the variable.
+    x = replace(variable.symbol, kind=Kind.REAL)
+    body, within = substitute(body, {x.name: x}), range_of(variable)
+    return by_cases(lambda known: _Search(x, known).run(body, within), setting)
+
+
+class _Search:
+    def __init__(self, x: Symbol, setting: Setting) -> None:
+        self.x, self.setting = x, setting
+        self.collectors: dict[Range, Collector] = {}
+        self.found: dict[tuple[Monomial, Range], Solution] = {}
+        self.tried: dict[tuple[Monomial, Range], int] = {}
+        self.questions: list[Ambiguous] = []
+
+    def run(self, body: Expr, within: Range) -> Solution | None:
+        """The integral, piece by piece."""
+        collector = self._collector(within)
+        body = with_cases_decided(body, collector)
+        switch = first_switch(body, self.x)
+        if switch is None:
+            return self._smooth(body, within)
+        cut = sign_or_root(switch, collector)
+        if isinstance(cut, int):
+            return self.run(on_side(body, switch, cut), within)
+        found = total(self.run(body, piece) for piece in (Range(within.lower, cut), Range(cut, within.upper)))
+        return found and found.after(f"splitting at {latex(cut)}")
+
+    def _smooth(self, body: Expr, within: Range) -> Solution | None:
+        found = self._solve(body, within, MOST_MOVES)
+        if found is None:
+            check_end(body, self.x, within.lower, 1, self.setting)
+            check_end(body, self.x, within.upper, -1, self.setting)
+            if self.questions:
+                raise self.questions[0]
+        return found
+
+    def _collector(self, within: Range) -> Collector:
+        if within not in self.collectors:
+            self.collectors[within] = Collector(Variable(self.x, within), self.setting)
+        return self.collectors[within]
+
+    def _solve(self, body: Expr, within: Range, moves: int) -> Solution | None:
+        collector = self._collector(within)
+        try:
+            term = collector.term(body)
+            if self.setting.is_zero(term.coefficient):
+                return Solution(ZERO, one_signed=True)
+            key = term.factors, within
+            if key not in self.found and self.tried.get(key, -1) < moves and len(self.tried) < MOST_KERNELS:
+                self.tried[key] = moves
+                if (found := self._explore(Term(ONE, term.factors), collector, moves)) is not None:
+                    self.found[key] = found
+        except Unsupported:
+            return None
+        return self.found[key].times(term.coefficient) if key in self.found else None
+
+    def _explore(self, term: Term, collector: Collector, moves: int) -> Solution | None:
+        match = best_match(INTEGRALS[infinite_ends(range_of(collector.variable))], term, collector)
+        if moves == 0 or (match is not None and not match.cost):
+            return match
+        left = moves - 1 if match is None else min(moves, _MOVES_TO_BEAT_A_LATE_RULE) - 1
+        options = Moves(term, collector)
+        for found in self._attempts(options, left):
+            if found is not None and (match is None or found.cost < match.cost):
+                match = found
+                if not found.cost:
+                    break
+        self.questions += options.questions
+        return match
+
+    def _attempts(self, options: Moves, moves: int) -> Iterator[Solution | None]:
+        within = options.within
+        for parts in options.splits():
+            yield by_linearity((self._solve(part.tree, within, moves) for part in parts), self.setting)
+        changes = []
+        for change in options.changes():
+            changes.append(change)
+            yield self._changed(change, 0)
+        straddles = all(
+            sign_of_infinity(end) == side or self.setting.positive(mul(side, end))
+            for side, end in ((-1, within.lower), (1, within.upper))
+        )
+        ranked = sorted(((self._size(change), change) for change in changes), key=lambda pair: pair[0])
+        size = self._size(Change(options.term.tree, within, self.x, self.x))
+        yield from (self._changed(change, moves) for own, change in ranked if own < size)
+        if straddles:
+            mirrored = options.mirrored()
+            halves = ((options.term.tree, within.upper), (mirrored.body, mirrored.within.upper))
+            found = total(self._solve(body, Range(ZERO, end), moves) for body, end in halves)
+            yield found and found.after("folding at 0")
+        yield from (self._changed(change, min(moves, 2)) for own, change in ranked if size <= own <= size + 2)
+
+    def _changed(self, change: Change, moves: int) -> Solution | None:
+        found = self._solve(change.body, change.within, moves)
+        return found and found.after(f"putting {latex(change.new)} for {latex(change.old)}")
+
+    def _size(self, change: Change) -> int:
+        """How far a kernel is from the table: its parts that hold the variable, and its awkward ends."""
+        try:
+            factors = self._collector(change.within).term(change.body).factors
+        except Unsupported:
+            return MOST_KERNELS
+        parts = sum(depends_on(node, self.x) for node in subtrees(*(base for base, _ in factors)))
+        lower, upper = change.within.lower, change.within.upper
+        if sign_of_infinity(lower):
+            return parts + 2 * (not sign_of_infinity(upper))
+        return parts + (lower != ZERO) + (upper != ONE and not sign_of_infinity(upper))
+
+
+def check_end(body: Expr, x: Symbol, end: Expr, side: int, setting: Setting) -> None:
+    """Raise Divergent if the leading term at this end, approached from above if `side` is 1, has no finite integral."""
+    moved, growth = towards(body, x, end, side, setting)
+    try:
+        found = growth.leading(moved if sign_of_infinity(end) else mul(moved, power(growth.t, -2)))
+        if found.bound_only or not setting.nonzero(found.coefficient) or growth.integrable(found.scale):
+            return
+    except (Ambiguous, Unsupported):
+        return
+    how = "does not fall off fast enough" if sign_of_infinity(end) else "grows too fast"
+    raise Divergent(f"the kernel {how} as {latex(x)} tends to {latex(end)}")

@@ -1,0 +1,260 @@
+"""Sums over one whole-number variable: find its range, move that to start at 0, and match a rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.continuous import check_end
+from eqcheck.symbolic.integration.kinks import first_switch, on_side, with_cases_decided
+from eqcheck.symbolic.integration.limits import limit
+from eqcheck.symbolic.integration.matching import best_match
+from eqcheck.symbolic.integration.rules import SUMS
+from eqcheck.symbolic.integration.setting import Ambiguous, Setting, infinity, range_of, sign_of_infinity, whole_number
+from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
+from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
+from eqcheck.symbolic.problem import Variable
+from eqcheck.symbolic.tree.build import add, mul, neg, sub
+from eqcheck.symbolic.tree.nodes import (
+    INFINITY,
+    ONE,
+    ZERO,
+    Add,
+    Branch,
+    Call,
+    Cases,
+    Expr,
+    Fold,
+    Kind,
+    Operator,
+    Pow,
+    Range,
+    Relation,
+    Symbol,
+)
+from eqcheck.symbolic.tree.walk import substitute, subtrees
+
+MOST_LISTED_TERMS = 24
+_FURTHEST_START = 4
+_NOTHING = Branch(ZERO, ())
+
+
+def integrate_whole(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """Raises Divergent if the series converges for no value of the parameters."""
+    k = replace(variable.symbol, kind=Kind.INTEGER)
+    body = substitute(body, {k.name: k})
+    return by_cases(lambda known: _Sum(k, known).bounded(body, range_of(variable)), setting)
+
+
+class _Sum:
+    def __init__(self, k: Symbol, setting: Setting) -> None:
+        self.k, self.setting = k, setting
+
+    def _collector(self, within: Range, *known: Relation) -> Collector:
+        return Collector(Variable(self.k, within), self.setting.assuming(*known))
+
+    def bounded(self, body: Expr, within: Range) -> Solution | None:
+        """The sum, where the body may be 0 outside further bounds."""
+        lowers, uppers = [within.lower], [within.upper]
+        while isinstance(body, Cases) and len(body.branches) == 2 and body.branches[1] == _NOTHING:
+            bounds = [self._bounds(relation, within) for relation in body.branches[0].conditions]
+            if not all(bounds):
+                break
+            for side, end in (bound for found in bounds for bound in found):
+                (lowers if side > 0 else uppers).append(end)
+            body = body.branches[0].value
+        lowers, uppers = self._binding(lowers, 1), self._binding(uppers, -1)
+        if len(lowers) > 1 or len(uppers) > 1:
+            known = [Relation(sign, self.k, end) for sign, some in ((">=", lowers), ("<=", uppers)) for end in some]
+            collector = self._collector(Range(lowers[0], uppers[0]), *known)
+            term = collector.term(body)
+            natural = self._natural_bounds(term, collector)
+            if all((1, end) in natural for end in lowers) and all((-1, end) in natural for end in uppers):
+                return self._extended(term, Range(lowers[0], uppers[0]))
+        return self._pieces(body, Range(self._tightest(lowers, ">="), self._tightest(uppers, "<=")))
+
+    def _bounds(self, relation: Relation, within: Range) -> list[tuple[int, Expr]]:
+        """A relation as bounds on the variable: 1 with a lower one, -1 with an upper one."""
+        found = self._root(sub(relation.left, relation.right), within)
+        if found is None or relation.operator not in ("=", "<", "<=", ">", ">="):
+            return []
+        slope, root = found
+        if relation.operator == "=":
+            return [(1, root), (-1, root)]
+        side = slope if ">" in relation.operator else -slope
+        return [(side, self.setting.simplify(root if "=" in relation.operator else add(root, side)))]
+
+    def _root(self, expr: Expr, within: Range) -> tuple[int, Expr] | None:
+        """The slope and the root of a line that rises or falls by 1 and meets 0 at a whole number."""
+        offset, slope = self._collector(within).polynomial(expr, 1) or (ZERO, ZERO)
+        step = whole_number(self.setting.simplify(slope))
+        if step is None or abs(step) != 1 or not self.setting.is_integer(offset):
+            return None
+        return step, self.setting.simplify(mul(-step, offset))
+
+    def _binding(self, ends: list[Expr], side: int) -> list[Expr]:
+        """The bounds that are not known to follow from another."""
+        kept: list[Expr] = []
+        for end in (self.setting.simplify(end) for end in ends if not sign_of_infinity(end)):
+            if not any(self.setting.weak_sign(mul(side, sub(other, end))) == 1 for other in kept):
+                kept = [other for other in kept if self.setting.weak_sign(mul(side, sub(end, other))) != 1] + [end]
+        return kept or [infinity(-side)]
+
+    def _tightest(self, ends: list[Expr], beats: Operator) -> Expr:
+        best = ends[0]
+        for end in ends[1:]:
+            best = best if self.setting.decide(Relation(beats, best, end)) else end
+        return best
+
+    def _natural_bounds(self, term: Term, collector: Collector) -> list[tuple[int, Expr]]:
+        """The bounds beyond which a reciprocal gamma function makes the term 0, if nothing else has a pole."""
+        found = []
+        for base, exponent in term.factors:
+            times, arg = whole_number(exponent), argument_of("gamma", base)
+            if arg is not None and times is not None and times < 0:
+                if (root := self._root(sub(arg, 1), range_of(collector.variable))) is not None:
+                    found.append(root)
+            elif not (
+                isinstance(base, Pow) or argument_of("exp", base) == self.k or self._entire(base, times, collector)
+            ):
+                return []
+        return found
+
+    def _entire(self, base: Expr, times: int | None, collector: Collector) -> bool:
+        return times is not None and times > 0 and collector.polynomial(base, _FURTHEST_START) is not None
+
+    def _extended(self, term: Term, within: Range) -> Solution | None:
+        """The sum of a term that is 0 outside its natural bounds, between one pair of them."""
+        width = sub(within.upper, within.lower)
+        if not self.setting.decide(Relation(">=", width, ZERO)):
+            return Solution(ZERO)
+        return self._from_zero(term.tree, within)
+
+    def _pieces(self, body: Expr, within: Range) -> Solution | None:
+        collector = self._collector(within)
+        body = with_cases_decided(body, collector)
+        lower, upper = within.lower, within.upper
+        if not sign_of_infinity(lower) and not sign_of_infinity(upper):
+            count = whole_number(self.setting.simplify(add(sub(upper, lower), 1)))
+            if count is not None and count <= MOST_LISTED_TERMS:
+                return Solution(self._listed(body, lower, count), steps=("adding the terms",))
+        elif sign_of_infinity(lower) and sign_of_infinity(upper):
+            if (found := best_match(SUMS[2], collector.term(body), collector)) is not None:
+                return found
+        switch = first_switch(body, self.k)
+        if switch is None:
+            return self._smooth(body, within)
+        found_root = self._root(switch, within)
+        if found_root is None:
+            raise Unsupported("it is not known at which whole number a case begins")
+        slope, root = found_root
+        parts = ((-slope, lower, sub(root, 1)), (0, root, root), (slope, add(root, 1), upper))
+        return total(self._clipped(on_side(body, switch, sign), Range(a, b), within) for sign, a, b in parts)
+
+    def _clipped(self, body: Expr, piece: Range, within: Range) -> Solution | None:
+        lower = self._tightest(self._binding([within.lower, piece.lower], 1), ">=")
+        upper = self._tightest(self._binding([within.upper, piece.upper], -1), "<=")
+        finite = not sign_of_infinity(lower) and not sign_of_infinity(upper)
+        if finite and self.setting.holds(Relation("<", upper, lower)):
+            return Solution(ZERO)
+        return self._pieces(body, Range(lower, upper))
+
+    def _listed(self, body: Expr, first: Expr, count: int) -> Expr:
+        return add(*(substitute(body, {self.k.name: add(first, place)}) for place in range(count)))
+
+    def _smooth(self, body: Expr, within: Range) -> Solution | None:
+        k, lower, upper = self.k, within.lower, within.upper
+        if sign_of_infinity(lower):
+            mirrored = substitute(body, {k.name: neg(k)})
+            if not sign_of_infinity(upper):
+                return self._smooth(mirrored, Range(self.setting.simplify(neg(upper)), INFINITY))
+            return total(self._smooth(part, Range(first, INFINITY)) for part, first in ((body, ZERO), (mirrored, ONE)))
+        if self.setting.with_variables(Variable(k, within)).is_zero(body):
+            return Solution(ZERO)
+        if sign_of_infinity(upper):
+            found = self._best(body, within)
+            if found is None:
+                self._check_terms(body)
+            return found
+        width = self.setting.simplify(sub(upper, lower))
+        found = (
+            self._best(body, within) if self.setting.holds(Relation(">=", width, ZERO)) else self._short(body, within)
+        )
+        return found or Solution(Fold("sum", body, k, within), steps=("a finite sum",), late=True)
+
+    def _short(self, body: Expr, within: Range) -> Solution | None:
+        """A sum that may be empty."""
+        some = Relation(">=", within.upper, within.lower)
+        if self.setting.holds(some) is False:
+            return Solution(ZERO)
+        if _Sum(self.k, self.setting.assuming(some))._best(body, within) is not None:
+            raise Ambiguous(some)
+        return None
+
+    def _best(self, body: Expr, within: Range) -> Solution | None:
+        best = None
+        for found in self._attempts(body, within):
+            if found is not None and (best is None or found.cost < best.cost):
+                best = found
+                if not found.cost:
+                    break
+        return best
+
+    def _attempts(self, body: Expr, within: Range) -> Iterator[Solution | None]:
+        collector = self._collector(within)
+        term = collector.term(body)
+        natural = self._natural_bounds(term, collector)
+        if sign_of_infinity(within.upper):
+            for end in (end for side, end in natural if side < 0):
+                yield self._smooth(body, Range(within.lower, end))
+        yield self._from_zero(body, within)
+        yield from self._with_terms_added(term, within)
+        yield self._telescoped(body, within)
+        parts = collector.expanded(term)
+        if parts != [term]:
+            yield by_linearity((self._best(part.tree, within) for part in parts), self.setting)
+
+    def _from_zero(self, body: Expr, within: Range) -> Solution | None:
+        moved = substitute(body, {self.k.name: add(self.k, within.lower)})
+        endless = sign_of_infinity(within.upper)
+        collector = self._collector(
+            Range(ZERO, INFINITY if endless else self.setting.simplify(sub(within.upper, within.lower)))
+        )
+        term = collector.term(moved)
+        found = best_match(SUMS[endless], term, collector)
+        parts = collector.expanded(term)
+        if (found is None or found.cost) and parts != [term]:
+            return by_linearity((best_match(SUMS[endless], part, collector) for part in parts), self.setting) or found
+        return found
+
+    def _with_terms_added(self, term: Term, within: Range) -> Iterator[Solution | None]:
+        """The sum over a slightly longer range, on which it is in the table, less the terms that were added."""
+        natural = self._natural_bounds(term, self._collector(within))
+        for side, end in natural:
+            given = within.lower if side > 0 else within.upper
+            count = None if sign_of_infinity(given) else whole_number(self.setting.simplify(mul(side, sub(given, end))))
+            if count is not None and 0 < count <= _FURTHEST_START:
+                longer = Range(end, within.upper) if side > 0 else Range(within.lower, end)
+                found = self._best(term.tree, longer)
+                added = self._listed(term.tree, end if side > 0 else add(given, 1), count)
+                yield found and replace(found, value=sub(found.value, added))
+
+    def _telescoped(self, body: Expr, within: Range) -> Solution | None:
+        collector, k = self._collector(within), self.k
+        parts = [part.tree for part in collector.terms(body)] if len(collector.terms(body)) == 2 else []
+        if isinstance(body, Add) and len(body.terms) == 2:
+            parts = list(body.terms)
+        for first, second in (parts, parts[::-1]) if parts else ():
+            if collector.inner.is_zero(add(substitute(first, {k.name: add(k, 1)}), second)):
+                beyond = add(within.upper, 1)
+                endless = sign_of_infinity(within.upper)
+                last = limit(first, k, INFINITY, -1, self.setting) if endless else substitute(first, {k.name: beyond})
+                if last is not None and not sign_of_infinity(last):
+                    return Solution(sub(substitute(first, {k.name: within.lower}), last), steps=("telescoping",))
+        return None
+
+    def _check_terms(self, body: Expr) -> None:
+        """The integral test, for terms that are smooth in the variable."""
+        if not any(isinstance(node, Call) and node.name in ("sin", "cos", "tan") for node in subtrees(body)):
+            check_end(body, self.k, INFINITY, -1, self.setting)

@@ -1,0 +1,231 @@
+"""Closed forms for the integrals, means, limits and series inside a claim."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.distributions import density_on_support
+from eqcheck.symbolic.errors import Divergent, NoClosedForm, Unsupported
+from eqcheck.symbolic.integration.iterated import integrate_in
+from eqcheck.symbolic.integration.limits import limit_within
+from eqcheck.symbolic.integration.samples import family_mean
+from eqcheck.symbolic.integration.setting import Setting, infinite_ends, sign_of_infinity
+from eqcheck.symbolic.integration.solution import Solution, by_cases, combined, for_each
+from eqcheck.symbolic.integration.words import Words, trace
+from eqcheck.symbolic.meaning.unfold import unfold_calls
+from eqcheck.symbolic.problem import ANY_LAW, Claim, Kernel, Variable
+from eqcheck.symbolic.tree.build import mul
+from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    Call,
+    Entry,
+    Expectation,
+    Expr,
+    Fold,
+    Integral,
+    Kind,
+    Limit,
+    Node,
+    Range,
+    Relation,
+    Symbol,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, fresh, map_children, substitute, subtrees
+
+Confirm = Callable[[Kernel, Solution, Deadline], bool]
+"""Whether quadrature agrees with a closed form."""
+
+
+class Elimination(NamedTuple):
+    claim: Claim
+    """Its givens include the conditions."""
+    conditions: tuple[str, ...]
+    """Those of convergence that the declarations do not imply, in LaTeX."""
+    steps: tuple[str, ...]
+
+
+def eliminate(claim: Claim, deadline: Deadline, confirm: Confirm | None = None) -> Elimination | None:
+    """The claim with a closed form wherever one is found, or None if there is none. SymPy is asked only if `confirm`."""
+    if not any(map(_is_analytic, subtrees(claim.left, claim.right))):
+        return None
+    eliminator, setting = _Eliminator(confirm), Setting(claim.givens, deadline)
+    left, right = eliminator.visit(claim.left, setting), eliminator.visit(claim.right, setting)
+    if not eliminator.used:
+        return None
+    found = combined(left.value, [left, right])
+    assumptions = tuple(dict.fromkeys(condition.assumption for condition in found.conditions))
+    givens = replace(claim.givens, assumptions=(*claim.givens.assumptions, *assumptions))
+    conditions = tuple(dict.fromkeys(map(str, found.conditions)))
+    return Elimination(replace(claim, left=left.value, right=right.value, givens=givens), conditions, found.steps)
+
+
+def _is_analytic(node: Node) -> bool:
+    """Finite sums are left to the prover, but for those of binomial coefficients and gamma functions."""
+    if isinstance(node, Fold) and node.operator == "sum" and isinstance(node.within, Range):
+        inside = [part for part in subtrees(node.body) if depends_on(part, node.variable)]
+        special = any(isinstance(part, Call) and part.name in ("binomial", "gamma") for part in inside)
+        indexed = any(isinstance(part, Entry) or (isinstance(part, Symbol) and part.indices) for part in inside)
+        return infinite_ends(node.within) > 0 or (special and not indexed)
+    return isinstance(node, Integral | Expectation | Limit)
+
+
+class _Eliminator:
+    def __init__(self, confirm: Confirm | None) -> None:
+        self.confirm, self.used = confirm, False
+        self.done: dict[tuple[Expr, int], tuple[Solution, Setting]] = {}
+
+    def visit(self, expr: Expr, setting: Setting) -> Solution:
+        """The expression with what can be eliminated in it eliminated, from the inside out."""
+        if not any(map(_is_analytic, subtrees(expr))):
+            return Solution(expr)
+        key = expr, id(setting)
+        if key not in self.done:
+            self.done[key] = self._visit(expr, setting), setting
+        return self.done[key][0]
+
+    def _visit(self, expr: Expr, setting: Setting) -> Solution:
+        if isinstance(expr, Fold | Integral | Limit) and expr.variable.name in setting.names:
+            own = fresh(expr.variable, setting.names | free_names(expr.body))
+            within = setting.givens.by_name[expr.variable.name].within
+            if isinstance(expr, Integral) and expr.within is None and isinstance(within, Range):
+                expr = replace(expr, within=within)
+            expr = replace(expr, body=substitute(expr.body, {expr.variable.name: own}), variable=own)
+        parts: list[Solution] = []
+
+        def child(node: Expr) -> Expr:
+            found = self._in_body(expr, setting) if node is getattr(expr, "body", None) else self.visit(node, setting)
+            parts.append(found)
+            return found.value
+
+        inner = map_children(expr, child)
+        found = self._closed(inner, setting.assuming_all(combined(inner, parts).conditions))
+        if found is None:
+            return combined(inner, parts)
+        self.used = True
+        return combined(found.value, [*parts, found])
+
+    def _in_body(self, expr: Expr, setting: Setting) -> Solution:
+        body: Expr = expr.body  # type: ignore[union-attr]
+        symbols = () if isinstance(expr, Expectation) else bound_by(expr)
+        within = expr.within if isinstance(expr, Fold | Integral) else None
+        if isinstance(expr, Integral) and isinstance(within, Range) and not _ordered(within, setting):
+            within = None
+        bound = [Variable(symbol, within) for symbol in symbols]
+        found = self.visit(body, setting.with_variables(*bound))
+        if isinstance(expr, Fold):
+            return for_each(found, bound[0])
+        # A condition on a variable that is integrated out cannot be asked of the parameters.
+        varying = bound_by(expr)
+        return Solution(body) if any(depends_on(c.relation, *varying) for c in found.conditions) else found
+
+    def _closed(self, expr: Expr, setting: Setting) -> Solution | None:
+        if not _is_analytic(expr):
+            return None
+
+        def solve(known: Setting) -> Solution | None:
+            return _by_entries(expr, known, self._scalar)
+
+        try:
+            found = by_cases(solve, setting)
+        except (Divergent, NoClosedForm, Unsupported):
+            return None
+        if found is None or any(condition.narrows for condition in found.conditions) or "a finite sum" in found.steps:
+            return None
+        return replace(found, value=setting.assuming_all(found.conditions).shortest(found.value))
+
+    def _scalar(self, expr: Expr, setting: Setting) -> Solution | None:
+        match expr:
+            case Limit(body, x, point, side):
+                value = limit_within(body, x, point, side, setting)
+                return None if value is None or sign_of_infinity(value) else Solution(value, steps=("leading terms",))
+            case Expectation(body, symbols):
+                return self._expectation(body, symbols, setting)
+            case Fold(_, body, k, within):
+                return self._integral(body, [Variable(replace(k, kind=Kind.INTEGER), within)], setting)
+            case Integral():
+                return self._nested(expr, setting)
+        return None
+
+    def _nested(self, expr: Expr, setting: Setting) -> Solution:
+        over: list[Variable] = []
+        sign = 1
+        while isinstance(expr, Integral):
+            x, within = expr.variable, expr.within
+            if within is not None and is_scalar(x):
+                inner = setting.with_variables(*over)
+                if over and not _ordered(within, inner):
+                    raise Unsupported("the order of an inner integral's limits is not known")
+                if not _ordered(within, inner) and not inner.decide(Relation("<", within.lower, within.upper)):
+                    sign, within = -sign, Range(within.upper, within.lower)
+                x = x if x.kind in DISCRETE and expr.within is None else replace(x, kind=Kind.REAL)
+            over.append(Variable(x, within))
+            expr = substitute(expr.body, {x.name: x}) if x != expr.variable else expr.body
+        return self._integral(expr, over[::-1], setting).times(sign)
+
+    def _integral(self, body: Expr, over: list[Variable], setting: Setting) -> Solution:
+        for variable in over:
+            body = body if variable.symbol.indices else substitute(body, {variable.symbol.name: variable.symbol})
+        kernel = Kernel(body, tuple(over), setting.givens)
+        found = integrate_in(kernel, setting, last_resort=self.confirm is not None)
+        if found.unchecked and not (self.confirm is not None and self.confirm(kernel, found, setting.deadline)):
+            raise NoClosedForm("quadrature does not confirm the closed form")
+        return replace(found, unchecked=False)
+
+    def _expectation(self, body: Expr, symbols: tuple[Symbol, ...], setting: Setting) -> Solution:
+        """A variable's law may depend on those declared before it, so the last goes first."""
+        names, parts = {symbol.name for symbol in symbols}, []
+        for variable in reversed(setting.givens.variables):
+            if variable.symbol.name not in names or not depends_on(body, variable.symbol):
+                continue
+            if variable.law is None or variable.law == ANY_LAW:
+                raise Unsupported("the law is not known")
+            if any(depends_on(c.relation, variable.symbol) for part in parts for c in part.conditions):
+                raise Unsupported("the mean may be infinite")
+            outer = setting.without(variable.symbol.name)
+            found = (
+                family_mean(body, variable, outer, self._mean) if variable.family else self._mean(body, variable, outer)
+            )
+            parts.append(found)
+            body = outer.assuming_all(found.conditions).shortest(found.value)
+        if depends_on(body, *symbols) or any(depends_on(c.relation, *symbols) for p in parts for c in p.conditions):
+            raise Unsupported("the mean may be infinite")
+        return combined(body, parts)
+
+    def _mean(self, body: Expr, variable: Variable, setting: Setting) -> Solution:
+        assert variable.law is not None
+        if not depends_on(body, variable.symbol):
+            return Solution(body)
+        weighted = mul(body, unfold_calls(density_on_support(variable.law, variable.symbol)))
+        return self._integral(weighted, [replace(variable, law=None)], setting)
+
+
+def _ordered(within: Range, setting: Setting) -> bool:
+    lower, upper = sign_of_infinity(within.lower), sign_of_infinity(within.upper)
+    return upper > lower if lower or upper else bool(setting.holds(Relation("<=", within.lower, within.upper)))
+
+
+def _by_entries(expr: Expr, setting: Setting, scalar: Callable[[Expr, Setting], Solution | None]) -> Solution | None:
+    """A matrix is known by its trace against an arbitrary other, and that is a scalar."""
+    if is_scalar(expr):
+        return scalar(expr, setting)
+    probe = fresh(
+        Symbol("T", shape=shape(expr)[::-1]), setting.names | {n.name for n in subtrees(expr) if isinstance(n, Symbol)}
+    )
+    found = scalar(_probed(expr, probe), setting.with_variables(Variable(probe)))
+    if found is None or any(depends_on(condition.relation, probe) for condition in found.conditions):
+        return None
+    words = Words(probe, setting)
+    parts = words.expand(setting.with_variables(Variable(probe)).simplify(found.value))
+    if any(words.degree(part) != 1 and not setting.is_zero(part.coefficient) for part in parts):
+        return None
+    return replace(found, value=words.gradient(part for part in parts if words.degree(part)))
+
+
+def _probed(expr: Expr, probe: Symbol) -> Expr:
+    assert isinstance(expr, Fold | Integral | Expectation | Limit)
+    inside = _probed(expr.body, probe) if isinstance(expr.body, Integral) else trace(mul(probe, expr.body))
+    return replace(expr, body=inside)

@@ -1,0 +1,220 @@
+"""Integrals over all vectors or matrices: Gaussians, other functions of one quadratic form, and the matrix t."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.continuous import integrate_real
+from eqcheck.symbolic.integration.matching import applied
+from eqcheck.symbolic.integration.rules.arrays import GAUSSIAN, MATRIX_T
+from eqcheck.symbolic.integration.setting import Setting
+from eqcheck.symbolic.integration.solution import Solution, by_linearity, combined
+from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
+from eqcheck.symbolic.integration.wick import gaussian_mean
+from eqcheck.symbolic.integration.words import Summand, Words, chain, determinant, matrix_sum, trace
+from eqcheck.symbolic.problem import Variable
+from eqcheck.symbolic.tree.build import add, div, identity, mul, neg, power, sub, transpose, zeros
+from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Expr, Kind, Relation, Symbol, Transpose, call
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, map_children, substitute
+
+
+@dataclass(frozen=True)
+class Square:
+    """A quadratic as its value at `centre`, plus tr(V Z' U Z) for Z = X - centre."""
+
+    rows: Expr
+    """U."""
+    columns: Expr
+    """V."""
+    centre: Expr
+
+
+def integrate_elliptical(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    term = Collector(variable, setting).term(body)
+    for method in (_gaussian, _matrix_t, _radial):
+        try:
+            found = method(Term(ONE, term.factors), Words(variable.symbol, setting))
+        except Unsupported:
+            continue
+        if found is not None:
+            return found.times(term.coefficient)
+    return None
+
+
+def symmetric_part(matrix: Expr, setting: Setting) -> Expr:
+    if is_scalar(matrix) or setting.is_zero(sub(matrix, transpose(matrix))):
+        return matrix
+    return mul(HALF, add(matrix, transpose(matrix)))
+
+
+def _sandwiches(parts: Sequence[Summand], words: Words) -> Iterator[tuple[Summand, Expr, Expr]]:
+    """Each summand of degree 2 as tr(V X' U X), with its U and V."""
+    n, p = words.x.shape
+    for part in parts:
+        rests = [words.after(cycle, words.places(cycle)[0]) for cycle in part.cycles]
+        if len(rests) == 2 and p == ONE:
+            yield part, mul(transpose(mul(*rests[0])), mul(*rests[1])), ONE
+            continue
+        if len(rests) == 2:
+            raise Unsupported("the precision is no Kronecker product")
+        (place,) = words.places(rests[0])
+        between, beyond = rests[0][:place], rests[0][place + 1 :]
+        if rests[0][place] != words.x:
+            yield part, chain(beyond, n), chain(between, p)
+        elif p == ONE:
+            yield part, mul(transpose(mul(*between)), mul(*beyond)), ONE
+        else:
+            raise Unsupported("the precision is no Kronecker product")
+
+
+def _kronecker(parts: Sequence[Summand], words: Words) -> tuple[Expr, Expr]:
+    """U and V for a sum of such terms, which must share one of them up to a factor."""
+    found, setting = list(_sandwiches(parts, words)), words.setting
+    for shared in (2, 1):
+        sides = [(item[0], item[shared], item[3 - shared]) for item in found]
+        first = ONE if is_scalar(sides[0][1]) else sides[0][1]
+        bound = [index.symbol for part, own, _ in sides for index in part.indices if depends_on(own, index.symbol)]
+        ratios = [own if first == ONE else _ratio(own, first, setting) for _, own, _ in sides]
+        if (first == ONE or not bound) and None not in ratios:
+            scaled = (
+                part.summed(mul(ratio or ONE, other)) for (part, _, other), ratio in zip(sides, ratios, strict=True)
+            )
+            other = matrix_sum(scaled, shape(sides[0][2]))
+            if setting.positive(neg(first)):
+                first, other = neg(first), neg(other)
+            if not setting.is_zero(sub(first, transpose(first))):
+                continue
+            other = setting.plain(symmetric_part(other, setting))
+            return (other, first) if shared == 2 else (first, other)
+    raise Unsupported("the precision is no Kronecker product")
+
+
+def _ratio(matrix: Expr, unit: Expr, setting: Setting) -> Expr | None:
+    """The scalar by which one matrix is a multiple of the other."""
+    if matrix == unit:
+        return ONE
+    ratio = setting.simplify(div(trace(mul(power(unit, -1), matrix)), shape(unit)[0]))
+    return ratio if setting.is_zero(sub(matrix, mul(ratio, unit))) else None
+
+
+def _by_degree(expr: Expr, words: Words) -> list[list[Summand]]:
+    parts = words.expand(expr)
+    if any(words.degree(part) > 2 for part in parts):
+        raise Unsupported("it is no quadratic")
+    return [[part for part in parts if words.degree(part) == degree] for degree in range(3)]
+
+
+def completed(quadratic: Expr, words: Words) -> Square:
+    _, linear, second = _by_degree(quadratic, words)
+    if not second:
+        raise Unsupported("it has no square term")
+    rows, columns = _kronecker(second, words)
+    centre = mul(neg(HALF), power(rows, -1), transpose(words.gradient(linear)), power(columns, -1))
+    return Square(rows, columns, words.setting.plain(centre))
+
+
+def _volume(square: Square, words: Words) -> Solution | None:
+    n, p = words.x.shape
+    return applied(GAUSSIAN, {"U": square.rows, "V": square.columns, "n": n, "p": p}, words.setting)
+
+
+def _at(expr: Expr, words: Words, value: Expr) -> Expr:
+    return substitute(expr, {words.x.name: value})
+
+
+def _moment(parts: Sequence[Summand], square: Square, words: Words) -> Expr:
+    """The mean of a polynomial in Z, under the Gaussian of the square."""
+    return gaussian_mean(parts, words, mul(HALF, power(square.rows, -1)), power(square.columns, -1))
+
+
+def _gaussian(term: Term, words: Words) -> Solution | None:
+    exponent = add(*(mul(weight, inner) for base, weight in term.factors if (inner := argument_of("exp", base))))
+    rest = Term(ONE, tuple(item for item in term.factors if not argument_of("exp", item[0])))
+    if exponent == ZERO:
+        return None
+    square = completed(neg(exponent), words)
+    moment = _moment(words.expand(_at(rest.tree, words, add(square.centre, words.x))), square, words)
+    found = _volume(square, words)
+    if found is None:
+        return None
+    found = found.times(mul(moment, call("exp", _at(exponent, words, square.centre)))).after("completing the square")
+    return replace(found.only_sufficient(), one_signed=False).after("Gaussian moments") if rest.factors else found
+
+
+def _radial(term: Term, words: Words) -> Solution | None:
+    """The kernel is a polynomial times a function of the square, which is integrated as a variable of its own."""
+    polynomial = tuple(item for item in term.factors if words.polynomial(Term(ONE, (item,)).tree) is not None)
+    profile = Term(ONE, tuple(item for item in term.factors if item not in polynomial)).tree
+    setting, (n, p) = words.setting, words.x.shape
+    t = fresh(Symbol("t", Kind.POSITIVE), setting.names | free_names(term.tree))
+    squares: list[Square] = []
+
+    def in_t(expr: Expr) -> Expr:
+        if not depends_on(expr, words.x):
+            return expr
+        if not is_scalar(expr):
+            raise Unsupported("it is no function of one quadratic form")
+        if words.polynomial(expr) is None:
+            return map_children(expr, in_t)
+        own = completed(expr, words)
+        sign = -1 if setting.positive(neg(own.rows)) else 1
+        squares.append(squares[0] if squares else replace(own, rows=mul(sign, own.rows)))
+        ratios = (_ratio(own.rows, squares[0].rows, setting), _ratio(own.columns, squares[0].columns, setting))
+        if ratios[0] is None or ratios[1] is None or not setting.is_zero(sub(own.centre, squares[0].centre)):
+            raise Unsupported("its quadratic forms differ")
+        return add(mul(ratios[0], ratios[1], t), setting.plain(_at(expr, words, own.centre)))
+
+    radial = in_t(profile)
+    volume = _volume(squares[0], words) if squares and setting.holds(_definite(squares[0].rows)) is not False else None
+    if volume is None:
+        return None
+    parts = words.expand(_at(Term(ONE, polynomial).tree, words, add(squares[0].centre, words.x)))
+
+    def shell(degree: int) -> Solution | None:
+        # A Gaussian moment is that of the sphere times a gamma function, which the radial integral replaces.
+        moment = _moment([part for part in parts if words.degree(part) == degree], squares[0], words)
+        half = div(add(mul(n, p), degree), 2)
+        found = integrate_real(mul(power(t, sub(half, 1)), radial), Variable(t), setting)
+        return found and found.times(div(moment, call("gamma", half)))
+
+    degrees = sorted({words.degree(part) for part in parts})
+    found = by_linearity(map(shell, degrees), setting) if polynomial else shell(0)
+    if found is None:
+        return None
+    volume = replace(volume.only_sufficient(), steps=("polar coordinates",))
+    return combined(mul(volume.value, found.value), [volume, found], found.one_signed and not polynomial)
+
+
+def _definite(matrix: Expr) -> Relation:
+    return Relation(">", matrix, zeros(shape(matrix)))
+
+
+def _matrix_t(term: Term, words: Words) -> Solution | None:
+    if len(term.factors) != 1 or (matrix := argument_of("det", term.factors[0][0])) is None:
+        return None
+    setting, x = words.setting, words.x
+    second = [part for part in words.expand(matrix) if words.degree(part) == 2]
+    if not second or any(part.cycles for part in second):
+        return None
+    word = second[0].word
+    first, last = words.places(word)
+    if word[first] == x and word[last] != x:
+        flipped = replace(x, shape=x.shape[::-1])
+        body = Term(ONE, ((_at(term.factors[0][0], words, Transpose(flipped)), term.factors[0][1]),))
+        return _matrix_t(body, Words(flipped, setting))
+    n, p = x.shape
+    left, right = chain(word[:first], p), chain(word[last + 1 :], p)
+    if word[first] == x or shape(left) != (p, p) or shape(right) != (p, p):
+        return None
+    inner = mul(power(left, -1), matrix, power(right, -1))
+    square = completed(trace(setting.with_variables(Variable(x)).simplify(inner)), words)
+    least = setting.plain(_at(inner, words, square.centre))
+    gap = sub(_at(inner, words, add(square.centre, x)), add(least, mul(transpose(x), square.rows, x)))
+    if square.columns != identity(p) or not setting.with_variables(Variable(x)).is_zero(gap):
+        return None
+    exponent = term.factors[0][1]
+    found = applied(MATRIX_T, {"U": square.rows, "C": least, "s": neg(exponent), "n": n, "p": p}, setting)
+    return found and found.times(power(mul(determinant(left), determinant(right)), exponent))

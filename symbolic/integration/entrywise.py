@@ -1,0 +1,251 @@
+"""Kernels that are a product over the entries of a vector, or over the members of a family."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.continuous import integrate_real
+from eqcheck.symbolic.integration.discrete import integrate_whole
+from eqcheck.symbolic.integration.kinks import replaced
+from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, by_entries, with_one_ratio
+from eqcheck.symbolic.integration.rules import Rule
+from eqcheck.symbolic.integration.rules.arrays import DIRICHLET, DRAWS, MULTINOMIAL, POLYA
+from eqcheck.symbolic.integration.setting import Setting, whole_number
+from eqcheck.symbolic.integration.solution import Solution, by_linearity, over_index
+from eqcheck.symbolic.integration.terms import Collector, Monomial, Term, argument_of
+from eqcheck.symbolic.problem import Variable
+from eqcheck.symbolic.tree.build import add, div, mul, power, sub
+from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    MINUS_ONE,
+    ONE,
+    ZERO,
+    Branch,
+    Call,
+    Cases,
+    Entry,
+    Expr,
+    Fold,
+    Kind,
+    Pow,
+    Range,
+    Relation,
+    Symbol,
+    call,
+)
+from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute
+
+
+def integrate_scalar(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    return (integrate_whole if variable.symbol.kind in DISCRETE else integrate_real)(body, variable, setting)
+
+
+@dataclass(frozen=True)
+class Separated:
+    """A term as the product over `index` of `each`, in which `entry` stands for the entry, times `extra`."""
+
+    each: Expr
+    entry: Variable
+    index: Variable
+    extra: Monomial
+
+
+def separated(term: Term, variable: Variable, setting: Setting) -> Separated:
+    x, taken = variable.symbol, setting.names | free_names(term.tree) | {variable.symbol.name}
+    if len(variable.family) > 1 or (not variable.family and x.shape[1] != ONE):
+        raise Unsupported("it has more than one index")
+    within = variable.family[0].within if variable.family else Range(ONE, x.shape[0])
+    index = fresh(variable.family[0].symbol if variable.family else Symbol("j", Kind.DIMENSION), taken)
+    member = replace(x, indices=(index,)) if variable.family else Entry(x, index)
+    kind = Kind.POSITIVE if x.kind is Kind.SIMPLEX else x.kind
+    entry = fresh(replace(x, name="y", kind=kind, indices=()) if variable.family else Symbol("y", kind), taken)
+    each, extra = [], []
+    for base, exponent in term.factors:
+        fold = argument_of("exp", base) or base
+        if isinstance(fold, Fold) and fold.within == within and (fold.operator == "product") == (fold is base):
+            body = replaced(substitute(fold.body, {fold.variable.name: index}), member, entry)
+            each.append(power(body, exponent) if fold is base else call("exp", mul(exponent, body)))
+        else:
+            extra.append((base, exponent))
+    if depends_on(mul(*each), x):
+        raise Unsupported("its entries are not separate")
+    own = variable.within
+    if own is not None and variable.family:
+        own = substitute(own, {variable.family[0].symbol.name: index})
+    return Separated(mul(*each), Variable(entry, own), Variable(index, within), tuple(extra))
+
+
+def integrate_entries(
+    body: Expr, variable: Variable, setting: Setting, integrate: Callable[[Expr, Variable, Setting], Solution | None]
+) -> Solution | None:
+    """The product of one integral for each entry."""
+    term = Collector(variable, setting).term(body)
+    parts = separated(term, variable, setting)
+    found = None if parts.extra else integrate(parts.each, parts.entry, setting.with_variables(parts.index))
+    return found and over_index(found, "product", parts.index).times(term.coefficient).after("entry by entry")
+
+
+def integrate_simplex(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    return _with_sums_outside(body, variable, setting, _dirichlet)
+
+
+def integrate_composition(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """A sum over the vectors of natural numbers that have a given total."""
+    x, collector = variable.symbol, Collector(variable, setting)
+    for base, _ in collector.term(body).factors:
+        match base:
+            case Cases((Branch(value, (Relation("=", left, right),)), Branch(otherwise, ()))) if otherwise == ZERO:
+                total = _fixed_total(collector.terms(sub(left, right)), x)
+                if total is not None:
+                    inside = replaced(body, base, value)
+                    return _with_sums_outside(inside, variable, setting, lambda *given: _counts(*given, total))
+    return None
+
+
+def _fixed_total(terms: list[Term], x: Symbol) -> Expr | None:
+    constant = add(*(term.coefficient for term in terms if not term.factors))
+    match [term for term in terms if term.factors]:
+        case [Term(slope, ((Fold("sum", body, index, within), exponent),))] if exponent == ONE:
+            if body == Entry(x, index) and within == Range(ONE, x.shape[0]):
+                return div(mul(-1, constant), slope)
+    return None
+
+
+_Method = Callable[[Term, Variable, Setting], Solution | None]
+
+
+def _with_sums_outside(body: Expr, variable: Variable, setting: Setting, method: _Method) -> Solution | None:
+    """Apply the method to each term, and under each sum that is a factor."""
+    collector = Collector(variable, setting)
+    term = collector.term(body)
+    parts = collector.expanded(term)
+    if parts != [term]:
+        return by_linearity((_with_sums_outside(part.tree, variable, setting, method) for part in parts), setting)
+    for base, exponent in term.factors:
+        if isinstance(base, Fold) and base.operator == "sum" and exponent == ONE:
+            index = Variable(fresh(base.variable, setting.names | free_names(body)), base.within)
+            rest = collector.product(term, Term(ONE, ((base, MINUS_ONE),))).tree
+            inside = mul(rest, substitute(base.body, {base.variable.name: index.symbol}))
+            found = _with_sums_outside(inside, variable, setting.with_variables(index), method)
+            return found and over_index(found, "sum", index)
+    found = method(term, variable, setting)
+    return found and found.times(term.coefficient)
+
+
+def _singled_out(extra: Monomial, x: Symbol, setting: Setting) -> dict[Expr, tuple[Expr, int]]:
+    """For each entry among the extra factors, by its index: its power and that of its logarithm."""
+    found: dict[Expr, tuple[Expr, int]] = {}
+    for base, exponent in extra:
+        logged, times = argument_of("log", base), whole_number(exponent) or 0
+        entry = logged or base
+        if not isinstance(entry, Entry) or entry.arg != x or (logged and not 0 < times <= HIGHEST_MOMENT):
+            raise Unsupported("a factor is no power of an entry")
+        own, logs = found.get(entry.row, (ZERO, 0))
+        found[entry.row] = (own, times) if logged else (exponent, logs)
+    if not all(setting.decide(Relation("!=", *pair)) for pair in itertools.combinations(found, 2)):
+        raise Unsupported("two entries coincide")
+    return found
+
+
+def _rising(a: Expr, steps: Expr) -> Expr:
+    return div(call("gamma", add(a, steps)), call("gamma", a))
+
+
+def _falling(a: Expr, steps: Expr) -> Expr:
+    return mul(*(sub(a, step) for step in range(whole_number(steps) or 0)))
+
+
+def _entrywise_rule(
+    rule: Rule, weight: Expr, parts: Separated, setting: Setting, **values: Expr
+) -> tuple[Solution | None, Callable[[Expr], Expr], Expr]:
+    """The rule for these weights; the weight at an index; and the weights' total."""
+    index, within = parts.index.symbol, parts.index.within
+    assert isinstance(within, Range)
+    values |= {"a": by_entries(weight, index, within.upper), "p": within.upper, "j": index}
+    found = applied(rule, values, setting, not parts.extra, (parts.index,))
+    return found, lambda place: substitute(weight, {index.name: place}), Fold("sum", weight, index, within)
+
+
+def _dirichlet(term: Term, variable: Variable, setting: Setting) -> Solution | None:
+    parts = separated(term, variable, setting)
+    inner = setting.with_variables(parts.index)
+    each = Collector(parts.entry, inner).term(parts.each)
+    if any(base != parts.entry.symbol for base, _ in each.factors):
+        return None
+    weight = inner.simplify(add(1, *(exponent for _, exponent in each.factors)))
+    found, weight_at, total = _entrywise_rule(DIRICHLET, weight, parts, setting)
+    entries = _singled_out(parts.extra, variable.symbol, setting)
+    if found is None or not all(setting.positive(add(weight_at(place), own)) for place, (own, _) in entries.items()):
+        return None
+    tilts = {place: fresh(Symbol(f"e_{{{number}}}"), setting.names) for number, place in enumerate(entries)}
+    ratio = div(
+        mul(*(_rising(weight_at(place), e) for place, e in tilts.items())), _rising(total, add(*tilts.values()))
+    )
+    for place, tilt in tilts.items():
+        for _ in range(entries[place][1]):
+            ratio = setting.with_variables(*map(Variable, tilts.values())).derivative(ratio, tilt)
+    ratio = substitute(ratio, {tilt.name: entries[place][0] for place, tilt in tilts.items()}) if entries else ONE
+    constant = over_index(Solution(each.coefficient), "product", parts.index).value
+    # With one entry there is nothing to integrate over, so nothing diverges.
+    return replace(found.only_sufficient().times(mul(constant, ratio)), one_signed=not entries)
+
+
+def _counts(term: Term, variable: Variable, setting: Setting, n: Expr) -> Solution | None:
+    parts = separated(term, variable, setting)
+    collector = Collector(parts.entry, setting.with_variables(parts.index))
+    each = with_one_ratio(collector.term(parts.each), collector)
+    family = _count_family(each.factors, collector)
+    if family is None or not setting.is_integer(n) or setting.weak_sign(n) != 1:
+        return None
+    rule, weight, grown = family
+    found, weight_at, total = _entrywise_rule(rule, weight, parts, setting, n=n)
+    entries = _singled_out(parts.extra, variable.symbol, setting)
+    orders = [whole_number(own) or 0 for own, logs in entries.values() if not logs]
+    if found is None or len(orders) < len(entries) or not all(0 < order <= HIGHEST_MOMENT for order in orders):
+        return None
+    # A power is a sum of falling factorials, whose means are known.
+    moment = add(
+        *(
+            mul(
+                math.prod(map(_stirling, orders, steps)),
+                _falling(n, add(*steps)),
+                *(grown(weight_at(place), add(step)) for place, step in zip(entries, steps, strict=True)),
+                div(1, grown(total, add(*steps))) if steps else ONE,
+            )
+            for steps in itertools.product(*(range(1, order + 1) for order in orders))
+        )
+    )
+    own = div(each.coefficient, call("gamma", add(weight, 1))) if rule is DRAWS else each.coefficient
+    return found.times(mul(over_index(Solution(own), "product", parts.index).value, moment))
+
+
+def _count_family(factors: Monomial, collector: Collector) -> tuple[Rule, Expr, Callable[[Expr, Expr], Expr]] | None:
+    """The rule for one entry's factors, its weight, and how the weight enters a factorial moment."""
+    y, setting = collector.x, collector.setting
+    factorial = collector.term(div(1, call("gamma", add(y, 1)))).factors[0]
+    rest = [item for item in factors if item != factorial]
+    if not factors:
+        return POLYA, ONE, _rising
+    if factorial not in factors or len(rest) > 1:
+        return None
+    match rest:
+        case []:
+            return MULTINOMIAL, ONE, power
+        case [(Pow(ratio, index), _)] if index == y:
+            return MULTINOMIAL, ratio, power
+        case [(Call("gamma", (arg,)), exponent)] if line := collector.polynomial(arg, 1):
+            if exponent == ONE and line[1] == ONE:
+                return POLYA, line[0], _rising
+            if exponent == MINUS_ONE and setting.is_zero(add(line[1], 1)):
+                return DRAWS, setting.simplify(sub(line[0], 1)), _falling
+    return None
+
+
+def _stirling(order: int, blocks: int) -> int:
+    """The ways to split `order` things into so many blocks."""
+    signed = sum((-1) ** (blocks - k) * math.comb(blocks, k) * int(k**order) for k in range(blocks + 1))
+    return int(signed) // math.factorial(blocks)

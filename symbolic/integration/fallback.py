@@ -1,0 +1,34 @@
+"""SymPy, as the last resort for one scalar."""
+
+from __future__ import annotations
+
+from eqcheck.symbolic.bridge import scalars
+from eqcheck.symbolic.errors import OutOfTime
+from eqcheck.symbolic.integration.setting import Setting, range_of
+from eqcheck.symbolic.integration.solution import Condition, Solution
+from eqcheck.symbolic.meaning.unfold import unfold_calls
+from eqcheck.symbolic.problem import Assumption, Variable
+from eqcheck.symbolic.tree.nodes import DISCRETE, Constant, Expr, Fold, Integral
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import depends_on, subtrees
+
+SYMPY_SECONDS = 3.0
+
+
+def by_sympy(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    x = variable.symbol
+    if not is_scalar(x) or variable.family or any(isinstance(n, Fold) and depends_on(n, x) for n in subtrees(body)):
+        return None
+    task = scalars.summation if x.kind in DISCRETE else scalars.integrate
+    try:
+        answer = task(body, x, range_of(variable), setting.givens, setting.deadline.share(0.4, SYMPY_SECONDS))
+    except OutOfTime:
+        return None
+    if answer is None or any(isinstance(node, Integral) or node in _NOT_REAL for node in subtrees(answer.value)):
+        return None
+    open_conditions = [relation for relation in answer.conditions if not setting.holds(relation)]
+    conditions = tuple(Condition(Assumption(relation), of_formula=True) for relation in open_conditions)
+    return Solution(unfold_calls(answer.value), conditions, ("SymPy, checked by quadrature",), unchecked=True)
+
+
+_NOT_REAL = (Constant("i"), Constant("infinity"))

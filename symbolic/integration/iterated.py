@@ -1,0 +1,182 @@
+"""A kernel's variables in turn, in any order that works."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import Divergent, NoClosedForm, Unsupported
+from eqcheck.symbolic.integration.cones import integrate_correlation, integrate_definite
+from eqcheck.symbolic.integration.elliptical import integrate_elliptical
+from eqcheck.symbolic.integration.entrywise import (
+    integrate_composition,
+    integrate_entries,
+    integrate_scalar,
+    integrate_simplex,
+)
+from eqcheck.symbolic.integration.fallback import by_sympy
+from eqcheck.symbolic.integration.positivity import one_signed
+from eqcheck.symbolic.integration.setting import Setting, infinite_ends, sign_of_infinity
+from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, combined
+from eqcheck.symbolic.integration.terms import Collector
+from eqcheck.symbolic.integration.unrolled import unrolled
+from eqcheck.symbolic.problem import Assumption, Kernel, Variable
+from eqcheck.symbolic.tree.nodes import DISCRETE, ZERO, Branch, Cases, Expr, Kind, Range, Relation
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import depends_on, free_names
+
+MOST_ATTEMPTS = 60
+"""At one variable each, over all the orders tried."""
+
+Method = Callable[[Expr, Variable, Setting], Solution | None]
+
+
+def integrate(kernel: Kernel, deadline: Deadline, last_resort: bool = False) -> Solution:
+    """Raises NoClosedForm or Divergent. With `last_resort`, SymPy may be asked, and the answer is then `unchecked`."""
+    givens = replace(kernel.givens, assumptions=(*kernel.givens.assumptions, *nonempty(kernel)))
+    return integrate_in(kernel, Setting(givens, deadline), last_resort)
+
+
+def nonempty(kernel: Kernel) -> tuple[Assumption, ...]:
+    """That each declared interval has its ends in order, where they are parameters. `integrate` takes it as given."""
+    symbols = [variable.symbol for variable in kernel.over]
+    return tuple(
+        Assumption(Relation("<", within.lower, within.upper), variable.family)
+        for variable in kernel.over
+        if isinstance(within := variable.within, Range)
+        and variable.symbol.kind not in DISCRETE
+        and not infinite_ends(within)
+        and free_names(within)
+        and not depends_on(within, *symbols)
+    )
+
+
+def integrate_in(kernel: Kernel, setting: Setting, last_resort: bool = False) -> Solution:
+    """The same, with the parameters as the setting has them."""
+    if any(assumption.family for assumption in kernel.region):
+        raise NoClosedForm("no rule covers a region that is given for each member of a family")
+    found = _Orders(setting, integrate_one).run(kernel)
+    if found is None and (scalars := unrolled(kernel)) is not None:
+        found = _Orders(setting, integrate_one).run(scalars)
+    if found is None and last_resort:
+        found = _Orders(setting, lambda *problem: integrate_one(*problem) or by_sympy(*problem)).run(kernel)
+    if found is None:
+        names = ", ".join(variable.symbol.name.replace("#", "i") for variable in kernel.over)
+        raise NoClosedForm(f"no rule gives the integral over {names}")
+    return found
+
+
+def integrate_one(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """Over one variable, of any shape and kind."""
+    for method in _methods(variable):
+        try:
+            found = by_cases(lambda known, method=method: method(body, variable, known), setting)  # type: ignore[misc]
+        except Unsupported:
+            continue
+        if found is not None:
+            return found
+    return None
+
+
+def _methods(variable: Variable) -> Iterator[Method]:
+    x = variable.symbol
+    if x.kind is Kind.COMPLEX or not isinstance(variable.within, Range | None):
+        return
+    if is_scalar(x) and not variable.family:
+        yield integrate_scalar
+        return
+    if not variable.family and variable.within is None and x.kind in _BY_KIND:
+        yield _BY_KIND[x.kind]
+    if variable.family or x.kind in (Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE, *DISCRETE):
+        yield lambda *problem: integrate_entries(*problem, integrate_one)
+    yield _term_by_term
+
+
+_BY_KIND: dict[Kind, Method] = {
+    Kind.REAL: integrate_elliptical,
+    Kind.SPD: integrate_definite,
+    Kind.CORRELATION: integrate_correlation,
+    Kind.SIMPLEX: integrate_simplex,
+    Kind.NATURAL: integrate_composition,
+}
+
+
+def _term_by_term(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    collector = Collector(variable, setting)
+    term = collector.term(body)
+    parts = collector.expanded(term)
+    if parts == [term]:
+        return None
+    return by_linearity((integrate_one(part.tree, variable, setting) for part in parts), setting)
+
+
+class _Orders:
+    def __init__(self, setting: Setting, method: Method) -> None:
+        self.setting, self.method, self.attempts = setting, method, 0
+
+    def run(self, kernel: Kernel) -> Solution | None:
+        over, region = _independent(kernel)
+        found = self._remaining(kernel.body, over, region)
+        if found is not None and len(over) > 1 and not found.one_signed and not self._fubini(kernel.body, over, region):
+            return replace(found, unchecked=True)
+        return found
+
+    def _fubini(self, body: Expr, over: tuple[Variable, ...], region: tuple[Relation, ...]) -> bool:
+        """Whether the order of integration is known not to matter."""
+        return one_signed(Kernel(body, over, self.setting.givens, tuple(map(Assumption, region))), self.setting)
+
+    def _remaining(self, body: Expr, over: tuple[Variable, ...], region: tuple[Relation, ...]) -> Solution | None:
+        if not over:
+            return Solution(body, one_signed=True)
+        for variable in sorted(over, key=_priority):
+            self.attempts += 1
+            if self.attempts > MOST_ATTEMPTS:
+                return None
+            others = tuple(other for other in over if other is not variable)
+            own = tuple(relation for relation in region if depends_on(relation, variable.symbol))
+            rest = tuple(relation for relation in region if relation not in own)
+            setting = self.setting.with_variables(*others).assuming(*rest)
+            try:
+                first = self.method(Cases((Branch(body, own), Branch(ZERO, ()))) if own else body, variable, setting)
+            except Divergent:
+                # An inner integral that is infinite everywhere leaves the whole one without a value, in any order.
+                if not rest:
+                    raise
+                continue
+            symbols = [other.symbol for other in others]
+            if first is None or any(depends_on(condition.relation, *symbols) for condition in first.conditions):
+                continue
+            known = self.setting
+            self.setting = known.assuming_all(first.conditions)
+            try:
+                found = self._remaining(first.value, others, rest)
+            finally:
+                self.setting = known
+            if found is not None:
+                return combined(found.value, [first, found], first.one_signed and found.one_signed)
+        return None
+
+
+def _priority(variable: Variable) -> int:
+    """Locations before scales, because a Gaussian leaves a kernel of the same kind."""
+    unbounded = variable.symbol.kind is Kind.REAL and variable.within is None
+    return (1 if is_scalar(variable.symbol) else 0) if unbounded else 2
+
+
+def _independent(kernel: Kernel) -> tuple[tuple[Variable, ...], tuple[Relation, ...]]:
+    """The variables and the region, to which any range that depends on another variable is moved."""
+    symbols = [variable.symbol for variable in kernel.over]
+    over, region = [], [assumption.relation for assumption in kernel.region]
+    for variable in kernel.over:
+        within, x = variable.within, variable.symbol
+        if isinstance(within, Range) and depends_on(within, *symbols) and is_scalar(x) and not variable.family:
+            whole = x.kind in DISCRETE
+            bounds = (
+                Relation(">=" if whole else ">", x, within.lower),
+                Relation("<=" if whole else "<", x, within.upper),
+            )
+            region += [bound for bound in bounds if not sign_of_infinity(bound.right)]
+            variable = replace(variable, within=None)
+        over.append(variable)
+    return tuple(over), tuple(region)

@@ -1,0 +1,138 @@
+"""Absolute values, maxima and cases: where they switch, and what they are on each side."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.monotone import ends, inverse
+from eqcheck.symbolic.integration.setting import range_of, sign_of_infinity, whole_number
+from eqcheck.symbolic.integration.terms import Collector
+from eqcheck.symbolic.tree.build import add, div, mul, power, sub
+from eqcheck.symbolic.tree.nodes import ZERO, Add, Call, Cases, Expr, Relation, Symbol, as_expr
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, rewrite, subtrees
+
+_COMPARE = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def switch_of(node: object) -> Expr | None:
+    """The expression whose sign decides which formula the node follows."""
+    match node:
+        case Call("abs" | "sign", (arg,)):
+            return arg
+        case Call("max" | "min", (first, second)) | Relation(_, first, second):
+            return sub(first, second)
+    return None
+
+
+def first_switch(body: Expr, x: Symbol) -> Expr | None:
+    """A switch that depends on x, and has no other inside it."""
+    nodes = list(subtrees(body))
+    switches = [found for node in nodes if depends_on(node, x) and (found := switch_of(node)) is not None]
+    inner = {variable.name for node in nodes for variable in bound_by(node)} - free_names(body)
+    for switch in switches:
+        plain = not any(depends_on(node, x) and switch_of(node) is not None for node in subtrees(switch))
+        if plain and is_scalar(switch) and inner.isdisjoint(free_names(switch)):
+            return switch
+    return None
+
+
+def on_side(body: Expr, switch: Expr, sign: int) -> Expr:
+    """The body where the switch has this sign."""
+    return _rewritten(body, lambda node: sign if switch_of(node) == switch else None)
+
+
+def with_cases_decided(body: Expr, collector: Collector) -> Expr:
+    """The body without cases that hold the variable but turn on the parameters alone. It may raise Ambiguous."""
+    for node in subtrees(body):
+        if isinstance(node, Cases) and collector.varies(node):
+            conditions = [relation for branch in node.branches for relation in branch.conditions]
+            if all(
+                not collector.varies(relation) and free_names(relation) <= free_names(body) for relation in conditions
+            ):
+                chosen = next(
+                    (b.value for b in node.branches if all(map(collector.setting.decide, b.conditions))), None
+                )
+                if chosen is None:
+                    raise Unsupported("no case applies")
+                return with_cases_decided(replaced(body, node, chosen), collector)
+    return body
+
+
+def replaced(body: Expr, old: Expr, new: Expr) -> Expr:
+    return rewrite(body, lambda node: new if node == old else node)
+
+
+def _rewritten(body: Expr, sign_at: Callable[[object], int | None]) -> Expr:
+    def resolve(node: Expr) -> Expr:
+        if isinstance(node, Cases):
+            return _without_settled(node, sign_at)
+        sign = sign_at(node)
+        if sign is None or not isinstance(node, Call):
+            return node
+        if node.name in ("abs", "sign"):
+            return mul(sign, node.args[0]) if node.name == "abs" else as_expr(sign)
+        return node.args[(sign > 0) != (node.name == "max")]
+
+    return rewrite(body, resolve)
+
+
+def _without_settled(cases: Cases, sign_at: Callable[[object], int | None]) -> Expr:
+    branches = []
+    for branch in cases.branches:
+        signs = [(relation, sign_at(relation)) for relation in branch.conditions]
+        if all(sign is None or _COMPARE[relation.operator](sign, 0) for relation, sign in signs):
+            branches.append(replace(branch, conditions=tuple(relation for relation, sign in signs if sign is None)))
+            if not branches[-1].conditions:
+                break
+    if not branches:
+        raise Unsupported("no case applies on part of the range")
+    return Cases(tuple(branches)) if branches[0].conditions else branches[0].value
+
+
+def sign_or_root(switch: Expr, collector: Collector) -> int | Expr:
+    """The switch's sign on the whole range, or else a point inside it at which to cut. It may raise Ambiguous."""
+    term = collector.term(switch)
+    sign = 1
+    for base, exponent in term.factors:
+        times = whole_number(exponent)
+        if times is not None and times % 2:
+            found = collector.sign(base) or _crossing(base, collector)
+            if not isinstance(found, int):
+                return found
+            sign *= found
+    return sign * collector.setting.sign(term.coefficient)
+
+
+def _crossing(base: Expr, collector: Collector) -> int | Expr:
+    x, setting, within = collector.x, collector.setting, range_of(collector.variable)
+    quadratic = collector.polynomial(base, 2) if isinstance(base, Add) else None
+    if quadratic is not None and quadratic[2] != ZERO:
+        constant, slope, curvature = quadratic
+        side = setting.sign(curvature)
+        if side == 0:
+            return _crossing(add(constant, mul(slope, x)), collector)
+        offset = setting.simplify(div(slope, mul(2, curvature)))
+        shifted = add(x, offset)
+        half = collector.sign(shifted) or _crossing(shifted, collector)
+        if not isinstance(half, int):
+            return half
+        base = add(mul(curvature, power(shifted, 2)), setting.simplify(sub(constant, mul(curvature, power(offset, 2)))))
+        root = inverse(base, x, ZERO, lambda _: half)
+    else:
+        root = inverse(base, x, ZERO, collector.sign)
+    values = None if root is None else ends(base, x, within, setting)
+    if root is None or values is None:
+        raise Unsupported("it is not known where a case begins")
+    signs = {sign_of_infinity(value) or setting.side(value) for value in values if not setting.is_zero(value)}
+    return setting.simplify(root) if len(signs) == 2 else signs.pop() if signs else 0

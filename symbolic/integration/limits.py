@@ -1,0 +1,312 @@
+"""Limits, by the leading term as a variable t grows.
+
+A leading term is a constant times a scale, and a scale is a product of powers of log t and of exponentials of other
+scales. Where leading terms cancel, the remainder is the integral from infinity of its own derivative's leading term.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.setting import Setting, infinity, sign_of_infinity
+from eqcheck.symbolic.problem import Variable
+from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub
+from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    HALF,
+    ONE,
+    PI,
+    TWO,
+    ZERO,
+    Add,
+    Call,
+    Expr,
+    Kind,
+    Mul,
+    Number,
+    Pow,
+    Symbol,
+    call,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute
+
+Scale: TypeAlias = "tuple[tuple[Scale | None, Expr], ...]"
+"""The exponential of a sum of multiples of growing scales. None stands for log log t."""
+_LOG: Scale = ((None, ONE),)
+_MOST_CANCELLATIONS = 12
+
+
+def _exp(z: Expr) -> Expr:
+    return call("exp", z)
+
+
+IN_EXPONENTIALS: dict[str, Callable[..., Expr]] = {
+    "sinh": lambda z: (_exp(z) - _exp(-z)) / 2,
+    "cosh": lambda z: (_exp(z) + _exp(-z)) / 2,
+    "tanh": lambda z: (_exp(2 * z) - 1) / (_exp(2 * z) + 1),
+    "atanh": lambda z: (call("log", 1 + z) - call("log", 1 - z)) / 2,
+    "tan": lambda z: call("sin", z) / call("cos", z),
+}
+_AT_PLUS_INFINITY: dict[str, Callable[..., Expr]] = {
+    "erf": lambda z: ONE,
+    "erfc": lambda z: _exp(-(z**2)) / (z * PI**HALF),
+    "atan": lambda z: PI / 2,
+    "asinh": lambda z: call("log", 2 * z),
+    "acosh": lambda z: call("log", 2 * z),
+    "gamma": lambda z: (2 * PI) ** HALF * _exp((z - HALF) * call("log", z) - z),
+    "uppergamma": lambda s, z: z ** (s - 1) * _exp(-z),
+    "besselk": lambda order, z: (PI / (2 * z)) ** HALF * _exp(-z),
+    "besseli": lambda order, z: (2 * PI * z) ** -HALF * _exp(z),
+}
+_AT_MINUS_INFINITY: dict[str, Callable[..., Expr]] = {
+    "erf": lambda z: -ONE,
+    "erfc": lambda z: TWO,
+    "atan": lambda z: -PI / 2,
+    "asinh": lambda z: -call("log", -2 * z),
+}
+_CONTINUOUS = ("sin", "cos", "atan", "asin", "acos", "asinh", "acosh", "erf", "erfc")
+_CONTINUOUS_IF_POSITIVE = ("gamma", "polygamma", "uppergamma", "besseli", "besselk", "besselj")
+
+
+class _NotReal(Unsupported):
+    """The expression has no real value near the point."""
+
+
+@dataclass(frozen=True)
+class Leading:
+    coefficient: Expr
+    scale: Scale = ()
+    bound_only: bool = False
+    """The expression oscillates, and is at most a multiple of the scale."""
+
+
+class Growth:
+    """Leading terms of expressions in `t`. Its methods raise Unsupported, or Ambiguous for a sign that is not known."""
+
+    def __init__(self, t: Symbol, setting: Setting) -> None:
+        self.t, self.setting, self.inner = t, setting, setting.with_variables(Variable(t))
+        self.cancellations = 0
+
+    def leading(self, expr: Expr) -> Leading:
+        self.setting.deadline.check()
+        if not depends_on(expr, self.t):
+            return Leading(expr)
+        match expr:
+            case Symbol() if expr == self.t:
+                return Leading(ONE, ((_LOG, ONE),))
+            case Add():
+                return self._sum(expr)
+            case Mul(factors) if all(map(is_scalar, factors)):
+                parts = [self.leading(factor) for factor in factors]
+                scale = self._merged(*(level for part in parts for level in part.scale))
+                return Leading(mul(*(part.coefficient for part in parts)), scale, any(p.bound_only for p in parts))
+            case Pow(base, exponent) if depends_on(exponent, self.t):
+                if base == Number(-ONE.value):
+                    return Leading(ONE, bound_only=True)
+                return self._exponential(mul(exponent, call("log", base)))
+            case Pow(base, exponent):
+                return self._power(self.leading(base), exponent)
+            case Call(name, args) if all(map(is_scalar, args)):
+                return self._call(name, args)
+        raise Unsupported("no leading term is known")
+
+    def direction(self, scale: Scale) -> int:
+        """1 if the scale grows, -1 if it vanishes, and 0 if it is 1."""
+        if not scale:
+            return 0
+        top = self._top(scale)
+        return self.setting.sign(top[1]) or self.direction(tuple(level for level in scale if level != top))
+
+    def integrable(self, scale: Scale) -> bool:
+        """Whether the scale's integral up to infinity is finite: whether t log t times it vanishes."""
+        return self.direction(self._merged(*scale, (_LOG, ONE), (None, ONE))) < 0
+
+    def limit(self, expr: Expr) -> Expr:
+        found = self.leading(expr)
+        if self._vanishes(found):
+            return ZERO
+        if found.bound_only:
+            raise Unsupported("it oscillates")
+        if self.direction(found.scale) == 0:
+            return self.setting.simplify(found.coefficient)
+        return infinity(self._strict_sign(found))
+
+    def _vanishes(self, found: Leading) -> bool:
+        return self.setting.is_zero(found.coefficient) or self.direction(found.scale) < 0
+
+    def _strict_sign(self, found: Leading) -> int:
+        sign = 0 if found.bound_only else self.setting.sign(found.coefficient)
+        if sign == 0:
+            raise Unsupported("the leading term may vanish")
+        return sign
+
+    def _top(self, scale: Scale) -> tuple[Scale | None, Expr]:
+        top = scale[0]
+        for level in scale[1:]:
+            if top[0] is None or (level[0] is not None and self._compare(level[0], top[0]) > 0):
+                top = level
+            elif level[0] is not None and self._compare(level[0], top[0]) == 0:
+                raise Unsupported("two scales coincide")
+        return top
+
+    def _compare(self, first: Scale, second: Scale) -> int:
+        return self.direction(self._merged(*first, *((level, neg(weight)) for level, weight in second)))
+
+    def _merged(self, *levels: tuple[Scale | None, Expr]) -> Scale:
+        weights: dict[Scale | None, Expr] = {}
+        for level, weight in levels:
+            weights[level] = add(weights.get(level, ZERO), weight)
+        simplified = ((level, self.setting.simplify(weight)) for level, weight in weights.items())
+        return tuple(sorted((item for item in simplified if item[1] != ZERO), key=repr))
+
+    def _tree(self, scale: Scale) -> Expr:
+        logarithm = call("log", self.t)
+        return mul(
+            *(
+                power(logarithm, w) if s is None else power(self.t, w) if s == _LOG else _exp(mul(w, self._tree(s)))
+                for s, w in scale
+            )
+        )
+
+    def _sum(self, expr: Add) -> Leading:
+        terms = _flattened(expr)
+        constant = add(*(term for term in terms if not depends_on(term, self.t)))
+        parts = [Leading(constant), *(self.leading(term) for term in terms if depends_on(term, self.t))]
+        top: list[Leading] = []
+        for part in (part for part in parts if not self.setting.is_zero(part.coefficient)):
+            order = self._compare(part.scale, top[0].scale) if top else 1
+            top = [part] if order > 0 else [*top, part] if order == 0 else top
+        if not top:
+            return Leading(ZERO)
+        if any(part.bound_only for part in top):
+            return Leading(ONE, top[0].scale, bound_only=True)
+        coefficient = self.setting.simplify(add(*(part.coefficient for part in top)))
+        if coefficient != ZERO:
+            return Leading(coefficient, top[0].scale)
+        rest = self._vanishing(div(expr, self._tree(top[0].scale)))
+        return Leading(rest.coefficient, self._merged(*rest.scale, *top[0].scale))
+
+    def _vanishing(self, expr: Expr) -> Leading:
+        """The leading term of something that tends to 0."""
+        self.cancellations += 1
+        if self.cancellations > _MOST_CANCELLATIONS:
+            raise Unsupported("too many leading terms cancel")
+        slope = self.leading(self.inner.simplify(self.inner.derivative(expr, self.t)))
+        if self.setting.is_zero(slope.coefficient):
+            return Leading(ZERO)
+        if slope.bound_only or not slope.scale:
+            raise Unsupported("it oscillates")
+        level, weight = self._top(slope.scale)
+        if level == _LOG and self.setting.sign(add(weight, 1)) < 0:
+            return Leading(div(slope.coefficient, add(weight, 1)), self._merged(*slope.scale, (_LOG, ONE)))
+        if level is None or self._compare(level, _LOG) <= 0:
+            raise Unsupported("it vanishes too slowly")
+        rate = self.inner.derivative(mul(weight, self._tree(level)), self.t)
+        return self.leading(div(mul(slope.coefficient, self._tree(slope.scale)), rate))
+
+    def _power(self, base: Leading, exponent: Expr) -> Leading:
+        whole = isinstance(exponent, Number) and exponent.value.denominator == 1
+        if base.coefficient == ZERO and self.setting.positive(exponent):
+            return base
+        if not (whole and self.setting.positive(exponent)) and self._strict_sign(base) < 0 and not whole:
+            raise _NotReal("a negative number has no fractional power")
+        scale = self._merged(*((level, mul(weight, exponent)) for level, weight in base.scale))
+        return replace(base, coefficient=power(base.coefficient, exponent), scale=scale)
+
+    def _exponential(self, exponent: Expr) -> Leading:
+        found = self.leading(exponent)
+        if self._vanishes(found):
+            return Leading(ONE)
+        if self.direction(found.scale) == 0:
+            return Leading(_exp(found.coefficient), bound_only=found.bound_only)
+        if found.bound_only:
+            raise Unsupported("it oscillates")
+        rest = self._exponential(self.inner.simplify(sub(exponent, mul(found.coefficient, self._tree(found.scale)))))
+        return replace(rest, scale=self._merged(*rest.scale, (found.scale, found.coefficient)))
+
+    def _logarithm(self, arg: Expr) -> Leading:
+        found = self.leading(arg)
+        if self._strict_sign(found) < 0:
+            raise _NotReal("a negative number has no logarithm")
+        if not found.scale:
+            at_one = self.setting.is_zero(sub(found.coefficient, 1))
+            return self.leading(sub(arg, 1)) if at_one else Leading(call("log", found.coefficient))
+        level, weight = self._top(found.scale)
+        if level is None or self.setting.sign(weight) == 0:
+            raise Unsupported("it grows too slowly")
+        return Leading(weight, level)
+
+    def _call(self, name: str, args: tuple[Expr, ...]) -> Leading:
+        *orders, arg = args
+        if name == "binomial":
+            return self.leading(binomial_by_gammas(*args))
+        if any(depends_on(order, self.t) for order in orders):
+            raise Unsupported("the order of a function varies")
+        if name in IN_EXPONENTIALS:
+            return self.leading(IN_EXPONENTIALS[name](arg))
+        if name in ("exp", "log"):
+            return self._exponential(arg) if name == "exp" else self._logarithm(arg)
+        if name in ("abs", "sign"):
+            sign = self._strict_sign(self.leading(arg))
+            return self.leading(mul(sign, arg if name == "abs" else 1))
+        end = self.limit(arg)
+        if side := sign_of_infinity(end):
+            if name in ("sin", "cos"):
+                return Leading(ONE, bound_only=True)
+            if equivalent := (_AT_PLUS_INFINITY if side > 0 else _AT_MINUS_INFINITY).get(name):
+                return self.leading(equivalent(*args))
+        elif name == "gamma" and end == ZERO:
+            return self.leading(div(1, arg))
+        elif name in _CONTINUOUS or (name in _CONTINUOUS_IF_POSITIVE and self.setting.positive(end)):
+            value = self.setting.simplify(call(name, *orders, end))
+            return self._vanishing(Call(name, args)) if value == ZERO else Leading(value)
+        raise Unsupported(f"no limit of {name} is known there")
+
+
+def binomial_by_gammas(top: Expr, bottom: Expr) -> Expr:
+    return call("gamma", top + 1) / call("gamma", bottom + 1) / call("gamma", top - bottom + 1)
+
+
+def _flattened(expr: Expr) -> list[Expr]:
+    return [part for term in expr.terms for part in _flattened(term)] if isinstance(expr, Add) else [expr]
+
+
+def towards(expr: Expr, x: Symbol, point: Expr, side: int, setting: Setting) -> tuple[Expr, Growth]:
+    """The expression in a variable that grows as `x` nears the point, from above if `side` is 1."""
+    t = fresh(Symbol("t", Kind.POSITIVE), setting.names | free_names(expr) | free_names(point))
+    far = sign_of_infinity(point)
+    return substitute(expr, {x.name: mul(far, t) if far else add(point, div(side, t))}), Growth(t, setting)
+
+
+def limit(expr: Expr, x: Symbol, point: Expr, side: int, setting: Setting) -> Expr | None:
+    """The one-sided limit, which may be infinite. Raises Ambiguous where it turns on the sign of a parameter."""
+    moved, growth = towards(expr, x, point, side, setting)
+    try:
+        return growth.limit(moved)
+    except Unsupported:
+        return None
+
+
+def limit_within(expr: Expr, x: Symbol, point: Expr, side: int, setting: Setting) -> Expr | None:
+    """The limit from `side`, or for 0 from each side on which the variable's kind and the expression have values."""
+    far = sign_of_infinity(point)
+    if side or far:
+        return limit(expr, x, point, side, setting)
+    if x.kind in DISCRETE:
+        return None
+    values = []
+    for own in (1,) if point == ZERO and x.kind in (Kind.POSITIVE, Kind.NONNEGATIVE) else (1, -1):
+        moved, growth = towards(expr, x, point, own, setting)
+        try:
+            values.append(growth.limit(moved))
+        except _NotReal:
+            continue
+        except Unsupported:
+            return None
+    if not values or any(map(sign_of_infinity, values)):
+        return None
+    return values[0] if setting.is_zero(sub(values[0], values[-1])) else None

@@ -1,0 +1,270 @@
+"""Matching a collected kernel to a rule, and applying the rule."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TypeAlias
+
+from eqcheck.symbolic.deadline import NEVER
+from eqcheck.symbolic.errors import Divergent, Unsupported
+from eqcheck.symbolic.integration.rules import Rule
+from eqcheck.symbolic.integration.setting import Setting, range_of, sign_of_infinity, whole_number
+from eqcheck.symbolic.integration.solution import Condition, Solution
+from eqcheck.symbolic.integration.terms import Collector, Monomial, Term, argument_of
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.problem import Assumption, Variable
+from eqcheck.symbolic.tree.build import div, mul, power, sub
+from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    ONE,
+    ZERO,
+    Add,
+    Apply,
+    Call,
+    Entry,
+    Expr,
+    Kind,
+    Pow,
+    Range,
+    Relation,
+    Symbol,
+    call,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import N, depends_on, free_names, rewrite, substitute
+
+HIGHEST_MOMENT = 12
+_PLACE = Symbol("#", Kind.DIMENSION)
+
+_Equations: TypeAlias = tuple[tuple[Expr, Expr], ...]
+"""Each pairs an expression in the rule's parameters with what it must equal."""
+
+
+@dataclass(frozen=True)
+class _Pattern:
+    collector: Collector
+    term: Term
+    within: Range
+
+
+@cache
+def _pattern(rule: Rule) -> _Pattern:
+    (variable,) = rule.problem.over
+    within = range_of(variable)
+    for assumption in rule.problem.region:
+        within = Range(within.lower, assumption.relation.right)
+    setting = Setting(rule.problem.givens, NEVER).assuming(*rule.validity)
+    collector = Collector(replace(variable, within=within), setting, literally=True)
+    return _Pattern(collector, with_one_ratio(collector.term(rule.problem.body), collector), within)
+
+
+def with_one_ratio(term: Term, collector: Collector) -> Term:
+    """In a sum, all the factors of the form z^k as one."""
+    k = collector.x
+    if k.kind not in DISCRETE:
+        return term
+    ratios, rest = [], []
+    for base, exponent in term.factors:
+        if isinstance(base, Pow) and base.exponent == k:
+            ratios.append(power(base.base, exponent))
+        elif argument_of("exp", base) == k:
+            ratios.append(call("exp", exponent))
+        else:
+            rest.append((base, exponent))
+    ratio = collector.setting.simplify(mul(*ratios))
+    return Term(term.coefficient, tuple(rest) if ratio == ONE else ((Pow(ratio, k), ONE), *rest))
+
+
+def best_match(rules: Sequence[Rule], term: Term, collector: Collector) -> Solution | None:
+    """The plainest answer of a rule that fits the term on the collector's range. Raises Divergent if one says so."""
+    best = None
+    for found in _matches(rules, term, collector):
+        if not found.cost:
+            return found
+        best = found if best is None or found.cost < best.cost else best
+    return best
+
+
+def _matches(rules: Sequence[Rule], term: Term, collector: Collector) -> Iterator[Solution]:
+    term, within = with_one_ratio(term, collector), range_of(collector.variable)
+    for rule in rules:
+        pattern = _pattern(rule)
+        limits = ((pattern.within.lower, within.lower), (pattern.within.upper, within.upper))
+        if any(sign_of_infinity(own) != sign_of_infinity(given) for own, given in limits):
+            continue
+        finite = tuple(pair for pair in limits if not sign_of_infinity(pair[0]))
+        if any(not free_names(own) and not collector.setting.is_zero(sub(own, given)) for own, given in finite):
+            continue
+        unifier = _Unifier(pattern.collector, collector)
+        for equations, extra in unifier.factors(pattern.term.factors, term.factors):
+            collector.setting.deadline.check()
+            answer = unifier.moments(rule, pattern, equations, extra) if extra else rule.answer
+            values = None if answer is None else unifier.solved((*finite, *equations))
+            if answer is None or values is None:
+                continue
+            found = applied(rule, values, collector.setting, decisive=not extra)
+            if found is not None:
+                value = mul(term.coefficient, instantiated(div(answer, pattern.term.coefficient), values))
+                found = replace(found, value=value)
+                yield replace(found, one_signed=False).after("moments") if extra else found
+                break
+
+
+def applied(
+    rule: Rule, values: Mapping[str, Expr], setting: Setting, decisive: bool = True, family: tuple[Variable, ...] = ()
+) -> Solution | None:
+    """The rule at these parameters, or None where its formula does not apply.
+
+    It is not `decisive` where the kernel has further factors, so that a broken condition shows no divergence.
+    """
+    conditions, inner = [], setting.with_variables(*family)
+    for relation in (instantiated(own, values) for own in rule.validity):
+        holds = inner.holds(relation)
+        if holds is False:
+            return None
+        if holds is None:
+            conditions.append(Condition(Assumption(inner.plainest(relation), family), of_formula=True))
+    decisive = decisive and not any(condition.narrows for condition in conditions)
+    for relation in (instantiated(own, values) for own in rule.convergence):
+        holds = inner.holds(relation)
+        if holds is False:
+            if decisive and (rule.sharp or inner.holds(_closure(relation)) is False):
+                raise Divergent(f"the {rule.name} converges only if {latex(relation)}")
+            return None
+        if holds is None:
+            conditions.append(Condition(Assumption(inner.plainest(relation), family), decisive and rule.sharp))
+    return Solution(instantiated(rule.answer, values), tuple(conditions), (rule.name,), rule.positive, late=rule.late)
+
+
+def _closure(relation: Relation) -> Relation:
+    return replace(relation, operator=">=" if ">" in relation.operator else "<=")
+
+
+def by_entries(entry: Expr, index: Symbol, size: Expr) -> Expr:
+    """A value for a rule's vector, given by its entry at an index."""
+    return Apply(_PLACE.name, (substitute(entry, {index.name: _PLACE}),), (size, ONE))
+
+
+def instantiated(node: N, values: Mapping[str, Expr]) -> N:
+    """A part of a rule with values put in. A matrix among them may have turned out to be 1 x 1."""
+
+    def plain(expr: Expr) -> Expr:
+        match expr:
+            case Call("det", (arg,)) if is_scalar(arg):
+                return arg
+            case Entry(Apply(_PLACE.name, (entry,)), place):
+                return substitute(entry, {_PLACE.name: place})
+        return expr
+
+    return rewrite(substitute(node, values), plain)
+
+
+class _Unifier:
+    """Finds the equations under which a rule's kernel is the given one. The two may use the same names."""
+
+    def __init__(self, own: Collector, given: Collector) -> None:
+        self.own, self.given = own, given
+
+    def factors(self, own: Monomial, given: Monomial) -> Iterator[tuple[_Equations, Monomial]]:
+        """The ways to find the rule's factors among the given ones, with those that are left over."""
+        if not own:
+            yield (), given
+            return
+        (base, exponent), rest = own[0], own[1:]
+        for place, (other, weight) in enumerate(given):
+            for equations in self._base(base, other):
+                for more, extra in self.factors(rest, given[:place] + given[place + 1 :]):
+                    yield (*equations, (exponent, weight), *more), extra
+        absent: _Equations = ((exponent, ZERO),)
+        if isinstance(base, Pow) and base.exponent == self.own.x:
+            absent = ((base.base, ONE),)
+        elif not free_names(exponent) or free_names(base) != {self.own.x.name}:
+            return
+        for more, extra in self.factors(rest, given):
+            yield (*absent, *more), extra
+
+    def _base(self, own: Expr, given: Expr) -> Iterator[_Equations]:
+        match own, given:
+            case Symbol(), Symbol() if given == self.given.x:
+                yield ()
+            case Add(), Add():
+                yield from self._sums(self.own.terms(own), self.given.terms(given))
+            case Pow(ratio, index), Pow(other, given_index) if index == self.own.x and given_index == self.given.x:
+                yield ((ratio, other),)
+            case Call(name, args), Call(other_name, others) if name == other_name:
+                pairs = zip(map(self.own.terms, args), map(self.given.terms, others), strict=True)
+                for choice in itertools.product(*(self._sums(*pair) for pair in pairs)):
+                    yield tuple(itertools.chain(*choice))
+
+    def _sums(self, own: Sequence[Term], given: Sequence[Term]) -> Iterator[_Equations]:
+        if len(own) < len(given):
+            return
+        if not own:
+            yield ()
+            return
+        for place, term in enumerate(given):
+            for equations, extra in self.factors(own[0].factors, term.factors):
+                if not extra and all(free_names(left) or left == right for left, right in equations):
+                    for more in self._sums(own[1:], [*given[:place], *given[place + 1 :]]):
+                        yield (*equations, (own[0].coefficient, term.coefficient), *more)
+        if free_names(own[0].coefficient):
+            for more in self._sums(own[1:], given):
+                yield ((own[0].coefficient, ZERO), *more)
+
+    def solved(self, equations: _Equations) -> dict[str, Expr] | None:
+        """The parameters, each from an equation that is linear in it once those before it are known."""
+        values: dict[str, Expr] = {}
+        waiting, setting = sorted(equations, key=lambda pair: len(free_names(pair[0]))), self.given.setting
+        while waiting:
+            ready = next((pair for pair in waiting if len(free_names(pair[0]) - set(values)) < 2), None)
+            if ready is None:
+                return None
+            waiting.remove(ready)
+            own, given = ready
+            unknown = next(iter(free_names(own) - set(values)), None)
+            if unknown is None:
+                if not setting.is_zero(sub(substitute(own, values), given)):
+                    return None
+            else:
+                offset, slope = (substitute(part, values) for part in self._line(own, unknown))
+                values[unknown] = setting.plain(div(sub(given, offset), slope))
+        return values
+
+    def _line(self, expr: Expr, name: str) -> list[Expr]:
+        line = Collector(self.own.setting.givens.by_name[name], self.own.setting).polynomial(expr, 1)
+        assert line is not None, "a rule's kernel must be linear in each parameter"
+        return line
+
+    def moments(self, rule: Rule, pattern: _Pattern, equations: _Equations, extra: Monomial) -> Expr | None:
+        """The rule's answer, differentiated so as to bring down the extra factors: logarithms of its own bases."""
+        answer = rule.answer
+        for statistic, exponent in extra:
+            times = whole_number(exponent) or 0
+            tilt = self._tilt(pattern, equations, statistic) if 0 < times <= HIGHEST_MOMENT else None
+            if tilt is None:
+                return None
+            parameter, factor = tilt
+            for _ in range(times):
+                try:
+                    answer = self.own.setting.simplify(mul(factor, self.own.setting.derivative(answer, parameter)))
+                except Unsupported:
+                    return None
+        return answer
+
+    def _tilt(self, pattern: _Pattern, equations: _Equations, statistic: Expr) -> tuple[Symbol, Expr] | None:
+        """A parameter and a factor: the kernel's derivative by the one, times the other, is the kernel's multiple."""
+        base = argument_of("log", statistic) or call("exp", statistic)
+        for own, exponent in pattern.term.factors:
+            if isinstance(own, Pow) and statistic == self.given.x and isinstance(own.base, Symbol):
+                return own.base, own.base
+            if not any(set(needed) <= set(equations) for needed in self._base(own, base)):
+                continue
+            others = [part for item in pattern.term.factors for part in item if part is not exponent]
+            for name in sorted(free_names(exponent)):
+                parameter = self.own.setting.givens.by_name[name].symbol
+                if not any(depends_on(part, parameter) for part in (*others, pattern.within, pattern.term.coefficient)):
+                    return parameter, div(1, self._line(exponent, name)[1])
+        return None

@@ -1,0 +1,46 @@
+"""Functions in which the variable occurs once, so that they can be undone one operation at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from eqcheck.symbolic.integration.limits import limit
+from eqcheck.symbolic.integration.setting import Setting
+from eqcheck.symbolic.tree.build import add, div, mul, power, sub
+from eqcheck.symbolic.tree.nodes import Add, Call, Expr, Mul, Number, Pow, Range, Symbol, call
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import depends_on
+
+_INVERSES = {"exp": "log", "log": "exp", "asinh": "sinh", "acosh": "cosh", "atan": "tan", "asin": "sin", "acos": "cos"}
+
+SignOf = Callable[[Expr], int | None]
+
+
+def inverse(expr: Expr, x: Symbol, value: Expr, sign_of: SignOf) -> Expr | None:
+    """The x at which `expr` has the value, or None unless `expr` is plainly monotone. `sign_of` gives bases' signs."""
+    match expr:
+        case Symbol() if expr == x:
+            return value
+        case Add(parts) | Mul(parts) if all(map(is_scalar, parts)):
+            varying = [part for part in parts if depends_on(part, x)]
+            fixed = [part for part in parts if not depends_on(part, x)]
+            rest = sub(value, add(*fixed)) if isinstance(expr, Add) else div(value, mul(*fixed))
+            return inverse(varying[0], x, rest, sign_of) if len(varying) == 1 else None
+        case Pow(base, exponent) if not depends_on(exponent, x) and (sign := sign_of(base)):
+            if sign > 0:
+                return inverse(base, x, power(value, div(1, exponent)), sign_of)
+            if isinstance(exponent, Number) and exponent.value.denominator == 1:
+                size = power(mul(power(-1, exponent), value), div(1, exponent))
+                return inverse(base, x, mul(-1, size), sign_of)
+        case Call(name, (arg,)) if name in _INVERSES:
+            return inverse(arg, x, call(_INVERSES[name], value), sign_of)
+    return None
+
+
+def ends(expr: Expr, x: Symbol, within: Range, setting: Setting) -> tuple[Expr, Expr] | None:
+    """The limits at the lower and the upper end. Raises Ambiguous where they turn on the sign of a parameter."""
+    if expr == x:
+        return within.lower, within.upper
+    first = limit(expr, x, within.lower, 1, setting)
+    last = None if first is None else limit(expr, x, within.upper, -1, setting)
+    return None if first is None or last is None else (first, last)

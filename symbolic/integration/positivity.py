@@ -1,0 +1,53 @@
+"""Whether a kernel keeps one sign."""
+
+from __future__ import annotations
+
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.kinks import first_switch, on_side, sign_or_root
+from eqcheck.symbolic.integration.setting import Ambiguous, Setting, range_of
+from eqcheck.symbolic.integration.terms import Collector
+from eqcheck.symbolic.problem import Kernel, Variable
+from eqcheck.symbolic.tree.nodes import DISCRETE, Expr, Mul, Pow, Range
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import depends_on
+
+
+def one_signed(kernel: Kernel, setting: Setting) -> bool:
+    """True only if, for all parameters, the kernel is nowhere negative or nowhere positive."""
+    symbols = [variable.symbol for variable in kernel.over]
+    inner = setting.with_variables(*kernel.over).assuming(*(item.relation for item in kernel.region if not item.family))
+    for factor in _factors(kernel.body):
+        if depends_on(factor, *symbols) and inner.weak_sign(factor) is None:
+            (variable, *others) = [item for item in kernel.over if depends_on(factor, item.symbol)]
+            if others or variable.family or not is_scalar(variable.symbol):
+                return False
+            if not _one_signed_in(factor, variable, setting):
+                return False
+    return True
+
+
+def _factors(expr: Expr) -> list[Expr]:
+    if isinstance(expr, Mul) and all(map(is_scalar, expr.factors)):
+        return [part for factor in expr.factors for part in _factors(factor)]
+    return _factors(expr.base) if isinstance(expr, Pow) and isinstance(expr.base, Mul) else [expr]
+
+
+def _one_signed_in(expr: Expr, variable: Variable, setting: Setting) -> bool:
+    try:
+        if first_switch(expr, variable.symbol) is None:
+            collector = Collector(variable, setting)
+            return all(collector.sign(base) for base, _ in collector.term(expr).factors)
+        return variable.symbol.kind not in DISCRETE and len(_signs(expr, variable, setting) - {0}) < 2
+    except (Ambiguous, Unsupported):
+        return False
+
+
+def _signs(expr: Expr, variable: Variable, setting: Setting) -> set[int]:
+    """The signs that it takes on its pieces."""
+    switch = first_switch(expr, variable.symbol)
+    cut = sign_or_root(expr if switch is None else switch, Collector(variable, setting))
+    if isinstance(cut, int):
+        return {cut} if switch is None else _signs(on_side(expr, switch, cut), variable, setting)
+    within = range_of(variable)
+    pieces = (Range(within.lower, cut), Range(cut, within.upper))
+    return set[int]().union(*(_signs(expr, Variable(variable.symbol, piece), setting) for piece in pieces))

@@ -1,0 +1,78 @@
+"""A closed form as a person would write it: short, and with the functions that the engines had unfolded."""
+
+from __future__ import annotations
+
+import itertools
+
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import OutOfTime, Unsupported
+from eqcheck.symbolic.integration.setting import Setting
+from eqcheck.symbolic.integration.terms import argument_of
+from eqcheck.symbolic.problem import Givens
+from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub
+from eqcheck.symbolic.tree.nodes import MINUS_ONE, ONE, PI, ZERO, Add, Call, Expr, Fold, Mul, Pow, Range, call
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import depends_on, rewrite, substitute
+
+
+def readable(value: Expr, givens: Givens, deadline: Deadline) -> Expr:
+    setting = Setting(givens, deadline)
+    try:
+        return rewrite(setting.shortest(value), lambda node: _refolded(node, setting))
+    except (OutOfTime, Unsupported):
+        return value
+
+
+def _refolded(node: Expr, setting: Setting) -> Expr:
+    match node:
+        case Call("polygamma", (order, arg)) if order == ZERO:
+            return call("digamma", arg)
+        case Call("hurwitz", (s, first)) if first == ONE:
+            return call("zeta", s)
+        case Fold("product", Call("gamma", (arg,)), index, Range(first, size)) if first == ONE:
+            top = setting.simplify(add(arg, div(sub(index, 1), 2)))
+            if not depends_on(top, index):
+                return mul(power(PI, div(mul(size, sub(1, size)), 4)), call("multigamma", size, setting.shortest(top)))
+        case Fold("sum", Call("digamma", (arg,)), index, Range(first, size)) if first == ONE:
+            if setting.is_zero(sub(substitute(arg, {index.name: ONE}), add(arg, div(sub(index, 1), 2)))):
+                return call("multidigamma", size, setting.shortest(substitute(arg, {index.name: ONE})))
+        case Pow(Mul(factors), exponent) if any(_base(factor)[0] == PI for factor in factors) and exponent == MINUS_ONE:
+            return mul(*(power(base, neg(own)) for base, own in map(_base, factors)))
+        case Mul(factors) if all(map(is_scalar, factors)):
+            flat = mul(*factors)
+            return _with_betas(_with_one_pi(flat.factors, setting), setting) if isinstance(flat, Mul) else flat
+        case Add(terms):
+            return _with_lower_gammas(terms)
+    return node
+
+
+def _base(factor: Expr) -> tuple[Expr, Expr]:
+    return (factor.base, factor.exponent) if isinstance(factor, Pow) else (factor, ONE)
+
+
+def _with_one_pi(factors: tuple[Expr, ...], setting: Setting) -> list[Expr]:
+    exponents = [exponent for base, exponent in map(_base, factors) if base == PI]
+    if len(exponents) < 2:
+        return list(factors)
+    return [power(PI, setting.shortest(add(*exponents))), *(factor for factor in factors if _base(factor)[0] != PI)]
+
+
+def _with_betas(factors: list[Expr], setting: Setting) -> Expr:
+    gammas = [
+        (f, arg, exponent) for f in factors for base, exponent in [_base(f)] if (arg := argument_of("gamma", base))
+    ]
+    for first, second, both in itertools.permutations(gammas, 3):
+        alike = first[2] == second[2] == neg(both[2]) and first[2] in (ONE, MINUS_ONE)
+        if alike and setting.is_zero(sub(add(first[1], second[1]), both[1])):
+            rest = [factor for factor in factors if factor not in (first[0], second[0], both[0])]
+            if len(rest) == len(factors) - 3:
+                return _with_betas([*rest, power(call("beta", first[1], second[1]), first[2])], setting)
+    return mul(*factors)
+
+
+def _with_lower_gammas(terms: tuple[Expr, ...]) -> Expr:
+    for whole, tail in itertools.permutations(terms, 2) if len(terms) == 2 else ():
+        match tail:
+            case Mul((sign, Call("uppergamma", (a, x)))) if sign == MINUS_ONE and whole == call("gamma", a):
+                return call("lowergamma", a, x)
+    return Add(terms)

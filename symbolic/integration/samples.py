@@ -1,0 +1,114 @@
+"""Means over a family of independent random variables: of products over it, and of polynomials in sums over it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.entrywise import separated
+from eqcheck.symbolic.integration.kinks import replaced
+from eqcheck.symbolic.integration.setting import Setting, whole_number
+from eqcheck.symbolic.integration.solution import Solution, combined, over_index
+from eqcheck.symbolic.integration.terms import Collector, Term
+from eqcheck.symbolic.problem import Law, Variable
+from eqcheck.symbolic.tree.build import add, mul
+from eqcheck.symbolic.tree.nodes import ONE, Expr, Fold, Relation, Symbol
+from eqcheck.symbolic.tree.walk import depends_on, free_symbols, substitute
+
+MOST_SUMS = 4
+"""In one product."""
+
+Mean = Callable[[Expr, Variable, Setting], Solution]
+T = TypeVar("T")
+
+
+class _Statistic(NamedTuple):
+    """A function of one member: that at `place`, or without one its sum over all members."""
+
+    value: Expr
+    place: Expr | None
+
+
+def family_mean(body: Expr, variable: Variable, setting: Setting, mean: Mean) -> Solution:
+    """Raises Unsupported. `mean` is the mean over a single variable."""
+    parts = [_term_mean(term, variable, setting, mean) for term in Collector(variable, setting).terms(body)]
+    return combined(add(*(part.value for part in parts)), parts).after("independence")
+
+
+def _term_mean(term: Term, variable: Variable, setting: Setting, mean: Mean) -> Solution:
+    parts, law = separated(term, variable, setting), variable.law
+    assert law is not None
+    index, own_index = parts.index, variable.family[0].symbol
+    law = Law(law.name, tuple(substitute(arg, {own_index.name: index.symbol}) for arg in law.args))
+    member, inner = replace(parts.entry, law=law), setting.with_variables(index)
+    if not parts.extra:
+        return over_index(mean(parts.each, member, inner), "product", index).times(term.coefficient)
+    if parts.each != ONE:
+        raise Unsupported("a product over the family is multiplied by something else of it")
+    statistics = _statistics(parts.extra, variable, member.symbol, index, setting)
+    used: list[Solution] = []
+
+    def moment(block: Sequence[_Statistic]) -> Expr:
+        found = mean(mul(*(statistic.value for statistic in block)), member, inner)
+        used.append(over_index(found, "sum", index))
+        return found.value
+
+    def cumulant(block: Sequence[_Statistic]) -> Expr:
+        """Independence leaves a joint cumulant only to statistics of the same member."""
+        places = [statistic.place for statistic in block if statistic.place is not None]
+        value = add(
+            *(
+                mul((-1) ** (len(split) - 1) * math.factorial(len(split) - 1), *map(moment, split))
+                for split in _partitions(block)
+            )
+        )
+        if not places:
+            return over_index(Solution(inner.simplify(value)), "sum", index).value
+        return substitute(value, {index.symbol.name: places[0]})
+
+    def possible(split: list[list[_Statistic]]) -> bool:
+        return all(sum(statistic.place is not None for statistic in block) < 2 for block in split)
+
+    value = add(*(mul(*map(cumulant, split)) for split in _partitions(statistics) if possible(split)))
+    return combined(mul(term.coefficient, value), used)
+
+
+def _statistics(
+    factors: Sequence[tuple[Expr, Expr]], variable: Variable, member: Symbol, index: Variable, setting: Setting
+) -> list[_Statistic]:
+    x, sums = variable.symbol, []
+    single: dict[Expr, list[Expr]] = {}
+    for base, exponent in factors:
+        if isinstance(base, Fold) and base.operator == "sum" and base.within == index.within:
+            body = substitute(base.body, {base.variable.name: index.symbol})
+            value, times = replaced(body, replace(x, indices=(index.symbol,)), member), whole_number(exponent) or 0
+            if not 0 < times <= MOST_SUMS:
+                raise Unsupported("it is no polynomial in sums over the family")
+            sums += [_Statistic(value, None)] * times
+        else:
+            first = next(symbol for symbol in free_symbols(base) if symbol.name == x.name)
+            if any(symbol not in free_symbols(base) for symbol in free_symbols(first)) or isinstance(base, Fold):
+                raise Unsupported("it is no polynomial in sums over the family")
+            value = replaced(Term(ONE, ((base, exponent),)).tree, first, member)
+            place = first.indices[0]
+            same = next(
+                (other for other in single if other == place or setting.decide(Relation("=", other, place))), place
+            )
+            single.setdefault(same, []).append(value)
+    found = [*sums, *(_Statistic(mul(*values), place) for place, values in single.items())]
+    if len(found) > MOST_SUMS or any(depends_on(statistic.value, x) for statistic in found):
+        raise Unsupported("it is no polynomial in sums over the family")
+    return found
+
+
+def _partitions(items: Sequence[T]) -> Iterator[list[list[T]]]:
+    if not items:
+        yield []
+        return
+    for rest in _partitions(items[1:]):
+        yield [[items[0]], *rest]
+        for place, block in enumerate(rest):
+            yield [*rest[:place], [items[0], *block], *rest[place + 1 :]]

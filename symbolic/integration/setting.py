@@ -1,0 +1,249 @@
+"""What is known of the parameters at one place in a search, and the questions that the search asks the algebra."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from eqcheck.symbolic.algebra import Algebra, Undefined
+from eqcheck.symbolic.calculus import derivative
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.problem import Assumption, Givens, Variable
+from eqcheck.symbolic.tree.build import add, mul, sub, zeros
+from eqcheck.symbolic.tree.nodes import (
+    INFINITY,
+    ONE,
+    ZERO,
+    Add,
+    Expr,
+    Fold,
+    Kind,
+    Mul,
+    Node,
+    Number,
+    Operator,
+    Range,
+    Relation,
+    Symbol,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import children, free_names, map_children
+
+if TYPE_CHECKING:
+    from eqcheck.symbolic.integration.solution import Condition
+
+T = TypeVar("T")
+_OPPOSITE: dict[Operator, Operator] = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_LEAST = {Kind.POSITIVE: ZERO, Kind.NONNEGATIVE: ZERO, Kind.NATURAL: ZERO, Kind.DIMENSION: ONE}
+
+
+class Ambiguous(Exception):
+    """The way on depends on a relation between parameters. `by_cases` catches it, and tries both sides."""
+
+    def __init__(self, relation: Relation) -> None:
+        super().__init__()
+        self.relation = relation
+
+
+def negation(relation: Relation) -> Relation:
+    return replace(relation, operator=_OPPOSITE[relation.operator])
+
+
+def infinity(sign: int) -> Expr:
+    return INFINITY if sign > 0 else -INFINITY
+
+
+def sign_of_infinity(end: Expr) -> int:
+    """0 for a finite end."""
+    if isinstance(end, Mul) and len(end.factors) == 2 and isinstance(end.factors[0], Number):
+        return sign_of_infinity(end.factors[1]) * (1 if end.factors[0].value > 0 else -1)
+    return int(end == INFINITY)
+
+
+def infinite_ends(within: Range) -> int:
+    return bool(sign_of_infinity(within.lower)) + bool(sign_of_infinity(within.upper))
+
+
+def range_of(variable: Variable) -> Range:
+    """A scalar's range, which its kind gives where nothing else does."""
+    if isinstance(variable.within, Range):
+        return variable.within
+    return Range(_LEAST.get(variable.symbol.kind, infinity(-1)), INFINITY)
+
+
+def whole_number(expr: Expr) -> int | None:
+    plain = mul(*expr.factors) if isinstance(expr, Mul) and all(isinstance(f, Number) for f in expr.factors) else expr
+    return int(plain.value) if isinstance(plain, Number) and plain.value.denominator == 1 else None
+
+
+def length(node: Node) -> int:
+    """Roughly, how long it is when printed."""
+    cached: int | None = node.__dict__.get("_length")
+    if cached is None:
+        own = 0 if isinstance(node, Mul) else 1
+        cached = node.__dict__["_length"] = 1 if isinstance(node, Symbol) else own + sum(map(length, children(node)))
+    return cached
+
+
+class Setting:
+    """It keeps what it has computed, and belongs to one thread. What the algebra cannot do counts as not known."""
+
+    def __init__(self, givens: Givens, deadline: Deadline) -> None:
+        self.givens, self.deadline = givens, deadline
+        self._narrower: dict[Givens, Setting] = {}
+        self._simplified: dict[Expr, Expr] = {}
+        self._shortened: dict[Expr, Expr] = {}
+        self._truths: dict[Relation, bool | None] = {}
+
+    @cached_property
+    def algebra(self) -> Algebra:
+        return Algebra(self.givens, self.deadline)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(self.givens.by_name)
+
+    def _with(self, givens: Givens) -> Setting:
+        return self if givens == self.givens else self._narrower.setdefault(givens, Setting(givens, self.deadline))
+
+    def without(self, *names: str) -> Setting:
+        known = self.names.intersection(names)
+        if not known:
+            return self
+
+        def mentions(assumption: Assumption) -> bool:
+            own = {index.symbol.name for index in assumption.family}
+            return not known.isdisjoint(free_names(assumption.relation) - own)
+
+        variables = tuple(variable for variable in self.givens.variables if variable.symbol.name not in known)
+        return self._with(Givens(variables, tuple(item for item in self.givens.assumptions if not mentions(item))))
+
+    def with_variables(self, *variables: Variable) -> Setting:
+        """They hide whatever had their names."""
+        outer = self.without(*(variable.symbol.name for variable in variables)).givens
+        return self._with(replace(outer, variables=(*outer.variables, *variables)))
+
+    def assuming(self, *relations: Relation) -> Setting:
+        return self._assuming(map(Assumption, relations))
+
+    def assuming_all(self, conditions: Iterable[Condition]) -> Setting:
+        return self._assuming(condition.assumption for condition in conditions)
+
+    def _assuming(self, assumptions: Iterable[Assumption]) -> Setting:
+        return self._with(
+            replace(self.givens, assumptions=tuple(dict.fromkeys((*self.givens.assumptions, *assumptions))))
+        )
+
+    def _ask(self, question: Callable[[Algebra], T], otherwise: T) -> T:
+        try:
+            return question(self.algebra)
+        except Undefined:
+            raise
+        except Unsupported:
+            return otherwise
+
+    def simplify(self, expr: Expr) -> Expr:
+        """The canonical form."""
+        if isinstance(expr, Number):
+            return expr
+        if expr not in self._simplified:
+            self._simplified[expr] = self._ask(lambda algebra: algebra.simplify(expr), expr)
+        return self._simplified[expr]
+
+    def plain(self, expr: Expr) -> Expr:
+        """The canonical form, unless multiplying out makes it longer and hides that it is a sum of squares."""
+        return min(self.simplify(expr), expr, key=length)
+
+    def shortest(self, expr: Expr) -> Expr:
+        """Each part in the shorter of its own form and the canonical one."""
+        if isinstance(expr, Number | Symbol):
+            return expr
+        if expr not in self._shortened:
+            inner = self.with_variables(Variable(expr.variable, expr.within)) if isinstance(expr, Fold) else self
+            own = map_children(expr, lambda part: inner.shortest(part) if _is_open(expr) else part)
+            own = add(*own.terms) if isinstance(own, Add) else mul(*own.factors) if isinstance(own, Mul) else own
+            self._shortened[expr] = min(self.simplify(expr), self._in_groups(own), key=length)
+        return self._shortened[expr]
+
+    def _in_groups(self, expr: Expr) -> Expr:
+        """A product, with the factors that the canonical form would not lengthen gathered into one."""
+        if not isinstance(expr, Mul) or not all(map(is_scalar, expr.factors)):
+            return expr
+        short = [factor for factor in expr.factors if self.simplify(factor) == factor and not isinstance(factor, Add)]
+        return mul(self.plain(mul(*short)), *(factor for factor in expr.factors if factor not in short))
+
+    def plainest(self, relation: Relation) -> Relation:
+        """For a person: `a > 1` rather than `a - 1 > 0`."""
+        gap = self.shortest(sub(relation.left, relation.right))
+        terms = gap.terms if isinstance(gap, Add) else (gap,)
+        if not is_scalar(gap):
+            return Relation(relation.operator, gap, zeros(shape(gap)))
+        negative = [term for term in terms if _is_written_negative(term)]
+        left, right = add(*(t for t in terms if t not in negative)), add(*(mul(-1, term) for term in negative))
+        if free_names(left):
+            return Relation(relation.operator, left, right)
+        return Relation(_MIRRORED.get(relation.operator, relation.operator), right, left)
+
+    def derivative(self, expr: Expr, by: Symbol) -> Expr:
+        return derivative(expr, by, lambda matrix: self.algebra.is_invertible(matrix))
+
+    def is_zero(self, expr: Expr) -> bool:
+        return expr == ZERO if isinstance(expr, Number) else self._ask(lambda algebra: algebra.is_zero(expr), False)
+
+    def is_integer(self, expr: Expr) -> bool:
+        return self._ask(lambda algebra: algebra.is_integer(expr), False)
+
+    def holds(self, relation: Relation) -> bool | None:
+        if relation not in self._truths:
+            self._truths[relation] = self._ask(lambda algebra: algebra.holds(relation), None)
+        return self._truths[relation]
+
+    def positive(self, expr: Expr) -> bool:
+        """Of a matrix, whether it is known to be positive definite."""
+        return bool(self.holds(Relation(">", expr, zeros(shape(expr)))))
+
+    def nonzero(self, expr: Expr) -> bool:
+        return bool(self.holds(Relation("!=", expr, ZERO)))
+
+    def weak_sign(self, expr: Expr) -> int | None:
+        """1 if it is never negative, and -1 if never positive."""
+        return 1 if self.holds(Relation(">=", expr, ZERO)) else -1 if self.holds(Relation("<=", expr, ZERO)) else None
+
+    def decide(self, relation: Relation) -> bool:
+        """Raises Ambiguous unless it is known."""
+        if (truth := self.holds(relation)) is None:
+            if relation in self._assumed or negation(relation) in self._assumed:
+                return relation in self._assumed
+            plain = self.plainest(relation)
+            if plain in self._assumed or negation(plain) in self._assumed:
+                return plain in self._assumed
+            raise Ambiguous(plain)
+        return truth
+
+    @cached_property
+    def _assumed(self) -> frozenset[Relation]:
+        return frozenset(item.relation for item in self.givens.assumptions if not item.family)
+
+    def sign(self, expr: Expr) -> int:
+        """1, 0 or -1. Raises Ambiguous unless it is known."""
+        return 1 if self.decide(Relation(">", expr, ZERO)) else -1 if self.decide(Relation("<", expr, ZERO)) else 0
+
+    def side(self, expr: Expr) -> int:
+        """The sign, where 0 may count as either. Raises Ambiguous unless it is known."""
+        return self.weak_sign(expr) or (1 if self.decide(Relation(">=", expr, ZERO)) else -1)
+
+
+_MIRRORED: dict[Operator, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+def _is_written_negative(term: Expr) -> bool:
+    first = term.factors[0] if isinstance(term, Mul) else term
+    return isinstance(first, Number) and first.value < 0
+
+
+def _is_open(expr: Expr) -> bool:
+    """Whether its parts mean the same outside it."""
+    return isinstance(expr, Fold) or not (hasattr(expr, "body") or hasattr(expr, "branches"))

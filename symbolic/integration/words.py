@@ -1,0 +1,166 @@
+"""An expression multiplied out in one vector or matrix X. What is free of X stays whole, as one letter."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.setting import Setting, whole_number
+from eqcheck.symbolic.integration.terms import HIGHEST_EXPANDED_POWER, MOST_TERMS
+from eqcheck.symbolic.problem import Variable
+from eqcheck.symbolic.tree.build import add, identity, mul, power, transpose, zeros
+from eqcheck.symbolic.tree.nodes import (
+    MINUS_ONE,
+    ONE,
+    SYMMETRIC,
+    Add,
+    Call,
+    Expr,
+    Fold,
+    Mul,
+    Pow,
+    Shape,
+    Symbol,
+    Transpose,
+    call,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute
+
+Word: TypeAlias = tuple[Expr, ...]
+"""Matrices to be multiplied in order: X, its transpose, its inverse, and constants."""
+
+
+@dataclass(frozen=True)
+class Summand:
+    """The sum over `indices` of a constant, times the traces of `cycles`, times `word`."""
+
+    coefficient: Expr = ONE
+    cycles: tuple[Word, ...] = ()
+    word: Word = ()
+    indices: tuple[Variable, ...] = ()
+
+    def summed(self, value: Expr) -> Expr:
+        """The sum of the coefficient times a value."""
+        total = mul(self.coefficient, value)
+        for index in reversed(self.indices):
+            assert index.within is not None
+            total = Fold("sum", total, index.symbol, index.within)
+        return total
+
+
+def chain(word: Sequence[Expr], size: Expr) -> Expr:
+    """The product, which for no letters is the identity of that size."""
+    return mul(*word) if word else identity(size)
+
+
+def trace(matrix: Expr) -> Expr:
+    return matrix if is_scalar(matrix) else call("trace", matrix)
+
+
+def determinant(matrix: Expr) -> Expr:
+    return matrix if is_scalar(matrix) else call("det", matrix)
+
+
+def matrix_sum(parts: Iterable[Expr], of_shape: Shape) -> Expr:
+    return add(zeros(of_shape), *parts)
+
+
+class Words:
+    """Its methods raise Unsupported for what is no polynomial in X and its inverse."""
+
+    def __init__(self, x: Symbol, setting: Setting) -> None:
+        self.x, self.setting = x, setting
+        self.inverse = Pow(x, MINUS_ONE)
+        self.taken = set(setting.names) | {x.name}
+
+    def places(self, word: Word) -> list[int]:
+        """Where X stands in a word."""
+        return [place for place, letter in enumerate(word) if depends_on(letter, self.x)]
+
+    def degree(self, summand: Summand) -> int:
+        return sum(len(self.places(word)) for word in (*summand.cycles, summand.word))
+
+    def transposed(self, word: Word) -> Word:
+        symmetric = (self.x, self.inverse) if self.x.kind in SYMMETRIC else ()
+        return tuple(letter if letter in symmetric else transpose(letter) for letter in reversed(word))
+
+    def polynomial(self, expr: Expr) -> list[Summand] | None:
+        try:
+            return self.expand(expr)
+        except Unsupported:
+            return None
+
+    def expand(self, expr: Expr) -> list[Summand]:
+        self.setting.deadline.check()
+        if not depends_on(expr, self.x):
+            return [Summand(expr) if is_scalar(expr) else Summand(word=(expr,))]
+        match expr:
+            case Symbol() if expr == self.x:
+                return [Summand(word=(expr,))]
+            case Transpose(arg):
+                return [replace(part, word=self.transposed(part.word)) for part in self.expand(arg)]
+            case Add(terms):
+                fixed = [term for term in terms if not depends_on(term, self.x)]
+                varying = [term for term in terms if depends_on(term, self.x)]
+                return [part for term in (*varying, *([add(*fixed)] if fixed else [])) for part in self.expand(term)]
+            case Mul(factors):
+                parts = self._product(factors)
+                return self._closed(parts) if is_scalar(expr) else parts
+            case Call("trace", (arg,)):
+                return self._closed(self.expand(arg))
+            case Pow(base, exponent) if (times := whole_number(exponent)) and abs(times) <= HIGHEST_EXPANDED_POWER:
+                return self._product([base if times > 0 else self._inverted(base)] * abs(times), times < 0)
+            case Fold("sum", body, index, within) if not depends_on(within, self.x):
+                self.taken |= free_names(expr)
+                own = fresh(index, self.taken)
+                self.taken.add(own.name)
+                parts = self.expand(substitute(body, {index.name: own}))
+                return [replace(part, indices=(Variable(own, within), *part.indices)) for part in parts]
+        raise Unsupported("it is no polynomial")
+
+    def _inverted(self, expr: Expr) -> Expr:
+        """The inverse of a product of square matrices, as the product of their inverses."""
+        parts = self.expand(expr)
+        if len(parts) != 1 or parts[0].cycles or parts[0].indices or any(len(set(shape(m))) > 1 for m in parts[0].word):
+            raise Unsupported("it is no polynomial")
+        letters = (self.x if letter == self.inverse else power(letter, -1) for letter in reversed(parts[0].word))
+        return Mul((power(parts[0].coefficient, -1), *letters))
+
+    def _product(self, factors: Sequence[Expr], inverted: bool = False) -> list[Summand]:
+        if inverted:
+            factors = [letter for factor in factors if isinstance(factor, Mul) for letter in factor.factors]
+        found = [Summand()]
+        for factor in factors:
+            parts = [Summand(word=(factor,))] if factor == self.inverse else self.expand(factor)
+            if len(found) * len(parts) > MOST_TERMS:
+                raise Unsupported(f"it has more than {MOST_TERMS} terms when multiplied out")
+            found = [
+                Summand(mul(a.coefficient, b.coefficient), a.cycles + b.cycles, a.word + b.word, a.indices + b.indices)
+                for a, b in itertools.product(found, parts)
+            ]
+        return found
+
+    def _closed(self, parts: Sequence[Summand]) -> list[Summand]:
+        """The traces of the summands."""
+        found = []
+        for part in parts:
+            if self.places(part.word):
+                found.append(replace(part, cycles=(*part.cycles, part.word), word=()))
+            else:
+                found.append(replace(part, coefficient=mul(part.coefficient, trace(mul(*part.word))), word=()))
+        return found
+
+    def after(self, cycle: Word, place: int) -> Word:
+        """The rest of a cycle, read on from a letter. If that is a transpose, it is read backwards instead."""
+        rest = cycle[place + 1 :] + cycle[:place]
+        return self.transposed(rest) if isinstance(cycle[place], Transpose) else rest
+
+    def gradient(self, parts: Iterable[Summand]) -> Expr:
+        """The B for which summands of degree 1 add up to tr(X B), or to tr(X^-1 B)."""
+        rows, columns = self.x.shape
+        rests = ((part, self.after(part.cycles[0], self.places(part.cycles[0])[0])) for part in parts)
+        return matrix_sum((part.summed(chain(rest, rows)) for part, rest in rests), (columns, rows))
