@@ -37,7 +37,7 @@ def manuscript(displays: int) -> str:
     parts = [PREAMBLE]
     for index in range(displays):
         formula = IDENTITIES[index % len(IDENTITIES)].replace("#", str(index + 2))
-        formula = formula.replace("= ", "= 2 ") if index % 25 == 24 else formula
+        formula = formula.replace("= ", r"= 2 \cdot ") if index % 25 == 24 else formula
         parts += [f"\\section{{Part {index // 20}}}\n"] * (index % 20 == 0)
         parts.append(f"Direct computation shows that\n\\begin{{equation}}\n  {formula}.\n\\end{{equation}}\n\n")
     return "".join(parts) + "\\end{document}\n"

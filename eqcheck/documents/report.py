@@ -76,7 +76,7 @@ class Figure:
     svg: str = field(repr=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
     """It is true when `eqcheck verify` would exit with status 0."""
 
@@ -139,6 +139,11 @@ class Report:
         from eqcheck.reports.notebook import report_markdown
 
         return report_markdown(self)
+
+    def __repr__(self) -> str:
+        from eqcheck.reports.wording import summary
+
+        return f"<Report: {summary(self)}>"
 
     def __str__(self) -> str:
         from eqcheck.reports.text import plain, report_lines

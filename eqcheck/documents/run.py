@@ -16,8 +16,6 @@ from eqcheck.documents.text import Place
 from eqcheck.symbolic.errors import InputError
 from eqcheck.verdict import Status, Verdict
 
-_NOT_REACHED = (Verdict(Status.UNDECIDED, reason="the run was interrupted"),)
-
 
 def verify_document(
     path: str | os.PathLike[str],
@@ -58,14 +56,19 @@ class Run:
     def report(self, solver: Solver) -> Report:
         checks: list[Check] = []
         lines: list[str] = []
+        unreached = 0
         for document, one in self.plans:
             for display, jobs in jobs_by_display(document, one):
                 checks += display_checks(display, jobs, solver)
-            advised = advice(one, [solver.answers.get(job.task, _NOT_REACHED) for job in one.jobs])
+            answers = [solver.answers[job.task] for job in one.jobs if job.task in solver.answers]
+            unreached += len(one.jobs) - len(answers)
+            advised = advice(one, answers) if len(answers) == len(one.jobs) else ()
             lines += [f"# {document.source.name}"] * bool(advised and len(self.plans) > 1) + list(advised)
         names = [document.source.name for document, one in self.plans if one.jobs]
         title = ", ".join(names) if len(names) <= 3 else f"{len(names)} documents"
         warnings, errors = tuple(dict.fromkeys(self.warnings)), tuple(dict.fromkeys(self.errors))
+        if unreached:
+            errors += (Notice(f"the run was interrupted; steps not reached: {unreached}"),)
         return Report(tuple(checks), title, warnings, errors, tuple(lines))
 
 
@@ -84,7 +87,7 @@ def display_checks(display: Display, jobs: Sequence[Job], solver: Solver) -> lis
         status = Status.UNREADABLE if display.fault else Status.SKIPPED
         label = display.labels[0].names[0] if display.labels else None
         return [Check(Verdict(status, reason=display.fault), display.text, display.place, label)]
-    return [check for job in jobs for check in _job_checks(job, solver.answers.get(job.task, _NOT_REACHED))]
+    return [check for job in jobs for check in _job_checks(job, solver.answers.get(job.task, ()))]
 
 
 def _job_checks(job: Job, answer: Answer) -> Iterator[Check]:

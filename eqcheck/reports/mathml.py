@@ -52,5 +52,7 @@ def _written(element: Element) -> str:
     allowed = [(key, value) for key, value in element.items() if key in _ATTRIBUTES and _PLAIN_VALUE.fullmatch(value)]
     # The tree holds characters as numeric references.
     text = html.escape(re.sub(r"&#x[0-9A-Fa-f]{1,6};", lambda found: html.unescape(found[0]), element.text or ""))
+    if tag == "mi" and re.fullmatch("[Α-Ω]", text) and "mathvariant" not in element.attrib:
+        allowed.append(("mathvariant", "normal"))
     attributes = "".join(f' {key}="{value}"' for key, value in allowed)
     return f"<{tag}{attributes}>{text}{''.join(map(_written, element))}</{tag}>"

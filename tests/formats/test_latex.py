@@ -22,6 +22,8 @@ from eqcheck.documents.model import Heading
         r"\[ \begin{array}{rcl} a = b \end{array} \]",
         "\\[ a = % c = d\n b \\]",
         r"\[ a = b \eqno(3) \]",
+        r"\[ \resizebox{.9\hsize}{!}{$a = b$} \]",
+        r"\documentclass{article} \[ a = b \]",
     ],
 )
 def test_each_way_to_display(read, written):
@@ -42,7 +44,7 @@ def test_row_spacing_goes_but_a_row_may_start_with_a_bracket(read):
 def test_what_tex_does_not_typeset_is_not_read(read):
     text = r"""\documentclass{article} \title{$t$} \begin{document}
         % \[ no = 1 \]
-        \iffalse \[ no = 2 \] \ifx\a\b \fi \[ no = 3 \] \else \[ yes = 1 \] \fi
+        \iffalse \[ no = 2 \] \ifx\a\b \fi \iflanguage{a}{b}{c} \[ no = 3 \] \else \[ yes = 1 \] \fi
         \begin{verbatim} \[ no = 4 \] % \end{verbatim} \verb|$no$| \url{a%b$} 5\% and \$3 \\[2pt]
         \begin{comment} $$ no = 5 $$ \end{comment} \begin{tikzpicture} \node at ($(a)$) {}; \end{tikzpicture}
         \[ yes = 2 \] \end{document} \[ no = 6 \]"""

@@ -54,7 +54,8 @@ def test_no_field_becomes_markup_and_nothing_is_fetched():
     report = Report(checks, MARKUP, (Notice(MARKUP),), (Notice(MARKUP),), (MARKUP,), (Figure(MARKUP, MARKUP),))
     for tag, attributes in elements(html_report(report)):
         assert tag not in ("blink", "script", "link")
-        assert not attributes.keys() & {"title", "href"}
+        assert "title" not in attributes
+        assert attributes.get("href", "#").startswith("#")
         assert attributes.get("src", "data:").startswith("data:")
 
 

@@ -238,7 +238,8 @@ class _Reader:
         """Only a package or class that lies beside the manuscript is read, and only for its definitions."""
         stream.optional()
         is_class = "class" in token.string.lower()
-        was_in_preamble, self.in_preamble = self.in_preamble or token.string == r"\documentclass", True
+        opens_preamble = token.string == r"\documentclass" and r"\begin{document}" in token.text.string
+        was_in_preamble, self.in_preamble = self.in_preamble or opens_preamble, True
         try:
             for name in map(str.strip, spelling(stream.argument()).split(",")):
                 if is_class and name in _CLASSES_WITH_CHAPTERS:

@@ -9,13 +9,17 @@ from collections.abc import Callable
 from eqcheck.documents.formats.tex.macros import NO_VALUE, TRUE, Macro, Macros
 from eqcheck.documents.formats.tex.tokens import Stream, TexError, Token, spelling
 
+_PRIMITIVES = (r"\iftrue", r"\iffalse", r"\ifmmode")
 _COMPARISONS = {"<": operator.lt, "=": operator.eq, ">": operator.gt}
 
 
-def opens_conditional(name: str, macros: Macros) -> bool:
+def opens_conditional(name: str, stream: Stream, macros: Macros) -> bool:
+    """An unknown `\\ifsomething` does, unless an argument follows it."""
     if macro := macros.get(name):
         return macro.is_alias and macro.body[0] in (r"\iftrue", r"\iffalse")
-    return name.startswith(r"\if") and name != r"\iff" and name not in TESTS and "{" not in name
+    if not name.startswith(r"\if") or name == r"\iff" or name in TESTS:
+        return False
+    return name in _PRIMITIVES or not spelling(stream.ahead(1)).startswith("{")
 
 
 def choose_branch(opening: Token, stream: Stream, macros: Macros, in_math: bool) -> list[Token]:
@@ -34,7 +38,7 @@ def choose_branch(opening: Token, stream: Stream, macros: Macros, in_math: bool)
         if token.string == r"\else" and depth == 0:
             otherwise = len(taken)
         elif token.is_command and not (taken and taken[-1].string == r"\newif"):
-            depth += opens_conditional(token.string, macros) - (token.string == r"\fi")
+            depth += opens_conditional(token.string, stream, macros) - (token.string == r"\fi")
         taken.append(token)
     return taken
 

@@ -20,6 +20,8 @@ MAX_EXPANSION_TOKENS = 20_000
 
 _SILENT = frozenset(r"\relax \protect \xspace \global \long \noexpand \unskip \ignorespaces \fi \else".split())
 _BOXES = frozenset(r"\mbox \hbox \text \textnormal".split())
+_ONE_OF_SEVERAL = {r"\mathchoice": (0, 4), r"\resizebox": (2, 3), r"\scalebox": (1, 2), r"\scaleobj": (1, 2)}
+"""Which argument is the formula, of how many."""
 _ONE_ARGUMENT = r"""sqrt hat widehat bar overline underline tilde widetilde vec dot ddot check breve mathbf mathrm
     mathit mathsf mathtt mathcal mathscr mathbb mathfrak boldsymbol bm pmb operatorname"""
 _ARGUMENT_COUNTS = {
@@ -108,7 +110,7 @@ class Expander:
             return self._builtins[name](token, stream)
         if name in TESTS:
             return choose_argument(token, stream, self.macros, in_math)
-        if opens_conditional(name, self.macros):
+        if opens_conditional(name, stream, self.macros):
             return choose_branch(token, stream, self.macros, in_math)
         return self._replace_in_math(token, stream) if in_math else None
 
@@ -141,8 +143,10 @@ class Expander:
         name = token.string
         if name == r"\ensuremath":
             return stream.argument()
-        if name == r"\mathchoice":
-            return [stream.argument() for _ in range(4)][0]  # noqa: RUF015
+        if name in _ONE_OF_SEVERAL:
+            kept, count = _ONE_OF_SEVERAL[name]
+            arguments = [stream.argument() for _ in range(count)]
+            return [part for part in arguments[kept] if name == r"\mathchoice" or part.string != "$"]
         if name in _BOXES:
             return _unboxed(token, stream)
         return None
