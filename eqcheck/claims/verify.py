@@ -60,7 +60,7 @@ def judge_text(text: str, scope: Scope, over: Lines, deadline: Deadline, repair:
 def _standing_reading(text: str, scope: Scope, over: Lines, trials: dict[Claim, Trial], deadline: Deadline) -> Reading:
     """One reading serves the whole chain: the likeliest of those that fail least."""
     ranked: list[tuple[tuple[int, int, int], Reading]] = []
-    for reading in readings(text, scope, over):
+    for reading in readings(text, scope, over, deadline):
         for place, step in enumerate(reading.steps):
             if isinstance(step.claim, Claim) and step.claim not in trials:
                 trials[step.claim] = try_out(step.claim, deadline.share(min(0.6, 1.5 / (len(reading.steps) - place))))

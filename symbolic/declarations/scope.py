@@ -5,14 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import TypeAlias
 
 from eqcheck.symbolic.declarations.syntax import Declaration, Index, Random, Related, Typed, bad, parse_declaration
 from eqcheck.symbolic.errors import InputError
+from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.latex.names import SLOT, Spelling, plain_text, spelling, whole_name
 from eqcheck.symbolic.latex.statements import OPERATORS
 from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, base_of, descendants, split_at, text_of
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.tree.nodes import Kind
+
+_TABLE_WORDS = frozenset(
+    rf"\mathrm{{{word}}}" for row in FUNCTIONS.values() for word in row.spellings if word.isalpha() and len(word) > 1
+)
+
+Lines: TypeAlias = str | Iterable[str]
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,7 @@ class Scope:
         return _index((*kept, *more), self.free | frozenset(free))
 
 
-def lines_of(given: str | Iterable[str]) -> tuple[str, ...]:
+def lines_of(given: Lines) -> tuple[str, ...]:
     """One declaration a line, from a string or a list of them, without blank lines and comments."""
     texts = [given] if isinstance(given, str) else list(given) if isinstance(given, Iterable) else [given]
     for text in texts:
@@ -80,7 +88,7 @@ def lines_of(given: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(line for line in lines if line and not line.startswith("#"))
 
 
-def declare(lines: str | Iterable[str] = ()) -> Scope:
+def declare(lines: Lines = ()) -> Scope:
     """Raises `BadDeclaration` for bad syntax, or for a name declared as two different things."""
     return _declare(lines_of(lines))
 
@@ -176,7 +184,10 @@ def _names_in(items: Items) -> list[Spelling]:
 
 
 def _add_definition(scope: Scope, equation: Related) -> bool:
-    if (function := function_head(equation.left)) is not None and function[0].name not in scope.named:
+    function = function_head(equation.left)
+    if function is not None and function[0].name in _TABLE_WORDS:
+        return False
+    if function is not None and function[0].name not in scope.named:
         name, bracket = function
         formula = Formula(name.name, phrase_of(name.name, bracket), bracket, equation)
         siblings = scope.formulas.setdefault(name.name, [])
@@ -193,11 +204,26 @@ def _add_definition(scope: Scope, equation: Related) -> bool:
     if any(head.name in (other.name, other.superscripts and other.with_first_superscript().name) for other in used):
         return False
     indices = equation.indices or _implied_indices(scope, head, used)
+    is_recursion = any(
+        stem_of(other) == stem_of(head) and len(parts_of(other)) == len(parts_of(head)) for other in used
+    )
+    if (
+        indices
+        and is_recursion
+        and not all(other.name in scope.named for other in used if stem_of(other) == stem_of(head))
+    ):
+        return False
     old = _entry(scope, head, indices, equation.source)
+    if old.typed is not None and _ranges(old.indices) != _ranges(equation.indices or old.indices):
+        return False
     if old.definition is not None or old.random is not None or old.name in scope.free:
         return False
     scope.named[old.name] = replace(old, definition=replace(equation, indices=indices))
     return True
+
+
+def _ranges(indices: Sequence[Index]) -> list[list[str]]:
+    return sorted([plain_text(end) for end in index.ends] for index in indices)
 
 
 def _is_expression(scope: Scope, left: Items, head: Spelling) -> bool:

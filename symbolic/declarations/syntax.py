@@ -12,7 +12,17 @@ from eqcheck.symbolic.errors import BadDeclaration, Diagnostic, Span, Unreadable
 from eqcheck.symbolic.latex.markup import tokenize
 from eqcheck.symbolic.latex.names import Spelling, plain_text, whole_name
 from eqcheck.symbolic.latex.statements import DEFINING, OPERATORS, Statement, split
-from eqcheck.symbolic.latex.surface import Fenced, Items, Scripted, base_of, parse, span_of, split_at, text_of
+from eqcheck.symbolic.latex.surface import (
+    Fenced,
+    Items,
+    Scripted,
+    base_of,
+    font_of,
+    parse,
+    span_of,
+    split_at,
+    text_of,
+)
 from eqcheck.symbolic.tree.nodes import Kind
 
 
@@ -159,7 +169,7 @@ def _typed(line: str, colon: int, end: int) -> list[Typed]:
 
 
 def declarations_in(statement: Statement, source: str) -> list[Declaration]:
-    r"""What a statement declares, in the notation of mathematics: `a, b > 0`, `x \in \mathbb{R}^n`, `i = 1, \dots, n`."""
+    r"""What a statement declares, as mathematics: `a, b > 0`, `x \in \mathbb{R}^n`, `i = 1, \dots, n`."""
     members = [parse(member.tokens, source) for member in statement.members]
     if not statement.signs or not all(members):
         advice = "write `name: kind`, a definition or a condition"
@@ -203,7 +213,7 @@ def enumerated(items: Items) -> tuple[Items, ...]:
 def number_set(items: Items) -> tuple[Kind, tuple[Items, ...]] | None:
     r"""The kind and the sizes of `\mathbb{R}^{m \times n}` and its kin."""
     base = base_of(items[0]) if len(items) == 1 else None
-    if text_of(base) not in _NUMBER_SETS or getattr(base, "font", "") not in ("bb", "bold"):
+    if text_of(base) not in _NUMBER_SETS or font_of(items[0]) not in ("bb", "bold"):
         return None
     kind = _NUMBER_SETS[text_of(base)]
     sizes: tuple[Items, ...] = ()

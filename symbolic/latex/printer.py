@@ -24,6 +24,7 @@ SIGNS = {
 }
 _COMMANDS = "exp log sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan det max min".split()
 _FENCES = {"abs": ("|", "|"), "count": ("|", "|"), "floor": (r"\lfloor", r"\rfloor"), "ceil": (r"\lceil", r"\rceil")}
+_NORMS = {"norm": "F", "spectral_norm": r"\mathrm{op}", "max_norm": r"\infty"}
 _INFIX = {"kron": r"\otimes", "hadamard": r"\odot"}
 
 # How tightly a piece of text holds together. An operator such as a sum reaches to the end of its term.
@@ -54,14 +55,14 @@ def _printed(expr: Expr) -> _Text:
         case nodes.Constant(name):
             return {"pi": r"\pi", "i": r"\mathrm{i}", "infinity": r"\infty"}[name], _ATOM
         case nodes.Symbol(name, indices=indices):
-            first, *pieces = name.split(SLOT)
-            filled = first + "".join(latex(index) + piece for index, piece in zip(indices, pieces, strict=False))
+            opening, *pieces = name.split(SLOT)
+            filled = opening + "".join(latex(index) + piece for index, piece in zip(indices, pieces, strict=False))
             return filled, _POWER if "^" in name or name.endswith("'") else _ATOM
         case nodes.Identity(size):
             return f"I_{{{latex(size)}}}", _ATOM
         case nodes.Filled(value, (rows, columns)):
-            size = latex(rows) if columns == ONE and value else rf"{latex(rows)} \times {latex(columns)}"
-            return rf"\mathbf{{{value}}}_{{{size}}}", _ATOM
+            sizes = latex(rows) if columns == ONE and value else rf"{latex(rows)} \times {latex(columns)}"
+            return rf"\mathbf{{{value}}}_{{{sizes}}}", _ATOM
         case nodes.Selection(pattern):
             return rf"({latex(pattern)} \rightarrow I)", _ATOM
         case nodes.Add(terms):
@@ -71,10 +72,10 @@ def _printed(expr: Expr) -> _Text:
         case Pow(base, exponent):
             if exponent == HALF and is_scalar(base):
                 return rf"\sqrt{{{latex(base)}}}", _POWER
-            power = str(exponent.value) if isinstance(exponent, Number) and not exponent.places else latex(exponent)
-            # In brackets it would be a label, as in `x^{(i)}`, and a T a transpose.
-            power = f"1 {power}" if power in ("T", "t") and not is_scalar(base) else power
-            return f"{_tight(base, _ATOM)}^{{{power}}}", _POWER
+            above = str(exponent.value) if isinstance(exponent, Number) and not exponent.places else latex(exponent)
+            # Alone, a T would be a transpose.
+            above = f"1 {above}" if above in ("T", "t") and not is_scalar(base) else above
+            return f"{_tight(base, _ATOM)}^{{{above}}}", _POWER
         case nodes.Transpose(arg):
             return rf"{_tight(arg, _ATOM)}^\top", _POWER
         case nodes.Call(name, args):
@@ -163,6 +164,9 @@ def _product(factors: Sequence[Expr]) -> _Text:
         piece = piece if is_bare else _bracketed(piece)
         # Without a dot, two numbers would run together, and a name or a function would take the bracket.
         needs_dot = piece[0].isdigit() or (piece.startswith(("(", r"\left(")) and _takes_bracket(factors[place - 1]))
+        needs_dot |= (
+            isinstance(factors[place - 1], nodes.Call) and _takes_bracket(factors[place - 1]) and not is_scalar(factor)
+        )
         text += (r" \cdot " if needs_dot else " ") * bool(place) + piece
     return text, _OPERATOR if is_bare and level == _OPERATOR else _PRODUCT
 
@@ -202,9 +206,9 @@ def _call(name: str, args: Sequence[Expr]) -> _Text:
         return (f"|{inside}|" if name == "count" else rf"\left{opening} {inside} \right{closing}"), _ATOM
     if name in _INFIX:
         return f"{_tight(args[0], _POWER)} {_INFIX[name]} {_tight(args[1], _POWER)}", _SUM
-    if name in ("norm", "spectral_norm"):
-        which = "op" if name == "spectral_norm" else "2" if ONE in shape(args[0]) else "F"
-        return rf"\left\| {latex(args[0])} \right\|_{{\mathrm{{{which}}}}}".replace(r"{\mathrm{2}}", "2"), _ATOM
+    if name in _NORMS:
+        which = "2" if name == "norm" and ONE in shape(args[0]) else _NORMS[name]
+        return rf"\left\| {latex(args[0])} \right\|_{{{which}}}", _ATOM
     if name == "factorial":
         return f"{_tight(args[0], _ATOM)}!", _POWER
     if name == "binomial":

@@ -37,8 +37,8 @@ DEFINING = frozenset({":=", "=:", r"\equiv"})
 SIGNS = frozenset({*OPERATORS, r"\sim", r"\in", r"\notin", r"\ll", r"\gg", r"\subset", r"\subseteq", r"\mapsto"})
 BINARY = frozenset({"+", "-", r"\pm", r"\mp", r"\cdot", r"\times", "*", "/", r"\otimes", r"\odot", r"\circ"})
 PROSE = frozenset(
-    """for where with and or if when whenever since because so hence thus then given such that subject all any every each
-    otherwise else iff as by is are provided using from which on in at to of the""".split()
+    """for where with and or if when whenever since because so hence thus then given such that subject all any
+    every each otherwise else iff as by is are provided using from which on in at to of the""".split()
 )
 LAYOUTS = frozenset(
     rf"\begin{{{name}}}"

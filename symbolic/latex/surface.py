@@ -66,6 +66,19 @@ def text_of(item: Item | None) -> str:
     return item.text if isinstance(item, Token) else ""
 
 
+def font_of(item: Item) -> str:
+    base = base_of(item)
+    return base.font if isinstance(base, Token) else ""
+
+
+def subscript_of(item: Item | None) -> Items:
+    return item.subscript or () if isinstance(item, Scripted) else ()
+
+
+def superscripts_of(item: Item | None) -> tuple[Items, ...]:
+    return item.superscripts if isinstance(item, Scripted) else ()
+
+
 def base_of(item: Item) -> Item:
     return item.base if isinstance(item, Scripted) else item
 

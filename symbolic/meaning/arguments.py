@@ -6,7 +6,17 @@ from eqcheck.symbolic.declarations.scope import phrase_of
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.functions import Function
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
-from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, base_of, span_of, split_at, text_of
+from eqcheck.symbolic.latex.surface import (
+    Command,
+    Fenced,
+    Item,
+    Items,
+    base_of,
+    span_of,
+    split_at,
+    superscripts_of,
+    text_of,
+)
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import calls, combine, factors, indices, symbols, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
@@ -28,39 +38,32 @@ def arguments(reader: Reader, cursor: Cursor, row: Function) -> tuple[list[Expr]
 
 def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
     item, *others = terms.juxtaposed(cursor)
-    base = base_of(item)
-    if (
-        isinstance(base, Fenced)
-        and base.opening == "{"
-        and (isinstance(item, Scripted) or calls.bracket_of(item, ("|", r"\|")))
-    ):
+    base, scripts = base_of(item), [plain_text(script) for script in superscripts_of(item)]
+    if isinstance(base, Fenced) and base.opening == "{" and (scripts or calls.bracket_of(item, ("|", r"\|"))):
         return True
-    if row.name not in _WRITTEN_BARE:
+    if row.name not in _WRITTEN_BARE or not isinstance(base, Fenced):
         return False
-    is_matrix = row.takes == "square"
-    scripts = [plain_text(script) for script in item.superscripts] if isinstance(item, Scripted) else []
-    if scripts and is_matrix and scripts[0] in ("T", r"\top", "'"):
-        return True
     following = others[0] if others else None
-    goes_on = following is not None and (
-        calls.bracket_of(following, ("(", "[", "|")) is not None or _is_matrix(reader, following)
-    )
-    if text_of(following) == "!":
+    of_matrix = row.takes == "square"
+    if text_of(following) == "!" or (of_matrix and scripts[:1] in (["T"], [r"\top"], ["'"])):
         return True
-    if not scripts and not (goes_on and row.name in ("log", "trace", "det")):
-        return False
-    if row.name == "det" and not (goes_on and following is not None and _is_matrix(reader, following)):
-        return False
-    options = [
-        f"the bracket as the whole argument of {row.spellings[0]}",
-        f"the bracket as the start of the argument of {row.spellings[0]}",
-    ]
-    # `\log(2\pi)^n` is nearly always the logarithm of a power, and `\tr(A)^{-1}` the trace of an inverse.
-    inside_first = bool(scripts) and (
-        scripts[0] != "2" and (row.name == "log" or (row.name, scripts[0]) == ("trace", "-1"))
+    # A bracket that groups nothing, as in `\tr(A) B`, can only be the function's own.
+    is_group = any(text_of(base_of(part)) in (*terms.SIGNS, r"\prod", r"\sum") for part in base.items[:-1])
+    is_raised = bool(scripts) and (not of_matrix or len(base.items) > 1) and (row.name != "det" or bool(others))
+    goes_on = following is not None and (
+        (row.name in ("log", "trace") and calls.bracket_of(following, ("(", "[", "|")) is not None)
+        or (row.name in ("log", "trace", "det") and _is_matrix(reader, following))
     )
-    key = f"bracket {row.name} {plain_text([item])}"
-    return reader.choose(key, *(options[::-1] if inside_first else options)) != inside_first
+    if not is_raised and not (is_group and goes_on):
+        return False
+    word = row.spellings[0]
+    options = [f"the bracket as the whole argument of {word}", f"the bracket as the start of the argument of {word}"]
+    # `\log(2\pi)^n` is nearly always the logarithm of a power, and `\tr(X'X)^{-1}` the trace of an inverse.
+    inside_first = is_raised and (
+        (row.name == "log" and scripts[0] != "2") or (row.name, scripts[0]) == ("trace", "-1")
+    )
+    pick = reader.choose(f"bracket {row.name} {plain_text([item])}", *(options[::-1] if inside_first else options))
+    return bool(pick) != inside_first
 
 
 def _is_matrix(reader: Reader, item: Item) -> bool:
@@ -117,7 +120,7 @@ def is_bessel(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
 
 
 def phrase(reader: Reader, name: str, bracket: Fenced, span: Span) -> Expr:
-    """A density or probability that nobody defines. `p(x)` and `p(y)` are different functions, told by their spelling."""
+    """A density or probability that nobody defines. `p(x)` and `p(y)` are different functions."""
     text = phrase_of(name, bracket)
     reader.doubts.append(f"{text} is not defined")
     args = []

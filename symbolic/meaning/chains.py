@@ -12,8 +12,9 @@ from eqcheck.symbolic.latex.markup import tokenize
 from eqcheck.symbolic.latex.names import whole_name
 from eqcheck.symbolic.latex.statements import OPERATORS, Member, Statement, split
 from eqcheck.symbolic.latex.surface import parse, split_at
+from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import combine, integrals, terms
-from eqcheck.symbolic.meaning.givens import assumptions_of, givens_for
+from eqcheck.symbolic.meaning.givens import assumptions_of, definitions_used, givens_for
 from eqcheck.symbolic.meaning.passes import attempt
 from eqcheck.symbolic.meaning.reader import Implausible, Reader
 from eqcheck.symbolic.problem import Claim, Variable
@@ -58,12 +59,12 @@ def claims_in(text: str, scope: Scope) -> tuple[list[Statement], Scope, list[str
     premises = max((place for place, each in enumerate(statements) if each.connective == "implies"), default=0)
     claims: list[Statement] = []
     declared: list[Declaration] = []
-    doubts = [r"only one direction of \iff could be checked" for each in statements if each.connective == "iff"]
+    doubts: list[str] = []
     in_clause = False
     for place, statement in enumerate(statements):
         words = statement.words.lower()
         in_clause = bool(claims) and (words in _CONDITION_WORDS or (in_clause and statement.connective != "row"))
-        if doubts and statement.connective == "iff":
+        if statement.connective == "iff":
             raise Unreadable(
                 Diagnostic("an equivalence is not a claim: check each direction", statement.span, source=text)
             )
@@ -139,38 +140,42 @@ def variable_of_integration(reader: Reader, name: str) -> Variable:
     return replace(variable, law=None)
 
 
-def _member(reader: Reader, member: Member) -> tuple[Expr | Error, list[str]]:
+@dataclass(frozen=True)
+class _Side:
+    value: Expr | Error
+    doubts: list[str]
+    obstacles: list[str]
+
+    @property
+    def tree(self) -> Expr | None:
+        return None if isinstance(self.value, Error) else self.value
+
+
+def _side(reader: Reader, member: Member) -> _Side:
+    """What went wrong in one member costs only the steps beside it."""
     doubts, obstacles = len(reader.doubts), len(reader.obstacles)
     value = attempt(lambda: terms.expression(reader, parse(member.tokens, reader.source), member.span))
-    return value, [*reader.doubts[doubts:], *(_BLOCKED + each for each in reader.obstacles[obstacles:])]
-
-
-_BLOCKED = "\0"
+    return _Side(value, reader.doubts[doubts:], reader.obstacles[obstacles:])
 
 
 def links(reader: Reader, statement: Statement, varied: Sequence[str]) -> list[Link]:
-    inherited = list(reader.doubts)
-    members = [_member(reader, member) for member in statement.members]
+    sides = [_side(reader, member) for member in statement.members]
     over = tuple(_named(reader, name) for name in varied)
     found = []
-    for sign, (left, first), (right, second) in zip(statement.signs, members, members[1:], strict=False):
-        remarks = [*inherited, *first, *second]
-        if sign.text not in OPERATORS:
-            sides: tuple[Expr, Expr] | Error = Unsupported(f"a statement with {sign.text} cannot be checked")
-        elif isinstance(left, Error) or isinstance(right, Error):
-            errors = [side for side in (left, right) if isinstance(side, Error)]
-            sides = min(errors, key=lambda error: not isinstance(error, InputError))
-        else:
-            sides = attempt(lambda: _sides(reader, left, right, sign.span))  # noqa: B023
-        if (blocked := [each[1:] for each in remarks if each.startswith(_BLOCKED)]) and not isinstance(sides, Error):
-            sides = Unsupported(blocked[0])
-        trees = [None if isinstance(side, Error) else side for side in (left, right)]
-        found.append(Link(OPERATORS.get(sign.text, "="), sign.span, trees[0], trees[1], sides, over, tuple(remarks)))
+    for sign, left, right in zip(statement.signs, sides, sides[1:], strict=False):
+        doubts = (*left.doubts, *right.doubts)
+        agreed = attempt(_agreed, reader, sign, left, right)
+        found.append(Link(OPERATORS.get(sign.text, "="), sign.span, left.tree, right.tree, agreed, over, doubts))
     return found
 
 
-def _sides(reader: Reader, left: Expr, right: Expr, sign: Span) -> tuple[Expr, Expr]:
-    pair = [left, right]
+def _agreed(reader: Reader, sign: Token, left: _Side, right: _Side) -> tuple[Expr, Expr]:
+    if sign.text not in OPERATORS:
+        raise Unsupported(f"a statement with {sign.text} cannot be checked")
+    if left.tree is None or right.tree is None:
+        errors = [side.value for side in (left, right) if isinstance(side.value, Error)]
+        raise min(errors, key=lambda error: not isinstance(error, InputError))
+    pair = [left.tree, right.tree]
     if any(isinstance(side, Optimum) for side in pair):
         # A list such as (a, b) is a row, and the variables of an optimum are stacked.
         pair = [
@@ -179,7 +184,9 @@ def _sides(reader: Reader, left: Expr, right: Expr, sign: Span) -> tuple[Expr, E
             else side
             for side in pair
         ]
-    first, second = combine.alike(reader, pair, "the two sides have different shapes", sign)
+    first, second = combine.alike(reader, pair, "the two sides have different shapes", sign.span)
+    if obstacles := left.obstacles + right.obstacles:
+        raise Unsupported(obstacles[0])
     return first, second
 
 
@@ -188,6 +195,8 @@ def claim_of(reader: Reader, link: Link) -> Claim:
         raise link.sides
     over = [_varied(reader, value) for value in link.over] if link.operator == "propto" else []
     left, right = differentiated([reader.unfold(side) for side in link.sides])
+    if blocked := [each for part in definitions_used(reader, *link.sides) for each in part.obstacles]:
+        raise Unsupported(blocked[0])
     assumptions = assumptions_of(reader)
     if link.operator == "propto" and not over:
         over = [symbol for symbol in free_symbols(left + right) if symbol.kind not in DISCRETE]

@@ -7,15 +7,27 @@ from dataclasses import replace
 from eqcheck.symbolic.declarations.syntax import interval_ends
 from eqcheck.symbolic.errors import Span
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
-from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, base_of, split_at, text_of
+from eqcheck.symbolic.latex.surface import (
+    Fenced,
+    Item,
+    Items,
+    Scripted,
+    base_of,
+    font_of,
+    split_at,
+    subscript_of,
+    superscripts_of,
+    text_of,
+)
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import calls, conditions, indices, scripts, terms
 from eqcheck.symbolic.meaning.open_sizes import OF_A_CONSTANT
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.build import identity
-from eqcheck.symbolic.tree.nodes import IMAGINARY, ONE, PI, ZERO, Call, Expr, Filled, Kind, Relation, Symbol
+from eqcheck.symbolic.tree.nodes import IMAGINARY, ONE, PI, ZERO, Call, Expr, Filled, Kind, Relation, Symbol, call
 from eqcheck.symbolic.tree.walk import subtrees
 
+_NEAR_EULERS_CONSTANT = (r"\psi", r"\Gamma'", r"\ln", r"\log", r"\int", "E")
 _IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathsf{I}", r"\mathrm{Id}", r"\mathrm{id}")
 
 
@@ -39,8 +51,11 @@ def constant(reader: Reader, spelled: Spelling, item: Item) -> Expr | None:
         return _exponential(reader, spelled.without_label(), span)
     if base == r"\pi" and not spelled.subscript:
         value = PI
+    elif base == r"\gamma" and not spelled.subscript and any(word in reader.source for word in _NEAR_EULERS_CONSTANT):
+        is_constant = reader.choose("gamma", "gamma as a variable", "gamma as Euler's constant")
+        value = -call("polygamma", 0, 1) if is_constant else None
     elif base in ("i", r"\imath") and not spelled.subscript:
-        is_upright = getattr(base_of(item), "font", "") != ""
+        is_upright = font_of(item) != ""
         value = IMAGINARY if is_upright or not reader.choose("i", "i as the imaginary unit", "i as a real") else None
     elif base in (r"\delta", *_IDENTITIES) and _is_pair_of_indices(reader, spelled, base != r"\delta"):
         first, second = (indices.index(reader, part, None) for part in spelled.parts)
@@ -88,11 +103,17 @@ def _is_size(reader: Reader, items: Items, only_known: bool = False) -> bool:
     return not only_known and getattr(base_of(items[0]), "kind", "") == "letter" and spelled.name not in reader.bound
 
 
-def filled(reader: Reader, item: Item) -> Expr | None:
+def filled(reader: Reader, item: Item, is_juxtaposed: bool) -> Expr | None:
     r"""`1_n`, `0_{m \times n}`, and a bold 0 or 1."""
     digit = base_of(item)
     subscript = item.subscript if isinstance(item, Scripted) else None
-    if not isinstance(digit, Token) or digit.text not in "01" or not (subscript or digit.font in ("bold", "bb")):
+    if not isinstance(digit, Token) or digit.text not in "01":
+        return None
+    # A plain 1 is a vector where it is transposed, and after that where it ends a product.
+    is_transposed = [plain_text(script) for script in superscripts_of(item)] in (["T"], [r"\top"], ["'"])
+    is_plain_vector = digit.text == "1" and (is_transposed or (is_juxtaposed and reader.has_plain_ones))
+    reader.has_plain_ones |= is_plain_vector
+    if not (subscript or digit.font in ("bold", "bb") or is_plain_vector):
         return None
     if subscript:
         parts = split_at(subscript, r"\times", ",")
@@ -107,7 +128,7 @@ def filled(reader: Reader, item: Item) -> Expr | None:
         value: Expr = ZERO if is_zero else ONE
     else:
         value = Filled(0 if is_zero else 1, (rows, columns), span=item.span)
-    return scripts.raised(reader, value, item.superscripts if isinstance(item, Scripted) else (), item.span)
+    return scripts.raised(reader, value, superscripts_of(item), item.span)
 
 
 def indicator(reader: Reader, cursor: Cursor) -> Expr | None:
@@ -116,7 +137,7 @@ def indicator(reader: Reader, cursor: Cursor) -> Expr | None:
     if text_of(base_of(item)) not in ("1", "I", r"\chi"):
         return None
     start = cursor.position
-    subscript = item.subscript or () if isinstance(item, Scripted) else ()
+    subscript = subscript_of(item)
     inside = subscript[0].items if len(subscript) == 1 and isinstance(subscript[0], Fenced) else subscript
     bracket = following if isinstance(following, Fenced) and following.opening in ("(", "[", r"\{") else None
     if conditions.is_condition(inside):
@@ -128,7 +149,7 @@ def indicator(reader: Reader, cursor: Cursor) -> Expr | None:
         items = bracket.items
     elif interval_ends(subscript):
         items = (*bracket.items, Token(r"\in", "sign", item.span), *subscript)
-    elif subscript and getattr(base_of(item), "font", "") == "bb" and indices.could_index(reader, subscript, None):
+    elif subscript and font_of(item) == "bb" and indices.could_index(reader, subscript, None):
         items = (*bracket.items, Token("=", "sign", item.span), *subscript)
     else:
         return None

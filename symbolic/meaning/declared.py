@@ -9,7 +9,7 @@ from dataclasses import replace
 from eqcheck.symbolic import distributions
 from eqcheck.symbolic.declarations.scope import Declared, Formula
 from eqcheck.symbolic.declarations.syntax import Index, Related, Typed, as_bad, bad
-from eqcheck.symbolic.errors import IllFormed, Unreadable
+from eqcheck.symbolic.errors import IllFormed, Unreadable, Unsupported
 from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.statements import OPERATORS
 from eqcheck.symbolic.latex.surface import Items, span_of, split_at, text_of
@@ -111,15 +111,26 @@ def _resolve(reader: Reader, entry: Declared) -> None:
         needs = [need for need in distributions.requirements(law) if not laws.is_evident(need)]
         reader.assumptions.extend(Assumption(need, _family(bindings)) for need in needs)
     elif entry.definition is not None:
-        body = terms.expression(reader, entry.definition.right)
+        definition = _definition(reader, entry.definition.right, own)
+        body = definition.body
         if variable is not None:
             _, body = combine.alike(reader, [variable.symbol, body], "its value has another shape", body.span)
             reader.assumptions.extend(Assumption(fact, _family(bindings)) for fact in _facts(variable, body))
-        reader.definitions[entry.name] = Definition(body, own)
+        reader.definitions[entry.name] = replace(definition, body=body)
         kind = variable.symbol.kind if variable else _kind_of_value(reader.unfold(body))
         variable = Variable(Symbol(entry.name, kind, reader.shape(body), own))
     assert variable is not None
     reader.variables[entry.name] = replace(variable, family=_family(bindings))
+
+
+def _definition(reader: Reader, items: Items, parameters: tuple[Expr, ...]) -> Definition:
+    """What it leaves in doubt stays with it, and concerns only the claims that use it."""
+    outer = reader.doubts, reader.obstacles
+    reader.doubts, reader.obstacles = [], []
+    try:
+        return Definition(terms.expression(reader, items), parameters, tuple(reader.doubts), tuple(reader.obstacles))
+    finally:
+        reader.doubts, reader.obstacles = outer
 
 
 def _typed(reader: Reader, typed: Typed, name: str, own: tuple[Symbol, ...]) -> Variable:
@@ -156,8 +167,8 @@ def _facts(variable: Variable, value: Expr) -> list[Relation]:
     """What the kind of a name says about the value that it is also defined to have."""
     size: Shape = shape(value)
     if isinstance(within := variable.within, Range):
-        ends = [(">", within.lower), ("<", within.upper)]
-        return [Relation(sign, value, end) for sign, end in ends if end not in (INFINITY, -INFINITY)]  # type: ignore[arg-type]
+        ends = [Relation(">", value, within.lower), Relation("<", value, within.upper)]
+        return [end for end in ends if end.right not in (INFINITY, -INFINITY)]
     match variable.symbol.kind:
         case Kind.SPD | Kind.CORRELATION:
             return [Relation(">", value, zeros(size))]
@@ -181,7 +192,7 @@ def definition_of(reader: Reader, formula: Formula, key: str) -> Definition:
         with reading(reader, formula.definition.source, formula.phrase):
             written = [] if key == formula.phrase else split_at(formula.arguments.items, ",", ";")
             parameters = tuple(terms.expression(reader, part) for part in written)
-            reader.definitions[key] = Definition(terms.expression(reader, formula.definition.right), parameters)
+            reader.definitions[key] = _definition(reader, formula.definition.right, parameters)
     return reader.definitions[key]
 
 
@@ -189,7 +200,11 @@ def assume(reader: Reader, condition: Related) -> None:
     with reading(reader, condition.source, condition.source):
         bindings = _bind_all(reader, condition.indices)
         known = set(reader.free_indices)
-        sides = [terms.expression(reader, side) for side in (condition.left, condition.right)]
+        read = [_definition(reader, side, ()) for side in (condition.left, condition.right)]
+        if obstacles := read[0].obstacles + read[1].obstacles:
+            raise Unsupported(obstacles[0])
+        reader.assumed_doubts += read[0].doubts + read[1].doubts
+        sides = [each.body for each in read]
         if text_of(condition.left[0]) and condition.sign.startswith((r"\succ", r"\prec")):
             combine.expect_matrices(reader, sides[0], firm=True)
         span = span_of((*condition.left, *condition.right))

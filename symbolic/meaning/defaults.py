@@ -11,7 +11,7 @@ from eqcheck.symbolic.latex.surface import Items
 from eqcheck.symbolic.meaning import combine, declared, indices
 from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.reader import Reader
-from eqcheck.symbolic.problem import ANY_LAW, Variable
+from eqcheck.symbolic.problem import ANY_LAW, Givens, Variable
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Expr, Kind, Number, Range, Symbol, call
 from eqcheck.symbolic.tree.walk import free_symbols, fresh, substitute
@@ -119,6 +119,11 @@ def _extreme(which: str, first: Expr, second: Expr) -> Expr:
     if ONE in pair and getattr(other := pair[pair[0] == ONE], "kind", None) is Kind.DIMENSION:
         return ONE if which == "min" else other
     return call(which, *pair)
+
+
+def defaults_of(givens: Givens) -> tuple[str, ...]:
+    """The declarations that were assumed."""
+    return tuple(declaration(variable) for variable in givens.variables if variable.guessed)
 
 
 def declaration(variable: Variable) -> str:

@@ -7,9 +7,20 @@ from dataclasses import replace
 
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text, spelling, whole_name
-from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, base_of, span_of, text_of
+from eqcheck.symbolic.latex.surface import (
+    Command,
+    Fenced,
+    Item,
+    Items,
+    Scripted,
+    base_of,
+    font_of,
+    span_of,
+    subscript_of,
+    text_of,
+)
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import calls, combine, factors, integrals, scripts, terms
+from eqcheck.symbolic.meaning import combine, factors, integrals, own_functions, scripts, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
@@ -31,7 +42,7 @@ HIGHEST_ORDER = 12
 
 
 def _is_mark(item: Item | None) -> bool:
-    base = None if item is None or getattr(item, "subscript", None) else base_of(item)
+    base = None if item is None or subscript_of(item) else base_of(item)
     return isinstance(base, Token) and (
         base.text == r"\partial" or (base.text == "d" and base.font not in ("bold", "cal"))
     )
@@ -40,13 +51,13 @@ def _is_mark(item: Item | None) -> bool:
 def operator(reader: Reader, cursor: Cursor) -> Expr | None:
     start, item = cursor.position, cursor.items[cursor.position]
     base = base_of(item)
-    if text_of(base) == r"\nabla" or (text_of(base) == r"\partial" and getattr(item, "subscript", None)):
+    if text_of(base) == r"\nabla" or (text_of(base) == r"\partial" and subscript_of(item)):
         return _gradient(reader, cursor)
     if isinstance(base, Command) and base.name == r"\frac":
         above, below = (_unbraced(integrals.split_differentials(part)) for part in base.args)
         count = 1
     elif _is_mark(item):
-        if text_of(item) == "d" and _is_name(reader) and not getattr(item, "font", ""):
+        if text_of(item) == "d" and _is_name(reader) and not font_of(item):
             return None
         run = terms.juxtaposed(cursor)
         is_slash = text_of(cursor.peek(len(run))) == "/" and _is_mark(cursor.peek(len(run) + 1))
@@ -70,7 +81,7 @@ def _unbraced(items: Items) -> Items:
 def _is_derivative(reader: Reader, above: Items, below: Items, span: Span) -> bool:
     if not above or not _is_mark(above[0]):
         return False
-    is_plain = text_of(base_of(above[0])) == "d" and not getattr(base_of(above[0]), "font", "")
+    is_plain = text_of(base_of(above[0])) == "d" and not font_of(above[0])
     if len(below) < 2 or not _is_mark(below[0]):
         if text_of(base_of(above[0])) == r"\partial":
             raise reader.unreadable(r"this derivative has no \partial below", span)
@@ -153,7 +164,7 @@ def _gradient(reader: Reader, cursor: Cursor) -> Expr:
     if isinstance(item, Scripted) and item.superscripts and plain_text(item.superscripts[0]) in ("T", r"\top"):
         raise Unsupported("a transposed gradient operator is not known")
     order = _order(reader, item)
-    function = None if subscript else calls.defined_call(reader, cursor)
+    function = None if subscript else own_functions.defined_call(reader, cursor)
     if function is not None:
         applied, last = function
         parameter = reader.definitions[applied.name].parameters

@@ -11,6 +11,7 @@ from eqcheck.symbolic.latex.statements import BINARY, SIGNS
 from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, Table, base_of, text_of
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import (
+    binders,
     calls,
     combine,
     constants,
@@ -34,6 +35,7 @@ def factor(reader: Reader, cursor: Cursor) -> Expr:
     start = cursor.position
     if cursor.peek() is None:
         raise reader.unreadable("something is missing after this", cursor.items[-1].span)
+    reader.spend(cursor.items[start].span)
     value = _primary(reader, cursor)
     while (item := cursor.peek()) is not None and text_of(base_of(item)) in ("!", r"\%"):
         cursor.take()
@@ -63,7 +65,8 @@ def takes_argument(reader: Reader, items: Items) -> bool:
 def _primary(reader: Reader, cursor: Cursor) -> Expr:
     for special in (
         fences.evaluation_bar,
-        folds.operator,
+        folds.fold,
+        binders.operator,
         integrals.integral,
         derivatives.operator,
         constants.indicator,
@@ -137,7 +140,9 @@ def _number(reader: Reader, cursor: Cursor) -> Expr | None:
     span = cursor.since(start)
     if isinstance(following := cursor.peek(), Token) and following.kind == "digit" and not isinstance(last, Scripted):
         raise reader.unreadable("two numbers stand side by side", Span(span.start, following.span.end))
-    if len(digits) == 1 and (filled := constants.filled(reader, last)) is not None:
+    before = base_of(cursor.items[start - 1]) if start else None
+    is_juxtaposed = before is not None and not (isinstance(before, Token) and before.kind == "sign")
+    if len(digits) == 1 and (filled := constants.filled(reader, last, is_juxtaposed)) is not None:
         return filled
     return scripts.with_scripts(
         reader, Number(value, places, span=span._replace(end=base_of(last).span.end)), last, span

@@ -100,7 +100,9 @@ def _norm(reader: Reader, value: Expr, subscript: Items, doubled: bool, span: Sp
         options = (f"double bars as {words.get(name, 'an absolute determinant')}" for name in names)
         name = names[reader.choose(f"norm {names}", *options)]
         return Call(name, (call("det", value) if name == "abs" else value,), span=span)
-    if not is_vector or which in ("0", r"\infty"):
+    if is_vector and which == r"\infty":
+        return Call("max_norm", (value,), span=span)
+    if not is_vector or which == "0":
         raise Unsupported(f"the norm with the subscript {which} is not known")
     order = terms.expression(reader, subscript)
     if not reader.is_scalar(order):
@@ -191,10 +193,8 @@ def _evaluated(reader: Reader, body: Expr, item: Item, span: Span) -> Expr:
     (*name, lower), (*_, upper) = split_at(item.subscript, "="), split_at(item.superscripts[0], "=")
     ends = [combine.scalar(reader, terms.expression(reader, end, span), "a limit") for end in (upper, lower)]
     variable = _variable(reader, body, name, ends, span)
-    top, bottom = (
-        Limit(body, variable, end, side if end not in (INFINITY, -INFINITY) else 0, span=span)
-        for end, side in ((ends[0], -1), (ends[1], 1))
-    )
+    top = Limit(body, variable, ends[0], 0 if ends[0] in (INFINITY, -INFINITY) else -1, span=span)
+    bottom = Limit(body, variable, ends[1], 0 if ends[1] in (INFINITY, -INFINITY) else 1, span=span)
     return combine.add(reader, [top, combine.negate(bottom, span)], span)
 
 

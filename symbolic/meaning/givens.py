@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from eqcheck.symbolic.meaning.reader import Reader
+from eqcheck.symbolic.meaning.unfold import Definition
 from eqcheck.symbolic.problem import Assumption, Givens, Variable
-from eqcheck.symbolic.tree.nodes import Expectation, Node, Optimum, Range, Relation, Symbol
+from eqcheck.symbolic.tree.nodes import Apply, Expectation, Expr, Node, Optimum, Range, Relation, Symbol
 from eqcheck.symbolic.tree.walk import free_symbols, map_children, subtrees
 
 
@@ -15,6 +16,23 @@ def assumptions_of(reader: Reader) -> list[Assumption]:
         Assumption(map_children(each.relation, reader.unfold), each.family)
         for each in dict.fromkeys(reader.assumptions)
     ]
+
+
+def definitions_used(reader: Reader, *folded: Expr) -> list[Definition]:
+    """Those that the trees use, directly or through others."""
+    used: dict[str, Definition] = {}
+    pending = list(folded)
+    while pending:
+        for node in subtrees(pending.pop()):
+            if isinstance(node, Symbol | Apply) and node.name in reader.definitions and node.name not in used:
+                used[node.name] = reader.definitions[node.name]
+                pending.append(used[node.name].body)
+    return list(used.values())
+
+
+def doubts_about(reader: Reader, *folded: Expr) -> list[str]:
+    """The doubts that the trees inherit from definitions and assumptions."""
+    return [*(doubt for each in definitions_used(reader, *folded) for doubt in each.doubts), *reader.assumed_doubts]
 
 
 def variable_named(reader: Reader, symbol: Symbol) -> Variable:

@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from eqcheck.symbolic.declarations.syntax import Index
 from eqcheck.symbolic.latex.names import plain_text, spelling
-from eqcheck.symbolic.latex.surface import Items, descendants, text_of
+from eqcheck.symbolic.latex.surface import Item, Items, Scripted, descendants, font_of, text_of
 from eqcheck.symbolic.meaning import combine, declared, terms
 from eqcheck.symbolic.meaning.reader import Binding, Reader
 from eqcheck.symbolic.tree.nodes import DISCRETE, INFINITY, Expr, Kind, Range, Symbol
 from eqcheck.symbolic.tree.sizes import canonical_size
 
 USUAL_LETTERS = ("i", "j", "k", "l", r"\ell", "m", "n", "r", "s", "t", "N", "T", "K")
+
+
+def mentioned(items: Sequence[Item]) -> list[str]:
+    """The tokens in all subscripts."""
+    return [
+        text_of(part)
+        for item in descendants(items)
+        if isinstance(item, Scripted)
+        for part in descendants(item.subscript or ())
+    ]
 
 
 def is_bound(reader: Reader, part: Items) -> bool:
@@ -33,7 +45,7 @@ def could_index(reader: Reader, part: Items, within: Range | Symbol | None) -> b
         lowest = getattr(within.lower, "value", 0) if within else 0
         return len(text) < 7 and int(text) >= lowest
     if spelled is not None:
-        return spelled.base in USUAL_LETTERS and getattr(part[0], "font", "") not in ("text", "upright")
+        return spelled.base in USUAL_LETTERS and font_of(part[0]) not in ("text", "upright")
     return is_bound(reader, part) or (any(text_of(item) in "+-" for item in part[1:-1]) and text_of(part[0]).isalnum())
 
 

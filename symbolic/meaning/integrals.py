@@ -7,9 +7,19 @@ from dataclasses import replace
 from eqcheck.symbolic.declarations.syntax import interval_ends, number_set
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text, spelling
-from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, base_of, span_of, text_of
+from eqcheck.symbolic.latex.surface import (
+    Command,
+    Fenced,
+    Item,
+    Items,
+    Scripted,
+    base_of,
+    span_of,
+    subscript_of,
+    text_of,
+)
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import combine, declared, folds, indices, terms
+from eqcheck.symbolic.meaning import binders, combine, declared, indices, terms
 from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
@@ -57,7 +67,7 @@ def split_differentials(items: Items) -> Items:
 
 
 def _is_differential(reader: Reader, items: Items, place: int) -> bool:
-    if place + 1 >= len(items) or getattr(items[place], "subscript", None):
+    if place + 1 >= len(items) or subscript_of(items[place]):
         return False
     mark, variable = base_of(items[place]), items[place + 1]
     if not isinstance(mark, Token) or mark.text != "d" or mark.font not in ("", "upright", "text", "name"):
@@ -187,7 +197,7 @@ def _measure(reader: Reader, differential: Item, within: Range | None) -> tuple[
     """The variable, and for a substitution such as `d(2u)` its Jacobian."""
     inside = differential.items if isinstance(differential, Fenced) else (differential,)
     if len(inside) == 1 and (spelled := spelling(inside[0])) is not None:
-        variable = folds.bound_variable(reader, inside)
+        variable = binders.bound_variable(reader, inside)
         if spelled.superscripts and spelled.name in reader.scope.named and variable.name not in reader.scope.named:
             return _by_square(reader, spelled.name, within)
         return variable, None

@@ -7,8 +7,15 @@ from dataclasses import replace
 from eqcheck.symbolic import distributions
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
-from eqcheck.symbolic.latex.surface import Item, Items, base_of, split_at, text_of
-from eqcheck.symbolic.meaning import calls, combine, conditions, factors, folds, laws, scripts, terms
+from eqcheck.symbolic.latex.surface import (
+    Item,
+    Items,
+    base_of,
+    font_of,
+    split_at,
+    text_of,
+)
+from eqcheck.symbolic.meaning import binders, calls, combine, conditions, factors, laws, scripts, terms
 from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
 from eqcheck.symbolic.problem import ANY_LAW, Law, Variable
 from eqcheck.symbolic.tree.build import transpose
@@ -27,6 +34,11 @@ _OPERATORS = {
 _BY_SPELLING = {word: name for name, words in _OPERATORS.items() for word in words}
 
 
+def is_operator(name: str) -> bool:
+    """A value given to `E[X]` says nothing about `E[Y]`."""
+    return name != "P" and (name in _BY_SPELLING or name.removeprefix(r"\mathrm{").removesuffix("}") in _BY_SPELLING)
+
+
 def random_in(reader: Reader, *exprs: Expr) -> list[Symbol]:
     """The random variables and families, each as it was declared."""
     found = (reader.variables.get(symbol.name) for expr in exprs for symbol in free_symbols(reader.unfold(expr)))
@@ -41,7 +53,7 @@ def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, star
         else _BY_SPELLING.get(word)
     )
     bracket = calls.bracket_of(cursor.peek())
-    if name is None or spelled.marks or (bracket is None and getattr(base_of(item), "font", "") in ("", "bold")):
+    if name is None or spelled.marks or (bracket is None and font_of(item) in ("", "bold")):
         return None
     if bracket is None:
         if name not in ("mean", "variance") or cursor.peek() is None or cursor.at(*terms.ENDS_A_RUN):
@@ -82,7 +94,7 @@ def _is_event(reader: Reader, items: Items) -> bool:
 def mean(reader: Reader, inside: Items, subscript: Items, span: Span) -> Expr:
     name, *law = split_at(subscript, r"\sim")
     if law and laws.is_law(law[0]):
-        own = folds.bound_variable(reader, name)
+        own = binders.bound_variable(reader, name)
         variable = _local(reader, laws.law_of(reader, law[0], own if reader.is_declared(own.name) else None), "X")
         with reader.binding(Binding(replace(variable.symbol, name=own.name))):
             body = reader.unfold(terms.expression(reader, inside, span))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Generic, ParamSpec, TypeVar
 
+from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.declarations.scope import Scope
 from eqcheck.symbolic.errors import BadDeclaration, Error, Unreadable, Unsupported
 from eqcheck.symbolic.latex.printer import latex
@@ -18,10 +20,12 @@ from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Expr, Kind, Symbol
 from eqcheck.symbolic.tree.walk import free_symbols
 
 MOST_READINGS = 48
+TOO_MANY_READINGS = Unsupported(f"the notation has more than {MOST_READINGS} readings: add brackets")
 _MOST_PASSES = 12
 _MOST_REVISIONS = 24
 _SIZE_LETTERS = "nmpqrkdNMPKD"
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -31,15 +35,19 @@ class Settled(Generic[T]):
     result: T | None
     errors: tuple[Error, ...]
 
+    @property
+    def misguessed(self) -> list[Misguessed]:
+        return [error for error in self.errors if isinstance(error, Misguessed)]
+
 
 Read = Callable[[Reader], tuple[T, Sequence[Error]]]
 """It returns what it could read, and the errors that it went on from."""
 
 
-def attempt(action: Callable[[], T]) -> T | Error:
+def attempt(action: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | Error:
     """The result, or the error that costs only this part of the claim."""
     try:
-        return action()
+        return action(*args, **kwargs)
     except BadDeclaration:
         raise
     except RecursionError:
@@ -48,7 +56,7 @@ def attempt(action: Callable[[], T]) -> T | Error:
         return error
 
 
-def all_readings(scope: Scope, source: str, read: Read[T]) -> Iterator[Settled[T] | None]:
+def all_readings(scope: Scope, source: str, read: Read[T], deadline: Deadline = NEVER) -> Iterator[Settled[T] | None]:
     """Likeliest first. A last None says that there were more than the limit."""
     pending: deque[dict[str, int]] = deque([{}])
     seen = [frozenset[tuple[str, int]]()]
@@ -56,33 +64,30 @@ def all_readings(scope: Scope, source: str, read: Read[T]) -> Iterator[Settled[T
         if not pending:
             return
         picks = pending.popleft()
-        yield (settled := _revised(scope, source, picks, read))
+        yield (settled := _revised(partial(Reader, scope, source, picks, deadline), read))
         for key, choice in settled.reader.choices.items():
             for option in range(1, len(choice.options)) if key not in picks else ():
-                if (signature := frozenset((picks | {key: option}).items())) not in seen:
+                if len(seen) <= MOST_READINGS and (signature := frozenset((picks | {key: option}).items())) not in seen:
                     seen.append(signature)
                     pending.append(picks | {key: option})
     if pending:
         yield None
 
 
-def _revised(scope: Scope, source: str, picks: Mapping[str, int], read: Read[T]) -> Settled[T]:
+def _revised(new_reader: Callable[[Guesses], Reader], read: Read[T]) -> Settled[T]:
     """If shapes disagree under the defaults, try other forms for the names involved."""
-    first = _settle(scope, source, picks, read, Guesses())
+    first = _settle(new_reader, read, Guesses())
+    if not first.misguessed:
+        return first
     pending, tried = deque([first]), [first.reader.guesses.names]
-    for _ in range(_MOST_REVISIONS):
-        if not pending:
-            break
-        settled = pending.popleft()
-        suspects = [name for error in settled.errors if isinstance(error, Misguessed) for name in error.suspects]
-        if not suspects and not any(isinstance(error, Misguessed) for error in settled.errors):
-            return settled
-        for changes in _revisions(settled.reader, list(dict.fromkeys(suspects))):
-            names = settled.reader.guesses.names | changes
+    while pending:
+        reader, errors = pending[0].reader, pending.popleft().misguessed
+        for changes in _revisions(reader, list(dict.fromkeys(name for error in errors for name in error.suspects))):
+            names = reader.guesses.names | changes
             if names not in tried and len(tried) < _MOST_REVISIONS:
                 tried.append(names)
-                revised = _settle(scope, source, picks, read, Guesses(names, list(settled.reader.guesses.families)))
-                if not any(isinstance(error, Misguessed) for error in revised.errors):
+                revised = _settle(new_reader, read, Guesses(dict(names), list(reader.guesses.families)))
+                if not revised.misguessed:
                     return revised
                 pending.append(revised)
     return first
@@ -106,11 +111,10 @@ def _revisions(reader: Reader, suspects: Sequence[str]) -> Iterator[dict[str, Gu
             yield {name: changed(name, "vector" if guess.form == "matrix" else "matrix")}
 
 
-def _settle(scope: Scope, source: str, picks: Mapping[str, int], read: Read[T], guesses: Guesses) -> Settled[T]:
-    guesses.names = dict(guesses.names)
+def _settle(new_reader: Callable[[Guesses], Reader], read: Read[T], guesses: Guesses) -> Settled[T]:
     kept: dict[str, Choice] = {}
     for _ in range(_MOST_PASSES):
-        reader = Reader(scope, source, picks, guesses)
+        reader = new_reader(guesses)
         try:
             result, errors = _pass(reader, read)
         except BadDeclaration:
@@ -130,12 +134,12 @@ def _settle(scope: Scope, source: str, picks: Mapping[str, int], read: Read[T], 
 def _pass(reader: Reader, read: Read[T]) -> tuple[T | None, list[Error]]:
     """Declarations come first and in order, so that a long series of definitions does not recurse."""
     scope = reader.scope
-    found = [attempt(lambda name=name: declared.variable_of(reader, name)) for name in scope.named]  # type: ignore[misc]
-    assumed = [attempt(lambda each=each: declared.assume(reader, each)) for each in scope.assumptions]  # type: ignore[misc]
+    found = [attempt(declared.variable_of, reader, name) for name in scope.named]
+    assumed = [attempt(declared.assume, reader, each) for each in scope.assumptions]
     errors = [each for each in found if isinstance(each, Misguessed)] + [
         each for each in assumed if isinstance(each, Error)
     ]
-    outcome = attempt(lambda: read(reader))
+    outcome = attempt(read, reader)
     if isinstance(outcome, Error):
         return None, [outcome, *errors]
     return outcome[0], [*outcome[1], *errors]

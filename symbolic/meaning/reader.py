@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations.scope import Family, Scope
 from eqcheck.symbolic.errors import Diagnostic, IllFormed, Note, Span, Unreadable, Unsupported
 from eqcheck.symbolic.latex.printer import latex
@@ -17,6 +18,8 @@ from eqcheck.symbolic.problem import Assumption, Variable
 from eqcheck.symbolic.tree.nodes import SCALAR, Apply, Expr, Kind, Range, Shape, Symbol
 from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import free_symbols, subtrees
+
+_REREADS = 20
 
 Form = Literal["scalar", "vector", "matrix"]
 
@@ -98,8 +101,12 @@ class Cursor:
 
 
 class Reader:
-    def __init__(self, scope: Scope, source: str, picks: Mapping[str, int], guesses: Guesses) -> None:
+    def __init__(
+        self, scope: Scope, source: str, picks: Mapping[str, int], deadline: Deadline, guesses: Guesses
+    ) -> None:
         self.scope, self.source, self.picks, self.guesses = scope, source, picks, guesses
+        self.deadline = deadline
+        self._allowance = _REREADS * (len(source) + sum(len(each.source) for each in scope.declarations))
         self.stale = False
         """A guess changed after it was used, so this pass only gathers evidence for the next."""
         self.sizes = OpenSizes(guesses.sizes)
@@ -113,17 +120,32 @@ class Reader:
         self.assumptions: list[Assumption] = []
         self.doubts: list[str] = []
         """Why a counterexample would not count against the author."""
+        self.assumed_doubts: list[str] = []
         self.obstacles: list[str] = []
         """What has a shape but no value."""
         self.notes: list[str] = []
         self.integrated: list[str] = []
         self.measures: set[str] = set()
+        self.has_plain_ones = False
         self.bracketed: set[str] = set()
         self._consulted: set[str] = set()
+
+    def spend(self, span: Span) -> None:
+        """Looking ahead reads some factors twice, which nested operators could make exponential."""
+        self.deadline.check()
+        self._allowance -= 1
+        if self._allowance < 0:
+            raise self.unreadable("too many operators are nested without brackets", span)
 
     def choose(self, key: str, *options: str, close: bool = False) -> int:
         self.choices[key] = Choice(options, close)
         return min(self.picks.get(key, 0), len(options) - 1)
+
+    @property
+    def conventions(self) -> tuple[str, ...]:
+        """Where this reading departs from the likeliest."""
+        picked = ((choice.options, self.picks.get(key, 0)) for key, choice in self.choices.items())
+        return tuple(options[pick] for options, pick in picked if 0 < pick < len(options))
 
     def guess(self, name: str) -> Guess:
         self._consulted.add(name)

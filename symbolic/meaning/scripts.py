@@ -7,7 +7,14 @@ from dataclasses import replace
 
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling, plain_text
-from eqcheck.symbolic.latex.surface import Item, Items, Scripted, span_of, text_of
+from eqcheck.symbolic.latex.surface import (
+    Item,
+    Items,
+    Scripted,
+    font_of,
+    span_of,
+    text_of,
+)
 from eqcheck.symbolic.meaning import combine, indices, terms
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.tree.nodes import (
@@ -96,7 +103,7 @@ def has_matrices(reader: Reader, value: Expr) -> bool:
 
 def _transposes(reader: Reader, mark: Item, value: Expr) -> bool:
     letter = text_of(mark)
-    if letter in (r"\top", "'") or (letter == "T" and getattr(mark, "font", "")):
+    if letter in (r"\top", "'") or (letter == "T" and font_of(mark) != ""):
         return True
     if letter not in ("T", "t"):
         return False

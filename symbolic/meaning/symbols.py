@@ -171,7 +171,7 @@ def _entry(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
         whole = replace(spelled, subscript=tuple(item for part in parts[:kept] for item in part), superscripts=())
         for candidate in (whole, *_bold_namesakes(whole, len(parts) - kept)):
             is_guessed = reader.guess(candidate.name).form != "scalar" and not reader.is_declared(candidate.name)
-            value = defaults.symbol(reader, candidate.name) if is_guessed else None
+            value: Expr | None = defaults.symbol(reader, candidate.name) if is_guessed else None
             value = value or (None if kept and not reader.is_declared(candidate.name) else _exact(reader, candidate))
             value = value or (_member(reader, candidate) if kept else None)
             if value is None or getattr(value, "kind", None) is Kind.PATTERNS:

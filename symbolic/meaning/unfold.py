@@ -46,6 +46,8 @@ class Definition:
     body: Expr
     parameters: tuple[Expr, ...] = ()
     """A family's indices, or a function's arguments."""
+    doubts: tuple[str, ...] = ()
+    obstacles: tuple[str, ...] = ()
 
 
 def unfold(expr: Expr, definitions: Mapping[str, Definition], replaced: Mapping[Expr, Expr]) -> Expr:

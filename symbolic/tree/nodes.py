@@ -8,7 +8,7 @@ from __future__ import annotations
 import enum
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Literal, TypeAlias, cast
 
 from eqcheck.symbolic.errors import Span
@@ -41,9 +41,13 @@ DISCRETE = frozenset({Kind.INTEGER, Kind.NATURAL, Kind.DIMENSION})
 SYMMETRIC = frozenset({Kind.SYMMETRIC, Kind.SPD, Kind.PSD, Kind.DIAGONAL, Kind.CORRELATION})
 
 
-@cache
-def compared_fields(node_type: type) -> tuple[str, ...]:
-    return tuple(item.name for item in fields(node_type) if item.compare)
+def compared_fields(node: Node) -> tuple[str, ...]:
+    if (names := _COMPARED.get(type(node))) is None:
+        names = _COMPARED[type(node)] = tuple(item.name for item in fields(node) if item.compare)
+    return names
+
+
+_COMPARED: dict[type, tuple[str, ...]] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +57,7 @@ class Node:
     # Definitions make trees share subtrees, so the hash is kept instead of recomputed down every path.
     @cached_property
     def _identity(self) -> tuple[int, tuple[Any, ...]]:
-        values = tuple(getattr(self, name) for name in compared_fields(type(self)))
+        values = tuple(getattr(self, name) for name in compared_fields(self))
         return hash((type(self).__name__, values)), values
 
     def __hash__(self) -> int:

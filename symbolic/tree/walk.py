@@ -25,7 +25,7 @@ N = TypeVar("N", bound=Node)
 
 def children(node: Node) -> Iterator[Node]:
     """The nodes directly below, which for a symbol are its sizes and indices."""
-    for name in compared_fields(type(node)):
+    for name in compared_fields(node):
         yield from _nodes_in(getattr(node, name))
 
 
@@ -61,7 +61,7 @@ def map_children(node: N, change: Callable[[Expr], Expr]) -> N:
         return value
 
     changed = {}
-    for name in compared_fields(type(node)):
+    for name in compared_fields(node):
         old = getattr(node, name)
         if (new := visit(old)) is not old:
             changed[name] = new
@@ -100,7 +100,7 @@ def free_symbols(node: Node) -> tuple[Symbol, ...]:
     if cached is None:
         found = [node] if isinstance(node, Symbol) else []
         bound = {variable.name for variable in bound_by(node)}
-        for name in compared_fields(type(node)):
+        for name in compared_fields(node):
             hidden = bound if name in ("body", "variable", "variables") else ()
             for child in _nodes_in(getattr(node, name)):
                 found.extend(symbol for symbol in free_symbols(child) if symbol.name not in hidden)

@@ -1,0 +1,125 @@
+"""Limits and optima, and the variables that they and integrals bind."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from eqcheck.symbolic.declarations.syntax import number_set
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.latex.names import plain_text, spelling, whole_name
+from eqcheck.symbolic.latex.surface import (
+    Item,
+    Items,
+    Scripted,
+    base_of,
+    span_of,
+    split_at,
+    subscript_of,
+    text_of,
+)
+from eqcheck.symbolic.meaning import combine, conditions, indices, terms
+from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
+from eqcheck.symbolic.tree.nodes import (
+    Expr,
+    Kind,
+    Limit,
+    Optimum,
+    Symbol,
+)
+from eqcheck.symbolic.tree.walk import depends_on
+
+
+def _word_of(item: Item | None) -> str:
+    r"""`max` for both `\max` and `\mathrm{max}`."""
+    return text_of(base_of(item)).lstrip("\\") if item is not None else ""
+
+
+def operator(reader: Reader, cursor: Cursor) -> Expr | None:
+    item = cursor.items[cursor.position]
+    if _word_of(item) == "lim":
+        return _limit(reader, cursor)
+    # `\operatorname{arg\,max}` is two words, and `{\arg\max}_x` a group of them.
+    grouped = "".join(map(_word_of, getattr(base_of(item), "items", ())[:3]))
+    two = _word_of(item) == "arg"
+    last = cursor.peek(two)
+    word = "arg" * two + (_word_of(last) or grouped)
+    if word in ("argmax", "argmin", "max", "min") and isinstance(last, Scripted) and last.subscript:
+        start = cursor.position
+        cursor.take(1 + two)
+        return _optimum(reader, cursor, word, last.subscript, start)
+    return None
+
+
+def bound_variable(reader: Reader, items: Items, kind: Kind | None = None) -> Symbol:
+    """The variable of an integral, a limit or an optimum. A declared one keeps its shape, and its kind unless given."""
+    if (head := whole_name(items)) is None:
+        raise reader.unreadable("this is not a variable", span_of(items) if items else None)
+    spelled = spelling(items[0])
+    if len(items) == 1 and spelled is not None and spelled.superscripts and not reader.is_declared(head.name):
+        if plain_text(spelled.superscripts[0]) != "2":
+            raise reader.unreadable("this is not a variable", span_of(items))
+        return Symbol(head.name, Kind.POSITIVE)
+    value = terms.expression(reader, items) if head.name not in ("e", "i", "I", r"\pi") else Symbol(head.name)
+    if not isinstance(value, Symbol):
+        raise Unsupported(f"{reader.quoted(span_of(items))} is only a part of a variable, and cannot be bound")
+    return replace(value, kind=kind or value.kind, span=None)
+
+
+def _limit(reader: Reader, cursor: Cursor) -> Expr:
+    start, item = cursor.position, cursor.take()
+    arrows = {r"\rightarrow": 0, r"\downarrow": 1, r"\searrow": 1, r"\uparrow": -1, r"\nearrow": -1}
+    subscript = subscript_of(item)
+    parts = split_at(subscript, *arrows)
+    if len(parts) != 2 or not all(parts):
+        raise reader.unreadable(r"a limit needs a subscript such as x \to 0", item.span)
+    side = arrows[text_of(subscript[len(parts[0])])]
+    *first, last = parts[1]
+    if isinstance(last, Scripted) and last.superscripts and (sign := plain_text(last.superscripts[-1])) in ("+", "-"):
+        side, last = (1 if sign == "+" else -1), replace(last, superscripts=last.superscripts[:-1])
+    elif first and text_of(last) in ("+", "-"):
+        side, last = (1 if text_of(last) == "+" else -1), first.pop()
+    point = terms.expression(reader, (*first, last))
+    variable = bound_variable(reader, parts[0])
+    with reader.binding(Binding(variable)):
+        body = _reaching_body(reader, cursor, [variable])
+    combine.scalar(reader, variable, "the variable of a limit")
+    return Limit(body, variable, point, 1 if side > 0 else -1 if side else 0, span=cursor.since(start))
+
+
+def _reaching_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) -> Expr:
+    """A term, and those after it for as long as they use a variable and do not bind it again."""
+    start = cursor.position
+    found = [terms.signed_term(reader, cursor)]
+    while cursor.at("+", "-"):
+        before = cursor.position
+        following = terms.signed_term(reader, cursor)
+        if not depends_on(reader.unfold(following), *variables):
+            cursor.position = before
+            break
+        found.append(following)
+    return combine.add(reader, found, cursor.since(start))
+
+
+def _optimum(reader: Reader, cursor: Cursor, word: str, subscript: Items, start: int) -> Expr:
+    variables: list[Symbol] = []
+    for clause in split_at(subscript, ","):
+        signs = [text_of(item) for item in clause if conditions.is_condition([item])]
+        name, *bounds = split_at(clause, *signs)
+        numbers = number_set(bounds[0]) if signs == [r"\in"] else None
+        kind = {">0": Kind.POSITIVE, r"\ge0": Kind.NONNEGATIVE}.get(plain_text(clause[len(name) :]))
+        if signs and not kind and not numbers:
+            raise Unsupported(f"the constraint {reader.quoted(span_of(clause))} is not understood: declare it")
+        variables.append(bound_variable(reader, name, numbers[0] if numbers else kind))
+        if variables[-1].name in indices.mentioned(cursor.rest()):
+            raise Unsupported("the largest or smallest member of a family cannot be checked")
+    with reader.binding(*(Binding(variable) for variable in variables if not variable.indices)):
+        if word.startswith("arg"):
+            body = terms.expression(reader, cursor.rest(), cursor.since(start))
+            cursor.take(len(cursor.rest()))
+        else:
+            body = _reaching_body(reader, cursor, variables)
+    combine.scalar(reader, body, "what is optimised")
+    goal: Literal["max", "min"] = "max" if word.endswith("max") else "min"
+    return Optimum(goal, body, tuple(variables), word.startswith("arg"), span=cursor.since(start))

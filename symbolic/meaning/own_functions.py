@@ -1,0 +1,129 @@
+"""The author's own functions: those that a declaration defines, and those that nobody does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from eqcheck.symbolic.declarations.scope import Formula, phrase_of
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.latex.names import Spelling, plain_text, whole_name
+from eqcheck.symbolic.latex.surface import (
+    Fenced,
+    Item,
+    Scripted,
+    split_at,
+    text_of,
+)
+from eqcheck.symbolic.meaning import (
+    arguments,
+    calls,
+    combine,
+    conditions,
+    declared,
+    indices,
+    moments,
+    scripts,
+    terms,
+)
+from eqcheck.symbolic.meaning.reader import Cursor, Reader
+from eqcheck.symbolic.tree.nodes import (
+    Apply,
+    Expr,
+    Kind,
+)
+
+_DENSITY_LETTERS = ("p", "q", "P", "Q", r"\pi")
+_FUNCTION_LETTERS = ("f", "g", "h", "F", "G")
+
+
+def defined_call(reader: Reader, cursor: Cursor) -> tuple[Apply, Item] | None:
+    """An author's function with its arguments, and the item whose scripts are still to be applied."""
+    start = cursor.position
+    for count, item, written in calls.heads(cursor) if reader.scope.formulas and cursor.peek() is not None else ():
+        spelled = Spelling("P") if calls.word_of(item) == "Pr" else written
+        order = len(spelled.superscripts) if all(plain_text(script) == "'" for script in spelled.superscripts) else 0
+        if order and spelled.with_first_superscript().name in reader.scope.formulas:
+            spelled, order = spelled.with_first_superscript(), order - 1
+        if not (formulas := reader.scope.formulas.get(spelled.name)):
+            continue
+        bracket = calls.bracket_of(cursor.peek(count), "([")
+        if (found := _formula(formulas, spelled.name, bracket, bool(order))) is None:
+            continue
+        formula, key = found
+        definition = declared.definition_of(reader, formula, key)
+        last = cursor.take(count + (bracket is not None))
+        args = list(definition.parameters)
+        if bracket is not None and args:
+            given = [terms.expression(reader, part, bracket.span) for part in split_at(bracket.items, ",", ";")]
+            message = "this argument has another shape"
+            args = [combine.alike(reader, pair, message, bracket.span)[1] for pair in zip(args, given, strict=True)]
+        if order and (len(args) != 1 or not reader.is_scalar(args[0])):
+            raise Unsupported(f"the prime on {spelled.name} does not say which derivative is meant")
+        value = Apply(key, tuple(args), reader.shape(definition.body), order, span=cursor.since(start))
+        own = () if order else spelled.superscripts
+        if bracket is not None and [plain_text(script) for script in own] == ["-1"]:
+            raise Unsupported(f"the inverse of the function {spelled.name} is not known")
+        later = last.superscripts if bracket is not None and isinstance(last, Scripted) else ()
+        subscript = last.subscript if bracket is not None and isinstance(last, Scripted) else None
+        return value, Scripted(last, subscript, (*own, *later), cursor.since(start))
+    return None
+
+
+def _formula(
+    formulas: Sequence[Formula], name: str, bracket: Fenced | None, primed: bool
+) -> tuple[Formula, str] | None:
+    """A function takes any arguments. A phrase, such as `p(y|x)` or one of several `f(...)`, only its own."""
+    first = formulas[0]
+    is_function = len(formulas) == 1 and all(text_of(item) != r"\mid" for item in first.arguments.items)
+    is_function = is_function and not moments.is_operator(name)
+    if bracket is None:
+        return (first, name) if is_function and name not in _DENSITY_LETTERS else None
+    exact = next((formula for formula in formulas if formula.phrase == phrase_of(name, bracket)), None)
+    if not is_function:
+        return (exact, exact.phrase) if exact is not None and not primed else None
+    parts = split_at(bracket.items, ",", ";")
+    fits = len(parts) == len(split_at(first.arguments.items, ",", ";")) and not conditions.is_condition(bracket.items)
+    fits = fits and all(text_of(item) != r"\mid" for item in bracket.items)
+    is_other_density = name in _DENSITY_LETTERS and exact is None and all(map(whole_name, parts))
+    return (first, name) if fits and not is_other_density else None
+
+
+def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fenced, start: int) -> Expr | None:
+    """`f(x)` is a function and `a(b + c)` a product. The other uses of the name decide, or else both are read."""
+    name, texts = spelled.name, [text_of(item) for item in bracket.items]
+    parts = split_at(bracket.items, ",", ";")
+    is_phrase = r"\mid" in texts or conditions.is_condition(bracket.items)
+    is_plain = all(whole_name(part) or plain_text(part).isdigit() for part in parts) and bracket.opening == "("
+    is_word = name.startswith((r"\mathrm", r"\mathcal", r"\mathbb"))
+    is_usual = spelled.base in _FUNCTION_LETTERS and bracket.opening == "("
+    order, superscripts = calls.primes(spelled.superscripts)
+    if is_phrase or len(parts) > 1 or ((is_plain or is_usual) and name not in (r"\pi", "e", "i", "I")):
+        reader.suggest(name, called=True)
+    guess = reader.guess(name)
+    reader.bracketed.add(name)
+    could_be_factor = not is_phrase and len(parts) == 1
+    if could_be_factor and (
+        guess.bare or guess.form != "scalar" or guess.kind is Kind.DIMENSION or not (guess.called or is_word or order)
+    ):
+        if guess.called or not guess.bare:
+            is_constant = name in (r"\pi", "e", "i") or name.rstrip("}").endswith("I")
+            if not is_constant and (is_plain or not guess.bare):
+                reader.doubts.append(f"{name} is not declared, and was read as a factor although it may be a function")
+        cursor.position = start
+        return None
+    last = cursor.take()
+    span = cursor.since(start)
+    if [plain_text(script) for script in superscripts[:1]] == ["-1"]:
+        name, superscripts = f"{name}^{{-1}}", superscripts[1:]
+    if is_phrase or (spelled.base in _DENSITY_LETTERS and is_plain and not order):
+        value = arguments.phrase(reader, "P" if name == r"\mathrm{Pr}" else name, bracket, span)
+    else:
+        args = tuple(terms.expression(reader, part, span) for part in parts)
+        if order and (len(args) > 1 or not reader.is_scalar(args[0])):
+            raise Unsupported(f"the prime on {name} does not say which derivative is meant")
+        if not (name in _FUNCTION_LETTERS or (len(name) == 1 and name.islower())) or moments.random_in(reader, *args):
+            reader.doubts.append(f"the function {name} is not known: define it")
+        if any(indices.is_bound(reader, part) for part in spelled.parts):
+            raise Unsupported(f"the family of functions {name} is not known")
+        value = Apply(name, args, order=order, span=span)
+    return scripts.with_scripts(reader, scripts.raised(reader, value, superscripts, span), last, span)

@@ -1,0 +1,179 @@
+"""The scripts of a sum or a product: its indices, their ranges, and conditions on them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from eqcheck.symbolic.declarations.syntax import enumerated, number_set
+from eqcheck.symbolic.errors import Diagnostic, IllFormed, Span, Unsupported
+from eqcheck.symbolic.latex.names import plain_text, whole_name
+from eqcheck.symbolic.latex.statements import OPERATORS
+from eqcheck.symbolic.latex.surface import (
+    Items,
+    span_of,
+    split_at,
+    text_of,
+)
+from eqcheck.symbolic.meaning import conditions, declared, indices
+from eqcheck.symbolic.meaning.reader import Binding, Reader
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    INFINITY,
+    ONE,
+    ZERO,
+    Expr,
+    Kind,
+    Range,
+    Symbol,
+)
+
+_RISING = ("<", r"\le")
+
+
+@dataclass
+class WrittenIndex:
+    """An index as the scripts give it. An end that they leave out comes from the family that it indexes."""
+
+    binding: Binding
+    lower: Expr | None = None
+    upper: Expr | None = None
+
+
+def written_indices(reader: Reader, below: Items, above: Items) -> tuple[list[WrittenIndex], list[Items]]:
+    """The indices, outermost first, and the conditions that only filter the terms."""
+    written: list[WrittenIndex] = []
+    filters: list[Items] = []
+    waiting: list[Items] = []
+    if len(below) > 1 and all(text_of(item) in indices.USUAL_LETTERS for item in below):
+        clauses: list[Items] = [(item,) for item in below]
+    else:
+        clauses = [below] if any(text_of(item) == r"\dots" for item in below) else split_at(below, ",", ":", ";")
+    for clause in clauses:
+        signs = [text_of(item) for item in clause if conditions.is_condition([item])]
+        members = split_at(clause, *signs)
+        if not all(members):
+            raise reader.unreadable("these limits are not understood", span_of(below))
+        names = [head.name if (head := whole_name(member)) else "" for member in members]
+        is_old = [any(name == each.binding.symbol.name for each in written) for name in names]
+        with reader.binding(*(each.binding for each in written)):
+            if not signs:
+                waiting.append(clause)
+            elif is_old[0] or (len(signs) == 1 and any(is_old) and signs[0] == r"\ne"):
+                filters.append(clause)
+            elif signs[0] in ("=", r"\in") and names[0]:
+                written += [_ranged(reader, each, signs[0], members[1], below) for each in (*waiting, members[0])]
+                waiting = []
+                filters += [(*members[0], *clause[len(members[0]) + 1 + len(members[1]) :])] * (len(signs) > 1)
+            else:
+                written += [WrittenIndex(_open_index(reader, each, below)) for each in waiting]
+                waiting = []
+                fresh, needs_filter = _ordered(reader, members, signs, [each.binding.symbol.name for each in written])
+                written += fresh
+                filters += [clause] * needs_filter
+    written += [WrittenIndex(_open_index(reader, each, below)) for each in waiting]
+    if not written:
+        raise reader.unreadable("there is no index in these limits", span_of(below))
+    if above:
+        top = indices.whole_number(reader, split_at(above, "=")[-1], "a limit")
+        for each in written:
+            each.upper = top if each.upper is None else each.upper
+    for each in written:
+        if each.upper is not None:
+            each.binding.within = Range(each.lower or ONE, each.upper)
+    return written, filters
+
+
+def _open_index(reader: Reader, items: Items, below: Items) -> Binding:
+    if (head := whole_name(items)) is None:
+        raise reader.unreadable("this is not an index", span_of(items or below))
+    if head.name in reader.scope.indices and len(reader.scope.indices[head.name].ends) == 1:
+        within = indices.free_index(reader, head.name).within
+        return Binding(indices.index_symbol(head.name, within), within)
+    return Binding(Symbol(head.name, Kind.INTEGER))
+
+
+def _ranged(reader: Reader, name: Items, sign: str, value: Items, below: Items) -> WrittenIndex:
+    binding = _open_index(reader, name, below)
+    if ends := enumerated(value):
+        return WrittenIndex(binding, *(indices.whole_number(reader, end, "a limit") for end in ends))
+    if sign == "=":
+        return WrittenIndex(
+            Binding(Symbol(binding.symbol.name, Kind.INTEGER)), indices.whole_number(reader, value, "a limit")
+        )
+    if (patterns := indices.pattern_set(reader, value)) is not None:
+        return WrittenIndex(Binding(indices.index_symbol(binding.symbol.name, patterns), patterns))
+    if (numbers := number_set(value)) and not numbers[1] and numbers[0] in DISCRETE:
+        first = -INFINITY if numbers[0] is Kind.INTEGER else ONE
+        if numbers[0] is Kind.NATURAL and ("0" in plain_text(value) or not reader.choose("N", "N from 0", "N from 1")):
+            first = ZERO
+        return WrittenIndex(binding, first, INFINITY)
+    raise Unsupported(f"the set {reader.quoted(span_of(value))} is not known: write the limits")
+
+
+def _ordered(
+    reader: Reader, members: Sequence[Items], signs: Sequence[str], known: Sequence[str]
+) -> tuple[list[WrittenIndex], bool]:
+    r"""The new indices of `1 \le i < j \le K`, `k \ge 0` or `j \ne i`, and whether the chain must also filter."""
+    heads = [whole_name(member) for member in members]
+    names = [head.name if head else "" for head in heads]
+    usual = ("i", "j", "k", "l", r"\ell", *reader.scope.indices)
+    is_new = [bool(name) and name not in reader.bound and name not in known for name in names]
+    if len(members) > 2:
+        is_new[0] = is_new[0] and names[0] in usual
+        is_new[-1] = False
+    else:
+        is_size = reader.guess(names[1]).kind is Kind.DIMENSION or names[1] in reader.scope.named
+        if is_new[0] and is_new[1]:
+            is_new[1] = names[1] in usual and not is_size
+            key = f"free {names[1]}"
+            is_new[1] = is_new[1] and not reader.choose(
+                key, f"the sum running over {names[1]} too", f"{names[1]} as fixed"
+            )
+    if all(sign in (">", r"\ge") for sign in signs):
+        members, is_new = members[::-1], is_new[::-1]
+        signs = ["<" if sign == ">" else r"\le" for sign in reversed(signs)]
+    found = [
+        WrittenIndex(_open_index(reader, member, member)) if new else None
+        for member, new in zip(members, is_new, strict=True)
+    ]
+    fresh = [each for each in found if each is not None]
+    if not all(sign in _RISING for sign in signs):
+        if any(sign not in OPERATORS for sign in signs):
+            raise Unsupported("these limits are not understood")
+        return fresh, True
+    with reader.binding(*(each.binding for each in fresh)):
+        values = [indices.whole_number(reader, member, "a limit") for member in members]
+    for place, each in enumerate(found):
+        if each is not None and place:
+            each.lower = build.add(values[place - 1], int(signs[place - 1] == "<"))
+        if each is not None and found[-1] is None:
+            each.upper = build.add(values[-1], -int(signs[-1] == "<"))
+    return fresh, any(each is None for each in found[1:-1])
+
+
+def range_of(reader: Reader, written: WrittenIndex, span: Span) -> Range | Symbol:
+    name, within = written.binding.symbol.name, written.binding.within
+    if within is None and name in reader.scope.indices:
+        within = indices.free_index(reader, name).within
+    if (
+        within is None
+        and name in reader.scope.named
+        and (variable := declared.variable_of(reader, name)).symbol.kind in DISCRETE
+    ):
+        within = variable.within or Range(
+            {Kind.NATURAL: ZERO, Kind.DIMENSION: ONE}.get(variable.symbol.kind, -INFINITY), INFINITY
+        )
+    if within is None and written.lower is not None and not isinstance(written.lower, Symbol):
+        reader.doubts.append(f"the sum over {name} has no upper limit, and was read as infinite")
+        within = Range(written.lower, INFINITY)
+    if within is None and not reader.stale:
+        if any(each.guessed for each in reader.variables.values()) or reader.doubts:
+            raise Unsupported(f"the index {name} has no range: write its limits, or declare the family that it indexes")
+        advice = "write its limits, or declare the family that it indexes"
+        raise IllFormed(Diagnostic(f"the index {name} has no range", span, help=advice, source=reader.source))
+    if isinstance(within, Symbol):
+        return within
+    within = within or Range(ONE, ONE)
+    return Range(written.lower or within.lower, written.upper or within.upper)

@@ -1,0 +1,107 @@
+"""A written claim into its steps, in each plausible reading."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from eqcheck.symbolic.deadline import NEVER, Deadline
+from eqcheck.symbolic.declarations.scope import Lines, Scope, declare, lines_of
+from eqcheck.symbolic.errors import Error, Span
+from eqcheck.symbolic.latex.printer import SIGNS, latex
+from eqcheck.symbolic.latex.statements import OPERATORS
+from eqcheck.symbolic.meaning import chains
+from eqcheck.symbolic.meaning.givens import doubts_about
+from eqcheck.symbolic.meaning.passes import TOO_MANY_READINGS, all_readings, attempt
+from eqcheck.symbolic.meaning.reader import Implausible, Reader
+from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.tree.nodes import Expr, Operator
+
+
+@dataclass(frozen=True)
+class Step:
+    """One relation sign and the members beside it. These are folded: they keep their names and their spans.
+
+    A node's span leaves out its own brackets. `claim` is the unfolded problem, or why there is none.
+    """
+
+    operator: Operator
+    sign: Span
+    left: Expr | None
+    right: Expr | None
+    claim: Claim | Error
+    doubts: tuple[str, ...] = ()
+    """Why a counterexample would not count against the author."""
+    loose: tuple[str, ...] = ()
+    """The undeclared names that were taken for matrices, but could be scalars."""
+
+    @property
+    def latex(self) -> str:
+        return f"{_shown(self.left)} {SIGNS[self.operator]} {_shown(self.right)}"
+
+
+def _shown(member: Expr | None) -> str:
+    return r"\dots" if member is None else latex(member)
+
+
+@dataclass(frozen=True)
+class Reading:
+    steps: tuple[Step, ...]
+    conventions: tuple[str, ...] = ()
+    """Where it departs from the likeliest reading."""
+    notes: tuple[str, ...] = ()
+    """What was assumed besides the variables' defaults."""
+    reader: Reader | None = field(default=None, repr=False, compare=False)
+    """It can unfold an edited member, and knows every name in scope."""
+
+    @property
+    def latex(self) -> str:
+        pieces = []
+        for before, step in zip((None, *self.steps), self.steps, strict=False):
+            goes_on = before is not None and before.right is step.left
+            whole = step.latex
+            pieces.append(whole[len(_shown(step.left)) :] if goes_on else r", \quad " * bool(before) + whole)
+        return "".join(pieces)
+
+
+def readings(text: str, scope: Scope, over: Lines = (), deadline: Deadline = NEVER) -> Iterator[Reading]:
+    """Every plausible reading of a claim, likeliest first. Raises `Unreadable` if there is no claim to read."""
+    statements, scope, remarks = chains.claims_in(text, scope)
+    scope, varied = chains.varied_names(lines_of(over), scope)
+
+    def read(reader: Reader) -> tuple[list[chains.Link], list[Error]]:
+        links = [link for statement in statements for link in chains.links(reader, statement, varied)]
+        return links, [link.sides for link in links if isinstance(link.sides, Error)]
+
+    signs = [sign for statement in statements for sign in statement.signs]
+    for settled in all_readings(scope, text, read, deadline):
+        if settled is None or settled.result is None:
+            error = settled.errors[0] if settled else TOO_MANY_READINGS
+            yield Reading(tuple(Step(OPERATORS.get(sign.text, "="), sign.span, None, None, error) for sign in signs))
+            continue
+        reader = settled.reader
+        shared = [error for error in settled.errors if all(error is not link.sides for link in settled.result)]
+        steps = tuple(_step(reader, link, shared, remarks) for link in settled.result)
+        if not any(isinstance(step.claim, Implausible) for step in steps):
+            yield Reading(steps, reader.conventions, tuple(dict.fromkeys(reader.notes)), reader)
+
+
+def _step(reader: Reader, link: chains.Link, shared: Sequence[Error], remarks: Sequence[str]) -> Step:
+    """`shared` has the errors in the declarations, which cost every step."""
+    is_blocked = shared and not isinstance(link.sides, Error)
+    claim = shared[0] if is_blocked else attempt(chains.claim_of, reader, link)
+    inherited = doubts_about(reader, *filter(None, (link.left, link.right)))
+    doubts = tuple(dict.fromkeys((*link.doubts, *inherited, *remarks)))
+    loose = tuple(name for name, guess in reader.guesses.names.items() if not guess.firm)
+    return Step(link.operator, link.sign, link.left, link.right, claim, doubts, loose)
+
+
+def read_claims(text: str, let: Lines = (), over: Lines = ()) -> tuple[Claim, ...]:
+    """The steps of the likeliest reading that is well-formed."""
+    errors: list[Error] = []
+    for reading in readings(text, declare(let), over):
+        claims = tuple(step.claim for step in reading.steps if isinstance(step.claim, Claim))
+        if len(claims) == len(reading.steps):
+            return claims
+        errors += [step.claim for step in reading.steps if isinstance(step.claim, Error)]
+    raise errors[0]
