@@ -153,7 +153,7 @@ def _assume_zero(ring: Ring, value: Scalar) -> None:
     scope = signs.indices_in_scope(ring, value.names)
     for atom in sorted(value.atoms(), key=_unwillingness):
         parts = rational.by_degree(value, atom)
-        if atom.kind not in ("symbol", "trace", "det", "sum", "mean", "opaque") or (
+        if atom.kind not in ("symbol", "trace", "det", "sum", "product", "mean", "opaque") or (
             not atom.names and atom.kind == "symbol"
         ):
             continue

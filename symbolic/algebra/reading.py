@@ -129,7 +129,8 @@ def _read(ring: Ring, tree: Expr) -> Scalar | Matrix:
         case Cases():
             return _cases(ring, tree)
         case Derivative():
-            return _derivative(ring, tree)
+            taken = differentiated(ring, tree)
+            return _opaque(ring, tree) if taken is None else matrix(ring, taken)
         case At():
             return _at(ring, tree)
         case Integral() | Expectation():
@@ -153,9 +154,9 @@ def _constant(ring: Ring, tree: Constant) -> Scalar:
         raise Unsupported("infinity is not a number")
     if tree.name == "i":
         return ring.atomic("i", tree)
-    known = tree in ring.atoms
     value = ring.atomic("symbol", tree)
-    if not known:
+    if tree not in ring.introduced:
+        ring.introduced.add(tree)
         ring.signs[ring.atoms[tree]] = signs.POSITIVE
         signs.learn(ring, value * 50 - 157, signs.POSITIVE)
         signs.learn(ring, 22 - value * 7, signs.POSITIVE)
@@ -268,18 +269,18 @@ def _tests_equality(ring: Ring, conditions: tuple[Relation, ...]) -> bool:
     )
 
 
-def _derivative(ring: Ring, tree: Derivative) -> Scalar | Matrix:
+def differentiated(ring: Ring, tree: Derivative) -> Expr | None:
+    """The derivative as a tree that is not yet simplified, or None if there is no rule for it."""
+
     def invertible(arg: Expr) -> bool:
         return structure.is_invertible(ring, matrix(ring, arg))
 
     try:
         found = derivative(tree.body, tree.variable, invertible)
-    except Undefined:
-        raise
     except Unsupported:
-        return _opaque(ring, tree)
+        return None
     ring.note("differentials")
-    return matrix(ring, found)
+    return found
 
 
 def _at(ring: Ring, tree: At) -> Scalar | Matrix:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
 from eqcheck.symbolic.algebra.matrices import Letter, LetterKind, Matrix, Word
@@ -80,6 +80,26 @@ class Ring:
         """Drop the forms that were computed with less knowledge. They remain true."""
         for cache in (self.matrices, self.known_signs, self.factored, self.determinants):
             cache.clear()
+
+    def fork(self) -> Ring:
+        """A ring that knows the same, and may be told more without this one hearing of it."""
+        return replace(
+            self,
+            reducer=None,
+            signs=dict(self.signs),
+            facts={atom: list(facts) for atom, facts in self.facts.items()},
+            values=dict(self.values),
+            equations=list(self.equations),
+            matrix_equations=list(self.matrix_equations),
+            invertible=dict(self.invertible),
+            definite=dict(self.definite),
+            regular=list(self.regular),
+            introduced=set(self.introduced),
+            matrices={},
+            known_signs={},
+            factored={},
+            determinants={},
+        )
 
     def note(self, rule: str) -> None:
         self.used[rule] = None

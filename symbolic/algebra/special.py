@@ -117,9 +117,9 @@ def _sign(ring: Ring, name: str, args: list[Scalar]) -> int:
 def _count(ring: Ring, tree: Call) -> Scalar:
     pattern = reading.canonical(ring, tree.args[0])
     tree = call("count", pattern)
-    known = tree in ring.atoms
     value = ring.atomic("opaque", tree)
-    if not known:
+    if tree not in ring.introduced:
+        ring.introduced.add(tree)
         signs.learn(ring, value, POSITIVE)
         signs.learn(ring, reading.scalar(ring, reading.matrix(ring, pattern).rows) - value, NONNEGATIVE)
     return value

@@ -1,0 +1,57 @@
+"""Proof by cases on the sign that an absolute value, a delta or a written condition depends on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from eqcheck.symbolic.algebra import Undefined, knowledge, reading, signs, trees
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.algebra.scalars import Scalar
+from eqcheck.symbolic.prover.explanation import shown
+from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.tree.nodes import ZERO, Call, Cases, Expr, Operator, Relation
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import free_names, subtrees
+
+
+def _deciders(ring: Ring, tree: Expr) -> Iterator[tuple[Scalar, tuple[Operator, ...]]]:
+    """The scalars whose signs decide part of the tree, each with a way to split on it."""
+    random = {variable.symbol.name for variable in ring.givens.variables if variable.law is not None}
+    free = free_names(tree) - random - set(ring.bound)
+    splits: list[tuple[Expr, tuple[Operator, ...]]] = []
+    for node in subtrees(tree):
+        if isinstance(node, Call) and node.name in ("abs", "sign"):
+            splits.append((node.args[0], (">=", "<") if node.name == "abs" else (">", "=", "<")))
+        elif isinstance(node, Cases):
+            for condition in (condition for branch in node.branches for condition in branch.conditions):
+                operator = condition.operator
+                pair: tuple[Operator, ...] = (
+                    ("=", "!=") if operator in ("=", "!=") else (">=", "<") if operator in (">=", "<") else (">", "<=")
+                )
+                splits.append((condition.left - condition.right, pair))
+    for decider, operators in splits:
+        if is_scalar(decider) and free_names(decider) <= free and knowledge.is_defined(ring, decider):
+            value = reading.scalar(ring, decider)
+            sign = signs.of_scalar(ring, value)
+            if signs.is_real(ring, value) and not any(signs.within(sign, signs.OF_OPERATOR[o]) for o in operators):
+                yield value, operators
+
+
+def each(search: Search, tree: Expr, prove: Prover) -> bool:
+    """Whether `prove` succeeds in each case. A case in which the tree has no value needs no proof."""
+    found = next(_deciders(search.ring, trees.of_matrix(search.form(tree))), None)
+    if found is None:
+        return False
+    decider, branches = trees.of_scalar(found[0]), []
+    for operator in found[1]:
+        try:
+            branch = search.branch(Relation(operator, decider, ZERO))
+            knowledge.assume_defined(branch.ring, tree)
+        except Undefined:
+            continue
+        if not prove(branch, tree):
+            return False
+        branches.append(branch)
+    if branches:
+        search.adopt("cases", f"Each sign of ${shown(decider)}$ is taken in turn.", *branches)
+    return bool(branches)

@@ -1,0 +1,202 @@
+"""A bounded Gröbner completion for polynomials in letters that do not commute (Bergman 1978, Mora 1994).
+
+Each equation becomes a rule that replaces its largest word. Where two rules' words overlap, the two ways to rewrite the
+overlap give a new equation. Every equation remembers how it came about, which is the certificate.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
+
+from eqcheck.symbolic.algebra import Undefined
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.prover.certificate import Axiom, Certificate, Step, Use
+from eqcheck.symbolic.prover.certificate.checker import axioms_of
+from eqcheck.symbolic.prover.certificate.coefficients import Coefficient
+from eqcheck.symbolic.prover.certificate.expansion import Expansion, Polynomial, Word, combined
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import Expr, Mul, Shape
+from eqcheck.symbolic.tree.shapes import shape
+
+_MOST_TERMS = 60
+"""Longer consequences are dropped: they rarely help, and their overlaps are slow."""
+_MOST_REWRITES = 200_000
+_UNIT = Fraction(1)
+
+
+class Multiple(NamedTuple):
+    coefficient: Coefficient
+    before: Word
+    equation: int
+    after: Word
+
+
+class Equation(NamedTuple):
+    """`value` is zero, by an axiom or as the sum of the multiples."""
+
+    value: Polynomial
+    source: Axiom | tuple[Multiple, ...]
+
+
+@dataclass
+class Completion:
+    expansion: Expansion
+    deadline: Deadline
+    may_divide: Callable[[Coefficient], bool]
+    descending: bool = False
+    """Whether letters that were met earlier count as larger. The two orders finish on different problems."""
+    equations: list[Equation] = field(default_factory=list)
+    rules: dict[Word, int] = field(default_factory=dict)
+    _waiting: list[tuple[int, int, tuple[Multiple, ...]]] = field(default_factory=list)
+    _axioms: set[Axiom] = field(default_factory=set)
+    _lengths: set[int] = field(default_factory=set)
+    _letters_seen: int = 0
+    _queued: int = 0
+
+    @property
+    def finished(self) -> bool:
+        return not self._waiting and self._letters_seen == len(self.expansion.letters)
+
+    def order(self, word: Word) -> tuple[int, Word]:
+        return len(word), tuple(-letter for letter in word) if self.descending else word
+
+    def add(self, axiom: Axiom) -> None:
+        if axiom not in self._axioms:
+            self._axioms.add(axiom)
+            self.equations.append(Equation(self.expansion.difference(axiom.left, axiom.right), axiom))
+            self._queue(0, Multiple(_UNIT, (), len(self.equations) - 1, ()))
+
+    def complete(self, effort: int) -> None:
+        """Take in the axioms of new letters, and resolve up to `effort` overlaps, shortest first."""
+        while self._letters_seen < len(self.expansion.letters):
+            self._letters_seen += 1
+            for axiom in axioms_of(self.expansion.letters[self._letters_seen - 1]):
+                self.add(axiom)
+        while self._waiting and (effort > 0 or not self._waiting[0][0]):
+            length, _, multiples = heapq.heappop(self._waiting)
+            if length and not all(self._is_rule(multiple.equation) for multiple in multiples):
+                continue
+            effort -= bool(length)
+            value, used = self.reduce(combined(item for multiple in multiples for item in self._terms(multiple)))
+            if value and (not length or len(value) <= _MOST_TERMS):
+                self._adopt(value, (*multiples, *(m._replace(coefficient=-m.coefficient) for m in used)))
+
+    def _is_rule(self, number: int) -> bool:
+        return self.rules.get(next(iter(self.equations[number].value))) == number
+
+    def _queue(self, length: int, *multiples: Multiple) -> None:
+        self._queued += 1
+        heapq.heappush(self._waiting, (length, self._queued, multiples))
+
+    def _terms(self, multiple: Multiple) -> Iterable[tuple[Word, Coefficient]]:
+        coefficient, before, number, after = multiple
+        return ((before + word + after, coefficient * value) for word, value in self.equations[number].value.items())
+
+    def _adopt(self, value: Polynomial, multiples: tuple[Multiple, ...]) -> None:
+        words = sorted(value, key=self.order, reverse=True)
+        lead = words[0]
+        if not self.may_divide(value[lead]):
+            return
+        if not lead:
+            raise Undefined("the inverses and the declared equations contradict each other")
+        scale = value[lead] ** -1
+        source = tuple(multiple._replace(coefficient=multiple.coefficient * scale) for multiple in multiples)
+        self.equations.append(Equation({word: value[word] * scale for word in words}, source))
+        for old in [old for old in self.rules if _contains(old, lead)]:
+            self._queue(0, Multiple(_UNIT, (), self.rules.pop(old), ()))
+        self.rules[lead] = len(self.equations) - 1
+        self._lengths.add(len(lead))
+        for other in self.rules:
+            self._queue_overlaps(lead, other)
+            if other != lead:
+                self._queue_overlaps(other, lead)
+
+    def _queue_overlaps(self, first: Word, second: Word) -> None:
+        for shared in range(1, min(len(first), len(second))):
+            if first[-shared:] == second[:shared]:
+                self._queue(
+                    len(first) + len(second) - shared,
+                    Multiple(_UNIT, (), self.rules[first], second[shared:]),
+                    Multiple(-_UNIT, first[:-shared], self.rules[second], ()),
+                )
+
+    def _match(self, word: Word, coefficient: Coefficient) -> Multiple | None:
+        for length in sorted(self._lengths):
+            for start in range(len(word) - length + 1):
+                if (number := self.rules.get(word[start : start + length])) is not None:
+                    return Multiple(coefficient, word[:start], number, word[start + length :])
+        return None
+
+    def _place(self, word: Word) -> tuple[int, Word, Word]:
+        length, letters = self.order(word)
+        return -length, tuple(-letter for letter in letters), word
+
+    def reduce(self, value: Polynomial) -> tuple[Polynomial, list[Multiple]]:
+        """A remainder to which no rule applies, and the multiples of rules that were taken away."""
+        pending, remainder, used = dict(value), {}, []
+        largest_first = [self._place(word) for word in pending]
+        heapq.heapify(largest_first)
+        while largest_first:
+            word = heapq.heappop(largest_first)[2]
+            if not (coefficient := pending.pop(word)):
+                continue
+            if (multiple := self._match(word, coefficient)) is None:
+                remainder[word] = coefficient
+                continue
+            self.deadline.check()
+            used.append(multiple)
+            if len(used) > _MOST_REWRITES:
+                raise Unsupported("the rewriting takes too many steps")
+            for smaller, change in list(self._terms(multiple))[1:]:
+                if smaller not in pending:
+                    heapq.heappush(largest_first, self._place(smaller))
+                pending[smaller] = pending.get(smaller, Fraction(0)) + -change
+        return remainder, used
+
+    def certificate(self, goals: list[tuple[Expr, Expr, list[Multiple]]], *, whole: bool) -> Certificate:
+        """The goals, each with the multiples that add up to it, after the equations that they rest on."""
+        needed = {multiple.equation for _, _, multiples in goals for multiple in multiples}
+        for number in reversed(range(len(self.equations))):
+            if number in needed and isinstance(source := self.equations[number].source, tuple):
+                needed.update(multiple.equation for multiple in source)
+        ordered = sorted(needed, key=lambda number: (isinstance(self.equations[number].source, tuple), number))
+        places = {number: place for place, number in enumerate(ordered)}
+        axioms, steps = [], []
+        for value, source in (self.equations[number] for number in ordered):
+            if isinstance(source, Axiom):
+                axioms.append(source)
+            else:
+                lead, *rest = value
+                left = self.tree_of_word(lead)
+                steps.append(self._step(left, self.tree({w: -value[w] for w in rest}, shape(left)), source, places))
+        steps.extend(self._step(left, right, multiples, places) for left, right, multiples in goals)
+        return Certificate(tuple(axioms), tuple(steps), whole)
+
+    def _step(self, left: Expr, right: Expr, multiples: Iterable[Multiple], places: dict[int, int]) -> Step:
+        uses = (
+            Use(self.expansion.coefficients.tree(c), self._letters(before), places[number], self._letters(after))
+            for c, before, number, after in multiples
+        )
+        return Step(left, right, tuple(uses))
+
+    def _letters(self, word: Word) -> tuple[Expr, ...]:
+        return tuple(self.expansion.letters[letter] for letter in word)
+
+    def tree_of_word(self, word: Word) -> Expr:
+        return Mul(self._letters(word)) if len(word) > 1 else self.expansion.letters[word[0]]
+
+    def tree(self, value: Polynomial, of_shape: Shape) -> Expr:
+        terms = (
+            build.mul(self.expansion.coefficients.tree(c), self.tree_of_word(w) if w else build.identity(of_shape[0]))
+            for w, c in value.items()
+        )
+        return build.add(build.zeros(of_shape), *terms)
+
+
+def _contains(word: Word, part: Word) -> bool:
+    return any(word[start : start + len(part)] == part for start in range(len(word) - len(part) + 1))

@@ -1,0 +1,85 @@
+"""Induction on the upper limit of a sum or a product, or on the exponent of a matrix."""
+
+from __future__ import annotations
+
+from eqcheck.symbolic.algebra import knowledge, reading, signs, trees
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.algebra.summation import linear_in
+from eqcheck.symbolic.prover.explanation import shown
+from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import DISCRETE, Expr, Fold, Pow, Range, Relation, Symbol, as_expr
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, substitute, subtrees
+
+_HIGHEST_START = 6
+
+
+def vanishes(search: Search, tree: Expr, prove: Prover) -> bool:
+    ring = search.ring
+    if search.depth > 1:
+        return False
+    rest = trees.of_matrix(search.form(tree))
+    limits = [n.within for n in subtrees(rest) if isinstance(n, Fold) and isinstance(n.within, Range)]
+    exponents = [n.exponent for n in subtrees(rest) if isinstance(n, Pow) and not is_scalar(n)]
+    symbols = (symbol for node in (*limits, *exponents) for symbol in free_symbols(node))
+    for count in dict.fromkeys(
+        s for s in symbols if s.kind in DISCRETE and not s.indices and s.name in ring.givens.by_name
+    ):
+        start = _start(search, tree, count)
+        if start is not None and knowledge.is_defined(ring, tree) and _steps(search, tree, count, start, prove):
+            return True
+    return False
+
+
+def _steps(search: Search, tree: Expr, count: Symbol, start: int, prove: Prover) -> bool:
+    base = search.branch()
+    if not prove(base, substitute(tree, {count.name: as_expr(start)})):
+        return False
+    following = substitute(tree, {count.name: count + 1})
+    step = search.branch()
+    if not step.settles(lambda: step.is_zero(following - tree)):
+        step = search.branch(Relation("=", tree, build.zeros(shape(tree))))
+        if not prove(step, following):
+            return False
+    name = shown(count)
+    search.adopt(
+        "induction", f"It holds for ${name} = {start}$, and for ${name} + 1$ if it does for ${name}$.", base, step
+    )
+    return True
+
+
+def _start(search: Search, tree: Expr, count: Symbol) -> int | None:
+    """The least value of the count, if all that is known at one value is known at the values below it too."""
+    ring = search.ring
+    value = reading.scalar(ring, count)
+    start = next((k for k in range(_HIGHEST_START, -1, -1) if signs.is_nonnegative(ring, value - k)), None)
+    if start is None or trees.of_scalar(value) != count or search.assumed:
+        return None
+    sizes = [size for node in subtrees(tree) if isinstance(node, Expr) for size in shape(node)]
+    ranges = [v.within for v in ring.givens.variables if v.within is not None and v.symbol != count]
+    if any(depends_on(node, count) for node in (*sizes, *ranges, *search.requirements)):
+        return None
+    indices = {name for requirement in search.requirements for name in free_names(requirement) if name in ring.bound}
+    families = [v.within for a in ring.givens.assumptions for v in a.family]
+    if not all(_grows_with(ring, within, count) for within in (*families, *(ring.bound[name] for name in indices))):
+        return None
+    relations = [a.relation for a in ring.givens.assumptions if depends_on(a.relation, count)]
+    return start if all(_is_lower_bound(ring, relation, count) for relation in relations) else None
+
+
+def _grows_with(ring: Ring, within: Range | Symbol | None, count: Symbol) -> bool:
+    if not isinstance(within, Range) or not depends_on(within, count):
+        return True
+    return not depends_on(within.lower, count) and count.name not in reading.scalar(ring, within.upper - count).names
+
+
+def _is_lower_bound(ring: Ring, relation: Relation, count: Symbol) -> bool:
+    if relation.operator not in (">", ">=", "<", "<=") or free_names(relation) != {count.name}:
+        return False
+    line = linear_in(reading.scalar(ring, relation.left - relation.right), count.name)
+    return (
+        line is not None
+        and (line[0].constant > 0) == (relation.operator in (">", ">="))
+        and line[0].rational is not None
+    )

@@ -1,0 +1,217 @@
+"""Inequalities: by known signs, completed squares, tangents of exp and log, and inner products."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from typing import TypeAlias
+
+from eqcheck.symbolic.algebra import folds, powers, rational, reading, signs, structure, trees
+from eqcheck.symbolic.algebra.matrices import flip, of_word
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.algebra.scalars import NOTHING, Atom, Monomial, Scalar, as_scalar, of_atom, total
+from eqcheck.symbolic.algebra.signs import ANY, NONNEGATIVE, POSITIVE
+from eqcheck.symbolic.calculus import entries
+from eqcheck.symbolic.prover import cases, equality
+from eqcheck.symbolic.prover.search import Search
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import HALF, ONE, Expectation, Expr, Fold, Mul, Symbol
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import free_names, rewrite, subtrees
+
+_DEEPEST = 5
+_MOST_TERMS = 80
+_MOST_VECTORS = 4
+
+
+def has_sign(search: Search, tree: Expr, wanted: int) -> bool:
+    """`wanted` is positive, nonnegative or nonzero. For a matrix the first two mean definiteness."""
+    ring = search.ring
+    if not is_scalar(tree):
+        return wanted != signs.NONZERO and _is_definite(search, tree, wanted)
+
+    def test() -> bool:
+        sign = structure.sign_of_tree(ring, tree)
+        if signs.within(sign, wanted) or (wanted & signs.ZERO and search.is_zero(tree)):
+            return True
+        value = reading.scalar(ring, tree)
+        if not ring.real:
+            return False
+        if wanted == signs.NONZERO:
+            return any(_lower_bound(ring, side, _DEEPEST) == POSITIVE for side in (value, -value))
+        return signs.within(sign & _lower_bound(ring, value, _DEEPEST) or ANY, wanted)
+
+    if search.settles(test):
+        search.adopt("signs", "The sign of the difference follows from those of its terms and factors.")
+        return True
+    return not search.exhausted and cases.each(search, tree, lambda branch, same: has_sign(branch, same, wanted))
+
+
+def _is_definite(search: Search, tree: Expr, wanted: int) -> bool:
+    ring = search.ring
+
+    def test() -> bool:
+        return any(
+            signs.within(sign, wanted)
+            for sign in (structure.sign_of_tree(ring, tree), structure.definiteness(ring, search.form(tree)))
+        )
+
+    if search.settles(test):
+        search.adopt("definiteness", "The difference is a sum of terms of the form $U^\\top M U$ with $M$ definite.")
+        return True
+    branch = search.branch()
+    if wanted == NONNEGATIVE and all(
+        equality.vanishes(branch, tree - other) for other in (build.transpose(tree), Mul((tree, tree)))
+    ):
+        search.adopt("definiteness", "The difference is symmetric and idempotent.", branch)
+        return True
+    return False
+
+
+def _lower_bound(ring: Ring, value: Scalar, depth: int) -> int:
+    """Positive or nonnegative if that can be shown, and otherwise any sign."""
+    ring.deadline.check()
+    best = signs.of_scalar(ring, value)
+    if best in (POSITIVE, signs.ZERO):
+        return best
+    if depth and len(value.terms) <= _MOST_TERMS and best & POSITIVE:
+        for bound in (_by_factors, _by_tangents, _by_square, _by_inner_products, _by_squaring):
+            sign = bound(ring, value, depth - 1)
+            if signs.within(sign, NONNEGATIVE):
+                return best & sign or sign
+    return best if signs.within(best, NONNEGATIVE) else ANY
+
+
+def _by_factors(ring: Ring, value: Scalar, depth: int) -> int:
+    coefficient, factors = rational.factor(ring, value)
+    if len(factors) == 1 and next(iter(factors.values())) == 1:
+        return ANY
+    sign = signs.of_number(coefficient)
+    for atom, exponent in factors.items():
+        own = signs.of_atom(ring, atom)
+        if atom.kind == "group" and own & signs.NONZERO == signs.NONZERO:
+            above = _lower_bound(ring, atom.inner, depth)
+            own &= above if above != ANY else signs.negated(_lower_bound(ring, -atom.inner, depth))
+        sign = signs.times(sign, signs.of_power(ring, own or ANY, exponent))
+    return sign
+
+
+def _by_square(ring: Ring, value: Scalar, depth: int) -> int:
+    """a t² + b t + c is at least c - b²/4a, for a power t of an atom."""
+    for atom in value.atoms():
+        parts = rational.by_degree(value, atom)
+        top = max((degree for degree in parts if not isinstance(degree, Scalar)), default=0)
+        half = Fraction(top) / 2
+        if (
+            top > 0
+            and set(parts) <= {0, half, top}
+            and (half.denominator == 1 or signs.is_nonnegative(ring, of_atom(atom)))
+        ):
+            lead = _lower_bound(ring, parts[top], depth)
+            if lead == POSITIVE:
+                rest = parts.get(0, NOTHING) * parts[top] * 4 - parts.get(half, NOTHING) ** 2
+                if signs.within(sign := _lower_bound(ring, rational.normal(ring, rest), depth), NONNEGATIVE):
+                    return sign | POSITIVE
+    return ANY
+
+
+def _by_squaring(ring: Ring, value: Scalar, depth: int) -> int:
+    """a - b is not negative if a is not, and a² - b² is not. The square roots go into b."""
+    rooted = Scalar(
+        {m: c for m, c in value.terms.items() if any(isinstance(e, Fraction) or a.kind == "abs" for a, e in m)}
+    )
+    below = total(part for part in rooted.summands() if not signs.is_nonnegative(ring, part)) or value - rooted
+    above = value - below
+    if not rooted or not below or not signs.within(_lower_bound(ring, above, depth), NONNEGATIVE):
+        return ANY
+    sign = _lower_bound(ring, above**2 - below**2, depth)
+    return sign | POSITIVE if signs.within(sign, NONNEGATIVE) else ANY
+
+
+def _by_tangents(ring: Ring, value: Scalar, depth: int) -> int:
+    for gap, strict in _tangent_gaps(ring, value):
+        sign = _lower_bound(ring, rational.normal(ring, value - gap), depth)
+        if signs.within(sign, NONNEGATIVE):
+            return POSITIVE if strict else sign | POSITIVE
+    return ANY
+
+
+def _tangent_gaps(ring: Ring, value: Scalar) -> Iterator[tuple[Scalar, bool]]:
+    """Nonnegative multiples of e^u - 1 - u and of t - 1 - log t that cancel terms of the value."""
+    logs: dict[Monomial, Scalar] = {}
+    for summand in value.summands():
+        ((monomial, coefficient),) = summand.terms.items()
+        for atom, exponent in monomial:
+            rest = tuple(item for item in monomial if item[0] is not atom)
+            weight = Scalar({rest: coefficient})
+            if atom.kind == "e" and signs.is_nonnegative(ring, weight):
+                u = as_scalar(exponent)
+                yield summand - weight * (u + 1), signs.is_positive(ring, weight) and signs.is_nonzero(ring, u)
+            elif atom.kind == "log" and exponent == 1:
+                logs[rest] = logs.get(rest, NOTHING) + of_atom(atom) * coefficient
+    for rest, logarithm in logs.items():
+        for direction in (1, -1):
+            scale = abs(rational.content(logarithm))
+            weight = Scalar({rest: scale}) * direction
+            t = powers.exponential(ring, logarithm * (-direction / scale))
+            if signs.is_nonnegative(ring, weight) and signs.is_positive(ring, t):
+                gap = weight * (t - 1) + Scalar({rest: 1}) * logarithm
+                yield gap, signs.is_positive(ring, weight) and signs.is_nonzero(ring, t - 1)
+
+
+_Pairing: TypeAlias = tuple[object, object, object]
+"""An inner product, and two vectors."""
+
+
+def _pairing(ring: Ring, atom: Atom) -> _Pairing | None:
+    if atom.kind == "trace" and len(word := atom.inner) > 1:
+        middle = word[len(word) // 2 : (len(word) + 1) // 2]
+        if not middle or structure.is_psd(ring, of_word(middle)):
+            column = word[len(word) - len(word) // 2 :]
+            return (middle, column[0].rows, column[-1].columns), flip(word[: len(word) // 2]), column
+    space: object
+    if atom.kind == "sum" and isinstance(atom.tree, Fold):
+        space, body = atom.tree.within, folds.opened(ring, atom.tree)[1]
+    elif isinstance(atom.tree, Expectation):
+        space, body = Expectation, atom.tree.body
+    else:
+        return None
+    monomials = list(reading.scalar(ring, body).terms)
+    factors = [a for a, e in monomials[0] if e in (1, 2) for _ in range(1 if e == 1 else 2)]
+    if (
+        len(monomials) > 1
+        or isinstance(body, Fold)
+        or len(factors) > 2
+        or any(e not in (1, 2) for _, e in monomials[0])
+    ):
+        return None
+    return (space, factors[0], factors[1] if len(factors) == 2 else None) if factors else None
+
+
+def _by_inner_products(ring: Ring, value: Scalar, depth: int) -> int:
+    """Inner products of a few vectors are written in coordinates, which gives Cauchy-Schwarz and its kin."""
+    tree = trees.of_scalar(value)
+    pairings = {node: p for node in subtrees(tree) if node in ring.atoms and (p := _pairing(ring, ring.atoms[node]))}
+    pairings = {node: p for node, p in pairings.items() if not signs.indices_in_scope(ring, free_names(node))}
+    if not pairings:
+        return ANY
+    space = next(iter(pairings.values()))[0]
+    vectors = list({v: None for own, *pair in pairings.values() if own == space for v in pair})
+    if len(vectors) > _MOST_VECTORS:
+        return ANY
+    vectors.sort(key=lambda vector: vector is not None)
+
+    def coordinate(vector: object, axis: int) -> Expr:
+        if vector is None:  # the constant 1, whose squared length is known
+            count = next(node for node in pairings if pairings[node][0] == space)
+            return (replace(count, body=ONE) if isinstance(count, Fold | Expectation) else ONE) ** HALF
+        return Symbol(f"g_{{{depth},{vectors.index(vector)},{axis}}}{entries.OWN_NAME_END}")
+
+    def in_coordinates(node: Expr) -> Expr:
+        if node not in pairings or pairings[node][0] != space:
+            return node
+        _, u, v = pairings[node]
+        return build.add(*(coordinate(u, k) * coordinate(v, k) for k in range(min(map(vectors.index, (u, v))) + 1)))
+
+    return _lower_bound(ring, reading.scalar(ring, rewrite(tree, in_coordinates)), depth)

@@ -1,0 +1,162 @@
+"""From a claim to its proof."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from eqcheck.symbolic.algebra import Undefined, inverses, knowledge, reading, signs, trees
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.calculus import entries
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import OutOfTime, Unsupported
+from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.prover import equality, explanation, inequality, proportion
+from eqcheck.symbolic.prover.certificate import Certificate, replays
+from eqcheck.symbolic.prover.rewriting import Rewriter
+from eqcheck.symbolic.prover.search import Search
+from eqcheck.symbolic.prover.words import whole_certificate
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.nodes import IMAGINARY, Add, Call, Expr, Kind, Number, Pow
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import free_names, free_symbols, subtrees
+
+_LONGEST_SYMPY_CALL = 3.0
+_CONSISTENCY_EFFORT = 30
+_DECIDED_HERE = frozenset({"exp", "log", "abs", "det", "trace", "count", "kron", "vec", "diag", "diagonal", "hadamard"})
+"""The functions of which SymPy knows no identity that the canonical form lacks."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    method: str
+    conditions: tuple[str, ...]
+    """What had to be invertible, not zero or positive beyond the declarations, in LaTeX."""
+    explanation: tuple[str, ...]
+    certificates: tuple[Certificate, ...] = field(default=(), repr=False)
+    """Each has been replayed. A proof that needs no equation between matrices has none."""
+
+
+def prove(claim: Claim, deadline: Deadline) -> Proof | None:
+    """A proof that the claim holds wherever its sides have a value, or None. It may raise `OutOfTime`."""
+    try:
+        return _prove(claim, deadline)
+    except (Unsupported, RecursionError):
+        return None
+
+
+def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
+    ring = Ring(claim.givens, deadline, expanding=True)
+    _notice_complex_numbers(ring, claim)
+    knowledge.assume_declared(ring)
+    left, right = map(proportion.without_order_term, (claim.left, claim.right))
+    search = Search(ring, tuple(knowledge.assume_defined(ring, left, right)))
+    _check_consistency(ring)
+    shown = _holds(search, claim, left, right)
+    whole = _whole_certificate(claim, deadline) if claim.operator == "=" else None
+    if whole is not None:
+        method = "noncommutative Gröbner basis" if whole.axioms else "matrix expansion"
+        steps = explanation.certificate_lines(whole)
+        return Proof(f"{method}, certificate replayed", _conditions(search), tuple(steps), (whole,))
+    if not shown and not (claim.operator in ("=", "approx") and _by_sympy(search, left - right)):
+        return None
+    certificates = tuple(c for rewriter in search.rewriters if (c := rewriter.certificate()).steps)
+    if not all(replays(certificate, claim, deadline) for certificate in certificates):
+        return None
+    methods = dict.fromkeys(search.methods or ["canonical form"])
+    if certificates:
+        methods["noncommutative Gröbner basis, certificate replayed"] = None
+    return Proof(", ".join(methods), _conditions(search), _explained(search, left, certificates), certificates)
+
+
+def _notice_complex_numbers(ring: Ring, claim: Claim) -> None:
+    """The rules for real numbers must be off from the start."""
+    nodes = (claim.left, claim.right, *(assumption.relation for assumption in claim.givens.assumptions))
+    ring.complex_names.update(s.name for node in nodes for s in free_symbols(node) if s.kind is Kind.COMPLEX)
+    if IMAGINARY in subtrees(*nodes):
+        reading.scalar(ring, IMAGINARY)
+
+
+def _check_consistency(ring: Ring) -> None:
+    """The completion raises `Undefined` if the inverses that the claim takes cannot all exist."""
+    inverted = [
+        matrix
+        for matrix in ring.invertible
+        if len(matrix.terms) > 1 or ring.matrix_equations or len(matrix.letters()) > 1
+    ]
+    if inverted or ring.matrix_equations:
+        aside = ring.fork()
+        letters = [letter for matrix in inverted for letter in inverses.inverse(aside, matrix).letters()]
+        Rewriter(aside, _CONSISTENCY_EFFORT, descending=False).learn(letters)
+
+
+def _holds(search: Search, claim: Claim, left: Expr, right: Expr) -> bool:
+    if orders := proportion.order_terms(claim.left, claim.right):
+        plain = len(orders) == 1 and claim.operator in ("=", "approx") and not proportion.order_terms(left, right)
+        return plain and proportion.is_of_order(search, left - right, orders[0])
+    match claim.operator:
+        case "=" | "approx":
+            return equality.vanishes(search, left - right)
+        case "propto":
+            return proportion.is_proportional(search, left, right, claim.over)
+        case "<" | "<=":
+            return inequality.has_sign(search, _minus(right, left), signs.negated(signs.OF_OPERATOR[claim.operator]))
+        case _:
+            return inequality.has_sign(search, _minus(left, right), signs.OF_OPERATOR[claim.operator])
+
+
+def _minus(left: Expr, right: Expr) -> Expr:
+    return left if build.is_zero(right) else -right if build.is_zero(left) else left - right
+
+
+def _whole_certificate(claim: Claim, deadline: Deadline) -> Certificate | None:
+    if proportion.order_terms(claim.left, claim.right):
+        return None
+    try:
+        certificate = whole_certificate(claim, deadline)
+    except Undefined:
+        raise
+    except Unsupported:
+        return None
+    return certificate if certificate is not None and replays(certificate, claim, deadline) else None
+
+
+def _by_sympy(search: Search, difference: Expr) -> bool:
+    """The last resort, for special functions and nested roots."""
+    from eqcheck.symbolic.bridge import scalars
+
+    ring = search.ring
+    if not is_scalar(difference) or search.assumed:
+        return False
+    rest = trees.with_plain_names(trees.of_matrix(search.form(difference)))
+    if not any(map(_is_for_sympy, subtrees(rest))):
+        return False
+    try:
+        zero = scalars.is_zero(rest, ring.givens, ring.deadline.share(0.8, _LONGEST_SYMPY_CALL))
+    except OutOfTime:
+        return False
+    if zero:
+        search.adopt("SymPy", f"SymPy simplifies what is left of the difference to 0: ${explanation.shown(rest)}$.")
+    return zero
+
+
+def _is_for_sympy(node: object) -> bool:
+    if isinstance(node, Pow):
+        return isinstance(node.base, Add) and not free_symbols(node.base) and isinstance(node.exponent, Number)
+    return isinstance(node, Call) and node.name not in _DECIDED_HERE
+
+
+def _conditions(search: Search) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(explanation.condition, search.requirements)))
+
+
+def _explained(search: Search, left: Expr, certificates: tuple[Certificate, ...]) -> tuple[str, ...]:
+    rules = list(search.ring.used)
+    using = f", using {', '.join(rules[:-1])}{' and ' if rules[1:] else ''}{rules[-1]}" if rules else ""
+    lines = [f"Both sides are multiplied out and brought to canonical form{using}.", *dict.fromkeys(search.steps)]
+    for certificate in certificates:
+        lines.extend(explanation.certificate_lines(certificate))
+    if not search.steps:
+        common = trees.of_matrix(search.form(left))
+        short = explanation.is_short(common) and entries.BASIS not in free_names(common)
+        lines.append(f"Both are then ${explanation.shown(common)}$." if short else "Their difference is then 0.")
+    return tuple(lines)

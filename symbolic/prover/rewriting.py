@@ -1,0 +1,212 @@
+"""Applies the completion to the words of canonical forms, also inside traces, and keeps each rewrite as a lemma."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+
+from eqcheck.symbolic.algebra import inverses, powers, products, rational, reading, signs, structure, trees
+from eqcheck.symbolic.algebra.matrices import Letter, Matrix, Word, matrix_sum, of_word, word_key
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.algebra.scalars import Atom, Scalar, total
+from eqcheck.symbolic.prover.certificate import Axiom, Certificate
+from eqcheck.symbolic.prover.certificate.coefficients import Coefficient
+from eqcheck.symbolic.prover.certificate.expansion import Expansion, scalar_roots
+from eqcheck.symbolic.prover.completion import Completion, Multiple
+from eqcheck.symbolic.tree.nodes import ONE, Expr, Mul, Transpose
+from eqcheck.symbolic.tree.shapes import shape
+
+_MOST_TRACES = 400
+
+
+def has_relations(ring: Ring) -> bool:
+    """Whether there are equations between letters that multiplying words does not already apply."""
+    return bool(ring.matrix_equations) or any(
+        letter.kind == "power" or (letter.kind == "inverse" and letter.inverse is None)
+        for letter in ring.letters.values()
+    )
+
+
+class Rewriter:
+    def __init__(self, ring: Ring, effort: int, descending: bool) -> None:
+        self._ring, self._effort = ring, effort
+        sides = [side for relation in ring.matrix_equations for side in (relation.left, relation.right)]
+        roots = scalar_roots(*ring.letters, *sides)
+        self._completion = Completion(Expansion(roots, ring.deadline), ring.deadline, self._may_divide, descending)
+        self._numbers: dict[Letter, int] = {}
+        self._equations_seen = 0
+        self._reduced: dict[Word, Matrix | None] = {}
+        self._traces: dict[Atom, Scalar] = {}
+        self._explored: set[Word] = set()
+        self._lemmas: list[tuple[Expr, Expr, list[Multiple]]] = []
+        self._plain_forms: dict[Expr, Matrix] = {}
+        self.changes = 0
+        """It grows with each new rule, after which earlier results may reduce further."""
+
+    @property
+    def finished(self) -> bool:
+        return self._completion.finished
+
+    def certificate(self) -> Certificate:
+        return self._completion.certificate(self._lemmas, whole=False)
+
+    @contextmanager
+    def _aside(self) -> Iterator[None]:
+        """The ring without this rewriter, which uses the ring itself."""
+        ring = self._ring
+        kept = ring.reducer, ring.matrices, ring.determinants
+        ring.reducer, ring.matrices, ring.determinants = None, self._plain_forms, {}
+        try:
+            yield
+        finally:
+            ring.reducer, ring.matrices, ring.determinants = kept
+
+    def _scalar(self, coefficient: Coefficient) -> Scalar:
+        return reading.scalar(self._ring, self._completion.expansion.coefficients.tree(coefficient))
+
+    def _may_divide(self, coefficient: Coefficient) -> bool:
+        return isinstance(coefficient, Fraction) or signs.is_nonzero(self._ring, self._scalar(coefficient))
+
+    def learn(self, letters: list[Letter]) -> None:
+        """Complete the equations of these letters, and of those inside them."""
+        ring = self._ring
+        if all(letter in self._numbers for letter in letters) and self._equations_seen == len(ring.matrix_equations):
+            return
+        with self._aside():
+            for letter in letters:
+                self._number(letter)
+            while self._equations_seen < len(ring.matrix_equations):
+                relation = ring.matrix_equations[self._equations_seen]
+                self._equations_seen += 1
+                self._declare(reading.matrix(ring, relation.left), reading.matrix(ring, relation.right))
+            before = len(self._completion.equations)
+            self._completion.complete(self._effort)
+        if len(self._completion.equations) > before:
+            self.changes += 1
+            self._reduced.clear()
+            self._explored.clear()
+
+    def _declare(self, left: Matrix, right: Matrix) -> None:
+        self._premise(left, right)
+        self._premise(left.transposed, right.transposed)
+        for letter in (left - right).letters():
+            if letter.square and structure.is_invertible(self._ring, of_word((letter,))):
+                for inverse in inverses.inverse_of_letter(self._ring, letter).letters():
+                    self._number(inverse)
+
+    def _premise(self, left: Matrix | Word, right: Matrix) -> None:
+        left = left if isinstance(left, Matrix) else of_word(left)
+        for letter in (*left.letters(), *right.letters()):
+            self._number(letter)
+        self._completion.add(Axiom(trees.of_matrix(left), trees.of_matrix(right), "normal form"))
+
+    def _number(self, letter: Letter) -> int:
+        if letter not in self._numbers:
+            inner = letter.inner if letter.kind == "inverse" else letter.inner[0] if letter.kind == "power" else None
+            for part in (inner.transposed if letter.flipped else inner).letters() if inner else ():
+                self._number(part)
+            ((number,),) = self._completion.expansion.of(letter.tree)
+            self._numbers[letter] = number
+            if letter.kind != "symbol" or letter.diagonal:
+                self._add_premises(letter)
+        return self._numbers[letter]
+
+    def _add_premises(self, letter: Letter) -> None:
+        """What the normal form knows of a letter that the certificate sees only as a name."""
+        if letter.transposed is letter and letter.kind not in ("symbol", "inverse"):
+            self._completion.add(Axiom(Transpose(letter.tree), letter.tree, "normal form"))
+        if letter.kind == "power":
+            base, exponent = letter.inner
+            base = base.transposed if letter.flipped else base
+            if exponent.rational is None:
+                tree = trees.of_matrix(base)
+                self._completion.add(Axiom(Mul((letter.tree, tree)), Mul((tree, letter.tree)), "normal form"))
+            else:
+                self._premise((letter, letter), base)
+        for other in list(self._numbers):
+            if other is not letter and _commute(letter, other):
+                self._premise((letter, other), of_word((other, letter)))
+            for pair in ((letter, other), (other, letter)) if "part" == letter.kind == other.kind else ():
+                fits = pair[0].columns == pair[1].rows and (pair[0].rows, pair[1].columns) != (ONE, ONE)
+                if fits and (merged := products.merge(self._ring, *pair)) is not None:
+                    self._premise(pair, merged)
+
+    def _word(self, word: Word) -> Matrix | None:
+        """The word rewritten, or None if no rule applies."""
+        self.learn(list(word))
+        if word not in self._reduced:
+            numbers = tuple(self._numbers[letter] for letter in word)
+            remainder, used = self._completion.reduce({numbers: Fraction(1)})
+            self._reduced[word] = None
+            if used:
+                left = self._completion.tree_of_word(numbers)
+                right = self._completion.tree(remainder, shape(left))
+                self._lemmas.append((left, right, used))
+                with self._aside():
+                    self._reduced[word] = reading.matrix(self._ring, right)
+        return self._reduced[word]
+
+    def matrix(self, value: Matrix) -> Matrix:
+        self.learn(value.letters())
+        terms = []
+        for word, coefficient in value.terms.items():
+            reduced = self._word(word) if word else None
+            terms.append(value.with_terms({word: coefficient}) if reduced is None else reduced * coefficient)
+        return matrix_sum(value.rows, value.columns, terms)
+
+    def trace(self, word: Word) -> Scalar | None:
+        """Each rotation of a word gives an equation between traces. They are solved for the largest traces."""
+        ring = self._ring
+        with self._aside():
+            waiting = [word]
+            for current in waiting:
+                if current not in self._explored and len(waiting) <= _MOST_TRACES:
+                    self._explored.add(current)
+                    for equation in self._equations(current):
+                        self._solve(equation)
+                        waiting.extend(
+                            a.inner for a in equation.atoms() if a.kind == "trace" and a.inner not in waiting
+                        )
+            own = products.trace_atom(ring, word)
+            value = self._solved(own)
+        return None if value == own else value
+
+    def _equations(self, word: Word) -> Iterator[Scalar]:
+        for variant in products.variants(word):
+            for piece, put_back in _open_stretches(self._ring, variant):
+                if (reduced := self._word(piece)) is not None:
+                    yield products.trace_atom(self._ring, word) - put_back(reduced)
+
+    def _solved(self, value: Scalar) -> Scalar:
+        while solved := next((atom for atom in value.atoms() if atom in self._traces), None):
+            self._ring.deadline.check()
+            parts = rational.by_degree(value, solved).items()
+            value = total(part * powers.power(self._ring, self._traces[solved], degree) for degree, part in parts)
+        return value
+
+    def _solve(self, equation: Scalar) -> None:
+        equation = rational.normal(self._ring, self._solved(equation))
+        traces = [atom for atom in equation.atoms() if atom.kind == "trace"]
+        if traces:
+            largest = max(traces, key=lambda atom: word_key(atom.inner))
+            parts = rational.by_degree(equation, largest)
+            if set(parts) <= {0, 1} and signs.is_nonzero(self._ring, parts[1]):
+                value = -parts.get(0, Scalar({})) * powers.reciprocal(self._ring, parts[1])
+                self._traces[largest] = rational.normal(self._ring, value)
+                self.changes += 1
+
+
+def _commute(first: Letter, second: Letter) -> bool:
+    if first.kind == "power" == second.kind and first.flipped == second.flipped:
+        return bool(first.inner[0] == second.inner[0])
+    return first.diagonal and second.diagonal and first.rows == second.rows
+
+
+def _open_stretches(ring: Ring, word: Word) -> Iterator[tuple[Word, Callable[[Matrix], Scalar]]]:
+    """A certificate's equations are between matrices, so a 1 x 1 word is rewritten without its first or last letter."""
+    if word[0].rows != ONE:
+        yield word, lambda value: products.trace(ring, value)
+    elif len(word) > 1:
+        yield word[1:], lambda value: products.multiply(ring, of_word(word[:1]), value).scalar
+        yield word[:-1], lambda value: products.multiply(ring, value, of_word(word[-1:])).scalar

@@ -1,0 +1,88 @@
+"""What one search for a proof carries along, and the step that every strategy ends in: is this canonical form zero?"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+from eqcheck.symbolic.algebra import knowledge, rational, reading
+from eqcheck.symbolic.algebra.matrices import Matrix
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.prover.rewriting import Rewriter, has_relations
+from eqcheck.symbolic.tree.nodes import Expr, Relation
+
+_ROUNDS = ((20, False), (150, False), (150, True))
+"""How many overlaps the completion resolves, and in which order of the letters."""
+_MOST_PASSES = 4
+_DEEPEST = 4
+
+
+@dataclass(frozen=True)
+class Search:
+    ring: Ring
+    requirements: tuple[Relation, ...] = ()
+    """What the claim needs to have a value, beyond the declarations."""
+    depth: int = 0
+    assumed: bool = False
+    """Whether a strategy above has assumed something, as a case does."""
+    steps: list[str] = field(default_factory=list)
+    methods: list[str] = field(default_factory=list)
+    rewriters: list[Rewriter] = field(default_factory=list)
+
+    @property
+    def exhausted(self) -> bool:
+        return self.depth >= _DEEPEST
+
+    def branch(self, *assumed: Relation) -> Search:
+        """A search one level down, which may assume more. What it finds counts only once it is adopted."""
+        ring = self.ring.fork()
+        for relation in assumed:
+            knowledge.assume(ring, relation)
+        return replace(
+            self,
+            ring=ring,
+            depth=self.depth + 1,
+            assumed=self.assumed or bool(assumed),
+            steps=[],
+            methods=[],
+            rewriters=[],
+        )
+
+    def adopt(self, method: str, step: str, *branches: Search) -> None:
+        self.methods.append(method)
+        self.steps.append(step)
+        for branch in branches:
+            self.methods.extend(branch.methods)
+            self.steps.extend(branch.steps)
+            self.rewriters.extend(branch.rewriters)
+
+    def form(self, tree: Expr) -> Matrix:
+        """The canonical form, with the rewriting that `settles` has set up."""
+        value = reading.matrix(self.ring, tree)
+        return value if self.ring.reducer is None or value.is_scalar else self.ring.reducer.matrix(value)
+
+    def is_zero(self, tree: Expr) -> bool:
+        return all(rational.is_zero(self.ring, coefficient) for coefficient in self.form(tree).terms.values())
+
+    def settles(self, test: Callable[[], bool]) -> bool:
+        """Whether the test passes on plain canonical forms, or after ever more completion."""
+        ring = self.ring
+        if test():
+            return True
+        for effort, descending in _ROUNDS if has_relations(ring) and ring.reducer is None else ():
+            rewriter = ring.reducer = Rewriter(ring, effort, descending)
+            self.rewriters[:] = [rewriter]
+            for _ in range(_MOST_PASSES):
+                changes = rewriter.changes
+                ring.forget()
+                if test():
+                    return True
+                if rewriter.changes == changes:
+                    break
+            if rewriter.finished and not rewriter.changes:
+                break
+        return False
+
+
+Prover: TypeAlias = Callable[[Search, Expr], bool]
