@@ -9,7 +9,7 @@ from dataclasses import replace
 from eqcheck.documents.cache import Cache
 from eqcheck.documents.context import Job, Plan, advice, plan
 from eqcheck.documents.manuscripts import Manuscripts, Reading, read_manuscripts
-from eqcheck.documents.model import Display, Document
+from eqcheck.documents.model import Display, Document, Notice
 from eqcheck.documents.report import Check, Report
 from eqcheck.documents.solver import Answer, Progress, Solver
 from eqcheck.documents.text import Place
