@@ -1,0 +1,125 @@
+"""Claims about optima that have no closed form, as the inequalities that they imply."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from eqcheck.numeric.falsifier import Inconclusive, Outcome, Refutation, Survival, falsify
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import BadDeclaration, Unsupported
+from eqcheck.symbolic.optima.regions import Problem, problem_of, without
+from eqcheck.symbolic.problem import Assumption, Claim, Givens, Variable
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import free_names, substitute, subtrees
+
+_MIRRORED: dict[n.Operator, n.Operator] = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_AT = {"max": "at least", "min": "at most"}
+_SIGNED = (n.Kind.POSITIVE, n.Kind.NONNEGATIVE)
+_NO_ARGUMENT = "no better point was found, but there is no global argument that the optimum is there"
+
+
+def refute(claim: Claim, deadline: Deadline) -> Outcome:
+    """A refutation is an admissible point whose value is certainly better than the claim allows."""
+    optima = [node for node in subtrees(claim.left, claim.right) if isinstance(node, n.Optimum)]
+    if len(optima) != 1 or optima[0] not in (claim.left, claim.right) or claim.operator not in _MIRRORED:
+        return Inconclusive("an optimum inside a formula has no closed form that is known")
+    (optimum,) = optima
+    stated, operator = (
+        (claim.right, claim.operator) if optimum == claim.left else (claim.left, _MIRRORED[claim.operator])
+    )
+    free = free_names(claim.left) | free_names(claim.right)
+    try:
+        problem = problem_of(optimum, claim.givens, free)
+        if optimum.argument and operator == "=":
+            outside = without(claim.givens, optimum.variables, free)
+            return _oriented(_argument(optimum, problem, stated, outside, deadline), optimum == claim.left)
+    except Unsupported as error:
+        return Inconclusive(str(error))
+    bound = _no_better(optimum)
+    if optimum.argument or operator not in ("=", bound, bound[0]):
+        return Inconclusive("the optimum has no closed form that is known")
+    outcome = falsify(Claim(bound if operator == "=" else operator, problem.body, stated, problem.givens), deadline)
+    if isinstance(outcome, Survival) and operator == "=":
+        return Inconclusive("no better value was found, but it is not known that this one is reached")
+    return _oriented(_described(outcome, _AT[optimum.goal] + " {}", "{}"), optimum == claim.left)
+
+
+def _described(outcome: Outcome, optimum: str, stated: str) -> Outcome:
+    """The witness's sides are those of an inequality, so they are put in the terms of the claim."""
+    if not isinstance(outcome, Refutation):
+        return outcome
+    witness = outcome.witness
+    return Refutation(replace(witness, left=optimum.format(witness.left), right=stated.format(witness.right)))
+
+
+def _oriented(outcome: Outcome, optimum_is_left: bool) -> Outcome:
+    if optimum_is_left or not isinstance(outcome, Refutation):
+        return outcome
+    return Refutation(replace(outcome.witness, left=outcome.witness.right, right=outcome.witness.left))
+
+
+def _no_better(optimum: n.Optimum) -> n.Operator:
+    return "<=" if optimum.goal == "max" else ">="
+
+
+def _argument(optimum: n.Optimum, problem: Problem, stated: n.Expr, outside: Givens, deadline: Deadline) -> Outcome:
+    places = _unstacked(stated, problem.variables)
+    best = substitute(problem.body, places)
+    better = f"a point where the objective is {_AT[optimum.goal]} {{}}", "one where it is {}"
+    claims = [
+        *(
+            (Claim(each.operator, each.left, each.right, outside), ("within the range", "outside it"))
+            for each in _admissibility(problem, places)
+        ),
+        (Claim(_no_better(optimum), problem.body, best, problem.givens), better),
+        *((claim, better) for claim in _nearby(optimum, problem, places, best)),
+    ]
+    for claim, words in claims:
+        # The constraints that are added here may leave no room, which is no fault of the declarations.
+        with suppress(BadDeclaration):
+            if isinstance(outcome := falsify(claim, deadline.share(0.5)), Refutation):
+                return _described(outcome, *words)
+    return Inconclusive(_NO_ARGUMENT)
+
+
+def _unstacked(stated: n.Expr, variables: tuple[n.Symbol, ...]) -> dict[str, n.Expr]:
+    if len(variables) == 1:
+        return {variables[0].name: stated}
+    parts = [row[0] for row in stated.rows if len(row) == 1] if isinstance(stated, n.Blocks) else []
+    if list(map(shape, parts)) != list(map(shape, variables)):
+        if not all(map(is_scalar, variables)):
+            raise Unsupported("the stated optimum is not given variable by variable")
+        parts = [n.Entry(stated, n.as_expr(row + 1)) for row in range(len(variables))]
+    return {variable.name: part for variable, part in zip(variables, parts, strict=True)}
+
+
+def _admissibility(problem: Problem, places: dict[str, n.Expr]) -> Iterator[n.Relation]:
+    for variable in problem.variables:
+        # Where the stated optimum only touches an open end, there is none, and the claim says nothing.
+        if variable.kind in _SIGNED and is_scalar(variable):
+            yield n.Relation(">=", places[variable.name], n.ZERO)
+    for constraint in problem.constraints:
+        weak = {"<": "<=", ">": ">="}.get(constraint.operator, constraint.operator)
+        if weak != "!=":
+            yield substitute(replace(constraint, operator=weak), places)  # type: ignore[arg-type]
+
+
+def _nearby(optimum: n.Optimum, problem: Problem, places: dict[str, n.Expr], best: n.Expr) -> Iterator[Claim]:
+    """One scalar or vector at a time, a short way up its slope: that is better unless the slope is 0."""
+    names = {variable.name for variable in problem.variables}
+    step = n.Symbol(r"\mathrm{step}", n.Kind.POSITIVE)
+    variables = (*(each for each in problem.givens.variables if each.symbol.name not in names), Variable(step))
+    for variable in problem.variables:
+        signed = is_scalar(variable) and variable.kind in _SIGNED
+        if variable.kind is not n.Kind.REAL and not signed:
+            continue
+        slope = substitute(n.Derivative(problem.body, variable), places)
+        moved = places | {
+            variable.name: places[variable.name] + (step if optimum.goal == "max" else -step) * slope / 1000
+        }
+        inside = [Assumption(substitute(each.relation, moved), each.family) for each in problem.givens.assumptions]
+        inside += [Assumption(n.Relation(">", moved[variable.name], n.ZERO))] * signed
+        yield Claim(_no_better(optimum), substitute(problem.body, moved), best, Givens(variables, tuple(inside)))

@@ -1,0 +1,248 @@
+"""The one highest point in one variable, while the others stay fixed. Each rule is a global argument."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from eqcheck.symbolic.algebra import Algebra
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.optima.regions import Unknown, requirements
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import depends_on, rewrite, substitute, subtrees
+
+_MOST_LAYERS = 8
+_STAND_IN = n.Symbol("stand-in")
+
+
+class Peak(NamedTuple):
+    place: n.Expr
+    reason: str
+    conditions: tuple[n.Relation, ...] = ()
+    """Without them there is no single highest point, so the claim says nothing there."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """The objective as a function of `unknown`. No condition may involve the variables that `remain`, itself included."""
+
+    unknown: Unknown
+    remain: tuple[n.Symbol, ...]
+    algebra: Algebra
+
+    @property
+    def x(self) -> n.Symbol:
+        return self.unknown.symbol
+
+    def peak(self, objective: n.Expr) -> Peak | None:
+        if self.x.kind is n.Kind.SPD:
+            rule = self._covariance
+        else:
+            rule = self._sign_change if is_scalar(self.x) else self._quadratic
+        for layer in reversed(list(self._layers(objective))):
+            if self._is_smooth(layer) and (found := rule(layer)) is not None:
+                return found
+        return None
+
+    def _is_smooth(self, layer: n.Expr) -> bool:
+        """All that `unknowns_of` has not vouched for is a root whose base may vanish."""
+        bases = (p.base for p in subtrees(layer) if isinstance(p, n.Pow) and not self._is_whole(p.exponent))
+        return all(self._is(">", base) for base in bases if depends_on(base, self.x))
+
+    @staticmethod
+    def _is_whole(exponent: n.Expr) -> bool:
+        return isinstance(exponent, n.Number) and exponent.value.denominator == 1
+
+    def _is(self, operator: n.Operator, expr: n.Expr) -> bool:
+        return bool(self.algebra.holds(n.Relation(operator, expr, build.zeros(shape(expr)))))
+
+    def _sign(self, expr: n.Expr) -> int:
+        return 1 if self._is(">", expr) else -1 if self._is("<", expr) else 0
+
+    def _needing(self, *positive: n.Expr) -> tuple[n.Relation, ...] | None:
+        """The conditions for these to be positive, or None if one is false or involves a variable."""
+        found = []
+        for expr in positive:
+            relation = n.Relation(">", self.algebra.simplify(expr), build.zeros(shape(expr)))
+            known = self.algebra.holds(relation)
+            if known is None and is_scalar(expr):
+                relation = n.Relation(">", self._unsure_part(relation.left), n.ZERO)
+            if known is False or (known is None and (depends_on(relation, *self.remain) or self._is("<=", expr))):
+                return None
+            found += [] if known else [relation]
+        return tuple(found)
+
+    def _unsure_part(self, expr: n.Expr) -> n.Expr:
+        """Without the factors whose sign is known, and with the same sign."""
+        factors = [build.power(*pair) for pair in self.algebra.factors(expr)]
+        return self.algebra.expand(build.mul(*(self._sign(factor) or factor for factor in factors)))
+
+    def _layers(self, objective: n.Expr) -> Iterator[n.Expr]:
+        """Ever simpler functions, of which the objective is a strictly increasing function."""
+        layer: n.Expr | None = objective
+        for _ in range(_MOST_LAYERS):
+            if layer is None or not depends_on(layer, self.x):
+                return
+            yield layer
+            layer = self._peeled(layer)
+
+    def _peeled(self, layer: n.Expr) -> n.Expr | None:
+        terms = layer.terms if isinstance(layer, n.Add) else (layer,)
+        varying = [term for term in terms if depends_on(term, self.x)]
+        pairs = self.algebra.factors(build.add(*varying))
+        moving = [pair for pair in pairs if any(depends_on(part, self.x) for part in pair)]
+        sign = self._sign(build.mul(*(build.power(*pair) for pair in pairs if pair not in moving)))
+        if not sign or not moving:
+            return None
+        match moving:
+            case [(n.Call("log", (inner,)), n.ONE)]:
+                return self.algebra.expand(sign * inner)
+            case [(_, n.ONE)]:
+                return None
+            case [(base, exponent)] if not depends_on(exponent, self.x):
+                direction = self._sign(exponent) * self._is(">=", base)
+                return self.algebra.expand(sign * direction * base) if direction else None
+        if all(self._is(">", base) for base, _ in moving):
+            return self.algebra.expand(sign * build.add(*(power * n.call("log", base) for base, power in moving)))
+        return None
+
+    def _slope(self, expr: n.Expr) -> n.Expr:
+        return self.algebra.simplify(n.Derivative(expr, self.x))
+
+    def _at(self, expr: n.Expr, value: n.Expr) -> n.Expr:
+        return substitute(expr, {self.x.name: value})
+
+    def _quadratic(self, layer: n.Expr) -> Peak | None:
+        """A vector or matrix in which the gradient is b - H x, with H positive definite."""
+        gradient = self.algebra.expand(n.Derivative(layer, self.x))
+        if list(requirements(gradient, (self.x,))):
+            return None
+        origin = self._at(gradient, build.zeros(shape(self.x)))
+        curvature = self._curvature(self.algebra.expand(origin - gradient))
+        if curvature is None or depends_on(curvature, self.x):
+            return None
+        first = curvature.terms[0] if isinstance(curvature, n.Add) else curvature
+        scale = build.mul(*filter(is_scalar, first.factors)) if isinstance(first, n.Mul) else n.ONE
+        conditions = self._needing(curvature / scale if self._is(">", scale) else curvature)
+        if conditions is None:
+            return None
+        return Peak(curvature**-1 * origin, "it is a strictly concave quadratic", conditions)
+
+    def _curvature(self, linear: n.Expr) -> n.Expr | None:
+        """H, where `linear` is H x."""
+        if shape(self.x)[1] == n.ONE:
+            return self.algebra.expand(n.Derivative(linear, self.x))
+        found = []
+        for term in linear.terms if isinstance(linear, n.Add) else (linear,):
+            *before, last = term.factors if isinstance(term, n.Mul) else (term,)
+            if last != self.x:
+                return None
+            found.append(build.mul(*before, n.Identity(shape(self.x)[0])))
+        return self.algebra.expand(build.add(*found))
+
+    def _covariance(self, layer: n.Expr) -> Peak | None:
+        """k log det T - tr(S T) is strictly concave in T, which is the variable or its inverse. It peaks at k S^-1."""
+        x, size = self.x, shape(self.x)[0]
+        gradient = n.Derivative(layer, x)
+        symmetric = (gradient + n.Transpose(gradient)) / 2
+        for inverse_of_t, by_t in ((x, -(x * symmetric * x)), (x**-1, symmetric)):
+            slope = self.algebra.expand(by_t)
+            terms = slope.terms if isinstance(slope, n.Add) else (slope,)
+            scatter = -build.add(build.zeros(shape(x)), *(term for term in terms if not depends_on(term, x)))
+            count = self.algebra.simplify(n.call("trace", (slope + scatter) * inverse_of_t**-1) / size)
+            if depends_on(count, x) or not self.algebra.is_zero(slope + scatter - count * inverse_of_t):
+                continue
+            if (conditions := self._needing(count, scatter)) is not None:
+                place = scatter / count if inverse_of_t == x else count * scatter**-1
+                which = "its inverse" if inverse_of_t == x else "it"
+                return Peak(
+                    place, f"it is a log-determinant less a linear term in {which}, so strictly concave", conditions
+                )
+        return None
+
+    def _sign_change(self, layer: n.Expr) -> Peak | None:
+        """A scalar in which the derivative falls through 0 once, or keeps its sign up to an end of the range."""
+        slope = self._slope(layer)
+        if sign := self._sign(slope):
+            return self._at_end(sign, layer, f"it {'rises' if sign > 0 else 'falls'} all the way")
+        factors = [(build.power(*pair), pair) for pair in self.algebra.factors(slope)]
+        unsure = [pair for factor, pair in factors if depends_on(factor, self.x) and not self._sign(factor)]
+        if len(unsure) != 1 or unsure[0][1] != n.ONE:
+            return None
+        crossing = unsure[0][0]
+        others = [factor for factor, pair in factors if pair is not unsure[0]]
+        root = self._root(crossing)
+        if root is None:
+            return None
+        place, positive = root
+        conditions = self._needing(-build.mul(*others, self._slope(crossing)), *positive)
+        if conditions is None:
+            return None
+        return self._within_range(
+            Peak(self.algebra.simplify(place), "its derivative changes sign once, from + to -", conditions), layer
+        )
+
+    def _root(self, expr: n.Expr) -> tuple[n.Expr, list[n.Expr]] | None:
+        """Where it vanishes, if it is linear in a monotone function of the variable; and what must be positive."""
+        for inner in subtrees(expr):
+            if not isinstance(inner, n.Symbol | n.Pow | n.Call) or not depends_on(inner, self.x):
+                continue
+            linear = rewrite(expr, lambda part, inner=inner: _STAND_IN if part == inner else part)  # type: ignore[misc]
+            if depends_on(linear, self.x) or list(requirements(linear, (_STAND_IN,))):
+                continue
+            slope = self.algebra.simplify(n.Derivative(linear, _STAND_IN))
+            if not depends_on(slope, _STAND_IN) and not build.is_zero(slope):
+                return self._inverted(inner, -substitute(linear, {_STAND_IN.name: n.ZERO}) / slope)
+        return None
+
+    def _inverted(self, inner: n.Expr, value: n.Expr) -> tuple[n.Expr, list[n.Expr]] | None:
+        match inner:
+            case n.Symbol():
+                return value, []
+            case n.Call("log", (arg,)):
+                rest, positive = arg - n.call("exp", value), []
+            case n.Call("exp", (arg,)):
+                rest, positive = arg - n.call("log", value), [value]
+            case n.Pow(base, exponent) if (
+                not depends_on(exponent, self.x) and self._is(">", base) and self._sign(exponent)
+            ):
+                rest, positive = base - value ** (1 / exponent), [value]
+            case _:
+                return None
+        found = self._root(rest)
+        return found and (found[0], positive + found[1])
+
+    def _within_range(self, peak: Peak, layer: n.Expr) -> Peak | None:
+        """A root beyond a closed end puts the peak at that end. Beyond an open one there is no peak."""
+        place, reason, conditions = peak
+        if conditions and any(end.closed for _, end in self.unknown.ends):
+            return None  # Where a condition fails, there may still be a peak at that end.
+        for side, end in self.unknown.ends:
+            room = side * (end.value - peak.place)
+            if self._is(">", room):
+                continue
+            if not end.closed:
+                if (more := self._needing(room)) is None:
+                    return None
+                conditions += more
+                continue
+            if self._at_end(side, layer, "") is None:
+                return None
+            if self._is("<=", room):
+                return self._at_end(side, layer, "its derivative changes sign only beyond the range")
+            if not self._is(">=", room):
+                place = n.call("min" if side > 0 else "max", place, end.value)
+                reason += f", and the range ends at {latex(end.value)}"
+        return Peak(place, reason, conditions)
+
+    def _at_end(self, side: int, layer: n.Expr, reason: str) -> Peak | None:
+        end = dict(self.unknown.ends).get(side)
+        if end is None or not end.closed:
+            return None
+        defined = all(
+            self.algebra.holds(substitute(need, {self.x.name: end.value})) for need in requirements(layer, (self.x,))
+        )
+        return Peak(end.value, f"{reason}, so the optimum is on the boundary") if defined else None

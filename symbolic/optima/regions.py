@@ -1,0 +1,185 @@
+"""Where an optimum is sought: the variables' ranges, and whether the objective is smooth all over them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from eqcheck.symbolic.algebra import Algebra
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.problem import Assumption, Givens, Variable
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.build import zeros
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import depends_on, free_names, substitute, subtrees
+
+_SMOOTH_EVERYWHERE = frozenset(
+    "exp sin cos atan sinh cosh tanh asinh erf erfc det trace vec diag diagonal kron hadamard".split()
+)
+_ARITHMETIC = (n.Symbol, n.Add, n.Mul, n.Transpose, n.Entry, n.Blocks)
+
+
+class End(NamedTuple):
+    value: n.Expr
+    closed: bool
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A variable of the optimum. A missing end is infinite."""
+
+    symbol: n.Symbol
+    lower: End | None = None
+    upper: End | None = None
+
+    @property
+    def ends(self) -> list[tuple[int, End]]:
+        """Each with its side: -1 for the lower end, and 1 for the upper."""
+        return [(side, end) for side, end in ((-1, self.lower), (1, self.upper)) if end is not None]
+
+
+class Problem(NamedTuple):
+    """The variables have names of their own, and `givens` includes them and their constraints."""
+
+    body: n.Expr
+    variables: tuple[n.Symbol, ...]
+    givens: Givens
+    constraints: tuple[n.Relation, ...]
+
+
+def problem_of(optimum: n.Optimum, givens: Givens, elsewhere: frozenset[str]) -> Problem:
+    """What is declared of a variable's name constrains it. If the name is also free `elsewhere`, that is another."""
+    if any(variable.indices for variable in optimum.variables):
+        raise Unsupported("an optimum over a family")
+    own = {v.name: replace(v, name=f"{{{v.name}}}'") if v.name in elsewhere else v for v in optimum.variables}
+    stated = [each for each in givens.assumptions if depends_on(each.relation, *optimum.variables)]
+    if any(each.family for each in stated):
+        raise Unsupported("an optimum under a family of constraints")
+    constraints = [each.relation for each in stated]
+    for variable in optimum.variables:
+        within = givens.by_name[variable.name].within if variable.name in givens.by_name else None
+        if isinstance(within, n.Range):
+            strict = variable.kind not in n.DISCRETE
+            pairs = ((within.lower, variable), (variable, within.upper))
+            constraints += [n.Relation("<" if strict else "<=", *p) for p in pairs if n.INFINITY not in subtrees(*p)]
+    constraints = [substitute(each, own) for each in constraints]
+    outside = without(givens, optimum.variables, elsewhere)
+    inside = Givens(
+        (*outside.variables, *map(Variable, own.values())), (*outside.assumptions, *map(Assumption, constraints))
+    )
+    return Problem(substitute(optimum.body, own), tuple(own.values()), inside, tuple(constraints))
+
+
+def without(givens: Givens, variables: tuple[n.Symbol, ...], kept: frozenset[str]) -> Givens:
+    """The givens without what they say of the bound variables, apart from those whose names are `kept`."""
+    gone = [variable for variable in variables if variable.name not in kept]
+    names = {variable.name for variable in gone}
+    left = tuple(each for each in givens.variables if each.symbol.name not in names)
+    if any(each.within is not None and depends_on(each.within, *gone) for each in left):
+        raise Unsupported("another name's range depends on a variable of the optimum")
+    return Givens(left, tuple(each for each in givens.assumptions if not depends_on(each.relation, *gone)))
+
+
+def requirements(body: n.Expr, variables: tuple[n.Symbol, ...]) -> Iterator[n.Relation]:
+    """Where these hold, the body is defined and smooth in the variables. Raises `Unsupported` if that is not known."""
+    for node in subtrees(body):
+        if not depends_on(node, *variables) or isinstance(node, _ARITHMETIC):
+            continue
+        match node:
+            case n.Pow(_, n.Number(power)) if power.denominator == 1 and power > 0:
+                continue
+            case n.Pow(base, exponent):
+                whole = isinstance(exponent, n.Number) and exponent.value.denominator == 1
+                yield n.Relation("!=" if whole and is_scalar(base) else ">", base, zeros(shape(base)))
+            case n.Call("log", (arg,)):
+                yield n.Relation(">", arg, n.ZERO)
+            case n.Call(name) if name in _SMOOTH_EVERYWHERE:
+                continue
+            case n.Fold(within=within) if not depends_on(within, *variables) and n.INFINITY not in subtrees(within):
+                continue
+            case _:
+                raise Unsupported("the objective is not known to be smooth")
+
+
+def unknowns_of(problem: Problem, deadline: Deadline) -> tuple[list[Unknown], Algebra]:
+    """The variables with their ranges, and the algebra that knows them to lie strictly inside."""
+    names = {variable.name for variable in problem.variables}
+    plain = Givens(
+        problem.givens.variables,
+        tuple(each for each in problem.givens.assumptions if each.relation not in problem.constraints),
+    )
+    outside = Algebra(plain, deadline)
+    unknowns = {variable.name: _by_kind(variable) for variable in problem.variables}
+    inside = Algebra(problem.givens, deadline)
+    needs = list(requirements(problem.body, problem.variables))
+    for relation in (*problem.constraints, *needs):
+        mentioned = sorted(free_names(relation) & names)
+        is_need = relation not in problem.constraints
+        if is_need and (inside.holds(relation) or not mentioned or relation.operator == "!="):
+            continue
+        narrowed = _narrowed(unknowns[mentioned[0]], relation, outside) if len(mentioned) == 1 else None
+        if narrowed is not None:
+            unknowns[mentioned[0]] = narrowed
+            inside.assume(relation)
+        elif not is_need:
+            raise Unsupported("a constraint is no bound on one variable")
+    for unknown in unknowns.values():
+        for side, end in unknown.ends:
+            inside.assume(n.Relation("<" if side > 0 else ">", unknown.symbol, end.value))
+            _require_room(unknown, outside)
+    # Only a base that may vanish is let through, as in the norm of a residual: the peeling of roots deals with it.
+    roots = {node.base for node in subtrees(problem.body) if isinstance(node, n.Pow) and node.exponent == n.HALF}
+    for need in needs:
+        weak = need.left in roots and is_scalar(need.left) and inside.holds(replace(need, operator=">="))
+        if depends_on(need, *problem.variables) and not inside.holds(need) and not weak:
+            raise Unsupported("the objective is not known to be defined on the whole range")
+    return list(unknowns.values()), inside
+
+
+def _require_room(unknown: Unknown, algebra: Algebra) -> None:
+    """A range that is a single point has no inside to argue about. An empty one has no optimum to speak of."""
+    lower, upper = unknown.lower, unknown.upper
+    if (
+        lower
+        and upper
+        and lower.closed
+        and upper.closed
+        and not algebra.holds(n.Relation("<", lower.value, upper.value))
+    ):
+        raise Unsupported("the range may be a single point")
+
+
+def _by_kind(symbol: n.Symbol) -> Unknown:
+    if is_scalar(symbol) and symbol.kind in (n.Kind.POSITIVE, n.Kind.NONNEGATIVE):
+        return Unknown(symbol, End(n.ZERO, symbol.kind is n.Kind.NONNEGATIVE))
+    if symbol.kind is n.Kind.REAL or (symbol.kind is n.Kind.SPD and not is_scalar(symbol)):
+        return Unknown(symbol)
+    raise Unsupported(f"an optimum over a {symbol.kind.value} variable")
+
+
+def _narrowed(unknown: Unknown, relation: n.Relation, algebra: Algebra) -> Unknown | None:
+    """With the bound that a linear inequality gives."""
+    x = unknown.symbol
+    if not is_scalar(x) or not is_scalar(relation.left) or relation.operator not in ("<", "<=", ">", ">="):
+        return None
+    excess = relation.left - relation.right if ">" in relation.operator else relation.right - relation.left
+    if list(requirements(excess, (x,))):
+        return None
+    excess = algebra.expand(excess)
+    slope = algebra.simplify(n.Derivative(excess, x))
+    rises, falls = (algebra.holds(n.Relation(operator, slope, n.ZERO)) for operator in (">", "<"))
+    if depends_on(slope, x) or not (rises or falls):
+        return None
+    new = End(algebra.simplify(-substitute(excess, {x.name: n.ZERO}) / slope), "=" in relation.operator)
+    old = unknown.lower if rises else unknown.upper
+    if old is not None:
+        tighter: n.Operator = ">" if rises else "<"
+        if algebra.is_zero(new.value - old.value):
+            new = End(new.value, new.closed and old.closed)
+        elif algebra.holds(n.Relation(tighter, old.value, new.value)):
+            new = old
+        elif not algebra.holds(n.Relation(tighter, new.value, old.value)):
+            return None
+    return replace(unknown, lower=new) if rises else replace(unknown, upper=new)
