@@ -41,7 +41,7 @@ class Typed:
     kind: Kind
     source: str
     sizes: tuple[Items, ...] = ()
-    """None for a scalar, one for a vector, two for a matrix."""
+    """None for a scalar, one for a vector, two for a matrix. An empty one follows from use."""
     interval: tuple[Items, ...] = ()
     indices: tuple[Index, ...] = ()
 
@@ -141,8 +141,10 @@ def _indices(line: str, start: int) -> tuple[Index, ...]:
     for first, last in zip((start - 1, *commas), (*commas, len(line)), strict=True):
         if (match := _INDEX.fullmatch(line, first + 1, last)) is None:
             raise bad("this is not a range", line, Span(first + 1, last), "write it as `i in 1..n`")
-        (head,) = _heads(_items(line, *match.span("name")), line)
+        head = _heads(_items(line, *match.span("name")), line)[0]
         ends = tuple(_items(line, *match.span(group)) for group in ("first", "last") if match[group])
+        if not all(ends):
+            raise bad("this is not a range", line, Span(first + 1, last), "write it as `i in 1..n`")
         indices.append(Index(head.name, ends, line))
     return tuple(indices)
 
@@ -156,7 +158,9 @@ def _typed(line: str, colon: int, end: int) -> list[Typed]:
         advice = f"did you mean `{near[0]}`?" if near else f"the kinds are {', '.join(known)}"
         raise bad("this is not a kind", line, Span(colon + 1, end), advice)
     arguments = split_at(_items(line, *match.span("arguments")), ",") if match["arguments"] is not None else []
-    if len(arguments) != _ARGUMENTS.get(word, 0) or not all(arguments):
+    if match["arguments"] is None and word != "interval":
+        arguments = [()] * _ARGUMENTS.get(word, 0)
+    elif len(arguments) != _ARGUMENTS.get(word, 0) or not all(arguments):
         count = ("no arguments", "one argument", "two arguments")[_ARGUMENTS.get(word, 0)]
         raise bad(f"`{word}` takes {count}", line, Span(*match.span("word")))
     entries = match["entries"]

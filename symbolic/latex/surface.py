@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeAlias
 
 from eqcheck.symbolic.errors import Diagnostic, Span, Unreadable
@@ -19,6 +20,7 @@ _INFIX = {r"\over": r"\frac", r"\choose": r"\binom"}
 _BARS = ("|", r"\|")
 _NO_OPERAND = BINARY | SIGNS | {",", ";", r"\mid"}
 _MOST_BAR_ATTEMPTS = 2000
+_MOST_LONE_BARS = 60
 
 
 @dataclass(frozen=True)
@@ -223,7 +225,8 @@ class _Parser:
     def _pair_bars(self, items: list[Item]) -> list[Item]:
         r"""Match plain bars. One left over, or two side by side, become `\mid`, as in `p(y|x)` and `KL[P||Q]`."""
         bars = [position for position, item in enumerate(items) if text_of(item) in _BARS]
-        leftovers = [(), *((bar,) for bar in bars), *((bar, bar + 1) for bar in bars if bar + 1 in bars)]
+        pairs = [(bar, following) for bar, following in pairwise(bars) if following == bar + 1]
+        leftovers = [(), *((bar,) for bar in bars), *pairs][:_MOST_LONE_BARS]
         budget = iter(range(_MOST_BAR_ATTEMPTS + 2 * len(bars)))
         for lone in leftovers:
             if (opens := _bar_roles(items, [bar for bar in bars if bar not in lone], budget)) is None:

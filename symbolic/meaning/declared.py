@@ -14,6 +14,7 @@ from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.statements import OPERATORS
 from eqcheck.symbolic.latex.surface import Items, span_of, split_at, text_of
 from eqcheck.symbolic.meaning import combine, indices, laws, terms
+from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.reader import Binding, Reader
 from eqcheck.symbolic.meaning.unfold import Definition
 from eqcheck.symbolic.problem import Assumption, Variable
@@ -24,6 +25,7 @@ from eqcheck.symbolic.tree.nodes import (
     INFINITY,
     ONE,
     SCALAR,
+    SQUARE,
     Add,
     Expr,
     Fold,
@@ -134,7 +136,11 @@ def _definition(reader: Reader, items: Items, parameters: tuple[Expr, ...]) -> D
 
 
 def _typed(reader: Reader, typed: Typed, name: str, own: tuple[Symbol, ...]) -> Variable:
-    sizes = [indices.size(reader, size) for size in typed.sizes]
+    axes = ("rows", "rows" if typed.kind in SQUARE else "columns")
+    sizes = [
+        indices.size(reader, size) if size else reader.sizes.open(f"{OF_A_NAME}{name} {axis}")
+        for size, axis in zip(typed.sizes, axes, strict=False)
+    ]
     for size in sizes:
         if size == INFINITY or (isinstance(size, Number) and (size.value < 1 or size.value.denominator > 1)):
             raise bad("a size is a whole number, 1 or more", typed.source)
@@ -191,7 +197,7 @@ def definition_of(reader: Reader, formula: Formula, key: str) -> Definition:
     if key not in reader.definitions:
         with reading(reader, formula.definition.source, formula.phrase):
             written = [] if key == formula.phrase else split_at(formula.arguments.items, ",", ";")
-            parameters = tuple(terms.expression(reader, part) for part in written)
+            parameters = tuple(replace(terms.expression(reader, part), span=None) for part in written)
             reader.definitions[key] = _definition(reader, formula.definition.right, parameters)
     return reader.definitions[key]
 

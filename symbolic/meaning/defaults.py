@@ -13,10 +13,8 @@ from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.problem import ANY_LAW, Givens, Variable
 from eqcheck.symbolic.tree import build
-from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Expr, Kind, Number, Range, Symbol, call
+from eqcheck.symbolic.tree.nodes import ONE, SCALAR, SQUARE, Expr, Kind, Number, Range, Symbol, call
 from eqcheck.symbolic.tree.walk import free_symbols, fresh, substitute
-
-_SQUARE = (Kind.SPD, Kind.SYMMETRIC)
 
 
 def symbol(reader: Reader, name: str) -> Symbol:
@@ -36,10 +34,10 @@ def symbol(reader: Reader, name: str) -> Symbol:
             ONE
             if guess.form != "matrix"
             else rows
-            if guess.kind in _SQUARE
+            if guess.kind in SQUARE
             else reader.sizes.open(f"{OF_A_NAME}{name} columns")
         )
-        kind = Kind.POSITIVE if guess.kind in _SQUARE and guess.form == "scalar" else guess.kind
+        kind = Kind.POSITIVE if guess.kind in SQUARE and guess.form == "scalar" else guess.kind
         # A name that is used as a size or as a limit is a dimension, and no guess.
         guessed = kind is not Kind.DIMENSION
         reader.variables[name] = Variable(
@@ -131,7 +129,7 @@ def declaration(variable: Variable) -> str:
     own = variable.symbol
     rows, columns = map(latex, own.shape)
     kind = own.kind.value
-    if own.kind in _SQUARE:
+    if own.kind in SQUARE:
         kind = f"{kind}({rows})"
     elif own.shape != SCALAR:
         form = f"vector({rows})" if own.shape[1] == ONE else f"matrix({rows}, {columns})"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text, whole_name
@@ -16,8 +17,10 @@ from eqcheck.symbolic.tree.nodes import (
     ONE,
     At,
     Call,
+    Derivative,
     Entry,
     Expr,
+    Filled,
     Fold,
     Kind,
     Limit,
@@ -130,19 +133,31 @@ def _angled(reader: Reader, fence: Fenced, subscript: Items) -> Expr:
 
 
 def _listed(reader: Reader, cells: Sequence[Items], span: Span, as_row: bool) -> Expr:
-    """A row or a column, which with dots must list the entries of one vector."""
+    """A row or a column, perhaps with dots before its last entry."""
     texts = [plain_text(cell) for cell in cells]
     values = [terms.expression(reader, cell, span) for cell, text in zip(cells, texts, strict=True) if text != r"\dots"]
     if len(values) == len(cells):
         return combine.blocks(reader, [values] if as_row else [[value] for value in values], span)
-    if texts.index(r"\dots") == len(cells) - 2:
-        for count, body, index, within in dots.progressions(reader, values[:-1], values[-1]):
-            body = reader.unfold(body)
-            if isinstance(body, Entry) and count == len(values) - 1 and (body.row, within.lower) == (index, ONE):
-                whole = body.arg
-                if reader.shape(whole) == (reader.unfold(within.upper), ONE) and not depends_on(whole, index):
-                    return Transpose(whole, span=span) if as_row else whole
+    rules = dots.progressions(reader, values[:-1], values[-1]) if texts.index(r"\dots") == len(cells) - 2 else ()
+    for count, body, index, within in rules:
+        if count == len(values) - 1 and within.lower == ONE and reader.is_scalar(body):
+            vector = _tabulated(reader, body, index, reader.unfold(within.upper))
+            return replace(Transpose(vector) if as_row else vector, span=span)
     raise Unsupported("a vector or matrix written with dots cannot be checked: give it a name, and declare that")
+
+
+def _tabulated(reader: Reader, body: Expr, index: Symbol, size: Expr) -> Expr:
+    """The vector with these entries. Unless they are those of a name, it is the gradient of a linear form."""
+    entry = reader.unfold(body)
+    if (
+        isinstance(entry, Entry)
+        and (entry.row, reader.shape(entry.arg)) == (index, (size, ONE))
+        and not depends_on(entry.arg, index)
+    ):
+        return entry.arg
+    own = fresh(Symbol("t", shape=(size, ONE)), free_names(entry) | reader.variables.keys())
+    form = Fold("sum", body * Entry(own, index), index, Range(ONE, size))
+    return At(Derivative(form, own), own, Filled(0, own.shape))
 
 
 def table(reader: Reader, written: Table) -> Expr:

@@ -38,7 +38,8 @@ def could_index(reader: Reader, part: Items, within: Range | Symbol | None) -> b
     text = plain_text(part)
     spelled = spelling(part[0]) if len(part) == 1 else None
     if spelled is not None and not spelled.superscripts and (kind := _kind_of(reader, spelled.name, text)) is not None:
-        return kind is Kind.PATTERN if isinstance(within, Symbol) else kind in DISCRETE
+        is_member = kind is Kind.PATTERN and (spelled.name in reader.bound or spelled.name in reader.scope.indices)
+        return is_member if isinstance(within, Symbol) else kind in DISCRETE
     if isinstance(within, Symbol):
         return False
     if text.isdigit():
@@ -74,6 +75,8 @@ def index(reader: Reader, part: Items, within: Range | Symbol | None) -> Expr:
         binding = reader.bound.get(name) or free_index(reader, name, within)
         binding.within = binding.within or within
         return binding.symbol
+    if isinstance(within, Symbol):
+        return terms.expression(reader, part)
     return whole_number(reader, part, "an index", Kind.INTEGER)
 
 

@@ -19,7 +19,7 @@ from eqcheck.symbolic.tree.nodes import SCALAR, Apply, Expr, Kind, Range, Shape,
 from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import free_symbols, subtrees
 
-_REREADS = 20
+_REREADS = 6
 
 Form = Literal["scalar", "vector", "matrix"]
 
@@ -135,6 +135,7 @@ class Reader:
         self.deadline.check()
         self._allowance -= 1
         if self._allowance < 0:
+            self.choices.clear()
             raise self.unreadable("too many operators are nested without brackets", span)
 
     def choose(self, key: str, *options: str, close: bool = False) -> int:
@@ -220,5 +221,6 @@ class Reader:
 
     def _described(self, part: Expr) -> str:
         rows, columns = self.shape(part)
-        name = self.quoted(part.span) if part.span and part.span.end - part.span.start < 60 else "this"
+        name = self.quoted(part.span) if part.span else f"`{latex(part)}`"
+        name = name if len(name) < 60 else "this"
         return f"{name} is " + ("a scalar" if (rows, columns) == SCALAR else f"{latex(rows)} x {latex(columns)}")

@@ -40,7 +40,7 @@ def with_scripts(reader: Reader, value: Expr, item: Item, span: Span) -> Expr:
     """`value` with the scripts of `item`. A subscript picks an entry of the inverse or the transpose."""
     if not isinstance(item, Scripted):
         return value
-    if item.subscript is None:
+    if not item.subscript:
         return raised(reader, value, item.superscripts, span)
     combine.expect_matrices(reader, value)
     return entry_raised(reader, value, Spelling("", item.subscript).parts, item.superscripts, span)

@@ -39,6 +39,7 @@ class Kind(enum.Enum):
 
 DISCRETE = frozenset({Kind.INTEGER, Kind.NATURAL, Kind.DIMENSION})
 SYMMETRIC = frozenset({Kind.SYMMETRIC, Kind.SPD, Kind.PSD, Kind.DIAGONAL, Kind.CORRELATION})
+SQUARE = SYMMETRIC | {Kind.ORTHOGONAL, Kind.LOWER}
 
 
 def compared_fields(node: Node) -> tuple[str, ...]:
