@@ -61,7 +61,7 @@ class Lifting:
         self._function = function
 
     def lift(self, item: Any) -> n.Expr:
-        if isinstance(item, sympy.Symbol | sympy.Indexed | sympy.MatrixSymbol):
+        if isinstance(item, sympy.Symbol | sympy.Indexed | sympy.Idx | sympy.MatrixSymbol):
             return self._name(item)
         if isinstance(item, sympy.MatrixBase):
             return n.Blocks(tuple(tuple(map(self.lift, row)) for row in item.tolist()))

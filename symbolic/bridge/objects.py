@@ -1,0 +1,264 @@
+"""Users' SymPy objects as LaTeX and declarations, so that they take the same way as everything else."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import sympy
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from eqcheck.symbolic.bridge.lift import Lifting
+from eqcheck.symbolic.bridge.lower import ASSUMPTIONS
+from eqcheck.symbolic.declarations.scope import declare, lines_of
+from eqcheck.symbolic.errors import Diagnostic, InputError, Unreadable, Unsupported
+from eqcheck.symbolic.latex.markup import tokenize
+from eqcheck.symbolic.latex.names import SLOT, canonical_name
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.walk import rewrite
+
+_PREDICATES = {
+    "symmetric": "symmetric",
+    "positive_definite": "spd",
+    "orthogonal": "orthogonal",
+    "diagonal": "diagonal",
+    "lower_triangular": "lower",
+}
+_SIGNS = {"negative": "< 0", "nonpositive": r"\le 0"}
+_INDEX_LETTERS = "ijklmrstuv"
+_MASK = n.Symbol("?")
+
+
+def from_sympy(formula: object, let: object, over: object) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+    """The formula, `let` and `over` as text. A name that `let` or `over` declares ignores its symbol's assumptions."""
+    if isinstance(formula, bool) or formula is sympy.true or formula is sympy.false:
+        message = f"Python or SymPy has already turned the claim into {formula}, so its sides are lost"
+        raise Unreadable(Diagnostic(message, help="write sympy.Eq(left, right, evaluate=False)"))
+    if not isinstance(formula, sympy.Basic | sympy.MatrixBase):
+        raise InputError(f"a formula is a LaTeX string or a SymPy object, not {type(formula).__name__}")
+    given, varied = _listed(let), _listed(over)
+    objects = [sympy.sympify(each, strict=True) for each in (formula, *given, *varied) if not isinstance(each, str)]
+    try:
+        translation = _Translation(objects)
+        text = translation.text(objects[0])
+        over_lines = [line for each in varied for line in translation.variable(each)]
+        let_lines = [line for each in given for line in translation.statement(each)]
+        own = translation.declarations(_declared_by([*let_lines, *over_lines]))
+    except Unsupported as error:
+        raise Unreadable(str(error)) from None
+    except RecursionError:
+        raise Unreadable("the SymPy object is nested too deeply") from None
+    return text, (*own, *let_lines), tuple(over_lines)
+
+
+def _listed(given: object) -> list[Any]:
+    """A tuple such as `(x, 0, 1)` is one variable with its limits."""
+    is_limits = (
+        isinstance(given, tuple)
+        and len(given) == 3
+        and not all(isinstance(x, str | sympy.Symbol | tuple) for x in given)
+    )
+    items = list(given) if isinstance(given, list | tuple | set | frozenset) and not is_limits else [given]
+    for item in items:
+        if not isinstance(item, str | tuple | sympy.Basic):
+            raise InputError(f"a declaration is a string or a SymPy object, not {type(item).__name__}")
+    return sorted(items, key=str) if isinstance(given, set | frozenset) else items
+
+
+def _declared_by(lines: list[str]) -> set[str]:
+    typed = [line for line in lines_of(lines) if re.search(r"[:=]|\\in\b|\\sim\b", line)]
+    named = declare(typed).named
+    return {form for name in named for form in (name, name.removesuffix("^2"))}
+
+
+def _base(item: Any) -> Any:
+    return item.base if isinstance(item, sympy.Indexed) else item.label if isinstance(item, sympy.Idx) else item
+
+
+class _Translation:
+    def __init__(self, objects: list[Any]) -> None:
+        self._objects = objects
+        self._names: dict[Any, str] = {}
+        self._symbols: dict[Any, None] = {}
+        self._lifting = Lifting(self._symbol, lambda name: self._name(name, name))
+        self._whole = {symbol for size in self._sizes() for symbol in size.free_symbols}
+        self._taken: set[str] = set()
+        # The letters that the printer needs for itself, such as the I of an identity, are found by a first printing.
+        trees = [self._tree(part) for each in objects[:1] for part in sympy.And.make_args(each)]
+        masked = " ".join(latex(rewrite(tree, _masked)) for tree in trees)
+        self._taken = {token.text for token in tokenize(masked) if token.kind == "letter"}
+        self._names, self._symbols = {}, {}
+
+    def _atoms(self, *types: type) -> list[Any]:
+        return list(sympy.ordered({atom for each in self._objects for atom in each.atoms(*types)}))
+
+    def _sizes(self) -> Iterator[Any]:
+        for matrix in self._atoms(sympy.MatrixSymbol, sympy.Identity, sympy.ZeroMatrix, sympy.OneMatrix):
+            yield from matrix.shape
+        for fold in self._atoms(sympy.Sum, sympy.Product):
+            yield from (end for limits in fold.limits for end in limits[1:])
+        for member in self._atoms(sympy.Indexed):
+            yield from (*member.indices, *(member.base.shape or ()))
+
+    def _name(self, key: Any, written: str, slots: int = 0) -> str:
+        """SymPy's own LaTeX for the name where that is one plain name, and no other symbol has it."""
+        if key not in self._names:
+            name = _plain_name(written, has_slots=bool(slots))
+            stem, _, label = name.partition("_")
+            containers = [each.base.name for each in self._atoms(sympy.Indexed)]
+            containers += [
+                each.name for entry in self._atoms(MatrixElement) for each in entry.atoms(sympy.MatrixSymbol)
+            ]
+            if label and _plain_name(written.partition("_")[0], False) in {_plain_name(c, True) for c in containers}:
+                stem = rf"\check{{{stem}}}"
+            while (name := canonical_name(stem + "_" * bool(label) + label)) in self._taken:
+                stem = rf"\tilde{{{stem}}}"
+            self._taken.add(name)
+            self._names[key] = name
+        return self._names[key] + (f"_{{{','.join(SLOT * slots)}}}" if slots else "")
+
+    def _symbol(self, item: Any) -> n.Expr:
+        base = _base(item)
+        if not isinstance(item, sympy.MatrixSymbol) and not item.is_commutative:
+            raise Unsupported(f"the symbol {item} does not commute: make it a MatrixSymbol")
+        self._symbols[item] = None
+        if isinstance(item, sympy.MatrixSymbol):
+            rows, columns = map(self._lifting.lift, item.shape)
+            return n.Symbol(self._name(item, item.name), shape=(rows, columns))
+        indices = tuple(map(self._lifting.lift, getattr(item, "indices", ())))
+        return n.Symbol(self._name(base, base.name, len(indices)), self._kind(item), indices=indices)
+
+    def _kind(self, item: Any) -> n.Kind:
+        """A symbol without assumptions is real, and a dimension if it is a size, an index or the limit of a sum."""
+        for kind, facts in ASSUMPTIONS.items():
+            if all(getattr(item, f"is_{fact}") for fact in facts):
+                is_size = any(item in matrix.shape for matrix in self._atoms(sympy.MatrixSymbol))
+                if item in self._whole and (is_size or kind not in n.DISCRETE):
+                    return n.Kind.NATURAL if kind is n.Kind.NONNEGATIVE and not is_size else n.Kind.DIMENSION
+                return kind
+        return n.Kind.DIMENSION if item in self._whole else n.Kind.REAL
+
+    def _tree(self, item: Any) -> n.Expr | n.Relation:
+        return self._lifting.relation(item) if isinstance(item, sympy.Rel) else self._lifting.lift(item)
+
+    def text(self, item: Any) -> str:
+        """Several relations, joined by `And`, are the rows of one display."""
+        return r" \\ ".join(latex(self._tree(part)) for part in sympy.ordered(sympy.And.make_args(item)))
+
+    def variable(self, item: Any) -> list[str]:
+        """An entry of `over`."""
+        if isinstance(item, str):
+            return [item]
+        if not isinstance(item, tuple):
+            return [self.text(item)]
+        if len(item) != 3 or not isinstance(item[0], sympy.Symbol):
+            raise InputError("a variable with limits is (symbol, lower, upper)")
+        name, lower, upper = (self.text(sympy.sympify(part, strict=True)) for part in item)
+        if not item[0].is_integer:
+            return [f"{name}: interval({lower}, {upper})"]
+        bounds = [rf"{name} \{sign} {end}" for sign, end in (("ge", lower), ("le", upper)) if r"\infty" not in end]
+        return [f"{name}: integer", *bounds]
+
+    def statement(self, item: Any) -> list[str]:
+        """An entry of `let`: a relation, or a predicate such as `Q.symmetric(A)`."""
+        if isinstance(item, str):
+            return [item]
+        if item is sympy.true:
+            return []
+        if isinstance(item, sympy.And):
+            return [line for part in sympy.ordered(item.args) for line in self.statement(part)]
+        if not isinstance(item, sympy.AppliedPredicate):
+            return [latex(self._lifting.relation(item))]
+        (subject, *_), predicate = item.arguments, str(item.function.name)
+        if isinstance(subject, sympy.MatrixSymbol) and predicate in _PREDICATES:
+            return [f"{self.text(subject)}: {_PREDICATES[predicate]}({self.text(subject.rows)})"]
+        if isinstance(subject, sympy.Symbol) and predicate in ("real", "positive", "nonnegative", "integer", "complex"):
+            return [f"{self.text(subject)}: {predicate}"]
+        raise InputError(f"the assumption {item} is not understood: write it as a declaration")
+
+    def declarations(self, declared: set[str]) -> list[str]:
+        indices = {limits[0] for fold in self._atoms(sympy.Sum, sympy.Product) for limits in fold.limits}
+        indices -= {symbol for each in self._objects for symbol in each.free_symbols}
+        lines = []
+        while unseen := [item for item in self._symbols if item not in indices]:
+            indices.update(unseen)
+            for item in unseen:
+                symbol = self._symbol(item)
+                assert isinstance(symbol, n.Symbol)
+                if symbol.name not in declared:
+                    lines += self._declaration(item, symbol)
+        return list(dict.fromkeys(lines))
+
+    def _declaration(self, item: Any, symbol: n.Symbol) -> list[str]:
+        if isinstance(item, sympy.MatrixSymbol):
+            return [f"{symbol.name}: matrix({', '.join(map(latex, symbol.shape))})"]
+        clause = ""
+        if isinstance(item, sympy.Indexed):
+            letters = _unused_letters(self._taken)
+            own = tuple(n.Symbol(next(letters)) for _ in item.indices)
+            ranges = (self._range(item.base, place) for place in range(len(own)))
+            clause = " for " + ", ".join(f"{index.name} in {ends}" for index, ends in zip(own, ranges, strict=True))
+            symbol = replace(symbol, indices=own)
+        name = latex(symbol)
+        lines = [f"{name}: {symbol.kind.value}{clause}"]
+        lines += [f"{name} {sign}{clause}" for fact, sign in _SIGNS.items() if getattr(item, f"is_{fact}")][:1]
+        if item.is_nonzero and not (item.is_positive or item.is_negative):
+            lines.append(rf"{name} \ne 0{clause}")
+        if item.is_even or item.is_odd:
+            lines.append(f"(-1)^{{{name}}} = {1 if item.is_even else -1}{clause}")
+        if item.is_imaginary:
+            lines.append(rf"\operatorname{{Re}}({name}) = 0{clause}")
+        if isinstance(item, sympy.Idx) and item.lower is not None:
+            lines += [rf"{name} \ge {self.text(item.lower)}", rf"{name} \le {self.text(item.upper)}"]
+        return lines
+
+    def _range(self, base: Any, place: int) -> str:
+        """From the shape of an `IndexedBase`, or else wide enough for every index that it is given."""
+        if base.shape is not None:
+            return f"0..{self.text(base.shape[place] - 1)}"
+        limits = [each for fold in self._atoms(sympy.Sum, sympy.Product) for each in fold.limits]
+        values = {member.indices[place] for member in self._atoms(sympy.Indexed) if member.base == base}
+        for _ in limits:
+            values = {end for value in values for end in _at_ends(value, limits)}
+        sizes = {symbol: sympy.Dummy(nonnegative=True) + 1 for value in values for symbol in value.free_symbols}
+        ends = []
+        for sign in (-1, 1):
+            ordered = list(sympy.ordered(values))
+            outermost = [
+                a
+                for a in ordered
+                if all((sign * (a - b)).subs(sizes).is_extended_nonnegative or a == b for b in ordered)
+            ]
+            ends.append(outermost[0] if outermost else sum(ordered) if sign > 0 else sympy.S.Zero)
+        return "..".join(map(self.text, ends))
+
+
+def _at_ends(index: Any, limits: list[Any]) -> list[Any]:
+    ends = [index.subs(variable, end) for variable, *both in limits if index.has(variable) for end in both]
+    return ends or [index]
+
+
+def _unused_letters(taken: Iterable[str]) -> Iterator[str]:
+    yield from (letter for letter in _INDEX_LETTERS if letter not in taken)
+    raise Unsupported("there are too many indices")
+
+
+def _masked(expr: n.Expr) -> n.Expr:
+    if isinstance(expr, n.Symbol):
+        return replace(_MASK, shape=expr.shape)
+    return replace(expr, name="?") if isinstance(expr, n.Apply) else expr
+
+
+def _plain_name(written: str, has_slots: bool) -> str:
+    """A name with a superscript could be read as a power, and a family's subscript is for its indices."""
+    try:
+        name = canonical_name(sympy.latex(sympy.Symbol(written)))
+    except Unreadable:
+        name = "^"
+    if not set(name) & set("^'#_" if has_slots else "^'#"):
+        return name
+    letters = re.sub("[^A-Za-z0-9]", "", written)
+    return rf"\mathrm{{{letters if letters[:1].isalpha() and len(letters) > 1 else 'sym' + letters}}}"
