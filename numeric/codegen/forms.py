@@ -90,7 +90,8 @@ def _known_difference(constant: Fraction, terms: dict[Expr, Fraction]) -> Expr |
         case [(Call("exp", (x,)), weight)] if constant == -weight:
             return mul(weight, call("expm1", x))
         case [(Call("gamma", (s,)), weight), (Call("uppergamma", (same, x)), other)]:
-            return mul(weight, call("lowergamma", s, x)) if (s, weight, constant) == (same, -other, 0) else None
+            is_difference = s == same and weight == -other and not constant
+            return mul(weight, call("lowergamma", s, x)) if is_difference else None
         case _:
             return None
 
