@@ -1,1 +1,33 @@
-"""Two papers on missing data, re-derived with the public interface."""
+"""Two papers on missing data, re-derived by eqcheck; and in `missing`, their model for the user's own data."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from eqcheck.symbolic.errors import InputError
+
+if TYPE_CHECKING:
+    from eqcheck.documents.report import Report
+
+DERIVATIONS = {
+    "kadane-trader": "Kadane and Trader (1983): conjugate priors for normal data that are missing at random",
+    "little-rubin": "Little and Rubin (1982): why missing values are not parameters",
+}
+
+
+def derive(name: str, plots: bool = False, progress: Callable[[int, int], None] | None = None) -> Report:
+    """Run a derivation. `progress` is called with the number of steps done, and of all steps."""
+    from eqcheck.derivations.run import run
+    from eqcheck.documents.report import Report
+
+    if name not in DERIVATIONS:
+        raise InputError(f"there is no derivation {name!r}; there are {' and '.join(DERIVATIONS)}")
+    if plots and importlib.util.find_spec("matplotlib") is None:
+        raise InputError("plots need Matplotlib: install eqcheck[plots]")
+    package = f"{__name__}.{name.replace('-', '_')}"
+    checks = run(importlib.import_module(package).PARTS, progress)
+    figures = (importlib.import_module(f"{package}.figure").figure(),) if plots else ()
+    return Report(checks, DERIVATIONS[name], figures=figures)

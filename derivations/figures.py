@@ -1,0 +1,26 @@
+"""What the two papers' pictures share."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+from eqcheck.documents.report import Figure
+
+
+def drawn(title: str, draw: Callable[[Any], None]) -> Figure:
+    """`draw` is given Matplotlib's axes. pyplot is left alone, as it would open a window and keep the figure."""
+    import matplotlib
+    import matplotlib.figure
+
+    figure = matplotlib.figure.Figure(figsize=(7, 4.2), layout="constrained")
+    axes = figure.add_subplot(title=title)
+    axes.spines[["top", "right"]].set_visible(False)
+    draw(axes)
+    axes.legend(frameon=False)
+    svg = io.StringIO()
+    # With a salt and no date, every run writes the same file.
+    with matplotlib.rc_context({"svg.hashsalt": "eqcheck"}):
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return Figure(title, svg.getvalue())

@@ -1,0 +1,147 @@
+"""Two variables whose patterns are not nested: one integral over the correlation remains.
+
+The notation is that of docs/non-nested-constant.md. The integrand is written so that nothing in it cancels, and every
+power of epsilon = 1 - rho^2 that a singular W or a b of 0 brings is taken out in front, where it decides convergence.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy
+from flint import arb, fmpq
+
+import eqcheck
+from eqcheck.derivations.missing.model import Floats, Model, Rational, fraction
+from eqcheck.numeric.codegen import lambdify
+from eqcheck.numeric.quadrature.result import Integral
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.latex.names import canonical_name
+from eqcheck.symbolic.reading import read_expression
+
+
+@dataclass(frozen=True)
+class Bivariate:
+    """P = W_3 + epsilon (diag(w_1, w_2) + R / D), with D = d_0 + d_1 epsilon. A matrix is its entries 11, 22 and 12."""
+
+    n: tuple[Rational, Rational]
+    total: Rational
+    """V."""
+    d: tuple[Rational, Rational]
+    complete: tuple[Rational, Rational, Rational]
+    single: tuple[Rational, Rational]
+    between: tuple[Rational, Rational, Rational]
+    """R, which comes from the differences between the means."""
+
+    @property
+    def k(self) -> Rational:
+        return (self.n[0] + self.n[1]) / 2
+
+    @property
+    def determinant(self) -> Rational:
+        return self.complete[0] * self.complete[1] - self.complete[2] ** 2
+
+    @property
+    def has_rank_one(self) -> bool:
+        """Whether W_3 is singular along a direction that is no axis, so that c tends to 1 at one end."""
+        return bool(self.complete[2] and not self.determinant)
+
+    @property
+    def power(self) -> Rational:
+        """Of epsilon in front of the integrand over z, where rho = tanh z."""
+        vanishing = sum((n for n, w in zip(self.n, self.complete, strict=False) if not w), fmpq(0))
+        return (self.total - 2 - vanishing - (not self.d[0])) / 2
+
+    @property
+    def decay(self) -> Rational:
+        """The integrand falls like this power of epsilon, at the end where it falls more slowly."""
+        return self.power + (min(0, fmpq(1, 2) - self.k) if self.has_rank_one else 0)
+
+    def log_front(self) -> Any:
+        """The logarithm of 4 pi 2^k Gamma(k), as a ball."""
+        return (4 * arb.pi()).log() + arb(2).log() * self.k + arb(self.k).lgamma()
+
+    def log_beta(self) -> Any:
+        return arb(self.n[0]).lgamma() + arb(self.n[1]).lgamma() - arb(2 * self.k).lgamma()
+
+
+def bivariate(model: Model) -> Bivariate:
+    first, second, both = model.term(model.variables[:1]), model.term(model.variables[1:]), model.complete
+    b1, b2, b12, scatter = first.b, second.b, both.b, both.scatter
+    delta1, delta2 = first.a[0] - both.a[0], second.a[0] - both.a[1]
+    return Bivariate(
+        n=(first.weight + both.weight - 4, second.weight + both.weight - 4),
+        total=first.weight + second.weight + both.weight - 3,
+        d=(b12 * (b1 + b2 + b12), b1 * b2),
+        complete=(scatter[0, 0], scatter[1, 1], scatter[0, 1]),
+        single=(first.scatter[0, 0], second.scatter[0, 0]),
+        between=(b1 * b12 * (b2 + b12) * delta1**2, b2 * b12 * (b1 + b12) * delta2**2, b1 * b2 * b12 * delta1 * delta2),
+    )
+
+
+_PARTS = (
+    r"\epsilon = \cosh(z)^{-2}",
+    r"D = d_0 + d_1 \epsilon",
+    "E_1 = w_1 + r_1 / D",
+    "E_2 = w_2 + r_2 / D",
+    "E_3 = r_3 / D",
+)
+_NUMBERS = "d_0, d_1, w_1, w_2, r_1, r_2, r_3, u_1, u_2, u_3, u_0, n_1, n_2, k, g, q: real"
+_OUTER = r"\cosh(z)^{-2 q} D^{-1/2} P_1^{-n_1/2} P_2^{-n_2/2}"
+_GAUSS = r" \, {}_2F_1(n_1, n_2; k + 1/2; x)"
+_EULER = r" y^{1/2 - k} \, {}_2F_1(1/2 + g, 1/2 - g; k + 1/2; x)"
+_BEFORE_LAST_STEP = r" 4^{-k} e^{g t} (\sinh(t/2)^2 + y)^{-k}"
+_LARGEST_PARAMETER = 200
+"""Of the hypergeometric function. Beyond it the integral that it stands for is the quicker way to its value."""
+
+
+def _declarations(form: Bivariate) -> list[str]:
+    """x = (1 + c)/2 and y = 1 - x, each without cancellation. The u are the entries of W_3, and u_0 its determinant."""
+    u1, u2, u3 = form.complete
+    lines = [_NUMBERS, *_PARTS]
+    lines += [rf"P_{i} = u_{i} + \epsilon E_{i}" if u else f"P_{i} = E_{i}" for i, u in ((1, u1), (2, u2))]
+    if not u3:
+        c = rf"c = \tanh(z) \cosh(z)^{{-{bool(u1) + bool(u2)}}} E_3 / \sqrt{{P_1 P_2}}"
+        return [*lines, c, "x = (1 + c)/2", "y = (1 - c)/2"]
+    rest = r"(u_1 E_2 + u_2 E_1 - 2 u_3 E_3 + \epsilon (E_1 E_2 - E_3^2) + P_3^2)"
+    slope = (
+        rf"\tanh(z) P_3 / \sqrt{{u_0 + \epsilon {rest}}}" if form.determinant else rf"\sinh(z) P_3 / \sqrt{{{rest}}}"
+    )
+    # h is the inverse hyperbolic tangent of c.
+    lines += [r"P_3 = u_3 + \epsilon E_3", rf"h = \operatorname{{arsinh}}({slope})"]
+    return [*lines, "x = 1 / (1 + e^{-2 h})", "y = 1 / (1 + e^{2 h})"]
+
+
+def _values(form: Bivariate) -> dict[str, Fraction]:
+    values = {
+        **dict(zip(("d_0", "d_1"), form.d if form.d[0] else form.d[::-1], strict=True)),
+        **dict(zip(("w_1", "w_2", "r_1", "r_2", "r_3"), form.single + form.between, strict=True)),
+        **dict(zip(("u_1", "u_2", "u_3", "n_1", "n_2"), form.complete + form.n, strict=True)),
+        "u_0": form.determinant,
+        "k": form.k,
+        "g": (form.n[1] - form.n[0]) / 2,
+        "q": form.power,
+    }
+    return {name: fraction(value) for name, value in values.items()}
+
+
+def _over_z(form: Bivariate) -> str:
+    return _OUTER + (_EULER if 2 * form.k > 1 else _GAUSS)
+
+
+def correlation_integral(form: Bivariate, digits: int, deadline: Deadline) -> tuple[Integral, bool]:
+    """The integral over the correlation, and whether it is the one that B(n_1, n_2) multiplies."""
+    values = _values(form)
+    in_one_dimension = abs(values["g"]) <= _LARGEST_PARAMETER
+    kernel, over = (_over_z(form), "z: real") if in_one_dimension else (_OUTER + _BEFORE_LAST_STEP, "z, t: real")
+    return eqcheck.quadrature(kernel, over, _declarations(form), values, digits, deadline.remaining), in_one_dimension
+
+
+def log_correlation_kernel(form: Bivariate, rho: Floats) -> Floats:
+    """The logarithm of the one-dimensional integrand, as a function of rho."""
+    expr, givens = read_expression(rf"\cosh(z)^2 {_over_z(form)}", ["z: real", *_declarations(form)])
+    values = {canonical_name(name): float(value) for name, value in _values(form).items()}
+    arguments = {**values, "z": numpy.arctanh(rho)}
+    return numpy.asarray(lambdify(expr, givens.variables, log=True)(*map(arguments.get, givens.by_name)), dtype=float)

@@ -1,0 +1,172 @@
+"""The conjugate family itself."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy
+from flint import arb, fmpq, fmpq_mat
+
+from eqcheck.derivations.missing.bivariate import bivariate, log_correlation_kernel
+from eqcheck.derivations.missing.constants import Part, parts, total
+from eqcheck.derivations.missing.data import table_from, terms_from
+from eqcheck.derivations.missing.draws import Draws, draw
+from eqcheck.derivations.missing.factors import Factor, covariance_from, factor_of, model_from
+from eqcheck.derivations.missing.model import Floats, Model, Term, merged
+from eqcheck.derivations.missing.propriety import Propriety, propriety, unknown_mean
+from eqcheck.derivations.missing.regressions import Regression, separated
+from eqcheck.numeric.evaluation.digits import MOST_DIGITS
+from eqcheck.numeric.precision import ball_precision, bits_for
+from eqcheck.numeric.quadrature.result import Integral
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import Divergent, InputError, NotConverged, OutOfTime
+
+MOST_NUMBERS_DRAWN = 10**8
+_FLOAT_DIGITS = 15
+
+
+class Normal(NamedTuple):
+    mean: Floats
+    precision: Floats
+
+
+class Conjugate:
+    """A kernel for the mean and covariance of normal data, with one factor (a, b, W, v) for each pattern.
+
+    A pattern is a tuple with 1 for each variable that is observed. The object never changes.
+    """
+
+    def __init__(self, factors: Mapping[Any, Any] | Model) -> None:
+        self._model = factors if isinstance(factors, Model) else model_from(factors)
+
+    def __repr__(self) -> str:
+        return f"<Conjugate: {len(self._model.variables)} variables, {len(self._model.terms)} patterns>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Conjugate) and self.factors == other.factors
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Conjugate, (self.factors,)
+
+    @property
+    def factors(self) -> dict[tuple[int, ...], Factor]:
+        """Exact, as `Fraction`s."""
+        every = self._model.variables
+        return {tuple(int(v in key) for v in every): factor_of(term) for key, term in self._model.terms.items()}
+
+    def update(self, data: Any) -> Conjugate:
+        """The posterior after an array or DataFrame with NaN where a value is missing."""
+        table, model = table_from(data), self._model
+        if table.values.shape[1] != len(model.variables):
+            raise InputError(f"the data must have {len(model.variables)} columns, and have {table.values.shape[1]}")
+        terms = merged([*model.terms.values(), *terms_from(table)])
+        return Conjugate(Model(model.variables, terms, table.names or model.names))
+
+    @property
+    def is_proper(self) -> bool | None:
+        """Whether the kernel has a finite integral; None where that is not known."""
+        return self._propriety.is_proper
+
+    def log_constant(self, digits: int | None = 30, timeout: float | None = 100) -> Integral:
+        """The logarithm of the kernel's integral over mu and Sigma, with an absolute error.
+
+        `digits=None` samples where nothing better is at hand. Raises `Divergent` or `NotConverged`.
+        """
+        _check_digits(digits)
+        with _within(timeout) as deadline:
+            return total(self._parts("the kernel", digits, deadline), [], digits)
+
+    def log_evidence(self, data: Any, digits: int | None = 30, timeout: float | None = 100) -> Integral:
+        """The logarithm of the density of the observed values, for this prior, which must be proper."""
+        _check_digits(digits)
+        after = self.update(data)
+        observed = _values_seen(after._model) - _values_seen(self._model)
+        with _within(timeout) as deadline:
+            before = self._parts("the prior", digits, deadline.share(0.5))
+            normal = Part(lambda: (2 * arb.pi()).log() * observed / 2)
+            return total(after._parts("the posterior", digits, deadline), [*before, normal], digits)
+
+    def sample(self, count: int, seed: int | None = None, timeout: float | None = 100) -> Draws:
+        """`count` draws of (mu, Sigma). They are exact for nested patterns."""
+        size = len(self._model.variables)
+        most = MOST_NUMBERS_DRAWN // (size * (size + 1))
+        if not isinstance(count, numbers.Integral) or not 1 <= count <= most:
+            raise InputError(f"the number of draws must be a whole number from 1 to {most:,}")
+        self._require_proper("the kernel")
+        with _within(timeout) as deadline:
+            return draw(size, *self._separated, count, seed, deadline)
+
+    def mean_given(self, Sigma: Any) -> Normal:
+        """The distribution of mu for known Sigma."""
+        size = len(self._model.variables)
+        sigma = covariance_from(Sigma, size)
+        if cause := unknown_mean(self._model):
+            raise Divergent(f"mu has no distribution: {cause}")
+        centre = numpy.array([float(self._model.pooled((variable,)).a[0]) for variable in range(size)])
+        precision, pull = numpy.zeros((size, size)), numpy.zeros(size)
+        for variables, term in self._model.terms.items():
+            block, rows = numpy.ix_(variables, variables), list(variables)
+            own = float(term.b) * numpy.linalg.inv(sigma[block])
+            precision[block] += (own + own.T) / 2
+            pull[rows] += own @ (numpy.array([float(entry) for entry in term.a]) - centre[rows])
+        return Normal(centre + numpy.linalg.solve(precision, pull), precision)
+
+    def correlation_density(self, rho: Any) -> Floats:
+        """For two variables, the marginal density of their correlation, at values between -1 and 1."""
+        rho = numpy.asarray(rho, dtype=float)
+        if len(self._model.variables) != 2 or not (abs(rho) < 1).all():
+            raise InputError("the density is that of two variables' correlation, which lies strictly between -1 and 1")
+        log_constant, form = self.log_constant(_FLOAT_DIGITS).value, bivariate(self._model)
+        with ball_precision(2 * bits_for(_FLOAT_DIGITS)):
+            log_factor = float(form.log_front() + form.log_beta() - arb(log_constant))
+        return numpy.exp(log_correlation_kernel(form, rho) + log_factor)
+
+    @cached_property
+    def _separated(self) -> tuple[list[Regression], Model]:
+        return separated(self._model)
+
+    @cached_property
+    def _propriety(self) -> Propriety:
+        return propriety(self._model, *self._separated)
+
+    def _require_proper(self, what: str) -> None:
+        if self.is_proper is False:
+            raise Divergent(f"{what} is improper: {self._propriety.cause}")
+
+    def _parts(self, what: str, digits: int | None, deadline: Deadline) -> list[Part]:
+        self._require_proper(what)
+        doubt = [] if self.is_proper else [Part(lambda: arb(0), method=f"on the assumption that {what} is proper")]
+        return parts(*self._separated, digits, deadline) + doubt
+
+
+def posterior(data: Any) -> Conjugate:
+    """The posterior from the prior |Sigma|^(-(p+1)/2), which is flat in mu."""
+    table = table_from(data)
+    size = table.values.shape[1]
+    variables = tuple(range(size))
+    prior = Term(variables, fmpq_mat(size + 1, size + 1), fmpq(size + 1))
+    model = Model(variables, merged([prior, *terms_from(table)]), table.names or list(map(str, variables)))
+    if unseen := [variable for variable in variables if not table.observed[:, variable].any()]:
+        raise InputError(f"{model.named(unseen)} {'are' if len(unseen) > 1 else 'is'} never observed")
+    return Conjugate(model)
+
+
+def _values_seen(model: Model) -> Any:
+    return sum((term.weight * len(term.variables) for term in model.terms.values()), fmpq(0))
+
+
+def _check_digits(digits: int | None) -> None:
+    if digits is not None and not (isinstance(digits, numbers.Integral) and 1 <= digits <= MOST_DIGITS):
+        raise InputError(f"digits must be None, or a whole number from 1 to {MOST_DIGITS:,}")
+
+
+@contextmanager
+def _within(timeout: float | None) -> Iterator[Deadline]:
+    try:
+        yield Deadline.after(timeout)
+    except OutOfTime:
+        raise NotConverged(f"the time limit of {timeout} s was reached; pass a larger timeout") from None

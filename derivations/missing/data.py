@@ -1,0 +1,140 @@
+"""A user's table as one term for each pattern, with no rounding in its sums.
+
+A column of short decimals is read as those decimals, so 0.1 is 1/10. Any other float is the binary fraction that it is.
+"""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy
+from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
+
+from eqcheck.derivations.missing.model import Floats, Matrix, Term, Variables, rational
+from eqcheck.numeric.at import exact_number
+from eqcheck.symbolic.errors import InputError
+
+MOST_ENTRIES = 5_000_000
+"""Of all the patterns' matrices W together."""
+_DECIMALS = 15
+_SLICE_BITS, _SLICE_ROWS = 20, 2**13
+"""The sum of 2^13 products of 20-bit integers is exact in float64."""
+
+
+@dataclass(frozen=True)
+class Table:
+    values: Any
+    """float64, or else objects that float64 would round."""
+    observed: Any
+    names: list[str] | None
+
+
+def table_from(data: Any) -> Table:
+    names = [repr(name) for name in data.columns] if hasattr(data, "columns") else None
+    try:
+        values = numpy.asarray(data)
+    except ValueError:
+        raise InputError("the data must have rows of one length") from None
+    if values.ndim == 1 and values.size:
+        values = values[:, None]
+    if values.ndim != 2 or not values.shape[1]:
+        raise InputError("the data must be a table, with a row for each observation and a column for each variable")
+    if values.dtype.kind in "SU":
+        values = numpy.asarray(data, dtype=object).reshape(values.shape)
+    elif values.dtype.kind not in "biufO":
+        raise InputError(f"the data must be real numbers, not {values.dtype}")
+    hidden = numpy.zeros(values.shape, dtype=bool)
+    if hasattr(data, "isna") or numpy.ma.isMaskedArray(data):
+        hidden = numpy.asarray(data.isna() if hasattr(data, "isna") else numpy.ma.getmaskarray(data)).reshape(
+            values.shape
+        )
+    if hidden.any():
+        values = numpy.where(hidden, numpy.nan, values if values.dtype.kind == "f" else values.astype(object))
+    labels = names or [str(column) for column in range(values.shape[1])]
+    is_exact = values.dtype.kind == "O" and _needs_rationals(values, labels)
+    approximate = values.astype(float)
+    if numpy.isinf(approximate).any():
+        row, column = numpy.argwhere(numpy.isinf(approximate))[0]
+        raise InputError(f"the value in row {row}, column {labels[column]}, is infinite")
+    is_exact |= values.dtype.kind != "f" and bool((abs(approximate) >= 2**53).any())
+    return Table(values if is_exact else approximate, ~numpy.isnan(approximate), names)
+
+
+def _needs_rationals(values: Any, labels: list[str]) -> bool:
+    kinds = set(map(type, values.flat)) - {type(None)}
+    if strange := {kind for kind in kinds if not issubclass(kind, numbers.Real | Decimal | numpy.bool_)}:
+        (row, column), value = next(item for item in numpy.ndenumerate(values) if type(item[1]) in strange)
+        raise InputError(f"the value in row {row}, column {labels[column]}, is not a number: {str(value)[:40]!r}")
+    return any(not issubclass(kind, float | numpy.floating | numbers.Integral | numpy.bool_) for kind in kinds)
+
+
+def terms_from(table: Table) -> list[Term]:
+    groups = list(_groups(table.observed))
+    if sum(len(variables) ** 2 for variables, _ in groups) > MOST_ENTRIES:
+        raise InputError(f"the {len(groups):,} patterns' matrices would have more than {MOST_ENTRIES:,} entries in all")
+    if table.values.dtype.kind != "f":
+        blocks = ((variables, table.values[rows][:, variables]) for variables, rows in groups)
+        return [Term(variables, _rational_moments(block), fmpq(len(block))) for variables, block in blocks]
+    values = numpy.where(table.observed, table.values, 0.0)
+    places = [_decimal_places(column) for column in values.T]
+    for column, count in enumerate(places):
+        if count:
+            values[:, column] = numpy.rint(values[:, column] * 10.0**count)
+    terms = []
+    for variables, rows in groups:
+        units = [1, *(10 ** places[variable] for variable in variables)]
+        pieces = (rows[start : start + _SLICE_ROWS] for start in range(0, len(rows), _SLICE_ROWS))
+        first, *rest = (_float_moments(values[piece].T[list(variables)], units) for piece in pieces)
+        terms.append(Term(variables, sum(rest, first), fmpq(len(rows))))
+    return terms
+
+
+def _groups(observed: Any) -> Iterator[tuple[Variables, Any]]:
+    """The rows of each pattern. Those with nothing observed are left out."""
+    packed = numpy.packbits(observed, axis=1)
+    order = numpy.lexsort(packed.T)
+    packed = packed[order]
+    for rows in numpy.split(order, 1 + numpy.flatnonzero((packed[1:] != packed[:-1]).any(axis=1))):
+        if len(rows) and observed[rows[0]].any():
+            yield tuple(numpy.flatnonzero(observed[rows[0]]).tolist()), rows
+
+
+def _decimal_places(column: Floats) -> int:
+    """The fewest decimal places that give every value, in at most 15 digits; or 0 if there is no such number."""
+    largest = float(abs(column).max(initial=0))
+    for places in range(_DECIMALS + 1):
+        unit = 10.0**places
+        if largest * unit >= 10.0**_DECIMALS:
+            break
+        if all((numpy.rint(part * unit) / unit == part).all() for part in (column[:1000], column)):
+            return places
+    return 0
+
+
+def _rational_moments(block: Any) -> Matrix:
+    rows = fmpq_mat([[1, *(rational(exact_number(value, "the data")) for value in row)] for row in block])
+    return rows.transpose() * rows
+
+
+def _float_moments(columns: Floats, units: list[int]) -> Matrix:
+    """Each column is cut into slices of 20 bits, whose products BLAS then sums exactly (Ozaki's scheme)."""
+    slices, owners, exponents = [numpy.ones((1, columns.shape[1]))], [0], [0]
+    while (largest := abs(columns).max(axis=1)).any():
+        shifts = numpy.frexp(largest)[1][:, None] - _SLICE_BITS
+        whole = numpy.trunc(numpy.ldexp(columns, -shifts))
+        columns = columns - numpy.ldexp(whole, shifts)
+        live = numpy.flatnonzero(largest)
+        slices.append(whole[live])
+        owners += (live + 1).tolist()
+        exponents += shifts[live, 0].tolist()
+    stacked = numpy.concatenate(slices)
+    products = fmpz_mat((stacked @ stacked.T).astype(numpy.int64).tolist())
+    lowest, common = min(exponents), max(units)
+    assembly = fmpz_mat(len(units), len(owners))
+    for place, (owner, exponent) in enumerate(zip(owners, exponents, strict=True)):
+        assembly[owner, place] = fmpz(common // units[owner]) << (exponent - lowest)
+    return fmpq_mat(assembly * products * assembly.transpose()) / (fmpz(common) << -lowest) ** 2
