@@ -15,9 +15,8 @@ from eqcheck.numeric.evaluation import Undefined, value_at
 from eqcheck.numeric.point import Point
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Divergent, InputError, NoClosedForm, OutOfTime, Unsupported
-from eqcheck.symbolic.integration import Condition, Solution, integrate, nonempty, readable
+from eqcheck.symbolic.integration import Condition, Solution, integrate, nonempty, readable, typeset
 from eqcheck.symbolic.integration.setting import Setting
-from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Assumption, Kernel
 from eqcheck.symbolic.reading import Lines
@@ -97,7 +96,7 @@ def closed_form(kernel: object, over: Lines, let: Lines = (), timeout: float | N
     ordered = [Condition(each, of_formula=True) for each in nonempty(problem) if not known.holds(each.relation)]
     found = replace(found, conditions=(*ordered, *found.conditions))
     found = replace(found, value=readable(found.value, with_conditions(problem.givens, found), deadline))
-    return ClosedForm(latex(found.value), tuple(map(str, found.conditions)), found.steps, problem, found)
+    return ClosedForm(typeset(found.value), tuple(map(str, found.conditions)), found.steps, problem, found)
 
 
 def _confirmed(kernel: Kernel, deadline: Deadline) -> Solution:

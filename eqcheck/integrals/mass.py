@@ -26,10 +26,9 @@ from eqcheck.numeric.point import Point
 from eqcheck.numeric.witness import Witness, describe
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import BadDeclaration, Divergent, NoClosedForm, OutOfTime
-from eqcheck.symbolic.integration import Condition, Solution, integrate, nonempty, readable
+from eqcheck.symbolic.integration import Condition, Solution, integrate, nonempty, readable, typeset
 from eqcheck.symbolic.integration.positivity import one_signed
 from eqcheck.symbolic.integration.setting import Setting, negation
-from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Claim, Givens, Kernel
 from eqcheck.symbolic.prover import prove
@@ -118,7 +117,7 @@ class _Scales:
         verdict = Verdict(
             Status.REFUTED,
             method="closed form: " + "; ".join(found.steps),
-            reason=f"the mass is {latex(mass)}, not 1",
+            reason=f"the mass is {typeset(mass)}, not 1",
             conditions=tuple(map(str, found.conditions)),
             witness=self._witness(witness.point, witness.left),
         )

@@ -8,8 +8,8 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.elliptical import symmetric_part
 from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, instantiated
 from eqcheck.symbolic.integration.rules import Rule
-from eqcheck.symbolic.integration.rules.arrays import LKJ, MATRIX_BETA, WISHART
-from eqcheck.symbolic.integration.setting import Setting, whole_number
+from eqcheck.symbolic.integration.rules.arrays import LKJ, LKJ_BY_BETAS, MATRIX_BETA, WISHART
+from eqcheck.symbolic.integration.setting import Setting, length, whole_number
 from eqcheck.symbolic.integration.solution import Condition, Solution
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.integration.wick import gaussian_mean
@@ -57,9 +57,12 @@ def integrate_correlation(body: Expr, variable: Variable, setting: Setting) -> S
     parts = _sorted(term, Words(x, setting))
     if parts.exponent or parts.determinants or parts.polynomial != ONE:
         return None
-    found = _with_logs(LKJ, {"a": add(parts.power, 1), "p": x.shape[0]}, None, parts.logs, setting)
+    values = {"a": add(parts.power, 1), "p": x.shape[0]}
+    forms = [found for rule in (LKJ, LKJ_BY_BETAS) if (found := _with_logs(rule, values, None, parts.logs, setting))]
     # A 1 x 1 correlation matrix has no entry to integrate over, so nothing diverges.
-    return found and found.only_sufficient().times(term.coefficient)
+    forms = [found.only_sufficient().times(term.coefficient) for found in forms]
+    # Both forms are in print, and the algebra cannot turn one into the other.
+    return min(forms, key=lambda found: length(setting.simplify(found.value)), default=None)
 
 
 def integrate_definite(body: Expr, variable: Variable, setting: Setting) -> Solution | None:

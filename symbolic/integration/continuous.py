@@ -16,15 +16,15 @@ from eqcheck.symbolic.integration.solution import Solution, by_cases, by_lineari
 from eqcheck.symbolic.integration.terms import Collector, Monomial, Term
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import mul, power
-from eqcheck.symbolic.tree.nodes import ONE, ZERO, Expr, Kind, Range, Symbol
+from eqcheck.symbolic.tree.build import mul, neg, power
+from eqcheck.symbolic.tree.nodes import ONE, ZERO, Add, Expr, Kind, Range, Symbol
 from eqcheck.symbolic.tree.walk import depends_on, substitute, subtrees
 
 MOST_MOVES = 6
 """In a row."""
-MOST_KERNELS = 150
+MOST_KERNELS = 80
 """That one search looks at."""
-_MOVES_TO_BEAT_A_LATE_RULE = 2
+MOST_CUTS = 24
 
 
 def integrate_real(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
@@ -42,6 +42,7 @@ class _Search:
         self.found: dict[tuple[Monomial, Range], Solution] = {}
         self.tried: dict[tuple[Monomial, Range], int] = {}
         self.questions: list[Ambiguous] = []
+        self.cuts = 0
 
     def run(self, body: Expr, within: Range) -> Solution | None:
         """The integral, piece by piece."""
@@ -53,11 +54,16 @@ class _Search:
         cut = sign_or_root(switch, collector)
         if isinstance(cut, int):
             return self.run(on_side(body, switch, cut), within)
+        self.cuts += 1
+        if self.cuts > MOST_CUTS:
+            raise Unsupported(f"it has more than {MOST_CUTS} pieces")
         found = total(self.run(body, piece) for piece in (Range(within.lower, cut), Range(cut, within.upper)))
         return found and found.after(f"splitting at {latex(cut)}")
 
     def _smooth(self, body: Expr, within: Range) -> Solution | None:
-        found = self._solve(body, within, MOST_MOVES)
+        terms = body.terms if isinstance(body, Add) else ()
+        found = by_linearity((self._solve(term, within, MOST_MOVES) for term in terms), self.setting) if terms else None
+        found = found or self._solve(body, within, MOST_MOVES)
         if found is None:
             check_end(body, self.x, within.lower, 1, self.setting)
             check_end(body, self.x, within.upper, -1, self.setting)
@@ -86,10 +92,16 @@ class _Search:
         return self.found[key].times(term.coefficient) if key in self.found else None
 
     def _explore(self, term: Term, collector: Collector, moves: int) -> Solution | None:
-        match = best_match(INTEGRALS[infinite_ends(range_of(collector.variable))], term, collector)
-        if moves == 0 or (match is not None and not match.cost):
+        within = range_of(collector.variable)
+        if not sign_of_infinity(within.upper) and (
+            sign_of_infinity(within.lower) or self.setting.positive(neg(within.upper)) or within.upper == ZERO
+        ):
+            return self._changed(Moves(term, collector).mirrored(), moves)
+        match = best_match(INTEGRALS[infinite_ends(within)], term, collector)
+        if not match.cost if match is not None else moves == 0:
             return match
-        left = moves - 1 if match is None else min(moves, _MOVES_TO_BEAT_A_LATE_RULE) - 1
+        # Where a rule fits, a plainer answer is looked for only nearby.
+        left = moves - 1 if match is None else int(moves > 0)
         options = Moves(term, collector)
         for found in self._attempts(options, left):
             if found is not None and (match is None or found.cost < match.cost):
@@ -103,7 +115,7 @@ class _Search:
         within = options.within
         for parts in options.splits():
             yield by_linearity((self._solve(part.tree, within, moves) for part in parts), self.setting)
-        changes = []
+        changes: list[Change] = []
         for change in options.changes():
             changes.append(change)
             yield self._changed(change, 0)
@@ -119,7 +131,7 @@ class _Search:
             halves = ((options.term.tree, within.upper), (mirrored.body, mirrored.within.upper))
             found = total(self._solve(body, Range(ZERO, end), moves) for body, end in halves)
             yield found and found.after("folding at 0")
-        yield from (self._changed(change, min(moves, 2)) for own, change in ranked if size <= own <= size + 2)
+        yield from (self._changed(change, min(moves, 2)) for own, change in ranked if size <= own <= size + 4)
 
     def _changed(self, change: Change, moves: int) -> Solution | None:
         found = self._solve(change.body, change.within, moves)
@@ -131,10 +143,10 @@ class _Search:
             factors = self._collector(change.within).term(change.body).factors
         except Unsupported:
             return MOST_KERNELS
-        parts = sum(depends_on(node, self.x) for node in subtrees(*(base for base, _ in factors)))
+        parts = 2 * sum(depends_on(node, self.x) for node in subtrees(*(base for base, _ in factors)))
         lower, upper = change.within.lower, change.within.upper
         if sign_of_infinity(lower):
-            return parts + 2 * (not sign_of_infinity(upper))
+            return parts + (not sign_of_infinity(upper))
         return parts + (lower != ZERO) + (upper != ONE and not sign_of_infinity(upper))
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.continuous import check_end
@@ -11,7 +12,15 @@ from eqcheck.symbolic.integration.kinks import first_switch, on_side, with_cases
 from eqcheck.symbolic.integration.limits import limit
 from eqcheck.symbolic.integration.matching import best_match
 from eqcheck.symbolic.integration.rules import SUMS
-from eqcheck.symbolic.integration.setting import Ambiguous, Setting, infinity, range_of, sign_of_infinity, whole_number
+from eqcheck.symbolic.integration.setting import (
+    Ambiguous,
+    Setting,
+    infinite_ends,
+    infinity,
+    range_of,
+    sign_of_infinity,
+    whole_number,
+)
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.problem import Variable
@@ -69,9 +78,10 @@ class _Sum:
             known = [Relation(sign, self.k, end) for sign, some in ((">=", lowers), ("<=", uppers)) for end in some]
             collector = self._collector(Range(lowers[0], uppers[0]), *known)
             term = collector.term(body)
-            natural = self._natural_bounds(term, collector)
+            widest = Range(lowers[0], uppers[0])
+            natural = self._zeros(term, widest) if self._has_no_pole(term, widest) else []
             if all((1, end) in natural for end in lowers) and all((-1, end) in natural for end in uppers):
-                return self._extended(term, Range(lowers[0], uppers[0]))
+                return self._extended(term, widest)
         return self._pieces(body, Range(self._tightest(lowers, ">="), self._tightest(uppers, "<=")))
 
     def _bounds(self, relation: Relation, within: Range) -> list[tuple[int, Expr]]:
@@ -107,22 +117,23 @@ class _Sum:
             best = best if self.setting.decide(Relation(beats, best, end)) else end
         return best
 
-    def _natural_bounds(self, term: Term, collector: Collector) -> list[tuple[int, Expr]]:
-        """The bounds beyond which a reciprocal gamma function makes the term 0, if nothing else has a pole."""
-        found = []
-        for base, exponent in term.factors:
-            times, arg = whole_number(exponent), argument_of("gamma", base)
-            if arg is not None and times is not None and times < 0:
-                if (root := self._root(sub(arg, 1), range_of(collector.variable))) is not None:
-                    found.append(root)
-            elif not (
-                isinstance(base, Pow) or argument_of("exp", base) == self.k or self._entire(base, times, collector)
-            ):
-                return []
-        return found
+    def _zeros(self, term: Term, within: Range) -> list[tuple[int, Expr]]:
+        """The bounds beyond which a reciprocal gamma function is 0."""
+        below = [argument_of("gamma", base) for base, exponent in term.factors if (whole_number(exponent) or 0) < 0]
+        return [root for arg in below if arg is not None and (root := self._root(sub(arg, 1), within))]
 
-    def _entire(self, base: Expr, times: int | None, collector: Collector) -> bool:
-        return times is not None and times > 0 and collector.polynomial(base, _FURTHEST_START) is not None
+    def _has_no_pole(self, term: Term, within: Range) -> bool:
+        collector = self._collector(within)
+
+        def is_finite(base: Expr, times: int) -> bool:
+            if (arg := argument_of("gamma", base)) is not None:
+                return times < 0 or collector.inner.positive(arg)
+            if isinstance(base, Pow) or argument_of("exp", base) == self.k:
+                return True
+            is_polynomial = collector.polynomial(base, _FURTHEST_START) is not None
+            return is_polynomial and (times > 0 or collector.inner.positive(base))
+
+        return all(is_finite(base, whole_number(exponent) or 0) for base, exponent in term.factors)
 
     def _extended(self, term: Term, within: Range) -> Solution | None:
         """The sum of a term that is 0 outside its natural bounds, between one pair of them."""
@@ -139,9 +150,8 @@ class _Sum:
             count = whole_number(self.setting.simplify(add(sub(upper, lower), 1)))
             if count is not None and count <= MOST_LISTED_TERMS:
                 return Solution(self._listed(body, lower, count), steps=("adding the terms",))
-        elif sign_of_infinity(lower) and sign_of_infinity(upper):
-            if (found := best_match(SUMS[2], collector.term(body), collector)) is not None:
-                return found
+        elif infinite_ends(within) == 2 and (found := best_match(SUMS[2], collector.term(body), collector)):
+            return found
         switch = first_switch(body, self.k)
         if switch is None:
             return self._smooth(body, within)
@@ -150,15 +160,15 @@ class _Sum:
             raise Unsupported("it is not known at which whole number a case begins")
         slope, root = found_root
         parts = ((-slope, lower, sub(root, 1)), (0, root, root), (slope, add(root, 1), upper))
-        return total(self._clipped(on_side(body, switch, sign), Range(a, b), within) for sign, a, b in parts)
+        return total(self._clipped(partial(on_side, body, switch, sign), Range(a, b), within) for sign, a, b in parts)
 
-    def _clipped(self, body: Expr, piece: Range, within: Range) -> Solution | None:
+    def _clipped(self, body: Callable[[], Expr], piece: Range, within: Range) -> Solution | None:
         lower = self._tightest(self._binding([within.lower, piece.lower], 1), ">=")
         upper = self._tightest(self._binding([within.upper, piece.upper], -1), "<=")
         finite = not sign_of_infinity(lower) and not sign_of_infinity(upper)
         if finite and self.setting.holds(Relation("<", upper, lower)):
             return Solution(ZERO)
-        return self._pieces(body, Range(lower, upper))
+        return self._pieces(body(), Range(lower, upper))
 
     def _listed(self, body: Expr, first: Expr, count: int) -> Expr:
         return add(*(substitute(body, {self.k.name: add(first, place)}) for place in range(count)))
@@ -204,9 +214,8 @@ class _Sum:
     def _attempts(self, body: Expr, within: Range) -> Iterator[Solution | None]:
         collector = self._collector(within)
         term = collector.term(body)
-        natural = self._natural_bounds(term, collector)
-        if sign_of_infinity(within.upper):
-            for end in (end for side, end in natural if side < 0):
+        if sign_of_infinity(within.upper) and self._has_no_pole(term, within):
+            for end in (end for side, end in self._zeros(term, within) if side < 0):
                 yield self._smooth(body, Range(within.lower, end))
         yield self._from_zero(body, within)
         yield from self._with_terms_added(term, within)
@@ -230,13 +239,12 @@ class _Sum:
 
     def _with_terms_added(self, term: Term, within: Range) -> Iterator[Solution | None]:
         """The sum over a slightly longer range, on which it is in the table, less the terms that were added."""
-        natural = self._natural_bounds(term, self._collector(within))
-        for side, end in natural:
+        for side, end in self._zeros(term, within):
             given = within.lower if side > 0 else within.upper
             count = None if sign_of_infinity(given) else whole_number(self.setting.simplify(mul(side, sub(given, end))))
             if count is not None and 0 < count <= _FURTHEST_START:
                 longer = Range(end, within.upper) if side > 0 else Range(within.lower, end)
-                found = self._best(term.tree, longer)
+                found = self._best(term.tree, longer) if self._has_no_pole(term, longer) else None
                 added = self._listed(term.tree, end if side > 0 else add(given, 1), count)
                 yield found and replace(found, value=sub(found.value, added))
 

@@ -49,7 +49,7 @@ class Elimination(NamedTuple):
 
 
 def eliminate(claim: Claim, deadline: Deadline, confirm: Confirm | None = None) -> Elimination | None:
-    """The claim with a closed form wherever one is found, or None if there is none. SymPy is asked only if `confirm`."""
+    """The claim with a closed form wherever one is found, or None for none. SymPy is asked only with `confirm`."""
     if not any(map(_is_analytic, subtrees(claim.left, claim.right))):
         return None
     eliminator, setting = _Eliminator(confirm), Setting(claim.givens, deadline)

@@ -9,16 +9,16 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.continuous import integrate_real
 from eqcheck.symbolic.integration.matching import applied
 from eqcheck.symbolic.integration.rules.arrays import GAUSSIAN, MATRIX_T
-from eqcheck.symbolic.integration.setting import Setting
+from eqcheck.symbolic.integration.setting import Setting, length
 from eqcheck.symbolic.integration.solution import Solution, by_linearity, combined
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.integration.wick import gaussian_mean
 from eqcheck.symbolic.integration.words import Summand, Words, chain, determinant, matrix_sum, trace
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, div, identity, mul, neg, power, sub, transpose, zeros
-from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Expr, Kind, Relation, Symbol, Transpose, call
+from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Call, Expr, Kind, Relation, Symbol, Transpose, call
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, map_children, substitute
+from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, map_children, substitute, subtrees
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Square:
 
 
 def integrate_elliptical(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    if any(isinstance(node, Call) and node.name == "vec" for node in subtrees(body)):
+        body = setting.with_variables(variable).simplify(body)
     term = Collector(variable, setting).term(body)
     for method in (_gaussian, _matrix_t, _radial):
         try:
@@ -112,11 +114,12 @@ def completed(quadratic: Expr, words: Words) -> Square:
     if not second:
         raise Unsupported("it has no square term")
     rows, columns = _kronecker(second, words)
-    centre = mul(neg(HALF), power(rows, -1), transpose(words.gradient(linear)), power(columns, -1))
+    slope = words.setting.plain(mul(neg(HALF), transpose(words.gradient(linear))))
+    centre = mul(power(rows, -1), slope, power(columns, -1))
     return Square(rows, columns, words.setting.plain(centre))
 
 
-def _volume(square: Square, words: Words) -> Solution | None:
+def volume(square: Square, words: Words) -> Solution | None:
     n, p = words.x.shape
     return applied(GAUSSIAN, {"U": square.rows, "V": square.columns, "n": n, "p": p}, words.setting)
 
@@ -130,17 +133,24 @@ def _moment(parts: Sequence[Summand], square: Square, words: Words) -> Expr:
     return gaussian_mean(parts, words, mul(HALF, power(square.rows, -1)), power(square.columns, -1))
 
 
+def exponent_of(term: Term) -> Expr:
+    return add(*(mul(weight, inner) for base, weight in term.factors if (inner := argument_of("exp", base))))
+
+
 def _gaussian(term: Term, words: Words) -> Solution | None:
-    exponent = add(*(mul(weight, inner) for base, weight in term.factors if (inner := argument_of("exp", base))))
+    exponent = exponent_of(term)
     rest = Term(ONE, tuple(item for item in term.factors if not argument_of("exp", item[0])))
     if exponent == ZERO:
         return None
     square = completed(neg(exponent), words)
     moment = _moment(words.expand(_at(rest.tree, words, add(square.centre, words.x))), square, words)
-    found = _volume(square, words)
+    found = volume(square, words)
     if found is None:
         return None
-    found = found.times(mul(moment, call("exp", _at(exponent, words, square.centre)))).after("completing the square")
+    constant, linear, _ = _by_degree(exponent, words)
+    rise = mul(HALF, trace(mul(words.gradient(linear), square.centre)))
+    peak = min(_at(exponent, words, square.centre), add(*(part.summed(ONE) for part in constant), rise), key=length)
+    found = found.times(mul(moment, call("exp", peak))).after("completing the square")
     return replace(found.only_sufficient(), one_signed=False).after("Gaussian moments") if rest.factors else found
 
 
@@ -168,8 +178,8 @@ def _radial(term: Term, words: Words) -> Solution | None:
         return add(mul(ratios[0], ratios[1], t), setting.plain(_at(expr, words, own.centre)))
 
     radial = in_t(profile)
-    volume = _volume(squares[0], words) if squares and setting.holds(_definite(squares[0].rows)) is not False else None
-    if volume is None:
+    size = volume(squares[0], words) if squares and setting.holds(_definite(squares[0].rows)) is not False else None
+    if size is None:
         return None
     parts = words.expand(_at(Term(ONE, polynomial).tree, words, add(squares[0].centre, words.x)))
 
@@ -184,8 +194,8 @@ def _radial(term: Term, words: Words) -> Solution | None:
     found = by_linearity(map(shell, degrees), setting) if polynomial else shell(0)
     if found is None:
         return None
-    volume = replace(volume.only_sufficient(), steps=("polar coordinates",))
-    return combined(mul(volume.value, found.value), [volume, found], found.one_signed and not polynomial)
+    size = replace(size.only_sufficient(), steps=("polar coordinates",))
+    return combined(mul(size.value, found.value), [size, found], found.one_signed and not polynomial)
 
 
 def _definite(matrix: Expr) -> Relation:

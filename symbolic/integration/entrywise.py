@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.continuous import integrate_real
@@ -102,7 +103,7 @@ def integrate_composition(body: Expr, variable: Variable, setting: Setting) -> S
                 total = _fixed_total(collector.terms(sub(left, right)), x)
                 if total is not None:
                     inside = replaced(body, base, value)
-                    return _with_sums_outside(inside, variable, setting, lambda *given: _counts(*given, total))
+                    return _with_sums_outside(inside, variable, setting, partial(_counts, n=total))
     return None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Divergent, NoClosedForm, Unsupported
@@ -16,15 +17,16 @@ from eqcheck.symbolic.integration.entrywise import (
     integrate_simplex,
 )
 from eqcheck.symbolic.integration.fallback import by_sympy
+from eqcheck.symbolic.integration.peaks import integrate_at_peak
 from eqcheck.symbolic.integration.positivity import one_signed
 from eqcheck.symbolic.integration.setting import Setting, infinite_ends, sign_of_infinity
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, combined
 from eqcheck.symbolic.integration.terms import Collector
 from eqcheck.symbolic.integration.unrolled import unrolled
 from eqcheck.symbolic.problem import Assumption, Kernel, Variable
-from eqcheck.symbolic.tree.nodes import DISCRETE, ZERO, Branch, Cases, Expr, Kind, Range, Relation
+from eqcheck.symbolic.tree.nodes import DISCRETE, ZERO, Branch, Cases, Expr, Kind, Pow, Range, Relation
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, free_names
+from eqcheck.symbolic.tree.walk import depends_on, free_names, subtrees
 
 MOST_ATTEMPTS = 60
 """At one variable each, over all the orders tried."""
@@ -57,6 +59,8 @@ def integrate_in(kernel: Kernel, setting: Setting, last_resort: bool = False) ->
     if any(assumption.family for assumption in kernel.region):
         raise NoClosedForm("no rule covers a region that is given for each member of a family")
     found = _Orders(setting, integrate_one).run(kernel)
+    if found is not None and found.conditions and len(kernel.over) > 1:
+        found = _with_fewer_conditions(found, kernel, setting)
     if found is None and (scalars := unrolled(kernel)) is not None:
         found = _Orders(setting, integrate_one).run(scalars)
     if found is None and last_resort:
@@ -67,11 +71,18 @@ def integrate_in(kernel: Kernel, setting: Setting, last_resort: bool = False) ->
     return found
 
 
+def _with_fewer_conditions(found: Solution, kernel: Kernel, setting: Setting) -> Solution:
+    other = _Orders(setting, lambda *problem: integrate_at_peak(*problem) or integrate_one(*problem)).run(kernel)
+    if other is None or len(other.conditions) >= len(found.conditions):
+        return found
+    return replace(other, value=found.value, steps=found.steps) if found.steps[-1:] == other.steps[-1:] else other
+
+
 def integrate_one(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
     """Over one variable, of any shape and kind."""
     for method in _methods(variable):
         try:
-            found = by_cases(lambda known, method=method: method(body, variable, known), setting)  # type: ignore[misc]
+            found = by_cases(partial(method, body, variable), setting)
         except Unsupported:
             continue
         if found is not None:
@@ -129,7 +140,7 @@ class _Orders:
     def _remaining(self, body: Expr, over: tuple[Variable, ...], region: tuple[Relation, ...]) -> Solution | None:
         if not over:
             return Solution(body, one_signed=True)
-        for variable in sorted(over, key=_priority):
+        for variable in sorted(over, key=partial(_priority, region=region)):
             self.attempts += 1
             if self.attempts > MOST_ATTEMPTS:
                 return None
@@ -158,10 +169,12 @@ class _Orders:
         return None
 
 
-def _priority(variable: Variable) -> int:
-    """Locations before scales, because a Gaussian leaves a kernel of the same kind."""
-    unbounded = variable.symbol.kind is Kind.REAL and variable.within is None
-    return (1 if is_scalar(variable.symbol) else 0) if unbounded else 2
+def _priority(variable: Variable, region: tuple[Relation, ...]) -> int:
+    """Locations before scales, as a Gaussian leaves a kernel of the same kind; last, what has roots for bounds."""
+    x = variable.symbol
+    if any(isinstance(node, Pow) and depends_on(node, x) for node in subtrees(*region)):
+        return 3
+    return (1 if is_scalar(x) else 0) if x.kind is Kind.REAL and variable.within is None else 2
 
 
 def _independent(kernel: Kernel) -> tuple[tuple[Variable, ...], tuple[Relation, ...]]:

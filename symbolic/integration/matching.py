@@ -34,7 +34,7 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import N, depends_on, free_names, rewrite, substitute
+from eqcheck.symbolic.tree.walk import N, depends_on, free_names, free_symbols, rewrite, substitute
 
 HIGHEST_MOMENT = 12
 _PLACE = Symbol("#", Kind.DIMENSION)
@@ -128,15 +128,21 @@ def applied(
         if holds is None:
             conditions.append(Condition(Assumption(inner.plainest(relation), family), of_formula=True))
     decisive = decisive and not any(condition.narrows for condition in conditions)
-    for relation in (instantiated(own, values) for own in rule.convergence):
+    for own in rule.convergence:
+        relation = instantiated(own, values)
         holds = inner.holds(relation)
         if holds is False:
             if decisive and (rule.sharp or inner.holds(_closure(relation)) is False):
-                raise Divergent(f"the {rule.name} converges only if {latex(relation)}")
+                raise Divergent(f"the {rule.name} of {rule.kernel} needs {latex(own)}, but {_values_of(own, values)}")
             return None
         if holds is None:
             conditions.append(Condition(Assumption(inner.plainest(relation), family), decisive and rule.sharp))
     return Solution(instantiated(rule.answer, values), tuple(conditions), (rule.name,), rule.positive, late=rule.late)
+
+
+def _values_of(relation: Relation, values: Mapping[str, Expr]) -> str:
+    symbols = [symbol for symbol in free_symbols(relation) if symbol.name in values]
+    return " and ".join(f"{latex(symbol)} = {latex(instantiated(symbol, values))}" for symbol in symbols)
 
 
 def _closure(relation: Relation) -> Relation:

@@ -77,12 +77,13 @@ class Moves:
 
     def changes(self) -> Iterator[Change]:
         """Affine changes first, then those that make a part of the kernel the new variable."""
-        x = self.x
+        x, upper = self.x, self.within.upper
         for centre in self.centres():
-            yield from self._forward(sub(x, centre))
-        yield from self._standardised()
+            is_above = not sign_of_infinity(upper) and self.setting.weak_sign(sub(centre, upper)) == 1
+            yield from self._forward(sub(centre, x) if is_above else sub(x, centre))
         for part in dict.fromkeys(self._parts(self.term, nested=False)):
             yield from self._forward(part)
+        yield from self._standardised()
         yield from self._unbounded()
 
     def centres(self) -> list[Expr]:
@@ -119,9 +120,13 @@ class Moves:
     def _parts(self, term: Term, nested: bool) -> Iterator[Expr]:
         """What could be the new variable, outermost first."""
         for base, exponent in term.factors:
-            if (nested and len(term.factors) == 1) or argument_of("exp", base):
+            inner = argument_of("exp", base)
+            if nested and len(term.factors) == 1 and inner in (None, self.x):
                 yield raised_base(base, exponent)
-            yield base
+            # Whatever else can be undone is reached from the inside out.
+            simple = isinstance(base, Call) and self.collector.polynomial(base.args[-1], 1) is not None
+            if inner is None and (simple or inverse(base, self.x, self.x, self.collector.sign) is None):
+                yield base
             for part in (part for expr in self._inside(base) for part in self.collector.terms(expr)):
                 yield from self._parts(part, nested=True) if part.factors != ((base, ONE),) else ()
 
@@ -131,8 +136,6 @@ class Moves:
             width = self.setting.simplify(sub(upper, lower))
             if (lower, upper) != (ZERO, ONE):
                 yield self._backward(add(lower, mul(width, self.x)), Range(ZERO, ONE))
-        elif not sign_of_infinity(upper):
-            yield self.mirrored()
         elif not sign_of_infinity(lower) and lower != ZERO:
             yield self._backward(add(lower, self.x), Range(ZERO, INFINITY))
 
@@ -147,8 +150,7 @@ class Moves:
                 width = power(div(constant, curvature), HALF)
                 yield self._backward(mul(width, HALF, sub(x, div(1, x))), Range(ZERO, INFINITY))
         for base, _ in self.term.factors:
-            wave = self.collector.polynomial(base.args[0], 1) if isinstance(base, Call) else None
-            if wave is not None and isinstance(base, Call) and base.name in ("sin", "cos"):
+            if isinstance(base, Call) and base.name in ("sin", "cos") and self.collector.polynomial(base.args[0], 1):
                 yield from self._forward(base.args[0])
 
     def mirrored(self) -> Change:

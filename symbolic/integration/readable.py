@@ -6,13 +6,29 @@ import itertools
 
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
-from eqcheck.symbolic.integration.setting import Setting
+from eqcheck.symbolic.integration.setting import Setting, is_written_negative
 from eqcheck.symbolic.integration.terms import argument_of
+from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Givens
 from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub
-from eqcheck.symbolic.tree.nodes import MINUS_ONE, ONE, PI, ZERO, Add, Call, Expr, Fold, Mul, Pow, Range, call
+from eqcheck.symbolic.tree.nodes import (
+    MINUS_ONE,
+    ONE,
+    PI,
+    ZERO,
+    Add,
+    Call,
+    Expr,
+    Fold,
+    Mul,
+    Number,
+    Operand,
+    Pow,
+    Range,
+    call,
+)
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, rewrite, substitute
+from eqcheck.symbolic.tree.walk import depends_on, map_children, rewrite, substitute
 
 
 def readable(value: Expr, givens: Givens, deadline: Deadline) -> Expr:
@@ -21,6 +37,35 @@ def readable(value: Expr, givens: Givens, deadline: Deadline) -> Expr:
         return rewrite(setting.shortest(value), lambda node: _refolded(node, setting))
     except (OutOfTime, Unsupported):
         return value
+
+
+def typeset(value: Expr) -> str:
+    """LaTeX with fractions for negative powers, and with the added terms before the subtracted ones."""
+    return latex(_laid_out(value))
+
+
+def _laid_out(node: Expr) -> Expr:
+    flat = mul(node)
+    factors = flat.factors if isinstance(flat, Mul) else (flat,)
+    if isinstance(flat, Add):
+        return Add(tuple(map(_laid_out, sorted(flat.terms, key=is_written_negative))))
+    if isinstance(flat, Number) or not all(map(is_scalar, factors)):
+        return map_children(flat, _laid_out)
+    above: list[Operand] = []
+    below: list[Operand] = []
+    for factor in factors:
+        base, exponent = _base(factor)
+        if isinstance(factor, Number):
+            above.append(abs(factor.value.numerator))
+            below.append(factor.value.denominator)
+        elif isinstance(exponent, Number) and exponent.value < 0:
+            below.append(_laid_out(power(base, -exponent.value)))
+        else:
+            above.append(_laid_out(factor) if isinstance(factor, Add) else map_children(factor, _laid_out))
+    if mul(*below) == ONE:
+        return mul(-1 if is_written_negative(flat) else 1, *above)
+    fraction = Mul((mul(*above), Pow(mul(*below), MINUS_ONE)))
+    return Mul((MINUS_ONE, fraction)) if is_written_negative(flat) else fraction
 
 
 def _refolded(node: Expr, setting: Setting) -> Expr:

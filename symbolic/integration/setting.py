@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from eqcheck.symbolic.algebra import Algebra, Undefined
@@ -12,12 +12,13 @@ from eqcheck.symbolic.calculus import derivative
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Assumption, Givens, Variable
-from eqcheck.symbolic.tree.build import add, mul, sub, zeros
+from eqcheck.symbolic.tree.build import add, is_zero, mul, sub, zeros
 from eqcheck.symbolic.tree.nodes import (
     INFINITY,
     ONE,
     ZERO,
     Add,
+    Call,
     Expr,
     Fold,
     Kind,
@@ -30,12 +31,16 @@ from eqcheck.symbolic.tree.nodes import (
     Symbol,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import children, free_names, map_children
+from eqcheck.symbolic.tree.walk import children, free_names, map_children, subtrees
 
 if TYPE_CHECKING:
     from eqcheck.symbolic.integration.solution import Condition
 
 T = TypeVar("T")
+_SHORTEST_HIDDEN_SQUARE = 8
+_MOST_ORIGINS = 3
+_ALLOWANCE = 1.25
+"""How much longer the canonical form may be, and still be preferred."""
 _OPPOSITE: dict[Operator, Operator] = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _LEAST = {Kind.POSITIVE: ZERO, Kind.NONNEGATIVE: ZERO, Kind.NATURAL: ZERO, Kind.DIMENSION: ONE}
 
@@ -95,6 +100,7 @@ class Setting:
         self.givens, self.deadline = givens, deadline
         self._narrower: dict[Givens, Setting] = {}
         self._simplified: dict[Expr, Expr] = {}
+        self._origins: dict[Expr, list[Expr]] = {}
         self._shortened: dict[Expr, Expr] = {}
         self._truths: dict[Relation, bool | None] = {}
 
@@ -151,6 +157,7 @@ class Setting:
             return expr
         if expr not in self._simplified:
             self._simplified[expr] = self._ask(lambda algebra: algebra.simplify(expr), expr)
+            self._origins.setdefault(self._simplified[expr], []).append(expr)
         return self._simplified[expr]
 
     def plain(self, expr: Expr) -> Expr:
@@ -165,8 +172,19 @@ class Setting:
             inner = self.with_variables(Variable(expr.variable, expr.within)) if isinstance(expr, Fold) else self
             own = map_children(expr, lambda part: inner.shortest(part) if _is_open(expr) else part)
             own = add(*own.terms) if isinstance(own, Add) else mul(*own.factors) if isinstance(own, Mul) else own
-            self._shortened[expr] = min(self.simplify(expr), self._in_groups(own), key=length)
+            own, canonical = self._in_groups(own), self._with_functions_cancelled(self.simplify(expr))
+            self._shortened[expr] = canonical if length(canonical) <= _ALLOWANCE * length(own) else own
         return self._shortened[expr]
+
+    @cached_property
+    def _expanding(self) -> Algebra:
+        return Algebra(self.givens, self.deadline, expanding=True)
+
+    def _with_functions_cancelled(self, expr: Expr) -> Expr:
+        """Such as Γ(a + 1) / Γ(a)."""
+        if sum(isinstance(node, Call) and node.name not in ("exp", "det", "trace") for node in subtrees(expr)) < 2:
+            return expr
+        return min(expr, self._ask(lambda _: self._expanding.simplify(expr), expr), key=length)
 
     def _in_groups(self, expr: Expr) -> Expr:
         """A product, with the factors that the canonical form would not lengthen gathered into one."""
@@ -177,15 +195,24 @@ class Setting:
 
     def plainest(self, relation: Relation) -> Relation:
         """For a person: `a > 1` rather than `a - 1 > 0`."""
-        gap = self.shortest(sub(relation.left, relation.right))
+        gap = self._without_factor(self.shortest(sub(relation.left, relation.right)))
         terms = gap.terms if isinstance(gap, Add) else (gap,)
         if not is_scalar(gap):
             return Relation(relation.operator, gap, zeros(shape(gap)))
-        negative = [term for term in terms if _is_written_negative(term)]
+        negative = [term for term in terms if is_written_negative(term)]
         left, right = add(*(t for t in terms if t not in negative)), add(*(mul(-1, term) for term in negative))
         if free_names(left):
             return Relation(relation.operator, left, right)
         return Relation(_MIRRORED.get(relation.operator, relation.operator), right, left)
+
+    def _without_factor(self, expr: Expr) -> Expr:
+        """The same sign, without positive factors and with a minus sign multiplied in."""
+        if not isinstance(expr, Mul) or not all(map(is_scalar, expr.factors)):
+            return expr
+        first, *rest = factors = [factor for factor in expr.factors if not self.positive(factor)] or [ONE]
+        if isinstance(first, Number) and len(rest) == 1 and isinstance(rest[0], Add):
+            return add(*(mul(-1, term) for term in rest[0].terms))
+        return mul(-1, *rest) if isinstance(first, Number) and first.value < 0 else mul(*factors)
 
     def derivative(self, expr: Expr, by: Symbol) -> Expr:
         return derivative(expr, by, lambda matrix: self.algebra.is_invertible(matrix))
@@ -198,8 +225,20 @@ class Setting:
 
     def holds(self, relation: Relation) -> bool | None:
         if relation not in self._truths:
-            self._truths[relation] = self._ask(lambda algebra: algebra.holds(relation), None)
+            truth = self._ask(lambda algebra: algebra.holds(relation), None)
+            self._truths[relation] = self._holds_as_written(relation) if truth is None else truth
         return self._truths[relation]
+
+    def _holds_as_written(self, relation: Relation) -> bool | None:
+        """A form that was simplified earlier may show a sign, as a sum of squares, that the canonical one hides."""
+        if not is_zero(relation.right) or length(relation.left) < _SHORTEST_HIDDEN_SQUARE:
+            return None
+        for sign in (1, -1):
+            for origin in self._origins.get(self.simplify(mul(sign, relation.left)), [])[:_MOST_ORIGINS]:
+                written = replace(relation, left=mul(sign, origin))
+                if (truth := self._ask(partial(Algebra.holds, relation=written), None)) is not None:
+                    return truth
+        return None
 
     def positive(self, expr: Expr) -> bool:
         """Of a matrix, whether it is known to be positive definite."""
@@ -239,7 +278,7 @@ class Setting:
 _MIRRORED: dict[Operator, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
-def _is_written_negative(term: Expr) -> bool:
+def is_written_negative(term: Expr) -> bool:
     first = term.factors[0] if isinstance(term, Mul) else term
     return isinstance(first, Number) and first.value < 0
 

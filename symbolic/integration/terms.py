@@ -181,7 +181,8 @@ class Collector:
             case Call("det", (arg,)) if (split := _split_determinant(arg)) is not None:
                 return self.term(split)
             case Call(name, args) if all(map(is_scalar, args)):
-                return _single(Call(name, tuple(self._canonical(self.terms(arg)) for arg in args)))
+                base = Call(name, tuple(self._canonical(self.terms(arg)) for arg in args))
+                return _single(base) if self.varies(base) else Term(base)
             case Fold("product"):
                 return self._multiplied_over(expr)
             case Mul() | Call() if is_scalar(self.x) and (plain := self.inner.simplify(expr)) != expr:
@@ -273,13 +274,13 @@ class Collector:
             return self.product(Term(ONE, common), self._factored(self._multiplied([terms, [cleared]])))
         if not self.literally and (square := self._square(terms)) is not None:
             return square
-        scale: Expr = ONE
-        if not self.literally:
-            scale = next((term.coefficient for term in reversed(terms) if self.setting.nonzero(term.coefficient)), ONE)
-            if self.setting.weak_sign(scale) is None:
-                scale = ONE
+        if self.literally:
+            return _single(self._canonical(terms))
+        known = (term.coefficient for term in reversed(terms) if self.setting.nonzero(term.coefficient))
+        scale = next(known, ONE)
+        scale = mul(side, scale) if (side := self.setting.weak_sign(scale)) else ONE
         base = self._canonical([Term(div(term.coefficient, scale), term.factors) for term in terms])
-        if not self.literally and self.sign(base) == -1:
+        if self.sign(base) == -1:
             scale = neg(scale)
             base = self._canonical([Term(div(term.coefficient, scale), term.factors) for term in terms])
         return Term(scale, ((base, ONE),))

@@ -1,5 +1,7 @@
 """Integrals and sums over vectors and matrices, for every dimension."""
 
+from dataclasses import replace
+
 from eqcheck.symbolic.integration.rules.row import Rule
 
 _SPD, _SPD_2 = [[2, "1/2"], ["1/2", 1]], [[1, "-1/3"], ["-1/3", "3/2"]]
@@ -34,6 +36,11 @@ LKJ = Rule(
     r"\prod_{k=1}^{p-1} \left(\pi^{k/2} \frac{\Gamma(a + (p - 1 - k)/2)}{\Gamma(a + (p - 1)/2)}\right)",
     ({"p": 2, "a": "1/2"}, {"p": 3, "a": "7/2"}), ("a > 0",), ({"p": 2, "a": 0},),
 )
+LKJ_BY_BETAS = replace(
+    LKJ, name="LKJ integral in beta functions",
+    value=r"2^{\sum_{k=1}^{p-1} (2 a - 2 + p - k) (p - k)}"
+    r" \prod_{k=1}^{p-1} B(a + (p - k - 1)/2, a + (p - k - 1)/2)^{p - k}",
+)
 DIRICHLET = Rule(
     "Dirichlet integral", "x: simplex(p)", "a: vector(p)", r"\prod_{j=1}^p x_j^{a_j - 1}",
     r"\frac{\prod_{j=1}^p \Gamma(a_j)}{\Gamma\left(\sum_{j=1}^p a_j\right)}", ({"a": ["3/2", "7/3", "4/5"]},),
@@ -55,4 +62,4 @@ DRAWS = Rule(
 )
 # fmt: on
 
-RULES = (GAUSSIAN, MATRIX_T, WISHART, MATRIX_BETA, LKJ, DIRICHLET, MULTINOMIAL, POLYA, DRAWS)
+RULES = (GAUSSIAN, MATRIX_T, WISHART, MATRIX_BETA, LKJ, LKJ_BY_BETAS, DIRICHLET, MULTINOMIAL, POLYA, DRAWS)
