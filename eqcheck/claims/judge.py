@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from eqcheck.numeric.falsifier import Inconclusive, Outcome, Refutation, Survival, falsify
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import BadDeclaration, Error, IllFormed, InputError, OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.prover import prove
 from eqcheck.symbolic.tree.nodes import INFINITY, Expectation, Fold, Integral, Limit, Node, Optimum, Range
 from eqcheck.symbolic.tree.walk import subtrees
 from eqcheck.verdict import Status, Verdict
@@ -27,34 +29,50 @@ def judge(claim: Claim, deadline: Deadline) -> Verdict:
     return conclude(try_out(claim, deadline.share(0.6)), deadline)
 
 
-def _is_analytic(node: Node) -> bool:
+def is_analytic(node: Node) -> bool:
     if isinstance(node, Fold) and isinstance(node.within, Range):
         return INFINITY in subtrees(node.within)
     return isinstance(node, Integral | Expectation | Limit)
 
 
-def try_out(claim: Claim, deadline: Deadline) -> Trial:
-    trial = Trial(claim, Inconclusive("the time limit was reached"))
-    try:
-        if any(isinstance(node, Optimum) for node in subtrees(claim.left, claim.right)):
-            from eqcheck.numeric.optima import refute
+def _has_optimum(claim: Claim) -> bool:
+    return any(isinstance(node, Optimum) for node in subtrees(claim.left, claim.right))
+
+
+def reduce(claim: Claim, deadline: Deadline) -> Trial:
+    """Closed forms in place of what has one. An optimum may hold integrals, and its value may too."""
+    trial = Trial(claim, Inconclusive("it has not been tried"))
+    with suppress(OutOfTime, Unsupported):
+        trial = _without_integrals(trial, deadline)
+        if _has_optimum(trial.reduced):
             from eqcheck.symbolic import optima
 
-            if (found := optima.eliminate(claim, deadline.share(0.7))) is None:
-                return Trial(claim, refute(claim, deadline))
-            trial = _reduced(trial, *found)
-        if any(map(_is_analytic, subtrees(trial.reduced.left, trial.reduced.right))):
-            from eqcheck.symbolic import integration
-
-            if (closed := integration.eliminate(trial.reduced, deadline.share(0.5))) is not None:
-                trial = _reduced(trial, *closed)
-    except (OutOfTime, Unsupported):
-        pass
-    return replace(trial, outcome=falsify(trial.reduced, deadline))
+            trial = _without_integrals(_after(trial, optima.eliminate(trial.reduced, deadline)), deadline)
+    return trial
 
 
-def _reduced(trial: Trial, claim: Claim, conditions: tuple[str, ...], steps: tuple[str, ...]) -> Trial:
+def _without_integrals(trial: Trial, deadline: Deadline) -> Trial:
+    if not any(map(is_analytic, subtrees(trial.reduced.left, trial.reduced.right))):
+        return trial
+    from eqcheck.symbolic import integration
+
+    return _after(trial, integration.eliminate(trial.reduced, deadline))
+
+
+def _after(trial: Trial, found: tuple[Claim, tuple[str, ...], tuple[str, ...]] | None) -> Trial:
+    if found is None:
+        return trial
+    claim, conditions, steps = found
     return Trial(claim, trial.outcome, (*trial.conditions, *conditions), (*trial.steps, *steps))
+
+
+def try_out(claim: Claim, deadline: Deadline) -> Trial:
+    trial = reduce(claim, deadline.share(0.6))
+    if _has_optimum(trial.reduced):
+        from eqcheck.numeric.optima import refute
+
+        return replace(trial, outcome=refute(trial.reduced, deadline))
+    return replace(trial, outcome=falsify(trial.reduced, deadline))
 
 
 def conclude(trial: Trial, deadline: Deadline) -> Verdict:
@@ -69,10 +87,8 @@ def conclude(trial: Trial, deadline: Deadline) -> Verdict:
     elif not outcome.admissible:
         return verdict
     try:
-        from eqcheck.symbolic.prover import prove
-
         proof = prove(trial.reduced, deadline)
-    except (OutOfTime, Unsupported, RecursionError, ImportError):
+    except (OutOfTime, Unsupported, RecursionError):
         return verdict
     if proof is None:
         return verdict

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -30,18 +31,25 @@ _FONTS = {
     for command in _commands(names)
 }
 _SWITCHES = {r"\bf": "bold", r"\rm": "upright", r"\cal": "cal", r"\sf": "sans", r"\it": "", r"\tt": "upright"}
+PROSE = frozenset(
+    """for where with and or if when whenever since because so hence thus then given such that subject all any
+    every each otherwise else iff as by is are provided using from which on in at to of the""".split()
+)
 UPRIGHT = ("upright", "name", "text")
 
 _SILENT = _commands(
     """big Big bigg Bigg bigl Bigl biggl Biggl bigr Bigr biggr Biggr bigm Bigm biggm middle limits nolimits displaystyle
     textstyle scriptstyle scriptscriptstyle nonumber notag allowbreak displaybreak hline hfill strut mathstrut qedhere
-    small footnotesize scriptsize tiny large Large normalsize centering protect relax noindent"""
+    small footnotesize scriptsize tiny large Large normalsize centering protect relax noindent
+    normalfont enskip"""
 )
 _SILENT_WITH_ARGUMENT = _commands("phantom hphantom vphantom label tag hspace vspace mspace color eqref ref footnote")
 _WRAPPERS = _commands(
     """cancel bcancel xcancel boxed smash mathop mathrel mathbin mathord mathopen mathclose mathinner mathnormal
     ensuremath lefteqn mathclap mathllap mathrlap shoveleft shoveright substack underbrace overbrace"""
 )
+_SKIPS = _commands("hskip vskip kern mkern mskip")
+_LENGTH = re.compile(r"-?[\d.]+(?:pt|em|ex|mm|cm|in|mu)")
 _DEFINING_NOTES = frozenset({"def", "Def", r"\triangle", r"\Delta", r"\vartriangle"})
 
 
@@ -113,6 +121,12 @@ class _Cleaner:
         if name == r"\\":
             kept.append(token)
             return self._skip_length(after, end)
+        if name in _SKIPS:
+            typed = "".join(part.text for part in self.tokens[after : min(end, after + 10)])
+            return after + (length.end() if (length := _LENGTH.match(typed)) else 0)
+        if name == r"\bbox":
+            texts = [part.text for part in self.tokens[after:end]]
+            return after + (texts.index("]") + 1 if texts[:1] == ["["] and "]" in texts else 0)
         if name in _SILENT:
             return after
         if name in _SILENT_WITH_ARGUMENT:
@@ -140,6 +154,8 @@ class _Cleaner:
         span, spaced = self._span(start, last), self.tokens[start].spaced
         if self.tokens[start].text == r"\substack":
             inside = [token._replace(text=",") if token.text == r"\\" else token for token in inside]
+        if font == "text" and len(inside) > 1 and all(token.font == "text" for token in inside):
+            inside = _as_phrase(inside, span)
         if len(inside) == 1:
             kept.append(inside[0]._replace(span=span, spaced=spaced))
         elif inside:
@@ -192,14 +208,19 @@ class _Cleaner:
     def _skip_length(self, position: int, end: int) -> int:
         """Past the `[2pt]` of a row break, but not past a bracket that starts the next row."""
         texts = [token.text for token in self.tokens[position : min(end, position + 10)]]
-        if texts[:1] == ["["] and "]" in texts:
-            inside = "".join(texts[1 : texts.index("]")])
-            if inside[-2:] in ("pt", "em", "ex", "mm", "cm", "in") and inside[:-2].strip("-.0123456789") == "":
-                return position + texts.index("]") + 1
+        if texts[:1] == ["["] and "]" in texts and _LENGTH.fullmatch("".join(texts[1 : texts.index("]")])):
+            return position + texts.index("]") + 1
         return position
 
     def _span(self, start: int, end: int) -> Span:
         return Span(self.tokens[start].span.start, self.tokens[end - 1].span.end)
+
+
+def _as_phrase(tokens: list[Token], span: Span) -> list[Token]:
+    """Several words are one name, unless they join statements. Either way no span cuts through their braces."""
+    if all(token.kind in ("word", "letter") for token in tokens) and tokens[0].text.lower() not in PROSE:
+        return [Token(" ".join(token.text for token in tokens), "word", span, "text")]
+    return [token._replace(span=span) if token.kind != "digit" else token for token in tokens]
 
 
 def _is_operator_name(token: Token) -> bool:

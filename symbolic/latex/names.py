@@ -108,7 +108,7 @@ def _item_text(item: Item, fonts: bool) -> str:
 
 def _letter(token: Token) -> str:
     if token.kind == "word":
-        return rf"\mathrm{{{token.text}}}"
+        return rf"\text{{{token.text}}}" if set(token.text) & set(" -") else rf"\mathrm{{{token.text}}}"
     if token.kind != "letter" or token.font not in _FONT_COMMANDS:
         return token.text
     command = r"\boldsymbol" if token.font == "bold" and len(token.text) > 1 else _FONT_COMMANDS[token.font]

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from eqcheck.symbolic.errors import Span
-from eqcheck.symbolic.latex.markup import tokenize
+from eqcheck.symbolic.latex.markup import PROSE, tokenize
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.tree.nodes import Operator
 
@@ -36,10 +36,6 @@ OPERATORS: dict[str, Operator] = {
 DEFINING = frozenset({":=", "=:", r"\equiv"})
 SIGNS = frozenset({*OPERATORS, r"\sim", r"\in", r"\notin", r"\ll", r"\gg", r"\subset", r"\subseteq", r"\mapsto"})
 BINARY = frozenset({"+", "-", r"\pm", r"\mp", r"\cdot", r"\times", "*", "/", r"\otimes", r"\odot", r"\circ"})
-PROSE = frozenset(
-    """for where with and or if when whenever since because so hence thus then given such that subject all any
-    every each otherwise else iff as by is are provided using from which on in at to of the""".split()
-)
 LAYOUTS = frozenset(
     rf"\begin{{{name}}}"
     for name in """aligned alignedat split align alignat flalign gather gathered multline multlined eqnarray equation

@@ -54,7 +54,7 @@ _SYNONYMS = {
     r"\otimes": "⊗",
     r"\odot": "⊙",
     r"\top": r"\intercal ⊤",
-    r"\dots": r"\ldots \cdots \dotsb \dotsc \dotsm \vdots \ddots ... … ⋯",
+    r"\dots": r"\ldots \cdots \dotsb \dotsc \dotsm \hdots \vdots \ddots ... … ⋯",
     r"\backslash": r"\setminus",
     r"\rightarrow": r"\to \longrightarrow →",
     r"\leftarrow": r"\gets ←",

@@ -26,7 +26,7 @@ def symbol(reader: Reader, name: str) -> Symbol:
             .startswith((r"\mathbf", r"\boldsymbol"))
         ):
             reader.suggest(name, form="matrix" if combine.is_capital(name) else "vector", firm=True)
-        if name.startswith(r"\mathrm{"):
+        if name.startswith((r"\mathrm{", r"\text{")):
             reader.doubts.append(f"{name} is neither declared nor defined")
         guess = reader.guess(name)
         rows = ONE if guess.form == "scalar" else reader.sizes.open(f"{OF_A_NAME}{name} rows")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text, whole_name
@@ -15,6 +16,7 @@ from eqcheck.symbolic.tree.nodes import (
     HALF,
     INFINITY,
     ONE,
+    ZERO,
     At,
     Call,
     Derivative,
@@ -74,7 +76,7 @@ def _has_limits(subscript: Items, superscripts: Sequence[Items]) -> bool:
 
 def _bars(reader: Reader, value: Expr, span: Span) -> Expr:
     if isinstance(value, Symbol) and value.kind is Kind.PATTERN:
-        return Call("count", (reader.unfold(value),), span=span)
+        return replace(reader.shape(terms.selection(reader, value))[0], span=span)
     if isinstance(value, Symbol) and value.kind is Kind.PATTERNS and isinstance(whole := reader.unfold(value), Symbol):
         return Fold("sum", ONE, Symbol("d", Kind.PATTERN, value.shape), whole, span=span)
     combine.expect_matrices(reader, value, only_capitals=True)
@@ -166,11 +168,17 @@ def table(reader: Reader, written: Table) -> Expr:
     if not written.rows or not (written.environment.endswith("matrix") or written.environment == "array"):
         raise reader.unreadable(f"the environment {written.environment} is not understood here", written.span)
     if len(written.rows) == 1 or all(len(row) == 1 for row in written.rows):
-        value = _listed(reader, [cell for row in written.rows for cell in row], written.span, len(written.rows) == 1)
+        value = _listed(
+            reader, [cell for row in written.rows for cell in row if cell], written.span, len(written.rows) == 1
+        )
     elif any(text_of(item) in (r"\dots", r"\cdot") for row in written.rows for cell in row for item in cell[:1]):
         raise Unsupported("a matrix written with dots cannot be checked: give it a name, and declare that")
     else:
-        rows = [[terms.expression(reader, cell, written.span) for cell in row] for row in written.rows]
+        # An empty cell is a zero, and an empty column only a gap.
+        columns = [column for column in zip_longest(*written.rows, fillvalue=()) if any(column)]
+        rows = [
+            [terms.expression(reader, cell) if cell else ZERO for cell in row] for row in zip(*columns, strict=True)
+        ]
         value = combine.blocks(reader, rows, written.span)
     if written.environment == "vmatrix":
         return Call("det", (combine.square(reader, value, "a determinant"),), span=written.span)

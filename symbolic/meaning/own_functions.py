@@ -94,7 +94,7 @@ def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fen
     parts = split_at(bracket.items, ",", ";")
     is_phrase = r"\mid" in texts or conditions.is_condition(bracket.items)
     is_plain = all(whole_name(part) or plain_text(part).isdigit() for part in parts) and bracket.opening == "("
-    is_word = name.startswith((r"\mathrm", r"\mathcal", r"\mathbb"))
+    is_word = name.startswith((r"\mathrm", r"\text", r"\mathcal", r"\mathbb"))
     is_usual = spelled.base in _FUNCTION_LETTERS and bracket.opening == "("
     order, superscripts = calls.primes(spelled.superscripts)
     if is_phrase or len(parts) > 1 or ((is_plain or is_usual) and name not in (r"\pi", "e", "i", "I")):

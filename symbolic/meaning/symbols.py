@@ -170,6 +170,8 @@ def _entry(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
     for kept in range(len(parts)):
         whole = replace(spelled, subscript=tuple(item for part in parts[:kept] for item in part), superscripts=())
         for candidate in (whole, *_bold_namesakes(whole, len(parts) - kept)):
+            if candidate.name in reader.resolving:
+                continue  # its definition spells out its entries
             is_guessed = reader.guess(candidate.name).form != "scalar" and not reader.is_declared(candidate.name)
             value: Expr | None = defaults.symbol(reader, candidate.name) if is_guessed else None
             value = value or (None if kept and not reader.is_declared(candidate.name) else _exact(reader, candidate))

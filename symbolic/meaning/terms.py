@@ -11,7 +11,7 @@ from eqcheck.symbolic.latex.surface import Command, Item, Items, base_of, span_o
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import combine, dots, factors
 from eqcheck.symbolic.meaning.reader import Cursor, Misguessed, Reader
-from eqcheck.symbolic.tree.nodes import ONE, Call, Expr, Kind, Mul, Number, Selection, Symbol, Transpose
+from eqcheck.symbolic.tree.nodes import ONE, ZERO, Blocks, Call, Expr, Kind, Mul, Number, Selection, Symbol, Transpose
 
 SIGNS = ("+", "-", r"\pm", r"\mp")
 TIMES = (r"\cdot", r"\times", "*")
@@ -115,9 +115,23 @@ def _operand(reader: Reader, cursor: Cursor) -> Expr:
     return value
 
 
+def selection(reader: Reader, pattern: Symbol) -> Expr:
+    """For a pattern whose entries are written out, so is its matrix."""
+    value = reader.unfold(pattern)
+    if isinstance(value, Symbol):
+        return Selection(value, span=pattern.span)
+    listed = value.arg if isinstance(value, Transpose) else value
+    entries = [cell for row in listed.rows for cell in row] if isinstance(listed, Blocks) else []
+    if ONE not in entries or not set(entries) <= {ZERO, ONE}:
+        raise Unsupported(f"the pattern {pattern.name} must be free, or written out as zeros and ones")
+    ones = [place for place, entry in enumerate(entries) if entry == ONE]
+    rows = tuple(tuple(ONE if place == one else ZERO for place in range(len(entries))) for one in ones)
+    return Blocks(rows, span=pattern.span)
+
+
 def _by_pattern(reader: Reader, pattern: Symbol, operator: str, operand: Expr, span: Span) -> Expr:
     """`/` reduces and `\\` expands a vector, or a matrix's columns; the arrows act on rows."""
-    select = Selection(pattern, span=pattern.span)
+    select = selection(reader, pattern)
     on_rows = operator.endswith("arrow") or reader.shape(operand)[1] == ONE
     reduces = operator in ("/", r"\rightarrow")
     if not reader.sizes.unify(reader.shape(select)[reduces], reader.shape(operand)[not on_rows]):

@@ -85,6 +85,10 @@ TRUE = [
     # patterns
     (r"d / d \backslash a = a", "d: pattern(p)\na: vector(|d|)"),
     (r"\operatorname{tr} d \setminus d \leftarrow W = \operatorname{tr} W", "d: pattern(p)\nW: spd(|d|)"),
+    (r"d / (1, 2, 3)' = (1, |d| + 1)'", "d: pattern(3)\nd = (1, 0, 1)'"),
+    (r"\begin{bmatrix} A && B \\ && A \end{bmatrix} = \begin{pmatrix} A & B \\ 0 & A \end{pmatrix}", MATRICES),
+    (r"m^T m = m_1^2 + m_2^2", "m = (m_1, m_2)^T"),
+    (r"2 \, \text{relative error} \hskip 1cm = \mkern-3mu \bbox[red]{2a}", "\\text{relative error} = a"),
     # layout, decoration and clauses
     (
         r"\begin{aligned} (a+b)^2 &= a^2 + \\ & \phantom{=} 2ab + b^2 \\[2pt] &= (b+a)^2 \; . \end{aligned} \quad (7)",
