@@ -185,6 +185,8 @@ def determinant_factors(ring: Ring, grid: Grid) -> list[Matrix] | None:
         return [grid[0][0]]
     if _has_entries(grid):
         return [of_scalar(_by_cofactors(ring, [[block.scalar for block in row] for row in grid]))]
+    if len(grid) == 2 and grid[0] == grid[1][::-1]:
+        return [grid[0][0] + grid[0][1], grid[0][0] - grid[0][1]]
     k = _pivot(ring, grid)
     rest = None if k is None else determinant_factors(ring, _complement(ring, grid, k))
     return None if k is None or rest is None else [grid[k][k], *rest]

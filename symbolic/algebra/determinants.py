@@ -16,8 +16,8 @@ from eqcheck.symbolic.algebra.matrices import Letter, Matrix, of_scalar, of_word
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import NOTHING, UNIT, Scalar, product
 from eqcheck.symbolic.calculus import entries
-from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Entry, Fold, Kind, Range, Symbol, call
-from eqcheck.symbolic.tree.walk import fresh
+from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Entry, Expr, Fold, Kind, Range, Symbol, call
+from eqcheck.symbolic.tree.shapes import shape
 
 _MOST_FORMS = 60
 
@@ -86,9 +86,13 @@ def _of_letter(ring: Ring, letter: Letter) -> Scalar:
         name = rf"\operatorname{{reflections}}({letter.tree.name}){entries.OWN_NAME_END}"
         return reading.scalar(ring, (-ONE) ** replace(letter.tree, name=name, kind=Kind.NATURAL, shape=SCALAR))
     if letter.kind == "diag" or (ring.expanding and kind in (Kind.DIAGONAL, Kind.LOWER)):
-        index = fresh(Symbol("i", Kind.INTEGER), letter.names)
-        return reading.scalar(ring, Fold("product", Entry(letter.tree, index, index), index, Range(ONE, letter.rows)))
+        return _diagonal_product(ring, letter.tree)
     return _atom(ring, of_word((letter,)))
+
+
+def _diagonal_product(ring: Ring, tree: Expr) -> Scalar:
+    index = entries.index_beside(tree)
+    return reading.scalar(ring, Fold("product", Entry(tree, index, index), index, Range(ONE, shape(tree)[0])))
 
 
 def _cost(value: Matrix) -> tuple[Any, ...]:
@@ -131,6 +135,8 @@ def _peeled(ring: Ring, form: _Form) -> _Form:
     done = done.times(*(of_word((letter,)) for letter in left + right))
     if set(core.terms) == {()}:
         return done
+    if ring.expanding and all(letter.diagonal for letter in core.letters()):
+        return done.times(of_scalar(_diagonal_product(ring, trees.of_matrix(core))))
     if pair := inverses.halves(core):
         return done.times(*pair)
     if (grid := blocks.square_grid(ring, core)) and (factors := blocks.determinant_factors(ring, grid)):

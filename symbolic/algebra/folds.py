@@ -36,6 +36,7 @@ from eqcheck.symbolic.algebra.scalars import (
     total,
 )
 from eqcheck.symbolic.calculus import entries
+from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import INFINITY, ONE, SCALAR, Expr, Fold, Kind, Range, Shape, Symbol, call
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
@@ -332,7 +333,7 @@ def _piece(ring: Ring, atom: Atom, left: Matrix, right: Matrix) -> Matrix:
             word = flip(word)
         return of_word(word[len(left.letters()) : len(word) - len(right.letters())], left.rows)
     if not isinstance(atom.tree, Fold) or atom.kind != "sum":
-        return summation.refuse()
+        raise Unsupported("this sum of matrices has no canonical form")
     indices, body = opened_fully(ring, atom.tree, frozenset())
     inner = _between(ring, reading.scalar(ring, body), left, right)
     mirrored = [

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from eqcheck.symbolic.algebra import folds, powers, rational, reading, signs, structure, trees
+from eqcheck.symbolic.algebra import folds, powers, rational, reading, signs, structure, trees, trigonometry
+from eqcheck.symbolic.algebra.matrices import Matrix, of_word
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import Atom, Scalar, Undefined
 from eqcheck.symbolic.errors import Unsupported
@@ -42,6 +43,9 @@ _MOST_INSTANCES = 400
 def assume_declared(ring: Ring) -> None:
     """Equations come first, so that the other assumptions are read in the names that remain."""
     plain = [assumption.relation for assumption in ring.givens.assumptions if not assumption.family]
+    for left, right in (pair for r in plain if r.operator == "=" for pair in ((r.left, r.right), (r.right, r.left))):
+        if isinstance(left, Symbol) and not left.indices and right == Transpose(left):
+            ring.symmetric.add(left.name)
     for relation in sorted(plain, key=lambda relation: relation.operator != "="):
         assume(ring, relation)
 
@@ -142,9 +146,20 @@ def assume(ring: Ring, relation: Relation) -> None:
         structure.learn_sign(ring, difference, sign)
     elif difference.is_scalar:
         _assume_zero(ring, difference.scalar)
-    else:
+    elif difference:
         ring.matrix_equations.append(relation)
+        _notice_projection(ring, difference)
     ring.forget()
+
+
+def _notice_projection(ring: Ring, zero: Matrix) -> None:
+    """A symmetric idempotent matrix is positive semi-definite, and so is the identity less it."""
+    letter, *others = zero.letters() or [None]
+    if letter is not None and not others and letter.transposed is letter:
+        single = of_word((letter,))
+        if zero in (of_word((letter, letter)) - single, single - of_word((letter, letter))):
+            for matrix in (single, of_word((), letter.rows) - single):
+                structure.learn_sign(ring, matrix, signs.NONNEGATIVE)
 
 
 def _assume_zero(ring: Ring, value: Scalar) -> None:
@@ -222,6 +237,8 @@ def requirements(ring: Ring, node: Node) -> Iterator[Relation]:
                 yield Relation(">" if negative else ">=", base, ZERO)
             elif negative:
                 yield Relation("!=", base, ZERO)
+        case Call("gamma", (arg,)) if signs.is_whole(reading.scalar(ring, arg)):
+            yield Relation(">", arg, ZERO)
         case Call(name, args) if ring.real and (domain := FUNCTIONS[name].domain) is not None:
             yield from domain(*args)
 
@@ -307,6 +324,10 @@ def assume_defined(ring: Ring, *roots: Expr) -> list[Relation]:
             if argument not in ring.regular and argument.rational is None:
                 ring.regular.append(argument)
                 ring.forget()
+        if isinstance(node, Call) and node.name in ("sin", "cos", "tan", "exp"):
+            parts = trigonometry.real_and_imaginary(reading.scalar(ring, node.args[0]))
+            if parts is not None:
+                trigonometry.notice_angle(ring, parts[node.name == "exp"])
         for requirement in requirements(ring, node) if isinstance(node, Pow | Call) else ():
             if not is_met(ring, requirement):
                 _learn_requirement(ring, requirement)

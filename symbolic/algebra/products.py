@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import reduce
 
-from eqcheck.symbolic.algebra import blocks, folds, kronecker, means, reading, signs, special, structure, trees
+from eqcheck.symbolic.algebra import blocks, folds, kronecker, means, powers, reading, signs, special, structure, trees
 from eqcheck.symbolic.algebra.matrices import Letter, Matrix, Word, flip, of_scalar, of_word, sort_diagonals, word_key
 from eqcheck.symbolic.algebra.ring import Ring
-from eqcheck.symbolic.algebra.scalars import LARGEST_PRODUCT, UNIT, Scalar, total
+from eqcheck.symbolic.algebra.scalars import LARGEST_PRODUCT, UNIT, Scalar, product, total
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.tree.nodes import ONE, Expr, Filled, Kind, call
 
@@ -173,6 +173,21 @@ def _known_trace(ring: Ring, word: Word) -> Scalar | None:
         below = word[0].inner - word[2].inner
         if kinds[1] is Kind.LOWER and signs.is_positive(ring, below if word[1].flipped else -below):
             return Scalar({})
-        if word[1].diagonal and below:
-            return special.delta(ring, below) * _closed(ring, (word[0], word[1], word[0].transposed))
+    if ring.expanding and kinds[0] == "basis" == kinds[-1] and all(letter.diagonal for letter in word[1:-1]):
+        return _entry_of_diagonal(ring, word)
     return None
+
+
+def _entry_of_diagonal(ring: Ring, word: Word) -> Scalar | None:
+    row, *letters, column = word
+
+    def entry(value: Matrix) -> Scalar:
+        return multiply(ring, of_word((row,)), value, of_word((row.transposed,))).scalar
+
+    if column is not row.transposed:
+        return special.delta(ring, row.inner - column.inner) * entry(of_word(word[1:-1]))
+    if len(letters) > 1:
+        return product(entry(of_word((letter,))) for letter in letters)
+    if letters[0].kind == "inverse":
+        return powers.reciprocal(ring, entry(letters[0].inner))
+    return powers.power(ring, entry(letters[0].inner[0]), letters[0].inner[1]) if letters[0].kind == "power" else None

@@ -148,10 +148,14 @@ def normal_matrix(ring: Ring, value: Matrix) -> Matrix:
 
 def is_zero(ring: Ring, value: Scalar) -> bool:
     """Whether it is zero as a rational function, given the equations between its atoms."""
-    value = normal(ring, normal(ring, value))
-    if not value or not ring.equations:
+    value = normal(ring, value)
+    if _has_groups(value):
+        value = normal(ring, numerator(ring, value))
+    atoms = set(value.atoms())
+    known = [*ring.equations, *(zero for zero in ring.identities if not atoms.isdisjoint(zero.atoms()))]
+    if not value or not known:
         return not value
-    system = _Polynomials(ring, (value, *ring.equations))
+    system = _Polynomials(ring, (value, *known))
     if system.degree > _HIGHEST_DEGREE:
         return False
     remainder, *equations = system.polynomials
@@ -223,8 +227,8 @@ def numerator(ring: Ring, value: Scalar) -> Scalar:
     value = normal(ring, value)
     lowest: dict[Atom, Rational] = {}
     for atom, exponent in (item for monomial in value.terms for item in monomial):
-        if not isinstance(exponent, Scalar) and exponent < lowest.get(atom, 0):
-            lowest[atom] = exponent
+        if not isinstance(exponent, Scalar) and whole_part(exponent) < lowest.get(atom, 0):
+            lowest[atom] = whole_part(exponent)
     return total(
         term(coefficient, {**{a: -low for a, low in lowest.items()}, **{a: e - lowest.get(a, 0) for a, e in monomial}})
         for monomial, coefficient in value.terms.items()

@@ -181,7 +181,8 @@ def _symbol(ring: Ring, symbol: Symbol) -> Scalar | Matrix:
         ring.signs.setdefault(atom, structure.sign_of_kind(symbol.kind, scalar=True))
         knowledge.introduce(ring, symbol)
         return ring.atomic("symbol", symbol)
-    letter = ring.letter("symbol", symbol, symmetric=symbol.kind in SYMMETRIC, diagonal=symbol.kind is Kind.DIAGONAL)
+    symmetric = symbol.kind in SYMMETRIC or symbol.name in ring.symmetric
+    letter = ring.letter("symbol", symbol, symmetric=symmetric, diagonal=symbol.kind is Kind.DIAGONAL)
     if symbol.kind is Kind.ORTHOGONAL:
         letter.inverse, letter.transposed.inverse = letter.transposed, letter
     knowledge.introduce(ring, symbol)
@@ -222,11 +223,21 @@ def _call(ring: Ring, tree: Call) -> Scalar | Matrix:
             return kronecker.vec(ring, args[0])
         case "diag":
             return kronecker.diag(ring, args[0])
-        case "rank" if args[0].rows == args[0].columns and structure.is_invertible(ring, args[0]):
-            return scalar(ring, args[0].rows)
+        case "rank" if (rank := _rank(ring, args[0])) is not None:
+            return rank
     canonical_tree = map_children(tree, lambda arg: canonical(ring, arg))
     symmetric = tree.name == "hadamard" and all(arg == arg.transposed for arg in args)
     return _opaque(ring, canonical_tree, symmetric=symmetric)
+
+
+def _rank(ring: Ring, value: Matrix) -> Scalar | None:
+    if value.rows != value.columns:
+        return None
+    if structure.is_invertible(ring, value):
+        return scalar(ring, value.rows)
+    excess = products.multiply(ring, value, value) - value
+    excess = excess if ring.reducer is None else ring.reducer.matrix(excess)
+    return None if rational.normal_matrix(ring, excess) else products.trace(ring, value)
 
 
 def _entry(ring: Ring, tree: Entry) -> Matrix:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import Any, NamedTuple, Protocol
 
 from eqcheck.symbolic.algebra.matrices import Letter, LetterKind, Matrix, Word
-from eqcheck.symbolic.algebra.scalars import Atom, AtomKind, Exponent, Rational, Scalar, of_atom
+from eqcheck.symbolic.algebra.scalars import Atom, AtomKind, Exponent, Monomial, Rational, Scalar, of_atom
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.problem import Givens
 from eqcheck.symbolic.tree.nodes import IMAGINARY, Expr, Kind, Range, Relation, Symbol, Transpose
@@ -63,7 +64,11 @@ class Ring:
     definite: dict[Matrix, int] = field(default_factory=dict)
     regular: list[Scalar] = field(default_factory=list)
     """Arguments at which the gamma function has no pole."""
-    angles: list[Scalar] = field(default_factory=list)
+    angles: dict[Monomial, Fraction] = field(default_factory=dict)
+    identities: list[Scalar] = field(default_factory=list)
+    """Scalars that are zero whatever is assumed, like sin² + cos² - 1."""
+    symmetric: set[str] = field(default_factory=set)
+    """The names that an equation declares to be symmetric."""
     introduced: set[Expr | Relation] = field(default_factory=set)
 
     matrices: dict[Expr, Matrix] = field(default_factory=dict)

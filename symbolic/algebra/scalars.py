@@ -243,6 +243,9 @@ def _settle(atom: Atom, exponent: Exponent) -> tuple[Exponent, Scalar]:
             return exponent % 2, as_scalar(-1) if exponent % 4 >= 2 else UNIT
         if atom.kind == "group" and exponent > 0:
             return 0, atom.inner**exponent
+        if atom.kind == "group" and len(atom.inner.terms) == 1 and exponent:
+            ((monomial, value),) = atom.inner.terms.items()
+            return 0, term(Fraction(value) ** exponent, {own: power * exponent for own, power in monomial})
         if atom.kind == "delta" and exponent > 0:
             return 1, UNIT
     return exponent, UNIT

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cache, reduce
+from itertools import permutations
 
-from eqcheck.symbolic.algebra import rational
+from eqcheck.symbolic.algebra import powers, rational
 from eqcheck.symbolic.algebra.ring import Fact, Ring
 from eqcheck.symbolic.algebra.scalars import Atom, Exponent, Monomial, Rational, Scalar, as_scalar, term
 from eqcheck.symbolic.tree.nodes import DISCRETE, Call, Symbol
@@ -109,8 +110,8 @@ def of_atom(ring: Ring, atom: Atom) -> int:
             return sign
 
 
-def of_monomial(ring: Ring, powers: Iterable[tuple[Atom, Exponent]]) -> int:
-    return of_product(of_power(ring, of_atom(ring, atom), exponent) for atom, exponent in powers)
+def of_monomial(ring: Ring, factors: Iterable[tuple[Atom, Exponent]]) -> int:
+    return of_product(of_power(ring, of_atom(ring, atom), exponent) for atom, exponent in factors)
 
 
 def termwise(ring: Ring, value: Scalar) -> int:
@@ -126,16 +127,40 @@ def without_factoring(ring: Ring, value: Scalar) -> int:
                 sign &= _lower_bound(ring, value)
             if sign & NEGATIVE:
                 sign &= negated(_lower_bound(ring, -value))
+            if sign not in (POSITIVE, NEGATIVE) and ring.real:
+                sign &= _by_monotony(ring, value)
         ring.known_signs[value] = sign or ANY
     return ring.known_signs.get(value, ANY)
+
+
+def _by_monotony(ring: Ring, value: Scalar) -> int:
+    """Logarithms compare as their arguments do, powers as their logarithms, and roots as their squares."""
+    if len(value.terms) > 1 and all(len(m) == 1 and m[0][0].kind == "log" and m[0][1] == 1 for m in value.terms):
+        ratio = powers.exponential(ring, value * abs(1 / rational.content(value)))
+        small = all(isinstance(e, int) and abs(e) <= 4 for monomial in ratio.terms for _, e in monomial)
+        return of_scalar(ring, ratio - 1) if small else ANY
+    if len(value.terms) != 2:
+        return ANY
+    for first, second in permutations(value.summands()):
+        exponents = [exponent for part in (first, second) for monomial in part.terms for _, exponent in monomial]
+        if termwise(ring, first) != POSITIVE or all(isinstance(e, int) for e in exponents):
+            continue
+        if any(isinstance(e, Scalar) or a.kind == "e" for m in value.terms for a, e in m):
+            logs = termwise(ring, second) == NEGATIVE and (first * powers.reciprocal(ring, second)).rational is None
+            ratio = powers.log_of_size(ring, first) - powers.log_of_size(ring, second) if logs else None
+            return ANY if ratio is None else of_scalar(ring, ratio)
+        if all(not isinstance(e, Scalar) and e.denominator <= 2 for e in exponents):
+            sign = of_scalar(ring, first * first - second * second)
+            return sign if within(sign, NONNEGATIVE) or termwise(ring, second) == NEGATIVE else ANY
+    return ANY
 
 
 def of_scalar(ring: Ring, value: Scalar) -> int:
     sign = without_factoring(ring, value)
     if sign in (POSITIVE, NEGATIVE, ZERO) or len(value.terms) == 1:
         return sign
-    coefficient, powers = rational.factor(ring, value)
-    return sign & times(of_number(coefficient), of_monomial(ring, powers.items())) or ANY
+    coefficient, factors = rational.factor(ring, value)
+    return sign & times(of_number(coefficient), of_monomial(ring, factors.items())) or ANY
 
 
 def is_positive(ring: Ring, value: Scalar) -> bool:
@@ -200,13 +225,13 @@ def _multiples(value: Scalar, fact: Fact) -> Iterator[Scalar]:
 
 
 def _divided(monomial: Monomial, divisor: Monomial) -> dict[Atom, Exponent] | None:
-    powers = dict(monomial)
+    left = dict(monomial)
     for atom, exponent in divisor:
-        have = powers.get(atom, 0)
+        have = left.get(atom, 0)
         if have != exponent and not (isinstance(have, int) and isinstance(exponent, int) and have > exponent > 0):
             return None
-        powers[atom] = have - exponent
-    return powers
+        left[atom] = have - exponent
+    return left
 
 
 def learn(ring: Ring, value: Scalar, sign: int) -> None:
@@ -215,22 +240,32 @@ def learn(ring: Ring, value: Scalar, sign: int) -> None:
         return
     if sign & NEGATIVE and not sign & POSITIVE:
         value, sign = -value, negated(sign)
-    coefficient, powers = rational.factor(ring, value)
+    coefficient, factors = rational.factor(ring, value)
     scope = indices_in_scope(ring, value.names)
-    unsure = {a: e for a, e in powers.items() if of_power(ring, of_atom(ring, a), e) not in (POSITIVE, NEGATIVE)}
+    unsure = {a: e for a, e in factors.items() if of_power(ring, of_atom(ring, a), e) not in (POSITIVE, NEGATIVE)}
     for atom, exponent in unsure.items():
         if not sign & ZERO and not isinstance(exponent, Scalar) and scope <= indices_in_scope(ring, atom.names):
             _narrow(ring, atom, NONZERO)
     if sign != NONZERO:
         _add_fact(ring, value, sign)
         unsure = {a: e for a, e in unsure.items() if of_power(ring, of_atom(ring, a), e) not in (POSITIVE, NEGATIVE)}
-        others = of_monomial(ring, ((atom, e) for atom, e in powers.items() if atom not in unsure))
+        others = of_monomial(ring, ((atom, e) for atom, e in factors.items() if atom not in unsure))
         if len(unsure) == 1:
             ((atom, exponent),) = unsure.items()
             if isinstance(exponent, int) and exponent % 2 and scope <= indices_in_scope(ring, atom.names):
                 _narrow(ring, atom, of_product((sign, of_number(coefficient), others)))
+        _learn_both_ways(ring, value, sign)
     ring.known_signs.clear()
     ring.factored.clear()
+
+
+def _learn_both_ways(ring: Ring, value: Scalar, sign: int) -> None:
+    """From a - |b| > 0 follow a - b > 0 and a + b > 0."""
+    for monomial, coefficient in value.terms.items():
+        if coefficient < 0 and len(monomial) == 1 and monomial[0][0].kind == "abs" and monomial[0][1] == 1:
+            rest, inner = value - Scalar({monomial: coefficient}), term(coefficient, {monomial[0][0].inner: 1})
+            learn(ring, rest + inner, sign)
+            learn(ring, rest - inner, sign)
 
 
 def _narrow(ring: Ring, atom: Atom, sign: int) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Literal, NoReturn
+from typing import Literal
 
 from eqcheck.symbolic.algebra import folds, knowledge, powers, products, rational, reading, signs, trees
 from eqcheck.symbolic.algebra.matrices import Word, flip, of_word, word_names
@@ -24,17 +24,12 @@ from eqcheck.symbolic.algebra.scalars import (
     term,
     total,
 )
-from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.tree import build
-from eqcheck.symbolic.tree.nodes import Add, Expr, Fold, Node, Range, Symbol, call
+from eqcheck.symbolic.tree.nodes import Add, Expr, Fold, Node, Pow, Range, Symbol, call
+from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import children, free_names, substitute
 
 _HIGHEST_SUMMED_POWER = 24
 _MOST_SPLIT_OFF = 8
-
-
-def refuse() -> NoReturn:
-    raise Unsupported("this sum of matrices has no canonical form")
 
 
 def reduced(ring: Ring, indices: Sequence[Symbol], body: Scalar) -> Scalar:
@@ -230,25 +225,27 @@ def _binomial(ring: Ring, index: Symbol, monomial: Monomial, lower: Scalar, uppe
 
 
 def _occurrences(ring: Ring, index: Symbol, node: Node) -> Iterator[tuple[Rational, Scalar]]:
-    """The slope and the intercept of each linear expression in which the index stands."""
+    """The slope and the intercept of each linear expression in which the index stands, other than exponents."""
     if index.name not in free_names(node):
         return
-    if node == index or (
-        isinstance(node, Add)
-        and not any(name in ring.bound for name in free_names(node) - {index.name})
-        and _is_flat(node)
-    ):
-        assert isinstance(node, Add | Symbol)
-        line = linear_in(reading.scalar(ring, node), index.name)
+    if node == index or (isinstance(node, Add) and _is_plain(ring, index, node)):
+        line = linear_in(reading.scalar(ring, node if isinstance(node, Add) else index), index.name)
         if line and line[0].rational:
             yield line[0].constant, line[1]
             return
-    for child in children(node):
+    for child in (node.base,) if isinstance(node, Pow) else children(node):
         yield from _occurrences(ring, index, child)
 
 
-def _is_flat(node: Add) -> bool:
-    return build.is_scalar(node) and not any(isinstance(term, Fold) for term in node.terms)
+def _is_plain(ring: Ring, index: Symbol, node: Add) -> bool:
+    """Whether it can be read where it stands: it uses no index of a sum inside."""
+    return is_scalar(node) and all(name == index.name or name not in ring.bound for name in free_names(node))
+
+
+def _runs_backwards(slope: Rational, start: Scalar, upper: Scalar) -> bool:
+    """Whether it is like n - i, in a sum up to n."""
+    moving = [monomial for monomial in upper.terms if monomial]
+    return slope < 0 and bool(moving) and not any(monomial in (start + upper * slope).terms for monomial in moving)
 
 
 def _recentred(ring: Ring, operator: Literal["sum", "product"], index: Symbol, body: Scalar) -> Expr | None:
@@ -258,18 +255,11 @@ def _recentred(ring: Ring, operator: Literal["sum", "product"], index: Symbol, b
         return None
     lower, upper = folds.limits(ring, within)
     tree = trees.of_scalar(body)
-    atoms = [atom for atom in body.atoms() if atom.tree != index or body != of_atom(atom) or operator == "product"]
-    atoms = [
-        a
-        for a in atoms
-        if a.tree != index or not all(isinstance(e, int) and e > 0 for e in rational.by_degree(body, a))
-    ]
-    lines = [line for atom in atoms for line in _occurrences(ring, index, atom.tree)]
-    if lines and all(
-        slope < 0
-        and len((start + upper * slope).terms) < len(start.terms) + bool(upper.constant and not start.constant)
-        for slope, start in lines
-    ):
+    factors = [item for monomial in body.terms for item in monomial]
+    if operator == "sum":  # a polynomial factor has no preferred origin
+        factors = [(a, e) for a, e in factors if a.tree != index or not isinstance(e, int) or e < 0]
+    lines = [line for atom, _ in factors for line in _occurrences(ring, index, atom.tree)]
+    if lines and all(_runs_backwards(slope, start, upper) for slope, start in lines):
         return Fold(operator, substitute(tree, {index.name: trees.of_scalar(lower + upper) - index}), index, within)
     if shift := min((math.floor(Fraction(start.constant) / slope) for slope, start in lines), default=0):
         moved = Range(trees.of_scalar(lower + shift), trees.of_scalar(upper + shift))
@@ -289,19 +279,19 @@ def _with_plain_limits(ring: Ring, fold: Fold, lower: Scalar, upper: Scalar) -> 
     def joined(first: Fold, second: Fold) -> Expr:
         return first + second if summing else first * second
 
-    def without(whole: Fold, extra: Fold) -> Expr | None:
+    def without(whole: Fold, first: Scalar, last: Scalar) -> Expr | None:
+        extra = over(first, last)
         body = (
-            folds.opened(ring, extra)[1] if extra.within != Range(*[getattr(extra.within, "upper", fold)] * 2) else None
+            substitute(fold.body, {fold.variable.name: trees.of_scalar(first)})
+            if first == last
+            else folds.opened(ring, extra)[1]
         )
-        if body is None:
-            assert isinstance(extra.within, Range)
-            body = substitute(fold.body, {fold.variable.name: extra.within.upper})
         if not knowledge.is_defined(ring, body if summing else body**-1):
             return None
         return whole - extra if summing else whole / extra
 
     if lower.rational is None:
-        return without(over(UNIT, upper), over(UNIT, lower - 1)) if signs.is_nonnegative(ring, lower - 1) else None
+        return without(over(UNIT, upper), UNIT, lower - 1) if signs.is_nonnegative(ring, lower - 1) else None
     if max(abs(lower.constant), abs(upper.constant)) > _MOST_SPLIT_OFF:
         return None
     if signs.is_nonnegative(ring, upper - lower):
@@ -309,10 +299,10 @@ def _with_plain_limits(ring: Ring, fold: Fold, lower: Scalar, upper: Scalar) -> 
             return joined(over(lower, lower), over(lower + 1, upper))
         if upper.constant > 0:
             return joined(over(lower, upper - 1), over(upper, upper))
-    if lower.constant > 1 and (wider := without(over(lower - 1, upper), over(lower - 1, lower - 1))):
+    if lower.constant > 1 and (wider := without(over(lower - 1, upper), lower - 1, lower - 1)):
         return wider
     if upper.constant < 0:
-        return without(over(lower, upper + 1), over(upper + 1, upper + 1))
+        return without(over(lower, upper + 1), upper + 1, upper + 1)
     return None
 
 

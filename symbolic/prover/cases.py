@@ -9,7 +9,7 @@ from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import Scalar
 from eqcheck.symbolic.prover.explanation import shown
 from eqcheck.symbolic.prover.search import Prover, Search
-from eqcheck.symbolic.tree.nodes import ZERO, Call, Cases, Expr, Operator, Relation
+from eqcheck.symbolic.tree.nodes import MINUS_ONE, ZERO, Call, Cases, Expr, Operator, Pow, Relation
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import free_names, subtrees
 
@@ -22,6 +22,8 @@ def _deciders(ring: Ring, tree: Expr) -> Iterator[tuple[Scalar, tuple[Operator, 
     for node in subtrees(tree):
         if isinstance(node, Call) and node.name in ("abs", "sign"):
             splits.append((node.args[0], (">=", "<") if node.name == "abs" else (">", "=", "<")))
+        elif isinstance(node, Call) and node.name == "atan" and isinstance(node.args[0], Pow):
+            splits.append((node.args[0].base, (">", "<") if node.args[0].exponent == MINUS_ONE else (">=", "<")))
         elif isinstance(node, Cases):
             for condition in (condition for branch in node.branches for condition in branch.conditions):
                 operator = condition.operator

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from eqcheck.symbolic.algebra import folds, knowledge, powers, rational, reading, signs, trees
-from eqcheck.symbolic.algebra.scalars import UNIT, Monomial, Scalar, total
-from eqcheck.symbolic.calculus import entries
+from eqcheck.symbolic.algebra import powers, rational, signs, trees
+from eqcheck.symbolic.algebra.scalars import Monomial, Scalar, total
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.prover import cases, entrywise, induction
+from eqcheck.symbolic.prover import cases, continuity, entrywise, induction, termwise
 from eqcheck.symbolic.prover.search import Prover, Search
-from eqcheck.symbolic.tree import build
-from eqcheck.symbolic.tree.nodes import Expr, Fold, Range, Relation, Symbol
-from eqcheck.symbolic.tree.walk import free_names, fresh, substitute
+from eqcheck.symbolic.tree.nodes import Expr
 
 
 def vanishes(search: Search, tree: Expr) -> bool:
@@ -27,11 +24,6 @@ def attempt(strategy: Prover, search: Search, tree: Expr) -> bool:
         return strategy(search, tree)
     except Unsupported:
         return False
-
-
-def _scalar_form(search: Search, tree: Expr) -> Scalar | None:
-    value = search.form(tree)
-    return rational.normal(search.ring, value.scalar) if value.is_scalar else None
 
 
 def _two_sides(value: Scalar) -> tuple[Scalar, Scalar] | None:
@@ -50,7 +42,7 @@ def _two_sides(value: Scalar) -> tuple[Scalar, Scalar] | None:
 
 def _by_logarithms(search: Search, tree: Expr) -> bool:
     """Two products are equal if their ratio is positive and its logarithm is zero."""
-    ring, value = search.ring, _scalar_form(search, tree)
+    ring, value = search.ring, search.scalar_form(tree)
     sides = None if value is None else _two_sides(value)
     if sides is None:
         return False
@@ -68,7 +60,7 @@ def _by_logarithms(search: Search, tree: Expr) -> bool:
 
 
 def _by_squares(search: Search, tree: Expr) -> bool:
-    ring, value = search.ring, _scalar_form(search, tree)
+    ring, value = search.ring, search.scalar_form(tree)
     sides = None if value is None else _two_sides(value)
     if sides is None or not any(isinstance(e, Fraction) for monomial in sides[0].terms for _, e in monomial):
         return False
@@ -80,39 +72,20 @@ def _by_squares(search: Search, tree: Expr) -> bool:
     return True
 
 
-def _by_terms(search: Search, tree: Expr) -> bool:
-    """Sums over one range are joined again, so that fractions and cases can cancel within a term."""
-    ring, value = search.ring, _scalar_form(search, tree)
-    folded = [] if value is None else [atom.tree for atom in value.atoms() if atom.kind == "sum"]
-    if value is None or not folded or not isinstance(folded[0], Fold):
+def _by_exponentials(search: Search, tree: Expr) -> bool:
+    """A combination of logarithms is zero if the product of their arguments is 1."""
+    value = search.scalar_form(tree)
+    if (
+        not value
+        or not search.ring.real
+        or not all(len(m) == 1 and m[0][0].kind == "log" and m[0][1] == 1 for m in value.terms)
+    ):
         return False
-    within = folded[0].within
-    like = folded[0].variable
-    index = fresh(Symbol("m" + entries.OWN_NAME_END, like.kind, like.shape), free_names(tree))
-    bodies, rest = [], []
-    for summand in value.summands():
-        (monomial,) = summand.terms
-        own = [a for a, e in monomial if a.kind == "sum" and e == 1 and getattr(a.tree, "within", None) == within]
-        if own and isinstance(fold := own[0].tree, Fold):
-            factor = trees.of_scalar(summand * powers.reciprocal(ring, reading.scalar(ring, fold)))
-            bodies.append(factor * substitute(fold.body, {fold.variable.name: index}))
-        else:
-            rest.append(summand)
-    if rest:
-        if not folds.is_nonempty(ring, within):
-            return False
-        bodies.append(trees.of_scalar(total(rest)) / Fold("sum", trees.of_scalar(UNIT), index, within))
-    bounds = (
-        ()
-        if not isinstance(within, Range)
-        else (Relation("<=", within.lower, index), Relation("<=", index, within.upper))
-    )
-    branch = search.branch(*bounds)
-    body = build.add(*bodies)
-    knowledge.assume_defined(branch.ring, body)
-    if not vanishes(branch, body):
+    branch = search.branch()
+    squared = powers.exponential(search.ring, value * (2 / rational.content(value)))
+    if not branch.is_zero(trees.of_scalar(squared - 1)):
         return False
-    search.adopt("term by term", "The sums agree term by term.", branch)
+    search.adopt("exponentials", "The exponential of the difference is 1.", branch)
     return True
 
 
@@ -121,6 +94,8 @@ _STRATEGIES: tuple[Prover, ...] = (
     lambda search, tree: cases.each(search, tree, vanishes),
     _by_logarithms,
     _by_squares,
-    _by_terms,
+    _by_exponentials,
+    lambda search, tree: termwise.each(search, tree, vanishes),
+    lambda search, tree: continuity.is_constantly_zero(search, tree, vanishes),
     lambda search, tree: induction.vanishes(search, tree, vanishes),
 )

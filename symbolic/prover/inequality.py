@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import TypeAlias
 
 from eqcheck.symbolic.algebra import folds, powers, rational, reading, signs, structure, trees
 from eqcheck.symbolic.algebra.matrices import flip, of_word
 from eqcheck.symbolic.algebra.ring import Ring
-from eqcheck.symbolic.algebra.scalars import NOTHING, Atom, Monomial, Scalar, as_scalar, of_atom, total
+from eqcheck.symbolic.algebra.scalars import NOTHING, Atom, Scalar, as_scalar, of_atom, total
 from eqcheck.symbolic.algebra.signs import ANY, NONNEGATIVE, POSITIVE
 from eqcheck.symbolic.calculus import entries
-from eqcheck.symbolic.prover import cases, equality
+from eqcheck.symbolic.prover import cases, equality, termwise
 from eqcheck.symbolic.prover.search import Search
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import HALF, ONE, Expectation, Expr, Fold, Mul, Symbol
@@ -21,8 +21,23 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import free_names, rewrite, subtrees
 
 _DEEPEST = 5
+_MOST_BOUNDED = 60
 _MOST_TERMS = 80
 _MOST_VECTORS = 4
+
+
+@dataclass(frozen=True)
+class _Effort:
+    """How deep one search for a bound has gone, and how many expressions it may still look at."""
+
+    depth: int = 0
+    tickets: Iterator[int] = field(default_factory=lambda: iter(range(1, _MOST_BOUNDED + 1)))
+
+    def allows(self) -> bool:
+        return self.depth < _DEEPEST and bool(next(self.tickets, 0))
+
+    def deeper(self) -> _Effort:
+        return _Effort(self.depth + 1, self.tickets)
 
 
 def has_sign(search: Search, tree: Expr, wanted: int) -> bool:
@@ -39,13 +54,19 @@ def has_sign(search: Search, tree: Expr, wanted: int) -> bool:
         if not ring.real:
             return False
         if wanted == signs.NONZERO:
-            return any(_lower_bound(ring, side, _DEEPEST) == POSITIVE for side in (value, -value))
-        return signs.within(sign & _lower_bound(ring, value, _DEEPEST) or ANY, wanted)
+            return any(_lower_bound(ring, side, _Effort()) == POSITIVE for side in (value, -value))
+        return signs.within(sign & _lower_bound(ring, value, _Effort()) or ANY, wanted)
 
     if search.settles(test):
         search.adopt("signs", "The sign of the difference follows from those of its terms and factors.")
         return True
-    return not search.exhausted and cases.each(search, tree, lambda branch, same: has_sign(branch, same, wanted))
+
+    def again(branch: Search, part: Expr) -> bool:
+        return has_sign(branch, part, wanted)
+
+    if search.exhausted:
+        return False
+    return cases.each(search, tree, again) or (wanted == NONNEGATIVE and termwise.each(search, tree, again))
 
 
 def _is_definite(search: Search, tree: Expr, wanted: int) -> bool:
@@ -69,21 +90,21 @@ def _is_definite(search: Search, tree: Expr, wanted: int) -> bool:
     return False
 
 
-def _lower_bound(ring: Ring, value: Scalar, depth: int) -> int:
+def _lower_bound(ring: Ring, value: Scalar, effort: _Effort) -> int:
     """Positive or nonnegative if that can be shown, and otherwise any sign."""
     ring.deadline.check()
     best = signs.of_scalar(ring, value)
     if best in (POSITIVE, signs.ZERO):
         return best
-    if depth and len(value.terms) <= _MOST_TERMS and best & POSITIVE:
-        for bound in (_by_factors, _by_tangents, _by_square, _by_inner_products, _by_squaring):
-            sign = bound(ring, value, depth - 1)
+    if effort.allows() and len(value.terms) <= _MOST_TERMS and best & POSITIVE:
+        for bound in (_by_factors, _by_tangents, _by_squaring, _by_inner_products, _by_square):
+            sign = bound(ring, value, effort.deeper())
             if signs.within(sign, NONNEGATIVE):
                 return best & sign or sign
     return best if signs.within(best, NONNEGATIVE) else ANY
 
 
-def _by_factors(ring: Ring, value: Scalar, depth: int) -> int:
+def _by_factors(ring: Ring, value: Scalar, effort: _Effort) -> int:
     coefficient, factors = rational.factor(ring, value)
     if len(factors) == 1 and next(iter(factors.values())) == 1:
         return ANY
@@ -91,13 +112,13 @@ def _by_factors(ring: Ring, value: Scalar, depth: int) -> int:
     for atom, exponent in factors.items():
         own = signs.of_atom(ring, atom)
         if atom.kind == "group" and own & signs.NONZERO == signs.NONZERO:
-            above = _lower_bound(ring, atom.inner, depth)
-            own &= above if above != ANY else signs.negated(_lower_bound(ring, -atom.inner, depth))
+            above = _lower_bound(ring, atom.inner, effort)
+            own &= above if above != ANY else signs.negated(_lower_bound(ring, -atom.inner, effort))
         sign = signs.times(sign, signs.of_power(ring, own or ANY, exponent))
     return sign
 
 
-def _by_square(ring: Ring, value: Scalar, depth: int) -> int:
+def _by_square(ring: Ring, value: Scalar, effort: _Effort) -> int:
     """a t² + b t + c is at least c - b²/4a, for a power t of an atom."""
     for atom in value.atoms():
         parts = rational.by_degree(value, atom)
@@ -108,30 +129,30 @@ def _by_square(ring: Ring, value: Scalar, depth: int) -> int:
             and set(parts) <= {0, half, top}
             and (half.denominator == 1 or signs.is_nonnegative(ring, of_atom(atom)))
         ):
-            lead = _lower_bound(ring, parts[top], depth)
+            lead = _lower_bound(ring, parts[top], effort)
             if lead == POSITIVE:
                 rest = parts.get(0, NOTHING) * parts[top] * 4 - parts.get(half, NOTHING) ** 2
-                if signs.within(sign := _lower_bound(ring, rational.normal(ring, rest), depth), NONNEGATIVE):
+                if signs.within(sign := _lower_bound(ring, rational.normal(ring, rest), effort), NONNEGATIVE):
                     return sign | POSITIVE
     return ANY
 
 
-def _by_squaring(ring: Ring, value: Scalar, depth: int) -> int:
+def _by_squaring(ring: Ring, value: Scalar, effort: _Effort) -> int:
     """a - b is not negative if a is not, and a² - b² is not. The square roots go into b."""
     rooted = Scalar(
         {m: c for m, c in value.terms.items() if any(isinstance(e, Fraction) or a.kind == "abs" for a, e in m)}
     )
     below = total(part for part in rooted.summands() if not signs.is_nonnegative(ring, part)) or value - rooted
     above = value - below
-    if not rooted or not below or not signs.within(_lower_bound(ring, above, depth), NONNEGATIVE):
+    if not rooted or not below or not signs.within(_lower_bound(ring, above, effort), NONNEGATIVE):
         return ANY
-    sign = _lower_bound(ring, above**2 - below**2, depth)
+    sign = _lower_bound(ring, above**2 - below**2, effort)
     return sign | POSITIVE if signs.within(sign, NONNEGATIVE) else ANY
 
 
-def _by_tangents(ring: Ring, value: Scalar, depth: int) -> int:
+def _by_tangents(ring: Ring, value: Scalar, effort: _Effort) -> int:
     for gap, strict in _tangent_gaps(ring, value):
-        sign = _lower_bound(ring, rational.normal(ring, value - gap), depth)
+        sign = _lower_bound(ring, rational.normal(ring, value - gap), effort)
         if signs.within(sign, NONNEGATIVE):
             return POSITIVE if strict else sign | POSITIVE
     return ANY
@@ -139,25 +160,23 @@ def _by_tangents(ring: Ring, value: Scalar, depth: int) -> int:
 
 def _tangent_gaps(ring: Ring, value: Scalar) -> Iterator[tuple[Scalar, bool]]:
     """Nonnegative multiples of e^u - 1 - u and of t - 1 - log t that cancel terms of the value."""
-    logs: dict[Monomial, Scalar] = {}
-    for summand in value.summands():
-        ((monomial, coefficient),) = summand.terms.items()
-        for atom, exponent in monomial:
-            rest = tuple(item for item in monomial if item[0] is not atom)
-            weight = Scalar({rest: coefficient})
-            if atom.kind == "e" and signs.is_nonnegative(ring, weight):
+    logs: dict[Scalar, Scalar] = {}
+    for atom in value.atoms():
+        for exponent, weight in rational.by_degree(value, atom).items():
+            if atom.kind == "e" and exponent and signs.is_nonnegative(ring, weight):
                 u = as_scalar(exponent)
-                yield summand - weight * (u + 1), signs.is_positive(ring, weight) and signs.is_nonzero(ring, u)
+                yield weight * (of_atom(atom, u) - u - 1), signs.is_positive(ring, weight) and signs.is_nonzero(ring, u)
             elif atom.kind == "log" and exponent == 1:
-                logs[rest] = logs.get(rest, NOTHING) + of_atom(atom) * coefficient
-    for rest, logarithm in logs.items():
-        for direction in (1, -1):
-            scale = abs(rational.content(logarithm))
-            weight = Scalar({rest: scale}) * direction
-            t = powers.exponential(ring, logarithm * (-direction / scale))
+                scale = rational.content(weight)
+                logs[weight * (1 / scale)] = logs.get(weight * (1 / scale), NOTHING) + of_atom(atom) * scale
+    for unit, logarithm in logs.items():
+        for scale in (rational.content(logarithm), -rational.content(logarithm)):
+            weight, t = unit * scale, powers.exponential(ring, logarithm * (-1 / scale))
             if signs.is_nonnegative(ring, weight) and signs.is_positive(ring, t):
-                gap = weight * (t - 1) + Scalar({rest: 1}) * logarithm
-                yield gap, signs.is_positive(ring, weight) and signs.is_nonzero(ring, t - 1)
+                yield (
+                    weight * (t - 1) + unit * logarithm,
+                    signs.is_positive(ring, weight) and signs.is_nonzero(ring, t - 1),
+                )
 
 
 _Pairing: TypeAlias = tuple[object, object, object]
@@ -189,7 +208,7 @@ def _pairing(ring: Ring, atom: Atom) -> _Pairing | None:
     return (space, factors[0], factors[1] if len(factors) == 2 else None) if factors else None
 
 
-def _by_inner_products(ring: Ring, value: Scalar, depth: int) -> int:
+def _by_inner_products(ring: Ring, value: Scalar, effort: _Effort) -> int:
     """Inner products of a few vectors are written in coordinates, which gives Cauchy-Schwarz and its kin."""
     tree = trees.of_scalar(value)
     pairings = {node: p for node in subtrees(tree) if node in ring.atoms and (p := _pairing(ring, ring.atoms[node]))}
@@ -206,7 +225,7 @@ def _by_inner_products(ring: Ring, value: Scalar, depth: int) -> int:
         if vector is None:  # the constant 1, whose squared length is known
             count = next(node for node in pairings if pairings[node][0] == space)
             return (replace(count, body=ONE) if isinstance(count, Fold | Expectation) else ONE) ** HALF
-        return Symbol(f"g_{{{depth},{vectors.index(vector)},{axis}}}{entries.OWN_NAME_END}")
+        return Symbol(f"g_{{{effort.depth},{vectors.index(vector)},{axis}}}{entries.OWN_NAME_END}")
 
     def in_coordinates(node: Expr) -> Expr:
         if node not in pairings or pairings[node][0] != space:
@@ -214,4 +233,4 @@ def _by_inner_products(ring: Ring, value: Scalar, depth: int) -> int:
         _, u, v = pairings[node]
         return build.add(*(coordinate(u, k) * coordinate(v, k) for k in range(min(map(vectors.index, (u, v))) + 1)))
 
-    return _lower_bound(ring, reading.scalar(ring, rewrite(tree, in_coordinates)), depth)
+    return _lower_bound(ring, reading.scalar(ring, rewrite(tree, in_coordinates)), effort)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from eqcheck.symbolic.algebra import Undefined, inverses, knowledge, reading, signs, trees
 from eqcheck.symbolic.algebra.ring import Ring
@@ -10,7 +10,7 @@ from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Claim
-from eqcheck.symbolic.prover import equality, explanation, inequality, proportion
+from eqcheck.symbolic.prover import continuity, equality, explanation, inequality, orders, proportion
 from eqcheck.symbolic.prover.certificate import Certificate, replays
 from eqcheck.symbolic.prover.rewriting import Rewriter
 from eqcheck.symbolic.prover.search import Search
@@ -48,8 +48,10 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
     ring = Ring(claim.givens, deadline, expanding=True)
     _notice_complex_numbers(ring, claim)
     knowledge.assume_declared(ring)
-    left, right = map(proportion.without_order_term, (claim.left, claim.right))
+    left, right = map(orders.without_order_term, (claim.left, claim.right))
     search = Search(ring, tuple(knowledge.assume_defined(ring, left, right)))
+    if claim.operator == "=":
+        search = replace(search, generic=continuity.generic_names(search, left - right))
     _check_consistency(ring)
     shown = _holds(search, claim, left, right)
     whole = _whole_certificate(claim, deadline) if claim.operator == "=" else None
@@ -86,13 +88,13 @@ def _check_consistency(ring: Ring) -> None:
     if inverted or ring.matrix_equations:
         aside = ring.fork()
         letters = [letter for matrix in inverted for letter in inverses.inverse(aside, matrix).letters()]
-        Rewriter(aside, _CONSISTENCY_EFFORT, descending=False).learn(letters)
+        Rewriter(aside, _CONSISTENCY_EFFORT).learn(letters)
 
 
 def _holds(search: Search, claim: Claim, left: Expr, right: Expr) -> bool:
-    if orders := proportion.order_terms(claim.left, claim.right):
-        plain = len(orders) == 1 and claim.operator in ("=", "approx") and not proportion.order_terms(left, right)
-        return plain and proportion.is_of_order(search, left - right, orders[0])
+    if terms := orders.order_terms(claim.left, claim.right):
+        plain = len(terms) == 1 and claim.operator in ("=", "approx") and not orders.order_terms(left, right)
+        return plain and orders.is_of_order(search, left - right, terms[0])
     match claim.operator:
         case "=" | "approx":
             return equality.vanishes(search, left - right)
@@ -109,7 +111,7 @@ def _minus(left: Expr, right: Expr) -> Expr:
 
 
 def _whole_certificate(claim: Claim, deadline: Deadline) -> Certificate | None:
-    if proportion.order_terms(claim.left, claim.right):
+    if orders.order_terms(claim.left, claim.right):
         return None
     try:
         certificate = whole_certificate(claim, deadline)
@@ -125,7 +127,7 @@ def _by_sympy(search: Search, difference: Expr) -> bool:
     from eqcheck.symbolic.bridge import scalars
 
     ring = search.ring
-    if not is_scalar(difference) or search.assumed:
+    if not is_scalar(difference):
         return False
     rest = trees.with_plain_names(trees.of_matrix(search.form(difference)))
     if not any(map(_is_for_sympy, subtrees(rest))):

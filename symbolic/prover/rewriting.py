@@ -29,8 +29,10 @@ def has_relations(ring: Ring) -> bool:
 
 
 class Rewriter:
-    def __init__(self, ring: Ring, effort: int, descending: bool) -> None:
-        self._ring, self._effort = ring, effort
+    def __init__(
+        self, ring: Ring, effort: int, descending: bool = False, generic: frozenset[str] = frozenset()
+    ) -> None:
+        self._ring, self._effort, self._generic = ring, effort, generic
         sides = [side for relation in ring.matrix_equations for side in (relation.left, relation.right)]
         roots = scalar_roots(*ring.letters, *sides)
         self._completion = Completion(Expansion(roots, ring.deadline), ring.deadline, self._may_divide, descending)
@@ -66,7 +68,20 @@ class Rewriter:
         return reading.scalar(self._ring, self._completion.expansion.coefficients.tree(coefficient))
 
     def _may_divide(self, coefficient: Coefficient) -> bool:
-        return isinstance(coefficient, Fraction) or signs.is_nonzero(self._ring, self._scalar(coefficient))
+        return isinstance(coefficient, Fraction) or self._is_divisor(self._scalar(coefficient))
+
+    def _is_divisor(self, value: Scalar) -> bool:
+        """Whether each factor is never zero, or is a polynomial in the generic variables and so nearly never."""
+        if signs.is_nonzero(self._ring, value):
+            return True
+        coefficient, factors = rational.factor(self._ring, value)
+        unsure = (atom for atom in factors if signs.of_atom(self._ring, atom) & signs.ZERO)
+        return bool(coefficient) and all(
+            atom.kind == "symbol" and atom.names <= self._generic and isinstance(exponent, int)
+            for factor in unsure
+            for monomial in (factor.inner.terms if factor.kind == "group" else (((factor, 1),),))
+            for atom, exponent in monomial
+        )
 
     def learn(self, letters: list[Letter]) -> None:
         """Complete the equations of these letters, and of those inside them."""
@@ -108,13 +123,13 @@ class Rewriter:
                 self._number(part)
             ((number,),) = self._completion.expansion.of(letter.tree)
             self._numbers[letter] = number
-            if letter.kind != "symbol" or letter.diagonal:
+            if letter.kind != "symbol" or letter.diagonal or not letter.names.isdisjoint(self._ring.symmetric):
                 self._add_premises(letter)
         return self._numbers[letter]
 
     def _add_premises(self, letter: Letter) -> None:
         """What the normal form knows of a letter that the certificate sees only as a name."""
-        if letter.transposed is letter and letter.kind not in ("symbol", "inverse"):
+        if letter.transposed is letter and letter.kind != "inverse":
             self._completion.add(Axiom(Transpose(letter.tree), letter.tree, "normal form"))
         if letter.kind == "power":
             base, exponent = letter.inner
@@ -191,7 +206,7 @@ class Rewriter:
         if traces:
             largest = max(traces, key=lambda atom: word_key(atom.inner))
             parts = rational.by_degree(equation, largest)
-            if set(parts) <= {0, 1} and signs.is_nonzero(self._ring, parts[1]):
+            if set(parts) <= {0, 1} and self._is_divisor(parts[1]):
                 value = -parts.get(0, Scalar({})) * powers.reciprocal(self._ring, parts[1])
                 self._traces[largest] = rational.normal(self._ring, value)
                 self.changes += 1

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from eqcheck.symbolic.algebra import knowledge, rational, reading
 from eqcheck.symbolic.algebra.matrices import Matrix
 from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.algebra.scalars import Scalar
 from eqcheck.symbolic.prover.rewriting import Rewriter, has_relations
 from eqcheck.symbolic.tree.nodes import Expr, Relation
 
@@ -24,8 +25,10 @@ class Search:
     requirements: tuple[Relation, ...] = ()
     """What the claim needs to have a value, beyond the declarations."""
     depth: int = 0
-    assumed: bool = False
-    """Whether a strategy above has assumed something, as a case does."""
+    assumed: tuple[Relation, ...] = ()
+    """What the strategies above have assumed, as a case does."""
+    generic: frozenset[str] = frozenset()
+    """The variables in which the claim is continuous, so that a proof for nearly all their values is enough."""
     steps: list[str] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
     rewriters: list[Rewriter] = field(default_factory=list)
@@ -43,7 +46,8 @@ class Search:
             self,
             ring=ring,
             depth=self.depth + 1,
-            assumed=self.assumed or bool(assumed),
+            assumed=self.assumed + assumed,
+            generic=frozenset() if assumed else self.generic,
             steps=[],
             methods=[],
             rewriters=[],
@@ -62,6 +66,10 @@ class Search:
         value = reading.matrix(self.ring, tree)
         return value if self.ring.reducer is None or value.is_scalar else self.ring.reducer.matrix(value)
 
+    def scalar_form(self, tree: Expr) -> Scalar | None:
+        value = self.form(tree)
+        return rational.normal(self.ring, value.scalar) if value.is_scalar else None
+
     def is_zero(self, tree: Expr) -> bool:
         return all(rational.is_zero(self.ring, coefficient) for coefficient in self.form(tree).terms.values())
 
@@ -71,7 +79,7 @@ class Search:
         if test():
             return True
         for effort, descending in _ROUNDS if has_relations(ring) and ring.reducer is None else ():
-            rewriter = ring.reducer = Rewriter(ring, effort, descending)
+            rewriter = ring.reducer = Rewriter(ring, effort, descending, self.generic)
             self.rewriters[:] = [rewriter]
             for _ in range(_MOST_PASSES):
                 changes = rewriter.changes

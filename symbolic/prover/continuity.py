@@ -1,0 +1,140 @@
+"""Arguments from continuity: what holds nearly everywhere holds everywhere, and what has no slope is constant."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+
+from eqcheck.symbolic.algebra import folds, knowledge, reading, signs, trees
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.algebra.summation import linear_in
+from eqcheck.symbolic.prover.explanation import shown
+from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.tree.nodes import (
+    INFINITY,
+    ZERO,
+    Call,
+    Cases,
+    Derivative,
+    Expectation,
+    Expr,
+    Fold,
+    Integral,
+    Kind,
+    Limit,
+    Number,
+    Operator,
+    Optimum,
+    Pow,
+    Range,
+    Relation,
+    Symbol,
+)
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, substitute, subtrees
+
+_STRICT: dict[Operator, Operator] = {">=": ">", "<=": "<"}
+_KINKED = frozenset({"abs", "sign", "floor", "max", "min", "rank", "spectral_norm"})
+_CONTINUOUS = frozenset({Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE})
+_WITH_ALGEBRAIC_SLOPE = frozenset({"asin", "atan", "erf", "uppergamma"})
+_ANCHORS = tuple(Number(Fraction(text)) for text in ("0", "1", "-1", "1/2"))
+
+
+def interior(ring: Ring, tree: Expr, variable: Symbol) -> list[Relation] | None:
+    """The strict conditions under which the tree is smooth in the variable, or None if it may have kinks or jumps."""
+    found = []
+    for node in (node for node in subtrees(tree) if depends_on(node, variable)):
+        if isinstance(node, Cases | Integral | Limit | Optimum | Expectation):
+            return None
+        if (isinstance(node, Call) and node.name in _KINKED) or (
+            isinstance(node, Fold) and folds.is_infinite(node.within)
+        ):
+            return None
+        found.extend(
+            replace(r, operator=_STRICT.get(r.operator, r.operator)) for r in knowledge.requirements(ring, node)
+        )
+        if isinstance(node, Pow) and not signs.is_whole(reading.scalar(ring, node.exponent)):
+            found.append(Relation(">", node.base, ZERO))
+    return found
+
+
+def _real_variables(ring: Ring, tree: Expr) -> list[Symbol]:
+    """The real scalars that vary freely: no other variable's range or law moves with them."""
+    variables = ring.givens.variables
+    tied = {
+        name
+        for v in variables
+        for part in (v.within, *(v.law.args if v.law else ()))
+        if part
+        for name in free_names(part)
+    }
+    tied |= {v.symbol.name for v in variables if v.law is not None}
+    return [
+        s for s in free_symbols(tree) if s.kind in _CONTINUOUS and is_scalar(s) and not s.indices and s.name not in tied
+    ]
+
+
+def generic_names(search: Search, tree: Expr) -> frozenset[str]:
+    """The variables that can be moved a little from any admissible value, and the tree with them."""
+    ring = search.ring
+    if not any(len(matrix.terms) > 1 for matrix in ring.invertible):
+        return frozenset()
+    closed = [
+        r
+        for r in (*(a.relation for a in ring.givens.assumptions), *search.requirements)
+        if r.operator not in ("<", ">")
+    ]
+    closed = [r for r in closed if r.operator != "!=" or r not in search.requirements]
+    names = []
+    for variable in _real_variables(ring, tree):
+        needed = None if any(depends_on(relation, variable) for relation in closed) else interior(ring, tree, variable)
+        if needed is not None and all(r.operator == "!=" or knowledge.is_met(ring, r) for r in needed):
+            names.append(variable.name)
+    return frozenset(names)
+
+
+def _constraints(search: Search, variable: Symbol) -> list[Relation] | None:
+    """The inequalities that confine the variable to an interval, or None if its values may not form one."""
+    ring = search.ring
+    if any(assumption.family and depends_on(assumption.relation, variable) for assumption in ring.givens.assumptions):
+        return None
+    given = (*(assumption.relation for assumption in ring.givens.assumptions), *search.assumed, *search.requirements)
+    found = [relation for relation in given if depends_on(relation, variable)]
+    within = getattr(ring.givens.by_name.get(variable.name), "within", None)
+    if isinstance(within, Range):
+        ends = (Relation(">", variable, within.lower), Relation("<", variable, within.upper))
+        found.extend(end for end in ends if INFINITY not in subtrees(end))
+    if variable.kind is not Kind.REAL:
+        found.append(Relation(">" if variable.kind is Kind.POSITIVE else ">=", variable, ZERO))
+    if signs.of_scalar(ring, reading.scalar(ring, variable)) in (signs.POSITIVE, signs.NEGATIVE):
+        found = [relation for relation in found if relation != Relation("!=", variable, ZERO)]
+    for relation in found:
+        if relation.operator in ("=", "!=") or not is_scalar(relation.left) or free_names(relation) != {variable.name}:
+            return None
+        if linear_in(reading.scalar(ring, relation.left - relation.right), variable.name) is None:
+            return None
+    return found
+
+
+def is_constantly_zero(search: Search, tree: Expr, prove: Prover) -> bool:
+    """For functions like the arctangent, whose derivatives are simpler than they are."""
+    ring, value = search.ring, search.scalar_form(tree)
+    rest = ZERO if value is None or not ring.real else trees.of_scalar(value)
+    calls = [node for node in subtrees(rest) if isinstance(node, Call) and node.name in _WITH_ALGEBRAIC_SLOPE]
+    variable = next((v for call in calls for v in _real_variables(ring, call)), None)
+    if variable is None or search.depth > 2:
+        return False
+    constraints, smooth = _constraints(search, variable), interior(ring, rest, variable)
+    if constraints is None or smooth is None or not all(knowledge.is_met(ring, relation) for relation in smooth):
+        return False
+    admissible = (
+        p for p in _ANCHORS if all(knowledge.holds(ring, substitute(c, {variable.name: p})) for c in constraints)
+    )
+    anchor, slope, start = next(admissible, None), search.branch(), search.branch()
+    if anchor is None or not knowledge.is_defined(ring, rest):
+        return False
+    if not prove(slope, Derivative(rest, variable)) or not prove(start, substitute(rest, {variable.name: anchor})):
+        return False
+    step = f"The difference is 0 at ${shown(variable)} = {shown(anchor)}$, and so is its derivative everywhere."
+    search.adopt("differentiation", step, slope, start)
+    return True
