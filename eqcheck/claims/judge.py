@@ -10,7 +10,7 @@ from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import BadDeclaration, Error, IllFormed, InputError, OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.prover import prove
-from eqcheck.symbolic.tree.nodes import INFINITY, Expectation, Fold, Integral, Limit, Node, Optimum, Range
+from eqcheck.symbolic.tree.nodes import INFINITY, Call, Expectation, Fold, Integral, Limit, Node, Optimum, Range
 from eqcheck.symbolic.tree.walk import subtrees
 from eqcheck.verdict import Status, Verdict
 
@@ -30,8 +30,10 @@ def judge(claim: Claim, deadline: Deadline) -> Verdict:
 
 
 def is_analytic(node: Node) -> bool:
+    """Whether the integrator is worth loading for it."""
     if isinstance(node, Fold) and isinstance(node.within, Range):
-        return INFINITY in subtrees(node.within)
+        calls = {part.name for part in subtrees(node.body) if isinstance(part, Call)}
+        return INFINITY in subtrees(node.within) or (node.operator == "sum" and bool(calls & {"binomial", "gamma"}))
     return isinstance(node, Integral | Expectation | Limit)
 
 
@@ -54,9 +56,10 @@ def reduce(claim: Claim, deadline: Deadline) -> Trial:
 def _without_integrals(trial: Trial, deadline: Deadline) -> Trial:
     if not any(map(is_analytic, subtrees(trial.reduced.left, trial.reduced.right))):
         return trial
+    from eqcheck.integrals.confirmation import confirms
     from eqcheck.symbolic import integration
 
-    return _after(trial, integration.eliminate(trial.reduced, deadline))
+    return _after(trial, integration.eliminate(trial.reduced, deadline, confirms))
 
 
 def _after(trial: Trial, found: tuple[Claim, tuple[str, ...], tuple[str, ...]] | None) -> Trial:

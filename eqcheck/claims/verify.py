@@ -134,10 +134,7 @@ def _described(verdict: Verdict, step: Step, reading: Reading) -> Verdict:
 def _repaired(
     verdict: Verdict, text: str, scope: Scope, over: Lines, reading: Reading, step: int, deadline: Deadline
 ) -> Verdict:
-    try:
-        from eqcheck.repairs import repair
-    except ImportError:
-        return verdict
+    from eqcheck.repairs import repair
 
     found = repair(text, scope, over, reading, step, verdict.witness, deadline)
     return replace(verdict, fixes=tuple(found.fixes), reason="; ".join((verdict.reason, *found.diagnosis)))

@@ -166,7 +166,7 @@ class _Parser:
                 items.append(Command(token.text, (self._argument(token, depth),), self._since(token)))
             elif token.text not in ("&", r"\\", r"\quad"):
                 item = self._item(token, depth)
-                items.extend(item.items if token.kind == "soft" and isinstance(item, Fenced) else (item,))
+                items.extend(_unwrapped(item, token.kind == "soft"))
         for position, item in enumerate(items):
             if text_of(item) in _INFIX:
                 halves = self._finish(items[:position]), self._finish(items[position + 1 :])
@@ -270,6 +270,15 @@ class _Parser:
             scripts = (script, old.superscripts) if is_sub else (old.subscript, (*old.superscripts, script))
             kept.append(Scripted(old.base, *scripts, span))
         return tuple(item for item in kept if not _is_empty(item))
+
+
+def _unwrapped(item: Item, soft: bool) -> Items:
+    r"""Braces that only carry a font, as in `{\rm tr}`, group nothing."""
+    if not isinstance(item, Fenced) or item.opening != "{":
+        return (item,)
+    if len(item.items) == 1 and isinstance(only := item.items[0], Token) and only.kind in ("letter", "word"):
+        return (only._replace(span=item.span, spaced=True),)
+    return item.items if soft else (item,)
 
 
 def _is_empty(item: Item) -> bool:

@@ -18,7 +18,7 @@ from eqcheck.symbolic.latex.surface import (
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import calls, combine, factors, indices, symbols, terms
+from eqcheck.symbolic.meaning import calls, combine, factors, fences, indices, symbols, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.nodes import Apply, Expr, Kind
 
@@ -33,7 +33,10 @@ def arguments(reader: Reader, cursor: Cursor, row: Function) -> tuple[list[Expr]
     if bracket is None or item is None or _starts_argument(reader, cursor, row):
         return [_bare(reader, cursor, row)], None
     cursor.take()
-    return [terms.expression(reader, part, bracket.span) for part in split_at(bracket.items, ",", ";")], item
+    parts = split_at(bracket.items, ",", ";")
+    if row.name == "diag" and r"\dots" in map(plain_text, parts):
+        return [fences.listed(reader, parts, bracket.span, as_row=False)], item
+    return [terms.expression(reader, part, bracket.span) for part in parts], item
 
 
 def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:

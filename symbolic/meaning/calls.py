@@ -30,11 +30,12 @@ from eqcheck.symbolic.meaning import (
     symbols,
     terms,
 )
-from eqcheck.symbolic.meaning.reader import Cursor, Reader
+from eqcheck.symbolic.meaning.reader import ENTRYWISE, Cursor, Reader
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     ONE,
     ZERO,
+    Apply,
     At,
     BigO,
     Blocks,
@@ -211,7 +212,7 @@ def scalar_call(reader: Reader, name: str, args: Sequence[Expr], span: Span) -> 
                 reader.mismatch("this must be a scalar", span, arg)
             # It keeps the shape, so that a missing trace still shows as a mismatch.
             reader.obstacles.append(f"{reader.quoted(span)} applies a function of scalars to a vector or a matrix")
-            return replace(arg, span=span)
+            return Apply(f"{ENTRYWISE}{{{name}}}", (arg,), reader.shape(arg), span=span)
     if name in ("max", "min"):
         return functools.reduce(lambda left, right: Call(name, (left, right), span=span), args)
     return Call(name, tuple(args), span=span)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.meaning.open_sizes import OF_A_CONSTANT
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.tree.build import zeros
 from eqcheck.symbolic.tree.nodes import (
@@ -175,11 +176,14 @@ def blocks(reader: Reader, rows: Sequence[Sequence[Expr]], span: Span) -> Expr:
         raise reader.unreadable("the rows of this matrix have different lengths", span)
     if len(rows) == len(rows[0]) == 1:
         return rows[0][0]
+    of_scalars = all(reader.is_scalar(block) for row in rows for block in row)
     sizes: list[list[Expr]] = [[], []]
     for axis, lines in enumerate((rows, list(zip(*rows, strict=True)))):
         for line in lines:
             sized = [block for block in line if block != ZERO]
-            sizes[axis].append(reader.shape(sized[0])[axis] if sized else ONE)
+            # A line of zeros has the size that the whole needs, or else 1.
+            key = f"{OF_A_CONSTANT}{reader.resolving[-1:]} {span.start} {axis} {len(sizes[axis])} columns"
+            sizes[axis].append(reader.shape(sized[0])[axis] if sized else ONE if of_scalars else reader.sizes.open(key))
             for block in sized[1:]:
                 if not reader.sizes.unify(sizes[axis][-1], reader.shape(block)[axis]):
                     reader.mismatch("these blocks do not fit together", span, sized[0], block)

@@ -36,7 +36,7 @@ from eqcheck.symbolic.tree.nodes import (
     Transpose,
     call,
 )
-from eqcheck.symbolic.tree.walk import depends_on, free_symbols, subtrees, varied_symbol
+from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, fresh, subtrees, varied_symbol
 
 HIGHEST_ORDER = 12
 
@@ -211,6 +211,8 @@ def derivative(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
     if isinstance(variable, Transpose):
         inner = derivative(reader, body, variable.arg, span)
         return Transpose(inner, span=span) if reader.is_scalar(body) else inner
+    if (at_point := _at_arguments(reader, body, variable, span)) is not None:
+        return at_point
     _check_dependence(reader, body, variable, span)
     rows, columns = reader.shape(body)
     value: Expr = Derivative(body, variable, span=span)
@@ -233,6 +235,20 @@ def derivative(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
     return value
 
 
+def _at_arguments(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr | None:
+    r"""`df(\hat{x})/dx` is the derivative of f, taken at `\hat{x}`."""
+    if not isinstance(body, Apply) or not isinstance(variable, Symbol) or body.name not in reader.definitions:
+        return None
+    parameters = reader.definitions[body.name].parameters
+    if variable not in parameters or depends_on(
+        reader.unfold(body.args[place := parameters.index(variable)]), variable
+    ):
+        return None
+    own = fresh(replace(variable, name="t", span=None), free_names(reader.unfold(body)) | reader.variables.keys())
+    varied = replace(body, args=(*body.args[:place], own, *body.args[place + 1 :]))
+    return At(Derivative(varied, own), own, body.args[place], span=span)
+
+
 def _check_dependence(reader: Reader, body: Expr, variable: Expr, span: Span) -> None:
     """`dy/dx` with nothing that ties y to x speaks of an unknown function, not of 0."""
     unfolded, by = reader.unfold(body), reader.unfold(variable)
@@ -242,9 +258,8 @@ def _check_dependence(reader: Reader, body: Expr, variable: Expr, span: Span) ->
         reader.suggest(by.name, kind=Kind.POSITIVE)
     is_phrase = any(isinstance(node, Apply) and node.name.endswith(")") for node in subtrees(unfolded))
     constant = not depends_on(unfolded, *free_symbols(by)[: 1 if isinstance(by, Symbol | Entry) else None])
-    if not reader.stale and (
-        is_phrase or (constant and (isinstance(unfolded, Symbol | Entry) or reader.guessed_in(body)))
-    ):
+    is_bare_name = isinstance(body, Symbol | Entry) and unfolded == body
+    if not reader.stale and (is_phrase or (constant and (is_bare_name or reader.guessed_in(body)))):
         name = varied_symbol(by).name
         raise Unsupported(f"nothing says how {reader.quoted(body.span)} depends on {name}: define it")
     if not reader.is_scalar(body) or not reader.is_scalar(variable):

@@ -62,7 +62,7 @@ def fenced(reader: Reader, fence: Fenced, item: Item) -> Expr:
     elif fence.opening == "[" and conditions.is_condition(inside):
         value = conditions.indicator_of(conditions.alternatives(reader, inside), span)
     elif len(parts := split_at(inside, ",")) > 1 and fence.opening in "([":
-        value = _listed(reader, parts, span, as_row=True)
+        value = listed(reader, parts, span, as_row=True)
     else:
         value = terms.expression(reader, inside, span)
     return scripts.with_scripts(reader, value, item, item.span)
@@ -134,7 +134,7 @@ def _angled(reader: Reader, fence: Fenced, subscript: Items) -> Expr:
     return product if reader.is_scalar(product) else Call("trace", (product,), span=fence.span)
 
 
-def _listed(reader: Reader, cells: Sequence[Items], span: Span, as_row: bool) -> Expr:
+def listed(reader: Reader, cells: Sequence[Items], span: Span, as_row: bool) -> Expr:
     """A row or a column, perhaps with dots before its last entry."""
     texts = [plain_text(cell) for cell in cells]
     values = [terms.expression(reader, cell, span) for cell, text in zip(cells, texts, strict=True) if text != r"\dots"]
@@ -168,7 +168,7 @@ def table(reader: Reader, written: Table) -> Expr:
     if not written.rows or not (written.environment.endswith("matrix") or written.environment == "array"):
         raise reader.unreadable(f"the environment {written.environment} is not understood here", written.span)
     if len(written.rows) == 1 or all(len(row) == 1 for row in written.rows):
-        value = _listed(
+        value = listed(
             reader, [cell for row in written.rows for cell in row if cell], written.span, len(written.rows) == 1
         )
     elif any(text_of(item) in (r"\dots", r"\cdot") for row in written.rows for cell in row for item in cell[:1]):

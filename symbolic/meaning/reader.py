@@ -19,6 +19,8 @@ from eqcheck.symbolic.tree.nodes import SCALAR, Apply, Expr, Kind, Range, Shape,
 from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import free_symbols, subtrees
 
+ENTRYWISE = r"\operatorname"
+"""It starts the name of a function of scalars that was applied to a matrix: its shape is known, its value is not."""
 _REREADS = 6
 
 Form = Literal["scalar", "vector", "matrix"]
@@ -211,7 +213,8 @@ class Reader:
         """Report shapes that disagree. It is the author's fault only if no guess has a part in it."""
         if self.stale:
             return
-        unknown = [node.name for node in subtrees(*map(self.unfold, parts)) if isinstance(node, Apply)]
+        applied = [node.name for node in subtrees(*map(self.unfold, parts)) if isinstance(node, Apply)]
+        unknown = [name for name in applied if not name.startswith(ENTRYWISE)]
         suspects = tuple(dict.fromkeys(symbol.name for symbol in self.guessed_in(*parts)))
         if suspects or unknown:
             names = ", ".join(latex(self.variables[name].symbol) for name in suspects) or unknown[0]

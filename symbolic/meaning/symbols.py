@@ -13,10 +13,12 @@ from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import constants, declared, defaults, indices, scripts, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.nodes import HALF, ONE, SCALAR, Call, Expr, Kind, Range, Symbol
+from eqcheck.symbolic.tree.nodes import HALF, ONE, Call, Expr, Kind, Range, Symbol
 from eqcheck.symbolic.tree.walk import map_children, substitute
 
 LONGEST_NAME = 16
+_DERIVED = (r"\bar", r"\hat", r"\tilde", r"\dot", r"\ddot")
+"""Accents that mark a mean, an estimate or a rate of something else, which is then seldom a free variable."""
 
 
 def runs(cursor: Cursor) -> Iterator[tuple[int, Item]]:
@@ -223,14 +225,10 @@ def _undeclared(reader: Reader, spelled: Spelling, span: Span) -> Expr:
         if is_scalar or reader.choose("primes", "primes as transposes", "primes as parts of names"):
             reader.doubts.append(f"{primed.name} is neither declared nor defined")
             spelled = primed
-    if (
-        spelled.base.startswith(r"\bar{")
-        and (inner := spelled.base[5:-1]) in reader.scope.named
-        and not spelled.subscript
-    ):
-        value = declared.symbol_of(reader, inner)
-        if value.kind is Kind.COMPLEX and value.shape == SCALAR:
-            return scripts.raised(reader, Call("conjugate", (value,), span=span), spelled.superscripts, span)
+    if (conjugate := _conjugate(reader, spelled, span)) is not None:
+        return scripts.raised(reader, conjugate, spelled.superscripts, span)
+    if spelled.marks or spelled.base.startswith(_DERIVED):
+        reader.doubts.append(f"{spelled.name} is neither declared nor defined")
     parts = parts_of(spelled)
     if any(indices.is_bound(reader, part) for part in parts):
         slots = [indices.is_bound(reader, part) or plain_text(part) in ("i", "j", "k") for part in parts]
@@ -239,3 +237,16 @@ def _undeclared(reader: Reader, spelled: Spelling, span: Span) -> Expr:
     else:
         value = defaults.symbol(reader, spelled.name)
     return _raised(reader, value, spelled, span)
+
+
+def _conjugate(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
+    """A bar or a star on a complex scalar."""
+    if spelled.marks == "*":
+        plain = replace(spelled, marks="", superscripts=())
+    elif spelled.base.startswith(r"\bar{"):
+        plain = replace(spelled, base=spelled.base.removeprefix(r"\bar{")[:-1], superscripts=())
+    else:
+        return None
+    value = known(reader, plain, span)
+    is_complex = value is not None and reader.is_scalar(value) and constants.is_complex(reader, value)
+    return Call("conjugate", (value,), span=span) if is_complex and value is not None else None

@@ -82,6 +82,12 @@ TRUE = [
     (r"\mathcal{N}(a \,|\, 0, 1) = \phi(a)", "a: real"),
     (r"e^{i\pi} + 1 = 0", ""),
     (r"z \bar{z} = |z|^2", "z: complex"),
+    (r"z z^* = |z|^2", "z: complex"),
+    (r"{\rm tr}(AB) = \mathop{\rm tr}\nolimits BA", MATRICES),
+    (r"\frac{d f(c)}{dt} = 2c", "t, c: real\nf(t) = t^2"),
+    (r"\frac{\partial m}{\partial t} = 0", "t, c: real\nm = c"),
+    (r"\mathrm{diag}(x_1, \dots, x_n) y = x \odot y", MATRICES),
+    (r"\begin{bmatrix} 0 & I \end{bmatrix} \begin{bmatrix} x \\ C y \end{bmatrix} = C y", MATRICES),
     # patterns
     (r"d / d \backslash a = a", "d: pattern(p)\na: vector(|d|)"),
     (r"\operatorname{tr} d \setminus d \leftarrow W = \operatorname{tr} W", "d: pattern(p)\nW: spd(|d|)"),
