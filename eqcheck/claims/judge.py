@@ -10,7 +10,8 @@ from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import BadDeclaration, Error, IllFormed, InputError, OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.prover import prove
-from eqcheck.symbolic.tree.nodes import INFINITY, Call, Expectation, Fold, Integral, Limit, Node, Optimum, Range
+from eqcheck.symbolic.tree.analytic import is_analytic
+from eqcheck.symbolic.tree.nodes import Optimum
 from eqcheck.symbolic.tree.walk import subtrees
 from eqcheck.verdict import Status, Verdict
 
@@ -27,14 +28,6 @@ class Trial:
 
 def judge(claim: Claim, deadline: Deadline) -> Verdict:
     return conclude(try_out(claim, deadline.share(0.6)), deadline)
-
-
-def is_analytic(node: Node) -> bool:
-    """Whether the integrator is worth loading for it."""
-    if isinstance(node, Fold) and isinstance(node.within, Range):
-        calls = {part.name for part in subtrees(node.body) if isinstance(part, Call)}
-        return INFINITY in subtrees(node.within) or (node.operator == "sum" and bool(calls & {"binomial", "gamma"}))
-    return isinstance(node, Integral | Expectation | Limit)
 
 
 def _has_optimum(claim: Claim) -> bool:

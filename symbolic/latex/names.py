@@ -17,6 +17,7 @@ from eqcheck.symbolic.latex.surface import (
     Table,
     parse,
     split_at,
+    superscripts_of,
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import Token
@@ -144,7 +145,12 @@ def _with_superscript(spelled: Spelling, script: Items) -> Spelling:
         mark = first.base if isinstance(first, Scripted) and first.subscript is None else first
         if text_of(mark) in _MARKS or (isinstance(mark, Token) and mark.kind == "word" and len(script) == 1):
             spelled = replace(spelled, marks=join([spelled.marks, _letter(mark) if isinstance(mark, Token) else ""]))
-        elif _is_label(mark, script[1:]) and isinstance(mark, Fenced) and not spelled.label and not spelled.marks:
+        elif (
+            _is_label(mark, (*(item for part in superscripts_of(first) for item in part), *script[1:]))
+            and isinstance(mark, Fenced)
+            and not spelled.label
+            and not spelled.marks
+        ):
             spelled = replace(spelled, label=mark)
         else:
             break

@@ -40,9 +40,11 @@ def is_operator(name: str) -> bool:
 
 
 def random_in(reader: Reader, *exprs: Expr) -> list[Symbol]:
-    """The random variables and families, each as it was declared."""
+    """The random variables and families, each as it was declared and after those that its law depends on."""
     found = (reader.variables.get(symbol.name) for expr in exprs for symbol in free_symbols(reader.unfold(expr)))
-    return list(dict.fromkeys(each.symbol for each in found if each is not None and each.law is not None))
+    laws_of = {each.symbol: each.law for each in found if each is not None and each.law is not None}
+    parents = random_in(reader, *(arg for law in laws_of.values() for arg in law.args)) if laws_of else []
+    return list(dict.fromkeys((*parents, *laws_of)))
 
 
 def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
@@ -170,7 +172,7 @@ def _divergence(reader: Reader, inside: Items, span: Span) -> Expr:
         elif (
             len(part) == 1
             and isinstance(value := terms.expression(reader, part), Symbol)
-            and random_in(reader, value) == [value]
+            and value in random_in(reader, value)
         ):
             found.append(reader.variables[value.name].law or ANY_LAW)
             variables.append(value)

@@ -88,6 +88,7 @@ TRUE = [
     (r"\frac{\partial m}{\partial t} = 0", "t, c: real\nm = c"),
     (r"\mathrm{diag}(x_1, \dots, x_n) y = x \odot y", MATRICES),
     (r"\begin{bmatrix} 0 & I \end{bmatrix} \begin{bmatrix} x \\ C y \end{bmatrix} = C y", MATRICES),
+    (r"q^{(a + 1)^2} = q^{a^2 + 2a + 1}", "q, a: positive"),
     # patterns
     (r"d / d \backslash a = a", "d: pattern(p)\na: vector(|d|)"),
     (r"\operatorname{tr} d \setminus d \leftarrow W = \operatorname{tr} W", "d: pattern(p)\nW: spd(|d|)"),
@@ -168,6 +169,11 @@ def test_what_cannot_be_pinned_down_is_undecided(claim):
 def test_a_pattern_outside_a_familys_set_is_part_of_a_name():
     let = [r"q: pattern(p)", r"\mathcal{D}: patterns(p)", "m: vector(p)", r"m_d = d / m for d in \mathcal{D}"]
     assert eqcheck.verify("m_q = q / m", [*let, "m_q = q / m"])
+
+
+def test_a_moment_averages_over_random_parameters_too():
+    let = ["a, b: positive", r"L \sim \mathrm{Gam}(a, b)", r"X \sim \mathrm{Poiss}(L)"]
+    assert eqcheck.verify(r"\mathrm{Var}(X) = a/b + a/b^2", let)
 
 
 def test_a_kernel_that_no_convention_settles_is_refused():

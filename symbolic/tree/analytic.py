@@ -1,0 +1,16 @@
+"""Which nodes call for the integrator. It stands apart so that asking does not load the integrator."""
+
+from __future__ import annotations
+
+from eqcheck.symbolic.tree.nodes import INFINITY, Call, Entry, Expectation, Fold, Integral, Limit, Node, Range, Symbol
+from eqcheck.symbolic.tree.walk import depends_on, subtrees
+
+
+def is_analytic(node: Node) -> bool:
+    """Finite sums are left to the prover, but for those of binomial coefficients and gamma functions."""
+    if isinstance(node, Fold) and node.operator == "sum" and isinstance(node.within, Range):
+        inside = [part for part in subtrees(node.body) if depends_on(part, node.variable)]
+        special = any(isinstance(part, Call) and part.name in ("binomial", "gamma") for part in inside)
+        indexed = any(isinstance(part, Entry) or (isinstance(part, Symbol) and part.indices) for part in inside)
+        return INFINITY in subtrees(node.within) or (special and not indexed)
+    return isinstance(node, Integral | Expectation | Limit)
