@@ -5,20 +5,24 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
 from flint import acb, arb, fmpq
 
-from eqcheck.numeric.evaluation import NUMBERS, Value
+from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Value
 from eqcheck.numeric.evaluation.numbers import narrowed
 from eqcheck.numeric.point import Datum, Family, Key, Patterns, Point, StandIn, base_name
+from eqcheck.numeric.precision import ball_precision
 from eqcheck.symbolic.problem import Claim, Givens
 from eqcheck.symbolic.tree.nodes import Expr, Kind
+from eqcheck.symbolic.tree.walk import subtrees
 
 _FEWEST_DIGITS = 6
 _MOST_DIGITS = 60
 _LONGEST_FRACTION_BITS = 64
+_LONGEST_FORMULA = 20
+"""In nodes. An irrational value with a longer formula is shown by its first digits."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,12 @@ def _datum(datum: Datum) -> str:
         return _members(list(datum.members.items()), 0)
     if isinstance(datum, Patterns):
         return f"{{{', '.join(map(_bits, datum.members))}}}"
-    return _latex(datum.body if isinstance(datum, StandIn) else datum)
+    if isinstance(datum, StandIn):
+        return _latex(datum.body)
+    if next(islice(subtrees(datum), _LONGEST_FORMULA, None), None) is None:
+        return _latex(datum)
+    with ball_precision(256):
+        return _number(Evaluator(NUMBERS, Point({})).value(datum), 2 * _FEWEST_DIGITS) + "..."
 
 
 def _members(members: Sequence[tuple[Key, Datum]], depth: int) -> str:

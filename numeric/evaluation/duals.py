@@ -18,6 +18,7 @@ from eqcheck.symbolic.tree.walk import free_names
 if TYPE_CHECKING:
     from eqcheck.numeric.evaluation.evaluator import Evaluator
 
+MOST_NESTED_DERIVATIVES = 12
 _HIGHEST_ROOT = 6
 
 
@@ -36,6 +37,8 @@ class Duals(System):
         self.outer = outer
         self.base = outer.system
         self.depth: int = self.base.depth + 1 if isinstance(self.base, Duals) else 1
+        if self.depth > MOST_NESTED_DERIVATIVES:
+            raise Unsupported(f"more than {MOST_NESTED_DERIVATIVES} derivatives stand inside each other")
 
     def varying(self, value: Value, slope: Value | None) -> Value:
         return value if slope is None else Dual(value, slope, self)
@@ -95,6 +98,8 @@ class Duals(System):
         return self.varying(self.base.add(a, b), self._sum(da, db))
 
     def multiply(self, left: Value, right: Value) -> Value:
+        if self.depth > 2:
+            self.outer.deadline.check()
         (a, da), (b, db), times = self.parts(left), self.parts(right), self.base.multiply
         slope = self._sum(None if da is None else times(da, b), None if db is None else times(a, db))
         return self.varying(times(a, b), slope)

@@ -161,6 +161,8 @@ class Series(Entrywise):
         if (kink := kink_of(name)) is not None:
             self.base.avoid_zero(self.outer.bind(bindings_for(centre)).value(kink))
         order = min(self.terms, *(arg.order for arg in varying))
+        if name == "log" and centre[0] == 0:
+            raise Unsupported("the logarithm has no power series at 0")
         value = self.base.call(name, centre)
         if order == 1:
             return _trimmed(0, [value])

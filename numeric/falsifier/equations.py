@@ -11,15 +11,17 @@ from typing import Any, TypeGuard
 
 from flint import fmpq, fmpq_mat
 
+from eqcheck.numeric.admissible import meets_relation
 from eqcheck.numeric.evaluation import NUMBERS, Undefined
 from eqcheck.numeric.evaluation.numbers import is_exact, narrowed
 from eqcheck.numeric.falsifier import matrices
-from eqcheck.numeric.falsifier.isolate import Formulas, degree, isolate
+from eqcheck.numeric.falsifier.isolate import degree, isolate
+from eqcheck.numeric.falsifier.surds import FORMULAS
 from eqcheck.numeric.falsifier.unknowns import Condition, Unknown
 from eqcheck.numeric.falsifier.values import Chance, as_rows
 from eqcheck.numeric.point import Point, Scalar
 from eqcheck.symbolic.tree import build
-from eqcheck.symbolic.tree.nodes import DISCRETE, HALF, Expr, Kind, Number, Relation
+from eqcheck.symbolic.tree.nodes import DISCRETE, HALF, Expr, Kind, Relation, Transpose
 from eqcheck.symbolic.tree.walk import free_names
 
 MOST_LINEAR_UNKNOWNS = 400
@@ -69,9 +71,31 @@ def directly(equation: Equation) -> Iterator[list[Scalar]]:
     if is_exact(value):
         yield [entry for row in as_rows(value) for entry in row]
     else:
-        formulas = Formulas()
-        entries = formulas.flat(condition.scope(point, formulas).value(condition.relation.right))
-        yield [entry.value if isinstance(entry, Number) else entry for entry in entries]
+        yield FORMULAS.scalars(condition.scope(point, FORMULAS).value(condition.relation.right))
+
+
+def by_factoring(equation: Equation) -> Iterator[list[Scalar]]:
+    """X X' = G has the solutions C Q, for Cholesky's factor C and any Q with orthonormal rows; X' X = G likewise."""
+    condition, symbol, chance = equation.isolated, equation.unknown.symbol, equation.chance
+    outer, inner = symbol * Transpose(symbol), Transpose(symbol) * symbol
+    if condition.relation.left not in ((outer,) if symbol.kind is Kind.LOWER else (outer, inner)):
+        return
+    turned, scope = condition.relation.left == inner, condition.scope(equation.point)
+    rows, columns = scope.size(symbol.shape[::-1] if turned else symbol.shape)
+    gram = scope.value(condition.relation.right)
+    if rows > columns or not meets_relation(">", gram):
+        return
+    if symbol.kind is Kind.LOWER:
+        turn = matrices.diagonal([chance.rng.choice((1, 1, -1)) for _ in range(rows)])
+    else:
+        turn = matrices.orthonormal(chance.rng, chance.style, rows, columns)
+    written = (
+        FORMULAS.from_numbers(gram)
+        if is_exact(gram)
+        else condition.scope(equation.point, FORMULAS).value(condition.relation.right)
+    )
+    factor = FORMULAS.multiply(FORMULAS.cholesky(written), FORMULAS.from_numbers(turn))
+    yield FORMULAS.scalars(FORMULAS.transpose(factor) if turned else factor)
 
 
 def _moved(start: Sequence[Fraction], directions: Sequence[dict[int, int]], steps: Sequence[Any]) -> list[Fraction]:
@@ -211,4 +235,10 @@ def by_structure(equation: Equation) -> Iterator[list[Scalar]]:
             yield [entry for row in as_rows(signs) for entry in row]
 
 
-METHODS: tuple[Callable[[Equation], Iterator[Sequence[Scalar]]], ...] = (directly, linearly, on_a_line, by_structure)
+METHODS: tuple[Callable[[Equation], Iterator[Sequence[Scalar]]], ...] = (
+    directly,
+    linearly,
+    on_a_line,
+    by_structure,
+    by_factoring,
+)

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import math
-from fractions import Fraction
 from random import Random
 
-from eqcheck.numeric.evaluation import Entrywise, Value
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree import build, nodes
-from eqcheck.symbolic.tree.nodes import Expr, Symbol
+from eqcheck.symbolic.tree.nodes import Expr, Kind, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import free_names, free_symbols
 
@@ -74,9 +72,16 @@ def _undo(side: Expr, goal: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, E
             return build.add(*filter(has, terms)), nodes.Add((goal, *(-term for term in terms if not has(term))))
         case nodes.Mul(factors) if sum(map(has, factors)) == 1:
             return _divide(factors, next(k for k, factor in enumerate(factors) if has(factor)), goal)
+        case nodes.Mul(factors) if scales := [factor for factor in factors if is_scalar(factor) and not has(factor)]:
+            rest = tuple(factor for factor in factors if factor not in scales)
+            return nodes.Mul(rest), nodes.Mul(tuple(scales)) ** -1 * goal
+        case nodes.Mul((first, second)) if first == second == unknown:
+            return first**2, goal
         case nodes.Transpose(arg):
             return arg, nodes.Transpose(goal)
         case nodes.Pow(base, exponent) if not has(exponent):
+            if base == unknown and unknown.kind in (Kind.SPD, Kind.PSD):
+                return base, goal ** build.power(exponent, -1)
             if not is_scalar(base) and not (isinstance(exponent, nodes.Number) and abs(exponent.value.numerator) == 1):
                 return None
             even = isinstance(exponent, nodes.Number) and exponent.value.numerator % 2 == 0
@@ -97,28 +102,3 @@ def _divide(factors: tuple[Expr, ...], place: int, goal: Expr) -> tuple[Expr, Ex
     if matrices and (is_scalar(factors[place]) or any(shape(factor)[0] != shape(factor)[1] for factor in matrices)):
         return None
     return factors[place], nodes.Mul((*(x**-1 for x in reversed(before)), goal, *(x**-1 for x in reversed(after))))
-
-
-class Formulas(Entrywise):
-    """Scalars are formulas without names, so an irrational solution stays exact."""
-
-    def number(self, value: Fraction | int) -> Value:
-        return nodes.as_expr(value)
-
-    def constant(self, name: str) -> Value:
-        return nodes.PI if name == "pi" else nodes.IMAGINARY if name == "i" else nodes.INFINITY
-
-    def rational(self, scalar: Value) -> Fraction | None:
-        return scalar.value if isinstance(scalar, nodes.Number) else None
-
-    def scalar_sum(self, left: Value, right: Value) -> Value:
-        return build.add(left, right)
-
-    def scalar_product(self, left: Value, right: Value) -> Value:
-        return build.mul(left, right)
-
-    def scalar_power(self, base: Value, exponent: Value) -> Value:
-        return build.power(base, exponent)
-
-    def call(self, name: str, args: Value) -> Value:
-        return nodes.Call(name, tuple(args))

@@ -74,7 +74,7 @@ def correlation(rng: Random, style: Style, size: int) -> Any:
     return fmpq_mat(units) * fmpq_mat(units).transpose() * weight + diagonal([1 - weight] * size)
 
 
-def _orthonormal(rng: Random, style: Style, rows: int, columns: int) -> Any:
+def orthonormal(rng: Random, style: Style, rows: int, columns: int) -> Any:
     return fmpq_mat([row[:columns] for row in orthogonal(rng, style, max(rows, columns)).tolist()[:rows]])
 
 
@@ -101,7 +101,7 @@ def _normal(rng: Random, style: Style, size: int, _: int) -> Any:
     return orthogonal(rng, style, size) * rng.randint(1, 3) + diagonal([rng.randint(-2, 2)] * size)
 
 
-ANY_SHAPE = (_orthonormal, low_rank)
+ANY_SHAPE = (orthonormal, low_rank)
 SQUARE = (
     _with_eigenvalues(1, 0, oblique=False),
     _with_eigenvalues(1, 0, oblique=True),

@@ -32,7 +32,7 @@ _NODES_FOR_ALL_TRIES = 200
 _MOST_ENTRIES_IN_ALL = 30_000
 _MOST_STEERINGS = 36
 _MOST_FAILED_STEERINGS = 6
-_MOST_FAILED_DRAWS = 12
+_MOST_FAILED_DRAWS = 14
 _DESCENT_STEPS = 100
 _VIOLATIONS: dict[Operator, tuple[Operator, ...]] = {
     "<": ("=", ">"),
@@ -106,6 +106,9 @@ class _Search:
         )
         turns = 1 if not self.varies else MOST_FAILURES // 4 if self.quick or self.slow else MOST_FAILURES
         for chance in islice(self.chances, turns):
+            if self.failed_draws and not tally.drawn:
+                # Failing is slow at large sizes, and `enlarge` comes back to them.
+                chance = replace(chance, sizes={name: min(size, 3) for name, size in chance.sizes.items()})
             before, hindered = len(tally.held), tally.obstacles.total()
             failure = self._try(chance)
             if not failure and len(tally.held) == before and tally.obstacles.total() > hindered and not self.slow:
@@ -114,7 +117,7 @@ class _Search:
                     failure = self._try(chance, steering)
                     failed_steerings = failed_steerings + 1 if len(tally.held) == before else 0
             counted += len(tally.held) > before
-            weary = self.failed_draws >= _MOST_FAILED_DRAWS if tally.held else tally.unsettled >= MOST_POINTS
+            weary = self.failed_draws >= _MOST_FAILED_DRAWS or (not tally.held and tally.unsettled >= MOST_POINTS)
             bulky = counted >= QUICK_POINTS and entries_in(tally.drawn[-1]) * counted > _MOST_ENTRIES_IN_ALL
             if failure or counted >= wanted or weary or bulky:
                 return failure

@@ -33,11 +33,9 @@ class Tally:
 
     def account(self, survey: Survey, quick: bool) -> Survival | Inconclusive:
         if not self.held:
-            if self.obstacles and not self.cut_short:
+            if self.obstacles.total() > self.unsettled and not self.cut_short:
                 return Inconclusive(f"no point was found where both sides have a value: {self._obstacle()}")
-            return Inconclusive(
-                self._obstacle() if self.cut_short else "no values were found that meet all the declarations"
-            )
+            return Inconclusive(self._obstacle())
         if not quick and (doubt := self._doubt(survey)):
             return Inconclusive(doubt, admissible=True)
         sizes = {base_name(name): sizes_in(self.points, name) for name in dimensions(survey.claim.givens)}
@@ -61,13 +59,19 @@ class Tally:
     def _obstacle(self) -> str:
         if self.cut_short:
             return "the time limit was reached"
-        return self.obstacles.most_common(1)[0][0] if self.obstacles else "no values were found"
+        return (
+            self.obstacles.most_common(1)[0][0]
+            if self.obstacles
+            else "no values were found that meet all the declarations"
+        )
 
     def _doubt(self, survey: Survey) -> str | None:
         """Why the points at which it held are too few or too special."""
         givens, points = survey.claim.givens, self.points
-        for name in dimensions(givens):
-            if sizes_in(points, name) == [1] and max(sizes_in(self.drawn, name)) > 1:
+        sizes = dimensions(givens)
+        bounded = [name for each in givens.assumptions if mentions(each) <= set(sizes) for name in mentions(each)]
+        for name in sizes:
+            if sizes_in(points, name) == [1] and (name not in bounded or max(sizes_in(self.drawn, name)) > 1):
                 return f"it held where {base_name(name)} = 1, but beyond that {self._obstacle()}"
         hindered = self.cut_short or self.unsettled > len(points)
         if hindered and givens.variables and self._distinct() < FEWEST_POINTS_WHEN_HINDERED:

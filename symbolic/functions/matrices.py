@@ -2,21 +2,11 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import Any
 
 from eqcheck.symbolic.functions.row import Function
-from eqcheck.symbolic.tree.nodes import HALF, IMAGINARY, ONE, Entry, Expr, Fold, Kind, Range, Symbol, Transpose, call
-from eqcheck.symbolic.tree.walk import free_names, fresh, subtrees
-
-
-def _norm(a: Expr) -> Expr:
-    if not any(part == IMAGINARY or (isinstance(part, Symbol) and part.kind is Kind.COMPLEX) for part in subtrees(a)):
-        return call("trace", Transpose(a) * a) ** HALF
-    from eqcheck.symbolic.tree.shapes import shape
-
-    i, j = (fresh(Symbol(name, Kind.DIMENSION), free_names(a)) for name in "jk")
-    by_columns = Fold("sum", call("abs", Entry(a, i, j)) ** 2, j, Range(ONE, shape(a)[1]))
-    return Fold("sum", by_columns, i, Range(ONE, shape(a)[0])) ** HALF
+from eqcheck.symbolic.tree.nodes import HALF, ONE, Transpose, call
 
 
 def _vec(system: Any, a: Any) -> Any:
@@ -38,6 +28,11 @@ def _hadamard(system: Any, a: Any, b: Any) -> Any:
     )
 
 
+def _max_norm(system: Any, a: Any) -> Any:
+    moduli = [system.call("abs", [entry]) for entry in system.flat(a)]
+    return reduce(lambda x, y: system.call("max", [x, y]), moduli)
+
+
 ROWS = (
     Function("det", ("det",), takes="square", matrix=lambda system, a: system.determinant(a)),
     Function("trace", ("tr", "Tr", "trace", "Trace"), takes="square", matrix=lambda system, a: system.trace(a)),
@@ -57,8 +52,10 @@ ROWS = (
     Function("kron", arity=2, takes="anything", shape=lambda a, b: (a[0] * b[0], a[1] * b[1]), matrix=_kron),
     Function("hadamard", arity=2, takes="anything", shape=lambda a, b: a, matrix=_hadamard),
     # The Euclidean norm of a vector, and the Frobenius norm of a matrix.
-    Function("norm", takes="anything", definition=_norm),
+    Function("norm", takes="anything", definition=lambda a: call("trace", Transpose(a) * a) ** HALF),
     Function("spectral_norm", takes="anything"),
+    # The largest modulus of an entry.
+    Function("max_norm", takes="anything", matrix=_max_norm),
     # How many ones a pattern has.
     Function("count", takes="vector", matrix=lambda system, d: system.total(system.flat(d))),
 )

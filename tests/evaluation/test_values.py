@@ -14,7 +14,7 @@ from eqcheck.numeric.precision import ball_precision, mpmath_precision
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import InputError, OutOfTime, Unsupported
 from eqcheck.symbolic.reading import read_expression
-from eqcheck.symbolic.tree.nodes import PI, Symbol, call
+from eqcheck.symbolic.tree.nodes import PI, Derivative, Symbol, call
 
 LET = ["x: real", "A: matrix(n, n)", "v: vector(n)", "d: pattern(n)", "y_{ij}: real for i in 1..k, j in 1..m_i"]
 LET.insert(0, "m_i: dimension for i in 1..k")
@@ -86,6 +86,14 @@ def test_huge_numbers_are_balls():
 def test_huge_work_is_refused(text, at):
     with pytest.raises(Unsupported, match="more than"):
         value(text, **at)
+
+
+def test_derivatives_nest_only_so_deep():
+    x = expr = Symbol("x")
+    for _ in range(60):
+        expr = Derivative(x * expr, x)
+    with pytest.raises(Unsupported, match="derivatives"):
+        value_at(expr, Point({"x": Fraction(1)}))
 
 
 def test_shared_subtrees_are_evaluated_once():

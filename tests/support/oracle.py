@@ -43,6 +43,7 @@ _MATRIX_FUNCTIONS = {
     "diag": lambda x: numpy.diag(x[:, 0]),
     "diagonal": lambda a: numpy.diag(a)[:, None],
     "rank": lambda a: numpy.linalg.matrix_rank(a.astype(float)),
+    "max_norm": lambda a: abs(a).max(),
     "spectral_norm": lambda a: max(mpmath.svd_r(mpmath.matrix(a.tolist()), compute_uv=False)),
 }
 

@@ -1,0 +1,83 @@
+"""Irrational solutions of declared equations, kept exact as formulas without names."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from eqcheck.numeric.evaluation import NUMBERS, Entrywise, Matrix, Value
+from eqcheck.numeric.point import Scalar
+from eqcheck.symbolic.tree import build, nodes
+
+
+class Formulas(Entrywise):
+    """The number system whose scalars are trees."""
+
+    def number(self, value: Fraction | int) -> Value:
+        return nodes.as_expr(value)
+
+    def constant(self, name: str) -> Value:
+        return nodes.PI if name == "pi" else nodes.IMAGINARY if name == "i" else nodes.INFINITY
+
+    def rational(self, scalar: Value) -> Fraction | None:
+        return scalar.value if isinstance(scalar, nodes.Number) else None
+
+    def scalar_sum(self, left: Value, right: Value) -> Value:
+        return build.add(left, right)
+
+    def scalar_product(self, left: Value, right: Value) -> Value:
+        return build.mul(left, right)
+
+    def scalar_power(self, base: Value, exponent: Value) -> Value:
+        if isinstance(base, nodes.Number) and isinstance(exponent, nodes.Number):
+            exact = NUMBERS.rational(NUMBERS.power(NUMBERS.number(base.value), NUMBERS.number(exponent.value)))
+            if exact is not None:
+                return nodes.Number(exact)
+        return build.power(base, exponent)
+
+    def power(self, base: Value, exponent: Value) -> Value:
+        count = self.rational(exponent)
+        if not isinstance(base, Matrix) or (count is not None and count.denominator == 1 and count >= 0):
+            return super().power(base, exponent)
+        if count is not None and count.denominator == 1 and (exact := self._exact(base)) is not None:
+            return self.from_numbers(NUMBERS.power(exact, NUMBERS.number(count)))
+        whole, places = nodes.Pow(_written(base), exponent), list(map(nodes.as_expr, range(1, len(base.rows) + 1)))
+        return Matrix([[nodes.Entry(whole, i, j) for j in places] for i in places])
+
+    def determinant(self, square: Value) -> Value:
+        if (exact := self._exact(square)) is not None:
+            return self.from_numbers(NUMBERS.determinant(exact))
+        return nodes.call("det", _written(square)) if isinstance(square, Matrix) else square
+
+    def _exact(self, value: Value) -> Value | None:
+        if not all(isinstance(entry, nodes.Number) for entry in self.flat(value)):
+            return None
+        return NUMBERS.matrix([[NUMBERS.number(entry.value) for entry in row] for row in self.entries(value)])
+
+    def from_numbers(self, exact: Value) -> Value:
+        return self.matrix(
+            [[nodes.Number(Fraction(int(x.p), int(x.q))) for x in row] for row in NUMBERS.entries(exact)]
+        )
+
+    def scalars(self, value: Value) -> list[Scalar]:
+        return [entry.value if isinstance(entry, nodes.Number) else entry for entry in self.flat(value)]
+
+    def cholesky(self, square: Value) -> Value:
+        """From L D L', so that a rational matrix needs only one square root in each column."""
+        rows, columns = [list(row) for row in self.entries(square)], []
+        for k in range(len(rows)):
+            root, share = self.scalar_power(rows[k][k], nodes.HALF), self.inverse(rows[k][k])
+            columns.append([build.mul(row[k], share, root) if i >= k else nodes.ZERO for i, row in enumerate(rows)])
+            for i in range(k + 1, len(rows)):
+                for j in range(k + 1, i + 1):
+                    rows[i][j] = build.sub(rows[i][j], build.mul(rows[i][k], rows[j][k], share))
+        return self.transpose(self.matrix(columns))
+
+    def call(self, name: str, args: Value) -> Value:
+        return nodes.Call(name, tuple(args))
+
+
+FORMULAS = Formulas()
+
+
+def _written(matrix: Matrix) -> nodes.Blocks:
+    return nodes.Blocks(tuple(map(tuple, matrix.rows)))
