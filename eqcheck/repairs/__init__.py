@@ -1,0 +1,19 @@
+"""The smallest corrections of what is false, as edits of the author's own text. See `docs/repairs.md`."""
+
+from typing import TYPE_CHECKING, Any
+
+from eqcheck.repairs.claims import Repairs, repair
+
+if TYPE_CHECKING:
+    from eqcheck.repairs.densities import repair_density
+
+__all__ = ["Repairs", "repair", "repair_density"]
+
+
+def __getattr__(name: str) -> Any:
+    # The repair of an identity must not cost the import of NumPy.
+    if name != "repair_density":
+        raise AttributeError(name)
+    from eqcheck.repairs.densities import repair_density
+
+    return repair_density

@@ -1,0 +1,31 @@
+"""How much a search may do. It counts steps, so that a repair does not depend on the speed of the machine."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import OutOfTime
+
+MOST_STEPS = 12_000
+"""A step is one evaluation of an edited side of ordinary length."""
+READING = 30
+CLOSED_FORM = 120
+CHECK = 300
+_STEPS_FOR_RIVALS = 600
+
+
+@dataclass
+class Budget:
+    deadline: Deadline
+    steps: float = MOST_STEPS
+
+    def wind_down(self) -> None:
+        """One fix is known, and others are worth only a little more."""
+        self.steps = min(self.steps, _STEPS_FOR_RIVALS)
+
+    def spend(self, steps: float = 1) -> None:
+        self.deadline.check()
+        self.steps -= steps
+        if self.steps < 0:
+            raise OutOfTime("the search for a repair has used its steps")

@@ -1,0 +1,188 @@
+"""Corrections of a density whose mass is not 1.
+
+An edit of the constant must make the density equal to itself over its mass, which is an identity like any other. An
+edit of the kernel needs a new integral, which a rough grid gives.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from eqcheck.numeric.point import Point
+from eqcheck.repairs.budget import CHECK, READING, Budget
+from eqcheck.repairs.chain import MOST_FIXES, RIVAL_COST
+from eqcheck.repairs.claims import Repairs
+from eqcheck.repairs.grids import Grid, grids_for
+from eqcheck.repairs.scales import Scales
+from eqcheck.repairs.search import Edited, Search
+from eqcheck.repairs.sites import Edit, Formula, Site
+from eqcheck.repairs.slips import Context
+from eqcheck.repairs.vocabulary import names_for
+from eqcheck.repairs.wording import Text, patched
+from eqcheck.symbolic.algebra import simplify
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.declarations import Scope
+from eqcheck.symbolic.errors import Error, InputError, Unsupported
+from eqcheck.symbolic.integration import readable
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.meaning.unfold import Unfolder, unfold_calls
+from eqcheck.symbolic.problem import Claim, Givens, Kernel
+from eqcheck.symbolic.reading import KernelReading, Lines, kernel_readings
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import depends_on, free_names
+
+_MOST_BLIND_CHECKS = 24
+"""Edits of the kernel that are integrated in earnest because no grid can judge them."""
+
+
+def repair_density(
+    text: str,
+    scope: Scope,
+    over: Lines,
+    mass: n.Expr | None,
+    holds: Callable[[str], bool],
+    deadline: Deadline,
+    at: Point,
+) -> Repairs:
+    """`mass` is the true mass if it is known, `holds` checks a text, and the density fails at the parameters `at`."""
+    density = _Density(text, scope, over, mass, at, Budget(deadline.share(0.7)))
+    fixes: list[str] = []
+    with suppress(Error, RecursionError):
+        search = density.search
+        for cost, candidate in search.candidates():
+            density.budget.spend(CHECK / 2)
+            if candidate not in fixes and holds(candidate):
+                fixes.append(candidate)
+                density.budget.wind_down()
+                search.ceiling = min(search.ceiling, cost + RIVAL_COST)
+            if len(fixes) == MOST_FIXES:
+                break
+    if not fixes and mass is not None:
+        with suppress(Error, RecursionError):
+            density.budget = Budget(deadline.share(0.7))
+            fixes += filter(holds, [density.over_its_mass(mass)])
+    return Repairs(tuple(fixes))
+
+
+@dataclass
+class _Density:
+    text: str
+    scope: Scope
+    over: Lines
+    mass: n.Expr | None
+    at: Point
+    budget: Budget
+    blind_checks: int = 0
+
+    def _read(self, text: str) -> KernelReading | None:
+        self.budget.spend(READING * (1 + len(text) / 300))
+        try:
+            return next(
+                (each for each in kernel_readings(text, self.scope, self.over) if isinstance(each.kernel, Kernel)), None
+            )
+        except InputError:
+            return None
+
+    @cached_property
+    def reading(self) -> KernelReading:
+        if (reading := self._read(self.text)) is None:
+            raise Unsupported("the density cannot be read")
+        return reading
+
+    @property
+    def kernel(self) -> Kernel:
+        assert isinstance(self.reading.kernel, Kernel)
+        return self.reading.kernel
+
+    @cached_property
+    def unfold(self) -> Callable[[n.Expr], n.Expr]:
+        assert self.reading.reader is not None
+        return Unfolder(self.reading.reader.definitions, self.reading.reader.replaced).visit
+
+    @cached_property
+    def search(self) -> Search:
+        kernel, reader, text = self.kernel, self.reading.reader, Text(self.text)
+        assert reader is not None and self.reading.folded is not None
+        formulas = [Formula(self.reading.folded, 0), Formula(n.ONE, 1)]
+        scales = None
+        if self.mass is not None:
+            givens = Givens((*kernel.givens.variables, *kernel.over), (*kernel.givens.assumptions, *kernel.region))
+            normalised = Claim("=", kernel.body, kernel.body / unfold_calls(self.mass), givens)
+            scales = Scales(normalised, self.unfold, None, self.budget)
+            scales = scales if any(probe.fails for probe in scales.probes) else None
+        context = Context(text, names_for(formulas, text, reader))
+        return Search(formulas, {0: 0.0}, context, scales, self._sides_of, self.budget, self._has_unit_mass)
+
+    def _sides_of(self, text: str) -> Edited | None:
+        reading = self._read(text)
+        return (reading.folded, None) if reading else None
+
+    def _weighed(self, at: Point | None) -> list[tuple[Grid, bool]]:
+        """Grids, each with whether the density as written has mass 1 on it."""
+        return [
+            (grid, grid.has_unit_mass(self.kernel.body)) for grid in grids_for(self.kernel, at, self.budget.deadline)
+        ]
+
+    @cached_property
+    def grids(self) -> list[tuple[Grid, bool]]:
+        return self._weighed(self.at) or self._weighed(None)
+
+    def _has_unit_mass(self, edited: Edited, edit: Edit | None) -> bool:
+        in_constant = edit is not None and all(self._is_in_constant(site, new) for site, new in edit.changes)
+        if edited[0] is None or (in_constant and self.search.scales is not None):
+            return False
+        try:
+            body = self.unfold(edited[0])
+        except Unsupported:
+            return False
+        # One grid may miss a narrow peak or a heavy tail.
+        misses, mended = 0, False
+        for grid, was_one in self.grids:
+            self.budget.spend(grid.steps)
+            is_one = grid.has_unit_mass(body)
+            misses, mended = misses + (not is_one), mended or (is_one and not was_one)
+            if misses > len(self.grids) // 2:
+                return False
+        if not all(was_one for _, was_one in self.grids):
+            return mended
+        # The grids see no fault in the density as written, so they cannot see whether it has been mended.
+        self.blind_checks += edit is not None and self._changes_value(edited)
+        return self.blind_checks <= _MOST_BLIND_CHECKS and self._changes_value(edited)
+
+    def _changes_value(self, edited: Edited) -> bool:
+        scales = self.search.scales
+        return scales is None or scales.differs(edited)
+
+    def _is_in_constant(self, site: Site, new: n.Expr) -> bool:
+        """Whether the edit multiplies the density by something that is free of its variables."""
+        variables = [variable.symbol for variable in self.kernel.over]
+
+        def varies(node: n.Node) -> bool:
+            return isinstance(node, n.Expr) and depends_on(self.unfold(node), *variables)
+
+        old = site.node
+        if isinstance(new, n.Mul) and new.factors[-1] is old:
+            old = new = n.Mul(new.factors[:-1])
+        below = (*site.above[1:], site.node)
+        return not (varies(old) or varies(new)) and all(
+            not varies(outer) or _scales_with(outer, inner) for outer, inner in zip(site.above, below, strict=False)
+        )
+
+    def over_its_mass(self, mass: n.Expr) -> str:
+        givens, deadline, text = self.kernel.givens, self.budget.deadline, Text(self.text)
+        assert self.reading.folded is not None
+        factor = readable(simplify(unfold_calls(mass) ** -1, givens, deadline), givens, deadline)
+        written = f"({latex(factor)})" if isinstance(factor, n.Add) else latex(factor)
+        whole = text.member(Formula(self.reading.folded, 0).span)
+        inside = rf"\left( {text.of(whole)} \right)" if isinstance(self.reading.folded, n.Add) else text.of(whole)
+        return patched(self.text, text.replace(whole, rf"{written} \cdot {inside}")[0])
+
+
+def _scales_with(outer: n.Node, inner: n.Node) -> bool:
+    if isinstance(outer, n.Pow):
+        return outer.base is inner and is_scalar(outer) and not free_names(outer.exponent)
+    return isinstance(outer, n.Mul) and any(factor is inner and is_scalar(factor) for factor in outer.factors)

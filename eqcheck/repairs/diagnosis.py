@@ -1,0 +1,82 @@
+"""What is wrong with a false step, in words: by how much it fails, and for which sizes it holds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+from eqcheck.numeric.falsifier import Refutation, Survival, falsify
+from eqcheck.numeric.falsifier.points import dimensions
+from eqcheck.repairs.budget import Budget
+from eqcheck.repairs.fitting import HOLE, needed
+from eqcheck.repairs.leftovers import leftovers
+from eqcheck.repairs.steps import FalseStep
+from eqcheck.symbolic.errors import BadDeclaration
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.problem import Assumption, Claim
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.shapes import is_scalar
+
+_MOST_DIMENSIONS = 4
+_SIMPLE = 1.1
+_SIZES = (1, 2, 3)
+
+
+def discrepancy(false: FalseStep, by_algebra: bool) -> str | None:
+    """The ratio or the difference of the sides, if it is simple."""
+    search, right = false.search, false.step.right
+    assert search.scales is not None and right is not None
+    if false.step.operator == "=":
+        for is_factor in (True, False) if is_scalar(false.claim.left) else (True,):
+            values = needed(search.scales, 1, HOLE * right if is_factor else right + HOLE)
+            for fit in search.vocabulary.formulas(values) if values else ():
+                mended = fit.term.node * right if is_factor else right + fit.term.node
+                if fit.cost <= _SIMPLE and search.scales.passes([None, mended]) and _holds(false, mended):
+                    return _sentence(is_factor, fit.term.text)
+    if by_algebra and (found := leftovers(false)):
+        if false.step.operator == "propto":
+            return f"the ratio of the sides varies as {latex(found[0].value)}"
+        return _sentence(found[0].is_factor, latex(found[0].value))
+    return None
+
+
+def _holds(false: FalseStep, right: n.Expr) -> bool:
+    scales = false.search.scales
+    assert scales is not None
+    lowered = scales.lowered(right)
+    return lowered is not None and isinstance(
+        falsify(replace(scales.claim, right=lowered), false.budget.deadline), Survival
+    )
+
+
+def _sentence(is_factor: bool, value: str) -> str:
+    if is_factor:
+        return "the sides differ in sign" if value == "-1" else f"the sides differ by the factor {value}"
+    return f"the left side minus the right is {value}"
+
+
+def special_sizes(claim: Claim, budget: Budget) -> Iterator[str]:
+    """The sizes that an author may have had in mind. "Only" means that the other small ones were refuted."""
+    sizes = [claim.givens.by_name[name] for name in dimensions(claim.givens)]
+    symbols = [variable.symbol for variable in sizes if not variable.family][:_MOST_DIMENSIONS]
+
+    def outcome(left: n.Expr, right: n.Expr) -> object:
+        assumptions = (*claim.givens.assumptions, Assumption(n.Relation("=", left, right)))
+        narrow = replace(claim, givens=replace(claim.givens, assumptions=assumptions))
+        try:
+            found = falsify(narrow, budget.deadline, quick=True)
+            return falsify(narrow, budget.deadline) if isinstance(found, Survival) else found
+        except BadDeclaration:
+            return None
+
+    for symbol in symbols:
+        outcomes = {size: outcome(symbol, build.add(size)) for size in _SIZES}
+        holding = [str(size) for size, found in outcomes.items() if isinstance(found, Survival)]
+        if holding:
+            only = "only " * isinstance(outcomes[_SIZES[-1]], Refutation)
+            yield f"holds {only}for {latex(symbol)} = {' or '.join(holding)}"
+    for first, second in combinations(symbols, 2):
+        if isinstance(outcome(first, second), Survival):
+            yield f"holds if {latex(first)} = {latex(second)}"

@@ -1,0 +1,94 @@
+"""What algebra makes of the two sides' ratio and difference, for when no small edit explains them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from eqcheck.repairs.steps import FalseStep
+from eqcheck.repairs.wording import patched
+from eqcheck.symbolic.algebra import Algebra
+from eqcheck.symbolic.errors import OutOfTime, Unsupported
+from eqcheck.symbolic.integration import readable
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.meaning.unfold import unfold_calls
+from eqcheck.symbolic.problem import Givens
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import depends_on, subtrees
+
+_SECONDS = 2.0
+_LARGEST_SHARE = 0.75
+"""Of the longer side. A leftover as long as that only restates the claim."""
+
+
+class Leftover(NamedTuple):
+    """The left side is the right side times, or plus, `value`."""
+
+    is_factor: bool
+    value: n.Expr
+
+
+def _size(expr: n.Expr) -> int:
+    return sum(character not in " {}" for character in latex(expr))
+
+
+def leftovers(false: FalseStep) -> list[Leftover]:
+    """The short ones, shortest first. They are sought with the author's names, and then with those unfolded."""
+    step, reader, scales = false.step, false.draft.reading.reader, false.search.scales
+    assert reader is not None and scales is not None and step.left is not None and step.right is not None
+    if step.operator not in ("=", "propto"):
+        return []
+    named = Givens(tuple(reader.variables.values()))
+    forms = [
+        (unfold_calls(step.left), unfold_calls(step.right), named),
+        (scales.claim.left, scales.claim.right, scales.claim.givens),
+    ]
+    deadline, found = false.budget.deadline.share(0.5, _SECONDS), []
+    for left, right, givens in forms:
+        for is_factor in (True, False) if is_scalar(left) and not build.is_zero(right) else (False,):
+            with suppress(Unsupported, OutOfTime):
+                algebra = Algebra(givens, deadline)
+                algebra.assume_defined(left, right)
+                if step.operator == "propto" and is_factor:
+                    pairs = algebra.factors(left / right)
+                    varying = [p for p in pairs if any(depends_on(part, *false.claim.over) for part in p)]
+                    found.append(Leftover(True, algebra.simplify(build.mul(*(build.power(*pair) for pair in varying)))))
+                elif step.operator == "=":
+                    gap = left / right if is_factor else left if build.is_zero(right) else left - right
+                    found.append(Leftover(is_factor, algebra.simplify(gap)))
+    longest = _LARGEST_SHARE * max(_size(step.left), _size(step.right))
+    short = [
+        each
+        for each in found
+        if _size(each.value) <= longest and not {step.left, step.right} & set(subtrees(each.value))
+    ]
+    return sorted(dict.fromkeys(short), key=lambda each: _size(each.value))
+
+
+def with_leftovers(false: FalseStep) -> Iterator[str]:
+    """The claim with a leftover put into the side that is to blame, or with the other side's value in its place."""
+    search, side = false.search, min(false.penalties, key=false.penalties.__getitem__)
+    text, formula = search.context.text, search.formulas[side]
+    assert search.scales is not None
+    wordings = []
+    for is_factor, value in leftovers(false):
+        if is_factor:
+            factor = value if side else Algebra(false.claim.givens).simplify(value**-1)
+            written = f"({latex(factor)})" if isinstance(factor, n.Add) else latex(factor)
+            wordings += text.multiply(formula.span, written, is_sum=isinstance(formula.tree, n.Add))[:1]
+        else:
+            terms = value.terms if isinstance(value, n.Add) else (value,)
+            wordings += text.add_term(formula.span, latex(value if side else build.add(*map(build.neg, terms))))[:1]
+    claim = search.scales.claim
+    with suppress(Unsupported, OutOfTime):
+        deadline = false.budget.deadline.share(0.5, _SECONDS)
+        value = readable(
+            Algebra(claim.givens, deadline).simplify((claim.right, claim.left)[side]), claim.givens, deadline
+        )
+        # Only a side that is a result, and so shorter than what it is the result of, is replaced as a whole.
+        if _size(value) <= min(_size(formula.tree) * 2 + 10, _size(search.formulas[1 - side].tree) * _LARGEST_SHARE):
+            wordings += text.replace(text.member(formula.span), latex(value))[:1]
+    yield from sorted((patched(text.source, wording) for wording in wordings), key=len)

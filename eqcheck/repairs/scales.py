@@ -1,0 +1,197 @@
+"""A quick test of edited sides at a few points. Subtrees that an edit leaves alone are not evaluated again."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from flint import acb, arb, fmpq
+
+from eqcheck.claims.judge import is_analytic, reduce
+from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined, Value
+from eqcheck.numeric.evaluation.relations import holds
+from eqcheck.numeric.falsifier.analysis import Analysis
+from eqcheck.numeric.falsifier.comparison import Comparison
+from eqcheck.numeric.falsifier.expectations import without_expectations
+from eqcheck.numeric.falsifier.points import chances
+from eqcheck.numeric.falsifier.styles import Style
+from eqcheck.numeric.falsifier.survey import Survey
+from eqcheck.numeric.falsifier.trials import Trial, draw_trial
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.witness import Witness
+from eqcheck.repairs.budget import CLOSED_FORM, Budget
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.walk import children, free_names, map_children, subtrees
+
+PROBES = 5
+BITS = 160
+_MOST_DRAWS = 30
+_MOST_CLOSED_FORMS = 40
+_STYLES = (Style.SIGNED, Style.POSITIVE, Style.SIGNED, Style.UNIT)
+
+Sides = tuple[n.Expr, n.Expr]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One point, or two for a proportionality, with the measures that the sides have there as written."""
+
+    scopes: tuple[Evaluator, ...]
+    sides: tuple[Value, Value]
+    fails: bool
+    generic: bool
+    """It is no witness, whose small numbers may make a side singular by accident."""
+
+
+class Scales:
+    """`claim` has the sides unfolded, and `unfold` does the same for edited ones."""
+
+    def __init__(
+        self, claim: Claim, unfold: Callable[[n.Expr], n.Expr], witness: Witness | None, budget: Budget
+    ) -> None:
+        self.operator, self.budget, self._unfold, self._givens = claim.operator, budget, unfold, claim.givens
+        self._closed: dict[n.Expr, n.Expr] = {}
+        self._is_slow = any(map(needs_closed_form, subtrees(claim.left, claim.right)))
+        reduced = without_expectations(reduce(claim, budget.deadline).reduced) if self._is_slow else claim
+        self.claim = replace(reduced, left=self._in_closed_form(claim.left), right=self._in_closed_form(claim.right))
+        self._weight = 1 + sum(1 for _ in subtrees(claim.left, claim.right)) / 150
+        survey = Survey(self.claim)
+        self.bits = max(BITS, survey.bits)
+        self._system = Analysis(principal=survey.is_complex)
+        wanted = 2 if survey.needs_quadrature else PROBES
+        self._weight *= 40 if survey.needs_quadrature else 1 + len(survey.folds) / 3
+        self.probes = sorted(islice(self._drawn(survey), wanted), key=lambda probe: not probe.fails)
+        if witness is not None:
+            self.learn(witness)
+
+    def _drawn(self, survey: Survey) -> Iterator[Probe]:
+        comparison = Comparison(survey, self._system, self.budget.deadline)
+        for turn, chance in enumerate(islice(chances(self.claim.givens), _MOST_DRAWS)):
+            sizes = {name: 2 + (size - 2) % 3 for name, size in chance.sizes.items()}
+            chance = replace(chance, style=_STYLES[turn % len(_STYLES)], sizes=sizes)
+            for steering in dict.fromkeys((tuple(survey.spans), (*survey.spans, *survey.domain))):
+                trial = draw_trial(comparison, chance, steering)
+                if trial is not None and (probe := self._probe(trial, generic=True)) is not None:
+                    yield probe
+                    break
+            if not self.claim.givens.variables and not survey.functions:
+                return
+
+    def _probe(self, trial: Trial, generic: bool) -> Probe | None:
+        scopes = tuple(Evaluator(self._system, point, self.budget.deadline) for point in trial)
+        with ball_precision(self.bits):
+            left, right = (_measure(scopes, side) for side in (self.claim.left, self.claim.right))
+            if left is None or right is None:
+                return None
+            return Probe(scopes, (left, right), not self._agree(left, right), generic)
+
+    def learn(self, witness: Witness) -> None:
+        """Test at this counterexample too. It goes first unless a generic point fails."""
+        trial = (witness.point,) if witness.other is None else (witness.point, witness.other)
+        if (probe := self._probe(trial, generic=False)) is not None:
+            first = probe.fails and not any(each.fails for each in self.probes)
+            self.probes.insert(0 if first else len(self.probes), probe)
+
+    def _in_closed_form(self, expr: n.Expr) -> n.Expr:
+        if not self._is_slow or not any(map(needs_closed_form, subtrees(expr))):
+            return expr
+        is_whole = needs_closed_form(expr) or not all(free_names(part) <= free_names(expr) for part in children(expr))
+        if not is_whole:
+            return map_children(expr, self._in_closed_form)
+        if expr not in self._closed:
+            if len(self._closed) >= _MOST_CLOSED_FORMS:
+                raise Unsupported("too many integrals have been tried")
+            self.budget.spend(CLOSED_FORM)
+            alone = Claim("=", expr, expr, self._givens)
+            self._closed[expr] = without_expectations(reduce(alone, self.budget.deadline.share(0.2)).reduced).left
+        return self._closed[expr]
+
+    def lowered(self, written: n.Expr) -> n.Expr | None:
+        try:
+            return self._in_closed_form(self._unfold(written))
+        except (Unsupported, Undefined):
+            return None
+
+    def measure(self, probe: Probe, written: n.Expr, **bindings: Value) -> Value | None:
+        """One number that stands for the value, or None where there is none. Call it inside `ball_precision`."""
+        self.budget.spend(self._weight)
+        lowered = self.lowered(written)
+        scopes = [scope.bind(bindings) for scope in probe.scopes] if bindings else probe.scopes
+        return None if lowered is None else _measure(scopes, lowered)
+
+    def _agree(self, left: Value, right: Value) -> bool:
+        if self.operator in ("=", "approx", "propto"):
+            return not left != right
+        try:
+            return holds(self.operator, left - right)
+        except Undefined:
+            return "=" in self.operator
+
+    def measures(self, probe: Probe, edited: Sequence[n.Expr | None]) -> tuple[Value, Value] | None:
+        """Of both sides, where None stands for a side that is as written."""
+        pair = [old if new is None else self.measure(probe, new) for new, old in zip(edited, probe.sides, strict=True)]
+        return None if pair[0] is None or pair[1] is None else (pair[0], pair[1])
+
+    def passes(self, edited: Sequence[n.Expr | None], record: list[tuple[float, float]] | None = None) -> bool:
+        """An edit may not escape a failure by leaving a side undefined. `record` gets the first probe's measures."""
+        mended = False
+        with ball_precision(self.bits):
+            for probe in self.probes:
+                pair = self.measures(probe, edited)
+                if pair is not None and record is not None and probe is self.probes[0]:
+                    record.append((as_float(pair[0]), as_float(pair[1])))
+                if (probe.generic and probe.fails) if pair is None else not self._agree(*pair):
+                    return False
+                mended |= probe.fails and pair is not None
+        return mended
+
+    def differs(self, edited: Sequence[n.Expr | None]) -> bool:
+        """Whether the edit changes a value at all."""
+        with ball_precision(self.bits):
+            pair = self.measures(self.probes[0], edited)
+            return pair is not None and any(new != old for new, old in zip(pair, self.probes[0].sides, strict=True))
+
+    def is_constant(self, written: n.Expr, value: int) -> bool:
+        """Whether a part without bound names has this value at every probe."""
+        lowered = self.lowered(written)
+        with ball_precision(self.bits):
+            found = (None if lowered is None else _measure(probe.scopes[:1], lowered) for probe in self.probes)
+            return all(each is not None and not each != value for each in found)
+
+    def slack(self, edited: Sequence[n.Expr | None]) -> float:
+        """How far apart the sides of an inequality are."""
+        with ball_precision(self.bits):
+            pairs = [tuple(map(as_float, pair)) for probe in self.probes if (pair := self.measures(probe, edited))]
+        return sum(abs(left - right) / (abs(left) + abs(right) or 1) for left, right in pairs) / len(pairs)
+
+
+def needs_closed_form(node: n.Node) -> bool:
+    return is_analytic(node) or isinstance(node, n.Optimum)
+
+
+def _measure(scopes: Sequence[Evaluator], expr: n.Expr) -> Value | None:
+    """A weighted sum of the entries. For a proportionality, the ratio of two such sums at the two points."""
+    try:
+        first, *others = (_weighted(scope.value(expr), shift) for shift, scope in enumerate(scopes))
+        return NUMBERS.multiply(first, NUMBERS.inverse(others[0])) if others else first
+    except (Undefined, Unsupported):
+        return None
+    except (ValueError, TypeError, IndexError):
+        return None  # Another index may pick a member of another size, and then the sizes do not agree.
+
+
+def _weighted(value: Value, shift: int) -> Value:
+    if type(value) in (fmpq, arb, acb):
+        return value
+    return sum(entry * (1009 + (place + shift + 1) ** 3 * 389 % 997) for place, entry in enumerate(value.entries()))
+
+
+def as_float(value: Value) -> float:
+    """nan for a complex number."""
+    if type(value) is acb:
+        return float(value.real) if value.imag.contains(0) else math.nan
+    return float(arb(value))

@@ -1,0 +1,269 @@
+"""The search for corrections of one step or one density: simple slips first, then fits, brackets and pairs."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations, islice
+
+from eqcheck.repairs.brackets import regroupings
+from eqcheck.repairs.budget import Budget
+from eqcheck.repairs.fitting import HOLE, Fit, Vocabulary, needed
+from eqcheck.repairs.scales import Scales, as_float, needs_closed_form
+from eqcheck.repairs.sites import Edit, Formula, Site
+from eqcheck.repairs.slips import Context, edits_at, exchanges, is_term, repeats, times
+from eqcheck.repairs.terms import Term
+from eqcheck.repairs.vocabulary import exponents_in, scalars_in
+from eqcheck.repairs.wording import patched
+from eqcheck.symbolic.latex.markup import tokenize
+from eqcheck.symbolic.latex.surface import parse
+from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+
+Edited = Sequence[n.Expr | None]
+"""The two sides, with None for one that is as written."""
+
+_SIMPLE = 2.0
+_FITTED = 1.9
+_REGROUPED = 2.6
+_INTEGRATED = 1.6
+"""An integral is the question, and seldom the slip; and each edit of one needs a new closed form."""
+_MOST_SITES = 400
+_MOST_FITTED_SITES = 40
+_MOST_REGROUPINGS = 40
+_MOST_MATCHED_PAIRS = 200
+_MOST_NEAR_PAIRS = 1200
+_CHEAP = 1.45
+
+
+@dataclass
+class Search:
+    """`penalties` has the sides that may be edited. `reread` gives the sides of a text, or None if it has no sense."""
+
+    formulas: Sequence[Formula]
+    penalties: Mapping[int, float]
+    context: Context
+    scales: Scales | None
+    reread: Callable[[str], Edited | None]
+    budget: Budget
+    also_passes: Callable[[Edited, Edit | None], bool] = lambda *_: False
+    """A second way to pass, for a density whose kernel is edited."""
+    ceiling: float = math.inf
+    """Nothing that costs more is of interest any longer."""
+    _measured: list[tuple[Edit, tuple[float, float]]] = field(default_factory=list)
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        return [site for side in self.penalties for site in self.formulas[side].sites[:_MOST_SITES]]
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        assert self.scales is not None
+        return Vocabulary(
+            self.scales, scalars_in(self.formulas, self.context), exponents_in(self.formulas, self.context)
+        )
+
+    def candidates(self) -> Iterator[tuple[float, str]]:
+        """Texts that pass the quick test, with their costs, likeliest first."""
+        singles = self._singles()
+        simple = [edit for edit in singles if edit.cost < _SIMPLE]
+        if self.scales is not None and self.scales.operator in ("<", "<=", ">", ">="):
+            # Many edits make an inequality true. The one that leaves it sharpest says most.
+            scales = self.scales
+            slack = {id(edit): scales.slack(self._edited(edit)) for edit in simple if self._passes(edit)}
+            ranked = [replace(edit, cost=edit.cost / 10 + slack[id(edit)]) for edit in simple if id(edit) in slack]
+            yield from self._worded(sorted(ranked, key=lambda edit: edit.cost))
+            return
+        yield from self._worded(simple)
+        if self.ceiling >= _SIMPLE:
+            yield from self._worded(sorted([*singles[len(simple) :], *self._fitted()], key=lambda edit: edit.cost))
+        if self.ceiling == math.inf:
+            yield from self._worded(self._matched_pairs())
+        if self.ceiling == math.inf:
+            yield from self._regrouped()
+        if self.ceiling == math.inf:
+            yield from self._worded(_near_pairs(singles))
+
+    def _singles(self) -> list[Edit]:
+        edits = []
+        for site in self.sites:
+            self.budget.spend()
+            edits += edits_at(site, self.context)
+        edits += list(repeats(edits))
+        for side in self.penalties:
+            edits += exchanges(self.formulas[side].sites[:_MOST_SITES], self.context.text)
+        return sorted(map(self._penalised, edits), key=lambda edit: edit.cost)
+
+    def _penalised(self, edit: Edit) -> Edit:
+        site = edit.changes[0][0]
+        penalty = self.penalties[site.side] + _INTEGRATED * self._is_integrated(site)
+        return replace(edit, cost=edit.cost + penalty) if penalty else edit
+
+    @staticmethod
+    def _is_integrated(site: Site) -> bool:
+        return any(map(needs_closed_form, site.above))
+
+    def _edited(self, edit: Edit) -> Edited:
+        changes = {id(site.node): new for site, new in edit.changes}
+        sides = {site.side for site, _ in edit.changes}
+        return [self.formulas[side].edited(changes) if side in sides else None for side in (0, 1)]
+
+    def _passes(self, edit: Edit) -> bool:
+        edited, record = self._edited(edit), list[tuple[float, float]]()
+        passes = self.scales is not None and self.scales.passes(edited, record)
+        if not passes and record and len(edit.changes) == 1:
+            self._measured.append((edit, record[0]))
+        return (passes or self.also_passes(edited, edit)) and not self._is_degenerate(edit)
+
+    def _is_degenerate(self, edit: Edit) -> bool:
+        """Whether it makes a part cancel or vanish, which mends nothing: it only hides that part."""
+        changes = {id(site.node): new for site, new in edit.changes}
+        for site, _ in edit.changes:
+            formula = self.formulas[site.side]
+            for old in (node for node in (*site.above, site.node) if isinstance(node, n.Add | n.Mul)):
+                new = formula.edited(changes, below=old)
+                if _cancellations(new) > _cancellations(old) and changes[id(site.node)] != -site.node:
+                    return True
+                is_zero = self.scales and self.scales.is_constant(new, 0) and not self.scales.is_constant(old, 0)
+                if is_zero and not edit.drops and not build.is_zero(self.formulas[1 - site.side].tree):
+                    return True
+        return False
+
+    def _worded(self, edits: Iterable[Edit]) -> Iterator[tuple[float, str]]:
+        for edit in edits:
+            if edit.cost > self.ceiling:
+                return
+            if self._passes(edit):
+                texts = dict.fromkeys(patched(self.context.text.source, wording) for wording in edit.wordings)
+                if (text := next(filter(self._reads_as_a_fix, texts), None)) is not None:
+                    yield edit.cost, text
+
+    def _reads_as_a_fix(self, text: str) -> bool:
+        sides = self.reread(text)
+        if sides is None or sides[0] == sides[1]:
+            return False
+        return (self.scales is not None and self.scales.passes(sides)) or self.also_passes(sides, None)
+
+    def _fitted(self) -> Iterator[Edit]:
+        if self.scales is None:
+            return
+        places = [site for site in self.sites if is_term(site) and not build.is_zero(site.node)]
+        zeros = [site for site in self.sites if site.node == n.ZERO and site.parent is None]
+        for site in sorted(places, key=lambda site: len(site.above))[:_MOST_FITTED_SITES] + zeros:
+            for fit in self._fits(site, HOLE * site.node):
+                if fit.term.node != n.ONE:
+                    yield self._penalised(self._scaled(site, fit))
+            rows, columns = shape(site.node)
+            if rows == columns and not isinstance(site.parent, n.Add):
+                for fit in self._fits(site, site.node + build.mul(HOLE, build.identity(rows))):
+                    yield self._penalised(self._extended(site, fit))
+        # A sum in brackets is a factor, and no term, but it may lack a term too.
+        for site in [site for site in self.sites if isinstance(site.node, n.Add) and not is_term(site)][
+            :_MOST_FITTED_SITES
+        ]:
+            for fit in self._fits(site, site.node + HOLE) if is_scalar(site.node) and not site.is_index else ():
+                yield self._penalised(self._extended(site, fit))
+
+    def _fits(self, site: Site, holed: n.Expr) -> list[Fit]:
+        assert self.scales is not None
+        if self._is_integrated(site):
+            return []
+        values = needed(self.scales, site.side, self.formulas[site.side].edited({id(site.node): holed}))
+        return self.vocabulary.formulas(values) if values else []
+
+    def _scaled(self, site: Site, fit: Fit) -> Edit:
+        cost, text = _FITTED + fit.cost + len(site.above) / 50, self.context.text
+        if isinstance(site.node, n.Number) and isinstance(fit.term.node, n.Number):
+            return self._renumbered(cost, site, build.mul(site.node, fit.term.node))
+        if not fit.term.text.startswith("-"):
+            return times(cost, site, fit.term, text)
+        wordings = times(cost, site, Term(fit.term.node, f"({fit.term.text})"), text).wordings
+        bare = text.multiply(site.span, fit.term.text, is_sum=isinstance(site.node, n.Add))[:1]
+        return Edit(cost, ((site, fit.term.node * site.node),), [*(bare if site.parent is None else ()), *wordings])
+
+    def _renumbered(self, cost: float, site: Site, number: n.Expr) -> Edit:
+        assert isinstance(number, n.Number)
+        return Edit(cost - 0.1, ((site, number),), self.context.text.renumber(site.span, number.value))
+
+    def _extended(self, site: Site, fit: Fit) -> Edit:
+        cost, text, term = _FITTED + 0.1 + fit.cost + len(site.above) / 50, self.context.text, fit.term
+        if isinstance(site.node, n.Number) and isinstance(term.node, n.Number):
+            return self._renumbered(cost, site, build.add(site.node, term.node))
+        if not is_scalar(site.node):
+            written = {"1": "I", "-1": "-I"}.get(
+                term.text, f"({term.text}) I" if isinstance(term.node, n.Add) else f"{term.text} I"
+            )
+            term = Term(term.node * n.Identity(shape(site.node)[0]), written)
+        return Edit(cost, ((site, site.node + term.node),), text.add_term(site.span, term.text))
+
+    def _regrouped(self) -> Iterator[tuple[float, str]]:
+        source = self.context.text.source
+        for side in sorted(self.penalties, key=self.penalties.__getitem__):
+            start, end = self.context.text.member(self.formulas[side].span)
+            items = parse(
+                [token for token in tokenize(source) if start <= token.span.start <= token.span.end <= end], source
+            )
+            for wording in islice(regroupings(items, source), _MOST_REGROUPINGS):
+                if self._reads_as_a_fix(text := patched(source, wording)):
+                    yield _REGROUPED, text
+                    return
+
+    def _matched_pairs(self) -> list[Edit]:
+        """Two edits whose effects add up, or multiply, to what is missing at the first probe."""
+        if self.scales is None or not self._measured:
+            return []
+        written = tuple(map(as_float, self.scales.probes[0].sides))
+        found: list[Edit | None] = []
+        for gap in (lambda a, b: a - b, lambda a, b: math.log(abs(a / b)) if a and b and a / b else math.nan):
+            missing = gap(*written)
+            effects = sorted(
+                (effect, place)
+                for place, (_, sides) in enumerate(self._measured)
+                if abs(effect := gap(*sides) - missing) > 1e-7 * abs(missing) and math.isfinite(effect)
+            )
+            for effect, first in effects:
+                wanted, tolerance = -missing - effect, 1e-10 * (abs(missing) + abs(effect))
+                start = bisect_left(effects, (wanted - tolerance, -1))
+                matches = (second for other, second in effects[start : start + 8] if other <= wanted + tolerance)
+                found += (
+                    _both(self._measured[first][0], self._measured[second][0]) for second in matches if first < second
+                )
+        return sorted(filter(None, found), key=lambda edit: edit.cost)[:_MOST_MATCHED_PAIRS]
+
+
+def _both(first: Edit, second: Edit) -> Edit | None:
+    """Dropping twice makes any claim true in the end."""
+    if first.drops and second.drops:
+        return None
+    return first.joined(second, first.cost + second.cost + (first.changes[0][0].side != second.changes[0][0].side))
+
+
+def _near_pairs(singles: Sequence[Edit]) -> Iterator[Edit]:
+    """Two of the commonest slips close together on one side, where their effects need not be separable."""
+    cheap = [edit for edit in singles if edit.cost < _CHEAP and len(edit.changes) == 1][:150]
+
+    def rank(pair: tuple[Edit, Edit]) -> float:
+        first, second = (edit.changes[0][0].span.start for edit in pair)
+        return pair[0].cost + pair[1].cost + abs(first - second) / 40
+
+    pairs = [(a, b) for a, b in combinations(cheap, 2) if a.changes[0][0].side == b.changes[0][0].side]
+    return filter(None, (_both(*pair) for pair in sorted(pairs, key=rank)[:_MOST_NEAR_PAIRS]))
+
+
+def _cancellations(expr: n.Expr) -> int:
+    """How many pairs such as x - x or x / x it has at its top."""
+    if isinstance(expr, n.Add):
+        terms = [build.mul(*_flat(term)) for term in expr.terms]
+        return sum(build.neg(a) == b and not isinstance(a, n.Number) for a, b in combinations(terms, 2))
+    factors = [factor for factor in _flat(expr) if is_scalar(factor) and not isinstance(factor, n.Number)]
+    return sum(a == b**-1 or b == a**-1 for a, b in combinations(factors, 2))
+
+
+def _flat(expr: n.Expr) -> list[n.Expr]:
+    if isinstance(expr, n.Mul) and (not is_scalar(expr) or all(map(is_scalar, expr.factors))):
+        return [part for factor in expr.factors for part in _flat(factor)]
+    return [expr]

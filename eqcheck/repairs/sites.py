@@ -1,0 +1,121 @@
+"""The places in a formula where an edit can be made, and the trees that edits give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from eqcheck.repairs.wording import Wording, overlap
+from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.walk import bound_by, children, map_children
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """A node that the author wrote."""
+
+    node: n.Expr
+    span: Span
+    side: int
+    above: tuple[n.Node, ...]
+    """Its ancestors, from the root down."""
+    bound: tuple[n.Symbol, ...]
+
+    @property
+    def parent(self) -> n.Node | None:
+        return self.above[-1] if self.above else None
+
+    @property
+    def is_index(self) -> bool:
+        """Whether only a whole number or a pattern can stand here."""
+        below = (*self.above[1:], self.node)
+        return any(
+            isinstance(outer, n.Symbol)
+            or (isinstance(outer, n.Entry) and inner is not outer.arg)
+            or _ends(outer, inner)
+            for outer, inner in zip(self.above, below, strict=False)
+        )
+
+
+def _ends(outer: n.Node, inner: n.Node) -> bool:
+    return isinstance(outer, n.Fold) and inner is outer.within
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The less it costs, the likelier the slip that it undoes. Each new node has the shape of the old."""
+
+    cost: float
+    changes: tuple[tuple[Site, n.Expr], ...]
+    wordings: Sequence[Wording]
+    drops: bool = False
+
+    def joined(self, other: Edit, cost: float) -> Edit | None:
+        """Both edits at once, unless one lies inside the other."""
+        for mine, _ in self.changes:
+            for theirs, _ in other.changes:
+                if any(mine.node is node for node in (theirs.node, *theirs.above)):
+                    return None
+                if any(theirs.node is node for node in mine.above):
+                    return None
+        ranked = [(i + j, a, b) for i, a in enumerate(self.wordings[:4]) for j, b in enumerate(other.wordings[:4])]
+        wordings = [a + b for _, a, b in sorted(ranked) if not overlap(a, b)]
+        return Edit(cost, self.changes + other.changes, wordings, self.drops or other.drops) if wordings else None
+
+
+class Formula:
+    """One side as written. A node may stand in it twice, as X does in the formula that Var(X) is read as."""
+
+    def __init__(self, tree: n.Expr, side: int) -> None:
+        self.tree = tree
+        self.sites: list[Site] = []
+        self._parents: dict[int, list[n.Node]] = {id(tree): []}
+        self._visit(tree, side, (), ())
+
+    @property
+    def span(self) -> Span:
+        return Span(min(site.span.start for site in self.sites), max(site.span.end for site in self.sites))
+
+    def _visit(self, node: n.Node, side: int, above: tuple[n.Node, ...], bound: tuple[n.Symbol, ...]) -> None:
+        is_pattern = isinstance(node, n.Symbol) and node.kind in (n.Kind.PATTERN, n.Kind.PATTERNS)
+        if node.span is not None and isinstance(node, n.Expr) and not is_pattern:
+            self.sites.append(Site(node, node.span, side, above, bound))
+        for child in _written_below(node):
+            is_new = id(child) not in self._parents
+            self._parents.setdefault(id(child), []).append(node)
+            if is_new:
+                inside = bound_by(node) if child is getattr(node, "body", None) else ()
+                self._visit(child, side, (*above, node), bound + inside)
+
+    def edited(self, changes: Mapping[int, n.Expr], below: n.Expr | None = None) -> n.Expr:
+        """The side, or its part `below`, with new nodes for those whose `id`s are given."""
+        touched: set[int] = set()
+        stack = [key for key in changes if key in self._parents]
+        while stack:
+            if (key := stack.pop()) not in touched:
+                touched.add(key)
+                stack.extend(map(id, self._parents[key]))
+
+        def visit(expr: n.Expr) -> n.Expr:
+            if id(expr) not in touched:
+                return expr
+            return changes[id(expr)] if id(expr) in changes else map_children(expr, visit)
+
+        return visit(self.tree if below is None else below)
+
+
+def _written_below(node: n.Node) -> Iterator[n.Node]:
+    """The children, without sizes and without the variables that the node binds or differentiates by."""
+    match node:
+        case n.Symbol(indices=parts) | n.Apply(args=parts):
+            yield from parts
+        case n.Identity() | n.Filled() | n.Selection() | n.BigO():
+            return
+        case n.Derivative(body):
+            yield body
+        case _:
+            variables = cast("tuple[n.Node, ...]", bound_by(node))
+            body = getattr(node, "body", None)
+            yield from (child for child in children(node) if child is body or all(child is not v for v in variables))

@@ -1,0 +1,125 @@
+"""Corrections of one false step of a claim."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from eqcheck.numeric.witness import Witness
+from eqcheck.repairs.budget import READING, Budget
+from eqcheck.repairs.scales import Scales
+from eqcheck.repairs.search import Edited, Search
+from eqcheck.repairs.sites import Formula
+from eqcheck.repairs.slips import Context
+from eqcheck.repairs.vocabulary import names_for
+from eqcheck.repairs.wording import Patch, Text, patched
+from eqcheck.symbolic.declarations import Scope
+from eqcheck.symbolic.errors import InputError, Unsupported
+from eqcheck.symbolic.latex.printer import SIGNS
+from eqcheck.symbolic.meaning.chains import differentiated
+from eqcheck.symbolic.meaning.givens import givens_for
+from eqcheck.symbolic.meaning.integrals import is_antiderivative
+from eqcheck.symbolic.meaning.unfold import Unfolder
+from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.reading import Lines, Reading, Step, readings
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import subtrees
+
+_OTHER_SIGNS: dict[n.Operator, tuple[n.Operator, ...]] = {
+    "<": ("<=", ">", ">=", "="),
+    ">": (">=", "<", "<=", "="),
+    "<=": (">=",),
+    ">=": ("<=",),
+    "!=": ("=",),
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A claim's text and its reading."""
+
+    text: str
+    reading: Reading
+    scope: Scope
+    over: Lines
+
+    def rewritten(self, text: str, budget: Budget) -> Draft | None:
+        """Another text with as many steps, read under the same conventions where they still apply."""
+        found = None
+        try:
+            for reading in readings(text, self.scope, self.over):
+                budget.spend(READING * (1 + len(text) / 300))
+                if len(reading.steps) != len(self.reading.steps):
+                    return None
+                if found is None or reading.conventions == self.reading.conventions:
+                    found = replace(self, text=text, reading=reading)
+                if reading.conventions == self.reading.conventions:
+                    break
+        except InputError:
+            return None
+        return found
+
+
+@dataclass(frozen=True)
+class FalseStep:
+    draft: Draft
+    place: int
+    penalties: Mapping[int, float]
+    witness: Witness | None
+    budget: Budget
+
+    @property
+    def step(self) -> Step:
+        return self.draft.reading.steps[self.place]
+
+    @property
+    def claim(self) -> Claim:
+        assert isinstance(self.step.claim, Claim)
+        return self.step.claim
+
+    @cached_property
+    def search(self) -> Search:
+        step, reader, text = self.step, self.draft.reading.reader, Text(self.draft.text)
+        assert reader is not None and step.left is not None and step.right is not None
+        formulas = [Formula(step.left, 0), Formula(step.right, 1)]
+        names = names_for(formulas, text, reader)
+        unfolder = Unfolder(reader.definitions, reader.replaced)
+        marked = [node for node in subtrees(step.left, step.right) if is_antiderivative(node)]
+
+        def unfold(written: n.Expr) -> n.Expr:
+            plain = unfolder.visit(written)
+            return differentiated([plain, unfolder.visit(marked[0])])[0] if marked else plain  # type: ignore[arg-type]
+
+        symbols = [variable.symbol for variable in self.claim.givens.variables if not variable.family]
+        extra = [unfolder.visit(term.node) for term in names if not term.needs]
+        extra += [_without_indices(unfolder.visit(term.node), term.needs) for term in names if term.needs]
+        trees = [self.claim.left, self.claim.right, *symbols, *extra]
+        claim = replace(self.claim, givens=givens_for(reader, trees, self.claim.givens.assumptions))
+        scales = Scales(claim, unfold, self.witness, self.budget)
+        if not any(probe.fails for probe in scales.probes):
+            raise Unsupported("the step fails at none of the probes")
+        return Search(formulas, self.penalties, Context(text, names), scales, self._sides_of, self.budget)
+
+    def _sides_of(self, text: str) -> Edited | None:
+        draft = self.draft.rewritten(text, self.budget)
+        step = draft and draft.reading.steps[self.place]
+        return (step.left, step.right) if step and isinstance(step.claim, Claim) and not step.doubts else None
+
+    def other_signs(self) -> Iterator[str]:
+        for operator in _OTHER_SIGNS.get(self.step.operator, ()):
+            yield patched(self.draft.text, [Patch(*self.step.sign, SIGNS[operator])])
+
+    @property
+    def can_be_edited(self) -> bool:
+        """An order between matrices is not told by one number a side."""
+        operator = self.step.operator
+        return operator in ("=", "propto", "approx") or (operator != "!=" and is_scalar(self.claim.left))
+
+
+def _without_indices(expr: n.Expr, bound: frozenset[str]) -> n.Expr:
+    """A tree that needs the same names, but for those that are bound."""
+    for name in sorted(bound):
+        expr = n.At(expr, n.Symbol(name), n.ONE)
+    return expr

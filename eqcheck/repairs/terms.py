@@ -1,0 +1,51 @@
+"""What an edit can put into a formula: a tree together with the author's spelling of it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from eqcheck.repairs.sites import Site
+from eqcheck.symbolic.tree import nodes as n
+
+_PIECES = re.compile(r"\\[A-Za-z]+|[^\s{}_^#,]")
+
+
+@dataclass(frozen=True)
+class Term:
+    node: n.Expr
+    text: str
+    needs: frozenset[str] = frozenset()
+    """The names in it that mean something only under a sum or an integral."""
+    rarity: float = 0.0
+    """More for a name that the claim does not use."""
+
+    @property
+    def counts(self) -> bool:
+        return isinstance(self.node, n.Symbol) and self.node.kind in (*n.DISCRETE, n.Kind.PATTERN)
+
+    @property
+    def is_name(self) -> bool:
+        """Whether a power can follow it without brackets."""
+        return (isinstance(self.node, n.Symbol | n.Constant) or self.text[-1] == "|") and "^" not in self.text
+
+    def can_stand_at(self, site: Site) -> bool:
+        return not self.needs or self.needs <= {variable.name for variable in site.bound}
+
+
+def unlikeness(written: n.Expr, meant: Term) -> float:
+    """From 0, for names that differ only in a script, to about 1."""
+    if not isinstance(written, n.Symbol) or not isinstance(meant.node, n.Symbol):
+        return 0.8 + meant.rarity
+    other_kind = (written.kind in n.DISCRETE) != (meant.node.kind in n.DISCRETE)
+    return 0.3 * (1 - likeness(written.name, meant.node.name)) + 0.3 * other_kind + meant.rarity
+
+
+@lru_cache(maxsize=4096)
+def likeness(first: str, second: str) -> float:
+    """Between 0 and 1, by the letters and commands that two names share. Case and fonts count for little."""
+    pieces = [_PIECES.findall(re.sub(r"\\(math[a-z]+|boldsymbol|var)", "", name)) for name in (first, second)]
+    folded = [[piece.lower().lstrip("\\") for piece in each] for each in pieces]
+    return (SequenceMatcher(None, *pieces).ratio() + 3 * SequenceMatcher(None, *folded).ratio()) / 4

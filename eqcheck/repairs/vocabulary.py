@@ -1,0 +1,106 @@
+"""The names and small terms that an author is likely to have meant, in the author's spelling."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from eqcheck.repairs.sites import Formula, Site
+from eqcheck.repairs.slips import Context
+from eqcheck.repairs.terms import Term, likeness
+from eqcheck.repairs.wording import Text
+from eqcheck.symbolic.errors import Error
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.meaning.reader import Reader
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import free_names, free_symbols, subtrees
+
+MOST_NAMES = 30
+_MOST_UNUSED_NAMES = 10
+_MOST_SCALARS = 45
+_MOST_EXPONENTS = 8
+_LONGEST_TERM = 70
+
+
+def _term(site: Site, text: Text) -> Term:
+    bound = {variable.name for variable in site.bound}
+    return Term(site.node, " ".join(text.of(site.span).split()), free_names(site.node) & bound)
+
+
+def names_for(formulas: Sequence[Formula], text: Text, reader: Reader) -> list[Term]:
+    """Those written, the variables that are bound, and the declared names most like them."""
+    sites = [site for formula in formulas for site in formula.sites]
+    found: dict[n.Expr, Term] = {}
+    for site in sorted(sites, key=lambda site: site.span.end - site.span.start):
+        # In `x^2_i` the name's span takes in the power.
+        if isinstance(site.node, n.Symbol) and (site.parent is None or site.parent.span != site.span):
+            found.setdefault(site.node, _term(site, text))
+    written = [node for formula in formulas for node in subtrees(formula.tree) if isinstance(node, n.Symbol)]
+    bound = {variable.name: variable for site in sites for variable in site.bound}
+    for symbol in (*bound.values(), *written):
+        if symbol.name in bound or symbol.name in reader.variables:
+            found.setdefault(symbol, Term(symbol, latex(symbol), free_names(symbol).intersection(bound)))
+    terms = [term for term in found.values() if getattr(term.node, "kind", None) is not n.Kind.PATTERNS][:MOST_NAMES]
+    return [*terms, *_unused(written, frozenset(bound), reader), Term(n.PI, r"\pi", rarity=0.1)]
+
+
+def _unused(written: Sequence[n.Symbol], bound: frozenset[str], reader: Reader) -> list[Term]:
+    used = {symbol.name for symbol in written}
+    hidden = {symbol.name for each in written for symbol in _behind(each, reader)}
+    found = []
+    for name, variable in reader.variables.items():
+        symbol = variable.symbol
+        indices = {index.symbol.name for index in variable.family}
+        if (
+            name not in used
+            and symbol.kind is not n.Kind.PATTERNS
+            and indices <= bound | used
+            and _behind(symbol, reader)
+        ):
+            nearness = max((likeness(name, other) for other in used), default=0) + (name in hidden) / 2
+            found.append((-nearness, len(found), Term(symbol, latex(symbol), frozenset(indices & bound), 0.15)))
+    return [term for *_, term in sorted(found)[:_MOST_UNUSED_NAMES]]
+
+
+def _behind(symbol: n.Symbol, reader: Reader) -> tuple[n.Symbol, ...]:
+    try:
+        return free_symbols(reader.unfold(symbol))
+    except Error:
+        return ()
+
+
+def _written(formulas: Sequence[Formula], text: Text) -> Iterator[tuple[Site, Term]]:
+    for site in sorted((s for formula in formulas for s in formula.sites), key=lambda s: s.span.end - s.span.start):
+        term = _term(site, text)
+        is_plain = len(term.text) <= _LONGEST_TERM and "&" not in term.text and not term.text.startswith("-")
+        if is_scalar(site.node) and not term.needs and is_plain and site.parent and not isinstance(site.node, n.Symbol):
+            yield site, term
+
+
+def scalars_in(formulas: Sequence[Formula], context: Context) -> list[Term]:
+    names = [term for term in context.names if not term.needs]
+    found = [term for term in names if is_scalar(term.node)]
+    found += [term for _, term in _written(formulas, context.text)][:_MOST_SCALARS]
+    for term in names:
+        if not is_scalar(term.node) and shape(term.node)[0] == shape(term.node)[1]:
+            found.append(Term(n.call("det", term.node), f"|{term.text}|", rarity=0.1))
+            found.append(Term(n.call("trace", term.node), rf"\operatorname{{tr}}({term.text})", rarity=0.1))
+        elif is_scalar(term.node) and not term.counts:
+            found.append(Term(n.call("sign", term.node), rf"\operatorname{{sgn}}({term.text})", rarity=0.2))
+        if is_scalar(term.node):
+            found.append(Term(n.call("log", term.node), rf"\log({term.text})", rarity=0.3))
+        if term.counts and is_scalar(term.node):
+            found += [
+                Term(term.node + step, f"{term.text} {sign} 1", rarity=0.2) for sign, step in (("-", -1), ("+", 1))
+            ]
+    return found
+
+
+def exponents_in(formulas: Sequence[Formula], context: Context) -> list[Term]:
+    found = [term for term in context.names if term.counts and is_scalar(term.node) and not term.needs]
+    for formula in formulas:
+        powers = [node.exponent for node in subtrees(formula.tree) if isinstance(node, n.Pow)]
+        inside = {node for power in powers for node in subtrees(power)}
+        found += [term for term in context.names if term.node in inside and not term.needs]
+        found += [term for _, term in _written([formula], context.text) if term.node in powers]
+    return list(dict.fromkeys(found))[:_MOST_EXPONENTS]

@@ -1,0 +1,171 @@
+"""Changes to the author's own text. Each comes in several wordings, plainest first, and re-reading picks one."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.latex.markup import tokenize
+from eqcheck.symbolic.latex.names import join
+from eqcheck.symbolic.latex.statements import BINARY, CLOSING, OPENING, SIGNS, split
+
+
+class Patch(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+Wording: TypeAlias = tuple[Patch, ...]
+
+_LAYOUT = frozenset({"&", r"\\", r"\quad"})
+_TIMES = (r"\cdot", r"\times", "*")
+_STARTS_A_TERM = OPENING | SIGNS | {"", ",", ";", "^", "&", r"\\", "|", r"\|"}
+_TRANSPOSE = re.compile(r"\^\s*(\{\s*)?(\\(top|intercal|prime)|\\(math(rm|sf)|text|operatorname)\s*\{T\}|T)(?(1)\s*\})")
+_SIZE_BEFORE = re.compile(r"\\(left|[bB]igg?l?)\s*$")
+_ONE_TOKEN = re.compile(r"\\[A-Za-z]+|.")
+
+
+def patched(source: str, patches: Iterable[Patch]) -> str:
+    pieces, position = [], 0
+    for start, end, text in sorted(patches):
+        pieces += [source[position:start], text]
+        position = max(position, end)
+        if not text and source[start - 1 : start] in ("", " ", "(", "{", "[") and source[end : end + 1] == " ":
+            position += 1
+        elif not text and source[end : end + 1] in ("", ")", "}", "]"):
+            pieces[-2] = pieces[-2].removesuffix(" ") if not pieces[-2].endswith("\\ ") else pieces[-2]
+    return join([*pieces, source[position:]])
+
+
+def overlap(first: Wording, second: Wording) -> bool:
+    return any((a.start < b.end and b.start < a.end) or a == b for a in first for b in second)
+
+
+class Text:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self._tokens = [token for token in tokenize(source) if token.kind != "soft"]
+        self._starts = [token.span.start for token in self._tokens]
+        self._ends = [token.span.end for token in self._tokens]
+        found = _TRANSPOSE.search(source)
+        self.transpose = found[0] if found else "'" if "'" in source else r"^\top"
+        """The author's own mark for it."""
+
+    def of(self, span: Span) -> str:
+        return self.source[span.start : span.end]
+
+    def before(self, span: Span, skipping: frozenset[str] = frozenset()) -> tuple[str, Span]:
+        """The token before the span, in its canonical spelling, and its place."""
+        position = bisect_right(self._ends, span.start) - 1
+        while position >= 0 and self._tokens[position].text in skipping | {r"\left"}:
+            position -= 1
+        return (self._tokens[position].text, self._tokens[position].span) if position >= 0 else ("", span)
+
+    def after(self, span: Span) -> tuple[str, Span]:
+        following = self._tokens[bisect_left(self._starts, span.end) :][:2]
+        return next(((token.text, token.span) for token in following if token.text != r"\right"), ("", span))
+
+    def with_brackets(self, span: Span, braces: bool = False) -> Span:
+        """The span together with the brackets that enclose just it."""
+        (opening, first), (closing, last) = self.before(span), self.after(span)
+        if opening not in OPENING or closing not in CLOSING or (opening == "{" and not braces):
+            return span
+        sized = _SIZE_BEFORE.search(self.source, max(0, first.start - 12), first.start)
+        return Span(sized.start() if sized else first.start, last.end)
+
+    def replace(self, span: Span, new: str, *, loose: bool = False) -> list[Wording]:
+        """`loose` says that the new text is a sum, which may need brackets."""
+        forms = [new, f"({new})"] if loose else [new]
+        braced = [f"{{{form}}}" for form in forms]
+        is_script = self.before(span)[0] in ("^", "_") and not _ONE_TOKEN.fullmatch(new)
+        return [(Patch(*span, form),) for form in (braced if is_script else forms + braced)]
+
+    def wrap(self, span: Span, template: str) -> list[Wording]:
+        """Put the text, as it stands and then in brackets, for the @ of the template."""
+        outer = self.with_brackets(span)
+        inside = [(outer, self.of(outer)), (span, self.of(span)), (span, f"({self.of(span)})")]
+        choices = [
+            self.replace(place, template.replace("@", text), loose=True) for place, text in dict.fromkeys(inside)
+        ]
+        return [each[k] for k in range(3) for each in choices if k < len(each)]
+
+    def unsigned(self, span: Span) -> tuple[str, Span, Span]:
+        """The sign in front of a term (or nothing), its place, and the place of the rest."""
+        sign, place = self.after(Span(span.start, span.start))
+        if sign in ("+", "-") and place.end < span.end:
+            return sign, place, Span(self.after(place)[1].start if self.after(place)[0] != "(" else place.end, span.end)
+        for candidate in (span, self.with_brackets(span)):
+            sign, place = self.before(candidate, _LAYOUT)
+            if sign in ("+", "-"):
+                return sign, place, candidate
+        return "", Span(span.start, span.start), span
+
+    def flip_sign(self, span: Span) -> list[Wording]:
+        sign, place, _ = self.unsigned(span)
+        if sign == "-":
+            leads = self.before(place)[0] in _STARTS_A_TERM | BINARY
+            return [(Patch(*place, text),) for text in (("", "+") if leads else ("+", ""))]
+        if sign == "+":
+            return [(Patch(*place, "-"),)]
+        return self.replace(span, "-" + self.of(span), loose=True)
+
+    def drop_term(self, span: Span) -> list[Wording]:
+        sign, place, rest = self.unsigned(span)
+        if sign:
+            return [(Patch(place.start, rest.end, ""),)]
+        following, end = self.after(span)
+        return [(Patch(span.start, end.end if following == "+" else span.end, ""),)]
+
+    def drop_factor(self, span: Span) -> list[Wording]:
+        wordings: list[Wording] = []
+        for place in dict.fromkeys((self.with_brackets(span), span)):
+            (first, start), (last, end) = self.before(place), self.after(place)
+            if first in (*_TIMES, "/"):
+                wordings.append((Patch(start.start, place.end, ""),))
+            elif last in _TIMES:
+                wordings.append((Patch(place.start, end.end, ""),))
+            elif (first, last) != ("{", "}"):
+                wordings.append((Patch(*place, ""),))
+        return [*wordings, *self.replace(span, "1")]
+
+    def multiply(self, span: Span, factor: str, *, is_sum: bool) -> list[Wording]:
+        """With the factor in front."""
+        if is_sum:
+            outer = self.with_brackets(span)
+            bare = self.replace(outer, f"{factor} {self.of(outer)}", loose=True)[:2] if outer != span else []
+            return [*bare, *self.replace(span, f"{factor} ({self.of(span)})")]
+        rest = self.unsigned(span)[2]
+        rest = rest if rest.start > span.start else span
+        text = self.of(rest).lstrip()
+        return self.replace(rest, factor + (r" \cdot " if text[:1].isdigit() else " ") + text, loose=True)
+
+    def append(self, span: Span, tail: str) -> list[Wording]:
+        return self.replace(span, self.of(span) + tail, loose=True)
+
+    def add_term(self, span: Span, term: str) -> list[Wording]:
+        if self.of(span) in ("0", r"\mathbf{0}"):
+            return self.replace(span, term, loose=True)
+        tail = f" - {term[1:].lstrip()}" if term.startswith("-") else f" + {term}"
+        return self.append(span, tail)
+
+    def renumber(self, span: Span, value: Fraction) -> list[Wording]:
+        """In place of a term that is a number, with its sign."""
+        sign, place, rest = self.unsigned(span)
+        size = str(abs(value)) if value.denominator == 1 else rf"\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
+        if sign and self.before(place)[0] not in _STARTS_A_TERM:
+            return [(Patch(*place, "-" if value < 0 else "+"), Patch(*rest, size))]
+        return self.replace(span, "-" * (value < 0) + size, loose=value < 0)
+
+    def member(self, span: Span) -> Span:
+        """The whole side in which the span lies."""
+        members = (member.span for statement in split(self.source) for member in statement.members)
+        return next((each for each in members if each.start <= span.start and span.end <= each.end), span)
+
+    def exchange(self, first: Span, second: Span) -> list[Wording]:
+        pairs = dict.fromkeys([(self.with_brackets(first), self.with_brackets(second)), (first, second)])
+        return [(*self.replace(a, self.of(b))[0], *self.replace(b, self.of(a))[0]) for a, b in pairs]
