@@ -27,8 +27,10 @@ def report_markdown(report: Report) -> str:
 
 
 def _details(verdict: Verdict) -> list[str]:
-    lines = [f"- {name}: {_formula(value) if is_latex else _code(value)}" for name, value, is_latex in facts(verdict)]
-    return lines + [f"- fix: {_formula(fix)}" for fix in verdict.fixes[:1]]
+    lines = [
+        f"- {name}: {formula_markdown(value) if is_latex else _code(value)}" for name, value, is_latex in facts(verdict)
+    ]
+    return lines + [f"- fix: {formula_markdown(fix)}" for fix in verdict.fixes[:1]]
 
 
 def _code(text: str) -> str:
@@ -37,7 +39,7 @@ def _code(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`" * bool(text)
 
 
-def _formula(latex: str) -> str:
+def formula_markdown(latex: str) -> str:
     if _MARKUP.search(latex) or latex.rstrip().endswith("\\"):
         return _code(latex)
     latex = one_line(latex).replace("<", r"\lt ").replace(">", r"\gt ")
