@@ -146,7 +146,8 @@ class _Scales:
 
     def _nowhere_finite(self, why: str) -> Weighing:
         for point in self._where_defined(self.kernel.givens):
-            return Weighing(self._infinite(point, why) or Verdict(Status.UNDECIDED, reason=_CONFLICT))
+            verdict = self._infinite(point, why)
+            return Weighing(Verdict(Status.UNDECIDED, reason=_CONFLICT) if verdict is None else verdict)
         return Weighing(Verdict(Status.UNDECIDED, reason=f"{why}, and no values were found at which it is defined"))
 
     def _infinite(self, point: Point, why: str) -> Verdict | None:

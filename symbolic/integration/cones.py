@@ -100,7 +100,7 @@ def _wishart(parts: _Parts, words: Words) -> Solution | None:
     if any(words.degree(part) > 1 or _has_inverse(part, words) for part in linear):
         return None
     constant = add(*(part.summed(ONE) for part in parts.exponent if not words.degree(part)))
-    rate = setting.plain(symmetric_part(neg(words.gradient(linear)), setting))
+    rate = setting.shortest(words.finished(symmetric_part(neg(words.gradient(linear)), setting)))
     a = fresh(Symbol("a"), setting.names | free_names(parts.polynomial) | words.taken)
     value = _shape_parameter(parts, words)
     moment, conditions = None, []
@@ -121,11 +121,12 @@ def _wishart_mean(polynomial: Expr, a: Symbol, rate: Expr, words: Words) -> tupl
         if any(words.degree(part) != 1 for part in parts if part in inverted or words.degree(part)):
             raise Unsupported("only the first moment of the inverse is known")
         direct = [part for part in parts if words.degree(part) and part not in inverted]
-        return add(
+        mean = add(
             div(trace(mul(rate, words.gradient(inverted))), sub(a, div(add(p, 1), 2))),
             mul(a, trace(mul(power(rate, -1), words.gradient(direct)))),
             *(part.summed(ONE) for part in parts if not words.degree(part)),
-        ), True
+        )
+        return words.finished(mean), True
     # A moment is a polynomial in the degrees of freedom, so it is that of Z'Z for a Gaussian Z with so many rows.
     count = fresh(Symbol("m", Kind.DIMENSION), words.taken | free_names(polynomial) | {a.name})
     root = Words(Symbol(words.x.name, shape=(count, p)), words.setting.with_variables(Variable(count)))

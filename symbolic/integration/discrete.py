@@ -24,7 +24,7 @@ from eqcheck.symbolic.integration.setting import (
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import add, mul, neg, sub
+from eqcheck.symbolic.tree.build import add, mul, neg, power, sub
 from eqcheck.symbolic.tree.nodes import (
     INFINITY,
     ONE,
@@ -41,6 +41,7 @@ from eqcheck.symbolic.tree.nodes import (
     Range,
     Relation,
     Symbol,
+    call,
 )
 from eqcheck.symbolic.tree.walk import substitute, subtrees
 
@@ -219,6 +220,8 @@ class _Sum:
                 yield self._smooth(body, Range(within.lower, end))
         yield self._from_zero(body, within)
         yield from self._with_terms_added(term, within)
+        if (absorbed := self._absorbed(term, collector)) is not None:
+            yield self._best(absorbed, within)
         yield self._telescoped(body, within)
         parts = collector.expanded(term)
         if parts != [term]:
@@ -247,6 +250,14 @@ class _Sum:
                 found = self._best(term.tree, longer) if self._has_no_pole(term, longer) else None
                 added = self._listed(term.tree, end if side > 0 else add(given, 1), count)
                 yield found and replace(found, value=sub(found.value, added))
+
+    def _absorbed(self, term: Term, collector: Collector) -> Expr | None:
+        """The term with Γ(u + 1) for u Γ(u), above or below the bar."""
+        for base, exponent in term.factors:
+            arg = argument_of("gamma", base)
+            if arg is not None and (collector.term(arg).factors[0][0], exponent) in term.factors:
+                return collector.term(mul(term.tree, power(call("gamma", arg + 1) / (arg * base), exponent))).tree
+        return None
 
     def _telescoped(self, body: Expr, within: Range) -> Solution | None:
         collector, k = self._collector(within), self.k

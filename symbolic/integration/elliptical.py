@@ -16,7 +16,7 @@ from eqcheck.symbolic.integration.wick import gaussian_mean
 from eqcheck.symbolic.integration.words import Summand, Words, chain, determinant, matrix_sum, trace
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, div, identity, mul, neg, power, sub, transpose, zeros
-from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Call, Expr, Kind, Relation, Symbol, Transpose, call
+from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Call, Entry, Expr, Kind, Relation, Symbol, Transpose, call
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, map_children, substitute, subtrees
 
@@ -72,7 +72,7 @@ def _sandwiches(parts: Sequence[Summand], words: Words) -> Iterator[tuple[Summan
             raise Unsupported("the precision is no Kronecker product")
 
 
-def _kronecker(parts: Sequence[Summand], words: Words) -> tuple[Expr, Expr]:
+def kronecker(parts: Sequence[Summand], words: Words) -> tuple[Expr, Expr]:
     """U and V for a sum of such terms, which must share one of them up to a factor."""
     found, setting = list(_sandwiches(parts, words)), words.setting
     for shared in (2, 1):
@@ -102,7 +102,7 @@ def _ratio(matrix: Expr, unit: Expr, setting: Setting) -> Expr | None:
     return ratio if setting.is_zero(sub(matrix, mul(ratio, unit))) else None
 
 
-def _by_degree(expr: Expr, words: Words) -> list[list[Summand]]:
+def by_degree(expr: Expr, words: Words) -> list[list[Summand]]:
     parts = words.expand(expr)
     if any(words.degree(part) > 2 for part in parts):
         raise Unsupported("it is no quadratic")
@@ -110,10 +110,12 @@ def _by_degree(expr: Expr, words: Words) -> list[list[Summand]]:
 
 
 def completed(quadratic: Expr, words: Words) -> Square:
-    _, linear, second = _by_degree(quadratic, words)
+    _, linear, second = by_degree(quadratic, words)
+    if any(isinstance(node, Entry) and depends_on(node, words.x) for node in subtrees(quadratic)):
+        raise Unsupported("it is written in entries")
     if not second:
         raise Unsupported("it has no square term")
-    rows, columns = _kronecker(second, words)
+    rows, columns = kronecker(second, words)
     slope = words.setting.plain(mul(neg(HALF), transpose(words.gradient(linear))))
     centre = mul(power(rows, -1), slope, power(columns, -1))
     return Square(rows, columns, words.setting.plain(centre))
@@ -147,7 +149,7 @@ def _gaussian(term: Term, words: Words) -> Solution | None:
     found = volume(square, words)
     if found is None:
         return None
-    constant, linear, _ = _by_degree(exponent, words)
+    constant, linear, _ = by_degree(exponent, words)
     rise = mul(HALF, trace(mul(words.gradient(linear), square.centre)))
     peak = min(_at(exponent, words, square.centre), add(*(part.summed(ONE) for part in constant), rise), key=length)
     found = found.times(mul(moment, call("exp", peak))).after("completing the square")

@@ -11,6 +11,7 @@ from functools import partial
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.continuous import integrate_real
 from eqcheck.symbolic.integration.discrete import integrate_whole
+from eqcheck.symbolic.integration.elliptical import by_degree, kronecker
 from eqcheck.symbolic.integration.kinks import replaced
 from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, by_entries, with_one_ratio
 from eqcheck.symbolic.integration.rules import Rule
@@ -18,12 +19,14 @@ from eqcheck.symbolic.integration.rules.arrays import DIRICHLET, DRAWS, MULTINOM
 from eqcheck.symbolic.integration.setting import Setting, whole_number
 from eqcheck.symbolic.integration.solution import Solution, by_linearity, over_index
 from eqcheck.symbolic.integration.terms import Collector, Monomial, Term, argument_of
+from eqcheck.symbolic.integration.words import Words, trace
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import add, div, mul, power, sub
+from eqcheck.symbolic.tree.build import add, div, mul, power, sub, transpose
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     MINUS_ONE,
     ONE,
+    TWO,
     ZERO,
     Branch,
     Call,
@@ -32,12 +35,15 @@ from eqcheck.symbolic.tree.nodes import (
     Expr,
     Fold,
     Kind,
+    Mul,
+    Operand,
     Pow,
     Range,
     Relation,
     Symbol,
     call,
 )
+from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute
 
 
@@ -171,6 +177,31 @@ def _entrywise_rule(
     return found, lambda place: substitute(weight, {index.name: place}), Fold("sum", weight, index, within)
 
 
+def _is_in_words(extra: Monomial) -> bool:
+    return any(isinstance(base, Mul) or argument_of("trace", base) for base, _ in extra)
+
+
+def _mean_in_words(
+    parts: Separated, weight: Expr, words: Words, scale: Callable[[Expr], Expr], excess: Operand, counts: bool = False
+) -> Expr:
+    """The mean of a quadratic in the whole vector, if the weights are a vector a.
+
+    Its factorial moments are scale(1) a, and scale(2) times a a' + excess diag(a).
+    """
+    if not isinstance(weight, Entry) or weight.row != parts.index.symbol or shape(weight.arg) != words.x.shape:
+        raise Unsupported("the weights are no vector")
+    a, (constant, linear, square) = weight.arg, by_degree(Term(ONE, parts.extra).tree, words)
+    spread = mul(add(mul(scale(TWO), excess), scale(ONE) if counts else 0), call("diag", a))
+    second = add(mul(scale(TWO), a, transpose(a)), spread)
+    return words.finished(
+        add(
+            *(part.summed(ONE) for part in constant),
+            mul(scale(ONE), mul(words.gradient(linear), a)),
+            trace(mul(kronecker(square, words)[0], second)) if square else 0,
+        )
+    )
+
+
 def _dirichlet(term: Term, variable: Variable, setting: Setting) -> Solution | None:
     parts = separated(term, variable, setting)
     inner = setting.with_variables(parts.index)
@@ -179,6 +210,10 @@ def _dirichlet(term: Term, variable: Variable, setting: Setting) -> Solution | N
         return None
     weight = inner.simplify(add(1, *(exponent for _, exponent in each.factors)))
     found, weight_at, total = _entrywise_rule(DIRICHLET, weight, parts, setting)
+    constant = over_index(Solution(each.coefficient), "product", parts.index).value
+    if found is not None and _is_in_words(parts.extra):
+        mean = _mean_in_words(parts, weight, Words(variable.symbol, setting), lambda k: div(1, _rising(total, k)), 1)
+        return replace(found.only_sufficient().times(mul(constant, mean)), one_signed=False)
     entries = _singled_out(parts.extra, variable.symbol, setting)
     if found is None or not all(setting.positive(add(weight_at(place), own)) for place, (own, _) in entries.items()):
         return None
@@ -190,7 +225,6 @@ def _dirichlet(term: Term, variable: Variable, setting: Setting) -> Solution | N
         for _ in range(entries[place][1]):
             ratio = setting.with_variables(*map(Variable, tilts.values())).derivative(ratio, tilt)
     ratio = substitute(ratio, {tilt.name: entries[place][0] for place, tilt in tilts.items()}) if entries else ONE
-    constant = over_index(Solution(each.coefficient), "product", parts.index).value
     # With one entry there is nothing to integrate over, so nothing diverges.
     return replace(found.only_sufficient().times(mul(constant, ratio)), one_signed=not entries)
 
@@ -204,6 +238,12 @@ def _counts(term: Term, variable: Variable, setting: Setting, n: Expr) -> Soluti
         return None
     rule, weight, grown = family
     found, weight_at, total = _entrywise_rule(rule, weight, parts, setting, n=n)
+    own = div(each.coefficient, call("gamma", add(weight, 1))) if rule is DRAWS else each.coefficient
+    found = found and found.times(over_index(Solution(own), "product", parts.index).value)
+    if found is not None and _is_in_words(parts.extra):
+        words, excess = Words(variable.symbol, setting), sub(grown(ONE, TWO), 1)
+        mean = _mean_in_words(parts, weight, words, lambda k: div(_falling(n, k), grown(total, k)), excess, counts=True)
+        return replace(found.times(mean), one_signed=False)
     entries = _singled_out(parts.extra, variable.symbol, setting)
     orders = [whole_number(own) or 0 for own, logs in entries.values() if not logs]
     if found is None or len(orders) < len(entries) or not all(0 < order <= HIGHEST_MOMENT for order in orders):
@@ -220,8 +260,7 @@ def _counts(term: Term, variable: Variable, setting: Setting, n: Expr) -> Soluti
             for steps in itertools.product(*(range(1, order + 1) for order in orders))
         )
     )
-    own = div(each.coefficient, call("gamma", add(weight, 1))) if rule is DRAWS else each.coefficient
-    return found.times(mul(over_index(Solution(own), "product", parts.index).value, moment))
+    return found.times(moment)
 
 
 def _count_family(factors: Monomial, collector: Collector) -> tuple[Rule, Expr, Callable[[Expr, Expr], Expr]] | None:

@@ -134,5 +134,10 @@ def _crossing(base: Expr, collector: Collector) -> int | Expr:
     values = None if root is None else ends(base, x, within, setting)
     if root is None or values is None:
         raise Unsupported("it is not known where a case begins")
-    signs = {sign_of_infinity(value) or setting.side(value) for value in values if not setting.is_zero(value)}
+    beyond = [
+        value
+        for value, end in zip(values, (within.lower, within.upper), strict=True)
+        if sign_of_infinity(value) or not (setting.is_zero(value) or setting.simplify(root) == end)
+    ]
+    signs = {sign_of_infinity(value) or setting.side(value) for value in beyond}
     return setting.simplify(root) if len(signs) == 2 else signs.pop() if signs else 0

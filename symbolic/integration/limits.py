@@ -57,7 +57,6 @@ _AT_PLUS_INFINITY: dict[str, Callable[..., Expr]] = {
     "atan": lambda z: PI / 2,
     "asinh": lambda z: call("log", 2 * z),
     "acosh": lambda z: call("log", 2 * z),
-    "gamma": lambda z: (2 * PI) ** HALF * _exp((z - HALF) * call("log", z) - z),
     "uppergamma": lambda s, z: z ** (s - 1) * _exp(-z),
     "besselk": lambda order, z: (PI / (2 * z)) ** HALF * _exp(-z),
     "besseli": lambda order, z: (2 * PI * z) ** -HALF * _exp(z),
@@ -240,6 +239,13 @@ class Growth:
             raise Unsupported("it grows too slowly")
         return Leading(weight, level)
 
+    def _stirling(self, arg: Expr) -> Leading:
+        first = self.leading(arg)
+        z = mul(first.coefficient, self._tree(first.scale))
+        shift = self.limit(self.inner.simplify(sub(arg, z)))
+        z, shift = (arg, ZERO) if sign_of_infinity(shift) else (z, shift)
+        return self.leading((2 * PI) ** HALF * z ** (shift - HALF) * _exp(z * call("log", z) - z))
+
     def _call(self, name: str, args: tuple[Expr, ...]) -> Leading:
         *orders, arg = args
         if name == "binomial":
@@ -257,6 +263,8 @@ class Growth:
         if side := sign_of_infinity(end):
             if name in ("sin", "cos"):
                 return Leading(ONE, bound_only=True)
+            if name == "gamma" and side > 0:
+                return self._stirling(arg)
             if equivalent := (_AT_PLUS_INFINITY if side > 0 else _AT_MINUS_INFINITY).get(name):
                 return self.leading(equivalent(*args))
         elif name == "gamma" and end == ZERO:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 from eqcheck.symbolic.integration.limits import limit
 from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.tree.build import add, div, mul, power, sub
-from eqcheck.symbolic.tree.nodes import Add, Call, Expr, Mul, Number, Pow, Range, Symbol, call
+from eqcheck.symbolic.tree.nodes import HALF, PI, Add, Call, Expr, Mul, Number, Pow, Range, Symbol, call
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on
 
@@ -35,6 +36,15 @@ def inverse(expr: Expr, x: Symbol, value: Expr, sign_of: SignOf) -> Expr | None:
         case Call(name, (arg,)) if name in _INVERSES:
             return inverse(arg, x, call(_INVERSES[name], value), sign_of)
     return None
+
+
+def sign_of_wave(name: str, angles: tuple[Expr, Expr], setting: Setting) -> int | None:
+    """The sign of a sine or a cosine between two angles, if they are multiples of π within half a period."""
+    turns = [setting.simplify(add(div(angle, PI), HALF if name == "cos" else 0)) for angle in angles]
+    values = sorted(turn.value for turn in turns if isinstance(turn, Number))
+    if len(values) < 2 or values[1] > math.floor(values[0]) + 1:
+        return None
+    return -1 if math.floor(values[0]) % 2 else 1
 
 
 def ends(expr: Expr, x: Symbol, within: Range, setting: Setting) -> tuple[Expr, Expr] | None:

@@ -40,8 +40,17 @@ class Moves:
         parts = self.collector.expanded(self.term)
         if parts != [self.term]:
             yield parts
-        elif (rewritten := self._product_of_waves() or self._partial_fractions()) is not None:
+        elif (rewritten := self._product_of_waves() or self._partial_fractions() or self._conjugates()) is not None:
             yield self.collector.terms(rewritten)
+
+    def _conjugates(self) -> Expr | None:
+        """(a - x)^s (a + x)^s as (a^2 - x^2)^s."""
+        sums = [(base, e) for base, e in self.term.factors if isinstance(base, Add) and self.collector.sign(base) == 1]
+        for (first, exponent), (second, other) in itertools.combinations(sums, 2):
+            if exponent == other and len(both := self.collector.terms(mul(first, second))) == 2:
+                rest = tuple(item for item in self.term.factors if item[0] not in (first, second))
+                return mul(Term(self.term.coefficient, rest).tree, power(sum_of(both), exponent))
+        return None
 
     def _without(self, *bases: Expr) -> Expr:
         return self.collector.product(self.term, *(Term(ONE, ((base, neg(1)),)) for base in bases)).tree

@@ -7,7 +7,7 @@ from eqcheck.symbolic.integration.kinks import first_switch, on_side, sign_or_ro
 from eqcheck.symbolic.integration.setting import Ambiguous, Setting, range_of
 from eqcheck.symbolic.integration.terms import Collector
 from eqcheck.symbolic.problem import Kernel, Variable
-from eqcheck.symbolic.tree.nodes import DISCRETE, Expr, Mul, Pow, Range
+from eqcheck.symbolic.tree.nodes import DISCRETE, Call, Expr, Fold, Mul, Pow, Range
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on
 
@@ -17,7 +17,7 @@ def one_signed(kernel: Kernel, setting: Setting) -> bool:
     symbols = [variable.symbol for variable in kernel.over]
     inner = setting.with_variables(*kernel.over).assuming(*(item.relation for item in kernel.region if not item.family))
     for factor in _factors(kernel.body):
-        if depends_on(factor, *symbols) and inner.weak_sign(factor) is None:
+        if depends_on(factor, *symbols) and inner.weak_sign(factor) is None and not _counts_subsets(factor, inner):
             (variable, *others) = [item for item in kernel.over if depends_on(factor, item.symbol)]
             if others or variable.family or not is_scalar(variable.symbol):
                 return False
@@ -30,6 +30,14 @@ def _factors(expr: Expr) -> list[Expr]:
     if isinstance(expr, Mul) and all(map(is_scalar, expr.factors)):
         return [part for factor in expr.factors for part in _factors(factor)]
     return _factors(expr.base) if isinstance(expr, Pow) and isinstance(expr.base, Mul) else [expr]
+
+
+def _counts_subsets(expr: Expr, setting: Setting) -> bool:
+    if isinstance(expr, Fold):
+        return _counts_subsets(expr.body, setting.with_variables(Variable(expr.variable, expr.within)))
+    if not isinstance(expr, Call) or expr.name != "binomial":
+        return False
+    return all(map(setting.is_integer, expr.args)) and setting.weak_sign(expr.args[0]) == 1
 
 
 def _one_signed_in(expr: Expr, variable: Variable, setting: Setting) -> bool:

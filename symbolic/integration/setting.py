@@ -16,6 +16,7 @@ from eqcheck.symbolic.tree.build import add, is_zero, mul, sub, zeros
 from eqcheck.symbolic.tree.nodes import (
     INFINITY,
     ONE,
+    PI,
     ZERO,
     Add,
     Call,
@@ -26,6 +27,7 @@ from eqcheck.symbolic.tree.nodes import (
     Node,
     Number,
     Operator,
+    Pow,
     Range,
     Relation,
     Symbol,
@@ -215,7 +217,7 @@ class Setting:
         return mul(-1, *rest) if isinstance(first, Number) and first.value < 0 else mul(*factors)
 
     def derivative(self, expr: Expr, by: Symbol) -> Expr:
-        return derivative(expr, by, lambda matrix: self.algebra.is_invertible(matrix))
+        return derivative(expr, by, lambda factor: _is_gammas(factor) or self.algebra.is_invertible(factor))
 
     def is_zero(self, expr: Expr) -> bool:
         return expr == ZERO if isinstance(expr, Number) else self._ask(lambda algebra: algebra.is_zero(expr), False)
@@ -281,6 +283,17 @@ _MIRRORED: dict[Operator, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=
 def is_written_negative(term: Expr) -> bool:
     first = term.factors[0] if isinstance(term, Mul) else term
     return isinstance(first, Number) and first.value < 0
+
+
+def _is_gammas(expr: Expr) -> bool:
+    """Whether it is made of values of the gamma function and of powers of π, and so is never 0."""
+    if isinstance(expr, Mul):
+        return all(map(_is_gammas, expr.factors))
+    return (
+        _is_gammas(expr.base)
+        if isinstance(expr, Pow)
+        else expr == PI or (isinstance(expr, Call) and expr.name == "gamma")
+    )
 
 
 def _is_open(expr: Expr) -> bool:

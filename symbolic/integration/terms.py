@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeAlias
 
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.limits import IN_EXPONENTIALS, binomial_by_gammas
-from eqcheck.symbolic.integration.monotone import ends, inverse
-from eqcheck.symbolic.integration.setting import Ambiguous, Setting, whole_number
+from eqcheck.symbolic.integration.monotone import ends, inverse, sign_of_wave
+from eqcheck.symbolic.integration.setting import Ambiguous, Setting, sign_of_infinity, whole_number
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub
 from eqcheck.symbolic.tree.nodes import (
@@ -135,13 +135,16 @@ class Collector:
 
     def _by_ends(self, base: Expr) -> int | None:
         within = self.variable.within
-        if not isinstance(within, Range) or inverse(base, self.x, ZERO, self.sign) is None:
+        wave = argument_of("sin", base) or argument_of("cos", base)
+        if not isinstance(within, Range) or inverse(wave or base, self.x, ZERO, self.sign) is None:
             return None
         try:
-            values = ends(base, self.x, within, self.setting)
+            values = ends(wave or base, self.x, within, self.setting)
         except Ambiguous:
             return None
-        signs = {self.setting.weak_sign(value) for value in values or () if value != ZERO}
+        if isinstance(base, Call) and wave and values:
+            return None if any(map(sign_of_infinity, values)) else sign_of_wave(base.name, values, self.setting)
+        signs = {sign_of_infinity(end) or self.setting.weak_sign(end) for end in values or () if end != ZERO}
         return signs.pop() if len(signs) == 1 else None
 
     def _sum_form(self, expr: Expr) -> list[Term]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.words import Summand, Word, Words, trace
 from eqcheck.symbolic.tree.build import add, mul
-from eqcheck.symbolic.tree.nodes import ZERO, Expr
+from eqcheck.symbolic.tree.nodes import Expr
 
 HIGHEST_DEGREE = 8
 
@@ -17,7 +17,7 @@ def gaussian_mean(parts: Sequence[Summand], words: Words, rows: Expr, columns: E
     if any(words.degree(part) > HIGHEST_DEGREE for part in parts):
         raise Unsupported(f"moments are taken up to degree {HIGHEST_DEGREE}")
     even = [part for part in parts if words.degree(part) % 2 == 0]
-    return add(ZERO, *(part.summed(add(*_pairings(part.cycles, words, rows, columns))) for part in even))
+    return words.finished(add(*(part.summed(add(*_pairings(part.cycles, words, rows, columns))) for part in even)))
 
 
 def _pairings(cycles: tuple[Word, ...], words: Words, rows: Expr, columns: Expr) -> Iterator[Expr]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from eqcheck.symbolic.calculus.entries import BASIS, basis_vector
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.setting import Setting, whole_number
 from eqcheck.symbolic.integration.terms import HIGHEST_EXPANDED_POWER, MOST_TERMS
@@ -18,6 +19,7 @@ from eqcheck.symbolic.tree.nodes import (
     SYMMETRIC,
     Add,
     Call,
+    Entry,
     Expr,
     Fold,
     Mul,
@@ -110,6 +112,9 @@ class Words:
             case Mul(factors):
                 parts = self._product(factors)
                 return self._closed(parts) if is_scalar(expr) else parts
+            case Entry(arg, row, column) if not depends_on(Add((row, column)), self.x):
+                rows, columns = shape(arg)
+                return self.expand(mul(transpose(basis_vector(rows, row)), arg, basis_vector(columns, column)))
             case Call("trace", (arg,)):
                 return self._closed(self.expand(arg))
             case Pow(base, exponent) if (times := whole_number(exponent)) and abs(times) <= HIGHEST_EXPANDED_POWER:
@@ -158,6 +163,13 @@ class Words:
         """The rest of a cycle, read on from a letter. If that is a transpose, it is read backwards instead."""
         rest = cycle[place + 1 :] + cycle[:place]
         return self.transposed(rest) if isinstance(cycle[place], Transpose) else rest
+
+    def finished(self, value: Expr) -> Expr:
+        """The value with entries again, in place of the columns of the identity that picked them."""
+        plain = self.setting.simplify(value) if BASIS in free_names(value) else value
+        if BASIS in free_names(plain):
+            raise Unsupported("the result can only be written entry by entry")
+        return plain
 
     def gradient(self, parts: Iterable[Summand]) -> Expr:
         """The B for which summands of degree 1 add up to tr(X B), or to tr(X^-1 B)."""

@@ -57,8 +57,9 @@ POLYA = Rule(
     ({"a": ["1/2", 2, 3], "n": 4},), provided=("a_j > 0",),
 )
 DRAWS = Rule(
-    "multivariate Vandermonde identity", _COMPOSITIONS, "a: vector(p); n: natural", r"\prod_{j=1}^p \binom{a_j}{x_j}",
-    r"\binom{\sum_{j=1}^p a_j}{n}", ({"a": [1, 2, 3], "n": 4},), provided=(r"a_j \ge 0",), positive=False,
+    "multivariate Vandermonde identity", _COMPOSITIONS, "a: natural vector(p); n: natural",
+    r"\prod_{j=1}^p \binom{a_j}{x_j}", r"\binom{\sum_{j=1}^p a_j}{n}", ({"a": [1, 2, 3], "n": 4},),
+    provided=(r"a_j \ge 0",), positive=False,
 )
 # fmt: on
 
