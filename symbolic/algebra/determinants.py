@@ -11,13 +11,25 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from eqcheck.symbolic.algebra import blocks, inverses, kronecker, powers, products, reading, signs, structure, trees
+from eqcheck.symbolic.algebra import (
+    blocks,
+    folds,
+    inverses,
+    kronecker,
+    masks,
+    powers,
+    products,
+    reading,
+    signs,
+    structure,
+    trees,
+)
 from eqcheck.symbolic.algebra.matrices import Letter, Matrix, of_scalar, of_word
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import NOTHING, UNIT, Scalar, product
 from eqcheck.symbolic.calculus import entries
-from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Entry, Expr, Fold, Kind, Range, Symbol, call
-from eqcheck.symbolic.tree.shapes import shape
+from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Add, Entry, Expr, Fold, Kind, Mul, Number, Pow, Range, Symbol, call
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
 _MOST_FORMS = 60
 
@@ -46,16 +58,27 @@ def determinant(ring: Ring, value: Matrix) -> Scalar:
     return ring.determinants[value]
 
 
+def by_factors(tree: Expr) -> Expr | None:
+    """The determinant of what is written as a product or a power, before multiplying out hides that."""
+    size = shape(tree)[0]
+    if isinstance(tree, Fold) and tree.operator == "product" and size != ONE and not folds.is_infinite(tree.within):
+        return replace(tree, body=call("det", tree.body))
+    if isinstance(tree, Pow) and isinstance(tree.base, Add) and isinstance(tree.exponent, Number) and size != ONE:
+        return Pow(call("det", tree.base), tree.exponent) if tree.exponent.value.denominator == 1 else None
+    factors = inverses.square_factors(tree)
+    return Mul(tuple(Pow(f, size) if is_scalar(f) else call("det", f) for f in factors)) if factors else None
+
+
 def _sign(ring: Ring, value: Matrix) -> int:
     sign = structure.definiteness(ring, value)
-    sign = sign if signs.within(sign, signs.NONNEGATIVE) else signs.ANY
-    return sign & signs.NONZERO if structure.is_invertible(ring, value) else sign
+    sign = sign if masks.within(sign, masks.NONNEGATIVE) else masks.ANY
+    return sign & masks.NONZERO if structure.is_invertible(ring, value) else sign
 
 
 def _atom(ring: Ring, value: Matrix) -> Scalar:
     tree = call("det", trees.of_matrix(value))
     atom = ring.atom("det", tree, value)
-    ring.signs[atom] = ring.signs.get(atom, signs.ANY) & _sign(ring, value) or signs.ANY
+    ring.signs[atom] = ring.signs.get(atom, masks.ANY) & _sign(ring, value) or masks.ANY
     return ring.atomic("det", tree)
 
 
@@ -77,17 +100,21 @@ def _of_letter(ring: Ring, letter: Letter) -> Scalar:
     if letter.kind == "power":
         return powers.power(ring, determinant(ring, letter.inner[0]), letter.inner[1])
     if letter.kind == "kron" and (factors := kronecker.square_factors(letter)):
-        sizes = [reading.scalar(ring, factor.rows) for factor in factors]
-        return product(
-            powers.power(ring, determinant(ring, factor), product(sizes[:place] + sizes[place + 1 :]))
-            for place, factor in enumerate(factors)
-        )
+        return _of_kronecker_product(ring, factors)
     if ring.expanding and kind is Kind.ORTHOGONAL and isinstance(letter.tree, Symbol):
         name = rf"\operatorname{{reflections}}({letter.tree.name}){entries.OWN_NAME_END}"
         return reading.scalar(ring, (-ONE) ** replace(letter.tree, name=name, kind=Kind.NATURAL, shape=SCALAR))
     if letter.kind == "diag" or (ring.expanding and kind in (Kind.DIAGONAL, Kind.LOWER)):
         return _diagonal_product(ring, letter.tree)
     return _atom(ring, of_word((letter,)))
+
+
+def _of_kronecker_product(ring: Ring, factors: tuple[Matrix, ...]) -> Scalar:
+    sizes = [reading.scalar(ring, factor.rows) for factor in factors]
+    return product(
+        powers.power(ring, determinant(ring, factor), product(sizes[:place] + sizes[place + 1 :]))
+        for place, factor in enumerate(factors)
+    )
 
 
 def _diagonal_product(ring: Ring, tree: Expr) -> Scalar:
@@ -137,6 +164,8 @@ def _peeled(ring: Ring, form: _Form) -> _Form:
         return done
     if ring.expanding and all(letter.diagonal for letter in core.letters()):
         return done.times(of_scalar(_diagonal_product(ring, trees.of_matrix(core))))
+    if parts := kronecker.common_factors(core):
+        return done.times(of_scalar(_of_kronecker_product(ring, parts)))
     if pair := inverses.halves(core):
         return done.times(*pair)
     if (grid := blocks.square_grid(ring, core)) and (factors := blocks.determinant_factors(ring, grid)):

@@ -12,6 +12,7 @@ from typing import Literal
 
 from eqcheck.symbolic.algebra import (
     knowledge,
+    masks,
     powers,
     products,
     rational,
@@ -172,6 +173,23 @@ def separated(monomial: Monomial, names: frozenset[str]) -> tuple[Monomial, Mono
     return tuple(item for item in monomial if item not in inside), inside
 
 
+def pulled_apart(ring: Ring, summand: Scalar, names: frozenset[str]) -> tuple[Scalar, Monomial]:
+    """The same for one term, where e^(x + c) is e^c e^x."""
+    ((monomial, coefficient),) = summand.terms.items()
+    outside, inside = separated(monomial, names)
+    factor, kept = Scalar({outside: coefficient}), []
+    for atom, exponent in inside:
+        if (
+            isinstance(exponent, Scalar)
+            and names.isdisjoint(atom.names)
+            and signs.of_atom(ring, atom) == masks.POSITIVE
+        ):
+            fixed = Scalar({m: c for m, c in exponent.terms.items() if not separated(m, names)[1]})
+            factor, exponent = factor * of_atom(atom, fixed), exponent - fixed
+        kept.append((atom, exponent))
+    return factor, tuple(kept)
+
+
 def _names(indices: Sequence[Symbol]) -> frozenset[str]:
     return frozenset(index.name for index in indices)
 
@@ -182,9 +200,8 @@ def sum_scalar(ring: Ring, indices: Sequence[Symbol], body: Scalar) -> Scalar:
         return body
     gathered: dict[Monomial, list[Scalar]] = {}
     for summand in summation.reduced(ring, indices, body).summands():
-        ((monomial, coefficient),) = summand.terms.items()
-        outside, inside = separated(monomial, _names(indices))
-        gathered.setdefault(inside, []).append(Scalar({outside: coefficient}))
+        factor, inside = pulled_apart(ring, summand, _names(indices))
+        gathered.setdefault(inside, []).append(factor)
     return total(total(factors) * _sum_monomial(ring, indices, inside) for inside, factors in gathered.items())
 
 
@@ -277,11 +294,11 @@ def closed(ring: Ring, operator: Literal["sum", "product"], indices: Sequence[Sy
     atom, renamed, value = min(candidates, key=lambda candidate: candidate[0].serial)
     sign = signs.termwise(ring, value)
     if operator == "product":
-        sign = sign | signs.POSITIVE if signs.within(sign, signs.NONNEGATIVE) else sign | signs.NONZERO
+        sign = sign | masks.POSITIVE if masks.within(sign, masks.NONNEGATIVE) else sign | masks.NONZERO
     else:
         full = all(is_nonempty(ring, range_of(ring, index)) for index in renamed)
-        sign = signs.plus(sign, sign) | (0 if full else signs.ZERO)
-    ring.signs[atom] = ring.signs.get(atom, signs.ANY) & sign or sign
+        sign = masks.plus(sign, sign) | (0 if full else masks.ZERO)
+    ring.signs[atom] = ring.signs.get(atom, masks.ANY) & sign or sign
     return ring.atomic(operator, atom.tree)
 
 
@@ -410,19 +427,19 @@ def _product_of_power(ring: Ring, index: Symbol, atom: Atom, exponent: Exponent)
     sign, power = signs.of_atom(ring, atom), as_scalar(exponent)
     if atom.kind == "e":
         return powers.exponential(ring, sum_scalar(ring, [index], power))
-    if sign == signs.POSITIVE and index.name not in atom.names:
+    if sign == masks.POSITIVE and index.name not in atom.names:
         return of_atom(atom, sum_scalar(ring, [index], power))
-    if sign == signs.POSITIVE and ring.expanding:
+    if sign == masks.POSITIVE and ring.expanding:
         return powers.exponential(ring, sum_scalar(ring, [index], power * powers.log_of_size(ring, of_atom(atom))))
     if (
         index.name not in atom.names
         and signs.is_whole(power)
-        and (sign == signs.NONZERO or signs.is_nonnegative(ring, power))
+        and (sign == masks.NONZERO or signs.is_nonnegative(ring, power))
     ):
         return of_atom(atom, sum_scalar(ring, [index], power))
     if atom.kind == "abs" and index.name not in power.names:
         return powers.power(ring, powers.absolute(ring, _product_of_power(ring, index, atom.inner, 1)), power)
-    outer = index.name not in power.names and (signs.is_whole(power) or signs.within(sign, signs.NONNEGATIVE))
+    outer = index.name not in power.names and (signs.is_whole(power) or masks.within(sign, masks.NONNEGATIVE))
     inside = of_atom(atom, 1 if outer else exponent)
     value = summation.recentred_product(ring, index, inside) or closed(ring, "product", [index], inside)
     return powers.power(ring, value, power) if outer else value

@@ -5,12 +5,25 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import NamedTuple
 
-from eqcheck.symbolic.algebra import blocks, kronecker, powers, products, rational, reading, signs, structure, trees
+from eqcheck.symbolic.algebra import (
+    blocks,
+    kronecker,
+    masks,
+    powers,
+    products,
+    rational,
+    reading,
+    signs,
+    structure,
+    trees,
+)
 from eqcheck.symbolic.algebra.matrices import Letter, Matrix, Word, of_scalar, of_word, word_key
 from eqcheck.symbolic.algebra.ring import Ring
-from eqcheck.symbolic.algebra.scalars import UNIT, Scalar, Undefined, as_scalar, total
+from eqcheck.symbolic.algebra.scalars import UNIT, Scalar, Undefined, as_scalar, total, whole_part
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.tree.nodes import HALF, MINUS_ONE, ONE, Pow
+from eqcheck.symbolic.tree.nodes import HALF, MINUS_ONE, ONE, Add, Expr, Mul, Pow
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import subtrees
 
 HIGHEST_MATRIX_POWER = 64
 _MOST_OUTER_PRODUCTS = 4
@@ -55,7 +68,7 @@ def scaled(ring: Ring, value: Matrix) -> tuple[Scalar, Matrix]:
         return UNIT, value
     units = {coefficient * (1 / rational.content(coefficient)) for coefficient in ordered}
     scale = ordered[0] if len(units) == 1 else next((c for c in ordered if signs.is_nonzero(ring, c)), UNIT)
-    if len(ordered) > 1 and signs.of_scalar(ring, scale) == signs.NEGATIVE and not ring.expanding:
+    if len(ordered) > 1 and signs.of_scalar(ring, scale) == masks.NEGATIVE and not ring.expanding:
         scale = -scale
     return scale, rational.normal_matrix(ring, value * powers.reciprocal(ring, scale))
 
@@ -93,6 +106,16 @@ def halves(value: Matrix) -> tuple[Matrix, Matrix] | None:
     return None
 
 
+def square_factors(tree: Expr) -> tuple[Expr, ...]:
+    """The factors of a product of square matrices with a sum among them, which multiplying out would hide."""
+    if not isinstance(tree, Mul) or is_scalar(tree) or any(shape(f)[0] != shape(f)[1] for f in tree.factors):
+        return ()
+    sums = [
+        factor for factor in tree.factors if not is_scalar(factor) and any(isinstance(n, Add) for n in subtrees(factor))
+    ]
+    return tree.factors if sums and sum(not is_scalar(factor) for factor in tree.factors) > 1 else ()
+
+
 def lacks_rank(ring: Ring, value: Matrix) -> bool:
     """Whether its terms pass through too few dimensions to be invertible."""
     size, ranks = reading.scalar(ring, value.rows), []
@@ -123,6 +146,8 @@ def _inverse_of_core(ring: Ring, core: Matrix) -> Matrix:
         return inverse(ring, core)
     if pair := halves(core):
         return products.multiply(ring, inverse(ring, pair[1]), inverse(ring, pair[0]))
+    if factors := kronecker.common_factors(core):
+        return kronecker.kron(ring, *(inverse(ring, factor) for factor in factors))
     if (grid := blocks.square_grid(ring, core)) and (inverted := blocks.inverse(ring, grid)):
         return Matrix(core.rows, core.columns, blocks.assembled(ring, inverted).terms)
     if ring.expanding and (update := low_rank(ring, core)):
@@ -172,7 +197,17 @@ def power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:
         return power(ring, _root(ring, base), as_scalar(2 * number))
     if signs.is_whole(exponent):
         return _whole_power(ring, base, exponent)
+    if structure.definiteness(ring, base) == masks.POSITIVE:
+        return _real_power(ring, base, exponent)
     return of_word((ring.letter("opaque", Pow(trees.of_matrix(base), trees.of_scalar(exponent))),))
+
+
+def _real_power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:
+    """Any real power of a positive definite matrix."""
+    whole = whole_part(exponent)
+    tree = Pow(trees.of_matrix(base), trees.of_scalar(exponent - whole))
+    letter = ring.letter("power", tree, (base, exponent - whole), symmetric=True)
+    return products.multiply(ring, of_word((letter,)), power(ring, base, as_scalar(whole)))
 
 
 def _root(ring: Ring, base: Matrix) -> Matrix:
@@ -188,10 +223,22 @@ def _root(ring: Ring, base: Matrix) -> Matrix:
             return half * factor
         if len(word) == 1 and word[0].kind == "inverse":
             return inverse(ring, _root(ring, word[0].inner)) * factor
+        if len(word) == 1 and word[0].kind == "kron" and all(structure.is_psd(ring, f) for f in word[0].inner):
+            return kronecker.kron(ring, *(_root_of_block(ring, f) for f in word[0].inner)) * factor
+    grid = blocks.square_grid(ring, base)
+    if grid and not any(block for i, row in enumerate(grid) for j, block in enumerate(row) if i != j):
+        roots = [[_root_of_block(ring, block) if block else block for block in row] for row in grid]
+        return Matrix(base.rows, base.columns, blocks.assembled(ring, roots).terms)
     diagonal = all(letter.diagonal for letter in core.letters())
     inner = (core, as_scalar(Fraction(1, 2)))
     letter = ring.letter("power", Pow(trees.of_matrix(core), HALF), inner, symmetric=True, diagonal=diagonal)
     return of_word((letter,)) * factor
+
+
+def _root_of_block(ring: Ring, block: Matrix) -> Matrix:
+    if set(block.terms) == {()}:
+        return of_scalar(powers.power(ring, block.scalar, HALF.value), block.rows)
+    return _root(ring, block)
 
 
 def _whole_power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:

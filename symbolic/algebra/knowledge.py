@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from eqcheck.symbolic.algebra import folds, powers, rational, reading, signs, structure, trees, trigonometry
+from eqcheck.symbolic.algebra import (
+    folds,
+    inverses,
+    masks,
+    powers,
+    rational,
+    reading,
+    signs,
+    structure,
+    trees,
+    trigonometry,
+)
 from eqcheck.symbolic.algebra.matrices import Matrix, of_word
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import Atom, Scalar, Undefined
@@ -73,8 +84,8 @@ def introduce(ring: Ring, node: Symbol | Entry) -> None:
 
 def _learn_range(ring: Ring, symbol: Symbol) -> None:
     value = ring.atomic("symbol", symbol)
-    if symbol.kind in DISCRETE and structure.sign_of_kind(symbol.kind) == signs.POSITIVE:
-        signs.learn(ring, value - 1, signs.NONNEGATIVE)
+    if symbol.kind in DISCRETE and structure.sign_of_kind(symbol.kind) == masks.POSITIVE:
+        signs.learn(ring, value - 1, masks.NONNEGATIVE)
     within = ring.bound.get(symbol.name)
     if (variable := ring.givens.by_name.get(symbol.name)) is not None and variable.within is not None:
         values = _matched(variable.symbol, symbol, variable.family) if variable.family else {}
@@ -83,7 +94,7 @@ def _learn_range(ring: Ring, symbol: Symbol) -> None:
         return
     if symbol.name in ring.bound and symbol.kind not in DISCRETE and not _runs_upwards(ring, within):
         return
-    sign = signs.NONNEGATIVE if symbol.kind in DISCRETE else signs.POSITIVE
+    sign = masks.NONNEGATIVE if symbol.kind in DISCRETE else masks.POSITIVE
     for end, direction in ((within.lower, 1), (within.upper, -1)):
         if INFINITY not in subtrees(end):
             signs.learn(ring, (value - reading.scalar(ring, end)) * direction, sign)
@@ -130,7 +141,7 @@ def _in_ranges(ring: Ring, family: tuple[Variable, ...], values: Mapping[str, Ex
 
 def assume(ring: Ring, relation: Relation) -> None:
     """Take the relation to be true. One that cannot be used is left out, which only weakens what can be proved."""
-    if relation.operator not in signs.OF_OPERATOR:
+    if relation.operator not in masks.OF_OPERATOR:
         return
     try:
         assume_defined(ring, relation.left, relation.right)
@@ -139,16 +150,18 @@ def assume(ring: Ring, relation: Relation) -> None:
         raise
     except Unsupported:
         return
-    sign = signs.OF_OPERATOR[relation.operator]
+    sign = masks.OF_OPERATOR[relation.operator]
     if difference.is_scalar and not sign & signs.of_scalar(ring, difference.scalar):
         raise Undefined("the assumptions contradict each other")
-    if sign != signs.ZERO:
+    if sign != masks.ZERO:
         structure.learn_sign(ring, difference, sign)
     elif difference.is_scalar:
         _assume_zero(ring, difference.scalar)
     elif difference:
         ring.matrix_equations.append(relation)
         _notice_projection(ring, difference)
+        if ring.expanding and difference.rows == difference.columns and len(difference.terms) == 2:
+            assume(ring, Relation("=", Call("det", (relation.left,)), Call("det", (relation.right,))))
     ring.forget()
 
 
@@ -159,7 +172,7 @@ def _notice_projection(ring: Ring, zero: Matrix) -> None:
         single = of_word((letter,))
         if zero in (of_word((letter, letter)) - single, single - of_word((letter, letter))):
             for matrix in (single, of_word((), letter.rows) - single):
-                structure.learn_sign(ring, matrix, signs.NONNEGATIVE)
+                structure.learn_sign(ring, matrix, masks.NONNEGATIVE)
 
 
 def _assume_zero(ring: Ring, value: Scalar) -> None:
@@ -197,12 +210,12 @@ def _solve(ring: Ring, atom: Atom, value: Scalar) -> None:
     signs.learn(ring, value, sign)
     for fact in ring.facts.pop(atom, []):
         rewritten = reading.scalar(ring, trees.of_scalar(fact.value))
-        signs.learn(ring, rewritten, signs.POSITIVE if fact.strict else signs.NONNEGATIVE)
+        signs.learn(ring, rewritten, masks.POSITIVE if fact.strict else masks.NONNEGATIVE)
 
 
 def holds(ring: Ring, relation: Relation) -> bool | None:
     """Whether the relation holds wherever its sides exist, or None if that is not known."""
-    wanted = signs.OF_OPERATOR.get(relation.operator)
+    wanted = masks.OF_OPERATOR.get(relation.operator)
     if wanted is None:
         return None
     if relation.right == ZERO or relation.left == ZERO:
@@ -211,11 +224,11 @@ def holds(ring: Ring, relation: Relation) -> bool | None:
         tree = relation.left - relation.right
     difference = reading.matrix(ring, tree)
     if all(rational.is_zero(ring, coefficient) for coefficient in difference.terms.values()):
-        return bool(wanted & signs.ZERO)
+        return bool(wanted & masks.ZERO)
     sign = structure.sign_of_tree(ring, tree)
     if not difference.is_scalar:
-        return True if wanted != signs.NONZERO and signs.within(sign, wanted) else None
-    return True if signs.within(sign, wanted) else None if sign & wanted else False
+        return True if wanted != masks.NONZERO and masks.within(sign, wanted) else None
+    return True if masks.within(sign, wanted) else None if sign & wanted else False
 
 
 def holds_if_defined(ring: Ring, relation: Relation) -> bool | None:
@@ -281,7 +294,7 @@ def _power_exists(ring: Ring, tree: Pow) -> bool:
     if signs.is_whole(exponent):
         return signs.is_nonnegative(ring, exponent) or structure.is_invertible(ring, base)
     sign = structure.sign_of_tree(ring, tree.base)
-    return sign == signs.POSITIVE or (signs.within(sign, signs.NONNEGATIVE) and signs.is_positive(ring, exponent))
+    return sign == masks.POSITIVE or (masks.within(sign, masks.NONNEGATIVE) and signs.is_positive(ring, exponent))
 
 
 def is_met(ring: Ring, requirement: Relation) -> bool:
@@ -339,14 +352,14 @@ def assume_defined(ring: Ring, *roots: Expr) -> list[Relation]:
 
 
 def _learn_requirement(ring: Ring, requirement: Relation) -> None:
-    sign = signs.OF_OPERATOR[requirement.operator]
+    sign = masks.OF_OPERATOR[requirement.operator]
     difference = reading.matrix(ring, requirement.left)
     if requirement.right != ZERO:
         difference -= reading.matrix(ring, requirement.right)
     if difference.is_scalar and not sign & signs.of_scalar(ring, difference.scalar):
         raise Undefined("a part of the formula never has a value")
     structure.learn_sign(ring, difference, sign)
-    if not sign & signs.ZERO and requirement.right == ZERO:
+    if not sign & masks.ZERO and requirement.right == ZERO:
         _learn_nonzero(ring, requirement.left)
 
 
@@ -356,7 +369,7 @@ def _learn_nonzero(ring: Ring, tree: Expr) -> None:
     scope = signs.indices_in_scope(ring, free_names(tree))
     match tree:
         case Mul(factors):
-            parts = [factor for factor in factors if is_scalar(factor)]
+            parts = list(inverses.square_factors(tree)) or [factor for factor in factors if is_scalar(factor)]
         case Call("det" | "abs", (arg,)) | Transpose(arg):
             parts = [arg]
         case Pow(base, exponent) if signs.is_nonzero(ring, reading.scalar(ring, exponent)):

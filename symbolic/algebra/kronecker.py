@@ -132,6 +132,24 @@ def square_factors(letter: Letter) -> tuple[Matrix, ...] | None:
     return factors if all(factor.rows == factor.columns for factor in factors) else None
 
 
+def common_factors(value: Matrix) -> tuple[Matrix, ...] | None:
+    """A ⊗ B + A ⊗ C as the square factors A and B + C."""
+    terms = [
+        (factors, coefficient)
+        for word, coefficient in value.terms.items()
+        if len(word) == 1 and word[0].kind == "kron" and (factors := square_factors(word[0]))
+    ]
+    if len(terms) < max(len(value.terms), 2):
+        return None
+    first = terms[0][0]
+    for place in range(len(first)):
+        before, after = first[:place], first[place + 1 :]
+        if all((f[:place], f[place + 1 :]) == (before, after) and len(f) == len(first) for f, _ in terms):
+            size = first[place].rows
+            return (*before, matrix_sum(size, size, (f[place] * c for f, c in terms)), *after)
+    return None
+
+
 def trace(ring: Ring, letter: Letter) -> Scalar | None:
     factors = square_factors(letter)
     return None if factors is None else product(products.trace(ring, factor) for factor in factors)

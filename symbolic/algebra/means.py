@@ -71,11 +71,8 @@ def _letter(ring: Ring, mean: Mean, body: Matrix) -> Matrix:
 
 
 def _of_scalar(ring: Ring, mean: Mean, body: Scalar) -> Scalar:
-    parts = []
-    for monomial, number in body.terms.items():
-        outside, inside = folds.separated(monomial, _names(mean))
-        parts.append(_of_monomial(ring, mean, inside) * Scalar({outside: number}))
-    return total(parts)
+    parts = (folds.pulled_apart(ring, summand, _names(mean)) for summand in body.summands())
+    return total(factor * _of_monomial(ring, mean, inside) for factor, inside in parts)
 
 
 def _of_monomial(ring: Ring, mean: Mean, monomial: Monomial) -> Scalar:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from eqcheck.symbolic.algebra import folds, rational, signs, trees
+from eqcheck.symbolic.algebra import folds, masks, rational, signs, trees, trigonometry
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import (
     LARGEST_POWER,
@@ -63,7 +63,7 @@ def power(ring: Ring, base: Scalar, given: Exponent) -> Scalar:
     if not ring.real and not nonnegative:
         return ring.atomic("opaque", Pow(trees.of_scalar(base), trees.of_scalar(as_scalar(exponent))))
     if nonnegative or (isinstance(exponent, Fraction) and exponent.denominator % 2 == 0):
-        if signs.of_scalar(ring, base) == signs.NEGATIVE:
+        if signs.of_scalar(ring, base) == masks.NEGATIVE:
             raise Undefined("a root of a negative number is not real")
         return _power_of_size(ring, coefficient, factors, exponent)
     return _power_of_signed(ring, coefficient, factors, exponent)
@@ -71,9 +71,9 @@ def power(ring: Ring, base: Scalar, given: Exponent) -> Scalar:
 
 def _power_of_zero(ring: Ring, exponent: Scalar) -> Scalar:
     sign = signs.of_scalar(ring, exponent)
-    if sign == signs.NEGATIVE:
+    if sign == masks.NEGATIVE:
         raise Undefined("a denominator is zero")
-    if sign != signs.POSITIVE:
+    if sign != masks.POSITIVE:
         raise Unsupported("a power of zero has an exponent that may not be positive")
     return NOTHING
 
@@ -98,7 +98,7 @@ def _power_of_signed(ring: Ring, coefficient: Rational, factors: dict[Atom, Expo
     safe = {
         atom: own
         for atom, own in factors.items()
-        if signs.within(signs.of_power(ring, signs.of_atom(ring, atom), own), signs.NONNEGATIVE)
+        if masks.within(signs.of_power(ring, signs.of_atom(ring, atom), own), masks.NONNEGATIVE)
     }
     rest = {atom: own for atom, own in factors.items() if atom not in safe}
     outside = _power_of_size(ring, coefficient, safe, exponent)
@@ -117,18 +117,22 @@ def _size(ring: Ring, atom: Atom) -> Atom | None:
     sign = signs.of_atom(ring, atom)
     if atom.kind == "number" and atom.inner == -1:
         return None
-    if signs.within(sign, signs.NONNEGATIVE):
+    if masks.within(sign, masks.NONNEGATIVE):
         return atom
-    if signs.within(sign, signs.NONPOSITIVE):
+    if masks.within(sign, masks.NONPOSITIVE):
         return rational.group(ring, -of_atom(atom))
     return ring.atom("abs", call("abs", atom.tree), atom)
 
 
 def absolute(ring: Ring, value: Scalar) -> Scalar:
     sign = signs.of_scalar(ring, value)
-    if signs.within(sign, signs.NONNEGATIVE) or signs.within(sign, signs.NONPOSITIVE):
-        return value if sign & signs.POSITIVE else -value
+    if masks.within(sign, masks.NONNEGATIVE) or masks.within(sign, masks.NONPOSITIVE):
+        return value if sign & masks.POSITIVE else -value
     if not ring.real:
+        parts = trigonometry.real_and_imaginary(value)
+        if parts and parts[1] and all(signs.is_real(ring, part) for part in parts):
+            square = parts[0] ** 2 + parts[1] ** 2
+            return UNIT if rational.is_zero(ring, square - 1) else power(ring, square, Fraction(1, 2))
         return ring.atomic("opaque", call("abs", trees.of_scalar(value)))
     return _power_of_size(ring, *rational.factor(ring, value), 1)
 
@@ -151,9 +155,9 @@ def exponential(ring: Ring, value: Scalar) -> Scalar:
 def logarithm(ring: Ring, value: Scalar) -> Scalar:
     """Where the real logarithm exists it is that of the absolute value, which splits over any product."""
     sign = signs.of_scalar(ring, value)
-    if not ring.real and sign != signs.POSITIVE:
+    if not ring.real and sign != masks.POSITIVE:
         return ring.atomic("opaque", call("log", trees.of_scalar(value)))
-    if not sign & signs.POSITIVE:
+    if not sign & masks.POSITIVE:
         raise Undefined("a logarithm's argument is never positive")
     return log_of_size(ring, value)
 

@@ -5,7 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import reduce
 
-from eqcheck.symbolic.algebra import blocks, folds, kronecker, means, powers, reading, signs, special, structure, trees
+from eqcheck.symbolic.algebra import (
+    blocks,
+    folds,
+    inverses,
+    kronecker,
+    masks,
+    means,
+    powers,
+    reading,
+    signs,
+    special,
+    structure,
+    trees,
+)
 from eqcheck.symbolic.algebra.matrices import Letter, Matrix, Word, flip, of_scalar, of_word, sort_diagonals, word_key
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import LARGEST_PRODUCT, UNIT, Scalar, product, total
@@ -88,9 +101,8 @@ def merge(ring: Ring, left: Letter, right: Letter) -> Matrix | None:
         return of_word((), left.rows)
     if left.kind == "symbol" == right.kind:
         return None
-    if left is right and left.kind == "power" and left.inner[1] * 2 == UNIT:
-        root_of: Matrix = left.inner[0]
-        return root_of
+    if left.kind == "power" == right.kind and left.inner[0] == right.inner[0] and not signs.is_whole(left.inner[1]):
+        return inverses.power(ring, left.inner[0], left.inner[1] + right.inner[1])
     if left.kind in ("basis", "ones", "part") and right.kind in ("basis", "ones", "part"):
         return blocks.merge(ring, left, right)
     if left.kind == "diag" and right.kind in ("ones", "basis"):
@@ -147,7 +159,7 @@ def _closed(ring: Ring, word: Word) -> Scalar:
 def trace_atom(ring: Ring, word: Word) -> Scalar:
     tree = trees.of_trace(word)
     atom = ring.atom("trace", tree, word)
-    ring.signs[atom] = ring.signs.get(atom, signs.ANY) & structure.sign_of_trace(ring, word) or signs.ANY
+    ring.signs[atom] = ring.signs.get(atom, masks.ANY) & structure.sign_of_trace(ring, word) or masks.ANY
     return ring.atomic("trace", tree)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from eqcheck.symbolic.algebra import signs, trees
+from eqcheck.symbolic.algebra import masks, signs, trees
 from eqcheck.symbolic.algebra.matrices import Matrix
 from eqcheck.symbolic.algebra.ring import Factored, Ring
 from eqcheck.symbolic.algebra.scalars import (
@@ -63,7 +63,7 @@ class _Polynomials:
         for atom, exponent in monomial:
             if not isinstance(exponent, Scalar):
                 pieces[atom, UNIT] = exponent
-            elif signs.of_atom(self._ring, atom) == signs.POSITIVE:
+            elif signs.of_atom(self._ring, atom) == masks.POSITIVE:
                 pieces.update({(atom, Scalar({part: 1})): value for part, value in exponent.terms.items()})
             else:  # 0^(a - b) may exist where 0^(-b) does not
                 pieces.update({(atom, exponent - exponent.constant): 1, (atom, UNIT): exponent.constant})
@@ -205,7 +205,7 @@ def _as_group(ring: Ring, value: Scalar) -> Factored:
     if len(value.terms) <= 1:
         return _factor(ring, value)
     scale = content(value)
-    if signs.without_factoring(ring, value * (1 / scale)) in (signs.NEGATIVE, signs.NONPOSITIVE):
+    if signs.without_factoring(ring, value * (1 / scale)) in (masks.NEGATIVE, masks.NONPOSITIVE):
         scale = -scale
     return Factored(scale, {group(ring, value * (1 / scale)): 1})
 

@@ -13,6 +13,7 @@ from eqcheck.symbolic.algebra import (
     inverses,
     knowledge,
     kronecker,
+    masks,
     means,
     powers,
     products,
@@ -22,7 +23,7 @@ from eqcheck.symbolic.algebra import (
     structure,
     trees,
 )
-from eqcheck.symbolic.algebra.matrices import Matrix, matrix_sum, of_scalar, of_word
+from eqcheck.symbolic.algebra.matrices import Matrix, flip, matrix_sum, of_scalar, of_word, word_key
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import UNIT, Scalar, Undefined, as_scalar, product
 from eqcheck.symbolic.calculus import derivative, entries
@@ -129,7 +130,7 @@ def _read(ring: Ring, tree: Expr) -> Scalar | Matrix:
         case Cases():
             return _cases(ring, tree)
         case Derivative():
-            taken = differentiated(ring, tree)
+            taken = _differentiated(ring, tree)
             return _opaque(ring, tree) if taken is None else matrix(ring, taken)
         case At():
             return _at(ring, tree)
@@ -157,9 +158,9 @@ def _constant(ring: Ring, tree: Constant) -> Scalar:
     value = ring.atomic("symbol", tree)
     if tree not in ring.introduced:
         ring.introduced.add(tree)
-        ring.signs[ring.atoms[tree]] = signs.POSITIVE
-        signs.learn(ring, value * 50 - 157, signs.POSITIVE)
-        signs.learn(ring, 22 - value * 7, signs.POSITIVE)
+        ring.signs[ring.atoms[tree]] = masks.POSITIVE
+        signs.learn(ring, value * 50 - 157, masks.POSITIVE)
+        signs.learn(ring, 22 - value * 7, masks.POSITIVE)
     return value
 
 
@@ -196,6 +197,8 @@ def _power(ring: Ring, tree: Pow) -> Scalar | Matrix:
         inner = scalar(ring, tree.base.exponent).rational
         if isinstance(inner, int):  # a sum is not multiplied out only to be factored again
             return powers.power(ring, scalar(ring, tree.base.base), inner * count)
+    if count == -1 and (factors := inverses.square_factors(tree.base)):
+        return matrix(ring, Mul(tuple(Pow(factor, tree.exponent) for factor in reversed(factors))))
     if not isinstance(count, int) or (count < 0 and not is_scalar(tree)):
         structure.sign_of_tree(ring, tree.base)
     base = matrix(ring, tree.base)
@@ -210,6 +213,8 @@ def _call(ring: Ring, tree: Call) -> Scalar | Matrix:
         return matrix(ring, row.definition(*tree.args))
     if (row.takes == "scalars" and all(map(is_scalar, tree.args))) or tree.name == "count":
         return special.function(ring, tree)
+    if tree.name == "det" and (factored := determinants.by_factors(tree.args[0])) is not None:
+        return _with_sign_of(ring, tree, scalar(ring, factored))
     args = [matrix(ring, arg) for arg in tree.args]
     match tree.name:
         case "trace":
@@ -230,7 +235,19 @@ def _call(ring: Ring, tree: Call) -> Scalar | Matrix:
     return _opaque(ring, canonical_tree, symmetric=symmetric)
 
 
+def _with_sign_of(ring: Ring, determinant: Call, value: Scalar) -> Scalar:
+    """A definite product may have factors that are not."""
+    if signs.termwise(ring, value) != masks.POSITIVE:
+        sign = structure.sign_of_tree(ring, determinant.args[0])
+        signs.learn(ring, value, sign if masks.within(sign, masks.NONNEGATIVE) else masks.ANY)
+    return value
+
+
 def _rank(ring: Ring, value: Matrix) -> Scalar | None:
+    if list(value.terms.values()) == [UNIT] and len(word := next(iter(value.terms))) > 0:
+        half = word[: len(word) // 2] if ring.real and word == flip(word) and len(word) % 2 == 0 else word
+        if (simplest := min(half, flip(half), key=word_key)) != word:
+            return scalar(ring, Call("rank", (trees.of_word(simplest),)))
     if value.rows != value.columns:
         return None
     if structure.is_invertible(ring, value):
@@ -280,7 +297,7 @@ def _tests_equality(ring: Ring, conditions: tuple[Relation, ...]) -> bool:
     )
 
 
-def differentiated(ring: Ring, tree: Derivative) -> Expr | None:
+def _differentiated(ring: Ring, tree: Derivative) -> Expr | None:
     """The derivative as a tree that is not yet simplified, or None if there is no rule for it."""
 
     def invertible(arg: Expr) -> bool:

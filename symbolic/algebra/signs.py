@@ -1,61 +1,41 @@
-"""Which signs a scalar can have. A set of signs is a bit mask, and "don't know" is all three."""
+"""Which signs a scalar can have, from its terms, its factors and the inequalities that are known."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from functools import cache, reduce
 from itertools import permutations
 
-from eqcheck.symbolic.algebra import powers, rational
+from eqcheck.symbolic.algebra import powers, rational, reading
+from eqcheck.symbolic.algebra.masks import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    negated,
+    of_number,
+    of_product,
+    of_sum,
+    plus,
+    times,
+    within,
+)
 from eqcheck.symbolic.algebra.ring import Fact, Ring
-from eqcheck.symbolic.algebra.scalars import Atom, Exponent, Monomial, Rational, Scalar, as_scalar, term
+from eqcheck.symbolic.algebra.scalars import Atom, Exponent, Monomial, Scalar, as_scalar, term
 from eqcheck.symbolic.tree.nodes import DISCRETE, Call, Symbol
 from eqcheck.symbolic.tree.walk import free_names
-
-NEGATIVE, ZERO, POSITIVE = 1, 2, 4
-NONPOSITIVE, NONZERO, NONNEGATIVE, ANY = 3, 5, 6, 7
-OF_OPERATOR = {"=": ZERO, "!=": NONZERO, "<": NEGATIVE, "<=": NONPOSITIVE, ">": POSITIVE, ">=": NONNEGATIVE}
 
 _DEEPEST_SEARCH = 4
 _MOST_SEARCHED = 60
 _MOST_SEARCHED_TERMS = 40
 
 
-def within(sign: int, allowed: int) -> bool:
-    return not sign & ~allowed
-
-
-def of_number(value: Rational) -> int:
-    return POSITIVE if value > 0 else NEGATIVE if value else ZERO
-
-
-def negated(sign: int) -> int:
-    return sign & ZERO | (POSITIVE if sign & NEGATIVE else 0) | (NEGATIVE if sign & POSITIVE else 0)
-
-
-@cache
-def times(first: int, second: int) -> int:
-    return (first | second) & ZERO | (second if first & POSITIVE else 0) | (negated(second) if first & NEGATIVE else 0)
-
-
-@cache
-def plus(first: int, second: int) -> int:
-    either = first | second
-    return ANY if either & NONZERO == NONZERO else either & NONZERO | first & second & ZERO
-
-
-def of_product(factors: Iterable[int]) -> int:
-    return reduce(times, factors, POSITIVE)
-
-
-def of_sum(terms: Iterable[int]) -> int:
-    return reduce(plus, terms, ZERO)
-
-
-def of_power(ring: Ring, base: int, exponent: Exponent) -> int:
+def of_power(ring: Ring, base: int, exponent: Exponent, *, real_base: bool = False) -> int:
     """The sign of a power where it is defined."""
-    if not ring.real and not (is_real(ring, as_scalar(exponent)) and within(base, NONNEGATIVE)):
+    real = ring.real or (real_base and isinstance(exponent, int))
+    if not real and not (is_real(ring, as_scalar(exponent)) and within(base, NONNEGATIVE)):
         return ANY
     if isinstance(exponent, Scalar):
         return base | POSITIVE if within(base, NONNEGATIVE) else ANY if base & ZERO else NONZERO
@@ -70,12 +50,21 @@ def of_power(ring: Ring, base: int, exponent: Exponent) -> int:
 def is_real(ring: Ring, value: Scalar) -> bool:
     """With complex numbers about, only what is built from real names by real operations is trusted to be real."""
     return ring.real or all(
-        (atom.kind in ("symbol", "number", "e") or ring.signs.get(atom, ANY) in (POSITIVE, NONNEGATIVE))
-        and not (atom.kind == "symbol" and atom.names & ring.complex_names)
-        and (isinstance(power, int) or (of_atom(ring, atom) == POSITIVE and is_real(ring, as_scalar(power))))
+        _is_real_atom(ring, atom)
+        and (isinstance(power, int) or (within(of_atom(ring, atom), NONNEGATIVE) and is_real(ring, as_scalar(power))))
         for monomial in value.terms
         for atom, power in monomial
     )
+
+
+def _is_real_atom(ring: Ring, atom: Atom) -> bool:
+    if ring.real or atom.kind in ("number", "e"):
+        return True
+    if atom.kind == "group":
+        return is_real(ring, atom.inner)
+    if isinstance(tree := atom.tree, Call) and tree.name in ("sin", "cos"):
+        return is_real(ring, reading.scalar(ring, tree.args[0]))
+    return atom.kind == "symbol" and atom.names.isdisjoint(ring.complex_names)
 
 
 def is_whole(value: Exponent) -> bool:
@@ -111,7 +100,9 @@ def of_atom(ring: Ring, atom: Atom) -> int:
 
 
 def of_monomial(ring: Ring, factors: Iterable[tuple[Atom, Exponent]]) -> int:
-    return of_product(of_power(ring, of_atom(ring, atom), exponent) for atom, exponent in factors)
+    return of_product(
+        of_power(ring, of_atom(ring, atom), exponent, real_base=_is_real_atom(ring, atom)) for atom, exponent in factors
+    )
 
 
 def termwise(ring: Ring, value: Scalar) -> int:

@@ -6,10 +6,10 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 
-from eqcheck.symbolic.algebra import gammas, powers, rational, reading, signs, structure, trees, trigonometry
+from eqcheck.symbolic.algebra import gammas, masks, powers, rational, reading, signs, structure, trees, trigonometry
+from eqcheck.symbolic.algebra.masks import ANY, NONNEGATIVE, POSITIVE
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import NOTHING, UNIT, Scalar, total
-from eqcheck.symbolic.algebra.signs import ANY, NONNEGATIVE, POSITIVE
 from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.tree.nodes import HALF, PI, ZERO, Call, Expr, call
 
@@ -104,10 +104,10 @@ def _sign(ring: Ring, name: str, args: list[Scalar]) -> int:
     if name == "binomial" and gammas.is_gamma_ratio(ring, *args):
         return POSITIVE
     if name == "polygamma" and last == POSITIVE and isinstance(order := args[0].rational, int) and order > 0:
-        return POSITIVE if order % 2 else signs.NEGATIVE
+        return POSITIVE if order % 2 else masks.NEGATIVE
     if name == "max" and POSITIVE in (first, last):
         return POSITIVE
-    if name == "max" and NONNEGATIVE in (first | signs.ZERO, last | signs.ZERO):
+    if name == "max" and NONNEGATIVE in (first | masks.ZERO, last | masks.ZERO):
         return NONNEGATIVE
     if name in ("max", "min"):
         return first | last
@@ -127,15 +127,20 @@ def _count(ring: Ring, tree: Call) -> Scalar:
 
 def _signum(ring: Ring, x: Scalar) -> Scalar | None:
     sign = signs.of_scalar(ring, x)
-    if ring.expanding and ring.real and sign == signs.NONZERO:
+    if ring.expanding and ring.real and sign == masks.NONZERO:
         return powers.absolute(ring, x) * powers.reciprocal(ring, x)
-    return {POSITIVE: UNIT, signs.NEGATIVE: -UNIT}.get(sign)
+    return {POSITIVE: UNIT, masks.NEGATIVE: -UNIT}.get(sign)
 
 
 def _floor(ring: Ring, x: Scalar) -> Scalar | None:
     whole = total(part for part in x.summands() if part.rational is None and signs.is_whole(part))
     whole += math.floor(x.constant)
-    return whole if (x - whole).rational is not None else whole + atom(ring, "floor", x - whole)
+    if (x - whole).rational is not None:
+        return whole
+    value = whole + atom(ring, "floor", x - whole)
+    signs.learn(ring, x - value, NONNEGATIVE)
+    signs.learn(ring, value + 1 - x, POSITIVE)
+    return value
 
 
 def _extreme(larger: bool) -> Callable[[Ring, Scalar, Scalar], Scalar | None]:

@@ -5,11 +5,11 @@ Multiplying out hides squares, so signs are also read from trees as the author w
 
 from __future__ import annotations
 
-from eqcheck.symbolic.algebra import blocks, folds, inverses, kronecker, reading, signs
+from eqcheck.symbolic.algebra import blocks, folds, inverses, kronecker, masks, reading, signs
+from eqcheck.symbolic.algebra.masks import ANY, NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from eqcheck.symbolic.algebra.matrices import Letter, Matrix, Word, flip, of_word
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import as_exponent
-from eqcheck.symbolic.algebra.signs import ANY, NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from eqcheck.symbolic.tree.nodes import ONE, Add, Call, Expr, Fold, Kind, Mul, Pow, Symbol, Transpose
 from eqcheck.symbolic.tree.shapes import is_scalar
 
@@ -38,7 +38,7 @@ def sign_of_kind(kind: Kind | None, *, scalar: bool = False) -> int:
 
 def _sign_of_entries(word: Word) -> int:
     fixed = {"ones": POSITIVE, "basis": NONNEGATIVE, "part": NONNEGATIVE, "selection": NONNEGATIVE}
-    return signs.of_product(fixed.get(letter.kind) or sign_of_kind(kind_of(letter)) for letter in word)
+    return masks.of_product(fixed.get(letter.kind) or sign_of_kind(kind_of(letter)) for letter in word)
 
 
 def sign_of_trace(ring: Ring, word: Word) -> int:
@@ -53,12 +53,12 @@ def sign_of_trace(ring: Ring, word: Word) -> int:
         sign &= _of_word(ring, turned)
         if turned[0].square and len(turned) > 1 and word[0].rows != ONE:
             both = (_of_word(ring, turned[:1]), _of_word(ring, turned[1:]))
-            sign &= signs.of_product(both) if ANY not in both else ANY
+            sign &= masks.of_product(both) if ANY not in both else ANY
     return sign or ANY
 
 
 def is_psd(ring: Ring, value: Matrix) -> bool:
-    return signs.within(definiteness(ring, value), NONNEGATIVE)
+    return masks.within(definiteness(ring, value), NONNEGATIVE)
 
 
 def definiteness(ring: Ring, value: Matrix) -> int:
@@ -66,14 +66,14 @@ def definiteness(ring: Ring, value: Matrix) -> int:
         return signs.of_scalar(ring, value.scalar)
     if not ring.real:
         return ANY
-    sign = signs.of_sum(
-        signs.times(signs.of_scalar(ring, coefficient), own) if (own := _of_word(ring, word)) != ANY else ANY
+    sign = masks.of_sum(
+        masks.times(signs.of_scalar(ring, coefficient), own) if (own := _of_word(ring, word)) != ANY else ANY
         for word, coefficient in value.terms.items()
     )
-    if sign not in (POSITIVE, signs.NEGATIVE, ZERO) and (len(value.terms) > 1 or len(value.letters()) > 0):
+    if sign not in (POSITIVE, masks.NEGATIVE, ZERO) and (len(value.terms) > 1 or len(value.letters()) > 0):
         scale, core = inverses.scaled(ring, value)
         if core in ring.definite:
-            sign &= signs.times(signs.of_scalar(ring, scale), ring.definite[core])
+            sign &= masks.times(signs.of_scalar(ring, scale), ring.definite[core])
         if sign & NONZERO != NONZERO and core in ring.invertible and signs.is_nonzero(ring, scale):
             sign &= NONZERO
     if sign == ANY and value == value.transposed and (grid := blocks.square_grid(ring, value)):
@@ -98,7 +98,7 @@ def _of_word(ring: Ring, word: Word) -> int:
     outer = word[len(word) - half :]
     if all(letter.diagonal for letter in word) and len(word) > 1:
         odd = [letter for letter in dict.fromkeys(word) if word.count(letter) % 2]
-        sign = signs.of_product(_of_letter(ring, letter) for letter in odd)
+        sign = masks.of_product(_of_letter(ring, letter) for letter in odd)
         return sign if all(_is_injective(ring, letter) for letter in word) else sign | ZERO
     if flip(outer) != word[:half]:
         return ANY
@@ -123,13 +123,13 @@ def _of_letter(ring: Ring, letter: Letter) -> int:
     match letter.kind:
         case "inverse":
             sign &= definiteness(ring, letter.inner)
-            return sign & NONZERO if sign & NONZERO in (POSITIVE, signs.NEGATIVE) else ANY
+            return sign & NONZERO if sign & NONZERO in (POSITIVE, masks.NEGATIVE) else ANY
         case "power" if letter.inner[1].rational is not None:
             sign &= POSITIVE if is_invertible(ring, letter.inner[0]) else NONNEGATIVE
         case "power" if definiteness(ring, letter.inner[0]) == POSITIVE:
             sign &= POSITIVE
         case "kron" if all(factor.rows == factor.columns for factor in letter.inner):
-            sign &= signs.of_product(definiteness(ring, factor) for factor in letter.inner)
+            sign &= masks.of_product(definiteness(ring, factor) for factor in letter.inner)
         case "diag":
             sign &= _sign_of_entries(next(iter(letter.inner.terms)))
         case "sum":
@@ -147,7 +147,7 @@ def _is_invertible_letter(ring: Ring, letter: Letter) -> bool:
         return factors is not None and all(is_invertible(ring, factor) for factor in factors)
     if letter.kind == "power":
         return is_invertible(ring, letter.inner[0])
-    return _of_letter(ring, letter) in (POSITIVE, signs.NEGATIVE)
+    return _of_letter(ring, letter) in (POSITIVE, masks.NEGATIVE)
 
 
 def is_invertible(ring: Ring, value: Matrix) -> bool:
@@ -160,7 +160,7 @@ def is_invertible(ring: Ring, value: Matrix) -> bool:
     if all(_is_invertible_letter(ring, letter) for letter in left + right):
         if set(core.terms) == {()} or inverses.scaled(ring, core)[1] in ring.invertible:
             return True
-        if definiteness(ring, core) in (POSITIVE, signs.NEGATIVE):
+        if definiteness(ring, core) in (POSITIVE, masks.NEGATIVE):
             return True
     return False
 
@@ -193,19 +193,19 @@ def learn_invertible(ring: Ring, value: Matrix) -> None:
 def learn_sign(ring: Ring, value: Matrix, sign: int) -> None:
     if value.is_scalar:
         signs.learn(ring, value.scalar, sign)
-    elif sign & NONZERO in (POSITIVE, signs.NEGATIVE) and value and value == value.transposed:
+    elif sign & NONZERO in (POSITIVE, masks.NEGATIVE) and value and value == value.transposed:
         scale, core = inverses.scaled(ring, value)
         direction = signs.of_scalar(ring, scale)
         covered = signs.indices_in_scope(ring, value.names) <= signs.indices_in_scope(ring, core.names)
-        if covered and direction in (POSITIVE, signs.NEGATIVE):
-            ring.definite[core] = ring.definite.get(core, ANY) & signs.times(sign, direction) or ANY
+        if covered and direction in (POSITIVE, masks.NEGATIVE):
+            ring.definite[core] = ring.definite.get(core, ANY) & masks.times(sign, direction) or ANY
 
 
 def sign_of_tree(ring: Ring, tree: Expr) -> int:
     """The sign of a scalar or a symmetric matrix. What only the tree shows is recorded for its canonical form."""
     value = reading.matrix(ring, tree)
     sign = definiteness(ring, value)
-    if sign in (POSITIVE, signs.NEGATIVE, ZERO) or not ring.real:
+    if sign in (POSITIVE, masks.NEGATIVE, ZERO) or not ring.real:
         return sign
     seen = sign & _of_tree(ring, tree) or sign
     if seen != sign:
@@ -217,16 +217,16 @@ def sign_of_tree(ring: Ring, tree: Expr) -> int:
 def _of_tree(ring: Ring, tree: Expr) -> int:
     match tree:
         case Add(terms):
-            return signs.of_sum(sign_of_tree(ring, term) for term in terms)
+            return masks.of_sum(sign_of_tree(ring, term) for term in terms)
         case Mul(factors):
-            scalars = signs.of_product(sign_of_tree(ring, factor) for factor in factors if is_scalar(factor))
+            scalars = masks.of_product(sign_of_tree(ring, factor) for factor in factors if is_scalar(factor))
             chain = _of_chain(ring, _chain(tree))
-            return ANY if chain == ANY else signs.times(scalars, chain) & _of_squares(ring, tree) or ANY
+            return ANY if chain == ANY else masks.times(scalars, chain) & _of_squares(ring, tree) or ANY
         case Pow(base, exponent) if is_scalar(base):
             return signs.of_power(ring, sign_of_tree(ring, base), as_exponent(reading.scalar(ring, exponent)))
         case Pow(base, exponent):
             sign, value = sign_of_tree(ring, base), reading.matrix(ring, base)
-            if not signs.within(sign, NONNEGATIVE):
+            if not masks.within(sign, NONNEGATIVE):
                 count = reading.scalar(ring, exponent).rational
                 return NONNEGATIVE if isinstance(count, int) and count % 2 == 0 and value == value.transposed else ANY
             return POSITIVE if signs.is_positive(ring, -reading.scalar(ring, exponent)) else sign | POSITIVE
@@ -237,7 +237,7 @@ def _of_tree(ring: Ring, tree: Expr) -> int:
             return sign_of_tree(ring, arg) & _of_cycle(ring, chain) or ANY
         case Call("det", (arg,)):
             sign = sign_of_tree(ring, arg)
-            return sign if signs.within(sign, NONNEGATIVE) else ANY
+            return sign if masks.within(sign, NONNEGATIVE) else ANY
         case Fold():
             return _of_fold(ring, tree)
         case _:
@@ -249,7 +249,7 @@ def _of_squares(ring: Ring, tree: Mul) -> int:
     if not all(map(is_scalar, tree.factors)) or len(set(tree.factors)) == len(tree.factors):
         return ANY
     odd = [factor for factor in dict.fromkeys(tree.factors) if tree.factors.count(factor) % 2]
-    return signs.of_product(sign_of_tree(ring, factor) for factor in odd) | ZERO
+    return masks.of_product(sign_of_tree(ring, factor) for factor in odd) | ZERO
 
 
 def _chain(tree: Expr) -> list[Expr]:
@@ -279,8 +279,8 @@ def _of_cycle(ring: Ring, chain: list[Expr]) -> int:
     for turn in range(len(chain)):
         first, *rest = chain[turn:] + chain[:turn]
         both = (sign_of_tree(ring, first), _of_chain(ring, rest))
-        if all(signs.within(sign, NONNEGATIVE) for sign in both):
-            return signs.of_product(both)
+        if all(masks.within(sign, NONNEGATIVE) for sign in both):
+            return masks.of_product(both)
     return ANY
 
 
@@ -290,10 +290,10 @@ def _of_fold(ring: Ring, tree: Fold) -> int:
     index, body = folds.opened(ring, tree)
     sign = sign_of_tree(ring, body)
     if tree.operator == "product":
-        return sign | POSITIVE if is_scalar(body) and signs.within(sign, NONNEGATIVE) else ANY
+        return sign | POSITIVE if is_scalar(body) and masks.within(sign, NONNEGATIVE) else ANY
     if sign == NONNEGATIVE and isinstance(tree.within, Symbol) and _covers(ring, index, reading.matrix(ring, body)):
         return POSITIVE
-    return signs.plus(sign, sign) | (0 if folds.is_nonempty(ring, tree.within) else ZERO)
+    return masks.plus(sign, sign) | (0 if folds.is_nonempty(ring, tree.within) else ZERO)
 
 
 def _covers(ring: Ring, pattern: Symbol, body: Matrix) -> bool:

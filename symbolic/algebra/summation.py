@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Literal
 
-from eqcheck.symbolic.algebra import folds, knowledge, powers, products, rational, reading, signs, trees
+from eqcheck.symbolic.algebra import folds, knowledge, masks, powers, products, rational, reading, signs, trees
 from eqcheck.symbolic.algebra.matrices import Word, flip, of_word, word_names
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import (
@@ -146,7 +146,7 @@ def _polynomial_times_powers(ring: Ring, index: Symbol, monomial: Monomial) -> t
             degree = exponent
         elif index.name in atom.names or (line := linear_in(as_scalar(exponent), index.name)) is None:
             return None
-        elif signs.of_atom(ring, atom) == signs.POSITIVE or isinstance(line[0].rational, int):
+        elif signs.of_atom(ring, atom) == masks.POSITIVE or isinstance(line[0].rational, int):
             growing.append((atom, exponent))
         else:
             return None
@@ -180,7 +180,7 @@ def _geometric(
     ring: Ring, index: Symbol, degree: int, growing: Monomial, lower: Scalar, upper: Scalar
 ) -> Scalar | None:
     lines = _lines(index, growing)
-    if any(slope.constant < 0 and signs.of_atom(ring, atom) & signs.ZERO for atom, slope, _ in lines):
+    if any(slope.constant < 0 and signs.of_atom(ring, atom) & masks.ZERO for atom, slope, _ in lines):
         return None
     ratio = term(1, {atom: slope for atom, slope, _ in lines})
     if not signs.is_nonzero(ring, ratio - 1):

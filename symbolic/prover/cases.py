@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from eqcheck.symbolic.algebra import Undefined, knowledge, reading, signs, trees
+from eqcheck.symbolic.algebra import Undefined, knowledge, masks, reading, signs, trees
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import Scalar
 from eqcheck.symbolic.prover.explanation import shown
@@ -35,7 +35,7 @@ def _deciders(ring: Ring, tree: Expr) -> Iterator[tuple[Scalar, tuple[Operator, 
         if is_scalar(decider) and free_names(decider) <= free and knowledge.is_defined(ring, decider):
             value = reading.scalar(ring, decider)
             sign = signs.of_scalar(ring, value)
-            if signs.is_real(ring, value) and not any(signs.within(sign, signs.OF_OPERATOR[o]) for o in operators):
+            if signs.is_real(ring, value) and not any(masks.within(sign, masks.OF_OPERATOR[o]) for o in operators):
                 yield value, operators
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from fractions import Fraction
 
-from eqcheck.symbolic.algebra import folds, knowledge, reading, signs, trees
+from eqcheck.symbolic.algebra import folds, knowledge, masks, reading, signs, trees
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.summation import linear_in
 from eqcheck.symbolic.prover.explanation import shown
@@ -106,7 +106,7 @@ def _constraints(search: Search, variable: Symbol) -> list[Relation] | None:
         found.extend(end for end in ends if INFINITY not in subtrees(end))
     if variable.kind is not Kind.REAL:
         found.append(Relation(">" if variable.kind is Kind.POSITIVE else ">=", variable, ZERO))
-    if signs.of_scalar(ring, reading.scalar(ring, variable)) in (signs.POSITIVE, signs.NEGATIVE):
+    if signs.of_scalar(ring, reading.scalar(ring, variable)) in (masks.POSITIVE, masks.NEGATIVE):
         found = [relation for relation in found if relation != Relation("!=", variable, ZERO)]
     for relation in found:
         if relation.operator in ("=", "!=") or not is_scalar(relation.left) or free_names(relation) != {variable.name}:

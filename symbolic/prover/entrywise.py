@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from eqcheck.symbolic.algebra import blocks, knowledge, reading
+from eqcheck.symbolic.algebra import blocks, knowledge, trees
 from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.prover.search import Prover, Search
 from eqcheck.symbolic.tree.nodes import (
@@ -14,10 +14,12 @@ from eqcheck.symbolic.tree.nodes import (
     Call,
     Derivative,
     Entry,
+    Expectation,
     Expr,
     Filled,
     Fold,
     Identity,
+    Integral,
     Kind,
     Mul,
     Pow,
@@ -28,14 +30,17 @@ from eqcheck.symbolic.tree.nodes import (
     as_expr,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import map_children
+from eqcheck.symbolic.tree.walk import map_children, subtrees
 
 _LONGEST_SPELLED_OUT = 4
+_BY_ENTRIES = (Fold, Expectation, Integral, Entry, Blocks)
+"""The nodes that scalars have a more canonical form for than matrices do."""
 
 
 def vanishes(search: Search, tree: Expr, prove: Prover) -> bool:
-    spelled = _Speller(search).spelled(tree)
-    if is_scalar(tree) and spelled == tree:
+    written, tree = tree, trees.of_matrix(search.form(tree))
+    spelled = _Speller().spelled(tree)
+    if spelled == tree and (is_scalar(tree) or not any(isinstance(node, _BY_ENTRIES) for node in subtrees(tree))):
         return False
     rows, columns = shape(tree)
     first = entries.index_beside(tree)
@@ -48,8 +53,8 @@ def vanishes(search: Search, tree: Expr, prove: Prover) -> bool:
         for pair in ((ONE, index), (index, size))
     ]
     branch = search.branch(*bounds)
-    branch.ring.matrix_equations[:] = [map_children(r, _Speller(search).spelled) for r in branch.ring.matrix_equations]
-    knowledge.assume_defined(branch.ring, spelled)
+    branch.ring.matrix_equations[:] = [map_children(r, _Speller().spelled) for r in branch.ring.matrix_equations]
+    knowledge.assume_defined(branch.ring, _Speller().spelled(written))
     goals = [spelled] if is_scalar(tree) else [Entry(spelled, i, j) for i in choices[0] for j in choices[1]]
     parts = [replace(branch, ring=branch.ring.fork(), steps=[], methods=[], rewriters=[]) for _ in goals]
     if not all(prove(part, goal) for part, goal in zip(parts, goals, strict=True)):
@@ -79,8 +84,7 @@ def _is_diagonal(tree: Expr) -> bool:
 class _Speller:
     """Rewrites whatever has a formula for its entries as a sum over them."""
 
-    def __init__(self, search: Search) -> None:
-        self._ring = search.ring
+    def __init__(self) -> None:
         self._done: dict[Expr, Expr] = {}
 
     def spelled(self, tree: Expr) -> Expr:
@@ -91,9 +95,7 @@ class _Speller:
     def _spelled(self, tree: Expr) -> Expr:
         rows, columns = shape(tree)
         match tree:
-            case Derivative():
-                return self._of_derivative(tree)
-            case Entry(Symbol()):
+            case Derivative() | Entry(Symbol()):
                 return tree
             case Symbol() | Filled() if not is_scalar(tree) and _is_small(rows) and _is_small(columns):
                 return Blocks(tuple(tuple(Entry(tree, i, j) for j in _positions(columns)) for i in _positions(rows)))
@@ -104,13 +106,11 @@ class _Speller:
                 return entries.over_positions(
                     rows, lambda i: Mul((self._on_diagonal(tree, i), entries.unit_matrix((rows, rows), i, i))), tree
                 )
+            case Pow(arg) | Call("det", (arg,)) if not is_scalar(arg) and not _is_small(shape(arg)[0]):
+                return tree
             case Symbol():
                 return tree
         return self._of_function(map_children(tree, self.spelled))
-
-    def _of_derivative(self, tree: Derivative) -> Expr:
-        taken = reading.differentiated(self._ring, tree)
-        return tree if taken is None else self.spelled(taken)
 
     def _on_diagonal(self, tree: Expr, i: Expr) -> Expr:
         match tree:

@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from itertools import product
 
-from eqcheck.symbolic.algebra import powers, rational, signs, trees
+from eqcheck.symbolic.algebra import masks, powers, products, rational, reading, signs, trees
 from eqcheck.symbolic.algebra.scalars import Monomial, Scalar, total
+from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.prover import cases, continuity, entrywise, induction, termwise
+from eqcheck.symbolic.prover.explanation import shown
 from eqcheck.symbolic.prover.search import Prover, Search
-from eqcheck.symbolic.tree.nodes import Expr
+from eqcheck.symbolic.tree.nodes import INFINITY, Add, Apply, Expr, Integral, Mul, Pow, Relation, Symbol, call
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import map_children, substitute, subtrees
+
+_MOST_DETERMINANTS = 4
 
 
 def vanishes(search: Search, tree: Expr) -> bool:
     if search.settles(lambda: search.is_zero(tree)):
         return True
-    return not search.exhausted and any(attempt(strategy, search, tree) for strategy in _STRATEGIES)
+    return search.may_go_deeper() and any(attempt(strategy, search, tree) for strategy in _STRATEGIES)
 
 
 def attempt(strategy: Prover, search: Search, tree: Expr) -> bool:
@@ -64,9 +71,9 @@ def _by_squares(search: Search, tree: Expr) -> bool:
     sides = None if value is None else _two_sides(value)
     if sides is None or not any(isinstance(e, Fraction) for monomial in sides[0].terms for _, e in monomial):
         return False
-    both = signs.plus(*(signs.of_scalar(ring, side) for side in sides))
+    both = masks.plus(*(signs.of_scalar(ring, side) for side in sides))
     branch = search.branch()
-    if both == signs.ANY or not branch.is_zero(trees.of_scalar(sides[0] ** 2 - sides[1] ** 2)):
+    if both == masks.ANY or not branch.is_zero(trees.of_scalar(sides[0] ** 2 - sides[1] ** 2)):
         return False
     search.adopt("squaring", "The sides have the same sign and the same square.", branch)
     return True
@@ -89,13 +96,66 @@ def _by_exponentials(search: Search, tree: Expr) -> bool:
     return True
 
 
+def _by_determinants(search: Search, tree: Expr) -> bool:
+    """A sum of matrices does not show that it is a product, so the products of those that stand here are tried."""
+    ring, value = search.ring, search.scalar_form(tree)
+    rest = subtrees(trees.of_scalar(value)) if value else ()
+    sums = [ring.atoms[n].inner for n in rest if n in ring.atoms and ring.atoms[n].kind == "det"]
+    sums = [matrix for matrix in sums if len(matrix.terms) > 1 and not signs.indices_in_scope(ring, matrix.names)]
+    if search.depth or not 2 <= len(sums) <= _MOST_DETERMINANTS:
+        return False
+    for first, second in product(sums, repeat=2):
+        if first.rows == second.rows:
+            joined = call("det", trees.of_matrix(products.multiply(ring, first, second)))
+            apart = call("det", trees.of_matrix(first)) * call("det", trees.of_matrix(second))
+            if any(atom.inner in sums for atom in reading.scalar(ring, joined).atoms() if atom.kind == "det"):
+                branch = search.branch(Relation("=", joined, apart))
+                if branch.is_zero(tree):
+                    search.adopt("the product of determinants", f"${shown(joined)} = {shown(apart)}$.", branch)
+                    return True
+    return False
+
+
+def _by_antiderivatives(search: Search, tree: Expr) -> bool:
+    """Integrals of one function over adjoining intervals add up."""
+    value = search.scalar_form(tree)
+    if not value:
+        return False
+    rest, variable = trees.of_scalar(value), Symbol("t" + entries.OWN_NAME_END)
+    bodies: dict[Expr, int] = {}
+    differences: dict[Expr, Expr] = {}
+    for integral in (atom.tree for atom in value.atoms()):
+        if isinstance(integral, Integral) and (within := integral.within) is not None:
+            number = bodies.setdefault(substitute(integral.body, {integral.variable.name: variable}), len(bodies))
+            differences[integral] = _antiderivative(number, within.upper) - _antiderivative(number, within.lower)
+    branch = search.branch()
+    if len(differences) <= len(bodies) or not branch.is_zero(_replaced_factors(rest, differences)):
+        return False
+    search.adopt("additivity of integrals", "Integrals of one function over adjoining intervals add up.", branch)
+    return True
+
+
+def _antiderivative(number: int, end: Expr) -> Expr:
+    name = f"F_{{{number}}}{entries.OWN_NAME_END}"
+    return Symbol(f"{name}({shown(end)})") if INFINITY in subtrees(end) else Apply(name, (end,))
+
+
+def _replaced_factors(tree: Expr, values: dict[Expr, Expr]) -> Expr:
+    if tree in values or not isinstance(tree, Add | Mul | Pow):
+        return values.get(tree, tree)
+    return map_children(tree, lambda part: _replaced_factors(part, values))
+
+
 _STRATEGIES: tuple[Prover, ...] = (
+    lambda search, tree: not is_scalar(tree) and induction.vanishes(search, tree, vanishes),
     lambda search, tree: entrywise.vanishes(search, tree, vanishes),
     lambda search, tree: cases.each(search, tree, vanishes),
     _by_logarithms,
     _by_squares,
     _by_exponentials,
+    _by_determinants,
+    _by_antiderivatives,
     lambda search, tree: termwise.each(search, tree, vanishes),
     lambda search, tree: continuity.is_constantly_zero(search, tree, vanishes),
-    lambda search, tree: induction.vanishes(search, tree, vanishes),
+    lambda search, tree: is_scalar(tree) and induction.vanishes(search, tree, vanishes),
 )

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import TypeAlias
 
-from eqcheck.symbolic.algebra import folds, powers, rational, reading, signs, structure, trees
+from eqcheck.symbolic.algebra import folds, masks, powers, rational, reading, signs, structure, trees
+from eqcheck.symbolic.algebra.masks import ANY, NONNEGATIVE, POSITIVE
 from eqcheck.symbolic.algebra.matrices import flip, of_word
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import NOTHING, Atom, Scalar, as_scalar, of_atom, total
-from eqcheck.symbolic.algebra.signs import ANY, NONNEGATIVE, POSITIVE
 from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.prover import cases, equality, termwise
 from eqcheck.symbolic.prover.search import Search
@@ -44,18 +44,18 @@ def has_sign(search: Search, tree: Expr, wanted: int) -> bool:
     """`wanted` is positive, nonnegative or nonzero. For a matrix the first two mean definiteness."""
     ring = search.ring
     if not is_scalar(tree):
-        return wanted != signs.NONZERO and _is_definite(search, tree, wanted)
+        return wanted != masks.NONZERO and _is_definite(search, tree, wanted)
 
     def test() -> bool:
         sign = structure.sign_of_tree(ring, tree)
-        if signs.within(sign, wanted) or (wanted & signs.ZERO and search.is_zero(tree)):
+        if masks.within(sign, wanted) or (wanted & masks.ZERO and search.is_zero(tree)):
             return True
         value = reading.scalar(ring, tree)
         if not ring.real:
             return False
-        if wanted == signs.NONZERO:
+        if wanted == masks.NONZERO:
             return any(_lower_bound(ring, side, _Effort()) == POSITIVE for side in (value, -value))
-        return signs.within(sign & _lower_bound(ring, value, _Effort()) or ANY, wanted)
+        return masks.within(sign & _lower_bound(ring, value, _Effort()) or ANY, wanted)
 
     if search.settles(test):
         search.adopt("signs", "The sign of the difference follows from those of its terms and factors.")
@@ -64,7 +64,7 @@ def has_sign(search: Search, tree: Expr, wanted: int) -> bool:
     def again(branch: Search, part: Expr) -> bool:
         return has_sign(branch, part, wanted)
 
-    if search.exhausted:
+    if not search.may_go_deeper():
         return False
     return cases.each(search, tree, again) or (wanted == NONNEGATIVE and termwise.each(search, tree, again))
 
@@ -74,7 +74,7 @@ def _is_definite(search: Search, tree: Expr, wanted: int) -> bool:
 
     def test() -> bool:
         return any(
-            signs.within(sign, wanted)
+            masks.within(sign, wanted)
             for sign in (structure.sign_of_tree(ring, tree), structure.definiteness(ring, search.form(tree)))
         )
 
@@ -94,27 +94,27 @@ def _lower_bound(ring: Ring, value: Scalar, effort: _Effort) -> int:
     """Positive or nonnegative if that can be shown, and otherwise any sign."""
     ring.deadline.check()
     best = signs.of_scalar(ring, value)
-    if best in (POSITIVE, signs.ZERO):
+    if best in (POSITIVE, masks.ZERO):
         return best
     if effort.allows() and len(value.terms) <= _MOST_TERMS and best & POSITIVE:
         for bound in (_by_factors, _by_tangents, _by_squaring, _by_inner_products, _by_square):
             sign = bound(ring, value, effort.deeper())
-            if signs.within(sign, NONNEGATIVE):
+            if masks.within(sign, NONNEGATIVE):
                 return best & sign or sign
-    return best if signs.within(best, NONNEGATIVE) else ANY
+    return best if masks.within(best, NONNEGATIVE) else ANY
 
 
 def _by_factors(ring: Ring, value: Scalar, effort: _Effort) -> int:
     coefficient, factors = rational.factor(ring, value)
     if len(factors) == 1 and next(iter(factors.values())) == 1:
         return ANY
-    sign = signs.of_number(coefficient)
+    sign = masks.of_number(coefficient)
     for atom, exponent in factors.items():
         own = signs.of_atom(ring, atom)
-        if atom.kind == "group" and own & signs.NONZERO == signs.NONZERO:
+        if atom.kind == "group" and own & masks.NONZERO == masks.NONZERO:
             above = _lower_bound(ring, atom.inner, effort)
-            own &= above if above != ANY else signs.negated(_lower_bound(ring, -atom.inner, effort))
-        sign = signs.times(sign, signs.of_power(ring, own or ANY, exponent))
+            own &= above if above != ANY else masks.negated(_lower_bound(ring, -atom.inner, effort))
+        sign = masks.times(sign, signs.of_power(ring, own or ANY, exponent))
     return sign
 
 
@@ -132,7 +132,7 @@ def _by_square(ring: Ring, value: Scalar, effort: _Effort) -> int:
             lead = _lower_bound(ring, parts[top], effort)
             if lead == POSITIVE:
                 rest = parts.get(0, NOTHING) * parts[top] * 4 - parts.get(half, NOTHING) ** 2
-                if signs.within(sign := _lower_bound(ring, rational.normal(ring, rest), effort), NONNEGATIVE):
+                if masks.within(sign := _lower_bound(ring, rational.normal(ring, rest), effort), NONNEGATIVE):
                     return sign | POSITIVE
     return ANY
 
@@ -144,16 +144,16 @@ def _by_squaring(ring: Ring, value: Scalar, effort: _Effort) -> int:
     )
     below = total(part for part in rooted.summands() if not signs.is_nonnegative(ring, part)) or value - rooted
     above = value - below
-    if not rooted or not below or not signs.within(_lower_bound(ring, above, effort), NONNEGATIVE):
+    if not rooted or not below or not masks.within(_lower_bound(ring, above, effort), NONNEGATIVE):
         return ANY
     sign = _lower_bound(ring, above**2 - below**2, effort)
-    return sign | POSITIVE if signs.within(sign, NONNEGATIVE) else ANY
+    return sign | POSITIVE if masks.within(sign, NONNEGATIVE) else ANY
 
 
 def _by_tangents(ring: Ring, value: Scalar, effort: _Effort) -> int:
     for gap, strict in _tangent_gaps(ring, value):
         sign = _lower_bound(ring, rational.normal(ring, value - gap), effort)
-        if signs.within(sign, NONNEGATIVE):
+        if masks.within(sign, NONNEGATIVE):
             return POSITIVE if strict else sign | POSITIVE
     return ANY
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from eqcheck.symbolic.algebra import Undefined, inverses, knowledge, reading, signs, trees
+from eqcheck.symbolic.algebra import Undefined, inverses, knowledge, masks, reading, trees
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.deadline import Deadline
@@ -101,9 +101,9 @@ def _holds(search: Search, claim: Claim, left: Expr, right: Expr) -> bool:
         case "propto":
             return proportion.is_proportional(search, left, right, claim.over)
         case "<" | "<=":
-            return inequality.has_sign(search, _minus(right, left), signs.negated(signs.OF_OPERATOR[claim.operator]))
+            return inequality.has_sign(search, _minus(right, left), masks.negated(masks.OF_OPERATOR[claim.operator]))
         case _:
-            return inequality.has_sign(search, _minus(left, right), signs.OF_OPERATOR[claim.operator])
+            return inequality.has_sign(search, _minus(left, right), masks.OF_OPERATOR[claim.operator])
 
 
 def _minus(left: Expr, right: Expr) -> Expr:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from eqcheck.symbolic.algebra import folds, powers, rational, signs
+from eqcheck.symbolic.algebra import folds, masks, powers, rational, signs
 from eqcheck.symbolic.algebra.scalars import Atom, Scalar, as_exponent, power_names, term, total
 from eqcheck.symbolic.prover.explanation import shown
 from eqcheck.symbolic.prover.search import Search
@@ -42,7 +42,7 @@ def _ratio_is_free(search: Search, left: Expr, right: Expr, names: frozenset[str
 
 
 def _may_change_sign(search: Search, atom: Atom) -> bool:
-    return signs.of_atom(search.ring, atom) & signs.NONZERO == signs.NONZERO
+    return signs.of_atom(search.ring, atom) & masks.NONZERO == masks.NONZERO
 
 
 def _is_free(search: Search, value: Scalar, names: frozenset[str]) -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 
-from eqcheck.symbolic.algebra import inverses, powers, products, rational, reading, signs, structure, trees
+from eqcheck.symbolic.algebra import inverses, masks, powers, products, rational, reading, signs, structure, trees
 from eqcheck.symbolic.algebra.matrices import Letter, Matrix, Word, matrix_sum, of_word, word_key
 from eqcheck.symbolic.algebra.ring import Ring
-from eqcheck.symbolic.algebra.scalars import Atom, Scalar, total
+from eqcheck.symbolic.algebra.scalars import UNIT, Atom, Scalar, total
 from eqcheck.symbolic.prover.certificate import Axiom, Certificate
 from eqcheck.symbolic.prover.certificate.coefficients import Coefficient
 from eqcheck.symbolic.prover.certificate.expansion import Expansion, scalar_roots
@@ -75,7 +75,7 @@ class Rewriter:
         if signs.is_nonzero(self._ring, value):
             return True
         coefficient, factors = rational.factor(self._ring, value)
-        unsure = (atom for atom in factors if signs.of_atom(self._ring, atom) & signs.ZERO)
+        unsure = (atom for atom in factors if signs.of_atom(self._ring, atom) & masks.ZERO)
         return bool(coefficient) and all(
             atom.kind == "symbol" and atom.names <= self._generic and isinstance(exponent, int)
             for factor in unsure
@@ -134,7 +134,7 @@ class Rewriter:
         if letter.kind == "power":
             base, exponent = letter.inner
             base = base.transposed if letter.flipped else base
-            if exponent.rational is None:
+            if exponent * 2 != UNIT:
                 tree = trees.of_matrix(base)
                 self._completion.add(Axiom(Mul((letter.tree, tree)), Mul((tree, letter.tree)), "normal form"))
             else:
@@ -225,3 +225,5 @@ def _open_stretches(ring: Ring, word: Word) -> Iterator[tuple[Word, Callable[[Ma
     elif len(word) > 1:
         yield word[1:], lambda value: products.multiply(ring, of_word(word[:1]), value).scalar
         yield word[:-1], lambda value: products.multiply(ring, value, of_word(word[-1:])).scalar
+        for turn in range(1, len(word)):
+            yield word[turn:] + word[:turn], lambda value: products.trace(ring, value)

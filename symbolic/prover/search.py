@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -17,6 +17,8 @@ _ROUNDS = ((20, False), (150, False), (150, True))
 """How many overlaps the completion resolves, and in which order of the letters."""
 _MOST_PASSES = 4
 _DEEPEST = 4
+_MOST_STRATEGIC_GOALS = 40
+"""For how many goals the strategies are tried, after the canonical form has failed. It bounds a failing search."""
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,13 @@ class Search:
     """What the strategies above have assumed, as a case does."""
     generic: frozenset[str] = frozenset()
     """The variables in which the claim is continuous, so that a proof for nearly all their values is enough."""
+    tickets: Iterator[int] = field(default_factory=lambda: iter(range(1, _MOST_STRATEGIC_GOALS + 1)))
     steps: list[str] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
     rewriters: list[Rewriter] = field(default_factory=list)
 
-    @property
-    def exhausted(self) -> bool:
-        return self.depth >= _DEEPEST
+    def may_go_deeper(self) -> bool:
+        return self.depth < _DEEPEST and bool(next(self.tickets, 0))
 
     def branch(self, *assumed: Relation) -> Search:
         """A search one level down, which may assume more. What it finds counts only once it is adopted."""
