@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from eqcheck.documents.context.lookup import KIND
 from eqcheck.documents.context.planning import Plan
 from eqcheck.documents.text import Place
 from eqcheck.verdict import Status, Verdict
@@ -33,10 +35,6 @@ def advice(plan: Plan, verdicts: Sequence[tuple[Verdict, ...]]) -> tuple[str, ..
 
 def _blamed(verdict: Verdict) -> list[str]:
     """The defaults of the names that the reason speaks of."""
-    words = verdict.reason.replace(",", " ").split()
-    lines = (line.partition(" #")[0] for line in verdict.defaults if ":" in line)
-    return [
-        line
-        for line in lines
-        if verdict.reason.startswith(("it fails as read", "the shapes")) or line.partition(":")[0] in words
-    ]
+    words = set(re.split(r"[\s,:]+", verdict.reason.replace("{", "").replace("}", "")))
+    lines = (line.partition(" #")[0] for line in verdict.defaults if KIND.search(line))
+    return [line for line in lines if re.sub(r"[{}]", "", line.partition(":")[0]) in words]

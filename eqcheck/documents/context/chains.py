@@ -98,6 +98,8 @@ def chains_of(passage: Passage) -> list[Chain]:
             premises = _row_before(chains, statements)
             chains[-len(premises) :] = [replace(premise, is_premise=True) for premise in premises]
             chains.append(replace(chain, premises=tuple(premises), follows=True))
+        elif chains and chains[-1].follows and statement.connective in ("comma", "words"):
+            chains.append(replace(chain, premises=chains[-1].premises, follows=True))
         elif not is_tag:
             chains.append(replace(chain, follows=statement.connective in ("implies", "iff")))
     ends_in_words = bool(statements) and r"\text" in text.string[statements[-1].span.end :]

@@ -13,7 +13,9 @@ class Cue(enum.Flag):
     SOLVES = enum.auto()
     """ "Solve", "setting to zero": what follows are its consequences."""
     DEMANDS = enum.auto()
-    """ "Such that", "satisfies", "assume": it may be a condition."""
+    """ "Such that", "if": unless it works something out, it may be a condition."""
+    REQUIRES = enum.auto()
+    """ "Satisfies", "assume": it is one."""
     RESTRICTS = enum.auto()
     """ "If", "in the case", "under": it may rest on something said in words."""
     PASSES = enum.auto()
@@ -37,9 +39,12 @@ _LEADING = {
         r"|(?:fixed|stationary|critical) points?|normal equations|system of equations|equation system"
     ),
     Cue.DEMANDS: _words(
-        r"such that|s\.t\.|satisf\w+|conditions?|requir\w+|constrain\w+|subject to|must|ha(?:s|ve) to|need(?:s|ed)?"
-        r"|assum\w+|suppos\w+|hypothes[ie]s|impos\w+|obey\w*|want|seek|if|iff|whether|when(?:ever)?|provided"
-        r"|not(?! depend)|wrong(?:ly)?|incorrect(?:ly)?|false|mistake\w*|tempting|naive(?:ly)?|equal to zero|equations"
+        r"such that|s\.t\.|if|when(?:ever)?|provided|equal to zero|equations|ha(?:s|ve) to|need(?:s|ed)?"
+    ),
+    Cue.REQUIRES: _words(
+        r"satisf\w+|conditions?|requir\w+|constrain\w+|subject to|must|assum\w+|suppos\w+|hypothes[ie]s|impos\w+"
+        r"|obey\w*|want|seek|iff|only if|whether|not(?! depend)|wrong(?:ly)?|incorrect(?:ly)?|false|mistake\w*"
+        r"|tempting|naive(?:ly)?"
     ),
     Cue.RESTRICTS: _words(
         r"if|when(?:ever)?|not|hypothes[ie]s|constrain\w+|cases?|under|assum\w+|suppos\w+|provided|approximately|neglect\w*|ignor\w+|dropp?\w*"
@@ -73,12 +78,12 @@ def display_cues(before: str, after: str) -> Cue:
     for cue, pattern in _LEADING.items():
         # "Let $a = b$, then ...": an inline equation uses up the "let".
         words = _RELATION.sub("\n", sentence).rpartition("\n")[2] if cue is Cue.DEFINES else sentence
-        if cue is Cue.DEMANDS:
+        if cue in Cue.DEMANDS | Cue.REQUIRES:
             words = _FORMULA.sub("$", words).rstrip(",: ").rpartition(", ")[2]
         if pattern.search(words if cue is Cue.SOLVES else _FORMULA.sub("$", words)):
             found |= cue
     if _TRAILING.match(after):
-        found |= Cue.RESTRICTS | Cue.DEMANDS
+        found |= Cue.RESTRICTS | Cue.REQUIRES
     return found | (Cue.EXPLAINS if explains(before) else Cue.NONE)
 
 

@@ -86,14 +86,14 @@ def head_of(text: str) -> Head:
 
 
 def _call(name: Name, call: Fenced, text: str, template: str) -> Head:
-    if is_built_in(name) or (distributions_spelled(_word(name)) and len(split_at(call.items, ";", r"\mid")) > 1 and
+    if is_built_in(name) or (distributions_spelled(word_of(name)) and len(split_at(call.items, ";", r"\mid")) > 1 and
                              len(name.base) > 1):  # fmt: skip
         return _EXPRESSION
     before_bar = split_at(call.items, r"\mid", r"\|", ";")[0]
     variables = tuple(text[slice(*span_of(part))] for part in split_at(before_bar, ",") if _is_one_name(part))
     has_bar = any(text_of(item) in (r"\mid", r"\|") for item in call.items)
     if has_bar or name.base in DENSITY_LETTERS:
-        of_laws = any(mention.call and distributions_spelled(_word(mention.name)) for mention in mentions(text)[1:])
+        of_laws = any(mention.call and distributions_spelled(word_of(mention.name)) for mention in mentions(text)[1:])
         return (
             _EXPRESSION
             if of_laws
@@ -117,7 +117,7 @@ def _is_matrix_of_names(items: Items) -> bool:
     return all(len(cell) == 1 and spelling(cell[0]) is not None for row in items[0].rows for cell in row)
 
 
-def _word(name: Name) -> str:
+def word_of(name: Name) -> str:
     return name.base.removeprefix(r"\mathrm{").removesuffix("}") if name.base.startswith(r"\mathrm{") else name.base
 
 
@@ -126,7 +126,7 @@ def is_built_in(name: Name) -> bool:
     return (
         name.base in EXPECTATIONS
         or name.base == r"\Gamma"
-        or (_word(name) != name.base and _word(name) in _FUNCTION_WORDS)
+        or (word_of(name) != name.base and word_of(name) in _FUNCTION_WORDS)
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from eqcheck.symbolic.errors import Span, Unreadable
 from eqcheck.symbolic.latex.markup import tokenize
-from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
+from eqcheck.symbolic.latex.names import Spelling, join, plain_text, spelling
 from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, Table, parse, text_of
 from eqcheck.symbolic.latex.tokens import Token
 
@@ -30,8 +30,9 @@ class Name(NamedTuple):
     """For a density such as `p(y|x)`, whose arguments are part of its name."""
 
     def __str__(self) -> str:
-        joiner = "," if any(len(part) > 1 and not part.startswith("\\") for part in self.parts) else " "
-        below = joiner.join(self.parts)
+        letters = (letter for letter in INDEX_LETTERS if letter not in self.parts)
+        parts = [next(letters, "m") if part == _WILDCARD else part for part in self.parts]
+        below = ",".join(parts) if any(len(part) > 1 and not part.startswith("\\") for part in parts) else join(parts)
         above = self.marks if set(self.marks) <= {"'"} else f"^{{{self.marks}}}"
         return self.base + (f"_{below}" if len(below) == 1 else f"_{{{below}}}" * bool(below)) + above + self.arguments
 
@@ -43,6 +44,10 @@ class Name(NamedTuple):
     def letter(self) -> str:
         """The letter without its font, accents and case, which `X`, `x` and `\\bar{\\mathbf{x}}` share."""
         return self.base.rstrip("}").rpartition("{")[2].lstrip("\\").lower()
+
+    @property
+    def is_accented(self) -> bool:
+        return self.base.startswith((r"\bar", r"\hat", r"\tilde"))
 
     @property
     def unindexed(self) -> Name:
@@ -87,7 +92,10 @@ class Mention(NamedTuple):
 
 def name_of(spelled: Spelling) -> Name:
     label = plain_text((spelled.label,)) if spelled.label else ""
-    return Name(spelled.base, tuple(plain_text(part) for part in spelled.parts), label + spelled.marks)
+    parts = [plain_text(part) for part in spelled.parts]
+    # The reader takes `x_\mathrm{max}` and `x_{max}` for one name.
+    letters = (each for part in parts for each in (part if part.isalnum() and len(parts) == 1 else (part,)))
+    return Name(spelled.base, tuple(letters), label + spelled.marks)
 
 
 def call_text(item: Item | None) -> str:

@@ -43,7 +43,9 @@ class Passage:
 
     def speaks_to(self, other: Passage) -> bool:
         """Whether what it says of a special case may be meant for the other formula too."""
-        return self.section == other.section and (self.part == other.part or self.is_opening or self.in_theorem)
+        return self.section == other.section and (
+            self.part == other.part or self.is_opening or self.in_theorem or other.in_theorem
+        )
 
     @property
     def is_inline(self) -> bool:

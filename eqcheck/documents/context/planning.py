@@ -57,11 +57,14 @@ def survey(document: Document) -> tuple[Sources, list[Cast]]:
 
 def plan(document: Document) -> Plan:
     sources, casts = survey(document)
-    jobs: list[Job] = []
-    for _, group in groupby(casts, key=lambda cast: cast.passage.index):
-        jobs += _display_jobs(sources, list(group))
+    jobs = tuple(jobs_of(sources, casts))
     warnings = (Notice("this section covers no formula", each.place) for each in sources.declared.unused_sections())
-    return Plan(tuple(jobs), tuple(sources.declared.errors), tuple(warnings))
+    return Plan(jobs, tuple(sources.declared.errors), tuple(warnings))
+
+
+def jobs_of(sources: Sources, casts: list[Cast]) -> Iterator[Job]:
+    for _, group in groupby(casts, key=lambda cast: cast.passage.index):
+        yield from _display_jobs(sources, list(group))
 
 
 def _display_jobs(sources: Sources, casts: list[Cast]) -> list[Job]:
@@ -116,6 +119,7 @@ def _step(sources: Sources, cast: Cast, chain: Chain, step: int, directives: dic
     task = replace(
         task,
         lefts=lefts,
+        has_own_left=bool(lefts and left.string) and (step > 0 or not cast.is_new),
         following=chain.members[step + 2].string if goes_on else "",
         over=_over(chain, directives) if any(each.sign == PROPORTIONAL for each in lefts) else (),
         restricted=bool(chain.cues & Cue.RESTRICTS),
@@ -145,11 +149,17 @@ def _lefts(cast: Cast, chain: Chain, step: int) -> Iterator[Left]:
 
 
 def _over(chain: Chain, directives: dict[str, str]) -> tuple[tuple[str, ...], ...]:
-    """A density is proportional to something as a function of the variables before its bar, or of some of them."""
+    """A density is proportional to something as a function of the variables before its bar, or of any one in it."""
     if given := directives.get("over") or directives.get("density over"):
         return (listed(given),)
     variables = head_of(chain.members[0].string).variables
-    choices = (variables, variables[1:], *((variable,) for variable in reversed(variables)))
+    others = (
+        str(name)
+        for name in sorted(
+            names_in(chain.members[0].string) - {mention.name for mention in mentions(chain.members[0].string)[:1]}
+        )
+    )
+    choices = (variables, variables[1:], *((variable,) for variable in (*reversed(variables), *others)))
     return tuple(choice for choice in dict.fromkeys(choices) if choice)
 
 

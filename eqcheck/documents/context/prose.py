@@ -14,6 +14,7 @@ from eqcheck.documents.context.declared import declared_name, listed
 from eqcheck.documents.context.heads import Form, head_of
 from eqcheck.documents.context.mentions import Name, items_of, plain
 from eqcheck.documents.context.passages import Passage
+from eqcheck.documents.text import Place
 from eqcheck.symbolic.declarations.syntax import number_set
 from eqcheck.symbolic.latex.names import plain_text
 
@@ -23,7 +24,7 @@ _LONG = r"\$([^$]{1,20})\$[- ](?:dimensional|vector|variate)|vector of (?:length
 _STOPS = r"and|or|of|to|with|for|from|in|is|are|be|on|by|as|that|which|where|if|when|follow\w*|whose|over|between|than"
 _ADJECTIVES = rf"(?:(?!(?:{_STOPS}) )[A-Za-z-]+,? )"
 _DESCRIBED_BEFORE = re.compile(
-    rf"(?:(?:{_BY}) |\$[^$]{{1,20}}\$-)?{_ADJECTIVES}{{1,5}}(?:\$[^$]{{1,30}}\$(?:,| and) )?$"
+    rf"(?:(?:{_BY}) |\$[^$]{{1,20}}\$-|\b){_ADJECTIVES}{{1,5}}(?:\$[^$]{{1,30}}\$(?:,| and) )?$"
 )
 _DESCRIBED_AFTER = re.compile(
     rf"(?:(?:,| and) \$[^$]{{1,30}}\$)* (?:is|are|be|denotes?|an?|must be) ({_ADJECTIVES}{{0,4}}"
@@ -56,17 +57,11 @@ class Trait(NamedTuple):
     """What some words say of one name. A square matrix's kind may come without its size."""
 
     written: str
+    passage: Passage
     kind: str = ""
     rows: str = ""
     columns: str = ""
     evidence: str = ""
-    passage: Passage | None = None
-
-
-class Guess(NamedTuple):
-    name: Name
-    line: str
-    evidence: tuple[Trait, ...]
 
 
 def traits_in(chain: Chain) -> Iterator[Trait]:
@@ -74,7 +69,7 @@ def traits_in(chain: Chain) -> Iterator[Trait]:
     if len(chain.members) < 2:
         return
     first, second, sign = chain.members[0].string, plain(chain.members[1].string), chain.first_sign
-    found = Trait("", evidence=f"${chain}$", passage=chain.passage)
+    found = Trait("", chain.passage, evidence=f"${chain}$")
     if sign == r"\in" and (numbers := number_set(items_of(chain.members[1].string) or ())):
         rows, columns = (*map(plain_text, numbers[1]), "1", "1")[:2] if numbers[1] else ("", "")
         found = found._replace(kind="" if rows else numbers[0].value, rows=rows, columns=columns)
@@ -122,7 +117,7 @@ def _described(names: list[str], words: str, evidence: str, passage: Passage) ->
     if not kind and not rows:
         kind = next((kind for kind, pattern in _SCALAR_KINDS.items() if re.search(pattern, words)), "")
     if kind or rows:
-        yield from (Trait(text, kind, rows, columns, evidence, passage) for text in names)
+        yield from (Trait(text, passage, kind, rows, columns, evidence) for text in names)
 
 
 class Traits:
@@ -130,6 +125,8 @@ class Traits:
 
     def __init__(self) -> None:
         self._by_name: dict[Name, list[tuple[int, Trait]]] = defaultdict(list)
+        self.evidence: dict[str, tuple[str, Place]] = {}
+        """For each declaration that has been guessed, the words that it first came from."""
 
     def add(self, trait: Trait, chain: Chain) -> Name | None:
         name = declared_name(trait.written)
@@ -142,22 +139,21 @@ class Traits:
         self._by_name[name].sort(key=lambda entry: entry[0])
         return name
 
-    def names(self) -> list[Name]:
-        return list(self._by_name)
-
-    def guess(self, name: Name, passage: Passage) -> Guess | None:
+    def guess(self, name: Name, passage: Passage) -> str | None:
         entries = self._by_name.get(name, [])
         place = bisect_right(entries, passage.index, key=lambda entry: entry[0])
         nearest = [trait for _, trait in (*reversed(entries[max(0, place - 8) : place]), *entries[place : place + 8])]
-        here = [trait for trait in nearest if trait.passage and trait.passage.section == passage.section]
+        here = [trait for trait in nearest if trait.passage.section == passage.section]
         nearest = here + [trait for _, trait in reversed(entries[max(0, place - 8) : place])]
         sized = next((trait for trait in nearest if trait.rows or trait.kind == "real"), None)
         kinded = next((trait for trait in here or nearest if trait.kind and trait.kind != "real"), None)
         first = sized or kinded
         if first is None:
             return None
-        evidence = tuple(dict.fromkeys(trait for trait in (sized, kinded) if trait))
-        return Guess(name, _line(first.written, kinded.kind if kinded else "", first.rows, first.columns), evidence)
+        line = _line(first.written, kinded.kind if kinded else "", first.rows, first.columns)
+        words = "; ".join(dict.fromkeys(trait.evidence for trait in (sized, kinded) if trait))
+        self.evidence.setdefault(line, (words, first.passage.block.place))
+        return line
 
 
 def _line(written: str, kind: str, rows: str, columns: str) -> str:

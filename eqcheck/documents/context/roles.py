@@ -11,6 +11,7 @@ from eqcheck.documents.context.chains import EQUALITIES, INEQUALITIES, Chain, ca
 from eqcheck.documents.context.cues import Cue
 from eqcheck.documents.context.declared import Declared, declared_name, listed
 from eqcheck.documents.context.heads import Form, Head, head_of, is_evaluation
+from eqcheck.documents.context.laws import traits_of_laws
 from eqcheck.documents.context.ledger import Entry, Ledger, Use
 from eqcheck.documents.context.lookup import formula_of
 from eqcheck.documents.context.mentions import Name, mentions, names_in, plain
@@ -84,7 +85,11 @@ class Casting:
         passage = chain.passage
         self.ledger.note_ranges(chain)
         for source in (chain, *chain.premises):
-            for trait in (*traits_in(source), *(traits_around(source) if passage.is_inline else ())):
+            for trait in (
+                *traits_in(source),
+                *traits_of_laws(source),
+                *(traits_around(source) if passage.is_inline else ()),
+            ):
                 if name := self.ledger.traits.add(trait, source):
                     self.ledger.index.add(name)
         previous = None if self._last is None or passage.is_inline else self.casts[self._last]
@@ -185,21 +190,20 @@ class Casting:
         if sign not in OPERATORS:
             return Role.MODEL if sign in (r"\sim", r"\in") else Role.EXPRESSION
         has_zero = "0" in (plain(left), plain(right))
-        solves = bool(chain.cues & Cue.SOLVES) or "solve for" in self._declared.directives(
-            chain.passage, chain.signs[0].span.start
-        )
-        goes_on = has_zero and len(chain.signs) > 1
-        is_demanded = bool(chain.cues & Cue.DEMANDS) and not self._evaluates(chain) and head.form is not Form.DENSITY
+        directives = self._declared.directives(chain.passage, chain.signs[0].span.start)
+        solves = bool(chain.cues & Cue.SOLVES) or "solve for" in directives
         is_solved = solves and (has_zero or not self._evaluates(chain)) and (repeats or not is_new)
-        if sign == "=!" or goes_on or is_solved or (is_demanded and has_zero and sign in EQUALITIES and not is_new):
+        demands = Cue.REQUIRES if self._evaluates(chain) else Cue.REQUIRES | Cue.DEMANDS
+        is_demanded = bool(chain.cues & demands) and head.form is not Form.DENSITY
+        is_set_to_zero = has_zero and sign in EQUALITIES and (len(chain.signs) > 1 or (is_demanded and not is_new))
+        if sign == "=!" or is_solved or is_set_to_zero:
             self._start_solving(chain)
             return Role.CONDITION
         if sign in INEQUALITIES:
-            return (
-                Role.CONDITION
-                if is_new or chain.is_premise or chain.cues & (Cue.DEMANDS | Cue.DEFINES)
-                else Role.EQUATION
-            )
+            is_laid_down = is_new or is_demanded or chain.is_premise or chain.cues & Cue.DEFINES
+            return Role.CONDITION if is_laid_down else Role.EQUATION
+        if not is_new and self._names_blocks(chain):
+            return Role.DEFINITION
         if self._names_its_right(chain, 0) and not (is_new and head.form is not Form.IMPLICIT):
             return Role.DEFINITION
         if sign in DEFINING or chain.cues & Cue.DEFINES or (is_new and (not repeats or chain.passage.is_inline)):
@@ -211,6 +215,12 @@ class Casting:
         if is_new and any(premise.first_sign != r"\in" for premise in chain.premises):
             return Role.DEFINITION
         return Role.REPEAT if is_new else Role.EQUATION
+
+    def _names_blocks(self, chain: Chain) -> bool:
+        """Whether the right side is a matrix of names that mean nothing yet."""
+        blocks = [mention.spellings[0] for mention in mentions(chain.members[1].string) if not mention.is_index]
+        is_known = (self._user_form(name, chain) or self._is_defined(name, chain) for name in blocks)
+        return head_of(chain.members[1].string).form is Form.BLOCKS and not any(is_known)
 
     def _evaluates(self, chain: Chain) -> bool:
         """Whether the left side asks for a value: of a derivative, an integral, a moment or a function of the text."""

@@ -39,17 +39,27 @@ class Scene:
 
 
 @dataclass(frozen=True)
-class Performance:
+class Trial:
     """A verdict, with the declarations that it was reached under."""
 
     verdict: Verdict
     scene: Scene
     used: tuple[Used, ...]
-    conditions: tuple[str, ...]
-    """The premises and facts that were assumed."""
     lost: tuple[str, ...]
-    """What the text says about the step's names, but could not be used."""
-    scope: Scope | None = None
+    """Why something that is said of the step's names could not be used."""
+
+    @property
+    def fails(self) -> bool:
+        return self.verdict.status.fails
+
+    @property
+    def origins(self) -> set[Origin]:
+        return {each.origin for each in self.used}
+
+    @property
+    def defaults(self) -> tuple[str, ...]:
+        """The reader's defaults, and what was guessed from the text."""
+        return (*self.verdict.defaults, *(each.line for each in self.used if each.origin is Origin.GUESS))
 
 
 class Stage:
@@ -106,16 +116,14 @@ class Stage:
         found = (mention for text in texts for mention in mentions(text) if is_quantity(mention))
         return kinds | {mention.name for mention in found if not any(self._index.meant_by(mention))}
 
-    def perform(self, texts: Sequence[str], scene: Scene, judge: Callable[[Scope], Verdict]) -> Performance:
+    def run(self, texts: Sequence[str], scene: Scene, judge: Callable[[Scope], Verdict]) -> Trial:
         while True:
             conditions = [line for line in (*self.task.premises, *scene.facts) if line not in self._unusable]
             assumptions = self.assumptions([*texts, *conditions], scene)
             used, met = self.reach([*texts, *conditions, *map(formula_of, assumptions)], scene)
             lines = [*(each.line for each in used), *assumptions, *conditions]
-            scope = None
             try:
-                scope = declare(lines)
-                verdict = judge(scope)
+                verdict = judge(declare(lines))
             except BadDeclaration as error:
                 suspects = [*conditions, *(each.line for each in reversed(used) if each.origin is not Origin.USER)]
                 source = error.diagnostic.source
@@ -123,7 +131,7 @@ class Stage:
                     self._unusable[culprit] = error.diagnostic.message
                     continue
                 verdict = Verdict(Status.UNDECIDED, reason=str(error))
-            return Performance(verdict, scene, tuple(used), tuple(conditions), self._lost(met, used, scene), scope)
+            return Trial(verdict, scene, tuple(used), self._lost(met, used, scene))
 
     def _lost(self, met: Sequence[Name], used: Sequence[Used], scene: Scene) -> tuple[str, ...]:
         kept = {(each.name, each.origin) for each in used}

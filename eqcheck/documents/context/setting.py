@@ -44,12 +44,19 @@ class Setting:
         for premise in self.chain.premises:
             head = head_of(premise.members[0].string)
             if premise.first_sign == r"\sim" and head.name and head.form is Form.NAME:
-                self._local[head.name] = Binding(head.name, (premise.relation(),), Origin.TEXT)
-                self.sources.ledger.index.add(head.name)
+                self._distribute(head.name, premise)
             elif premise.first_sign in INEQUALITIES:
                 self.premises += [premise.relation(step) for step in range(len(premise.signs))]
             elif premise.first_sign in EQUALITIES and not premise.is_premise:
                 self.premises.append(premise.relation())
+
+    def _distribute(self, name: Name, premise: Chain) -> None:
+        r"""After `X \sim ...`, an average over `x` is one over `X`."""
+        is_capital = len(name.base) == 1 and name.base.isupper() and self.averages
+        is_absent = not any(name in names_in(member.string) for member in self.chain.members)
+        name = name._replace(base=name.base.lower()) if is_capital and is_absent else name
+        self._local[name] = Binding(name, (rf"{name} \sim {premise.members[1].string}",), Origin.TEXT)
+        self.sources.ledger.index.add(name)
 
     def gather(self, texts: Sequence[str]) -> tuple[Binding, ...]:
         """The bindings that the texts need under any option, each after those that it needs."""
@@ -84,7 +91,7 @@ class Setting:
             self.options += [stated] if stated and is_near and not is_law else []
             return Binding(name, (declaration.line,), Origin.USER)
         guess = ledger.traits.guess(name, passage)
-        guessed = guess and Binding(name, (guess.line,), Origin.GUESS)
+        guessed = Binding(name, (guess,), Origin.GUESS) if guess else None
         if stated:
             return stated._replace(shape=guessed)
         usual = self.sources.conventions.get(name, ())

@@ -68,6 +68,8 @@ class Task:
     sign: Span | None = None
     right_start: int = 0
     lefts: tuple[Left, ...] = ()
+    has_own_left: bool = False
+    """The first of `lefts` is the one in `claim`, and not a value that takes the place of a name."""
     following: str = ""
     """The member after the right side, if it is said to be equal to it."""
     over: tuple[tuple[str, ...], ...] = ()
@@ -87,6 +89,10 @@ class Task:
     """Why a failure here would be no fault of the text."""
     restricted: bool = False
     """The words around it speak of a special case."""
+
+    @property
+    def is_claim(self) -> bool:
+        return self.role not in (Role.DEFINITION, Role.CONDITION)
 
     @property
     def right(self) -> str:

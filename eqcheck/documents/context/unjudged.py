@@ -8,7 +8,7 @@ from eqcheck.claims.judge import verdict_on_error
 from eqcheck.claims.verify import excused
 from eqcheck.documents.context.doubts import Weight, weigh
 from eqcheck.documents.context.scenes import Scene, Stage
-from eqcheck.documents.context.task import Left, Origin, Role, Task
+from eqcheck.documents.context.task import Left, Role, Task
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope
 from eqcheck.symbolic.errors import Error, Unreadable
@@ -35,7 +35,7 @@ def _broken(text: str) -> list[Verdict]:
     return []
 
 
-def definition(task: Task, stage: Stage, deadline: Deadline) -> Verdict:
+def definition(task: Task, stage: Stage) -> Verdict:
     """Nothing is claimed, but the value must have a shape."""
     if broken := _broken(task.claim):
         return broken[0]
@@ -49,16 +49,18 @@ def definition(task: Task, stage: Stage, deadline: Deadline) -> Verdict:
             return verdict_on_error(error)
         return Verdict(Status.DEFINITION)
 
-    performance = stage.perform([value], Scene(), read)
-    verdict = performance.verdict
+    trial = stage.run([value], Scene(), read)
+    verdict = trial.verdict
     if (
         verdict.status is Status.ILL_FORMED
         and verdict.diagnostic
-        and weigh(task, Left("", "=", "written"), performance).weight is Weight.FIRM
+        and weigh(task, Left("", "=", "written"), trial).weight is Weight.FIRM
     ):
         return replace(verdict, diagnostic=verdict.diagnostic._replace(source=task.claim))
     remark = f"; its right side was not understood: {verdict.reason}" * (verdict.status is Status.UNREADABLE)
-    return Verdict(Status.DEFINITION, reason=task.role.value + remark)
+    return Verdict(
+        Status.DEFINITION, reason=(task.role if task.role is Role.CONDITION else Role.DEFINITION).value + remark
+    )
 
 
 def density(task: Task, deadline: Deadline) -> Verdict:
@@ -71,14 +73,11 @@ def density(task: Task, deadline: Deadline) -> Verdict:
 
     stage = Stage(task)
     texts = [task.claim, *task.over[0]]
-    performance = stage.perform(texts, Scene(), judge)
-    if not performance.verdict:
-        others = (stage.perform(texts, scene, judge) for scene in stage.other_scenes(texts) if deadline.remaining)
-        performance = next((other for other in others if other.verdict), performance)
-    verdict = performance.verdict
-    if verdict.status.fails and performance.lost:
-        return excused(
-            verdict, f"it fails as read, but not all that the text defines could be used ({performance.lost[0]})"
-        )
-    guesses = (each.line for each in performance.used if each.origin is Origin.GUESS)
-    return replace(verdict, defaults=(*verdict.defaults, *guesses))
+    trial = stage.run(texts, Scene(), judge)
+    if not trial.verdict:
+        others = (stage.run(texts, scene, judge) for scene in stage.other_scenes(texts) if deadline.remaining)
+        trial = next((other for other in others if other.verdict), trial)
+    verdict = trial.verdict
+    if verdict.status.fails and trial.lost:
+        return excused(verdict, f"it fails as read, but not all that the text defines could be used ({trial.lost[0]})")
+    return replace(verdict, defaults=trial.defaults)

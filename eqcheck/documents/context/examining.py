@@ -1,0 +1,212 @@
+"""A step's right side against one left side, under each meaning of its names and each fact of the text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from eqcheck.claims.verify import excused, judge_text
+from eqcheck.documents.context.doubts import Finding, Weight, weigh
+from eqcheck.documents.context.mentions import mentions, plain
+from eqcheck.documents.context.misprints import near_names, renamed
+from eqcheck.documents.context.scenes import Scene, Stage, Trial
+from eqcheck.documents.context.task import Fact, Left, Origin, Role, Task
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.declarations import Scope
+from eqcheck.verdict import Status, Verdict
+
+_WEAKENED = {"<": r"\le", ">": r"\ge", r"\prec": r"\preceq", r"\succ": r"\succeq"}
+_SHARE = 0.7
+_LONG_SHOT = 1.5
+"""Seconds for a trial that could at best confirm a definition, or that integrates what nobody has defined."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    left: Left
+    over: tuple[str, ...]
+    trial: Trial
+    finding: Finding | None = None
+    """For a failure."""
+    fix: str = ""
+    """The claim without its misprint."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.trial.verdict
+
+    @property
+    def weight(self) -> Weight:
+        return self.finding.weight if self.finding else Weight.NONE
+
+    @property
+    def is_late(self) -> bool:
+        return "time limit" in self.verdict.reason
+
+    @property
+    def wants_a_condition(self) -> bool:
+        return self.verdict.reason.startswith("holds if")
+
+    def doubted(self, doubt: str) -> Outcome:
+        return replace(self, finding=Finding(Weight.DOUBTFUL, doubt), fix="")
+
+    def with_verdict(self, verdict: Verdict) -> Outcome:
+        return replace(self, trial=replace(self.trial, verdict=verdict))
+
+
+class Examiner:
+    def __init__(self, task: Task, deadline: Deadline) -> None:
+        self.task, self.deadline, self.stage = task, deadline, Stage(task)
+        self._verdicts: dict[tuple[str, Scope, tuple[str, ...]], Verdict] = {}
+
+    def is_written(self, left: Left) -> bool:
+        """Whether it is the left side of the task's claim."""
+        return left is self.task.lefts[0] and self.task.has_own_left
+
+    def text(self, left: Left, right: str | None = None) -> str:
+        if right is None and self.is_written(left):
+            return self.task.claim
+        return f"{left.text} {left.sign} {right or self.task.right}"
+
+    def run(self, text: str, scene: Scene, over: tuple[str, ...] = (), repair: bool = False) -> Trial:
+        def judge(scope: Scope) -> Verdict:
+            if repair or (text, scope, over) not in self._verdicts:
+                is_long_shot = not self.task.is_claim or self._has_unknown_density(text)
+                deadline = self.deadline.share(_SHARE, _LONG_SHOT) if is_long_shot else self.deadline.share(_SHARE)
+                self._verdicts[text, scope, over] = judge_text(text, scope, over, deadline, repair)
+            return self._verdicts[text, scope, over]
+
+        return self.stage.run([text, *over], scene, judge)
+
+    def _has_unknown_density(self, text: str) -> bool:
+        known = {binding.name for binding in (*self.task.bindings, *self.task.options)}
+        densities = (mention for mention in mentions(text) if mention.is_density)
+        return r"\int" in text and any(mention.spellings[0] not in known for mention in densities)
+
+    def examine(self, left: Left) -> Outcome:
+        """A trial that holds, or else the failure that counts most, or else the first that could be read."""
+        overs = (self.task.over if left.sign == r"\propto" else ()) or ((),)
+        outcomes: list[Outcome] = []
+        for scene in self._scenes(self.text(left), outcomes):
+            for over in overs:
+                trial = self.run(self.text(left), scene, over)
+                if trial.verdict:
+                    return Outcome(left, over, trial)
+                outcomes.append(Outcome(left, over, trial, weigh(self.task, left, trial) if trial.fails else None))
+        failure = max(outcomes, key=lambda outcome: outcome.weight)
+        if excuse := next((each for each in outcomes if each.wants_a_condition), None):
+            return excuse
+        if failure.finding is None:
+            return next((each for each in outcomes if each.verdict.status is not Status.UNREADABLE), failure)
+        if not self.deadline.remaining or any(each.is_late for each in outcomes):
+            return failure.doubted("the time limit was reached before every meaning of its names had been tried")
+        if failure.verdict.status is Status.ILL_FORMED:
+            return self._if_own_fault(failure)
+        if not self.task.is_claim:
+            return failure
+        for retry in (self._as_misprint, self._given_all_assumptions, self._given_facts, self._without_strictness):
+            failure = retry(failure) if failure.finding else failure
+        return failure
+
+    def _scenes(self, text: str, outcomes: list[Outcome]) -> Iterator[Scene]:
+        """`outcomes` grows as the scenes are tried."""
+        yield Scene()
+        used = outcomes[0].trial.used
+        others = [*self.stage.other_scenes([text]), *([Scene(near_only=True)] * any(each.distant for each in used))]
+        yield from (scene for scene in others if self.deadline.remaining and not outcomes[-1].is_late)
+        # What the text defines or suggests may itself keep the step from being read.
+        for without in ((Origin.GUESS,), (Origin.TEXT,), (Origin.TEXT, Origin.GUESS)):
+            is_judged = any(
+                each.verdict.status is Status.REFUTED or each.weight is Weight.FIRM or each.wants_a_condition
+                for each in outcomes
+            )
+            if {each.origin for each in used} >= set(without) and self.deadline.remaining and not is_judged:
+                yield Scene(without=without)
+
+    def _if_own_fault(self, failure: Outcome) -> Outcome:
+        """Shapes that disagree within an earlier member are reported where that member stands."""
+        span = failure.verdict.diagnostic and failure.verdict.diagnostic.span
+        is_first = failure.left.source == "written" and self.task.role is not Role.STEP
+        if is_first or span is None or span.end > len(self.text(failure.left)) - len(self.task.right):
+            return failure
+        if self.task.sign is not None and self.is_written(failure.left) and span.end > self.task.sign.start:
+            return failure
+        if not self.is_written(failure.left) and span.end > len(failure.left.text):
+            return failure
+        verdict = excused(failure.verdict, f"the member before it is ill-formed: {failure.verdict.reason}")
+        return replace(failure.with_verdict(replace(verdict, diagnostic=None)), finding=None)
+
+    def returns(self, failure: Outcome) -> bool:
+        """Whether the member after the right side equals the left side again."""
+        following = self.task.following
+        return bool(
+            following and self.run(self.text(failure.left, following), failure.trial.scene, failure.over).verdict
+        )
+
+    def _as_misprint(self, failure: Outcome) -> Outcome:
+        """An unknown name in the middle of a chain is a misprint if the step holds with a name of its left side."""
+        task, loose = self.task, failure.finding.loose if failure.finding else ()
+        if len(loose) != 1 or failure.weight > Weight.DOUBTFUL or task.role not in (Role.STEP, Role.REPEAT):
+            return failure
+        if loose[0] not in task.strangers and not self.returns(failure):
+            return failure
+        for name in near_names(loose[0], failure.left.text, task.right, failure.trial.used):
+            right = renamed(task.right, loose[0], name)
+            if (
+                right != task.right
+                and self.run(self.text(failure.left, right), failure.trial.scene, failure.over).verdict
+            ):
+                reason = f"{loose[0]} is new here, and the step holds with {name} for it; as printed, {failure.verdict.reason}"
+                failure = failure.with_verdict(replace(failure.verdict, reason=reason))
+                return replace(failure, finding=Finding(Weight.FIRM), fix=task.claim[: task.right_start] + right)
+        return failure
+
+    def _given_all_assumptions(self, failure: Outcome) -> Outcome:
+        """A counterexample must meet every declaration."""
+        texts, scene = [self.text(failure.left)], failure.trial.scene
+        thorough = replace(scene, thorough=True)
+        if failure.weight is Weight.DOUBTFUL or self.stage.assumptions(texts, thorough) == self.stage.assumptions(
+            texts, scene
+        ):
+            return failure
+        trial = self.run(texts[0], thorough, failure.over)
+        if trial.verdict.status is not Status.REFUTED:
+            return Outcome(failure.left, failure.over, trial)
+        return failure
+
+    def _given_facts(self, failure: Outcome) -> Outcome:
+        """The step under what the text states between its names: each fact alone, and then all of them."""
+        facts = tuple(fact.text for fact in self.task.facts if self._is_condition(fact, failure))
+        doubted = None
+        for chosen in dict.fromkeys((*((fact,) for fact in facts), facts) if facts else ()):
+            trial = self.run(self.text(failure.left), replace(failure.trial.scene, facts=chosen), failure.over)
+            if trial.verdict:
+                return Outcome(failure.left, failure.over, trial)
+            # The user who has declared every name has had the chance to declare a fact that cannot be read.
+            is_declared = bool(trial.used) and not trial.verdict.defaults and Origin.GUESS not in trial.origins
+            is_open = not is_declared if trial.lost else trial.verdict.status is not Status.REFUTED
+            if is_open and len(chosen) == 1 and failure.weight > Weight.DOUBTFUL and doubted is None:
+                doubted = failure.doubted(f"it may rest on `{chosen[0]}`, which could not be taken into account")
+        return doubted or failure
+
+    def _is_condition(self, fact: Fact, failure: Outcome) -> bool:
+        """Whether a fact restricts its names. One that always holds does not, nor does a false identity."""
+        if plain(fact.text) == plain(self.text(failure.left)):
+            return False
+        trial = self.run(fact.text, failure.trial.scene)
+        status = trial.verdict.status
+        if status.holds or status is Status.ILL_FORMED:
+            return False
+        if fact.given:
+            return True
+        left, _, right = fact.text.partition(" = ")
+        alone = replace(self.task, role=Role.EQUATION, claim=right, right_start=0, restricted=False)
+        return status is Status.REFUTED and weigh(alone, Left(left, "=", "written"), trial).is_equation
+
+    def _without_strictness(self, failure: Outcome) -> Outcome:
+        if failure.weight is Weight.DOUBTFUL or failure.left.sign not in _WEAKENED:
+            return failure
+        weak = self.text(failure.left._replace(sign=_WEAKENED[failure.left.sign]))
+        if self.run(weak, failure.trial.scene).verdict.status is Status.REFUTED:
+            return failure
+        return failure.doubted("only where its sides are equal, which the text may rule out in words")
