@@ -83,7 +83,8 @@ def conclude(trial: Trial, deadline: Deadline) -> Verdict:
     elif not outcome.admissible:
         return verdict
     try:
-        proof = prove(trial.reduced, deadline)
+        # A claim that is already tested is not worth the whole time limit.
+        proof = prove(trial.reduced, deadline.share(0.4 if isinstance(outcome, Survival) else 1))
     except (OutOfTime, Unsupported, RecursionError):
         return verdict
     if proof is None:

@@ -20,6 +20,9 @@ _TABLE_WORDS = frozenset(
     rf"\mathrm{{{word}}}" for row in FUNCTIONS.values() for word in row.spellings if word.isalpha() and len(word) > 1
 )
 
+_MOMENTS = ("E", r"\mathbb{E}", r"\mathbb{V}", r"\mathrm{Var}", r"\mathrm{var}", r"\mathrm{Cov}", r"\mathrm{cov}")
+DENSITY_LETTERS = ("p", "q", "P", "Q", r"\pi")
+
 Lines: TypeAlias = str | Iterable[str]
 
 
@@ -185,9 +188,9 @@ def _names_in(items: Items) -> list[Spelling]:
 
 def _add_definition(scope: Scope, equation: Related) -> bool:
     function = function_head(equation.left)
-    if function is not None and function[0].name in _TABLE_WORDS:
+    if function is not None and (function[0].name in _TABLE_WORDS or _is_moment(scope, *function)):
         return False
-    if function is not None and function[0].name not in scope.named:
+    if function is not None and (function[0].name not in scope.named or function[0].name in DENSITY_LETTERS):
         name, bracket = function
         formula = Formula(name.name, phrase_of(name.name, bracket), bracket, equation)
         siblings = scope.formulas.setdefault(name.name, [])
@@ -220,6 +223,14 @@ def _add_definition(scope: Scope, equation: Related) -> bool:
         return False
     scope.named[old.name] = replace(old, definition=replace(equation, indices=indices))
     return True
+
+
+def _is_moment(scope: Scope, name: Spelling, bracket: Fenced) -> bool:
+    """`E[X] = m` constrains the distribution of X, if X may have one."""
+    entries = [scope.named.get(plain_text(part, fonts=True)) for part in split_at(bracket.items, ",")]
+    is_plain = all(text_of(item) != r"\mid" for item in bracket.items)
+    may_be_random = any(entry is None or entry.random is not None for entry in entries)
+    return name.name in _MOMENTS and name.name not in scope.named and is_plain and may_be_random
 
 
 def _ranges(indices: Sequence[Index]) -> list[list[str]]:

@@ -94,6 +94,7 @@ def application(reader: Reader, cursor: Cursor) -> Expr | None:
         bracket = bracket_of(following)
         is_listing = bracket is not None and any(text_of(part) in (";", r"\mid") for part in bracket.items)
         is_command = text_of(base_of(cursor.items[start])).startswith("\\") and text_of(base_of(item)) not in GREEK
+        is_listing = is_listing or (bracket is not None and own_functions.is_density(reader, spelled, bracket))
         if not is_listing and not is_command and symbols.is_known(reader, spelled):
             return None
         if count > 1 and (bracket is None or all(map(reader.is_declared, text_of(base_of(item))))):

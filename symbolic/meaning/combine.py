@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.meaning.open_sizes import OF_A_CONSTANT
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.tree.build import zeros
@@ -80,8 +80,15 @@ def shaped(reader: Reader, expr: Expr, shape: Shape) -> Expr:
     return replace(expr, shape=shape) if isinstance(expr, BigO) else replace(zeros(shape), span=expr.span)
 
 
+def _refuse_sets(parts: Sequence[Expr]) -> None:
+    for part in parts:
+        if isinstance(part, Symbol) and part.kind is Kind.PATTERNS:
+            raise Unsupported(f"{part.name} is a set, which can only be summed over or counted")
+
+
 def alike(reader: Reader, parts: Sequence[Expr], message: str, span: Span | None) -> list[Expr]:
     """The parts, checked to have one shape."""
+    _refuse_sets(parts)
     model = next((part for part in parts if not is_shapeless(part)), parts[0])
     for part in parts:
         if not (is_shapeless(part) and reader.is_scalar(part)) and not same_shape(
@@ -106,6 +113,7 @@ def multiply(reader: Reader, factors: Sequence[Expr], span: Span) -> Expr:
     """A run that comes to 1 x 1, as in `x'Ax B`, is a scalar and need not fit its neighbours."""
     if len(factors) == 1:
         return factors[0]
+    _refuse_sets(factors)
     named = [f for f in factors if not reader.is_scalar(f) or (isinstance(f, Symbol) and is_capital(f.name))]
     if len([factor for factor in named if reader.is_guessed(factor) or not reader.is_scalar(factor)]) > 1:
         for factor in named:

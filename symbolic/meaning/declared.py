@@ -17,7 +17,7 @@ from eqcheck.symbolic.meaning import combine, indices, laws, terms
 from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.reader import Binding, Reader
 from eqcheck.symbolic.meaning.unfold import Definition
-from eqcheck.symbolic.problem import Assumption, Variable
+from eqcheck.symbolic.problem import ANY_LAW, Assumption, Variable
 from eqcheck.symbolic.tree.build import identity, transpose, zeros
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
@@ -104,6 +104,8 @@ def _resolve(reader: Reader, entry: Declared) -> None:
     if entry.typed is not None:
         reader.source = entry.typed.source
         variable = _typed(reader, entry.typed, entry.name, own)
+        if reader.guess(entry.name).random and variable.within is None:
+            variable = replace(variable, law=ANY_LAW)
     reader.source = source
     if entry.random is not None:
         law = laws.law_of(reader, entry.random.law, variable.symbol if variable else None)
@@ -115,7 +117,7 @@ def _resolve(reader: Reader, entry: Declared) -> None:
     elif entry.definition is not None:
         definition = _definition(reader, entry.definition.right, own)
         body = definition.body
-        if variable is not None:
+        if variable is not None and variable.symbol.kind is not Kind.PATTERNS:
             _, body = combine.alike(reader, [variable.symbol, body], "its value has another shape", body.span)
             reader.assumptions.extend(Assumption(fact, _family(bindings)) for fact in _facts(variable, body))
         reader.definitions[entry.name] = replace(definition, body=body)

@@ -10,6 +10,7 @@ from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text, whole_name
 from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, Table, base_of, span_of, split_at, text_of
 from eqcheck.symbolic.meaning import combine, conditions, constants, dots, moments, scripts, terms
+from eqcheck.symbolic.meaning.infinities import end_point
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
@@ -214,7 +215,7 @@ def _evaluated(reader: Reader, body: Expr, item: Item, span: Span) -> Expr:
             body = At(body, variable, point, span=span)
         return body
     (*name, lower), (*_, upper) = split_at(item.subscript, "="), split_at(item.superscripts[0], "=")
-    ends = [combine.scalar(reader, terms.expression(reader, end, span), "a limit") for end in (upper, lower)]
+    ends = [end_point(combine.scalar(reader, terms.expression(reader, end, span), "a limit")) for end in (upper, lower)]
     variable = _variable(reader, body, name, ends, span)
     top = Limit(body, variable, ends[0], 0 if ends[0] in (INFINITY, -INFINITY) else -1, span=span)
     bottom = Limit(body, variable, ends[1], 0 if ends[1] in (INFINITY, -INFINITY) else 1, span=span)

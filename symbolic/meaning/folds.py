@@ -16,6 +16,7 @@ from eqcheck.symbolic.latex.surface import (
     text_of,
 )
 from eqcheck.symbolic.meaning import combine, conditions, indices, ranges, terms
+from eqcheck.symbolic.meaning.givens import definitions_used
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import (
@@ -23,9 +24,10 @@ from eqcheck.symbolic.tree.nodes import (
     Cases,
     Expr,
     Fold,
+    Kind,
     Symbol,
 )
-from eqcheck.symbolic.tree.walk import depends_on
+from eqcheck.symbolic.tree.walk import depends_on, free_symbols
 
 _FOLDS: dict[str, Literal["sum", "product"]] = {r"\sum": "sum", r"\prod": "product"}
 
@@ -47,10 +49,26 @@ def fold(reader: Reader, cursor: Cursor) -> Expr | None:
         body = Cases((Branch(body, tuple(tests)), Branch(neutral, ())))
     for each in reversed(written):
         variable = each.binding.symbol
+        _refuse_capture(reader, body, variable)
         if any(depends_on(size, variable) for size in reader.shape(body)):
             reader.mismatch(f"the terms of this {kind} have different shapes", cursor.since(start), body)
         body = Fold(kind, body, variable, ranges.range_of(reader, each, item.span), span=cursor.since(start))
     return body
+
+
+def _refuse_capture(reader: Reader, body: Expr, index: Symbol) -> None:
+    """An index with the name of a size or a matrix must not change the meaning of the sizes and definitions inside."""
+    other = reader.variables.get(index.name)
+    if other is None or (other.symbol.kind is not Kind.DIMENSION and other.symbol.shape == index.shape):
+        return
+    inside = [size for symbol in free_symbols(body) if not symbol.indices for size in symbol.shape]
+    inside += [
+        each.body
+        for each in definitions_used(reader, body)
+        if not any(depends_on(own, index) for own in each.parameters)
+    ]
+    if not reader.stale and any(depends_on(part, index) for part in inside):
+        raise Unsupported(f"{index.name} stands both for an index and for something else: rename the index")
 
 
 def _first_index(reader: Reader, cursor: Cursor, span: Span) -> Items:

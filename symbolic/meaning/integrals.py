@@ -20,6 +20,7 @@ from eqcheck.symbolic.latex.surface import (
 )
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import binders, combine, declared, indices, terms
+from eqcheck.symbolic.meaning.infinities import end_point
 from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
@@ -182,7 +183,7 @@ def _region(reader: Reader, sign: Item, several: bool) -> tuple[Kind | None, lis
         texts = [[text_of(item) for item in end] for end in ends]
         values = [end[text.index("=") + 1 :] if "=" in text else end for end, text in zip(ends, texts, strict=True)]
         lower, upper = (combine.scalar(reader, terms.expression(reader, end, sign.span), "a limit") for end in values)
-        return None, [], Range(lower, upper)
+        return None, [], Range(end_point(lower), end_point(upper))
     if sign.superscripts:
         raise reader.unreadable("this integral lacks its lower limit", sign.span)
     if numbers := number_set(below):

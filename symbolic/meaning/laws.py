@@ -11,9 +11,9 @@ from eqcheck.symbolic.latex.names import Spelling, plain_text, run_together, spe
 from eqcheck.symbolic.latex.surface import Item, Items, span_of, split_at, text_of
 from eqcheck.symbolic.meaning import calls, combine, scripts, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
-from eqcheck.symbolic.problem import Law
-from eqcheck.symbolic.tree.nodes import ONE, TWO, ZERO, Expr, Kind, Number, Pow, Relation, Symbol
-from eqcheck.symbolic.tree.walk import substitute
+from eqcheck.symbolic.problem import Assumption, Law
+from eqcheck.symbolic.tree.nodes import ONE, TWO, ZERO, Cases, Expr, Kind, Number, Pow, Relation, Symbol
+from eqcheck.symbolic.tree.walk import free_names, substitute
 
 
 def _name(item: Item, spelled: Spelling) -> str:
@@ -31,6 +31,8 @@ def is_law(items: Items) -> bool:
 def _written(items: Items) -> tuple[str, list[Items]] | None:
     bracket = calls.bracket_of(items[-1], "([") if len(items) > 1 else None
     letters = items[:-1] if bracket else items
+    if bracket and plain_text(letters) in (r"\ln\mathcal{N}", r"\log\mathcal{N}"):
+        return "LogNormal", split_at(bracket.items, ",")
     head = letters[0] if len(letters) == 1 else run_together(letters[:-1], letters[-1]) if letters else None
     if head is None or (spelled := spelling(head)) is None or not (name := _name(head, spelled)):
         return None
@@ -67,7 +69,16 @@ def density_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, 
     if spelled.subscript and not any(row.arity == len(parts) for row in distributions.spelled(name)):
         parts += split_at(spelled.subscript, ",")
     law = _law(reader, name, parts, point, span)
-    return scripts.with_scripts(reader, replace(distributions.density(law, point), span=span), last, span)
+    value = distributions.density(law, point)
+    # Sources differ on whether the ends of a support belong to it.
+    ends = [each for each in value.branches[0].conditions if each.operator in "<>"] if isinstance(value, Cases) else []
+    if (
+        isinstance(point, Symbol)
+        and not any(free_names(end) & reader.bound.keys() for end in ends)
+        and not reader.resolving
+    ):
+        reader.assumptions += [Assumption(replace(end, operator="!=")) for end in ends]
+    return scripts.with_scripts(reader, replace(value, span=span), last, span)
 
 
 def _law(reader: Reader, name: str, parts: Sequence[Items], point: Expr | None, span: Span) -> Law:

@@ -106,9 +106,11 @@ def mean(reader: Reader, inside: Items, subscript: Items, span: Span) -> Expr:
 
 def _mean_of(reader: Reader, body: Expr, span: Span, subscript: Items = ()) -> Expr:
     guessed = [symbol for symbol in reader.guessed_in(body) if symbol.kind is Kind.REAL]
+    typed = [symbol for symbol in free_symbols(reader.unfold(body)) if symbol.name in reader.scope.named]
     has_laws = any(each.random is not None for each in reader.scope.named.values())
     capitals = [symbol for symbol in guessed if combine.is_capital(symbol.name)]
-    usual = [symbol for symbol in capitals if symbol.name.removeprefix(r"\mathbf{")[0] in "XYZUVW"]
+    could_be = [symbol for symbol in typed if symbol.kind is Kind.REAL and symbol.shape[1] == ONE]
+    usual = [symbol for symbol in capitals + could_be if symbol.name.removeprefix(r"\mathbf{")[0] in "XYZUVW"]
     if not has_laws:
         for symbol in usual or capitals or guessed * (not any(each.law for each in reader.variables.values())):
             reader.suggest(symbol.name, random=True)
@@ -117,6 +119,8 @@ def _mean_of(reader: Reader, body: Expr, span: Span, subscript: Items = ()) -> E
         reader.doubts.append("it is not declared which names are random, or how they are distributed")
     if not variables and not has_laws and not reader.stale and not any(each.law for each in reader.variables.values()):
         raise Unsupported(rf"nothing in {reader.quoted(span)} is random: declare a name with \sim")
+    if not variables and isinstance(body, Symbol):
+        reader.doubts.append(f"nothing in {reader.quoted(span)} is random")
     named = [spelled.name for item in subscript if (spelled := spelling(item))]
     chosen = [symbol for symbol in variables if symbol.name in named]
     if subscript and not chosen:

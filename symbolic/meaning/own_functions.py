@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from eqcheck.symbolic.declarations.scope import Formula, phrase_of
+from eqcheck.symbolic.declarations.scope import DENSITY_LETTERS, Formula, phrase_of
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.latex.names import Spelling, plain_text, whole_name
 from eqcheck.symbolic.latex.surface import (
@@ -32,7 +32,6 @@ from eqcheck.symbolic.tree.nodes import (
     Kind,
 )
 
-_DENSITY_LETTERS = ("p", "q", "P", "Q", r"\pi")
 _FUNCTION_LETTERS = ("f", "g", "h", "F", "G")
 
 
@@ -47,7 +46,7 @@ def defined_call(reader: Reader, cursor: Cursor) -> tuple[Apply, Item] | None:
         if not (formulas := reader.scope.formulas.get(spelled.name)):
             continue
         bracket = calls.bracket_of(cursor.peek(count), "([")
-        if (found := _formula(formulas, spelled.name, bracket, bool(order))) is None:
+        if (found := _formula(reader, formulas, spelled.name, bracket, bool(order))) is None:
             continue
         formula, key = found
         definition = declared.definition_of(reader, formula, key)
@@ -70,22 +69,33 @@ def defined_call(reader: Reader, cursor: Cursor) -> tuple[Apply, Item] | None:
 
 
 def _formula(
-    formulas: Sequence[Formula], name: str, bracket: Fenced | None, primed: bool
+    reader: Reader, formulas: Sequence[Formula], name: str, bracket: Fenced | None, primed: bool
 ) -> tuple[Formula, str] | None:
     """A function takes any arguments. A phrase, such as `p(y|x)` or one of several `f(...)`, only its own."""
     first = formulas[0]
     is_function = len(formulas) == 1 and all(text_of(item) != r"\mid" for item in first.arguments.items)
-    is_function = is_function and not moments.is_operator(name)
+    is_function = is_function and not moments.is_operator(name) and name not in reader.scope.named
     if bracket is None:
-        return (first, name) if is_function and name not in _DENSITY_LETTERS else None
+        return (first, name) if is_function and name not in DENSITY_LETTERS else None
     exact = next((formula for formula in formulas if formula.phrase == phrase_of(name, bracket)), None)
     if not is_function:
         return (exact, exact.phrase) if exact is not None and not primed else None
     parts = split_at(bracket.items, ",", ";")
     fits = len(parts) == len(split_at(first.arguments.items, ",", ";")) and not conditions.is_condition(bracket.items)
     fits = fits and all(text_of(item) != r"\mid" for item in bracket.items)
-    is_other_density = name in _DENSITY_LETTERS and exact is None and all(map(whole_name, parts))
+    is_other_density = name in DENSITY_LETTERS and exact is None and all(map(whole_name, parts))
     return (first, name) if fits and not is_other_density else None
+
+
+def is_density(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
+    """Nobody brackets a lone factor, so `p(y)` is a density even where p is also a size or a probability."""
+    entry = reader.scope.named.get(spelled.name)
+    is_matrix = entry is not None and (entry.typed is None or bool(entry.typed.sizes)) and spelled.name.isupper()
+    only_names = bracket.opening == "(" and all(map(whole_name, split_at(bracket.items, ",")))
+    is_lone = only_names and all(len(part) == 1 for part in split_at(bracket.items, ","))
+    return (
+        spelled.name in DENSITY_LETTERS and is_lone and not is_matrix and (spelled.name != r"\pi" or entry is not None)
+    )
 
 
 def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fenced, start: int) -> Expr | None:
@@ -101,7 +111,7 @@ def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fen
         reader.suggest(name, called=True)
     guess = reader.guess(name)
     reader.bracketed.add(name)
-    could_be_factor = not is_phrase and len(parts) == 1
+    could_be_factor = not is_phrase and len(parts) == 1 and not is_density(reader, spelled, bracket)
     if could_be_factor and (
         guess.bare or guess.form != "scalar" or guess.kind is Kind.DIMENSION or not (guess.called or is_word or order)
     ):
@@ -115,7 +125,7 @@ def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fen
     span = cursor.since(start)
     if [plain_text(script) for script in superscripts[:1]] == ["-1"]:
         name, superscripts = f"{name}^{{-1}}", superscripts[1:]
-    if is_phrase or (spelled.base in _DENSITY_LETTERS and is_plain and not order):
+    if is_phrase or name in reader.scope.formulas or (spelled.base in DENSITY_LETTERS and is_plain and not order):
         value = arguments.phrase(reader, "P" if name == r"\mathrm{Pr}" else name, bracket, span)
     else:
         args = tuple(terms.expression(reader, part, span) for part in parts)

@@ -55,6 +55,7 @@ def read_expression(text: str, let: Lines = ()) -> tuple[Expr, Givens]:
 def _integration_scope(over: Lines, scope: Scope) -> tuple[Scope, list[str]]:
     """The scope with the variables of integration free in it, and their names. A plain name must be declared."""
     names: list[str] = []
+    plain: list[str] = []
     more = []
     for line in lines_of(over):
         heads = chains.plain_names(line)
@@ -64,10 +65,10 @@ def _integration_scope(over: Lines, scope: Scope) -> tuple[Scope, list[str]]:
                 own = {index.name for index in each.indices}
                 slots = [plain_text(part, fonts=True) in own for part in parts_of(each.head)]
                 names.append(family_of(each.head, slots).name if own else each.head.name)
-        names += heads or []
-    if not names:
+        plain += heads or []
+    if not names and not plain:
         raise InputError("there is no variable to integrate over: give one, such as `x: real`")
-    return scope.extended(more, names), list(dict.fromkeys(names))
+    return scope.extended(more, names), list(dict.fromkeys(names + plain))
 
 
 def kernel_readings(text: str, scope: Scope, over: Lines) -> Iterator[KernelReading]:

@@ -176,6 +176,36 @@ def test_a_moment_averages_over_random_parameters_too():
     assert eqcheck.verify(r"\mathrm{Var}(X) = a/b + a/b^2", let)
 
 
+@pytest.mark.parametrize(
+    ("claim", "let"),
+    [
+        (r"\log p(y|p) = y \log p + (1 - y) \log(1 - p)", "p: interval(0, 1)\np(y|p) = p^y (1 - p)^{1 - y}"),
+        (r"n - n_1 = n_2", "u: vector(n_1)\nv: vector(n_2)\nn = n_1 + n_2"),
+        (r"\mathrm{Var}(X) = E[X^2] - m^2", "E[X] = m"),
+        (r"E[X X^T] = \mathrm{Cov}(X) + E[X] E[X]^T", "X: vector(n)"),
+        (r"\mathrm{Exp}(x; a) = a e^{-ax} \mathbb{1}[x \ge 0]", "a: positive\nx: real"),
+        (r"\int_{(-\infty - m)/s}^{\exp(\infty)} e^{-z^2} dz = \sqrt{\pi}", "s: positive"),
+        (r"E[\ln X] = m", "m: real\ns: positive\nX \\sim \\ln \\mathcal{N}(m, s^2)"),
+    ],
+)
+def test_habits_of_statistical_writing(claim, let):
+    assert eqcheck.verify(claim, let)
+
+
+@pytest.mark.parametrize(
+    ("claim", "let"),
+    [
+        ("p(y) = 1", "y: vector(p)"),
+        (r"\mathrm{Var}(X) = \mathrm{Var}(p)", "p: interval(0, 1)\nX \\sim \\mathrm{Bern}(p)"),
+        (r"\mathrm{h}(X, Y) = 1", r"\mathrm{h}(X) = X"),
+        (r"\sum_{n=1}^2 u^T u = 2 u^T u", "u: vector(n)"),
+        (r"\mathcal{D} + u = u", "u: vector(n)\n\\mathcal{D}: patterns(n)"),
+    ],
+)
+def test_a_name_with_two_senses_raises_no_alarm(claim, let):
+    assert eqcheck.verify(claim, let).status == "undecided"
+
+
 def test_a_kernel_that_no_convention_settles_is_refused():
     with pytest.raises(eqcheck.InputError, match="ambiguous"):
         read_kernel(r"e^{-1/2x}", "x: positive")
