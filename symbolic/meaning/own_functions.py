@@ -74,7 +74,8 @@ def _formula(
     """A function takes any arguments. A phrase, such as `p(y|x)` or one of several `f(...)`, only its own."""
     first = formulas[0]
     is_function = len(formulas) == 1 and all(text_of(item) != r"\mid" for item in first.arguments.items)
-    is_function = is_function and not moments.is_operator(name) and name not in reader.scope.named
+    is_taken = name in reader.scope.named or reader.guess(name).kind is Kind.DIMENSION
+    is_function = is_function and not moments.is_operator(name) and not is_taken
     if bracket is None:
         return (first, name) if is_function and name not in DENSITY_LETTERS else None
     exact = next((formula for formula in formulas if formula.phrase == phrase_of(name, bracket)), None)

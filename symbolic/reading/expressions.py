@@ -47,7 +47,8 @@ def read_expression(text: str, let: Lines = ()) -> tuple[Expr, Givens]:
         reader = settled.reader
         errors += (own := settled.errors if settled.result is None else _errors(settled, settled.result))
         if settled.result is not None and not own:
-            value = reader.unfold(settled.result)
+            if isinstance(value := attempt(reader.unfold, settled.result), Error):
+                raise value
             return value, givens_for(reader, [value], assumptions_of(reader))
     raise errors[0]
 

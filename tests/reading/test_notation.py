@@ -180,6 +180,7 @@ def test_a_moment_averages_over_random_parameters_too():
     ("claim", "let"),
     [
         (r"\log p(y|p) = y \log p + (1 - y) \log(1 - p)", "p: interval(0, 1)\np(y|p) = p^y (1 - p)^{1 - y}"),
+        (r"\log p(b) = -b^T b", "b: vector(p)\np(b) = e^{-b^T b}"),
         (r"n - n_1 = n_2", "u: vector(n_1)\nv: vector(n_2)\nn = n_1 + n_2"),
         (r"\mathrm{Var}(X) = E[X^2] - m^2", "E[X] = m"),
         (r"E[X X^T] = \mathrm{Cov}(X) + E[X] E[X]^T", "X: vector(n)"),
