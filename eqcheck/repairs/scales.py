@@ -9,9 +9,9 @@ from itertools import islice
 
 from flint import acb, arb, fmpq
 
-from eqcheck.claims.judge import is_analytic, reduce
+from eqcheck.claims.judge import reduce
 from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined, Value
-from eqcheck.numeric.evaluation.relations import holds
+from eqcheck.numeric.evaluation.relations import holds, surely_nonzero
 from eqcheck.numeric.falsifier.analysis import Analysis
 from eqcheck.numeric.falsifier.comparison import Comparison
 from eqcheck.numeric.falsifier.expectations import without_expectations
@@ -25,6 +25,7 @@ from eqcheck.repairs.budget import CLOSED_FORM, Budget
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.analytic import is_analytic
 from eqcheck.symbolic.tree.walk import children, free_names, map_children, subtrees
 
 PROBES = 5
@@ -125,7 +126,7 @@ class Scales:
 
     def _agree(self, left: Value, right: Value) -> bool:
         if self.operator in ("=", "approx", "propto"):
-            return not left != right
+            return not surely_nonzero(left - right)
         try:
             return holds(self.operator, left - right)
         except Undefined:
@@ -153,14 +154,16 @@ class Scales:
         """Whether the edit changes a value at all."""
         with ball_precision(self.bits):
             pair = self.measures(self.probes[0], edited)
-            return pair is not None and any(new != old for new, old in zip(pair, self.probes[0].sides, strict=True))
+            return pair is not None and any(
+                surely_nonzero(new - old) for new, old in zip(pair, self.probes[0].sides, strict=True)
+            )
 
     def is_constant(self, written: n.Expr, value: int) -> bool:
         """Whether a part without bound names has this value at every probe."""
         lowered = self.lowered(written)
         with ball_precision(self.bits):
             found = (None if lowered is None else _measure(probe.scopes[:1], lowered) for probe in self.probes)
-            return all(each is not None and not each != value for each in found)
+            return all(each is not None and not surely_nonzero(each - value) for each in found)
 
     def slack(self, edited: Sequence[n.Expr | None]) -> float:
         """How far apart the sides of an inequality are."""

@@ -24,6 +24,8 @@ _MOST_READINGS = 120
 _MOST_EDITS = 3
 _LEAST_LIKENESS = 0.45
 _TRANSPOSES = ("T", r"\top", "'", "t")
+_BEFORE_A_TERM = ("+", "-", "(", "[", "=", "")
+_AFTER_A_TERM = ("+", "-", ")", "]", "=", "")
 _LAST_MARK = re.compile(r"(\{\})?('|\^\s*(\{[^{}]*(\{[^{}]*\})?[^{}]*\}|\\[a-z]+\{T\}|\\[a-z]+|\w))\s*$")
 
 
@@ -80,6 +82,8 @@ def _operands(items: Items) -> list[Item]:
     every = list(descendants(items))
     inner = {id(part) for item in every if spelling(item) for part in descendants([item]) if part is not item}
     inner |= {id(item.base) for item in every if isinstance(item, Scripted)}
+    limits = [item.subscript or () for item in every if isinstance(item, Scripted)]
+    inner |= {id(part) for limit in limits for part in descendants(limit)}
     scripts = [
         part for item in every if isinstance(item, Scripted) for part in (item.subscript or (), *item.superscripts)
     ]
@@ -128,20 +132,16 @@ def _changes(items: Items, text: Text, draft: Draft) -> Iterator[tuple[float, Sp
     whole = Span(items[0].span.start, items[-1].span.end) if items else None
     if whole is not None:
         yield 1.8, whole, (Patch(*whole, rf"\operatorname{{tr}}({text.of(whole)})"),)
+    yield from _missing_identities(items, text, scalars)
+
+
+def _missing_identities(items: Items, text: Text, scalars: set[str]) -> Iterator[tuple[float, Span, Wording]]:
+    """A scalar that stands as a term beside matrices."""
     for item in descendants(items):
-        if getattr(item, "kind", "") == "digit" or getattr(spelling(item), "name", "") in scalars:
-            if text.before(item.span)[0] in ("+", "-", "(", "[") and text.after(item.span)[0] in (
-                "+",
-                "-",
-                ")",
-                "]",
-                "",
-            ):
-                yield (
-                    1.2,
-                    item.span,
-                    (Patch(*item.span, "I" if text.of(item.span) == "1" else text.of(item.span) + " I"),),
-                )
+        is_number = getattr(item, "kind", "") == "digit" or getattr(spelling(item), "name", "") in scalars
+        if is_number and text.before(item.span)[0] in _BEFORE_A_TERM and text.after(item.span)[0] in _AFTER_A_TERM:
+            written = text.of(item.span)
+            yield 1.2, item.span, (Patch(*item.span, "I" if written == "1" else f"{written} I"),)
 
 
 def _depth(item: Item, items: Items) -> int:

@@ -1,0 +1,274 @@
+"""A tree as a Python expression over SymPy's exact numbers and matrices, written as the formula is."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from fractions import Fraction
+
+from eqcheck.numeric.evaluation.evaluator import is_endless
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import free_names, varied_symbol
+
+
+class Binding(IntEnum):
+    """How tightly a piece of code holds together."""
+
+    SUM = 1
+    PRODUCT = 2
+    POWER = 3
+    ATOM = 4
+
+
+SYMPY_NAMES = frozenset(
+    """Add And Dummy Eq Float I ImmutableMatrix Integer Integral Matrix MatrixBase Mul Ne Order Piecewise Range Rational Rel
+    Sum Symbol det diag eye hyper kronecker_product lambdify limit meijerg nan ones oo pi prod solve sqrt sympify
+    zeros""".split()
+).union(row.sympy for row in FUNCTIONS.values() if row.sympy)
+"""All that a script may import from SymPy."""
+
+_CONSTANTS = {"pi": "pi", "i": "I", "infinity": "oo"}
+_SPELLINGS = {
+    "det": "det({0})",
+    "trace": "{0}.trace()",
+    "rank": "{0}.rank()",
+    "vec": "{0}.vec()",
+    "diag": "diag(*{0})",
+    "diagonal": "{0}.diagonal().T",
+    "kron": "kronecker_product({0}, {1})",
+    "hadamard": "{0}.multiply_elementwise({1})",
+    "spectral_norm": "spectral_norm({0})",
+    "max_norm": "Max(*map(Abs, {0}))",
+    "count": "sum({0})",
+    "hyp1f1": "hyper([{0}], [{1}], {2})",
+    "hyp2f1": "hyper([{0}, {1}], [{2}], {3})",
+    "hyperu": "(exp({2})*meijerg([[], [{0} - {1} + 1]], [[0, 1 - {1}], []], {2}))",
+}
+_KEEP_MATRICES = ("vec", "diag", "diagonal", "kron", "hadamard")
+_ENTRY_RANGES = {n.Kind.POSITIVE: "0, oo", n.Kind.NONNEGATIVE: "0, oo", n.Kind.REAL: "-oo, oo"}
+_COUNTING_RANGES = {n.Kind.NATURAL: "0, oo", n.Kind.DIMENSION: "1, oo", n.Kind.INTEGER: "-oo, oo"}
+
+_Code = tuple[str, Binding]
+
+
+@dataclass(frozen=True)
+class Writer:
+    names: Mapping[str, str]
+    shared: Mapping[n.Expr, str]
+    """Subexpressions that have been given a name."""
+    bound: frozenset[str] = frozenset()
+    symbolic: bool = False
+    """Whether some names stand for SymPy symbols here, so that a condition cannot be decided yet."""
+
+    def code(self, expr: n.Expr, at_least: Binding = Binding.SUM) -> str:
+        if expr in self.shared and self.bound.isdisjoint(free_names(expr)):
+            return self.shared[expr]
+        text, binding = self._arithmetic(expr) or (self._atom(expr), Binding.ATOM)
+        return text if binding >= at_least else f"({text})"
+
+    def exact(self, expr: n.Expr, at_least: Binding = Binding.SUM) -> str:
+        """Python's own integers would divide into floats."""
+        return f"Integer({self.code(expr)})" if _is_python_integer(expr) else self.code(expr, at_least)
+
+    def matrix(self, expr: n.Expr) -> str:
+        return f"Matrix([{self.code(expr)}])" if is_scalar(expr) else self.code(expr, Binding.ATOM)
+
+    def _listed(self, items: Sequence[n.Expr]) -> str:
+        return ", ".join(map(self.code, items))
+
+    def _inside(self, *variables: n.Symbol, symbolic: bool = True) -> Writer:
+        bound = self.bound.union(variable.name for variable in variables)
+        return replace(self, bound=bound, symbolic=self.symbolic or symbolic)
+
+    def _function(self, variable: n.Symbol, body: n.Expr, symbolic: bool = True) -> str:
+        name, text = self.names[variable.name], self._inside(variable, symbolic=symbolic).code(body)
+        if not variable.indices:
+            return f"lambda {name}: {text}"
+        return f"lambda _member: (lambda {name}: {text})({{**{name}, ({self._listed(variable.indices)}): _member}})"
+
+    def _arithmetic(self, expr: n.Expr) -> _Code | None:
+        match expr:
+            case n.Number(value):
+                return number_code(value), Binding.ATOM if value >= 0 or value.denominator > 1 else Binding.PRODUCT
+            case n.Add(terms):
+                first, *rest = (self.code(term, Binding.PRODUCT) for term in terms)
+                return first + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in rest), Binding.SUM
+            case n.Mul(factors):
+                return self._product(factors), Binding.PRODUCT
+            case n.Pow(base, n.HALF) if is_scalar(base):
+                return f"sqrt({self.code(base)})", Binding.ATOM
+            case n.Pow(base, exponent) if is_scalar(base) or _is_python_integer(exponent):
+                return f"{self.exact(base, Binding.ATOM)}**{self.code(exponent, Binding.ATOM)}", Binding.POWER
+            case _:
+                return None
+
+    def _product(self, factors: tuple[n.Expr, ...]) -> str:
+        if factors[0] == n.MINUS_ONE and len(factors) > 1:
+            return "-" + self.code(factors[1] if len(factors) == 2 else n.Mul(factors[1:]), Binding.PRODUCT)
+        matrices = tuple(factor for factor in factors if not is_scalar(factor))
+        if matrices and is_scalar(n.Mul(factors)):
+            inner = "*".join(self.code(factor, Binding.POWER) for factor in matrices)
+            return "*".join([*(self.code(f, Binding.POWER) for f in factors if is_scalar(f)), f"({inner})[0]"])
+        below = [f.base for f in factors if isinstance(f, n.Pow) and f.exponent == n.MINUS_ONE and is_scalar(f)]
+        above = [f for f in factors if not (isinstance(f, n.Pow) and f.exponent == n.MINUS_ONE and is_scalar(f))]
+        text = "*".join(self.code(factor, Binding.POWER) for factor in above) or "1"
+        if below and all(map(_is_python_integer, (*above, below[0]))):
+            text = f"Integer({text})"
+        return text + "".join(f"/{self.code(factor, Binding.POWER)}" for factor in below)
+
+    def _atom(self, expr: n.Expr) -> str:
+        match expr:
+            case n.Constant(name):
+                return _CONSTANTS[name]
+            case n.Symbol(name, indices=indices):
+                return self.names[name] + (f"[{self._listed(indices)}]" if indices else "")
+            case n.Identity(size):
+                return "1" if is_scalar(expr) else f"eye({self.code(size)})"
+            case n.Filled(value):
+                return str(value) if is_scalar(expr) else f"{'ones' if value else 'zeros'}({self._listed(shape(expr))})"
+            case n.Selection(pattern):
+                return f"selection({self.matrix(pattern)})"
+            case n.Pow(base, exponent):
+                return f"matrix_power({self.code(base)}, {self.code(exponent)})"
+            case n.Transpose(arg):
+                return self.code(arg, Binding.ATOM) + ("" if is_scalar(arg) else ".T")
+            case n.Entry(arg, row, column):
+                return f"{self.matrix(arg)}[{self._place(row, column)}]"
+            case n.Blocks(rows):
+                listed = "[" + ", ".join(f"[{self._listed(row)}]" for row in rows) + "]"
+                function = "Matrix" if all(is_scalar(block) for row in rows for block in row) else "blocks"
+                return f"{function}({listed})" + ("[0]" if is_scalar(expr) else "")
+            case n.Call():
+                return self._call(expr)
+            case n.Apply(name, args, _, order):
+                function = self.names[name]
+                for _ in range(order):
+                    function = f"(lambda _at: derivative({function}, _at))"
+                return f"{function}({', '.join(self.exact(a) if is_scalar(a) else '*' + self.matrix(a) for a in args)})"
+            case n.Cases(branches):
+                return self._cases(branches, is_scalar(expr))
+            case _:
+                return self._calculus(expr)
+
+    def _place(self, *indices: n.Expr) -> str:
+        return ", ".join(str(i.value - 1) if isinstance(i, n.Number) else f"{self.code(i)} - 1" for i in indices)
+
+    def _call(self, expr: n.Call) -> str:
+        row = FUNCTIONS[expr.name]
+        if row.definition is not None:
+            return self.code(row.definition(*expr.args), Binding.ATOM)
+        if row.takes != "scalars":
+            text = _SPELLINGS[expr.name].format(*map(self.matrix, expr.args))
+            return f"{text}[0]" if is_scalar(expr) and expr.name in _KEEP_MATRICES else text
+        if row.sympy is not None:
+            return f"{row.sympy}({self._listed(expr.args)})"
+        if expr.name not in _SPELLINGS:
+            raise Unsupported(f"SymPy has no {expr.name}")
+        return _SPELLINGS[expr.name].format(*(self.code(arg, Binding.PRODUCT) for arg in expr.args))
+
+    def _cases(self, branches: tuple[n.Branch, ...], scalar: bool) -> str:
+        if self.symbolic and scalar:
+            pieces = (f"({self.code(b.value)}, And({', '.join(map(self._test, b.conditions))}))" for b in branches)
+            return f"Piecewise({', '.join(pieces)})".replace("And()", "True")
+        text = "nan"
+        for branch in reversed(branches):
+            tests = " and ".join(map(self._test, branch.conditions))
+            text = self.exact(branch.value) + (f" if {tests} else {text}" if tests else "")
+        return f"({text})"
+
+    def _test(self, relation: n.Relation) -> str:
+        left, right = self.code(relation.left), self.code(relation.right)
+        function = {"=": "Eq", "!=": "Ne"}.get(relation.operator)
+        return f"{function}({left}, {right})" if function else f"{left} {relation.operator} {right}"
+
+    def _calculus(self, expr: n.Expr) -> str:
+        match expr:
+            case n.Fold():
+                return self._fold(expr)
+            case n.Derivative(body, by):
+                symbol = varied_symbol(by)
+                entry = f", ({self._place(by.row, by.column)})" if isinstance(by, n.Entry) else ""
+                return f"derivative({self._function(symbol, body)}, {self.code(symbol)}{entry})"
+            case n.At(body, variable, value):
+                return f"({self._function(variable, body, symbolic=False)})({self.exact(value)})"
+            case n.Limit(body, variable, point, side):
+                direction = "-" if side < 0 else "+"
+                return f"limit_of({self._function(variable, body)}, {self.code(point)}, '{direction}')"
+            case n.BigO(variable, power):
+                order = f"Order({self.code(variable)}**{power})"
+                return order if is_scalar(expr) else f"({order}*ones({self._listed(shape(expr))}))"
+            case n.Integral():
+                return self._integral(expr)
+            case _:
+                raise Unsupported(f"a script cannot compute this {type(expr).__name__.lower()}")
+
+    def _fold(self, fold: n.Fold) -> str:
+        if isinstance(fold.within, n.Range) and is_endless(fold.within):
+            ends = self._listed((fold.within.lower, fold.within.upper))
+            if fold.operator == "sum":
+                return f"series({self._function(fold.variable, fold.body)}, {ends})"
+            return f"exp(series({self._function(fold.variable, n.call('log', fold.body))}, {ends}))"
+        if isinstance(fold.within, n.Range):
+            members = f"Range({self.code(fold.within.lower)}, {self.code(fold.within.upper)} + 1)"
+        else:
+            members = self.code(fold.within)
+        body = self._inside(fold.variable, symbolic=False).code(fold.body)
+        terms = f"[{body} for {self.names[fold.variable.name]} in {members}]"
+        if is_scalar(fold):
+            return f"{'Add' if fold.operator == 'sum' else 'Mul'}(*{terms})"
+        if fold.operator == "sum":
+            return f"sum({terms}, zeros({self._listed(shape(fold))}))"
+        return f"prod({terms}, eye({self.code(shape(fold)[0])}))"
+
+    def _integral(self, outer: n.Integral) -> str:
+        variable = outer.variable
+        if variable.kind in n.DISCRETE and is_scalar(variable):
+            if outer.within is not None:
+                return self._fold(n.Fold("sum", outer.body, variable, outer.within))
+            return f"series({self._function(variable, outer.body)}, {_COUNTING_RANGES[variable.kind]})"
+        nest = [outer]
+        while isinstance(body := nest[-1].body, n.Integral) and body.variable.kind not in n.DISCRETE:
+            nest.append(body)
+        if len(nest) == 1 and is_scalar(variable):
+            return f"integral({self._function(variable, body)}, {self._ends(outer)})"
+        if any(each.variable.indices for each in nest):
+            raise Unsupported("a script cannot integrate over a family")
+        inside = self._inside(*(each.variable for each in nest))
+        names = [self.names[each.variable.name] for each in nest]
+        regions = [f"lambda {', '.join(names[:k])}: {inside._region(each)}" for k, each in enumerate(nest)]
+        return f"multiple_integral(lambda {', '.join(names)}: {inside.code(body)}, {', '.join(regions)})"
+
+    def _ends(self, integral: n.Integral) -> str:
+        if integral.within is not None:
+            return f"{self.exact(integral.within.lower)}, {self.exact(integral.within.upper)}"
+        if integral.variable.kind not in _ENTRY_RANGES:
+            raise Unsupported(f"a script cannot integrate over a {integral.variable.kind.value} variable")
+        return _ENTRY_RANGES[integral.variable.kind]
+
+    def _region(self, integral: n.Integral) -> str:
+        kind, size = integral.variable.kind, shape(integral.variable)
+        if kind is n.Kind.SIMPLEX:
+            return f"simplex({self.code(size[0])})"
+        if kind in n.SYMMETRIC or kind is n.Kind.LOWER:
+            return f"structured('{kind.value}', {self.code(size[0])})"
+        if size == n.SCALAR:
+            return f"between({self._ends(integral)})"
+        return f"between({self._ends(integral)}, [{self._listed(size)}])"
+
+
+def number_code(value: Fraction) -> str:
+    return str(value) if value.denominator == 1 else f"Rational({value.numerator}, {value.denominator})"
+
+
+def _is_python_integer(expr: n.Expr) -> bool:
+    match expr:
+        case n.Number(value):
+            return value.denominator == 1
+        case n.Add(parts) | n.Mul(parts):
+            return all(map(_is_python_integer, parts))
+        case _:
+            return isinstance(expr, n.Identity | n.Filled) and is_scalar(expr)

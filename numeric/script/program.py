@@ -1,0 +1,258 @@
+"""The script as a whole: the witness's values, the two sides computed from them, and the assertion."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from functools import cache
+from importlib import resources
+
+from eqcheck.numeric.codegen.names import python_names, unused_name
+from eqcheck.numeric.evaluation import NUMBERS, Evaluator
+from eqcheck.numeric.evaluation.evaluator import is_endless
+from eqcheck.numeric.falsifier.expectations import without_expectations
+from eqcheck.numeric.point import Datum, Family, Key, Patterns, Point, StandIn
+from eqcheck.numeric.script.expressions import SYMPY_NAMES, Writer, number_code
+from eqcheck.numeric.witness import Witness
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import bound_by, children, free_names, subtrees
+
+_OWN_NAMES = frozenset(
+    {"left", "right", "sides", "first", "second", "lefts", "rights", "pairs", "differing", "differences"}
+)
+_MODULES = ("itertools", "math", "mpmath")
+MOST_COORDINATES = 3
+_SECONDS_FOR_CLOSED_FORMS = 30
+_SHORTEST_SHARED = 40
+_ANNOTATION = re.compile(r": Any\b| -> Any")
+_FAILS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+
+
+def witness_script(witness: Witness) -> str:
+    """Raises `Unsupported` for the few claims that SymPy and mpmath cannot compute."""
+    try:
+        return _script(without_expectations(witness.claim), witness, "")
+    except Unsupported:
+        closed = _with_closed_forms(witness.claim)
+        if closed == witness.claim:
+            raise
+        return _script(without_expectations(closed), witness, " It takes eqcheck's closed forms on trust.")
+
+
+def _with_closed_forms(claim: Claim) -> Claim:
+    from eqcheck.symbolic import integration, optima
+
+    for eliminate in (integration.eliminate, optima.eliminate):
+        claim = found.claim if (found := eliminate(claim, Deadline.after(_SECONDS_FOR_CLOSED_FORMS))) else claim
+    return claim
+
+
+def _script(claim: Claim, witness: Witness, caveat: str) -> str:
+    points = [witness.point] if witness.other is None else [witness.point, witness.other]
+    _refuse_large_integrals(claim, witness.point)
+    names = _names(claim, points)
+    writer = Writer(names, {})
+    remainders = [part for part in subtrees(claim.left, claim.right) if isinstance(part, n.BigO)]
+    if remainders:
+        lines = _series(claim, witness.point, remainders[0].variable, writer)
+    elif witness.other is None:
+        lines = [*_assignments(witness.point, claim, writer), "", *_sides(claim, names), "", *_comparison(claim)]
+    else:
+        lines = _two_points(claim, witness.point, witness.other, writer)
+    heading = [
+        f"# A counterexample to the claim below. It needs only SymPy and mpmath.{caveat}",
+        *_comment(f"{latex(n.Relation(claim.operator, claim.left, claim.right))}"),
+    ]
+    return "\n".join([*heading, _with_helpers("\n".join(lines)), ""])
+
+
+def _refuse_large_integrals(claim: Claim, point: Point) -> None:
+    scope = Evaluator(NUMBERS, point)
+    for part in subtrees(claim.left, claim.right):
+        count = 0
+        while isinstance(part, n.Integral):
+            rows, columns = scope.size(part.variable.shape)
+            distinct = rows * (rows + 1) // 2 if part.variable.kind in n.SYMMETRIC else rows * columns
+            count, part = count + distinct, part.body
+        inner = (each for each in subtrees(part) if isinstance(each, n.Integral))
+        if count and any(not free_names(each) <= point.values.keys() for each in inner):
+            raise Unsupported("a script cannot compute an integral at each point of another")
+        if count > MOST_COORDINATES:
+            raise Unsupported(f"a script cannot integrate over more than {MOST_COORDINATES} coordinates")
+
+
+def _comment(text: str) -> list[str]:
+    # Python takes an encoding from a comment in the first two lines, and ends a comment at any line break.
+    plain = "".join(character if character.isprintable() else " " for character in text)
+    return ["#", *textwrap.wrap(plain, 116, initial_indent="#   ", subsequent_indent="#   ", break_long_words=False)]
+
+
+def _names(claim: Claim, points: list[Point]) -> dict[str, str]:
+    data = [datum for point in points for datum in point.values.values()]
+    parameters = [parameter for datum in data if isinstance(datum, StandIn) for parameter in datum.parameters]
+    found = subtrees(claim.left, claim.right, *parameters)
+    used = [node.name for node in found if isinstance(node, n.Symbol | n.Apply)]
+    reserved = {*_OWN_NAMES, *_MODULES, *_helpers(), *SYMPY_NAMES, *dir(builtins)}
+    return python_names([*points[0].values, *used], reserved)
+
+
+def _assignments(point: Point, claim: Claim, writer: Writer) -> list[str]:
+    scalars = {
+        node.name for node in subtrees(claim.left, claim.right) if isinstance(node, n.Symbol) and is_scalar(node)
+    }
+    patterns = {name for name, variable in claim.givens.by_name.items() if variable.symbol.kind is n.Kind.PATTERN}
+    return [
+        f"{writer.names[name]} = {_value(datum, writer, name in scalars, name in patterns)}"
+        for name, datum in point.values.items()
+    ]
+
+
+def _value(datum: Datum, writer: Writer, scalar: bool = False, pattern: bool = False) -> str:
+    match datum:
+        case Family(members):
+            listed = (
+                f"    {_key(key)}: {_value(member, writer, scalar, pattern)},\n" for key, member in members.items()
+            )
+            return "{\n" + "".join(listed) + "}"
+        case Patterns(members):
+            return f"[{', '.join(_key((member,)) for member in members)}]"
+        case StandIn(parameters, body):
+            return f"lambda {', '.join(writer.names[parameter.name] for parameter in parameters)}: {writer.exact(body)}"
+        case tuple() if scalar:
+            return _value(datum[0][0], writer)
+        case tuple():
+            rows = [
+                ", ".join(number_code(x) if isinstance(x, Fraction) else writer.code(x) for x in row) for row in datum
+            ]
+            inside = ", ".join(rows if len(datum[0]) == 1 else (f"[{row}]" for row in rows))
+            return f"{'ImmutableMatrix' if pattern else 'Matrix'}([{inside}])"
+        case _:
+            return writer.exact(n.as_expr(datum))
+
+
+def _key(key: Key) -> str:
+    parts = [str(index) if isinstance(index, int) else f"ImmutableMatrix({list(index)})" for index in key]
+    return parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
+
+
+def _sides(claim: Claim, names: Mapping[str, str], symbolic: bool = False) -> list[str]:
+    shared: dict[n.Expr, str] = {}
+    writer, lines = Writer(names, shared, symbolic=symbolic), []
+    for part in _repeated_parts(claim):
+        if len(code := writer.code(part)) >= _SHORTEST_SHARED:
+            shared[part] = unused_name(f"part{len(shared) + 1}", set(names.values()))
+            lines.append(f"{shared[part]} = {code}")
+    return [*lines, f"left = {writer.exact(claim.left)}", f"right = {writer.exact(claim.right)}"]
+
+
+def _repeated_parts(claim: Claim) -> Iterator[n.Expr]:
+    """What stands more than once, such as an unfolded definition, and has a value on its own. Inner parts come first."""
+    uses = Counter[n.Node]()
+    order: list[n.Node] = []
+    bound = {variable.name for node in subtrees(claim.left, claim.right) for variable in bound_by(node)}
+
+    def visit(node: n.Node) -> None:
+        uses[node] += 1
+        if uses[node] == 1:
+            # A branch that does not apply need not have a value.
+            for child in () if isinstance(node, n.Cases) else children(node):
+                visit(child)
+            order.append(node)
+
+    visit(claim.left)
+    visit(claim.right)
+    for node in order:
+        if uses[node] > 1 and isinstance(node, n.Expr) and bound.isdisjoint(free_names(node)):
+            yield node
+
+
+def _tolerance(claim: Claim) -> str:
+    """The last argument of `gaps`: how much of the sides' size may be the error of a numerical method."""
+    parts = list(subtrees(claim.left, claim.right))
+    integrals = [part for part in parts if isinstance(part, n.Integral)]
+    if any(not is_scalar(each.variable) or isinstance(each.body, n.Integral) for each in integrals):
+        return ", tolerance=1e-3"
+    if integrals or any(isinstance(part, n.Fold) and is_endless(part.within) for part in parts):
+        return ", tolerance=1e-8"
+    roots = any(isinstance(part, n.Pow) and not is_scalar(part) and part.exponent != n.MINUS_ONE for part in parts)
+    return ", tolerance=1e-45" if roots or any(getattr(part, "name", "") == "spectral_norm" for part in parts) else ""
+
+
+def _comparison(claim: Claim) -> list[str]:
+    lines = ['print("left  =", shown(left))', 'print("right =", shown(right))']
+    gaps = f"gaps(left, right{_tolerance(claim)})"
+    if claim.operator in _FAILS:
+        rows, columns = shape(claim.left)
+        if rows == columns != n.ONE:
+            gaps = "eigenvalues(left - right)"
+            lines.append(f'print("eigenvalues of left - right:", [shown(each) for each in {gaps}])')
+        return [*lines, f'assert any(each {_FAILS[claim.operator]} 0 for each in {gaps}), "the inequality holds"']
+    if claim.operator == "!=":
+        return [*lines, f'assert not any({gaps}), "the sides differ"']
+    lines += [f"differences = {gaps}", 'print("they differ by", decimal(max(map(abs, differences)), 6))']
+    return [*lines, 'assert any(differences), "the sides agree"']
+
+
+def _two_points(claim: Claim, first: Point, second: Point, writer: Writer) -> list[str]:
+    """A proportionality fails where the ratio of the sides differs between two points."""
+    varied = [name for name, datum in first.values.items() if datum != second.values[name]]
+    fixed = Point({name: datum for name, datum in first.values.items() if name not in varied})
+    lines = [*_assignments(fixed, claim, writer), "", "", f"def sides({', '.join(writer.names[v] for v in varied)}):"]
+    lines += [f"    {line}" for line in [*_sides(claim, writer.names), "return left, right"]] + ["", ""]
+    for label, point in (("first", first), ("second", second)):
+        arguments = _assignments(Point({name: point.values[name] for name in varied}), claim, writer)
+        lines.append(f"{label} = sides({', '.join(each.replace(' = ', '=', 1) for each in arguments)})")
+        lines.append(f'print("at the {label} point: left =", shown({label}[0]), " right =", shown({label}[1]))')
+    return [
+        *lines,
+        "lefts, rights = (Matrix(entries(first[side]) + entries(second[side])) for side in (0, 1))",
+        f'assert any(gaps(lefts * rights.T, rights * lefts.T{_tolerance(claim)})), "the ratio is the same"',
+    ]
+
+
+def _series(claim: Claim, point: Point, variable: n.Symbol, writer: Writer) -> list[str]:
+    """A claim with an O(...) term fails where the sides' series differ below that order."""
+    x = writer.names[variable.name]
+    fixed = Point({name: datum for name, datum in point.values.items() if name != variable.name})
+    sides = "(1, -1)" if variable.kind is n.Kind.REAL else "(1,)"
+    return [
+        *_assignments(fixed, claim, writer),
+        f"{x} = Symbol({x!r}, positive=True)",
+        "",
+        *_sides(claim, writer.names, symbolic=True),
+        "",
+        f"pairs = [pair for side in {sides} for pair in expansions(left, right, {x}, side)]",
+        "differing = [(a, b) for a, b in pairs if (a - b).simplify() != 0]",
+        'assert differing, "the series agree"',
+        'print("left  =", differing[0][0], "+ ...")',
+        'print("right =", differing[0][1], "+ ...")',
+    ]
+
+
+@cache
+def _helpers() -> dict[str, str]:
+    source = resources.files(__package__).joinpath("runtime.py").read_text("utf-8")
+    functions = (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
+    return {node.name: _ANNOTATION.sub("", ast.get_source_segment(source, node) or "") for node in functions}
+
+
+def _with_helpers(body: str) -> str:
+    used: set[str] = set()
+    unread = [body]
+    while unread:
+        found = {node.id for node in ast.walk(ast.parse(unread.pop())) if isinstance(node, ast.Name)} - used
+        used |= found
+        unread += [_helpers()[name] for name in found & _helpers().keys()]
+    imports = [f"import {module}" for module in _MODULES if module in used]
+    imports.append(f"from sympy import {', '.join(sorted(used & SYMPY_NAMES))}")
+    return "\n\n\n".join(["\n".join(imports), *(text for name, text in _helpers().items() if name in used), body])
