@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> int:
     except (NotConverged, OutOfTime, Unsupported) as error:
         _say("no value", str(error))
         if (estimate := getattr(error, "estimate", None)) is not None:
-            _say("estimate", f"{_trusted_digits(estimate)}, unconfirmed")
+            _say("estimate", f"{_trusted_digits(estimate)} +- {mpmath.nstr(estimate.error, 2)}, unconfirmed")
     return _NO_RESULT
 
 
@@ -102,7 +102,7 @@ def _trusted_digits(integral: Any) -> str:
     if not (integral.value and integral.error and mpmath.isfinite(integral.error)):
         return str(mpmath.nstr(integral.value, 6))
     digits = int(mpmath.log10(abs(integral.value) / integral.error)) + 2
-    return f"{mpmath.nstr(integral.value, max(2, digits))} +- {mpmath.nstr(integral.error, 2)}"
+    return str(mpmath.nstr(integral.value, max(2, digits)))
 
 
 def values(assignments: list[str]) -> dict[str, Any]:

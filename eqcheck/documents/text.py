@@ -21,6 +21,8 @@ class Source:
     name: str
     """The path, as reports show it."""
     content: str = field(repr=False)
+    project: str = ""
+    """The real path of the project's folder, for a file of a manuscript."""
 
     @cached_property
     def line_starts(self) -> list[int]:

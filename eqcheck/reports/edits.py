@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from eqcheck.documents.text import Piece, Place, Text
+from eqcheck.reports.wording import one_line
 from eqcheck.symbolic.errors import Span
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S", re.DOTALL)
@@ -63,6 +64,18 @@ def edits(claim: Text, fix: str) -> list[Edit] | None:
         replacement = _with_macros(_rewritten(claim.string, fix, span, parts), spellings)
         found.append(_fitted(place, replacement))
     return found
+
+
+def before_and_after(claim: Text, fix: str) -> tuple[str, str]:
+    """The lines that the fix changes, as the file has them. Failing that, the claim and the fix."""
+    made = edits(claim, fix)
+    if not made or len({edit.place.source for edit in made}) > 1:
+        return one_line(claim.string), one_line(fix)
+    source = made[0].place.source
+    start = source.line_starts[min(edit.place.line for edit in made) - 1]
+    last = source.line_of(max(edit.place.end for edit in made))
+    written = source.content[start : source.line_starts[last - 1] + len(source.line_text(last))]
+    return one_line(written), one_line(edited(written, made, start))
 
 
 def _rewritten(claim: str, fix: str, span: Span, parts: list[Change]) -> str:

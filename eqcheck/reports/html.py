@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from eqcheck.documents.report import Report
 from eqcheck.reports import wording
-from eqcheck.reports.edits import changes
+from eqcheck.reports.edits import before_and_after, changes
 from eqcheck.reports.excerpt import excerpt
 from eqcheck.reports.mathml import mathml
 from eqcheck.verdict import Status
@@ -30,6 +30,7 @@ def html_report(report: Report, strict: bool = False) -> str:
         statuses=[status for status in reversed(Status) if report.summary[status]],
         wording=wording,
         excerpt=excerpt,
+        before_and_after=before_and_after,
         changes=changes,
         pieces=_pieces,
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from eqcheck.documents.report import Report
-from eqcheck.reports.wording import facts, label_words, message, one_line, status_words, summary
+from eqcheck.reports.wording import Fact, facts, label_words, message, one_line, status_words, summary
 from eqcheck.verdict import Status, Verdict
 
 _MARKUP = re.compile(r"\\(?:href|url|class|style|cssId|require|unicode|html[A-Za-z]*|[a-z]*command|def|let)\b|[$`]")
@@ -27,10 +27,8 @@ def report_markdown(report: Report) -> str:
 
 
 def _details(verdict: Verdict) -> list[str]:
-    lines = [
-        f"- {name}: {formula_markdown(value) if is_latex else _code(value)}" for name, value, is_latex in facts(verdict)
-    ]
-    return lines + [f"- fix: {formula_markdown(fix)}" for fix in verdict.fixes[:1]]
+    shown = [*facts(verdict), *(Fact("fix", fix, is_latex=True) for fix in verdict.fixes[:1])]
+    return [f"- {name}: {formula_markdown(value) if is_latex else _code(value)}" for name, value, is_latex in shown]
 
 
 def _code(text: str) -> str:

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from eqcheck.documents.formats.files import project_root
 from eqcheck.documents.report import Report
 from eqcheck.documents.text import Place, Source
 from eqcheck.reports.edits import Edit, edited, edits
@@ -34,14 +33,14 @@ def _touch(one: Place, other: Place) -> bool:
 
 def _diff(source: Source, made: list[Edit]) -> Iterator[str]:
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (source.content, edited(source.content, made)))
-    name = _patch_name(Path(source.name))
+    name = _patch_name(source)
     for line in difflib.unified_diff(old, new, f"a/{name}", f"b/{name}"):
         yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
 
 
-def _patch_name(path: Path) -> str:
+def _patch_name(source: Source) -> str:
     """From the current folder or, for a file outside it, from the file's project. A tab ends a name with blanks."""
-    real = path.resolve()
-    base = Path.cwd().resolve() if real.is_relative_to(Path.cwd().resolve()) else project_root(real.parent)
+    real = Path(source.name).resolve()
+    base = Path.cwd().resolve() if real.is_relative_to(Path.cwd().resolve()) else source.project or real.parent
     name = os.path.relpath(real, base).replace(os.sep, "/")
     return name + "\t" * (" " in name)

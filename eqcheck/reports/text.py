@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from eqcheck.documents.model import Notice
 from eqcheck.documents.report import Check, Report
-from eqcheck.reports.edits import changes
+from eqcheck.reports.edits import before_and_after, changes
 from eqcheck.reports.excerpt import WIDTH, excerpt
 from eqcheck.reports.wording import facts, label_words, message, one_line, printable, status_words, summary
 from eqcheck.symbolic.errors import Span
@@ -77,8 +78,8 @@ def _brief(check: Check, fails: bool) -> Iterator[Line]:
     yield headline(check, fails)
     if check.title and not check.status.holds:
         yield from fact_lines("reason", message(check.verdict))
-    for default in check.verdict.defaults if check.status.holds else ():
-        yield from fact_lines("assuming", default)
+    if check.status.holds:
+        yield from fact_lines("assuming", "; ".join(check.verdict.defaults))
     for note in check.notes:
         yield from fact_lines("note", note)
 
@@ -92,12 +93,12 @@ def check_lines(check: Check, fails: bool = False, explain: bool = False, with_p
         yield from fact_lines("reason", message(verdict))
     if check.place is None and check.claim and not verdict.reading:
         yield from fact_lines("claim", one_line(check.claim.string))
-    for name, value, _ in facts(verdict, explain):
-        yield from fact_lines(name, value)
+    for name, group in groupby(facts(verdict, explain), key=lambda fact: fact.name):
+        yield from fact_lines(name, "\n".join(fact.value for fact in group))
     for note in check.notes:
         yield from fact_lines("note", note)
     for fix in verdict.fixes[: None if explain else 1]:
-        yield from _fix_lines(one_line(check.claim.string), one_line(fix))
+        yield from _fix_lines(*before_and_after(check.claim, fix))
 
 
 def fact_lines(name: str, value: str, indent: str = "  ") -> Iterator[Line]:

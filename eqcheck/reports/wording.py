@@ -36,7 +36,7 @@ def message(verdict: Verdict) -> str:
     reason = verdict.reason or str(verdict.diagnostic or verdict.method)
     # The report shows the witness and the place by themselves.
     if verdict.witness is not None and verdict.status is Status.REFUTED:
-        reason = re.sub(f"(?:it fails )?{re.escape(str(verdict.witness))}", "it fails at the witness", reason)
+        reason = re.sub(f"^(?:it fails )?{re.escape(str(verdict.witness))}(?:; )?", "", reason) or "this is false"
     if found := _OFFSET.search(reason):
         is_news = found[1] and found[1].strip("`") not in reason[: found.start()]
         reason = reason[: found.start()] + (f": {found[1]}" if is_news else "") + reason[found.end() :]
@@ -62,7 +62,8 @@ def facts(verdict: Verdict, explain: bool = False) -> Iterator[Fact]:
     if (witness := verdict.witness) is not None:
         values = [f"{name} = {value}" for name, value in witness.values.items()]
         is_short = sum(map(len, values)) <= _LONGEST_WITNESS_LINE
-        yield Fact("witness", (", " if is_short else "\n").join(values) or "any values")
+        if values:
+            yield Fact("witness", (", " if is_short else "\n").join(values))
         yield Fact("left", witness.left)
         yield Fact("right", witness.right)
     if explain:

@@ -62,3 +62,12 @@ def test_two_steps_do_not_both_mend_one_slip():
     (first,) = checks_of("a.md", "$$x = a + b$$\n", ("+", "-"))
     second = replace(first, verdict=replace(first.verdict, fixes=("y = a + b",)))
     assert "+$$x = a - b$$\n" in patch(Report((first, second)))
+
+
+def test_from_another_folder_the_paths_start_at_the_project(tmp_path, monkeypatch):
+    Path("paper/parts").mkdir(parents=True)
+    Path("paper/parts/one.tex").write_text(r"\[ x = a + b \]")
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    checks = checks_of(tmp_path / "paper" / "main.tex", r"\input{parts/one}", ("+", "-"))
+    assert patch(Report(checks)).startswith("--- a/parts/one.tex\n")

@@ -46,7 +46,7 @@ def read_document(
         decode("<stdin>", sys.stdin.buffer.read(MAX_FILE_BYTES + 1), encoding) if is_piped else load(path, encoding)
     )
     project = Project(path.parent, Path(root).resolve() if root else project_root(path.parent), encoding)
-    project.sources[os.path.realpath(path)] = source
+    source = project.add(os.path.realpath(path), source)
     project.open_files.append(source)
     builder = Builder(project)
     _reader(path, source)(tidy(Text.of(source)), builder)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from eqcheck.documents.text import Source, Text
@@ -76,6 +76,10 @@ class Project:
     characters: int = 0
     includes: int = 0
 
+    def add(self, real: str, source: Source) -> Source:
+        self.sources[real] = replace(source, project=str(self.root))
+        return self.sources[real]
+
     def find(self, candidates: list[Path]) -> Path | None:
         found = next((path for path in candidates if os.path.isfile(path)), None)
         if found is None:
@@ -91,7 +95,7 @@ class Project:
             raise InputError(f"{shown} is not read: the limit is {MAX_INCLUDES:,} includes, {MAX_INCLUDE_DEPTH} deep")
         self.includes += 1
         if real not in self.sources:
-            self.sources[real] = load(shown if os.path.realpath(shown) == real else path, self.encoding)
+            self.add(real, load(shown if os.path.realpath(shown) == real else path, self.encoding))
         source = self.sources[real]
         if source in self.open_files:
             cycle = " -> ".join(Path(one.name).name for one in (*self.open_files, source))
