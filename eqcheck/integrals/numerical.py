@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from eqcheck.claims.inputs import deadline_after
+from eqcheck.claims.kernels import likeliest_kernel
 from eqcheck.numeric.at import point_from
 from eqcheck.numeric.evaluation import Undefined
 from eqcheck.numeric.evaluation.evaluator import is_endless
 from eqcheck.numeric.quadrature import Integral, integrate
 from eqcheck.numeric.quadrature.task import Engine, Progress
-from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import InputError, Unsupported
 from eqcheck.symbolic.problem import Assumption, Kernel
-from eqcheck.symbolic.reading import read_kernel
+from eqcheck.symbolic.reading import Lines
 from eqcheck.symbolic.tree.nodes import Range, Relation
 
 
 def quadrature(
-    kernel: Any,
-    over: str | Sequence[str],
-    let: str | Sequence[str] = (),
+    kernel: object,
+    over: Lines,
+    let: Lines = (),
     at: Mapping[str, Any] | None = None,
     digits: int | None = 30,
     timeout: float | None = 60,
@@ -33,8 +34,8 @@ def quadrature(
     `digits=None` samples what has more than two variables, and `engine="mpmath"` gives a second opinion.
     `progress(fraction, stage)` is called now and then. Raises `Divergent`, `NotConverged` or `InputError`.
     """
-    deadline = Deadline.after(timeout)
-    problem = _without_reversed_intervals(read_kernel(kernel, over, let))
+    deadline = deadline_after(timeout)
+    problem = _without_reversed_intervals(likeliest_kernel(kernel, over, let))
     try:
         return integrate(problem, point_from(at, problem.givens), digits, deadline, engine, progress)
     except (Undefined, Unsupported) as error:

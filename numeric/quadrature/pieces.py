@@ -6,13 +6,15 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 from flint import arb
 
 from eqcheck.numeric.evaluation import Undefined
-from eqcheck.numeric.quadrature.program.balls import constants, sign_of
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.quadrature.program.balls import BallProgram, constants, sign_of
 from eqcheck.numeric.quadrature.program.integrand import Unevaluable
-from eqcheck.numeric.quadrature.program.rational import expanded, with_plain_zeros
+from eqcheck.numeric.quadrature.program.rational import coefficients, expanded, with_fewer_gammas, with_plain_zeros
 from eqcheck.numeric.quadrature.program.terms import (
     ONE,
     UNDEFINED,
@@ -30,11 +32,11 @@ from eqcheck.numeric.quadrature.regions.cells import Endless, cells_of
 from eqcheck.numeric.quadrature.regions.charts import describe_point, unconstrained
 from eqcheck.numeric.quadrature.regions.region import Axis, Region, separated, split_factors, standardised
 from eqcheck.numeric.quadrature.regions.roots import Unsolved
-from eqcheck.numeric.quadrature.regions.squares import completed_square, with_fewer_squares
+from eqcheck.numeric.quadrature.regions.squares import straightened, with_fewer_squares
 from eqcheck.numeric.quadrature.regions.whole_numbers import range_of, with_reciprocal_gammas, without_equations
 from eqcheck.numeric.quadrature.rules import windows
 from eqcheck.numeric.quadrature.rules.line import agreed, integrate_line
-from eqcheck.numeric.quadrature.rules.mesh import OffScale, Unresolved
+from eqcheck.numeric.quadrature.rules.mesh import Unresolved
 from eqcheck.numeric.quadrature.rules.series import WINDOWED, sum_series
 from eqcheck.numeric.quadrature.rules.slices import HeavyTail, sum_slices
 from eqcheck.numeric.quadrature.rules.space import integrate_space
@@ -43,6 +45,8 @@ from eqcheck.symbolic.errors import Divergent, NotConverged, Unsupported
 
 _MOST_MIXTURE_TERMS = 16
 _MOST_MONOMIALS = 400
+_MOST_CHANGES = 4
+"""Each cut at a place that is too narrow for float64 adds a change of variable, and some 14 digits of resolution."""
 _BLOCK = 8
 """The length of the stretches in which a half-line with endless kinks is taken."""
 
@@ -87,7 +91,7 @@ class Pieces:
     def _in_cells(self, region: Region, task: Task) -> Estimate:
         if any(condition.signs == (0,) for condition in region.conditions):
             raise Unsupported("an equation between continuous variables leaves a region of no volume")
-        body = with_fewer_squares(with_plain_zeros(region.body, task.deadline), task.deadline)
+        body = with_fewer_squares(with_plain_zeros(with_fewer_gammas(region.body), task.deadline), task.deadline)
         try:
             cells, _ = cells_of(replace(region, body=body), task.deadline)
         except Endless:
@@ -123,7 +127,7 @@ class Pieces:
         size = len(region.axes)
         if size > 1 and (terms := _mixture(region.body)):
             return self._total([replace(region, body=term) for term in terms], task)
-        if (changed := completed_square(region, task.deadline)) is not None:
+        if (changed := straightened(region, task.deadline)) is not None:
             return self.integrate(changed, task)
         if size > 2 and (terms := _monomials(region.body)):
             try:
@@ -132,17 +136,21 @@ class Pieces:
                 pass  # Terms of both signs may be worse than their sum.
         chart = unconstrained(region, task.deadline, stretch_lines=True) if size == 1 else None
         try:
-            return integrate_space(region, task) if chart is None else integrate_line(chart, task)
+            if chart is not None:
+                return integrate_line(chart, task)
+            halves = _cut_at_neck(region)
+            found = integrate_space(region, task, use_mesh=not halves)
+            return self._total(halves, task) if halves and found.trouble else found
         except Unevaluable as error:
             where = describe_point(chart or unconstrained(region, task.deadline, stretch_lines=True), error.point)
             if max(map(abs, error.point)) < 8:
                 raise Undefined(f"the kernel has no real value, or none that can be computed, at {where}") from None
             return Estimate.unknown(f"the kernel cannot be evaluated at {where}")
         except Unresolved as error:
+            if chart and len(error.point) and len(region.changes) < _MOST_CHANGES and max(map(abs, error.point)) < 1e4:
+                return self._total(_cut_at(region, chart, error.point[0]), task)
             near = f" near {describe_point(chart, error.point)}" if chart and len(error.point) else ""
             return Estimate.unknown(f"{error}{near}")
-        except OffScale:
-            return Estimate.unknown("the kernel's logarithm is too large")
 
     def _discrete(self, region: Region, task: Task) -> Estimate:
         region = replace(region, body=with_reciprocal_gammas(region.body, task.deadline))
@@ -176,7 +184,7 @@ class Pieces:
             )
         except HeavyTail:
             return self._windowed(region, k, count, task)
-        except (Unresolved, OffScale, Unevaluable) as error:
+        except (Unresolved, Unevaluable) as error:
             return Estimate.unknown(str(error) or "the terms cannot be followed far enough")
 
     def _windowed(self, region: Region, k: Term, count: float, task: Task) -> Estimate:
@@ -187,7 +195,10 @@ class Pieces:
         if (
             count < math.inf
             or any(term.variables & k.variables for term in terms)
-            or any(term.op in uneven for term in in_order(region.body, within=k.variables))
+            or any(
+                term.op in uneven and (term.op != "choose" or term.args[0].variables & k.variables)
+                for term in in_order(region.body, within=k.variables)
+            )
         ):
             return Estimate.unknown("the terms of the outer sum fall off too slowly")
         depth, x, results = task.depth + 8, variable(k.data[0], "positive"), []
@@ -251,3 +262,39 @@ def _monomials(body: Term) -> list[Term]:
         return []
     flat = expanded(polynomial)
     return _multiplied_out(rest * flat, [(flat, 1)], _MOST_MONOMIALS) if flat.op == "sum" and len(flat.args) > 1 else []
+
+
+def _cut_at(region: Region, chart: Region, u: float) -> list[Region]:
+    """The two sides of a point, each of which is then seen on a logarithmic scale from it."""
+    (axis,) = region.axes
+    with ball_precision(100 + int(2 * abs(u))):
+        ((ball,),) = BallProgram(chart.changes[-1][axis.variable]).run({chart.variables[0]: [arb(u)]})
+        mantissa, exponent = ball.mid().man_exp()
+    place = number(int(mantissa) * Fraction(2) ** int(exponent))
+    return [
+        replace(region, axes=(half,), is_smooth=False)
+        for half in (replace(axis, upper=place), replace(axis, lower=place))
+    ]
+
+
+def _cut_at_neck(region: Region) -> list[Region]:
+    """A lone square such as (x - 1)^2 / s makes a funnel, which is straight in log |x - 1| and log s."""
+    necks = []
+    for term in in_order(region.body, within=-1):
+        powers = factors(term)[1]
+        for base, power in powers:
+            others = (
+                other for other, own in powers if other.variables & ~base.variables and (own < 0 or other.op == "exp")
+            )
+            if power == 2 and not base.sign and base.variables.bit_count() == 1 and any(others):
+                necks.append(base)
+    for axis in region.axes if len(set(necks)) == 1 else ():
+        line = coefficients(necks[0], axis.variable, 1) or []
+        if len(line) == 2 and (place := -line[0] / line[1]).op == "number":
+            if (axis.lower is None or place.data > 0) and (axis.upper is None or place.data < 1):
+                halves = replace(axis, upper=place), replace(axis, lower=place)
+                return [
+                    replace(region, axes=tuple(half if a is axis else a for a in region.axes), is_smooth=False)
+                    for half in halves
+                ]
+    return []

@@ -21,7 +21,8 @@ from eqcheck.symbolic.functions import FUNCTIONS
 
 _TRUSTED_IN_SCIPY = frozenset({"gamma", "erf", "erfc", "erfinv", "besseli", "besselk", "besselj"})
 """SciPy's other functions lose every digit for some arguments, so balls stand in for them."""
-_BALL_BITS = (80, 320, 1280)
+_BALL_BITS = (64, 128, 512, 2048)
+_MOST_REMEMBERED = 100_000
 
 
 def _log_abs(values: Array) -> Array:
@@ -69,23 +70,29 @@ def is_elementary(op: str) -> bool:
     return op in _ANY_FORMAT or op in ("sum", "product", "power")
 
 
-def _through_balls(op: str, deadline: Deadline, *args: Array) -> Array:
+def needs_balls(op: str) -> bool:
+    """Whether even its float64 values come from python-flint."""
+    return not (is_elementary(op) or op in _FLOAT64 or op.removeprefix(balls.LOG_OF) in _TRUSTED_IN_SCIPY)
+
+
+def _through_balls(op: str, known: dict[tuple[float, ...], float], deadline: Deadline, *args: Array) -> Array:
+    """Tails repeat their arguments, and so do the ends of neighbouring cells, so values are remembered."""
     ball = balls.function(op)
-    values = np.full(args[0].size, np.nan)
-    points = list(zip(*(arg.ravel().tolist() for arg in args), strict=True))
-    pending = [place for place, point in enumerate(points) if all(map(math.isfinite, point))]
-    for bits in _BALL_BITS:
-        unsettled = []
-        for place in pending:
+
+    def value(point: tuple[float, ...]) -> float:
+        for bits in _BALL_BITS if all(map(math.isfinite, point)) else ():
             deadline.check()
             with ball_precision(bits):
-                found = ball(*map(arb, points[place]))
-            if found.rel_accuracy_bits() >= 53 or (op.startswith(balls.LOG_OF) and found.rad() < 1e-17):
-                values[place] = float(found)
-            else:
-                unsettled.append(place)
-        pending = unsettled
-    return values.reshape(args[0].shape)
+                found = ball(*map(arb, point))
+            if found.rel_accuracy_bits() >= 50 or (op.startswith(balls.LOG_OF) and found.rad() < 1e-15):
+                return float(found)
+        return math.nan
+
+    if len(known) > _MOST_REMEMBERED:
+        known.clear()
+    points = zip(*(arg.ravel().tolist() for arg in args), strict=True)
+    values = [known[point] if point in known else known.setdefault(point, value(point)) for point in points]
+    return np.array(values, dtype=float).reshape(args[0].shape)
 
 
 @cache
@@ -100,15 +107,16 @@ def function(op: str, deadline: Deadline) -> Callable[..., Array]:
     if own := _ANY_FORMAT.get(op) or _FLOAT64.get(op):
         return own
     name = op.removeprefix(balls.LOG_OF)
-    if not is_elementary(op) and name not in _TRUSTED_IN_SCIPY:
-        return partial(_through_balls, op, deadline)
+    slowly = partial(_through_balls, op, {}, deadline)
+    if needs_balls(op):
+        return slowly
     if name == op:
         return _from_library(name)
 
     def logarithm(*args: Array) -> Array:
         values = _log_abs(_from_library(name)(*args))
         lost = ~(np.abs(values) < 650)
-        values[lost] = _through_balls(op, deadline, *(arg[lost] for arg in args))
+        values[lost] = slowly(*(arg[lost] for arg in args))
         return values
 
     return logarithm

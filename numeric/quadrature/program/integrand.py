@@ -6,6 +6,7 @@ evaluated again, in extended or quadruple precision or in balls.
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program import formats
-from eqcheck.numeric.quadrature.program.arrays import ArrayProgram, is_elementary
+from eqcheck.numeric.quadrature.program.arrays import ArrayProgram, is_elementary, needs_balls
 from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
 from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, IntervalProgram
@@ -28,9 +29,11 @@ from eqcheck.symbolic.deadline import Deadline
 _LINEAR_WIDTH = 1e-3
 """Below this relative width, an interval shrinks in proportion to the rounding unit."""
 _SUMMATION_ROUNDINGS = 24
-_MOST_EXTRA_BITS = 8192
+_EXTRA_BITS = (0, 128, 512, 2048, 8192)
 _BALLS_AT_A_TIME = 100_000
 _RUN = 64
+_WORTH_A_PROGRAM = 500
+"""Fewer points than this are left to the next format, if that is needed anyway."""
 
 
 class Unevaluable(Exception):
@@ -132,6 +135,11 @@ class Integrand:
         """log |f| and the sign of f in plain float64, with no word on their errors."""
         return self._log_floats.run(points)
 
+    def least_logs(self, points: Array) -> Array:
+        """As `logs`, but never too high, whatever cancels."""
+        found = self.enclose(np.stack([points, points], axis=1))
+        return np.stack([found.low, found.sign])
+
     def enclose(self, boxes: Array, depth: float | None = None) -> Enclosure:
         (size, sign), rough = self._log_intervals.run(boxes, depth)
         return Enclosure.between(size[0], size[1], sign, rough)
@@ -139,11 +147,18 @@ class Integrand:
     def sharpen(self, cloud: Cloud, chosen: Array, floor: float) -> tuple[Array, Array]:
         """log |f| and the sign of f at the chosen points, to float64's accuracy unless log |f| is below `floor`."""
 
-        def is_good(_: int, size: Ball, sign: Ball) -> bool:
-            return bool(size < floor or (size.rad() < 1e-13 * max(1.0, 1e-3 * abs(float(size))) and sign != 0))
+        def finish(exponent: Ball, amplitude: Ball) -> tuple[Ball, Ball]:
+            size = amplitude.abs_upper() if amplitude.contains(0) else abs(amplitude)
+            return arb(-1e300) if size.is_zero() else exponent + size.log(), amplitude.sgn()
 
-        found = self._settle(cloud, chosen, 128, [self._log_balls], lambda size, sign: (size, sign), is_good)
-        sizes = np.array([float(size.upper()) for size, _ in found])
+        def is_good(_: int, size: Ball, sign: Ball) -> bool:
+            return bool(
+                size + 10 * size.rad() < max(floor, -1e299)
+                or (size.rad() < 1e-13 * max(1.0, 1e-3 * abs(float(size))) and sign != 0)
+            )
+
+        found = self._settle(cloud, chosen, 128, finish, is_good)
+        sizes = np.array([float(size) if size.rad() < 1 else float(size.upper()) for size, _ in found])
         return np.clip(sizes, -1e300, 1e300), np.array([float(sign) for _, sign in found])
 
     def _settle(
@@ -151,28 +166,29 @@ class Integrand:
         cloud: Cloud,
         chosen: Array,
         bits: int,
-        programs: Sequence[BallProgram],
         finish: Callable[[Ball, Ball], tuple[Ball, Ball]],
         is_good: Callable[[int, Ball, Ball], bool],
     ) -> list[tuple[Ball, Ball]]:
-        """Try each program, and then the last one at ever higher precision, until every point is good."""
+        """Try both forms of f, each as A exp(E), at ever higher precision, until every point is good."""
         with ball_precision(bits + 64):
             points = [[x.mid() for x in row] for row in cloud.exact(formats.balls(bits + 64), chosen)[0]]
         found: dict[int, tuple[Ball, Ball]] = {}
         pending = list(range(len(chosen)))
-        extras = [128 << doubling for doubling in range(0, (_MOST_EXTRA_BITS // 128).bit_length(), 2)]
-        for program, extra in [(program, 0) for program in programs] + [(programs[-1], extra) for extra in extras]:
+        for extra, is_plain in itertools.product(_EXTRA_BITS, (True, False)):
+            if not pending:
+                break
+            program = self._plain_balls if is_plain else self._log_balls
             step = max(8, _BALLS_AT_A_TIME * 128 // (len(program.order) + 40) // (bits + extra))
             for start in range(0, len(pending), step):
                 places = pending[start : start + step]
                 inputs = {x: [row[place] for place in places] for x, row in zip(self.variables, points, strict=True)}
                 with ball_precision(bits + extra):
                     for place, *values in zip(places, *program.run(inputs, self.deadline), strict=True):
-                        found[place] = finish(*values)
-            pending = [place for place in pending if not is_good(place, *found[place])]
-        for place in pending:
-            if not found[place][0].is_finite():
-                raise Unevaluable([float(row[place]) for row in points])
+                        if (result := finish(*values))[0].is_finite():
+                            found[place] = result
+            pending = [place for place in pending if place not in found or not is_good(place, *found[place])]
+        if pending:
+            raise Unevaluable([float(row[pending[0]]) for row in points])
         return [found[place] for place in range(len(chosen))]
 
     def totals(self, cloud: Cloud, starts: Array, shift: float, allowed: float, bits: int) -> Totals:
@@ -195,6 +211,8 @@ class Integrand:
             chosen = eligible[_cheapest(scaled[eligible], allowed + math.log(share))]
             if form is DOUBLE:
                 terms = values[chosen]
+            elif form.bits < 100 and chosen.size < min(_WORTH_A_PROGRAM, eligible.size):
+                continue
             elif chosen.size:
                 terms = self._finer_values(form, cloud, chosen, shift)
                 # A value that leaves its float64 interval has overflowed on the way.
@@ -229,8 +247,12 @@ class Integrand:
 
     def _survey(self, cloud: Cloud, allowed: float) -> tuple[Enclosure, Array]:
         """Bounds at every point, and where they come from the very program that finer formats run."""
+        nowhere = np.zeros(len(cloud.weights), dtype=bool)
+        if any(needs_balls(batch.op) for batch in self._plain_plan.batches):
+            # The two ends of an interval would cost more than the one ball that settles the point.
+            return Enclosure.between(*np.full((2, len(nowhere)), np.nan), np.zeros((2, len(nowhere))), nowhere), nowhere
         if not self._is_elementary:
-            return self.enclose(cloud.boxes), np.zeros(len(cloud.weights), dtype=bool)
+            return self.enclose(cloud.boxes), nowhere
         (exponent, amplitude), rough = self._plain_intervals.run(cloud.boxes)
         logs = np.log(np.abs(amplitude))
         low, high = exponent[0] + np.minimum(*logs), exponent[1] + np.maximum(*logs)
@@ -263,7 +285,7 @@ class Integrand:
         def is_good(place: int, value: Ball, _: Ball) -> bool:
             return bool(value.rad() * floats[place] < limit)
 
-        found = self._settle(cloud, chosen, bits, [self._plain_balls, self._log_balls], finish, is_good)
+        found = self._settle(cloud, chosen, bits, finish, is_good)
         with ball_precision(bits):
             return [value * weight for (value, _), weight in zip(found, weights, strict=True)]
 

@@ -233,9 +233,9 @@ def _is_rough(batch: Batch, rows: Array, depth: float) -> Array:
     if batch.op in ("log_add", "log_subtract"):
         x = _difference(x, rows[batch.args[:, 1]])
         # An infinite end is the zero of a polynomial, which hides nothing unless the other end is large.
-        x = np.where(np.abs(x) < _HUGE / 1e10, x, SIDES * _ABRUPT / 2)
+        x = np.where((np.abs(x) < 1e100) & (rows[batch.rows] > -1e100), x, SIDES * _ABRUPT / 2)
     elif batch.op not in _TRANSITIONS:
-        return ((_low(x) > 1e-200) & (_high(x) > _low(x) * math.exp(_ABRUPT / 3))).any(axis=0)
+        return ((_low(x) > 1e-200) & (_low(x) < 1e200) & (_high(x) > _low(x) * math.exp(_ABRUPT / 3))).any(axis=0)
     return ((_high(x) - _low(x) > _ABRUPT) & (_low(x) < depth) & (_high(x) > -depth)).any(axis=0)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from eqcheck.numeric.quadrature.program.balls import LOG_OF
+from eqcheck.numeric.quadrature.program.balls import LOG_OF, sign_of
 from eqcheck.numeric.quadrature.program.terms import (
     ONE,
     ZERO,
@@ -27,7 +27,7 @@ from eqcheck.numeric.quadrature.program.terms import (
 from eqcheck.symbolic.deadline import Deadline
 
 _LARGEST_PLAIN_POWER = 8
-_MOST_PLAIN_FACTORS = 40
+_MOST_PLAIN_FACTORS, _FACTORS_TO_A_LOGARITHM = 40, 10
 _SPECIAL = frozenset({"erfc", "besseli", "besselk", "uppergamma", "hyp1f1", "hyp2f1", "hyperu", "binomial", "hurwitz"})
 _WIDE = _SPECIAL | {"exp", "sinh", "cosh", "gamma", "rgamma"}
 """The functions whose values easily leave the range of float64."""
@@ -45,18 +45,26 @@ def plain_form(kernel: Term) -> tuple[Term, Term]:
     exponent, amplitude = split_exponential(kernel)
     coefficient, powers = factors(amplitude)
     logs: list[tuple[Term, Rational]] = [(exponent, 1)]
-    kept: list[tuple[Term, Rational]] = []
-    for base, power in powers:
-        small = power.denominator == 1 and abs(power) <= _LARGEST_PLAIN_POWER and len(powers) <= _MOST_PLAIN_FACTORS
-        if small and base.op not in _WIDE:
-            kept.append((base, power))
-        elif base.op in _WIDE and base.sign > 0:
+    small: list[tuple[Term, Rational]] = []
+    signs: list[Term] = []
+
+    def take_log(base: Term, power: Rational) -> None:
+        if base.op in _WIDE and base.sign > 0:
             logs.append((_log_of_function(base), power))
+            return
+        logs.append((raw("log_abs" if power.denominator == 1 else "log", base), power))
+        signs.extend([raw("sign", base)] * (power.denominator == 1 and power % 2 == 1 and base.sign <= 0))
+
+    for base, power in powers:
+        if power.denominator == 1 and abs(power) <= _LARGEST_PLAIN_POWER and base.op not in _WIDE:
+            small.append((base, power))
         else:
-            logs.append((raw("log_abs" if power.denominator == 1 else "log", base), power))
-            if power.denominator == 1 and power % 2 and base.sign <= 0:
-                kept.append((raw("sign", base), 1))
-    return combine(logs), multiply(kept) * coefficient
+            take_log(base, power)
+    if len(small) > _MOST_PLAIN_FACTORS:
+        for start in range(0, len(small), _FACTORS_TO_A_LOGARITHM):
+            take_log(multiply(small[start : start + _FACTORS_TO_A_LOGARITHM]), 1)
+        small = []
+    return combine(logs), multiply(small) * product(signs) * coefficient
 
 
 def _log_of_function(term: Term) -> Term:
@@ -95,8 +103,8 @@ def log_form(kernel: Term, deadline: Deadline) -> tuple[Term, Term]:
 
     def _parts(term: Term) -> tuple[Term, Term]:
         coefficient, powers = factors(term)
-        if not term.variables and term.sign:
-            return log(absolute(term)), ONE
+        if not term.variables and (side := term.sign or sign_of(term)):
+            return log(absolute(term)), number(side)
         if powers and powers != ((term, 1),):
             return of_product(coefficient, [(*parts(base), power) for base, power in powers])
         if term.op == "sum" and is_wide(term):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
@@ -13,7 +14,9 @@ from eqcheck.numeric.quadrature.program.terms import (
     ZERO,
     Rational,
     Term,
+    apply,
     combine,
+    exp,
     factors,
     multiply,
     number,
@@ -27,6 +30,7 @@ from eqcheck.symbolic.deadline import NEVER, Deadline
 _MOST_ATOMS = 80
 _MOST_MONOMIALS = 600
 _HIGHEST_POWER = 24
+_LONGEST_RISING_PRODUCT = 30
 
 
 class _TooLarge(Exception):
@@ -142,7 +146,7 @@ class _Field:
     def term(self, polynomial: Any) -> Term:
         atoms = list(self.atoms)
         return combine(
-            (multiply((atom, int(k)) for atom, k in zip(atoms, powers, strict=False) if k), _fraction(weight))
+            (multiply((atom, int(k)) for atom, k in zip(atoms, powers, strict=False) if k), fraction(weight))
             for powers, weight in polynomial.terms()
         )
 
@@ -180,7 +184,7 @@ def exact(value: Rational) -> Any:
     return fmpq(value.numerator, value.denominator)
 
 
-def _fraction(value: Any) -> Fraction:
+def fraction(value: Any) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 
@@ -199,7 +203,7 @@ def factored(term: Term) -> Term:
     powers: list[tuple[Term, Rational]] = []
     for polynomial, side in ((top, 1), (bottom, -1)):
         scale, parts = polynomial.factor()
-        powers.append((number(_fraction(scale)), side))
+        powers.append((number(fraction(scale)), side))
         for part, count in parts:
             base = field.term(part)
             powers += [(-base, count * side), (-ONE, count)] if base.sign < 0 else [(base, count * side)]
@@ -233,9 +237,12 @@ def with_plain_zeros(root: Term, deadline: Deadline = NEVER) -> Term:
         candidate = factored(base)
         parts = factors(candidate)[1]
         splits = len(parts) != 1 or parts[0][1] != 1
-        return candidate if splits or candidate.sign or len(in_order(candidate)) < len(in_order(base)) else base
+        growth = _size(candidate) - _size(base)
+        return candidate if candidate.sign or growth < 0 or (splits and growth < 8) else base
 
     def rule(_: Term, term: Term) -> Term:
+        if term.op == "sum":
+            term = _with_complements(term)
         if term.op in ("log", "abs"):
             return with_args(term, [simpler(term.args[0])])
         coefficient, powers = factors(term)
@@ -247,3 +254,42 @@ def with_plain_zeros(root: Term, deadline: Deadline = NEVER) -> Term:
         return multiply(zip(bases, (power for _, power in powers), strict=True)) * coefficient
 
     return rewrite(root, rule, deadline=deadline)
+
+
+def _with_complements(term: Term) -> Term:
+    """1 - erf x as erfc x, and the like, which hold their digits in the tail."""
+    constant, weighted = summands(term)
+    for part, weight in weighted:
+        side = 1 if weight * constant < 0 else -1
+        if part.op in ("erf", "tanh") and abs(weight) == abs(constant):
+            x = part.args[0] * side
+            return (
+                term
+                - part * weight
+                - constant
+                + (apply("erfc", x) if part.op == "erf" else 2 * (1 + exp(2 * x)) ** -1) * constant
+            )
+        if part.op == "erfc" and 2 * weight == -constant:
+            return term - part * weight - constant - apply("erfc", -part.args[0]) * weight
+    return term
+
+
+def with_fewer_gammas(body: Term) -> Term:
+    """Gamma functions whose arguments differ by a small whole number, as one of them times a polynomial."""
+    coefficient, powers = factors(body)
+    groups: dict[Term, list[tuple[int, Term, Rational]]] = {}
+    for base, power in powers:
+        if base.op == "gamma" and base.variables and base.sign > 0:
+            shift = math.floor(summands(base.args[0])[0])
+            groups.setdefault(base.args[0] - shift, []).append((shift, base, power))
+    replaced: list[tuple[Term, Rational]] = []
+    for start, members in groups.items():
+        least, lowest, _ = min(members, key=lambda member: member[0])
+        for shift, base, power in members:
+            if 0 < shift - least <= _LONGEST_RISING_PRODUCT:
+                replaced += [(base, -power), (lowest, power), *((start + k, power) for k in range(least, shift))]
+    return multiply([*powers, *replaced]) * coefficient if replaced else body
+
+
+def _size(term: Term) -> int:
+    return sum(len(part.args) for part in in_order(term))

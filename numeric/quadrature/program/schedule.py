@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, Ball, constants
-from eqcheck.numeric.quadrature.program.terms import Rational, Term, number, raw
+from eqcheck.numeric.quadrature.program.terms import ONE, Rational, Term, multiply, number, raw
 from eqcheck.numeric.quadrature.program.walk import in_order
 from eqcheck.symbolic.deadline import Deadline
 
@@ -62,16 +62,28 @@ def _steps(outputs: Sequence[Term]) -> dict[Term, _Step]:
             extra = int(constant != 0)
             steps[term] = _Step("sum", term.args + (number(constant),) * extra, weights=weights + (1,) * extra)
         elif term.op == "product":
-            parts = []
-            for base, exponent in zip(term.args, term.data, strict=True):
-                alone = term if len(term.args) == 1 else raw("power", base, number(exponent))
-                parts.append(base if exponent == 1 else alone if base.variables else base**exponent)
-                if exponent != 1 and base.variables:
-                    steps[alone] = _Step("power", (base,), exponent)
-            steps.setdefault(term, _Step("product", tuple(parts)))
+            _add_product(term, steps)
         elif term.op != "variable":
             steps[term] = _Step(term.op, term.args)
     return steps
+
+
+def _add_product(term: Term, steps: dict[Term, _Step]) -> None:
+    """Factors with the same whole exponent are multiplied first, so that a denominator costs one division."""
+    powers = list(zip(term.args, term.data, strict=True))
+    fixed = multiply(item for item in powers if not item[0].variables)
+    parts = [fixed] * (fixed is not ONE) + [base for base, exponent in powers if base.variables and exponent == 1]
+    groups: dict[tuple[Rational, Term | None], list[Term]] = {}
+    for base, exponent in powers:
+        if base.variables and exponent != 1:
+            groups.setdefault((exponent, None if exponent.denominator == 1 else base), []).append(base)
+    for (exponent, _), bases in groups.items():
+        if len(bases) > 1:
+            steps[raw("times", *bases)] = _Step("product", tuple(bases))
+        base = raw("times", *bases) if len(bases) > 1 else bases[0]
+        parts.append(term if len(groups) == 1 and not parts else raw("power", base, number(exponent)))
+        steps[parts[-1]] = _Step("power", (base,), exponent)
+    steps.setdefault(term, _Step("product", tuple(parts)))
 
 
 def schedule(outputs: Sequence[Term], variables: Sequence[Term], deadline: Deadline) -> Schedule:

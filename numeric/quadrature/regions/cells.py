@@ -34,7 +34,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     summands,
     variable,
 )
-from eqcheck.numeric.quadrature.program.walk import in_order, substitute
+from eqcheck.numeric.quadrature.program.walk import in_order, rewrite, substitute
 from eqcheck.numeric.quadrature.regions.region import Axis, Region
 from eqcheck.numeric.quadrature.regions.roots import Unsolved, real_roots
 from eqcheck.symbolic.deadline import NEVER, Deadline
@@ -44,6 +44,7 @@ Cell: TypeAlias = tuple[Axis, ...]
 MOST_CELLS = 1000
 SWITCHES = frozenset({"choose", "abs", "floor"})
 _MOST_CUTS = 20_000
+_MANY_SWITCHES = 6
 _MOST_NESTED_CUTS = 40
 _MOST_VARIABLES_FOR_ZEROS = 4
 _SAMPLE_BITS = 512
@@ -270,15 +271,35 @@ def whole_values(cell: Cell, term: Term) -> range:
     return range(math.floor(low), math.ceil(high) + 1)
 
 
-def _innermost_switch(terms: Sequence[Term], unsolved: set[Term]) -> Term | None:
-    """Of a choice, the switch comes before anything in the branches, which may never be taken."""
-    for term in in_order(*terms, within=-1):
-        if term.op in SWITCHES and term not in unsolved:
-            chosen = next(
-                (t for t in reversed(in_order(*terms, within=-1)) if t.op == "choose" and t not in unsolved), term
-            )
-            return _innermost_switch(chosen.args[:1], unsolved) or chosen
-    return None
+def _next_switch(body: Term, unsolved: set[Term]) -> Term | None:
+    """A choice comes before anything in its branches, which may never be taken, and after what is in its switch."""
+    switches = [term for term in in_order(body, within=-1) if term.op in SWITCHES and term not in unsolved]
+    if not switches:
+        return None
+    chosen = next((term for term in reversed(switches) if term.op == "choose"), switches[0])
+    return _next_switch(chosen.args[0], unsolved) or chosen
+
+
+def _branch(switch: Term, sign: int) -> Term:
+    return switch.args[2 + sign] if switch.op == "choose" else switch.args[0] * sign
+
+
+def _without_idle_switches(region: Region, deadline: Deadline) -> Region:
+    """With all those resolved at once that plainly keep their sign, so that n kinks take n log n steps."""
+    switches = [term for term in in_order(region.body, within=-1) if term.op in ("choose", "abs")]
+    if len(switches) < _MANY_SWITCHES:
+        return region
+    ranges = _ranges(region.axes, *(switch.args[0] for switch in switches))
+    signs = {
+        switch: 1 if low > 0 else -1
+        for switch, (low, high) in zip(switches, ranges, strict=True)
+        if low > 0 or high < 0
+    }
+
+    def rule(old: Term, new: Term) -> Term:
+        return _branch(new, signs[old]) if old in signs and (new is old or new.op == old.op == "choose") else new
+
+    return replace(region, body=rewrite(region.body, rule, deadline=deadline))
 
 
 def _resolved(cutter: Cutter, region: Region, switch: Term) -> Iterator[Region]:
@@ -291,7 +312,7 @@ def _resolved(cutter: Cutter, region: Region, switch: Term) -> Iterator[Region]:
         elif switch.op == "floor":
             new = number(math.floor(float(value)))
         else:
-            new = switch.args[2 + _sign(value)] if switch.op == "choose" else argument * _sign(value)
+            new = _branch(switch, _sign(value))
         changed = region.changed({switch: new}, (), cutter.deadline)
         yield replace(changed, axes=cell, changes=region.changes)
 
@@ -331,8 +352,8 @@ def _decomposed(region: Region, deadline: Deadline) -> tuple[list[Region], bool]
     body = replace(region, conditions=region.conditions[::-1]).masked_body()
     pending, finished = _oriented(cutter, replace(region, body=body, conditions=()))[::-1], []
     while pending:
-        part = pending.pop()
-        if (switch := _innermost_switch([part.body], unsolved)) is None:
+        part = _without_idle_switches(pending.pop(), deadline)
+        if (switch := _next_switch(part.body, unsolved)) is None:
             finished += [part] * (part.body is not ZERO)
             continue
         try:

@@ -48,7 +48,7 @@ def _without_cancellation(term: Term, complements: dict[Term, Term]) -> Term:
     """a - b p as a (1 - p) + (a - b) p, where 1 - p has a formula of its own."""
     constant, weighted = summands(term)
     for part, weight in weighted:
-        if part in complements and constant * weight < 0 and abs(weight) <= abs(constant):
+        if part in complements and constant * weight < 0:
             return term + combine([(complements[part], constant), (part, constant), (ONE, -constant)])
     return term
 
@@ -74,11 +74,13 @@ def describe_point(region: Region, point: Sequence[float]) -> str:
 def describe_limit(region: Region, start: Sequence[float], direction: Sequence[float]) -> str:
     """Where the user's variables go along a ray, such as `x -> 0`."""
     points = [[a + b * s for a, b in zip(start, direction, strict=True)] for s in (0, 2**8, 2**10)]
-    limits = []
+    limits, finite = [], []
     with ball_precision(4096):
         for name, (first, near, far) in _named_values(region, points).items():
             if abs(far) > 2 * abs(near):
                 limits.append(f"{name} -> {'-' * bool(far < 0)}infinity")
+            elif abs(far) < abs(near) / 2:
+                limits.append(f"{name} -> 0")
             elif not first.overlaps(far):
-                limits.append(f"{name} -> {0 if abs(far) < abs(near) / 2 else float(far):.6g}")
-    return ", ".join(limits[:_MOST_NAMED])
+                finite.append(f"{name} -> {float(far):.6g}")
+    return ", ".join((limits + finite)[:_MOST_NAMED])

@@ -1,7 +1,8 @@
 """From a kernel and a point to a region in scalar variables.
 
 A positive definite matrix is L D L' with a unit triangle L, a correlation matrix is built from its partial
-correlations, and a simplex by breaking a stick, so that each becomes a box.
+correlations, and a simplex by breaking a stick, so that each becomes a box. Where the kernel reads a positive definite
+matrix's diagonal, scales and correlations suit it better.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ from eqcheck.symbolic.problem import Assumption, Kernel, Variable
 from eqcheck.symbolic.tree import nodes
 from eqcheck.symbolic.tree.nodes import Kind, Range
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import free_names, fresh, substitute
+from eqcheck.symbolic.tree.walk import free_names, fresh, substitute, subtrees
 
 MOST_VARIABLES = 200
 _HALF = Fraction(1, 2)
@@ -40,8 +41,8 @@ Grid = list[list[Term]]
 
 
 class _Builder:
-    def __init__(self, tracer: Tracer) -> None:
-        self.tracer = tracer
+    def __init__(self, tracer: Tracer, by_entries: frozenset[str]) -> None:
+        self.tracer, self.by_entries = tracer, by_entries
         self.axes: list[Axis] = []
         self.conditions: list[Condition] = []
         self.jacobian: list[Term] = []
@@ -57,6 +58,8 @@ class _Builder:
         kind, (rows, columns) = over.symbol.kind, scope.size(over.symbol.shape)
         if kind in _ENTRYWISE:
             grid = [[self.scalar(scope, over) for _ in range(columns)] for _ in range(rows)]
+        elif kind in (Kind.SPD, Kind.PSD) and over.symbol.name in self.by_entries:
+            grid = self.scaled_correlation(rows)
         elif kind in _STRUCTURED:
             grid = _STRUCTURED[kind](self, rows)
         else:
@@ -87,7 +90,7 @@ class _Builder:
             lower, upper = upper, lower
             self.jacobian.append(-ONE)
         is_positive = lower is not None and all(end is None or end is ZERO or end.sign > 0 for end in (lower, upper))
-        entry = self.new("positive" if is_positive else "real")
+        entry = self.new("unit" if (lower, upper) == (ZERO, ONE) else "positive" if is_positive else "real")
         self.axes[-1] = Axis(entry, lower, upper)
         return entry
 
@@ -126,6 +129,12 @@ class _Builder:
             [ONE if row is other else total(a * b for a, b in zip(row, other, strict=False)) for other in factor]
             for row in factor
         ]
+
+    def scaled_correlation(self, size: int) -> Grid:
+        scales = [self.new("positive") for _ in range(size)]
+        self.jacobian += [2 * scale**size for scale in scales]
+        rows = zip(self.correlation(size), scales, strict=True)
+        return [[entry * left * right for entry, right in zip(row, scales, strict=True)] for row, left in rows]
 
     def simplex(self, size: int) -> Grid:
         column, rest = [], ONE
@@ -193,7 +202,12 @@ def _flattened(kernel: Kernel) -> Kernel:
 
 def region_of(kernel: Kernel, point: Point, deadline: Deadline) -> Region:
     kernel = _flattened(kernel)
-    builder = _Builder(Tracer(deadline))
+    diagonal = [
+        part.arg
+        for part in subtrees(kernel.body)
+        if isinstance(part, nodes.Entry) and part.row == part.column != nodes.ONE
+    ]
+    builder = _Builder(Tracer(deadline), frozenset(part.name for part in diagonal if isinstance(part, nodes.Symbol)))
     scope = Evaluator(builder.tracer, point, deadline)
     for over in kernel.over:
         members: dict[Any, Value] = {}

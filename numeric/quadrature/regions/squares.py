@@ -1,7 +1,8 @@
 """Changes of variable that centre and scale a variable exactly, given the others.
 
 Where a real variable occurs only in one quadratic, completing the square straightens a funnel or a curved ridge, and
-the variable separates from the rest. It is then integrated numerically like any other.
+the variable separates from the rest. So does a positive variable whose scale the others set, once it is divided by
+that scale. It is then integrated numerically like any other.
 """
 
 from __future__ import annotations
@@ -10,11 +11,12 @@ from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
+from flint import fmpq_mat
 
 from eqcheck.numeric.quadrature.program.balls import sign_of
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.logarithm import split_exponential
-from eqcheck.numeric.quadrature.program.rational import coefficients, expanded, factored
+from eqcheck.numeric.quadrature.program.rational import coefficients, exact, expanded, factored, fraction
 from eqcheck.numeric.quadrature.program.terms import (
     ONE,
     ZERO,
@@ -24,6 +26,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     exp,
     factors,
     multiply,
+    number,
     product,
     summands,
 )
@@ -38,14 +41,14 @@ _MOST_LINEAR_PARTS = 12
 _HIGHEST_MOMENT = 12
 
 
-def completed_square(region: Region, deadline: Deadline) -> Region | None:
+def straightened(region: Region, deadline: Deadline) -> Region | None:
     """The region after one such change, or None where there is none to make."""
     exponent, amplitude = split_exponential(region.body)
     for x in reversed(region.variables):
         deadline.check()
         if x.data[1] != "real":
-            continue
-        if exponent.variables & x.variables:
+            changed = _rescaled(region, x, exponent) if x.data[1] == "positive" and len(region.axes) > 1 else None
+        elif exponent.variables & x.variables:
             changed = _in_exponent(region, x, exponent, amplitude)
         else:
             changed = _under_power(region, x)
@@ -53,7 +56,7 @@ def completed_square(region: Region, deadline: Deadline) -> Region | None:
             value, body = changed
             is_smooth = not any(part.op == "abs" for part in in_order(value, within=-1))
             return replace(region, body=body, is_smooth=is_smooth, changes=(*region.changes, {x: value}))
-    return None
+    return _aligned(region, exponent, deadline)
 
 
 def _is_positive(region: Region, term: Term) -> bool:
@@ -94,6 +97,50 @@ def _under_power(region: Region, x: Term) -> tuple[Term, Term] | None:
     width, power = least**_HALF * curvature**-_HALF, own[0][1]
     others = multiply(item for item in powers if item != own[0]) * coefficient
     return -found[1] / (2 * curvature) + x * width, product([others, width, least**power, (1 + x**2) ** power])
+
+
+def _rescaled(region: Region, x: Term, exponent: Term) -> tuple[Term, Term] | None:
+    """Where a positive variable occurs only as a power, and in one `b x^k` whose b holds the other variables."""
+    coefficient, powers = factors(region.body)
+    own = [(base, power) for base, power in powers if base.variables & x.variables and base is not x]
+    if len(own) != 1 or own[0][0].variables == x.variables:
+        return None
+    base, power = own[0]
+    inner = expanded(exponent if base.op == "exp" else base)
+    degrees = {dict(factors(part)[1]).get(x, 0) for part, _ in summands(inner)[1] if part.variables & x.variables}
+    if len(degrees) != 1 or not (degree := degrees.pop()):
+        return None
+    found = coefficients(expanded(substitute(inner, {x: x ** (1 / Fraction(degree))})), x, 1)
+    if found is None or len(found) < 2 or (found[0] is ZERO and base.op != "exp"):
+        return None
+    rate = factored(-found[1] if base.op == "exp" else found[1] / found[0])
+    if not rate.variables or not _is_positive(region, rate):
+        return None
+    scale, order = rate ** (-1 / Fraction(degree)), dict(powers).get(x, 0)
+    changed = exp(found[0] - x**degree) if base.op == "exp" else factored(found[0]) ** power * (1 + x**degree) ** power
+    others = multiply(item for item in powers if item != own[0]) * coefficient
+    return x * scale, product([others, changed, scale ** (order + 1)])
+
+
+def _aligned(region: Region, exponent: Term, deadline: Deadline) -> Region | None:
+    """Where n real variables occur in only n linear combinations, with those as the variables."""
+    real = [x for x in region.variables if x.data[1] == "real"]
+    forms: dict[tuple[Fraction, ...], None] = {}
+    for term in in_order(region.body, within=-1) if len(real) > 1 else ():
+        for arg in term.args if term.op != "sum" and term.args != (exponent,) else ():
+            weights = [Fraction(dict(summands(arg)[1]).get(x, 0)) for x in real]
+            if leading := next(filter(None, weights), 0):
+                forms[tuple(weight / leading for weight in weights)] = None
+            if len(forms) > len(real):
+                return None
+    if len(forms) != len(real) or all(sum(map(bool, form)) == 1 for form in forms):
+        return None
+    matrix = fmpq_mat([[exact(weight) for weight in form] for form in forms])
+    if not matrix.det():
+        return None
+    rows = [[fraction(entry) for entry in row] for row in matrix.inv().tolist()]
+    values = {x: combine(zip(real, row, strict=True)) for x, row in zip(real, rows, strict=True)}
+    return region.changed(values, region.axes, deadline, number(1 / abs(fraction(matrix.det()))))
 
 
 def with_fewer_squares(body: Term, deadline: Deadline) -> Term:

@@ -16,6 +16,7 @@ from eqcheck.numeric.quadrature.rules.lattice import covered
 from eqcheck.numeric.quadrature.rules.mesh import Unresolved, bounds_between, tensor_grid
 from eqcheck.numeric.quadrature.rules.peaks import Peak, find_peaks
 from eqcheck.numeric.quadrature.task import Task
+from eqcheck.symbolic.deadline import Deadline
 
 _REACH = 40.0
 """Boxes are regular in asinh of the distance from the first peak, in its standard deviations, up to this."""
@@ -24,7 +25,7 @@ _MOST_ROUNDS = 30
 _STARTS = 16
 
 
-def _has_mixture(integrand: Integrand) -> bool:
+def has_mixture(integrand: Integrand) -> bool:
     """Whether one term of a sum can rise above another and sink again. With an affine exponent it cannot."""
     for term in in_order(integrand.log_terms[0], within=-1):
         if term.op in ("log_add", "log_subtract"):
@@ -38,12 +39,12 @@ def missed_peaks(integrand: Integrand, surveys: Sequence[Survey], floor: float, 
     """Peaks outside the surveys, climbed to from wherever a mass above `exp(floor)` could not be ruled out."""
     with np.errstate(all="ignore"):
         starts = _suspects(integrand, surveys, floor, task)
-        peaks = find_peaks(integrand.logs, starts, task.deadline, surveys[0].grid.peak.frame) if len(starts) else []
+        peaks = true_peaks(integrand, starts, task.deadline, surveys[0].grid.peak.frame) if len(starts) else []
         return [peak for peak in peaks if peak.log_mass > floor and not covered(surveys, peak.centre[:, None])[0]]
 
 
 def _suspects(integrand: Integrand, surveys: Sequence[Survey], floor: float, task: Task) -> Array:
-    peak, size, mixture = surveys[0].grid.peak, len(integrand.variables), _has_mixture(integrand)
+    peak, size, mixture = surveys[0].grid.peak, len(integrand.variables), has_mixture(integrand)
     centre, scales = peak.centre[:, None, None], np.linalg.norm(peak.frame, axis=1)[:, None, None]
     half, budget = _REACH / _FIRST_BOXES[size], (200_000 if mixture else 20_000) * size // 3**size
     middles = tensor_grid(np.linspace(half - _REACH, _REACH - half, _FIRST_BOXES[size]), size)
@@ -83,3 +84,13 @@ def _least_at_corners(values: Array) -> Array:
 
 def _at_any_corner(marks: Array) -> Array:
     return ~_least_at_corners(~marks)
+
+
+def true_peaks(integrand: Integrand, starts: Array, deadline: Deadline, frame: Array | None = None) -> list[Peak]:
+    """Where large terms cancel, a climb in plain float64 can end on rounding noise; it is then redone in intervals."""
+    peaks = find_peaks(integrand.logs, starts, deadline, frame)
+    with np.errstate(all="ignore"):
+        least = integrand.least_logs(np.array([peak.centre for peak in peaks]).T)[0] if peaks else []
+    if all(low > peak.height - 1 for low, peak in zip(least, peaks, strict=True)):
+        return peaks
+    return find_peaks(integrand.least_logs, starts, deadline, frame)

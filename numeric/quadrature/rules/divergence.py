@@ -24,8 +24,9 @@ from eqcheck.numeric.quadrature.rules.tails import Ray, fails_to_fall
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Divergent
 
-_SCREENS = np.array([12.0, 24.0, 100.0, 170.0])
-_OFFSETS = 24
+_SCREENS = np.array([6.0, 12.0, 20.0, 100.0, 170.0])
+_OFFSETS = 8
+_MOST_LINES = 300
 _MOST_CONFIRMATIONS = 12
 _BUNDLE = 2.0**-7
 
@@ -51,10 +52,12 @@ def _suspect_rays(integrand: Integrand) -> Iterator[Ray]:
     points = starts[None, :, None] + directions[:, None, None] * _SCREENS[:, None]
     with np.errstate(all="ignore"):
         flat = points.reshape(-1, size).T
-        highs = integrand.enclose(np.stack([flat, flat], axis=1)).high.reshape(points.shape[:-1]) + np.log(_SCREENS)
-        falls = (np.diff(highs) < -1e-6) | (highs[..., 1:] < -1e250)
-        last = np.maximum(np.isfinite(np.diff(highs)).sum(axis=-1) - 1, 0)
-        suspect = ~np.take_along_axis(falls, last[..., None], axis=-1)[..., 0]
+        found = integrand.enclose(np.stack([flat, flat], axis=1))
+        lows, highs = (ends.reshape(points.shape[:-1]) + np.log(_SCREENS) for ends in (found.low, found.high))
+        falls, rises = (highs[..., 1:] < lows[..., :-1]) | (highs[..., 1:] < -1e250), lows[..., 1:] > highs[..., :-1]
+        # The furthest step that float64 can judge decides.
+        steps = np.arange(1, len(_SCREENS))
+        suspect = (falls * steps).max(axis=-1) <= (rises * steps).max(axis=-1)
     for direction in np.flatnonzero(suspect.any(axis=1)):
         best = np.argmax(np.where(suspect[direction], np.nan_to_num(highs[direction, :, 1], posinf=-1e300), -np.inf))
         yield Ray(tuple(starts[best].tolist()), tuple(directions[direction].tolist()))
@@ -66,30 +69,45 @@ def _bundle_diverges(body: Term, variables: list[Term], ray: Ray, deadline: Dead
     return all(fails_to_fall(body, variables, each, deadline) for each in rays)
 
 
-def _unidentified_directions(body: Term, variables: list[Term]) -> Iterator[tuple[float, ...]]:
-    """Those along which no linear combination inside a function or a power changes."""
-    forms: list[list[Rational]] = []
+def _flat_directions(body: Term, variables: list[Term]) -> list[tuple[float, ...]]:
+    """Those along which none, or as few as can be, of the linear combinations inside functions and powers change.
+
+    The first are parameters that the kernel does not identify; the others bound the cones where data are separated.
+    """
+    forms: dict[tuple[Rational, ...], None] = {}
     for term in in_order(body, within=-1):
         for arg in term.args if term.op != "sum" else ():
             weights = dict(summands(arg)[1])
-            forms.append([weights.get(x, 0) for x in variables])
-    matrix = fmpq_mat(len(forms), len(variables), [exact(weight) for form in forms for weight in form])
-    basis, count = (matrix.transpose() * matrix).numer_denom()[0].nullspace()
-    for column in range(count):
-        entries = [basis[row, column] for row in range(len(variables))]
-        common = reduce(fmpz.gcd, entries)
-        if all(abs(entry // common) < 2**53 for entry in entries):
-            yield tuple(float(entry // common) for entry in entries)
+            forms[tuple(weights.get(x, 0) for x in variables)] = None
+    rows = [[exact(weight) for weight in form] for form in forms if any(form)] or [[0] * len(variables)]
+    subsets = itertools.islice(itertools.combinations(rows, len(variables) - 1), _MOST_LINES)
+    found: dict[tuple[float, ...], None] = {}
+    for chosen in [rows, *subsets]:
+        matrix = fmpq_mat(list(chosen))
+        basis, count = (matrix.transpose() * matrix).numer_denom()[0].nullspace()
+        for entries in basis.transpose().tolist()[:count]:
+            whole = [entry // reduce(fmpz.gcd, entries) for entry in entries]
+            if (bits := max(entry.bit_length() for entry in whole)) < 53 and sum(map(bool, whole)) > 1:
+                found.update({tuple(side * int(entry) / 2.0**bits for entry in whole): None for side in (1, -1)})
+    return list(found)
+
+
+def _suspect_lines(chart: Region, deadline: Deadline) -> Iterator[Ray]:
+    if not (directions := _flat_directions(chart.body, chart.variables)):
+        return
+    start, distances = (0.3,) * len(chart.axes), np.array([2.0**14, 2.0**20])
+    points = (start + np.array(directions)[:, None] * distances[:, None]).reshape(-1, len(start)).T
+    with np.errstate(all="ignore"):
+        near, far = Integrand(chart.body, chart.variables, deadline).logs(points)[0].reshape(-1, 2).T
+        yield from (Ray(start, directions[place]) for place in np.flatnonzero(far > near - 4.2))
 
 
 def check_convergence(region: Region, deadline: Deadline) -> None:
     """Raises `Divergent` if that can be shown for a smooth region of several variables."""
     plain = unconstrained(region, deadline, stretch_lines=False)
-    for direction in _unidentified_directions(plain.body, plain.variables):
-        for side in (1, -1):
-            ray = Ray((0.3,) * len(direction), tuple(side * step for step in direction))
-            if _bundle_diverges(plain.body, plain.variables, ray, deadline):
-                diverges(plain, ray, "the kernel does not fall off along a line")
+    for ray in itertools.islice(_suspect_lines(plain, deadline), _MOST_CONFIRMATIONS):
+        if _bundle_diverges(plain.body, plain.variables, ray, deadline):
+            diverges(plain, ray, "the kernel does not fall off along a line")
     chart = unconstrained(region, deadline, stretch_lines=True)
     for ray in itertools.islice(_suspect_rays(Integrand(chart.body, chart.variables, deadline)), _MOST_CONFIRMATIONS):
         if _bundle_diverges(chart.body, chart.variables, ray, deadline):

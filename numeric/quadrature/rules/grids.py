@@ -18,38 +18,39 @@ from eqcheck.numeric.quadrature.program.integrand import Cloud
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.rules.mesh import Unresolved
-from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak
+from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak, fitted_to_bulk
 from eqcheck.symbolic.deadline import Deadline
 
 MOST_POINTS = 40_000_000
 """In a lattice's bounding box, at some 12 bytes each."""
 POINTS_AT_A_TIME = 100_000
-_RADII = np.concatenate([np.geomspace(1, 128, 36), np.geomspace(200, 1e60, 60)])
-_TRIAL_POINTS = 256
-_CLEAR_DECAY = 25.0
+_RADII = np.concatenate([np.geomspace(2, 32, 21), np.geomspace(40, 500, 12), np.geomspace(1e3, 1e60, 60)])
+_NEAR = 21
+_CLEAR_DECAY = 28.0
 """The e-folds of a spectrum that float64 shows without noise."""
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """z = a sinh(t / a), or with `twice` z = a sinh(sinh(t / a)). `a` is a power of 2."""
+    """z = a sinh t, or with `twice` z = a sinh(sinh t)."""
 
     a: float
     twice: bool = False
 
     def forward(self, t: Array, form: Format = DOUBLE) -> tuple[Array, Array]:
         """z and its derivative."""
-        inner, slope = form.of_floats(t / self.a), None
-        if self.twice:
-            inner, slope = np.sinh(inner), np.cosh(inner)
-        return np.sinh(inner) * form.of_floats([self.a]), np.cosh(inner) if slope is None else np.cosh(inner) * slope
+        z, scale = form.of_floats(t), form.of_floats([self.a])
+        slope = scale
+        for _ in range(1 + self.twice):
+            z, slope = np.sinh(z), np.cosh(z) * slope
+        return z * scale, slope
 
     def backward(self, z: Array) -> Array:
-        inner = np.arcsinh(z / self.a)
-        return self.a * (np.arcsinh(inner) if self.twice else inner)
+        t = np.arcsinh(z / self.a)
+        return np.arcsinh(t) if self.twice else t
 
 
-_STRETCHES = (*(Stretch(a) for a in (0.25, 0.5, 1, 2, 4, 8, 16, 64)), Stretch(2, twice=True), Stretch(8, twice=True))
+_STRETCHES = (*(Stretch(a) for a in (0.25, 0.5, 1, 2, 3, 4.5, 7, 12, 64)), *(Stretch(a, True) for a in (1, 3, 8)))
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Grid:
     ends: Array
     """The least and the greatest t along each axis."""
     steps: Array
+    core: float
+    """The radius in z within which the mass is first looked for."""
     generation: int = 0
     """Each generation is shifted differently, so that the errors of two grids have nothing in common."""
 
@@ -114,7 +117,7 @@ class Grid:
         points, weights = self.points(indices)
         slack = np.abs(points) + np.abs(self.peak.centre[:, None])
         for axis, (stretch, ticks) in enumerate(zip(self.stretches, self.ticks, strict=True)):
-            roundings = 3 + stretch.twice * 2 * np.cosh(ticks / stretch.a)
+            roundings = 3 + stretch.twice * 2 * np.cosh(ticks)
             moves = np.abs(self.peak.frame[axis:, axis, None] * stretch.forward(ticks)[0]) * roundings
             slack[axis:] += moves[:, indices[axis]]
         boxes = points[:, None] + slack[:, None] * (ROUNDING * SIDES)
@@ -141,20 +144,36 @@ def _frequency_for(depth: float, spectrum: Array, clear: float) -> float:
     return float(late * (depth / level) ** (1 / max(0.8, 1 + 0.7 * (power - 1))))
 
 
+def _points_for(depth: float, lines: Array, clear: float) -> float:
+    """How many points over the length of these lines leave an error of `depth` e-folds."""
+    return _frequency_for(depth, np.abs(np.fft.rfft(lines, 2 * lines.shape[-1])).sum(axis=0), clear) / 2
+
+
+def _hidden_cost(depth: float, clear: float, lines: Array, slopes: Array) -> float:
+    """A factor for singularities in the tails, which a stretch brings closer and float64 cannot see."""
+    sizes = np.abs(lines).max(axis=0)
+    falls = -np.log(sizes / sizes.max())
+    deep, seen = (float((slopes * (1 - falls / level)).max()) for level in (depth, min(depth, clear)))
+    return min(1.6, (deep / seen) ** 0.6)
+
+
 def _clear_decay(height: float) -> float:
     return min(_CLEAR_DECAY, 31 - math.log1p(abs(height)))
 
 
 def first_grid(logs: Logs, peak: Peak, others: Sequence[Peak], depth: float) -> Grid:
     """Rays from the peak show how far the mass reaches, and trials along each axis which stretch is cheapest."""
-    size = len(peak.centre)
+    size, peak = len(peak.centre), fitted_to_bulk(logs, peak)
     directions = np.concatenate([np.eye(size), np.random.default_rng(0).standard_normal((8 * size, size))]).T
     directions = np.concatenate([directions, -directions], axis=1) / np.tile(np.linalg.norm(directions, axis=0), 2)
     rays = directions[:, :, None] * _RADII
-    heights = logs(peak.centre[:, None] + peak.frame @ rays.reshape(size, -1))[0].reshape(-1, len(_RADII))
-    alive = np.logical_and.accumulate(
-        heights + size * np.log(np.maximum(_RADII / 8, 1)) > peak.height - depth - 5, axis=1
-    )
+    alive, going = np.zeros(rays.shape[1:], dtype=bool), np.arange(rays.shape[1])
+    for part in (slice(_NEAR), slice(_NEAR, None)):
+        points = rays[:, going, part]
+        heights = logs(peak.centre[:, None] + peak.frame @ points.reshape(size, -1))[0].reshape(points.shape[1:])
+        heights += size * np.log(np.maximum(_RADII[part] / 8, 1))
+        alive[going, part] = np.logical_and.accumulate(heights > peak.height - depth - 5, axis=1)
+        going = going[alive[going, _NEAR - 1]]
     if alive[:, -1].any():
         raise Unresolved("the kernel falls off too slowly")
     reached = np.take_along_axis(rays, alive.sum(axis=1)[None, :, None], axis=2)[..., 0]
@@ -165,26 +184,28 @@ def first_grid(logs: Logs, peak: Peak, others: Sequence[Peak], depth: float) -> 
         for axis in range(size)
     ]
     stretches, ends, steps = zip(*trials, strict=True)
-    return Grid(peak, stretches, np.array(ends), np.array(steps))
+    return Grid(peak, stretches, np.array(ends), np.array(steps), float(np.median(np.linalg.norm(reached, axis=0))))
 
 
 def _best_stretch(
     logs: Logs, peak: Peak, axis: int, reach: Array, apart: float, depth: float
 ) -> tuple[Stretch, Array, float]:
     size = len(peak.centre)
-    stretches = [stretch for stretch in _STRETCHES if stretch.a >= apart / 2]
+    # How much further the mass reaches than a bell curve's says how strong a stretch is worth trying.
+    excess = float(np.abs(reach).max()) / math.sqrt(2 * depth + 10)
+    least = max(apart / 2, 7 if excess < 1.2 else 2.5 if excess < 3 else 0)
+    stretches = [stretch for stretch in _STRETCHES if least <= stretch.a <= max(64 * (apart > 10), 200 / excess, 3)]
+    count = 48 if excess < 1.2 and apart < 3 else 128 if excess < 3 else 256
     ends = np.array([stretch.backward(reach) for stretch in stretches])
-    z, slopes = np.stack(
-        [s.forward(np.linspace(*e, _TRIAL_POINTS)) for s, e in zip(stretches, ends, strict=True)], axis=1
-    )
+    z, slopes = np.stack([s.forward(np.linspace(*e, count)) for s, e in zip(stretches, ends, strict=True)], axis=1)
     others = np.delete(np.eye(size), axis, axis=0)
-    lines = np.concatenate([np.zeros((1, size)), 3 * others, -3 * others]).T
+    lines = np.concatenate([np.zeros((1, size)), 3 * others, -3 * others][: 1 if count < 100 and size == 2 else 3]).T
     whitened = lines[:, :, None] + np.eye(size)[axis][:, None, None] * z.ravel()
     heights, signs = logs(peak.centre[:, None] + peak.frame @ whitened.reshape(size, -1))
     values = np.nan_to_num(signs * np.exp(heights - peak.height), posinf=0, neginf=0).reshape(-1, *z.shape) * slopes
-    spectra = np.abs(np.fft.rfft(values)).sum(axis=0)
-    counts = [_frequency_for(depth, spectrum, _clear_decay(peak.height) - 5) for spectrum in spectra]
-    best = int(np.argmin(counts))
+    clear, trials = _clear_decay(peak.height) - 3, values.swapaxes(0, 1)
+    counts = np.array([_points_for(depth, lines, clear) for lines in trials])
+    best = int(np.argmin(counts * [_hidden_cost(depth, clear, *trial) for trial in zip(trials, slopes, strict=True)]))
     return stretches[best], ends[best], float(np.ptp(ends[best])) / min(max(counts[best], 8), 400)
 
 
@@ -230,8 +251,7 @@ class Survey:
         for axis, count in enumerate(self.values.shape):
             some = tuple(slice(None, None, 1 if k == axis else stride) for k in range(self.values.ndim))
             lines = np.moveaxis(self.values[some], axis, -1).reshape(-1, count)
-            spectrum = np.abs(np.fft.rfft(lines[lines.any(axis=1)], 2 * count)).sum(axis=0)
-            steps.append(2 * count / _frequency_for(depth, spectrum, _clear_decay(self.shift)))
+            steps.append(count / _points_for(depth, lines[lines.any(axis=1)], _clear_decay(self.shift)))
         return np.array(steps) * self.grid.spacing
 
 
@@ -253,7 +273,7 @@ def _flooded(logs: Logs, grid: Grid, guide: Survey | None, depth: float, deadlin
     if guide is None:
         squares = np.ix_(*(stretch.forward(t)[0] ** 2 for stretch, t in zip(grid.stretches, grid.ticks, strict=True)))
         fresh, shift = (
-            reduce(np.add, squares) < max(2 * depth, sum(square.min() for square in squares) + 1),
+            reduce(np.add, squares) < max(min(grid.core, 20) ** 2, sum(square.min() for square in squares) + 1),
             grid.peak.log_mass,
         )
     else:
@@ -271,7 +291,7 @@ def _flooded(logs: Logs, grid: Grid, guide: Survey | None, depth: float, deadlin
         sizes = np.abs(values.flat[flat])
         if not sizes.max() < 1e100 or not (least < math.inf or sizes.any()):
             raise Unresolved("the kernel is far from its shape at the peak")
-        least = sizes.sum() * math.exp(-depth) / len(flat) if least == math.inf else least
+        least = 4 * sizes.sum() * math.exp(-depth) / len(flat) if least == math.inf else least
         matters.flat[flat] = sizes > least
         # Layer by layer is cheapest in points, and several layers at once in rounds.
         fresh = _dilated(matters) & ~seen

@@ -35,6 +35,8 @@ _GAIN = 4.5
 """The second lattice is finer by enough to gain this many e-folds."""
 _MOST_LATTICES = 7
 _MOST_DEPTH = 640
+_MOST_POINTS_IN_THE_PLANE = 1_500_000
+"""Beyond this, a mesh is quicker."""
 
 
 def sum_precisely(integrand: Integrand, found: Survey, task: Task) -> tuple[Ball, float]:
@@ -61,6 +63,8 @@ def _calibrated(logs: Logs, peak: Peak, others: Sequence[Peak], task: Task, dept
     for attempt in range(4):
         task.report(0, "surveying a lattice")
         ratios = found.steps_for(depth) / found.grid.spacing
+        if found.values.ndim == 2 and found.values.size / ratios.clip(0.4).prod() > _MOST_POINTS_IN_THE_PLANE:
+            raise Unresolved("the kernel has features of too many scales for a lattice")
         if ratios.min() > 0.93 and (attempt or ratios.prod() < 1.5):
             break
         found = survey(logs, found.refined(found.grid.spacing * ratios.clip(0.4, 2)), found, depth, task.deadline)
@@ -77,9 +81,12 @@ def _integrate_peak(
     with np.errstate(all="ignore"):
         found = _calibrated(logs, peak, others, task, depth + 1)
         previous, best = summation(found, task.part(0, 3))[0], None
-        reached = depth
+        fineness, history = 1.0, list[tuple[float, float]]()
         for count in range(1, _MOST_LATTICES):
-            ratio = max(1.06, 1 + _GAIN / depth, min(2.0, (depth / reached) ** 1.2))
+            needed = found.values.size * (_fineness_for(depth, history) / fineness) ** 2
+            if history and found.values.ndim == 2 and needed > _MOST_POINTS_IN_THE_PLANE:
+                break
+            ratio = max(1.06, 1 + _GAIN / depth, min(2.0, _fineness_for(depth, history) / fineness))
             try:
                 found = survey(logs, found.refined(found.grid.spacing / ratio), found, depth + 1, task.deadline)
                 current, edge = summation(found, replace(task, span=_later_span(task, count)))
@@ -96,8 +103,18 @@ def _integrate_peak(
                     return replace(best, trouble="the kernel does not fall off at the lattice's edge"), found
                 if gap < arb(-depth).exp():
                     return best, found
-                previous, reached = current, max(1.0, -float(gap.log())) * ratio
+                history.append((fineness, max(1.0, -float(gap.log()))))
+                previous, fineness = current, fineness * ratio
     return replace(best or Estimate.unknown(""), trouble="lattices of different steps do not agree"), found
+
+
+def _fineness_for(depth: float, history: Sequence[tuple[float, float]]) -> float:
+    """Extrapolated from the e-folds that earlier lattices reached, each with how much finer than the first it was."""
+    if not history:
+        return 1.0
+    (first, early), (last, late) = history[0], history[-1]
+    power = math.log(late / early) / math.log(last / first) if last > 1.15 * first else 0.7
+    return float(last * ((depth + 1) / late) ** (1 / min(1.5, max(0.4, 0.9 * power))))
 
 
 def _later_span(task: Task, count: int) -> tuple[float, float]:
@@ -115,8 +132,8 @@ def covered(surveys: Sequence[Survey], points: Array) -> Array:
 
 def integrate_peaks(logs: Logs, summation: Summation, peaks: Sequence[Peak], task: Task, audit: Audit) -> Estimate:
     """One pair of lattices for each island of mass."""
-    if not peaks:
-        raise Unresolved("no peak of the kernel was found")
+    if not peaks or abs(peaks[0].height) > 1e13:
+        raise Unresolved("float64 shows no peak of the kernel")
     parts: list[Estimate] = []
     surveys: list[Survey] = []
     total, pending = peaks[0].log_mass, list(peaks)

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from fractions import Fraction
 
 from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.integrand import Integrand
-from eqcheck.numeric.quadrature.program.terms import ZERO, Term, exp, number, product
+from eqcheck.numeric.quadrature.program.terms import ZERO, Term, product
 from eqcheck.numeric.quadrature.program.walk import in_order, substitute
 from eqcheck.numeric.quadrature.regions.region import Region
-from eqcheck.numeric.quadrature.rules import second_opinion, windows
+from eqcheck.numeric.quadrature.rules import windows
 from eqcheck.numeric.quadrature.rules.divergence import diverges
-from eqcheck.numeric.quadrature.rules.mesh import OffScale, Unresolved, build_mesh
+from eqcheck.numeric.quadrature.rules.mesh import Unresolved, build_mesh
 from eqcheck.numeric.quadrature.rules.panels import integrate_mesh
 from eqcheck.numeric.quadrature.rules.tails import WAVES, Ray, Tails, fails_to_fall
-from eqcheck.numeric.quadrature.task import Estimate, Task, product_of, sum_of
+from eqcheck.numeric.quadrature.task import Estimate, Task, sum_of
 
-_MOST_RESCALINGS = 12
 _WINDOWS = "smooth windows at two places on an oscillating tail, whose integral is taken as an improper one"
 
 
@@ -28,32 +26,20 @@ def integrate_line(chart: Region, task: Task) -> Estimate:
     (u,) = chart.variables
     tails: dict[int, windows.Tail] = {}
     for side in (-1, 1) if any(term.op in WAVES for term in in_order(chart.body, within=-1)) else ():
-        tail = windows.tail_of(substitute(chart.body, {u: u * side}), u, task.deadline)
-        if tail is not None and windows.needs_window(tail, u, task):
+        body = substitute(chart.body, {u: u * side})
+        tail = windows.tail_of(body, u, task.deadline)
+        if tail is not None and windows.needs_window(body, tail, u, task):
             tails[side] = tail
     return _with_windows(chart, tails, task) if tails else _on_mesh(chart, task)
 
 
 def _on_mesh(chart: Region, task: Task) -> Estimate:
     integrand = Integrand(chart.body, chart.variables, task.deadline)
-    tails, removed = Tails.of(integrand), Fraction(0)
+    tails = Tails.of(integrand)
     for ray in (Ray((0.0,), (side,)) for side in (-1, 1) if tails.is_suspect(side)):
         if fails_to_fall(chart.body, chart.variables, ray, task.deadline):
             diverges(chart, ray)
-    for _ in range(_MOST_RESCALINGS):
-        try:
-            mesh = build_mesh(integrand, task, lambda side, distance: tails.beyond(side, distance) - float(removed))  # noqa: B023
-        except OffScale as far:
-            removed += Fraction(far.height)
-            integrand = Integrand(chart.body * exp(number(-removed)), chart.variables, task.deadline)
-            continue
-        found = (second_opinion.on_mesh if task.engine == "mpmath" else integrate_mesh)(integrand, mesh, task)
-        if not removed:
-            return found
-        with ball_precision(task.bits + removed.numerator.bit_length()):
-            scale = (arb(removed.numerator) / removed.denominator).exp()
-        return product_of([found, Estimate.exactly(scale)], task.bits)
-    raise Unresolved("the kernel's logarithm is too large")
+    return integrate_mesh(build_mesh(integrand, task, tails.beyond), task)
 
 
 def _with_windows(chart: Region, tails: dict[int, windows.Tail], task: Task) -> Estimate:
@@ -80,6 +66,8 @@ def _with_windows(chart: Region, tails: dict[int, windows.Tail], task: Task) -> 
 
 def agreed(first: Estimate, second: Estimate, task: Task) -> Estimate:
     """The second of two results for the same thing, with an error that their disagreement adds to."""
+    if trouble := first.trouble or second.trouble:
+        return Estimate.unknown(trouble)
     with ball_precision(task.bits):
         gap = (abs(first.value.mid() - second.value.mid()) - first.value.rad() - second.value.rad()).max(0)
         if gap < second.mass * arb(-task.depth).exp() / 100:

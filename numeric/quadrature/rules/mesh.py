@@ -10,7 +10,9 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from fractions import Fraction
 from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,8 +20,11 @@ from eqcheck.numeric.quadrature.program.formats import Format
 from eqcheck.numeric.quadrature.program.integrand import Cloud, Enclosure, Integrand
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
 from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.program.terms import exp, number
 from eqcheck.numeric.quadrature.task import Task
 
+Beyond: TypeAlias = Callable[[int, float], float]
+"""For a side and a distance, the log of the most that probes have found further out."""
 MOST_BOXES = 40_000
 MARGIN = 9.0
 """Each box is held to this many e-folds less error than the whole."""
@@ -30,6 +35,7 @@ _OFF_CENTRE = 5 / 128
 _USUAL_ORDER = 48
 _FARTHEST = 2.0**400
 _LARGEST_LOG = 1e5
+_MOST_RESCALINGS = 12
 _SAMPLES_AT_A_TIME = 200_000
 
 
@@ -41,7 +47,7 @@ class Unresolved(Exception):
         self.point = point
 
 
-class OffScale(Exception):
+class _OffScale(Exception):
     """The integrand's logarithm is so large that float64 cannot see it vary. Divide by `exp(height)`."""
 
     def __init__(self, height: float) -> None:
@@ -65,6 +71,8 @@ class Boxes:
     faces: Array
     """The largest sample on the lower and the upper face across each axis, without the volume."""
     rough: Array
+    """The bound over those cells in which something could hide."""
+    rough_axes: Array
 
     def __getitem__(self, chosen: Array) -> Boxes:
         return Boxes(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -76,6 +84,9 @@ class Boxes:
 
 @dataclass(frozen=True)
 class Mesh:
+    integrand: Integrand
+    removed: Fraction
+    """The integrand is the one asked for, divided by the exponential of this."""
     boxes: Boxes
     """Those that matter."""
     orders: Array
@@ -104,16 +115,23 @@ def bounds_between(logs: Array, places: Sequence[Array], cells: Enclosure) -> Ar
     """An upper bound of log |f| in each cell of a grid, from interval arithmetic or from the samples' curvature.
 
     Intervals alone overestimate where large terms cancel. Where no part of the formula changes abruptly, log |f| is
-    smooth, and cannot rise above its corners by more than its second differences allow.
+    smooth: it rises above its corners only where the samples turn, and only as far as their second differences allow.
     """
     highest = logs
     margins = []
     for axis, place in enumerate(places, start=logs.ndim - len(places)):
         steps = np.diff(place)
         slopes = np.diff(np.moveaxis(logs, axis, -1)) / steps
-        bends = np.abs(np.diff(slopes)) / (steps[1:] + steps[:-1])
-        bends = np.concatenate([bends[..., :1], bends, bends[..., -1:]], axis=-1)
-        margins.append(np.moveaxis(np.maximum(bends[..., 1:], bends[..., :-1]) * steps**2, -1, axis))
+        bends = np.diff(slopes) / (steps[1:] + steps[:-1])
+        first, last = (
+            slopes[..., :1] - 2 * steps[0] * bends[..., :1],
+            slopes[..., -1:] + 2 * steps[-1] * bends[..., -1:],
+        )
+        signs = np.sign(np.concatenate([first, slopes, last], axis=-1))
+        is_monotone = signs[..., 2:] * signs[..., 1:-1] + signs[..., :-2] * signs[..., 1:-1] == 2
+        bends = np.abs(np.concatenate([bends[..., :1], bends, bends[..., -1:]], axis=-1))
+        margin = np.where(is_monotone, 0, np.maximum(bends[..., 1:], bends[..., :-1]) * steps**2)
+        margins.append(np.moveaxis(margin, -1, axis))
         highest = _larger_neighbour(highest, axis)
     for margin in margins:
         for axis in range(logs.ndim):
@@ -161,6 +179,8 @@ def _sample(integrand: Integrand, centres: Array, halves: Array, depth: float, k
     faces = [[logs.take(end, axis).reshape(count, -1).max(axis=1) for end in (0, -1)] for axis in axes]
     mass = np.log(np.abs(values).reshape(count, -1) @ tensor_grid(weights, dimension).prod(axis=0))
     bounds = bounds_between(logs, [nodes] * dimension, cells).reshape(count, -1)
+    rough = np.where(cells.rough.reshape(count, -1), bounds, -np.inf)
+    worst = corners[..., np.arange(count) * rough.shape[1] + rough.argmax(axis=1)]
     return Boxes(
         centres,
         halves,
@@ -169,8 +189,21 @@ def _sample(integrand: Integrand, centres: Array, halves: Array, depth: float, k
         bounds.max(axis=1) + volumes,
         -np.log(np.transpose(decay) + 1e-15),
         np.moveaxis(np.array(faces), -1, 0),
-        np.where(cells.rough.reshape(count, -1), bounds, -np.inf).max(axis=1) + volumes,
+        rough.max(axis=1) + volumes,
+        _rough_axes(integrand, worst, depth),
     )
+
+
+def _rough_axes(integrand: Integrand, cells: Array, depth: float) -> Array:
+    """For each cell, the axes along which an edge alone is rough; or all, if there is none."""
+    dimension = len(cells)
+    if dimension == 1:
+        return np.ones((cells.shape[-1], 1), dtype=bool)
+    edges = [
+        np.where(own[:, None, None], cells, cells[:, end : end + 1]) for end in (0, 1) for own in np.eye(dimension)
+    ]
+    rough = integrand.enclose(np.concatenate(edges, axis=2), depth).rough.reshape(2, dimension, -1).any(axis=0).T
+    return rough | ~rough.any(axis=1, keepdims=True)
 
 
 def _settled(
@@ -181,7 +214,9 @@ def _settled(
     surely = np.where(points.sign.reshape(low.shape) == 0, -np.inf, low).max(axis=1, keepdims=True)
     floor = max(known_total, float((surely[:, 0] + volumes).max()) - 10) - depth - 5
     errors = high + np.log(points.width).reshape(low.shape)
-    coarse = np.flatnonzero((errors > surely - 20) & (errors + volumes[:, None] > floor))
+    # Noise below the floor still bends the samples, and so loosens the bounds between them.
+    noise = np.where(low > -np.inf, 8 * (high - low), 0)
+    coarse = np.flatnonzero((errors + noise > surely - 20) & (errors + noise + volumes[:, None] > floor))
     logs, signs = points.high.copy(), points.sign.copy()
     if coarse.size:
         logs[coarse], signs[coarse] = integrand.sharpen(cloud, coarse, floor - volumes.max())
@@ -206,11 +241,15 @@ def _between(edges: Sequence[Sequence[float]]) -> tuple[Array, Array]:
 
 
 class _Builder:
-    def __init__(self, integrand: Integrand, task: Task, beyond: Callable[[int, float], float] | None) -> None:
-        self.integrand, self.task, self.beyond = integrand, task, beyond
+    def __init__(
+        self, integrand: Integrand, task: Task, beyond: Beyond | None, start: float, removed: Fraction
+    ) -> None:
+        self.integrand, self.task, self.beyond, self.removed = integrand, task, beyond, removed
         self.depth, self.dimension = task.depth + MARGIN, len(integrand.variables)
         first = _FIRST_EDGES[self.dimension]
-        self.edges = [[_OFF_CENTRE + x for x in (*(-x for x in first[::-1]), 0, *first)] for _ in integrand.variables]
+        edges = [_OFF_CENTRE + x for x in (*(-x for x in first[::-1]), 0, *first)]
+        edges = edges if start < edges[0] else [start, *(x for x in edges if x > start), max(start, edges[-1]) + 8]
+        self.edges = [edges] * self.dimension
 
     def sample(self, centres: Array, halves: Array, total: float) -> list[Boxes]:
         step = max(1, _SAMPLES_AT_A_TIME // (_DEGREES[self.dimension] + 1) ** self.dimension)
@@ -228,13 +267,15 @@ class _Builder:
             floor = total - self.depth - math.log(1 + len(boxes.top) / 100)
             live, need = boxes.bound > max(floor, -1e290), np.clip(boxes.top - floor, 1, None)[:, None]
             wanted = np.clip(need * _DEGREES[self.dimension] / (2 * _USUAL_ORDER), np.minimum(need / 2, 4), 16)
-            blind = (boxes.rough > floor) | (boxes.bound > np.maximum(boxes.top, floor) + 4)
-            along = ((boxes.decay < wanted) | blind[:, None]) & live[:, None]
+            along = (boxes.decay < wanted) | ((boxes.rough > floor)[:, None] & boxes.rough_axes)
+            along |= ((boxes.bound > np.maximum(boxes.top, floor) + 4) & ~along.any(axis=1))[:, None]
+            along &= live[:, None]
             split = along.any(axis=1)
             outside, added = self.grow(boxes, floor)
             if not split.any() and not added:
                 orders = need * _DEGREES[self.dimension] / (2 * np.maximum(boxes.decay - 1, wanted - 1).clip(0.5)) + 2
-                return Mesh(boxes[live], orders[live], total, log_sum(np.append(boxes.bound[~live], outside)))
+                skipped = log_sum(np.append(boxes.bound[~live], outside))
+                return Mesh(self.integrand, self.removed, boxes[live], orders[live], total, skipped)
             if split.any():
                 added.append(self.divide(boxes[split], along[split], len(boxes.top)))
             fresh = self.sample(*(np.concatenate(part) for part in zip(*added, strict=True)), total - 30)
@@ -244,7 +285,7 @@ class _Builder:
         best = int(np.argmax(boxes.top))
         height = float(boxes.top[best])
         if _LARGEST_LOG < abs(height) < 1e290 and height - boxes.faces[best].min() < 1e-4 * abs(height):
-            raise OffScale(height)
+            raise _OffScale(height)
 
     def divide(self, boxes: Boxes, along: Array, count: int) -> tuple[Array, Array]:
         narrow = along & (boxes.halves < 16 * ROUNDING * np.abs(boxes.centres))
@@ -268,7 +309,7 @@ class _Builder:
             touching = np.abs(boxes.centres[:, axis] + side * boxes.halves[:, axis] - edge) <= 1e-13 * abs(edge)
             areas = np.log(2 * np.delete(boxes.halves[touching], axis, axis=1)).sum(axis=1)
             rest = log_sum(boxes.faces[touching, axis, end] + areas) + math.log(4 * abs(edge))
-            outside.append(max(rest, self.beyond(side, abs(edge)) if self.beyond else rest))
+            outside.append(max(rest, self.beyond(side, abs(edge)) - self.removed if self.beyond else rest))
             if outside[-1] > floor:
                 further = float(round(edge)) * (2 if abs(edge) < 2**20 else 16)
                 if abs(further) > _FARTHEST:
@@ -278,7 +319,14 @@ class _Builder:
         return log_sum(np.array(outside)), added
 
 
-def build_mesh(integrand: Integrand, task: Task, beyond: Callable[[int, float], float] | None) -> Mesh:
-    """`beyond(side, distance)` is the log of what probes found further out. Without it, the mesh does not grow."""
-    with np.errstate(all="ignore"):
-        return _Builder(integrand, task, beyond).build()
+def build_mesh(integrand: Integrand, task: Task, beyond: Beyond | None, start: float = -math.inf) -> Mesh:
+    """Without `beyond` the mesh keeps its first extent, which begins at `start`."""
+    removed, scaled = Fraction(0), integrand
+    for _ in range(_MOST_RESCALINGS):
+        try:
+            with np.errstate(all="ignore"):
+                return _Builder(scaled, task, beyond, start, removed).build()
+        except _OffScale as far:
+            removed += Fraction(far.height)
+            scaled = Integrand(integrand.body * exp(number(-removed)), integrand.variables, task.deadline)
+    raise Unresolved("the kernel's logarithm is too large")

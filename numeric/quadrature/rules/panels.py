@@ -14,9 +14,11 @@ from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, Ball
 from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
 from eqcheck.numeric.quadrature.program.integrand import Cloud, Integrand
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
+from eqcheck.numeric.quadrature.program.rational import exact
 from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.rules import second_opinion
 from eqcheck.numeric.quadrature.rules.mesh import MOST_BOXES, Mesh, halved
-from eqcheck.numeric.quadrature.task import Estimate, Task
+from eqcheck.numeric.quadrature.task import Estimate, Task, product_of
 
 METHOD = "Gauss-Legendre rules of two orders on an adaptive mesh, with interval bounds between the samples"
 _ORDERS = np.array([4, 8, 12, 16, 22, 28, *(2 * round(18 * 1.25**step) for step in range(30))])
@@ -38,14 +40,15 @@ def _gauss(order: int, form: Format) -> Array:
     return np.stack([form.of_balls(row) for row in _gauss_balls(order, max(form.bits, CONSTANT_BITS))])
 
 
-def _cloud(centres: Array, halves: Array, orders: Array) -> tuple[Cloud, Array]:
+def gauss_cloud(centres: Array, halves: Array, orders: Array, part: slice = slice(None)) -> tuple[Cloud, Array]:
     """The points of a tensor rule on each box, and where each box's points start."""
     used = np.unique(orders)
     offsets = (np.cumsum(used) - used)[np.searchsorted(used, orders)]
     counts = orders.prod(axis=1)
     starts = np.cumsum(counts) - counts
-    box = np.repeat(np.arange(len(counts)), counts)
-    rest, nodes = np.arange(len(box)) - starts[box], np.empty((orders.shape[1], len(box)), dtype=np.intp)
+    places = np.arange(*part.indices(int(counts.sum())))
+    box = np.searchsorted(starts, places, side="right") - 1
+    rest, nodes = places - starts[box], np.empty((orders.shape[1], len(box)), dtype=np.intp)
     for axis in range(orders.shape[1]):
         rest, place = np.divmod(rest, orders[box, axis])
         nodes[axis] = offsets[box, axis] + place
@@ -77,7 +80,7 @@ def _apply_rules(
         task.report(0.3 + 0.7 * counts[: batch.start].sum() / counts.sum(), "applying Gauss rules")
         share = 0.9 * masses[batch].sum() + 0.1 * counts[batch].sum() / counts.sum()
         orders = _ORDERS[np.concatenate([steps[batch], steps[batch] + 1])]
-        cloud, starts = _cloud(np.tile(centres[batch], (2, 1)), np.tile(halves[batch], (2, 1)), orders)
+        cloud, starts = gauss_cloud(np.tile(centres[batch], (2, 1)), np.tile(halves[batch], (2, 1)), orders)
         found, count = (
             integrand.totals(cloud, starts, shift, math.log(0.8 * share) - task.depth, task.bits),
             len(orders) // 2,
@@ -91,16 +94,23 @@ def _apply_rules(
         yield from zip(found.sums[count:], gaps, found.masses[count:].tolist(), strict=True)
 
 
-def integrate_mesh(integrand: Integrand, mesh: Mesh, task: Task) -> Estimate:
+def integrate_mesh(mesh: Mesh, task: Task) -> Estimate:
     if not len(mesh.orders):
         return Estimate(arb(0), arb(0), (METHOD,))
+    found = (second_opinion.on_mesh if task.engine == "mpmath" else _by_gauss_rules)(mesh, task)
+    with ball_precision(task.bits + mesh.removed.numerator.bit_length()):
+        scale = arb(exact(mesh.removed)).exp()
+    return product_of([found, Estimate.exactly(scale)], task.bits)
+
+
+def _by_gauss_rules(mesh: Mesh, task: Task) -> Estimate:
     centres, halves, masses = mesh.boxes.centres, mesh.boxes.halves, np.exp(mesh.boxes.mass - mesh.total)
     steps = np.minimum(np.searchsorted(_ORDERS, mesh.orders), len(_ORDERS) - 2)
     value, mass, trouble = arb(0), 0.0, ""
     with ball_precision(task.bits):
         allowed = arb(-task.depth).exp() / (10 * _SAFETY)
     for halvings in range(_MOST_HALVINGS + 1):
-        found = list(_apply_rules(integrand, task, mesh.total, centres, halves, steps, masses))
+        found = list(_apply_rules(mesh.integrand, task, mesh.total, centres, halves, steps, masses))
         with ball_precision(task.bits):
             share = allowed / (len(found) * (2 if not halvings else 2 * _MOST_HALVINGS))
             failed = np.array([not gap < share for _, gap, _ in found])

@@ -6,6 +6,7 @@ do not matter.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -21,6 +22,7 @@ _STEP = 0.2
 _STRIDES = 2.0 ** np.array([-20, -16, -12, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9])
 _MOST_ITERATIONS = 150
 _PATIENCE = 8
+_CONTOUR, _CONTOUR_RADII = 2.0, np.geomspace(0.02, 200, 24)
 _FARTHEST = 1e150
 
 
@@ -110,6 +112,27 @@ def find_peaks(logs: Logs, starts: Array, deadline: Deadline, frame: Array | Non
                 going &= heights > max(peak.height for peak in peaks) - 100
             centres, frames, heights, idle = centres[going], frames[going], heights[going], idle[going]
     return sorted(peaks, key=lambda peak: -peak.log_mass)
+
+
+def fitted_to_bulk(logs: Logs, peak: Peak) -> Peak:
+    """With the frame of a contour two e-folds down, which suits a flat or pointed top better than its curvature."""
+    size = len(peak.centre)
+    rows, columns = np.tril_indices(size)
+    pairs = np.eye(size)[rows][rows > columns], np.eye(size)[columns][rows > columns]
+    directions = np.concatenate([np.eye(size), (pairs[0] + pairs[1]) / 2**0.5, (pairs[0] - pairs[1]) / 2**0.5])
+    moves = (directions @ peak.frame.T)[:, None] * _CONTOUR_RADII[:, None]
+    with np.errstate(all="ignore"):
+        falls = np.maximum.accumulate(peak.height - _at(logs, peak.centre + np.stack([moves, -moves])), axis=-1)
+        levels = np.log(falls.clip(1e-9, 1e9)).reshape(-1, len(_CONTOUR_RADII))
+        radii = np.exp([np.interp(math.log(_CONTOUR), level, np.log(_CONTOUR_RADII)) for level in levels])
+        design = directions[:, rows] * directions[:, columns] * np.where(rows == columns, 1, 2)
+        form = np.zeros((size, size))
+        form[rows, columns] = form[columns, rows] = np.linalg.lstsq(
+            design, 2 * _CONTOUR / radii.reshape(2, -1).mean(axis=0) ** 2
+        )[0]
+        values, vectors = np.linalg.eigh(form)
+        lower = _triangular(peak.frame @ vectors / np.sqrt(values)) if values[0] > 1e-3 * values[-1] else None
+    return peak if lower is None else Peak(peak.centre, lower, peak.height)
 
 
 def _triangular(frame: Array) -> Array | None:

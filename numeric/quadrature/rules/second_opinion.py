@@ -98,9 +98,8 @@ def _quad(function: Callable[..., Any], boxes: Sequence[Any], total: float, skip
         return Estimate((value + arb(0, rest)) * unit, unit, (METHOD,))
 
 
-def on_mesh(integrand: Integrand, mesh: Mesh, task: Task) -> Estimate:
-    if not len(mesh.orders):
-        return Estimate(arb(0), arb(0), (METHOD,))
+def on_mesh(mesh: Mesh, task: Task) -> Estimate:
+    integrand = mesh.integrand
     boxes = (mesh.boxes.centres[..., None] + mesh.boxes.halves[..., None] * [-1, 1]).tolist()
     return _quad(lambdified(integrand.body, integrand.variables, task), boxes, mesh.total, mesh.skipped, task)
 
@@ -113,12 +112,12 @@ def around_peak(integrand: Integrand, peak: Peak, task: Task) -> Estimate:
         grid = first_grid(integrand.logs, peak, [], task.depth + 4)
         found = survey(integrand.logs, grid, None, task.depth + 4, task.deadline)
     function = lambdified(integrand.body, integrand.variables, task)
-    frame, centre = peak.frame.tolist(), peak.centre.tolist()
+    frame, centre = grid.peak.frame.tolist(), peak.centre.tolist()
 
     def transformed(*ts: Any) -> Any:
         zs, jacobian = [], mpmath.fprod(row[k] for k, row in enumerate(frame))
         for t, stretch in zip(ts, grid.stretches, strict=True):
-            z = t / stretch.a
+            z, jacobian = t, jacobian * stretch.a
             for _ in range(1 + stretch.twice):
                 z, jacobian = mpmath.sinh(z), jacobian * mpmath.cosh(z)
             zs.append(z * stretch.a)

@@ -99,9 +99,15 @@ def _terms_that_matter(region: Region, count: float, task: Task) -> tuple[list[i
     with np.errstate(all="ignore"):
         while len(places) < _TERMS_AT_A_TIME:
             fresh = np.isnan(logs)
-            logs[fresh] = _logs(
-                integrand, region, places[fresh], float(np.nanmax(logs, initial=-1e100)) - task.depth - 60
-            )
+            try:
+                logs[fresh] = _logs(integrand, places[fresh], float(np.nanmax(logs, initial=-1e100)) - task.depth - 60)
+            except Unevaluable as error:
+                if error.point[0] < _MANY_TERMS:
+                    raise Undefined(f"the term at {describe_point(region, error.point)} has no value") from None
+                # A special function has a limit to its order. The terms must have died out before it.
+                logs, places = logs[places < error.point[0]], places[places < error.point[0]]
+                last = places[-1]
+                continue
             gaps = np.diff(places) - 1
             cells = integrand.enclose(
                 np.array([[places[:-1] + np.minimum(gaps, 0.5), places[1:] - np.minimum(gaps, 0.5)]]).clip(0),
@@ -128,15 +134,16 @@ def _terms_that_matter(region: Region, count: float, task: Task) -> tuple[list[i
     return None
 
 
-def _logs(integrand: Integrand, region: Region, places: Array, floor: float) -> Array:
+def _logs(integrand: Integrand, places: Array, floor: float) -> Array:
     cloud = cloud_at(places[None])
     found = integrand.enclose(cloud.boxes)
     floor = max(floor, float(found.low.max()) - 1000)
-    if (coarse := np.flatnonzero(~(found.high - found.low < 100) & (found.high > floor))).size:
-        try:
-            found.high[coarse] = integrand.sharpen(cloud, coarse, floor)[0]
-        except Unevaluable as error:
-            raise Undefined(f"the term at {describe_point(region, error.point)} has no value") from None
+    if (
+        coarse := np.flatnonzero(
+            ~(found.high - found.low < 0.01) & (found.high + np.fmin(8 * (found.high - found.low), 1e3) > floor)
+        )
+    ).size:
+        found.high[coarse] = integrand.sharpen(cloud, coarse, floor)[0]
     return found.high
 
 

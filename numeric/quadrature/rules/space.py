@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,12 +17,13 @@ from eqcheck.numeric.quadrature.program.integrand import Integrand, Unevaluable,
 from eqcheck.numeric.quadrature.regions.charts import unconstrained
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.rules import second_opinion
-from eqcheck.numeric.quadrature.rules.audit import missed_peaks
+from eqcheck.numeric.quadrature.rules.audit import missed_peaks, true_peaks
 from eqcheck.numeric.quadrature.rules.divergence import check_convergence
 from eqcheck.numeric.quadrature.rules.lattice import integrate_peaks, sum_precisely
-from eqcheck.numeric.quadrature.rules.mesh import OffScale, Unresolved, build_mesh
+from eqcheck.numeric.quadrature.rules.mesh import Unresolved, build_mesh
 from eqcheck.numeric.quadrature.rules.panels import integrate_mesh
-from eqcheck.numeric.quadrature.rules.peaks import Peak, find_peaks, scattered_starts
+from eqcheck.numeric.quadrature.rules.peaks import Peak, fitted_to_bulk, scattered_starts
+from eqcheck.numeric.quadrature.rules.tensor import integrate_box
 from eqcheck.numeric.quadrature.task import Estimate, Task
 from eqcheck.symbolic.errors import NotConverged, OutOfTime
 
@@ -33,7 +35,7 @@ _FAR_OFF_CENTRE = 64
 _SAMPLING_ERROR = 1e-4
 
 
-def integrate_space(region: Region, task: Task) -> Estimate:
+def integrate_space(region: Region, task: Task, use_mesh: bool) -> Estimate:
     size = len(region.axes)
     check_convergence(region, task.deadline)
     if task.digits > MOST_DIGITS.get(size, 0) and not task.sampling:
@@ -42,21 +44,25 @@ def integrate_space(region: Region, task: Task) -> Estimate:
             + (f"ask for at most {MOST_DIGITS[size] - 1}, or " if size in MOST_DIGITS else "")
             + "pass digits=None for quasi-Monte Carlo with a standard error"
         )
+    if task.engine == "eqcheck" and not (task.sampling and size > 2):
+        with contextlib.suppress(Unevaluable):
+            if (found := integrate_box(region, task)) is not None:
+                return found
     region, integrand, peaks = _centred(region, task)
     if task.sampling and size > 2:
         return _sampled(integrand, peaks, task)
     if task.engine == "mpmath":
         return second_opinion.around_peak(integrand, peaks[0], task) if len(peaks) == 1 else _on_mesh(region, task)
-    has_fallback = size <= _MOST_VARIABLES_ON_A_MESH
+    has_fallback = use_mesh and size <= _MOST_VARIABLES_ON_A_MESH
     try:
-        found = _on_lattices(integrand, peaks, replace(task, deadline=task.deadline.share(0.6 if size == 2 else 1)))
+        found = _on_lattices(integrand, peaks, replace(task, deadline=task.deadline.share(0.5 if size == 2 else 1)))
     except (Unresolved, Unevaluable, OutOfTime) as error:
         found = Estimate.unknown(str(error) or "the kernel cannot be evaluated everywhere")
     if not found.trouble or not has_fallback:
         return found
     try:
         return _on_mesh(region, task)
-    except (Unresolved, OffScale, OutOfTime) as error:
+    except (Unresolved, Unevaluable, OutOfTime) as error:
         return replace(found, trouble=str(error) or found.trouble)
 
 
@@ -65,7 +71,7 @@ def _centred(region: Region, task: Task) -> tuple[Region, Integrand, list[Peak]]
     chart = unconstrained(region, task.deadline, stretch_lines=False)
     integrand, size = Integrand(chart.body, chart.variables, task.deadline), len(region.axes)
     task.report(0, "looking for peaks")
-    peaks = find_peaks(integrand.logs, scattered_starts(size, 12 if size <= 10 else 3), task.deadline)
+    peaks = true_peaks(integrand, scattered_starts(size, 12 if size <= 10 else 3), task.deadline)
     if not peaks:
         return region, integrand, peaks
     far = np.abs(peaks[0].centre) > _FAR_OFF_CENTRE * np.diag(peaks[0].frame)
@@ -77,7 +83,7 @@ def _centred(region: Region, task: Task) -> tuple[Region, Integrand, list[Peak]]
     chart = unconstrained(region, task.deadline, stretch_lines=False)
     integrand = Integrand(chart.body, chart.variables, task.deadline)
     starts = np.array([peak.centre - shifts for peak in peaks])
-    return region, integrand, find_peaks(integrand.logs, starts, task.deadline, peaks[0].frame)
+    return region, integrand, true_peaks(integrand, starts, task.deadline, peaks[0].frame)
 
 
 def _on_lattices(integrand: Integrand, peaks: Sequence[Peak], task: Task) -> Estimate:
@@ -91,7 +97,7 @@ def _on_mesh(region: Region, task: Task) -> Estimate:
     chart = unconstrained(region, task.deadline, stretch_lines=True)
     integrand = Integrand(chart.body, chart.variables, task.deadline)
     mesh = build_mesh(integrand, task, lambda side, distance: -math.inf)
-    return (second_opinion.on_mesh if task.engine == "mpmath" else integrate_mesh)(integrand, mesh, task)
+    return integrate_mesh(mesh, task)
 
 
 def _sampled(integrand: Integrand, peaks: Sequence[Peak], task: Task) -> Estimate:
@@ -100,6 +106,7 @@ def _sampled(integrand: Integrand, peaks: Sequence[Peak], task: Task) -> Estimat
     if not peaks:
         raise Unresolved("no peak of the kernel was found")
     heavy = [peak for peak in peaks if peak.log_mass > peaks[0].log_mass - 20]
+    heavy = [fitted_to_bulk(integrand.logs, peak) if len(peak.centre) <= 20 else peak for peak in heavy]
 
     def log_density(points: np.ndarray) -> np.ndarray:
         task.report(0.5, "sampling")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -75,13 +74,17 @@ def _heights(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline
 def fails_to_fall(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline, power: int = 1) -> bool:
     """Whether `s ** power * f` keeps its sign and does not fall along the ray, as far out as it can be evaluated."""
     with ball_precision(_PRECISIONS[0]):
-        heights = zip(DISTANCES, _heights(body, variables, ray, deadline), strict=True)
-        known = [(s, size + power * arb(s).log(), sign) for s, (size, sign) in heights if size.is_finite()]
-        if len(known) < 2 or (known[-1][0] < DISTANCES[3] and not known[-1][1] > 1e30):
+        found = zip(DISTANCES, _heights(body, variables, ray, deadline), strict=True)
+        heights = [(s, size + power * arb(s).log(), sign) for s, (size, sign) in found]
+        known = [(s, size, sign) for s, size, sign in heights if size.rad() < 10 or size.rel_accuracy_bits() > 20]
+        if len(known) < 2:
             return False
-        last = known[-3:] if known[-1][0] < DISTANCES[-2] else known[-2:]
-        rises = all(later[1] - earlier[1] > -1e-25 for earlier, later in itertools.pairwise(last))
-        return rises and (all(sign > 0 for *_, sign in last) or all(sign < 0 for *_, sign in last))
+        (_, earlier, first_sign), (distance, later, last_sign) = known[-2:]
+        if (distance < DISTANCES[3] and not later > 1e30) or any(
+            s > distance and size < later for s, size, _ in heights
+        ):
+            return False
+        return bool(later - earlier > -1e-25 and first_sign * last_sign > 0)
 
 
 @dataclass(frozen=True)
@@ -101,8 +104,8 @@ class Tails:
             if not _falls(found):
                 balls = _heights(integrand.body, integrand.variables, Ray((0,), (side,)), integrand.deadline)[_NEAR]
                 for place, (size, _) in enumerate(balls):
-                    upper = float(size.upper()) + math.log(distances[place]) if size.is_finite() else math.inf
-                    found[place] = min(found[place], upper) if size.is_finite() or place == 0 else math.inf
+                    is_known = size.is_finite() and (size.rad() < 10 or size < -1e3)
+                    found[place] = float(size.upper()) + math.log(distances[place]) if is_known else math.inf
         return Tails(heights)
 
     def is_suspect(self, side: int) -> bool:

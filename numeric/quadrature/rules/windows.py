@@ -100,10 +100,10 @@ def complement(of_window: Term) -> Term:
     return apply("erfc", -factors(of_window)[1][0][0].args[0]) / 2
 
 
-def sharp_places(amplitude: Term, u: Term, phase: Term, task: Task) -> Array:
+def sharp_places(amplitude: Term, u: Term, phase: Term, task: Task, start: float = -math.inf) -> Array:
     """The ends of the stretches of u where the amplitude has a feature short enough to beat with the phase."""
     damped = amplitude * (1 + phase**2) ** Fraction(-1, 2)
-    boxes = build_mesh(Integrand(damped, [u], task.deadline), replace(task, progress=None), None).boxes
+    boxes = build_mesh(Integrand(damped, [u], task.deadline), replace(task, progress=None), None, start).boxes
     ends = (boxes.centres + boxes.halves * [-1, 1]).ravel()
     turned = np.abs(np.diff(_values(phase, u, ends, task.deadline).reshape(-1, 2)))[:, 0]
     return ends.reshape(-1, 2)[turned < 4 * task.depth].ravel()
@@ -152,13 +152,14 @@ def swings_forever(tail: Tail, u: Term, deadline: Deadline) -> bool:
     return any(fails_to_fall(area, [u], Ray((0.0,), (1.0,)), deadline, power=0) for area in areas)
 
 
-def needs_window(tail: Tail, u: Term, task: Task) -> bool:
+def needs_window(body: Term, tail: Tail, u: Term, task: Task) -> bool:
     """Whether too many waves pass before they are negligible."""
     with np.errstate(all="ignore"):
+        highest = np.nanmax(Integrand(body, [u], task.deadline).logs(_SCAN[None])[0], initial=-np.inf)
         for phase, size in tail.waves:
             logs = Integrand(size, [u], task.deadline).logs(_SCAN[None])[0]
             turned = np.abs(np.diff(_values(phase, u, _SCAN, task.deadline)))
-            alive = np.flatnonzero(logs[1:] >= np.nanmax(logs) - task.depth)
+            alive = np.flatnonzero(logs[1:] >= min(highest, np.nanmax(logs)) - task.depth)
             if not turned[np.argmax(_SCAN >= 0) : alive.max(initial=0)].sum() < _MOST_PLAIN_PHASE:
                 return True
     return False
@@ -176,7 +177,7 @@ def windows_for(tail: Tail, u: Term, task: Task) -> tuple[Term, Term]:
             slow = known[rate[known] * np.sign(far) < min(3 * depth, abs(far) / 2)]
             start = max(start, float(_SCAN[slow.max(initial=0) + 1]))
             if abs(far) > 6 * depth:
-                start = max(start, float(sharp_places(size, u, phase, task).max(initial=start)))
+                start = max(start, float(sharp_places(size, u, phase, task, start).max(initial=start)))
         slowest = min(float(np.nanmin(np.abs(rate[np.searchsorted(_SCAN, start) :]))) for rate in rates)
     width = 2 * math.sqrt(depth) / slowest
     return window(u, start, width, depth), window(u, start + 2.3 * width, 1.07 * width, depth)
