@@ -21,8 +21,8 @@ from eqcheck.symbolic.tree.walk import subtrees
 _FEWEST_DIGITS = 6
 _MOST_DIGITS = 60
 _LONGEST_FRACTION_BITS = 64
-_LONGEST_FORMULA = 20
-"""In nodes. An irrational value with a longer formula is shown by its first digits."""
+_LONGEST_FORMULA = 32
+"""In characters, and so in nodes. An irrational value with a longer formula is shown by its first digits."""
 
 
 @dataclass(frozen=True)
@@ -90,10 +90,13 @@ def _datum(datum: Datum) -> str:
         return f"{{{', '.join(map(_bits, datum.members))}}}"
     if isinstance(datum, StandIn):
         return _latex(datum.body)
-    if next(islice(subtrees(datum), _LONGEST_FORMULA, None), None) is None:
-        return _latex(datum)
+    if (
+        next(islice(subtrees(datum), _LONGEST_FORMULA, None), None) is None
+        and len(text := _latex(datum)) <= _LONGEST_FORMULA
+    ):
+        return text
     with ball_precision(256):
-        return _number(Evaluator(NUMBERS, Point({})).value(datum), 2 * _FEWEST_DIGITS) + "..."
+        return "about " + _number(Evaluator(NUMBERS, Point({})).value(datum), _FEWEST_DIGITS)
 
 
 def _members(members: Sequence[tuple[Key, Datum]], depth: int) -> str:

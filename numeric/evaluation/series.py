@@ -187,7 +187,7 @@ class Series(Entrywise):
         ]
         for k in range(size):
             self.outer.deadline.check()
-            best = min(range(k, size), key=lambda i, k=k: self.expansion(rows[i][k], self.terms).lowest)  # type: ignore[misc]
+            best = min((self.expansion(rows[i][k], self.terms).lowest, i) for i in range(k, size))[1]
             rows[k], rows[best] = rows[best], rows[k]
             determinant = self.product([determinant, rows[k][k], fmpq(1 if best == k else -1)])
             rows[k] = list(map(partial(self.scalar_product, self.inverse(rows[k][k])), rows[k]))

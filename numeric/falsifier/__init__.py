@@ -2,6 +2,6 @@
 
 from eqcheck.numeric.falsifier.outcome import Inconclusive, Outcome, Refutation, Survival
 from eqcheck.numeric.falsifier.points import draw_points
-from eqcheck.numeric.falsifier.refute import falsify, witness_at
+from eqcheck.numeric.falsifier.refute import falsify
 
-__all__ = ["Inconclusive", "Outcome", "Refutation", "Survival", "draw_points", "falsify", "witness_at"]
+__all__ = ["Inconclusive", "Outcome", "Refutation", "Survival", "draw_points", "falsify"]

@@ -61,7 +61,7 @@ class Analysis(Numbers):
         return self.sign(scope.value(within.upper) - scope.value(within.lower))
 
     def _integral(self, node: Integral | Fold, scope: Evaluator) -> Value:
-        """Quadrature takes rationals, so a parameter that is a ball is also tried at its edge, to see what that costs."""
+        """Quadrature takes rationals, so a parameter that is a ball is also tried at its edge, to widen the result."""
         digits = _digits_for(node, scope)
         node, scope = _with_constants_named(node, scope)
         body, over = _flattened(node, free_names(node))

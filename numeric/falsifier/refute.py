@@ -48,12 +48,6 @@ def falsify(
         return Inconclusive(str(error))
 
 
-def witness_at(claim: Claim, point: Point, deadline: Deadline = NEVER) -> Witness | None:
-    """If the point is admissible and the claim surely fails there."""
-    failure = _at_hint(Comparison(Survey(claim), Analysis(), deadline), point)
-    return witness_of(claim, failure) if failure else None
-
-
 def _at_hint(comparison: Comparison, hint: Point | Witness | None) -> Failure | None:
     if hint is None:
         return None

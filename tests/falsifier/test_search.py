@@ -12,7 +12,7 @@ from support import oracle
 from support.trees import GIVENS, random_expression
 from support.witnesses import assert_separates
 
-from eqcheck.numeric.falsifier import Inconclusive, Refutation, Survival, draw_points, falsify, witness_at
+from eqcheck.numeric.falsifier import Inconclusive, Refutation, Survival, draw_points, falsify
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import BadDeclaration
 from eqcheck.symbolic.problem import Claim
@@ -114,6 +114,11 @@ def test_a_witness_shows_enough_digits():
     assert witness.right.startswith("3.141592653589793238462643383279")
 
 
+def test_a_long_irrational_value_is_shown_by_its_digits():
+    let = ["x: positive", r"x^2 - \sqrt{2} - \sqrt{3} - \sqrt{5} - \sqrt{7} = 0"]
+    assert falsify(claim("x = 1", let)).witness.values == {"x": "about 2.83339"}
+
+
 def test_a_proportionality_shows_two_points():
     witness = falsify(claim(r"a x^2 \propto x", ["a, x: positive"], ["x"])).witness
     assert "then" in witness.values["x"] and "then" not in witness.values["a"]
@@ -130,7 +135,8 @@ def test_a_known_witness_is_tried_first_if_it_is_admissible():
     witness = falsify(rare).witness
     assert isinstance(falsify(rare, quick=True), Survival)
     assert isinstance(falsify(rare, quick=True, hint=witness), Refutation)
-    assert witness_at(claim(r"\operatorname{sign}(|x - 12345|) = 1", ["x: interval(0, 1)"]), witness.point) is None
+    narrow = claim(r"\operatorname{sign}(|x - 12345|) = 1", ["x: interval(0, 1)"])
+    assert isinstance(falsify(narrow, quick=True, hint=witness), Survival)
 
 
 def test_no_time_is_inconclusive():
