@@ -47,7 +47,8 @@ _REGRESSION = (
     r"\gamma, x: vector(p)",
     r"\tau: positive",
     "y: real",
-    r"\Sigma = \begin{pmatrix} \Sigma_1 & \Sigma_1 \gamma \\ \gamma' \Sigma_1 & \tau + \gamma' \Sigma_1 \gamma \end{pmatrix}",
+    r"\Sigma = \begin{pmatrix} \Sigma_1 & \Sigma_1 \gamma \\"
+    r" \gamma' \Sigma_1 & \tau + \gamma' \Sigma_1 \gamma \end{pmatrix}",
     r"z = \begin{pmatrix} x \\ y \end{pmatrix}",
 )
 

@@ -65,8 +65,9 @@ HYPERPARAMETERS = (
 _IN_NEW = (*_BACK, _MEAN, r"\Sigma = \begin{pmatrix} \sigma_1^2 & s_{12} \\ s_{12} & s_2 \end{pmatrix}")
 _ALL = (*HYPERPARAMETERS, *_FIRST_BLOCK, *_SECOND_BLOCK, *_IN_NEW)
 _EIGHTEEN = (
-    r"(\sigma_1^2)^{-(v_1+1)/2} \exp\left\{-\frac{b_1 (\mu_1 - a_1)^2 + w_1}{2 \sigma_1^2}\right\} |\Sigma|^{-(v_{12}+1)/2}"
-    r" \exp\left\{-\frac{1}{2} [b_{12} (\mu - a_3)' \Sigma^{-1} (\mu - a_3) + \operatorname{tr} \Sigma^{-1} W_3]\right\}"
+    r"(\sigma_1^2)^{-(v_1+1)/2} \exp\left\{-\frac{b_1 (\mu_1 - a_1)^2 + w_1}{2 \sigma_1^2}\right\}"
+    r" |\Sigma|^{-(v_{12}+1)/2} \exp\left\{-\frac{1}{2} [b_{12} (\mu - a_3)' \Sigma^{-1} (\mu - a_3)"
+    r" + \operatorname{tr} \Sigma^{-1} W_3]\right\}"
 )
 _FIRST = (
     r"(\sigma_1^2)^{-(v_1+v_{12})/2}"
@@ -79,7 +80,8 @@ _SECOND = (
 _OF_VARIANCE = rf"\int_{{-\infty}}^{{\infty}} {_FIRST} \, d\mu_1 \propto "
 _OF_RESIDUAL = rf"\int_{{-\infty}}^{{\infty}} \int_{{-\infty}}^{{\infty}} {_SECOND} \, d\alpha \, d\beta \propto "
 _REGRESSION = (
-    r"r = \begin{pmatrix} \alpha - (a_{32} - \frac{w_{12}}{w_{31}} a_{31}) \\ \beta - \frac{w_{12}}{w_{31}} \end{pmatrix}",
+    r"r = \begin{pmatrix} \alpha - (a_{32} - \frac{w_{12}}{w_{31}} a_{31})"
+    r" \\ \beta - \frac{w_{12}}{w_{31}} \end{pmatrix}",
     r"C = \sigma_{22}^2 \begin{pmatrix} b_{12}^{-1} + a_{31}^2 / w_{31} & -a_{31} / w_{31}"
     r" \\ -a_{31} / w_{31} & 1 / w_{31} \end{pmatrix}",
 )

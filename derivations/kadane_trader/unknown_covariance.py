@@ -142,8 +142,8 @@ _REWRITE = (
         rf"{_SQUARE} - {_TRACE} = \operatorname{{tr}} {_SQUARE} - {_TRACE}"
         rf" = \operatorname{{tr}} [{_H}^{{-1}} \tilde{{I}} \tilde{{H}} a^* a^*{{}}' \tilde{{H}} \tilde{{I}}']"
         rf" - \operatorname{{tr}} [{_H}^{{-1}} {_H} \tilde{{I}} \tilde{{W}} \tilde{{H}} \tilde{{I}}']"
-        rf" = \operatorname{{tr}} [{_H}^{{-1}} \tilde{{I}} \tilde{{H}} [a^* a^*{{}}' - \tilde{{I}}' \tilde{{I}} \tilde{{W}}]"
-        r" \tilde{H} \tilde{I}']",
+        rf" = \operatorname{{tr}} [{_H}^{{-1}} \tilde{{I}} \tilde{{H}}"
+        r" [a^* a^*{}' - \tilde{I}' \tilde{I} \tilde{W}] \tilde{H} \tilde{I}']",
         (r"\tilde{I}: matrix(p, q)", r"\tilde{H}, \tilde{W}: matrix(q, q)", "a^*: vector(q)"),
     ),
     Definition("before 26", "The matrix in the middle of that trace", _STARRED, _BLOCKS),

@@ -1,7 +1,7 @@
 """Example 4: the regression of y on x, when m of the x are missing.
 
-The model is written as y, and x given y: x has intercept alpha, slope beta and residual variance tau. The y that have no
-x are the vector t, and their missing x the vector u.
+The model is written as y, and x given y: x has intercept alpha, slope beta and residual variance tau. The y that
+have no x are the vector t, and their missing x the vector u.
 """
 
 from __future__ import annotations
@@ -30,7 +30,8 @@ _DATA = (
     r"\bar{x} = \frac{1}{n} \sum_{i=1}^n x_i",
     r"\tilde{y} = \frac{1}{n} \sum_{i=1}^n y_i",
     r"\bar{y} = \frac{1}{n + m} \left(\sum_{i=1}^n y_i + 1_m' t\right)",
-    r"\hat{\omega} = \frac{1}{n + m} \left(\sum_{i=1}^n (y_i - \bar{y})^2 + (t - \bar{y} 1_m)' (t - \bar{y} 1_m)\right)",
+    r"\hat{\omega} = \frac{1}{n + m} \left(\sum_{i=1}^n (y_i - \bar{y})^2"
+    r" + (t - \bar{y} 1_m)' (t - \bar{y} 1_m)\right)",
     r"\hat{\beta} = \frac{\sum_{i=1}^n (x_i - \bar{x}) y_i}{\sum_{i=1}^n (y_i - \tilde{y})^2}",
     r"\hat{\alpha} = \bar{x} - \hat{\beta} \tilde{y}",
     r"R = \sum_{i=1}^n (x_i - \hat{\alpha} - \hat{\beta} y_i)^2",
@@ -76,7 +77,7 @@ _STEPS = (
     ),
     Claim(
         "Example 4",
-        "And the variance of x from that regression. So each estimate follows from those of beta, tau and the variance of y",
+        "So does the variance of x. Each estimate thus follows from those of beta, tau and the variance of y",
         rf"\sigma_x^2 = \beta_{{xy}}^2 \sigma_y^2 + {_RESIDUAL_VARIANCE}",
         _POPULATION,
     ),

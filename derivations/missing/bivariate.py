@@ -6,20 +6,25 @@ power of epsilon = 1 - rho^2 that a singular W or a b of 0 brings is taken out i
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy
 from flint import arb, fmpq
 
-import eqcheck
 from eqcheck.derivations.missing.model import Floats, Model, Rational, fraction
+from eqcheck.numeric.at import point_from
 from eqcheck.numeric.codegen import lambdify
+from eqcheck.numeric.quadrature import integrate
+from eqcheck.numeric.quadrature.guided import integrate_from
 from eqcheck.numeric.quadrature.result import Integral
 from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.errors import NotConverged
 from eqcheck.symbolic.latex.names import canonical_name
-from eqcheck.symbolic.reading import read_expression
+from eqcheck.symbolic.reading import read_expression, read_kernel
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,11 @@ class Bivariate:
     def has_rank_one(self) -> bool:
         """Whether W_3 is singular along a direction that is no axis, so that c tends to 1 at one end."""
         return bool(self.complete[2] and not self.determinant)
+
+    @property
+    def nears_singularity(self) -> bool:
+        """Whether c comes so close to 1 that 1 - c cannot be had by subtraction."""
+        return bool(self.determinant < self.complete[2] ** 2 / 10**6)
 
     @property
     def power(self) -> Rational:
@@ -90,28 +100,29 @@ _PARTS = (
 )
 _NUMBERS = "d_0, d_1, w_1, w_2, r_1, r_2, r_3, u_1, u_2, u_3, u_0, n_1, n_2, k, g, q: real"
 _OUTER = r"\cosh(z)^{-2 q} D^{-1/2} P_1^{-n_1/2} P_2^{-n_2/2}"
-_GAUSS = r" \, {}_2F_1(n_1, n_2; k + 1/2; x)"
-_EULER = r" y^{1/2 - k} \, {}_2F_1(1/2 + g, 1/2 - g; k + 1/2; x)"
+# Euler's transformation leaves small parameters. Pfaff's keeps the distance from the singularity at c = 1 exact.
+_EULER = r" y^{1/2 - k} \, {}_2F_1(1/2 + g, 1/2 - g; k + 1/2; 1 - y)"
+_PFAFF = r" y^{-n_1} \, {}_2F_1(n_1, 1/2 - g; k + 1/2; -e^{2 h})"
 _BEFORE_LAST_STEP = r" 4^{-k} e^{g t} (\sinh(t/2)^2 + y)^{-k}"
-_LARGEST_PARAMETER = 200
-"""Of the hypergeometric function. Beyond it the integral that it stands for is the quicker way to its value."""
+_LARGEST_SHAPE = 40
+"""Beyond this k, the integral that the hypergeometric function stands for is the quicker way to its value."""
+_MARGIN, _MOST_STARTS = 5, 200
 
 
 def _declarations(form: Bivariate) -> list[str]:
-    """x = (1 + c)/2 and y = 1 - x, each without cancellation. The u are the entries of W_3, and u_0 its determinant."""
+    """y = (1 - c)/2, without cancellation. The u are the entries of W_3, and u_0 its determinant."""
     u1, u2, u3 = form.complete
     lines = [_NUMBERS, *_PARTS]
     lines += [rf"P_{i} = u_{i} + \epsilon E_{i}" if u else f"P_{i} = E_{i}" for i, u in ((1, u1), (2, u2))]
-    if not u3:
-        c = rf"c = \tanh(z) \cosh(z)^{{-{bool(u1) + bool(u2)}}} E_3 / \sqrt{{P_1 P_2}}"
-        return [*lines, c, "x = (1 + c)/2", "y = (1 - c)/2"]
+    lines.append(r"P_3 = u_3 + \epsilon E_3" if u3 else rf"P_3 = \cosh(z)^{{-{bool(u1) + bool(u2)}}} E_3")
+    if not form.nears_singularity:
+        return [*lines, r"c = \tanh(z) P_3 / \sqrt{P_1 P_2}", "y = (1 - c)/2"]
     rest = r"(u_1 E_2 + u_2 E_1 - 2 u_3 E_3 + \epsilon (E_1 E_2 - E_3^2) + P_3^2)"
     slope = (
         rf"\tanh(z) P_3 / \sqrt{{u_0 + \epsilon {rest}}}" if form.determinant else rf"\sinh(z) P_3 / \sqrt{{{rest}}}"
     )
     # h is the inverse hyperbolic tangent of c.
-    lines += [r"P_3 = u_3 + \epsilon E_3", rf"h = \operatorname{{arsinh}}({slope})"]
-    return [*lines, "x = 1 / (1 + e^{-2 h})", "y = 1 / (1 + e^{2 h})"]
+    return [*lines, rf"h = \operatorname{{arsinh}}({slope})", "y = 1 / (1 + e^{2 h})"]
 
 
 def _values(form: Bivariate) -> dict[str, Fraction]:
@@ -128,15 +139,35 @@ def _values(form: Bivariate) -> dict[str, Fraction]:
 
 
 def _over_z(form: Bivariate) -> str:
-    return _OUTER + (_EULER if 2 * form.k > 1 else _GAUSS)
+    return _OUTER + (_PFAFF if form.nears_singularity else _EULER)
+
+
+def _starts(form: Bivariate) -> Floats:
+    """Values of z that lead to every mode. The integrand turns only where a term in epsilon overtakes a constant."""
+    w1, w2 = (form.complete[i] + form.single[i] + form.between[i] / sum(form.d) for i in (0, 1))
+    ratios = [form.complete[0] / w1, form.complete[1] / w2, form.determinant / (w1 * w2), form.d[0] / sum(form.d)]
+    reach = _MARGIN + max((math.log(int(r.q)) - math.log(int(r.p)) for r in ratios if r), default=0) / 2
+    return numpy.linspace(-reach, reach, 2 * min(math.ceil(reach / 1.5), _MOST_STARTS // 2))
 
 
 def correlation_integral(form: Bivariate, digits: int, deadline: Deadline) -> tuple[Integral, bool]:
-    """The integral over the correlation, and whether it is the one that B(n_1, n_2) multiplies."""
-    values = _values(form)
-    in_one_dimension = abs(values["g"]) <= _LARGEST_PARAMETER
-    kernel, over = (_over_z(form), "z: real") if in_one_dimension else (_OUTER + _BEFORE_LAST_STEP, "z, t: real")
-    return eqcheck.quadrature(kernel, over, _declarations(form), values, digits, deadline.remaining), in_one_dimension
+    """The integral over the correlation, and whether it is the one that B(n_1, n_2) multiplies.
+
+    A lattice around the modes is quickest, and the adaptive rule takes over where the tails are too slow for it.
+    """
+    is_small, starts = bool(form.k <= _LARGEST_SHAPE), _starts(form)[:, None]
+    for in_one_dimension in (is_small, not is_small):
+        text, over = (_over_z(form), "z: real") if in_one_dimension else (_OUTER + _BEFORE_LAST_STEP, "z, t: real")
+        kernel = read_kernel(text, over, _declarations(form))
+        point = point_from(_values(form), kernel.givens)
+        own = starts if in_one_dimension else numpy.hstack([starts, 0 * starts])
+        for rule, share in ((partial(integrate_from, starts=own), 0.1), (integrate, 0.5)):
+            deadline.check()
+            try:
+                return rule(kernel, point, digits=digits, deadline=deadline.share(share)), in_one_dimension
+            except NotConverged as error:
+                reason = str(error)
+    raise NotConverged(f"the integral over the correlation did not converge: {reason}")
 
 
 def log_correlation_kernel(form: Bivariate, rho: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The logarithm of the kernel's integral: the regressions in closed form, and what remains by the best means there is."""
+"""The logarithm of the kernel's integral: the regressions in closed form, and what remains numerically."""
 
 from __future__ import annotations
 

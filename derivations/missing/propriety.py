@@ -78,9 +78,9 @@ def _of_two(core: Model) -> str:
 def _is_bounded_by_nested(core: Model) -> bool:
     """A sufficient condition, for a complete factor with W positive definite.
 
-    Order the variables, and let tau_i be the variance of the i-th given all before it. |Sigma_d| is at least the product
-    of the tau_i in d. It is at most a constant times |Sigma| wherever that W leaves any mass, and so is each variance.
-    That bounds the kernel by one with nested patterns, whose conditions are known.
+    Order the variables, and let tau_i be the variance of the i-th given all before it. |Sigma_d| is at least the
+    product of the tau_i in d. It is at most a constant times |Sigma| wherever that W leaves any mass, and so is each
+    variance. That bounds the kernel by one with nested patterns, whose conditions are known.
     """
     if not core.complete.scatter.det():
         return False

@@ -107,9 +107,12 @@ def _log_normal_mass(a: Any, b: Any) -> Any:
 
 
 def _log_binomial(n: Any, k: Any) -> Any:
+    if numpy.all((n > -1) & (n < 1e5)):
+        return special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+    # betaln is slower, but does not cancel for a large n.
     with numpy.errstate(invalid="ignore", divide="ignore"):
         by_beta = -numpy.log1p(n) - special.betaln(k + 1, n - k + 1)
-        return by_beta if numpy.all(n > -1) else numpy.where(n > -1, by_beta, numpy.log(abs(special.binom(n, k))))
+        return numpy.where(n > -1, by_beta, numpy.log(abs(special.binom(n, k))))[()]
 
 
 def _log_special(scaled: Any, log_scale: Any, name: str, *args: Any) -> Any:
