@@ -7,10 +7,12 @@ import argparse
 import sys
 import time
 import traceback
+import warnings
 from pathlib import Path
 from random import Random
 
 import eqcheck
+from eqcheck.claims.guard import InternalFault
 from eqcheck.symbolic.declarations import declare
 from eqcheck.symbolic.reading import readings
 
@@ -30,6 +32,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verify", action="store_true", help="judge the claims too")
     options = parser.parse_args()
+    warnings.simplefilter("error", InternalFault)
     rng, count, faults = Random(options.seed), 0, set()
     while (start := time.process_time()) < options.seconds:
         claim, let = garbled(rng)
@@ -39,6 +42,7 @@ def main():
         except eqcheck.InputError:
             pass
         except Exception as error:
+            error = error.__context__ if isinstance(error, InternalFault) else error
             place = traceback.extract_tb(error.__traceback__)[-1]
             fault = f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}"
         fault = fault or (f"slow, case {count}" if time.process_time() - start > SLOW else None)

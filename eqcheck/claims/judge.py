@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from eqcheck.claims.guard import guarded
 from eqcheck.numeric.falsifier import Inconclusive, Outcome, Refutation, Survival, falsify
 from eqcheck.symbolic.deadline import Deadline
-from eqcheck.symbolic.errors import BadDeclaration, Error, IllFormed, InputError, OutOfTime, Unsupported
+from eqcheck.symbolic.errors import BadDeclaration, Error, IllFormed, InputError
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.prover import prove
 from eqcheck.symbolic.tree.analytic import is_analytic
@@ -37,12 +37,11 @@ def _has_optimum(claim: Claim) -> bool:
 def reduce(claim: Claim, deadline: Deadline) -> Trial:
     """Closed forms in place of what has one. An optimum may hold integrals, and its value may too."""
     trial = Trial(claim, Inconclusive("it has not been tried"))
-    with suppress(OutOfTime, Unsupported):
-        trial = _without_integrals(trial, deadline)
-        if _has_optimum(trial.reduced):
-            from eqcheck.symbolic import optima
+    trial = _without_integrals(trial, deadline)
+    if _has_optimum(trial.reduced):
+        from eqcheck.symbolic import optima
 
-            trial = _without_integrals(_after(trial, optima.eliminate(trial.reduced, deadline)), deadline)
+        trial = _without_integrals(_after(trial, guarded(optima.eliminate, trial.reduced, deadline)), deadline)
     return trial
 
 
@@ -52,11 +51,11 @@ def _without_integrals(trial: Trial, deadline: Deadline) -> Trial:
     from eqcheck.integrals.confirmation import confirms
     from eqcheck.symbolic import integration
 
-    return _after(trial, integration.eliminate(trial.reduced, deadline, confirms))
+    return _after(trial, guarded(integration.eliminate, trial.reduced, deadline, confirms))
 
 
-def _after(trial: Trial, found: tuple[Claim, tuple[str, ...], tuple[str, ...]] | None) -> Trial:
-    if found is None:
+def _after(trial: Trial, found: tuple[Claim, tuple[str, ...], tuple[str, ...]] | Error | None) -> Trial:
+    if found is None or isinstance(found, Error):
         return trial
     claim, conditions, steps = found
     return Trial(claim, trial.outcome, (*trial.conditions, *conditions), (*trial.steps, *steps))
@@ -67,8 +66,10 @@ def try_out(claim: Claim, deadline: Deadline) -> Trial:
     if _has_optimum(trial.reduced):
         from eqcheck.numeric.optima import refute
 
-        return replace(trial, outcome=refute(trial.reduced, deadline))
-    return replace(trial, outcome=falsify(trial.reduced, deadline))
+        outcome: Outcome | Error = guarded(refute, trial.reduced, deadline)
+    else:
+        outcome = guarded(falsify, trial.reduced, deadline)
+    return replace(trial, outcome=Inconclusive(str(outcome)) if isinstance(outcome, Error) else outcome)
 
 
 def conclude(trial: Trial, deadline: Deadline) -> Verdict:
@@ -82,12 +83,9 @@ def conclude(trial: Trial, deadline: Deadline) -> Verdict:
         verdict = replace(verdict, status=Status.TESTED, method="trials")
     elif not outcome.admissible:
         return verdict
-    try:
-        # A claim that is already tested is not worth the whole time limit.
-        proof = prove(trial.reduced, deadline.share(0.4 if isinstance(outcome, Survival) else 1))
-    except (OutOfTime, Unsupported, RecursionError):
-        return verdict
-    if proof is None:
+    # A claim that is already tested is not worth the whole time limit.
+    proof = guarded(prove, trial.reduced, deadline.share(0.4 if isinstance(outcome, Survival) else 1))
+    if proof is None or isinstance(proof, Error):
         return verdict
     return Verdict(
         Status.PROVED,

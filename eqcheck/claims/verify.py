@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from eqcheck.claims.guard import guarded
 from eqcheck.claims.inputs import as_latex, deadline_after
 from eqcheck.claims.judge import Trial, conclude, try_out, verdict_on_error
 from eqcheck.claims.usual import usual_condition
@@ -34,10 +35,8 @@ def verify(claim: object, let: Lines = (), over: Lines = (), timeout: float | No
 
 def judge_text(text: str, scope: Scope, over: Lines, deadline: Deadline, repair: bool = True) -> Verdict:
     trials: dict[Claim, Trial] = {}
-    try:
-        reading = _standing_reading(text, scope, over, trials, deadline)
-    except (Unreadable, OutOfTime) as error:
-        return verdict_on_error(error)
+    if isinstance(reading := guarded(_standing_reading, text, scope, over, trials, deadline), Error):
+        return verdict_on_error(reading)
     steps: list[Verdict] = []
     for step in reading.steps:
         share = deadline.share(min(1, 2 / (len(reading.steps) - len(steps))))
@@ -92,8 +91,8 @@ def _verdict(step: Step, trials: dict[Claim, Trial], deadline: Deadline) -> Verd
 
     def holds(claim: Claim) -> bool:
         try:
-            survives = isinstance(falsify(claim, deadline, quick=True), Survival)
-            return survives and isinstance(falsify(claim, deadline), Survival)
+            survives = isinstance(guarded(falsify, claim, deadline, quick=True), Survival)
+            return survives and isinstance(guarded(falsify, claim, deadline), Survival)
         except BadDeclaration:
             return False
 
@@ -136,5 +135,7 @@ def _repaired(
 ) -> Verdict:
     from eqcheck.repairs import repair
 
-    found = repair(text, scope, over, reading, step, verdict.witness, deadline)
+    found = guarded(repair, text, scope, over, reading, step, verdict.witness, deadline)
+    if isinstance(found, Error):
+        return verdict
     return replace(verdict, fixes=tuple(found.fixes), reason="; ".join((verdict.reason, *found.diagnosis)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from eqcheck.symbolic.errors import Diagnostic, Unreadable
 from eqcheck.symbolic.latex.markup import tokenize
@@ -39,7 +40,7 @@ class Spelling:
     superscripts: tuple[Items, ...] = ()
     """What is left, to be read as powers and transposes."""
 
-    @property
+    @cached_property
     def parts(self) -> list[Items]:
         """The subscript's possible indices: `i` and `j` in both `y_{ij}` and `y_{i,j}`."""
         if not self.subscript:
@@ -48,7 +49,7 @@ class Spelling:
             return split_at(self.subscript, ",")
         return [(item,) for item in self.subscript]
 
-    @property
+    @cached_property
     def name(self) -> str:
         parts = [plain_text(part) for part in self.parts]
         subscript = ",".join(parts) if any(len(part) > 1 for part in self.parts) else join(parts)

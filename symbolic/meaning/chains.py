@@ -135,7 +135,7 @@ def variable_of_integration(reader: Reader, name: str) -> Variable:
     variable = reader.variables[value.name]
     if value.indices and name not in reader.variables:
         # One member of a family stands alone.
-        reader.replaced[value] = alone = Symbol(name, value.kind, reader.shape(value))
+        reader.stand_for(value, alone := Symbol(name, value.kind, reader.shape(value)))
         return Variable(alone, variable.within)
     return replace(variable, law=None)
 
@@ -212,7 +212,7 @@ def _varied(reader: Reader, value: Expr) -> Symbol:
         return reader.variables[unfolded.name].symbol if unfolded.name in reader.variables else unfolded
     if not isinstance(value, Symbol):
         raise InputError("`over` lists variables")
-    reader.definitions.pop(value.name, None)
+    reader.set_free(value.name)
     return reader.variables[value.name].symbol
 
 

@@ -79,6 +79,8 @@ def symbol_of(reader: Reader, name: str) -> Symbol:
 
 def variable_of(reader: Reader, name: str) -> Variable:
     """For a defined name, it only carries the shape and the indices."""
+    if name in reader.failures:
+        raise reader.failures[name]
     if name not in reader.variables:
         entry = reader.scope.named.get(name)
         square = reader.scope.named.get(f"{name}^2")

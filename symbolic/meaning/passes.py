@@ -134,9 +134,11 @@ def _settle(new_reader: Callable[[Guesses], Reader], read: Read[T], guesses: Gue
 def _pass(reader: Reader, read: Read[T]) -> tuple[T | None, list[Error]]:
     """Declarations come first and in order, so that a long series of definitions does not recurse."""
     scope = reader.scope
-    found = [attempt(declared.variable_of, reader, name) for name in scope.named]
+    for name in scope.named:
+        if isinstance(failure := attempt(declared.variable_of, reader, name), Error):
+            reader.failures[name] = failure
     assumed = [attempt(declared.assume, reader, each) for each in scope.assumptions]
-    errors = [each for each in found if isinstance(each, Misguessed)] + [
+    errors = [each for each in reader.failures.values() if isinstance(each, Misguessed)] + [
         each for each in assumed if isinstance(each, Error)
     ]
     outcome = attempt(read, reader)

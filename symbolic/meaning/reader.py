@@ -9,11 +9,11 @@ from typing import Literal
 
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations.scope import Family, Scope
-from eqcheck.symbolic.errors import Diagnostic, IllFormed, Note, Span, Unreadable, Unsupported
+from eqcheck.symbolic.errors import Diagnostic, Error, IllFormed, Note, Span, Unreadable, Unsupported
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.latex.surface import Item, Items, span_of, text_of
 from eqcheck.symbolic.meaning.open_sizes import OpenSizes
-from eqcheck.symbolic.meaning.unfold import Definition, unfold
+from eqcheck.symbolic.meaning.unfold import Definition, Unfolder
 from eqcheck.symbolic.problem import Assumption, Variable
 from eqcheck.symbolic.tree.nodes import SCALAR, Apply, Expr, Kind, Range, Shape, Symbol
 from eqcheck.symbolic.tree.shapes import shape
@@ -118,6 +118,8 @@ class Reader:
         self.variables: dict[str, Variable] = {}
         self.definitions: dict[str, Definition] = {}
         self.replaced: dict[Expr, Expr] = {}
+        self._unfolder = Unfolder(self.definitions, self.replaced)
+        self.failures: dict[str, Error] = {}
         self.resolving: list[str] = []
         self.assumptions: list[Assumption] = []
         self.doubts: list[str] = []
@@ -186,7 +188,16 @@ class Reader:
         return [symbol for expr in exprs for symbol in free_symbols(self.unfold(expr)) if self.is_guessed(symbol)]
 
     def unfold(self, expr: Expr) -> Expr:
-        return unfold(expr, self.definitions, self.replaced)
+        return self._unfolder.visit(expr)
+
+    def set_free(self, name: str) -> None:
+        """Forget a definition, so that its name can be varied."""
+        self.definitions.pop(name, None)
+        self._unfolder = Unfolder(self.definitions, self.replaced)
+
+    def stand_for(self, member: Symbol, alone: Symbol) -> None:
+        self.replaced[member] = alone
+        self.set_free(alone.name)
 
     def shape(self, expr: Expr) -> Shape:
         return self.sizes.known(shape(expr))

@@ -50,17 +50,14 @@ class Definition:
     obstacles: tuple[str, ...] = ()
 
 
-def unfold(expr: Expr, definitions: Mapping[str, Definition], replaced: Mapping[Expr, Expr]) -> Expr:
-    """`replaced` says what to put for some subtrees instead of unfolding them."""
-    return Unfolder(definitions, replaced).visit(expr)
-
-
 def unfold_calls(expr: Expr) -> Expr:
     """Without the table's functions that are defined by others."""
-    return unfold(expr, {}, {})
+    return Unfolder({}, {}).visit(expr)
 
 
 class Unfolder:
+    """`replaced` says what to put for some subtrees instead of unfolding them."""
+
     def __init__(self, definitions: Mapping[str, Definition], replaced: Mapping[Expr, Expr]) -> None:
         self.definitions, self.replaced = definitions, replaced
         self.done: dict[Expr, Expr] = dict(replaced)

@@ -100,7 +100,7 @@ def _errors(settled: Settled[Any], folded: Expr) -> list[Error]:
 def _kernel(reader: Reader, folded: Expr, over: list[Variable]) -> Kernel:
     names = {variable.symbol.name for variable in over}
     for name in names:
-        reader.definitions.pop(name, None)
+        reader.set_free(name)
     body, assumptions = reader.unfold(folded), assumptions_of(reader)
     region = [each for each in assumptions if any(symbol.name in names for symbol in needs_of(each))]
     used = [symbol for needs in (*map(needs_of, over), *map(needs_of, region)) for symbol in needs]

@@ -207,6 +207,11 @@ def test_a_name_with_two_senses_raises_no_alarm(claim, let):
     assert eqcheck.verify(claim, let).status == "undecided"
 
 
+def test_a_long_series_of_definitions_is_unfolded():
+    let = ["x_0: real", *(f"x_{{{k + 1}}} = x_{{{k}}} + 1" for k in range(150))]
+    assert eqcheck.verify("x_{150} = x_0 + 150", let)
+
+
 def test_a_kernel_that_no_convention_settles_is_refused():
     with pytest.raises(eqcheck.InputError, match="ambiguous"):
         read_kernel(r"e^{-1/2x}", "x: positive")
