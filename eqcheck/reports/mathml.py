@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import html
 import re
+import unicodedata
+from contextlib import suppress
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
@@ -20,14 +22,16 @@ _ATTRIBUTES = frozenset(
 _PLAIN_VALUE = re.compile(r"[a-z-]+|[0-9](?:\.[0-9]+)?(?:em)?")
 # latex2mathml expands these without a limit.
 _DEFINITION = re.compile(r"\\(?:[a-z]*command|[a-z]?def|newenvironment|let|DeclareMathOperator)(?![A-Za-z])")
+_REFERENCE = re.compile(r"\\(?:eq)?ref\{[^{}]*\}")
 _LAYOUT = re.compile(r"\\begin\{[^{}]*\}|\\end\{[^{}]*\}|\\.|&")
 
 
 def mathml(latex: str) -> str:
     """What cannot be typeset is shown as its source."""
     if len(latex) <= MAX_TYPESET_CHARACTERS and not _DEFINITION.search(latex):
+        known = _REFERENCE.sub("", re.sub(r"\\arg(?![A-Za-z])", r"\\operatorname{arg}", _on_one_row(latex)))
         try:
-            inside = "".join(map(_written, convert_to_element(_on_one_row(latex), display="block")))
+            inside = "".join(map(_written, convert_to_element(known, display="block")))
         except Exception:  # Its errors share no base class, and malformed input also raises built-in ones.
             pass
         else:
@@ -49,10 +53,23 @@ def _on_one_row(latex: str) -> str:
 
 def _written(element: Element) -> str:
     tag = element.tag if element.tag in _ELEMENTS else "mrow"
-    allowed = [(key, value) for key, value in element.items() if key in _ATTRIBUTES and _PLAIN_VALUE.fullmatch(value)]
+    allowed = {key: value for key, value in element.items() if key in _ATTRIBUTES and _PLAIN_VALUE.fullmatch(value)}
     # The tree holds characters as numeric references.
-    text = html.escape(re.sub(r"&#x[0-9A-Fa-f]{1,6};", lambda found: html.unescape(found[0]), element.text or ""))
-    if tag == "mi" and re.fullmatch("[Α-Ω]", text) and "mathvariant" not in element.attrib:
-        allowed.append(("mathvariant", "normal"))
-    attributes = "".join(f' {key}="{value}"' for key, value in allowed)
-    return f"<{tag}{attributes}>{text}{''.join(map(_written, element))}</{tag}>"
+    text = re.sub(r"&#x[0-9A-Fa-f]{1,6};", lambda found: html.unescape(found[0]), element.text or "")
+    if allowed.get("mathvariant", "normal") != "normal":
+        variant = allowed.pop("mathvariant")
+        text = "".join(_styled(character, variant) for character in text)
+    elif tag == "mi" and re.fullmatch("[Α-Ω]", text):
+        allowed["mathvariant"] = "normal"
+    attributes = "".join(f' {key}="{value}"' for key, value in allowed.items())
+    return f"<{tag}{attributes}>{html.escape(text)}{''.join(map(_written, element))}</{tag}>"
+
+
+def _styled(character: str, variant: str) -> str:
+    """Bold and plain letters are different names, and Chromium shows a font only as a character of its own."""
+    letter = re.sub("^(?:LATIN|GREEK) | LETTER", "", unicodedata.name(character, ""))
+    style = variant.upper().replace("-ITALIC", " ITALIC")
+    for name in (f"MATHEMATICAL {style} {letter}", f"{style} {letter}", f"MATHEMATICAL {style.split()[0]} {letter}"):
+        with suppress(KeyError):
+            return unicodedata.lookup(name)
+    return character

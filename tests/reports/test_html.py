@@ -48,6 +48,10 @@ def test_a_formula_is_typeset():
     )
 
 
+def test_fonts_are_characters_of_their_own():
+    assert re.sub("<[^>]*>", "", mathml(r"\boldsymbol{\mu} \mathbf{AB} \mathcal L \arg x")) == "𝝁𝐀𝐁ℒargx"
+
+
 def test_no_field_becomes_markup_and_nothing_is_fetched():
     verdict = Verdict(Status.REFUTED, MARKUP, MARKUP, MARKUP, (MARKUP,), None, (MARKUP,), (MARKUP,), (MARKUP,))
     checks = checks_of("a.md", rf"$$x = \text{{{MARKUP}}} \label{{{MARKUP}}}$$", verdict)
