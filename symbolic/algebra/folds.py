@@ -7,12 +7,13 @@ of a monomial, whose indices have canonical names and a canonical order. So rena
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import count, permutations
-from typing import Literal
+from itertools import count, islice
+from typing import Literal, TypeAlias
 
 from eqcheck.symbolic.algebra import (
     knowledge,
     masks,
+    matrix_sums,
     powers,
     products,
     rational,
@@ -22,7 +23,7 @@ from eqcheck.symbolic.algebra import (
     summation,
     trees,
 )
-from eqcheck.symbolic.algebra.matrices import Matrix, Word, flip, matrix_sum, of_scalar, of_word, word_names
+from eqcheck.symbolic.algebra.matrices import Matrix, matrix_sum, of_scalar, of_word
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import (
     UNIT,
@@ -37,15 +38,25 @@ from eqcheck.symbolic.algebra.scalars import (
     total,
 )
 from eqcheck.symbolic.calculus import entries
-from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.tree import build
-from eqcheck.symbolic.tree.nodes import INFINITY, ONE, SCALAR, Expr, Fold, Kind, Range, Shape, Symbol, call
+from eqcheck.symbolic.tree.nodes import (
+    INFINITY,
+    SCALAR,
+    Expr,
+    Fold,
+    Kind,
+    Range,
+    Shape,
+    Symbol,
+    call,
+)
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import free_names, fresh, substitute, subtrees
+from eqcheck.symbolic.tree.walk import free_names, substitute, subtrees
 
 LONGEST_WRITTEN_FOLD = 600
-_MOST_PERMUTED = 4
-_PROBE = r"\mathbf{u}" + entries.OWN_NAME_END
+_MOST_NESTINGS = 48
+
+
+Nesting: TypeAlias = tuple[list[Symbol], dict[str, Expr]]
 
 
 def is_infinite(within: Range | Symbol | None) -> bool:
@@ -158,7 +169,7 @@ def read(ring: Ring, fold: Fold) -> Matrix | None:
         structure.sign_of_tree(ring, body)
         return of_scalar(_product(ring, index, reading.scalar(ring, body)))
     indices, body = opened_fully(ring, fold, frozenset())
-    return sum_matrix(ring, indices, reading.matrix(ring, body))
+    return matrix_sums.sum_matrix(ring, indices, reading.matrix(ring, body))
 
 
 def wrapped(ring: Ring, operator: Literal["sum", "product"], indices: Sequence[Symbol], body: Expr) -> Expr:
@@ -190,7 +201,7 @@ def pulled_apart(ring: Ring, summand: Scalar, names: frozenset[str]) -> tuple[Sc
     return factor, tuple(kept)
 
 
-def _names(indices: Sequence[Symbol]) -> frozenset[str]:
+def names_of(indices: Sequence[Symbol]) -> frozenset[str]:
     return frozenset(index.name for index in indices)
 
 
@@ -200,7 +211,7 @@ def sum_scalar(ring: Ring, indices: Sequence[Symbol], body: Scalar) -> Scalar:
         return body
     gathered: dict[Monomial, list[Scalar]] = {}
     for summand in summation.reduced(ring, indices, body).summands():
-        factor, inside = pulled_apart(ring, summand, _names(indices))
+        factor, inside = pulled_apart(ring, summand, names_of(indices))
         gathered.setdefault(inside, []).append(factor)
     return total(total(factors) * _sum_monomial(ring, indices, inside) for inside, factors in gathered.items())
 
@@ -217,12 +228,12 @@ def inner_sum(ring: Ring, monomial: Monomial, taken: frozenset[str]) -> tuple[li
 
 def _sum_monomial(ring: Ring, indices: Sequence[Symbol], monomial: Monomial) -> Scalar:
     ring.deadline.check()
-    if nested := inner_sum(ring, monomial, _names(indices)):
+    if nested := inner_sum(ring, monomial, names_of(indices)):
         return sum_scalar(ring, [*indices, *nested[0]], nested[1])
     for index in reversed(indices):
         others = [other for other in indices if other != index]
         if all(index.name not in free_names(range_of(ring, other)) for other in others):
-            outside, inside = separated(monomial, _names([index]))
+            outside, inside = separated(monomial, names_of([index]))
             value = summation.eliminated(ring, index, inside)
             if value is None and others:
                 value = _known_sum(ring, index, inside, outside)
@@ -230,9 +241,9 @@ def _sum_monomial(ring: Ring, indices: Sequence[Symbol], monomial: Monomial) -> 
                 return sum_scalar(ring, others, value * Scalar({outside: 1}))
     groups = _connected(ring, indices, monomial)
     if len(groups) > 1:
-        return product(_sum_monomial(ring, group, separated(monomial, _names(group))[1]) for group in groups)
+        return product(_sum_monomial(ring, group, separated(monomial, names_of(group))[1]) for group in groups)
     if len(indices) == 1:
-        for rewrite in (summation.recentred, _under_inverse):
+        for rewrite in (summation.recentred, matrix_sums.under_inverse):
             if (value := rewrite(ring, indices[0], monomial)) is not None:
                 return value
     elif (value := summation.recentred_inside(ring, indices, monomial)) is not None:
@@ -255,36 +266,35 @@ def _connected(ring: Ring, indices: Sequence[Symbol], monomial: Monomial) -> lis
     links += [free_names(range_of(ring, index)) | {index.name} for index in indices]
     groups = [[index] for index in indices]
     for link in links:
-        joined = [index for group in groups if not link.isdisjoint(_names(group)) for index in group]
+        joined = [index for group in groups if not link.isdisjoint(names_of(group)) for index in group]
         if joined:
             groups = [*(g for g in groups if g[0] not in joined), [index for index in indices if index in joined]]
     return groups
 
 
-def _renamings(
-    ring: Ring, indices: Sequence[Symbol], names: frozenset[str]
-) -> Iterator[tuple[list[Symbol], dict[str, Expr]]]:
-    """For each order in which the sums can be nested, their canonical indices and the way to them."""
+def nestings(ring: Ring, indices: Sequence[Symbol], names: frozenset[str]) -> list[Nesting]:
+    """The ways to nest the sums with their ranges in a fixed order, each with its canonical indices."""
     ranges = frozenset[str]().union(*(free_names(range_of(ring, index)) for index in indices))
-    outside = frozenset(signs.indices_in_scope(ring, names | ranges)) - _names(indices)
-    for order in permutations(indices) if len(indices) <= _MOST_PERMUTED else (tuple(indices),):
-        renamed: list[Symbol] = []
-        way: dict[str, Expr] = {}
-        for place, index in enumerate(order):
-            within = range_of(ring, index)
-            if not free_names(within).isdisjoint(_names(order[place:])):
-                break
-            renamed.append(_index(ring, substitute(within, way), outside | _names(renamed)))
-            if renamed[-1] != index:
-                way[index.name] = renamed[-1]
-        else:
+    outside = frozenset(signs.indices_in_scope(ring, names | ranges)) - names_of(indices)
+
+    def extend(left: Sequence[Symbol], renamed: list[Symbol], way: dict[str, Expr]) -> Iterator[Nesting]:
+        ready = [index for index in left if free_names(range_of(ring, index)).isdisjoint(names_of(left))]
+        options = {i: _index(ring, substitute(range_of(ring, i), way), outside | names_of(renamed)) for i in ready}
+        if not options:
             yield renamed, way
+            return
+        first = min(options.values(), key=lambda option: list(ring.bound).index(option.name))
+        for index in (index for index in ready if options[index] == first):
+            step = {} if index == first else {index.name: first}
+            yield from extend([other for other in left if other != index], [*renamed, first], {**way, **step})
+
+    return list(islice(extend(indices, [], {}), _MOST_NESTINGS))
 
 
 def closed(ring: Ring, operator: Literal["sum", "product"], indices: Sequence[Symbol], body: Scalar) -> Scalar:
     """The atom for a fold that no rule takes apart."""
     candidates = []
-    for renamed, way in _renamings(ring, indices, body.names):
+    for renamed, way in nestings(ring, indices, body.names):
         value = reading.put(ring, body, way)
         if operator == "sum" and list(value.terms.values()) != [1]:
             return sum_scalar(ring, renamed, value)
@@ -300,115 +310,6 @@ def closed(ring: Ring, operator: Literal["sum", "product"], indices: Sequence[Sy
         sign = masks.plus(sign, sign) | (0 if full else masks.ZERO)
     ring.signs[atom] = ring.signs.get(atom, masks.ANY) & sign or sign
     return ring.atomic(operator, atom.tree)
-
-
-def sum_matrix(ring: Ring, indices: Sequence[Symbol], body: Matrix) -> Matrix:
-    """A matrix M is summed as the scalar u' M v, so that one set of rules serves both."""
-    if body.is_scalar:
-        return of_scalar(sum_scalar(ring, indices, body.scalar))
-    if ring.reducer is not None:
-        body = ring.reducer.matrix(body)
-    names, terms = _names(indices), []
-    for word, coefficient in body.terms.items():
-        places = [place for place, letter in enumerate(word) if not names.isdisjoint(letter.names)]
-        if not places:
-            terms.append(body.with_terms({word: sum_scalar(ring, indices, coefficient)}))
-            continue
-        middle = of_word(word[places[0] : places[-1] + 1]) * coefficient
-        left = _probe(ring, middle.rows, middle.names)
-        right = _probe(ring, middle.columns, middle.names | left.names)
-        value = sum_scalar(ring, indices, products.multiply(ring, left.transposed, middle, right).scalar)
-        before, after = of_word(word[: places[0]], middle.rows), of_word(word[places[-1] + 1 :], middle.columns)
-        terms.append(products.multiply(ring, before, _between(ring, value, left, right), after))
-    return matrix_sum(body.rows, body.columns, terms)
-
-
-def _probe(ring: Ring, size: Expr, taken: frozenset[str]) -> Matrix:
-    return reading.matrix(ring, ONE if size == ONE else fresh(Symbol(_PROBE, shape=(size, ONE)), taken))
-
-
-def _between(ring: Ring, value: Scalar, left: Matrix, right: Matrix) -> Matrix:
-    """The matrix M for which the value is left' M right."""
-    names = frozenset(name for name in left.names | right.names if name.startswith(_PROBE))
-    terms = []
-    for monomial, coefficient in value.terms.items():
-        outside, inside = separated(monomial, names)
-        pieces = [_piece(ring, atom, left, right) for atom, _ in inside]
-        pieces.sort(key=lambda piece: piece.rows == ONE)
-        terms.append(products.multiply(ring, *pieces) * Scalar({outside: coefficient}))
-    return matrix_sum(left.rows, right.rows, terms)
-
-
-def _piece(ring: Ring, atom: Atom, left: Matrix, right: Matrix) -> Matrix:
-    """The matrix, column or row that one atom holds between the probes."""
-    left, right = (
-        probe if probe.letters() and probe.letters()[0].names <= atom.names else of_word(()) for probe in (left, right)
-    )
-    if atom.kind == "trace":
-        word = atom.inner
-        if [word[-1]] == left.letters() or [word[0].transposed] == right.letters():
-            word = flip(word)
-        return of_word(word[len(left.letters()) : len(word) - len(right.letters())], left.rows)
-    if not isinstance(atom.tree, Fold) or atom.kind != "sum":
-        raise Unsupported("this sum of matrices has no canonical form")
-    indices, body = opened_fully(ring, atom.tree, frozenset())
-    inner = _between(ring, reading.scalar(ring, body), left, right)
-    mirrored = [
-        wrapped(ring, "sum", renamed, reading.canonical(ring, substitute(trees.of_matrix(inner.transposed), way)))
-        for renamed, way in _renamings(ring, indices, inner.names)
-    ]
-    same = [
-        wrapped(ring, "sum", renamed, reading.canonical(ring, substitute(trees.of_matrix(inner), way)))
-        for renamed, way in _renamings(ring, indices, inner.names)
-    ]
-    for tree in (*same, *mirrored):
-        if tree in ring.letters:
-            return of_word((ring.letters[tree] if tree in same else ring.letters[tree].transposed,))
-    return of_word((ring.letter("sum", same[0], symmetric=same[0] in mirrored),))
-
-
-def is_anchored(word: Word) -> bool:
-    """Whether the word inverts a sum over a family. Its sums then stay inside, where they can cancel."""
-    return any(
-        letter.kind == "inverse"
-        and any(inner.kind == "sum" or is_anchored((inner,)) for inner in letter.inner.letters())
-        for letter in word
-    )
-
-
-def trace_through(ring: Ring, word: Word, place: int) -> Scalar:
-    """The trace of a word with a sum in it, as a sum of traces."""
-    letter = word[place]
-    assert isinstance(letter.upright.tree, Fold)
-    indices, body = opened_fully(ring, letter.upright.tree, word_names(word))
-    return sum_scalar(ring, indices, trace_with(ring, word, place, body))
-
-
-def trace_with(ring: Ring, word: Word, place: int, body: Expr) -> Scalar:
-    """The trace of the word with the body of its sum or mean in that letter's place."""
-    inner = reading.matrix(ring, build.transpose(body) if word[place].flipped else body)
-    before, after = of_word(word[:place], inner.rows), of_word(word[place + 1 :], inner.columns)
-    return products.trace(ring, products.multiply(ring, before, inner, after))
-
-
-def _under_inverse(ring: Ring, index: Symbol, monomial: Monomial) -> Scalar | None:
-    """A sum of traces as one trace with the sum inside, if an inverse of a sum stands in it."""
-    words = [atom.inner for atom, e in monomial if atom.kind == "trace" and isinstance(e, int) for _ in range(e)]
-    weight = tuple((a, e) for a, e in monomial if a.kind != "trace" or not isinstance(e, int) or e < 0)
-    if not any(map(is_anchored, words)) or any(name.startswith(_PROBE) for name in Scalar({monomial: 1}).names):
-        return None
-    cycles = words if len(words) == 1 else []
-    if len(words) == 2 and words[0][0].rows == ONE == words[1][0].rows:
-        cycles = [words[0] + words[1], words[0] + flip(words[1])]
-    for cycle in cycles:
-        for turn in range(len(cycle)):
-            turned = cycle[turn:] + cycle[:turn]
-            length = sum(index.name in letter.names for letter in turned)
-            arc, rest = turned[:length], turned[length:]
-            if index.name not in word_names(rest) and is_anchored(rest):
-                inside = sum_matrix(ring, [index], products.of_letters(ring, arc, ONE) * Scalar({weight: 1}))
-                return products.trace(ring, products.multiply(ring, inside, products.of_letters(ring, rest, ONE)))
-    return None
 
 
 def _product(ring: Ring, index: Symbol, body: Scalar) -> Scalar:

@@ -13,13 +13,14 @@ from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, Apply, call
 
 _FARTHEST_SHIFT = 64
 _FARTHEST_BESSEL_SHIFT = 8
+_LARGEST_FACTORIAL = 1000
 _ENTIRE_GAMMA = r"\Gamma^{-1}" + entries.OWN_NAME_END
 
 
 def _base_of_shifts(ring: Ring, x: Scalar) -> Scalar:
     """The lowest argument a whole number below `x` at which the gamma function is known to have no pole."""
     lowest = x
-    if not ring.expanding or abs(x.constant) > _FARTHEST_SHIFT:
+    if not ring.expanding or not x.is_shifted_by_at_most(_FARTHEST_SHIFT):
         return lowest
     while lowest.constant >= 1 and signs.is_positive(ring, lowest - 1):
         lowest -= 1
@@ -33,7 +34,7 @@ def gamma(ring: Ring, x: Scalar) -> Scalar:
     number = x.rational
     if isinstance(number, int) and number <= 0:
         raise Undefined("the gamma function has a pole there")
-    if number is not None and abs(number) <= 1000:
+    if number is not None and x.is_shifted_by_at_most(_LARGEST_FACTORIAL):
         base = as_scalar(number - math.ceil(number) + 1)
         value = {1: UNIT, Fraction(1, 2): reading.scalar(ring, PI**HALF)}.get(base.constant) or special.atom(
             ring, "gamma", base
@@ -58,16 +59,20 @@ def _duplicated(ring: Ring, x: Scalar) -> Scalar:
     return special.atom(ring, "gamma", x)
 
 
+def _signed_factorial(m: int) -> int:
+    return -math.factorial(m) if m % 2 else math.factorial(m)
+
+
 def polygamma(ring: Ring, order: Scalar, x: Scalar) -> Scalar | None:
     m, base = order.rational, _base_of_shifts(ring, x)
     if isinstance(m, int) and 0 < m <= _FARTHEST_SHIFT and x == UNIT:
-        return special.applied(ring, "hurwitz", order + 1, x) * ((-1) ** (m + 1) * math.factorial(m))
+        return special.applied(ring, "hurwitz", order + 1, x) * -_signed_factorial(m)
     if m == 0 and x * 2 == UNIT:
         return special.atom(ring, "polygamma", order, UNIT) - powers.logarithm(ring, as_scalar(4))
     if not isinstance(m, int) or not 0 <= m <= _FARTHEST_SHIFT or base == x:
         return None
     steps = total(powers.power(ring, base + k, -m - 1) for k in range(int((x - base).constant)))
-    return special.applied(ring, "polygamma", order, base) + steps * ((-1) ** m * math.factorial(m))
+    return special.applied(ring, "polygamma", order, base) + steps * _signed_factorial(m)
 
 
 def is_gamma_ratio(ring: Ring, n: Scalar, k: Scalar) -> bool:
@@ -95,7 +100,7 @@ def _reciprocal_gamma(ring: Ring, x: Scalar) -> Scalar:
     steps = next((k for k in range(1, 4) if signs.is_positive(ring, x + k)), None)
     if steps is not None:
         return rational.rising(x, steps) * _reciprocal_gamma(ring, x + steps)
-    steps = max(0, 3 - math.floor(x.constant)) if abs(x.constant) <= _FARTHEST_SHIFT else 0
+    steps = max(0, 3 - math.floor(x.constant)) if x.is_shifted_by_at_most(_FARTHEST_SHIFT) else 0
     return rational.rising(x, steps) * ring.atomic("opaque", Apply(_ENTIRE_GAMMA, (trees.of_scalar(x + steps),)))
 
 
@@ -135,9 +140,13 @@ def bessel(ring: Ring, name: str, order: Scalar, x: Scalar) -> Scalar | None:
     if name == "besselk" and order and rational.content(order - order.constant or order) < 0:
         return special.applied(ring, name, -order, x)
     half = order.rational is not None and order.constant.denominator == 2
-    if not (ring.expanding or half) or abs(order.constant) > _FARTHEST_BESSEL_SHIFT or not signs.is_nonzero(ring, x):
+    if (
+        not (ring.expanding or half)
+        or not order.is_shifted_by_at_most(_FARTHEST_BESSEL_SHIFT)
+        or not signs.is_nonzero(ring, x)
+    ):
         return None
-    if half and abs(order.constant) < 1 and signs.is_positive(ring, x):
+    if half and -1 < order.constant < 1 and signs.is_positive(ring, x):
         z, odd = trees.of_scalar(x), order.constant > 0
         wave = {"besselj": "sin" if odd else "cos", "besseli": "sinh" if odd else "cosh"}.get(name)
         return reading.scalar(ring, (2 / (PI * z)) ** HALF * (call(wave, z) if wave else PI / 2 * call("exp", -z)))

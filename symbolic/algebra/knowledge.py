@@ -167,8 +167,7 @@ def assume(ring: Ring, relation: Relation) -> None:
 
 def _notice_projection(ring: Ring, zero: Matrix) -> None:
     """A symmetric idempotent matrix is positive semi-definite, and so is the identity less it."""
-    letter, *others = zero.letters() or [None]
-    if letter is not None and not others and letter.transposed is letter:
+    for letter in (letter for letter in zero.letters() if letter.transposed is letter):
         single = of_word((letter,))
         if zero in (of_word((letter, letter)) - single, single - of_word((letter, letter))):
             for matrix in (single, of_word((), letter.rows) - single):

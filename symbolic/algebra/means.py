@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TypeAlias
 
-from eqcheck.symbolic.algebra import folds, products, reading, signs, trees
+from eqcheck.symbolic.algebra import folds, matrix_sums, products, reading, signs, trees
 from eqcheck.symbolic.algebra.matrices import Matrix, Word, matrix_sum, of_word, word_names
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import UNIT, Monomial, Scalar, total
@@ -96,4 +96,4 @@ def trace_through(ring: Ring, word: Word, place: int) -> Scalar:
     if sum(letter.kind == "mean" for letter in word) > 1 or not _names(tree).isdisjoint(word_names(word)):
         return products.trace_atom(ring, word)
     mean = _renamed(ring, tree, word_names(word))
-    return _of_scalar(ring, mean, folds.trace_with(ring, word, place, mean.body))
+    return _of_scalar(ring, mean, matrix_sums.trace_with(ring, word, place, mean.body))

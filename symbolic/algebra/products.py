@@ -7,10 +7,10 @@ from functools import reduce
 
 from eqcheck.symbolic.algebra import (
     blocks,
-    folds,
     inverses,
     kronecker,
     masks,
+    matrix_sums,
     means,
     powers,
     reading,
@@ -149,8 +149,9 @@ def _closed(ring: Ring, word: Word) -> Scalar:
     if (known := _known_trace(ring, word)) is not None:
         return known
     for place, letter in enumerate(word):
-        if letter.kind == "mean" or (letter.kind == "sum" and not folds.is_anchored(word)):
-            return (means if letter.kind == "mean" else folds).trace_through(ring, word, place)
+        if letter.kind == "mean" or (letter.kind == "sum" and not matrix_sums.is_anchored(word)):
+            through = means.trace_through if letter.kind == "mean" else matrix_sums.trace_through
+            return through(ring, word, place)
     if ring.reducer is not None and (reduced := ring.reducer.trace(word)) is not None:
         return reduced
     return trace_atom(ring, word)

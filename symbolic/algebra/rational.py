@@ -95,7 +95,7 @@ def _quotient(ring: Ring, numerator: Scalar, divisor: Scalar) -> Scalar | None:
     both = _Polynomials(ring, (numerator, divisor))
     if both.degree > _HIGHEST_DEGREE or any(both.shifts[1]):
         return None
-    quotient, remainder = divmod(*both.polynomials)
+    quotient, remainder = divmod(both.polynomials[0], both.polynomials[1])
     return None if remainder else both.scalar(quotient, both.shifts[0])
 
 

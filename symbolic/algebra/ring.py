@@ -12,7 +12,7 @@ from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.problem import Givens
 from eqcheck.symbolic.tree.nodes import IMAGINARY, Expr, Kind, Range, Relation, Symbol, Transpose
 from eqcheck.symbolic.tree.shapes import shape
-from eqcheck.symbolic.tree.walk import free_names
+from eqcheck.symbolic.tree.walk import free_names, subtrees
 
 
 class Fact(NamedTuple):
@@ -118,6 +118,10 @@ class Ring:
         if tree not in self.atoms:
             self.atoms[tree] = Atom(len(self.atoms), kind, tree, free_names(tree), inner)
         return self.atoms[tree]
+
+    def atoms_in(self, tree: Expr) -> list[Atom]:
+        """The atoms anywhere in the tree of a canonical form."""
+        return [self.atoms[node] for node in subtrees(tree) if isinstance(node, Expr) and node in self.atoms]
 
     def atomic(self, kind: AtomKind, tree: Expr, inner: object = None) -> Scalar:
         atom = self.atom(kind, tree, inner)

@@ -73,6 +73,9 @@ class Scalar:
         """The value, if it is a rational number."""
         return self.constant if len(self.terms) == (() in self.terms) else None
 
+    def is_shifted_by_at_most(self, distance: int) -> bool:
+        return -distance <= self.constant <= distance
+
     def atoms(self) -> list[Atom]:
         """The bases of its powers."""
         return list({atom: None for monomial in self.terms for atom, _ in monomial})

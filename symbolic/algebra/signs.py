@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import permutations
@@ -27,8 +28,8 @@ from eqcheck.symbolic.algebra.scalars import Atom, Exponent, Monomial, Scalar, a
 from eqcheck.symbolic.tree.nodes import DISCRETE, Call, Symbol
 from eqcheck.symbolic.tree.walk import free_names
 
-_DEEPEST_SEARCH = 4
-_MOST_SEARCHED = 60
+_MOST_WORK = 300
+"""How many terms one search for a lower bound may look at."""
 _MOST_SEARCHED_TERMS = 40
 
 
@@ -137,9 +138,9 @@ def _by_monotony(ring: Ring, value: Scalar) -> int:
         if termwise(ring, first) != POSITIVE or all(isinstance(e, int) for e in exponents):
             continue
         if any(isinstance(e, Scalar) or a.kind == "e" for m in value.terms for a, e in m):
-            logs = termwise(ring, second) == NEGATIVE and (first * powers.reciprocal(ring, second)).rational is None
-            ratio = powers.log_of_size(ring, first) - powers.log_of_size(ring, second) if logs else None
-            return ANY if ratio is None else of_scalar(ring, ratio)
+            if termwise(ring, second) != NEGATIVE:
+                return ANY
+            return of_scalar(ring, powers.log_of_size(ring, first) - powers.log_of_size(ring, second))
         if all(not isinstance(e, Scalar) and e.denominator <= 2 for e in exponents):
             sign = of_scalar(ring, first * first - second * second)
             return sign if within(sign, NONNEGATIVE) or termwise(ring, second) == NEGATIVE else ANY
@@ -176,23 +177,28 @@ def indices_in_scope(ring: Ring, names: frozenset[str]) -> set[str]:
 
 
 def _lower_bound(ring: Ring, value: Scalar) -> int:
-    """Breadth first, take away nonnegative multiples of facts until each term left is nonnegative."""
+    """Take away nonnegative multiples of facts until each term left is nonnegative. The nearest miss goes on first."""
     scope = indices_in_scope(ring, value.names)
-    best, seen, level = ANY, {value}, [(value, ZERO)]
-    for _ in range(_DEEPEST_SEARCH):
-        following = []
-        for current, taken in level:
-            ring.deadline.check()
-            for rest, part in _subtractions(ring, current, scope):
-                sign = plus(plus(taken, part), termwise(ring, rest))
-                if sign == POSITIVE:
-                    return sign
-                if within(sign, NONNEGATIVE):
-                    best = NONNEGATIVE
-                if rest not in seen and len(seen) < _MOST_SEARCHED:
-                    seen.add(rest)
-                    following.append((rest, plus(taken, part)))
-        level = following
+    best, seen, waiting = ANY, {value}, [(0, 0, value, ZERO)]
+    work = 0
+    while waiting and work < _MOST_WORK:
+        ring.deadline.check()
+        _, _, current, taken = heapq.heappop(waiting)
+        for rest, part in _subtractions(ring, current, scope):
+            work += len(rest.terms) + 1
+            if work > _MOST_WORK:
+                break
+            if rest in seen:
+                continue
+            seen.add(rest)
+            found = [times(of_number(c), of_monomial(ring, monomial)) for monomial, c in rest.terms.items()]
+            sign = of_sum((taken, part, *found))
+            if sign == POSITIVE:
+                return sign
+            if within(sign, NONNEGATIVE):
+                best = NONNEGATIVE
+            distance = sum(2 if term & NEGATIVE else 1 for term in found)
+            heapq.heappush(waiting, (distance, len(seen), rest, plus(taken, part)))
     return best
 
 

@@ -233,8 +233,8 @@ def _of_tree(ring: Ring, tree: Expr) -> int:
         case Transpose(arg):
             return sign_of_tree(ring, arg)
         case Call("trace", (arg,)):
-            chain = _chain(arg) if isinstance(arg, Mul) and not any(map(is_scalar, arg.factors)) else []
-            return sign_of_tree(ring, arg) & _of_cycle(ring, chain) or ANY
+            cycle = _chain(arg) if isinstance(arg, Mul) and not any(map(is_scalar, arg.factors)) else []
+            return sign_of_tree(ring, arg) & _of_cycle(ring, cycle) or ANY
         case Call("det", (arg,)):
             sign = sign_of_tree(ring, arg)
             return sign if masks.within(sign, NONNEGATIVE) else ANY

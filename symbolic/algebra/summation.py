@@ -292,7 +292,7 @@ def _with_plain_limits(ring: Ring, fold: Fold, lower: Scalar, upper: Scalar) -> 
 
     if lower.rational is None:
         return without(over(UNIT, upper), UNIT, lower - 1) if signs.is_nonnegative(ring, lower - 1) else None
-    if max(abs(lower.constant), abs(upper.constant)) > _MOST_SPLIT_OFF:
+    if not all(end.is_shifted_by_at_most(_MOST_SPLIT_OFF) for end in (lower, upper)):
         return None
     if signs.is_nonnegative(ring, upper - lower):
         if lower.constant < 1:

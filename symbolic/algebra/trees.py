@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from eqcheck.symbolic.algebra.matrices import Matrix, Word, word_key
 from eqcheck.symbolic.algebra.scalars import Atom, Scalar, as_scalar, monomial_key
 from eqcheck.symbolic.calculus.entries import OWN_NAME_END
+from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree import build
-from eqcheck.symbolic.tree.nodes import ONE, Entry, Expr, Fold, Integral, Mul, Pow, Symbol, call
+from eqcheck.symbolic.tree.nodes import ONE, Add, Call, Entry, Expr, Fold, Integral, Mul, Pow, Symbol, call
 from eqcheck.symbolic.tree.walk import free_names, fresh, map_children, substitute
 
 
@@ -68,3 +70,13 @@ def with_plain_names(tree: Expr, taken: frozenset[str] = frozenset()) -> Expr:
         tree = replace(tree, body=substitute(tree.body, {tree.variable.name: variable}), variable=variable)
         taken |= {variable.name}
     return map_children(tree, lambda child: with_plain_names(child, taken))
+
+
+def with_values(tree: Expr, values: Mapping[Expr, Expr]) -> Expr:
+    """The tree with some parts replaced. Only scalar arithmetic is entered, so no bound variable is disturbed."""
+    arithmetic = isinstance(tree, Add | Mul | Pow) or (
+        isinstance(tree, Call) and FUNCTIONS[tree.name].takes == "scalars"
+    )
+    if tree in values or not arithmetic:
+        return values.get(tree, tree)
+    return map_children(tree, lambda part: with_values(part, values))

@@ -42,7 +42,7 @@ _ANCHORS = tuple(Number(Fraction(text)) for text in ("0", "1", "-1", "1/2"))
 
 def interior(ring: Ring, tree: Expr, variable: Symbol) -> list[Relation] | None:
     """The strict conditions under which the tree is smooth in the variable, or None if it may have kinks or jumps."""
-    found = []
+    found: list[Relation] = []
     for node in (node for node in subtrees(tree) if depends_on(node, variable)):
         if isinstance(node, Cases | Integral | Limit | Optimum | Expectation):
             return None
@@ -106,8 +106,9 @@ def _constraints(search: Search, variable: Symbol) -> list[Relation] | None:
         found.extend(end for end in ends if INFINITY not in subtrees(end))
     if variable.kind is not Kind.REAL:
         found.append(Relation(">" if variable.kind is Kind.POSITIVE else ">=", variable, ZERO))
-    if signs.of_scalar(ring, reading.scalar(ring, variable)) in (masks.POSITIVE, masks.NEGATIVE):
-        found = [relation for relation in found if relation != Relation("!=", variable, ZERO)]
+    side = {masks.POSITIVE: Relation(">", variable, ZERO), masks.NEGATIVE: Relation("<", variable, ZERO)}
+    if (sign := signs.of_scalar(ring, reading.scalar(ring, variable))) in side:
+        found = [side[sign], *(relation for relation in found if relation != Relation("!=", variable, ZERO))]
     for relation in found:
         if relation.operator in ("=", "!=") or not is_scalar(relation.left) or free_names(relation) != {variable.name}:
             return None

@@ -43,8 +43,7 @@ def vanishes(search: Search, tree: Expr, prove: Prover) -> bool:
     if spelled == tree and (is_scalar(tree) or not any(isinstance(node, _BY_ENTRIES) for node in subtrees(tree))):
         return False
     rows, columns = shape(tree)
-    first = entries.index_beside(tree)
-    indices = [(first, rows), (entries.index_beside(tree, first), columns)]
+    indices = [(search.new_index("r"), rows), (search.new_index("c"), columns)]
     choices = [_positions(size) or [index] for index, size in indices]
     bounds = [
         Relation("<=", *pair)

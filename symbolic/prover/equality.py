@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from fractions import Fraction
 from itertools import product
 
@@ -14,12 +15,15 @@ from eqcheck.symbolic.prover.explanation import shown
 from eqcheck.symbolic.prover.search import Prover, Search
 from eqcheck.symbolic.tree.nodes import INFINITY, Add, Apply, Expr, Integral, Mul, Pow, Relation, Symbol, call
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import map_children, substitute, subtrees
+from eqcheck.symbolic.tree.walk import substitute, subtrees
 
 _MOST_DETERMINANTS = 4
+_LONGEST_MULTIPLIED_OUT = 12
 
 
 def vanishes(search: Search, tree: Expr) -> bool:
+    if not search.depth and attempt(_by_outline, search, tree):
+        return True
     if search.settles(lambda: search.is_zero(tree)):
         return True
     return search.may_go_deeper() and any(attempt(strategy, search, tree) for strategy in _STRATEGIES)
@@ -31,6 +35,26 @@ def attempt(strategy: Prover, search: Search, tree: Expr) -> bool:
         return strategy(search, tree)
     except Unsupported:
         return False
+
+
+def _by_outline(search: Search, tree: Expr) -> bool:
+    """A long sum that stands in several places is first tried as one unknown, which saves multiplying it out."""
+    uses: Counter[Expr] = Counter()
+    waiting = [tree]
+    for node in waiting:
+        uses[node] += 1
+        if uses[node] == 1 and isinstance(node, Add | Mul | Pow):
+            waiting.extend(
+                (node.base,) if isinstance(node, Pow) else node.terms if isinstance(node, Add) else node.factors
+            )
+    repeated = [node for node, count in uses.items() if count > 1 and isinstance(node, Add) and is_scalar(node)]
+    long = [node for node in repeated if len(search.form(node).scalar.terms) > _LONGEST_MULTIPLIED_OUT]
+    unknowns: dict[Expr, Expr] = {node: Symbol(f"s_{{{k}}}{entries.OWN_NAME_END}") for k, node in enumerate(long)}
+    branch = search.branch()
+    if not long or not search.ring.real or not branch.is_zero(trees.with_values(tree, unknowns)):
+        return False
+    search.adopt("canonical form", "The sums that stand in several places cancel as they are.", branch)
+    return True
 
 
 def _two_sides(value: Scalar) -> tuple[Scalar, Scalar] | None:
@@ -99,8 +123,7 @@ def _by_exponentials(search: Search, tree: Expr) -> bool:
 def _by_determinants(search: Search, tree: Expr) -> bool:
     """A sum of matrices does not show that it is a product, so the products of those that stand here are tried."""
     ring, value = search.ring, search.scalar_form(tree)
-    rest = subtrees(trees.of_scalar(value)) if value else ()
-    sums = [ring.atoms[n].inner for n in rest if n in ring.atoms and ring.atoms[n].kind == "det"]
+    sums = [atom.inner for atom in ring.atoms_in(trees.of_scalar(value)) if atom.kind == "det"] if value else []
     sums = [matrix for matrix in sums if len(matrix.terms) > 1 and not signs.indices_in_scope(ring, matrix.names)]
     if search.depth or not 2 <= len(sums) <= _MOST_DETERMINANTS:
         return False
@@ -129,7 +152,7 @@ def _by_antiderivatives(search: Search, tree: Expr) -> bool:
             number = bodies.setdefault(substitute(integral.body, {integral.variable.name: variable}), len(bodies))
             differences[integral] = _antiderivative(number, within.upper) - _antiderivative(number, within.lower)
     branch = search.branch()
-    if len(differences) <= len(bodies) or not branch.is_zero(_replaced_factors(rest, differences)):
+    if len(differences) <= len(bodies) or not branch.is_zero(trees.with_values(rest, differences)):
         return False
     search.adopt("additivity of integrals", "Integrals of one function over adjoining intervals add up.", branch)
     return True
@@ -138,12 +161,6 @@ def _by_antiderivatives(search: Search, tree: Expr) -> bool:
 def _antiderivative(number: int, end: Expr) -> Expr:
     name = f"F_{{{number}}}{entries.OWN_NAME_END}"
     return Symbol(f"{name}({shown(end)})") if INFINITY in subtrees(end) else Apply(name, (end,))
-
-
-def _replaced_factors(tree: Expr, values: dict[Expr, Expr]) -> Expr:
-    if tree in values or not isinstance(tree, Add | Mul | Pow):
-        return values.get(tree, tree)
-    return map_children(tree, lambda part: _replaced_factors(part, values))
 
 
 _STRATEGIES: tuple[Prover, ...] = (

@@ -65,7 +65,11 @@ def _start(search: Search, tree: Expr, count: Symbol) -> int | None:
     if not all(_grows_with(ring, within, count) for within in (*families, *(ring.bound[name] for name in indices))):
         return None
     relations = [a.relation for a in ring.givens.assumptions if depends_on(a.relation, count)]
-    return start if all(_is_lower_bound(ring, relation, count) for relation in relations) else None
+    if isinstance(own := ring.givens.by_name[count.name].within, Range):
+        relations.append(Relation("<=", own.lower, count))
+    bounded = all(_is_lower_bound(ring, relation, count) for relation in relations)
+    first = {count.name: as_expr(start)}
+    return start if bounded and all(knowledge.holds(ring, substitute(r, first)) for r in relations) else None
 
 
 def _grows_with(ring: Ring, within: Range | Symbol | None, count: Symbol) -> bool:

@@ -18,7 +18,6 @@ from eqcheck.symbolic.prover.search import Search
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import HALF, ONE, Expectation, Expr, Fold, Mul, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import free_names, rewrite, subtrees
 
 _DEEPEST = 5
 _MOST_BOUNDED = 60
@@ -211,8 +210,8 @@ def _pairing(ring: Ring, atom: Atom) -> _Pairing | None:
 def _by_inner_products(ring: Ring, value: Scalar, effort: _Effort) -> int:
     """Inner products of a few vectors are written in coordinates, which gives Cauchy-Schwarz and its kin."""
     tree = trees.of_scalar(value)
-    pairings = {node: p for node in subtrees(tree) if node in ring.atoms and (p := _pairing(ring, ring.atoms[node]))}
-    pairings = {node: p for node, p in pairings.items() if not signs.indices_in_scope(ring, free_names(node))}
+    unbound = (atom for atom in ring.atoms_in(tree) if not signs.indices_in_scope(ring, atom.names))
+    pairings = {atom.tree: pairing for atom in unbound if (pairing := _pairing(ring, atom))}
     if not pairings:
         return ANY
     space = next(iter(pairings.values()))[0]
@@ -227,10 +226,10 @@ def _by_inner_products(ring: Ring, value: Scalar, effort: _Effort) -> int:
             return (replace(count, body=ONE) if isinstance(count, Fold | Expectation) else ONE) ** HALF
         return Symbol(f"g_{{{effort.depth},{vectors.index(vector)},{axis}}}{entries.OWN_NAME_END}")
 
-    def in_coordinates(node: Expr) -> Expr:
-        if node not in pairings or pairings[node][0] != space:
-            return node
-        _, u, v = pairings[node]
-        return build.add(*(coordinate(u, k) * coordinate(v, k) for k in range(min(map(vectors.index, (u, v))) + 1)))
-
-    return _lower_bound(ring, reading.scalar(ring, rewrite(tree, in_coordinates)), effort)
+    values = {
+        node: build.add(*(coordinate(u, k) * coordinate(v, k) for k in range(min(map(vectors.index, (u, v))) + 1)))
+        for node, (own, u, v) in pairings.items()
+        if own == space
+    }
+    replaced = trees.with_values(tree, values)
+    return ANY if replaced == tree else _lower_bound(ring, reading.scalar(ring, replaced), effort)

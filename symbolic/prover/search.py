@@ -10,11 +10,13 @@ from eqcheck.symbolic.algebra import knowledge, rational, reading
 from eqcheck.symbolic.algebra.matrices import Matrix
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import Scalar
+from eqcheck.symbolic.calculus.entries import OWN_NAME_END
 from eqcheck.symbolic.prover.rewriting import Rewriter, has_relations
-from eqcheck.symbolic.tree.nodes import Expr, Relation
+from eqcheck.symbolic.tree.nodes import Expr, Kind, Relation, Symbol
 
 _ROUNDS = ((20, False), (150, False), (150, True))
 """How many overlaps the completion resolves, and in which order of the letters."""
+_WHOLE_NUMBER = Symbol("", Kind.INTEGER)
 _MOST_PASSES = 4
 _DEEPEST = 4
 _MOST_STRATEGIC_GOALS = 40
@@ -54,6 +56,10 @@ class Search:
             methods=[],
             rewriters=[],
         )
+
+    def new_index(self, letter: str, like: Symbol = _WHOLE_NUMBER) -> Symbol:
+        """A free index, of which no search above has assumed anything."""
+        return replace(like, name=f"{letter}_{{{self.depth}}}{OWN_NAME_END}")
 
     def adopt(self, method: str, step: str, *branches: Search) -> None:
         self.methods.append(method)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from eqcheck.symbolic.algebra import folds, knowledge, powers, reading, trees
 from eqcheck.symbolic.algebra.scalars import UNIT, total
-from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.prover.search import Prover, Search
 from eqcheck.symbolic.tree import build
-from eqcheck.symbolic.tree.nodes import Expr, Fold, Range, Relation, Symbol
-from eqcheck.symbolic.tree.walk import free_names, fresh, substitute
+from eqcheck.symbolic.tree.nodes import Expr, Fold, Range, Relation
+from eqcheck.symbolic.tree.walk import substitute
 
 
 def each(search: Search, tree: Expr, prove: Prover) -> bool:
@@ -18,7 +17,7 @@ def each(search: Search, tree: Expr, prove: Prover) -> bool:
         return False
     within = folded[0].within
     like = folded[0].variable
-    index = fresh(Symbol("m" + entries.OWN_NAME_END, like.kind, like.shape), free_names(tree))
+    index = search.new_index("m", like)
     bodies, rest = [], []
     for summand in value.summands():
         (monomial,) = summand.terms

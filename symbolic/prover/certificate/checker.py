@@ -8,7 +8,8 @@ from itertools import pairwise
 from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Claim, Givens
-from eqcheck.symbolic.prover.certificate.expansion import Expansion, combined, scalar_roots
+from eqcheck.symbolic.prover.certificate.coefficients import Coefficient
+from eqcheck.symbolic.prover.certificate.expansion import Expansion, Word, combined, scalar_roots
 from eqcheck.symbolic.prover.certificate.record import Axiom, Certificate, Step, Use
 from eqcheck.symbolic.tree.nodes import HALF, MINUS_ONE, Expr, Identity, Kind, Mul, Pow, Selection, Symbol, Transpose
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
@@ -79,7 +80,7 @@ def _proves_claim(certificate: Certificate, claim: Claim, expansion: Expansion) 
     return True
 
 
-def _within(words: Iterable[tuple[int, ...]], known: int) -> bool:
+def _within(words: Iterable[Word], known: int) -> bool:
     return all(letter < known for word in words for letter in word)
 
 
@@ -97,7 +98,7 @@ def _follows(step: Step, earlier: Sequence[Axiom | Step], expansion: Expansion) 
         0 <= use.equation < len(earlier) and _fits(use, earlier[use.equation].left, step.left) for use in step.uses
     ):
         return False
-    terms = []
+    terms: list[tuple[Word, Coefficient]] = []
     for use in step.uses:
         used = expansion.difference(earlier[use.equation].left, earlier[use.equation].right)
         factors = [*map(expansion.of, (use.coefficient, *use.before)), used, *map(expansion.of, use.after)]
