@@ -25,6 +25,7 @@ Stamps = dict[str, tuple[int, int] | None]
 def verify_documents(options: argparse.Namespace) -> int:
     reading = Reading(tuple(options.let), options.side_file, options.encoding, options.root)
     with Solver(options.timeout, None if options.no_cache else Cache.of_user(), options.jobs) as solver:
+        solver.warm_up()
         if not options.watch:
             return _check(read_manuscripts(options.paths, reading), solver, options).exit_status(options.strict)
         included: set[str] = set()

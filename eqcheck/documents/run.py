@@ -34,10 +34,11 @@ def verify_document(
     if not timeout > 0:
         raise InputError(f"the time limit must be a positive number of seconds, not {timeout}")
     reading = Reading((let,) if isinstance(let, str) else tuple(let), side_file, encoding, root)
-    run = Run(read_manuscripts([os.fspath(path)], reading))
-    if run.errors:
-        raise InputError("\n".join(map(str, run.errors)))
     with Solver(timeout, Cache.of_user() if cache else None) as solver:
+        solver.warm_up()
+        run = Run(read_manuscripts([os.fspath(path)], reading))
+        if run.errors:
+            raise InputError("\n".join(map(str, run.errors)))
         run.solve(solver)
     return run.report(solver)
 

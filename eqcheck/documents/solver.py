@@ -8,6 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from types import TracebackType
 
 from eqcheck.documents.cache import Cache
@@ -43,17 +44,24 @@ class Solver:
         cache: Cache | None,
         workers: int | None = None,
         function: Callable[[Task, float], Answer] = solve,
+        preload: tuple[str, ...] = ("eqcheck.documents.context.solving",),
     ) -> None:
         self.timeout, self.cache, self.function = timeout, cache, function
         self.workers = workers or usable_cores()
         self.answers: dict[Task, Answer] = {}
-        self._pool = Pool("the checker")
+        self._pool = Pool("the checker", preload)
 
     def __enter__(self) -> Solver:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self._pool.close()
+
+    def warm_up(self) -> None:
+        """With a core to spare, the first worker does its imports while the caller reads and plans."""
+        if self.workers > 1:
+            with suppress(OutOfTime):
+                self._pool.run(int, deadline=Deadline.after(0.005))
 
     def solve_all(self, tasks: Sequence[Task], progress: Progress | None = None) -> None:
         tasks = list(dict.fromkeys(tasks))

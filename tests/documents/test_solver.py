@@ -18,7 +18,7 @@ def cache(tmp_path):
 
 def solved(folder, actions, cache=None, timeout=30, workers=1, progress=None):
     tasks = [(action, str(folder)) for action in actions]
-    with Solver(timeout, cache, workers, act) as solver:
+    with Solver(timeout, cache, workers, act, preload=()) as solver:
         solver.solve_all(tasks, progress)
     return [solver.answers[task][0] for task in tasks]
 
