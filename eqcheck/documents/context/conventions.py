@@ -25,10 +25,17 @@ def conventions(ledger: Ledger) -> dict[Name, tuple[str, ...]]:
             found.update(_mean(name, samples.get(name.base[len(_BAR) : -1], []), ledger.ranges))
         elif name.base == "s" and not name.marks:
             found.update(_covariance(name, samples, ledger.ranges))
+        elif (bold := _in_bold(name)) in ledger.first_seen and ledger.first_seen[bold] <= ledger.first_seen[name]:
+            found[name] = (f"{name} = {bold}",)
     for entry in ledger.entries():
         if entry.use is Use.LAW:
             found = dict(_of_random_variable(entry)) | found
     return found
+
+
+def _in_bold(name: Name) -> Name:
+    """Authors forget the bold now and then."""
+    return name._replace(base=(r"\mathbf" if len(name.base) == 1 else r"\boldsymbol") + f"{{{name.base}}}")
 
 
 def _mean(name: Name, samples: list[Name], ranges: dict[str, str]) -> Iterator[tuple[Name, tuple[str, ...]]]:

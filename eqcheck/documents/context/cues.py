@@ -18,6 +18,8 @@ class Cue(enum.Flag):
     """ "Satisfies", "assume": it is one."""
     RESTRICTS = enum.auto()
     """ "If", "in the case", "under": it may rest on something said in words."""
+    DERIVES = enum.auto()
+    """ "Hence", "we can rewrite": it follows from what went before."""
     PASSES = enum.auto()
     """ "For example, if": it holds for this sentence only."""
     EXPLAINS = enum.auto()
@@ -45,6 +47,13 @@ _LEADING = {
         r"satisf\w+|conditions?|requir\w+|constrain\w+|subject to|must|assum\w+|suppos\w+|hypothes[ie]s|impos\w+"
         r"|obey\w*|want|seek|iff|only if|whether|not(?! depend)|wrong(?:ly)?|incorrect(?:ly)?|false|mistake\w*"
         r"|tempting|naive(?:ly)?"
+    ),
+    Cue.DERIVES: _words(
+        r"hence|thus|then|therefore|so|such that|finally|i\.e\.|that is|or|equal\w*|equivalent\w*|becomes?|gives?|giving"
+        r"|yield\w*|have|gets?|obtain\w*|arriv\w+|finds?|found|see|leads?|result\w*|follow\w*|impl\w+|\w*writ\w+"
+        r"|express\w*|simplif\w+|reduc\w+|expand\w*|substitut\w+|plug\w*|insert\w*|using|appl\w+|calculat\w+"
+        r"|comput\w+|evaluat\w+|deriv\w+|develop\w*|rearrang\w+|combin\w+|collect\w*|complet\w+|recall\w*|reads?"
+        r"|given by|proportional|because|since|with|where|and"
     ),
     Cue.RESTRICTS: _words(
         r"if|when(?:ever)?|not|hypothes[ie]s|constrain\w+|cases?|under|assum\w+|suppos\w+|provided|approximately|neglect\w*|ignor\w+|dropp?\w*"
@@ -74,7 +83,7 @@ def ends_sentence(words: str) -> bool:
 def display_cues(before: str, after: str) -> Cue:
     """From the words before a display and after it, in which formulas stand between dollars."""
     sentence = " ".join(last_sentence(before).split())
-    found = Cue.NONE
+    found = Cue.NONE if sentence.strip(".,: ") else Cue.DERIVES
     for cue, pattern in _LEADING.items():
         # "Let $a = b$, then ...": an inline equation uses up the "let".
         words = _RELATION.sub("\n", sentence).rpartition("\n")[2] if cue is Cue.DEFINES else sentence

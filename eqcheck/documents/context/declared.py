@@ -100,7 +100,6 @@ class Declared:
         self._commented: dict[Name, list[tuple[int, Declaration]]] = defaultdict(list)
         self._commented_assumptions: list[tuple[int, Declaration]] = []
         self._directives: dict[int, list[Directive]] = {}
-        self._rejected: set[Place] = set()
         self._covering: dict[int, list[_Batch]] = {}
         waiting: list[Directive] = []
         for index, block in enumerate(document.blocks):
@@ -145,11 +144,6 @@ class Declared:
                     batch.by_name[name] = declaration
         return batch
 
-    def reject(self, declaration: Declaration, message: str) -> None:
-        if declaration.place not in self._rejected:
-            self._rejected.add(declaration.place)
-            self.errors.append(Notice(message, declaration.place))
-
     def _batches_at(self, passage: Passage) -> list[_Batch]:
         if passage.index not in self._covering:
             block = passage.block
@@ -169,21 +163,21 @@ class Declared:
         comments: Sequence[tuple[int, Declaration]] = self._commented.get(name, ())
         latest = bisect_left(comments, passage.index, key=lambda entry: entry[0])
         ranked = (*general, *(declaration for _, declaration in comments[max(0, latest - 1) : latest]), *local)
-        return next((found for found in reversed(ranked) if found.place not in self._rejected), None)
+        return ranked[-1] if ranked else None
 
     def covering(self, name: Name, passage: Passage) -> Declaration | None:
         """The declaration of the name, or of a family that it is a member of."""
         meant = (other for other in self._index.meant_by(Mention(name, Span(0, 0))) if other.covers(name))
         return next(filter(None, (self.find(other, passage) for other in meant)), None)
 
-    def assumptions(self, passage: Passage) -> Iterator[Declaration]:
+    def assumptions(self, passage: Passage) -> list[Declaration]:
         """One in a comment ends where a name in it is declared again."""
         found = [declaration for batch in self._batches_at(passage) for declaration in batch.assumptions]
         for index, declaration in self._commented_assumptions:
             again = (later for name in names_in(declaration.line) for later, _ in self._commented.get(name, ()))
             if index < passage.index and not any(index < later < passage.index for later in again):
                 found.append(declaration)
-        return (declaration for declaration in found if declaration.place not in self._rejected)
+        return found
 
     def directives(self, passage: Passage, offset: int) -> dict[str, str]:
         """Those for the row at this offset of a display."""
@@ -197,4 +191,4 @@ class Declared:
     def unused_sections(self) -> Iterator[Section]:
         used = {id(batch) for batches in self._covering.values() for batch in batches}
         sections = (batch.section for batch in self._batches if id(batch) not in used)
-        return (section for section in sections if section.label is not None or section.lines is not None)
+        return (section for section in sections if section.lines is not None)

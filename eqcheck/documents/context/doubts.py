@@ -170,7 +170,7 @@ def _weigh_values(task: Task, left: Left, trial: Trial, claim: Claim) -> Finding
         findings.append(_weigh_equation(left, trial, names))
     if distant := [each.name for each in trial.used if each.distant]:
         findings.append(_about(Weight.SUSPECT, distant, "defined elsewhere, perhaps in another sense"))
-    if names.one_sided and left.source != "written" and task.role is not Role.STEP:
+    if names.one_sided and not (task.has_own_left and left is task.lefts[0]) and not stands_alone:
         findings.append(
             _about(Weight.SUSPECT, names.one_sided, "on one side only, so its left side may have a new sense")
         )

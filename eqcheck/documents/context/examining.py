@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -18,7 +19,8 @@ from eqcheck.verdict import Status, Verdict
 _WEAKENED = {"<": r"\le", ">": r"\ge", r"\prec": r"\preceq", r"\succ": r"\succeq"}
 _SHARE = 0.7
 _LONG_SHOT = 1.5
-"""Seconds for a trial that could at best confirm a definition, or that integrates what nobody has defined."""
+"""Seconds for a trial that seldom decides: of a definition, of a fact, or of an integral over an unknown density."""
+_REPAIR = 2.5
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,10 @@ class Examiner:
     def run(self, text: str, scene: Scene, over: tuple[str, ...] = (), repair: bool = False) -> Trial:
         def judge(scope: Scope) -> Verdict:
             if repair or (text, scope, over) not in self._verdicts:
-                is_long_shot = not self.task.is_claim or self._has_unknown_density(text)
-                deadline = self.deadline.share(_SHARE, _LONG_SHOT) if is_long_shot else self.deadline.share(_SHARE)
+                is_aside = bool(scene.facts) or any(text == fact.text for fact in self.task.facts)
+                is_long_shot = is_aside or not self.task.is_claim or self._has_unknown_density(text)
+                most = _REPAIR if repair else _LONG_SHOT if is_long_shot else math.inf
+                deadline = self.deadline.share(_SHARE, most)
                 self._verdicts[text, scope, over] = judge_text(text, scope, over, deadline, repair)
             return self._verdicts[text, scope, over]
 

@@ -101,14 +101,14 @@ class Ledger:
                 return entry
         return None
 
-    def others(self, name: Name, chain: Chain, proportional: bool) -> Iterator[Entry]:
+    def others(self, name: Name, chain: Chain, proportional: bool, looks_ahead: bool) -> Iterator[Entry]:
         """The nearest special value in the section, and the next definition there if none is in force."""
         before, after = (
             [entry for entry in entries if entry.chain.passage.speaks_to(chain.passage)]
             for entries in self._around(name, chain)
         )
         yield from [entry for entry in before if entry.use is Use.SPECIAL][:1]
-        if self.in_force(name, chain, proportional) is None:
+        if looks_ahead and self.in_force(name, chain, proportional) is None:
             yield from [entry for entry in after if entry.lines and (proportional or not entry.proportional)][:1]
 
     def entries(self) -> Iterator[Entry]:
@@ -119,7 +119,7 @@ class Ledger:
         place = bisect_left(self._facts, chain.position, key=lambda pair: pair[0].position)
         after = [pair for pair in self._facts[place : place + _NEAREST] if _explains(pair[0], chain)]
         for source, fact in (*after, *reversed(self._facts[max(0, place - 3 * _NEAREST) : place])):
-            if source.passage.speaks_to(chain.passage) and _reaches(source, chain):
+            if source.passage.section == chain.passage.section and _reaches(source, chain):
                 yield fact
 
     def family(self, name: Name, chain: Chain, value: str) -> tuple[Name, str]:

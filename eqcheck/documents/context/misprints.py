@@ -13,7 +13,6 @@ MOST_NEAR_NAMES = 6
 
 def near_names(stranger: Name, left: str, right: str, used: Sequence[Used]) -> list[Name]:
     """Names of the left side with the same letter or the same subscript, the likeliest first."""
-    declared = [each.name for each in used if each.origin is Origin.USER]
     texts = (left, *(each.line for each in used if each.origin is Origin.TEXT))
     names = dict.fromkeys(mention.name for text in texts for mention in mentions(text) if not mention.is_index)
 
@@ -21,7 +20,7 @@ def near_names(stranger: Name, left: str, right: str, used: Sequence[Used]) -> l
         if name.base == stranger.base or name.parts != stranger.parts:
             return name.base == stranger.base and name != stranger
         # Authors change font, case and accent on purpose, as when they put an estimate for a parameter.
-        return name.letter != stranger.letter or (name in declared and not stranger.is_accented)
+        return name.letter != stranger.letter
 
     near = sorted(
         filter(is_near, names), key=lambda name: (name.letter != stranger.letter, name not in names_in(right))

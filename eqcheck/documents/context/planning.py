@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -12,14 +12,14 @@ from eqcheck.documents.context.cues import Cue
 from eqcheck.documents.context.declared import Declared, listed
 from eqcheck.documents.context.heads import head_of
 from eqcheck.documents.context.lookup import formula_of
-from eqcheck.documents.context.mentions import Name, mentions, names_in
+from eqcheck.documents.context.mentions import Name, mentions, names_in, plain
 from eqcheck.documents.context.passages import passages
 from eqcheck.documents.context.roles import MOST_VALUES, PROPORTIONAL, Cast, Casting
 from eqcheck.documents.context.setting import Sources, setting_for
-from eqcheck.documents.context.task import Left, Role, Task
+from eqcheck.documents.context.task import Left, Origin, Role, Task
 from eqcheck.documents.model import Display, Document, Notice
 from eqcheck.documents.text import Text
-from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.errors import BadDeclaration, Error, Span
 from eqcheck.verdict import Status
 
 _UNJUDGED = (Role.IGNORED, Role.EXPRESSION, Role.MODEL)
@@ -59,7 +59,31 @@ def plan(document: Document) -> Plan:
     sources, casts = survey(document)
     jobs = tuple(jobs_of(sources, casts))
     warnings = (Notice("this section covers no formula", each.place) for each in sources.declared.unused_sections())
-    return Plan(jobs, tuple(sources.declared.errors), tuple(warnings))
+    return Plan(jobs, (*sources.declared.errors, *_senseless(sources.declared, jobs)), tuple(warnings))
+
+
+def _senseless(declared: Declared, jobs: Sequence[Job]) -> Iterator[Notice]:
+    """The user's lines whose mathematics cannot be read, each tried among the others where it is first used."""
+    waiting = {each.line: each.place for each in declared.declarations if each.form != "kind"}
+    for task in (job.task for job in jobs):
+        lines = [*(each.lines[0] for each in task.bindings if each.origin is Origin.USER), *task.assumptions]
+        while any(line in waiting for line in lines):
+            error = _first_fault(lines)
+            culprit = error.diagnostic.source if error else ""
+            if culprit not in lines:
+                waiting = {line: place for line, place in waiting.items() if line not in lines}
+            elif lines.pop(lines.index(culprit)) in waiting:
+                yield Notice(str(error), waiting.pop(culprit))
+
+
+def _first_fault(lines: Sequence[str]) -> BadDeclaration | None:
+    from eqcheck.symbolic.reading import read_expression
+
+    try:
+        read_expression("0", lines)
+    except Error as error:
+        return error if isinstance(error, BadDeclaration) else None
+    return None
 
 
 def jobs_of(sources: Sources, casts: list[Cast]) -> Iterator[Job]:
@@ -144,8 +168,10 @@ def _lefts(cast: Cast, chain: Chain, step: int) -> Iterator[Left]:
             sign = PROPORTIONAL
         elif link not in EQUALITIES:
             return
-    if sign in ("=", PROPORTIONAL):
-        yield from (left._replace(sign=PROPORTIONAL) if sign == PROPORTIONAL else left for left in cast.earlier)
+    for left in cast.earlier if sign in ("=", PROPORTIONAL) else ():
+        # To have been said before is no evidence for an equation that can be judged by itself.
+        if cast.is_new or step or plain(left.text) != plain(chain.members[1].string):
+            yield left._replace(sign=PROPORTIONAL) if sign == PROPORTIONAL else left
 
 
 def _over(chain: Chain, directives: dict[str, str]) -> tuple[tuple[str, ...], ...]:

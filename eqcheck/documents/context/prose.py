@@ -35,7 +35,7 @@ _MATRIX_KINDS = {
     "spd": r"positive[- ]definite|(?<!cross-)(?:covariance|precision|scale) (?:matri|structure)",
     "correlation": r"correlation matri",
     "diagonal": r"(?<!block[- ])(?<!tri)(?<!off-)diagonal matri",
-    "orthogonal": r"orthogonal matri",
+    "orthogonal": r"orthogonal (?:matri|$)",
     "lower": r"lower[- ]triangular",
     "symmetric": r"(?<!skew-)(?<!anti)(?<!anti-)\bsymmetric",
 }
@@ -50,7 +50,7 @@ _SCALAR_KINDS = {
 }
 _INTERVALS = {"(0,1)": "interval(0, 1)", r"(0,\infty)": "positive", r"(0,+\infty)": "positive"}
 _BOUNDS = {">0": "positive", r"\ge0": "nonnegative"}
-_SQUARE_KINDS = frozenset(_MATRIX_KINDS)
+SQUARE_KINDS = frozenset(_MATRIX_KINDS)
 
 
 class Trait(NamedTuple):
@@ -144,7 +144,8 @@ class Traits:
         place = bisect_right(entries, passage.index, key=lambda entry: entry[0])
         nearest = [trait for _, trait in (*reversed(entries[max(0, place - 8) : place]), *entries[place : place + 8])]
         here = [trait for trait in nearest if trait.passage.section == passage.section]
-        nearest = here + [trait for _, trait in reversed(entries[max(0, place - 8) : place])]
+        is_scalar = bool(here) and here[0].kind in _SCALAR_KINDS
+        nearest = here + [trait for _, trait in reversed(entries[max(0, place - 8) : place]) if not is_scalar]
         sized = next((trait for trait in nearest if trait.rows or trait.kind == "real"), None)
         kinded = next((trait for trait in here or nearest if trait.kind and trait.kind != "real"), None)
         first = sized or kinded
@@ -157,14 +158,14 @@ class Traits:
 
 
 def _line(written: str, kind: str, rows: str, columns: str) -> str:
-    if not rows and kind in _SQUARE_KINDS:
+    if not rows and kind in SQUARE_KINDS:
         return f"{written}: {kind}"
     if not rows or rows == columns == "1":
-        return f"{written}: {kind if kind and kind not in _SQUARE_KINDS else 'real'}"
+        return f"{written}: {kind if kind and kind not in SQUARE_KINDS else 'real'}"
     if columns == "1":
         return f"{written}: vector({rows})"
     return (
         f"{written}: {kind}({rows})"
-        if kind in _SQUARE_KINDS and rows == columns
+        if kind in SQUARE_KINDS and rows == columns
         else f"{written}: matrix({rows}, {columns})"
     )

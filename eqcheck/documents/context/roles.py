@@ -214,6 +214,8 @@ class Casting:
             return Role.DEFINITION if is_new else Role.CONDITION
         if is_new and any(premise.first_sign != r"\in" for premise in chain.premises):
             return Role.DEFINITION
+        if is_new and head.form is not Form.DENSITY and not chain.cues & Cue.DERIVES and not self._is_next_row(chain):
+            return Role.DEFINITION
         return Role.REPEAT if is_new else Role.EQUATION
 
     def _names_blocks(self, chain: Chain) -> bool:

@@ -63,7 +63,7 @@ class Trial:
 
 
 class Stage:
-    """Runs one task's trials. A declaration that turns out to be unusable is left out from then on."""
+    """Runs one task's trials. A declaration that turns out to be unusable is left out."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -71,19 +71,23 @@ class Stage:
         self._index = Index(binding.name for binding in task.bindings if binding.origin is Origin.USER)
         for binding in (*task.bindings, *task.options):
             self._index.add(binding.name)
-        self._unusable: dict[str, str] = {}
+        self._faults: dict[Scene, dict[str, str]] = {}
+
+    def _unusable(self, scene: Scene) -> dict[str, str]:
+        """Each line with what is wrong in it, which may depend on the other lines."""
+        return self._faults.setdefault(replace(scene, facts=(), thorough=False), {})
 
     def _line(self, name: Name, scene: Scene) -> Used | None:
         own = self._own.get(name)
         for binding in filter(None, (next((each for each in scene.chosen if each.name == name), None), own)):
             lines = () if binding.origin in scene.without or (binding.distant and scene.near_only) else binding.lines
-            if line := next((line for line in lines if line not in self._unusable), None):
+            if line := next((line for line in lines if line not in self._unusable(scene)), None):
                 return Used(name, line, binding.origin, binding.distant)
         shape = own and own.shape
         return Used(name, shape.lines[0], shape.origin) if shape and self._is_usable(shape, scene) else None
 
     def _is_usable(self, shape: Binding, scene: Scene) -> bool:
-        return shape.origin not in scene.without and shape.lines[0] not in self._unusable
+        return shape.origin not in scene.without and shape.lines[0] not in self._unusable(scene)
 
     def reach(self, texts: Sequence[str], scene: Scene) -> tuple[list[Used], list[Name]]:
         """The declarations that the texts rest on, and every name met on the way that has some binding."""
@@ -104,7 +108,7 @@ class Stage:
         for line in self.task.assumptions:
             names = self._free([formula_of(line)], scene)
             is_weighty = "=" in line and not scene.thorough
-            if line not in self._unusable and (names <= own if is_weighty else names & own):
+            if line not in self._unusable(scene) and (names <= own if is_weighty else names & own):
                 found.append(line)
         return found
 
@@ -118,7 +122,7 @@ class Stage:
 
     def run(self, texts: Sequence[str], scene: Scene, judge: Callable[[Scope], Verdict]) -> Trial:
         while True:
-            conditions = [line for line in (*self.task.premises, *scene.facts) if line not in self._unusable]
+            conditions = [line for line in (*self.task.premises, *scene.facts) if line not in self._unusable(scene)]
             assumptions = self.assumptions([*texts, *conditions], scene)
             used, met = self.reach([*texts, *conditions, *map(formula_of, assumptions)], scene)
             lines = [*(each.line for each in used), *assumptions, *conditions]
@@ -128,7 +132,7 @@ class Stage:
                 suspects = [*conditions, *(each.line for each in reversed(used) if each.origin is not Origin.USER)]
                 source = error.diagnostic.source
                 if culprit := source if source in lines else next(iter(suspects), None):
-                    self._unusable[culprit] = error.diagnostic.message
+                    self._unusable(scene)[culprit] = error.diagnostic.message
                     continue
                 verdict = Verdict(Status.UNDECIDED, reason=str(error))
             return Trial(verdict, scene, tuple(used), self._lost(met, used, scene))
@@ -138,7 +142,7 @@ class Stage:
         stated = (self._own[name] for name in met if name in self._own and self._own[name].origin is not Origin.GUESS)
         lines = [binding.lines[0] for binding in stated if (binding.name, binding.origin) not in kept]
         lines += [*self.task.assumptions, *self.task.premises, *scene.facts]
-        return tuple(self._unusable[line] for line in lines if line in self._unusable)
+        return tuple(self._unusable(scene)[line] for line in lines if line in self._unusable(scene))
 
     def other_scenes(self, texts: Sequence[str]) -> Iterator[Scene]:
         """With the options that the texts can reach: all at once, those for names with no other meaning, and each."""

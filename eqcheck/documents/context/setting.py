@@ -12,6 +12,7 @@ from eqcheck.documents.context.heads import Form, head_of, is_quantity
 from eqcheck.documents.context.ledger import Entry, Ledger, Use
 from eqcheck.documents.context.lookup import formula_of
 from eqcheck.documents.context.mentions import Name, mentions, names_in, takes_expectation
+from eqcheck.documents.context.prose import SQUARE_KINDS
 from eqcheck.documents.context.task import Binding, Fact, Origin
 
 MOST_FACTS = 4
@@ -82,15 +83,18 @@ class Setting:
         stated = self._local.get(name) or (entry and self._from_text(entry))
         if declaration and declaration.form == "definition":
             return Binding(name, (declaration.line,), Origin.USER)
-        self.options += [self._from_text(other) for other in ledger.others(name, self.chain, self.proportional)]
+        looks_ahead = declaration is None or passage.in_theorem
+        self.options += map(self._from_text, ledger.others(name, self.chain, self.proportional, looks_ahead))
+        guess = ledger.traits.guess(name, passage)
         is_law = name in self._local or (entry is not None and entry.use is Use.LAW)
         if declaration:
             if stated and is_law and self.averages and (declaration.form == "kind" or name in self._local):
                 return stated._replace(shape=Binding(name, (declaration.line,), Origin.USER))
             is_near = entry is not None and entry.chain.passage.section == passage.section
             self.options += [stated] if stated and is_near and not is_law else []
+            if guess and guess.partition(": ")[2].partition("(")[0] in SQUARE_KINDS and ": matrix(" in declaration.line:
+                self.options.append(Binding(name, (guess,), Origin.TEXT))
             return Binding(name, (declaration.line,), Origin.USER)
-        guess = ledger.traits.guess(name, passage)
         guessed = Binding(name, (guess,), Origin.GUESS) if guess else None
         if stated:
             return stated._replace(shape=guessed)

@@ -35,7 +35,7 @@ def _step(examiner: Examiner) -> Verdict:
         if not outcome.verdict:
             outcomes.append(outcome)
         elif (
-            outcomes and outcomes[0].left.source == "written" and outcomes[0].weight > Weight.DOUBTFUL and task.is_claim
+            outcomes and outcomes[0].left.source == "written" and outcomes[0].weight >= Weight.SUSPECT and task.is_claim
         ):
             return _failed(examiner, outcomes[0], recovers=True)
         else:

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from eqcheck.claims.judge import verdict_on_error
 from eqcheck.claims.verify import excused
+from eqcheck.documents.context.declared import declared_name
 from eqcheck.documents.context.doubts import Weight, weigh
 from eqcheck.documents.context.scenes import Scene, Stage
 from eqcheck.documents.context.task import Left, Role, Task
+from eqcheck.integrals.density import verify_density
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope
 from eqcheck.symbolic.errors import Error, Unreadable
@@ -16,6 +18,8 @@ from eqcheck.symbolic.latex.statements import split
 from eqcheck.symbolic.latex.surface import parse
 from eqcheck.symbolic.reading import read_expression
 from eqcheck.verdict import Status, Verdict
+
+_SUPPORTS = ("real", "positive", "interval(0, 1)", "natural")
 
 
 def no_claim(task: Task) -> Verdict:
@@ -65,19 +69,32 @@ def definition(task: Task, stage: Stage) -> Verdict:
 
 def density(task: Task, deadline: Deadline) -> Verdict:
     """The user has asked for it, so only a definition that could not be used excuses a wrong mass."""
-    from eqcheck.integrals.density import verify_density
+    stage, texts = Stage(task), [task.claim, *task.over[0]]
 
     def judge(scope: Scope) -> Verdict:
-        lines = [each.source for each in scope.declarations]
-        return verify_density(task.claim, task.over[0], lines, max(deadline.remaining, 0.01))
+        return _mass(task, scope, deadline)
 
-    stage = Stage(task)
-    texts = [task.claim, *task.over[0]]
     trial = stage.run(texts, Scene(), judge)
     if not trial.verdict:
         others = (stage.run(texts, scene, judge) for scene in stage.other_scenes(texts) if deadline.remaining)
         trial = next((other for other in others if other.verdict), trial)
-    verdict = trial.verdict
-    if verdict.status.fails and trial.lost:
-        return excused(verdict, f"it fails as read, but not all that the text defines could be used ({trial.lost[0]})")
-    return replace(verdict, defaults=trial.defaults)
+    if trial.fails and trial.lost:
+        return excused(
+            trial.verdict, f"it fails as read, but not all that is said of its names could be used ({trial.lost[0]})"
+        )
+    return replace(trial.verdict, defaults=trial.defaults)
+
+
+def _mass(task: Task, scope: Scope, deadline: Deadline) -> Verdict:
+    """An undeclared variable may have any of the usual ranges."""
+    lines = [each.source for each in scope.declarations]
+    bound = [binding.name for binding in task.bindings]
+    free = [text for text in task.over[0] if not any(name.covers(declared_name(text) or name) for name in bound)]
+    verdicts: list[Verdict] = []
+    for kind in _SUPPORTS if free else _SUPPORTS[:1]:
+        guesses = tuple(f"{text}: {kind}" for text in free)
+        verdict = verify_density(task.claim, task.over[0], [*lines, *guesses], max(deadline.remaining, 1e-3))
+        verdicts.append(replace(verdict, defaults=(*guesses, *verdict.defaults)))
+        if verdict or not deadline.remaining:
+            return verdicts[-1]
+    return next((verdict for verdict in verdicts if verdict.status is Status.REFUTED), verdicts[0])
