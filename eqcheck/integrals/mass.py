@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import mpmath
 
+from eqcheck.claims.verify import excused
 from eqcheck.integrals.confirmation import (
     DIGITS,
     NO_VALUE,
@@ -34,6 +35,7 @@ from eqcheck.symbolic.problem import Claim, Givens, Kernel
 from eqcheck.symbolic.prover import prove
 from eqcheck.symbolic.tree.nodes import ONE, ZERO, Branch, Cases, Expr, Integral, Kind, Range
 from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import depends_on
 from eqcheck.verdict import Status, Verdict
 
 POINTS_TO_TEST = 6
@@ -130,6 +132,9 @@ class _Scales:
                 failed = self._infinite(point, "") if condition.necessary else self._at(point, self.deadline.share(0.2))
                 if isinstance(failed, Verdict):
                     needed = " and ".join(map(str, found.conditions))
+                    guessed = [variable.symbol for variable in self.kernel.givens.variables if variable.guessed]
+                    if depends_on(condition.relation, *guessed):
+                        return excused(failed, f"holds if {needed}, which is not declared")
                     return replace(failed, reason=f"{failed.reason}; it holds if {needed}")
         return None
 

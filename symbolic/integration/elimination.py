@@ -9,26 +9,24 @@ from typing import NamedTuple
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.distributions import density_on_support
 from eqcheck.symbolic.errors import Divergent, NoClosedForm, Unsupported
+from eqcheck.symbolic.integration.arrays.words import Words, trace
 from eqcheck.symbolic.integration.iterated import integrate_in
 from eqcheck.symbolic.integration.limits import limit_within
 from eqcheck.symbolic.integration.samples import family_mean
-from eqcheck.symbolic.integration.setting import Setting, infinite_ends, sign_of_infinity
+from eqcheck.symbolic.integration.setting import Setting, sign_of_infinity
 from eqcheck.symbolic.integration.solution import Solution, by_cases, combined, for_each
-from eqcheck.symbolic.integration.words import Words, trace
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import ANY_LAW, Claim, Kernel, Variable
+from eqcheck.symbolic.tree.analytic import is_analytic
 from eqcheck.symbolic.tree.build import mul
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
-    Call,
-    Entry,
     Expectation,
     Expr,
     Fold,
     Integral,
     Kind,
     Limit,
-    Node,
     Range,
     Relation,
     Symbol,
@@ -50,7 +48,7 @@ class Elimination(NamedTuple):
 
 def eliminate(claim: Claim, deadline: Deadline, confirm: Confirm | None = None) -> Elimination | None:
     """The claim with a closed form wherever one is found, or None for none. SymPy is asked only with `confirm`."""
-    if not any(map(_is_analytic, subtrees(claim.left, claim.right))):
+    if not any(map(is_analytic, subtrees(claim.left, claim.right))):
         return None
     eliminator, setting = _Eliminator(confirm), Setting(claim.givens, deadline)
     left, right = eliminator.visit(claim.left, setting), eliminator.visit(claim.right, setting)
@@ -63,16 +61,6 @@ def eliminate(claim: Claim, deadline: Deadline, confirm: Confirm | None = None) 
     return Elimination(replace(claim, left=left.value, right=right.value, givens=givens), conditions, found.steps)
 
 
-def _is_analytic(node: Node) -> bool:
-    """Finite sums are left to the prover, but for those of binomial coefficients and gamma functions."""
-    if isinstance(node, Fold) and node.operator == "sum" and isinstance(node.within, Range):
-        inside = [part for part in subtrees(node.body) if depends_on(part, node.variable)]
-        special = any(isinstance(part, Call) and part.name in ("binomial", "gamma") for part in inside)
-        indexed = any(isinstance(part, Entry) or (isinstance(part, Symbol) and part.indices) for part in inside)
-        return infinite_ends(node.within) > 0 or (special and not indexed)
-    return isinstance(node, Integral | Expectation | Limit)
-
-
 class _Eliminator:
     def __init__(self, confirm: Confirm | None) -> None:
         self.confirm, self.used = confirm, False
@@ -80,7 +68,7 @@ class _Eliminator:
 
     def visit(self, expr: Expr, setting: Setting) -> Solution:
         """The expression with what can be eliminated in it eliminated, from the inside out."""
-        if not any(map(_is_analytic, subtrees(expr))):
+        if not any(map(is_analytic, subtrees(expr))):
             return Solution(expr)
         key = expr, id(setting)
         if key not in self.done:
@@ -123,7 +111,7 @@ class _Eliminator:
         return Solution(body) if any(depends_on(c.relation, *varying) for c in found.conditions) else found
 
     def _closed(self, expr: Expr, setting: Setting) -> Solution | None:
-        if not _is_analytic(expr):
+        if not is_analytic(expr):
             return None
 
         def solve(known: Setting) -> Solution | None:
@@ -177,7 +165,8 @@ class _Eliminator:
 
     def _expectation(self, body: Expr, symbols: tuple[Symbol, ...], setting: Setting) -> Solution:
         """A variable's law may depend on those declared before it, so the last goes first."""
-        names, parts = {symbol.name for symbol in symbols}, []
+        names = {symbol.name for symbol in symbols}
+        parts: list[Solution] = []
         for variable in reversed(setting.givens.variables):
             if variable.symbol.name not in names or not depends_on(body, variable.symbol):
                 continue

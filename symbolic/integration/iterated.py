@@ -8,21 +8,19 @@ from functools import partial
 
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Divergent, NoClosedForm, Unsupported
-from eqcheck.symbolic.integration.cones import integrate_correlation, integrate_definite
-from eqcheck.symbolic.integration.elliptical import integrate_elliptical
-from eqcheck.symbolic.integration.entrywise import (
-    integrate_composition,
-    integrate_entries,
-    integrate_scalar,
-    integrate_simplex,
-)
-from eqcheck.symbolic.integration.fallback import by_sympy
+from eqcheck.symbolic.integration.arrays.cones import integrate_correlation, integrate_definite
+from eqcheck.symbolic.integration.arrays.elliptical import integrate_elliptical
+from eqcheck.symbolic.integration.arrays.entrywise import integrate_entries
+from eqcheck.symbolic.integration.arrays.simplex import integrate_composition, integrate_simplex
+from eqcheck.symbolic.integration.arrays.unrolled import unrolled
 from eqcheck.symbolic.integration.peaks import integrate_at_peak
 from eqcheck.symbolic.integration.positivity import one_signed
+from eqcheck.symbolic.integration.scalars.continuous import integrate_real
+from eqcheck.symbolic.integration.scalars.discrete import integrate_whole
+from eqcheck.symbolic.integration.scalars.fallback import by_sympy
 from eqcheck.symbolic.integration.setting import Setting, infinite_ends, sign_of_infinity
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, combined
 from eqcheck.symbolic.integration.terms import Collector
-from eqcheck.symbolic.integration.unrolled import unrolled
 from eqcheck.symbolic.problem import Assumption, Kernel, Variable
 from eqcheck.symbolic.tree.nodes import DISCRETE, ZERO, Branch, Cases, Expr, Kind, Pow, Range, Relation
 from eqcheck.symbolic.tree.shapes import is_scalar
@@ -95,12 +93,12 @@ def _methods(variable: Variable) -> Iterator[Method]:
     if x.kind is Kind.COMPLEX or not isinstance(variable.within, Range | None):
         return
     if is_scalar(x) and not variable.family:
-        yield integrate_scalar
+        yield integrate_whole if x.kind in DISCRETE else integrate_real
         return
     if not variable.family and variable.within is None and x.kind in _BY_KIND:
         yield _BY_KIND[x.kind]
     if variable.family or x.kind in (Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE, *DISCRETE):
-        yield lambda *problem: integrate_entries(*problem, integrate_one)
+        yield partial(integrate_entries, integrate=integrate_one)
     yield _term_by_term
 
 

@@ -6,12 +6,12 @@ That is longer than the usual formula, but a sum of squares stays one, so the ne
 from __future__ import annotations
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.elliptical import completed, exponent_of, volume
-from eqcheck.symbolic.integration.entrywise import integrate_scalar
+from eqcheck.symbolic.integration.arrays.elliptical import completed, exponent_of, volume
+from eqcheck.symbolic.integration.arrays.words import Words
+from eqcheck.symbolic.integration.scalars.continuous import integrate_real
 from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Solution
 from eqcheck.symbolic.integration.terms import Collector, argument_of
-from eqcheck.symbolic.integration.words import Words
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import div, mul, neg, power
 from eqcheck.symbolic.tree.nodes import Expr, Kind, call
@@ -31,7 +31,7 @@ def integrate_at_peak(body: Expr, variable: Variable, setting: Setting) -> Solut
             square = completed(neg(exponent_of(term)), Words(x, setting))
             peak, found = square.centre, volume(square, Words(x, setting))
         elif (quadratic := collector.polynomial(exponent_of(term), 2)) is not None:
-            found = integrate_scalar(call("exp", mul(quadratic[2], power(x, 2))), variable, setting)
+            found = integrate_real(call("exp", mul(quadratic[2], power(x, 2))), variable, setting)
             peak = setting.simplify(div(quadratic[1], mul(-2, quadratic[2])))
         else:
             return None

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.kinks import first_switch, on_side, sign_or_root
+from eqcheck.symbolic.integration.scalars.kinks import first_switch, on_side, sign_or_root
 from eqcheck.symbolic.integration.setting import Ambiguous, Setting, range_of
-from eqcheck.symbolic.integration.terms import Collector
+from eqcheck.symbolic.integration.terms import Collector, scalar_factors
 from eqcheck.symbolic.problem import Kernel, Variable
-from eqcheck.symbolic.tree.nodes import DISCRETE, Call, Expr, Fold, Mul, Pow, Range
+from eqcheck.symbolic.tree.nodes import DISCRETE, Call, Expr, Fold, Range
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on
 
@@ -27,9 +27,8 @@ def one_signed(kernel: Kernel, setting: Setting) -> bool:
 
 
 def _factors(expr: Expr) -> list[Expr]:
-    if isinstance(expr, Mul) and all(map(is_scalar, expr.factors)):
-        return [part for factor in expr.factors for part in _factors(factor)]
-    return _factors(expr.base) if isinstance(expr, Pow) and isinstance(expr.base, Mul) else [expr]
+    factors = scalar_factors(expr)
+    return [expr] if factors == (expr,) else [part for factor in factors for part in _factors(factor)]
 
 
 def _counts_subsets(expr: Expr, setting: Setting) -> bool:

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.entrywise import separated
-from eqcheck.symbolic.integration.kinks import replaced
+from eqcheck.symbolic.integration.arrays.entrywise import separated
+from eqcheck.symbolic.integration.scalars.kinks import replaced
 from eqcheck.symbolic.integration.setting import Setting, whole_number
 from eqcheck.symbolic.integration.solution import Solution, combined, over_index
 from eqcheck.symbolic.integration.terms import Collector, Term

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from eqcheck.symbolic.integration.solution import Condition
 
 T = TypeVar("T")
-_SHORTEST_HIDDEN_SQUARE = 8
+_SHORTEST_HIDDEN_SQUARE = 6
 _MOST_ORIGINS = 3
 _ALLOWANCE = 1.25
 """How much longer the canonical form may be, and still be preferred."""
@@ -155,12 +155,15 @@ class Setting:
 
     def simplify(self, expr: Expr) -> Expr:
         """The canonical form."""
-        if isinstance(expr, Number):
-            return expr
         if expr not in self._simplified:
-            self._simplified[expr] = self._ask(lambda algebra: algebra.simplify(expr), expr)
+            is_plain = bool(isinstance(expr, Number))
+            self._simplified[expr] = expr if is_plain else self._ask(lambda algebra: algebra.simplify(expr), expr)
             self._origins.setdefault(self._simplified[expr], []).append(expr)
         return self._simplified[expr]
+
+    def as_written(self, expr: Expr) -> Expr:
+        """What the canonical form last came from."""
+        return self._origins.get(expr, [expr])[-1] if length(expr) >= _SHORTEST_HIDDEN_SQUARE else expr
 
     def plain(self, expr: Expr) -> Expr:
         """The canonical form, unless multiplying out makes it longer and hides that it is a sum of squares."""
@@ -172,7 +175,7 @@ class Setting:
             return expr
         if expr not in self._shortened:
             inner = self.with_variables(Variable(expr.variable, expr.within)) if isinstance(expr, Fold) else self
-            own = map_children(expr, lambda part: inner.shortest(part) if _is_open(expr) else part)
+            own: Expr = map_children(expr, lambda part: inner.shortest(part) if _is_open(expr) else part)
             own = add(*own.terms) if isinstance(own, Add) else mul(*own.factors) if isinstance(own, Mul) else own
             own, canonical = self._in_groups(own), self._with_functions_cancelled(self.simplify(expr))
             self._shortened[expr] = canonical if length(canonical) <= _ALLOWANCE * length(own) else own
@@ -228,6 +231,8 @@ class Setting:
     def holds(self, relation: Relation) -> bool | None:
         if relation not in self._truths:
             truth = self._ask(lambda algebra: algebra.holds(relation), None)
+            if truth is None and relation.operator == ">" and not is_scalar(relation.left):
+                truth = False if self.holds(negation(relation)) else None
             self._truths[relation] = self._holds_as_written(relation) if truth is None else truth
         return self._truths[relation]
 
@@ -287,6 +292,8 @@ def is_written_negative(term: Expr) -> bool:
 
 def _is_gammas(expr: Expr) -> bool:
     """Whether it is made of values of the gamma function and of powers of π, and so is never 0."""
+    if isinstance(expr, Fold):
+        return expr.operator == "product" and _is_gammas(expr.body)
     if isinstance(expr, Mul):
         return all(map(_is_gammas, expr.factors))
     return (

@@ -26,6 +26,7 @@ from eqcheck.symbolic.tree.nodes import (
     Expr,
     Fold,
     Mul,
+    Node,
     Number,
     Pow,
     Range,
@@ -61,6 +62,14 @@ def argument_of(name: str, expr: Expr) -> Expr | None:
     return expr.args[0] if isinstance(expr, Call) and expr.name == name else None
 
 
+def scalar_factors(expr: Expr) -> tuple[Expr, ...]:
+    """A scalar's factors, among which a 1 x 1 product of matrices is one."""
+    if not isinstance(expr, Mul):
+        return (expr,)
+    matrices = tuple(factor for factor in expr.factors if not is_scalar(factor))
+    return (*filter(is_scalar, expr.factors), *([Mul(matrices)] if matrices else []))
+
+
 def sum_of(terms: Iterable[Term]) -> Expr:
     return add(*(term.tree for term in terms))
 
@@ -83,7 +92,7 @@ class Collector:
     def inner(self) -> Setting:
         return self.setting.with_variables(self.variable)
 
-    def varies(self, expr: Expr) -> bool:
+    def varies(self, expr: Node) -> bool:
         return depends_on(expr, self.x)
 
     def term(self, expr: Expr) -> Term:
@@ -115,9 +124,12 @@ class Collector:
     def product(self, *terms: Term) -> Term:
         exponents: dict[Expr, Expr] = {}
         for base, exponent in (factor for term in terms for factor in term.factors):
-            exponents[base] = self.setting.simplify(add(exponents[base], exponent)) if base in exponents else exponent
+            exponents[base] = self._added(exponents[base], exponent) if base in exponents else exponent
         factors = sorted((item for item in exponents.items() if item[1] != ZERO), key=lambda item: _rank(item[0]))
         return Term(mul(*(term.coefficient for term in terms)), tuple(factors))
+
+    def _added(self, *exponents: Expr) -> Expr:
+        return self.setting.simplify(add(*map(self.setting.as_written, exponents)))
 
     def expanded(self, term: Term) -> list[Term]:
         """The term with whole powers of its sums multiplied out."""
@@ -153,7 +165,7 @@ class Collector:
         match expr:
             case Add(parts):
                 return [term for part in parts for term in self.terms(part)]
-            case Mul(parts) if all(map(is_scalar, parts)):
+            case Mul() if (parts := scalar_factors(expr)) != (expr,):
                 return self._multiplied([self.terms(part) for part in parts])
             case Pow(base, exponent) if times := _small_power(exponent):
                 return self._multiplied([self.terms(base)] * times)
@@ -169,7 +181,7 @@ class Collector:
         match expr:
             case Add() | Call("log" | "erf") | Fold("sum"):
                 return self._factored(self.terms(expr))
-            case Mul(parts) if all(map(is_scalar, parts)):
+            case Mul() if (parts := scalar_factors(expr)) != (expr,):
                 return self.product(*map(self.term, parts))
             case Pow(base, exponent) if self.varies(exponent):
                 return self._geometric(base, exponent) or self._exponential(mul(exponent, call("log", base)))
@@ -328,12 +340,14 @@ class Collector:
         if depends_on(fold.within, self.x):
             return _single(fold)
         index, within = fold.variable, fold.within
-        term = self._in(fold).term(fold.body)
+        inside = self._in(fold)
+        term = inside.term(fold.body)
         parts = [Term(ONE if term.coefficient == ONE else Fold("product", term.coefficient, index, within))]
         for base, exponent in term.factors:
             inner = argument_of("exp", base)
             if not depends_on(base, index):
-                parts.append(Term(ONE, ((base, self.setting.simplify(Fold("sum", exponent, index, within))),)))
+                total = Fold("sum", inside.setting.as_written(exponent), index, within)
+                parts.append(Term(ONE, ((base, self.setting.simplify(total)),)))
             elif inner is not None:
                 parts.append(_single(call("exp", Fold("sum", mul(exponent, inner), index, within))))
             else:

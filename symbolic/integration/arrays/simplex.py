@@ -1,99 +1,50 @@
-"""Kernels that are a product over the entries of a vector, or over the members of a family."""
+"""Integrals over a simplex, and sums over the vectors of counts that have a given total."""
 
 from __future__ import annotations
 
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.continuous import integrate_real
-from eqcheck.symbolic.integration.discrete import integrate_whole
-from eqcheck.symbolic.integration.elliptical import by_degree, kronecker
-from eqcheck.symbolic.integration.kinks import replaced
+from eqcheck.symbolic.integration.arrays.elliptical import by_degree, kronecker
+from eqcheck.symbolic.integration.arrays.entrywise import Separated, separated
+from eqcheck.symbolic.integration.arrays.words import Words, trace
 from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, by_entries, with_one_ratio
 from eqcheck.symbolic.integration.rules import Rule
 from eqcheck.symbolic.integration.rules.arrays import DIRICHLET, DRAWS, MULTINOMIAL, POLYA
+from eqcheck.symbolic.integration.scalars.kinks import replaced
 from eqcheck.symbolic.integration.setting import Setting, whole_number
 from eqcheck.symbolic.integration.solution import Solution, by_linearity, over_index
 from eqcheck.symbolic.integration.terms import Collector, Monomial, Term, argument_of
-from eqcheck.symbolic.integration.words import Words, trace
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, div, mul, power, sub, transpose
 from eqcheck.symbolic.tree.nodes import (
-    DISCRETE,
     MINUS_ONE,
     ONE,
     TWO,
     ZERO,
+    Add,
     Branch,
     Call,
     Cases,
     Entry,
     Expr,
+    Filled,
     Fold,
-    Kind,
     Mul,
     Operand,
     Pow,
     Range,
     Relation,
+    Shape,
     Symbol,
     call,
 )
 from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute
-
-
-def integrate_scalar(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
-    return (integrate_whole if variable.symbol.kind in DISCRETE else integrate_real)(body, variable, setting)
-
-
-@dataclass(frozen=True)
-class Separated:
-    """A term as the product over `index` of `each`, in which `entry` stands for the entry, times `extra`."""
-
-    each: Expr
-    entry: Variable
-    index: Variable
-    extra: Monomial
-
-
-def separated(term: Term, variable: Variable, setting: Setting) -> Separated:
-    x, taken = variable.symbol, setting.names | free_names(term.tree) | {variable.symbol.name}
-    if len(variable.family) > 1 or (not variable.family and x.shape[1] != ONE):
-        raise Unsupported("it has more than one index")
-    within = variable.family[0].within if variable.family else Range(ONE, x.shape[0])
-    index = fresh(variable.family[0].symbol if variable.family else Symbol("j", Kind.DIMENSION), taken)
-    member = replace(x, indices=(index,)) if variable.family else Entry(x, index)
-    kind = Kind.POSITIVE if x.kind is Kind.SIMPLEX else x.kind
-    entry = fresh(replace(x, name="y", kind=kind, indices=()) if variable.family else Symbol("y", kind), taken)
-    each, extra = [], []
-    for base, exponent in term.factors:
-        fold = argument_of("exp", base) or base
-        if isinstance(fold, Fold) and fold.within == within and (fold.operator == "product") == (fold is base):
-            body = replaced(substitute(fold.body, {fold.variable.name: index}), member, entry)
-            each.append(power(body, exponent) if fold is base else call("exp", mul(exponent, body)))
-        else:
-            extra.append((base, exponent))
-    if depends_on(mul(*each), x):
-        raise Unsupported("its entries are not separate")
-    own = variable.within
-    if own is not None and variable.family:
-        own = substitute(own, {variable.family[0].symbol.name: index})
-    return Separated(mul(*each), Variable(entry, own), Variable(index, within), tuple(extra))
-
-
-def integrate_entries(
-    body: Expr, variable: Variable, setting: Setting, integrate: Callable[[Expr, Variable, Setting], Solution | None]
-) -> Solution | None:
-    """The product of one integral for each entry."""
-    term = Collector(variable, setting).term(body)
-    parts = separated(term, variable, setting)
-    found = None if parts.extra else integrate(parts.each, parts.entry, setting.with_variables(parts.index))
-    return found and over_index(found, "product", parts.index).times(term.coefficient).after("entry by entry")
 
 
 def integrate_simplex(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
@@ -181,6 +132,19 @@ def _is_in_words(extra: Monomial) -> bool:
     return any(isinstance(base, Mul) or argument_of("trace", base) for base, _ in extra)
 
 
+def _as_vector(entry: Expr, index: Symbol, of_shape: Shape) -> Expr:
+    match entry:
+        case _ if not depends_on(entry, index):
+            return mul(entry, Filled(1, of_shape))
+        case Entry(vector, row) if row == index and shape(vector) == of_shape and not depends_on(vector, index):
+            return vector
+        case Add(terms):
+            return add(*(_as_vector(term, index, of_shape) for term in terms))
+        case Mul((*fixed, last)) if not depends_on(mul(*fixed), index):
+            return mul(*fixed, _as_vector(last, index, of_shape))
+    raise Unsupported("the weights are no vector")
+
+
 def _mean_in_words(
     parts: Separated, weight: Expr, words: Words, scale: Callable[[Expr], Expr], excess: Operand, counts: bool = False
 ) -> Expr:
@@ -188,9 +152,8 @@ def _mean_in_words(
 
     Its factorial moments are scale(1) a, and scale(2) times a a' + excess diag(a).
     """
-    if not isinstance(weight, Entry) or weight.row != parts.index.symbol or shape(weight.arg) != words.x.shape:
-        raise Unsupported("the weights are no vector")
-    a, (constant, linear, square) = weight.arg, by_degree(Term(ONE, parts.extra).tree, words)
+    a = _as_vector(weight, parts.index.symbol, words.x.shape)
+    constant, linear, square = by_degree(Term(ONE, parts.extra).tree, words)
     spread = mul(add(mul(scale(TWO), excess), scale(ONE) if counts else 0), call("diag", a))
     second = add(mul(scale(TWO), a, transpose(a)), spread)
     return words.finished(

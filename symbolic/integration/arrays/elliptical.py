@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.continuous import integrate_real
+from eqcheck.symbolic.integration.arrays.wick import gaussian_mean
+from eqcheck.symbolic.integration.arrays.words import Summand, Words, chain, determinant, matrix_sum, trace
 from eqcheck.symbolic.integration.matching import applied
 from eqcheck.symbolic.integration.rules.arrays import GAUSSIAN, MATRIX_T
+from eqcheck.symbolic.integration.scalars.continuous import integrate_real
 from eqcheck.symbolic.integration.setting import Setting, length
 from eqcheck.symbolic.integration.solution import Solution, by_linearity, combined
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
-from eqcheck.symbolic.integration.wick import gaussian_mean
-from eqcheck.symbolic.integration.words import Summand, Words, chain, determinant, matrix_sum, trace
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, div, identity, mul, neg, power, sub, transpose, zeros
 from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Call, Entry, Expr, Kind, Relation, Symbol, Transpose, call
@@ -75,8 +75,8 @@ def _sandwiches(parts: Sequence[Summand], words: Words) -> Iterator[tuple[Summan
 def kronecker(parts: Sequence[Summand], words: Words) -> tuple[Expr, Expr]:
     """U and V for a sum of such terms, which must share one of them up to a factor."""
     found, setting = list(_sandwiches(parts, words)), words.setting
-    for shared in (2, 1):
-        sides = [(item[0], item[shared], item[3 - shared]) for item in found]
+    for shares_columns in (True, False):
+        sides = [(part, v, u) if shares_columns else (part, u, v) for part, u, v in found]
         first = ONE if is_scalar(sides[0][1]) else sides[0][1]
         bound = [index.symbol for part, own, _ in sides for index in part.indices if depends_on(own, index.symbol)]
         ratios = [own if first == ONE else _ratio(own, first, setting) for _, own, _ in sides]
@@ -90,7 +90,7 @@ def kronecker(parts: Sequence[Summand], words: Words) -> tuple[Expr, Expr]:
             if not setting.is_zero(sub(first, transpose(first))):
                 continue
             other = setting.plain(symmetric_part(other, setting))
-            return (other, first) if shared == 2 else (first, other)
+            return (other, first) if shares_columns else (first, other)
     raise Unsupported("the precision is no Kronecker product")
 
 

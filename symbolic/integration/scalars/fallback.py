@@ -12,7 +12,7 @@ from eqcheck.symbolic.tree.nodes import DISCRETE, Constant, Expr, Fold, Integral
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on, subtrees
 
-SYMPY_SECONDS = 3.0
+SYMPY_SECONDS = 15.0
 
 
 def by_sympy(body: Expr, variable: Variable, setting: Setting) -> Solution | None:

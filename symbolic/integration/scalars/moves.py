@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.kinks import replaced
 from eqcheck.symbolic.integration.monotone import ends, inverse
+from eqcheck.symbolic.integration.scalars.kinks import replaced
 from eqcheck.symbolic.integration.setting import Ambiguous, infinity, range_of, sign_of_infinity, whole_number
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of, raised_base, sum_of
 from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.words import Summand, Word, Words, trace
+from eqcheck.symbolic.integration.arrays.words import Summand, Word, Words, trace
 from eqcheck.symbolic.tree.build import add, mul
 from eqcheck.symbolic.tree.nodes import Expr
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.continuous import check_end
-from eqcheck.symbolic.integration.kinks import first_switch, on_side, with_cases_decided
 from eqcheck.symbolic.integration.limits import limit
 from eqcheck.symbolic.integration.matching import best_match
 from eqcheck.symbolic.integration.rules import SUMS
+from eqcheck.symbolic.integration.scalars.continuous import check_end
+from eqcheck.symbolic.integration.scalars.kinks import first_switch, on_side, with_cases_decided
 from eqcheck.symbolic.integration.setting import (
     Ambiguous,
     Setting,
@@ -76,7 +76,7 @@ class _Sum:
             body = body.branches[0].value
         lowers, uppers = self._binding(lowers, 1), self._binding(uppers, -1)
         if len(lowers) > 1 or len(uppers) > 1:
-            known = [Relation(sign, self.k, end) for sign, some in ((">=", lowers), ("<=", uppers)) for end in some]
+            known = [*(Relation(">=", self.k, end) for end in lowers), *(Relation("<=", self.k, end) for end in uppers)]
             collector = self._collector(Range(lowers[0], uppers[0]), *known)
             term = collector.term(body)
             widest = Range(lowers[0], uppers[0])

@@ -5,15 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.elliptical import symmetric_part
+from eqcheck.symbolic.integration.arrays.elliptical import symmetric_part
+from eqcheck.symbolic.integration.arrays.wick import gaussian_mean
+from eqcheck.symbolic.integration.arrays.words import Summand, Words, chain, determinant, matrix_sum, trace
 from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, instantiated
 from eqcheck.symbolic.integration.rules import Rule
 from eqcheck.symbolic.integration.rules.arrays import LKJ, LKJ_BY_BETAS, MATRIX_BETA, WISHART
 from eqcheck.symbolic.integration.setting import Setting, length, whole_number
 from eqcheck.symbolic.integration.solution import Condition, Solution
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
-from eqcheck.symbolic.integration.wick import gaussian_mean
-from eqcheck.symbolic.integration.words import Summand, Words, chain, determinant, matrix_sum, trace
 from eqcheck.symbolic.problem import Assumption, Variable
 from eqcheck.symbolic.tree.build import add, div, identity, mul, neg, power, sub, transpose
 from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Expr, Kind, Relation, Symbol, call
@@ -109,7 +109,9 @@ def _wishart(parts: _Parts, words: Words) -> Solution | None:
         enough = Relation(">", value, div(add(p, 1), 2))
         if inverted and not setting.holds(enough):
             conditions.append(Condition(Assumption(setting.plainest(enough))))
-    found = _with_logs(WISHART, {"a": value, "B": rate, "p": p}, moment and (a, moment), parts.logs, setting)
+    found = _with_logs(
+        WISHART, {"a": value, "B": rate, "p": p}, None if moment is None else (a, moment), parts.logs, setting
+    )
     return found and replace(found, conditions=(*found.conditions, *conditions)).times(call("exp", constant))
 
 

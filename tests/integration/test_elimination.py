@@ -1,0 +1,79 @@
+"""Means, integrals, series and limits inside claims. The right sides are the textbook values."""
+
+import pytest
+
+import eqcheck
+from eqcheck.symbolic.deadline import NEVER
+from eqcheck.symbolic.integration import eliminate
+from eqcheck.symbolic.reading import read_claims
+
+LET = ["a, b: positive", "m, t: real", "q: interval(0, 1)", "N: natural", "u: vector(p)", "S, A: spd(p)"]
+NORMAL, VECTOR, GAMMA = r"X \sim \mathcal{N}(m, a^2)", r"X \sim \mathcal{N}(u, S)", r"X \sim \mathrm{Gam}(a, b)"
+WISHART = r"X \sim \mathcal{W}(S, p + a)"
+SAMPLE = r"x_i \sim \mathcal{N}(m, a) for i in 1..n; \bar{x} = \frac{1}{n} \sum_{i=1}^n x_i"
+CLAIMS = [
+    (r"\mathrm{E}[(X - m)^4] = 3 a^4", NORMAL),
+    (r"\mathrm{E}[\max(X, 0)] = m \Phi(m / a) + a \phi(m / a)", NORMAL),
+    (r"\mathrm{Var}(\log X) = \operatorname{polygamma}(1, a)", GAMMA),
+    (r"\mathrm{Var}(X) = N q (1 - q)", r"X \sim \mathrm{Bin}(N, q)"),
+    (r"\mathrm{Var}(X) = a / b + a / b^2", r"L \sim \mathrm{Gam}(a, b); X \sim \mathrm{Poiss}(L)"),
+    (r"\mathrm{KL}[P || Q] = a \log(a / b) + b - a", r"P \sim \mathrm{Poiss}(a); Q \sim \mathrm{Poiss}(b)"),
+    (r"\mathrm{E}[X X^T] = S + u u^T", VECTOR),
+    (r"\mathrm{Cov}(X_i, X_j) = S_{ij}", VECTOR),
+    (r"\mathrm{Var}(X^T A X) = 4 u^T A S A u + 2 \mathrm{tr}(A S A S)", VECTOR),
+    (r"\mathrm{E}[X] = (p + a) S", WISHART),
+    (r"\mathrm{E}[\log|X|] = \psi_p((p + a)/2) + p \log 2 + \log|S|", WISHART),
+    (r"\mathrm{E}[X] = S / a", r"X \sim \mathcal{W}^{-1}(S, p + 1 + a)"),
+    (r"\mathrm{E}[\log X_i] = \psi(c_i) - \psi(\sum_{j=1}^p c_j)", r"c: positive vector(p); X \sim \mathrm{Dir}(c)"),
+    (r"\mathrm{Cov}(X) = N (\mathrm{diag}(c) - c c^T)", r"c: simplex(p); X \sim \mathrm{Mult}(N, c)"),
+    (r"\mathrm{Var}(X_i) = N c_i (1 - c_i)", r"c: simplex(p); X \sim \mathrm{Mult}(N, c)"),
+    (r"\mathrm{E}[\sum_{i=1}^n (x_i - \bar{x})^2] = (n - 1) a", SAMPLE),
+    (r"\mathrm{E}[\prod_{i=1}^n e^{t x_i}] = e^{n (m t + a t^2 / 2)}", SAMPLE),
+    (r"\int \mathcal{N}(x; u, S) \mathcal{N}(x; 0, A) dx = \mathcal{N}(u; 0, S + A)", "x: vector(p)"),
+    (r"\int_m^t x^2 dx = (t^3 - m^3) / 3", ""),
+    (r"\int_0^1 \int_0^x x y \, dy \, dx = 1/8", ""),
+    (r"\sum_{k=1}^\infty \frac{1}{k (k + 1)} = 1", ""),
+    (r"\sum_{k=0}^N k \binom{N}{k} = N 2^{N - 1}", ""),
+    (r"\lim_{n \to \infty} (1 + t / n)^n = e^t", ""),
+    (r"\lim_{h \to 0} \frac{1 - \cos h}{h^2} = 1/2", ""),
+    (r"\lim_{h \to 0} \frac{a^h - 1}{h} = \log a", ""),
+    (r"\lim_{n \to \infty} \frac{\Gamma(n + a)}{\Gamma(n) n^a} = 1", ""),
+    (r"\lim_{x \to \infty} (\sqrt{x^2 + a x} - x) = a / 2", ""),
+]
+
+
+def declarations(more: str) -> list[str]:
+    return [*LET, *filter(None, more.split("; "))]
+
+
+@pytest.mark.parametrize(("claim", "more"), CLAIMS)
+def test_proved(claim: str, more: str) -> None:
+    assert eqcheck.verify(claim, declarations(more), timeout=60).status == "proved"
+
+
+def test_a_false_mean_is_refuted() -> None:
+    assert eqcheck.verify(r"\mathrm{E}[X^2] = a^2 / b^2", declarations(GAMMA), timeout=60).status == "refuted"
+
+
+def test_a_condition_of_convergence_joins_the_givens_and_is_reported() -> None:
+    verdict = eqcheck.verify(r"\mathrm{E}[e^{t X}] = (1 - t / b)^{-a}", declarations(GAMMA), timeout=60)
+    assert verdict.status == "proved"
+    assert "b > t" in verdict.conditions
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"\int_{-\infty}^\infty \frac{x}{1 + x^2} dx = 0",
+        r"\int_{-1}^1 x^{-2} dx = -2",
+        r"\sum_{k=0}^\infty 2^k = -1",
+        r"\lim_{x \to 0} \frac{|x|}{x} = 1",
+        r"\lim_{x \to \infty} \sin x = 0",
+    ],
+)
+def test_what_does_not_exist_is_left_alone(claim: str) -> None:
+    assert eliminate(read_claims(claim)[0], NEVER) is None
+
+
+def test_a_limit_that_turns_on_a_sign_is_not_guessed() -> None:
+    assert eqcheck.verify(r"\lim_{x \to \infty} \frac{1}{1 + t^2 x} = 0", LET, timeout=60).status != "proved"
