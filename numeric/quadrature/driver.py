@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from numbers import Integral as Whole
 
 from flint import arb
 
-from eqcheck.numeric.evaluation import to_mpmath
+from eqcheck.numeric.evaluation import Undefined, to_mpmath
 from eqcheck.numeric.point import Point
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.pieces import Pieces
-from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.program.walk import in_order, substitute
+from eqcheck.numeric.quadrature.regions.cutting import at_sample
 from eqcheck.numeric.quadrature.regions.domains import region_of
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.result import Integral
@@ -25,6 +27,7 @@ from eqcheck.symbolic.problem import Kernel
 MOST_DIGITS = 1000
 _DIGITS_BESIDE_SAMPLING = 8
 _MOST_RETRIES = 8
+_ROUGH_DIGITS = 4
 _DIGITS_OF_ZERO = 250
 """How far a one-variable kernel that oscillates is followed before its integral counts as 0."""
 
@@ -38,19 +41,43 @@ def integrate(
     progress: Progress | None = None,
 ) -> Integral:
     """Raises `Divergent`, `NotConverged` (also when time runs out), `Unsupported` or `Undefined`."""
-    if digits is not None and (not isinstance(digits, int) or not 1 <= digits <= MOST_DIGITS):
+    if digits is not None and (not isinstance(digits, Whole) or not 1 <= digits <= MOST_DIGITS):
         raise InputError(f"digits must be a whole number from 1 to {MOST_DIGITS:,}, or None")
     if engine not in ("eqcheck", "mpmath") or (engine == "mpmath" and digits is None):
         raise InputError("the engine must be eqcheck, or mpmath with a number of digits")
-    task = Task(digits or _DIGITS_BESIDE_SAMPLING, deadline, engine, digits is None, progress and _rising(progress))
+    task = Task(
+        int(digits or _DIGITS_BESIDE_SAMPLING), deadline, engine, digits is None, progress and _rising(progress)
+    )
     try:
         region = region_of(kernel, point, deadline)
-        found = Pieces().integrate(region, task.part(0, 1, extra_digits=0.05 if region.body.sign else 1))
     except OutOfTime as error:
         raise NotConverged(str(error)) from None
+    # Some time is kept back for a rough estimate, in case the digits are not reached.
+    found = _attempt(
+        region, task.digits + (0.05 if region.body.sign else 1), replace(task, deadline=deadline.share(0.9))
+    )
+    if not found.value.is_finite():
+        raise NotConverged(found.trouble or "the integral cannot be evaluated", _rough_estimate(region, task))
     if SAMPLED in found.methods and not found.trouble:
         return _integral(found, task, "three standard errors, so statistical")
     return _with_all_digits(found, region, task)
+
+
+def _attempt(region: Region, digits: float, task: Task) -> Estimate:
+    try:
+        return Pieces().integrate(region, replace(task, digits=digits))
+    except OutOfTime as error:
+        return Estimate.unknown(str(error))
+
+
+def _rough_estimate(region: Region, task: Task) -> Integral | None:
+    if task.digits <= _ROUGH_DIGITS or task.sampling:
+        return None
+    try:
+        found = _attempt(region, _ROUGH_DIGITS, replace(task, deadline=task.deadline.share(0.9, at_most=3)))
+    except (NotConverged, Undefined):
+        return None
+    return _integral(found, task, "a rough estimate") if found.value.is_finite() else None
 
 
 def _rising(progress: Progress) -> Progress:
@@ -72,42 +99,44 @@ def _digits_of(found: Estimate, size: arb) -> float:
         return float((abs(size.mid()) / found.value.rad()).log()) / math.log(10) if size.mid() != 0 else -math.inf
 
 
+def _digits_of_zero(region: Region, wanted: float) -> float:
+    """How far a kernel must cancel for its integral to count as 0. A Fourier transform can be truly tiny."""
+    if len(region.axes) != 1:
+        return min(2 * wanted, max(wanted, 28))
+    (axis,), body = region.axes, region.body
+    if not axis.limits and not axis.is_discrete:
+        (even_part,) = at_sample(region.axes, body + substitute(body, {axis.variable: -axis.variable}))
+        if even_part.is_finite() and even_part.contains(0):
+            return wanted
+    waves = any(term.op in WAVES for term in in_order(body, within=-1))
+    return max(2 * wanted + 10, _DIGITS_OF_ZERO if waves and len(axis.limits) < 2 else 0)
+
+
 def _with_all_digits(found: Estimate, region: Region, task: Task) -> Integral:
     """Cancellation costs digits, so the work is done again with that many more."""
-    wanted, working = task.digits, task.digits + 1
-    waves = any(term.op in WAVES for term in in_order(region.body, within=-1))
-    zero_digits = min(2 * wanted, max(wanted, 28)) if len(region.axes) > 1 else 2 * wanted + 10
-    zero_digits = (
-        max(zero_digits, _DIGITS_OF_ZERO)
-        if waves and len(region.axes) == 1 and len(region.axes[0].limits) < 2
-        else zero_digits
-    )
-    trouble = found.trouble
+    wanted, working, trouble = task.digits, task.digits + 1, found.trouble
+    zero_digits = _digits_of_zero(region, wanted)
     for _ in range(_MOST_RETRIES):
-        if not found.value.is_finite() or (reached := _digits_of(found, found.value)) >= wanted or found.trouble:
+        reached = _digits_of(found, found.value)
+        if trouble or reached >= wanted or (reached < 0 and working >= zero_digits):
             break
-        if reached < 0 and working >= zero_digits:
-            break
-        working = (
-            min(2 * working + 10, zero_digits)
-            if reached < 0
-            else max(working, _digits_of(found, found.mass)) + wanted - reached + 1
-        )
-        deadline = task.deadline.share(0.5) if reached < 0 else task.deadline
+        if reached < 0:
+            working, deadline = min(2 * working + 10, zero_digits), task.deadline.share(0.3)
+        else:
+            working, deadline = max(working, _digits_of(found, found.mass)) + wanted - reached + 1, task.deadline
         try:
-            again = Pieces().integrate(region, replace(task, digits=working, deadline=deadline))
-        except (OutOfTime, NotConverged) as error:
+            again = _attempt(region, working, replace(task, deadline=deadline))
+        except NotConverged as error:
             again = Estimate.unknown(str(error))
-        if trouble := again.trouble:
-            break
-        found = again
-    if not found.value.is_finite():
-        raise NotConverged(found.trouble or "the integral cannot be evaluated")
-    if _digits_of(found, found.value) >= wanted and not found.trouble:
+        trouble = again.trouble
+        found = found if trouble else again
+    if not found.trouble and _digits_of(found, found.value) >= wanted:
         return _integral(found, task, "an estimate")
-    if found.value.contains(0) and _digits_of(found, found.mass) >= wanted and not found.trouble:
+    if not found.trouble and found.value.contains(0) and _digits_of(found, found.mass) >= wanted + 0.31:
+        with ball_precision(task.bits):
+            zero = replace(found, value=arb(0, found.value.abs_upper()))
         return _integral(
-            found, task, "an estimate, relative to the integral of the absolute value as the kernel cancels"
+            zero, task, "an estimate, relative to the integral of the absolute value, as the kernel cancels"
         )
     best = _integral(found, task, "a rough estimate")
     raise NotConverged(f"{wanted} digits were not reached: {trouble or 'the kernel cancels too much'}", best)
@@ -116,7 +145,4 @@ def _with_all_digits(found: Estimate, region: Region, task: Task) -> Integral:
 def _integral(found: Estimate, task: Task, kind: str) -> Integral:
     method = "; ".join(found.methods) or "no variable is left to integrate"
     with ball_precision(task.bits):
-        value = arb(0) if found.value.contains(0) and "cancels" in kind else found.value.mid()
-        error = (found.value - value).abs_upper()
-    with ball_precision(30):
-        return Integral(to_mpmath(value), to_mpmath((+error).abs_upper()), f"{method}; the error is {kind}")
+        return Integral(to_mpmath(found.value), to_mpmath(found.value.rad()), f"{method}; the error is {kind}")

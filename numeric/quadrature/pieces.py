@@ -28,8 +28,9 @@ from eqcheck.numeric.quadrature.program.terms import (
     variable,
 )
 from eqcheck.numeric.quadrature.program.walk import in_order, substitute
-from eqcheck.numeric.quadrature.regions.cells import Endless, cells_of
+from eqcheck.numeric.quadrature.regions.cells import cells_of
 from eqcheck.numeric.quadrature.regions.charts import describe_point, unconstrained
+from eqcheck.numeric.quadrature.regions.cutting import Endless
 from eqcheck.numeric.quadrature.regions.region import Axis, Region, separated, split_factors, standardised
 from eqcheck.numeric.quadrature.regions.roots import Unsolved
 from eqcheck.numeric.quadrature.regions.squares import straightened, with_fewer_squares
@@ -271,10 +272,7 @@ def _cut_at(region: Region, chart: Region, u: float) -> list[Region]:
         ((ball,),) = BallProgram(chart.changes[-1][axis.variable]).run({chart.variables[0]: [arb(u)]})
         mantissa, exponent = ball.mid().man_exp()
     place = number(int(mantissa) * Fraction(2) ** int(exponent))
-    return [
-        replace(region, axes=(half,), is_smooth=False)
-        for half in (replace(axis, upper=place), replace(axis, lower=place))
-    ]
+    return _halves(region, axis, place)
 
 
 def _cut_at_neck(region: Region) -> list[Region]:
@@ -290,11 +288,15 @@ def _cut_at_neck(region: Region) -> list[Region]:
                 necks.append(base)
     for axis in region.axes if len(set(necks)) == 1 else ():
         line = coefficients(necks[0], axis.variable, 1) or []
-        if len(line) == 2 and (place := -line[0] / line[1]).op == "number":
-            if (axis.lower is None or place.data > 0) and (axis.upper is None or place.data < 1):
-                halves = replace(axis, upper=place), replace(axis, lower=place)
-                return [
-                    replace(region, axes=tuple(half if a is axis else a for a in region.axes), is_smooth=False)
-                    for half in halves
-                ]
+        if len(line) < 2 or (place := -line[0] / line[1]).op != "number":
+            continue
+        if (axis.lower is None or place.data > 0) and (axis.upper is None or place.data < 1):
+            return _halves(region, axis, place)
     return []
+
+
+def _halves(region: Region, axis: Axis, place: Term) -> list[Region]:
+    return [
+        replace(region, axes=tuple(half if other is axis else other for other in region.axes), is_smooth=False)
+        for half in (replace(axis, upper=place), replace(axis, lower=place))
+    ]

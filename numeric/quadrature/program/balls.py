@@ -167,4 +167,8 @@ def sign_of(constant: Term) -> int:
     if constant.op == "number":
         return constant.sign
     (ball,) = constants([constant], 40)
+    return ball_sign(ball)
+
+
+def ball_sign(ball: Ball) -> int:
     return int(ball > 0) - int(ball < 0)

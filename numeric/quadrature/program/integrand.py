@@ -250,7 +250,8 @@ class Integrand:
         nowhere = np.zeros(len(cloud.weights), dtype=bool)
         if any(needs_balls(batch.op) for batch in self._plain_plan.batches):
             # The two ends of an interval would cost more than the one ball that settles the point.
-            return Enclosure.between(*np.full((2, len(nowhere)), np.nan), np.zeros((2, len(nowhere))), nowhere), nowhere
+            unbounded = np.full(len(nowhere), np.inf)
+            return Enclosure(-unbounded, unbounded, np.zeros(len(nowhere)), nowhere), nowhere
         if not self._is_elementary:
             return self.enclose(cloud.boxes), nowhere
         (exponent, amplitude), rough = self._plain_intervals.run(cloud.boxes)

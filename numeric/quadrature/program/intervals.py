@@ -78,7 +78,7 @@ def _absolute(x: Array) -> Array:
 
 def _not_negative(x: Array) -> Array:
     """For an argument that must not be negative. If all of it is, the upper end stays so, and gives NaN."""
-    return np.maximum(x, [[0], [-np.inf]])
+    return np.maximum(x, np.array([[0], [-np.inf]]))
 
 
 def _times(x: Array, y: Array) -> Array:
@@ -138,11 +138,13 @@ def _log_add(left: Array, right: Array) -> Array:
 
 
 def _log_subtract(left: Array, right: Array) -> Array:
-    ends, gap = arrays.log_subtract(left, right[..., ::-1, :]), _difference(left, right)
-    ends = np.where(np.isnan(ends), np.maximum(left, right[..., ::-1, :]), ends)
+    other, gap = right[..., ::-1, :], _difference(left, right)
+    ends, larger = arrays.log_subtract(left, other), np.maximum(left, other)
+    ends = np.where(np.isnan(ends), larger, ends)
     hull = _hull(_low(ends), _high(ends))
     _low(hull)[(_low(gap) <= 0) & (_high(gap) >= 0)] = -np.inf
-    return _rounded(hull, 3, 1)
+    nearest = np.fmin(np.abs(gap).min(axis=-2, keepdims=True), 800)
+    return _widened(hull, 3 * ROUNDING * (np.abs(hull) + np.exp(-nearest) * (2 + nearest)))
 
 
 def _may_hold_pole(x: Array) -> Array:

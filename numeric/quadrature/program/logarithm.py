@@ -16,6 +16,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     combine,
     factors,
     log,
+    magnitude,
     multiply,
     number,
     product,
@@ -56,7 +57,7 @@ def plain_form(kernel: Term) -> tuple[Term, Term]:
         signs.extend([raw("sign", base)] * (power.denominator == 1 and power % 2 == 1 and base.sign <= 0))
 
     for base, power in powers:
-        if power.denominator == 1 and abs(power) <= _LARGEST_PLAIN_POWER and base.op not in _WIDE:
+        if power.denominator == 1 and magnitude(power) <= _LARGEST_PLAIN_POWER and base.op not in _WIDE:
             small.append((base, power))
         else:
             take_log(base, power)
@@ -80,7 +81,7 @@ def log_form(kernel: Term, deadline: Deadline) -> tuple[Term, Term]:
     def is_wide(term: Term) -> bool:
         if not term.variables:
             return False
-        if term.op == "product" and any(abs(power) > _LARGEST_PLAIN_POWER for power in term.data):
+        if term.op == "product" and any(magnitude(power) > _LARGEST_PLAIN_POWER for power in term.data):
             return True
         return term.op in _WIDE or (term.op in ("sum", "product", "abs", "choose") and any(map(is_wide, term.args)))
 
@@ -92,6 +93,10 @@ def log_form(kernel: Term, deadline: Deadline) -> tuple[Term, Term]:
         if term.op == "log" and is_wide(inner := term.args[0]):
             size, sign = parts(inner)
             return size if sign is ONE else size + raw("log", sign)
+        if term.op == "product" and len({power > 0 for base, power in factors(term)[1] if is_wide(base)}) == 2:
+            # A quotient of two numbers that overflow may itself be modest.
+            size, sign = parts(term)
+            return raw("exp", size) * sign
         args = [value(arg) for arg in term.args]
         return with_args(term, args) if term.op in ("sum", "product") or not args else raw(term.op, *args)
 
@@ -130,7 +135,7 @@ def log_form(kernel: Term, deadline: Deadline) -> tuple[Term, Term]:
         return _log_of_function(plain), raw("sign", plain)
 
     def of_product(coefficient: Rational, powers: list[tuple[Term, Term, Rational]]) -> tuple[Term, Term]:
-        logs = [(size, power) for size, _, power in powers] + [(log(number(abs(coefficient))), 1)]
+        logs = [(size, power) for size, _, power in powers] + [(log(number(magnitude(coefficient))), 1)]
         # A root of a negative number must not pass for the root of its absolute value.
         logs += [(raw("log", sign), 1) for _, sign, power in powers if power.denominator != 1 and sign is not ONE]
         signs = [sign for _, sign, power in powers if power.denominator == 1 and power % 2]

@@ -18,6 +18,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     combine,
     exp,
     factors,
+    magnitude,
     multiply,
     number,
     summands,
@@ -160,7 +161,7 @@ class _Field:
 
 
 def _whole_powers(base: Term, power: Rational) -> list[tuple[Term, int]]:
-    if abs(power) > _HIGHEST_POWER or power.denominator > _HIGHEST_POWER:
+    if magnitude(power) > _HIGHEST_POWER or power.denominator > _HIGHEST_POWER:
         return [(base**power, 1)]
     whole, rest = divmod(power.numerator, power.denominator)
     return [(base, whole)] * bool(whole) + [(base ** Fraction(1, power.denominator), rest)] * bool(rest)

@@ -89,6 +89,10 @@ def _make(op: str, args: tuple[Term, ...], data: Any, numbers: Iterable[Rational
     return term
 
 
+def magnitude(value: Rational) -> Rational:
+    return -value if value < 0 else value
+
+
 def number(value: Rational) -> Term:
     top = value.numerator
     return _make("number", (), Fraction(value), (value,), (top > 0) - (top < 0))
@@ -164,7 +168,7 @@ def _sign_of_sum(constant: Rational, args: Sequence[Term], weights: Sequence[Rat
                 continue
             if not _is_below_one(arg):
                 break
-            least -= abs(weight)
+            least -= magnitude(weight)
         else:
             if least.numerator >= 0:
                 return side
@@ -282,7 +286,7 @@ def _rational_power(base: Fraction, power: Rational) -> tuple[Rational, list[tup
     if base == 1:
         return 1, []
     bits = max(base.numerator.bit_length(), base.denominator.bit_length())
-    if base == -1 or bits * abs(power) <= _MOST_EXACT_BITS:
+    if base == -1 or bits * magnitude(power) <= _MOST_EXACT_BITS:
         if power.denominator == 1:
             return base**power.numerator, []
         if bits < 1000:
@@ -299,7 +303,9 @@ def absolute(term: Term) -> Term:
     if parts == ((term, 1),):
         flip = term.op == "sum" and term.data[1][0] < 0
         return _make("abs", (-term if flip else term,), None, (), 1)
-    return multiply((absolute(base) if _is_odd(power) else base, power) for base, power in parts) * abs(coefficient)
+    return multiply((absolute(base) if _is_odd(power) else base, power) for base, power in parts) * magnitude(
+        coefficient
+    )
 
 
 def exp(argument: Term) -> Term:
@@ -320,7 +326,7 @@ def log(argument: Term) -> Term:
     if not parts or parts == ((argument, 1),) or argument.sign == 0:
         return ZERO if argument is ONE else raw("log", argument)
     logs = [(log(absolute(base) if power.denominator == 1 else base), power) for base, power in parts]
-    return combine([*logs, (log(number(abs(coefficient))), 1)])
+    return combine([*logs, (log(number(magnitude(coefficient))), 1)])
 
 
 def choose(switch: Term, below: Term, at: Term, above: Term) -> Term:

@@ -89,6 +89,12 @@ class Tracer(Entrywise):
                 return choose(args[0] - args[1], args[0], args[0], args[1])
             case "sign":
                 return choose(args[0], -ONE, ZERO, ONE)
+            case "besseli" | "besselj" if args[0].sign <= 0 and _is_integer_combination(args[0]):
+                # A rounding error away from a negative whole order, these are enormous.
+                order = terms.absolute(args[0])
+                return apply(name, order, args[1]) * (
+                    apply("cospi", (order - args[0]) / 2) if name == "besselj" else ONE
+                )
             case "re" | "im":
                 return args[0] if name == "re" else ZERO
             case _:
@@ -192,3 +198,10 @@ def _has_whole_variable(term: Term) -> bool:
 def _is_whole(term: Term) -> bool:
     """Whether it is an integer wherever it is a legal exponent of a negative number."""
     return term.op == "floor" or _has_whole_variable(term) or any(map(_is_whole, term.args))
+
+
+def _is_integer_combination(term: Term) -> bool:
+    constant, weighted = terms.summands(term)
+    return constant.denominator == 1 and all(
+        part.op == "variable" and _has_whole_variable(part) and weight.denominator == 1 for part, weight in weighted
+    )

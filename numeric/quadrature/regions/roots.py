@@ -42,7 +42,7 @@ def real_roots(term: Term, x: Term, low: float, high: float, deadline: Deadline)
         if left <= 0 <= right:
             found.append(ZERO)
         elif first * last <= 0:
-            label = [2, term.rank, Fraction(left), Fraction(right)]
+            label: list[Fraction | int] = [2, term.rank, Fraction(left), Fraction(right)]
             found.append(computed(label, _Root(program, x, left, right, deadline)))
         elif right - left > 1e4 * _NARROW * abs(right):
             raise Unsolved

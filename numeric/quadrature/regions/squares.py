@@ -160,8 +160,8 @@ def with_fewer_squares(body: Term, deadline: Deadline) -> Term:
                 groups.setdefault((cofactor, weight > 0), []).append((squares[0], weight))
             else:
                 kept.append((part, weight))
-        for (cofactor, _), squares in groups.items():
-            kept += [(base**2 * cofactor, weight) for base, weight in _fewest_squares(squares, deadline)]
+        for key, group in groups.items():
+            kept += [(base**2 * key[0], weight) for base, weight in _fewest_squares(group, deadline)]
         return combine(kept, constant)
 
     has_long_sum = any(term.op == "sum" and len(term.args) >= _FEWEST_SQUARES for term in in_order(body, within=-1))

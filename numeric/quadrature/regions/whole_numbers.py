@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import constants
-from eqcheck.numeric.quadrature.program.terms import Term, apply, factors, multiply, number, summands
+from eqcheck.numeric.quadrature.program.terms import Term, apply, factors, magnitude, multiply, number, summands
 from eqcheck.numeric.quadrature.program.walk import rewrite
 from eqcheck.numeric.quadrature.regions.region import Condition, Region
 from eqcheck.symbolic.deadline import Deadline
@@ -48,7 +48,7 @@ def with_reciprocal_gammas(body: Term, deadline: Deadline) -> Term:
 def _floor(constant: Term, strictly: bool) -> int:
     """The greatest whole number up to the constant, or below it."""
     if constant.op == "number":
-        return math.ceil(constant.data) - 1 if strictly else math.floor(constant.data)
+        return int(math.ceil(constant.data) - 1 if strictly else math.floor(constant.data))
     with ball_precision(256):
         nearest = (constants([constant], 200)[0].mid() + 0.5).floor().unique_fmpz()
         gap = constants([constant - int(nearest)], 40)[0]
@@ -66,7 +66,7 @@ def _tighten(bounds: Bounds, term: Term, strictly: bool) -> bool:
             rest = term - x * weight
             for other, own, end in most:
                 rest += (number(int(end)) - other) * own
-            limit = _floor(rest / abs(weight), strictly)
+            limit = _floor(rest / magnitude(weight), strictly)
             bounds[x][weight < 0] = min(bounds[x][1], limit) if weight < 0 else max(bounds[x][0], -limit)
     return len(linear) == 1
 

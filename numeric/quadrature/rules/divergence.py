@@ -16,6 +16,7 @@ from flint import fmpq_mat, fmpz
 
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.rational import exact
+from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import Rational, Term, summands
 from eqcheck.numeric.quadrature.program.walk import in_order
 from eqcheck.numeric.quadrature.regions.charts import describe_limit, unconstrained
@@ -36,7 +37,7 @@ def diverges(region: Region, ray: Ray, reason: str = "the kernel is not integrab
     raise Divergent(f"the integral diverges: {reason}" + (f" as {where}" if where else ""))
 
 
-def _directions(size: int) -> np.ndarray:
+def _directions(size: int) -> Array:
     if size > 5:
         return np.concatenate([np.eye(size), -np.eye(size), np.ones((1, size)), -np.ones((1, size))])
     rates = (0, 1, -1, 2, -2) if size <= 3 else (0, 1, -1)

@@ -17,7 +17,7 @@ from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
 from eqcheck.numeric.quadrature.program.integrand import Cloud
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
 from eqcheck.numeric.quadrature.program.schedule import Array
-from eqcheck.numeric.quadrature.rules.mesh import Unresolved
+from eqcheck.numeric.quadrature.rules.mesh import Unresolved, dilated
 from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak, fitted_to_bulk
 from eqcheck.symbolic.deadline import Deadline
 
@@ -113,7 +113,7 @@ class Grid:
         return points, weights
 
     def cloud(self, flat: Array) -> Cloud:
-        indices = np.unravel_index(flat, self.shape)
+        indices: Array = np.unravel_index(flat, self.shape)
         points, weights = self.points(indices)
         slack = np.abs(points) + np.abs(self.peak.centre[:, None])
         for axis, (stretch, ticks) in enumerate(zip(self.stretches, self.ticks, strict=True)):
@@ -197,7 +197,9 @@ def _best_stretch(
     stretches = [stretch for stretch in _STRETCHES if least <= stretch.a <= max(64 * (apart > 10), 200 / excess, 3)]
     count = 48 if excess < 1.2 and apart < 3 else 128 if excess < 3 else 256
     ends = np.array([stretch.backward(reach) for stretch in stretches])
-    z, slopes = np.stack([s.forward(np.linspace(*e, count)) for s, e in zip(stretches, ends, strict=True)], axis=1)
+    z, slopes = np.stack(
+        [s.forward(np.linspace(e[0], e[1], count)) for s, e in zip(stretches, ends, strict=True)], axis=1
+    )
     others = np.delete(np.eye(size), axis, axis=0)
     lines = np.concatenate([np.zeros((1, size)), 3 * others, -3 * others][: 1 if count < 100 and size == 2 else 3]).T
     whitened = lines[:, :, None] + np.eye(size)[axis][:, None, None] * z.ravel()
@@ -207,15 +209,6 @@ def _best_stretch(
     counts = np.array([_points_for(depth, lines, clear) for lines in trials])
     best = int(np.argmin(counts * [_hidden_cost(depth, clear, *trial) for trial in zip(trials, slopes, strict=True)]))
     return stretches[best], ends[best], float(np.ptp(ends[best])) / min(max(counts[best], 8), 400)
-
-
-def _dilated(mask: Array) -> Array:
-    grown = mask.copy()
-    for axis in range(mask.ndim):
-        before = (slice(None),) * axis
-        grown[(*before, slice(1, None))] |= mask[(*before, slice(-1))]
-        grown[(*before, slice(-1))] |= mask[(*before, slice(1, None))]
-    return grown
 
 
 @dataclass(frozen=True)
@@ -232,7 +225,7 @@ class Survey:
 
     @property
     def rim(self) -> Array:
-        return _dilated(self.matters) & ~self.matters
+        return dilated(self.matters) & ~self.matters
 
     def extent(self) -> Array:
         ends = []
@@ -294,7 +287,7 @@ def _flooded(logs: Logs, grid: Grid, guide: Survey | None, depth: float, deadlin
         least = 4 * sizes.sum() * math.exp(-depth) / len(flat) if least == math.inf else least
         matters.flat[flat] = sizes > least
         # Layer by layer is cheapest in points, and several layers at once in rounds.
-        fresh = _dilated(matters) & ~seen
+        fresh = dilated(matters) & ~seen
         if values.size < POINTS_AT_A_TIME and fresh.any():
-            fresh = _dilated(_dilated(_dilated(fresh))) & ~seen
+            fresh = dilated(dilated(dilated(fresh))) & ~seen
     return Survey(grid, values, shift, matters, least)

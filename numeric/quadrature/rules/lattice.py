@@ -97,8 +97,8 @@ def _integrate_peak(
             with ball_precision(task.bits):
                 mass, unit = arb(float(np.abs(found.values).sum())), arb(found.shift).exp()
                 gap = (abs(current.mid() - previous.mid()) - current.rad() - previous.rad()).max(0).abs_upper() / mass
-                error = (_SAFETY * gap).max(arb(-task.depth).exp() / 10) * mass + 4 * edge
-                best = Estimate((current + arb(0, error.abs_upper())) * unit, mass * unit, (METHOD,))
+                slack = (_SAFETY * gap).max(arb(-task.depth).exp() / 10) * mass + 4 * edge
+                best = Estimate((current + arb(0, slack.abs_upper())) * unit, mass * unit, (METHOD,))
                 if not 4 * edge < 0.3 * mass * arb(-task.depth).exp():
                     return replace(best, trouble="the kernel does not fall off at the lattice's edge"), found
                 if gap < arb(-depth).exp():

@@ -35,6 +35,7 @@ _OFF_CENTRE = 5 / 128
 _USUAL_ORDER = 48
 _FARTHEST = 2.0**400
 _LARGEST_LOG = 1e5
+_ABYSS = 500
 _MOST_RESCALINGS = 12
 _SAMPLES_AT_A_TIME = 200_000
 
@@ -138,7 +139,17 @@ def bounds_between(logs: Array, places: Sequence[Array], cells: Enclosure) -> Ar
             margin = _larger_neighbour(margin, axis) if margin.shape[axis] > highest.shape[axis] else margin
         highest = highest + margin
     high, rough = cells.high.reshape(highest.shape), cells.rough.reshape(highest.shape)
-    return np.where(rough, high, np.fmin(high, highest))
+    # A cell's curvature is taken from its neighbours' samples, so they must be smooth too.
+    return np.where(dilated(rough, first_axis=logs.ndim - len(places)), high, np.fmin(high, highest))
+
+
+def dilated(mask: Array, first_axis: int = 0) -> Array:
+    grown = mask.copy()
+    for axis in range(first_axis, mask.ndim):
+        before = (slice(None),) * axis
+        grown[(*before, slice(1, None))] |= mask[(*before, slice(-1))]
+        grown[(*before, slice(-1))] |= mask[(*before, slice(1, None))]
+    return grown
 
 
 def _larger_neighbour(values: Array, axis: int) -> Array:
@@ -178,6 +189,8 @@ def _sample(integrand: Integrand, centres: Array, halves: Array, depth: float, k
     decay = [np.abs(np.moveaxis(values, axis, -1) @ to_last).reshape(count, -1).max(axis=1) for axis in axes]
     faces = [[logs.take(end, axis).reshape(count, -1).max(axis=1) for end in (0, -1)] for axis in axes]
     mass = np.log(np.abs(values).reshape(count, -1) @ tensor_grid(weights, dimension).prod(axis=0))
+    is_deep = top + volumes < max(known_total, (top + volumes).max()) - depth - _ABYSS
+    _forgive_hopeless(cells, points.rough.reshape(shape), is_deep)
     bounds = bounds_between(logs, [nodes] * dimension, cells).reshape(count, -1)
     rough = np.where(cells.rough.reshape(count, -1), bounds, -np.inf)
     worst = corners[..., np.arange(count) * rough.shape[1] + rough.argmax(axis=1)]
@@ -192,6 +205,15 @@ def _sample(integrand: Integrand, centres: Array, halves: Array, depth: float, k
         rough.max(axis=1) + volumes,
         _rough_axes(integrand, worst, depth),
     )
+
+
+def _forgive_hopeless(cells: Enclosure, rough_points: Array, is_deep: Array) -> None:
+    """Leave to the samples those cells where no halving would make the intervals any better.
+
+    What is rough even at a point is rounding noise; and far down in a tail, intervals that overflow say nothing.
+    """
+    cells.rough[rough_points[(slice(None), *[slice(-1)] * (rough_points.ndim - 1))].ravel()] = False
+    cells.rough[np.repeat(is_deep, len(cells.rough) // len(is_deep)) & (cells.high > 1e250)] = False
 
 
 def _rough_axes(integrand: Integrand, cells: Array, depth: float) -> Array:
@@ -220,6 +242,10 @@ def _settled(
     logs, signs = points.high.copy(), points.sign.copy()
     if coarse.size:
         logs[coarse], signs[coarse] = integrand.sharpen(cloud, coarse, floor - volumes.max())
+        # Where balls give only a bound, the box is level at that bound, lest its noise pass for a shape.
+        ceilings = np.full(logs.shape, -np.inf)
+        ceilings[coarse] = np.where(signs[coarse] == 0, logs[coarse], -np.inf)
+        logs = np.maximum(logs.reshape(low.shape), ceilings.reshape(low.shape).max(axis=1, keepdims=True)).ravel()
     return logs, signs
 
 
@@ -264,6 +290,8 @@ class _Builder:
             self.task.report(0.3 * len(boxes.top) / (len(boxes.top) + 500), "dividing the region")
             total = log_sum(boxes.mass)
             self.check_scale(boxes)
+            if total > 1e100:
+                raise Unresolved("the kernel is infinite or too large", boxes.centres[np.argmax(boxes.mass)])
             floor = total - self.depth - math.log(1 + len(boxes.top) / 100)
             live, need = boxes.bound > max(floor, -1e290), np.clip(boxes.top - floor, 1, None)[:, None]
             wanted = np.clip(need * _DEGREES[self.dimension] / (2 * _USUAL_ORDER), np.minimum(need / 2, 4), 16)
@@ -278,7 +306,8 @@ class _Builder:
                 return Mesh(self.integrand, self.removed, boxes[live], orders[live], total, skipped)
             if split.any():
                 added.append(self.divide(boxes[split], along[split], len(boxes.top)))
-            fresh = self.sample(*(np.concatenate(part) for part in zip(*added, strict=True)), total - 30)
+            centres, halves = map(np.concatenate, zip(*added, strict=True))
+            fresh = self.sample(centres, halves, total - 30)
             boxes = Boxes.joined([boxes[~split], *fresh])
 
     def check_scale(self, boxes: Boxes) -> None:

@@ -17,7 +17,7 @@ from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
 from eqcheck.numeric.quadrature.program.rational import exact
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.rules import second_opinion
-from eqcheck.numeric.quadrature.rules.mesh import MOST_BOXES, Mesh, halved
+from eqcheck.numeric.quadrature.rules.mesh import MOST_BOXES, Mesh, Unresolved, halved
 from eqcheck.numeric.quadrature.task import Estimate, Task, product_of
 
 METHOD = "Gauss-Legendre rules of two orders on an adaptive mesh, with interval bounds between the samples"
@@ -96,7 +96,7 @@ def _apply_rules(
 
 def integrate_mesh(mesh: Mesh, task: Task) -> Estimate:
     if not len(mesh.orders):
-        return Estimate(arb(0), arb(0), (METHOD,))
+        raise Unresolved("the kernel cannot be told from 0 anywhere")
     found = (second_opinion.on_mesh if task.engine == "mpmath" else _by_gauss_rules)(mesh, task)
     with ball_precision(task.bits + mesh.removed.numerator.bit_length()):
         scale = arb(exact(mesh.removed)).exp()

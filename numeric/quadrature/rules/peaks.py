@@ -136,7 +136,7 @@ def fitted_to_bulk(logs: Logs, peak: Peak) -> Peak:
 
 
 def _triangular(frame: Array) -> Array | None:
-    lower = np.linalg.qr(frame.T, mode="r").T
+    lower = np.linalg.qr(frame.T).R.T
     return lower * np.sign(np.diag(lower)) if np.abs(np.diag(lower)).min() > 0 else None
 
 

@@ -23,15 +23,16 @@ from eqcheck.numeric.quadrature.program.rational import coefficients
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import PI, ZERO, Term, apply, exp, number, total, variable
 from eqcheck.numeric.quadrature.program.walk import in_order, substitute
-from eqcheck.numeric.quadrature.regions.cells import at_sample, cells_of
+from eqcheck.numeric.quadrature.regions.cells import cells_of
 from eqcheck.numeric.quadrature.regions.charts import describe_point
+from eqcheck.numeric.quadrature.regions.cutting import at_sample
 from eqcheck.numeric.quadrature.regions.region import Axis, Region
 from eqcheck.numeric.quadrature.regions.roots import Unsolved
 from eqcheck.numeric.quadrature.rules import second_opinion, windows
 from eqcheck.numeric.quadrature.rules.divergence import diverges
 from eqcheck.numeric.quadrature.rules.line import agreed
 from eqcheck.numeric.quadrature.rules.mesh import Unresolved, bounds_between, log_sum
-from eqcheck.numeric.quadrature.rules.tails import Ray, endless_waves, fails_to_fall
+from eqcheck.numeric.quadrature.rules.tails import Ray, dies_down, endless_waves, fails_to_fall
 from eqcheck.numeric.quadrature.task import Estimate, Task, sum_of
 
 Integrate: TypeAlias = Callable[[Region, Task], Estimate]
@@ -53,13 +54,13 @@ def sum_series(region: Region, count: float, task: Task, integrate: Integrate) -
             smooth = _by_windows(region, count, task, integrate)
             if not smooth.trouble or found is None:
                 return smooth
-        except Unresolved:
+        except (Unresolved, Unevaluable):
             if found is None:
                 raise
     indices, skipped = found
     with ball_precision(task.bits):
-        rest = arb(max(skipped, -1e100)).exp() if len(indices) else arb(0)
-    return _add_terms(region, indices, task).widened(rest, task.bits)
+        rest = arb(skipped).exp() if skipped > -1e100 else arb(0)
+    return _add_terms(region, indices or range(_FEW_TERMS), task).widened(rest, task.bits)
 
 
 def _add_terms(region: Region, indices: Sequence[int], task: Task) -> Estimate:
@@ -108,6 +109,9 @@ def _terms_that_matter(region: Region, count: float, task: Task) -> tuple[list[i
                 logs, places = logs[places < error.point[0]], places[places < error.point[0]]
                 last = places[-1]
                 continue
+            if logs[places < _MANY_TERMS].max() > 1e100:
+                # A pole, which adding the term will report.
+                return [int(places[np.argmax(logs > 1e100)])], math.inf
             gaps = np.diff(places) - 1
             cells = integrand.enclose(
                 np.array([[places[:-1] + np.minimum(gaps, 0.5), places[1:] - np.minimum(gaps, 0.5)]]).clip(0),
@@ -213,7 +217,7 @@ def _by_windows(region: Region, count: float, task: Task, integrate: Integrate) 
         amplitude, ray = substitute(size, {x: position}), Ray((0.0,), (1.0,))
         if endless and frequency == math.tau and fails_to_fall(amplitude * exp(u), [u], ray, task.deadline):
             diverges(chart, ray, "the terms fall too slowly")
-        if endless and fails_to_fall(amplitude, [u], ray, task.deadline, power=0):
+        if endless and frequency != math.tau and not dies_down(amplitude, u, task.deadline):
             diverges(chart, ray, "the terms do not go to 0")
         sharp = windows.sharp_places(amplitude, u, position * Fraction(frequency), task)
         places = first + (np.exp(sharp) if endless else (last - first) / (1 + np.exp(-sharp)))

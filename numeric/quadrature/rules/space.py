@@ -14,6 +14,7 @@ from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.integrand import Integrand, Unevaluable, cloud_at
+from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.regions.charts import unconstrained
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.rules import second_opinion
@@ -108,7 +109,7 @@ def _sampled(integrand: Integrand, peaks: Sequence[Peak], task: Task) -> Estimat
     heavy = [peak for peak in peaks if peak.log_mass > peaks[0].log_mass - 20]
     heavy = [fitted_to_bulk(integrand.logs, peak) if len(peak.centre) <= 20 else peak for peak in heavy]
 
-    def log_density(points: np.ndarray) -> np.ndarray:
+    def log_density(points: Array) -> Array:
         task.report(0.5, "sampling")
         logs = integrand.logs(points.T)[0]
         if (lost := np.flatnonzero(~(logs < np.inf))).size:

@@ -15,6 +15,7 @@ from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.logarithm import log_form
 from eqcheck.numeric.quadrature.program.terms import Term, computed
 from eqcheck.numeric.quadrature.program.walk import in_order, substitute
+from eqcheck.numeric.quadrature.rules.mesh import Unresolved
 from eqcheck.symbolic.deadline import Deadline
 
 WAVES = frozenset({"sin", "cos", "tan", "cospi", "besselj"})
@@ -60,31 +61,44 @@ def _heights(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline
             found.update(
                 zip(pending, zip(*program.run(ray.at(variables, pending), deadline), strict=True), strict=True)
             )
-        # Cancellation at distance s takes some s bits to undo.
+        # Cancellation at distance s takes a few times s bits to undo.
         pending = [
             s
             for s in pending
-            if s < 4 * bits and not (found[s][0].rad() < 1e-40 or found[s][0].rel_accuracy_bits() > 300)
+            if s < 4 * bits
+            and not (found[s][0].rad() < 1e-40 or (abs(found[s][0]) > 1e30 and found[s][0].rel_accuracy_bits() > 300))
         ]
         if not pending:
             break
     return [found[s] for s in DISTANCES]
 
 
-def fails_to_fall(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline, power: int = 1) -> bool:
-    """Whether `s ** power * f` keeps its sign and does not fall along the ray, as far out as it can be evaluated."""
+def trend(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline, power: int) -> int:
+    """As far out as can be seen: 1 if `s ** power * f` keeps its sign and does not fall, -1 if it clearly falls."""
     with ball_precision(_PRECISIONS[0]):
         found = zip(DISTANCES, _heights(body, variables, ray, deadline), strict=True)
         heights = [(s, size + power * arb(s).log(), sign) for s, (size, sign) in found]
         known = [(s, size, sign) for s, size, sign in heights if size.rad() < 10 or size.rel_accuracy_bits() > 20]
         if len(known) < 2:
-            return False
+            return 0
         (_, earlier, first_sign), (distance, later, last_sign) = known[-2:]
-        if (distance < DISTANCES[3] and not later > 1e30) or any(
-            s > distance and size < later for s, size, _ in heights
-        ):
-            return False
-        return bool(later - earlier > -1e-25 and first_sign * last_sign > 0)
+        if later < earlier - 0.3 or later < -1e30 or any(s > distance and size < later - 1 for s, size, _ in heights):
+            return -1
+        is_far = distance >= DISTANCES[3] or later > 1e30
+        return int(is_far and later - earlier > -1e-25 and first_sign * last_sign > 0)
+
+
+def fails_to_fall(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline) -> bool:
+    """Whether f is shown not to be integrable along the ray."""
+    return trend(body, variables, ray, deadline, power=1) > 0
+
+
+def dies_down(amplitude: Term, u: Term, deadline: Deadline) -> bool:
+    """Whether it goes to 0 as u grows. A window would give a value to waves that do not, so doubt is not enough."""
+    found = trend(amplitude, [u], Ray((0.0,), (1.0,)), deadline, power=0)
+    if not found:
+        raise Unresolved("it is not clear whether the waves die down")
+    return found < 0
 
 
 @dataclass(frozen=True)

@@ -68,8 +68,9 @@ def _box(integrand: Integrand, depth: float) -> tuple[Array, float, float] | Non
         if (found := _shrunk(integrand, nodes, depth)) is None or np.abs(found[0]).max() >= _FARTHEST:
             return None
         skipped.append(found[1])
-        nodes = [np.linspace(low, high, cells + 1) for low, high in found[0]]
-    return found[0], log_sum(np.array(skipped)), found[2]
+        box, _, total = found
+        nodes = [np.linspace(low, high, cells + 1) for low, high in box]
+    return box, log_sum(np.array(skipped)), total
 
 
 def _rule(integrand: Integrand, box: Array, order: int, shift: float, allowed: float, task: Task) -> tuple[Ball, float]:

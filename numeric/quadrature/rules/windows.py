@@ -19,7 +19,7 @@ from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import ONE, PI, ZERO, Term, apply, factors, multiply, summands, total
 from eqcheck.numeric.quadrature.program.walk import in_order, substitute
 from eqcheck.numeric.quadrature.rules.mesh import build_mesh
-from eqcheck.numeric.quadrature.rules.tails import Ray, endless_waves, fails_to_fall, grows_without_bound
+from eqcheck.numeric.quadrature.rules.tails import Ray, dies_down, endless_waves, grows_without_bound
 from eqcheck.numeric.quadrature.task import Task
 from eqcheck.symbolic.deadline import Deadline
 
@@ -149,7 +149,7 @@ def swings_forever(tail: Tail, u: Term, deadline: Deadline) -> bool:
     """Whether the area under one half-wave fails to go to 0."""
     rates = [substitute(phase, {u: u + Fraction(1, 8)}) - phase for phase, _ in tail.waves]
     areas = [size / rate for (_, size), rate in zip(tail.waves, rates, strict=True)]
-    return any(fails_to_fall(area, [u], Ray((0.0,), (1.0,)), deadline, power=0) for area in areas)
+    return not all(dies_down(area, u, deadline) for area in areas)
 
 
 def needs_window(body: Term, tail: Tail, u: Term, task: Task) -> bool:
