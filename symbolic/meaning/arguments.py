@@ -62,10 +62,11 @@ def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
     word = row.spellings[0]
     options = [f"the bracket as the whole argument of {word}", f"the bracket as the start of the argument of {word}"]
     # `\log(2\pi)^n` is nearly always the logarithm of a power, and `\tr(X'X)^{-1}` the trace of an inverse.
-    inside_first = is_raised and (
-        (row.name == "log" and scripts[0] != "2") or (row.name, scripts[0]) == ("trace", "-1")
-    )
-    pick = reader.choose(f"bracket {row.name} {plain_text([item])}", *(options[::-1] if inside_first else options))
+    is_symbolic_power = is_raised and len(base.items) > 1 and any(letter.isalpha() for letter in scripts[0])
+    log_of_power = row.name == "log" and is_symbolic_power
+    inside_first = log_of_power or (is_raised and (row.name, scripts[0]) == ("trace", "-1"))
+    key = f"bracket {row.name} {plain_text([item])}"
+    pick = reader.choose(key, *(options[::-1] if inside_first else options), close=log_of_power)
     return bool(pick) != inside_first
 
 

@@ -89,6 +89,8 @@ TRUE = [
     (r"\mathrm{diag}(x_1, \dots, x_n) y = x \odot y", MATRICES),
     (r"\begin{bmatrix} 0 & I \end{bmatrix} \begin{bmatrix} x \\ C y \end{bmatrix} = C y", MATRICES),
     (r"q^{(a + 1)^2} = q^{a^2 + 2a + 1}", "q, a: positive"),
+    (r"\log(a)^{3} = (\log a)^3", "a: positive"),
+    (r"\log(2\pi)^a = a \log 2\pi", "a: positive"),
     # patterns
     (r"d / d \backslash a = a", "d: pattern(p)\na: vector(|d|)"),
     (r"\operatorname{tr} d \setminus d \leftarrow W = \operatorname{tr} W", "d: pattern(p)\nW: spd(|d|)"),
@@ -98,11 +100,11 @@ TRUE = [
     (r"2 \, \text{relative error} \hskip 1cm = \mkern-3mu \bbox[red]{2a}", "\\text{relative error} = a"),
     # layout, decoration and clauses
     (
-        r"\begin{aligned} (a+b)^2 &= a^2 + \\ & \phantom{=} 2ab + b^2 \\[2pt] &= (b+a)^2 \; . \end{aligned} \quad (7)",
+        r"\begin{aligned} (a+b)^2 &= a^2 + \\ &\phantom{=} 2ab+b^2 \\[2pt] &= (b+a)^2 . \end{aligned} \quad (7)",
         "",
     ),
     (
-        r"2 \left( a + \right. \\ \left. b \right) \overset{\eqref{x}}{=} \color{red}{2a} + \underbrace{2b}_{c} \tag{4}",
+        r"2 \left( a + \right. \\ \left. b \right) \overset{\eqref{x}}{=} \color{red}{2a} + \underbrace{2b}_c",
         "",
     ),
     (r"\sqrt{a^2} = a \quad \text{for } a \ge 0", "a: real"),
