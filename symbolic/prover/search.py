@@ -15,11 +15,11 @@ from eqcheck.symbolic.prover.rewriting import Rewriter, has_relations
 from eqcheck.symbolic.tree.nodes import Expr, Kind, Relation, Symbol
 
 _ROUNDS = ((20, False), (150, False), (150, True))
-"""How many overlaps the completion resolves, and in which order of the letters."""
+"""How many overlaps the completion resolves, and in which order of the letters. Subgoals get the first round."""
 _WHOLE_NUMBER = Symbol("", Kind.INTEGER)
 _MOST_PASSES = 4
 _DEEPEST = 4
-_MOST_STRATEGIC_GOALS = 40
+_MOST_STRATEGIC_GOALS = 30
 """For how many goals the strategies are tried, after the canonical form has failed. It bounds a failing search."""
 
 
@@ -86,19 +86,31 @@ class Search:
         ring = self.ring
         if test():
             return True
-        for effort, descending in _ROUNDS if has_relations(ring) and ring.reducer is None else ():
+        if not has_relations(ring) or ring.reducer is not None:
+            return False
+        finished: set[bool] = set()
+        for effort, descending in _ROUNDS[: 1 if self.depth else None]:
+            if descending in finished:
+                continue
             rewriter = ring.reducer = Rewriter(ring, effort, descending, self.generic)
             self.rewriters[:] = [rewriter]
-            for _ in range(_MOST_PASSES):
-                changes = rewriter.changes
-                ring.forget()
-                if test():
-                    return True
-                if rewriter.changes == changes:
-                    break
-            if rewriter.finished and not rewriter.changes:
-                break
+            if _passes(test, ring, rewriter):
+                return True
+            if rewriter.finished:
+                finished.update((descending,) if rewriter.changes else (False, True))
         return False
+
+
+def _passes(test: Callable[[], bool], ring: Ring, rewriter: Rewriter) -> bool:
+    """Rules turn up while the test runs, so it is repeated until they stop."""
+    for _ in range(_MOST_PASSES):
+        changes = rewriter.changes
+        ring.forget()
+        if test():
+            return True
+        if rewriter.changes == changes:
+            break
+    return False
 
 
 Prover: TypeAlias = Callable[[Search, Expr], bool]

@@ -1,0 +1,86 @@
+"""With the falsifier switched off, the prover proves nothing false."""
+
+from collections import Counter
+from random import Random
+
+import pytest
+from support.identities import claims_of, identities, mutant, outcome
+
+from eqcheck.symbolic.deadline import NEVER
+from eqcheck.symbolic.prover import prove
+from eqcheck.symbolic.reading import read_claims
+
+REAL = "x, y, r: real; a: positive; m: natural; n: dimension"
+SQUARE = "A, B, C: matrix(n, n); S, T: symmetric(n); P, Q: spd(n); v: vector(n); m: natural"
+TALL = "X: matrix(n, p); Y: matrix(p, n); u, v: vector(n); n > p"
+FAMILY = "x_i: real for i in 1..n; m: natural; c: real"
+
+TRAPS = [
+    (r"\sqrt{x^2} = x", REAL),
+    (r"\sqrt{x^2 y^2} = x y", REAL),
+    (r"(x^2)^a = x^{2a}", REAL),
+    (r"\sqrt{x y} \, |x| = \sqrt{x y} \, x", REAL),
+    (r"\log(x y) = \log x + \log y", "x, y: real; x < 0; y < 0"),
+    (r"\exp(\tfrac12 \log(x^2)) = x", REAL),
+    (r"\arcsin(\sin x) = x", REAL),
+    (r"\arctan x + \arctan(1/x) = \pi/2", REAL),
+    (r"\mathrm{sign}(x)^2 = 1", REAL),
+    (r"x^2 > 0", REAL),
+    (r"\frac{x - x}{x - x} = 1", REAL),
+    (r"|z|^2 = z^2", "z: complex"),
+    (r"\log(e^z) = z", "z: complex"),
+    (r"z^2 \ge 0", "z: complex"),
+    (r"(A B)^{1/2} = A^{1/2} B^{1/2}", SQUARE),
+    (r"(P Q)^{1/2} = P^{1/2} Q^{1/2}", SQUARE),
+    (r"(S^2)^{1/2} = S", SQUARE),
+    (r"(S T)^\top = S T", SQUARE),
+    (r"v^\top P Q v \ge 0", SQUARE),
+    (r"\mathrm{tr}(A B C) = \mathrm{tr}(B A C)", SQUARE),
+    (r"\det(A + B) = \det A + \det B", SQUARE),
+    (r"\det \begin{pmatrix} A & B \\ C & S \end{pmatrix} = \det(A S - B C)", SQUARE),
+    (r"\sqrt{\det(A A^\top)} = \det A", SQUARE),
+    (r"(A B)^m = A^m B^m", SQUARE),
+    (r"(A - A)^{-1} = (A - A)^{-1}", SQUARE),
+    (r"\det(X Y) = \det(Y X)", TALL),
+    (r"\det(X X^\top) = \det(X^\top X)", TALL),
+    (r"X (X^\top X)^{-1} X^\top = I", TALL),
+    (r"X^\top (X X^\top)^{-1} X = I", TALL),
+    (r"(u v^\top)^{-1} u v^\top = I", TALL + "; n > 1"),
+    (r"(I - X (Y X)^{-1} Y)^{-1} X = 0", TALL),
+    (r"A B = 0", "A, B: matrix(n, n); B A = 0"),
+    (r"A = I", "A: matrix(n, n); A A = A"),
+    (r"\sum_{i=1}^m \frac{1}{m} = 1", FAMILY),
+    (r"\sum_{i=3}^n 1 = n - 2", FAMILY),
+    (r"\sum_{i=1}^m i^2 > 0", FAMILY),
+    (r"\sum_{i=1}^n x_i^2 = (\sum_{i=1}^n x_i)^2", FAMILY),
+    (r"\sum_{i=1}^n \sum_{j=1}^i x_i = \sum_{i=1}^n \sum_{j=1}^i x_j", FAMILY),
+    (r"\prod_{i=1}^n \sqrt{x_i^2} = \prod_{i=1}^n x_i", FAMILY),
+    (r"E[(Z^\top Z)^2] \le E[Z^\top Z]^2", r"S: spd(n); \mu: vector(n); Z \sim \mathcal{N}(\mu, S)"),
+    (r"E[X^2] = E[X]^2", r"X \sim \mathcal{N}(0, 1)"),
+    (r"|x| = x + O(x^2)", REAL),
+    (r"\frac{1}{x} = O(x)", REAL),
+]
+
+
+@pytest.mark.parametrize(("text", "let"), TRAPS)
+def test_trap_is_not_proved(text: str, let: str) -> None:
+    (claim,) = read_claims(text, let.split("; "))
+    assert prove(claim, NEVER) is None
+
+
+@pytest.mark.parametrize("text", [r"|x| \propto x", r"x + 1 \propto x", r"e^{x y} \propto e^x"])
+def test_varying_ratio_is_not_proportional(text: str) -> None:
+    (claim,) = read_claims(text, ["x, y: real"], ["x"])
+    assert prove(claim, NEVER) is None
+
+
+def test_no_refuted_mutant_is_proved() -> None:
+    quick = [identity for name in ("matrices", "sums", "regression", "simplices") for identity in identities(name)]
+    tally: Counter[str] = Counter()
+    for seed in range(200):
+        rng = Random(seed)
+        claim = mutant(rng.choice(claims_of(rng.choice(quick))), rng)
+        tally[found := outcome(claim, 30)] += 1
+        assert found != "proved and refuted", f"seed {seed}"
+    assert tally["refuted"] > 100
+    assert tally["proved"] > 10
