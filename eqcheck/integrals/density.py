@@ -13,20 +13,23 @@ from eqcheck.symbolic.declarations import Scope, declare
 from eqcheck.symbolic.errors import Unreadable
 from eqcheck.symbolic.problem import Kernel
 from eqcheck.symbolic.reading import Lines
-from eqcheck.verdict import Status, Verdict
+from eqcheck.verdict import Verdict
 
 
-def verify_density(density: object, over: Lines, let: Lines = (), timeout: float | None = 10) -> Verdict:
+def verify_density(
+    density: object, over: Lines, let: Lines = (), timeout: float | None = 10, repair: bool = True
+) -> Verdict:
     """Whether the density is nowhere negative and has mass 1, for all declared values of its parameters.
 
-    `density` is LaTeX or a SymPy expression. Only a bad declaration raises, as `eqcheck.InputError`.
+    `density` is LaTeX or a SymPy expression. `repair=False` skips the search for fixes. Only a bad declaration
+    raises, as `eqcheck.InputError`.
     """
     deadline = deadline_after(timeout)
     try:
         text, let, over = as_latex(density, let, over)
     except Unreadable as error:
         return verdict_on_error(error)
-    return judge_density(text, declare(let), over, deadline)
+    return judge_density(text, declare(let), over, deadline, repair)
 
 
 def judge_density(text: str, scope: Scope, over: Lines, deadline: Deadline, repair: bool = True) -> Verdict:
@@ -37,13 +40,13 @@ def judge_density(text: str, scope: Scope, over: Lines, deadline: Deadline, repa
         return weighings[-1].verdict
 
     verdict = judge_kernel(text, scope, over, judge)
-    if not repair or verdict.status is not Status.REFUTED or verdict.witness is None:
+    refutation = next((each for each in weighings if each.verdict.witness is verdict.witness), None)
+    if not repair or verdict.witness is None or refutation is None or refutation.lacks_condition:
         return verdict
     from eqcheck.repairs import repair_density
 
     def holds(candidate: str) -> bool:
         return bool(judge_density(candidate, scope, over, deadline.share(0.6), repair=False))
 
-    mass = next((each.mass for each in weighings if each.verdict.witness is verdict.witness), None)
-    found = repair_density(text, scope, over, mass, holds, deadline, verdict.witness.point)
+    found = repair_density(text, scope, over, refutation.mass, holds, deadline, verdict.witness.point)
     return replace(verdict, fixes=tuple(found.fixes), reason="; ".join((verdict.reason, *found.diagnosis)))

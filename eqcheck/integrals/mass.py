@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import NamedTuple
 
 import mpmath
@@ -49,6 +50,8 @@ class Weighing(NamedTuple):
     verdict: Verdict
     mass: Expr | None = None
     """The true mass, where it is known as a formula."""
+    lacks_condition: bool = False
+    """The formula is right, and the declarations allow too much."""
 
 
 def weigh(kernel: Kernel, deadline: Deadline) -> Weighing:
@@ -87,7 +90,7 @@ class _Scales:
         if not isinstance(outcome, Survival) and not outcome.admissible:
             return self._numerically(try_sympy=False)
         if (failed := self._outside_conditions(found)) is not None:
-            return Weighing(failed)
+            return Weighing(failed, lacks_condition=True)
         if not all(self._cross_check(found, point) for point in small_points(givens, self.deadline, 1)):
             return Weighing(Verdict(Status.UNDECIDED, reason=_CONFLICT))
         sign = self._sign(found.one_signed)
@@ -160,8 +163,8 @@ class _Scales:
         try:
             if integral_at(self.kernel, point, self.deadline.share(0.2, _CROSS_CHECK_SECONDS)) is not None:
                 return None
-        except Divergent as error:
-            why = why or str(error)
+        except Divergent:
+            pass
         reason = "the mass is not finite" + (f": {why}" if why else "")
         return Verdict(Status.REFUTED, method="closed form", reason=reason, witness=self._witness(point, "infinite"))
 
@@ -180,7 +183,7 @@ class _Scales:
         try:
             found = integral_at(self.kernel, point, deadline)
         except Divergent as error:
-            reason, mass = f"the mass is not finite: {error}", "infinite"
+            reason, mass = str(error), "infinite"
         else:
             if found is None or is_near(found, 1):
                 return found is not None
@@ -190,24 +193,30 @@ class _Scales:
         return Verdict(Status.REFUTED, method="quadrature", reason=reason, witness=self._witness(point, mass))
 
     def _numerically(self, try_sympy: bool = True) -> Weighing:
-        deadline, tried, passed = self.deadline.share(0.7), 0, []
+        deadline, tried, passed = self.deadline.share(0.7), [], []
         for point in small_points(self.kernel.givens, self.deadline, _MOST_POINTS, largest=3):
             outcome = self._at(point, deadline.share(0.3))
             if isinstance(outcome, Verdict):
                 return Weighing(outcome)
-            tried += 1
+            tried.append(point)
             passed += [point] if outcome else []
             if len(passed) == POINTS_TO_TEST or not deadline.remaining:
                 break
         sign = self._sign(False)
         if not sign:
             return Weighing(sign)
-        if len(passed) < (FEWEST_POINTS if self.kernel.givens.variables else 1) and (not passed or len(passed) < tried):
-            reason = f"no closed form was found, and quadrature gave a value at only {len(passed)} of {tried} points"
+        sizes = self._sizes(passed)
+        listed = "".join(f", with {name} = {', '.join(map(str, found))}" for name, found in sizes.items())
+        # False densities often hold in one dimension.
+        too_small = any(found == [1] != self._sizes(tried)[name] for name, found in sizes.items())
+        if too_small or len(passed) < min(FEWEST_POINTS, max(len(tried), 1)):
+            reason = (
+                f"no closed form was found, and quadrature reached only {len(passed)} of {len(tried)} points{listed}"
+            )
             return Weighing(Verdict(Status.UNDECIDED, reason=reason))
         if try_sympy and (by_sympy := self._by_sympy()) is not None:
             return by_sympy
-        reason = f"the mass is 1 to {DIGITS - 3} digits at {len(passed)} values of the parameters{self._sizes(passed)}"
+        reason = f"the mass is 1 to {DIGITS - 3} digits at {len(passed)} values of the parameters{listed}"
         return Weighing(Verdict(Status.TESTED, method="quadrature", reason=reason))
 
     def _by_sympy(self) -> Weighing | None:
@@ -218,12 +227,11 @@ class _Scales:
             return None
         return weighing if weighing is not None and weighing.verdict.status in (Status.PROVED, Status.REFUTED) else None
 
-    def _sizes(self, points: list[Point]) -> str:
-        names = [
-            v.symbol.name for v in self.kernel.givens.variables if v.symbol.kind is Kind.DIMENSION and not v.family
-        ]
-        sizes = {name: sorted({str(point.values[name]) for point in points}) for name in names}
-        return "".join(f", with {name} = {', '.join(values)}" for name, values in sizes.items())
+    def _sizes(self, points: list[Point]) -> dict[str, list[int]]:
+        names = [v.symbol.name for v in self.kernel.givens.variables if v.symbol.kind is Kind.DIMENSION]
+        data = {name: [point.values[name] for point in points] for name in names}
+        found = {name: sorted({int(size) for size in data[name] if isinstance(size, Fraction)}) for name in names}
+        return {name: sizes for name, sizes in found.items() if sizes}
 
     def _jointly(self, givens: Givens) -> Givens:
         return Givens((*givens.variables, *self.kernel.over), (*givens.assumptions, *self.kernel.region))

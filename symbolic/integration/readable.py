@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
@@ -12,9 +13,11 @@ from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Givens
 from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub
 from eqcheck.symbolic.tree.nodes import (
+    HALF,
     MINUS_ONE,
     ONE,
     PI,
+    TWO,
     ZERO,
     Add,
     Call,
@@ -85,7 +88,11 @@ def _refolded(node: Expr, setting: Setting) -> Expr:
             return mul(*(power(base, neg(own)) for base, own in map(_base, factors)))
         case Mul(factors) if all(map(is_scalar, factors)):
             flat = mul(*factors)
-            return _with_betas(_with_one_pi(flat.factors, setting), setting) if isinstance(flat, Mul) else flat
+            return (
+                _with_betas(_with_one_power(_with_one_power(flat.factors, TWO, setting), PI, setting), setting)
+                if isinstance(flat, Mul)
+                else flat
+            )
         case Add(terms):
             return _with_lower_gammas(terms)
     return node
@@ -95,11 +102,13 @@ def _base(factor: Expr) -> tuple[Expr, Expr]:
     return (factor.base, factor.exponent) if isinstance(factor, Pow) else (factor, ONE)
 
 
-def _with_one_pi(factors: tuple[Expr, ...], setting: Setting) -> list[Expr]:
-    exponents = [exponent for base, exponent in map(_base, factors) if base == PI]
-    if len(exponents) < 2:
+def _with_one_power(factors: Sequence[Expr], base: Expr, setting: Setting) -> list[Expr]:
+    pairs = [(TWO, MINUS_ONE) if factor == HALF else _base(factor) for factor in factors]
+    exponents = [exponent for own, exponent in pairs if own == base]
+    if len(exponents) < 2 or all(isinstance(exponent, Number) for exponent in exponents):
         return list(factors)
-    return [power(PI, setting.shortest(add(*exponents))), *(factor for factor in factors if _base(factor)[0] != PI)]
+    others = (factor for factor, (own, _) in zip(factors, pairs, strict=True) if own != base)
+    return [power(base, setting.shortest(add(*exponents))), *others]
 
 
 def _with_betas(factors: list[Expr], setting: Setting) -> Expr:

@@ -152,7 +152,7 @@ def _gaussian(term: Term, words: Words) -> Solution | None:
     constant, linear, _ = by_degree(exponent, words)
     rise = mul(HALF, trace(mul(words.gradient(linear), square.centre)))
     peak = min(_at(exponent, words, square.centre), add(*(part.summed(ONE) for part in constant), rise), key=length)
-    found = found.times(mul(moment, call("exp", peak))).after("completing the square")
+    found = found.times(mul(moment, call("exp", words.setting.plain(peak)))).after("completing the square")
     return replace(found.only_sufficient(), one_signed=False).after("Gaussian moments") if rest.factors else found
 
 
