@@ -19,18 +19,21 @@ from eqcheck.symbolic.reading import Lines, Reading, Step, defaults_of, readings
 from eqcheck.verdict import Status, Verdict
 
 
-def verify(claim: object, let: Lines = (), over: Lines = (), timeout: float | None = 10) -> Verdict:
+def verify(
+    claim: object, let: Lines = (), over: Lines = (), timeout: float | None = 10, repair: bool = True
+) -> Verdict:
     r"""Prove or refute an equation, an inequality or a proportionality, or a chain of them.
 
     `claim` is LaTeX or a SymPy relation, and `let` a declaration or a list of them. For `\propto`, `over` names the
-    variables on which the ratio must not depend. Only a bad declaration raises, as `eqcheck.InputError`.
+    variables on which the ratio must not depend. `repair=False` skips the search for fixes.
+    Only a bad declaration raises, as `eqcheck.InputError`.
     """
     deadline = deadline_after(timeout)
     try:
         text, let, over = as_latex(claim, let, over)
     except Unreadable as error:
         return verdict_on_error(error)
-    return judge_text(text, declare(let), over, deadline)
+    return judge_text(text, declare(let), over, deadline, repair)
 
 
 def judge_text(text: str, scope: Scope, over: Lines, deadline: Deadline, repair: bool = True) -> Verdict:

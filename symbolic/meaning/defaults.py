@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 from eqcheck.symbolic.declarations.scope import Family
 from eqcheck.symbolic.latex.printer import latex
@@ -13,7 +14,7 @@ from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.problem import ANY_LAW, Givens, Variable
 from eqcheck.symbolic.tree import build
-from eqcheck.symbolic.tree.nodes import ONE, SCALAR, SQUARE, Expr, Kind, Number, Range, Symbol, call
+from eqcheck.symbolic.tree.nodes import ONE, SCALAR, SQUARE, Call, Expr, Kind, Number, Range, Symbol, call
 from eqcheck.symbolic.tree.walk import free_symbols, fresh, substitute
 
 
@@ -108,15 +109,22 @@ def _union(old: Range | Symbol | None, new: Range | Symbol) -> Range | Symbol:
     return Range(_extreme("min", old.lower, new.lower), _extreme("max", old.upper, new.upper))
 
 
-def _extreme(which: str, first: Expr, second: Expr) -> Expr:
-    pair = [build.add(first), build.add(second)]
-    if pair[0] == pair[1]:
-        return pair[0]
-    if isinstance(pair[0], Number) and isinstance(pair[1], Number):
-        return Number((min if which == "min" else max)(pair[0].value, pair[1].value))
-    if ONE in pair and getattr(other := pair[pair[0] == ONE], "kind", None) is Kind.DIMENSION:
-        return ONE if which == "min" else other
-    return call(which, *pair)
+def _extreme(which: str, *ends: Expr) -> Expr:
+    flat = [part for end in ends for part in _candidates(which, build.add(end))]
+    numbers = [end.value for end in flat if isinstance(end, Number)]
+    others = list(dict.fromkeys(end for end in flat if not isinstance(end, Number)))
+    number = [Number((min if which == "min" else max)(numbers))] if numbers else []
+    # A dimension is at least 1.
+    if number == [ONE] and all(isinstance(end, Symbol) and end.kind is Kind.DIMENSION for end in others) and others:
+        number, others = ([ONE], []) if which == "min" else ([], others)
+    return reduce(lambda first, second: call(which, first, second), [*others, *number])
+
+
+def _candidates(which: str, end: Expr) -> list[Expr]:
+    is_choice = isinstance(end, Call) and end.name == which
+    return (
+        [part for arg in end.args for part in _candidates(which, arg)] if is_choice and isinstance(end, Call) else [end]
+    )
 
 
 def defaults_of(givens: Givens) -> tuple[str, ...]:

@@ -3,10 +3,13 @@ r"""Sums and products written with dots: `x_1 + \dots + x_n`."""
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from eqcheck.symbolic.declarations.scope import Family
 from eqcheck.symbolic.errors import Span, Unsupported
+from eqcheck.symbolic.latex.names import SLOT
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import DISCRETE, Add, Entry, Expr, Fold, Kind, Mul, Number, Pow, Range, Symbol, as_expr
@@ -37,6 +40,7 @@ def filled_in(
 
 def progressions(reader: Reader, leading: Sequence[Expr], last: Expr) -> Iterator[tuple[int, Expr, Symbol, Range]]:
     """Rules that end in `last`: how many leading terms each explains, its general term, its index and its range."""
+    _note_families(reader, leading, last)
     index = fresh(Symbol("j", Kind.INTEGER), free_names(Add((*leading, last))) | reader.scope.named.keys())
     written = [_folded(part) for part in leading]
     for limit in free_symbols(last):
@@ -50,6 +54,18 @@ def progressions(reader: Reader, leading: Sequence[Expr], last: Expr) -> Iterato
                 if is_sure and values == written[len(leading) - count :]:
                     reader.suggest(limit.name, kind=Kind.DIMENSION)
                     yield count, body, index, Range(as_expr(first), limit)
+
+
+def _note_families(reader: Reader, leading: Sequence[Expr], last: Expr) -> None:
+    """Undeclared `x_1` before the dots and `x_n` after them are members of one family."""
+    stems = [
+        {match[1] for symbol in reader.guessed_in(*parts) if (match := re.fullmatch(rf"([^_^]+)_{mark}", symbol.name))}
+        for parts, mark in ((leading, r"\d"), ([last], "[A-Za-z]"))
+    ]
+    for stem in sorted(stems[0] & stems[1]):
+        if (family := Family(stem, (SLOT,), f"{stem}_{{{SLOT}}}")) not in reader.guesses.families:
+            reader.guesses.families.append(family)
+            reader.stale = True
 
 
 def _generalised(term: Expr, limit: Symbol, index: Symbol) -> Iterator[Expr]:

@@ -17,7 +17,7 @@ from eqcheck.symbolic.meaning import combine, declared, defaults
 from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.reader import Choice, Form, Guess, Guesses, Misguessed, Reader
 from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Expr, Kind, Symbol
-from eqcheck.symbolic.tree.walk import free_symbols
+from eqcheck.symbolic.tree.walk import free_names, free_symbols
 
 MOST_READINGS = 48
 TOO_MANY_READINGS = Unsupported(f"the notation has more than {MOST_READINGS} readings: add brackets")
@@ -160,6 +160,14 @@ def _closed(reader: Reader) -> dict[str, Expr]:
         ]
         letters = [symbol for symbol in variables if symbol.name in _SIZE_LETTERS and symbol.shape == SCALAR]
         unused = [symbol for symbol in letters if symbol not in used and symbol.kind in (Kind.REAL, Kind.DIMENSION)]
+        counted = {
+            name
+            for each in reader.variables.values()
+            for index in each.family
+            if index.within
+            for name in free_names(index.within)
+        }
+        unused = [symbol for symbol in unused if symbol.name not in counted]
         if key.startswith(OF_A_NAME) or not used:
             options: list[Expr] = [
                 *(symbol for symbol in unused if _could_be_size(reader, symbol)),

@@ -74,9 +74,9 @@ class Unfolder:
 
     def _unfolded(self, expr: Expr) -> Expr:
         match expr:
-            case Symbol(name, indices=indices) if name in self.definitions:
+            case Symbol(name, indices=indices) if self._defines(name, len(indices)):
                 return self._instance(self.definitions[name], indices)
-            case Apply(name, args, order=order) if name in self.definitions:
+            case Apply(name, args, order=order) if self._defines(name, len(args)):
                 return self._instance(self.definitions[name], args, order)
             case Pow(base, exponent) if (square := self._square_of(base)) is not None and isinstance(exponent, Number):
                 return build.power(square, exponent.value / 2)
@@ -90,6 +90,10 @@ class Unfolder:
                 return self._binder(expr)
             case _:
                 return map_children(expr, self.visit)
+
+    def _defines(self, name: str, arguments: int) -> bool:
+        """A function may share its letter with an index or a size."""
+        return name in self.definitions and len(self.definitions[name].parameters) == arguments
 
     def _square_of(self, base: Expr) -> Expr | None:
         """The square of a norm, or of a name whose square was declared."""

@@ -91,6 +91,7 @@ TRUE = [
     (r"q^{(a + 1)^2} = q^{a^2 + 2a + 1}", "q, a: positive"),
     (r"\log(a)^{3} = (\log a)^3", "a: positive"),
     (r"\log(2\pi)^a = a \log 2\pi", "a: positive"),
+    (r"\log(a_1 \cdots a_m) = \log a_1 + \log a_2 + \dots + \log a_m", ""),
     # patterns
     (r"d / d \backslash a = a", "d: pattern(p)\na: vector(|d|)"),
     (r"\operatorname{tr} d \setminus d \leftarrow W = \operatorname{tr} W", "d: pattern(p)\nW: spd(|d|)"),
@@ -212,6 +213,10 @@ def test_a_name_with_two_senses_raises_no_alarm(claim, let):
 def test_a_long_series_of_definitions_is_unfolded():
     let = ["x_0: real", *(f"x_{{{k + 1}}} = x_{{{k}}} + 1" for k in range(150))]
     assert eqcheck.verify("x_{150} = x_0 + 150", let)
+
+
+def test_a_function_may_share_its_letter_with_an_index():
+    assert eqcheck.verify(r"A_{ij} = (A^T)_{ji}", ["A: matrix(n, n)", "i(t) = t"]).status != "refuted"
 
 
 def test_a_kernel_that_no_convention_settles_is_refused():
