@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 
 from eqcheck.repairs.wording import Patch, Wording
 from eqcheck.symbolic.latex.statements import BINARY
 from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, Table, base_of, descendants, text_of
 
 _SIGNS = ("+", "-")
+_REACH = 3
 
 
 def regroupings(items: Items, source: str) -> Iterator[Wording]:
@@ -92,8 +94,8 @@ def _added(items: Items, source: str) -> Iterator[Wording]:
                     yield _insert(items[start].span.start, "("), _insert(mark, ")")
         if text_of(item) in _SIGNS and 0 < position < len(items) - 1:
             first, last = _term_start(items, position), _term_end(items, position) - 1
-            for start, end in dict.fromkeys(
-                ((position - 1, last), (first, position + 1), (first + 1, last), (first, last))
-            ):
-                if start < position and (start, end) != (0, len(items) - 1) and text_of(items[start]) not in BINARY:
+            # Each end of the new bracket lies somewhere in the term on its side of the sign.
+            for start, end in product(range(first, position)[-_REACH:], range(position + 1, last + 1)[:_REACH]):
+                is_cut = text_of(items[start]) in BINARY or text_of(items[end]) in BINARY
+                if (start, end) != (0, len(items) - 1) and not is_cut:
                     yield _insert(items[start].span.start, "("), _insert(items[end].span.end, ")")

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.declarations import Scope
 from eqcheck.symbolic.errors import OutOfTime
 
 MOST_STEPS = 12_000
 """A step is one evaluation of an edited side of ordinary length."""
-READING = 30
 CLOSED_FORM = 120
 CHECK = 300
 _STEPS_FOR_RIVALS = 600
@@ -19,6 +19,10 @@ _STEPS_FOR_RIVALS = 600
 class Budget:
     deadline: Deadline
     steps: float = MOST_STEPS
+
+    def spend_on_reading(self, text: str, scope: Scope) -> None:
+        """The declarations are read again each time."""
+        self.spend(10 + (len(text) + sum(len(each.source) for each in scope.declarations)) / 8)
 
     def wind_down(self) -> None:
         """One fix is known, and others are worth only a little more."""

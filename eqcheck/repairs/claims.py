@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,11 +10,11 @@ from eqcheck.numeric.falsifier import Refutation
 from eqcheck.numeric.witness import Witness
 from eqcheck.repairs.budget import MOST_STEPS, Budget
 from eqcheck.repairs.chain import MOST_FIXES, Mender
-from eqcheck.repairs.diagnosis import discrepancy, special_sizes
+from eqcheck.repairs.diagnosis import discrepancy, near_names, special_sizes
 from eqcheck.repairs.steps import Draft
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope
-from eqcheck.symbolic.errors import Error
+from eqcheck.symbolic.errors import Error, Unsupported
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.reading import Lines, Reading
 
@@ -27,28 +28,36 @@ class Repairs(NamedTuple):
 def repair(
     text: str, scope: Scope, over: Lines, reading: Reading, step: int, witness: Witness | None, deadline: Deadline
 ) -> Repairs:
-    """The fixes mend the whole chain, and the diagnosis is of `step`. Whatever goes wrong, the verdict stands."""
+    """The fixes mend the whole chain, and the diagnosis is of `step`."""
     draft, claim = Draft(text, reading, scope, over), reading.steps[step].claim
     mender = Mender(Budget(deadline.share(0.8)))
     if isinstance(claim, Claim) and witness is not None:
         mender.outcomes[claim] = Refutation(witness)
     fixes: list[str] = []
-    with suppress(Error, RecursionError):
+    with suppress(Error):
         for fix in mender.fixes(draft):
             fixes += [fix] * (fix != text and fix not in fixes)
             mender.budget.wind_down()
             if len(fixes) == MOST_FIXES:
                 break
-    diagnosis: list[str] = []
     mender.budget.deadline, mender.budget.steps = deadline.share(0.8), MOST_STEPS / 10
-    for mended in mender.partial[: not fixes]:
-        old, new = reading.steps[step], mended.reading.steps[step]
-        if mender.outcomes.get(new.claim) is not None and not mender.is_broken(new) and old.latex != new.latex:  # type: ignore[call-overload]
-            diagnosis.append(f"this step holds as {new.latex}, but the chain then fails further on")
-    if isinstance(claim, Claim):
-        with suppress(Error, RecursionError):
-            false = mender.false_step(draft, step)
-            diagnosis += filter(None, [false.can_be_edited and discrepancy(false, by_algebra=not fixes)])
-        with suppress(Error, RecursionError):
-            diagnosis += special_sizes(witness.claim if witness else claim, mender.budget) if not fixes else ()
+    diagnosis: list[str] = []
+    with suppress(Error):
+        for sentence in _diagnosis(mender, draft, step, is_mended=bool(fixes)):
+            diagnosis.append(sentence)  # One at a time, so that running out of time loses only the rest.
     return Repairs(tuple(fixes), tuple(diagnosis))
+
+
+def _diagnosis(mender: Mender, draft: Draft, place: int, is_mended: bool) -> Iterator[str]:
+    step, reader = draft.reading.steps[place], draft.reading.reader
+    for partial in () if is_mended else mender.partial[:1]:
+        if (new := partial.reading.steps[place]).latex != step.latex and mender.holds(new):
+            yield f"this step holds as {new.latex}, but the chain then fails further on"
+    if not isinstance(step.claim, Claim) or reader is None:
+        return
+    yield from near_names(step.claim, reader)
+    false = mender.false_step(draft, place)
+    with suppress(Unsupported):
+        yield from filter(None, [discrepancy(false, by_algebra=not is_mended)] if false.can_be_edited else ())
+    if not is_mended and false.witness is not None:
+        yield from special_sizes(false.witness.claim, mender.budget)

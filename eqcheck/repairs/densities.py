@@ -11,8 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from eqcheck.claims.guard import guarded
 from eqcheck.numeric.point import Point
-from eqcheck.repairs.budget import CHECK, READING, Budget
+from eqcheck.repairs.budget import CHECK, Budget
 from eqcheck.repairs.chain import MOST_FIXES, RIVAL_COST
 from eqcheck.repairs.claims import Repairs
 from eqcheck.repairs.grids import Grid, grids_for
@@ -25,10 +26,9 @@ from eqcheck.repairs.wording import Text, patched
 from eqcheck.symbolic.algebra import simplify
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope
-from eqcheck.symbolic.errors import Error, InputError, Unsupported
-from eqcheck.symbolic.integration import readable
-from eqcheck.symbolic.latex.printer import latex
-from eqcheck.symbolic.meaning.unfold import Unfolder, unfold_calls
+from eqcheck.symbolic.errors import BadDeclaration, InputError, Unsupported
+from eqcheck.symbolic.integration import readable, typeset
+from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Claim, Givens, Kernel
 from eqcheck.symbolic.reading import KernelReading, Lines, kernel_readings
 from eqcheck.symbolic.tree import nodes as n
@@ -51,20 +51,25 @@ def repair_density(
     """`mass` is the true mass if it is known, `holds` checks a text, and the density fails at the parameters `at`."""
     density = _Density(text, scope, over, mass, at, Budget(deadline.share(0.7)))
     fixes: list[str] = []
-    with suppress(Error, RecursionError):
-        search = density.search
-        for cost, candidate in search.candidates():
+
+    def search() -> None:
+        for cost, candidate in density.search.candidates():
             density.budget.spend(CHECK / 2)
             if candidate not in fixes and holds(candidate):
                 fixes.append(candidate)
                 density.budget.wind_down()
-                search.ceiling = min(search.ceiling, cost + RIVAL_COST)
+                density.search.ceiling = min(density.search.ceiling, cost + RIVAL_COST)
             if len(fixes) == MOST_FIXES:
-                break
-    if not fixes and mass is not None:
-        with suppress(Error, RecursionError):
-            density.budget = Budget(deadline.share(0.7))
-            fixes += filter(holds, [density.over_its_mass(mass)])
+                return
+
+    def normalise(mass: n.Expr) -> None:
+        density.budget = Budget(deadline.share(0.7))
+        fixes.extend(filter(holds, [density.over_its_mass(mass)]))
+
+    with suppress(BadDeclaration):
+        guarded(search)
+        if not fixes and mass is not None:
+            guarded(normalise, mass)
     return Repairs(tuple(fixes))
 
 
@@ -79,7 +84,7 @@ class _Density:
     blind_checks: int = 0
 
     def _read(self, text: str) -> KernelReading | None:
-        self.budget.spend(READING * (1 + len(text) / 300))
+        self.budget.spend_on_reading(text, self.scope)
         try:
             return next(
                 (each for each in kernel_readings(text, self.scope, self.over) if isinstance(each.kernel, Kernel)), None
@@ -101,7 +106,7 @@ class _Density:
     @cached_property
     def unfold(self) -> Callable[[n.Expr], n.Expr]:
         assert self.reading.reader is not None
-        return Unfolder(self.reading.reader.definitions, self.reading.reader.replaced).visit
+        return self.reading.reader.unfold
 
     @cached_property
     def search(self) -> Search:
@@ -176,7 +181,7 @@ class _Density:
         givens, deadline, text = self.kernel.givens, self.budget.deadline, Text(self.text)
         assert self.reading.folded is not None
         factor = readable(simplify(unfold_calls(mass) ** -1, givens, deadline), givens, deadline)
-        written = f"({latex(factor)})" if isinstance(factor, n.Add) else latex(factor)
+        written = f"({typeset(factor)})" if isinstance(factor, n.Add) else typeset(factor)
         whole = text.member(Formula(self.reading.folded, 0).span)
         inside = rf"\left( {text.of(whole)} \right)" if isinstance(self.reading.folded, n.Add) else text.of(whole)
         return patched(self.text, text.replace(whole, rf"{written} \cdot {inside}")[0])

@@ -12,8 +12,11 @@ from eqcheck.repairs.budget import Budget
 from eqcheck.repairs.fitting import HOLE, needed
 from eqcheck.repairs.leftovers import leftovers
 from eqcheck.repairs.steps import FalseStep
+from eqcheck.repairs.terms import likeness
 from eqcheck.symbolic.errors import BadDeclaration
+from eqcheck.symbolic.integration import typeset
 from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.problem import Assumption, Claim
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
@@ -21,6 +24,7 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 
 _MOST_DIMENSIONS = 4
 _SIMPLE = 1.1
+_ALIKE = 0.5
 _SIZES = (1, 2, 3)
 
 
@@ -37,8 +41,8 @@ def discrepancy(false: FalseStep, by_algebra: bool) -> str | None:
                     return _sentence(is_factor, fit.term.text)
     if by_algebra and (found := leftovers(false)):
         if false.step.operator == "propto":
-            return f"the ratio of the sides varies as {latex(found[0].value)}"
-        return _sentence(found[0].is_factor, latex(found[0].value))
+            return f"the ratio of the sides varies as {typeset(found[0].value)}"
+        return _sentence(found[0].is_factor, typeset(found[0].value))
     return None
 
 
@@ -55,6 +59,15 @@ def _sentence(is_factor: bool, value: str) -> str:
     if is_factor:
         return "the sides differ in sign" if value == "-1" else f"the sides differ by the factor {value}"
     return f"the left side minus the right is {value}"
+
+
+def near_names(claim: Claim, reader: Reader) -> Iterator[str]:
+    """For each name that nobody declared, the declared one that it may stand for."""
+    declared = [each.symbol for name, each in reader.variables.items() if name in reader.scope.named]
+    for unknown in (each.symbol for each in claim.givens.variables if each.guessed and declared):
+        nearest = max(declared, key=lambda symbol: likeness(symbol.name, unknown.name))
+        if likeness(nearest.name, unknown.name) >= _ALIKE:
+            yield f"{latex(unknown)} is not declared, but {latex(nearest)} is"
 
 
 def special_sizes(claim: Claim, budget: Budget) -> Iterator[str]:

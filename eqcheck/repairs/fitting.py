@@ -50,6 +50,24 @@ def needed(scales: Scales, side: int, holed: n.Expr) -> list[float] | None:
     return found or None
 
 
+def multiple_of(scales: Scales, term: Term) -> Fraction | None:
+    """The constant c for which the left side is the right side plus c times the term."""
+    found = set()
+    with ball_precision(scales.bits):
+        for probe in generic_probes(scales):
+            value = scales.measure(probe, term.node)
+            size = math.nan if value is None else as_float(value)
+            found.add(_fraction(as_float(probe.sides[0] - probe.sides[1]) / size) if size else None)
+            if len(found) > 1 or not all(found):
+                return None
+    return next(iter(found), None)
+
+
+def scaled_product(scale: Fraction, term: Term) -> Term:
+    size = "" if abs(scale) == 1 else latex(n.Number(abs(scale))) + " "
+    return Term(build.mul(scale, term.node), "-" * (scale < 0) + size + term.text)
+
+
 def generic_probes(scales: Scales) -> list[Probe]:
     return [probe for probe in scales.probes if probe.generic]
 

@@ -87,12 +87,12 @@ class Grid:
         return 1 + float(numpy.size(self.weights)) / 4000
 
     def has_unit_mass(self, body: n.Expr) -> bool:
-        """And is nowhere negative. Where it overflows or has no value, it counts as 0."""
+        """And is nowhere negative, nor all in one point. Where it overflows or has no value, it counts as 0."""
         try:
             with numpy.errstate(all="ignore"):
                 terms = _inexact(self.scope.value(body)) * self.weights
                 terms = terms[numpy.isfinite(terms)]
-                return bool(abs(terms.sum() - 1) < TOLERANCE and not (terms < -1e-9).any())
+                return bool(abs(terms.sum() - 1) < TOLERANCE and terms.min() > -1e-9 and terms.max() < 1 - 1e-9)
         except (Undefined, Unsupported, OverflowError):
             return False
 

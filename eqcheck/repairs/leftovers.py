@@ -10,7 +10,7 @@ from eqcheck.repairs.steps import FalseStep
 from eqcheck.repairs.wording import patched
 from eqcheck.symbolic.algebra import Algebra
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
-from eqcheck.symbolic.integration import readable
+from eqcheck.symbolic.integration import readable, typeset
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Givens
@@ -77,11 +77,11 @@ def with_leftovers(false: FalseStep) -> Iterator[str]:
     for is_factor, value in leftovers(false):
         if is_factor:
             factor = value if side else Algebra(false.claim.givens).simplify(value**-1)
-            written = f"({latex(factor)})" if isinstance(factor, n.Add) else latex(factor)
+            written = f"({typeset(factor)})" if isinstance(factor, n.Add) else typeset(factor)
             wordings += text.multiply(formula.span, written, is_sum=isinstance(formula.tree, n.Add))[:1]
         else:
             terms = value.terms if isinstance(value, n.Add) else (value,)
-            wordings += text.add_term(formula.span, latex(value if side else build.add(*map(build.neg, terms))))[:1]
+            wordings += text.add_term(formula.span, typeset(value if side else build.add(*map(build.neg, terms))))[:1]
     claim = search.scales.claim
     with suppress(Unsupported, OutOfTime):
         deadline = false.budget.deadline.share(0.5, _SECONDS)
@@ -90,5 +90,5 @@ def with_leftovers(false: FalseStep) -> Iterator[str]:
         )
         # Only a side that is a result, and so shorter than what it is the result of, is replaced as a whole.
         if _size(value) <= min(_size(formula.tree) * 2 + 10, _size(search.formulas[1 - side].tree) * _LARGEST_SHARE):
-            wordings += text.replace(text.member(formula.span), latex(value))[:1]
+            wordings += text.replace(text.member(formula.span), typeset(value))[:1]
     yield from sorted((patched(text.source, wording) for wording in wordings), key=len)

@@ -158,12 +158,15 @@ class Scales:
                 surely_nonzero(new - old) for new, old in zip(pair, self.probes[0].sides, strict=True)
             )
 
-    def is_constant(self, written: n.Expr, value: int) -> bool:
-        """Whether a part without bound names has this value at every probe."""
+    def vanishes(self, side: int) -> bool:
+        return not any(surely_nonzero(probe.sides[side]) for probe in self.probes)
+
+    def is_zero(self, written: n.Expr) -> bool:
+        """Whether a part without bound names is 0 at every probe."""
         lowered = self.lowered(written)
         with ball_precision(self.bits):
             found = (None if lowered is None else _measure(probe.scopes[:1], lowered) for probe in self.probes)
-            return all(each is not None and not surely_nonzero(each - value) for each in found)
+            return all(each is not None and not surely_nonzero(each) for each in found)
 
     def slack(self, edited: Sequence[n.Expr | None]) -> float:
         """How far apart the sides of an inequality are."""

@@ -7,22 +7,23 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import combinations, islice, pairwise
 
 from eqcheck.repairs.brackets import regroupings
 from eqcheck.repairs.budget import Budget
-from eqcheck.repairs.fitting import HOLE, Fit, Vocabulary, needed
+from eqcheck.repairs.fitting import HOLE, Fit, Vocabulary, multiple_of, needed, scaled_product
 from eqcheck.repairs.scales import Scales, as_float, needs_closed_form
 from eqcheck.repairs.sites import Edit, Formula, Site
 from eqcheck.repairs.slips import Context, edits_at, exchanges, is_term, repeats, times
 from eqcheck.repairs.terms import Term
-from eqcheck.repairs.vocabulary import exponents_in, scalars_in
+from eqcheck.repairs.vocabulary import exponents_in, products_of, scalars_in
 from eqcheck.repairs.wording import patched
 from eqcheck.symbolic.latex.markup import tokenize
 from eqcheck.symbolic.latex.surface import parse
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import rewrite
 
 Edited = Sequence[n.Expr | None]
 """The two sides, with None for one that is as written."""
@@ -30,11 +31,11 @@ Edited = Sequence[n.Expr | None]
 _SIMPLE = 2.0
 _FITTED = 1.9
 _REGROUPED = 2.6
-_INTEGRATED = 1.6
+_INTEGRATED = 1.0
 """An integral is the question, and seldom the slip; and each edit of one needs a new closed form."""
 _MOST_SITES = 400
 _MOST_FITTED_SITES = 40
-_MOST_REGROUPINGS = 40
+_MOST_REGROUPINGS = 60
 _MOST_MATCHED_PAIRS = 200
 _MOST_NEAR_PAIRS = 1200
 _CHEAP = 1.45
@@ -82,6 +83,8 @@ class Search:
         if self.ceiling >= _SIMPLE:
             yield from self._worded(sorted([*singles[len(simple) :], *self._fitted()], key=lambda edit: edit.cost))
         if self.ceiling == math.inf:
+            yield from self._worded(self._missing_products())
+        if self.ceiling == math.inf:
             yield from self._worded(self._matched_pairs())
         if self.ceiling == math.inf:
             yield from self._regrouped()
@@ -128,14 +131,16 @@ class Search:
                 new = formula.edited(changes, below=old)
                 if _cancellations(new) > _cancellations(old) and changes[id(site.node)] != -site.node:
                     return True
-                is_zero = self.scales and self.scales.is_constant(new, 0) and not self.scales.is_constant(old, 0)
-                if is_zero and not edit.drops and not build.is_zero(self.formulas[1 - site.side].tree):
+                is_zero = self.scales and self.scales.is_zero(new) and not self.scales.is_zero(old)
+                if is_zero and self.scales and not edit.drops and not self.scales.vanishes(1 - site.side):
                     return True
         return False
 
     def _worded(self, edits: Iterable[Edit]) -> Iterator[tuple[float, str]]:
+        """Each stage leaves some steps for those after it."""
+        reserve = self.budget.steps / 2 if self.ceiling == math.inf else 0
         for edit in edits:
-            if edit.cost > self.ceiling:
+            if edit.cost > self.ceiling or (self.budget.steps < reserve and self.ceiling == math.inf):
                 return
             if self._passes(edit):
                 texts = dict.fromkeys(patched(self.context.text.source, wording) for wording in edit.wordings)
@@ -144,7 +149,7 @@ class Search:
 
     def _reads_as_a_fix(self, text: str) -> bool:
         sides = self.reread(text)
-        if sides is None or sides[0] == sides[1]:
+        if sides is None or (sides[1] is not None and _plain(sides[0]) == _plain(sides[1])):
             return False
         return (self.scales is not None and self.scales.passes(sides)) or self.also_passes(sides, None)
 
@@ -199,6 +204,19 @@ class Search:
             )
             term = Term(term.node * n.Identity(shape(site.node)[0]), written)
         return Edit(cost, ((site, site.node + term.node),), text.add_term(site.span, term.text))
+
+    def _missing_products(self) -> Iterator[Edit]:
+        """A whole term, made of a few of the claim's vectors and matrices, that one side lacks."""
+        if self.scales is None or self.scales.operator != "=":
+            return
+        roots = [self.formulas[side].sites[0] for side in self.penalties if self.formulas[side].tree.span]
+        for word in products_of(self.context, shape(self.scales.claim.left)) if roots else ():
+            if (scale := multiple_of(self.scales, word)) is not None:
+                # It belongs on the side where it comes with a plus, if that side may be edited.
+                for site in sorted(roots, key=lambda site: (scale > 0) != site.side):
+                    term = scaled_product(scale if site.side else -scale, word)
+                    new = term.node if site.node == n.ZERO else site.node + term.node
+                    yield Edit(_REGROUPED, ((site, new),), self.context.text.add_term(site.span, term.text))
 
     def _regrouped(self) -> Iterator[tuple[float, str]]:
         source = self.context.text.source
@@ -260,10 +278,21 @@ def _cancellations(expr: n.Expr) -> int:
         terms = [build.mul(*_flat(term)) for term in expr.terms]
         return sum(build.neg(a) == b and not isinstance(a, n.Number) for a, b in combinations(terms, 2))
     factors = [factor for factor in _flat(expr) if is_scalar(factor) and not isinstance(factor, n.Number)]
-    return sum(a == b**-1 or b == a**-1 for a, b in combinations(factors, 2))
+    matrices = [factor for factor in _flat(expr) if not is_scalar(factor)]
+    return sum(a == b**-1 or b == a**-1 for a, b in (*combinations(factors, 2), *pairwise(matrices)))
 
 
 def _flat(expr: n.Expr) -> list[n.Expr]:
-    if isinstance(expr, n.Mul) and (not is_scalar(expr) or all(map(is_scalar, expr.factors))):
-        return [part for factor in expr.factors for part in _flat(factor)]
-    return [expr]
+    plain = build.mul(*map(_plain, expr.factors)) if isinstance(expr, n.Mul) else expr
+    return list(plain.factors) if isinstance(plain, n.Mul) else [plain]
+
+
+def _plain(expr: n.Expr | None) -> n.Expr:
+    """Without brackets that change nothing, and without factors of 1."""
+
+    def rule(node: n.Expr) -> n.Expr:
+        if isinstance(node, n.Add):
+            return build.add(*node.terms)
+        return build.mul(*node.factors) if isinstance(node, n.Mul) else node
+
+    return rewrite(expr or n.ZERO, rule)

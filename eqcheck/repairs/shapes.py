@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count, pairwise
 
+from eqcheck.repairs.brackets import regroupings
 from eqcheck.repairs.budget import Budget
 from eqcheck.repairs.steps import Draft
 from eqcheck.repairs.terms import likeness
@@ -18,6 +19,7 @@ from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.latex.statements import split
 from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, base_of, descendants, parse
 from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.tree.nodes import Kind
 from eqcheck.symbolic.tree.shapes import is_scalar
 
 _MOST_READINGS = 120
@@ -112,11 +114,11 @@ def _changes(items: Items, text: Text, draft: Draft) -> Iterator[tuple[float, Sp
         if (spelled := spelling(item)) is None:
             yield 2.0, item.span, (Patch(*item.span, rf"\operatorname{{tr}}{written}"),)
             continue
-        yield 1.9, item.span, text.drop_factor(item.span)[0]
+        yield 1.5, item.span, text.drop_factor(item.span)[0]
         tail = last[0] if last and spelled.superscripts else ""
         for symbol in variables:
             alike = likeness(spelled.name, latex(symbol))
-            if latex(symbol) != spelled.name and not is_scalar(symbol):
+            if latex(symbol) != spelled.name and symbol.kind is not Kind.PATTERNS:
                 patch = Patch(
                     *item.span, latex(symbol) + "{}" * ("^" in symbol.name and bool(tail)) + tail.removeprefix("{}")
                 )
@@ -132,6 +134,8 @@ def _changes(items: Items, text: Text, draft: Draft) -> Iterator[tuple[float, Sp
     whole = Span(items[0].span.start, items[-1].span.end) if items else None
     if whole is not None:
         yield 1.8, whole, (Patch(*whole, rf"\operatorname{{tr}}({text.of(whole)})"),)
+    for wording in regroupings(items, text.source):
+        yield 1.55, Span(min(wording).start, max(wording).end), wording
     yield from _missing_identities(items, text, scalars)
 
 

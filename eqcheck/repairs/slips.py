@@ -75,7 +75,8 @@ def is_term(site: Site) -> bool:
 
 def _signs(site: Site, context: Context) -> Iterator[Edit]:
     node, text = site.node, context.text
-    if isinstance(site.parent, n.Mul) or (site.is_index and not isinstance(site.parent, n.Add)) or node == n.ZERO:
+    is_factor = isinstance(site.parent, n.Mul) and not isinstance(node, n.Add)
+    if is_factor or (site.is_index and not isinstance(site.parent, n.Add)) or node == n.ZERO:
         return
     if node == n.MINUS_ONE and _is_exponent(site):
         return
@@ -83,7 +84,7 @@ def _signs(site: Site, context: Context) -> Iterator[Edit]:
         yield _edit(1.0 if text.unsigned(site.span)[0] else 1.05, site, -node, text.flip_sign(site.span))
         return
     # The sign of a whole sum: a difference the wrong way round, or a minus that was not carried through.
-    wordings = text.wrap(site.span, "-@")
+    wordings = [] if isinstance(site.parent, n.Mul) else text.wrap(site.span, "-@")
     if len(node.terms) == 2 and all(term.span for term in node.terms):
         first, second = (text.unsigned(term.span) for term in node.terms if term.span)
         if (first[0], second[0]) == ("", "-"):
@@ -99,6 +100,14 @@ def _numbers(site: Site, context: Context) -> Iterator[Edit]:
     if not isinstance(site.node, n.Number) or site.node.places:
         return
     value = site.node.value
+    if value.denominator > 1:
+        top, bottom, sign = abs(value.numerator), value.denominator, 1 if value > 0 else -1
+        pairs = [(top, 2 * bottom), (2 * top, bottom), (top + 1, bottom), (top + 2, bottom), (top, bottom + 1)]
+        pairs += [(top, bottom - 1), (top - 1, bottom), (top - 2, bottom), (bottom, top)]
+        for rank, other in enumerate(dict.fromkeys(sign * Fraction(*pair) for pair in pairs if pair[0] > 0)):
+            if abs(other) != 1 or _can_be_one(site):
+                yield _edit(1.35 + rank / 20, site, n.Number(other), context.text.renumber(site.span, other))
+        return
     near = (value + 1, value - 1, 2 * value, value / 2, value + 2, value - 2, 4 * value, value / 4)
     for rank, other in enumerate(dict.fromkeys(near)):
         if other == 1 and not _can_be_one(site):
@@ -272,7 +281,10 @@ def times(cost: float, site: Site, factor: Term, text: Text) -> Edit:
     wordings = text.multiply(site.span, factor.text, is_sum=isinstance(node, n.Add))
     if isinstance(lead, n.Number) and lead.span and not factor.text.startswith((r"\frac", "-", *"0123456789")):
         number = "" if lead == n.ONE else text.of(lead.span) + " "
-        wordings = text.replace(lead.span, number + factor.text)[:2] + wordings
+        written = text.of(lead.span)
+        in_numerator = abs(lead.value.numerator) == 1 and lead.value.denominator > 1 and not lead.places
+        new = written.replace("1", factor.text, 1) if in_numerator else number + factor.text
+        wordings = text.replace(lead.span, new)[:2] + wordings
     return _edit(cost, site, factor.node * node, wordings)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from eqcheck.numeric.witness import Witness
-from eqcheck.repairs.budget import READING, Budget
+from eqcheck.repairs.budget import Budget
 from eqcheck.repairs.scales import Scales
 from eqcheck.repairs.search import Edited, Search
 from eqcheck.repairs.sites import Formula
@@ -20,7 +20,6 @@ from eqcheck.symbolic.latex.printer import SIGNS
 from eqcheck.symbolic.meaning.chains import differentiated
 from eqcheck.symbolic.meaning.givens import givens_for
 from eqcheck.symbolic.meaning.integrals import is_antiderivative
-from eqcheck.symbolic.meaning.unfold import Unfolder
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.reading import Lines, Reading, Step, readings
 from eqcheck.symbolic.tree import nodes as n
@@ -50,7 +49,7 @@ class Draft:
         found = None
         try:
             for reading in readings(text, self.scope, self.over):
-                budget.spend(READING * (1 + len(text) / 300))
+                budget.spend_on_reading(text, self.scope)
                 if len(reading.steps) != len(self.reading.steps):
                     return None
                 if found is None or reading.conventions == self.reading.conventions:
@@ -85,16 +84,15 @@ class FalseStep:
         assert reader is not None and step.left is not None and step.right is not None
         formulas = [Formula(step.left, 0), Formula(step.right, 1)]
         names = names_for(formulas, text, reader)
-        unfolder = Unfolder(reader.definitions, reader.replaced)
         marked = [node for node in subtrees(step.left, step.right) if is_antiderivative(node)]
 
         def unfold(written: n.Expr) -> n.Expr:
-            plain = unfolder.visit(written)
-            return differentiated([plain, unfolder.visit(marked[0])])[0] if marked else plain  # type: ignore[arg-type]
+            plain = reader.unfold(written)
+            return differentiated([plain, reader.unfold(marked[0])])[0] if marked else plain  # type: ignore[arg-type]
 
         symbols = [variable.symbol for variable in self.claim.givens.variables if not variable.family]
-        extra = [unfolder.visit(term.node) for term in names if not term.needs]
-        extra += [_without_indices(unfolder.visit(term.node), term.needs) for term in names if term.needs]
+        extra = [reader.unfold(term.node) for term in names if not term.needs]
+        extra += [_without_indices(reader.unfold(term.node), term.needs) for term in names if term.needs]
         trees = [self.claim.left, self.claim.right, *symbols, *extra]
         claim = replace(self.claim, givens=givens_for(reader, trees, self.claim.givens.assumptions))
         scales = Scales(claim, unfold, self.witness, self.budget)

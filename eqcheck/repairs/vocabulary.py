@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from eqcheck.repairs.sites import Formula, Site
 from eqcheck.repairs.slips import Context
@@ -20,6 +21,8 @@ _MOST_UNUSED_NAMES = 10
 _MOST_SCALARS = 45
 _MOST_EXPONENTS = 8
 _LONGEST_TERM = 70
+_LONGEST_PRODUCT = 4
+_MOST_PRODUCTS = 700
 
 
 def _term(site: Site, text: Text) -> Term:
@@ -104,3 +107,28 @@ def exponents_in(formulas: Sequence[Formula], context: Context) -> list[Term]:
         found += [term for term in context.names if term.node in inside and not term.needs]
         found += [term for _, term in _written([formula], context.text) if term.node in powers]
     return list(dict.fromkeys(found))[:_MOST_EXPONENTS]
+
+
+def products_of(context: Context, wanted: n.Shape) -> Iterator[Term]:
+    """Products of the vectors and matrices that have this shape, shortest first."""
+    letters = []
+    for term in context.names:
+        if not is_scalar(term.node) and not term.needs:
+            base = term.text if term.is_name else f"({term.text})"
+            letters.append(term)
+            if getattr(term.node, "kind", None) not in n.SYMMETRIC:
+                letters.append(Term(n.Transpose(term.node), base + context.text.transpose))
+            if shape(term.node)[0] == shape(term.node)[1]:
+                letters.append(Term(term.node**-1, base + "^{-1}"))
+
+    def words(rows: n.Expr, length: int) -> Iterator[tuple[Term, ...]]:
+        for first in (letter for letter in letters if shape(letter.node)[0] == rows):
+            columns = shape(first.node)[1]
+            if length == 1 and columns == wanted[1]:
+                yield (first,)
+            elif length > 1:
+                yield from ((first, *rest) for rest in words(columns, length - 1))
+
+    every = (word for length in range(1, _LONGEST_PRODUCT + 1) for word in words(wanted[0], length))
+    for word in islice(every, _MOST_PRODUCTS):
+        yield Term(n.Mul(tuple(letter.node for letter in word)), " ".join(letter.text for letter in word))

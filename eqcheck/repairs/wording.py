@@ -157,6 +157,7 @@ class Text:
         """In place of a term that is a number, with its sign."""
         sign, place, rest = self.unsigned(span)
         size = str(abs(value)) if value.denominator == 1 else rf"\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
+        size = str(abs(value)) if "/" in self.of(span) else size
         if sign and self.before(place)[0] not in _STARTS_A_TERM:
             return [(Patch(*place, "-" if value < 0 else "+"), Patch(*rest, size))]
         return self.replace(span, "-" * (value < 0) + size, loose=value < 0)

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from fractions import Fraction
 
+from eqcheck.numeric.evaluation import value_at
 from eqcheck.numeric.evaluation.evaluator import is_endless
-from eqcheck.symbolic.errors import Unsupported
+from eqcheck.numeric.point import Point
+from eqcheck.symbolic.errors import Error, Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
@@ -32,7 +34,7 @@ SYMPY_NAMES = frozenset(
 """All that a script may import from SymPy."""
 
 _CONSTANTS = {"pi": "pi", "i": "I", "infinity": "oo"}
-_SPELLINGS = {
+SPELLINGS = {
     "det": "det({0})",
     "trace": "{0}.trace()",
     "rank": "{0}.rank()",
@@ -48,6 +50,7 @@ _SPELLINGS = {
     "hyp2f1": "hyper([{0}, {1}], [{2}], {3})",
     "hyperu": "(exp({2})*meijerg([[], [{0} - {1} + 1]], [[0, 1 - {1}], []], {2}))",
 }
+_LARGEST_EXACT_ARGUMENT = 1000
 _KEEP_MATRICES = ("vec", "diag", "diagonal", "kron", "hadamard")
 _ENTRY_RANGES = {n.Kind.POSITIVE: "0, oo", n.Kind.NONNEGATIVE: "0, oo", n.Kind.REAL: "-oo, oo"}
 _COUNTING_RANGES = {n.Kind.NATURAL: "0, oo", n.Kind.DIMENSION: "1, oo", n.Kind.INTEGER: "-oo, oo"}
@@ -101,6 +104,8 @@ class Writer:
                 return self._product(factors), Binding.PRODUCT
             case n.Pow(base, n.HALF) if is_scalar(base):
                 return f"sqrt({self.code(base)})", Binding.ATOM
+            case n.Pow(base, exponent) if is_scalar(base) and _is_huge(exponent):
+                return f"decimal({self.code(base)}, 80)**{self.code(exponent, Binding.ATOM)}", Binding.POWER
             case n.Pow(base, exponent) if is_scalar(base) or _is_python_integer(exponent):
                 return f"{self.exact(base, Binding.ATOM)}**{self.code(exponent, Binding.ATOM)}", Binding.POWER
             case _:
@@ -162,13 +167,15 @@ class Writer:
         if row.definition is not None:
             return self.code(row.definition(*expr.args), Binding.ATOM)
         if row.takes != "scalars":
-            text = _SPELLINGS[expr.name].format(*map(self.matrix, expr.args))
+            text = SPELLINGS[expr.name].format(*map(self.matrix, expr.args))
             return f"{text}[0]" if is_scalar(expr) and expr.name in _KEEP_MATRICES else text
+        if row.sympy is not None and len(expr.args) == 1 and _is_huge(expr.args[0]):
+            return f"{row.sympy}(decimal({self.code(expr.args[0])}, 80))"
         if row.sympy is not None:
             return f"{row.sympy}({self._listed(expr.args)})"
-        if expr.name not in _SPELLINGS:
+        if expr.name not in SPELLINGS:
             raise Unsupported(f"SymPy has no {expr.name}")
-        return _SPELLINGS[expr.name].format(*(self.code(arg, Binding.PRODUCT) for arg in expr.args))
+        return SPELLINGS[expr.name].format(*(self.code(arg, Binding.PRODUCT) for arg in expr.args))
 
     def _cases(self, branches: tuple[n.Branch, ...], scalar: bool) -> str:
         if self.symbolic and scalar:
@@ -262,6 +269,16 @@ class Writer:
 
 def number_code(value: Fraction) -> str:
     return str(value) if value.denominator == 1 else f"Rational({value.numerator}, {value.denominator})"
+
+
+def _is_huge(expr: n.Expr) -> bool:
+    """A constant whose factorial, or a power by which, has too many digits to write out."""
+    if free_names(expr):
+        return False
+    try:
+        return bool(abs(value_at(expr, Point({}), 3)) > _LARGEST_EXACT_ARGUMENT)
+    except Error:
+        return False
 
 
 def _is_python_integer(expr: n.Expr) -> bool:

@@ -8,6 +8,7 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from importlib import resources
@@ -20,7 +21,7 @@ from eqcheck.numeric.point import Datum, Family, Key, Patterns, Point, StandIn
 from eqcheck.numeric.script.expressions import SYMPY_NAMES, Writer, number_code
 from eqcheck.numeric.witness import Witness
 from eqcheck.symbolic.deadline import Deadline
-from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.errors import OutOfTime, Unsupported
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.tree import nodes as n
@@ -31,8 +32,9 @@ _OWN_NAMES = frozenset(
     {"left", "right", "sides", "first", "second", "lefts", "rights", "pairs", "differing", "differences"}
 )
 _MODULES = ("itertools", "math", "mpmath")
-MOST_COORDINATES = 3
-_SECONDS_FOR_CLOSED_FORMS = 30
+MOST_COORDINATES = 2
+_LONGEST_EXACT_DENOMINATOR = 10**6
+_SECONDS_FOR_CLOSED_FORMS = 5
 _SHORTEST_SHARED = 40
 _ANNOTATION = re.compile(r": Any\b| -> Any")
 _FAILS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -40,33 +42,39 @@ _FAILS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 def witness_script(witness: Witness) -> str:
     """Raises `Unsupported` for the few claims that SymPy and mpmath cannot compute."""
-    try:
-        return _script(without_expectations(witness.claim), witness, "")
-    except Unsupported:
-        closed = _with_closed_forms(witness.claim)
-        if closed == witness.claim:
-            raise
+    claim = without_expectations(witness.claim)
+    with suppress(Unsupported):
+        if _is_quick_to_integrate(claim, witness.point):
+            return _script(claim, witness, "")
+    if (closed := _with_closed_forms(witness.claim)) != witness.claim:
         return _script(without_expectations(closed), witness, " It takes eqcheck's closed forms on trust.")
+    return _script(claim, witness, " Its quadrature is rough.")
 
 
 def _with_closed_forms(claim: Claim) -> Claim:
     from eqcheck.symbolic import integration, optima
 
     for eliminate in (integration.eliminate, optima.eliminate):
-        claim = found.claim if (found := eliminate(claim, Deadline.after(_SECONDS_FOR_CLOSED_FORMS))) else claim
+        with suppress(OutOfTime):
+            claim = found.claim if (found := eliminate(claim, Deadline.after(_SECONDS_FOR_CLOSED_FORMS))) else claim
     return claim
 
 
 def _script(claim: Claim, witness: Witness, caveat: str) -> str:
     points = [witness.point] if witness.other is None else [witness.point, witness.other]
-    _refuse_large_integrals(claim, witness.point)
     names = _names(claim, points)
     writer = Writer(names, {})
     remainders = [part for part in subtrees(claim.left, claim.right) if isinstance(part, n.BigO)]
     if remainders:
         lines = _series(claim, witness.point, remainders[0].variable, writer)
     elif witness.other is None:
-        lines = [*_assignments(witness.point, claim, writer), "", *_sides(claim, names), "", *_comparison(claim)]
+        lines = [
+            *_assignments(witness.point, claim, writer),
+            "",
+            *_sides(claim, names),
+            "",
+            *_comparison(claim, witness.point),
+        ]
     else:
         lines = _two_points(claim, witness.point, witness.other, writer)
     heading = [
@@ -76,19 +84,18 @@ def _script(claim: Claim, witness: Witness, caveat: str) -> str:
     return "\n".join([*heading, _with_helpers("\n".join(lines)), ""])
 
 
-def _refuse_large_integrals(claim: Claim, point: Point) -> None:
+def _is_quick_to_integrate(claim: Claim, point: Point) -> bool:
     scope = Evaluator(NUMBERS, point)
     for part in subtrees(claim.left, claim.right):
         count = 0
         while isinstance(part, n.Integral):
             rows, columns = scope.size(part.variable.shape)
-            distinct = rows * (rows + 1) // 2 if part.variable.kind in n.SYMMETRIC else rows * columns
-            count, part = count + distinct, part.body
+            tied = part.variable.kind in (n.Kind.SIMPLEX, n.Kind.CORRELATION) and rows == 2
+            count, part = count + (1 if tied else rows * columns), part.body
         inner = (each for each in subtrees(part) if isinstance(each, n.Integral))
-        if count and any(not free_names(each) <= point.values.keys() for each in inner):
-            raise Unsupported("a script cannot compute an integral at each point of another")
-        if count > MOST_COORDINATES:
-            raise Unsupported(f"a script cannot integrate over more than {MOST_COORDINATES} coordinates")
+        if count > MOST_COORDINATES or (count and any(not free_names(each) <= point.values.keys() for each in inner)):
+            return False
+    return True
 
 
 def _comment(text: str) -> list[str]:
@@ -111,10 +118,19 @@ def _assignments(point: Point, claim: Claim, writer: Writer) -> list[str]:
         node.name for node in subtrees(claim.left, claim.right) if isinstance(node, n.Symbol) and is_scalar(node)
     }
     patterns = {name for name, variable in claim.givens.by_name.items() if variable.symbol.kind is n.Kind.PATTERN}
+    rounded = ".evalf(80)" * _must_round(claim, point)
     return [
         f"{writer.names[name]} = {_value(datum, writer, name in scalars, name in patterns)}"
+        + rounded * (isinstance(datum, Fraction) and datum.denominator > 1)
         for name, datum in point.values.items()
     ]
+
+
+def _must_round(claim: Claim, point: Point) -> bool:
+    """SymPy factorises a fraction to take its roots, which does not end for a long one."""
+    long = any(isinstance(x, Fraction) and x.denominator > _LONGEST_EXACT_DENOMINATOR for x in point.values.values())
+    powers = (part.exponent for part in subtrees(claim.left, claim.right) if isinstance(part, n.Pow))
+    return long and any(free_names(power) for power in powers)
 
 
 def _value(datum: Datum, writer: Writer, scalar: bool = False, pattern: bool = False) -> str:
@@ -176,7 +192,7 @@ def _repeated_parts(claim: Claim) -> Iterator[n.Expr]:
             yield node
 
 
-def _tolerance(claim: Claim) -> str:
+def _tolerance(claim: Claim, point: Point) -> str:
     """The last argument of `gaps`: how much of the sides' size may be the error of a numerical method."""
     parts = list(subtrees(claim.left, claim.right))
     integrals = [part for part in parts if isinstance(part, n.Integral)]
@@ -185,12 +201,13 @@ def _tolerance(claim: Claim) -> str:
     if integrals or any(isinstance(part, n.Fold) and is_endless(part.within) for part in parts):
         return ", tolerance=1e-8"
     roots = any(isinstance(part, n.Pow) and not is_scalar(part) and part.exponent != n.MINUS_ONE for part in parts)
-    return ", tolerance=1e-45" if roots or any(getattr(part, "name", "") == "spectral_norm" for part in parts) else ""
+    norms = any(isinstance(part, n.Call) and part.name == "spectral_norm" for part in parts)
+    return ", tolerance=1e-45" if roots or norms or _must_round(claim, point) else ""
 
 
-def _comparison(claim: Claim) -> list[str]:
+def _comparison(claim: Claim, point: Point) -> list[str]:
     lines = ['print("left  =", shown(left))', 'print("right =", shown(right))']
-    gaps = f"gaps(left, right{_tolerance(claim)})"
+    gaps = f"gaps(left, right{_tolerance(claim, point)})"
     if claim.operator in _FAILS:
         rows, columns = shape(claim.left)
         if rows == columns != n.ONE:
@@ -216,7 +233,7 @@ def _two_points(claim: Claim, first: Point, second: Point, writer: Writer) -> li
     return [
         *lines,
         "lefts, rights = (Matrix(entries(first[side]) + entries(second[side])) for side in (0, 1))",
-        f'assert any(gaps(lefts * rights.T, rights * lefts.T{_tolerance(claim)})), "the ratio is the same"',
+        f'assert any(gaps(lefts * rights.T, rights * lefts.T{_tolerance(claim, first)})), "the ratio is the same"',
     ]
 
 

@@ -44,7 +44,10 @@ def as_matrix(value: Any) -> Any:
 def shown(value: Any) -> Any:
     if isinstance(value, MatrixBase):
         return value.applyfunc(shown).tolist()
-    return sympify(value) if sympify(value).is_Rational else decimal(value, 8 if sympify(value).has(Float) else 20)
+    value = sympify(value)
+    if value.is_Rational or (value.is_Float and value._prec < 30):
+        return value
+    return decimal(value, 8 if value.has(Float) else 20)
 
 
 def gap(left: Any, right: Any, tolerance: Any = 0) -> Any:
@@ -186,7 +189,7 @@ def multiple_integral(integrand: Any, *regions: Any) -> Any:
         function = compiled(coordinates, body * jacobian)
         grid = itertools.product(nodes, repeat=len(coordinates))
         terms = (function(*(u for u, _ in point)) * math.prod(weight for _, weight in point) for point in grid)
-        return sympify(mpmath.re(mpmath.fsum(terms)))
+        return Float(mpmath.re(mpmath.fsum(terms)), 4)
 
     return each_entry(total, integrand(*variables))
 
@@ -199,7 +202,7 @@ def between(lower: Any, upper: Any, size: Any = None) -> Any:
     """A scalar, or a matrix each of whose entries lies between the two ends."""
     coordinates = free_coordinates(prod(size) if size else 1)
     if lower == -oo:
-        values = [u if upper == oo else upper - exp(-u) for u in coordinates]
+        values = [u + u**3 / 25 if upper == oo else upper - exp(-u) for u in coordinates]
     else:
         values = [lower + (exp(u) if upper == oo else (upper - lower) / (1 + exp(-u))) for u in coordinates]
     variable = Matrix(*size, values) if size else values[0]

@@ -235,7 +235,7 @@ class Section:
                 return self._at_end(side, layer, "its derivative changes sign only beyond the range")
             if not self._is(">=", room):
                 place = n.call("min" if side > 0 else "max", place, end.value)
-                reason += f", and the range ends at {latex(end.value)}"
+                reason += f", and the range ends at ${latex(end.value)}$"
         return Peak(place, reason, conditions)
 
     def _at_end(self, side: int, layer: n.Expr, reason: str) -> Peak | None:

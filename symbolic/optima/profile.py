@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from eqcheck.symbolic.tree.walk import depends_on, free_names, rewrite, substitu
 
 MOST_PROFILES = 40
 """Partial solutions that are tried, over all orders of the variables."""
+
+_Conditions = tuple[n.Relation, ...]
 
 
 class _Solved(NamedTuple):
@@ -55,68 +58,66 @@ def eliminate(claim: Claim, deadline: Deadline) -> Elimination | None:
 
 
 def _solve(optimum: n.Optimum, problem: Problem, deadline: Deadline) -> _Solved:
-    unknowns, algebra = unknowns_of(problem, deadline)
-    objective = algebra.expand(problem.body if optimum.goal == "max" else -problem.body)
-    path = _profiled(objective, unknowns, problem, (), iter(range(MOST_PROFILES)), deadline)
+    profiler = _Profiler(problem, deadline)
+    objective = profiler.algebra(()).expand(problem.body if optimum.goal == "max" else -problem.body)
+    path = profiler.path(objective, profiler.unknowns, ())
     if path is None:
         raise Unsupported("no global argument was found")
     conditions = tuple(condition for _, peak in path for condition in peak.conditions)
-    algebra = _algebra(problem, conditions, deadline)
     places: dict[str, n.Expr] = {}
     for symbol, peak in reversed(path):
-        places[symbol.name] = algebra.simplify(substitute(peak.place, places))
+        places[symbol.name] = profiler.algebra(conditions).simplify(substitute(peak.place, places))
     subject = "the objective" if optimum.goal == "max" else "minus the objective"
-    steps = [f"in {latex(x)}, {subject} peaks at {latex(peak.place)} alone: {peak.reason}" for x, peak in path]
+    steps = [f"in ${latex(x)}$, {subject} peaks at ${latex(peak.place)}$ alone: {peak.reason}" for x, peak in path]
     if not optimum.argument:
         return _Solved(substitute(problem.body, places), conditions, tuple(steps))
     column = tuple((places[variable.name],) for variable in problem.variables)
     return _Solved(n.Blocks(column) if len(column) > 1 else column[0][0], conditions, tuple(steps))
 
 
-def _algebra(problem: Problem, conditions: tuple[n.Relation, ...], deadline: Deadline) -> Algebra:
-    _, algebra = unknowns_of(problem, deadline)
-    for condition in conditions:
-        algebra.assume(condition)
-    return algebra
+class _Profiler:
+    def __init__(self, problem: Problem, deadline: Deadline) -> None:
+        self._problem, self._deadline, self._tried = problem, deadline, 0
+        self.unknowns, plain = unknowns_of(problem, deadline)
+        self._algebras: dict[_Conditions, Algebra] = {(): plain}
+
+    def algebra(self, conditions: _Conditions) -> Algebra:
+        if conditions not in self._algebras:
+            _, self._algebras[conditions] = unknowns_of(self._problem, self._deadline)
+            for condition in conditions:
+                self._algebras[conditions].assume(condition)
+        return self._algebras[conditions]
+
+    def path(
+        self, objective: n.Expr, unknowns: list[Unknown], conditions: _Conditions
+    ) -> list[tuple[n.Symbol, Peak]] | None:
+        """The variables in an order in which each has a peak. Simple peaks go first, which keeps formulas short."""
+        if not unknowns:
+            return []
+        peaks = _peaks(objective, unknowns, self.algebra(conditions))
+        for unknown, peak in sorted(peaks, key=lambda pair: (len(pair[1].conditions), len([*subtrees(pair[1].place)]))):
+            self._tried += 1
+            if self._tried > MOST_PROFILES:
+                break
+            known = (*conditions, *peak.conditions)
+            try:
+                place = self.algebra(known).simplify(peak.place)
+                profile = self.algebra(known).expand(substitute(objective, {unknown.symbol.name: place}))
+            except Unsupported:
+                continue
+            rest = self.path(profile, [other for other in unknowns if other is not unknown], known)
+            if rest is not None:
+                return [(unknown.symbol, peak._replace(place=place)), *rest]
+        return None
 
 
-def _profiled(
-    objective: n.Expr,
-    unknowns: list[Unknown],
-    problem: Problem,
-    conditions: tuple[n.Relation, ...],
-    budget: Iterator[int],
-    deadline: Deadline,
-) -> list[tuple[n.Symbol, Peak]] | None:
-    """The variables in an order in which each has a peak. Simple peaks are tried first, which keeps formulas short."""
-    if not unknowns:
-        return []
+def _peaks(objective: n.Expr, unknowns: list[Unknown], algebra: Algebra) -> Iterator[tuple[Unknown, Peak]]:
     remain = tuple(unknown.symbol for unknown in unknowns)
-    algebra = _algebra(problem, conditions, deadline)
-    found = []
     for unknown in unknowns:
-        try:
+        with suppress(Unsupported):
             peak = Section(unknown, remain, algebra).peak(objective)
-        except Unsupported:
-            continue
-        if peak is not None and _may_go_first(unknown, peak, unknowns, objective, algebra):
-            found.append((len(peak.conditions), sum(1 for _ in subtrees(peak.place)), len(found), unknown, peak))
-    for *_, unknown, peak in sorted(found):
-        if next(budget, None) is None:
-            break
-        known = (*conditions, *peak.conditions)
-        try:
-            inner = _algebra(problem, known, deadline)
-            peak = peak._replace(place=inner.simplify(peak.place))
-            profile = inner.expand(substitute(objective, {unknown.symbol.name: peak.place}))
-        except Unsupported:
-            continue
-        rest = _profiled(
-            profile, [other for other in unknowns if other is not unknown], problem, known, budget, deadline
-        )
-        if rest is not None:
-            return [(unknown.symbol, peak), *rest]
-    return None
+            if peak is not None and _may_go_first(unknown, peak, unknowns, objective, algebra):
+                yield unknown, peak
 
 
 def _may_go_first(unknown: Unknown, peak: Peak, unknowns: list[Unknown], objective: n.Expr, algebra: Algebra) -> bool:

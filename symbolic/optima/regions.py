@@ -110,9 +110,9 @@ def unknowns_of(problem: Problem, deadline: Deadline) -> tuple[list[Unknown], Al
         problem.givens.variables,
         tuple(each for each in problem.givens.assumptions if each.relation not in problem.constraints),
     )
-    outside = Algebra(plain, deadline)
     unknowns = {variable.name: _by_kind(variable) for variable in problem.variables}
     inside = Algebra(problem.givens, deadline)
+    outside = Algebra(plain, deadline) if problem.constraints else Algebra(Givens(plain.variables), deadline)
     needs = list(requirements(problem.body, problem.variables))
     for relation in (*problem.constraints, *needs):
         mentioned = sorted(free_names(relation) & names)

@@ -1,0 +1,98 @@
+"""Each kind of slip is undone in the author's own spelling, and what cannot be undone is diagnosed."""
+
+import pytest
+
+import eqcheck
+
+SQUARE = ["A, B, C: matrix(n, n)", "x, y: vector(n)"]
+REAL = "a, b, x, y: real"
+SAMPLE = ["x_i: real for i in 1..n", r"\bar{x} = \frac{1}{n} \sum_{i=1}^n x_i"]
+
+
+def verify(claim, let=(), over=()):
+    return eqcheck.verify(claim, let, over, timeout=120)
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+# The claim, the slip in it, what the textbooks have in its place, and the declarations.
+SLIPS = {
+    "sign": (r"(a - b)^2 = a^2 @ 2 a b + b^2", "+", "-", REAL),
+    "number": (r"\sum_{k=1}^n k^2 = \frac{n (n + 1) (2 n + 1)}{@}", "3", "6", "n: dimension"),
+    "limit": (r"\sum_{i=@}^n (x_i - \bar{x}) = 0", "2", "1", SAMPLE),
+    "index": (r"\sum_{j=1}^n 2 @ = n (n + 1)", "n", "j", "n: dimension"),
+    "transpose": (r"(A + B C)^\mathrm{T} = A^\mathrm{T} + C^\mathrm{T} B@", "", r"^\mathrm{T}", SQUARE),
+    "inverse": (r"(A B)^{-1} = B^{-1} A@", "", "^{-1}", SQUARE),
+    "order": (r"(A B)^{-1} = @", "A^{-1} B^{-1}", "B^{-1} A^{-1}", SQUARE),
+    "square": (r"\sum_{i=1}^n (x_i - \bar{x})^2 = \sum_{i=1}^n x_i^2 - n \bar{x}@", "", "^2", SAMPLE),
+    "power": (r"\det(c A) = c@ \det(A)", "", "^{n}", [*SQUARE, "c: real"]),
+    "function": (r"\frac{d}{dx} \sin(x^2) = 2 x @(x^2)", r"\sin", r"\cos", REAL),
+    "name": (r"\log(u v) = \log u + \log @", "w", "v", "u, v, w: positive"),
+    "extra denominator": (r"\int_0^\infty e^{-t^2/2} t \, dt = @", r"\frac{1}{2}", "1", ()),
+    "missing term": (r"(a + b)^2 = a^2 + b^2@", "", "+ 2 a b", REAL),
+    "missing product": (r"(x + y)' (x + y) = x' x + y' y@", "", "+ 2 x' y", SQUARE),
+    "brackets": (r"a x + a y + b = a @ + b", "x + y", "(x + y)", REAL),
+    "everywhere": (r"\sin(2 x) + \cos(2 x) = 2 \sin @ \cos @ + 1 - 2 \sin^2 @", "y", "x", REAL),
+    "direction": (r"a^2 + b^2 @ 2 a b", r"\le", r"\ge", REAL),
+    "fraction": (r"\int_0^1 t^2 \, dt = @", "1/2", "1/3", ()),
+    "optimum": (r"\arg\min_x (x - a)^2 + (x - b)^2 = \frac{a @ b}{2}", "-", "+", REAL),
+    "shape: transpose": (r"x@ A y = y' A' x", "", "'", SQUARE),
+    "shape: identity": (r"A (@ + B) = A + A B", "1", "I", SQUARE),
+    "chain: first member": (r"(a @ b)^2 = (a + b) (a + b) = a^2 + 2 a b + b^2", "-", "+", REAL),
+    "chain: middle member": (r"(a + b)^2 = a^2 + @ a b + b^2 = (b + a) (a + b)", "3", "2", REAL),
+    "chain: carried on": (r"a (a - b) = a a - a b = a^2 @ a b = a^2 @ b a", "+", "-", REAL),
+}
+
+
+@pytest.mark.parametrize("kind", SLIPS)
+def test_the_first_fix_undoes_the_slip(kind):
+    template, wrong, right, let = SLIPS[kind]
+    verdict = verify(template.replace("@", wrong), let)
+    assert verdict.status.fails
+    assert squeezed(verdict.fixes[0]) == squeezed(template.replace("@", right))
+
+
+def test_two_slips_are_undone_together():
+    verdict = verify(r"(a - b)^3 = a^3 + 3 a^2 b + 3 a b^2 + b^3", REAL)
+    assert verdict.fixes[0] == r"(a + b)^3 = a^3 + 3 a^2 b + 3 a b^2 + b^3"
+    verdict = verify(r"(a + b)^3 = a^3 + 2 a^2 b + 3 a b^2 - b^3", REAL)
+    assert verdict.fixes[0] == r"(a + b)^3 = a^3 + 3 a^2 b + 3 a b^2 + b^3"
+
+
+def test_a_proportionality_is_repaired():
+    verdict = verify(r"e^{-(x - a)^2 / 2} \propto e^{-x^2 / 2 - a x}", REAL, over="x")
+    assert verdict.fixes[0] == r"e^{-(x - a)^2 / 2} \propto e^{-x^2 / 2 + a x}"
+
+
+def test_no_fix_is_trivial():
+    verdict = verify("A B = B A", SQUARE)
+    assert verdict.fixes == ()
+    assert "holds only for n = 1" in verdict.reason
+
+
+def test_every_fix_holds_and_they_are_the_same_each_time():
+    claim = r"\frac{d}{dx} (a - b x)^2 = 2 b (a - b x)"
+    fixes = verify(claim, REAL).fixes
+    assert len(fixes) > 1
+    assert all(verify(fix, REAL) for fix in fixes)
+    assert verify(claim, REAL).fixes == fixes
+
+
+@pytest.mark.parametrize(
+    ("claim", "let", "said"),
+    [
+        (r"x' (c A) x = x' A x", [*SQUARE, "c: positive"], "the sides differ by the factor c"),
+        (r"\log(2 e^x) = x + \log(2) + 3", REAL, "the left side minus the right is -3"),
+        (r"2 \sigma_x = \sigma_x + \sigma_y", r"\sigma_x: positive", r"\sigma_y is not declared, but \sigma_x is"),
+    ],
+)
+def test_diagnosis(claim, let, said):
+    assert said in verify(claim, let).reason
+
+
+def test_patterns_are_never_tried_as_operands():
+    let = [r"\mathcal{D}: patterns(p)", r"\mu: vector(p)", r"a_d: vector(|d|) for d in \mathcal{D}"]
+    claim = r"\sum_{d \in \mathcal{D}} (d / \mu)' a_d = \sum_{d \in \mathcal{D}} @ \mu' (d \backslash a_d)"
+    assert squeezed(verify(claim.replace("@", "2"), let).fixes[0]) == squeezed(claim.replace("@", ""))
