@@ -26,6 +26,7 @@ from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     INFINITY,
     ZERO,
+    Apply,
     At,
     Call,
     Cases,
@@ -276,7 +277,9 @@ def _is_defined(ring: Ring, node: Node, ignoring: str, seen: set[Node]) -> bool:
         return False
     if ignored:
         return True
-    if isinstance(node, Fold | Integral | Limit | Expectation | Optimum | Derivative | At):
+    if isinstance(node, Derivative):  # an unknown function is smooth
+        return isinstance(node.body, Apply) and all(isinstance(arg, Symbol) for arg in node.body.args)
+    if isinstance(node, Fold | Integral | Limit | Expectation | Optimum | At):
         return False
     if isinstance(node, Pow) and not _power_exists(ring, node):
         return False

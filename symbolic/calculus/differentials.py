@@ -32,6 +32,7 @@ from eqcheck.symbolic.tree.nodes import (
     Number,
     Pow,
     Range,
+    Shape,
     Symbol,
     Transpose,
     as_expr,
@@ -218,14 +219,19 @@ class _Along:
             if is_scalar(arg):
                 partial = name + entries.OWN_NAME_END + ",".join(sorted([*filter(None, taken.split(",")), str(place)]))
                 terms.append(replace(tree, name=partial) * self.change(arg))
+            elif is_scalar(tree):
+                terms.append(call("trace", Transpose(_slope_of(tree, place, shape(arg))) * self.change(arg)))
             elif shape(arg)[1] == ONE == shape(tree)[1]:
-                name_of_jacobian = rf"D_{{{place}}}[{tree.name.replace(entries.OWN_NAME_END, '|')}]"
-                terms.append(
-                    Mul((Apply(name_of_jacobian, tree.args, (shape(tree)[0], shape(arg)[0])), self.change(arg)))
-                )
+                terms.append(_slope_of(tree, place, (shape(tree)[0], shape(arg)[0])) * self.change(arg))
             else:
                 raise Unsupported("there is no rule for the derivative of an unknown function of a matrix")
         return Add(tuple(terms))
+
+
+def _slope_of(function: Apply, place: int, of_shape: Shape) -> Apply:
+    """The gradient or the Jacobian of an unknown function by one of its arguments."""
+    name = function.name.replace(entries.OWN_NAME_END, "|")
+    return Apply(f"D_{{{place}}}[{name}]", function.args, of_shape, function.order)
 
 
 def _whole_number(tree: Expr) -> int | None:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import count
+
 from eqcheck.symbolic.algebra import knowledge, reading, trees
+from eqcheck.symbolic.calculus.entries import OWN_NAME_END
 from eqcheck.symbolic.prover import continuity, equality
 from eqcheck.symbolic.prover.explanation import shown
 from eqcheck.symbolic.prover.search import Search
@@ -17,10 +21,20 @@ from eqcheck.symbolic.tree.nodes import (
     Expr,
     Kind,
     Mul,
+    Number,
     Symbol,
 )
-from eqcheck.symbolic.tree.shapes import shape
-from eqcheck.symbolic.tree.walk import N, depends_on, free_names, fresh, substitute, subtrees
+from eqcheck.symbolic.tree.walk import (
+    N,
+    bound_by,
+    depends_on,
+    free_names,
+    fresh,
+    map_children,
+    rewrite,
+    substitute,
+    subtrees,
+)
 
 _HIGHEST_ORDER = 12
 
@@ -29,20 +43,44 @@ def order_terms(*sides: Expr) -> list[BigO]:
     return [node for node in subtrees(*sides) if isinstance(node, BigO)]
 
 
-def without_order_term(tree: Expr) -> Expr:
-    """The side without an order term that is added to it."""
-    if isinstance(tree, Add):
-        return Add(tuple(map(without_order_term, tree.terms)))
-    negated = (
-        isinstance(tree, Mul)
-        and len(tree.factors) == 2
-        and not free_names(tree.factors[0])
-        and isinstance(tree.factors[1], BigO)
-    )
-    return build.zeros(shape(tree)) if isinstance(tree, BigO) or negated else tree
+def _added_terms(tree: Expr) -> Iterator[BigO]:
+    """The order terms that are simply added to the side, or subtracted from it."""
+    match tree:
+        case BigO():
+            yield tree
+        case Add(terms):
+            for term in terms:
+                yield from _added_terms(term)
+        case Mul((Number(value), term)) if value:
+            yield from _added_terms(term)
 
 
-def is_of_order(search: Search, tree: Expr, order: BigO) -> bool:
+def without_order_terms(tree: Expr) -> Expr:
+    if not order_terms(tree):
+        return tree
+    return rewrite(tree, lambda node: build.zeros(node.shape) if isinstance(node, BigO) else node)
+
+
+def agrees(search: Search, left: Expr, right: Expr) -> bool:
+    """One order term must be added to a side. Every term stands for its power times any bounded quantity."""
+    terms = order_terms(left, right)
+    added = list(_added_terms(right if order_terms(right) else left))
+    if not added or any(term.variable != added[0].variable for term in terms):
+        return False
+    numbers = count()
+
+    def generic(tree: Expr) -> Expr:
+        if isinstance(tree, BigO):
+            return tree.variable**tree.power * Symbol(f"c_{{{next(numbers)}}}{OWN_NAME_END}", shape=tree.shape)
+        return map_children(tree, generic) if order_terms(tree) else tree
+
+    binders = (node for node in subtrees(left, right) if bound_by(node) or isinstance(node, Derivative))
+    if any(order_terms(node) for node in binders):
+        return False
+    return _is_of_order(search, generic(left - right), min(added, key=lambda term: term.power))
+
+
+def _is_of_order(search: Search, tree: Expr, order: BigO) -> bool:
     """A function that is smooth at 0, where its first derivatives vanish, is of that order."""
     variable, ring = order.variable, search.ring
     if any(depends_on(a.relation, variable) and a.relation.operator == "=" for a in ring.givens.assumptions):
@@ -58,10 +96,10 @@ def is_of_order(search: Search, tree: Expr, order: BigO) -> bool:
     for node in subtrees(current):
         if isinstance(node, Call) and node.name == "det" and knowledge.is_defined(ring, _at_zero(node, free) ** -1):
             knowledge.assume_defined(near, node**-1)
-    for branch in branches:
+    for degree, branch in enumerate(branches):
+        current = trees.of_matrix(reading.matrix(near, Derivative(current, free))) if degree else current
         if not equality.vanishes(branch, At(current, free, ZERO)):
             return False
-        current = trees.of_matrix(reading.matrix(near, Derivative(current, free)))
     step = (
         f"The difference is smooth at ${shown(variable)} = 0$, where its derivatives below order {order.power} are 0."
     )

@@ -48,7 +48,7 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
     ring = Ring(claim.givens, deadline, expanding=True)
     _notice_complex_numbers(ring, claim)
     knowledge.assume_declared(ring)
-    left, right = map(orders.without_order_term, (claim.left, claim.right))
+    left, right = map(orders.without_order_terms, (claim.left, claim.right))
     search = Search(ring, tuple(knowledge.assume_defined(ring, left, right)))
     if claim.operator == "=":
         search = replace(search, generic=continuity.generic_names(search, left - right))
@@ -59,7 +59,8 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
         method = "noncommutative Gröbner basis" if whole.axioms else "matrix expansion"
         steps = explanation.certificate_lines(whole)
         return Proof(f"{method}, certificate replayed", _conditions(search), tuple(steps), (whole,))
-    if not shown and not (claim.operator in ("=", "approx") and _by_sympy(search, left - right)):
+    exact = claim.operator in ("=", "approx") and (left, right) == (claim.left, claim.right)
+    if not shown and not (exact and _by_sympy(search, left - right)):
         return None
     certificates = tuple(c for rewriter in search.rewriters if (c := rewriter.certificate()).steps)
     if not all(replays(certificate, claim, deadline) for certificate in certificates):
@@ -92,9 +93,8 @@ def _check_consistency(ring: Ring) -> None:
 
 
 def _holds(search: Search, claim: Claim, left: Expr, right: Expr) -> bool:
-    if terms := orders.order_terms(claim.left, claim.right):
-        plain = len(terms) == 1 and claim.operator in ("=", "approx") and not orders.order_terms(left, right)
-        return plain and orders.is_of_order(search, left - right, terms[0])
+    if orders.order_terms(claim.left, claim.right):
+        return claim.operator in ("=", "approx") and orders.agrees(search, claim.left, claim.right)
     match claim.operator:
         case "=" | "approx":
             return equality.vanishes(search, left - right)

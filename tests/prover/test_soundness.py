@@ -59,6 +59,8 @@ TRAPS = [
     (r"E[X^2] = E[X]^2", r"X \sim \mathcal{N}(0, 1)"),
     (r"|x| = x + O(x^2)", REAL),
     (r"\frac{1}{x} = O(x)", REAL),
+    (r"e^x = 1 + x + x O(x^2)", REAL),
+    (r"x + O(x) = x + O(x^2)", REAL),
 ]
 
 
