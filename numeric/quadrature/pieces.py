@@ -94,7 +94,7 @@ class Pieces:
             raise Unsupported("an equation between continuous variables leaves a region of no volume")
         body = with_fewer_squares(with_plain_zeros(with_fewer_gammas(region.body), task.deadline), task.deadline)
         try:
-            cells, _ = cells_of(replace(region, body=body), task.deadline)
+            cells, is_complete = cells_of(replace(region, body=body), task.deadline)
         except Endless:
             return self._in_blocks(region, task)
         except Unsolved:
@@ -103,7 +103,7 @@ class Pieces:
         for cell in cells:
             standard = standardised(cell, task.deadline)
             tidy = standard.body if standard.body is body else with_plain_zeros(standard.body, task.deadline)
-            smooth.append(replace(standard, body=tidy, is_smooth=True))
+            smooth.append(replace(standard, body=tidy, is_smooth=True, has_kinks=not is_complete))
         return self._total(smooth, task)
 
     def _in_blocks(self, region: Region, task: Task) -> Estimate:

@@ -18,6 +18,8 @@ ONE_VARIABLE = {
     "far peak": (r"e^{-(x-1000000)^2 10^{12}}", HALF, sqrt(pi) / 10**6),
     "tail far below float64": (r"e^{-(x+1000)^2}", HALF, sqrt(pi) / 2 * mp.erfc(1000)),
     "value far above float64": (r"x^{10^9} e^{-x}", HALF, gamma(10**9 + 1)),
+    "constant beyond float64": (r"\frac{10^{400}}{10^{400} + 10^{400} x^4}", LINE, pi / sqrt(2)),
+    "tiny constant": (r"e^{-x^2} (10^{-250} + x^2)", LINE, sqrt(pi) / 2),
     "peak lost in a wide interval": (r"e^{-x^2}", "x: interval(-10^{30}, 10^{10})", sqrt(pi)),
     "edge of convergence": (r"x^{-0.999}", UNIT, 1000),
     "cancelling end": (r"(1-x^{3/2})^{-0.999} x^{1/2}", UNIT, mpf(2000) / 3),

@@ -38,13 +38,13 @@ class Format:
         """Rounded midpoints; NaN for a ball that is too wide for that to mean anything."""
         if self.is_ball:
             return np.array(balls, dtype=object)
-        pieces, shifts = np.zeros((_PIECES, len(balls))), np.zeros(len(balls), dtype=np.int32)
+        pieces, shifts = np.zeros((_PIECES, len(balls))), np.zeros(len(balls))
         with ball_precision(CONSTANT_BITS + 64):
             for place, ball in enumerate(balls):
                 rest = ball.mid()
                 if ball.rel_accuracy_bits() < self.bits and not ball.rad() < 1e-300:
                     rest = arb.nan()
-                elif not 1e-200 < abs(float(rest)) < 1e200:
+                elif not 1e-200 < abs(float(rest)) < 1e200 and not rest.is_zero():
                     mantissa, exponent = rest.man_exp()
                     shifts[place] = max(-_MOST_SHIFT, min(_MOST_SHIFT, int(exponent) + mantissa.bit_length()))
                     rest = arb((mantissa, -mantissa.bit_length()))
@@ -52,7 +52,7 @@ class Format:
                     piece[place] = leading = float(rest)
                     rest -= leading
         high, middle, low = pieces.astype(self.dtype)
-        return np.ldexp(low + middle + high, shifts) if shifts.any() else low + middle + high
+        return (low + middle + high) * np.exp2(shifts.astype(self.dtype)) if shifts.any() else low + middle + high
 
     def to_balls(self, values: Array) -> list[Ball]:
         """For values within the range of float64."""

@@ -62,6 +62,8 @@ class Region:
     conditions: tuple[Condition, ...] = ()
     is_smooth: bool = False
     """Whether it has been cut at its kinks and singularities, and each axis is the whole of its variable's domain."""
+    has_kinks: bool = False
+    """Whether some could not be located, and are still inside."""
     names: Mapping[str, Term] = field(default_factory=dict)
     """The user's variables, in terms of the first region's."""
     changes: tuple[Mapping[Term, Term], ...] = ()

@@ -21,8 +21,8 @@ from eqcheck.numeric.quadrature.rules.mesh import Unresolved, dilated
 from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak, fitted_to_bulk
 from eqcheck.symbolic.deadline import Deadline
 
-MOST_POINTS = 40_000_000
-"""In a lattice's bounding box, at some 12 bytes each."""
+MOST_POINTS = 28_000_000
+"""In a lattice's bounding box. With the survey before it, each costs up to 30 bytes."""
 POINTS_AT_A_TIME = 100_000
 _RADII = np.concatenate([np.geomspace(2, 32, 21), np.geomspace(40, 500, 12), np.geomspace(1e3, 1e60, 60)])
 _NEAR = 21
@@ -219,6 +219,8 @@ class Survey:
     values: Array
     """The weighted integrand, in units of `exp(shift)`."""
     shift: float
+    mass: float
+    """The sum of the absolute values."""
     matters: Array
     least: float
     """The smallest value that matters."""
@@ -258,7 +260,9 @@ def survey(logs: Logs, grid: Grid, guide: Survey | None, depth: float, deadline:
         if not touched.any():
             return found
         growth = np.maximum(0.2 * np.ptp(grid.ends, axis=1), 2 * grid.spacing)[:, None]
-        grid, guide = replace(grid, ends=grid.ends + touched * growth * [-1, 1]), found
+        # The guide's values are not needed, and would double the memory.
+        grid, guide = replace(grid, ends=grid.ends + touched * growth * [-1, 1]), replace(found, values=None)
+        del found
 
 
 def _flooded(logs: Logs, grid: Grid, guide: Survey | None, depth: float, deadline: Deadline) -> Survey:
@@ -272,7 +276,7 @@ def _flooded(logs: Logs, grid: Grid, guide: Survey | None, depth: float, deadlin
     else:
         places = np.ix_(*(guide.grid.nearest(axis, ticks) for axis, ticks in enumerate(grid.ticks)))
         fresh, shift = guide.matters[places], guide.shift
-    least, matters = math.inf, seen.copy()
+    least, mass, matters = math.inf, 0.0, seen.copy()
     while (flat := np.flatnonzero(fresh)).size:
         seen |= fresh
         for start in range(0, len(flat), POINTS_AT_A_TIME):
@@ -281,13 +285,15 @@ def _flooded(logs: Logs, grid: Grid, guide: Survey | None, depth: float, deadlin
             points, weights = grid.points(np.unravel_index(chosen, grid.shape))
             heights, signs = logs(points)
             values.flat[chosen] = np.nan_to_num(signs * np.exp(heights - shift) * weights, posinf=1e300, neginf=1e300)
-        sizes = np.abs(values.flat[flat])
-        if not sizes.max() < 1e100 or not (least < math.inf or sizes.any()):
+            mass += float(np.abs(values.flat[chosen]).sum())
+        if not 0 < mass < 1e100:
             raise Unresolved("the kernel is far from its shape at the peak")
-        least = 4 * sizes.sum() * math.exp(-depth) / len(flat) if least == math.inf else least
-        matters.flat[flat] = sizes > least
+        least = 4 * mass * math.exp(-depth) / len(flat) if least == math.inf else least
+        for start in range(0, len(flat), POINTS_AT_A_TIME):
+            chosen = flat[start : start + POINTS_AT_A_TIME]
+            matters.flat[chosen] = np.abs(values.flat[chosen]) > least
         # Layer by layer is cheapest in points, and several layers at once in rounds.
         fresh = dilated(matters) & ~seen
         if values.size < POINTS_AT_A_TIME and fresh.any():
             fresh = dilated(dilated(dilated(fresh))) & ~seen
-    return Survey(grid, values, shift, matters, least)
+    return Survey(grid, values, shift, mass, matters, least)

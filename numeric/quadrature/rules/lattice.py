@@ -40,9 +40,8 @@ _MOST_POINTS_IN_THE_PLANE = 1_500_000
 
 
 def sum_precisely(integrand: Integrand, found: Survey, task: Task) -> tuple[Ball, float]:
-    total, edge, mass = arb(0), 0.0, float(np.abs(found.values).sum())
-    rim = found.rim
-    flat = np.concatenate([np.flatnonzero(found.matters), np.flatnonzero(rim)])
+    total, edge, mass = arb(0), 0.0, found.mass
+    flat = np.concatenate([np.flatnonzero(part).astype(np.int32) for part in (found.matters, found.rim)])
     inside = np.count_nonzero(found.matters)
     for start in range(0, len(flat), POINTS_AT_A_TIME):
         task.report(start / len(flat), "summing a lattice")
@@ -95,7 +94,7 @@ def _integrate_peak(
                     raise
                 return replace(best, trouble=str(error)), found
             with ball_precision(task.bits):
-                mass, unit = arb(float(np.abs(found.values).sum())), arb(found.shift).exp()
+                mass, unit = arb(found.mass), arb(found.shift).exp()
                 gap = (abs(current.mid() - previous.mid()) - current.rad() - previous.rad()).max(0).abs_upper() / mass
                 slack = (_SAFETY * gap).max(arb(-task.depth).exp() / 10) * mass + 4 * edge
                 best = Estimate((current + arb(0, slack.abs_upper())) * unit, mass * unit, (METHOD,))
@@ -161,7 +160,7 @@ def integrate_peaks(logs: Logs, summation: Summation, peaks: Sequence[Peak], tas
 
 def _overlap(one: Survey, other: Survey) -> bool:
     """Whether points that are more than marginal in one survey matter in the other."""
-    flat = np.flatnonzero(np.abs(one.values) > 1e3 * one.least)
+    flat = np.flatnonzero((one.values > 1e3 * one.least) | (one.values < -1e3 * one.least))
     with np.errstate(all="ignore"):
         return bool(
             covered(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -124,5 +125,5 @@ def around_peak(integrand: Integrand, peak: Peak, task: Task) -> Estimate:
         return function(*(start + mpmath.fdot(row, zs) for start, row in zip(centre, frame, strict=True))) * jacobian
 
     halves = [[(low, 0), (0, high)] for low, high in found.extent().tolist()]
-    total = found.shift + float(np.log(np.abs(found.values).sum()))
+    total = found.shift + math.log(found.mass)
     return _quad(transformed, list(itertools.product(*halves)), total, -np.inf, task)

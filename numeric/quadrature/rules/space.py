@@ -15,6 +15,8 @@ from flint import arb
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.integrand import Integrand, Unevaluable, cloud_at
 from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.regions.cells import SWITCHES
 from eqcheck.numeric.quadrature.regions.charts import unconstrained
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.rules import second_opinion
@@ -28,8 +30,8 @@ from eqcheck.numeric.quadrature.rules.tensor import integrate_box
 from eqcheck.numeric.quadrature.task import Estimate, Task
 from eqcheck.symbolic.errors import NotConverged, OutOfTime
 
-MOST_DIGITS = {2: 120, 3: 40, 4: 22, 5: 13}
-"""By the number of variables that do not separate. More is refused at once."""
+MOST_DIGITS = {2: 120, 3: 40, 4: 20, 5: 12}
+"""By the number of variables that do not separate. More, apart from guard digits, is refused at once."""
 SAMPLED = "quasi-Monte Carlo (importance sampling with scrambled Sobol points)"
 _MOST_VARIABLES_ON_A_MESH = 3
 _FAR_OFF_CENTRE = 64
@@ -39,18 +41,22 @@ _SAMPLING_ERROR = 1e-4
 def integrate_space(region: Region, task: Task, use_mesh: bool) -> Estimate:
     size = len(region.axes)
     check_convergence(region, task.deadline)
-    if task.digits > MOST_DIGITS.get(size, 0) and not task.sampling:
+    if task.digits > MOST_DIGITS.get(size, -2) + 1.9 and not task.sampling:
         raise NotConverged(
             f"that many digits are out of reach in {size} variables that do not separate; "
-            + (f"ask for at most {MOST_DIGITS[size] - 1}, or " if size in MOST_DIGITS else "")
+            + (f"ask for at most {MOST_DIGITS[size]}, or " if size in MOST_DIGITS else "")
             + "pass digits=None for quasi-Monte Carlo with a standard error"
         )
-    if task.engine == "eqcheck" and not (task.sampling and size > 2):
+    is_sampled = task.sampling and size > 2
+    if region.has_kinks and not is_sampled and any(term.op in SWITCHES for term in in_order(region.body, within=-1)):
+        # Across a kink, two global rules can agree by chance.
+        return _on_mesh(region, task)
+    if task.engine == "eqcheck" and not is_sampled:
         with contextlib.suppress(Unevaluable):
             if (found := integrate_box(region, task)) is not None:
                 return found
     region, integrand, peaks = _centred(region, task)
-    if task.sampling and size > 2:
+    if is_sampled:
         return _sampled(integrand, peaks, task)
     if task.engine == "mpmath":
         return second_opinion.around_peak(integrand, peaks[0], task) if len(peaks) == 1 else _on_mesh(region, task)
@@ -94,7 +100,7 @@ def _on_lattices(integrand: Integrand, peaks: Sequence[Peak], task: Task) -> Est
 
 def _on_mesh(region: Region, task: Task) -> Estimate:
     if len(region.axes) > _MOST_VARIABLES_ON_A_MESH:
-        raise Unresolved("the kernel does not have one clear peak")
+        raise Unresolved("the kernel has kinks or several peaks; digits=None would sample it")
     chart = unconstrained(region, task.deadline, stretch_lines=True)
     integrand = Integrand(chart.body, chart.variables, task.deadline)
     mesh = build_mesh(integrand, task, lambda side, distance: -math.inf)
