@@ -1,4 +1,7 @@
-"""The kinds of step that a derivation is made of. Each is data, and eqcheck's public functions settle it."""
+"""The kinds of step that a derivation is made of. Each is data, and eqcheck's public functions settle it.
+
+No repairs are searched for, because an erratum's correction is a step of its own.
+"""
 
 from __future__ import annotations
 
@@ -60,9 +63,19 @@ class Claim(Step):
     expected: Status | None = None
 
     def checks(self) -> Iterator[Check]:
-        verdict = eqcheck.verify(self.formula, self.let, self.over, TIMEOUT)
-        for step in (verdict,) if self.expected else verdict.steps or (verdict,):
-            yield self._check(step, self.formula, self.expected)
+        verdict = eqcheck.verify(self.formula, self.let, self.over, TIMEOUT, repair=False)
+        steps = verdict.steps if len(verdict.steps) > 1 and not self.expected else (verdict,)
+        for number, step in enumerate(steps, 1):
+            check = self._check(step, self.formula, self.expected)
+            yield replace(check, title=f"{self.title} (step {number} of {len(steps)})") if len(steps) > 1 else check
+
+
+@dataclass(frozen=True)
+class Maximum(Claim):
+    """Its proof is shown too, because that holds the second-order and boundary conditions."""
+
+    def checks(self) -> Iterator[Check]:
+        return (replace(check, notes=check.verdict.explanation) for check in super().checks())
 
 
 @dataclass(frozen=True)
@@ -74,7 +87,9 @@ class Density(Step):
 
     def checks(self) -> Iterator[Check]:
         yield self._check(
-            eqcheck.verify_density(self.formula, self.over, self.let, TIMEOUT), self.formula, self.expected
+            eqcheck.verify_density(self.formula, self.over, self.let, TIMEOUT, repair=False),
+            self.formula,
+            self.expected,
         )
 
 
@@ -102,7 +117,7 @@ class Constant(Step):
         form = eqcheck.closed_form(self.kernel, self.over, self.let, TIMEOUT)
         claim = f"{form.latex} = {self.formula}"
         notes = [f"the left side is the integral of {self.kernel} over {'; '.join(self.over)}"]
-        yield self._check(eqcheck.verify(claim, self.let, timeout=TIMEOUT), claim, None, *notes)
+        yield self._check(eqcheck.verify(claim, self.let, timeout=TIMEOUT, repair=False), claim, None, *notes)
         for trial in self.trials:
             exact = form.evaluate(trial.at, trial.digits + 5)
             for engine, digits in (({}, trial.digits), ({"engine": "mpmath"}, trial.mpmath_digits)):

@@ -46,7 +46,7 @@ _STEPS = (
     Claim(
         "14",
         "To the letter, an exponent is the vector d",
-        r"(2\pi)^{d/2} = (2\pi)^{|d|/2}",
+        r"(2\pi)^{\frac{d}{2}} = (2\pi)^{|d|/2}",
         ("d: pattern(p)",),
         expected=Status.ILL_FORMED,
     ),
@@ -100,6 +100,7 @@ _STEPS = (
         ALL_PATTERNS,
         (r"\mu",),
     ),
+    Claim("17", "H is invertible, as the patterns cover every variable", "|H| > 0", GIVEN_SIGMA),
     Density("14", "So this is the density that (14) stands for", NORMAL, GIVEN_SIGMA, MEAN),
     Constant(
         "17",

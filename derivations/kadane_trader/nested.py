@@ -226,6 +226,7 @@ _PRECISION = (
         f"{FIRST_CONSTANT} {SECOND_CONSTANT} {_DENSITY}",
         (*_CORRECTED, *PRECISIONS, *IN_PRECISIONS, _MEAN),
         (r"\mu_1, \mu_2: real",),
+        (Trial({**NESTED_EXAMPLE, "z_1": 2, "z_2": 3, "z_{12}": -1}),),
     ),
     Claim(
         "A",

@@ -1,8 +1,16 @@
 """Section 4: the marginal kernel of Sigma, and its form in block matrices."""
 
 from eqcheck.derivations.kadane_trader.conjugacy import EACH, PRODUCT
-from eqcheck.derivations.kadane_trader.known_covariance import ALL_PATTERNS, GIVEN_SIGMA, MEAN, NORMAL, ONE_PATTERN, SUM
-from eqcheck.derivations.steps import Claim, Constant, Definition, Part
+from eqcheck.derivations.kadane_trader.known_covariance import (
+    ALL_PATTERNS,
+    GIVEN_SIGMA,
+    MEAN,
+    NORMAL,
+    ONE_PATTERN,
+    SUM,
+    THREE_PATTERNS,
+)
+from eqcheck.derivations.steps import Claim, Constant, Definition, Part, Trial
 from eqcheck.verdict import Status
 
 _WISHART = ("W_d: spd(|d|)", "v_d: real")
@@ -36,6 +44,7 @@ _MARGINAL = (
         rf"(2\pi)^{{p/2}} {_NINETEEN}",
         (*GIVEN_SIGMA, *(line + EACH for line in _WISHART)),
         MEAN,
+        (Trial({**THREE_PATTERNS, "W": [[[2]], [[1]], [[2, 1], [1, 3]]], "v": [4, 3, 7]}),),
     ),
     Claim(
         "before 20",

@@ -12,7 +12,7 @@ import numpy
 
 from eqcheck.derivations.little_rubin.normal import normal_log_likelihood, stacked
 from eqcheck.derivations.little_rubin.simulation import SAMPLES, SIZE, Simulation, observed_count
-from eqcheck.derivations.steps import Claim, Constant, Part
+from eqcheck.derivations.steps import Claim, Constant, Maximum, Part, Trial
 from eqcheck.verdict import Status
 
 _POPULATION = (
@@ -88,20 +88,21 @@ _STEPS = (
         rf"\exp\left({_OF_OBSERVED_X}\right)",
         (*_DATA[:2], *_PARAMETERS),
         _MISSING,
+        (Trial({"x": [1, 4, 2], "y": [0, 2, 1], "t": [3, -1], r"\alpha": 1, r"\beta": 2, r"\tau": 3}),),
     ),
-    Claim(
+    Maximum(
         "Example 4",
         "The first is largest at the mean and the variance omega of all N values of y",
         rf"\arg\max_{{\mu, \omega}} \left[{_OF_Y}\right] = " + stacked(r"\bar{y}", r"\hat{\omega}"),
         _SAMPLE,
     ),
-    Claim(
+    Maximum(
         "Example 4",
         "In L_2 the second is largest at least squares on the complete pairs, whose residuals' sum of squares is R",
         _BEST_REGRESSION + stacked(r"\hat{\alpha}", r"\hat{\beta}", "R / n"),
         _SAMPLE,
     ),
-    Claim(
+    Maximum(
         "Example 4",
         "In L_1 the missing x go on the line, and R is divided by N",
         rf"\arg\max_{{\alpha, \beta, \tau, u}} \left[{_OF_ALL_X}\right] = "

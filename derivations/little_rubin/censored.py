@@ -9,7 +9,7 @@ import numpy
 
 from eqcheck.derivations.little_rubin.normal import stacked
 from eqcheck.derivations.little_rubin.simulation import SAMPLES, SIZE, Simulation
-from eqcheck.derivations.steps import Claim, Constant, Part, Trial
+from eqcheck.derivations.steps import Claim, Constant, Maximum, Part, Trial
 from eqcheck.verdict import Status
 
 _MODEL = (r"\mu, c: positive",)
@@ -40,20 +40,20 @@ _STEPS = (
         ("z: positive", "z > c"),
         (Trial({r"\mu": 2, "c": 3}, mpmath_digits=30),),
     ),
-    Claim(
+    Maximum(
         "Example 3",
         "L_2 is largest at the total time over the number of values observed",
         rf"\arg\max_{{\mu}} \left[{_LOG_L2}\right] = \hat{{\mu}}",
         _DATA,
     ),
-    Claim(
+    Maximum(
         "Example 3",
         "As transcribed, the estimate from L_1 has an h that stands for nothing",
         rf"\arg\max_{{\mu, t}} \left[{_LOG_L1}\right] = " + stacked(r"(n / h) \hat{\mu}", "0"),
         (*_DATA, "h: positive"),
         expected=Status.REFUTED,
     ),
-    Claim(
+    Maximum(
         "Example 3",
         "Corrected, h is N. The censored values' total excess t is 0, on the boundary, so all are put at c",
         rf"\arg\max_{{\mu, t}} \left[{_LOG_L1}\right] = " + stacked(_JOINT_MEAN, "0"),

@@ -15,7 +15,7 @@ _ESTIMATES = (
     (censored.MEAN, r"\mu", "censored mean, Example 3", "x"),
     (bivariate.SLOPE, r"\beta_{yx}", "slope at correlation 0.6, Example 4", "o"),
 )
-_FRACTIONS = numpy.linspace(0.05, 0.85, 17)
+_FRACTIONS = numpy.linspace(0.05, 0.85, 9)
 
 
 def figure() -> Figure:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy
 
 from eqcheck.derivations.little_rubin.simulation import SAMPLES, SIZE, Simulation, observed_count
-from eqcheck.derivations.steps import Claim, Constant, Definition, Part, Trial
+from eqcheck.derivations.steps import Claim, Constant, Definition, Maximum, Part, Trial
 from eqcheck.verdict import Status
 
 
@@ -74,13 +74,13 @@ _EXAMPLE_1 = (
         _MISSING,
         (Trial({"z": [1, 2, 5], "m": 1, r"\mu": 2, r"\sigma^2": 3}, mpmath_digits=30),),
     ),
-    Claim(
+    Maximum(
         "Example 1",
         "L_2 is largest at the observed values' mean and variance",
         rf"\arg\max_{{\mu, \sigma^2}} \left[{_LOG_L2}\right] = " + stacked(r"\bar{z}", "s^2"),
         _ONE,
     ),
-    Claim(
+    Maximum(
         "Example 1",
         "L_1 puts every missing value at that mean, which shrinks the variance by the fraction observed",
         rf"\arg\max_{{\mu, \sigma^2, u}} \left[{_LOG_L1}\right] = "
@@ -141,14 +141,19 @@ _EXAMPLE_2 = (
         rf"\exp\left({_LOG_L2_WITH_COVARIATES}\right)",
         _DESIGN,
         _MISSING,
+        (
+            Trial(
+                {"X": [[1, 0], [1, 1], [1, 2]], "U": [[1, 3], [1, 4]], "z": [1, 2, 5], r"\beta": [1, 2], _VARIANCE: 3}
+            ),
+        ),
     ),
-    Claim(
+    Maximum(
         "Example 2",
         "L_2 is largest at least squares on the observed plots",
         rf"\arg\max_{{\beta, \sigma^2}} \left[{_LOG_L2_WITH_COVARIATES}\right] = " + stacked(r"\hat{\beta}", "s^2"),
         _TWO,
     ),
-    Claim(
+    Maximum(
         "Example 2",
         "L_1 gives the same effects and fills in the fitted values, but shrinks the variance as before",
         rf"\arg\max_{{\beta, \sigma^2, u}} \left[{_LOG_L1_WITH_COVARIATES}\right] = "

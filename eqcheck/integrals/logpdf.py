@@ -107,6 +107,9 @@ class _Trial:
         code = _number(result)
         if math.isfinite(formula) and abs(formula) > _FAR_TAIL and not math.isfinite(code):
             return None
+        # A formula that cancels, as 1 + erf(x) does, cannot be told from 0 far out in its tail.
+        if not exact and -math.inf < code < -_FAR_TAIL:
+            return None
         return _Comparison(point, code, formula, _tolerance(code, formula))
 
     def at(self, points: Iterator[Point]) -> Iterator[_Comparison]:

@@ -12,7 +12,7 @@ from eqcheck.numeric.codegen.targets import TARGETS
 from eqcheck.numeric.codegen.writer import Writer
 from eqcheck.symbolic.errors import InputError
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.nodes import IMAGINARY, ONE, SCALAR, Cases, Expr, Kind, Symbol
+from eqcheck.symbolic.tree.nodes import IMAGINARY, ONE, SCALAR, Expr, Kind, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import subtrees
 
@@ -37,9 +37,8 @@ def function_source(expr: Expr, variables: Sequence[Variable], module: str, log:
     result = writer.log(expr) if log else writer.value(expr)
     frame.emit("return {}", target("scalar", result) if result.is_Rational and not target.has_arrays else result)
     body = block_text(frame.scope.block, target, frame.new_name)
-    if target.has_arrays and any(isinstance(node, Cases) for node in nodes):
-        # Every branch is computed, also where it does not apply.
-        body = ['with numpy.errstate(all="ignore"):', *(f"    {line}" for line in body)]
+    if target.has_arrays and (harmless := _harmless_errors("".join(body))):
+        body = [f'with numpy.errstate({harmless}="ignore"):', *(f"    {line}" for line in body)]
     arguments = parameters(variables)
     summary = f"The {'logarithm of the ' * log}{name}."
     lines = [f"{names[argument.symbol.name]}: {_described(argument, target.has_arrays)}" for argument in arguments]
@@ -47,6 +46,13 @@ def function_source(expr: Expr, variables: Sequence[Variable], module: str, log:
     name = f"log_{name}" if log else name
     header = f"def {name}({', '.join(names[argument.symbol.name] for argument in arguments)}):"
     return name, module_text(header, docstring, body, target)
+
+
+def _harmless_errors(body: str) -> str:
+    """Every branch is computed, also where it does not apply; and a term or factor of 0 has the logarithm -inf."""
+    if "numpy.select(" in body:
+        return "all"
+    return "divide" if any(name in body for name in ("logaddexp(", "_log_sum(", "numpy.sign(")) else ""
 
 
 def _described(variable: Variable, batched: bool) -> str:

@@ -43,6 +43,7 @@ def in_single_precision(*arguments):
         (lambda k, lambda_: k * math.log(lambda_) - lambda_ - math.log(math.factorial(k)), POISSON),
         (stats.dirichlet.logpdf, DIRICHLET),
         (lambda x, a: numpy.log(stats.norm.pdf(x) * (1 + special.erf(a * x / math.sqrt(2)))), SKEW),
+        (stats.skewnorm.logpdf, (r"\phi(x) (1 + \operatorname{erf}(a x / \sqrt{2}))", *SKEW[1:])),
         (lambda x, b: stats.uniform.logpdf(x, 0, b), UNIFORM),
         (lambda x, rate: len(x) * math.log(rate) - rate * x.sum(), SAMPLE),
     ],

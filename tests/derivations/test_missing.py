@@ -197,9 +197,7 @@ def test_draws_have_the_moments_that_quadrature_finds(second):
 def test_draws_of_complete_data_are_inverse_wishart_and_repeatable():
     posterior = missing.Conjugate(PRIOR)
     mu, sigma = posterior.sample(20_000, seed=1)
-    expected = numpy.linalg.slogdet(PRIOR[1, 1, 1][2])[1] - sum(
-        special.digamma((8 - i) / 2) + numpy.log(2) for i in range(3)
-    )
+    expected = numpy.linalg.slogdet(PRIOR[1, 1, 1][2])[1] - special.digamma([4, 3.5, 3]).sum() - 3 * numpy.log(2)
     logs = numpy.linalg.slogdet(sigma)[1]
     assert abs(logs.mean() - expected) < 4 * stats.sem(logs)
     assert stats.kstest((mu[:, 2] - 2) / numpy.sqrt(sigma[:, 2, 2] / 2), "norm").pvalue > 1e-3
