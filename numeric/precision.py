@@ -10,6 +10,8 @@ from contextlib import contextmanager
 import flint
 
 _LOCK = threading.RLock()
+_FOUND: list[int] = []
+"""The precision that each `ball_precision` of the lock's holder found, outermost first."""
 _DIGITS_PER_BIT = math.log10(2)
 
 
@@ -25,12 +27,29 @@ def digits_in(bits: int) -> int:
 def ball_precision(bits: int) -> Iterator[None]:
     """python-flint works to `bits` inside. It may be nested; other threads wait their turn, so keep it short."""
     with _LOCK:
-        found = flint.ctx.prec
-        flint.ctx.prec = bits
+        _FOUND.append(flint.ctx.prec)
         try:
+            flint.ctx.prec = bits
             yield
         finally:
-            flint.ctx.prec = found
+            flint.ctx.prec = _FOUND.pop()
+
+
+@contextmanager
+def precision_released() -> Iterator[None]:
+    """Inside `ball_precision`: other threads have their turns during long work that sets its own precision."""
+    own, found = flint.ctx.prec, _FOUND.copy()
+    _FOUND.clear()
+    flint.ctx.prec = found[0]
+    for _ in found:
+        _LOCK.release()
+    try:
+        yield
+    finally:
+        for _ in found:
+            _LOCK.acquire()
+        _FOUND[:] = flint.ctx.prec, *found[1:]
+        flint.ctx.prec = own
 
 
 @contextmanager

@@ -108,7 +108,7 @@ class Numbers(System):
         if sign < 0:
             if type(exponent) is arb and exponent.contains_integer() and not self.principal:
                 raise Uncertain("the power of a negative number may or may not be whole")
-            if not self.principal:
+            if not self.principal and type(exponent) is not acb:
                 raise Undefined("a fractional power of a negative number")
             return _finite(acb(base) ** exponent)
         if type(base) is fmpq and type(exponent) is fmpq and exponent.height_bits() < 16:

@@ -17,6 +17,7 @@ from eqcheck.numeric.evaluation.numbers import nearby_fraction
 from eqcheck.numeric.evaluation.relations import surely_nonzero
 from eqcheck.numeric.evaluation.series import Series
 from eqcheck.numeric.point import Datum, Family, Patterns, Point, Rows, Scalar, StandIn
+from eqcheck.numeric.precision import precision_released
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Divergent, NotConverged, OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Givens, Kernel, Variable
@@ -105,7 +106,8 @@ def _quadrature(kernel: Kernel, point: Point, digits: int, deadline: Deadline) -
     from eqcheck.numeric.quadrature import integrate
 
     try:
-        found = integrate(kernel, point, digits, deadline.share(0.5))
+        with precision_released():
+            found = integrate(kernel, point, digits, deadline.share(0.5))
     except Divergent as error:
         raise Undefined(str(error)) from None
     except (NotConverged, OutOfTime):

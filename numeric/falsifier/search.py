@@ -31,6 +31,7 @@ LARGEST_SIZE_WITH_QUADRATURE = 3
 _NODES_FOR_ALL_TRIES = 200
 _MOST_ENTRIES_IN_ALL = 30_000
 _MOST_STEERINGS = 36
+_MOST_LANDMARKS = 18
 _MOST_FAILED_STEERINGS = 6
 _MOST_FAILED_DRAWS = 14
 _DESCENT_STEPS = 100
@@ -46,7 +47,7 @@ _VIOLATIONS: dict[Operator, tuple[Operator, ...]] = {
 def search(comparison: Comparison, quick: bool) -> Failure | Survival | Inconclusive:
     state = _Search(comparison, quick)
     try:
-        stages = (state.sample, state.enlarge, state.sharpen, state.corners, state.extremes)
+        stages = (state.sample, state.enlarge, state.sharpen, state.corners, state.landmarks, state.extremes)
         failure = _first(stage() for stage in stages[: 1 if quick else None])
     except OutOfTime:
         failure, state.tally.cut_short = None, True
@@ -157,6 +158,11 @@ class _Search:
         if failure or not any(isinstance(part, Call) and part.name == "rank" for part in self.survey.parts):
             return failure
         return _first(self._try(replace(chance, style=Style.EDGE)) for chance in islice(self.chances, MOST_POINTS))
+
+    def landmarks(self) -> Failure | None:
+        """Zero, one and values far out. They add to the evidence, but would be too special as its only part."""
+        most = (2 if self.slow else self._afford(_MOST_LANDMARKS, 2)) if self.tally.held else 0
+        return self._steered(self.survey.landmarks[:most])
 
     def extremes(self) -> Failure | None:
         """For an inequality: try to construct a violation or a tie, and then walk on from the closest calls."""

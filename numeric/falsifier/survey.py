@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
+from itertools import zip_longest
 
 from eqcheck.numeric.evaluation.evaluator import is_endless
 from eqcheck.numeric.falsifier.construct import mentions, needs
@@ -18,6 +20,8 @@ from eqcheck.symbolic.tree.walk import bound_by, children, free_names, subtrees
 
 _LEAST_BITS = 192
 _MOST_BITS = 8192
+_ROOM, _ROOM_OF_END = 200, 30
+_FAR, _FAR_WHOLE, _FAR_END = Fraction(10**15), 100_003, 101
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,9 @@ class Survey:
         deep = len({fold.variable.name for fold in self.folds}) > 2
         whole = [each.symbol.name for each in variables if each.symbol.kind in DISCRETE and not each.family]
         return {
-            name: 30 if name in ends else 200 for name in whole if name not in sizes and not (deep and name in ends)
+            name: _ROOM_OF_END if name in ends else _ROOM
+            for name in whole
+            if name not in sizes and not (deep and name in ends)
         }
 
     @cached_property
@@ -120,6 +126,33 @@ class Survey:
                 continue
             found += [Assumption(Relation(way, left, right), family) for way in (">", "<", "=")]
         return [each for each in dict.fromkeys(found) if self._is_open(each)]
+
+    @cached_property
+    def landmarks(self) -> list[Assumption]:
+        """Values of one declared scalar that chance would miss: each name's first, then each name's second..."""
+        scalars = [
+            each.symbol
+            for each in self.claim.givens.variables
+            if is_scalar(each.symbol) and not (each.family or each.guessed or each in self.free_indices)
+        ]
+        lists = [
+            [Assumption(Relation("=", symbol, nodes.as_expr(value))) for value in self._marks(symbol)]
+            for symbol in scalars
+        ]
+        return [each for row in zip_longest(*lists) for each in row if each is not None]
+
+    def _marks(self, symbol: nodes.Symbol) -> list[Fraction | int]:
+        far: list[Fraction | int] = []
+        if symbol.kind not in DISCRETE:
+            far = [_FAR, -_FAR, 1 / _FAR]
+        elif self.room.get(symbol.name) == _ROOM:
+            far = [_FAR_WHOLE]
+        elif symbol.name in self.room and len({fold.variable.name for fold in self.folds}) == 1:
+            far = [_FAR_END]
+        near = [] if symbol.kind is Kind.DIMENSION else [0, -1, 1]
+        signed = symbol.kind in (Kind.REAL, Kind.INTEGER, Kind.COMPLEX)
+        values = near + far * (not self.needs_quadrature)
+        return [value for value in values if signed or value > 0 or (value == 0 and symbol.kind is not Kind.POSITIVE)]
 
     @cached_property
     def domain(self) -> list[Assumption]:
