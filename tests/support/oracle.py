@@ -22,6 +22,8 @@ from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
 DIGITS = 160
 NEGLIGIBLE = mpmath.mpf(10) ** -100
+ALLOWED = "allowed values"
+"""A key of `names`: a test that every intermediate value must pass."""
 _STEP = mpmath.mpf(2) ** -90
 
 SCALAR_FUNCTIONS = {
@@ -181,7 +183,10 @@ def _value(node: Any, names: dict[str, Any]) -> Any:
 
 def evaluate(node: Any, names: dict[str, Any]) -> Any:
     """Always a two-dimensional array."""
-    return _array(_value(node, names))
+    value = _array(_value(node, names))
+    if (allowed := names.get(ALLOWED)) and not all(map(allowed, value.flat)):
+        raise ArithmeticError("no value")
+    return value
 
 
 def _eigenvalues(square: Any) -> list[Any]:

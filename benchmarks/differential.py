@@ -1,0 +1,64 @@
+"""Sets the prover, the falsifier, closed forms, quadrature, SymPy and mpmath against each other on generated cases.
+
+    uv run python benchmarks/differential.py [COUNT [FIRST_SEED [LOG]]]
+
+LOG gets a line for each seed. Seeds that it already holds are counted, and not run again.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+import warnings
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from eqcheck.claims.guard import InternalFault
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from support.differential import KINDS, examine, kind_of
+from support.differential.finding import Finding
+
+
+def run(seed: int) -> dict[str, Any]:
+    start = time.process_time()
+    try:
+        finding = examine(seed)
+    except Exception as error:
+        finding = Finding("", "crashed", repr(error))
+    if finding.disagreement:
+        print(f"seed {seed}: {finding.case}\n    {finding.disagreement}", flush=True)
+    return {"seed": seed, "seconds": time.process_time() - start, **finding._asdict()}
+
+
+def report(rows: list[dict[str, Any]]) -> int:
+    for kind in KINDS:
+        own = [row for row in rows if kind_of(row["seed"]) == kind]
+        wrong, seconds = sum(bool(row["disagreement"]) for row in own), sum(row["seconds"] for row in own)
+        print(f"{len(own):6} {kind}: {wrong} disagreements, {seconds:.0f} s of CPU")
+        for outcome, count in sorted(Counter(row["outcome"] for row in own).items()):
+            print(f"{count:12} {outcome}")
+    wrong = sum(bool(row["disagreement"]) for row in rows)
+    print(f"{len(rows):6} cases: {wrong} disagreements")
+    return int(wrong > 0)
+
+
+def main(count: str = "20000", first: str = "0", log: str = os.devnull) -> int:
+    warnings.simplefilter("error", InternalFault)
+    seeds = range(int(first), int(first) + int(count))
+    with Path(log).open("a+", encoding="utf-8") as lines:
+        lines.seek(0)
+        rows = {row["seed"]: row for row in map(json.loads, lines)}
+        for seed in seeds:
+            if seed not in rows:
+                rows[seed] = run(seed)
+                print(json.dumps(rows[seed]), file=lines, flush=True)
+    return report([rows[seed] for seed in seeds])
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,29 @@
+"""One seed, one generated claim or kernel, and what the engines, SymPy and mpmath make of it."""
+
+from __future__ import annotations
+
+from random import Random
+
+from support.differential import claims, kernels
+from support.differential.finding import Finding
+
+KINDS = {
+    "scalar laws": (claims.scalar_law, 44),
+    "inequalities": (claims.inequality, 10),
+    "finite sums": (claims.finite_sum, 8),
+    "matrix laws": (claims.matrix_law, 10),
+    "mutated identities": (claims.mutated_identity, 5),
+    "SymPy's rewrites": (claims.sympy_rewrite, 11),
+    "integrals": (kernels.integral, 10),
+    "series": (kernels.series, 2),
+}
+"""Each with its share of the seeds."""
+_TURNS = [name for name, (_, share) in KINDS.items() for _ in range(share)]
+
+
+def kind_of(seed: int) -> str:
+    return _TURNS[seed * 37 % len(_TURNS)]
+
+
+def examine(seed: int) -> Finding:
+    return KINDS[kind_of(seed)][0](Random(seed))

@@ -1,0 +1,132 @@
+"""Laws with blanks P, Q and R. Those marked `?` hold only for some signs, branches or shapes."""
+
+SCALAR = r"""
+(P + Q)^2 = P^2 + 2 P Q + Q^2
+P^3 - Q^3 = (P - Q)(P^2 + P Q + Q^2)
+\frac{1}{P} + \frac{1}{Q} = \frac{P + Q}{P Q}
+\frac{P Q}{P R} = \frac{Q}{R}
+\exp(P + Q) = \exp(P) \exp(Q)
+\exp(\log(P)) = P
+\sqrt{P}^2 = P
+|P Q| = |P| \cdot |Q|
+\sin(P + Q) = \sin(P) \cos(Q) + \cos(P) \sin(Q)
+\cosh(P)^2 - \sinh(P)^2 = 1
+\tan(\arctan(P)) = P
+\Gamma(P + 1) = P \Gamma(P)
+\frac{d}{dx} (x P Q) = P Q + x Q \frac{d}{dx} (x + P) - x Q + x P \frac{d}{dx} (x + Q) - x P
+? \sqrt{P^2} = P
+? \sqrt{P^2} = |P|
+? \sqrt{P Q} = \sqrt{P} \sqrt{Q}
+? \sqrt{P^2 Q} = P \sqrt{Q}
+? \sqrt{\frac{1}{P}} = \frac{1}{\sqrt{P}}
+? \frac{P}{\sqrt{P^2 + Q^2}} = \frac{1}{\sqrt{1 + \frac{Q^2}{P^2}}}
+? (P^2)^{3/2} = P^3
+? (P^x)^y = P^{x y}
+? (P^2)^y = P^{2 y}
+? (P Q)^x = P^x Q^x
+? P^x P^y = P^{x + y}
+? (-P)^{2 k} = P^{2 k}
+? (-1)^k P^k = (-P)^k
+? 0^{P} = 0
+? \log(P Q) = \log(P) + \log(Q)
+? \log(P^2) = 2 \log(P)
+? \log(\frac{1}{P}) = -\log(P)
+? \log(\exp(P)) = P
+? \sqrt{\exp(P)} = \exp(P / 2)
+? |P + Q| = |P| + |Q|
+? |P|^2 = P^2
+? |\exp(P)| = \exp(P)
+? |P Q| = P |Q|
+? \frac{|P|}{P} = 1
+? \operatorname{sign}(P)^2 = 1
+? \operatorname{sign}(P) |P| = P
+? \max(P, Q) + \min(P, Q) = P + Q
+? \max(P R, Q R) = R \max(P, Q)
+? \max(P, 0) = P
+? \lfloor P + Q \rfloor = \lfloor P \rfloor + Q
+? \lfloor -P \rfloor = -\lfloor P \rfloor
+? \arctan(\tan(P)) = P
+? \arcsin(\sin(P)) = P
+? \cos(\arcsin(P)) = \sqrt{1 - P^2}
+? \arctan(P) + \arctan(\frac{1}{P}) = \frac{\pi}{2}
+? \sqrt{1 - \cos(P)^2} = \sin(P)
+? \sqrt{\cosh(P)^2 - 1} = \sinh(P)
+? \sin(\pi P) = 0
+? \cos(\pi P) = (-1)^{P}
+? \frac{d}{dx} |x + P| = \frac{d}{dx} (x + P)
+? \frac{d}{dx} \log(x^2 P^2) = \frac{2}{x P} \frac{d}{dx} (x P)
+? \Gamma(P) \Gamma(1 - P) = \frac{\pi}{\sin(\pi P)}
+"""
+
+INEQUALITIES = r"""
+P^2 + Q^2 \ge 2 P Q
+|P + Q| \le |P| + |Q|
+\exp(P) \ge 1 + P
+\log(P) \le P - 1
+\max(P, Q) \ge P
+? P \ge 0
+? P Q > 0
+? P^2 > 0
+? P + Q \ne 0
+? P + \frac{1}{P} \ge 2
+? \frac{P + Q}{2} \ge \sqrt{P Q}
+? \frac{P}{P + Q} < 1
+? \frac{1}{P} \ge \frac{1}{P + Q^2}
+? P^2 \ge P
+? P^3 + Q^3 \ge P^2 Q + P Q^2
+? \sin(P) \le P
+? \sqrt{P^2 + Q^2} \le P + Q
+? \log(1 + P) > 0
+? \Gamma(P) > 0
+? P^k \ge 0
+? (1 + P)^k \ge 1 + k P
+? \exp(P + Q) \propto \exp(P)
+? \sqrt{P^2 y^2} \propto P
+? (P + Q) y \propto P
+"""
+
+SUMS = r"""
+\sum_{j=1}^n (P + Q) = \sum_{j=1}^n P + \sum_{j=1}^n Q
+\sum_{j=1}^n x P = x \sum_{j=1}^n P
+\sum_{j=1}^{n+1} (j + x)^2 = (n + 1 + x)^2 + \sum_{j=1}^n (j + x)^2
+\prod_{j=1}^n (x P) = x^n \prod_{j=1}^n P
+\exp(\sum_{j=1}^n P) = \prod_{j=1}^n \exp(P)
+\sum_{j=1}^n \sum_{l=1}^j P = \sum_{l=1}^n \sum_{j=l}^n P
+\sum_{j=1}^n P^2 \ge 0
+? \sum_{j=1}^n P^2 > 0
+? \sum_{j=1}^n |P| = |\sum_{j=1}^n P|
+? \log(\prod_{j=1}^n P) = \sum_{j=1}^n \log(P)
+? \sqrt{\prod_{j=1}^n P^2} = \prod_{j=1}^n P
+? \sum_{j=0}^n x^j = \frac{1 - x^{n+1}}{1 - x}
+? \sum_{j=0}^n \binom{n}{j} (-1)^j = 0
+? \sum_{j=0}^n \binom{n}{j} j x^j = n x (1 + x)^{n-1}
+? \sum_{j=1}^n P = \sum_{j=2}^n P + \sum_{j=1}^1 P
+? \sum_{j=k}^n 1 = n - k + 1
+? \prod_{j=1}^n (j + k) = \frac{(n + k)!}{k!}
+? (\sum_{j=1}^n P)^2 \le n \sum_{j=1}^n P^2
+"""
+
+MATRICES = r"""
+(P Q)^T = Q^T P^T
+(P Q)^{-1} = Q^{-1} P^{-1}
+P^{-1} - Q^{-1} = P^{-1} (Q - P) Q^{-1}
+(I + P Q)^{-1} P = P (I + Q P)^{-1}
+\operatorname{tr}(P Q R) = \operatorname{tr}(R P Q)
+\det(P Q) = \det(P) \det(Q)
+\det(x P) = x^n \det(P)
+u^T P u = \operatorname{tr}(P u u^T)
+\operatorname{tr}(P^T P) \ge 0
+\frac{\partial}{\partial u} (u^T A P u) = (A P + P^T A^T) u
+? P Q = Q P
+? P^T = P
+? P^T P = I
+? (P^2)^{1/2} = P
+? (P^{1/2})^T = P^{1/2}
+? \operatorname{tr}(P Q R) = \operatorname{tr}(Q P R)
+? \operatorname{tr}(P Q) \ge 0
+? u^T P u \ge 0
+? \det(P) > 0
+? \det(-P) = \det(P)
+? \sqrt{\det(P^T P)} = \det(P)
+? \log \det(P Q) = \log \det(P) + \log \det(Q)
+"""
