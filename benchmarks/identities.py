@@ -74,7 +74,10 @@ def _both_orders(left: Callable[[int], str], right: Callable[[int], str], count:
 _GROWING: dict[str, tuple[Callable[[int], str], Callable[[int], str]]] = {
     "polynomial": (lambda k: rf"(x + {k} y)^2 y^{{{k}}}", lambda k: rf"y^{{{k}}} (x^2 + {2 * k} x y + {k * k} y^2)"),
     "traces": (lambda k: rf"\mathrm{{tr}}(A M_{{{k}}} B)", lambda k: rf"\mathrm{{tr}}(B A M_{{{k}}})"),
-    "inverses": (lambda k: rf"M_{{{k}}} \cdot (I + A B)^{{-1}} A", lambda k: rf"M_{{{k}}} A \cdot (I + B A)^{{-1}}"),
+    "inverses": (
+        lambda k: rf"M_{{{k}}} \cdot (I_n + A B)^{{-1}} A",
+        lambda k: rf"M_{{{k}}} A \cdot (I_n + B A)^{{-1}}",
+    ),
     "sums": (
         lambda k: rf"\sum_{{i=1}}^n (z_i^{{{k}}} + x)",
         lambda k: rf"n x + \left(\sum_{{j=1}}^n z_j^{{{k}}}\right)",

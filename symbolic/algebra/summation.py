@@ -248,6 +248,14 @@ def _runs_backwards(slope: Rational, start: Scalar, upper: Scalar) -> bool:
     return slope < 0 and bool(moving) and not any(monomial in (start + upper * slope).terms for monomial in moving)
 
 
+def _shift(lines: list[tuple[Rational, Scalar]]) -> Scalar:
+    """What is added to the index wherever it stands."""
+    number = min((math.floor(Fraction(start.constant) / slope) for slope, start in lines), default=0)
+    offsets = {start - start.constant if slope == 1 else NOTHING for slope, start in lines}
+    common = offsets.pop() if len(offsets) == 1 else NOTHING
+    return (common if signs.is_whole(common) else NOTHING) + number
+
+
 def _recentred(ring: Ring, operator: Literal["sum", "product"], index: Symbol, body: Scalar) -> Expr | None:
     """The fold with its index shifted to stand alone, running from 1, and with no number added to its upper limit."""
     within = folds.range_of(ring, index)
@@ -261,9 +269,9 @@ def _recentred(ring: Ring, operator: Literal["sum", "product"], index: Symbol, b
     lines = [line for atom, _ in factors for line in _occurrences(ring, index, atom.tree)]
     if lines and all(_runs_backwards(slope, start, upper) for slope, start in lines):
         return Fold(operator, substitute(tree, {index.name: trees.of_scalar(lower + upper) - index}), index, within)
-    if shift := min((math.floor(Fraction(start.constant) / slope) for slope, start in lines), default=0):
+    if shift := _shift(lines):
         moved = Range(trees.of_scalar(lower + shift), trees.of_scalar(upper + shift))
-        return Fold(operator, substitute(tree, {index.name: index - shift}), index, moved)
+        return Fold(operator, substitute(tree, {index.name: index - trees.of_scalar(shift)}), index, moved)
     if not signs.is_nonnegative(ring, upper - lower + 1):
         return None
     return _with_plain_limits(ring, Fold(operator, tree, index, within), lower, upper)

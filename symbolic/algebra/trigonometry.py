@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 
-from eqcheck.symbolic.algebra import powers, rational, reading, special, trees
+from eqcheck.symbolic.algebra import powers, rational, reading, signs, special, trees
 from eqcheck.symbolic.algebra.ring import Ring
-from eqcheck.symbolic.algebra.scalars import NOTHING, Scalar, as_scalar
+from eqcheck.symbolic.algebra.scalars import NOTHING, Scalar, as_scalar, total
 from eqcheck.symbolic.tree.nodes import HALF, IMAGINARY, PI, Call
 
 _HIGHEST_MULTIPLE = 12
@@ -33,6 +33,11 @@ def sine_and_cosine(ring: Ring, x: Scalar) -> tuple[Scalar, Scalar]:
     turns = (x * powers.reciprocal(ring, reading.scalar(ring, PI)) * 12).rational
     if isinstance(turns, int) and min(turns % 12, -turns % 12) in _SQUARED_SINES:
         return _sine_of_twelfths(ring, turns), _sine_of_twelfths(ring, turns + 6)
+    pi = reading.scalar(ring, PI)
+    whole = total(part for part in (x * powers.reciprocal(ring, pi)).summands() if signs.is_whole(part))
+    if whole:
+        sign, (sine, cosine) = powers.power(ring, as_scalar(-1), whole), sine_and_cosine(ring, x - whole * pi)
+        return sine * sign, cosine * sign
     if not ring.expanding or len(x.terms) > _MOST_ADDED_ANGLES:
         return special.by_symmetry(ring, "sin", x), special.by_symmetry(ring, "cos", x)
     first = next(x.summands())

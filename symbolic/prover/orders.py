@@ -21,6 +21,7 @@ from eqcheck.symbolic.tree.nodes import (
     Expr,
     Kind,
     Mul,
+    Node,
     Number,
     Symbol,
 )
@@ -39,7 +40,7 @@ from eqcheck.symbolic.tree.walk import (
 _HIGHEST_ORDER = 12
 
 
-def order_terms(*sides: Expr) -> list[BigO]:
+def order_terms(*sides: Node) -> list[BigO]:
     return [node for node in subtrees(*sides) if isinstance(node, BigO)]
 
 

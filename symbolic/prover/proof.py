@@ -9,14 +9,14 @@ from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
-from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.problem import Claim, Givens
 from eqcheck.symbolic.prover import continuity, equality, explanation, inequality, orders, proportion
 from eqcheck.symbolic.prover.certificate import Certificate, replays
 from eqcheck.symbolic.prover.rewriting import Rewriter
 from eqcheck.symbolic.prover.search import Search
 from eqcheck.symbolic.prover.words import whole_certificate
 from eqcheck.symbolic.tree import build
-from eqcheck.symbolic.tree.nodes import IMAGINARY, Add, Call, Expr, Kind, Number, Pow
+from eqcheck.symbolic.tree.nodes import IMAGINARY, Add, Call, Expr, Fold, Kind, Number, Pow
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import free_names, free_symbols, subtrees
 
@@ -39,7 +39,7 @@ class Proof:
 def prove(claim: Claim, deadline: Deadline) -> Proof | None:
     """A proof that the claim holds wherever its sides have a value, or None. It may raise `OutOfTime`."""
     try:
-        return _prove(claim, deadline)
+        return _prove(claim, deadline) or _prove_more_generally(claim, deadline)
     except (Unsupported, RecursionError):
         return None
 
@@ -69,6 +69,15 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
     if certificates:
         methods["noncommutative Gröbner basis, certificate replayed"] = None
     return Proof(", ".join(methods), _conditions(search), _explained(search, left, certificates), certificates)
+
+
+def _prove_more_generally(claim: Claim, deadline: Deadline) -> Proof | None:
+    """An assumption such as k <= n bars induction on n, so those about names that the claim lacks are dropped."""
+    names = free_names(claim.left) | free_names(claim.right)
+    kept = tuple(a for a in claim.givens.assumptions if a.family or free_names(a.relation) <= names)
+    if kept == claim.givens.assumptions or not any(isinstance(n, Fold) for n in subtrees(claim.left, claim.right)):
+        return None
+    return _prove(replace(claim, givens=Givens(claim.givens.variables, kept)), deadline)
 
 
 def _notice_complex_numbers(ring: Ring, claim: Claim) -> None:

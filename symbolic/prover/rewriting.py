@@ -18,6 +18,7 @@ from eqcheck.symbolic.tree.nodes import ONE, Expr, Mul, Transpose
 from eqcheck.symbolic.tree.shapes import shape
 
 _MOST_TRACES = 400
+_LIGHT_EFFORT = 50
 
 
 def has_relations(ring: Ring) -> bool:
@@ -174,7 +175,7 @@ class Rewriter:
         """Each rotation of a word gives an equation between traces. They are solved for the largest traces."""
         ring = self._ring
         with self._aside():
-            waiting = [word]
+            waiting = [word, *(_lengthened(ring, word) if self._effort > _LIGHT_EFFORT else ())]
             for current in waiting:
                 if current not in self._explored and len(waiting) <= _MOST_TRACES:
                     self._explored.add(current)
@@ -210,6 +211,16 @@ class Rewriter:
                 value = -parts.get(0, Scalar({})) * powers.reciprocal(self._ring, parts[1])
                 self._traces[largest] = rational.normal(self._ring, value)
                 self.changes += 1
+
+
+def _lengthened(ring: Ring, word: Word) -> Iterator[Word]:
+    """Longer traces that reduce to this one, as tr(X A) does for X = (I + A)^-1. They may reduce another way too."""
+    for place, letter in enumerate(word if len(word) <= 2 else ()):
+        if letter.kind == "inverse" and letter.inverse is None:
+            inner = letter.inner.transposed if letter.flipped else letter.inner
+            before, after = of_word(word[: place + 1]), of_word(word[place + 1 :], letter.rows)
+            longer = products.trace(ring, products.multiply(ring, before, inner, after))
+            yield from (atom.inner for atom in longer.atoms() if atom.kind == "trace")
 
 
 def _commute(first: Letter, second: Letter) -> bool:
