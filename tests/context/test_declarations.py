@@ -86,7 +86,7 @@ def test_a_task_is_unchanged_by_edits_that_it_does_not_rest_on(tmp_path: Path) -
 
 def test_the_draft_gives_its_evidence_and_serves_as_a_side_file(tmp_path: Path) -> None:
     text = (
-        "Let $S$ be an $n \\times n$ covariance matrix.\n\n$$u^T S v = v^T S u$$\n\n$$\\mathrm{tr}(S) = \\mathrm{tr}(S^T)$$"
+        "Let $S$ be an $n \\times n$ covariance matrix.\n\n$$u^T S v = v^T S u$$\n\n$$S = S^T$$"
         "\n\n# Scalars\n\nNow $S > 0$.\n\n$$\\sqrt{S^2} = S$$\n"
     )
     drafted = draft(document(tmp_path, text))

@@ -28,6 +28,12 @@ CASES = {
         r"$$\mathbf{A} \mathbf{u} + \mathbf{A} \mathbf{u} = 2 A \mathbf{u}$$", "", "holds"),
     "a kind that the prose narrows": (
         r"Here $A$ is orthogonal. Hence $$u^T A^T A u = u^T u$$", MATRICES, "holds"),
+    "numbers given to a name": (
+        r"One test yields $$r = 1/3$$ and another yields $$r = 2/3$$", "", "definition definition"),
+    "mirrored blocks": (
+        r"$$s = u^T S_{12} v + v^T S_{21} u = 2 u^T S_{12} v$$", MATRICES, "definition holds"),
+    "a function at a defined point": (
+        r"Take $g(x) = x^2$ and $m = a + b$. Then $$g(m) = a^2 + b^2$$", REALS, "refuted"),
     "a leading sign continues": (
         "$$(a+b)^2$$\n\nwhich is\n\n$$= a^2 + 2ab + b^2$$\n\n$$= a^2 + b^2$$", REALS, "skipped holds refuted"),
     "a display may go on in the middle of a sum": (

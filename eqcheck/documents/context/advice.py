@@ -24,7 +24,7 @@ def advice(plan: Plan, verdicts: Sequence[tuple[Verdict, ...]]) -> tuple[str, ..
                 name = line.partition(":")[0]
                 waiting[name].add(job.display.place)
                 guesses[name][line] += 1
-    lines = []
+    lines: list[str] = []
     while waiting and len(lines) < MOST_ADVICE:
         name = max(waiting, key=lambda each: len(waiting[each]))
         displays = waiting.pop(name)

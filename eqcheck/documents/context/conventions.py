@@ -27,6 +27,8 @@ def conventions(ledger: Ledger) -> dict[Name, tuple[str, ...]]:
             found.update(_covariance(name, samples, ledger.ranges))
         elif (bold := _in_bold(name)) in ledger.first_seen and ledger.first_seen[bold] <= ledger.first_seen[name]:
             found[name] = (f"{name} = {bold}",)
+        if name not in found and (mirrored := name._replace(parts=name.parts[::-1])) in ledger.first_seen:
+            found.update(_transposed(name, mirrored))
     for entry in ledger.entries():
         if entry.use is Use.LAW:
             found = dict(_of_random_variable(entry)) | found
@@ -36,6 +38,12 @@ def conventions(ledger: Ledger) -> dict[Name, tuple[str, ...]]:
 def _in_bold(name: Name) -> Name:
     """Authors forget the bold now and then."""
     return name._replace(base=(r"\mathbf" if len(name.base) == 1 else r"\boldsymbol") + f"{{{name.base}}}")
+
+
+def _transposed(name: Name, mirrored: Name) -> Iterator[tuple[Name, tuple[str, ...]]]:
+    r"""`\Sigma_{21}` beside `\Sigma_{12}`, as blocks of a symmetric matrix."""
+    if len(name.parts) == 2 and name > mirrored and name.unindexed == name:
+        yield name, (rf"{name} = {{{mirrored}}}^\top",)
 
 
 def _mean(name: Name, samples: list[Name], ranges: dict[str, str]) -> Iterator[tuple[Name, tuple[str, ...]]]:

@@ -32,7 +32,8 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 _LEADING = {
     Cue.DEFINES: _words(
-        r"let(?! us|'s)|(?:re)?defin(?:e[sd]?|ing)|denot(?:e[sd]?|ing)|consider(?:ing)?|introduc(?:e|ing)|put|choos(?:e|ing)"
+        r"let(?! us|'s)|(?:re)?defin(?:e[sd]?|ing)|denot(?:e[sd]?|ing)|consider(?:ing)?"
+        r"|introduc(?:e|ing)|put|choos(?:e|ing)"
         r"|(?:we|now|and) (?:set|take|use)|re-?paramet\w+|instead"
     ),
     Cue.SOLVES: _words(
@@ -49,11 +50,12 @@ _LEADING = {
         r"|tempting|naive(?:ly)?"
     ),
     Cue.DERIVES: _words(
-        r"hence|thus|then|therefore|so|such that|finally|i\.e\.|that is|or|equal\w*|equivalent\w*|becomes?|gives?|giving"
+        r"hence|thus|then|therefore|so|such that|ergo|now|finally|i\.e\.|that is|or"
+        r"|equal\w*|equivalent\w*|becomes?|gives?|giving"
         r"|yield\w*|have|gets?|obtain\w*|arriv\w+|finds?|found|see|leads?|result\w*|follow\w*|impl\w+|\w*writ\w+"
         r"|express\w*|simplif\w+|reduc\w+|expand\w*|substitut\w+|plug\w*|insert\w*|using|appl\w+|calculat\w+"
         r"|comput\w+|evaluat\w+|deriv\w+|develop\w*|rearrang\w+|combin\w+|collect\w*|complet\w+|recall\w*|reads?"
-        r"|given by|proportional|because|since|with|where|and"
+        r"|proportional|because|since|and"
     ),
     Cue.RESTRICTS: _words(
         r"if|when(?:ever)?|not|hypothes[ie]s|constrain\w+|cases?|under|assum\w+|suppos\w+|provided|approximately|neglect\w*|ignor\w+|dropp?\w*"

@@ -50,7 +50,7 @@ def listed(text: str) -> tuple[str, ...]:
 
 def declared_name(text: str) -> Name | None:
     spelled = whole_name(items_of(text) or ())
-    return spelled and _name(spelled)
+    return _name(spelled) if spelled else None
 
 
 def _name(head: Spelling, indices: Sequence[str] = ()) -> Name:
@@ -64,7 +64,7 @@ def declarations_in(line: str, place: Place) -> Iterator[Declaration]:
     scope = declare(line)
     if not scope.named and not scope.formulas:
         index = next((each for each in scope.declarations if isinstance(each, syntax.Index)), None)
-        yield Declaration(line, place, index and declared_name(index.name), "kind" if index else "assumption")
+        yield Declaration(line, place, declared_name(index.name) if index else None, "kind" if index else "assumption")
     for formula in (formula for formulas in scope.formulas.values() for formula in formulas):
         head = head_of(line[slice(*span_of(formula.definition.left))])
         yield Declaration(line, place, head.name or declared_name(formula.name), "definition")
@@ -73,7 +73,7 @@ def declarations_in(line: str, place: Place) -> Iterator[Declaration]:
         indices = [index.name for index in entry.indices]
         if entry.definition is not None:
             head_name = whole_name(entry.definition.left)
-            yield Declaration(line, place, head_name and _name(head_name, indices), "definition")
+            yield Declaration(line, place, _name(head_name, indices) if head_name else None, "definition")
         elif said := entry.random or entry.typed:
             own = f"{said.head.name} {line[shared.start() :]}" if shared and len(scope.named) > 1 else line
             yield Declaration(

@@ -160,7 +160,7 @@ def _weigh_values(task: Task, left: Left, trial: Trial, claim: Claim) -> Finding
         finding = _about(
             Weight.QUESTIONABLE if is_dropped else Weight.DOUBTFUL, strays, "on one side only, and not tied to the rest"
         )
-        return finding._replace(is_equation=stands_alone and not is_evaluation(left.text))
+        return finding._replace(is_equation=stands_alone and not _works_out(left, trial))
     findings = [Finding(Weight.FIRM)]
     if unknown := _unknown_in(claim, names.declared):
         findings.append(_about(Weight.QUESTIONABLE, unknown, "not declared"))
@@ -181,12 +181,15 @@ def _weigh_values(task: Task, left: Left, trial: Trial, claim: Claim) -> Finding
     return min(findings, key=lambda finding: finding.weight)
 
 
+def _works_out(left: Left, trial: Trial) -> bool:
+    """Whether the left side is a derivative, an integral, a moment, or a value of a function that is defined."""
+    known = [each.name for each in trial.used if any(head.call for head in mentions(each.line)[:1])]
+    return is_evaluation(left.text) or any(each.call and each.name in known for each in mentions(left.text)[:1])
+
+
 def _weigh_equation(left: Left, trial: Trial, names: _Names) -> Finding:
     """An equation that stands alone, and has different names on its two sides."""
-    functions = [each.name for each in trial.used]
-    works_out = is_evaluation(left.text) or any(
-        each.call and _is_among(each.name, functions) for each in mentions(left.text)[:1]
-    )
+    works_out = _works_out(left, trial)
     if works_out and names.right and names.right.keys() <= names.left.keys():
         return Finding(Weight.FIRM)
     is_nested = bool(names.left and names.right) and len(names.all) == max(len(names.left), len(names.right))

@@ -53,7 +53,8 @@ def draft(document: Document) -> str:
         for binding in (each for each in job.task.options if each.origin is Origin.GUESS):
             _note(usual, binding.name, binding.lines[0], f"the usual meaning; used at {_where(place, document)}", place)
         for line in _defaults(job):
-            if name := declared_name(line.partition(":")[0]):
+            name = declared_name(line.partition(":")[0])
+            if name and not any(each.name == name and each.origin is Origin.TEXT for each in job.task.options):
                 _note(inferred, name.unindexed, line, f"from its use at {_where(place, document)}", place)
     known = {name.unindexed for name in (*stated, *usual)}
     inferred = {name: found for name, found in inferred.items() if name not in known}
@@ -114,7 +115,8 @@ def _local_sections(stated: _Suggestions, document: Document) -> Iterator[str]:
         for each in (each for each in found.values() if each is not _commonest(found)):
             first = each.places[0]
             last = [place for place in each.places if place.source is first.source][-1]
-            yield f"[{_file(first, document)}lines {first.line}-{last.last_line}]\n{each.line}    # guess: {each.evidence}\n"
+            header = f"[{_file(first, document)}lines {first.line}-{last.last_line}]"
+            yield f"{header}\n{each.line}    # guess: {each.evidence}\n"
 
 
 def _file(place: Place, document: Document) -> str:

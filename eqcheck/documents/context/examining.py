@@ -160,7 +160,7 @@ class Examiner:
                 right != task.right
                 and self.run(self.text(failure.left, right), failure.trial.scene, failure.over).verdict
             ):
-                reason = f"{loose[0]} is new here, and the step holds with {name} for it; as printed, {failure.verdict.reason}"
+                reason = f"{loose[0]} may be a misprint for {name}; as printed, {failure.verdict.reason}"
                 failure = failure.with_verdict(replace(failure.verdict, reason=reason))
                 return replace(failure, finding=Finding(Weight.FIRM), fix=task.claim[: task.right_start] + right)
         return failure

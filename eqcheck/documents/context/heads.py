@@ -122,7 +122,7 @@ def word_of(name: Name) -> str:
 
 
 def is_built_in(name: Name) -> bool:
-    """Whether it spells an operator that a text uses without defining it. `B` and `\\phi` are often the author's own."""
+    """Whether it spells an operator that texts use without defining it. `B` is often the author's own."""
     return (
         name.base in EXPECTATIONS
         or name.base == r"\Gamma"

@@ -116,6 +116,13 @@ def items_of(text: str) -> Items | None:
 @lru_cache(maxsize=8192)
 def mentions(text: str) -> tuple[Mention, ...]:
     """In order of appearance, with indices and the names of functions among them."""
+    left, sign, right = text.partition(" = ")
+    is_closed = all(left.count(pair[0]) == left.count(pair[1]) for pair in ("{}", "()", "[]")) and "begin" not in left
+    if sign and is_closed and sign not in right:
+        # The sides of a definition or a fact have been taken apart before.
+        shift = len(left) + len(sign)
+        moved = (each._replace(span=Span(each.span.start + shift, each.span.end + shift)) for each in mentions(right))
+        return (*mentions(left), *moved)
     items = items_of(text)
     if items is None:
         try:

@@ -28,7 +28,8 @@ _DESCRIBED_BEFORE = re.compile(
 )
 _DESCRIBED_AFTER = re.compile(
     rf"(?:(?:,| and) \$[^$]{{1,30}}\$)* (?:is|are|be|denotes?|an?|must be) ({_ADJECTIVES}{{0,4}}"
-    rf"(?:(?:{_BY}) |\$[^$]{{1,20}}\$-)?(?:symmetric and )?{_ADJECTIVES}{{0,5}}(?:of (?:length|size|dimension) \$[^$]+\$)?)"
+    rf"(?:(?:{_BY}) |\$[^$]{{1,20}}\$-)?(?:symmetric and )?{_ADJECTIVES}{{0,5}}"
+    r"(?:of (?:length|size|dimension) \$[^$]+\$)?)"
 )
 _MATRIX_KINDS = {
     "psd": r"semi-? ?definite|non-?negative[- ]definite",
@@ -91,8 +92,9 @@ def traits_around(chain: Chain) -> Iterator[Trait]:
         return
     formula = f"${chain}$"
     if before := _DESCRIBED_BEFORE.search(" ".join(passage.before[-130:].split()) + " "):
-        yield from _described(names, before[0].partition(" $")[0].rstrip() + " " if before[0][0] != "$" else
-                              re.sub(r"\$[^$]*\$(?:,| and) $", "", before[0]), before[0] + formula, passage)  # fmt: skip
+        # In "the matrices $A$ and $B$", the words stand before another name.
+        words = re.sub(r"\$[^$]*\$(?:,| and) $", "", before[0])
+        yield from _described(names, words, before[0] + formula, passage)
     after = _DESCRIBED_AFTER.match(
         " " + " ".join(re.sub(r"([.;:,])(\s|$)", r" \1 ", passage.after[:200]).split()) + " "
     )

@@ -47,6 +47,12 @@ class _Value(NamedTuple):
     part: int
 
 
+def _is_derived(chain: Chain, head: Head) -> bool:
+    """Whether a new value for a name follows from its old one. Numbers do not, and `p(x)` may be the next example."""
+    is_specific = head.form is Form.DENSITY and len(mentions(chain.members[0].string)) > 2
+    return bool(names_in(chain.members[1].string)) and (is_specific or bool(chain.cues & (Cue.DERIVES | Cue.EXPLAINS)))
+
+
 class Casting:
     def __init__(self, declared: Declared) -> None:
         self.ledger = Ledger(declared.names)
@@ -150,7 +156,7 @@ class Casting:
             return not any(self._is_defined(name, chain) for name in names_in(chain.members[0].string))
         if head.name is None or self._user_form(head.name, chain) == "definition":
             return False
-        if head.form is Form.FUNCTION and self._user_form(head.name, chain):
+        if head.form is Form.FUNCTION and (self._user_form(head.name, chain) or self._is_value(head.name, chain)):
             return False
         if head.form is Form.IMPLICIT or head.squared:
             entry = self.ledger.in_force(head.name, chain)
@@ -161,6 +167,14 @@ class Casting:
             ):
                 return False
         return not self._depends_on(head.name, chain.members[1].string, chain)
+
+    def _is_value(self, function: Name, chain: Chain) -> bool:
+        r"""Whether a function of the text is taken at a point of its own, as in `Q(\hat{\beta}) = ...`."""
+        entry, left = self.ledger.in_force(function, chain), chain.members[0].string
+        if entry is None or not entry.chain.passage.speaks_to(chain.passage):
+            return False
+        points = names_in(left) - names_in(entry.chain.members[0].string)
+        return any(point.is_accented or point.marks or self._is_defined(point, chain) for point in points)
 
     def _is_defined(self, name: Name, chain: Chain) -> bool:
         return self._user_form(name, chain) == "definition" or self.ledger.in_force(name, chain) is not None
@@ -214,9 +228,9 @@ class Casting:
             return Role.DEFINITION if is_new else Role.CONDITION
         if is_new and any(premise.first_sign != r"\in" for premise in chain.premises):
             return Role.DEFINITION
-        if is_new and head.form is not Form.DENSITY and not chain.cues & Cue.DERIVES and not self._is_next_row(chain):
-            return Role.DEFINITION
-        return Role.REPEAT if is_new else Role.EQUATION
+        if not is_new:
+            return Role.EQUATION
+        return Role.REPEAT if self._is_next_row(chain) or _is_derived(chain, head) else Role.DEFINITION
 
     def _names_blocks(self, chain: Chain) -> bool:
         """Whether the right side is a matrix of names that mean nothing yet."""
