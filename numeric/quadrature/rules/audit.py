@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from eqcheck.numeric.quadrature.program.balls import LOG_OF
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.schedule import Array
-from eqcheck.numeric.quadrature.program.terms import summands
+from eqcheck.numeric.quadrature.program.terms import Term, summands
 from eqcheck.numeric.quadrature.program.walk import in_order
 from eqcheck.numeric.quadrature.rules.grids import Survey
 from eqcheck.numeric.quadrature.rules.lattice import covered
@@ -23,6 +24,9 @@ _REACH = 40.0
 _FIRST_BOXES = {2: 16, 3: 8, 4: 4, 5: 2}
 _MOST_ROUNDS = 30
 _STARTS = 16
+_CURVATURES = {"exp": 1, "log_add": 1, LOG_OF + "erfc": -1}
+_USUAL_HEIGHT = 500
+"""A longer program gets a smaller budget of boxes."""
 
 
 def has_mixture(integrand: Integrand) -> bool:
@@ -35,8 +39,26 @@ def has_mixture(integrand: Integrand) -> bool:
     return False
 
 
+def _is_affine(term: Term) -> bool:
+    return all(part.op == "variable" or not part.variables for part, _ in summands(term)[1])
+
+
+def _is_concave(term: Term) -> bool:
+    """By its form alone, as in a generalised linear model. A concave logarithm has no second peak."""
+
+    def curvature(part: Term) -> int:
+        if part.op == "product":
+            is_even_power = len(part.args) == 1 and part.data[0] > 0 and part.data[0] % 2 == 0
+            return int(is_even_power and _is_affine(part.args[0]))
+        return _CURVATURES.get(part.op, 0) * all(map(_is_affine, part.args))
+
+    return all(_is_affine(part) or curvature(part) * weight < 0 for part, weight in summands(term)[1])
+
+
 def missed_peaks(integrand: Integrand, surveys: Sequence[Survey], floor: float, task: Task) -> list[Peak]:
     """Peaks outside the surveys, climbed to from wherever a mass above `exp(floor)` could not be ruled out."""
+    if _is_concave(integrand.log_terms[0]):
+        return []
     with np.errstate(all="ignore"):
         starts = _suspects(integrand, surveys, floor, task)
         peaks = true_peaks(integrand, starts, task.deadline, surveys[0].grid.peak.frame) if len(starts) else []
@@ -47,6 +69,7 @@ def _suspects(integrand: Integrand, surveys: Sequence[Survey], floor: float, tas
     peak, size, mixture = surveys[0].grid.peak, len(integrand.variables), has_mixture(integrand)
     centre, scales = peak.centre[:, None, None], np.linalg.norm(peak.frame, axis=1)[:, None, None]
     half, budget = _REACH / _FIRST_BOXES[size], (200_000 if mixture else 20_000) * size // 3**size
+    budget = min(budget, budget * _USUAL_HEIGHT // integrand.log_plan.height)
     middles = tensor_grid(np.linspace(half - _REACH, _REACH - half, _FIRST_BOXES[size]), size)
     nodes, children = tensor_grid(np.array([-1.0, 0, 1]), size), tensor_grid(np.array([-0.5, 0.5]), size)
 
