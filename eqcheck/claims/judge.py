@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from eqcheck.claims.guard import guarded
-from eqcheck.numeric.falsifier import Inconclusive, Outcome, Refutation, Survival, falsify
+from eqcheck.numeric.falsifier import Inconclusive, Outcome, Refutation, Survival, falsify, falsify_at_edges
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import BadDeclaration, Error, IllFormed, InputError
 from eqcheck.symbolic.problem import Claim
@@ -69,6 +69,12 @@ def try_out(claim: Claim, deadline: Deadline) -> Trial:
         outcome: Outcome | Error = guarded(refute, trial.reduced, deadline)
     else:
         outcome = guarded(falsify, trial.reduced, deadline)
+        # At the edge of a closed form's conditions, both sides may still exist, and differ.
+        added = trial.reduced.givens.assumptions[len(claim.givens.assumptions) :]
+        if added and not isinstance(outcome, Refutation) and not _has_optimum(claim):
+            edge = guarded(falsify_at_edges, claim, added, deadline.share(0.5))
+            if isinstance(edge, Refutation):
+                return Trial(claim, edge)
     return replace(trial, outcome=Inconclusive(str(outcome)) if isinstance(outcome, Error) else outcome)
 
 

@@ -55,8 +55,8 @@ def constant(reader: Reader, spelled: Spelling, item: Item) -> Expr | None:
         is_constant = reader.choose("gamma", "gamma as a variable", "gamma as Euler's constant")
         value = -call("polygamma", 0, 1) if is_constant else None
     elif base in ("i", r"\imath") and not spelled.subscript:
-        is_upright = font_of(item) != ""
-        value = IMAGINARY if is_upright or not reader.choose("i", "i as the imaginary unit", "i as a real") else None
+        is_sure = font_of(item) != "" or any(sign in reader.source for sign in ("e^", "e}^", "exp"))
+        value = IMAGINARY if is_sure or not reader.choose("i", "i as the imaginary unit", "i as a real") else None
     elif base in (r"\delta", *_IDENTITIES) and _is_pair_of_indices(reader, spelled, base != r"\delta"):
         first, second = (indices.index(reader, part, None) for part in spelled.parts)
         value = conditions.indicator_of([[Relation("=", first, second)]], span)

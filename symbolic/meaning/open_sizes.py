@@ -16,6 +16,8 @@ class OpenSizes:
         self.settled = settled
         self.opened: dict[str, Symbol] = {}
         self.solved: dict[str, Expr] = {}
+        self._waiting: dict[str, list[str]] = {}
+        """For each name, the solved sizes that mention it."""
 
     def open(self, key: str) -> Expr:
         """What an earlier pass found for this place, or an unknown."""
@@ -44,7 +46,12 @@ class OpenSizes:
         return False
 
     def fix(self, key: str, size: Expr) -> None:
-        self.solved = {other: substitute(value, {key: size}) for other, value in self.solved.items()} | {key: size}
+        waiting = self._waiting.pop(key, [])
+        for other in waiting:
+            self.solved[other] = substitute(self.solved[other], {key: size})
+        self.solved[key] = size
+        for symbol in free_symbols(size):
+            self._waiting.setdefault(symbol.name, []).extend((key, *waiting))
 
 
 def _is_positive(size: Expr) -> bool:

@@ -133,7 +133,7 @@ def substitute(node: N, values: Mapping[str, Expr]) -> N:
     done: dict[int, Expr] = {}
 
     def visit(expr: Expr) -> Expr:
-        if free_names(expr).isdisjoint(values):
+        if not any(name in values for name in free_names(expr)):
             return expr
         if id(expr) not in done:
             done[id(expr)] = _substitute_in(expr, values, visit)

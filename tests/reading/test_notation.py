@@ -152,6 +152,7 @@ def test_a_claim_that_holds_under_another_reading_says_which(claim, let, convent
     [
         (r"\frac{1}{2a} = 1/2a = \frac{a}{2}", "a: positive"),  # one reading serves the whole chain
         (r"\operatorname{tr}(A)^2 = \operatorname{tr}(A^2)", MATRICES),
+        (r"\log(e^{i t}) = i t", "t: real"),
         (r"\|AB\| = \|A\| \|B\|", MATRICES),
         (r"\mathbf{x} = x", "x, \\mathbf{x}: vector(n)"),
         (r"\alpha_1 = \alpha^T e", "\\alpha, e: vector(n)\n\\alpha_1: real"),
