@@ -21,6 +21,8 @@ from eqcheck.symbolic.functions import FUNCTIONS
 
 MOST_EXACT_BITS = 50_000
 """A rational that grows longer becomes a ball."""
+MOST_EXACT_MATRIX_BITS = 5_000_000
+"""Over all its entries. One step with a longer matrix could overrun a time limit by seconds."""
 _MOST_EXPONENT_BITS = 64
 _MATRICES = (fmpq_mat, arb_mat, acb_mat)
 _LEVEL = {fmpq: 0, arb: 1, acb: 2, fmpq_mat: 0, arb_mat: 1, acb_mat: 2}
@@ -189,11 +191,14 @@ def is_exact(value: Value) -> bool:
     return _LEVEL[type(value)] == 0
 
 
-def _bounded(value: Any) -> Value:
+def _bounded(value: Any, growth: int = 1) -> Value:
+    """`growth` is how many times as long a matrix's entries are about to become."""
     if type(value) is fmpq:
         return arb(value) if value.height_bits() > MOST_EXACT_BITS else value
     if type(value) is fmpq_mat:
-        return arb_mat(value) if max(map(fmpq.height_bits, value.entries())) > MOST_EXACT_BITS else value
+        entries = value.entries()
+        most = min(MOST_EXACT_BITS, MOST_EXACT_MATRIX_BITS // (len(entries) * growth))
+        return arb_mat(value) if max(map(fmpq.height_bits, entries)) > most else value
     return value
 
 
@@ -205,6 +210,7 @@ def _finite(ball: Any) -> Value:
 
 def _reciprocal(value: Value) -> Value:
     if type(value) in _MATRICES:
+        value = _bounded(value, growth=value.nrows())
         try:
             return value.inv()
         except ZeroDivisionError:

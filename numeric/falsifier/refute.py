@@ -56,9 +56,7 @@ def falsify_at_edges(claim: Claim, conditions: Sequence[Assumption], deadline: D
     """A failure on the boundary of a closed form's strict conditions, where the integral may still have a value."""
     for condition in conditions:
         if condition.relation.operator in ("<", ">", "!=") and is_scalar(condition.relation.left):
-            edge = replace(
-                condition, relation=replace(condition.relation, operator="=", left=_base(condition.relation))
-            )
+            edge = replace(condition, relation=Relation("=", _base(condition.relation), condition.relation.right))
             givens = replace(claim.givens, assumptions=(*claim.givens.assumptions, edge))
             with contextlib.suppress(BadDeclaration):
                 if isinstance(found := falsify(replace(claim, givens=givens), deadline, quick=True), Refutation):

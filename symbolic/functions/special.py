@@ -34,9 +34,14 @@ def _exact_binomial(n: Fraction, k: Fraction) -> Fraction | int | None:
 
 
 def _hurwitz_ball(s: Any, a: Any) -> Any:
-    """FLINT's real routine refuses a negative `a`, where the value is real for a whole `s`."""
+    """FLINT's real routine refuses a negative `a`, where the value is real for a whole `s`.
+
+    Its time grows with `s` and with `-a`, so past a limit there is no value.
+    """
     from flint import acb
 
+    if abs(s) > _LARGEST_ZETA_ARGUMENT or a.real < -_LARGEST_ZETA_ARGUMENT:
+        return a * math.nan
     if isinstance(s, acb) or not s.is_integer():
         return s.zeta(a)
     return acb(s).zeta(acb(a)).real
