@@ -246,9 +246,9 @@ def _monomial(values: Sequence[float], units: Sequence[_Unit]) -> Fit | None:
     for unit in units:
         power = unit.exponent.node if isinstance(unit.exponent.node, n.Number) else n.Symbol(unit.exponent.text)
         pieces.append((_quoted(unit.base, tightly=power not in (n.ONE, n.MINUS_ONE, n.HALF, build.neg(n.HALF))), power))
-    for base, power in pieces:
-        falls = isinstance(power, n.Number) and power.value < 0
-        (below if falls else above).append(build.power(base, build.neg(power) if falls else power))
+    for base, exponent in pieces:
+        falls = isinstance(exponent, n.Number) and exponent.value < 0
+        (below if falls else above).append(build.power(base, build.neg(exponent) if falls else exponent))
     top, bottom = (latex(build.mul(*part)) for part in (above, below))
     text = "-" * (ratio < 0) + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")
     cost = (

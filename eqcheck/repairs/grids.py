@@ -103,7 +103,7 @@ def grids_for(kernel: Kernel, at: Point | None, deadline: Deadline) -> list[Grid
     for chance in islice(chances(kernel.givens), _MOST_DRAWS):
         known = at.values if at else dict.fromkeys(chance.sizes, Fraction(1))
         sizes = {name: int(size) for name in chance.sizes if isinstance(size := known.get(name), Fraction)}
-        point = attempt(kernel.givens, replace(chance, style=Style.POSITIVE, sizes=chance.sizes | sizes), deadline)
+        point = attempt(kernel.givens, replace(chance, style=Style.POSITIVE, sizes={**chance.sizes, **sizes}), deadline)
         try:
             found += [_grid(kernel, Evaluator(_Arrays(), point, deadline))] if point is not None else []
         except (Undefined, Unsupported):

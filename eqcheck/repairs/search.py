@@ -82,17 +82,18 @@ class Search:
         yield from self._worded(simple)
         if self.ceiling >= _SIMPLE:
             yield from self._worded(sorted([*singles[len(simple) :], *self._fitted()], key=lambda edit: edit.cost))
-        if self.ceiling == math.inf:
-            yield from self._worded(self._missing_products())
-        if self.ceiling == math.inf:
-            yield from self._worded(self._matched_pairs())
-        if self.ceiling == math.inf:
-            yield from self._regrouped()
-        if self.ceiling == math.inf:
-            yield from self._worded(_near_pairs(singles))
+        last_resorts: tuple[Callable[[], Iterator[tuple[float, str]]], ...] = (
+            lambda: self._worded(self._missing_products()),
+            self._regrouped,
+            lambda: self._worded(self._matched_pairs()),
+            lambda: self._worded(_near_pairs(singles)),
+        )
+        for stage in last_resorts:
+            if self.ceiling == math.inf:
+                yield from stage()
 
     def _singles(self) -> list[Edit]:
-        edits = []
+        edits: list[Edit] = []
         for site in self.sites:
             self.budget.spend()
             edits += edits_at(site, self.context)
@@ -127,12 +128,18 @@ class Search:
         changes = {id(site.node): new for site, new in edit.changes}
         for site, _ in edit.changes:
             formula = self.formulas[site.side]
-            for old in (node for node in (*site.above, site.node) if isinstance(node, n.Add | n.Mul)):
+            for old in (*(node for node in site.above if isinstance(node, n.Add | n.Mul)), site.node):
                 new = formula.edited(changes, below=old)
                 if _cancellations(new) > _cancellations(old) and changes[id(site.node)] != -site.node:
                     return True
                 is_zero = self.scales and self.scales.is_zero(new) and not self.scales.is_zero(old)
-                if is_zero and self.scales and not edit.drops and not self.scales.vanishes(1 - site.side):
+                if (
+                    is_zero
+                    and self.scales
+                    and not edit.drops
+                    and not build.is_zero(new)
+                    and not self.scales.vanishes(1 - site.side)
+                ):
                     return True
         return False
 
@@ -219,13 +226,15 @@ class Search:
                     yield Edit(_REGROUPED, ((site, new),), self.context.text.add_term(site.span, term.text))
 
     def _regrouped(self) -> Iterator[tuple[float, str]]:
-        source = self.context.text.source
+        source, reserve = self.context.text.source, self.budget.steps * 0.6
         for side in sorted(self.penalties, key=self.penalties.__getitem__):
             start, end = self.context.text.member(self.formulas[side].span)
             items = parse(
                 [token for token in tokenize(source) if start <= token.span.start <= token.span.end <= end], source
             )
             for wording in islice(regroupings(items, source), _MOST_REGROUPINGS):
+                if self.budget.steps < reserve:
+                    return
                 if self._reads_as_a_fix(text := patched(source, wording)):
                     yield _REGROUPED, text
                     return
@@ -254,10 +263,11 @@ class Search:
 
 
 def _both(first: Edit, second: Edit) -> Edit | None:
-    """Dropping twice makes any claim true in the end."""
-    if first.drops and second.drops:
+    """Dropping twice, or moving each side towards the other, makes any claim true in the end."""
+    across = first.changes[0][0].side != second.changes[0][0].side
+    if (first.drops and second.drops) or (across and max(first.cost, second.cost) > _CHEAP):
         return None
-    return first.joined(second, first.cost + second.cost + (first.changes[0][0].side != second.changes[0][0].side))
+    return first.joined(second, first.cost + second.cost + across)
 
 
 def _near_pairs(singles: Sequence[Edit]) -> Iterator[Edit]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from eqcheck.repairs.wording import Wording, overlap
@@ -80,6 +80,9 @@ class Formula:
 
     def _visit(self, node: n.Node, side: int, above: tuple[n.Node, ...], bound: tuple[n.Symbol, ...]) -> None:
         is_pattern = isinstance(node, n.Symbol) and node.kind in (n.Kind.PATTERN, n.Kind.PATTERNS)
+        outer = next((each.span for each in reversed(above) if each.span), node.span)
+        if node.span and outer and not outer.start <= node.span.start < node.span.end <= outer.end:
+            return  # It comes from a declaration, as the parameters of a named law do.
         if node.span is not None and isinstance(node, n.Expr) and not is_pattern:
             self.sites.append(Site(node, node.span, side, above, bound))
         for child in _written_below(node):
@@ -101,7 +104,12 @@ class Formula:
         def visit(expr: n.Expr) -> n.Expr:
             if id(expr) not in touched:
                 return expr
-            return changes[id(expr)] if id(expr) in changes else map_children(expr, visit)
+            if id(expr) in changes:
+                return changes[id(expr)]
+            # A mean's variables are the very nodes that stand in its body, and only there are they edited.
+            return (
+                replace(expr, body=visit(expr.body)) if isinstance(expr, n.Expectation) else map_children(expr, visit)
+            )
 
         return visit(self.tree if below is None else below)
 
@@ -117,5 +125,5 @@ def _written_below(node: n.Node) -> Iterator[n.Node]:
             yield body
         case _:
             variables = cast("tuple[n.Node, ...]", bound_by(node))
-            body = getattr(node, "body", None)
-            yield from (child for child in children(node) if child is body or all(child is not v for v in variables))
+            inside = getattr(node, "body", None)
+            yield from (child for child in children(node) if child is inside or all(child is not v for v in variables))

@@ -48,4 +48,4 @@ def likeness(first: str, second: str) -> float:
     """Between 0 and 1, by the letters and commands that two names share. Case and fonts count for little."""
     pieces = [_PIECES.findall(re.sub(r"\\(math[a-z]+|boldsymbol|var)", "", name)) for name in (first, second)]
     folded = [[piece.lower().lstrip("\\") for piece in each] for each in pieces]
-    return (SequenceMatcher(None, *pieces).ratio() + 3 * SequenceMatcher(None, *folded).ratio()) / 4
+    return sum(SequenceMatcher(None, a, b).ratio() * weight for (a, b), weight in ((pieces, 0.25), (folded, 0.75)))

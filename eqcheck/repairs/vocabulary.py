@@ -27,7 +27,10 @@ _MOST_PRODUCTS = 700
 
 def _term(site: Site, text: Text) -> Term:
     bound = {variable.name for variable in site.bound}
-    return Term(site.node, " ".join(text.of(site.span).split()), free_names(site.node) & bound)
+    # A mean may hold a law's formula, whose spans are not the claim's.
+    is_written = not any(isinstance(node, n.Expectation) for node in site.above)
+    written = " ".join(text.of(site.span).split()) if is_written else ""
+    return Term(site.node, written or latex(site.node), free_names(site.node) & bound)
 
 
 def names_for(formulas: Sequence[Formula], text: Text, reader: Reader) -> list[Term]:
@@ -50,7 +53,7 @@ def names_for(formulas: Sequence[Formula], text: Text, reader: Reader) -> list[T
 def _unused(written: Sequence[n.Symbol], bound: frozenset[str], reader: Reader) -> list[Term]:
     used = {symbol.name for symbol in written}
     hidden = {symbol.name for each in written for symbol in _behind(each, reader)}
-    found = []
+    found: list[tuple[float, int, Term]] = []
     for name, variable in reader.variables.items():
         symbol = variable.symbol
         indices = {index.symbol.name for index in variable.family}

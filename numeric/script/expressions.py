@@ -27,9 +27,9 @@ class Binding(IntEnum):
 
 
 SYMPY_NAMES = frozenset(
-    """Add And Dummy Eq Float I ImmutableMatrix Integer Integral Matrix MatrixBase Mul Ne Order Piecewise Range Rational Rel
-    Sum Symbol det diag eye hyper kronecker_product lambdify limit meijerg nan ones oo pi prod solve sqrt sympify
-    zeros""".split()
+    """Add And Dummy Eq Float I ImmutableMatrix Integer Integral Matrix MatrixBase Mul Ne Order Piecewise Range
+    Rational Rel Sum Symbol det diag eye hyper kronecker_product lambdify limit meijerg nan ones oo pi prod solve sqrt
+    sympify zeros""".split()
 ).union(row.sympy for row in FUNCTIONS.values() if row.sympy)
 """All that a script may import from SymPy."""
 
@@ -51,6 +51,7 @@ SPELLINGS = {
     "hyperu": "(exp({2})*meijerg([[], [{0} - {1} + 1]], [[0, 1 - {1}], []], {2}))",
 }
 _LARGEST_EXACT_ARGUMENT = 1000
+_LARGEST_EXPONENT = 10**60
 _KEEP_MATRICES = ("vec", "diag", "diagonal", "kron", "hadamard")
 _ENTRY_RANGES = {n.Kind.POSITIVE: "0, oo", n.Kind.NONNEGATIVE: "0, oo", n.Kind.REAL: "-oo, oo"}
 _COUNTING_RANGES = {n.Kind.NATURAL: "0, oo", n.Kind.DIMENSION: "1, oo", n.Kind.INTEGER: "-oo, oo"}
@@ -105,6 +106,8 @@ class Writer:
             case n.Pow(base, n.HALF) if is_scalar(base):
                 return f"sqrt({self.code(base)})", Binding.ATOM
             case n.Pow(base, exponent) if is_scalar(base) and _is_huge(exponent):
+                if _is_huge(exponent, _LARGEST_EXPONENT):
+                    raise Unsupported("a script cannot compute a power with so large an exponent")
                 return f"decimal({self.code(base)}, 80)**{self.code(exponent, Binding.ATOM)}", Binding.POWER
             case n.Pow(base, exponent) if is_scalar(base) or _is_python_integer(exponent):
                 return f"{self.exact(base, Binding.ATOM)}**{self.code(exponent, Binding.ATOM)}", Binding.POWER
@@ -169,8 +172,8 @@ class Writer:
         if row.takes != "scalars":
             text = SPELLINGS[expr.name].format(*map(self.matrix, expr.args))
             return f"{text}[0]" if is_scalar(expr) and expr.name in _KEEP_MATRICES else text
-        if row.sympy is not None and len(expr.args) == 1 and _is_huge(expr.args[0]):
-            return f"{row.sympy}(decimal({self.code(expr.args[0])}, 80))"
+        if row.sympy is not None and any(map(_is_huge, expr.args)):
+            return f"{row.sympy}({', '.join(f'decimal({self.code(arg)}, 80)' for arg in expr.args)})"
         if row.sympy is not None:
             return f"{row.sympy}({self._listed(expr.args)})"
         if expr.name not in SPELLINGS:
@@ -271,12 +274,12 @@ def number_code(value: Fraction) -> str:
     return str(value) if value.denominator == 1 else f"Rational({value.numerator}, {value.denominator})"
 
 
-def _is_huge(expr: n.Expr) -> bool:
+def _is_huge(expr: n.Expr, limit: int = _LARGEST_EXACT_ARGUMENT) -> bool:
     """A constant whose factorial, or a power by which, has too many digits to write out."""
     if free_names(expr):
         return False
     try:
-        return bool(abs(value_at(expr, Point({}), 3)) > _LARGEST_EXACT_ARGUMENT)
+        return bool(abs(value_at(expr, Point({}), 3)) > limit)
     except Error:
         return False
 

@@ -172,7 +172,7 @@ def _sides(claim: Claim, names: Mapping[str, str], symbolic: bool = False) -> li
 
 
 def _repeated_parts(claim: Claim) -> Iterator[n.Expr]:
-    """What stands more than once, such as an unfolded definition, and has a value on its own. Inner parts come first."""
+    """What stands more than once, as a definition does, and has a value on its own. Inner parts come first."""
     uses = Counter[n.Node]()
     order: list[n.Node] = []
     bound = {variable.name for node in subtrees(claim.left, claim.right) for variable in bound_by(node)}

@@ -177,7 +177,9 @@ def multiple_integral(integrand: Any, *regions: Any) -> Any:
 
     A region takes the variables before it, and gives its own variable, its coordinates and their Jacobian.
     """
-    variables, coordinates, jacobian = [], [], sympify(1)
+    variables: Any = []
+    coordinates: Any = []
+    jacobian = sympify(1)
     for region in regions:
         variable, own, stretch = region(*variables)
         variables, coordinates, jacobian = [*variables, variable], [*coordinates, *own], jacobian * stretch

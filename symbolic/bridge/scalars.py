@@ -7,7 +7,7 @@ or where its answer cannot be trusted; only `OutOfTime` is raised.
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from eqcheck.symbolic.bridge import worker
 from eqcheck.symbolic.deadline import Deadline
@@ -28,35 +28,14 @@ def is_zero(expr: Expr, givens: Givens, deadline: Deadline) -> bool:
     return bool(_ask("is_zero", expr, givens, deadline=deadline))
 
 
-def simplify(expr: Expr, givens: Givens, deadline: Deadline) -> Expr | None:
-    return cast("Expr | None", _ask("simplify", expr, givens, deadline=deadline))
-
-
-def solve(expr: Expr, variable: Symbol, givens: Givens, deadline: Deadline) -> tuple[Expr, ...]:
-    """Candidates for the roots in `variable`. Some may be missing or spurious, so each needs a check."""
-    return tuple(_ask("solve", expr, variable, givens, deadline=deadline) or ())
-
-
 def integrate(body: Expr, variable: Symbol, within: Range, givens: Givens, deadline: Deadline) -> Answer | None:
     """SymPy's definite integrals are sometimes wrong, so this counts only once quadrature agrees."""
     return cast("Answer | None", _ask("integrate", body, variable, within, givens, deadline=deadline))
 
 
-def antiderivative(body: Expr, variable: Symbol, givens: Givens, deadline: Deadline) -> Answer | None:
-    """It may jump, as `arctan(tan(x))` does."""
-    return cast("Answer | None", _ask("integrate", body, variable, None, givens, deadline=deadline))
-
-
 def summation(body: Expr, variable: Symbol, within: Range, givens: Givens, deadline: Deadline) -> Answer | None:
     """For a range that is not reversed. SymPy also sums some divergent series, so an infinite one needs a check."""
     return cast("Answer | None", _ask("summation", body, variable, within, givens, deadline=deadline))
-
-
-def limit(
-    body: Expr, variable: Symbol, point: Expr, side: Literal[-1, 0, 1], givens: Givens, deadline: Deadline
-) -> Expr | None:
-    """The limit, which may be infinite. With `side` 0, both one-sided limits must agree."""
-    return cast("Expr | None", _ask("limit", body, variable, point, side, givens, deadline=deadline))
 
 
 def _ask(task: str, *args: object, deadline: Deadline) -> Any:

@@ -11,7 +11,7 @@ import sympy
 from eqcheck.symbolic.bridge.scalars import Answer
 from eqcheck.symbolic.bridge.unknowns import Unknowns
 from eqcheck.symbolic.problem import Givens
-from eqcheck.symbolic.tree.nodes import ZERO, Expr, Kind, Range, Symbol
+from eqcheck.symbolic.tree.nodes import Expr, Kind, Range, Symbol
 
 _UNDEFINED = (sympy.nan, sympy.zoo, sympy.AccumBounds)
 _INFINITE = (sympy.oo, -sympy.oo)
@@ -78,19 +78,8 @@ def _draw(symbol: Any, generator: random.Random) -> Any:
     return sympy.Float(sign * generator.randint(1, 300), 40) / 101
 
 
-def simplify(expr: Expr, givens: Givens) -> Expr:
-    unknowns = Unknowns(givens)
-    return unknowns.lifting.lift(sympy.simplify(unknowns.lower(expr)))
-
-
-def solve(expr: Expr, variable: Symbol, givens: Givens) -> list[Expr]:
-    unknowns = Unknowns(givens, variable, variable.kind)
-    roots = sympy.solve(unknowns.lower(expr), unknowns.lower(variable))
-    return [unknowns.lifting.lift(root) for root in roots if not root.has(sympy.I, *_UNDEFINED)]
-
-
-def integrate(body: Expr, variable: Symbol, within: Range | None, givens: Givens) -> Answer | None:
-    positive = variable.kind is Kind.POSITIVE if within is None else _is_nonnegative(within.lower, within.upper)
+def integrate(body: Expr, variable: Symbol, within: Range, givens: Givens) -> Answer | None:
+    positive = _is_nonnegative(within.lower, within.upper)
     unknowns = Unknowns(givens, variable, Kind.POSITIVE if positive else Kind.REAL)
     return _evaluate(sympy.Integral(unknowns.lower(body), _limits(variable, within, unknowns)), unknowns)
 
@@ -104,8 +93,8 @@ def _is_nonnegative(*ends: Expr) -> bool:
     return all(Unknowns(Givens()).lower(end).is_extended_nonnegative for end in ends)
 
 
-def _limits(variable: Symbol, within: Range | None, unknowns: Unknowns) -> tuple[Any, ...]:
-    return tuple(map(unknowns.lower, (variable,) if within is None else (variable, within.lower, within.upper)))
+def _limits(variable: Symbol, within: Range, unknowns: Unknowns) -> tuple[Any, ...]:
+    return tuple(map(unknowns.lower, (variable, within.lower, within.upper)))
 
 
 def _under_assumptions(item: Any, unknowns: Unknowns, compute: Callable[[Any], Any]) -> Any:
@@ -122,40 +111,3 @@ def _evaluate(item: Any, unknowns: Unknowns) -> Answer | None:
     if value.has(*_UNEVALUATED, *_UNDEFINED, *_INFINITE, sympy.I) or not alternatives:
         return None
     return Answer(unknowns.lifting.lift(value), alternatives[0])
-
-
-def limit(body: Expr, variable: Symbol, point: Expr, side: int, givens: Givens) -> Expr | None:
-    unknowns = Unknowns(givens, variable)
-    function, symbol, target = map(unknowns.lower, (body, variable, point))
-    # SymPy takes a branch or a step at the point itself for its value nearby.
-    if function.has(sympy.Piecewise, sympy.floor):
-        return None
-    if not side and point == ZERO and variable.kind in (Kind.POSITIVE, Kind.NONNEGATIVE):
-        side = 1
-    step = sympy.Dummy(positive=True)
-    if target.is_infinite:
-        paths = [sympy.sign(target) * step]
-    else:
-        paths = [target + direction / step for direction in ((side,) if side else (1, -1))]
-    values = {
-        _under_assumptions(function.subs(symbol, path), unknowns, lambda shifted: _at_infinity(shifted, step))
-        for path in paths
-    }
-    value = values.pop()
-    if values or value.has(*_UNEVALUATED, *_UNDEFINED, sympy.I) or (value.has(*_INFINITE) and value not in _INFINITE):
-        return None
-    return unknowns.lifting.lift(value)
-
-
-def _at_infinity(function: Any, variable: Any) -> Any:
-    """The limit, or nan if that at a parameter's edge value differs: SymPy answers for generic parameters."""
-    value = sympy.limit(function, variable, sympy.oo)
-    for parameter in sorted(function.free_symbols - {variable}, key=str):
-        for special in (1,) if parameter.is_positive else (0, 1):
-            there = function.subs(parameter, special)
-            if there.has(*_UNDEFINED):
-                continue
-            found, expected = sympy.limit(there, variable, sympy.oo), value.subs(parameter, special)
-            if found != expected and sympy.simplify(found - expected) != 0:
-                return sympy.nan
-    return value

@@ -27,7 +27,7 @@ class Peak(NamedTuple):
 
 @dataclass(frozen=True)
 class Section:
-    """The objective as a function of `unknown`. No condition may involve the variables that `remain`, itself included."""
+    """The objective as a function of `unknown`. No condition may involve it or the others that `remain`."""
 
     unknown: Unknown
     remain: tuple[n.Symbol, ...]

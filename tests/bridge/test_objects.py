@@ -100,12 +100,6 @@ def test_zero_is_decided_under_the_assumptions(text, let, is_zero):
     assert scalars.is_zero(*read_expression(text, let), Deadline.after(60)) is is_zero
 
 
-def test_a_limit_that_depends_on_a_sign_is_declined():
-    tree, givens = read_expression(r"\frac{c t}{1 + c t}", "c, t: real")
-    t = givens.by_name["t"].symbol
-    assert scalars.limit(tree, t, INFINITY, 0, givens, Deadline.after(60)) is None
-
-
 def test_an_integral_comes_back_as_a_tree():
     tree, givens = read_expression("e^{-c t}", ["c: positive", "t: real"])
     answer = scalars.integrate(tree, givens.by_name["t"].symbol, Range(ZERO, INFINITY), givens, Deadline.after(60))

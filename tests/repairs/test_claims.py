@@ -96,3 +96,22 @@ def test_patterns_are_never_tried_as_operands():
     let = [r"\mathcal{D}: patterns(p)", r"\mu: vector(p)", r"a_d: vector(|d|) for d in \mathcal{D}"]
     claim = r"\sum_{d \in \mathcal{D}} (d / \mu)' a_d = \sum_{d \in \mathcal{D}} @ \mu' (d \backslash a_d)"
     assert squeezed(verify(claim.replace("@", "2"), let).fixes[0]) == squeezed(claim.replace("@", ""))
+
+
+def test_the_parameters_of_a_declared_law_are_not_places_in_the_claim():
+    let = ["a, b: real", r"P \sim \mathcal{N}(a, 1)", r"Q \sim \mathcal{N}(b + 0 + 0 + 0 + 0 + 0 + 0 + 0 + 0 + b, 1)"]
+    verdict = verify(r"\mathrm{KL}[P || Q] = (a - 2 b)^2", let)
+    assert verdict.fixes[0] == r"\mathrm{KL}[P || Q] = \frac{1}{2} (a - 2 b)^2"
+
+
+def test_a_side_is_not_cancelled_to_make_it_zero():
+    assert verify(r"\int_{-\pi}^{\pi} \cos t \, dt = \pi").fixes[0].endswith("= 0")
+
+
+def test_a_random_variable_is_edited_only_inside_its_mean():
+    let = ["r: positive", r"X \sim \mathrm{Exp}(r)"]
+    assert (
+        verify(r"\mathrm{E}[X] = \mathrm{E}[X]^2 + \mathrm{Var}(X) = 2 / r^2", let)
+        .fixes[0]
+        .startswith(r"\mathrm{E}[X^2] =")
+    )

@@ -65,6 +65,7 @@ def test_the_script_reaches_the_witness_by_its_own_arithmetic(claim, let):
         (r"\cos t = 1 - \frac{t^2}{2} + O(t^5)", "t: real", ()),
         (r"\tanh(100) = 1", (), ()),
         (r"(10^9)! = 10^9", (), ()),
+        (r"\binom{10^9}{10^8} = 1", (), ()),
     ],
 )
 def test_the_script_runs_and_prints(claim, let, over, capsys):
@@ -94,3 +95,8 @@ def test_every_function_of_the_table_has_a_spelling():
     from eqcheck.numeric.script.expressions import SPELLINGS
 
     assert [row.name for row in FUNCTIONS.values() if not (row.definition or row.sympy or row.name in SPELLINGS)] == []
+
+
+def test_a_power_that_would_never_end_is_refused():
+    with pytest.raises(eqcheck.Error, match="exponent"):
+        refuted("t^{9^{9^9}} = t", "t: positive").script()
