@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import io
 import os
@@ -14,12 +15,15 @@ from eqcheck.symbolic.errors import Error
 WRONG_CALL = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""Trees and tokens form no cycles. At Python's default, a long document spends much of its time looking for them."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     options = parse(sys.argv[1:] if arguments is None else arguments)
     try:
         status: int = importlib.import_module(f"eqcheck.cli.{options.command}").run(options)

@@ -4,16 +4,31 @@ from __future__ import annotations
 
 import argparse
 import math
+import os
 import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-_EXIT_STATUS = """exit status: 0 if nothing is refuted or ill-formed unexpectedly, 1 if something is, 2 for a wrong
-call, a file that cannot be read, or a run that finds claims and can settle none."""
+_EXAMPLES = r"""examples:
+  eqcheck verify paper.tex
+  eqcheck verify -e '(A B)^\top = B^\top A^\top' --let 'A, B: matrix(n, n)'
+  eqcheck integrate 'x^{a-1} e^{-x}' --over 'x: positive' --let 'a: positive'"""
+_DECLARATIONS = r"""declarations, one to each --let, side file line or `% eqcheck:` comment:
+  x, y: real                    also positive, interval(0, 1), integer, natural
+  \mu: vector(p)                also matrix(n, p), symmetric(p), spd(p)
+  x_i: real for i in 1..n       a family
+  S = X^\top X                  a definition
+  \nu > p - 1                   an assumption"""
+_EXIT_STATUS = """exit status: 0 if nothing is refuted or ill-formed unexpectedly, 1 if something
+is, 2 for a wrong call, a file that cannot be read, or a run that finds claims
+and can settle none."""
 _NEGATIVE_FORMULA = re.compile(r"-(?![-h]|[ev]+$).")
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings, formatter_class=argparse.RawDescriptionHelpFormatter)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {message} (see `{self.prog} --help`)\n")
 
@@ -28,6 +43,7 @@ class _Version(argparse.Action):
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="eqcheck", description="Verify published equations: prove them, or refute and repair them.")
+    parser.epilog = _EXAMPLES
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, purpose, add_options in (
@@ -37,12 +53,24 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         ("derive", "run a derivation that ships with eqcheck", _derive),
     ):
         add_options(commands.add_parser(name, help=purpose, description=purpose.capitalize() + ".", allow_abbrev=False))
+    if not arguments:
+        parser.exit(2, parser.format_help())
+    if arguments[0] == "-e" or (arguments[0] not in commands.choices and os.path.exists(arguments[0])):
+        parser.error(f"a command comes first, as in `eqcheck verify {arguments[0]}`")
     options, unknown = parser.parse_known_args(_with_formulas_shielded(arguments))
     if options.command == "verify" and not any(word.startswith("-") and word != "-" for word in unknown):
         options.paths += unknown
     elif unknown:
-        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+        _refuse(commands.choices[options.command], unknown)
     return options
+
+
+def _refuse(command: argparse.ArgumentParser, unknown: Sequence[str]) -> NoReturn:
+    from difflib import get_close_matches
+
+    known = re.findall(r"--[a-z-]+", command.format_usage())
+    near = [match for word in unknown for match in get_close_matches(word.partition("=")[0], known, 1, 0.75)]
+    command.error(f"unrecognized arguments: {' '.join(unknown)}" + (f"; did you mean {near[0]}?" if near else ""))
 
 
 def _with_formulas_shielded(arguments: Sequence[str]) -> list[str]:
@@ -74,18 +102,18 @@ def _repeated(parser: argparse.ArgumentParser, name: str, metavar: str, purpose:
 
 
 def _reading(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--encoding", default="utf-8", help="of the files (default: %(default)s)")
+    parser.add_argument("--encoding", metavar="NAME", default="utf-8", help="of the files (default: %(default)s)")
     parser.add_argument("--root", metavar="DIR", help="let includes reach all files under DIR (default: the project)")
 
 
 def _reporting(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=("text", "json", "html", "github"), default="text")
+    parser.add_argument("--format", choices=("text", "json", "html", "github"), default="text", help="of the report")
     parser.add_argument("-v", "--verbose", action="store_true", help="also list what holds, and definitions")
     parser.add_argument("--explain", action="store_true", help="show each reading, each proof's steps and every fix")
 
 
 def _verify(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = _EXIT_STATUS
+    parser.epilog = f"{_DECLARATIONS}\n\n{_EXIT_STATUS}"
     parser.add_argument(
         "paths", nargs="*", metavar="PATH", help=".tex, .md, .qmd, .Rmd, .ipynb, .rst or .py, a folder, or - for stdin"
     )
@@ -105,7 +133,7 @@ def _verify(parser: argparse.ArgumentParser) -> None:
 
 
 def _integrate(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "exit status: 0 for a result, 1 if the integral diverges or none was found, 2 for a wrong call."
+    parser.epilog = "exit status: 0 for a result, 1 if the integral diverges or none was found,\n2 for a wrong call."
     parser.add_argument("kernel", metavar="KERNEL", help="the integrand, in LaTeX")
     _repeated(parser, "--over", "DECLARATION", "a variable to integrate over, such as 'x: positive'")
     _repeated(parser, "--let", "DECLARATION", "a parameter or an assumption")

@@ -21,7 +21,7 @@ _MAX_LIST_DEPTH = 8
 
 def run(options: argparse.Namespace) -> int:
     if not options.over:
-        raise InputError("name the variable to integrate over, as in --over 'x: positive'")
+        raise InputError("give the integrand and name its variable, as in 'e^{-x}' --over 'x: positive'")
     is_numerical = options.at or options.digits or options.sample or options.engine != "eqcheck"
     if options.code and is_numerical:
         raise InputError("--code prints the closed form, so it takes no --at, --digits, --sample or --engine")
@@ -31,6 +31,10 @@ def run(options: argparse.Namespace) -> int:
         raise InputError("--sample gives the digits that it can, so it takes no --digits")
     try:
         return _numerical(options) if is_numerical else _symbolic(options)
+    except InputError as error:
+        if str(error).startswith("`at`"):
+            raise InputError(str(error).replace("`at`", "--at", 1)) from None
+        raise
     except Divergent as error:
         _say("diverges", str(error))
     except (NotConverged, OutOfTime, Unsupported) as error:
@@ -120,6 +124,8 @@ def values(assignments: list[str]) -> dict[str, Any]:
                 stack.pop()
             else:
                 stack[-1].append(token)
+        if "=" in name:
+            raise InputError(f"each value takes its own --at, as in --at a=2 --at b=3, not `{assignment}`")
         if not name.strip() or len(stack) > 1 or len(stack[0]) != 1:
             raise InputError(f"--at takes NAME=VALUE, as in a=3/2 or 'x=[1, 2]', not `{assignment}`")
         at[name.strip()] = stack[0][0]

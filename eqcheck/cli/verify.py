@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import os
+import re
 
 from eqcheck.symbolic.errors import InputError
+
+_SUFFIX = re.compile(r"\.[A-Za-z]+\Z")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -31,6 +35,9 @@ def _refuse_conflicts(options: argparse.Namespace) -> None:
         "--diff prints a patch, so it takes no --format": options.diff and options.format != "text",
         "--watch needs files, not standard input": options.watch and "-" in options.paths,
     }
+    for path in options.paths:
+        if re.search(r"[=<>^]|\\(?:[lg]eq?|propto)\b", path) and not (os.path.lexists(path) or _SUFFIX.search(path)):
+            raise InputError(f"there is no file `{path}`; to check it as a claim, put -e before it")
     for problem, holds in conflicts.items():
         if holds:
             raise InputError(problem)

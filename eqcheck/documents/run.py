@@ -58,14 +58,14 @@ class Run:
         checks: list[Check] = []
         lines: list[str] = []
         unreached = 0
+        names = [document.source.name for document, one in self.plans if one.jobs]
         for document, one in self.plans:
             for display, jobs in jobs_by_display(document, one):
                 checks += display_checks(display, jobs, solver)
             answers = [solver.answers[job.task] for job in one.jobs if job.task in solver.answers]
             unreached += len(one.jobs) - len(answers)
             advised = advice(one, answers) if len(answers) == len(one.jobs) else ()
-            lines += [f"# {document.source.name}"] * bool(advised and len(self.plans) > 1) + list(advised)
-        names = [document.source.name for document, one in self.plans if one.jobs]
+            lines += [f"# {document.source.name}"] * bool(advised and len(names) > 1) + list(advised)
         title = ", ".join(names) if len(names) <= 3 else f"{len(names)} documents"
         warnings, errors = tuple(dict.fromkeys(self.warnings)), tuple(dict.fromkeys(self.errors))
         if unreached:

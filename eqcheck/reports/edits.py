@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from eqcheck.documents.escapes import as_typed, is_notebook
 from eqcheck.documents.text import Piece, Place, Text
 from eqcheck.reports.wording import one_line
 from eqcheck.symbolic.errors import Span
@@ -75,7 +76,7 @@ def before_and_after(claim: Text, fix: str) -> tuple[str, str]:
     start = source.line_starts[min(edit.place.line for edit in made) - 1]
     last = source.line_of(max(edit.place.end for edit in made))
     written = source.content[start : source.line_starts[last - 1] + len(source.line_text(last))]
-    return one_line(written), one_line(edited(written, made, start))
+    return one_line(as_typed(source.name, written)), one_line(as_typed(source.name, edited(written, made, start)))
 
 
 def _rewritten(claim: str, fix: str, span: Span, parts: list[Change]) -> str:
@@ -109,7 +110,7 @@ def _calls(claim: Text) -> list[tuple[Span, Place]]:
 
 def _is_from_macro(piece: Piece) -> bool:
     """The other pieces that are not literal are escapes, such as a notebook's `\\n`."""
-    is_escape = piece.place.file.lower().endswith(".ipynb") and not piece.place.written.startswith("\\\\")
+    is_escape = is_notebook(piece.place.file) and not piece.place.written.startswith("\\\\")
     return not piece.literal and not is_escape and bool(re.match(r"\\[A-Za-z]", _unescaped(piece.place)))
 
 
@@ -167,7 +168,7 @@ def _doubles_backslashes(place: Place) -> bool:
     if name.endswith(".py"):
         opening = max(content.rfind(quote * 3, 0, place.start) for quote in "'\"")
         return content[opening - 1 : opening].lower() != "r"
-    return name.endswith(".ipynb")
+    return is_notebook(name)
 
 
 def _unescaped(place: Place) -> str:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from eqcheck.documents.escapes import as_typed
 from eqcheck.documents.report import Check
-from eqcheck.documents.text import Place
+from eqcheck.documents.text import Place, Source
 from eqcheck.reports.wording import one_line, printable
 
 WIDTH = 110
@@ -37,19 +38,24 @@ def excerpt(check: Check, width: int = WIDTH) -> list[Line]:
     numbers.update(own[: max(0, _MOST_LINES - len(numbers))])
     lines = []
     for number in sorted(numbers):
-        text, offset = printable(source.line_text(number)), source.line_starts[number - 1]
+        text = printable(as_typed(source.name, source.line_text(number))).rstrip()
         here = [
             Mark(
-                max(place.start - offset, len(text) - len(text.lstrip())),
-                min(place.end - offset, len(text)),
+                max(_column(source, number, place.start), len(text) - len(text.lstrip())),
+                min(_column(source, number, place.end), len(text)),
                 one_line(note) if number == place.last_line else "",
             )
             for place, note in marks
             if place.line <= number <= place.last_line
         ]
-        focus = anchor.start - offset if number == anchor.line else 0
+        focus = _column(source, number, anchor.start) if number == anchor.line else 0
         lines += _cut(Line(number, text, tuple(sorted(here))), focus, width)
     return lines
+
+
+def _column(source: Source, line: int, offset: int) -> int:
+    """How much of the line, as it is shown, stands before this offset of the file."""
+    return len(as_typed(source.name, source.line_text(line)[: max(0, offset - source.line_starts[line - 1])]))
 
 
 def _claim_lines(check: Check, anchor: Place) -> set[int]:

@@ -23,6 +23,8 @@ _PLAIN_VALUE = re.compile(r"[a-z-]+|[0-9](?:\.[0-9]+)?(?:em)?")
 # latex2mathml expands these without a limit.
 _DEFINITION = re.compile(r"\\(?:[a-z]*command|[a-z]?def|newenvironment|let|DeclareMathOperator)(?![A-Za-z])")
 _REFERENCE = re.compile(r"\\(?:eq)?ref\{[^{}]*\}")
+_TEXT = re.compile(r"(\\(?:text(?:rm|it|bf|normal)?|mbox))\s*\{((?:[^{}$\\]|\\\(.*?\\\)|\\.|\$[^$]*\$)*+)\}")
+_INLINE = re.compile(r"(?<!\\)\$([^$]*)\$|\\\((.*?)\\\)")
 _LAYOUT = re.compile(r"\\begin\{[^{}]*\}|\\end\{[^{}]*\}|\\.|&")
 
 
@@ -30,6 +32,7 @@ def mathml(latex: str) -> str:
     """What cannot be typeset is shown as its source."""
     if len(latex) <= MAX_TYPESET_CHARACTERS and not _DEFINITION.search(latex):
         known = _REFERENCE.sub("", re.sub(r"\\arg(?![A-Za-z])", r"\\operatorname{arg}", _on_one_row(latex)))
+        known = _TEXT.sub(_with_formulas_outside, known)
         try:
             inside = "".join(map(_written, convert_to_element(known, display="block")))
         except Exception:  # Its errors share no base class, and malformed input also raises built-in ones.
@@ -49,6 +52,13 @@ def _on_one_row(latex: str) -> str:
         return " " if depth == 0 and found[0] in ("&", "\\\\") else found[0]
 
     return _LAYOUT.sub(kept, latex)
+
+
+def _with_formulas_outside(text: re.Match[str]) -> str:
+    r"""latex2mathml leaves `$x$` as it is inside `\text`, so the text is closed before it and opened after it."""
+    command = text[1]
+    inside = _INLINE.sub(lambda formula: f"}}{{{formula[1] or formula[2] or ''}}}{command}{{", text[2])
+    return f"{command}{{{inside}}}".replace(command + "{}", "")
 
 
 def _written(element: Element) -> str:

@@ -45,6 +45,8 @@ def report_lines(report: Report, verbose: bool = False, explain: bool = False, s
             continue
         in_full = check.status.fails or explain or (verbose and is_open)
         shown = list(check_lines(check, fails, explain) if in_full else _brief(check, fails))
+        if shown == lines[-1:]:
+            continue
         if check.part != part:
             part, shown = check.part, [[(one_line(check.part), "bold underline")], *shown]
         is_long = in_full and len(shown) > 1
@@ -76,8 +78,10 @@ def headline(check: Check, fails: bool = False, with_place: bool = True) -> Line
 
 def _brief(check: Check, fails: bool) -> Iterator[Line]:
     yield headline(check, fails)
-    if check.title and not check.status.holds:
+    if check.title and check.status is not Status.PROVED:
         yield from fact_lines("reason", message(check.verdict))
+    if check.title:
+        yield from fact_lines("claim", one_line(check.claim.string))
     if check.status.holds:
         yield from fact_lines("assuming", "; ".join(check.verdict.defaults))
     for note in check.notes:

@@ -36,7 +36,8 @@ def message(verdict: Verdict) -> str:
     reason = verdict.reason or str(verdict.diagnostic or verdict.method)
     # The report shows the witness and the place by themselves.
     if verdict.witness is not None and verdict.status is Status.REFUTED:
-        reason = re.sub(f"^(?:it fails )?{re.escape(str(verdict.witness))}(?:; )?", "", reason) or "this is false"
+        witness = re.escape(str(verdict.witness))
+        reason = re.sub(f"^(?:it fails )?{witness}(?:; )?|(?<=it fails) {witness}", "", reason) or "this is false"
     if found := _OFFSET.search(reason):
         is_news = found[1] and found[1].strip("`") not in reason[: found.start()]
         reason = reason[: found.start()] + (f": {found[1]}" if is_news else "") + reason[found.end() :]

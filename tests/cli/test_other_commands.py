@@ -63,3 +63,22 @@ def test_derive_lists_its_derivations_and_refuses_others(eqcheck):
     assert "kadane-trader" in eqcheck("derive").out
     outcome = eqcheck("derive", "nosuch")
     assert (outcome.status, "kadane-trader" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ([], "eqcheck verify paper.tex"),
+        (["."], "as in `eqcheck verify .`"),
+        (["-e", "a = a"], "as in `eqcheck verify -e`"),
+        (["verify", "a + b = b + a"], "put -e before it"),
+        (["verify", "n=3.tex"], "cannot read the file"),
+        (["verify", "-e", "a = a", "--formt", "json"], "did you mean --format? (see `eqcheck verify --help`)"),
+        (["integrate", "e^{-a x}", "--over", "x: positive", "--digits", "5"], "--at needs a value for a"),
+        (["integrate", "e^{-a x}", "--over", "x: positive", "--at", "a=2,b=3"], "--at a=2 --at b=3"),
+    ],
+)
+def test_a_wrong_call_is_told_the_right_one(eqcheck, words, said):
+    outcome = eqcheck(*words)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert said in outcome.err

@@ -83,3 +83,10 @@ def test_in_a_browser(tmp_path):
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     seen = json.loads(html.unescape(re.search("<title>(.*)</title>", dom)[1]))
     assert seen == {"before": ["refuted", "proved"], "stacked": True, "marked": "-", "after": ["refuted"]}
+
+
+@pytest.mark.parametrize("formula", [r"\text{if $\mu^{2} > 0$ or \$1}", r"\mbox{if \(\mu^{2} > 0\) or \$1}"])
+def test_a_formula_inside_text_is_typeset(formula):
+    page = mathml(formula)
+    assert "<msup><mi>μ</mi>" in page
+    assert (page.count("<mtext>"), page.count("$")) == (2, 1)

@@ -105,3 +105,21 @@ def test_a_notebook_typesets_formulas_and_quotes_all_else():
         r"- read as: $a\lt b$",
         r"- fix: `\href{u}{x}`",
     ]
+
+
+@pytest.mark.parametrize("indent", [1, None])
+def test_a_notebook_is_quoted_as_its_author_sees_it(indent):
+    cell = {"cell_type": "markdown", "source": ["Soit\n", 'é "\\\\" $$ \\alpha = \\beta + μ $$\n', "fin"]}
+    report = Report(checks_of("a.ipynb", json.dumps({"cells": [cell]}, indent=indent), ("+", "-")))
+    _, source, caret, before, after, *_ = str(report).split("\n")
+    assert r'"\\" $$ \alpha = \beta + μ $$' in source
+    assert source[caret.index("^") :].startswith(r"= \beta")
+    assert (r"\beta + μ $$" in before, r"\beta - μ $$" in after) == (True, True)
+    if indent:
+        assert source.endswith(r'| é "\\" $$ \alpha = \beta + μ $$')
+
+
+def test_a_derivation_shows_the_formula_that_holds():
+    (check,) = checks_of("a.md", "$$x = x$$", Verdict(Status.TESTED, reason="to 30 digits"))
+    lines = str(Report((replace(check, title="the mean"),))).split("\n")
+    assert lines[:3] == ["a.md:1:3: tested: the mean", "  reason:   to 30 digits", "  claim:    x = x"]

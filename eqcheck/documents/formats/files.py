@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from eqcheck.documents.escapes import is_notebook
 from eqcheck.documents.text import Source, Text
 from eqcheck.symbolic.errors import InputError
 
@@ -44,7 +45,7 @@ def load(path: Path, encoding: str) -> Source:
 
 
 def _limit(name: str) -> int:
-    return MAX_NOTEBOOK_BYTES if name.lower().endswith(".ipynb") else MAX_FILE_BYTES
+    return MAX_NOTEBOOK_BYTES if is_notebook(name) else MAX_FILE_BYTES
 
 
 def tidy(text: Text) -> Text:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 
+from eqcheck.documents.escapes import ESCAPE, escaped_character
 from eqcheck.documents.formats.builder import Builder
 from eqcheck.documents.formats.files import tidy
 from eqcheck.documents.formats.markdown import read_page
@@ -13,7 +14,6 @@ from eqcheck.documents.text import Text
 from eqcheck.symbolic.errors import InputError
 
 _STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?')
-_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
 _MARKUP_MAGIC = re.compile(r"%%(?:latex|markdown)[ \t]*\n")
 
 
@@ -34,7 +34,7 @@ def _cells(text: Text, name: str) -> list[tuple[str, Text]]:
     def string_at(offset: str) -> Text:
         found = _STRING.match(text.string, int(offset))
         inside = text[found.start(1) : found.end(1)] if found else Text()
-        return inside.sub(_ESCAPE, lambda escape: json.loads(f'"{escape[0]}"').encode(errors="replace").decode())
+        return inside.sub(ESCAPE, escaped_character)
 
     def joined(source: str | list[str]) -> Text:
         return tidy(Text.join(map(string_at, [source] if isinstance(source, str) else source)))
