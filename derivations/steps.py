@@ -86,11 +86,8 @@ class Density(Step):
     expected: Status | None = None
 
     def checks(self) -> Iterator[Check]:
-        yield self._check(
-            eqcheck.verify_density(self.formula, self.over, self.let, TIMEOUT, repair=False),
-            self.formula,
-            self.expected,
-        )
+        verdict = eqcheck.verify_density(self.formula, self.over, self.let, TIMEOUT, repair=False)
+        yield self._check(verdict, self.formula, self.expected)
 
 
 @dataclass(frozen=True)

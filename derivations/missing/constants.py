@@ -12,6 +12,7 @@ from flint import acb, arb
 
 from eqcheck.derivations.missing.bivariate import bivariate, correlation_integral
 from eqcheck.derivations.missing.model import Floats, Model
+from eqcheck.derivations.missing.propriety import is_bounded_by_nested
 from eqcheck.derivations.missing.regressions import Regression
 from eqcheck.numeric.evaluation.digits import to_mpmath
 from eqcheck.numeric.precision import ball_precision, bits_for
@@ -87,6 +88,7 @@ def _by_correlation(core: Model, digits: int, deadline: Deadline) -> Part:
 
 
 def _by_cubature(core: Model, digits: int, deadline: Deadline) -> Part:
+    from eqcheck.derivations.missing import product_rule
     from eqcheck.derivations.missing.peaks import fitted
     from eqcheck.numeric.quadrature.blackbox import log_integral
 
@@ -99,11 +101,17 @@ def _by_cubature(core: Model, digits: int, deadline: Deadline) -> Part:
             worst[0] = numpy.fmax.reduce(values + numpy.log(rounding), initial=worst[0])
         return values
 
-    found = log_integral(log_density, peaks, digits, deadline)
+    try:
+        found = log_integral(log_density, peaks, digits, deadline)
+        value, error = found.value, float(found.error)
+    except NotConverged:
+        # The product rule looks at no edge, so it needs one mode and the certainty of a finite integral.
+        if len(peaks) > 1 or not is_bounded_by_nested(core):
+            raise
+        value, error = product_rule.log_integral(log_density, peaks[0], digits, deadline)
     # Far from the mode a value may have lost all its digits, and counts for as much as its height.
     rounding = _ROUNDING_MARGIN * (math.exp(worst[0] - peaks[0].height) + math.ulp(kernel.log_front))
-    error = float(found.error) + rounding
-    return Part(lambda: arb(found.value) + kernel.log_front, error, "quadrature in five dimensions")
+    return Part(lambda: arb(value) + kernel.log_front, error + rounding, "quadrature in five dimensions")
 
 
 def _by_sampling(core: Model, deadline: Deadline) -> Part:

@@ -25,7 +25,7 @@ def propriety(model: Model, regressions: list[Regression], core: Model) -> Propr
     cause = _degenerate_column(model) or next(filter(None, (_of_regression(model, r) for r in regressions)), "")
     if not cause and len(core.variables) == 2:
         cause = _of_two(core)
-    elif not cause and core.variables and not _is_bounded_by_nested(core):
+    elif not cause and core.variables and not is_bounded_by_nested(core):
         cause = _too_little_weight(core) or _singular_direction(core)
         if not cause:
             return Propriety(None)
@@ -75,7 +75,7 @@ def _of_two(core: Model) -> str:
     return f"the mass is infinite where the correlation of {core.named(core.variables)} nears {ends}: {why}"
 
 
-def _is_bounded_by_nested(core: Model) -> bool:
+def is_bounded_by_nested(core: Model) -> bool:
     """A sufficient condition, for a complete factor with W positive definite.
 
     Order the variables, and let tau_i be the variance of the i-th given all before it. |Sigma_d| is at least the

@@ -11,6 +11,7 @@ from scipy import special, stats
 
 import eqcheck
 from eqcheck.derivations import missing
+from eqcheck.derivations.missing import product_rule
 from eqcheck.derivations.missing.factors import model_from
 from eqcheck.derivations.missing.peaks import fitted
 from eqcheck.numeric.quadrature.blackbox import log_integral
@@ -110,6 +111,13 @@ def test_the_general_route_against_the_closed_form_in_any_order_of_columns():
     assert exact.method.startswith("closed form")
     assert abs(exact.value - missing.posterior(data[:, [2, 0, 1]]).log_constant().value) < 1e-30
     assert by_cubature(posterior.factors, 5) == pytest.approx(float(exact.value), abs=1e-5)
+
+
+def test_the_rule_for_heavy_tails_against_the_closed_form():
+    factors = {(1, 0, 0): FIRST, (1, 0, 1): BOTH, (1, 1, 1): (*PRIOR[1, 1, 1][:3], 9)}
+    kernel, (peak,) = fitted(model_from(factors), NEVER)
+    value, error = product_rule.log_integral(kernel.log_density, peak, 4, NEVER)
+    assert abs(kernel.log_front + value - float(missing.Conjugate(factors).log_constant().value)) < error < 1e-4
 
 
 def test_sampling_against_the_closed_form():
