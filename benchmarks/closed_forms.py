@@ -6,11 +6,10 @@ matrices of size 2 written out, and is stopped after a while. Its answer counts 
 
 from __future__ import annotations
 
+import multiprocessing
 import time
-from concurrent.futures import TimeoutError as Stopped
 from typing import Any
 
-import pebble
 import sympy as sp
 
 import eqcheck
@@ -85,16 +84,16 @@ def by_sympy(name: str) -> str:
 def main() -> None:
     eqcheck.closed_form("e^{-x^2}", "x: real")  # imports are not timed
     print("| kernel | eqcheck | SymPy |\n| --- | --- | --- |")
-    with pebble.ProcessPool(1) as pool:
-        for name, (kernel, over, *_) in PROBLEMS.items():
-            start = time.perf_counter()
-            eqcheck.closed_form(kernel, over, LET)
-            ours = time.perf_counter() - start
+    for name, (kernel, over, *_) in PROBLEMS.items():
+        start = time.perf_counter()
+        eqcheck.closed_form(kernel, over, LET)
+        ours = time.perf_counter() - start
+        with multiprocessing.Pool(1) as pool:
             try:
-                theirs = pool.schedule(by_sympy, (name,), timeout=MOST_SECONDS).result()
-            except Stopped:
+                theirs = pool.apply_async(by_sympy, (name,)).get(MOST_SECONDS)
+            except multiprocessing.TimeoutError:
                 theirs = f"none in {MOST_SECONDS} s"
-            print(f"| {name} | {ours:.3f} s | {theirs} |", flush=True)
+        print(f"| {name} | {ours:.3f} s | {theirs} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
@@ -13,14 +14,14 @@ from eqcheck.integrals.confirmation import confirms, integral_at, meets, with_co
 from eqcheck.numeric.at import point_from
 from eqcheck.numeric.evaluation import Undefined, value_at
 from eqcheck.numeric.point import Point
-from eqcheck.symbolic.deadline import Deadline
-from eqcheck.symbolic.errors import Divergent, InputError, NoClosedForm, OutOfTime, Unsupported
+from eqcheck.symbolic.deadline import NEVER, Deadline
+from eqcheck.symbolic.errors import Divergent, InputError, NoClosedForm, NotConverged, OutOfTime, Unsupported
 from eqcheck.symbolic.integration import Condition, Solution, integrate, nonempty, readable, typeset
 from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Assumption, Kernel
 from eqcheck.symbolic.reading import Lines
-from eqcheck.symbolic.tree.nodes import Expr, Number, Relation
+from eqcheck.symbolic.tree.nodes import ZERO, Expr, Number, Relation
 
 _SECONDS_OFF_THE_FORMULA = 10
 
@@ -41,12 +42,9 @@ class ClosedForm:
         """The value as an `mpf`, all of whose digits are right. Raises `Divergent` where the integral has none."""
         point = point_from(at, self._kernel.givens)
         broken = [condition for condition in self._solution.conditions if not meets(condition, point)]
-        for condition in broken:
-            if condition.necessary and not any(other.of_formula for other in broken):
-                raise Divergent(f"the integral converges only if {condition}")
         try:
-            value = _special_case(self._kernel, point, broken[0]) if broken else self._solution.value
-            return value_at(unfold_calls(value), point, digits)
+            value = _special_case(self._kernel, point, broken) if broken else self._solution.value
+            return _value(value, self._kernel, point, digits)
         except (Undefined, Unsupported) as error:
             raise InputError(f"the formula has no value there: {error}") from None
 
@@ -84,7 +82,8 @@ class ClosedForm:
 def closed_form(kernel: object, over: Lines, let: Lines = (), timeout: float | None = 10) -> ClosedForm:
     """The integral of a kernel over the variables in `over`, or its sum over those that are whole numbers.
 
-    Raises `NoClosedForm`, `Divergent` if it converges for no value of the parameters, or `InputError`.
+    Raises `NoClosedForm`, `Divergent` if it converges for no value of the parameters that leaves it nonzero,
+    or `InputError`.
     """
     deadline = deadline_after(timeout)
     try:
@@ -106,12 +105,32 @@ def _confirmed(kernel: Kernel, deadline: Deadline) -> Solution:
     return found
 
 
-def _special_case(kernel: Kernel, point: Point, broken: Condition) -> Expr:
+def _value(formula: Expr, kernel: Kernel, point: Point, digits: int) -> Any:
+    """A formula may be 0 / 0, or far in a tail cancel beyond any precision, where the kernel itself is harmless."""
+    failure = None
+    try:
+        if (value := value_at(unfold_calls(formula), point, digits)) or formula == ZERO:
+            return value
+    except (NotConverged, Undefined) as error:
+        failure = error
+    found = integral_at(kernel, point, Deadline.after(_SECONDS_OFF_THE_FORMULA), digits)
+    if failure is not None and found is None:
+        raise failure
+    return value if found is None else found.value
+
+
+def _special_case(kernel: Kernel, point: Point, broken: list[Condition]) -> Expr:
     """The integral at values that the general formula does not cover, found anew for them."""
     deadline = Deadline.after(_SECONDS_OFF_THE_FORMULA)
     values = [(variable.symbol, point.values[variable.symbol.name]) for variable in kernel.givens.variables]
     fixed = [Assumption(Relation("=", x, Number(value))) for x, value in values if isinstance(value, Fraction)]
     givens = replace(kernel.givens, assumptions=(*kernel.givens.assumptions, *fixed))
+    necessary = [condition for condition in broken if condition.necessary]
+    if necessary and not any(condition.of_formula for condition in broken):
+        with suppress(Unsupported):
+            if Setting(givens, NEVER).with_variables(*kernel.over).is_zero(kernel.body):
+                return ZERO
+        raise Divergent(f"the integral converges only if {necessary[0]}")
     try:
         found = integrate(replace(kernel, givens=givens), deadline.share(0.5))
         if not found.unchecked and all(meets(condition, point) for condition in found.conditions):
@@ -119,4 +138,4 @@ def _special_case(kernel: Kernel, point: Point, broken: Condition) -> Expr:
     except (NoClosedForm, OutOfTime, Unsupported):
         pass
     integral_at(kernel, point, deadline)  # for its Divergent
-    raise NoClosedForm(f"the formula holds only if {broken}")
+    raise NoClosedForm(f"the formula holds only if {broken[0]}")

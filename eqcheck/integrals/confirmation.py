@@ -45,12 +45,12 @@ def small_points(givens: Givens, deadline: Deadline, most: int, largest: int = 2
             yield point
 
 
-def integral_at(kernel: Kernel, point: Point, deadline: Deadline) -> Integral | None:
+def integral_at(kernel: Kernel, point: Point, deadline: Deadline, digits: int = DIGITS) -> Integral | None:
     """None where quadrature gives no value. Raises Divergent."""
     from eqcheck.numeric.quadrature import integrate
 
     try:
-        return integrate(kernel, point, DIGITS, deadline)
+        return integrate(kernel, point, digits, deadline)
     except NO_VALUE:
         return None
 

@@ -114,11 +114,8 @@ class _Eliminator:
         if not is_analytic(expr):
             return None
 
-        def solve(known: Setting) -> Solution | None:
-            return _by_entries(expr, known, self._scalar)
-
         try:
-            found = by_cases(solve, setting)
+            found = by_cases(lambda known: _by_entries(expr, known, self._scalar), setting)
         except (Divergent, NoClosedForm, Unsupported):
             return None
         if found is None or any(condition.narrows for condition in found.conditions) or "a finite sum" in found.steps:

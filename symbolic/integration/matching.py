@@ -19,6 +19,7 @@ from eqcheck.symbolic.problem import Assumption, Variable
 from eqcheck.symbolic.tree.build import div, mul, power, sub
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
+    IMAGINARY,
     ONE,
     ZERO,
     Add,
@@ -34,7 +35,7 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import N, depends_on, free_names, free_symbols, rewrite, substitute
+from eqcheck.symbolic.tree.walk import N, depends_on, free_names, free_symbols, rewrite, substitute, subtrees
 
 HIGHEST_MOMENT = 12
 _PLACE = Symbol("#", Kind.DIMENSION)
@@ -120,6 +121,9 @@ def applied(
 
     It is not `decisive` where the kernel has further factors, so that a broken condition shows no divergence.
     """
+    ordered = frozenset[str]().union(*map(free_names, (*rule.validity, *rule.convergence)))
+    if any(_is_complex(values[name]) for name in ordered & values.keys()):
+        return None
     conditions, inner = [], setting.with_variables(*family)
     for relation in (instantiated(own, values) for own in rule.validity):
         holds = inner.holds(relation)
@@ -138,6 +142,10 @@ def applied(
         if holds is None:
             conditions.append(Condition(Assumption(inner.plainest(relation), family), decisive and rule.sharp))
     return Solution(instantiated(rule.answer, values), tuple(conditions), (rule.name,), rule.positive, late=rule.late)
+
+
+def _is_complex(expr: Expr) -> bool:
+    return any(node == IMAGINARY or (isinstance(node, Symbol) and node.kind is Kind.COMPLEX) for node in subtrees(expr))
 
 
 def _values_of(relation: Relation, values: Mapping[str, Expr]) -> str:

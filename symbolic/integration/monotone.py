@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable
 
 from eqcheck.symbolic.integration.limits import limit
-from eqcheck.symbolic.integration.setting import Setting
+from eqcheck.symbolic.integration.setting import Setting, sign_of_infinity
 from eqcheck.symbolic.tree.build import add, div, mul, power, sub
-from eqcheck.symbolic.tree.nodes import HALF, PI, Add, Call, Expr, Mul, Number, Pow, Range, Symbol, call
+from eqcheck.symbolic.tree.nodes import HALF, PI, ZERO, Add, Call, Expr, Mul, Number, Pow, Range, Symbol, call
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on
 
@@ -38,13 +38,15 @@ def inverse(expr: Expr, x: Symbol, value: Expr, sign_of: SignOf) -> Expr | None:
     return None
 
 
-def sign_of_wave(name: str, angles: tuple[Expr, Expr], setting: Setting) -> int | None:
-    """The sign of a sine or a cosine between two angles, if they are multiples of π within half a period."""
-    turns = [setting.simplify(add(div(angle, PI), HALF if name == "cos" else 0)) for angle in angles]
+def wave_between(name: str, angles: tuple[Expr, Expr], setting: Setting) -> int | Expr | None:
+    """Between two multiples of π: the sign of a sine or a cosine, or else the first angle at which it changes sign."""
+    offset = HALF if name == "cos" else ZERO
+    turns = [setting.simplify(add(div(angle, PI), offset)) for angle in angles if not sign_of_infinity(angle)]
     values = sorted(turn.value for turn in turns if isinstance(turn, Number))
-    if len(values) < 2 or values[1] > math.floor(values[0]) + 1:
+    if len(values) < 2:
         return None
-    return -1 if math.floor(values[0]) % 2 else 1
+    start = math.floor(values[0])
+    return mul(sub(start + 1, offset), PI) if values[1] > start + 1 else -1 if start % 2 else 1
 
 
 def ends(expr: Expr, x: Symbol, within: Range, setting: Setting) -> tuple[Expr, Expr] | None:

@@ -201,6 +201,8 @@ class Setting:
     def plainest(self, relation: Relation) -> Relation:
         """For a person: `a > 1` rather than `a - 1 > 0`."""
         gap = self._without_factor(self.shortest(sub(relation.left, relation.right)))
+        if relation.operator in ("=", "!=") and isinstance(gap, Pow) and self.positive(gap.exponent):
+            gap = gap.base
         terms = gap.terms if isinstance(gap, Add) else (gap,)
         if not is_scalar(gap):
             return Relation(relation.operator, gap, zeros(shape(gap)))

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.limits import IN_EXPONENTIALS, binomial_by_gammas
-from eqcheck.symbolic.integration.monotone import ends, inverse, sign_of_wave
+from eqcheck.symbolic.integration.monotone import ends, inverse, wave_between
 from eqcheck.symbolic.integration.setting import Ambiguous, Setting, sign_of_infinity, whole_number
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub
@@ -155,7 +155,8 @@ class Collector:
         except Ambiguous:
             return None
         if isinstance(base, Call) and wave and values:
-            return None if any(map(sign_of_infinity, values)) else sign_of_wave(base.name, values, self.setting)
+            found = wave_between(base.name, values, self.setting)
+            return found if isinstance(found, int) else None
         signs = {sign_of_infinity(end) or self.setting.weak_sign(end) for end in values or () if end != ZERO}
         return signs.pop() if len(signs) == 1 else None
 

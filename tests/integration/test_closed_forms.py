@@ -36,6 +36,8 @@ def assert_agrees(kernel: str, over: list[str], let: list[str], at: dict[str, ob
         (r"x^a (1 - x)^b \log(1 - x)", "x: interval(0, 1)"),
         (r"|x - m|^a e^{-b |x - m|}", "x: real"),
         (r"\max(x, r) e^{-a x^2}", "x: real"),
+        (r"|\cos x| e^{-a x}", r"x: interval(0, 2 \pi)"),
+        (r"x e^{-a x^2} \sin(b x)", "x: positive"),
         (r"x \sin^2 x \cos x", "x: interval(0, 2)"),
         (r"\frac{1}{(x + a) (x + a + b)}", "x: interval(0, 1)"),
         (r"\frac{1}{1 + (x - a)^2} + \frac{1}{1 + (x + a)^2}", "x: positive"),
@@ -60,6 +62,7 @@ def test_scalar_kernels(kernel: str, over: str) -> None:
     [
         (r"\prod_{i=1}^n \exp(-(y_i - x)^T A (y_i - x))", "x: vector(p)"),
         (r"(x^T B x)^2 \exp(-(x - u)^T A (x - u))", "x: vector(p)"),
+        (r"\Phi(u^T x + a) \exp(-(x - u)^T A (x - u))", "x: vector(p)"),
         (r"x_1 \exp(-x^T A x + u^T x)", "x: vector(p)"),
         (r"(u^T x)^2 \exp(-(x^T A x)^a)", "x: vector(p)"),
         (r"\prod_{j=1}^p x_j^a e^{-x_j}", "x: positive vector(p)"),
@@ -161,3 +164,17 @@ def test_named_functions_are_folded_again() -> None:
 def test_bad_input(kernel: str) -> None:
     with pytest.raises(eqcheck.InputError):
         eqcheck.closed_form(kernel, "x: vector(p)", "A: matrix(n, p)")
+
+
+def test_a_kernel_that_vanishes_does_not_diverge() -> None:
+    assert eqcheck.closed_form("a e^{-a x}", "x: positive", "a: real").evaluate({"a": 0}) == 0
+
+
+def test_a_formula_that_cancels_far_in_a_tail() -> None:
+    form = eqcheck.closed_form("e^{-x^2}", "x: interval(a, b)", "a, b: real")
+    expected = mpmath.sqrt(mpmath.pi) / 2 * (mpmath.erfc(100) - mpmath.erfc(101))
+    assert mpmath.almosteq(form.evaluate({"a": 100, "b": 101}), expected, 1e-12, 0)
+
+
+def test_a_formula_that_is_zero_over_zero() -> None:
+    assert mpmath.almosteq(eqcheck.closed_form(r"\frac{r^k}{(k + 1)!}", "k: natural", "r: real").evaluate({"r": 0}), 1)

@@ -77,3 +77,14 @@ def test_what_does_not_exist_is_left_alone(claim: str) -> None:
 
 def test_a_limit_that_turns_on_a_sign_is_not_guessed() -> None:
     assert eqcheck.verify(r"\lim_{x \to \infty} \frac{1}{1 + t^2 x} = 0", LET, timeout=60).status != "proved"
+
+
+def test_a_value_that_a_formula_leaves_out_is_still_judged() -> None:
+    claim = r"\int_0^{2 \pi} \cos(n x) dx = 0"
+    verdict = eqcheck.verify(claim, "n: natural", timeout=60, repair=False)
+    assert (verdict.status, verdict.witness.values) == ("refuted", {"n": "0"})
+    assert eqcheck.verify(claim, "n: dimension", timeout=60)
+
+
+def test_a_complex_rate_gets_no_inequality() -> None:
+    assert eliminate(read_claims(r"\int_0^\infty e^{-(1 + i) x} dx = 1 / (1 + i)")[0], NEVER) is None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from eqcheck.symbolic.errors import Unsupported
@@ -16,7 +16,7 @@ from eqcheck.symbolic.integration.solution import Solution, by_linearity, combin
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, div, identity, mul, neg, power, sub, transpose, zeros
-from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Call, Entry, Expr, Kind, Relation, Symbol, Transpose, call
+from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, ZERO, Call, Entry, Expr, Kind, Relation, Symbol, Transpose, call
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, map_children, substitute, subtrees
 
@@ -135,6 +135,36 @@ def _moment(parts: Sequence[Summand], square: Square, words: Words) -> Expr:
     return gaussian_mean(parts, words, mul(HALF, power(square.rows, -1)), power(square.columns, -1))
 
 
+def _mean(expr: Expr, square: Square, words: Words) -> Solution | None:
+    """Under the Gaussian of the square, the mean of a polynomial in Z or of a function of one linear form."""
+    if (parts := words.polynomial(expr)) is not None:
+        return Solution(_moment(parts, square, words))
+    z = fresh(Symbol("z"), words.setting.names | free_names(expr))
+    forms: list[Expr] = []
+
+    def in_z(line: Expr) -> Expr:
+        _, linear, second = by_degree(line, words)
+        forms.append(words.gradient(linear))
+        if second or not words.setting.is_zero(sub(forms[-1], forms[0])):
+            raise Unsupported("it is no function of one linear form")
+        variance = _moment(words.expand(power(trace(mul(forms[0], words.x)), 2)), square, words)
+        return add(mul(power(variance, HALF), z), words.setting.plain(_at(line, words, zeros(words.x.shape))))
+
+    weighted = mul(_with_polynomials(expr, words, in_z), power(2 * PI, neg(HALF)), call("exp", neg(z**2 / 2)))
+    return integrate_real(weighted, Variable(z), words.setting)
+
+
+def _with_polynomials(expr: Expr, words: Words, change: Callable[[Expr], Expr]) -> Expr:
+    """The scalar with each largest polynomial in X changed."""
+    if not depends_on(expr, words.x):
+        return expr
+    if not is_scalar(expr):
+        raise Unsupported("it is no function of polynomials")
+    if words.polynomial(expr) is not None:
+        return change(expr)
+    return map_children(expr, lambda part: _with_polynomials(part, words, change))
+
+
 def exponent_of(term: Term) -> Expr:
     return add(*(mul(weight, inner) for base, weight in term.factors if (inner := argument_of("exp", base))))
 
@@ -145,14 +175,15 @@ def _gaussian(term: Term, words: Words) -> Solution | None:
     if exponent == ZERO:
         return None
     square = completed(neg(exponent), words)
-    moment = _moment(words.expand(_at(rest.tree, words, add(square.centre, words.x))), square, words)
     found = volume(square, words)
-    if found is None:
+    mean = found and _mean(_at(rest.tree, words, add(square.centre, words.x)), square, words)
+    if found is None or mean is None:
         return None
+    found = combined(mul(found.value, mean.value), [found, mean], found.one_signed)
     constant, linear, _ = by_degree(exponent, words)
     rise = mul(HALF, trace(mul(words.gradient(linear), square.centre)))
     peak = min(_at(exponent, words, square.centre), add(*(part.summed(ONE) for part in constant), rise), key=length)
-    found = found.times(mul(moment, call("exp", words.setting.plain(peak)))).after("completing the square")
+    found = found.times(call("exp", words.setting.plain(peak))).after("completing the square")
     return replace(found.only_sufficient(), one_signed=False).after("Gaussian moments") if rest.factors else found
 
 
@@ -165,12 +196,6 @@ def _radial(term: Term, words: Words) -> Solution | None:
     squares: list[Square] = []
 
     def in_t(expr: Expr) -> Expr:
-        if not depends_on(expr, words.x):
-            return expr
-        if not is_scalar(expr):
-            raise Unsupported("it is no function of one quadratic form")
-        if words.polynomial(expr) is None:
-            return map_children(expr, in_t)
         own = completed(expr, words)
         sign = -1 if setting.positive(neg(own.rows)) else 1
         squares.append(squares[0] if squares else replace(own, rows=mul(sign, own.rows)))
@@ -179,7 +204,7 @@ def _radial(term: Term, words: Words) -> Solution | None:
             raise Unsupported("its quadratic forms differ")
         return add(mul(ratios[0], ratios[1], t), setting.plain(_at(expr, words, own.centre)))
 
-    radial = in_t(profile)
+    radial = _with_polynomials(profile, words, in_t)
     size = volume(squares[0], words) if squares and setting.holds(_definite(squares[0].rows)) is not False else None
     if size is None:
         return None

@@ -5,6 +5,7 @@ from eqcheck.symbolic.integration.rules.row import Rule, points
 _LINE, _HALF, _TAIL = "x: real", "x: positive", r"x: interval(l, \infty)"
 _BELL = r"\sqrt{\frac{\pi}{a}} \exp\left(\frac{b^2 - w^2}{4 a}\right)"
 _WAVE = r"\Gamma(a) (b^2 + w^2)^{-a/2}"
+_WIDTHS = r"\frac{\sqrt{4 a c - b^2}}{2 a}", r"\frac{\sqrt{4 p r - q^2}}{2 p}"
 _HYPERBOLIC = (
     r"\sqrt{2 \pi} a^{%(v)s} \left(\frac{c}{a^2 - b^2}\right)^{(2 %(v)s + 1)/4}"
     r" K_{%(v)s + 1/2}\left(\sqrt{c (a^2 - b^2)}\right)"
@@ -28,6 +29,11 @@ LINE = (
     Rule("Cauchy cosine transform", _LINE, "a, c, w, t: real", r"\frac{\cos(w x + t)}{a x^2 + c}",
          r"\frac{\pi}{\sqrt{a} \sqrt{c}} \exp\left(-|w| \sqrt{c / a}\right) \cos t", points("a=2 c=3 w=-1 t=1/2"),
          provided=("a > 0", "c > 0"), positive=False),
+    Rule("convolution of Cauchy kernels", _LINE, "a, b, c, p, q, r: real",
+         "(a x^2 + b x + c)^{-1} (p x^2 + q x + r)^{-1}",
+         rf"\frac{{\pi ({_WIDTHS[0]} + {_WIDTHS[1]})}}{{a p {_WIDTHS[0]} {_WIDTHS[1]}"
+         rf" \left((\frac{{b}}{{2 a}} - \frac{{q}}{{2 p}})^2 + ({_WIDTHS[0]} + {_WIDTHS[1]})^2\right)}}",
+         points("a=2 b=1 c=3 p=1 q=-2 r=2"), provided=("a > 0", "p > 0", "4 a c > b^2", "4 p r > q^2")),
     Rule("exponential against an error function", _LINE, "b, w, t: real", r"\exp(b x) \operatorname{erfc}(w x + t)",
          r"\frac{2}{|b|} \exp\left(\frac{b^2}{4 w^2} - \frac{b t}{w}\right)", points("b=2 w=1/2 t=1", "b=-1 w=-3 t=0"),
          ("b w > 0",), points("b=0 w=1 t=0")),
@@ -74,8 +80,26 @@ HALF_LINE = (
     Rule("Mellin transform of the incomplete gamma function", _HALF, "a, c, s: real", r"x^{a-1} \Gamma(s, c x)",
          r"\frac{\Gamma(a + s)}{a} c^{-a}", points("a=3/2 c=2 s=1/2"), ("a > 0", "a + s > 0"),
          points("a=0 c=1 s=1", "a=1 c=1 s=-3/2"), provided=("c > 0",)),
-    Rule("Bose-Einstein integral", _HALF, "a, b: real", r"\frac{x^{a-1}}{\exp(b x) - 1}", r"\Gamma(a) \zeta(a) b^{-a}",
-         points("a=4 b=1/2"), ("a > 1", "b > 0"), points("a=1 b=1", "a=2 b=-1"), positive=False),
+    Rule("Laplace transform of erfc", _HALF, "b, w, t: real", r"\exp(b x) \operatorname{erfc}(w x + t)",
+         r"\frac{1}{b} \left(\exp\left(\frac{b^2}{4 w^2} - \frac{b t}{w}\right)"
+         r" \operatorname{erfc}\left(t - \frac{b}{2 w}\right) - \operatorname{erfc}(t)\right)",
+         points("b=-2 w=3 t=1/2"), provided=(r"b \ne 0", "w > 0")),
+    Rule("Gaussian wedge", _HALF, "a, w: real", r"\exp(-a x^2) \operatorname{erfc}(w x)",
+         r"\frac{1}{\sqrt{\pi a}} \left(\frac{\pi}{2} - \arctan\frac{w}{\sqrt{a}}\right)", points("a=2 w=-3"),
+         provided=("a > 0",)),
+    Rule("damped Dirichlet integral", _HALF, "b, w: real", r"x^{-1} \exp(-b x) \sin(w x)", r"\arctan\frac{w}{b}",
+         points("b=2 w=3"), provided=("b > 0",), positive=False),
+    Rule("Laplace transform of Bessel J", _HALF, "b, c, v: real", r"\exp(-b x) J_v(c x)",
+         r"\frac{(\sqrt{b^2 + c^2} - b)^v}{c^v \sqrt{b^2 + c^2}}", points("b=2 c=1 v=1/3"),
+         provided=("b > 0", "c > 0", "v > -1"), positive=False),
+    Rule("Weber's integral", _HALF, "b, c, v: real", r"x^{v/2} \exp(-b x) J_v(c \sqrt{x})",
+         r"\left(\frac{c}{2}\right)^v b^{-v-1} \exp\left(-\frac{c^2}{4 b}\right)", points("b=2 c=1 v=1/3"),
+         provided=("b > 0", "c > 0", "v > -1"), positive=False),
+    Rule("Bose-Einstein integral", _HALF, "a, b, c: real", r"\frac{x^{a-1} \exp(c x)}{\exp(b x) - 1}",
+         r"\Gamma(a) \zeta(a, 1 - c/b) b^{-a}", points("a=4 b=1/2 c=0", "a=2 b=2 c=1"), ("a > 1", "b > c"),
+         points("a=1 b=1 c=0", "a=2 b=1 c=1"), provided=("b > 0",)),
+    Rule("Debye integral", _HALF, "a, b: real", r"\frac{x^{a-1} \exp(b x)}{(\exp(b x) - 1)^2}",
+         r"\Gamma(a) \zeta(a - 1) b^{-a}", points("a=5 b=1/2"), ("a > 2",), points("a=2 b=1"), provided=("b > 0",)),
     Rule("Fermi-Dirac integral", _HALF, "a, b: real", r"\frac{x^{a-1}}{\exp(b x) + 1}",
          r"(1 - 2^{1-a}) \Gamma(a) \zeta(a) b^{-a}", points("a=5/2 b=3"), ("a > 0", "b > 0"),
          points("a=0 b=1", "a=2 b=0"), provided=(r"a \ne 1",)),
@@ -83,6 +107,11 @@ HALF_LINE = (
          r"\Gamma(a) p^{a-s} q^{-a} U\left(a, a + 1 - s, \frac{b p}{q}\right)", points("a=3/2 b=2 s=1/3 p=2 q=5"),
          ("a > 0", "b > 0"), points("a=0 b=1 s=1 p=1 q=1", "a=1 b=-1 s=1 p=1 q=1"), sharp=False,
          provided=("p > 0", "q > 0"), late=True),
+    Rule("Laplace transform of the incomplete gamma function", _HALF, "a, b, c, s: real",
+         r"x^{a-1} \exp(-b x) \Gamma(s, c x)",
+         r"\frac{c^s \Gamma(a + s)}{a (b + c)^{a + s}} {}_2F_1\left(1, a + s; a + 1; \frac{b}{b + c}\right)",
+         points("a=3/2 b=2 c=1 s=1/2"), ("a > 0", "a + s > 0"), points("a=0 b=1 c=1 s=1", "a=1 b=1 c=1 s=-3/2"),
+         provided=("c > 0", "b + c > 0"), late=True),
     Rule("parabolic cylinder integral", _HALF, "a, b, s: real", r"x^{s-1} \exp(-a x^2 + b x)",
          r"\frac{a^{-s/2}}{2} \left[\Gamma(s/2) {}_1F_1\left(s/2; 1/2; \frac{b^2}{4 a}\right) + \frac{b}{\sqrt{a}}"
          r" \Gamma((s + 1)/2) {}_1F_1\left((s + 1)/2; 3/2; \frac{b^2}{4 a}\right)\right]", points("a=2 b=-3 s=5/3"),

@@ -11,13 +11,21 @@ from eqcheck.symbolic.integration.matching import best_match
 from eqcheck.symbolic.integration.rules import INTEGRALS
 from eqcheck.symbolic.integration.scalars.kinks import first_switch, on_side, sign_or_root, with_cases_decided
 from eqcheck.symbolic.integration.scalars.moves import Change, Moves
-from eqcheck.symbolic.integration.setting import Ambiguous, Setting, infinite_ends, range_of, sign_of_infinity
+from eqcheck.symbolic.integration.setting import (
+    Ambiguous,
+    Setting,
+    infinite_ends,
+    infinity,
+    range_of,
+    sign_of_infinity,
+    whole_number,
+)
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
-from eqcheck.symbolic.integration.terms import Collector, Monomial, Term
+from eqcheck.symbolic.integration.terms import HIGHEST_EXPANDED_POWER, Collector, Monomial, Term
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import mul, neg, power
-from eqcheck.symbolic.tree.nodes import ONE, ZERO, Add, Expr, Kind, Range, Symbol
+from eqcheck.symbolic.tree.build import mul, neg, power, sub
+from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, ZERO, Add, Expr, Kind, Pow, Range, Symbol
 from eqcheck.symbolic.tree.walk import depends_on, substitute, subtrees
 
 MOST_MOVES = 6
@@ -126,12 +134,22 @@ class _Search:
         ranked = sorted(((self._size(change), change) for change in changes), key=lambda pair: pair[0])
         size = self._size(Change(options.term.tree, within, self.x, self.x))
         yield from (self._changed(change, moves) for own, change in ranked if own < size)
+        if within == Range(ZERO, INFINITY) and self._is_even(options.term.tree):
+            found = self._solve(options.term.tree, Range(infinity(-1), INFINITY), moves)
+            yield found and found.times(HALF).after("symmetry")
         if straddles:
             mirrored = options.mirrored()
             halves = ((options.term.tree, within.upper), (mirrored.body, mirrored.within.upper))
             found = total(self._solve(body, Range(ZERO, end), moves) for body, end in halves)
             yield found and found.after("folding at 0")
         yield from (self._changed(change, min(moves, 2)) for own, change in ranked if size <= own <= size + 4)
+
+    def _is_even(self, body: Expr) -> bool:
+        exponents = (whole_number(node.exponent) or 0 for node in subtrees(body) if isinstance(node, Pow))
+        if max(exponents, default=0) > HIGHEST_EXPANDED_POWER:
+            return False
+        line = self._collector(Range(infinity(-1), INFINITY)).inner
+        return line.is_zero(sub(body, substitute(body, {self.x.name: neg(self.x)})))
 
     def _changed(self, change: Change, moves: int) -> Solution | None:
         found = self._solve(change.body, change.within, moves)

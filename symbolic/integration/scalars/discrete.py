@@ -242,7 +242,7 @@ class _Sum:
 
     def _with_terms_added(self, term: Term, within: Range) -> Iterator[Solution | None]:
         """The sum over a slightly longer range, on which it is in the table, less the terms that were added."""
-        for side, end in self._zeros(term, within):
+        for side, end in dict.fromkeys([*self._zeros(term, within), (1, ZERO)]):
             given = within.lower if side > 0 else within.upper
             count = None if sign_of_infinity(given) else whole_number(self.setting.simplify(mul(side, sub(given, end))))
             if count is not None and 0 < count <= _FURTHEST_START:

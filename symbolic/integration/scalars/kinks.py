@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.monotone import ends, inverse
+from eqcheck.symbolic.integration.monotone import ends, inverse, wave_between
 from eqcheck.symbolic.integration.setting import range_of, sign_of_infinity, whole_number
 from eqcheck.symbolic.integration.terms import Collector
 from eqcheck.symbolic.tree.build import add, div, mul, power, sub
@@ -116,6 +116,11 @@ def sign_or_root(switch: Expr, collector: Collector) -> int | Expr:
 
 def _crossing(base: Expr, collector: Collector) -> int | Expr:
     x, setting, within = collector.x, collector.setting, range_of(collector.variable)
+    if isinstance(base, Call) and base.name in ("sin", "cos") and collector.polynomial(base.args[0], 1):
+        angles = ends(base.args[0], x, within, setting)
+        zero = angles and wave_between(base.name, angles, setting)
+        if isinstance(zero, Expr) and (cut := inverse(base.args[0], x, zero, collector.sign)) is not None:
+            return setting.simplify(cut)
     quadratic = collector.polynomial(base, 2) if isinstance(base, Add) else None
     if quadratic is not None and quadratic[2] != ZERO:
         constant, slope, curvature = quadratic
