@@ -132,16 +132,13 @@ class Search:
                 new = formula.edited(changes, below=old)
                 if _cancellations(new) > _cancellations(old) and changes[id(site.node)] != -site.node:
                     return True
-                is_zero = self.scales and self.scales.is_zero(new) and not self.scales.is_zero(old)
-                if (
-                    is_zero
-                    and self.scales
-                    and not edit.drops
-                    and not build.is_zero(new)
-                    and not self.scales.vanishes(1 - site.side)
-                ):
+                if not edit.drops and not build.is_zero(new) and self._vanishes(old, new, site.side):
                     return True
         return False
+
+    def _vanishes(self, old: n.Expr, new: n.Expr, side: int) -> bool:
+        scales = self.scales
+        return scales is not None and scales.is_zero(new) and not (scales.is_zero(old) or scales.vanishes(1 - side))
 
     def _worded(self, edits: Iterable[Edit]) -> Iterator[tuple[float, str]]:
         """Each stage leaves some steps for those after it."""

@@ -107,9 +107,9 @@ class Formula:
             if id(expr) in changes:
                 return changes[id(expr)]
             # A mean's variables are the very nodes that stand in its body, and only there are they edited.
-            return (
-                replace(expr, body=visit(expr.body)) if isinstance(expr, n.Expectation) else map_children(expr, visit)
-            )
+            if isinstance(expr, n.Expectation):
+                return replace(expr, body=visit(expr.body))
+            return map_children(expr, visit)
 
         return visit(self.tree if below is None else below)
 

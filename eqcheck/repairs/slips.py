@@ -14,6 +14,7 @@ from eqcheck.repairs.terms import Term, unlikeness
 from eqcheck.repairs.wording import Patch, Text, Wording
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.build import zeros
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
 _MISTAKEN = {
@@ -239,9 +240,9 @@ def _extra_parts(site: Site, context: Context) -> Iterator[Edit]:
     if isinstance(node, n.Mul) and (below := _denominator(node)) is not None and below.span is not None:
         cost = 1.35 + len(text.of(below.span)) / 60
         yield _edit(cost, site, node.factors[0], _without_script(site, node.factors[0], text), drops=True)
-    if isinstance(parent, n.Add):
-        nothing = n.ZERO if is_scalar(node) else n.Filled(0, shape(node))
-        yield _edit(1.75 + len(text.of(site.span)) / 60, site, nothing, text.drop_term(site.span), drops=True)
+    if isinstance(parent, n.Add) or parent is None:
+        wordings = text.drop_term(site.span) if parent else text.replace(text.member(site.span), "0")
+        yield _edit(1.75 + len(text.of(site.span)) / 60, site, zeros(shape(node)), wordings, drops=True)
 
 
 def _missing_factors(site: Site, context: Context) -> Iterator[Edit]:
