@@ -65,8 +65,10 @@ class Pieces:
             return Estimate.exactly(arb(0))
         constant, groups = separated(region)
         (scale,) = constants([constant], task.bits, task.deadline)
-        if constant is UNDEFINED or not scale.is_finite():
+        if constant is UNDEFINED:
             raise Undefined("the kernel has no real value on part of the region")
+        if not scale.is_finite():
+            raise Undefined("a constant factor of the kernel has no real value, or its value is out of reach")
         # Equal factors add their errors, and a share for each is simplest.
         extra = math.log10(max(1, len(groups)))
         parts = [self._connected(group, task.part(k, len(groups), extra)) for k, group in enumerate(groups)]

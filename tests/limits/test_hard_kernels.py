@@ -24,3 +24,15 @@ def test_closed_form_and_quadrature_have_every_digit(kernel, over, at, expected)
     formula = eqcheck.closed_form(kernel, over, let, timeout=60).evaluate(at, 20)
     for value in (formula, eqcheck.quadrature(kernel, over, let, at, 20).value):
         assert abs(expected - value) <= 1e-20 * expected
+
+
+def test_the_rounding_of_a_bessel_order_counts_in_the_error():
+    """Beside a negative whole order, the value changes a million times as fast as the order."""
+    found = eqcheck.quadrature("I_{-20.000001}(x)", "x: interval(1, 2)", digits=9)
+    order = mp.mpf("-20.000001")
+
+    def term(k):
+        power = 2 * k + order + 1
+        return 2 * (1 - 2**-power) / (power * mp.factorial(k) * mp.gamma(k + order + 1))
+
+    assert abs(mp.fsum(map(term, range(60))) - found.value) <= found.error

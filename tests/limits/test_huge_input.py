@@ -63,7 +63,7 @@ CASES = [
     ("closed", scaled(SUM), {}, TOO_LONG),
     ("closed", VECTOR, {}, "e+248574"),
     ("closed", scaled(2), {"digits": 10**6}, "InputError: digits"),
-    ("quadrature", scaled(TOWER), {}, "InputError"),
+    ("quadrature", scaled(TOWER), {}, "out of reach"),
     ("quadrature", scaled(FACTORIAL), {}, "e+8565705522"),
     ("quadrature", scaled(SUM), {}, TOO_LONG),
     ("quadrature", VECTOR, {}, "entries"),

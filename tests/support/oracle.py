@@ -124,6 +124,8 @@ def _power(base: Any, exponent: Any) -> Any:
     if exponent == int(exponent):
         return square ** int(exponent)
     values, vectors = mpmath.eig(square)
+    if any(value.real < -NEGLIGIBLE or abs(value.imag) > NEGLIGIBLE for value in values):
+        raise ArithmeticError("an eigenvalue is not positive")
     return (vectors * mpmath.diag([value**exponent for value in values]) * vectors**-1).apply(mpmath.re)
 
 

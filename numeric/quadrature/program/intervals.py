@@ -161,7 +161,8 @@ def _log_gamma(call: Operation, x: Array) -> Array:
 
 
 def _at_corners(batch: Batch, call: Operation, *args: Array) -> Array:
-    choices = [(_low(x), _high(x)) if varies else (_low(x),) for x, varies in zip(args, batch.varying, strict=True)]
+    # A constant has two ends too, unless float64 holds it exactly.
+    choices = [(_low(x),) if np.array_equal(_low(x), _high(x)) else (_low(x), _high(x)) for x in args]
     hull = _hull(*(call(*corner) for corner in itertools.product(*choices)))
     roundings = 2 if arrays.is_elementary(batch.op) else 16 if "erf" in batch.op else _SPECIAL_ERROR
     hull = _rounded(hull, roundings, float(batch.op.startswith(LOG_OF)))

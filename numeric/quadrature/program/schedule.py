@@ -26,7 +26,6 @@ class Batch:
     op: str
     rows: slice
     args: Array
-    varying: tuple[bool, ...]
     exponent: Rational = 1
     weights: Sequence[Sequence[Rational]] = ()
 
@@ -92,19 +91,18 @@ def schedule(outputs: Sequence[Term], variables: Sequence[Term], deadline: Deadl
     fixed = list(dict.fromkeys(term for term in used if not term.variables))
     rows = {term: row for row, term in enumerate([*variables, *fixed])}
     depths = dict.fromkeys(rows, 0)
-    groups: dict[tuple[int, str, Rational, tuple[bool, ...]], list[Term]] = {}
+    groups: dict[tuple[int, str, Rational, int], list[Term]] = {}
     for term, step in steps.items():
         depths[term] = 1 + max(depths[arg] for arg in step.args)
-        varying = tuple(step.op in ("sum", "product") or bool(arg.variables) for arg in step.args)
-        groups.setdefault((depths[term], step.op, step.exponent, varying), []).append(term)
+        groups.setdefault((depths[term], step.op, step.exponent, len(step.args)), []).append(term)
     batches = []
-    for (_, op, exponent, varying), members in sorted(groups.items(), key=lambda group: group[0]):
+    for (_, op, exponent, _), members in sorted(groups.items(), key=lambda group: group[0]):
         deadline.check()
         start = len(rows)
         args = np.array([[rows[arg] for arg in steps[term].args] for term in members])
         rows.update(zip(members, range(start, start + len(members)), strict=True))
         weights = [steps[term].weights for term in members]
-        batches.append(Batch(op, slice(start, len(rows)), args, varying, exponent, weights))
+        batches.append(Batch(op, slice(start, len(rows)), args, exponent, weights))
     balls = constants(fixed, CONSTANT_BITS, deadline)
     return Schedule(len(variables), balls, tuple(batches), tuple(rows[term] for term in outputs), len(rows))
 
