@@ -12,7 +12,6 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Givens
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import ONE, ZERO, Blocks, Expr, Relation
-from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import free_names
 
 
@@ -57,9 +56,6 @@ class Algebra:
 
     def is_invertible(self, expr: Expr) -> bool:
         return knowledge.is_met(self.ring, Relation("!=", expr, ZERO))
-
-    def is_symmetric(self, expr: Expr) -> bool:
-        return shape(expr)[0] == shape(expr)[1] and self.is_zero(expr - build.transpose(expr))
 
     def holds(self, relation: Relation) -> bool | None:
         """True, false, or None for "not known". Between matrices, the inequalities mean definiteness."""

@@ -19,6 +19,8 @@ LARGEST_PRODUCT = 300_000
 """How many pairs of terms one multiplication may have."""
 LARGEST_POWER = 4096
 """The highest whole power of a number or a sum that is multiplied out."""
+_MOST_POWER_WORK = 40_000
+"""A power's coefficients grow long and no deadline is at hand here, so it gets fewer pairs of terms."""
 
 AtomKind: TypeAlias = Literal[
     "symbol", "number", "e", "i", "group", "abs", "log", "delta", "trace", "det", "sum", "product", "mean", "opaque"
@@ -136,7 +138,7 @@ class Scalar:
         result, work = UNIT, 0
         for _ in range(count):
             work += len(result.terms) * len(self.terms)
-            if work > LARGEST_PRODUCT:
+            if work > _MOST_POWER_WORK:
                 raise Unsupported("the expansion has too many terms")
             result *= self
         return result

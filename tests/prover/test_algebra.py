@@ -60,3 +60,8 @@ def test_simplified_form(text: str, expected: str) -> None:
 def test_signs(text: str, let: str, expected: bool | None) -> None:
     (claim,) = read_claims(text, let.split("; "))
     assert Algebra(claim.givens).holds(Relation(claim.operator, claim.left, claim.right)) is expected
+
+
+def test_a_huge_power_is_refused() -> None:
+    with pytest.raises(Unsupported, match="too many terms"):
+        simplify(*read_expression("(a + b/2)^{500}", LET))

@@ -7,6 +7,6 @@ from eqcheck.symbolic.deadline import NEVER
 from eqcheck.symbolic.prover import prove
 
 
-@pytest.mark.parametrize("identity", identities(), ids=lambda identity: identity.place)
+@pytest.mark.parametrize("identity", list(identities()), ids=lambda identity: identity.place)
 def test_is_proved(identity: Identity) -> None:
     assert all(prove(claim, NEVER) for claim in claims_of(identity)), identity.text
