@@ -34,6 +34,9 @@ CASES = {
         r"$$s = u^T S_{12} v + v^T S_{21} u = 2 u^T S_{12} v$$", MATRICES, "definition holds"),
     "a function at a defined point": (
         r"Take $g(x) = x^2$ and $m = a + b$. Then $$g(m) = a^2 + b^2$$", REALS, "refuted"),
+    "a name that the user's equation ties": (
+        r"$$s = u^T S u$$ Hence $$s = (L u)^T (L u) + u^T u$$", "S: spd(n)\nL: lower(n)\nu: vector(n)\nL L^T = S",
+        "definition refuted"),
     "a leading sign continues": (
         "$$(a+b)^2$$\n\nwhich is\n\n$$= a^2 + 2ab + b^2$$\n\n$$= a^2 + b^2$$", REALS, "skipped holds refuted"),
     "a display may go on in the middle of a sum": (
@@ -77,7 +80,7 @@ CASES = {
         r"$$s = (a+b)^2 = a^2 + b^2$$ So $$s = a^2 - b^2$$", REALS, "definition refuted refuted"),
     "a theorem does not excuse a slip in its proof": (
         "**Theorem:** $$s = a^2 + b^2$$\n\n**Proof:** $$s = (a+b)^2$$ So $$s = a^2 + b^2$$", REALS,
-        "definition refuted refuted"),
+        "definition definition refuted"),
     "a fact in the prose": (
         r"Since $A A = A$, we have $$(I - A)^2 = I - A$$", MATRICES, "holds"),
     "what the user defines wins": (

@@ -115,6 +115,8 @@ class _Names:
     left: dict[Name, None]
     right: dict[Name, None]
     declared: Sequence[Name]
+    bound: frozenset[Name]
+    """Those that an equation of the user's ties to others, as `L L^T = B` ties `L`."""
 
     @property
     def all(self) -> list[Name]:
@@ -126,7 +128,7 @@ class _Names:
 
     @property
     def one_sided(self) -> list[Name]:
-        return [name for name in self.all if (name in self.left) != (name in self.right)]
+        return [name for name in self.all if (name in self.left) != (name in self.right) and name not in self.bound]
 
 
 def _name(symbol: Symbol) -> Name:
@@ -149,8 +151,9 @@ def _side(claim: Claim, side: Expr, written: Sequence[Name]) -> dict[Name, None]
 def _weigh_values(task: Task, left: Left, trial: Trial, claim: Claim) -> Finding:
     texts = (left.text, task.right, *(formula_of(each.line) for each in trial.used))
     written = [mention.name for text in texts for mention in mentions(text)]
+    bound = frozenset(name for line in task.assumptions if "=" in line for name in names_in(formula_of(line)))
     names = _Names(
-        _side(claim, claim.left, written), _side(claim, claim.right, written), _declared_by_user(task, trial)
+        _side(claim, claim.left, written), _side(claim, claim.right, written), _declared_by_user(task, trial), bound
     )
     stands_alone = task.role is Role.EQUATION and left.source == "written"
     if claim.operator == "approx" and names.all:

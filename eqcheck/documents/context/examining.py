@@ -21,6 +21,7 @@ _SHARE = 0.7
 _LONG_SHOT = 1.5
 """Seconds for a trial that seldom decides: of a definition, of a fact, or of an integral over an unknown density."""
 _REPAIR = 2.5
+"""Seconds to look for a fix, unless the verdict hangs on finding one."""
 
 
 @dataclass(frozen=True)
@@ -70,17 +71,24 @@ class Examiner:
             return self.task.claim
         return f"{left.text} {left.sign} {right or self.task.right}"
 
-    def run(self, text: str, scene: Scene, over: tuple[str, ...] = (), repair: bool = False) -> Trial:
+    def run(self, text: str, scene: Scene, over: tuple[str, ...] = (), repair: float = 0) -> Trial:
+        """`repair` is the time that may go into looking for fixes."""
+
         def judge(scope: Scope) -> Verdict:
             if repair or (text, scope, over) not in self._verdicts:
                 is_aside = bool(scene.facts) or any(text == fact.text for fact in self.task.facts)
                 is_long_shot = is_aside or not self.task.is_claim or self._has_unknown_density(text)
-                most = _REPAIR if repair else _LONG_SHOT if is_long_shot else math.inf
+                most = repair or (_LONG_SHOT if is_long_shot else math.inf)
                 deadline = self.deadline.share(_SHARE, most)
-                self._verdicts[text, scope, over] = judge_text(text, scope, over, deadline, repair)
+                self._verdicts[text, scope, over] = judge_text(text, scope, over, deadline, bool(repair))
             return self._verdicts[text, scope, over]
 
         return self.stage.run([text, *over], scene, judge)
+
+    def repaired(self, failure: Outcome, is_decisive: bool) -> Verdict:
+        seconds = math.inf if is_decisive else _REPAIR
+        verdict = self.run(self.text(failure.left), failure.trial.scene, failure.over, repair=seconds).verdict
+        return verdict if verdict.status is failure.verdict.status else failure.verdict
 
     def _has_unknown_density(self, text: str) -> bool:
         known = {binding.name for binding in (*self.task.bindings, *self.task.options)}

@@ -96,8 +96,7 @@ def _failed(examiner: Examiner, failure: Outcome, recovers: bool) -> Verdict:
     if finding.weight > Weight.DOUBTFUL:
         stands = finding.weight is Weight.FIRM or recovers or examiner.returns(failure)
         if stands or finding.weight is Weight.SUSPECT:
-            repaired = examiner.run(examiner.text(failure.left), failure.trial.scene, failure.over, repair=True).verdict
-            verdict = repaired if repaired.status is verdict.status else verdict
+            verdict = examiner.repaired(failure, is_decisive=not stands)
         if stands or (finding.weight is Weight.SUSPECT and verdict.fixes):
             remark = "; the right side agrees with an earlier member, so the slip is on the left" * recovers
             verdict = replace(verdict, reason=verdict.reason + remark, defaults=failure.trial.defaults)
