@@ -117,6 +117,9 @@ class _Search:
                 if steering and failed_steerings < _MOST_FAILED_STEERINGS:
                     failure = self._try(chance, steering)
                     failed_steerings = failed_steerings + 1 if len(tally.held) == before else 0
+                    if not self.quick and not all(is_scalar(each.relation.left) for each in steering):
+                        # Steering makes a matrix symmetric, which is too special to count.
+                        before = len(tally.held)
             counted += len(tally.held) > before
             weary = self.failed_draws >= _MOST_FAILED_DRAWS or (not tally.held and tally.unsettled >= MOST_POINTS)
             bulky = counted >= QUICK_POINTS and entries_in(tally.drawn[-1]) * counted > _MOST_ENTRIES_IN_ALL

@@ -148,7 +148,9 @@ def _fault_of(witness: Witness) -> str:
         names = oracle.names_at(witness.point)
         sides = (oracle.evaluate(side, names) for side in (witness.claim.left, witness.claim.right))
         size = max(abs(entry) for side in sides for entry in side.flat)
-        assert_separates(witness, 1e-95 * min(size, 1))
+        # A tie refutes a strict relation, and the oracle's derivatives have only some 50 digits.
+        is_strict = witness.claim.operator in ("<", ">", "!=")
+        assert_separates(witness, 1e-45 * max(size, 1) if is_strict else 1e-95 * min(size, 1))
     except AssertionError:
         return "mpmath does not confirm it"
     except NotImplementedError:
