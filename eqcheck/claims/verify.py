@@ -13,7 +13,7 @@ from eqcheck.numeric.falsifier import Refutation, Survival, falsify
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope, declare
 from eqcheck.symbolic.errors import BadDeclaration, Error, InputError, OutOfTime, Unreadable
-from eqcheck.symbolic.meaning.reader import Misguessed
+from eqcheck.symbolic.meaning.reader import Implausible, Misguessed
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.reading import Lines, Reading, Step, defaults_of, readings
 from eqcheck.verdict import Status, Verdict
@@ -76,7 +76,7 @@ def _standing_reading(text: str, scope: Scope, over: Lines, trials: dict[Claim, 
 
 def _failures(steps: Sequence[Step], trials: dict[Claim, Trial]) -> tuple[int, int, int]:
     """How many steps make no sense, are false, and are unsettled."""
-    senseless = sum(isinstance(step.claim, InputError | Misguessed) for step in steps)
+    senseless = sum(isinstance(step.claim, InputError | Misguessed | Implausible) for step in steps)
     outcomes = [trials[step.claim].outcome for step in steps if isinstance(step.claim, Claim)]
     false = sum(isinstance(outcome, Refutation) for outcome in outcomes)
     return senseless, false, len(steps) - senseless - false - sum(isinstance(each, Survival) for each in outcomes)

@@ -96,6 +96,8 @@ def parse_declaration(line: str) -> tuple[Declaration, ...]:
         end = suffix.start() if suffix else len(line)
         indices = _indices(line, suffix.end()) if suffix else ()
         colons = [position for position in _outside_brackets(line, 0, end, ":") if "=" not in line[position - 1 :][:3]]
+        if len(colons) > 1:
+            raise bad("it has a second colon", line, Span(colons[1], colons[1] + 1), "write one declaration a line")
         if colons:
             found: list[Declaration] = list(_typed(line, colons[0], end))
         elif not suffix and re.fullmatch(r"\s*\S+\s+in\s.*", line):

@@ -57,6 +57,9 @@ _DEFINING_NOTES = frozenset({"def", "Def", r"\triangle", r"\Delta", r"\vartriang
 def tokenize(text: str) -> tuple[Token, ...]:
     """The tokens that carry meaning. Raises `Unreadable` if braces do not balance or nest too deeply."""
     tokens = characters(text)
+    for opening, closing in (("$", "$"), ("$", "$"), (r"\[", r"\]"), (r"\(", r"\)")):
+        if len(tokens) > 2 and (tokens[0].text, tokens[-1].text) == (opening, closing):
+            tokens = tokens[1:-1]  # pasted with its delimiters
     cleaner = _Cleaner(text, tokens, _matching_braces(tokens, text))
     return tuple(cleaner.clean(0, len(tokens), "", 0))
 

@@ -194,6 +194,7 @@ def claim_of(reader: Reader, link: Link) -> Claim:
     if isinstance(link.sides, Error):
         raise link.sides
     over = [_varied(reader, value) for value in link.over] if link.operator == "propto" else []
+    _refuse_definite(reader, *link.sides)
     left, right = differentiated([reader.unfold(side) for side in link.sides])
     if blocked := [each for part in definitions_used(reader, *link.sides) for each in part.obstacles]:
         raise Unsupported(blocked[0])
@@ -203,6 +204,14 @@ def claim_of(reader: Reader, link: Link) -> Claim:
         if len(over) != 1:
             raise Unsupported(r"it is not said which variables \propto is about: give them with `over`")
     return Claim(link.operator, left, right, givens_for(reader, [left, right, *over], assumptions), tuple(over))
+
+
+def _refuse_definite(reader: Reader, left: Expr, right: Expr) -> None:
+    """An integral without limits that equals a function of its variable is an antiderivative."""
+    for side, other in ((left, right), (right, left)):
+        is_definite = isinstance(side, Integral) and side.within is None and "antiderivative" in reader.choices
+        if is_definite and isinstance(side, Integral) and depends_on(reader.unfold(other), side.variable):
+            raise Implausible("the variable of the integral also stands outside it")
 
 
 def _varied(reader: Reader, value: Expr) -> Symbol:

@@ -113,6 +113,8 @@ def _unscripted(reader: Reader, item: Item) -> Expr:
 
 
 def _out_of_place(reader: Reader, text: str, span: Span) -> Exception:
+    if reader.source[span.start - 1 : span.end] == "**":
+        return reader.unreadable("** is not LaTeX", Span(span.start - 1, span.end), "write a power as x^{2}")
     if text in (",", ";", r"\mid", ":", ".") or text in SIGNS or text in BINARY or not text[1:].isalpha():
         return reader.unreadable(text.replace(r"\mid", "a lone bar") + " is not understood here", span)
     advice = "if it is a macro, write it out or define it in the document"

@@ -13,7 +13,7 @@ from eqcheck.symbolic.latex.statements import OPERATORS
 from eqcheck.symbolic.meaning import chains
 from eqcheck.symbolic.meaning.givens import doubts_about
 from eqcheck.symbolic.meaning.passes import TOO_MANY_READINGS, all_readings, attempt
-from eqcheck.symbolic.meaning.reader import Implausible, Reader
+from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.tree.nodes import Expr, Operator
 
@@ -82,8 +82,7 @@ def readings(text: str, scope: Scope, over: Lines = (), deadline: Deadline = NEV
         reader = settled.reader
         shared = [error for error in settled.errors if all(error is not link.sides for link in settled.result)]
         steps = tuple(_step(reader, link, shared, remarks) for link in settled.result)
-        if not any(isinstance(step.claim, Implausible) for step in steps):
-            yield Reading(steps, reader.conventions, tuple(dict.fromkeys(reader.notes)), reader)
+        yield Reading(steps, reader.conventions, tuple(dict.fromkeys(reader.notes)), reader)
 
 
 def _step(reader: Reader, link: chains.Link, shared: Sequence[Error], remarks: Sequence[str]) -> Step:

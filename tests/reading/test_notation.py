@@ -92,6 +92,7 @@ TRUE = [
     (r"\log(a)^{3} = (\log a)^3", "a: positive"),
     (r"\log(2\pi)^a = a \log 2\pi", "a: positive"),
     (r"\log(a_1 \cdots a_m) = \log a_1 + \log a_2 + \dots + \log a_m", ""),
+    ("$$ a + a = 2a $$", ""),
     # patterns
     (r"d / d \backslash a = a", "d: pattern(p)\na: vector(|d|)"),
     (r"\operatorname{tr} d \setminus d \leftarrow W = \operatorname{tr} W", "d: pattern(p)\nW: spd(|d|)"),
@@ -153,6 +154,7 @@ def test_a_claim_that_holds_under_another_reading_says_which(claim, let, convent
         (r"\frac{1}{2a} = 1/2a = \frac{a}{2}", "a: positive"),  # one reading serves the whole chain
         (r"\operatorname{tr}(A)^2 = \operatorname{tr}(A^2)", MATRICES),
         (r"\log(e^{i t}) = i t", "t: real"),
+        (r"\int t^2 dt = t^3 / 2 + c", ""),
         (r"\|AB\| = \|A\| \|B\|", MATRICES),
         (r"\mathbf{x} = x", "x, \\mathbf{x}: vector(n)"),
         (r"\alpha_1 = \alpha^T e", "\\alpha, e: vector(n)\n\\alpha_1: real"),
