@@ -27,6 +27,7 @@ _STYLES = {
     Status.DEFINITION: "dim",
     Status.SKIPPED: "dim",
 }
+_OUT_OF_TIME = "A step that ran out of time is tried again in every run: raise --timeout, or mark it `ignore`."
 _NAME_WIDTH = len("assuming: ")
 
 
@@ -55,6 +56,8 @@ def report_lines(report: Report, verbose: bool = False, explain: bool = False, s
     if report.advice:
         lines += [[]] * bool(lines) + [[("These declarations would settle more:", "bold")]]
         lines += [[("    " + printable(line), "")] for line in report.advice]
+    if any("time limit" in check.verdict.reason for check in report.checks if check.display and not check.status.holds):
+        lines += [[], [(_OUT_OF_TIME, "bold")]]
     lines += [[]] * bool(lines and (report.checks or report.errors))
     lines += [notice_line(kind, notice) for kind, notice in report.notices if kind == "error"]
     style = "bold red" if report.exit_status(strict) else "bold green"

@@ -82,7 +82,10 @@ def _rows(tokens: Sequence[Token]) -> list[_Row]:
     kept: list[bool] = []
     while (token := stream.pop()) is not None:
         name, row = token.string, rows[-1]
-        if name[0] == "\\" and _take_label(name, stream, row):
+        if name[0] not in "\\{}":
+            row.tokens.append(token)
+            continue
+        if _take_label(name, stream, row):
             continue
         if opened := environment(token, r"\begin"):
             kept.append(depth > 0 or fences > 0 or not (opened in _LAYOUT or (opened in layout and not any(kept))))

@@ -115,9 +115,10 @@ def _is_literal(token: Token) -> bool:
 
 
 def _continues(token: Token, following: Token) -> bool:
-    if token.text is not following.text or _is_literal(token) != _is_literal(following):
+    is_literal = _is_literal(token)
+    if token.text is not following.text or is_literal != _is_literal(following):
         return False
-    if _is_literal(token):
+    if is_literal:
         return token.end == following.start
     return (token.start, token.end) == (following.start, following.end)
 
