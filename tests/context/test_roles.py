@@ -37,6 +37,14 @@ CASES = {
     "a name that the user's equation ties": (
         r"$$s = u^T S u$$ Hence $$s = (L u)^T (L u) + u^T u$$", "S: spd(n)\nL: lower(n)\nu: vector(n)\nL L^T = S",
         "definition refuted"),
+    "a size from another exercise": (
+        "Take the $2 \\times 2$ matrix $A$.\n\n# Later\n\nNow $A$ is symmetric. So $$u^T A v = v^T A u$$", MATRICES,
+        "holds"),
+    "another meaning that does not fit": (
+        r"Fix $c$ and $A = \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}$. So $$s = u^T A u = c$$", MATRICES,
+        "definition undecided"),
+    "a fact with a qualification confirms nothing": (
+        r"We know that $A u = u$ for some vectors. So $$s = u^T A u = u^T u$$", MATRICES, "definition undecided"),
     "a leading sign continues": (
         "$$(a+b)^2$$\n\nwhich is\n\n$$= a^2 + 2ab + b^2$$\n\n$$= a^2 + b^2$$", REALS, "skipped holds refuted"),
     "a display may go on in the middle of a sum": (

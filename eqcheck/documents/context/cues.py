@@ -104,8 +104,9 @@ def explains(since_display: str) -> bool:
     return len(words) < _LONGEST_SENTENCE and bool(_EXPLAINING.match(words)) and not ends_sentence(words)
 
 
-def inline_cues(before: str) -> Cue:
-    """From the words since the last display."""
+def inline_cues(before: str, after: str) -> Cue:
+    """From the words since the last display, and those that follow."""
     sentence = _FORMULA.sub("$", last_sentence(before))
     found = Cue.EXPLAINS if explains(before) else Cue.NONE
+    found |= Cue.RESTRICTS if _TRAILING.match(after) else Cue.NONE
     return found | (Cue.PASSES if _PASSING.search(sentence) else Cue.NONE)

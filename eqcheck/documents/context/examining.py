@@ -104,7 +104,9 @@ class Examiner:
                 trial = self.run(self.text(left), scene, over)
                 if trial.verdict:
                     return Outcome(left, over, trial)
-                outcomes.append(Outcome(left, over, trial, weigh(self.task, left, trial) if trial.fails else None))
+                # Shapes that clash under another meaning speak against that meaning, not against the author.
+                if not (scene.chosen and trial.verdict.status is Status.ILL_FORMED):
+                    outcomes.append(Outcome(left, over, trial, weigh(self.task, left, trial) if trial.fails else None))
         failure = max(outcomes, key=lambda outcome: outcome.weight)
         if excuse := next((each for each in outcomes if each.wants_a_condition), None):
             return excuse
@@ -192,7 +194,7 @@ class Examiner:
         doubted = None
         for chosen in dict.fromkeys((*((fact,) for fact in facts), facts) if facts else ()):
             trial = self.run(self.text(failure.left), replace(failure.trial.scene, facts=chosen), failure.over)
-            if trial.verdict:
+            if trial.verdict and not any(fact.qualified and fact.text in chosen for fact in self.task.facts):
                 return Outcome(failure.left, failure.over, trial)
             # The user who has declared every name has had the chance to declare a fact that cannot be read.
             is_declared = bool(trial.used) and not trial.verdict.defaults and Origin.GUESS not in trial.origins

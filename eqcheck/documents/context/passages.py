@@ -70,7 +70,7 @@ def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
                 is_opening = found.lastgroup != "item"
         elif isinstance(block, Display | Inline):
             after = _words_after(blocks, words, index)
-            cues = display_cues(before, after) if isinstance(block, Display) else inline_cues(before)
+            cues = display_cues(before, after) if isinstance(block, Display) else inline_cues(before, after)
             yield Passage(block, index, section, part, in_theorem, is_opening, last_display, before, after, cues)
         if isinstance(block, Display):
             last_display, before = index, ""

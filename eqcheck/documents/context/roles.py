@@ -323,7 +323,8 @@ class Casting:
         is_fact = not is_new or role in (Role.CONDITION, Role.CONSEQUENCE)
         if is_fact and (is_given or may_be_given) and chain.first_sign in EQUALITIES | INEQUALITIES:
             for step in range(len(chain.signs) if chain.first_sign in INEQUALITIES else 1):
-                self.ledger.add_fact(chain, Fact(chain.relation(step), is_given))
+                is_qualified = chain.passage.is_inline and bool(chain.cues & Cue.RESTRICTS)
+                self.ledger.add_fact(chain, Fact(chain.relation(step), is_given, is_qualified))
         if role is Role.CONDITION or (chain.passage.is_inline and not is_new):
             return None
         is_number = not mentions(chain.members[1].string) and r"\begin" not in chain.members[1].string

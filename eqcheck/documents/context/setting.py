@@ -92,8 +92,7 @@ class Setting:
                 return stated._replace(shape=Binding(name, (declaration.line,), Origin.USER))
             is_near = entry is not None and entry.chain.passage.section == passage.section
             self.options += [stated] if stated and is_near and not is_law else []
-            if guess and guess.partition(": ")[2].partition("(")[0] in SQUARE_KINDS and ": matrix(" in declaration.line:
-                self.options.append(Binding(name, (guess,), Origin.TEXT))
+            self.options += _narrowed(name, declaration.line, guess or "")
             return Binding(name, (declaration.line,), Origin.USER)
         guessed = Binding(name, (guess,), Origin.GUESS) if guess else None
         if stated:
@@ -142,6 +141,15 @@ class Setting:
                 if whole and len(whole.name.parts) < len(name.parts) and _has_entries(whole):
                     return f"{name} is read as an entry of {whole.name}, but may be a name of its own"
         return ""
+
+
+def _narrowed(name: Name, declared: str, guess: str) -> list[Binding]:
+    """A square matrix of the user's, with the kind that the prose gives it."""
+    kind = guess.partition(": ")[2].partition("(")[0]
+    square = re.fullmatch(r"(.*): matrix\((.+), *\2\)", declared)
+    return (
+        [Binding(name, (f"{square[1]}: {kind}({square[2]})",), Origin.TEXT)] if square and kind in SQUARE_KINDS else []
+    )
 
 
 def _has_entries(binding: Binding) -> bool:

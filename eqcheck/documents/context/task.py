@@ -59,6 +59,8 @@ class Fact(NamedTuple):
     text: str
     given: bool
     """The text lays it down. Otherwise it may be meant as an identity."""
+    qualified: bool = False
+    """Words such as "if $i \\ne j$" follow it, so that it may excuse a step but cannot confirm one."""
 
 
 @dataclass(frozen=True)
