@@ -148,19 +148,19 @@ def _nested(reader: Reader, body: Items, written: list[Item], sign: Item, span: 
         own = declared.variable_of(reader, variable.name).within
         within = own if isinstance(own, Range) else None
     variable = replace(variable, kind=kind or variable.kind)
-    if (
-        within is None
-        and kind is None
-        and reader.guess(variable.name).kind is Kind.REAL
-        and not reader.is_declared(variable.name)
-    ):
-        reader.doubts.append(f"{variable.name} is not declared, so the range of its integral is a guess")
     if not isinstance(sign, Scripted) and variable.shape == SCALAR and not inner:
         options = (
             "an integral without limits as over the whole range",
             "an integral without limits as an antiderivative",
         )
         within = Range(variable, variable) if reader.choose("antiderivative", *options) else within
+    if (
+        within is None
+        and kind is None
+        and reader.guess(variable.name).kind is Kind.REAL
+        and not reader.is_declared(variable.name)
+    ):
+        reader.doubts.append(f"{variable.name} is not declared, and its range is a guess")
     reader.integrated.append(variable.name)
     with reader.binding(*([] if variable.indices else [Binding(variable)])):
         value = (
