@@ -31,9 +31,9 @@ from eqcheck.symbolic.tree.nodes import (
 
 
 def is_capital(name: str) -> bool:
-    """Whether the letter of a name, inside its fonts and accents, is a capital."""
+    """Whether the letter of a name, inside its fonts and accents, is a capital. Delta is mostly an increment."""
     stem = name.partition("_")[0].partition("^")[0].rstrip("}'").rpartition("{")[2]
-    return stem.removeprefix(r"\var").lstrip("\\")[:1].isupper()
+    return stem != r"\Delta" and stem.removeprefix(r"\var").lstrip("\\")[:1].isupper()
 
 
 def operands(expr: Expr) -> Iterator[Symbol]:

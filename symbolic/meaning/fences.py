@@ -85,6 +85,9 @@ def _bars(reader: Reader, value: Expr, span: Span) -> Expr:
         return Call("abs", (value,), span=span)
     if ONE in reader.shape(value):
         return _norm(reader, value, (), False, span)
+    matrices = [symbol for symbol in free_symbols(value) if not reader.is_scalar(symbol)]
+    if matrices and all(reader.is_guessed(symbol) and not reader.guess(symbol.name).firm for symbol in matrices):
+        reader.doubts.append(f"{matrices[0].name} is not declared, and the bars may be an absolute value")
     return Call("det", (combine.square(reader, value, "a determinant"),), span=span)
 
 

@@ -93,6 +93,7 @@ TRUE = [
     (r"\log(2\pi)^a = a \log 2\pi", "a: positive"),
     (r"\log(a_1 \cdots a_m) = \log a_1 + \log a_2 + \dots + \log a_m", ""),
     ("$$ a + a = 2a $$", ""),
+    (r"|\Delta_1 \Delta_2 a| = |-\Delta_2 \Delta_1 a|", ""),
     # patterns
     (r"d / d \backslash a = a", "d: pattern(p)\na: vector(|d|)"),
     (r"\operatorname{tr} d \setminus d \leftarrow W = \operatorname{tr} W", "d: pattern(p)\nW: spd(|d|)"),
