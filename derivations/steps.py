@@ -14,6 +14,7 @@ import mpmath
 import eqcheck
 from eqcheck.documents.report import Check
 from eqcheck.documents.text import Text
+from eqcheck.numeric.quadrature.task import Engine
 from eqcheck.symbolic.reading import read_expression
 from eqcheck.verdict import Status, Verdict
 
@@ -117,10 +118,11 @@ class Constant(Step):
         yield self._check(eqcheck.verify(claim, self.let, timeout=TIMEOUT, repair=False), claim, None, *notes)
         for trial in self.trials:
             exact = form.evaluate(trial.at, trial.digits + 5)
-            for engine, digits in (({}, trial.digits), ({"engine": "mpmath"}, trial.mpmath_digits)):
+            engines: dict[Engine, int | None] = {"eqcheck": trial.digits, "mpmath": trial.mpmath_digits}
+            for engine, digits in engines.items():
                 if digits:
-                    found = eqcheck.quadrature(self.kernel, self.over, self.let, trial.at, digits, TIMEOUT, **engine)
-                    how = "lambdify and mpmath.quad" if engine else "quadrature"
+                    found = eqcheck.quadrature(self.kernel, self.over, self.let, trial.at, digits, TIMEOUT, engine)
+                    how = "quadrature" if engine == "eqcheck" else "lambdify and mpmath.quad"
                     yield replace(self._check(agreement(exact, found.value, digits, how)), title=f"The same by {how}")
 
 

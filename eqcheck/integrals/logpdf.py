@@ -33,6 +33,8 @@ METHOD = "the code's values against ball arithmetic"
 _POINTS, _FEWEST_POINTS, _LARGEST_SIZE = 48, 4, 4
 _FAR_TAIL = 25
 """Beyond this |log density|, code that goes through the density itself may overflow, or lose every digit."""
+_EXTREME = 100
+"""So may code at an argument beyond this size, or below its reciprocal."""
 _NUDGES = (Fraction(1, 997), Fraction(-1, 1009), Fraction(1, 601), Fraction(-1, 709))
 _DIGITS, _BITS = 20, 128
 
@@ -105,7 +107,8 @@ class _Trial:
             self.failures.append(error)
             return None
         code = _number(result)
-        if math.isfinite(formula) and abs(formula) > _FAR_TAIL and not math.isfinite(code):
+        is_extreme = abs(formula) > _FAR_TAIL or any(map(_is_extreme, values))
+        if math.isfinite(formula) and is_extreme and not math.isfinite(code):
             return None
         # A formula that cancels, as 1 + erf(x) does, cannot be told from 0 far out in its tail.
         if not exact and -math.inf < code < -_FAR_TAIL:
@@ -141,6 +144,13 @@ def _arguments(function: Callable[..., Any], variables: Sequence[Variable]) -> l
         return arguments
     expected = ", ".join(names[variable.symbol.name] for variable in parameters(variables))
     raise InputError(f"the function must take the arguments ({expected}), and takes {signature}")
+
+
+def _is_extreme(argument: Any) -> bool:
+    if isinstance(argument, list):
+        return any(map(_is_extreme, argument))
+    sizes = numpy.abs(argument)
+    return bool(((sizes > _EXTREME) | ((sizes > 0) & (sizes < 1 / _EXTREME))).any())
 
 
 def _number(result: Any) -> float:
@@ -252,7 +262,5 @@ def _refutation(trial: _Trial, found: _Comparison, comparisons: Sequence[_Compar
     value = call("exp", Fraction(code)) if math.isfinite(code) else Number(Fraction(0 if code < 0 else -1))
     left, right = f"{code!r}", f"{found.formula!r}"
     witness = Witness(describe(found.point, givens), left, right, Claim("=", value, body, givens), found.point)
-    reason = (
-        f"{_diagnosis(trial, found, comparisons)}; the left side is the code, and the right the formula's logarithm"
-    )
+    reason = f"{_diagnosis(trial, found, comparisons)}; the left side is the code, and the right the log density"
     return Verdict(Status.REFUTED, method=METHOD, reason=reason, witness=witness)

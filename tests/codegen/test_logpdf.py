@@ -44,6 +44,10 @@ def in_single_precision(*arguments):
         (stats.dirichlet.logpdf, DIRICHLET),
         (lambda x, a: numpy.log(stats.norm.pdf(x) * (1 + special.erf(a * x / math.sqrt(2)))), SKEW),
         (stats.skewnorm.logpdf, (r"\phi(x) (1 + \operatorname{erf}(a x / \sqrt{2}))", *SKEW[1:])),
+        (
+            lambda x, c: stats.weibull_min.logpdf(x, c, scale=4 ** (-1 / c)),
+            ("4 c x^{c-1} e^{-4 x^c}", "x: positive", "c: positive"),
+        ),
         (lambda x, b: stats.uniform.logpdf(x, 0, b), UNIFORM),
         (lambda x, rate: len(x) * math.log(rate) - rate * x.sum(), SAMPLE),
     ],
