@@ -10,6 +10,7 @@ from eqcheck.symbolic.algebra import inverses, masks, powers, products, rational
 from eqcheck.symbolic.algebra.matrices import Letter, Matrix, Word, matrix_sum, of_word, word_key
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import UNIT, Atom, Scalar, total
+from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.prover.certificate import Axiom, Certificate
 from eqcheck.symbolic.prover.certificate.coefficients import Coefficient
 from eqcheck.symbolic.prover.certificate.expansion import Expansion, scalar_roots
@@ -122,8 +123,10 @@ class Rewriter:
             inner = letter.inner if letter.kind == "inverse" else letter.inner[0] if letter.kind == "power" else None
             for part in (inner.transposed if letter.flipped else inner).letters() if inner else ():
                 self._number(part)
-            ((number,),) = self._completion.expansion.of(letter.tree)
-            self._numbers[letter] = number
+            words = list(self._completion.expansion.of(letter.tree))
+            if len(words) != 1 or len(words[0]) != 1:
+                raise Unsupported("a letter of the canonical form is no letter of the certificate")
+            self._numbers[letter] = words[0][0]
             if letter.kind != "symbol" or letter.diagonal or not letter.names.isdisjoint(self._ring.symmetric):
                 self._add_premises(letter)
         return self._numbers[letter]

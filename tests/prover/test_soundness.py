@@ -25,6 +25,7 @@ TRAPS = [
     (r"\arcsin(\sin x) = x", REAL),
     (r"\arctan x + \arctan(1/x) = \pi/2", REAL),
     (r"\mathrm{sign}(x)^2 = 1", REAL),
+    (r"\mathrm{sign}(x^3 y^3)^2 = 1", "x: nonnegative; y: interval(0, 1)"),
     (r"x^2 > 0", REAL),
     (r"\frac{x - x}{x - x} = 1", REAL),
     (r"|z|^2 = z^2", "z: complex"),
@@ -86,3 +87,8 @@ def test_no_refuted_mutant_is_proved() -> None:
         assert found != "proved and refuted", f"seed {seed}"
     assert tally["refuted"] > 100
     assert tally["proved"] > 10
+
+
+def test_fractional_powers_of_a_general_matrix_do_not_crash_the_prover() -> None:
+    (claim,) = read_claims("P^{3/2} P^{-1/2} = 2 P", "P: matrix(n, n)")
+    assert prove(claim, NEVER) is None
