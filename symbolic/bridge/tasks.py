@@ -21,7 +21,8 @@ _SPOT_CHECKS = 6
 _ROUTES: tuple[Callable[[Any], Any], ...] = (
     lambda e: sympy.cancel(sympy.expand(e)),
     lambda e: sympy.expand(sympy.numer(sympy.together(sympy.expand_func(sympy.expand(e))))),
-    lambda e: sympy.cancel(sympy.expand(e.rewrite(sympy.erfc, sympy.erf).rewrite(sympy.exp))),
+    # Not powers: exp(3 log x) counts as positive, though x may be 0.
+    lambda e: sympy.cancel(sympy.expand(e.rewrite(sympy.erfc, sympy.erf).rewrite(sympy.Function, sympy.exp))),
     lambda e: sympy.expand(e.replace(lambda part: part.is_Add, sympy.factor)),
     sympy.simplify,
     lambda e: sympy.simplify(sympy.expand_func(e.rewrite(sympy.gamma))),
@@ -60,8 +61,10 @@ def _is_above_zero(symbol: Any, unknowns: Unknowns) -> bool:
 
 def _is_nonzero_somewhere(form: Any) -> bool:
     generator = random.Random(0)
-    for _ in range(_SPOT_CHECKS):
-        point = {symbol: _draw(symbol, generator) for symbol in sorted(form.free_symbols, key=str)}
+    symbols = sorted(form.free_symbols, key=str)
+    # SymPy answers for generic values, so each symbol is also tried at 0.
+    for fixed in [{}] * _SPOT_CHECKS + [{symbol: sympy.S.Zero} for symbol in symbols if not symbol.is_positive]:
+        point = {symbol: _draw(symbol, generator) for symbol in symbols} | fixed
         try:
             terms = [complex(term.xreplace(point).evalf(30)) for term in sympy.Add.make_args(form)]
         except (TypeError, ValueError, ArithmeticError):
