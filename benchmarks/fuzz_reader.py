@@ -1,6 +1,6 @@
 """Feed garbled claims and declarations to the reader, and list every traceback and every slow call.
 
-uv run python benchmarks/fuzz_reader.py [SECONDS] [--verify]
+uv run python benchmarks/fuzz_reader.py [SECONDS] [--declarations] [--verify]
 """
 
 import argparse
@@ -28,14 +28,17 @@ def read(claim, let):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("seconds", type=float, nargs="?", default=600, help="of processor time")
+    parser.add_argument("seconds", type=float, nargs="?", default=600)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verify", action="store_true", help="judge the claims too")
+    parser.add_argument("--declarations", action="store_true", help="garble the declarations, not the claims")
     options = parser.parse_args()
     warnings.simplefilter("error", InternalFault)
     rng, count, faults = Random(options.seed), 0, set()
-    while (start := time.process_time()) < options.seconds:
-        claim, let = garbled(rng)
+    end = time.monotonic() + options.seconds
+    while time.monotonic() < end:
+        start = time.process_time()
+        claim, let = garbled(rng, in_declarations=options.declarations)
         fault = None
         try:
             eqcheck.verify(claim, let, timeout=1) if options.verify else read(claim, let)
@@ -50,7 +53,7 @@ def main():
             faults.add(fault)
             print(fault, repr(claim), let, sep="\n    ", flush=True)
         count += 1
-    print(f"{count} inputs, {len(faults)} faults")
+    print(f"{count} inputs in {time.process_time():.0f} s of processor time, {len(faults)} faults")
     return bool(faults)
 
 

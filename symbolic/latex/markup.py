@@ -146,7 +146,8 @@ class _Cleaner:
         if name == r"\not" and after < end and self.tokens[after].text == "=":
             kept.append(Token(r"\ne", "sign", self._span(position, after + 1)))
             return after + 1
-        kept.append(token._replace(font=font) if font == "text" or token.kind != "sign" else token)
+        takes_font = token.font != font and (font == "text" or token.kind != "sign")
+        kept.append(token._replace(font=font) if takes_font and font else token)
         return after
 
     def _soft(self, start: int, position: int, end: int, font: str, depth: int, kept: list[Token]) -> int:

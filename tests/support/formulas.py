@@ -41,10 +41,10 @@ def garble(text, rng):
     return "".join(pieces)
 
 
-def garbled(rng):
+def garbled(rng, in_declarations=0.4):
     """A claim and its declarations, with slips in one or the other."""
     let = [line for line in DECLARATIONS if rng.random() < 0.7]
-    if let and rng.random() < 0.4:
+    if let and rng.random() < in_declarations:
         place = rng.randrange(len(let))
         let[place] = garble(let[place], rng)
         return rng.choice(CLAIMS), let
