@@ -23,8 +23,8 @@ from typing import NamedTuple
 from workloads import TABLES
 from workloads.model import Workload
 
-PEER_SECONDS = 3
-_FAILED = "FAILED"
+PEER_SECONDS = 2
+_FAILED, _STOPPED = "FAILED", "stopped"
 _COLUMNS = ("feature", "size", "Python", "command line", "pytest", "peak MB", "result", "peer")
 _MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 _IMPORT_ALL = """import eqcheck, importlib, pkgutil, pandas, pytest, scipy.stats, sympy
@@ -68,7 +68,7 @@ def _timed(workload: Workload, size: int, side: str) -> Measured:
     try:
         result = call()
     except _OutOfPatience:
-        result = "stopped"
+        result = _STOPPED
     signal.setitimer(signal.ITIMER_PROF, 0)
     return Measured(time.perf_counter() - wall, _cpu_seconds() - cpu, result)
 
@@ -118,7 +118,8 @@ def row(workload: Workload, size: int, by_cpu: bool) -> dict[str, str]:
     if workload.peer:
         peer = _call(workload, size, "peer")
         differs = peer.result not in (cells["result"], _FAILED)
-        cells["peer"] = f"{workload.peer} {_shown(peer, by_cpu)}" + f", {peer.result}" * differs
+        said = _shown(peer, by_cpu) + f", {peer.result}" * differs
+        cells["peer"] = f"{workload.peer} " + (f"over {PEER_SECONDS} s" if peer.result == _STOPPED else said)
     return cells
 
 
@@ -136,13 +137,10 @@ def markdown(table: Sequence[dict[str, str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _write_bytecode(scratch: Path) -> None:
+def _write_bytecode() -> None:
     """An installed package has it, whatever this shell's settings are."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ["PYTHONPYCACHEPREFIX"] = str(scratch / "bytecode")
-    with contextlib.chdir(scratch):
-        for arguments in (["-c", _IMPORT_ALL], ["-m", "eqcheck", "--help"], ["-m", "pytest", "--eqcheck", "--help"]):
-            _process(arguments, "unused")
+    subprocess.run([sys.executable, "-c", _IMPORT_ALL], check=True)
 
 
 def main() -> int:
@@ -157,8 +155,8 @@ def main() -> int:
         print(json.dumps(time_call(name, int(size), side)))
         return 0
     failed = False
+    _write_bytecode()
     with tempfile.TemporaryDirectory() as scratch:
-        _write_bytecode(Path(scratch))
         for title, workloads in TABLES.items():
             if chosen := [workload for workload in workloads if workload.feature in (options.only or features)]:
                 table = markdown(list(rows(chosen, Path(scratch), options.cpu)))

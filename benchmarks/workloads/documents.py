@@ -41,14 +41,16 @@ def manuscript(displays: int) -> str:
     return "".join(parts) + "\\end{document}\n"
 
 
-def _counts(name: str) -> str:
-    return ", ".join(f"{count} {status}" for status, count in eqcheck.verify_document(name).summary.items() if count)
+def counts(report: eqcheck.Report) -> str:
+    from eqcheck.reports.wording import summary
+
+    return summary(report).partition(": ")[2]
 
 
 def checking(displays: int, edited: bool = False) -> Job:
     text, name = manuscript(displays), f"paper-{displays}.tex"
     Path(name).write_text(text.replace("(2 t)^3", "8 t^3\n", 1) if edited else text)
-    return Job(partial(_counts, name), ["verify", name], [name], status=int(displays >= 25))
+    return Job(lambda: counts(eqcheck.verify_document(name)), ["verify", name], [name], status=int(displays >= 25))
 
 
 def declaring(displays: int) -> Job:

@@ -33,7 +33,7 @@ def _by_sympy(kernel: str, over: str, let: Sequence[str], lower: float) -> str:
 
     read = read_kernel(kernel, [over], let)
     found = sympy.integrate(to_sympy(read.body), (to_sympy(read.over[0].symbol), lower, sympy.oo))
-    return "none found" if found.has(sympy.Integral) else "found"
+    return "none found" if found.has(sympy.Integral) else "proved" if found == 1 else "found"
 
 
 def _weibulls(components: int) -> tuple[str, str, list[str]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from workloads.documents import counts
 from workloads.model import Job, Workload
 
 
@@ -47,8 +48,7 @@ def derivation(name: str, _: int) -> Job:
     def run() -> str:
         from eqcheck.derivations import derive
 
-        report = derive(name)
-        return f"{sum(check.status.holds for check in report)} of {len(report.checks)} steps hold"
+        return counts(derive(name))
 
     return Job(run, ["derive", name])
 
