@@ -15,6 +15,8 @@ from eqcheck.reports.text import fact_lines
 from eqcheck.symbolic.errors import Divergent, InputError, NoClosedForm, NotConverged, OutOfTime, Unsupported
 
 DEFAULT_DIGITS = 30
+CROSS_CHECK_SECONDS = 4
+"""Most kernels that go to quadrature have no closed form, and SymPy would use all the time that it is given."""
 _NO_RESULT = 1
 _MAX_LIST_DEPTH = 8
 
@@ -48,8 +50,8 @@ def _say(name: str, value: str) -> None:
     print_lines(list(fact_lines(name, value, indent="")), sys.stdout)
 
 
-def _closed_form(options: argparse.Namespace) -> eqcheck.ClosedForm:
-    return eqcheck.closed_form(options.kernel.strip(), options.over, options.let, timeout=options.timeout or 10)
+def _closed_form(options: argparse.Namespace, seconds: float) -> eqcheck.ClosedForm:
+    return eqcheck.closed_form(options.kernel.strip(), options.over, options.let, timeout=seconds)
 
 
 def _show(closed: eqcheck.ClosedForm) -> None:
@@ -60,7 +62,7 @@ def _show(closed: eqcheck.ClosedForm) -> None:
 
 def _symbolic(options: argparse.Namespace) -> int:
     try:
-        closed = _closed_form(options)
+        closed = _closed_form(options, options.timeout or 10)
     except NoClosedForm as error:
         _say("no form", f"{error}\n--at NAME=VALUE or --digits N gives a value by quadrature")
         return _NO_RESULT
@@ -89,7 +91,7 @@ def _numerical(options: argparse.Namespace) -> int:
     _say("error", mpmath.nstr(found.error, 2))
     _say("method", found.method)
     try:
-        closed = _closed_form(options)
+        closed = _closed_form(options, options.timeout or CROSS_CHECK_SECONDS)
         exact = closed.evaluate(at, digits=(digits or DEFAULT_DIGITS) + 10)
     except eqcheck.Error:
         return 0
