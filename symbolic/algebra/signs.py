@@ -143,7 +143,10 @@ def _by_monotony(ring: Ring, value: Scalar) -> int:
             return of_scalar(ring, powers.log_of_size(ring, first) - powers.log_of_size(ring, second))
         if all(not isinstance(e, Scalar) and e.denominator <= 2 for e in exponents):
             sign = of_scalar(ring, first * first - second * second)
-            return sign if within(sign, NONNEGATIVE) or termwise(ring, second) == NEGATIVE else ANY
+            if termwise(ring, second) == NEGATIVE:
+                return sign
+            # The terms may have the same sign, and then equal squares do not make them cancel.
+            return sign | POSITIVE if within(sign, NONNEGATIVE) else ANY
     return ANY
 
 

@@ -27,6 +27,7 @@ TRAPS = [
     (r"\mathrm{sign}(x)^2 = 1", REAL),
     (r"\mathrm{sign}(x^3 y^3)^2 = 1", "x: nonnegative; y: interval(0, 1)"),
     (r"x^2 > 0", REAL),
+    (r"\sqrt{a} \, |x| + \sqrt{a} \, x \le 0", REAL + r"; x \ne 0"),
     (r"\frac{x - x}{x - x} = 1", REAL),
     (r"|z|^2 = z^2", "z: complex"),
     (r"\log(e^z) = z", "z: complex"),
