@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eqcheck.symbolic.algebra import folds, masks, powers, rational, signs
-from eqcheck.symbolic.algebra.scalars import Atom, Scalar, as_exponent, power_names, term, total
+from eqcheck.symbolic.algebra.scalars import Atom, Exponent, Scalar, as_exponent, as_scalar, power_names, term, total
 from eqcheck.symbolic.prover.explanation import shown
 from eqcheck.symbolic.prover.search import Search
 from eqcheck.symbolic.tree.nodes import (
@@ -35,14 +35,18 @@ def _ratio_is_free(search: Search, left: Expr, right: Expr, names: frozenset[str
         factors[atom] = as_exponent(factors.get(atom, 0) - exponent)
     varying = {atom: e for atom, e in factors.items() if e and not names.isdisjoint(power_names(atom, e))}
     # A factor that changes sign has a logarithm that hides it.
-    if not scale or not other or any(_may_change_sign(search, atom) for atom in varying):
+    if not scale or not other or any(_may_change_sign(search, atom, e, names) for atom, e in varying.items()):
         return False
     logarithm = total(powers.log_of_size(ring, term(1, {atom: 1})) * exponent for atom, exponent in varying.items())
     return _is_free(search, logarithm, names)
 
 
-def _may_change_sign(search: Search, atom: Atom) -> bool:
-    return signs.of_atom(search.ring, atom) & masks.NONZERO == masks.NONZERO
+def _may_change_sign(search: Search, atom: Atom, exponent: Exponent, names: frozenset[str]) -> bool:
+    """A negative base changes the sign of its power as the exponent varies."""
+    sign = signs.of_atom(search.ring, atom)
+    if not sign & masks.NEGATIVE:
+        return False
+    return bool(sign & masks.POSITIVE) or not names.isdisjoint(as_scalar(exponent).names)
 
 
 def _is_free(search: Search, value: Scalar, names: frozenset[str]) -> bool:

@@ -78,6 +78,20 @@ def test_varying_ratio_is_not_proportional(text: str) -> None:
     assert prove(claim, NEVER) is None
 
 
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        (r"(-1)^k \propto 1", False),
+        (r"(-2)^k \propto 2^k", False),
+        (r"c^k \propto (-c)^k", False),
+        (r"3 (-2)^k \propto (-2)^{k + 1}", True),
+    ],
+)
+def test_alternating_sign_counts_in_a_ratio(text: str, holds: bool) -> None:
+    (claim,) = read_claims(text, ["k: natural", "c: real", "c < 0"], ["k"])
+    assert (prove(claim, NEVER) is not None) == holds
+
+
 def test_no_refuted_mutant_is_proved() -> None:
     quick = [identity for name in ("matrices", "sums", "regression", "simplices") for identity in identities(name)]
     tally: Counter[str] = Counter()
