@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from eqcheck.symbolic.problem import Law, Variable
-from eqcheck.symbolic.tree.build import transpose, zeros
+from eqcheck.symbolic.tree.build import determinant, trace, transpose, zeros
 from eqcheck.symbolic.tree.nodes import (
     HALF,
     INFINITY,
@@ -71,14 +71,6 @@ def _gamma(x: Expr) -> Expr:
     return call("gamma", x)
 
 
-def _det(matrix: Expr) -> Expr:
-    return matrix if is_scalar(matrix) else call("det", matrix)
-
-
-def _trace(matrix: Expr) -> Expr:
-    return matrix if is_scalar(matrix) else call("trace", matrix)
-
-
 def _rows(expr: Expr) -> Expr:
     return shape(expr)[0]
 
@@ -102,18 +94,18 @@ def _normal(x: Expr, mean: Expr, variance: Expr) -> Expr:
 
 
 def _multivariate_normal(x: Expr, mean: Expr, covariance: Expr) -> Expr:
-    return (2 * PI) ** (-_rows(x) / 2) * _det(covariance) ** -HALF * _exp(-_distance(x, mean, covariance) / 2)
+    return (2 * PI) ** (-_rows(x) / 2) * determinant(covariance) ** -HALF * _exp(-_distance(x, mean, covariance) / 2)
 
 
 def _matrix_normal(x: Expr, mean: Expr, among_rows: Expr, among_columns: Expr) -> Expr:
     n, p = shape(x)
-    constant = (2 * PI) ** (-n * p / 2) * _det(among_rows) ** (-p / 2) * _det(among_columns) ** (-n / 2)
-    return constant * _exp(-_trace(among_columns**-1 * _distance(x, mean, among_rows)) / 2)
+    constant = (2 * PI) ** (-n * p / 2) * determinant(among_rows) ** (-p / 2) * determinant(among_columns) ** (-n / 2)
+    return constant * _exp(-trace(among_columns**-1 * _distance(x, mean, among_rows)) / 2)
 
 
 def _student(x: Expr, location: Expr, spread: Expr, nu: Expr) -> Expr:
     p = _rows(x)
-    constant = _gamma((nu + p) / 2) / _gamma(nu / 2) * (nu * PI) ** (-p / 2) * _det(spread) ** -HALF
+    constant = _gamma((nu + p) / 2) / _gamma(nu / 2) * (nu * PI) ** (-p / 2) * determinant(spread) ** -HALF
     return constant * (1 + _distance(x, location, spread) / nu) ** (-(nu + p) / 2)
 
 
@@ -140,14 +132,14 @@ def _multinomial(x: Expr, n: Expr, p: Expr) -> Expr:
 
 def _wishart(x: Expr, scale: Expr, nu: Expr) -> Expr:
     p = _rows(x)
-    constant = TWO ** (-nu * p / 2) * _det(scale) ** (-nu / 2) / call("multigamma", p, nu / 2)
-    return constant * _det(x) ** ((nu - p - 1) / 2) * _exp(-_trace(scale**-1 * x) / 2)
+    constant = TWO ** (-nu * p / 2) * determinant(scale) ** (-nu / 2) / call("multigamma", p, nu / 2)
+    return constant * determinant(x) ** ((nu - p - 1) / 2) * _exp(-trace(scale**-1 * x) / 2)
 
 
 def _inverse_wishart(x: Expr, scale: Expr, nu: Expr) -> Expr:
     p = _rows(x)
-    constant = TWO ** (-nu * p / 2) * _det(scale) ** (nu / 2) / call("multigamma", p, nu / 2)
-    return constant * _det(x) ** (-(nu + p + 1) / 2) * _exp(-_trace(scale * x**-1) / 2)
+    constant = TWO ** (-nu * p / 2) * determinant(scale) ** (nu / 2) / call("multigamma", p, nu / 2)
+    return constant * determinant(x) ** (-(nu + p + 1) / 2) * _exp(-trace(scale * x**-1) / 2)
 
 
 def _where(value: Expr, *conditions: Relation) -> Expr:

@@ -13,7 +13,7 @@ from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.problem import Givens
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, subtrees
+from eqcheck.symbolic.tree.walk import depends_on, has_complex_parts
 
 _ENTRYWISE = {n.Kind.SIMPLEX: n.Kind.NONNEGATIVE, n.Kind.PATTERN: n.Kind.NATURAL}
 
@@ -117,5 +117,4 @@ def _kind(expr: n.Expr) -> n.Kind:
             return n.Kind.POSITIVE
         case n.Call("count"):
             return n.Kind.DIMENSION
-    imaginary = any(node == n.IMAGINARY or getattr(node, "kind", None) is n.Kind.COMPLEX for node in subtrees(expr))
-    return n.Kind.COMPLEX if imaginary else n.Kind.REAL
+    return n.Kind.COMPLEX if has_complex_parts(expr) else n.Kind.REAL

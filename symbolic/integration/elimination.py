@@ -9,7 +9,7 @@ from typing import NamedTuple
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.distributions import density_on_support
 from eqcheck.symbolic.errors import Divergent, NoClosedForm, Unsupported
-from eqcheck.symbolic.integration.arrays.words import Words, trace
+from eqcheck.symbolic.integration.arrays.words import Words
 from eqcheck.symbolic.integration.iterated import integrate_in
 from eqcheck.symbolic.integration.limits import limit_within
 from eqcheck.symbolic.integration.samples import family_mean
@@ -18,7 +18,7 @@ from eqcheck.symbolic.integration.solution import Solution, by_cases, combined, 
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import ANY_LAW, Claim, Kernel, Variable
 from eqcheck.symbolic.tree.analytic import is_analytic
-from eqcheck.symbolic.tree.build import mul
+from eqcheck.symbolic.tree.build import mul, trace
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     Expectation,

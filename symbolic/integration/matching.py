@@ -19,7 +19,6 @@ from eqcheck.symbolic.problem import Assumption, Variable
 from eqcheck.symbolic.tree.build import div, mul, power, sub
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
-    IMAGINARY,
     ONE,
     ZERO,
     Add,
@@ -35,7 +34,15 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import N, depends_on, free_names, free_symbols, rewrite, substitute, subtrees
+from eqcheck.symbolic.tree.walk import (
+    N,
+    depends_on,
+    free_names,
+    free_symbols,
+    has_complex_parts,
+    rewrite,
+    substitute,
+)
 
 HIGHEST_MOMENT = 12
 _PLACE = Symbol("#", Kind.DIMENSION)
@@ -122,7 +129,7 @@ def applied(
     It is not `decisive` where the kernel has further factors, so that a broken condition shows no divergence.
     """
     ordered = frozenset[str]().union(*map(free_names, (*rule.validity, *rule.convergence)))
-    if any(_is_complex(values[name]) for name in ordered & values.keys()):
+    if any(has_complex_parts(values[name]) for name in ordered & values.keys()):
         return None
     conditions, inner = [], setting.with_variables(*family)
     for relation in (instantiated(own, values) for own in rule.validity):
@@ -142,10 +149,6 @@ def applied(
         if holds is None:
             conditions.append(Condition(Assumption(inner.plainest(relation), family), decisive and rule.sharp))
     return Solution(instantiated(rule.answer, values), tuple(conditions), (rule.name,), rule.positive, late=rule.late)
-
-
-def _is_complex(expr: Expr) -> bool:
-    return any(node == IMAGINARY or (isinstance(node, Symbol) and node.kind is Kind.COMPLEX) for node in subtrees(expr))
 
 
 def _values_of(relation: Relation, values: Mapping[str, Expr]) -> str:

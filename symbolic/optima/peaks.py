@@ -12,7 +12,7 @@ from eqcheck.symbolic.optima.regions import Unknown, requirements
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import depends_on, rewrite, substitute, subtrees
+from eqcheck.symbolic.tree.walk import depends_on, replaced, substitute, subtrees
 
 _MOST_LAYERS = 8
 _STAND_IN = n.Symbol("stand-in")
@@ -190,7 +190,7 @@ class Section:
         for inner in subtrees(expr):
             if not isinstance(inner, n.Symbol | n.Pow | n.Call) or not depends_on(inner, self.x):
                 continue
-            linear = rewrite(expr, lambda part, inner=inner: _STAND_IN if part == inner else part)  # type: ignore[misc]
+            linear = replaced(expr, inner, _STAND_IN)
             if depends_on(linear, self.x) or list(requirements(linear, (_STAND_IN,))):
                 continue
             slope = self.algebra.simplify(n.Derivative(linear, _STAND_IN))

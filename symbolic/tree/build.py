@@ -19,6 +19,7 @@ from eqcheck.symbolic.tree.nodes import (
     Shape,
     Transpose,
     as_expr,
+    call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
@@ -106,3 +107,11 @@ def transpose(expr: Expr) -> Expr:
     if isinstance(expr, Filled):
         return Filled(expr.value, expr.shape[::-1])
     return expr.arg if isinstance(expr, Transpose) else Transpose(expr)
+
+
+def trace(matrix: Expr) -> Expr:
+    return matrix if is_scalar(matrix) else call("trace", matrix)
+
+
+def determinant(matrix: Expr) -> Expr:
+    return matrix if is_scalar(matrix) else call("det", matrix)

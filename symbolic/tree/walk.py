@@ -7,12 +7,14 @@ from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from eqcheck.symbolic.tree.nodes import (
+    IMAGINARY,
     At,
     Derivative,
     Expectation,
     Expr,
     Fold,
     Integral,
+    Kind,
     Limit,
     Node,
     Optimum,
@@ -78,6 +80,16 @@ def rewrite(node: N, rule: Callable[[Expr], Expr]) -> N:
         return done[id(expr)]
 
     return cast("N", visit(node)) if isinstance(node, Expr) else map_children(node, visit)
+
+
+def replaced(body: Expr, old: Expr, new: Expr) -> Expr:
+    """The tree with `new` wherever `old` stood. Like `rewrite`, it takes no notice of bound variables."""
+    return rewrite(body, lambda node: new if node == old else node)
+
+
+def has_complex_parts(node: Node) -> bool:
+    """Whether the imaginary unit or a complex symbol stands anywhere in it."""
+    return any(part == IMAGINARY or (isinstance(part, Symbol) and part.kind is Kind.COMPLEX) for part in subtrees(node))
 
 
 def bound_by(node: Node) -> tuple[Symbol, ...]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.arrays.elliptical import symmetric_part
 from eqcheck.symbolic.integration.arrays.wick import gaussian_mean
-from eqcheck.symbolic.integration.arrays.words import Summand, Words, chain, determinant, matrix_sum, trace
+from eqcheck.symbolic.integration.arrays.words import Summand, Words, chain, matrix_sum
 from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, instantiated
 from eqcheck.symbolic.integration.rules import Rule
 from eqcheck.symbolic.integration.rules.arrays import LKJ, LKJ_BY_BETAS, MATRIX_BETA, WISHART
@@ -15,7 +15,7 @@ from eqcheck.symbolic.integration.setting import Setting, length, whole_number
 from eqcheck.symbolic.integration.solution import Condition, Solution
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.problem import Assumption, Variable
-from eqcheck.symbolic.tree.build import add, div, identity, mul, neg, power, sub, transpose
+from eqcheck.symbolic.tree.build import add, determinant, div, identity, mul, neg, power, sub, trace, transpose
 from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Expr, Kind, Relation, Symbol, call
 from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import free_names, fresh, substitute

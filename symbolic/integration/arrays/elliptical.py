@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.arrays.wick import gaussian_mean
-from eqcheck.symbolic.integration.arrays.words import Summand, Words, chain, determinant, matrix_sum, trace
+from eqcheck.symbolic.integration.arrays.words import Summand, Words, chain, matrix_sum
 from eqcheck.symbolic.integration.matching import applied
 from eqcheck.symbolic.integration.rules.arrays import GAUSSIAN, MATRIX_T
 from eqcheck.symbolic.integration.scalars.continuous import integrate_real
@@ -15,7 +15,7 @@ from eqcheck.symbolic.integration.setting import Setting, length
 from eqcheck.symbolic.integration.solution import Solution, by_linearity, combined
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import add, div, identity, mul, neg, power, sub, transpose, zeros
+from eqcheck.symbolic.tree.build import add, determinant, div, identity, mul, neg, power, sub, trace, transpose, zeros
 from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, ZERO, Call, Entry, Expr, Kind, Relation, Symbol, Transpose, call
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, map_children, substitute, subtrees

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.scalars.kinks import replaced
 from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Solution, over_index
 from eqcheck.symbolic.integration.terms import Collector, Monomial, Term, argument_of
@@ -22,7 +21,7 @@ from eqcheck.symbolic.tree.nodes import (
     Symbol,
     call,
 )
-from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute
+from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, replaced, substitute
 
 
 @dataclass(frozen=True)

@@ -11,16 +11,15 @@ from functools import partial
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.arrays.elliptical import by_degree, kronecker
 from eqcheck.symbolic.integration.arrays.entrywise import Separated, separated
-from eqcheck.symbolic.integration.arrays.words import Words, trace
+from eqcheck.symbolic.integration.arrays.words import Words
 from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, by_entries, with_one_ratio
 from eqcheck.symbolic.integration.rules import Rule
 from eqcheck.symbolic.integration.rules.arrays import DIRICHLET, DRAWS, MULTINOMIAL, POLYA
-from eqcheck.symbolic.integration.scalars.kinks import replaced
 from eqcheck.symbolic.integration.setting import Setting, whole_number
 from eqcheck.symbolic.integration.solution import Solution, by_linearity, over_index
 from eqcheck.symbolic.integration.terms import Collector, Monomial, Term, argument_of
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import add, div, mul, power, sub, transpose
+from eqcheck.symbolic.tree.build import add, div, mul, power, sub, trace, transpose
 from eqcheck.symbolic.tree.nodes import (
     MINUS_ONE,
     ONE,
@@ -44,7 +43,7 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import shape
-from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute
+from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, replaced, substitute
 
 
 def integrate_simplex(body: Expr, variable: Variable, setting: Setting) -> Solution | None:

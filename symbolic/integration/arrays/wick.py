@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.arrays.words import Summand, Word, Words, trace
-from eqcheck.symbolic.tree.build import add, mul
+from eqcheck.symbolic.integration.arrays.words import Summand, Word, Words
+from eqcheck.symbolic.tree.build import add, mul, trace
 from eqcheck.symbolic.tree.nodes import Expr
 
 HIGHEST_DEGREE = 8

@@ -12,7 +12,7 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.setting import Setting, whole_number
 from eqcheck.symbolic.integration.terms import HIGHEST_EXPANDED_POWER, MOST_TERMS
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import add, identity, mul, power, transpose, zeros
+from eqcheck.symbolic.tree.build import add, identity, mul, power, trace, transpose, zeros
 from eqcheck.symbolic.tree.nodes import (
     MINUS_ONE,
     ONE,
@@ -27,7 +27,6 @@ from eqcheck.symbolic.tree.nodes import (
     Shape,
     Symbol,
     Transpose,
-    call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute
@@ -57,14 +56,6 @@ class Summand:
 def chain(word: Sequence[Expr], size: Expr) -> Expr:
     """The product, which for no letters is the identity of that size."""
     return mul(*word) if word else identity(size)
-
-
-def trace(matrix: Expr) -> Expr:
-    return matrix if is_scalar(matrix) else call("trace", matrix)
-
-
-def determinant(matrix: Expr) -> Expr:
-    return matrix if is_scalar(matrix) else call("det", matrix)
 
 
 def matrix_sum(parts: Iterable[Expr], of_shape: Shape) -> Expr:

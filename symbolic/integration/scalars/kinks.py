@@ -13,7 +13,7 @@ from eqcheck.symbolic.integration.terms import Collector
 from eqcheck.symbolic.tree.build import add, div, mul, power, sub
 from eqcheck.symbolic.tree.nodes import ZERO, Add, Call, Cases, Expr, Relation, Symbol, as_expr
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, rewrite, subtrees
+from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, replaced, rewrite, subtrees
 
 _COMPARE = {
     "=": operator.eq,
@@ -67,10 +67,6 @@ def with_cases_decided(body: Expr, collector: Collector) -> Expr:
                     raise Unsupported("no case applies")
                 return with_cases_decided(replaced(body, node, chosen), collector)
     return body
-
-
-def replaced(body: Expr, old: Expr, new: Expr) -> Expr:
-    return rewrite(body, lambda node: new if node == old else node)
 
 
 def _rewritten(body: Expr, sign_at: Callable[[object], int | None]) -> Expr:

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.monotone import ends, inverse
-from eqcheck.symbolic.integration.scalars.kinks import replaced
 from eqcheck.symbolic.integration.setting import Ambiguous, infinity, range_of, sign_of_infinity, whole_number
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of, raised_base, sum_of
 from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub
 from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, ZERO, Add, Call, Expr, Pow, Range, Symbol, call
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, fresh, substitute
+from eqcheck.symbolic.tree.walk import depends_on, fresh, replaced, substitute
 
 
 @dataclass(frozen=True)
