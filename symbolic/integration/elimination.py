@@ -12,8 +12,9 @@ from eqcheck.symbolic.errors import Divergent, NoClosedForm, Unsupported
 from eqcheck.symbolic.integration.arrays.words import Words
 from eqcheck.symbolic.integration.iterated import integrate_in
 from eqcheck.symbolic.integration.limits import limit_within
+from eqcheck.symbolic.integration.ranges import sign_of_infinity
 from eqcheck.symbolic.integration.samples import family_mean
-from eqcheck.symbolic.integration.setting import Setting, sign_of_infinity
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Solution, by_cases, combined, for_each
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import ANY_LAW, Claim, Kernel, Variable

@@ -15,10 +15,11 @@ from eqcheck.symbolic.integration.arrays.simplex import integrate_composition, i
 from eqcheck.symbolic.integration.arrays.unrolled import unrolled
 from eqcheck.symbolic.integration.peaks import integrate_at_peak
 from eqcheck.symbolic.integration.positivity import one_signed
+from eqcheck.symbolic.integration.ranges import infinite_ends, sign_of_infinity
 from eqcheck.symbolic.integration.scalars.continuous import integrate_real
 from eqcheck.symbolic.integration.scalars.discrete import integrate_whole
 from eqcheck.symbolic.integration.scalars.fallback import by_sympy
-from eqcheck.symbolic.integration.setting import Setting, infinite_ends, sign_of_infinity
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, combined
 from eqcheck.symbolic.integration.terms import Collector
 from eqcheck.symbolic.problem import Assumption, Kernel, Variable

@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.setting import Setting, infinity, sign_of_infinity
+from eqcheck.symbolic.integration.ranges import infinity, sign_of_infinity
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub
 from eqcheck.symbolic.tree.nodes import (

@@ -10,8 +10,9 @@ from typing import TypeAlias
 
 from eqcheck.symbolic.deadline import NEVER
 from eqcheck.symbolic.errors import Divergent, Unsupported
+from eqcheck.symbolic.integration.ranges import range_of, sign_of_infinity
 from eqcheck.symbolic.integration.rules import Rule
-from eqcheck.symbolic.integration.setting import Setting, range_of, sign_of_infinity, whole_number
+from eqcheck.symbolic.integration.setting import Setting, whole_number
 from eqcheck.symbolic.integration.solution import Condition, Solution
 from eqcheck.symbolic.integration.terms import Collector, Monomial, Term, argument_of
 from eqcheck.symbolic.latex.printer import latex

@@ -6,7 +6,8 @@ import math
 from collections.abc import Callable
 
 from eqcheck.symbolic.integration.limits import limit
-from eqcheck.symbolic.integration.setting import Setting, sign_of_infinity
+from eqcheck.symbolic.integration.ranges import sign_of_infinity
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.tree.build import add, div, mul, power, sub
 from eqcheck.symbolic.tree.nodes import HALF, PI, ZERO, Add, Call, Expr, Mul, Number, Pow, Range, Symbol, call
 from eqcheck.symbolic.tree.shapes import is_scalar

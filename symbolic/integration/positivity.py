@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.ranges import range_of
 from eqcheck.symbolic.integration.scalars.kinks import first_switch, on_side, sign_or_root
-from eqcheck.symbolic.integration.setting import Ambiguous, Setting, range_of
+from eqcheck.symbolic.integration.setting import Ambiguous, Setting
 from eqcheck.symbolic.integration.terms import Collector, scalar_factors
 from eqcheck.symbolic.problem import Kernel, Variable
 from eqcheck.symbolic.tree.nodes import DISCRETE, Call, Expr, Fold, Range

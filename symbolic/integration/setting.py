@@ -14,7 +14,6 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Assumption, Givens, Variable
 from eqcheck.symbolic.tree.build import add, is_zero, mul, sub, zeros
 from eqcheck.symbolic.tree.nodes import (
-    INFINITY,
     ONE,
     PI,
     ZERO,
@@ -22,13 +21,11 @@ from eqcheck.symbolic.tree.nodes import (
     Call,
     Expr,
     Fold,
-    Kind,
     Mul,
     Node,
     Number,
     Operator,
     Pow,
-    Range,
     Relation,
     Symbol,
 )
@@ -43,8 +40,8 @@ _SHORTEST_HIDDEN_SQUARE = 6
 _MOST_ORIGINS = 3
 _ALLOWANCE = 1.25
 """How much longer the canonical form may be, and still be preferred."""
+_MIRRORED: dict[Operator, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _OPPOSITE: dict[Operator, Operator] = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-_LEAST = {Kind.POSITIVE: ZERO, Kind.NONNEGATIVE: ZERO, Kind.NATURAL: ZERO, Kind.DIMENSION: ONE}
 
 
 class Ambiguous(Exception):
@@ -57,28 +54,6 @@ class Ambiguous(Exception):
 
 def negation(relation: Relation) -> Relation:
     return replace(relation, operator=_OPPOSITE[relation.operator])
-
-
-def infinity(sign: int) -> Expr:
-    return INFINITY if sign > 0 else -INFINITY
-
-
-def sign_of_infinity(end: Expr) -> int:
-    """0 for a finite end."""
-    if isinstance(end, Mul) and len(end.factors) == 2 and isinstance(end.factors[0], Number):
-        return sign_of_infinity(end.factors[1]) * (1 if end.factors[0].value > 0 else -1)
-    return int(end == INFINITY)
-
-
-def infinite_ends(within: Range) -> int:
-    return bool(sign_of_infinity(within.lower)) + bool(sign_of_infinity(within.upper))
-
-
-def range_of(variable: Variable) -> Range:
-    """A scalar's range, which its kind gives where nothing else does."""
-    if isinstance(variable.within, Range):
-        return variable.within
-    return Range(_LEAST.get(variable.symbol.kind, infinity(-1)), INFINITY)
 
 
 def whole_number(expr: Expr) -> int | None:
@@ -282,9 +257,6 @@ class Setting:
     def side(self, expr: Expr) -> int:
         """The sign, where 0 may count as either. Raises Ambiguous unless it is known."""
         return self.weak_sign(expr) or (1 if self.decide(Relation(">=", expr, ZERO)) else -1)
-
-
-_MIRRORED: dict[Operator, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def is_written_negative(term: Expr) -> bool:

@@ -8,18 +8,11 @@ from dataclasses import replace
 from eqcheck.symbolic.errors import Divergent, Unsupported
 from eqcheck.symbolic.integration.limits import towards
 from eqcheck.symbolic.integration.matching import best_match
+from eqcheck.symbolic.integration.ranges import infinite_ends, infinity, range_of, sign_of_infinity
 from eqcheck.symbolic.integration.rules import INTEGRALS
 from eqcheck.symbolic.integration.scalars.kinks import first_switch, on_side, sign_or_root, with_cases_decided
 from eqcheck.symbolic.integration.scalars.moves import Change, Moves
-from eqcheck.symbolic.integration.setting import (
-    Ambiguous,
-    Setting,
-    infinite_ends,
-    infinity,
-    range_of,
-    sign_of_infinity,
-    whole_number,
-)
+from eqcheck.symbolic.integration.setting import Ambiguous, Setting, whole_number
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
 from eqcheck.symbolic.integration.terms import HIGHEST_EXPANDED_POWER, Collector, Monomial, Term
 from eqcheck.symbolic.latex.printer import latex

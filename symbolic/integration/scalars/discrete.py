@@ -9,18 +9,11 @@ from functools import partial
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.limits import limit
 from eqcheck.symbolic.integration.matching import best_match
+from eqcheck.symbolic.integration.ranges import infinite_ends, infinity, range_of, sign_of_infinity
 from eqcheck.symbolic.integration.rules import SUMS
 from eqcheck.symbolic.integration.scalars.continuous import check_end
 from eqcheck.symbolic.integration.scalars.kinks import first_switch, on_side, with_cases_decided
-from eqcheck.symbolic.integration.setting import (
-    Ambiguous,
-    Setting,
-    infinite_ends,
-    infinity,
-    range_of,
-    sign_of_infinity,
-    whole_number,
-)
+from eqcheck.symbolic.integration.setting import Ambiguous, Setting, whole_number
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.problem import Variable

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from eqcheck.symbolic.bridge import scalars
 from eqcheck.symbolic.errors import OutOfTime
-from eqcheck.symbolic.integration.setting import Setting, range_of
+from eqcheck.symbolic.integration.ranges import range_of
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Condition, Solution
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Assumption, Variable
