@@ -157,18 +157,24 @@ def _falling(value: Scalar, length: int) -> Scalar:
     return rational.rising(value - (length - 1), length)
 
 
-def _stirling(degree: int) -> Iterator[tuple[int, Rational]]:
-    """i^degree as a combination of falling powers of i."""
-    for length in range(degree + 1):
-        ways = sum((-1) ** (length - k) * math.comb(length, k) * k**degree for k in range(length + 1))
-        if ways:
-            yield length, Fraction(ways, math.factorial(length))
+def stirling(count: int, blocks: int) -> int:
+    """The ways to split `count` things into so many blocks."""
+    import flint
+
+    return int(flint.fmpz.stirling_s2(count, blocks))
+
+
+def _in_falling_powers(degree: int) -> list[tuple[int, int]]:
+    """i^degree as a combination of falling powers of i: each one's length and its coefficient."""
+    if not degree:  # a plain count, for which python-flint need not load
+        return [(0, 1)]
+    return [(length, stirling(degree, length)) for length in range(1, degree + 1)]
 
 
 def _power_sum(degree: int, lower: Scalar, upper: Scalar) -> Scalar:
     return total(
         (_falling(upper + 1, length + 1) - _falling(lower, length + 1)) * Fraction(ways, length + 1)
-        for length, ways in _stirling(degree)
+        for length, ways in _in_falling_powers(degree)
     )
 
 
@@ -215,7 +221,7 @@ def _binomial(ring: Ring, index: Symbol, monomial: Monomial, lower: Scalar, uppe
             return None
         value = total(
             _falling(upper, length) * x**length * powers.power(ring, x + y, upper - length) * ways
-            for length, ways in _stirling(shape[0])
+            for length, ways in _in_falling_powers(shape[0])
         )
         if lower and not shape[0]:
             value -= powers.power(ring, y, upper)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from eqcheck.symbolic.algebra.summation import stirling
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.arrays.elliptical import by_degree, kronecker
 from eqcheck.symbolic.integration.arrays.entrywise import Separated, separated
@@ -214,7 +215,7 @@ def _counts(term: Term, variable: Variable, setting: Setting, n: Expr) -> Soluti
     moment = add(
         *(
             mul(
-                math.prod(map(_stirling, orders, steps)),
+                math.prod(map(stirling, orders, steps)),
                 _falling(n, add(*steps)),
                 *(grown(weight_at(place), add(step)) for place, step in zip(entries, steps, strict=True)),
                 div(1, grown(total, add(*steps))) if steps else ONE,
@@ -245,9 +246,3 @@ def _count_family(factors: Monomial, collector: Collector) -> tuple[Rule, Expr, 
             if exponent == MINUS_ONE and setting.is_zero(add(line[1], 1)):
                 return DRAWS, setting.simplify(sub(line[0], 1)), _falling
     return None
-
-
-def _stirling(order: int, blocks: int) -> int:
-    """The ways to split `order` things into so many blocks."""
-    signed = sum((-1) ** (blocks - k) * math.comb(blocks, k) * int(k**order) for k in range(blocks + 1))
-    return int(signed) // math.factorial(blocks)
