@@ -128,7 +128,8 @@ def _hypergeometric(reader: Reader, cursor: Cursor) -> Expr | None:
 def _order_term(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
     if word_of(item) not in ("O", r"\mathcal{O}", "o") or (bracket := bracket_of(cursor.peek(), "(")) is None:
         return None
-    cursor.take()
+    if isinstance(cursor.take(), Scripted) or spelled.superscripts:
+        raise Unsupported(f"the script on {reader.quoted(cursor.since(start))} is not understood: write O(x^2)")
     match terms.expression(reader, bracket.items, bracket.span):
         case Symbol() as variable:
             power = 1
@@ -178,11 +179,10 @@ def _table_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, s
     span = cursor.since(start)
     order, superscripts = primes(superscripts)
     if row.name == "digamma" and spelled.label is not None:
-        value = scalar_call(reader, "polygamma", [terms.expression(reader, spelled.label.items), *given], span)
+        row, args = FUNCTIONS["polygamma"], [terms.expression(reader, spelled.label.items)]
     elif spelled.label is not None:
         raise Unsupported(f"the superscript of {reader.quoted(item.span)} is not understood")
-    else:
-        value = _differentiated(reader, row, [*args, *given], order, span)
+    value = _differentiated(reader, row, [*args, *given], order, span)
     value = scripts.raised(reader, value, superscripts, span)
     return value if last is None else scripts.with_scripts(reader, value, last, span)
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from eqcheck.symbolic.declarations.syntax import interval_ends
 from eqcheck.symbolic.errors import Span
-from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
+from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling, whole_name
 from eqcheck.symbolic.latex.surface import (
     Fenced,
     Item,
     Items,
     Scripted,
     base_of,
+    descendants,
     font_of,
     split_at,
     subscript_of,
@@ -141,8 +142,8 @@ def indicator(reader: Reader, cursor: Cursor) -> Expr | None:
     inside = subscript[0].items if len(subscript) == 1 and isinstance(subscript[0], Fenced) else subscript
     bracket = following if isinstance(following, Fenced) and following.opening in ("(", "[", r"\{") else None
     if conditions.is_condition(inside):
-        cursor.take()
-        return conditions.indicator_of(conditions.alternatives(reader, inside), item.span)
+        cursor.take(2 if bracket is not None and _is_argument(bracket, inside) else 1)
+        return conditions.indicator_of(conditions.alternatives(reader, inside), cursor.since(start))
     if bracket is None:
         return None
     if not subscript and conditions.is_condition(bracket.items):
@@ -155,3 +156,10 @@ def indicator(reader: Reader, cursor: Cursor) -> Expr | None:
         return None
     cursor.take(2)
     return conditions.indicator_of(conditions.alternatives(reader, items), cursor.since(start))
+
+
+def _is_argument(bracket: Fenced, condition: Items) -> bool:
+    """Nobody brackets a lone factor, so the bracket of `1_{x > 0}(x)` only repeats the variable."""
+    named = {head.name for item in descendants(condition) if (head := spelling(item))}
+    heads = [whole_name(part) if len(part) == 1 else None for part in split_at(bracket.items, ",")]
+    return bracket.opening == "(" and all(head is not None and head.name in named for head in heads)

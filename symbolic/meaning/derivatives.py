@@ -66,6 +66,8 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
         return None
     if not _is_derivative(reader, above, below, item.span):
         return None
+    if count == 1 and not above[1:] and isinstance(item, Scripted):
+        raise Unsupported(f"the script on the operator {reader.quoted(item.span)} is not understood")
     cursor.take(count)
     variables = _variables(reader, below, _order(reader, above[0]))
     body = terms.expression(reader, above[1:]) if above[1:] else _operand(reader, cursor)

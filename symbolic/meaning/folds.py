@@ -25,6 +25,7 @@ from eqcheck.symbolic.tree.nodes import (
     Expr,
     Fold,
     Kind,
+    Relation,
     Symbol,
 )
 from eqcheck.symbolic.tree.walk import depends_on, free_symbols
@@ -41,18 +42,26 @@ def fold(reader: Reader, cursor: Cursor) -> Expr | None:
     with reader.binding(*(each.binding for each in written)):
         variables = [each.binding.symbol for each in written]
         body = _product_body(reader, cursor, variables) if kind == "product" else _sum_body(reader, cursor, variables)
-        tests = [relation for part in filters for relation in conditions.alternatives(reader, part)[0]]
+        tests = [conditions.alternatives(reader, part) for part in filters]
     if kind == "product":
         combine.square(reader, body, "a product")
     if tests:
         neutral = build.zeros(reader.shape(body)) if kind == "sum" else build.identity(reader.shape(body)[0])
-        body = Cases((Branch(body, tuple(tests)), Branch(neutral, ())))
+        body = _filtered(body, tests, neutral)
     for each in reversed(written):
         variable = each.binding.symbol
         _refuse_capture(reader, body, variable)
         if any(depends_on(size, variable) for size in reader.shape(body)):
             reader.mismatch(f"the terms of this {kind} have different shapes", cursor.since(start), body)
         body = Fold(kind, body, variable, ranges.range_of(reader, each, item.span), span=cursor.since(start))
+    return body
+
+
+def _filtered(body: Expr, tests: Sequence[list[list[Relation]]], neutral: Expr) -> Expr:
+    """The body where every test is met, each by any of its alternatives."""
+    plain = [relation for options in tests if len(options) == 1 for relation in options[0]]
+    for options in [*(options for options in tests if len(options) > 1), *([[plain]] if plain else [])]:
+        body = Cases((*(Branch(body, tuple(option)) for option in options), Branch(neutral, ())))
     return body
 
 
