@@ -44,6 +44,8 @@ class Typed:
     """None for a scalar, one for a vector, two for a matrix. An empty one follows from use."""
     interval: tuple[Items, ...] = ()
     indices: tuple[Index, ...] = ()
+    closed: tuple[bool, bool] = (False, False)
+    """Whether the interval's lower and upper end belong to it."""
 
 
 @dataclass(frozen=True)
@@ -206,7 +208,7 @@ def enumerated(items: Items) -> tuple[Items, ...]:
     parts = split_at(items[0].items if braced and isinstance(items[0], Fenced) else items, ",")
     texts = [plain_text(part) for part in parts]
     leading = texts[: texts.index(r"\dots")] if r"\dots" in texts else texts
-    if len(parts) < 2 or not leading or not all(parts):
+    if len(parts) < 2 or not leading or not all(parts) or not _counts_up_to_last(texts[len(leading) + 1 :]):
         return ()
     if len(leading) > 1 or len(leading) == len(texts):
         if not all(re.fullmatch(r"-?\d{1,9}", text) for text in leading):
@@ -214,6 +216,13 @@ def enumerated(items: Items) -> tuple[Items, ...]:
         if [int(text) - place for place, text in enumerate(leading)] != [int(leading[0])] * len(leading):
             return ()
     return parts[0], (_items(r"\infty", 0, 6) if texts[-1] == r"\dots" else parts[-1])
+
+
+def _counts_up_to_last(texts: list[str]) -> bool:
+    """Whether what follows the dots has no gap: `n`, or `n-1, n`, or `9, 10`."""
+    *earlier, last = texts or [""]
+    is_number = re.fullmatch(r"-?\d{1,9}", last)
+    return earlier == [str(int(last) - gap) if is_number else f"{last}-{gap}" for gap in range(len(earlier), 0, -1)]
 
 
 def number_set(items: Items) -> tuple[Kind, tuple[Items, ...]] | None:
@@ -244,8 +253,8 @@ def interval_ends(items: Items) -> tuple[Items, ...]:
 def _member_of(head: Spelling, items: Items, source: str) -> Typed | Index:
     if numbers := number_set(items):
         return Typed(head, numbers[0], source, numbers[1])
-    if ends := interval_ends(items):
-        return Typed(head, Kind.REAL, source, interval=ends)
+    if (ends := interval_ends(items)) and isinstance(bracket := items[0], Fenced):
+        return Typed(head, Kind.REAL, source, interval=ends, closed=(bracket.opening == "[", bracket.closing == "]"))
     if whole_name(items) is None:
         raise bad("this set is not understood", source, span_of(items))
     return Index(head.name, (items,), source)

@@ -14,7 +14,7 @@ from eqcheck.symbolic.latex.statements import OPERATORS, Member, Statement, spli
 from eqcheck.symbolic.latex.surface import parse, split_at
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import combine, integrals, terms
-from eqcheck.symbolic.meaning.givens import assumptions_of, definitions_used, givens_for
+from eqcheck.symbolic.meaning.givens import assumptions_of, definitions_used, givens_for, with_closed_ends
 from eqcheck.symbolic.meaning.passes import attempt
 from eqcheck.symbolic.meaning.reader import Implausible, Reader
 from eqcheck.symbolic.problem import Claim, Variable
@@ -203,7 +203,8 @@ def claim_of(reader: Reader, link: Link) -> Claim:
         over = [symbol for symbol in free_symbols(left + right) if symbol.kind not in DISCRETE]
         if len(over) != 1:
             raise Unsupported(r"it is not said which variables \propto is about: give them with `over`")
-    return Claim(link.operator, left, right, givens_for(reader, [left, right, *over], assumptions), tuple(over))
+    givens = with_closed_ends(reader, givens_for(reader, [left, right, *over], assumptions), left, right)
+    return Claim(link.operator, left, right, givens, tuple(over))
 
 
 def _refuse_definite(reader: Reader, left: Expr, right: Expr) -> None:

@@ -14,6 +14,7 @@ from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.statements import OPERATORS
 from eqcheck.symbolic.latex.surface import Items, span_of, split_at, text_of
 from eqcheck.symbolic.meaning import combine, indices, laws, terms
+from eqcheck.symbolic.meaning.givens import bounds_on
 from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.reader import Binding, Reader
 from eqcheck.symbolic.meaning.unfold import Definition
@@ -121,7 +122,8 @@ def _resolve(reader: Reader, entry: Declared) -> None:
         body = definition.body
         if variable is not None and variable.symbol.kind is not Kind.PATTERNS:
             _, body = combine.alike(reader, [variable.symbol, body], "its value has another shape", body.span)
-            reader.assumptions.extend(Assumption(fact, _family(bindings)) for fact in _facts(variable, body))
+            facts = _facts(variable, body, entry.typed.closed if entry.typed else (False, False))
+            reader.assumptions.extend(Assumption(fact, _family(bindings)) for fact in facts)
         reader.definitions[entry.name] = replace(definition, body=body)
         kind = variable.symbol.kind if variable else _kind_of_value(reader.unfold(body))
         variable = Variable(Symbol(entry.name, kind, reader.shape(body), own))
@@ -173,12 +175,11 @@ def _kind_of_value(value: Expr) -> Kind:
             return Kind.REAL
 
 
-def _facts(variable: Variable, value: Expr) -> list[Relation]:
+def _facts(variable: Variable, value: Expr, closed: tuple[bool, bool]) -> list[Relation]:
     """What the kind of a name says about the value that it is also defined to have."""
     size: Shape = shape(value)
     if isinstance(within := variable.within, Range):
-        ends = [Relation(">", value, within.lower), Relation("<", value, within.upper)]
-        return [end for end in ends if end.right not in (INFINITY, -INFINITY)]
+        return bounds_on(value, within, closed)
     match variable.symbol.kind:
         case Kind.SPD | Kind.CORRELATION:
             return [Relation(">", value, zeros(size))]

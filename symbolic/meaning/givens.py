@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.meaning.unfold import Definition
 from eqcheck.symbolic.problem import Assumption, Givens, Variable
-from eqcheck.symbolic.tree.nodes import Apply, Expectation, Expr, Node, Optimum, Range, Relation, Symbol
+from eqcheck.symbolic.tree.nodes import INFINITY, Apply, Expectation, Expr, Node, Optimum, Range, Relation, Symbol
 from eqcheck.symbolic.tree.walk import free_symbols, map_children, subtrees
 
 
@@ -80,3 +81,29 @@ def givens_for(
     ):
         include(symbol)
     return Givens(tuple(ordered.values()), tuple(assumptions))
+
+
+def bounds_on(value: Expr, within: Range, closed: tuple[bool, bool]) -> list[Relation]:
+    """What it takes to lie in the interval. `closed` says which of its ends belong to it."""
+    ends = [
+        Relation(">=" if closed[0] else ">", value, within.lower),
+        Relation("<=" if closed[1] else "<", value, within.upper),
+    ]
+    return [end for end in ends if end.right not in (INFINITY, -INFINITY)]
+
+
+def with_closed_ends(reader: Reader, givens: Givens, *sides: Expr) -> Givens:
+    """A variable's range is open, so a free one in `[0, 1]` becomes a real with two assumptions."""
+    free = {
+        symbol.name for tree in (*sides, *(a.relation for a in givens.assumptions)) for symbol in free_symbols(tree)
+    }
+    variables, assumptions = [], list(givens.assumptions)
+    for variable in givens.variables:
+        entry = reader.scope.named.get(variable.symbol.name)
+        typed = entry.typed if entry is not None and entry.name in free and variable.law is None else None
+        if typed is not None and any(typed.closed) and isinstance(variable.within, Range):
+            bounds = bounds_on(variable.symbol, variable.within, typed.closed)
+            assumptions += [Assumption(bound, variable.family) for bound in bounds]
+            variable = replace(variable, within=None)
+        variables.append(variable)
+    return Givens(tuple(variables), tuple(assumptions))

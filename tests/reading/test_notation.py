@@ -173,6 +173,56 @@ def test_what_cannot_be_pinned_down_is_undecided(claim):
     assert eqcheck.verify(claim).status == "undecided"
 
 
+@pytest.mark.parametrize(
+    ("true", "false", "let"),
+    [
+        (r"\sum_{i=1, i<2 \vee i>3}^5 i = 10", r"\sum_{i=1, i<2 \text{ or } i>3}^5 i = 1", ""),
+        (r"\sum_{i=1, i \ne 4, i<2 \vee i>3}^5 i = 6", r"\sum_{i=1, i \ne 4, i<2 \vee i>3}^5 i = 10", ""),
+        (r"\psi^{(1)\prime}(x) = \psi^{(2)}(x)", r"\psi^{(1)\prime}(x) = \psi^{(1)}(x)", "x: positive"),
+        (r"\mathbb{1}_{\{x > 0\}}(x) = 1", r"\mathbb{1}_{\{x > 0\}}(x) = x", "x: positive"),
+        (r"1_{x > 0}(x + 1) = x + 1", r"1_{x > 0}(x^2) = 1", "x: positive"),
+    ],
+)
+def test_no_part_of_a_formula_is_dropped_or_added(true, false, let):
+    assert eqcheck.verify(true, let)
+    assert eqcheck.verify(false, let, repair=False).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("true", "false", "let"),
+    [
+        (r"x (1 - x) \ge 0", "x (1 - x) > 0", r"x \in [0, 1]"),
+        ("x > 0", "x < 1", r"x \in (0, 1]"),
+        (r"x \ge 0", "x > 0", r"x \in [0, \infty)"),
+        (r"\sum_i x_i \ge 0", r"\sum_i x_i > 0", r"x_i \in [0, 1] for i in 1..n"),
+        (r"t \le 1", "t < 1", "t: real\nx \\in [0, 1]\nx = t^2"),
+        (r"\int x \, dx = 1/2", r"\int x \, dx = 1", r"x \in [0, 1]"),
+    ],
+)
+def test_a_closed_interval_includes_its_ends(true, false, let):
+    assert eqcheck.verify(true, let)
+    assert eqcheck.verify(false, let, repair=False).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"\sum_{i \in \{1, \dots, 3, 5, \dots, 7\}} i = 28",
+        r"\sum_{i \in \{1, \dots, k-1, k+1, \dots, n\}} i = n (n + 1) / 2",
+        r"\sum_{i \in \{1, \dots, 3, 5\}} i = 15",
+        r"e^x = 1 + O(x)^2",
+        r"\frac{d}{dx}^2 x^3 = 3 x^2",
+    ],
+)
+def test_a_gap_or_a_script_is_not_overlooked(claim):
+    assert eqcheck.verify(claim).status == "undecided"
+
+
+@pytest.mark.parametrize("members", [r"1, \dots, n-1, n", r"1, 2, \dots, n"])
+def test_a_list_may_spell_out_either_end(members):
+    assert eqcheck.verify(rf"\sum_{{i \in \{{{members}\}}}} i = n (n + 1) / 2")
+
+
 def test_a_pattern_outside_a_familys_set_is_part_of_a_name():
     let = [r"q: pattern(p)", r"\mathcal{D}: patterns(p)", "m: vector(p)", r"m_d = d / m for d in \mathcal{D}"]
     assert eqcheck.verify("m_q = q / m", [*let, "m_q = q / m"])
