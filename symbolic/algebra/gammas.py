@@ -1,4 +1,4 @@
-"""The gamma function and its kin, and Bessel functions: the recurrences that bring their arguments together."""
+"""Gamma, Bessel, zeta and hypergeometric functions: special values, and recurrences that bring arguments together."""
 
 from __future__ import annotations
 

@@ -18,7 +18,7 @@ from eqcheck.symbolic.algebra import (
 )
 from eqcheck.symbolic.algebra.matrices import Matrix, of_word
 from eqcheck.symbolic.algebra.ring import Ring
-from eqcheck.symbolic.algebra.scalars import Atom, Scalar, Undefined
+from eqcheck.symbolic.algebra.scalars import NOTHING, Atom, Scalar, Undefined
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.problem import Variable
@@ -99,8 +99,7 @@ def _learn_range(ring: Ring, symbol: Symbol) -> None:
     for end, direction in ((within.lower, 1), (within.upper, -1)):
         if INFINITY not in subtrees(end):
             signs.learn(ring, (value - reading.scalar(ring, end)) * direction, sign)
-    (atom,) = (ring.atoms[symbol],)
-    ring.signs[atom] &= signs.without_factoring(ring, value)
+    ring.signs[ring.atoms[symbol]] &= signs.without_factoring(ring, value)
 
 
 def _runs_upwards(ring: Ring, within: Range) -> bool:
@@ -188,7 +187,7 @@ def _assume_zero(ring: Ring, value: Scalar) -> None:
         if set(parts) - {0} != {1} or not scope <= signs.indices_in_scope(ring, atom.names):
             continue
         if signs.is_nonzero(ring, parts[1]) and atom.tree not in subtrees(*map(trees.of_scalar, parts.values())):
-            _solve(ring, atom, -parts.get(0, Scalar({})) * powers.reciprocal(ring, parts[1]))
+            _solve(ring, atom, -parts.get(0, NOTHING) * powers.reciprocal(ring, parts[1]))
             return
     if value and not scope:
         ring.equations.append(rational.numerator(ring, value))

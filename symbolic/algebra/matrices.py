@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
-from eqcheck.symbolic.algebra.scalars import UNIT, Exponent, Scalar, total
+from eqcheck.symbolic.algebra.scalars import NOTHING, UNIT, Exponent, Scalar, total
 from eqcheck.symbolic.tree.nodes import ONE, Expr
 
 LetterKind: TypeAlias = Literal[
@@ -85,7 +85,7 @@ class Matrix:
     @property
     def scalar(self) -> Scalar:
         """The multiple of the identity in it."""
-        return self.terms.get((), Scalar({}))
+        return self.terms.get((), NOTHING)
 
     @property
     def transposed(self) -> Matrix:

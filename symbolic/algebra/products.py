@@ -21,7 +21,7 @@ from eqcheck.symbolic.algebra import (
 )
 from eqcheck.symbolic.algebra.matrices import Letter, Matrix, Word, flip, of_scalar, of_word, sort_diagonals, word_key
 from eqcheck.symbolic.algebra.ring import Ring
-from eqcheck.symbolic.algebra.scalars import LARGEST_PRODUCT, UNIT, Scalar, product, total
+from eqcheck.symbolic.algebra.scalars import LARGEST_PRODUCT, NOTHING, UNIT, Scalar, product, total
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.tree.nodes import ONE, Expr, Filled, Kind, call
 
@@ -185,7 +185,7 @@ def _known_trace(ring: Ring, word: Word) -> Scalar | None:
     if len(word) == 3 and kinds[0] == "basis" == kinds[2]:
         below = word[0].inner - word[2].inner
         if kinds[1] is Kind.LOWER and signs.is_positive(ring, below if word[1].flipped else -below):
-            return Scalar({})
+            return NOTHING
     if ring.expanding and kinds[0] == "basis" == kinds[-1] and all(letter.diagonal for letter in word[1:-1]):
         return _entry_of_diagonal(ring, word)
     return None

@@ -132,15 +132,9 @@ class _Along:
                 return Derivative(self.change(body), by)
             case At():
                 tree = self._apart(tree)
-                inner = _Along(
-                    tree.variable,
-                    Symbol(fresh(Symbol("h" + entries.OWN_NAME_END), free_names(tree)).name, shape=tree.variable.shape),
-                    self.invertible,
-                )
-                assert isinstance(inner.direction, Symbol)
-                moved = At(
-                    At(inner.change(tree.body), tree.variable, tree.value), inner.direction, self.change(tree.value)
-                )
+                step = fresh(Symbol("h" + entries.OWN_NAME_END, shape=tree.variable.shape), free_names(tree))
+                inner = _Along(tree.variable, step, self.invertible)
+                moved = At(At(inner.change(tree.body), tree.variable, tree.value), step, self.change(tree.value))
                 return replace(tree, body=self.change(tree.body)) + moved
             case Integral(body, bound, Range(lower, upper)) if bound.name == self.variable.name or not depends_on(
                 body, self.variable

@@ -18,6 +18,7 @@ from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     HALF,
+    MINUS_ONE,
     ONE,
     PI,
     TWO,
@@ -105,7 +106,7 @@ class Growth:
                 scale = self._merged(*(level for part in parts for level in part.scale))
                 return Leading(mul(*(part.coefficient for part in parts)), scale, any(p.bound_only for p in parts))
             case Pow(base, exponent) if depends_on(exponent, self.t):
-                if base == Number(-ONE.value):
+                if base == MINUS_ONE:
                     return Leading(ONE, bound_only=True)
                 return self._exponential(mul(exponent, call("log", base)))
             case Pow(base, exponent):
@@ -240,7 +241,7 @@ class Growth:
             raise Unsupported("it grows too slowly")
         return Leading(weight, level)
 
-    def _stirling(self, arg: Expr) -> Leading:
+    def _by_stirlings_formula(self, arg: Expr) -> Leading:
         first = self.leading(arg)
         z = mul(first.coefficient, self._tree(first.scale))
         shift = self.limit(self.inner.simplify(sub(arg, z)))
@@ -265,7 +266,7 @@ class Growth:
             if name in ("sin", "cos"):
                 return Leading(ONE, bound_only=True)
             if name == "gamma" and side > 0:
-                return self._stirling(arg)
+                return self._by_stirlings_formula(arg)
             if equivalent := (_AT_PLUS_INFINITY if side > 0 else _AT_MINUS_INFINITY).get(name):
                 return self.leading(equivalent(*args))
         elif name == "gamma" and end == ZERO:

@@ -33,6 +33,7 @@ from eqcheck.symbolic.tree.nodes import (
     Range,
     Symbol,
     Transpose,
+    as_expr,
     call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
@@ -114,7 +115,7 @@ class Collector:
 
     def polynomial(self, expr: Expr, degree: int) -> list[Expr] | None:
         """The coefficients from the constant up, if it is a polynomial of at most that degree."""
-        places = {((self.x, Number(ONE.value * k)),) if k else (): k for k in range(degree + 1)}
+        places = {((self.x, as_expr(k)),) if k else (): k for k in range(degree + 1)}
         found: list[Expr] = [ZERO] * (degree + 1)
         for term in self.terms(expr):
             if term.factors not in places:
@@ -236,7 +237,7 @@ class Collector:
             bound = Term(ONE, tuple(item for item in term.factors if self.sign(item[0]) != 1))
             sign = self.setting.weak_sign(term.coefficient) if bound.factors else 1
             free = free._replace(coefficient=mul(sign, term.coefficient) if sign else ONE)
-            bound = bound._replace(coefficient=Number(ONE.value * sign) if sign else term.coefficient)
+            bound = bound._replace(coefficient=as_expr(sign) if sign else term.coefficient)
         shared = tuple((base, self.setting.simplify(mul(own, exponent))) for base, own in free.factors)
         parts = [Term(power(free.coefficient, exponent), shared)]
         if bound.factors:

@@ -9,7 +9,7 @@ from fractions import Fraction
 from eqcheck.symbolic.algebra import inverses, masks, powers, products, rational, reading, signs, structure, trees
 from eqcheck.symbolic.algebra.matrices import Letter, Matrix, Word, matrix_sum, of_word, word_key
 from eqcheck.symbolic.algebra.ring import Ring
-from eqcheck.symbolic.algebra.scalars import UNIT, Atom, Scalar, total
+from eqcheck.symbolic.algebra.scalars import NOTHING, UNIT, Atom, Scalar, total
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.prover.certificate import Axiom, Certificate
 from eqcheck.symbolic.prover.certificate.coefficients import Coefficient
@@ -211,7 +211,7 @@ class Rewriter:
             largest = max(traces, key=lambda atom: word_key(atom.inner))
             parts = rational.by_degree(equation, largest)
             if set(parts) <= {0, 1} and self._is_divisor(parts[1]):
-                value = -parts.get(0, Scalar({})) * powers.reciprocal(self._ring, parts[1])
+                value = -parts.get(0, NOTHING) * powers.reciprocal(self._ring, parts[1])
                 self._traces[largest] = rational.normal(self._ring, value)
                 self.changes += 1
 
