@@ -14,6 +14,7 @@ from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Value
 from eqcheck.numeric.evaluation.numbers import narrowed
 from eqcheck.numeric.point import Datum, Family, Key, Patterns, Point, StandIn, base_name
 from eqcheck.numeric.precision import ball_precision
+from eqcheck.numeric.rationals import to_fmpq
 from eqcheck.symbolic.problem import Claim, Givens
 from eqcheck.symbolic.tree.nodes import Expr, Kind
 from eqcheck.symbolic.tree.walk import subtrees
@@ -81,7 +82,7 @@ def _bits(pattern: Sequence[int]) -> str:
 
 def _datum(datum: Datum) -> str:
     if isinstance(datum, Fraction):
-        return str(fmpq(datum.numerator, datum.denominator))
+        return str(to_fmpq(datum))
     if isinstance(datum, tuple):
         return _grid([[_datum(entry) for entry in row] for row in datum])
     if isinstance(datum, Family):

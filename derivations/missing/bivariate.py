@@ -15,12 +15,13 @@ from typing import Any
 import numpy
 from flint import arb, fmpq
 
-from eqcheck.derivations.missing.model import Floats, Model, Rational, fraction
+from eqcheck.derivations.missing.model import Floats, Model, Rational
 from eqcheck.numeric.at import point_from
 from eqcheck.numeric.codegen import lambdify
 from eqcheck.numeric.quadrature import integrate
 from eqcheck.numeric.quadrature.guided import integrate_from
 from eqcheck.numeric.quadrature.result import Integral
+from eqcheck.numeric.rationals import to_fraction
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import NotConverged
 from eqcheck.symbolic.latex.names import canonical_name
@@ -135,7 +136,7 @@ def _values(form: Bivariate) -> dict[str, Fraction]:
         "g": (form.n[1] - form.n[0]) / 2,
         "q": form.power,
     }
-    return {name: fraction(value) for name, value in values.items()}
+    return {name: to_fraction(value) for name, value in values.items()}
 
 
 def _over_z(form: Bivariate) -> str:

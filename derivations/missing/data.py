@@ -14,8 +14,9 @@ from typing import Any
 import numpy
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 
-from eqcheck.derivations.missing.model import Floats, Matrix, Term, Variables, rational
+from eqcheck.derivations.missing.model import Floats, Matrix, Term, Variables
 from eqcheck.numeric.at import exact_number
+from eqcheck.numeric.rationals import to_fmpq
 from eqcheck.symbolic.errors import InputError
 
 MOST_ENTRIES = 5_000_000
@@ -116,7 +117,7 @@ def _decimal_places(column: Floats) -> int:
 
 
 def _rational_moments(block: Any) -> Matrix:
-    rows = fmpq_mat([[1, *(rational(exact_number(value, "the data")) for value in row)] for row in block])
+    rows = fmpq_mat([[1, *(to_fmpq(exact_number(value, "the data")) for value in row)] for row in block])
     return rows.transpose() * rows
 
 

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy
 from flint import fmpq_mat
 
-from eqcheck.derivations.missing.model import Matrix, Model, Term, fraction, merged, rational
+from eqcheck.derivations.missing.model import Matrix, Model, Term, merged
 from eqcheck.numeric.at import exact_number, exact_rows
+from eqcheck.numeric.rationals import to_fmpq, to_fraction
 from eqcheck.symbolic.errors import InputError
 
 _ROUNDING = Fraction(1, 10**12)
@@ -26,8 +27,8 @@ class Factor(NamedTuple):
 
 
 def factor_of(term: Term) -> Factor:
-    scatter = tuple(tuple(map(fraction, row)) for row in term.scatter.tolist())
-    return Factor(tuple(map(fraction, term.a)), fraction(term.b), scatter, fraction(term.weight - 1))
+    scatter = tuple(tuple(map(to_fraction, row)) for row in term.scatter.tolist())
+    return Factor(tuple(map(to_fraction, term.a)), to_fraction(term.b), scatter, to_fraction(term.weight - 1))
 
 
 def model_from(factors: Mapping[tuple[int, ...], Any]) -> Model:
@@ -60,12 +61,12 @@ def _term(pattern: tuple[int, ...], factor: Any) -> Term:
     if any((w[i][j] - w[j][i]) ** 2 > _ROUNDING**2 * abs(w[i][i] * w[j][j]) for i in range(size) for j in range(i)):
         raise InputError(f"W {place} is not symmetric")
     # The kernel sees only the symmetric part, so this changes nothing but the rounding of a float matrix.
-    rows = [[rational((w[i][j] + w[j][i]) / 2) for j in range(size)] for i in range(size)]
+    rows = [[to_fmpq((w[i][j] + w[j][i]) / 2) for j in range(size)] for i in range(size)]
     if not _is_semidefinite(fmpq_mat(rows)):
         raise InputError(f"W {place} is not positive semi-definite")
-    lifted = fmpq_mat([[1, *(rational(entry) for entry in a[0] if isinstance(entry, Fraction))]])
+    lifted = fmpq_mat([[1, *(to_fmpq(entry) for entry in a[0] if isinstance(entry, Fraction))]])
     padded = fmpq_mat([[0] * (size + 1), *([0, *row] for row in rows)])
-    return Term(variables, padded + lifted.transpose() * lifted * rational(b), rational(v + 1))
+    return Term(variables, padded + lifted.transpose() * lifted * to_fmpq(b), to_fmpq(v + 1))
 
 
 def _is_semidefinite(matrix: Matrix) -> bool:

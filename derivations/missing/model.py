@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy
@@ -86,14 +85,6 @@ def merged(terms: Iterable[Term]) -> dict[Variables, Term]:
             term = Term(term.variables, term.moments + other.moments, term.weight + other.weight)
         found[term.variables] = term
     return {key: term for key, term in sorted(found.items()) if term.weight or any(term.moments.entries())}
-
-
-def rational(value: Fraction | int) -> Rational:
-    return fmpq(value.numerator, value.denominator)
-
-
-def fraction(value: Rational) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
 
 
 def floats(matrix: Matrix) -> Floats:

@@ -16,6 +16,7 @@ from eqcheck.numeric.evaluation.formulas import bindings_for, domain_of
 from eqcheck.numeric.evaluation.spectra import principal_power, rank, spectral_norm
 from eqcheck.numeric.evaluation.system import ALLOWED_SIGNS, Grid, System, Uncertain, Undefined, Value
 from eqcheck.numeric.point import Point
+from eqcheck.numeric.rationals import to_fmpq, to_fraction
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
 
@@ -37,7 +38,7 @@ class Numbers(System):
         self.principal = principal
 
     def number(self, value: Fraction | int) -> Value:
-        return fmpq(value.numerator, value.denominator)
+        return to_fmpq(value)
 
     def constant(self, name: str) -> Value:
         if name == "infinity":
@@ -46,7 +47,7 @@ class Numbers(System):
 
     def rational(self, scalar: Value) -> Fraction | None:
         scalar = narrowed(scalar)
-        return Fraction(int(scalar.p), int(scalar.q)) if type(scalar) is fmpq else None
+        return to_fraction(scalar) if type(scalar) is fmpq else None
 
     def matrix(self, rows: Grid) -> Value:
         if len(rows) == 1 == len(rows[0]):

@@ -20,6 +20,7 @@ from eqcheck.numeric.falsifier.surds import FORMULAS
 from eqcheck.numeric.falsifier.unknowns import Condition, Unknown
 from eqcheck.numeric.falsifier.values import Chance, as_rows
 from eqcheck.numeric.point import Point, Scalar
+from eqcheck.numeric.rationals import to_fmpq, to_fraction
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import DISCRETE, HALF, Expr, Kind, Relation, Transpose
 from eqcheck.symbolic.tree.walk import free_names
@@ -102,7 +103,7 @@ def _moved(start: Sequence[Fraction], directions: Sequence[dict[int, int]], step
     entries = list(start)
     for direction, step in zip(directions, steps, strict=True):
         for place, sign in direction.items():
-            entries[place] += sign * Fraction(int(step.numerator), int(step.denominator))
+            entries[place] += sign * to_fraction(step)
     return entries
 
 
@@ -128,9 +129,7 @@ class _LinearSystem:
             return self.start
         sizes = [abs(self.start[min(step)]) if scaled else Fraction(1, len(step)) for step in self.directions]
         slopes = fmpq_mat(self.slopes)
-        spread = (
-            matrices.diagonal([fmpq(*(size or Fraction(1)).as_integer_ratio()) for size in sizes]) * slopes.transpose()
-        )
+        spread = matrices.diagonal([to_fmpq(size or 1) for size in sizes]) * slopes.transpose()
         steps = spread * (slopes * spread).solve(fmpq_mat(len(self.gap), 1, self.gap))
         return _moved(self.start, self.directions, steps.entries())
 

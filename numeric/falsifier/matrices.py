@@ -9,11 +9,12 @@ from typing import Any
 from flint import fmpq, fmpq_mat
 
 from eqcheck.numeric.falsifier.styles import Style, magnitude, real
+from eqcheck.numeric.rationals import to_fmpq
 
 
 def general(rng: Random, style: Style, rows: int, columns: int) -> Any:
     entries = (real(rng, style) for _ in range(rows * columns))
-    return fmpq_mat(rows, columns, [fmpq(entry.numerator, entry.denominator) for entry in entries])
+    return fmpq_mat(rows, columns, list(map(to_fmpq, entries)))
 
 
 def diagonal(entries: list[Any]) -> Any:
@@ -45,7 +46,7 @@ def definite(rng: Random, style: Style, size: int) -> Any:
     lower = _unit_lower(rng, Style.SIGNED if style in (Style.TINY, Style.LARGE) else style, size)
     if style not in (Style.PLAIN, Style.EDGE, Style.LEVEL):
         lower = (lower + diagonal([2] * size)) / 3
-    pivots = [fmpq(*magnitude(rng, style).as_integer_ratio()) for _ in range(size)]
+    pivots = [to_fmpq(magnitude(rng, style)) for _ in range(size)]
     return lower * diagonal(pivots) * lower.transpose()
 
 

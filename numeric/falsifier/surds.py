@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from eqcheck.numeric.evaluation import NUMBERS, Entrywise, Matrix, Value
 from eqcheck.numeric.point import Scalar
+from eqcheck.numeric.rationals import to_fraction
 from eqcheck.symbolic.tree import build, nodes
 
 
@@ -54,9 +55,7 @@ class Formulas(Entrywise):
         return NUMBERS.matrix([[NUMBERS.number(entry.value) for entry in row] for row in self.entries(value)])
 
     def from_numbers(self, exact: Value) -> Value:
-        return self.matrix(
-            [[nodes.Number(Fraction(int(x.p), int(x.q))) for x in row] for row in NUMBERS.entries(exact)]
-        )
+        return self.matrix([[nodes.Number(to_fraction(x)) for x in row] for row in NUMBERS.entries(exact)])
 
     def scalars(self, value: Value) -> list[Scalar]:
         return [entry.value if isinstance(entry, nodes.Number) else entry for entry in self.flat(value)]

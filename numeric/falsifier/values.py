@@ -13,6 +13,7 @@ from eqcheck.numeric.evaluation.numbers import nearby_fraction
 from eqcheck.numeric.falsifier import matrices
 from eqcheck.numeric.falsifier.styles import MIXABLE, Style, magnitude, natural, proportion, real
 from eqcheck.numeric.point import Datum, Family, Key, Pattern, Patterns, Rows, Scalar, column
+from eqcheck.numeric.rationals import to_fraction
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree import build
@@ -61,7 +62,7 @@ def draw(variable: Variable, scope: Evaluator, chance: Chance) -> Datum:
 
 def as_rows(value: Value) -> Rows:
     """Of a rational matrix."""
-    return tuple(tuple(Fraction(int(x.p), int(x.q)) for x in row) for row in NUMBERS.entries(value))
+    return tuple(tuple(map(to_fraction, row)) for row in NUMBERS.entries(value))
 
 
 def _member(variable: Variable, scope: Evaluator, chance: Chance, rows: int, columns: int) -> Rows:

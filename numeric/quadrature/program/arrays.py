@@ -13,9 +13,9 @@ from flint import arb
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program import balls
 from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
-from eqcheck.numeric.quadrature.program.rational import exact
 from eqcheck.numeric.quadrature.program.schedule import Array, Batch, Schedule, pairwise
 from eqcheck.numeric.quadrature.program.terms import Rational
+from eqcheck.numeric.rationals import to_fmpq
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.functions import FUNCTIONS
 
@@ -131,7 +131,7 @@ def whole_power(base: Array, count: int) -> Array:
 
 def rationals(values: list[Rational], form: Format) -> Array:
     with ball_precision(balls.CONSTANT_BITS):
-        return form.of_balls([arb(exact(value)) for value in values])
+        return form.of_balls([arb(to_fmpq(value)) for value in values])
 
 
 def weights_of(batch: Batch, form: Format) -> Array:

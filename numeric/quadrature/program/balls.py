@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
-from eqcheck.numeric.quadrature.program.rational import exact
 from eqcheck.numeric.quadrature.program.terms import Rational, Term
 from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.rationals import to_fmpq
 from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
@@ -96,14 +96,14 @@ def _power(values: Sequence[Ball], exponent: Rational) -> Sequence[Ball]:
     if exponent.denominator == 1 and exponent > 0:
         # python-flint has no power of a ball around 0.
         return [arb(0, x.abs_upper() ** int(exponent)) if x.contains(0) else x ** int(exponent) for x in values]
-    power = exact(exponent)
+    power = to_fmpq(exponent)
     return [x**power for x in values]
 
 
 def _step(term: Term, args: Sequence[Sequence[Ball]]) -> Sequence[Ball]:
     match term.op:
         case "number":
-            return [arb(exact(term.data))]
+            return [arb(to_fmpq(term.data))]
         case "pi":
             return [arb.pi()]
         case "undefined":
@@ -111,10 +111,10 @@ def _step(term: Term, args: Sequence[Sequence[Ball]]) -> Sequence[Ball]:
         case "computed":
             return [term.data()]
         case "sum":
-            result = [arb(exact(term.data[0]))] * len(args[0])
+            result = [arb(to_fmpq(term.data[0]))] * len(args[0])
             for values, weight in zip(args, term.data[1], strict=True):
                 if abs(weight) != 1:
-                    values = list(map(arb(exact(abs(weight))).__mul__, values))
+                    values = list(map(arb(to_fmpq(abs(weight))).__mul__, values))
                 result = list(map(operator.add if weight > 0 else operator.sub, result, values))
             return result
         case "product":

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from flint import fmpq, fmpq_mpoly_ctx
+from flint import fmpq_mpoly_ctx
 
 from eqcheck.numeric.quadrature.program.terms import (
     ONE,
@@ -26,6 +26,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     with_args,
 )
 from eqcheck.numeric.quadrature.program.walk import in_order, rewrite
+from eqcheck.numeric.rationals import to_fmpq, to_fraction
 from eqcheck.symbolic.deadline import NEVER, Deadline
 
 _MOST_ATOMS = 80
@@ -118,15 +119,15 @@ class _Field:
 
     def _sum(self, term: Term) -> tuple[Any, Any]:
         constant, weighted = summands(term)
-        top, bottom = self.one * exact(constant), self.one
+        top, bottom = self.one * to_fmpq(constant), self.one
         for part, weight in weighted:
             above, below = self.values[part]
             if below == bottom:
-                top += above * exact(weight)
+                top += above * to_fmpq(weight)
             else:
                 shared = bottom.gcd(below)
                 top, bottom = (
-                    top * (below / shared) + above * (bottom / shared) * exact(weight),
+                    top * (below / shared) + above * (bottom / shared) * to_fmpq(weight),
                     bottom * (below / shared),
                 )
             _check_size(top, bottom)
@@ -147,7 +148,7 @@ class _Field:
     def term(self, polynomial: Any) -> Term:
         atoms = list(self.atoms)
         return combine(
-            (multiply((atom, int(k)) for atom, k in zip(atoms, powers, strict=False) if k), fraction(weight))
+            (multiply((atom, int(k)) for atom, k in zip(atoms, powers, strict=False) if k), to_fraction(weight))
             for powers, weight in polynomial.terms()
         )
 
@@ -181,14 +182,6 @@ def _reduced(top: Any, bottom: Any) -> tuple[Any, Any]:
     return top / shared, bottom / shared
 
 
-def exact(value: Rational) -> Any:
-    return fmpq(value.numerator, value.denominator)
-
-
-def fraction(value: Any) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
-
-
 def factored(term: Term) -> Term:
     """The term over one denominator, as a product of irreducible polynomials; or as it is, if that is too large."""
     if term.op not in ("sum", "product"):
@@ -204,7 +197,7 @@ def factored(term: Term) -> Term:
     powers: list[tuple[Term, Rational]] = []
     for polynomial, side in ((top, 1), (bottom, -1)):
         scale, parts = polynomial.factor()
-        powers.append((number(fraction(scale)), side))
+        powers.append((number(to_fraction(scale)), side))
         for part, count in parts:
             base = field.term(part)
             powers += [(-base, count * side), (-ONE, count)] if base.sign < 0 else [(base, count * side)]

@@ -13,9 +13,10 @@ from eqcheck.numeric.evaluation.system import ALLOWED_SIGNS
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program import terms
 from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, sign_of
-from eqcheck.numeric.quadrature.program.rational import exact, factored
+from eqcheck.numeric.quadrature.program.rational import factored
 from eqcheck.numeric.quadrature.program.terms import ONE, PI, UNDEFINED, ZERO, Term, apply, choose, exp, log, number
 from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.rationals import to_fmpq
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
@@ -73,7 +74,7 @@ class Tracer(Entrywise):
     def power(self, base: Value, exponent: Value) -> Value:
         count = self.rational(exponent)
         if isinstance(base, Matrix) and count is not None and count.denominator != 1 and _exact_matrix(base):
-            return self._numerically(f"power {count}", base, lambda square: NUMBERS.power(square, exact(count)))
+            return self._numerically(f"power {count}", base, lambda square: NUMBERS.power(square, to_fmpq(count)))
         return super().power(base, exponent)
 
     def call(self, name: str, args: Sequence[Value]) -> Value:
@@ -177,7 +178,7 @@ def _exact_matrix(value: Value) -> Value | None:
     flat = list(itertools.chain.from_iterable(rows))
     if any(entry.op != "number" for entry in flat):
         return None
-    return fmpq_mat(len(rows), len(rows[0]), [exact(entry.data) for entry in flat])
+    return fmpq_mat(len(rows), len(rows[0]), [to_fmpq(entry.data) for entry in flat])
 
 
 def _is_zero(term: Term) -> bool:

@@ -12,9 +12,10 @@ from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
 from eqcheck.numeric.quadrature.program.intervals import IntervalProgram
 from eqcheck.numeric.quadrature.program.logarithm import log_form
-from eqcheck.numeric.quadrature.program.rational import coefficients, exact
+from eqcheck.numeric.quadrature.program.rational import coefficients
 from eqcheck.numeric.quadrature.program.schedule import schedule
 from eqcheck.numeric.quadrature.program.terms import ZERO, Term, computed
+from eqcheck.numeric.rationals import to_fmpq
 from eqcheck.symbolic.deadline import Deadline
 
 _HIGHEST_DEGREE = 60
@@ -32,7 +33,7 @@ def real_roots(term: Term, x: Term, low: float, high: float, deadline: Deadline)
     polynomial = coefficients(term, x, _HIGHEST_DEGREE)
     if polynomial is not None and all(part.op == "number" for part in polynomial):
         values = [part.data for part in polynomial]
-        roots = partial(_polynomial_roots, fmpq_poly([exact(value) for value in values]))
+        roots = partial(_polynomial_roots, fmpq_poly([to_fmpq(value) for value in values]))
         with ball_precision(64):
             return [computed([1, k, *values], partial(lambda k: roots()[k], k)) for k in range(len(roots()))]
     program, found = BallProgram(term), []

@@ -16,7 +16,7 @@ from flint import fmpq_mat
 from eqcheck.numeric.quadrature.program.balls import sign_of
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.logarithm import split_exponential
-from eqcheck.numeric.quadrature.program.rational import coefficients, exact, expanded, factored, fraction
+from eqcheck.numeric.quadrature.program.rational import coefficients, expanded, factored
 from eqcheck.numeric.quadrature.program.terms import (
     ONE,
     ZERO,
@@ -33,6 +33,7 @@ from eqcheck.numeric.quadrature.program.terms import (
 from eqcheck.numeric.quadrature.program.walk import in_order, rewrite, substitute
 from eqcheck.numeric.quadrature.regions.charts import unconstrained
 from eqcheck.numeric.quadrature.regions.region import Region
+from eqcheck.numeric.rationals import to_fmpq, to_fraction
 from eqcheck.symbolic.deadline import NEVER, Deadline
 
 _HALF = Fraction(1, 2)
@@ -135,12 +136,12 @@ def _aligned(region: Region, exponent: Term, deadline: Deadline) -> Region | Non
                 return None
     if len(forms) != len(real) or all(sum(map(bool, form)) == 1 for form in forms):
         return None
-    matrix = fmpq_mat([[exact(weight) for weight in form] for form in forms])
+    matrix = fmpq_mat([[to_fmpq(weight) for weight in form] for form in forms])
     if not matrix.det():
         return None
-    rows = [[fraction(entry) for entry in row] for row in matrix.inv().tolist()]
+    rows = [[to_fraction(entry) for entry in row] for row in matrix.inv().tolist()]
     values = {x: combine(zip(real, row, strict=True)) for x, row in zip(real, rows, strict=True)}
-    return region.changed(values, region.axes, deadline, number(1 / abs(fraction(matrix.det()))))
+    return region.changed(values, region.axes, deadline, number(1 / abs(to_fraction(matrix.det()))))
 
 
 def with_fewer_squares(body: Term, deadline: Deadline) -> Term:

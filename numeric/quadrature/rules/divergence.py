@@ -15,13 +15,13 @@ import numpy as np
 from flint import fmpq_mat, fmpz
 
 from eqcheck.numeric.quadrature.program.integrand import Integrand
-from eqcheck.numeric.quadrature.program.rational import exact
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import Rational, Term, summands
 from eqcheck.numeric.quadrature.program.walk import in_order
 from eqcheck.numeric.quadrature.regions.charts import describe_limit, unconstrained
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.rules.tails import Ray, fails_to_fall
+from eqcheck.numeric.rationals import to_fmpq
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Divergent
 
@@ -80,7 +80,7 @@ def _flat_directions(body: Term, variables: list[Term]) -> list[tuple[float, ...
         for arg in term.args if term.op != "sum" else ():
             weights = dict(summands(arg)[1])
             forms[tuple(weights.get(x, 0) for x in variables)] = None
-    rows = [[exact(weight) for weight in form] for form in forms if any(form)] or [[0] * len(variables)]
+    rows = [[to_fmpq(weight) for weight in form] for form in forms if any(form)] or [[0] * len(variables)]
     subsets = itertools.islice(itertools.combinations(rows, len(variables) - 1), _MOST_LINES)
     found: dict[tuple[float, ...], None] = {}
     for chosen in [rows, *subsets]:

@@ -14,11 +14,11 @@ from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, Ball
 from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
 from eqcheck.numeric.quadrature.program.integrand import Cloud, Integrand
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
-from eqcheck.numeric.quadrature.program.rational import exact
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.rules import second_opinion
 from eqcheck.numeric.quadrature.rules.mesh import MOST_BOXES, Mesh, Unresolved, halved
 from eqcheck.numeric.quadrature.task import Estimate, Task, product_of
+from eqcheck.numeric.rationals import to_fmpq
 
 METHOD = "Gauss-Legendre rules of two orders on an adaptive mesh, with interval bounds between the samples"
 _ORDERS = np.array([4, 8, 12, 16, 22, 28, *(2 * round(18 * 1.25**step) for step in range(30))])
@@ -99,7 +99,7 @@ def integrate_mesh(mesh: Mesh, task: Task) -> Estimate:
         raise Unresolved("the kernel cannot be told from 0 anywhere")
     found = (second_opinion.on_mesh if task.engine == "mpmath" else _by_gauss_rules)(mesh, task)
     with ball_precision(task.bits + mesh.removed.numerator.bit_length()):
-        scale = arb(exact(mesh.removed)).exp()
+        scale = arb(to_fmpq(mesh.removed)).exp()
     return product_of([found, Estimate.exactly(scale)], task.bits)
 
 
