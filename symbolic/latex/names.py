@@ -26,6 +26,8 @@ from eqcheck.symbolic.latex.tokens import Token
 _FONT_COMMANDS = {"cal": r"\mathcal", "bb": r"\mathbb", "frak": r"\mathfrak", "sans": r"\mathsf", "bold": r"\mathbf"}
 _MARKS = frozenset({"*", r"\star", r"\circ", r"\bullet"})
 SLOT = "#"
+BOLD = (r"\mathbf", r"\boldsymbol")
+"""How a bold name starts."""
 
 
 @dataclass(frozen=True)
@@ -113,8 +115,11 @@ def _letter(token: Token) -> str:
         return rf"\text{{{token.text}}}" if set(token.text) & set(" -") else rf"\mathrm{{{token.text}}}"
     if token.kind != "letter" or token.font not in _FONT_COMMANDS:
         return token.text
-    command = r"\boldsymbol" if token.font == "bold" and len(token.text) > 1 else _FONT_COMMANDS[token.font]
-    return f"{command}{{{token.text}}}"
+    return in_bold(token.text) if token.font == "bold" else f"{_FONT_COMMANDS[token.font]}{{{token.text}}}"
+
+
+def in_bold(letter: str) -> str:
+    return (r"\mathbf" if len(letter) == 1 else r"\boldsymbol") + f"{{{letter}}}"
 
 
 def spelling(item: Item) -> Spelling | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import reduce
 
 from eqcheck.symbolic.declarations.scope import Family
+from eqcheck.symbolic.latex.names import BOLD
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.latex.surface import Items
 from eqcheck.symbolic.meaning import combine, declared, indices
@@ -20,12 +21,7 @@ from eqcheck.symbolic.tree.walk import free_symbols, fresh, substitute
 
 def symbol(reader: Reader, name: str) -> Symbol:
     if name not in reader.variables:
-        if (
-            name.removeprefix(r"\hat{")
-            .removeprefix(r"\bar{")
-            .removeprefix(r"\tilde{")
-            .startswith((r"\mathbf", r"\boldsymbol"))
-        ):
+        if name.removeprefix(r"\hat{").removeprefix(r"\bar{").removeprefix(r"\tilde{").startswith(BOLD):
             reader.suggest(name, form="matrix" if combine.is_capital(name) else "vector", firm=True)
         if name.startswith((r"\mathrm{", r"\text{")):
             reader.doubts.append(f"{name} is neither declared nor defined")
@@ -121,10 +117,9 @@ def _extreme(which: str, *ends: Expr) -> Expr:
 
 
 def _candidates(which: str, end: Expr) -> list[Expr]:
-    is_choice = isinstance(end, Call) and end.name == which
-    return (
-        [part for arg in end.args for part in _candidates(which, arg)] if is_choice and isinstance(end, Call) else [end]
-    )
+    if isinstance(end, Call) and end.name == which:
+        return [part for arg in end.args for part in _candidates(which, arg)]
+    return [end]
 
 
 def defaults_of(givens: Givens) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from eqcheck.documents.context.ledger import Entry, Ledger, Use
 from eqcheck.documents.context.mentions import Name, items_of
+from eqcheck.symbolic.latex.names import in_bold
 from eqcheck.symbolic.latex.surface import Fenced
 
 _BAR = r"\bar{"
@@ -37,7 +38,7 @@ def conventions(ledger: Ledger) -> dict[Name, tuple[str, ...]]:
 
 def _in_bold(name: Name) -> Name:
     """Authors forget the bold now and then."""
-    return name._replace(base=(r"\mathbf" if len(name.base) == 1 else r"\boldsymbol") + f"{{{name.base}}}")
+    return name._replace(base=in_bold(name.base))
 
 
 def _transposed(name: Name, mirrored: Name) -> Iterator[tuple[Name, tuple[str, ...]]]:

@@ -14,6 +14,7 @@ from eqcheck.documents.context.lookup import formula_of
 from eqcheck.documents.context.mentions import Name, mentions, names_in, takes_expectation
 from eqcheck.documents.context.prose import SQUARE_KINDS
 from eqcheck.documents.context.task import Binding, Fact, Origin
+from eqcheck.symbolic.latex.names import BOLD
 
 MOST_FACTS = 4
 
@@ -134,7 +135,7 @@ class Setting:
         r"""`\mathbf{u}_n` and `\mu_0` would be read as entries of a declared vector, which they hardly are."""
         for mention in (mention for text in texts for mention in mentions(text)):
             name = mention.name
-            is_label = name.base.startswith((r"\mathbf", r"\boldsymbol")) or "0" in name.parts
+            is_label = name.base.startswith(BOLD) or "0" in name.parts
             if name.parts and is_label:
                 meant = filter(None, map(self._bindings.get, self.sources.ledger.index.meant_by(mention)))
                 whole = next(meant, None)
@@ -153,7 +154,7 @@ def _narrowed(name: Name, declared: str, guess: str) -> list[Binding]:
 
 
 def _has_entries(binding: Binding) -> bool:
-    is_bold = binding.name.base.startswith((r"\mathbf", r"\boldsymbol"))
+    is_bold = binding.name.base.startswith(BOLD)
     return is_bold or bool(re.search(r": .*(?<!interval)\(", (binding.shape or binding).lines[0]))
 
 
