@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from eqcheck.symbolic.declarations.scope import Family, family_of, parts_of, stem_of
 from eqcheck.symbolic.errors import Span
-from eqcheck.symbolic.latex.names import SLOT, Spelling, plain_text, run_together, spelling
+from eqcheck.symbolic.latex.names import BOLD, SLOT, Spelling, in_bold, plain_text, run_together, spelling
 from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, base_of, span_of, text_of
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import constants, declared, defaults, indices, scripts, terms
@@ -171,33 +171,43 @@ def _entry(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
     parts = spelled.parts
     for kept in range(len(parts)):
         whole = replace(spelled, subscript=tuple(item for part in parts[:kept] for item in part), superscripts=())
-        for candidate in (whole, *_bold_namesakes(whole, len(parts) - kept)):
-            if candidate.name in reader.resolving:
-                continue  # its definition spells out its entries
-            is_guessed = reader.guess(candidate.name).form != "scalar" and not reader.is_declared(candidate.name)
-            value: Expr | None = defaults.symbol(reader, candidate.name) if is_guessed else None
-            value = value or (None if kept and not reader.is_declared(candidate.name) else _exact(reader, candidate))
-            value = value or (_member(reader, candidate) if kept else None)
-            if value is None or getattr(value, "kind", None) is Kind.PATTERNS:
+        picked = parts[kept:]
+        is_one_number = not kept and plain_text(spelled.subscript).isdigit()
+        for candidate in (whole, *_bold_namesakes(whole, len(picked))):
+            value = _container(reader, candidate)
+            if value is None or not _picks_entry(reader, value, picked, is_one_number):
                 continue
-            sizes = [size for size in reader.shape(value) if size != ONE]
-            picked = parts[kept:]
-            fits = len(picked) == len(sizes) or (
-                len(sizes) == 1 and not kept and plain_text(spelled.subscript).isdigit()
-            )
-            if not fits or not indices.could_index(reader, picked[0], Range(ONE, sizes[0])):
-                continue
-            if len(picked) == len(sizes) and not indices.could_index(reader, picked[-1], Range(ONE, sizes[-1])):
-                continue
-            is_bold = candidate is whole and whole.base.startswith((r"\mathbf", r"\boldsymbol"))
-            if is_bold and reader.choose(
+            if candidate is not whole:
+                reader.notes.append(f"{spelled.name} is an entry of {candidate.name}")
+            elif whole.base.startswith(BOLD) and reader.choose(
                 f"entry {whole.name}", "a subscript picking an entry", "a subscript naming a vector"
             ):
                 return None
-            if candidate is not whole:
-                reader.notes.append(f"{spelled.name} is an entry of {candidate.name}")
             return scripts.entry_raised(reader, replace(value, span=span), picked, spelled.superscripts, span)
     return None
+
+
+def _container(reader: Reader, spelled: Spelling) -> Expr | None:
+    """What the name means, if a further subscript could pick one of its entries."""
+    name = spelled.name
+    if name in reader.resolving:
+        return None  # its definition spells out its entries
+    value: Expr | None = None
+    if reader.guess(name).form != "scalar" and not reader.is_declared(name):
+        value = defaults.symbol(reader, name)
+    elif not spelled.subscript or reader.is_declared(name):
+        value = _exact(reader, spelled)
+    if value is None and spelled.subscript:
+        value = _member(reader, spelled)
+    return None if isinstance(value, Symbol) and value.kind is Kind.PATTERNS else value
+
+
+def _picks_entry(reader: Reader, value: Expr, picked: Sequence[Items], is_one_number: bool) -> bool:
+    """Whether there is an index for each axis. The digits of `x_{12}` together index a vector."""
+    axes = [Range(ONE, size) for size in reader.shape(value) if size != ONE]
+    if len(picked) == len(axes):
+        return all(indices.could_index(reader, part, axis) for part, axis in zip(picked, axes, strict=True))
+    return len(axes) == 1 and is_one_number and indices.could_index(reader, picked[0], axes[0])
 
 
 def _bold_namesakes(spelled: Spelling, count: int) -> list[Spelling]:
@@ -205,8 +215,7 @@ def _bold_namesakes(spelled: Spelling, count: int) -> list[Spelling]:
     if "{" in base or spelled.subscript:
         return []
     letters = dict.fromkeys([base, base.upper()] if count == 2 and len(base) == 1 else [base])
-    command = r"\mathbf" if len(base) == 1 else r"\boldsymbol"
-    return [replace(spelled, base=f"{command}{{{each}}}") for each in letters]
+    return [replace(spelled, base=in_bold(each)) for each in letters]
 
 
 def _undeclared(reader: Reader, spelled: Spelling, span: Span) -> Expr:
