@@ -30,6 +30,8 @@ from eqcheck.symbolic.tree.nodes import (
 )
 
 _RISING = ("<", r"\le")
+_FALLING = {">": "<", r"\ge": r"\le"}
+"""Each with its mirror image."""
 
 
 @dataclass
@@ -55,7 +57,7 @@ def written_indices(reader: Reader, below: Items, above: Items) -> tuple[list[Wr
         members = split_at(clause, *signs)
         if not all(members):
             raise reader.unreadable("these limits are not understood", span_of(below))
-        names = [head.name if (head := whole_name(member)) else "" for member in members]
+        names = [_name_of(member) for member in members]
         is_old = [any(name == each.binding.symbol.name for each in written) for name in names]
         with reader.binding(*(each.binding for each in written)):
             if not signs:
@@ -116,41 +118,50 @@ def _ordered(
     reader: Reader, members: Sequence[Items], signs: Sequence[str], known: Sequence[str]
 ) -> tuple[list[WrittenIndex], bool]:
     r"""The new indices of `1 \le i < j \le K`, `k \ge 0` or `j \ne i`, and whether the chain must also filter."""
-    heads = [whole_name(member) for member in members]
-    names = [head.name if head else "" for head in heads]
-    usual = ("i", "j", "k", "l", r"\ell", *reader.scope.indices)
-    is_new = [bool(name) and name not in reader.bound and name not in known for name in names]
-    if len(members) > 2:
-        is_new[0] = is_new[0] and names[0] in usual
-        is_new[-1] = False
-    else:
-        is_size = reader.guess(names[1]).kind is Kind.DIMENSION or names[1] in reader.scope.named
-        if is_new[0] and is_new[1]:
-            is_new[1] = names[1] in usual and not is_size
-            key = f"free {names[1]}"
-            is_new[1] = is_new[1] and not reader.choose(
-                key, f"the sum running over {names[1]} too", f"{names[1]} as fixed"
-            )
-    if all(sign in (">", r"\ge") for sign in signs):
-        members, is_new = members[::-1], is_new[::-1]
-        signs = ["<" if sign == ">" else r"\le" for sign in reversed(signs)]
+    is_new = _which_are_new(reader, members, known)
+    if all(sign in _FALLING for sign in signs):
+        members, is_new, signs = members[::-1], is_new[::-1], [_FALLING[sign] for sign in reversed(signs)]
     found = [
         WrittenIndex(_open_index(reader, member, member)) if new else None
         for member, new in zip(members, is_new, strict=True)
     ]
     fresh = [each for each in found if each is not None]
+    if any(sign not in OPERATORS for sign in signs):
+        raise Unsupported("these limits are not understood")
     if not all(sign in _RISING for sign in signs):
-        if any(sign not in OPERATORS for sign in signs):
-            raise Unsupported("these limits are not understood")
         return fresh, True
     with reader.binding(*(each.binding for each in fresh)):
         values = [indices.whole_number(reader, member, "a limit") for member in members]
-    for place, each in enumerate(found):
+    _set_ends(found, values, signs)
+    return fresh, not all(is_new[1:-1])
+
+
+def _which_are_new(reader: Reader, members: Sequence[Items], known: Sequence[str]) -> list[bool]:
+    """For each member of a chain of relations, whether it is an index that the chain introduces, and no limit."""
+    names = [_name_of(member) for member in members]
+    usual = ("i", "j", "k", "l", r"\ell", *reader.scope.indices)
+    is_new = [bool(name) and name not in reader.bound and name not in known for name in names]
+    if len(members) > 2:
+        return [is_new[0] and names[0] in usual, *is_new[1:-1], False]
+    second = names[1]
+    is_size = reader.guess(second).kind is Kind.DIMENSION or second in reader.scope.named
+    if not all(is_new):
+        return is_new
+    options = f"the sum running over {second} too", f"{second} as fixed"
+    return [True, second in usual and not is_size and not reader.choose(f"free {second}", *options)]
+
+
+def _set_ends(chain: Sequence[WrittenIndex | None], values: Sequence[Expr], signs: Sequence[str]) -> None:
+    """In a rising chain, each index starts at the member before it, and ends at the last unless that is an index."""
+    for place, each in enumerate(chain):
         if each is not None and place:
             each.lower = build.add(values[place - 1], int(signs[place - 1] == "<"))
-        if each is not None and found[-1] is None:
+        if each is not None and chain[-1] is None:
             each.upper = build.add(values[-1], -int(signs[-1] == "<"))
-    return fresh, any(each is None for each in found[1:-1])
+
+
+def _name_of(items: Items) -> str:
+    return head.name if (head := whole_name(items)) else ""
 
 
 def range_of(reader: Reader, written: WrittenIndex, span: Span) -> Range | Symbol:
