@@ -145,46 +145,56 @@ def _order_term(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, s
 
 
 def _table_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
-    word = word_of(item)
-    rows = [row for row in _ROWS.get(word, ()) if row.subscripts == bool(spelled.subscript)]
+    if (row := _matching_row(reader, word_of(item), spelled, bracket_of(cursor.peek()))) is None:
+        return None
+    superscripts = list(spelled.superscripts)
+    if superscripts and plain_text(superscripts[0]) == "-1" and row.inverse:
+        row, superscripts = FUNCTIONS[row.inverse], superscripts[1:]
+    row, args = _with_subscript(reader, row, spelled.subscript)
+    given, last = arguments.arguments(reader, cursor, row)
+    if spelled.label is not None:
+        if row.name != "digamma":
+            raise Unsupported(f"the superscript of {reader.quoted(item.span)} is not understood")
+        row, args = FUNCTIONS["polygamma"], [terms.expression(reader, spelled.label.items)]
+    span = cursor.since(start)
+    order, superscripts = primes(superscripts)
+    value = scripts.raised(reader, _differentiated(reader, row, [*args, *given], order, span), superscripts, span)
+    return value if last is None else scripts.with_scripts(reader, value, last, span)
+
+
+def _matching_row(reader: Reader, word: str, spelled: Spelling, bracket: Fenced | None) -> Function | None:
+    """The table's function with this spelling and this many arguments. A single letter is one only with a bracket."""
     is_letter = len(word) == 1 or word in GREEK
-    bracket = bracket_of(cursor.peek())
-    if not rows or spelled.marks or (is_letter and bracket is None):
+    if spelled.marks or (is_letter and bracket is None):
         return None
     count = len(split_at(bracket.items, ",", ";")) if bracket else 1
-    rows = [
-        row for row in rows if row.arity - row.subscripts == count or (row.name in ("max", "min", "diag") and count > 1)
-    ]
-    if not rows or (word == "I" and bracket is not None and not arguments.is_bessel(reader, spelled, bracket)):
+    rows = (row for row in _ROWS.get(word, ()) if row.subscripts == bool(spelled.subscript))
+    row = next((row for row in rows if _takes(row, count)), None)
+    if row is None or (word == "I" and bracket is not None and not arguments.is_bessel(reader, spelled, bracket)):
         return None
-    row = rows[0]
     if is_letter:
         reader.bracketed.add(spelled.name)
         if reader.guess(spelled.name).bare:
             reader.doubts.append(f"{spelled.name} is not declared, and stands both as a function and as a factor")
-    superscripts = list(spelled.superscripts)
-    if superscripts and plain_text(superscripts[0]) == "-1" and row.inverse:
-        row, superscripts = FUNCTIONS[row.inverse], superscripts[1:]
-    args = [terms.expression(reader, spelled.subscript)] if spelled.subscript else []
-    if (
-        row.name == "multidigamma"
-        and isinstance(args[0], Number)
-        and not reader.choose("psi", "a polygamma function", "a multivariate digamma function")
-    ):
+    return row
+
+
+def _takes(row: Function, count: int) -> bool:
+    return row.arity - row.subscripts == count or (row.name in ("max", "min", "diag") and count > 1)
+
+
+def _with_subscript(reader: Reader, row: Function, subscript: Items) -> tuple[Function, list[Expr]]:
+    r"""The subscript as the first argument, and the function that it calls for: `\psi_1` has two meanings."""
+    if not subscript:
+        return row, []
+    first = terms.expression(reader, subscript)
+    is_ambiguous = row.name == "multidigamma" and isinstance(first, Number)
+    if is_ambiguous and not reader.choose("psi", "a polygamma function", "a multivariate digamma function"):
         row = FUNCTIONS["polygamma"]
     if row.name.startswith("multi"):
-        for symbol in reader.guessed_in(args[0]):
+        for symbol in reader.guessed_in(first):
             reader.suggest(symbol.name, kind=Kind.DIMENSION)
-    given, last = arguments.arguments(reader, cursor, row)
-    span = cursor.since(start)
-    order, superscripts = primes(superscripts)
-    if row.name == "digamma" and spelled.label is not None:
-        row, args = FUNCTIONS["polygamma"], [terms.expression(reader, spelled.label.items)]
-    elif spelled.label is not None:
-        raise Unsupported(f"the superscript of {reader.quoted(item.span)} is not understood")
-    value = _differentiated(reader, row, [*args, *given], order, span)
-    value = scripts.raised(reader, value, superscripts, span)
-    return value if last is None else scripts.with_scripts(reader, value, last, span)
+    return row, [first]
 
 
 def primes(superscripts: Sequence[Items]) -> tuple[int, list[Items]]:
