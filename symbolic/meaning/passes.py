@@ -17,7 +17,7 @@ from eqcheck.symbolic.meaning import combine, declared, defaults
 from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.reader import Choice, Form, Guess, Guesses, Misguessed, Reader
 from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Expr, Kind, Symbol
-from eqcheck.symbolic.tree.walk import free_names, free_symbols
+from eqcheck.symbolic.tree.walk import depends_on, free_names
 
 MOST_READINGS = 48
 TOO_MANY_READINGS = Unsupported(f"the notation has more than {MOST_READINGS} readings: add brackets")
@@ -151,40 +151,40 @@ def _closed(reader: Reader) -> dict[str, Expr]:
     """A size for each open one. Those that nothing fixes are matters of reading."""
     sizes = reader.sizes
     for key in sorted(sizes.opened, key=lambda key: not key.startswith(OF_A_NAME)):
-        if key in sizes.solved:
-            continue
-        variables = [each.symbol for name, each in reader.variables.items() if name not in reader.definitions]
-        shapes = [sizes.value(size) for symbol in variables for size in symbol.shape]
-        used = [
-            size for size in shapes if size != ONE and all(part.name not in sizes.opened for part in free_symbols(size))
-        ]
-        letters = [symbol for symbol in variables if symbol.name in _SIZE_LETTERS and symbol.shape == SCALAR]
-        unused = [symbol for symbol in letters if symbol not in used and symbol.kind in (Kind.REAL, Kind.DIMENSION)]
-        counted = {
-            name
-            for each in reader.variables.values()
-            for index in each.family
-            if index.within
-            for name in free_names(index.within)
-        }
-        unused = [symbol for symbol in unused if symbol.name not in counted]
-        if key.startswith(OF_A_NAME) or not used:
-            options: list[Expr] = [
-                *(symbol for symbol in unused if _could_be_size(reader, symbol)),
-                _fresh_size(reader),
-            ]
-        else:
-            options = [ONE] if key.endswith("columns") else list(dict.fromkeys(used))
-        names = [latex(option) for option in options]
-        pick = reader.choose(f"size {names}", *(f"the size {name}" for name in names)) if len(options) > 1 else 0
-        if isinstance(size := options[pick], Symbol) and not reader.is_declared(size.name) and not size.indices:
-            size = replace(defaults.dimension(reader, size.name), kind=Kind.DIMENSION)
-        sizes.fix(key, size)
+        if key not in sizes.solved:
+            sizes.fix(key, _chosen_size(reader, _possible_sizes(reader, key)))
     return {key: sizes.value(symbol) for key, symbol in sizes.opened.items()}
 
 
-def _could_be_size(reader: Reader, symbol: Symbol) -> bool:
-    return symbol.kind is Kind.DIMENSION or reader.is_guessed(symbol)
+def _possible_sizes(reader: Reader, key: str) -> list[Expr]:
+    """A name gets a size of its own. A constant, such as `I`, gets one that a name already has."""
+    sizes = reader.sizes
+    symbols = [each.symbol for name, each in reader.variables.items() if name not in reader.definitions]
+    axes = [sizes.value(size) for symbol in symbols for size in symbol.shape]
+    used = [size for size in axes if size != ONE and free_names(size).isdisjoint(sizes.opened)]
+    if key.startswith(OF_A_NAME) or not used:
+        return [
+            *(symbol for symbol in symbols if symbol not in used and _is_spare(reader, symbol)),
+            _fresh_size(reader),
+        ]
+    return [ONE] if key.endswith("columns") else list(dict.fromkeys(used))
+
+
+def _chosen_size(reader: Reader, options: Sequence[Expr]) -> Expr:
+    names = [latex(option) for option in options]
+    pick = reader.choose(f"size {names}", *(f"the size {name}" for name in names)) if len(options) > 1 else 0
+    if isinstance(size := options[pick], Symbol) and not reader.is_declared(size.name) and not size.indices:
+        return replace(defaults.dimension(reader, size.name), kind=Kind.DIMENSION)
+    return size
+
+
+def _is_spare(reader: Reader, symbol: Symbol) -> bool:
+    """Whether it is a usual letter for a size, could be one, and does not count the members of a family."""
+    if symbol.name not in _SIZE_LETTERS or symbol.shape != SCALAR:
+        return False
+    could_be_size = symbol.kind is Kind.DIMENSION or (symbol.kind is Kind.REAL and reader.is_guessed(symbol))
+    ranges = (index.within for each in reader.variables.values() for index in each.family if index.within)
+    return could_be_size and not any(depends_on(within, symbol) for within in ranges)
 
 
 def _fresh_size(reader: Reader) -> Symbol:
