@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import takewhile
 
 from eqcheck.symbolic.declarations.syntax import interval_ends, number_set
 from eqcheck.symbolic.errors import Span, Unsupported
@@ -16,6 +17,7 @@ from eqcheck.symbolic.latex.surface import (
     base_of,
     span_of,
     subscript_of,
+    superscripts_of,
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import Token
@@ -82,34 +84,37 @@ def _is_differential(reader: Reader, items: Items, place: int) -> bool:
 
 
 def integral(reader: Reader, cursor: Cursor) -> Expr | None:
-    sign = cursor.items[cursor.position]
+    start, sign = cursor.position, cursor.items[cursor.position]
     count = _SIGNS.get(text_of(base_of(sign)))
     if count is None:
         return None
-    start = cursor.position
-    cursor.items = (*cursor.items[: start + 1], *_lifted(reader, split_differentials(cursor.items[start + 1 :])))
     cursor.take()
+    cursor.items = (*cursor.items[: start + 1], *_lifted(reader, split_differentials(cursor.rest())))
+    body = _take_integrand(reader, cursor, sign.span)
+    differentials = []
+    while _is_differential(reader, cursor.items, cursor.position):
+        differentials.append(cursor.take(2))
+    body = body or _take_term(cursor)  # as in `\int dx f(x)`
+    if len(differentials) > 1 and count == 1 and superscripts_of(sign):
+        raise reader.unreadable("one pair of limits cannot serve several differentials", cursor.since(start))
+    return _nested(reader, body, differentials, sign, cursor.since(start))
+
+
+def _take_integrand(reader: Reader, cursor: Cursor, sign: Span) -> Items:
+    """The items up to the first differential that no inner integral takes."""
     rest, depth = cursor.rest(), 1
     for place, item in enumerate(rest):
         depth += _SIGNS.get(text_of(base_of(item)), 0) - _is_differential(reader, rest, place)
         if not depth:
-            break
-    else:
-        raise reader.unreadable("this integral has no differential", sign.span, "end it with dx")
-    written = []
-    cursor.position += place
-    while _is_differential(reader, cursor.items, cursor.position):
-        written.append(cursor.take(2))
-    body = rest[:place]
-    if not body and cursor.peek() is not None and not cursor.at(*terms.SIGNS):
-        body = next(
-            (cursor.rest()[:end] for end, item in enumerate(cursor.rest()) if text_of(item) in terms.SIGNS),
-            cursor.rest(),
-        )
-        cursor.take(len(body))
-    if len(written) > 1 and isinstance(sign, Scripted) and sign.superscripts and count == 1:
-        raise reader.unreadable("one pair of limits cannot serve several differentials", cursor.since(start))
-    return _nested(reader, body, written, sign, cursor.since(start))
+            cursor.position += place
+            return rest[:place]
+    raise reader.unreadable("this integral has no differential", sign, "end it with dx")
+
+
+def _take_term(cursor: Cursor) -> Items:
+    items = tuple(takewhile(lambda item: text_of(item) not in terms.SIGNS, cursor.rest()))
+    cursor.position += len(items)
+    return items
 
 
 def _lifted(reader: Reader, items: Items) -> Items:
