@@ -47,6 +47,9 @@ def is_positive(expr: Expr, strictly: bool = True) -> bool:
             return is_positive(base, False)
         case Pow(arg) | Transpose(arg) | Call("det" | "trace", (arg,)):
             return is_positive(arg, strictly)
+        case Fold("product") if not is_scalar(expr):
+            # A product of positive definite matrices need not even be symmetric.
+            return False
         case Fold(operator, body, _, within):
             has_terms = isinstance(within, Symbol) or (within.lower == ONE and is_positive(within.upper))
             return (operator == "product" or has_terms or not strictly) and is_positive(body, strictly)

@@ -230,6 +230,8 @@ PATTERNS = [r"\mathcal{D}: patterns(p)", r"S: spd(p)", r"a_d: vector(|d|) for d 
         (r"\sum_{i=1}^n \sum_{j=1}^p (A x_i)_j A_{jj} i", ["A: matrix(p, p)", "x_i: vector(p) for i in 1..n"]),
         (r"\sum_{i=1}^n \sum_{j=1}^n |x_i - x_j| + \prod_{i=1}^n (x_i + 2 - x_i)", ["x: vector(n)"]),
         (r"\operatorname{tr} \prod_{i=1}^n (A_i + I)", ["A_i: matrix(p, p) for i in 1..n"]),
+        (r"\det(\prod_{i=1}^n S_i)", ["S_i: spd(p) for i in 1..n"]),
+        (r"x' (\prod_{i=1}^n S_i)^{-1} x", ["S_i: spd(p) for i in 1..n", "x: vector(p)"]),
         (r"\sum_{i=1}^n x' S_i^{-1} x \log |S_i|", ["S_i: spd(p) for i in 1..n", "x: vector(p)"]),
         (r"x' L^{-T} L^{-1} x / |L| + x' S^{1/2} S^{-2} x", ["L: lower(p)", "S: spd(p)", "x: vector(p)"]),
         (r"\operatorname{vec}(A)' (S \otimes S) \operatorname{vec}(A')", ["A: matrix(p, p)", "S: spd(p)"]),
