@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from random import Random
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
 from flint import arb
 
@@ -113,8 +113,8 @@ def _quadrature(kernel: Kernel, point: Point, digits: int, deadline: Deadline) -
     except (NotConverged, OutOfTime):
         deadline.check()
         raise Uncertain("quadrature did not converge") from None
-    value = _ball(found.value)
-    return value + arb(0, (SAFETY * _ball(found.error).max(abs(value) * arb(10) ** -(digits + 1))).upper())
+    value = arb(found.value)
+    return value + arb(0, (SAFETY * arb(found.error).max(abs(value) * arb(10) ** -(digits + 1))).upper())
 
 
 def _off_centre(rng: Random, scalar: Value) -> Fraction:
@@ -138,11 +138,6 @@ def _point(scope: Evaluator, symbols: Sequence[Symbol], rational: Callable[[Valu
         else:
             values[symbol.name] = found if isinstance(found, Patterns) else member(found, symbol)
     return Point(values)
-
-
-def _ball(number: Any) -> Value:
-    sign, mantissa, exponent, _ = number._mpf_
-    return arb((-int(mantissa) if sign else int(mantissa), int(exponent)))
 
 
 def _integrates(node: nodes.Node) -> TypeGuard[Integral | Fold]:

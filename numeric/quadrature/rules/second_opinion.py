@@ -12,7 +12,6 @@ from flint import arb
 
 from eqcheck.numeric.evaluation import to_mpmath
 from eqcheck.numeric.precision import ball_precision, bits_for, mpmath_precision
-from eqcheck.numeric.quadrature.program.balls import Ball
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.terms import Term
 from eqcheck.numeric.quadrature.program.walk import in_order
@@ -76,11 +75,6 @@ def lambdified(body: Term, variables: Sequence[Term], task: Task) -> Callable[..
     return guarded
 
 
-def to_ball(value: Any) -> Ball:
-    sign, mantissa, exponent, _ = value._mpf_
-    return arb((-int(mantissa) if sign else int(mantissa), exponent))
-
-
 def _quad(function: Callable[..., Any], boxes: Sequence[Any], total: float, skipped: float, task: Task) -> Estimate:
     """mpmath's tolerance is absolute, so the function is divided by `exp(total)`."""
     import mpmath
@@ -93,7 +87,7 @@ def _quad(function: Callable[..., Any], boxes: Sequence[Any], total: float, skip
             scale = 1 / to_mpmath(unit)
             with mpmath_precision(bits_for(int(task.digits) + 4)):
                 part, error = mpmath.quad(lambda *x: function(*x) * scale, *box, method="gauss-legendre", error=True)  # noqa: B023
-            value += to_ball(part) + arb(0, to_ball(mpmath.mpf(error)))
+            value += arb(part) + arb(0, arb(mpmath.mpf(error)))
     with ball_precision(task.bits):
         unit, rest = arb(total).exp(), arb(max(skipped - total, -task.depth - 2)).exp()
         return Estimate((value + arb(0, rest)) * unit, unit, (METHOD,))

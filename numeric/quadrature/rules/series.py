@@ -70,7 +70,7 @@ def _add_terms(region: Region, indices: Sequence[int], task: Task) -> Estimate:
 
     def term(index: int, ball: Ball, bits: int) -> Ball:
         if function is not None:
-            return second_opinion.to_ball(function(index)) * arb(1, arb(2) ** -task.bits)
+            return arb(function(index)) * arb(1, arb(2) ** -task.bits)
         if not ball.is_finite():
             (ball,) = constants([substitute(region.body, {k: number(index)})], bits, task.deadline)
         if not ball.is_finite():
