@@ -26,7 +26,7 @@ from eqcheck.symbolic.meaning.open_sizes import OF_A_CONSTANT
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.build import identity
 from eqcheck.symbolic.tree.nodes import IMAGINARY, ONE, PI, ZERO, Call, Expr, Filled, Kind, Relation, Symbol, call
-from eqcheck.symbolic.tree.walk import subtrees
+from eqcheck.symbolic.tree.walk import has_complex_parts
 
 _NEAR_EULERS_CONSTANT = (r"\psi", r"\Gamma'", r"\ln", r"\log", r"\int", "E")
 _IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathsf{I}", r"\mathrm{Id}", r"\mathrm{id}")
@@ -37,9 +37,7 @@ def _open(reader: Reader, span: Span, axis: str = "") -> Expr:
 
 
 def is_complex(reader: Reader, value: Expr) -> bool:
-    return any(
-        node == IMAGINARY or getattr(node, "kind", None) is Kind.COMPLEX for node in subtrees(reader.unfold(value))
-    )
+    return has_complex_parts(reader.unfold(value))
 
 
 def constant(reader: Reader, spelled: Spelling, item: Item) -> Expr | None:
