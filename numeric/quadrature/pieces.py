@@ -36,7 +36,8 @@ from eqcheck.numeric.quadrature.regions.roots import Unsolved
 from eqcheck.numeric.quadrature.regions.squares import straightened, with_fewer_squares
 from eqcheck.numeric.quadrature.regions.whole_numbers import range_of, with_reciprocal_gammas, without_equations
 from eqcheck.numeric.quadrature.rules import windows
-from eqcheck.numeric.quadrature.rules.line import agreed, integrate_line
+from eqcheck.numeric.quadrature.rules.agreement import agreed
+from eqcheck.numeric.quadrature.rules.line import integrate_line
 from eqcheck.numeric.quadrature.rules.mesh import Unresolved
 from eqcheck.numeric.quadrature.rules.series import WINDOWED, sum_series
 from eqcheck.numeric.quadrature.rules.slices import HeavyTail, sum_slices

@@ -18,6 +18,7 @@ from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import Ball
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.rules.agreement import disagreement
 from eqcheck.numeric.quadrature.rules.grids import POINTS_AT_A_TIME, Survey, first_grid, survey
 from eqcheck.numeric.quadrature.rules.mesh import Unresolved
 from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak
@@ -95,7 +96,7 @@ def _integrate_peak(
                 return replace(best, trouble=str(error)), found
             with ball_precision(task.bits):
                 mass, unit = arb(found.mass), arb(found.shift).exp()
-                gap = (abs(current.mid() - previous.mid()) - current.rad() - previous.rad()).max(0).abs_upper() / mass
+                gap = disagreement(current, previous).abs_upper() / mass
                 slack = (_SAFETY * gap).max(arb(-task.depth).exp() / 10) * mass + 4 * edge
                 best = Estimate((current + arb(0, slack.abs_upper())) * unit, mass * unit, (METHOD,))
                 if not 4 * edge < 0.3 * mass * arb(-task.depth).exp():

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from flint import arb
-
-from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.terms import ZERO, Term, product
 from eqcheck.numeric.quadrature.program.walk import in_order, substitute
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.rules import windows
+from eqcheck.numeric.quadrature.rules.agreement import agreed
 from eqcheck.numeric.quadrature.rules.divergence import diverges
 from eqcheck.numeric.quadrature.rules.mesh import Unresolved, build_mesh
 from eqcheck.numeric.quadrature.rules.panels import integrate_mesh
@@ -62,14 +60,3 @@ def _with_windows(chart: Region, tails: dict[int, windows.Tail], task: Task) -> 
         parts = [_on_mesh(replace(chart, body=body), own.part(k, len(bodies))) for k, body in enumerate(bodies)]
         results.append(sum_of(parts, task.bits))
     return agreed(results[0], results[1], task).noting(_WINDOWS)
-
-
-def agreed(first: Estimate, second: Estimate, task: Task) -> Estimate:
-    """The second of two results for the same thing, with an error that their disagreement adds to."""
-    if trouble := first.trouble or second.trouble:
-        return Estimate.unknown(trouble)
-    with ball_precision(task.bits):
-        gap = (abs(first.value.mid() - second.value.mid()) - first.value.rad() - second.value.rad()).max(0)
-        if gap < second.mass * arb(-task.depth).exp() / 100:
-            return second.widened(20 * gap, task.bits)
-        return replace(second.widened(100 * gap, task.bits), trouble="the result depends on where the tail is cut off")

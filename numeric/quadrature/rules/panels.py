@@ -16,6 +16,7 @@ from eqcheck.numeric.quadrature.program.integrand import Cloud, Integrand
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.rules import second_opinion
+from eqcheck.numeric.quadrature.rules.agreement import disagreement
 from eqcheck.numeric.quadrature.rules.mesh import MOST_BOXES, Mesh, Unresolved, halved
 from eqcheck.numeric.quadrature.task import Estimate, Task, product_of
 from eqcheck.numeric.rationals import to_fmpq
@@ -81,16 +82,10 @@ def _apply_rules(
         share = 0.9 * masses[batch].sum() + 0.1 * counts[batch].sum() / counts.sum()
         orders = _ORDERS[np.concatenate([steps[batch], steps[batch] + 1])]
         cloud, starts = gauss_cloud(np.tile(centres[batch], (2, 1)), np.tile(halves[batch], (2, 1)), orders)
-        found, count = (
-            integrand.totals(cloud, starts, shift, math.log(0.8 * share) - task.depth, task.bits),
-            len(orders) // 2,
-        )
+        found = integrand.totals(cloud, starts, shift, math.log(0.8 * share) - task.depth, task.bits)
+        count = len(orders) // 2
         with ball_precision(task.bits):
-            gaps = [
-                abs(fine.mid() - coarse.mid()) for coarse, fine in zip(found.sums, found.sums[count:], strict=False)
-            ]
-            noise = [fine.rad() + coarse.rad() for coarse, fine in zip(found.sums, found.sums[count:], strict=False)]
-            gaps = [(gap - rounding).max(0) for gap, rounding in zip(gaps, noise, strict=True)]
+            gaps = list(map(disagreement, found.sums[count:], found.sums[:count]))
         yield from zip(found.sums[count:], gaps, found.masses[count:].tolist(), strict=True)
 
 

@@ -29,8 +29,8 @@ from eqcheck.numeric.quadrature.regions.cutting import at_sample
 from eqcheck.numeric.quadrature.regions.region import Axis, Region
 from eqcheck.numeric.quadrature.regions.roots import Unsolved
 from eqcheck.numeric.quadrature.rules import second_opinion, windows
+from eqcheck.numeric.quadrature.rules.agreement import agreed
 from eqcheck.numeric.quadrature.rules.divergence import diverges
-from eqcheck.numeric.quadrature.rules.line import agreed
 from eqcheck.numeric.quadrature.rules.mesh import Unresolved, bounds_between, log_sum
 from eqcheck.numeric.quadrature.rules.tails import Ray, dies_down, endless_waves, fails_to_fall
 from eqcheck.numeric.quadrature.task import Estimate, Task, sum_of

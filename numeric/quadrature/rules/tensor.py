@@ -18,6 +18,7 @@ from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import Term, factors
 from eqcheck.numeric.quadrature.program.walk import in_order
 from eqcheck.numeric.quadrature.regions.region import Region
+from eqcheck.numeric.quadrature.rules.agreement import disagreement
 from eqcheck.numeric.quadrature.rules.audit import has_mixture
 from eqcheck.numeric.quadrature.rules.grids import POINTS_AT_A_TIME
 from eqcheck.numeric.quadrature.rules.mesh import bounds_between, log_sum
@@ -109,10 +110,7 @@ def integrate_box(region: Region, task: Task) -> Estimate | None:
         reached, earlier = 0.0, order
         if before is not None:
             with ball_precision(task.bits):
-                earlier, gap = (
-                    before[0],
-                    (abs(value.mid() - before[1].mid()) - value.rad() - before[1].rad()).max(0) / mass,
-                )
+                earlier, gap = before[0], disagreement(value, before[1]) / mass
                 reached = min(level, -float((gap.abs_upper() + arb(-level - 1).exp()).log()))
                 if reached == depth:
                     unit, rest = arb(shift).exp(), arb(max(skipped - shift, -2 * depth)).exp()
