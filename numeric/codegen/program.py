@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import re
 import textwrap
 from collections.abc import Callable, Iterator
@@ -12,11 +11,11 @@ from typing import Any, TypeAlias
 import sympy
 from sympy.core.function import AppliedUndef
 
+from eqcheck.numeric.codegen.helpers import helpers_for
 from eqcheck.numeric.codegen.targets import Code, Target
 
 _INDENT = "    "
 _LONGEST_LINE = 90
-_ANNOTATION = re.compile(r": (Any|bool|str)\b| -> Any")
 
 
 @dataclass(frozen=True)
@@ -90,14 +89,6 @@ def _is_worth_a_name(expr: Code) -> bool:
 
 def module_text(header: str, docstring: str, body: list[str], target: Target) -> str:
     function = f"{header}\n" + textwrap.indent("\n".join([f'"""{docstring}"""', *body]), _INDENT) + "\n"
-    helpers = {name: value for name, value in vars(target.runtime).items() if inspect.isfunction(value)}
-    texts: dict[str, str] = {}
-    unread = [function]
-    while unread:
-        for name in re.findall(r"\b_\w+", unread.pop()):
-            if name in helpers and name not in texts:
-                texts[name] = _ANNOTATION.sub("", inspect.getsource(helpers[name]))
-                unread.append(texts[name])
-    parts = [function, *(texts[name] for name in helpers if name in texts)]
+    parts = [function, *(f"{text}\n" for text in helpers_for(re.findall(r"\b_\w+", function), target.runtime))]
     imports = [line for module, line in target.imports.items() if re.search(rf"(?<![\w.]){module}\.", "".join(parts))]
     return "\n\n".join(["".join(f"{line}\n" for line in imports), *parts]).lstrip()

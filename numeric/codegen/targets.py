@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from types import ModuleType
 from typing import Any, TypeAlias
 
 import mpmath
@@ -13,7 +12,6 @@ from sympy.printing.numpy import NumPyPrinter
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.pycode import MpmathPrinter
 
-from eqcheck.numeric.codegen import runtime_mpmath, runtime_numpy
 from eqcheck.symbolic.functions import Function
 
 Code: TypeAlias = Any
@@ -75,7 +73,8 @@ class Target:
     has_arrays: bool
     """It works on batches in float64: families are axes, and products are taken on the log scale."""
     printer: Callable[[], Any]
-    runtime: ModuleType
+    runtime: str
+    """The module that has its helpers."""
     imports: Mapping[str, str]
     """The statement that brings in each module."""
     spellings: Mapping[str, str]
@@ -104,7 +103,7 @@ _SHARED = {
 NUMPY = Target(
     has_arrays=True,
     printer=_NumPyPrinter,
-    runtime=runtime_numpy,
+    runtime="eqcheck.numeric.codegen.runtime_numpy",
     imports={"numpy": "import numpy", "linalg": "from scipy import linalg", "special": "from scipy import special"},
     spellings={
         **_SHARED,
@@ -139,7 +138,7 @@ NUMPY = Target(
 MPMATH = Target(
     has_arrays=False,
     printer=_MpmathPrinter,
-    runtime=runtime_mpmath,
+    runtime="eqcheck.numeric.codegen.runtime_mpmath",
     imports={"mpmath": "import mpmath"},
     spellings={
         **_SHARED,

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import ast
 import builtins
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
-from importlib import resources
 
+from eqcheck.numeric.codegen.helpers import helpers_for, helpers_in, names_in
 from eqcheck.numeric.codegen.names import python_names, unused_name
 from eqcheck.numeric.evaluation import NUMBERS, Evaluator
 from eqcheck.numeric.evaluation.evaluator import is_endless
@@ -31,12 +28,12 @@ from eqcheck.symbolic.tree.walk import bound_by, children, free_names, subtrees
 _OWN_NAMES = frozenset(
     {"left", "right", "sides", "first", "second", "lefts", "rights", "pairs", "differing", "differences"}
 )
+_RUNTIME = "eqcheck.numeric.script.runtime"
 _MODULES = ("itertools", "math", "mpmath")
 MOST_COORDINATES = 2
 _LONGEST_EXACT_DENOMINATOR = 10**6
 _SECONDS_FOR_CLOSED_FORMS = 5
 _SHORTEST_SHARED = 40
-_ANNOTATION = re.compile(r": Any\b| -> Any")
 _FAILS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
@@ -109,7 +106,7 @@ def _names(claim: Claim, points: list[Point]) -> dict[str, str]:
     parameters = [parameter for datum in data if isinstance(datum, StandIn) for parameter in datum.parameters]
     found = subtrees(claim.left, claim.right, *parameters)
     used = [node.name for node in found if isinstance(node, n.Symbol | n.Apply)]
-    reserved = {*_OWN_NAMES, *_MODULES, *_helpers(), *SYMPY_NAMES, *dir(builtins)}
+    reserved = {*_OWN_NAMES, *_MODULES, *helpers_in(_RUNTIME), *SYMPY_NAMES, *dir(builtins)}
     return python_names([*points[0].values, *used], reserved)
 
 
@@ -256,20 +253,9 @@ def _series(claim: Claim, point: Point, variable: n.Symbol, writer: Writer) -> l
     ]
 
 
-@cache
-def _helpers() -> dict[str, str]:
-    source = resources.files(__package__).joinpath("runtime.py").read_text("utf-8")
-    functions = (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
-    return {node.name: _ANNOTATION.sub("", ast.get_source_segment(source, node) or "") for node in functions}
-
-
 def _with_helpers(body: str) -> str:
-    used: set[str] = set()
-    unread = [body]
-    while unread:
-        found = {node.id for node in ast.walk(ast.parse(unread.pop())) if isinstance(node, ast.Name)} - used
-        used |= found
-        unread += [_helpers()[name] for name in found & _helpers().keys()]
+    helpers = helpers_for(names_in(body), _RUNTIME)
+    used = names_in(body).union(*map(names_in, helpers))
     imports = [f"import {module}" for module in _MODULES if module in used]
     imports.append(f"from sympy import {', '.join(sorted(used & SYMPY_NAMES))}")
-    return "\n\n\n".join(["\n".join(imports), *(text for name, text in _helpers().items() if name in used), body])
+    return "\n\n\n".join(["\n".join(imports), *helpers, body])
