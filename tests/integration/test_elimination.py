@@ -5,6 +5,7 @@ import pytest
 import eqcheck
 from eqcheck.symbolic.deadline import NEVER
 from eqcheck.symbolic.integration import eliminate
+from eqcheck.symbolic.prover import prove
 from eqcheck.symbolic.reading import read_claims
 
 LET = ["a, b: positive", "m, t: real", "q: interval(0, 1)", "N: natural", "u: vector(p)", "S, A: spd(p)"]
@@ -88,3 +89,19 @@ def test_a_value_that_a_formula_leaves_out_is_still_judged() -> None:
 
 def test_a_complex_rate_gets_no_inequality() -> None:
     assert eliminate(read_claims(r"\int_0^\infty e^{-(1 + i) x} dx = 1 / (1 + i)")[0], NEVER) is None
+
+
+@pytest.mark.parametrize("body", ["|x^m|", r"\max(x^m, 0)"])
+def test_power_of_a_negative_variable_is_not_taken_as_positive(body: str) -> None:
+    (claim,) = read_claims(rf"\int_{{-1}}^0 {body} \, dx = \frac{{(-1)^m}}{{m + 1}}", ["m: natural"])
+    found = eliminate(claim, NEVER)
+    assert found is None or prove(found.claim, NEVER) is None
+
+
+@pytest.mark.parametrize(("body", "lower"), [("|x^m|", 0), ("|x^{2 m}|", -1)])
+def test_power_that_is_never_negative_loses_its_bars(body: str, lower: int) -> None:
+    value = r"\frac{2}{2 m + 1}" if lower else r"\frac{1}{m + 1}"
+    (claim,) = read_claims(rf"\int_{{{lower}}}^1 {body} \, dx = {value}", ["m: natural"])
+    found = eliminate(claim, NEVER)
+    assert found is not None
+    assert prove(found.claim, NEVER) is not None

@@ -12,7 +12,7 @@ from eqcheck.symbolic.integration.ranges import range_of, sign_of_infinity
 from eqcheck.symbolic.integration.setting import whole_number
 from eqcheck.symbolic.integration.terms import Collector
 from eqcheck.symbolic.tree.build import add, div, mul, power, sub
-from eqcheck.symbolic.tree.nodes import ZERO, Add, Call, Cases, Expr, Relation, Symbol, as_expr
+from eqcheck.symbolic.tree.nodes import ZERO, Add, Call, Cases, Expr, Number, Relation, Symbol, as_expr
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, replaced, rewrite, subtrees
 
@@ -102,13 +102,22 @@ def sign_or_root(switch: Expr, collector: Collector) -> int | Expr:
     term = collector.term(switch)
     sign = 1
     for base, exponent in term.factors:
-        times = whole_number(exponent)
-        if times is not None and times % 2:
-            found = collector.sign(base) or _crossing(base, collector)
-            if not isinstance(found, int):
-                return found
-            sign *= found
+        if _is_never_negative_power(exponent, collector):
+            continue
+        found = collector.sign(base) or _crossing(base, collector)
+        if not isinstance(found, int):
+            return found
+        if found < 0 and whole_number(exponent) is None:
+            raise Unsupported("the sign of a power of a negative number is not known")
+        sign *= found
     return sign * collector.setting.sign(term.coefficient)
+
+
+def _is_never_negative_power(exponent: Expr, collector: Collector) -> bool:
+    """Whether it is an even power or an even root."""
+    if isinstance(exponent, Number):
+        return exponent.value.numerator % 2 == 0 or exponent.value.denominator % 2 == 0
+    return collector.setting.is_integer(div(exponent, 2))
 
 
 def _crossing(base: Expr, collector: Collector) -> int | Expr:
