@@ -21,9 +21,8 @@ from eqcheck.numeric.quadrature.result import Integral
 from eqcheck.numeric.quadrature.rules import peaks
 from eqcheck.numeric.quadrature.rules.grids import Survey
 from eqcheck.numeric.quadrature.rules.lattice import integrate_peaks
-from eqcheck.numeric.quadrature.rules.mesh import Unresolved
 from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak
-from eqcheck.numeric.quadrature.task import Task
+from eqcheck.numeric.quadrature.task import Task, Unresolved
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import NotConverged, OutOfTime
 

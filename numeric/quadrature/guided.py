@@ -15,9 +15,8 @@ from eqcheck.numeric.quadrature.regions.charts import unconstrained
 from eqcheck.numeric.quadrature.regions.domains import region_of
 from eqcheck.numeric.quadrature.result import Integral
 from eqcheck.numeric.quadrature.rules.lattice import METHOD, integrate_peaks, sum_precisely
-from eqcheck.numeric.quadrature.rules.mesh import Unresolved
 from eqcheck.numeric.quadrature.rules.peaks import find_peaks
-from eqcheck.numeric.quadrature.task import Task
+from eqcheck.numeric.quadrature.task import Task, Unresolved
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import NotConverged, OutOfTime
 from eqcheck.symbolic.problem import Kernel

@@ -38,11 +38,10 @@ from eqcheck.numeric.quadrature.regions.whole_numbers import range_of, with_reci
 from eqcheck.numeric.quadrature.rules import windows
 from eqcheck.numeric.quadrature.rules.agreement import agreed
 from eqcheck.numeric.quadrature.rules.line import integrate_line
-from eqcheck.numeric.quadrature.rules.mesh import Unresolved
 from eqcheck.numeric.quadrature.rules.series import WINDOWED, sum_series
 from eqcheck.numeric.quadrature.rules.slices import HeavyTail, sum_slices
 from eqcheck.numeric.quadrature.rules.space import integrate_space
-from eqcheck.numeric.quadrature.task import Estimate, Task, product_of, sum_of
+from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved, product_of, sum_of
 from eqcheck.symbolic.errors import Divergent, NotConverged, Unsupported
 
 _MOST_MIXTURE_TERMS = 16

@@ -19,6 +19,14 @@ Progress: TypeAlias = Callable[[float, str], None]
 _GUARD_BITS = 56
 
 
+class Unresolved(Exception):
+    """A rule cannot finish its part. `point` is where the trouble lies, if that is known."""
+
+    def __init__(self, reason: str, point: Sequence[float] = ()) -> None:
+        super().__init__(reason)
+        self.point = point
+
+
 @dataclass(frozen=True)
 class Task:
     """The error may be `10 ** -digits` of the integral of the part's absolute value."""

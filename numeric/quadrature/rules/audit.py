@@ -14,9 +14,9 @@ from eqcheck.numeric.quadrature.program.terms import Term, summands
 from eqcheck.numeric.quadrature.program.walk import in_order
 from eqcheck.numeric.quadrature.rules.grids import Survey
 from eqcheck.numeric.quadrature.rules.lattice import covered
-from eqcheck.numeric.quadrature.rules.mesh import Unresolved, bounds_between, tensor_grid
 from eqcheck.numeric.quadrature.rules.peaks import Peak, find_peaks
-from eqcheck.numeric.quadrature.task import Task
+from eqcheck.numeric.quadrature.rules.samples import bounds_between, tensor_grid
+from eqcheck.numeric.quadrature.task import Task, Unresolved
 from eqcheck.symbolic.deadline import Deadline
 
 _REACH = 40.0

@@ -17,8 +17,9 @@ from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
 from eqcheck.numeric.quadrature.program.integrand import Cloud
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
 from eqcheck.numeric.quadrature.program.schedule import Array
-from eqcheck.numeric.quadrature.rules.mesh import Unresolved, dilated
 from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak, fitted_to_bulk
+from eqcheck.numeric.quadrature.rules.samples import dilated
+from eqcheck.numeric.quadrature.task import Unresolved
 from eqcheck.symbolic.deadline import Deadline
 
 MOST_POINTS = 28_000_000

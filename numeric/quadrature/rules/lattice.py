@@ -20,9 +20,8 @@ from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.rules.agreement import disagreement
 from eqcheck.numeric.quadrature.rules.grids import POINTS_AT_A_TIME, Survey, first_grid, survey
-from eqcheck.numeric.quadrature.rules.mesh import Unresolved
 from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak
-from eqcheck.numeric.quadrature.task import Estimate, Task, sum_of
+from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved, sum_of
 from eqcheck.symbolic.errors import OutOfTime
 
 METHOD = "the trapezoid rule on two unrelated lattices around each peak, with their edges checked"

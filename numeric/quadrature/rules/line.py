@@ -11,10 +11,10 @@ from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.rules import windows
 from eqcheck.numeric.quadrature.rules.agreement import agreed
 from eqcheck.numeric.quadrature.rules.divergence import diverges
-from eqcheck.numeric.quadrature.rules.mesh import Unresolved, build_mesh
+from eqcheck.numeric.quadrature.rules.mesh import build_mesh
 from eqcheck.numeric.quadrature.rules.panels import integrate_mesh
 from eqcheck.numeric.quadrature.rules.tails import WAVES, Ray, Tails, fails_to_fall
-from eqcheck.numeric.quadrature.task import Estimate, Task, sum_of
+from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved, sum_of
 
 _WINDOWS = "smooth windows at two places on an oscillating tail, whose integral is taken as an improper one"
 

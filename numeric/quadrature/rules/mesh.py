@@ -21,7 +21,8 @@ from eqcheck.numeric.quadrature.program.integrand import Cloud, Enclosure, Integ
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import exp, number
-from eqcheck.numeric.quadrature.task import Task
+from eqcheck.numeric.quadrature.rules.samples import bounds_between, log_sum, tensor_grid
+from eqcheck.numeric.quadrature.task import Task, Unresolved
 
 Beyond: TypeAlias = Callable[[int, float], float]
 """For a side and a distance, the log of the most that probes have found further out."""
@@ -38,14 +39,6 @@ _LARGEST_LOG = 1e5
 _ABYSS = 500
 _MOST_RESCALINGS = 12
 _SAMPLES_AT_A_TIME = 200_000
-
-
-class Unresolved(Exception):
-    """The mesh cannot be finished, for a reason that has to do with this point."""
-
-    def __init__(self, reason: str, point: Sequence[float] = ()) -> None:
-        super().__init__(reason)
-        self.point = point
 
 
 class _OffScale(Exception):
@@ -97,11 +90,6 @@ class Mesh:
     """The same for a bound on all the rest."""
 
 
-def log_sum(logs: Array) -> float:
-    top = float(np.max(logs, initial=-np.inf))
-    return top + math.log(np.exp(logs - top).sum()) if math.isfinite(top) else top
-
-
 @cache
 def _chebyshev(degree: int) -> tuple[Array, Array, Array]:
     """The points, the map from values to the last few coefficients, and the weights of the trapezoid rule on them."""
@@ -110,55 +98,6 @@ def _chebyshev(degree: int) -> tuple[Array, Array, Array]:
     last = np.cos(np.arange(degree - 2, degree + 1)[:, None] * angles) * ends * 2 / degree
     weights = np.sin(angles) + 1 / degree
     return np.cos(angles), last.T, weights / weights.sum()
-
-
-def bounds_between(logs: Array, places: Sequence[Array], cells: Enclosure) -> Array:
-    """An upper bound of log |f| in each cell of a grid, from interval arithmetic or from the samples' curvature.
-
-    Intervals alone overestimate where large terms cancel. Where no part of the formula changes abruptly, log |f| is
-    smooth: it rises above its corners only where the samples turn, and only as far as their second differences allow.
-    """
-    highest = logs
-    margins = []
-    for axis, place in enumerate(places, start=logs.ndim - len(places)):
-        steps = np.diff(place)
-        slopes = np.diff(np.moveaxis(logs, axis, -1)) / steps
-        bends = np.diff(slopes) / (steps[1:] + steps[:-1])
-        first, last = (
-            slopes[..., :1] - 2 * steps[0] * bends[..., :1],
-            slopes[..., -1:] + 2 * steps[-1] * bends[..., -1:],
-        )
-        signs = np.sign(np.concatenate([first, slopes, last], axis=-1))
-        is_monotone = signs[..., 2:] * signs[..., 1:-1] + signs[..., :-2] * signs[..., 1:-1] == 2
-        bends = np.abs(np.concatenate([bends[..., :1], bends, bends[..., -1:]], axis=-1))
-        margin = np.where(is_monotone, 0, np.maximum(bends[..., 1:], bends[..., :-1]) * steps**2)
-        margins.append(np.moveaxis(margin, -1, axis))
-        highest = _larger_neighbour(highest, axis)
-    for margin in margins:
-        for axis in range(logs.ndim):
-            margin = _larger_neighbour(margin, axis) if margin.shape[axis] > highest.shape[axis] else margin
-        highest = highest + margin
-    high, rough = cells.high.reshape(highest.shape), cells.rough.reshape(highest.shape)
-    # A cell's curvature is taken from its neighbours' samples, so they must be smooth too.
-    return np.where(dilated(rough, first_axis=logs.ndim - len(places)), high, np.fmin(high, highest))
-
-
-def dilated(mask: Array, first_axis: int = 0) -> Array:
-    grown = mask.copy()
-    for axis in range(first_axis, mask.ndim):
-        before = (slice(None),) * axis
-        grown[(*before, slice(1, None))] |= mask[(*before, slice(-1))]
-        grown[(*before, slice(-1))] |= mask[(*before, slice(1, None))]
-    return grown
-
-
-def _larger_neighbour(values: Array, axis: int) -> Array:
-    before = (slice(None),) * axis
-    return np.maximum(values[(*before, slice(1, None))], values[(*before, slice(-1))])
-
-
-def tensor_grid(nodes: Array, dimension: int) -> Array:
-    return nodes[np.indices((len(nodes),) * dimension).reshape(dimension, -1)]
 
 
 def _sample(integrand: Integrand, centres: Array, halves: Array, depth: float, known_total: float) -> Boxes:

@@ -17,8 +17,8 @@ from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.rules import second_opinion
 from eqcheck.numeric.quadrature.rules.agreement import disagreement
-from eqcheck.numeric.quadrature.rules.mesh import MOST_BOXES, Mesh, Unresolved, halved
-from eqcheck.numeric.quadrature.task import Estimate, Task, product_of
+from eqcheck.numeric.quadrature.rules.mesh import MOST_BOXES, Mesh, halved
+from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved, product_of
 from eqcheck.numeric.rationals import to_fmpq
 
 METHOD = "Gauss-Legendre rules of two orders on an adaptive mesh, with interval bounds between the samples"

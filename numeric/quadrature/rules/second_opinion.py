@@ -16,9 +16,9 @@ from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.terms import Term
 from eqcheck.numeric.quadrature.program.walk import in_order
 from eqcheck.numeric.quadrature.rules.grids import first_grid, survey
-from eqcheck.numeric.quadrature.rules.mesh import Mesh, Unresolved
+from eqcheck.numeric.quadrature.rules.mesh import Mesh
 from eqcheck.numeric.quadrature.rules.peaks import Peak
-from eqcheck.numeric.quadrature.task import Estimate, Task
+from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved
 from eqcheck.symbolic.functions import FUNCTIONS
 
 METHOD = "lambdify and mpmath.quad on the transformed kernel, with mpmath's own error"

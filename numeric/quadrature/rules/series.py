@@ -31,9 +31,9 @@ from eqcheck.numeric.quadrature.regions.roots import Unsolved
 from eqcheck.numeric.quadrature.rules import second_opinion, windows
 from eqcheck.numeric.quadrature.rules.agreement import agreed
 from eqcheck.numeric.quadrature.rules.divergence import diverges
-from eqcheck.numeric.quadrature.rules.mesh import Unresolved, bounds_between, log_sum
+from eqcheck.numeric.quadrature.rules.samples import bounds_between, log_sum
 from eqcheck.numeric.quadrature.rules.tails import Ray, dies_down, endless_waves, fails_to_fall
-from eqcheck.numeric.quadrature.task import Estimate, Task, sum_of
+from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved, sum_of
 
 Integrate: TypeAlias = Callable[[Region, Task], Estimate]
 MOST_TERMS = 1_000_000

@@ -23,11 +23,11 @@ from eqcheck.numeric.quadrature.rules import second_opinion
 from eqcheck.numeric.quadrature.rules.audit import missed_peaks, true_peaks
 from eqcheck.numeric.quadrature.rules.divergence import check_convergence
 from eqcheck.numeric.quadrature.rules.lattice import integrate_peaks, sum_precisely
-from eqcheck.numeric.quadrature.rules.mesh import Unresolved, build_mesh
+from eqcheck.numeric.quadrature.rules.mesh import build_mesh
 from eqcheck.numeric.quadrature.rules.panels import integrate_mesh
 from eqcheck.numeric.quadrature.rules.peaks import Peak, fitted_to_bulk, scattered_starts
 from eqcheck.numeric.quadrature.rules.tensor import integrate_box
-from eqcheck.numeric.quadrature.task import Estimate, Task
+from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved
 from eqcheck.symbolic.errors import NotConverged, OutOfTime
 
 MOST_DIGITS = {2: 120, 3: 40, 4: 20, 5: 12}

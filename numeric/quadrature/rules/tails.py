@@ -15,7 +15,7 @@ from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.logarithm import log_form
 from eqcheck.numeric.quadrature.program.terms import Term, computed
 from eqcheck.numeric.quadrature.program.walk import in_order, substitute
-from eqcheck.numeric.quadrature.rules.mesh import Unresolved
+from eqcheck.numeric.quadrature.task import Unresolved
 from eqcheck.symbolic.deadline import Deadline
 
 WAVES = frozenset({"sin", "cos", "tan", "cospi", "besselj"})

@@ -21,8 +21,8 @@ from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.rules.agreement import disagreement
 from eqcheck.numeric.quadrature.rules.audit import has_mixture
 from eqcheck.numeric.quadrature.rules.grids import POINTS_AT_A_TIME
-from eqcheck.numeric.quadrature.rules.mesh import bounds_between, log_sum
 from eqcheck.numeric.quadrature.rules.panels import gauss_cloud
+from eqcheck.numeric.quadrature.rules.samples import bounds_between, log_sum
 from eqcheck.numeric.quadrature.task import Estimate, Task
 
 METHOD = "Gauss-Legendre product rules of two orders, with interval bounds on the rest of the region"
