@@ -76,6 +76,7 @@ _ARGUMENTS = {"interval": 2, "vector": 1, "matrix": 2} | dict.fromkeys(_SQUARE_K
 _KIND = re.compile(r"\s*(?:(?P<entries>[A-Za-z]+)\s+)?(?P<word>[A-Za-z]+)\s*(?:\((?P<arguments>.*)\))?\s*", re.S)
 _FOR = re.compile(r"\sfor\s+(?=\S+\s+\\?in\b)")
 _INDEX = re.compile(r"\s*(?P<name>\S+)\s+\\?in\s*(?P<first>\S.*?)(?:\.{2,3}(?P<last>.+))?", re.S)
+_WHOLE = re.compile(r"-?\d{1,9}")
 _NUMBER_SETS = {"R": Kind.REAL, "C": Kind.COMPLEX, "Z": Kind.INTEGER, "N": Kind.NATURAL}
 _SIGNED_SETS = {"+": Kind.POSITIVE, "++": Kind.POSITIVE, ">0": Kind.POSITIVE, r"\ge0": Kind.NONNEGATIVE}
 
@@ -211,17 +212,26 @@ def enumerated(items: Items) -> tuple[Items, ...]:
     if len(parts) < 2 or not leading or not all(parts) or not _counts_up_to_last(texts[len(leading) + 1 :]):
         return ()
     if len(leading) > 1 or len(leading) == len(texts):
-        if not all(re.fullmatch(r"-?\d{1,9}", text) for text in leading):
+        if not all(map(_WHOLE.fullmatch, leading)):
             return ()
         if [int(text) - place for place, text in enumerate(leading)] != [int(leading[0])] * len(leading):
             return ()
+    if _counts_down(texts[0], texts[-1]):
+        return ()
     return parts[0], (_items(r"\infty", 0, 6) if texts[-1] == r"\dots" else parts[-1])
+
+
+def _counts_down(first: str, last: str) -> bool:
+    r"""As `5, \dots, 2` and `n, \dots, 1` do."""
+    if _WHOLE.fullmatch(first) and _WHOLE.fullmatch(last):
+        return int(first) > int(last)
+    return last in ("0", "1") and not first.startswith("-")
 
 
 def _counts_up_to_last(texts: list[str]) -> bool:
     """Whether what follows the dots has no gap: `n`, or `n-1, n`, or `9, 10`."""
     *earlier, last = texts or [""]
-    is_number = re.fullmatch(r"-?\d{1,9}", last)
+    is_number = _WHOLE.fullmatch(last)
     return earlier == [str(int(last) - gap) if is_number else f"{last}-{gap}" for gap in range(len(earlier), 0, -1)]
 
 

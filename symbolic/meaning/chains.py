@@ -35,6 +35,7 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.walk import depends_on, free_symbols, subtrees
 
 _CONDITION_WORDS = ("for", "for all", "for every", "for any", "for each", "if", "when", "whenever", "where", "with")
+_SIGNS_OF_KINDS = {Kind.POSITIVE: ">", Kind.NONNEGATIVE: r"\ge"}
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,11 @@ def claims_in(text: str, scope: Scope) -> tuple[list[Statement], Scope, list[str
         else:
             claims.append(statement)
     declared = [each for each in declared if not _repeats(scope, each)]
+    for earlier in [old for clause in declared if (old := _replaced_by_interval(scope, clause))]:
+        if earlier.kind in _SIGNS_OF_KINDS:
+            declared += parse_declaration(f"{earlier.head.name} {_SIGNS_OF_KINDS[earlier.kind]} 0")
+        elif earlier.kind is not Kind.REAL or earlier.interval:
+            doubts.append(f"an interval beside the claim takes the place of `{earlier.source}`")
     return claims, scope.extended(declared) if declared else scope, doubts
 
 
@@ -96,6 +102,12 @@ def _repeats(scope: Scope, clause: Declaration) -> bool:
     r"""`x \in \mathbb{R}` takes nothing away from what is declared."""
     is_plain = isinstance(clause, Typed) and clause.kind is Kind.REAL and not clause.interval
     return is_plain and isinstance(clause, Typed) and clause.head.name in scope.named
+
+
+def _replaced_by_interval(scope: Scope, clause: Declaration) -> Typed | None:
+    """The kind that a name loses to a clause such as `x \\in (0, 1)`."""
+    entry = scope.named.get(clause.head.name) if isinstance(clause, Typed) and clause.interval else None
+    return None if entry is None else entry.typed
 
 
 def plain_names(line: str) -> list[str] | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from eqcheck.symbolic.declarations.syntax import interval_ends
-from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling, whole_name
 from eqcheck.symbolic.latex.surface import (
     Fenced,
@@ -140,11 +140,10 @@ def indicator(reader: Reader, cursor: Cursor) -> Expr | None:
     inside = subscript[0].items if len(subscript) == 1 and isinstance(subscript[0], Fenced) else subscript
     bracket = following if isinstance(following, Fenced) and following.opening in ("(", "[", r"\{") else None
     if conditions.is_condition(inside):
-        cursor.take(2 if bracket is not None and _is_argument(bracket, inside) else 1)
-        return conditions.indicator_of(conditions.alternatives(reader, inside), cursor.since(start))
-    if bracket is None:
+        items = inside
+    elif bracket is None:
         return None
-    if not subscript and conditions.is_condition(bracket.items):
+    elif not subscript and conditions.is_condition(bracket.items):
         items = bracket.items
     elif interval_ends(subscript):
         items = (*bracket.items, Token(r"\in", "sign", item.span), *subscript)
@@ -152,7 +151,10 @@ def indicator(reader: Reader, cursor: Cursor) -> Expr | None:
         items = (*bracket.items, Token("=", "sign", item.span), *subscript)
     else:
         return None
-    cursor.take(2)
+    if any(plain_text(script) != "2" for script in superscripts_of(item)):
+        raise Unsupported(f"the superscript of the indicator {reader.quoted(item.span)} is not understood")
+    has_argument = bracket is not None and (items is not inside or _is_argument(bracket, inside))
+    cursor.take(1 + has_argument)
     return conditions.indicator_of(conditions.alternatives(reader, items), cursor.since(start))
 
 

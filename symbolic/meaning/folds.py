@@ -38,6 +38,8 @@ def fold(reader: Reader, cursor: Cursor) -> Expr | None:
         return None
     start, item = cursor.position, cursor.take()
     below, above = subscript_of(item) or _first_index(reader, cursor, item.span), superscripts_of(item)
+    if len(above) > 1:
+        raise Unsupported(f"the second superscript of {reader.quoted(item.span)} is not understood")
     written, filters = ranges.written_indices(reader, below, above[0] if above else ())
     with reader.binding(*(each.binding for each in written)):
         variables = [each.binding.symbol for each in written]

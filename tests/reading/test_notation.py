@@ -210,6 +210,10 @@ def test_a_closed_interval_includes_its_ends(true, false, let):
         r"\sum_{i \in \{1, \dots, 3, 5, \dots, 7\}} i = 28",
         r"\sum_{i \in \{1, \dots, k-1, k+1, \dots, n\}} i = n (n + 1) / 2",
         r"\sum_{i \in \{1, \dots, 3, 5\}} i = 15",
+        r"\sum_{k \in \{n, \dots, 1\}} k = 0",
+        r"\sum_{k \in \{5, \dots, 2\}} k = 14",
+        r"\sum_{i=1}^{3}{}' i = 6",
+        r"\mathbb{1}_{x^2 \ge 0}^c = 1",
         r"e^x = 1 + O(x)^2",
         r"\frac{d}{dx}^2 x^3 = 3 x^2",
     ],
@@ -221,6 +225,12 @@ def test_a_gap_or_a_script_is_not_overlooked(claim):
 @pytest.mark.parametrize("members", [r"1, \dots, n-1, n", r"1, 2, \dots, n"])
 def test_a_list_may_spell_out_either_end(members):
     assert eqcheck.verify(rf"\sum_{{i \in \{{{members}\}}}} i = n (n + 1) / 2")
+
+
+def test_an_interval_beside_a_claim_does_not_undo_a_declaration():
+    assert eqcheck.verify(r"x^3 > 0, \quad x \in (-1, 1)", "x: positive")
+    assert eqcheck.verify(r"x^3 > x, \quad x \in (-1, 1)", "x: positive", repair=False).status == "refuted"
+    assert eqcheck.verify(r"\lfloor k \rfloor = k, \quad k \in [0, 5]", "k: integer").status != "refuted"
 
 
 def test_a_pattern_outside_a_familys_set_is_part_of_a_name():
