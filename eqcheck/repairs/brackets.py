@@ -7,7 +7,16 @@ from itertools import product
 
 from eqcheck.repairs.wording import Patch, Wording
 from eqcheck.symbolic.latex.statements import BINARY
-from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, Table, base_of, descendants, text_of
+from eqcheck.symbolic.latex.surface import (
+    Fenced,
+    Items,
+    Scripted,
+    base_of,
+    contents_of,
+    descendants,
+    superscripts_of,
+    text_of,
+)
 
 _SIGNS = ("+", "-")
 _REACH = 3
@@ -15,24 +24,13 @@ _REACH = 3
 
 def regroupings(items: Items, source: str) -> Iterator[Wording]:
     """Likeliest first."""
-    sequences = [items, *(sequence for item in descendants(items) for sequence in _sequences(item))]
+    sequences = [
+        items,
+        *(sequence for item in descendants(items) for sequence in superscripts_of(item) or contents_of(item)),
+    ]
     for change in (_removed, _moved, _added):
         for sequence in sequences:
             yield from change(sequence, source)
-
-
-def _sequences(item: Item) -> list[Items]:
-    match item:
-        case Fenced():
-            return [item.items]
-        case Command():
-            return list(item.args)
-        case Scripted():
-            return list(item.superscripts)
-        case Table():
-            return [cell for row in item.rows for cell in row]
-        case _:
-            return []
 
 
 def _groups(items: Items) -> Iterator[tuple[int, Fenced, Patch, Patch]]:

@@ -16,7 +16,7 @@ from eqcheck.repairs.wording import Patch, Text, Wording, patched
 from eqcheck.symbolic.errors import Diagnostic, IllFormed, Span
 from eqcheck.symbolic.latex.names import plain_text, spelling
 from eqcheck.symbolic.latex.printer import latex
-from eqcheck.symbolic.latex.statements import split
+from eqcheck.symbolic.latex.statements import TRANSPOSES, split
 from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, base_of, descendants, parse
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.tree.nodes import Kind
@@ -25,7 +25,7 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 _MOST_READINGS = 120
 _MOST_EDITS = 3
 _LEAST_LIKENESS = 0.45
-_TRANSPOSES = ("T", r"\top", "'", "t")
+_TRANSPOSE_MARKS = (*TRANSPOSES, "t")
 _BEFORE_A_TERM = ("+", "-", "(", "[", "=", "")
 _AFTER_A_TERM = ("+", "-", ")", "]", "=", "")
 _LAST_MARK = re.compile(r"(\{\})?('|\^\s*(\{[^{}]*(\{[^{}]*\})?[^{}]*\}|\\[a-z]+\{T\}|\\[a-z]+|\w))\s*$")
@@ -89,7 +89,7 @@ def _operands(items: Items) -> list[Item]:
     scripts = [
         part for item in every if isinstance(item, Scripted) for part in (item.subscript or (), *item.superscripts)
     ]
-    inner |= {id(part) for script in scripts if plain_text(script) in _TRANSPOSES for part in script}
+    inner |= {id(part) for script in scripts if plain_text(script) in _TRANSPOSE_MARKS for part in script}
     return [
         item
         for item in every
@@ -107,7 +107,7 @@ def _changes(items: Items, text: Text, draft: Draft) -> Iterator[tuple[float, Sp
         written = text.of(item.span)
         marks = item.superscripts if isinstance(item, Scripted) else ()
         last = _LAST_MARK.search(written) if marks else None
-        if last and plain_text(marks[-1]) in _TRANSPOSES:
+        if last and plain_text(marks[-1]) in _TRANSPOSE_MARKS:
             yield 1.0, item.span, (Patch(item.span.start + last.start(), item.span.end, ""),)
         else:
             yield 1.0, item.span, (Patch(*item.span, (f"({written})" if marks else written) + text.transpose),)

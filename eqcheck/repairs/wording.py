@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 from eqcheck.symbolic.errors import Span
 from eqcheck.symbolic.latex.markup import tokenize
 from eqcheck.symbolic.latex.names import join
-from eqcheck.symbolic.latex.statements import BINARY, CLOSING, OPENING, SIGNS, split
+from eqcheck.symbolic.latex.statements import BINARY, CLOSING, FILLERS, OPENING, SIGNS, TIMES, split
 
 
 class Patch(NamedTuple):
@@ -22,8 +22,6 @@ class Patch(NamedTuple):
 
 Wording: TypeAlias = tuple[Patch, ...]
 
-_LAYOUT = frozenset({"&", r"\\", r"\quad"})
-_TIMES = (r"\cdot", r"\times", "*")
 _STARTS_A_TERM = OPENING | SIGNS | {"", ",", ";", "^", "&", r"\\", "|", r"\|"}
 _TRANSPOSE = re.compile(r"\^\s*(\{\s*)?(\\(top|intercal|prime)|\\(math(rm|sf)|text|operatorname)\s*\{T\}|T)(?(1)\s*\})")
 _SIZE_BEFORE = re.compile(r"\\(left|[bB]igg?l?)\s*$")
@@ -100,7 +98,7 @@ class Text:
         if sign in ("+", "-") and place.end < span.end:
             return sign, place, Span(self.after(place)[1].start if self.after(place)[0] != "(" else place.end, span.end)
         for candidate in (span, self.with_brackets(span)):
-            sign, place = self.before(candidate, _LAYOUT)
+            sign, place = self.before(candidate, FILLERS)
             if sign in ("+", "-"):
                 return sign, place, candidate
         return "", Span(span.start, span.start), span
@@ -125,9 +123,9 @@ class Text:
         wordings: list[Wording] = []
         for place in dict.fromkeys((self.with_brackets(span), span)):
             (first, start), (last, end) = self.before(place), self.after(place)
-            if first in (*_TIMES, "/"):
+            if first in (*TIMES, "/"):
                 wordings.append((Patch(start.start, place.end, ""),))
-            elif last in _TIMES:
+            elif last in TIMES:
                 wordings.append((Patch(place.start, end.end, ""),))
             elif (first, last) != ("{", "}"):
                 wordings.append((Patch(*place, ""),))

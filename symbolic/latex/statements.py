@@ -35,7 +35,10 @@ OPERATORS: dict[str, Operator] = {
 }
 DEFINING = frozenset({":=", "=:", r"\equiv"})
 SIGNS = frozenset({*OPERATORS, r"\sim", r"\in", r"\notin", r"\ll", r"\gg", r"\subset", r"\subseteq", r"\mapsto"})
-BINARY = frozenset({"+", "-", r"\pm", r"\mp", r"\cdot", r"\times", "*", "/", r"\otimes", r"\odot", r"\circ"})
+TIMES = (r"\cdot", r"\times", "*")
+BINARY = frozenset({"+", "-", r"\pm", r"\mp", *TIMES, "/", r"\otimes", r"\odot", r"\circ"})
+TRANSPOSES = ("T", r"\top", "'")
+"""A `t` is one only where the shapes say so."""
 LAYOUTS = frozenset(
     rf"\begin{{{name}}}"
     for name in """aligned alignedat split align alignat flalign gather gathered multline multlined eqnarray equation
@@ -43,7 +46,7 @@ LAYOUTS = frozenset(
 )
 OPENING = frozenset({"{", "(", "[", r"\{", r"\langle", r"\lfloor", r"\lceil"})
 CLOSING = frozenset({"}", ")", "]", r"\}", r"\rangle", r"\rfloor", r"\rceil"})
-_FILLERS = frozenset({"&", r"\quad", r"\\"})
+FILLERS = frozenset({"&", r"\quad", r"\\"})
 _PUNCTUATION = frozenset({",", ";", ".", ":"})
 
 Connective: TypeAlias = Literal["start", "row", "comma", "colon", "words", "implies", "iff"]
@@ -163,7 +166,7 @@ def _closes_cases(tokens: Sequence[Token], position: int) -> bool:
 
 
 def _next_row_starts_with_sign(tokens: Sequence[Token], position: int) -> bool:
-    following = (token.text for token in tokens[position : position + 6] if token.text not in _FILLERS)
+    following = (token.text for token in tokens[position : position + 6] if token.text not in FILLERS)
     return next(following, "") in SIGNS
 
 
@@ -181,7 +184,7 @@ def _separates(tokens: Sequence[Token], position: int, after_prose: bool) -> boo
     if token.font == "text" and token.kind != "digit" and position + 1 < len(tokens) and following.text not in "_^(":
         after_prose = after_prose or (following.font == "text" and following.kind == "word")
     is_text = token.font == "text" and token.kind in ("word", "letter") and after_prose
-    return is_text or is_prose(token) or token.text in _PUNCTUATION | _FILLERS | {r"\implies", r"\iff"}
+    return is_text or is_prose(token) or token.text in _PUNCTUATION | FILLERS | {r"\implies", r"\iff"}
 
 
 def _runs_with_a_sign(pieces: Sequence[_Piece]) -> list[bool]:
@@ -209,7 +212,7 @@ def _continues(group: _Piece, piece: _Piece, leads_to_sign: bool) -> bool:
     if between == {","}:
         # One list: `i = 1, \dots, n`, or `a, b > 0`.
         return not group.signs or not piece.signs or first == r"\dots"
-    if not between <= _FILLERS:
+    if not between <= FILLERS:
         return False
     if last in BINARY or last in SIGNS or not group.signs:
         return True
@@ -249,7 +252,7 @@ def _statement(group: _Piece, first: bool) -> Statement:
     members = []
     for start, end in zip((-1, *group.signs), (*group.signs, len(group.tokens)), strict=True):
         tokens = group.tokens[start + 1 : end]
-        while tokens and tokens[0].text in _FILLERS:
+        while tokens and tokens[0].text in FILLERS:
             tokens = tokens[1:]
         edge = group.tokens[end].span.start if start < 0 and not tokens else group.tokens[start].span.end
         span = Span(min(t.span.start for t in tokens), max(t.span.end for t in tokens)) if tokens else Span(edge, edge)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TypeAlias
 
 from eqcheck.symbolic.errors import Diagnostic, Span, Unreadable
@@ -99,19 +99,26 @@ def split_at(items: Sequence[Item], *separators: str) -> list[Items]:
     return [tuple(part) for part in parts]
 
 
+def contents_of(item: Item) -> Sequence[Items]:
+    """The runs of items inside a fence, a command or a table. A scripted item's parts each have a role of their own."""
+    match item:
+        case Fenced():
+            return (item.items,)
+        case Command():
+            return item.args
+        case Table():
+            return [cell for row in item.rows for cell in row]
+        case _:
+            return ()
+
+
 def descendants(items: Sequence[Item]) -> Iterator[Item]:
     for item in items:
         yield item
-        match item:
-            case Fenced():
-                yield from descendants(item.items)
-            case Command():
-                yield from descendants([part for arg in item.args for part in arg])
-            case Table():
-                yield from descendants([part for row in item.rows for cell in row for part in cell])
-            case Scripted():
-                scripts = [part for script in (item.subscript or (), *item.superscripts) for part in script]
-                yield from descendants([item.base, *scripts])
+        if isinstance(item, Scripted):
+            yield from descendants([item.base, *(item.subscript or ()), *chain(*item.superscripts)])
+        elif not isinstance(item, Token):
+            yield from descendants(list(chain(*contents_of(item))))
 
 
 def parse(tokens: Sequence[Token], source: str) -> Items:

@@ -6,6 +6,7 @@ from eqcheck.symbolic.declarations.scope import phrase_of
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.functions import Function
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
+from eqcheck.symbolic.latex.statements import TRANSPOSES
 from eqcheck.symbolic.latex.surface import (
     Command,
     Fenced,
@@ -48,7 +49,7 @@ def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
         return False
     following = others[0] if others else None
     of_matrix = row.takes == "square"
-    if text_of(following) == "!" or (of_matrix and scripts[:1] in (["T"], [r"\top"], ["'"])):
+    if text_of(following) == "!" or (of_matrix and scripts and scripts[0] in TRANSPOSES):
         return True
     # A bracket that groups nothing, as in `\tr(A) B`, can only be the function's own.
     is_group = any(text_of(base_of(part)) in (*terms.SIGNS, r"\prod", r"\sum") for part in base.items[:-1])

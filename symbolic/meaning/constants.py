@@ -7,6 +7,7 @@ from dataclasses import replace
 from eqcheck.symbolic.declarations.syntax import interval_ends
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling, whole_name
+from eqcheck.symbolic.latex.statements import TRANSPOSES
 from eqcheck.symbolic.latex.surface import (
     Fenced,
     Item,
@@ -109,7 +110,7 @@ def filled(reader: Reader, item: Item, is_juxtaposed: bool) -> Expr | None:
     if not isinstance(digit, Token) or digit.text not in "01":
         return None
     # A plain 1 is a vector where it is transposed, and after that where it ends a product.
-    is_transposed = [plain_text(script) for script in superscripts_of(item)] in (["T"], [r"\top"], ["'"])
+    is_transposed = len(marks := superscripts_of(item)) == 1 and plain_text(marks[0]) in TRANSPOSES
     is_plain_vector = digit.text == "1" and (is_transposed or (is_juxtaposed and reader.has_plain_ones))
     reader.has_plain_ones |= is_plain_vector
     if not (subscript or digit.font in ("bold", "bb") or is_plain_vector):

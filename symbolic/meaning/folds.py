@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from eqcheck.symbolic.errors import Span, Unsupported
+from eqcheck.symbolic.latex.statements import TIMES
 from eqcheck.symbolic.latex.surface import (
     Items,
     base_of,
@@ -119,7 +120,7 @@ def _product_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) -
         or (place and text_of(base_of(item)) == r"\prod" and indices.mentioned([item])[:1] == [variables[0].name])
     )
     items = cursor.rest()[: next(ends, None)]
-    while items and text_of(items[-1]) in terms.TIMES:
+    while items and text_of(items[-1]) in TIMES:
         items = items[:-1]
     if not items:
         raise reader.unreadable("something is missing after this", cursor.items[start - 1].span)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling, plain_text
+from eqcheck.symbolic.latex.statements import TRANSPOSES
 from eqcheck.symbolic.latex.surface import (
     Item,
     Items,
@@ -51,7 +52,7 @@ def entry_raised(
 ) -> Expr:
     r"""`A^{-1}_{ij}` is an entry of the inverse, or the reciprocal of an entry; `A^\top_{ij}` is `A_{ji}`."""
     script = plain_text(superscripts[0]) if superscripts else ""
-    first = len(parts) == 2 and script in ("T", r"\top", "'")
+    first = len(parts) == 2 and script in TRANSPOSES
     if len(parts) == 2 and script == "-1":
         first = not reader.choose("entry of inverse", "an entry of the inverse", "the reciprocal of an entry")
     value = entry(reader, raised(reader, value, superscripts[:first], span), parts, span)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from eqcheck.symbolic.errors import IllFormed, Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text, spelling
+from eqcheck.symbolic.latex.statements import TIMES
 from eqcheck.symbolic.latex.surface import Command, Item, Items, base_of, span_of, text_of
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import combine, dots, factors
@@ -14,7 +15,6 @@ from eqcheck.symbolic.meaning.reader import Cursor, Misguessed, Reader
 from eqcheck.symbolic.tree.nodes import ONE, ZERO, Blocks, Call, Expr, Kind, Mul, Number, Selection, Symbol, Transpose
 
 SIGNS = ("+", "-", r"\pm", r"\mp")
-TIMES = (r"\cdot", r"\times", "*")
 _TENSOR = {r"\otimes": "kron", r"\odot": "hadamard", r"\circ": "hadamard"}
 _PATTERN_OPERATORS = ("/", r"\rightarrow", r"\backslash", r"\leftarrow")
 ENDS_A_RUN = (*SIGNS, *TIMES, *_TENSOR, "/", r"\dots")
@@ -27,12 +27,9 @@ def expression(reader: Reader, items: Items, place: Span | None = None) -> Expr:
     cursor = Cursor(items)
     terms: list[Expr | None] = []
     while cursor.peek() is not None:
-        if text_of(cursor.peek(int(cursor.at("+")))) == r"\dots" and text_of(cursor.peek(1 + cursor.at("+"))) in (
-            "",
-            "+",
-            "-",
-        ):
-            cursor.take(1 + cursor.at("+"))
+        dots_at = int(cursor.at("+"))
+        if text_of(cursor.peek(dots_at)) == r"\dots" and text_of(cursor.peek(dots_at + 1)) in ("", "+", "-"):
+            cursor.take(dots_at + 1)
             terms.append(None)
         else:
             terms.append(signed_term(reader, cursor))

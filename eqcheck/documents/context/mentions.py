@@ -9,13 +9,13 @@ from typing import NamedTuple
 from eqcheck.symbolic.errors import Span, Unreadable
 from eqcheck.symbolic.latex.markup import tokenize
 from eqcheck.symbolic.latex.names import Spelling, join, plain_text, spelling
-from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, Table, parse, text_of
+from eqcheck.symbolic.latex.statements import TRANSPOSES
+from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, contents_of, parse, text_of
 from eqcheck.symbolic.latex.tokens import Token
 
 DENSITY_LETTERS = frozenset({"p", "q", "P", r"\pi", r"\mathrm{Pr}", r"\mathbb{P}"})
 EXPECTATIONS = frozenset({"E", r"\mathbb{E}", r"\mathbb{V}", r"\mathrm{Var}", r"\mathrm{var}", r"\mathrm{Cov}"})
 INDEX_LETTERS = ("i", "j", "k", "l")
-_TRANSPOSES = frozenset({"T", r"\top", "t", "'"})
 _WILDCARD = "#"
 
 
@@ -157,25 +157,17 @@ def _mentions_in(items: Sequence[Item]) -> Iterator[Mention]:
 
 
 def _parts(item: Item) -> Sequence[Items]:
-    match item:
-        case Fenced():
-            return (item.items,)
-        case Command():
-            return item.args
-        case Table():
-            return [cell for row in item.rows for cell in row]
-        case Scripted():
-            return ((item.base,), item.subscript or (), *map(_without_transpose, item.superscripts))
-        case _:
-            return ()
+    if isinstance(item, Scripted):
+        return ((item.base,), item.subscript or (), *map(_without_transpose, item.superscripts))
+    return contents_of(item)
 
 
 def _without_transpose(script: Items) -> Items:
-    return () if 0 < len(script) <= 2 and text_of(script[-1]) in _TRANSPOSES - {"t"} else script
+    return () if 0 < len(script) <= 2 and text_of(script[-1]) in TRANSPOSES else script
 
 
 def is_transpose(power: str) -> bool:
-    return power in _TRANSPOSES
+    return power in (*TRANSPOSES, "t")
 
 
 @lru_cache(maxsize=8192)
