@@ -16,13 +16,11 @@ from eqcheck.documents.context.mentions import Name, mentions, names_in, plain
 from eqcheck.documents.context.passages import passages
 from eqcheck.documents.context.roles import MOST_VALUES, PROPORTIONAL, Cast, Casting
 from eqcheck.documents.context.setting import Sources, setting_for
-from eqcheck.documents.context.task import Left, Origin, Role, Task
+from eqcheck.documents.context.task import UNJUDGED, Left, Origin, Role, Task
 from eqcheck.documents.model import Display, Document, Notice
 from eqcheck.documents.text import Text
 from eqcheck.symbolic.errors import BadDeclaration, Error, Span
 from eqcheck.verdict import Status
-
-_UNJUDGED = (Role.IGNORED, Role.EXPRESSION, Role.MODEL)
 
 
 @dataclass(frozen=True)
@@ -136,7 +134,7 @@ def _step(sources: Sources, cast: Cast, chain: Chain, step: int, directives: dic
     if "solve for" in directives and role in (Role.EQUATION, Role.REPEAT):
         role = Role.CONDITION
     task = Task(role, claim.string, Span(start, start + len(sign.text)), right_start)
-    if role in _UNJUDGED:
+    if role in UNJUDGED:
         return claim, task
     lefts = tuple(_lefts(cast, chain, step))[: MOST_VALUES + 1]
     goes_on = step + 1 < len(chain.signs) and chain.signs[step + 1].string in EQUALITIES

@@ -7,7 +7,7 @@ from dataclasses import replace
 from eqcheck.claims.verify import excused
 from eqcheck.documents.context.doubts import Finding, Weight
 from eqcheck.documents.context.examining import Examiner, Outcome
-from eqcheck.documents.context.task import Left, Origin, Role, Task
+from eqcheck.documents.context.task import UNJUDGED, Left, Origin, Role, Task
 from eqcheck.documents.context.unjudged import definition, density, no_claim
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Span
@@ -16,7 +16,7 @@ from eqcheck.verdict import Status, Verdict
 
 def verdict_on(task: Task, timeout: float | None) -> Verdict:
     deadline = Deadline.after(timeout)
-    if task.role in (Role.IGNORED, Role.EXPRESSION, Role.MODEL):
+    if task.role in UNJUDGED:
         verdict = no_claim(task)
     elif task.role is Role.DENSITY:
         verdict = density(task, deadline)

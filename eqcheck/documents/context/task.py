@@ -25,6 +25,9 @@ class Role(enum.Enum):
     DENSITY = "a density"
 
 
+UNJUDGED = (Role.IGNORED, Role.EXPRESSION, Role.MODEL)
+
+
 class Origin(enum.Enum):
     USER = "declared"
     TEXT = "stated in the text"
