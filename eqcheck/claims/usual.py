@@ -65,8 +65,9 @@ def narrowed(problem: Problem, conditions: Mapping[str, str]) -> Problem:
     """The problem with narrower kinds for some names."""
 
     def retyped(node: Expr) -> Expr:
-        is_named = isinstance(node, Symbol) and node.name in conditions
-        return replace(node, kind=_KINDS[conditions[node.name]]) if is_named and isinstance(node, Symbol) else node
+        if isinstance(node, Symbol) and node.name in conditions:
+            return replace(node, kind=_KINDS[conditions[node.name]])
+        return node
 
     def visit(value: Any) -> Any:
         if isinstance(value, Node):

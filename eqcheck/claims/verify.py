@@ -87,7 +87,7 @@ def _verdict(step: Step, trials: dict[Claim, Trial], deadline: Deadline) -> Verd
         return verdict_on_error(step.claim)
     trial = trials[step.claim]
     verdict = conclude(trial, deadline)
-    if verdict.witness is None:
+    if (witness := verdict.witness) is None:
         return verdict
     if step.doubts:
         return excused(verdict, f"{step.doubts[0]}, so a counterexample proves nothing")
@@ -107,13 +107,10 @@ def _verdict(step: Step, trials: dict[Claim, Trial], deadline: Deadline) -> Verd
             return excused(verdict, "the time limit was reached before other defaults had been tried")
     if len(guessed) < len(variables) and (condition := usual_condition(trial.reduced, variables, holds)):
         verdict = replace(verdict, reason=f"{verdict.reason}; {condition}")
-    # The script integrates for itself.
-    is_same_point = trial.reduced.givens == step.claim.givens and verdict.witness is not None
-    return (
-        replace(verdict, witness=replace(verdict.witness, claim=step.claim))
-        if is_same_point and trial.steps and verdict.witness
-        else verdict
-    )
+    if trial.steps and trial.reduced.givens == step.claim.givens:
+        # The witness's script gets the claim as written, and so integrates for itself.
+        return replace(verdict, witness=replace(witness, claim=step.claim))
+    return verdict
 
 
 def excused(refutation: Verdict, reason: str) -> Verdict:

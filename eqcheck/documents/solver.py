@@ -9,7 +9,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from types import TracebackType
 
 from eqcheck.documents.cache import Cache
 from eqcheck.documents.context import Task, solve
@@ -54,7 +53,7 @@ class Solver:
     def __enter__(self) -> Solver:
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self._pool.close()
 
     def warm_up(self) -> None:

@@ -50,8 +50,10 @@ class Mender:
         return isinstance(step.claim, IllFormed)
 
     def holds(self, step: Step) -> bool:
-        is_new = isinstance(step.claim, Claim) and step.left != step.right
-        return is_new and isinstance(step.claim, Claim) and isinstance(self.outcome(step.claim), Survival)
+        return step.left != step.right and self._survives(step)
+
+    def _survives(self, step: Step) -> bool:
+        return isinstance(step.claim, Claim) and isinstance(self.outcome(step.claim), Survival)
 
     def fixes(self, draft: Draft, depth: int = 0) -> Iterator[str]:
         """Texts in which no step fails, likeliest first."""
@@ -78,11 +80,7 @@ class Mender:
     def _is_no_worse(self, old: Step, new: Step) -> bool:
         """An edited step must come out settled, one way or the other."""
         untouched = (old.left, old.right) == (new.left, new.right)
-        return (
-            untouched
-            or self.is_broken(new)
-            or (isinstance(new.claim, Claim) and isinstance(self.outcome(new.claim), Survival))
-        )
+        return untouched or self.is_broken(new) or self._survives(new)
 
     def _mended(self, draft: Draft, place: int) -> Iterator[Draft]:
         """Drafts in which this step holds."""

@@ -45,9 +45,9 @@ def fenced(reader: Reader, fence: Fenced, item: Item) -> Expr:
     only = inside[0] if len(inside) == 1 else None
     if fence.opening == "." or (fence.opening in "[(" and subscript and _has_limits(subscript, superscripts)):
         return _evaluated(reader, terms.expression(reader, inside, span), item, item.span)
-    if fence.opening == r"\|" or (fence.opening == "|" and isinstance(only, Fenced) and only.opening == "|"):
-        doubled = fence.opening == "|" and isinstance(only, Fenced)
-        value = terms.expression(reader, only.items if doubled and isinstance(only, Fenced) else inside, span)
+    inner = only if isinstance(only, Fenced) and fence.opening == only.opening == "|" else None
+    if fence.opening == r"\|" or inner is not None:
+        value, doubled = terms.expression(reader, (inner or fence).items, span), inner is not None
         return scripts.raised(reader, _norm(reader, value, subscript or (), doubled, span), superscripts, item.span)
     if fence.opening == r"\langle":
         return scripts.raised(reader, _angled(reader, fence, subscript or ()), superscripts, item.span)
