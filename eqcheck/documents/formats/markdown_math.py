@@ -62,6 +62,7 @@ class Scanner:
         """It is false if a formula or comment ran past the limit, so that no block starts there after all."""
         search = self.position
         while search < limit and (found := _OPENING.search(self.string, search, limit)):
+            # Each group of `_OPENING` has a method of its name, which says where the construct ends, if it is one.
             end = getattr(self, f"_{found.lastgroup}")(found)
             if end is not None:
                 self.position = end
