@@ -19,7 +19,7 @@ from scipy import linalg, special
 from scipy.stats import qmc
 
 from eqcheck.symbolic.deadline import Deadline
-from eqcheck.symbolic.errors import NotConverged
+from eqcheck.symbolic.errors import NotConverged, OutOfTime
 
 Floats: TypeAlias = NDArray[numpy.float64]
 Integrand: TypeAlias = Callable[[Floats], Floats]
@@ -95,23 +95,37 @@ def sample_integral(
 
     Raises `NotConverged` where the weights are so uneven that no standard error can be trusted.
     """
-    logs, signs = [], []
-    for batch, took in _timed(weighted_batches(log_density, peaks, deadline, seed), deadline):
-        logs.append(batch.log_weights)
-        flat = batch.points.reshape(-1, batch.points.shape[-1])
-        signs.append(sign(flat).reshape(logs[-1].shape) if sign else numpy.ones_like(logs[-1]))
-        count, must_stop = sum(part.size for part in logs), deadline.remaining < 3 * took
-        # Sobol points are balanced in powers of 2, and looking seldom keeps the stopping rule from biasing the error.
-        if must_stop or (count >= _FEWEST_POINTS and count & (count - 1) == 0):
-            log_weights = numpy.concatenate(logs, axis=1)
-            top = float(log_weights.max())
-            weights = numpy.exp(log_weights - top)
-            means = numpy.where(weights > 0, weights * numpy.concatenate(signs, axis=1), 0).mean(axis=1)
-            error = float(means.std(ddof=1)) / math.sqrt(_REPLICATES)
-            if must_stop or count >= MOST_POINTS or error <= relative_error * weights.mean():
-                check_weights(log_weights)
-                return Estimate(float(means.mean()), error, top, count)
-    raise AssertionError("the batches never end")
+    logs: list[Floats] = []
+    signs: list[Floats] = []
+    try:
+        for batch, took in _timed(weighted_batches(log_density, peaks, deadline, seed), deadline):
+            flat = batch.points.reshape(-1, batch.points.shape[-1])
+            signs.append(sign(flat).reshape(batch.log_weights.shape) if sign else numpy.ones_like(batch.log_weights))
+            logs.append(batch.log_weights)
+            count = sum(part.size for part in logs)
+            if deadline.remaining < 3 * took:
+                break
+            # Sobol points are balanced in powers of 2, and looking seldom keeps the stop from biasing the error.
+            if count >= _FEWEST_POINTS and count & (count - 1) == 0:
+                found, mass = _estimate(logs, signs)
+                if count >= MOST_POINTS or found.standard_error <= relative_error * mass:
+                    break
+    except OutOfTime:
+        # On a busy machine one batch can take far longer than the last. Those that are finished still count.
+        if len(logs) < 2:
+            raise
+    check_weights(numpy.concatenate(logs, axis=1))
+    return _estimate(logs, signs)[0]
+
+
+def _estimate(logs: Sequence[Floats], signs: Sequence[Floats]) -> tuple[Estimate, float]:
+    """With the integral of the absolute value, on the same scale."""
+    log_weights = numpy.concatenate(logs, axis=1)
+    top = float(log_weights.max())
+    weights = numpy.exp(log_weights - top)
+    means = numpy.where(weights > 0, weights * numpy.concatenate(signs, axis=1), 0).mean(axis=1)
+    error = float(means.std(ddof=1)) / math.sqrt(_REPLICATES)
+    return Estimate(float(means.mean()), error, top, weights.size), float(weights.mean())
 
 
 def _timed(batches: Iterator[Batch], deadline: Deadline) -> Iterator[tuple[Batch, float]]:

@@ -1,5 +1,6 @@
 """Importance sampling against integrals that are known."""
 
+import itertools
 import math
 from types import SimpleNamespace
 
@@ -9,7 +10,7 @@ from scipy import special
 
 from eqcheck.numeric.quadrature.sampling import sample_integral
 from eqcheck.symbolic.deadline import NEVER
-from eqcheck.symbolic.errors import NotConverged
+from eqcheck.symbolic.errors import NotConverged, OutOfTime
 
 
 def peak(centre, width=1.0, height=0.0):
@@ -51,3 +52,15 @@ def test_an_integrand_that_changes_sign():
 def test_an_infinite_integral_is_declined():
     with pytest.raises(NotConverged):
         sample_integral(lambda x: -1.5 * numpy.log1p((x**2).sum(axis=1)), [peak([0] * 4)], NEVER, 0.5)
+
+
+def test_finished_batches_count_when_time_runs_out_inside_the_next() -> None:
+    calls = itertools.count()
+
+    def log_density(points):
+        if next(calls) == 60:
+            raise OutOfTime
+        return -(points**2).sum(axis=1) / 2
+
+    found = sample_integral(log_density, [peak([0] * 3)], NEVER, 0)
+    assert_close(found, 1.5 * math.log(math.tau))
