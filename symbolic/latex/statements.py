@@ -201,7 +201,9 @@ def _is_equation_number(piece: _Piece) -> bool:
     texts = [token.text for token in piece.tokens]
     is_number = len(texts) > 2 and texts[0] + texts[-1] == "()" and texts[1].isdigit()
     is_number = is_number and all(text.isdigit() or text == "." for text in texts[1:-2]) and texts[-2].isalnum()
-    return is_number and any(token.text != "&" for token in piece.before)
+    # At the start of a row, (2x) is a factor.
+    layout = ("&",) if is_number and texts[-2].isdigit() else ("&", r"\\")
+    return is_number and any(token.text not in layout for token in piece.before)
 
 
 def _continues(group: _Piece, piece: _Piece, leads_to_sign: bool) -> bool:

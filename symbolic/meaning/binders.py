@@ -47,9 +47,14 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
     word = "arg" * two + (_word_of(last) or grouped)
     if word in ("argmax", "argmin", "max", "min") and isinstance(last, Scripted) and last.subscript:
         start = cursor.position
-        cursor.take(1 + two)
+        _refuse_superscripts(reader, cursor.take(1 + two))
         return _optimum(reader, cursor, word, last.subscript, start)
     return None
+
+
+def _refuse_superscripts(reader: Reader, item: Item) -> None:
+    if isinstance(item, Scripted) and item.superscripts:
+        raise reader.unreadable("a superscript on this operator is not understood", item.span)
 
 
 def bound_variable(reader: Reader, items: Items, kind: Kind | None = None) -> Symbol:
@@ -69,6 +74,7 @@ def bound_variable(reader: Reader, items: Items, kind: Kind | None = None) -> Sy
 
 def _limit(reader: Reader, cursor: Cursor) -> Expr:
     start, item = cursor.position, cursor.take()
+    _refuse_superscripts(reader, item)
     arrows = {r"\rightarrow": 0, r"\downarrow": 1, r"\searrow": 1, r"\uparrow": -1, r"\nearrow": -1}
     subscript = subscript_of(item)
     parts = split_at(subscript, *arrows)

@@ -37,6 +37,7 @@ from eqcheck.symbolic.tree.nodes import (
     Relation,
     Shape,
     Symbol,
+    call,
 )
 from eqcheck.symbolic.tree.shapes import shape
 
@@ -124,6 +125,9 @@ def _resolve(reader: Reader, entry: Declared) -> None:
             _, body = combine.alike(reader, [variable.symbol, body], "its value has another shape", body.span)
             facts = _facts(variable, body, entry.typed.closed if entry.typed else (False, False))
             reader.assumptions.extend(Assumption(fact, _family(bindings)) for fact in facts)
+        if variable is not None and _is_unenforced(variable.symbol, reader.unfold(body)):
+            doubt = f"the value of {entry.name} was not kept to the kind {variable.symbol.kind.value}"
+            definition = replace(definition, doubts=(*definition.doubts, doubt))
         reader.definitions[entry.name] = replace(definition, body=body)
         kind = variable.symbol.kind if variable else _kind_of_value(reader.unfold(body))
         variable = Variable(Symbol(entry.name, kind, reader.shape(body), own))
@@ -175,6 +179,15 @@ def _kind_of_value(value: Expr) -> Kind:
             return Kind.REAL
 
 
+def _is_unenforced(symbol: Symbol, value: Expr) -> bool:
+    """Whether the kind says more about the value than `_facts` can."""
+    if symbol.kind in DISCRETE:
+        return _kind_of_value(value) not in DISCRETE
+    is_signed_array = symbol.kind in (Kind.POSITIVE, Kind.NONNEGATIVE) and symbol.shape != SCALAR
+    is_structured = symbol.kind in (Kind.LOWER, Kind.SIMPLEX, Kind.CORRELATION)
+    return (is_signed_array or is_structured) and _kind_of_value(value) is not symbol.kind
+
+
 def _facts(variable: Variable, value: Expr, closed: tuple[bool, bool]) -> list[Relation]:
     """What the kind of a name says about the value that it is also defined to have."""
     size: Shape = shape(value)
@@ -191,6 +204,8 @@ def _facts(variable: Variable, value: Expr, closed: tuple[bool, bool]) -> list[R
             return [Relation(">=", value, zeros(size))]
         case Kind.SYMMETRIC:
             return [Relation("=", value, transpose(value))]
+        case Kind.DIAGONAL:
+            return [Relation("=", value, call("diag", call("diagonal", value)))]
         case Kind.ORTHOGONAL:
             return [Relation("=", transpose(value) * value, identity(size[0]))]
         case _:

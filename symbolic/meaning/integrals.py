@@ -182,6 +182,8 @@ def is_antiderivative(node: object) -> bool:
 def _region(reader: Reader, sign: Item, several: bool) -> tuple[Kind | None, list[Expr], Range | None]:
     if not isinstance(sign, Scripted):
         return None, [], None
+    if len(sign.superscripts) > 1:
+        raise reader.unreadable("this integral has two upper limits", sign.span)
     below = sign.subscript or ()
     ends = (below, sign.superscripts[0]) if below and sign.superscripts else interval_ends(below)
     if ends:

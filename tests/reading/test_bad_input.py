@@ -121,3 +121,17 @@ def test_garbled_text_raises_only_our_errors(seed):
         except eqcheck.InputError:
             continue
     assert read
+
+
+@pytest.mark.parametrize("claim", [r"\lim_{t \to 2}^2 t = 2", r"\max_t^2 -t^2 = 0", r"\int_0^1' t \, dt = 1/2"])
+def test_a_stray_superscript_is_not_dropped(claim):
+    assert eqcheck.verify(claim).status == "unreadable"
+
+
+def test_a_bracket_that_starts_a_row_is_no_equation_number():
+    assert eqcheck.verify(r"3 = 3 \\ (2x)", "x: real").status == "refuted"
+
+
+def test_a_defined_name_keeps_its_kind():
+    assert not eqcheck.verify("A = A^T", ["A: diagonal(n)", "B: matrix(n, n)", "A = B"]).status.fails
+    assert not eqcheck.verify(r"\sin(\pi k) = 0", ["k: integer", "t: real", "k = t"]).status.fails
