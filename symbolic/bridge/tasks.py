@@ -63,8 +63,8 @@ def _is_nonzero_somewhere(form: Any) -> bool:
     generator = random.Random(0)
     symbols = sorted(form.free_symbols, key=str)
     # SymPy answers for generic values, so each symbol is also tried at 0.
-    zeros: list[dict[Any, Any]] = [{symbol: sympy.S.Zero} for symbol in symbols if not symbol.is_positive]
-    for fixed in [{}] * _SPOT_CHECKS + zeros:
+    zeros = [{symbol: sympy.S.Zero} for symbol in symbols if not symbol.is_positive]
+    for fixed in [dict[Any, Any]()] * _SPOT_CHECKS + zeros:
         point = {symbol: _draw(symbol, generator) for symbol in symbols} | fixed
         try:
             terms = [complex(term.xreplace(point).evalf(30)) for term in sympy.Add.make_args(form)]
