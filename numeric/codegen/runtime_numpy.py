@@ -29,6 +29,11 @@ def _times(a: Any, b: Any) -> Any:
     return _side_by_side(numpy.matmul, a, b) if _is_single(a) else a @ b
 
 
+def _cholesky(a: Any) -> Any:
+    # SciPy solves with a single factor, and its threads would wait for NumPy's if NumPy had made it.
+    return linalg.cholesky(a, lower=True, check_finite=False) if a.ndim == 2 else numpy.linalg.cholesky(a)
+
+
 def _solve(a: Any, b: Any) -> Any:
     return _side_by_side(numpy.linalg.solve, a, b) if _is_single(a) else numpy.linalg.solve(a, b)
 

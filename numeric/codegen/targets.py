@@ -119,7 +119,7 @@ NUMPY = Target(
         "as_block": "numpy.asarray({0})[..., None, None]",
         "entry": "{0}[..., {1}, {2}]",
         "transpose": "{0}.mT",
-        "cholesky": "numpy.linalg.cholesky({0})",
+        "cholesky": "_cholesky({0})",
         "whole_power": "numpy.linalg.matrix_power({0}, {1})",
         "trace": "numpy.linalg.trace({0})",
         "rank": "numpy.linalg.matrix_rank({0})",
