@@ -23,7 +23,7 @@ def outcomes(folder, *options):
     for name, content in FILES.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(content)
-    command = [sys.executable, "-m", "pytest", "-v", "-p", "no:hypothesispytest", *options]
+    command = [sys.executable, "-m", "pytest", "-v", *options]
     out = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300).stdout
     lines = [line for line in out.partition("= FAILURES =")[0].splitlines() if "%]" in line]
     return {re.search(r"\S+::\S+", line)[0]: re.search("[A-Z]{5,}", line)[0] for line in lines}, out
