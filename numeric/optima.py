@@ -15,7 +15,6 @@ from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import free_names, substitute, subtrees
 
-_MIRRORED: dict[n.Operator, n.Operator] = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _AT = {"max": "at least", "min": "at most"}
 _SIGNED = (n.Kind.POSITIVE, n.Kind.NONNEGATIVE)
 _NO_ARGUMENT = "no better point was found, but there is no global argument that the optimum is there"
@@ -24,11 +23,11 @@ _NO_ARGUMENT = "no better point was found, but there is no global argument that 
 def refute(claim: Claim, deadline: Deadline) -> Outcome:
     """A refutation is an admissible point whose value is certainly better than the claim allows."""
     optima = [node for node in subtrees(claim.left, claim.right) if isinstance(node, n.Optimum)]
-    if len(optima) != 1 or optima[0] not in (claim.left, claim.right) or claim.operator not in _MIRRORED:
+    if len(optima) != 1 or optima[0] not in (claim.left, claim.right) or claim.operator not in n.MIRRORED:
         return Inconclusive("an optimum inside a formula has no closed form that is known")
     (optimum,) = optima
     stated, operator = (
-        (claim.right, claim.operator) if optimum == claim.left else (claim.left, _MIRRORED[claim.operator])
+        (claim.right, claim.operator) if optimum == claim.left else (claim.left, n.MIRRORED[claim.operator])
     )
     free = free_names(claim.left) | free_names(claim.right)
     try:

@@ -34,7 +34,6 @@ MOST_COORDINATES = 2
 _LONGEST_EXACT_DENOMINATOR = 10**6
 _SECONDS_FOR_CLOSED_FORMS = 5
 _SHORTEST_SHARED = 40
-_FAILS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 def witness_script(witness: Witness) -> str:
@@ -205,12 +204,12 @@ def _tolerance(claim: Claim, point: Point) -> str:
 def _comparison(claim: Claim, point: Point) -> list[str]:
     lines = ['print("left  =", shown(left))', 'print("right =", shown(right))']
     gaps = f"gaps(left, right{_tolerance(claim, point)})"
-    if claim.operator in _FAILS:
+    if claim.operator in ("<", "<=", ">", ">="):
         rows, columns = shape(claim.left)
         if rows == columns != n.ONE:
             gaps = "eigenvalues(left - right)"
             lines.append(f'print("eigenvalues of left - right:", [shown(each) for each in {gaps}])')
-        return [*lines, f'assert any(each {_FAILS[claim.operator]} 0 for each in {gaps}), "the inequality holds"']
+        return [*lines, f'assert any(each {n.OPPOSITE[claim.operator]} 0 for each in {gaps}), "the inequality holds"']
     if claim.operator == "!=":
         return [*lines, f'assert not any({gaps}), "the sides differ"']
     lines += [f"differences = {gaps}", 'print("they differ by", decimal(max(map(abs, differences)), 6))']

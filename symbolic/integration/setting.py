@@ -14,7 +14,9 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Assumption, Givens, Variable
 from eqcheck.symbolic.tree.build import add, is_zero, mul, sub, zeros
 from eqcheck.symbolic.tree.nodes import (
+    MIRRORED,
     ONE,
+    OPPOSITE,
     PI,
     ZERO,
     Add,
@@ -24,7 +26,6 @@ from eqcheck.symbolic.tree.nodes import (
     Mul,
     Node,
     Number,
-    Operator,
     Pow,
     Relation,
     Symbol,
@@ -40,8 +41,6 @@ _SHORTEST_HIDDEN_SQUARE = 6
 _MOST_ORIGINS = 3
 _ALLOWANCE = 1.25
 """How much longer the canonical form may be, and still be preferred."""
-_MIRRORED: dict[Operator, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_OPPOSITE: dict[Operator, Operator] = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 class Ambiguous(Exception):
@@ -53,7 +52,7 @@ class Ambiguous(Exception):
 
 
 def negation(relation: Relation) -> Relation:
-    return replace(relation, operator=_OPPOSITE[relation.operator])
+    return replace(relation, operator=OPPOSITE[relation.operator])
 
 
 def whole_number(expr: Expr) -> int | None:
@@ -185,7 +184,7 @@ class Setting:
         left, right = add(*(t for t in terms if t not in negative)), add(*(mul(-1, term) for term in negative))
         if free_names(left):
             return Relation(relation.operator, left, right)
-        return Relation(_MIRRORED.get(relation.operator, relation.operator), right, left)
+        return Relation(MIRRORED.get(relation.operator, relation.operator), right, left)
 
     def _without_factor(self, expr: Expr) -> Expr:
         """The same sign, without positive factors and with a minus sign multiplied in."""

@@ -230,6 +230,10 @@ class Fold(Node):
 
 
 Operator: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">=", "approx", "propto"]
+MIRRORED: dict[Operator, Operator] = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+"""The operator after the two sides are swapped."""
+OPPOSITE: dict[Operator, Operator] = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+"""The operator that holds between scalars where this one fails."""
 
 
 @dataclass(frozen=True, eq=False)
