@@ -40,6 +40,13 @@ class Status(enum.StrEnum):
         return list(Status).index(self)
 
 
+class Cause(enum.Enum):
+    """Why a claim is `undecided`, where a caller can do something about it."""
+
+    TIME = "the time limit was reached"
+    CONDITION = "it holds under a condition that is not declared"
+
+
 @dataclass(frozen=True)
 class Verdict:
     """It is true when the claim is `proved` or `tested`. A chain's verdict is that of its worst step."""
@@ -64,6 +71,7 @@ class Verdict:
     """Where the step's relation sign stands in the claim."""
     steps: tuple[Verdict, ...] = field(default=(), repr=False)
     """The verdict on each step of a chain, in order."""
+    cause: Cause | None = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         return self.status.holds

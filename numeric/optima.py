@@ -36,7 +36,7 @@ def refute(claim: Claim, deadline: Deadline) -> Outcome:
             outside = without(claim.givens, optimum.variables, free)
             return _oriented(_argument(optimum, problem, stated, outside, deadline), optimum == claim.left)
     except Unsupported as error:
-        return Inconclusive(str(error))
+        return Inconclusive.because(error)
     bound = _no_better(optimum)
     if optimum.argument or operator not in ("=", bound, bound[0]):
         return Inconclusive("the optimum has no closed form that is known")

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from eqcheck.claims.guard import guarded
 from eqcheck.numeric.falsifier import Inconclusive, Outcome, Refutation, Survival, falsify, falsify_at_edges
 from eqcheck.symbolic.deadline import Deadline
-from eqcheck.symbolic.errors import BadDeclaration, Error, IllFormed, InputError
+from eqcheck.symbolic.errors import BadDeclaration, Error, IllFormed, InputError, OutOfTime
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.prover import prove
 from eqcheck.symbolic.tree.analytic import is_analytic
 from eqcheck.symbolic.tree.nodes import Optimum
 from eqcheck.symbolic.tree.walk import subtrees
-from eqcheck.verdict import Status, Verdict
+from eqcheck.verdict import Cause, Status, Verdict
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def try_out(claim: Claim, deadline: Deadline) -> Trial:
             edge = guarded(falsify_at_edges, claim, added, deadline.share(0.5))
             if isinstance(edge, Refutation):
                 return Trial(claim, edge)
-    return replace(trial, outcome=Inconclusive(str(outcome)) if isinstance(outcome, Error) else outcome)
+    return replace(trial, outcome=Inconclusive.because(outcome) if isinstance(outcome, Error) else outcome)
 
 
 def conclude(trial: Trial, deadline: Deadline) -> Verdict:
@@ -87,8 +87,10 @@ def conclude(trial: Trial, deadline: Deadline) -> Verdict:
     verdict = replace(verdict, reason=outcome.reason)
     if isinstance(outcome, Survival):
         verdict = replace(verdict, status=Status.TESTED, method="trials")
-    elif not outcome.admissible:
-        return verdict
+    else:
+        verdict = replace(verdict, cause=Cause.TIME if outcome.late else None)
+        if not outcome.admissible:
+            return verdict
     # A claim that is already tested is not worth the whole time limit.
     proof = guarded(prove, trial.reduced, deadline.share(0.4 if isinstance(outcome, Survival) else 1))
     if proof is None or isinstance(proof, Error):
@@ -106,7 +108,7 @@ def verdict_on_error(error: Error) -> Verdict:
     if isinstance(error, BadDeclaration):
         raise error
     if not isinstance(error, InputError):
-        return Verdict(Status.UNDECIDED, reason=str(error))
+        return Verdict(Status.UNDECIDED, reason=str(error), cause=Cause.TIME if isinstance(error, OutOfTime) else None)
     diagnostic = error.diagnostic
     if not isinstance(error, IllFormed):
         return Verdict(Status.UNREADABLE, reason=str(diagnostic), diagnostic=diagnostic)

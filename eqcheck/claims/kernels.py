@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from eqcheck.claims.excuses import unless_guessed
 from eqcheck.claims.inputs import as_latex
 from eqcheck.claims.judge import verdict_on_error
-from eqcheck.claims.usual import usual_condition
-from eqcheck.claims.verify import excused, with_conventions
+from eqcheck.claims.verify import with_conventions
+from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope
 from eqcheck.symbolic.errors import BadDeclaration, Error, Unreadable
 from eqcheck.symbolic.latex.printer import latex
@@ -22,8 +23,17 @@ def likeliest_kernel(kernel: object, over: Lines, let: Lines) -> Kernel:
     return read_kernel(text, over, let)
 
 
-def judge_kernel(text: str, scope: Scope, over: Lines, judge: Callable[[Kernel], Verdict]) -> Verdict:
+def judge_kernel(
+    text: str, scope: Scope, over: Lines, judge: Callable[[Kernel], Verdict], deadline: Deadline
+) -> Verdict:
     """The verdict on the likeliest reading that holds. It is a refutation only if every sensible reading fails."""
+
+    def holds(narrow: Kernel) -> bool:
+        try:
+            return not judge(narrow).status.fails
+        except BadDeclaration:
+            return False
+
     verdicts: list[tuple[Verdict, KernelReading]] = []
     try:
         for reading in kernel_readings(text, scope, over):
@@ -36,23 +46,8 @@ def judge_kernel(text: str, scope: Scope, over: Lines, judge: Callable[[Kernel],
     order = (Status.PROVED, Status.TESTED, Status.UNDECIDED, Status.REFUTED, Status.UNREADABLE, Status.ILL_FORMED)
     verdict, reading = min(verdicts, key=lambda pair: order.index(pair[0].status))
     if isinstance(kernel := reading.kernel, Kernel):
-        verdict = replace(_unless_excused(verdict, reading, kernel, judge), defaults=defaults_of(kernel.givens))
+        if verdict.status is Status.REFUTED:
+            verdict = unless_guessed(verdict, kernel, reading.doubts, holds, deadline)
+        verdict = replace(verdict, defaults=defaults_of(kernel.givens))
     verdict = replace(verdict, reading=latex(reading.folded) if reading.folded else "")
     return with_conventions(verdict, reading.conventions)
-
-
-def _unless_excused(
-    verdict: Verdict, reading: KernelReading, kernel: Kernel, judge: Callable[[Kernel], Verdict]
-) -> Verdict:
-    def holds(narrow: Kernel) -> bool:
-        try:
-            return not judge(narrow).status.fails
-        except BadDeclaration:
-            return False
-
-    if verdict.status is not Status.REFUTED:
-        return verdict
-    if reading.doubts:
-        return excused(verdict, f"{reading.doubts[0]}, so a counterexample proves nothing")
-    condition = usual_condition(kernel, [each for each in kernel.givens.variables if each.guessed], holds)
-    return excused(verdict, f"{condition}, which is not declared") if condition else verdict

@@ -30,14 +30,14 @@ _FRACTIONS = ("p", "q", "r", "w", r"\theta", r"\rho", r"\pi", r"\gamma")
 def usual_condition(
     problem: Problem, variables: Sequence[Variable], holds: Callable[[Problem], bool], loose: Collection[str] = ()
 ) -> str | None:
-    """ "holds if ..." for the fewest of the variables, or None. `loose` names matrices that may be scalars."""
+    """Such as "A is symmetric", for the fewest variables, or None. `loose` names matrices that may be scalars."""
     for conditions in _candidates(variables, loose):
         if conditions and holds(narrowed(problem, conditions)):
             for name in list(conditions) if len(conditions) > 1 else ():
                 fewer = {other: word for other, word in conditions.items() if other != name}
                 conditions = fewer if fewer and holds(narrowed(problem, fewer)) else conditions
             named = {variable.symbol.name: latex(variable.symbol) for variable in variables}
-            return "holds if " + " and ".join(f"{named[name]} is {word}" for name, word in conditions.items())
+            return " and ".join(f"{named[name]} is {word}" for name, word in conditions.items())
     return None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from eqcheck.claims.excuses import unless_guessed
 from eqcheck.claims.guard import guarded
 from eqcheck.claims.inputs import as_latex, deadline_after
 from eqcheck.claims.judge import Trial, conclude, try_out, verdict_on_error
@@ -16,7 +17,7 @@ from eqcheck.symbolic.errors import BadDeclaration, Error, InputError, OutOfTime
 from eqcheck.symbolic.meaning.reader import Implausible, Misguessed
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.reading import Lines, Reading, Step, defaults_of, readings
-from eqcheck.verdict import Status, Verdict
+from eqcheck.verdict import Verdict
 
 
 def verify(
@@ -89,8 +90,6 @@ def _verdict(step: Step, trials: dict[Claim, Trial], deadline: Deadline) -> Verd
     verdict = conclude(trial, deadline)
     if (witness := verdict.witness) is None:
         return verdict
-    if step.doubts:
-        return excused(verdict, f"{step.doubts[0]}, so a counterexample proves nothing")
 
     def holds(claim: Claim) -> bool:
         try:
@@ -99,23 +98,16 @@ def _verdict(step: Step, trials: dict[Claim, Trial], deadline: Deadline) -> Verd
         except BadDeclaration:
             return False
 
+    verdict = unless_guessed(verdict, trial.reduced, step.doubts, holds, deadline, step.loose)
+    if verdict.witness is None:
+        return verdict
     variables = trial.reduced.givens.variables
-    if guessed := [variable for variable in variables if variable.guessed]:
-        if condition := usual_condition(trial.reduced, guessed, holds, step.loose):
-            return excused(verdict, f"{condition}, which is not declared")
-        if not deadline.remaining:
-            return excused(verdict, "the time limit was reached before other defaults had been tried")
-    if len(guessed) < len(variables) and (condition := usual_condition(trial.reduced, variables, holds)):
-        verdict = replace(verdict, reason=f"{verdict.reason}; {condition}")
+    if not all(each.guessed for each in variables) and (condition := usual_condition(trial.reduced, variables, holds)):
+        verdict = replace(verdict, reason=f"{verdict.reason}; holds if {condition}")
     if trial.steps and trial.reduced.givens == step.claim.givens:
         # The witness's script gets the claim as written, and so integrates for itself.
         return replace(verdict, witness=replace(witness, claim=step.claim))
     return verdict
-
-
-def excused(refutation: Verdict, reason: str) -> Verdict:
-    """A counterexample that rests on a guess of ours is no refutation."""
-    return replace(refutation, status=Status.UNDECIDED, method="", reason=reason, witness=None, fixes=())
 
 
 def with_conventions(verdict: Verdict, conventions: Sequence[str]) -> Verdict:

@@ -15,7 +15,7 @@ from eqcheck.documents.context import Task, solve
 from eqcheck.symbolic.bridge.worker import Pool
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Error, OutOfTime
-from eqcheck.verdict import Status, Verdict
+from eqcheck.verdict import Cause, Status, Verdict
 
 MAX_WORKERS = 8
 _SECONDS_BEFORE_ANOTHER_WORKER = 0.4
@@ -115,7 +115,9 @@ class Solver:
                 self.function, task, seconds, deadline=Deadline.after(seconds + _GRACE_SECONDS)
             )
         except OutOfTime:
-            return (Verdict(Status.UNDECIDED, reason=f"the time limit of {seconds:.3g} s was reached"),)
+            return (
+                Verdict(Status.UNDECIDED, reason=f"the time limit of {seconds:.3g} s was reached", cause=Cause.TIME),
+            )
         except Error as error:
             return (Verdict(Status.UNDECIDED, reason=str(error)),)
         if self.cache and is_final(answer, (time.monotonic() - started) / seconds, seconds == self.timeout):
@@ -128,7 +130,7 @@ class Solver:
 
 def is_final(answer: Answer, share_used: float, had_full_time: bool) -> bool:
     """Whether more time, or a quieter machine, could not have changed the outcome."""
-    if any("time limit" in verdict.reason or "process has ended" in verdict.reason for verdict in answer):
+    if any(verdict.cause is Cause.TIME for verdict in answer):
         return False
     if share_used < 0.25:
         return True

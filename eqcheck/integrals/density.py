@@ -39,7 +39,7 @@ def judge_density(text: str, scope: Scope, over: Lines, deadline: Deadline, repa
         weighings.append(weigh(kernel, deadline.share(0.7)))
         return weighings[-1].verdict
 
-    verdict = judge_kernel(text, scope, over, judge)
+    verdict = judge_kernel(text, scope, over, judge, deadline)
     refutation = next((each for each in weighings if each.verdict.witness is verdict.witness), None)
     if not repair or verdict.witness is None or refutation is None or refutation.lacks_condition:
         return verdict

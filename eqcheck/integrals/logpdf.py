@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy
 
 from eqcheck.claims.inputs import as_latex, deadline_after
+from eqcheck.claims.judge import verdict_on_error
 from eqcheck.claims.kernels import judge_kernel
 from eqcheck.numeric.admissible import meets_assumption, meets_declaration
 from eqcheck.numeric.codegen.arguments import argument_from, names_of, parameters
@@ -69,7 +70,9 @@ def verify_logpdf(
         raise InputError(f"the first argument must be the function to test, not {type(function).__name__}")
     deadline = deadline_after(timeout)
     text, let, over = as_latex(density, let, over)
-    return judge_kernel(text, declare(let), over, lambda kernel: _judge(_Trial.of(function, kernel, deadline)))
+    return judge_kernel(
+        text, declare(let), over, lambda kernel: _judge(_Trial.of(function, kernel, deadline)), deadline
+    )
 
 
 @dataclass(frozen=True)
@@ -179,7 +182,7 @@ def _judge(trial: _Trial) -> Verdict:
         if witness := next((suspect for suspect in suspects if _is_no_accident(trial, suspect)), None):
             return _refutation(trial, witness, comparisons)
     except (OutOfTime, Unsupported) as error:
-        return Verdict(Status.UNDECIDED, reason=str(error))
+        return verdict_on_error(error)
     agreeing = sum(math.isfinite(found.formula) and found.has_gap_of(0.0) for found in comparisons)
     failure = f"; it raised {trial.failures[0]!r} at {len(trial.failures)} more" if trial.failures else ""
     if agreeing < max(_FEWEST_POINTS, len(trial.failures), 2 * len(suspects)):

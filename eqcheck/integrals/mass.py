@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import mpmath
 
-from eqcheck.claims.verify import excused
+from eqcheck.claims.excuses import for_want_of
+from eqcheck.claims.judge import verdict_on_error
 from eqcheck.integrals.confirmation import (
     DIGITS,
     NO_VALUE,
@@ -59,7 +60,7 @@ def weigh(kernel: Kernel, deadline: Deadline) -> Weighing:
     try:
         return _Scales(replace(kernel, givens=givens), deadline).weigh()
     except OutOfTime as error:
-        return Weighing(Verdict(Status.UNDECIDED, reason=str(error)))
+        return Weighing(verdict_on_error(error))
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ class _Scales:
                     needed = " and ".join(map(str, found.conditions))
                     guessed = [variable.symbol for variable in self.kernel.givens.variables if variable.guessed]
                     if depends_on(condition.relation, *guessed):
-                        return excused(failed, f"holds if {needed}, which is not declared")
+                        return for_want_of(failed, needed)
                     return replace(failed, reason=f"{failed.reason}; it holds if {needed}")
         return None
 

@@ -12,7 +12,7 @@ from eqcheck.reports.edits import before_and_after, changes
 from eqcheck.reports.excerpt import WIDTH, excerpt
 from eqcheck.reports.wording import facts, label_words, message, one_line, printable, status_words, summary
 from eqcheck.symbolic.errors import Span
-from eqcheck.verdict import Status
+from eqcheck.verdict import Cause, Status
 
 Line = list[tuple[str, str]]
 """Pieces of text, each with its style in Rich's words."""
@@ -56,7 +56,7 @@ def report_lines(report: Report, verbose: bool = False, explain: bool = False, s
     if report.advice:
         lines += [[]] * bool(lines) + [[("These declarations would settle more:", "bold")]]
         lines += [[("    " + printable(line), "")] for line in report.advice]
-    if any("time limit" in check.verdict.reason for check in report.checks if check.display and not check.status.holds):
+    if any(check.verdict.cause is Cause.TIME for check in report.checks if check.display):
         lines += [[], [(_OUT_OF_TIME, "bold")]]
     lines += [[]] * bool(lines and (report.checks or report.errors))
     lines += [notice_line(kind, notice) for kind, notice in report.notices if kind == "error"]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from eqcheck.numeric.witness import Witness
+from eqcheck.symbolic.errors import Error, OutOfTime
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,12 @@ class Inconclusive:
     reason: str
     admissible: bool = False
     """Whether a point is known that meets the declarations, and at which both sides are defined."""
+    late: bool = False
+    """Whether the time limit stopped the search."""
+
+    @staticmethod
+    def because(error: Error) -> Inconclusive:
+        return Inconclusive(str(error), late=isinstance(error, OutOfTime))
 
 
 Outcome: TypeAlias = Refutation | Survival | Inconclusive

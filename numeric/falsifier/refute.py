@@ -49,7 +49,7 @@ def falsify(
             return found
         return _as_rounded(comparison, quick) or _refutation(comparison, found, quick, claim)
     except (Unsupported, OutOfTime) as error:
-        return Inconclusive(str(error))
+        return Inconclusive.because(error)
 
 
 def falsify_at_edges(claim: Claim, conditions: Sequence[Assumption], deadline: Deadline) -> Refutation | None:

@@ -35,9 +35,9 @@ class Tally:
         if not self.held:
             if self.obstacles.total() > self.unsettled and not self.cut_short:
                 return Inconclusive(f"no point was found where both sides have a value: {self._obstacle()}")
-            return Inconclusive(self._obstacle())
+            return Inconclusive(self._obstacle(), late=self.cut_short)
         if not quick and (doubt := self._doubt(survey)):
-            return Inconclusive(doubt, admissible=True)
+            return Inconclusive(doubt, admissible=True, late=self.cut_short)
         sizes = {base_name(name): sizes_in(self.points, name) for name in dimensions(survey.claim.givens)}
         listed = "; ".join(f"{name} = {', '.join(map(str, seen))}" for name, seen in sizes.items() if seen)
         count = self._distinct()

@@ -140,7 +140,9 @@ def test_a_known_witness_is_tried_first_if_it_is_admissible():
 
 
 def test_no_time_is_inconclusive():
-    assert falsify(claim("A B = B A", SQUARE), Deadline.after(0)) == Inconclusive("the time limit was reached")
+    assert falsify(claim("A B = B A", SQUARE), Deadline.after(0)) == Inconclusive(
+        "the time limit was reached", late=True
+    )
 
 
 def test_it_loads_no_heavy_library():

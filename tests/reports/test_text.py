@@ -11,7 +11,7 @@ from eqcheck.reports.json import json_report
 from eqcheck.reports.notebook import verdict_markdown
 from eqcheck.reports.text import plain, report_lines
 from eqcheck.symbolic.errors import Diagnostic, Note, Span
-from eqcheck.verdict import Status, Verdict
+from eqcheck.verdict import Cause, Status, Verdict
 
 PROVED, UNDECIDED = Verdict(Status.PROVED, method="algebra"), Verdict(Status.UNDECIDED, reason="too hard")
 SHAPES = Diagnostic("they cannot be added", Span(0, 5), (Note(Span(0, 1), "n x n"), Note(Span(4, 5), "n x 1")))
@@ -126,5 +126,5 @@ def test_a_derivation_shows_the_formula_that_holds():
 
 
 def test_a_step_out_of_time_is_told_what_helps():
-    late = Verdict(Status.UNDECIDED, reason="the time limit was reached")
+    late = Verdict(Status.UNDECIDED, reason="the time limit was reached", cause=Cause.TIME)
     assert str(Report(checks_of("a.md", "$$a = b$$\n$$c = d$$", late, late))).count("--timeout") == 1

@@ -6,7 +6,7 @@ import os
 import time
 from pathlib import Path
 
-from eqcheck.verdict import Status, Verdict
+from eqcheck.verdict import Cause, Status, Verdict
 
 
 def act(task: tuple[str, str], seconds: float) -> tuple[Verdict, ...]:
@@ -24,5 +24,5 @@ def act(task: tuple[str, str], seconds: float) -> tuple[Verdict, ...]:
         while len(list(Path(folder).glob("meet*"))) < 2:
             time.sleep(0.01)
     if action == "late":
-        return (Verdict(Status.UNDECIDED, reason="the time limit was reached"),)
+        return (Verdict(Status.UNDECIDED, reason="the time limit was reached", cause=Cause.TIME),)
     return (Verdict(Status.PROVED, method=action),)

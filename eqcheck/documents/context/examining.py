@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from eqcheck.claims.verify import excused, judge_text
+from eqcheck.claims.excuses import excused
+from eqcheck.claims.verify import judge_text
 from eqcheck.documents.context.doubts import Finding, Weight, weigh
 from eqcheck.documents.context.mentions import mentions, plain
 from eqcheck.documents.context.misprints import near_names, renamed
@@ -14,7 +15,7 @@ from eqcheck.documents.context.scenes import Scene, Stage, Trial
 from eqcheck.documents.context.task import Fact, Left, Origin, Role, Task
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope
-from eqcheck.verdict import Status, Verdict
+from eqcheck.verdict import Cause, Status, Verdict
 
 _WEAKENED = {"<": r"\le", ">": r"\ge", r"\prec": r"\preceq", r"\succ": r"\succeq"}
 _SHARE = 0.7
@@ -44,11 +45,11 @@ class Outcome:
 
     @property
     def is_late(self) -> bool:
-        return "time limit" in self.verdict.reason
+        return self.verdict.cause is Cause.TIME
 
     @property
     def wants_a_condition(self) -> bool:
-        return self.verdict.reason.startswith("holds if")
+        return self.verdict.cause is Cause.CONDITION
 
     def doubted(self, doubt: str) -> Outcome:
         return replace(self, finding=Finding(Weight.DOUBTFUL, doubt), fix="")
@@ -113,6 +114,7 @@ class Examiner:
         if failure.finding is None:
             return next((each for each in outcomes if each.verdict.status is not Status.UNREADABLE), failure)
         if not self.deadline.remaining or any(each.is_late for each in outcomes):
+            failure = failure.with_verdict(replace(failure.verdict, cause=Cause.TIME))
             return failure.doubted("the time limit was reached before every meaning of its names had been tried")
         if failure.verdict.status is Status.ILL_FORMED:
             return self._if_own_fault(failure)

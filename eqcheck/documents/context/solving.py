@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from eqcheck.claims.verify import excused
+from eqcheck.claims.excuses import excused
 from eqcheck.documents.context.doubts import Finding, Weight
 from eqcheck.documents.context.examining import Examiner, Outcome
 from eqcheck.documents.context.task import UNJUDGED, Left, Origin, Role, Task
@@ -104,7 +104,7 @@ def _failed(examiner: Examiner, failure: Outcome, recovers: bool) -> Verdict:
     if finding.is_equation:
         return Verdict(Status.DEFINITION, verdict.reading, reason=f"no identity: {finding.doubt}")
     opening = "the shapes do not agree" if verdict.status is Status.ILL_FORMED else "it fails as read"
-    verdict = excused(verdict, f"{opening}, but {finding.doubt}")
+    verdict = excused(verdict, f"{opening}, but {finding.doubt}", verdict.cause)
     return replace(verdict, diagnostic=None, defaults=failure.trial.defaults)
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from eqcheck.claims.excuses import excused
 from eqcheck.claims.judge import verdict_on_error
-from eqcheck.claims.verify import excused
 from eqcheck.documents.context.declared import declared_name
 from eqcheck.documents.context.doubts import Weight, weigh
 from eqcheck.documents.context.scenes import Scene, Stage

@@ -1,0 +1,37 @@
+"""A counterexample that rests on a guess of ours is no refutation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from eqcheck.claims.usual import Problem, usual_condition
+from eqcheck.symbolic.deadline import Deadline
+from eqcheck.verdict import Cause, Status, Verdict
+
+
+def excused(refutation: Verdict, reason: str, cause: Cause | None = None) -> Verdict:
+    return replace(refutation, status=Status.UNDECIDED, method="", reason=reason, cause=cause, witness=None, fixes=())
+
+
+def for_want_of(refutation: Verdict, condition: str) -> Verdict:
+    return excused(refutation, f"holds if {condition}, which is not declared", Cause.CONDITION)
+
+
+def unless_guessed(
+    refutation: Verdict,
+    problem: Problem,
+    doubts: Sequence[str],
+    holds: Callable[[Problem], bool],
+    deadline: Deadline,
+    loose: Collection[str] = (),
+) -> Verdict:
+    """The refutation stands if the reading had no doubts, and no narrower default for an undeclared name `holds`."""
+    if doubts:
+        return excused(refutation, f"{doubts[0]}, so a counterexample proves nothing")
+    if guessed := [variable for variable in problem.givens.variables if variable.guessed]:
+        if condition := usual_condition(problem, guessed, holds, loose):
+            return for_want_of(refutation, condition)
+        if not deadline.remaining:
+            return excused(refutation, "the time limit was reached before other defaults had been tried", Cause.TIME)
+    return refutation
