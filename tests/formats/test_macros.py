@@ -134,3 +134,32 @@ def test_a_runaway_macro_costs_only_its_own_display(read, definitions, use, word
     assert words in first
     assert second == "x=2"
     assert words in document.warnings[0].message
+
+
+@pytest.mark.parametrize(
+    ("preamble", "written", "read_as"),
+    [
+        (r"\def\({\left(} \def\){\right)}", r"\(a\)^2", r"\left(a\right)^2"),
+        (r"\renewcommand{\[}{\Big[} \renewcommand{\]}{\Big]}", r"\[a\]", r"\Big[a\Big]"),
+        (r"\renewcommand\part[1]{\frac{\partial f}{\partial #1}}", r"\part{x}", r"\frac{\partialf}{\partialx}"),
+        (r"\providecommand\DIFdel[1]{\sout{#1}}", r"\DIFdelbegin \DIFdel{3}\DIFdelend \DIFadd{2} a", "2a"),
+        (r"\usepackage{changes}", r"\replaced[id=A]{2}{3} a \deleted{+ 1} \added{+ b}", "2a+b"),
+        (r"\documentclass{beamer}", r"\alert<2>{a} \pause + \uncover<3->{b}", "a+b"),
+        ("", r"a \todo[inline]{why?} + \colorbox{red}{$b$} \footnote{as $1 = 2$}", "a+b"),
+        ("", r"\colorbox{red}{see} \fbox{$a$}", r"\text{see}{a}"),
+        ("", r"\eqalign{a &= b \cr &= c}", r"a&=b\\&=c"),
+    ],
+)
+def test_markup_of_drafts_and_slides(read, preamble, written, read_as):
+    assert formulas(read("a.tex", rf"{preamble} \begin{{equation}} {written} \end{{equation}}")) == [read_as]
+
+
+def test_a_class_that_restyles_displays_does_not_hide_them(read):
+    assert formulas(read("a.tex", r"\def\[{\hbox\bgroup} \def\]{\egroup} \[ a = b \]")) == ["a=b"]
+
+
+def test_numbered_cases_are_a_display_and_end_the_numbering(read):
+    text = r"\usepackage{cases} \begin{numcases}{y =} 1 & a \\ 2 & b \end{numcases} \begin{equation} z \end{equation}"
+    document = read("a.tex", text)
+    assert formulas(document) == [r"y=\begin{cases}1&a\\2&b\end{cases}", "z"]
+    assert document.blocks[-1].labels == ()

@@ -11,7 +11,7 @@ from eqcheck.documents.model import Display, Label
 from eqcheck.documents.text import Place, Text
 
 NUMBERED_BY_ROW = frozenset("align alignat flalign gather eqnarray xalignat IEEEeqnarray".split())
-DISPLAY_ENVIRONMENTS = NUMBERED_BY_ROW | frozenset("equation multline displaymath dmath empheq".split())
+DISPLAY_ENVIRONMENTS = NUMBERED_BY_ROW | frozenset("equation multline displaymath dmath empheq subeqnarray".split())
 _LAYOUT = DISPLAY_ENVIRONMENTS | frozenset("aligned alignedat gathered split multlined subequations".split())
 _WITH_ARGUMENT = frozenset("alignat alignedat xalignat IEEEeqnarray empheq array".split())
 

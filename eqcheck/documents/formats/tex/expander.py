@@ -19,8 +19,15 @@ MAX_EXPANSION_TOKENS = 20_000
 """How much one macro call in the file may grow to."""
 
 _SILENT = frozenset(r"\relax \protect \xspace \global \long \noexpand \unskip \ignorespaces \fi \else".split())
-_BOXES = frozenset(r"\mbox \hbox \text \textnormal".split())
-_ONE_OF_SEVERAL = {r"\mathchoice": (0, 4), r"\resizebox": (2, 3), r"\scalebox": (1, 2), r"\scaleobj": (1, 2)}
+_BOXES = frozenset(r"\mbox \hbox \text \textnormal \fbox".split())
+_ONE_OF_SEVERAL = {
+    r"\mathchoice": (0, 4),
+    r"\resizebox": (2, 3),
+    r"\scalebox": (1, 2),
+    r"\scaleobj": (1, 2),
+    r"\colorbox": (1, 2),
+    r"\fcolorbox": (2, 3),
+}
 """Which argument is the formula, of how many."""
 _ONE_ARGUMENT = r"""sqrt hat widehat bar overline underline tilde widetilde vec dot ddot check breve mathbf mathrm
     mathit mathsf mathtt mathcal mathscr mathbb mathfrak boldsymbol bm pmb operatorname"""
@@ -143,10 +150,16 @@ class Expander:
         name = token.string
         if name == r"\ensuremath":
             return stream.argument()
+        if name == r"\footnote":
+            stream.optional()
+            stream.argument()
+            return []
         if name in _ONE_OF_SEVERAL:
             kept, count = _ONE_OF_SEVERAL[name]
-            arguments = [stream.argument() for _ in range(count)]
-            return [part for part in arguments[kept] if name == r"\mathchoice" or part.string != "$"]
+            inside = [stream.argument() for _ in range(count)][kept]
+            if name.endswith("box") and not any(part.string in ("$", r"\(", r"\ensuremath") for part in inside):
+                return [token.spelled(r"\text"), token.spelled("{"), *inside, token.spelled("}")]
+            return [part for part in inside if name == r"\mathchoice" or part.string not in ("$", r"\(", r"\)")]
         if name in _BOXES:
             return _unboxed(token, stream)
         return None

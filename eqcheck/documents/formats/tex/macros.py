@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -16,6 +17,8 @@ _FIXED = r"""begin end left right middle big Big bigg Bigg frac sqrt sum prod in
     text mbox mathbf mathrm mathcal mathbb boldsymbol boldmath bf rm it cal operatorname ensuremath intertext
     overline underline hat bar tilde dots ldots cdots quad qquad cite caption footnote maketitle relax"""
 FIXED = frozenset("\\" + name for name in _FIXED.split())
+_TAKEN_FOR_NOTATION = re.compile(r"\\[][()] (?:\\(?:left|right|[Bb]igg?[lr]?))?[][()]|\\part .*\\partial.*", re.DOTALL)
+r"""A name and a body, where an author gives one of those a meaning in formulas, as in `\def\({\left(}`."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,10 @@ def strings(tokens: Sequence[Token]) -> tuple[str, ...]:
     return tuple(token.string for token in tokens if token.string[0] != "%")
 
 
+def _is_notation(name: str, macro: Macro) -> bool:
+    return bool(_TAKEN_FOR_NOTATION.fullmatch(f"{name} {''.join(map(str.strip, macro.body))}"))
+
+
 class Macros:
     """A redefinition ends with its group. A new name stays, since packages make theirs inside unknown commands."""
 
@@ -85,7 +92,7 @@ class Macros:
         return self._table.get(name)
 
     def define(self, name: str, macro: Macro, everywhere: bool = False) -> None:
-        if name in FIXED or not name.startswith("\\"):
+        if not name.startswith("\\") or (name in FIXED and not _is_notation(name, macro)):
             return
         if self._groups and name in self._table and not everywhere:
             self._groups[-1].setdefault(name, self._table[name])

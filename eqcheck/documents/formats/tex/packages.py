@@ -11,6 +11,27 @@ ALWAYS = r"""
 \def\mleft{\left} \def\mright{\right} \def\nicefrac{\frac} \def\sfrac{\frac} \def\hm{\boldsymbol}
 \def\symbf{\boldsymbol} \def\symbfit{\boldsymbol} \def\mathbfit{\boldsymbol} \def\bold{\mathbf} \def\Bbb{\mathbb}
 \def\vcentcolon{:} \def\lparen{(} \def\rparen{)}
+\def\eqalign#1{\begin{aligned}#1\end{aligned}} \def\displaylines#1{\begin{gathered}#1\end{gathered}}
+\newcommand\todo[2][]{} \newcommand\marginpar[2][]{} \def\index#1{}
+% A file marked up by latexdiff is read as its new version.
+\def\DIFdelbegin#1\DIFdelend{} \def\DIFdelbeginFL#1\DIFdelendFL{} \def\DIFdel#1{} \def\DIFdelFL#1{}
+\def\DIFaddbegin{} \def\DIFaddend{} \def\DIFadd#1{#1} \def\DIFaddbeginFL{} \def\DIFaddendFL{} \def\DIFaddFL#1{#1}
+"""
+
+# `\only` and `\alt` are left out: their alternatives take each other's place, and side by side would be a false claim.
+BEAMER = r"""
+\NewDocumentCommand\alert{d<> m}{#2} \let\uncover\alert \let\visible\alert \let\structure\alert
+\NewDocumentCommand\onslide{d<>}{} \def\pause{}
+"""
+
+CASES = r"""
+\newenvironment{subnumcases}[1]{\begin{equation}#1\begin{cases}}{\end{cases}\end{equation}}
+% Each case has a number of its own, so the numbers after it are not known.
+\newenvironment{numcases}{\begin{subnumcases}}{\end{subnumcases}\setcounter{equation}{unknown}}
+"""
+
+CHANGES = r"""
+\newcommand\added[2][]{#2} \newcommand\deleted[2][]{} \newcommand\replaced[3][]{#2} \newcommand\highlight[2][]{#2}
 """
 
 PHYSICS = r"""
@@ -47,4 +68,4 @@ PHYSICS = r"""
 \let\vdot\dotproduct
 """
 
-PACKAGES = {"physics": PHYSICS}
+PACKAGES = {"beamer": BEAMER, "cases": CASES, "changes": CHANGES, "physics": PHYSICS}
