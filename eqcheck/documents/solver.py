@@ -21,12 +21,17 @@ MAX_WORKERS = 8
 _SECONDS_BEFORE_ANOTHER_WORKER = 0.4
 """About what it costs to start one."""
 _SECONDS_PER_TASK = 0.1
+_POLL_SECONDS = 0.05
+_FAR_FROM_THE_LIMIT = 0.25
+"""The share of its time within which no stage of a step has been cut short."""
 _GRACE_SECONDS = 5.0
 """For a worker to start and import, and to notice its deadline, before it is killed."""
 
 Progress = Callable[[int, int], None]
 """Called with the number of steps done and their total."""
 Answer = tuple[Verdict, ...]
+Finished = queue.SimpleQueue[BaseException | None]
+"""An entry for each task that has ended: what it raised, if anything."""
 
 
 def usable_cores() -> int:
@@ -69,7 +74,7 @@ class Solver:
                 self.answers[task] = answer
         waiting = deque(task for task in tasks if task not in self.answers)
         budget = Deadline.after(2 * self.timeout + _SECONDS_PER_TASK * len(waiting))
-        finished: queue.SimpleQueue[tuple[Task, Answer] | BaseException] = queue.SimpleQueue()
+        finished: Finished = queue.SimpleQueue()
         left, started, threads = len(waiting), time.monotonic(), 0
         try:
             while left:
@@ -77,36 +82,27 @@ class Solver:
                 if threads < wanted and waiting:
                     threading.Thread(target=self._work, args=(waiting, budget, finished), daemon=True).start()
                     threads += 1
-                left -= self._collect(finished)
+                left -= _wait_for_one(finished)
                 if progress:
                     progress(len(tasks) - left, len(tasks))
         finally:
             waiting.clear()
 
-    def _collect(self, finished: queue.SimpleQueue[tuple[Task, Answer] | BaseException]) -> int:
-        try:
-            outcome = finished.get(timeout=0.05)
-        except queue.Empty:
-            return 0
-        if isinstance(outcome, BaseException):
-            raise outcome
-        self.answers[outcome[0]] = outcome[1]
-        return 1
-
-    def _work(
-        self, waiting: deque[Task], budget: Deadline, finished: queue.SimpleQueue[tuple[Task, Answer] | BaseException]
-    ) -> None:
+    def _work(self, waiting: deque[Task], budget: Deadline, finished: Finished) -> None:
+        """The answer is stored here, so that an interruption of the waiting thread cannot lose it."""
         while True:
             try:
                 task = waiting.popleft()
             except IndexError:
                 return
+            # As the document's time runs out, each step gets less, so that many hard steps do not add up.
+            seconds = min(self.timeout, max(self.timeout / 5, budget.remaining / 2))
             try:
-                # As the document's time runs out, each step gets less, so that many hard steps do not add up.
-                finished.put((task, self._solve(task, min(self.timeout, max(self.timeout / 5, budget.remaining / 2)))))
+                self.answers[task] = self._solve(task, seconds)
             except BaseException as error:
                 finished.put(error)
                 return
+            finished.put(None)
 
     def _solve(self, task: Task, seconds: float) -> Answer:
         started = time.monotonic()
@@ -115,9 +111,8 @@ class Solver:
                 self.function, task, seconds, deadline=Deadline.after(seconds + _GRACE_SECONDS)
             )
         except OutOfTime:
-            return (
-                Verdict(Status.UNDECIDED, reason=f"the time limit of {seconds:.3g} s was reached", cause=Cause.TIME),
-            )
+            reason = f"the time limit of {seconds:.3g} s was reached"
+            return (Verdict(Status.UNDECIDED, reason=reason, cause=Cause.TIME),)
         except Error as error:
             return (Verdict(Status.UNDECIDED, reason=str(error)),)
         if self.cache and is_final(answer, (time.monotonic() - started) / seconds, seconds == self.timeout):
@@ -128,11 +123,21 @@ class Solver:
         return repr((task, float(self.timeout)))
 
 
+def _wait_for_one(finished: Finished) -> bool:
+    try:
+        error = finished.get(timeout=_POLL_SECONDS)
+    except queue.Empty:
+        return False
+    if error is not None:
+        raise error
+    return True
+
+
 def is_final(answer: Answer, share_used: float, had_full_time: bool) -> bool:
     """Whether more time, or a quieter machine, could not have changed the outcome."""
     if any(verdict.cause is Cause.TIME for verdict in answer):
         return False
-    if share_used < 0.25:
+    if share_used < _FAR_FROM_THE_LIMIT:
         return True
     return all(
         verdict.status is not Status.UNDECIDED and (had_full_time or verdict.status is Status.PROVED)

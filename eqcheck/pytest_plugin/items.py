@@ -41,7 +41,13 @@ class Collector:
     @cached_property
     def solver(self) -> Solver:
         cache = None if self.config.getoption("eqcheck_no_cache") else Cache.of_user()
-        return self._cleanup.enter_context(Solver(self.config.getoption("eqcheck_timeout"), cache, workers=1))
+        workers = 1 if self.shares_items else None
+        return self._cleanup.enter_context(Solver(self.config.getoption("eqcheck_timeout"), cache, workers))
+
+    @property
+    def shares_items(self) -> bool:
+        """A worker of pytest-xdist collects every item, and runs only some."""
+        return hasattr(self.config, "workerinput")
 
     @cached_property
     def manuscripts(self) -> Manuscripts:
@@ -66,6 +72,12 @@ class Manuscript(pytest.File):
     def __init__(self, *, document: Document | None, error: Notice | None, collector: Collector, **node: Any) -> None:
         super().__init__(**node)
         self.document, self.error, self.collector = document, error, collector
+
+    def setup(self) -> None:
+        """The selected displays are checked together, on every core."""
+        if not self.collector.shares_items:
+            displays = [item for item in self.session.items if item.parent is self and isinstance(item, DisplayItem)]
+            self.collector.solver.solve_all([job.task for display in displays for job in display.jobs])
 
     def collect(self) -> Iterator[pytest.Item]:
         """A fault in the file or its declarations is a failing item, so that the other tests still run."""
