@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from eqcheck.symbolic.errors import InputError
 
 if TYPE_CHECKING:
-    from eqcheck.documents.report import Report
+    from eqcheck.documents.report import Check, Report
 
 DERIVATIONS = {
     "kadane-trader": "Kadane and Trader (1983): conjugate priors for normal data that are missing at random",
@@ -18,16 +18,25 @@ DERIVATIONS = {
 }
 
 
-def derive(name: str, plots: bool = False, progress: Callable[[int, int], None] | None = None) -> Report:
-    """Run a derivation. `progress` is called with the number of steps done, and of all steps."""
+def derive(
+    name: str,
+    plots: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+    on_check: Callable[[Check], None] | None = None,
+) -> Report:
+    """Run a derivation. `progress` gets the number of steps done and of all steps, and `on_check` each result."""
     from eqcheck.derivations.run import run
     from eqcheck.documents.report import Report
 
     if name not in DERIVATIONS:
-        raise InputError(f"there is no derivation {name!r}; there are {' and '.join(DERIVATIONS)}")
+        raise InputError(f"there is no derivation `{name}`; there are {', '.join(DERIVATIONS)}")
     if plots and importlib.util.find_spec("matplotlib") is None:
-        raise InputError("plots need Matplotlib: install eqcheck[plots]")
+        raise InputError('plots need Matplotlib, which the extra "plots" installs')
     package = f"{__name__}.{name.replace('-', '_')}"
-    checks = run(importlib.import_module(package).PARTS, progress)
+    checks = []
+    for check in run(importlib.import_module(package).PARTS, progress):
+        checks.append(check)
+        if on_check:
+            on_check(check)
     figures = (importlib.import_module(f"{package}.figure").figure(),) if plots else ()
-    return Report(checks, DERIVATIONS[name], figures=figures)
+    return Report(tuple(checks), DERIVATIONS[name], figures=figures)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from eqcheck.derivations.steps import Part, Step
@@ -11,20 +11,16 @@ from eqcheck.symbolic.errors import Error
 from eqcheck.verdict import Status, Verdict
 
 
-def run(parts: Sequence[Part], progress: Callable[[int, int], None] | None = None) -> tuple[Check, ...]:
+def run(parts: Sequence[Part], progress: Callable[[int, int], None] | None = None) -> Iterator[Check]:
     steps = [(part.heading, step) for part in parts for step in part.steps]
-    checks: list[Check] = []
     for done, (heading, step) in enumerate(steps, 1):
-        checks += [replace(check, part=heading) for check in _checks(step)]
+        yield from (replace(check, part=heading) for check in _checks(step))
         if progress:
             progress(done, len(steps))
-    return tuple(checks)
 
 
-def _checks(step: Step) -> list[Check]:
-    checks: list[Check] = []
+def _checks(step: Step) -> Iterator[Check]:
     try:
-        checks.extend(step.checks())
+        yield from step.checks()
     except Error as error:
-        checks.append(Check(Verdict(Status.UNDECIDED, reason=str(error)), label=step.label, title=step.title))
-    return checks
+        yield Check(Verdict(Status.UNDECIDED, reason=str(error)), label=step.label, title=step.title)

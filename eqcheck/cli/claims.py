@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import argparse
 import sys
+from functools import partial
 
 import eqcheck
-from eqcheck.cli.terminal import print_lines, print_report
+from eqcheck.cli.terminal import print_lines, print_report, shown_if_interrupted
 from eqcheck.documents.report import Check, Report
 from eqcheck.documents.text import Source, Text
 from eqcheck.reports.text import Line, check_lines, headline
@@ -14,13 +15,18 @@ from eqcheck.verdict import Status
 
 
 def verify_claims(options: argparse.Namespace) -> int:
-    checks = [check for claim in options.e for check in _checks(claim.strip(), options)]
-    report = Report(tuple(checks), title="; ".join(options.e))
+    with shown_if_interrupted(partial(_show, options=options)) as checks:
+        for claim in options.e:
+            checks += _checks(claim.strip(), options)
+    _show(report := Report(tuple(checks), title="; ".join(options.e)), options)
+    return report.exit_status(options.strict)
+
+
+def _show(report: Report, options: argparse.Namespace) -> None:
     if options.format == "text":
-        print_lines([line for check in checks for line in [[], *_lines(check, options.explain)]][1:], sys.stdout)
+        print_lines([line for check in report for line in [[], *_lines(check, options.explain)]][1:], sys.stdout)
     else:
         print_report(report, options, options.strict)
-    return report.exit_status(options.strict)
 
 
 def _checks(claim: str, options: argparse.Namespace) -> list[Check]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 import re
 import sys
+from functools import partial
 from pathlib import Path
 
-from eqcheck.cli.terminal import print_report, progress_bar
+from eqcheck.cli.terminal import print_report, progress_bar, shown_if_interrupted
 from eqcheck.derivations import DERIVATIONS, derive
-from eqcheck.symbolic.errors import InputError
 
 
 def run(options: argparse.Namespace) -> int:
@@ -17,16 +17,14 @@ def run(options: argparse.Namespace) -> int:
         for name, description in DERIVATIONS.items():
             print(f"{name:16}{description}")
         return 0
-    if options.name not in DERIVATIONS:
-        raise InputError(f"there is no derivation `{options.name}`; there are {', '.join(DERIVATIONS)}")
-    if options.plots:
-        Path(options.plots).mkdir(parents=True, exist_ok=True)
-    with progress_bar("deriving") as progress:
-        report = derive(options.name, plots=bool(options.plots), progress=progress)
+    show = partial(print_report, options=options, strict=True)
+    with shown_if_interrupted(show) as finished, progress_bar("deriving") as progress:
+        report = derive(options.name, bool(options.plots), progress, finished.append)
+    show(report)
     for figure in report.figures:
         words = re.findall("[a-z0-9]+", figure.title.lower())[:6]
         path = Path(options.plots, "-".join([options.name, *words]) + ".svg")
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(figure.svg, encoding="utf-8")
         print(f"wrote {path}", file=sys.stderr)
-    print_report(report, options, strict=True)
     return report.exit_status(strict=True)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from eqcheck.documents.model import Notice
-from eqcheck.documents.report import Report
+from eqcheck.documents.report import Check, Report
 from eqcheck.reports.text import Line, notice_line, plain, report_lines
 from eqcheck.reports.wording import one_line
 from eqcheck.symbolic.errors import InputError
@@ -64,6 +64,17 @@ def print_report(report: Report, options: argparse.Namespace, strict: bool) -> N
 
             print_notices(report)
             print_bytes(html_report(report, strict).encode() + b"\n")
+
+
+@contextmanager
+def shown_if_interrupted(show: Callable[[Report], None]) -> Iterator[list[Check]]:
+    """Yields a list for the checks that are finished, so that Ctrl-C loses none of them."""
+    finished: list[Check] = []
+    try:
+        yield finished
+    except KeyboardInterrupt:
+        show(Report(tuple(finished), errors=(Notice("the run was interrupted"),)))
+        raise
 
 
 @contextmanager

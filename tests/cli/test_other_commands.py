@@ -5,6 +5,8 @@ import mpmath
 import pytest
 
 from eqcheck.cli.integrate import values
+from eqcheck.derivations import little_rubin
+from eqcheck.derivations.steps import Claim, Computation, Part
 from eqcheck.symbolic.errors import InputError
 
 GAMMA = ("integrate", "x^{a-1} e^{-b x}", "--over", "x: positive", "--let", "a, b: positive")
@@ -82,3 +84,13 @@ def test_a_wrong_call_is_told_the_right_one(eqcheck, words, said):
     outcome = eqcheck(*words)
     assert (outcome.status, outcome.out) == (2, "")
     assert said in outcome.err
+
+
+def test_after_ctrl_c_a_derivation_reports_its_finished_steps(eqcheck, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    steps = (Claim("1", "A sum", "1 + 1 = 2", ()), Computation("2", "Slow", interrupt))
+    monkeypatch.setattr(little_rubin, "PARTS", (Part("", steps),))
+    outcome = eqcheck("derive", "little-rubin")
+    assert (outcome.status, "proved: (1) A sum" in outcome.out, "interrupted" in outcome.out) == (130, True, True)

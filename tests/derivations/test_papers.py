@@ -46,7 +46,7 @@ def test_a_changed_formula_fails_the_run(paper, title, field, old, new):
     step = next(step for part in paper.PARTS for step in part.steps if step.title.startswith(title))
     changed = replace(step, **{field: getattr(step, field).replace(old, new)})
     assert changed != step
-    assert eqcheck.Report(run([Part("", (changed,))])).exit_status() == 1
+    assert eqcheck.Report(tuple(run([Part("", (changed,))]))).exit_status() == 1
 
 
 def test_the_second_route_refutes_too():
