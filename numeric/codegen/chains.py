@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
-from eqcheck.numeric.codegen.facts import is_lower_triangular, is_positive, is_symmetric
 from eqcheck.numeric.codegen.targets import Code
+from eqcheck.symbolic.tree.evident import is_lower_triangular, is_positive, is_symmetric
 from eqcheck.symbolic.tree.nodes import MINUS_ONE, ONE, Expr, Identity, Mul, Pow, Symbol, Transpose
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 

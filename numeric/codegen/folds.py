@@ -11,12 +11,12 @@ import sympy
 
 from eqcheck.numeric.codegen import chains
 from eqcheck.numeric.codegen.arguments import conversion, is_ragged, length, stays_a_list
-from eqcheck.numeric.codegen.facts import is_positive
 from eqcheck.numeric.codegen.frame import Scope
 from eqcheck.numeric.codegen.names import python_names
 from eqcheck.numeric.codegen.targets import Code, call, code
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.evident import is_positive
 from eqcheck.symbolic.tree.nodes import (
     INFINITY,
     ONE,

@@ -12,9 +12,9 @@ from eqcheck.numeric.codegen.targets import TARGETS
 from eqcheck.numeric.codegen.writer import Writer
 from eqcheck.symbolic.errors import InputError
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.nodes import IMAGINARY, ONE, SCALAR, Expr, Kind, Symbol
+from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Expr, Kind
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import subtrees
+from eqcheck.symbolic.tree.walk import has_complex_parts
 
 _RESERVED = frozenset("numpy mpmath special linalg int len sum max min range enumerate list map tuple float".split())
 _RESERVED |= {"complex"}
@@ -28,11 +28,9 @@ def function_source(expr: Expr, variables: Sequence[Variable], module: str, log:
         raise InputError("only a number has a logarithm, and this formula is a vector or a matrix")
     target, names = TARGETS[module], names_of(variables, _RESERVED)
     expr = with_special_forms(expr)
-    nodes = list(subtrees(expr))
-    is_complex = any(node == IMAGINARY or (isinstance(node, Symbol) and node.kind is Kind.COMPLEX) for node in nodes)
     frame = Frame(target, {*_RESERVED, *names.values()})
     by_name = {variable.symbol.name: variable for variable in variables}
-    writer = Writer(frame, by_name, names, log_scale=target.has_arrays and not is_complex)
+    writer = Writer(frame, by_name, names, log_scale=target.has_arrays and not has_complex_parts(expr))
     take_arguments(frame, variables, names, expr)
     result = writer.log(expr) if log else writer.value(expr)
     frame.emit("return {}", target("scalar", result) if result.is_Rational and not target.has_arrays else result)

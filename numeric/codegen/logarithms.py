@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import sympy
 
 from eqcheck.numeric.codegen import chains, folds
-from eqcheck.numeric.codegen.facts import is_lower_triangular, is_positive, is_whole
 from eqcheck.numeric.codegen.forms import NORMAL_MASS, beyond_one
 from eqcheck.numeric.codegen.targets import Code, call, code
 from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.evident import is_lower_triangular, is_positive, is_whole
 from eqcheck.symbolic.tree.nodes import Add, Apply, Call, Cases, Expr, Fold, Mul, Number, Pow, Transpose
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 

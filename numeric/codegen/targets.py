@@ -12,7 +12,7 @@ from sympy.printing.numpy import NumPyPrinter
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.pycode import MpmathPrinter
 
-from eqcheck.symbolic.functions import Function
+from eqcheck.symbolic.functions import FUNCTIONS, Function
 
 Code: TypeAlias = Any
 """A SymPy expression. SymPy knows its arithmetic, and everything else is a template that it leaves alone."""
@@ -78,11 +78,23 @@ class Target:
     imports: Mapping[str, str]
     """The statement that brings in each module."""
     spellings: Mapping[str, str]
-    """Operations, and the functions of the table whose names do not follow from their rows."""
-    name_of: Callable[[Function], str | None]
+    """Of the operations, and of those functions of the table that the library has."""
 
     def __call__(self, operation: str, *operands: Code | int) -> Code:
         return code(self.spellings[operation], *operands)
+
+
+def _in_numpy(row: Function) -> str | None:
+    return row.code.numpy or (row.array and f"{row.array.removeprefix('scipy.')}({_places(row.arity)})")
+
+
+def _in_mpmath(row: Function) -> str | None:
+    has_it = row.takes == "scalars" and not row.definition and hasattr(mpmath, row.name)
+    return row.code.mpmath or (f"mpmath.{row.name}({_places(row.arity)})" if has_it else None)
+
+
+def _functions(spelling: Callable[[Function], str | None]) -> dict[str, str]:
+    return {name: template for name, row in FUNCTIONS.items() if (template := spelling(row))}
 
 
 _SHARED = {
@@ -94,8 +106,6 @@ _SHARED = {
     "inner": "_inner({0}, {1})",
     "squared_norm": "_squared_norm({0})",
     "symmetric_power": "_matrix_power({0}, {1})",
-    "kron": "_kron({0}, {1})",
-    "vec": "_vec({0})",
     "selection": "_selection({0})",
     "blocks": "_blocks({0})",
 }
@@ -121,18 +131,8 @@ NUMPY = Target(
         "transpose": "{0}.mT",
         "cholesky": "_cholesky({0})",
         "whole_power": "numpy.linalg.matrix_power({0}, {1})",
-        "trace": "numpy.linalg.trace({0})",
-        "rank": "numpy.linalg.matrix_rank({0})",
-        "spectral_norm": "numpy.linalg.matrix_norm({0}, ord=2)",
-        "diag": "({0}[..., :1]*numpy.eye({0}.shape[-2]))",
-        "diagonal": "numpy.linalg.diagonal({0})[..., None]",
-        "hadamard": "numpy.multiply({0}, {1})",
-        "log1p": "numpy.log1p({0})",
-        "expm1": "numpy.expm1({0})",
-        "normal_cdf": "special.ndtr({0})",
-        "beta": "special.beta({0}, {1})",
+        **_functions(_in_numpy),
     },
-    name_of=lambda row: row.array and row.array.removeprefix("scipy."),
 )
 
 MPMATH = Target(
@@ -155,25 +155,9 @@ MPMATH = Target(
         "entry": "{0}[{1}, {2}]",
         "cholesky": "_cholesky({0})",
         "whole_power": "({0}.copy()**({1}))",
-        "det": "mpmath.det({0})",
-        "trace": "mpmath.fsum(_diagonal({0}))",
-        "rank": "_rank({0})",
-        "spectral_norm": "max(mpmath.svd({0}, compute_uv=False))",
-        "diag": "mpmath.diag({0})",
-        "diagonal": "_diagonal({0})",
-        "hadamard": "_hadamard({0}, {1})",
-        "log1p": "mpmath.log1p({0})",
-        "expm1": "mpmath.expm1({0})",
-        "normal_cdf": "mpmath.ncdf({0})",
         "normal_mass": "_normal_mass({0}, {1})",
-        "beta": "mpmath.beta({0}, {1})",
-        "uppergamma": "mpmath.gammainc({0}, {1})",
-        "lowergamma": "mpmath.gammainc({0}, 0, {1})",
-        "abs": "mpmath.fabs({0})",
-        "max": "mpmath.mpf(max({0}, {1}))",
-        "min": "mpmath.mpf(min({0}, {1}))",
+        **_functions(_in_mpmath),
     },
-    name_of=lambda row: f"mpmath.{row.name}" if hasattr(mpmath, row.name) and not row.definition else None,
 )
 
 TARGETS = {"numpy": NUMPY, "mpmath": MPMATH}

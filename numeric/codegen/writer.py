@@ -10,13 +10,13 @@ from functools import reduce
 import sympy
 
 from eqcheck.numeric.codegen import chains, folds, logarithms
-from eqcheck.numeric.codegen.facts import is_whole
 from eqcheck.numeric.codegen.forms import NORMAL_MASS, beyond_one
 from eqcheck.numeric.codegen.frame import Frame, Scope
 from eqcheck.numeric.codegen.targets import Code, Target, call, code, listed
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.problem import Variable
+from eqcheck.symbolic.tree.evident import is_whole
 from eqcheck.symbolic.tree.nodes import (
     MINUS_ONE,
     Add,
@@ -181,8 +181,6 @@ class Writer:
                 return self.value(Add(tuple(Call(name, (term,)) for term in first.terms)))
             case "trace":
                 return self._product(first, traced=True)
-            case "det" if self.target.has_arrays:
-                return call("numpy.linalg.det", self.value(first))
             case _ if row.definition and name not in self.target.spellings:
                 return self.value(row.definition(*args))
             case _:
@@ -191,8 +189,6 @@ class Writer:
     def _function(self, name: str, args: list[Code]) -> Code:
         if name in self.target.spellings:
             return self.target(name, *args)
-        if function := self.target.name_of(FUNCTIONS[name]):
-            return call(function, *args)
         raise Unsupported(f"code cannot be written for the function {name}")
 
     def cases(self, expr: Cases, values_of: Callable[[Expr], Sequence[Code]]) -> list[Code]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree import nodes
 from eqcheck.symbolic.tree.nodes import ZERO, At, Derivative, Expr, Fold, Integral, Symbol
 from eqcheck.symbolic.tree.walk import depends_on, free_symbols, rewrite, substitute, subtrees
@@ -28,7 +29,7 @@ def slope_of(node: Expr, slopes: Mapping[str, str], step: Symbol) -> Expr:
     single = {each.name: moved(each) for each in free_symbols(node) if each.name in slopes and not each.indices}
     shifted = rewrite(substitute(node, single), in_family)
     for part in subtrees(shifted.body):
-        jumps = isinstance(part, nodes.Relation) or (isinstance(part, nodes.Call) and part.name in ("sign", "floor"))
+        jumps = isinstance(part, nodes.Relation) or (isinstance(part, nodes.Call) and FUNCTIONS[part.name].may_jump)
         if jumps and depends_on(part, step):
             raise Unsupported("the derivative of an integral whose integrand has a moving jump")
     terms: list[Expr] = [replace(shifted, body=rate(shifted.body), within=node.within)]  # type: ignore[arg-type]

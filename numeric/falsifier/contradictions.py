@@ -18,11 +18,13 @@ from eqcheck.numeric.evaluation.relations import holds
 from eqcheck.numeric.point import Point
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.symbolic.errors import BadDeclaration, Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.problem import Assumption, Givens
 from eqcheck.symbolic.tree import build, nodes
+from eqcheck.symbolic.tree.evident import is_positive
 from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, ZERO, Expr, Kind, Range, Relation, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import free_names, free_symbols
+from eqcheck.symbolic.tree.walk import free_names, free_symbols, has_complex_parts
 
 _MOST_BOUNDS = 2000
 _POSITIVE = (Kind.POSITIVE, Kind.SPD, Kind.CORRELATION, Kind.SIMPLEX, Kind.DIMENSION)
@@ -68,7 +70,7 @@ def _contradiction(givens: Givens) -> tuple[Relation, ...]:
 def _is_false(relation: Relation) -> bool:
     try:
         with ball_precision(256):
-            return not holds(relation.operator, Evaluator(NUMBERS, Point({})).value(relation.left - relation.right))
+            return not holds(relation, Evaluator(NUMBERS, Point({})).value(relation.left - relation.right))
     except (Undefined, Unsupported):
         return False
 
@@ -125,28 +127,13 @@ def _rounded(bound: _Bound) -> _Bound:
 
 def _least_sign(term: Expr) -> int:
     """1 if it is surely positive, 0 if it is surely nonnegative, and otherwise -1."""
-    match term:
-        case Symbol(kind=kind):
-            return 1 if kind in _POSITIVE else 0 if kind in _NONNEGATIVE else -1
-        case nodes.Identity() | nodes.Constant("pi") | nodes.Call("exp" | "cosh" | "count"):
-            return 1
-        case nodes.Call("det" | "trace", (Symbol(kind=Kind.SPD | Kind.CORRELATION),)):
-            return 1
-        case nodes.Call("abs" | "rank" | "spectral_norm"):
-            return 0
-        case nodes.Mul((nodes.Transpose(first), second)) if first == second and is_scalar(term):
-            return 0
-        case nodes.Mul(factors) if all(map(is_scalar, factors)):
-            return min(map(_least_sign, factors))
-        case nodes.Pow(base, exponent) if is_scalar(base):
-            even = isinstance(exponent, nodes.Number) and (exponent.value % 2 == 0 or exponent.value.denominator == 2)
-            return max(_least_sign(base), 0 if even else -1)
-        case _:
-            return -1
+    if isinstance(term, Symbol):
+        return 1 if term.kind in _POSITIVE else 0 if term.kind in _NONNEGATIVE else -1
+    return 1 if is_positive(term) else 0 if is_positive(term, strictly=False) else -1
 
 
 def _known(term: Expr) -> list[_Bound]:
-    if isinstance(term, nodes.Call) and term.name in ("sin", "cos"):
+    if isinstance(term, nodes.Call) and FUNCTIONS[term.name].within_one and not has_complex_parts(term):
         return [_Bound({term: Fraction(sign), ONE: Fraction(1)}, False, ()) for sign in (1, -1)]
     sign = _least_sign(term)
     return [_rounded(_Bound(_linear(term - ZERO, Fraction(1), {}), sign > 0, ()))] if sign >= 0 else []

@@ -11,9 +11,6 @@ from eqcheck.symbolic.tree.nodes import Expr, Kind, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import free_names, free_symbols
 
-_LINEAR_CALLS = ("trace", "vec", "diag", "diagonal", "count")
-_BILINEAR_CALLS = ("kron", "hadamard")
-
 
 def degree(expr: Expr, name: str) -> float:
     """Its degree as a polynomial in the entries of `name`, as written; infinite if it is no polynomial."""
@@ -35,7 +32,7 @@ def _degree(expr: Expr, name: str) -> float:
             return max(degree(block, name) for row in rows for block in row)
         case nodes.Mul(factors):
             return sum(degree(factor, name) for factor in factors)
-        case nodes.Call(function, args) if function in _LINEAR_CALLS + _BILINEAR_CALLS:
+        case nodes.Call(function, args) if FUNCTIONS[function].linear:
             return sum(degree(arg, name) for arg in args)
         case nodes.Pow(base, nodes.Number(power)) if power.denominator == 1 and 0 < power < 100:
             return degree(base, name) * int(power)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -26,33 +27,20 @@ class Binding(IntEnum):
     ATOM = 4
 
 
+_SYMPY_NAME = re.compile(r"\bsympy\.(\w+)")
 SYMPY_NAMES = frozenset(
     """Add And Dummy Eq Float I ImmutableMatrix Integer Integral Matrix MatrixBase Mul Ne Order Piecewise Range
-    Rational Rel Sum Symbol det diag eye hyper kronecker_product lambdify limit meijerg nan ones oo pi prod solve sqrt
+    Rational Rel Sum Symbol eye lambdify limit nan ones oo pi prod solve sqrt
     sympify zeros""".split()
-).union(row.sympy for row in FUNCTIONS.values() if row.sympy)
+).union(
+    (row.sympy for row in FUNCTIONS.values() if row.sympy and not (row.definition or row.code.sympy)),
+    *(_SYMPY_NAME.findall(row.code.sympy or "") for row in FUNCTIONS.values()),
+)
 """All that a script may import from SymPy."""
 
 _CONSTANTS = {"pi": "pi", "i": "I", "infinity": "oo"}
-SPELLINGS = {
-    "det": "det({0})",
-    "trace": "{0}.trace()",
-    "rank": "{0}.rank()",
-    "vec": "{0}.vec()",
-    "diag": "diag(*{0})",
-    "diagonal": "{0}.diagonal().T",
-    "kron": "kronecker_product({0}, {1})",
-    "hadamard": "{0}.multiply_elementwise({1})",
-    "spectral_norm": "spectral_norm({0})",
-    "max_norm": "Max(*map(Abs, {0}))",
-    "count": "sum({0})",
-    "hyp1f1": "hyper([{0}], [{1}], {2})",
-    "hyp2f1": "hyper([{0}, {1}], [{2}], {3})",
-    "hyperu": "(exp({2})*meijerg([[], [{0} - {1} + 1]], [[0, 1 - {1}], []], {2}))",
-}
 _LARGEST_EXACT_ARGUMENT = 1000
 _LARGEST_EXPONENT = 10**60
-_KEEP_MATRICES = ("vec", "diag", "diagonal", "kron", "hadamard")
 _ENTRY_RANGES = {n.Kind.POSITIVE: "0, oo", n.Kind.NONNEGATIVE: "0, oo", n.Kind.REAL: "-oo, oo"}
 _COUNTING_RANGES = {n.Kind.NATURAL: "0, oo", n.Kind.DIMENSION: "1, oo", n.Kind.INTEGER: "-oo, oo"}
 
@@ -169,16 +157,17 @@ class Writer:
         row = FUNCTIONS[expr.name]
         if row.definition is not None:
             return self.code(row.definition(*expr.args), Binding.ATOM)
-        if row.takes != "scalars":
-            text = SPELLINGS[expr.name].format(*map(self.matrix, expr.args))
-            return f"{text}[0]" if is_scalar(expr) and expr.name in _KEEP_MATRICES else text
-        if row.sympy is not None and any(map(_is_huge, expr.args)):
-            return f"{row.sympy}({', '.join(f'decimal({self.code(arg)}, 80)' for arg in expr.args)})"
-        if row.sympy is not None:
-            return f"{row.sympy}({self._listed(expr.args)})"
-        if expr.name not in SPELLINGS:
+        if row.code.sympy is not None:
+            args = (
+                self.code(arg, Binding.PRODUCT) if row.takes == "scalars" else self.matrix(arg) for arg in expr.args
+            )
+            text = _SYMPY_NAME.sub(r"\1", row.code.sympy).format(*args)
+            return f"{text}[0]" if is_scalar(expr) and row.gives_matrix else text
+        if row.sympy is None:
             raise Unsupported(f"SymPy has no {expr.name}")
-        return SPELLINGS[expr.name].format(*(self.code(arg, Binding.PRODUCT) for arg in expr.args))
+        if any(map(_is_huge, expr.args)):
+            return f"{row.sympy}({', '.join(f'decimal({self.code(arg)}, 80)' for arg in expr.args)})"
+        return f"{row.sympy}({self._listed(expr.args)})"
 
     def _cases(self, branches: tuple[n.Branch, ...], scalar: bool) -> str:
         if self.symbolic and scalar:

@@ -21,6 +21,7 @@ from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import NOTHING, Atom, Scalar, Undefined
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.functions.row import always
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
@@ -47,7 +48,7 @@ from eqcheck.symbolic.tree.nodes import (
     Transpose,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import children, free_names, substitute, subtrees
+from eqcheck.symbolic.tree.walk import children, free_names, has_complex_parts, substitute, subtrees
 
 _MOST_INSTANCES = 400
 
@@ -282,12 +283,19 @@ def _is_defined(ring: Ring, node: Node, ignoring: str, seen: set[Node]) -> bool:
         return False
     if isinstance(node, Pow) and not _power_exists(ring, node):
         return False
-    if isinstance(node, Call) and node.name in ("gamma", "polygamma", "binomial"):
-        argument = node.args[0] + 1 if node.name == "binomial" else node.args[-1]
-        return signs.is_positive(ring, reading.scalar(ring, argument))
-    if isinstance(node, Call) and node.name in ("tan", "hurwitz", "hyp1f1", "hyp2f1", "besselk", "besseli", "besselj"):
-        return False
+    if isinstance(node, Call):
+        return _value_exists(ring, node)
     return all(is_met(ring, relation) for relation in requirements(ring, node))
+
+
+def _value_exists(ring: Ring, tree: Call) -> bool:
+    row = FUNCTIONS[tree.name]
+    if row.definition is not None:
+        return is_defined(ring, row.definition(*tree.args))
+    if row.total != "complex" and has_complex_parts(tree):
+        return False
+    enough = (row.domain or always) if row.total else row.smooth
+    return enough is not None and all(is_met(ring, relation) for relation in enough(*tree.args))
 
 
 def _power_exists(ring: Ring, tree: Pow) -> bool:

@@ -25,6 +25,7 @@ from eqcheck.symbolic.algebra.masks import (
 )
 from eqcheck.symbolic.algebra.ring import Fact, Ring
 from eqcheck.symbolic.algebra.scalars import Atom, Exponent, Monomial, Scalar, as_scalar, term
+from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree.nodes import DISCRETE, Call, Symbol
 from eqcheck.symbolic.tree.walk import free_names
 
@@ -80,7 +81,7 @@ def _whole_atom(atom: Atom) -> bool:
     tree = atom.tree
     if isinstance(tree, Symbol):
         return tree.kind in DISCRETE
-    return atom.kind == "delta" or (isinstance(tree, Call) and tree.name in ("count", "floor", "rank"))
+    return atom.kind == "delta" or (isinstance(tree, Call) and FUNCTIONS[tree.name].whole)
 
 
 def of_atom(ring: Ring, atom: Atom) -> int:

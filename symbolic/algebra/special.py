@@ -9,30 +9,12 @@ from fractions import Fraction
 from eqcheck.symbolic.algebra import gammas, masks, powers, rational, reading, signs, structure, trees, trigonometry
 from eqcheck.symbolic.algebra.masks import ANY, NONNEGATIVE, POSITIVE
 from eqcheck.symbolic.algebra.ring import Ring
-from eqcheck.symbolic.algebra.scalars import NOTHING, UNIT, Scalar, total
+from eqcheck.symbolic.algebra.scalars import NOTHING, UNIT, Scalar, as_scalar, total
 from eqcheck.symbolic.calculus import entries
-from eqcheck.symbolic.tree.nodes import HALF, PI, ZERO, Call, Expr, call
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.tree.nodes import PI, ZERO, Call, call
 
-_ODD = frozenset({"sin", "tan", "asin", "atan", "sinh", "tanh", "asinh", "atanh", "erf", "erfinv", "sign"})
-_EVEN = frozenset({"cos", "cosh"})
-_INCREASING_THROUGH_ZERO = _ODD - {"sin", "tan"}
-_LEFT_INVERSES = {"sin": "asin", "cos": "acos", "tan": "atan", "erf": "erfinv", "erfinv": "erf"}
-
-_IN_OTHER_TERMS: dict[str, Callable[..., Expr]] = {
-    "tan": lambda x: call("sin", x) / call("cos", x),
-    "acos": lambda x: PI / 2 - call("asin", x),
-    "sinh": lambda x: (call("exp", x) - call("exp", -x)) / 2,
-    "cosh": lambda x: (call("exp", x) + call("exp", -x)) / 2,
-    "tanh": lambda x: call("sinh", x) / call("cosh", x),
-    "asinh": lambda x: call("log", x + (x**2 + 1) ** HALF),
-    "acosh": lambda x: call("log", x + (x**2 - 1) ** HALF),
-    "atanh": lambda x: call("log", (1 + x) / (1 - x)) / 2,
-    "erfc": lambda x: 1 - call("erf", x),
-    "max": lambda x, y: (x + y + call("abs", x - y)) / 2,
-    "min": lambda x, y: (x + y - call("abs", x - y)) / 2,
-}
-_ENTIRE = frozenset({"tan", "sinh", "cosh", "tanh", "erfc"})
-"""The rows above that hold for complex arguments too."""
+_SIGNS = {"positive": POSITIVE, "nonnegative": NONNEGATIVE, None: ANY}
 
 
 def delta(ring: Ring, difference: Scalar) -> Scalar:
@@ -58,8 +40,9 @@ def applied(ring: Ring, name: str, *given: Scalar) -> Scalar:
     args = list(given) if name in ("exp", "log", "abs") else [rational.normal(ring, arg) for arg in given]
     if name in _RULES and (value := _RULES[name](ring, *args)) is not None:
         return value
-    if ring.expanding and name in _IN_OTHER_TERMS and (ring.real or name in _ENTIRE):
-        tree = _IN_OTHER_TERMS[name](*map(trees.of_scalar, args))
+    row = FUNCTIONS[name]
+    if ring.expanding and row.expansion is not None and (ring.real or not row.real_expansion):
+        tree = row.expansion(*map(trees.of_scalar, args))
         if name == "asinh" and isinstance(tree, Call):
             signs.learn(ring, reading.scalar(ring, tree.args[0]), POSITIVE)
         value = reading.scalar(ring, tree)
@@ -69,13 +52,13 @@ def applied(ring: Ring, name: str, *given: Scalar) -> Scalar:
 
 
 def by_symmetry(ring: Ring, name: str, *args: Scalar) -> Scalar:
-    x = args[0]
-    if name in _ODD | _EVEN | {"erfc"} and not x:
-        return NOTHING if name in _ODD else UNIT
-    if name in _ODD | _EVEN and rational.content(x) < 0:
-        return by_symmetry(ring, name, -x) * (-1 if name in _ODD else 1)
+    row, x = FUNCTIONS[name], args[0]
+    if row.parity and x and rational.content(x) < 0:
+        return by_symmetry(ring, name, -x) * (-1 if row.parity == "odd" else 1)
+    if row.arity == 1 and row.exact and x.rational in (0, 1) and (known := row.exact(Fraction(x.constant))) is not None:
+        return as_scalar(known)
     inner = trees.of_scalar(x)
-    if ring.real and isinstance(inner, Call) and inner.name == _LEFT_INVERSES.get(name):
+    if ring.real and isinstance(inner, Call) and (undone := FUNCTIONS[inner.name]).monotone and undone.inverse == name:
         return reading.scalar(ring, inner.args[0])
     return atom(ring, name, *args)
 
@@ -85,9 +68,9 @@ def atom(ring: Ring, name: str, *args: Scalar) -> Scalar:
     own = ring.atom("opaque", tree)
     ring.signs[own] = ring.signs.get(own, ANY) & _sign(ring, name, list(args)) or ANY
     value = ring.atomic("opaque", tree)
-    if name in ("erf", "tanh", "sin", "cos") and ring.real and own not in ring.facts:
+    if (bound := FUNCTIONS[name].within_one) and ring.real and own not in ring.facts:
         for room in (1 - value, 1 + value):
-            signs.learn(ring, room, NONNEGATIVE if name in ("sin", "cos") else POSITIVE)
+            signs.learn(ring, room, POSITIVE if bound == "<" else NONNEGATIVE)
     return value
 
 
@@ -95,11 +78,10 @@ def _sign(ring: Ring, name: str, args: list[Scalar]) -> int:
     if not ring.real:
         return ANY
     first, last = signs.of_scalar(ring, args[0]), signs.of_scalar(ring, args[-1])
-    if name in _INCREASING_THROUGH_ZERO:
+    row = FUNCTIONS[name]
+    if row.sign == "the argument's":
         return first
-    if name in ("cosh", "erfc") or (name in ("gamma", "besselk", "uppergamma") and last == POSITIVE):
-        return POSITIVE
-    if name == "besseli" and last == POSITIVE and signs.is_positive(ring, args[0] + 1):
+    if row.positive_if and all(signs.is_positive(ring, part) for part in row.positive_if(*args)):
         return POSITIVE
     if name == "binomial" and gammas.is_gamma_ratio(ring, *args):
         return POSITIVE
@@ -111,7 +93,7 @@ def _sign(ring: Ring, name: str, args: list[Scalar]) -> int:
         return NONNEGATIVE
     if name in ("max", "min"):
         return first | last
-    return NONNEGATIVE if name in ("acos", "acosh") else ANY
+    return _SIGNS[row.sign]
 
 
 def _count(ring: Ring, tree: Call) -> Scalar:

@@ -10,21 +10,14 @@ import sympy
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from eqcheck.symbolic.bridge.lower import CONSTANTS, HYPERGEOMETRIC, MATRIX_FUNCTIONS
+from eqcheck.symbolic.bridge.lower import CONSTANTS, HYPERGEOMETRIC
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
-_TABLE = {
-    **{getattr(sympy, row.sympy): row.name for row in FUNCTIONS.values() if row.sympy},
-    **{function: name for name, function in MATRIX_FUNCTIONS.items()},
-    **{getattr(sympy, name): name for name in ("cot", "sec", "csc", "coth", "sech", "csch", "factorial", "beta")},
-    sympy.lowergamma: "lowergamma",
-    sympy.conjugate: "conjugate",
-    sympy.ceiling: "ceil",
-}
+_TABLE = {getattr(sympy, row.sympy): row.name for row in FUNCTIONS.values() if row.sympy}
 _IN_OTHER_TERMS: dict[Any, Callable[..., n.Expr]] = {
     sympy.loggamma: lambda x: n.call("log", n.call("gamma", x)),
     sympy.multigamma: lambda a, p: n.call("multigamma", p, a),

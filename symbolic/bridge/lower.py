@@ -25,14 +25,6 @@ ASSUMPTIONS: dict[n.Kind, dict[str, bool]] = {
 
 CONSTANTS = {"pi": sympy.pi, "i": sympy.I, "infinity": sympy.oo}
 RELATIONS = {"=": sympy.Eq, "!=": sympy.Ne, "<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge}
-MATRIX_FUNCTIONS = {
-    "det": sympy.Determinant,
-    "trace": sympy.Trace,
-    "kron": sympy.KroneckerProduct,
-    "hadamard": sympy.HadamardProduct,
-    "diag": sympy.DiagMatrix,
-    "diagonal": sympy.DiagonalOf,
-}
 HYPERGEOMETRIC = {"hyp1f1": (1, 1), "hyp2f1": (2, 1)}
 """SymPy has one function for them all, which takes so many upper and lower parameters as two lists."""
 
@@ -118,11 +110,11 @@ class Lowering:
         row = FUNCTIONS[name]
         if row.definition is not None:
             return self.lower(row.definition(*args))
-        if name in MATRIX_FUNCTIONS:
-            result = MATRIX_FUNCTIONS[name](*map(self._as_matrix, args))
-            return result.doit() if all(map(is_scalar, args)) else result
         if row.takes != "scalars":
-            raise Unsupported(f"SymPy has no form for {name} of a matrix of any size")
+            if row.sympy is None:
+                raise Unsupported(f"SymPy has no form for {name} of a matrix of any size")
+            result = getattr(sympy, row.sympy)(*map(self._as_matrix, args))
+            return result.doit() if all(map(is_scalar, args)) else result
         values = [self.lower(arg) for arg in args]
         if name in HYPERGEOMETRIC:
             upper = HYPERGEOMETRIC[name][0]

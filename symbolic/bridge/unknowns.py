@@ -12,6 +12,7 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.problem import Givens
 from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.evident import is_positive, is_whole
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on, has_complex_parts
 
@@ -113,8 +114,6 @@ def _kind(expr: n.Expr) -> n.Kind:
     match expr:
         case n.Symbol(kind=kind) | n.Entry(n.Symbol(kind=kind)) if _ENTRYWISE.get(kind, kind) in ASSUMPTIONS:
             return _ENTRYWISE.get(kind, kind)
-        case n.Call("det" | "trace", (n.Symbol(kind=n.Kind.SPD | n.Kind.CORRELATION),)):
-            return n.Kind.POSITIVE
-        case n.Call("count"):
-            return n.Kind.DIMENSION
+        case _ if is_positive(expr):
+            return n.Kind.DIMENSION if is_whole(expr) else n.Kind.POSITIVE
     return n.Kind.COMPLEX if has_complex_parts(expr) else n.Kind.REAL

@@ -43,8 +43,6 @@ from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute
 
 Binder = TypeVar("Binder", Fold, At)
 
-_LINEAR = frozenset({"trace", "vec", "diag", "diagonal"})
-_BILINEAR = frozenset({"kron", "hadamard"})
 _HIGHEST_MATRIX_POWER = 16
 
 
@@ -177,7 +175,7 @@ class _Along:
         name, args, row = tree.name, tree.args, FUNCTIONS[tree.name]
         if row.definition is not None:
             return self.change(row.definition(*args))
-        if name in _LINEAR | _BILINEAR:
+        if row.linear:
             return self._each_varied(args, lambda parts: Call(name, parts))
         if name == "det":
             return self._of_determinant(args[0])

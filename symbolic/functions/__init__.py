@@ -1,4 +1,4 @@
-"""The one table of functions. A row has a function's spellings, shape, values, derivatives and SymPy form."""
+"""The one table of functions. A row has all that is known of a function in general, and how each library spells it."""
 
 from eqcheck.symbolic.functions import elementary, matrices, special
 from eqcheck.symbolic.functions.row import Function

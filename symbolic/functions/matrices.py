@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import reduce
 from typing import Any
 
-from eqcheck.symbolic.functions.row import Function
+from eqcheck.symbolic.functions.row import Code, Function, always
 from eqcheck.symbolic.tree.nodes import HALF, ONE, Transpose, call
 
 
@@ -33,29 +33,116 @@ def _max_norm(system: Any, a: Any) -> Any:
     return reduce(lambda x, y: system.call("max", [x, y]), moduli)
 
 
+_POLYNOMIAL: dict[str, Any] = {"total": "complex", "continuous": True, "smooth": always}
+_LINEAR: dict[str, Any] = {**_POLYNOMIAL, "linear": True}
+_NORM: dict[str, Any] = {"takes": "anything", "total": "complex", "continuous": True, "sign": "nonnegative"}
+
 ROWS = (
-    Function("det", ("det",), takes="square", matrix=lambda system, a: system.determinant(a)),
-    Function("trace", ("tr", "Tr", "trace", "Trace"), takes="square", matrix=lambda system, a: system.trace(a)),
+    Function(
+        "det",
+        ("det",),
+        takes="square",
+        sympy="Determinant",
+        matrix=lambda system, a: system.determinant(a),
+        code=Code("numpy.linalg.det({0})", "mpmath.det({0})", "sympy.det({0})"),
+        **_POLYNOMIAL,
+    ),
+    Function(
+        "trace",
+        ("tr", "Tr", "trace", "Trace"),
+        takes="square",
+        sympy="Trace",
+        matrix=lambda system, a: system.trace(a),
+        code=Code("numpy.linalg.trace({0})", "mpmath.fsum(_diagonal({0}))", "{0}.trace()"),
+        **_LINEAR,
+    ),
     Function("etr", ("etr",), takes="square", definition=lambda a: call("exp", call("trace", a))),
     Function("logdet", ("logdet",), takes="square", definition=lambda a: call("log", call("det", a))),
-    Function("rank", ("rank", "rk"), takes="anything"),
-    Function("vec", ("vec",), takes="anything", shape=lambda a: (a[0] * a[1], ONE), matrix=_vec),
+    Function(
+        "rank",
+        ("rank", "rk"),
+        takes="anything",
+        total="complex",
+        sign="nonnegative",
+        whole=True,
+        code=Code("numpy.linalg.matrix_rank({0})", "_rank({0})", "{0}.rank()"),
+    ),
+    Function(
+        "vec",
+        ("vec",),
+        takes="anything",
+        shape=lambda a: (a[0] * a[1], ONE),
+        matrix=_vec,
+        code=Code("_vec({0})", "_vec({0})", "{0}.vec()"),
+        **_LINEAR,
+    ),
     # The matrix with a vector on its diagonal, and the vector on a matrix's diagonal.
     Function(
         "diag",
         ("diag", "Diag"),
         takes="vector",
         shape=lambda x: (x[0], x[0]),
+        sympy="DiagMatrix",
         matrix=lambda system, x: system.diagonal_matrix(system.flat(x)),
+        code=Code("({0}[..., :1]*numpy.eye({0}.shape[-2]))", "mpmath.diag({0})", "sympy.diag(*{0})"),
+        **_LINEAR,
     ),
-    Function("diagonal", ("diagonal",), takes="square", shape=lambda a: (a[0], ONE), matrix=_diagonal),
-    Function("kron", arity=2, takes="anything", shape=lambda a, b: (a[0] * b[0], a[1] * b[1]), matrix=_kron),
-    Function("hadamard", arity=2, takes="anything", shape=lambda a, b: a, matrix=_hadamard),
+    Function(
+        "diagonal",
+        ("diagonal",),
+        takes="square",
+        shape=lambda a: (a[0], ONE),
+        sympy="DiagonalOf",
+        matrix=_diagonal,
+        code=Code("numpy.linalg.diagonal({0})[..., None]", "_diagonal({0})", "{0}.diagonal().T"),
+        **_LINEAR,
+    ),
+    Function(
+        "kron",
+        arity=2,
+        takes="anything",
+        shape=lambda a, b: (a[0] * b[0], a[1] * b[1]),
+        sympy="KroneckerProduct",
+        matrix=_kron,
+        code=Code("_kron({0}, {1})", "_kron({0}, {1})", "sympy.kronecker_product({0}, {1})"),
+        **_LINEAR,
+    ),
+    Function(
+        "hadamard",
+        arity=2,
+        takes="anything",
+        shape=lambda a, b: a,
+        sympy="HadamardProduct",
+        matrix=_hadamard,
+        code=Code("numpy.multiply({0}, {1})", "_hadamard({0}, {1})", "{0}.multiply_elementwise({1})"),
+        **_LINEAR,
+    ),
     # The Euclidean norm of a vector, and the Frobenius norm of a matrix.
     Function("norm", takes="anything", definition=lambda a: call("trace", Transpose(a) * a) ** HALF),
-    Function("spectral_norm", takes="anything"),
+    Function(
+        "spectral_norm",
+        code=Code(
+            "numpy.linalg.matrix_norm({0}, ord=2)", "max(mpmath.svd({0}, compute_uv=False))", "spectral_norm({0})"
+        ),
+        **_NORM,
+    ),
     # The largest modulus of an entry.
-    Function("max_norm", takes="anything", matrix=_max_norm),
+    Function(
+        "max_norm",
+        matrix=_max_norm,
+        code=Code(
+            "numpy.abs({0}).max(axis=(-2, -1))", "mpmath.norm({0}, mpmath.inf)", "sympy.Max(*map(sympy.Abs, {0}))"
+        ),
+        **_NORM,
+    ),
     # How many ones a pattern has.
-    Function("count", takes="vector", matrix=lambda system, d: system.total(system.flat(d))),
+    Function(
+        "count",
+        takes="vector",
+        sign="positive",
+        whole=True,
+        matrix=lambda system, d: system.total(system.flat(d)),
+        code=Code(sympy="sum({0})"),
+        **_LINEAR,
+    ),
 )

@@ -14,9 +14,34 @@ def _scalar(*_: Shape) -> Shape:
     return SCALAR
 
 
+def always(*_: Any) -> tuple[()]:
+    """For a column of conditions, where none is needed."""
+    return ()
+
+
+def only_at(point: int, value: int) -> Callable[[Fraction], int | None]:
+    """For `exact`, where the function has one rational value."""
+    return lambda x: value if x == point else None
+
+
+@dataclass(frozen=True)
+class Code:
+    """How generated programs write a function, with `{0}`, `{1}`, ... for the arguments."""
+
+    numpy: str | None = None
+    """For batches of float64, by `numpy`, `special` or a helper of the runtime. By default it follows from `array`."""
+    mpmath: str | None = None
+    """By default, mpmath's function of the row's name."""
+    sympy: str | None = None
+    """For a witness's script, with `sympy.` before SymPy's names. By default it follows from the column `sympy`."""
+
+
 @dataclass(frozen=True)
 class Function:
-    """Libraries are named, not imported, so that reading a formula loads none of them."""
+    """A column that is left out says "not known": less is then proved, and nothing false.
+
+    Libraries are named, not imported, so that reading a formula loads none of them.
+    """
 
     name: str
     spellings: tuple[str, ...] = ()
@@ -35,14 +60,44 @@ class Function:
     definition: Callable[..., Expr] | None = None
     """The function in terms of others. It is unfolded before any engine sees it, and needs no further column."""
 
-    partials: Callable[..., tuple[Operand | None, ...]] | None = None
-    """The derivative by each argument, or None for an argument by which there is no formula."""
     domain: Callable[..., tuple[Relation, ...]] | None = None
-    """Where it is defined and real, apart from isolated poles."""
+    """What real arguments must meet for a real value. There may still be poles."""
+    total: Literal["real", "complex"] | None = None
+    """It has a value all over `domain`. With "complex", it has no pole or branch cut off the real line either."""
+    continuous: bool = False
+    """All over `domain`."""
+    smooth: Callable[..., tuple[Relation, ...]] | None = None
+    """Conditions that are enough for it to have a value and a power series. A `!= 0` may only mark a pole."""
     kink: Callable[..., Expr] | None = None
     """What vanishes where it has a corner or a jump, and `partials` does not apply."""
+    partials: Callable[..., tuple[Operand | None, ...]] | None = None
+    """The derivative by each argument, or None for an argument by which there is no formula."""
+    linear: bool = False
+    """In each argument."""
+
+    parity: Literal["odd", "even"] | None = None
+    monotone: bool = False
+    """Strictly, all over `domain`, so that `inverse` undoes it."""
+    sign: Literal["positive", "nonnegative", "the argument's"] | None = None
+    """At real arguments, as for the next three."""
+    positive_if: Callable[..., tuple[Any, ...]] | None = None
+    """What must be positive for it to be. It may only add numbers to the arguments, which need not be trees."""
+    within_one: Literal["<", "<="] | None = None
+    """How its modulus compares with 1."""
+    whole: bool = False
+    """Its values are whole numbers."""
+
+    expansion: Callable[..., Expr] | None = None
+    """The function in terms of others, for an engine that gains by it. Unlike `definition`, it may lose digits."""
+    real_expansion: bool = False
+    """The expansion holds for real arguments alone."""
+    at_infinity: Callable[..., Expr] | None = None
+    """Its leading term as the last argument grows."""
+    at_minus_infinity: Callable[..., Expr] | None = None
+    """The same, where that does not follow from `parity`."""
+
     sympy: str | None = None
-    """The name of the SymPy function that takes the same arguments."""
+    """The name of the SymPy function that takes the same arguments, for matrices as `MatrixExpr`s."""
     exact: Callable[..., Fraction | int | None] | None = None
     """Its value at fractions, or None where that is not rational or would be too long."""
     ball: Callable[..., Any] | None = None
@@ -55,3 +110,12 @@ class Function:
     """For a function of matrices: its value, given an `eqcheck.numeric.evaluation.System` and the arguments."""
     array: str | None = None
     """The dotted name of the float64 ufunc that takes the same arguments."""
+    code: Code = Code()
+
+    @property
+    def gives_matrix(self) -> bool:
+        return self.shape is not _scalar
+
+    @property
+    def may_jump(self) -> bool:
+        return not self.continuous and self.smooth is None

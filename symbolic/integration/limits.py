@@ -6,11 +6,12 @@ scales. Where leading terms cancel, the remainder is the integral from infinity 
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.functions.row import always
 from eqcheck.symbolic.integration.ranges import infinity, sign_of_infinity
 from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.problem import Variable
@@ -21,7 +22,6 @@ from eqcheck.symbolic.tree.nodes import (
     MINUS_ONE,
     ONE,
     PI,
-    TWO,
     ZERO,
     Add,
     Call,
@@ -34,7 +34,7 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute
+from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, has_complex_parts, substitute
 
 Scale: TypeAlias = "tuple[tuple[Scale | None, Expr], ...]"
 """The exponential of a sum of multiples of growing scales. None stands for log log t."""
@@ -46,31 +46,10 @@ def _exp(z: Expr) -> Expr:
     return call("exp", z)
 
 
-IN_EXPONENTIALS: dict[str, Callable[..., Expr]] = {
-    "sinh": lambda z: (_exp(z) - _exp(-z)) / 2,
-    "cosh": lambda z: (_exp(z) + _exp(-z)) / 2,
-    "tanh": lambda z: (_exp(2 * z) - 1) / (_exp(2 * z) + 1),
-    "atanh": lambda z: (call("log", 1 + z) - call("log", 1 - z)) / 2,
-    "tan": lambda z: call("sin", z) / call("cos", z),
+IN_EXPONENTIALS = {
+    name: form for name in ("sinh", "cosh", "tanh", "atanh", "tan") if (form := FUNCTIONS[name].expansion)
 }
-_AT_PLUS_INFINITY: dict[str, Callable[..., Expr]] = {
-    "erf": lambda z: ONE,
-    "erfc": lambda z: _exp(-(z**2)) / (z * PI**HALF),
-    "atan": lambda z: PI / 2,
-    "asinh": lambda z: call("log", 2 * z),
-    "acosh": lambda z: call("log", 2 * z),
-    "uppergamma": lambda s, z: z ** (s - 1) * _exp(-z),
-    "besselk": lambda order, z: (PI / (2 * z)) ** HALF * _exp(-z),
-    "besseli": lambda order, z: (2 * PI * z) ** -HALF * _exp(z),
-}
-_AT_MINUS_INFINITY: dict[str, Callable[..., Expr]] = {
-    "erf": lambda z: -ONE,
-    "erfc": lambda z: TWO,
-    "atan": lambda z: -PI / 2,
-    "asinh": lambda z: -call("log", -2 * z),
-}
-_CONTINUOUS = ("sin", "cos", "atan", "asin", "acos", "asinh", "acosh", "erf", "erfc")
-_CONTINUOUS_IF_POSITIVE = ("gamma", "polygamma", "uppergamma", "besseli", "besselk", "besselj")
+"""The functions that are easier to integrate, and to follow to a limit, once they are expanded."""
 
 
 class _NotReal(Unsupported):
@@ -267,14 +246,30 @@ class Growth:
                 return Leading(ONE, bound_only=True)
             if name == "gamma" and side > 0:
                 return self._by_stirlings_formula(arg)
-            if equivalent := (_AT_PLUS_INFINITY if side > 0 else _AT_MINUS_INFINITY).get(name):
-                return self.leading(equivalent(*args))
+            if (equivalent := _far_away(name, args, side)) is not None:
+                return self.leading(equivalent)
         elif name == "gamma" and end == ZERO:
             return self.leading(div(1, arg))
-        elif name in _CONTINUOUS or (name in _CONTINUOUS_IF_POSITIVE and self.setting.positive(end)):
+        elif self._is_continuous(name, *orders, end):
             value = self.setting.simplify(call(name, *orders, end))
             return self._vanishing(Call(name, args)) if value == ZERO else Leading(value)
         raise Unsupported(f"no limit of {name} is known there")
+
+    def _is_continuous(self, name: str, *args: Expr) -> bool:
+        row = FUNCTIONS[name]
+        enough = (row.domain or always) if row.continuous else row.smooth
+        if enough is None or (row.total != "complex" and any(map(has_complex_parts, args))):
+            return False
+        return all(self.setting.holds(relation) for relation in enough(*args))
+
+
+def _far_away(name: str, args: tuple[Expr, ...], side: int) -> Expr | None:
+    """The leading term as the last argument goes to the infinity on that side."""
+    row = FUNCTIONS[name]
+    if side < 0 and row.parity and row.at_infinity:
+        return mul(-1 if row.parity == "odd" else 1, row.at_infinity(neg(args[0])))
+    formula = row.at_infinity if side > 0 else row.at_minus_infinity
+    return formula(*args) if formula else None
 
 
 def binomial_by_gammas(top: Expr, bottom: Expr) -> Expr:

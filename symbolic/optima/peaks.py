@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from eqcheck.symbolic.algebra import Algebra
 from eqcheck.symbolic.latex.printer import latex
-from eqcheck.symbolic.optima.regions import Unknown, requirements
+from eqcheck.symbolic.optima.regions import Unknown, is_met, requirements
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
@@ -118,7 +118,7 @@ class Section:
     def _quadratic(self, layer: n.Expr) -> Peak | None:
         """A vector or matrix in which the gradient is b - H x, with H positive definite."""
         gradient = self.algebra.expand(n.Derivative(layer, self.x))
-        if list(requirements(gradient, (self.x,))):
+        if requirements(self.algebra, gradient, self.x):
             return None
         origin = self._at(gradient, build.zeros(shape(self.x)))
         curvature = self._curvature(self.algebra.expand(origin - gradient))
@@ -191,7 +191,7 @@ class Section:
             if not isinstance(inner, n.Symbol | n.Pow | n.Call) or not depends_on(inner, self.x):
                 continue
             linear = replaced(expr, inner, _STAND_IN)
-            if depends_on(linear, self.x) or list(requirements(linear, (_STAND_IN,))):
+            if depends_on(linear, self.x) or requirements(self.algebra, linear, _STAND_IN):
                 continue
             slope = self.algebra.simplify(n.Derivative(linear, _STAND_IN))
             if not depends_on(slope, _STAND_IN) and not build.is_zero(slope):
@@ -242,7 +242,6 @@ class Section:
         end = dict(self.unknown.ends).get(side)
         if end is None or not end.closed:
             return None
-        defined = all(
-            self.algebra.holds(substitute(need, {self.x.name: end.value})) for need in requirements(layer, (self.x,))
-        )
+        needs = requirements(self.algebra, layer, self.x)
+        defined = all(is_met(self.algebra, substitute(need, {self.x.name: end.value})) for need in needs)
         return Peak(end.value, f"{reason}, so the optimum is on the boundary") if defined else None

@@ -6,19 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from eqcheck.symbolic.algebra import Algebra
+from eqcheck.symbolic.algebra import Algebra, knowledge, smoothness
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Assumption, Givens, Variable
 from eqcheck.symbolic.tree import nodes as n
-from eqcheck.symbolic.tree.build import zeros
-from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on, free_names, substitute, subtrees
-
-_SMOOTH_EVERYWHERE = frozenset(
-    "exp sin cos atan sinh cosh tanh asinh erf erfc det trace vec diag diagonal kron hadamard".split()
-)
-_ARITHMETIC = (n.Symbol, n.Add, n.Mul, n.Transpose, n.Entry, n.Blocks)
 
 
 class End(NamedTuple):
@@ -82,25 +76,23 @@ def without(givens: Givens, variables: tuple[n.Symbol, ...], kept: frozenset[str
     return Givens(left, tuple(each for each in givens.assumptions if not depends_on(each.relation, *gone)))
 
 
-def requirements(body: n.Expr, variables: tuple[n.Symbol, ...]) -> Iterator[n.Relation]:
+def requirements(algebra: Algebra, body: n.Expr, *variables: n.Symbol) -> list[n.Relation]:
     """Where these hold, the body is defined and smooth in the variables. Raises `Unsupported` if that is not known."""
+    if (found := smoothness.conditions(algebra.ring, body, *variables)) is None:
+        raise Unsupported("the objective is not known to be smooth")
+    return found
+
+
+def is_met(algebra: Algebra, requirement: n.Relation) -> bool:
+    return knowledge.is_met(algebra.ring, requirement)
+
+
+def _domain(algebra: Algebra, body: n.Expr) -> Iterator[n.Relation]:
+    """Where one of these fails, the body has no value. A power by a real variable is not taken of a negative base."""
     for node in subtrees(body):
-        if not depends_on(node, *variables) or isinstance(node, _ARITHMETIC):
-            continue
-        match node:
-            case n.Pow(_, n.Number(power)) if power.denominator == 1 and power > 0:
-                continue
-            case n.Pow(base, exponent):
-                whole = isinstance(exponent, n.Number) and exponent.value.denominator == 1
-                yield n.Relation("!=" if whole and is_scalar(base) else ">", base, zeros(shape(base)))
-            case n.Call("log", (arg,)):
-                yield n.Relation(">", arg, n.ZERO)
-            case n.Call(name) if name in _SMOOTH_EVERYWHERE:
-                continue
-            case n.Fold(within=within) if not depends_on(within, *variables) and n.INFINITY not in subtrees(within):
-                continue
-            case _:
-                raise Unsupported("the objective is not known to be smooth")
+        yield from knowledge.requirements(algebra.ring, node)
+        if isinstance(node, n.Pow) and free_names(node.exponent) and not algebra.is_integer(node.exponent):
+            yield n.Relation(">=", node.base, n.ZERO)
 
 
 def unknowns_of(problem: Problem, deadline: Deadline) -> tuple[list[Unknown], Algebra]:
@@ -113,8 +105,8 @@ def unknowns_of(problem: Problem, deadline: Deadline) -> tuple[list[Unknown], Al
     unknowns = {variable.name: _by_kind(variable) for variable in problem.variables}
     inside = Algebra(problem.givens, deadline)
     outside = Algebra(plain, deadline) if problem.constraints else Algebra(Givens(plain.variables), deadline)
-    needs = list(requirements(problem.body, problem.variables))
-    for relation in (*problem.constraints, *needs):
+    needs = requirements(inside, problem.body, *problem.variables)
+    for relation in (*problem.constraints, *_domain(inside, problem.body)):
         mentioned = sorted(free_names(relation) & names)
         is_need = relation not in problem.constraints
         if is_need and (inside.holds(relation) or not mentioned or relation.operator == "!="):
@@ -133,7 +125,7 @@ def unknowns_of(problem: Problem, deadline: Deadline) -> tuple[list[Unknown], Al
     roots = {node.base for node in subtrees(problem.body) if isinstance(node, n.Pow) and node.exponent == n.HALF}
     for need in needs:
         weak = need.left in roots and is_scalar(need.left) and inside.holds(replace(need, operator=">="))
-        if depends_on(need, *problem.variables) and not inside.holds(need) and not weak:
+        if depends_on(need, *problem.variables) and not is_met(inside, need) and not weak:
             raise Unsupported("the objective is not known to be defined on the whole range")
     return list(unknowns.values()), inside
 
@@ -165,7 +157,7 @@ def _narrowed(unknown: Unknown, relation: n.Relation, algebra: Algebra) -> Unkno
     if not is_scalar(x) or not is_scalar(relation.left) or relation.operator not in ("<", "<=", ">", ">="):
         return None
     excess = relation.left - relation.right if ">" in relation.operator else relation.right - relation.left
-    if list(requirements(excess, (x,))):
+    if requirements(algebra, excess, x):
         return None
     excess = algebra.expand(excess)
     slope = algebra.simplify(n.Derivative(excess, x))

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from fractions import Fraction
 
-from eqcheck.symbolic.algebra import folds, knowledge, masks, reading, signs, trees
+from eqcheck.symbolic.algebra import knowledge, masks, reading, signs, smoothness, trees
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.summation import linear_in
 from eqcheck.symbolic.prover.explanation import shown
@@ -14,18 +13,10 @@ from eqcheck.symbolic.tree.nodes import (
     INFINITY,
     ZERO,
     Call,
-    Cases,
     Derivative,
-    Expectation,
     Expr,
-    Fold,
-    Integral,
     Kind,
-    Limit,
     Number,
-    Operator,
-    Optimum,
-    Pow,
     Range,
     Relation,
     Symbol,
@@ -33,29 +24,9 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, substitute, subtrees
 
-_STRICT: dict[Operator, Operator] = {">=": ">", "<=": "<"}
-_KINKED = frozenset({"abs", "sign", "floor", "max", "min", "rank", "spectral_norm"})
 _CONTINUOUS = frozenset({Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE})
 _WITH_ALGEBRAIC_SLOPE = frozenset({"asin", "atan", "erf", "uppergamma"})
 _ANCHORS = tuple(Number(Fraction(text)) for text in ("0", "1", "-1", "1/2"))
-
-
-def interior(ring: Ring, tree: Expr, variable: Symbol) -> list[Relation] | None:
-    """The strict conditions under which the tree is smooth in the variable, or None if it may have kinks or jumps."""
-    found: list[Relation] = []
-    for node in (node for node in subtrees(tree) if depends_on(node, variable)):
-        if isinstance(node, Cases | Integral | Limit | Optimum | Expectation):
-            return None
-        if (isinstance(node, Call) and node.name in _KINKED) or (
-            isinstance(node, Fold) and folds.is_infinite(node.within)
-        ):
-            return None
-        found.extend(
-            replace(r, operator=_STRICT.get(r.operator, r.operator)) for r in knowledge.requirements(ring, node)
-        )
-        if isinstance(node, Pow) and not signs.is_whole(reading.scalar(ring, node.exponent)):
-            found.append(Relation(">", node.base, ZERO))
-    return found
 
 
 def _real_variables(ring: Ring, tree: Expr) -> list[Symbol]:
@@ -87,7 +58,9 @@ def generic_names(search: Search, tree: Expr) -> frozenset[str]:
     closed = [r for r in closed if r.operator != "!=" or r not in search.requirements]
     names = []
     for variable in _real_variables(ring, tree):
-        needed = None if any(depends_on(relation, variable) for relation in closed) else interior(ring, tree, variable)
+        if any(depends_on(relation, variable) for relation in closed):
+            continue
+        needed = smoothness.conditions(ring, tree, variable)
         if needed is not None and all(r.operator == "!=" or knowledge.is_met(ring, r) for r in needed):
             names.append(variable.name)
     return frozenset(names)
@@ -125,7 +98,7 @@ def is_constantly_zero(search: Search, tree: Expr, prove: Prover) -> bool:
     variable = next((v for call in calls for v in _real_variables(ring, call)), None)
     if variable is None or search.depth > 2:
         return False
-    constraints, smooth = _constraints(search, variable), interior(ring, rest, variable)
+    constraints, smooth = _constraints(search, variable), smoothness.conditions(ring, rest, variable)
     if constraints is None or smooth is None or not all(knowledge.is_met(ring, relation) for relation in smooth):
         return False
     admissible = (

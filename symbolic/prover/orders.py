@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import count
 
-from eqcheck.symbolic.algebra import knowledge, reading, trees
+from eqcheck.symbolic.algebra import knowledge, reading, smoothness, trees
 from eqcheck.symbolic.calculus.entries import OWN_NAME_END
-from eqcheck.symbolic.prover import continuity, equality
+from eqcheck.symbolic.prover import equality
 from eqcheck.symbolic.prover.explanation import shown
 from eqcheck.symbolic.prover.search import Search
 from eqcheck.symbolic.tree import build
@@ -122,7 +122,7 @@ def _order_of_pole(search: Search, tree: Expr, variable: Symbol) -> int:
 def _is_smooth_at_zero(search: Search, tree: Expr, variable: Symbol) -> bool:
     """Whether at 0 each function's argument is strictly inside its domain."""
     ring = search.ring
-    interior = continuity.interior(ring, tree, variable)
+    interior = smoothness.conditions(ring, tree, variable)
     if interior is None or not knowledge.is_defined(ring, _at_zero(tree, variable)):
         return False
     return all(knowledge.is_met(ring, _at_zero(relation, variable)) for relation in interior)

@@ -89,7 +89,11 @@ def replaced(body: Expr, old: Expr, new: Expr) -> Expr:
 
 def has_complex_parts(node: Node) -> bool:
     """Whether the imaginary unit or a complex symbol stands anywhere in it."""
-    return any(part == IMAGINARY or (isinstance(part, Symbol) and part.kind is Kind.COMPLEX) for part in subtrees(node))
+    cached: bool | None = node.__dict__.get("_complex")
+    if cached is None:
+        own = node == IMAGINARY or (isinstance(node, Symbol) and node.kind is Kind.COMPLEX)
+        cached = node.__dict__["_complex"] = own or any(map(has_complex_parts, children(node)))
+    return cached
 
 
 def bound_by(node: Node) -> tuple[Symbol, ...]:

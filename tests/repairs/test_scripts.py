@@ -92,9 +92,7 @@ def test_the_script_needs_no_eqcheck():
 
 
 def test_every_function_of_the_table_has_a_spelling():
-    from eqcheck.numeric.script.expressions import SPELLINGS
-
-    assert [row.name for row in FUNCTIONS.values() if not (row.definition or row.sympy or row.name in SPELLINGS)] == []
+    assert [row.name for row in FUNCTIONS.values() if not (row.definition or row.sympy or row.code.sympy)] == []
 
 
 def test_a_power_that_would_never_end_is_refused():

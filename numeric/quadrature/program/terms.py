@@ -20,13 +20,6 @@ Domain: TypeAlias = Literal["real", "positive", "unit", "integer", "natural"]
 """`unit` is the interval (0, 1)."""
 
 _MOST_EXACT_BITS = 4096
-_POSITIVE = frozenset({"exp", "cosh", "erfc", "abs", "pi", "acos", "acosh"})
-_ODD = frozenset({"sinh", "tanh", "atan", "asinh", "atanh", "asin", "erf", "erfinv", "sign"})
-_POSITIVE_WITH_ARGUMENTS = frozenset(
-    {"gamma", "rgamma", "besseli", "besselk", "hyp1f1", "hyp2f1", "hyperu", "uppergamma"}
-)
-_BELOW_ONE = frozenset({"tanh", "erf"})
-_AT_ZERO = {"cos": 1, "cosh": 1, "erfc": 1, "cospi": 1, "sin": 0, "tan": 0, **dict.fromkeys(_ODD, 0)}
 
 
 class Term:
@@ -185,7 +178,7 @@ def _is_below_one(term: Term) -> bool:
         case "exp":
             return term.args[0].sign < 0
         case _:
-            return term.op in _BELOW_ONE
+            return term.op in FUNCTIONS and FUNCTIONS[term.op].within_one == "<"
 
 
 def total(terms: Iterable[Term]) -> Term:
@@ -351,16 +344,16 @@ def apply(name: str, *args: Term) -> Term:
     first = args[0]
     if UNDEFINED in args:
         return UNDEFINED
-    exact = FUNCTIONS[name].exact if name in FUNCTIONS and all(arg.op == "number" for arg in args) else None
-    if exact is not None and (known := exact(*(arg.data for arg in args))) is not None:
-        return number(known)
-    if first is ZERO and name in _AT_ZERO:
-        return number(_AT_ZERO[name])
     if name == "cospi" and first.op == "number" and first.data.denominator == 1:
         return number(-1 if first.data % 2 else 1)
-    positive = name in _POSITIVE or (name in _POSITIVE_WITH_ARGUMENTS and all(arg.sign > 0 for arg in args))
-    positive = positive or (name == "besselk" and args[1].sign > 0)
-    return raw(name, *args, sign=first.sign if name in _ODD else int(positive))
+    if (row := FUNCTIONS.get(name)) is None:
+        return raw(name, *args, sign=int(name == "rgamma" and first.sign > 0))
+    exact = row.exact if all(arg.op == "number" for arg in args) else None
+    if exact is not None and (known := exact(*(arg.data for arg in args))) is not None:
+        return number(known)
+    if row.positive_if is not None:
+        return raw(name, *args, sign=int(all(part.sign > 0 for part in row.positive_if(*args))))
+    return raw(name, *args, sign=first.sign if row.sign == "the argument's" else int(row.sign is not None))
 
 
 _CONSTRUCTORS: Mapping[str, Callable[..., Term]] = {"exp": exp, "log": log, "abs": absolute, "choose": choose}

@@ -1,7 +1,8 @@
-"""What the kinds of the symbols show at a glance. It only chooses between ways to compute the same value."""
+"""What the kinds of the symbols show at a glance. `algebra.signs` shows more, but needs a canonical form."""
 
 from __future__ import annotations
 
+from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     ONE,
@@ -22,13 +23,15 @@ from eqcheck.symbolic.tree.nodes import (
     Transpose,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import has_complex_parts
 
 _POSITIVE_KINDS = (Kind.POSITIVE, Kind.DIMENSION, Kind.SIMPLEX)
-_POSITIVE_FUNCTIONS = ("exp", "cosh", "normal_cdf", "count", "multigamma")
 
 
 def is_positive(expr: Expr, strictly: bool = True) -> bool:
     """For a scalar, whether it is positive; for a matrix, whether it is positive definite. Or else semi-definite."""
+    if isinstance(expr, Mul | Pow | Call) and has_complex_parts(expr):
+        return not strictly and isinstance(expr, Call) and expr.name == "abs"
     match expr:
         case Number(value):
             return value > 0 or (value == 0 and not strictly)
@@ -41,7 +44,9 @@ def is_positive(expr: Expr, strictly: bool = True) -> bool:
         case Mul(factors):
             scalars, matrices = [f for f in factors if is_scalar(f)], [f for f in factors if not is_scalar(f)]
             return all(is_positive(scalar, strictly) for scalar in scalars) and _is_congruence(matrices, strictly)
-        case Pow(base, Number(power)) if is_scalar(base) and not strictly and power.numerator % 2 == 0:
+        case Pow(base, Number(power)) if (
+            is_scalar(base) and not strictly and (power.numerator % 2 == 0 or power.denominator % 2 == 0)
+        ):
             return True
         case Pow(base, Number(power)) if power < 0:
             return is_positive(base, False)
@@ -53,10 +58,13 @@ def is_positive(expr: Expr, strictly: bool = True) -> bool:
         case Fold(operator, body, _, within):
             has_terms = isinstance(within, Symbol) or (within.lower == ONE and is_positive(within.upper))
             return (operator == "product" or has_terms or not strictly) and is_positive(body, strictly)
-        case Call("gamma" | "beta" | "kron", args):
+        case Call("kron", args):
             return all(map(is_positive, args))
-        case Call(name):
-            return name in _POSITIVE_FUNCTIONS or (name == "abs" and not strictly)
+        case Call(name, args):
+            row = FUNCTIONS[name]
+            if row.positive_if is not None:
+                return all(map(is_positive, row.positive_if(*args)))
+            return row.sign == "positive" or (row.sign == "nonnegative" and not strictly)
         case _:
             return expr == PI or isinstance(expr, Identity)
 
@@ -89,4 +97,4 @@ def is_whole(expr: Expr) -> bool:
         case Fold(body=body):
             return is_whole(body)
         case _:
-            return isinstance(expr, Call) and expr.name in ("count", "floor", "rank")
+            return isinstance(expr, Call) and FUNCTIONS[expr.name].whole
