@@ -57,6 +57,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
     if name not in _HOMES:
         raise AttributeError(f"module 'eqcheck' has no attribute {name!r}")
     return getattr(import_module(f"eqcheck.{_HOMES[name]}"), name)

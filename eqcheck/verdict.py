@@ -84,6 +84,11 @@ class Verdict:
             raise InputError(f"only a refutation has a script, and this verdict is {self.status}")
         return witness_script(self.witness)
 
+    def __str__(self) -> str:
+        from eqcheck.reports.text import verdict_text
+
+        return verdict_text(self)
+
     def _repr_markdown_(self) -> str:
         from eqcheck.reports.notebook import verdict_markdown
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from numbers import Real
 
 from eqcheck.symbolic.deadline import Deadline
@@ -20,7 +21,12 @@ def as_latex(formula: object, let: Lines, over: Lines) -> tuple[str, tuple[str, 
     return text, lines_of(declared), lines_of(varied)
 
 
-def deadline_after(timeout: float | None) -> Deadline:
+def seconds_in(timeout: float | None) -> float:
+    """None is no limit."""
     if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
         raise InputError(f"timeout is a positive number of seconds, not {timeout!r}")
-    return Deadline.after(timeout)
+    return math.inf if timeout is None else float(timeout)
+
+
+def deadline_after(timeout: float | None) -> Deadline:
+    return Deadline.after(seconds_in(timeout))

@@ -9,6 +9,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+import eqcheck
+
 _EXAMPLES = r"""examples:
   eqcheck verify paper.tex
   eqcheck verify -e '(A B)^\top = B^\top A^\top' --let 'A, B: matrix(n, n)'
@@ -35,9 +37,7 @@ class _Parser(argparse.ArgumentParser):
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version
-
-        print(f"eqcheck {version('eqcheck')}")
+        print(f"eqcheck {eqcheck.__version__}")
         parser.exit()
 
 

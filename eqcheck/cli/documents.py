@@ -12,7 +12,7 @@ from pathlib import Path
 from eqcheck.cli.terminal import print_bytes, print_lines, print_notices, print_report, progress_bar
 from eqcheck.documents.cache import Cache
 from eqcheck.documents.formats import SIDE_FILE_SUFFIX
-from eqcheck.documents.manuscripts import Manuscripts, Reading, files_under, read_manuscripts
+from eqcheck.documents.manuscripts import Manuscripts, ReadingOptions, files_under, read_manuscripts
 from eqcheck.documents.report import Report
 from eqcheck.documents.run import Run
 from eqcheck.documents.solver import Solver
@@ -23,7 +23,7 @@ Stamps = dict[str, tuple[int, int] | None]
 
 
 def verify_documents(options: argparse.Namespace) -> int:
-    reading = Reading(tuple(options.let), options.side_file, options.encoding, options.root)
+    reading = ReadingOptions(tuple(options.let), options.side_file, options.encoding, options.root)
     with Solver(options.timeout, None if options.no_cache else Cache.of_user(), options.jobs) as solver:
         solver.warm_up()
         if not options.watch:

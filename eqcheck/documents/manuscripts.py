@@ -15,7 +15,7 @@ _GENERATED_FOLDERS = frozenset("__pycache__ _book _build _freeze _site build dis
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadingOptions:
     """How to read each manuscript. The fields are the arguments of `read_document`."""
 
     let: tuple[str, ...] = ()
@@ -32,7 +32,7 @@ class Manuscripts:
     """By the file that could not be read."""
 
 
-def read_manuscripts(paths: Sequence[str], reading: Reading) -> Manuscripts:
+def read_manuscripts(paths: Sequence[str], reading: ReadingOptions) -> Manuscripts:
     documents: list[Document] = []
     errors: dict[str, Notice] = {}
     files = {os.path.realpath(file): file for path in paths for file in files_under(path)}

@@ -6,13 +6,15 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from eqcheck.claims.inputs import seconds_in
 from eqcheck.documents.cache import Cache
 from eqcheck.documents.context import Job, Plan, advice, plan
-from eqcheck.documents.manuscripts import Manuscripts, Reading, read_manuscripts
+from eqcheck.documents.manuscripts import Manuscripts, ReadingOptions, read_manuscripts
 from eqcheck.documents.model import Display, Document, Notice
 from eqcheck.documents.report import Check, Report
 from eqcheck.documents.solver import Answer, Progress, Solver
 from eqcheck.documents.text import Place
+from eqcheck.symbolic.declarations.scope import lines_of
 from eqcheck.symbolic.errors import InputError
 from eqcheck.verdict import Status, Verdict
 
@@ -24,19 +26,19 @@ def verify_document(
     side_file: str | os.PathLike[str] | None = None,
     encoding: str = "utf-8",
     root: str | os.PathLike[str] | None = None,
-    timeout: float = 10,
+    timeout: float | None = 10,
     cache: bool = True,
 ) -> Report:
     """Check every display of a manuscript, or of each manuscript in a folder. `timeout` is for one step.
 
     Raises `InputError` for a file that cannot be read, and for a bad declaration.
     """
-    if not timeout > 0:
-        raise InputError(f"the time limit must be a positive number of seconds, not {timeout}")
-    reading = Reading((let,) if isinstance(let, str) else tuple(let), side_file, encoding, root)
-    with Solver(timeout, Cache.of_user() if cache else None) as solver:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path names one file or folder, and cannot be {type(path).__name__}")
+    options = ReadingOptions(lines_of(let), side_file, encoding, root)
+    with Solver(seconds_in(timeout), Cache.of_user() if cache else None) as solver:
         solver.warm_up()
-        run = Run(read_manuscripts([os.fspath(path)], reading))
+        run = Run(read_manuscripts([os.fspath(path)], options))
         if run.errors:
             raise InputError("\n".join(map(str, run.errors)))
         run.solve(solver)

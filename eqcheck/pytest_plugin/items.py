@@ -15,7 +15,7 @@ import pytest
 from eqcheck.documents.cache import Cache
 from eqcheck.documents.context import Job, plan
 from eqcheck.documents.formats import READERS
-from eqcheck.documents.manuscripts import Manuscripts, Reading, read_manuscripts
+from eqcheck.documents.manuscripts import Manuscripts, ReadingOptions, read_manuscripts
 from eqcheck.documents.model import Display, Document, Notice
 from eqcheck.documents.report import Report
 from eqcheck.documents.run import display_checks, jobs_by_display
@@ -53,7 +53,7 @@ class Collector:
     def manuscripts(self) -> Manuscripts:
         folder = self.config.invocation_params.dir
         paths = [os.path.abspath(folder / argument.partition("::")[0]) for argument in self.config.args]
-        reading = Reading(
+        reading = ReadingOptions(
             encoding=self.config.getoption("eqcheck_encoding"), root=self.config.getoption("eqcheck_root")
         )
         return read_manuscripts(paths, reading)

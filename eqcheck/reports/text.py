@@ -12,7 +12,7 @@ from eqcheck.reports.edits import before_and_after, changes
 from eqcheck.reports.excerpt import WIDTH, excerpt
 from eqcheck.reports.wording import facts, label_words, message, one_line, printable, status_words, summary
 from eqcheck.symbolic.errors import Span
-from eqcheck.verdict import Cause, Status
+from eqcheck.verdict import Cause, Status, Verdict
 
 Line = list[tuple[str, str]]
 """Pieces of text, each with its style in Rich's words."""
@@ -33,6 +33,10 @@ _NAME_WIDTH = len("assuming: ")
 
 def plain(lines: Iterable[Line]) -> str:
     return "\n".join("".join(text for text, _ in line).rstrip() for line in lines)
+
+
+def verdict_text(verdict: Verdict) -> str:
+    return plain(check_lines(Check(verdict), with_place=False))
 
 
 def report_lines(report: Report, verbose: bool = False, explain: bool = False, strict: bool = False) -> list[Line]:

@@ -82,3 +82,10 @@ def test_a_matrix_identity_loads_no_heavy_library():
         "print(sorted({'numpy', 'scipy', 'sympy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_a_verdict_prints_as_the_command_line_shows_it():
+    lines = str(eqcheck.verify("a + a = 3 a", "a: real")).splitlines()
+    assert lines[0].startswith("refuted: ")
+    assert "  witness:  a = 1" in lines
+    assert lines[-1].startswith("  fix: ")

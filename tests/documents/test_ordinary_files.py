@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 
+import eqcheck
 from eqcheck.documents.context import plan, solve
 from eqcheck.documents.formats import read_document
 
@@ -61,3 +62,14 @@ def test_unicode_marks_and_line_ends_change_nothing(tmp_path, suffix):
     clean = outcomes(tmp_path / "clean", suffix, {"~": " "}, str)
     assert [(status, defaults) for status, defaults, *_ in clean] == [(status, ()) for status in DISPLAYS.values()]
     assert outcomes(tmp_path / "thèse 2", suffix, UNICODE, lambda text: "\ufeff" + text.replace("\n", "\r\n")) == clean
+
+
+def test_a_document_may_have_no_time_limit(tmp_path):
+    (path := tmp_path / "a.md").write_text("$$ 1 + 1 = 2 $$")
+    assert [check.status for check in eqcheck.verify_document(path, timeout=None)] == ["proved"]
+
+
+@pytest.mark.parametrize("wrong", [{"path": None}, {"path": ["a.md"]}, {"let": None}, {"timeout": "3"}, {"timeout": 0}])
+def test_a_wrong_argument_is_an_input_error(wrong):
+    with pytest.raises(eqcheck.InputError, match=r"path|declaration|timeout"):
+        eqcheck.verify_document(**{"path": "a.md", **wrong})

@@ -8,7 +8,7 @@ import pytest
 from support.documents import displays, formulas, names, position
 
 from eqcheck.documents.formats import files, read_document
-from eqcheck.documents.manuscripts import Reading, read_manuscripts
+from eqcheck.documents.manuscripts import ReadingOptions, read_manuscripts
 from eqcheck.symbolic.errors import InputError
 
 SIDE_FILE = """# for all
@@ -109,6 +109,6 @@ def test_a_folder_gives_each_manuscript_once(tmp_path):
     for name, content in contents.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(content)
-    found = read_manuscripts([str(tmp_path), str(tmp_path / "chapter.tex")], Reading())
+    found = read_manuscripts([str(tmp_path), str(tmp_path / "chapter.tex")], ReadingOptions())
     assert [formulas(document) for document in found.documents] == [["x=1"], ["y=2"]]
     assert [Path(file).name for file in found.errors] == ["bad.ipynb"]
