@@ -12,6 +12,7 @@ from eqcheck.symbolic.errors import Divergent, NoClosedForm, Unsupported
 from eqcheck.symbolic.integration.arrays.words import Words
 from eqcheck.symbolic.integration.iterated import integrate_in
 from eqcheck.symbolic.integration.limits import limit_within
+from eqcheck.symbolic.integration.phrasing import shortest
 from eqcheck.symbolic.integration.ranges import sign_of_infinity
 from eqcheck.symbolic.integration.samples import family_mean
 from eqcheck.symbolic.integration.setting import Setting
@@ -121,7 +122,7 @@ class _Eliminator:
             return None
         if found is None or any(condition.narrows for condition in found.conditions) or "a finite sum" in found.steps:
             return None
-        return replace(found, value=setting.assuming_all(found.conditions).shortest(found.value))
+        return replace(found, value=shortest(found.value, setting.assuming_all(found.conditions)))
 
     def _scalar(self, expr: Expr, setting: Setting) -> Solution | None:
         match expr:
@@ -177,7 +178,7 @@ class _Eliminator:
                 family_mean(body, variable, outer, self._mean) if variable.family else self._mean(body, variable, outer)
             )
             parts.append(found)
-            body = outer.assuming_all(found.conditions).shortest(found.value)
+            body = shortest(found.value, outer.assuming_all(found.conditions))
         if depends_on(body, *symbols) or any(depends_on(c.relation, *symbols) for p in parts for c in p.conditions):
             raise Unsupported("the mean may be infinite")
         return combined(body, parts)

@@ -10,14 +10,15 @@ from typing import TypeAlias
 
 from eqcheck.symbolic.deadline import NEVER
 from eqcheck.symbolic.errors import Divergent, Unsupported
+from eqcheck.symbolic.integration.phrasing import plainest
 from eqcheck.symbolic.integration.ranges import range_of, sign_of_infinity
 from eqcheck.symbolic.integration.rules import Rule
-from eqcheck.symbolic.integration.setting import Setting, whole_number
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Condition, Solution
 from eqcheck.symbolic.integration.terms import Collector, Monomial, Term, argument_of
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Assumption, Variable
-from eqcheck.symbolic.tree.build import div, mul, power, sub
+from eqcheck.symbolic.tree.build import div, mul, power, sub, whole_number
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     ONE,
@@ -138,7 +139,7 @@ def applied(
         if holds is False:
             return None
         if holds is None:
-            conditions.append(Condition(Assumption(inner.plainest(relation), family), of_formula=True))
+            conditions.append(Condition(Assumption(plainest(relation, inner), family), of_formula=True))
     decisive = decisive and not any(condition.narrows for condition in conditions)
     for own in rule.convergence:
         relation = instantiated(own, values)
@@ -148,7 +149,7 @@ def applied(
                 raise Divergent(f"the {rule.name} of {rule.kernel} needs {latex(own)}, but {_values_of(own, values)}")
             return None
         if holds is None:
-            conditions.append(Condition(Assumption(inner.plainest(relation), family), decisive and rule.sharp))
+            conditions.append(Condition(Assumption(plainest(relation, inner), family), decisive and rule.sharp))
     return Solution(instantiated(rule.answer, values), tuple(conditions), (rule.name,), rule.positive, late=rule.late)
 
 

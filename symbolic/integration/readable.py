@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
-from eqcheck.symbolic.integration.setting import Setting, is_written_negative
+from eqcheck.symbolic.integration.phrasing import is_written_negative, shortest
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.terms import argument_of
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Givens
@@ -37,7 +38,7 @@ from eqcheck.symbolic.tree.walk import depends_on, map_children, rewrite, substi
 def readable(value: Expr, givens: Givens, deadline: Deadline) -> Expr:
     setting = Setting(givens, deadline)
     try:
-        return rewrite(setting.shortest(value), lambda node: _refolded(node, setting))
+        return rewrite(shortest(value, setting), lambda node: _refolded(node, setting))
     except (OutOfTime, Unsupported):
         return value
 
@@ -80,10 +81,10 @@ def _refolded(node: Expr, setting: Setting) -> Expr:
         case Fold("product", Call("gamma", (arg,)), index, Range(first, size)) if first == ONE:
             top = setting.simplify(add(arg, div(sub(index, 1), 2)))
             if not depends_on(top, index):
-                return mul(power(PI, div(mul(size, sub(1, size)), 4)), call("multigamma", size, setting.shortest(top)))
+                return mul(power(PI, div(mul(size, sub(1, size)), 4)), call("multigamma", size, shortest(top, setting)))
         case Fold("sum", Call("digamma", (arg,)), index, Range(first, size)) if first == ONE:
             if setting.is_zero(sub(substitute(arg, {index.name: ONE}), add(arg, div(sub(index, 1), 2)))):
-                return call("multidigamma", size, setting.shortest(substitute(arg, {index.name: ONE})))
+                return call("multidigamma", size, shortest(substitute(arg, {index.name: ONE}), setting))
         case Pow(Mul(factors), exponent) if any(_base(factor)[0] == PI for factor in factors) and exponent == MINUS_ONE:
             return mul(*(power(base, neg(own)) for base, own in map(_base, factors)))
         case Mul(factors) if all(map(is_scalar, factors)):
@@ -108,7 +109,7 @@ def _with_one_power(factors: Sequence[Expr], base: Expr, setting: Setting) -> li
     if len(exponents) < 2 or all(isinstance(exponent, Number) for exponent in exponents):
         return list(factors)
     others = (factor for factor, (own, _) in zip(factors, pairs, strict=True) if own != base)
-    return [power(base, setting.shortest(add(*exponents))), *others]
+    return [power(base, shortest(add(*exponents), setting)), *others]
 
 
 def _with_betas(factors: list[Expr], setting: Setting) -> Expr:

@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeVar
 
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.arrays.entrywise import separated
-from eqcheck.symbolic.integration.setting import Setting, whole_number
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Solution, combined, over_index
 from eqcheck.symbolic.integration.terms import Collector, Term
 from eqcheck.symbolic.problem import Law, Variable
-from eqcheck.symbolic.tree.build import add, mul
+from eqcheck.symbolic.tree.build import add, mul, whole_number
 from eqcheck.symbolic.tree.nodes import ONE, Expr, Fold, Relation, Symbol
 from eqcheck.symbolic.tree.walk import depends_on, free_symbols, replaced, substitute
 

@@ -11,27 +11,24 @@ from eqcheck.symbolic.algebra import Algebra, Undefined
 from eqcheck.symbolic.calculus import derivative
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.phrasing import length, plainest
 from eqcheck.symbolic.problem import Assumption, Givens, Variable
-from eqcheck.symbolic.tree.build import add, is_zero, mul, sub, zeros
+from eqcheck.symbolic.tree.build import is_zero, mul, zeros
 from eqcheck.symbolic.tree.nodes import (
-    MIRRORED,
-    ONE,
     OPPOSITE,
     PI,
     ZERO,
-    Add,
     Call,
     Expr,
     Fold,
     Mul,
-    Node,
     Number,
     Pow,
     Relation,
     Symbol,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import children, free_names, map_children, subtrees
+from eqcheck.symbolic.tree.walk import free_names
 
 if TYPE_CHECKING:
     from eqcheck.symbolic.integration.solution import Condition
@@ -39,8 +36,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _SHORTEST_HIDDEN_SQUARE = 6
 _MOST_ORIGINS = 3
-_ALLOWANCE = 1.25
-"""How much longer the canonical form may be, and still be preferred."""
 
 
 class Ambiguous(Exception):
@@ -55,20 +50,6 @@ def negation(relation: Relation) -> Relation:
     return replace(relation, operator=OPPOSITE[relation.operator])
 
 
-def whole_number(expr: Expr) -> int | None:
-    plain = mul(*expr.factors) if isinstance(expr, Mul) and all(isinstance(f, Number) for f in expr.factors) else expr
-    return int(plain.value) if isinstance(plain, Number) and plain.value.denominator == 1 else None
-
-
-def length(node: Node) -> int:
-    """Roughly, how long it is when printed."""
-    cached: int | None = node.__dict__.get("_length")
-    if cached is None:
-        own = 0 if isinstance(node, Mul) else 1
-        cached = node.__dict__["_length"] = 1 if isinstance(node, Symbol) else own + sum(map(length, children(node)))
-    return cached
-
-
 class Setting:
     """It keeps what it has computed, and belongs to one thread. What the algebra cannot do counts as not known."""
 
@@ -77,7 +58,8 @@ class Setting:
         self._narrower: dict[Givens, Setting] = {}
         self._simplified: dict[Expr, Expr] = {}
         self._origins: dict[Expr, list[Expr]] = {}
-        self._shortened: dict[Expr, Expr] = {}
+        self.shortened: dict[Expr, Expr] = {}
+        """What `phrasing.shortest` has found here."""
         self._truths: dict[Relation, bool | None] = {}
 
     @cached_property
@@ -143,57 +125,13 @@ class Setting:
         """The canonical form, unless multiplying out makes it longer and hides that it is a sum of squares."""
         return min(self.simplify(expr), expr, key=length)
 
-    def shortest(self, expr: Expr) -> Expr:
-        """Each part in the shorter of its own form and the canonical one."""
-        if isinstance(expr, Number | Symbol):
-            return expr
-        if expr not in self._shortened:
-            inner = self.with_variables(Variable(expr.variable, expr.within)) if isinstance(expr, Fold) else self
-            own: Expr = map_children(expr, lambda part: inner.shortest(part) if _is_open(expr) else part)
-            own = add(*own.terms) if isinstance(own, Add) else mul(*own.factors) if isinstance(own, Mul) else own
-            own, canonical = self._in_groups(own), self._with_functions_cancelled(self.simplify(expr))
-            self._shortened[expr] = canonical if length(canonical) <= _ALLOWANCE * length(own) else own
-        return self._shortened[expr]
-
     @cached_property
     def _expanding(self) -> Algebra:
         return Algebra(self.givens, self.deadline, expanding=True)
 
-    def _with_functions_cancelled(self, expr: Expr) -> Expr:
+    def with_functions_cancelled(self, expr: Expr) -> Expr:
         """Such as Γ(a + 1) / Γ(a)."""
-        if sum(isinstance(node, Call) and node.name not in ("exp", "det", "trace") for node in subtrees(expr)) < 2:
-            return expr
-        return min(expr, self._ask(lambda _: self._expanding.simplify(expr), expr), key=length)
-
-    def _in_groups(self, expr: Expr) -> Expr:
-        """A product, with the factors that the canonical form would not lengthen gathered into one."""
-        if not isinstance(expr, Mul) or not all(map(is_scalar, expr.factors)):
-            return expr
-        short = [factor for factor in expr.factors if self.simplify(factor) == factor and not isinstance(factor, Add)]
-        return mul(self.plain(mul(*short)), *(factor for factor in expr.factors if factor not in short))
-
-    def plainest(self, relation: Relation) -> Relation:
-        """For a person: `a > 1` rather than `a - 1 > 0`."""
-        gap = self._without_factor(self.shortest(sub(relation.left, relation.right)))
-        if relation.operator in ("=", "!=") and isinstance(gap, Pow) and self.positive(gap.exponent):
-            gap = gap.base
-        terms = gap.terms if isinstance(gap, Add) else (gap,)
-        if not is_scalar(gap):
-            return Relation(relation.operator, gap, zeros(shape(gap)))
-        negative = [term for term in terms if is_written_negative(term)]
-        left, right = add(*(t for t in terms if t not in negative)), add(*(mul(-1, term) for term in negative))
-        if free_names(left):
-            return Relation(relation.operator, left, right)
-        return Relation(MIRRORED.get(relation.operator, relation.operator), right, left)
-
-    def _without_factor(self, expr: Expr) -> Expr:
-        """The same sign, without positive factors and with a minus sign multiplied in."""
-        if not isinstance(expr, Mul) or not all(map(is_scalar, expr.factors)):
-            return expr
-        first, *rest = factors = [factor for factor in expr.factors if not self.positive(factor)] or [ONE]
-        if isinstance(first, Number) and len(rest) == 1 and isinstance(rest[0], Add):
-            return add(*(mul(-1, term) for term in rest[0].terms))
-        return mul(-1, *rest) if isinstance(first, Number) and first.value < 0 else mul(*factors)
+        return self._ask(lambda _: self._expanding.simplify(expr), expr)
 
     def derivative(self, expr: Expr, by: Symbol) -> Expr:
         return derivative(expr, by, lambda factor: _is_gammas(factor) or self.algebra.is_invertible(factor))
@@ -239,7 +177,7 @@ class Setting:
         if (truth := self.holds(relation)) is None:
             if relation in self._assumed or negation(relation) in self._assumed:
                 return relation in self._assumed
-            plain = self.plainest(relation)
+            plain = plainest(relation, self)
             if plain in self._assumed or negation(plain) in self._assumed:
                 return plain in self._assumed
             raise Ambiguous(plain)
@@ -258,11 +196,6 @@ class Setting:
         return self.weak_sign(expr) or (1 if self.decide(Relation(">=", expr, ZERO)) else -1)
 
 
-def is_written_negative(term: Expr) -> bool:
-    first = term.factors[0] if isinstance(term, Mul) else term
-    return isinstance(first, Number) and first.value < 0
-
-
 def _is_gammas(expr: Expr) -> bool:
     """Whether it is made of values of the gamma function and of powers of π, and so is never 0."""
     if isinstance(expr, Fold):
@@ -274,8 +207,3 @@ def _is_gammas(expr: Expr) -> bool:
         if isinstance(expr, Pow)
         else expr == PI or (isinstance(expr, Call) and expr.name == "gamma")
     )
-
-
-def _is_open(expr: Expr) -> bool:
-    """Whether its parts mean the same outside it."""
-    return isinstance(expr, Fold) or not (hasattr(expr, "body") or hasattr(expr, "branches"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from eqcheck.symbolic.errors import Divergent
+from eqcheck.symbolic.integration.phrasing import shortest
 from eqcheck.symbolic.integration.setting import Ambiguous, Setting, negation
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Assumption, Variable
@@ -137,7 +138,7 @@ def by_cases(solve: Callable[[Setting], Solution | None], setting: Setting, dept
 
 
 def _cases(relation: Relation, first: Expr, second: Expr, setting: Setting) -> Expr:
-    first, second = setting.assuming(relation).shortest(first), setting.assuming(negation(relation)).shortest(second)
+    first, second = shortest(first, setting.assuming(relation)), shortest(second, setting.assuming(negation(relation)))
     if first == second:
         return first
     head = first.branches if isinstance(first, Cases) else (Branch(first, ()),)

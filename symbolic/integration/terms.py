@@ -15,9 +15,9 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.limits import IN_EXPONENTIALS, binomial_by_gammas
 from eqcheck.symbolic.integration.monotone import ends, inverse, wave_between
 from eqcheck.symbolic.integration.ranges import sign_of_infinity
-from eqcheck.symbolic.integration.setting import Ambiguous, Setting, whole_number
+from eqcheck.symbolic.integration.setting import Ambiguous, Setting
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub
+from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub, whole_number
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     ONE,

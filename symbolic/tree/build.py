@@ -39,6 +39,12 @@ def is_zero(expr: Expr) -> bool:
     return isinstance(expr, Number | Filled) and expr.value == 0
 
 
+def whole_number(expr: Expr) -> int | None:
+    """Its value, if it is written as a whole number or as a product of numbers that is one."""
+    plain = mul(*expr.factors) if isinstance(expr, Mul) and all(isinstance(f, Number) for f in expr.factors) else expr
+    return int(plain.value) if isinstance(plain, Number) and plain.value.denominator == 1 else None
+
+
 def add(*operands: Operand) -> Expr:
     given = [as_expr(operand) for operand in operands]
     flat = [term for expr in given for term in (expr.terms if isinstance(expr, Add) else (expr,))]

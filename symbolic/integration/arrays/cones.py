@@ -9,13 +9,26 @@ from eqcheck.symbolic.integration.arrays.elliptical import symmetric_part
 from eqcheck.symbolic.integration.arrays.wick import gaussian_mean
 from eqcheck.symbolic.integration.arrays.words import Summand, Words, chain, matrix_sum
 from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, instantiated
+from eqcheck.symbolic.integration.phrasing import length, plainest, shortest
 from eqcheck.symbolic.integration.rules import Rule
 from eqcheck.symbolic.integration.rules.arrays import LKJ, LKJ_BY_BETAS, MATRIX_BETA, WISHART
-from eqcheck.symbolic.integration.setting import Setting, length, whole_number
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Condition, Solution
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.problem import Assumption, Variable
-from eqcheck.symbolic.tree.build import add, determinant, div, identity, mul, neg, power, sub, trace, transpose
+from eqcheck.symbolic.tree.build import (
+    add,
+    determinant,
+    div,
+    identity,
+    mul,
+    neg,
+    power,
+    sub,
+    trace,
+    transpose,
+    whole_number,
+)
 from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Expr, Kind, Relation, Symbol, call
 from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import free_names, fresh, substitute
@@ -100,7 +113,7 @@ def _wishart(parts: _Parts, words: Words) -> Solution | None:
     if any(words.degree(part) > 1 or _has_inverse(part, words) for part in linear):
         return None
     constant = add(*(part.summed(ONE) for part in parts.exponent if not words.degree(part)))
-    rate = setting.shortest(words.finished(symmetric_part(neg(words.gradient(linear)), setting)))
+    rate = shortest(words.finished(symmetric_part(neg(words.gradient(linear)), setting)), setting)
     a = fresh(Symbol("a"), setting.names | free_names(parts.polynomial) | words.taken)
     value = _shape_parameter(parts, words)
     moment, conditions = None, []
@@ -108,7 +121,7 @@ def _wishart(parts: _Parts, words: Words) -> Solution | None:
         moment, inverted = _wishart_mean(parts.polynomial, a, rate, words)
         enough = Relation(">", value, div(add(p, 1), 2))
         if inverted and not setting.holds(enough):
-            conditions.append(Condition(Assumption(setting.plainest(enough))))
+            conditions.append(Condition(Assumption(plainest(enough, setting))))
     found = _with_logs(
         WISHART, {"a": value, "B": rate, "p": p}, None if moment is None else (a, moment), parts.logs, setting
     )

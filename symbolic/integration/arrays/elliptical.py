@@ -9,9 +9,10 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.arrays.wick import gaussian_mean
 from eqcheck.symbolic.integration.arrays.words import Summand, Words, chain, matrix_sum
 from eqcheck.symbolic.integration.matching import applied
+from eqcheck.symbolic.integration.phrasing import length
 from eqcheck.symbolic.integration.rules.arrays import GAUSSIAN, MATRIX_T
 from eqcheck.symbolic.integration.scalars.continuous import integrate_real
-from eqcheck.symbolic.integration.setting import Setting, length
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Solution, by_linearity, combined
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.problem import Variable

@@ -16,11 +16,11 @@ from eqcheck.symbolic.integration.arrays.words import Words
 from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, by_entries, with_one_ratio
 from eqcheck.symbolic.integration.rules import Rule
 from eqcheck.symbolic.integration.rules.arrays import DIRICHLET, DRAWS, MULTINOMIAL, POLYA
-from eqcheck.symbolic.integration.setting import Setting, whole_number
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Solution, by_linearity, over_index
 from eqcheck.symbolic.integration.terms import Collector, Monomial, Term, argument_of
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import add, div, mul, power, sub, trace, transpose
+from eqcheck.symbolic.tree.build import add, div, mul, power, sub, trace, transpose, whole_number
 from eqcheck.symbolic.tree.nodes import (
     MINUS_ONE,
     ONE,

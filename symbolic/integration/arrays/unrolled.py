@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from eqcheck.symbolic.integration.setting import whole_number
 from eqcheck.symbolic.problem import Assumption, Kernel, Variable
-from eqcheck.symbolic.tree.build import add, mul, sub
+from eqcheck.symbolic.tree.build import add, mul, sub, whole_number
 from eqcheck.symbolic.tree.nodes import ONE, ZERO, Blocks, Entry, Expr, Fold, Kind, Range, Relation, Symbol
 from eqcheck.symbolic.tree.walk import N, depends_on, free_names, fresh, rewrite, substitute
 

@@ -9,10 +9,10 @@ from typing import TypeAlias
 
 from eqcheck.symbolic.calculus.entries import BASIS, basis_vector
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.setting import Setting, whole_number
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.terms import HIGHEST_EXPANDED_POWER, MOST_TERMS
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import add, identity, mul, power, trace, transpose, zeros
+from eqcheck.symbolic.tree.build import add, identity, mul, power, trace, transpose, whole_number, zeros
 from eqcheck.symbolic.tree.nodes import (
     MINUS_ONE,
     ONE,

@@ -12,12 +12,12 @@ from eqcheck.symbolic.integration.ranges import infinite_ends, infinity, range_o
 from eqcheck.symbolic.integration.rules import INTEGRALS
 from eqcheck.symbolic.integration.scalars.kinks import first_switch, on_side, sign_or_root, with_cases_decided
 from eqcheck.symbolic.integration.scalars.moves import Change, Moves
-from eqcheck.symbolic.integration.setting import Ambiguous, Setting, whole_number
+from eqcheck.symbolic.integration.setting import Ambiguous, Setting
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
 from eqcheck.symbolic.integration.terms import HIGHEST_EXPANDED_POWER, Collector, Monomial, Term
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import mul, neg, power, sub
+from eqcheck.symbolic.tree.build import mul, neg, power, sub, whole_number
 from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, ZERO, Add, Expr, Kind, Pow, Range, Symbol
 from eqcheck.symbolic.tree.walk import depends_on, substitute, subtrees
 

@@ -13,11 +13,11 @@ from eqcheck.symbolic.integration.ranges import infinite_ends, infinity, range_o
 from eqcheck.symbolic.integration.rules import SUMS
 from eqcheck.symbolic.integration.scalars.continuous import check_end
 from eqcheck.symbolic.integration.scalars.kinks import first_switch, on_side, with_cases_decided
-from eqcheck.symbolic.integration.setting import Ambiguous, Setting, whole_number
+from eqcheck.symbolic.integration.setting import Ambiguous, Setting
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import add, mul, neg, power, sub
+from eqcheck.symbolic.tree.build import add, mul, neg, power, sub, whole_number
 from eqcheck.symbolic.tree.nodes import (
     INFINITY,
     ONE,

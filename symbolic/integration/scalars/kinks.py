@@ -9,9 +9,8 @@ from dataclasses import replace
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.monotone import ends, inverse, wave_between
 from eqcheck.symbolic.integration.ranges import range_of, sign_of_infinity
-from eqcheck.symbolic.integration.setting import whole_number
 from eqcheck.symbolic.integration.terms import Collector
-from eqcheck.symbolic.tree.build import add, div, mul, power, sub
+from eqcheck.symbolic.tree.build import add, div, mul, power, sub, whole_number
 from eqcheck.symbolic.tree.nodes import ZERO, Add, Call, Cases, Expr, Number, Relation, Symbol, as_expr
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, replaced, rewrite, subtrees

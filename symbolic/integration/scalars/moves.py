@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.monotone import ends, inverse
 from eqcheck.symbolic.integration.ranges import infinity, range_of, sign_of_infinity
-from eqcheck.symbolic.integration.setting import Ambiguous, whole_number
+from eqcheck.symbolic.integration.setting import Ambiguous
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of, raised_base, sum_of
-from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub
+from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub, whole_number
 from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, ZERO, Add, Call, Expr, Pow, Range, Symbol, call
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on, fresh, replaced, substitute
