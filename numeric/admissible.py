@@ -9,11 +9,11 @@ from flint import acb, fmpq
 from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined, Value
 from eqcheck.numeric.evaluation.evaluator import infinite_sign
 from eqcheck.numeric.evaluation.numbers import narrowed
-from eqcheck.numeric.evaluation.relations import holds, is_definite, is_symmetric, surely_nonzero
+from eqcheck.numeric.evaluation.relations import holds, is_definite, is_symmetric, means_definiteness, surely_nonzero
 from eqcheck.symbolic.problem import Assumption, Variable
-from eqcheck.symbolic.tree.nodes import DISCRETE, SYMMETRIC, Kind, Operator, Range, Symbol
+from eqcheck.symbolic.tree.nodes import DISCRETE, SYMMETRIC, Kind, Range, Relation, Symbol
 
-_LEAST = {Kind.POSITIVE: 1, Kind.DIMENSION: 1, Kind.NONNEGATIVE: 0, Kind.NATURAL: 0, Kind.SIMPLEX: 0}
+_LEAST = {Kind.POSITIVE: 1, Kind.DIMENSION: 1, Kind.NONNEGATIVE: 0, Kind.NATURAL: 0, Kind.SIMPLEX: 1}
 """The least sign of an entry."""
 
 
@@ -92,16 +92,14 @@ def differences(scope: Evaluator, assumption: Assumption) -> Iterator[Value]:
         yield inner.value(relation.left) - inner.value(relation.right)
 
 
-def meets_relation(operator: Operator, difference: Value) -> bool:
+def meets_relation(relation: Relation, difference: Value) -> bool:
     """As an assumption, for which a definite matrix must be symmetric too."""
-    rows, columns = NUMBERS.size(difference)
-    ordered = operator[0] in "<>" and rows == columns > 1
-    return holds(operator, difference) and (not ordered or is_symmetric(difference))
+    return holds(relation, difference) and (not means_definiteness(relation) or is_symmetric(difference))
 
 
 def meets_assumption(scope: Evaluator, assumption: Assumption) -> bool:
     """Whether it surely holds."""
     try:
-        return all(meets_relation(assumption.relation.operator, each) for each in differences(scope, assumption))
+        return all(meets_relation(assumption.relation, each) for each in differences(scope, assumption))
     except Undefined:
         return False

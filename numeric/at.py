@@ -29,6 +29,8 @@ def point_from(at: Mapping[str, Any] | None, givens: Givens) -> Point:
 
     A float stands for the decimal that it prints as. Names that the problem does not use are ignored.
     """
+    if at is not None and not isinstance(at, Mapping):
+        raise InputError(f"`at` maps names to values, so it cannot be a {type(at).__name__}")
     reader = _Reader(at or {}, givens)
     with ball_precision(_BITS):
         point = reader.read()
@@ -121,7 +123,7 @@ class _Reader:
         missing = [variable for variable in self.givens.variables if variable.symbol.name not in self.values]
         named = [variable for variable in missing if variable.symbol.kind is not Kind.DIMENSION] or missing
         if named:
-            raise InputError(f"`at` needs a value for {', '.join(base_name(v.symbol.name) for v in named)}")
+            raise InputError(f"no value is given for {', '.join(base_name(v.symbol.name) for v in named)}")
         return Point(self.values)
 
     def _raw(self, name: str) -> Any:
@@ -194,7 +196,7 @@ class _Reader:
 
     def _require(self, node: Expr | Range, name: str, indices: dict[str, int | Pattern]) -> None:
         if unknown := self._unknown(node, indices):
-            raise InputError(f"`at` needs a value for {base_name(unknown[0].name)}, on which {name} depends")
+            raise InputError(f"no value is given for {base_name(unknown[0].name)}, on which {name} depends")
 
     def _learn(self, size: Expr, found: int, indices: dict[str, int | Pattern]) -> None:
         """Solve `size = found`, if it is linear in its one unknown."""

@@ -33,10 +33,6 @@ def run(options: argparse.Namespace) -> int:
         raise InputError("--sample gives the digits that it can, so it takes no --digits")
     try:
         return _numerical(options) if is_numerical else _symbolic(options)
-    except InputError as error:
-        if str(error).startswith("`at`"):
-            raise InputError(str(error).replace("`at`", "--at", 1)) from None
-        raise
     except Divergent as error:
         _say("diverges", str(error))
     except (NotConverged, OutOfTime, Unsupported) as error:

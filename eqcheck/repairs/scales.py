@@ -18,7 +18,7 @@ from eqcheck.numeric.falsifier.expectations import without_expectations
 from eqcheck.numeric.falsifier.points import chances
 from eqcheck.numeric.falsifier.styles import Style
 from eqcheck.numeric.falsifier.survey import Survey
-from eqcheck.numeric.falsifier.trials import Trial, draw_trial
+from eqcheck.numeric.falsifier.trials import Points, draw_trial
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.witness import Witness
 from eqcheck.repairs.budget import CLOSED_FORM, Budget
@@ -82,7 +82,7 @@ class Scales:
             if not self.claim.givens.variables and not survey.functions:
                 return
 
-    def _probe(self, trial: Trial, generic: bool) -> Probe | None:
+    def _probe(self, trial: Points, generic: bool) -> Probe | None:
         scopes = tuple(Evaluator(self._system, point, self.budget.deadline) for point in trial)
         with ball_precision(self.bits):
             left, right = (_measure(scopes, side) for side in (self.claim.left, self.claim.right))
@@ -128,7 +128,7 @@ class Scales:
         if self.operator in ("=", "approx", "propto"):
             return not surely_nonzero(left - right)
         try:
-            return holds(self.operator, left - right)
+            return holds(self.claim, left - right)
         except Undefined:
             return "=" in self.operator
 

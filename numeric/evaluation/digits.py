@@ -6,6 +6,7 @@ from typing import Any
 
 from flint import acb, arb
 
+from eqcheck.numeric.evaluation.absorption import Watchful
 from eqcheck.numeric.evaluation.evaluator import Evaluator
 from eqcheck.numeric.evaluation.numbers import NUMBERS
 from eqcheck.numeric.evaluation.system import Uncertain, Value
@@ -23,23 +24,26 @@ _DOUBLINGS = 7
 def value_at(expr: Expr, point: Point, digits: int = 30, deadline: Deadline = NEVER) -> Any:
     """A scalar's value as an `mpf` (an `mpc` if complex), all of whose `digits` are right.
 
-    It is 0 where it cannot be told from 0 with 64 times the digits. Raises `Undefined` where there is no value.
+    It is 0 where it cannot be told from 0 with 64 times the digits, unless a part of it is too small to show even
+    then. Raises `Undefined` where there is no value.
     """
     if not 1 <= digits <= MOST_DIGITS:
         raise InputError(f"digits must be between 1 and {MOST_DIGITS:,}")
     wanted = bits_for(digits) + 8
+    watchful = Watchful(NUMBERS)
     for doubling in range(_DOUBLINGS):
         bits, last = (wanted + _GUARD_BITS) << doubling, doubling == _DOUBLINGS - 1
+        system = watchful if last else NUMBERS
         with ball_precision(bits):
             try:
-                ball = acb(Evaluator(NUMBERS, point, deadline).value(expr))
+                ball = acb(Evaluator(system, point, deadline).value(expr))
             except Uncertain:
                 if last:
                     raise
                 continue
             if ball.rel_accuracy_bits() >= wanted:
                 return to_mpmath(ball)
-            if last and ball.contains(0) and ball.abs_upper() < arb(2) ** -(bits // 2):
+            if last and not watchful.absorbed and ball.contains(0) and ball.abs_upper() < arb(2) ** -(bits // 2):
                 return to_mpmath(acb(0))
     raise NotConverged(f"{digits} digits of the value are out of reach")
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from eqcheck.numeric.evaluation.formulas import bindings_for, kink_of, partials_of
 from eqcheck.numeric.evaluation.integral_slopes import slope_of
-from eqcheck.numeric.evaluation.system import Grid, System, Value
+from eqcheck.numeric.evaluation.system import Grid, System, Undefined, Value
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree.nodes import Expr, Operator, Symbol
@@ -200,4 +200,8 @@ class Duals(System):
                 slopes[name] = f"{name} per {step.name}"
                 bindings[slopes[name]] = rates if isinstance(found, dict) else rates[()]
         below = self.outer.bind(bindings)
-        return self.varying(below.value(node), below.value(slope_of(node, slopes, step)) if slopes else None)
+        value, slope = below.value(node), below.value(slope_of(node, slopes, step)) if slopes else None
+        if slope is not None and self.base.rational(value) == 0 == self.base.rational(slope):
+            # The integral of a^3 exp(-a^2 x) is a, but at a = 0 its mass has escaped to infinity.
+            raise Undefined("where an integrand vanishes, its derivative may not be that of the integral")
+        return self.varying(value, slope)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from eqcheck.symbolic.errors import Unsupported
@@ -28,10 +28,8 @@ def slope_of(node: Expr, slopes: Mapping[str, str], step: Symbol) -> Expr:
 
     single = {each.name: moved(each) for each in free_symbols(node) if each.name in slopes and not each.indices}
     shifted = rewrite(substitute(node, single), in_family)
-    for part in subtrees(shifted.body):
-        jumps = isinstance(part, nodes.Relation) or (isinstance(part, nodes.Call) and FUNCTIONS[part.name].may_jump)
-        if jumps and depends_on(part, step):
-            raise Unsupported("the derivative of an integral whose integrand has a moving jump")
+    if any(depends_on(jump, step) for jump in _jumps(shifted.body)):
+        raise Unsupported("the derivative of an integral whose integrand has a moving jump")
     terms: list[Expr] = [replace(shifted, body=rate(shifted.body), within=node.within)]  # type: ignore[arg-type]
     if isinstance(node.within, nodes.Range) and isinstance(shifted.within, nodes.Range):
         for sign, end, moving in (
@@ -39,5 +37,18 @@ def slope_of(node: Expr, slopes: Mapping[str, str], step: Symbol) -> Expr:
             (1, node.within.upper, shifted.within.upper),
         ):
             if depends_on(moving, step):
-                terms.append(sign * rate(moving) * At(node.body, node.variable, end))
+                height: Expr = At(node.body, node.variable, end)
+                if any(_jumps(node.body)):
+                    # The same number, but for an end that stands on a jump, where this has none.
+                    height = rate(step * At(node.body, node.variable, moving))
+                terms.append(sign * rate(moving) * height)
     return nodes.Add(tuple(terms))
+
+
+def _jumps(integrand: Expr) -> Iterator[nodes.Node]:
+    """The parts where it may jump. The derivative of a corner is a jump too."""
+    for part in subtrees(integrand):
+        if isinstance(part, nodes.Relation) or (isinstance(part, nodes.Call) and FUNCTIONS[part.name].may_jump):
+            yield part
+        elif isinstance(part, Derivative):
+            yield from (each for each in subtrees(part) if isinstance(each, nodes.Call) and FUNCTIONS[each.name].kink)

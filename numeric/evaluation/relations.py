@@ -6,7 +6,9 @@ from flint import fmpq
 
 from eqcheck.numeric.evaluation.numbers import NUMBERS, is_exact
 from eqcheck.numeric.evaluation.system import ALLOWED_SIGNS, Uncertain, Value
-from eqcheck.symbolic.tree.nodes import Operator
+from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.tree.nodes import ONE, Relation
+from eqcheck.symbolic.tree.shapes import shape
 
 
 def surely_nonzero(value: Value) -> bool:
@@ -41,11 +43,17 @@ def is_definite(square: Value, strictly: bool) -> bool:
     return True
 
 
-def holds(operator: Operator, difference: Value) -> bool:
-    """`difference operator 0`. An order is definiteness between square matrices, and otherwise that of each entry."""
+def means_definiteness(relation: Relation | Claim) -> bool:
+    """Whether it is an order between matrices that are square at every size. Other orders are those of each entry."""
+    rows, columns = shape(relation.left)
+    return relation.operator[0] in "<>" and rows == columns != ONE
+
+
+def holds(relation: Relation | Claim, difference: Value) -> bool:
+    """`difference` is the value of its left side minus its right."""
+    operator = relation.operator
     if operator in ("=", "!="):
         return is_zero(difference) == (operator == "=")
-    rows, columns = NUMBERS.size(difference)
-    if rows == columns > 1:
+    if means_definiteness(relation):
         return is_definite(difference if operator[0] == ">" else -difference, strictly=len(operator) == 1)
     return all(NUMBERS.sign(entry) in ALLOWED_SIGNS[operator] for entry in NUMBERS.flat(difference))

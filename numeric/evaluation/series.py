@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from itertools import takewhile
 
 from flint import acb, arb, ctx, fmpq
 
 from eqcheck.numeric.evaluation.entrywise import Entrywise, Matrix
 from eqcheck.numeric.evaluation.evaluator import Evaluator
-from eqcheck.numeric.evaluation.formulas import bindings_for, kink_of, partials_of
+from eqcheck.numeric.evaluation.formulas import bindings_for, domain_of, kink_of, partials_of
 from eqcheck.numeric.evaluation.numbers import Numbers
 from eqcheck.numeric.evaluation.system import Uncertain, Undefined, Value
 from eqcheck.numeric.point import Patterns, Point, StandIn
@@ -24,7 +25,10 @@ _ZERO = fmpq(0)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Laurent:
-    """The coefficients from t^lowest on, of which the first is not zero. Nothing is known of the later ones."""
+    """The coefficients from t^lowest on, of which the first is not exactly zero. Nothing is known of the later ones.
+
+    Cancellation leaves balls around zero, which may also hide a tiny value. They are kept for as long as they can be.
+    """
 
     lowest: int
     coefficients: Sequence[Value]
@@ -38,20 +42,30 @@ class Laurent:
             raise Unsupported("a series cancels beyond the terms that are kept")
         return self.coefficients[power - self.lowest] if power >= self.lowest else _ZERO
 
+    @property
+    def first_sure(self) -> int:
+        """The lowest power whose coefficient is surely not zero, or else the order."""
+        return next((self.lowest + k for k, each in enumerate(self.coefficients) if each != 0), self.order)
 
-def _vanishes(coefficient: Value) -> bool:
-    """A ball that holds 0 and is narrower than half the working precision is what cancellation leaves."""
-    if type(coefficient) is fmpq:
-        return bool(coefficient == 0)
-    if coefficient != 0:
-        return False
-    if acb(coefficient).abs_upper() < arb(2) ** -(ctx.prec // 2):
-        return True
-    raise Uncertain("a series' first coefficient may or may not be zero")
+    def leading(self) -> Laurent:
+        """From the first sure coefficient on, beside which those before it must be negligible."""
+        first = self.first_sure
+        return self._from(first, self.at(first) if first < self.order else _ZERO)
+
+    def regular(self) -> Laurent:
+        """Without the negative powers that have cancelled."""
+        return self._from(max(self.lowest, min(self.first_sure, 0)), fmpq(1))
+
+    def _from(self, power: int, scale: Value) -> Laurent:
+        negligible, dropped = acb(scale).abs_lower() * arb(2) ** -(ctx.prec // 2), power - self.lowest
+        if not all(acb(each).abs_upper() < negligible for each in self.coefficients[:dropped]):
+            raise Uncertain("a series' first coefficient may or may not be zero")
+        return Laurent(power, self.coefficients[dropped:])
 
 
 def _trimmed(lowest: int, coefficients: Sequence[Value]) -> Laurent:
-    skipped = next((k for k, coefficient in enumerate(coefficients) if not _vanishes(coefficient)), len(coefficients))
+    # Between balls, `==` is true only of equal exact ones, so it is not the opposite of `!=`.
+    skipped = len(list(takewhile(lambda coefficient: coefficient == 0, coefficients)))
     return Laurent(lowest + skipped, coefficients[skipped:])
 
 
@@ -96,7 +110,7 @@ class Series(Entrywise):
     def sign(self, scalar: Value) -> int:
         if self.is_complex(scalar):
             raise Unsupported("the sign or modulus of a complex series")
-        return self.base.sign(scalar.at(scalar.lowest) if type(scalar) is Laurent else scalar)
+        return self.base.sign(scalar.at(scalar.leading().lowest) if type(scalar) is Laurent else scalar)
 
     def avoid_zero(self, scalar: Value) -> None:
         if self.sign(scalar) == 0:
@@ -121,7 +135,7 @@ class Series(Entrywise):
         if type(left) is not Laurent:
             return self.base.multiply(left, right)
         if type(right) is not Laurent:
-            return _ZERO if _vanishes(right) else Laurent(left.lowest, [right * c for c in left.coefficients])
+            return _ZERO if right == 0 else Laurent(left.lowest, [right * c for c in left.coefficients])
         a, b = left.coefficients, right.coefficients
         products = [sum(a[j] * b[k - j] for j in range(k + 1)) for k in range(min(len(a), len(b)))]
         return Laurent(left.lowest + right.lowest, products)
@@ -134,6 +148,9 @@ class Series(Entrywise):
         count = self.base.rational(exponent)
         if count is not None and count.denominator == 1 and count >= 0:
             return self.repeated(base, int(count))
+        base = base.leading()
+        if count is None or count.denominator != 1:
+            self._avoid_cut([base], [base.at(base.lowest)])
         shift = base.lowest * count if count is not None else None if base.lowest else Fraction(0)
         if shift is None or shift.denominator != 1:
             raise Unsupported("a series with fractional powers")
@@ -146,6 +163,7 @@ class Series(Entrywise):
     def call(self, name: str, args: Sequence[Value]) -> Value:
         """f(s) is f(s(0)) plus the integral of f'(s) s', and that needs f'(s) to one order less."""
         self.outer.deadline.check()
+        args = [arg.regular() if type(arg) is Laurent else arg for arg in args]
         varying = [arg for arg in args if type(arg) is Laurent]
         if any(isinstance(arg, Matrix) for arg in args):
             raise Unsupported(f"the series of {name}")
@@ -160,6 +178,8 @@ class Series(Entrywise):
         centre = [arg.at(0) if type(arg) is Laurent else arg for arg in args]
         if (kink := kink_of(name)) is not None:
             self.base.avoid_zero(self.outer.bind(bindings_for(centre)).value(kink))
+        if domain_of(name):
+            self._avoid_cut(args, centre)
         order = min(self.terms, *(arg.order for arg in varying))
         if name == "log" and centre[0] == 0:
             raise Unsupported("the logarithm has no power series at 0")
@@ -174,10 +194,15 @@ class Series(Entrywise):
                     raise Unsupported(f"the derivative of {name} by this argument")
                 change = _trimmed(0, [k * arg.at(k) for k in range(1, order)])
                 slope = self.scalar_sum(slope, self.scalar_product(scope.value(formula), change))
-        known = self.expansion(slope, order - 1)
+        known = self.expansion(slope, order - 1).regular()
         if known.lowest < 0:
             raise Unsupported(f"{name} has no series there")
         return _trimmed(0, [value, *(known.at(k) / (k + 1) for k in range(min(known.order, order - 1)))])
+
+    def _avoid_cut(self, args: Sequence[Value], centre: Sequence[Value]) -> None:
+        """On a branch cut, the principal value is the limit from one side only."""
+        if self.base.principal and any(map(self.is_complex, args)) and not any(map(self.is_complex, centre)):
+            raise Unsupported("a complex series may cross a branch cut")
 
     def _eliminated(self, square: Value) -> tuple[Value, list[list[Value]]]:
         """The determinant and the inverse, by Gauss and Jordan, with the largest pivot as t goes to 0."""
@@ -187,7 +212,7 @@ class Series(Entrywise):
         ]
         for k in range(size):
             self.outer.deadline.check()
-            best = min((self.expansion(rows[i][k], self.terms).lowest, i) for i in range(k, size))[1]
+            best = min((self.expansion(rows[i][k], self.terms).first_sure, i) for i in range(k, size))[1]
             rows[k], rows[best] = rows[best], rows[k]
             determinant = self.product([determinant, rows[k][k], fmpq(1 if best == k else -1)])
             rows[k] = list(map(partial(self.scalar_product, self.inverse(rows[k][k])), rows[k]))

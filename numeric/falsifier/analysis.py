@@ -24,7 +24,16 @@ from eqcheck.symbolic.problem import Givens, Kernel, Variable
 from eqcheck.symbolic.tree import nodes
 from eqcheck.symbolic.tree.nodes import ONE, ZERO, Expr, Fold, Integral, Kind, Limit, Range, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import bound_by, free_names, free_symbols, fresh, rewrite, substitute, subtrees
+from eqcheck.symbolic.tree.walk import (
+    bound_by,
+    free_names,
+    free_symbols,
+    fresh,
+    rewrite,
+    substitute,
+    subtrees,
+    varied_symbol,
+)
 
 DIGITS = {1: 20, 2: 16, 3: 12, 4: 10}
 """What is asked of quadrature, by the number of scalar variables."""
@@ -91,7 +100,7 @@ class Analysis(Numbers):
             except Undefined as error:
                 reasons.append(error)
                 continue
-            grid = [[series.expansion(entry, 1) for entry in row] for row in series.entries(value)]
+            grid = [[series.expansion(entry, 1).regular() for entry in row] for row in series.entries(value)]
             if any(entry.lowest < 0 < len(entry.coefficients) for row in grid for entry in row):
                 raise Undefined("a limit is infinite")
             values.append(self.matrix([[entry.at(0) for entry in row] for row in grid]))
@@ -147,6 +156,7 @@ def _integrates(node: nodes.Node) -> TypeGuard[Integral | Fold]:
 def _with_constants_named(node: Integral | Fold, scope: Evaluator) -> tuple[Integral | Fold, Evaluator]:
     """Inner integrals and limits that do not vary with this one's variable are evaluated first, as a mean must be."""
     bound = {variable.name for part in subtrees(node) for variable in bound_by(part)}
+    bound |= {varied_symbol(part.variable).name for part in subtrees(node) if isinstance(part, nodes.Derivative)}
     values: dict[str, Value] = {}
 
     def rule(expr: Expr) -> Expr:

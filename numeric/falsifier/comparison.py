@@ -10,14 +10,17 @@ from flint import acb, arb, fmpq
 
 from eqcheck.numeric.admissible import meets_assumption
 from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Numbers, Uncertain, Undefined, Value
+from eqcheck.numeric.evaluation.absorption import Watchful
 from eqcheck.numeric.evaluation.numbers import is_exact
 from eqcheck.numeric.evaluation.relations import holds, surely_nonzero
 from eqcheck.numeric.evaluation.series import Laurent, Series
+from eqcheck.numeric.falsifier.surds import FORMULAS
 from eqcheck.numeric.falsifier.survey import Survey
 from eqcheck.numeric.point import Point
 from eqcheck.numeric.precision import ball_precision, digits_in
 from eqcheck.symbolic.deadline import Deadline
-from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.errors import OutOfTime, Unsupported
+from eqcheck.symbolic.problem import Givens
 from eqcheck.symbolic.tree.nodes import DISCRETE, Kind
 from eqcheck.symbolic.tree.shapes import is_scalar
 
@@ -25,7 +28,16 @@ FEWEST_DIGITS = 30
 FEWEST_DIGITS_WITH_QUADRATURE = 6
 HIGHEST_ORDER = 12
 """Of an O(...) term."""
+_MOST_SPARE_TERMS = 12
 _RAISES = (1, 4, 16)
+
+
+class Tie(Uncertain):
+    """The sides of a strict relation agree to every digit."""
+
+    def __init__(self, agreement: Finding) -> None:
+        super().__init__("the sides may or may not be equal")
+        self.agreement = agreement
 
 
 @dataclass(frozen=True)
@@ -56,7 +68,33 @@ class Comparison:
                 return self._with(points, self.survey.bits * sharper * factor)
             except Uncertain:
                 continue
-        return self._with(points, self.survey.bits * sharper * last)
+        try:
+            return self._with(points, self.survey.bits * sharper * last)
+        except Tie as tie:
+            if self.survey.needs_quadrature or self._absorbs(points[0]):
+                raise Uncertain(str(tie)) from None
+            if not self._is_exact_tie(points[0]):
+                raise
+            return Finding(False, tie.agreement.sides, tie.agreement.bits)
+
+    def _absorbs(self, point: Point) -> bool:
+        """Whether the sides may be alike only because a part of them is too small to show, as in tanh(x) < 1."""
+        watchful = Watchful(self.system)
+        with ball_precision(self.survey.bits * _RAISES[-1]):
+            Evaluator(watchful, point, self.deadline).value(self.survey.claim.left - self.survey.claim.right)
+        return watchful.absorbed
+
+    def _is_exact_tie(self, point: Point) -> bool:
+        """Balls never show that two irrational numbers are equal, but their formulas may."""
+        from eqcheck.symbolic import algebra
+
+        claim = self.survey.claim
+        try:
+            with ball_precision(self.survey.bits):
+                gaps = FORMULAS.flat(Evaluator(FORMULAS, point, self.deadline).value(claim.left - claim.right))
+            return all(map(algebra.Algebra(Givens(), self.deadline.share(0.2), expanding=True).is_zero, gaps))
+        except (Undefined, Unsupported, OutOfTime, algebra.Undefined):
+            return False
 
     def _with(self, points: Sequence[Point], bits: int) -> Finding:
         claim = self.survey.claim
@@ -71,11 +109,13 @@ class Comparison:
             if claim.operator in ("=", "approx"):
                 return self._equality(left, right, sides, bits)
             try:
-                return Finding(holds(claim.operator, left - right), sides, bits)
+                return Finding(holds(claim, left - right), sides, bits)
             except Uncertain:
-                if claim.operator in ("<=", ">=") and (tie := self._equality(left, right, sides, bits)).holds:
-                    return tie
-                raise
+                if not (agreement := self._equality(left, right, sides, bits)).holds:
+                    raise
+            if claim.operator in ("<=", ">="):
+                return agreement
+            raise Tie(agreement)
 
     def _scope(self, point: Point) -> Evaluator:
         scope = Evaluator(self.system, point, self.deadline)
@@ -123,7 +163,7 @@ class Comparison:
     def _coefficients(self, scope: Evaluator, terms: int, side: int) -> dict[int, tuple[Value, Value]]:
         """Terms are added until it is the remainder, and not the truncation, that ends the series."""
         claim, variable, reached = self.survey.claim, self.survey.remainders[0].variable, None
-        for more in range(12):
+        for more in range(_MOST_SPARE_TERMS):
             series = Series(scope, terms + more)
             inner = series.scope((claim.left, claim.right), variable, fmpq(0), side)
             grids = [series.entries(inner.value(each)) for each in (claim.left, claim.right)]

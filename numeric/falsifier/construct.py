@@ -12,7 +12,7 @@ from eqcheck.numeric.admissible import meets_declaration, meets_relation
 from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined
 from eqcheck.numeric.evaluation.evaluator import infinite_sign
 from eqcheck.numeric.evaluation.numbers import nearby_fraction
-from eqcheck.numeric.evaluation.relations import surely_nonzero
+from eqcheck.numeric.evaluation.relations import means_definiteness, surely_nonzero
 from eqcheck.numeric.falsifier import matrices
 from eqcheck.numeric.falsifier.equations import METHODS, Equation, directly, linearly, on_a_line
 from eqcheck.numeric.falsifier.styles import MIXABLE, Style, magnitude
@@ -128,7 +128,7 @@ class _Settling:
 
     def _holds(self, condition: Condition, point: Point) -> bool:
         try:
-            return meets_relation(condition.relation.operator, condition.difference(point))
+            return meets_relation(condition.relation, condition.difference(point))
         except Undefined:
             return False
 
@@ -198,7 +198,7 @@ class _Settling:
         relation, whole = condition.relation, unknown.symbol.kind in DISCRETE
         if whole and scale < _SLACKS[1]:
             return
-        margin = self._margin(*NUMBERS.size(condition.difference(self.point)), whole, len(relation.operator) == 2)
+        margin = self._margin(relation, *NUMBERS.size(condition.difference(self.point)), whole)
         goal = Relation(
             "=", relation.left, relation.right + (scale if relation.operator[0] == ">" else -scale) * margin
         )
@@ -209,10 +209,10 @@ class _Settling:
                 near = [x if isinstance(x, Fraction) else nearby_fraction(scope.value(x)) for x in entries]
                 yield from ([[Fraction(way(x)) for x in near] for way in (math.floor, math.ceil)] if whole else [near])
 
-    def _margin(self, rows: int, columns: int, whole: bool, may_vanish: bool) -> Expr:
-        rng = self.chance.rng
+    def _margin(self, relation: Relation, rows: int, columns: int, whole: bool) -> Expr:
+        rng, may_vanish = self.chance.rng, "=" in relation.operator
         style = Style.PLAIN if whole else Style.SIGNED if self.chance.style is Style.MIXED else self.chance.style
-        if rows == columns > 1:
+        if means_definiteness(relation):
             grid = as_rows(matrices.definite(rng, style, rows))
         else:
             grid = tuple(tuple(magnitude(rng, style) for _ in range(columns)) for _ in range(rows))

@@ -24,7 +24,7 @@ from eqcheck.symbolic.tree import build, nodes
 from eqcheck.symbolic.tree.evident import is_positive
 from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, ZERO, Expr, Kind, Range, Relation, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import free_names, free_symbols, has_complex_parts
+from eqcheck.symbolic.tree.walk import free_names, has_complex_parts
 
 _MOST_BOUNDS = 2000
 _POSITIVE = (Kind.POSITIVE, Kind.SPD, Kind.CORRELATION, Kind.SIMPLEX, Kind.DIMENSION)
@@ -51,7 +51,7 @@ def refuse_contradictions(givens: Givens) -> None:
 @lru_cache(maxsize=32)
 def _contradiction(givens: Givens) -> tuple[Relation, ...]:
     stated = [*givens.assumptions, *_ranges(givens)]
-    stated = [each for each in stated if all(symbol.kind is not Kind.COMPLEX for symbol in free_symbols(each.relation))]
+    stated = [each for each in stated if not has_complex_parts(each.relation)]
     for assumption in stated:
         if not free_names(assumption.relation) and _is_false(assumption.relation):
             return (assumption.relation,)
@@ -133,7 +133,7 @@ def _least_sign(term: Expr) -> int:
 
 
 def _known(term: Expr) -> list[_Bound]:
-    if isinstance(term, nodes.Call) and FUNCTIONS[term.name].within_one and not has_complex_parts(term):
+    if isinstance(term, nodes.Call) and FUNCTIONS[term.name].within_one:
         return [_Bound({term: Fraction(sign), ONE: Fraction(1)}, False, ()) for sign in (1, -1)]
     sign = _least_sign(term)
     return [_rounded(_Bound(_linear(term - ZERO, Fraction(1), {}), sign > 0, ()))] if sign >= 0 else []

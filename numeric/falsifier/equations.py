@@ -11,7 +11,7 @@ from typing import Any, TypeGuard
 
 from flint import fmpq, fmpq_mat
 
-from eqcheck.numeric.admissible import meets_relation
+from eqcheck.numeric.admissible import has_kind
 from eqcheck.numeric.evaluation import NUMBERS, Undefined
 from eqcheck.numeric.evaluation.numbers import is_exact, narrowed
 from eqcheck.numeric.falsifier import matrices
@@ -84,7 +84,7 @@ def by_factoring(equation: Equation) -> Iterator[list[Scalar]]:
     turned, scope = condition.relation.left == inner, condition.scope(equation.point)
     rows, columns = scope.size(symbol.shape[::-1] if turned else symbol.shape)
     gram = scope.value(condition.relation.right)
-    if rows > columns or not meets_relation(">", gram):
+    if rows > columns or not has_kind(Kind.SPD, gram):
         return
     if symbol.kind is Kind.LOWER:
         turn = matrices.diagonal([chance.rng.choice((1, 1, -1)) for _ in range(rows)])

@@ -9,8 +9,8 @@ from dataclasses import replace
 from eqcheck.numeric.falsifier.analysis import Analysis
 from eqcheck.numeric.falsifier.comparison import Comparison
 from eqcheck.numeric.falsifier.expectations import without_expectations
-from eqcheck.numeric.falsifier.outcome import Inconclusive, Outcome, Refutation, Survival
-from eqcheck.numeric.falsifier.rounding import loosened
+from eqcheck.numeric.falsifier.leniency import read_leniently
+from eqcheck.numeric.falsifier.outcome import Inconclusive, Outcome, Refutation
 from eqcheck.numeric.falsifier.search import search
 from eqcheck.numeric.falsifier.shrink import shrunk
 from eqcheck.numeric.falsifier.survey import Survey
@@ -47,7 +47,7 @@ def falsify(
             found = search(comparison, quick)
         if not isinstance(found, Failure):
             return found
-        return _as_rounded(comparison, quick) or _refutation(comparison, found, quick, claim)
+        return read_leniently(comparison, found, quick) or _refutation(comparison, found, quick, claim)
     except (Unsupported, OutOfTime) as error:
         return Inconclusive.because(error)
 
@@ -97,31 +97,3 @@ def _refutation(comparison: Comparison, failure: Failure, quick: bool, claim: Cl
         hurried = replace(comparison, deadline=comparison.deadline.share(0.5))
         failure = shrunk(hurried, failure, max(_SHRINKS_WITH_QUADRATURE, min(budget, _MOST_SHRINKS)))
     return Refutation(witness_of(claim, failure, survey.remainders[0].variable.name if survey.remainders else None))
-
-
-def _as_rounded(comparison: Comparison, quick: bool) -> Outcome | None:
-    """What becomes of a claim that fails as written, if its decimals may be rounded. None if it stays refuted."""
-    claim = comparison.survey.claim
-    if claim.operator not in ("=", "approx") or comparison.survey.remainders:
-        return None
-    approximate = claim.operator == "approx"
-    vague = Inconclusive("the sides are not equal, and the claim does not say how close they should be", True)
-    if claim.givens.variables and not approximate and loosened(claim, False) and _varies(comparison):
-        return None
-    for generously in (False, True):
-        if (loose := loosened(claim, generously)) is None:
-            continue
-        found = search(Comparison(Survey(loose.claim), comparison.system, comparison.deadline, loose.ends), quick)
-        if isinstance(found, Survival) and generously:
-            return Inconclusive("the sides agree only if a decimal was cut off, or rounded on the way", True)
-        if not isinstance(found, Failure):
-            return Survival("it holds to the decimals that are written") if isinstance(found, Survival) else found
-    return vague if approximate and (claim.givens.variables or loosened(claim, False) is None) else None
-
-
-def _varies(comparison: Comparison) -> bool:
-    """Whether the difference of the sides changes with the variables, which rounding cannot excuse."""
-    claim = comparison.survey.claim
-    every = tuple(variable.symbol for variable in claim.givens.variables)
-    constant = Claim("propto", claim.left, claim.right, claim.givens, every)
-    return isinstance(search(replace(comparison, survey=Survey(constant)), True), Failure)

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from eqcheck.numeric.evaluation import Uncertain, Undefined
+from eqcheck.numeric.evaluation import Undefined
+from eqcheck.numeric.evaluation.absorption import Watchful
 from eqcheck.numeric.falsifier.comparison import Comparison
 from eqcheck.numeric.falsifier.contradictions import refuse_contradictions
 from eqcheck.numeric.falsifier.descent import descend, margin
@@ -15,7 +16,7 @@ from eqcheck.numeric.falsifier.outcome import Inconclusive, Survival
 from eqcheck.numeric.falsifier.points import MOST_FAILURES, chances, dimensions
 from eqcheck.numeric.falsifier.styles import Style
 from eqcheck.numeric.falsifier.tally import Tally, entries_in, sizes_in
-from eqcheck.numeric.falsifier.trials import Failure, Trial, draw_trial, with_each_index
+from eqcheck.numeric.falsifier.trials import Failure, Points, draw_trial, with_each_index
 from eqcheck.numeric.falsifier.values import Chance
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Assumption
@@ -31,10 +32,12 @@ LARGEST_SIZE_WITH_QUADRATURE = 3
 _NODES_FOR_ALL_TRIES = 200
 _MOST_ENTRIES_IN_ALL = 30_000
 _MOST_STEERINGS = 36
+_FEWEST_SWITCHES = 6
 _MOST_LANDMARKS = 18
 _MOST_FAILED_STEERINGS = 6
 _MOST_FAILED_DRAWS = 14
 _DESCENT_STEPS = 100
+_SHARP_BITS, _SHARPEST_BITS = 1024, 4096
 _VIOLATIONS: dict[Operator, tuple[Operator, ...]] = {
     "<": ("=", ">"),
     ">": ("=", "<"),
@@ -75,12 +78,11 @@ class _Search:
         """A long claim gets fewer tries, so that time grows more slowly than its length."""
         return min(most, max(least, most * _NODES_FOR_ALL_TRIES // len(self.survey.parts)))
 
-    def _compare(self, trial: Trial) -> Failure | None:
+    def _compare(self, trial: Points) -> Failure | None:
         try:
             finding = self.comparison.at(trial)
         except (Undefined, Unsupported) as error:
-            self.tally.obstacles[str(error)] += 1
-            self.tally.unsettled += isinstance(error, Uncertain | Unsupported)
+            self.tally.hinder(trial[0], error)
             return None
         if not finding.holds:
             return Failure(trial, finding)
@@ -139,25 +141,40 @@ class _Search:
         return None
 
     def sharpen(self) -> Failure | None:
-        """One point again with many more digits, which finds a difference such as 1 - tanh(100)."""
-        inexact = [trial for trial, finding in self.tally.held if finding.digits is not None]
-        if inexact and not self.slow and not self.survey.remainders:
-            with contextlib.suppress(Undefined, Unsupported):
-                finding = self.comparison.at(inexact[0], max(1, (1024 if self.varies else 4096) // self.survey.bits))
-                return None if finding.holds else Failure(inexact[0], finding)
+        """One point again with many more digits, which finds a difference such as 1 - tanh(100).
+
+        Where a part is too small to show even then, the point is no evidence, and a few others are tried.
+        """
+        inexact = [points for points, finding in self.tally.held if finding.digits is not None]
+        if not inexact or self.slow or self.survey.remainders:
+            return None
+        tries = [(points, _SHARP_BITS) for points in inexact[:QUICK_POINTS] if self.varies]
+        for points, bits in (*tries, (inexact[0], _SHARPEST_BITS)):
+            watchful = Watchful(self.comparison.system)
+            try:
+                finding = replace(self.comparison, system=watchful).at(points, max(1, bits // self.survey.bits))
+            except (Undefined, Unsupported):
+                return None
+            if not finding.holds:
+                return Failure(points, finding)
+            if not watchful.absorbed or finding.digits is None or 2 * len(inexact) <= len(self.tally.held):
+                return None
+        self.tally.absorbed = True
         return None
 
-    def _steered(self, conditions: Sequence[Assumption]) -> Failure | None:
-        for condition in conditions if self.tally.drawn and self.claim.givens.variables else ():
+    def _steered(self, goals: Iterable[Sequence[Assumption]]) -> Failure | None:
+        """One point for each goal, where all its conditions hold."""
+        for conditions in goals if self.tally.drawn and self.claim.givens.variables else ():
             with contextlib.suppress(Unsupported):
-                if failure := self._try(next(self.chances), (condition,)):
+                if failure := self._try(next(self.chances), conditions):
                     return failure
         return None
 
     def corners(self) -> Failure | None:
         """Each side of every branch, and for a claim about ranks many singular matrices."""
-        switches = self.survey.switches[: 6 if self.slow else self._afford(_MOST_STEERINGS, 6)]
-        failure = self._steered(switches * (2 if len(switches) <= 6 and not self.slow else 1))
+        most = _FEWEST_SWITCHES if self.slow else self._afford(_MOST_STEERINGS, _FEWEST_SWITCHES)
+        switches = [[each] for each in self.survey.switches[:most]]
+        failure = self._steered(switches * (2 if len(switches) <= _FEWEST_SWITCHES and not self.slow else 1))
         if failure or not any(isinstance(part, Call) and part.name == "rank" for part in self.survey.parts):
             return failure
         return _first(self._try(replace(chance, style=Style.EDGE)) for chance in islice(self.chances, MOST_POINTS))
@@ -165,7 +182,7 @@ class _Search:
     def landmarks(self) -> Failure | None:
         """Zero, one and values far out. They add to the evidence, but would be too special as its only part."""
         most = (2 if self.slow else self._afford(_MOST_LANDMARKS, 2)) if self.tally.held else 0
-        return self._steered(self.survey.landmarks[:most])
+        return self._steered([each] for each in self.survey.landmarks[:most])
 
     def extremes(self) -> Failure | None:
         """For an inequality: try to construct a violation or a tie, and then walk on from the closest calls."""
@@ -173,7 +190,8 @@ class _Search:
         if claim.operator not in _VIOLATIONS or self.slow:
             return None
         ways = [way for way in _VIOLATIONS[claim.operator] if scalar or way == "="]
-        goals = [Assumption(Relation(way, claim.left, claim.right)) for way in ways]
+        goals: list[Sequence[Assumption]] = [[Assumption(Relation(way, claim.left, claim.right))] for way in ways]
+        goals += [self.survey.vanishing] * ("=" in ways and len(self.survey.vanishing) > 1)
         if failure := self._steered(goals * self._afford(2, 0)):
             return failure
         calls = [

@@ -46,7 +46,7 @@ def _cost(datum: Datum) -> int:
 
 
 def _total_cost(failure: Failure) -> int:
-    return sum(_cost(datum) for point in failure.trial for datum in point.values.values())
+    return sum(_cost(datum) for point in failure.points for datum in point.values.values())
 
 
 class _Shrinker:
@@ -56,7 +56,7 @@ class _Shrinker:
         self.rng = Random(0)
 
     def _sizes(self) -> dict[str, int]:
-        values = self.best.trial[0].values
+        values = self.best.points[0].values
         return {
             name: int(size) if isinstance(size := values[name], Fraction) else 1 for name in dimensions(self.givens)
         }
@@ -90,9 +90,9 @@ class _Shrinker:
     def simplify_entries(self) -> None:
         needed = frozenset[str]().union(*map(needs, self.givens.variables))
         over = {symbol.name for symbol in self.comparison.survey.claim.over}
-        places = range(len(self.best.trial))
+        places = range(len(self.best.points))
         targets = [
-            (whole_variable(variable, self.best.trial[group[0]]), group)
+            (whole_variable(variable, self.best.points[group[0]]), group)
             for variable in self.givens.variables
             if variable.symbol.kind is not Kind.PATTERNS
             and not (variable.symbol.name in needed and variable.symbol.kind is Kind.DIMENSION)
@@ -106,7 +106,9 @@ class _Shrinker:
     def _take(self, unknown: Unknown, group: Sequence[int], entries: Sequence[Fraction]) -> bool:
         if self.budget <= 0:
             return False
-        trial = tuple(unknown.write(point, entries) if k in group else point for k, point in enumerate(self.best.trial))
+        trial = tuple(
+            unknown.write(point, entries) if k in group else point for k, point in enumerate(self.best.points)
+        )
         if not all(is_admissible(self.comparison, trial[k], frozenset([unknown.symbol.name])) for k in group):
             return False
         self.budget -= 1
@@ -116,15 +118,15 @@ class _Shrinker:
 
     def _whole(self, unknown: Unknown, group: Sequence[int]) -> None:
         """A scalar becomes 1, and a matrix the identity, a vector the first unit vector."""
-        grids = unknown.grids(self.best.trial[group[0]])
+        grids = unknown.grids(self.best.points[group[0]])
         unit = [Fraction(int(i == j)) for grid in grids for i, row in enumerate(grid) for j in range(len(row))]
-        if unit != unknown.read(self.best.trial[group[0]]):
+        if unit != unknown.read(self.best.points[group[0]]):
             self._take(unknown, group, unit)
 
     def _each_entry(self, unknown: Unknown, group: Sequence[int]) -> None:
         single = unknown.symbol.shape == SCALAR and not unknown.variable.family
-        for direction in unknown.directions(self.best.trial[group[0]])[: max(0, self.budget)]:
-            entries = unknown.read(self.best.trial[group[0]])
+        for direction in unknown.directions(self.best.points[group[0]])[: max(0, self.budget)]:
+            entries = unknown.read(self.best.points[group[0]])
             now = entries[next(iter(direction))]
             for simpler in _simpler(now, single):
                 moved = [x + direction.get(place, 0) * (simpler - now) for place, x in enumerate(entries)]

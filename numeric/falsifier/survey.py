@@ -14,14 +14,16 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.problem import Assumption, Claim, Variable
 from eqcheck.symbolic.tree import nodes
-from eqcheck.symbolic.tree.nodes import DISCRETE, ZERO, Kind, Node, Range, Relation
+from eqcheck.symbolic.tree.evident import is_whole
+from eqcheck.symbolic.tree.nodes import DISCRETE, TWO, ZERO, Kind, Node, Range, Relation
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import bound_by, children, free_names, subtrees
+from eqcheck.symbolic.tree.walk import bound_by, children, free_names, has_complex_parts, subtrees
 
 _LEAST_BITS = 192
 _MOST_BITS = 8192
 _ROOM, _ROOM_OF_END = 200, 30
 _FAR, _FAR_WHOLE, _FAR_END = Fraction(10**15), 100_003, 101
+_SWEEP = (2, 3, 4, 5, 6, 7, 8, 10, 14, 20, 28, 40, 56, 80)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Survey:
 
     @cached_property
     def is_complex(self) -> bool:
-        return any(part == nodes.IMAGINARY or getattr(part, "kind", None) is Kind.COMPLEX for part in self.parts)
+        return has_complex_parts(self.claim.left) or has_complex_parts(self.claim.right)
 
     @cached_property
     def remainders(self) -> list[nodes.BigO]:
@@ -128,6 +130,13 @@ class Survey:
         return [each for each in dict.fromkeys(found) if self._is_open(each)]
 
     @cached_property
+    def vanishing(self) -> list[Assumption]:
+        """That every square is zero, which is where a sum of them is not positive."""
+        powers = [(part, family) for part, family in self._placed if isinstance(part, nodes.Pow) and is_scalar(part)]
+        found = [Assumption(Relation("=", part.base, ZERO), family) for part, family in powers if part.exponent == TWO]
+        return list(filter(self._is_open, found))
+
+    @cached_property
     def landmarks(self) -> list[Assumption]:
         """Values of one declared scalar that chance would miss: each name's first, then each name's second..."""
         scalars = [
@@ -151,6 +160,9 @@ class Survey:
             far = [_FAR_END]
         near = [] if symbol.kind is Kind.DIMENSION else [0, -1, 1]
         signed = symbol.kind in (Kind.REAL, Kind.INTEGER, Kind.COMPLEX)
+        # An inequality, unlike an identity, often fails for a short run of whole numbers.
+        is_swept = symbol.name in self.room and self.claim.operator not in ("=", "approx", "propto")
+        far += [value for value in _SWEEP if is_swept and value <= self.room[symbol.name]]
         values = near + far * (not self.needs_quadrature)
         return [value for value in values if signed or value > 0 or (value == 0 and symbol.kind is not Kind.POSITIVE)]
 
@@ -161,7 +173,7 @@ class Survey:
         for part, family in reversed(self._placed):
             if isinstance(part, nodes.Call) and (domain := FUNCTIONS[part.name].domain):
                 found += [Assumption(relation, family) for relation in domain(*part.args)]
-            elif isinstance(part, nodes.Pow) and not _is_whole(part.exponent):
+            elif isinstance(part, nodes.Pow) and not is_whole(part.exponent):
                 found.append(Assumption(Relation(">", part.base, 0 * part.base), family))
         return [each for each in dict.fromkeys(found) if self._is_open(each)]
 
@@ -190,15 +202,3 @@ class Survey:
                     stack.append((part.body, (*family, Variable(part.variable, part.within))))
                 elif not bound_by(part) and not isinstance(part, nodes.Symbol):
                     stack.extend((child, family) for child in children(part))
-
-
-def _is_whole(exponent: nodes.Expr) -> bool:
-    match exponent:
-        case nodes.Number(value):
-            return value.denominator == 1
-        case nodes.Symbol(kind=kind):
-            return kind in DISCRETE
-        case nodes.Add(parts) | nodes.Mul(parts):
-            return all(map(_is_whole, parts))
-        case _:
-            return False

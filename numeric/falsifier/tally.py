@@ -7,25 +7,40 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from eqcheck.numeric.falsifier.comparison import Finding
+from eqcheck.numeric.evaluation import Uncertain, Undefined
+from eqcheck.numeric.falsifier.comparison import Finding, Tie
 from eqcheck.numeric.falsifier.construct import mentions
 from eqcheck.numeric.falsifier.outcome import Inconclusive, Survival
 from eqcheck.numeric.falsifier.points import dimensions
 from eqcheck.numeric.falsifier.survey import Survey
-from eqcheck.numeric.falsifier.trials import Trial
+from eqcheck.numeric.falsifier.trials import Points
 from eqcheck.numeric.point import Datum, Family, Point, base_name
+from eqcheck.numeric.witness import describe
+from eqcheck.symbolic.errors import Unsupported
 
 FEWEST_POINTS_WHEN_HINDERED = 3
 
 
 @dataclass
 class Tally:
-    held: list[tuple[Trial, Finding]] = field(default_factory=list)
+    held: list[tuple[Points, Finding]] = field(default_factory=list)
     drawn: list[Point] = field(default_factory=list)
     obstacles: Counter[str] = field(default_factory=Counter)
     unsettled: int = 0
     """At how many points balls could not tell, or a limit was passed."""
+    out_of_reach: int = 0
+    """At how many of those it was a limit."""
+    ties: list[Point] = field(default_factory=list)
+    """Where a strict relation has sides that agree to every digit."""
+    absorbed: bool = False
+    """Whether the sides agreed only where a part of them was too small to show."""
     cut_short: bool = False
+
+    def hinder(self, point: Point, error: Undefined | Unsupported) -> None:
+        self.obstacles[str(error)] += 1
+        self.unsettled += isinstance(error, Uncertain | Unsupported)
+        self.out_of_reach += isinstance(error, Unsupported)
+        self.ties += [point] * isinstance(error, Tie)
 
     @property
     def points(self) -> list[Point]:
@@ -68,14 +83,24 @@ class Tally:
     def _doubt(self, survey: Survey) -> str | None:
         """Why the points at which it held are too few or too special."""
         givens, points = survey.claim.givens, self.points
+        if self.ties:
+            where = ", ".join(f"{name} = {value}" for name, value in describe(self.ties[0], givens).items())
+            return f"the sides agree to every digit at {where}, so they may be equal there"
+        if self.absorbed:
+            return "the sides agree only as far as a part of them is too small to show"
         sizes = dimensions(givens)
         bounded = [name for each in givens.assumptions if mentions(each) <= set(sizes) for name in mentions(each)]
         for name in sizes:
             if sizes_in(points, name) == [1] and (name not in bounded or max(sizes_in(self.drawn, name)) > 1):
                 return f"it held where {base_name(name)} = 1, but beyond that {self._obstacle()}"
-        hindered = self.cut_short or self.unsettled > len(points)
-        if hindered and givens.variables and self._distinct() < FEWEST_POINTS_WHEN_HINDERED:
+        hindered = self.cut_short or self.obstacles.total() > len(points)
+        few = hindered and self._distinct() < FEWEST_POINTS_WHEN_HINDERED
+        if givens.variables and (few or 2 * self.out_of_reach > len(points)):
             return f"it held at only {self._distinct()} of the points tried; at the others {self._obstacle()}"
+        for name in givens.by_name if hindered else ():
+            only = points[0].values[name]
+            if all(point.values[name] == only for point in points) and any(p.values[name] != only for p in self.drawn):
+                return f"it held at only one value of {base_name(name)}; at the others {self._obstacle()}"
         tied = [name for each in givens.assumptions if each.relation.operator == "=" for name in mentions(each)]
         if tied and all(any(_is_degenerate(point.values.get(name)) for name in tied) for point in points):
             return "the only values found for the declared equations have a vector or matrix of zeros"

@@ -22,18 +22,18 @@ from eqcheck.numeric.witness import Witness, describe, told_apart
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Assumption, Claim, Givens
 
-Trial: TypeAlias = tuple[Point, ...]
+Points: TypeAlias = tuple[Point, ...]
 """One point, or for a proportionality two that differ only in the variables of `over`."""
 _MOST_INDEX_VALUES = 50
 
 
 @dataclass(frozen=True)
 class Failure:
-    trial: Trial
+    points: Points
     finding: Finding
 
 
-def draw_trial(comparison: Comparison, chance: Chance, steering: Sequence[Assumption] = ()) -> Trial | None:
+def draw_trial(comparison: Comparison, chance: Chance, steering: Sequence[Assumption] = ()) -> Points | None:
     """`steering` holds further conditions for the point to meet."""
     survey, deadline = comparison.survey, comparison.deadline
     givens = survey.claim.givens
@@ -67,7 +67,7 @@ def is_admissible(comparison: Comparison, point: Point, changed: frozenset[str])
         )
 
 
-def with_each_index(comparison: Comparison, trial: Trial, chance: Chance) -> Iterator[Trial]:
+def with_each_index(comparison: Comparison, trial: Points, chance: Chance) -> Iterator[Points]:
     """The trial, and then the same with every other value of the free indices."""
     yield trial
     over = {symbol.name for symbol in comparison.survey.claim.over}
@@ -91,7 +91,7 @@ def with_each_index(comparison: Comparison, trial: Trial, chance: Chance) -> Ite
             yield moved
 
 
-def failure_at(comparison: Comparison, trial: Trial | None) -> Failure | None:
+def failure_at(comparison: Comparison, trial: Points | None) -> Failure | None:
     try:
         finding = None if trial is None else comparison.at(trial)
     except Undefined:
@@ -101,7 +101,7 @@ def failure_at(comparison: Comparison, trial: Trial | None) -> Failure | None:
 
 def witness_of(claim: Claim, failure: Failure, vanishing: str | None = None) -> Witness:
     """`vanishing` is the variable of an O(...) term, whose value plays no part."""
-    finding, (point, *others) = failure.finding, failure.trial
+    finding, (point, *others) = failure.finding, failure.points
     with ball_precision(finding.bits):
         texts = [told_apart(*pair) for pair in finding.sides]
     left, right = (", then ".join(side) for side in zip(*texts, strict=True))

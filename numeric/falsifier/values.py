@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from random import Random
 
+from eqcheck.numeric.admissible import is_within
 from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined, Value
 from eqcheck.numeric.evaluation.evaluator import infinite_sign
 from eqcheck.numeric.evaluation.numbers import nearby_fraction
@@ -56,6 +57,9 @@ def draw(variable: Variable, scope: Evaluator, chance: Chance) -> Datum:
         if (entries := entries + rows * columns) > MOST_DRAWN_ENTRIES:
             raise Unsupported(f"a value would need more than {MOST_DRAWN_ENTRIES:,} entries")
         drawn = _member(variable, inner, chance, rows, columns)
+        # An irrational end of its range was rounded for the draw.
+        if isinstance(variable.within, Range) and not is_within(inner, variable, inner.lift(drawn)):
+            raise Undefined("a range is too narrow to draw from")
         members[key] = drawn[0][0] if variable.symbol.shape == SCALAR else drawn
     return Family(members) if variable.family else members[()]
 

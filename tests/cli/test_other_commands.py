@@ -76,7 +76,7 @@ def test_derive_lists_its_derivations_and_refuses_others(eqcheck):
         (["verify", "a + b = b + a"], "put -e before it"),
         (["verify", "n=3.tex"], "cannot read the file"),
         (["verify", "-e", "a = a", "--formt", "json"], "did you mean --format? (see `eqcheck verify --help`)"),
-        (["integrate", "e^{-a x}", "--over", "x: positive", "--digits", "5"], "--at needs a value for a"),
+        (["integrate", "e^{-a x}", "--over", "x: positive", "--digits", "5"], "no value is given for a"),
         (["integrate", "e^{-a x}", "--over", "x: positive", "--at", "a=2,b=3"], "--at a=2 --at b=3"),
     ],
 )

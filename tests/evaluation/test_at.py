@@ -49,7 +49,8 @@ def test_a_square_may_be_given_by_its_root():
 @pytest.mark.parametrize(
     ("let", "at", "message"),
     [
-        ("x: real", {}, "needs a value for x"),
+        ("x: real", [2], "maps names to values"),
+        ("x: real", {}, "no value is given for x"),
         ("x: real", {"x": "1/0"}, "must be a number"),
         ("x: real", {"x": "1e999999999"}, "must be a number"),
         ("x: real", {"x": {}}, "must be a number"),

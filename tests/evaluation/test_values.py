@@ -12,7 +12,7 @@ from eqcheck.numeric.evaluation import Undefined, value_at
 from eqcheck.numeric.point import Point
 from eqcheck.numeric.precision import ball_precision, mpmath_precision
 from eqcheck.symbolic.deadline import Deadline
-from eqcheck.symbolic.errors import InputError, OutOfTime, Unsupported
+from eqcheck.symbolic.errors import InputError, NotConverged, OutOfTime, Unsupported
 from eqcheck.symbolic.reading import read_expression
 from eqcheck.symbolic.tree.nodes import PI, Derivative, Symbol, call
 
@@ -124,3 +124,9 @@ def test_threads_get_their_own_precision_and_leave_it_as_found():
     with mpmath.workdps(920):
         expected = mpmath.exp(mpmath.pi)
         assert all(abs(x / expected - 1) < mpmath.mpf(10) ** -digits for x, digits in zip(values, wanted, strict=True))
+
+
+def test_a_value_that_is_too_small_to_show_is_not_called_zero():
+    assert value(r"\sin(\pi)") == 0
+    with pytest.raises(NotConverged):
+        value(r"\operatorname{erf}(200) - \operatorname{erf}(199)")

@@ -18,7 +18,7 @@ LINES = (Path(__file__).parent / "claims.txt").read_text(encoding="utf-8").split
 
 @pytest.mark.parametrize("line", [line for line in LINES if line and not line.startswith("#")])
 def test_claim(line):
-    verdict, text, let, over, *_ = (part.strip() for part in f"{line} ::".split("::"))
+    verdict, text, let, over, *_ = (part.strip() for part in f"{line} :: ::".split("::"))
     (claim,) = read_claims(text, *([each.strip() for each in part.split(";;") if each] for part in (let, over)))
     outcome = falsify(claim)
     assert isinstance(outcome, EXPECTED[verdict]), outcome

@@ -152,3 +152,12 @@ def test_it_loads_no_heavy_library():
         "print(sorted({'numpy', 'scipy', 'sympy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_a_tie_that_no_formula_settles_is_named():
+    outcome = falsify(claim(r"4 \arctan(1/5) - \arctan(1/239) + x^2 > \pi / 4", ["x: real"]))
+    assert isinstance(outcome, Inconclusive) and "every digit at x = 0" in outcome.reason
+
+
+def test_the_imaginary_unit_is_no_contradiction():
+    assert falsify(claim("x = x", ["x: real", r"x = (\mathrm{i} x)^2 + 2 x"]))

@@ -200,7 +200,8 @@ def holds(relation: nodes.Relation, names: dict[str, Any], tolerance: Any = NEGL
     if way in ("=", "!="):
         return all(abs(entry) <= tolerance for entry in difference.flat) == (way == "=")
     signed = difference if way[0] == ">" else -difference
-    lowest = min(_eigenvalues(signed) if signed.shape[0] == signed.shape[1] else signed.flat)
+    rows, columns = shape(relation.left)
+    lowest = min(_eigenvalues(signed) if rows == columns else signed.flat)
     return bool(lowest > tolerance if len(way) == 1 else lowest >= -tolerance)
 
 
@@ -222,7 +223,7 @@ def _has_kind(kind: Kind, a: Any) -> bool:
         Kind.ORTHOGONAL: lambda: same(a.T @ a, one),
         Kind.LOWER: lambda: same(a, numpy.tril(a)),
         Kind.CORRELATION: lambda: _has_kind(Kind.SPD, a) and same(a * one, one),
-        Kind.SIMPLEX: lambda: a.min() >= 0 and same(a.sum(), 1),
+        Kind.SIMPLEX: lambda: a.min() > 0 and same(a.sum(), 1),
         Kind.PATTERN: lambda: whole and a.min() >= 0 and a.max() == 1,
         Kind.REAL: lambda: all(x.imag == 0 for x in a.flat),
         Kind.COMPLEX: lambda: True,

@@ -1,0 +1,94 @@
+"""Other things that a claim may have meant, which are tried before its failure counts as a refutation."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from flint import fmpq
+
+from eqcheck.numeric.evaluation import Evaluator, Undefined
+from eqcheck.numeric.evaluation.relations import is_symmetric, means_definiteness
+from eqcheck.numeric.evaluation.series import Series
+from eqcheck.numeric.falsifier.comparison import Comparison
+from eqcheck.numeric.falsifier.outcome import Inconclusive, Outcome, Survival
+from eqcheck.numeric.falsifier.rounding import loosened
+from eqcheck.numeric.falsifier.search import search
+from eqcheck.numeric.falsifier.survey import Survey
+from eqcheck.numeric.falsifier.trials import Failure
+from eqcheck.numeric.precision import ball_precision
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.tree.nodes import ZERO, Expr, call
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import replaced, subtrees
+
+_SPARE_TERMS = 6
+
+
+def read_leniently(comparison: Comparison, failure: Failure, quick: bool) -> Outcome | None:
+    """What becomes of a claim that fails as written. None if it stays refuted."""
+    survey = comparison.survey
+    if survey.remainders:
+        return _at_infinity(comparison, failure)
+    if means_definiteness(survey.claim):
+        return _entry_by_entry(comparison, failure, quick)
+    return _as_rounded(comparison, quick) if survey.claim.operator in ("=", "approx") else None
+
+
+def _at_infinity(comparison: Comparison, failure: Failure) -> Outcome | None:
+    """In (n + 1)^2 = n^2 + O(n), the remainder would swallow its whole side at 0, and fits exactly at infinity."""
+    claim, (remainder, *others) = comparison.survey.claim, comparison.survey.remainders
+    if others or not is_scalar(claim.left):
+        return None
+
+    def lowest_power(expr: Expr, at_zero: bool) -> int:
+        series = Series(Evaluator(comparison.system, failure.points[0], comparison.deadline), terms)
+        scope = series.scope([expr], remainder.variable, fmpq(0) if at_zero else None, 1)
+        return series.expansion(scope.value(replaced(expr, remainder, ZERO)), terms).leading().lowest
+
+    terms, side = remainder.power + _SPARE_TERMS, claim.left if remainder in subtrees(claim.left) else claim.right
+    try:
+        with ball_precision(failure.finding.bits):
+            fits = lowest_power(side, True) >= remainder.power == -lowest_power(claim.left - claim.right, False)
+    except (Undefined, Unsupported):
+        return None
+    reason = f"an O(...) term is understood as {remainder.variable.name} goes to 0, but this one fits only at infinity"
+    return Inconclusive(reason) if fits else None
+
+
+def _entry_by_entry(comparison: Comparison, failure: Failure, quick: bool) -> Outcome | None:
+    """Definiteness is said of symmetric matrices, so between others the order may be that of each entry."""
+    claim, (left, right) = comparison.survey.claim, failure.finding.sides[0]
+    with ball_precision(failure.finding.bits):
+        if is_symmetric(left - right):
+            return None
+    stacked = replace(claim, left=call("vec", claim.left), right=call("vec", claim.right))
+    if isinstance(search(replace(comparison, survey=Survey(stacked)), quick), Failure):
+        return None
+    return Inconclusive("an order between square matrices means definiteness, but this one holds only entry by entry")
+
+
+def _as_rounded(comparison: Comparison, quick: bool) -> Outcome | None:
+    """Its decimals may be rounded."""
+    claim = comparison.survey.claim
+    approximate = claim.operator == "approx"
+    vague = Inconclusive("the sides are not equal, and the claim does not say how close they should be", True)
+    if claim.givens.variables and not approximate and loosened(claim, False) and _varies(comparison):
+        return None
+    for generously in (False, True):
+        if (loose := loosened(claim, generously)) is None:
+            continue
+        found = search(Comparison(Survey(loose.claim), comparison.system, comparison.deadline, loose.ends), quick)
+        if isinstance(found, Survival) and generously:
+            return Inconclusive("the sides agree only if a decimal was cut off, or rounded on the way", True)
+        if not isinstance(found, Failure):
+            return Survival("it holds to the decimals that are written") if isinstance(found, Survival) else found
+    return vague if approximate and (claim.givens.variables or loosened(claim, False) is None) else None
+
+
+def _varies(comparison: Comparison) -> bool:
+    """Whether the ratio of the sides changes with the variables, which rounding cannot excuse."""
+    claim = comparison.survey.claim
+    every = tuple(variable.symbol for variable in claim.givens.variables)
+    constant = Claim("propto", claim.left, claim.right, claim.givens, every)
+    return isinstance(search(replace(comparison, survey=Survey(constant)), True), Failure)
