@@ -12,13 +12,13 @@ from eqcheck.numeric.evaluation import Undefined, to_mpmath
 from eqcheck.numeric.point import Point
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.pieces import Pieces
-from eqcheck.numeric.quadrature.program.walk import in_order, substitute
+from eqcheck.numeric.quadrature.program.walk import substitute
 from eqcheck.numeric.quadrature.regions.cutting import at_sample
 from eqcheck.numeric.quadrature.regions.domains import region_of
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.result import Integral
 from eqcheck.numeric.quadrature.rules.space import SAMPLED
-from eqcheck.numeric.quadrature.rules.tails import WAVES
+from eqcheck.numeric.quadrature.rules.tails import has_waves
 from eqcheck.numeric.quadrature.task import Engine, Estimate, Progress, Task
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import InputError, NotConverged, OutOfTime
@@ -30,6 +30,11 @@ _MOST_RETRIES = 8
 _ROUGH_DIGITS = 4
 _DIGITS_OF_ZERO = 250
 """How far a one-variable kernel that oscillates is followed before its integral counts as 0."""
+_CANCELS = "the kernel cancels, so 0 stands for a value that is smaller than the error, and need not be exactly 0"
+_DIGITS_OF_ZERO_IN_SPACE = 28
+"""In several variables, twice the digits are tried only as far as this."""
+_SPARE_DIGITS_OF_ZERO = 0.31
+"""Moving the midpoint to 0 can double the radius."""
 
 
 def integrate(
@@ -102,14 +107,13 @@ def _digits_of(found: Estimate, size: arb) -> float:
 def _digits_of_zero(region: Region, wanted: float) -> float:
     """How far a kernel must cancel for its integral to count as 0. A Fourier transform can be truly tiny."""
     if len(region.axes) != 1:
-        return min(2 * wanted, max(wanted, 28))
+        return min(2 * wanted, max(wanted, _DIGITS_OF_ZERO_IN_SPACE))
     (axis,), body = region.axes, region.body
     if not axis.limits and not axis.is_discrete:
         (even_part,) = at_sample(region.axes, body + substitute(body, {axis.variable: -axis.variable}))
         if even_part.is_finite() and even_part.contains(0):
             return wanted
-    waves = any(term.op in WAVES for term in in_order(body, within=-1))
-    return max(2 * wanted + 10, _DIGITS_OF_ZERO if waves and len(axis.limits) < 2 else 0)
+    return max(2 * wanted + 10, _DIGITS_OF_ZERO if has_waves(body) and len(axis.limits) < 2 else 0)
 
 
 def _with_all_digits(found: Estimate, region: Region, task: Task) -> Integral:
@@ -132,12 +136,14 @@ def _with_all_digits(found: Estimate, region: Region, task: Task) -> Integral:
         found = found if trouble else again
     if not found.trouble and _digits_of(found, found.value) >= wanted:
         return _integral(found, task, "an estimate")
-    if not found.trouble and found.value.contains(0) and _digits_of(found, found.mass) >= wanted + 0.31:
+    if (
+        not found.trouble
+        and found.value.contains(0)
+        and _digits_of(found, found.mass) >= wanted + _SPARE_DIGITS_OF_ZERO
+    ):
         with ball_precision(task.bits):
-            zero = replace(found, value=arb(0, found.value.abs_upper()))
-        return _integral(
-            zero, task, "an estimate, relative to the integral of the absolute value, as the kernel cancels"
-        )
+            zero = replace(found, value=arb(0, found.value.abs_upper()), methods=(*found.methods, _CANCELS))
+        return _integral(zero, task, "an estimate, relative to the integral of the absolute value")
     best = _integral(found, task, "a rough estimate")
     raise NotConverged(f"{wanted} digits were not reached: {trouble or 'the kernel cancels too much'}", best)
 

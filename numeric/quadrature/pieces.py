@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from flint import arb
 
@@ -28,19 +29,25 @@ from eqcheck.numeric.quadrature.program.terms import (
     variable,
 )
 from eqcheck.numeric.quadrature.program.walk import in_order, substitute
-from eqcheck.numeric.quadrature.regions.cells import cells_of
+from eqcheck.numeric.quadrature.regions.cells import SWITCHES, cells_of
 from eqcheck.numeric.quadrature.regions.charts import describe_point, unconstrained
 from eqcheck.numeric.quadrature.regions.cutting import Endless
 from eqcheck.numeric.quadrature.regions.region import Axis, Region, separated, split_factors, standardised
 from eqcheck.numeric.quadrature.regions.roots import Unsolved
 from eqcheck.numeric.quadrature.regions.squares import straightened, with_fewer_squares
-from eqcheck.numeric.quadrature.regions.whole_numbers import range_of, with_reciprocal_gammas, without_equations
+from eqcheck.numeric.quadrature.regions.whole_numbers import (
+    range_of,
+    with_reciprocal_gammas,
+    without_equations,
+    without_erratic_switches,
+)
 from eqcheck.numeric.quadrature.rules import windows
 from eqcheck.numeric.quadrature.rules.agreement import agreed
 from eqcheck.numeric.quadrature.rules.line import integrate_line
 from eqcheck.numeric.quadrature.rules.series import WINDOWED, sum_series
-from eqcheck.numeric.quadrature.rules.slices import HeavyTail, sum_slices
+from eqcheck.numeric.quadrature.rules.slices import FEW_SLICES, HeavyTail, sum_slices
 from eqcheck.numeric.quadrature.rules.space import integrate_space
+from eqcheck.numeric.quadrature.rules.tails import WAVES
 from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved, product_of, sum_of
 from eqcheck.symbolic.errors import Divergent, NotConverged, Unsupported
 
@@ -110,6 +117,8 @@ class Pieces:
 
     def _in_blocks(self, region: Region, task: Task) -> Estimate:
         (axis,) = region.axes
+        if terms := _mixture(region.body):
+            return self._total([replace(region, body=term) for term in terms], task)
         if len(axis.limits) != 1:
             if axis.limits:
                 return Estimate.unknown("the kernel has infinitely many kinks")
@@ -180,20 +189,32 @@ class Pieces:
                 return sum_series(
                     replace(region, body=region.masked_body(), conditions=()), count, task, self.integrate
                 )
-            return sum_slices(
-                lambda index, own: self.integrate(region.changed({k: number(index)}, others, own.deadline), own),
-                count,
-                task,
-            )
+            if count > FEW_SLICES and (terms := _mixture(region.body)):
+                parts = [replace(region, body=term) for term in terms]
+                return sum_of([self._natural(part, k, count, task) for part in parts], task.bits)
+            return sum_slices(partial(self._slice, region, k), count, task, partial(self._envelope, region, k))
         except HeavyTail:
             return self._windowed(region, k, count, task)
         except (Unresolved, Unevaluable) as error:
             return Estimate.unknown(str(error) or "the terms cannot be followed far enough")
 
+    def _slice(self, region: Region, k: Term, index: int, task: Task) -> Estimate:
+        others = [axis for axis in region.axes if axis.variable is not k]
+        return self.integrate(region.changed({k: number(index)}, others, task.deadline), task)
+
+    def _envelope(self, region: Region, k: Term, start: int, index: int, task: Task) -> Estimate:
+        wider = without_erratic_switches(region, k, start, task.deadline)
+        try:
+            return self._slice(wider, k, index, task)
+        except (Divergent, Undefined):
+            if wider == region:
+                raise
+            return Estimate.unknown("the conditions are needed for the sum to exist")
+
     def _windowed(self, region: Region, k: Term, count: float, task: Task) -> Estimate:
         """Slices with a heavy tail, as `sum_series` does terms."""
         others = [axis for axis in region.axes if axis.variable is not k]
-        uneven = {"cospi", "sin", "cos", "tan", "besselj", "floor", "choose", "abs", "binomial"}
+        uneven = WAVES | SWITCHES | {"binomial"}
         terms = [end for axis in others for end in axis.limits] + [condition.term for condition in region.conditions]
         if (
             count < math.inf

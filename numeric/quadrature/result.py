@@ -13,3 +13,6 @@ class Integral:
     value: Any
     error: Any
     method: str
+
+    def __float__(self) -> float:
+        return float(self.value)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+from unittest import mock
 
 import flint
 import mpmath
@@ -14,11 +15,13 @@ from support.known_integrals import FAMILIES, draw_case, mp
 import eqcheck
 from eqcheck.numeric.point import Point
 from eqcheck.numeric.quadrature import blackbox, integrate
+from eqcheck.numeric.quadrature.program.balls import constants
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.terms import apply, exp, variable
+from eqcheck.numeric.quadrature.regions.roots import real_roots
 from eqcheck.numeric.quadrature.rules.audit import true_peaks
 from eqcheck.numeric.quadrature.rules.peaks import scattered_starts
-from eqcheck.symbolic.deadline import NEVER
+from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.reading import read_kernel
 
 
@@ -34,6 +37,19 @@ def test_a_kernel_that_cancels_gives_zero_with_an_absolute_error() -> None:
     assert found.value == 0
     assert 0 < found.error <= 1e-30
     assert "absolute value" in found.method
+
+
+def test_a_value_too_small_to_find_is_covered_by_the_error_and_not_called_exact() -> None:
+    found = eqcheck.quadrature(r"e^{-x^2} \cos(12 x + y) e^{-y^2}", "x, y: real", digits=3)
+    assert float(found) == 0 < mp.pi * mp.exp(-36.25) <= found.error
+    assert "need not be exactly 0" in found.method
+
+
+def test_an_edge_found_for_one_integral_does_not_bring_its_deadline_to_the_next() -> None:
+    x = variable(0)
+    (root,) = real_roots(x - apply("cos", x), x, 0.5, 1, deadline := Deadline.after(30))
+    with mock.patch("time.monotonic", return_value=deadline.ends + 1):
+        assert abs(float(constants([root], 100)[0]) - float(mp.findroot(lambda t: t - mp.cos(t), 1))) < 1e-15
 
 
 def test_digits_out_of_reach_are_refused_with_advice() -> None:
@@ -65,6 +81,7 @@ def test_running_out_of_time_is_not_converging() -> None:
     [
         (r"\sqrt{x}", "x: interval(-1, 1)", {}, "no real value"),
         (r"\frac{1}{k^2}", "k: natural", {}, "k = 0"),
+        (r"(-1)^{k/2} 2^{-k}", "k: natural", {}, "k = 1"),
         (r"1", ["x, y: interval(0, 1)", "x + y = 1"], {}, "no volume"),
         (r"1", "Q: orthogonal(2)", {}, "no measure"),
         (r"e^{-x^T x}", "x: vector(500)", {}, "200 variables"),

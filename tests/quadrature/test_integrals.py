@@ -13,8 +13,25 @@ pi, e, sqrt, gamma, exp, log, mpf = mp.pi, mp.e, mp.sqrt, mp.gamma, mp.exp, mp.l
 LINE, HALF, UNIT, PLANE, SQUARE = "x: real", "x: positive", "x: interval(0, 1)", "x, y: real", "x, y: interval(0, 1)"
 DOTTIE = mp.findroot(lambda x: x - mp.cos(x), 0.7)
 PLASTIC = mp.findroot(lambda x: x**3 - x - 1, 1.3)
+LOW_GAMMA = mp.findroot(lambda x: gamma(x) - mpf("0.89"), 1.8) - mp.findroot(lambda x: gamma(x) - mpf("0.89"), 1.2)
+FAR_ROOT = mp.findroot(lambda u: u + log(u) - 100, 95)
 
 ONE_VARIABLE = {
+    "edge beside 0": ("1", [UNIT, "x e^x > 10^{-20}"], 1 - mp.lambertw(mpf(10) ** -20)),
+    "edge beside a pole": (
+        "x^{-0.99}",
+        [UNIT, r"x + \log x > -100"],
+        100 - 100 * mp.root(mp.lambertw(exp(-100)), 100),
+    ),
+    "edge far out": (
+        "x^{-1.01}",
+        [r"x: interval(2, \infty)", r"\log x + \log \log x < 100"],
+        100 / mp.root(2, 100) - 100 * exp(-FAR_ROOT / 100),
+    ),
+    "edges around a minimum": ("1", [HALF, r"\Gamma(x) < 0.89"], LOW_GAMMA),
+    "steps around a minimum": (r"\lfloor \Gamma(x) / 0.89 \rfloor", "x: interval(1, 2)", 1 - LOW_GAMMA),
+    "floor just below 1": (r"1 + \lfloor 1 - e^{-x} \rfloor", "x: interval(50, 51)", 1),
+    "irrational power of 0": (r"\max(x, 0)^{\pi} e^{-x^2}", LINE, gamma((pi + 1) / 2) / 2),
     "far peak": (r"e^{-(x-1000000)^2 10^{12}}", HALF, sqrt(pi) / 10**6),
     "tail far below float64": (r"e^{-(x+1000)^2}", HALF, sqrt(pi) / 2 * mp.erfc(1000)),
     "value far above float64": (r"x^{10^9} e^{-x}", HALF, gamma(10**9 + 1)),
@@ -55,6 +72,20 @@ ONE_VARIABLE = {
     ),
 }
 SUMS = {
+    "terms that vanish in turn": (r"\sin(\pi k/2)^2 e^{-k/20}", "k: natural", 1 / (2 * mp.sinh(mpf(1) / 20))),
+    "every hundredth term": (
+        r"(\lfloor k/100 \rfloor - \lfloor (k-1)/100 \rfloor) e^{-k/100}",
+        "k: natural",
+        1 / (1 - 1 / e),
+    ),
+    "signs in pairs": (r"(-1)^{k(k+1)/2} 2^{-k}", "k: natural", mpf(2) / 5),
+    "scattered solutions": (r"2^{-j-k}", ["j, k: natural", "j k = 67"], mpf(2) ** -67),
+    "slices that begin late": ("1", ["k: natural", HALF, "x < k - 100", "x < 110 - k"], 25),
+    "second mode among slices": (
+        r"(100^{-k} + e^{-(k-50)^2}) e^{-(x-k)^2}",
+        ["k: natural", LINE],
+        sqrt(pi) * (mpf(100) / 99 + mp.jtheta(3, 0, 1 / e)),
+    ),
     "heavy tail": (r"k^{-1.01}", ["k: natural", r"k \ge 1"], mp.zeta(mpf("1.01"))),
     "alternating": (r"\frac{(-1)^k}{k+1}", "k: natural", log(2)),
     "cancelling": (r"\frac{(-30)^k}{k!}", "k: natural", exp(-30)),
@@ -85,6 +116,12 @@ SEVERAL_VARIABLES = {
         PLANE,
         pi**1.5,
         20,
+    ),
+    "ridges that repeat": (
+        r"e^{-(x^2+y^2)/8 + 100 (\cos(x+y) - 1)} \cosh(x/2)",
+        PLANE,
+        8 * pi * exp(-99.5) * mp.fsum(mp.besseli(n, 100) * exp(-4 * n * n) * mp.cos(2 * n) for n in range(-3, 4)),
+        6,
     ),
     "flat top": (r"e^{-(x^T x)^2}", "x: vector(3)", pi * gamma(0.75), 12),
     "Gaussian moment": (r"x^T x e^{-x^T x}", "x: vector(6)", 3 * pi**3, 30),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -20,6 +21,7 @@ Ball: TypeAlias = Any
 CONSTANT_BITS = 128
 """Enough for the finest floating-point format."""
 _DOUBLINGS = 6
+_SHORT_SUM = 4
 _FAR_BELOW = -(2**400)
 """Stands for the logarithm of 0, as balls have no use for infinities."""
 
@@ -100,6 +102,18 @@ def _power(values: Sequence[Ball], exponent: Rational) -> Sequence[Ball]:
     return [x**power for x in values]
 
 
+def _combination(args: Sequence[Sequence[Ball]], constant: Rational, weights: Sequence[Rational]) -> Sequence[Ball]:
+    """A short one is taken over one denominator, so that (k - 1) / 3 is exact where it is whole, as a floor needs."""
+    is_exact = len(args) <= _SHORT_SUM and all(values[0].is_exact() for values in args)
+    denominator = math.lcm(constant.denominator, *(weight.denominator for weight in weights)) if is_exact else 1
+    result = [arb(to_fmpq(constant * denominator))] * len(args[0])
+    for values, weight in zip(args, weights, strict=True):
+        if (size := abs(weight * denominator)) != 1:
+            values = list(map(arb(to_fmpq(size)).__mul__, values))
+        result = list(map(operator.add if weight > 0 else operator.sub, result, values))
+    return result if denominator == 1 else [value / denominator for value in result]
+
+
 def _step(term: Term, args: Sequence[Sequence[Ball]]) -> Sequence[Ball]:
     match term.op:
         case "number":
@@ -111,12 +125,7 @@ def _step(term: Term, args: Sequence[Sequence[Ball]]) -> Sequence[Ball]:
         case "computed":
             return [term.data()]
         case "sum":
-            result = [arb(to_fmpq(term.data[0]))] * len(args[0])
-            for values, weight in zip(args, term.data[1], strict=True):
-                if abs(weight) != 1:
-                    values = list(map(arb(to_fmpq(abs(weight))).__mul__, values))
-                result = list(map(operator.add if weight > 0 else operator.sub, result, values))
-            return result
+            return _combination(args, *term.data)
         case "product":
             powers = map(_power, args, term.data)
             result = list(next(powers))

@@ -2,7 +2,8 @@
 
 Around a point, the width of the result bounds its rounding error. Over a cell, it bounds the kernel between samples.
 An array of intervals has its lower and upper ends along the last axis but one. NaN means that nothing is known.
-Special functions without a rule of their own are taken to be monotone within a cell.
+Special functions without a rule of their own are taken to be monotone within a cell, which suits the cells between
+neighbouring samples. Cells of any width need `is_coarse`.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from eqcheck.numeric.quadrature.program.formats import DOUBLE
 from eqcheck.numeric.quadrature.program.schedule import Array, Batch, Schedule, pairwise
 from eqcheck.numeric.quadrature.program.terms import Rational
 from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.functions import FUNCTIONS
 
 Operation: TypeAlias = Callable[..., Array]
 ROUNDING = 2.0**-53
@@ -30,6 +32,8 @@ _FLOOR, _CEILING = np.array([[-np.inf], [-_HUGE]]), np.array([[_HUGE], [np.inf]]
 _SPECIAL_ERROR = 500
 """Roundings allowed to one of SciPy's special functions."""
 _LEAST_OF_GAMMA = (1.4616321449683623, -0.12148629053585)
+_NARROW = 1 / 64
+"""Within this relative width, a special function is taken to turn at most once."""
 _ABRUPT = 24.0
 """A cell is rough if, within it, one term of a sum changes by a factor of e to this power against another."""
 
@@ -172,6 +176,14 @@ def _at_corners(batch: Batch, call: Operation, *args: Array) -> Array:
     return hull
 
 
+def _around_turn(batch: Batch, call: Operation, *args: Array) -> Array:
+    """As `_at_corners`, with room for the bend that the middle shows; and nothing where a cell is too wide for that."""
+    hull = _at_corners(batch, call, *args)
+    bend = np.abs(2 * call(*(x.mean(axis=-2) for x in args)) - call(*map(_low, args)) - call(*map(_high, args)))
+    narrow = np.all([_high(x) - _low(x) <= _NARROW * np.maximum(_low(_absolute(x)), 1) for x in args], axis=0)
+    return np.where(narrow[..., None, :], hull + bend[..., None, :] * SIDES, np.nan)
+
+
 _RULES: Mapping[str, Callable[..., Array]] = {
     "exp": lambda call, x: np.maximum(_rounded(call(x)), 0),
     "log": lambda call, x: _rounded(call(_not_negative(x))),
@@ -212,7 +224,7 @@ def _sum(batch: Batch) -> Operation:
     return operation
 
 
-def _operation(batch: Batch, deadline: Deadline) -> Operation:
+def _operation(batch: Batch, deadline: Deadline, is_coarse: bool) -> Operation:
     if batch.op == "sum":
         return _sum(batch)
     if batch.op == "product":
@@ -220,7 +232,10 @@ def _operation(batch: Batch, deadline: Deadline) -> Operation:
     if batch.op == "power":
         rule = _power(batch.exponent)
     else:
-        rule = partial(_RULES.get(batch.op, partial(_at_corners, batch)), arrays.function(batch.op, deadline))
+        row = FUNCTIONS.get(batch.op.removeprefix(LOG_OF))
+        is_monotone = row is not None and (row.name == "erfc" or (row.monotone and row.name == batch.op))
+        general = partial(_around_turn if is_coarse and not is_monotone else _at_corners, batch)
+        rule = partial(_RULES.get(batch.op, general), arrays.function(batch.op, deadline))
     columns = list(batch.args.T)
     return lambda rows: rule(*[rows[column] for column in columns])
 
@@ -233,6 +248,8 @@ def _is_rough(batch: Batch, rows: Array, depth: float) -> Array:
     x = rows[batch.args[:, 0]]
     if batch.op == "choose":
         return ((_low(x) <= 0) & (_high(x) >= 0)).any(axis=0)
+    if batch.op == "floor":
+        return (np.floor(_low(x)) != np.floor(_high(x))).any(axis=0)
     if batch.op in ("log_add", "log_subtract"):
         x = _difference(x, rows[batch.args[:, 1]])
         # An infinite end is the zero of a polynomial, which hides nothing unless the other end is large.
@@ -243,14 +260,14 @@ def _is_rough(batch: Batch, rows: Array, depth: float) -> Array:
 
 
 class IntervalProgram:
-    def __init__(self, plan: Schedule, deadline: Deadline) -> None:
+    def __init__(self, plan: Schedule, deadline: Deadline, is_coarse: bool = False) -> None:
         self.plan, self.deadline = plan, deadline
         with np.errstate(all="ignore"):
             middles = DOUBLE.of_balls(plan.constants)[:, None, None] * np.ones((2, 1))
             inexact = np.array([not ball == float(ball) for ball in plan.constants]).reshape(-1, 1, 1)  # noqa: SIM201
             self.constants = np.where(inexact, _rounded(middles, 1), middles)
-            self.operations = [_operation(batch, deadline) for batch in plan.batches]
-        watched = _TRANSITIONS | {"log_add", "log_subtract", "log_abs", "log", "choose"}
+            self.operations = [_operation(batch, deadline, is_coarse) for batch in plan.batches]
+        watched = _TRANSITIONS | {"log_add", "log_subtract", "log_abs", "log", "choose", "floor"}
         self.watched = [batch for batch in plan.batches if batch.op in watched or batch.exponent < 0]
 
     def run(self, boxes: Array, depth: float | None = None) -> tuple[Array, Array]:

@@ -13,9 +13,9 @@ from eqcheck.numeric.evaluation.system import ALLOWED_SIGNS
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program import terms
 from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, sign_of
-from eqcheck.numeric.quadrature.program.rational import factored
+from eqcheck.numeric.quadrature.program.rational import coefficients, factored
 from eqcheck.numeric.quadrature.program.terms import ONE, PI, UNDEFINED, ZERO, Term, apply, choose, exp, log, number
-from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.program.walk import in_order, substitute, variables_in
 from eqcheck.numeric.rationals import to_fmpq
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
@@ -23,6 +23,7 @@ from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree.nodes import Expr, Operator
 
 _LARGEST_SIMPLIFIED_MATRIX = 6
+_HIGHEST_WHOLE_DEGREE = 4
 
 
 class Tracer(Entrywise):
@@ -64,8 +65,8 @@ class Tracer(Entrywise):
             return choose(exponent, UNDEFINED, ONE, ZERO)
         sign = base.sign if base.variables else sign_of(base)
         size = exp(exponent * log(terms.absolute(base)))
-        below = size * apply("cospi", exponent) if _is_whole(exponent) else UNDEFINED
-        if _has_whole_variable(base):
+        below = size * _power_of_minus_one(exponent)
+        if _has_steps(base):
             return choose(base, below if sign <= 0 else ZERO, choose(exponent, UNDEFINED, ONE, ZERO), size)
         if sign < 0:
             return below
@@ -90,7 +91,7 @@ class Tracer(Entrywise):
                 return choose(args[0] - args[1], args[0], args[0], args[1])
             case "sign":
                 return choose(args[0], -ONE, ZERO, ONE)
-            case "besseli" | "besselj" if args[0].sign <= 0 and _is_integer_combination(args[0]):
+            case "besseli" | "besselj" if args[0].sign <= 0 and _is_whole(args[0]):
                 # A rounding error away from a negative whole order, these are enormous.
                 order = terms.absolute(args[0])
                 return apply(name, order, args[1]) * (
@@ -192,17 +193,29 @@ def _or_undefined(branch: Callable[[], Value]) -> Value:
         return UNDEFINED
 
 
-def _has_whole_variable(term: Term) -> bool:
-    return any(part.op == "variable" and part.data[1] in ("integer", "natural") for part in in_order(term, within=-1))
+def _is_whole_atom(term: Term) -> bool:
+    return term.op == "floor" or (term.op == "variable" and term.data[1] in ("integer", "natural"))
+
+
+def _has_steps(term: Term) -> bool:
+    """Whether it may take one value on more than a set of no measure."""
+    return any(_is_whole_atom(part) or part.op == "choose" for part in in_order(term, within=-1))
 
 
 def _is_whole(term: Term) -> bool:
-    """Whether it is an integer wherever it is a legal exponent of a negative number."""
-    return term.op == "floor" or _has_whole_variable(term) or any(map(_is_whole, term.args))
-
-
-def _is_integer_combination(term: Term) -> bool:
+    """Whether its form shows it to be an integer, as for k (k + 1) / 2."""
     constant, weighted = terms.summands(term)
-    return constant.denominator == 1 and all(
-        part.op == "variable" and _has_whole_variable(part) and weight.denominator == 1 for part, weight in weighted
-    )
+    if constant.denominator == 1 and all(_is_whole_atom(part) and w.denominator == 1 for part, w in weighted):
+        return True
+    k = next(filter(_is_whole_atom, variables_in(term)), None)
+    polynomial = k and coefficients(term, k, _HIGHEST_WHOLE_DEGREE)
+    # A polynomial of degree d is whole everywhere if it is at d + 1 neighbouring integers.
+    return bool(k and polynomial and all(_is_whole(substitute(term, {k: number(i)})) for i in range(len(polynomial))))
+
+
+def _power_of_minus_one(exponent: Term) -> Term:
+    if _is_whole(exponent):
+        return apply("cospi", exponent)
+    if not _has_steps(exponent):
+        return UNDEFINED
+    return choose(exponent - apply("floor", exponent), UNDEFINED, apply("cospi", exponent), UNDEFINED)

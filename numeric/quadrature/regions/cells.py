@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import ball_sign
 from eqcheck.numeric.quadrature.program.terms import (
     UNDEFINED,
@@ -19,6 +19,7 @@ from eqcheck.numeric.quadrature.program.terms import (
 from eqcheck.numeric.quadrature.program.walk import in_order, rewrite
 from eqcheck.numeric.quadrature.regions.cutting import (
     MOST_CELLS,
+    SAMPLE_BITS,
     Cell,
     Cutter,
     Endless,
@@ -76,7 +77,11 @@ def _resolved(cutter: Cutter, region: Region, switch: Term) -> Iterator[Region]:
         if not value.is_finite():
             new = UNDEFINED
         elif switch.op == "floor":
-            new = number(math.floor(float(value)))
+            with ball_precision(SAMPLE_BITS):
+                whole = value.floor().unique_fmpz()
+            if whole is None:
+                raise Unsolved
+            new = number(int(whole))
         else:
             new = _branch(switch, ball_sign(value))
         changed = region.changed({switch: new}, (), cutter.deadline)
@@ -90,8 +95,8 @@ def _singular_zeros(body: Term) -> list[Term]:
             found += [base for base, power in factors(term)[1] if power < 0 or power.denominator > 1]
         elif term.op in ("log", "besselk"):
             found.append(term.args[-1])
-        elif term.op == "gamma" and term.args[0].sign <= 0:
-            found += [term.args[0] + pole for pole in range(_GAMMA_POLES)]
+        elif term.op in ("gamma", "polygamma", "hurwitz") and term.args[-1].sign <= 0:
+            found += [term.args[-1] + pole for pole in range(_GAMMA_POLES)]
         elif term.op == "tan":
             found.append(apply("cos", *term.args))
     return list(dict.fromkeys(factor for term in found for factor in zero_factors(term)))

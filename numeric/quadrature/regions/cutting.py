@@ -19,7 +19,7 @@ from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
-from eqcheck.numeric.quadrature.program.intervals import IntervalProgram
+from eqcheck.numeric.quadrature.program.intervals import SIDES, IntervalProgram
 from eqcheck.numeric.quadrature.program.rational import coefficients, factored
 from eqcheck.numeric.quadrature.program.schedule import schedule
 from eqcheck.numeric.quadrature.program.terms import (
@@ -44,7 +44,9 @@ Cell: TypeAlias = tuple[Axis, ...]
 MOST_CELLS = 1000
 _MOST_CUTS = 20_000
 _MOST_NESTED_CUTS = 40
-_SAMPLE_BITS = 512
+_STRETCHES = 512
+_HIGHEST_DEGREE = 12
+SAMPLE_BITS = 512
 _HALF = Fraction(1, 2)
 _UNKNOWN = variable(4095)
 _MONOTONE = frozenset({"exp", "log", "sinh", "asinh", "tanh", "atanh", "erf", "erfinv"})
@@ -57,7 +59,7 @@ class Endless(Unsolved):
 def at_sample(cell: Cell, *terms: Term) -> list[Ball]:
     """The terms at a point inside the cell that is special in no way."""
     inputs: dict[Term, Sequence[Ball]] = {}
-    with ball_precision(_SAMPLE_BITS):
+    with ball_precision(SAMPLE_BITS):
         for place, axis in enumerate(cell):
             step = (arb(place + 2).log() + arb.const_euler()).sin() / 5 + 0.5
             ends = [values[0] for values in BallProgram(*axis.limits).run(inputs)]
@@ -119,7 +121,7 @@ class Cutter:
 
     def _solve(self, cell: Cell, term: Term, place: int) -> list[Cell]:
         x = cell[place].variable
-        polynomial = coefficients(term, x, 12)
+        polynomial = coefficients(term, x, _HIGHEST_DEGREE)
         if polynomial is not None and (found := _roots(polynomial)) is not None:
             cells = self.cut([cell], *found[0])
             for root in found[1]:
@@ -148,7 +150,7 @@ class Cutter:
                 continue
             else:
                 base, degree, rest = inner, 0, substitute(term, {inner: _UNKNOWN})
-            if (polynomial := coefficients(rest, _UNKNOWN, 12)) is None:
+            if (polynomial := coefficients(rest, _UNKNOWN, _HIGHEST_DEGREE)) is None:
                 continue
             if degree == 2 and len(polynomial) == 2:
                 return self.cut([cell], base, polynomial[0] ** 2 - polynomial[1] ** 2 * base)
@@ -238,18 +240,25 @@ def _roots(polynomial: Sequence[Term]) -> tuple[list[Term], list[Term]] | None:
 
 def ranges_on(cell: Cell, *terms: Term) -> list[tuple[float, float]]:
     """Bounds of the terms over the cell."""
-    boxes = np.full((len(cell), 2, 1), np.inf) * [[-1], [1]]
+    boxes = np.full((len(cell), 2, 1), np.inf) * SIDES
     variables = [axis.variable for axis in cell]
 
     def bounds(*outputs: Term) -> list[tuple[float, float]]:
-        found = IntervalProgram(schedule(outputs, variables, NEVER), NEVER).run(boxes)[0][..., 0]
-        return [(low, high) for low, high in np.where(np.isnan(found), [-np.inf, np.inf], found).tolist()]
+        found = IntervalProgram(schedule(outputs, variables, NEVER), NEVER, is_coarse=True).run(boxes)[0]
+        found = np.where(np.isnan(found), np.inf * SIDES, found)
+        return list(zip(found[:, 0].min(axis=1).tolist(), found[:, 1].max(axis=1).tolist(), strict=True))
 
     for place, axis in enumerate(cell):
         for side, end in enumerate((axis.lower, axis.upper)):
             if end is not None:
                 boxes[place, side] = bounds(end)[0][side]
-    return bounds(*terms)
+    found = bounds(*terms)
+    if len(cell) == 1 and np.isfinite(boxes).all() and not np.isfinite(found).all():
+        # A special function has bounds over short stretches only.
+        edges = np.linspace(*boxes.ravel(), _STRETCHES + 1)
+        boxes = np.array([[edges[:-1], edges[1:]]])
+        return bounds(*terms)
+    return found
 
 
 def _extent(cell: Cell, place: int) -> tuple[float, float]:

@@ -8,14 +8,14 @@ matrix's diagonal, scales and correlations suit it better.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from eqcheck.numeric.evaluation import Evaluator, Value
-from eqcheck.numeric.evaluation.evaluator import infinite_sign, is_endless
+from eqcheck.numeric.evaluation.evaluator import infinite_sign
 from eqcheck.numeric.evaluation.system import ALLOWED_SIGNS
 from eqcheck.numeric.point import Point
+from eqcheck.numeric.quadrature.nesting import flattened
 from eqcheck.numeric.quadrature.program.terms import ONE, ZERO, Domain, Term, product, total, variable
 from eqcheck.numeric.quadrature.program.tracing import Tracer
 from eqcheck.numeric.quadrature.regions.region import Axis, Condition, Region
@@ -24,8 +24,7 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Assumption, Kernel, Variable
 from eqcheck.symbolic.tree import nodes
 from eqcheck.symbolic.tree.nodes import Kind, Range
-from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import free_names, fresh, substitute, subtrees
+from eqcheck.symbolic.tree.walk import subtrees
 
 MOST_VARIABLES = 200
 _HALF = Fraction(1, 2)
@@ -171,37 +170,8 @@ _STRUCTURED: Mapping[Kind, Callable[[_Builder, int], Grid]] = {
 }
 
 
-def _flattened(kernel: Kernel) -> Kernel:
-    """With the integrals and endless sums that are factors of the body as further variables."""
-    over, taken = list(kernel.over), set(free_names(kernel.body)) | {v.symbol.name for v in kernel.over}
-
-    def opened(expr: nodes.Expr) -> nodes.Expr:
-        match expr:
-            case nodes.Mul(factors):
-                return nodes.Mul(tuple(map(opened, factors)))
-            case nodes.Integral(body, symbol, within) | nodes.Fold("sum", body, symbol, within) if is_scalar(body):
-                if (
-                    isinstance(expr, nodes.Fold)
-                    and not is_endless(expr.within)
-                    and free_names(expr.within).isdisjoint(bound())
-                ):
-                    return expr
-                own = fresh(symbol, taken)
-                taken.add(own.name)
-                over.append(Variable(own, within))
-                return opened(substitute(body, {symbol.name: own}))
-            case _:
-                return expr
-
-    def bound() -> list[str]:
-        return [item.symbol.name for item in over]
-
-    body = opened(kernel.body)
-    return replace(kernel, body=body, over=tuple(over))
-
-
 def region_of(kernel: Kernel, point: Point, deadline: Deadline) -> Region:
-    kernel = _flattened(kernel)
+    kernel = flattened(kernel)
     diagonal = [
         part.arg
         for part in subtrees(kernel.body)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
+import itertools
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from flint import arb, ctx, fmpq_poly
 
 from eqcheck.numeric.precision import ball_precision
-from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
+from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram, ball_sign
 from eqcheck.numeric.quadrature.program.intervals import IntervalProgram
 from eqcheck.numeric.quadrature.program.logarithm import log_form
 from eqcheck.numeric.quadrature.program.rational import coefficients
@@ -21,7 +22,10 @@ from eqcheck.symbolic.deadline import Deadline
 _HIGHEST_DEGREE = 60
 _FARTHEST = 1e30
 _MOST_BRACKETS = 4000
-_NARROW = 1e-10
+_NARROW, _WIDEST_AT_A_LIMIT = 1e-10, 1e-6
+_BITS = 256
+_OCTAVES = (0, *(2**power for power in (*range(13), 20, 40)))
+_MOST_SECANT_STEPS = 60
 
 
 class Unsolved(Exception):
@@ -36,18 +40,46 @@ def real_roots(term: Term, x: Term, low: float, high: float, deadline: Deadline)
         roots = partial(_polynomial_roots, fmpq_poly([to_fmpq(value) for value in values]))
         with ball_precision(64):
             return [computed([1, k, *values], partial(lambda k: roots()[k], k)) for k in range(len(roots()))]
-    program, found = BallProgram(term), []
-    for left, right in _brackets(term, x, max(low, -_FARTHEST), min(high, _FARTHEST), deadline):
-        with ball_precision(256):
-            ((first, last),) = program.run({x: [arb(left), arb(right)]})
-        if left <= 0 <= right:
-            found.append(ZERO)
-        elif first * last <= 0:
-            label: list[Fraction | int] = [2, term.rank, Fraction(left), Fraction(right)]
-            found.append(computed(label, _Root(program, x, left, right, deadline)))
-        elif right - left > 1e4 * _NARROW * abs(right):
+    formula, found = _Formula(term, x), []
+    first, last = max(low, -_FARTHEST), min(high, _FARTHEST)
+    with ball_precision(_BITS):
+        brackets = [pair for end in (first, last) if abs(end) == _FARTHEST for pair in _on_log_scale(formula, end, 1)]
+    for left, right in _brackets(term, x, first, last, deadline):
+        deadline.check()
+        with ball_precision(_BITS):
+            if left <= 0 <= right:
+                found.append(ZERO)
+                brackets += [pair for end in (left, right) if end for pair in _on_log_scale(formula, end, -1)]
+            elif formula(arb(left)) * formula(arb(right)) <= 0:
+                brackets.append((arb(left), arb(right)))
+            elif (first < left and right < last) or right - left > _WIDEST_AT_A_LIMIT * abs(right):
+                # It may hold a pair of roots.
+                raise Unsolved
+    labels = ([2, term.rank, *(int(part) for end in pair for part in end.man_exp())] for pair in brackets)
+    return found + [computed(label, _Root(formula, *pair)) for label, pair in zip(labels, brackets, strict=True)]
+
+
+class _Formula:
+    def __init__(self, term: Term, x: Term) -> None:
+        self.program, self.x = BallProgram(term), x
+
+    def __call__(self, point: Ball) -> Ball:
+        return self.program.run({self.x: [point]})[0][0]
+
+
+def _on_log_scale(formula: _Formula, start: float, side: int) -> Iterator[tuple[Ball, Ball]]:
+    """Narrow brackets of the changes of sign from `start` towards infinity (side 1) or 0, where intervals end."""
+    signs = ((octaves, ball_sign(formula(arb(start) * arb((1, side * octaves))))) for octaves in _OCTAVES)
+    for (near, sign), (far, other) in itertools.pairwise(pair for pair in signs if pair[1]):
+        if sign == other:
+            continue
+        if far > _BITS:
             raise Unsolved
-    return found
+        inner, outer = (arb(start) * arb((1, side * octaves)) for octaves in (near, far))
+        while abs(inner - outer) > _NARROW * abs(inner):
+            middle = (inner * (outer / inner).sqrt()).mid()
+            inner, outer = (middle, outer) if ball_sign(formula(middle)) == sign else (inner, middle)
+        yield inner, outer
 
 
 def _polynomial_roots(polynomial: fmpq_poly) -> list[Ball]:
@@ -56,7 +88,8 @@ def _polynomial_roots(polynomial: fmpq_poly) -> list[Ball]:
 
 def _brackets(term: Term, x: Term, low: float, high: float, deadline: Deadline) -> list[tuple[float, float]]:
     """Narrow intervals outside which interval arithmetic shows that the term is not 0."""
-    programs = [IntervalProgram(schedule([t], [x], deadline), deadline) for t in (term, log_form(term, deadline)[1])]
+    plans = [schedule([output], [x], deadline) for output in (term, log_form(term, deadline)[1])]
+    programs = [IntervalProgram(plan, deadline, is_coarse=True) for plan in plans]
     edges = np.concatenate([[low], np.sinh(np.linspace(np.arcsinh(low), np.arcsinh(high), 200))[1:-1], [high]])
     ends = np.array([edges[:-1], edges[1:]])
     while True:
@@ -75,15 +108,13 @@ def _brackets(term: Term, x: Term, low: float, high: float, deadline: Deadline) 
 
 
 class _Root:
-    """A change of sign in a bracket, found by the secant method and then enclosed by two signs."""
+    """A change of sign in a bracket, found by the secant method and then enclosed by two signs.
 
-    def __init__(self, program: BallProgram, x: Term, left: float, right: float, deadline: Deadline) -> None:
-        self.program, self.x, self.deadline = program, x, deadline
-        self.bracket = arb(left), arb(right)
-        self.best = self.bracket[0].union(self.bracket[1])
+    It holds no deadline, as its term may outlive one integral and serve the next.
+    """
 
-    def _at(self, point: Ball) -> Ball:
-        return self.program.run({self.x: [point]}, self.deadline)[0][0]
+    def __init__(self, formula: _Formula, left: Ball, right: Ball) -> None:
+        self._at, self.bracket, self.best = formula, (left, right), left.union(right)
 
     def __call__(self) -> Ball:
         bits = ctx.prec
@@ -91,7 +122,7 @@ class _Root:
             with ball_precision(2 * bits + 64):
                 before, point = self.bracket
                 tolerance = abs(point) * arb(2) ** -(bits + 8)
-                for _ in range(60):
+                for _ in range(_MOST_SECANT_STEPS):
                     value = self._at(point)
                     if value.contains(0) or not abs(point - before) > tolerance:
                         break

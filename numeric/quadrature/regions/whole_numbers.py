@@ -7,8 +7,20 @@ from dataclasses import replace
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import constants
-from eqcheck.numeric.quadrature.program.terms import Term, apply, factors, magnitude, multiply, number, summands
+from eqcheck.numeric.quadrature.program.terms import (
+    UNDEFINED,
+    Term,
+    absolute,
+    apply,
+    factors,
+    magnitude,
+    multiply,
+    number,
+    summands,
+    total,
+)
 from eqcheck.numeric.quadrature.program.walk import rewrite
+from eqcheck.numeric.quadrature.regions.cutting import ranges_on
 from eqcheck.numeric.quadrature.regions.region import Condition, Region
 from eqcheck.symbolic.deadline import Deadline
 
@@ -43,6 +55,30 @@ def with_reciprocal_gammas(body: Term, deadline: Deadline) -> Term:
         return multiply((apply("rgamma", *b.args), -p) if b in poles else (b, p) for b, p in powers) * coefficient
 
     return rewrite(body, rule, deadline=deadline)
+
+
+def without_erratic_switches(region: Region, k: Term, start: int, deadline: Deadline) -> Region:
+    """From `k = start` on, a kernel that is no smaller, without conditions that hold at scattered k, as j k = 101 does."""
+    cell = tuple(replace(axis, lower=number(start)) if axis.variable is k else axis for axis in region.axes)
+    continuous = sum(axis.variable.variables for axis in region.axes if not axis.is_discrete)
+
+    def is_erratic(switch: Term) -> bool:
+        if not switch.variables & k.variables or switch.variables & continuous:
+            return False
+        if switch.variables != k.variables and all(
+            x.op == "variable" or not x.variables for x, _ in summands(switch)[1]
+        ):
+            return False
+        ((low, high),) = ranges_on(cell, switch)
+        return low <= 0 <= high
+
+    def rule(old: Term, new: Term) -> Term:
+        if old.op != "choose" or new.op != "choose" or not is_erratic(old.args[0]):
+            return new
+        return total(absolute(branch) for branch in dict.fromkeys(new.args[1:]) if branch is not UNDEFINED)
+
+    conditions = tuple(condition for condition in region.conditions if not is_erratic(condition.term))
+    return replace(region, body=rewrite(region.body, rule, k.variables, deadline), conditions=conditions)
 
 
 def _floor(constant: Term, strictly: bool) -> int:

@@ -16,12 +16,15 @@ from eqcheck.numeric.quadrature.rules.grids import Survey
 from eqcheck.numeric.quadrature.rules.lattice import covered
 from eqcheck.numeric.quadrature.rules.peaks import Peak, find_peaks
 from eqcheck.numeric.quadrature.rules.samples import bounds_between, tensor_grid
+from eqcheck.numeric.quadrature.rules.tails import has_waves
 from eqcheck.numeric.quadrature.task import Task, Unresolved
 from eqcheck.symbolic.deadline import Deadline
 
 _REACH = 40.0
 """Boxes are regular in asinh of the distance from the first peak, in its standard deviations, up to this."""
 _FIRST_BOXES = {2: 16, 3: 8, 4: 4, 5: 2}
+_LEVELS_BESIDE_LATTICES = {2: 3, 3: 2, 4: 1, 5: 0}
+"""How often a box that reaches into a lattice is halved all the same, as the rest of it may hold another peak."""
 _MOST_ROUNDS = 30
 _STARTS = 16
 _CURVATURES = {"exp": 1, "log_add": 1, LOG_OF + "erfc": -1}
@@ -59,6 +62,8 @@ def missed_peaks(integrand: Integrand, surveys: Sequence[Survey], floor: float, 
     """Peaks outside the surveys, climbed to from wherever a mass above `exp(floor)` could not be ruled out."""
     if _is_concave(integrand.log_terms[0]):
         return []
+    if len(surveys) > 1 and has_waves(integrand.log_terms[0]):
+        raise Unresolved("the kernel's peaks may repeat without end")
     with np.errstate(all="ignore"):
         starts = _suspects(integrand, surveys, floor, task)
         peaks = true_peaks(integrand, starts, task.deadline, surveys[0].grid.peak.frame) if len(starts) else []
@@ -76,7 +81,7 @@ def _suspects(integrand: Integrand, surveys: Sequence[Survey], floor: float, tas
     def placed(offsets: Array) -> Array:
         return (centre + scales * np.sinh(middles[:, :, None] + half * offsets[:, None])).reshape(size, -1)
 
-    for _ in range(_MOST_ROUNDS):
+    for level in range(_MOST_ROUNDS):
         task.deadline.check()
         points, boxes = placed(nodes), np.stack([placed(children - 0.5), placed(children + 0.5)], axis=1)
         logs, cells = integrand.logs(points)[0], integrand.enclose(boxes, task.depth)
@@ -89,7 +94,7 @@ def _suspects(integrand: Integrand, surveys: Sequence[Survey], floor: float, tas
         shape = (-1,) + (3,) * size
         bounds = bounds_between(logs.reshape(shape), [np.arange(3.0)] * size, cells).ravel()
         rough, touching = cells.rough & mixture, _at_any_corner(inside.reshape(shape))
-        kept = (bounds + volumes > floor) & (rough | ~touching)
+        kept = (bounds + volumes > floor) & (rough | ~touching | (level < _LEVELS_BESIDE_LATTICES[size]))
         if (kept & rough & touching & (volumes < _least_at_corners(weights.reshape(shape)) - size * math.log(4))).any():
             raise Unresolved("a term of a mixture is narrower than the lattice")
         middles, half = (middles[:, :, None] + half * children[:, None]).reshape(size, -1)[:, kept], half / 2

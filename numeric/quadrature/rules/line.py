@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.terms import ZERO, Term, product
-from eqcheck.numeric.quadrature.program.walk import in_order, substitute
+from eqcheck.numeric.quadrature.program.walk import substitute
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.rules import windows
 from eqcheck.numeric.quadrature.rules.agreement import agreed
 from eqcheck.numeric.quadrature.rules.divergence import diverges
 from eqcheck.numeric.quadrature.rules.mesh import build_mesh
 from eqcheck.numeric.quadrature.rules.panels import integrate_mesh
-from eqcheck.numeric.quadrature.rules.tails import WAVES, Ray, Tails, fails_to_fall
+from eqcheck.numeric.quadrature.rules.tails import Ray, Tails, fails_to_fall, has_waves
 from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved, sum_of
 
 _WINDOWS = "smooth windows at two places on an oscillating tail, whose integral is taken as an improper one"
@@ -23,7 +23,7 @@ def integrate_line(chart: Region, task: Task) -> Estimate:
     """`chart` is over all of R."""
     (u,) = chart.variables
     tails: dict[int, windows.Tail] = {}
-    for side in (-1, 1) if any(term.op in WAVES for term in in_order(chart.body, within=-1)) else ():
+    for side in (-1, 1) if has_waves(chart.body) else ():
         body = substitute(chart.body, {u: u * side})
         tail = windows.tail_of(body, u, task.deadline)
         if tail is not None and windows.needs_window(body, tail, u, task):

@@ -32,7 +32,7 @@ from eqcheck.numeric.quadrature.rules import second_opinion, windows
 from eqcheck.numeric.quadrature.rules.agreement import agreed
 from eqcheck.numeric.quadrature.rules.divergence import diverges
 from eqcheck.numeric.quadrature.rules.samples import bounds_between, log_sum
-from eqcheck.numeric.quadrature.rules.tails import Ray, dies_down, endless_waves, fails_to_fall
+from eqcheck.numeric.quadrature.rules.tails import Ray, dies_down, endless_waves, fails_to_fall, has_waves
 from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved, sum_of
 
 Integrate: TypeAlias = Callable[[Region, Task], Estimate]
@@ -97,6 +97,7 @@ def _terms_that_matter(region: Region, count: float, task: Task) -> tuple[list[i
     integrand, last = Integrand(region.body, region.variables, task.deadline), min(count - 1, _FARTHEST)
     places = np.unique(np.concatenate([np.arange(64.0), np.geomspace(64, last, 30 + 5 * int(math.log(last))).round()]))
     logs = np.full(len(places), np.nan)
+    is_wavy = has_waves(integrand.log_terms[0])
     with np.errstate(all="ignore"):
         while len(places) < _TERMS_AT_A_TIME:
             fresh = np.isnan(logs)
@@ -117,7 +118,8 @@ def _terms_that_matter(region: Region, count: float, task: Task) -> tuple[list[i
                 np.array([[places[:-1] + np.minimum(gaps, 0.5), places[1:] - np.minimum(gaps, 0.5)]]).clip(0),
                 task.depth,
             )
-            bounds = bounds_between(logs, [places], cells) + np.log(gaps)
+            # Samples can keep in step with a wave, and then say nothing of the terms between them.
+            bounds = (cells.high if is_wavy else bounds_between(logs, [places], cells)) + np.log(gaps)
             floor = max(log_sum(logs) - task.depth - math.log(len(places)) - 4, -1e100)
             live = (gaps > 0) & (bounds > floor)
             sure = live & (np.minimum(logs[1:], logs[:-1]) + np.log(gaps) > floor)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 from flint import arb
@@ -14,10 +15,11 @@ from eqcheck.numeric.quadrature.program.balls import Ball
 from eqcheck.numeric.quadrature.task import Estimate, Task, sum_of
 
 Slice: TypeAlias = Callable[[int, Task], Estimate]
-MOST_SLICES = 20_000
+Envelope: TypeAlias = Callable[[int, int, Task], Estimate]
+FEW_SLICES, MOST_SLICES = 640, 20_000
 _METHOD = "slice by slice until they fall off geometrically"
 _RUN = 4
-_PROBES = 10
+_PROBES, _PROBE_DIGITS = 10, 3
 _PATIENCE = 64
 
 
@@ -25,9 +27,12 @@ class HeavyTail(Exception):
     """The slices do not fall off geometrically."""
 
 
-def sum_slices(of: Slice, count: float, task: Task) -> Estimate:
-    """The slices from 0 up to `count`. An endless run stops where the rest is negligible, as far as probes can tell."""
-    if count <= 10 * _PATIENCE:
+def sum_slices(of: Slice, count: float, task: Task, envelope: Envelope | None = None) -> Estimate:
+    """The slices from 0 up to `count`. An endless run stops where the rest is negligible, as far as probes can tell.
+
+    `envelope(start, index, task)` gives the slices to probe: from `start` on they are no smaller, and vary regularly.
+    """
+    if count <= FEW_SLICES:
         return sum_of([of(index, task.part(index, int(count))) for index in range(int(count))], task.bits)
     found, masses, wait = Estimate.exactly(arb(0)), list[Ball](), 0
     for index in range(int(min(count, MOST_SLICES))):
@@ -43,11 +48,12 @@ def sum_slices(of: Slice, count: float, task: Task) -> Estimate:
             rest = _geometric_rest(masses)
             if index in (_PATIENCE, 8 * _PATIENCE) and _is_power_law(masses, task.depth):
                 raise HeavyTail
-        if index >= wait and (rest < allowed or (rest == 0 and index >= _PATIENCE)):
-            probes = [min(count - 1, index * 2**power + power % 2) for power in range(1, _PROBES)]
-            late = (p for p in probes if not of(int(p), replace(own, digits=3)).mass.abs_lower() * p <= allowed)
+        if index >= wait and rest < allowed:
+            probes = [min(count - 1, index * 2**power + 1 - power % 2) for power in range(_PROBES)]
+            probe, rough = partial(envelope, index) if envelope else of, replace(own, digits=_PROBE_DIGITS)
+            late = (p for p in probes if not probe(int(p), rough).mass.abs_lower() * p <= allowed)
             if not (wait := int(next(late, 0))):
-                return found.widened(rest, task.bits).noting(_METHOD)
+                return found.widened(rest + allowed, task.bits).noting(_METHOD)
     if count > MOST_SLICES:
         raise HeavyTail
     return found

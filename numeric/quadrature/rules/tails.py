@@ -37,6 +37,10 @@ class Ray:
         return {x: [arb(start) + arb(step) * s for s in distances] for x, start, step in lines}
 
 
+def has_waves(term: Term) -> bool:
+    return any(part.op in WAVES for part in in_order(term, within=-1))
+
+
 def endless_waves(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline) -> list[Term]:
     """The oscillating functions whose phases grow without bound along the ray."""
     waves = [term for term in in_order(body, within=-1) if term.op in WAVES]
