@@ -37,7 +37,10 @@ def verify(
     return judge_text(text, declare(let), over, deadline, repair)
 
 
-def judge_text(text: str, scope: Scope, over: Lines, deadline: Deadline, repair: bool = True) -> Verdict:
+def judge_text(
+    text: str, scope: Scope, over: Lines, deadline: Deadline, repair: bool = True, suspect: int | None = None
+) -> Verdict:
+    """`suspect` is the side, 0 or 1, that a fix should rather edit."""
     trials: dict[Claim, Trial] = {}
     if isinstance(reading := guarded(_standing_reading, text, scope, over, trials, deadline), Error):
         return verdict_on_error(reading)
@@ -47,7 +50,12 @@ def judge_text(text: str, scope: Scope, over: Lines, deadline: Deadline, repair:
         steps.append(_described(_verdict(step, trials, share), step, reading))
     worst = max(range(len(steps)), key=lambda place: steps[place].status.severity)
     if repair and steps[worst].status.fails:
-        steps[worst] = _repaired(steps[worst], text, scope, over, reading, worst, deadline)
+        from eqcheck import repairs
+
+        draft, failed = repairs.Draft(text, reading, scope, over), steps[worst]
+        found = guarded(repairs.repair, draft, worst, failed.witness, deadline, suspect)
+        if not isinstance(found, Error):
+            steps[worst] = replace(failed, fixes=found.fixes, reason="; ".join((failed.reason, *found.diagnosis)))
     if len(steps) == 1:
         return replace(steps[0], steps=tuple(steps))
     return replace(
@@ -120,14 +128,3 @@ def _described(verdict: Verdict, step: Step, reading: Reading) -> Verdict:
     is_read = step.left is not None or step.right is not None
     verdict = replace(verdict, reading=step.latex if is_read else "", sign=step.sign, defaults=defaults)
     return with_conventions(verdict, reading.conventions)
-
-
-def _repaired(
-    verdict: Verdict, text: str, scope: Scope, over: Lines, reading: Reading, step: int, deadline: Deadline
-) -> Verdict:
-    from eqcheck.repairs import repair
-
-    found = guarded(repair, text, scope, over, reading, step, verdict.witness, deadline)
-    if isinstance(found, Error):
-        return verdict
-    return replace(verdict, fixes=tuple(found.fixes), reason="; ".join((verdict.reason, *found.diagnosis)))

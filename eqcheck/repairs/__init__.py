@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from eqcheck.repairs.claims import Repairs, repair
+from eqcheck.repairs.steps import Draft
 
 if TYPE_CHECKING:
     from eqcheck.repairs.densities import repair_density
 
-__all__ = ["Repairs", "repair", "repair_density"]
+__all__ = ["Draft", "Repairs", "repair", "repair_density"]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -23,13 +24,18 @@ MOST_BROKEN_STEPS = 8
 RIVAL_COST = 0.25
 """How much less likely than the first fix another may be."""
 _CARRIED = 1.5
-_LEFT = 0.15
+_LEFT = 0.25
+_LEFTOVER = 4.0
 _MOST_DEAD_ENDS = 3
 
 
 @dataclass
 class Mender:
     budget: Budget
+    suspect: int | None = None
+    """The side of the first step that its surroundings blame, if they do."""
+    ceiling: float = math.inf
+    """What an edit may cost."""
     outcomes: dict[Claim, Outcome | None] = field(default_factory=dict)
     partial: list[Draft] = field(default_factory=list)
     """Drafts in which the first broken step holds, although a later one does not."""
@@ -55,12 +61,12 @@ class Mender:
     def _survives(self, step: Step) -> bool:
         return isinstance(step.claim, Claim) and isinstance(self.outcome(step.claim), Survival)
 
-    def fixes(self, draft: Draft, depth: int = 0) -> Iterator[str]:
-        """Texts in which no step fails, likeliest first."""
+    def fixes(self, draft: Draft, depth: int = 0) -> Iterator[Draft]:
+        """Those in which no step fails, likeliest first."""
         steps = draft.reading.steps
         place = next((k for k, step in enumerate(steps) if self.is_broken(step)), None)
         if place is None:
-            yield draft.text
+            yield draft
             return
         if depth >= MOST_BROKEN_STEPS:
             return
@@ -70,8 +76,8 @@ class Mender:
                 continue
             if any(map(self.is_broken, mended.reading.steps[:place])):
                 continue
-            if (text := next(self.fixes(mended, depth + 1), None)) is not None:
-                yield text
+            if (fix := next(self.fixes(mended, depth + 1), None)) is not None:
+                yield fix
                 continue
             self.partial += [mended] * (depth == 0)
             if (dead_ends := dead_ends + 1) == (1 if depth else _MOST_DEAD_ENDS):
@@ -116,11 +122,12 @@ class Mender:
         with suppress(Unsupported):
             search, found = false.search, False
             assert search.scales is not None
+            search.ceiling = min(search.ceiling, self.ceiling)
             reserve = self.budget.steps / 8
             self.budget.steps -= reserve
             with suppress(OutOfTime):
                 for cost, text in search.candidates():
-                    new = draft.rewritten(text, self.budget)
+                    new = draft.rewritten(text, self.budget, cost)
                     if new is not None and self.holds(step := new.reading.steps[place]):
                         search.ceiling, found = min(search.ceiling, cost + RIVAL_COST), True
                         yield new
@@ -131,8 +138,8 @@ class Mender:
                     ):
                         search.scales.learn(why.witness)
             self.budget.steps += reserve
-            for text in () if found else with_leftovers(false):
-                if (new := draft.rewritten(text, self.budget)) and self.holds(new.reading.steps[place]):
+            for text in () if found or self.ceiling < _LEFTOVER else with_leftovers(false):
+                if (new := draft.rewritten(text, self.budget, _LEFTOVER)) and self.holds(new.reading.steps[place]):
                     yield new
                     return
 
@@ -142,6 +149,8 @@ class Mender:
         step, following = steps[place], steps[place + 1] if place + 1 < len(steps) else None
         if place and steps[place - 1].right is step.left:
             return {1: 0.0}
+        if not place and self.suspect is not None:
+            return {self.suspect: 0.0, 1 - self.suspect: _CARRIED}
         if following is None or following.left is not step.right:
             return {1: 0.0, 0: _LEFT}
         if not self.is_broken(following):

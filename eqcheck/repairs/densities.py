@@ -20,9 +20,9 @@ from eqcheck.repairs.grids import Grid, grids_for
 from eqcheck.repairs.scales import Scales
 from eqcheck.repairs.search import Edited, Search
 from eqcheck.repairs.sites import Edit, Formula, Site
-from eqcheck.repairs.slips import Context
+from eqcheck.repairs.terms import Context
 from eqcheck.repairs.vocabulary import names_for
-from eqcheck.repairs.wording import Text, patched
+from eqcheck.repairs.wording import Page, patched
 from eqcheck.symbolic.algebra import simplify
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope
@@ -110,7 +110,7 @@ class _Density:
 
     @cached_property
     def search(self) -> Search:
-        kernel, reader, text = self.kernel, self.reading.reader, Text(self.text)
+        kernel, reader, text = self.kernel, self.reading.reader, Page(self.text)
         assert reader is not None and self.reading.folded is not None
         formulas = [Formula(self.reading.folded, 0), Formula(n.ONE, 1)]
         scales = None
@@ -178,7 +178,7 @@ class _Density:
         )
 
     def over_its_mass(self, mass: n.Expr) -> str:
-        givens, deadline, text = self.kernel.givens, self.budget.deadline, Text(self.text)
+        givens, deadline, text = self.kernel.givens, self.budget.deadline, Page(self.text)
         assert self.reading.folded is not None
         factor = readable(simplify(unfold_calls(mass) ** -1, givens, deadline), givens, deadline)
         written = f"({typeset(factor)})" if isinstance(factor, n.Add) else typeset(factor)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
+from eqcheck.claims.judge import try_out
 from eqcheck.numeric.falsifier import Refutation, Survival, falsify
 from eqcheck.numeric.falsifier.points import dimensions
 from eqcheck.repairs.budget import Budget
@@ -16,11 +17,13 @@ from eqcheck.repairs.terms import likeness
 from eqcheck.symbolic.errors import BadDeclaration
 from eqcheck.symbolic.integration import typeset
 from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.meaning.givens import givens_for
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.problem import Assumption, Claim
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
-from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import substitute
 
 _MOST_DIMENSIONS = 4
 _SIMPLE = 1.1
@@ -61,12 +64,17 @@ def _sentence(is_factor: bool, value: str) -> str:
     return f"the left side minus the right is {value}"
 
 
-def near_names(claim: Claim, reader: Reader) -> Iterator[str]:
-    """For each name that nobody declared, the declared one that it may stand for."""
+def near_names(claim: Claim, reader: Reader, budget: Budget) -> Iterator[str]:
+    """For each name that nobody declared, a similar declared one with which the claim holds."""
     declared = [each.symbol for name, each in reader.variables.items() if name in reader.scope.named]
-    for unknown in (each.symbol for each in claim.givens.variables if each.guessed and declared):
+    for unknown in (each.symbol for each in claim.givens.variables if each.guessed and declared and not each.family):
         nearest = max(declared, key=lambda symbol: likeness(symbol.name, unknown.name))
-        if likeness(nearest.name, unknown.name) >= _ALIKE:
+        if likeness(nearest.name, unknown.name) < _ALIKE or nearest.indices or shape(nearest) != shape(unknown):
+            continue
+        left, right = (substitute(side, {unknown.name: reader.unfold(nearest)}) for side in (claim.left, claim.right))
+        givens = givens_for(reader, [left, right], claim.givens.assumptions)
+        renamed = replace(claim, left=left, right=right, givens=givens)
+        if isinstance(try_out(renamed, budget.deadline).outcome, Survival):
             yield f"{latex(unknown)} is not declared, but {latex(nearest)} is"
 
 

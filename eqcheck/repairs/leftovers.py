@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from eqcheck.symbolic.problem import Givens
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, subtrees
+from eqcheck.symbolic.tree.walk import depends_on, free_names, subtrees
 
 _SECONDS = 2.0
 _LARGEST_SHARE = 0.75
@@ -33,6 +34,12 @@ class Leftover(NamedTuple):
 
 def _size(expr: n.Expr) -> int:
     return sum(character not in " {}" for character in latex(expr))
+
+
+def _is_alike(first: n.Expr, second: n.Expr) -> bool:
+    """Whether they are written with nearly the same characters, in any order."""
+    mine, theirs = (Counter(latex(each).replace(" ", "")) for each in (first, second))
+    return (mine & theirs).total() >= _LARGEST_SHARE * max(mine.total(), theirs.total()) and type(first) is type(second)
 
 
 def leftovers(false: FalseStep) -> list[Leftover]:
@@ -88,7 +95,11 @@ def with_leftovers(false: FalseStep) -> Iterator[str]:
         value = readable(
             Algebra(claim.givens, deadline).simplify((claim.right, claim.left)[side]), claim.givens, deadline
         )
-        # Only a side that is a result, and so shorter than what it is the result of, is replaced as a whole.
-        if _size(value) <= min(_size(formula.tree) * 2 + 10, _size(search.formulas[1 - side].tree) * _LARGEST_SHARE):
+        # Only a side that is a result is replaced as a whole: by something short, and not by the other side again.
+        other = search.formulas[1 - side].tree
+        is_result = _size(value) <= _size(other) * _LARGEST_SHARE or (
+            free_names(formula.tree) == free_names(other) and not _is_alike(value, other)
+        )
+        if is_result and _size(value) <= _size(formula.tree) * 2 + 10:
             wordings += text.replace(text.member(formula.span), typeset(value))[:1]
     yield from sorted((patched(text.source, wording) for wording in wordings), key=len)

@@ -12,6 +12,7 @@ from flint import acb, arb, fmpq
 from eqcheck.claims.judge import reduce
 from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Undefined, Value
 from eqcheck.numeric.evaluation.relations import holds, surely_nonzero
+from eqcheck.numeric.evaluation.series import Series
 from eqcheck.numeric.falsifier.analysis import Analysis
 from eqcheck.numeric.falsifier.comparison import Comparison
 from eqcheck.numeric.falsifier.expectations import without_expectations
@@ -32,6 +33,8 @@ PROBES = 5
 BITS = 160
 _MOST_DRAWS = 30
 _MOST_CLOSED_FORMS = 40
+_QUADRATURE_WEIGHT, _SERIES_WEIGHT = 40, 5
+_SPARE_TERMS = 4
 _STYLES = (Style.SIGNED, Style.POSITIVE, Style.SIGNED, Style.UNIT)
 
 Sides = tuple[n.Expr, n.Expr]
@@ -61,10 +64,12 @@ class Scales:
         self.claim = replace(reduced, left=self._in_closed_form(claim.left), right=self._in_closed_form(claim.right))
         self._weight = 1 + sum(1 for _ in subtrees(claim.left, claim.right)) / 150
         survey = Survey(self.claim)
+        self._remainder = next(iter(survey.remainders), None)
         self.bits = max(BITS, survey.bits)
         self._system = Analysis(principal=survey.is_complex)
         wanted = 2 if survey.needs_quadrature else PROBES
-        self._weight *= 40 if survey.needs_quadrature else 1 + len(survey.folds) / 3
+        self._weight *= _QUADRATURE_WEIGHT if survey.needs_quadrature else 1 + len(survey.folds) / 3
+        self._weight *= _SERIES_WEIGHT if survey.remainders else 1
         self.probes = sorted(islice(self._drawn(survey), wanted), key=lambda probe: not probe.fails)
         if witness is not None:
             self.learn(witness)
@@ -85,7 +90,7 @@ class Scales:
     def _probe(self, trial: Points, generic: bool) -> Probe | None:
         scopes = tuple(Evaluator(self._system, point, self.budget.deadline) for point in trial)
         with ball_precision(self.bits):
-            left, right = (_measure(scopes, side) for side in (self.claim.left, self.claim.right))
+            left, right = (self._measure(scopes, side) for side in (self.claim.left, self.claim.right))
             if left is None or right is None:
                 return None
             return Probe(scopes, (left, right), not self._agree(left, right), generic)
@@ -122,7 +127,31 @@ class Scales:
         self.budget.spend(self._weight)
         lowered = self.lowered(written)
         scopes = [scope.bind(bindings) for scope in probe.scopes] if bindings else probe.scopes
-        return None if lowered is None else _measure(scopes, lowered)
+        return None if lowered is None else self._measure(scopes, lowered)
+
+    def _measure(self, scopes: Sequence[Evaluator], expr: n.Expr) -> Value | None:
+        """A weighted sum of the entries. For a proportionality, the ratio of two such sums at the two points."""
+        try:
+            first, *others = (_weighted(self._value(scope, expr), shift) for shift, scope in enumerate(scopes))
+            return NUMBERS.multiply(first, NUMBERS.inverse(others[0])) if others else first
+        except (Undefined, Unsupported):
+            return None
+        except (ValueError, TypeError, IndexError):
+            return None  # Another index may pick a member of another size, and then the sizes do not agree.
+
+    def _value(self, scope: Evaluator, expr: n.Expr) -> Value:
+        """In a claim with an O(...) term, that of the Taylor polynomial below its order."""
+        if self._remainder is None:
+            return scope.value(expr)
+        variable, order = self._remainder.variable, self._remainder.power
+        series, at = Series(scope, order + _SPARE_TERMS), scope.value(variable)
+
+        def summed(entry: Value) -> Value:
+            known = series.expansion(entry, order)
+            return sum((known.at(k) * NUMBERS.power(at, fmpq(k)) for k in range(known.lowest, order)), fmpq(0))
+
+        grid = series.entries(series.scope([expr], variable, fmpq(0), 1).value(expr))
+        return NUMBERS.matrix([list(map(summed, row)) for row in grid])
 
     def _agree(self, left: Value, right: Value) -> bool:
         if self.operator in ("=", "approx", "propto"):
@@ -165,7 +194,7 @@ class Scales:
         """Whether a part without bound names is 0 at every probe."""
         lowered = self.lowered(written)
         with ball_precision(self.bits):
-            found = (None if lowered is None else _measure(probe.scopes[:1], lowered) for probe in self.probes)
+            found = (None if lowered is None else self._measure(probe.scopes[:1], lowered) for probe in self.probes)
             return all(each is not None and not surely_nonzero(each) for each in found)
 
     def slack(self, edited: Sequence[n.Expr | None]) -> float:
@@ -177,17 +206,6 @@ class Scales:
 
 def needs_closed_form(node: n.Node) -> bool:
     return is_analytic(node) or isinstance(node, n.Optimum)
-
-
-def _measure(scopes: Sequence[Evaluator], expr: n.Expr) -> Value | None:
-    """A weighted sum of the entries. For a proportionality, the ratio of two such sums at the two points."""
-    try:
-        first, *others = (_weighted(scope.value(expr), shift) for shift, scope in enumerate(scopes))
-        return NUMBERS.multiply(first, NUMBERS.inverse(others[0])) if others else first
-    except (Undefined, Unsupported):
-        return None
-    except (ValueError, TypeError, IndexError):
-        return None  # Another index may pick a member of another size, and then the sizes do not agree.
 
 
 def _weighted(value: Value, shift: int) -> Value:

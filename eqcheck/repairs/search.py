@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, islice, pairwise
 
+from eqcheck.numeric.falsifier.rounding import is_decimal
 from eqcheck.repairs.brackets import regroupings
 from eqcheck.repairs.budget import Budget
+from eqcheck.repairs.combining import matched_pairs, near_pairs, repeats
 from eqcheck.repairs.fitting import HOLE, Fit, Vocabulary, multiple_of, needed, scaled_product
 from eqcheck.repairs.scales import Scales, as_float, needs_closed_form
 from eqcheck.repairs.sites import Edit, Formula, Site
-from eqcheck.repairs.slips import Context, edits_at, exchanges, is_term, repeats, times
-from eqcheck.repairs.terms import Term
+from eqcheck.repairs.slips import edits_at
+from eqcheck.repairs.slips.arrangement import exchanges
+from eqcheck.repairs.slips.parts import times
+from eqcheck.repairs.terms import Context, Term
 from eqcheck.repairs.vocabulary import exponents_in, products_of, scalars_in
 from eqcheck.repairs.wording import patched
 from eqcheck.symbolic.latex.markup import tokenize
@@ -23,7 +28,7 @@ from eqcheck.symbolic.latex.surface import parse
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import rewrite
+from eqcheck.symbolic.tree.walk import rewrite, subtrees
 
 Edited = Sequence[n.Expr | None]
 """The two sides, with None for one that is as written."""
@@ -36,9 +41,7 @@ _INTEGRATED = 1.0
 _MOST_SITES = 400
 _MOST_FITTED_SITES = 40
 _MOST_REGROUPINGS = 60
-_MOST_MATCHED_PAIRS = 200
-_MOST_NEAR_PAIRS = 1200
-_CHEAP = 1.45
+_DECIMAL = re.compile(r"\d*\.\d+")
 
 
 @dataclass
@@ -68,6 +71,11 @@ class Search:
             self.scales, scalars_in(self.formulas, self.context), exponents_in(self.formulas, self.context)
         )
 
+    @property
+    def _first_sides(self) -> list[float]:
+        assert self.scales is not None
+        return list(map(as_float, self.scales.probes[0].sides))
+
     def candidates(self) -> Iterator[tuple[float, str]]:
         """Texts that pass the quick test, with their costs, likeliest first."""
         singles = self._singles()
@@ -79,24 +87,38 @@ class Search:
             ranked = [replace(edit, cost=edit.cost / 10 + slack[id(edit)]) for edit in simple if id(edit) in slack]
             yield from self._worded(sorted(ranked, key=lambda edit: edit.cost))
             return
+        yield from self._recomputed()
         yield from self._worded(simple)
         if self.ceiling >= _SIMPLE:
             yield from self._worded(sorted([*singles[len(simple) :], *self._fitted()], key=lambda edit: edit.cost))
         last_resorts: tuple[Callable[[], Iterator[tuple[float, str]]], ...] = (
             lambda: self._worded(self._missing_products()),
             self._regrouped,
-            lambda: self._worded(self._matched_pairs()),
-            lambda: self._worded(_near_pairs(singles)),
+            lambda: self._worded(matched_pairs(self._measured, self._first_sides) if self._measured else ()),
+            lambda: self._worded(near_pairs(singles)),
         )
         for stage in last_resorts:
             if self.ceiling == math.inf:
                 yield from stage()
 
+    def _recomputed(self) -> Iterator[tuple[float, str]]:
+        """A side that is a decimal, with the right digits. Rounded, they would not pass the quick test."""
+        for site in self.sites:
+            formula, text = self.formulas[site.side], self.context.text
+            if self.scales and isinstance(site.node, n.Number) and site.node.places and is_decimal(formula.tree):
+                values = needed(self.scales, site.side, formula.edited({id(site.node): HOLE})) or ()
+                digits = {f"{abs(value):.{site.node.places}f}" for value in values if value * site.node.value > 0}
+                if len(digits) == 1:
+                    wording = text.replace(site.span, _DECIMAL.sub(digits.pop(), text.of(site.span)))[0]
+                    yield 1 + self.penalties[site.side], patched(text.source, wording)
+
     def _singles(self) -> list[Edit]:
         edits: list[Edit] = []
+        has_remainder = any(isinstance(site.node, n.BigO) for site in self.sites)
         for site in self.sites:
             self.budget.spend()
-            edits += edits_at(site, self.context)
+            if not has_remainder or not any(isinstance(part, n.BigO) for part in subtrees(site.node)):
+                edits += edits_at(site, self.context)
         edits += list(repeats(edits))
         for side in self.penalties:
             edits += exchanges(self.formulas[side].sites[:_MOST_SITES], self.context.text)
@@ -152,7 +174,7 @@ class Search:
                     yield edit.cost, text
 
     def _reads_as_a_fix(self, text: str) -> bool:
-        sides = self.reread(text)
+        sides = None if self.context.text.is_spoiled_in(text) else self.reread(text)
         if sides is None or (sides[1] is not None and _plain(sides[0]) == _plain(sides[1])):
             return False
         return (self.scales is not None and self.scales.passes(sides)) or self.also_passes(sides, None)
@@ -160,18 +182,26 @@ class Search:
     def _fitted(self) -> Iterator[Edit]:
         if self.scales is None:
             return
-        places = [site for site in self.sites if is_term(site) and not build.is_zero(site.node)]
+        # What one whole side lacks, the other has too much of, so only the likelier of them is fitted as a whole.
+        likelier = min(self.penalties, key=self.penalties.__getitem__)
+        terms = [
+            site
+            for site in self.sites
+            if site.is_term and (site.parent or site.side == likelier or self.scales.vanishes(likelier))
+        ]
+        places = [site for site in terms if not build.is_zero(site.node)]
         zeros = [site for site in self.sites if site.node == n.ZERO and site.parent is None]
         for site in sorted(places, key=lambda site: len(site.above))[:_MOST_FITTED_SITES] + zeros:
             for fit in self._fits(site, HOLE * site.node):
-                if fit.term.node != n.ONE:
+                # A fraction is put before the fraction, and not into its denominator.
+                if fit.term.node != n.ONE and not (site.is_inverted and r"\frac" in fit.term.text):
                     yield self._penalised(self._scaled(site, fit))
             rows, columns = shape(site.node)
             if rows == columns and not isinstance(site.parent, n.Add):
                 for fit in self._fits(site, site.node + build.mul(HOLE, build.identity(rows))):
                     yield self._penalised(self._extended(site, fit))
         # A sum in brackets is a factor, and no term, but it may lack a term too.
-        for site in [site for site in self.sites if isinstance(site.node, n.Add) and not is_term(site)][
+        for site in [site for site in self.sites if isinstance(site.node, n.Add) and not site.is_term][
             :_MOST_FITTED_SITES
         ]:
             for fit in self._fits(site, site.node + HOLE) if is_scalar(site.node) and not site.is_index else ():
@@ -192,11 +222,16 @@ class Search:
             return times(cost, site, fit.term, text)
         wordings = times(cost, site, Term(fit.term.node, f"({fit.term.text})"), text).wordings
         bare = text.multiply(site.span, fit.term.text, is_sum=isinstance(site.node, n.Add))[:1]
-        return Edit(cost, ((site, fit.term.node * site.node),), [*(bare if site.parent is None else ()), *wordings])
+        if text.unsigned(site.span)[0]:
+            size = text.multiply(site.span, fit.term.text[1:], is_sum=isinstance(site.node, n.Add))[0]
+            bare = [(*text.flip_sign(site.span)[0], *size)]
+        elif site.parent is not None:
+            bare = []
+        return Edit.at(cost, site, fit.term.node * site.node, [*bare, *wordings])
 
     def _renumbered(self, cost: float, site: Site, number: n.Expr) -> Edit:
         assert isinstance(number, n.Number)
-        return Edit(cost - 0.1, ((site, number),), self.context.text.renumber(site.span, number.value))
+        return Edit.at(cost - 0.1, site, number, self.context.text.renumber(site.span, number.value))
 
     def _extended(self, site: Site, fit: Fit) -> Edit:
         cost, text, term = _FITTED + 0.1 + fit.cost + len(site.above) / 50, self.context.text, fit.term
@@ -207,7 +242,7 @@ class Search:
                 term.text, f"({term.text}) I" if isinstance(term.node, n.Add) else f"{term.text} I"
             )
             term = Term(term.node * n.Identity(shape(site.node)[0]), written)
-        return Edit(cost, ((site, site.node + term.node),), text.add_term(site.span, term.text))
+        return Edit.at(cost, site, site.node + term.node, text.add_term(site.span, term.text))
 
     def _missing_products(self) -> Iterator[Edit]:
         """A whole term, made of a few of the claim's vectors and matrices, that one side lacks."""
@@ -220,7 +255,7 @@ class Search:
                 for site in sorted(roots, key=lambda site: (scale > 0) != site.side):
                     term = scaled_product(scale if site.side else -scale, word)
                     new = term.node if site.node == n.ZERO else site.node + term.node
-                    yield Edit(_REGROUPED, ((site, new),), self.context.text.add_term(site.span, term.text))
+                    yield Edit.at(_REGROUPED, site, new, self.context.text.add_term(site.span, term.text))
 
     def _regrouped(self) -> Iterator[tuple[float, str]]:
         source, reserve = self.context.text.source, self.budget.steps * 0.6
@@ -236,48 +271,6 @@ class Search:
                     yield _REGROUPED, text
                     return
 
-    def _matched_pairs(self) -> list[Edit]:
-        """Two edits whose effects add up, or multiply, to what is missing at the first probe."""
-        if self.scales is None or not self._measured:
-            return []
-        written = tuple(map(as_float, self.scales.probes[0].sides))
-        found: list[Edit | None] = []
-        for gap in (lambda a, b: a - b, lambda a, b: math.log(abs(a / b)) if a and b and a / b else math.nan):
-            missing = gap(*written)
-            effects = sorted(
-                (effect, place)
-                for place, (_, sides) in enumerate(self._measured)
-                if abs(effect := gap(*sides) - missing) > 1e-7 * abs(missing) and math.isfinite(effect)
-            )
-            for effect, first in effects:
-                wanted, tolerance = -missing - effect, 1e-10 * (abs(missing) + abs(effect))
-                start = bisect_left(effects, (wanted - tolerance, -1))
-                matches = (second for other, second in effects[start : start + 8] if other <= wanted + tolerance)
-                found += (
-                    _both(self._measured[first][0], self._measured[second][0]) for second in matches if first < second
-                )
-        return sorted(filter(None, found), key=lambda edit: edit.cost)[:_MOST_MATCHED_PAIRS]
-
-
-def _both(first: Edit, second: Edit) -> Edit | None:
-    """Dropping twice, or moving each side towards the other, makes any claim true in the end."""
-    across = first.changes[0][0].side != second.changes[0][0].side
-    if (first.drops and second.drops) or (across and max(first.cost, second.cost) > _CHEAP):
-        return None
-    return first.joined(second, first.cost + second.cost + across)
-
-
-def _near_pairs(singles: Sequence[Edit]) -> Iterator[Edit]:
-    """Two of the commonest slips close together on one side, where their effects need not be separable."""
-    cheap = [edit for edit in singles if edit.cost < _CHEAP and len(edit.changes) == 1][:150]
-
-    def rank(pair: tuple[Edit, Edit]) -> float:
-        first, second = (edit.changes[0][0].span.start for edit in pair)
-        return pair[0].cost + pair[1].cost + abs(first - second) / 40
-
-    pairs = [(a, b) for a, b in combinations(cheap, 2) if a.changes[0][0].side == b.changes[0][0].side]
-    return filter(None, (_both(*pair) for pair in sorted(pairs, key=rank)[:_MOST_NEAR_PAIRS]))
-
 
 def _cancellations(expr: n.Expr) -> int:
     """How many pairs such as x - x or x / x it has at its top."""
@@ -286,7 +279,16 @@ def _cancellations(expr: n.Expr) -> int:
         return sum(build.neg(a) == b and not isinstance(a, n.Number) for a, b in combinations(terms, 2))
     factors = [factor for factor in _flat(expr) if is_scalar(factor) and not isinstance(factor, n.Number)]
     matrices = [factor for factor in _flat(expr) if not is_scalar(factor)]
-    return sum(a == b**-1 or b == a**-1 for a, b in (*combinations(factors, 2), *pairwise(matrices)))
+    powers = (map(_as_power, pair) for pair in (*combinations(factors, 2), *pairwise(matrices)))
+    return sum(base == other and first * second < 0 for (base, first), (other, second) in powers)
+
+
+def _as_power(expr: n.Expr) -> tuple[n.Expr, Fraction]:
+    match expr:
+        case n.Pow(base, n.Number(exponent)):
+            return base, exponent
+        case _:
+            return expr, Fraction(1)
 
 
 def _flat(expr: n.Expr) -> list[n.Expr]:

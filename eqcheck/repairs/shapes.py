@@ -12,7 +12,7 @@ from eqcheck.repairs.brackets import regroupings
 from eqcheck.repairs.budget import Budget
 from eqcheck.repairs.steps import Draft
 from eqcheck.repairs.terms import likeness
-from eqcheck.repairs.wording import Patch, Text, Wording, patched
+from eqcheck.repairs.wording import Page, Patch, Wording, patched
 from eqcheck.symbolic.errors import Diagnostic, IllFormed, Span
 from eqcheck.symbolic.latex.names import plain_text, spelling
 from eqcheck.symbolic.latex.printer import latex
@@ -65,7 +65,7 @@ def _is_progress(old: Draft, new: Draft, place: int) -> bool:
 
 
 def _edits(draft: Draft, place: int) -> list[tuple[float, str]]:
-    diagnostic, text, sign = _diagnostic(draft, place), Text(draft.text), draft.reading.steps[place].sign
+    diagnostic, text, sign = _diagnostic(draft, place), Page(draft.text), draft.reading.steps[place].sign
     blamed = [note.span for note in diagnostic.notes] or [diagnostic.span or sign]
     pairs = [
         (s.members[k], s.members[k + 1]) for s in split(draft.text) for k, t in enumerate(s.signs) if t.span == sign
@@ -97,7 +97,7 @@ def _operands(items: Items) -> list[Item]:
     ]
 
 
-def _changes(items: Items, text: Text, draft: Draft) -> Iterator[tuple[float, Span, Wording]]:
+def _changes(items: Items, text: Page, draft: Draft) -> Iterator[tuple[float, Span, Wording]]:
     reader = draft.reading.reader
     variables = [variable.symbol for variable in reader.variables.values()] if reader else []
     scalars = {symbol.name for symbol in variables if is_scalar(symbol)}
@@ -139,7 +139,7 @@ def _changes(items: Items, text: Text, draft: Draft) -> Iterator[tuple[float, Sp
     yield from _missing_identities(items, text, scalars)
 
 
-def _missing_identities(items: Items, text: Text, scalars: set[str]) -> Iterator[tuple[float, Span, Wording]]:
+def _missing_identities(items: Items, text: Page, scalars: set[str]) -> Iterator[tuple[float, Span, Wording]]:
     """A scalar that stands as a term beside matrices."""
     for item in descendants(items):
         is_number = getattr(item, "kind", "") == "digit" or getattr(spelling(item), "name", "") in scalars

@@ -28,6 +28,19 @@ class Site:
         return self.above[-1] if self.above else None
 
     @property
+    def is_term(self) -> bool:
+        """Whether it is a whole product: a term, an argument, an exponent, a denominator or a side."""
+        return not isinstance(self.parent, n.Mul | n.Transpose) and not self.is_index
+
+    @property
+    def is_exponent(self) -> bool:
+        return isinstance(self.parent, n.Pow) and self.parent.exponent is self.node
+
+    @property
+    def is_inverted(self) -> bool:
+        return isinstance(self.parent, n.Pow) and self.parent.base is self.node and self.parent.exponent == n.MINUS_ONE
+
+    @property
     def is_index(self) -> bool:
         """Whether only a whole number or a pattern can stand here."""
         below = (*self.above[1:], self.node)
@@ -51,6 +64,10 @@ class Edit:
     changes: tuple[tuple[Site, n.Expr], ...]
     wordings: Sequence[Wording]
     drops: bool = False
+
+    @staticmethod
+    def at(cost: float, site: Site, new: n.Expr, wordings: Sequence[Wording], drops: bool = False) -> Edit:
+        return Edit(cost, ((site, new),), wordings, drops)
 
     def joined(self, other: Edit, cost: float) -> Edit | None:
         """Both edits at once, unless one lies inside the other."""
@@ -106,10 +123,9 @@ class Formula:
                 return expr
             if id(expr) in changes:
                 return changes[id(expr)]
-            # A mean's variables are the very nodes that stand in its body, and only there are they edited.
-            if isinstance(expr, n.Expectation):
-                return replace(expr, body=visit(expr.body))
-            return map_children(expr, visit)
+            # A bound variable may be the very node that stands in the body, and only there is it edited.
+            kept = {name: getattr(expr, name) for name in ("variable", "variables") if hasattr(expr, name)}
+            return replace(map_children(expr, visit), **kept) if kept else map_children(expr, visit)
 
         return visit(self.tree if below is None else below)
 

@@ -11,9 +11,9 @@ from eqcheck.repairs.budget import Budget
 from eqcheck.repairs.scales import Scales
 from eqcheck.repairs.search import Edited, Search
 from eqcheck.repairs.sites import Formula
-from eqcheck.repairs.slips import Context
+from eqcheck.repairs.terms import Context
 from eqcheck.repairs.vocabulary import names_for
-from eqcheck.repairs.wording import Patch, Text, patched
+from eqcheck.repairs.wording import Page, Patch, patched
 from eqcheck.symbolic.declarations import Scope
 from eqcheck.symbolic.errors import InputError, Unsupported
 from eqcheck.symbolic.latex.printer import SIGNS
@@ -43,8 +43,10 @@ class Draft:
     reading: Reading
     scope: Scope
     over: Lines
+    cost: float = 0.0
+    """Of the edits that have led to it."""
 
-    def rewritten(self, text: str, budget: Budget) -> Draft | None:
+    def rewritten(self, text: str, budget: Budget, cost: float = 0.0) -> Draft | None:
         """Another text with as many steps, read under the same conventions where they still apply."""
         found = None
         try:
@@ -53,7 +55,7 @@ class Draft:
                 if len(reading.steps) != len(self.reading.steps):
                     return None
                 if found is None or reading.conventions == self.reading.conventions:
-                    found = replace(self, text=text, reading=reading)
+                    found = replace(self, text=text, reading=reading, cost=self.cost + cost)
                 if reading.conventions == self.reading.conventions:
                     break
         except InputError:
@@ -80,7 +82,7 @@ class FalseStep:
 
     @cached_property
     def search(self) -> Search:
-        step, reader, text = self.step, self.draft.reading.reader, Text(self.draft.text)
+        step, reader, text = self.step, self.draft.reading.reader, Page(self.draft.text)
         assert reader is not None and step.left is not None and step.right is not None
         formulas = [Formula(step.left, 0), Formula(step.right, 1)]
         names = names_for(formulas, text, reader)

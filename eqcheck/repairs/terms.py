@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 
 from eqcheck.repairs.sites import Site
+from eqcheck.repairs.wording import Page
 from eqcheck.symbolic.tree import nodes as n
 
 _PIECES = re.compile(r"\\[A-Za-z]+|[^\s{}_^#,]")
@@ -33,6 +35,16 @@ class Term:
 
     def can_stand_at(self, site: Site) -> bool:
         return not self.needs or self.needs <= {variable.name for variable in site.bound}
+
+
+@dataclass(frozen=True)
+class Context:
+    text: Page
+    names: Sequence[Term]
+    """The names that could have been meant."""
+
+    def names_at(self, site: Site) -> list[Term]:
+        return [term for term in self.names if term.can_stand_at(site)]
 
 
 def unlikeness(written: n.Expr, meant: Term) -> float:

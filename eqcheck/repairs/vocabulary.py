@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from eqcheck.repairs.sites import Formula, Site
-from eqcheck.repairs.slips import Context
-from eqcheck.repairs.terms import Term, likeness
-from eqcheck.repairs.wording import Text
+from eqcheck.repairs.terms import Context, Term, likeness
+from eqcheck.repairs.wording import Page
 from eqcheck.symbolic.errors import Error
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.meaning.reader import Reader
@@ -25,7 +24,7 @@ _LONGEST_PRODUCT = 4
 _MOST_PRODUCTS = 700
 
 
-def _term(site: Site, text: Text) -> Term:
+def _term(site: Site, text: Page) -> Term:
     bound = {variable.name for variable in site.bound}
     # A mean may hold a law's formula, whose spans are not the claim's.
     is_written = not any(isinstance(node, n.Expectation) for node in site.above)
@@ -33,7 +32,7 @@ def _term(site: Site, text: Text) -> Term:
     return Term(site.node, written or latex(site.node), free_names(site.node) & bound)
 
 
-def names_for(formulas: Sequence[Formula], text: Text, reader: Reader) -> list[Term]:
+def names_for(formulas: Sequence[Formula], text: Page, reader: Reader) -> list[Term]:
     """Those written, the variables that are bound, and the declared names most like them."""
     sites = [site for formula in formulas for site in formula.sites]
     found: dict[n.Expr, Term] = {}
@@ -75,7 +74,7 @@ def _behind(symbol: n.Symbol, reader: Reader) -> tuple[n.Symbol, ...]:
         return ()
 
 
-def _written(formulas: Sequence[Formula], text: Text) -> Iterator[tuple[Site, Term]]:
+def _written(formulas: Sequence[Formula], text: Page) -> Iterator[tuple[Site, Term]]:
     for site in sorted((s for formula in formulas for s in formula.sites), key=lambda s: s.span.end - s.span.start):
         term = _term(site, text)
         is_plain = len(term.text) <= _LONGEST_TERM and "&" not in term.text and not term.text.startswith("-")

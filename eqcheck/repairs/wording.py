@@ -25,6 +25,9 @@ Wording: TypeAlias = tuple[Patch, ...]
 _STARTS_A_TERM = OPENING | SIGNS | {"", ",", ";", "^", "&", r"\\", "|", r"\|"}
 _TRANSPOSE = re.compile(r"\^\s*(\{\s*)?(\\(top|intercal|prime)|\\(math(rm|sf)|text|operatorname)\s*\{T\}|T)(?(1)\s*\})")
 _SIZE_BEFORE = re.compile(r"\\(left|[bB]igg?l?)\s*$")
+_SCRIPT = r"\^\s*(\{([^{}]|\{[^{}]*\})*\}|\\[A-Za-z]+(\{\w\})?|\w)"
+_BLEMISH = re.compile(_SCRIPT + r"\s*[\^']|[-+]\s*-|\\(sinh?|cosh?|tanh?|log|ln|exp)\s*-")
+"""A double superscript, which TeX refuses, or a minus that no one would write without brackets."""
 _ONE_TOKEN = re.compile(r"\\[A-Za-z]+|.")
 
 
@@ -44,7 +47,9 @@ def overlap(first: Wording, second: Wording) -> bool:
     return any((a.start < b.end and b.start < a.end) or a == b for a in first for b in second)
 
 
-class Text:
+class Page:
+    """The author's text, token by token."""
+
     def __init__(self, source: str) -> None:
         self.source = source
         self._tokens = [token for token in tokenize(source) if token.kind != "soft"]
@@ -56,6 +61,9 @@ class Text:
 
     def of(self, span: Span) -> str:
         return self.source[span.start : span.end]
+
+    def is_spoiled_in(self, edited: str) -> bool:
+        return len(_BLEMISH.findall(edited)) > len(_BLEMISH.findall(self.source))
 
     def before(self, span: Span, skipping: frozenset[str] = frozenset()) -> tuple[str, Span]:
         """The token before the span, in its canonical spelling, and its place."""

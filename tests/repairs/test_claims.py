@@ -31,6 +31,7 @@ SLIPS = {
     "function": (r"\frac{d}{dx} \sin(x^2) = 2 x @(x^2)", r"\sin", r"\cos", REAL),
     "name": (r"\log(u v) = \log u + \log @", "w", "v", "u, v, w: positive"),
     "extra denominator": (r"\int_0^\infty e^{-t^2/2} t \, dt = @", r"\frac{1}{2}", "1", ()),
+    "extra reciprocal": (r"n \bar{x} = @ \sum_{i=1}^n x_i", r"\frac{1}{n}", "", SAMPLE),
     "missing term": (r"(a + b)^2 = a^2 + b^2@", "", "+ 2 a b", REAL),
     "missing product": (r"(x + y)' (x + y) = x' x + y' y@", "", "+ 2 x' y", SQUARE),
     "brackets": (r"a x + a y + b = a @ + b", "x + y", "(x + y)", REAL),
@@ -38,6 +39,26 @@ SLIPS = {
     "direction": (r"a^2 + b^2 @ 2 a b", r"\le", r"\ge", REAL),
     "fraction": (r"\int_0^1 t^2 \, dt = @", "1/2", "1/3", ()),
     "optimum": (r"\arg\min_x (x - a)^2 + (x - b)^2 = \frac{a @ b}{2}", "-", "+", REAL),
+    "missing one": (r"\frac{d}{dx} \log(1 + e^x) = \frac{e^x}{@ e^x}", "", "1 +", REAL),
+    "late bracket": (r"e^{-a x} e^{-b x} = \exp(-(a + b @)", "x)", ") x", REAL),
+    "needless brackets": (r"\frac{\partial}{\partial x} (x' A' y + x' y) = A' @", "(y + y)", "y + y", SQUARE),
+    "between two limits": (r"\left[ a t \right]_{0}^{1} = @", "a^2 + 3", "a", REAL),
+    "weight pulled out": (
+        r"\sum_{i=1}^n w_i (x_i + 1) = @ x_i + \sum_{i=1}^n w_i",
+        r"n \sum_{i=1}^n",
+        r"\sum_{i=1}^n w_i",
+        "w_i, x_i: real for i in 1..n",
+    ),
+    "decimal": (r"\sqrt{2} \approx @", "1.441", "1.414", ()),
+    "series": (r"\sin x = x - \frac{x^3}{@} + O(x^5)", "3", "6", REAL),
+    "whole result": (r"\frac{1}{a} + \frac{1}{b} = @", r"\frac{1}{a + b}", r"\frac{b + a}{a b}", REAL),
+    "no double superscript": (r"\frac{\partial}{\partial A} \log \det A = @^{-1}", "A", r"(A^\top)", SQUARE),
+    "another reading": (
+        r"\prod_{i=1}^n e^{x_i} \cdot a b^2 = e^{n \bar{x}} a b@",
+        "",
+        "^2",
+        [*SAMPLE, "a, b: positive"],
+    ),
     "shape: transpose": (r"x@ A y = y' A' x", "", "'", SQUARE),
     "shape: identity": (r"A (@ + B) = A + A B", "1", "I", SQUARE),
     "chain: first member": (r"(a @ b)^2 = (a + b) (a + b) = a^2 + 2 a b + b^2", "-", "+", REAL),
@@ -90,6 +111,15 @@ def test_every_fix_holds_and_they_are_the_same_each_time():
 )
 def test_diagnosis(claim, let, said):
     assert said in verify(claim, let).reason
+
+
+def test_a_similar_name_is_mentioned_only_if_it_helps():
+    assert "not declared" not in verify(r"5 \sigma_x = \sigma_x + \sigma_y", r"\sigma_x: positive").reason
+
+
+def test_no_fix_cancels_what_was_written():
+    fixes = verify(r"\frac{a}{b} = \frac{b - x}{b}", REAL).fixes
+    assert all(fix.count("b - x") < 2 for fix in fixes)
 
 
 def test_patterns_are_never_tried_as_operands():
