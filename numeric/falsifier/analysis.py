@@ -22,7 +22,7 @@ from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Divergent, NotConverged, OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Givens, Kernel, Variable
 from eqcheck.symbolic.tree import nodes
-from eqcheck.symbolic.tree.nodes import ONE, ZERO, Expr, Fold, Integral, Kind, Limit, Range, Symbol
+from eqcheck.symbolic.tree.nodes import Expr, Fold, Integral, Kind, Limit, Range, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import (
     bound_by,
@@ -30,7 +30,6 @@ from eqcheck.symbolic.tree.walk import (
     free_symbols,
     fresh,
     rewrite,
-    substitute,
     subtrees,
     varied_symbol,
 )
@@ -72,11 +71,11 @@ class Analysis(Numbers):
 
     def _integral(self, node: Integral | Fold, scope: Evaluator) -> Value:
         """Quadrature takes rationals, so a parameter that is a ball is also tried at its edge, to widen the result."""
-        digits = _digits_for(node, scope)
+        inner = [part for part in subtrees(node.body) if _integrates(part)]
         node, scope = _with_constants_named(node, scope)
-        body, over = _flattened(node, free_names(node))
+        digits = _digits_for([node, *inner], scope)
         symbols = tuple({symbol.name: symbol for symbol in free_symbols(node)}.values())
-        kernel = Kernel(body, tuple(over), Givens(tuple(map(Variable, symbols))))
+        kernel = replace(_kernel(node), givens=Givens(tuple(map(Variable, symbols))))
         centre, edge = _point(scope, symbols, nearby_fraction), _point(scope, symbols, partial(_off_centre, Random(0)))
         value = _quadrature(kernel, centre, digits, scope.deadline)
         if edge == centre:
@@ -170,12 +169,15 @@ def _with_constants_named(node: Integral | Fold, scope: Evaluator) -> tuple[Inte
     return named, scope.bind(values)
 
 
-def _digits_for(node: Integral | Fold, scope: Evaluator) -> int:
-    """No more than the integrals inside it have."""
-    nested = [part for part in subtrees(node) if _integrates(part)]
-    count = max(
-        sum(_coordinates(each.symbol, scope) for each in _flattened(part, free_names(part))[1]) for part in nested
-    )
+def _kernel(node: Integral | Fold) -> Kernel:
+    from eqcheck.numeric.quadrature.nesting import flattened
+
+    return flattened(Kernel(node, (), Givens()))
+
+
+def _digits_for(nested: Sequence[Integral | Fold], scope: Evaluator) -> int:
+    """An integral gets no more than those inside it have."""
+    count = max(sum(_coordinates(each.symbol, scope) for each in _kernel(part).over) for part in nested)
     if count not in DIGITS:
         raise Undefined(f"an integral over {count} variables is out of reach")
     return DIGITS[count]
@@ -186,33 +188,3 @@ def _coordinates(symbol: Symbol, scope: Evaluator) -> int:
     if symbol.kind in nodes.SYMMETRIC:
         return max(1, rows * (rows + (-1 if symbol.kind is Kind.CORRELATION else 1)) // 2)
     return max(1, rows * columns - (symbol.kind is Kind.SIMPLEX))
-
-
-def _flattened(node: Integral | Fold, taken: frozenset[str], inner: bool = False) -> tuple[Expr, list[Variable]]:
-    """One integrand over several variables, from integrals that stand as factors of each other's integrands."""
-    assert not isinstance(node.within, Symbol)
-    within, symbol = node.within, fresh(node.variable, taken)
-    if within is not None:
-        symbol = replace(symbol, kind=Kind.REAL if isinstance(node, Integral) else Kind.INTEGER)
-    if inner and isinstance(node, Integral) and within is not None and not is_endless(within):
-        # On the unit interval, inner limits that cross give the integral its sign.
-        width = within.upper - within.lower
-        body, within = (
-            width * substitute(node.body, {node.variable.name: within.lower + width * symbol}),
-            Range(ZERO, ONE),
-        )
-    else:
-        body = substitute(node.body, {node.variable.name: symbol})
-    factors = _scalar_factors(body)
-    over = [Variable(symbol, within)]
-    for place, factor in enumerate(factors):
-        if _integrates(factor) and symbol.name in free_names(factor):
-            factors[place], more = _flattened(factor, taken | {each.symbol.name for each in over}, inner=True)
-            over += more
-    return nodes.Mul(tuple(factors)), over
-
-
-def _scalar_factors(expr: Expr) -> list[Expr]:
-    if isinstance(expr, nodes.Mul) and all(map(is_scalar, expr.factors)):
-        return [part for factor in expr.factors for part in _scalar_factors(factor)]
-    return [expr]
