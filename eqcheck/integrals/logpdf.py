@@ -159,7 +159,7 @@ def _is_extreme(argument: Any) -> bool:
 def _number(result: Any) -> float:
     try:
         return float(numpy.asarray(result).item())
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, RuntimeError):
         raise InputError(f"the function must return one real number, and returned {str(result)[:60]}") from None
 
 

@@ -6,7 +6,23 @@ from collections import Counter
 from fractions import Fraction
 
 from eqcheck.symbolic.tree.build import add, mul, neg, power
-from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, ZERO, Add, Apply, Call, Expr, Fold, Mul, Number, Range, call
+from eqcheck.symbolic.tree.nodes import (
+    HALF,
+    MINUS_ONE,
+    ONE,
+    PI,
+    ZERO,
+    Add,
+    Apply,
+    Call,
+    Expr,
+    Fold,
+    Mul,
+    Number,
+    Pow,
+    Range,
+    call,
+)
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.sizes import canonical_size
 from eqcheck.symbolic.tree.walk import rewrite, substitute
@@ -27,10 +43,15 @@ def _rewrite(expr: Expr) -> Expr:
             return mul(*factors)
         case Add(terms) if is_scalar(expr):
             return _factored(add(*terms))
+        case Pow(Number() as base, exponent):
+            return power(base, exponent)
         case Call("erfc", (x,)):
             return mul(2, call("normal_cdf", neg(mul(_ROOT_TWO, x))))
+        case Call("erfinv", (Add(terms) as x,)) if not {ONE, MINUS_ONE}.isdisjoint(terms):
+            side = 1 if MINUS_ONE in terms else -1
+            return mul(side, power(_ROOT_TWO, -1), call("probit", mul(HALF, side, add(x, side))))
         case Fold("product", Call("gamma", (x,)), index, Range(lower, size)) if lower == ONE:
-            first = canonical_size(substitute(x, {index.name: ONE}))
+            first = substitute(x, {index.name: ONE})
             if canonical_size(x - first - (1 - index) / 2) != ZERO:
                 return expr
             return mul(call("multigamma", size, first), power(PI, neg(size * (size - 1) / 4)))
@@ -77,6 +98,8 @@ def _normal_tails(constant: Fraction, terms: dict[Expr, Fraction]) -> Expr | Non
     match tails:
         case [(weight, x)] if constant in (0, -weight):
             return mul(-weight, call("normal_cdf", neg(x))) if constant else mul(weight, call("normal_cdf", x))
+        case [(weight, x)] if 2 * constant == -weight:
+            return mul(weight, Apply(NORMAL_MASS, (ZERO, x)))
         case [(weight, b), (other, a)] if other == -weight and not constant:
             return mul(weight, Apply(NORMAL_MASS, (a, b)))
         case [(weight, b), (other, a)] if other == weight == -constant:

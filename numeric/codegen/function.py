@@ -18,6 +18,7 @@ from eqcheck.symbolic.tree.walk import has_complex_parts
 
 _RESERVED = frozenset("numpy mpmath special linalg int len sum max min range enumerate list map tuple float".split())
 _RESERVED |= {"complex"}
+_GUARD_DIGITS = 30
 
 
 def function_source(expr: Expr, variables: Sequence[Variable], module: str, log: bool, name: str) -> tuple[str, str]:
@@ -43,6 +44,8 @@ def function_source(expr: Expr, variables: Sequence[Variable], module: str, log:
     docstring = "\n".join([summary, "", *lines, ""]) if lines else summary
     name = f"log_{name}" if log else name
     header = f"def {name}({', '.join(names[argument.symbol.name] for argument in arguments)}):"
+    if not target.has_arrays:
+        header = f"@mpmath.extradps({_GUARD_DIGITS}, normalize_output=True)\n{header}"
     return name, module_text(header, docstring, body, target)
 
 
@@ -50,7 +53,7 @@ def _harmless_errors(body: str) -> str:
     """Every branch is computed, also where it does not apply; and a term or factor of 0 has the logarithm -inf."""
     if "numpy.select(" in body:
         return "all"
-    return "divide" if any(name in body for name in ("logaddexp(", "_log_sum(", "numpy.sign(")) else ""
+    return "divide" if any(name in body for name in ("logaddexp(", "_log_sum(", "numpy.sign(", "numpy.where(")) else ""
 
 
 def _described(variable: Variable, batched: bool) -> str:

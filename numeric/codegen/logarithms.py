@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import combinations, permutations
 from typing import TYPE_CHECKING, NamedTuple
 
 import sympy
 
 from eqcheck.numeric.codegen import chains, folds
 from eqcheck.numeric.codegen.forms import NORMAL_MASS, beyond_one
-from eqcheck.numeric.codegen.targets import Code, call, code
+from eqcheck.numeric.codegen.targets import LARGEST_INTEGER, Code, call, code
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.evident import is_lower_triangular, is_positive, is_whole
 from eqcheck.symbolic.tree.nodes import Add, Apply, Call, Cases, Expr, Fold, Mul, Number, Pow, Transpose
@@ -56,8 +57,9 @@ def _gammasgn(x: Code) -> Code:
     return call("special.gammasgn", x)
 
 
-def _plain(name: str) -> Callable[..., Logarithm]:
-    return lambda *args: _special(name, call(f"special.{name}", *args), 0, *args)
+def _by_mpmath(name: str, quick: str | None = None) -> Callable[..., Logarithm]:
+    """`quick` is a function that has either the right digits or none."""
+    return lambda *args: _special(name, call(quick, *args) if quick else code("numpy.nan"), 0, *args)
 
 
 _FORMS: dict[str, Callable[..., Logarithm]] = {
@@ -67,17 +69,22 @@ _FORMS: dict[str, Callable[..., Logarithm]] = {
     "sinh": lambda x: Logarithm(_abs(x) + _log(-call("numpy.expm1", -2 * _abs(x)) / 2), _sign(x)),
     "gamma": lambda x: Logarithm(_gammaln(x), _gammasgn(x)),
     "multigamma": lambda p, a: Logarithm(call("special.multigammaln", a, call("int", p))),
-    "beta": lambda a, b: Logarithm(call("special.betaln", a, b), _gammasgn(a) * _gammasgn(b) * _gammasgn(a + b)),
-    "binomial": lambda n, k: Logarithm(call("_log_binomial", n, k), _sign(call("special.binom", n, k))),
+    "beta": lambda a, b: Logarithm(call("_log_beta", a, b), _gammasgn(a) * _gammasgn(b) * _gammasgn(a + b)),
+    "binomial": lambda n, k: Logarithm(call("_log_binomial", n, k), _sign(call("_binomial", n, k))),
     "normal_cdf": lambda x: Logarithm(call("special.log_ndtr", x)),
     NORMAL_MASS: lambda a, b: Logarithm(call("_log_normal_mass", a, b), _sign(b - a)),
     "besseli": lambda v, x: _special("besseli", call("special.ive", v, x), _abs(x), v, x),
     "besselk": lambda v, x: _special("besselk", call("special.kve", v, x), -x, v, x),
     "uppergamma": lambda s, x: _special("gammainc", call("special.gammaincc", s, x), _gammaln(s), s, x),
     "lowergamma": lambda s, x: _special("gammainc", call("special.gammainc", s, x), _gammaln(s), s, 0, x),
-    **{name: _plain(name) for name in ("hyp1f1", "hyp2f1", "hyperu")},
+    "hurwitz": _by_mpmath("zeta", "special.zeta"),
+    "hyp1f1": _by_mpmath("hyp1f1", "special.hyp1f1"),
+    "hyp2f1": _by_mpmath("hyp2f1", "_gauss_series"),
+    "hyperu": _by_mpmath("hyperu"),
 }
 """The functions whose values leave float64's range at ordinary arguments."""
+ALWAYS = ("det", "multigamma", "uppergamma", "lowergamma", NORMAL_MASS, "hurwitz", "hyp2f1", "hyperu")
+"""Those that SciPy lacks, or does not compute well everywhere."""
 
 
 def has_form(name: str) -> bool:
@@ -159,11 +166,29 @@ def _by_structure(writer: Writer, expr: Expr) -> Logarithm | None:
 
 
 def _log_whole(number: int) -> Code:
-    return _log(sympy.Integer(number)) if number < 2**63 else sympy.Float(math.log(number), 17)
+    return _log(sympy.Integer(number)) if number <= LARGEST_INTEGER else sympy.Float(math.log(number), 17)
 
 
 def _product(factors: list[Logarithm]) -> Logarithm:
-    return Logarithm(sympy.Add(*(factor.log for factor in factors)), sympy.Mul(*(factor.sign for factor in factors)))
+    log = _with_gamma_ratios(sympy.Add(*(factor.log for factor in factors)))
+    return Logarithm(log, sympy.Mul(*(factor.sign for factor in factors)))
+
+
+def _with_gamma_ratios(log: Code) -> Code:
+    """A beta function, or Gamma(a) / Gamma(b) where a name cancels in a - b, is one call: the name may be huge."""
+    terms = [term.as_coeff_Mul() for term in log.as_ordered_terms()]
+    gammas = [
+        (weight, factor.args[0]) for weight, factor in terms if factor.args and factor == _gammaln(factor.args[0])
+    ]
+    for (weight, a), (other, b) in combinations(gammas, 2):
+        if weight == other and (-weight, a + b) in gammas:
+            rest = log - weight * (_gammaln(a) + _gammaln(b) - _gammaln(a + b))
+            return _with_gamma_ratios(rest) + weight * call("_log_beta", a, b)
+    for (weight, a), (other, b) in permutations(gammas, 2):
+        if weight == -other > 0 and (a.free_symbols & b.free_symbols) - (a - b).free_symbols:
+            rest = log - weight * (_gammaln(a) - _gammaln(b))
+            return _with_gamma_ratios(rest) + weight * call("_log_gamma_ratio", a, b, a - b)
+    return log
 
 
 def _sum(terms: list[Logarithm]) -> Logarithm:
@@ -178,20 +203,26 @@ def _sum(terms: list[Logarithm]) -> Logarithm:
 
 def _power(writer: Writer, base: Expr, exponent: Expr) -> Logarithm:
     power = writer.value(exponent)
+
+    def scaled(log: Code) -> Code:
+        """The base may be 0, and 0^0 is 1."""
+        is_safe = is_positive(base) or is_positive(exponent) or isinstance(exponent, Number)
+        return power * (log if is_safe else code("numpy.where({0} == 0, 0, {1})", power, log))
+
     if is_whole(exponent) and (isinstance(exponent, Number) or isinstance(base, Number) or can_overflow(base)):
         log, sign = logarithm(writer, base)
         if isinstance(exponent, Number):
             return Logarithm(power * log, sign ** (power % 2))
-        return Logarithm(power * log, sympy.S.One if sign == 1 else call("numpy.float_power", sign, power))
+        return Logarithm(scaled(log), sympy.S.One if sign == 1 else call("numpy.float_power", sign, power))
     if is_positive(base) or isinstance(exponent, Number) or can_overflow(base):
-        return Logarithm(power * log_of_positive(writer, base))
-    # The base may be 0, and 0^0 is 1.
+        return Logarithm(scaled(log_of_positive(writer, base)))
+    rest = beyond_one(base)
+    value, excess = writer.value(base), writer.value(rest) if rest else sympy.nan
+    sign = sympy.S.One
     if is_whole(exponent) and not is_positive(base, strictly=False):
-        value = writer.value(base)
-        return Logarithm(call("special.xlogy", power, _abs(value)), call("numpy.float_power", _sign(value), power))
-    if rest := beyond_one(base):
-        return Logarithm(call("special.xlog1py", power, writer.value(rest)))
-    return Logarithm(call("special.xlogy", power, writer.value(base)))
+        sign = call("numpy.float_power", _sign(value), power)
+        value, excess = _abs(value), call("numpy.maximum", excess, -2 - excess)
+    return Logarithm(call("special.xlog1py", power, excess) if rest else call("special.xlogy", power, value), sign)
 
 
 def _determinant(writer: Writer, matrix: Expr) -> Logarithm:
@@ -230,5 +261,5 @@ def _fold(writer: Writer, fold: Fold) -> Logarithm | None:
         with writer.frame.inside(folds.axis(writer, fold)):
             log, sign = logarithm(writer, fold.body)
             if writer.frame.runs_along_last_axis(log):
-                return _pair(code("special.logsumexp({0}, b={1}, axis=-1, return_sign=True)", log, sign))
+                return _pair(call("_log_total", log, sign))
     return None

@@ -105,28 +105,72 @@ def _log_sum(log_a: Any, sign_a: Any, log_b: Any, sign_b: Any) -> Any:
     return top + rest, numpy.where(log_a >= log_b, sign_a, sign_b)
 
 
+def _log_total(logs: Any, signs: Any) -> Any:
+    """The same for a sum along the last axis, which may be empty."""
+    log, sign = special.logsumexp(logs, b=signs, axis=-1, return_sign=True)
+    return log, numpy.where(log == -numpy.inf, 0, sign)
+
+
 def _log_normal_mass(a: Any, b: Any) -> Any:
-    """log |Phi(b) - Phi(a)|, from the tail in which nothing cancels."""
+    """log |Phi(b) - Phi(a)|, from the tail or from the centre, so that least cancels."""
     side = numpy.where(a + b > 0, -1.0, 1.0)
-    return _log_sum(special.log_ndtr(side * b), 1, special.log_ndtr(side * a), -1)[0]
+    by_tails = _log_sum(special.log_ndtr(side * b), 1, special.log_ndtr(side * a), -1)[0]
+    with numpy.errstate(divide="ignore"):
+        by_centre = numpy.log(abs(special.erf(b / 2**0.5) - special.erf(a / 2**0.5)) / 2)
+    return numpy.where(abs(a) + abs(b) < 1, by_centre, by_tails)[()]
+
+
+def _log_gamma_ratio(a: Any, b: Any, gap: Any) -> Any:
+    """log |Gamma(a) / Gamma(b)|, where gap = a - b. Large logarithms cancel in Stirling's series, not in floats."""
+    plain, large = special.gammaln(a) - special.gammaln(b), numpy.minimum(a, b) > 2000
+    if not large.any():
+        return plain
+    with numpy.errstate(all="ignore"):
+        a, b = numpy.asarray(a, dtype=float), numpy.asarray(b, dtype=float)
+        series = (b - 0.5) * numpy.log1p(gap / b) + gap * (numpy.log(a) - 1) - gap / a / b / 12 - (a**-3 - b**-3) / 360
+    return numpy.where(large, series, plain)[()]
+
+
+def _log_beta(a: Any, b: Any) -> Any:
+    small, large = numpy.minimum(a, b), numpy.maximum(a, b)
+    return special.gammaln(small) - _log_gamma_ratio(a + b, large, small)
+
+
+def _is_negated(n: Any, k: Any) -> Any:
+    """SciPy has no binomial coefficient of a negative whole n. It is (-1)^k times that of k - n - 1."""
+    return (n < 0) & (n % 1 == 0) & (k >= 0) & (k % 1 == 0)
+
+
+def _binomial(n: Any, k: Any) -> Any:
+    negated = _is_negated(n, k)
+    return special.binom(numpy.where(negated, k - n - 1, n), k) * numpy.where(negated, 1 - 2 * (k % 2), 1)
 
 
 def _log_binomial(n: Any, k: Any) -> Any:
-    if numpy.all((n > -1) & (n < 1e5)):
+    if numpy.all((n > -1) & (n < 2000)):
         return special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
-    # betaln is slower, but does not cancel for a large n.
+    n = numpy.where(_is_negated(n, k), k - n - 1, n)
     with numpy.errstate(invalid="ignore", divide="ignore"):
-        by_beta = -numpy.log1p(n) - special.betaln(k + 1, n - k + 1)
-        return numpy.where(n > -1, by_beta, numpy.log(abs(special.binom(n, k))))[()]
+        by_beta = -numpy.log1p(n) - _log_beta(k + 1, n - k + 1)
+        return (by_beta if numpy.all(n > -1) else numpy.where(n > -1, by_beta, numpy.log(abs(special.binom(n, k)))))[()]
+
+
+def _gauss_series(a: Any, b: Any, c: Any, x: Any) -> Any:
+    """SciPy's 2F1 where it adds up positive terms, and NaN where its transformations may lose most digits."""
+    return numpy.where((a > 0) & (b > 0) & (c > 0) & (x >= 0) & (x <= 0.9), special.hyp2f1(a, b, c, x), numpy.nan)
 
 
 def _log_special(scaled: Any, log_scale: Any, name: str, *args: Any) -> Any:
-    """log |f| and the sign of f = scaled * exp(log_scale). mpmath's f serves where float64 runs out of range."""
+    """log |f| and the sign of f = scaled * exp(log_scale). mpmath's f serves where float64 has no digits of it."""
+    scaled, *arrays = numpy.broadcast_arrays(scaled, *args)
     with numpy.errstate(invalid="ignore", divide="ignore"):
         logs, signs = numpy.array(numpy.log(numpy.abs(scaled)) + log_scale), numpy.array(numpy.sign(scaled))
     for place in map(tuple, numpy.argwhere(~(numpy.isfinite(logs) & (numpy.abs(scaled) > 1e-290)))):
         import mpmath
 
-        value = getattr(mpmath, name)(*(float(arg[place]) for arg in numpy.broadcast_arrays(*args)))
+        try:
+            value = getattr(mpmath, name)(*(float(arg[place]) for arg in arrays))
+        except (ArithmeticError, ValueError, mpmath.libmp.NoConvergence):
+            value = mpmath.nan
         logs[place], signs[place] = mpmath.log(abs(value)), numpy.nan if value.imag else mpmath.sign(value.real)
     return logs[()], signs[()]

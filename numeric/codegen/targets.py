@@ -17,6 +17,9 @@ from eqcheck.symbolic.functions import FUNCTIONS, Function
 Code: TypeAlias = Any
 """A SymPy expression. SymPy knows its arithmetic, and everything else is a template that it leaves alone."""
 
+LARGEST_INTEGER = 2**63 - 1
+"""NumPy's functions refuse longer ones."""
+
 
 def code(template: str, *operands: Code | int) -> Code:
     return sympy.Function(template)(*operands)
@@ -51,6 +54,9 @@ def _positive_first(printer: Any, expr: Code, order: None = None) -> list[Code]:
 class _NumPyPrinter(NumPyPrinter):  # type: ignore[misc]
     _print_AppliedUndef = _fill_template
     _as_ordered_terms = _positive_first
+
+    def _print_Integer(self, expr: Code) -> str:
+        return str(expr if abs(expr) <= LARGEST_INTEGER else sympy.Float(expr, 17))
 
     def _print_Mul(self, expr: Code) -> str:
         return str(sympy.StrPrinter._print_Mul(self, expr))

@@ -12,13 +12,14 @@ import sympy
 from eqcheck.numeric.codegen import chains, folds, logarithms
 from eqcheck.numeric.codegen.forms import NORMAL_MASS, beyond_one
 from eqcheck.numeric.codegen.frame import Frame, Scope
-from eqcheck.numeric.codegen.targets import Code, Target, call, code, listed
+from eqcheck.numeric.codegen.targets import LARGEST_INTEGER, Code, Target, call, code, listed
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.evident import is_whole
+from eqcheck.symbolic.tree.evident import is_positive, is_symmetric, is_whole
 from eqcheck.symbolic.tree.nodes import (
     MINUS_ONE,
+    ONE,
     Add,
     Apply,
     Blocks,
@@ -109,6 +110,10 @@ class Writer:
             case Pow(base, exponent) if exponent != MINUS_ONE:
                 if is_whole(exponent):
                     return self.target("whole_power", self.value(base), self.whole(exponent))
+                if not is_symmetric(base):
+                    raise Unsupported(
+                        "code cannot be written for a fractional power of a matrix that may not be symmetric"
+                    )
                 return self.target("symmetric_power", self.value(base), self.value(exponent))
             case Transpose(arg) | Entry(arg) if is_scalar(arg):
                 return self.value(arg)
@@ -135,8 +140,7 @@ class Writer:
 
     def _number(self, value: Fraction) -> Code:
         number = sympy.Rational(value.numerator, value.denominator)
-        # NumPy's functions refuse integers beyond 64 bits.
-        too_long = max(abs(value.numerator), value.denominator) >= 2**63
+        too_long = max(abs(value.numerator), value.denominator) > LARGEST_INTEGER
         return sympy.Float(number, 17) if too_long and self.target.has_arrays else number
 
     def _power(self, base: Code, exponent: Code) -> Code:
@@ -235,11 +239,15 @@ def _goes_by_logarithm(expr: Expr) -> bool:
     match expr:
         case Mul(factors):
             return all(map(is_scalar, factors)) and sum(map(logarithms.can_overflow, factors)) > 1
-        case Pow(base):
-            return logarithms.can_overflow(base)
+        case Pow(base, exponent):
+            return logarithms.can_overflow(base) or (bool(beyond_one(base)) and not isinstance(exponent, Number))
+        case Add((first, second)) if not is_positive(expr):
+            # A difference of powers, or of a power and 1, cancels less in their logarithms.
+            wide = [logarithms.can_overflow(term) for term in (first, second)]
+            return all(wide) or (any(wide) and not {first, second}.isdisjoint((ONE, MINUS_ONE)))
         case Fold(operator):
             return operator == "product"
         case Call(name) | Apply(name):
-            return name in ("det", "multigamma", "uppergamma", "lowergamma", NORMAL_MASS)
+            return name in logarithms.ALWAYS
         case _:
             return False

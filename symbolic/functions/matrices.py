@@ -65,7 +65,7 @@ ROWS = (
         total="complex",
         sign="nonnegative",
         whole=True,
-        code=Code("numpy.linalg.matrix_rank({0})", "_rank({0})", "{0}.rank()"),
+        code=Code("numpy.linalg.matrix_rank({0})", "_rank({0})", "sympy.Integer({0}.rank())"),
     ),
     Function(
         "vec",

@@ -128,6 +128,7 @@ ROWS = (
         exact=_exact_binomial,
         ball=lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
         array="scipy.special.binom",
+        code=Code("_binomial({0}, {1})"),
     ),
     Function("digamma", (r"\psi", r"\Psi", "digamma"), definition=lambda x: call("polygamma", 0, x)),
     Function("multidigamma", (r"\psi", r"\Psi"), arity=2, subscripts=1, definition=_multidigamma),
@@ -232,7 +233,13 @@ ROWS = (
         sign="positive",
         code=Code("special.ndtr({0})", "mpmath.ncdf({0})"),
     ),
-    Function("probit", ("probit",), inverse="normal_cdf", definition=lambda p: TWO**HALF * call("erfinv", 2 * p - 1)),
+    Function(
+        "probit",
+        ("probit",),
+        inverse="normal_cdf",
+        definition=lambda p: TWO**HALF * call("erfinv", 2 * p - 1),
+        code=Code("special.ndtri({0})"),
+    ),
     _bessel(
         "I",
         1,

@@ -79,6 +79,8 @@ def _is_congruence(factors: list[Expr], strictly: bool) -> bool:
 
 
 def is_symmetric(expr: Expr) -> bool:
+    if isinstance(expr, Add):
+        return all(map(is_symmetric, expr.terms))
     return (isinstance(expr, Symbol) and expr.kind in SYMMETRIC) or is_positive(expr, False)
 
 

@@ -242,3 +242,43 @@ PATTERNS = [r"\mathcal{D}: patterns(p)", r"S: spd(p)", r"a_d: vector(|d|) for d 
 def test_families_patterns_and_matrices(formula, let):
     expr, givens = read_expression(formula, let)
     assert assert_agrees_with_the_evaluator(expr, givens, islice(draw_points(givens, largest=3), 4))
+
+
+@pytest.mark.parametrize(
+    ("formula", "arguments", "exact"),
+    [
+        (r"\binom{x}{a}", (-3, 2), lambda x, a: 6),
+        (r"\binom{x}{a} e^x", (-200, 90), lambda x, a: mpmath.binomial(x, a) * mpmath.exp(x)),
+        (r"(1 - e^{-x})^{a - 1} e^{-x}", (0, 1), lambda x, a: 1),
+        (r"\Gamma(x + a) / \Gamma(x)", (1e12, 0.5), mpmath.rf),
+        (r"B(x, a)", (1e12, 1e-3), mpmath.beta),
+        (r"\Phi(a) - \Phi(x)", (1e-12, 2e-12), lambda x, a: mpmath.ncdf(a) - mpmath.ncdf(x)),
+        (r"\Phi(x) - 1/2", (1e-12, 0), lambda x, a: mpmath.ncdf(x) - 0.5),
+        (r"-\Phi^{-1}(x)", (1e-20, 0), lambda x, a: mpmath.sqrt(2) * mpmath.erfinv(1 - 2 * x)),
+        (r"-\zeta(x, a)", (0.5, 2), lambda x, a: -mpmath.zeta(x, a)),
+        (r"U(a, 3, x)", (5, 10), lambda x, a: mpmath.hyperu(a, 3, x)),
+        (r"{}_2F_1(a, 60; 111; x)", (0.99, 50), lambda x, a: mpmath.hyp2f1(a, 60, 111, x)),
+        (r"1 - (1 - x)^a", (1e-20, 3), lambda x, a: 1 - (1 - x) ** a),
+        (r"(1 + x / a)^{-a}", (1, 1e15), lambda x, a: (1 + x / a) ** -a),
+        (r"1 - \frac{1}{1 + e^{-x}}", (50, 0), lambda x, a: mpmath.sigmoid(-x)),
+        (r"x + \operatorname{erf}(10^{30})", (1, 0), lambda x, a: 2),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_the_digits_are_right_at_edges_and_in_tails(formula, arguments, exact):
+    with mpmath.workdps(60):
+        expected = float(exact(*map(mpmath.mpf, arguments)))
+    problem = (formula, "x: real", ["a: real"])
+    batch = numpy.full((2, 1), arguments[0]), numpy.full(3, arguments[1])
+    assert written(lambdify, *problem)(*batch) == pytest.approx(expected, rel=1e-11, abs=0)
+    assert numpy.exp(written(lambdify, *problem, log=True)(*arguments)) == pytest.approx(expected, rel=1e-11, abs=0)
+    assert written(lambdify, *problem, module="mpmath")(*arguments) == pytest.approx(expected, rel=1e-14, abs=0)
+
+
+def test_the_logarithm_of_an_empty_sum():
+    assert written(lambdify, r"\sum_{j=1}^k x^j / j!", "x: real", ["k: natural"], log=True)(2, 0) == -numpy.inf
+
+
+def test_a_root_of_a_matrix_that_may_not_be_symmetric_is_refused():
+    with pytest.raises(Unsupported, match="symmetric"):
+        written(source, r"\operatorname{tr}((A B)^{1/2})", "A: spd(p)", ["B: spd(p)"])
