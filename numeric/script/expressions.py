@@ -14,8 +14,9 @@ from eqcheck.numeric.point import Point
 from eqcheck.symbolic.errors import Error, Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree import nodes as n
+from eqcheck.symbolic.tree.analytic import is_analytic
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import free_names, varied_symbol
+from eqcheck.symbolic.tree.walk import free_names, subtrees, varied_symbol
 
 
 class Binding(IntEnum):
@@ -39,7 +40,7 @@ SYMPY_NAMES = frozenset(
 """All that a script may import from SymPy."""
 
 _CONSTANTS = {"pi": "pi", "i": "I", "infinity": "oo"}
-_LARGEST_EXACT_ARGUMENT = 1000
+_LARGEST_EXACT_ARGUMENT = 10_000
 _LARGEST_EXPONENT = 10**60
 _ENTRY_RANGES = {n.Kind.POSITIVE: "0, oo", n.Kind.NONNEGATIVE: "0, oo", n.Kind.REAL: "-oo, oo"}
 _COUNTING_RANGES = {n.Kind.NATURAL: "0, oo", n.Kind.DIMENSION: "1, oo", n.Kind.INTEGER: "-oo, oo"}
@@ -50,6 +51,7 @@ _Code = tuple[str, Binding]
 @dataclass(frozen=True)
 class Writer:
     names: Mapping[str, str]
+    point: Point
     shared: Mapping[n.Expr, str]
     """Subexpressions that have been given a name."""
     bound: frozenset[str] = frozenset()
@@ -68,6 +70,15 @@ class Writer:
 
     def matrix(self, expr: n.Expr) -> str:
         return f"Matrix([{self.code(expr)}])" if is_scalar(expr) else self.code(expr, Binding.ATOM)
+
+    def _is_huge(self, expr: n.Expr, limit: int = _LARGEST_EXACT_ARGUMENT) -> bool:
+        """A number whose factorial, or a power by which, has too many digits to write out."""
+        if not free_names(expr) <= self.point.values.keys() - self.bound or any(map(is_analytic, subtrees(expr))):
+            return False
+        try:
+            return bool(abs(value_at(expr, self.point, 3)) > limit)
+        except Error:
+            return False
 
     def _listed(self, items: Sequence[n.Expr]) -> str:
         return ", ".join(map(self.code, items))
@@ -93,8 +104,8 @@ class Writer:
                 return self._product(factors), Binding.PRODUCT
             case n.Pow(base, n.HALF) if is_scalar(base):
                 return f"sqrt({self.code(base)})", Binding.ATOM
-            case n.Pow(base, exponent) if is_scalar(base) and _is_huge(exponent):
-                if _is_huge(exponent, _LARGEST_EXPONENT):
+            case n.Pow(base, exponent) if is_scalar(base) and self._is_huge(exponent):
+                if self._is_huge(exponent, _LARGEST_EXPONENT):
                     raise Unsupported("a script cannot compute a power with so large an exponent")
                 return f"decimal({self.code(base)}, 80)**{self.code(exponent, Binding.ATOM)}", Binding.POWER
             case n.Pow(base, exponent) if is_scalar(base) or _is_python_integer(exponent):
@@ -165,7 +176,7 @@ class Writer:
             return f"{text}[0]" if is_scalar(expr) and row.gives_matrix else text
         if row.sympy is None:
             raise Unsupported(f"SymPy has no {expr.name}")
-        if any(map(_is_huge, expr.args)):
+        if any(map(self._is_huge, expr.args)):
             return f"{row.sympy}({', '.join(f'decimal({self.code(arg)}, 80)' for arg in expr.args)})"
         return f"{row.sympy}({self._listed(expr.args)})"
 
@@ -261,16 +272,6 @@ class Writer:
 
 def number_code(value: Fraction) -> str:
     return str(value) if value.denominator == 1 else f"Rational({value.numerator}, {value.denominator})"
-
-
-def _is_huge(expr: n.Expr, limit: int = _LARGEST_EXACT_ARGUMENT) -> bool:
-    """A constant whose factorial, or a power by which, has too many digits to write out."""
-    if free_names(expr):
-        return False
-    try:
-        return bool(abs(value_at(expr, Point({}), 3)) > limit)
-    except Error:
-        return False
 
 
 def _is_python_integer(expr: n.Expr) -> bool:

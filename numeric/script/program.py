@@ -5,8 +5,9 @@ from __future__ import annotations
 import builtins
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 
 from eqcheck.numeric.codegen.helpers import helpers_for, helpers_in, names_in
@@ -59,7 +60,7 @@ def _with_closed_forms(claim: Claim) -> Claim:
 def _script(claim: Claim, witness: Witness, caveat: str) -> str:
     points = [witness.point] if witness.other is None else [witness.point, witness.other]
     names = _names(claim, points)
-    writer = Writer(names, {})
+    writer = Writer(names, witness.point, {})
     remainders = [part for part in subtrees(claim.left, claim.right) if isinstance(part, n.BigO)]
     if remainders:
         lines = _series(claim, witness.point, remainders[0].variable, writer)
@@ -67,7 +68,7 @@ def _script(claim: Claim, witness: Witness, caveat: str) -> str:
         lines = [
             *_assignments(witness.point, claim, writer),
             "",
-            *_sides(claim, names),
+            *_sides(claim, writer),
             "",
             *_comparison(claim, witness.point),
         ]
@@ -157,12 +158,12 @@ def _key(key: Key) -> str:
     return parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
 
 
-def _sides(claim: Claim, names: Mapping[str, str], symbolic: bool = False) -> list[str]:
+def _sides(claim: Claim, writer: Writer) -> list[str]:
     shared: dict[n.Expr, str] = {}
-    writer, lines = Writer(names, shared, symbolic=symbolic), []
+    writer, lines = replace(writer, shared=shared), []
     for part in _repeated_parts(claim):
         if len(code := writer.code(part)) >= _SHORTEST_SHARED:
-            shared[part] = unused_name(f"part{len(shared) + 1}", set(names.values()))
+            shared[part] = unused_name(f"part{len(shared) + 1}", set(writer.names.values()))
             lines.append(f"{shared[part]} = {code}")
     return [*lines, f"left = {writer.exact(claim.left)}", f"right = {writer.exact(claim.right)}"]
 
@@ -221,7 +222,7 @@ def _two_points(claim: Claim, first: Point, second: Point, writer: Writer) -> li
     varied = [name for name, datum in first.values.items() if datum != second.values[name]]
     fixed = Point({name: datum for name, datum in first.values.items() if name not in varied})
     lines = [*_assignments(fixed, claim, writer), "", "", f"def sides({', '.join(writer.names[v] for v in varied)}):"]
-    lines += [f"    {line}" for line in [*_sides(claim, writer.names), "return left, right"]] + ["", ""]
+    lines += [f"    {line}" for line in [*_sides(claim, writer), "return left, right"]] + ["", ""]
     for label, point in (("first", first), ("second", second)):
         arguments = _assignments(Point({name: point.values[name] for name in varied}), claim, writer)
         lines.append(f"{label} = sides({', '.join(each.replace(' = ', '=', 1) for each in arguments)})")
@@ -242,7 +243,7 @@ def _series(claim: Claim, point: Point, variable: n.Symbol, writer: Writer) -> l
         *_assignments(fixed, claim, writer),
         f"{x} = Symbol({x!r}, positive=True)",
         "",
-        *_sides(claim, writer.names, symbolic=True),
+        *_sides(claim, replace(writer, point=fixed, symbolic=True)),
         "",
         f"pairs = [pair for side in {sides} for pair in expansions(left, right, {x}, side)]",
         "differing = [(a, b) for a, b in pairs if (a - b).simplify() != 0]",

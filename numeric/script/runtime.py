@@ -17,6 +17,7 @@ from sympy import (
     Sum,
     exp,
     eye,
+    floor,
     lambdify,
     limit,
     oo,
@@ -45,7 +46,7 @@ def shown(value: Any) -> Any:
     if isinstance(value, MatrixBase):
         return value.applyfunc(shown).tolist()
     value = sympify(value)
-    if value.is_Rational or (value.is_Float and value._prec < 30):
+    if (value.is_Rational and abs(value.p) + value.q < 10**100) or (value.is_Float and value._prec < 30):
         return value
     return decimal(value, 8 if value.has(Float) else 20)
 
@@ -97,7 +98,8 @@ def derivative(function: Any, at: Any, entry: Any = None) -> Any:
     """By a scalar, by one entry, or by each entry in turn. A Jacobian has a row for each output."""
     t = Dummy(real=True)
     if not isinstance(at, MatrixBase):
-        return sympify(function(at + t)).diff(t).subs(t, 0)
+        level = sympify(function(at + t)).replace(floor, lambda x: floor(x.subs(t, 0)))
+        return level.diff(t).subs(t, 0)
     if entry is not None:
         direction = zeros(*at.shape)
         direction[entry] = 1
@@ -139,6 +141,14 @@ def compiled(variables: Any, body: Any) -> Any:
     return value
 
 
+def exactly(total: Any) -> Any:
+    """A sum or an integral on which mpmath does not settle."""
+    value = total.doit()
+    if value.has(Sum, Integral):
+        raise ArithmeticError(f"neither mpmath nor SymPy can compute {total}")
+    return value
+
+
 def series(term: Any, lower: Any, upper: Any) -> Any:
     k = Dummy(integer=True)
 
@@ -146,28 +156,36 @@ def series(term: Any, lower: Any, upper: Any) -> Any:
         if body.free_symbols - {k}:
             return Sum(body, (k, lower, upper))
         function = compiled([k], body)
-        with mpmath.workdps(25):
-            return sympify(mpmath.nsum(function, [mpmath.mpf(float(lower)), mpmath.mpf(float(upper))]))
+        ends = [mpmath.mpf(float(lower)), mpmath.mpf(float(upper))]
+        with mpmath.workdps(15):
+            try:
+                return sympify(mpmath.nsum(function, ends, strict=True))
+            except mpmath.libmp.NoConvergence:
+                return exactly(Sum(body, (k, lower, upper)))
 
     return each_entry(total, term(k))
 
 
 def integral(integrand: Any, lower: Any, upper: Any) -> Any:
-    """By mpmath's quadrature, piece by piece between the integrand's corners and a few scales."""
+    """By mpmath's quadrature, piece by piece between the integrand's corners, its peaks and a few scales."""
     x = Dummy(real=True)
 
     def total(body: Any) -> Any:
         if (body.free_symbols | sympify(lower).free_symbols | sympify(upper).free_symbols) - {x}:
             return Integral(body, (x, lower, upper))
         edges = [test.lhs - test.rhs for test in body.rewrite(Piecewise).atoms(Rel) if test.free_symbols == {x}]
-        cuts = [root for edge in edges if edge.is_rational_function(x) for root in solve(edge, x)]
+        edges += [power.exp.diff(x) for power in body.atoms(exp) if power.free_symbols == {x}]
+        cuts = [root for edge in edges if edge.is_rational_function(x) for root in solve(edge, x) if root.is_real]
         if not body.has(Integral):
             cuts += [0, *(sign * 3**power for sign in (-1, 1) for power in range(6))]
         low, high = sorted([lower, upper])
         points = sorted({sympify(low), sympify(high), *(sympify(cut) for cut in cuts if low < cut < high)})
         with mpmath.workdps(10 if body.has(Integral) else 25):
             ends = [float(end) if end in (oo, -oo) else mpmath.mpf(decimal(end, 30)) for end in points]
-            return sympify(mpmath.quad(compiled([x], body), ends)) * (1 if low == lower else -1)
+            value, error = mpmath.quad(compiled([x], body), ends, error=True)
+        if error > 1e-9 * abs(value) + 1e-20 and not body.has(Integral):
+            return exactly(Integral(body, (x, lower, upper)))
+        return sympify(value) * (1 if low == lower else -1)
 
     return each_entry(total, integrand(x))
 
