@@ -16,10 +16,18 @@ from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
+from eqcheck.symbolic.tree.walk import has_complex_parts
+
+
+def _log_gamma(x: n.Expr) -> n.Expr:
+    if has_complex_parts(x):
+        raise Unsupported("off the real line, SymPy's loggamma is not the principal logarithm of the gamma function")
+    return n.call("log", n.call("gamma", x))
+
 
 _TABLE = {getattr(sympy, row.sympy): row.name for row in FUNCTIONS.values() if row.sympy}
 _IN_OTHER_TERMS: dict[Any, Callable[..., n.Expr]] = {
-    sympy.loggamma: lambda x: n.call("log", n.call("gamma", x)),
+    sympy.loggamma: _log_gamma,
     sympy.multigamma: lambda a, p: n.call("multigamma", p, a),
     sympy.RisingFactorial: lambda x, k: n.call("binomial", x + k - 1, k) * n.call("factorial", k),
     sympy.FallingFactorial: lambda x, k: n.call("binomial", x, k) * n.call("factorial", k),
@@ -128,7 +136,10 @@ class Lifting:
                 return build.zeros(size)
             return n.ONE if size == n.SCALAR else n.Filled(1, size)
         if isinstance(item, sympy.Transpose | sympy.Adjoint):
-            return build.transpose(self.lift(item.arg))
+            matrix = self.lift(item.arg)
+            if isinstance(item, sympy.Adjoint) and has_complex_parts(matrix):
+                raise Unsupported("the adjoint of a complex matrix has no counterpart in eqcheck")
+            return build.transpose(matrix)
         if isinstance(item, sympy.BlockMatrix):
             return self.lift(item.blocks)
         if isinstance(item, MatrixElement):
@@ -145,7 +156,7 @@ class Lifting:
             for limits in item.limits:
                 body = self._bind(item, body, limits)
             return body
-        if isinstance(item, sympy.Derivative):
+        if isinstance(item, sympy.Derivative) and all(count.is_Integer for _, count in item.variable_count):
             body = self.lift(item.expr)
             for variable in item.variables:
                 body = n.Derivative(body, self.lift(variable))
@@ -164,6 +175,8 @@ class Lifting:
         variable, within = self._variable(limits[0]), n.Range(self.lift(limits[1]), self.lift(limits[2]))
         if isinstance(item, sympy.Integral):
             return n.Integral(body, variable, within)
+        if (limits[2] - limits[1] + 1).is_negative:
+            raise Unsupported("a sum or product runs backwards, which SymPy does not take to be empty")
         return n.Fold("sum" if isinstance(item, sympy.Sum) else "product", body, variable, within)
 
     def _variable(self, item: Any) -> n.Symbol:

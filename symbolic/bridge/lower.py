@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import sympy
@@ -115,7 +115,10 @@ class Lowering:
                 raise Unsupported(f"SymPy has no form for {name} of a matrix of any size")
             result = getattr(sympy, row.sympy)(*map(self._as_matrix, args))
             return result.doit() if all(map(is_scalar, args)) else result
-        values = [self.lower(arg) for arg in args]
+        return self.function(name, [self.lower(arg) for arg in args])
+
+    def function(self, name: str, values: Sequence[Any]) -> Any:
+        row = FUNCTIONS[name]
         if name in HYPERGEOMETRIC:
             upper = HYPERGEOMETRIC[name][0]
             return sympy.hyper(values[:upper], values[upper:-1], values[-1])

@@ -27,7 +27,8 @@ _PREDICATES = {
     "diagonal": "diagonal",
     "lower_triangular": "lower",
 }
-_SIGNS = {"negative": "< 0", "nonpositive": r"\le 0"}
+_SIGNS = {"zero": "= 0", "negative": "< 0", "nonpositive": r"\le 0"}
+_LOST_FACTS = ("prime", "composite", "transcendental", "irrational", "noninteger", "infinite")
 _INDEX_LETTERS = "ijklmrstuv"
 _MASK = n.Symbol("?")
 
@@ -124,6 +125,8 @@ class _Translation:
         base = _base(item)
         if not isinstance(item, sympy.MatrixSymbol) and not item.is_commutative:
             raise Unsupported(f"the symbol {item} does not commute: make it a MatrixSymbol")
+        if lost := [fact for fact in _LOST_FACTS if getattr(item, f"is_{fact}", None)]:
+            raise Unsupported(f"no declaration says that {item} is {lost[0]}")
         self._symbols[item] = None
         if isinstance(item, sympy.MatrixSymbol):
             rows, columns = map(self._lifting.lift, item.shape)

@@ -42,7 +42,7 @@ def is_zero(expr: Expr, givens: Givens) -> bool:
 
 def _forms(lowered: Any, unknowns: Unknowns) -> Iterator[Any]:
     """The expression as it is, and in coordinates in which the assumed inequalities are signs."""
-    shifted = lowered.subs([shift[:2] for shift in unknowns.shifts()])
+    shifted = unknowns.revealed(lowered.subs([shift[:2] for shift in unknowns.shifts()]))
     yield from dict.fromkeys((lowered, shifted))
     bounded = lowered
     for margin, strict in unknowns.margins():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import sympy
@@ -17,6 +18,12 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on, has_complex_parts
 
 _ENTRYWISE = {n.Kind.SIMPLEX: n.Kind.NONNEGATIVE, n.Kind.PATTERN: n.Kind.NATURAL}
+_POLE_AND_RIVAL: dict[str, Callable[..., tuple[Any, Any]]] = {
+    "binomial": lambda n, k: (n + 1, k),
+    "hyp1f1": lambda a, b, x: (b, a),
+    "hyp2f1": lambda a, b, c, x: (c, sympy.Tuple(a, b)),
+}
+"""SymPy cancels the second against the first, which is wrong at the poles of the first's gamma function."""
 
 
 class Unknowns(Lowering):
@@ -38,6 +45,20 @@ class Unknowns(Lowering):
         if self._active is not None and expr != self._active and depends_on(expr, self._active):
             raise Unsupported("the variable stands inside something that is not scalar algebra")
         return self._unknown(expr, self._active_kind if expr == self._active else _kind(expr))
+
+    def function(self, name: str, args: Sequence[Any]) -> Any:
+        """Where an identity may fail at isolated values, SymPy is not told which function it is."""
+        if self._active is None and name in _POLE_AND_RIVAL:
+            pole, rival = _POLE_AND_RIVAL[name](*args)
+            if not pole.is_positive and pole.free_symbols & rival.free_symbols:
+                return _masked(name)(*args)
+        return super().function(name, args)
+
+    def revealed(self, form: Any) -> Any:
+        """With those functions again whose arguments a substitution has shown to be harmless."""
+        for name in _POLE_AND_RIVAL:
+            form = form.replace(_masked(name), lambda *args, name=name: self.function(name, args))
+        return form
 
     def _unknown(self, expr: n.Expr, kind: n.Kind) -> Any:
         symbol = sympy.Symbol(f"u{len(self._trees)}", **ASSUMPTIONS[kind])
@@ -88,6 +109,11 @@ class Unknowns(Lowering):
                     found.append((old, value, new, margin))
                     break
         return found
+
+
+def _masked(name: str) -> Any:
+    """Under its own name, SymPy would evaluate it by mpmath's function."""
+    return sympy.Function(f"masked {name}")
 
 
 def _facts(symbol: Any) -> list[str]:

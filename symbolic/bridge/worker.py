@@ -14,6 +14,7 @@ import os
 import pickle
 import pkgutil
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -24,7 +25,7 @@ from typing import IO, Any, cast
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Error, Unsupported
 
-_START = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve; serve(*sys.argv[1:3])"
+_START = f"import sys; sys.path[:] = sys.argv[4:]; from {__name__} import serve; serve(*sys.argv[1:4])"
 _HEADER_BYTES = 8
 _GRACE_SECONDS = 1.0
 # A wait for a lock cannot be interrupted on Windows, so Ctrl-C is noticed between waits.
@@ -90,7 +91,7 @@ class Pool:
     def _disown(self) -> None:
         """A forked child must neither talk to its parent's workers nor hold their pipes open."""
         for worker in list(self._started):
-            worker.requests.close()
+            worker.hang_up()
         self._idle, self._started, self._lock = [], weakref.WeakSet(), threading.RLock()
 
 
@@ -110,17 +111,26 @@ if hasattr(os, "register_at_fork"):
 class _Worker:
     def __init__(self, name: str, preload: tuple[str, ...]) -> None:
         self.ended = f"{name}'s process has ended"
-        self.process = subprocess.Popen(
-            [sys.executable, "-c", _START, name, " ".join(preload), *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            # SymPy iterates over sets, so its answers depend on how strings hash.
-            env={**os.environ, "PYTHONHASHSEED": "0"},
-            # Ctrl-C is for the caller, which then stops a busy worker itself.
-            start_new_session=True,
-        )
+        watched, held = os.pipe()
+        self._lifeline = os.fdopen(held, "wb", buffering=0)
+        try:
+            self.process = subprocess.Popen(
+                [sys.executable, "-c", _START, name, " ".join(preload), str(watched), *map(str, sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                pass_fds=[watched] if sys.platform == "linux" else [],
+                # SymPy iterates over sets, so its answers depend on how strings hash.
+                env={**os.environ, "PYTHONHASHSEED": "0"},
+                # Ctrl-C is for the caller, which then stops a busy worker itself.
+                start_new_session=True,
+            )
+        except OSError as error:
+            self._lifeline.close()
+            raise Unsupported(f"{name}'s process cannot be started: {error}") from error
+        finally:
+            os.close(watched)
         self.requests = cast("IO[bytes]", self.process.stdin)
         self.replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self.ready = self.busy = False
@@ -157,7 +167,11 @@ class _Worker:
     def stop(self) -> None:
         self.process.kill()
         self.process.wait()
+        self.hang_up()
+
+    def hang_up(self) -> None:
         self.requests.close()
+        self._lifeline.close()
 
 
 def _send(pipe: IO[bytes], message: bytes) -> None:
@@ -185,8 +199,19 @@ def _relay(pipe: IO[bytes], deliver: Callable[[bytes | None], object]) -> None:
             deliver(None)
 
 
-def serve(name: str, preload: str) -> None:
+def _end_with(lifeline: int) -> None:
+    """Linux ends this process when the silent pipe closes, even if arithmetic holds the interpreter's lock."""
+    if sys.platform == "linux":
+        import fcntl
+
+        signal.signal(signal.SIGIO, signal.SIG_DFL)
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def serve(name: str, preload: str, lifeline: str) -> None:
     """The worker's side. It ends as soon as its parent's end of the pipe closes, even in the middle of a task."""
+    _end_with(int(lifeline))
     replies = os.fdopen(os.dup(1), "wb", buffering=0)
     incoming = os.fdopen(os.dup(0), "rb", buffering=0)
     # Nothing that a task prints or reads may touch the pipes.

@@ -94,6 +94,9 @@ def test_matrices_and_families_are_lowered():
         (r"|\nu - p| - \nu + p", [r"\nu, p: real", r"\nu > p"], True),
         (r"\log(t^2) - 2 \log(|t|) + \sqrt{t^2} - t", "t: real", False),
         (r"\det(A B) - \det(A)", "A, B: spd(n)", False),
+        (r"\binom{k - 8}{k - 7}", "k: integer", False),
+        (r"\binom{k - 8}{k - 7}", ["k: integer", "k > 7"], True),
+        (r"{}_1F_1(-k; -k; t) - e^t", ["k: dimension", "t: real"], False),
     ],
 )
 def test_zero_is_decided_under_the_assumptions(text, let, is_zero):
@@ -104,3 +107,18 @@ def test_an_integral_comes_back_as_a_tree():
     tree, givens = read_expression("e^{-c t}", ["c: positive", "t: real"])
     answer = scalars.integrate(tree, givens.by_name["t"].symbol, Range(ZERO, INFINITY), givens, Deadline.after(60))
     assert to_sympy(answer.value) == 1 / Symbol("c", positive=True)
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        (sympy.Adjoint(sympy.I * MatrixSymbol("M", 2, 2)), sympy.I * MatrixSymbol("M", 2, 2).T),
+        (sympy.loggamma(Symbol("z", complex=True)), 0),
+        (sympy.Sum(x, (x, 3, 0)), -3),
+        (sympy.Derivative(sympy.exp(x), (x, Symbol("k", integer=True))), sympy.exp(x)),
+        (sympy.sign(Symbol("k", prime=True) - x**2 - 1), 1),
+    ],
+    ids=str,
+)
+def test_what_sympy_means_differently_is_not_judged(left, right):
+    assert eqcheck.verify(sympy.Eq(left, right, evaluate=False)).status == "unreadable"

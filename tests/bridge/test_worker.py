@@ -115,3 +115,24 @@ def test_closing_a_pool_releases_a_waiting_thread():
             waiting.result()
     with pytest.raises(Unsupported, match="stopped"):
         pool.run(os.getpid, deadline=Deadline.after(60))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it takes a time limit")
+def test_endless_arithmetic_ends_with_a_killed_caller():
+    program = f"""{HEADER}
+print(run(os.getpid, deadline=Deadline.after(60)), flush=True)
+run(pow, 9, 9**9, deadline=Deadline.after(None))
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as caller:
+        pid = int(caller.stdout.readline())
+        time.sleep(0.3)
+        caller.kill()
+    if not ends(pid):
+        os.kill(pid, signal.SIGKILL)
+        pytest.fail("the worker outlived its caller")
+
+
+def test_a_worker_that_cannot_start_is_reported(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "missing"))
+    with pytest.raises(Unsupported, match="cannot be started"):
+        worker.Pool("the pool").run(os.getpid, deadline=Deadline.after(60))
