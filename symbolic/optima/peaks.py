@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from eqcheck.symbolic.algebra import Algebra
+from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.optima.regions import Unknown, is_met, requirements
 from eqcheck.symbolic.tree import build
@@ -23,6 +24,19 @@ class Peak(NamedTuple):
     reason: str
     conditions: tuple[n.Relation, ...] = ()
     """Without them there is no single highest point, so the claim says nothing there."""
+
+
+def _sign(algebra: Algebra, expr: n.Expr) -> int:
+    zero = build.zeros(shape(expr))
+    return 1 if algebra.holds(n.Relation(">", expr, zero)) else -1 if algebra.holds(n.Relation("<", expr, zero)) else 0
+
+
+def plainest(algebra: Algebra, condition: n.Relation) -> n.Relation:
+    """The condition that something is positive, without the factors whose sign is known."""
+    if not is_scalar(condition.left):
+        return condition
+    factors = [build.power(*pair) for pair in algebra.factors(condition.left)]
+    return n.Relation(">", algebra.expand(build.mul(*(_sign(algebra, each) or each for each in factors))), n.ZERO)
 
 
 @dataclass(frozen=True)
@@ -60,7 +74,7 @@ class Section:
         return bool(self.algebra.holds(n.Relation(operator, expr, build.zeros(shape(expr)))))
 
     def _sign(self, expr: n.Expr) -> int:
-        return 1 if self._is(">", expr) else -1 if self._is("<", expr) else 0
+        return _sign(self.algebra, expr)
 
     def _needing(self, *positive: n.Expr) -> tuple[n.Relation, ...] | None:
         """The conditions for these to be positive, or None if one is false or involves a variable."""
@@ -68,17 +82,11 @@ class Section:
         for expr in positive:
             relation = n.Relation(">", self.algebra.simplify(expr), build.zeros(shape(expr)))
             known = self.algebra.holds(relation)
-            if known is None and is_scalar(expr):
-                relation = n.Relation(">", self._unsure_part(relation.left), n.ZERO)
+            relation = plainest(self.algebra, relation) if known is None else relation
             if known is False or (known is None and (depends_on(relation, *self.remain) or self._is("<=", expr))):
                 return None
             found += [] if known else [relation]
         return tuple(found)
-
-    def _unsure_part(self, expr: n.Expr) -> n.Expr:
-        """Without the factors whose sign is known, and with the same sign."""
-        factors = [build.power(*pair) for pair in self.algebra.factors(expr)]
-        return self.algebra.expand(build.mul(*(self._sign(factor) or factor for factor in factors)))
 
     def _layers(self, objective: n.Expr) -> Iterator[n.Expr]:
         """Ever simpler functions, of which the objective is a strictly increasing function."""
@@ -170,7 +178,9 @@ class Section:
             return self._at_end(sign, layer, f"it {'rises' if sign > 0 else 'falls'} all the way")
         factors = [(build.power(*pair), pair) for pair in self.algebra.factors(slope)]
         unsure = [pair for factor, pair in factors if depends_on(factor, self.x) and not self._sign(factor)]
-        if len(unsure) != 1 or unsure[0][1] != n.ONE:
+        if len(unsure) != 1 or not (
+            isinstance(times := unsure[0][1], n.Number) and times.value > 0 and times.value % 2 == 1
+        ):
             return None
         crossing = unsure[0][0]
         others = [factor for factor, pair in factors if pair is not unsure[0]]
@@ -187,10 +197,7 @@ class Section:
 
     def _root(self, expr: n.Expr) -> tuple[n.Expr, list[n.Expr]] | None:
         """Where it vanishes, if it is linear in a monotone function of the variable; and what must be positive."""
-        for inner in subtrees(expr):
-            if not isinstance(inner, n.Symbol | n.Pow | n.Call) or not depends_on(inner, self.x):
-                continue
-            linear = replaced(expr, inner, _STAND_IN)
+        for inner, linear in self._views(expr):
             if depends_on(linear, self.x) or requirements(self.algebra, linear, _STAND_IN):
                 continue
             slope = self.algebra.simplify(n.Derivative(linear, _STAND_IN))
@@ -198,14 +205,32 @@ class Section:
                 return self._inverted(inner, -substitute(linear, {_STAND_IN.name: n.ZERO}) / slope)
         return None
 
+    def _views(self, expr: n.Expr) -> Iterator[tuple[n.Expr, n.Expr]]:
+        """Parts of the expression, each with the expression in terms of a stand-in for that part."""
+        parts = [
+            part for part in subtrees(expr) if isinstance(part, n.Symbol | n.Pow | n.Call) and depends_on(part, self.x)
+        ]
+        for part in parts:
+            yield part, replaced(expr, part, _STAND_IN)
+        match [part for part in parts if isinstance(part, n.Call) and part.name == "log"]:
+            # The root may lie on another branch of the ratio, which says nothing about a closed end.
+            case [first, second] if not any(end.closed for _, end in self.unknown.ends):
+                yield first - second, self.algebra.expand(replaced(expr, first, _STAND_IN + second))
+
     def _inverted(self, inner: n.Expr, value: n.Expr) -> tuple[n.Expr, list[n.Expr]] | None:
         match inner:
             case n.Symbol():
                 return value, []
-            case n.Call("log", (arg,)):
-                rest, positive = arg - n.call("exp", value), []
-            case n.Call("exp", (arg,)):
-                rest, positive = arg - n.call("log", value), [value]
+            case n.Call(name, (arg,)) if (undo := FUNCTIONS.get(FUNCTIONS[name].inverse or "")) and FUNCTIONS[
+                name
+            ].monotone:
+                if not undo.monotone:
+                    return None
+                image = undo.domain(value) if undo.domain else ()
+                rest = arg - n.call(undo.name, value)
+                positive = [r.left - r.right if ">" in r.operator else r.right - r.left for r in image]
+            case n.Add((n.Call("log", (above,)), n.Mul((_, n.Call("log", (below,)))))):
+                rest, positive = above - below * n.call("exp", value), []
             case n.Pow(base, exponent) if (
                 not depends_on(exponent, self.x) and self._is(">", base) and self._sign(exponent)
             ):

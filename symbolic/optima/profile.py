@@ -12,7 +12,7 @@ from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration import Elimination
 from eqcheck.symbolic.latex.printer import latex
-from eqcheck.symbolic.optima.peaks import Peak, Section
+from eqcheck.symbolic.optima.peaks import Peak, Section, plainest
 from eqcheck.symbolic.optima.regions import Problem, Unknown, problem_of, unknowns_of, without
 from eqcheck.symbolic.problem import Assumption, Claim, Givens
 from eqcheck.symbolic.tree import nodes as n
@@ -63,7 +63,10 @@ def _solve(optimum: n.Optimum, problem: Problem, deadline: Deadline) -> _Solved:
     path = profiler.path(objective, profiler.unknowns, ())
     if path is None:
         raise Unsupported("no global argument was found")
-    conditions = tuple(condition for _, peak in path for condition in peak.conditions)
+    conditions: _Conditions = ()
+    for condition in (condition for _, peak in path for condition in peak.conditions):
+        if not (known := profiler.algebra(conditions)).holds(condition):
+            conditions += (plainest(known, condition),)
     places: dict[str, n.Expr] = {}
     for symbol, peak in reversed(path):
         places[symbol.name] = profiler.algebra(conditions).simplify(substitute(peak.place, places))

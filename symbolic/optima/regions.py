@@ -88,11 +88,13 @@ def is_met(algebra: Algebra, requirement: n.Relation) -> bool:
 
 
 def _domain(algebra: Algebra, body: n.Expr) -> Iterator[n.Relation]:
-    """Where one of these fails, the body has no value. A power by a real variable is not taken of a negative base."""
+    """Outside these the body has no value. But a power by a name is taken only of a positive base, if it can be."""
     for node in subtrees(body):
         yield from knowledge.requirements(algebra.ring, node)
-        if isinstance(node, n.Pow) and free_names(node.exponent) and not algebra.is_integer(node.exponent):
-            yield n.Relation(">=", node.base, n.ZERO)
+        if isinstance(node, n.Pow) and is_scalar(node):
+            weak, whole = n.Relation(">=", node.base, n.ZERO), algebra.is_integer(node.exponent)
+            if not whole or algebra.holds(weak):
+                yield replace(weak, operator=">") if free_names(node.exponent) else weak
 
 
 def unknowns_of(problem: Problem, deadline: Deadline) -> tuple[list[Unknown], Algebra]:
@@ -109,7 +111,7 @@ def unknowns_of(problem: Problem, deadline: Deadline) -> tuple[list[Unknown], Al
     for relation in (*problem.constraints, *_domain(inside, problem.body)):
         mentioned = sorted(free_names(relation) & names)
         is_need = relation not in problem.constraints
-        if is_need and (inside.holds(relation) or not mentioned or relation.operator == "!="):
+        if is_need and (not mentioned or relation.operator == "!=" or inside.holds(relation)):
             continue
         narrowed = _narrowed(unknowns[mentioned[0]], relation, outside) if len(mentioned) == 1 else None
         if narrowed is not None:

@@ -31,6 +31,9 @@ def verify(claim, let):
         (r"\arg\min_t (t - a)^2 = \max(a, 0)", ["t: nonnegative", "a: real"]),
         (r"\arg\max_t -(t - 2)^2 = 1", ["t: real", r"t \le 1"]),
         (r"\max_t (t s - e^t) = s \log s - s", ["t: real", "s: positive"]),
+        (r"\max_q -q \log q - (1 - q) \log(1 - q) = \log 2", "q: interval(0, 1)"),
+        (r"\arg\min_t (t - a)^4 = a", "t, a: real"),
+        (r"\arg\max_t a \sqrt{t} - t = a^2 / 4", ["t: real", "a: positive"]),
     ],
 )
 def test_proved(claim, let):
@@ -39,6 +42,7 @@ def test_proved(claim, let):
 
 def test_what_must_be_positive_is_a_condition():
     assert verify(r"\arg\max_t t^{a-1} e^{-t} = a - 1", "t, a: positive").conditions == ("a - 1 > 0",)
+    assert verify(r"\arg\max_t t^{a-1} e^{-t^a} = (1 - 1/a)^{1/a}", "t, a: positive").conditions == ("a - 1 > 0",)
 
 
 @pytest.mark.parametrize(
@@ -52,6 +56,8 @@ def test_what_must_be_positive_is_a_condition():
         (r"\arg\max_t -(t - 2)^2 = 2", "t: interval(0, 1)"),
         (r"\arg\max_t -a t^2 = 0", ["t, a: real", r"t \ge -1", r"t \le 1"]),
         (r"\arg\min_t t^4 + e^t = 0", "t: real"),
+        (r"\arg\max_t a \sqrt{t} - t = a^2 / 4", ["t: nonnegative", "a: real"]),
+        (r"\arg\max_t t - t \log t + (t + 1) \log(t + 1) = 1", ["t: real", r"t \ge 1"]),
     ],
 )
 def test_a_stationary_point_or_one_outside_the_range_is_refuted(claim, let):
