@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from eqcheck.symbolic.algebra import blocks, knowledge, rational, reading, signs, trees
+from eqcheck.symbolic.algebra import blocks, domains, knowledge, rational, reading, signs, trees
 from eqcheck.symbolic.algebra.matrices import Matrix
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import Scalar, as_scalar
@@ -32,7 +32,7 @@ class Algebra:
 
     def assume_defined(self, *exprs: Expr) -> None:
         """From now on, their denominators are not zero, their inverses exist and their logarithms are real."""
-        knowledge.assume_defined(self.ring, *exprs)
+        domains.assume_defined(self.ring, *exprs)
 
     def expand(self, expr: Expr) -> Expr:
         """A sum of products, with like terms collected. Each term keeps its own denominators."""
@@ -55,7 +55,7 @@ class Algebra:
         return signs.is_whole(rational.normal(self.ring, reading.scalar(self.ring, expr)))
 
     def is_invertible(self, expr: Expr) -> bool:
-        return knowledge.is_met(self.ring, Relation("!=", expr, ZERO))
+        return domains.is_met(self.ring, Relation("!=", expr, ZERO))
 
     def holds(self, relation: Relation) -> bool | None:
         """True, false, or None for "not known". Between matrices, the inequalities mean definiteness."""

@@ -11,7 +11,7 @@ from itertools import count, islice
 from typing import Literal, TypeAlias
 
 from eqcheck.symbolic.algebra import (
-    knowledge,
+    domains,
     masks,
     matrix_sums,
     powers,
@@ -127,7 +127,7 @@ def can_open(ring: Ring, fold: Fold) -> bool:
     """An empty fold has a value even if its body has none, so what moves out of it must exist by itself."""
     if isinstance(fold.within, Range) and not all(map(signs.is_whole, limits(ring, fold.within))):
         return is_nonempty(ring, fold.within) and signs.is_whole(limits(ring, fold.within)[0]) and _is_whole(ring, fold)
-    return is_nonempty(ring, fold.within) or knowledge.is_defined(ring, fold.body, ignoring=fold.variable.name)
+    return is_nonempty(ring, fold.within) or domains.is_defined(ring, fold.body, ignoring=fold.variable.name)
 
 
 def _is_whole(ring: Ring, fold: Fold) -> bool:

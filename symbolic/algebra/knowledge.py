@@ -1,12 +1,12 @@
-"""What is known: the declarations, and what follows from a claim's sides having a value at all."""
+"""What is known: the declarations, what a proof assumes on its way, and whether a relation follows from them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from eqcheck.symbolic.algebra import (
+    domains,
     folds,
-    inverses,
     masks,
     powers,
     rational,
@@ -14,41 +14,27 @@ from eqcheck.symbolic.algebra import (
     signs,
     structure,
     trees,
-    trigonometry,
 )
 from eqcheck.symbolic.algebra.matrices import Matrix, of_word
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import NOTHING, Atom, Scalar, Undefined
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.functions import FUNCTIONS
-from eqcheck.symbolic.functions.row import always
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     INFINITY,
     ZERO,
-    Apply,
-    At,
     Call,
-    Cases,
-    Derivative,
     Entry,
-    Expectation,
     Expr,
-    Fold,
-    Integral,
-    Limit,
-    Mul,
     Node,
-    Optimum,
-    Pow,
     Range,
     Relation,
     Symbol,
     Transpose,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import children, free_names, has_complex_parts, substitute, subtrees
+from eqcheck.symbolic.tree.walk import substitute, subtrees
 
 _MOST_INSTANCES = 400
 
@@ -145,7 +131,7 @@ def assume(ring: Ring, relation: Relation) -> None:
     if relation.operator not in masks.OF_OPERATOR:
         return
     try:
-        assume_defined(ring, relation.left, relation.right)
+        domains.assume_defined(ring, relation.left, relation.right)
         difference = reading.matrix(ring, relation.left) - reading.matrix(ring, relation.right)
     except Undefined:
         raise
@@ -234,160 +220,6 @@ def holds(ring: Ring, relation: Relation) -> bool | None:
 def holds_if_defined(ring: Ring, relation: Relation) -> bool | None:
     """For the conditions of cases, whose sides need not exist where an earlier case applies."""
     try:
-        return holds(ring, relation) if is_defined(ring, relation.left - relation.right) else None
+        return holds(ring, relation) if domains.is_defined(ring, relation.left - relation.right) else None
     except Unsupported:
         return None
-
-
-def requirements(ring: Ring, node: Node) -> Iterator[Relation]:
-    """What the node itself needs to have a value. "Not zero" is said of an invertible matrix too."""
-    match node:
-        case Pow(base, exponent):
-            power = reading.scalar(ring, exponent)
-            negative = signs.is_positive(ring, -power)
-            number = power.rational
-            if number is not None and number.denominator % 2 == 0 and ring.real:
-                yield Relation(">" if negative else ">=", base, ZERO)
-            elif negative:
-                yield Relation("!=", base, ZERO)
-        case Call("gamma", (arg,)) if signs.is_whole(reading.scalar(ring, arg)):
-            yield Relation(">", arg, ZERO)
-        case Call(name, args) if ring.real and (domain := FUNCTIONS[name].domain) is not None:
-            yield from domain(*args)
-
-
-def is_defined(ring: Ring, tree: Expr, ignoring: str = "") -> bool:
-    """Whether the tree is known to have a value. The parts that use the name `ignoring` are taken to have one."""
-    try:
-        return _is_defined(ring, tree, ignoring, set())
-    except Unsupported:
-        return False
-
-
-def _is_defined(ring: Ring, node: Node, ignoring: str, seen: set[Node]) -> bool:
-    if node in seen or isinstance(node, Symbol):
-        return True
-    seen.add(node)
-    ignored = ignoring in free_names(node)
-    if isinstance(node, Fold) and not folds.is_infinite(node.within):
-        if ignored:
-            return _is_defined(ring, substitute(node.body, {node.variable.name: Symbol(ignoring)}), ignoring, seen)
-        return _is_defined(ring, folds.opened(ring, node)[1], ignoring, seen)
-    if not all(_is_defined(ring, child, ignoring, seen) for child in children(node)):
-        return False
-    if ignored:
-        return True
-    if isinstance(node, Derivative):  # an unknown function is smooth
-        return isinstance(node.body, Apply) and all(isinstance(arg, Symbol) for arg in node.body.args)
-    if isinstance(node, Fold | Integral | Limit | Expectation | Optimum | At):
-        return False
-    if isinstance(node, Pow) and not _power_exists(ring, node):
-        return False
-    if isinstance(node, Call):
-        return _value_exists(ring, node)
-    return all(is_met(ring, relation) for relation in requirements(ring, node))
-
-
-def _value_exists(ring: Ring, tree: Call) -> bool:
-    row = FUNCTIONS[tree.name]
-    if row.definition is not None:
-        return is_defined(ring, row.definition(*tree.args))
-    if row.total != "complex" and has_complex_parts(tree):
-        return False
-    enough = (row.domain or always) if row.total else row.smooth
-    return enough is not None and all(is_met(ring, relation) for relation in enough(*tree.args))
-
-
-def _power_exists(ring: Ring, tree: Pow) -> bool:
-    exponent, base = reading.scalar(ring, tree.exponent), reading.matrix(ring, tree.base)
-    if signs.is_whole(exponent):
-        return signs.is_nonnegative(ring, exponent) or structure.is_invertible(ring, base)
-    sign = structure.sign_of_tree(ring, tree.base)
-    return sign == masks.POSITIVE or (masks.within(sign, masks.NONNEGATIVE) and signs.is_positive(ring, exponent))
-
-
-def is_met(ring: Ring, requirement: Relation) -> bool:
-    if requirement.operator == "!=":
-        structure.sign_of_tree(ring, requirement.left)
-        return structure.is_invertible(ring, reading.matrix(ring, requirement.left))
-    return bool(holds(ring, requirement))
-
-
-def needs(ring: Ring, *roots: Expr) -> Iterator[Node]:
-    """The nodes that must have a value for the roots to have one, innermost first, with their indices opened."""
-    seen: set[Node] = set()
-    random = {variable.symbol.name for variable in ring.givens.variables if variable.law is not None}
-
-    def visit(node: Node, required: frozenset[str]) -> Iterator[Node]:
-        if node in seen or isinstance(node, Symbol | Cases | Integral | Limit | Expectation | Optimum | At):
-            return
-        if isinstance(node, Fold):
-            if not folds.is_infinite(node.within):
-                index, body = folds.opened(ring, node, required)
-                yield from visit(body, required if folds.is_nonempty(ring, node.within) else required | {index.name})
-            return
-        for child in children(node):
-            yield from visit(child, required)
-        # Inside a range that may be empty, only what uses its index says anything.
-        if required <= free_names(node) and random.isdisjoint(free_names(node)):
-            seen.add(node)
-            yield node
-
-    for root in roots:
-        yield from visit(root, frozenset())
-
-
-def assume_defined(ring: Ring, *roots: Expr) -> list[Relation]:
-    """Learn what the trees need to have a value, and return those requirements that were not known before."""
-    learnt = []
-    for node in needs(ring, *roots):
-        if isinstance(node, Call) and node.name in ("gamma", "polygamma"):
-            argument = rational.normal(ring, reading.scalar(ring, node.args[-1]))
-            if argument not in ring.regular and argument.rational is None:
-                ring.regular.append(argument)
-                ring.forget()
-        if isinstance(node, Call) and node.name in ("sin", "cos", "tan", "exp"):
-            parts = trigonometry.real_and_imaginary(reading.scalar(ring, node.args[0]))
-            if parts is not None:
-                trigonometry.notice_angle(ring, parts[node.name == "exp"])
-        for requirement in requirements(ring, node) if isinstance(node, Pow | Call) else ():
-            if not is_met(ring, requirement):
-                _learn_requirement(ring, requirement)
-                learnt.append(requirement)
-                ring.forget()
-            elif requirement.operator == "!=" and not is_scalar(requirement.left):
-                structure.learn_invertible(ring, reading.matrix(ring, requirement.left))
-    return learnt
-
-
-def _learn_requirement(ring: Ring, requirement: Relation) -> None:
-    sign = masks.OF_OPERATOR[requirement.operator]
-    difference = reading.matrix(ring, requirement.left)
-    if requirement.right != ZERO:
-        difference -= reading.matrix(ring, requirement.right)
-    if difference.is_scalar and not sign & signs.of_scalar(ring, difference.scalar):
-        raise Undefined("a part of the formula never has a value")
-    structure.learn_sign(ring, difference, sign)
-    if not sign & masks.ZERO and requirement.right == ZERO:
-        _learn_nonzero(ring, requirement.left)
-
-
-def _learn_nonzero(ring: Ring, tree: Expr) -> None:
-    """A product that is not zero has no factor that is, and a determinant that is not zero has an inverse."""
-    structure.learn_invertible(ring, reading.matrix(ring, tree))
-    scope = signs.indices_in_scope(ring, free_names(tree))
-    match tree:
-        case Mul(factors):
-            parts = list(inverses.square_factors(tree)) or [factor for factor in factors if is_scalar(factor)]
-        case Call("det" | "abs", (arg,)) | Transpose(arg):
-            parts = [arg]
-        case Pow(base, exponent) if signs.is_nonzero(ring, reading.scalar(ring, exponent)):
-            parts = [base]
-        case Fold("product") if is_scalar(tree) and not folds.is_infinite(tree.within):
-            index, body = folds.opened(ring, tree)
-            parts = [body] if index.name in reading.scalar(ring, body).names else []
-        case _:
-            parts = []
-    for part in parts:
-        if scope <= signs.indices_in_scope(ring, free_names(part)):
-            _learn_nonzero(ring, part)

@@ -9,6 +9,7 @@ from typing import assert_never
 from eqcheck.symbolic.algebra import (
     blocks,
     determinants,
+    domains,
     folds,
     inverses,
     knowledge,
@@ -280,7 +281,7 @@ def _cases(ring: Ring, tree: Cases) -> Scalar | Matrix:
     first, rest = branches[0], Cases(tuple(branches[1:]))
     if not first.conditions or not rest.branches:
         return matrix(ring, first.value)
-    if _tests_equality(ring, first.conditions) and all(knowledge.is_defined(ring, b.value) for b in branches):
+    if _tests_equality(ring, first.conditions) and all(domains.is_defined(ring, b.value) for b in branches):
         applies = UNIT
         for condition in first.conditions:
             equal = special.delta(ring, scalar(ring, condition.left - condition.right))
@@ -292,7 +293,7 @@ def _cases(ring: Ring, tree: Cases) -> Scalar | Matrix:
 
 def _tests_equality(ring: Ring, conditions: tuple[Relation, ...]) -> bool:
     return all(
-        c.operator in ("=", "!=") and is_scalar(c.left) and knowledge.is_defined(ring, c.left - c.right)
+        c.operator in ("=", "!=") and is_scalar(c.left) and domains.is_defined(ring, c.left - c.right)
         for c in conditions
     )
 

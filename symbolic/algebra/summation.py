@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Literal
 
-from eqcheck.symbolic.algebra import folds, knowledge, masks, powers, products, rational, reading, signs, trees
+from eqcheck.symbolic.algebra import domains, folds, masks, powers, products, rational, reading, signs, trees
 from eqcheck.symbolic.algebra.matrices import Word, flip, of_word, word_names
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import (
@@ -300,7 +300,7 @@ def _with_plain_limits(ring: Ring, fold: Fold, lower: Scalar, upper: Scalar) -> 
             if first == last
             else folds.opened(ring, extra)[1]
         )
-        if not knowledge.is_defined(ring, body if summing else body**-1):
+        if not domains.is_defined(ring, body if summing else body**-1):
             return None
         return whole - extra if summing else whole / extra
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from eqcheck.symbolic.algebra import Undefined, knowledge, masks, reading, signs, trees
+from eqcheck.symbolic.algebra import Undefined, domains, masks, reading, signs, trees
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import Scalar
 from eqcheck.symbolic.prover.explanation import shown
@@ -32,7 +32,7 @@ def _deciders(ring: Ring, tree: Expr) -> Iterator[tuple[Scalar, tuple[Operator, 
                 )
                 splits.append((condition.left - condition.right, pair))
     for decider, operators in splits:
-        if is_scalar(decider) and free_names(decider) <= free and knowledge.is_defined(ring, decider):
+        if is_scalar(decider) and free_names(decider) <= free and domains.is_defined(ring, decider):
             value = reading.scalar(ring, decider)
             sign = signs.of_scalar(ring, value)
             if signs.is_real(ring, value) and not any(masks.within(sign, masks.OF_OPERATOR[o]) for o in operators):
@@ -48,7 +48,7 @@ def each(search: Search, tree: Expr, prove: Prover) -> bool:
     for operator in found[1]:
         try:
             branch = search.branch(Relation(operator, decider, ZERO))
-            knowledge.assume_defined(branch.ring, tree)
+            domains.assume_defined(branch.ring, tree)
         except Undefined:
             continue
         if not prove(branch, tree):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from eqcheck.symbolic.algebra import knowledge, masks, reading, signs, smoothness, trees
+from eqcheck.symbolic.algebra import domains, knowledge, masks, reading, signs, smoothness, trees
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.summation import linear_in
 from eqcheck.symbolic.prover.explanation import shown
@@ -61,7 +61,7 @@ def generic_names(search: Search, tree: Expr) -> frozenset[str]:
         if any(depends_on(relation, variable) for relation in closed):
             continue
         needed = smoothness.conditions(ring, tree, variable)
-        if needed is not None and all(r.operator == "!=" or knowledge.is_met(ring, r) for r in needed):
+        if needed is not None and all(r.operator == "!=" or domains.is_met(ring, r) for r in needed):
             names.append(variable.name)
     return frozenset(names)
 
@@ -99,13 +99,13 @@ def is_constantly_zero(search: Search, tree: Expr, prove: Prover) -> bool:
     if variable is None or search.depth > 2:
         return False
     constraints, smooth = _constraints(search, variable), smoothness.conditions(ring, rest, variable)
-    if constraints is None or smooth is None or not all(knowledge.is_met(ring, relation) for relation in smooth):
+    if constraints is None or smooth is None or not all(domains.is_met(ring, relation) for relation in smooth):
         return False
     admissible = (
         p for p in _ANCHORS if all(knowledge.holds(ring, substitute(c, {variable.name: p})) for c in constraints)
     )
     anchor, slope, start = next(admissible, None), search.branch(), search.branch()
-    if anchor is None or not knowledge.is_defined(ring, rest):
+    if anchor is None or not domains.is_defined(ring, rest):
         return False
     if not prove(slope, Derivative(rest, variable)) or not prove(start, substitute(rest, {variable.name: anchor})):
         return False

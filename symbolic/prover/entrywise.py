@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from eqcheck.symbolic.algebra import blocks, knowledge, trees
+from eqcheck.symbolic.algebra import blocks, domains, trees
 from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.prover.search import Prover, Search
 from eqcheck.symbolic.tree.nodes import (
@@ -53,7 +53,7 @@ def vanishes(search: Search, tree: Expr, prove: Prover) -> bool:
     ]
     branch = search.branch(*bounds)
     branch.ring.matrix_equations[:] = [map_children(r, _Speller().spelled) for r in branch.ring.matrix_equations]
-    knowledge.assume_defined(branch.ring, _Speller().spelled(written))
+    domains.assume_defined(branch.ring, _Speller().spelled(written))
     goals = [spelled] if is_scalar(tree) else [Entry(spelled, i, j) for i in choices[0] for j in choices[1]]
     parts = [replace(branch, ring=branch.ring.fork(), steps=[], methods=[], rewriters=[]) for _ in goals]
     if not all(prove(part, goal) for part, goal in zip(parts, goals, strict=True)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from eqcheck.symbolic.algebra import knowledge, reading, signs, trees
+from eqcheck.symbolic.algebra import domains, knowledge, reading, signs, trees
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.summation import linear_in
 from eqcheck.symbolic.prover.explanation import shown
@@ -27,7 +27,7 @@ def vanishes(search: Search, tree: Expr, prove: Prover) -> bool:
         s for s in symbols if s.kind in DISCRETE and not s.indices and s.name in ring.givens.by_name
     ):
         start = _start(search, tree, count)
-        if start is not None and knowledge.is_defined(ring, tree) and _steps(search, tree, count, start, prove):
+        if start is not None and domains.is_defined(ring, tree) and _steps(search, tree, count, start, prove):
             return True
     return False
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import count
 
-from eqcheck.symbolic.algebra import knowledge, reading, smoothness, trees
+from eqcheck.symbolic.algebra import domains, reading, smoothness, trees
 from eqcheck.symbolic.calculus.entries import OWN_NAME_END
 from eqcheck.symbolic.prover import equality
 from eqcheck.symbolic.prover.explanation import shown
@@ -93,10 +93,10 @@ def _is_of_order(search: Search, tree: Expr, order: BigO) -> bool:
     if not 0 <= power <= _HIGHEST_ORDER or not _is_smooth_at_zero(search, current, free):
         return False
     near, branches = search.branch().ring, [search.branch() for _ in range(power)]
-    knowledge.assume_defined(near, current)
+    domains.assume_defined(near, current)
     for node in subtrees(current):
-        if isinstance(node, Call) and node.name == "det" and knowledge.is_defined(ring, _at_zero(node, free) ** -1):
-            knowledge.assume_defined(near, node**-1)
+        if isinstance(node, Call) and node.name == "det" and domains.is_defined(ring, _at_zero(node, free) ** -1):
+            domains.assume_defined(near, node**-1)
     for degree, branch in enumerate(branches):
         current = trees.of_matrix(reading.matrix(near, Derivative(current, free))) if degree else current
         if not equality.vanishes(branch, At(current, free, ZERO)):
@@ -123,6 +123,6 @@ def _is_smooth_at_zero(search: Search, tree: Expr, variable: Symbol) -> bool:
     """Whether at 0 each function's argument is strictly inside its domain."""
     ring = search.ring
     interior = smoothness.conditions(ring, tree, variable)
-    if interior is None or not knowledge.is_defined(ring, _at_zero(tree, variable)):
+    if interior is None or not domains.is_defined(ring, _at_zero(tree, variable)):
         return False
-    return all(knowledge.is_met(ring, _at_zero(relation, variable)) for relation in interior)
+    return all(domains.is_met(ring, _at_zero(relation, variable)) for relation in interior)

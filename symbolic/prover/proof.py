@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from eqcheck.symbolic.algebra import Undefined, inverses, knowledge, masks, reading, trees
+from eqcheck.symbolic.algebra import Undefined, domains, inverses, knowledge, masks, reading, trees
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.deadline import Deadline
@@ -49,7 +49,7 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
     _notice_complex_numbers(ring, claim)
     knowledge.assume_declared(ring)
     left, right = map(orders.without_order_terms, (claim.left, claim.right))
-    search = Search(ring, tuple(knowledge.assume_defined(ring, left, right)))
+    search = Search(ring, tuple(domains.assume_defined(ring, left, right)))
     if claim.operator == "=":
         search = replace(search, generic=continuity.generic_names(search, left - right))
     _check_consistency(ring)

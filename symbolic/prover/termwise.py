@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from eqcheck.symbolic.algebra import folds, knowledge, powers, reading, trees
+from eqcheck.symbolic.algebra import domains, folds, powers, reading, trees
 from eqcheck.symbolic.algebra.scalars import UNIT, total
 from eqcheck.symbolic.prover.search import Prover, Search
 from eqcheck.symbolic.tree import build
@@ -38,7 +38,7 @@ def each(search: Search, tree: Expr, prove: Prover) -> bool:
     )
     branch = search.branch(*bounds)
     body = build.add(*bodies)
-    knowledge.assume_defined(branch.ring, body)
+    domains.assume_defined(branch.ring, body)
     if not prove(branch, body):
         return False
     search.adopt("term by term", "The sums are compared term by term.", branch)
