@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from eqcheck.symbolic.problem import Law, Variable
+from eqcheck.symbolic.problem import Assumption, Law, Variable
 from eqcheck.symbolic.tree.build import determinant, trace, transpose, zeros
+from eqcheck.symbolic.tree.evident import is_positive, is_whole
 from eqcheck.symbolic.tree.nodes import (
     HALF,
     INFINITY,
@@ -49,8 +50,8 @@ class Distribution:
     formula: Callable[..., Expr]
     """The density on the support, given the point and then the parameters."""
     support: Callable[..., Support]
-    positive: tuple[int, ...] = ()
-    """Which parameters are positive, or positive definite."""
+    kinds: tuple[Kind, ...] = ()
+    """Of each parameter, unless all are real. Where a `PSD` one is singular, the law exists but has no density."""
     needs: Callable[..., tuple[Relation, ...]] = lambda *_: ()
     """What else the parameters must satisfy."""
     fits: Callable[..., bool] = lambda *args: all(map(is_scalar, args))
@@ -79,8 +80,12 @@ def _distance(x: Expr, mean: Expr, spread: Expr) -> Expr:
     return transpose(x - mean) * spread**-1 * (x - mean)
 
 
+def _index_for(*vectors: Expr) -> Symbol:
+    return fresh(Symbol("j", Kind.DIMENSION), frozenset[str]().union(*map(free_names, vectors)))
+
+
 def _over_entries(operator: Literal["sum", "product"], term: Callable[..., Expr], *vectors: Expr) -> Expr:
-    index = fresh(Symbol("j", Kind.DIMENSION), frozenset[str]().union(*map(free_names, vectors)))
+    index = _index_for(*vectors)
     body = term(*(Entry(vector, index) for vector in vectors))
     return Fold(operator, body, index, Range(ONE, _rows(vectors[0])))
 
@@ -151,7 +156,12 @@ def _always(kind: Kind, within: Range | None = None) -> Callable[..., Support]:
 
 
 def _chance(p: Expr) -> tuple[Relation, ...]:
-    return Relation(">", p, ZERO), Relation("<", p, ONE)
+    return Relation(">=", p, ZERO), Relation("<=", p, ONE)
+
+
+def _success(p: Expr) -> tuple[Relation, ...]:
+    """The chance of something that is waited for."""
+    return Relation(">", p, ZERO), Relation("<=", p, ONE)
 
 
 def _is_vector(expr: Expr) -> bool:
@@ -170,17 +180,19 @@ def _matrix_laws(name: str, spellings: str, formula: Callable[..., Expr]) -> tup
     """Sources put the degrees of freedom first as often as last, and the shapes tell which."""
     return (
         Distribution(
-            name, spellings, "scale, degrees of freedom", formula, lambda v, _: Support(Kind.SPD, shape(v)), (0,),
-            lambda v, nu: (Relation(">", nu, _rows(v) - 1),), lambda v, nu: _is_square(v) and is_scalar(nu),
+            name, spellings, "scale, degrees of freedom", formula, lambda v, _: Support(Kind.SPD, shape(v)),
+            (Kind.SPD, _ANY), lambda v, nu: (Relation(">", nu, _rows(v) - 1),),
+            lambda v, nu: _is_square(v) and is_scalar(nu),
         ),
         Distribution(
             f"{name}, degrees first", spellings, "degrees of freedom, scale", lambda x, nu, v: formula(x, v, nu),
-            lambda _, v: Support(Kind.SPD, shape(v)), (1,), lambda nu, v: (Relation(">", nu, _rows(v) - 1),),
-            lambda nu, v: _is_square(v) and is_scalar(nu),
+            lambda _, v: Support(Kind.SPD, shape(v)), (_ANY, Kind.SPD),
+            lambda nu, v: (Relation(">", nu, _rows(v) - 1),), lambda nu, v: _is_square(v) and is_scalar(nu),
         ),
     )  # fmt: skip
 
 
+_ANY, _PLUS, _SPREAD = Kind.REAL, Kind.POSITIVE, Kind.PSD
 _LINE, _HALF_LINE, _COUNTS = _always(Kind.REAL), _always(Kind.POSITIVE), _always(Kind.NATURAL)
 _NORMAL = r"\mathcal{N} \mathscr{N} N Normal Norm Gaussian"
 _UNIFORM = r"\mathcal{U} U Uniform uniform Unif"
@@ -190,52 +202,55 @@ _GEOMETRIC = "Geom Geo Geometric geometric"
 
 # fmt: off
 _CONTINUOUS = (
-    Distribution("normal", _NORMAL, "mean, variance", _normal, _LINE, (1,), also="normal"),
+    Distribution("normal", _NORMAL, "mean, variance", _normal, _LINE, (_ANY, _SPREAD), also="normal"),
     Distribution("normal by scale", "normal", "mean, standard deviation", lambda x, m, s: _normal(x, m, s**2), _LINE,
-                 (1,), also="Normal"),
+                 (_ANY, _SPREAD), also="Normal"),
     Distribution("log-normal", r"\mathcal{LN} LN LogNormal Lognormal LogN", "mean of the log, variance of the log",
-                 lambda x, m, v: _normal(call("log", x), m, v) / x, _HALF_LINE, (1,), also="lognormal"),
+                 lambda x, m, v: _normal(call("log", x), m, v) / x, _HALF_LINE, (_ANY, _SPREAD), also="lognormal"),
     Distribution("log-normal by scale", "lognormal", "mean of the log, standard deviation of the log",
-                 lambda x, m, s: _normal(call("log", x), m, s**2) / x, _HALF_LINE, (1,), also="LogNormal Lognormal"),
+                 lambda x, m, s: _normal(call("log", x), m, s**2) / x, _HALF_LINE, (_ANY, _SPREAD),
+                 also="LogNormal Lognormal"),
     Distribution("half-normal", "HalfNormal Half-Normal", "scale", lambda x, s: 2 * _normal(x, ZERO, s**2), _HALF_LINE,
-                 (0,)),
+                 (_PLUS,)),
     Distribution("uniform", _UNIFORM, "lower end, upper end", lambda x, a, b: 1 / (b - a),
                  lambda a, b: Support(Kind.REAL, within=Range(a, b)), needs=lambda a, b: (Relation("<", a, b),)),
     Distribution("exponential", "Exp Expo Exponential exponential", "rate", lambda x, b: b * _exp(-b * x), _HALF_LINE,
-                 (0,)),
-    Distribution("gamma", _GAMMA, "shape, rate", _gamma_density, _HALF_LINE, (0, 1)),
+                 (_PLUS,)),
+    Distribution("gamma", _GAMMA, "shape, rate", _gamma_density, _HALF_LINE, (_PLUS, _PLUS)),
     Distribution("inverse gamma", r"InvGamma Inv-Gamma InverseGamma InvGam Inv-Gam IG \mathcal{IG}", "shape, scale",
-                 _inverse_gamma, _HALF_LINE, (0, 1)),
+                 _inverse_gamma, _HALF_LINE, (_PLUS, _PLUS)),
     Distribution("chi-squared", r"\chi^2 ChiSquared ChiSquare ChiSq", "degrees of freedom",
-                 lambda x, k: _gamma_density(x, k / 2, HALF), _HALF_LINE, (0,)),
+                 lambda x, k: _gamma_density(x, k / 2, HALF), _HALF_LINE, (_PLUS,)),
     Distribution("beta", "Bet Beta beta Be", "first shape, second shape",
                  lambda x, a, b: x ** (a - 1) * (1 - x) ** (b - 1) / call("beta", a, b),
-                 _always(Kind.POSITIVE, Range(ZERO, ONE)), (0, 1)),
-    Distribution("standard t", _STUDENT, "degrees of freedom", lambda x, nu: _student(x, ZERO, ONE, nu), _LINE, (0,)),
-    Distribution("t", _STUDENT, "location, squared scale, degrees of freedom", _student, _LINE, (1, 2)),
+                 _always(Kind.POSITIVE, Range(ZERO, ONE)), (_PLUS, _PLUS)),
+    Distribution("standard t", _STUDENT, "degrees of freedom", lambda x, nu: _student(x, ZERO, ONE, nu), _LINE,
+                 (_PLUS,)),
+    Distribution("t", _STUDENT, "location, squared scale, degrees of freedom", _student, _LINE, (_ANY, _PLUS, _PLUS)),
     Distribution("t, degrees first", "", "degrees of freedom, location, scale",
-                 lambda x, nu, m, s: _student(x, m, s**2, nu), _LINE, (0, 2), also=_STUDENT),
-    Distribution("F", r"F \mathcal{F}", "numerator's degrees of freedom, denominator's", _snedecor, _HALF_LINE, (0, 1)),
+                 lambda x, nu, m, s: _student(x, m, s**2, nu), _LINE, (_PLUS, _ANY, _PLUS), also=_STUDENT),
+    Distribution("F", r"F \mathcal{F}", "numerator's degrees of freedom, denominator's", _snedecor, _HALF_LINE,
+                 (_PLUS, _PLUS)),
     Distribution("Cauchy", "Cauchy cauchy", "location, scale", lambda x, m, s: s / (PI * (s**2 + (x - m) ** 2)), _LINE,
-                 (1,)),
+                 (_ANY, _PLUS)),
     Distribution("Laplace", "Laplace laplace Lap DoubleExponential", "location, scale",
-                 lambda x, m, s: _exp(-call("abs", x - m) / s) / (2 * s), _LINE, (1,)),
+                 lambda x, m, s: _exp(-call("abs", x - m) / s) / (2 * s), _LINE, (_ANY, _PLUS)),
     Distribution("logistic", "Logistic", "location, scale",
-                 lambda x, m, s: _exp((m - x) / s) / (s * (1 + _exp((m - x) / s)) ** 2), _LINE, (1,)),
+                 lambda x, m, s: _exp((m - x) / s) / (s * (1 + _exp((m - x) / s)) ** 2), _LINE, (_ANY, _PLUS)),
     Distribution("Gumbel", "Gumbel gumbel", "location, scale",
-                 lambda x, m, s: _exp((m - x) / s - _exp((m - x) / s)) / s, _LINE, (1,)),
+                 lambda x, m, s: _exp((m - x) / s - _exp((m - x) / s)) / s, _LINE, (_ANY, _PLUS)),
     Distribution("Weibull", "Weibull weibull Wei", "shape, scale",
-                 lambda x, k, s: k / s * (x / s) ** (k - 1) * _exp(-((x / s) ** k)), _HALF_LINE, (0, 1)),
+                 lambda x, k, s: k / s * (x / s) ** (k - 1) * _exp(-((x / s) ** k)), _HALF_LINE, (_PLUS, _PLUS)),
     Distribution("Rayleigh", "Rayleigh rayleigh", "scale", lambda x, s: x / s**2 * _exp(-(x**2) / (2 * s**2)),
-                 _HALF_LINE, (0,)),
+                 _HALF_LINE, (_PLUS,)),
     Distribution("Pareto", "Pareto pareto", "lower end, shape", lambda x, m, a: a * m**a * x ** (-a - 1),
-                 lambda m, _: Support(Kind.POSITIVE, within=Range(m, INFINITY)), (0, 1)),
+                 lambda m, _: Support(Kind.POSITIVE, within=Range(m, INFINITY)), (_PLUS, _PLUS)),
     Distribution("inverse Gaussian", "InverseGaussian InvGaussian", "mean, shape",
                  lambda x, m, s: (s / (2 * PI * x**3)) ** HALF * _exp(-s * (x - m) ** 2 / (2 * m**2 * x)), _HALF_LINE,
-                 (0, 1)),
+                 (_PLUS, _PLUS)),
     Distribution("von Mises", "VonMises vonMises VM", "direction, concentration",
                  lambda x, m, k: _exp(k * call("cos", x - m)) / (2 * PI * call("besseli", 0, k)),
-                 _always(Kind.REAL, Range(-PI, PI)), (1,)),
+                 _always(Kind.REAL, Range(-PI, PI)), (_ANY, Kind.NONNEGATIVE)),
 )
 
 _DISCRETE = (
@@ -243,34 +258,36 @@ _DISCRETE = (
                  _always(Kind.NATURAL, Range(ZERO, ONE)), needs=_chance),
     Distribution("binomial", "Bin Binom Binomial binomial", "trials, probability",
                  lambda x, n, p: call("binomial", n, x) * p**x * (1 - p) ** (n - x),
-                 lambda n, _: Support(Kind.NATURAL, within=Range(ZERO, n)), needs=lambda _, p: _chance(p)),
+                 lambda n, _: Support(Kind.NATURAL, within=Range(ZERO, n)), (Kind.NATURAL, _ANY),
+                 needs=lambda _, p: _chance(p)),
     Distribution("beta-binomial", "BetBin BetaBin BetaBinomial Beta-Binomial", "trials, first shape, second shape",
                  lambda x, n, a, b: call("binomial", n, x) * call("beta", x + a, n - x + b) / call("beta", a, b),
-                 lambda n, *_: Support(Kind.NATURAL, within=Range(ZERO, n)), (1, 2)),
+                 lambda n, *_: Support(Kind.NATURAL, within=Range(ZERO, n)), (Kind.NATURAL, _PLUS, _PLUS)),
     Distribution("Poisson", "Poiss Pois Poi Po Poisson poisson", "mean", lambda x, m: m**x * _exp(-m) / _gamma(x + 1),
-                 _COUNTS, (0,)),
+                 _COUNTS, (Kind.NONNEGATIVE,)),
     Distribution("geometric", _GEOMETRIC, "probability", lambda x, p: p * (1 - p) ** (x - 1),
-                 _always(Kind.NATURAL, Range(ONE, INFINITY)), needs=_chance),
-    Distribution("geometric from 0", "", "probability", lambda x, p: p * (1 - p) ** x, _COUNTS, needs=_chance,
+                 _always(Kind.NATURAL, Range(ONE, INFINITY)), needs=_success),
+    Distribution("geometric from 0", "", "probability", lambda x, p: p * (1 - p) ** x, _COUNTS, needs=_success,
                  also=_GEOMETRIC),
     Distribution("negative binomial", "NB NegBin NBin NegBinomial NegativeBinomial", "successes, probability",
-                 lambda x, r, p: _gamma(x + r) / (_gamma(r) * _gamma(x + 1)) * p**r * (1 - p) ** x, _COUNTS, (0,),
-                 lambda _, p: _chance(p)),
+                 lambda x, r, p: _gamma(x + r) / (_gamma(r) * _gamma(x + 1)) * p**r * (1 - p) ** x, _COUNTS,
+                 (_PLUS, _ANY), lambda _, p: _success(p)),
     Distribution("categorical", "Cat Categorical categorical", "probabilities", lambda x, p: Entry(p, x),
-                 lambda p: Support(Kind.DIMENSION, within=Range(ONE, _rows(p))), fits=_is_vector),
+                 lambda p: Support(Kind.DIMENSION, within=Range(ONE, _rows(p))), (Kind.SIMPLEX,), fits=_is_vector),
 )
 
 _MULTIVARIATE = (
-    Distribution("multivariate normal", _NORMAL + " MVN MultiNormal MvNormal", "mean, covariance", _multivariate_normal,
-                 lambda m, _: Support(Kind.REAL, shape(m)), (1,), fits=_located),
+    Distribution("multivariate normal", _NORMAL + " MVN MultiNormal MvNormal", "mean, covariance",
+                 _multivariate_normal, lambda m, _: Support(Kind.REAL, shape(m)), (_ANY, _SPREAD), fits=_located),
     Distribution("multivariate t", _STUDENT, "location, scale matrix, degrees of freedom", _student,
-                 lambda m, *_: Support(Kind.REAL, shape(m)), (1, 2), fits=_located),
+                 lambda m, *_: Support(Kind.REAL, shape(m)), (_ANY, Kind.SPD, _PLUS), fits=_located),
     Distribution("Dirichlet", "Dir Dirichlet dirichlet", "concentrations", _dirichlet,
-                 lambda alpha: Support(Kind.SIMPLEX, shape(alpha)), fits=_is_vector),
+                 lambda alpha: Support(Kind.SIMPLEX, shape(alpha)), (_PLUS,), fits=_is_vector),
     Distribution("multinomial", "Mult Multi Multinomial multinomial", "trials, probabilities", _multinomial,
-                 lambda _, p: Support(Kind.NATURAL, shape(p)), fits=lambda n, p: is_scalar(n) and _is_vector(p)),
+                 lambda _, p: Support(Kind.NATURAL, shape(p)), (Kind.NATURAL, Kind.SIMPLEX),
+                 fits=lambda n, p: is_scalar(n) and _is_vector(p)),
     Distribution("matrix normal", r"\mathcal{MN} MN MatrixNormal", "mean, row covariance, column covariance",
-                 _matrix_normal, lambda m, *_: Support(Kind.REAL, shape(m)), (1, 2),
+                 _matrix_normal, lambda m, *_: Support(Kind.REAL, shape(m)), (_ANY, _SPREAD, _SPREAD),
                  fits=lambda m, u, v: shape(u) == (_rows(m),) * 2 and shape(v) == (shape(m)[1],) * 2),
     *_matrix_laws("Wishart", r"\mathcal{W} W Wishart Wi", _wishart),
     *_matrix_laws("inverse Wishart", r"\mathcal{W}^{-1} \mathcal{IW} IW InvWishart Inv-Wishart InverseWishart",
@@ -292,11 +309,37 @@ def laws(spelling: str, args: Sequence[Expr]) -> tuple[Law, ...]:
     return tuple(Law(row.name, tuple(args)) for row in spelled(spelling) if row.arity == len(args) and row.fits(*args))
 
 
-def requirements(law: Law) -> tuple[Relation, ...]:
-    """What the parameters must satisfy. A matrix that is `> 0` is positive definite."""
-    row = DISTRIBUTIONS[law.name]
-    positive = (Relation(">", law.args[place], zeros(shape(law.args[place]))) for place in row.positive)
-    return (*positive, *row.needs(*law.args))
+def parameters(law: Law) -> tuple[tuple[Expr, Kind], ...]:
+    """The parameters that are more than real, each with its kind."""
+    pairs = zip(law.args, DISTRIBUTIONS[law.name].kinds, strict=False)
+    return tuple((arg, kind) for arg, kind in pairs if kind is not Kind.REAL)
+
+
+def requirements(law: Law) -> tuple[Assumption, ...]:
+    """What the parameters must satisfy, beyond what their own kinds show."""
+    of_kinds = (need for arg, kind in parameters(law) for need in _to_be_of_kind(arg, kind))
+    return (*of_kinds, *map(Assumption, DISTRIBUTIONS[law.name].needs(*law.args)))
+
+
+def _to_be_of_kind(arg: Expr, kind: Kind) -> Iterator[Assumption]:
+    if isinstance(arg, Symbol) and arg.kind is kind:
+        return
+    strictly, each = kind in (Kind.POSITIVE, Kind.SPD), arg
+    family: tuple[Variable, ...] = ()
+    if _is_vector(arg):
+        index = _index_for(arg)
+        each, family = Entry(arg, index), (Variable(index, Range(ONE, _rows(arg))),)
+    if not is_positive(each, strictly):
+        yield Assumption(Relation(">" if strictly else ">=", each, zeros(shape(each))), family)
+    if kind is Kind.NATURAL and not is_whole(arg):
+        yield Assumption(Relation("=", call("floor", arg), arg))
+    if kind is Kind.SIMPLEX:
+        yield Assumption(Relation("=", _total(arg), ONE))
+
+
+def needed_for_density(law: Law) -> tuple[Relation, ...]:
+    """What the parameters must also satisfy for the law to have a density."""
+    return tuple(Relation(">", arg, zeros(shape(arg))) for arg, kind in parameters(law) if kind is Kind.PSD)
 
 
 def variable_of(law: Law, name: str) -> Variable:

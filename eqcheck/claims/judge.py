@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from eqcheck.claims.guard import guarded
-from eqcheck.numeric.falsifier import Inconclusive, Outcome, Refutation, Survival, falsify, falsify_at_edges
+from eqcheck.numeric.falsifier import Inconclusive, Outcome, Refutation, Survival, falsify
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import BadDeclaration, Error, IllFormed, InputError, OutOfTime
-from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.problem import Assumption, Claim
 from eqcheck.symbolic.prover import prove
 from eqcheck.symbolic.tree.analytic import is_analytic
 from eqcheck.symbolic.tree.nodes import Optimum
 from eqcheck.symbolic.tree.walk import subtrees
 from eqcheck.verdict import Cause, Status, Verdict
+
+if TYPE_CHECKING:
+    from eqcheck.symbolic.integration import Elimination
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,8 @@ class Trial:
     outcome: Outcome
     conditions: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()
+    gaps: tuple[Assumption, ...] = ()
+    """Values that `conditions` leave out, though the claim may speak of them."""
 
 
 def judge(claim: Claim, deadline: Deadline) -> Verdict:
@@ -54,11 +61,11 @@ def _without_integrals(trial: Trial, deadline: Deadline) -> Trial:
     return _after(trial, guarded(integration.eliminate, trial.reduced, deadline, confirms))
 
 
-def _after(trial: Trial, found: tuple[Claim, tuple[str, ...], tuple[str, ...]] | Error | None) -> Trial:
+def _after(trial: Trial, found: Elimination | Error | None) -> Trial:
     if found is None or isinstance(found, Error):
         return trial
-    claim, conditions, steps = found
-    return Trial(claim, trial.outcome, (*trial.conditions, *conditions), (*trial.steps, *steps))
+    claim, conditions, steps, gaps = found
+    return Trial(claim, trial.outcome, (*trial.conditions, *conditions), (*trial.steps, *steps), (*trial.gaps, *gaps))
 
 
 def try_out(claim: Claim, deadline: Deadline) -> Trial:
@@ -69,13 +76,19 @@ def try_out(claim: Claim, deadline: Deadline) -> Trial:
         outcome: Outcome | Error = guarded(refute, trial.reduced, deadline)
     else:
         outcome = guarded(falsify, trial.reduced, deadline)
-        # At the edge of a closed form's conditions, both sides may still exist, and differ.
-        added = trial.reduced.givens.assumptions[len(claim.givens.assumptions) :]
-        if added and not isinstance(outcome, Refutation) and not _has_optimum(claim):
-            edge = guarded(falsify_at_edges, claim, added, deadline.share(0.5))
-            if isinstance(edge, Refutation):
-                return Trial(claim, edge)
+        if not isinstance(outcome, Refutation) and not _has_optimum(claim):
+            for gap in trial.gaps:
+                if found := _refuted_within(claim, gap, deadline.share(0.5 / len(trial.gaps))):
+                    return Trial(claim, found)
     return replace(trial, outcome=Inconclusive.because(outcome) if isinstance(outcome, Error) else outcome)
+
+
+def _refuted_within(claim: Claim, gap: Assumption, deadline: Deadline) -> Refutation | None:
+    givens = replace(claim.givens, assumptions=(*claim.givens.assumptions, gap))
+    with suppress(BadDeclaration):
+        if isinstance(found := guarded(falsify, replace(claim, givens=givens), deadline, quick=True), Refutation):
+            return Refutation(replace(found.witness, claim=replace(found.witness.claim, givens=claim.givens)))
+    return None
 
 
 def conclude(trial: Trial, deadline: Deadline) -> Verdict:

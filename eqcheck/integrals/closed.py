@@ -116,7 +116,8 @@ def _value(formula: Expr, kernel: Kernel, point: Point, digits: int) -> Any:
     found = integral_at(kernel, point, Deadline.after(_SECONDS_OFF_THE_FORMULA), digits)
     if failure is not None and found is None:
         raise failure
-    return value if found is None else found.value
+    # Where the kernel cancels, quadrature gives noise below its own error.
+    return value if found is None or (failure is None and abs(found.value) <= found.error) else found.value
 
 
 def _special_case(kernel: Kernel, point: Point, broken: list[Condition]) -> Expr:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -132,15 +133,26 @@ class _Scales:
     def _outside_conditions(self, found: Solution) -> Verdict | None:
         """A refutation at declared values that the formula does not cover."""
         for condition in found.conditions:
-            for point in self._points_against(condition):
-                failed = self._infinite(point, "") if condition.necessary else self._at(point, self.deadline.share(0.2))
-                if isinstance(failed, Verdict):
-                    needed = " and ".join(map(str, found.conditions))
-                    guessed = [variable.symbol for variable in self.kernel.givens.variables if variable.guessed]
-                    if depends_on(condition.relation, *guessed):
-                        return for_want_of(failed, needed)
-                    return replace(failed, reason=f"{failed.reason}; it holds if {needed}")
+            if (failed := next(self._failures(condition), None)) is not None:
+                needed = " and ".join(map(str, found.conditions))
+                guessed = [variable.symbol for variable in self.kernel.givens.variables if variable.guessed]
+                if depends_on(condition.relation, *guessed):
+                    return for_want_of(failed, needed)
+                return replace(failed, reason=f"{failed.reason}; it holds if {needed}")
         return None
+
+    def _failures(self, condition: Condition) -> Iterator[Verdict]:
+        for point in self._points_against(condition):
+            failed = self._infinite(point, "") if condition.necessary else self._at(point, self.deadline.share(0.2))
+            if isinstance(failed, Verdict):
+                yield failed
+        # On the edge the density may be 0 throughout, as that of an exponential law is at the rate 0.
+        givens = self.kernel.givens
+        for edge in condition.gaps(Setting(givens, self.deadline))[:1]:
+            with suppress(BadDeclaration):
+                for point in small_points(replace(givens, assumptions=(*givens.assumptions, edge)), self.deadline, 1):
+                    if isinstance(failed := self._at(point, self.deadline.share(0.2)), Verdict):
+                        yield failed
 
     def _points_against(self, condition: Condition) -> list[Point]:
         givens = self.kernel.givens
@@ -154,10 +166,13 @@ class _Scales:
             return []
 
     def _nowhere_finite(self, why: str) -> Weighing:
-        for point in self._where_defined(self.kernel.givens):
-            verdict = self._infinite(point, why)
-            return Weighing(Verdict(Status.UNDECIDED, reason=_CONFLICT) if verdict is None else verdict)
-        return Weighing(Verdict(Status.UNDECIDED, reason=f"{why}, and no values were found at which it is defined"))
+        reason = f"{why}, and no values were found at which it is defined"
+        # At size 1, a simplex is a point and has a finite mass.
+        for point in itertools.islice(self._where_defined(self.kernel.givens), FEWEST_POINTS):
+            if (verdict := self._infinite(point, why)) is not None:
+                return Weighing(verdict)
+            reason = _CONFLICT
+        return Weighing(Verdict(Status.UNDECIDED, reason=reason))
 
     def _infinite(self, point: Point, why: str) -> Verdict | None:
         """The refutation at a point where the rules say that the integral diverges, unless quadrature denies it."""

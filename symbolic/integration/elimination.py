@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from eqcheck.symbolic.deadline import Deadline
-from eqcheck.symbolic.distributions import density_on_support
+from eqcheck.symbolic.distributions import density_on_support, needed_for_density
 from eqcheck.symbolic.errors import Divergent, NoClosedForm, Unsupported
 from eqcheck.symbolic.integration.arrays.words import Words
 from eqcheck.symbolic.integration.iterated import integrate_in
 from eqcheck.symbolic.integration.limits import limit_within
+from eqcheck.symbolic.integration.monotone import may_jump
 from eqcheck.symbolic.integration.phrasing import shortest
 from eqcheck.symbolic.integration.ranges import sign_of_infinity
 from eqcheck.symbolic.integration.samples import family_mean
 from eqcheck.symbolic.integration.setting import Setting
-from eqcheck.symbolic.integration.solution import Solution, by_cases, combined, for_each
+from eqcheck.symbolic.integration.solution import Solution, by_cases, combined, for_each, reconciled
 from eqcheck.symbolic.meaning.unfold import unfold_calls
-from eqcheck.symbolic.problem import ANY_LAW, Claim, Kernel, Variable
+from eqcheck.symbolic.problem import ANY_LAW, Assumption, Claim, Kernel, Variable
 from eqcheck.symbolic.tree.analytic import is_analytic
 from eqcheck.symbolic.tree.build import mul, trace
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
+    Branch,
+    Cases,
     Expectation,
     Expr,
     Fold,
@@ -34,7 +38,16 @@ from eqcheck.symbolic.tree.nodes import (
     Symbol,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, fresh, map_children, substitute, subtrees
+from eqcheck.symbolic.tree.walk import (
+    bound_by,
+    depends_on,
+    free_names,
+    free_symbols,
+    fresh,
+    map_children,
+    substitute,
+    subtrees,
+)
 
 Confirm = Callable[[Kernel, Solution, Deadline], bool]
 """Whether quadrature agrees with a closed form."""
@@ -46,6 +59,8 @@ class Elimination(NamedTuple):
     conditions: tuple[str, ...]
     """Those of convergence that the declarations do not imply, in LaTeX."""
     steps: tuple[str, ...]
+    gaps: tuple[Assumption, ...] = ()
+    """Values that the conditions leave out, though the sides may exist there."""
 
 
 def eliminate(claim: Claim, deadline: Deadline, confirm: Confirm | None = None) -> Elimination | None:
@@ -54,13 +69,15 @@ def eliminate(claim: Claim, deadline: Deadline, confirm: Confirm | None = None) 
         return None
     eliminator, setting = _Eliminator(confirm), Setting(claim.givens, deadline)
     left, right = eliminator.visit(claim.left, setting), eliminator.visit(claim.right, setting)
-    if not eliminator.used:
+    found = reconciled(combined(left.value, [left, right]), setting) if eliminator.used else None
+    if found is None:
         return None
-    found = combined(left.value, [left, right])
     assumptions = tuple(dict.fromkeys(condition.assumption for condition in found.conditions))
     givens = replace(claim.givens, assumptions=(*claim.givens.assumptions, *assumptions))
     conditions = tuple(dict.fromkeys(map(str, found.conditions)))
-    return Elimination(replace(claim, left=left.value, right=right.value, givens=givens), conditions, found.steps)
+    gaps = (gap for condition in found.conditions for gap in condition.gaps(setting))
+    reduced = replace(claim, left=left.value, right=right.value, givens=givens)
+    return Elimination(reduced, conditions, found.steps, tuple(dict.fromkeys(gaps)))
 
 
 class _Eliminator:
@@ -78,6 +95,8 @@ class _Eliminator:
         return self.done[key][0]
 
     def _visit(self, expr: Expr, setting: Setting) -> Solution:
+        if isinstance(expr, Cases):
+            return self._in_branches(expr, setting)
         if isinstance(expr, Fold | Integral | Limit) and expr.variable.name in setting.names:
             own = fresh(expr.variable, setting.names | free_names(expr.body))
             within = setting.givens.by_name[expr.variable.name].within
@@ -97,6 +116,20 @@ class _Eliminator:
             return combined(inner, parts)
         self.used = True
         return combined(found.value, [*parts, found])
+
+    def _in_branches(self, cases: Cases, setting: Setting) -> Solution:
+        """What a branch needs is not needed where another applies."""
+        parts: list[Solution] = []
+
+        def visited(node: Expr, known: Setting) -> Expr:
+            parts.append(self.visit(node, known).only_sufficient())
+            return parts[-1].value
+
+        branches = []
+        for branch in cases.branches:
+            own = tuple(map_children(each, lambda side: visited(side, setting)) for each in branch.conditions)
+            branches.append(Branch(visited(branch.value, setting.assuming(*own)), own))
+        return combined(Cases(tuple(branches)), parts)
 
     def _in_body(self, expr: Expr, setting: Setting) -> Solution:
         body: Expr = expr.body  # type: ignore[union-attr]
@@ -120,7 +153,7 @@ class _Eliminator:
             found = by_cases(lambda known: _by_entries(expr, known, self._scalar), setting)
         except (Divergent, NoClosedForm, Unsupported):
             return None
-        if found is None or any(condition.narrows for condition in found.conditions) or "a finite sum" in found.steps:
+        if found is None or any(condition.narrows for condition in found.conditions) or found.open:
             return None
         return replace(found, value=shortest(found.value, setting.assuming_all(found.conditions)))
 
@@ -166,8 +199,12 @@ class _Eliminator:
         """A variable's law may depend on those declared before it, so the last goes first."""
         names = {symbol.name for symbol in symbols}
         parts: list[Solution] = []
+        written = body
         for variable in reversed(setting.givens.variables):
-            if variable.symbol.name not in names or not depends_on(body, variable.symbol):
+            if variable.symbol.name not in names:
+                continue
+            if not depends_on(body, variable.symbol):
+                self._check_existence(written, variable, setting)
                 continue
             if variable.law is None or variable.law == ANY_LAW:
                 raise Unsupported("the law is not known")
@@ -183,12 +220,25 @@ class _Eliminator:
             raise Unsupported("the mean may be infinite")
         return combined(body, parts)
 
+    def _check_existence(self, body: Expr, variable: Variable, setting: Setting) -> None:
+        """Raise Divergent for a mean such as that of X Y, which is 0 over Y but does not exist over X."""
+        if variable.law not in (None, ANY_LAW) and not variable.family:
+            with suppress(NoClosedForm, Unsupported):
+                self._mean(body, variable, setting.without(variable.symbol.name))
+
     def _mean(self, body: Expr, variable: Variable, setting: Setting) -> Solution:
         assert variable.law is not None
         if not depends_on(body, variable.symbol):
             return Solution(body)
         weighted = mul(body, unfold_calls(density_on_support(variable.law, variable.symbol)))
-        return self._integral(weighted, [replace(variable, law=None)], setting)
+        needed = [relation for relation in needed_for_density(variable.law) if not setting.holds(relation)]
+        # Where a variance is singular, a mean is the limit of those nearby, unless something jumps there.
+        varying = [variable.symbol, *(symbol for relation in needed for symbol in free_symbols(relation))]
+        if needed and any(depends_on(node, *varying) and may_jump(node) for node in subtrees(body)):
+            raise Unsupported("the variance may be 0")
+        regular = setting.assuming(*needed)
+        found = self._integral(weighted, [replace(variable, law=None)], regular)
+        return replace(found, value=shortest(found.value, regular.assuming_all(found.conditions))) if needed else found
 
 
 def _ordered(within: Range, setting: Setting) -> bool:

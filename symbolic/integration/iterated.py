@@ -20,15 +20,16 @@ from eqcheck.symbolic.integration.scalars.continuous import integrate_real
 from eqcheck.symbolic.integration.scalars.discrete import integrate_whole
 from eqcheck.symbolic.integration.scalars.fallback import by_sympy
 from eqcheck.symbolic.integration.setting import Setting
-from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, combined
+from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, combined, reconciled
 from eqcheck.symbolic.integration.terms import Collector
 from eqcheck.symbolic.problem import Assumption, Kernel, Variable
-from eqcheck.symbolic.tree.nodes import DISCRETE, ZERO, Branch, Cases, Expr, Kind, Pow, Range, Relation
+from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, ZERO, Branch, Cases, Expr, Kind, Pow, Range, Relation
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, free_names, subtrees
+from eqcheck.symbolic.tree.walk import depends_on, free_names, substitute, subtrees
 
 MOST_ATTEMPTS = 60
 """At one variable each, over all the orders tried."""
+_WITHOUT_MEASURE = (Kind.COMPLEX, Kind.ORTHOGONAL, Kind.PATTERN, Kind.PATTERNS)
 
 Method = Callable[[Expr, Variable, Setting], Solution | None]
 
@@ -57,6 +58,8 @@ def integrate_in(kernel: Kernel, setting: Setting, last_resort: bool = False) ->
     """The same, with the parameters as the setting has them."""
     if any(assumption.family for assumption in kernel.region):
         raise NoClosedForm("no rule covers a region that is given for each member of a family")
+    if kinds := [variable.symbol.kind for variable in kernel.over if variable.symbol.kind in _WITHOUT_MEASURE]:
+        raise NoClosedForm(f"no rule covers a variable of the kind {kinds[0].value}")
     found = _Orders(setting, integrate_one).run(kernel)
     if found is not None and found.conditions and len(kernel.over) > 1:
         found = _with_fewer_conditions(found, kernel, setting)
@@ -91,10 +94,11 @@ def integrate_one(body: Expr, variable: Variable, setting: Setting) -> Solution 
 
 def _methods(variable: Variable) -> Iterator[Method]:
     x = variable.symbol
-    if x.kind is Kind.COMPLEX or not isinstance(variable.within, Range | None):
+    if not isinstance(variable.within, Range | None):
         return
     if is_scalar(x) and not variable.family:
-        yield integrate_whole if x.kind in DISCRETE else integrate_real
+        is_point = x.kind in (Kind.SIMPLEX, Kind.CORRELATION)
+        yield _at_one if is_point else integrate_whole if x.kind in DISCRETE else integrate_real
         return
     if not variable.family and variable.within is None and x.kind in _BY_KIND:
         yield _BY_KIND[x.kind]
@@ -112,6 +116,11 @@ _BY_KIND: dict[Kind, Method] = {
 }
 
 
+def _at_one(body: Expr, variable: Variable, _: Setting) -> Solution:
+    """A simplex or a correlation matrix of size 1 has no entry to integrate over."""
+    return Solution(substitute(body, {variable.symbol.name: ONE}), one_signed=True)
+
+
 def _term_by_term(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
     collector = Collector(variable, setting)
     term = collector.term(body)
@@ -127,7 +136,7 @@ class _Orders:
 
     def run(self, kernel: Kernel) -> Solution | None:
         over, region = _independent(kernel)
-        found = self._remaining(kernel.body, over, region)
+        found = reconciled(self._remaining(kernel.body, over, region), self.setting)
         if found is not None and len(over) > 1 and not found.one_signed and not self._fubini(kernel.body, over, region):
             return replace(found, unchecked=True)
         return found
@@ -159,11 +168,18 @@ class _Orders:
                 continue
             known = self.setting
             self.setting = known.assuming_all(first.conditions)
+            # Outside conditions that are only sufficient, nothing is known of what remains.
+            is_whole_story = all(condition.necessary for condition in first.conditions)
             try:
                 found = self._remaining(first.value, others, rest)
+            except Divergent:
+                if is_whole_story:
+                    raise
+                continue
             finally:
                 self.setting = known
             if found is not None:
+                found = found if is_whole_story else found.only_sufficient()
                 return combined(found.value, [first, found], first.one_signed and found.one_signed)
         return None
 

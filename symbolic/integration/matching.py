@@ -40,7 +40,6 @@ from eqcheck.symbolic.tree.walk import (
     N,
     depends_on,
     free_names,
-    free_symbols,
     has_complex_parts,
     rewrite,
     substitute,
@@ -128,10 +127,11 @@ def applied(
 ) -> Solution | None:
     """The rule at these parameters, or None where its formula does not apply.
 
-    It is not `decisive` where the kernel has further factors, so that a broken condition shows no divergence.
+    It is not `decisive` where the kernel has further factors. A broken condition then shows no divergence, and the
+    boundary of one that is met shows no convergence.
     """
-    ordered = frozenset[str]().union(*map(free_names, (*rule.validity, *rule.convergence)))
-    if any(has_complex_parts(values[name]) for name in ordered & values.keys()):
+    complex_names = {name for name, value in values.items() if has_complex_parts(value)}
+    if not complex_names <= set(rule.entire.split()):
         return None
     conditions, inner = [], setting.with_variables(*family)
     for relation in (instantiated(own, values) for own in rule.validity):
@@ -140,26 +140,28 @@ def applied(
             return None
         if holds is None:
             conditions.append(Condition(Assumption(plainest(relation, inner), family), of_formula=True))
-    decisive = decisive and not any(condition.narrows for condition in conditions)
-    for own in rule.convergence:
+    needs = rule.convergence if decisive else tuple(map(_interior, rule.convergence))
+    excepted = rule.unless and all(inner.holds(instantiated(own, values)) is not False for own in rule.exception)
+    decisive = decisive and not excepted and not any(condition.narrows for condition in conditions)
+    for own in needs:
         relation = instantiated(own, values)
         holds = inner.holds(relation)
         if holds is False:
             if decisive and (rule.sharp or inner.holds(_closure(relation)) is False):
-                raise Divergent(f"the {rule.name} of {rule.kernel} needs {latex(own)}, but {_values_of(own, values)}")
+                raise Divergent(f"the {rule.name} of {rule.kernel} needs {latex(own)}, which here is {latex(relation)}")
             return None
         if holds is None:
             conditions.append(Condition(Assumption(plainest(relation, inner), family), decisive and rule.sharp))
-    return Solution(instantiated(rule.answer, values), tuple(conditions), (rule.name,), rule.positive, late=rule.late)
-
-
-def _values_of(relation: Relation, values: Mapping[str, Expr]) -> str:
-    symbols = [symbol for symbol in free_symbols(relation) if symbol.name in values]
-    return " and ".join(f"{latex(symbol)} = {latex(instantiated(symbol, values))}" for symbol in symbols)
+    one_signed = rule.positive and not complex_names
+    return Solution(instantiated(rule.answer, values), tuple(conditions), (rule.name,), one_signed, late=rule.late)
 
 
 def _closure(relation: Relation) -> Relation:
     return replace(relation, operator=">=" if ">" in relation.operator else "<=")
+
+
+def _interior(relation: Relation) -> Relation:
+    return replace(relation, operator=">" if ">" in relation.operator else "<")
 
 
 def by_entries(entry: Expr, index: Symbol, size: Expr) -> Expr:

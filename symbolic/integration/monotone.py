@@ -5,15 +5,29 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
+from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.integration.limits import limit
 from eqcheck.symbolic.integration.ranges import sign_of_infinity
 from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.tree.build import add, div, mul, power, sub
-from eqcheck.symbolic.tree.nodes import HALF, PI, ZERO, Add, Call, Expr, Mul, Number, Pow, Range, Symbol, call
+from eqcheck.symbolic.tree.nodes import (
+    HALF,
+    PI,
+    ZERO,
+    Add,
+    Call,
+    Cases,
+    Expr,
+    Mul,
+    Node,
+    Number,
+    Pow,
+    Range,
+    Symbol,
+    call,
+)
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on
-
-_INVERSES = {"exp": "log", "log": "exp", "asinh": "sinh", "acosh": "cosh", "atan": "tan", "asin": "sin", "acos": "cos"}
 
 SignOf = Callable[[Expr], int | None]
 
@@ -34,9 +48,14 @@ def inverse(expr: Expr, x: Symbol, value: Expr, sign_of: SignOf) -> Expr | None:
             if isinstance(exponent, Number) and exponent.value.denominator == 1:
                 size = power(mul(power(-1, exponent), value), div(1, exponent))
                 return inverse(base, x, mul(-1, size), sign_of)
-        case Call(name, (arg,)) if name in _INVERSES:
-            return inverse(arg, x, call(_INVERSES[name], value), sign_of)
+        case Call(name, (arg,)) if FUNCTIONS[name].monotone and (undone := FUNCTIONS[name].inverse):
+            return inverse(arg, x, call(undone, value), sign_of)
     return None
+
+
+def may_jump(node: Node) -> bool:
+    """Whether the node itself, and not only a part of it, can jump between values that it has."""
+    return isinstance(node, Cases) or (isinstance(node, Call) and FUNCTIONS[node.name].may_jump)
 
 
 def wave_between(name: str, angles: tuple[Expr, Expr], setting: Setting) -> int | Expr | None:

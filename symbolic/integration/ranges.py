@@ -5,7 +5,8 @@ from __future__ import annotations
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.nodes import INFINITY, ONE, ZERO, Expr, Kind, Mul, Number, Range
 
-_LEAST = {Kind.POSITIVE: ZERO, Kind.NONNEGATIVE: ZERO, Kind.NATURAL: ZERO, Kind.DIMENSION: ONE}
+_LEAST: dict[Kind, Expr] = {Kind.DIMENSION: ONE}
+_LEAST |= dict.fromkeys((Kind.POSITIVE, Kind.NONNEGATIVE, Kind.NATURAL, Kind.SPD, Kind.PSD), ZERO)
 
 
 def infinity(sign: int) -> Expr:

@@ -106,7 +106,7 @@ def _base(factor: Expr) -> tuple[Expr, Expr]:
 def _with_one_power(factors: Sequence[Expr], base: Expr, setting: Setting) -> list[Expr]:
     pairs = [(TWO, MINUS_ONE) if factor == HALF else _base(factor) for factor in factors]
     exponents = [exponent for own, exponent in pairs if own == base]
-    if len(exponents) < 2 or all(isinstance(exponent, Number) for exponent in exponents):
+    if len(exponents) < 2 or (base == TWO and all(isinstance(exponent, Number) for exponent in exponents)):
         return list(factors)
     others = (factor for factor, (own, _) in zip(factors, pairs, strict=True) if own != base)
     return [power(base, shortest(add(*exponents), setting)), *others]

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from eqcheck.symbolic.errors import Divergent
-from eqcheck.symbolic.integration.phrasing import shortest
+from eqcheck.symbolic.algebra import Undefined
+from eqcheck.symbolic.errors import BadDeclaration, Divergent
+from eqcheck.symbolic.integration.phrasing import plainest, shortest
 from eqcheck.symbolic.integration.setting import Ambiguous, Setting, negation
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Assumption, Variable
 from eqcheck.symbolic.tree.build import add, mul
 from eqcheck.symbolic.tree.nodes import ONE, Branch, Cases, Expr, Fold, Operand, Relation
+from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on
 
 MOST_NESTED_CASES = 5
@@ -27,6 +29,15 @@ class Condition:
     """The integral diverges wherever it fails."""
     of_formula: bool = False
     """It limits the formula, not the convergence."""
+
+    def gaps(self, setting: Setting) -> tuple[Assumption, ...]:
+        """Where it fails and the integral may still have a value: on its edge, where the kernel may be 0, or beyond."""
+        relation = self.relation
+        if not is_scalar(relation.left):
+            return ()
+        edge = [replace(relation, operator="=")] if relation.operator in ("<", ">", "!=") else []
+        beyond = [] if self.necessary or relation.operator == "!=" else [negation(relation)]
+        return tuple(replace(self.assumption, relation=plainest(gap, setting)) for gap in (*edge, *beyond))
 
     def __str__(self) -> str:
         indices = ", ".join(latex(index.symbol) for index in self.assumption.family)
@@ -53,6 +64,8 @@ class Solution:
     """It counts only once quadrature agrees."""
     late: bool = False
     """It holds a hypergeometric function."""
+    open: bool = False
+    """It holds a finite sum that no rule closes."""
 
     @property
     def cost(self) -> int:
@@ -79,6 +92,7 @@ def combined(value: Expr, parts: Sequence[Solution], one_signed: bool = False) -
         one_signed,
         any(part.unchecked for part in parts),
         any(part.late for part in parts),
+        any(part.open for part in parts),
     )
 
 
@@ -144,6 +158,24 @@ def _cases(relation: Relation, first: Expr, second: Expr, setting: Setting) -> E
     head = first.branches if isinstance(first, Cases) else (Branch(first, ()),)
     tail = second.branches if isinstance(second, Cases) else (Branch(second, ()),)
     return Cases((*(Branch(branch.value, (relation, *branch.conditions)) for branch in head), *tail))
+
+
+def reconciled(found: Solution | None, setting: Setting) -> Solution | None:
+    """Without the conditions that follow from others like them, or None if they contradict each other."""
+    if found is None:
+        return None
+    kept = list(found.conditions)
+    for condition in found.conditions if len(kept) > 1 else ():
+        others = [other for other in kept if other is not condition]
+        try:
+            holds = None if condition.assumption.family else setting.assuming_all(others).holds(condition.relation)
+        except (BadDeclaration, Undefined):
+            return None
+        if holds is False:
+            return None
+        if holds and (not condition.of_formula or all(other.of_formula for other in others)):
+            kept = others
+    return replace(found, conditions=tuple(kept))
 
 
 def for_each(found: Solution, index: Variable) -> Solution:

@@ -147,6 +147,10 @@ class Collector:
             self._signs[base] = 1 if argument_of("exp", base) else self.inner.weak_sign(base) or self._by_ends(base)
         return self._signs[base]
 
+    def has_no_zero(self, base: Expr) -> bool:
+        """Between the ends of the range."""
+        return self.inner.nonzero(base) or self._by_ends(base) is not None
+
     def _by_ends(self, base: Expr) -> int | None:
         within = self.variable.within
         wave = argument_of("sin", base) or argument_of("cos", base)

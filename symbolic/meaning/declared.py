@@ -40,6 +40,7 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import shape
+from eqcheck.symbolic.tree.walk import free_symbols
 
 DEEPEST_DEFINITION = 25
 
@@ -86,12 +87,33 @@ def variable_of(reader: Reader, name: str) -> Variable:
     if name not in reader.variables:
         entry = reader.scope.named.get(name)
         square = reader.scope.named.get(f"{name}^2")
-        if square is not None and (entry is None or (entry.definition is None and entry.random is None)):
+        if square is not None and _is_its_root(reader, entry, square):
             _root(reader, name, variable_of(reader, square.name))
         else:
             with reading(reader, reader.scope.named[name].source, name):
                 _resolve(reader, reader.scope.named[name])
     return reader.variables[name]
+
+
+def _is_its_root(reader: Reader, entry: Declared | None, square: Declared) -> bool:
+    """Whether a name is only the positive root of its declared square, and has no value or range of its own."""
+    if entry is None or entry.typed is None:
+        return entry is None
+    is_positive = entry.typed.kind is Kind.POSITIVE or bool(entry.typed.sizes or entry.indices)
+    has_value = square.definition is not None or square.random is not None or square.name in reader.scope.free
+    return entry.definition is None and entry.random is None and (is_positive or has_value)
+
+
+def _square_of_root(reader: Reader, entry: Declared) -> Definition | None:
+    r"""With `\sigma: real` or `\sigma = 2t` declared too, `\sigma^2` is not free."""
+    root = reader.scope.named.get(entry.name.removesuffix("^2")) if entry.name.endswith("^2") else None
+    if root is None or entry.indices or root.random or entry.name in reader.scope.free:
+        return None
+    if _is_its_root(reader, root, entry) or root.name in reader.resolving:
+        return None
+    value = symbol_of(reader, root.name)
+    is_circular = any(symbol.name == entry.name for symbol in free_symbols(reader.unfold(value)))
+    return Definition(value**2) if reader.is_scalar(value) and not is_circular else None
 
 
 def _root(reader: Reader, name: str, square: Variable) -> None:
@@ -116,10 +138,11 @@ def _resolve(reader: Reader, entry: Declared) -> None:
         law = replace(law, args=tuple(map(reader.unfold, law.args)))
         variable = distributions.variable_of(law, entry.name)
         variable = replace(variable, symbol=replace(variable.symbol, indices=own))
-        needs = [need for need in distributions.requirements(law) if not laws.is_evident(need)]
-        reader.assumptions.extend(Assumption(need, _family(bindings)) for need in needs)
-    elif entry.definition is not None:
-        definition = _definition(reader, entry.definition.right, own)
+        needs = distributions.requirements(law)
+        reader.assumptions.extend(replace(need, family=(*_family(bindings), *need.family)) for need in needs)
+    elif definition := (
+        _definition(reader, entry.definition.right, own) if entry.definition else _square_of_root(reader, entry)
+    ):
         body = definition.body
         if variable is not None and variable.symbol.kind is not Kind.PATTERNS:
             _, body = combine.alike(reader, [variable.symbol, body], "its value has another shape", body.span)
@@ -154,7 +177,10 @@ def _typed(reader: Reader, typed: Typed, name: str, own: tuple[Symbol, ...]) -> 
     for size in sizes:
         if size == INFINITY or (isinstance(size, Number) and (size.value < 1 or size.value.denominator > 1)):
             raise bad("a size is a whole number, 1 or more", typed.source)
-    symbol = Symbol(name, typed.kind, (sizes[0], (*sizes, ONE)[1]) if sizes else SCALAR, own)
+    kind = typed.kind
+    if typed.zero_is_open and (kind is Kind.NATURAL or (kind is Kind.DIMENSION and name in reader.scope.free)):
+        kind = Kind.NATURAL if indices.starts_at_zero(reader, kind) else Kind.DIMENSION
+    symbol = Symbol(name, kind, (sizes[0], (*sizes, ONE)[1]) if sizes else SCALAR, own)
     return Variable(symbol, Range(*(interval_end(reader, end) for end in typed.interval)) if typed.interval else None)
 
 

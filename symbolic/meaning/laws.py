@@ -12,7 +12,7 @@ from eqcheck.symbolic.latex.surface import Item, Items, span_of, split_at, text_
 from eqcheck.symbolic.meaning import calls, combine, scripts, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.problem import Assumption, Law
-from eqcheck.symbolic.tree.nodes import ONE, TWO, ZERO, Cases, Expr, Kind, Number, Pow, Relation, Symbol
+from eqcheck.symbolic.tree.nodes import ONE, TWO, ZERO, Cases, Expr, Kind, Pow, Symbol
 from eqcheck.symbolic.tree.walk import free_names, substitute
 
 
@@ -96,15 +96,11 @@ def _law(reader: Reader, name: str, parts: Sequence[Items], point: Expr | None, 
         raise Unsupported(f"{reader.quoted(span)} is not a known distribution with these parameters")
     options = (f"{name} with the parameters {distributions.DISTRIBUTIONS[law.name].parameters}" for law in found)
     law = found[reader.choose(f"law {name} {len(args)}", *options)] if len(found) > 1 else found[0]
-    for need in distributions.requirements(law):
-        named = need.left.base if isinstance(need.left, Pow) and need.left.exponent == TWO else need.left
-        if (
-            isinstance(named, Symbol)
-            and reader.is_guessed(named)
-            and need.operator == ">"
-            and getattr(need.right, "value", 1) == 0
-        ):
-            reader.suggest(named.name, kind=Kind.POSITIVE if ONE in reader.shape(named) else Kind.SPD)
+    for arg, kind in distributions.parameters(law):
+        named = arg.base if isinstance(arg, Pow) and arg.exponent == TWO else arg
+        if isinstance(named, Symbol) and reader.is_guessed(named):
+            usual = Kind.POSITIVE if ONE in reader.shape(named) else Kind.SPD
+            reader.suggest(named.name, kind=kind if kind in (Kind.NATURAL, Kind.SIMPLEX) else usual)
     if point is not None and not combine.same_shape(
         reader, reader.shape(point), distributions.variable_of(law, "x").symbol.shape
     ):
@@ -132,12 +128,3 @@ def _normal_arguments(reader: Reader, args: list[Expr], point: Expr | None) -> l
             reader.sizes.unify(size, axis)
     reader.sizes.unify(reader.shape(mean)[1], ONE)
     return [combine.shaped(reader, mean, (size, ONE)) if mean == ZERO else mean, spread]
-
-
-def is_evident(need: Relation) -> bool:
-    """Whether a parameter's own kind already meets a requirement."""
-    left = need.left.base if isinstance(need.left, Pow) else need.left
-    is_sign = need.operator in (">", ">=") and getattr(need.right, "value", 1) == 0
-    if isinstance(left, Number):
-        return is_sign and left.value > 0
-    return is_sign and isinstance(left, Symbol) and left.kind in (Kind.POSITIVE, Kind.SPD, Kind.DIMENSION)

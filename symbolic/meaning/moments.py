@@ -163,6 +163,7 @@ def _local(reader: Reader, law: Law, name: str) -> Variable:
         raise Unsupported("a distribution that depends on a bound variable cannot be checked")
     own = fresh(Symbol(name), reader.variables.keys() | reader.scope.named.keys() | reader.guesses.names.keys())
     variable = reader.variables[own.name] = distributions.variable_of(law, own.name)
+    reader.assumptions += distributions.requirements(law)
     return variable
 
 

@@ -17,7 +17,8 @@ from eqcheck.symbolic.meaning.givens import assumptions_of, definitions_used, do
 from eqcheck.symbolic.meaning.passes import TOO_MANY_READINGS, Settled, all_readings, attempt
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.problem import Givens, Kernel, Variable
-from eqcheck.symbolic.tree.nodes import Expr
+from eqcheck.symbolic.tree.nodes import Expr, Fold, Integral
+from eqcheck.symbolic.tree.walk import free_names, subtrees
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,10 @@ def _kernel(reader: Reader, folded: Expr, over: list[Variable]) -> Kernel:
     for name in names:
         reader.set_free(name)
     body, assumptions = reader.unfold(folded), assumptions_of(reader)
+    bound = {node.variable.name for node in subtrees(body) if isinstance(node, Fold | Integral)}
+    if taken := sorted(names & bound - free_names(body)):
+        message = f"the formula already integrates or sums over {taken[0]}"
+        raise InputError(Diagnostic(message, help="give only what stands under the sign"))
     region = [each for each in assumptions if any(symbol.name in names for symbol in needs_of(each))]
     used = [symbol for needs in (*map(needs_of, over), *map(needs_of, region)) for symbol in needs]
     givens = givens_for(reader, [body, *used], [each for each in assumptions if each not in region], names)

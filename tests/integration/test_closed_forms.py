@@ -1,10 +1,16 @@
 """`closed_form`: kernels that need a move before a rule fits, conditions, divergence, and the result's methods."""
 
+import contextlib
+
 import mpmath
 import pytest
 import sympy
 
 import eqcheck
+from eqcheck import NoClosedForm
+from eqcheck.symbolic.deadline import NEVER
+from eqcheck.symbolic.integration import integrate
+from eqcheck.symbolic.reading import read_kernel
 
 SPD = [[2, "1/2"], ["1/2", 1]]
 SCALARS = ["a, b: positive", "m, r: real", "q: interval(0, 1)", "n: natural"]
@@ -131,6 +137,60 @@ def test_divergence(kernel: str, over: str) -> None:
 def test_an_order_of_integration_that_matters_gives_no_formula() -> None:
     with pytest.raises((eqcheck.NoClosedForm, eqcheck.Divergent)):
         eqcheck.closed_form(r"\frac{x - y}{(x + y)^3}", "x, y: interval(0, 1)", timeout=3)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "over"),
+    [
+        (r"\frac{1}{r x^2 - 1}", "x: real"),
+        ("(r x - 1)^{-2}", "x: positive"),
+        ("k! r^k", "k: natural"),
+        (r"\begin{cases} r & x < 0 \\ e^{-x} & x \ge 0 \end{cases}", "x: real"),
+        (r"\begin{cases} r & k < 0 \\ 2^{-k} & k \ge 0 \end{cases}", "k: integer"),
+        ("x^{-2} e^{r y}", "x: interval(r, r + 1); y: positive"),
+    ],
+)
+def test_what_converges_for_some_value_is_not_divergent(kernel: str, over: str) -> None:
+    with contextlib.suppress(NoClosedForm):
+        found = integrate(read_kernel(kernel, over.split("; "), "r: real"), NEVER)
+        assert not {"r > 0", "r < 0"} <= set(map(str, found.conditions))
+
+
+@pytest.mark.parametrize("kernel", [r"\frac{(-1)^k k}{k + 1}", r"k \binom{2 k}{k} (-1/4)^k"])
+def test_a_moment_is_not_taken_on_the_edge_of_convergence(kernel: str) -> None:
+    with pytest.raises((NoClosedForm, eqcheck.Divergent)):
+        integrate(read_kernel(kernel, "k: natural"), NEVER)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "over", "let", "at", "value"),
+    [
+        (r"\frac{1}{a x^2 + c}", "x: real", "a, c: real", {"a": -1, "c": -1}, -mpmath.pi),
+        (r"\frac{\exp(x^T x)}{1 + \exp(2 x^T x)}", "x: vector(2)", (), {}, mpmath.pi**2 / 4),
+        (r"\operatorname{sign}(a x + b)", "x: interval(0, 1)", "a, b: nonnegative", {"a": 0, "b": 0}, 0),
+        (r"\frac{\arctan(1/x)^2}{1 + x^2}", "x: interval(-1, 1)", (), {}, 7 * mpmath.pi**3 / 96),
+        ("e^{-x}", "x: spd(1)", (), {}, 1),
+        ("3 x", "x: simplex(1)", (), {}, 3),
+    ],
+)
+def test_special_values(kernel: str, over: str, let: str, at: dict[str, int], value: float) -> None:
+    assert mpmath.almosteq(eqcheck.closed_form(kernel, over, let).evaluate(at), value, 1e-14)
+
+
+@pytest.mark.parametrize(("kernel", "over"), [("e^{-x^T x}", "x: pattern(2)"), (r"\cos(i x) e^{-x/2}", "x: positive")])
+def test_a_rule_for_reals_is_kept_to_reals(kernel: str, over: str) -> None:
+    with pytest.raises(NoClosedForm):
+        integrate(read_kernel(kernel, over), NEVER)
+
+
+def test_a_condition_that_another_implies_is_dropped() -> None:
+    form = eqcheck.closed_form("x^{a-1} y^{-a}", ["x: interval(0, 1)", r"y: interval(1, \infty)"], "a: real")
+    assert form.conditions == ("a > 1",)
+
+
+def test_a_whole_integral_is_no_kernel() -> None:
+    with pytest.raises(eqcheck.InputError, match="already integrates"):
+        eqcheck.closed_form(r"\int_0^\infty e^{-x} dx", "x: positive")
 
 
 def test_no_closed_form() -> None:

@@ -74,6 +74,11 @@ def test_a_missing_condition_is_named() -> None:
     assert eqcheck.verify_density(density, over, timeout=60).status == "undecided"
 
 
+def test_a_density_that_vanishes_on_the_edge_of_its_condition() -> None:
+    verdict = eqcheck.verify_density("b e^{-b x}", "x: positive", "b: nonnegative", timeout=60)
+    assert (verdict.status, verdict.witness.values) == ("refuted", {"b": "0"})
+
+
 def test_only_one_reading_need_hold() -> None:
     assert eqcheck.verify_density("a / 2 e^{-a |x|}", "x: real", LET, timeout=60).status == "proved"
 

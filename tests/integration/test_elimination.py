@@ -87,6 +87,62 @@ def test_a_value_that_a_formula_leaves_out_is_still_judged() -> None:
     assert eqcheck.verify(claim, "n: dimension", timeout=60)
 
 
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"\begin{cases} \int_0^\infty e^{-a x} dx & a > 0 \\ 5 & a \le 0 \end{cases} = 1 / a",
+        r"\int_0^\infty x^{a-1} (e^{-x} - e^{-2 x}) dx = |\Gamma(a)| (1 - 2^{-a})",
+        r"\int_{-\infty}^\infty \frac{dx}{a x^2 + c} > 0",
+    ],
+)
+def test_values_beyond_a_sufficient_condition_are_still_judged(claim: str) -> None:
+    assert eqcheck.verify(claim, "a, c: real", timeout=60, repair=False).status == "refuted"
+
+
+def test_a_mean_must_exist_over_each_variable() -> None:
+    (claim,) = read_claims(r"\mathrm{E}[X Y] = 0", [r"X \sim \mathrm{Cauchy}(0, 1)", r"Y \sim \mathcal{N}(0, 1)"])
+    assert eliminate(claim, NEVER) is None
+
+
+@pytest.mark.parametrize(
+    ("law", "variance"),
+    [
+        (r"\mathrm{Bern}(q)", "q (1 - q)"),
+        (r"\mathrm{Bin}(3, q)", "3 q (1 - q)"),
+        (r"\mathrm{Geom}(q)", "(1 - q) / q^2"),
+        (r"\mathrm{NB}(2, q)", "2 (1 - q) / q^2"),
+        (r"\mathrm{Poiss}(q)", "q"),
+        (r"\mathcal{N}(0, q)", "q"),
+        (r"\mathcal{LN}(0, q)", "e^q (e^q - 1)"),
+    ],
+)
+def test_a_law_admits_its_degenerate_parameters(law: str, variance: str) -> None:
+    let = ["q: nonnegative", r"q \le 1", rf"X \sim {law}"]
+    assert eqcheck.verify(r"\mathrm{Var}(X) > 0", let, timeout=60, repair=False).status == "refuted"
+    assert eqcheck.verify(rf"\mathrm{{Var}}(X) = {variance}", let, timeout=60).status == "proved"
+
+
+def test_a_singular_normal_law() -> None:
+    let = ["S: psd(p)", "A: matrix(p, p)", r"X \sim \mathcal{N}(0, S)", "v: nonnegative", r"Y \sim \mathcal{N}(0, v)"]
+    assert eqcheck.verify(r"\det(\mathrm{Cov}(X)) > 0", let, timeout=60, repair=False).status == "refuted"
+    verdict = eqcheck.verify(r"\mathrm{Cov}(A X) = A S A^T", let, timeout=60)
+    assert (verdict.status, verdict.conditions) == ("proved", ())
+    assert eliminate(read_claims("P(Y > 0) = 1/2", let)[0], NEVER) is None
+
+
+@pytest.mark.parametrize(
+    ("claim", "let"),
+    [
+        (r"\mathrm{E}[X_1] = n c_1", r"c: vector(k); n: natural; X \sim \mathrm{Mult}(n, c)"),
+        (r"\mathrm{E}[X + 1] = \mathrm{E}[X] + 1", r"c: vector(k); X \sim \mathrm{Cat}(c)"),
+        (r"\mathrm{E}[X] = n q", r"n: real; X \sim \mathrm{Bin}(n, q)"),
+        (r"\mathrm{E}[X] = n q", r"X \sim \mathrm{Bin}(n, q)"),
+    ],
+)
+def test_a_law_keeps_out_parameters_that_make_no_law(claim: str, let: str) -> None:
+    assert eqcheck.verify(claim, let.split("; "), timeout=60).status == "proved"
+
+
 def test_a_complex_rate_gets_no_inequality() -> None:
     assert eliminate(read_claims(r"\int_0^\infty e^{-(1 + i) x} dx = 1 / (1 + i)")[0], NEVER) is None
 

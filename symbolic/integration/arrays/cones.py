@@ -120,6 +120,8 @@ def _wishart(parts: _Parts, words: Words) -> Solution | None:
     if parts.polynomial != ONE:
         moment, inverted = _wishart_mean(parts.polynomial, a, rate, words)
         enough = Relation(">", value, div(add(p, 1), 2))
+        if inverted and setting.holds(enough) is False:
+            return None
         if inverted and not setting.holds(enough):
             conditions.append(Condition(Assumption(plainest(enough, setting))))
     found = _with_logs(

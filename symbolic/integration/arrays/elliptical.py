@@ -17,7 +17,7 @@ from eqcheck.symbolic.integration.solution import Solution, by_linearity, combin
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, determinant, div, identity, mul, neg, power, sub, trace, transpose, zeros
-from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, ZERO, Call, Entry, Expr, Kind, Relation, Symbol, Transpose, call
+from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, ZERO, Call, Entry, Expr, Kind, Symbol, Transpose, call
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, map_children, substitute, subtrees
 
@@ -122,9 +122,9 @@ def completed(quadratic: Expr, words: Words) -> Square:
     return Square(rows, columns, words.setting.plain(centre))
 
 
-def volume(square: Square, words: Words) -> Solution | None:
+def volume(square: Square, words: Words, decisive: bool = True) -> Solution | None:
     n, p = words.x.shape
-    return applied(GAUSSIAN, {"U": square.rows, "V": square.columns, "n": n, "p": p}, words.setting)
+    return applied(GAUSSIAN, {"U": square.rows, "V": square.columns, "n": n, "p": p}, words.setting, decisive)
 
 
 def _at(expr: Expr, words: Words, value: Expr) -> Expr:
@@ -176,7 +176,7 @@ def _gaussian(term: Term, words: Words) -> Solution | None:
     if exponent == ZERO:
         return None
     square = completed(neg(exponent), words)
-    found = volume(square, words)
+    found = volume(square, words, decisive=words.polynomial(rest.tree) is not None)
     mean = found and _mean(_at(rest.tree, words, add(square.centre, words.x)), square, words)
     if found is None or mean is None:
         return None
@@ -206,7 +206,7 @@ def _radial(term: Term, words: Words) -> Solution | None:
         return add(mul(ratios[0], ratios[1], t), setting.plain(_at(expr, words, own.centre)))
 
     radial = _with_polynomials(profile, words, in_t)
-    size = volume(squares[0], words) if squares and setting.holds(_definite(squares[0].rows)) is not False else None
+    size = volume(squares[0], words, decisive=False) if squares else None
     if size is None:
         return None
     parts = words.expand(_at(Term(ONE, polynomial).tree, words, add(squares[0].centre, words.x)))
@@ -222,12 +222,8 @@ def _radial(term: Term, words: Words) -> Solution | None:
     found = by_linearity(map(shell, degrees), setting) if polynomial else shell(0)
     if found is None:
         return None
-    size = replace(size.only_sufficient(), steps=("polar coordinates",))
+    size = replace(size, steps=("polar coordinates",))
     return combined(mul(size.value, found.value), [size, found], found.one_signed and not polynomial)
-
-
-def _definite(matrix: Expr) -> Relation:
-    return Relation(">", matrix, zeros(shape(matrix)))
 
 
 def _matrix_t(term: Term, words: Words) -> Solution | None:

@@ -48,7 +48,7 @@ DIRICHLET = Rule(
 )
 MULTINOMIAL = Rule(
     "multinomial theorem", _COMPOSITIONS, "a: vector(p); n: natural", r"\prod_{j=1}^p \frac{a_j^{x_j}}{x_j!}",
-    r"\frac{\left(\sum_{j=1}^p a_j\right)^n}{n!}", ({"a": ["1/2", 2, 3], "n": 4},), positive=False,
+    r"\frac{\left(\sum_{j=1}^p a_j\right)^n}{n!}", ({"a": ["1/2", 2, 3], "n": 4},), positive=False, entire="a",
 )
 POLYA = Rule(
     "multivariate Chu-Vandermonde identity", _COMPOSITIONS, "a: vector(p); n: natural",

@@ -24,7 +24,7 @@ RULES = (
     Rule("power integral", _ANY, "a, l, h: real", "x^{a-1}", r"\frac{h^a - l^a}{a}", points("a=-3/2 l=1/2 h=3"),
          provided=("l > 0", r"a \ne 0")),
     Rule("exponential integral", _ANY, "b, l, h: real", r"\exp(b x)", r"\frac{\exp(b h) - \exp(b l)}{b}",
-         points("b=-2 l=-1 h=3"), provided=(r"b \ne 0",)),
+         points("b=-2 l=-1 h=3"), provided=(r"b \ne 0",), entire="b"),
     Rule("truncated Gaussian integral", _ANY, "a, b, l, h: real", r"\exp(-a x^2 + b x)",
          r"\frac{1}{2} \sqrt{\frac{\pi}{a}} \exp\left(\frac{b^2}{4 a}\right) \left["
          + _between(r"\operatorname{erf}\left(\sqrt{a} \left(@ - \frac{b}{2 a}\right)\right)") + r"\right]",

@@ -31,10 +31,14 @@ class Rule:
     """For each condition, a point that breaks it."""
     sharp: bool = True
     """Whether it also diverges on the boundary of the conditions."""
+    unless: tuple[str, ...] = ()
+    """Where all of these hold, it may exist although a condition is broken."""
     provided: tuple[str, ...] = ()
     """What the formula needs, though the integral may exist without it."""
     positive: bool = True
     """Whether the kernel is nowhere negative."""
+    entire: str = ""
+    """The parameters that may be complex, separated by spaces."""
     late: bool = False
     """Its value is hypergeometric, so it is used only when nothing gives a plainer one."""
 
@@ -57,6 +61,10 @@ class Rule:
     @cached_property
     def convergence(self) -> tuple[Relation, ...]:
         return self._relations(self.conditions)
+
+    @cached_property
+    def exception(self) -> tuple[Relation, ...]:
+        return self._relations(self.unless)
 
     @cached_property
     def validity(self) -> tuple[Relation, ...]:

@@ -10,7 +10,12 @@ from eqcheck.symbolic.integration.limits import towards
 from eqcheck.symbolic.integration.matching import best_match
 from eqcheck.symbolic.integration.ranges import infinite_ends, infinity, range_of, sign_of_infinity
 from eqcheck.symbolic.integration.rules import INTEGRALS
-from eqcheck.symbolic.integration.scalars.kinks import first_switch, on_side, sign_or_root, with_cases_decided
+from eqcheck.symbolic.integration.scalars.kinks import (
+    first_switch,
+    sign_or_root,
+    solved_on_side,
+    with_cases_decided,
+)
 from eqcheck.symbolic.integration.scalars.moves import Change, Moves
 from eqcheck.symbolic.integration.setting import Ambiguous, Setting
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
@@ -54,7 +59,7 @@ class _Search:
             return self._smooth(body, within)
         cut = sign_or_root(switch, collector)
         if isinstance(cut, int):
-            return self.run(on_side(body, switch, cut), within)
+            return solved_on_side(lambda piece: self.run(piece, within), body, switch, cut, collector)
         self.cuts += 1
         if self.cuts > MOST_CUTS:
             raise Unsupported(f"it has more than {MOST_CUTS} pieces")

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.limits import limit
@@ -12,7 +11,7 @@ from eqcheck.symbolic.integration.matching import best_match
 from eqcheck.symbolic.integration.ranges import infinite_ends, infinity, range_of, sign_of_infinity
 from eqcheck.symbolic.integration.rules import SUMS
 from eqcheck.symbolic.integration.scalars.continuous import check_end
-from eqcheck.symbolic.integration.scalars.kinks import first_switch, on_side, with_cases_decided
+from eqcheck.symbolic.integration.scalars.kinks import first_switch, solved_on_side, with_cases_decided
 from eqcheck.symbolic.integration.setting import Ambiguous, Setting
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
@@ -29,6 +28,7 @@ from eqcheck.symbolic.tree.nodes import (
     Expr,
     Fold,
     Kind,
+    Node,
     Operator,
     Pow,
     Range,
@@ -36,7 +36,7 @@ from eqcheck.symbolic.tree.nodes import (
     Symbol,
     call,
 )
-from eqcheck.symbolic.tree.walk import substitute, subtrees
+from eqcheck.symbolic.tree.walk import depends_on, substitute, subtrees
 
 MOST_LISTED_TERMS = 24
 _FURTHEST_START = 4
@@ -154,15 +154,16 @@ class _Sum:
             raise Unsupported("it is not known at which whole number a case begins")
         slope, root = found_root
         parts = ((-slope, lower, sub(root, 1)), (0, root, root), (slope, add(root, 1), upper))
-        return total(self._clipped(partial(on_side, body, switch, sign), Range(a, b), within) for sign, a, b in parts)
+        return total(self._clipped(body, switch, sign, Range(a, b), within) for sign, a, b in parts)
 
-    def _clipped(self, body: Callable[[], Expr], piece: Range, within: Range) -> Solution | None:
+    def _clipped(self, body: Expr, switch: Expr, sign: int, piece: Range, within: Range) -> Solution | None:
         lower = self._tightest(self._binding([within.lower, piece.lower], 1), ">=")
         upper = self._tightest(self._binding([within.upper, piece.upper], -1), "<=")
         finite = not sign_of_infinity(lower) and not sign_of_infinity(upper)
         if finite and self.setting.holds(Relation("<", upper, lower)):
             return Solution(ZERO)
-        return self._pieces(body(), Range(lower, upper))
+        clipped = Range(lower, upper)
+        return solved_on_side(lambda own: self._pieces(own, clipped), body, switch, sign, self._collector(clipped))
 
     def _listed(self, body: Expr, first: Expr, count: int) -> Expr:
         return add(*(substitute(body, {self.k.name: add(first, place)}) for place in range(count)))
@@ -185,7 +186,7 @@ class _Sum:
         found = (
             self._best(body, within) if self.setting.holds(Relation(">=", width, ZERO)) else self._short(body, within)
         )
-        return found or Solution(Fold("sum", body, k, within), steps=("a finite sum",), late=True)
+        return found or Solution(Fold("sum", body, k, within), steps=("a finite sum",), late=True, open=True)
 
     def _short(self, body: Expr, within: Range) -> Solution | None:
         """A sum that may be empty."""
@@ -268,5 +269,11 @@ class _Sum:
 
     def _check_terms(self, body: Expr) -> None:
         """The integral test, for terms that are smooth in the variable."""
-        if not any(isinstance(node, Call) and node.name in ("sin", "cos", "tan") for node in subtrees(body)):
+        if not any(map(self._may_vanish_at_each, subtrees(body))):
             check_end(body, self.k, INFINITY, -1, self.setting)
+
+    def _may_vanish_at_each(self, node: Node) -> bool:
+        """As sin(π k) and 0^k do at each whole number from 1 up."""
+        if isinstance(node, Pow) and depends_on(node.exponent, self.k) and not depends_on(node.base, self.k):
+            return not self.setting.nonzero(node.base)
+        return isinstance(node, Call) and node.name in ("sin", "cos", "tan")

@@ -6,12 +6,13 @@ import operator
 from collections.abc import Callable
 from dataclasses import replace
 
-from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.errors import Divergent, Unsupported
 from eqcheck.symbolic.integration.monotone import ends, inverse, wave_between
 from eqcheck.symbolic.integration.ranges import range_of, sign_of_infinity
+from eqcheck.symbolic.integration.solution import Solution
 from eqcheck.symbolic.integration.terms import Collector
 from eqcheck.symbolic.tree.build import add, div, mul, power, sub, whole_number
-from eqcheck.symbolic.tree.nodes import ZERO, Add, Call, Cases, Expr, Number, Relation, Symbol, as_expr
+from eqcheck.symbolic.tree.nodes import ONE, ZERO, Add, Call, Cases, Expr, Number, Relation, Symbol, as_expr
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, replaced, rewrite, subtrees
 
@@ -50,6 +51,25 @@ def first_switch(body: Expr, x: Symbol) -> Expr | None:
 def on_side(body: Expr, switch: Expr, sign: int) -> Expr:
     """The body where the switch has this sign."""
     return _rewritten(body, lambda node: sign if switch_of(node) == switch else None)
+
+
+def solved_on_side(
+    solve: Callable[[Expr], Solution | None], body: Expr, switch: Expr, sign: int, collector: Collector
+) -> Solution | None:
+    """The integral of one piece. If the piece can vanish without the rest, its divergence settles nothing."""
+    piece = on_side(body, switch, sign)
+
+    def cannot_vanish_alone() -> bool:
+        ratio = div(collector.term(piece).coefficient, collector.term(body).coefficient)
+        return collector.setting.nonzero(collector.setting.simplify(ratio))
+
+    try:
+        found = solve(piece)
+    except Divergent:
+        if cannot_vanish_alone():
+            raise
+        return None
+    return found.only_sufficient() if found and found.conditions and not cannot_vanish_alone() else found
 
 
 def with_cases_decided(body: Expr, collector: Collector) -> Expr:
@@ -101,6 +121,8 @@ def sign_or_root(switch: Expr, collector: Collector) -> int | Expr:
     term = collector.term(switch)
     sign = 1
     for base, exponent in term.factors:
+        if _is_zero_throughout(base, collector):
+            return 0
         if _is_never_negative_power(exponent, collector):
             continue
         found = collector.sign(base) or _crossing(base, collector)
@@ -110,6 +132,15 @@ def sign_or_root(switch: Expr, collector: Collector) -> int | Expr:
             raise Unsupported("the sign of a power of a negative number is not known")
         sign *= found
     return sign * collector.setting.sign(term.coefficient)
+
+
+def _is_zero_throughout(base: Expr, collector: Collector) -> bool:
+    """Whether all the coefficients of a sum are 0. It may raise Ambiguous."""
+    setting = collector.setting
+    coefficients = [term.coefficient for term in collector.terms(base)] if isinstance(base, Add) else [ONE]
+    if any(map(setting.nonzero, coefficients)):
+        return False
+    return not any(setting.decide(Relation("!=", coefficient, ZERO)) for coefficient in coefficients)
 
 
 def _is_never_negative_power(exponent: Expr, collector: Collector) -> bool:

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.monotone import ends, inverse
+from eqcheck.symbolic.integration.monotone import ends, inverse, may_jump
 from eqcheck.symbolic.integration.ranges import infinity, range_of, sign_of_infinity
 from eqcheck.symbolic.integration.setting import Ambiguous
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of, raised_base, sum_of
 from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub, whole_number
 from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, ZERO, Add, Call, Expr, Pow, Range, Symbol, call
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, fresh, replaced, substitute
+from eqcheck.symbolic.tree.walk import depends_on, fresh, replaced, substitute, subtrees
 
 
 @dataclass(frozen=True)
@@ -181,8 +181,8 @@ class Moves:
         try:
             old = inverse(new, self.x, self.x, self.collector.sign)
             slope = self.collector.term(self.collector.inner.derivative(new, self.x))
-            signs = [self.collector.sign(base) if _is_odd(exponent) else 1 for base, exponent in slope.factors]
-            body = self._in_terms_of(new, slope) if old is None else None
+            signs = [self._sign_of_power(base, exponent) for base, exponent in slope.factors]
+            body = self._in_terms_of(new, slope) if old is None and self._is_continuous(new) else None
             if None in signs or (old is None and body is None):
                 return
             direction = self.setting.sign(slope.coefficient) * (-1) ** signs.count(-1)
@@ -199,13 +199,25 @@ class Moves:
             elif body is not None:
                 yield Change(mul(direction, body), within, new, self.x)
 
+    def _sign_of_power(self, base: Expr, exponent: Expr) -> int | None:
+        times = whole_number(exponent)
+        if times is None:
+            return 1 if self.collector.sign(base) == 1 else None
+        return self.collector.sign(base) if times % 2 else 1
+
+    def _is_continuous(self, expr: Expr) -> bool:
+        """A slope of one sign does not show it: that of arctan(1 / x) hides a jump."""
+        for node in filter(self.collector.varies, subtrees(expr)):
+            if may_jump(node):
+                return False
+            if isinstance(node, Pow) and not (
+                self.collector.has_no_zero(node.base) or self.setting.positive(node.exponent)
+            ):
+                return False
+        return True
+
     def _in_terms_of(self, new: Expr, slope: Term) -> Expr | None:
         stand_in = fresh(Symbol("u"), self.collector.inner.names)
         quotient = self.collector.product(self.term, self.collector.raised(slope, neg(1)))
         body = replaced(quotient.tree, new, stand_in)
         return None if depends_on(body, self.x) else substitute(body, {stand_in.name: self.x})
-
-
-def _is_odd(exponent: Expr) -> bool:
-    """Whether the power may have the sign of its base."""
-    return whole_number(exponent) is None or (whole_number(exponent) or 0) % 2 == 1
