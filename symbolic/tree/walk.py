@@ -166,7 +166,9 @@ def _substitute_in(expr: Expr, values: Mapping[str, Expr], visit: Callable[[Expr
             # The derivative is taken first, by a name of its own, and the values are put in afterwards.
             own = fresh(variable, free_names(expr).union(*map(free_names, values.values())))
             renamed = {variable.name: own}
-            return visit(At(Derivative(substitute(body, renamed), substitute(by, renamed)), own, variable))
+            # Not by `visit`, which remembers nodes by `id`: this one is about to be freed.
+            at = At(Derivative(substitute(body, renamed), substitute(by, renamed)), own, variable)
+            return _substitute_in(at, values, visit)
         case Fold() | Integral() | Limit() | At():
             body, (variable,) = _under_binder(expr.body, (expr.variable,), values)
             outside = map_children(replace(expr, body=_HOLE, variable=_HOLE), visit)
@@ -204,7 +206,10 @@ def _under_binder(
     inner = {name: value for name, value in values.items() if name in present}
     incoming = frozenset[str]().union(*map(free_names, inner.values()))
     kept = [substitute(variable, inner) for variable in variables]
-    renamed = [fresh(v, incoming | present | bound) if v.name in incoming else v for v in kept]
+    renamed: list[Symbol] = []
+    for variable in kept:
+        taken = incoming | present | bound | {each.name for each in renamed}
+        renamed.append(fresh(variable, taken) if variable.name in incoming else variable)
     renaming = {old.name: new for old, new in zip(kept, renamed, strict=True) if new is not old}
     return substitute(body, {**inner, **renaming}), tuple(renamed)
 
