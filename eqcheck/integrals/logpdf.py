@@ -38,6 +38,10 @@ _EXTREME = 100
 """So may code at an argument beyond this size, or below its reciprocal."""
 _NUDGES = (Fraction(1, 997), Fraction(-1, 1009), Fraction(1, 601), Fraction(-1, 709))
 _DIGITS, _BITS = 20, 128
+_USUAL_MISTAKES: dict[str, Callable[[float], float]] = {
+    "the density itself, not its logarithm": math.exp,
+    "minus the log density": lambda log: -log,
+}
 
 
 class _Comparison(NamedTuple):
@@ -90,7 +94,8 @@ class _Trial:
         # Sizes come first, because a parameter that the formula does not use may need them.
         known.sort(key=lambda variable: variable.symbol.kind is not Kind.DIMENSION or bool(variable.family))
         givens = Givens((*known, *kernel.over), (*kernel.givens.assumptions, *kernel.region))
-        return _Trial(function, kernel, givens, _arguments(function, (*kernel.over, *kernel.declared)), deadline, [])
+        function = _by_position(function)
+        return _Trial(function, kernel, givens, _arguments(function, kernel), deadline, [])
 
     def read(self, point: Point) -> _Comparison | None:
         """None where there is nothing to compare."""
@@ -128,18 +133,43 @@ class _Trial:
             return declared and all(meets_assumption(scope, assumption) for assumption in self.givens.assumptions)
 
 
-def _arguments(function: Callable[..., Any], variables: Sequence[Variable]) -> list[Variable]:
+def _by_position(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, with the keyword-only parameters that it needs as positional ones."""
+    try:
+        declared = list(inspect.signature(function).parameters.values())
+    except ValueError:
+        return function
+    needed = [each for each in declared if each.default is each.empty and each.kind is each.KEYWORD_ONLY]
+    if not needed:
+        return function
+    leading = [each for each in declared if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD]
+
+    def called(*values: Any) -> Any:
+        keywords = {each.name: value for each, value in zip(needed, values[len(leading) :], strict=True)}
+        return function(*values[: len(leading)], **keywords)
+
+    plain = [each.replace(kind=each.POSITIONAL_ONLY) for each in (*leading, *needed)]
+    called.__signature__ = inspect.Signature(plain)  # type: ignore[attr-defined]
+    return called
+
+
+def _arguments(function: Callable[..., Any], kernel: Kernel) -> list[Variable]:
     """By the function's own names where they are all ours; otherwise in the order declared, without or with sizes."""
+    variables = (*kernel.over, *kernel.declared)
     names = names_of(variables)
     try:
         signature = inspect.signature(function)
     except ValueError:
         return parameters(variables)
     by_name = {names[variable.symbol.name]: variable for variable in variables}
+    # The variables of `over` may go by other names, in their own places.
+    leading = zip(signature.parameters, kernel.over, strict=False)
+    by_name |= {own: x for own, x in leading if own not in by_name and names[x.symbol.name] not in signature.parameters}
     named = [by_name[name] for name in signature.parameters if name in by_name]
-    is_named = list(signature.parameters)[: len(named)] == [names[variable.symbol.name] for variable in named]
+    is_named = all(name in by_name for name in list(signature.parameters)[: len(named)])
     has_all = is_named and all(variable in named for variable in parameters(variables))
-    for arguments in (*([named] if has_all else []), parameters(variables), list(variables), *([named] * is_named)):
+    has_some = is_named and len(by_name) == len(variables)
+    for arguments in (*[named] * has_all, parameters(variables), list(variables), *[named] * has_some):
         try:
             signature.bind(*arguments)
         except TypeError:
@@ -238,6 +268,12 @@ def _changes(trial: _Trial, base: _Comparison, others: Sequence[_Comparison]) ->
 
 def _diagnosis(trial: _Trial, witness: _Comparison, comparisons: Sequence[_Comparison]) -> str:
     ordinary = [found for found in comparisons if _is_ordinary(found)]
+    finite = [found for found in ordinary if math.isfinite(found.formula)]
+    for mistake, made in _USUAL_MISTAKES.items():
+        if len({found.formula for found in finite}) > 1 and all(
+            abs(found.code - made(found.formula)) <= _tolerance(found.code, made(found.formula)) for found in finite
+        ):
+            return f"the code returns {mistake}"
     bases = [witness, *(found for found in ordinary[:8] if math.isfinite(found.gap + found.formula))]
     over = _named(trial.kernel.over)
     varied = [(base, _varied(trial, base, trial.kernel.over, ordinary)) for base in bases]

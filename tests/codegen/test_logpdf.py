@@ -106,3 +106,21 @@ def test_a_function_of_the_wrong_form_is_an_error(function, message):
 
 def test_an_unreadable_density():
     assert eqcheck.verify_logpdf(stats.norm.logpdf, r"\frac{1}{", "x: real").status == "unreadable"
+
+
+def _against_a_normal(function):
+    return eqcheck.verify_logpdf(
+        function, r"\frac{e^{-(x - m)^2 / (2 s^2)}}{s \sqrt{2 \pi}}", "x: real", ["m: real", "s: positive"], timeout=60
+    )
+
+
+@pytest.mark.parametrize(
+    "function", [lambda y, s, m: stats.norm.logpdf(y, m, s), lambda x, *, s, m: stats.norm.logpdf(x, m, s)]
+)
+def test_parameters_are_matched_by_name(function):
+    assert _against_a_normal(function).status == "tested"
+
+
+def test_a_usual_mistake_is_named():
+    assert "the density itself" in _against_a_normal(stats.norm.pdf).reason
+    assert "minus the log" in _against_a_normal(lambda *args: -stats.norm.logpdf(*args)).reason
