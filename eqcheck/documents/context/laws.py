@@ -11,8 +11,10 @@ from eqcheck.documents.context.mentions import Mention, items_of, mentions
 from eqcheck.documents.context.prose import Trait
 from eqcheck.symbolic.distributions import Distribution, spelled
 from eqcheck.symbolic.latex.surface import Fenced, descendants, span_of, split_at
+from eqcheck.symbolic.tree.nodes import Kind
 
 _PARAMETERS = {"probability": "interval(0, 1)", "trials": "natural"}
+_SIGNED = (Kind.POSITIVE, Kind.NONNEGATIVE, Kind.SPD, Kind.PSD)
 _POINTS = {"gamma": "positive", "inverse gamma": "positive", "beta": "interval(0, 1)", "Wishart": "spd"}
 _CAPITAL = re.compile(r"(?:\\(?:mathbf|boldsymbol|hat|tilde)\{)*\\?[A-Z]")
 _INVERSE = re.compile(r"\^\s*\{\s*-\s*1\s*\}$")
@@ -41,7 +43,7 @@ def _kinds(text: str, mention: Mention, rows: tuple[Distribution, ...], is_law: 
     for place, (part, meaning) in enumerate(zip(parts, row.parameters.split(", "), strict=True)):
         written = _INVERSE.sub("", text[slice(*span_of(part))])
         may_be_matrix = "variance" in meaning or "matrix" in meaning or "Wishart" in row.name
-        if place in row.positive:
+        if row.kinds and row.kinds[place] in _SIGNED and meaning != "concentrations":
             yield written, "spd" if may_be_matrix and _CAPITAL.match(written) else "positive"
         elif meaning in _PARAMETERS:
             yield written, _PARAMETERS[meaning]
