@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from eqcheck.symbolic.algebra import Algebra, knowledge, smoothness
+from eqcheck.symbolic.algebra import Algebra, domains, smoothness
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Assumption, Givens, Variable
@@ -84,13 +84,13 @@ def requirements(algebra: Algebra, body: n.Expr, *variables: n.Symbol) -> list[n
 
 
 def is_met(algebra: Algebra, requirement: n.Relation) -> bool:
-    return knowledge.is_met(algebra.ring, requirement)
+    return domains.is_met(algebra.ring, requirement)
 
 
 def _domain(algebra: Algebra, body: n.Expr) -> Iterator[n.Relation]:
     """Outside these the body has no value. But a power by a name is taken only of a positive base, if it can be."""
     for node in subtrees(body):
-        yield from knowledge.requirements(algebra.ring, node)
+        yield from domains.requirements(algebra.ring, node)
         if isinstance(node, n.Pow) and is_scalar(node):
             weak, whole = n.Relation(">=", node.base, n.ZERO), algebra.is_integer(node.exponent)
             if not whole or algebra.holds(weak):
