@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby, islice
 from typing import Any
@@ -114,7 +115,12 @@ def _members(members: Sequence[tuple[Key, Datum]], depth: int) -> str:
 def _number(scalar: Value, digits: int) -> str:
     scalar = narrowed(scalar)
     if type(scalar) is fmpq and scalar.height_bits() <= _LONGEST_FRACTION_BITS:
-        return str(scalar)
+        is_decimal = scalar.q % 50 == 0 and 10**_FEWEST_DIGITS % scalar.q == 0
+        return (
+            f"{Decimal(f'{scalar * 10**_FEWEST_DIGITS}e-{_FEWEST_DIGITS}'):f}".rstrip("0")
+            if is_decimal
+            else str(scalar)
+        )
     if type(scalar) is acb:
         imaginary = _number(scalar.imag, digits)
         if imaginary == "0":

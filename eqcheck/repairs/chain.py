@@ -14,6 +14,7 @@ from eqcheck.repairs.budget import CHECK, Budget
 from eqcheck.repairs.leftovers import with_leftovers
 from eqcheck.repairs.shapes import well_formed_drafts
 from eqcheck.repairs.steps import Draft, FalseStep
+from eqcheck.repairs.trivial import restates
 from eqcheck.symbolic.errors import BadDeclaration, IllFormed, OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.reading import Step
@@ -56,7 +57,7 @@ class Mender:
         return isinstance(step.claim, IllFormed)
 
     def holds(self, step: Step) -> bool:
-        return step.left != step.right and self._survives(step)
+        return not restates(step.left, step.right) and self._survives(step)
 
     def _survives(self, step: Step) -> bool:
         return isinstance(step.claim, Claim) and isinstance(self.outcome(step.claim), Survival)

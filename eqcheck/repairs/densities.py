@@ -16,10 +16,10 @@ from eqcheck.numeric.point import Point
 from eqcheck.repairs.budget import CHECK, Budget
 from eqcheck.repairs.chain import MOST_FIXES, RIVAL_COST
 from eqcheck.repairs.claims import Repairs
-from eqcheck.repairs.grids import Grid, grids_for
+from eqcheck.repairs.grids import MassGrid, grids_for
 from eqcheck.repairs.scales import Scales
-from eqcheck.repairs.search import Edited, Search
-from eqcheck.repairs.sites import Edit, Formula, Site
+from eqcheck.repairs.search import Edited, FixSearch
+from eqcheck.repairs.sites import Edit, Site, WrittenSide
 from eqcheck.repairs.terms import Context
 from eqcheck.repairs.vocabulary import names_for
 from eqcheck.repairs.wording import Page, patched
@@ -109,10 +109,10 @@ class _Density:
         return self.reading.reader.unfold
 
     @cached_property
-    def search(self) -> Search:
+    def search(self) -> FixSearch:
         kernel, reader, text = self.kernel, self.reading.reader, Page(self.text)
         assert reader is not None and self.reading.folded is not None
-        formulas = [Formula(self.reading.folded, 0), Formula(n.ONE, 1)]
+        formulas = [WrittenSide(self.reading.folded, 0), WrittenSide(n.ONE, 1)]
         scales = None
         if self.mass is not None:
             givens = Givens((*kernel.givens.variables, *kernel.over), (*kernel.givens.assumptions, *kernel.region))
@@ -120,20 +120,20 @@ class _Density:
             scales = Scales(normalised, self.unfold, None, self.budget)
             scales = scales if any(probe.fails for probe in scales.probes) else None
         context = Context(text, names_for(formulas, text, reader))
-        return Search(formulas, {0: 0.0}, context, scales, self._sides_of, self.budget, self._has_unit_mass)
+        return FixSearch(formulas, {0: 0.0}, context, scales, self._sides_of, self.budget, self._has_unit_mass)
 
     def _sides_of(self, text: str) -> Edited | None:
         reading = self._read(text)
         return (reading.folded, None) if reading else None
 
-    def _weighed(self, at: Point | None) -> list[tuple[Grid, bool]]:
+    def _weighed(self, at: Point | None) -> list[tuple[MassGrid, bool]]:
         """Grids, each with whether the density as written has mass 1 on it."""
         return [
             (grid, grid.has_unit_mass(self.kernel.body)) for grid in grids_for(self.kernel, at, self.budget.deadline)
         ]
 
     @cached_property
-    def grids(self) -> list[tuple[Grid, bool]]:
+    def grids(self) -> list[tuple[MassGrid, bool]]:
         return self._weighed(self.at) or self._weighed(None)
 
     def _has_unit_mass(self, edited: Edited, edit: Edit | None) -> bool:
@@ -182,7 +182,7 @@ class _Density:
         assert self.reading.folded is not None
         factor = readable(simplify(unfold_calls(mass) ** -1, givens, deadline), givens, deadline)
         written = f"({typeset(factor)})" if isinstance(factor, n.Add) else typeset(factor)
-        whole = text.member(Formula(self.reading.folded, 0).span)
+        whole = text.member(WrittenSide(self.reading.folded, 0).span)
         inside = rf"\left( {text.of(whole)} \right)" if isinstance(self.reading.folded, n.Add) else text.of(whole)
         return patched(self.text, text.replace(whole, rf"{written} \cdot {inside}")[0])
 

@@ -78,7 +78,7 @@ def _inexact(value: Value) -> Value:
 
 
 @dataclass(frozen=True)
-class Grid:
+class MassGrid:
     scope: Evaluator
     weights: Value
 
@@ -97,7 +97,7 @@ class Grid:
             return False
 
 
-def grids_for(kernel: Kernel, at: Point | None, deadline: Deadline) -> list[Grid]:
+def grids_for(kernel: Kernel, at: Point | None, deadline: Deadline) -> list[MassGrid]:
     """At the sizes in `at`, or else at size 1, with any parameters. There are none past two coordinates."""
     found = []
     for chance in islice(chances(kernel.givens), _MOST_DRAWS):
@@ -113,7 +113,7 @@ def grids_for(kernel: Kernel, at: Point | None, deadline: Deadline) -> list[Grid
     return found
 
 
-def _grid(kernel: Kernel, scope: Evaluator) -> Grid:
+def _grid(kernel: Kernel, scope: Evaluator) -> MassGrid:
     counts = [_coordinates(variable, scope) for variable in kernel.over]
     if sum(counts) not in _NODES or any(assumption.family for assumption in kernel.region):
         raise Unsupported("there is no grid for so many variables")
@@ -125,7 +125,7 @@ def _grid(kernel: Kernel, scope: Evaluator) -> Grid:
             scope, weights = scope.bind({variable.symbol.name: value}), weights * jacobian
         region = tuple(assumption.relation for assumption in kernel.region)
         inside = scope.value(n.Cases((n.Branch(n.ONE, region), n.Branch(n.ZERO, ()))))
-        return Grid(scope, weights * _inexact(inside))
+        return MassGrid(scope, weights * _inexact(inside))
 
 
 def _coordinates(variable: Variable, scope: Evaluator) -> int:

@@ -37,8 +37,6 @@ _QUADRATURE_WEIGHT, _SERIES_WEIGHT = 40, 5
 _SPARE_TERMS = 4
 _STYLES = (Style.SIGNED, Style.POSITIVE, Style.SIGNED, Style.UNIT)
 
-Sides = tuple[n.Expr, n.Expr]
-
 
 @dataclass(frozen=True)
 class Probe:

@@ -6,9 +6,8 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, islice, pairwise
+from itertools import islice
 
 from eqcheck.numeric.falsifier.rounding import is_decimal
 from eqcheck.repairs.brackets import regroupings
@@ -16,11 +15,12 @@ from eqcheck.repairs.budget import Budget
 from eqcheck.repairs.combining import matched_pairs, near_pairs, repeats
 from eqcheck.repairs.fitting import HOLE, Fit, Vocabulary, multiple_of, needed, scaled_product
 from eqcheck.repairs.scales import Scales, as_float, needs_closed_form
-from eqcheck.repairs.sites import Edit, Formula, Site
+from eqcheck.repairs.sites import Edit, Site, WrittenSide
 from eqcheck.repairs.slips import edits_at
 from eqcheck.repairs.slips.arrangement import exchanges
 from eqcheck.repairs.slips.parts import times
 from eqcheck.repairs.terms import Context, Term
+from eqcheck.repairs.trivial import cancellations, restates
 from eqcheck.repairs.vocabulary import exponents_in, products_of, scalars_in
 from eqcheck.repairs.wording import patched
 from eqcheck.symbolic.latex.markup import tokenize
@@ -28,7 +28,7 @@ from eqcheck.symbolic.latex.surface import parse
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import rewrite, subtrees
+from eqcheck.symbolic.tree.walk import subtrees
 
 Edited = Sequence[n.Expr | None]
 """The two sides, with None for one that is as written."""
@@ -45,10 +45,10 @@ _DECIMAL = re.compile(r"\d*\.\d+")
 
 
 @dataclass
-class Search:
+class FixSearch:
     """`penalties` has the sides that may be edited. `reread` gives the sides of a text, or None if it has no sense."""
 
-    formulas: Sequence[Formula]
+    formulas: Sequence[WrittenSide]
     penalties: Mapping[int, float]
     context: Context
     scales: Scales | None
@@ -152,7 +152,7 @@ class Search:
             formula = self.formulas[site.side]
             for old in (*(node for node in site.above if isinstance(node, n.Add | n.Mul)), site.node):
                 new = formula.edited(changes, below=old)
-                if _cancellations(new) > _cancellations(old) and changes[id(site.node)] != -site.node:
+                if cancellations(new) > cancellations(old) and changes[id(site.node)] != -site.node:
                     return True
                 if not edit.drops and not build.is_zero(new) and self._vanishes(old, new, site.side):
                     return True
@@ -175,7 +175,7 @@ class Search:
 
     def _reads_as_a_fix(self, text: str) -> bool:
         sides = None if self.context.text.is_spoiled_in(text) else self.reread(text)
-        if sides is None or (sides[1] is not None and _plain(sides[0]) == _plain(sides[1])):
+        if sides is None or restates(sides[0], sides[1]):
             return False
         return (self.scales is not None and self.scales.passes(sides)) or self.also_passes(sides, None)
 
@@ -270,38 +270,3 @@ class Search:
                 if self._reads_as_a_fix(text := patched(source, wording)):
                     yield _REGROUPED, text
                     return
-
-
-def _cancellations(expr: n.Expr) -> int:
-    """How many pairs such as x - x or x / x it has at its top."""
-    if isinstance(expr, n.Add):
-        terms = [build.mul(*_flat(term)) for term in expr.terms]
-        return sum(build.neg(a) == b and not isinstance(a, n.Number) for a, b in combinations(terms, 2))
-    factors = [factor for factor in _flat(expr) if is_scalar(factor) and not isinstance(factor, n.Number)]
-    matrices = [factor for factor in _flat(expr) if not is_scalar(factor)]
-    powers = (map(_as_power, pair) for pair in (*combinations(factors, 2), *pairwise(matrices)))
-    return sum(base == other and first * second < 0 for (base, first), (other, second) in powers)
-
-
-def _as_power(expr: n.Expr) -> tuple[n.Expr, Fraction]:
-    match expr:
-        case n.Pow(base, n.Number(exponent)):
-            return base, exponent
-        case _:
-            return expr, Fraction(1)
-
-
-def _flat(expr: n.Expr) -> list[n.Expr]:
-    plain = build.mul(*map(_plain, expr.factors)) if isinstance(expr, n.Mul) else expr
-    return list(plain.factors) if isinstance(plain, n.Mul) else [plain]
-
-
-def _plain(expr: n.Expr | None) -> n.Expr:
-    """Without brackets that change nothing, and without factors of 1."""
-
-    def rule(node: n.Expr) -> n.Expr:
-        if isinstance(node, n.Add):
-            return build.add(*node.terms)
-        return build.mul(*node.factors) if isinstance(node, n.Mul) else node
-
-    return rewrite(expr or n.ZERO, rule)

@@ -82,7 +82,7 @@ class Edit:
         return Edit(cost, self.changes + other.changes, wordings, self.drops or other.drops) if wordings else None
 
 
-class Formula:
+class WrittenSide:
     """One side as written. A node may stand in it twice, as X does in the formula that Var(X) is read as."""
 
     def __init__(self, tree: n.Expr, side: int) -> None:

@@ -9,8 +9,8 @@ from functools import cached_property
 from eqcheck.numeric.witness import Witness
 from eqcheck.repairs.budget import Budget
 from eqcheck.repairs.scales import Scales
-from eqcheck.repairs.search import Edited, Search
-from eqcheck.repairs.sites import Formula
+from eqcheck.repairs.search import Edited, FixSearch
+from eqcheck.repairs.sites import WrittenSide
 from eqcheck.repairs.terms import Context
 from eqcheck.repairs.vocabulary import names_for
 from eqcheck.repairs.wording import Page, Patch, patched
@@ -81,10 +81,10 @@ class FalseStep:
         return self.step.claim
 
     @cached_property
-    def search(self) -> Search:
+    def search(self) -> FixSearch:
         step, reader, text = self.step, self.draft.reading.reader, Page(self.draft.text)
         assert reader is not None and step.left is not None and step.right is not None
-        formulas = [Formula(step.left, 0), Formula(step.right, 1)]
+        formulas = [WrittenSide(step.left, 0), WrittenSide(step.right, 1)]
         names = names_for(formulas, text, reader)
         marked = [node for node in subtrees(step.left, step.right) if is_antiderivative(node)]
 
@@ -100,7 +100,7 @@ class FalseStep:
         scales = Scales(claim, unfold, self.witness, self.budget)
         if not any(probe.fails for probe in scales.probes):
             raise Unsupported("the step fails at none of the probes")
-        return Search(formulas, self.penalties, Context(text, names), scales, self._sides_of, self.budget)
+        return FixSearch(formulas, self.penalties, Context(text, names), scales, self._sides_of, self.budget)
 
     def _sides_of(self, text: str) -> Edited | None:
         draft = self.draft.rewritten(text, self.budget)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from eqcheck.repairs.sites import Formula, Site
+from eqcheck.repairs.sites import Site, WrittenSide
 from eqcheck.repairs.terms import Context, Term, likeness
 from eqcheck.repairs.wording import Page
 from eqcheck.symbolic.errors import Error
@@ -32,7 +32,7 @@ def _term(site: Site, text: Page) -> Term:
     return Term(site.node, written or latex(site.node), free_names(site.node) & bound)
 
 
-def names_for(formulas: Sequence[Formula], text: Page, reader: Reader) -> list[Term]:
+def names_for(formulas: Sequence[WrittenSide], text: Page, reader: Reader) -> list[Term]:
     """Those written, the variables that are bound, and the declared names most like them."""
     sites = [site for formula in formulas for site in formula.sites]
     found: dict[n.Expr, Term] = {}
@@ -74,7 +74,7 @@ def _behind(symbol: n.Symbol, reader: Reader) -> tuple[n.Symbol, ...]:
         return ()
 
 
-def _written(formulas: Sequence[Formula], text: Page) -> Iterator[tuple[Site, Term]]:
+def _written(formulas: Sequence[WrittenSide], text: Page) -> Iterator[tuple[Site, Term]]:
     for site in sorted((s for formula in formulas for s in formula.sites), key=lambda s: s.span.end - s.span.start):
         term = _term(site, text)
         is_plain = len(term.text) <= _LONGEST_TERM and "&" not in term.text and not term.text.startswith("-")
@@ -82,7 +82,7 @@ def _written(formulas: Sequence[Formula], text: Page) -> Iterator[tuple[Site, Te
             yield site, term
 
 
-def scalars_in(formulas: Sequence[Formula], context: Context) -> list[Term]:
+def scalars_in(formulas: Sequence[WrittenSide], context: Context) -> list[Term]:
     names = [term for term in context.names if not term.needs]
     found = [term for term in names if is_scalar(term.node)]
     found += [term for _, term in _written(formulas, context.text)][:_MOST_SCALARS]
@@ -101,7 +101,7 @@ def scalars_in(formulas: Sequence[Formula], context: Context) -> list[Term]:
     return found
 
 
-def exponents_in(formulas: Sequence[Formula], context: Context) -> list[Term]:
+def exponents_in(formulas: Sequence[WrittenSide], context: Context) -> list[Term]:
     found = [term for term in context.names if term.counts and is_scalar(term.node) and not term.needs]
     for formula in formulas:
         powers = [node.exponent for node in subtrees(formula.tree) if isinstance(node, n.Pow)]

@@ -114,6 +114,10 @@ def test_a_witness_shows_enough_digits():
     assert witness.right.startswith("3.141592653589793238462643383279")
 
 
+def test_a_witness_shows_a_decimal_as_one():
+    assert falsify(claim(r"\sqrt{2} = 1.441")).witness.right == "1.441"
+
+
 def test_a_long_irrational_value_is_shown_by_its_digits():
     let = ["x: positive", r"x^2 - \sqrt{2} - \sqrt{3} - \sqrt{5} - \sqrt{7} = 0"]
     assert falsify(claim("x = 1", let)).witness.values == {"x": "about 2.83339"}

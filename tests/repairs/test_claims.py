@@ -32,6 +32,7 @@ SLIPS = {
     "name": (r"\log(u v) = \log u + \log @", "w", "v", "u, v, w: positive"),
     "extra denominator": (r"\int_0^\infty e^{-t^2/2} t \, dt = @", r"\frac{1}{2}", "1", ()),
     "extra reciprocal": (r"n \bar{x} = @ \sum_{i=1}^n x_i", r"\frac{1}{n}", "", SAMPLE),
+    "named density": (r"\frac{b^a}{\Gamma(@)} x^{a-1} e^{-b x} = \mathrm{Gam}(x; a, b)", "b", "a", "a, b, x: positive"),
     "missing term": (r"(a + b)^2 = a^2 + b^2@", "", "+ 2 a b", REAL),
     "missing product": (r"(x + y)' (x + y) = x' x + y' y@", "", "+ 2 x' y", SQUARE),
     "brackets": (r"a x + a y + b = a @ + b", "x + y", "(x + y)", REAL),
@@ -120,6 +121,7 @@ def test_a_similar_name_is_mentioned_only_if_it_helps():
 def test_no_fix_cancels_what_was_written():
     fixes = verify(r"\frac{a}{b} = \frac{b - x}{b}", REAL).fixes
     assert all(fix.count("b - x") < 2 for fix in fixes)
+    assert verify("(x + 1)^2 = 4", REAL).fixes == ()
 
 
 def test_patterns_are_never_tried_as_operands():

@@ -37,6 +37,8 @@ _MISTAKEN = {
     "exp": "log",
 }
 
+_ENCLOSING = (n.Call, n.Pow, n.Transpose, n.Derivative, n.Fold)
+
 
 def signs(site: Site, context: Context) -> Iterator[Edit]:
     node, text = site.node, context.text
@@ -46,10 +48,8 @@ def signs(site: Site, context: Context) -> Iterator[Edit]:
     if node == n.MINUS_ONE and site.is_exponent:
         return
     if not isinstance(node, n.Add):
-        # A minus is seldom lost from a denominator or a function's argument.
-        is_inner = (
-            isinstance(site.parent, n.Call | n.Pow | n.Derivative) and not site.is_exponent and not _is_in_exp(site)
-        )
+        # A minus is seldom lost from a denominator, or from what a function or an operator applies to.
+        is_inner = isinstance(site.parent, _ENCLOSING) and not site.is_exponent and not _is_in_exp(site)
         yield Edit.at(
             1.0 if text.unsigned(site.span)[0] else 1.4 if is_inner else 1.05, site, -node, text.flip_sign(site.span)
         )
