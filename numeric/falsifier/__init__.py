@@ -2,6 +2,6 @@
 
 from eqcheck.numeric.falsifier.outcome import Inconclusive, Outcome, Refutation, Survival
 from eqcheck.numeric.falsifier.points import draw_points
-from eqcheck.numeric.falsifier.refute import falsify, falsify_at_edges
+from eqcheck.numeric.falsifier.refute import falsify
 
-__all__ = ["Inconclusive", "Outcome", "Refutation", "Survival", "draw_points", "falsify", "falsify_at_edges"]
+__all__ = ["Inconclusive", "Outcome", "Refutation", "Survival", "draw_points", "falsify"]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Sequence
 from dataclasses import replace
 
 from eqcheck.numeric.falsifier.analysis import Analysis
@@ -18,10 +16,8 @@ from eqcheck.numeric.falsifier.trials import Failure, failure_at, is_admissible,
 from eqcheck.numeric.point import Point
 from eqcheck.numeric.witness import Witness
 from eqcheck.symbolic.deadline import NEVER, Deadline
-from eqcheck.symbolic.errors import BadDeclaration, OutOfTime, Unsupported
-from eqcheck.symbolic.problem import Assumption, Claim
-from eqcheck.symbolic.tree.nodes import Expr, Number, Pow, Relation
-from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.errors import OutOfTime, Unsupported
+from eqcheck.symbolic.problem import Claim
 
 _MOST_SHRINKS = 160
 _NODES_FOR_ALL_SHRINKS = 40_000
@@ -50,26 +46,6 @@ def falsify(
         return read_leniently(comparison, found, quick) or _refutation(comparison, found, quick, claim)
     except (Unsupported, OutOfTime) as error:
         return Inconclusive.because(error)
-
-
-def falsify_at_edges(claim: Claim, conditions: Sequence[Assumption], deadline: Deadline) -> Refutation | None:
-    """A failure on the boundary of a closed form's strict conditions, where the integral may still have a value."""
-    for condition in conditions:
-        if condition.relation.operator in ("<", ">", "!=") and is_scalar(condition.relation.left):
-            edge = replace(condition, relation=Relation("=", _base(condition.relation), condition.relation.right))
-            givens = replace(claim.givens, assumptions=(*claim.givens.assumptions, edge))
-            with contextlib.suppress(BadDeclaration):
-                if isinstance(found := falsify(replace(claim, givens=givens), deadline, quick=True), Refutation):
-                    return Refutation(replace(found.witness, claim=replace(found.witness.claim, givens=claim.givens)))
-    return None
-
-
-def _base(relation: Relation) -> Expr:
-    """The left side, without a power that does not change where it is zero."""
-    match relation:
-        case Relation(left=Pow(base, Number(exponent)), right=Number(0)) if exponent > 0:
-            return base
-    return relation.left
 
 
 def _at_hint(comparison: Comparison, hint: Point | Witness | None) -> Failure | None:
