@@ -121,7 +121,6 @@ def is_met(ring: Ring, requirement: Relation) -> bool:
 def needs(ring: Ring, *roots: Expr) -> Iterator[Node]:
     """The nodes that must have a value for the roots to have one, innermost first, with their indices opened."""
     seen: set[Node] = set()
-    random = {variable.symbol.name for variable in ring.givens.variables if variable.law is not None}
 
     def visit(node: Node, required: frozenset[str]) -> Iterator[Node]:
         if node in seen or isinstance(node, Symbol | Cases | Integral | Limit | Expectation | Optimum | At):
@@ -134,7 +133,7 @@ def needs(ring: Ring, *roots: Expr) -> Iterator[Node]:
         for child in children(node):
             yield from visit(child, required)
         # Inside a range that may be empty, only what uses its index says anything.
-        if required <= free_names(node) and random.isdisjoint(free_names(node)):
+        if required <= free_names(node) and free_names(node).isdisjoint(ring.laws):
             seen.add(node)
             yield node
 

@@ -44,6 +44,7 @@ from eqcheck.symbolic.tree.nodes import (
     Expr,
     Fold,
     Kind,
+    Pow,
     Range,
     Shape,
     Symbol,
@@ -72,6 +73,12 @@ def is_nonempty(ring: Ring, within: Range | Symbol) -> bool:
         return True
     lower, upper = limits(ring, within)
     return signs.is_nonnegative(ring, upper - lower)
+
+
+def is_inhabited(ring: Ring, name: str) -> bool:
+    """Whether one of the ring's own variables is known to take a value at all."""
+    within = ring.bound[name]
+    return within is None or is_infinite(within) or is_nonempty(ring, within)
 
 
 def bound_variable(
@@ -127,7 +134,20 @@ def can_open(ring: Ring, fold: Fold) -> bool:
     """An empty fold has a value even if its body has none, so what moves out of it must exist by itself."""
     if isinstance(fold.within, Range) and not all(map(signs.is_whole, limits(ring, fold.within))):
         return is_nonempty(ring, fold.within) and signs.is_whole(limits(ring, fold.within)[0]) and _is_whole(ring, fold)
-    return is_nonempty(ring, fold.within) or domains.is_defined(ring, fold.body, ignoring=fold.variable.name)
+    if is_nonempty(ring, fold.within):
+        return True
+    return domains.is_defined(ring, fold.body, ignoring=fold.variable.name) and not _may_free_a_pole(ring, fold)
+
+
+def _may_free_a_pole(ring: Ring, fold: Fold) -> bool:
+    """Whether a denominator that may be zero comes loose from the index, as 1/m does in 1/(m i)."""
+    index, body = opened(ring, fold)
+    return any(
+        not signs.is_nonnegative(ring, reading.scalar(ring, node.exponent))
+        and not structure.is_invertible(ring, reading.matrix(ring, node.base))
+        for node in subtrees(trees.of_matrix(reading.matrix(ring, body)))
+        if isinstance(node, Pow) and index.name not in free_names(node)
+    )
 
 
 def _is_whole(ring: Ring, fold: Fold) -> bool:

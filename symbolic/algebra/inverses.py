@@ -46,7 +46,7 @@ class LowRank(NamedTuple):
 
 
 def stripped(value: Matrix) -> Stripped:
-    words = list(value.terms)
+    words = list(value.terms) or [()]
 
     def shared(place: int, room: int) -> bool:
         return all(len(word) > room and word[place] is words[0][place] and word[place].square for word in words)
@@ -191,7 +191,7 @@ def power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:
             raise Unsupported(f"powers of a matrix above {HIGHEST_MATRIX_POWER} are not multiplied out")
         factor = base if number >= 0 else inverse(ring, base)
         return products.multiply(ring, of_word((), base.rows), *[factor] * abs(number))
-    if set(base.terms) == {()} and (signs.is_whole(exponent) or signs.is_positive(ring, base.scalar)):
+    if set(base.terms) <= {()} and (signs.is_whole(exponent) or signs.is_positive(ring, base.scalar)):
         return of_scalar(powers.power(ring, base.scalar, exponent), base.rows)
     if number is not None and number.denominator == 2 and base.transposed == base and ring.real:
         return power(ring, _root(ring, base), as_scalar(2 * number))

@@ -22,9 +22,13 @@ Mean: TypeAlias = Expectation | Integral | Fold
 def _renamed(ring: Ring, mean: Mean, taken: frozenset[str]) -> Mean:
     """The mean with canonical variables. Random variables keep their names, by which their laws are found."""
     if isinstance(mean, Expectation):
-        present = {v.name: v for v in mean.variables if v.name in free_names(mean.body)}
-        declared = (ring.givens.by_name[n].symbol if n in ring.givens.by_name else present[n] for n in sorted(present))
-        return Expectation(mean.body, tuple(declared))
+        present, needed = {}, set(ring.names_in(mean.body))
+        for own in reversed(mean.variables):  # each stands after those that its law depends on
+            if own.name in needed:
+                present[own.name] = own
+                needed |= ring.laws.get(own.name, frozenset())
+        declared = (v.symbol for v in ring.givens.variables if v.symbol.name in present)
+        return Expectation(mean.body, (*declared, *(present[n] for n in sorted(present.keys() - ring.givens.by_name))))
     kind = Kind.INTEGER if isinstance(mean, Fold) else mean.variable.kind if mean.within is None else Kind.REAL
     of_shape = SCALAR if isinstance(mean, Fold) else mean.variable.shape
     scope = frozenset(signs.indices_in_scope(ring, taken | free_names(mean)))

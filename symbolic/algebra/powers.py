@@ -19,6 +19,7 @@ from eqcheck.symbolic.algebra.scalars import (
     as_scalar,
     of_atom,
     product,
+    raised,
     term,
     total,
 )
@@ -55,10 +56,10 @@ def power(ring: Ring, base: Scalar, given: Exponent) -> Scalar:
     if not coefficient:
         return _power_of_zero(ring, as_scalar(exponent))
     if isinstance(exponent, int) and abs(exponent) <= LARGEST_POWER:
-        return term(Fraction(coefficient) ** exponent, {atom: e * exponent for atom, e in factors.items()})
+        return term(raised(coefficient, exponent), {atom: e * exponent for atom, e in factors.items()})
     if signs.is_whole(exponent):
         minus = of_atom(ring.atom("number", MINUS_ONE, -1), exponent) if coefficient < 0 else UNIT
-        return minus * _raised({**primes(ring, coefficient)}, exponent) * _raised(factors, exponent)
+        return minus * _each_raised({**primes(ring, coefficient)}, exponent) * _each_raised(factors, exponent)
     nonnegative = signs.is_nonnegative(ring, base)
     if not ring.real and not nonnegative:
         return ring.atomic("opaque", Pow(trees.of_scalar(base), trees.of_scalar(as_scalar(exponent))))
@@ -78,13 +79,13 @@ def _power_of_zero(ring: Ring, exponent: Scalar) -> Scalar:
     return NOTHING
 
 
-def _raised(factors: dict[Atom, Exponent], exponent: Exponent) -> Scalar:
+def _each_raised(factors: dict[Atom, Exponent], exponent: Exponent) -> Scalar:
     return term(1, {atom: e * exponent for atom, e in factors.items()})
 
 
 def _power_of_size(ring: Ring, coefficient: Rational, factors: dict[Atom, Exponent], exponent: Exponent) -> Scalar:
     """The power of the product's absolute value."""
-    parts = [_raised({**primes(ring, coefficient)}, exponent)]
+    parts = [_each_raised({**primes(ring, coefficient)}, exponent)]
     for atom, own in factors.items():
         if atom.kind == "e":
             parts.append(exponential(ring, as_scalar(own * exponent)))

@@ -39,6 +39,11 @@ class _Polynomials:
         import flint
 
         self._ring = ring
+        self._least: dict[tuple[Atom, Scalar], Rational] = {}
+        for atom, exponent in (item for scalar in scalars for monomial in scalar.terms for item in monomial):
+            if isinstance(exponent, Scalar):
+                key = atom, exponent - exponent.constant
+                self._least[key] = min(self._least.get(key, exponent.constant), exponent.constant)
         split = [[(self._pieces(monomial), value) for monomial, value in s.terms.items()] for s in scalars]
         steps: dict[tuple[Atom, Scalar], int] = {}
         for pieces, _ in (item for terms in split for item in terms):
@@ -65,9 +70,17 @@ class _Polynomials:
                 pieces[atom, UNIT] = exponent
             elif signs.of_atom(self._ring, atom) == masks.POSITIVE:
                 pieces.update({(atom, Scalar({part: 1})): value for part, value in exponent.terms.items()})
-            else:  # 0^(a - b) may exist where 0^(-b) does not
-                pieces.update({(atom, exponent - exponent.constant): 1, (atom, UNIT): exponent.constant})
+            else:
+                generator = self._generator(atom, exponent - exponent.constant)
+                pieces.update({(atom, generator): 1, (atom, UNIT): exponent.constant - generator.constant})
         return pieces
+
+    def _generator(self, atom: Atom, symbolic: Scalar) -> Scalar:
+        """An exponent that is sure to give a value: 0^(a - b) may exist where 0^(-b) does not, and 0^(n - 1) too."""
+        least = self._least[atom, symbolic]
+        nonzero = not signs.of_atom(self._ring, atom) & masks.ZERO
+        plain = nonzero or (least > 0 and masks.within(signs.termwise(self._ring, symbolic), masks.NONNEGATIVE))
+        return symbolic if plain else symbolic + least
 
     def powers(self, degrees: Sequence[int]) -> dict[Atom, Exponent]:
         powers: dict[Atom, Exponent] = {}

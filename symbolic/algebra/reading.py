@@ -60,7 +60,7 @@ from eqcheck.symbolic.tree.nodes import (
     Transpose,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import free_names, map_children, substitute, subtrees
+from eqcheck.symbolic.tree.walk import free_names, map_children, substitute, subtrees, varied_symbol
 
 
 def scalar(ring: Ring, tree: Expr) -> Scalar:
@@ -304,6 +304,8 @@ def _differentiated(ring: Ring, tree: Derivative) -> Expr | None:
     def invertible(arg: Expr) -> bool:
         return structure.is_invertible(ring, matrix(ring, arg))
 
+    if varied_symbol(tree.variable).name in ring.parameters_in(tree.body):
+        return None
     try:
         found = derivative(tree.body, tree.variable, invertible)
     except Unsupported:
@@ -314,10 +316,12 @@ def _differentiated(ring: Ring, tree: Derivative) -> Expr | None:
 
 def _at(ring: Ring, tree: At) -> Scalar | Matrix:
     body, variable = tree.body, tree.variable
+    if variable.name in ring.parameters_in(body):
+        return _opaque(ring, tree)
     if any(isinstance(node, Derivative) for node in subtrees(body)):
         # The value need not be of the variable's kind, so the derivatives are taken where nothing is known of it.
         taken = frozenset(signs.indices_in_scope(ring, free_names(tree)))
-        variable = folds.bound_variable(ring, None, Kind.REAL, variable.shape, taken)
+        variable = folds.bound_variable(ring, None, Kind.REAL if ring.real else Kind.COMPLEX, variable.shape, taken)
         body = canonical(ring, substitute(body, {tree.variable.name: variable}))
         if any(isinstance(node, Derivative) for node in subtrees(body)):
             return _opaque(ring, tree)

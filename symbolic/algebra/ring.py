@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from eqcheck.symbolic.algebra.matrices import Letter, LetterKind, Matrix, Word
 from eqcheck.symbolic.algebra.scalars import Atom, AtomKind, Exponent, Monomial, Rational, Scalar, of_atom
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.problem import Givens
-from eqcheck.symbolic.tree.nodes import IMAGINARY, Expr, Kind, Range, Relation, Symbol, Transpose
+from eqcheck.symbolic.tree.nodes import IMAGINARY, Expectation, Expr, Kind, Range, Relation, Symbol, Transpose
 from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import free_names, subtrees
 
@@ -114,9 +115,27 @@ class Ring:
         """Whether no complex number has been met, so that roots and logarithms are the real ones."""
         return not self.complex_names and IMAGINARY not in self.atoms
 
+    @cached_property
+    def laws(self) -> dict[str, frozenset[str]]:
+        """For each random variable, the names in the parameters of its law."""
+        laws = ((v.symbol.name, v.law) for v in self.givens.variables if v.law is not None)
+        return {name: frozenset[str]().union(*map(free_names, law.args)) for name, law in laws}
+
+    def parameters_in(self, tree: Expr) -> frozenset[str]:
+        """The names on which the tree's expectations depend through their laws, which no tree shows."""
+        found: set[str] = set()
+        for node in subtrees(tree) if self.laws else ():
+            if isinstance(node, Expectation):
+                own = {variable.name for variable in node.variables}
+                found.update(name for variable in own for name in self.laws.get(variable, ()) if name not in own)
+        return frozenset(found)
+
+    def names_in(self, tree: Expr) -> frozenset[str]:
+        return free_names(tree) | self.parameters_in(tree)
+
     def atom(self, kind: AtomKind, tree: Expr, inner: object = None) -> Atom:
         if tree not in self.atoms:
-            self.atoms[tree] = Atom(len(self.atoms), kind, tree, free_names(tree), inner)
+            self.atoms[tree] = Atom(len(self.atoms), kind, tree, self.names_in(tree), self.deadline, inner)
         return self.atoms[tree]
 
     def atoms_in(self, tree: Expr) -> list[Atom]:
@@ -132,7 +151,7 @@ class Ring:
     ) -> Letter:
         """The letter for a tree. Its transpose is made with it."""
         if tree not in self.letters:
-            (rows, columns), names, serial = shape(tree), free_names(tree), len(self.letters)
+            (rows, columns), names, serial = shape(tree), self.names_in(tree), len(self.letters)
             letter = other = self.letters[tree] = Letter(serial, kind, tree, names, rows, columns, inner)
             letter.diagonal = diagonal
             if not symmetric and not diagonal:

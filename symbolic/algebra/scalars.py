@@ -12,6 +12,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
+from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.tree.nodes import Expr
 
@@ -20,7 +21,9 @@ LARGEST_PRODUCT = 300_000
 LARGEST_POWER = 4096
 """The highest whole power of a number or a sum that is multiplied out."""
 _MOST_POWER_WORK = 40_000
-"""A power's coefficients grow long and no deadline is at hand here, so it gets fewer pairs of terms."""
+"""A power's coefficients grow long, so it gets fewer pairs of terms."""
+_LONGEST_NUMBER = 50_000
+"""In bits. Arithmetic on one number cannot be interrupted."""
 
 AtomKind: TypeAlias = Literal[
     "symbol", "number", "e", "i", "group", "abs", "log", "delta", "trace", "det", "sum", "product", "mean", "opaque"
@@ -39,13 +42,15 @@ class Atom:
     """What arithmetic cannot take apart. A ring makes one for each tree, so atoms compare by identity.
 
     `inner` is a number's prime (or -1), a group's sum, the atom under `abs` or `log`, a delta's difference, a trace's
-    word or a determinant's matrix. A "mean" is an expectation, an integral or a series.
+    word or a determinant's matrix. A "mean" is an expectation, an integral or a series. `deadline` is the ring's: it
+    is how a long multiplication, which is written with a plain operator, knows when to stop.
     """
 
     serial: int
     kind: AtomKind
     tree: Expr
     names: frozenset[str]
+    deadline: Deadline
     inner: Any = None
 
 
@@ -121,6 +126,8 @@ class Scalar:
             raise Unsupported("the expansion has too many terms")
         terms: dict[Monomial, Rational] = {}
         for left, first in self.terms.items():
+            if left:
+                left[0][0].deadline.check()
             for right, second in other.terms.items():
                 for monomial, value in _times(left, right):
                     terms[monomial] = terms.get(monomial, 0) + first * second * value
@@ -134,7 +141,9 @@ class Scalar:
             raise Unsupported(f"powers above {LARGEST_POWER} are not multiplied out")
         if len(self.terms) == 1:
             ((monomial, value),) = self.terms.items()
-            return term(value**count, {atom: exponent * count for atom, exponent in monomial})
+            return term(raised(value, count), {atom: exponent * count for atom, exponent in monomial})
+        for value in self.terms.values():
+            _check_length(value, count)
         result, work = UNIT, 0
         for _ in range(count):
             work += len(result.terms) * len(self.terms)
@@ -149,6 +158,17 @@ NOTHING, UNIT = Scalar({}), Scalar({(): 1})
 
 def _tidy(value: Rational) -> Rational:
     return value.numerator if value.denominator == 1 else value
+
+
+def _check_length(value: Rational, count: int) -> None:
+    if (max(abs(value.numerator), value.denominator).bit_length() - 1) * abs(count) > _LONGEST_NUMBER:
+        raise Unsupported(f"numbers of more than {_LONGEST_NUMBER:,} bits are not multiplied out")
+
+
+def raised(value: Rational, count: int) -> Rational:
+    """A whole power of a number."""
+    _check_length(value, count)
+    return _tidy(Fraction(value) ** count)
 
 
 def _without_zeros(terms: dict[Monomial, Rational]) -> Scalar:
@@ -238,7 +258,7 @@ def _settle(atom: Atom, exponent: Exponent) -> tuple[Exponent, Scalar]:
         rest = as_scalar(exponent - whole)
         if atom.inner == -1:  # its exponents are whole multiples of whole numbers
             rest = _without_zeros({monomial: value % 2 for monomial, value in rest.terms.items()})
-        return as_exponent(rest), as_scalar(Fraction(atom.inner) ** whole) if whole else UNIT
+        return as_exponent(rest), as_scalar(raised(atom.inner, whole)) if whole else UNIT
     if isinstance(exponent, Scalar):
         return exponent, UNIT
     if atom.kind == "abs" and not 0 <= whole < 2:
@@ -250,7 +270,7 @@ def _settle(atom: Atom, exponent: Exponent) -> tuple[Exponent, Scalar]:
             return 0, atom.inner**exponent
         if atom.kind == "group" and len(atom.inner.terms) == 1 and exponent:
             ((monomial, value),) = atom.inner.terms.items()
-            return 0, term(Fraction(value) ** exponent, {own: power * exponent for own, power in monomial})
+            return 0, term(raised(value, exponent), {own: power * exponent for own, power in monomial})
         if atom.kind == "delta" and exponent > 0:
             return 1, UNIT
     return exponent, UNIT

@@ -253,7 +253,8 @@ def learn(ring: Ring, value: Scalar, sign: int) -> None:
         others = of_monomial(ring, ((atom, e) for atom, e in factors.items() if atom not in unsure))
         if len(unsure) == 1:
             ((atom, exponent),) = unsure.items()
-            if isinstance(exponent, int) and exponent % 2 and scope <= indices_in_scope(ring, atom.names):
+            keeps_sign = exponent in (1, -1) or (ring.real and isinstance(exponent, int) and exponent % 2)
+            if keeps_sign and scope <= indices_in_scope(ring, atom.names):
                 _narrow(ring, atom, of_product((sign, of_number(coefficient), others)))
         _learn_both_ways(ring, value, sign)
     ring.known_signs.clear()

@@ -167,12 +167,13 @@ def is_invertible(ring: Ring, value: Matrix) -> bool:
 
 def learn_invertible(ring: Ring, value: Matrix) -> None:
     """Record it of the matrix and of its square factors."""
+    scope = signs.indices_in_scope(ring, value.names)
     scale, value = inverses.scaled(ring, value) if not value.is_scalar else (value.scalar, of_word(()))
-    signs.learn(ring, scale, NONZERO)
+    if all(folds.is_inhabited(ring, name) for name in scope - signs.indices_in_scope(ring, scale.names)):
+        signs.learn(ring, scale, NONZERO)
     if not value or value.is_scalar:
         return
     left, core, right = inverses.stripped(value)
-    scope = signs.indices_in_scope(ring, value.names)
     for factor in (*(of_word((letter,)) for letter in left + right), *(inverses.halves(core) or (core,))):
         letters = factor.letters()
         if not letters or factor in ring.invertible or not scope <= signs.indices_in_scope(ring, factor.names):

@@ -5,7 +5,7 @@ This works on the tree as written, before any symmetry is used, because the entr
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -29,7 +29,6 @@ from eqcheck.symbolic.tree.nodes import (
     Fold,
     Integral,
     Mul,
-    Number,
     Pow,
     Range,
     Shape,
@@ -39,7 +38,15 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute, subtrees, varied_symbol
+from eqcheck.symbolic.tree.walk import (
+    depends_on,
+    free_names,
+    fresh,
+    has_complex_parts,
+    substitute,
+    subtrees,
+    varied_symbol,
+)
 
 Binder = TypeVar("Binder", Fold, At)
 
@@ -76,6 +83,17 @@ def derivative(body: Expr, variable: Expr, invertible: Callable[[Expr], bool]) -
         return Mul((by_entry(j, ONE), Transpose(entries.basis_vector(length, j))))
 
     return entries.over_positions(length, column, body, symbol)
+
+
+def corners(body: Expr, variable: Expr) -> Iterator[Expr]:
+    """What vanishes where a part of the body has a corner or a jump. The rules say nothing of the derivative there."""
+    for node in subtrees(body):
+        gaps: list[Expr] = []
+        if isinstance(node, Call) and (kink := FUNCTIONS[node.name].kink) is not None:
+            gaps = [kink(*node.args)]
+        elif isinstance(node, Cases):
+            gaps = [build.sub(c.left, c.right) for branch in node.branches for c in branch.conditions]
+        yield from (gap for gap in gaps if is_scalar(gap) and depends_on(gap, varied_symbol(variable)))
 
 
 @dataclass(frozen=True)
@@ -163,7 +181,7 @@ class _Along:
             if depends_on(exponent, self.variable):
                 terms.append(tree * call("log", base) * self.change(exponent))
             return Add(tuple(terms))
-        count = _whole_number(exponent)
+        count = build.whole_number(exponent)
         if count is None or abs(count) > _HIGHEST_MATRIX_POWER:
             raise Unsupported("there is no rule for the derivative of this power of a matrix")
         if count == -1:
@@ -179,7 +197,8 @@ class _Along:
             return self._each_varied(args, lambda parts: Call(name, parts))
         if name == "det":
             return self._of_determinant(args[0])
-        if row.partials is None or not all(map(is_scalar, args)):
+        # The modulus and the sign of a complex number have no derivative by it.
+        if row.partials is None or not all(map(is_scalar, args)) or (row.kink and has_complex_parts(tree)):
             raise Unsupported(f"there is no rule for the derivative of {name}")
         terms = []
         for arg, partial in zip(args, row.partials(*args), strict=True):
@@ -224,8 +243,3 @@ def _slope_of(function: Apply, place: int, of_shape: Shape) -> Apply:
     """The gradient or the Jacobian of an unknown function by one of its arguments."""
     name = function.name.replace(entries.OWN_NAME_END, "|")
     return Apply(f"D_{{{place}}}[{name}]", function.args, of_shape, function.order)
-
-
-def _whole_number(tree: Expr) -> int | None:
-    value = build.mul(*tree.factors) if isinstance(tree, Mul) else tree
-    return int(value.value) if isinstance(value, Number) and value.value.denominator == 1 else None

@@ -16,8 +16,7 @@ from eqcheck.symbolic.tree.walk import free_names, subtrees
 
 def _deciders(ring: Ring, tree: Expr) -> Iterator[tuple[Scalar, tuple[Operator, ...]]]:
     """The scalars whose signs decide part of the tree, each with a way to split on it."""
-    random = {variable.symbol.name for variable in ring.givens.variables if variable.law is not None}
-    free = free_names(tree) - random - set(ring.bound)
+    free = free_names(tree).difference(ring.laws, ring.bound)
     splits: list[tuple[Expr, tuple[Operator, ...]]] = []
     for node in subtrees(tree):
         if isinstance(node, Call) and node.name in ("abs", "sign"):

@@ -10,6 +10,7 @@ from eqcheck.symbolic.prover.search import Prover, Search
 from eqcheck.symbolic.tree.nodes import (
     ONE,
     Add,
+    At,
     Blocks,
     Call,
     Derivative,
@@ -21,10 +22,13 @@ from eqcheck.symbolic.tree.nodes import (
     Identity,
     Integral,
     Kind,
+    Limit,
     Mul,
+    Optimum,
     Pow,
     Range,
     Relation,
+    Selection,
     Symbol,
     Transpose,
     as_expr,
@@ -94,8 +98,10 @@ class _Speller:
     def _spelled(self, tree: Expr) -> Expr:
         rows, columns = shape(tree)
         match tree:
-            case Derivative() | Entry(Symbol()):
+            case Derivative() | Entry(Symbol()) | Selection() | Call("count") | Limit() | Optimum() | At():
                 return tree
+            case Fold() | Integral() | Expectation():
+                return replace(tree, body=self.spelled(tree.body))
             case Symbol() | Filled() if not is_scalar(tree) and _is_small(rows) and _is_small(columns):
                 return Blocks(tuple(tuple(Entry(tree, i, j) for j in _positions(columns)) for i in _positions(rows)))
             case Call("det", (arg,)) if _is_diagonal(arg) and not is_scalar(arg):

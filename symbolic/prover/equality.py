@@ -78,7 +78,9 @@ def _by_logarithms(search: Search, tree: Expr) -> bool:
     if sides is None:
         return False
     ratio = rational.normal(ring, sides[0] * powers.reciprocal(ring, sides[1]))
-    if not signs.is_positive(ring, ratio):
+    # The sign of the ratio says nothing of the points where a factor of the second side is zero.
+    factors = rational.factor(ring, ratio).powers
+    if not signs.is_positive(ring, ratio) or any(signs.of_atom(ring, atom) & masks.ZERO for atom in factors):
         return False
     logarithm = powers.log_of_size(ring, ratio)
     if sum(atom.kind == "log" and atom.inner.kind == "group" for atom in logarithm.atoms()) > 1:

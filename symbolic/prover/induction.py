@@ -60,7 +60,7 @@ def _start(search: Search, tree: Expr, count: Symbol) -> int | None:
     ranges = [v.within for v in ring.givens.variables if v.within is not None and v.symbol != count]
     if any(depends_on(node, count) for node in (*sizes, *ranges, *search.requirements)):
         return None
-    indices = {name for requirement in search.requirements for name in free_names(requirement) if name in ring.bound}
+    indices = signs.indices_in_scope(ring, frozenset[str]().union(*map(free_names, search.requirements)))
     families = [v.within for a in ring.givens.assumptions for v in a.family]
     if not all(_grows_with(ring, within, count) for within in (*families, *(ring.bound[name] for name in indices))):
         return None

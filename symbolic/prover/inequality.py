@@ -17,7 +17,7 @@ from eqcheck.symbolic.prover import cases, equality, termwise
 from eqcheck.symbolic.prover.search import Search
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import HALF, ONE, Expectation, Expr, Fold, Mul, Symbol
-from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
 _DEEPEST = 5
 _MOST_BOUNDED = 60
@@ -43,7 +43,8 @@ def has_sign(search: Search, tree: Expr, wanted: int) -> bool:
     """`wanted` is positive, nonnegative or nonzero. For a matrix the first two mean definiteness."""
     ring = search.ring
     if not is_scalar(tree):
-        return wanted != masks.NONZERO and _is_definite(search, tree, wanted)
+        ordered = ring.real and shape(tree)[0] == shape(tree)[1]
+        return wanted != masks.NONZERO and ordered and _is_definite(search, tree, wanted)
 
     def test() -> bool:
         sign = structure.sign_of_tree(ring, tree)
@@ -191,7 +192,7 @@ def _pairing(ring: Ring, atom: Atom) -> _Pairing | None:
     space: object
     if atom.kind == "sum" and isinstance(atom.tree, Fold):
         space, body = atom.tree.within, folds.opened(ring, atom.tree)[1]
-    elif isinstance(atom.tree, Expectation):
+    elif isinstance(atom.tree, Expectation) and atom.names.isdisjoint(ring.laws):  # a partial mean is still random
         space, body = Expectation, atom.tree.body
     else:
         return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from eqcheck.symbolic.algebra import Undefined, domains, inverses, knowledge, masks, reading, trees
 from eqcheck.symbolic.algebra.ring import Ring
-from eqcheck.symbolic.calculus import entries
+from eqcheck.symbolic.calculus import corners, entries
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Claim, Givens
@@ -16,7 +16,7 @@ from eqcheck.symbolic.prover.rewriting import Rewriter
 from eqcheck.symbolic.prover.search import Search
 from eqcheck.symbolic.prover.words import whole_certificate
 from eqcheck.symbolic.tree import build
-from eqcheck.symbolic.tree.nodes import IMAGINARY, Add, Call, Expr, Fold, Kind, Number, Pow
+from eqcheck.symbolic.tree.nodes import IMAGINARY, ZERO, Add, Call, Derivative, Expr, Fold, Kind, Number, Pow, Relation
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import free_names, free_symbols, subtrees
 
@@ -58,7 +58,7 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
     if whole is not None:
         method = "noncommutative Gröbner basis" if whole.axioms else "matrix expansion"
         steps = explanation.certificate_lines(whole)
-        return Proof(f"{method}, certificate replayed", _conditions(search), tuple(steps), (whole,))
+        return Proof(f"{method}, certificate replayed", _conditions(search, claim), tuple(steps), (whole,))
     exact = claim.operator in ("=", "approx") and (left, right) == (claim.left, claim.right)
     if not shown and not (exact and _by_sympy(search, left - right)):
         return None
@@ -68,7 +68,7 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
     methods = dict.fromkeys(search.methods or ["canonical form"])
     if certificates:
         methods["noncommutative Gröbner basis, certificate replayed"] = None
-    return Proof(", ".join(methods), _conditions(search), _explained(search, left, certificates), certificates)
+    return Proof(", ".join(methods), _conditions(search, claim), _explained(search, left, certificates), certificates)
 
 
 def _prove_more_generally(claim: Claim, deadline: Deadline) -> Proof | None:
@@ -156,8 +156,11 @@ def _is_for_sympy(node: object) -> bool:
     return isinstance(node, Call) and node.name not in _DECIDED_HERE
 
 
-def _conditions(search: Search) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(explanation.condition, search.requirements)))
+def _conditions(search: Search, claim: Claim) -> tuple[str, ...]:
+    derivatives = (node for node in subtrees(claim.left, claim.right) if isinstance(node, Derivative))
+    apart = (Relation("!=", corner, ZERO) for node in derivatives for corner in corners(node.body, node.variable))
+    needed = (*search.requirements, *(r for r in apart if not knowledge.holds_if_defined(search.ring, r)))
+    return tuple(dict.fromkeys(map(explanation.condition, needed)))
 
 
 def _explained(search: Search, left: Expr, certificates: tuple[Certificate, ...]) -> tuple[str, ...]:

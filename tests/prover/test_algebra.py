@@ -7,12 +7,13 @@ from support.trees import GIVENS, random_expression
 
 from eqcheck.numeric.falsifier import Refutation, falsify
 from eqcheck.symbolic.algebra import Algebra, simplify
-from eqcheck.symbolic.deadline import NEVER
-from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.deadline import NEVER, Deadline
+from eqcheck.symbolic.errors import OutOfTime, Unsupported
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.reading import read_claims, read_expression
-from eqcheck.symbolic.tree.nodes import Relation
+from eqcheck.symbolic.tree.nodes import Relation, Symbol
 
 LET = ("A, B: spd(n)", "x: vector(n)", "a, b: positive", "c: real", "z_i: real for i in 1..N")
 
@@ -65,3 +66,16 @@ def test_signs(text: str, let: str, expected: bool | None) -> None:
 def test_a_huge_power_is_refused() -> None:
     with pytest.raises(Unsupported, match="too many terms"):
         simplify(*read_expression("(a + b/2)^{500}", LET))
+
+
+@pytest.mark.parametrize("text", ["(9^{4000})^{400} a", "(3^{4000} a + b)^{150}"])
+def test_a_huge_number_is_refused(text: str) -> None:
+    with pytest.raises(Unsupported, match="bits"):
+        simplify(*read_expression(text, LET))
+
+
+def test_a_multiplication_looks_at_the_deadline() -> None:
+    ring = Ring(GIVENS, Deadline.after(0))
+    x, y = (ring.atomic("symbol", Symbol(name)) for name in "xy")
+    with pytest.raises(OutOfTime):
+        _ = (x + y) ** 2

@@ -14,6 +14,9 @@ REAL = "x, y, r: real; a: positive; m: natural; n: dimension"
 SQUARE = "A, B, C: matrix(n, n); S, T: symmetric(n); P, Q: spd(n); v: vector(n); m: natural"
 TALL = "X: matrix(n, p); Y: matrix(p, n); u, v: vector(n); n > p"
 FAMILY = "x_i: real for i in 1..n; m: natural; c: real"
+MAYBE_EMPTY = "m: natural; n: dimension; c: real; w_i: positive for i in 1..m; A_i: spd(n) for i in 1..m"
+NORMAL = r"\mu: real; s: positive; X \sim \mathcal{N}(\mu, s)"
+NESTED = r"\theta \sim \mathcal{N}(0, 1); X \sim \mathcal{N}(\theta, 1); Y \sim \mathcal{N}(0, 1)"
 
 TRAPS = [
     (r"\sqrt{x^2} = x", REAL),
@@ -63,6 +66,26 @@ TRAPS = [
     (r"\frac{1}{x} = O(x)", REAL),
     (r"e^x = 1 + x + x O(x^2)", REAL),
     (r"x + O(x) = x + O(x^2)", REAL),
+    (r"\sum_{i=1}^m \frac{w_i}{m w_i} = 1", MAYBE_EMPTY),
+    (r"\sum_{i=1}^{n-1} \frac{i}{(n-1) i} = 1", MAYBE_EMPTY),
+    (r"\prod_{i=1}^m 2^{i/(m i)} = 2", MAYBE_EMPTY),
+    (r"\sum_{i=1}^m A_i (m A_i)^{-1} = I", MAYBE_EMPTY),
+    (r"c^2 + 0 \sum_{i=1}^m \mathrm{tr}((c A_i)^{-1}) > 0", MAYBE_EMPTY),
+    (r"\frac{x^2}{(x^{n-1} + 1)^2} > 0", REAL),
+    (r"x^{n-1} = y", REAL + "; x^n = x y"),
+    (r"\exp(\begin{cases} \frac12 \log u & u > 0 \\ 0 & \text{otherwise} \end{cases}) = \sqrt{u}", "u: nonnegative"),
+    (r"|z| = z", "z: complex; z^3 > 0"),
+    (r"\frac{d}{dx} \mathrm{sign}(x + i) = 0", REAL),
+    (r"\frac{d}{dx} |x + i| = \mathrm{sign}(x + i)", REAL),
+    (r"(A - A)^m = 0", SQUARE),
+    (r"\det(A - A) = 1", "A: matrix(n - 1, n - 1)"),
+    (r"\frac{d}{d\mu} E[\arctan X] = 0", NORMAL),
+    (r"\frac{d}{ds} E[\log(1 + e^X)] = 0", NORMAL),
+    (r"E[\theta E_X[\arctan X]] = E[\theta] E[\arctan X]", NESTED),
+    (r"E_X[\arctan X] = E[\arctan X]", NESTED),
+    (r"E_Y[\arctan(Y^2 \theta^2)^2] \ge E[\arctan(Y^2 \theta^2)]^2", NESTED),
+    (r"\sum_{d \in \mathcal{D}} d \backslash d / v = v", r"v: vector(2); \mathcal{D}: patterns(2)"),
+    (r"\int f(u) u du = v", "u, v: vector(2)"),
 ]
 
 
@@ -107,3 +130,23 @@ def test_no_refuted_mutant_is_proved() -> None:
 def test_fractional_powers_of_a_general_matrix_do_not_crash_the_prover() -> None:
     (claim,) = read_claims("P^{3/2} P^{-1/2} = 2 P", "P: matrix(n, n)")
     assert prove(claim, NEVER) is None
+
+
+def test_a_mean_depends_on_the_parameters_of_its_law() -> None:
+    (claim,) = read_claims(r"E[\log(1 + e^X)] \propto 1", NORMAL.split("; "), [r"\mu"])
+    assert prove(claim, NEVER) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "conditions"),
+    [
+        (r"\frac{d}{dx} (|x| \, \mathrm{sign}(x)) = \mathrm{sign}(x)^2", (r"x \neq 0",)),
+        (r"\frac{d}{dx} \max(x, y) = \frac{1 + \mathrm{sign}(x - y)}{2}", (r"x - y \neq 0",)),
+        (r"\frac{d}{da} (|a| + |x|) = 1", ()),
+    ],
+)
+def test_a_derivative_is_proved_away_from_its_corners(text: str, conditions: tuple[str, ...]) -> None:
+    (claim,) = read_claims(text, REAL.split("; "))
+    proof = prove(claim, NEVER)
+    assert proof is not None
+    assert proof.conditions == conditions
