@@ -16,7 +16,7 @@ from eqcheck.repairs.combining import matched_pairs, near_pairs, repeats
 from eqcheck.repairs.fitting import HOLE, Fit, Vocabulary, multiple_of, needed, scaled_product
 from eqcheck.repairs.scales import Scales, as_float, needs_closed_form
 from eqcheck.repairs.sites import Edit, Site, WrittenSide
-from eqcheck.repairs.slips import edits_at
+from eqcheck.repairs.slips import COMMON, RARE, RARER, Slip
 from eqcheck.repairs.slips.arrangement import exchanges
 from eqcheck.repairs.slips.parts import times
 from eqcheck.repairs.terms import Context, Term
@@ -28,7 +28,6 @@ from eqcheck.symbolic.latex.surface import parse
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import subtrees
 
 Edited = Sequence[n.Expr | None]
 """The two sides, with None for one that is as written."""
@@ -78,19 +77,23 @@ class FixSearch:
 
     def candidates(self) -> Iterator[tuple[float, str]]:
         """Texts that pass the quick test, with their costs, likeliest first."""
-        singles = self._singles()
-        simple = [edit for edit in singles if edit.cost < _SIMPLE]
+        self.budget.spend(len(self.sites))
+        common = self._edits(COMMON)
         if self.scales is not None and self.scales.operator in ("<", "<=", ">", ">="):
             # Many edits make an inequality true. The one that leaves it sharpest says most.
-            scales = self.scales
+            scales, simple = self.scales, _costing(self._singles(common), 0, _SIMPLE)
             slack = {id(edit): scales.slack(self._edited(edit)) for edit in simple if self._passes(edit)}
             ranked = [replace(edit, cost=edit.cost / 10 + slack[id(edit)]) for edit in simple if id(edit) in slack]
             yield from self._worded(sorted(ranked, key=lambda edit: edit.cost))
             return
         yield from self._recomputed()
-        yield from self._worded(simple)
+        yield from self._worded(_costing(map(self._penalised, common), 0, RARE))
+        if self.ceiling < RARE:
+            return
+        singles = self._singles(common)
+        yield from self._worded(_costing(singles, RARE, _SIMPLE))
         if self.ceiling >= _SIMPLE:
-            yield from self._worded(sorted([*singles[len(simple) :], *self._fitted()], key=lambda edit: edit.cost))
+            yield from self._worded(_costing([*_costing(singles, _SIMPLE), *self._fitted()], 0))
         last_resorts: tuple[Callable[[], Iterator[tuple[float, str]]], ...] = (
             lambda: self._worded(self._missing_products()),
             self._regrouped,
@@ -112,17 +115,22 @@ class FixSearch:
                     wording = text.replace(site.span, _DECIMAL.sub(digits.pop(), text.of(site.span)))[0]
                     yield 1 + self.penalties[site.side], patched(text.source, wording)
 
-    def _singles(self) -> list[Edit]:
+    def _edits(self, slips: Sequence[Slip]) -> list[Edit]:
+        """What holds an O(...) term is left alone, though its other parts are not."""
+        remainders = [site for site in self.sites if isinstance(site.node, n.BigO)]
+        holders = {id(node) for site in remainders for node in (site.node, *site.above)}
         edits: list[Edit] = []
-        has_remainder = any(isinstance(site.node, n.BigO) for site in self.sites)
-        for site in self.sites:
-            self.budget.spend()
-            if not has_remainder or not any(isinstance(part, n.BigO) for part in subtrees(site.node)):
-                edits += edits_at(site, self.context)
+        for site in (site for site in self.sites if id(site.node) not in holders):
+            self.budget.deadline.check()
+            edits += (edit for slip in slips for edit in slip(site, self.context) if edit.wordings)
+        return edits
+
+    def _singles(self, common: Sequence[Edit]) -> list[Edit]:
+        edits = [*common, *self._edits(RARER)]
         edits += list(repeats(edits))
         for side in self.penalties:
             edits += exchanges(self.formulas[side].sites[:_MOST_SITES], self.context.text)
-        return sorted(map(self._penalised, edits), key=lambda edit: edit.cost)
+        return _costing(map(self._penalised, edits), 0)
 
     def _penalised(self, edit: Edit) -> Edit:
         site = edit.changes[0][0]
@@ -270,3 +278,8 @@ class FixSearch:
                 if self._reads_as_a_fix(text := patched(source, wording)):
                     yield _REGROUPED, text
                     return
+
+
+def _costing(edits: Iterable[Edit], least: float, below: float = math.inf) -> list[Edit]:
+    """Cheapest first."""
+    return sorted((edit for edit in edits if least <= edit.cost < below), key=lambda edit: edit.cost)

@@ -8,7 +8,9 @@ from eqcheck.repairs.sites import Edit, Site
 from eqcheck.repairs.slips import arrangement, parts, symbols
 from eqcheck.repairs.terms import Context
 
-_SLIPS: tuple[Callable[[Site, Context], Iterator[Edit]], ...] = (
+Slip = Callable[[Site, Context], Iterator[Edit]]
+
+COMMON: tuple[Slip, ...] = (
     symbols.signs,
     symbols.numbers,
     symbols.names,
@@ -16,16 +18,15 @@ _SLIPS: tuple[Callable[[Site, Context], Iterator[Edit]], ...] = (
     parts.powers,
     symbols.functions,
     parts.extra_parts,
+    arrangement.order,
+)
+RARER: tuple[Slip, ...] = (
     parts.missing_factors,
     parts.missing_ones,
-    arrangement.order,
     arrangement.operations,
     arrangement.late_brackets,
     arrangement.needless_brackets,
     arrangement.pulled_out,
 )
-
-
-def edits_at(site: Site, context: Context) -> Iterator[Edit]:
-    for slip in _SLIPS:
-        yield from (edit for edit in slip(site, context) if edit.wordings)
+RARE = 1.6
+"""What one of the rarer slips costs at least. Their many edits are not even made while cheaper ones may do."""
