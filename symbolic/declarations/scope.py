@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TypeAlias
 
-from eqcheck.symbolic.declarations.syntax import Declaration, Index, Random, Related, Typed, bad, parse_declaration
+from eqcheck.symbolic.declarations.syntax import (
+    Declaration,
+    Index,
+    Random,
+    Related,
+    Typed,
+    as_bad,
+    bad,
+    parse_declaration,
+)
 from eqcheck.symbolic.errors import InputError
 from eqcheck.symbolic.functions import FUNCTIONS
+from eqcheck.symbolic.latex.escapes import swallowed_command
 from eqcheck.symbolic.latex.names import SLOT, Spelling, plain_text, spelling, whole_name
 from eqcheck.symbolic.latex.statements import OPERATORS
 from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, base_of, descendants, split_at, text_of
 from eqcheck.symbolic.latex.tokens import Token
+from eqcheck.symbolic.latex.unicode import INVISIBLE
 from eqcheck.symbolic.tree.nodes import Kind
 
 _TABLE_WORDS = frozenset(
@@ -22,6 +34,7 @@ _TABLE_WORDS = frozenset(
 
 _MOMENTS = ("E", r"\mathbb{E}", r"\mathbb{V}", r"\mathrm{Var}", r"\mathrm{var}", r"\mathrm{Cov}", r"\mathrm{cov}")
 DENSITY_LETTERS = ("p", "q", "P", "Q", r"\pi")
+_COMMENT = re.compile(r"(?:^|\s)#.*")
 
 Lines: TypeAlias = str | Iterable[str]
 
@@ -87,8 +100,11 @@ def lines_of(given: Lines) -> tuple[str, ...]:
     for text in texts:
         if not isinstance(text, str):
             raise InputError(f"a declaration is a string, not {type(text).__name__}")
-    lines = (line.partition(" #")[0].strip() for text in texts for line in text.splitlines())
-    return tuple(line for line in lines if line and not line.startswith("#"))
+        if not text.isprintable() and (swallowed := swallowed_command(text, has_lines=True)) is not None:
+            raise as_bad(swallowed, text)
+    visible = (text if text.isascii() else INVISIBLE.sub("", text).replace("：", ":") for text in texts)
+    lines = (_COMMENT.sub("", line).strip() for text in visible for line in text.splitlines())
+    return tuple(filter(None, lines))
 
 
 def declare(lines: Lines = ()) -> Scope:
@@ -145,7 +161,7 @@ def _index(declarations: tuple[Declaration, ...], free: frozenset[str]) -> Scope
                 raise bad(f"{old.name} already has a distribution", each.source)
             scope.named[old.name] = replace(old, random=each)
     related = [each for each in declarations if isinstance(each, Related)]
-    conditions = [each for each in related if not (OPERATORS[each.sign] == "=" and _add_definition(scope, each))]
+    conditions = [each for each in related if not _add_definition(scope, each)]
     scope.assumptions.extend(each for each in conditions if not _add_sign(scope, each))
     return scope
 
@@ -187,6 +203,8 @@ def _names_in(items: Items) -> list[Spelling]:
 
 
 def _add_definition(scope: Scope, equation: Related) -> bool:
+    if OPERATORS[equation.sign] != "=" or not equation.may_define:
+        return False
     function = function_head(equation.left)
     if function is not None and (function[0].name in _TABLE_WORDS or _is_moment(scope, *function)):
         return False
@@ -197,24 +215,16 @@ def _add_definition(scope: Scope, equation: Related) -> bool:
         if all(other.phrase != formula.phrase for other in siblings):
             siblings.append(formula)
             return True
-    if (
-        (head := whole_name(equation.left)) is None
-        or head.name in scope.free
-        or _is_expression(scope, equation.left, head)
-    ):
+    head = whole_name(equation.left)
+    if head is None or head.name in scope.free or _is_expression(scope, equation.left, head):
         return False
     used = _names_in(equation.right)
     if any(head.name in (other.name, other.superscripts and other.with_first_superscript().name) for other in used):
         return False
     indices = equation.indices or _implied_indices(scope, head, used)
-    is_recursion = any(
-        stem_of(other) == stem_of(head) and len(parts_of(other)) == len(parts_of(head)) for other in used
-    )
-    if (
-        indices
-        and is_recursion
-        and not all(other.name in scope.named for other in used if stem_of(other) == stem_of(head))
-    ):
+    kin = [other for other in used if stem_of(other) == stem_of(head)]
+    is_recursion = any(len(parts_of(other)) == len(parts_of(head)) for other in kin)
+    if indices and is_recursion and not all(other.name in scope.named for other in kin):
         return False
     old = _entry(scope, head, indices, equation.source)
     if old.typed is not None and _ranges(old.indices) != _ranges(equation.indices or old.indices):
@@ -247,14 +257,20 @@ def _is_expression(scope: Scope, left: Items, head: Spelling) -> bool:
     if not parts[0].superscripts:
         is_member = plain_text(head.subscript).isdigit() and int(plain_text(head.subscript)) > 0
         return is_member and any(family.stem == stem_of(head) for family in scope.families)
-    base = scope.named.get(parts[0].name)
-    script = plain_text(parts[0].superscripts[0])
-    is_scalar = base is not None and base.typed is not None and not base.typed.sizes
-    if script == "2":
-        return base is not None and not (is_scalar and base.typed is not None and base.typed.kind is Kind.POSITIVE)
-    return script in ("-1", "T", r"\top") or (
-        base is not None and is_scalar != (script == "'") and not script[1:].isdigit()
-    )
+    return _is_power(scope.named.get(parts[0].name), parts[0])
+
+
+def _is_power(base: Declared | None, raised: Spelling) -> bool:
+    r"""Whether the superscript acts on the name. That of `s^2`, `t'` or `\Sigma^{12}` may instead make a new one."""
+    script = plain_text(raised.superscripts[0])
+    if script in ("-1", "T", r"\top"):
+        return True
+    if base is None:
+        return raised.name == "e" and not script.isdigit()
+    if base.typed is not None and not base.typed.sizes:
+        return script != "'" and (script, base.typed.kind) != ("2", Kind.POSITIVE)
+    is_vector = base.typed is not None and len(base.typed.sizes) == 1
+    return script in ("'", "2") or (not is_vector and bool(re.fullmatch(r"[3-9]|-\d|-?1/2", script)))
 
 
 def _implied_indices(scope: Scope, head: Spelling, used: list[Spelling]) -> tuple[Index, ...]:

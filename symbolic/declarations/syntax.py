@@ -14,13 +14,15 @@ from eqcheck.symbolic.latex.names import Spelling, plain_text, whole_name
 from eqcheck.symbolic.latex.statements import DEFINING, OPERATORS, Statement, split
 from eqcheck.symbolic.latex.surface import (
     Fenced,
+    Item,
     Items,
-    Scripted,
     base_of,
     font_of,
     parse,
     span_of,
     split_at,
+    subscript_of,
+    superscripts_of,
     text_of,
 )
 from eqcheck.symbolic.tree.nodes import Kind
@@ -46,6 +48,8 @@ class Typed:
     indices: tuple[Index, ...] = ()
     closed: tuple[bool, bool] = (False, False)
     """Whether the interval's lower and upper end belong to it."""
+    zero_is_open: bool = False
+    r"""Authors differ on whether its set holds 0, as for `\mathbb{N}` and `\mathbb{R}_+`."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class Related:
     right: Items
     source: str
     indices: tuple[Index, ...] = ()
+    may_define: bool = True
 
 
 Declaration: TypeAlias = Typed | Random | Related | Index
@@ -74,11 +79,12 @@ _SQUARE_KINDS = ("symmetric", "spd", "psd", "diagonal", "orthogonal", "lower", "
 _VECTOR_KINDS = ("simplex", "pattern", "patterns")
 _ARGUMENTS = {"interval": 2, "vector": 1, "matrix": 2} | dict.fromkeys(_SQUARE_KINDS + _VECTOR_KINDS, 1)
 _KIND = re.compile(r"\s*(?:(?P<entries>[A-Za-z]+)\s+)?(?P<word>[A-Za-z]+)\s*(?:\((?P<arguments>.*)\))?\s*", re.S)
-_FOR = re.compile(r"\sfor\s+(?=\S+\s+\\?in\b)")
-_INDEX = re.compile(r"\s*(?P<name>\S+)\s+\\?in\s*(?P<first>\S.*?)(?:\.{2,3}(?P<last>.+))?", re.S)
+_FOR = re.compile(r"\sfor\s+(?=\S+\s+(?:\\?in\b|∈))")
+_INDEX = re.compile(r"\s*(?P<name>\S+)\s+(?:\\?in|∈)\s*(?P<first>\S.*?)(?:(?:\.{2,3}|…)(?P<last>.+))?", re.S)
 _WHOLE = re.compile(r"-?\d{1,9}")
 _NUMBER_SETS = {"R": Kind.REAL, "C": Kind.COMPLEX, "Z": Kind.INTEGER, "N": Kind.NATURAL}
-_SIGNED_SETS = {"+": Kind.POSITIVE, "++": Kind.POSITIVE, ">0": Kind.POSITIVE, r"\ge0": Kind.NONNEGATIVE}
+_SIGNED_SETS = dict.fromkeys(("+", "++", ">0", "+*"), Kind.POSITIVE) | dict.fromkeys((r"\ge0", "0+"), Kind.NONNEGATIVE)
+_MARKED_NATURALS = _SIGNED_SETS | {"0": Kind.NONNEGATIVE, "*": Kind.POSITIVE}
 
 
 def bad(message: str, source: str, span: Span | None = None, help: str = "") -> BadDeclaration:
@@ -242,16 +248,28 @@ def number_set(items: Items) -> tuple[Kind, tuple[Items, ...]] | None:
         return None
     kind = _NUMBER_SETS[text_of(base)]
     sizes: tuple[Items, ...] = ()
-    if isinstance(item := items[0], Scripted):
-        for script in filter(None, (item.subscript, *item.superscripts)):
-            sign = _SIGNED_SETS.get(plain_text(script))
-            if sign is not None and kind is not Kind.COMPLEX:
-                kind = sign if kind is Kind.REAL else Kind.DIMENSION if sign is Kind.POSITIVE else Kind.NATURAL
-            elif script is not item.subscript:
-                sizes = tuple(split_at(script, r"\times"))
-            elif (kind, plain_text(script)) != (Kind.NATURAL, "0"):
-                return None
+    marks = ""
+    for script in _scripts(items[0]):
+        if script is subscript_of(items[0]) or plain_text(script) in (*_SIGNED_SETS, "*"):
+            marks += plain_text(script)
+        else:
+            sizes = tuple(split_at(script, r"\times"))
+    if marks:
+        sign = (_MARKED_NATURALS if kind is Kind.NATURAL else _SIGNED_SETS).get(marks)
+        if sign is None or kind is Kind.COMPLEX:
+            return None
+        kind = sign if kind is Kind.REAL else Kind.DIMENSION if sign is Kind.POSITIVE else Kind.NATURAL
     return (kind, sizes) if len(sizes) <= 2 and all(sizes) else None
+
+
+def _scripts(item: Item) -> list[Items]:
+    return list(filter(None, (subscript_of(item), *superscripts_of(item))))
+
+
+def leaves_zero_open(numbers: Items) -> bool:
+    """Whether authors differ on whether this set of numbers holds 0."""
+    marks = [text for text in map(plain_text, _scripts(numbers[0])) if text in _MARKED_NATURALS]
+    return marks == ([] if text_of(base_of(numbers[0])) == "N" else ["+"])
 
 
 def interval_ends(items: Items) -> tuple[Items, ...]:
@@ -262,7 +280,7 @@ def interval_ends(items: Items) -> tuple[Items, ...]:
 
 def _member_of(head: Spelling, items: Items, source: str) -> Typed | Index:
     if numbers := number_set(items):
-        return Typed(head, numbers[0], source, numbers[1])
+        return Typed(head, numbers[0], source, numbers[1], zero_is_open=leaves_zero_open(items))
     if (ends := interval_ends(items)) and isinstance(bracket := items[0], Fenced):
         return Typed(head, Kind.REAL, source, interval=ends, closed=(bracket.opening == "[", bracket.closing == "]"))
     if whole_name(items) is None:

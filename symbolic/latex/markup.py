@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from eqcheck.symbolic.errors import Diagnostic, Span, Unreadable
-from eqcheck.symbolic.latex.tokens import Token, characters
+from eqcheck.symbolic.latex.tokens import Token, canonical, characters
+from eqcheck.symbolic.latex.unicode import accents_of
 
 DEEPEST_NESTING = 60
 
@@ -41,7 +42,7 @@ _SILENT = _commands(
     """big Big bigg Bigg bigl Bigl biggl Biggl bigr Bigr biggr Biggr bigm Bigm biggm middle limits nolimits displaystyle
     textstyle scriptstyle scriptscriptstyle nonumber notag allowbreak displaybreak hline hfill strut mathstrut qedhere
     small footnotesize scriptsize tiny large Large normalsize centering protect relax noindent
-    normalfont enskip"""
+    normalfont enskip num qed blacksquare checkmark"""
 )
 _SILENT_WITH_ARGUMENT = _commands("phantom hphantom vphantom label tag hspace vspace mspace color eqref ref footnote")
 _WRAPPERS = _commands(
@@ -50,7 +51,14 @@ _WRAPPERS = _commands(
 )
 _SKIPS = _commands("hskip vskip kern mkern mskip")
 _LENGTH = re.compile(r"-?[\d.]+(?:pt|em|ex|mm|cm|in|mu)")
+_WITH_LIMITS_BELOW = _commands("lim max min argmax argmin sum prod")
 _DEFINING_NOTES = frozenset({"def", "Def", r"\triangle", r"\Delta", r"\vartriangle"})
+_QUALIFYING_NOTE = re.compile(
+    r"\+?(?:[cC]|const|cst|cte)|[+?dDLP]|law|dist|iid|as|ae|.*(?:[=<>]|\\(?:le|ge|ne|in|rightarrow)(?![a-z]{2})).*"
+)
+"""Up to a constant, in distribution, almost surely, or under a condition. Other notes only cite a reason."""
+QUALIFIED = "qualified"
+"""The font of a relation sign under such a note."""
 
 
 @lru_cache(maxsize=4096)
@@ -147,7 +155,8 @@ class _Cleaner:
             kept.append(Token(r"\ne", "sign", self._span(position, after + 1)))
             return after + 1
         takes_font = token.font != font and (font == "text" or token.kind != "sign")
-        kept.append(token._replace(font=font) if takes_font and font else token)
+        token = token._replace(font=font) if takes_font and font else token
+        kept.extend([token] if name.isascii() or token.kind != "letter" else _accented(token))
         return after
 
     def _soft(self, start: int, position: int, end: int, font: str, depth: int, kept: list[Token]) -> int:
@@ -158,6 +167,8 @@ class _Cleaner:
         span, spaced = self._span(start, last), self.tokens[start].spaced
         if self.tokens[start].text == r"\substack":
             inside = [token._replace(text=",") if token.text == r"\\" else token for token in inside]
+        if font in UPRIGHT and [token.kind for token in inside] == ["word", "sign"] and inside[1].text == ".":
+            inside = inside[:1]  # an abbreviation, such as "const."
         if font == "text" and len(inside) > 1 and all(token.font == "text" for token in inside):
             inside = _as_phrase(inside, span)
         if len(inside) == 1:
@@ -176,6 +187,8 @@ class _Cleaner:
         said = "".join(token.text for token in note if token.text not in "{}.")
         if len(kept) == count + 1 and kept[-1].text == "=" and (said in _DEFINING_NOTES or said == "!"):
             kept[-1] = kept[-1]._replace(text="=!" if said == "!" else ":=")
+        elif len(kept) == count + 1 and not _is_operator_name(kept[-1]) and _QUALIFYING_NOTE.fullmatch(said):
+            kept[-1] = kept[-1]._replace(font=QUALIFIED)
         elif self.tokens[start].text == r"\underset" and any(map(_is_operator_name, kept[count:])):
             kept.extend((Token("_", "sign", self.tokens[start].span), *note))
         elif any(token.kind == "letter" for token in kept[count:]):
@@ -220,6 +233,16 @@ class _Cleaner:
         return Span(self.tokens[start].span.start, self.tokens[end - 1].span.end)
 
 
+def _accented(letter: Token) -> list[Token]:
+    r"""`ŷ` as `\hat{y}`."""
+    base, accents = accents_of(letter.text)
+    tokens = [letter._replace(text=canonical(base))]
+    for accent in accents:
+        command, opening, closing = (Token(text, "sign", letter.span) for text in (accent, "{", "}"))
+        tokens = [command._replace(spaced=letter.spaced), opening, *tokens, closing]
+    return tokens
+
+
 def _as_phrase(tokens: list[Token], span: Span) -> list[Token]:
     """Several words are one name, unless they join statements. Either way no span cuts through their braces."""
     if all(token.kind in ("word", "letter") for token in tokens) and tokens[0].text.lower() not in PROSE:
@@ -228,12 +251,4 @@ def _as_phrase(tokens: list[Token], span: Span) -> list[Token]:
 
 
 def _is_operator_name(token: Token) -> bool:
-    return token.kind in ("letter", "word") or token.text[1:] in (
-        "lim",
-        "max",
-        "min",
-        "argmax",
-        "argmin",
-        "sum",
-        "prod",
-    )
+    return token.kind in ("letter", "word") or token.text in _WITH_LIMITS_BELOW

@@ -5,6 +5,7 @@ It works on tokens, so a member with an unclosed bracket does not cost the rows 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -48,6 +49,9 @@ OPENING = frozenset({"{", "(", "[", r"\{", r"\langle", r"\lfloor", r"\lceil"})
 CLOSING = frozenset({"}", ")", "]", r"\}", r"\rangle", r"\rfloor", r"\rceil"})
 FILLERS = frozenset({"&", r"\quad", r"\\"})
 _PUNCTUATION = frozenset({",", ";", ".", ":"})
+_ARROWS = frozenset({r"\implies", r"\iff"})
+_SEPARATORS = _PUNCTUATION | FILLERS | _ARROWS
+_TAG = re.compile(r"\((?:(?:[A-Z]\.)?\d[\d.]*[a-zA-Z]?'*|(?:\*|\\star|\\dagger)+)\)|\\square|\\Box")
 
 Connective: TypeAlias = Literal["start", "row", "comma", "colon", "words", "implies", "iff"]
 
@@ -82,6 +86,8 @@ class _Piece:
     tokens: tuple[Token, ...]
     signs: tuple[int, ...]
     before: tuple[Token, ...]
+    is_aligned: bool = False
+    """An `&` stands right before its first sign."""
 
 
 @lru_cache(maxsize=4096)
@@ -90,12 +96,17 @@ def split(text: str) -> tuple[Statement, ...]:
     pieces = _pieces(_without_layout(tokenize(text)))
     signed_run = _runs_with_a_sign(pieces)
     groups: list[_Piece] = []
+    current = 0
     for piece, leads_to_sign in zip(pieces, signed_run, strict=True):
-        if groups and _is_equation_number(piece):
+        if groups and _is_tag(piece):
             continue
-        if groups and _continues(groups[-1], piece, leads_to_sign):
-            groups[-1] = _joined(groups[-1], piece)
+        if _resumes_chain(piece, leads_to_sign):
+            current = _before_asides(groups, current)
+            piece = replace(piece, before=tuple(t for t in piece.before if t.text in FILLERS or t.text in _ARROWS))
+        if groups and _continues(groups[current], piece, leads_to_sign):
+            groups[current] = _joined(groups[current], piece)
         else:
+            current = len(groups)
             groups.append(piece)
     return tuple(_statement(group, first=number == 0) for number, group in enumerate(groups))
 
@@ -184,7 +195,7 @@ def _separates(tokens: Sequence[Token], position: int, after_prose: bool) -> boo
     if token.font == "text" and token.kind != "digit" and position + 1 < len(tokens) and following.text not in "_^(":
         after_prose = after_prose or (following.font == "text" and following.kind == "word")
     is_text = token.font == "text" and token.kind in ("word", "letter") and after_prose
-    return is_text or is_prose(token) or token.text in _PUNCTUATION | FILLERS | {r"\implies", r"\iff"}
+    return is_text or is_prose(token) or token.text in _SEPARATORS
 
 
 def _runs_with_a_sign(pieces: Sequence[_Piece]) -> list[bool]:
@@ -197,23 +208,27 @@ def _runs_with_a_sign(pieces: Sequence[_Piece]) -> list[bool]:
     return found[::-1]
 
 
-def _is_equation_number(piece: _Piece) -> bool:
-    texts = [token.text for token in piece.tokens]
-    is_number = len(texts) > 2 and texts[0] + texts[-1] == "()" and texts[1].isdigit()
-    is_number = is_number and all(text.isdigit() or text == "." for text in texts[1:-2]) and texts[-2].isalnum()
+def _is_tag(piece: _Piece) -> bool:
+    """An equation's number, such as `(3a)`, `(A.1)` or `(*)`, or the box that ends a proof."""
+    typed = "".join(token.text for token in piece.tokens)
     # At the start of a row, (2x) is a factor.
-    layout = ("&",) if is_number and texts[-2].isdigit() else ("&", r"\\")
-    return is_number and any(token.text not in layout for token in piece.before)
+    layout = ("&", r"\\") if typed[-2:-1].isalpha() else ("&",)
+    return bool(_TAG.fullmatch(typed)) and any(token.text not in layout for token in piece.before)
 
 
 def _continues(group: _Piece, piece: _Piece, leads_to_sign: bool) -> bool:
     between = {token.text for token in piece.before}
     first, last = piece.tokens[0].text, group.tokens[-1].text
     if first in SIGNS:
-        return not between & {r"\implies", r"\iff"}
+        return not between & _ARROWS
     if between == {","}:
         # One list: `i = 1, \dots, n`, or `a, b > 0`.
         return not group.signs or not piece.signs or first == r"\dots"
+    if between == {"."} or between == {":"}:
+        # `a.b` is a product and `a : b` a ratio. To drop either half would change the claim.
+        is_glued = not piece.before[0].spaced and not piece.tokens[0].spaced
+        is_fragment = not leads_to_sign or (between == {"."} and (is_glued or not group.signs))
+        return is_fragment and not _is_remark(piece) and piece.tokens[0].font != "text"
     if not between <= FILLERS:
         return False
     if last in BINARY or last in SIGNS or not group.signs:
@@ -224,10 +239,35 @@ def _continues(group: _Piece, piece: _Piece, leads_to_sign: bool) -> bool:
     return not leads_to_sign and not _is_remark(piece)
 
 
-def _is_remark(piece: _Piece) -> bool:
-    """A bracketed aside after a gap, such as `(i = 1, ..., n)` or `(by symmetry)`."""
-    if piece.tokens[0].text != "(" or piece.tokens[-1].text != ")":
+def _resumes_chain(piece: _Piece, leads_to_sign: bool) -> bool:
+    """Whether it starts a row with a relation sign, or with an aligned operator and no relation of its own."""
+    between, first = [token.text for token in piece.before], piece.tokens[0].text
+    return r"\\" in between and (first in SIGNS or (first in BINARY and between[-1] != r"\\" and not leads_to_sign))
+
+
+def _before_asides(groups: Sequence[_Piece], last: int) -> int:
+    """The place of the chain that the asides at the end of a row interrupt. An aside may be a list."""
+    for place in range(last, 0, -1):
+        if _is_aside(groups[place]):
+            last = place - 1
+        elif groups[place].is_aligned or any(token.text not in (",", r"\quad") for token in groups[place].before):
+            break
+    return last
+
+
+def _is_aside(group: _Piece) -> bool:
+    """Whether it starts in the middle of a row as a remark, a condition or a reason, and is aligned with nothing."""
+    between = {token.text.lower() for token in group.before}
+    if group.is_aligned or between & {r"\\", *_ARROWS, "and", "or", "so", "hence", "thus", "then"}:
         return False
+    return not group.signs or any(map(is_prose, group.before)) or group.tokens[group.signs[0]].text != "="
+
+
+def _is_remark(piece: _Piece) -> bool:
+    """An aside after a gap: words, or a bracket such as `(i = 1, ..., n)` or `(by symmetry)`."""
+    if not _is_bracketed(piece):
+        is_text = all(token.font == "text" and token.kind == "word" for token in piece.tokens)
+        return is_text and all(token.text != r"\\" for token in piece.before)
     depth = 0
     for token in piece.tokens:
         depth += (token.text in OPENING and token.kind != "soft") - (token.text in CLOSING and token.kind != "soft")
@@ -236,15 +276,20 @@ def _is_remark(piece: _Piece) -> bool:
     return False
 
 
+def _is_bracketed(piece: _Piece) -> bool:
+    return piece.tokens[0].text == "(" and piece.tokens[-1].text == ")"
+
+
 def _joined(group: _Piece, piece: _Piece) -> _Piece:
     kept = () if piece.tokens[0].text in SIGNS else piece.before
     offset = len(group.tokens) + len(kept)
     signs = group.signs + tuple(offset + sign for sign in piece.signs)
-    return replace(group, tokens=(*group.tokens, *kept, *piece.tokens), signs=signs)
+    is_aligned = group.is_aligned or (not group.signs and not kept and any(t.text == "&" for t in piece.before))
+    return _Piece((*group.tokens, *kept, *piece.tokens), signs, group.before, is_aligned)
 
 
 def _statement(group: _Piece, first: bool) -> Statement:
-    if not first and not group.signs and _is_remark(group):
+    if not first and not group.signs and _is_bracketed(group) and _is_remark(group):
         inside = _pieces(group.tokens[1:-1])
         if inside:
             whole = inside[0]
@@ -270,7 +315,7 @@ def _words(tokens: Sequence[Token]) -> str:
 
 def _connective(before: Sequence[Token], first: bool) -> Connective:
     between = {token.text for token in before}
-    if r"\implies" in between or r"\iff" in between:
+    if between & _ARROWS:
         return "implies" if r"\implies" in between else "iff"
     if _words(before):
         return "words"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 from typing import TypeAlias
 
 from eqcheck.symbolic.errors import Diagnostic, Span, Unreadable
@@ -211,9 +211,22 @@ class _Parser:
             raise self.error(f"{command.text} lacks its argument", command.span)
         self.position += 1
         item = self._item(token, depth + 1)
-        if isinstance(item, Fenced) and item.opening == "(":
-            raise self.error(f"only the bracket itself is the argument of {command.text}: add braces", item.span)
+        is_bracket = isinstance(item, Fenced) and item.opening == "("
+        digits = self._digits() if token.kind == "digit" or token.text == "-" else ()
+        is_typed_root = self.source[command.span.start : command.span.end] in ("√", "∛", "∜")
+        # As on the page of `√12` and of `A^-1`, nothing else can be meant.
+        if (is_typed_root and (is_bracket or digits)) or (token.text == "-" and digits):
+            self.position += len(digits)
+            return (item, *digits)
+        if is_bracket or (digits and _ARGUMENTS.get(command.text, 1) == 1):
+            part = "the bracket itself" if is_bracket else "the first character"
+            raise self.error(f"only {part} is the argument of {command.text}: add braces", span_of((item, *digits)))
         return item.items if isinstance(item, Fenced) and item.opening == opening else (item,)
+
+    def _digits(self) -> tuple[Token, ...]:
+        """Those that follow without a space."""
+        following = (self.tokens[place] for place in range(self.position, len(self.tokens)))
+        return tuple(takewhile(lambda token: token.kind == "digit" and not token.spaced, following))
 
     def _table(self, begin: Token, depth: int) -> Table:
         rows: list[list[Items]] = [[]]

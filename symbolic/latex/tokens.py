@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from eqcheck.symbolic.errors import Diagnostic, Span, Unreadable
+from eqcheck.symbolic.latex import unicode
+from eqcheck.symbolic.latex.escapes import swallowed_command
 
 LONGEST_FORMULA = 200_000
 
@@ -19,8 +20,8 @@ GREEK = frozenset(
 )
 
 _SYNONYMS = {
-    r"\le": r"\leq \leqslant \leqq ≤ ⩽ <=",
-    r"\ge": r"\geq \geqslant \geqq ≥ ⩾ >=",
+    r"\le": r"\leq \leqslant \leqq ≤ ⩽ ≦ <=",
+    r"\ge": r"\geq \geqslant \geqq ≥ ⩾ ≧ >=",
     r"\ne": r"\neq ≠",
     "<": r"\lt",
     ">": r"\gt",
@@ -31,35 +32,41 @@ _SYNONYMS = {
     r"\approx": r"\simeq \approxeq ≈ ≃",
     r"\propto": r"\varpropto ∝",
     r"\sim": "∼",
-    r"\in": "∈",
+    r"\in": "∈ ∊",
+    r"\notin": "∉",
+    r"\prec": "≺",
+    r"\preceq": "⪯ ≼",
+    r"\succ": "≻",
+    r"\succeq": "⪰ ≽",
+    r"\ll": "≪",
+    r"\gg": "≫",
     r"\{": r"\lbrace",
     r"\}": r"\rbrace",
     "[": r"\lbrack",
     "]": r"\rbrack",
-    "|": r"\vert \lvert \rvert",
-    r"\mid": "∣",
+    "|": r"\vert \lvert \rvert ∣",
     r"\|": r"\Vert \lVert \rVert \parallel ‖ ∥",
     r"\langle": "⟨",
     r"\rangle": "⟩",
     r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
     r"\binom": r"\dbinom \tbinom",
     r"\sqrt": "√",
-    "-": "− – ‐",
+    "-": "− – — ‐ ‑ ‒",
     "*": r"\ast ∗",
-    "/": r"\div \slash ÷ ∕",
-    "'": r"\prime ′ ’",
+    "/": r"\div \slash ÷ ∕ ⁄",
+    "'": r"\prime ′ ’ ‘ ʹ ʼ ´",
     ":": r"\colon",
-    r"\cdot": r"\cdotp \centerdot · ⋅",
-    r"\times": "×",
+    r"\cdot": r"\cdotp \centerdot · ⋅ ∙ •",
+    r"\times": "× ✕ ⨯",
     r"\otimes": "⊗",
     r"\odot": "⊙",
     r"\top": r"\intercal ⊤",
-    r"\dots": r"\ldots \cdots \dotsb \dotsc \dotsm \hdots \vdots \ddots ... … ⋯",
-    r"\backslash": r"\setminus",
-    r"\rightarrow": r"\to \longrightarrow →",
+    r"\dots": r"\ldots \cdots \dotsb \dotsc \dotsm \hdots \vdots \ddots ... … ⋯ ⋮ ⋱",
+    r"\backslash": r"\setminus ∖",
+    r"\rightarrow": r"\to \longrightarrow → ⟶",
     r"\leftarrow": r"\gets ←",
-    r"\implies": r"\Rightarrow \Longrightarrow \therefore ⇒",
-    r"\iff": r"\Leftrightarrow \Longleftrightarrow \leftrightarrow \longleftrightarrow ⇔",
+    r"\implies": r"\Rightarrow \Longrightarrow \therefore ⇒ ⟹ ∴",
+    r"\iff": r"\Leftrightarrow \Longleftrightarrow \leftrightarrow \longleftrightarrow ⇔ ⟺",
     r"\forall": "∀",
     r"\hat": r"\widehat",
     r"\tilde": r"\widetilde",
@@ -72,20 +79,45 @@ _SYNONYMS = {
     r"\sum": "∑",
     r"\prod": "∏",
     r"\int": "∫",
+    r"\iint": "∬",
+    r"\iiint": "∭",
     r"\pm": "±",
+    r"\mp": "∓",
+    r"\circ": "∘",
+    r"\lfloor": "⌊",
+    r"\rfloor": "⌋",
+    r"\lceil": "⌈",
+    r"\rceil": "⌉",
+    r"\downarrow": "↓",
+    r"\uparrow": "↑",
+    r"\dagger": "†",
+    r"\star": "⋆",
     r"\varepsilon": "ε",
     r"\epsilon": "ϵ",
     r"\varphi": "φ",
     r"\phi": "ϕ",
     r"\vartheta": "ϑ",
-    r"\lambda": "λ",
-    r"\Lambda": "Λ",
+    r"\varrho": "ϱ",
+    r"\varsigma": "ς",
+    r"\varpi": "ϖ",
+    r"\varkappa": "ϰ",
+    r"\mu": "µ",
+    r"\Delta": "∆",
+    r"\hbar": "ℏ",
+    "e": "ⅇ ℯ",
+    "i": "ⅈ",
+    "d": "ⅆ",
     r"\ell": "ℓ",
 }
 _CANONICAL = {other: text for text, others in _SYNONYMS.items() for other in others.split()}
 _SPACES = frozenset(r"\, \; \: \! \> \/ ~ \thinspace \medspace \thickspace \enspace \space \negthinspace".split())
-_PIECE = re.compile(r"(?P<space>\s+|%[^\n]*|\\\s|[\u200b\ufeff\u2061\u2062])|\\[A-Za-z]+|\\.|\.\.\.|[<>=:]=|=:|.", re.S)
-_UNICODE_FONTS = {"DOUBLE-STRUCK": "bb", "BOLD": "bold", "SCRIPT": "cal"}
+_PIECE = re.compile(
+    rf"(?P<space>\s+|%[^\n]*|\\\s)|(?P<invisible>{unicode.INVISIBLE.pattern})|\\[A-Za-z]+|\\.|\.\.\.|[<>=:]=|=:"
+    rf"|(?<=\s)!=|.{unicode.COMBINING}*",
+    re.S,
+)
+_SPELLED_OUT = {"″": "''", "”": "''", "‴": "'''", "∛": r"\sqrt[3]", "∜": r"\sqrt[4]", "°": r"^\circ"}
+"""Characters that are several tokens."""
 
 
 class Token(NamedTuple):
@@ -102,6 +134,8 @@ def characters(text: str) -> list[Token]:
     """The tokens as typed, with fonts and decoration still among them."""
     if len(text) > LONGEST_FORMULA:
         raise Unreadable(Diagnostic(f"the formula is longer than the limit of {LONGEST_FORMULA:,} characters"))
+    if (swallowed := swallowed_command(text)) is not None:
+        raise Unreadable(swallowed)
     tokens: list[Token] = []
     spaced = False
     for match in _PIECE.finditer(text):
@@ -109,35 +143,44 @@ def characters(text: str) -> list[Token]:
         if match["space"] or piece in _SPACES:
             spaced = True
             continue
+        if match["invisible"]:
+            continue
         span = Span(*match.span())
-        if piece.isascii():
+        if piece == "!=":
+            advice = r"write \ne, or no space before a factorial's mark"
+            raise Unreadable(Diagnostic("!= has two meanings", span, help=advice, source=text))
+        if piece.isascii() or piece.startswith("\\"):
             tokens.append(_token(piece, span, spaced))
         else:
-            tokens.extend(_from_unicode(piece, span, spaced, tokens))
+            _add_unicode(tokens, unicodedata.normalize("NFC", piece), span, spaced)
         spaced = False
     return tokens
 
 
 def _token(text: str, span: Span, spaced: bool = False, font: str = "") -> Token:
-    if text in GREEK or text.isalpha():
+    if text in GREEK or text[0].isalpha():
         return Token(text, "letter", span, font, spaced)
     return Token(text, "digit" if text.isascii() and text.isdigit() else "sign", span, font, spaced)
 
 
-def _from_unicode(character: str, span: Span, spaced: bool, before: list[Token]) -> Iterator[Token]:
-    style = unicodedata.decomposition(character[-1]).partition(" ")[0]
-    name = unicodedata.name(character[-1], "")
-    plain = unicodedata.normalize("NFKC", character)
-    plain = _CANONICAL.get(plain, plain)
-    if len(plain) == 1 and (greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(plain, ""))):
-        plain = "\\" + (greek[2].lower() if greek[1] == "SMALL" else greek[2].capitalize())
-    if style not in ("<super>", "<sub>"):
-        font = next((font for word, font in _UNICODE_FONTS.items() if word in name), "")
-        yield _token(plain, span, spaced, font)
-        return
-    # Raised characters in a row, as in A⁻¹, make one script.
-    if before and before[-1].font == style and not spaced:
-        before.pop()
+def canonical(character: str) -> str:
+    """The LaTeX for a character, or the character itself."""
+    return _CANONICAL.get(character) or (unicode.greek_command(character) if len(character) == 1 else character)
+
+
+def _add_unicode(tokens: list[Token], cluster: str, span: Span, spaced: bool) -> None:
+    """A letter keeps its accents for now, because in prose they are part of a word."""
+    first, marks = cluster[0], cluster[1:]
+    plain, font = (first, "") if first in _CANONICAL or first in _SPELLED_OUT else unicode.unstyled(first)
+    written = _SPELLED_OUT.get(plain) or re.sub(r"(\d+)⁄(\d+)", r"\\frac{\1}{\2}", plain)
+    if len(written) > 1 and written.isascii():
+        own = [token._replace(span=span) for token in characters(written)]
     else:
-        yield from (_token("^" if style == "<super>" else "_", span), _token("{", span))
-    yield from (_token(plain, span), _token("}", span, font=style))
+        own = [_token(canonical(plain + marks), span, font=font)]
+    if sign := unicode.script_sign(first):
+        # Raised characters in a row, as in A⁻¹, make one script. Its closing brace has the sign for a font.
+        goes_on = tokens and tokens[-1].font == sign and not spaced
+        own = [*(() if goes_on else (_token(sign, span), _token("{", span))), *own, _token("}", span, font=sign)]
+        if goes_on:
+            tokens.pop()
+    tokens += [own[0]._replace(spaced=spaced), *own[1:]]

@@ -30,6 +30,8 @@ from eqcheck.symbolic.tree.nodes import (
 )
 from eqcheck.symbolic.tree.walk import depends_on
 
+_OPTIMA = ("argmax", "argmin", "max", "min")
+
 
 def _word_of(item: Item | None) -> str:
     r"""`max` for both `\max` and `\mathrm{max}`."""
@@ -45,7 +47,7 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
     two = _word_of(item) == "arg"
     last = cursor.peek(two)
     word = "arg" * two + (_word_of(last) or grouped)
-    if word in ("argmax", "argmin", "max", "min") and isinstance(last, Scripted) and last.subscript:
+    if word in _OPTIMA and isinstance(last, Scripted) and last.subscript:
         start = cursor.position
         _refuse_superscripts(reader, cursor.take(1 + two))
         return _optimum(reader, cursor, word, last.subscript, start)
@@ -63,9 +65,11 @@ def bound_variable(reader: Reader, items: Items, kind: Kind | None = None) -> Sy
         raise reader.unreadable("this is not a variable", span_of(items) if items else None)
     spelled = spelling(items[0])
     if len(items) == 1 and spelled is not None and spelled.superscripts and not reader.is_declared(head.name):
-        if plain_text(spelled.superscripts[0]) != "2":
+        if (script := plain_text(spelled.superscripts[0])) == "2":
+            return Symbol(head.name, Kind.POSITIVE)
+        if script != "'" or not isinstance(primed := items[0], Scripted):
             raise reader.unreadable("this is not a variable", span_of(items))
-        return Symbol(head.name, Kind.POSITIVE)
+        return replace(bound_variable(reader, (replace(primed, superscripts=()),), kind), name=head.name, indices=())
     value = terms.expression(reader, items) if head.name not in ("e", "i", "I", r"\pi") else Symbol(head.name)
     if not isinstance(value, Symbol):
         raise Unsupported(f"{reader.quoted(span_of(items))} is only a part of a variable, and cannot be bound")
@@ -77,6 +81,8 @@ def _limit(reader: Reader, cursor: Cursor) -> Expr:
     _refuse_superscripts(reader, item)
     arrows = {r"\rightarrow": 0, r"\downarrow": 1, r"\searrow": 1, r"\uparrow": -1, r"\nearrow": -1}
     subscript = subscript_of(item)
+    if len(split_at(subscript, ",")) > 1:
+        raise Unsupported(f"{reader.quoted(item.span)} has several variables or a condition: give it one arrow")
     parts = split_at(subscript, *arrows)
     if len(parts) != 2 or not all(parts):
         raise reader.unreadable(r"a limit needs a subscript such as x \to 0", item.span)
@@ -95,17 +101,24 @@ def _limit(reader: Reader, cursor: Cursor) -> Expr:
 
 
 def _reaching_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) -> Expr:
-    """A term, and those after it for as long as they use a variable and do not bind it again."""
+    """A term, and those after it up to the last that uses a variable, short of the next limit or optimum."""
     start = cursor.position
     found = [terms.signed_term(reader, cursor)]
-    while cursor.at("+", "-"):
-        before = cursor.position
-        following = terms.signed_term(reader, cursor)
-        if not depends_on(reader.unfold(following), *variables):
-            cursor.position = before
-            break
-        found.append(following)
-    return combine.add(reader, found, cursor.since(start))
+    end = cursor.position + sum(map(len, terms.later_terms(cursor, _is_operator)))
+    kept = 1
+    kept_end = first_end = cursor.position
+    while cursor.position < end:
+        found.append(terms.signed_term(reader, cursor))
+        if depends_on(reader.unfold(found[-1]), *variables):
+            kept, kept_end = len(found), cursor.position
+    if kept > 1 and reader.choose("reach of a limit", "an operator taking in later terms", "an operator on one term"):
+        kept, kept_end = 1, first_end
+    cursor.position = kept_end
+    return combine.add(reader, found[:kept], cursor.since(start))
+
+
+def _is_operator(item: Item) -> bool:
+    return _word_of(item) in ("lim", *_OPTIMA) and bool(subscript_of(item))
 
 
 def _optimum(reader: Reader, cursor: Cursor, word: str, subscript: Items, start: int) -> Expr:
@@ -118,6 +131,8 @@ def _optimum(reader: Reader, cursor: Cursor, word: str, subscript: Items, start:
         if signs and not kind and not numbers:
             raise Unsupported(f"the constraint {reader.quoted(span_of(clause))} is not understood: declare it")
         variables.append(bound_variable(reader, name, numbers[0] if numbers else kind))
+        if signs and (own := reader.variables.get(variables[-1].name)) is not None and own.within is not None:
+            raise Unsupported(f"the constraint {reader.quoted(span_of(clause))} and a declaration both give a range")
         if variables[-1].name in indices.mentioned(cursor.rest()):
             raise Unsupported("the largest or smallest member of a family cannot be checked")
     with reader.binding(*(Binding(variable) for variable in variables if not variable.indices)):

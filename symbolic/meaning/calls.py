@@ -33,6 +33,7 @@ from eqcheck.symbolic.meaning import (
 from eqcheck.symbolic.meaning.reader import ENTRYWISE, Cursor, Reader
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
+    HALF,
     ONE,
     ZERO,
     Apply,
@@ -97,18 +98,42 @@ def application(reader: Reader, cursor: Cursor) -> Expr | None:
         is_listing = is_listing or (bracket is not None and own_functions.is_density(reader, spelled, bracket))
         if not is_listing and not is_command and symbols.is_known(reader, spelled):
             return None
-        if count > 1 and (bracket is None or all(map(reader.is_declared, text_of(base_of(item))))):
+        word = text_of(base_of(item))
+        if count > 1 and all(map(reader.is_declared, word)):
+            continue
+        if count > 1 and bracket is None and not _is_bare_function(reader, word, following):
+            if _is_command(word) and not all(map(reader.is_declared, word.replace("i", "") if len(word) < 3 else word)):
+                reader.doubts.append(f"{word} was read as a product of letters")
             continue
         cursor.position = start + count
-        for kind in (moments.operator, laws.density_call, _order_term, _table_call):
+        for kind in (moments.operator, laws.density_call, _order_term, _root, _table_call):
             if (value := kind(reader, cursor, item, spelled, start)) is not None:
                 return value
         if count == 1 and bracket is not None and (not is_command or word_of(item) == "Pr"):
             return own_functions.unknown_call(reader, cursor, spelled, bracket, start)
-        if count > 2 and not any(map(reader.is_declared, text_of(base_of(item)))):
-            reader.doubts.append(f"{text_of(base_of(item))} was read as a product of letters")
+        if count > 2 and not any(map(reader.is_declared, word)):
+            reader.doubts.append(f"{word} was read as a product of letters")
         cursor.position = start
     return None
+
+
+def _is_bare_function(reader: Reader, word: str, following: Item | None) -> bool:
+    """As in `sin x`, typed without its backslash. Two letters, as in `ln x`, are as often a product."""
+    first = following and base_of(following)
+    is_operand = first is not None and (not isinstance(first, Token) or (first.kind != "sign" and first.spaced))
+    return is_operand and word in _ROWS and (len(word) > 2 or not any(map(reader.is_declared, word[:1])))
+
+
+def _is_command(word: str) -> bool:
+    return word in _ROWS or "\\" + word in GREEK
+
+
+def _root(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
+    if spelled.name != r"\mathrm{sqrt}" or spelled.superscripts or (bracket := bracket_of(cursor.peek())) is None:
+        return None
+    last, span = cursor.take(), cursor.since(start)
+    value = combine.power(reader, terms.expression(reader, bracket.items, bracket.span), HALF, span)
+    return scripts.with_scripts(reader, value, last, span)
 
 
 def _hypergeometric(reader: Reader, cursor: Cursor) -> Expr | None:
@@ -173,7 +198,7 @@ def _matching_row(reader: Reader, word: str, spelled: Spelling, bracket: Fenced 
     if row is None or (word == "I" and bracket is not None and not arguments.is_bessel(reader, spelled, bracket)):
         return None
     if is_letter:
-        reader.bracketed.add(spelled.name)
+        reader.if_not_bare.add(spelled.name)
         if reader.guess(spelled.name).bare:
             reader.doubts.append(f"{spelled.name} is not declared, and stands both as a function and as a factor")
     return row

@@ -1,16 +1,16 @@
-"""A chain of relations into its steps, with the clauses around it as declarations."""
+"""A chain of relations into its steps."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from eqcheck.symbolic.declarations.scope import Scope
-from eqcheck.symbolic.declarations.syntax import Declaration, Typed, declarations_in, parse_declaration
-from eqcheck.symbolic.errors import BadDeclaration, Diagnostic, Error, InputError, Span, Unreadable, Unsupported
-from eqcheck.symbolic.latex.markup import tokenize
+from eqcheck.symbolic.declarations.syntax import Typed, parse_declaration
+from eqcheck.symbolic.errors import Error, InputError, Span, Unreadable, Unsupported
+from eqcheck.symbolic.latex.markup import QUALIFIED, tokenize
 from eqcheck.symbolic.latex.names import whole_name
-from eqcheck.symbolic.latex.statements import OPERATORS, Member, Statement, split
+from eqcheck.symbolic.latex.statements import OPERATORS, Member, Statement
 from eqcheck.symbolic.latex.surface import parse, split_at
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import combine, integrals, terms
@@ -25,17 +25,13 @@ from eqcheck.symbolic.tree.nodes import (
     Derivative,
     Expr,
     Integral,
-    Kind,
     Mul,
     Operator,
     Optimum,
     Pow,
     Symbol,
 )
-from eqcheck.symbolic.tree.walk import depends_on, free_symbols, subtrees
-
-_CONDITION_WORDS = ("for", "for all", "for every", "for any", "for each", "if", "when", "whenever", "where", "with")
-_SIGNS_OF_KINDS = {Kind.POSITIVE: ">", Kind.NONNEGATIVE: r"\ge"}
+from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, subtrees
 
 
 @dataclass(frozen=True)
@@ -48,66 +44,6 @@ class Link:
     """The members with their shapes made to agree."""
     over: tuple[Expr, ...]
     doubts: tuple[str, ...]
-
-
-def claims_in(text: str, scope: Scope) -> tuple[list[Statement], Scope, list[str]]:
-    """The statements that claim something, the scope with what the others declare, and doubts about the rest."""
-    statements = split(text)
-    if not any(statement.signs for statement in statements):
-        span = statements[0].span if statements else None
-        message = "there is no relation sign, so nothing is claimed" if statements else "the claim is empty"
-        raise Unreadable(Diagnostic(message, span, source=text))
-    premises = max((place for place, each in enumerate(statements) if each.connective == "implies"), default=0)
-    claims: list[Statement] = []
-    declared: list[Declaration] = []
-    doubts: list[str] = []
-    in_clause = False
-    for place, statement in enumerate(statements):
-        words = statement.words.lower()
-        in_clause = bool(claims) and (words in _CONDITION_WORDS or (in_clause and statement.connective != "row"))
-        if statement.connective == "iff":
-            raise Unreadable(
-                Diagnostic("an equivalence is not a claim: check each direction", statement.span, source=text)
-            )
-        if words not in (*_CONDITION_WORDS, "", "and"):
-            doubts.append(f'the words "{statement.words}" were not understood')
-        if not statement.signs:
-            doubts += ["a remark beside the claim was not understood"] * (words != "for all")
-            continue
-        is_aside = bool(claims) and statement.connective == "comma" and _is_aside(statement)
-        if place < premises or in_clause or is_aside:
-            try:
-                declared += declarations_in(statement, text)
-            except BadDeclaration as error:
-                message = "this condition is not understood"
-                raise Unreadable(Diagnostic(message, error.diagnostic.span or statement.span, source=text)) from None
-        else:
-            claims.append(statement)
-    declared = [each for each in declared if not _repeats(scope, each)]
-    for earlier in [old for clause in declared if (old := _replaced_by_interval(scope, clause))]:
-        if earlier.kind in _SIGNS_OF_KINDS:
-            declared += parse_declaration(f"{earlier.head.name} {_SIGNS_OF_KINDS[earlier.kind]} 0")
-        elif earlier.kind is not Kind.REAL or earlier.interval:
-            doubts.append(f"an interval beside the claim takes the place of `{earlier.source}`")
-    return claims, scope.extended(declared) if declared else scope, doubts
-
-
-def _is_aside(statement: Statement) -> bool:
-    r"""Whether what follows a comma is a condition, such as `x > 0` or `i = 1, \dots, n`, and no second claim."""
-    has_list = any(token.text == "," for token in statement.members[-1].tokens[:2])
-    return statement.signs[0].text != "=" or has_list
-
-
-def _repeats(scope: Scope, clause: Declaration) -> bool:
-    r"""`x \in \mathbb{R}` takes nothing away from what is declared."""
-    is_plain = isinstance(clause, Typed) and clause.kind is Kind.REAL and not clause.interval
-    return is_plain and isinstance(clause, Typed) and clause.head.name in scope.named
-
-
-def _replaced_by_interval(scope: Scope, clause: Declaration) -> Typed | None:
-    """The kind that a name loses to a clause such as `x \\in (0, 1)`."""
-    entry = scope.named.get(clause.head.name) if isinstance(clause, Typed) and clause.interval else None
-    return None if entry is None else entry.typed
 
 
 def plain_names(line: str) -> list[str] | None:
@@ -175,10 +111,19 @@ def links(reader: Reader, statement: Statement, varied: Sequence[str]) -> list[L
     over = tuple(_named(reader, name) for name in varied)
     found = []
     for sign, left, right in zip(statement.signs, sides, sides[1:], strict=False):
-        doubts = (*left.doubts, *right.doubts)
+        doubts = (*left.doubts, *right.doubts, *_doubts_between(reader, sign, left, right))
         agreed = attempt(_agreed, reader, sign, left, right)
         found.append(Link(OPERATORS.get(sign.text, "="), sign.span, left.tree, right.tree, agreed, over, doubts))
     return found
+
+
+def _doubts_between(reader: Reader, sign: Token, left: _Side, right: _Side) -> Iterator[str]:
+    if sign.font == QUALIFIED:
+        yield f"the note in {reader.quoted(sign.span)} may weaken the sign"
+    summands = [term for side in (left.tree, right.tree) for term in (side.terms if isinstance(side, Add) else [side])]
+    with_c = [term for term in summands if term is not None and "C" in free_names(term)]
+    if len(with_c) == 1 and reader.is_guessed(with_c[0]) and all(with_c[0] is not s.tree for s in (left, right)):
+        yield "C is not declared, and may stand for whatever is constant"
 
 
 def _agreed(reader: Reader, sign: Token, left: _Side, right: _Side) -> tuple[Expr, Expr]:

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 
 from eqcheck.symbolic.declarations.syntax import interval_ends
 from eqcheck.symbolic.errors import Span, Unsupported
+from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.statements import OPERATORS
 from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Table, span_of, split_at, text_of
+from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import combine, terms
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.tree.nodes import ONE, ZERO, Branch, Cases, Expr, Relation
 
-_LEAD_INS = ("if", "for", "when", "If", ",", ".", ";", ":")
+_LEAD_INS = ("if", "for", "when", "If", ",", ".", ";", ":", "and")
 _OTHERWISE = ("otherwise", "else", "elsewhere", "Otherwise")
 
 
@@ -63,7 +65,7 @@ def cases(reader: Reader, table: Table) -> Expr:
     for first, *others in table.rows:
         words = (place for place, item in enumerate(first) if text_of(item) in (*_LEAD_INS[:4], *_OTHERWISE))
         cut = next(words, len(first))
-        condition = _trimmed((*first[cut:], *(item for cell in others for item in cell)))
+        condition = _trimmed((*first[cut:], *(item for cell in others for item in _with_words(cell))))
         values.append(terms.expression(reader, _trimmed(first[:cut]), table.span))
         if not condition:
             raise reader.unreadable("a case has no condition", table.span)
@@ -73,6 +75,17 @@ def cases(reader: Reader, table: Table) -> Expr:
     values = combine.alike(reader, values, "these cases have different shapes", table.span)
     branches = (Branch(value, tuple(each)) for value, option in zip(values, options, strict=True) for each in option)
     return Cases(tuple(branches), span=table.span)
+
+
+def _with_words(cell: Items) -> Items:
+    """Some environments set the conditions as text, so that words are bare letters and mathematics has dollars."""
+    if "$" not in map(text_of, cell) and plain_text(cell).rstrip(".,") not in _OTHERWISE:
+        return cell
+    kept: list[Item] = []
+    for place, part in enumerate(split_at(cell, "$")):
+        word = plain_text(part).strip(".,")
+        kept += part if place % 2 else [Token(word, "word", span_of(part), "text")] if word else []
+    return tuple(kept)
 
 
 def _trimmed(items: Items) -> Items:

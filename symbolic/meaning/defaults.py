@@ -10,6 +10,7 @@ from eqcheck.symbolic.declarations.scope import Family
 from eqcheck.symbolic.latex.names import BOLD
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.latex.surface import Items
+from eqcheck.symbolic.latex.unicode import described
 from eqcheck.symbolic.meaning import combine, declared, indices
 from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.reader import Reader
@@ -25,15 +26,14 @@ def symbol(reader: Reader, name: str) -> Symbol:
             reader.suggest(name, form="matrix" if combine.is_capital(name) else "vector", firm=True)
         if name.startswith((r"\mathrm{", r"\text{")):
             reader.doubts.append(f"{name} is neither declared nor defined")
+        elif not name.isascii():
+            reader.doubts.append(f"{name} is not declared, and is written with {described(name)}")
         guess = reader.guess(name)
-        rows = ONE if guess.form == "scalar" else reader.sizes.open(f"{OF_A_NAME}{name} rows")
-        columns = (
-            ONE
-            if guess.form != "matrix"
-            else rows
-            if guess.kind in SQUARE
-            else reader.sizes.open(f"{OF_A_NAME}{name} columns")
-        )
+        rows, columns = SCALAR
+        if guess.form != "scalar":
+            rows = reader.sizes.open(f"{OF_A_NAME}{name} rows")
+        if guess.form == "matrix":
+            columns = rows if guess.kind in SQUARE else reader.sizes.open(f"{OF_A_NAME}{name} columns")
         kind = Kind.POSITIVE if guess.kind in SQUARE and guess.form == "scalar" else guess.kind
         # A name that is used as a size or as a limit is a dimension, and no guess.
         guessed = kind is not Kind.DIMENSION

@@ -2,11 +2,13 @@ r"""Derivatives: `\frac{d}{dx}`, `\partial f / \partial x`, `\partial_x` and `\n
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text, spelling, whole_name
+from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.latex.statements import TIMES
 from eqcheck.symbolic.latex.surface import (
     Command,
     Fenced,
@@ -17,6 +19,7 @@ from eqcheck.symbolic.latex.surface import (
     font_of,
     span_of,
     subscript_of,
+    superscripts_of,
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import Token
@@ -26,6 +29,7 @@ from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     ONE,
     SYMMETRIC,
+    Add,
     Apply,
     At,
     Derivative,
@@ -57,7 +61,7 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
         above, below = (_unbraced(integrals.split_differentials(part)) for part in base.args)
         count = 1
     elif _is_mark(item):
-        if text_of(item) == "d" and _is_name(reader) and not font_of(item):
+        if text_of(base) == "d" and _is_name(reader) and not font_of(item):
             return None
         run = terms.juxtaposed(cursor)
         is_slash = text_of(cursor.peek(len(run))) == "/" and _is_mark(cursor.peek(len(run) + 1))
@@ -70,9 +74,8 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
         raise Unsupported(f"the script on the operator {reader.quoted(item.span)} is not understood")
     cursor.take(count)
     variables = _variables(reader, below, _order(reader, above[0]))
-    body = terms.expression(reader, above[1:]) if above[1:] else _operand(reader, cursor)
-    for variable in reversed(variables):
-        body = derivative(reader, body, variable, cursor.since(start))
+    body = terms.expression(reader, above[1:]) if above[1:] else _operand(reader, cursor, variables)
+    body = _by_each(reader, body, variables[::-1], cursor.since(start))
     return scripts.with_scripts(reader, body, item, item.span) if count == 1 and above[1:] else body
 
 
@@ -87,12 +90,8 @@ def _is_derivative(reader: Reader, above: Items, below: Items, span: Span) -> bo
     if len(below) < 2 or not _is_mark(below[0]):
         if text_of(base_of(above[0])) == r"\partial":
             raise reader.unreadable(r"this derivative has no \partial below", span)
-        if (
-            len(above) > 1
-            and spelling(above[1])
-            and not below
-            and not ((word := whole_name(above[:2])) and reader.is_declared(word.name))
-        ):
+        word = whole_name(above[:2])
+        if len(above) > 1 and spelling(above[1]) and not below and not (word and reader.is_declared(word.name)):
             if not is_plain:
                 raise Unsupported("a differential on its own cannot be checked: write a derivative")
             reader.doubts.append("d is not declared, and may be a differential")
@@ -127,12 +126,8 @@ def _variables(reader: Reader, below: Items, order: int) -> list[Expr]:
     variables: list[Expr] = []
     for part in parts:
         last, times = part[-1], 1
-        if (
-            len(parts) < order
-            and isinstance(last, Scripted)
-            and last.superscripts
-            and plain_text(last.superscripts[-1]).isdigit()
-        ):
+        has_count = any(plain_text(script).isdigit() for script in superscripts_of(last)[-1:])
+        if len(parts) < order and isinstance(last, Scripted) and has_count:
             times = _order(reader, replace(last, superscripts=last.superscripts[-1:]))
             part = (*part[:-1], replace(last, superscripts=last.superscripts[:-1]))
         elif len(parts) == 1 and isinstance(below[0], Scripted):
@@ -143,21 +138,28 @@ def _variables(reader: Reader, below: Items, order: int) -> list[Expr]:
     return variables
 
 
-def _operand(reader: Reader, cursor: Cursor) -> Expr:
-    """The rest of the term or, after a bracket or a function, perhaps only that."""
+def _operand(reader: Reader, cursor: Cursor, variables: Sequence[Expr]) -> Expr:
+    """The rest of the term. It may also be less or, without brackets of its own, more."""
     start = cursor.position
-    if cursor.at("-", "+"):
-        return terms.signed_term(reader, cursor)
-    first = factors.factor(reader, cursor)
-    if cursor.peek() is None or cursor.at(*terms.SIGNS):
-        return first
-    closed = isinstance(base_of(cursor.items[cursor.position - 1]), Fenced)
-    if closed and reader.choose(
-        "derivative reach", "a derivative of the whole term", "a derivative of the first factor"
-    ):
-        return first
-    cursor.position = start
-    return terms.term(reader, cursor)
+    value = terms.signed_term(reader, cursor) if cursor.at("-", "+") else factors.factor(reader, cursor)
+    if (following := cursor.peek()) is not None and not cursor.at(*terms.SIGNS):
+        could_end = isinstance(base_of(cursor.items[cursor.position - 1]), Fenced) or cursor.at(*TIMES)
+        options = "a derivative of the whole term", "a derivative of the first factor"
+        if (could_end or _is_operator(following)) and reader.choose("derivative reach", *options):
+            return value
+        cursor.position = start
+        value = terms.term(reader, cursor)
+    if cursor.position == start + 1 and isinstance(cursor.items[start], Fenced):
+        return value
+    names = [symbol.name for variable in variables for symbol in free_symbols(variable)[:1]]
+    later = terms.later_terms(cursor, _is_operator)
+    return terms.with_later_terms(reader, cursor, start, value, later, names, "a derivative")
+
+
+def _is_operator(item: Item) -> bool:
+    if isinstance(item, Command) and item.name == r"\frac":
+        return all(part and _is_mark(integrals.split_differentials(part)[0]) for part in item.args)
+    return text_of(base_of(item)) in (r"\nabla", r"\partial")
 
 
 def _gradient(reader: Reader, cursor: Cursor) -> Expr:
@@ -180,15 +182,14 @@ def _gradient(reader: Reader, cursor: Cursor) -> Expr:
         variables = [terms.expression(reader, (part,)) for part in subscript]
     else:
         variables = [terms.expression(reader, subscript)] if subscript else []
-    body = _operand(reader, cursor)
+    body = _operand(reader, cursor, variables)
     for variable in variables or [_likely_variable(reader, body)]:
         body = _repeated(reader, body, variable, order, cursor.since(start))
     return body
 
 
 def _repeated(reader: Reader, body: Expr, variable: Expr, order: int, span: Span) -> Expr:
-    for _ in range(order):
-        body = derivative(reader, body, variable, span)
+    body = _by_each(reader, body, [variable] * order, span)
     if order == 2 and not reader.is_scalar(variable) and reader.choose("nabla^2", "a Hessian", "a Laplacian"):
         return call("trace", body)
     return body
@@ -209,12 +210,31 @@ def _argument_names(items: Sequence[Item]) -> list[str]:
     return [spelled.name for item in items if (spelled := spelling(item))]
 
 
-def derivative(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
+def _by_each(reader: Reader, body: Expr, variables: Sequence[Expr], span: Span) -> Expr:
+    r"""In turn. `d^2 f(\hat{x})/dx^2` is the second derivative of f, taken at `\hat{x}`."""
+    points: dict[Symbol, Expr] = {}
+    own: dict[Expr, Expr] = {}
+    if isinstance(body, Apply) and body.name in reader.definitions:
+        taken = free_names(reader.unfold(body)) | reader.variables.keys()
+        for parameter, arg in zip(reader.definitions[body.name].parameters, body.args, strict=False):
+            is_varied = parameter in variables or Transpose(parameter) in variables
+            if isinstance(parameter, Symbol) and is_varied and not depends_on(reader.unfold(arg), parameter):
+                stand_in = fresh(replace(parameter, name="t", indices=()), taken | {each.name for each in points})
+                own |= {parameter: stand_in, Transpose(parameter): Transpose(stand_in)}
+                points[stand_in] = arg
+        pairs = zip(reader.definitions[body.name].parameters, body.args, strict=False)
+        body = replace(body, args=tuple(own.get(parameter, arg) for parameter, arg in pairs)) if own else body
+    for variable in variables:
+        body = _derivative(reader, body, own.get(variable, variable), span)
+    for stand_in, point in points.items():
+        body = At(body, stand_in, point, span=span)
+    return body
+
+
+def _derivative(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
     if isinstance(variable, Transpose):
-        inner = derivative(reader, body, variable.arg, span)
+        inner = _derivative(reader, body, variable.arg, span)
         return Transpose(inner, span=span) if reader.is_scalar(body) else inner
-    if (at_point := _at_arguments(reader, body, variable, span)) is not None:
-        return at_point
     _check_dependence(reader, body, variable, span)
     rows, columns = reader.shape(body)
     value: Expr = Derivative(body, variable, span=span)
@@ -237,20 +257,6 @@ def derivative(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
     return value
 
 
-def _at_arguments(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr | None:
-    r"""`df(\hat{x})/dx` is the derivative of f, taken at `\hat{x}`."""
-    if not isinstance(body, Apply) or not isinstance(variable, Symbol) or body.name not in reader.definitions:
-        return None
-    parameters = reader.definitions[body.name].parameters
-    if variable not in parameters or depends_on(
-        reader.unfold(body.args[place := parameters.index(variable)]), variable
-    ):
-        return None
-    own = fresh(replace(variable, name="t", span=None), free_names(reader.unfold(body)) | reader.variables.keys())
-    varied = replace(body, args=(*body.args[:place], own, *body.args[place + 1 :]))
-    return At(Derivative(varied, own), own, body.args[place], span=span)
-
-
 def _check_dependence(reader: Reader, body: Expr, variable: Expr, span: Span) -> None:
     """`dy/dx` with nothing that ties y to x speaks of an unknown function, not of 0."""
     unfolded, by = reader.unfold(body), reader.unfold(variable)
@@ -266,3 +272,13 @@ def _check_dependence(reader: Reader, body: Expr, variable: Expr, span: Span) ->
         raise Unsupported(f"nothing says how {reader.quoted(body.span)} depends on {name}: define it")
     if not reader.is_scalar(body) or not reader.is_scalar(variable):
         combine.expect_matrices(reader, body, only_capitals=True)
+    reader.doubts.extend(_ties(reader, unfolded, varied_symbol(by)))
+
+
+def _ties(reader: Reader, body: Expr, variable: Symbol) -> Iterator[str]:
+    """The other names are held fixed, although a declared equation may make them move with the variable."""
+    for relation in (each.relation for each in reader.assumptions if each.relation.operator == "="):
+        sides = reader.unfold(Add((relation.left, relation.right)))
+        for other in free_symbols(sides) if depends_on(sides, variable) else ():
+            if other.name != variable.name and other.kind not in DISCRETE and depends_on(body, other):
+                yield f"{latex(other)} was held fixed, but an equation ties it to {latex(variable)}"

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 
 from eqcheck.symbolic.errors import Span, Unsupported
-from eqcheck.symbolic.latex.names import spelling
+from eqcheck.symbolic.latex.names import plain_text, spelling
 from eqcheck.symbolic.latex.statements import BINARY, SIGNS
-from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, Table, base_of, text_of
+from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, Table, base_of, split_at, text_of
 from eqcheck.symbolic.latex.tokens import Token
+from eqcheck.symbolic.latex.unicode import described
 from eqcheck.symbolic.meaning import (
     binders,
     calls,
     combine,
     constants,
     derivatives,
+    dots,
     fences,
     folds,
     integrals,
@@ -24,7 +27,7 @@ from eqcheck.symbolic.meaning import (
     terms,
 )
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
-from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, Call, Expr, Kind, Number
+from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, Call, Expr, Kind, Number, call
 
 LONGEST_NUMBER = 1000
 _NUMBER = re.compile(r"\d{1,3}(?:[, ]\d{3}(?!\d))+(?:\.\d+)?|\d*\.\d+(?: \d{3}(?!\d))*|\d+")
@@ -90,6 +93,8 @@ def _unscripted(reader: Reader, item: Item) -> Expr:
         case Command(r"\frac", (above, below), span):
             numerator, denominator = (terms.expression(reader, part, span) for part in (above, below))
             return combine.divide(reader, numerator, denominator, span)
+        case Command(r"\binom", (above, (Fenced("{", _, below),) | below), span) if len(split_at(below, ",")) > 1:
+            return _multinomial(reader, terms.expression(reader, above, span), split_at(below, ","), span)
         case Command(r"\binom", (above, below), span):
             top, bottom = (terms.expression(reader, part, span) for part in (above, below))
             return Call("binomial", (combine.scalar(reader, top, "a count"), counted(reader, bottom)), span=span)
@@ -112,10 +117,19 @@ def _unscripted(reader: Reader, item: Item) -> Expr:
             raise _out_of_place(reader, text_of(item), item.span)
 
 
+def _multinomial(reader: Reader, total: Expr, parts: Sequence[Items], span: Span) -> Expr:
+    counts = (None if plain_text(part) == r"\dots" else terms.expression(reader, part, span) for part in parts)
+    factorials = [count and call("factorial", counted(reader, count)) for count in counts]
+    below = combine.multiply(reader, dots.filled_in(reader, "product", factorials, span), span)
+    return combine.divide(reader, call("factorial", counted(reader, total)), below, span)
+
+
 def _out_of_place(reader: Reader, text: str, span: Span) -> Exception:
     if reader.source[span.start - 1 : span.end] == "**":
         return reader.unreadable("** is not LaTeX", Span(span.start - 1, span.end), "write a power as x^{2}")
-    if text in (",", ";", r"\mid", ":", ".") or text in SIGNS or text in BINARY or not text[1:].isalpha():
+    if not text.isascii():
+        return reader.unreadable(f"the character {described(text)} is not known", span, "write it in LaTeX")
+    if text == r"\mid" or text in SIGNS or text in BINARY or not text[1:].isalpha():
         return reader.unreadable(text.replace(r"\mid", "a lone bar") + " is not understood here", span)
     advice = "if it is a macro, write it out or define it in the document"
     return reader.unreadable(f"the command {text} is not known", span, advice)
@@ -139,6 +153,10 @@ def _number(reader: Reader, cursor: Cursor) -> Expr | None:
         if not reader.choose(written, f"{written} as a power of ten", f"e in {written} as a number"):
             last = cursor.take(len(scale[0]))
             value, places = value * Fraction(10) ** int(scale[0][1:]), None
+    part = _proper_fraction(cursor.peek()) if not places and isinstance(last, Token) else None
+    if part and reader.choose("mixed", "a number before a fraction as its factor", "a mixed number"):
+        cursor.take()
+        return Number(value + part, span=cursor.since(start))
     span = cursor.since(start)
     if isinstance(following := cursor.peek(), Token) and following.kind == "digit" and not isinstance(last, Scripted):
         raise reader.unreadable("two numbers stand side by side", Span(span.start, following.span.end))
@@ -149,6 +167,12 @@ def _number(reader: Reader, cursor: Cursor) -> Expr | None:
     return scripts.with_scripts(
         reader, Number(value, places, span=span._replace(end=base_of(last).span.end)), last, span
     )
+
+
+def _proper_fraction(item: Item | None) -> Fraction | None:
+    parts = [plain_text(part) for part in item.args] if isinstance(item, Command) and item.name == r"\frac" else []
+    is_proper = parts and all(part.isdecimal() and len(part) < 3 for part in parts) and int(parts[0]) < int(parts[1])
+    return Fraction(int(parts[0]), int(parts[1])) if is_proper else None
 
 
 def _typed_ahead(cursor: Cursor) -> str:

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text, whole_name
 from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, Table, base_of, span_of, split_at, text_of
-from eqcheck.symbolic.meaning import combine, conditions, constants, dots, moments, scripts, terms
+from eqcheck.symbolic.meaning import calls, combine, conditions, constants, declared, dots, moments, scripts, terms
 from eqcheck.symbolic.meaning.infinities import end_point
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.nodes import (
@@ -36,6 +36,8 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, fresh
 
 _ROUNDING = {r"\lfloor": "floor", r"\lceil": "ceil"}
+_ORDERS = ("1", "2", "p", "q", "F", "op", r"\infty")
+"""The subscripts that mark a norm, and leave a scalar's absolute value as it is."""
 
 
 def fenced(reader: Reader, fence: Fenced, item: Item) -> Expr:
@@ -44,9 +46,15 @@ def fenced(reader: Reader, fence: Fenced, item: Item) -> Expr:
     inside, span = fence.items, fence.span
     only = inside[0] if len(inside) == 1 else None
     if fence.opening == "." or (fence.opening in "[(" and subscript and _has_limits(subscript, superscripts)):
-        return _evaluated(reader, terms.expression(reader, inside, span), item, item.span)
+        body = terms.expression(reader, inside, span)
+        if fence.opening == "(" and not reader.is_scalar(body) and not conditions.is_condition(subscript or ()):
+            return scripts.with_scripts(reader, body, item, item.span)
+        return _evaluated(reader, body, item, item.span)
+    if fence.opening in "[(" and plain_text(subscript or ()) == "+":
+        positive_part = calls.scalar_call(reader, "max", [terms.expression(reader, inside, span), ZERO], item.span)
+        return scripts.raised(reader, positive_part, superscripts, item.span)
     inner = only if isinstance(only, Fenced) and fence.opening == only.opening == "|" else None
-    if fence.opening == r"\|" or inner is not None:
+    if fence.opening == r"\|" or inner is not None or (fence.opening == "|" and plain_text(subscript or ()) in _ORDERS):
         value, doubled = terms.expression(reader, (inner or fence).items, span), inner is not None
         return scripts.raised(reader, _norm(reader, value, subscript or (), doubled, span), superscripts, item.span)
     if fence.opening == r"\langle":
@@ -94,13 +102,16 @@ def _bars(reader: Reader, value: Expr, span: Span) -> Expr:
 def _norm(reader: Reader, value: Expr, subscript: Items, doubled: bool, span: Span) -> Expr:
     combine.expect_matrices(reader, value)
     which = plain_text(subscript)
+    is_frobenius = which in ("F", "Fro", "fro", r"\mathcal{F}") and not _weighs(reader, which, value)
     if reader.is_scalar(value):
+        if not (is_frobenius or which in ("", *_ORDERS) or reader.stale):
+            raise Unsupported(f"the norm of a scalar with the subscript {which} is not known")
         return Call("abs", (value,), span=span)
     if constants.is_complex(reader, value):
         raise Unsupported("the norm of a complex vector is not known")
     rows, columns = reader.shape(value)
     is_vector = ONE in (rows, columns)
-    if which in ("F", "Fro", "fro", r"\mathcal{F}") or (is_vector and which in ("", "2")):
+    if is_frobenius or (is_vector and which in ("", "2")):
         return Call("norm", (value,), span=span)
     if not is_vector and which in ("", "2", "op"):
         names = {"": ["norm", "spectral_norm"], "2": ["spectral_norm", "norm"], "op": ["spectral_norm"]}[which]
@@ -114,6 +125,9 @@ def _norm(reader: Reader, value: Expr, subscript: Items, doubled: bool, span: Sp
     if not is_vector or which == "0":
         raise Unsupported(f"the norm with the subscript {which} is not known")
     order = terms.expression(reader, subscript)
+    combine.expect_matrices(reader, order, only_capitals=True)
+    if reader.guessed_in(order) and which not in _ORDERS:
+        reader.doubts.append(f"{which} is not declared, and may only name the norm")
     if not reader.is_scalar(order):
         return combine.multiply(reader, [Transpose(value), order, value], span) ** HALF
     index = fresh(Symbol("j", Kind.INTEGER), free_names(reader.unfold(value)))
@@ -124,6 +138,13 @@ def _norm(reader: Reader, value: Expr, subscript: Items, doubled: bool, span: Sp
     return total if order == ONE else total ** (order**-1)
 
 
+def _weighs(reader: Reader, name: str, vector: Expr) -> bool:
+    """Whether the name is a declared matrix that fits the vector."""
+    size, columns = reader.shape(vector)
+    is_declared = name in reader.scope.named and name not in reader.resolving
+    return is_declared and size != columns == ONE and declared.symbol_of(reader, name).shape == (size, size)
+
+
 def _angled(reader: Reader, fence: Fenced, subscript: Items) -> Expr:
     parts = split_at(fence.items, ",")
     if len(parts) == 1:
@@ -132,6 +153,8 @@ def _angled(reader: Reader, fence: Fenced, subscript: Items) -> Expr:
         raise Unsupported(f"the inner product {reader.quoted(fence.span)} is not known")
     pair = [terms.expression(reader, part, fence.span) for part in parts]
     for side in pair:
+        if constants.is_complex(reader, side):
+            raise Unsupported("authors differ on which side of a complex inner product is conjugated: write it out")
         combine.expect_matrices(reader, side)
     left, right = combine.alike(reader, pair, "these have no inner product", fence.span)
     product = Mul((Transpose(left), right), span=fence.span)
@@ -147,12 +170,12 @@ def listed(reader: Reader, cells: Sequence[Items], span: Span, as_row: bool) -> 
     rules = dots.progressions(reader, values[:-1], values[-1]) if texts.index(r"\dots") == len(cells) - 2 else ()
     for count, body, index, within in rules:
         if count == len(values) - 1 and within.lower == ONE and reader.is_scalar(body):
-            vector = _tabulated(reader, body, index, reader.unfold(within.upper))
+            vector = tabulated(reader, body, index, reader.unfold(within.upper))
             return replace(Transpose(vector) if as_row else vector, span=span)
     raise Unsupported("a vector or matrix written with dots cannot be checked: give it a name, and declare that")
 
 
-def _tabulated(reader: Reader, body: Expr, index: Symbol, size: Expr) -> Expr:
+def tabulated(reader: Reader, body: Expr, index: Symbol, size: Expr) -> Expr:
     """The vector with these entries. Unless they are those of a name, it is the gradient of a linear form."""
     entry = reader.unfold(body)
     if (

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from typing import Literal
 
 from eqcheck.symbolic.errors import Span, Unsupported
+from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.statements import TIMES
 from eqcheck.symbolic.latex.surface import (
+    Item,
     Items,
     base_of,
     descendants,
@@ -16,6 +17,7 @@ from eqcheck.symbolic.latex.surface import (
     superscripts_of,
     text_of,
 )
+from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import combine, conditions, indices, ranges, terms
 from eqcheck.symbolic.meaning.givens import definitions_used
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
@@ -32,16 +34,19 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.walk import depends_on, free_symbols
 
 _FOLDS: dict[str, Literal["sum", "product"]] = {r"\sum": "sum", r"\prod": "product"}
+LOOK_ALIKES = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}
 
 
 def fold(reader: Reader, cursor: Cursor) -> Expr | None:
-    if (kind := _FOLDS.get(text_of(base_of(cursor.items[cursor.position])))) is None:
+    if (kind := _kind_of(cursor.items[cursor.position])) is None:
         return None
     start, item = cursor.position, cursor.take()
-    below, above = subscript_of(item) or _first_index(reader, cursor, item.span), superscripts_of(item)
+    below, above = subscript_of(item), superscripts_of(item)
+    if not below or plain_text(below).isdigit():
+        below = (_first_index(reader, cursor, item.span), *((Token("=", "sign", item.span), *below) if below else ()))
     if len(above) > 1:
         raise Unsupported(f"the second superscript of {reader.quoted(item.span)} is not understood")
-    written, filters = ranges.written_indices(reader, below, above[0] if above else ())
+    written, filters = ranges.written_indices(reader, below, above[0] if above else (), cursor.rest())
     with reader.binding(*(each.binding for each in written)):
         variables = [each.binding.symbol for each in written]
         body = _product_body(reader, cursor, variables) if kind == "product" else _sum_body(reader, cursor, variables)
@@ -58,6 +63,12 @@ def fold(reader: Reader, cursor: Cursor) -> Expr | None:
             reader.mismatch(f"the terms of this {kind} have different shapes", cursor.since(start), body)
         body = Fold(kind, body, variable, ranges.range_of(reader, each, item.span), span=cursor.since(start))
     return body
+
+
+def _kind_of(item: Item) -> Literal["sum", "product"] | None:
+    r"""With a subscript such as `i = 1`, the letters \Sigma and \Pi are operators too."""
+    sign = text_of(base_of(item))
+    return _FOLDS.get(LOOK_ALIKES.get(sign, sign) if conditions.is_condition(subscript_of(item)) else sign)
 
 
 def _filtered(body: Expr, tests: Sequence[list[list[Relation]]], neutral: Expr) -> Expr:
@@ -83,31 +94,20 @@ def _refuse_capture(reader: Reader, body: Expr, index: Symbol) -> None:
         raise Unsupported(f"{index.name} stands both for an index and for something else: rename the index")
 
 
-def _first_index(reader: Reader, cursor: Cursor, span: Span) -> Items:
+def _first_index(reader: Reader, cursor: Cursor, span: Span) -> Item:
     r"""For a bare `\sum`, the first index in its term that nothing binds."""
     for item in descendants(terms.juxtaposed(cursor)):
         for part in subscript_of(item):
             name = text_of(part)
             if (name in reader.scope.indices or name in ("i", "j", "k", "t")) and not reader.is_declared(name):
-                return (part,)
+                return part
     raise Unsupported(f"{reader.quoted(span)} has no index: write it as a subscript")
 
 
 def _sum_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) -> Expr:
-    """Its term. Later terms that use the index and bind none may have been meant too."""
-    start = cursor.position
-    found = [terms.signed_term(reader, cursor)]
-    while cursor.at("+", "-"):
-        ahead = tuple(itertools.takewhile(lambda item: text_of(item) not in terms.SIGNS, cursor.rest()[1:]))
-        binds = any(text_of(item) in _FOLDS for item in descendants(ahead))
-        if binds or all(variable.name not in indices.mentioned(ahead) for variable in variables):
-            break
-        if not reader.choose(
-            "sum reach", "a sum ending with its term", "a sum taking in the later terms with its index"
-        ):
-            break
-        found.append(terms.signed_term(reader, cursor))
-    return combine.add(reader, found, cursor.since(start))
+    start, first = cursor.position, terms.signed_term(reader, cursor)
+    later = terms.later_terms(cursor, lambda item: _kind_of(item) is not None)
+    return terms.with_later_terms(reader, cursor, start, first, later, [each.name for each in variables], "a sum")
 
 
 def _product_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) -> Expr:
@@ -120,7 +120,7 @@ def _product_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) -
         or (place and text_of(base_of(item)) == r"\prod" and indices.mentioned([item])[:1] == [variables[0].name])
     )
     items = cursor.rest()[: next(ends, None)]
-    while items and text_of(items[-1]) in TIMES:
+    while items and text_of(items[-1]) in (*TIMES, "/"):
         items = items[:-1]
     if not items:
         raise reader.unreadable("something is missing after this", cursor.items[start - 1].span)
@@ -134,6 +134,10 @@ def _product_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) -
 
 def _factor_ends(reader: Reader, items: Items, variables: Sequence[Symbol]) -> list[int]:
     """Where the last factor that uses the index ends, if any factor comes after it."""
+    slash = next((place for place, item in enumerate(items) if text_of(item) == "/"), 0)
+    names = [variable.name for variable in variables]
+    if slash and not terms.mentions(items[slash:], names) and terms.mentions(items[slash - 1 : slash], names):
+        return [slash]
     probe = Cursor(items)
     found, _ = terms.factor_list(reader, probe) if not probe.at("-") else ([], {})
     using = [factor for factor in found if depends_on(reader.unfold(factor), *variables)] or found[:1]

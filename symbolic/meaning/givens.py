@@ -5,11 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.meaning.unfold import Definition
 from eqcheck.symbolic.problem import Assumption, Givens, Variable
-from eqcheck.symbolic.tree.nodes import INFINITY, Apply, Expectation, Expr, Node, Optimum, Range, Relation, Symbol
-from eqcheck.symbolic.tree.walk import free_symbols, map_children, subtrees
+from eqcheck.symbolic.tree.nodes import (
+    INFINITY,
+    SCALAR,
+    Apply,
+    At,
+    Expectation,
+    Expr,
+    Fold,
+    Integral,
+    Kind,
+    Limit,
+    Node,
+    Optimum,
+    Range,
+    Relation,
+    Symbol,
+)
+from eqcheck.symbolic.tree.walk import bound_by, free_names, free_symbols, map_children, subtrees
 
 
 def assumptions_of(reader: Reader) -> list[Assumption]:
@@ -33,7 +51,40 @@ def definitions_used(reader: Reader, *folded: Expr) -> list[Definition]:
 
 def doubts_about(reader: Reader, *folded: Expr) -> list[str]:
     """The doubts that the trees inherit from definitions and assumptions."""
-    return [*(doubt for each in definitions_used(reader, *folded) for doubt in each.doubts), *reader.assumed_doubts]
+    used = definitions_used(reader, *folded)
+    doubts = [*(doubt for each in used for doubt in each.doubts), *reader.assumed_doubts]
+    names = frozenset[str]().union(*map(free_names, (*folded, *(each.body for each in used))))
+    for pair, is_linked in reader.namesakes.items():
+        if not is_linked and names.issuperset(pair):
+            whole, member = (latex(reader.variables[name].symbol) for name in pair)
+            doubts.append(f"{whole} and {member} were taken as unrelated")
+    return doubts
+
+
+def refuse_hidden_parameters(reader: Reader, body: Expr, varied: Iterable[Symbol]) -> None:
+    """A mean does not show the parameters of its laws, so nothing can bind them or put values for them."""
+    names = {symbol.name for symbol in varied}
+    for random in (each for node in subtrees(body) if isinstance(node, Expectation) for each in node.variables):
+        variable = variable_named(reader, random)
+        for arg in variable.law.args if variable.law else ():
+            if hidden := [symbol for symbol in _needed_by(arg, variable.family) if symbol.name in names]:
+                message = f"{latex(hidden[0])} is varied, but is also a parameter of the law of {latex(random)}"
+                raise Unsupported(f"{message}: write the mean as an integral")
+
+
+def _refuse_bound_parameters(reader: Reader, *trees: Node) -> None:
+    if any(variable.law for variable in reader.variables.values()):
+        for node in subtrees(*trees):
+            if isinstance(node, Fold | Integral | Limit | At | Optimum):
+                refuse_hidden_parameters(reader, node.body, bound_by(node))
+
+
+def notes_on_zero(reader: Reader, givens: Givens) -> Iterator[str]:
+    r"""A counterexample in `\mathbb{R}_+` without 0 counts either way, but a proof says nothing of 0."""
+    for variable in givens.variables:
+        entry = reader.scope.named.get(variable.symbol.name)
+        if entry and entry.typed and entry.typed.zero_is_open and variable.symbol.kind is not Kind.NATURAL:
+            yield f"{latex(variable.symbol)} > 0" + " in each entry" * (variable.symbol.shape != SCALAR)
 
 
 def variable_named(reader: Reader, symbol: Symbol) -> Variable:
@@ -64,6 +115,7 @@ def needs_of(item: Variable | Assumption) -> Iterator[Symbol]:
 def givens_for(
     reader: Reader, trees: Sequence[Node | Relation], assumptions: Sequence[Assumption], without: Iterable[str] = ()
 ) -> Givens:
+    _refuse_bound_parameters(reader, *trees)
     ordered: dict[str, Variable] = {}
     seen = set(without)
 

@@ -113,6 +113,13 @@ def bind(reader: Reader, written: Index) -> Binding:
     return Binding(index_symbol(written.name, within), within)
 
 
+def starts_at_zero(reader: Reader, likeliest: Kind) -> bool:
+    r"""For `\mathbb{N}`, which more often holds 0, and for `\mathbb{Z}_+`, which as often does not."""
+    if likeliest is Kind.NATURAL:
+        return not reader.choose("N", r"\mathbb{N} from 0", r"\mathbb{N} from 1")
+    return bool(reader.choose("Z+", r"\mathbb{Z}_+ from 1", r"\mathbb{Z}_+ from 0", close=True))
+
+
 def pattern_set(reader: Reader, items: Items) -> Symbol | None:
     spelled = spelling(items[0]) if len(items) == 1 else None
     if spelled is None or spelled.name not in reader.scope.named:

@@ -75,7 +75,8 @@ def _is_differential(reader: Reader, items: Items, place: int) -> bool:
     mark, variable = base_of(items[place]), items[place + 1]
     if not isinstance(mark, Token) or mark.text != "d" or mark.font not in ("", "upright", "text", "name"):
         return False
-    if spelling(variable) is None and not (isinstance(variable, Fenced) and variable.opening == "("):
+    is_substitution = isinstance(variable, Fenced) and variable.opening in ("([" if mark.font else "(")
+    if spelling(variable) is None and not is_substitution:
         return False
     if mark.font or not (reader.is_declared("d") or reader.guess("d").kind in DISCRETE):
         return True
@@ -97,7 +98,7 @@ def integral(reader: Reader, cursor: Cursor) -> Expr | None:
     body = body or _take_term(cursor)  # as in `\int dx f(x)`
     if len(differentials) > 1 and count == 1 and superscripts_of(sign):
         raise reader.unreadable("one pair of limits cannot serve several differentials", cursor.since(start))
-    return _nested(reader, body, differentials, sign, cursor.since(start))
+    return _nested(reader, body, differentials, sign, len(differentials) > 1, cursor.since(start))
 
 
 def _take_integrand(reader: Reader, cursor: Cursor, sign: Span) -> Items:
@@ -136,11 +137,11 @@ def _lifted(reader: Reader, items: Items) -> Items:
     return tuple(lifted)
 
 
-def _nested(reader: Reader, body: Items, written: list[Item], sign: Item, span: Span) -> Expr:
+def _nested(reader: Reader, body: Items, written: list[Item], sign: Item, several: bool, span: Span) -> Expr:
     """The last differential is the outermost."""
     *inner, differential = written
-    kind, sizes, within = _region(reader, sign, several=bool(inner))
-    variable, factor = _measure(reader, differential, within)
+    kind, sizes, within = _region(reader, sign, several)
+    variable, factor = _measure(reader, differential, within, sign)
     if sizes and not reader.is_declared(variable.name):
         reader.suggest(variable.name, form="vector" if len(sizes) == 1 else "matrix", firm=True)
     if sizes and not combine.same_shape(reader, reader.shape(variable), (sizes[0], (*sizes, ONE)[1])):
@@ -153,24 +154,21 @@ def _nested(reader: Reader, body: Items, written: list[Item], sign: Item, span: 
         own = declared.variable_of(reader, variable.name).within
         within = own if isinstance(own, Range) else None
     variable = replace(variable, kind=kind or variable.kind)
-    if not isinstance(sign, Scripted) and variable.shape == SCALAR and not inner:
+    if not isinstance(sign, Scripted) and variable.shape == SCALAR and not several:
         options = (
             "an integral without limits as over the whole range",
             "an integral without limits as an antiderivative",
         )
         within = Range(variable, variable) if reader.choose("antiderivative", *options) else within
-    if (
-        within is None
-        and kind is None
-        and reader.guess(variable.name).kind is Kind.REAL
-        and not reader.is_declared(variable.name)
-    ):
+    is_guessed = reader.guess(variable.name).kind is Kind.REAL and not reader.is_declared(variable.name)
+    if within is None and kind is None and is_guessed:
         reader.doubts.append(f"{variable.name} is not declared, and its range is a guess")
     reader.integrated.append(variable.name)
     with reader.binding(*([] if variable.indices else [Binding(variable)])):
-        value = (
-            _nested(reader, body, inner, sign, span) if inner else terms.expression(reader, body, span) if body else ONE
-        )
+        if inner:
+            value = _nested(reader, body, inner, sign, several, span)
+        else:
+            value = terms.expression(reader, body, span) if body else ONE
     return Integral(value if factor is None else value * factor, variable, within, span=span)
 
 
@@ -201,7 +199,7 @@ def _region(reader: Reader, sign: Item, several: bool) -> tuple[Kind | None, lis
     return None, [], None
 
 
-def _measure(reader: Reader, differential: Item, within: Range | None) -> tuple[Symbol, Expr | None]:
+def _measure(reader: Reader, differential: Item, within: Range | None, sign: Item) -> tuple[Symbol, Expr | None]:
     """The variable, and for a substitution such as `d(2u)` its Jacobian."""
     inside = differential.items if isinstance(differential, Fenced) else (differential,)
     if len(inside) == 1 and (spelled := spelling(inside[0])) is not None:
@@ -211,6 +209,7 @@ def _measure(reader: Reader, differential: Item, within: Range | None) -> tuple[
         return variable, None
     change = terms.expression(reader, inside, differential.span)
     found = [symbol for symbol in free_symbols(change) if symbol.kind not in DISCRETE]
+    found = [symbol for symbol in found if not terms.mentions([sign], [symbol.name])] or found
     found = [symbol for symbol in found if len(found) == 1 or symbol.name in ("x", "y", "z", "t", "u")]
     if len(found) != 1:
         raise Unsupported(f"the variable of {reader.quoted(differential.span)} is not clear")

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import takewhile
 
 from eqcheck.symbolic import distributions
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
 from eqcheck.symbolic.latex.surface import (
+    Fenced,
     Item,
     Items,
+    Scripted,
     base_of,
+    descendants,
     font_of,
     split_at,
+    superscripts_of,
     text_of,
 )
-from eqcheck.symbolic.meaning import binders, calls, combine, conditions, factors, laws, scripts, terms
+from eqcheck.symbolic.meaning import binders, calls, combine, conditions, factors, laws, scripts, symbols, terms
 from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
 from eqcheck.symbolic.problem import ANY_LAW, Law, Variable
 from eqcheck.symbolic.tree.build import transpose
@@ -67,9 +72,16 @@ def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, star
         inside, last = cursor.items[first : cursor.position], None
     else:
         inside, last = bracket.items, cursor.peek()
+        if name == "mean" and (count := _reach(reader, cursor, bracket)):
+            inside, last = cursor.rest()[:count], None
+            cursor.take(count)
     is_conditional = any(text_of(part) == r"\mid" for part in inside)
     if name == "probability" and (is_conditional or not _is_event(reader, inside)):
         return None
+    if name == "mean" and spelled.subscript and len(split_at(inside, ",")) > 1:
+        return None
+    if name == "mean" and isinstance(last, Scripted) and last.subscript and laws.is_law(last.subscript):
+        spelled, last = replace(spelled, subscript=last.subscript), replace(last, subscript=None)
     cursor.position += last is not None
     span = cursor.since(start)
     if name == "divergence":
@@ -86,6 +98,17 @@ def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, star
     return value if last is None else scripts.with_scripts(reader, value, last, span)
 
 
+def _reach(reader: Reader, cursor: Cursor, bracket: Fenced) -> int:
+    """How many items the mean takes if its bracket only starts the argument, as in `E(X - m)^2`, and otherwise 0."""
+    run = terms.juxtaposed(cursor)
+    count = sum(1 for _ in takewhile(lambda item: calls.bracket_of(item, "([") is not None, run))
+    is_sum = any(text_of(item) in terms.SIGNS for item in bracket.items[1:])
+    if not is_sum or (count < 2 and not superscripts_of(run[0])) or bracket.opening != "(":
+        return 0
+    options = "the bracket as the start of the argument of E", "the bracket as the whole argument of E"
+    return 0 if reader.choose("reach of E", *options) else count
+
+
 def _is_event(reader: Reader, items: Items) -> bool:
     names = [spelled.name for item in items if (spelled := spelling(item))]
     declared = [reader.scope.named[name] for name in names if name in reader.scope.named]
@@ -95,6 +118,8 @@ def _is_event(reader: Reader, items: Items) -> bool:
 
 def mean(reader: Reader, inside: Items, subscript: Items, span: Span) -> Expr:
     name, *law = split_at(subscript, r"\sim")
+    if not law and len(subscript) > 1 and laws.is_law(subscript):
+        name, law = _only_name(reader, inside, span), [subscript]
     if law and laws.is_law(law[0]):
         own = binders.bound_variable(reader, name)
         variable = _local(reader, laws.law_of(reader, law[0], own if reader.is_declared(own.name) else None), "X")
@@ -102,6 +127,14 @@ def mean(reader: Reader, inside: Items, subscript: Items, span: Span) -> Expr:
             body = reader.unfold(terms.expression(reader, inside, span))
         return Expectation(substitute(body, {own.name: variable.symbol}), (variable.symbol,), span=span)
     return _mean_of(reader, terms.expression(reader, inside, span), span, subscript)
+
+
+def _only_name(reader: Reader, inside: Items, span: Span) -> Items:
+    """What is random, where the subscript gives only its law."""
+    names = {spelled.name: base_of(item) for item in descendants(inside) if (spelled := spelling(item))}
+    if len(names) != 1:
+        raise Unsupported(rf"it is not clear what is random in {reader.quoted(span)}: write its name and \sim")
+    return tuple(names.values())
 
 
 def _mean_of(reader: Reader, body: Expr, span: Span, subscript: Items = ()) -> Expr:
@@ -121,13 +154,25 @@ def _mean_of(reader: Reader, body: Expr, span: Span, subscript: Items = ()) -> E
         raise Unsupported(rf"nothing in {reader.quoted(span)} is random: declare a name with \sim")
     if not variables and isinstance(body, Symbol):
         reader.doubts.append(f"nothing in {reader.quoted(span)} is random")
-    named = [spelled.name for item in subscript if (spelled := spelling(item))]
+    named = [_averaged_name(reader, spelled, body, span) for item in subscript if (spelled := spelling(item))]
     chosen = [symbol for symbol in variables if symbol.name in named]
+    if not chosen and any(reader.variables[name].law for name in named if name in reader.variables):
+        reader.doubts.append(f"{reader.quoted(span)} was read as the mean over every random name in it")
     if subscript and not chosen:
         reader.measures.add(plain_text(subscript))
         if len(reader.measures) > 1:
             raise Unsupported("expectations under different distributions cannot be checked: write them as integrals")
     return Expectation(body, tuple(chosen or variables), span=span) if variables else body
+
+
+def _averaged_name(reader: Reader, spelled: Spelling, body: Expr, span: Span) -> str:
+    """A member stands for its family, so the body must hold no other."""
+    member = symbols.known(reader, spelled, span) if spelled.subscript and symbols.is_known(reader, spelled) else None
+    if not isinstance(member, Symbol) or not member.indices or not random_in(reader, member):
+        return spelled.name
+    if any(each.name == member.name and each != member for each in free_symbols(reader.unfold(body))):
+        raise Unsupported(f"{reader.quoted(span)} averages over only one member of a family")
+    return member.name
 
 
 def _second_moment(reader: Reader, name: str, inside: Items, subscript: Items, span: Span) -> Expr:

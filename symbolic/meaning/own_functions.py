@@ -20,6 +20,7 @@ from eqcheck.symbolic.meaning import (
     combine,
     conditions,
     declared,
+    givens,
     indices,
     moments,
     scripts,
@@ -31,6 +32,7 @@ from eqcheck.symbolic.tree.nodes import (
     Expr,
     Kind,
 )
+from eqcheck.symbolic.tree.walk import free_symbols
 
 _FUNCTION_LETTERS = ("f", "g", "h", "F", "G")
 
@@ -56,6 +58,9 @@ def defined_call(reader: Reader, cursor: Cursor) -> tuple[Apply, Item] | None:
             given = [terms.expression(reader, part, bracket.span) for part in split_at(bracket.items, ",", ";")]
             message = "this argument has another shape"
             args = [combine.alike(reader, pair, message, bracket.span)[1] for pair in zip(args, given, strict=True)]
+            changed = (old for old, new in zip(definition.parameters, args, strict=True) if old != new)
+            varied = [symbol for old in changed for symbol in free_symbols(old)]
+            givens.refuse_hidden_parameters(reader, reader.unfold(definition.body), varied)
         if order and (len(args) != 1 or not reader.is_scalar(args[0])):
             raise Unsupported(f"the prime on {spelled.name} does not say which derivative is meant")
         value = Apply(key, tuple(args), reader.shape(definition.body), order, span=cursor.since(start))
@@ -111,7 +116,7 @@ def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fen
     if is_phrase or len(parts) > 1 or ((is_plain or is_usual) and name not in (r"\pi", "e", "i", "I")):
         reader.suggest(name, called=True)
     guess = reader.guess(name)
-    reader.bracketed.add(name)
+    reader.if_not_bare.add(name)
     could_be_factor = not is_phrase and len(parts) == 1 and not is_density(reader, spelled, bracket)
     if could_be_factor and (
         guess.bare or guess.form != "scalar" or guess.kind is Kind.DIMENSION or not (guess.called or is_word or order)

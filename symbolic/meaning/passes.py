@@ -13,7 +13,7 @@ from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.declarations.scope import Scope
 from eqcheck.symbolic.errors import BadDeclaration, Error, Unreadable, Unsupported
 from eqcheck.symbolic.latex.printer import latex
-from eqcheck.symbolic.meaning import combine, declared, defaults
+from eqcheck.symbolic.meaning import combine, declared, defaults, namesakes
 from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.reader import Choice, Form, Guess, Guesses, Misguessed, Reader
 from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Expr, Kind, Symbol
@@ -141,7 +141,9 @@ def _pass(reader: Reader, read: Read[T]) -> tuple[T | None, list[Error]]:
     errors = [each for each in reader.failures.values() if isinstance(each, Misguessed)] + [
         each for each in assumed if isinstance(each, Error)
     ]
+    attempt(namesakes.link, reader)
     outcome = attempt(read, reader)
+    attempt(namesakes.link, reader)  # now for the undeclared names
     if isinstance(outcome, Error):
         return None, [outcome, *errors]
     return outcome[0], [*outcome[1], *errors]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from eqcheck.symbolic.declarations.syntax import enumerated, number_set
+from eqcheck.symbolic.declarations.syntax import enumerated, leaves_zero_open, number_set
 from eqcheck.symbolic.errors import Diagnostic, IllFormed, Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text, whole_name
 from eqcheck.symbolic.latex.statements import OPERATORS
@@ -15,9 +15,10 @@ from eqcheck.symbolic.latex.surface import (
     split_at,
     text_of,
 )
-from eqcheck.symbolic.meaning import conditions, declared, indices
+from eqcheck.symbolic.meaning import conditions, declared, indices, terms
 from eqcheck.symbolic.meaning.reader import Binding, Reader
 from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.evident import is_whole
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     INFINITY,
@@ -27,8 +28,10 @@ from eqcheck.symbolic.tree.nodes import (
     Kind,
     Range,
     Symbol,
+    call,
 )
 
+_INDEX_LETTERS = ("i", "j", "k", "l", r"\ell")
 _RISING = ("<", r"\le")
 _FALLING = {">": "<", r"\ge": r"\le"}
 """Each with its mirror image."""
@@ -43,7 +46,7 @@ class WrittenIndex:
     upper: Expr | None = None
 
 
-def written_indices(reader: Reader, below: Items, above: Items) -> tuple[list[WrittenIndex], list[Items]]:
+def written_indices(reader: Reader, below: Items, above: Items, body: Items) -> tuple[list[WrittenIndex], list[Items]]:
     """The indices, outermost first, and the conditions that only filter the terms."""
     written: list[WrittenIndex] = []
     filters: list[Items] = []
@@ -52,11 +55,13 @@ def written_indices(reader: Reader, below: Items, above: Items) -> tuple[list[Wr
         clauses: list[Items] = [(item,) for item in below]
     else:
         clauses = [below] if any(text_of(item) == r"\dots" for item in below) else split_at(below, ",", ":", ";")
-    for clause in clauses:
+    for clause in _with_shared_limits(clauses):
         signs = [text_of(item) for item in clause if conditions.is_condition([item])]
         members = split_at(clause, *signs)
         if not all(members):
             raise reader.unreadable("these limits are not understood", span_of(below))
+        if not written and signs[:1] == ["="] and not _name_of(members[0]):
+            raise Unsupported(f"the terms with {reader.quoted(span_of(clause))} cannot be listed: write the limits")
         names = [_name_of(member) for member in members]
         is_old = [any(name == each.binding.symbol.name for each in written) for name in names]
         with reader.binding(*(each.binding for each in written)):
@@ -83,8 +88,30 @@ def written_indices(reader: Reader, below: Items, above: Items) -> tuple[list[Wr
             each.upper = top if each.upper is None else each.upper
     for each in written:
         if each.upper is not None:
-            each.binding.within = Range(each.lower or ONE, each.upper)
+            each.binding.within = Range(each.lower or _first_value(reader, each.binding.symbol.name, body), each.upper)
     return written, filters
+
+
+def _with_shared_limits(clauses: Sequence[Items]) -> Sequence[Items]:
+    r"""In `1 \le i, j \le n` and `i, j \ge 0`, the limits hold for every index."""
+    pieces = [split_at(clause, *_RISING, *_FALLING) for clause in clauses]
+    if len(clauses) < 2 or list(map(len, pieces[1:])) != [1] * (len(clauses) - 2) + [2] or len(pieces[0]) > 2:
+        return clauses
+    names = [pieces[0][-1], *(each[0] for each in pieces[1:])]
+    before, after = clauses[0][: len(clauses[0]) - len(names[0])], clauses[-1][len(names[-1]) :]
+    letters = [text_of(name[0]) if len(name) == 1 else "" for name in names]
+    is_list = len(set(letters)) == len(letters) and all(letter in indices.USUAL_LETTERS for letter in letters)
+    if not is_list or terms.mentions((*before, *after), letters) or (before and text_of(before[0]) in _INDEX_LETTERS):
+        return clauses
+    return [(*before, *name, *after) for name in names]
+
+
+def _first_value(reader: Reader, name: str, body: Items) -> Expr:
+    """Without a lower limit, an index starts where its family does. One that only counts may start at 0."""
+    if name not in indices.mentioned(body):
+        return (ONE, ZERO)[reader.choose("lower limit", "a sum starting at 1", "a sum starting at 0")]
+    ends = reader.scope.indices[name].ends if name in reader.scope.indices else ()
+    return ZERO if len(ends) == 2 and plain_text(ends[0]) == "0" else ONE
 
 
 def _open_index(reader: Reader, items: Items, below: Items) -> Binding:
@@ -107,10 +134,9 @@ def _ranged(reader: Reader, name: Items, sign: str, value: Items, below: Items) 
     if (patterns := indices.pattern_set(reader, value)) is not None:
         return WrittenIndex(Binding(indices.index_symbol(binding.symbol.name, patterns), patterns))
     if (numbers := number_set(value)) and not numbers[1] and numbers[0] in DISCRETE:
-        first = -INFINITY if numbers[0] is Kind.INTEGER else ONE
-        if numbers[0] is Kind.NATURAL and ("0" in plain_text(value) or not reader.choose("N", "N from 0", "N from 1")):
-            first = ZERO
-        return WrittenIndex(binding, first, INFINITY)
+        kind = numbers[0]
+        has_zero = indices.starts_at_zero(reader, kind) if leaves_zero_open(value) else kind is Kind.NATURAL
+        return WrittenIndex(binding, -INFINITY if kind is Kind.INTEGER else ZERO if has_zero else ONE, INFINITY)
     raise Unsupported(f"the set {reader.quoted(span_of(value))} is not known: write the limits")
 
 
@@ -139,7 +165,7 @@ def _ordered(
 def _which_are_new(reader: Reader, members: Sequence[Items], known: Sequence[str]) -> list[bool]:
     """For each member of a chain of relations, whether it is an index that the chain introduces, and no limit."""
     names = [_name_of(member) for member in members]
-    usual = ("i", "j", "k", "l", r"\ell", *reader.scope.indices)
+    usual = (*_INDEX_LETTERS, *reader.scope.indices)
     is_new = [bool(name) and name not in reader.bound and name not in known for name in names]
     if len(members) > 2:
         return [is_new[0] and names[0] in usual, *is_new[1:-1], False]
@@ -155,9 +181,17 @@ def _set_ends(chain: Sequence[WrittenIndex | None], values: Sequence[Expr], sign
     """In a rising chain, each index starts at the member before it, and ends at the last unless that is an index."""
     for place, each in enumerate(chain):
         if each is not None and place:
-            each.lower = build.add(values[place - 1], int(signs[place - 1] == "<"))
+            each.lower = _nearest(values[place - 1], 1, signs[place - 1] == "<")
         if each is not None and chain[-1] is None:
-            each.upper = build.add(values[-1], -int(signs[-1] == "<"))
+            each.upper = _nearest(values[-1], -1, signs[-1] == "<")
+
+
+def _nearest(bound: Expr, side: int, is_strict: bool) -> Expr:
+    """The nearest whole number above the bound (for `side` 1) or below it (for -1)."""
+    if bound in (INFINITY, -INFINITY):
+        return bound
+    whole = bound if is_whole(bound) else call("floor" if (side > 0) == is_strict else "ceil", bound)
+    return build.add(whole, side * is_strict)
 
 
 def _name_of(items: Items) -> str:

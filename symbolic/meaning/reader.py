@@ -119,6 +119,8 @@ class Reader:
         self.definitions: dict[str, Definition] = {}
         self.replaced: dict[Expr, Expr] = {}
         self._unfolder = Unfolder(self.definitions, self.replaced)
+        self.namesakes: dict[tuple[str, str], bool] = {}
+        """For a name `y` and a family `y_i`, whether one was defined by the other."""
         self.failures: dict[str, Error] = {}
         self.resolving: list[str] = []
         self.assumptions: list[Assumption] = []
@@ -131,7 +133,8 @@ class Reader:
         self.integrated: list[str] = []
         self.measures: set[str] = set()
         self.has_plain_ones = False
-        self.bracketed: set[str] = set()
+        self.if_not_bare: set[str] = set()
+        """The names that this pass read as it did only because they had not occurred without a bracket."""
         self._consulted: set[str] = set()
 
     def spend(self, span: Span) -> None:
@@ -175,7 +178,7 @@ class Reader:
         """A name without a bracket after it is no function. That is news only if it was taken for one."""
         old = self.guesses.names.get(name, Guess())
         self.guesses.names[name] = replace(old, bare=True)
-        self.stale |= not old.bare and name in self.bracketed
+        self.stale |= not old.bare and name in self.if_not_bare
 
     def is_declared(self, name: str) -> bool:
         return name in self.bound or name in self.scope.named or f"{name}^2" in self.scope.named
@@ -189,6 +192,11 @@ class Reader:
 
     def unfold(self, expr: Expr) -> Expr:
         return self._unfolder.visit(expr)
+
+    def define(self, name: str, definition: Definition) -> None:
+        """Give a value to a name that may already have been used."""
+        self.definitions[name] = definition
+        self._unfolder = Unfolder(self.definitions, self.replaced)
 
     def set_free(self, name: str) -> None:
         """Forget a definition, so that its name can be varied."""

@@ -34,7 +34,7 @@ from eqcheck.symbolic.tree.nodes import (
     Symbol,
     Transpose,
 )
-from eqcheck.symbolic.tree.walk import free_symbols, subtrees
+from eqcheck.symbolic.tree.walk import free_names, free_symbols, subtrees
 
 
 def with_scripts(reader: Reader, value: Expr, item: Item, span: Span) -> Expr:
@@ -55,6 +55,10 @@ def entry_raised(
     first = len(parts) == 2 and script in TRANSPOSES
     if len(parts) == 2 and script == "-1":
         first = not reader.choose("entry of inverse", "an entry of the inverse", "the reciprocal of an entry")
+    elif len(parts) == 2 and script and not first and reader.shape(value)[0] == reader.shape(value)[1]:
+        first = bool(reader.choose("entry of power", "the power of an entry", "an entry of the power"))
+    elif script in TRANSPOSES and not first and not reader.is_declared(script):
+        reader.doubts.append("a subscript was read as picking an entry, but what it picks is transposed like a block")
     value = entry(reader, raised(reader, value, superscripts[:first], span), parts, span)
     return raised(reader, value, superscripts[first:], span)
 
@@ -80,20 +84,23 @@ def raised(reader: Reader, value: Expr, superscripts: Sequence[Items], span: Spa
         if not script:
             continue
         reach = span._replace(end=span.end if script is superscripts[-1] else span_of(script).end)
-        if plain_text(script) in (r"\dagger", "+", "*", r"\perp") or text_of(script[0]) in (
-            r"\circ",
-            r"\odot",
-            r"\otimes",
-        ):
+        text = plain_text(script)
+        if text in (r"\dagger", "+", "-", "*", r"\perp") or text_of(script[0]) in (r"\circ", r"\odot", r"\otimes"):
             raise Unsupported(f"the superscript {reader.quoted(span_of(script))} is not known: declare it as a name")
-        flips = [end for end in (0, -1) if _transposes(reader, script[end], value)]
-        rest = script if not flips else script[1:] if flips[0] == 0 else script[:-1]
-        if flips and (not rest or text_of(rest[0]) == "-") and (len(rest) > 0 or text_of(script[0]) != "'"):
+        if text == "'":
+            value = _primed(reader, value, reach)
+            continue
+        mark, rest = (script[-1], script[:-1]) if text_of(script[0]) == "-" else (script[0], script[1:])
+        # `T - 1` and `-2T` are numbers, but `-T` and `\top -1` are a transpose with an inverse.
+        is_letter = text_of(mark) in ("T", "t") and not font_of(mark)
+        could_flip = plain_text(rest) in ("", "-") or (text_of(rest[0]) == "-" and not is_letter)
+        if could_flip and _transposes(reader, mark, value):
             value, script = _transposed(reader, value, reach), rest
-        elif flips and not rest:
-            value, script = _primed(reader, value, reach), rest
         if script:
             exponent = MINUS_ONE if plain_text(script) == "-" else terms.expression(reader, script)
+            marks = [name for name in ("T", "H") if name in free_names(exponent) and not reader.is_declared(name)]
+            if marks and not reader.is_scalar(value):
+                reader.doubts.append(f"{marks[0]} is not declared, and was read as a power although it may transpose")
             value = combine.power(reader, value, exponent, reach)
     return value
 
@@ -109,16 +116,21 @@ def _transposes(reader: Reader, mark: Item, value: Expr) -> bool:
     if letter not in ("T", "t"):
         return False
     rows, columns = reader.shape(value)
-    declared = reader.scope.named.get(letter)
-    is_number = letter in reader.bound or reader.guess(letter).kind in DISCRETE
+    declared, guess = reader.scope.named.get(letter), reader.guess(letter)
+    is_number = letter in reader.bound or guess.kind in DISCRETE
     is_number = is_number or (declared is not None and (declared.typed is None or not declared.typed.sizes))
-    if is_number and rows == columns and has_matrices(reader, value):
-        return not reader.choose(f"^{letter}", f"^{letter} as a transpose", f"^{letter} as a power")
-    if has_matrices(reader, value):
-        return True
-    has_number = isinstance(value, Add) and any(isinstance(term, Number) for term in value.terms)
     guessed = any(map(reader.is_guessed, combine.operands(value)))
-    return letter == "T" and not is_number and not has_number and (guessed or isinstance(value, Apply | Call))
+    key, options = f"^{letter}", (f"^{letter} as a transpose", f"^{letter} as a power")
+    if not has_matrices(reader, value):
+        has_number = isinstance(value, Add) and any(isinstance(term, Number) for term in value.terms)
+        if letter == "t" or has_number or not (guessed or (isinstance(value, Apply | Call) and not is_number)):
+            return False
+        if is_number:
+            return bool(reader.choose(f"{key} on an undeclared name", *options[::-1]))
+    # An undeclared letter may show itself to be a number only further on.
+    reader.if_not_bare.add(letter)
+    could_be_number = is_number or (declared is None and guess.bare and guess.form == "scalar") or key in reader.picks
+    return not (could_be_number and (rows == columns or guessed) and reader.choose(key, *options))
 
 
 def _transposed(reader: Reader, value: Expr, span: Span) -> Expr:
@@ -131,10 +143,8 @@ def _transposed(reader: Reader, value: Expr, span: Span) -> Expr:
 def _primed(reader: Reader, value: Expr, span: Span) -> Expr:
     """A prime on a bracket of scalars is a derivative."""
     names = [symbol for symbol in free_symbols(reader.unfold(value)) if symbol.kind not in DISCRETE]
-    could_be_matrix = any(reader.is_guessed(s) and combine.is_capital(s.name) for s in names) or _is_linear(
-        reader, value
-    )
-    if isinstance(value, Symbol) or has_matrices(reader, value) or could_be_matrix:
+    has_capital = any(reader.is_guessed(symbol) and combine.is_capital(symbol.name) for symbol in names)
+    if isinstance(value, Symbol) or has_matrices(reader, value) or has_capital or _is_linear(reader, value):
         return _transposed(reader, value, span)
     variables = [symbol for symbol in names if len(names) == 1 or symbol.name == "x"]
     if not variables or variables[0].kind is Kind.COMPLEX:

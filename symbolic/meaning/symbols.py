@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eqcheck.symbolic.declarations.scope import Family, family_of, parts_of, stem_of
-from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import BOLD, SLOT, Spelling, in_bold, plain_text, run_together, spelling
 from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, base_of, span_of, text_of
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import constants, declared, defaults, indices, scripts, terms
+from eqcheck.symbolic.meaning import constants, declared, defaults, folds, indices, scripts, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.nodes import HALF, ONE, Call, Expr, Kind, Range, Symbol
@@ -83,6 +83,8 @@ def is_known(reader: Reader, spelled: Spelling) -> bool:
 def known(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
     for variant in _variants(spelled):
         value = _exact(reader, variant) or _member(reader, variant)
+        if value is not None and _is_block(reader, value, variant):
+            raise Unsupported(f"{variant.with_first_superscript().name} may name a block: declare it")
         if value is not None and not _is_primed_scalar(reader, value, variant):
             return _raised(reader, value, variant, span)
     if (value := _entry(reader, spelled, span)) is not None:
@@ -90,6 +92,13 @@ def known(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
     if spelled.label is not None and len(spelled.label.items) > 1:
         return known(reader, spelled.without_label(), span)
     return None
+
+
+def _is_block(reader: Reader, value: Expr, spelled: Spelling) -> bool:
+    r"""`\Sigma^{12}` often names a block of the inverse."""
+    is_label = bool(spelled.superscripts) and plain_text(spelled.superscripts[0]) in ("11", "12", "21", "22")
+    options = "two digits on a matrix as a power", "two digits on a matrix as the label of a block"
+    return is_label and not reader.is_scalar(value) and bool(reader.choose("block", *options))
 
 
 def _is_primed_scalar(reader: Reader, value: Expr, spelled: Spelling) -> bool:
@@ -236,8 +245,7 @@ def _undeclared(reader: Reader, spelled: Spelling, span: Span) -> Expr:
             spelled = primed
     if (conjugate := _conjugate(reader, spelled, span)) is not None:
         return scripts.raised(reader, conjugate, spelled.superscripts, span)
-    if spelled.marks or spelled.base.startswith(_DERIVED):
-        reader.doubts.append(f"{spelled.name} is neither declared nor defined")
+    reader.doubts.extend(_other_senses(reader, spelled))
     parts = parts_of(spelled)
     if any(indices.is_bound(reader, part) for part in parts):
         slots = [indices.is_bound(reader, part) or plain_text(part) in ("i", "j", "k") for part in parts]
@@ -246,6 +254,19 @@ def _undeclared(reader: Reader, spelled: Spelling, span: Span) -> Expr:
     else:
         value = defaults.symbol(reader, spelled.name)
     return _raised(reader, value, spelled, span)
+
+
+def _other_senses(reader: Reader, spelled: Spelling) -> Iterator[str]:
+    """Why an undeclared name may be no free variable."""
+    if spelled.marks or spelled.base.startswith(_DERIVED):
+        yield f"{spelled.name} is neither declared nor defined"
+    if spelled.base in folds.LOOK_ALIKES and plain_text(spelled.subscript) in ("i", "j", "k"):
+        yield f"{spelled.name} is not declared, and may stand for {folds.LOOK_ALIKES[spelled.base]}"
+    is_indexed = plain_text(spelled.subscript) in ("i", "j", "k") and len(spelled.base) == 1
+    for whole in dict.fromkeys((spelled.base, spelled.base.upper())) if is_indexed or spelled.label else ():
+        entry = reader.scope.named.get(whole)
+        if entry is not None and entry.typed is not None and len(entry.typed.sizes) == 2:
+            yield f"{spelled.name} is not declared, and may be a part or a power of {whole}"
 
 
 def _conjugate(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from itertools import chain, pairwise, takewhile
 
 from eqcheck.symbolic.errors import IllFormed, Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text, spelling
 from eqcheck.symbolic.latex.statements import TIMES
-from eqcheck.symbolic.latex.surface import Command, Item, Items, base_of, span_of, text_of
+from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, base_of, descendants, span_of, text_of
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import combine, dots, factors
 from eqcheck.symbolic.meaning.reader import Cursor, Misguessed, Reader
@@ -33,7 +34,8 @@ def expression(reader: Reader, items: Items, place: Span | None = None) -> Expr:
             terms.append(None)
         else:
             terms.append(signed_term(reader, cursor))
-    return combine.add(reader, dots.filled_in(reader, "sum", terms, span_of(items)), span_of(items))
+    span = span_of(items)
+    return combine.add(reader, dots.filled_in(reader, "sum", terms, span), span)
 
 
 def signed_term(reader: Reader, cursor: Cursor) -> Expr:
@@ -47,19 +49,60 @@ def signed_term(reader: Reader, cursor: Cursor) -> Expr:
     return combine.negate(value, cursor.since(start)) if negative else value
 
 
+def later_terms(cursor: Cursor, binds: Callable[[Item], bool]) -> list[Items]:
+    """The terms ahead with their signs, up to one in which an operator binds a variable of its own."""
+    rest = cursor.rest() if cursor.at(*SIGNS) else ()
+    starts = (place for place, item in enumerate(rest) if text_of(item) in SIGNS)
+    found = (rest[start:end] for start, end in pairwise(chain(starts, [len(rest)])))
+    return list(takewhile(lambda items: not any(map(binds, descendants(items))), found))
+
+
+def mentions(items: Sequence[Item], names: Collection[str]) -> bool:
+    return any((spelled := spelling(item)) is not None and spelled.name in names for item in descendants(items))
+
+
+def with_later_terms(
+    reader: Reader, cursor: Cursor, start: int, first: Expr, later: Sequence[Items], names: Collection[str], what: str
+) -> Expr:
+    """An operator ends with its term. Where later terms use its variable, its brackets may have been left out."""
+    using = max((count for count, items in enumerate(later, 1) if mentions(items, names)), default=0)
+    if not using:
+        return first
+    options = {0: "ending with its term", using: "taking in the later terms with its variable"}
+    options.setdefault(len(later), "taking in all the later terms")
+    count = list(options)[reader.choose(f"reach of {what} {len(options)}", *(f"{what} {o}" for o in options.values()))]
+    end, found = cursor.position + sum(map(len, later[:count])), [first]
+    while cursor.position < end:
+        found.append(signed_term(reader, cursor))
+    return combine.add(reader, found, cursor.since(start))
+
+
 def term(reader: Reader, cursor: Cursor) -> Expr:
-    """Products bind tighter than Kronecker and Hadamard products."""
+    """Products are likeliest to bind tighter than Kronecker and Hadamard products."""
     start = cursor.position
     value = product(reader, cursor)
     while cursor.at(*_TENSOR):
-        name = _TENSOR[text_of(cursor.take())]
-        pair = [value, product(reader, cursor)]
-        for side in pair:
-            combine.expect_matrices(reader, side, firm=True)
-        if name == "hadamard":
-            pair = combine.alike(reader, pair, "these cannot be multiplied entry by entry", cursor.since(start))
-        value = Call(name, tuple(pair), span=cursor.since(start))
+        value = _tensor(reader, cursor, value, product, start)
     return value
+
+
+def _tensor(reader: Reader, cursor: Cursor, left: Expr, read: Callable[[Reader, Cursor], Expr], start: int) -> Expr:
+    name = _TENSOR[text_of(cursor.take())]
+    pair = [left, read(reader, cursor)]
+    for side in pair:
+        combine.expect_matrices(reader, side, firm=True)
+    if name == "hadamard":
+        pair = combine.alike(reader, pair, "these cannot be multiplied entry by entry", cursor.since(start))
+    return Call(name, tuple(pair), span=cursor.since(start))
+
+
+def _binds_tightly(reader: Reader, cursor: Cursor, before: Sequence[Expr | None]) -> bool:
+    r"""Whether `A \otimes B x` is `(A \otimes B) x`."""
+    after = juxtaposed(Cursor(cursor.rest()[1:]))
+    if len(after) < 2 and sum(each is not None and not reader.is_scalar(each) for each in before) < 2:
+        return False
+    sign = text_of(cursor.peek())
+    return bool(reader.choose(sign, f"{sign} after the products beside it", f"{sign} before the products beside it"))
 
 
 def product(reader: Reader, cursor: Cursor) -> Expr:
@@ -72,7 +115,14 @@ def factor_list(reader: Reader, cursor: Cursor) -> tuple[list[Expr], dict[int, s
     found: list[Expr | None] = []
     signs: dict[int, str] = {}
     start = last_start = cursor.position
-    while not found or (cursor.peek() is not None and not cursor.at(*SIGNS, *_TENSOR)):
+    while not found or (cursor.peek() is not None and not cursor.at(*SIGNS)):
+        if found and cursor.at(*_TENSOR):
+            if found[-1] is None or not _binds_tightly(reader, cursor, found):
+                break
+            found[-1] = _tensor(reader, cursor, found[-1], _operand, last_start)
+            continue
+        if _opened_braces(reader, cursor, bool(found)):
+            continue
         if found and cursor.at(*TIMES):
             signs[len(found)] = text_of(cursor.take())
         if cursor.at(r"\dots"):
@@ -84,6 +134,20 @@ def factor_list(reader: Reader, cursor: Cursor) -> tuple[list[Expr], dict[int, s
             last_start = cursor.position
             found.append(_operand(reader, cursor))
     return dots.filled_in(reader, "product", found, cursor.since(start)), signs
+
+
+def _opened_braces(reader: Reader, cursor: Cursor, has_factors: bool) -> bool:
+    """Braces print as nothing, so `a {- b}` is a difference, and `{a + b} c` may mean what the page shows."""
+    group = cursor.peek()
+    if not isinstance(group, Fenced) or group.opening != "{" or not group.items:
+        return False
+    if not (has_factors and text_of(group.items[0]) in SIGNS):
+        is_sum = any(text_of(item) in SIGNS for item in group.items[1:])
+        has_neighbour = has_factors or (cursor.peek(1) is not None and text_of(cursor.peek(1)) not in SIGNS)
+        if not (is_sum and has_neighbour and reader.choose("braces", "braces as brackets", "braces as nothing")):
+            return False
+    cursor.items = (*cursor.items[: cursor.position], *group.items, *cursor.rest()[1:])
+    return True
 
 
 def multiplied(reader: Reader, found: Sequence[Expr], signs: dict[int, str], span: Span) -> Expr:

@@ -11,7 +11,8 @@ from eqcheck.symbolic.errors import Error, Span
 from eqcheck.symbolic.latex.printer import SIGNS, latex
 from eqcheck.symbolic.latex.statements import OPERATORS
 from eqcheck.symbolic.meaning import chains
-from eqcheck.symbolic.meaning.givens import doubts_about
+from eqcheck.symbolic.meaning.clauses import Clauses, clauses_in
+from eqcheck.symbolic.meaning.givens import doubts_about, notes_on_zero
 from eqcheck.symbolic.meaning.passes import TOO_MANY_READINGS, all_readings, attempt
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.problem import Claim
@@ -34,10 +35,22 @@ class Step:
     """Why a counterexample would not count against the author."""
     loose: tuple[str, ...] = ()
     """The undeclared names that were taken for matrices, but could be scalars."""
+    conditions: tuple[str, ...] = ()
+    """The premises and clauses written beside the claim, in LaTeX."""
 
     @property
     def latex(self) -> str:
-        return f"{_shown(self.left)} {SIGNS[self.operator]} {_shown(self.right)}"
+        return _chain_in_latex([self])
+
+
+def _chain_in_latex(steps: Sequence[Step]) -> str:
+    text = ""
+    for before, step in zip((None, *steps), steps, strict=False):
+        if before is None or before.right is not step.left:
+            text += r", \quad " * bool(before) + _shown(step.left)
+        text += f" {SIGNS[step.operator]} {_shown(step.right)}"
+    conditions = r" \text{ and } ".join(steps[0].conditions)
+    return text + rf" \quad \text{{where }} {conditions}" * bool(conditions)
 
 
 def _shown(member: Expr | None) -> str:
@@ -56,18 +69,14 @@ class Reading:
 
     @property
     def latex(self) -> str:
-        pieces = []
-        for before, step in zip((None, *self.steps), self.steps, strict=False):
-            goes_on = before is not None and before.right is step.left
-            whole = step.latex
-            pieces.append(whole[len(_shown(step.left)) :] if goes_on else r", \quad " * bool(before) + whole)
-        return "".join(pieces)
+        return _chain_in_latex(self.steps)
 
 
 def readings(text: str, scope: Scope, over: Lines = (), deadline: Deadline = NEVER) -> Iterator[Reading]:
     """Every plausible reading of a claim, likeliest first. Raises `Unreadable` if there is no claim to read."""
-    statements, scope, remarks = chains.claims_in(text, scope)
-    scope, varied = chains.varied_names(lines_of(over), scope)
+    clauses = clauses_in(text, scope)
+    statements = clauses.claims
+    scope, varied = chains.varied_names(lines_of(over), clauses.scope)
 
     def read(reader: Reader) -> tuple[list[chains.Link], list[Error]]:
         links = [link for statement in statements for link in chains.links(reader, statement, varied)]
@@ -81,18 +90,20 @@ def readings(text: str, scope: Scope, over: Lines = (), deadline: Deadline = NEV
             continue
         reader = settled.reader
         shared = [error for error in settled.errors if all(error is not link.sides for link in settled.result)]
-        steps = tuple(_step(reader, link, shared, remarks) for link in settled.result)
-        yield Reading(steps, reader.conventions, tuple(dict.fromkeys(reader.notes)), reader)
+        steps = tuple(_step(reader, link, shared, clauses) for link in settled.result)
+        givens = [step.claim.givens for step in steps if isinstance(step.claim, Claim)]
+        notes = (*reader.notes, *(note for each in givens for note in notes_on_zero(reader, each)))
+        yield Reading(steps, reader.conventions, tuple(dict.fromkeys(notes)), reader)
 
 
-def _step(reader: Reader, link: chains.Link, shared: Sequence[Error], remarks: Sequence[str]) -> Step:
+def _step(reader: Reader, link: chains.Link, shared: Sequence[Error], clauses: Clauses) -> Step:
     """`shared` has the errors in the declarations, which cost every step."""
     is_blocked = shared and not isinstance(link.sides, Error)
     claim = shared[0] if is_blocked else attempt(chains.claim_of, reader, link)
     inherited = doubts_about(reader, *filter(None, (link.left, link.right)))
-    doubts = tuple(dict.fromkeys((*link.doubts, *inherited, *remarks)))
+    doubts = tuple(dict.fromkeys((*link.doubts, *inherited, *clauses.doubts)))
     loose = tuple(name for name, guess in reader.guesses.names.items() if not guess.firm)
-    return Step(link.operator, link.sign, link.left, link.right, claim, doubts, loose)
+    return Step(link.operator, link.sign, link.left, link.right, claim, doubts, loose, clauses.conditions)
 
 
 def read_claims(text: str, let: Lines = (), over: Lines = ()) -> tuple[Claim, ...]:

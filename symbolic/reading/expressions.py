@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from eqcheck.symbolic.declarations.scope import Lines, Scope, declare, family_of, lines_of, parts_of
+from eqcheck.symbolic.declarations.scope import Lines, Scope, declare, family_of, function_head, lines_of, parts_of
 from eqcheck.symbolic.declarations.syntax import Typed, parse_declaration
 from eqcheck.symbolic.errors import Diagnostic, Error, InputError, Unreadable, Unsupported
 from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.statements import Member, Statement, split
 from eqcheck.symbolic.latex.surface import parse
 from eqcheck.symbolic.meaning import chains, combine, terms
+from eqcheck.symbolic.meaning.clauses import is_condition, with_conditions
 from eqcheck.symbolic.meaning.givens import assumptions_of, definitions_used, doubts_about, givens_for, needs_of
 from eqcheck.symbolic.meaning.passes import TOO_MANY_READINGS, Settled, all_readings, attempt
 from eqcheck.symbolic.meaning.reader import Reader
@@ -54,6 +55,16 @@ def read_expression(text: str, let: Lines = ()) -> tuple[Expr, Givens]:
     raise errors[0]
 
 
+def _kernel_in(text: str) -> tuple[Member, Sequence[Statement]]:
+    """A density may be pasted with its name and its support: `p(x) = e^{-x}, x > 0`."""
+    if (statements := split(text)) and all(map(is_condition, others := statements[1:])):
+        first = statements[0]
+        signs = [sign.text for sign in first.signs]
+        if not signs or (signs in (["="], [":="]) and function_head(parse(first.members[0].tokens, text))):
+            return first.members[-1], others
+    return _only_member(text), ()
+
+
 def _integration_scope(over: Lines, scope: Scope) -> tuple[Scope, list[str]]:
     """The scope with the variables of integration free in it, and their names. A plain name must be declared."""
     names: list[str] = []
@@ -75,7 +86,9 @@ def _integration_scope(over: Lines, scope: Scope) -> tuple[Scope, list[str]]:
 
 def kernel_readings(text: str, scope: Scope, over: Lines) -> Iterator[KernelReading]:
     """Every plausible reading of a kernel or a density, likeliest first."""
-    items = parse(_only_member(text).tokens, text)
+    member, conditions = _kernel_in(text)
+    items = parse(member.tokens, text)
+    scope, remarks = with_conditions(scope, conditions, text)
     scope, names = _integration_scope(over, scope)
 
     def read(reader: Reader) -> tuple[tuple[Expr, list[Variable]], tuple[()]]:
@@ -89,7 +102,7 @@ def kernel_readings(text: str, scope: Scope, over: Lines) -> Iterator[KernelRead
         reader, (folded, variables) = settled.reader, settled.result
         errors = _errors(settled, folded)
         kernel = errors[0] if errors else attempt(_kernel, reader, folded, variables)
-        doubts = tuple(dict.fromkeys((*reader.doubts, *doubts_about(reader, folded))))
+        doubts = tuple(dict.fromkeys((*reader.doubts, *doubts_about(reader, folded), *remarks)))
         yield KernelReading(folded, kernel, reader.conventions, doubts, reader)
 
 
@@ -108,7 +121,8 @@ def _kernel(reader: Reader, folded: Expr, over: list[Variable]) -> Kernel:
         message = f"the formula already integrates or sums over {taken[0]}"
         raise InputError(Diagnostic(message, help="give only what stands under the sign"))
     region = [each for each in assumptions if any(symbol.name in names for symbol in needs_of(each))]
-    used = [symbol for needs in (*map(needs_of, over), *map(needs_of, region)) for symbol in needs]
+    # A member's index belongs to its family, and is no parameter.
+    used = [replace(each, indices=()) for needs in (*map(needs_of, over), *map(needs_of, region)) for each in needs]
     givens = givens_for(reader, [body, *used], [each for each in assumptions if each not in region], names)
     free = [name for name in reader.scope.named if name in reader.variables and name not in reader.definitions]
     written = [reader.variables[name] for name in free if name not in names]
