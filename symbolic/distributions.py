@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from eqcheck.symbolic.problem import Assumption, Law, Variable
-from eqcheck.symbolic.tree.build import determinant, trace, transpose, zeros
+from eqcheck.symbolic.tree.build import determinant, trace, transpose, where, zeros
 from eqcheck.symbolic.tree.evident import is_positive, is_whole
 from eqcheck.symbolic.tree.nodes import (
     HALF,
@@ -17,8 +17,6 @@ from eqcheck.symbolic.tree.nodes import (
     SCALAR,
     TWO,
     ZERO,
-    Branch,
-    Cases,
     Entry,
     Expr,
     Fold,
@@ -132,7 +130,7 @@ def _dirichlet(x: Expr, alpha: Expr) -> Expr:
 
 def _multinomial(x: Expr, n: Expr, p: Expr) -> Expr:
     value = _gamma(n + 1) * _over_entries("product", lambda q, y: q**y / _gamma(y + 1), p, x)
-    return _where(value, Relation("=", _total(x), n))
+    return where(value, Relation("=", _total(x), n))
 
 
 def _wishart(x: Expr, scale: Expr, nu: Expr) -> Expr:
@@ -145,10 +143,6 @@ def _inverse_wishart(x: Expr, scale: Expr, nu: Expr) -> Expr:
     p = _rows(x)
     constant = TWO ** (-nu * p / 2) * determinant(scale) ** (nu / 2) / call("multigamma", p, nu / 2)
     return constant * determinant(x) ** (-(nu + p + 1) / 2) * _exp(-trace(scale * x**-1) / 2)
-
-
-def _where(value: Expr, *conditions: Relation) -> Expr:
-    return Cases((Branch(value, conditions), Branch(ZERO, ()))) if conditions else value
 
 
 def _always(kind: Kind, within: Range | None = None) -> Callable[..., Support]:
@@ -356,7 +350,7 @@ def density_on_support(law: Law, point: Expr) -> Expr:
 def density(law: Law, point: Expr) -> Expr:
     """The density, which for a scalar is 0 outside the support. It may call functions that have a definition."""
     support = DISTRIBUTIONS[law.name].support(*law.args)
-    return _where(density_on_support(law, point), *(_inside(support, point) if is_scalar(point) else ()))
+    return where(density_on_support(law, point), *(_inside(support, point) if is_scalar(point) else ()))
 
 
 def _inside(support: Support, point: Expr) -> list[Relation]:

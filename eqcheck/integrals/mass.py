@@ -36,7 +36,8 @@ from eqcheck.symbolic.integration.setting import Setting, negation
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Claim, Givens, Kernel
 from eqcheck.symbolic.prover import prove
-from eqcheck.symbolic.tree.nodes import ONE, ZERO, Branch, Cases, Expr, Integral, Kind, Range
+from eqcheck.symbolic.tree.build import where
+from eqcheck.symbolic.tree.nodes import ONE, ZERO, Expr, Integral, Kind, Range
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on
 from eqcheck.verdict import Status, Verdict
@@ -270,8 +271,7 @@ class _Scales:
     def _witness(self, point: Point, mass: str) -> Witness:
         """Its claim holds the integral itself, so that a script need not trust a closed form."""
         kernel = self.kernel
-        region = tuple(assumption.relation for assumption in kernel.region)
-        total: Expr = Cases((Branch(kernel.body, region), Branch(ZERO, ()))) if region else kernel.body
+        total = where(kernel.body, *(assumption.relation for assumption in kernel.region))
         for variable in reversed(kernel.over):
             total = Integral(total, variable.symbol, variable.within if isinstance(variable.within, Range) else None)
         return Witness(describe(point, kernel.givens), mass, "1", Claim("=", total, ONE, kernel.givens), point)

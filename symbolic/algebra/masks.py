@@ -31,6 +31,8 @@ def times(first: int, second: int) -> int:
 
 @cache
 def plus(first: int, second: int) -> int:
+    if ZERO in (first, second):
+        return second if first == ZERO else first
     either = first | second
     return ANY if either & NONZERO == NONZERO else either & NONZERO | first & second & ZERO
 

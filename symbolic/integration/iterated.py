@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Divergent, NoClosedForm, Unsupported
 from eqcheck.symbolic.integration.arrays.cones import integrate_correlation, integrate_definite
-from eqcheck.symbolic.integration.arrays.elliptical import integrate_elliptical
+from eqcheck.symbolic.integration.arrays.elliptical import integrate_elliptical, integrate_in_matrix_form
 from eqcheck.symbolic.integration.arrays.entrywise import integrate_entries
-from eqcheck.symbolic.integration.arrays.simplex import integrate_composition, integrate_simplex
+from eqcheck.symbolic.integration.arrays.simplex import integrate_by_total, integrate_composition, integrate_simplex
 from eqcheck.symbolic.integration.arrays.unrolled import unrolled
+from eqcheck.symbolic.integration.mixtures import under_sums
 from eqcheck.symbolic.integration.peaks import integrate_at_peak
 from eqcheck.symbolic.integration.positivity import one_signed
 from eqcheck.symbolic.integration.ranges import infinite_ends, sign_of_infinity
@@ -20,18 +21,16 @@ from eqcheck.symbolic.integration.scalars.continuous import integrate_real
 from eqcheck.symbolic.integration.scalars.discrete import integrate_whole
 from eqcheck.symbolic.integration.scalars.fallback import by_sympy
 from eqcheck.symbolic.integration.setting import Setting
-from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, combined, reconciled
-from eqcheck.symbolic.integration.terms import Collector
+from eqcheck.symbolic.integration.solution import Method, Solution, by_cases, combined, reconciled
 from eqcheck.symbolic.problem import Assumption, Kernel, Variable
-from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, ZERO, Branch, Cases, Expr, Kind, Pow, Range, Relation
+from eqcheck.symbolic.tree.build import mul, where
+from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, Expr, Fold, Kind, Pow, Range, Relation
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on, free_names, substitute, subtrees
 
 MOST_ATTEMPTS = 60
 """At one variable each, over all the orders tried."""
 _WITHOUT_MEASURE = (Kind.COMPLEX, Kind.ORTHOGONAL, Kind.PATTERN, Kind.PATTERNS)
-
-Method = Callable[[Expr, Variable, Setting], Solution | None]
 
 
 def integrate(kernel: Kernel, deadline: Deadline, last_resort: bool = False) -> Solution:
@@ -56,8 +55,7 @@ def nonempty(kernel: Kernel) -> tuple[Assumption, ...]:
 
 def integrate_in(kernel: Kernel, setting: Setting, last_resort: bool = False) -> Solution:
     """The same, with the parameters as the setting has them."""
-    if any(assumption.family for assumption in kernel.region):
-        raise NoClosedForm("no rule covers a region that is given for each member of a family")
+    kernel = _with_indicators(kernel)
     if kinds := [variable.symbol.kind for variable in kernel.over if variable.symbol.kind in _WITHOUT_MEASURE]:
         raise NoClosedForm(f"no rule covers a variable of the kind {kinds[0].value}")
     found = _Orders(setting, integrate_one).run(kernel)
@@ -71,6 +69,20 @@ def integrate_in(kernel: Kernel, setting: Setting, last_resort: bool = False) ->
         names = ", ".join(variable.symbol.name.replace("#", "i") for variable in kernel.over)
         raise NoClosedForm(f"no rule gives the integral over {names}")
     return found
+
+
+def _with_indicators(kernel: Kernel) -> Kernel:
+    """A region that is given for each member of a family, as a product of ones and zeros."""
+    factors = []
+    for assumption in (each for each in kernel.region if each.family):
+        factor = where(ONE, assumption.relation)
+        for index in reversed(assumption.family):
+            if index.within is None:
+                raise NoClosedForm("no rule covers a region that is given for an index without a range")
+            factor = Fold("product", factor, index.symbol, index.within)
+        factors.append(factor)
+    region = tuple(each for each in kernel.region if not each.family)
+    return replace(kernel, body=mul(kernel.body, *factors), region=region) if factors else kernel
 
 
 def _with_fewer_conditions(found: Solution, kernel: Kernel, setting: Setting) -> Solution:
@@ -99,12 +111,16 @@ def _methods(variable: Variable) -> Iterator[Method]:
     if is_scalar(x) and not variable.family:
         is_point = x.kind in (Kind.SIMPLEX, Kind.CORRELATION)
         yield _at_one if is_point else integrate_whole if x.kind in DISCRETE else integrate_real
+        yield _if_mixture
         return
-    if not variable.family and variable.within is None and x.kind in _BY_KIND:
+    is_whole_kind = not variable.family and variable.within is None
+    if is_whole_kind and x.kind in _BY_KIND:
         yield _BY_KIND[x.kind]
     if variable.family or x.kind in (Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE, *DISCRETE):
         yield partial(integrate_entries, integrate=integrate_one)
-    yield _term_by_term
+    if is_whole_kind and x.kind in _AFTER_ENTRIES:
+        yield _AFTER_ENTRIES[x.kind]
+    yield partial(under_sums, integrate=integrate_one)
 
 
 _BY_KIND: dict[Kind, Method] = {
@@ -114,6 +130,8 @@ _BY_KIND: dict[Kind, Method] = {
     Kind.SIMPLEX: integrate_simplex,
     Kind.NATURAL: integrate_composition,
 }
+_AFTER_ENTRIES: dict[Kind, Method] = {Kind.REAL: integrate_in_matrix_form}
+_AFTER_ENTRIES |= dict.fromkeys((Kind.POSITIVE, Kind.NONNEGATIVE, Kind.NATURAL), integrate_by_total)
 
 
 def _at_one(body: Expr, variable: Variable, _: Setting) -> Solution:
@@ -121,13 +139,10 @@ def _at_one(body: Expr, variable: Variable, _: Setting) -> Solution:
     return Solution(substitute(body, {variable.symbol.name: ONE}), one_signed=True)
 
 
-def _term_by_term(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
-    collector = Collector(variable, setting)
-    term = collector.term(body)
-    parts = collector.expanded(term)
-    if parts == [term]:
-        return None
-    return by_linearity((integrate_one(part.tree, variable, setting) for part in parts), setting)
+def _if_mixture(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """The search over one scalar has already split any other sum."""
+    is_mixture = any(isinstance(node, Fold) and depends_on(node, variable.symbol) for node in subtrees(body))
+    return under_sums(body, variable, setting, integrate_one) if is_mixture else None
 
 
 class _Orders:
@@ -157,7 +172,7 @@ class _Orders:
             rest = tuple(relation for relation in region if relation not in own)
             setting = self.setting.with_variables(*others).assuming(*rest)
             try:
-                first = self.method(Cases((Branch(body, own), Branch(ZERO, ()))) if own else body, variable, setting)
+                first = self.method(where(body, *own), variable, setting)
             except Divergent:
                 # An inner integral that is infinite everywhere leaves the whole one without a value, in any order.
                 if not rest:

@@ -83,6 +83,10 @@ class Solution:
         return replace(self, conditions=tuple(replace(condition, necessary=False) for condition in self.conditions))
 
 
+Method = Callable[[Expr, Variable, Setting], Solution | None]
+"""A way to integrate over one variable. It gives None to decline."""
+
+
 def combined(value: Expr, parts: Sequence[Solution], one_signed: bool = False) -> Solution:
     """A value that rests on all the parts."""
     return Solution(

@@ -23,7 +23,9 @@ from eqcheck.symbolic.tree.nodes import (
     ONE,
     ZERO,
     Add,
+    Branch,
     Call,
+    Cases,
     Expr,
     Fold,
     Mul,
@@ -31,6 +33,7 @@ from eqcheck.symbolic.tree.nodes import (
     Number,
     Pow,
     Range,
+    Relation,
     Symbol,
     Transpose,
     as_expr,
@@ -70,6 +73,15 @@ def scalar_factors(expr: Expr) -> tuple[Expr, ...]:
         return (expr,)
     matrices = tuple(factor for factor in expr.factors if not is_scalar(factor))
     return (*filter(is_scalar, expr.factors), *([Mul(matrices)] if matrices else []))
+
+
+def region_of(expr: Expr) -> tuple[Expr, tuple[Relation, ...]]:
+    """A kernel that is 0 outside a region, as its formula and that region."""
+    match expr:
+        case Cases((Branch(value, conditions), Branch(otherwise, ()))) if otherwise == ZERO:
+            formula, inner = region_of(value)
+            return formula, (*conditions, *inner)
+    return expr, ()
 
 
 def sum_of(terms: Iterable[Term]) -> Expr:

@@ -9,6 +9,8 @@ from eqcheck.symbolic.tree.nodes import (
     SCALAR,
     ZERO,
     Add,
+    Branch,
+    Cases,
     Expr,
     Filled,
     Identity,
@@ -16,6 +18,7 @@ from eqcheck.symbolic.tree.nodes import (
     Number,
     Operand,
     Pow,
+    Relation,
     Shape,
     Transpose,
     as_expr,
@@ -105,6 +108,11 @@ def sub(left: Operand, right: Operand) -> Expr:
 
 def div(numerator: Operand, denominator: Operand) -> Expr:
     return mul(numerator, power(denominator, -1))
+
+
+def where(value: Expr, *conditions: Relation) -> Expr:
+    """The scalar where all the conditions hold, and 0 elsewhere."""
+    return Cases((Branch(value, conditions), Branch(ZERO, ()))) if conditions else value
 
 
 def transpose(expr: Expr) -> Expr:

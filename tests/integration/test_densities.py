@@ -84,8 +84,8 @@ def test_only_one_reading_need_hold() -> None:
 
 
 def test_quadrature_decides_without_a_closed_form() -> None:
-    density = r"\frac{\Gamma_p(2 p)}{\Gamma_p(p)^2} |X|^{(p-1)/2} |I - X|^{(p-1)/2}"
-    over, let = ["X: spd(p)", "I - X > 0"], ["p: dimension", r"p \le 2"]
+    density = r"p! \exp(-\sum_{j=1}^p x_j) (1 + \sum_{j=1}^p e^{-x_j})^{-p-1}"
+    over, let = "x: vector(p)", ["p: dimension", r"p \le 2"]
     verdict = eqcheck.verify_density(density, over, let, timeout=60)
     assert (verdict.status, verdict.method) == ("tested", "quadrature")
     assert eqcheck.verify_density("2 " + density, over, let, timeout=20).status == "refuted"

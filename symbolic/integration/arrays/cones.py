@@ -11,10 +11,10 @@ from eqcheck.symbolic.integration.arrays.words import Summand, Words, chain, mat
 from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, instantiated
 from eqcheck.symbolic.integration.phrasing import length, plainest, shortest
 from eqcheck.symbolic.integration.rules import Rule
-from eqcheck.symbolic.integration.rules.arrays import LKJ, LKJ_BY_BETAS, MATRIX_BETA, WISHART
+from eqcheck.symbolic.integration.rules.arrays import BOUNDED_MATRIX_BETA, LKJ, LKJ_BY_BETAS, MATRIX_BETA, WISHART
 from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Condition, Solution
-from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
+from eqcheck.symbolic.integration.terms import Collector, Term, argument_of, region_of
 from eqcheck.symbolic.problem import Assumption, Variable
 from eqcheck.symbolic.tree.build import (
     add,
@@ -31,7 +31,7 @@ from eqcheck.symbolic.tree.build import (
 )
 from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Expr, Kind, Relation, Symbol, call
 from eqcheck.symbolic.tree.shapes import shape
-from eqcheck.symbolic.tree.walk import free_names, fresh, substitute
+from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute
 
 
 @dataclass
@@ -80,6 +80,9 @@ def integrate_correlation(body: Expr, variable: Variable, setting: Setting) -> S
 
 def integrate_definite(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
     x, collector = variable.symbol, Collector(variable, setting)
+    formula, region = region_of(body)
+    if region:
+        return _below_a_matrix(collector.term(formula), region, Words(x, setting))
     term = collector.term(body)
     found = _direct(term, Words(x, setting))
     if found is None:
@@ -88,6 +91,24 @@ def integrate_definite(body: Expr, variable: Variable, setting: Setting) -> Solu
         found = _direct(inverted, Words(x, setting))
         return found and found.after("inverting the matrix")
     return found
+
+
+def _below_a_matrix(term: Term, region: tuple[Relation, ...], words: Words) -> Solution | None:
+    """Over the X for which C - X is positive definite too."""
+    (relation, *others), x, setting = region, words.x, words.setting
+    if others or relation.operator[0] not in "<>" or shape(relation.left) != x.shape:
+        return None
+    gap = mul(1 if ">" in relation.operator else -1, sub(relation.left, relation.right))
+    inner, parts = setting.with_variables(Variable(x)), _sorted(term, words)
+    top = inner.simplify(add(gap, x))
+    if depends_on(top, x) or parts.exponent or parts.polynomial != ONE:
+        return None
+    if not all(inner.is_zero(sub(matrix, gap)) for matrix, _ in parts.determinants):
+        return None
+    b = add(*(exponent for _, exponent in parts.determinants), div(add(x.shape[0], 1), 2))
+    values = {"a": _shape_parameter(parts, words), "b": setting.simplify(b), "C": top, "p": x.shape[0]}
+    found = _with_logs(BOUNDED_MATRIX_BETA, values, None, parts.logs, setting)
+    return found and found.times(term.coefficient)
 
 
 def _direct(term: Term, words: Words) -> Solution | None:

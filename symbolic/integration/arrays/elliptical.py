@@ -17,9 +17,9 @@ from eqcheck.symbolic.integration.solution import Solution, by_linearity, combin
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, determinant, div, identity, mul, neg, power, sub, trace, transpose, zeros
-from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, ZERO, Call, Entry, Expr, Kind, Symbol, Transpose, call
+from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, ZERO, Call, Entry, Expr, Fold, Kind, Symbol, Transpose, call
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, map_children, substitute, subtrees
+from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, fresh, map_children, substitute, subtrees
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,13 @@ def integrate_elliptical(body: Expr, variable: Variable, setting: Setting) -> So
         if found is not None:
             return found.times(term.coefficient)
     return None
+
+
+def integrate_in_matrix_form(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """The same, where sums over the entries are products of matrices."""
+    if not any(isinstance(node, Fold) and depends_on(node, variable.symbol) for node in subtrees(body)):
+        return None
+    return integrate_elliptical(setting.with_variables(variable).simplify(body), variable, setting)
 
 
 def symmetric_part(matrix: Expr, setting: Setting) -> Expr:
@@ -163,6 +170,8 @@ def _with_polynomials(expr: Expr, words: Words, change: Callable[[Expr], Expr]) 
         raise Unsupported("it is no function of polynomials")
     if words.polynomial(expr) is not None:
         return change(expr)
+    if bound_by(expr):
+        raise Unsupported("its polynomials differ from one index to the next")
     return map_children(expr, lambda part: _with_polynomials(part, words, change))
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.setting import Setting
-from eqcheck.symbolic.integration.solution import Solution, over_index
+from eqcheck.symbolic.integration.solution import Method, Solution, over_index
 from eqcheck.symbolic.integration.terms import Collector, Monomial, Term, argument_of
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import mul, power
@@ -59,9 +58,7 @@ def separated(term: Term, variable: Variable, setting: Setting) -> Separated:
     return Separated(mul(*each), Variable(entry, own), Variable(index, within), tuple(extra))
 
 
-def integrate_entries(
-    body: Expr, variable: Variable, setting: Setting, integrate: Callable[[Expr, Variable, Setting], Solution | None]
-) -> Solution | None:
+def integrate_entries(body: Expr, variable: Variable, setting: Setting, integrate: Method) -> Solution | None:
     """The product of one integral for each entry."""
     term = Collector(variable, setting).term(body)
     parts = separated(term, variable, setting)

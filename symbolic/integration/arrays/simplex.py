@@ -1,4 +1,4 @@
-"""Integrals over a simplex, and sums over the vectors of counts that have a given total."""
+"""Integrals over a simplex, sums over the vectors of counts that have a given total, and what reduces to those."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import TypeGuard
 
 from eqcheck.symbolic.algebra.summation import stirling
 from eqcheck.symbolic.errors import Unsupported
@@ -14,13 +15,17 @@ from eqcheck.symbolic.integration.arrays.elliptical import by_degree, kronecker
 from eqcheck.symbolic.integration.arrays.entrywise import Separated, separated
 from eqcheck.symbolic.integration.arrays.words import Words
 from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, by_entries, with_one_ratio
+from eqcheck.symbolic.integration.mixtures import under_sums
+from eqcheck.symbolic.integration.positivity import one_signed
 from eqcheck.symbolic.integration.rules import Rule
 from eqcheck.symbolic.integration.rules.arrays import DIRICHLET, DRAWS, MULTINOMIAL, POLYA
+from eqcheck.symbolic.integration.scalars.continuous import integrate_real
+from eqcheck.symbolic.integration.scalars.discrete import integrate_whole
 from eqcheck.symbolic.integration.setting import Setting
-from eqcheck.symbolic.integration.solution import Solution, by_linearity, over_index
-from eqcheck.symbolic.integration.terms import Collector, Monomial, Term, argument_of
-from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import add, div, mul, power, sub, trace, transpose, whole_number
+from eqcheck.symbolic.integration.solution import Solution, combined, over_index
+from eqcheck.symbolic.integration.terms import Collector, Monomial, Term, argument_of, region_of
+from eqcheck.symbolic.problem import Kernel, Variable
+from eqcheck.symbolic.tree.build import add, div, mul, power, sub, trace, transpose, where, whole_number
 from eqcheck.symbolic.tree.nodes import (
     MINUS_ONE,
     ONE,
@@ -34,6 +39,7 @@ from eqcheck.symbolic.tree.nodes import (
     Expr,
     Filled,
     Fold,
+    Kind,
     Mul,
     Operand,
     Pow,
@@ -44,7 +50,7 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import shape
-from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, replaced, substitute
+from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, replaced, rewrite, substitute, subtrees
 
 
 def integrate_simplex(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
@@ -64,12 +70,50 @@ def integrate_composition(body: Expr, variable: Variable, setting: Setting) -> S
     return None
 
 
+def integrate_by_total(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """A function of the entries' total times a product over them: at a fixed total, then over that (Liouville)."""
+    x = variable.symbol
+    t = fresh(Symbol("t", x.kind), setting.names | free_names(body))
+    formula, region = region_of(rewrite(body, lambda node: t if _is_total(node, x) else node))
+    if x.shape[1] != ONE or not depends_on(where(formula, *region), t) or depends_on(where(ONE, *region), x):
+        return None
+    inner = setting.with_variables(Variable(t))
+    if x.kind is Kind.NATURAL:
+        first = _with_sums_outside(formula, variable, inner, partial(_counts, n=t))
+    else:
+        shares = replace(x, kind=Kind.SIMPLEX)
+        scaled = rewrite(formula, lambda node: mul(t, replace(node, arg=shares)) if _is_entry(node, x) else node)
+        if x in subtrees(scaled):
+            return None
+        first = integrate_simplex(mul(power(t, sub(x.shape[0], 1)), scaled), Variable(shares), inner)
+    if first is None or any(depends_on(condition.relation, t) for condition in first.conditions):
+        return None
+    integrate = integrate_whole if x.kind is Kind.NATURAL else integrate_real
+    found = integrate(where(inner.simplify(first.value), *region), Variable(t), setting.assuming_all(first.conditions))
+    if found is None:
+        return None
+    # This is an order of integration, which matters if the kernel changes sign.
+    is_signed = found.one_signed and first.one_signed
+    found = combined(found.value, [first, found.only_sufficient()], is_signed).after("fixing the total")
+    return replace(found, unchecked=not (is_signed or one_signed(Kernel(body, (variable,), setting.givens), setting)))
+
+
+def _is_entry(node: Expr, x: Symbol) -> TypeGuard[Entry]:
+    return isinstance(node, Entry) and node.arg == x
+
+
+def _is_total(node: Expr, x: Symbol) -> bool:
+    match node:
+        case Fold("sum", body, index, within):
+            return body == Entry(x, index) and within == Range(ONE, x.shape[0])
+    return False
+
+
 def _fixed_total(terms: list[Term], x: Symbol) -> Expr | None:
     constant = add(*(term.coefficient for term in terms if not term.factors))
     match [term for term in terms if term.factors]:
-        case [Term(slope, ((Fold("sum", body, index, within), exponent),))] if exponent == ONE:
-            if body == Entry(x, index) and within == Range(ONE, x.shape[0]):
-                return div(mul(-1, constant), slope)
+        case [Term(slope, ((total, exponent),))] if exponent == ONE and _is_total(total, x):
+            return div(mul(-1, constant), slope)
     return None
 
 
@@ -78,18 +122,9 @@ _Method = Callable[[Term, Variable, Setting], Solution | None]
 
 def _with_sums_outside(body: Expr, variable: Variable, setting: Setting, method: _Method) -> Solution | None:
     """Apply the method to each term, and under each sum that is a factor."""
-    collector = Collector(variable, setting)
-    term = collector.term(body)
-    parts = collector.expanded(term)
-    if parts != [term]:
-        return by_linearity((_with_sums_outside(part.tree, variable, setting, method) for part in parts), setting)
-    for base, exponent in term.factors:
-        if isinstance(base, Fold) and base.operator == "sum" and exponent == ONE:
-            index = Variable(fresh(base.variable, setting.names | free_names(body)), base.within)
-            rest = collector.product(term, Term(ONE, ((base, MINUS_ONE),))).tree
-            inside = mul(rest, substitute(base.body, {base.variable.name: index.symbol}))
-            found = _with_sums_outside(inside, variable, setting.with_variables(index), method)
-            return found and over_index(found, "sum", index)
+    term = Collector(variable, setting).term(body)
+    if any(isinstance(base, Add) or (isinstance(base, Fold) and base.operator == "sum") for base, _ in term.factors):
+        return under_sums(body, variable, setting, partial(_with_sums_outside, method=method))
     found = method(term, variable, setting)
     return found and found.times(term.coefficient)
 
@@ -196,6 +231,9 @@ def _counts(term: Term, variable: Variable, setting: Setting, n: Expr) -> Soluti
     parts = separated(term, variable, setting)
     collector = Collector(parts.entry, setting.with_variables(parts.index))
     each = with_one_ratio(collector.term(parts.each), collector)
+    if setting.simplify(n) == ONE and not any(argument_of("gamma", base) for base, _ in each.factors):
+        # In a single trial each factorial is 1, and goes unwritten.
+        each = with_one_ratio(collector.term(div(parts.each, call("gamma", add(collector.x, 1)))), collector)
     family = _count_family(each.factors, collector)
     if family is None or not setting.is_integer(n) or setting.weak_sign(n) != 1:
         return None

@@ -31,6 +31,14 @@ MATRIX_BETA = Rule(
     ("a > (p - 1)/2", "s - a > (p - 1)/2"), ({"C": [[1]], "a": 0, "s": 2}, {"C": [[1]], "a": 2, "s": 2}),
     provided=("C > 0",),
 )
+BOUNDED_MATRIX_BETA = Rule(
+    "matrix beta integral of the first kind", "X: spd(p); C - X > 0", "C: symmetric(p); a, b: real",
+    "|X|^{a - (p + 1)/2} |C - X|^{b - (p + 1)/2}",
+    r"\frac{\Gamma_p(a) \Gamma_p(b)}{\Gamma_p(a + b)} |C|^{a + b - (p + 1)/2}",
+    ({"C": [[1, 0], [0, 1]], "a": "5/2", "b": "7/2"}, {"C": [[3]], "a": "1/3", "b": 2}),
+    ("a > (p - 1)/2", "b > (p - 1)/2"), ({"C": [[1]], "a": 0, "b": 2}, {"C": [[1]], "a": 2, "b": 0}),
+    provided=("C > 0",),
+)
 LKJ = Rule(
     "LKJ integral", "X: correlation(p)", "a: real", "|X|^{a - 1}",
     r"\prod_{k=1}^{p-1} \left(\pi^{k/2} \frac{\Gamma(a + (p - 1 - k)/2)}{\Gamma(a + (p - 1)/2)}\right)",
@@ -63,4 +71,16 @@ DRAWS = Rule(
 )
 # fmt: on
 
-RULES = (GAUSSIAN, MATRIX_T, WISHART, MATRIX_BETA, LKJ, LKJ_BY_BETAS, DIRICHLET, MULTINOMIAL, POLYA, DRAWS)
+RULES = (
+    GAUSSIAN,
+    MATRIX_T,
+    WISHART,
+    MATRIX_BETA,
+    BOUNDED_MATRIX_BETA,
+    LKJ,
+    LKJ_BY_BETAS,
+    DIRICHLET,
+    MULTINOMIAL,
+    POLYA,
+    DRAWS,
+)

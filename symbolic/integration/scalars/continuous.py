@@ -119,6 +119,8 @@ class _Search:
 
     def _attempts(self, options: Moves, moves: int) -> Iterator[Solution | None]:
         within = options.within
+        if (value := options.by_antiderivative()) is not None:
+            yield Solution(value, steps=("antiderivative",))
         for parts in options.splits():
             yield by_linearity((self._solve(part.tree, within, moves) for part in parts), self.setting)
         changes: list[Change] = []

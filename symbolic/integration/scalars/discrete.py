@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from eqcheck.symbolic.errors import Unsupported
@@ -19,6 +19,7 @@ from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, mul, neg, power, sub, whole_number
 from eqcheck.symbolic.tree.nodes import (
     INFINITY,
+    MIRRORED,
     ONE,
     ZERO,
     Add,
@@ -50,6 +51,26 @@ def integrate_whole(body: Expr, variable: Variable, setting: Setting) -> Solutio
     return by_cases(lambda known: _Sum(k, known).bounded(body, range_of(variable)), setting)
 
 
+def written_out(fold: Fold, setting: Setting) -> list[Expr] | None:
+    """Its terms, if they are few."""
+    within = fold.within
+    if not isinstance(within, Range) or infinite_ends(within):
+        return None
+    count = whole_number(setting.simplify(add(sub(within.upper, within.lower), 1)))
+    if count is None or count > MOST_LISTED_TERMS:
+        return None
+    return [substitute(fold.body, {fold.variable.name: add(within.lower, place)}) for place in range(count)]
+
+
+def _each_of(name: str, ends: Iterable[Expr]) -> list[Expr]:
+    """The bounds, with the arguments of a maximum or a minimum in its place."""
+    return [
+        part
+        for end in ends
+        for part in (_each_of(name, end.args) if isinstance(end, Call) and end.name == name else [end])
+    ]
+
+
 class _Sum:
     def __init__(self, k: Symbol, setting: Setting) -> None:
         self.k, self.setting = k, setting
@@ -67,7 +88,7 @@ class _Sum:
             for side, end in (bound for found in bounds for bound in found):
                 (lowers if side > 0 else uppers).append(end)
             body = body.branches[0].value
-        lowers, uppers = self._binding(lowers, 1), self._binding(uppers, -1)
+        lowers, uppers = self._binding(_each_of("max", lowers), 1), self._binding(_each_of("min", uppers), -1)
         if len(lowers) > 1 or len(uppers) > 1:
             known = [*(Relation(">=", self.k, end) for end in lowers), *(Relation("<=", self.k, end) for end in uppers)]
             collector = self._collector(Range(lowers[0], uppers[0]), *known)
@@ -80,6 +101,12 @@ class _Sum:
 
     def _bounds(self, relation: Relation, within: Range) -> list[tuple[int, Expr]]:
         """A relation as bounds on the variable: 1 with a lower one, -1 with an upper one."""
+        if relation.left != self.k == relation.right and relation.operator in MIRRORED:
+            relation = Relation(MIRRORED[relation.operator], relation.right, relation.left)
+        ends = _each_of({">": "max", "<": "min"}.get(relation.operator[0], ""), [relation.right])
+        if len(ends) > 1:
+            each = [self._bounds(replace(relation, right=end), within) for end in ends]
+            return [bound for found in each for bound in found] if all(each) else []
         found = self._root(sub(relation.left, relation.right), within)
         if found is None or relation.operator not in ("=", "<", "<=", ">", ">="):
             return []
@@ -140,11 +167,9 @@ class _Sum:
         collector = self._collector(within)
         body = with_cases_decided(body, collector)
         lower, upper = within.lower, within.upper
-        if not sign_of_infinity(lower) and not sign_of_infinity(upper):
-            count = whole_number(self.setting.simplify(add(sub(upper, lower), 1)))
-            if count is not None and count <= MOST_LISTED_TERMS:
-                return Solution(self._listed(body, lower, count), steps=("adding the terms",))
-        elif infinite_ends(within) == 2 and (found := best_match(SUMS[2], collector.term(body), collector)):
+        if (terms := written_out(Fold("sum", body, self.k, within), self.setting)) is not None:
+            return Solution(add(*terms), steps=("adding the terms",))
+        if infinite_ends(within) == 2 and (found := best_match(SUMS[2], collector.term(body), collector)):
             return found
         switch = first_switch(body, self.k)
         if switch is None:
@@ -164,9 +189,6 @@ class _Sum:
             return Solution(ZERO)
         clipped = Range(lower, upper)
         return solved_on_side(lambda own: self._pieces(own, clipped), body, switch, sign, self._collector(clipped))
-
-    def _listed(self, body: Expr, first: Expr, count: int) -> Expr:
-        return add(*(substitute(body, {self.k.name: add(first, place)}) for place in range(count)))
 
     def _smooth(self, body: Expr, within: Range) -> Solution | None:
         k, lower, upper = self.k, within.lower, within.upper
@@ -242,8 +264,8 @@ class _Sum:
             if count is not None and 0 < count <= _FURTHEST_START:
                 longer = Range(end, within.upper) if side > 0 else Range(within.lower, end)
                 found = self._best(term.tree, longer) if self._has_no_pole(term, longer) else None
-                added = self._listed(term.tree, end if side > 0 else add(given, 1), count)
-                yield found and replace(found, value=sub(found.value, added))
+                added = (substitute(term.tree, {self.k.name: add(end, side * place)}) for place in range(count))
+                yield found and replace(found, value=sub(found.value, add(*added)))
 
     def _absorbed(self, term: Term, collector: Collector) -> Expr | None:
         """The term with Γ(u + 1) for u Γ(u), above or below the bar."""

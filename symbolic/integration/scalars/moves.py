@@ -84,6 +84,33 @@ class Moves:
                 return div(sum_of(parts), gap)
         return None
 
+    def by_antiderivative(self) -> Expr | None:
+        """The integral, if the kernel is the slope of its own exponentials and powers, as of a survival function."""
+        kept = [(base, e) for base, e in self.term.factors if not (isinstance(base, Add) and e == ONE)]
+        if len(kept) == len(self.term.factors):
+            return None
+        exponentials = [(base, e) for base, e in kept if argument_of("exp", base)]
+        powers = [(base, add(e, 1)) for base, e in kept if not argument_of("exp", base)]
+        for factors in dict.fromkeys(map(tuple, (exponentials, [*exponentials, *powers]))):
+            guess = Term(ONE, factors).tree
+            try:
+                if factors and self._is_continuous(guess) and (scale := self._multiple_of_slope(guess)) is not None:
+                    values = ends(guess, self.x, self.within, self.setting)
+                    if values is not None and not any(map(sign_of_infinity, values)):
+                        return mul(scale, sub(values[1], values[0]))
+            except Ambiguous as question:
+                self.questions.append(question)
+            except Unsupported:
+                continue
+        return None
+
+    def _multiple_of_slope(self, guess: Expr) -> Expr | None:
+        slope = self.collector.term(self.collector.inner.derivative(guess, self.x))
+        if not self.setting.nonzero(slope.coefficient):
+            return None
+        quotient = self.collector.product(self.term, self.collector.raised(slope, neg(1)))
+        return None if quotient.factors else quotient.coefficient
+
     def changes(self) -> Iterator[Change]:
         """Affine changes first, then those that make a part of the kernel the new variable."""
         x, upper = self.x, self.within.upper
@@ -182,7 +209,11 @@ class Moves:
             old = inverse(new, self.x, self.x, self.collector.sign)
             slope = self.collector.term(self.collector.inner.derivative(new, self.x))
             signs = [self._sign_of_power(base, exponent) for base, exponent in slope.factors]
-            body = self._in_terms_of(new, slope) if old is None and self._is_continuous(new) else None
+            # The algebra does not undo arctan(tan u), so a function's value is put for the variable as it stands.
+            is_direct = (
+                old is None or (isinstance(new, Call) and new.name not in ("exp", "log"))
+            ) and self._is_continuous(new)
+            body = self._in_terms_of(new, slope) if is_direct else None
             if None in signs or (old is None and body is None):
                 return
             direction = self.setting.sign(slope.coefficient) * (-1) ** signs.count(-1)
@@ -194,10 +225,10 @@ class Moves:
             return
         if values is not None:
             within = Range(*values[::direction])
-            if old is not None:
-                yield self._backward(old, within, direction)
-            elif body is not None:
+            if body is not None:
                 yield Change(mul(direction, body), within, new, self.x)
+            elif old is not None:
+                yield self._backward(old, within, direction)
 
     def _sign_of_power(self, base: Expr, exponent: Expr) -> int | None:
         times = whole_number(exponent)
