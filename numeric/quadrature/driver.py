@@ -30,7 +30,7 @@ _MOST_RETRIES = 8
 _ROUGH_DIGITS = 4
 _DIGITS_OF_ZERO = 250
 """How far a one-variable kernel that oscillates is followed before its integral counts as 0."""
-_CANCELS = "the kernel cancels, so 0 stands for a value that is smaller than the error, and need not be exactly 0"
+_CANCELS = "the kernel cancels: 0 stands for a value that is smaller than the error, and need not be exactly 0"
 _DIGITS_OF_ZERO_IN_SPACE = 28
 """In several variables, twice the digits are tried only as far as this."""
 _SPARE_DIGITS_OF_ZERO = 0.31

@@ -5,8 +5,6 @@ Nothing is done to find singularities, divergence or hidden peaks. The peaks are
 
 from __future__ import annotations
 
-from functools import partial
-
 from eqcheck.numeric.evaluation import to_mpmath
 from eqcheck.numeric.point import Point
 from eqcheck.numeric.quadrature.program.integrand import Integrand, Unevaluable
@@ -14,7 +12,7 @@ from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.regions.charts import unconstrained
 from eqcheck.numeric.quadrature.regions.domains import region_of
 from eqcheck.numeric.quadrature.result import Integral
-from eqcheck.numeric.quadrature.rules.lattice import METHOD, integrate_peaks, sum_precisely
+from eqcheck.numeric.quadrature.rules.lattice import METHOD, integrate_peaks, precise_sums
 from eqcheck.numeric.quadrature.rules.peaks import find_peaks
 from eqcheck.numeric.quadrature.task import Task, Unresolved
 from eqcheck.symbolic.deadline import Deadline
@@ -29,7 +27,7 @@ def integrate_from(kernel: Kernel, point: Point, starts: Array, digits: int, dea
         chart = unconstrained(region_of(kernel, point, deadline), deadline, stretch_lines=False)
         integrand = Integrand(chart.body, chart.variables, deadline)
         peaks = find_peaks(integrand.logs, starts, deadline)
-        found = integrate_peaks(integrand.logs, partial(sum_precisely, integrand), peaks, task, lambda *_: [])
+        found = integrate_peaks(integrand.logs, precise_sums(integrand), peaks, task, lambda *_: [])
     except (Unresolved, Unevaluable, OutOfTime) as error:
         raise NotConverged(str(error) or "the kernel cannot be evaluated everywhere") from None
     if found.trouble:

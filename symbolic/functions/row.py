@@ -68,6 +68,8 @@ class Function:
     """All over `domain`."""
     smooth: Callable[..., tuple[Relation, ...]] | None = None
     """Conditions that are enough for it to have a value and a power series. A `!= 0` may only mark a pole."""
+    poles: Callable[..., tuple[Any, ...]] | None = None
+    """It has no pole unless one of these is 0, -1, -2, ... They may only add numbers to the arguments."""
     kink: Callable[..., Expr] | None = None
     """What vanishes where it has a corner or a jump, and `partials` does not apply."""
     partials: Callable[..., tuple[Operand | None, ...]] | None = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 import pytest
@@ -134,6 +135,10 @@ SEVERAL_VARIABLES = {
 DIVERGENT = {
     "pole inside": (r"\frac{1}{x}", "x: interval(-1, 2)", "x -> 0"),
     "pole of a function": (r"\tan x", r"x: interval(0, \pi)", "x -> 1.5708"),
+    "pole past float64": (r"\psi(x)", "x: interval(0, 1/2)", "x -> 0"),
+    "a later pole": (r"\psi(x)", "x: interval(-11/2, -14/3)", "x -> -5"),
+    "faint pole": (r"\zeta(x) e^{-900 x^2}", "x: interval(-1, 3)", "x -> 1"),
+    "pole in a parameter": (r"{}_1F_1(1; x; 1) e^{-200(x-1)^2}", "x: interval(-1/2, 3)", "x -> 0"),
     "logarithmic": (r"(1+x^2)^{-1/2}", LINE, "x -> -infinity"),
     "doubly logarithmic": (r"\frac{1}{x \log x}", r"x: interval(2, \infty)", "x -> infinity"),
     "tails that cancel": (r"\frac{x}{1+x^2}", LINE, "infinity"),
@@ -182,10 +187,26 @@ def test_any_number_of_digits(digits: int) -> None:
     check(r"x^{-1/2} e^{-x} \log x", HALF, sqrt(pi) * mp.digamma(0.5), digits)
 
 
+def test_a_slow_fall_that_cancellation_hides_is_not_called_divergent() -> None:
+    with contextlib.suppress(eqcheck.NotConverged):
+        found = eqcheck.quadrature(r"\zeta(1+x) x^{0.001}", UNIT, digits=2, timeout=1)
+        assert abs(found.value - 1000.6) < 11
+
+
 def test_logistic_weight_under_a_symmetric_prior() -> None:
     # Opposite points have weights that add up to 1.
     kernel = r"\frac{e^{-(x^2+y^2)^2}}{1+e^{x-2y}}"
     check(kernel, PLANE, pi**1.5 / 4)
+
+
+def test_probit_weight_under_a_symmetric_prior() -> None:
+    check(r"e^{-(x^2+y^2)^2} \Phi(3x - 2y)", PLANE, pi**1.5 / 4)
+
+
+def test_a_gamma_function_in_the_plane() -> None:
+    # In s = x + y and x / s it is a beta integral times one over s.
+    value = mp.beta(5, 6) * mp.quad(lambda s: s**10 * exp(-s) / gamma(s), [0, 2, 5, 10, 20, 60])
+    check(r"\frac{x^4 y^5 e^{-x-y}}{\Gamma(x+y)}", "x, y: positive", value)
 
 
 def test_many_observations() -> None:

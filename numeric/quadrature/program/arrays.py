@@ -11,9 +11,9 @@ import numpy as np
 from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
-from eqcheck.numeric.quadrature.program import balls
+from eqcheck.numeric.quadrature.program import balls, taylor
 from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
-from eqcheck.numeric.quadrature.program.schedule import Array, Batch, Schedule, pairwise
+from eqcheck.numeric.quadrature.program.schedule import Array, Batch, Operation, Schedule, pairwise
 from eqcheck.numeric.quadrature.program.terms import Rational
 from eqcheck.numeric.rationals import to_fmpq
 from eqcheck.symbolic.deadline import Deadline
@@ -34,6 +34,11 @@ def log_subtract(left: Array, right: Array) -> Array:
     return np.maximum(left, right) + np.where(gap < 1, np.log(-np.expm1(-gap)), np.log1p(-np.exp(-gap)))
 
 
+def _log_add(left: Array, right: Array) -> Array:
+    """Twice as quick as `np.logaddexp`, which takes one value at a time."""
+    return np.maximum(left, right) + np.fmax(np.log1p(np.exp(-np.abs(left - right))), 0)
+
+
 def _log_erfc(values: Array) -> Array:
     from scipy.special import log_ndtr
 
@@ -52,7 +57,7 @@ _ANY_FORMAT: Mapping[str, Callable[..., Array]] = {
 }
 _FLOAT64: Mapping[str, Callable[..., Array]] = {
     "cospi": lambda values: np.cos(np.pi * np.fmod(values, 2)),
-    "log_add": np.logaddexp,
+    "log_add": _log_add,
     "log_subtract": log_subtract,
     "log_compare": lambda left, right: np.sign(left - right),
     "log_step": lambda values: np.where(values > 0, 0.0, -np.inf),
@@ -153,24 +158,29 @@ def power(exponent: Rational, form: Format) -> Callable[[Array], Array]:
     return raised
 
 
-def _operation(batch: Batch, form: Format, deadline: Deadline) -> Callable[[Array], Array]:
+def _operation(batch: Batch, form: Format, deadline: Deadline) -> Operation:
     if batch.op == "product":
-        return partial(pairwise, np.multiply)
-    if batch.op == "power":
-        raised = power(batch.exponent, form)
-        return lambda args: raised(args[:, 0])
+        return lambda rows: pairwise(np.multiply, rows[batch.args])
     if batch.op != "sum":
-        call = function(batch.op, deadline)
-        return lambda args: call(*args.swapaxes(0, 1))
-    weights = weights_of(batch, form)
+        if batch.op == "power":
+            call = power(batch.exponent, form)
+        elif form is not DOUBLE and batch.op in taylor.FUNCTIONS:
+            call = partial(taylor.FUNCTIONS[batch.op], form, deadline)
+        else:
+            call = function(batch.op, deadline)
+        columns = list(batch.args.T)
+        return lambda rows: call(*[rows[column] for column in columns])
     scaled = np.array([[weight != 1 for weight in row] for row in batch.weights])
+    if not scaled.any():
+        return lambda rows: pairwise(np.add, rows[batch.args])
+    weights = weights_of(batch, form)
 
-    def add(args: Array) -> Array:
-        # A product of quadruples costs far more than skipping it.
-        if form.bits < 100:
-            args *= weights
-        elif scaled.any():
+    def add(rows: Array) -> Array:
+        args = rows[batch.args]
+        if form.is_slow:
             args[scaled] *= weights[scaled]
+        else:
+            args *= weights
         return pairwise(np.add, args)
 
     return add
@@ -183,17 +193,11 @@ class ArrayProgram:
             self.constants = form.of_balls(plan.constants)[:, None]
             self.operations = [_operation(batch, form, deadline) for batch in plan.batches]
 
-    def run(self, points: Array) -> Array:
-        """From a row for each variable to a row for each output."""
-        plan, count = self.plan, points.shape[1]
-        result = np.empty((len(plan.outputs), count), dtype=self.form.dtype)
+    def run(self, points: Array, places: Array = None) -> Array:
+        """From a row for each variable to a row for each output. With `places`, the rows of `points` are ticks."""
+        plan, points = self.plan, points.astype(self.form.dtype, copy=False)
+        result = np.empty((len(plan.outputs), len(points[0] if places is None else places[0])), dtype=points.dtype)
         with np.errstate(all="ignore"):
-            for chunk in plan.chunks(count):
-                self.deadline.check()
-                rows = np.empty((plan.height, chunk.stop - chunk.start), dtype=self.form.dtype)
-                rows[: plan.dimension] = points[:, chunk]
-                rows[plan.dimension : plan.dimension + len(self.constants)] = self.constants
-                for batch, operation in zip(plan.batches, self.operations, strict=True):
-                    rows[batch.rows] = operation(rows[batch.args])
+            for chunk, rows in plan.chunks(self.operations, self.constants, points, places, self.deadline):
                 result[:, chunk] = rows[list(plan.outputs)]
         return result

@@ -16,6 +16,7 @@ from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, Ball
 from eqcheck.numeric.quadrature.program.schedule import Array
 
 _PIECES = 3
+_MOST_HARDWARE_BITS = 64
 _MOST_SHIFT = 30_000
 
 
@@ -28,6 +29,11 @@ class Format:
     @property
     def is_ball(self) -> bool:
         return self.dtype is object
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether its arithmetic is done in software, so that one operation costs more than any copying."""
+        return self.bits > _MOST_HARDWARE_BITS
 
     def of_floats(self, values: Array) -> Array:
         """Exactly."""

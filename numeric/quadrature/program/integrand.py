@@ -16,13 +16,13 @@ import numpy as np
 from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
-from eqcheck.numeric.quadrature.program import formats
+from eqcheck.numeric.quadrature.program import formats, taylor
 from eqcheck.numeric.quadrature.program.arrays import ArrayProgram, is_elementary, needs_balls
-from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
+from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, Ball, BallProgram
 from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, IntervalProgram
 from eqcheck.numeric.quadrature.program.logarithm import log_form, plain_form, split_exponential
-from eqcheck.numeric.quadrature.program.schedule import Array, Schedule, schedule
+from eqcheck.numeric.quadrature.program.schedule import Array, Schedule, at_places, schedule
 from eqcheck.numeric.quadrature.program.terms import Term
 from eqcheck.symbolic.deadline import Deadline
 
@@ -32,8 +32,10 @@ _SUMMATION_ROUNDINGS = 24
 _EXTRA_BITS = (0, 128, 512, 2048, 8192)
 _BALLS_AT_A_TIME = 100_000
 _RUN = 64
+_SPARE_BITS_OF_POINTS = 64
 _WORTH_A_PROGRAM = 500
 """Fewer points than this are left to the next format, if that is needed anyway."""
+_WORTH_TAYLOR_SERIES = 2000
 
 
 class Unevaluable(Exception):
@@ -49,10 +51,22 @@ class Cloud:
     """The points and weights of a rule."""
 
     boxes: Array
-    """For each coordinate, a lower and an upper bound of each point."""
+    """For each coordinate, a lower and an upper bound of each point, or with `places` of each tick."""
     weights: Array
     exact: Callable[[Format, Array], tuple[Array, Array]]
-    """The coordinates and weights of the chosen points, in a finer format."""
+    """In a finer format: the coordinates of the chosen points, or with `places` of all ticks; and their weights."""
+    places: Array = None
+    """On a lattice: for each coordinate, which tick each point has."""
+
+    def boxes_at(self, chosen: Array) -> Array:
+        return self.boxes[..., chosen] if self.places is None else at_places(self.boxes, self.places[:, chosen])
+
+    def in_balls(self, chosen: Array, bits: int) -> tuple[list[list[Ball]], Array]:
+        """The chosen points as exact numbers, with more than `bits`, and their weights."""
+        with ball_precision(bits + _SPARE_BITS_OF_POINTS):
+            points, weights = self.exact(formats.balls(bits + _SPARE_BITS_OF_POINTS), chosen)
+            points = points if self.places is None else at_places(points, self.places[:, chosen])
+            return [[x.mid() for x in row] for row in points], weights
 
 
 def cloud_at(points: Array) -> Cloud:
@@ -109,7 +123,7 @@ class Integrand:
 
     @cached_property
     def _plain_plan(self) -> Schedule:
-        return schedule(plain_form(self.body), self.variables, self.deadline)
+        return schedule(plain_form(self.body), self.variables, self.deadline, for_lattice=len(self.variables) > 1)
 
     @cached_property
     def _log_floats(self) -> ArrayProgram:
@@ -157,23 +171,20 @@ class Integrand:
                 or (size.rad() < 1e-13 * max(1.0, 1e-3 * abs(float(size))) and sign != 0)
             )
 
-        found = self._settle(cloud, chosen, 128, finish, is_good)
+        found = self._settle(cloud.in_balls(chosen, CONSTANT_BITS)[0], CONSTANT_BITS, finish, is_good)
         sizes = np.array([float(size) if size.rad() < 1 else float(size.upper()) for size, _ in found])
         return np.clip(sizes, -1e300, 1e300), np.array([float(sign) for _, sign in found])
 
     def _settle(
         self,
-        cloud: Cloud,
-        chosen: Array,
+        points: Sequence[Sequence[Ball]],
         bits: int,
         finish: Callable[[Ball, Ball], tuple[Ball, Ball]],
         is_good: Callable[[int, Ball, Ball], bool],
     ) -> list[tuple[Ball, Ball]]:
         """Try both forms of f, each as A exp(E), at ever higher precision, until every point is good."""
-        with ball_precision(bits + 64):
-            points = [[x.mid() for x in row] for row in cloud.exact(formats.balls(bits + 64), chosen)[0]]
         found: dict[int, tuple[Ball, Ball]] = {}
-        pending = list(range(len(chosen)))
+        pending = list(range(len(points[0])))
         for extra, is_plain in itertools.product(_EXTRA_BITS, (True, False)):
             if not pending:
                 break
@@ -189,7 +200,7 @@ class Integrand:
             pending = [place for place in pending if place not in found or not is_good(place, *found[place])]
         if pending:
             raise Unevaluable([float(row[pending[0]]) for row in points])
-        return [found[place] for place in range(len(chosen))]
+        return [found[place] for place in range(len(points[0]))]
 
     def totals(self, cloud: Cloud, starts: Array, shift: float, allowed: float, bits: int) -> Totals:
         """The groups begin at `starts`. Rounding may cost `exp(shift + allowed)` in all."""
@@ -197,7 +208,8 @@ class Integrand:
             return self._totals(cloud, starts, shift, allowed, bits)
 
     def _totals(self, cloud: Cloud, starts: Array, shift: float, allowed: float, bits: int) -> Totals:
-        found, scalable = self._survey(cloud, shift + allowed)
+        is_in_floats = self._suits_floats(len(cloud.weights))
+        found, scalable = self._survey(cloud, shift + allowed, is_in_floats)
         sizes = found.high - shift + np.log(cloud.weights)
         roundings = _SUMMATION_ROUNDINGS + np.fmin(np.abs(found.high - shift), 1000)
         errors = sizes + np.log(found.width + roundings * ROUNDING)
@@ -205,13 +217,13 @@ class Integrand:
         groups = np.searchsorted(starts, np.arange(len(values)), side="right") - 1
         sums, slack = [arb(0)] * len(starts), np.zeros(len(starts))
         pending = np.ones(len(values), dtype=bool)
-        for form, share in self._formats(pending):
+        for form, share in _formats(pending, is_in_floats):
             scaled = errors + (53 - form.bits) * math.log(2)
             eligible = np.flatnonzero(pending if form is DOUBLE else pending & scalable)
             chosen = eligible[_cheapest(scaled[eligible], allowed + math.log(share))]
             if form is DOUBLE:
                 terms = values[chosen]
-            elif form.bits < 100 and chosen.size < min(_WORTH_A_PROGRAM, eligible.size):
+            elif not form.is_slow and chosen.size < min(_WORTH_A_PROGRAM, eligible.size):
                 continue
             elif chosen.size:
                 terms = self._finer_values(form, cloud, chosen, shift)
@@ -234,27 +246,21 @@ class Integrand:
             sums = [part + arb(0, unit * error) for part, error in zip(sums, slack.tolist(), strict=True)]
         return Totals(sums, np.bincount(groups, np.abs(values), len(starts)))
 
-    def _formats(self, pending: Array) -> Iterator[tuple[Format, float]]:
-        """Each with its share of the rounding allowance, for as long as points are pending."""
-        yield DOUBLE, 0.15 if self._is_elementary else 0.9
-        if self._is_elementary and pending.any():
-            for form in formats.finer_formats():
-                yield form, 0.7 if form.bits > 100 else 0.1
+    def _suits_floats(self, count: int) -> bool:
+        """Whether so many points can be had in finer floats, and more cheaply than in balls."""
+        special = {batch.op for batch in self._plain_plan.batches if not is_elementary(batch.op)}
+        return not special or (count >= _WORTH_TAYLOR_SERIES and special <= taylor.FUNCTIONS.keys())
 
-    @cached_property
-    def _is_elementary(self) -> bool:
-        return all(is_elementary(batch.op) for batch in self._plain_plan.batches)
-
-    def _survey(self, cloud: Cloud, allowed: float) -> tuple[Enclosure, Array]:
+    def _survey(self, cloud: Cloud, allowed: float, is_in_floats: bool) -> tuple[Enclosure, Array]:
         """Bounds at every point, and where they come from the very program that finer formats run."""
         nowhere = np.zeros(len(cloud.weights), dtype=bool)
         if any(needs_balls(batch.op) for batch in self._plain_plan.batches):
             # The two ends of an interval would cost more than the one ball that settles the point.
             unbounded = np.full(len(nowhere), np.inf)
             return Enclosure(-unbounded, unbounded, np.zeros(len(nowhere)), nowhere), nowhere
-        if not self._is_elementary:
-            return self.enclose(cloud.boxes), nowhere
-        (exponent, amplitude), rough = self._plain_intervals.run(cloud.boxes)
+        if not is_in_floats:
+            return self.enclose(cloud.boxes_at(slice(None))), nowhere
+        (exponent, amplitude), rough = self._plain_intervals.run(cloud.boxes, places=cloud.places)
         logs = np.log(np.abs(amplitude))
         low, high = exponent[0] + np.minimum(*logs), exponent[1] + np.maximum(*logs)
         margin = 2 * ROUNDING * np.fmin(np.abs(logs[0]), 1000) * (amplitude[0] != amplitude[1])
@@ -262,7 +268,7 @@ class Integrand:
         scalable = found.width < _LINEAR_WIDTH
         again = np.flatnonzero(~scalable & (found.high + np.log(cloud.weights) > allowed - 20))
         if again.size:
-            other = self.enclose(cloud.boxes[..., again])
+            other = self.enclose(cloud.boxes_at(again))
             found.low[again], found.high[again], found.sign[again] = other.low, other.high, other.sign
         return found, scalable
 
@@ -270,14 +276,17 @@ class Integrand:
         if form.bits not in self._finer:
             self._finer[form.bits] = ArrayProgram(self._plain_plan, form, self.deadline)
         points, weights = cloud.exact(form, chosen)
-        exponent, amplitude = self._finer[form.bits].run(points)
+        exponent, amplitude = self._finer[form.bits].run(
+            points, None if cloud.places is None else cloud.places[:, chosen]
+        )
         return np.exp(exponent - form.of_floats([shift])) * amplitude * weights
 
     def _ball_values(self, cloud: Cloud, chosen: Array, shift: float, allowed: float, bits: int) -> list[Ball]:
         if not chosen.size:
             return []
+        points, weights = cloud.in_balls(chosen, bits)
         with ball_precision(bits):
-            weights, limit, offset = cloud.exact(formats.balls(bits), chosen)[1], arb(allowed).exp(), arb(shift)
+            limit, offset = arb(allowed).exp(), arb(shift)
         floats = cloud.weights[chosen].tolist()
 
         def finish(exponent: Ball, amplitude: Ball) -> tuple[Ball, Ball]:
@@ -286,9 +295,17 @@ class Integrand:
         def is_good(place: int, value: Ball, _: Ball) -> bool:
             return bool(value.rad() * floats[place] < limit)
 
-        found = self._settle(cloud, chosen, bits, finish, is_good)
+        found = self._settle(points, bits, finish, is_good)
         with ball_precision(bits):
             return [value * weight for (value, _), weight in zip(found, weights, strict=True)]
+
+
+def _formats(pending: Array, is_in_floats: bool) -> Iterator[tuple[Format, float]]:
+    """Each with its share of the rounding allowance, for as long as points are pending."""
+    yield DOUBLE, 0.15 if is_in_floats else 0.9
+    if is_in_floats and pending.any():
+        for form in formats.finer_formats():
+            yield form, 0.7 if form.is_slow else 0.1
 
 
 def _cheapest(errors: Array, allowed: float) -> Array:

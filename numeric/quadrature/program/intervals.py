@@ -28,6 +28,7 @@ Operation: TypeAlias = Callable[..., Array]
 ROUNDING = 2.0**-53
 SIDES = np.array([[-1.0], [1.0]])
 _HUGE, _TINY = 1e300, 1e-300
+_MODEST_SLACK, _MOST_SLACK = 1e280, 1e290
 _FLOOR, _CEILING = np.array([[-np.inf], [-_HUGE]]), np.array([[_HUGE], [np.inf]])
 _SPECIAL_ERROR = 500
 """Roundings allowed to one of SciPy's special functions."""
@@ -40,11 +41,13 @@ _ABRUPT = 24.0
 
 def _widened(ends: Array, slack: Array) -> Array:
     """`slack` is overwritten. An end that has overflowed towards the other one comes back into range."""
-    np.minimum(slack, _HUGE * 1e-10, out=slack)
+    is_modest = slack.max(initial=0) < _MODEST_SLACK
+    if not is_modest:
+        np.minimum(slack, _MOST_SLACK, out=slack)
     slack += _TINY
     slack *= SIDES
     slack += ends
-    return np.maximum(np.minimum(slack, _CEILING, out=slack), _FLOOR, out=slack)
+    return slack if is_modest else np.maximum(np.minimum(slack, _CEILING, out=slack), _FLOOR, out=slack)
 
 
 def _rounded(ends: Array, roundings: float | Array = 2, least: float = 0) -> Array:
@@ -88,6 +91,11 @@ def _not_negative(x: Array) -> Array:
 def _times(x: Array, y: Array) -> Array:
     straight, crossed = x * y, x * y[..., ::-1, :]
     return _hull(_low(straight), _high(straight), _low(crossed), _high(crossed))
+
+
+def _positive_product(factors: Array) -> Array:
+    ends = pairwise(np.multiply, np.maximum(factors, 0, out=factors))
+    return _rounded(ends, factors.shape[1] - 1)
 
 
 def _power(exponent: Rational) -> Operation:
@@ -170,6 +178,9 @@ def _at_corners(batch: Batch, call: Operation, *args: Array) -> Array:
     hull = _hull(*(call(*corner) for corner in itertools.product(*choices)))
     roundings = 2 if arrays.is_elementary(batch.op) else 16 if "erf" in batch.op else _SPECIAL_ERROR
     hull = _rounded(hull, roundings, float(batch.op.startswith(LOG_OF)))
+    row = FUNCTIONS.get(batch.op.removeprefix(LOG_OF))
+    for x in row.poles(*args) if row and row.poles else ():
+        hull = np.where((_may_hold_pole(x) & (_low(x) < _high(x)))[..., None, :], np.inf * SIDES, hull)
     if batch.op == "besselj":
         wide = np.maximum.reduce([_high(x) - _low(x) for x in args]) > 1e-3
         return np.where(wide[..., None, :], _hull(_low(hull), _high(hull), -1.0 + 0 * wide, 1.0 + 0 * wide), hull)
@@ -212,14 +223,15 @@ def _sum(batch: Batch) -> Operation:
     weights = arrays.weights_of(batch, DOUBLE)
     # A negative weight takes the ends in the other order.
     places = 2 * batch.args[..., None] + (np.arange(2) ^ (weights < 0))
-    roundings = np.where(np.abs(weights) == 1, 0, 2) + math.ceil(math.log2(batch.args.shape[1]))
-    scales, errors = weights[..., None], (roundings * ROUNDING)[..., None]
+    roundings = np.where(np.abs(weights) == 1, 0, 2) + max(1, math.ceil(math.log2(batch.args.shape[1])))
+    scales, errors, is_scaled = weights[..., None], roundings[..., 0] * ROUNDING, (weights != 1).any()
 
     def operation(rows: Array) -> Array:
         parts = rows.reshape(-1, rows.shape[-1])[places]
-        parts *= scales
+        if is_scaled:
+            parts *= scales
         ends = pairwise(np.add, parts)
-        return _widened(ends, (np.abs(parts) * errors).sum(axis=1))
+        return _widened(ends, np.einsum("ijkl,ij->ikl", np.abs(parts), errors))
 
     return operation
 
@@ -227,6 +239,8 @@ def _sum(batch: Batch) -> Operation:
 def _operation(batch: Batch, deadline: Deadline, is_coarse: bool) -> Operation:
     if batch.op == "sum":
         return _sum(batch)
+    if batch.op == "product" and batch.is_positive:
+        return lambda rows: _positive_product(rows[batch.args])
     if batch.op == "product":
         return lambda rows: _rounded(pairwise(_times, rows[batch.args]), batch.args.shape[1] - 1)
     if batch.op == "power":
@@ -270,18 +284,15 @@ class IntervalProgram:
         watched = _TRANSITIONS | {"log_add", "log_subtract", "log_abs", "log", "choose", "floor"}
         self.watched = [batch for batch in plan.batches if batch.op in watched or batch.exponent < 0]
 
-    def run(self, boxes: Array, depth: float | None = None) -> tuple[Array, Array]:
-        """The intervals of the outputs from those of the variables; and with a `depth`, which boxes are rough."""
-        plan, count = self.plan, boxes.shape[-1]
+    def run(self, boxes: Array, depth: float | None = None, places: Array = None) -> tuple[Array, Array]:
+        """The intervals of the outputs from those of the variables, or of their ticks.
+
+        With a `depth` and without `places`, also which boxes are rough.
+        """
+        plan, count = self.plan, boxes.shape[-1] if places is None else len(places[0])
         result, rough = np.empty((len(plan.outputs), 2, count)), np.zeros(count, dtype=bool)
         with np.errstate(all="ignore"):
-            for chunk in plan.chunks(count):
-                self.deadline.check()
-                rows = np.empty((plan.height, 2, chunk.stop - chunk.start))
-                rows[: plan.dimension] = boxes[..., chunk]
-                rows[plan.dimension : plan.dimension + len(self.constants)] = self.constants
-                for batch, operation in zip(plan.batches, self.operations, strict=True):
-                    rows[batch.rows] = operation(rows)
+            for chunk, rows in plan.chunks(self.operations, self.constants, boxes, places, self.deadline):
                 result[..., chunk] = rows[list(plan.outputs)]
                 for batch in self.watched if depth is not None else ():
                     rough[chunk] |= _is_rough(batch, rows, depth or 0.0)

@@ -56,11 +56,17 @@ def plain_form(kernel: Term) -> tuple[Term, Term]:
         logs.append((raw("log_abs" if power.denominator == 1 else "log", base), power))
         signs.extend([raw("sign", base)] * (power.denominator == 1 and power % 2 == 1 and base.sign <= 0))
 
+    alike: dict[tuple[Rational, int], list[Term]] = {}
     for base, power in powers:
         if power.denominator == 1 and magnitude(power) <= _LARGEST_PLAIN_POWER and base.op not in _WIDE:
             small.append((base, power))
+        elif base.sign > 0 and base.op == "sum":
+            alike.setdefault((power, base.variables), []).append(base)
         else:
             take_log(base, power)
+    for (power, _), bases in alike.items():
+        for start in range(0, len(bases), _FACTORS_TO_A_LOGARITHM):
+            take_log(product(bases[start : start + _FACTORS_TO_A_LOGARITHM]), power)
     if len(small) > _MOST_PLAIN_FACTORS:
         for start in range(0, len(small), _FACTORS_TO_A_LOGARITHM):
             take_log(multiply(small[start : start + _FACTORS_TO_A_LOGARITHM]), 1)
@@ -96,9 +102,11 @@ def log_form(kernel: Term, deadline: Deadline) -> tuple[Term, Term]:
         if term.op == "product" and len({power > 0 for base, power in factors(term)[1] if is_wide(base)}) == 2:
             # A quotient of two numbers that overflow may itself be modest.
             size, sign = parts(term)
-            return raw("exp", size) * sign
+            return raw("exp", size, sign=1) * sign
         args = [value(arg) for arg in term.args]
-        return with_args(term, args) if term.op in ("sum", "product") or not args else raw(term.op, *args)
+        return (
+            with_args(term, args) if term.op in ("sum", "product") or not args else raw(term.op, *args, sign=term.sign)
+        )
 
     @cache
     def parts(term: Term) -> tuple[Term, Term]:

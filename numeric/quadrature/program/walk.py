@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 
 from eqcheck.numeric.quadrature.program.terms import Term, with_args
 from eqcheck.symbolic.deadline import NEVER, Deadline
 
 
-def in_order(*roots: Term, within: int | None = None) -> list[Term]:
-    """Every distinct term after its arguments; with `within`, only those that have one of these variables."""
+def in_order(*roots: Term, within: int | None = None, known: Container[Term] = ()) -> list[Term]:
+    """Every distinct term after its arguments; with `within`, only those that have one of these variables.
+
+    What is `known` is left out, and not looked into.
+    """
     order: list[Term] = []
     seen: set[Term] = set()
     stack = [(root, False) for root in reversed(roots)]
@@ -17,7 +20,7 @@ def in_order(*roots: Term, within: int | None = None) -> list[Term]:
         term, ready = stack.pop()
         if ready:
             order.append(term)
-        elif term not in seen and (within is None or term.variables & within):
+        elif term not in seen and term not in known and (within is None or term.variables & within):
             seen.add(term)
             stack.append((term, True))
             stack.extend([(arg, False) for arg in term.args])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -31,10 +32,13 @@ from eqcheck.numeric.quadrature.regions.cutting import (
 from eqcheck.numeric.quadrature.regions.region import Axis, Region
 from eqcheck.numeric.quadrature.regions.roots import Unsolved
 from eqcheck.symbolic.deadline import Deadline
+from eqcheck.symbolic.functions import FUNCTIONS
 
 SWITCHES = frozenset({"choose", "abs", "floor"})
 _MANY_SWITCHES = 6
-_GAMMA_POLES = 3
+_POLES = 3
+"""Of a row of poles, a cell is cut at so many. One is enough to show that an integral diverges."""
+_MOST_ORDERS = 7
 _MOST_VARIABLES_FOR_ZEROS = 4
 
 
@@ -88,15 +92,18 @@ def _resolved(cutter: Cutter, region: Region, switch: Term) -> Iterator[Region]:
         yield replace(changed, axes=cell, changes=region.changes)
 
 
-def _singular_zeros(body: Term) -> list[Term]:
+def _singular_zeros(region: Region) -> list[Term]:
     found: list[Term] = []
-    for term in in_order(body, within=-1):
+    for term in in_order(region.body, within=-1):
         if term.op == "product":
             found += [base for base, power in factors(term)[1] if power < 0 or power.denominator > 1]
-        elif term.op in ("log", "besselk"):
+        elif term.op in ("log", "besselk", "hyperu"):
             found.append(term.args[-1])
-        elif term.op in ("gamma", "polygamma", "hurwitz") and term.args[-1].sign <= 0:
-            found += [term.args[-1] + pole for pole in range(_GAMMA_POLES)]
+        elif term.op in FUNCTIONS and (poles := FUNCTIONS[term.op].poles):
+            for part in (part for part in poles(*term.args) if part.variables and part.sign <= 0):
+                ((_, highest),) = ranges_on(region.axes, part)
+                first = max(0, math.floor(-highest)) if math.isfinite(highest) else 0
+                found += [part + pole for pole in range(first, first + _POLES)]
         elif term.op == "tan":
             found.append(apply("cos", *term.args))
     return list(dict.fromkeys(factor for term in found for factor in zero_factors(term)))
@@ -143,7 +150,7 @@ def _decomposed(region: Region, deadline: Deadline) -> tuple[list[Region], bool]
 
 def _cut_at_zeros(cutter: Cutter, region: Region) -> list[Region]:
     cells = [region.axes]
-    for term in _singular_zeros(region.body) if len(region.axes) <= _MOST_VARIABLES_FOR_ZEROS else ():
+    for term in _singular_zeros(region) if len(region.axes) <= _MOST_VARIABLES_FOR_ZEROS else ():
         try:
             cells = cutter.cut(cells, term)
         except Unsolved:
@@ -153,7 +160,7 @@ def _cut_at_zeros(cutter: Cutter, region: Region) -> list[Region]:
 
 def _orders(axes: Cell) -> Iterator[Cell]:
     """Orders of the variables in which each limit uses only earlier ones."""
-    for order in itertools.islice(itertools.chain([axes], itertools.permutations(axes[::-1])), 7):
+    for order in itertools.islice(itertools.chain([axes], itertools.permutations(axes[::-1])), _MOST_ORDERS):
         earlier = list(itertools.accumulate((axis.variable.variables for axis in order), initial=0))
         if all(not end.variables & ~seen for axis, seen in zip(order, earlier, strict=False) for end in axis.limits):
             yield order

@@ -58,16 +58,15 @@ def with_reciprocal_gammas(body: Term, deadline: Deadline) -> Term:
 
 
 def without_erratic_switches(region: Region, k: Term, start: int, deadline: Deadline) -> Region:
-    """From `k = start` on, a kernel that is no smaller, without conditions that hold at scattered k, as j k = 101 does."""
+    """A kernel that is no smaller from `start` on, without conditions such as j k = 101 that hold here and there."""
     cell = tuple(replace(axis, lower=number(start)) if axis.variable is k else axis for axis in region.axes)
     continuous = sum(axis.variable.variables for axis in region.axes if not axis.is_discrete)
 
     def is_erratic(switch: Term) -> bool:
         if not switch.variables & k.variables or switch.variables & continuous:
             return False
-        if switch.variables != k.variables and all(
-            x.op == "variable" or not x.variables for x, _ in summands(switch)[1]
-        ):
+        is_linear = all(x.op == "variable" or not x.variables for x, _ in summands(switch)[1])
+        if switch.variables != k.variables and is_linear:
             return False
         ((low, high),) = ranges_on(cell, switch)
         return low <= 0 <= high

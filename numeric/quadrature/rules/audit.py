@@ -10,7 +10,7 @@ import numpy as np
 from eqcheck.numeric.quadrature.program.balls import LOG_OF
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.schedule import Array
-from eqcheck.numeric.quadrature.program.terms import Term, summands
+from eqcheck.numeric.quadrature.program.terms import Term, factors, multiply, summands
 from eqcheck.numeric.quadrature.program.walk import in_order
 from eqcheck.numeric.quadrature.rules.grids import Survey
 from eqcheck.numeric.quadrature.rules.lattice import covered
@@ -27,6 +27,7 @@ _LEVELS_BESIDE_LATTICES = {2: 3, 3: 2, 4: 1, 5: 0}
 """How often a box that reaches into a lattice is halved all the same, as the rest of it may hold another peak."""
 _MOST_ROUNDS = 30
 _STARTS = 16
+_BOXES, _BOXES_FOR_MIXTURES = 20_000, 200_000
 _CURVATURES = {"exp": 1, "log_add": 1, LOG_OF + "erfc": -1}
 _USUAL_HEIGHT = 500
 """A longer program gets a smaller budget of boxes."""
@@ -42,38 +43,50 @@ def has_mixture(integrand: Integrand) -> bool:
     return False
 
 
+def _without_scale(term: Term) -> tuple[int, Term]:
+    """The sign of a term's constant factors, or 0, and its other factors."""
+    coefficient, powers = factors(term)
+    scale = multiply(item for item in powers if not item[0].variables) * coefficient
+    return scale.sign, multiply(item for item in powers if item[0].variables)
+
+
 def _is_affine(term: Term) -> bool:
-    return all(part.op == "variable" or not part.variables for part, _ in summands(term)[1])
+    if term.op == "product":
+        term = _without_scale(term)[1]
+    return term.op == "variable" or not term.variables or (term.op == "sum" and all(map(_is_affine, term.args)))
 
 
-def _is_concave(term: Term) -> bool:
-    """By its form alone, as in a generalised linear model. A concave logarithm has no second peak."""
+def _curvature(term: Term) -> int:
+    """1 if its form shows it to be convex, and -1 if concave."""
+    side, term = _without_scale(term)
+    if term.op == "product":
+        is_even_power = len(term.args) == 1 and term.data[0] > 0 and term.data[0] % 2 == 0
+        return side * (is_even_power and _is_affine(term.args[0]))
+    return side * _CURVATURES.get(term.op, 0) * all(map(_is_affine, term.args))
 
-    def curvature(part: Term) -> int:
-        if part.op == "product":
-            is_even_power = len(part.args) == 1 and part.data[0] > 0 and part.data[0] % 2 == 0
-            return int(is_even_power and _is_affine(part.args[0]))
-        return _CURVATURES.get(part.op, 0) * all(map(_is_affine, part.args))
 
-    return all(_is_affine(part) or curvature(part) * weight < 0 for part, weight in summands(term)[1])
+def is_log_concave(integrand: Integrand) -> bool:
+    """By its form alone, as in a generalised linear model. It then has no second peak."""
+    return all(_is_affine(part) or _curvature(part) * w < 0 for part, w in summands(integrand.log_terms[0])[1])
 
 
 def missed_peaks(integrand: Integrand, surveys: Sequence[Survey], floor: float, task: Task) -> list[Peak]:
     """Peaks outside the surveys, climbed to from wherever a mass above `exp(floor)` could not be ruled out."""
-    if _is_concave(integrand.log_terms[0]):
+    if is_log_concave(integrand):
         return []
     if len(surveys) > 1 and has_waves(integrand.log_terms[0]):
         raise Unresolved("the kernel's peaks may repeat without end")
     with np.errstate(all="ignore"):
         starts = _suspects(integrand, surveys, floor, task)
-        peaks = true_peaks(integrand, starts, task.deadline, surveys[0].grid.peak.frame) if len(starts) else []
+        known = [found.grid.peak for found in surveys]
+        peaks = true_peaks(integrand, starts, task.deadline, known[0].frame, known) if len(starts) else []
         return [peak for peak in peaks if peak.log_mass > floor and not covered(surveys, peak.centre[:, None])[0]]
 
 
 def _suspects(integrand: Integrand, surveys: Sequence[Survey], floor: float, task: Task) -> Array:
     peak, size, mixture = surveys[0].grid.peak, len(integrand.variables), has_mixture(integrand)
     centre, scales = peak.centre[:, None, None], np.linalg.norm(peak.frame, axis=1)[:, None, None]
-    half, budget = _REACH / _FIRST_BOXES[size], (200_000 if mixture else 20_000) * size // 3**size
+    half, budget = _REACH / _FIRST_BOXES[size], (_BOXES_FOR_MIXTURES if mixture else _BOXES) * size // 3**size
     budget = min(budget, budget * _USUAL_HEIGHT // integrand.log_plan.height)
     middles = tensor_grid(np.linspace(half - _REACH, _REACH - half, _FIRST_BOXES[size]), size)
     nodes, children = tensor_grid(np.array([-1.0, 0, 1]), size), tensor_grid(np.array([-0.5, 0.5]), size)
@@ -114,11 +127,13 @@ def _at_any_corner(marks: Array) -> Array:
     return ~_least_at_corners(~marks)
 
 
-def true_peaks(integrand: Integrand, starts: Array, deadline: Deadline, frame: Array | None = None) -> list[Peak]:
+def true_peaks(
+    integrand: Integrand, starts: Array, deadline: Deadline, frame: Array | None = None, known: Sequence[Peak] = ()
+) -> list[Peak]:
     """Where large terms cancel, a climb in plain float64 can end on rounding noise; it is then redone in intervals."""
-    peaks = find_peaks(integrand.logs, starts, deadline, frame)
+    peaks = find_peaks(integrand.logs, starts, deadline, frame, known)
     with np.errstate(all="ignore"):
         least = integrand.least_logs(np.array([peak.centre for peak in peaks]).T)[0] if peaks else []
     if all(low > peak.height - 1 for low, peak in zip(least, peaks, strict=True)):
         return peaks
-    return find_peaks(integrand.least_logs, starts, deadline, frame)
+    return find_peaks(integrand.least_logs, starts, deadline, frame, known)

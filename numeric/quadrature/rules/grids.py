@@ -16,7 +16,7 @@ import numpy as np
 from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
 from eqcheck.numeric.quadrature.program.integrand import Cloud
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
-from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.program.schedule import Array, at_places
 from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak, fitted_to_bulk
 from eqcheck.numeric.quadrature.rules.samples import dilated
 from eqcheck.numeric.quadrature.task import Unresolved
@@ -27,16 +27,26 @@ MOST_POINTS = 28_000_000
 POINTS_AT_A_TIME = 100_000
 _RADII = np.concatenate([np.geomspace(2, 32, 21), np.geomspace(40, 500, 12), np.geomspace(1e3, 1e60, 60)])
 _NEAR = 21
+_BAND, _FAINTEST_BAND = 8.0, 10.0
+"""Lines are judged in bands of so many e-folds, down to so many above what is negligible."""
+_BELL_EXCESS, _NEAR_BELL_EXCESS, _LOPSIDED = 1.2, 3.0, 1.5
+_SIDE_LINES, _MIDDLES = (0.2, 0.4, 0.63), (0.3, 0.65)
+"""Both are shares of how far the mass reaches."""
+_FEWEST_TICKS, _MOST_FIRST_TICKS = 8, 400
+_WEAK_CORRELATION = 0.65
+_DEPTH_WORTH_A_SEARCH = 45
+"""A shallower lattice in the plane costs less than a thorough search for its best stretch."""
 _CLEAR_DECAY = 28.0
 """The e-folds of a spectrum that float64 shows without noise."""
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """z = a sinh t, or with `twice` z = a sinh(sinh t)."""
+    """z = middle + a sinh t, or with `twice` z = middle + a sinh(sinh t). The points are closest at the middle."""
 
     a: float
     twice: bool = False
+    middle: float = 0.0
 
     def forward(self, t: Array, form: Format = DOUBLE) -> tuple[Array, Array]:
         """z and its derivative."""
@@ -44,10 +54,10 @@ class Stretch:
         slope = scale
         for _ in range(1 + self.twice):
             z, slope = np.sinh(z), np.cosh(z) * slope
-        return z * scale, slope
+        return z * scale + form.of_floats([self.middle]), slope
 
     def backward(self, z: Array) -> Array:
-        t = np.arcsinh(z / self.a)
+        t = np.arcsinh((z - self.middle) / self.a)
         return np.arcsinh(t) if self.twice else t
 
 
@@ -87,42 +97,41 @@ class Grid:
     def shape(self) -> tuple[int, ...]:
         return tuple(map(len, self.ticks))
 
-    def _tables(self, form: Format) -> list[tuple[Array, Array]]:
-        """For each axis, what each tick adds to each coordinate, and its weight."""
-        tables = []
-        for axis, (stretch, ticks) in enumerate(zip(self.stretches, self.ticks, strict=True)):
-            z, slope = stretch.forward(ticks, form)
-            moves = form.of_floats(self.peak.frame[axis:, axis, None]) * z
-            if not axis:
-                moves = moves + form.of_floats(self.peak.centre[:, None])
-            tables.append(
-                (moves, slope * form.of_floats([self.spacing[axis]]) * form.of_floats([self.peak.frame[axis, axis]]))
-            )
-        return tables
+    def _tables(self, form: Format) -> tuple[Array, Array]:
+        """For each axis, z at each tick and the tick's weight. The shorter axes repeat their ticks."""
+        if form not in self._known_tables:
+            z, weights = [], []
+            for axis, (stretch, ticks) in enumerate(zip(self.stretches, self.ticks, strict=True)):
+                values, slope = stretch.forward(np.resize(ticks, max(self.shape)), form)
+                z.append(values)
+                weights.append(
+                    slope * form.of_floats([self.spacing[axis]]) * form.of_floats([self.peak.frame[axis, axis]])
+                )
+            self._known_tables[form] = np.stack(z), np.stack(weights)
+        return self._known_tables[form]
 
     @cached_property
-    def _float_tables(self) -> list[tuple[Array, Array]]:
-        return self._tables(DOUBLE)
+    def _known_tables(self) -> dict[Format, tuple[Array, Array]]:
+        return {}
 
-    def points(self, indices: Sequence[Array], form: Format = DOUBLE) -> tuple[Array, Array]:
-        """The coordinates and weights at these ticks."""
-        tables = self._float_tables if form is DOUBLE else self._tables(form)
-        points, weights = tables[0][0][:, indices[0]], tables[0][1][indices[0]]
-        for axis in range(1, len(tables)):
-            points[axis:] += tables[axis][0][:, indices[axis]]
-            weights = weights * tables[axis][1][indices[axis]]
-        return points, weights
+    def points(self, places: Sequence[Array]) -> tuple[Array, Array]:
+        """The integrand's variables and the weights at these ticks."""
+        z, weights = (at_places(table, places) for table in self._tables(DOUBLE))
+        return self.peak.unwhiten(z), weights.prod(axis=0)
 
     def cloud(self, flat: Array) -> Cloud:
-        indices: Array = np.unravel_index(flat, self.shape)
-        points, weights = self.points(indices)
-        slack = np.abs(points) + np.abs(self.peak.centre[:, None])
-        for axis, (stretch, ticks) in enumerate(zip(self.stretches, self.ticks, strict=True)):
-            roundings = 3 + stretch.twice * 2 * np.cosh(ticks)
-            moves = np.abs(self.peak.frame[axis:, axis, None] * stretch.forward(ticks)[0]) * roundings
-            slack[axis:] += moves[:, indices[axis]]
-        boxes = points[:, None] + slack[:, None] * (ROUNDING * SIDES)
-        return Cloud(boxes, weights, lambda form, chosen: self.points([row[chosen] for row in indices], form))
+        """In z."""
+        places, (z, weights) = np.array(np.unravel_index(flat, self.shape)), self._tables(DOUBLE)
+        slack = np.abs(z)
+        for row, stretch, ticks in zip(slack, self.stretches, self.ticks, strict=True):
+            row += (row + abs(stretch.middle)) * (3 + stretch.twice * 2 * np.cosh(np.resize(ticks, len(row))))
+
+        def exact(form: Format, chosen: Array) -> tuple[Array, Array]:
+            z, weights = self._tables(form)
+            return z, reduce(np.multiply, at_places(weights, places[:, chosen]))
+
+        boxes = z[:, None] + slack[:, None] * (ROUNDING * SIDES)
+        return Cloud(boxes, at_places(weights, places).prod(axis=0), exact, places)
 
     def nearest(self, axis: int, t: Array) -> Array:
         """The nearest tick, or an outermost one."""
@@ -146,32 +155,41 @@ def _frequency_for(depth: float, spectrum: Array, clear: float) -> float:
 
 
 def _points_for(depth: float, lines: Array, clear: float) -> float:
-    """How many points over the length of these lines leave an error of `depth` e-folds."""
-    return _frequency_for(depth, np.abs(np.fft.rfft(lines, 2 * lines.shape[-1])).sum(axis=0), clear) / 2
+    """How many points over the length of these lines leave an error of `depth` e-folds.
 
-
-def _hidden_cost(depth: float, clear: float, lines: Array, slopes: Array) -> float:
-    """A factor for singularities in the tails, which a stretch brings closer and float64 cannot see."""
-    sizes = np.abs(lines).max(axis=0)
-    falls = -np.log(sizes / sizes.max())
-    deep, seen = (float((slopes * (1 - falls / level)).max()) for level in (depth, min(depth, clear)))
-    return min(1.6, (deep / seen) ** 0.6)
+    Faint lines are judged apart from the rest, as a singularity in a tail would else be lost in float64's noise.
+    """
+    spectra = np.abs(np.fft.rfft(lines, 2 * lines.shape[-1]))
+    sizes = spectra.max(axis=1)
+    bands = np.log(sizes.max() / sizes) // _BAND
+    counts, top = [1.0], sizes[bands == 0].sum()
+    for band in np.unique(bands[bands * _BAND < max(1, depth - _FAINTEST_BAND)]):
+        spectrum = spectra[bands == band].sum(axis=0)
+        counts.append(_frequency_for(depth - math.log(top / spectrum.max()), spectrum, clear) / 2)
+    return max(counts)
 
 
 def _clear_decay(height: float) -> float:
     return min(_CLEAR_DECAY, 31 - math.log1p(abs(height)))
 
 
+def _upright(peak: Peak) -> Peak:
+    """In the plane, a weak correlation is ignored. That costs few points, and more of the kernel follows one axis."""
+    scales = np.linalg.norm(peak.frame, axis=1)
+    is_weak = len(scales) == 2 and abs(peak.frame[1, 0]) < _WEAK_CORRELATION * scales[1]
+    return replace(peak, frame=np.diag(scales)) if is_weak else peak
+
+
 def first_grid(logs: Logs, peak: Peak, others: Sequence[Peak], depth: float) -> Grid:
     """Rays from the peak show how far the mass reaches, and trials along each axis which stretch is cheapest."""
-    size, peak = len(peak.centre), fitted_to_bulk(logs, peak)
+    size, peak = len(peak.centre), _upright(fitted_to_bulk(logs, peak))
     directions = np.concatenate([np.eye(size), np.random.default_rng(0).standard_normal((8 * size, size))]).T
     directions = np.concatenate([directions, -directions], axis=1) / np.tile(np.linalg.norm(directions, axis=0), 2)
     rays = directions[:, :, None] * _RADII
     alive, going = np.zeros(rays.shape[1:], dtype=bool), np.arange(rays.shape[1])
     for part in (slice(_NEAR), slice(_NEAR, None)):
         points = rays[:, going, part]
-        heights = logs(peak.centre[:, None] + peak.frame @ points.reshape(size, -1))[0].reshape(points.shape[1:])
+        heights = logs(peak.unwhiten(points.reshape(size, -1)))[0].reshape(points.shape[1:])
         heights += size * np.log(np.maximum(_RADII[part] / 8, 1))
         alive[going, part] = np.logical_and.accumulate(heights > peak.height - depth - 5, axis=1)
         going = going[alive[going, _NEAR - 1]]
@@ -181,7 +199,7 @@ def first_grid(logs: Logs, peak: Peak, others: Sequence[Peak], depth: float) -> 
     neighbours = [z for other in others if np.abs(z := peak.whiten(other.centre[:, None])[:, 0]).max() < 40]
     apart = np.abs([np.zeros(size), *neighbours]).max(axis=0)
     trials = [
-        _best_stretch(logs, peak, axis, np.array([reached[axis].min(), reached[axis].max()]), apart[axis], depth)
+        _best_stretch(logs, peak, axis, np.array([reached.min(axis=1), reached.max(axis=1)]).T, apart[axis], depth)
         for axis in range(size)
     ]
     stretches, ends, steps = zip(*trials, strict=True)
@@ -189,27 +207,39 @@ def first_grid(logs: Logs, peak: Peak, others: Sequence[Peak], depth: float) -> 
 
 
 def _best_stretch(
-    logs: Logs, peak: Peak, axis: int, reach: Array, apart: float, depth: float
+    logs: Logs, peak: Peak, axis: int, reaches: Array, apart: float, depth: float
 ) -> tuple[Stretch, Array, float]:
-    size = len(peak.centre)
+    """With its ends and its step. `reaches` has the least and the greatest z that matters along each axis."""
+    size, reach = len(peak.centre), reaches[axis]
     # How much further the mass reaches than a bell curve's says how strong a stretch is worth trying.
-    excess = float(np.abs(reach).max()) / math.sqrt(2 * depth + 10)
-    least = max(apart / 2, 7 if excess < 1.2 else 2.5 if excess < 3 else 0)
-    stretches = [stretch for stretch in _STRETCHES if least <= stretch.a <= max(64 * (apart > 10), 200 / excess, 3)]
-    count = 48 if excess < 1.2 and apart < 3 else 128 if excess < 3 else 256
-    ends = np.array([stretch.backward(reach) for stretch in stretches])
-    z, slopes = np.stack(
-        [s.forward(np.linspace(e[0], e[1], count)) for s, e in zip(stretches, ends, strict=True)], axis=1
-    )
+    excesses = np.abs(reaches).max(axis=1) / math.sqrt(2 * depth + 10)
+    is_bell, is_near_bell = excesses[axis] < _BELL_EXCESS and apart < 3, excesses[axis] < _NEAR_BELL_EXCESS
+    least = max(apart / 2, 7 if is_bell else 2.5 if is_near_bell else 0)
+    most = max(64 * (apart > 10), 200 / excesses[axis], 3)
+    count = 16 * math.ceil(max(depth, 40) * (0.04 if is_bell else 0.1 if is_near_bell else 0.16))
     others = np.delete(np.eye(size), axis, axis=0)
-    lines = np.concatenate([np.zeros((1, size)), 3 * others, -3 * others][: 1 if count < 100 and size == 2 else 3]).T
-    whitened = lines[:, :, None] + np.eye(size)[axis][:, None, None] * z.ravel()
-    heights, signs = logs(peak.centre[:, None] + peak.frame @ whitened.reshape(size, -1))
-    values = np.nan_to_num(signs * np.exp(heights - peak.height), posinf=0, neginf=0).reshape(-1, *z.shape) * slopes
-    clear, trials = _clear_decay(peak.height) - 3, values.swapaxes(0, 1)
-    counts = np.array([_points_for(depth, lines, clear) for lines in trials])
-    best = int(np.argmin(counts * [_hidden_cost(depth, clear, *trial) for trial in zip(trials, slopes, strict=True)]))
-    return stretches[best], ends[best], float(np.ptp(ends[best])) / min(max(counts[best], 8), 400)
+    is_thorough = size > 2 or depth > _DEPTH_WORTH_A_SEARCH
+    shares = _SIDE_LINES if is_thorough and excesses.max() > _BELL_EXCESS else _SIDE_LINES[1:2]
+    lines = np.concatenate([np.zeros((1, size)), *(others * end * share for end in reaches.T for share in shares)]).T
+    counts: dict[Stretch, float] = {}
+
+    def try_out(stretches: Sequence[Stretch]) -> None:
+        z, slopes = np.stack([s.forward(np.linspace(*s.backward(reach), count)) for s in stretches], axis=1)
+        whitened = lines[:, :, None] + np.eye(size)[axis][:, None, None] * z.ravel()
+        heights, signs = logs(peak.unwhiten(whitened.reshape(size, -1)))
+        values = np.nan_to_num(signs * np.exp(heights - peak.height), posinf=0, neginf=0).reshape(-1, *z.shape) * slopes
+        for stretch, trial in zip(stretches, values.swapaxes(0, 1), strict=True):
+            counts[stretch] = _points_for(depth, trial, _clear_decay(peak.height) - 3)
+
+    try_out([stretch for stretch in _STRETCHES if least <= stretch.a <= most][:: 1 if is_thorough else 2])
+    if is_thorough and np.abs(reach).max() > _LOPSIDED * abs(short := float(min(reach, key=abs))):
+        # The side that falls more steeply needs the closer points.
+        try_out(
+            [replace(s, middle=short * share) for s in sorted(counts, key=counts.__getitem__)[:2] for share in _MIDDLES]
+        )
+    best = min(counts, key=counts.__getitem__)
+    ends = best.backward(reach)
+    return best, ends, float(np.ptp(ends)) / min(max(counts[best], _FEWEST_TICKS), _MOST_FIRST_TICKS)
 
 
 @dataclass(frozen=True)

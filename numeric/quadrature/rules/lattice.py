@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
@@ -16,8 +17,10 @@ from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import Ball
-from eqcheck.numeric.quadrature.program.integrand import Integrand
+from eqcheck.numeric.quadrature.program.integrand import Integrand, Unevaluable
 from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.program.terms import combine
+from eqcheck.numeric.quadrature.program.walk import substitute
 from eqcheck.numeric.quadrature.rules.agreement import disagreement
 from eqcheck.numeric.quadrature.rules.grids import POINTS_AT_A_TIME, Survey, first_grid, survey
 from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak
@@ -39,7 +42,26 @@ _MOST_POINTS_IN_THE_PLANE = 1_500_000
 """Beyond this, a mesh is quicker."""
 
 
-def sum_precisely(integrand: Integrand, found: Survey, task: Task) -> tuple[Ball, float]:
+def precise_sums(integrand: Integrand) -> Summation:
+    """The integrand is rewritten exactly in each peak's own coordinates, which are those that the ticks give."""
+    known: dict[Peak, Integrand] = {}
+
+    def summation(found: Survey, task: Task) -> tuple[Ball, float]:
+        peak, variables = found.grid.peak, integrand.variables
+        if peak not in known:
+            rows = zip(variables, peak.centre.tolist(), peak.frame.tolist(), strict=True)
+            values = {x: combine(zip(variables, map(Fraction, row), strict=True), Fraction(at)) for x, at, row in rows}
+            body = substitute(integrand.body, values, integrand.deadline)
+            known[peak] = Integrand(body, variables, integrand.deadline)
+        try:
+            return _sum_precisely(known[peak], found, task)
+        except Unevaluable as error:
+            raise Unevaluable(peak.unwhiten(np.array(error.point)[:, None])[:, 0].tolist()) from None
+
+    return summation
+
+
+def _sum_precisely(integrand: Integrand, found: Survey, task: Task) -> tuple[Ball, float]:
     total, edge, mass = arb(0), 0.0, found.mass
     flat = np.concatenate([np.flatnonzero(part).astype(np.int32) for part in (found.matters, found.rim)])
     inside = np.count_nonzero(found.matters)

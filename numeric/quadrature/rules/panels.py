@@ -14,55 +14,80 @@ from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, Ball
 from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
 from eqcheck.numeric.quadrature.program.integrand import Cloud, Integrand
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
-from eqcheck.numeric.quadrature.program.schedule import Array
+from eqcheck.numeric.quadrature.program.schedule import Array, at_places
 from eqcheck.numeric.quadrature.rules import second_opinion
 from eqcheck.numeric.quadrature.rules.agreement import disagreement
 from eqcheck.numeric.quadrature.rules.mesh import MOST_BOXES, Mesh, halved
 from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved, product_of
 from eqcheck.numeric.rationals import to_fmpq
+from eqcheck.symbolic.deadline import NEVER, Deadline
 
 METHOD = "Gauss-Legendre rules of two orders on an adaptive mesh, with interval bounds between the samples"
 _ORDERS = np.array([4, 8, 12, 16, 22, 28, *(2 * round(18 * 1.25**step) for step in range(30))])
 _POINTS_AT_A_TIME = 150_000
 _MOST_HALVINGS = 24
 _SAFETY = 4
+_MOST_REMEMBERED_NODES = 2**14
+_HIGHEST_REMEMBERED_ORDER = 300
 
 
-@lru_cache(maxsize=256)
-def _gauss_balls(order: int, bits: int) -> tuple[list[Ball], list[Ball]]:
+@lru_cache(maxsize=_MOST_REMEMBERED_NODES)
+def _node(order: int, index: int, bits: int) -> tuple[Ball, Ball, Ball]:
+    """With its mirror image and its weight."""
     with ball_precision(bits):
-        nodes, weights = zip(*(arb.legendre_p_root(order, k, weight=True) for k in range(order // 2)), strict=True)
-        return [*nodes, *(-node for node in nodes)], [*weights, *weights]
+        node, weight = arb.legendre_p_root(order, index, weight=True)
+        return node, -node, weight
+
+
+def _rule(order: int, form: Format, deadline: Deadline) -> Array:
+    """A row of nodes and a row of weights."""
+    found = []
+    for index in range(order // 2):
+        deadline.check()
+        found.append(_node(order, index, max(form.bits, CONSTANT_BITS)))
+    nodes, images, weights = zip(*found, strict=True)
+    return np.stack([form.of_balls(nodes + images), form.of_balls(weights + weights)])
 
 
 @lru_cache(maxsize=256)
-def _gauss(order: int, form: Format) -> Array:
-    """A row of nodes and a row of weights."""
-    return np.stack([form.of_balls(row) for row in _gauss_balls(order, max(form.bits, CONSTANT_BITS))])
+def _float_rule(order: int, form: Format) -> Array:
+    return _rule(order, form, NEVER)
 
 
-def gauss_cloud(centres: Array, halves: Array, orders: Array, part: slice = slice(None)) -> tuple[Cloud, Array]:
-    """The points of a tensor rule on each box, and where each box's points start."""
-    used = np.unique(orders)
-    offsets = (np.cumsum(used) - used)[np.searchsorted(used, orders)]
-    counts = orders.prod(axis=1)
+def gauss_cloud(
+    centres: Array, halves: Array, orders: Array, deadline: Deadline, part: slice = slice(None)
+) -> tuple[Cloud, Array]:
+    """The points of a tensor rule on each box, and where each box's points start. An axis has the ticks of all boxes."""
+    used, dimension = np.unique(orders), orders.shape[1]
+    counts, firsts = orders.prod(axis=1), np.cumsum(orders, axis=0) - orders
     starts = np.cumsum(counts) - counts
-    places = np.arange(*part.indices(int(counts.sum())))
-    box = np.searchsorted(starts, places, side="right") - 1
-    rest, nodes = places - starts[box], np.empty((orders.shape[1], len(box)), dtype=np.intp)
-    for axis in range(orders.shape[1]):
+    flat = np.arange(*part.indices(int(counts.sum())))
+    box = np.searchsorted(starts, flat, side="right") - 1
+    rest, places = flat - starts[box], np.empty((dimension, len(box)), dtype=np.intp)
+    owners, nodes = np.empty((2, dimension, orders.sum(axis=0).max()), dtype=np.intp)
+    offsets = (np.cumsum(used) - used)[np.searchsorted(used, orders)] - firsts
+    for axis in range(dimension):
         rest, place = np.divmod(rest, orders[box, axis])
-        nodes[axis] = offsets[box, axis] + place
+        places[axis] = firsts[box, axis] + place
+        own = np.repeat(np.arange(len(orders)), orders[:, axis])
+        owners[axis], nodes[axis] = (
+            np.resize(x, len(owners[0])) for x in (own, offsets[own, axis] + np.arange(len(own)))
+        )
 
     def exact(form: Format, chosen: Array) -> tuple[Array, Array]:
-        table = np.concatenate([_gauss(order, form) for order in used.tolist()], axis=1)
-        scales = form.of_floats(halves.T)[:, box[chosen]]
-        points = form.of_floats(centres.T)[:, box[chosen]] + scales * table[0][nodes[:, chosen]]
-        return points, math.prod(scales * table[1][nodes[:, chosen]])
+        is_quick = not form.is_ball and used[-1] <= _HIGHEST_REMEMBERED_ORDER
+        rules = [_float_rule(order, form) if is_quick else _rule(order, form, deadline) for order in used.tolist()]
+        ticks = places[0, chosen] if dimension == 1 else slice(None)
+        unit, weights = np.concatenate(rules, axis=1)[:, nodes[:, ticks]]
+        middles, scales = (at_places(form.of_floats(x.T), owners[:, ticks]) for x in (centres, halves))
+        weights = weights * scales
+        return middles + scales * unit, weights[0] if dimension == 1 else math.prod(
+            at_places(weights, places[:, chosen])
+        )
 
     points, weights = exact(DOUBLE, slice(None))
-    slack = 2 * ROUNDING * (np.abs(points) + halves.T[:, box])
-    return Cloud(points[:, None] + slack[:, None] * SIDES, weights, exact), starts
+    slack = 2 * ROUNDING * (np.abs(points) + at_places(halves.T, owners))
+    return Cloud(points[:, None] + slack[:, None] * SIDES, weights, exact, places if dimension > 1 else None), starts
 
 
 def _batches(counts: Array) -> Iterator[slice]:
@@ -81,7 +106,9 @@ def _apply_rules(
         task.report(0.3 + 0.7 * counts[: batch.start].sum() / counts.sum(), "applying Gauss rules")
         share = 0.9 * masses[batch].sum() + 0.1 * counts[batch].sum() / counts.sum()
         orders = _ORDERS[np.concatenate([steps[batch], steps[batch] + 1])]
-        cloud, starts = gauss_cloud(np.tile(centres[batch], (2, 1)), np.tile(halves[batch], (2, 1)), orders)
+        cloud, starts = gauss_cloud(
+            np.tile(centres[batch], (2, 1)), np.tile(halves[batch], (2, 1)), orders, task.deadline
+        )
         found = integrand.totals(cloud, starts, shift, math.log(0.8 * share) - task.depth, task.bits)
         count = len(orders) // 2
         with ball_precision(task.bits):

@@ -24,9 +24,11 @@ _MOST_ITERATIONS = 150
 _PATIENCE = 8
 _CONTOUR, _CONTOUR_RADII = 2.0, np.geomspace(0.02, 200, 24)
 _FARTHEST = 1e150
+_FAR_BELOW = 100
+"""Once a peak is found, a climb that is still so many e-folds lower is soon given up."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Peak:
     centre: Array
     frame: Array
@@ -39,6 +41,9 @@ class Peak:
 
     def whiten(self, points: Array) -> Array:
         return np.linalg.solve(self.frame, points - self.centre[:, None])
+
+    def unwhiten(self, points: Array) -> Array:
+        return self.centre[:, None] + np.einsum("ij,jk->ik", self.frame, points)
 
 
 def scattered_starts(dimension: int, count: int) -> Array:
@@ -87,13 +92,15 @@ def _newton_step(logs: Logs, centres: Array, frames: Array, heights: Array) -> t
     return np.where(better[:, None], trials[best], centres), frames, np.maximum(found[best], heights), white
 
 
-def find_peaks(logs: Logs, starts: Array, deadline: Deadline, frame: Array | None = None) -> list[Peak]:
-    """The distinct peaks that the starts climb to, the heaviest first."""
+def find_peaks(
+    logs: Logs, starts: Array, deadline: Deadline, frame: Array | None = None, known: Sequence[Peak] = ()
+) -> list[Peak]:
+    """The distinct peaks that the starts climb to, besides those `known`; the heaviest first."""
     with np.errstate(all="ignore"):
         heights = _at(logs, starts)
         centres, heights = starts[heights > -1e200], heights[heights > -1e200]
         frames = np.tile(np.eye(starts.shape[1]) if frame is None else frame, (len(centres), 1, 1))
-        idle, peaks, last = np.zeros(len(centres)), list[Peak](), _MOST_ITERATIONS
+        idle, peaks, last = np.zeros(len(centres)), list(known), 4 * _PATIENCE if known else _MOST_ITERATIONS
         for iteration in range(_MOST_ITERATIONS):
             if not len(centres):
                 break
@@ -109,9 +116,9 @@ def find_peaks(logs: Logs, starts: Array, deadline: Deadline, frame: Array | Non
                     last = min(last, iteration + 2 * _PATIENCE)
             going &= ~arrived & ~_near(peaks, centres)
             if iteration > last:
-                going &= heights > max(peak.height for peak in peaks) - 100
+                going &= heights > max(peak.height for peak in peaks) - _FAR_BELOW
             centres, frames, heights, idle = centres[going], frames[going], heights[going], idle[going]
-    return sorted(peaks, key=lambda peak: -peak.log_mass)
+    return sorted(peaks[len(known) :], key=lambda peak: -peak.log_mass)
 
 
 def fitted_to_bulk(logs: Logs, peak: Peak) -> Peak:

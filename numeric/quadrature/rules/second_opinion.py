@@ -115,7 +115,7 @@ def around_peak(integrand: Integrand, peak: Peak, task: Task) -> Estimate:
             z, jacobian = t, jacobian * stretch.a
             for _ in range(1 + stretch.twice):
                 z, jacobian = mpmath.sinh(z), jacobian * mpmath.cosh(z)
-            zs.append(z * stretch.a)
+            zs.append(z * stretch.a + stretch.middle)
         return function(*(start + mpmath.fdot(row, zs) for start, row in zip(centre, frame, strict=True))) * jacobian
 
     halves = [[(low, 0), (0, high)] for low, high in found.extent().tolist()]

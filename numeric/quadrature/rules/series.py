@@ -41,7 +41,11 @@ WINDOWED = "a smooth window at two places, with the terms beyond it as an integr
 _DIRECT = "the terms added in ball arithmetic"
 _FEW_TERMS, _MANY_TERMS = 150, 3000
 _TERMS_AT_A_TIME = 200_000
+_USUAL_BITS = 256
+"""With more, fewer terms are taken at a time, so that the deadline is seen as often."""
 _FARTHEST = 2**50
+_DOUBLINGS = 6
+_SLOWEST_WAVE = 1e-6
 
 
 def sum_series(region: Region, count: float, task: Task, integrate: Integrate) -> Estimate:
@@ -65,7 +69,6 @@ def sum_series(region: Region, count: float, task: Task, integrate: Integrate) -
 
 def _add_terms(region: Region, indices: Sequence[int], task: Task) -> Estimate:
     program, (k,) = BallProgram(region.body), region.variables
-    step = max(1, _TERMS_AT_A_TIME // len(program.order))
     function = second_opinion.lambdified(region.body, [k], task) if task.engine == "mpmath" else None
 
     def term(index: int, ball: Ball, bits: int) -> Ball:
@@ -77,8 +80,9 @@ def _add_terms(region: Region, indices: Sequence[int], task: Task) -> Estimate:
             raise Undefined(f"the term at {describe_point(region, [index])} has no value")
         return ball
 
-    for bits in (task.bits << doubling for doubling in range(6)):
+    for bits in (task.bits << doubling for doubling in range(_DOUBLINGS)):
         value = mass = arb(0)
+        step = max(1, int(_TERMS_AT_A_TIME / len(program.order) * min(1, _USUAL_BITS / bits) ** 3))
         for start in range(0, len(indices), step):
             task.report(start / len(indices), "adding terms")
             with ball_precision(bits):
@@ -181,7 +185,7 @@ def _spectrum(body: Term, x: Term, task: Task) -> _Spectrum:
         else:
             frequency = math.pi * abs(math.remainder(float(at_sample((), halves)[0]), 2))
             pairs += [(frequency, cosine), (frequency, sine)]
-    if found is None or any(frequency < 1e-6 for frequency, _ in pairs):
+    if found is None or any(frequency < _SLOWEST_WAVE for frequency, _ in pairs):
         raise Unresolved("the terms fall slowly and vary irregularly")
     return _Spectrum(total(means), [(frequency, size) for frequency, size in pairs if size is not ZERO])
 

@@ -20,9 +20,9 @@ from eqcheck.numeric.quadrature.regions.cells import SWITCHES
 from eqcheck.numeric.quadrature.regions.charts import unconstrained
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.rules import second_opinion
-from eqcheck.numeric.quadrature.rules.audit import missed_peaks, true_peaks
+from eqcheck.numeric.quadrature.rules.audit import is_log_concave, missed_peaks, true_peaks
 from eqcheck.numeric.quadrature.rules.divergence import check_convergence
-from eqcheck.numeric.quadrature.rules.lattice import integrate_peaks, sum_precisely
+from eqcheck.numeric.quadrature.rules.lattice import integrate_peaks, precise_sums
 from eqcheck.numeric.quadrature.rules.mesh import build_mesh
 from eqcheck.numeric.quadrature.rules.panels import integrate_mesh
 from eqcheck.numeric.quadrature.rules.peaks import Peak, fitted_to_bulk, scattered_starts
@@ -35,13 +35,18 @@ MOST_DIGITS = {2: 120, 3: 40, 4: 20, 5: 12}
 SAMPLED = "quasi-Monte Carlo (importance sampling with scrambled Sobol points)"
 _MOST_VARIABLES_ON_A_MESH = 3
 _FAR_OFF_CENTRE = 64
-_SAMPLING_ERROR = 1e-4
+_STARTS, _FEWEST_STARTS, _MOST_VARIABLES_FOR_ALL_STARTS = 12, 3, 10
+_SAMPLING_ERROR, _MOST_SAMPLING_SECONDS = 1e-4, 10
+_LIGHTEST_SAMPLED_PEAK = 20
+"""In e-folds below the heaviest."""
+_MOST_VARIABLES_FOR_CONTOURS = 20
+_GUARD_DIGITS = 1.9
 
 
 def integrate_space(region: Region, task: Task, use_mesh: bool) -> Estimate:
     size = len(region.axes)
     check_convergence(region, task.deadline)
-    if task.digits > MOST_DIGITS.get(size, -2) + 1.9 and not task.sampling:
+    if task.digits > MOST_DIGITS.get(size, -2) + _GUARD_DIGITS and not task.sampling:
         raise NotConverged(
             f"that many digits are out of reach in {size} variables that do not separate; "
             + (f"ask for at most {MOST_DIGITS[size]}, or " if size in MOST_DIGITS else "")
@@ -78,7 +83,9 @@ def _centred(region: Region, task: Task) -> tuple[Region, Integrand, list[Peak]]
     chart = unconstrained(region, task.deadline, stretch_lines=False)
     integrand, size = Integrand(chart.body, chart.variables, task.deadline), len(region.axes)
     task.report(0, "looking for peaks")
-    peaks = true_peaks(integrand, scattered_starts(size, 12 if size <= 10 else 3), task.deadline)
+    starts = scattered_starts(size, _STARTS if size <= _MOST_VARIABLES_FOR_ALL_STARTS else _FEWEST_STARTS)
+    peaks = true_peaks(integrand, starts[:1], task.deadline) if is_log_concave(integrand) else []
+    peaks = peaks or true_peaks(integrand, starts, task.deadline)
     if not peaks:
         return region, integrand, peaks
     far = np.abs(peaks[0].centre) > _FAR_OFF_CENTRE * np.diag(peaks[0].frame)
@@ -95,7 +102,7 @@ def _centred(region: Region, task: Task) -> tuple[Region, Integrand, list[Peak]]
 
 def _on_lattices(integrand: Integrand, peaks: Sequence[Peak], task: Task) -> Estimate:
     audit = partial(missed_peaks, integrand, task=task)
-    return integrate_peaks(integrand.logs, partial(sum_precisely, integrand), peaks, task, audit)
+    return integrate_peaks(integrand.logs, precise_sums(integrand), peaks, task, audit)
 
 
 def _on_mesh(region: Region, task: Task) -> Estimate:
@@ -112,8 +119,11 @@ def _sampled(integrand: Integrand, peaks: Sequence[Peak], task: Task) -> Estimat
 
     if not peaks:
         raise Unresolved("no peak of the kernel was found")
-    heavy = [peak for peak in peaks if peak.log_mass > peaks[0].log_mass - 20]
-    heavy = [fitted_to_bulk(integrand.logs, peak) if len(peak.centre) <= 20 else peak for peak in heavy]
+    heavy = [peak for peak in peaks if peak.log_mass > peaks[0].log_mass - _LIGHTEST_SAMPLED_PEAK]
+    heavy = [
+        fitted_to_bulk(integrand.logs, peak) if len(peak.centre) <= _MOST_VARIABLES_FOR_CONTOURS else peak
+        for peak in heavy
+    ]
 
     def log_density(points: Array) -> Array:
         task.report(0.5, "sampling")
@@ -123,7 +133,9 @@ def _sampled(integrand: Integrand, peaks: Sequence[Peak], task: Task) -> Estimat
         return logs
 
     sign = None if integrand.body.sign > 0 else lambda points: np.nan_to_num(integrand.logs(points.T)[1])
-    found = sample_integral(log_density, heavy, task.deadline.share(0.8, at_most=10), _SAMPLING_ERROR, sign)
+    found = sample_integral(
+        log_density, heavy, task.deadline.share(0.8, at_most=_MOST_SAMPLING_SECONDS), _SAMPLING_ERROR, sign
+    )
     with ball_precision(task.bits):
         unit = arb(found.log_scale).exp()
         return Estimate(arb(found.value, 3 * found.standard_error) * unit, abs(found.value) * unit, (SAMPLED,))

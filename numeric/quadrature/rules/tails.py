@@ -22,6 +22,9 @@ WAVES = frozenset({"sin", "cos", "tan", "cospi", "besselj"})
 DISTANCES = tuple(2.0**power + 0.375 for power in (4, 6, 8, 10, 14, 20, 40, 100, 200))
 _NEAR = slice(2, 7)
 _PRECISIONS = (400, 1600, 6400)
+_ROUGH_RADIUS, _FINE_RADIUS = 10, 1e-40
+_CLEAR_FALL, _LEVEL, _STEEP_FALL, _VAST = 0.3, 1e-25, 1e4, 1e30
+"""These and the radii are in e-folds."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,9 @@ def _heights(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline
             s
             for s in pending
             if s < 4 * bits
-            and not (found[s][0].rad() < 1e-40 or (abs(found[s][0]) > 1e30 and found[s][0].rel_accuracy_bits() > 300))
+            and not (
+                found[s][0].rad() < _FINE_RADIUS or (abs(found[s][0]) > _VAST and found[s][0].rel_accuracy_bits() > 300)
+            )
         ]
         if not pending:
             break
@@ -82,14 +87,22 @@ def trend(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline, p
     with ball_precision(_PRECISIONS[0]):
         found = zip(DISTANCES, _heights(body, variables, ray, deadline), strict=True)
         heights = [(s, size + power * arb(s).log(), sign) for s, (size, sign) in found]
-        known = [(s, size, sign) for s, size, sign in heights if size.rad() < 10 or size.rel_accuracy_bits() > 20]
+        known = [(s, size, sign) for s, size, sign in heights if _is_known(size) or size.rel_accuracy_bits() > 20]
         if len(known) < 2:
             return 0
-        (_, earlier, first_sign), (distance, later, last_sign) = known[-2:]
-        if later < earlier - 0.3 or later < -1e30 or any(s > distance and size < later - 1 for s, size, _ in heights):
+        (nearer, earlier, first_sign), (distance, later, last_sign) = known[-2:]
+        rise = later - earlier
+        if rise < -_CLEAR_FALL or later < -_VAST or any(s > distance and size < later - 1 for s, size, _ in heights):
             return -1
-        is_far = distance >= DISTANCES[3] or later > 1e30
-        return int(is_far and later - earlier > -1e-25 and first_sign * last_sign > 0)
+        if distance < DISTANCES[-2]:
+            # Where cancellation hides the far end, the power of s could mask a slow exponential fall.
+            rise -= power * (arb(distance) / nearer).log()
+        is_far = distance >= DISTANCES[3] or later > _VAST
+        return int(is_far and rise > -_LEVEL and first_sign * last_sign > 0)
+
+
+def _is_known(size: Ball) -> bool:
+    return bool(size.rad() < _ROUGH_RADIUS)
 
 
 def fails_to_fall(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline) -> bool:
@@ -122,7 +135,7 @@ class Tails:
             if not _falls(found):
                 balls = _heights(integrand.body, integrand.variables, Ray((0,), (side,)), integrand.deadline)[_NEAR]
                 for place, (size, _) in enumerate(balls):
-                    is_known = size.is_finite() and (size.rad() < 10 or size < -1e3)
+                    is_known = size.is_finite() and (_is_known(size) or size < -1e3)
                     found[place] = float(size.upper()) + math.log(distances[place]) if is_known else math.inf
         return Tails(heights)
 
@@ -135,4 +148,4 @@ class Tails:
 
 
 def _falls(heights: Sequence[float]) -> bool:
-    return max(heights) < math.inf and (heights[-1] < min(heights[0], 0) - 1e4 or max(heights) < -1e100)
+    return max(heights) < math.inf and (heights[-1] < min(heights[0], 0) - _STEEP_FALL or max(heights) < -1e100)

@@ -81,7 +81,8 @@ def _rule(integrand: Integrand, box: Array, order: int, shift: float, allowed: f
     starts = range(0, order**size, POINTS_AT_A_TIME)
     for start in starts:
         task.report(0.2 + 0.8 * start / order**size, "applying a Gauss rule")
-        cloud, _ = gauss_cloud(middles, halves, np.full((1, size), order), slice(start, start + POINTS_AT_A_TIME))
+        some = slice(start, start + POINTS_AT_A_TIME)
+        cloud, _ = gauss_cloud(middles, halves, np.full((1, size), order), task.deadline, some)
         part = integrand.totals(cloud, np.array([0]), shift, allowed - math.log(len(starts)), task.bits)
         with ball_precision(task.bits):
             value, mass = value + part.sums[0], mass + float(part.masses[0])
