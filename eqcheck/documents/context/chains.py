@@ -11,14 +11,17 @@ from eqcheck.documents.context.heads import Form, head_of
 from eqcheck.documents.context.mentions import plain
 from eqcheck.documents.context.passages import Passage
 from eqcheck.documents.text import Text
-from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.errors import Diagnostic, Span, Unreadable
 from eqcheck.symbolic.latex.statements import BINARY, OPERATORS, Statement, split
 
 INEQUALITIES = frozenset(sign for sign, operator in OPERATORS.items() if operator in ("<", "<=", ">", ">=", "!="))
 EQUALITIES = frozenset(sign for sign, operator in OPERATORS.items() if operator == "=")
+PROPORTIONAL = r"\propto"
+MOST_SIGNS = 1000
+"""In one formula."""
 _RANGE = re.compile(r"((?:[a-z],)*[a-z])(?:=|\\in ?\\\{)([^,]+?),?(?:\d,)*\\dots,? ?(.+?)(?:\\\})?")
 _CONDITIONAL = re.compile(r"\b(?:if|when|whenever|for|given|provided|assuming|on|at|subject|such)\b")
-_EXPLAINING = re.compile(r"\b(?:where|with|using)\b")
+_EXPLAINING = re.compile(r"\b(?:where|with|using|since|because)\b")
 
 
 class Part(NamedTuple):
@@ -35,6 +38,10 @@ class Part(NamedTuple):
     def text(self) -> Text:
         return self.whole[self.span.start : self.span.end]
 
+    @property
+    def is_equality(self) -> bool:
+        return self.string in EQUALITIES
+
 
 @dataclass(frozen=True)
 class Chain:
@@ -43,7 +50,8 @@ class Chain:
     """Its place among the statements of its formula."""
     members: tuple[Part, ...]
     signs: tuple[Part, ...]
-    cues: Cue
+    own_cues: Cue = Cue.NONE
+    """From words inside the formula."""
     inherited: int = 0
     """How many of the members come from the displays that it continues."""
     ranges: dict[str, str] = field(default_factory=dict)
@@ -53,6 +61,15 @@ class Chain:
     """It holds only for the chains that have it among their premises."""
     follows: bool = False
     """An arrow leads to it."""
+
+    @property
+    def cues(self) -> Cue:
+        return self.passage.cues | self.own_cues
+
+    @property
+    def is_aside(self) -> bool:
+        """A "where" inside the display leads to it."""
+        return Cue.EXPLAINS in self.own_cues
 
     @property
     def position(self) -> tuple[int, int]:
@@ -77,10 +94,18 @@ def ranges_in(text: str) -> dict[str, str]:
     return dict.fromkeys(found[1].split(","), f"{found[2]}..{found[3]}") if found else {}
 
 
+def statements_of(text: str) -> tuple[Statement, ...]:
+    """May raise `Unreadable`."""
+    statements = split(text)
+    if sum(len(statement.signs) for statement in statements) > MOST_SIGNS:
+        raise Unreadable(Diagnostic(f"the formula has more relation signs than the limit of {MOST_SIGNS:,}"))
+    return statements
+
+
 def chains_of(passage: Passage) -> list[Chain]:
     """May raise `Unreadable`."""
     text = passage.block.text
-    statements = split(text.string)
+    statements = statements_of(text.string)
     chains: list[Chain] = []
     ranges: dict[str, str] = {}
     unqualified = 0
@@ -102,9 +127,11 @@ def chains_of(passage: Passage) -> list[Chain]:
             chains.append(replace(chain, premises=chains[-1].premises, follows=True))
         elif not is_tag:
             chains.append(replace(chain, follows=statement.connective in ("implies", "iff")))
-    ends_in_words = bool(statements) and r"\text" in text.string[statements[-1].span.end :]
-    remark = Cue.RESTRICTS if ends_in_words else Cue.NONE
-    return [replace(chain, ranges=ranges, cues=chain.cues | remark) for chain in chains] if ranges or remark else chains
+    end = max((statement.span.end for statement in statements), default=0)
+    remark = Cue.RESTRICTS if r"\text" in text.string[end:] else Cue.NONE
+    if not (ranges or remark):
+        return chains
+    return [replace(chain, ranges=ranges, own_cues=chain.own_cues | remark) for chain in chains]
 
 
 def _chain(passage: Passage, number: int, statement: Statement) -> Chain:
@@ -116,7 +143,7 @@ def _chain(passage: Passage, number: int, statement: Statement) -> Chain:
     signs = [Part(text, sign.span, sign.text, passage.index) for sign in statement.signs]
     while signs and not members[-1].string:
         members, signs = members[:-1], signs[:-1]
-    cues = passage.cues | (Cue.EXPLAINS | Cue.DEFINES if _EXPLAINING.search(statement.words) else Cue.NONE)
+    cues = Cue.EXPLAINS | Cue.DEFINES if _EXPLAINING.search(statement.words) else Cue.NONE
     return Chain(passage, number, tuple(members), tuple(signs), cues)
 
 
@@ -132,7 +159,7 @@ def _is_clause(statement: Statement, chain: Chain) -> bool:
 
 def _qualified(chain: Chain, clause: Chain) -> Chain:
     if not clause.signs:
-        return replace(chain, cues=chain.cues | Cue.RESTRICTS)
+        return replace(chain, own_cues=chain.own_cues | Cue.RESTRICTS)
     return replace(chain, premises=(*chain.premises, clause))
 
 

@@ -31,8 +31,8 @@ def conventions(ledger: Ledger) -> dict[Name, tuple[str, ...]]:
         if name not in found and (mirrored := name._replace(parts=name.parts[::-1])) in ledger.first_seen:
             found.update(_transposed(name, mirrored))
     for entry in ledger.entries():
-        if entry.use is Use.LAW:
-            found = dict(_of_random_variable(entry)) | found
+        for name, lines in _of_random_variable(entry) if entry.use is Use.LAW else ():
+            found.setdefault(name, lines)
     return found
 
 

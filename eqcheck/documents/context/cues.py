@@ -24,6 +24,12 @@ class Cue(enum.Flag):
     """ "For example, if": it holds for this sentence only."""
     EXPLAINS = enum.auto()
     """ "Where": it speaks of the display before it."""
+    ASSUMES = enum.auto()
+    """ "Suppose", "let", "satisfies": an inline formula is laid down, and need not hold for all values."""
+    ALLEGES = enum.auto()
+    """ "Show that", "wrongly": an inline formula is not established."""
+    JUSTIFIES = enum.auto()
+    """ "Because", "using": an inline formula is a reason, not a conclusion."""
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -55,20 +61,32 @@ _LEADING = {
         r"|yield\w*|have|gets?|obtain\w*|arriv\w+|finds?|found|see|leads?|result\w*|follow\w*|impl\w+|\w*writ\w+"
         r"|express\w*|simplif\w+|reduc\w+|expand\w*|substitut\w+|plug\w*|insert\w*|using|appl\w+|calculat\w+"
         r"|comput\w+|evaluat\w+|deriv\w+|develop\w*|rearrang\w+|combin\w+|collect\w*|complet\w+|recall\w*|reads?"
-        r"|proportional|because|since|and"
+        r"|show\w*|proportional|because|since|and"
     ),
     Cue.RESTRICTS: _words(
         r"if|when(?:ever)?|not|hypothes[ie]s|constrain\w+|cases?|under|assum\w+|suppos\w+|provided|approximately|neglect\w*|ignor\w+|dropp?\w*"
         r"|up to|omit\w*|limit|large|small|orthogonal\w*|orthonormal|uncorrelated|eigen\w+|without loss|constants?"
     ),
 }
+_INLINE = {
+    Cue.PASSES: _words(r"for (?:example|instance)|e\.g\.|say|if|when(?:ever)?|unless|whether|either|or|at|than"),
+    Cue.ASSUMES: _words(
+        r"let(?! us|'s)|assum\w+|suppos\w+|satisf\w+|conditions?|constrain\w+|requir\w+|subject to|impos\w+"
+        r"|hypothes[ie]s|if|when(?:ever)?|provided|given(?! by)|such that|set(?:ting)?|choos\w+|chosen|fix|take|cases?"
+    ),
+    Cue.ALLEGES: _words(
+        r"(?:to|will|shall|now|^\s*) ?(?:show|prove|verify)|show that|prove that|claim|conjecture|whether"
+        r"|wrong(?:ly)?|incorrect(?:ly)?|false|mistake\w*|tempt\w+|naive(?:ly)?"
+    ),
+    Cue.JUSTIFIES: _words(r"because|since|as|us(?:e[sd]?|ing)|with|by|due|fact|recall\w*|not(?:e|ing)|follows from"),
+}
 _TRAILING = re.compile(
     r"[\s,]*(?:which |this |that )?(?:holds |is true |is valid )?"
     r"(?:only|if|iff|when(?:ever)?|provided|as long as|unless|assuming|in case|under|up to|for (?!all|any|every|each))"
 )
-_PASSING = _words(r"for (?:example|instance)|e\.g\.|say|if|when(?:ever)?|unless|whether|either|or|at|than")
+_CONCLUDING = _words(r"then|hence|thus|therefore|so|we (?:have|get|obtain|find|see)|it follows")
 _EXPLAINING = re.compile(r"[\s,.]*(?:[Ww]here|with|using|in which|[Hh]ere|and)\b")
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\beq)(?<!\bcf)[.?!]\s+(?=[A-Z*\\])|\n\s*\n(?=\s*\S)")
+_SENTENCE_END = re.compile(r"[.?!](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\beq\.)(?<!\bcf\.)\s+(?=[A-Z*\\])|\n\s*\n(?=\s*\S)")
 _FORMULA = re.compile(r"\$[^$]*\$")
 _RELATION = re.compile(r"\$[^$]*(?:=|\\sim\b|\\triangleq)[^$]*\$")
 _LONGEST_SENTENCE = 600
@@ -109,4 +127,8 @@ def inline_cues(before: str, after: str) -> Cue:
     sentence = _FORMULA.sub("$", last_sentence(before))
     found = Cue.EXPLAINS if explains(before) else Cue.NONE
     found |= Cue.RESTRICTS if _TRAILING.match(after) else Cue.NONE
-    return found | (Cue.PASSES if _PASSING.search(sentence) else Cue.NONE)
+    # "Suppose $x > 0$, then $a = b$" does not suppose the second.
+    clause = _CONCLUDING.split(sentence)[-1]
+    for cue, pattern in _INLINE.items():
+        found |= cue if pattern.search(sentence if cue is Cue.PASSES else clause) else Cue.NONE
+    return found

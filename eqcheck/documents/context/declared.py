@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
+import sys
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -88,6 +89,8 @@ class _Batch(NamedTuple):
     by_name: dict[Name, Declaration]
     assumptions: list[Declaration]
     directives: list[Directive]
+    first: int
+    last: int
 
 
 class Declared:
@@ -98,7 +101,7 @@ class Declared:
         self.declarations: list[Declaration] = []
         self._batches = [self._batch(section) for section in document.sections]
         self._commented: dict[Name, list[tuple[int, Declaration]]] = defaultdict(list)
-        self._commented_assumptions: list[tuple[int, Declaration]] = []
+        assumptions: list[tuple[int, Declaration]] = []
         self._directives: dict[int, list[Directive]] = {}
         self._covering: dict[int, list[_Batch]] = {}
         waiting: list[Directive] = []
@@ -108,9 +111,18 @@ class Declared:
             elif isinstance(block, Comment):
                 for declaration in self._read(block, waiting):
                     name = declaration.name
-                    (self._commented[name] if name else self._commented_assumptions).append((index, declaration))
+                    (self._commented[name] if name else assumptions).append((index, declaration))
+        self._assumed = [(range(index, self._end_of(each, index)), each) for index, each in assumptions]
         self.names = [declaration.name for declaration in self.declarations if declaration.name]
         self._index = Index(self.names)
+
+    def _end_of(self, assumption: Declaration, index: int) -> int:
+        """An assumption in a comment ends where a name in it is declared again."""
+        ends = [sys.maxsize]
+        for comments in (self._commented.get(name, []) for name in names_in(assumption.line)):
+            place = bisect_right(comments, index, key=lambda entry: entry[0])
+            ends += [later for later, _ in comments[place : place + 1]]
+        return min(ends)
 
     def _read(self, entry: Comment, directives: list[Directive]) -> list[Declaration]:
         line = " ".join(entry.text.string.split())
@@ -133,7 +145,7 @@ class Declared:
         return []
 
     def _batch(self, section: Section) -> _Batch:
-        batch = _Batch(section, {}, [], [])
+        batch = _Batch(section, {}, [], [], *(section.lines or (0, sys.maxsize)))
         for entry in section.entries:
             for declaration in self._read(entry, batch.directives):
                 name = declaration.name
@@ -148,9 +160,9 @@ class Declared:
         if passage.index not in self._covering:
             block = passage.block
             names = tuple(name for label in block.labels for name in label.names) if isinstance(block, Display) else ()
-            self._covering[passage.index] = [
-                batch for batch in self._batches if batch.section.covers(block.place, names)
-            ]
+            first, last = block.place.line, block.place.last_line
+            near = (batch for batch in self._batches if batch.first <= last and first <= batch.last)
+            self._covering[passage.index] = [batch for batch in near if batch.section.covers(block.place, names)]
         return self._covering[passage.index]
 
     def find(self, name: Name, passage: Passage) -> Declaration | None:
@@ -171,13 +183,8 @@ class Declared:
         return next(filter(None, (self.find(other, passage) for other in meant)), None)
 
     def assumptions(self, passage: Passage) -> list[Declaration]:
-        """One in a comment ends where a name in it is declared again."""
         found = [declaration for batch in self._batches_at(passage) for declaration in batch.assumptions]
-        for index, declaration in self._commented_assumptions:
-            again = (later for name in names_in(declaration.line) for later, _ in self._commented.get(name, ()))
-            if index < passage.index and not any(index < later < passage.index for later in again):
-                found.append(declaration)
-        return found
+        return found + [declaration for reach, declaration in self._assumed if passage.index in reach]
 
     def directives(self, passage: Passage, offset: int) -> dict[str, str]:
         """Those for the row at this offset of a display."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from eqcheck.documents.context.declared import declared_name
-from eqcheck.documents.context.heads import is_evaluation, is_quantity
+from eqcheck.documents.context.heads import Form, head_of, is_evaluation, is_quantity
 from eqcheck.documents.context.lookup import formula_of
-from eqcheck.documents.context.mentions import INDEX_LETTERS, Mention, Name, mentions, names_in
+from eqcheck.documents.context.mentions import INDEX_LETTERS, Mention, Name, mentions, names_in, plain
 from eqcheck.documents.context.scenes import Trial
 from eqcheck.documents.context.task import Left, Origin, Role, Task
 from eqcheck.symbolic.meaning.givens import needs_of
@@ -148,13 +148,26 @@ def _side(claim: Claim, side: Expr, written: Sequence[Name]) -> dict[Name, None]
     )
 
 
-def _weigh_values(task: Task, left: Left, trial: Trial, claim: Claim) -> Finding:
-    texts = (left.text, task.right, *(formula_of(each.line) for each in trial.used))
+def _names(task: Task, texts: Sequence[str], trial: Trial, claim: Claim) -> _Names:
+    texts = (*texts, *(formula_of(each.line) for each in trial.used))
     written = [mention.name for text in texts for mention in mentions(text)]
     bound = frozenset(name for line in task.assumptions if "=" in line for name in names_in(formula_of(line)))
-    names = _Names(
+    return _Names(
         _side(claim, claim.left, written), _side(claim, claim.right, written), _declared_by_user(task, trial), bound
     )
+
+
+def reads_as_condition(task: Task, relation: str, trial: Trial) -> bool:
+    """Whether a relation that fails for some values restricts them, rather than being a false identity."""
+    left, sign, _ = relation.partition(" = ")
+    if not sign or trial.verdict.witness is None:
+        return True
+    names = _names(task, [relation], trial, trial.verdict.witness.claim)
+    return bool(names.one_sided) and not _is_worked_out(left, trial, names)
+
+
+def _weigh_values(task: Task, left: Left, trial: Trial, claim: Claim) -> Finding:
+    names = _names(task, (left.text, task.right), trial, claim)
     stands_alone = task.role is Role.EQUATION and left.source == "written"
     if claim.operator == "approx" and names.all:
         return Finding(Weight.DOUBTFUL, "the text does not say how close an approximation is meant")
@@ -163,14 +176,16 @@ def _weigh_values(task: Task, left: Left, trial: Trial, claim: Claim) -> Finding
         finding = _about(
             Weight.QUESTIONABLE if is_dropped else Weight.DOUBTFUL, strays, "on one side only, and not tied to the rest"
         )
-        return finding._replace(is_equation=stands_alone and not _works_out(left, trial))
+        return finding._replace(is_equation=stands_alone and not _works_out(left.text, trial))
     findings = [Finding(Weight.FIRM)]
     if unknown := _unknown_in(claim, names.declared):
         findings.append(_about(Weight.QUESTIONABLE, unknown, "not declared"))
     if derived := [name for name in names.loose if _is_derived(name, names.all)]:
         findings.append(_about(Weight.QUESTIONABLE, derived, "not defined, and may depend on the other names"))
-    if stands_alone and names.one_sided:
-        findings.append(_weigh_equation(left, trial, names))
+    if kin := [name for name in names.one_sided if any(_are_kin(name, other) for other in names.all)]:
+        findings.append(_about(Weight.QUESTIONABLE, kin, "on one side only, and may be tied to the rest in words"))
+    if names.one_sided:
+        findings.append(_weigh_equation(task, left, trial, names) if stands_alone else _weigh_step(task, names))
     if distant := [each.name for each in trial.used if each.distant]:
         findings.append(_about(Weight.SUSPECT, distant, "defined elsewhere, perhaps in another sense"))
     if names.one_sided and not (task.has_own_left and left is task.lefts[0]) and not stands_alone:
@@ -184,21 +199,49 @@ def _weigh_values(task: Task, left: Left, trial: Trial, claim: Claim) -> Finding
     return min(findings, key=lambda finding: finding.weight)
 
 
-def _works_out(left: Left, trial: Trial) -> bool:
+def _works_out(left: str, trial: Trial) -> bool:
     """Whether the left side is a derivative, an integral, a moment, or a value of a function that is defined."""
     known = [each.name for each in trial.used if any(head.call for head in mentions(each.line)[:1])]
-    return is_evaluation(left.text) or any(each.call and each.name in known for each in mentions(left.text)[:1])
+    return is_evaluation(left) or any(each.call and each.name in known for each in mentions(left)[:1])
 
 
-def _weigh_equation(left: Left, trial: Trial, names: _Names) -> Finding:
+def _is_worked_out(left: str, trial: Trial, names: _Names) -> bool:
+    """Whether the right side gives such a value, in the names of the left."""
+    return _works_out(left, trial) and bool(names.right) and names.right.keys() <= names.left.keys()
+
+
+def _weigh_equation(task: Task, left: Left, trial: Trial, names: _Names) -> Finding:
     """An equation that stands alone, and has different names on its two sides."""
-    works_out = _works_out(left, trial)
-    if works_out and names.right and names.right.keys() <= names.left.keys():
+    written = names_in(left.text) | names_in(task.right)
+    unwritten = {name.bare for name in names.all if name not in written}
+    if general := [name for name in names.one_sided if name in written and name in unwritten]:
+        # A rule about any \mu, quoted where the laws have \mu_1 and \mu_2.
+        return _about(Weight.QUESTIONABLE, general, "on one side only, and may stand for a name with a subscript")
+    if _is_worked_out(left.text, trial, names):
         return Finding(Weight.FIRM)
+    works_out = _works_out(left.text, trial)
     is_nested = bool(names.left and names.right) and len(names.all) == max(len(names.left), len(names.right))
     weight = Weight.SUSPECT if is_nested or works_out else Weight.DOUBTFUL
     finding = _about(weight, names.one_sided, "on one side only, so it may be an equation to solve")
     return finding._replace(loose=(), is_equation=not works_out)
+
+
+def _weigh_step(task: Task, names: _Names) -> Finding:
+    """A step that trades some names for others, or for a number, may use a relation that only words state."""
+    is_trade = {name in names.left for name in names.one_sided} == {True, False}
+    if not is_trade and names.right:
+        return Finding(Weight.FIRM)
+    # Some small edit "repairs" any step that ends in one name, or in zero.
+    is_bare = head_of(task.right).form is Form.NAME or plain(task.right) == "0"
+    weight = Weight.QUESTIONABLE if is_bare else Weight.SUSPECT
+    return _about(weight, names.one_sided, "on one side only, and may be tied to the rest in words")._replace(loose=())
+
+
+def _are_kin(name: Name, other: Name) -> bool:
+    r"""One letter in two fonts or cases, for a whole and its parts: `\Lambda` and `\lambda_i`, `A` and `a_{12}`."""
+    part = max(name, other, key=lambda each: len(each.parts))
+    is_part = part.is_family or len(part.parts) > 1
+    return name.letter == other.letter and name.base != other.base and len(name.parts) != len(other.parts) and is_part
 
 
 def _unknown_in(claim: Claim, declared: Sequence[Name]) -> list[Name]:

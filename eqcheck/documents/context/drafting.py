@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from eqcheck.documents.context.declared import declared_name
-from eqcheck.documents.context.lookup import KIND
+from eqcheck.documents.context.lookup import KIND, formula_of
 from eqcheck.documents.context.mentions import Name, mentions
 from eqcheck.documents.context.planning import Job, jobs_of, survey
 from eqcheck.documents.context.scenes import Scene, Stage
-from eqcheck.documents.context.task import Origin
+from eqcheck.documents.context.task import Origin, Task
 from eqcheck.documents.model import Document
 from eqcheck.documents.text import Place
 from eqcheck.symbolic.declarations import Scope
@@ -25,6 +26,8 @@ _PREFACE = """\
 # Every line is a guess. Check it against its evidence: eqcheck trusts this file, and reports what fails under it.
 """
 _LONGEST_EVIDENCE = 90
+_MOST_USES = 8
+"""How many steps are read for the shape of one name."""
 
 
 @dataclass
@@ -44,6 +47,7 @@ def draft(document: Document) -> str:
     stated: _Suggestions = {}
     usual: _Suggestions = {}
     inferred: _Suggestions = {}
+    uses: Counter[Name] = Counter()
     for job in (job for job in jobs_of(sources, casts) if job.task.lefts):
         place = job.display.place
         guesses = [each for each in job.task.bindings if each.origin is Origin.GUESS]
@@ -52,17 +56,21 @@ def draft(document: Document) -> str:
             _note(stated, binding.name, binding.lines[0], f'{_where(there, document)} says "{_short(words)}"', place)
         for binding in (each for each in job.task.options if each.origin is Origin.GUESS):
             _note(usual, binding.name, binding.lines[0], f"the usual meaning; used at {_where(place, document)}", place)
-        for line in _defaults(job):
+        undeclared = _undeclared(job.task)
+        uses.update(undeclared)
+        for line in _defaults(job) if any(uses[name] <= _MOST_USES for name in undeclared) else ():
             name = declared_name(line.partition(":")[0])
             if name and not any(each.name == name and each.origin is Origin.TEXT for each in job.task.options):
                 _note(inferred, name.unindexed, line, f"from its use at {_where(place, document)}", place)
     known = {name.unindexed for name in (*stated, *usual)}
-    inferred = {name: found for name, found in inferred.items() if name not in known}
+    inferred = {name: inferred[name] for name in sorted(inferred, key=lambda name: -uses[name]) if name not in known}
     parts = [
         _PREFACE.format(file=PurePath(document.source.name).name),
-        _group("From the prose.", [_commonest(found) for found in stated.values()]),
-        _group("Not defined in the text. Remove the # where this is meant.", _all_of(usual), "# "),
-        _group("Not described in the text. Correct the kind and remove the #.", _all_of(inferred), "# "),
+        _group("From the prose.", [*map(_commonest, stated.values())]),
+        _group("Not defined in the text. Remove the # where this is meant.", [*map(_commonest, usual.values())], "# "),
+        _group(
+            "Not described in the text. Correct the kind and remove the #.", [*map(_commonest, inferred.values())], "# "
+        ),
         *_local_sections(stated, document),
     ]
     return "\n".join(filter(None, parts))
@@ -72,6 +80,13 @@ def _note(suggestions: _Suggestions, name: Name, line: str, evidence: str, place
     places = suggestions.setdefault(name, {}).setdefault(line, _Suggestion(line, evidence)).places
     if place not in places[-1:]:
         places.append(place)
+
+
+def _undeclared(task: Task) -> set[Name]:
+    lines = (formula_of(each.lines[0]) for each in task.bindings)
+    found = (mention for text in (task.lefts[0].text, task.right, *lines) for mention in mentions(text))
+    bound = {each.name.unindexed for each in task.bindings}
+    return {mention.name.unindexed for mention in found} - bound
 
 
 def _defaults(job: Job) -> list[str]:
@@ -99,11 +114,6 @@ def _commonest(found: dict[str, _Suggestion]) -> _Suggestion:
     return max(found.values(), key=lambda each: (not each.line.endswith(": real"), len(each.places)))
 
 
-def _all_of(suggestions: _Suggestions) -> list[_Suggestion]:
-    """Those that the most displays use come first."""
-    return sorted(map(_commonest, suggestions.values()), key=lambda each: -len(each.places))
-
-
 def _group(title: str, suggestions: list[_Suggestion], prefix: str = "") -> str:
     lines = (f"{prefix}{each.line}    # guess: {each.evidence}\n" for each in suggestions)
     return f"# {title}\n{''.join(lines)}" if suggestions else ""
@@ -112,7 +122,8 @@ def _group(title: str, suggestions: list[_Suggestion], prefix: str = "") -> str:
 def _local_sections(stated: _Suggestions, document: Document) -> Iterator[str]:
     """A section for each stretch in which the prose gives a name another sense."""
     for found in stated.values():
-        for each in (each for each in found.values() if each is not _commonest(found)):
+        commonest = _commonest(found)
+        for each in (each for each in found.values() if each is not commonest):
             first = each.places[0]
             last = [place for place in each.places if place.source is first.source][-1]
             header = f"[{_file(first, document)}lines {first.line}-{last.last_line}]"

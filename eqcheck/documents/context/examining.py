@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import enum
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from eqcheck.claims.excuses import excused
 from eqcheck.claims.verify import judge_text
-from eqcheck.documents.context.doubts import Finding, Weight, weigh
-from eqcheck.documents.context.mentions import mentions, plain
+from eqcheck.documents.context.chains import PROPORTIONAL
+from eqcheck.documents.context.doubts import Finding, Weight, reads_as_condition, weigh
+from eqcheck.documents.context.heads import Form, head_of
+from eqcheck.documents.context.lookup import formula_of
+from eqcheck.documents.context.mentions import mentions, names_in, plain
 from eqcheck.documents.context.misprints import near_names, renamed
 from eqcheck.documents.context.scenes import Scene, Stage, Trial
-from eqcheck.documents.context.task import Fact, Left, Origin, Role, Task
+from eqcheck.documents.context.task import Fact, Left, Origin, Role, Standing, Task
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope
 from eqcheck.verdict import Cause, Status, Verdict
@@ -23,6 +27,14 @@ _LONG_SHOT = 1.5
 """Seconds for a trial that seldom decides: of a definition, of a fact, or of an integral over an unknown density."""
 _REPAIR = 2.5
 """Seconds to look for a fix, unless the verdict hangs on finding one."""
+
+
+class _Bearing(enum.Enum):
+    """What a fact can do for a step that holds under it."""
+
+    NONE = enum.auto()
+    EXCUSES = enum.auto()
+    CONFIRMS = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -58,6 +70,11 @@ class Outcome:
         return replace(self, trial=replace(self.trial, verdict=verdict))
 
 
+def _letters_outside_densities(text: str) -> set[str]:
+    inside = {name for mention in mentions(text) if mention.is_density for name in names_in(mention.call)}
+    return {name.letter for name in names_in(text) - inside}
+
+
 class Examiner:
     def __init__(self, task: Task, deadline: Deadline) -> None:
         self.task, self.deadline, self.stage = task, deadline, Stage(task)
@@ -72,8 +89,10 @@ class Examiner:
             return self.task.claim
         return f"{left.text} {left.sign} {right or self.task.right}"
 
-    def run(self, text: str, scene: Scene, over: tuple[str, ...] = (), repair: float = 0) -> Trial:
-        """`repair` is the time that may go into looking for fixes."""
+    def run(
+        self, text: str, scene: Scene, over: tuple[str, ...] = (), repair: float = 0, suspect: int | None = None
+    ) -> Trial:
+        """`repair` is the time that may go into looking for fixes, and `suspect` the side that they should edit."""
 
         def judge(scope: Scope) -> Verdict:
             if repair or (text, scope, over) not in self._verdicts:
@@ -81,14 +100,14 @@ class Examiner:
                 is_long_shot = is_aside or not self.task.is_claim or self._has_unknown_density(text)
                 most = repair or (_LONG_SHOT if is_long_shot else math.inf)
                 deadline = self.deadline.share(_SHARE, most)
-                self._verdicts[text, scope, over] = judge_text(text, scope, over, deadline, bool(repair))
+                self._verdicts[text, scope, over] = judge_text(text, scope, over, deadline, bool(repair), suspect)
             return self._verdicts[text, scope, over]
 
         return self.stage.run([text, *over], scene, judge)
 
-    def repaired(self, failure: Outcome, is_decisive: bool) -> Verdict:
+    def repaired(self, failure: Outcome, is_decisive: bool, suspect: int | None) -> Verdict:
         seconds = math.inf if is_decisive else _REPAIR
-        verdict = self.run(self.text(failure.left), failure.trial.scene, failure.over, repair=seconds).verdict
+        verdict = self.run(self.text(failure.left), failure.trial.scene, failure.over, seconds, suspect).verdict
         return verdict if verdict.status is failure.verdict.status else failure.verdict
 
     def _has_unknown_density(self, text: str) -> bool:
@@ -98,11 +117,13 @@ class Examiner:
 
     def examine(self, left: Left) -> Outcome:
         """A trial that holds, or else the failure that counts most, or else the first that could be read."""
-        overs = (self.task.over if left.sign == r"\propto" else ()) or ((),)
         outcomes: list[Outcome] = []
         for scene in self._scenes(self.text(left), outcomes):
-            for over in overs:
+            for over in self._overs(left, scene):
                 trial = self.run(self.text(left), scene, over)
+                if trial.verdict and (remark := next((each for each in scene.chosen if each.in_passing), None)):
+                    reason = f"holds if `{remark.lines[0]}`, which the text says for the sake of another display"
+                    trial = replace(trial, verdict=excused(trial.verdict, reason, Cause.CONDITION))
                 if trial.verdict:
                     return Outcome(left, over, trial)
                 # Shapes that clash under another meaning speak against that meaning, not against the author.
@@ -123,6 +144,15 @@ class Examiner:
         for retry in (self._as_misprint, self._given_all_assumptions, self._given_facts, self._without_strictness):
             failure = retry(failure) if failure.finding else failure
         return failure
+
+    def _overs(self, left: Left, scene: Scene) -> Sequence[tuple[str, ...]]:
+        """A guessed variable must occur in the sides: as functions of any other, they are always proportional."""
+        if left.sign != PROPORTIONAL or len(self.task.over) < 2:
+            return (self.task.over if left.sign == PROPORTIONAL else ()) or ((),)
+        values = (formula_of(each.line).partition(" = ")[2] for each in self.stage.reach([self.text(left)], scene)[0])
+        letters = set().union(*map(_letters_outside_densities, (left.text, self.task.right, *values)))
+        present = [over for over in self.task.over if letters & _letters_outside_densities(", ".join(over))]
+        return present or self.task.over[:1]
 
     def _scenes(self, text: str, outcomes: list[Outcome]) -> Iterator[Scene]:
         """`outcomes` grows as the scenes are tried."""
@@ -168,10 +198,8 @@ class Examiner:
             return failure
         for name in near_names(loose[0], failure.left.text, task.right, failure.trial.used):
             right = renamed(task.right, loose[0], name)
-            if (
-                right != task.right
-                and self.run(self.text(failure.left, right), failure.trial.scene, failure.over).verdict
-            ):
+            text = self.text(failure.left, right)
+            if plain(right) != plain(failure.left.text) and self.run(text, failure.trial.scene, failure.over).verdict:
                 reason = f"{loose[0]} may be a misprint for {name}; as printed, {failure.verdict.reason}"
                 failure = failure.with_verdict(replace(failure.verdict, reason=reason))
                 return replace(failure, finding=Finding(Weight.FIRM), fix=task.claim[: task.right_start] + right)
@@ -192,32 +220,53 @@ class Examiner:
 
     def _given_facts(self, failure: Outcome) -> Outcome:
         """The step under what the text states between its names: each fact alone, and then all of them."""
-        facts = tuple(fact.text for fact in self.task.facts if self._is_condition(fact, failure))
-        doubted = None
-        for chosen in dict.fromkeys((*((fact,) for fact in facts), facts) if facts else ()):
+        bearings = {fact.text: self._bearing(fact, failure) for fact in reversed(self.task.facts)}
+        facts = tuple(text for text, bearing in reversed(bearings.items()) if bearing is not _Bearing.NONE)
+        grounds = tuple(text for text in facts if bearings[text] is _Bearing.CONFIRMS)
+        doubt = ""
+        for chosen in filter(None, dict.fromkeys((*((fact,) for fact in facts), grounds, facts))):
             trial = self.run(self.text(failure.left), replace(failure.trial.scene, facts=chosen), failure.over)
-            if trial.verdict and not any(fact.qualified and fact.text in chosen for fact in self.task.facts):
+            if trial.verdict and set(chosen) <= set(grounds):
                 return Outcome(failure.left, failure.over, trial)
+            if trial.verdict:
+                unfounded = next(fact for fact in chosen if fact not in grounds)
+                doubt = doubt or f"it holds given `{unfounded}`, which the text only states: declare it if it is meant"
             # The user who has declared every name has had the chance to declare a fact that cannot be read.
             is_declared = bool(trial.used) and not trial.verdict.defaults and Origin.GUESS not in trial.origins
             is_open = not is_declared if trial.lost else trial.verdict.status is not Status.REFUTED
-            if is_open and len(chosen) == 1 and failure.weight > Weight.DOUBTFUL and doubted is None:
-                doubted = failure.doubted(f"it may rest on `{chosen[0]}`, which could not be taken into account")
-        return doubted or failure
+            if is_open and len(chosen) == 1 and failure.weight > Weight.DOUBTFUL:
+                doubt = doubt or f"it may rest on `{chosen[0]}`, which could not be taken into account"
+        return failure.doubted(doubt) if doubt else failure
 
-    def _is_condition(self, fact: Fact, failure: Outcome) -> bool:
-        """Whether a fact restricts its names. One that always holds does not, nor does a false identity."""
-        if plain(fact.text) == plain(self.text(failure.left)):
-            return False
-        trial = self.run(fact.text, failure.trial.scene)
-        status = trial.verdict.status
-        if status.holds or status is Status.ILL_FORMED:
-            return False
-        if fact.given:
-            return True
-        left, _, right = fact.text.partition(" = ")
-        alone = replace(self.task, role=Role.EQUATION, claim=right, right_start=0, restricted=False)
-        return status is Status.REFUTED and weigh(alone, Left(left, "=", "written"), trial).is_equation
+    def _bearing(self, fact: Fact, failure: Outcome) -> _Bearing:
+        """A fact that always holds adds nothing. A false identity is no ground, and nor is the step itself."""
+        scene = failure.trial.scene
+        trial = self.run(fact.text, scene)
+        if trial.verdict or trial.verdict.status is Status.ILL_FORMED:
+            return _Bearing.NONE
+        is_condition = reads_as_condition(self.task, fact.text, trial)
+        sides, own = fact.text.split(" = ", 1), (failure.left.text, self.task.right)
+        is_repeated = set(map(plain, sides)) == set(map(plain, own)) or plain(fact.text) == plain(
+            self.text(failure.left)
+        )
+        if fact.standing is Standing.DISPLAYED:
+            if not (is_condition and trial.verdict.status is Status.REFUTED):
+                return _Bearing.NONE
+            return _Bearing.EXCUSES if is_repeated else _Bearing.CONFIRMS
+        if fact.standing is Standing.LAID_DOWN:
+            return _Bearing.EXCUSES if is_repeated and self.task.role is not Role.STEP else _Bearing.CONFIRMS
+        # `A A = A` and `A^T = A` have the same names on both sides, but are what matrices are often said to satisfy.
+        is_condition = is_condition or any(head_of(side).form is Form.NAME for side in sides)
+        if fact.standing is Standing.UNSURE or not is_condition or is_repeated or self._restates(sides, own, scene):
+            return _Bearing.EXCUSES
+        return _Bearing.CONFIRMS
+
+    def _restates(self, sides: Sequence[str], own: tuple[str, str], scene: Scene) -> bool:
+        """Whether the two sides of a fact are those of the step in another form."""
+        return len(sides) == 2 and any(
+            all(self.run(f"{side} = {other}", scene).verdict for side, other in zip(sides, order, strict=True))
+            for order in (own, own[::-1])
+        )
 
     def _without_strictness(self, failure: Outcome) -> Outcome:
         if failure.weight is Weight.DOUBTFUL or failure.left.sign not in _WEAKENED:

@@ -10,6 +10,7 @@ from eqcheck.documents.context.mentions import (
     DENSITY_LETTERS,
     EXPECTATIONS,
     INDEX_LETTERS,
+    REMEMBERED,
     Mention,
     Name,
     call_text,
@@ -25,7 +26,8 @@ from eqcheck.symbolic.latex.surface import Fenced, Items, Table, descendants, sp
 
 _FUNCTION_WORDS = frozenset(word for row in FUNCTIONS.values() for word in row.spellings if len(word) > 1)
 _OPERATIONS = frozenset({r"\partial", r"\nabla", r"\int", r"\iint", r"\lim", r"\langle"})
-_CONSTANTS = frozenset({"I", r"\mathbf{I}", "d", "e", r"\pi", *INDEX_LETTERS})
+IDENTITIES = frozenset({"I", r"\mathbf{I}"})
+_CONSTANTS = frozenset({*IDENTITIES, "d", "e", r"\pi", *INDEX_LETTERS})
 _SHORTEST_BARE_WORD = 3
 
 
@@ -53,7 +55,7 @@ class Head(NamedTuple):
 _EXPRESSION = Head(Form.EXPRESSION)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=REMEMBERED)
 def head_of(text: str) -> Head:
     items = items_of(text)
     if not items:
@@ -135,7 +137,7 @@ def is_quantity(mention: Mention) -> bool:
     return not mention.is_index and mention.name.base not in _CONSTANTS and not is_built_in(mention.name)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=REMEMBERED)
 def is_evaluation(text: str) -> bool:
     """Whether the formula asks for something to be worked out: a derivative, integral, limit, moment or value."""
     found = mentions(text)

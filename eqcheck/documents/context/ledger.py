@@ -14,7 +14,7 @@ from eqcheck.documents.context.cues import Cue, ends_sentence
 from eqcheck.documents.context.lookup import Index
 from eqcheck.documents.context.mentions import INDEX_LETTERS, Name, names_in
 from eqcheck.documents.context.prose import Traits
-from eqcheck.documents.context.task import Fact
+from eqcheck.documents.context.task import Fact, Standing
 
 _NEAREST = 12
 """How many sayings on each side of a place are looked at."""
@@ -48,6 +48,10 @@ def _since(chain: Chain) -> tuple[int, int]:
     if not chain.cues & Cue.EXPLAINS:
         return chain.position
     return (passage.last_display if passage.cues & Cue.EXPLAINS else passage.index), -1
+
+
+def _defines(entry: Entry) -> bool:
+    return Cue.DEFINES in entry.chain.cues
 
 
 def _reaches(source: Chain, chain: Chain) -> bool:
@@ -102,13 +106,26 @@ class Ledger:
         return None
 
     def others(self, name: Name, chain: Chain, proportional: bool, looks_ahead: bool) -> Iterator[Entry]:
-        """The nearest special value in the section, and the next definition there if none is in force."""
+        """The nearest special value in the section, a definition that may still hold, or else the next one there."""
         before, after = (
             [entry for entry in entries if entry.chain.passage.speaks_to(chain.passage)]
             for entries in self._around(name, chain)
         )
         yield from [entry for entry in before if entry.use is Use.SPECIAL][:1]
-        if looks_ahead and self.in_force(name, chain, proportional) is None:
+        current = self.in_force(name, chain, proportional)
+        if current and current.use is Use.DEFINITION and not (current.chain.passage.is_inline or _defines(current)):
+            # A display that does not say "let" may give the name's value in one case, or a result about it.
+            older = (entry for entry in self._around(name, chain)[0] if entry.chain.position < current.chain.position)
+            yield from [
+                entry
+                for entry in older
+                if entry.use is Use.DEFINITION
+                and entry.proportional <= proportional
+                and entry.chain.passage.section == chain.passage.section
+                and not entry.chain.passage.in_theorem
+                and entry.lines[0] not in current.lines
+            ][:1]
+        if looks_ahead and current is None:
             yield from [entry for entry in after if entry.lines and (proportional or not entry.proportional)][:1]
 
     def entries(self) -> Iterator[Entry]:
@@ -117,10 +134,13 @@ class Ledger:
     def facts_near(self, chain: Chain) -> Iterator[Fact]:
         """Those of its section that come before it or in the words after it, the nearest first."""
         place = bisect_left(self._facts, chain.position, key=lambda pair: pair[0].position)
-        after = [pair for pair in self._facts[place : place + _NEAREST] if _explains(pair[0], chain)]
-        for source, fact in (*after, *reversed(self._facts[max(0, place - 3 * _NEAREST) : place])):
-            if source.passage.section == chain.passage.section and _reaches(source, chain):
-                yield fact
+        for source, fact in self._facts[place : place + _NEAREST]:
+            if _explains(source, chain) and _speaks_of(source, chain):
+                # What the words conclude from a display is no ground for it.
+                is_ground = source.cues & (Cue.EXPLAINS | Cue.JUSTIFIES | Cue.ASSUMES)
+                yield fact if is_ground else fact._replace(standing=Standing.UNSURE)
+        before = reversed(self._facts[max(0, place - 3 * _NEAREST) : place])
+        yield from (fact for source, fact in before if _speaks_of(source, chain))
 
     def family(self, name: Name, chain: Chain, value: str) -> tuple[Name, str]:
         """The family that a left side defines, with the `for` that gives its ranges."""
@@ -133,6 +153,10 @@ class Ledger:
         ]
         clause = " for " + ", ".join(f"{index} in {ranges[index]}" for index in indices) if indices else ""
         return (name if name.arguments else name.as_family(indices)), clause
+
+
+def _speaks_of(source: Chain, chain: Chain) -> bool:
+    return source.passage.section == chain.passage.section and _reaches(source, chain)
 
 
 def _explains(later: Chain, chain: Chain) -> bool:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from eqcheck.documents.context.mentions import Mention, Name, mentions
+from eqcheck.documents.context.mentions import REMEMBERED, Mention, Name, mentions
 
 MOST_NAMES = 120
 """A step that rests on more declarations than this is judged with the remaining names left free."""
@@ -17,7 +17,7 @@ RANGES = re.compile(r"\sfor\s+(?=\S+\s+in\s)")
 _KEYWORD = re.compile(r"(?<![\\{A-Za-z])(?:[a-z]{3,}|in)\b|\.\.")
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=REMEMBERED)
 def formula_of(line: str) -> str:
     """A declaration without its keywords, whose letters would pass for names."""
     keywords = KIND.search(line) or RANGES.search(line)

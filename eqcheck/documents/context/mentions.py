@@ -17,6 +17,8 @@ DENSITY_LETTERS = frozenset({"p", "q", "P", r"\pi", r"\mathrm{Pr}", r"\mathbb{P}
 EXPECTATIONS = frozenset({"E", r"\mathbb{E}", r"\mathbb{V}", r"\mathrm{Var}", r"\mathrm{var}", r"\mathrm{Cov}"})
 INDEX_LETTERS = ("i", "j", "k", "l")
 _WILDCARD = "#"
+REMEMBERED = 2**17
+"""How many formulas' names are kept: all of a long book's, since planning goes through it twice."""
 
 
 class Name(NamedTuple):
@@ -104,7 +106,7 @@ def call_text(item: Item | None) -> str:
     return "(" + plain_text(item.items, fonts=True).replace(r"\|", r"\mid ").replace(r"\mid ", r"\mid{}") + ")"
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=512)
 def items_of(text: str) -> Items | None:
     """None where brackets do not match."""
     try:
@@ -113,7 +115,7 @@ def items_of(text: str) -> Items | None:
         return None
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=REMEMBERED)
 def mentions(text: str) -> tuple[Mention, ...]:
     """In order of appearance, with indices and the names of functions among them."""
     left, sign, right = text.partition(" = ")
@@ -132,7 +134,7 @@ def mentions(text: str) -> tuple[Mention, ...]:
     return tuple(_mentions_in(items))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=REMEMBERED)
 def names_in(text: str) -> frozenset[Name]:
     """Without the subscripts of names."""
     return frozenset(mention.name for mention in mentions(text) if not mention.is_index)
@@ -170,7 +172,7 @@ def is_transpose(power: str) -> bool:
     return power in (*TRANSPOSES, "t")
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=REMEMBERED)
 def plain(text: str) -> str:
     """One spelling for formulas that look alike."""
     items = items_of(text)

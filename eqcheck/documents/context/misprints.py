@@ -1,14 +1,41 @@
-"""The names that an unknown name may be a misprint for."""
+"""What passes for a misprint: a near name in the place of an unknown one, or a small edit."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 from eqcheck.documents.context.mentions import Name, mentions, names_in
 from eqcheck.documents.context.scenes import Used
 from eqcheck.documents.context.task import Origin
+from eqcheck.symbolic.latex.statements import FILLERS, Member, split
 
 MOST_NEAR_NAMES = 6
+_MOST_EDITED_TOKENS = 8
+_LAYOUT = frozenset({*FILLERS, "{", "}", r"\left", r"\right"})
+
+
+def is_small_edit(text: str, fix: str) -> bool:
+    """Few symbols come and go. Nobody meant to write one side twice, or a formula where a number stands."""
+    old, new = _sides(text), _sides(fix)
+    if len(new) != len(old) or _spelled(new[0]) == _spelled(new[-1]):
+        return False
+    if any(_has_names(after) and not _has_names(before) for before, after in zip(old, new, strict=True)):
+        return False
+    before, after = (Counter(symbol for side in sides for symbol in _spelled(side)) for sides in (old, new))
+    return max((before - after).total(), (after - before).total()) <= _MOST_EDITED_TOKENS
+
+
+def _sides(text: str) -> list[Member]:
+    return [member for statement in split(text) for member in statement.members]
+
+
+def _spelled(side: Member) -> list[str]:
+    return [token.text for token in side.tokens if token.text not in _LAYOUT]
+
+
+def _has_names(side: Member) -> bool:
+    return any(token.kind == "letter" for token in side.tokens)
 
 
 def near_names(stranger: Name, left: str, right: str, used: Sequence[Used]) -> list[Name]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from eqcheck.documents.context.cues import Cue, display_cues, inline_cues
 from eqcheck.documents.model import Block, Display, Heading, Inline, Prose
@@ -39,7 +40,10 @@ class Passage:
     before: str
     """The words since that display, with inline formulas between dollars."""
     after: str
-    cues: Cue
+
+    @cached_property
+    def cues(self) -> Cue:
+        return (inline_cues if self.is_inline else display_cues)(self.before, self.after)
 
     def speaks_to(self, other: Passage) -> bool:
         """Whether what it says of a special case may be meant for the other formula too."""
@@ -70,8 +74,7 @@ def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
                 is_opening = found.lastgroup != "item"
         elif isinstance(block, Display | Inline):
             after = _words_after(blocks, words, index)
-            cues = display_cues(before, after) if isinstance(block, Display) else inline_cues(before, after)
-            yield Passage(block, index, section, part, in_theorem, is_opening, last_display, before, after, cues)
+            yield Passage(block, index, section, part, in_theorem, is_opening, last_display, before, after)
         if isinstance(block, Display):
             last_display, before = index, ""
         else:

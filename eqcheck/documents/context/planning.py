@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, islice
 
-from eqcheck.documents.context.chains import EQUALITIES, Chain
+from eqcheck.documents.context.chains import EQUALITIES, PROPORTIONAL, Chain
 from eqcheck.documents.context.conventions import conventions
 from eqcheck.documents.context.cues import Cue
 from eqcheck.documents.context.declared import Declared, listed
 from eqcheck.documents.context.heads import head_of
+from eqcheck.documents.context.known import Known
+from eqcheck.documents.context.ledger import Ledger
 from eqcheck.documents.context.lookup import formula_of
 from eqcheck.documents.context.mentions import Name, mentions, names_in, plain
 from eqcheck.documents.context.passages import passages
-from eqcheck.documents.context.roles import MOST_VALUES, PROPORTIONAL, Cast, Casting
+from eqcheck.documents.context.recording import MOST_VALUES
+from eqcheck.documents.context.roles import Cast, Casting
 from eqcheck.documents.context.setting import Sources, setting_for
 from eqcheck.documents.context.task import UNJUDGED, Left, Origin, Role, Task
 from eqcheck.documents.model import Display, Document, Notice
 from eqcheck.documents.text import Text
 from eqcheck.symbolic.errors import BadDeclaration, Error, Span
 from eqcheck.verdict import Status
+
+_DATA_LETTERS = ("x", "y", "d")
+_LAYOUT = re.compile(r"(?:[\s&.,~]|\\[^a-zA-Z]|\\(?!text|mbox)[a-zA-Z]+|\[\w+\])*+")
 
 
 @dataclass(frozen=True)
@@ -43,14 +50,15 @@ class Plan:
 def survey(document: Document) -> tuple[Sources, list[Cast]]:
     """What the document and its user say about its names, and what each chain does."""
     declared = Declared(document)
-    casting = Casting(declared)
+    ledger = Ledger(declared.names)
+    casting = Casting(Known(declared, ledger))
     for passage in passages(document.blocks):
         if not (isinstance(passage.block, Display) and passage.block.fault):
             casting.read(passage)
-    usual = conventions(casting.ledger)
+    usual = conventions(ledger)
     for name in usual:
-        casting.ledger.index.add(name)
-    return Sources(declared, casting.ledger, usual), casting.casts
+        ledger.index.add(name)
+    return Sources(declared, ledger, usual), casting.casts
 
 
 def plan(document: Document) -> Plan:
@@ -104,11 +112,7 @@ def _display_jobs(sources: Sources, casts: list[Cast]) -> list[Job]:
             jobs.append(Job(display, claim, task, _expected(directives)))
         last = chain.members[-1]
         directives = sources.declared.directives(passage, last.span.start)
-        if (
-            "density over" in directives
-            and "ignore" not in directives
-            and not chain.cues & ~passage.cues & Cue.EXPLAINS
-        ):
+        if "density over" in directives and "ignore" not in directives and not chain.is_aside:
             task = Task(Role.DENSITY, last.text.string, over=(listed(directives["density over"]),))
             job = Job(display, last.text, _in_setting(sources, chain, task), _expected(directives))
             densities[display.names_at(last.span.start)] = job
@@ -124,7 +128,8 @@ def _expected(directives: dict[str, str]) -> Status | None:
 
 def _step(sources: Sources, cast: Cast, chain: Chain, step: int, directives: dict[str, str]) -> tuple[Text, Task]:
     left, sign, right = chain.members[step], chain.signs[step], chain.members[step + 1]
-    if left.whole is sign.whole is right.whole:
+    # A remark may stand between a row and the sign that continues it.
+    if left.whole is sign.whole is right.whole and _LAYOUT.fullmatch(left.whole.string, left.span.end, sign.span.start):
         claim = left.whole[left.span.start : right.span.end]
         start, right_start = sign.span.start - left.span.start, right.span.start - left.span.start
     else:
@@ -136,8 +141,8 @@ def _step(sources: Sources, cast: Cast, chain: Chain, step: int, directives: dic
     task = Task(role, claim.string, Span(start, start + len(sign.text)), right_start)
     if role in UNJUDGED:
         return claim, task
-    lefts = tuple(_lefts(cast, chain, step))[: MOST_VALUES + 1]
-    goes_on = step + 1 < len(chain.signs) and chain.signs[step + 1].string in EQUALITIES
+    lefts = tuple(islice(_lefts(cast, chain, step), MOST_VALUES + 1))
+    goes_on = step + 1 < len(chain.signs) and chain.signs[step + 1].is_equality
     task = replace(
         task,
         lefts=lefts,
@@ -151,7 +156,7 @@ def _step(sources: Sources, cast: Cast, chain: Chain, step: int, directives: dic
 
 def _lefts(cast: Cast, chain: Chain, step: int) -> Iterator[Left]:
     """The step's own left side, and then whatever the text has said to be equal or proportional to that."""
-    sign = "=" if chain.signs[step].string in EQUALITIES else chain.signs[step].string
+    sign = "=" if chain.signs[step].is_equality else chain.signs[step].string
     if cast.roles[step] is Role.DEFINITION and step:
         return
     for number in range(step, -1, -1):
@@ -167,8 +172,9 @@ def _lefts(cast: Cast, chain: Chain, step: int) -> Iterator[Left]:
         elif link not in EQUALITIES:
             return
     for left in cast.earlier if sign in ("=", PROPORTIONAL) else ():
-        # To have been said before is no evidence for an equation that can be judged by itself.
-        if cast.is_new or step or plain(left.text) != plain(chain.members[1].string):
+        # To have been said before is no evidence for an equation that can be judged by itself, or is being proved.
+        is_no_evidence = not (cast.is_new or step) or (left.source == "theorem" and (step or len(cast.earlier) > 1))
+        if not is_no_evidence or plain(left.text) != plain(chain.members[step + 1].string):
             yield left._replace(sign=PROPORTIONAL) if sign == PROPORTIONAL else left
 
 
@@ -183,8 +189,15 @@ def _over(chain: Chain, directives: dict[str, str]) -> tuple[tuple[str, ...], ..
             names_in(chain.members[0].string) - {mention.name for mention in mentions(chain.members[0].string)[:1]}
         )
     )
+    if variables and not any(map(_is_data, variables)):
+        # As a function of the data, a posterior would be proportional to its likelihood times any prior.
+        others = (other for other in others if not _is_data(other))
     choices = (variables, variables[1:], *((variable,) for variable in (*reversed(variables), *others)))
     return tuple(choice for choice in dict.fromkeys(choices) if choice)
+
+
+def _is_data(variable: str) -> bool:
+    return any(name.letter in _DATA_LETTERS for name in names_in(variable))
 
 
 def _in_setting(sources: Sources, chain: Chain, task: Task) -> Task:

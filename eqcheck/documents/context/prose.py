@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from eqcheck.documents.context.chains import Chain
 from eqcheck.documents.context.cues import Cue
 from eqcheck.documents.context.declared import declared_name, listed
-from eqcheck.documents.context.heads import Form, head_of
+from eqcheck.documents.context.heads import IDENTITIES, Form, head_of
 from eqcheck.documents.context.mentions import Name, items_of, plain
 from eqcheck.documents.context.passages import Passage
 from eqcheck.documents.text import Place
@@ -52,6 +52,8 @@ _SCALAR_KINDS = {
 _INTERVALS = {"(0,1)": "interval(0, 1)", r"(0,\infty)": "positive", r"(0,+\infty)": "positive"}
 _BOUNDS = {">0": "positive", r"\ge0": "nonnegative"}
 SQUARE_KINDS = frozenset(_MATRIX_KINDS)
+_NEAREST = 8
+"""How many descriptions of a name on each side of a formula are looked at."""
 
 
 class Trait(NamedTuple):
@@ -133,21 +135,20 @@ class Traits:
     def add(self, trait: Trait, chain: Chain) -> Name | None:
         name = declared_name(trait.written)
         is_passing = bool(chain.cues & Cue.PASSES) and not trait.rows and trait.evidence == f"${chain}$"
-        if name is None or is_passing:
+        if name is None or is_passing or name.base in IDENTITIES:
             return None
-        self._by_name[name].append(
-            (chain.passage.last_display if chain.cues & Cue.EXPLAINS else chain.passage.index, trait)
-        )
-        self._by_name[name].sort(key=lambda entry: entry[0])
+        since = chain.passage.last_display if chain.cues & Cue.EXPLAINS else chain.passage.index
+        insort(self._by_name[name], (since, trait), key=lambda entry: entry[0])
         return name
 
     def guess(self, name: Name, passage: Passage) -> str | None:
         entries = self._by_name.get(name, [])
         place = bisect_right(entries, passage.index, key=lambda entry: entry[0])
-        nearest = [trait for _, trait in (*reversed(entries[max(0, place - 8) : place]), *entries[place : place + 8])]
-        here = [trait for trait in nearest if trait.passage.section == passage.section]
+        before = [trait for _, trait in reversed(entries[max(0, place - _NEAREST) : place])]
+        after = [trait for _, trait in entries[place : place + _NEAREST]]
+        here = [trait for trait in (*before, *after) if trait.passage.section == passage.section]
         is_scalar = bool(here) and here[0].kind in _SCALAR_KINDS
-        nearest = here + [trait for _, trait in reversed(entries[max(0, place - 8) : place]) if not is_scalar]
+        nearest = here if is_scalar else here + before
         sized = next((trait for trait in nearest if trait.rows or trait.kind == "real"), None)
         kinded = next((trait for trait in here or nearest if trait.kind and trait.kind != "real"), None)
         first = sized or kinded

@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from eqcheck.documents.context.chains import EQUALITIES, INEQUALITIES, Chain
+from eqcheck.documents.context.cues import Cue
 from eqcheck.documents.context.declared import Declared
 from eqcheck.documents.context.heads import Form, head_of, is_quantity
 from eqcheck.documents.context.ledger import Entry, Ledger, Use
 from eqcheck.documents.context.lookup import formula_of
 from eqcheck.documents.context.mentions import Name, mentions, names_in, takes_expectation
 from eqcheck.documents.context.prose import SQUARE_KINDS
-from eqcheck.documents.context.task import Binding, Fact, Origin
+from eqcheck.documents.context.task import Binding, Fact, Origin, Standing
 from eqcheck.symbolic.latex.names import BOLD
 
 MOST_FACTS = 4
@@ -81,6 +83,9 @@ class Setting:
         if declaration is None and self.sources.declared.covering(name, passage):
             return None
         entry = ledger.in_force(name, self.chain, self.proportional)
+        if entry and entry.use is Use.LAW and name.is_family and self.sources.declared.find(name.bare, passage):
+            # The members are the entries of a declared vector.
+            entry = entry if self.averages else None
         stated = self._local.get(name) or (entry and self._from_text(entry))
         if declaration and declaration.form == "definition":
             return Binding(name, (declaration.line,), Origin.USER)
@@ -107,7 +112,10 @@ class Setting:
         there, here = entry.chain.passage, self.chain.passage
         is_function = head_of(entry.chain.members[0].string).form is Form.FUNCTION
         distant = not there.speaks_to(here) if is_function else there.section != here.section
-        return Binding(entry.name, entry.lines, Origin.TEXT, distant=distant)
+        is_number = entry.use is Use.SPECIAL and there.is_inline and not names_in(entry.chain.members[1].string)
+        is_near = there.last_display in (here.last_display, here.index)
+        in_passing = is_number and not is_near and Cue.ASSUMES not in entry.chain.cues
+        return Binding(entry.name, entry.lines, Origin.TEXT, distant=distant, in_passing=in_passing)
 
     def assumptions(self, names: frozenset[Name]) -> tuple[str, ...]:
         """The user's assumptions about any of the names."""
@@ -119,17 +127,18 @@ class Setting:
         """What the text states between these names or, `loosely`, about any of them."""
         bases = {name.unindexed for name in names}
         arrows = [
-            Fact(each.relation(), True)
+            Fact(each.relation(), Standing.LAID_DOWN)
             for each in self.chain.premises
             if each.is_premise and each.first_sign in EQUALITIES
         ]
         found = []
         for fact in self.sources.ledger.facts_near(self.chain):
-            own = {mention.name.unindexed for mention in mentions(fact.text) if is_quantity(mention)}
-            is_earlier_value = not fact.given and fact.text.startswith(f"{self.chain.members[0].string} = ")
-            if own and not is_earlier_value and (own <= bases or (loosely and fact.given and own & bases)):
+            own, is_claim = _quantities(fact.text), fact.standing is Standing.DISPLAYED
+            is_earlier_value = is_claim and fact.text.startswith(f"{self.chain.members[0].string} = ")
+            if own and not is_earlier_value and (own <= bases or (loosely and not is_claim and own & bases)):
                 found.append(fact)
-        return tuple(dict.fromkeys(arrows + sorted(found, key=lambda fact: not fact.given)))[:MOST_FACTS]
+        found.sort(key=lambda fact: fact.standing is Standing.DISPLAYED)
+        return tuple(dict.fromkeys(arrows + found))[:MOST_FACTS]
 
     def caveat(self, texts: Sequence[str]) -> str:
         r"""`\mathbf{u}_n` and `\mu_0` would be read as entries of a declared vector, which they hardly are."""
@@ -140,8 +149,13 @@ class Setting:
                 meant = filter(None, map(self._bindings.get, self.sources.ledger.index.meant_by(mention)))
                 whole = next(meant, None)
                 if whole and len(whole.name.parts) < len(name.parts) and _has_entries(whole):
-                    return f"{name} is read as an entry of {whole.name}, but may be a name of its own"
+                    return f"{name} is read as an entry of {whole.name} and may be a name of its own"
         return ""
+
+
+@lru_cache(maxsize=1024)
+def _quantities(text: str) -> frozenset[Name]:
+    return frozenset(mention.name.unindexed for mention in mentions(text) if is_quantity(mention))
 
 
 def _narrowed(name: Name, declared: str, guess: str) -> list[Binding]:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from eqcheck.claims.excuses import excused
+from eqcheck.documents.context.chains import PROPORTIONAL
 from eqcheck.documents.context.doubts import Finding, Weight
 from eqcheck.documents.context.examining import Examiner, Outcome
+from eqcheck.documents.context.misprints import is_small_edit
 from eqcheck.documents.context.task import UNJUDGED, Left, Origin, Role, Task
 from eqcheck.documents.context.unjudged import definition, density, no_claim
 from eqcheck.symbolic.deadline import Deadline
@@ -59,6 +61,9 @@ def _is_worth_trying(examiner: Examiner, left: Left, outcomes: list[Outcome]) ->
         each.weight > Weight.DOUBTFUL and each.left.source != "theorem" for each in outcomes
     ):
         return False
+    # Nor does a value up to a constant excuse a wrong constant.
+    if left.sign == PROPORTIONAL and any(each.weight >= Weight.SUSPECT and each.left.sign == "=" for each in outcomes):
+        return False
     own = outcomes[0]
     span = own.verdict.diagnostic and own.verdict.diagnostic.span
     is_on_right = span is not None and span.start >= len(examiner.text(own.left)) - len(examiner.task.right)
@@ -94,10 +99,13 @@ def _failed(examiner: Examiner, failure: Outcome, recovers: bool) -> Verdict:
     elif failure.fix:
         return replace(_placed(examiner, verdict, failure.left), fixes=(failure.fix,))
     if finding.weight > Weight.DOUBTFUL:
-        stands = finding.weight is Weight.FIRM or recovers or examiner.returns(failure)
+        returns = not recovers and examiner.returns(failure)
+        stands = finding.weight is Weight.FIRM or recovers or returns
         if stands or finding.weight is Weight.SUSPECT:
-            verdict = examiner.repaired(failure, is_decisive=not stands)
-        if stands or (finding.weight is Weight.SUSPECT and verdict.fixes):
+            is_on_right = returns or role is Role.STEP or not examiner.is_written(failure.left)
+            verdict = examiner.repaired(failure, not stands, suspect=0 if recovers else 1 if is_on_right else None)
+        is_slip = any(is_small_edit(examiner.text(failure.left), fix) for fix in verdict.fixes)
+        if stands or (finding.weight is Weight.SUSPECT and is_slip):
             remark = "; the right side agrees with an earlier member, so the slip is on the left" * recovers
             verdict = replace(verdict, reason=verdict.reason + remark, defaults=failure.trial.defaults)
             return _placed(examiner, verdict, failure.left)

@@ -45,6 +45,8 @@ class Binding(NamedTuple):
     """What takes over if none of `lines` can be used."""
     distant: bool = False
     """It comes from another section, where the name may have had another sense."""
+    in_passing: bool = False
+    """It was said for the sake of another display: it may excuse a step, but cannot confirm one."""
 
 
 class Left(NamedTuple):
@@ -56,14 +58,23 @@ class Left(NamedTuple):
     """The step's own left side, a member further up in its display, one of an earlier display, or one yet unproved."""
 
 
+class Standing(enum.IntEnum):
+    """How firmly the text lays a relation down, the firmest first."""
+
+    LAID_DOWN = enum.auto()
+    REMARKED = enum.auto()
+    """It stands in the prose, where it may be a condition or be meant as an identity."""
+    UNSURE = enum.auto()
+    """It is qualified in words, or is yet to be shown: it may excuse a step, but cannot confirm one."""
+    DISPLAYED = enum.auto()
+    """It is a claim of its own, and is reported if it is a false identity."""
+
+
 class Fact(NamedTuple):
     """An equation or inequality that the text states."""
 
     text: str
-    given: bool
-    """The text lays it down. Otherwise it may be meant as an identity."""
-    qualified: bool = False
-    """Words such as "if $i \\ne j$" follow it, so that it may excuse a step but cannot confirm one."""
+    standing: Standing
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from eqcheck.claims.excuses import excused
 from eqcheck.claims.judge import verdict_on_error
+from eqcheck.documents.context.chains import statements_of
 from eqcheck.documents.context.declared import declared_name
 from eqcheck.documents.context.doubts import Weight, weigh
 from eqcheck.documents.context.scenes import Scene, Stage
@@ -14,7 +15,6 @@ from eqcheck.integrals.density import verify_density
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope
 from eqcheck.symbolic.errors import Error, Unreadable
-from eqcheck.symbolic.latex.statements import split
 from eqcheck.symbolic.latex.surface import parse
 from eqcheck.symbolic.reading import read_expression
 from eqcheck.verdict import Status, Verdict
@@ -29,9 +29,9 @@ def no_claim(task: Task) -> Verdict:
 
 
 def _broken(text: str) -> list[Verdict]:
-    """A verdict if the brackets do not match."""
+    """A verdict if the brackets do not match, or the formula is past a limit."""
     try:
-        for statement in split(text):
+        for statement in statements_of(text):
             for member in statement.members:
                 parse(member.tokens, text)
     except Unreadable as error:

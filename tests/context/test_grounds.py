@@ -1,0 +1,118 @@
+"""What may confirm a step, what may only excuse it, and when a failure is not the author's."""
+
+from pathlib import Path
+
+import pytest
+from support.manuscripts import document, outcomes, verdicts
+
+from eqcheck.documents.context import plan
+from eqcheck.documents.context.chains import MOST_SIGNS
+from eqcheck.documents.context.misprints import is_small_edit
+
+REALS = "a, b, c, x, y: real"
+MATRICES = "A, B: matrix(n, n)\nu, v: vector(n)"
+SAMPLE = "x_i, e_i: real for i in 1..n"
+
+# fmt: off
+NOT_CONFIRMED = {
+    "the prose restates it": (
+        r"Since $(a+b)^2 = a^2 + b^2$, we have $$b^2 + a^2 = (b+a)^2$$", REALS, "undecided"),
+    "the prose restates it with other names on each side": (
+        r"Since $(a+b)^2 = a^2 + c$, we have $$s = (b+a)^2 = c + a^2$$", REALS, "definition undecided"),
+    "it is a multiple of a false identity": (
+        r"Since $(A B)^T = A^T B^T$, $$s = u^T (A B)^T v = u^T A^T B^T v$$", MATRICES, "definition undecided"),
+    "it uses what is to be shown": (
+        r"We will show that $A u = v$. Now $$s = u^T A u = u^T v$$", MATRICES, "definition undecided"),
+    "it uses what is concluded from it": (
+        r"$$s = u^T A u = u^T v$$ Hence $A u = v$.", MATRICES, "definition undecided"),
+    "it ends as its theorem does": (
+        "**Theorem:** $$s = 2 a$$\n\n**Proof:** $$s = a + m = 2 a$$", REALS, "definition definition undecided"),
+    "it holds for a value given in passing": (
+        r"With unit scale $c = 1$, $$g(x) = x$$ Going back, $$s = c^2 x = c^3 x$$", REALS,
+        "definition definition undecided"),
+    "it is proportional in a variable that it lacks": (
+        r"$$p(D|t) \propto t^2$$ Hence $$p(D|t) \propto t^3$$", "t: positive", "definition refuted"),
+    "a posterior with the wrong prior": (
+        r"$$p(t|y) \propto t^y e^{-t}$$ Hence $$p(t|y) \propto t^y e^{-2t}$$", "t, y: positive", "definition refuted"),
+    "only its constant is wrong": (
+        r"$$p(t) = e^{-t} \propto 3 e^{-t} = 3 / e^t$$ $$p(x) \propto e^{-x}$$ So $$p(x) = e^{-x}$$"
+        r" That is, $$p(x) = 2 e^{-x}$$", "t, x: positive", "definition holds holds definition holds refuted"),
+    "such that leads to a derivation": (
+        r"$$s = a + b$$ such that $$s^2 - b^2 = a^2 - 2 a b = a (a - 2 b)$$", REALS, "definition refuted holds"),
+}
+CONFIRMED = {
+    "an assumption of any form": (
+        r"Suppose that $A B = B A$. Then $$(A + B)^2 = A^2 + 2 A B + B^2$$", MATRICES, "holds"),
+    "a reason that follows": (
+        r"$$s = u^T A u = u^T v$$ because $A u = v$.", MATRICES, "definition holds"),
+    "a value that is assumed": (
+        r"Let $c = 1$. $$g(x) = x$$ Also, $$s = c^2 x = c^3 x$$", REALS, "definition definition holds"),
+    "a definition outlasts a special case": (
+        "$$f(x) = x^a$$\n\n1) For the flat curve, $$f(x) = 1$$\n\n2) In general, $$f'(x) = a x^{a-1}$$",
+        "x, a: positive", "definition definition holds"),
+    "an identity matrix is no unknown covariance": (
+        r"Let $Z \sim \mathcal{N}(0, I_n)$. $$A I_n u = A u$$", MATRICES, "holds"),
+    "the law of a declared vector's entries": (
+        r"$$u_i \sim \mathcal{N}(0, 1), \quad i = 1, \dots, n$$ $$u^T u = \sum_{i=1}^n u_i^2$$", MATRICES,
+        "definition holds"),
+    "a density defined in mid-chain": (
+        r"$$L = p(y|t) = t^y$$ So $$p(y|t) \, t = t^{y+1}$$", "t, y: positive", "definition definition holds"),
+    "a sum that the text sets to zero": (
+        r"$$\sum_{i=1}^n e_i = \sum_{j=1}^n e_j = 0$$ So $$s = \sum_{i=1}^n (x_i + e_i) = \sum_{i=1}^n x_i$$", SAMPLE,
+        "holds undecided definition holds"),
+}
+NO_ALARM = {
+    "a matrix and its eigenvalues": (
+        r"$$s = \operatorname{tr}(\Lambda) = \sum_i \lambda_i$$",
+        "\\Lambda: diagonal(n)\n\\lambda_i: real for i in 1..n", "definition undecided"),
+    "names traded for others": (
+        r"$$s = \det(A) = \prod_i \lambda_i$$", MATRICES + "\n\\lambda_i: real for i in 1..n", "definition undecided"),
+    "a step that ends in a name": (
+        r"$$s = A u = v$$", MATRICES, "definition undecided"),
+    "a general rule beside a particular law": (
+        r"$$X \sim \mathcal{N}(\mu_1, 1)$$ Recall $$E[(X - \mu)^2] = \mathrm{Var}(X)$$", r"\mu, \mu_1: real",
+        "definition undecided"),
+    "a name that its subscripted forms have introduced": (
+        r"Take $\lambda_1 = \lambda_2$. $$s = c A u = c \lambda u$$", MATRICES + "\nc: real", "definition undecided"),
+    "but one name for another is still a slip": (
+        r"$$s = (a + b)^2 - b^2 = a^2 + 2 a c$$", REALS, "definition refuted"),
+}
+# fmt: on
+CASES = NOT_CONFIRMED | CONFIRMED | NO_ALARM
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_statuses(name: str, tmp_path: Path) -> None:
+    text, side, expected = CASES[name]
+    assert outcomes(tmp_path, text, side) == expected
+
+
+def test_a_step_that_rests_on_a_mere_statement_names_it(tmp_path: Path) -> None:
+    (verdict,) = verdicts(tmp_path, *NOT_CONFIRMED["the prose restates it"][:2])
+    assert "`(a+b)^2 = a^2 + b^2`" in verdict.reason
+
+
+def test_a_rewritten_side_is_no_small_edit() -> None:
+    assert is_small_edit("A B^T = C", r"\left( B A \right)^{\top} = C")
+    assert not is_small_edit(r"x = \frac{a + b}{c + d} + e^{a}", "x = 2 x")
+    assert not is_small_edit("A u = c u", "A u = A u")
+    assert not is_small_edit("a + b = 0", "a + b = b + a")
+
+
+def test_a_display_past_the_limit_is_refused_whole(tmp_path: Path) -> None:
+    text = "$$x" + " = x" * MOST_SIGNS
+    assert len(plan(document(tmp_path, text + "$$")).jobs) == MOST_SIGNS
+    (verdict,) = verdicts(tmp_path, text + " = x$$")
+    assert verdict.status == "unreadable" and "limit" in verdict.reason
+
+
+def test_an_assumption_in_a_comment_ends_with_its_name(tmp_path: Path) -> None:
+    declared = "<!-- eqcheck: x: real -->\n"
+    text = f"{declared}<!-- eqcheck: x > 1 -->\n$$|x| = x$$\n\n{declared}$$|x| = x$$"
+    assert outcomes(tmp_path, text) == "holds refuted"
+
+
+@pytest.mark.parametrize("remark", [r"\text{(by expanding)}", r"\text{since } c = 2 b", r"\text{for } a > 0"])
+def test_a_chain_goes_on_past_a_remark(remark: str, tmp_path: Path) -> None:
+    text = rf"$$(a+b)^2 &= a^2 + 2ab + b^2 \quad {remark} \\ &= a (a + b) + b^2$$"
+    assert outcomes(tmp_path, text, REALS).startswith("holds refuted")
