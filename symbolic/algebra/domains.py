@@ -12,6 +12,7 @@ from eqcheck.symbolic.algebra import (
     rational,
     reading,
     signs,
+    smoothness,
     structure,
     trigonometry,
 )
@@ -22,7 +23,6 @@ from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.functions.row import always
 from eqcheck.symbolic.tree.nodes import (
     ZERO,
-    Apply,
     At,
     Call,
     Cases,
@@ -41,7 +41,7 @@ from eqcheck.symbolic.tree.nodes import (
     Transpose,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import children, free_names, has_complex_parts, substitute
+from eqcheck.symbolic.tree.walk import children, free_names, has_complex_parts, substitute, subtrees, varied_symbol
 
 
 def requirements(ring: Ring, node: Node) -> Iterator[Relation]:
@@ -82,8 +82,9 @@ def _is_defined(ring: Ring, node: Node, ignoring: str, seen: set[Node]) -> bool:
         return False
     if ignored:
         return True
-    if isinstance(node, Derivative):  # an unknown function is smooth
-        return isinstance(node.body, Apply) and all(isinstance(arg, Symbol) for arg in node.body.args)
+    if isinstance(node, Derivative):
+        smooth = smoothness.conditions(ring, node.body, varied_symbol(node.variable))
+        return smooth is not None and all(free_names(r) <= free_names(node) and is_met(ring, r) for r in smooth)
     if isinstance(node, Fold | Integral | Limit | Expectation | Optimum | At):
         return False
     if isinstance(node, Pow) and not _power_exists(ring, node):
@@ -195,3 +196,14 @@ def _learn_nonzero(ring: Ring, tree: Expr) -> None:
     for part in parts:
         if scope <= signs.indices_in_scope(ring, free_names(part)):
             _learn_nonzero(ring, part)
+
+
+def near(ring: Ring, tree: Expr, variable: Symbol, point: Expr) -> Ring:
+    """The ring for values of the variable near the point, where a determinant that is not zero stays so."""
+    nearby = ring.fork()
+    for node in subtrees(tree):
+        if isinstance(node, Call) and node.name == "det" and {variable.name} <= free_names(node) <= free_names(tree):
+            reciprocal = node**-1
+            if is_defined(ring, substitute(reciprocal, {variable.name: point})):
+                assume_defined(nearby, reciprocal)
+    return nearby

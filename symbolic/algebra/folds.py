@@ -333,6 +333,8 @@ def closed(ring: Ring, operator: Literal["sum", "product"], indices: Sequence[Sy
 
 
 def _product(ring: Ring, index: Symbol, body: Scalar) -> Scalar:
+    if (odd := summation.odd_factor(ring, index, body)) is not None:
+        return _product(ring, index, odd[0]) * odd[1]
     coefficient, factors = rational.factor(ring, body)
     fixed = {atom: e for atom, e in factors.items() if index.name not in power_names(atom, e)}
     constant = product(of_atom(atom, e) for atom, e in fixed.items()) * coefficient

@@ -87,6 +87,8 @@ def binomial(ring: Ring, n: Scalar, k: Scalar) -> Scalar | None:
     if is_gamma_ratio(ring, n, k):
         below = (powers.reciprocal(ring, gamma(ring, value + 1)) for value in (k, n - k))
         return math.prod(below, start=gamma(ring, n + 1))
+    if signs.is_positive(ring, -n) and signs.is_whole(k) and signs.is_nonnegative(ring, k):
+        return special.applied(ring, "binomial", k - n - 1, k) * powers.power(ring, -UNIT, k)
     if not signs.is_positive(ring, n + 1):
         return None
     # 1/gamma has no poles, so its recurrence holds everywhere and k may lie outside 0..n.

@@ -1,8 +1,7 @@
-"""Inverses and other powers of square matrices."""
+"""Inverses of square matrices, and the ways to write a matrix as a product that they and determinants rest on."""
 
 from __future__ import annotations
 
-from fractions import Fraction
 from typing import NamedTuple
 
 from eqcheck.symbolic.algebra import (
@@ -19,13 +18,11 @@ from eqcheck.symbolic.algebra import (
 )
 from eqcheck.symbolic.algebra.matrices import Letter, Matrix, Word, of_scalar, of_word, word_key
 from eqcheck.symbolic.algebra.ring import Ring
-from eqcheck.symbolic.algebra.scalars import UNIT, Scalar, Undefined, as_scalar, total, whole_part
-from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.tree.nodes import HALF, MINUS_ONE, ONE, Add, Expr, Mul, Pow
+from eqcheck.symbolic.algebra.scalars import UNIT, Scalar, Undefined, total
+from eqcheck.symbolic.tree.nodes import MINUS_ONE, ONE, Add, Expr, Mul, Pow
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import subtrees
 
-HIGHEST_MATRIX_POWER = 64
 _MOST_OUTER_PRODUCTS = 4
 
 
@@ -182,86 +179,3 @@ def inverse_of_letter(ring: Ring, letter: Letter) -> Matrix:
     for first, second in ((letter, other), (letter.transposed, other.transposed)):
         first.inverse, second.inverse = second, first
     return value
-
-
-def power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:
-    number = exponent.rational
-    if isinstance(number, int):
-        if abs(number) > HIGHEST_MATRIX_POWER:
-            raise Unsupported(f"powers of a matrix above {HIGHEST_MATRIX_POWER} are not multiplied out")
-        factor = base if number >= 0 else inverse(ring, base)
-        return products.multiply(ring, of_word((), base.rows), *[factor] * abs(number))
-    if set(base.terms) <= {()} and (signs.is_whole(exponent) or signs.is_positive(ring, base.scalar)):
-        return of_scalar(powers.power(ring, base.scalar, exponent), base.rows)
-    if number is not None and number.denominator == 2 and base.transposed == base and ring.real:
-        return power(ring, _root(ring, base), as_scalar(2 * number))
-    if signs.is_whole(exponent):
-        return _whole_power(ring, base, exponent)
-    if structure.definiteness(ring, base) == masks.POSITIVE:
-        return _real_power(ring, base, exponent)
-    return of_word((ring.letter("opaque", Pow(trees.of_matrix(base), trees.of_scalar(exponent))),))
-
-
-def _real_power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:
-    """Any real power of a positive definite matrix."""
-    whole = whole_part(exponent)
-    tree = Pow(trees.of_matrix(base), trees.of_scalar(exponent - whole))
-    letter = ring.letter("power", tree, (base, exponent - whole), symmetric=True)
-    return products.multiply(ring, of_word((letter,)), power(ring, base, as_scalar(whole)))
-
-
-def _root(ring: Ring, base: Matrix) -> Matrix:
-    """The positive semi-definite square root of a symmetric matrix."""
-    scale, core = scaled(ring, base)
-    if not signs.is_positive(ring, scale):
-        scale, core = UNIT, base
-    factor = powers.power(ring, scale, HALF.value)
-    if list(core.terms.values()) == [UNIT]:
-        (word,) = core.terms
-        half = of_word(word[: len(word) // 2], core.rows)
-        if word[: len(word) // 2] * 2 == word and half.rows == half.columns and structure.is_psd(ring, half):
-            return half * factor
-        if len(word) == 1 and word[0].kind == "inverse":
-            return inverse(ring, _root(ring, word[0].inner)) * factor
-        if len(word) == 1 and word[0].kind == "kron" and all(structure.is_psd(ring, f) for f in word[0].inner):
-            return kronecker.kron(ring, *(_root_of_block(ring, f) for f in word[0].inner)) * factor
-    grid = blocks.square_grid(ring, base)
-    if grid and not any(block for i, row in enumerate(grid) for j, block in enumerate(row) if i != j):
-        roots = [[_root_of_block(ring, block) if block else block for block in row] for row in grid]
-        return Matrix(base.rows, base.columns, blocks.assembled(ring, roots).terms)
-    diagonal = all(letter.diagonal for letter in core.letters())
-    inner = (core, as_scalar(Fraction(1, 2)))
-    letter = ring.letter("power", Pow(trees.of_matrix(core), HALF), inner, symmetric=True, diagonal=diagonal)
-    return of_word((letter,)) * factor
-
-
-def _root_of_block(ring: Ring, block: Matrix) -> Matrix:
-    if set(block.terms) == {()}:
-        return of_scalar(powers.power(ring, block.scalar, HALF.value), block.rows)
-    return _root(ring, block)
-
-
-def _whole_power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:
-    """A^(m + n + 1) as A^m A^n A, as far as no part of the exponent can be negative."""
-    left, core, right = stripped(base)
-    word = left + right
-    if list(core.terms) == [()] and core.scalar != UNIT:
-        return power(ring, of_word(word), exponent) * powers.power(ring, core.scalar, exponent)
-    if list(core.terms) == [()] and len(word) > 2 and word[0].inverse is word[-1]:
-        return products.multiply(
-            ring, of_word(word[:1]), power(ring, of_word(word[1:-1]), exponent), of_word(word[-1:])
-        )
-    if list(core.terms) == [()] and len(word) == 1 and word[0].kind == "inverse":
-        return inverse(ring, power(ring, inverse_of_letter(ring, word[0]), exponent))
-    if signs.is_nonnegative(ring, -exponent) and structure.is_invertible(ring, base):
-        return inverse(ring, power(ring, base, -exponent))
-    pieces = [*(part for part in exponent.summands() if part.rational is None), UNIT]
-    for piece in (part * (1 / rational.content(part)) for part in pieces):
-        for first in (piece, piece - 1) if piece != UNIT else (piece,):
-            rest = exponent - first
-            if rest and signs.is_nonnegative(ring, first) and signs.is_nonnegative(ring, rest):
-                return products.multiply(ring, power(ring, base, first), power(ring, base, rest))
-    tree, mirrored = (Pow(trees.of_matrix(side), trees.of_scalar(exponent)) for side in (base, base.transposed))
-    if mirrored in ring.letters:
-        return of_word((ring.letters[mirrored].transposed,))
-    return of_word((ring.letter("power", tree, (base, exponent), symmetric=tree == mirrored),))

@@ -24,6 +24,8 @@ def factors_of(letter: Letter) -> tuple[Matrix, ...]:
 
 def kron(ring: Ring, *factors: Matrix) -> Matrix:
     ring.note("the rules of the Kronecker product")
+    if ring.reducer is not None:
+        factors = tuple(factor if factor.is_scalar else ring.reducer.matrix(factor) for factor in factors)
     terms = (
         _of_words(ring, [f.with_terms({word: UNIT}) for f, (word, _) in zip(factors, choice, strict=True)])
         * product(value for _, value in choice)

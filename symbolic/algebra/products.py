@@ -7,9 +7,9 @@ from functools import reduce
 
 from eqcheck.symbolic.algebra import (
     blocks,
-    inverses,
     kronecker,
     masks,
+    matrix_powers,
     matrix_sums,
     means,
     powers,
@@ -102,7 +102,7 @@ def merge(ring: Ring, left: Letter, right: Letter) -> Matrix | None:
     if left.kind == "symbol" == right.kind:
         return None
     if left.kind == "power" == right.kind and left.inner[0] == right.inner[0] and not signs.is_whole(left.inner[1]):
-        return inverses.power(ring, left.inner[0], left.inner[1] + right.inner[1])
+        return matrix_powers.power(ring, left.inner[0], left.inner[1] + right.inner[1])
     if left.kind in ("basis", "ones", "part") and right.kind in ("basis", "ones", "part"):
         return blocks.merge(ring, left, right)
     if left.kind == "diag" and right.kind in ("ones", "basis"):

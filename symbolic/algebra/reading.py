@@ -15,16 +15,18 @@ from eqcheck.symbolic.algebra import (
     knowledge,
     kronecker,
     masks,
+    matrix_powers,
     means,
     powers,
     products,
+    ranks,
     rational,
     signs,
     special,
     structure,
     trees,
 )
-from eqcheck.symbolic.algebra.matrices import Matrix, flip, matrix_sum, of_scalar, of_word, word_key
+from eqcheck.symbolic.algebra.matrices import Matrix, matrix_sum, of_scalar, of_word
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import UNIT, Scalar, Undefined, as_scalar, product
 from eqcheck.symbolic.calculus import derivative, entries
@@ -205,7 +207,7 @@ def _power(ring: Ring, tree: Pow) -> Scalar | Matrix:
     base = matrix(ring, tree.base)
     if base.is_scalar:
         return powers.power(ring, base.scalar, exponent)
-    return inverses.power(ring, base, exponent)
+    return matrix_powers.power(ring, base, exponent)
 
 
 def _call(ring: Ring, tree: Call) -> Scalar | Matrix:
@@ -229,8 +231,8 @@ def _call(ring: Ring, tree: Call) -> Scalar | Matrix:
             return kronecker.vec(ring, args[0])
         case "diag":
             return kronecker.diag(ring, args[0])
-        case "rank" if (rank := _rank(ring, args[0])) is not None:
-            return rank
+        case "rank":
+            return ranks.rank(ring, args[0])
     canonical_tree = map_children(tree, lambda arg: canonical(ring, arg))
     symmetric = tree.name == "hadamard" and all(arg == arg.transposed for arg in args)
     return _opaque(ring, canonical_tree, symmetric=symmetric)
@@ -242,20 +244,6 @@ def _with_sign_of(ring: Ring, determinant: Call, value: Scalar) -> Scalar:
         sign = structure.sign_of_tree(ring, determinant.args[0])
         signs.learn(ring, value, sign if masks.within(sign, masks.NONNEGATIVE) else masks.ANY)
     return value
-
-
-def _rank(ring: Ring, value: Matrix) -> Scalar | None:
-    if list(value.terms.values()) == [UNIT] and len(word := next(iter(value.terms))) > 0:
-        half = word[: len(word) // 2] if ring.real and word == flip(word) and len(word) % 2 == 0 else word
-        if (simplest := min(half, flip(half), key=word_key)) != word:
-            return scalar(ring, Call("rank", (trees.of_word(simplest),)))
-    if value.rows != value.columns:
-        return None
-    if structure.is_invertible(ring, value):
-        return scalar(ring, value.rows)
-    excess = products.multiply(ring, value, value) - value
-    excess = excess if ring.reducer is None else ring.reducer.matrix(excess)
-    return None if rational.normal_matrix(ring, excess) else products.trace(ring, value)
 
 
 def _entry(ring: Ring, tree: Entry) -> Matrix:
@@ -322,7 +310,8 @@ def _at(ring: Ring, tree: At) -> Scalar | Matrix:
         # The value need not be of the variable's kind, so the derivatives are taken where nothing is known of it.
         taken = frozenset(signs.indices_in_scope(ring, free_names(tree)))
         variable = folds.bound_variable(ring, None, Kind.REAL if ring.real else Kind.COMPLEX, variable.shape, taken)
-        body = canonical(ring, substitute(body, {tree.variable.name: variable}))
+        body = substitute(body, {tree.variable.name: variable})
+        body = canonical(domains.near(ring, body, variable, tree.value), body)
         if any(isinstance(node, Derivative) for node in subtrees(body)):
             return _opaque(ring, tree)
     return matrix(ring, substitute(body, {variable.name: tree.value}))

@@ -99,20 +99,23 @@ def _of_word(ring: Ring, word: Word) -> int:
     if all(letter.diagonal for letter in word) and len(word) > 1:
         odd = [letter for letter in dict.fromkeys(word) if word.count(letter) % 2]
         sign = masks.of_product(_of_letter(ring, letter) for letter in odd)
-        return sign if all(_is_injective(ring, letter) for letter in word) else sign | ZERO
+        return sign if all(is_injective(ring, letter) for letter in word) else sign | ZERO
     if flip(outer) != word[:half]:
         return ANY
     sign = _of_letter(ring, word[half]) if len(word) % 2 else POSITIVE
-    if sign == ANY or all(_is_injective(ring, letter) for letter in outer):
+    if sign == ANY or all(is_injective(ring, letter) for letter in outer):
         return sign
     return sign & NONZERO if sign == POSITIVE and of_word(word) in ring.invertible else sign | ZERO
 
 
-def _is_injective(ring: Ring, letter: Letter) -> bool:
+def is_injective(ring: Ring, letter: Letter) -> bool:
     if letter.square and _is_invertible_letter(ring, letter):
         return True
     if letter.kind in ("selection", "part"):
         return letter.flipped
+    products = (matrix for matrix in ring.invertible if len(matrix.terms) == 1)
+    if any(next(iter(m.terms))[-1] is letter and m.names.intersection(ring.bound) <= letter.names for m in products):
+        return True
     return letter.columns == ONE and (letter.kind == "basis" or _sign_of_entries((letter,)) == POSITIVE)
 
 

@@ -78,7 +78,7 @@ def eliminated(ring: Ring, index: Symbol, monomial: Monomial) -> Scalar | None:
     if isinstance(within, Symbol):
         return None
     lower, upper = folds.limits(ring, within)
-    if (value := _at_delta(ring, index, monomial, lower, upper)) is not None:
+    if (value := _at_delta(ring, index, monomial)) is not None:
         return value
     if lower == UNIT and (value := _contracted(ring, index, monomial, upper)) is not None:
         return value
@@ -103,16 +103,32 @@ def _at(ring: Ring, value: Scalar, index: Symbol, point: Scalar) -> Scalar:
     return reading.put(ring, value, {index.name: trees.of_scalar(point)})
 
 
-def _is_between(ring: Ring, point: Scalar, lower: Scalar, upper: Scalar) -> bool:
-    return signs.is_nonnegative(ring, point - lower) and signs.is_nonnegative(ring, upper - point)
-
-
-def _at_delta(ring: Ring, index: Symbol, monomial: Monomial, lower: Scalar, upper: Scalar) -> Scalar | None:
+def _at_delta(ring: Ring, index: Symbol, monomial: Monomial) -> Scalar | None:
     for atom, exponent in monomial:
-        line = linear_in(atom.inner, index.name) if atom.kind == "delta" and exponent == 1 else None
-        point = -line[1] * line[0] if line and line[0].rational in (1, -1) else None
-        if point is not None and signs.is_whole(point) and _is_between(ring, point, lower, upper):
+        if exponent == 1 and (point := _picked(ring, index, atom)) is not None:
             return _at(ring, Scalar({monomial: 1}), index, point)
+    return None
+
+
+def _picked(ring: Ring, index: Symbol, atom: Atom) -> Scalar | None:
+    """The one value in the index's range at which the atom, if it is a delta, is 1."""
+    within = folds.range_of(ring, index)
+    line = linear_in(atom.inner, index.name) if atom.kind == "delta" else None
+    if isinstance(within, Symbol) or not line or line[0].rational not in (1, -1):
+        return None
+    point, (lower, upper) = -line[1] * line[0], folds.limits(ring, within)
+    inside = signs.is_nonnegative(ring, point - lower) and signs.is_nonnegative(ring, upper - point)
+    return point if inside and signs.is_whole(point) else None
+
+
+def odd_factor(ring: Ring, index: Symbol, body: Scalar) -> tuple[Scalar, Scalar] | None:
+    """For a product in which a delta changes one factor: the body without it, and what that factor is multiplied by."""
+    for atom in body.atoms():
+        point, parts = _picked(ring, index, atom), rational.by_degree(body, atom)
+        if point is not None and set(parts) == {0, 1} and atom not in ring.atoms_in(trees.of_scalar(parts[0])):
+            usual = _at(ring, parts[0], index, point)
+            if signs.is_nonzero(ring, usual):
+                return parts[0], _at(ring, body, index, point) * powers.reciprocal(ring, usual)
     return None
 
 
@@ -305,7 +321,8 @@ def _with_plain_limits(ring: Ring, fold: Fold, lower: Scalar, upper: Scalar) -> 
         return whole - extra if summing else whole / extra
 
     if lower.rational is None:
-        return without(over(UNIT, upper), UNIT, lower - 1) if signs.is_nonnegative(ring, lower - 1) else None
+        origin = next((start for start in (UNIT, NOTHING) if signs.is_nonnegative(ring, lower - start)), None)
+        return None if origin is None else without(over(origin, upper), origin, lower - 1)
     if not all(end.is_shifted_by_at_most(_MOST_SPLIT_OFF) for end in (lower, upper)):
         return None
     if signs.is_nonnegative(ring, upper - lower):

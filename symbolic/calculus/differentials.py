@@ -12,11 +12,12 @@ from typing import TypeVar
 from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
-from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree import build, evident
 from eqcheck.symbolic.tree.nodes import (
     INFINITY,
     MINUS_ONE,
     ONE,
+    ZERO,
     Add,
     Apply,
     At,
@@ -183,16 +184,30 @@ class _Along:
             return Add(tuple(terms))
         count = build.whole_number(exponent)
         if count is None or abs(count) > _HIGHEST_MATRIX_POWER:
-            raise Unsupported("there is no rule for the derivative of this power of a matrix")
+            return self._of_repeated_product(tree)
         if count == -1:
             return Mul((MINUS_ONE, tree, self.change(base), tree))
         factor = base if count > 0 else Pow(base, MINUS_ONE)
         return self._each_varied((factor,) * abs(count), Mul) if count else build.zeros(shape(tree))
 
+    def _of_repeated_product(self, tree: Pow) -> Expr:
+        base, count = tree.base, tree.exponent
+        if depends_on(count, self.variable) or not (evident.is_whole(count) and evident.is_positive(count, False)):
+            raise Unsupported("there is no rule for the derivative of this power of a matrix")
+        index = entries.index_beside(tree, self.direction)
+        return Fold(
+            "sum", Mul((base ** (count - 1 - index), self.change(base), base**index)), index, Range(ZERO, count - 1)
+        )
+
     def _of_call(self, tree: Call) -> Expr:
         name, args, row = tree.name, tree.args, FUNCTIONS[tree.name]
         if row.definition is not None:
             return self.change(row.definition(*args))
+        match name, args[0]:
+            case "det", Pow(base, exponent) if not is_scalar(base) and build.whole_number(exponent) is None:
+                return self.change(call("det", base) ** exponent)
+            case "trace", Pow(base, exponent) if self._is_fixed_symbolic_power(base, exponent):
+                return exponent * call("trace", Mul((base ** (exponent - 1), self.change(base))))
         if row.linear:
             return self._each_varied(args, lambda parts: Call(name, parts))
         if name == "det":
@@ -207,6 +222,12 @@ class _Along:
                     raise Unsupported(f"there is no formula for this derivative of {name}")
                 terms.append(as_expr(partial) * self.change(arg))
         return Add(tuple(terms))
+
+    def _is_fixed_symbolic_power(self, base: Expr, exponent: Expr) -> bool:
+        """Whether the power is not multiplied out, and the power below it exists too."""
+        if is_scalar(base) or build.whole_number(exponent) is not None or depends_on(exponent, self.variable):
+            return False
+        return (evident.is_whole(exponent) and evident.is_positive(exponent)) or self.invertible(base)
 
     def _of_determinant(self, arg: Expr) -> Expr:
         if is_scalar(arg):

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from eqcheck.symbolic.algebra import domains, knowledge, masks, reading, signs, smoothness, trees
+from eqcheck.symbolic.algebra import domains, folds, knowledge, masks, rational, reading, signs, smoothness, trees
 from eqcheck.symbolic.algebra.ring import Ring
+from eqcheck.symbolic.algebra.scalars import Atom, Scalar, of_atom, term
 from eqcheck.symbolic.algebra.summation import linear_in
+from eqcheck.symbolic.prover import rewriting
 from eqcheck.symbolic.prover.explanation import shown
 from eqcheck.symbolic.prover.search import Prover, Search
 from eqcheck.symbolic.tree.nodes import (
@@ -15,6 +17,7 @@ from eqcheck.symbolic.tree.nodes import (
     Call,
     Derivative,
     Expr,
+    Fold,
     Kind,
     Number,
     Range,
@@ -48,8 +51,6 @@ def _real_variables(ring: Ring, tree: Expr) -> list[Symbol]:
 def generic_names(search: Search, tree: Expr) -> frozenset[str]:
     """The variables that can be moved a little from any admissible value, and the tree with them."""
     ring = search.ring
-    if not any(len(matrix.terms) > 1 for matrix in ring.invertible):
-        return frozenset()
     closed = [
         r
         for r in (*(a.relation for a in ring.givens.assumptions), *search.requirements)
@@ -64,6 +65,38 @@ def generic_names(search: Search, tree: Expr) -> frozenset[str]:
         if needed is not None and all(r.operator == "!=" or domains.is_met(ring, r) for r in needed):
             names.append(variable.name)
     return frozenset(names)
+
+
+def holds_nearly_everywhere(search: Search, tree: Expr, prove: Prover) -> bool:
+    """The determinant lemma and the geometric sum need a polynomial not to be zero, which it nearly never is."""
+    ring = search.ring
+    if search.depth:
+        return False
+    names = generic_names(search, tree)
+    wanted = (value for atom in ring.atoms_in(trees.of_matrix(search.form(tree))) for value in _divisors(ring, atom))
+    divisors = [
+        v for v in dict.fromkeys(wanted) if rewriting.is_generic(ring, v, names) and not signs.is_nonzero(ring, v)
+    ]
+    if not divisors:
+        return False
+    branch = search.branch(*(Relation("!=", trees.of_scalar(value), ZERO) for value in divisors))
+    if not prove(branch, tree):
+        return False
+    listed = ", ".join(shown(trees.of_scalar(value)) for value in divisors)
+    search.adopt("continuity", f"It holds away from the zeros of ${listed}$, and so by continuity at them too.", branch)
+    return True
+
+
+def _divisors(ring: Ring, atom: Atom) -> list[Scalar]:
+    if atom.kind == "det":
+        return [atom.inner.scalar]
+    if atom.kind != "sum" or not isinstance(atom.tree, Fold):
+        return []
+    index, body = folds.opened(ring, atom.tree)
+    factors = (item for monomial in reading.scalar(ring, body).terms for item in monomial)
+    lines = {a: linear_in(e, index.name) for a, e in factors if isinstance(e, Scalar) and index.name not in a.names}
+    slopes = {base: line[0] for base, line in lines.items() if line and line[0].rational}
+    return [*map(of_atom, slopes), rational.numerator(ring, term(1, slopes) - 1)]
 
 
 def _constraints(search: Search, variable: Symbol) -> list[Relation] | None:

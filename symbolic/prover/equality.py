@@ -6,14 +6,14 @@ from collections import Counter
 from fractions import Fraction
 from itertools import product
 
-from eqcheck.symbolic.algebra import masks, powers, products, rational, reading, signs, trees
+from eqcheck.symbolic.algebra import inverses, masks, powers, products, rational, reading, signs, trees
 from eqcheck.symbolic.algebra.scalars import Monomial, Scalar, total
 from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.prover import cases, continuity, entrywise, induction, termwise
 from eqcheck.symbolic.prover.explanation import shown
 from eqcheck.symbolic.prover.search import Prover, Search
-from eqcheck.symbolic.tree.nodes import INFINITY, Add, Apply, Expr, Integral, Mul, Pow, Relation, Symbol, call
+from eqcheck.symbolic.tree.nodes import INFINITY, Add, Apply, Expr, Identity, Integral, Mul, Pow, Relation, Symbol, call
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import substitute, subtrees
 
@@ -141,6 +141,22 @@ def _by_determinants(search: Search, tree: Expr) -> bool:
     return False
 
 
+def _by_multiplying(search: Search, tree: Expr) -> bool:
+    """To show that Y is the inverse of X, show that X Y is the identity. Rewriting cannot see into every product."""
+    value = search.form(tree)
+    letter = next((word[0] for word in value.terms if len(word) == 1 and word[0].kind == "inverse"), None)
+    if letter is None or search.depth:
+        return False
+    own = value.with_terms({(letter,): value.terms[letter,]})
+    matrix = trees.of_matrix(inverses.inverse_of_letter(search.ring, letter))
+    scale = trees.of_scalar(value.terms[letter,])
+    branch = search.branch()
+    if not vanishes(branch, scale * Identity(value.rows) + matrix * trees.of_matrix(value - own)):
+        return False
+    search.adopt("multiplying out", f"Both sides are multiplied by the invertible ${shown(matrix)}$.", branch)
+    return True
+
+
 def _by_antiderivatives(search: Search, tree: Expr) -> bool:
     """Integrals of one function over adjoining intervals add up."""
     value = search.scalar_form(tree)
@@ -173,8 +189,10 @@ _STRATEGIES: tuple[Prover, ...] = (
     _by_squares,
     _by_exponentials,
     _by_determinants,
+    _by_multiplying,
     _by_antiderivatives,
     lambda search, tree: termwise.each(search, tree, vanishes),
     lambda search, tree: continuity.is_constantly_zero(search, tree, vanishes),
+    lambda search, tree: continuity.holds_nearly_everywhere(search, tree, vanishes),
     lambda search, tree: is_scalar(tree) and induction.vanishes(search, tree, vanishes),
 )

@@ -37,9 +37,11 @@ def _steps(search: Search, tree: Expr, count: Symbol, start: int, prove: Prover)
     if not prove(base, substitute(tree, {count.name: as_expr(start)})):
         return False
     following = substitute(tree, {count.name: count + 1})
-    step = search.branch()
+    # The step is only needed below the claim's own value of the count, so its upper bounds hold one further on too.
+    further = [substitute(bound, {count.name: count + 1}) for bound in _upper_bounds(search.ring, count)]
+    step = search.branch(*further)
     if not step.settles(lambda: step.is_zero(following - tree)):
-        step = search.branch(Relation("=", tree, build.zeros(shape(tree))))
+        step = search.branch(*further, Relation("=", tree, build.zeros(shape(tree))))
         if not prove(step, following):
             return False
     name = shown(count)
@@ -64,10 +66,13 @@ def _start(search: Search, tree: Expr, count: Symbol) -> int | None:
     families = [v.within for a in ring.givens.assumptions for v in a.family]
     if not all(_grows_with(ring, within, count) for within in (*families, *(ring.bound[name] for name in indices))):
         return None
-    relations = [a.relation for a in ring.givens.assumptions if depends_on(a.relation, count)]
+    above = _upper_bounds(ring, count)
+    relations = [
+        a.relation for a in ring.givens.assumptions if depends_on(a.relation, count) and a.relation not in above
+    ]
     if isinstance(own := ring.givens.by_name[count.name].within, Range):
         relations.append(Relation("<=", own.lower, count))
-    bounded = all(_is_lower_bound(ring, relation, count) for relation in relations)
+    bounded = all(free_names(r) == {count.name} and _direction(ring, r, count) > 0 for r in relations)
     first = {count.name: as_expr(start)}
     return start if bounded and all(knowledge.holds(ring, substitute(r, first)) for r in relations) else None
 
@@ -78,12 +83,15 @@ def _grows_with(ring: Ring, within: Range | Symbol | None, count: Symbol) -> boo
     return not depends_on(within.lower, count) and count.name not in reading.scalar(ring, within.upper - count).names
 
 
-def _is_lower_bound(ring: Ring, relation: Relation, count: Symbol) -> bool:
-    if relation.operator not in (">", ">=", "<", "<=") or free_names(relation) != {count.name}:
-        return False
+def _upper_bounds(ring: Ring, count: Symbol) -> list[Relation]:
+    return [a.relation for a in ring.givens.assumptions if not a.family and _direction(ring, a.relation, count) < 0]
+
+
+def _direction(ring: Ring, relation: Relation, count: Symbol) -> int:
+    """1 if the relation bounds the count from below, -1 if from above, and otherwise 0."""
+    if relation.operator not in (">", ">=", "<", "<=") or not is_scalar(relation.left):
+        return 0
     line = linear_in(reading.scalar(ring, relation.left - relation.right), count.name)
-    return (
-        line is not None
-        and (line[0].constant > 0) == (relation.operator in (">", ">="))
-        and line[0].rational is not None
-    )
+    if line is None or not line[0].rational:
+        return 0
+    return 1 if (line[0].constant > 0) == (relation.operator in (">", ">=")) else -1

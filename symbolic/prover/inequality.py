@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from typing import TypeAlias
 
 from eqcheck.symbolic.algebra import folds, masks, powers, rational, reading, signs, structure, trees
@@ -13,7 +14,7 @@ from eqcheck.symbolic.algebra.matrices import flip, of_word
 from eqcheck.symbolic.algebra.ring import Ring
 from eqcheck.symbolic.algebra.scalars import NOTHING, Atom, Scalar, as_scalar, of_atom, total
 from eqcheck.symbolic.calculus import entries
-from eqcheck.symbolic.prover import cases, equality, termwise
+from eqcheck.symbolic.prover import cases, definiteness, equality, termwise
 from eqcheck.symbolic.prover.search import Search
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import HALF, ONE, Expectation, Expr, Fold, Mul, Symbol
@@ -41,10 +42,23 @@ class _Effort:
 
 def has_sign(search: Search, tree: Expr, wanted: int) -> bool:
     """`wanted` is positive, nonnegative or nonzero. For a matrix the first two mean definiteness."""
+    ordered = search.ring.real and wanted != masks.NONZERO and shape(tree)[0] == shape(tree)[1]
+    if _scalar_has_sign(search, tree, wanted) if is_scalar(tree) else ordered and _is_definite(search, tree, wanted):
+        return True
+    return ordered and search.may_go_deeper() and equality.attempt(partial(_by_reduction, wanted=wanted), search, tree)
+
+
+def _by_reduction(search: Search, tree: Expr, wanted: int) -> bool:
+    for method, step, goals in definiteness.reductions(search.ring, tree, wanted):
+        branches = [search.branch() for _ in goals]
+        if all(has_sign(branch, *goal) for branch, goal in zip(branches, goals, strict=True)):
+            search.adopt(method, step, *branches)
+            return True
+    return False
+
+
+def _scalar_has_sign(search: Search, tree: Expr, wanted: int) -> bool:
     ring = search.ring
-    if not is_scalar(tree):
-        ordered = ring.real and shape(tree)[0] == shape(tree)[1]
-        return wanted != masks.NONZERO and ordered and _is_definite(search, tree, wanted)
 
     def test() -> bool:
         sign = structure.sign_of_tree(ring, tree)
@@ -73,7 +87,7 @@ def _is_definite(search: Search, tree: Expr, wanted: int) -> bool:
     ring = search.ring
 
     def test() -> bool:
-        return any(
+        return (wanted == NONNEGATIVE and search.is_zero(tree)) or any(
             masks.within(sign, wanted)
             for sign in (structure.sign_of_tree(ring, tree), structure.definiteness(ring, search.form(tree)))
         )

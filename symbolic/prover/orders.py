@@ -16,7 +16,6 @@ from eqcheck.symbolic.tree.nodes import (
     Add,
     At,
     BigO,
-    Call,
     Derivative,
     Expr,
     Kind,
@@ -92,11 +91,8 @@ def _is_of_order(search: Search, tree: Expr, order: BigO) -> bool:
         current, power = trees.of_matrix(search.form(current * free**pole)), power + pole
     if not 0 <= power <= _HIGHEST_ORDER or not _is_smooth_at_zero(search, current, free):
         return False
-    near, branches = search.branch().ring, [search.branch() for _ in range(power)]
+    near, branches = domains.near(ring, current, free, ZERO), [search.branch() for _ in range(power)]
     domains.assume_defined(near, current)
-    for node in subtrees(current):
-        if isinstance(node, Call) and node.name == "det" and domains.is_defined(ring, _at_zero(node, free) ** -1):
-            domains.assume_defined(near, node**-1)
     for degree, branch in enumerate(branches):
         current = trees.of_matrix(reading.matrix(near, Derivative(current, free))) if degree else current
         if not equality.vanishes(branch, At(current, free, ZERO)):

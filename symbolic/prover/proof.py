@@ -50,7 +50,7 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
     knowledge.assume_declared(ring)
     left, right = map(orders.without_order_terms, (claim.left, claim.right))
     search = Search(ring, tuple(domains.assume_defined(ring, left, right)))
-    if claim.operator == "=":
+    if claim.operator == "=" and any(len(matrix.terms) > 1 for matrix in ring.invertible):
         search = replace(search, generic=continuity.generic_names(search, left - right))
     _check_consistency(ring)
     shown = _holds(search, claim, left, right)

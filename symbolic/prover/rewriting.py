@@ -30,6 +30,20 @@ def has_relations(ring: Ring) -> bool:
     )
 
 
+def is_generic(ring: Ring, value: Scalar, names: frozenset[str]) -> bool:
+    """Whether each factor is never zero, or is a polynomial in the named variables and so nearly never."""
+    if signs.is_nonzero(ring, value):
+        return True
+    coefficient, factors = rational.factor(ring, value)
+    unsure = (atom for atom in factors if signs.of_atom(ring, atom) & masks.ZERO)
+    return bool(coefficient) and all(
+        atom.kind == "symbol" and atom.names <= names and isinstance(exponent, int)
+        for factor in unsure
+        for monomial in (factor.inner.terms if factor.kind == "group" else (((factor, 1),),))
+        for atom, exponent in monomial
+    )
+
+
 class Rewriter:
     def __init__(
         self, ring: Ring, effort: int, descending: bool = False, generic: frozenset[str] = frozenset()
@@ -70,20 +84,7 @@ class Rewriter:
         return reading.scalar(self._ring, self._completion.expansion.coefficients.tree(coefficient))
 
     def _may_divide(self, coefficient: Coefficient) -> bool:
-        return isinstance(coefficient, Fraction) or self._is_divisor(self._scalar(coefficient))
-
-    def _is_divisor(self, value: Scalar) -> bool:
-        """Whether each factor is never zero, or is a polynomial in the generic variables and so nearly never."""
-        if signs.is_nonzero(self._ring, value):
-            return True
-        coefficient, factors = rational.factor(self._ring, value)
-        unsure = (atom for atom in factors if signs.of_atom(self._ring, atom) & masks.ZERO)
-        return bool(coefficient) and all(
-            atom.kind == "symbol" and atom.names <= self._generic and isinstance(exponent, int)
-            for factor in unsure
-            for monomial in (factor.inner.terms if factor.kind == "group" else (((factor, 1),),))
-            for atom, exponent in monomial
-        )
+        return isinstance(coefficient, Fraction) or is_generic(self._ring, self._scalar(coefficient), self._generic)
 
     def learn(self, letters: list[Letter]) -> None:
         """Complete the equations of these letters, and of those inside them."""
@@ -210,7 +211,7 @@ class Rewriter:
         if traces:
             largest = max(traces, key=lambda atom: word_key(atom.inner))
             parts = rational.by_degree(equation, largest)
-            if set(parts) <= {0, 1} and self._is_divisor(parts[1]):
+            if set(parts) <= {0, 1} and is_generic(self._ring, parts[1], self._generic):
                 value = -parts.get(0, NOTHING) * powers.reciprocal(self._ring, parts[1])
                 self._traces[largest] = rational.normal(self._ring, value)
                 self.changes += 1

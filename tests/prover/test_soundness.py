@@ -85,6 +85,18 @@ TRAPS = [
     (r"E_X[\arctan X] = E[\arctan X]", NESTED),
     (r"E_Y[\arctan(Y^2 \theta^2)^2] \ge E[\arctan(Y^2 \theta^2)]^2", NESTED),
     (r"\sum_{d \in \mathcal{D}} d \backslash d / v = v", r"v: vector(2); \mathcal{D}: patterns(2)"),
+    (r"(P + S)^{-1} \preceq P^{-1}", SQUARE),
+    (r"(P + A A^\top)^{-1} \prec P^{-1}", SQUARE),
+    (r"P^{-1} \preceq (P + Q)^{-1}", SQUARE),
+    (r"v^\top S v + 2 v^\top A v \ge 0", SQUARE),
+    (r"P_{11} \le 1", SQUARE),
+    (r"\mathrm{rank}(A B) = \mathrm{rank}(B)", SQUARE),
+    (r"\mathrm{rank}(m P) = n", SQUARE),
+    (r"\mathrm{rank}(X) = p", TALL),
+    (r"(A S^2 A^\top)^{1/2} = A (S^2)^{1/2} A^\top", SQUARE),
+    (r"x_k \prod_{i \ne k} x_i = \prod_{i=1}^n x_i", FAMILY + "; k: dimension"),
+    (r"\mathrm{sign}(x)^2 + \det(x I + v v^\top) = 1 + x^{n-1} (x + v^\top v)", "x: real; v: vector(n)"),
+    (r"\sum_{i=1}^n i = n", r"n, k: dimension; n \le k"),
     (r"\int f(u) u du = v", "u, v: vector(2)"),
 ]
 
