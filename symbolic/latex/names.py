@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import cast
 
 from eqcheck.symbolic.errors import Diagnostic, Unreadable
 from eqcheck.symbolic.latex.markup import tokenize
@@ -90,7 +91,7 @@ def join(pieces: Sequence[str]) -> str:
 
 def plain_text(items: Sequence[Item], fonts: bool = False) -> str:
     """One spelling for items that look alike. Without `fonts`, bold and upright letters count as plain."""
-    return join([_item_text(item, fonts) for item in items])
+    return _item_text(items[0], fonts) if len(items) == 1 else join([_item_text(item, fonts) for item in items])
 
 
 def _item_text(item: Item, fonts: bool) -> str:
@@ -123,10 +124,19 @@ def in_bold(letter: str) -> str:
 
 
 def spelling(item: Item) -> Spelling | None:
-    """None if the item is not a name."""
+    """None if the item is not a name. Every pass asks several times, so the item keeps the answer."""
+    if isinstance(item, Token):
+        return _unscripted(_letter(item)) if item.kind in ("letter", "word") else None
+    if "_spelling" not in item.__dict__:
+        item.__dict__["_spelling"] = _spelling(item)
+    return cast("Spelling | None", item.__dict__["_spelling"])
+
+
+_unscripted = lru_cache(maxsize=1024)(Spelling)
+
+
+def _spelling(item: Item) -> Spelling | None:
     match item:
-        case Token(kind="letter" | "word"):
-            return Spelling(_letter(item))
         case Fenced("{", _, (only,)):
             return spelling(only)
         case Command(accent, ((only,),)) if accent in ACCENTS:

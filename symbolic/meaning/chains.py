@@ -10,8 +10,8 @@ from eqcheck.symbolic.declarations.syntax import Typed, parse_declaration
 from eqcheck.symbolic.errors import Error, InputError, Span, Unreadable, Unsupported
 from eqcheck.symbolic.latex.markup import QUALIFIED, tokenize
 from eqcheck.symbolic.latex.names import whole_name
-from eqcheck.symbolic.latex.statements import OPERATORS, Member, Statement
-from eqcheck.symbolic.latex.surface import parse, split_at
+from eqcheck.symbolic.latex.statements import OPERATORS, Statement
+from eqcheck.symbolic.latex.surface import Items, parse, split_at
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import combine, integrals, terms
 from eqcheck.symbolic.meaning.givens import assumptions_of, definitions_used, givens_for, with_closed_ends
@@ -99,15 +99,20 @@ class _Side:
         return None if isinstance(self.value, Error) else self.value
 
 
-def _side(reader: Reader, member: Member) -> _Side:
+def parsed(statement: Statement, source: str) -> list[Items | Error]:
+    """Its members, once for all the passes."""
+    return [attempt(parse, member.tokens, source) for member in statement.members]
+
+
+def _side(reader: Reader, items: Items | Error, span: Span) -> _Side:
     """What went wrong in one member costs only the steps beside it."""
     doubts, obstacles = len(reader.doubts), len(reader.obstacles)
-    value = attempt(lambda: terms.expression(reader, parse(member.tokens, reader.source), member.span))
+    value = items if isinstance(items, Error) else attempt(terms.expression, reader, items, span)
     return _Side(value, reader.doubts[doubts:], reader.obstacles[obstacles:])
 
 
-def links(reader: Reader, statement: Statement, varied: Sequence[str]) -> list[Link]:
-    sides = [_side(reader, member) for member in statement.members]
+def links(reader: Reader, statement: Statement, members: Sequence[Items | Error], varied: Sequence[str]) -> list[Link]:
+    sides = [_side(reader, items, member.span) for items, member in zip(members, statement.members, strict=True)]
     over = tuple(_named(reader, name) for name in varied)
     found = []
     for sign, left, right in zip(statement.signs, sides, sides[1:], strict=False):

@@ -20,6 +20,7 @@ from eqcheck.symbolic.meaning.reader import Binding, Reader
 from eqcheck.symbolic.meaning.unfold import Definition
 from eqcheck.symbolic.problem import ANY_LAW, Assumption, Variable
 from eqcheck.symbolic.tree.build import identity, transpose, zeros
+from eqcheck.symbolic.tree.evident import is_whole
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     HALF,
@@ -27,11 +28,8 @@ from eqcheck.symbolic.tree.nodes import (
     ONE,
     SCALAR,
     SQUARE,
-    Add,
     Expr,
-    Fold,
     Kind,
-    Mul,
     Number,
     Range,
     Relation,
@@ -192,17 +190,9 @@ def interval_end(reader: Reader, items: Items) -> Expr:
 
 def _kind_of_value(value: Expr) -> Kind:
     """Enough to let a defined name serve as an index, a size or a pattern."""
-    match value:
-        case Symbol(kind=kind):
-            return kind
-        case Number(number):
-            return Kind.INTEGER if number.denominator == 1 else Kind.REAL
-        case Add(parts) | Mul(parts):
-            return Kind.INTEGER if all(_kind_of_value(part) in DISCRETE for part in parts) else Kind.REAL
-        case Fold(body=body):
-            return _kind_of_value(Add((body,)))
-        case _:
-            return Kind.REAL
+    if isinstance(value, Symbol):
+        return value.kind
+    return Kind.INTEGER if is_whole(value) else Kind.REAL
 
 
 def _is_unenforced(symbol: Symbol, value: Expr) -> bool:

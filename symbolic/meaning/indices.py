@@ -13,6 +13,7 @@ from eqcheck.symbolic.tree.nodes import DISCRETE, INFINITY, Expr, Kind, Range, S
 from eqcheck.symbolic.tree.sizes import canonical_size
 
 USUAL_LETTERS = ("i", "j", "k", "l", r"\ell", "m", "n", "r", "s", "t", "N", "T", "K")
+SIZE_LETTERS = frozenset("nmpqrkdNMPKD")
 
 
 def mentioned(items: Sequence[Item]) -> list[str]:
@@ -70,7 +71,7 @@ def index(reader: Reader, part: Items, within: Range | Symbol | None) -> Expr:
         if name in ("n", "N", "T", "K") or reader.guess(name).kind is Kind.DIMENSION:
             reader.suggest(name, kind=Kind.DIMENSION)
         else:
-            reader.suggest(name, index=True)
+            reader.suggest(name, is_index=True)
     if is_letter and (name in reader.bound or is_free_index(reader, name)):
         binding = reader.bound.get(name) or free_index(reader, name, within)
         binding.within = binding.within or within
@@ -83,7 +84,8 @@ def index(reader: Reader, part: Items, within: Range | Symbol | None) -> Expr:
 def is_free_index(reader: Reader, name: str) -> bool:
     if name in reader.scope.named:
         return False
-    return name in reader.scope.indices or (reader.guess(name).index and reader.guess(name).kind is not Kind.DIMENSION)
+    guess = reader.guess(name)
+    return name in reader.scope.indices or (guess.is_index and guess.kind is not Kind.DIMENSION)
 
 
 def free_index(reader: Reader, name: str, within: Range | Symbol | None = None) -> Binding:
@@ -130,13 +132,21 @@ def pattern_set(reader: Reader, items: Items) -> Symbol | None:
 
 def whole_number(reader: Reader, items: Items, role: str, kind: Kind = Kind.DIMENSION) -> Expr:
     """An index, a size or a limit. Its undeclared names are whole numbers."""
+    if kind is Kind.DIMENSION and len(items) == 1 and _is_new_letter(reader, items[0]):
+        reader.suggest(text_of(items[0]), kind=kind, form="scalar", firm=True)  # before its use, which saves a pass
     value = terms.expression(reader, items)
     for symbol in reader.guessed_in(value):
         if kind is Kind.INTEGER and symbol.name in ("i", "j", "k"):
-            reader.suggest(symbol.name, index=True)
+            reader.suggest(symbol.name, is_index=True)
         else:
             reader.suggest(symbol.name, kind=Kind.DIMENSION, form="scalar", firm=True)
     return combine.scalar(reader, value, role)
+
+
+def _is_new_letter(reader: Reader, item: Item) -> bool:
+    name = text_of(item)
+    is_taken = reader.is_declared(name) or name in reader.scope.indices or name in reader.scope.formulas
+    return name in SIZE_LETTERS and not font_of(item) and not is_taken and name not in reader.guesses.names
 
 
 def size(reader: Reader, items: Items) -> Expr:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.tree.nodes import INFINITY, PI, ZERO, Add, Call, Expr, Kind, Mul, Number, Pow, Symbol
+from eqcheck.symbolic.tree.evident import is_positive
+from eqcheck.symbolic.tree.nodes import INFINITY, ZERO, Add, Call, Expr, Mul, Number
 from eqcheck.symbolic.tree.walk import subtrees
 
 
@@ -37,7 +38,5 @@ def _sign(factor: Expr) -> int:
             return (value > 0) - (value < 0)
         case Mul(parts):
             return math.prod(map(_sign, parts))
-        case Pow(base):
-            return int(_sign(base) > 0)
         case _:
-            return int(factor == PI or (isinstance(factor, Symbol) and factor.kind in (Kind.POSITIVE, Kind.DIMENSION)))
+            return int(is_positive(factor))

@@ -37,9 +37,13 @@ def _fits(reader: Reader, whole: Variable, family: Variable) -> bool:
 
 def _joined(reader: Reader, whole: Variable, family: Variable) -> bool:
     vector, member, index = whole.symbol, family.symbol, family.family[0].symbol
-    if _says_nothing(reader, family, vector.kind) and not depends_on(reader.unfold(vector), member):
+    if vector.name in reader.definitions and member.name in reader.definitions:
+        return True
+    if depends_on(reader.unfold(vector), member) or depends_on(reader.unfold(member), vector):
+        return True
+    if _says_nothing(reader, family, vector.kind):
         reader.define(member.name, Definition(Entry(vector, index), (index,)))
-    elif _says_nothing(reader, whole, member.kind) and not depends_on(reader.unfold(member), vector):
+    elif _says_nothing(reader, whole, member.kind):
         reader.define(vector.name, Definition(fences.tabulated(reader, member, index, reader.shape(vector)[0])))
     else:
         return False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from eqcheck.symbolic.tree.nodes import ONE, Add, Expr, Kind, Mul, Number, Shape, Symbol
 from eqcheck.symbolic.tree.sizes import canonical_size
@@ -24,7 +24,9 @@ class OpenSizes:
         return self.settled.get(key) or self.opened.setdefault(key, Symbol(key, Kind.DIMENSION))
 
     def value(self, size: Expr) -> Expr:
-        return canonical_size(substitute(size, self.solved) if self.solved else size)
+        if isinstance(size, Symbol) and not size.indices:
+            return canonical_size(self.solved.get(size.name, size))
+        return canonical_size(substitute(size, self.solved) if self.solved and size is not ONE else size)
 
     def known(self, shape: Shape) -> Shape:
         return (self.value(shape[0]), self.value(shape[1])) if self.solved else shape
@@ -34,16 +36,21 @@ class OpenSizes:
         left, right = self.value(left), self.value(right)
         if left == right:
             return True
-        difference = canonical_size(left - right)
-        candidates = [symbol for symbol in free_symbols(difference) if symbol.name in self.opened]
-        for unknown in sorted(candidates, key=lambda symbol: symbol.name.startswith(OF_A_NAME)):
-            for solution in (canonical_size(unknown - difference), canonical_size(unknown + difference)):
-                if depends_on(solution, unknown) or not _is_positive(solution):
-                    continue
-                if solution != ONE or (may_be_one and unknown.name.startswith(OF_A_CONSTANT)):
-                    self.fix(unknown.name, solution)
-                    return True
+        for unknown, solution in self._solutions(left, right):
+            is_allowed = solution != ONE or (may_be_one and unknown.name.startswith(OF_A_CONSTANT))
+            if is_allowed and not depends_on(solution, unknown) and _is_positive(solution):
+                self.fix(unknown.name, solution)
+                return True
         return False
+
+    def _solutions(self, left: Expr, right: Expr) -> Iterator[tuple[Symbol, Expr]]:
+        """Values for an open size that may make the two equal. Constants give way before names do."""
+        found = [symbol for side in (left, right) for symbol in free_symbols(side) if symbol.name in self.opened]
+        for unknown in sorted(found, key=lambda symbol: (symbol.name.startswith(OF_A_NAME), symbol.name)):
+            if unknown in (left, right):
+                yield unknown, right if unknown == left else left
+            else:
+                yield from ((unknown, canonical_size(unknown + gap)) for gap in (left - right, right - left))
 
     def fix(self, key: str, size: Expr) -> None:
         waiting = self._waiting.pop(key, [])

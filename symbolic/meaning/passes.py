@@ -13,9 +13,9 @@ from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.declarations.scope import Scope
 from eqcheck.symbolic.errors import BadDeclaration, Error, Unreadable, Unsupported
 from eqcheck.symbolic.latex.printer import latex
-from eqcheck.symbolic.meaning import combine, declared, defaults, namesakes
+from eqcheck.symbolic.meaning import combine, declared, defaults, indices, namesakes
 from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
-from eqcheck.symbolic.meaning.reader import Choice, Form, Guess, Guesses, Misguessed, Reader
+from eqcheck.symbolic.meaning.reader import NO_EVIDENCE, Choice, Form, Guess, Guesses, Misguessed, Reader
 from eqcheck.symbolic.tree.nodes import ONE, SCALAR, Expr, Kind, Symbol
 from eqcheck.symbolic.tree.walk import depends_on, free_names
 
@@ -23,7 +23,6 @@ MOST_READINGS = 48
 TOO_MANY_READINGS = Unsupported(f"the notation has more than {MOST_READINGS} readings: add brackets")
 _MOST_PASSES = 12
 _MOST_REVISIONS = 24
-_SIZE_LETTERS = "nmpqrkdNMPKD"
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -94,10 +93,10 @@ def _revised(new_reader: Callable[[Guesses], Reader], read: Read[T]) -> Settled[
 
 
 def _revisions(reader: Reader, suspects: Sequence[str]) -> Iterator[dict[str, Guess]]:
-    guesses = {name: reader.guesses.names.get(name, Guess()) for name in suspects}
+    guesses = {name: reader.guesses.names.get(name, NO_EVIDENCE) for name in suspects}
 
     def changed(name: str, form: Form) -> Guess:
-        return replace(reader.guesses.names.get(name, Guess()), form=form, firm=True)
+        return reader.guesses.names.get(name, NO_EVIDENCE)._replace(form=form, firm=True)
 
     soft = [name for name, guess in reader.guesses.names.items() if guess.form != "scalar" and not guess.firm]
     scalars = [name for name, guess in guesses.items() if guess.form == "scalar" and not guess.firm]
@@ -182,7 +181,7 @@ def _chosen_size(reader: Reader, options: Sequence[Expr]) -> Expr:
 
 def _is_spare(reader: Reader, symbol: Symbol) -> bool:
     """Whether it is a usual letter for a size, could be one, and does not count the members of a family."""
-    if symbol.name not in _SIZE_LETTERS or symbol.shape != SCALAR:
+    if symbol.name not in indices.SIZE_LETTERS or symbol.shape != SCALAR:
         return False
     could_be_size = symbol.kind is Kind.DIMENSION or (symbol.kind is Kind.REAL and reader.is_guessed(symbol))
     ranges = (index.within for each in reader.variables.values() for index in each.family if index.within)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations.scope import Family, Scope
@@ -26,8 +26,7 @@ _REREADS = 6
 Form = Literal["scalar", "vector", "matrix"]
 
 
-@dataclass(frozen=True)
-class Guess:
+class Guess(NamedTuple):
     """What the uses of an undeclared name say about it."""
 
     form: Form = "scalar"
@@ -35,11 +34,14 @@ class Guess:
     """Whether the form may no longer change."""
     kind: Kind = Kind.REAL
     random: bool = False
-    index: bool = False
+    is_index: bool = False
     bare: bool = False
     """It occurs without a bracket after it, so it is no function."""
     called: bool = False
     """It occurs as `f(x)`, so it is no factor."""
+
+
+NO_EVIDENCE = Guess()
 
 
 @dataclass
@@ -157,28 +159,26 @@ class Reader:
 
     def guess(self, name: str) -> Guess:
         self._consulted.add(name)
-        guess = self.guesses.names.get(name, Guess())
-        # A random capital is a scalar unless it must be a vector, and seldom a matrix.
-        return (
-            replace(guess, form="vector" if guess.firm else "scalar")
-            if guess.random and guess.form == "matrix"
-            else guess
-        )
+        guess = self.guesses.names.get(name, NO_EVIDENCE)
+        if guess.random and guess.form == "matrix":
+            # A random capital is a scalar unless it must be a vector, and seldom a matrix.
+            return guess._replace(form="vector" if guess.firm else "scalar")
+        return guess
 
     def suggest(self, name: str, **evidence: Form | Kind | bool) -> None:
-        old = self.guesses.names.get(name, Guess())
+        old = self.guesses.names.get(name, NO_EVIDENCE)
         if old.firm or (old.form != "scalar" and not evidence.get("firm")):
             evidence.pop("form", None)
         if old.kind is Kind.DIMENSION:
             evidence.pop("kind", None)
-        new = self.guesses.names[name] = replace(old, **evidence)  # type: ignore[arg-type]
-        self.stale |= name in self._consulted and replace(new, firm=old.firm) != old
+        new = self.guesses.names[name] = old._replace(**evidence)  # type: ignore[arg-type]
+        self.stale |= name in self._consulted and new._replace(firm=old.firm) != old
 
     def note_bare(self, name: str) -> None:
         """A name without a bracket after it is no function. That is news only if it was taken for one."""
-        old = self.guesses.names.get(name, Guess())
-        self.guesses.names[name] = replace(old, bare=True)
-        self.stale |= not old.bare and name in self.if_not_bare
+        if not (old := self.guesses.names.get(name, NO_EVIDENCE)).bare:
+            self.guesses.names[name] = old._replace(bare=True)
+            self.stale |= name in self.if_not_bare
 
     def is_declared(self, name: str) -> bool:
         return name in self.bound or name in self.scope.named or f"{name}^2" in self.scope.named

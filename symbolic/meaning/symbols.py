@@ -24,6 +24,8 @@ _DERIVED = (r"\bar", r"\hat", r"\tilde", r"\dot", r"\ddot")
 def runs(cursor: Cursor) -> Iterator[tuple[int, Item]]:
     """The unspaced letters ahead as one word, longest first, with how many items each takes."""
     ahead = cursor.items[cursor.position : cursor.position + LONGEST_NAME]
+    if not isinstance(ahead[0], Token) or len(ahead[0].text) > 1 or ahead[0].kind != "letter":
+        return
     words = []
     for count in range(2, len(ahead) + 1):
         if (word := run_together(ahead[: count - 1], ahead[count - 1])) is None:

@@ -28,8 +28,10 @@ def expression(reader: Reader, items: Items, place: Span | None = None) -> Expr:
     cursor = Cursor(items)
     terms: list[Expr | None] = []
     while cursor.peek() is not None:
-        dots_at = int(cursor.at("+"))
+        dots_at = int(cursor.at("+", "-"))
         if text_of(cursor.peek(dots_at)) == r"\dots" and text_of(cursor.peek(dots_at + 1)) in ("", "+", "-"):
+            if dots_at and cursor.peek(2) is not None and text_of(cursor.peek(2)) != text_of(cursor.peek()):
+                raise dots.unclear(reader, span_of(items))  # the signs may alternate
             cursor.take(dots_at + 1)
             terms.append(None)
         else:

@@ -47,7 +47,7 @@ def _chain_in_latex(steps: Sequence[Step]) -> str:
     text = ""
     for before, step in zip((None, *steps), steps, strict=False):
         if before is None or before.right is not step.left:
-            text += r", \quad " * bool(before) + _shown(step.left)
+            text += r" \quad \text{and} \quad " * bool(before) + _shown(step.left)
         text += f" {SIGNS[step.operator]} {_shown(step.right)}"
     conditions = r" \text{ and } ".join(steps[0].conditions)
     return text + rf" \quad \text{{where }} {conditions}" * bool(conditions)
@@ -75,14 +75,14 @@ class Reading:
 def readings(text: str, scope: Scope, over: Lines = (), deadline: Deadline = NEVER) -> Iterator[Reading]:
     """Every plausible reading of a claim, likeliest first. Raises `Unreadable` if there is no claim to read."""
     clauses = clauses_in(text, scope)
-    statements = clauses.claims
+    parsed = [(statement, chains.parsed(statement, text)) for statement in clauses.claims]
     scope, varied = chains.varied_names(lines_of(over), clauses.scope)
 
     def read(reader: Reader) -> tuple[list[chains.Link], list[Error]]:
-        links = [link for statement in statements for link in chains.links(reader, statement, varied)]
+        links = [link for each, members in parsed for link in chains.links(reader, each, members, varied)]
         return links, [link.sides for link in links if isinstance(link.sides, Error)]
 
-    signs = [sign for statement in statements for sign in statement.signs]
+    signs = [sign for statement in clauses.claims for sign in statement.signs]
     for settled in all_readings(scope, text, read, deadline):
         if settled is None or settled.result is None:
             error = settled.errors[0] if settled else TOO_MANY_READINGS
