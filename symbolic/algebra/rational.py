@@ -30,6 +30,7 @@ from eqcheck.symbolic.algebra.scalars import (
 _HIGHEST_DEGREE = 200
 _MOST_FACTORED_TERMS = 1500
 _MOST_FACTORED_ATOMS = 60
+_MOST_CLUSTERS_AT_ONCE = 4
 
 
 class _Polynomials:
@@ -126,11 +127,27 @@ def normal(ring: Ring, value: Scalar) -> Scalar:
         term(coefficient, {a: normal(ring, e) if isinstance(e, Scalar) else e for a, e in monomial})
         for monomial, coefficient in value.terms.items()
     )
+    if len(clusters := _clusters(value)) > _MOST_CLUSTERS_AT_ONCE:
+        value = total(normal(ring, cluster) for cluster in clusters)
     alike: dict[Monomial, dict[Monomial, Rational]] = {}
     for monomial, coefficient in value.terms.items():
         roots = tuple((a, e - whole_part(e)) for a, e in monomial if a.kind == "group" and not isinstance(e, int))
         alike.setdefault(roots, {})[monomial] = coefficient
     return total(_over_one_denominator(ring, dict(roots), Scalar(terms)) for roots, terms in alike.items())
+
+
+def _clusters(value: Scalar) -> list[Scalar]:
+    """The value in parts that share no denominator. Each one more doubles the common one, unless it cancels first."""
+    found: list[tuple[set[Atom], list[Scalar]]] = []
+    for summand in value.summands():
+        groups, parts = {atom for atom in summand.atoms() if atom.kind == "group"}, [summand]
+        for other in [other for other in found if other[0] & groups or other[0] == groups]:
+            found.remove(other)
+            groups |= other[0]
+            other[1].extend(parts)
+            parts = other[1]
+        found.append((groups, parts))
+    return [total(parts) for _, parts in found]
 
 
 def _over_one_denominator(ring: Ring, roots: dict[Atom, Exponent], value: Scalar) -> Scalar:

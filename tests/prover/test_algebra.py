@@ -79,3 +79,8 @@ def test_a_multiplication_looks_at_the_deadline() -> None:
     x, y = (ring.atomic("symbol", Symbol(name)) for name in "xy")
     with pytest.raises(OutOfTime):
         _ = (x + y) ** 2
+
+
+def test_fractions_that_cancel_apart_need_no_common_denominator() -> None:
+    text = " + ".join(rf"\frac{{1}}{{1 + z_{{{k}}}}} + \frac{{z_{{{k}}}}}{{1 + z_{{{k}}}}}" for k in range(1, 41))
+    assert latex(simplify(*read_expression(text, ["z_i: positive for i in 1..40"]))) == "40"
