@@ -88,10 +88,12 @@ def closed_form(kernel: object, over: Lines, let: Lines = (), timeout: float | N
     deadline = deadline_after(timeout)
     try:
         problem = likeliest_kernel(kernel, over, let)
+        known = Setting(problem.givens, deadline)
+        if any(known.holds(each.relation) is False for each in nonempty(problem)):
+            raise InputError("an interval is empty: its lower end is not below its upper end")
         found = _confirmed(problem, deadline)
     except (OutOfTime, Unsupported) as error:
         raise NoClosedForm(str(error)) from None
-    known = Setting(problem.givens, deadline)
     ordered = [Condition(each, of_formula=True) for each in nonempty(problem) if not known.holds(each.relation)]
     found = replace(found, conditions=(*ordered, *found.conditions))
     found = replace(found, value=readable(found.value, with_conditions(problem.givens, found), deadline))

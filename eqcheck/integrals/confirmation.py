@@ -47,10 +47,11 @@ def small_points(givens: Givens, deadline: Deadline, most: int, largest: int = 2
 
 def integral_at(kernel: Kernel, point: Point, deadline: Deadline, digits: int = DIGITS) -> Integral | None:
     """None where quadrature gives no value. Raises Divergent."""
+    from eqcheck.integrals.numerical import without_reversed_intervals
     from eqcheck.numeric.quadrature import integrate
 
     try:
-        return integrate(kernel, point, digits, deadline)
+        return integrate(without_reversed_intervals(kernel), point, digits, deadline)
     except NO_VALUE:
         return None
 

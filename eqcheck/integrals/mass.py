@@ -32,12 +32,12 @@ from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import BadDeclaration, Divergent, NoClosedForm, OutOfTime
 from eqcheck.symbolic.integration import Condition, Solution, integrate, nonempty, readable, typeset
 from eqcheck.symbolic.integration.positivity import one_signed
-from eqcheck.symbolic.integration.setting import Setting, negation
+from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.meaning.unfold import unfold_calls
-from eqcheck.symbolic.problem import Claim, Givens, Kernel
+from eqcheck.symbolic.problem import Assumption, Claim, Givens, Kernel
 from eqcheck.symbolic.prover import prove
 from eqcheck.symbolic.tree.build import where
-from eqcheck.symbolic.tree.nodes import ONE, ZERO, Expr, Integral, Kind, Range
+from eqcheck.symbolic.tree.nodes import ONE, ZERO, Expr, Integral, Kind, Operator, Range
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on
 from eqcheck.verdict import Status, Verdict
@@ -46,6 +46,7 @@ POINTS_TO_TEST = 6
 FEWEST_POINTS = 3
 _MOST_POINTS = 24
 _CROSS_CHECK_SECONDS = 1.0
+_BEYOND: dict[Operator, Operator] = {">": "<", ">=": "<", "<": ">", "<=": ">", "=": "!="}
 _CONFLICT = "the closed form and quadrature disagree, which is a bug in eqcheck"
 
 
@@ -143,33 +144,35 @@ class _Scales:
         return None
 
     def _failures(self, condition: Condition) -> Iterator[Verdict]:
-        for point in self._points_against(condition):
-            failed = self._infinite(point, "") if condition.necessary else self._at(point, self.deadline.share(0.2))
+        for point, vanishes in self._points_against(condition):
+            is_infinite = condition.necessary and not vanishes
+            failed = self._infinite(point, "") if is_infinite else self._at(point, self.deadline.share(0.2))
             if isinstance(failed, Verdict):
                 yield failed
-        # On the edge the density may be 0 throughout, as that of an exponential law is at the rate 0.
-        givens = self.kernel.givens
-        for edge in condition.gaps(Setting(givens, self.deadline))[:1]:
-            with suppress(BadDeclaration):
-                for point in small_points(replace(givens, assumptions=(*givens.assumptions, edge)), self.deadline, 1):
-                    if isinstance(failed := self._at(point, self.deadline.share(0.2)), Verdict):
-                        yield failed
 
-    def _points_against(self, condition: Condition) -> list[Point]:
-        givens = self.kernel.givens
-        if is_scalar(condition.relation.left) and not condition.assumption.family:
-            broken = replace(condition.assumption, relation=negation(condition.relation))
-            givens = replace(givens, assumptions=(*givens.assumptions, broken))
-        try:
-            points = (point for point in self._where_defined(givens) if not meets(condition, point))
-            return list(itertools.islice(points, FEWEST_POINTS))
-        except (BadDeclaration, OutOfTime):
-            return []
+    def _points_against(self, condition: Condition) -> Iterator[tuple[Point, bool]]:
+        """Beyond the condition, and then on its edge, where the density may be 0 as that of a rate 0 is."""
+        givens, relation = self.kernel.givens, condition.relation
+
+        def draw(*more: Assumption) -> Iterator[tuple[Point, bool]]:
+            with suppress(BadDeclaration, OutOfTime):
+                points = self._where_defined(replace(givens, assumptions=(*givens.assumptions, *more)))
+                yield from (each for each in points if not meets(condition, each[0]))
+
+        if not is_scalar(relation.left) or condition.assumption.family:
+            yield from itertools.islice((each for each in draw() if not each[1]), FEWEST_POINTS)
+            return
+        if relation.operator != "!=":
+            beyond = Assumption(replace(relation, operator=_BEYOND[relation.operator]))
+            yield from itertools.islice((each for each in draw(beyond) if not each[1]), FEWEST_POINTS)
+        if (edge := condition.edge(Setting(givens, self.deadline))) is not None:
+            yield from itertools.islice(draw(edge), FEWEST_POINTS)
 
     def _nowhere_finite(self, why: str) -> Weighing:
         reason = f"{why}, and no values were found at which it is defined"
         # At size 1, a simplex is a point and has a finite mass.
-        for point in itertools.islice(self._where_defined(self.kernel.givens), FEWEST_POINTS):
+        points = (point for point, vanishes in self._where_defined(self.kernel.givens) if not vanishes)
+        for point in itertools.islice(points, FEWEST_POINTS):
             if (verdict := self._infinite(point, why)) is not None:
                 return Weighing(verdict)
             reason = _CONFLICT
@@ -185,15 +188,13 @@ class _Scales:
         reason = "the mass is not finite" + (f": {why}" if why else "")
         return Verdict(Status.REFUTED, method="closed form", reason=reason, witness=self._witness(point, "infinite"))
 
-    def _where_defined(self, givens: Givens) -> Iterator[Point]:
-        """Values of the parameters at which the density is somewhere defined and not 0."""
+    def _where_defined(self, givens: Givens) -> Iterator[tuple[Point, bool]]:
+        """Values of the parameters at which the density is somewhere defined, each with whether it is 0 there."""
+        over = [variable.symbol.name for variable in self.kernel.over]
         for point in small_points(self._jointly(givens), self.deadline.share(0.3), _MOST_POINTS):
-            try:
-                if value_at(self.kernel.body, point, 3, self.deadline) != 0:
-                    over = [variable.symbol.name for variable in self.kernel.over]
-                    yield Point({name: value for name, value in point.values.items() if name not in over})
-            except NO_VALUE:
-                continue
+            with suppress(*NO_VALUE):
+                vanishes = value_at(self.kernel.body, point, 3, self.deadline) == 0
+                yield Point({name: value for name, value in point.values.items() if name not in over}), vanishes
 
     def _at(self, point: Point, deadline: Deadline) -> Verdict | bool:
         """A refutation by quadrature; or else whether the mass was found to be 1."""

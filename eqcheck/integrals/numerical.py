@@ -16,6 +16,8 @@ from eqcheck.numeric.quadrature.task import Engine, Progress
 from eqcheck.symbolic.errors import InputError, Unsupported
 from eqcheck.symbolic.problem import Assumption, Kernel
 from eqcheck.symbolic.reading import Lines
+from eqcheck.symbolic.tree.build import sub
+from eqcheck.symbolic.tree.evident import is_positive
 from eqcheck.symbolic.tree.nodes import Range, Relation
 
 
@@ -35,18 +37,20 @@ def quadrature(
     `progress(fraction, stage)` is called now and then. Raises `Divergent`, `NotConverged` or `InputError`.
     """
     deadline = deadline_after(timeout)
-    problem = _without_reversed_intervals(likeliest_kernel(kernel, over, let))
+    problem = without_reversed_intervals(likeliest_kernel(kernel, over, let))
     try:
         return integrate(problem, point_from(at, problem.givens), digits, deadline, engine, progress)
     except (Undefined, Unsupported) as error:
         raise InputError(str(error)) from None
 
 
-def _without_reversed_intervals(kernel: Kernel) -> Kernel:
+def without_reversed_intervals(kernel: Kernel) -> Kernel:
     """A declared interval is empty where its ends are the wrong way round, unlike the limits of an integral sign."""
     ordered = [
         Assumption(Relation("<=", over.within.lower, over.within.upper), over.family)
         for over in kernel.over
-        if isinstance(over.within, Range) and not is_endless(over.within)
+        if isinstance(over.within, Range)
+        and not is_endless(over.within)
+        and not is_positive(sub(over.within.upper, over.within.lower))
     ]
     return replace(kernel, region=(*kernel.region, *ordered))

@@ -16,17 +16,20 @@ from eqcheck.symbolic.integration.arrays.unrolled import unrolled
 from eqcheck.symbolic.integration.mixtures import under_sums
 from eqcheck.symbolic.integration.peaks import integrate_at_peak
 from eqcheck.symbolic.integration.positivity import one_signed
-from eqcheck.symbolic.integration.ranges import infinite_ends, sign_of_infinity
+from eqcheck.symbolic.integration.ranges import infinite_ends, range_of, sign_of_infinity
 from eqcheck.symbolic.integration.scalars.continuous import integrate_real
 from eqcheck.symbolic.integration.scalars.discrete import integrate_whole
 from eqcheck.symbolic.integration.scalars.fallback import by_sympy
 from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Method, Solution, by_cases, combined, reconciled
+from eqcheck.symbolic.integration.terms import all_factors
 from eqcheck.symbolic.problem import Assumption, Kernel, Variable
-from eqcheck.symbolic.tree.build import mul, where
-from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, Expr, Fold, Kind, Pow, Range, Relation
+from eqcheck.symbolic.tree.analytic import is_analytic
+from eqcheck.symbolic.tree.build import div, mul, sub, where
+from eqcheck.symbolic.tree.evident import is_positive
+from eqcheck.symbolic.tree.nodes import DISCRETE, MINUS_ONE, ONE, Expr, Fold, Integral, Kind, Pow, Range, Relation
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, free_names, substitute, subtrees
+from eqcheck.symbolic.tree.walk import depends_on, substitute, subtrees
 
 MOST_ATTEMPTS = 60
 """At one variable each, over all the orders tried."""
@@ -40,7 +43,7 @@ def integrate(kernel: Kernel, deadline: Deadline, last_resort: bool = False) -> 
 
 
 def nonempty(kernel: Kernel) -> tuple[Assumption, ...]:
-    """That each declared interval has its ends in order, where they are parameters. `integrate` takes it as given."""
+    """That each declared interval has its ends in order, where that is not evident. `integrate` takes it as given."""
     symbols = [variable.symbol for variable in kernel.over]
     return tuple(
         Assumption(Relation("<", within.lower, within.upper), variable.family)
@@ -48,7 +51,7 @@ def nonempty(kernel: Kernel) -> tuple[Assumption, ...]:
         if isinstance(within := variable.within, Range)
         and variable.symbol.kind not in DISCRETE
         and not infinite_ends(within)
-        and free_names(within)
+        and not is_positive(sub(within.upper, within.lower))
         and not depends_on(within, *symbols)
     )
 
@@ -108,6 +111,8 @@ def _methods(variable: Variable) -> Iterator[Method]:
     x = variable.symbol
     if not isinstance(variable.within, Range | None):
         return
+    if not variable.family:
+        yield _by_own_normaliser
     if is_scalar(x) and not variable.family:
         is_point = x.kind in (Kind.SIMPLEX, Kind.CORRELATION)
         yield _at_one if is_point else integrate_whole if x.kind in DISCRETE else integrate_real
@@ -137,6 +142,29 @@ _AFTER_ENTRIES |= dict.fromkeys((Kind.POSITIVE, Kind.NONNEGATIVE, Kind.NATURAL),
 def _at_one(body: Expr, variable: Variable, _: Setting) -> Solution:
     """A simplex or a correlation matrix of size 1 has no entry to integrate over."""
     return Solution(substitute(body, {variable.symbol.name: ONE}), one_signed=True)
+
+
+def _by_own_normaliser(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """A kernel that is divided by its own integral has a value only where that exists, so no rule is needed."""
+    x = variable.symbol
+    for factor in all_factors(body):
+        below = factor.base if isinstance(factor, Pow) and factor.exponent == MINUS_ONE else ONE
+        for node in all_factors(below):
+            if not isinstance(node, Integral | Fold) or not is_analytic(node) or depends_on(node, x):
+                continue
+            own = Variable(node.variable, node.within)
+            if is_scalar(x):
+                counts = isinstance(node, Fold) or own.symbol.kind in DISCRETE
+                is_alike = range_of(own) == range_of(variable) and counts == (x.kind in DISCRETE)
+            else:
+                is_alike = own == replace(variable, symbol=replace(x, name=node.variable.name))
+            if is_alike:
+                ratio = setting.with_variables(variable).simplify(
+                    div(body, substitute(node.body, {own.symbol.name: x}))
+                )
+                if not depends_on(ratio, x):
+                    return Solution(mul(ratio, node), steps=("its own normalising constant",))
+    return None
 
 
 def _if_mixture(body: Expr, variable: Variable, setting: Setting) -> Solution | None:

@@ -6,7 +6,7 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.ranges import range_of
 from eqcheck.symbolic.integration.scalars.kinks import first_switch, on_side, sign_or_root
 from eqcheck.symbolic.integration.setting import Ambiguous, Setting
-from eqcheck.symbolic.integration.terms import Collector, scalar_factors
+from eqcheck.symbolic.integration.terms import Collector, all_factors
 from eqcheck.symbolic.problem import Kernel, Variable
 from eqcheck.symbolic.tree.nodes import DISCRETE, Call, Expr, Fold, Range
 from eqcheck.symbolic.tree.shapes import is_scalar
@@ -17,7 +17,7 @@ def one_signed(kernel: Kernel, setting: Setting) -> bool:
     """True only if, for all parameters, the kernel is nowhere negative or nowhere positive."""
     symbols = [variable.symbol for variable in kernel.over]
     inner = setting.with_variables(*kernel.over).assuming(*(item.relation for item in kernel.region if not item.family))
-    for factor in _factors(kernel.body):
+    for factor in all_factors(kernel.body):
         if depends_on(factor, *symbols) and inner.weak_sign(factor) is None and not _counts_subsets(factor, inner):
             (variable, *others) = [item for item in kernel.over if depends_on(factor, item.symbol)]
             if others or variable.family or not is_scalar(variable.symbol):
@@ -25,11 +25,6 @@ def one_signed(kernel: Kernel, setting: Setting) -> bool:
             if not _one_signed_in(factor, variable, setting):
                 return False
     return True
-
-
-def _factors(expr: Expr) -> list[Expr]:
-    factors = scalar_factors(expr)
-    return [expr] if factors == (expr,) else [part for factor in factors for part in _factors(factor)]
 
 
 def _counts_subsets(expr: Expr, setting: Setting) -> bool:

@@ -82,6 +82,10 @@ def _refolded(node: Expr, setting: Setting) -> Expr:
             top = setting.simplify(add(arg, div(sub(index, 1), 2)))
             if not depends_on(top, index):
                 return mul(power(PI, div(mul(size, sub(1, size)), 4)), call("multigamma", size, shortest(top, setting)))
+        case Call("exp", (Fold("sum", Call("log", (arg,)), index, within),)):
+            return _refolded(Fold("product", arg, index, within), setting)
+        case Call("exp", (Mul((Number() as times, Fold("sum", Call("log")) as logs)),)):
+            return power(_refolded(call("exp", logs), setting), times)
         case Fold("sum", Call("digamma", (arg,)), index, Range(first, size)) if first == ONE:
             if setting.is_zero(sub(substitute(arg, {index.name: ONE}), add(arg, div(sub(index, 1), 2)))):
                 return call("multidigamma", size, shortest(substitute(arg, {index.name: ONE}), setting))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -12,7 +12,7 @@ from eqcheck.symbolic.integration.phrasing import plainest, shortest
 from eqcheck.symbolic.integration.setting import Ambiguous, Setting, negation
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Assumption, Variable
-from eqcheck.symbolic.tree.build import add, mul
+from eqcheck.symbolic.tree.build import add, mul, sub
 from eqcheck.symbolic.tree.nodes import ONE, Branch, Cases, Expr, Fold, Operand, Relation
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on
@@ -30,14 +30,18 @@ class Condition:
     of_formula: bool = False
     """It limits the formula, not the convergence."""
 
-    def gaps(self, setting: Setting) -> tuple[Assumption, ...]:
-        """Where it fails and the integral may still have a value: on its edge, where the kernel may be 0, or beyond."""
-        relation = self.relation
-        if not is_scalar(relation.left):
-            return ()
-        edge = [replace(relation, operator="=")] if relation.operator in ("<", ">", "!=") else []
-        beyond = [] if self.necessary or relation.operator == "!=" else [negation(relation)]
-        return tuple(replace(self.assumption, relation=plainest(gap, setting)) for gap in (*edge, *beyond))
+    def edge(self, setting: Setting) -> Assumption | None:
+        """Where it only just fails. The kernel may be 0 there, and the integral exist after all."""
+        if self.relation.operator not in ("<", ">", "!=") or not is_scalar(self.relation.left):
+            return None
+        return replace(self.assumption, relation=plainest(replace(self.relation, operator="="), setting))
+
+    def gaps(self, setting: Setting) -> Iterator[Assumption]:
+        """Where it fails and the integral may still have a value."""
+        if (edge := self.edge(setting)) is not None:
+            yield edge
+        if not self.necessary and self.relation.operator != "!=" and is_scalar(self.relation.left):
+            yield replace(self.assumption, relation=negation(self.relation))
 
     def __str__(self) -> str:
         indices = ", ".join(latex(index.symbol) for index in self.assumption.family)
@@ -139,7 +143,7 @@ def by_cases(solve: Callable[[Setting], Solution | None], setting: Setting, dept
     sides: list[tuple[Relation, Solution]] = []
     for side in (relation, negation(relation)):
         try:
-            found = by_cases(solve, setting.assuming(side), depth + 1)
+            found = by_cases(solve, setting.assuming(side, *_by_a_step(side, setting)), depth + 1)
         except Divergent:
             if side is not relation and not sides:
                 raise
@@ -153,6 +157,14 @@ def by_cases(solve: Callable[[Setting], Solution | None], setting: Setting, dept
     (_, first), (_, second) = sides
     value = _cases(relation, first.value, second.value, setting)
     return combined(value, [first.only_sufficient(), second.only_sufficient()], first.one_signed and second.one_signed)
+
+
+def _by_a_step(relation: Relation, setting: Setting) -> tuple[Relation, ...]:
+    """Whole numbers that differ do so by at least 1."""
+    if relation.operator not in ("<", ">") or not is_scalar(relation.left):
+        return ()
+    gap = mul(1 if relation.operator == ">" else -1, sub(relation.left, relation.right))
+    return (Relation(">=", gap, ONE),) if setting.is_integer(gap) else ()
 
 
 def _cases(relation: Relation, first: Expr, second: Expr, setting: Setting) -> Expr:

@@ -75,6 +75,12 @@ def scalar_factors(expr: Expr) -> tuple[Expr, ...]:
     return (*filter(is_scalar, expr.factors), *([Mul(matrices)] if matrices else []))
 
 
+def all_factors(expr: Expr) -> list[Expr]:
+    """The same, with the factors of each factor in its place."""
+    factors = scalar_factors(expr)
+    return [expr] if factors == (expr,) else [part for factor in factors for part in all_factors(factor)]
+
+
 def region_of(expr: Expr) -> tuple[Expr, tuple[Relation, ...]]:
     """A kernel that is 0 outside a region, as its formula and that region."""
     match expr:

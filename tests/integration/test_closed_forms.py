@@ -183,6 +183,8 @@ def test_a_moment_is_not_taken_on_the_edge_of_convergence(kernel: str) -> None:
         (r"\frac{\exp(x^T x)}{1 + \exp(2 x^T x)}", "x: vector(2)", (), {}, mpmath.pi**2 / 4),
         (r"\operatorname{sign}(a x + b)", "x: interval(0, 1)", "a, b: nonnegative", {"a": 0, "b": 0}, 0),
         (r"\frac{\arctan(1/x)^2}{1 + x^2}", "x: interval(-1, 1)", (), {}, 7 * mpmath.pi**3 / 96),
+        (r"\mathbb{1}(x^a > 1) e^{-x}", "x: positive", "a: nonnegative", {"a": 0}, 0),
+        (r"\mathbb{1}(k < m) 2^{-k}", "k: natural", "m: integer", {"m": 2}, 1.5),
         ("e^{-x}", "x: spd(1)", (), {}, 1),
         ("3 x", "x: simplex(1)", (), {}, 3),
     ],
@@ -200,6 +202,11 @@ def test_a_rule_for_reals_is_kept_to_reals(kernel: str, over: str) -> None:
 def test_a_condition_that_another_implies_is_dropped() -> None:
     form = eqcheck.closed_form("x^{a-1} y^{-a}", ["x: interval(0, 1)", r"y: interval(1, \infty)"], "a: real")
     assert form.conditions == ("a > 1",)
+
+
+def test_an_interval_whose_ends_are_the_wrong_way_round_has_no_formula() -> None:
+    with pytest.raises(eqcheck.InputError, match="empty"):
+        eqcheck.closed_form("1", "x: interval(2, 1)")
 
 
 def test_a_whole_integral_is_no_kernel() -> None:

@@ -6,11 +6,14 @@ import pytest
 from scipy import stats
 
 import eqcheck
+from eqcheck.integrals.confirmation import integral_at
 from eqcheck.numeric.evaluation import value_at
 from eqcheck.numeric.point import Point
 from eqcheck.symbolic import distributions
+from eqcheck.symbolic.deadline import NEVER
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Law
+from eqcheck.symbolic.reading import read_kernel
 from eqcheck.symbolic.tree.nodes import Blocks, Expr, Number
 
 LET = ["a, b: positive", "m: real", "q: interval(0, 1)", "n: natural", "S: spd(p)", "u: vector(p)"]
@@ -77,6 +80,28 @@ def test_a_missing_condition_is_named() -> None:
 def test_a_density_that_vanishes_on_the_edge_of_its_condition() -> None:
     verdict = eqcheck.verify_density("b e^{-b x}", "x: positive", "b: nonnegative", timeout=60)
     assert (verdict.status, verdict.witness.values) == ("refuted", {"b": "0"})
+
+
+def test_an_interval_whose_ends_cross_is_empty_for_quadrature_too() -> None:
+    kernel = read_kernel("2", ["x: interval(0, 2)", "y: interval(x, 1)"])
+    assert integral_at(kernel, Point({}), NEVER, 6).value == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("density", "over"),
+    [
+        (r"\frac{a^k}{(k!)^b \sum_{j=0}^\infty a^j / (j!)^b}", "k: natural"),
+        (r"\frac{e^{-x^4 - a x}}{\int_{-\infty}^\infty e^{-t^4 - a t} dt}", "x: real"),
+    ],
+)
+def test_a_kernel_over_its_own_integral(density: str, over: str) -> None:
+    assert eqcheck.verify_density(density, over, "a, b: positive", timeout=60).status == "proved"
+    assert eqcheck.verify_density("2 " + density, over, "a, b: positive", timeout=60, repair=False).status == "refuted"
+
+
+def test_a_shape_of_either_sign() -> None:
+    density, over = "(1 + r x)^{-1/r - 1}", ["x: positive", "1 + r x > 0"]
+    assert eqcheck.verify_density(density, over, ["r: real", r"r \ne 0"], timeout=60).status == "proved"
 
 
 def test_only_one_reading_need_hold() -> None:

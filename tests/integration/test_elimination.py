@@ -19,6 +19,11 @@ CLAIMS = [
     (r"\mathrm{Var}(X) = N q (1 - q)", r"X \sim \mathrm{Bin}(N, q)"),
     (r"\mathrm{Var}(X) = a / b + a / b^2", r"L \sim \mathrm{Gam}(a, b); X \sim \mathrm{Poiss}(L)"),
     (r"\mathrm{KL}[P || Q] = a \log(a / b) + b - a", r"P \sim \mathrm{Poiss}(a); Q \sim \mathrm{Poiss}(b)"),
+    (
+        r"\mathrm{KL}[P || Q] = N q \log(2 q) + N (1 - q) \log(2 (1 - q))",
+        r"P \sim \mathrm{Bin}(N, q); Q \sim \mathrm{Bin}(N, 1/2)",
+    ),
+    (r"P(X \le N) = \Gamma(N + 1, a) / N!", r"X \sim \mathrm{Poiss}(a)"),
     (r"\mathrm{E}[X X^T] = S + u u^T", VECTOR),
     (r"\mathrm{Cov}(X_i, X_j) = S_{ij}", VECTOR),
     (r"\mathrm{Var}(X^T A X) = 4 u^T A S A u + 2 \mathrm{tr}(A S A S)", VECTOR),

@@ -12,6 +12,7 @@ from eqcheck.symbolic.integration.ranges import infinite_ends, infinity, range_o
 from eqcheck.symbolic.integration.rules import INTEGRALS
 from eqcheck.symbolic.integration.scalars.kinks import (
     first_switch,
+    jumps_on_zero,
     sign_or_root,
     solved_on_side,
     with_cases_decided,
@@ -57,7 +58,7 @@ class _Search:
         switch = first_switch(body, self.x)
         if switch is None:
             return self._smooth(body, within)
-        cut = sign_or_root(switch, collector)
+        cut = 0 if jumps_on_zero(body, switch, collector) else sign_or_root(switch, collector)
         if isinstance(cut, int):
             return solved_on_side(lambda piece: self.run(piece, within), body, switch, cut, collector)
         self.cuts += 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from eqcheck.symbolic.errors import Unsupported
@@ -11,7 +12,13 @@ from eqcheck.symbolic.integration.matching import best_match
 from eqcheck.symbolic.integration.ranges import infinite_ends, infinity, range_of, sign_of_infinity
 from eqcheck.symbolic.integration.rules import SUMS
 from eqcheck.symbolic.integration.scalars.continuous import check_end
-from eqcheck.symbolic.integration.scalars.kinks import first_switch, solved_on_side, with_cases_decided
+from eqcheck.symbolic.integration.scalars.kinks import (
+    first_switch,
+    jumps_at,
+    on_side,
+    solved_on_side,
+    with_cases_decided,
+)
 from eqcheck.symbolic.integration.setting import Ambiguous, Setting
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
@@ -69,6 +76,13 @@ def _each_of(name: str, ends: Iterable[Expr]) -> list[Expr]:
         for end in ends
         for part in (_each_of(name, end.args) if isinstance(end, Call) and end.name == name else [end])
     ]
+
+
+def _joins(body: Expr, switch: Expr, sign: int) -> bool:
+    """Whether the formula on this side of a switch also holds at the switch."""
+    with suppress(Unsupported):
+        return not jumps_at(body, switch) or on_side(body, switch, sign) == on_side(body, switch, 0)
+    return False
 
 
 class _Sum:
@@ -178,7 +192,11 @@ class _Sum:
         if found_root is None:
             raise Unsupported("it is not known at which whole number a case begins")
         slope, root = found_root
-        parts = ((-slope, lower, sub(root, 1)), (0, root, root), (slope, add(root, 1), upper))
+        parts = [(-slope, lower, sub(root, 1)), (0, root, root), (slope, add(root, 1), upper)]
+        if _joins(body, switch, slope):
+            parts[1:] = [(slope, root, upper)]
+        elif _joins(body, switch, -slope):
+            parts[:2] = [(-slope, lower, root)]
         return total(self._clipped(body, switch, sign, Range(a, b), within) for sign, a, b in parts)
 
     def _clipped(self, body: Expr, switch: Expr, sign: int, piece: Range, within: Range) -> Solution | None:

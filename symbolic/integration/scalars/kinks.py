@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Callable
 from dataclasses import replace
 
 from eqcheck.symbolic.errors import Divergent, Unsupported
-from eqcheck.symbolic.integration.monotone import ends, inverse, wave_between
+from eqcheck.symbolic.integration.monotone import ends, inverse, may_jump, wave_between
 from eqcheck.symbolic.integration.ranges import range_of, sign_of_infinity
 from eqcheck.symbolic.integration.solution import Solution
-from eqcheck.symbolic.integration.terms import Collector
+from eqcheck.symbolic.integration.terms import Collector, Term
 from eqcheck.symbolic.tree.build import add, div, mul, power, sub, whole_number
-from eqcheck.symbolic.tree.nodes import ONE, ZERO, Add, Call, Cases, Expr, Number, Relation, Symbol, as_expr
+from eqcheck.symbolic.tree.nodes import MINUS_ONE, ONE, ZERO, Add, Call, Cases, Expr, Number, Relation, Symbol, as_expr
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, replaced, rewrite, subtrees
 
@@ -121,8 +122,6 @@ def sign_or_root(switch: Expr, collector: Collector) -> int | Expr:
     term = collector.term(switch)
     sign = 1
     for base, exponent in term.factors:
-        if _is_zero_throughout(base, collector):
-            return 0
         if _is_never_negative_power(exponent, collector):
             continue
         found = collector.sign(base) or _crossing(base, collector)
@@ -134,13 +133,31 @@ def sign_or_root(switch: Expr, collector: Collector) -> int | Expr:
     return sign * collector.setting.sign(term.coefficient)
 
 
+def jumps_at(body: Expr, switch: Expr) -> bool:
+    """Whether the switch belongs to a condition or a sign, and not only to corners."""
+    return any(switch_of(node) == switch and (isinstance(node, Relation) or may_jump(node)) for node in subtrees(body))
+
+
+def jumps_on_zero(body: Expr, switch: Expr, collector: Collector) -> bool:
+    """Whether the body jumps at the switch, and that is 0 on the whole range. It may raise Ambiguous."""
+    factors = collector.term(switch).factors if jumps_at(body, switch) else ()
+    return any(_is_zero_throughout(base, collector) for base, _ in factors)
+
+
 def _is_zero_throughout(base: Expr, collector: Collector) -> bool:
-    """Whether all the coefficients of a sum are 0. It may raise Ambiguous."""
-    setting = collector.setting
-    coefficients = [term.coefficient for term in collector.terms(base)] if isinstance(base, Add) else [ONE]
-    if any(map(setting.nonzero, coefficients)):
+    """A sum is, if its coefficients are 0, or if its exponents make its terms alike so that they cancel."""
+    if not isinstance(base, Add) or collector.inner.nonzero(base):
         return False
-    return not any(setting.decide(Relation("!=", coefficient, ZERO)) for coefficient in coefficients)
+    setting, terms = collector.setting, collector.terms(base)
+
+    def any_is_nonzero(values: list[Expr]) -> bool:
+        return any(map(setting.nonzero, values)) or any(setting.decide(Relation("!=", v, ZERO)) for v in values)
+
+    for first, second in itertools.combinations(terms, 2):
+        ratio = collector.product(first, collector.raised(Term(ONE, second.factors), MINUS_ONE))
+        if not any_is_nonzero([exponent for _, exponent in ratio.factors]):
+            raise Unsupported("it is not known whether the terms of a condition cancel")
+    return not any_is_nonzero([term.coefficient for term in reversed(terms)])
 
 
 def _is_never_negative_power(exponent: Expr, collector: Collector) -> bool:
