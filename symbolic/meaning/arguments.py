@@ -58,6 +58,7 @@ def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
         (row.name in ("log", "trace") and calls.bracket_of(following, ("(", "[", "|")) is not None)
         or (row.name in ("log", "trace", "det") and _is_matrix(reader, following))
     )
+    goes_on = goes_on or (row.name in ("sin", "cos", "tan") and text_of(cursor.peek(1)) == "/")
     if not is_raised and not (is_group and goes_on):
         return False
     word = row.spellings[0]
@@ -103,8 +104,9 @@ def _bare(reader: Reader, cursor: Cursor, row: Function) -> Expr:
     is_fraction = first is not None and isinstance(base_of(first), Command) and row.name != "log"
     counts = [simple, 0, len(run)] if is_open or is_fraction else [0, len(run)]
     if text_of(cursor.peek(len(run))) == "/" and cursor.peek(len(run) + 1) is not None:
-        below = Cursor(cursor.rest()[len(run) + 1 :])
-        counts.append(len(run) + 1 + max(1, len(terms.juxtaposed(below))))
+        below = terms.juxtaposed(Cursor(cursor.rest()[len(run) + 1 :]))
+        length = next((place for place in range(1, len(below)) if _stops(reader, below[place:])), len(below))
+        counts.append(len(run) + 1 + max(1, length))
     counts = list(dict.fromkeys(counts))
     if len(counts) > 1:
         written = [reader.quoted(span_of(cursor.items[start : cursor.position + count])) for count in counts]

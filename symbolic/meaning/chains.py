@@ -23,6 +23,7 @@ from eqcheck.symbolic.tree.nodes import (
     Add,
     Blocks,
     Derivative,
+    Entry,
     Expr,
     Integral,
     Mul,
@@ -129,6 +130,17 @@ def _doubts_between(reader: Reader, sign: Token, left: _Side, right: _Side) -> I
     with_c = [term for term in summands if term is not None and "C" in free_names(term)]
     if len(with_c) == 1 and reader.is_guessed(with_c[0]) and all(with_c[0] is not s.tree for s in (left, right)):
         yield "C is not declared, and may stand for whatever is constant"
+    for name in reader.free_indices:
+        is_one_sided = sum(side.tree is not None and name in free_names(side.tree) for side in (left, right)) == 1
+        if is_one_sided and any(_count_as_index(term, name) == 2 for term in summands):
+            yield f"the repeated index {name} may be meant to be summed over"
+
+
+def _count_as_index(term: Expr | None, name: str) -> int:
+    """How often it picks an entry in the factors of a product."""
+    if isinstance(term, Entry):
+        return sum(isinstance(place, Symbol) and place.name == name for place in (term.row, term.column))
+    return sum(_count_as_index(factor, name) for factor in term.factors) if isinstance(term, Mul) else 0
 
 
 def _agreed(reader: Reader, sign: Token, left: _Side, right: _Side) -> tuple[Expr, Expr]:

@@ -47,6 +47,8 @@ def clauses_in(text: str, scope: Scope) -> Clauses:
             raise Unreadable(Diagnostic(message, statement.span, source=text))
         if "or" in words.split() and (in_clause or place < premises):
             raise Unsupported('conditions joined by "or" cannot be checked: check each case')
+        if statement.connective == "colon" and _is_operand(statements[place - 1], scope):
+            raise Unsupported("a colon between declared names is not understood: write the product or the ratio out")
         goes_on = in_clause and words in ("", "and") and statement.connective not in ("row", "implies")
         in_clause = bool(claims) and (words in _CONDITION_WORDS or goes_on)
         if words not in (*_CONDITION_WORDS, "", "and") and not (place == premises and words == "then"):
@@ -73,6 +75,12 @@ def _count_premises(statements: Sequence[Statement]) -> int:
     after_if = statements[0].words.lower() == "if"
     starts = (each.connective == "implies" or (after_if and each.words.lower() == "then") for each in statements)
     return next((place for place, is_start in enumerate(starts) if is_start), 0)
+
+
+def _is_operand(statement: Statement, scope: Scope) -> bool:
+    """Whether what stands before a colon is a declared name, as in `A : B`, and no label, as in `H_0:`."""
+    name = plain_text(statement.members[0].tokens, fonts=True)
+    return not statement.signs and statement.words == "" and name in scope.named
 
 
 def is_condition(statement: Statement) -> bool:

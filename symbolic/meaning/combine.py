@@ -14,6 +14,7 @@ from eqcheck.symbolic.tree.nodes import (
     HALF,
     MINUS_ONE,
     ONE,
+    TWO,
     ZERO,
     Add,
     BigO,
@@ -174,6 +175,10 @@ def divide(reader: Reader, numerator: Expr, denominator: Expr, span: Span) -> Ex
 def power(reader: Reader, base: Expr, exponent: Expr, span: Span) -> Expr:
     if exponent == MINUS_ONE:
         expect_matrices(reader, base, only_capitals=True)
+    rows, columns = reader.shape(base)
+    could_be_length = exponent == TWO and rows != columns == ONE and not reader.guessed_in(base)
+    if could_be_length and reader.choose("square", "a square as a power", "the square of a vector as x^T x"):
+        return Mul((Transpose(base), base), span=span)
     role = "an inverse" if exponent == MINUS_ONE else "a root" if exponent == HALF else "a power"
     return Pow(square(reader, base, role), scalar(reader, exponent, "an exponent"), span=span)
 

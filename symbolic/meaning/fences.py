@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from eqcheck.symbolic.errors import Span, Unsupported
-from eqcheck.symbolic.latex.names import plain_text, whole_name
+from eqcheck.symbolic.latex.names import plain_text, spelling, whole_name
 from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, Table, base_of, span_of, split_at, text_of
 from eqcheck.symbolic.meaning import calls, combine, conditions, constants, declared, dots, moments, scripts, terms
 from eqcheck.symbolic.meaning.infinities import end_point
@@ -19,6 +20,7 @@ from eqcheck.symbolic.tree.nodes import (
     ONE,
     ZERO,
     At,
+    Blocks,
     Call,
     Derivative,
     Entry,
@@ -36,6 +38,7 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, fresh
 
 _ROUNDING = {r"\lfloor": "floor", r"\lceil": "ceil"}
+_FROBENIUS = re.compile(r"(?:\||‖|Vert)\s*_\W*(?:(?:math|text)[a-z]*\W*)?F")
 _ORDERS = ("1", "2", "p", "q", "F", "op", r"\infty")
 """The subscripts that mark a norm, and leave a scalar's absolute value as it is."""
 
@@ -71,10 +74,29 @@ def fenced(reader: Reader, fence: Fenced, item: Item) -> Expr:
     elif fence.opening == "[" and conditions.is_condition(inside):
         value = conditions.indicator_of(conditions.alternatives(reader, inside), span)
     elif len(parts := split_at(inside, ",")) > 1 and fence.opening in "([":
-        value = listed(reader, parts, span, as_row=True)
+        value = _bracketed_list(reader, fence, parts)
+    elif fence.opening == "[" and _is_spaced_out(reader, inside):
+        value = listed(reader, [(each,) for each in inside], span, as_row=True)
     else:
         value = terms.expression(reader, inside, span)
     return scripts.with_scripts(reader, value, item, item.span)
+
+
+def _bracketed_list(reader: Reader, fence: Fenced, parts: Sequence[Items]) -> Expr:
+    row = listed(reader, parts, fence.span, as_row=True)
+    cells = row.rows[0] if isinstance(row, Blocks) and fence.opening == "[" else ()
+    size = reader.shape(row)[0]
+    is_pair = len(cells) == 2 and size != ONE and all(reader.shape(cell) == (size, size) for cell in cells)
+    if is_pair and reader.choose("commutator", "two matrices in brackets as blocks", "a commutator"):
+        return replace(cells[0] * cells[1] - cells[1] * cells[0], span=fence.span)
+    return row
+
+
+def _is_spaced_out(reader: Reader, items: Items) -> bool:
+    r"""Whether names with a typeset space between them, as in `[A \; B]`, are a row."""
+    gaps = [reader.source[left.span.end : right.span.start] for left, right in pairwise(items)]
+    is_wide = gaps and all(map(spelling, items)) and all("\\" in gap or "~" in gap for gap in gaps)
+    return bool(is_wide and reader.choose("row", "names in brackets as a product", "names in brackets as a row"))
 
 
 def _has_limits(subscript: Items, superscripts: Sequence[Items]) -> bool:
@@ -115,6 +137,7 @@ def _norm(reader: Reader, value: Expr, subscript: Items, doubled: bool, span: Sp
         return Call("norm", (value,), span=span)
     if not is_vector and which in ("", "2", "op"):
         names = {"": ["norm", "spectral_norm"], "2": ["spectral_norm", "norm"], "op": ["spectral_norm"]}[which]
+        names = ["spectral_norm"] if which and _FROBENIUS.search(reader.source) else names
         names = ["det", "abs", *names] if doubled and not which and rows == columns else names
         words = {"norm": "the Frobenius norm", "spectral_norm": "the spectral norm", "det": "a determinant"}
         options = (f"double bars as {words.get(name, 'an absolute determinant')}" for name in names)

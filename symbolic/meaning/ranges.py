@@ -167,14 +167,13 @@ def _which_are_new(reader: Reader, members: Sequence[Items], known: Sequence[str
     names = [_name_of(member) for member in members]
     usual = (*_INDEX_LETTERS, *reader.scope.indices)
     is_new = [bool(name) and name not in reader.bound and name not in known for name in names]
-    if len(members) > 2:
-        return [is_new[0] and names[0] in usual, *is_new[1:-1], False]
-    second = names[1]
-    is_size = reader.guess(second).kind is Kind.DIMENSION or second in reader.scope.named
-    if not all(is_new):
+    if len(members) == 2 and not all(is_new):
         return is_new
-    options = f"the sum running over {second} too", f"{second} as fixed"
-    return [True, second in usual and not is_size and not reader.choose(f"free {second}", *options)]
+    last, starts_with_index = names[-1], is_new[0] and (len(members) == 2 or names[0] in usual)
+    is_size = reader.guess(last).kind is Kind.DIMENSION or last in reader.scope.named
+    could_run = starts_with_index and is_new[-1] and last in usual and not is_size
+    options = f"the sum running over {last} too", f"{last} as fixed"
+    return [starts_with_index, *is_new[1:-1], could_run and not reader.choose(f"free {last}", *options)]
 
 
 def _set_ends(chain: Sequence[WrittenIndex | None], values: Sequence[Expr], signs: Sequence[str]) -> None:

@@ -234,10 +234,12 @@ class Reader:
             return
         applied = [node.name for node in subtrees(*map(self.unfold, parts)) if isinstance(node, Apply)]
         unknown = [name for name in applied if not name.startswith(ENTRYWISE)]
-        suspects = tuple(dict.fromkeys(symbol.name for symbol in self.guessed_in(*parts)))
+        # The shape of an undeclared variable of integration is a guess too.
+        names = dict.fromkeys(symbol.name for part in parts for symbol in free_symbols(self.unfold(part)))
+        suspects = tuple(name for name in names if name in self.variables and self.variables[name].guessed)
         if suspects or unknown:
-            names = ", ".join(latex(self.variables[name].symbol) for name in suspects) or unknown[0]
-            raise Misguessed(f"no default shape fits {self.quoted(span)}: declare {names}", suspects)
+            wanted = ", ".join(latex(self.variables[name].symbol) for name in suspects) or unknown[0]
+            raise Misguessed(f"no default shape fits {self.quoted(span)}: declare {wanted}", suspects)
         notes = [Note(part.span or span or Span(0, 0), self._described(part)) for part in parts]
         raise IllFormed(Diagnostic(message, span, tuple(notes), help, self.source))
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from eqcheck.symbolic.declarations.scope import Family, family_of, parts_of, stem_of
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import BOLD, SLOT, Spelling, in_bold, plain_text, run_together, spelling
+from eqcheck.symbolic.latex.statements import TRANSPOSES
 from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, base_of, span_of, text_of
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import constants, declared, defaults, folds, indices, scripts, terms
@@ -264,11 +265,27 @@ def _other_senses(reader: Reader, spelled: Spelling) -> Iterator[str]:
         yield f"{spelled.name} is neither declared nor defined"
     if spelled.base in folds.LOOK_ALIKES and plain_text(spelled.subscript) in ("i", "j", "k"):
         yield f"{spelled.name} is not declared, and may stand for {folds.LOOK_ALIKES[spelled.base]}"
+    if sense := _usual_sense(reader, spelled):
+        yield f"{spelled.name} is not declared, and may be {sense}"
     is_indexed = plain_text(spelled.subscript) in ("i", "j", "k") and len(spelled.base) == 1
     for whole in dict.fromkeys((spelled.base, spelled.base.upper())) if is_indexed or spelled.label else ():
         entry = reader.scope.named.get(whole)
         if entry is not None and entry.typed is not None and len(entry.typed.sizes) == 2:
             yield f"{spelled.name} is not declared, and may be a part or a power of {whole}"
+
+
+def _usual_sense(reader: Reader, spelled: Spelling) -> str:
+    base, below = spelled.base, plain_text(spelled.subscript)
+    if not below:
+        is_in_exponent = base == "j" and any(sign in reader.source for sign in ("e^", "exp"))
+        return "the imaginary unit" if is_in_exponent else "an operator" if base == r"\Delta" else ""
+    is_transposed = any(plain_text(script) in TRANSPOSES for script in spelled.superscripts)
+    if base == r"\mathbf{e}" or (base == "e" and (is_transposed or reader.guess(spelled.name).form != "scalar")):
+        return "a unit vector"
+    if below.startswith("("):
+        return "an order statistic"
+    is_defined = base in reader.scope.named and reader.scope.named[base].definition is not None
+    return "a derivative" if (base == "D" or is_defined) and set(below) <= set("txyz") else ""
 
 
 def _conjugate(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
