@@ -40,7 +40,7 @@ from eqcheck.symbolic.tree.build import where
 from eqcheck.symbolic.tree.nodes import ONE, ZERO, Expr, Integral, Kind, Operator, Range
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on
-from eqcheck.verdict import Status, Verdict
+from eqcheck.verdict import Cause, Status, Verdict
 
 POINTS_TO_TEST = 6
 FEWEST_POINTS = 3
@@ -107,7 +107,8 @@ class _Scales:
             explanation = (*found.steps, *proof.explanation)
             return Weighing(Verdict(Status.PROVED, method=method, conditions=proof.conditions, explanation=explanation))
         if proof is None and not isinstance(outcome, Survival):
-            return Weighing(Verdict(Status.UNDECIDED, method=method, reason=outcome.reason))
+            cause = Cause.TIME if outcome.late else None
+            return Weighing(Verdict(Status.UNDECIDED, method=method, reason=outcome.reason, cause=cause))
         reason = f"the mass is 1, and {sign.reason}" if proof else f"the formula for the mass gives 1: {outcome.reason}"
         return Weighing(Verdict(Status.TESTED, method=method, reason=reason, conditions=conditions))
 
@@ -212,8 +213,10 @@ class _Scales:
 
     def _numerically(self, try_sympy: bool = True) -> Weighing:
         deadline, tried, passed = self.deadline.share(0.7), [], []
+        cause = None
         for point in small_points(self.kernel.givens, self.deadline, _MOST_POINTS, largest=3):
-            outcome = self._at(point, deadline.share(0.3))
+            outcome = self._at(point, own := deadline.share(0.3))
+            cause = cause if own.remaining else Cause.TIME
             if isinstance(outcome, Verdict):
                 return Weighing(outcome)
             tried.append(point)
@@ -231,10 +234,11 @@ class _Scales:
             reason = (
                 f"no closed form was found, and quadrature reached only {len(passed)} of {len(tried)} points{listed}"
             )
-            return Weighing(Verdict(Status.UNDECIDED, reason=reason))
+            return Weighing(Verdict(Status.UNDECIDED, reason=reason, cause=cause))
         if try_sympy and (by_sympy := self._by_sympy()) is not None:
             return by_sympy
-        reason = f"the mass is 1 to {DIGITS - 3} digits at {len(passed)} values of the parameters{listed}"
+        places = f" at {len(passed)} values of the parameters{listed}" * (len(passed) > 1)
+        reason = f"the mass is 1 to {DIGITS - 3} digits{places}"
         return Weighing(Verdict(Status.TESTED, method="quadrature", reason=reason))
 
     def _by_sympy(self) -> Weighing | None:
@@ -267,7 +271,8 @@ class _Scales:
             return Verdict(Status.PROVED)
         if isinstance(outcome, Survival):
             return Verdict(Status.TESTED, reason=f"no negative value was found: {outcome.reason}")
-        return Verdict(Status.UNDECIDED, reason=f"it is not known whether the density is negative: {outcome.reason}")
+        reason = f"it is not known whether the density is negative: {outcome.reason}"
+        return Verdict(Status.UNDECIDED, reason=reason, cause=Cause.TIME if outcome.late else None)
 
     def _witness(self, point: Point, mass: str) -> Witness:
         """Its claim holds the integral itself, so that a script need not trust a closed form."""

@@ -32,9 +32,7 @@ from eqcheck.symbolic.tree.nodes import (
     TWO,
     ZERO,
     Add,
-    Branch,
     Call,
-    Cases,
     Entry,
     Expr,
     Filled,
@@ -61,12 +59,11 @@ def integrate_composition(body: Expr, variable: Variable, setting: Setting) -> S
     """A sum over the vectors of natural numbers that have a given total."""
     x, collector = variable.symbol, Collector(variable, setting)
     for base, _ in collector.term(body).factors:
-        match base:
-            case Cases((Branch(value, (Relation("=", left, right),)), Branch(otherwise, ()))) if otherwise == ZERO:
-                total = _fixed_total(collector.terms(sub(left, right)), x)
-                if total is not None:
-                    inside = replaced(body, base, value)
-                    return _with_sums_outside(inside, variable, setting, partial(_counts, n=total))
+        value, region = region_of(base)
+        for equation in (relation for relation in region if relation.operator == "="):
+            if (total := _fixed_total(collector.terms(sub(equation.left, equation.right)), x)) is not None:
+                inside = replaced(body, base, where(value, *(other for other in region if other is not equation)))
+                return _with_sums_outside(inside, variable, setting, partial(_counts, n=total))
     return None
 
 

@@ -32,6 +32,8 @@ MOST_MOVES = 6
 MOST_KERNELS = 80
 """That one search looks at."""
 MOST_CUTS = 24
+_MOST_GROWTH, _MOVES_AFTER_GROWTH = 4, 2
+"""How much larger a change of variable may make the kernel, and how many moves may then follow."""
 
 
 def integrate_real(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
@@ -143,7 +145,8 @@ class _Search:
             halves = ((options.term.tree, within.upper), (mirrored.body, mirrored.within.upper))
             found = total(self._solve(body, Range(ZERO, end), moves) for body, end in halves)
             yield found and found.after("folding at 0")
-        yield from (self._changed(change, min(moves, 2)) for own, change in ranked if size <= own <= size + 4)
+        larger = (change for own, change in ranked if size <= own <= size + _MOST_GROWTH)
+        yield from (self._changed(change, min(moves, _MOVES_AFTER_GROWTH)) for change in larger)
 
     def _is_even(self, body: Expr) -> bool:
         exponents = (whole_number(node.exponent) or 0 for node in subtrees(body) if isinstance(node, Pow))

@@ -21,18 +21,16 @@ from eqcheck.symbolic.integration.scalars.kinks import (
 )
 from eqcheck.symbolic.integration.setting import Ambiguous, Setting
 from eqcheck.symbolic.integration.solution import Solution, by_cases, by_linearity, total
-from eqcheck.symbolic.integration.terms import Collector, Term, argument_of
+from eqcheck.symbolic.integration.terms import HIGHEST_EXPANDED_POWER, Collector, Term, argument_of, region_of
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.build import add, mul, neg, power, sub, whole_number
+from eqcheck.symbolic.tree.build import add, mul, neg, power, sub, where, whole_number
 from eqcheck.symbolic.tree.nodes import (
     INFINITY,
     MIRRORED,
     ONE,
     ZERO,
     Add,
-    Branch,
     Call,
-    Cases,
     Expr,
     Fold,
     Kind,
@@ -47,8 +45,7 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.walk import depends_on, substitute, subtrees
 
 MOST_LISTED_TERMS = 24
-_FURTHEST_START = 4
-_NOTHING = Branch(ZERO, ())
+_MOST_ADDED_TERMS = 4
 
 
 def integrate_whole(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
@@ -95,13 +92,11 @@ class _Sum:
     def bounded(self, body: Expr, within: Range) -> Solution | None:
         """The sum, where the body may be 0 outside further bounds."""
         lowers, uppers = [within.lower], [within.upper]
-        while isinstance(body, Cases) and len(body.branches) == 2 and body.branches[1] == _NOTHING:
-            bounds = [self._bounds(relation, within) for relation in body.branches[0].conditions]
-            if not all(bounds):
-                break
-            for side, end in (bound for found in bounds for bound in found):
-                (lowers if side > 0 else uppers).append(end)
-            body = body.branches[0].value
+        formula, region = region_of(body)
+        bounds = {relation: self._bounds(relation, within) for relation in region}
+        for side, end in (bound for found in bounds.values() for bound in found):
+            (lowers if side > 0 else uppers).append(end)
+        body = where(formula, *(relation for relation, found in bounds.items() if not found))
         lowers, uppers = self._binding(_each_of("max", lowers), 1), self._binding(_each_of("min", uppers), -1)
         if len(lowers) > 1 or len(uppers) > 1:
             known = [*(Relation(">=", self.k, end) for end in lowers), *(Relation("<=", self.k, end) for end in uppers)]
@@ -165,7 +160,7 @@ class _Sum:
                 return times < 0 or collector.inner.positive(arg)
             if isinstance(base, Pow) or argument_of("exp", base) == self.k:
                 return True
-            is_polynomial = collector.polynomial(base, _FURTHEST_START) is not None
+            is_polynomial = collector.polynomial(base, HIGHEST_EXPANDED_POWER) is not None
             return is_polynomial and (times > 0 or collector.inner.positive(base))
 
         return all(is_finite(base, whole_number(exponent) or 0) for base, exponent in term.factors)
@@ -279,7 +274,7 @@ class _Sum:
         for side, end in dict.fromkeys([*self._zeros(term, within), (1, ZERO)]):
             given = within.lower if side > 0 else within.upper
             count = None if sign_of_infinity(given) else whole_number(self.setting.simplify(mul(side, sub(given, end))))
-            if count is not None and 0 < count <= _FURTHEST_START:
+            if count is not None and 0 < count <= _MOST_ADDED_TERMS:
                 longer = Range(end, within.upper) if side > 0 else Range(within.lower, end)
                 found = self._best(term.tree, longer) if self._has_no_pole(term, longer) else None
                 added = (substitute(term.tree, {self.k.name: add(end, side * place)}) for place in range(count))

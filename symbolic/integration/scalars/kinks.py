@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import itertools
-import operator
 from collections.abc import Callable
 from dataclasses import replace
 
+from eqcheck.symbolic.algebra import masks
 from eqcheck.symbolic.errors import Divergent, Unsupported
 from eqcheck.symbolic.integration.monotone import ends, inverse, may_jump, wave_between
 from eqcheck.symbolic.integration.ranges import range_of, sign_of_infinity
@@ -16,15 +16,6 @@ from eqcheck.symbolic.tree.build import add, div, mul, power, sub, whole_number
 from eqcheck.symbolic.tree.nodes import MINUS_ONE, ONE, ZERO, Add, Call, Cases, Expr, Number, Relation, Symbol, as_expr
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, replaced, rewrite, subtrees
-
-_COMPARE = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 def switch_of(node: object) -> Expr | None:
@@ -108,7 +99,9 @@ def _without_settled(cases: Cases, sign_at: Callable[[object], int | None]) -> E
     branches = []
     for branch in cases.branches:
         signs = [(relation, sign_at(relation)) for relation in branch.conditions]
-        if all(sign is None or _COMPARE[relation.operator](sign, 0) for relation, sign in signs):
+        if all(
+            sign is None or masks.OF_OPERATOR[relation.operator] & masks.of_number(sign) for relation, sign in signs
+        ):
             branches.append(replace(branch, conditions=tuple(relation for relation, sign in signs if sign is None)))
             if not branches[-1].conditions:
                 break
