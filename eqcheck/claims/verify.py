@@ -101,7 +101,7 @@ def _verdict(step: Step, trials: dict[Claim, Trial], deadline: Deadline) -> Verd
 
     def holds(claim: Claim) -> bool:
         try:
-            survives = isinstance(guarded(falsify, claim, deadline, quick=True), Survival)
+            survives = isinstance(guarded(falsify, claim, deadline, quick=True, hint=witness), Survival)
             return survives and isinstance(guarded(falsify, claim, deadline), Survival)
         except BadDeclaration:
             return False

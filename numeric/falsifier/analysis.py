@@ -16,6 +16,7 @@ from eqcheck.numeric.evaluation.evaluator import infinite_sign, is_endless
 from eqcheck.numeric.evaluation.numbers import nearby_fraction
 from eqcheck.numeric.evaluation.relations import surely_nonzero
 from eqcheck.numeric.evaluation.series import Series
+from eqcheck.numeric.falsifier.complex_parts import complex_parts
 from eqcheck.numeric.point import Datum, Family, Patterns, Point, Rows, Scalar, StandIn
 from eqcheck.numeric.precision import precision_released
 from eqcheck.symbolic.deadline import Deadline
@@ -29,6 +30,7 @@ from eqcheck.symbolic.tree.walk import (
     free_names,
     free_symbols,
     fresh,
+    has_complex_parts,
     rewrite,
     subtrees,
     varied_symbol,
@@ -56,6 +58,9 @@ class Analysis(Numbers):
             return self.matrix(
                 [[scope.value(replace(node, body=nodes.Entry(node.body, i, j))) for j in places] for i in rows]
             )
+        if has_complex_parts(node.body):
+            real, imaginary = complex_parts(node)
+            return scope.value(real + nodes.IMAGINARY * imaginary)
         if isinstance(node, Integral) and node.within is not None:
             direction = self._direction(node.within, scope)
             if direction <= 0:

@@ -25,8 +25,8 @@ def margin(finding: Finding) -> float:
     return float(ratio.mid()) if ratio.is_finite() else 0.0
 
 
-def descend(comparison: Comparison, point: Point, gap: float, rng: Random, steps: int) -> Failure | None:
-    """Moves one entry at a time, and keeps each move that narrows the margin."""
+def descend(comparison: Comparison, point: Point, gap: float, rng: Random, steps: int) -> Failure | Point:
+    """Moves one entry at a time, and keeps each move that narrows the margin. Without a failure, where it ended."""
     survey = comparison.survey
     movable = [
         each
@@ -43,7 +43,7 @@ def descend(comparison: Comparison, point: Point, gap: float, rng: Random, steps
                     return Failure((moved,), finding)
                 if margin(finding) < gap:
                     point, gap = moved, margin(finding)
-    return None
+    return point
 
 
 def _stepped(unknown: Unknown, point: Point, rng: Random) -> Point | None:

@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from random import Random
 
-from eqcheck.numeric.evaluation import Undefined
+from eqcheck.numeric.evaluation import Evaluator, Undefined
 from eqcheck.numeric.evaluation.absorption import Watchful
+from eqcheck.numeric.evaluation.numbers import nearby_fraction
 from eqcheck.numeric.falsifier.comparison import Comparison
 from eqcheck.numeric.falsifier.contradictions import refuse_contradictions
 from eqcheck.numeric.falsifier.descent import descend, margin
 from eqcheck.numeric.falsifier.outcome import Inconclusive, Survival
-from eqcheck.numeric.falsifier.points import MOST_FAILURES, chances, dimensions
+from eqcheck.numeric.falsifier.points import DRAWING_BITS, MOST_FAILURES, chances, dimensions
 from eqcheck.numeric.falsifier.styles import Style
 from eqcheck.numeric.falsifier.tally import Tally, entries_in, sizes_in
+from eqcheck.numeric.falsifier.ties import closest_points
 from eqcheck.numeric.falsifier.trials import Failure, Points, draw_trial, with_each_index
 from eqcheck.numeric.falsifier.values import Chance
+from eqcheck.numeric.point import Point
+from eqcheck.numeric.precision import ball_precision
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Assumption
-from eqcheck.symbolic.tree.nodes import Call, Operator, Relation
+from eqcheck.symbolic.tree.nodes import DISCRETE, Call, Operator, Relation, as_expr
 from eqcheck.symbolic.tree.shapes import is_scalar
 
 MOST_POINTS = 20
@@ -37,6 +43,9 @@ _MOST_LANDMARKS = 18
 _MOST_FAILED_STEERINGS = 6
 _MOST_FAILED_DRAWS = 14
 _DESCENT_STEPS = 100
+_SMALL_RANK_TRIES = 60
+_TRIES_NEAR_ENDS = 8
+_LONG_SIZES = (30, 150)
 _SHARP_BITS, _SHARPEST_BITS = 1024, 4096
 _VIOLATIONS: dict[Operator, tuple[Operator, ...]] = {
     "<": ("=", ">"),
@@ -173,11 +182,22 @@ class _Search:
     def corners(self) -> Failure | None:
         """Each side of every branch, and for a claim about ranks many singular matrices."""
         most = _FEWEST_SWITCHES if self.slow else self._afford(_MOST_STEERINGS, _FEWEST_SWITCHES)
-        switches = [[each] for each in self.survey.switches[:most]]
+        switches = [[each] for each in (*self.survey.switches, *self._steps())][:most]
         failure = self._steered(switches * (2 if len(switches) <= _FEWEST_SWITCHES and not self.slow else 1))
         if failure or not any(isinstance(part, Call) and part.name == "rank" for part in self.survey.parts):
             return failure
-        return _first(self._try(replace(chance, style=Style.EDGE)) for chance in islice(self.chances, MOST_POINTS))
+        edges = [replace(chance, style=Style.EDGE) for chance in islice(self.chances, MOST_POINTS)]
+        # Only small matrices are nilpotent by chance.
+        small = replace(edges[0], sizes=dict.fromkeys(edges[0].sizes, 2))
+        return _first(map(self._try, [*edges, *[small] * _SMALL_RANK_TRIES]))
+
+    def _steps(self) -> Iterator[Assumption]:
+        """That the argument of a floor is one of the whole numbers around a value that it had."""
+        for arg in self.survey.floored if self.tally.held else ():
+            with contextlib.suppress(Undefined, Unsupported), ball_precision(DRAWING_BITS):
+                scope = Evaluator(self.comparison.system, self.tally.points[0], self.comparison.deadline)
+                below = math.floor(nearby_fraction(scope.value(arg)))
+                yield from (Assumption(Relation("=", arg, as_expr(whole))) for whole in (below, below + 1))
 
     def landmarks(self) -> Failure | None:
         """Zero, one and values far out. They add to the evidence, but would be too special as its only part."""
@@ -194,9 +214,27 @@ class _Search:
         goals += [self.survey.vanishing] * ("=" in ways and len(self.survey.vanishing) > 1)
         if failure := self._steered(goals * self._afford(2, 0)):
             return failure
+        if failure := _first(map(self._try, self._outlying())):
+            return failure
         calls = [
             (margin(finding), k) for k, (_, finding) in enumerate(self.tally.held) if scalar and not finding.digits
         ]
         steps, rng = self._afford(_DESCENT_STEPS, 0), next(self.chances).rng
         closest = sorted(call for call in calls if call[0] > 0)[:3]
-        return _first(descend(self.comparison, self.tally.points[k], gap, rng, steps) for gap, k in closest)
+        return _first(self._walk(self.tally.points[k], gap, rng, steps) for gap, k in closest)
+
+    def _outlying(self) -> Iterator[Chance]:
+        """A wrong constant shows near the ends of ranges or, if it should grow with the size, for long vectors."""
+        givens = self.claim.givens
+        if any(each.within is not None and each.symbol.kind not in DISCRETE for each in givens.variables):
+            near_ends = islice(self.chances, self._afford(_TRIES_NEAR_ENDS, 0))
+            yield from (replace(chance, style=Style.TINY) for chance in near_ends)
+        for size in _LONG_SIZES if self.tally.held and self.survey.is_linear_in_size else ():
+            for style in (Style.LEVEL, Style.LARGE, Style.POSITIVE):
+                yield replace(next(self.chances), style=style, sizes=dict.fromkeys(dimensions(givens), size))
+
+    def _walk(self, start: Point, gap: float, rng: Random, steps: int) -> Failure | None:
+        end = descend(self.comparison, start, gap, rng, steps)
+        if isinstance(end, Failure):
+            return end
+        return _first(self._compare((point,)) for point in closest_points(self.comparison, end)) if steps else None

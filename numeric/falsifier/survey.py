@@ -15,8 +15,8 @@ from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.problem import Assumption, Claim, Variable
 from eqcheck.symbolic.tree import nodes
 from eqcheck.symbolic.tree.evident import is_whole
-from eqcheck.symbolic.tree.nodes import DISCRETE, TWO, ZERO, Kind, Node, Range, Relation
-from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, TWO, ZERO, Kind, Node, Range, Relation
+from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import bound_by, children, free_names, has_complex_parts, subtrees
 
 _LEAST_BITS = 192
@@ -128,6 +128,26 @@ class Survey:
                 continue
             found += [Assumption(Relation(way, left, right), family) for way in (">", "<", "=")]
         return [each for each in dict.fromkeys(found) if self._is_open(each)]
+
+    @cached_property
+    def floored(self) -> list[nodes.Expr]:
+        """The arguments of floors, which have a corner at every whole number."""
+        args = (part.args[0] for part, _ in self._placed if isinstance(part, nodes.Call) and part.name == "floor")
+        return [arg for arg in args if not is_whole(arg) and self._is_open(Assumption(Relation("=", arg, ZERO)))]
+
+    @cached_property
+    def is_linear_in_size(self) -> bool:
+        """Whether it has long vectors or families, and a point costs about as much as they are long."""
+        givens = self.claim.givens
+        sized = [each for each in givens.variables if each.family or not is_scalar(each.symbol)]
+        flat = all(len(each.family) + sum(size != ONE for size in each.symbol.shape) <= 1 for each in sized)
+        nested = any(
+            isinstance(part, nodes.Fold) and fold.variable.name in free_names(part)
+            for fold in self.folds
+            for part in subtrees(fold.body)
+        )
+        square = any(isinstance(part, nodes.Expr) and ONE not in shape(part) for part in self.parts)
+        return bool(sized) and flat and not (nested or square or givens.assumptions)
 
     @cached_property
     def vanishing(self) -> list[Assumption]:
