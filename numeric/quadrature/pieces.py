@@ -51,10 +51,13 @@ from eqcheck.numeric.quadrature.rules.tails import WAVES
 from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved, product_of, sum_of
 from eqcheck.symbolic.errors import Divergent, NotConverged, Unsupported
 
-_MOST_MIXTURE_TERMS = 16
+_MOST_MIXTURE_TERMS, _HIGHEST_MIXTURE_POWER = 16, 4
 _MOST_MONOMIALS = 400
 _MOST_CHANGES = 4
 """Each cut at a place that is too narrow for float64 adds a change of variable, and some 14 digits of resolution."""
+_NEAR_THE_MIDDLE, _FARTHEST_CUT = 8, 1e4
+"""In a chart's coordinates. Near the middle, a point without a value is the kernel's fault and not the arithmetic's."""
+_WINDOW_STARTS = (16, 23)
 _BLOCK = 8
 """The length of the stretches in which a half-line with endless kinks is taken."""
 
@@ -106,8 +109,8 @@ class Pieces:
             cells, is_complete = cells_of(replace(region, body=body), task.deadline)
         except Endless:
             return self._in_blocks(region, task)
-        except Unsolved:
-            return Estimate.unknown("it is not clear where the limits of the region cross")
+        except Unsolved as error:
+            return Estimate.unknown(str(error) or "it is not clear where the limits of the region cross")
         smooth = []
         for cell in cells:
             standard = standardised(cell, task.deadline)
@@ -155,11 +158,16 @@ class Pieces:
             return self._total(halves, task) if halves and found.trouble else found
         except Unevaluable as error:
             where = describe_point(chart or unconstrained(region, task.deadline, stretch_lines=True), error.point)
-            if max(map(abs, error.point)) < 8:
+            if max(map(abs, error.point)) < _NEAR_THE_MIDDLE:
                 raise Undefined(f"the kernel has no real value, or none that can be computed, at {where}") from None
             return Estimate.unknown(f"the kernel cannot be evaluated at {where}")
         except Unresolved as error:
-            if chart and len(error.point) and len(region.changes) < _MOST_CHANGES and max(map(abs, error.point)) < 1e4:
+            if (
+                chart
+                and len(error.point)
+                and len(region.changes) < _MOST_CHANGES
+                and max(map(abs, error.point)) < _FARTHEST_CUT
+            ):
                 return self._total(_cut_at(region, chart, error.point[0]), task)
             near = f" near {describe_point(chart, error.point)}" if chart and len(error.point) else ""
             return Estimate.unknown(f"{error}{near}")
@@ -225,8 +233,8 @@ class Pieces:
             )
         ):
             return Estimate.unknown("the terms of the outer sum fall off too slowly")
-        depth, x, results = task.depth + 8, variable(k.data[0], "positive"), []
-        for attempt, start in enumerate((16, 23)):
+        depth, x, results = task.depth + windows.MARGIN, variable(k.data[0], "positive"), []
+        for attempt, start in enumerate(_WINDOW_STARTS):
             own, width = task.part(attempt, 2, extra_digits=1), math.sqrt(depth) / math.pi
             window = windows.window(k, start, width, depth)
             near = self._natural(
@@ -270,7 +278,7 @@ def _mixture(body: Term) -> list[Term]:
     sums = [
         (base, int(p))
         for base, p in powers
-        if base.op == "sum" and p.denominator == 1 and 0 < p < 5 and is_mixture(base)
+        if base.op == "sum" and p.denominator == 1 and 0 < p <= _HIGHEST_MIXTURE_POWER and is_mixture(base)
     ]
     return _multiplied_out(body, sums, _MOST_MIXTURE_TERMS)
 

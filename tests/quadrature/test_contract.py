@@ -89,6 +89,7 @@ def test_the_deadline_is_heeded_while_a_long_rule_is_built() -> None:
     [
         (r"\sqrt{x}", "x: interval(-1, 1)", {}, "no real value"),
         (r"\frac{1}{k^2}", "k: natural", {}, "k = 0"),
+        (r"\frac{2^{-k}}{k-500}", "k: natural", {}, "k = 500"),
         (r"(-1)^{k/2} 2^{-k}", "k: natural", {}, "k = 1"),
         (r"1", ["x, y: interval(0, 1)", "x + y = 1"], {}, "no volume"),
         (r"1", "Q: orthogonal(2)", {}, "no measure"),

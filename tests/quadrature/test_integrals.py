@@ -50,6 +50,11 @@ ONE_VARIABLE = {
         LINE,
         sqrt(pi) * (mpf("0.0000727") + mpf("0.01846e-13")),
     ),
+    "rational bump in the exponent": (
+        r"\exp(-x^2 + \frac{10^{-13}}{(1+10^{12} (x-1)^2)^{10}})",
+        LINE,
+        sqrt(pi) + mp.beta(0.5, 9.5) / e / 10**19,
+    ),
     "steep step": (r"\frac{1}{1+e^{1000(x-5)}}", HALF, log(1 + exp(5000)) / 1000),
     "removable singularity": (r"\frac{1}{e^x-1}-\frac{e^{-x}}{x}", HALF, mp.euler),
     "logarithm that underflows": (r"\log(1-e^{-x})", HALF, -(pi**2) / 6),
@@ -78,6 +83,16 @@ SUMS = {
         r"(\lfloor k/100 \rfloor - \lfloor (k-1)/100 \rfloor) e^{-k/100}",
         "k: natural",
         1 / (1 - 1 / e),
+    ),
+    "negative binomial series": (r"\binom{-3}{k} 2^{-k}", "k: natural", mpf(8) / 27),
+    "binomial series": (r"\binom{-1/2}{k} 2^{-k}", "k: natural", sqrt(mpf(2) / 3)),
+    "slow binomial series": (r"\binom{1/2}{k}", "k: natural", sqrt(2)),
+    "binomials of one sign": (r"(-1)^{k+1} \binom{7/2}{k}", ["k: natural", "k > 0"], 1),
+    "Bessel orders": (r"J_k(3)^2", "k: integer", 1),
+    "pole beside a late term": (
+        r"\frac{2^{-k}}{(k-150-10^{-19})^2}",
+        "k: natural",
+        mp.fsum(mpf(2) ** -k / (k - 150 - mpf(10) ** -19) ** 2 for k in range(300)),
     ),
     "signs in pairs": (r"(-1)^{k(k+1)/2} 2^{-k}", "k: natural", mpf(2) / 5),
     "scattered solutions": (r"2^{-j-k}", ["j, k: natural", "j k = 67"], mpf(2) ** -67),
@@ -123,6 +138,12 @@ SEVERAL_VARIABLES = {
         PLANE,
         8 * pi * exp(-99.5) * mp.fsum(mp.besseli(n, 100) * exp(-4 * n * n) * mp.cos(2 * n) for n in range(-3, 4)),
         6,
+    ),
+    "bump in the exponent": (
+        r"\exp(-x^2-y^2 + 10^{-6} e^{-10^4 ((x-1)^2+(y-1)^2)})",
+        PLANE,
+        pi + pi / 10001 * exp(mpf(-20000) / 10001) / 10**6,
+        13,
     ),
     "flat top": (r"e^{-(x^T x)^2}", "x: vector(3)", pi * gamma(0.75), 12),
     "Gaussian moment": (r"x^T x e^{-x^T x}", "x: vector(6)", 3 * pi**3, 30),
@@ -191,6 +212,22 @@ def test_a_slow_fall_that_cancellation_hides_is_not_called_divergent() -> None:
     with contextlib.suppress(eqcheck.NotConverged):
         found = eqcheck.quadrature(r"\zeta(1+x) x^{0.001}", UNIT, digits=2, timeout=1)
         assert abs(found.value - 1000.6) < 11
+
+
+def test_an_end_whose_exponent_still_drifts_is_not_called_divergent() -> None:
+    # A normal density with variance 5,000 and mean 500, in the variable Phi(z).
+    kernel = r"\exp(\Phi^{-1}(x)^2/2 - (\Phi^{-1}(x) - 500)^2/10000)"
+    with contextlib.suppress(eqcheck.NotConverged):
+        assert abs(eqcheck.quadrature(kernel, UNIT, digits=2, timeout=1).value - sqrt(5000)) < 1
+
+
+@pytest.mark.parametrize(
+    ("kernel", "over"),
+    [(r"e^{-x^2} \tan(x/20)^2", LINE), (r"\frac{e^{-x^2-y^2}}{x^3+y^3+xy-3000}", PLANE)],
+)
+def test_a_faint_pole_that_cannot_be_located_gives_no_value(kernel: str, over: str) -> None:
+    with pytest.raises(eqcheck.NotConverged, match="denominator"):
+        eqcheck.quadrature(kernel, over)
 
 
 def test_logistic_weight_under_a_symmetric_prior() -> None:

@@ -23,6 +23,11 @@ _TRUSTED_IN_SCIPY = frozenset({"gamma", "erf", "erfc", "erfinv", "besseli", "bes
 """SciPy's other functions lose every digit for some arguments, so balls stand in for them."""
 _BALL_BITS = (64, 128, 512, 2048)
 _MOST_REMEMBERED = 100_000
+_FLOAT_BITS = 50
+_LARGEST_SAFE_LOG = 650
+"""Nearer to overflow or underflow, SciPy's functions lose digits."""
+MOST_MULTIPLIED = 16
+"""Whole and half powers up to this are taken by multiplication."""
 
 
 def _log_abs(values: Array) -> Array:
@@ -89,7 +94,9 @@ def _through_balls(op: str, known: dict[tuple[float, ...], float], deadline: Dea
             deadline.check()
             with ball_precision(bits):
                 found = ball(*map(arb, point))
-            if found.rel_accuracy_bits() >= 50 or (op.startswith(balls.LOG_OF) and found.rad() < 1e-15):
+            if found.rel_accuracy_bits() >= _FLOAT_BITS or (
+                op.startswith(balls.LOG_OF) and found.rad() < 2.0**-_FLOAT_BITS
+            ):
                 return float(found)
         return math.nan
 
@@ -120,7 +127,7 @@ def function(op: str, deadline: Deadline) -> Callable[..., Array]:
 
     def logarithm(*args: Array) -> Array:
         values = _log_abs(_from_library(name)(*args))
-        lost = ~(np.abs(values) < 650)
+        lost = ~(np.abs(values) < _LARGEST_SAFE_LOG)
         values[lost] = slowly(*(arg[lost] for arg in args))
         return values
 
@@ -147,7 +154,7 @@ def weights_of(batch: Batch, form: Format) -> Array:
 
 def power(exponent: Rational, form: Format) -> Callable[[Array], Array]:
     count = abs(exponent.numerator)
-    if exponent.denominator > 2 or count > 16:
+    if exponent.denominator > 2 or count > MOST_MULTIPLIED:
         rounded = rationals([exponent], form)
         return lambda base: np.power(base, rounded)
 

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
-from eqcheck.numeric.quadrature.program.terms import Rational, Term
+from eqcheck.numeric.quadrature.program.terms import Rational, Term, magnitude
 from eqcheck.numeric.quadrature.program.walk import in_order
 from eqcheck.numeric.rationals import to_fmpq
 from eqcheck.symbolic.deadline import NEVER, Deadline
@@ -108,7 +108,7 @@ def _combination(args: Sequence[Sequence[Ball]], constant: Rational, weights: Se
     denominator = math.lcm(constant.denominator, *(weight.denominator for weight in weights)) if is_exact else 1
     result = [arb(to_fmpq(constant * denominator))] * len(args[0])
     for values, weight in zip(args, weights, strict=True):
-        if (size := abs(weight * denominator)) != 1:
+        if (size := magnitude(weight * denominator)) != 1:
             values = list(map(arb(to_fmpq(size)).__mul__, values))
         result = list(map(operator.add if weight > 0 else operator.sub, result, values))
     return result if denominator == 1 else [value / denominator for value in result]

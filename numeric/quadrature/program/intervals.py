@@ -28,10 +28,11 @@ Operation: TypeAlias = Callable[..., Array]
 ROUNDING = 2.0**-53
 SIDES = np.array([[-1.0], [1.0]])
 _HUGE, _TINY = 1e300, 1e-300
+_ORDINARY = 1e200
 _MODEST_SLACK, _MOST_SLACK = 1e280, 1e290
 _FLOOR, _CEILING = np.array([[-np.inf], [-_HUGE]]), np.array([[_HUGE], [np.inf]])
-_SPECIAL_ERROR = 500
-"""Roundings allowed to one of SciPy's special functions."""
+_ERF_ERROR, _SPECIAL_ERROR = 16, 500
+"""Roundings allowed to SciPy's error functions, and to its other special functions."""
 _LEAST_OF_GAMMA = (1.4616321449683623, -0.12148629053585)
 _NARROW = 1 / 64
 """Within this relative width, a special function is taken to turn at most once."""
@@ -100,7 +101,7 @@ def _positive_product(factors: Array) -> Array:
 
 def _power(exponent: Rational) -> Operation:
     raised, whole = arrays.power(exponent, DOUBLE), exponent.denominator == 1
-    exactly = exponent.denominator <= 2 and abs(exponent.numerator) <= 16
+    exactly = exponent.denominator <= 2 and abs(exponent.numerator) <= arrays.MOST_MULTIPLIED
 
     def operation(x: Array) -> Array:
         odd = whole and exponent.numerator % 2
@@ -176,7 +177,7 @@ def _at_corners(batch: Batch, call: Operation, *args: Array) -> Array:
     # A constant has two ends too, unless float64 holds it exactly.
     choices = [(_low(x),) if np.array_equal(_low(x), _high(x)) else (_low(x), _high(x)) for x in args]
     hull = _hull(*(call(*corner) for corner in itertools.product(*choices)))
-    roundings = 2 if arrays.is_elementary(batch.op) else 16 if "erf" in batch.op else _SPECIAL_ERROR
+    roundings = 2 if arrays.is_elementary(batch.op) else _ERF_ERROR if "erf" in batch.op else _SPECIAL_ERROR
     hull = _rounded(hull, roundings, float(batch.op.startswith(LOG_OF)))
     row = FUNCTIONS.get(batch.op.removeprefix(LOG_OF))
     for x in row.poles(*args) if row and row.poles else ():
@@ -269,7 +270,8 @@ def _is_rough(batch: Batch, rows: Array, depth: float) -> Array:
         # An infinite end is the zero of a polynomial, which hides nothing unless the other end is large.
         x = np.where((np.abs(x) < 1e100) & (rows[batch.rows] > -1e100), x, SIDES * _ABRUPT / 2)
     elif batch.op not in _TRANSITIONS:
-        return ((_low(x) > 1e-200) & (_low(x) < 1e200) & (_high(x) > _low(x) * math.exp(_ABRUPT / 3))).any(axis=0)
+        ratio = math.exp(_ABRUPT / max(3, -batch.exponent))
+        return ((_low(x) > 1 / _ORDINARY) & (_low(x) < _ORDINARY) & (_high(x) > _low(x) * ratio)).any(axis=0)
     return ((_high(x) - _low(x) > _ABRUPT) & (_low(x) < depth) & (_high(x) > -depth)).any(axis=0)
 
 

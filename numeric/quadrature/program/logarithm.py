@@ -130,7 +130,7 @@ def log_form(kernel: Term, deadline: Deadline) -> tuple[Term, Term]:
             switch = value(term.args[0])
             sizes, signs = zip(*map(parts, term.args[1:]), strict=True)
             return choose(switch, *sizes), choose(switch, *signs)
-        if term.op == "binomial" and not ((top := term.args[0]).op == "number" and top.data < 0):
+        if term.op == "binomial" and not ((top := term.args[0]).op == "number" and top.data < 0 and top.data % 1 == 0):
             bottom = term.args[1]
             return parts(apply("gamma", top + 1) * apply("rgamma", bottom + 1) * apply("rgamma", top - bottom + 1))
         plain = value(term)

@@ -19,7 +19,7 @@ Rational: TypeAlias = Fraction | int
 Domain: TypeAlias = Literal["real", "positive", "unit", "integer", "natural"]
 """`unit` is the interval (0, 1)."""
 
-_MOST_EXACT_BITS = 4096
+_MOST_EXACT_BITS, _MOST_FLOAT_BITS = 4096, 1000
 
 
 class Term:
@@ -282,7 +282,7 @@ def _rational_power(base: Fraction, power: Rational) -> tuple[Rational, list[tup
     if base == -1 or bits * magnitude(power) <= _MOST_EXACT_BITS:
         if power.denominator == 1:
             return base**power.numerator, []
-        if bits < 1000:
+        if bits < _MOST_FLOAT_BITS:
             root = Fraction(*(round(part ** (1 / power.denominator)) for part in base.as_integer_ratio()))
             if power.denominator <= bits and root**power.denominator == base:
                 return root**power.numerator, []
@@ -344,6 +344,8 @@ def apply(name: str, *args: Term) -> Term:
     first = args[0]
     if UNDEFINED in args:
         return UNDEFINED
+    if name in ("sin", "cos") and factors(first)[1] == ((PI, 1),) and (quarters := 2 * factors(first)[0]) % 1 == 0:
+        return number((1, 0, -1, 0)[(int(quarters) - (name == "sin")) % 4])
     if name == "cospi" and first.op == "number" and first.data.denominator == 1:
         return number(-1 if first.data % 2 else 1)
     if (row := FUNCTIONS.get(name)) is None:

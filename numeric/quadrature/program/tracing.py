@@ -97,6 +97,9 @@ class Tracer(Entrywise):
                 return apply(name, order, args[1]) * (
                     apply("cospi", (order - args[0]) / 2) if name == "besselj" else ONE
                 )
+            case "binomial" if not args[0].variables and _is_count(args[1]) and not _is_count(args[0]):
+                # As written, its gamma functions have endless poles.
+                return apply("cospi", args[1]) * apply(name, args[1] - args[0] - 1, args[1])
             case "re" | "im":
                 return args[0] if name == "re" else ZERO
             case _:
@@ -211,6 +214,10 @@ def _is_whole(term: Term) -> bool:
     polynomial = k and coefficients(term, k, _HIGHEST_WHOLE_DEGREE)
     # A polynomial of degree d is whole everywhere if it is at d + 1 neighbouring integers.
     return bool(k and polynomial and all(_is_whole(substitute(term, {k: number(i)})) for i in range(len(polynomial))))
+
+
+def _is_count(term: Term) -> bool:
+    return (term.sign > 0 or term is ZERO) and _is_whole(term)
 
 
 def _power_of_minus_one(exponent: Term) -> Term:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import ball_sign
+from eqcheck.numeric.quadrature.program.rational import factored
 from eqcheck.numeric.quadrature.program.terms import (
     UNDEFINED,
     ZERO,
@@ -18,6 +19,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     number,
 )
 from eqcheck.numeric.quadrature.program.walk import in_order, rewrite
+from eqcheck.numeric.quadrature.regions.charts import sampled_signs
 from eqcheck.numeric.quadrature.regions.cutting import (
     MOST_CELLS,
     SAMPLE_BITS,
@@ -25,6 +27,7 @@ from eqcheck.numeric.quadrature.regions.cutting import (
     Cutter,
     Endless,
     at_sample,
+    denominators,
     ranges_on,
     whole_values,
     zero_factors,
@@ -149,12 +152,14 @@ def _decomposed(region: Region, deadline: Deadline) -> tuple[list[Region], bool]
 
 
 def _cut_at_zeros(cutter: Cutter, region: Region) -> list[Region]:
-    cells = [region.axes]
+    cells, poles = [region.axes], denominators(region.body)
     for term in _singular_zeros(region) if len(region.axes) <= _MOST_VARIABLES_FOR_ZEROS else ():
         try:
             cells = cutter.cut(cells, term)
         except Unsolved:
-            continue
+            # A rule would pass over a pole that lies where the kernel is otherwise negligible.
+            if any(len(sampled_signs(part, region.axes)) > 1 for part in zero_factors(factored(term)) if part in poles):
+                raise Unsolved("a denominator vanishes at places that cannot be found") from None
     return [replace(region, axes=cell) for cell in cells]
 
 

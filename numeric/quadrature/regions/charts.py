@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
+from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.terms import ONE, Term, apply, combine, exp, product, summands, variable
 from eqcheck.numeric.quadrature.program.walk import rewrite, substitute, variables_in
-from eqcheck.numeric.quadrature.regions.region import Axis, Region
-from eqcheck.symbolic.deadline import Deadline
+from eqcheck.numeric.quadrature.regions.region import Axis, Region, standardised
+from eqcheck.symbolic.deadline import NEVER, Deadline
 
 _MOST_NAMED = 4
+_SPREADS = np.geomspace(0.3, 20, 1000)
 _ELSEWHERE = 0.4375
 
 
@@ -42,6 +45,15 @@ def unconstrained(region: Region, deadline: Deadline, stretch_lines: bool) -> Re
 
     body = rewrite(region.body, rule, deadline=deadline) if values else region.body
     return replace(region, body=product([body, *jacobian]), axes=tuple(axes), changes=(*region.changes, values))
+
+
+def sampled_signs(term: Term, axes: tuple[Axis, ...]) -> set[int]:
+    """Those that a term surely has at some of many points, scattered near and far over a cell."""
+    # The Jacobians are positive.
+    chart = unconstrained(standardised(Region(term, axes), NEVER), NEVER, stretch_lines=True)
+    points = np.random.default_rng(0).standard_normal((len(axes), 1, len(_SPREADS))) * _SPREADS
+    signs = Integrand(chart.body, chart.variables, NEVER).enclose(points.repeat(2, axis=1)).sign
+    return {side for side in (-1, 1) if side in signs}
 
 
 def _without_cancellation(term: Term, complements: dict[Term, Term]) -> Term:

@@ -87,6 +87,19 @@ def zero_factors(term: Term) -> Iterator[Term]:
         yield term
 
 
+def denominators(body: Term) -> list[Term]:
+    """Formulas of no known sign at whose zeros a factor or a term of the body may have a pole."""
+    if body.op == "tan":
+        return [apply("cos", *body.args)]
+    found: list[Term] = []
+    for base, power in (
+        factors(body)[1] if body.op == "product" else [(arg, 1) for arg in body.args * (body.op == "sum")]
+    ):
+        if base.variables:
+            found += zero_factors(factored(base)) if power <= -1 and not base.sign else denominators(base) * (power > 0)
+    return list(dict.fromkeys(found))
+
+
 class Cutter:
     def __init__(self, deadline: Deadline) -> None:
         self.deadline = deadline
@@ -255,7 +268,7 @@ def ranges_on(cell: Cell, *terms: Term) -> list[tuple[float, float]]:
     found = bounds(*terms)
     if len(cell) == 1 and np.isfinite(boxes).all() and not np.isfinite(found).all():
         # A special function has bounds over short stretches only.
-        edges = np.linspace(*boxes.ravel(), _STRETCHES + 1)
+        edges = np.linspace(boxes[0, 0, 0], boxes[0, 1, 0], _STRETCHES + 1)
         boxes = np.array([[edges[:-1], edges[1:]]])
         return bounds(*terms)
     return found

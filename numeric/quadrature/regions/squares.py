@@ -10,11 +10,9 @@ from __future__ import annotations
 from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
 from flint import fmpq_mat
 
 from eqcheck.numeric.quadrature.program.balls import sign_of
-from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.logarithm import split_exponential
 from eqcheck.numeric.quadrature.program.rational import coefficients, expanded, factored
 from eqcheck.numeric.quadrature.program.terms import (
@@ -31,10 +29,10 @@ from eqcheck.numeric.quadrature.program.terms import (
     summands,
 )
 from eqcheck.numeric.quadrature.program.walk import in_order, rewrite, substitute
-from eqcheck.numeric.quadrature.regions.charts import unconstrained
+from eqcheck.numeric.quadrature.regions.charts import sampled_signs
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.rationals import to_fmpq, to_fraction
-from eqcheck.symbolic.deadline import NEVER, Deadline
+from eqcheck.symbolic.deadline import Deadline
 
 _HALF = Fraction(1, 2)
 _FEWEST_SQUARES = 6
@@ -64,10 +62,7 @@ def _is_positive(region: Region, term: Term) -> bool:
     """Where the form does not show it: whether it is at some of many scattered points, and negative at none."""
     if term.sign or not term.variables:
         return (term.sign or sign_of(term)) > 0
-    chart = unconstrained(Region(term, region.axes), NEVER, stretch_lines=True)
-    points = np.random.default_rng(0).standard_normal((len(region.axes), 1, 1000)) * np.geomspace(0.3, 20, 1000)
-    signs = Integrand(chart.body, chart.variables, NEVER).enclose(points.repeat(2, axis=1)).sign
-    return bool(signs.min() >= 0 and signs.max() > 0)
+    return sampled_signs(term, region.axes) == {1}
 
 
 def _in_exponent(region: Region, x: Term, exponent: Term, amplitude: Term) -> tuple[Term, Term] | None:

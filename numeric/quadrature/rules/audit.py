@@ -29,18 +29,30 @@ _MOST_ROUNDS = 30
 _STARTS = 16
 _BOXES, _BOXES_FOR_MIXTURES = 20_000, 200_000
 _CURVATURES = {"exp": 1, "log_add": 1, LOG_OF + "erfc": -1}
+_STEPS = frozenset({"tanh", "erf", "erfc", "atan"})
+"""Two of these can make a bump."""
 _USUAL_HEIGHT = 500
 """A longer program gets a smaller budget of boxes."""
 
 
 def has_mixture(integrand: Integrand) -> bool:
-    """Whether one term of a sum can rise above another and sink again. With an affine exponent it cannot."""
-    for term in in_order(integrand.log_terms[0], within=-1):
-        if term.op in ("log_add", "log_subtract"):
-            _, weighted = summands(term.args[0] - term.args[1])
-            if any(part.variables and part.op not in ("variable", "log_add") for part, _ in weighted):
-                return True
-    return False
+    """Whether one term of a sum can rise above another and sink again, in the kernel or in its exponent."""
+    return any(map(_is_bump, in_order(integrand.log_terms[0], within=-1)))
+
+
+def _is_bump(term: Term) -> bool:
+    if term.op in ("log_add", "log_subtract"):
+        # With an affine exponent, a term rises only once.
+        _, weighted = summands(term.args[0] - term.args[1])
+        return any(part.variables and part.op not in ("variable", "log_add") for part, _ in weighted)
+    if term.op == "product":
+        return any(power < 0 and base.op == "sum" and _has_valley(base) for base, power in factors(term)[1])
+    return term.op in _STEPS or (term.op == "exp" and _has_valley(term.args[0]))
+
+
+def _has_valley(term: Term) -> bool:
+    products = (part for part in in_order(term, within=-1) if part.op == "product")
+    return any(power > 1 and base.variables and not base.sign for part in products for base, power in factors(part)[1])
 
 
 def _without_scale(term: Term) -> tuple[int, Term]:

@@ -30,6 +30,8 @@ _OFFSETS = 8
 _MOST_LINES = 300
 _MOST_CONFIRMATIONS = 12
 _BUNDLE = 2.0**-7
+_LINE_DISTANCES, _FALL_OF_A_RECIPROCAL = (2.0**14, 2.0**20), 4.2
+"""Between these two distances, 1/s falls by just under so many e-folds."""
 
 
 def diverges(region: Region, ray: Ray, reason: str = "the kernel is not integrable") -> NoReturn:
@@ -96,11 +98,11 @@ def _flat_directions(body: Term, variables: list[Term]) -> list[tuple[float, ...
 def _suspect_lines(chart: Region, deadline: Deadline) -> Iterator[Ray]:
     if not (directions := _flat_directions(chart.body, chart.variables)):
         return
-    start, distances = (0.3,) * len(chart.axes), np.array([2.0**14, 2.0**20])
+    start, distances = (0.3,) * len(chart.axes), np.array(_LINE_DISTANCES)
     points = (start + np.array(directions)[:, None] * distances[:, None]).reshape(-1, len(start)).T
     with np.errstate(all="ignore"):
         near, far = Integrand(chart.body, chart.variables, deadline).logs(points)[0].reshape(-1, 2).T
-        yield from (Ray(start, directions[place]) for place in np.flatnonzero(far > near - 4.2))
+        yield from (Ray(start, directions[place]) for place in np.flatnonzero(far > near - _FALL_OF_A_RECIPROCAL))
 
 
 def check_convergence(region: Region, deadline: Deadline) -> None:

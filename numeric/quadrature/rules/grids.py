@@ -224,7 +224,9 @@ def _best_stretch(
     counts: dict[Stretch, float] = {}
 
     def try_out(stretches: Sequence[Stretch]) -> None:
-        z, slopes = np.stack([s.forward(np.linspace(*s.backward(reach), count)) for s in stretches], axis=1)
+        z, slopes = np.stack(
+            [s.forward(np.linspace(s.backward(reach[0]), s.backward(reach[1]), count)) for s in stretches], axis=1
+        )
         whitened = lines[:, :, None] + np.eye(size)[axis][:, None, None] * z.ravel()
         heights, signs = logs(peak.unwhiten(whitened.reshape(size, -1)))
         values = np.nan_to_num(signs * np.exp(heights - peak.height), posinf=0, neginf=0).reshape(-1, *z.shape) * slopes

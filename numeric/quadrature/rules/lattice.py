@@ -36,7 +36,15 @@ _MOST_PEAKS = 24
 _SAFETY = 10
 _GAIN = 4.5
 """The second lattice is finer by enough to gain this many e-folds."""
-_MOST_LATTICES = 7
+_LEAST_REFINEMENT, _STEP_CHANGES = 1.06, (0.4, 2)
+_FINE_ENOUGH, _WASTEFUL = 0.93, 1.5
+"""A survey stands if its spectrum asks for steps no shorter than the first, and cells no larger than the second."""
+_LIGHT_PEAK, _PEAK_MARGIN, _AUDIT_MARGIN = 8, 6, 3
+"""In e-folds below the tolerance: a peak that is left out, the error of a lesser peak, and mass that is looked for."""
+_LARGEST_HEIGHT = 1e13
+"""Of a peak's logarithm. Beyond it, float64 cannot see the peak's shape."""
+_MARGINAL = 1e3
+_MOST_CALIBRATIONS, _MOST_LATTICES = 4, 7
 _MOST_DEPTH = 640
 _MOST_POINTS_IN_THE_PLANE = 1_500_000
 """Beyond this, a mesh is quicker."""
@@ -81,14 +89,19 @@ def _sum_precisely(integrand: Integrand, found: Survey, task: Task) -> tuple[Bal
 def _calibrated(logs: Logs, peak: Peak, others: Sequence[Peak], task: Task, depth: float) -> Survey:
     """A survey whose own spectrum says that it is about fine enough."""
     found = survey(logs, first_grid(logs, peak, others, depth), None, depth, task.deadline)
-    for attempt in range(4):
+    for attempt in range(_MOST_CALIBRATIONS):
         task.report(0, "surveying a lattice")
         ratios = found.steps_for(depth) / found.grid.spacing
-        if found.values.ndim == 2 and found.values.size / ratios.clip(0.4).prod() > _MOST_POINTS_IN_THE_PLANE:
+        if (
+            found.values.ndim == 2
+            and found.values.size / ratios.clip(_STEP_CHANGES[0]).prod() > _MOST_POINTS_IN_THE_PLANE
+        ):
             raise Unresolved("the kernel has features of too many scales for a lattice")
-        if ratios.min() > 0.93 and (attempt or ratios.prod() < 1.5):
+        if ratios.min() > _FINE_ENOUGH and (attempt or ratios.prod() < _WASTEFUL):
             break
-        found = survey(logs, found.refined(found.grid.spacing * ratios.clip(0.4, 2)), found, depth, task.deadline)
+        found = survey(
+            logs, found.refined(found.grid.spacing * ratios.clip(*_STEP_CHANGES)), found, depth, task.deadline
+        )
     return found
 
 
@@ -107,7 +120,7 @@ def _integrate_peak(
             needed = found.values.size * (_fineness_for(depth, history) / fineness) ** 2
             if history and found.values.ndim == 2 and needed > _MOST_POINTS_IN_THE_PLANE:
                 break
-            ratio = max(1.06, 1 + _GAIN / depth, min(2.0, _fineness_for(depth, history) / fineness))
+            ratio = max(_LEAST_REFINEMENT, 1 + _GAIN / depth, min(2.0, _fineness_for(depth, history) / fineness))
             try:
                 found = survey(logs, found.refined(found.grid.spacing / ratio), found, depth + 1, task.deadline)
                 current, edge = summation(found, replace(task, span=_later_span(task, count)))
@@ -153,18 +166,18 @@ def covered(surveys: Sequence[Survey], points: Array) -> Array:
 
 def integrate_peaks(logs: Logs, summation: Summation, peaks: Sequence[Peak], task: Task, audit: Audit) -> Estimate:
     """One pair of lattices for each island of mass."""
-    if not peaks or abs(peaks[0].height) > 1e13:
+    if not peaks or abs(peaks[0].height) > _LARGEST_HEIGHT:
         raise Unresolved("float64 shows no peak of the kernel")
     parts: list[Estimate] = []
     surveys: list[Survey] = []
     total, pending = peaks[0].log_mass, list(peaks)
     while pending:
-        pending = [peak for peak in pending if peak.log_mass > total - task.depth - 8]
+        pending = [peak for peak in pending if peak.log_mass > total - task.depth - _LIGHT_PEAK]
         for peak in pending:
             with np.errstate(all="ignore"):
                 if covered(surveys, peak.centre[:, None])[0]:
                     continue
-            spare = max(0.0, total - peak.log_mass - 6) / math.log(10)
+            spare = max(0.0, total - peak.log_mass - _PEAK_MARGIN) / math.log(10)
             own = replace(task, digits=max(3.0, task.digits - spare))
             others = [other for other in pending if other.log_mass > peak.log_mass - own.depth]
             part, found = _integrate_peak(logs, summation, peak, others, own)
@@ -176,13 +189,13 @@ def integrate_peaks(logs: Logs, summation: Summation, peaks: Sequence[Peak], tas
             surveys.append(found)
             with ball_precision(task.bits):
                 total = float(sum_of(parts, task.bits).mass.log())
-        pending = audit(surveys, total - task.depth - 3)
+        pending = audit(surveys, total - task.depth - _AUDIT_MARGIN)
     return sum_of(parts, task.bits)
 
 
 def _overlap(one: Survey, other: Survey) -> bool:
     """Whether points that are more than marginal in one survey matter in the other."""
-    flat = np.flatnonzero((one.values > 1e3 * one.least) | (one.values < -1e3 * one.least))
+    flat = np.flatnonzero((one.values > _MARGINAL * one.least) | (one.values < -_MARGINAL * one.least))
     with np.errstate(all="ignore"):
         return bool(
             covered(

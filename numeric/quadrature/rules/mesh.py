@@ -35,7 +35,14 @@ _OFF_CENTRE = 5 / 128
 """Keeps samples off the round numbers at which formulas have removable singularities."""
 _USUAL_ORDER = 48
 _FARTHEST = 2.0**400
-_LARGEST_LOG = 1e5
+_LARGEST_LOG, _LEVEL_SHARE = 1e5, 1e-4
+"""A logarithm is off the scale if it is above the first, and varies over a box by less than this share of itself."""
+_INFINITE, _OVERFLOWN, _LOG_OF_NOTHING = 1e100, 1e250, 1e290
+"""Sizes of logarithms that only a pole, an interval that has overflowed and a 0 reach."""
+_SAMPLE_DEPTH = 20
+"""Samples are good to so many e-folds below the largest in their box."""
+_LEAST_DECAY, _POOR_DECAY, _MOST_DECAY = 4, 6, 16
+_FEW_BOXES = 40
 _ABYSS = 500
 _MOST_RESCALINGS = 12
 _SAMPLES_AT_A_TIME = 200_000
@@ -152,7 +159,7 @@ def _forgive_hopeless(cells: Enclosure, rough_points: Array, is_deep: Array) -> 
     What is rough even at a point is rounding noise; and far down in a tail, intervals that overflow say nothing.
     """
     cells.rough[rough_points[(slice(None), *[slice(-1)] * (rough_points.ndim - 1))].ravel()] = False
-    cells.rough[np.repeat(is_deep, len(cells.rough) // len(is_deep)) & (cells.high > 1e250)] = False
+    cells.rough[np.repeat(is_deep, len(cells.rough) // len(is_deep)) & (cells.high > _OVERFLOWN)] = False
 
 
 def _rough_axes(integrand: Integrand, cells: Array, depth: float) -> Array:
@@ -177,7 +184,7 @@ def _settled(
     errors = high + np.log(points.width).reshape(low.shape)
     # Noise below the floor still bends the samples, and so loosens the bounds between them.
     noise = np.where(low > -np.inf, 8 * (high - low), 0)
-    coarse = np.flatnonzero((errors + noise > surely - 20) & (errors + noise + volumes[:, None] > floor))
+    coarse = np.flatnonzero((errors + noise > surely - _SAMPLE_DEPTH) & (errors + noise + volumes[:, None] > floor))
     logs, signs = points.high.copy(), points.sign.copy()
     if coarse.size:
         logs[coarse], signs[coarse] = integrand.sharpen(cloud, coarse, floor - volumes.max())
@@ -229,11 +236,13 @@ class _Builder:
             self.task.report(0.3 * len(boxes.top) / (len(boxes.top) + 500), "dividing the region")
             total = log_sum(boxes.mass)
             self.check_scale(boxes)
-            if total > 1e100:
+            if total > _INFINITE:
                 raise Unresolved("the kernel is infinite or too large", boxes.centres[np.argmax(boxes.mass)])
             floor = total - self.depth - math.log(1 + len(boxes.top) / 100)
-            live, need = boxes.bound > max(floor, -1e290), np.clip(boxes.top - floor, 1, None)[:, None]
-            wanted = np.clip(need * _DEGREES[self.dimension] / (2 * _USUAL_ORDER), np.minimum(need / 2, 4), 16)
+            live, need = boxes.bound > max(floor, -_LOG_OF_NOTHING), np.clip(boxes.top - floor, 1, None)[:, None]
+            wanted = np.clip(
+                need * _DEGREES[self.dimension] / (2 * _USUAL_ORDER), np.minimum(need / 2, _LEAST_DECAY), _MOST_DECAY
+            )
             along = (boxes.decay < wanted) | ((boxes.rough > floor)[:, None] & boxes.rough_axes)
             along |= ((boxes.bound > np.maximum(boxes.top, floor) + 4) & ~along.any(axis=1))[:, None]
             along &= live[:, None]
@@ -252,7 +261,9 @@ class _Builder:
     def check_scale(self, boxes: Boxes) -> None:
         best = int(np.argmax(boxes.top))
         height = float(boxes.top[best])
-        if _LARGEST_LOG < abs(height) < 1e290 and height - boxes.faces[best].min() < 1e-4 * abs(height):
+        if _LARGEST_LOG < abs(height) < _LOG_OF_NOTHING and height - boxes.faces[best].min() < _LEVEL_SHARE * abs(
+            height
+        ):
             raise _OffScale(height)
 
     def divide(self, boxes: Boxes, along: Array, count: int) -> tuple[Array, Array]:
@@ -263,9 +274,9 @@ class _Builder:
         if count > MOST_BOXES:
             raise Unresolved(f"the kernel varies too much for {MOST_BOXES:,} boxes")
         centres, halves, origins = halved(boxes.centres, boxes.halves, along)
-        if self.dimension == 1 and len(centres) < 40:
+        if self.dimension == 1 and len(centres) < _FEW_BOXES:
             # A round costs more than a few boxes do.
-            centres, halves, _ = halved(centres, halves, boxes.decay[origins] < 6)
+            centres, halves, _ = halved(centres, halves, boxes.decay[origins] < _POOR_DECAY)
         return centres, halves
 
     def grow(self, boxes: Boxes, floor: float) -> tuple[float, list[tuple[Array, Array]]]:

@@ -57,7 +57,7 @@ def _float_rule(order: int, form: Format) -> Array:
 def gauss_cloud(
     centres: Array, halves: Array, orders: Array, deadline: Deadline, part: slice = slice(None)
 ) -> tuple[Cloud, Array]:
-    """The points of a tensor rule on each box, and where each box's points start. An axis has the ticks of all boxes."""
+    """The points of a tensor rule on each box, and where each box's start. An axis has the ticks of all boxes."""
     used, dimension = np.unique(orders), orders.shape[1]
     counts, firsts = orders.prod(axis=1), np.cumsum(orders, axis=0) - orders
     starts = np.cumsum(counts) - counts

@@ -21,11 +21,24 @@ from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram, constant
 from eqcheck.numeric.quadrature.program.integrand import Integrand, Unevaluable, cloud_at
 from eqcheck.numeric.quadrature.program.rational import coefficients
 from eqcheck.numeric.quadrature.program.schedule import Array
-from eqcheck.numeric.quadrature.program.terms import PI, ZERO, Term, apply, exp, number, total, variable
+from eqcheck.numeric.quadrature.program.terms import (
+    PI,
+    ZERO,
+    Term,
+    apply,
+    exp,
+    factors,
+    multiply,
+    number,
+    product,
+    raw,
+    total,
+    variable,
+)
 from eqcheck.numeric.quadrature.program.walk import in_order, substitute
 from eqcheck.numeric.quadrature.regions.cells import cells_of
 from eqcheck.numeric.quadrature.regions.charts import describe_point
-from eqcheck.numeric.quadrature.regions.cutting import at_sample
+from eqcheck.numeric.quadrature.regions.cutting import at_sample, denominators
 from eqcheck.numeric.quadrature.regions.region import Axis, Region
 from eqcheck.numeric.quadrature.regions.roots import Unsolved
 from eqcheck.numeric.quadrature.rules import second_opinion, windows
@@ -34,6 +47,7 @@ from eqcheck.numeric.quadrature.rules.divergence import diverges
 from eqcheck.numeric.quadrature.rules.samples import bounds_between, log_sum
 from eqcheck.numeric.quadrature.rules.tails import Ray, dies_down, endless_waves, fails_to_fall, has_waves
 from eqcheck.numeric.quadrature.task import Estimate, Task, Unresolved, sum_of
+from eqcheck.symbolic.functions import FUNCTIONS
 
 Integrate: TypeAlias = Callable[[Region, Task], Estimate]
 MOST_TERMS = 1_000_000
@@ -45,6 +59,10 @@ _USUAL_BITS = 256
 """With more, fewer terms are taken at a time, so that the deadline is seen as often."""
 _FARTHEST = 2**50
 _DOUBLINGS = 6
+_SHORT_GAP = 64
+_SHARP, _SPARE_DEPTH, _DEEPEST, _INFINITE = 0.01, 60, 1e3, 1e100
+"""These four are in e-folds."""
+_BOUNDED_WAVES = frozenset({"sin", "cos", "cospi"})
 _SLOWEST_WAVE = 1e-6
 
 
@@ -63,7 +81,7 @@ def sum_series(region: Region, count: float, task: Task, integrate: Integrate) -
                 raise
     indices, skipped = found
     with ball_precision(task.bits):
-        rest = arb(skipped).exp() if skipped > -1e100 else arb(0)
+        rest = arb(skipped).exp() if skipped > -_INFINITE else arb(0)
     return _add_terms(region, indices or range(_FEW_TERMS), task).widened(rest, task.bits)
 
 
@@ -98,45 +116,43 @@ def _add_terms(region: Region, indices: Sequence[int], task: Task) -> Estimate:
 
 def _terms_that_matter(region: Region, count: float, task: Task) -> tuple[list[int], float] | None:
     """Their indices and the log of a bound on all the others; None if they are too many."""
-    integrand, last = Integrand(region.body, region.variables, task.deadline), min(count - 1, _FARTHEST)
-    places = np.unique(np.concatenate([np.arange(64.0), np.geomspace(64, last, 30 + 5 * int(math.log(last))).round()]))
+    coefficient, powers = factors(region.body)
+    envelope = multiply((base, p) for base, p in powers if base.op not in _BOUNDED_WAVES or p < 0) * coefficient
+    integrand, last = Integrand(envelope, region.variables, task.deadline), min(count - 1, _FARTHEST)
+    below = Integrand(product(raw("sign", part) for part in denominators(envelope)), region.variables, task.deadline)
+    has_largest = any(t.op in FUNCTIONS and FUNCTIONS[t.op].largest for t in in_order(envelope, within=-1))
+    spread = np.geomspace(_SHORT_GAP, last, 30 + 5 * int(math.log(last))).round()
+    places = np.unique(np.concatenate([np.arange(float(_SHORT_GAP)), spread]))
     logs = np.full(len(places), np.nan)
-    is_wavy = has_waves(integrand.log_terms[0])
     with np.errstate(all="ignore"):
         while len(places) < _TERMS_AT_A_TIME:
-            fresh = np.isnan(logs)
+            fresh, highest = np.isnan(logs), float(np.nanmax(logs, initial=-_INFINITE))
             try:
-                logs[fresh] = _logs(integrand, places[fresh], float(np.nanmax(logs, initial=-1e100)) - task.depth - 60)
+                logs[fresh] = _logs(integrand, places[fresh], highest - task.depth - _SPARE_DEPTH)
             except Unevaluable as error:
-                if error.point[0] < _MANY_TERMS:
-                    raise Undefined(f"the term at {describe_point(region, error.point)} has no value") from None
+                if error.point[0] < (_FEW_TERMS if has_largest else _MANY_TERMS):
+                    _add_terms(region, [int(error.point[0])], task)  # It reports a term that has no value.
+                    raise Unresolved(f"the term at {describe_point(region, error.point)} is out of reach") from None
                 # A special function has a limit to its order. The terms must have died out before it.
                 logs, places = logs[places < error.point[0]], places[places < error.point[0]]
                 last = places[-1]
                 continue
-            if logs[places < _MANY_TERMS].max() > 1e100:
+            if logs[places < _MANY_TERMS].max() > _INFINITE:
                 # A pole, which adding the term will report.
-                return [int(places[np.argmax(logs > 1e100)])], math.inf
+                return [int(places[np.argmax(logs > _INFINITE)])], math.inf
             gaps = np.diff(places) - 1
-            cells = integrand.enclose(
-                np.array([[places[:-1] + np.minimum(gaps, 0.5), places[1:] - np.minimum(gaps, 0.5)]]).clip(0),
-                task.depth,
-            )
-            # Samples can keep in step with a wave, and then say nothing of the terms between them.
-            bounds = (cells.high if is_wavy else bounds_between(logs, [places], cells)) + np.log(gaps)
-            floor = max(log_sum(logs) - task.depth - math.log(len(places)) - 4, -1e100)
+            bounds, rough = _bounds_in_gaps(integrand, below, places, logs, task.depth)
+            floor = max(log_sum(logs) - task.depth - math.log(len(places)) - 4, -_INFINITE)
             live = (gaps > 0) & (bounds > floor)
             sure = live & (np.minimum(logs[1:], logs[:-1]) + np.log(gaps) > floor)
             if gaps[sure].sum() > MOST_TERMS or (live[-1] and last < count - 1):
                 return None
-            whole = (
-                sure & (gaps < 64)
-                if gaps[sure].sum() < _MANY_TERMS
-                else sure & ~cells.rough & (logs.max() - floor < 1e3)
-            )
+            are_few = gaps[sure].sum() < _MANY_TERMS
+            whole = sure & ((gaps < _SHORT_GAP) if are_few else ~rough & (logs.max() - floor < _DEEPEST))
             if not (split := live & ~whole).any():
                 inner = [np.arange(a + 1, b) for a, b in zip(places[:-1][whole], places[1:][whole], strict=True)]
-                indices = np.sort(np.concatenate([places[logs > floor], *inner])).astype(int).tolist()
+                poles = below.enclose(cloud_at(places[None]).boxes).sign == 0
+                indices = np.sort(np.concatenate([places[(logs > floor) | poles], *inner])).astype(int).tolist()
                 return indices, log_sum(np.concatenate([logs[logs <= floor], bounds[(gaps > 0) & ~live]]))
             middles = np.linspace(places[:-1][split], places[1:][split], 5)[1:-1].round().ravel()
             places, first = np.unique(np.concatenate([places, middles]), return_index=True)
@@ -144,15 +160,28 @@ def _terms_that_matter(region: Region, count: float, task: Task) -> tuple[list[i
     return None
 
 
+def _bounds_in_gaps(
+    terms: Integrand, below: Integrand, places: Array, logs: Array, depth: float
+) -> tuple[Array, Array]:
+    """The log of a bound on the terms in each gap, and which gaps are rough. The zeros of `below` may be poles."""
+    gaps = np.diff(places) - 1
+    boxes = np.array([[places[:-1] + np.minimum(gaps, 0.5), places[1:] - np.minimum(gaps, 0.5)]]).clip(0)
+    cells = terms.enclose(boxes, depth)
+    # Samples can keep in step with a wave, and then say nothing of the terms between them.
+    bounds = cells.high if has_waves(terms.log_terms[0]) else bounds_between(logs, [places], cells)
+    # A special function can have zeros just where the cells end.
+    bounds = np.maximum(bounds, np.minimum(logs[1:], logs[:-1]))
+    if below.body.variables:
+        bounds[below.enclose(boxes).sign == 0] = np.inf
+    return bounds + np.log(gaps), cells.rough
+
+
 def _logs(integrand: Integrand, places: Array, floor: float) -> Array:
     cloud = cloud_at(places[None])
     found = integrand.enclose(cloud.boxes)
-    floor = max(floor, float(found.low.max()) - 1000)
-    if (
-        coarse := np.flatnonzero(
-            ~(found.high - found.low < 0.01) & (found.high + np.fmin(8 * (found.high - found.low), 1e3) > floor)
-        )
-    ).size:
+    floor, widths = max(floor, float(found.low.max()) - _DEEPEST), found.high - found.low
+    coarse = np.flatnonzero(~(widths < _SHARP) & (found.high + np.fmin(8 * widths, _DEEPEST) > floor))
+    if coarse.size:
         found.high[coarse] = integrand.sharpen(cloud, coarse, floor)[0]
     return found.high
 
@@ -206,7 +235,8 @@ def _last_cell(region: Region, x: Term, count: float, task: Task) -> tuple[Term,
         for term in in_order(cell.body, within=-1)
         if term.op in ("gamma", "rgamma", "binomial")
     ]
-    if any(value < -1 for value in at_sample((), *(substitute(term, {x: end or number(_FARTHEST)}) for term in poles))):
+    far = [substitute(term, {x: end or number(_FARTHEST)}) for term in poles if term.variables]
+    if any(value < -1 for value in at_sample((), *far)):
         raise Unresolved("the terms fall slowly and are not smooth")
     return cell.body, math.floor(float(at_sample((), cell.axes[0].lower or ZERO)[0])) + 1
 
@@ -229,13 +259,13 @@ def _by_windows(region: Region, count: float, task: Task, integrate: Integrate) 
         places = first + (np.exp(sharp) if endless else (last - first) / (1 + np.exp(-sharp)))
         lowest = max(lowest, places[places < last / 2].max(initial=0))
         highest = min(highest, places[places >= last / 2].min(initial=last))
-    depth = task.depth + 8
+    depth = task.depth + windows.MARGIN
     width = 2 * math.sqrt(depth) / min([math.tau, *(frequency for frequency, _ in spectrum.waves)])
     smooth = replace(region, changes=(*region.changes, {k: x}))
     results = []
     for attempt in range(2):
-        own, wide = task.part(attempt, 2, extra_digits=1), width * (1 + attempt / 14)
-        start, back, span = lowest + 2.3 * attempt * wide, last - highest, 2 * math.sqrt(depth) * wide
+        own, wide = task.part(attempt, 2, extra_digits=1), width * windows.SECOND_WIDTH**attempt
+        start, back, span = lowest + windows.SECOND_START * attempt * wide, last - highest, 2 * math.sqrt(depth) * wide
         low_count, high_count = math.ceil(start + span), 0 if endless else math.ceil(back + span)
         if low_count + high_count > min(MOST_TERMS, count):
             raise Unresolved(f"more than {MOST_TERMS:,} terms would be needed")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ WAVES = frozenset({"sin", "cos", "tan", "cospi", "besselj"})
 DISTANCES = tuple(2.0**power + 0.375 for power in (4, 6, 8, 10, 14, 20, 40, 100, 200))
 _NEAR = slice(2, 7)
 _PRECISIONS = (400, 1600, 6400)
+_DRIFT, _LEVEL_SLOPE, _STEEP_SLOPE = 3, 1e-12, 0.1
 _ROUGH_RADIUS, _FINE_RADIUS = 10, 1e-40
 _CLEAR_FALL, _LEVEL, _STEEP_FALL, _VAST = 0.3, 1e-25, 1e4, 1e30
 """These and the radii are in e-folds."""
@@ -41,7 +43,7 @@ class Ray:
 
 
 def has_waves(term: Term) -> bool:
-    return any(part.op in WAVES for part in in_order(term, within=-1))
+    return any(part.op in WAVES and part.args[-1].variables for part in in_order(term, within=-1))
 
 
 def endless_waves(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline) -> list[Term]:
@@ -90,15 +92,25 @@ def trend(body: Term, variables: Sequence[Term], ray: Ray, deadline: Deadline, p
         known = [(s, size, sign) for s, size, sign in heights if _is_known(size) or size.rel_accuracy_bits() > 20]
         if len(known) < 2:
             return 0
-        (nearer, earlier, first_sign), (distance, later, last_sign) = known[-2:]
+        (_, earlier, first_sign), (distance, later, last_sign) = known[-2:]
         rise = later - earlier
         if rise < -_CLEAR_FALL or later < -_VAST or any(s > distance and size < later - 1 for s, size, _ in heights):
             return -1
-        if distance < DISTANCES[-2]:
-            # Where cancellation hides the far end, the power of s could mask a slow exponential fall.
-            rise -= power * (arb(distance) / nearer).log()
+        last = [(s, size - power * arb(s).log()) for s, size, _ in known[-3:]]
+        if distance < DISTANCES[-2] and not later > _VAST and not _is_settled(last):
+            return 0
         is_far = distance >= DISTANCES[3] or later > _VAST
         return int(is_far and rise > -_LEVEL and first_sign * last_sign > 0)
+
+
+def _is_settled(heights: Sequence[tuple[float, Ball]]) -> bool:
+    """Where cancellation hides the far end: whether the slope is constant, or stays steep if it sinks as it has."""
+    slopes = [(later - earlier) / (far - near) for (near, earlier), (far, later) in itertools.pairwise(heights)]
+    if len(slopes) < 2:
+        return False
+    if abs(slopes[0] - slopes[1]) < _LEVEL_SLOPE:
+        return bool(slopes[1] > -_LEVEL_SLOPE)
+    return bool(slopes[1] - _DRIFT * (slopes[0] - slopes[1]).max(0) > _STEEP_SLOPE)
 
 
 def _is_known(size: Ball) -> bool:

@@ -25,6 +25,10 @@ from eqcheck.symbolic.deadline import Deadline
 
 Harmonics: TypeAlias = dict[Term, tuple[Term, Term]]
 """For each phase, the amplitudes of its cosine and its sine. The phase ZERO has the mean."""
+MARGIN = 8
+"""A window is held to this many e-folds less error than the whole."""
+SECOND_START, SECOND_WIDTH = 2.3, 1.07
+"""How much later and wider the second window is, in widths of the first, so that their errors are unrelated."""
 _MOST_HARMONICS = 64
 _MOST_PLAIN_PHASE = 2000.0
 _SCAN = np.concatenate([np.arange(-64, 100, 0.125), np.geomspace(100, 1e7, 200)])
@@ -167,7 +171,7 @@ def needs_window(body: Term, tail: Tail, u: Term, task: Task) -> bool:
 
 def windows_for(tail: Tail, u: Term, task: Task) -> tuple[Term, Term]:
     """Two windows in u, one later than the other, past which the waves add up to nothing."""
-    depth = task.depth + 8
+    depth = task.depth + MARGIN
     with np.errstate(all="ignore"):
         rates = [np.diff(_values(phase, u, _SCAN, task.deadline)) / np.diff(_SCAN) for phase, _ in tail.waves]
         start = -math.inf
@@ -180,4 +184,4 @@ def windows_for(tail: Tail, u: Term, task: Task) -> tuple[Term, Term]:
                 start = max(start, float(sharp_places(size, u, phase, task, start).max(initial=start)))
         slowest = min(float(np.nanmin(np.abs(rate[np.searchsorted(_SCAN, start) :]))) for rate in rates)
     width = 2 * math.sqrt(depth) / slowest
-    return window(u, start, width, depth), window(u, start + 2.3 * width, 1.07 * width, depth)
+    return window(u, start, width, depth), window(u, start + SECOND_START * width, SECOND_WIDTH * width, depth)
