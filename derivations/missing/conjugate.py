@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy
 from flint import arb, fmpq, fmpq_mat
 
+from eqcheck.claims.inputs import deadline_after
 from eqcheck.derivations.missing.bivariate import bivariate, log_correlation_kernel
 from eqcheck.derivations.missing.constants import Part, parts, total
 from eqcheck.derivations.missing.data import table_from, terms_from
@@ -27,6 +28,7 @@ from eqcheck.symbolic.errors import Divergent, InputError, NotConverged, OutOfTi
 
 MOST_NUMBERS_DRAWN = 10**8
 _FLOAT_DIGITS = 15
+_LARGEST_SQUARES = 10**120
 
 
 class Normal(NamedTuple):
@@ -96,9 +98,12 @@ class Conjugate:
         most = MOST_NUMBERS_DRAWN // (size * (size + 1))
         if not isinstance(count, numbers.Integral) or not 1 <= count <= most:
             raise InputError(f"the number of draws must be a whole number from 1 to {most:,}")
+        if seed is not None and not (isinstance(seed, numbers.Integral) and seed >= 0):
+            raise InputError("the seed must be a whole number from 0 on, or None")
         self._require_proper("the kernel")
+        _require_float_range(self._model)
         with _within(timeout) as deadline:
-            return draw(size, *self._separated, count, seed, deadline)
+            return draw(size, *self._separated, int(count), seed, deadline)
 
     def mean_given(self, Sigma: Any) -> Normal:
         """The distribution of mu for known Sigma."""
@@ -106,6 +111,7 @@ class Conjugate:
         sigma = covariance_from(Sigma, size)
         if cause := unknown_mean(self._model):
             raise Divergent(f"mu has no distribution: {cause}")
+        _require_float_range(self._model)
         centre = numpy.array([float(self._model.pooled((variable,)).a[0]) for variable in range(size)])
         precision, pull = numpy.zeros((size, size)), numpy.zeros(size)
         for variables, term in self._model.terms.items():
@@ -117,7 +123,11 @@ class Conjugate:
 
     def correlation_density(self, rho: Any) -> Floats:
         """For two variables, the marginal density of their correlation, at values between -1 and 1."""
-        rho = numpy.asarray(rho, dtype=float)
+        try:
+            rho = numpy.asarray(rho, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError("the correlation must be a number, or an array of numbers") from None
+        _require_float_range(self._model)
         if len(self._model.variables) != 2 or not (abs(rho) < 1).all():
             raise InputError("the density is that of two variables' correlation, which lies strictly between -1 and 1")
         log_constant, form = self.log_constant(_FLOAT_DIGITS).value, bivariate(self._model)
@@ -159,6 +169,15 @@ def _values_seen(model: Model) -> Any:
     return sum((term.weight * len(term.variables) for term in model.terms.values()), fmpq(0))
 
 
+def _require_float_range(model: Model) -> None:
+    for variable in model.variables:
+        squares = model.pooled((variable,)).moments[1, 1]
+        if squares and not fmpq(1, _LARGEST_SQUARES) < squares < _LARGEST_SQUARES:
+            raise InputError(
+                f"the values in {model.named([variable])} are too large or too small for float64; rescale them"
+            )
+
+
 def _check_digits(digits: int | None) -> None:
     if digits is not None and not (isinstance(digits, numbers.Integral) and 1 <= digits <= MOST_DIGITS):
         raise InputError(f"digits must be None, or a whole number from 1 to {MOST_DIGITS:,}")
@@ -167,6 +186,6 @@ def _check_digits(digits: int | None) -> None:
 @contextmanager
 def _within(timeout: float | None) -> Iterator[Deadline]:
     try:
-        yield Deadline.after(timeout)
+        yield deadline_after(timeout)
     except OutOfTime:
         raise NotConverged(f"the time limit of {timeout} s was reached; pass a larger timeout") from None

@@ -24,6 +24,7 @@ MOST_ENTRIES = 5_000_000
 _DECIMALS = 15
 _SLICE_BITS, _SLICE_ROWS = 20, 2**13
 """The sum of 2^13 products of 20-bit integers is exact in float64."""
+_UNTHREADED_PRODUCTS, _NARROWEST_BLOCK = 2**18, 32
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,10 @@ def table_from(data: Any) -> Table:
         values = numpy.where(hidden, numpy.nan, values if values.dtype.kind == "f" else values.astype(object))
     labels = names or [str(column) for column in range(values.shape[1])]
     is_exact = values.dtype.kind == "O" and _needs_rationals(values, labels)
-    approximate = values.astype(float)
+    try:
+        approximate = values.astype(float)
+    except OverflowError:
+        raise InputError("the data hold a number that is too large for float64") from None
     if numpy.isinf(approximate).any():
         row, column = numpy.argwhere(numpy.isinf(approximate))[0]
         raise InputError(f"the value in row {row}, column {labels[column]}, is infinite")
@@ -121,6 +125,15 @@ def _rational_moments(block: Any) -> Matrix:
     return rows.transpose() * rows
 
 
+def _gram(rows: Floats) -> Floats:
+    """A thin matrix goes in blocks too small for BLAS to start threads, which stall on a busy machine."""
+    width = _UNTHREADED_PRODUCTS // len(rows) ** 2
+    if width < _NARROWEST_BLOCK or width >= rows.shape[1]:
+        width = rows.shape[1]
+    blocks = numpy.pad(rows, ((0, 0), (0, -rows.shape[1] % width))).reshape(len(rows), -1, width).swapaxes(0, 1)
+    return numpy.asarray((blocks @ blocks.mT.copy()).sum(axis=0))
+
+
 def _float_moments(columns: Floats, units: list[int]) -> Matrix:
     """Each column is cut into slices of 20 bits, whose products BLAS then sums exactly (Ozaki's scheme)."""
     slices, owners, exponents = [numpy.ones((1, columns.shape[1]))], [0], [0]
@@ -132,8 +145,7 @@ def _float_moments(columns: Floats, units: list[int]) -> Matrix:
         slices.append(whole[live])
         owners += (live + 1).tolist()
         exponents += shifts[live, 0].tolist()
-    stacked = numpy.concatenate(slices)
-    products = fmpz_mat((stacked @ stacked.T).astype(numpy.int64).tolist())
+    products = fmpz_mat(_gram(numpy.concatenate(slices)).astype(numpy.int64).tolist())
     lowest, common = min(exponents), max(units)
     assembly = fmpz_mat(len(units), len(owners))
     for place, (owner, exponent) in enumerate(zip(owners, exponents, strict=True)):

@@ -19,7 +19,7 @@ from flint import fmpq, fmpq_mat
 
 from eqcheck.derivations.missing.model import Floats, Model, Term, Variables, floats
 
-_CACHED_NUMBERS = 2**17
+_CACHED_NUMBERS = 2**16
 _EPSILON = float(numpy.finfo(float).eps)
 
 

@@ -15,9 +15,9 @@ from scipy import special
 from eqcheck.derivations.missing.model import Floats
 from eqcheck.numeric.quadrature.rules.peaks import Peak
 from eqcheck.symbolic.deadline import Deadline
-from eqcheck.symbolic.errors import NotConverged
+from eqcheck.symbolic.errors import NotConverged, OutOfTime
 
-_ORDERS = (8, 10, 13, 16, 20, 24, 29, 35)
+_ORDERS = (8, 10, 12, 15, 18, 21, 24, 27, 31, 35)
 _TAIL_MARGIN = 0.7
 """The rule assumes this share of the degrees of freedom that the peak shows, so that its tails are the heavier."""
 
@@ -27,23 +27,32 @@ def log_integral(
 ) -> tuple[float, float]:
     """The logarithm of the integral, and an estimate of its error from rules of rising order."""
     values: list[float] = []
+    error = math.inf
     for order in _ORDERS:
-        values.append(_log_sum(log_density, peak, order, deadline))
+        try:
+            values.append(_log_sum(log_density, peak, order, deadline))
+        except OutOfTime:
+            if error == math.inf:
+                raise
+            raise NotConverged(f"{_shortfall(digits, error)}, when the time limit was reached") from None
         if len(values) > 2:
             # One small difference may be luck, so the one before it must be small too.
             error = max(2 * abs(values[-1] - values[-2]), abs(values[-2] - values[-3]) / 5)
             if error < 0.9 * 10.0**-digits:
                 return values[-1], error
-    raise NotConverged(f"{digits} digits were not reached, only about {-math.log10(error):.0f}")
+    raise NotConverged(_shortfall(digits, error))
+
+
+def _shortfall(digits: int, error: float) -> str:
+    return f"{digits} digits were not reached, only {math.floor(-math.log10(error))}"
 
 
 def _beta_rule(order: int, a: float, b: float) -> tuple[Floats, Floats]:
     """Nodes in (0, 1) for the weight x^(a-1) (1-x)^(b-1), and the logarithms of their weights for dx."""
     roots, weights = special.roots_jacobi(order, b - 1, a - 1)
     x = (1 + roots) / 2
-    return x, numpy.log(weights / weights.sum()) + special.betaln(a, b) - (a - 1) * numpy.log(x) - (
-        b - 1
-    ) * numpy.log1p(-x)
+    log_density = (a - 1) * numpy.log(x) + (b - 1) * numpy.log1p(-x) - special.betaln(a, b)
+    return x, numpy.log(weights / weights.sum()) - log_density
 
 
 def _log_sum(log_density: Callable[[Floats], Floats], peak: Peak, order: int, deadline: Deadline) -> float:

@@ -262,6 +262,7 @@ def test_propriety_of_many_variables():
         ([[1, 2], [3]], "rows of one length"),
         (numpy.ones((2, 2), dtype=complex), "real numbers"),
         ([], "must be a table"),
+        ([[10**400, 1]], "too large"),
     ],
 )
 def test_bad_data_are_named(data, message):
@@ -288,8 +289,22 @@ def test_bad_factors_are_named(factors, message):
         missing.Conjugate(factors)
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_results_that_float64_cannot_hold_are_refused(scale):
+    posterior = missing.posterior(incomplete(30, 2) * scale)
+    for call in (posterior.sample, posterior.correlation_density):
+        with pytest.raises(eqcheck.InputError, match="rescale"):
+            call(1)
+
+
 def test_bad_calls_are_named():
     prior = missing.Conjugate(NESTED)
+    with pytest.raises(eqcheck.InputError, match="seed"):
+        prior.sample(1, seed=-1)
+    with pytest.raises(eqcheck.InputError, match="timeout"):
+        prior.log_constant(timeout="soon")
+    with pytest.raises(eqcheck.InputError, match="must be a number"):
+        prior.correlation_density("high")
     with pytest.raises(eqcheck.InputError, match="must have 2 columns"):
         prior.update([[1, 2, 3]])
     with pytest.raises(eqcheck.InputError, match="not positive definite"):
