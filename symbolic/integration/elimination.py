@@ -198,6 +198,10 @@ class _Eliminator:
     def _expectation(self, body: Expr, symbols: tuple[Symbol, ...], setting: Setting) -> Solution:
         """A variable's law may depend on those declared before it, so the last goes first."""
         names = {symbol.name for symbol in symbols}
+        inner = {own.name for node in subtrees(body) if isinstance(node, Expectation) for own in node.variables}
+        laws = (v.law for v in setting.givens.variables if v.law is not None and v.symbol.name in inner)
+        if any(depends_on(arg, *symbols) for law in laws for arg in law.args):
+            raise Unsupported("an inner mean without a closed form varies with the parameters of its law")
         parts: list[Solution] = []
         written = body
         for variable in reversed(setting.givens.variables):

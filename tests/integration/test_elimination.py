@@ -166,3 +166,9 @@ def test_power_that_is_never_negative_loses_its_bars(body: str, lower: int) -> N
     found = eliminate(claim, NEVER)
     assert found is not None
     assert prove(found.claim, NEVER) is not None
+
+
+def test_an_inner_mean_varies_with_a_random_parameter() -> None:
+    let = [r"\theta \sim \mathcal{N}(0, 1)", r"X \sim \mathcal{N}(\theta, 1)"]
+    (claim,) = read_claims(r"E[\theta E_X[\arctan X]] = 0", let)
+    assert eliminate(claim, NEVER) is None
