@@ -275,6 +275,8 @@ class _Parser:
             if not is_script and (text_of(item) != "'" or not kept):
                 kept.append(item)
                 continue
+            if isinstance(item, Command) and not item.args[0]:
+                continue
             # An empty group only carries a script, as in `a^*{}'`, unless it starts a name, as in `{}_2F_1`.
             is_sub = isinstance(item, Command) and item.name == "_"
             if len(kept) > 1 and _is_empty(kept[-1]) and not is_sub:

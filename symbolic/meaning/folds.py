@@ -138,6 +138,8 @@ def _factor_ends(reader: Reader, items: Items, variables: Sequence[Symbol]) -> l
     names = [variable.name for variable in variables]
     if slash and not terms.mentions(items[slash:], names) and terms.mentions(items[slash - 1 : slash], names):
         return [slash]
+    if len(items) == 1 or terms.mentions(items[-1:], names):
+        return []
     probe = Cursor(items)
     found, _ = terms.factor_list(reader, probe) if not probe.at("-") else ([], {})
     using = [factor for factor in found if depends_on(reader.unfold(factor), *variables)] or found[:1]

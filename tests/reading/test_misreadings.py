@@ -56,6 +56,7 @@ def verify(claim, let=()):
         (r"|S|^T = e^{T \log |S|}", MATRICES),
         (r"A^2_{ij} = \sum_k A_{ik} A_{kj}", MATRICES),
         (r"A^-1 A = I", MATRICES),
+        (r"\int_{}^{} t \, dt = t^2 / 2", ""),
         (r"(Ax)_1^2 = ((Ax)_1)^2", MATRICES),
         (r"|x|_2^2 = x^T x", MATRICES),
         (r"\|x\|_F^2 = x^T F x", "x: vector(n)\nF: spd(n)"),
