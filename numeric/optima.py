@@ -41,8 +41,8 @@ def refute(claim: Claim, deadline: Deadline) -> Outcome:
     if optimum.argument or operator not in ("=", bound, bound[0]):
         return Inconclusive("the optimum has no closed form that is known")
     outcome = falsify(Claim(bound if operator == "=" else operator, problem.body, stated, problem.givens), deadline)
-    if isinstance(outcome, Survival) and operator == "=":
-        return Inconclusive("no better value was found, but it is not known that this one is reached")
+    if isinstance(outcome, Survival) and operator != bound and (operator == "=" or not optimum.attained):
+        return Inconclusive("no better value was found, but it is not known whether this one is reached")
     return _oriented(_described(outcome, _AT[optimum.goal] + " {}", "{}"), optimum == claim.left)
 
 

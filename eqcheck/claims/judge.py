@@ -84,9 +84,13 @@ def try_out(claim: Claim, deadline: Deadline) -> Trial:
 
 
 def _refuted_within(claim: Claim, gap: Assumption, deadline: Deadline) -> Refutation | None:
-    givens = replace(claim.givens, assumptions=(*claim.givens.assumptions, gap))
+    narrow = replace(claim, givens=replace(claim.givens, assumptions=(*claim.givens.assumptions, gap)))
     with suppress(BadDeclaration):
-        if isinstance(found := guarded(falsify, replace(claim, givens=givens), deadline, quick=True), Refutation):
+        found = guarded(falsify, narrow, deadline, quick=True)
+        if isinstance(found, Survival) and gap.relation.operator == "=":
+            # Quadrature rounds an irrational parameter, and so steps out of the gap.
+            found = guarded(falsify, reduce(narrow, deadline).reduced, deadline, quick=True)
+        if isinstance(found, Refutation):
             return Refutation(replace(found.witness, claim=replace(found.witness.claim, givens=claim.givens)))
     return None
 

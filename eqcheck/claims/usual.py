@@ -7,13 +7,16 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from eqcheck.symbolic.latex.printer import latex
-from eqcheck.symbolic.problem import Claim, Kernel, Variable
-from eqcheck.symbolic.tree.nodes import ONE, SCALAR, ZERO, Expr, Kind, Node, Range, Symbol
+from eqcheck.symbolic.problem import Assumption, Claim, Givens, Kernel, Variable
+from eqcheck.symbolic.tree.build import identity
+from eqcheck.symbolic.tree.nodes import ONE, SCALAR, ZERO, Expr, Fold, Kind, Node, Range, Relation, Symbol, Transpose
 from eqcheck.symbolic.tree.walk import rewrite
 
 Problem = TypeVar("Problem", Claim, Kernel)
 
 _FRACTION = "between 0 and 1"
+_DISTRIBUTION = "a probability distribution"
+_FRAME = "a matrix with orthonormal columns"
 _KINDS = {
     "symmetric": Kind.SYMMETRIC,
     "positive definite": Kind.SPD,
@@ -22,6 +25,8 @@ _KINDS = {
     "positive": Kind.POSITIVE,
     "a whole number from 1 up": Kind.DIMENSION,
     _FRACTION: Kind.REAL,
+    _DISTRIBUTION: Kind.POSITIVE,
+    _FRAME: Kind.REAL,
 }
 _COUNTS = tuple("jklmnKMN")
 _FRACTIONS = ("p", "q", "r", "w", r"\theta", r"\rho", r"\pi", r"\gamma")
@@ -50,12 +55,17 @@ def _candidates(variables: Sequence[Variable], loose: Collection[str]) -> Iterat
     definite = {symbol.name: "positive definite" for symbol in squares if symbol.kind in (Kind.REAL, Kind.SYMMETRIC)}
     by_letter = {name: "a whole number from 1 up" for name in scalars if name.partition("_")[0] in _COUNTS}
     by_letter |= {name: _FRACTION for name in scalars if name.partition("_")[0] in _FRACTIONS}
+    oblong = [symbol.name for symbol in plain if ONE not in symbol.shape and symbol not in squares]
+    listed = [each.symbol.name for each in variables if len(each.family) == 1 and each.symbol.name in scalars]
+    weights = [name for name in listed if by_letter.get(name) == _FRACTION]
     found = [
         dict.fromkeys(general, "symmetric"),
         signed | definite,
         signed | definite | by_letter,
         dict.fromkeys(scalars, _FRACTION) | definite | by_letter,
         *({name: "orthogonal"} for name in general if name.removeprefix(r"\mathbf{")[0] in "QUVORP"),
+        *({name: _FRAME} for name in oblong if name.removeprefix(r"\mathbf{")[0] in "QUV"),
+        dict.fromkeys(weights, _DISTRIBUTION),
         signed | {name: "a scalar, or diagonal" for name in general if name in loose},
     ]
     yield from (each for place, each in enumerate(found) if each not in found[:place])
@@ -81,4 +91,16 @@ def narrowed(problem: Problem, conditions: Mapping[str, str]) -> Problem:
         return value
 
     narrow: Problem = visit(problem)
-    return narrow
+    return replace(narrow, givens=_with_equations(narrow.givens, conditions))
+
+
+def _with_equations(givens: Givens, conditions: Mapping[str, str]) -> Givens:
+    """With what the conditions ask beyond a kind."""
+    equations = []
+    for variable in givens.variables:
+        symbol, condition = variable.symbol, conditions.get(variable.symbol.name)
+        if condition == _FRAME:
+            equations.append(Relation("=", Transpose(symbol) * symbol, identity(symbol.shape[1])))
+        elif condition == _DISTRIBUTION and (within := variable.family[0].within) is not None:
+            equations.append(Relation("=", Fold("sum", symbol, variable.family[0].symbol, within), ONE))
+    return replace(givens, assumptions=(*givens.assumptions, *map(Assumption, equations)))

@@ -51,7 +51,7 @@ _WRAPPERS = _commands(
 )
 _SKIPS = _commands("hskip vskip kern mkern mskip")
 _LENGTH = re.compile(r"-?[\d.]+(?:pt|em|ex|mm|cm|in|mu)")
-_WITH_LIMITS_BELOW = _commands("lim max min argmax argmin sum prod")
+_WITH_LIMITS_BELOW = _commands("lim max min sup inf argmax argmin sum prod")
 _DEFINING_NOTES = frozenset({"def", "Def", r"\triangle", r"\Delta", r"\vartriangle"})
 _QUALIFYING_NOTE = re.compile(
     r"\+?(?:[cC]|const|cst|cte)|[+?dDLP]|law|dist|iid|as|ae|.*(?:[=<>]|\\(?:le|ge|ne|in|rightarrow)(?![a-z]{2})).*"

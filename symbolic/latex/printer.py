@@ -130,7 +130,10 @@ def _sum(terms: Sequence[Expr]) -> str:
     for place, term in enumerate(terms):
         text = latex(term) if _is_negative(term) else _tight(term, _OPERATOR)
         # A limit or an optimum takes in the later terms that use its variable.
-        if text.lstrip("-").startswith((r"\lim", r"\max_", r"\min_", r"\arg")) and place < len(terms) - 1:
+        if (
+            text.lstrip("-").startswith((r"\lim", r"\max_", r"\min_", r"\sup", r"\inf_", r"\arg"))
+            and place < len(terms) - 1
+        ):
             text = "-" * text.startswith("-") + _bracketed(text.lstrip("-"))
         pieces.append(text if not place else f"- {text[1:]}" if _is_negative(term) else f"+ {text}")
     return " ".join(pieces)
@@ -253,8 +256,8 @@ def _binder(expr: nodes.Fold | nodes.Integral | nodes.Limit | nodes.Optimum) -> 
         case nodes.Limit(_, variable, point, side):
             arrow = r"\to" if point in (INFINITY, -INFINITY) else (r"\to", r"\downarrow", r"\uparrow")[side]
             return rf"\lim_{{{latex(variable)} {arrow} {latex(point)}}} {body}", _OPERATOR
-        case nodes.Optimum(goal, _, variables, argument):
-            sign = r"\arg" * argument + "\\" + goal
+        case nodes.Optimum(goal, _, variables, argument, attained):
+            sign = r"\arg" * argument + "\\" + (goal if attained else {"max": "sup", "min": "inf"}[goal])
             return f"{sign}_{{{', '.join(map(latex, variables))}}} {body}", _OPERATOR
         case _:
             assert_never(expr)

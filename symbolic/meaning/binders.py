@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 from eqcheck.symbolic.declarations.syntax import number_set
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.latex.names import plain_text, spelling, whole_name
 from eqcheck.symbolic.latex.surface import (
+    Fenced,
     Item,
     Items,
     Scripted,
@@ -22,6 +22,9 @@ from eqcheck.symbolic.latex.surface import (
 from eqcheck.symbolic.meaning import combine, conditions, indices, terms
 from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
 from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    Branch,
+    Cases,
     Expr,
     Kind,
     Limit,
@@ -30,7 +33,8 @@ from eqcheck.symbolic.tree.nodes import (
 )
 from eqcheck.symbolic.tree.walk import depends_on
 
-_OPTIMA = ("argmax", "argmin", "max", "min")
+_OPTIMA = ("argmax", "argmin", "max", "min", "sup", "inf", "argsup", "arginf")
+_COUNTERS = tuple("ijkmn")
 
 
 def _word_of(item: Item | None) -> str:
@@ -95,12 +99,12 @@ def _limit(reader: Reader, cursor: Cursor) -> Expr:
     point = terms.expression(reader, (*first, last))
     variable = bound_variable(reader, parts[0])
     with reader.binding(Binding(variable)):
-        body = _reaching_body(reader, cursor, [variable])
+        body = _reaching_body(reader, cursor, [variable], is_limit=True)
     combine.scalar(reader, variable, "the variable of a limit")
     return Limit(body, variable, point, 1 if side > 0 else -1 if side else 0, span=cursor.since(start))
 
 
-def _reaching_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) -> Expr:
+def _reaching_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol], is_limit: bool = False) -> Expr:
     """A term, and those after it up to the last that uses a variable, short of the next limit or optimum."""
     start = cursor.position
     found = [terms.signed_term(reader, cursor)]
@@ -111,7 +115,9 @@ def _reaching_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) 
         found.append(terms.signed_term(reader, cursor))
         if depends_on(reader.unfold(found[-1]), *variables):
             kept, kept_end = len(found), cursor.position
-    if kept > 1 and reader.choose("reach of a limit", "an operator taking in later terms", "an operator on one term"):
+    options = "an operator taking in later terms", "an operator on one term"
+    could_end = is_limit or isinstance(cursor.items[first_end - 1], Fenced)
+    if kept > 1 and could_end and reader.choose("reach of a limit", *options):
         kept, kept_end = 1, first_end
     cursor.position = kept_end
     return combine.add(reader, found[:kept], cursor.since(start))
@@ -122,25 +128,61 @@ def _is_operator(item: Item) -> bool:
 
 
 def _optimum(reader: Reader, cursor: Cursor, word: str, subscript: Items, start: int) -> Expr:
-    variables: list[Symbol] = []
-    for clause in split_at(subscript, ","):
-        signs = [text_of(item) for item in clause if conditions.is_condition([item])]
-        name, *bounds = split_at(clause, *signs)
-        numbers = number_set(bounds[0]) if signs == [r"\in"] else None
-        kind = {">0": Kind.POSITIVE, r"\ge0": Kind.NONNEGATIVE}.get(plain_text(clause[len(name) :]))
-        if signs and not kind and not numbers:
-            raise Unsupported(f"the constraint {reader.quoted(span_of(clause))} is not understood: declare it")
-        variables.append(bound_variable(reader, name, numbers[0] if numbers else kind))
-        if signs and (own := reader.variables.get(variables[-1].name)) is not None and own.within is not None:
-            raise Unsupported(f"the constraint {reader.quoted(span_of(clause))} and a declaration both give a range")
-        if variables[-1].name in indices.mentioned(cursor.rest()):
-            raise Unsupported("the largest or smallest member of a family cannot be checked")
+    clauses = [(clause, *_optimised(reader, clause)) for clause in _clauses(reader, subscript)]
+    variables = list({variable.name: variable for _, variable, _ in clauses}.values())
+    if any(variable.name in indices.mentioned(cursor.rest()) for variable in variables):
+        raise Unsupported("the largest or smallest member of a family cannot be checked")
     with reader.binding(*(Binding(variable) for variable in variables if not variable.indices)):
+        bounds = [each for clause, _, has in clauses if has for each in conditions.alternatives(reader, clause)[0]]
         if word.startswith("arg"):
             body = terms.expression(reader, cursor.rest(), cursor.since(start))
             cursor.take(len(cursor.rest()))
         else:
             body = _reaching_body(reader, cursor, variables)
     combine.scalar(reader, body, "what is optimised")
-    goal: Literal["max", "min"] = "max" if word.endswith("max") else "min"
-    return Optimum(goal, body, tuple(variables), word.startswith("arg"), span=cursor.since(start))
+    return Optimum(
+        "max" if word.endswith(("max", "sup")) else "min",
+        Cases((Branch(body, tuple(bounds)),)) if bounds else body,
+        tuple(variables),
+        argument=word.startswith("arg"),
+        attained=word not in ("sup", "inf"),
+        span=cursor.since(start),
+    )
+
+
+def _clauses(reader: Reader, subscript: Items) -> list[Items]:
+    r"""In `x, y > 0` the bound may serve both letters, which it does not in `\mu, \sigma > 0`."""
+    *others, last = split_at(subscript, ",")
+    letters = [text_of(clause[0]) for clause in (*others, last) if clause]
+    is_list = all(len(clause) == 1 for clause in others) and all(map(str.isalpha, letters))
+    may_share = others and is_list and plain_text(last[1:2]) in (">", r"\ge", "<", r"\le", r"\in")
+    if may_share and not reader.choose("shared bound", "a bound on each variable", "a bound on the last variable"):
+        others = [(*clause, *last[1:]) for clause in others]
+    return [*others, last]
+
+
+def _optimised(reader: Reader, clause: Items) -> tuple[Symbol, bool]:
+    r"""The variable of a clause such as `x > 0` or `0 \le x \le 1`, and whether it has bounds beyond its kind."""
+    signs = [text_of(item) for item in clause if conditions.is_condition([item])]
+    members = split_at(clause, *signs)
+    name = members[len(signs) == 2]
+    if not signs:
+        return bound_variable(reader, name), False
+    unclear = Unsupported(f"the constraint {reader.quoted(span_of(clause))} is not understood: declare it")
+    could_be_either = signs in (["<"], [r"\le"]) and whole_name(members[1])
+    if len(signs) > 2 or could_be_either or "or" in map(text_of, clause) or not whole_name(name):
+        raise unclear
+    variable = bound_variable(reader, name)
+    if (own := reader.variables.get(variable.name)) is not None and own.within is not None:
+        raise Unsupported(f"the constraint {reader.quoted(span_of(clause))} and a declaration both give a range")
+    if signs == [r"\in"] and (numbers := number_set(members[1])):
+        return replace(variable, kind=numbers[0]), False
+    may_count = not reader.is_declared(variable.name) and variable.name in _COUNTERS
+    kind = Kind.INTEGER if variable.kind in DISCRETE or may_count else Kind.REAL
+    signed = {">0": Kind.POSITIVE, r"\ge0": Kind.NONNEGATIVE}.get(plain_text(clause[len(name) :]))
+    if signed and len(signs) == 1 and kind is Kind.REAL:
+        return replace(variable, kind=signed), False
+    if may_count or "=" in signs or not reader.is_scalar(variable):
+        raise unclear
+    # Bounds on both sides say all about its range, and one bound adds to what is declared.
+    return (replace(variable, kind=kind) if len(signs) == 2 or signs == [r"\in"] else variable), True

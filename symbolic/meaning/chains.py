@@ -22,8 +22,10 @@ from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     Add,
     Blocks,
+    Call,
     Derivative,
     Entry,
+    Expectation,
     Expr,
     Integral,
     Mul,
@@ -31,6 +33,7 @@ from eqcheck.symbolic.tree.nodes import (
     Optimum,
     Pow,
     Symbol,
+    call,
 )
 from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, subtrees
 
@@ -115,10 +118,15 @@ def _side(reader: Reader, items: Items | Error, span: Span) -> _Side:
 def links(reader: Reader, statement: Statement, members: Sequence[Items | Error], varied: Sequence[str]) -> list[Link]:
     sides = [_side(reader, items, member.span) for items, member in zip(members, statement.members, strict=True)]
     over = tuple(_named(reader, name) for name in varied)
+    has_logarithm = isinstance(sides[0].tree, Call) and sides[0].tree.name == "log"
     found = []
     for sign, left, right in zip(statement.signs, sides, sides[1:], strict=False):
         doubts = (*left.doubts, *right.doubts, *_doubts_between(reader, sign, left, right))
         agreed = attempt(_agreed, reader, sign, left, right)
+        if sign.text == r"\propto" and has_logarithm and not isinstance(agreed, Error):
+            options = r"\propto as up to a factor", r"\propto between logarithms as up to an added constant"
+            if all(map(reader.is_scalar, agreed)) and reader.choose("propto", *options):
+                agreed = call("exp", agreed[0]), call("exp", agreed[1])
         found.append(Link(OPERATORS.get(sign.text, "="), sign.span, left.tree, right.tree, agreed, over, doubts))
     return found
 
@@ -130,6 +138,11 @@ def _doubts_between(reader: Reader, sign: Token, left: _Side, right: _Side) -> I
     with_c = [term for term in summands if term is not None and "C" in free_names(term)]
     if len(with_c) == 1 and reader.is_guessed(with_c[0]) and all(with_c[0] is not s.tree for s in (left, right)):
         yield "C is not declared, and may stand for whatever is constant"
+    trees = [side.tree for side in (left, right) if side.tree is not None]
+    for mean in (node for node in subtrees(*trees) if isinstance(node, Expectation)):
+        for parent in mean.variables:
+            if depends_on(Add(tuple(trees)), parent) and not depends_on(reader.unfold(mean.body), parent):
+                yield f"{reader.quoted(mean.span)} averages over {parent.name} too, but may be meant as given it"
     for name in reader.free_indices:
         is_one_sided = sum(side.tree is not None and name in free_names(side.tree) for side in (left, right)) == 1
         if is_one_sided and any(_count_as_index(term, name) == 2 for term in summands):

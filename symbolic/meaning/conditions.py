@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from eqcheck.symbolic.declarations.syntax import interval_ends
 from eqcheck.symbolic.errors import Span, Unsupported
@@ -12,7 +13,7 @@ from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Table, span_of, 
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import combine, terms
 from eqcheck.symbolic.meaning.reader import Reader
-from eqcheck.symbolic.tree.nodes import ONE, ZERO, Branch, Cases, Expr, Relation
+from eqcheck.symbolic.tree.nodes import INFINITY, ONE, ZERO, Branch, Cases, Expr, Relation
 
 _LEAD_INS = ("if", "for", "when", "If", ",", ".", ";", ":", "and")
 _OTHERWISE = ("otherwise", "else", "elsewhere", "Otherwise")
@@ -46,13 +47,18 @@ def _chain(reader: Reader, items: Items, whole: Items) -> list[Relation]:
     if signs == [r"\in"] and (ends := interval_ends(members[1])) and isinstance(bracket := members[1][0], Fenced):
         value = side(members[0])
         above = Relation(">=" if bracket.opening == "[" else ">", value, side(ends[0]))
-        return [above, Relation("<=" if bracket.closing == "]" else "<", value, side(ends[1]))]
+        return _finite([above, Relation("<=" if bracket.closing == "]" else "<", value, side(ends[1]))])
     if any(OPERATORS.get(sign) in (None, "approx", "propto") for sign in signs):
         raise Unsupported(f"the condition {reader.quoted(span_of(whole))} is not understood")
     values = [side(member) for member in members]
-    return [
-        Relation(OPERATORS[sign], left, right) for sign, left, right in zip(signs, values, values[1:], strict=False)
-    ]
+    return _finite([Relation(OPERATORS[sign], *pair) for sign, pair in zip(signs, pairwise(values), strict=True)])
+
+
+def _finite(bounds: list[Relation]) -> list[Relation]:
+    """Without a bound at infinity beside another, since it says nothing."""
+    ordered = ((each, (each.right, each.left) if ">" in each.operator else (each.left, each.right)) for each in bounds)
+    kept = [each for each, (low, high) in ordered if each.operator == "=" or (low != -INFINITY and high != INFINITY)]
+    return kept or bounds
 
 
 def indicator_of(options: Sequence[Sequence[Relation]], span: Span) -> Expr:

@@ -254,6 +254,12 @@ def _derivative(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
             return both / 2 if pick == 2 else both - call("diag", call("diagonal", value))
         if pick:
             reader.doubts.append("an entry of a symmetric matrix may be tied to its mirror image")
+    if isinstance(variable, Symbol) and not reader.is_scalar(variable):
+        options_for_zeros = "the zeros of a diagonal variable as free", "the zeros of a diagonal variable as fixed"
+        if variable.kind is Kind.DIAGONAL and reader.choose("diagonal", *options_for_zeros):
+            return call("diag", call("diagonal", value))
+        if variable.kind is Kind.LOWER:
+            reader.doubts.append(f"the zeros of {latex(variable)} were varied too, but may be meant to stay")
     return value
 
 

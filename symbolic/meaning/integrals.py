@@ -124,14 +124,12 @@ def _lifted(reader: Reader, items: Items) -> Items:
     for item in items:
         above = split_differentials(item.args[0]) if isinstance(item, Command) and item.name == r"\frac" else ()
         is_derivative = isinstance(item, Command) and plain_text(item.args[-1]).startswith("d")
-        if (
-            isinstance(item, Command)
-            and len(above) > 1
-            and not is_derivative
-            and _is_differential(reader, above, len(above) - 2)
-        ):
-            numerator = above[:-2] or (Token("1", "digit", item.span),)
-            lifted += [replace(item, args=(numerator, item.args[1])), *above[-2:]]
+        end = len(above)
+        while end > 1 and _is_differential(reader, above, end - 2):
+            end -= 2
+        if isinstance(item, Command) and end < len(above) and not is_derivative:
+            numerator = above[:end] or (Token("1", "digit", item.span),)
+            lifted += [replace(item, args=(numerator, item.args[1])), *above[end:]]
         else:
             lifted.append(item)
     return tuple(lifted)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from eqcheck.symbolic import distributions
+from eqcheck.symbolic.declarations.scope import stem_of
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
 from eqcheck.symbolic.latex.surface import (
@@ -25,7 +26,7 @@ from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
 from eqcheck.symbolic.problem import ANY_LAW, Law, Variable
 from eqcheck.symbolic.tree.build import transpose
 from eqcheck.symbolic.tree.nodes import HALF, ONE, Expectation, Expr, Kind, Symbol, call
-from eqcheck.symbolic.tree.walk import free_names, free_symbols, fresh, substitute
+from eqcheck.symbolic.tree.walk import free_names, free_symbols, fresh, substitute, subtrees
 
 _OPERATORS = {
     "mean": ("E", r"\mathbb{E}", r"\mathcal{E}"),
@@ -46,10 +47,20 @@ def is_operator(name: str) -> bool:
 
 def random_in(reader: Reader, *exprs: Expr) -> list[Symbol]:
     """The random variables and families, each as it was declared and after those that its law depends on."""
-    found = (reader.variables.get(symbol.name) for expr in exprs for symbol in free_symbols(reader.unfold(expr)))
+    unfolded = [reader.unfold(expr) for expr in exprs]
+    used = [symbol for expr in unfolded for symbol in free_symbols(expr)]
+    used += [each for node in subtrees(*unfolded) if isinstance(node, Expectation) for each in _given(reader, node)]
+    found = (reader.variables.get(symbol.name) for symbol in used)
     laws_of = {each.symbol: each.law for each in found if each is not None and each.law is not None}
     parents = random_in(reader, *(arg for law in laws_of.values() for arg in law.args)) if laws_of else []
     return list(dict.fromkeys((*parents, *laws_of)))
+
+
+def _given(reader: Reader, mean: Expectation) -> list[Symbol]:
+    """The names in the laws that it averages over, which it depends on unless it averages over them too."""
+    own = [reader.variables[symbol.name] for symbol in mean.variables if symbol.name in reader.variables]
+    named = (symbol for each in own if each.law is not None for arg in each.law.args for symbol in free_symbols(arg))
+    return [symbol for symbol in named if all(symbol.name != each.symbol.name for each in own)]
 
 
 def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
@@ -60,9 +71,11 @@ def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, star
         else _BY_SPELLING.get(word)
     )
     bracket = calls.bracket_of(cursor.peek())
-    if name is None or spelled.marks or (bracket is None and font_of(item) in ("", "bold")):
+    if name is None or spelled.marks:
         return None
     if bracket is None:
+        if font_of(item) in ("", "bold") and not (word == "E" and _may_be_random(reader, terms.juxtaposed(cursor))):
+            return None
         if name not in ("mean", "variance") or cursor.peek() is None or cursor.at(*terms.ENDS_A_RUN):
             return None
         first = cursor.position
@@ -76,7 +89,9 @@ def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, star
             inside, last = cursor.rest()[:count], None
             cursor.take(count)
     is_conditional = any(text_of(part) == r"\mid" for part in inside)
-    if name == "probability" and (is_conditional or not _is_event(reader, inside)):
+    if name == "probability" and (
+        is_conditional or not (conditions.is_condition(inside) and _may_be_random(reader, inside))
+    ):
         return None
     if name == "mean" and spelled.subscript and len(split_at(inside, ",")) > 1:
         return None
@@ -109,11 +124,13 @@ def _reach(reader: Reader, cursor: Cursor, bracket: Fenced) -> int:
     return 0 if reader.choose("reach of E", *options) else count
 
 
-def _is_event(reader: Reader, items: Items) -> bool:
-    names = [spelled.name for item in items if (spelled := spelling(item))]
+def _may_be_random(reader: Reader, items: Items) -> bool:
+    spellings = [spelled for item in descendants(items) if (spelled := spelling(item))]
+    stems = set(map(stem_of, spellings))
+    names = [each.name for each in spellings] + [each.name for each in reader.scope.families if each.stem in stems]
     declared = [reader.scope.named[name] for name in names if name in reader.scope.named]
     has_law = any(each.random is not None for each in reader.scope.named.values())
-    return conditions.is_condition(items) and has_law and any(each.random or each.definition for each in declared)
+    return has_law and any(each.random or each.definition for each in declared)
 
 
 def mean(reader: Reader, inside: Items, subscript: Items, span: Span) -> Expr:

@@ -67,6 +67,8 @@ def _solve(optimum: n.Optimum, problem: Problem, deadline: Deadline) -> _Solved:
     for condition in (condition for _, peak in path for condition in peak.conditions):
         if not (known := profiler.algebra(conditions)).holds(condition):
             conditions += (plainest(known, condition),)
+    if conditions and not optimum.attained:
+        raise Unsupported("a supremum also has a value where it is not attained")
     places: dict[str, n.Expr] = {}
     for symbol, peak in reversed(path):
         places[symbol.name] = profiler.algebra(conditions).simplify(substitute(peak.place, places))

@@ -51,7 +51,10 @@ def problem_of(optimum: n.Optimum, givens: Givens, elsewhere: frozenset[str]) ->
     stated = [each for each in givens.assumptions if depends_on(each.relation, *optimum.variables)]
     if any(each.family for each in stated):
         raise Unsupported("an optimum under a family of constraints")
-    constraints = [each.relation for each in stated]
+    body, constraints = optimum.body, [each.relation for each in stated]
+    if isinstance(body, n.Cases) and len(body.branches) == 1:
+        constraints += body.branches[0].conditions
+        body = body.branches[0].value
     for variable in optimum.variables:
         within = givens.by_name[variable.name].within if variable.name in givens.by_name else None
         if isinstance(within, n.Range):
@@ -63,7 +66,7 @@ def problem_of(optimum: n.Optimum, givens: Givens, elsewhere: frozenset[str]) ->
     inside = Givens(
         (*outside.variables, *map(Variable, own.values())), (*outside.assumptions, *map(Assumption, constraints))
     )
-    return Problem(substitute(optimum.body, own), tuple(own.values()), inside, tuple(constraints))
+    return Problem(substitute(body, own), tuple(own.values()), inside, tuple(constraints))
 
 
 def without(givens: Givens, variables: tuple[n.Symbol, ...], kept: frozenset[str]) -> Givens:

@@ -307,12 +307,17 @@ class Expectation(Node):
 
 @dataclass(frozen=True, eq=False)
 class Optimum(Node):
-    """The best value over all values of the variables' kinds or, for `argument`, the variables there, stacked."""
+    """The best value over all values of the variables' kinds or, for `argument`, the variables there, stacked.
+
+    A body that is a single case is optimised under its conditions.
+    """
 
     goal: Literal["max", "min"]
     body: Expr
     variables: tuple[Symbol, ...]
     argument: bool
+    attained: bool = True
+    """False for a supremum or an infimum."""
 
 
 @dataclass(frozen=True, eq=False)

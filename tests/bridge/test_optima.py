@@ -66,3 +66,22 @@ def test_a_stationary_point_or_one_outside_the_range_is_refuted(claim, let):
 
 def test_an_optimum_without_an_argument_is_undecided():
     assert verify(r"\arg\min_t t^2 + \sin(5 t)^2 = 0", "t: real").status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("claim", "let", "status"),
+    [
+        (r"\sup_u (v^T u - \|u\|^2 / 2) = \|v\|^2 / 2", "u, v: vector(n)", "proved"),
+        (r"\inf_{t > 0} (t + a / t) = \sqrt{a}", "a: positive", "refuted"),
+        (r"\sup_{t > 0} (c t - t^2) = c^2 / 4", "c: real", "undecided"),
+        (r"\sup_t \tanh t < 1", "t: real", "undecided"),
+        (r"\min_{t \in [0, 1]} (t^2 - t) = -1/4", (), "proved"),
+        (r"\min_{-1 \le t \le 1} t = -1", "t: positive", "proved"),
+        (r"\max_{0 \le t \le 1} (t - c)^2 = (1 - c)^2", "c: real", "refuted"),
+        (r"\min_{c \le t} t = c", "c, t: real", "undecided"),
+        (r"\min_{u, t \ge 0} ((u + 1)^2 + (t + 1)^2) = 2", "u, t: real", "proved"),
+        (r"\max_{n > 0} (3 n - n^2) = 2", "n: natural", "undecided"),
+    ],
+)
+def test_suprema_and_written_bounds(claim, let, status):
+    assert eqcheck.verify(claim, let, timeout=120, repair=False).status == status

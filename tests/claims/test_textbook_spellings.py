@@ -1,0 +1,72 @@
+"""Claims as textbooks spell them, through the public API. The labels are model-labelled."""
+
+import pytest
+
+import eqcheck
+
+NORMAL = ["m: real", "a: positive", r"X \sim N(m, 1)", r"Z \sim N(0, 1)"]
+FAMILY = r"X_i \sim N(0, 1) for i in 1..n"
+HIERARCHY = [r"\theta \sim N(0, 1)", r"X \sim N(\theta, 1)"]
+SQUARE = ["A: matrix(n, n)", "D: diagonal(n)", "L: lower(n)"]
+
+
+def verify(claim, let=(), over=()):
+    return eqcheck.verify(claim, let, over, timeout=120, repair=False)
+
+
+@pytest.mark.parametrize(
+    ("claim", "let"),
+    [
+        (r"E X^2 - (E X)^2 = 1", NORMAL),
+        (r"E|Z| = \sqrt{2 / \pi}", NORMAL),
+        (r"P(|Z| \le a) = 2 \Phi(a) - 1", NORMAL),
+        (r"E X_i^2 = 1", FAMILY),
+        (r"P(X_i \le 0) = 1/2", FAMILY),
+        (r"E[E_X[X^2]] = 2", HIERARCHY),
+        (r"\int_0^1 \int_0^1 \frac{dx \, dy}{(1 + x)(1 + y)} = (\log 2)^2", ()),
+        (r"\int_{-1}^1 \mathbb{1}[0 < x < \infty] \, dx = 1", ()),
+        (r"\frac{\partial}{\partial D} \operatorname{tr}(D A) = A \odot I", SQUARE),
+    ],
+)
+def test_proved(claim, let):
+    assert verify(claim, let).status == "proved"
+
+
+@pytest.mark.parametrize(
+    ("claim", "let"),
+    [
+        (r"E X^2 = 1", NORMAL),
+        (r"E_\theta[E_X[X^2]] = E_X[X^2]", HIERARCHY),
+        (r"\int_0^{2 \pi} e^{i (n - m) x} \, dx = 0", "n, m: natural"),
+        (r"\int_0^\infty (c^2 - 2)^2 e^{-(c^2 - 2)^2 x} \, dx = 1", "c: real"),
+    ],
+)
+def test_refuted(claim, let):
+    assert verify(claim, let).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("claim", "let", "reason"),
+    [
+        (r"E[X] = \theta", HIERARCHY, "may be meant as given it"),
+        (r"\frac{\partial}{\partial L} \log |L L^T| = 2 \operatorname{diag}(L)^{-1}", SQUARE, "may be meant to stay"),
+        (r"\sum_{i=1}^n p_i \log(p_i / q_i) \ge 0", (), "is a probability distribution"),
+        (r"\|Q x\| = \|x\|", (), "orthonormal columns"),
+    ],
+)
+def test_what_authors_leave_unsaid_is_no_false_alarm(claim, let, reason):
+    verdict = verify(claim, let)
+    assert verdict.status == "undecided"
+    assert reason in verdict.reason
+
+
+def test_logarithms_may_be_proportional_up_to_an_added_constant():
+    claim, let = r"\log N(x; m, s) \propto -(x - m)^2 / @", ["x, m: real", "s: positive"]
+    assert verify(claim.replace("@", "(2 s)"), let, "m").status == "proved"
+    assert verify(claim.replace("@", "s"), let, "m").status == "refuted"
+
+
+def test_no_condition_is_offered_that_the_witness_meets():
+    verdict = verify("(3 x - 1)^2 + (7 y - 2)^4 > 0", "x, y: real")
+    assert verdict.witness.values == {"x": "1/3", "y": "2/7"}
+    assert "holds if" not in verdict.reason
