@@ -31,14 +31,14 @@ def complex_parts(expr: Expr) -> Parts:
             real_factors = build.mul(*(each for each in factors if not has_complex_parts(each)))
             others = [each for each in factors if has_complex_parts(each)]
             if all(map(is_scalar, others)):
-                return reduce(_product, map(complex_parts, others), (real_factors, ZERO))
+                return reduce(_product, [complex_parts(real_factors), *map(complex_parts, others)])
         case nodes.Call("exp", (arg,)):
             size, angle = complex_parts(arg)
             return _product((call("exp", size), ZERO), (call("cos", angle), call("sin", angle)))
         case nodes.Pow(base, nodes.Number(power)) if is_scalar(base) and power in _POWERS:
             x, y = complex_parts(base)
-            factor = (x, y) if power > 0 else (x / (x**2 + y**2), -y / (x**2 + y**2))
-            return reduce(_product, [factor] * abs(int(power)), (ONE, ZERO))
+            factor: Parts = (x, y) if power > 0 else (x / (x**2 + y**2), -y / (x**2 + y**2))
+            return reduce(_product, [complex_parts(ONE), *[factor] * abs(int(power))])
         case nodes.Integral() | nodes.Fold("sum") if expr.within is None or not has_complex_parts(expr.within):
             first, second = complex_parts(expr.body)
             return replace(expr, body=first), replace(expr, body=second)

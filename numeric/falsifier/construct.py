@@ -165,7 +165,8 @@ class _Settling:
                     ensured = equation.kept_linear if method is on_a_line and not rational else ()
                     if solved and self._accepts(unknown, point, ensured):
                         trivial = unknown.symbol.shape != SCALAR and all(entry == 0 for entry in entries)
-                        if rational and not trivial:
+                        # A lone unknown must not always fall back on its one rational solution.
+                        if (rational or (method is directly and len(unknowns) == 1)) and not trivial:
                             return point
                         fallbacks.setdefault(trivial, point)
         if not fallbacks:

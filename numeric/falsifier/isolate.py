@@ -47,7 +47,7 @@ def _degree(expr: Expr, name: str) -> float:
 
 
 def isolate(left: Expr, right: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, Expr]:
-    """The smallest part that holds every `unknown`, and what it must equal. Chance picks a root's sign.
+    """The smallest part that holds every `unknown`, and what it must equal. Chance picks a root's sign, and a branch.
 
     Each step keeps only a necessary condition, so the solution must be checked.
     """
@@ -88,9 +88,17 @@ def _undo(side: Expr, goal: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, E
         case nodes.Call("abs", (arg,)):
             return arg, rng.choice((1, -1)) * goal
         case nodes.Call(name, (arg,)) if (inverse := FUNCTIONS[name].inverse) is not None:
-            return arg, nodes.call(inverse, goal)
+            return arg, _any_branch(name, nodes.call(inverse, goal), rng)
         case _:
             return None
+
+
+def _any_branch(name: str, principal: Expr, rng: Random) -> Expr:
+    """A periodic function takes each value again every half turn, mirrored in the case of a sine or a cosine."""
+    if name not in ("sin", "cos", "tan") or not (turns := rng.choice((0, 0, 1, -1, 2))):
+        return principal
+    mirrored = {"sin": -principal, "cos": nodes.PI - principal, "tan": principal}[name]
+    return (mirrored if turns % 2 else principal) + turns * nodes.PI
 
 
 def _divide(factors: tuple[Expr, ...], place: int, goal: Expr) -> tuple[Expr, Expr] | None:

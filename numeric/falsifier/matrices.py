@@ -98,6 +98,14 @@ def _nilpotent(rng: Random, style: Style, size: int, _: int) -> Any:
     return basis * upper * basis.inv()
 
 
+def _cyclic(rng: Random, style: Style, size: int, _: int) -> Any:
+    """Of order 3 or 4, as far as the size allows: it moves a few axes round, and leaves the others."""
+    length = min(size, rng.choice((3, 4)))
+    shift = fmpq_mat([[int(j == ((i + 1) % length if i < length else i)) for j in range(size)] for i in range(size)])
+    basis = orthogonal(rng, style, size)
+    return basis * shift * basis.transpose()
+
+
 def _normal(rng: Random, style: Style, size: int, _: int) -> Any:
     return orthogonal(rng, style, size) * rng.randint(1, 3) + diagonal([rng.randint(-2, 2)] * size)
 
@@ -109,6 +117,7 @@ SQUARE = (
     _with_eigenvalues(1, -1, oblique=False),
     _with_eigenvalues(1, -1, oblique=True),
     _nilpotent,
+    _cyclic,
     _normal,
 )
 """With `ANY_SHAPE`, the solutions of the usual equations that are not linear: projections, reflections and so on."""

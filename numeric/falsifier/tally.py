@@ -17,6 +17,8 @@ from eqcheck.numeric.falsifier.trials import Points
 from eqcheck.numeric.point import Datum, Family, Point, base_name
 from eqcheck.numeric.witness import describe
 from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.tree.nodes import DISCRETE
+from eqcheck.symbolic.tree.shapes import is_scalar
 
 FEWEST_POINTS_WHEN_HINDERED = 3
 
@@ -80,6 +82,14 @@ class Tally:
             else "no values were found that meet all the declarations"
         )
 
+    def _crosses(self, survey: Survey) -> bool:
+        """Whether real scalars that are claimed to differ change their order as continuous names vary."""
+        claim = survey.claim
+        is_discrete = all(each.symbol.kind in DISCRETE for each in claim.givens.variables)
+        if claim.operator != "!=" or is_discrete or survey.is_complex or not is_scalar(claim.left):
+            return False
+        return len({left > right for _, finding in self.held for left, right in finding.sides}) > 1
+
     def _doubt(self, survey: Survey) -> str | None:
         """Why the points at which it held are too few or too special."""
         givens, points = survey.claim.givens, self.points
@@ -88,6 +98,8 @@ class Tally:
             return f"the sides agree to every digit at {where}, so they may be equal there"
         if self.absorbed:
             return "the sides agree only as far as a part of them is too small to show"
+        if self._crosses(survey):
+            return "each side is the larger one at some point, so they may be equal in between"
         sizes = dimensions(givens)
         bounded = [name for each in givens.assumptions if mentions(each) <= set(sizes) for name in mentions(each)]
         for name in sizes:

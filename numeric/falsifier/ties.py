@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 
@@ -68,7 +68,7 @@ def _recognised(place: Fraction, scope: Evaluator) -> Fraction | Expr:
     if abs(short(x) - place) < _SETTLED:
         return short(x)
     sign, turns = (1 if place > 0 else -1), round(place / math.pi)
-    forms = (
+    forms: tuple[Callable[[], Expr], ...] = (
         lambda: build.mul(short(x / PI), PI),
         lambda: build.mul(sign, as_expr(short(x * x)) ** HALF),
         lambda: build.mul(sign, call("exp", as_expr(short(call("log", sign * x))))),
