@@ -33,7 +33,7 @@ from eqcheck.symbolic.problem import Claim, Givens, Kernel
 from eqcheck.symbolic.reading import KernelReading, Lines, kernel_readings
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, free_names
+from eqcheck.symbolic.tree.walk import depends_on, free_names, subtrees
 
 _MOST_BLIND_CHECKS = 24
 """Edits of the kernel that are integrated in earnest because no grid can judge them."""
@@ -68,7 +68,8 @@ def repair_density(
 
     with suppress(BadDeclaration):
         guarded(search)
-        if not fixes and mass is not None:
+        # A mass with cases may be 0 in some, where dividing by it would only hide the failure.
+        if not fixes and mass is not None and not any(isinstance(node, n.Cases) for node in subtrees(mass)):
             guarded(normalise, mass)
     return Repairs(tuple(fixes))
 

@@ -25,8 +25,9 @@ def _is_written_out(expr: n.Expr) -> bool:
 def cancellations(expr: n.Expr) -> int:
     """How many pairs such as x - x or x / x it has at its top."""
     if isinstance(expr, n.Add):
-        terms = [build.mul(*_flat(term)) for term in expr.terms]
-        return sum(build.neg(a) == b and not isinstance(a, n.Number) for a, b in combinations(terms, 2))
+        parts = (part for term in expr.terms for part in (term.terms if isinstance(term, n.Add) else (term,)))
+        terms = [build.mul(*_flat(part)) for part in parts]
+        return sum(build.neg(a) == b for a, b in combinations(terms, 2))
     factors = [factor for factor in _flat(expr) if is_scalar(factor) and not isinstance(factor, n.Number)]
     matrices = [factor for factor in _flat(expr) if not is_scalar(factor)]
     powers = (map(_as_power, pair) for pair in (*combinations(factors, 2), *pairwise(matrices)))

@@ -29,3 +29,9 @@ def test_a_bare_kernel_gets_its_constant():
     over, let = "x: interval(0, 1)", "a, b: positive"
     (fix,) = eqcheck.verify_density("x^{a-1} (1-x)^{b-1}", over, let, timeout=120).fixes
     assert eqcheck.verify(fix + r" = \frac{x^{a-1} (1-x)^{b-1}}{B(a, b)}", [over, let])
+
+
+def test_no_fix_hides_the_failure():
+    assert not eqcheck.verify_density(r"\frac{1}{b - a} I(a < x < b)", "x: real", "a, b: real", timeout=120).fixes
+    geometric = eqcheck.verify_density("p (1 - p)^{k - 1}", "k: natural", "p: interval(0, 1)", timeout=120)
+    assert [fix.replace(" ", "") for fix in geometric.fixes] == ["p(1-p)^{k}"]

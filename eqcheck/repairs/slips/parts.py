@@ -27,6 +27,10 @@ def transposes(site: Site, context: Context) -> Iterator[Edit]:
 
 def powers(site: Site, context: Context) -> Iterator[Edit]:
     node, text = site.node, context.text
+    if isinstance(node, n.Number) and isinstance(site.parent, n.Mul) and node.value.denominator == 1 and node.value > 1:
+        for term in context.names_at(site):
+            if term.counts and is_scalar(term.node):
+                yield Edit.at(2.0, site, node**term.node, text.wrap(site.span, f"@^{{{term.text}}}"))
     if not is_square(node) or site.is_index or isinstance(node, n.Number | n.Identity | n.Filled):
         return
     if isinstance(node, n.Pow):
