@@ -39,8 +39,24 @@ NOT_CONFIRMED = {
         r" That is, $$p(x) = 2 e^{-x}$$", "t, x: positive", "definition holds holds definition holds refuted"),
     "such that leads to a derivation": (
         r"$$s = a + b$$ such that $$s^2 - b^2 = a^2 - 2 a b = a (a - 2 b)$$", REALS, "definition refuted holds"),
+    "a remark in the display restates it": (
+        r"$$s = (a+b)^2 = a^2 + b^2 \quad \text{since } (b+a)^2 = a^2 + b^2$$", REALS,
+        "definition undecided definition"),
+    "a constant is no new name": (
+        r"$$\Gamma(1/2) = \pi$$", "", "refuted"),
 }
 CONFIRMED = {
+    "a parameter with the density's own letter": (
+        r"$$p(y|p) = (y + 1) p^y$$ Hence $$p(y|p) \propto p^y$$", "p, y: positive", "definition holds"),
+    "arguments that label cases": (
+        r"$$L(m_1) = a + b$$ Next, $$L(m_0) = a$$ So $$s = L(m_1) - L(m_0) = b$$", REALS,
+        "definition definition definition holds"),
+    "a sum is taken to have terms": (
+        r"$$\sum_{i=0}^{n-m} {n-m \choose i} a^i = (1 + a)^{n-m}$$", "n, m: natural\na: positive", "holds"),
+    "an identity matrix is no new name": (
+        r"Choose $A$ such that $$A B A^T = I_n$$ Also, $$(I_n - B) u = u - B u$$", MATRICES, "definition holds"),
+    "a reason in the next display": (
+        r"$$s = u^T A u = u^T v$$ because it holds that $$A u = v$$", MATRICES, "definition holds definition"),
     "an assumption of any form": (
         r"Suppose that $A B = B A$. Then $$(A + B)^2 = A^2 + 2 A B + B^2$$", MATRICES, "holds"),
     "a reason that follows": (
@@ -62,6 +78,14 @@ CONFIRMED = {
         "holds undecided definition holds"),
 }
 NO_ALARM = {
+    "a total that every split shares": (
+        r"$$t = x_i + e_i$$ So $$s = \sum_{i=1}^n (x_i + e_i) = n t$$", SAMPLE, "definition definition undecided"),
+    "a case that has no value yet": (
+        r"$$L(m_1) = a + b$$ So $$s = L(m_1) - L(m_0) = b$$", REALS, "definition definition undecided"),
+    "a constant function at another label": (
+        r"$$L(m) = a + b$$ So $$s = L(m_1) + b = 2 a + 2 b$$", REALS, "definition definition undecided"),
+    "a stale value behind one that cannot be read": (
+        r"$$s = a + b$$ So $$s = \unknown{a} - b$$ Hence $$s = a - b$$", REALS, "definition unreadable undecided"),
     "a matrix and its eigenvalues": (
         r"$$s = \operatorname{tr}(\Lambda) = \sum_i \lambda_i$$",
         "\\Lambda: diagonal(n)\n\\lambda_i: real for i in 1..n", "definition undecided"),

@@ -68,6 +68,7 @@ _LEADING = {
         r"|up to|omit\w*|limit|large|small|orthogonal\w*|orthonormal|uncorrelated|eigen\w+|without loss|constants?"
     ),
 }
+_REASON = re.compile(r"[\s,]*(?:because|since|where we (?:have )?used)\b")
 _INLINE = {
     Cue.PASSES: _words(r"for (?:example|instance)|e\.g\.|say|if|when(?:ever)?|unless|whether|either|or|at|than"),
     Cue.ASSUMES: _words(
@@ -85,7 +86,7 @@ _TRAILING = re.compile(
     r"(?:only|if|iff|when(?:ever)?|provided|as long as|unless|assuming|in case|under|up to|for (?!all|any|every|each))"
 )
 _CONCLUDING = _words(r"then|hence|thus|therefore|so|we (?:have|get|obtain|find|see)|it follows")
-_EXPLAINING = re.compile(r"[\s,.]*(?:[Ww]here|with|using|in which|[Hh]ere|and)\b")
+_EXPLAINING = re.compile(r"[\s,.]*(?:[Ww]here|with|using|because|since|in which|[Hh]ere|and)\b")
 _SENTENCE_END = re.compile(r"[.?!](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\beq\.)(?<!\bcf\.)\s+(?=[A-Z*\\])|\n\s*\n(?=\s*\S)")
 _FORMULA = re.compile(r"\$[^$]*\$")
 _RELATION = re.compile(r"\$[^$]*(?:=|\\sim\b|\\triangleq)[^$]*\$")
@@ -113,6 +114,8 @@ def display_cues(before: str, after: str) -> Cue:
             found |= cue
     if _TRAILING.match(after):
         found |= Cue.RESTRICTS | Cue.REQUIRES
+    elif _REASON.match(after):
+        found |= Cue.RESTRICTS
     return found | (Cue.EXPLAINS if explains(before) else Cue.NONE)
 
 

@@ -13,7 +13,7 @@ from eqcheck.documents.context.chains import PROPORTIONAL
 from eqcheck.documents.context.doubts import Finding, Weight, reads_as_condition, weigh
 from eqcheck.documents.context.heads import Form, head_of
 from eqcheck.documents.context.lookup import formula_of
-from eqcheck.documents.context.mentions import mentions, names_in, plain
+from eqcheck.documents.context.mentions import mentions, names_in, names_outside_densities, plain
 from eqcheck.documents.context.misprints import near_names, renamed
 from eqcheck.documents.context.scenes import Scene, Stage, Trial
 from eqcheck.documents.context.task import Fact, Left, Origin, Role, Standing, Task
@@ -68,11 +68,6 @@ class Outcome:
 
     def with_verdict(self, verdict: Verdict) -> Outcome:
         return replace(self, trial=replace(self.trial, verdict=verdict))
-
-
-def _letters_outside_densities(text: str) -> set[str]:
-    inside = {name for mention in mentions(text) if mention.is_density for name in names_in(mention.call)}
-    return {name.letter for name in names_in(text) - inside}
 
 
 class Examiner:
@@ -150,8 +145,10 @@ class Examiner:
         if left.sign != PROPORTIONAL or len(self.task.over) < 2:
             return (self.task.over if left.sign == PROPORTIONAL else ()) or ((),)
         values = (formula_of(each.line).partition(" = ")[2] for each in self.stage.reach([self.text(left)], scene)[0])
-        letters = set().union(*map(_letters_outside_densities, (left.text, self.task.right, *values)))
-        present = [over for over in self.task.over if letters & _letters_outside_densities(", ".join(over))]
+        letters = {
+            name.letter for text in (left.text, self.task.right, *values) for name in names_outside_densities(text)
+        }
+        present = [over for over in self.task.over if any(name.letter in letters for name in names_in(", ".join(over)))]
         return present or self.task.over[:1]
 
     def _scenes(self, text: str, outcomes: list[Outcome]) -> Iterator[Scene]:
@@ -236,7 +233,8 @@ class Examiner:
             is_open = not is_declared if trial.lost else trial.verdict.status is not Status.REFUTED
             if is_open and len(chosen) == 1 and failure.weight > Weight.DOUBTFUL:
                 doubt = doubt or f"it may rest on `{chosen[0]}`, which could not be taken into account"
-        return failure.doubted(doubt) if doubt else failure
+        is_equation = failure.weight is Weight.DOUBTFUL and failure.finding and failure.finding.is_equation
+        return failure.doubted(doubt) if doubt and not is_equation else failure
 
     def _bearing(self, fact: Fact, failure: Outcome) -> _Bearing:
         """A fact that always holds adds nothing. A false identity is no ground, and nor is the step itself."""

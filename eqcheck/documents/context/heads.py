@@ -18,6 +18,8 @@ from eqcheck.documents.context.mentions import (
     items_of,
     mentions,
     name_of,
+    names_in,
+    names_outside_densities,
 )
 from eqcheck.symbolic.distributions import spelled as distributions_spelled
 from eqcheck.symbolic.functions import FUNCTIONS
@@ -26,8 +28,8 @@ from eqcheck.symbolic.latex.surface import Fenced, Items, Table, descendants, sp
 
 _FUNCTION_WORDS = frozenset(word for row in FUNCTIONS.values() for word in row.spellings if len(word) > 1)
 _OPERATIONS = frozenset({r"\partial", r"\nabla", r"\int", r"\iint", r"\lim", r"\langle"})
-IDENTITIES = frozenset({"I", r"\mathbf{I}"})
-_CONSTANTS = frozenset({*IDENTITIES, "d", "e", r"\pi", *INDEX_LETTERS})
+_IDENTITIES = frozenset({"I", r"\mathbf{I}"})
+_CONSTANTS = frozenset({*_IDENTITIES, "d", "e", r"\pi", *INDEX_LETTERS})
 _SHORTEST_BARE_WORD = 3
 
 
@@ -119,6 +121,16 @@ def _is_matrix_of_names(items: Items) -> bool:
     return all(len(cell) == 1 and spelling(cell[0]) is not None for row in items[0].rows for cell in row)
 
 
+def ignores_arguments(head: Head, value: str) -> bool:
+    """Whether a function's value has none of its arguments."""
+    arguments = names_in(", ".join(head.variables))
+    return (
+        head.form is Form.FUNCTION
+        and bool(arguments)
+        and not any(name.letter == argument.letter for name in names_outside_densities(value) for argument in arguments)
+    )
+
+
 def word_of(name: Name) -> str:
     return name.base.removeprefix(r"\mathrm{").removesuffix("}") if name.base.startswith(r"\mathrm{") else name.base
 
@@ -130,6 +142,11 @@ def is_built_in(name: Name) -> bool:
         or name.base == r"\Gamma"
         or (word_of(name) != name.base and word_of(name) in _FUNCTION_WORDS)
     )
+
+
+def is_constant(name: Name) -> bool:
+    r"""`e`, `\pi`, or an identity matrix of any size."""
+    return name.base in _IDENTITIES or name in (Name("e"), Name(r"\pi"))
 
 
 def is_quantity(mention: Mention) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from eqcheck.documents.context.chains import PROPORTIONAL, Chain
 from eqcheck.documents.context.declared import Declared
-from eqcheck.documents.context.heads import Form, Head, head_of, is_evaluation
+from eqcheck.documents.context.heads import Form, Head, head_of, is_constant, is_evaluation
 from eqcheck.documents.context.ledger import Ledger, Use
 from eqcheck.documents.context.lookup import formula_of
 from eqcheck.documents.context.mentions import Name, mentions, names_in, plain
@@ -84,6 +84,8 @@ class Known:
         """Whether the step ends in a new name, as in `... = Z`."""
         sign, head = chain.signs[step].string, head_of(chain.members[step + 1].string)
         if not chain.signs[step].is_equality or head.name is None or head.form not in (Form.NAME, Form.DENSITY):
+            return False
+        if is_constant(head.name):
             return False
         if head_of(chain.members[step].string).form in (Form.NAME, Form.DENSITY) or self.is_defined(head.name, chain):
             return False

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import enum
-import re
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,15 +11,12 @@ from dataclasses import dataclass
 from eqcheck.documents.context.chains import Chain
 from eqcheck.documents.context.cues import Cue, ends_sentence
 from eqcheck.documents.context.lookup import Index
-from eqcheck.documents.context.mentions import INDEX_LETTERS, Name, names_in
+from eqcheck.documents.context.mentions import INDEX_LETTERS, Name, mentions, sums_in
 from eqcheck.documents.context.prose import Traits
 from eqcheck.documents.context.task import Fact, Standing
 
 _NEAREST = 12
 """How many sayings on each side of a place are looked at."""
-_SUM = re.compile(
-    r"\\(?:sum|prod)(?:\\limits)?\s*_\s*\{\s*([a-z])\s*=\s*([01])\s*\}\s*\^\s*(?:\{((?:[^{}]|\{[^{}]*\})+)\}|(\w))"
-)
 
 
 class Use(enum.Enum):
@@ -86,8 +82,9 @@ class Ledger:
         for index, limits in chain.ranges.items():
             self.ranges.setdefault(index, limits)
         for member in chain.members:
-            for found in _SUM.finditer(member.string):
-                self.ranges.setdefault(found[1], f"{found[2]}..{found[3] or found[4]}")
+            for index, lower, upper in sums_in(member.string):
+                if lower in ("0", "1"):
+                    self.ranges.setdefault(index, f"{lower}..{upper}")
 
     def _around(self, name: Name, chain: Chain) -> tuple[list[Entry], list[Entry]]:
         """The entries before the chain and those after it, the nearest first."""
@@ -144,7 +141,7 @@ class Ledger:
 
     def family(self, name: Name, chain: Chain, value: str) -> tuple[Name, str]:
         """The family that a left side defines, with the `for` that gives its ranges."""
-        used = {part for other in names_in(value) for part in other.parts}
+        used = {part for each in mentions(value) for part in ((each.name.base,) if each.is_index else each.name.parts)}
         ranges = self.ranges | chain.ranges
         indices = [
             part
@@ -156,7 +153,9 @@ class Ledger:
 
 
 def _speaks_of(source: Chain, chain: Chain) -> bool:
-    return source.passage.section == chain.passage.section and _reaches(source, chain)
+    """A remark inside a display is for its own part of the section."""
+    there, here = source.passage, chain.passage
+    return (there.speaks_to(here) if source.is_aside else there.section == here.section) and _reaches(source, chain)
 
 
 def _explains(later: Chain, chain: Chain) -> bool:

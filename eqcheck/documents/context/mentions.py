@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,6 +18,9 @@ DENSITY_LETTERS = frozenset({"p", "q", "P", r"\pi", r"\mathrm{Pr}", r"\mathbb{P}
 EXPECTATIONS = frozenset({"E", r"\mathbb{E}", r"\mathbb{V}", r"\mathrm{Var}", r"\mathrm{var}", r"\mathrm{Cov}"})
 INDEX_LETTERS = ("i", "j", "k", "l")
 _WILDCARD = "#"
+_SUM = re.compile(
+    r"\\(?:sum|prod)(?:\\limits)?\s*_\s*\{\s*([a-z])\s*=([^{}]+)\}\s*\^\s*(?:\{((?:[^{}]|\{[^{}]*\})+)\}|(\w))"
+)
 REMEMBERED = 2**17
 """How many formulas' names are kept: all of a long book's, since planning goes through it twice."""
 
@@ -138,6 +142,16 @@ def mentions(text: str) -> tuple[Mention, ...]:
 def names_in(text: str) -> frozenset[Name]:
     """Without the subscripts of names."""
     return frozenset(mention.name for mention in mentions(text) if not mention.is_index)
+
+
+def names_outside_densities(text: str) -> frozenset[Name]:
+    """Without the arguments of `p(y|x)`, which are part of its name."""
+    return names_in(text).difference(*(names_in(mention.call) for mention in mentions(text) if mention.is_density))
+
+
+def sums_in(text: str) -> list[tuple[str, str, str]]:
+    """The index, lower limit and upper limit of each sum and product."""
+    return [(found[1], found[2].strip(), found[3] or found[4]) for found in _SUM.finditer(text)]
 
 
 def _mentions_in(items: Sequence[Item]) -> Iterator[Mention]:

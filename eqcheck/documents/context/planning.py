@@ -19,7 +19,7 @@ from eqcheck.documents.context.mentions import Name, mentions, names_in, plain
 from eqcheck.documents.context.passages import passages
 from eqcheck.documents.context.recording import MOST_VALUES
 from eqcheck.documents.context.roles import Cast, Casting
-from eqcheck.documents.context.setting import Sources, setting_for
+from eqcheck.documents.context.setting import Sources, implied_by_sums, setting_for
 from eqcheck.documents.context.task import UNJUDGED, Left, Origin, Role, Task
 from eqcheck.documents.model import Display, Document, Notice
 from eqcheck.documents.text import Text
@@ -183,15 +183,10 @@ def _over(chain: Chain, directives: dict[str, str]) -> tuple[tuple[str, ...], ..
     if given := directives.get("over") or directives.get("density over"):
         return (listed(given),)
     variables = head_of(chain.members[0].string).variables
-    others = (
-        str(name)
-        for name in sorted(
-            names_in(chain.members[0].string) - {mention.name for mention in mentions(chain.members[0].string)[:1]}
-        )
-    )
+    others = [str(each.name) for each in mentions(chain.members[0].string)[1:] if not each.is_index]
     if variables and not any(map(_is_data, variables)):
         # As a function of the data, a posterior would be proportional to its likelihood times any prior.
-        others = (other for other in others if not _is_data(other))
+        others = [other for other in others if not _is_data(other)]
     choices = (variables, variables[1:], *((variable,) for variable in (*reversed(variables), *others)))
     return tuple(choice for choice in dict.fromkeys(choices) if choice)
 
@@ -216,7 +211,7 @@ def _in_setting(sources: Sources, chain: Chain, task: Task) -> Task:
     names = frozenset().union(*map(names_in, (*own, *lines)))
     assumptions = setting.assumptions(names)
     facts = (
-        setting.facts(names, loosely=task.role is Role.CONSEQUENCE)
+        (*setting.facts(names, loosely=task.role is Role.CONSEQUENCE), *implied_by_sums(own))
         if task.lefts and task.role is not Role.DEFINITION
         else ()
     )

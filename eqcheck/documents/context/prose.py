@@ -11,7 +11,7 @@ from typing import NamedTuple
 from eqcheck.documents.context.chains import Chain
 from eqcheck.documents.context.cues import Cue
 from eqcheck.documents.context.declared import declared_name, listed
-from eqcheck.documents.context.heads import IDENTITIES, Form, head_of
+from eqcheck.documents.context.heads import Form, head_of, is_constant
 from eqcheck.documents.context.mentions import Name, items_of, plain
 from eqcheck.documents.context.passages import Passage
 from eqcheck.documents.text import Place
@@ -135,7 +135,7 @@ class Traits:
     def add(self, trait: Trait, chain: Chain) -> Name | None:
         name = declared_name(trait.written)
         is_passing = bool(chain.cues & Cue.PASSES) and not trait.rows and trait.evidence == f"${chain}$"
-        if name is None or is_passing or name.base in IDENTITIES:
+        if name is None or is_passing or (is_constant(name) and trait.kind == "spd"):
             return None
         since = chain.passage.last_display if chain.cues & Cue.EXPLAINS else chain.passage.index
         insort(self._by_name[name], (since, trait), key=lambda entry: entry[0])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from eqcheck.documents.context.chains import EQUALITIES, INEQUALITIES, PROPORTIONAL, Chain
 from eqcheck.documents.context.cues import Cue
 from eqcheck.documents.context.declared import declared_name, listed
-from eqcheck.documents.context.heads import Form, Head, head_of
+from eqcheck.documents.context.heads import Form, Head, head_of, ignores_arguments
 from eqcheck.documents.context.known import Known
 from eqcheck.documents.context.laws import traits_of_laws
 from eqcheck.documents.context.ledger import Entry, Use
@@ -91,6 +91,8 @@ class Recorder:
         passage, last = chain.passage, chain.members[-1].string
         if passage.is_inline:
             standing = _standing_in_prose(chain)
+        elif chain.is_aside:
+            standing = Standing.REMARKED
         elif role in (Role.CONDITION, Role.CONSEQUENCE, Role.DEFINITION):
             standing = Standing.LAID_DOWN
         elif passage.in_theorem or self._known.evaluates(chain) or (len(chain.signs) > 1 and plain(last) != "0"):
@@ -145,7 +147,12 @@ class Recorder:
 
     def _define(self, chain: Chain, head: Head, values: list[Left], use: Use) -> None:
         assert head.name is not None
-        values = [value for value in values if not self._known.depends_on(head.name, value.text, chain)]
+        name = head.name
+        is_numbered = all(each.parts for each in names_in(", ".join(head.variables)))
+        if is_numbered and all(ignores_arguments(head, value.text) for value in values):
+            # `L(m_0)` and `L(m_1)` are two names.
+            name = mentions(chain.members[0].string)[0].spellings[0]
+        values = [value for value in values if not self._known.depends_on(name, value.text, chain)]
         proved = [value for value in values if value.source != "theorem"] or values
         # A definition in terms of densities says less than the values worked out from it.
         if proved and not any(mention.is_density for mention in mentions(proved[-1].text)):
@@ -153,7 +160,7 @@ class Recorder:
         for proportional in (True, False):
             texts = [value.text for value in proved if proportional or value.sign == "="]
             if texts and (not proportional or any(value.sign == PROPORTIONAL for value in proved)):
-                family, clause = self._ledger.family(head.name, chain, texts[0])
+                family, clause = self._ledger.family(name, chain, texts[0])
                 lines = tuple(head.template.replace("@", text) + clause for text in texts)
                 self._ledger.add(Entry(family, chain, use, lines, proportional))
 

@@ -121,7 +121,7 @@ class Casting:
             role = Role.MODEL
         if not is_new:
             earlier = tuple(value.left for value in values if value.part == chain.passage.part)
-        roles = (role, *self._later_roles(chain, 1, is_defining=role is Role.DEFINITION and not earlier))
+        roles = (role, *self._later_roles(chain, 1, is_defining=role is Role.DEFINITION))
         self._recorder.enter(chain, head, role, is_new)
         return Cast(chain.passage, chain, roles, earlier, is_new)
 
@@ -150,6 +150,8 @@ class Casting:
             self._recorder.enter_name(chain, 1, 0)
             if not is_new or head.form is Form.IMPLICIT:
                 return Role.DEFINITION
+        if chain.is_aside and not is_new and sign not in DEFINING:
+            return Role.CONDITION
         if sign in DEFINING or chain.cues & Cue.DEFINES or (is_new and (not repeats or chain.passage.is_inline)):
             return Role.DEFINITION
         if self._is_consequence(chain, head):

@@ -10,15 +10,25 @@ from functools import lru_cache
 from eqcheck.documents.context.chains import EQUALITIES, INEQUALITIES, Chain
 from eqcheck.documents.context.cues import Cue
 from eqcheck.documents.context.declared import Declared
-from eqcheck.documents.context.heads import Form, head_of, is_quantity
+from eqcheck.documents.context.heads import Form, head_of, ignores_arguments, is_quantity
 from eqcheck.documents.context.ledger import Entry, Ledger, Use
 from eqcheck.documents.context.lookup import formula_of
-from eqcheck.documents.context.mentions import Name, mentions, names_in, takes_expectation
+from eqcheck.documents.context.mentions import (
+    Mention,
+    Name,
+    mentions,
+    names_in,
+    sums_in,
+    takes_expectation,
+)
 from eqcheck.documents.context.prose import SQUARE_KINDS
 from eqcheck.documents.context.task import Binding, Fact, Origin, Standing
 from eqcheck.symbolic.latex.names import BOLD
 
 MOST_FACTS = 4
+_RUNNING = frozenset("ij")
+"""The index letters that are never a size."""
+_BINDS = re.compile(r"\\(?:sum|prod|max|min)")
 
 
 @dataclass(frozen=True)
@@ -141,21 +151,37 @@ class Setting:
         return tuple(dict.fromkeys(arrows + found))[:MOST_FACTS]
 
     def caveat(self, texts: Sequence[str]) -> str:
-        r"""`\mathbf{u}_n` and `\mu_0` would be read as entries of a declared vector, which they hardly are."""
+        """Why some name may not mean what its binding makes of it."""
         for mention in (mention for text in texts for mention in mentions(text)):
-            name = mention.name
-            is_label = name.base.startswith(BOLD) or "0" in name.parts
-            if name.parts and is_label:
-                meant = filter(None, map(self._bindings.get, self.sources.ledger.index.meant_by(mention)))
-                whole = next(meant, None)
-                if whole and len(whole.name.parts) < len(name.parts) and _has_entries(whole):
-                    return f"{name} is read as an entry of {whole.name} and may be a name of its own"
+            meant = filter(None, map(self._bindings.get, self.sources.ledger.index.meant_by(mention)))
+            binding = next(meant, None)
+            if binding and _is_hardly_an_entry(mention.name, binding):
+                return f"{mention.name} is read as an entry of {binding.name} and may be a name of its own"
+            if binding and _leaves_an_index_free(binding):
+                return f"the value that the text gives to {binding.name} has a free index"
+            if _is_another_case(mention, binding) if binding else self._has_other_cases(mention):
+                return f"{mention.name} is defined without using its arguments, which may only label a case"
         return ""
+
+    def _has_other_cases(self, mention: Mention) -> bool:
+        """Whether `L(m_0)` stands beside an `L(m_1)` that has a value."""
+        others = (name for name, binding in self._bindings.items() if binding and name.arguments)
+        return bool(mention.call) and not mention.is_density and any(name.base == mention.name.base for name in others)
 
 
 @lru_cache(maxsize=1024)
 def _quantities(text: str) -> frozenset[Name]:
     return frozenset(mention.name.unindexed for mention in mentions(text) if is_quantity(mention))
+
+
+def implied_by_sums(texts: Sequence[str]) -> tuple[Fact, ...]:
+    """Whoever sums from 0 to `n - m` takes it for granted that the sum has terms."""
+    found = []
+    for _, lower, upper in (limits for text in texts for limits in sums_in(text)):
+        names = names_in(f"{lower}, {upper}")
+        if len(names) > 1 and not any(name.base in _RUNNING for name in names):
+            found.append(Fact(rf"{upper} \ge {lower}", Standing.LAID_DOWN))
+    return tuple(dict.fromkeys(found))
 
 
 def _narrowed(name: Name, declared: str, guess: str) -> list[Binding]:
@@ -167,9 +193,25 @@ def _narrowed(name: Name, declared: str, guess: str) -> list[Binding]:
     )
 
 
-def _has_entries(binding: Binding) -> bool:
-    is_bold = binding.name.base.startswith(BOLD)
-    return is_bold or bool(re.search(r": .*(?<!interval)\(", (binding.shape or binding).lines[0]))
+def _is_hardly_an_entry(name: Name, whole: Binding) -> bool:
+    r"""`\mathbf{u}_n` and `\mu_0` would be read as entries of a declared vector."""
+    is_label = name.base.startswith(BOLD) or "0" in name.parts
+    has_entries = name.base.startswith(BOLD) or re.search(r": .*(?<!interval)\(", (whole.shape or whole).lines[0])
+    return is_label and len(whole.name.parts) < len(name.parts) and bool(has_entries)
+
+
+def _leaves_an_index_free(binding: Binding) -> bool:
+    """`y = a_i + b_i` says that the sum is the same for every `i`, which a definition does not express."""
+    left, _, value = formula_of(binding.lines[0]).partition(" = ")
+    own, used = ({each.name.base for each in mentions(text) if each.is_index} for text in (left, value))
+    return binding.origin is Origin.TEXT and not _BINDS.search(value) and bool(used.difference(own) & _RUNNING)
+
+
+def _is_another_case(mention: Mention, function: Binding) -> bool:
+    """`L(m) = a + b` need not give `L(m_1)` the same value."""
+    left, _, value = function.lines[0].partition(" = ")
+    head = head_of(left) if mention.call and function.origin is Origin.TEXT else None
+    return bool(head and ignores_arguments(head, value) and mentions(left)[0].call != mention.call)
 
 
 def setting_for(sources: Sources, chain: Chain, texts: Sequence[str], proportional: bool) -> Setting:

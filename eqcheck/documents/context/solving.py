@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import takewhile
 
 from eqcheck.claims.excuses import excused
 from eqcheck.documents.context.chains import PROPORTIONAL
@@ -45,6 +46,10 @@ def _step(examiner: Examiner) -> Verdict:
     if not outcomes:
         return definition(task, examiner.stage)
     own, failure = outcomes[0], max(outcomes, key=lambda outcome: outcome.weight)
+    if failure.left.source == "earlier" and failure.weight > Weight.QUESTIONABLE and _is_open(outcomes, failure):
+        failure = replace(
+            failure, finding=Finding(Weight.QUESTIONABLE, "it may agree with a later value of its left side")
+        )
     is_malformed = (
         own.verdict.status is Status.ILL_FORMED and own.weight is Weight.FIRM and examiner.is_written(own.left)
     )
@@ -53,6 +58,11 @@ def _step(examiner: Examiner) -> Verdict:
     if starts_proof or not (task.is_claim or is_malformed):
         return definition(task, examiner.stage)
     return _failed(examiner, failure, recovers=False) if failure.finding else _placed(examiner, own.verdict, own.left)
+
+
+def _is_open(outcomes: list[Outcome], failure: Outcome) -> bool:
+    """Whether the comparison with some nearer value has settled nothing."""
+    return any(each.finding is None for each in takewhile(lambda each: each is not failure, outcomes))
 
 
 def _is_worth_trying(examiner: Examiner, left: Left, outcomes: list[Outcome]) -> bool:
