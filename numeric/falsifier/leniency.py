@@ -11,13 +11,14 @@ from eqcheck.numeric.evaluation.relations import is_symmetric, means_definitenes
 from eqcheck.numeric.evaluation.series import Series
 from eqcheck.numeric.falsifier.comparison import Comparison
 from eqcheck.numeric.falsifier.outcome import Inconclusive, Outcome, Survival
-from eqcheck.numeric.falsifier.rounding import loosened
+from eqcheck.numeric.falsifier.rounding import is_decimal, loosened
 from eqcheck.numeric.falsifier.search import search
 from eqcheck.numeric.falsifier.survey import Survey
 from eqcheck.numeric.falsifier.trials import Failure
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.tree.build import whole_number
 from eqcheck.symbolic.tree.nodes import ZERO, Expr, call
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import replaced, subtrees
@@ -83,7 +84,8 @@ def _as_rounded(comparison: Comparison, quick: bool) -> Outcome | None:
             return Inconclusive("the sides agree only if a decimal was cut off, or rounded on the way", True)
         if not isinstance(found, Failure):
             return Survival("it holds to the decimals that are written") if isinstance(found, Survival) else found
-    return vague if approximate and (claim.givens.variables or loosened(claim, False) is None) else None
+    is_round = whole_number(claim.right) is not None and not is_decimal(claim.right)
+    return vague if approximate and (claim.givens.variables or is_round or loosened(claim, False) is None) else None
 
 
 def _varies(comparison: Comparison) -> bool:

@@ -175,6 +175,8 @@ def _table_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, s
     superscripts = list(spelled.superscripts)
     if superscripts and plain_text(superscripts[0]) == "-1" and row.inverse:
         row, superscripts = FUNCTIONS[row.inverse], superscripts[1:]
+    elif superscripts and plain_text(superscripts[0]) == "-1" and row.takes == "scalars" and len(word_of(item)) > 1:
+        reader.doubts.append(f"{reader.quoted(item.span)} was read as a reciprocal, but may be the inverse function")
     row, args = _with_subscript(reader, row, spelled.subscript)
     given, last = arguments.arguments(reader, cursor, row)
     if spelled.label is not None:

@@ -18,12 +18,13 @@ from eqcheck.symbolic.latex.surface import (
     base_of,
     font_of,
     span_of,
+    split_at,
     subscript_of,
     superscripts_of,
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import combine, factors, integrals, own_functions, scripts, terms
+from eqcheck.symbolic.meaning import calls, combine, factors, integrals, own_functions, scripts, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
@@ -32,15 +33,18 @@ from eqcheck.symbolic.tree.nodes import (
     Add,
     Apply,
     At,
+    Branch,
+    Cases,
     Derivative,
     Entry,
     Expr,
     Kind,
+    Relation,
     Symbol,
     Transpose,
     call,
 )
-from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, fresh, subtrees, varied_symbol
+from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, fresh, rewrite, subtrees, varied_symbol
 
 HIGHEST_ORDER = 12
 
@@ -75,8 +79,40 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
     cursor.take(count)
     variables = _variables(reader, below, _order(reader, above[0]))
     body = terms.expression(reader, above[1:]) if above[1:] else _operand(reader, cursor, variables)
+    if len(above) == 2 and isinstance(body, Apply) and (args := _arguments_after(reader, cursor, body)):
+        last, span = cursor.take(), cursor.since(start)
+        return scripts.with_scripts(reader, _taken_at(reader, body, variables[::-1], args, span), last, span)
     body = _by_each(reader, body, variables[::-1], cursor.since(start))
     return scripts.with_scripts(reader, body, item, item.span) if count == 1 and above[1:] else body
+
+
+def _arguments_after(reader: Reader, cursor: Cursor, function: Apply) -> list[Expr]:
+    r"""Those of `\frac{\partial f}{\partial x}(a, b)`, for a defined f."""
+    bracket = calls.bracket_of(cursor.peek(), "(")
+    parts = split_at(bracket.items, ",", ";") if bracket is not None else []
+    if bracket is None or len(parts) != len(function.args) or not all(isinstance(x, Symbol) for x in function.args):
+        return []
+    options = "a bracket after a derivative as its argument", "a bracket after a derivative as a factor"
+    if len(parts) == 1 and reader.choose("derivative at", *options):
+        return []
+    args = [terms.expression(reader, part, bracket.span) for part in parts]
+    pairs = zip(function.args, args, strict=True)
+    return [combine.alike(reader, pair, "this argument has another shape", bracket.span)[1] for pair in pairs]
+
+
+def _taken_at(reader: Reader, function: Apply, variables: Sequence[Expr], args: Sequence[Expr], span: Span) -> Expr:
+    """The parameters are renamed first, so that an argument may hold any of them."""
+    taken = set(reader.variables).union(*(free_names(reader.unfold(each)) for each in (function, *args)))
+    own: dict[Expr, Symbol] = {}
+    for parameter in function.args:
+        assert isinstance(parameter, Symbol)
+        own[parameter] = fresh(replace(parameter, name="t", indices=()), taken | {x.name for x in own.values()})
+    value: Expr = replace(function, args=tuple(own.values()))
+    for variable in variables:
+        value = _derivative(reader, value, rewrite(variable, lambda node: own.get(node, node)), span)
+    for stand_in, arg in zip(own.values(), args, strict=True):
+        value = At(value, stand_in, arg, span=span)
+    return value
 
 
 def _unbraced(items: Items) -> Items:
@@ -178,6 +214,8 @@ def _gradient(reader: Reader, cursor: Cursor) -> Expr:
         if applied.args != parameter and isinstance(parameter[0], Symbol):
             value = At(value, parameter[0], applied.args[0], span=cursor.since(start))
         return scripts.with_scripts(reader, value, last, cursor.since(start))
+    if subscript and len(subscript) == 2 and plain_text(subscript[:1]) == plain_text(subscript[1:]) and order <= 2:
+        subscript, order = subscript[:1], 2
     if subscript and len(subscript) > 1 and text_of(base_of(item)) == r"\partial" and all(map(spelling, subscript)):
         variables = [terms.expression(reader, (part,)) for part in subscript]
     else:
@@ -252,8 +290,10 @@ def _derivative(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
         if pick and whole is variable:
             both = value + Transpose(value)
             return both / 2 if pick == 2 else both - call("diag", call("diagonal", value))
-        if pick:
-            reader.doubts.append("an entry of a symmetric matrix may be tied to its mirror image")
+        if pick and isinstance(variable, Entry):
+            both = value + Derivative(body, Entry(whole, variable.column, variable.row))
+            on_diagonal = Branch(value, (Relation("=", variable.row, variable.column),))
+            return both / 2 if pick == 2 else Cases((on_diagonal, Branch(both, ())), span=span)
     if isinstance(variable, Symbol) and not reader.is_scalar(variable):
         options_for_zeros = "the zeros of a diagonal variable as free", "the zeros of a diagonal variable as fixed"
         if variable.kind is Kind.DIAGONAL and reader.choose("diagonal", *options_for_zeros):

@@ -8,8 +8,19 @@ from fractions import Fraction
 
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text, spelling
-from eqcheck.symbolic.latex.statements import BINARY, SIGNS
-from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, Scripted, Table, base_of, split_at, text_of
+from eqcheck.symbolic.latex.statements import BINARY, SIGNS, TRANSPOSES
+from eqcheck.symbolic.latex.surface import (
+    Command,
+    Fenced,
+    Item,
+    Items,
+    Scripted,
+    Table,
+    base_of,
+    font_of,
+    split_at,
+    text_of,
+)
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.latex.unicode import described
 from eqcheck.symbolic.meaning import (
@@ -30,6 +41,8 @@ from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, Call, Expr, Kind, Number, call
 
 LONGEST_NUMBER = 1000
+_ARRAY_FONTS = ("bold", "bb")
+"""A 0 or a 1 in these is an array, and no further digit of the number before it."""
 _NUMBER = re.compile(r"\d{1,3}(?:[, ]\d{3}(?!\d))+(?:\.\d+)?|\d*\.\d+(?: \d{3}(?!\d))*|\d+")
 _POWER_OF_TEN = re.compile(r"[eE][-+]?\d{1,3}(?!\d)")
 
@@ -140,7 +153,8 @@ def _number(reader: Reader, cursor: Cursor) -> Expr | None:
     if not isinstance(first, Token) or not (first.kind == "digit" or first.text == "."):
         return None
     start = cursor.position
-    ahead = _typed_ahead(cursor)
+    is_outer = _is_outer_product_of_ones(reader, cursor)
+    ahead = "1" if is_outer else _typed_ahead(cursor)
     if (match := _NUMBER.match(ahead)) is None:
         return None
     digits = match[0].replace(" ", "")
@@ -158,15 +172,28 @@ def _number(reader: Reader, cursor: Cursor) -> Expr | None:
         cursor.take()
         return Number(value + part, span=cursor.since(start))
     span = cursor.since(start)
-    if isinstance(following := cursor.peek(), Token) and following.kind == "digit" and not isinstance(last, Scripted):
+    following = cursor.peek()
+    is_digit = isinstance(following, Token) and following.kind == "digit" and following.font not in _ARRAY_FONTS
+    if following is not None and is_digit and not isinstance(last, Scripted):
         raise reader.unreadable("two numbers stand side by side", Span(span.start, following.span.end))
     before = base_of(cursor.items[start - 1]) if start else None
     is_juxtaposed = before is not None and not (isinstance(before, Token) and before.kind == "sign")
-    if len(digits) == 1 and (filled := constants.filled(reader, last, is_juxtaposed)) is not None:
+    reader.has_plain_ones |= is_outer and not first.font
+    if len(digits) == 1 and (filled := constants.filled(reader, last, is_juxtaposed or is_outer)) is not None:
         return filled
     return scripts.with_scripts(
         reader, Number(value, places, span=span._replace(end=base_of(last).span.end)), last, span
     )
+
+
+def _is_outer_product_of_ones(reader: Reader, cursor: Cursor) -> bool:
+    """`11^T` is no power of eleven."""
+    first, second = cursor.peek(), cursor.peek(1)
+    if text_of(first) != "1" or not isinstance(second, Scripted) or text_of(second.base) != "1":
+        return False
+    marks = [plain_text(script) for script in second.superscripts]
+    could_count = marks == ["T"] and reader.is_declared("T") and not font_of(second)
+    return len(marks) == 1 and marks[0] in TRANSPOSES and not could_count
 
 
 def _proper_fraction(item: Item | None) -> Fraction | None:
@@ -181,6 +208,8 @@ def _typed_ahead(cursor: Cursor) -> str:
     for item in cursor.items[cursor.position : cursor.position + LONGEST_NUMBER + 1]:
         token = base_of(item)
         if not isinstance(token, Token) or token.text not in "0123456789.,eE+-":
+            break
+        if token.font in _ARRAY_FONTS and token.font != font_of(cursor.items[cursor.position]):
             break
         text += " " * (token.spaced and bool(text)) + token.text
         if isinstance(item, Scripted) or (token.text in "+-" and text[-2:-1] not in ("e", "E")):

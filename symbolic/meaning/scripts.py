@@ -20,6 +20,7 @@ from eqcheck.symbolic.meaning import combine, indices, terms
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
+    HALF,
     MINUS_ONE,
     ONE,
     Add,
@@ -89,6 +90,10 @@ def raised(reader: Reader, value: Expr, superscripts: Sequence[Items], span: Spa
             raise Unsupported(f"the superscript {reader.quoted(span_of(script))} is not known: declare it as a name")
         if text == "'":
             value = _primed(reader, value, reach)
+            continue
+        if text.lstrip("-") in ("T/2", r"\top/2") and _transposes(reader, script[-3], value):
+            root = combine.power(reader, value, -HALF if text.startswith("-") else HALF, reach)
+            value = _transposed(reader, root, reach)
             continue
         mark, rest = (script[-1], script[:-1]) if text_of(script[0]) == "-" else (script[0], script[1:])
         # `T - 1` and `-2T` are numbers, but `-T` and `\top -1` are a transpose with an inverse.

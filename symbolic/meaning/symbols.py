@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from eqcheck.symbolic.declarations.scope import Family, family_of, parts_of, stem_of
+from eqcheck.symbolic.declarations.scope import Declared, Family, family_of, parts_of, stem_of
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import BOLD, SLOT, Spelling, in_bold, plain_text, run_together, spelling
 from eqcheck.symbolic.latex.statements import TRANSPOSES
@@ -14,10 +15,12 @@ from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import constants, declared, defaults, folds, indices, scripts, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.tree.nodes import HALF, ONE, Call, Expr, Kind, Range, Symbol
+from eqcheck.symbolic.tree.nodes import HALF, ONE, SQUARE, Call, Expr, Kind, Range, Symbol
 from eqcheck.symbolic.tree.walk import map_children, substitute
 
 LONGEST_NAME = 16
+_INDICES = re.compile(r"(?:[ijk:,]|\\cdot|\\bullet)+")
+_LONE_LETTER = re.compile(r"\b[a-z]\b")
 _DERIVED = (r"\bar", r"\hat", r"\tilde", r"\dot", r"\ddot")
 """Accents that mark a mean, an estimate or a rate of something else, which is then seldom a free variable."""
 
@@ -154,6 +157,7 @@ def _member(reader: Reader, spelled: Spelling) -> Expr | None:
         name = family.name if family.stem == stem else family.name.removesuffix("^2")
         if family in reader.guesses.families:
             if family.stem == stem and all(indices.could_index(reader, slot, None) for slot in slots):
+                reader.doubts.extend(_other_senses(reader, spelled))
                 return defaults.member(reader, family, slots)
         elif (value := _at_indices(reader, declared.variable_of(reader, name), slots)) is not None:
             return value
@@ -267,15 +271,22 @@ def _other_senses(reader: Reader, spelled: Spelling) -> Iterator[str]:
         yield f"{spelled.name} is not declared, and may stand for {folds.LOOK_ALIKES[spelled.base]}"
     if sense := _usual_sense(reader, spelled):
         yield f"{spelled.name} is not declared, and may be {sense}"
-    is_indexed = plain_text(spelled.subscript) in ("i", "j", "k") and len(spelled.base) == 1
-    for whole in dict.fromkeys((spelled.base, spelled.base.upper())) if is_indexed or spelled.label else ():
+    is_indexed = _INDICES.fullmatch(plain_text(spelled.subscript)) or indices.is_bound(reader, spelled.subscript)
+    capital = _LONE_LETTER.sub(lambda letter: letter[0].upper(), spelled.base)
+    for whole in dict.fromkeys((spelled.base, capital)) if is_indexed or spelled.label else ():
         entry = reader.scope.named.get(whole)
-        if entry is not None and entry.typed is not None and len(entry.typed.sizes) == 2:
+        if entry is not None and _is_matrix(entry):
             yield f"{spelled.name} is not declared, and may be a part or a power of {whole}"
+
+
+def _is_matrix(entry: Declared) -> bool:
+    return entry.typed is not None and (len(entry.typed.sizes) == 2 or entry.typed.kind in SQUARE)
 
 
 def _usual_sense(reader: Reader, spelled: Spelling) -> str:
     base, below = spelled.base, plain_text(spelled.subscript)
+    if not below and base in (r"\mathbf{e}", r"\iota"):
+        return "a vector of ones"
     if not below:
         is_in_exponent = base == "j" and any(sign in reader.source for sign in ("e^", "exp"))
         return "the imaginary unit" if is_in_exponent else "an operator" if base == r"\Delta" else ""
@@ -284,6 +295,13 @@ def _usual_sense(reader: Reader, spelled: Spelling) -> str:
         return "a unit vector"
     if below.startswith("("):
         return "an order statistic"
+    has_matrix = any(map(_is_matrix, reader.scope.named.values()))
+    if base in (r"\lambda", r"\sigma") and _INDICES.fullmatch(below) and has_matrix:
+        return "an eigenvalue or a singular value"
+    for name in (f"{base}_n", f"{base}_k"):
+        is_term = below.isdigit() or below.startswith((f"{name[-1]}+", f"{name[-1]}-"))
+        if is_term and name in reader.scope.named and reader.scope.named[name].definition is not None:
+            return f"another term of the sequence {name}"
     is_defined = base in reader.scope.named and reader.scope.named[base].definition is not None
     return "a derivative" if (base == "D" or is_defined) and set(below) <= set("txyz") else ""
 

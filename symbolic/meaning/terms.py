@@ -158,9 +158,11 @@ def multiplied(reader: Reader, found: Sequence[Expr], signs: dict[int, str], spa
     except (IllFormed, Misguessed):
         for place in (place for place in signs if place < len(found)):
             left, right = (combine.multiply(reader, side, span) for side in (found[:place], found[place:]))
-            if reader.shape(left)[1] == ONE and combine.same_shape(reader, reader.shape(left), reader.shape(right)):
+            if ONE in reader.shape(left) and combine.same_shape(reader, reader.shape(left), reader.shape(right)):
                 if signs[place] != r"\cdot":
                     raise Unsupported(f"{signs[place]} between two vectors is not understood") from None
+                if reader.shape(left)[1] != ONE:
+                    return Mul((left, Transpose(right, span=right.span)), span=span)
                 return Mul((Transpose(left, span=left.span), right), span=span)
         raise
 

@@ -7,7 +7,7 @@ import eqcheck
 NORMAL = ["m: real", "a: positive", r"X \sim N(m, 1)", r"Z \sim N(0, 1)"]
 FAMILY = r"X_i \sim N(0, 1) for i in 1..n"
 HIERARCHY = [r"\theta \sim N(0, 1)", r"X \sim N(\theta, 1)"]
-SQUARE = ["A: matrix(n, n)", "D: diagonal(n)", "L: lower(n)"]
+SQUARE = ["A: matrix(n, n)", "D: diagonal(n)", "L: lower(n)", "S: spd(n)", "x: vector(n)"]
 
 
 def verify(claim, let=(), over=()):
@@ -25,6 +25,17 @@ def verify(claim, let=(), over=()):
         (r"E[E_X[X^2]] = 2", HIERARCHY),
         (r"\int_0^1 \int_0^1 \frac{dx \, dy}{(1 + x)(1 + y)} = (\log 2)^2", ()),
         (r"\int_{-1}^1 \mathbb{1}[0 < x < \infty] \, dx = 1", ()),
+        (r"\mathbf{1}^T (I - \frac{1}{n} \mathbf{1}\mathbf{1}^T) x = 0", SQUARE),
+        (r"x^T 11^T x = (\sum_i x_i)^2", SQUARE),
+        (r"2\mathbf{1}^T x = 2 \sum_i x_i", SQUARE),
+        (r"\nabla_{xx} x^T S x = \nabla^2_{xx} x^T S x = 2 S", SQUARE),
+        (r"5 + 5.5 = \mathbf{10.5}", ()),
+        (r"S^{1/2} S^{T/2} = S", SQUARE),
+        (r"\frac{\partial}{\partial S_{ij}} x^T S x = (2 - \delta_{ij}) x_i x_j", SQUARE),
+        (r"(a, b) \cdot (c, d) = a c + b d", "a, b, c, d: real"),
+        (r"\frac{df}{dx}(2) = 4", "f(x) = x^2"),
+        (r"\frac{df}{dx}(1 + x) = 2 x (1 + x)", "f(x) = x^2"),
+        (r"\frac{\partial f}{\partial x}(y, x) = 2 x y", "f(x, y) = x^2 y"),
         (r"\frac{\partial}{\partial D} \operatorname{tr}(D A) = A \odot I", SQUARE),
     ],
 )
@@ -36,6 +47,7 @@ def test_proved(claim, let):
     ("claim", "let"),
     [
         (r"E X^2 = 1", NORMAL),
+        (r"\frac{\partial f}{\partial x}(1, 2) = 2", "f(x, y) = x^2 y"),
         (r"E_\theta[E_X[X^2]] = E_X[X^2]", HIERARCHY),
         (r"\int_0^{2 \pi} e^{i (n - m) x} \, dx = 0", "n, m: natural"),
         (r"\int_0^\infty (c^2 - 2)^2 e^{-(c^2 - 2)^2 x} \, dx = 1", "c: real"),
@@ -51,6 +63,14 @@ def test_refuted(claim, let):
         (r"E[X] = \theta", HIERARCHY, "may be meant as given it"),
         (r"\frac{\partial}{\partial L} \log |L L^T| = 2 \operatorname{diag}(L)^{-1}", SQUARE, "may be meant to stay"),
         (r"\sum_{i=1}^n p_i \log(p_i / q_i) \ge 0", (), "is a probability distribution"),
+        (r"\operatorname{tr} A = \sum_i a_{ii}", SQUARE, "may be a part or a power of A"),
+        (r"\sum_j A_j x_j = A x", SQUARE, "may be a part or a power of A"),
+        (r"\det S = \prod_{i=1}^n \lambda_i", SQUARE, "may be an eigenvalue"),
+        (r"a_{n+1} - a_n = 2 n + 1", "a_n = n^2", "another term of the sequence"),
+        (r"\sum_{n=1}^N \bm{x}_n \bm{x}_n^T = \bm{X}^T \bm{X}", r"\bm{X}: matrix(N, D)", "may be a part"),
+        (r"\iota^T x = \sum_i x_i", SQUARE, "a vector of ones"),
+        (r"\operatorname{erfc}^{-1}(1) = 0", (), "the inverse function"),
+        (r"6.28 \approx 6", (), "how close"),
         (r"\|Q x\| = \|x\|", (), "orthonormal columns"),
     ],
 )

@@ -34,6 +34,7 @@ def verify(claim, let=()):
         (r"2\frac{1}{2} = 2.5", ""),
         (r"\sin a + \sin b = 2 \sin (a + b)/2 \cos (a - b)/2", ""),
         # vectors and matrices
+        (r"S^{-T/2} = S^{-1/2}", MATRICES),
         (r"[A \; B] [A \; B]^T = A A^T + B B^T", MATRICES),
         (r"[A, B] = A B - B A", MATRICES),
         (r"(x - y)^2 = x^2 - 2 x \cdot y + y^2", MATRICES),
@@ -121,7 +122,6 @@ def test_a_false_claim_is_refuted(claim, let):
         (r"(a + 1)^2 = a^2 + 2a + C", ""),
         (r"X \overset{d}{=} 2m - X", NORMAL),
         (r"|a| \overset{a > 0}{=} a", "a: real"),
-        (r"S^{-T/2} = S^{-1/2}", MATRICES),
         (r"a^{-} = \max(-a, 0)", ""),
         (r"S^{12} = S^{21}", MATRICES),
         (r"\|a\|_0 = 1", "a: positive"),
