@@ -15,6 +15,12 @@ SAMPLE = "x_i, e_i: real for i in 1..n"
 
 # fmt: off
 NOT_CONFIRMED = {
+    "the prose restates it with a term moved": (
+        r"$$(a+b)^2 = a^2 + b^2$$ where we used $(a+b)^2 - a^2 = b^2$.", REALS, "undecided"),
+    "a let that is for something else": (
+        r"Let $a$ be real and note that $(a+b)^2 = a^2 + b^2$. $$c (a+b)^2 = c a^2 + c b^2$$", REALS, "undecided"),
+    "a false inequality in the prose": (
+        r"Since $a^2 + b^2 \ge (a+b)^2$, $$2 (a+b)^2 \le 2 a^2 + 2 b^2$$", REALS, "undecided"),
     "the prose restates it": (
         r"Since $(a+b)^2 = a^2 + b^2$, we have $$b^2 + a^2 = (b+a)^2$$", REALS, "undecided"),
     "the prose restates it with other names on each side": (
@@ -46,6 +52,8 @@ NOT_CONFIRMED = {
         r"$$\Gamma(1/2) = \pi$$", "", "refuted"),
 }
 CONFIRMED = {
+    "a property of a matrix": (
+        r"Since $A^{-1} = A^T$, $$u^T A^T A u = u^T u$$", MATRICES, "holds"),
     "a parameter with the density's own letter": (
         r"$$p(y|p) = (y + 1) p^y$$ Hence $$p(y|p) \propto p^y$$", "p, y: positive", "definition holds"),
     "arguments that label cases": (
@@ -78,6 +86,9 @@ CONFIRMED = {
         "holds undecided definition holds"),
 }
 NO_ALARM = {
+    "a proof is not blamed for its theorem": (
+        "**Theorem:** $$s = a + b$$\n\n**Proof:** $$s = \\unknown{a} = a - b$$", REALS,
+        "definition definition undecided"),
     "a total that every split shares": (
         r"$$t = x_i + e_i$$ So $$s = \sum_{i=1}^n (x_i + e_i) = n t$$", SAMPLE, "definition definition undecided"),
     "a case that has no value yet": (

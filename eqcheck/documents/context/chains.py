@@ -79,9 +79,12 @@ class Chain:
     def first_sign(self) -> str:
         return self.signs[0].string if self.signs else ""
 
+    def parts(self, step: int = 0) -> tuple[str, str, str]:
+        sign = self.signs[step]
+        return self.members[step].string, "=" if sign.is_equality else sign.string, self.members[step + 1].string
+
     def relation(self, step: int = 0) -> str:
-        sign = self.signs[step].string
-        return f"{self.members[step].string} {'=' if sign in EQUALITIES else sign} {self.members[step + 1].string}"
+        return " ".join(self.parts(step))
 
     def __str__(self) -> str:
         rest = (f" {sign.string} {member.string}" for sign, member in zip(self.signs, self.members[1:], strict=True))

@@ -72,8 +72,9 @@ _REASON = re.compile(r"[\s,]*(?:because|since|where we (?:have )?used)\b")
 _INLINE = {
     Cue.PASSES: _words(r"for (?:example|instance)|e\.g\.|say|if|when(?:ever)?|unless|whether|either|or|at|than"),
     Cue.ASSUMES: _words(
-        r"let(?! us|'s)|assum\w+|suppos\w+|satisf\w+|conditions?|constrain\w+|requir\w+|subject to|impos\w+"
-        r"|hypothes[ie]s|if|when(?:ever)?|provided|given(?! by)|such that|set(?:ting)?|choos\w+|chosen|fix|take|cases?"
+        r"(?:(?:assum|suppos|requir)\w+(?:[\w ]{0,30} that)?|let|satisf\w+|conditions?|constrain\w+|subject to|impos\w+"
+        r"|hypothes[ie]s|if|when(?:ever)?|provided|given|such|set(?:ting)?|choos\w+|fix|take|the case(?: of| where)?)"
+        r"(?:[\s,:$]|\b(?:that|and|both|also|now)\b)*$"
     ),
     Cue.ALLEGES: _words(
         r"(?:to|will|shall|now|^\s*) ?(?:show|prove|verify)|show that|prove that|claim|conjecture|whether"

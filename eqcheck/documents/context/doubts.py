@@ -12,7 +12,7 @@ from eqcheck.documents.context.heads import Form, head_of, is_evaluation, is_qua
 from eqcheck.documents.context.lookup import formula_of
 from eqcheck.documents.context.mentions import INDEX_LETTERS, Mention, Name, mentions, names_in, plain
 from eqcheck.documents.context.scenes import Trial
-from eqcheck.documents.context.task import Left, Origin, Role, Task
+from eqcheck.documents.context.task import Fact, Left, Origin, Role, Standing, Task
 from eqcheck.symbolic.meaning.givens import needs_of
 from eqcheck.symbolic.problem import ANY_LAW, Claim
 from eqcheck.symbolic.tree.nodes import Apply, Expectation, Expr, Kind, Symbol
@@ -130,6 +130,12 @@ class _Names:
     def one_sided(self) -> list[Name]:
         return [name for name in self.all if (name in self.left) != (name in self.right) and name not in self.bound]
 
+    @property
+    def is_trade(self) -> bool:
+        """Each side has a name that the other lacks, or only one side has names."""
+        sides = {name in self.left for name in self.one_sided}
+        return len(sides) == 2 or (bool(sides) and not (self.left and self.right))
+
 
 def _name(symbol: Symbol) -> Name:
     name = declared_name(symbol.name.replace("#", "z")) or Name(symbol.name)
@@ -157,13 +163,18 @@ def _names(task: Task, texts: Sequence[str], trial: Trial, claim: Claim) -> _Nam
     )
 
 
-def reads_as_condition(task: Task, relation: str, trial: Trial) -> bool:
+def reads_as_condition(task: Task, fact: Fact, trial: Trial) -> bool:
     """Whether a relation that fails for some values restricts them, rather than being a false identity."""
-    left, sign, _ = relation.partition(" = ")
-    if not sign or trial.verdict.witness is None:
+    if trial.verdict.witness is None:
         return True
-    names = _names(task, [relation], trial, trial.verdict.witness.claim)
-    return bool(names.one_sided) and not _is_worked_out(left, trial, names)
+    names = _names(task, fact.sides, trial, trial.verdict.witness.claim)
+    if _is_worked_out(fact.left, trial, names):
+        return False
+    if fact.standing is Standing.DISPLAYED:
+        return bool(names.one_sided)
+    # `A A = A` and `A^{-1} = A^T` are what matrices are said to satisfy, unless A has a definition.
+    heads = (head for head in map(head_of, fact.sides) if head.form in (Form.NAME, Form.IMPLICIT) and not head.squared)
+    return names.is_trade or any(head.name and _is_among(head.name, names.all) for head in heads)
 
 
 def _weigh_values(task: Task, left: Left, trial: Trial, claim: Claim) -> Finding:
@@ -228,8 +239,7 @@ def _weigh_equation(task: Task, left: Left, trial: Trial, names: _Names) -> Find
 
 def _weigh_step(task: Task, names: _Names) -> Finding:
     """A step that trades some names for others, or for a number, may use a relation that only words state."""
-    is_trade = {name in names.left for name in names.one_sided} == {True, False}
-    if not is_trade and names.right:
+    if not names.is_trade:
         return Finding(Weight.FIRM)
     # Some small edit "repairs" any step that ends in one name, or in zero.
     is_bare = head_of(task.right).form is Form.NAME or plain(task.right) == "0"

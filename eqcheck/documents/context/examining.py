@@ -11,7 +11,6 @@ from eqcheck.claims.excuses import excused
 from eqcheck.claims.verify import judge_text
 from eqcheck.documents.context.chains import PROPORTIONAL
 from eqcheck.documents.context.doubts import Finding, Weight, reads_as_condition, weigh
-from eqcheck.documents.context.heads import Form, head_of
 from eqcheck.documents.context.lookup import formula_of
 from eqcheck.documents.context.mentions import mentions, names_in, names_outside_densities, plain
 from eqcheck.documents.context.misprints import near_names, renamed
@@ -242,26 +241,23 @@ class Examiner:
         trial = self.run(fact.text, scene)
         if trial.verdict or trial.verdict.status is Status.ILL_FORMED:
             return _Bearing.NONE
-        is_condition = reads_as_condition(self.task, fact.text, trial)
-        sides, own = fact.text.split(" = ", 1), (failure.left.text, self.task.right)
-        is_repeated = set(map(plain, sides)) == set(map(plain, own)) or plain(fact.text) == plain(
-            self.text(failure.left)
-        )
+        sides = fact.sides
+        own = (failure.left.text, self.task.right)
+        is_condition = reads_as_condition(self.task, fact, trial)
+        is_repeated = set(map(plain, sides)) == set(map(plain, own))
         if fact.standing is Standing.DISPLAYED:
             if not (is_condition and trial.verdict.status is Status.REFUTED):
                 return _Bearing.NONE
             return _Bearing.EXCUSES if is_repeated else _Bearing.CONFIRMS
         if fact.standing is Standing.LAID_DOWN:
             return _Bearing.EXCUSES if is_repeated and self.task.role is not Role.STEP else _Bearing.CONFIRMS
-        # `A A = A` and `A^T = A` have the same names on both sides, but are what matrices are often said to satisfy.
-        is_condition = is_condition or any(head_of(side).form is Form.NAME for side in sides)
         if fact.standing is Standing.UNSURE or not is_condition or is_repeated or self._restates(sides, own, scene):
             return _Bearing.EXCUSES
         return _Bearing.CONFIRMS
 
-    def _restates(self, sides: Sequence[str], own: tuple[str, str], scene: Scene) -> bool:
+    def _restates(self, sides: tuple[str, str], own: tuple[str, str], scene: Scene) -> bool:
         """Whether the two sides of a fact are those of the step in another form."""
-        return len(sides) == 2 and any(
+        return any(
             all(self.run(f"{side} = {other}", scene).verdict for side, other in zip(sides, order, strict=True))
             for order in (own, own[::-1])
         )

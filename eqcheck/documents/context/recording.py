@@ -99,15 +99,15 @@ class Recorder:
             return
         else:
             standing = Standing.DISPLAYED
-        texts = []
+        relations = []
         if chain.first_sign in INEQUALITIES:
-            texts = [chain.relation(step) for step in range(len(chain.signs))]
-        elif chain.first_sign in EQUALITIES and (standing is not Standing.DISPLAYED or len(chain.signs) == 1):
-            texts = [chain.relation()]
+            relations = [chain.parts(step) for step in range(len(chain.signs))]
+        elif chain.first_sign in EQUALITIES and standing is not Standing.DISPLAYED:
+            relations = [chain.parts()]
         elif all(sign.is_equality for sign in chain.signs):
-            texts = [f"{chain.members[0].string} = {last}"]
-        for text in texts:
-            self._ledger.add_fact(chain, Fact(text, standing))
+            relations = [(chain.members[0].string, "=", last)]
+        for relation in relations:
+            self._ledger.add_fact(chain, Fact(*relation, standing))
 
     def _enter_law(self, chain: Chain) -> None:
         names = [head_of(text) for text in listed(chain.members[0].string)]

@@ -215,7 +215,7 @@ class Casting:
         sides = plain(chain.members[step].string), plain(chain.members[step + 1].string)
         if sign == "=!" or sides[0] == "0" or (sides[1] == "0" and chain.cues & Cue.SOLVES):
             self._start_solving(chain)
-            self._known.ledger.add_fact(chain, Fact(chain.relation(step), Standing.LAID_DOWN))
+            self._known.ledger.add_fact(chain, Fact(*chain.parts(step), Standing.LAID_DOWN))
             return Role.CONDITION
         if self._known.names_its_left(chain, step):
             self._recorder.enter_name(chain, step, step + 1, PROPORTIONAL if sign == PROPORTIONAL else "=")

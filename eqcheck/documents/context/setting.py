@@ -137,14 +137,14 @@ class Setting:
         """What the text states between these names or, `loosely`, about any of them."""
         bases = {name.unindexed for name in names}
         arrows = [
-            Fact(each.relation(), Standing.LAID_DOWN)
+            Fact(*each.parts(), Standing.LAID_DOWN)
             for each in self.chain.premises
             if each.is_premise and each.first_sign in EQUALITIES
         ]
         found = []
         for fact in self.sources.ledger.facts_near(self.chain):
             own, is_claim = _quantities(fact.text), fact.standing is Standing.DISPLAYED
-            is_earlier_value = is_claim and fact.text.startswith(f"{self.chain.members[0].string} = ")
+            is_earlier_value = is_claim and (fact.left, fact.sign) == (self.chain.members[0].string, "=")
             if own and not is_earlier_value and (own <= bases or (loosely and not is_claim and own & bases)):
                 found.append(fact)
         found.sort(key=lambda fact: fact.standing is Standing.DISPLAYED)
@@ -180,7 +180,7 @@ def implied_by_sums(texts: Sequence[str]) -> tuple[Fact, ...]:
     for _, lower, upper in (limits for text in texts for limits in sums_in(text)):
         names = names_in(f"{lower}, {upper}")
         if len(names) > 1 and not any(name.base in _RUNNING for name in names):
-            found.append(Fact(rf"{upper} \ge {lower}", Standing.LAID_DOWN))
+            found.append(Fact(upper, r"\ge", lower, Standing.LAID_DOWN))
     return tuple(dict.fromkeys(found))
 
 

@@ -46,10 +46,7 @@ def _step(examiner: Examiner) -> Verdict:
     if not outcomes:
         return definition(task, examiner.stage)
     own, failure = outcomes[0], max(outcomes, key=lambda outcome: outcome.weight)
-    if failure.left.source == "earlier" and failure.weight > Weight.QUESTIONABLE and _is_open(outcomes, failure):
-        failure = replace(
-            failure, finding=Finding(Weight.QUESTIONABLE, "it may agree with a later value of its left side")
-        )
+    failure = _unless_open(outcomes, failure)
     is_malformed = (
         own.verdict.status is Status.ILL_FORMED and own.weight is Weight.FIRM and examiner.is_written(own.left)
     )
@@ -60,9 +57,17 @@ def _step(examiner: Examiner) -> Verdict:
     return _failed(examiner, failure, recovers=False) if failure.finding else _placed(examiner, own.verdict, own.left)
 
 
-def _is_open(outcomes: list[Outcome], failure: Outcome) -> bool:
-    """Whether the comparison with some nearer value has settled nothing."""
-    return any(each.finding is None for each in takewhile(lambda each: each is not failure, outcomes))
+def _unless_open(outcomes: list[Outcome], failure: Outcome) -> Outcome:
+    """A failure against another display counts for less if the comparison with a nearer value has settled nothing."""
+    if all(each.finding for each in takewhile(lambda each: each is not failure, outcomes)):
+        return failure
+    if failure.left.source == "theorem" and failure.weight > Weight.DOUBTFUL:
+        return failure.doubted("only against the value in the theorem, so the slip may be there")
+    if failure.left.source == "earlier" and failure.weight > Weight.QUESTIONABLE:
+        return replace(
+            failure, finding=Finding(Weight.QUESTIONABLE, "it may agree with a later value of its left side")
+        )
+    return failure
 
 
 def _is_worth_trying(examiner: Examiner, left: Left, outcomes: list[Outcome]) -> bool:

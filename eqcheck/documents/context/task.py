@@ -73,8 +73,18 @@ class Standing(enum.IntEnum):
 class Fact(NamedTuple):
     """An equation or inequality that the text states."""
 
-    text: str
+    left: str
+    sign: str
+    right: str
     standing: Standing
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        return self.left, self.right
+
+    @property
+    def text(self) -> str:
+        return f"{self.left} {self.sign} {self.right}"
 
 
 @dataclass(frozen=True)
