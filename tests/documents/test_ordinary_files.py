@@ -73,3 +73,8 @@ def test_a_document_may_have_no_time_limit(tmp_path):
 def test_a_wrong_argument_is_an_input_error(wrong):
     with pytest.raises(eqcheck.InputError, match=r"path|declaration|timeout"):
         eqcheck.verify_document(**{"path": "a.md", **wrong})
+
+
+def test_a_condition_in_a_footnote_is_not_dropped(tmp_path):
+    (path := tmp_path / "a.tex").write_text("% eqcheck: t: positive\n" r"\[ t^2 \le t \footnote{If $t \le 1$.} \]")
+    assert not eqcheck.verify_document(path).failures()

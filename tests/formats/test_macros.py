@@ -145,7 +145,7 @@ def test_a_runaway_macro_costs_only_its_own_display(read, definitions, use, word
         (r"\providecommand\DIFdel[1]{\sout{#1}}", r"\DIFdelbegin \DIFdel{3}\DIFdelend \DIFadd{2} a", "2a"),
         (r"\usepackage{changes}", r"\replaced[id=A]{2}{3} a \deleted{+ 1} \added{+ b}", "2a+b"),
         (r"\documentclass{beamer}", r"\alert<2>{a} \pause + \uncover<3->{b}", "a+b"),
-        ("", r"a \todo[inline]{why?} + \colorbox{red}{$b$} \footnote{as $1 = 2$}", "a+b"),
+        ("", r"a \todo[inline]{why?} + \colorbox{red}{$b$}", "a+b"),
         ("", r"\colorbox{red}{see} \fbox{$a$}", r"\text{see}{a}"),
         ("", r"\eqalign{a &= b \cr &= c}", r"a&=b\\&=c"),
     ],

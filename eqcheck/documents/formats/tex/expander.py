@@ -150,10 +150,6 @@ class Expander:
         name = token.string
         if name == r"\ensuremath":
             return stream.argument()
-        if name == r"\footnote":
-            stream.optional()
-            stream.argument()
-            return []
         if name in _ONE_OF_SEVERAL:
             kept, count = _ONE_OF_SEVERAL[name]
             inside = [stream.argument() for _ in range(count)][kept]
