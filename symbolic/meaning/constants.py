@@ -2,6 +2,7 @@ r"""What needs no declaration: `e`, `\pi`, `i`, the identity, zeros and ones, Kr
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from eqcheck.symbolic.declarations.syntax import interval_ends
@@ -97,7 +98,9 @@ def _is_pair_of_indices(reader: Reader, spelled: Spelling, only_known: bool) -> 
 def _is_size(reader: Reader, items: Items, only_known: bool = False) -> bool:
     spelled = spelling(items[0]) if len(items) == 1 else None
     if spelled is None:
-        return bool(items) and not only_known
+        # Nobody writes an identity of size 1, so beside `I_1`, `I_2` is a name too.
+        is_numbered = plain_text(items).isdigit() and re.search(r"I_(?:1|\{1\})(?!\d)", reader.source)
+        return bool(items) and not only_known and not is_numbered
     if spelled.name in reader.scope.named or reader.guess(spelled.name).kind is Kind.DIMENSION:
         return reader.guess(spelled.name).kind is Kind.DIMENSION or isinstance(terms.expression(reader, items), Symbol)
     return not only_known and getattr(base_of(items[0]), "kind", "") == "letter" and spelled.name not in reader.bound

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
@@ -85,7 +86,7 @@ def _reach(reader: Reader, place: Expr, earlier: dict[str, Expr]) -> Range | Sym
             binding = reader.bound.get(each.name) or reader.free_indices.get(each.name)
             if binding is None or (each.name in earlier and each is not place):
                 continue
-            binding.within = binding.within or Range(ONE, dimension(reader, "n"))
+            binding.within = binding.within or Range(ONE, _missing_limit(reader))
             if isinstance(binding.within, Symbol):
                 return binding.within
             ends[0][each.name], ends[1][each.name] = binding.within.lower, binding.within.upper
@@ -97,6 +98,15 @@ def _reach(reader: Reader, place: Expr, earlier: dict[str, Expr]) -> Range | Sym
         if is_plain
         else Range(_extreme("min", lowest, highest), _extreme("max", lowest, highest))
     )
+
+
+def _missing_limit(reader: Reader) -> Symbol:
+    """A size of its own, or else one that the claim writes as a limit or a last index."""
+    own = "N" if re.search(r"\\(?:sum|prod)_\{?n(?![a-z])", reader.source) else "n"
+    scripted = dict.fromkeys(re.findall(r"[_^]\{?([A-Za-z])(?![A-Za-z])", reader.source))
+    names = [own, *(name for name in scripted if name != own and reader.guess(name).kind is Kind.DIMENSION)]
+    options = (f"a sum without limits as ending at {name}" for name in names)
+    return dimension(reader, names[reader.choose("missing limit", *options)] if names[1:] else own)
 
 
 def _union(old: Range | Symbol | None, new: Range | Symbol) -> Range | Symbol:

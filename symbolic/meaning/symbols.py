@@ -19,7 +19,7 @@ from eqcheck.symbolic.tree.nodes import HALF, ONE, SQUARE, Call, Expr, Kind, Ran
 from eqcheck.symbolic.tree.walk import map_children, substitute
 
 LONGEST_NAME = 16
-_INDICES = re.compile(r"(?:[ijk:,]|\\cdot|\\bullet)+")
+_INDICES = re.compile(r"[1-9],?[1-9]|(?:[ijk:,]|\\cdot|\\bullet)+")
 _LONE_LETTER = re.compile(r"\b[a-z]\b")
 _DERIVED = (r"\bar", r"\hat", r"\tilde", r"\dot", r"\ddot")
 """Accents that mark a mean, an estimate or a rate of something else, which is then seldom a free variable."""
@@ -156,7 +156,8 @@ def _member(reader: Reader, spelled: Spelling) -> Expr | None:
             continue
         name = family.name if family.stem == stem else family.name.removesuffix("^2")
         if family in reader.guesses.families:
-            if family.stem == stem and all(indices.could_index(reader, slot, None) for slot in slots):
+            is_entry = len(slots) == 1 and (reader.guess(stem).form, reader.guess(name).form) == ("vector", "scalar")
+            if family.stem == stem and not is_entry and all(indices.could_index(reader, slot, None) for slot in slots):
                 reader.doubts.extend(_other_senses(reader, spelled))
                 return defaults.member(reader, family, slots)
         elif (value := _at_indices(reader, declared.variable_of(reader, name), slots)) is not None:
@@ -273,9 +274,10 @@ def _other_senses(reader: Reader, spelled: Spelling) -> Iterator[str]:
         yield f"{spelled.name} is not declared, and may be {sense}"
     is_indexed = _INDICES.fullmatch(plain_text(spelled.subscript)) or indices.is_bound(reader, spelled.subscript)
     capital = _LONE_LETTER.sub(lambda letter: letter[0].upper(), spelled.base)
-    for whole in dict.fromkeys((spelled.base, capital)) if is_indexed or spelled.label else ():
+    bold = capital if "{" in capital else in_bold(capital)
+    for whole in dict.fromkeys((spelled.base, capital, bold)) if is_indexed or spelled.label else ():
         entry = reader.scope.named.get(whole)
-        if entry is not None and _is_matrix(entry):
+        if _is_matrix(entry) if entry is not None else reader.guess(whole).form == "matrix":
             yield f"{spelled.name} is not declared, and may be a part or a power of {whole}"
 
 
