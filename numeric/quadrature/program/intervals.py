@@ -11,7 +11,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -28,7 +28,7 @@ Operation: TypeAlias = Callable[..., Array]
 ROUNDING = 2.0**-53
 SIDES = np.array([[-1.0], [1.0]])
 _HUGE, _TINY = 1e300, 1e-300
-_ORDINARY = 1e200
+_ORDINARY, _INFINITE = 1e200, 1e100
 _MODEST_SLACK, _MOST_SLACK = 1e280, 1e290
 _FLOOR, _CEILING = np.array([[-np.inf], [-_HUGE]]), np.array([[_HUGE], [np.inf]])
 _ERF_ERROR, _SPECIAL_ERROR = 16, 500
@@ -256,19 +256,49 @@ def _operation(batch: Batch, deadline: Deadline, is_coarse: bool) -> Operation:
 
 
 _TRANSITIONS = frozenset({"exp", "tanh", "erf", "erfc", LOG_OF + "erfc", "atan"})
+_JOINS = frozenset({"log_add", "log_subtract"})
 
 
-def _is_rough(batch: Batch, rows: Array, depth: float) -> Array:
+def _finite_changes(plan: Schedule) -> Callable[[Batch, Array], Array]:
+    """For each row of a batch, the widths of its arguments' summands added up, without those that are infinite."""
+
+    @cache
+    def summands(start: int) -> tuple[Array, Array, Array]:
+        sums = {
+            row: list(zip(args, weights, strict=True))
+            for batch in plan.batches
+            if batch.op == "sum"
+            for row, (args, weights) in enumerate(zip(batch.args, batch.weights, strict=True), batch.rows.start)
+        }
+        lines = next(batch.args for batch in plan.batches if batch.rows.start == start).tolist()
+        parts = [[part for arg in line for part in sums.get(arg, [(arg, 1)])] for line in lines]
+        places, weights = zip(*itertools.chain(*parts), strict=True)
+        sizes = np.array([[min(abs(weight), _HUGE)] for weight in weights], dtype=float)
+        return np.array(places), sizes, np.cumsum([0, *map(len, parts[:-1])])
+
+    def changes(batch: Batch, rows: Array) -> Array:
+        places, sizes, starts = summands(batch.rows.start)
+        widths = _high(rows)[places] - _low(rows)[places]
+        return np.add.reduceat(np.where(widths < _INFINITE, widths * sizes, 0), starts)
+
+    return changes
+
+
+def _is_rough(batch: Batch, rows: Array, depth: float, changes: Callable[[Batch, Array], Array]) -> Array:
     """For each cell, whether something that matters to `depth` e-folds could hide between its corners."""
     x = rows[batch.args[:, 0]]
     if batch.op == "choose":
         return ((_low(x) <= 0) & (_high(x) >= 0)).any(axis=0)
     if batch.op == "floor":
         return (np.floor(_low(x)) != np.floor(_high(x))).any(axis=0)
-    if batch.op in ("log_add", "log_subtract"):
-        x = _difference(x, rows[batch.args[:, 1]])
-        # An infinite end is the zero of a polynomial, which hides nothing unless the other end is large.
-        x = np.where((np.abs(x) < 1e100) & (rows[batch.rows] > -1e100), x, SIDES * _ABRUPT / 2)
+    if batch.op in _JOINS:
+        x, joined = _difference(x, rows[batch.args[:, 1]]), rows[batch.rows]
+        is_finite = (np.abs(x) < _INFINITE) & (joined > -_INFINITE)
+        if not is_finite.all():
+            # An infinite end is the zero of a polynomial. It hides nothing unless the other end is large, or another
+            # factor of the same term is steep.
+            is_steep = (changes(batch, rows) > _ABRUPT) & (_high(joined) > -_INFINITE)
+            x = np.where(is_finite | (is_steep[..., None, :] & ~np.isnan(x)), x, SIDES * _ABRUPT / 2)
     elif batch.op not in _TRANSITIONS:
         ratio = math.exp(_ABRUPT / max(3, -batch.exponent))
         return ((_low(x) > 1 / _ORDINARY) & (_low(x) < _ORDINARY) & (_high(x) > _low(x) * ratio)).any(axis=0)
@@ -283,8 +313,9 @@ class IntervalProgram:
             inexact = np.array([not ball == float(ball) for ball in plan.constants]).reshape(-1, 1, 1)  # noqa: SIM201
             self.constants = np.where(inexact, _rounded(middles, 1), middles)
             self.operations = [_operation(batch, deadline, is_coarse) for batch in plan.batches]
-        watched = _TRANSITIONS | {"log_add", "log_subtract", "log_abs", "log", "choose", "floor"}
+        watched = _TRANSITIONS | _JOINS | {"log_abs", "log", "choose", "floor"}
         self.watched = [batch for batch in plan.batches if batch.op in watched or batch.exponent < 0]
+        self.changes = _finite_changes(plan)
 
     def run(self, boxes: Array, depth: float | None = None, places: Array = None) -> tuple[Array, Array]:
         """The intervals of the outputs from those of the variables, or of their ticks.
@@ -297,5 +328,5 @@ class IntervalProgram:
             for chunk, rows in plan.chunks(self.operations, self.constants, boxes, places, self.deadline):
                 result[..., chunk] = rows[list(plan.outputs)]
                 for batch in self.watched if depth is not None else ():
-                    rough[chunk] |= _is_rough(batch, rows, depth or 0.0)
+                    rough[chunk] |= _is_rough(batch, rows, depth or 0.0, self.changes)
         return result, rough
