@@ -29,9 +29,12 @@ from eqcheck.symbolic.deadline import Deadline
 _LINEAR_WIDTH = 1e-3
 """Below this relative width, an interval shrinks in proportion to the rounding unit."""
 _SUMMATION_ROUNDINGS = 24
+_LEAST_LOG = -600
+"""Below the exponential of this, float64 cannot hold the last bits of a finer format."""
 _EXTRA_BITS = (0, 128, 512, 2048, 8192)
 _BALLS_AT_A_TIME = 100_000
 _RUN = 64
+_BITS_TO_A_GROUP = 256
 _SPARE_BITS_OF_POINTS = 64
 _WORTH_A_PROGRAM = 500
 """Fewer points than this are left to the next format, if that is needed anyway."""
@@ -212,7 +215,10 @@ class Integrand:
         found, scalable = self._survey(cloud, shift + allowed, is_in_floats)
         sizes = found.high - shift + np.log(cloud.weights)
         roundings = _SUMMATION_ROUNDINGS + np.fmin(np.abs(found.high - shift), 1000)
-        errors = sizes + np.log(found.width + roundings * ROUNDING)
+        # What underflows on its way into the sum is lost altogether, in every format.
+        underflows = np.minimum(sizes, found.high - shift) < _LEAST_LOG
+        errors = sizes + np.log(found.width + roundings * ROUNDING + underflows)
+        scalable = scalable & ~underflows
         values = found.sign * np.exp(found.high - shift) * cloud.weights
         groups = np.searchsorted(starts, np.arange(len(values)), side="right") - 1
         sums, slack = [arb(0)] * len(starts), np.zeros(len(starts))
@@ -237,7 +243,7 @@ class Integrand:
                     for group, part in _sums_by_group(form, terms, groups[chosen]):
                         sums[group] += part
         chosen = np.flatnonzero(pending)
-        balls = self._ball_values(cloud, chosen, shift, allowed - math.log(20 * max(1, chosen.size)), bits)
+        balls = self._ball_values(cloud, chosen, sizes, shift, allowed - math.log(20 * max(1, chosen.size)), bits)
         values[chosen] = [float(ball) for ball in balls]
         with ball_precision(bits):
             for group, ball in zip(groups[chosen].tolist(), balls, strict=True):
@@ -281,9 +287,20 @@ class Integrand:
         )
         return np.exp(exponent - form.of_floats([shift])) * amplitude * weights
 
-    def _ball_values(self, cloud: Cloud, chosen: Array, shift: float, allowed: float, bits: int) -> list[Ball]:
-        if not chosen.size:
-            return []
+    def _ball_values(
+        self, cloud: Cloud, chosen: Array, sizes: Array, shift: float, allowed: float, bits: int
+    ) -> list[Ball]:
+        """A light point starts with fewer bits."""
+        spare = np.fmin(np.fmax(-sizes[chosen] / math.log(2), 0), bits - _BITS_TO_A_GROUP).clip(0) // _BITS_TO_A_GROUP
+        balls = np.empty(len(chosen), dtype=object)
+        for level in np.unique(spare):
+            own = bits - int(level) * _BITS_TO_A_GROUP
+            balls[spare == level] = self._weighted_balls(cloud, chosen[spare == level], shift, allowed, bits, own)
+        return list(balls)
+
+    def _weighted_balls(
+        self, cloud: Cloud, chosen: Array, shift: float, allowed: float, bits: int, first_bits: int
+    ) -> list[Ball]:
         points, weights = cloud.in_balls(chosen, bits)
         with ball_precision(bits):
             limit, offset = arb(allowed).exp(), arb(shift)
@@ -295,7 +312,7 @@ class Integrand:
         def is_good(place: int, value: Ball, _: Ball) -> bool:
             return bool(value.rad() * floats[place] < limit)
 
-        found = self._settle(points, bits, finish, is_good)
+        found = self._settle(points, first_bits, finish, is_good)
         with ball_precision(bits):
             return [value * weight for (value, _), weight in zip(found, weights, strict=True)]
 

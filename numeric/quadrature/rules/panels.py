@@ -24,6 +24,8 @@ from eqcheck.symbolic.deadline import NEVER, Deadline
 
 METHOD = "Gauss-Legendre rules of two orders on an adaptive mesh, with interval bounds between the samples"
 _ORDERS = np.array([4, 8, 12, 16, 22, 28, *(2 * round(18 * 1.25**step) for step in range(30))])
+_TRUSTED_ORDER, _SHARE_OF_HIGH_ORDERS = 100, 0.3
+"""Float64 overstates high orders, whose nodes cost their square. Halving the few boxes that need more is cheaper."""
 _POINTS_AT_A_TIME = 150_000
 _MOST_HALVINGS = 24
 _SAFETY = 4
@@ -127,7 +129,8 @@ def integrate_mesh(mesh: Mesh, task: Task) -> Estimate:
 
 def _by_gauss_rules(mesh: Mesh, task: Task) -> Estimate:
     centres, halves, masses = mesh.boxes.centres, mesh.boxes.halves, np.exp(mesh.boxes.mass - mesh.total)
-    steps = np.minimum(np.searchsorted(_ORDERS, mesh.orders), len(_ORDERS) - 2)
+    orders = np.minimum(mesh.orders, _TRUSTED_ORDER + _SHARE_OF_HIGH_ORDERS * mesh.orders)
+    steps = np.minimum(np.searchsorted(_ORDERS, orders), len(_ORDERS) - 2)
     value, mass, trouble = arb(0), 0.0, ""
     with ball_precision(task.bits):
         allowed = arb(-task.depth).exp() / (10 * _SAFETY)
