@@ -43,7 +43,7 @@ from eqcheck.numeric.quadrature.regions.whole_numbers import (
 )
 from eqcheck.numeric.quadrature.rules import windows
 from eqcheck.numeric.quadrature.rules.agreement import agreed
-from eqcheck.numeric.quadrature.rules.line import integrate_line
+from eqcheck.numeric.quadrature.rules.line import integrate_entire, integrate_line
 from eqcheck.numeric.quadrature.rules.series import WINDOWED, sum_series
 from eqcheck.numeric.quadrature.rules.slices import FEW_SLICES, HeavyTail, sum_slices
 from eqcheck.numeric.quadrature.rules.space import integrate_space
@@ -149,6 +149,8 @@ class Pieces:
                 return self._total([replace(region, body=term) for term in terms], task)
             except (Divergent, NotConverged):
                 pass  # Terms of both signs may be worse than their sum.
+        if size == 1 and (found := integrate_entire(region, task)) is not None:
+            return found
         chart = unconstrained(region, task.deadline, stretch_lines=True) if size == 1 else None
         try:
             if chart is not None:

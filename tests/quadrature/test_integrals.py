@@ -33,6 +33,11 @@ ONE_VARIABLE = {
     "steps around a minimum": (r"\lfloor \Gamma(x) / 0.89 \rfloor", "x: interval(1, 2)", 1 - LOW_GAMMA),
     "floor just below 1": (r"1 + \lfloor 1 - e^{-x} \rfloor", "x: interval(50, 51)", 1),
     "irrational power of 0": (r"\max(x, 0)^{\pi} e^{-x^2}", LINE, gamma((pi + 1) / 2) / 2),
+    "bump around a zero": (r"1 + (x-0.3)^2 e^{-10^{12} (x-0.3)^2}", UNIT, 1 + sqrt(pi) / (2 * mpf(10) ** 18)),
+    "bump beside an end": (r"1 + 10^6 x (1-x)^{10^6}", UNIT, 1 + 10**6 * mp.beta(2, 10**6 + 1)),
+    "polynomial with a narrow peak": (r"x (1-x)^{10^9}", UNIT, mp.beta(2, 10**9 + 1)),
+    "polynomial times a narrow bell": (r"(x-0.3)^2 e^{-10^{12} (x-0.3)^2}", UNIT, sqrt(pi) / (2 * mpf(10) ** 18)),
+    "end too steep for float64": (r"e^{-10^{40} (1-x)}", UNIT, mpf(10) ** -40),
     "far peak": (r"e^{-(x-1000000)^2 10^{12}}", HALF, sqrt(pi) / 10**6),
     "tail far below float64": (r"e^{-(x+1000)^2}", HALF, sqrt(pi) / 2 * mp.erfc(1000)),
     "value far above float64": (r"x^{10^9} e^{-x}", HALF, gamma(10**9 + 1)),
@@ -206,6 +211,17 @@ def test_divergence_is_named(name: str) -> None:
 @pytest.mark.parametrize("digits", [1, 6, 16, 70])
 def test_any_number_of_digits(digits: int) -> None:
     check(r"x^{-1/2} e^{-x} \log x", HALF, sqrt(pi) * mp.digamma(0.5), digits)
+
+
+def test_digits_beyond_the_range_of_float64() -> None:
+    with mp.workdps(400):
+        check(r"\frac{e^{-x^2}}{1+x^2}", LINE, pi * e * mp.erfc(1), 350)
+
+
+@pytest.mark.parametrize("kernel", [r"\frac{e^{-x^2}}{1+e^{x+y}}", r"\exp(-x^2-y^2+e^{x+y})", r"e^{-x^2-y^2+3xy}"])
+def test_bell_curves_among_the_factors_do_not_hide_divergence(kernel: str) -> None:
+    with pytest.raises(eqcheck.Divergent):
+        eqcheck.quadrature(kernel, PLANE)
 
 
 def test_a_slow_fall_that_cancellation_hides_is_not_called_divergent() -> None:

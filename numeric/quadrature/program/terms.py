@@ -87,8 +87,8 @@ def magnitude(value: Rational) -> Rational:
 
 
 def number(value: Rational) -> Term:
-    top = value.numerator
-    return _make("number", (), Fraction(value), (value,), (top > 0) - (top < 0))
+    top, exact = value.numerator, value if type(value) is Fraction else Fraction(value)
+    return _make("number", (), exact, (value,), (top > 0) - (top < 0))
 
 
 def _term(value: Term | Rational) -> Term:
@@ -248,7 +248,7 @@ def _raised(term: Term, power: Rational) -> tuple[Rational, Sequence[tuple[Term,
             raise ZeroDivisionError
         return 0, ()
     if power.denominator == 1:
-        scale, raised = _rational_power(Fraction(coefficient), power)
+        scale, raised = _rational_power(coefficient, power)
         for base, exponent in parts:
             if exponent.denominator != 1 and (exponent * power).denominator == 1:
                 inner, more = _raised(base, exponent * power)
@@ -258,7 +258,7 @@ def _raised(term: Term, power: Rational) -> tuple[Rational, Sequence[tuple[Term,
                 even = base.op == "abs" and exponent.denominator == 1 and exponent * power % 2 == 0
                 raised.append((base.args[0] if even else base, exponent * power))
         return scale, raised
-    scale, raised = _rational_power(abs(Fraction(coefficient)), power)
+    scale, raised = _rational_power(magnitude(coefficient), power)
     unsure = [(base, exponent) for base, exponent in parts if _is_odd(exponent) and not base.sign]
     sign = 1 if coefficient > 0 else -1
     for base, exponent in parts:
@@ -275,18 +275,18 @@ def _raised(term: Term, power: Rational) -> tuple[Rational, Sequence[tuple[Term,
     return scale, raised
 
 
-def _rational_power(base: Fraction, power: Rational) -> tuple[Rational, list[tuple[Term, Rational]]]:
+def _rational_power(base: Rational, power: Rational) -> tuple[Rational, list[tuple[Term, Rational]]]:
     if base == 1:
         return 1, []
     bits = max(base.numerator.bit_length(), base.denominator.bit_length())
     if base == -1 or bits * magnitude(power) <= _MOST_EXACT_BITS:
         if power.denominator == 1:
-            return base**power.numerator, []
+            return Fraction(base) ** power.numerator, []
         if bits < _MOST_FLOAT_BITS:
             root = Fraction(*(round(part ** (1 / power.denominator)) for part in base.as_integer_ratio()))
             if power.denominator <= bits and root**power.denominator == base:
                 return root**power.numerator, []
-    return -1 if base < 0 and _is_odd(power) else 1, [(number(abs(base)), power)]
+    return -1 if base < 0 and _is_odd(power) else 1, [(number(magnitude(base)), power)]
 
 
 def absolute(term: Term) -> Term:

@@ -13,7 +13,7 @@ from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import Term, factors, multiply, summands
 from eqcheck.numeric.quadrature.program.walk import in_order
 from eqcheck.numeric.quadrature.rules.grids import Survey
-from eqcheck.numeric.quadrature.rules.lattice import covered
+from eqcheck.numeric.quadrature.rules.lattice import LARGEST_HEIGHT, covered
 from eqcheck.numeric.quadrature.rules.peaks import Peak, find_peaks
 from eqcheck.numeric.quadrature.rules.samples import bounds_between, tensor_grid
 from eqcheck.numeric.quadrature.rules.tails import has_waves
@@ -33,6 +33,8 @@ _STEPS = frozenset({"tanh", "erf", "erfc", "atan"})
 """Two of these can make a bump."""
 _USUAL_HEIGHT = 500
 """A longer program gets a smaller budget of boxes."""
+_ROUNDING_FAR_BELOW = 1e-6
+"""A climb may stall so deep in a tail that its height, though right to this share, is uncertain by many e-folds."""
 
 
 def has_mixture(integrand: Integrand) -> bool:
@@ -80,6 +82,13 @@ def _curvature(term: Term) -> int:
 def is_log_concave(integrand: Integrand) -> bool:
     """By its form alone, as in a generalised linear model. It then has no second peak."""
     return all(_is_affine(part) or _curvature(part) * w < 0 for part, w in summands(integrand.log_terms[0])[1])
+
+
+def has_normal_tails(integrand: Integrand) -> bool:
+    """Whether it is log-concave and has a bell curve in each variable as a factor. It is then integrable."""
+    parts = (_without_scale(part)[1] for part, _ in summands(integrand.log_terms[0])[1])
+    powers = {part.variables for part in parts if part.op == "product"}
+    return all(x.variables in powers for x in integrand.variables) and is_log_concave(integrand)
 
 
 def missed_peaks(integrand: Integrand, surveys: Sequence[Survey], floor: float, task: Task) -> list[Peak]:
@@ -146,6 +155,7 @@ def true_peaks(
     peaks = find_peaks(integrand.logs, starts, deadline, frame, known)
     with np.errstate(all="ignore"):
         least = integrand.least_logs(np.array([peak.centre for peak in peaks]).T)[0] if peaks else []
-    if all(low > peak.height - 1 for low, peak in zip(least, peaks, strict=True)):
+    slacks = (-_ROUNDING_FAR_BELOW * peak.height if peak.height < -LARGEST_HEIGHT else 1 for peak in peaks)
+    if all(low > peak.height - slack for low, peak, slack in zip(least, peaks, slacks, strict=True)):
         return peaks
     return find_peaks(integrand.least_logs, starts, deadline, frame, known)

@@ -95,20 +95,22 @@ def _flat_directions(body: Term, variables: list[Term]) -> list[tuple[float, ...
     return list(found)
 
 
-def _suspect_lines(chart: Region, deadline: Deadline) -> Iterator[Ray]:
+def _suspect_lines(chart: Region, integrand: Integrand) -> Iterator[Ray]:
     if not (directions := _flat_directions(chart.body, chart.variables)):
         return
     start, distances = (0.3,) * len(chart.axes), np.array(_LINE_DISTANCES)
     points = (start + np.array(directions)[:, None] * distances[:, None]).reshape(-1, len(start)).T
     with np.errstate(all="ignore"):
-        near, far = Integrand(chart.body, chart.variables, deadline).logs(points)[0].reshape(-1, 2).T
+        near, far = integrand.logs(points)[0].reshape(-1, 2).T
         yield from (Ray(start, directions[place]) for place in np.flatnonzero(far > near - _FALL_OF_A_RECIPROCAL))
 
 
-def check_convergence(region: Region, deadline: Deadline) -> None:
-    """Raises `Divergent` if that can be shown for a smooth region of several variables."""
-    plain = unconstrained(region, deadline, stretch_lines=False)
-    for ray in itertools.islice(_suspect_lines(plain, deadline), _MOST_CONFIRMATIONS):
+def check_convergence(region: Region, plain: Region, integrand: Integrand, deadline: Deadline) -> None:
+    """Raises `Divergent` if that can be shown for a smooth region of several variables.
+
+    `plain` is its chart without stretched lines, and `integrand` is the kernel there.
+    """
+    for ray in itertools.islice(_suspect_lines(plain, integrand), _MOST_CONFIRMATIONS):
         if _bundle_diverges(plain.body, plain.variables, ray, deadline):
             diverges(plain, ray, "the kernel does not fall off along a line")
     chart = unconstrained(region, deadline, stretch_lines=True)

@@ -38,6 +38,8 @@ _DEPTH_WORTH_A_SEARCH = 45
 """A shallower lattice in the plane costs less than a thorough search for its best stretch."""
 _CLEAR_DECAY = 28.0
 """The e-folds of a spectrum that float64 shows without noise."""
+_MOST_TEMPERING, _TEMPERED_MARGIN, _MOST_TEMPERED_EXCESS = 0.5, 1.03, 1.35
+"""The last is a limit because |f|^p is singular at the zeros of f, which do no harm to f itself."""
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,7 @@ def _points_for(depth: float, lines: Array, clear: float) -> float:
     """How many points over the length of these lines leave an error of `depth` e-folds.
 
     Faint lines are judged apart from the rest, as a singularity in a tail would else be lost in float64's noise.
+    For the tails along a line there is |f|^p, whose spectrum falls p times as far at p times the frequency.
     """
     spectra = np.abs(np.fft.rfft(lines, 2 * lines.shape[-1]))
     sizes = spectra.max(axis=1)
@@ -166,6 +169,10 @@ def _points_for(depth: float, lines: Array, clear: float) -> float:
     for band in np.unique(bands[bands * _BAND < max(1, depth - _FAINTEST_BAND)]):
         spectrum = spectra[bands == band].sum(axis=0)
         counts.append(_frequency_for(depth - math.log(top / spectrum.max()), spectrum, clear) / 2)
+    if (power := (clear - 3) / depth) < _MOST_TEMPERING and not lines.min() < 0 < lines.max():
+        spectrum = np.abs(np.fft.rfft(np.abs(lines) ** power, 2 * lines.shape[-1])).sum(axis=0)
+        tempered = _TEMPERED_MARGIN * _frequency_for(depth * power, spectrum, clear) / (2 * power)
+        counts.append(min(tempered, _MOST_TEMPERED_EXCESS * max(counts)))
     return max(counts)
 
 

@@ -41,7 +41,7 @@ _FINE_ENOUGH, _WASTEFUL = 0.93, 1.5
 """A survey stands if its spectrum asks for steps no shorter than the first, and cells no larger than the second."""
 _LIGHT_PEAK, _PEAK_MARGIN, _AUDIT_MARGIN = 8, 6, 3
 """In e-folds below the tolerance: a peak that is left out, the error of a lesser peak, and mass that is looked for."""
-_LARGEST_HEIGHT = 1e13
+LARGEST_HEIGHT = 1e13
 """Of a peak's logarithm. Beyond it, float64 cannot see the peak's shape."""
 _MARGINAL = 1e3
 _MOST_CALIBRATIONS, _MOST_LATTICES = 4, 7
@@ -92,10 +92,9 @@ def _calibrated(logs: Logs, peak: Peak, others: Sequence[Peak], task: Task, dept
     for attempt in range(_MOST_CALIBRATIONS):
         task.report(0, "surveying a lattice")
         ratios = found.steps_for(depth) / found.grid.spacing
-        if (
-            found.values.ndim == 2
-            and found.values.size / ratios.clip(_STEP_CHANGES[0]).prod() > _MOST_POINTS_IN_THE_PLANE
-        ):
+        # The first survey can be too coarse to say how much finer the last must be.
+        needed = found.values.size / ratios.clip(0 if attempt else _STEP_CHANGES[0]).prod()
+        if found.values.ndim == 2 and needed > _MOST_POINTS_IN_THE_PLANE:
             raise Unresolved("the kernel has features of too many scales for a lattice")
         if ratios.min() > _FINE_ENOUGH and (attempt or ratios.prod() < _WASTEFUL):
             break
@@ -166,7 +165,7 @@ def covered(surveys: Sequence[Survey], points: Array) -> Array:
 
 def integrate_peaks(logs: Logs, summation: Summation, peaks: Sequence[Peak], task: Task, audit: Audit) -> Estimate:
     """One pair of lattices for each island of mass."""
-    if not peaks or abs(peaks[0].height) > _LARGEST_HEIGHT:
+    if not peaks or abs(peaks[0].height) > LARGEST_HEIGHT:
         raise Unresolved("float64 shows no peak of the kernel")
     parts: list[Estimate] = []
     surveys: list[Survey] = []

@@ -214,13 +214,10 @@ def _between(edges: Sequence[Sequence[float]]) -> tuple[Array, Array]:
 
 class _Builder:
     def __init__(
-        self, integrand: Integrand, task: Task, beyond: Beyond | None, start: float, removed: Fraction
+        self, integrand: Integrand, task: Task, beyond: Beyond | None, edges: Sequence[float], removed: Fraction
     ) -> None:
         self.integrand, self.task, self.beyond, self.removed = integrand, task, beyond, removed
         self.depth, self.dimension = task.depth + MARGIN, len(integrand.variables)
-        first = _FIRST_EDGES[self.dimension]
-        edges = [_OFF_CENTRE + x for x in (*(-x for x in first[::-1]), 0, *first)]
-        edges = edges if start < edges[0] else [start, *(x for x in edges if x > start), max(start, edges[-1]) + 8]
         self.edges = [edges] * self.dimension
 
     def sample(self, centres: Array, halves: Array, total: float) -> list[Boxes]:
@@ -298,13 +295,21 @@ class _Builder:
         return log_sum(np.array(outside)), added
 
 
-def build_mesh(integrand: Integrand, task: Task, beyond: Beyond | None, start: float = -math.inf) -> Mesh:
-    """Without `beyond` the mesh keeps its first extent, which begins at `start`."""
+def first_edges(dimension: int, start: float = -math.inf) -> list[float]:
+    """Along each axis, from `start` on."""
+    first = _FIRST_EDGES[dimension]
+    edges = [_OFF_CENTRE + x for x in (*(-x for x in first[::-1]), 0, *first)]
+    return edges if start < edges[0] else [start, *(x for x in edges if x > start), max(start, edges[-1]) + 8]
+
+
+def build_mesh(integrand: Integrand, task: Task, beyond: Beyond | None, edges: Sequence[float] = ()) -> Mesh:
+    """Without `beyond` the mesh keeps the extent of its first `edges`."""
+    edges = edges or first_edges(len(integrand.variables))
     removed, scaled = Fraction(0), integrand
     for _ in range(_MOST_RESCALINGS):
         try:
             with np.errstate(all="ignore"):
-                return _Builder(scaled, task, beyond, start, removed).build()
+                return _Builder(scaled, task, beyond, edges, removed).build()
         except _OffScale as far:
             removed += Fraction(far.height)
             scaled = Integrand(integrand.body * exp(number(-removed)), integrand.variables, task.deadline)

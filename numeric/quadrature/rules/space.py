@@ -20,7 +20,7 @@ from eqcheck.numeric.quadrature.regions.cells import SWITCHES
 from eqcheck.numeric.quadrature.regions.charts import unconstrained
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.rules import second_opinion
-from eqcheck.numeric.quadrature.rules.audit import is_log_concave, missed_peaks, true_peaks
+from eqcheck.numeric.quadrature.rules.audit import has_normal_tails, is_log_concave, missed_peaks, true_peaks
 from eqcheck.numeric.quadrature.rules.divergence import check_convergence
 from eqcheck.numeric.quadrature.rules.lattice import integrate_peaks, precise_sums
 from eqcheck.numeric.quadrature.rules.mesh import build_mesh
@@ -45,7 +45,10 @@ _GUARD_DIGITS = 1.9
 
 def integrate_space(region: Region, task: Task, use_mesh: bool) -> Estimate:
     size = len(region.axes)
-    check_convergence(region, task.deadline)
+    chart = unconstrained(region, task.deadline, stretch_lines=False)
+    integrand = Integrand(chart.body, chart.variables, task.deadline)
+    if not has_normal_tails(integrand):
+        check_convergence(region, chart, integrand, task.deadline)
     if task.digits > MOST_DIGITS.get(size, -2) + _GUARD_DIGITS and not task.sampling:
         raise NotConverged(
             f"that many digits are out of reach in {size} variables that do not separate; "
@@ -60,7 +63,7 @@ def integrate_space(region: Region, task: Task, use_mesh: bool) -> Estimate:
         with contextlib.suppress(Unevaluable):
             if (found := integrate_box(region, task)) is not None:
                 return found
-    region, integrand, peaks = _centred(region, task)
+    region, integrand, peaks = _centred(region, integrand, task)
     if is_sampled:
         return _sampled(integrand, peaks, task)
     if task.engine == "mpmath":
@@ -78,10 +81,9 @@ def integrate_space(region: Region, task: Task, use_mesh: bool) -> Estimate:
         return replace(found, trouble=str(error) or found.trouble)
 
 
-def _centred(region: Region, task: Task) -> tuple[Region, Integrand, list[Peak]]:
+def _centred(region: Region, integrand: Integrand, task: Task) -> tuple[Region, Integrand, list[Peak]]:
     """A narrow peak far from 0 is moved there exactly, so that float64 can tell its points apart."""
-    chart = unconstrained(region, task.deadline, stretch_lines=False)
-    integrand, size = Integrand(chart.body, chart.variables, task.deadline), len(region.axes)
+    size = len(region.axes)
     task.report(0, "looking for peaks")
     starts = scattered_starts(size, _STARTS if size <= _MOST_VARIABLES_FOR_ALL_STARTS else _FEWEST_STARTS)
     peaks = true_peaks(integrand, starts[:1], task.deadline) if is_log_concave(integrand) else []

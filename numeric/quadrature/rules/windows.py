@@ -18,7 +18,7 @@ from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import ONE, PI, ZERO, Term, apply, factors, multiply, summands, total
 from eqcheck.numeric.quadrature.program.walk import in_order, substitute
-from eqcheck.numeric.quadrature.rules.mesh import build_mesh
+from eqcheck.numeric.quadrature.rules.mesh import build_mesh, first_edges
 from eqcheck.numeric.quadrature.rules.tails import Ray, dies_down, endless_waves, grows_without_bound
 from eqcheck.numeric.quadrature.task import Task
 from eqcheck.symbolic.deadline import Deadline
@@ -107,7 +107,8 @@ def complement(of_window: Term) -> Term:
 def sharp_places(amplitude: Term, u: Term, phase: Term, task: Task, start: float = -math.inf) -> Array:
     """The ends of the stretches of u where the amplitude has a feature short enough to beat with the phase."""
     damped = amplitude * (1 + phase**2) ** Fraction(-1, 2)
-    boxes = build_mesh(Integrand(damped, [u], task.deadline), replace(task, progress=None), None, start).boxes
+    integrand = Integrand(damped, [u], task.deadline)
+    boxes = build_mesh(integrand, replace(task, progress=None), None, first_edges(1, start)).boxes
     ends = (boxes.centres + boxes.halves * [-1, 1]).ravel()
     turned = np.abs(np.diff(_values(phase, u, ends, task.deadline).reshape(-1, 2)))[:, 0]
     return ends.reshape(-1, 2)[turned < 4 * task.depth].ravel()
