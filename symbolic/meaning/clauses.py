@@ -16,7 +16,12 @@ from eqcheck.symbolic.tree.nodes import Kind
 
 _CONDITION_WORDS = ("for", "for all", "for every", "for any", "for each", "if", "when", "whenever", "where", "with")
 _SIGNS_OF_KINDS = {Kind.POSITIVE: ">", Kind.NONNEGATIVE: r"\ge"}
-_STRUCK_OUT = re.compile(r"\\[bx]?cancel")
+_CYCLES = r"(?:[\s&]*\(\s*(?:[0-9a-z]\s*){2,}\))"
+_DOUBTFUL_SPELLINGS = {
+    re.compile(r"\\[bx]?cancel"): "what is struck out may be meant to vanish",
+    re.compile(r"\\footnote(?![a-z])"): "its footnote may hold a condition",
+    re.compile(rf"\A{_CYCLES}{{2,}}[\s&]*={_CYCLES}+[\s.,]*\Z"): "its brackets may be the cycles of permutations",
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ def clauses_in(text: str, scope: Scope) -> Clauses:
     premises = _count_premises(statements)
     claims: list[Statement] = []
     conditions: list[Statement] = []
-    doubts = ["what is struck out may be meant to vanish"] if _STRUCK_OUT.search(text) else []
+    doubts = [doubt for spelling, doubt in _DOUBTFUL_SPELLINGS.items() if spelling.search(text)]
     in_clause = False
     for place, statement in enumerate(statements):
         words = statement.words.lower()

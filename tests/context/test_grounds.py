@@ -15,6 +15,8 @@ SAMPLE = "x_i, e_i: real for i in 1..n"
 
 # fmt: off
 NOT_CONFIRMED = {
+    "no remark mends an inequality that points the wrong way": (
+        r"$$a^2 + b^2 \le 2 a b \quad \text{(for small $a$)}$$", REALS, "refuted"),
     "the prose restates it with a term moved": (
         r"$$(a+b)^2 = a^2 + b^2$$ where we used $(a+b)^2 - a^2 = b^2$.", REALS, "undecided"),
     "a let that is for something else": (
@@ -86,6 +88,11 @@ CONFIRMED = {
         "holds undecided definition holds"),
 }
 NO_ALARM = {
+    "an inequality that a remark restricts": (r"$$a^2 \le a \quad \text{(for small $a$)}$$", REALS, "undecided"),
+    "a condition that joins two named quantities": (
+        r"This leads to the condition $$s = a / x = t = a x$$", REALS, "definition definition definition"),
+    "a composed map that is applied": (
+        r"Let $h = a b$. Then $$h(x y) = h(x) h(y)$$", REALS, "undecided"),
     "a proof is not blamed for its theorem": (
         "**Theorem:** $$s = a + b$$\n\n**Proof:** $$s = \\unknown{a} = a - b$$", REALS,
         "definition definition undecided"),

@@ -20,6 +20,7 @@ PROPORTIONAL = r"\propto"
 MOST_SIGNS = 1000
 """In one formula."""
 _RANGE = re.compile(r"((?:[a-z],)*[a-z])(?:=|\\in ?\\\{)([^,]+?),?(?:\d,)*\\dots,? ?(.+?)(?:\\\})?")
+_REMARK = re.compile(r"\\text|\\footnote")
 _CONDITIONAL = re.compile(r"\b(?:if|when|whenever|for|given|provided|assuming|on|at|subject|such)\b")
 _EXPLAINING = re.compile(r"\b(?:where|with|using|since|because)\b")
 
@@ -131,7 +132,7 @@ def chains_of(passage: Passage) -> list[Chain]:
         elif not is_tag:
             chains.append(replace(chain, follows=statement.connective in ("implies", "iff")))
     end = max((statement.span.end for statement in statements), default=0)
-    remark = Cue.RESTRICTS if r"\text" in text.string[end:] else Cue.NONE
+    remark = Cue.RESTRICTS if _REMARK.search(text.string, end) else Cue.NONE
     if not (ranges or remark):
         return chains
     return [replace(chain, ranges=ranges, own_cues=chain.own_cues | remark) for chain in chains]

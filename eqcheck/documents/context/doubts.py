@@ -20,6 +20,8 @@ from eqcheck.symbolic.tree.walk import free_symbols, subtrees
 from eqcheck.verdict import Status
 
 _MOST_LISTED = 4
+_FEWEST_CALLS = 3
+"""With two, as in `c (a + b) = c (b - a)`, a factor is as likely as a function."""
 
 
 class Weight(enum.IntEnum):
@@ -191,6 +193,8 @@ def _weigh_values(task: Task, left: Left, trial: Trial, claim: Claim) -> Finding
     findings = [Finding(Weight.FIRM)]
     if unknown := _unknown_in(claim, names.declared):
         findings.append(_about(Weight.QUESTIONABLE, unknown, "not declared"))
+    if applied := _written_as_functions(f"{left.text} = {task.right}", trial):
+        findings.append(_about(Weight.DOUBTFUL, applied, "read as a factor, but written like a function"))
     if derived := [name for name in names.loose if _is_derived(name, names.all)]:
         findings.append(_about(Weight.QUESTIONABLE, derived, "not defined, and may depend on the other names"))
     if kin := [name for name in names.one_sided if any(_are_kin(name, other) for other in names.all)]:
@@ -259,6 +263,14 @@ def _unknown_in(claim: Claim, declared: Sequence[Name]) -> list[Name]:
     functions = [Name(node.name) for node in subtrees(claim.left, claim.right) if isinstance(node, Apply)]
     random = [_name(variable.symbol) for variable in claim.givens.variables if variable.law == ANY_LAW]
     return [name for name in (*functions, *random) if not _is_among(name, declared)]
+
+
+def _written_as_functions(text: str, trial: Trial) -> list[Name]:
+    """Names that the text defines without arguments, and that here always take one, and not always the same."""
+    defined = (mentions(each.line)[:1] for each in trial.used if each.origin is Origin.TEXT)
+    names = [head.name for heads in defined for head in heads if not head.call]
+    calls = {name: {each.call for each in mentions(text) if each.name == name} for name in names}
+    return [name for name in names if len(calls[name]) >= _FEWEST_CALLS and "" not in calls[name]]
 
 
 def _is_derived(name: Name, names: Sequence[Name]) -> bool:

@@ -13,11 +13,12 @@ from eqcheck.documents.context.chains import PROPORTIONAL
 from eqcheck.documents.context.doubts import Finding, Weight, reads_as_condition, weigh
 from eqcheck.documents.context.lookup import formula_of
 from eqcheck.documents.context.mentions import mentions, names_in, names_outside_densities, plain
-from eqcheck.documents.context.misprints import near_names, renamed
+from eqcheck.documents.context.misprints import is_small_edit, near_names, renamed
 from eqcheck.documents.context.scenes import Scene, Stage, Trial
 from eqcheck.documents.context.task import Fact, Left, Origin, Role, Standing, Task
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope
+from eqcheck.symbolic.latex.statements import OPERATORS
 from eqcheck.verdict import Cause, Status, Verdict
 
 _WEAKENED = {"<": r"\le", ">": r"\ge", r"\prec": r"\preceq", r"\succ": r"\succeq"}
@@ -184,6 +185,14 @@ class Examiner:
         return bool(
             following and self.run(self.text(failure.left, following), failure.trial.scene, failure.over).verdict
         )
+
+    def is_slip(self, failure: Outcome, fixes: Sequence[str]) -> bool:
+        """Some edit mends any inequality, so there the evidence is that it holds the other way round."""
+        left = failure.left
+        if (operator := OPERATORS.get(left.sign)) in ("<", "<=", ">", ">="):
+            opposite = left._replace(sign=r"\ge" if operator in ("<", "<=") else r"\le")
+            return bool(self.run(self.text(opposite), failure.trial.scene).verdict)
+        return any(is_small_edit(self.text(left), fix) for fix in fixes)
 
     def _as_misprint(self, failure: Outcome) -> Outcome:
         """An unknown name in the middle of a chain is a misprint if the step holds with a name of its left side."""

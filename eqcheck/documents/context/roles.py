@@ -196,10 +196,13 @@ class Casting:
     def _later_roles(self, chain: Chain, first: int, is_defining: bool = False) -> list[Role]:
         """What follows a `\\sim` belongs to the model. `is_defining`: the members so far only name one another."""
         end = next((step for step, sign in enumerate(chain.signs) if sign.string == r"\sim"), len(chain.signs))
-        return [
-            self._later_role(chain, step, is_defining and step == first) if step < end else Role.MODEL
-            for step in range(first, len(chain.signs))
-        ]
+        roles: list[Role] = []
+        for step in range(first, len(chain.signs)):
+            role = self._later_role(chain, step, is_defining and step == first) if step < end else Role.MODEL
+            # "The condition $a = f = b = g$" names two quantities, and demands that they agree.
+            joins_names = role is Role.STEP and roles[-1:] == [Role.DEFINITION] and chain.cues & Cue.REQUIRES
+            roles.append(Role.CONDITION if joins_names else role)
+        return roles
 
     def _later_role(self, chain: Chain, step: int, is_defining: bool) -> Role:
         sign = chain.signs[step].string

@@ -9,7 +9,6 @@ from eqcheck.claims.excuses import excused
 from eqcheck.documents.context.chains import PROPORTIONAL
 from eqcheck.documents.context.doubts import Finding, Weight
 from eqcheck.documents.context.examining import Examiner, Outcome
-from eqcheck.documents.context.misprints import is_small_edit
 from eqcheck.documents.context.task import UNJUDGED, Left, Origin, Role, Task
 from eqcheck.documents.context.unjudged import definition, density, no_claim
 from eqcheck.symbolic.deadline import Deadline
@@ -119,8 +118,7 @@ def _failed(examiner: Examiner, failure: Outcome, recovers: bool) -> Verdict:
         if stands or finding.weight is Weight.SUSPECT:
             is_on_right = returns or role is Role.STEP or not examiner.is_written(failure.left)
             verdict = examiner.repaired(failure, not stands, suspect=0 if recovers else 1 if is_on_right else None)
-        is_slip = any(is_small_edit(examiner.text(failure.left), fix) for fix in verdict.fixes)
-        if stands or (finding.weight is Weight.SUSPECT and is_slip):
+        if stands or (finding.weight is Weight.SUSPECT and examiner.is_slip(failure, verdict.fixes)):
             remark = "; the right side agrees with an earlier member, so the slip is on the left" * recovers
             verdict = replace(verdict, reason=verdict.reason + remark, defaults=failure.trial.defaults)
             return _placed(examiner, verdict, failure.left)
