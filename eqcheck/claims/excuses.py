@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-from eqcheck.claims.usual import Problem, usual_condition
+from eqcheck.claims.usual import Problem, usual_condition, written_out_sizes
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.verdict import Cause, Status, Verdict
 
@@ -30,7 +30,7 @@ def unless_guessed(
     if doubts:
         return excused(refutation, f"{doubts[0]}, so a counterexample proves nothing")
     if guessed := [variable for variable in problem.givens.variables if variable.guessed]:
-        if condition := usual_condition(problem, guessed, holds, loose):
+        if condition := usual_condition(problem, guessed, holds, loose) or written_out_sizes(problem, guessed, holds):
             return for_want_of(refutation, condition)
         if not deadline.remaining:
             return excused(refutation, "the time limit was reached before other defaults had been tried", Cause.TIME)

@@ -4,13 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
+from fractions import Fraction
 from typing import Any, TypeVar
 
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Assumption, Claim, Givens, Kernel, Variable
 from eqcheck.symbolic.tree.build import identity
-from eqcheck.symbolic.tree.nodes import ONE, SCALAR, ZERO, Expr, Fold, Kind, Node, Range, Relation, Symbol, Transpose
-from eqcheck.symbolic.tree.walk import rewrite
+from eqcheck.symbolic.tree.nodes import (
+    ONE,
+    SCALAR,
+    ZERO,
+    Entry,
+    Expr,
+    Fold,
+    Kind,
+    Node,
+    Number,
+    Range,
+    Relation,
+    Symbol,
+    Transpose,
+)
+from eqcheck.symbolic.tree.walk import rewrite, subtrees
 
 Problem = TypeVar("Problem", Claim, Kernel)
 
@@ -44,6 +59,21 @@ def usual_condition(
             named = {variable.symbol.name: latex(variable.symbol) for variable in variables}
             return " and ".join(f"{named[name]} is {word}" for name, word in conditions.items())
     return None
+
+
+def written_out_sizes(problem: Problem, variables: Sequence[Variable], holds: Callable[[Problem], bool]) -> str | None:
+    """Such as "n = 2", where entries of the variables are written out up to the second; or None."""
+    names = {variable.symbol.name for variable in variables}
+    parts = (problem.left, problem.right) if isinstance(problem, Claim) else (problem.body,)
+    last: dict[Symbol, Fraction] = {}
+    for node in subtrees(*parts):
+        if isinstance(node, Entry) and isinstance(node.arg, Symbol) and node.arg.name in names:
+            for size, place in zip(node.arg.shape, (node.row, node.column), strict=True):
+                if isinstance(size, Symbol) and isinstance(place, Number):
+                    last[size] = max(place.value, last.get(size, place.value))
+    sizes = [Relation("=", size, Number(place)) for size, place in last.items() if place > 1]
+    givens = replace(problem.givens, assumptions=(*problem.givens.assumptions, *map(Assumption, sizes)))
+    return " and ".join(map(latex, sizes)) if sizes and holds(replace(problem, givens=givens)) else None
 
 
 def _candidates(variables: Sequence[Variable], loose: Collection[str]) -> Iterator[dict[str, str]]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from eqcheck.symbolic.declarations.scope import Scope
 from eqcheck.symbolic.declarations.syntax import Declaration, Index, Related, Typed, declarations_in, parse_declaration
 from eqcheck.symbolic.errors import BadDeclaration, Diagnostic, Unreadable, Unsupported
+from eqcheck.symbolic.latex.markup import tokenize
 from eqcheck.symbolic.latex.names import plain_text, spelling, whole_name
 from eqcheck.symbolic.latex.statements import BINARY, OPERATORS, Member, Statement, split
 from eqcheck.symbolic.latex.surface import parse
@@ -44,6 +45,8 @@ def clauses_in(text: str, scope: Scope) -> Clauses:
     claims: list[Statement] = []
     conditions: list[Statement] = []
     doubts = [doubt for spelling, doubt in _DOUBTFUL_SPELLINGS.items() if spelling.search(text)]
+    if _ends_with_a_condition(text, statements[-1]):
+        doubts.append("the words after the claim were not understood")
     in_clause = False
     for place, statement in enumerate(statements):
         words = statement.words.lower()
@@ -73,6 +76,12 @@ def clauses_in(text: str, scope: Scope) -> Clauses:
         raise Unreadable(Diagnostic("nothing is claimed under these conditions", statements[-1].span, source=text))
     scope, unkept = with_conditions(scope, conditions, text, statements[:premises])
     return Clauses(tuple(claims), scope, tuple(_printed(each, text) for each in conditions), (*doubts, *unkept))
+
+
+def _ends_with_a_condition(text: str, last: Statement) -> bool:
+    """As "if A is symmetric" does, which is no statement because it has no formula."""
+    words = [token.text.lower() for token in tokenize(text) if token.span.start >= last.span.end]
+    return "all" not in words and not {*_CONDITION_WORDS, "provided", "given"}.isdisjoint(words)
 
 
 def _count_premises(statements: Sequence[Statement]) -> int:

@@ -89,3 +89,17 @@ def test_a_verdict_prints_as_the_command_line_shows_it():
     assert lines[0].startswith("refuted: ")
     assert "  witness:  a = 1" in lines
     assert lines[-1].startswith("  fix: ")
+
+
+@pytest.mark.parametrize(
+    ("claim", "let", "status"),
+    [
+        (r"\|x\|^2 = x_1^2 + x_2^2", (), "undecided"),
+        (r"\det A = A_{11} A_{22} - A_{12} A_{21}", (), "undecided"),
+        (r"\det A = A_{11} A_{22} + A_{12} A_{21}", (), "refuted"),
+        (r"\|x\|^2 = x_1^2 + x_2^2", "x: vector(n)", "refuted"),
+    ],
+)
+def test_an_undeclared_size_may_be_that_of_the_entries_written_out(claim, let, status):
+    verdict = eqcheck.verify(claim, let, repair=False)
+    assert (verdict.status, verdict.reason.startswith("holds if n = 2")) == (status, status == "undecided")

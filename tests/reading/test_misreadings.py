@@ -118,6 +118,7 @@ def test_a_false_claim_is_refuted(claim, let):
         (r"(a + b)^2 \ge 0, \quad (a + b)^2 \ge 4ab + 1", ""),
         (r"a > 0 \text{ if } a > 0 \text{ or } b > 0", ""),
         (r"a + \cancel{b} = a", ""),
+        (r"A^T = A \text{ if A is symmetric}", "A: matrix(n, n)"),
         ("(12) (123) (12) = (132)", ""),
         (r"(a + 1)^2 \overset{c}{=} a^2 + 2a", ""),
         (r"(a + 1)^2 = a^2 + 2a + C", ""),
