@@ -294,11 +294,12 @@ def _is_rough(batch: Batch, rows: Array, depth: float, changes: Callable[[Batch,
     if batch.op in _JOINS:
         x, joined = _difference(x, rows[batch.args[:, 1]]), rows[batch.rows]
         is_finite = (np.abs(x) < _INFINITE) & (joined > -_INFINITE)
-        if not is_finite.all():
-            # An infinite end is the zero of a polynomial. It hides nothing unless the other end is large, or another
-            # factor of the same term is steep.
-            is_steep = (changes(batch, rows) > _ABRUPT) & (_high(joined) > -_INFINITE)
-            x = np.where(is_finite | (is_steep[..., None, :] & ~np.isnan(x)), x, SIDES * _ABRUPT / 2)
+        # An infinite end is the zero of a polynomial. It hides nothing unless the other end is large, or another
+        # factor of the same term is steep.
+        is_open = ~is_finite.all(axis=-2) & (_low(x) < depth) & (_high(x) > -depth) & (_high(joined) > -_INFINITE)
+        if (cells := np.flatnonzero(is_open.any(axis=0))).size:
+            is_finite[..., cells] |= (is_open[:, cells] & (changes(batch, rows[..., cells]) > _ABRUPT))[:, None]
+        x = np.where(is_finite, x, SIDES * _ABRUPT / 2)
     elif batch.op not in _TRANSITIONS:
         ratio = math.exp(_ABRUPT / max(3, -batch.exponent))
         return ((_low(x) > 1 / _ORDINARY) & (_low(x) < _ORDINARY) & (_high(x) > _low(x) * ratio)).any(axis=0)
