@@ -71,7 +71,7 @@ def written_out_sizes(problem: Problem, variables: Sequence[Variable], holds: Ca
             for size, place in zip(node.arg.shape, (node.row, node.column), strict=True):
                 if isinstance(size, Symbol) and isinstance(place, Number):
                     last[size] = max(place.value, last.get(size, place.value))
-    sizes = [Relation("=", size, Number(place)) for size, place in last.items() if place > 1]
+    sizes: list[Relation] = [Relation("=", size, Number(place)) for size, place in last.items() if place > 1]
     givens = replace(problem.givens, assumptions=(*problem.givens.assumptions, *map(Assumption, sizes)))
     return " and ".join(map(latex, sizes)) if sizes and holds(replace(problem, givens=givens)) else None
 

@@ -180,6 +180,8 @@ def _selection(scope: Evaluator, node: nodes.Selection) -> Value:
 
 def _product(scope: Evaluator, node: nodes.Mul) -> Value:
     scope.deadline.check()
+    if not is_scalar(node):
+        scope.size(shape(node))  # Two long vectors can make a matrix past the limit.
     return scope.system.product([scope.value(factor) for factor in node.factors])
 
 

@@ -72,7 +72,7 @@ class Formulas(Entrywise):
         return self.transpose(self.matrix(columns))
 
     def call(self, name: str, args: Value) -> Value:
-        return nodes.Call(name, tuple(args))
+        return nodes.Call(name, tuple(_written(arg) if isinstance(arg, Matrix) else arg for arg in args))
 
 
 FORMULAS = Formulas()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 from eqcheck.symbolic.declarations.syntax import (
@@ -92,6 +92,12 @@ class Scope:
         again = {each.head.name for each in more if isinstance(each, Typed)}
         kept = (each for each in self.declarations if not (isinstance(each, Typed) and each.head.name in again))
         return _index((*kept, *more), self.free | frozenset(free))
+
+    @cached_property
+    def sizes(self) -> frozenset[str]:
+        """What stands for a size in some declaration."""
+        typed = (each.typed for each in self.named.values() if each.typed)
+        return frozenset(plain_text(size) for each in typed for size in each.sizes)
 
 
 def lines_of(given: Lines) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ from eqcheck.symbolic.problem import Claim, Variable
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     Add,
+    Apply,
     Blocks,
     Call,
     Derivative,
@@ -191,6 +192,9 @@ def claim_of(reader: Reader, link: Link) -> Claim:
         if len(over) != 1:
             raise Unsupported(r"it is not said which variables \propto is about: give them with `over`")
     givens = with_closed_ends(reader, givens_for(reader, [left, right, *over], assumptions), left, right)
+    for node in subtrees(left, right):
+        if isinstance(node, Apply) and node.name in givens.by_name:
+            raise Implausible(f"{node.name} is used both as a function and as a quantity")
     return Claim(link.operator, left, right, givens, tuple(over))
 
 

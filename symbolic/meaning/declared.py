@@ -178,6 +178,9 @@ def _typed(reader: Reader, typed: Typed, name: str, own: tuple[Symbol, ...]) -> 
     kind = typed.kind
     if typed.zero_is_open and (kind is Kind.NATURAL or (kind is Kind.DIMENSION and name in reader.scope.free)):
         kind = Kind.NATURAL if indices.starts_at_zero(reader, kind) else Kind.DIMENSION
+    is_any_number = kind in (Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE) and not (sizes or typed.interval)
+    if is_any_number and name in reader.scope.sizes:
+        kind = Kind.DIMENSION
     symbol = Symbol(name, kind, (sizes[0], (*sizes, ONE)[1]) if sizes else SCALAR, own)
     return Variable(symbol, Range(*(interval_end(reader, end) for end in typed.interval)) if typed.interval else None)
 

@@ -88,6 +88,16 @@ CONFIRMED = {
         "holds undecided definition holds"),
 }
 NO_ALARM = {
+    "blocks that may be each other's transpose": (
+        r"Let $$B = c S_{12}$$ Then $$u = S_{12} c S_{21} = B S_{12} = S_{21} c S_{12}$$", REALS,
+        "definition definition undecided undecided"),
+    "superscripts that number two agents": (
+        r"One gets $$y^1 = s$$ and the other $$y^2 = 1 - s$$", REALS, "definition undecided"),
+    "a function that is never defined, in the middle of a chain": (
+        r"$$s = 4 x = 2 g(x) = 3 x + x$$", REALS, "definition undecided holds"),
+    "a function that is defined later, for something else": (
+        r"$$s = 4 x = 2 g(x) = 3 x + x$$ Now another example. Let $$g(x) = x^2$$", REALS,
+        "definition undecided holds definition"),
     "an inequality that a remark restricts": (r"$$a^2 \le a \quad \text{(for small $a$)}$$", REALS, "undecided"),
     "a condition that joins two named quantities": (
         r"This leads to the condition $$s = a / x = t = a x$$", REALS, "definition definition definition"),

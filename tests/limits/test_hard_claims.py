@@ -41,3 +41,23 @@ def test_an_edge_where_the_integral_diverges_refutes_nothing():
 
 def test_the_imaginary_unit_is_not_excused_as_a_real():
     assert eqcheck.verify(r"(e^{2 \pi i})^x = e^{2 \pi i x}", "x: real", timeout=60).status == "refuted"
+
+
+def test_a_positive_number_that_is_a_size_stays_small():
+    verdict = eqcheck.verify(r"\det(I + C^T C) = \det(I + C C^T)", ["q: positive", "C: matrix(p, q)"])
+    assert verdict.status == "proved"
+    assert eqcheck.verify("C C^T = q I", ["q: positive", "C: matrix(p, q)"]).witness.values["q"] == "1"
+
+
+def test_an_outer_product_past_the_limit_is_refused():
+    verdict = eqcheck.verify(r"\|x x^T\|_F = 1", "x: vector(9000)")
+    assert (verdict.status, "entries" in verdict.reason) == ("undecided", True)
+
+
+def test_a_name_that_is_both_a_factor_and_a_function_is_not_judged():
+    verdict = eqcheck.verify(r"\frac{d}{dx} v \cdot x = v'(x)", "x: real")
+    assert verdict.status == "undecided"
+
+
+def test_a_tie_under_a_spectral_norm_is_solved_for_without_a_fault():
+    assert eqcheck.verify(r"\sqrt{\|A\|_2^2} \le \sqrt{t^2}", ["A: matrix(2, 2)", r"t = 2 \|A\|_2"], repair=False)

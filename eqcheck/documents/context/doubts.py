@@ -184,6 +184,14 @@ def _weigh_values(task: Task, left: Left, trial: Trial, claim: Claim) -> Finding
     stands_alone = task.role is Role.EQUATION and left.source == "written"
     if claim.operator == "approx" and names.all:
         return Finding(Weight.DOUBTFUL, "the text does not say how close an approximation is meant")
+    if mirrored := [name for name in names.loose if _has_mirror_image(name, names.all)]:
+        return _about(Weight.DOUBTFUL, mirrored, "not declared, and may be each other's transpose")
+    if labelled := [each.name for line in _stated(trial) for each in mentions(line) if each.power.strip("{}") == "1"]:
+        return _about(Weight.DOUBTFUL, labelled, "written with the superscript 1, which may be a label")
+    if lone := [
+        name for name in _functions(claim.left) ^ _functions(claim.right) if not _is_among(name, names.declared)
+    ]:
+        return _about(Weight.DOUBTFUL, sorted(lone), "on one side only, and not defined")._replace(loose=())
     if strays := [name for name in names.loose if name in names.one_sided]:
         is_dropped = not stands_alone and all(name in names.left for name in strays)
         finding = _about(
@@ -260,15 +268,29 @@ def _are_kin(name: Name, other: Name) -> bool:
 
 def _unknown_in(claim: Claim, declared: Sequence[Name]) -> list[Name]:
     """Functions and random variables of which the text may know more than we do."""
-    functions = [Name(node.name) for node in subtrees(claim.left, claim.right) if isinstance(node, Apply)]
+    functions = sorted(_functions(claim.left) | _functions(claim.right))
     random = [_name(variable.symbol) for variable in claim.givens.variables if variable.law == ANY_LAW]
     return [name for name in (*functions, *random) if not _is_among(name, declared)]
 
 
+def _has_mirror_image(name: Name, names: Sequence[Name]) -> bool:
+    r"""As `\Sigma_{12}` has in `\Sigma_{21}`."""
+    mirrored = name._replace(parts=name.parts[::-1])
+    return mirrored != name and mirrored in names
+
+
+def _stated(trial: Trial) -> list[str]:
+    """The text's definitions that were used."""
+    return [each.line for each in trial.used if each.origin is Origin.TEXT]
+
+
+def _functions(side: Expr) -> set[Name]:
+    return {Name(node.name) for node in subtrees(side) if isinstance(node, Apply)}
+
+
 def _written_as_functions(text: str, trial: Trial) -> list[Name]:
     """Names that the text defines without arguments, and that here always take one, and not always the same."""
-    defined = (mentions(each.line)[:1] for each in trial.used if each.origin is Origin.TEXT)
-    names = [head.name for heads in defined for head in heads if not head.call]
+    names = [head.name for line in _stated(trial) for head in mentions(line)[:1] if not head.call]
     calls = {name: {each.call for each in mentions(text) if each.name == name} for name in names}
     return [name for name in names if len(calls[name]) >= _FEWEST_CALLS and "" not in calls[name]]
 

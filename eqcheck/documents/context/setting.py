@@ -53,6 +53,7 @@ class Setting:
     premises: list[str] = field(default_factory=list)
     _bindings: dict[Name, Binding | None] = field(default_factory=dict)
     _local: dict[Name, Binding] = field(default_factory=dict)
+    _defined_later: set[Name] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         for premise in self.chain.premises:
@@ -100,7 +101,10 @@ class Setting:
         if declaration and declaration.form == "definition":
             return Binding(name, (declaration.line,), Origin.USER)
         looks_ahead = declaration is None or passage.in_theorem
-        self.options += map(self._from_text, ledger.others(name, self.chain, self.proportional, looks_ahead))
+        others = list(ledger.others(name, self.chain, self.proportional, looks_ahead))
+        self.options += map(self._from_text, others)
+        if not (declaration or stated) and any(map(self._is_later_function, others)):
+            self._defined_later.add(name)
         guess = ledger.traits.guess(name, passage)
         is_law = name in self._local or (entry is not None and entry.use is Use.LAW)
         if declaration:
@@ -117,6 +121,11 @@ class Setting:
         if usual and (self.averages or r"\sim" not in usual[0]):
             self.options.append(Binding(name, usual, Origin.GUESS))
         return guessed
+
+    def _is_later_function(self, entry: Entry) -> bool:
+        """Whether it defines a function further on in a proof or section, where the letter may be used anew."""
+        is_later = entry.chain.position > self.chain.position and not self.chain.passage.in_theorem
+        return is_later and head_of(entry.chain.members[0].string).form is Form.FUNCTION
 
     def _from_text(self, entry: Entry) -> Binding:
         there, here = entry.chain.passage, self.chain.passage
@@ -155,6 +164,8 @@ class Setting:
         for mention in (mention for text in texts for mention in mentions(text)):
             meant = filter(None, map(self._bindings.get, self.sources.ledger.index.meant_by(mention)))
             binding = next(meant, None)
+            if mention.name in self._defined_later:
+                return f"{mention.name} is defined only further on, perhaps in another sense"
             if binding and _is_hardly_an_entry(mention.name, binding):
                 return f"{mention.name} is read as an entry of {binding.name} and may be a name of its own"
             if binding and _leaves_an_index_free(binding):
