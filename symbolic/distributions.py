@@ -70,6 +70,10 @@ def _gamma(x: Expr) -> Expr:
     return call("gamma", x)
 
 
+def _failures_before(x: Expr, successes: Expr, chance: Expr) -> Expr:
+    return _gamma(x + successes) / (_gamma(successes) * _gamma(x + 1)) * chance**successes * (1 - chance) ** x
+
+
 def _rows(expr: Expr) -> Expr:
     return shape(expr)[0]
 
@@ -192,6 +196,7 @@ _NORMAL = r"\mathcal{N} \mathscr{N} N Normal Norm Gaussian"
 _UNIFORM = r"\mathcal{U} U Uniform uniform Unif"
 _GAMMA = r"Gam Gamma gamma Ga \mathcal{G}"
 _STUDENT = r"t St Student StudentT Student-t \mathcal{T}"
+_NEGATIVE_BINOMIAL = "NB NegBin NBin NegBinomial NegativeBinomial"
 _GEOMETRIC = "Geom Geo Geometric geometric"
 
 # fmt: off
@@ -263,9 +268,19 @@ _DISCRETE = (
                  _always(Kind.NATURAL, Range(ONE, INFINITY)), needs=_success),
     Distribution("geometric from 0", "", "probability", lambda x, p: p * (1 - p) ** x, _COUNTS, needs=_success,
                  also=_GEOMETRIC),
-    Distribution("negative binomial", "NB NegBin NBin NegBinomial NegativeBinomial", "successes, probability",
-                 lambda x, r, p: _gamma(x + r) / (_gamma(r) * _gamma(x + 1)) * p**r * (1 - p) ** x, _COUNTS,
+    Distribution("negative binomial", _NEGATIVE_BINOMIAL, "successes, probability", _failures_before, _COUNTS,
                  (_PLUS, _ANY), lambda _, p: _success(p)),
+    Distribution("negative binomial of successes", "", "failures, probability of a success",
+                 lambda x, r, p: _failures_before(x, r, 1 - p), _COUNTS, (_PLUS, _ANY), lambda _, p: _success(1 - p),
+                 also=_NEGATIVE_BINOMIAL),
+    Distribution("negative binomial of trials", "", "successes among the trials counted, probability",
+                 lambda x, r, p: _failures_before(x - r, r, p),
+                 lambda r, _: Support(Kind.NATURAL, within=Range(r, INFINITY)),
+                 (Kind.DIMENSION, _ANY), lambda _, p: _success(p), also=_NEGATIVE_BINOMIAL),
+    Distribution("gamma-Poisson", "", "shape, rate", lambda x, a, b: _failures_before(x, a, b / (b + 1)), _COUNTS,
+                 (_PLUS, _PLUS), also=_NEGATIVE_BINOMIAL),
+    Distribution("negative binomial by its mean", "", "mean, dispersion",
+                 lambda x, m, k: _failures_before(x, k, k / (k + m)), _COUNTS, (_PLUS, _PLUS), also=_NEGATIVE_BINOMIAL),
     Distribution("categorical", "Cat Categorical categorical", "probabilities", lambda x, p: Entry(p, x),
                  lambda p: Support(Kind.DIMENSION, within=Range(ONE, _rows(p))), (Kind.SIMPLEX,), fits=_is_vector),
 )
