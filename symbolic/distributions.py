@@ -70,6 +70,11 @@ def _gamma(x: Expr) -> Expr:
     return call("gamma", x)
 
 
+def _without_chance(*args: Expr) -> bool:
+    """Whether the parameters are scalars, and the last is not named as a probability is."""
+    return all(map(is_scalar, args)) and free_names(args[-1]).isdisjoint(("p", "q", r"\pi"))
+
+
 def _failures_before(x: Expr, successes: Expr, chance: Expr) -> Expr:
     return _gamma(x + successes) / (_gamma(successes) * _gamma(x + 1)) * chance**successes * (1 - chance) ** x
 
@@ -278,9 +283,10 @@ _DISCRETE = (
                  lambda r, _: Support(Kind.NATURAL, within=Range(r, INFINITY)),
                  (Kind.DIMENSION, _ANY), lambda _, p: _success(p), also=_NEGATIVE_BINOMIAL),
     Distribution("gamma-Poisson", "", "shape, rate", lambda x, a, b: _failures_before(x, a, b / (b + 1)), _COUNTS,
-                 (_PLUS, _PLUS), also=_NEGATIVE_BINOMIAL),
+                 (_PLUS, _PLUS), fits=_without_chance, also=_NEGATIVE_BINOMIAL),
     Distribution("negative binomial by its mean", "", "mean, dispersion",
-                 lambda x, m, k: _failures_before(x, k, k / (k + m)), _COUNTS, (_PLUS, _PLUS), also=_NEGATIVE_BINOMIAL),
+                 lambda x, m, k: _failures_before(x, k, k / (k + m)), _COUNTS, (_PLUS, _PLUS),
+                 fits=_without_chance, also=_NEGATIVE_BINOMIAL),
     Distribution("categorical", "Cat Categorical categorical", "probabilities", lambda x, p: Entry(p, x),
                  lambda p: Support(Kind.DIMENSION, within=Range(ONE, _rows(p))), (Kind.SIMPLEX,), fits=_is_vector),
 )
