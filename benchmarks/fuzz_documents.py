@@ -84,8 +84,8 @@ def main(seconds: float, seed: int) -> int:
     seeds = [path.read_text("utf-8") for path in sorted(EXAMPLES.rglob("*.*"))]
     folder, random = Path(tempfile.mkdtemp(prefix="eqcheck-fuzz-")), Random(seed)
     signal.signal(signal.SIGVTALRM, too_slow)
-    cases, failures, slowest, ends = 0, 0, 0.0, time.monotonic() + seconds
-    while time.monotonic() < ends:
+    cases, failures, slowest, ends = 0, 0, 0.0, time.process_time() + seconds
+    while time.process_time() < ends:
         path = folder / f"case{random.choice(SUFFIXES)}"
         path.write_bytes(manuscript(path.suffix, seeds, random).encode())
         (folder / "part.tex").write_bytes(damaged("", random).encode())

@@ -28,15 +28,14 @@ def read(claim, let):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("seconds", type=float, nargs="?", default=600)
+    parser.add_argument("seconds", type=float, nargs="?", default=600, help="of processor time")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verify", action="store_true", help="judge the claims too")
     parser.add_argument("--declarations", action="store_true", help="garble the declarations, not the claims")
     options = parser.parse_args()
     warnings.simplefilter("error", InternalFault)
     rng, count, faults = Random(options.seed), 0, set()
-    end = time.monotonic() + options.seconds
-    while time.monotonic() < end:
+    while time.process_time() < options.seconds:
         start = time.process_time()
         claim, let = garbled(rng, in_declarations=options.declarations)
         fault = None
