@@ -148,3 +148,10 @@ def test_a_notebook_has_the_lines_of_its_file(read, ensure_ascii):
 def test_a_damaged_notebook_is_refused_with_its_place(read, content):
     with pytest.raises(InputError, match=r"a\.ipynb:\d+.*not a notebook"):
         read("a.ipynb", content)
+
+
+def test_a_cell_of_an_unknown_type_is_not_left_out_silently(read):
+    document = read("a.ipynb", json.dumps({"cells": [{"cell_type": "Markdown", "source": "$$ a = b $$"}]}))
+    assert [warning.message for warning in document.warnings] == [
+        "a cell has the unknown type `Markdown`, and is not read"
+    ]
