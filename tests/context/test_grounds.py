@@ -88,6 +88,9 @@ CONFIRMED = {
         "holds undecided definition holds"),
 }
 NO_ALARM = {
+    "a special case that only words name": (
+        r"$$g(x) = e^{-(x - a)^2 / b^2} / b$$ and, with unit variance, this reads $$g(x) = e^{-(x - 2 b)^2}$$",
+        REALS, "definition undecided"),
     "blocks that may be each other's transpose": (
         r"Let $$B = c S_{12}$$ Then $$u = S_{12} c S_{21} = B S_{12} = S_{21} c S_{12}$$", REALS,
         "definition definition undecided undecided"),

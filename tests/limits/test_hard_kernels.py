@@ -36,3 +36,9 @@ def test_the_rounding_of_a_bessel_order_counts_in_the_error():
         return 2 * (1 - 2**-power) / (power * mp.factorial(k) * mp.gamma(k + order + 1))
 
     assert abs(mp.fsum(map(term, range(60))) - found.value) <= found.error
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_wave_without_a_real_value_leaks_no_warning():
+    with pytest.raises(eqcheck.Error):
+        eqcheck.quadrature(r"e^{-x^2} \sqrt{J_0(x) - 2}", "x: real", digits=6, timeout=1)

@@ -66,6 +66,7 @@ _LEADING = {
     Cue.RESTRICTS: _words(
         r"if|when(?:ever)?|not|hypothes[ie]s|constrain\w+|cases?|under|assum\w+|suppos\w+|provided|approximately|neglect\w*|ignor\w+|dropp?\w*"
         r"|up to|omit\w*|limit|large|small|orthogonal\w*|orthonormal|uncorrelated|eigen\w+|without loss|constants?"
+        r"|(?:unit|zero)[- ](?:variance|mean|scale|norm|length)"
     ),
 }
 _REASON = re.compile(r"[\s,]*(?:because|since|where we (?:have )?used)\b")

@@ -218,7 +218,9 @@ def _weigh_values(task: Task, left: Left, trial: Trial, claim: Claim) -> Finding
     if names.loose and names.loose == names.all:
         findings.append(_about(Weight.SUSPECT, names.loose, "not declared, and may be restricted in words"))
     if task.restricted:
-        findings.append(Finding(Weight.SUSPECT, "the words around it speak of a special case"))
+        # A formula restated without some of its names is just what a special case looks like.
+        weight = Weight.QUESTIONABLE if task.role is Role.REPEAT and names.one_sided else Weight.SUSPECT
+        findings.append(Finding(weight, "the words around it speak of a special case"))
     return min(findings, key=lambda finding: finding.weight)
 
 

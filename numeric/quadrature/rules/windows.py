@@ -164,7 +164,7 @@ def needs_window(body: Term, tail: Tail, u: Term, task: Task) -> bool:
         for phase, size in tail.waves:
             logs = Integrand(size, [u], task.deadline).logs(_SCAN[None])[0]
             turned = np.abs(np.diff(_values(phase, u, _SCAN, task.deadline)))
-            alive = np.flatnonzero(logs[1:] >= min(highest, np.nanmax(logs)) - task.depth)
+            alive = np.flatnonzero(logs[1:] >= min(highest, np.nanmax(logs, initial=-np.inf)) - task.depth)
             if not turned[np.argmax(_SCAN >= 0) : alive.max(initial=0)].sum() < _MOST_PLAIN_PHASE:
                 return True
     return False
