@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from support.identities import claims_of, identities, mutant, outcome
 
+import eqcheck
 from eqcheck.symbolic.deadline import NEVER
 from eqcheck.symbolic.prover import prove
 from eqcheck.symbolic.reading import read_claims
@@ -162,3 +163,8 @@ def test_a_derivative_is_proved_away_from_its_corners(text: str, conditions: tup
     proof = prove(claim, NEVER)
     assert proof is not None
     assert proof.conditions == conditions
+
+
+def test_a_covariance_declared_as_any_matrix_is_still_taken_to_be_one():
+    let = [r"Z \sim \mathcal{N}(m, S)", "m: vector(2)", "S: matrix(2, 2)"]
+    assert eqcheck.verify(r"\mathrm{Cov}(Z) = E[Z Z^T] - E[Z] E[Z]^T", let, timeout=60)

@@ -89,7 +89,9 @@ def _weakened(claim: Claim, rng: Random) -> Claim:
         freed = tuple(replace(v, within=None) if v is chosen else v for v in variables)
         return replace(claim, givens=Givens(freed, assumptions))
     sizes = {s.name for v in variables for size in v.symbol.shape for s in free_symbols(size)}
-    if chosen.symbol.kind not in _WEAKER or name in sizes or chosen.law is not None:
+    # The reader would assume what a law needs of its parameters. Without that there is no law, and no claim.
+    parameters = {s.name for v in variables if v.law for arg in v.law.args for s in free_symbols(arg)}
+    if chosen.symbol.kind not in _WEAKER or name in sizes | parameters or chosen.law is not None:
         return claim
     kind = rng.choice(_WEAKER[chosen.symbol.kind])
 
