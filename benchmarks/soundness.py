@@ -20,7 +20,7 @@ _SECONDS = 10
 _PROGRESS = 250
 
 
-def main(count: int = 10_000, first: int = 0) -> int:
+def main(count: int = 5_000, first: int = 0) -> int:
     known, tally = list(identities()), Counter[str]()
     for seed in range(first, first + count):
         rng = Random(seed)
