@@ -53,6 +53,9 @@ class Givens:
     def by_name(self) -> dict[str, Variable]:
         return {variable.symbol.name: variable for variable in self.variables}
 
+    def assuming(self, *more: Assumption) -> Givens:
+        return Givens(self.variables, (*self.assumptions, *more))
+
 
 @dataclass(frozen=True)
 class Claim:

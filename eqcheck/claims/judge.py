@@ -84,7 +84,7 @@ def try_out(claim: Claim, deadline: Deadline) -> Trial:
 
 
 def _refuted_within(claim: Claim, gap: Assumption, deadline: Deadline) -> Refutation | None:
-    narrow = replace(claim, givens=replace(claim.givens, assumptions=(*claim.givens.assumptions, gap)))
+    narrow = replace(claim, givens=claim.givens.assuming(gap))
     with suppress(BadDeclaration):
         found = guarded(falsify, narrow, deadline, quick=True)
         if isinstance(found, Survival) and gap.relation.operator == "=":

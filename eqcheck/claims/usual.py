@@ -72,7 +72,7 @@ def written_out_sizes(problem: Problem, variables: Sequence[Variable], holds: Ca
                 if isinstance(size, Symbol) and isinstance(place, Number):
                     last[size] = max(place.value, last.get(size, place.value))
     sizes: list[Relation] = [Relation("=", size, Number(place)) for size, place in last.items() if place > 1]
-    givens = replace(problem.givens, assumptions=(*problem.givens.assumptions, *map(Assumption, sizes)))
+    givens = problem.givens.assuming(*map(Assumption, sizes))
     return " and ".join(map(latex, sizes)) if sizes and holds(replace(problem, givens=givens)) else None
 
 
@@ -133,4 +133,4 @@ def _with_equations(givens: Givens, conditions: Mapping[str, str]) -> Givens:
             equations.append(Relation("=", Transpose(symbol) * symbol, identity(symbol.shape[1])))
         elif condition == _DISTRIBUTION and (within := variable.family[0].within) is not None:
             equations.append(Relation("=", Fold("sum", symbol, variable.family[0].symbol, within), ONE))
-    return replace(givens, assumptions=(*givens.assumptions, *map(Assumption, equations)))
+    return givens.assuming(*map(Assumption, equations))

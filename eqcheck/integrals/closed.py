@@ -127,7 +127,7 @@ def _special_case(kernel: Kernel, point: Point, broken: list[Condition]) -> Expr
     deadline = Deadline.after(_SECONDS_OFF_THE_FORMULA)
     values = [(variable.symbol, point.values[variable.symbol.name]) for variable in kernel.givens.variables]
     fixed = [Assumption(Relation("=", x, Number(value))) for x, value in values if isinstance(value, Fraction)]
-    givens = replace(kernel.givens, assumptions=(*kernel.givens.assumptions, *fixed))
+    givens = kernel.givens.assuming(*fixed)
     necessary = [condition for condition in broken if condition.necessary]
     if necessary and not any(condition.of_formula for condition in broken):
         with suppress(Unsupported):

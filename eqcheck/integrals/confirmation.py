@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from eqcheck.numeric.admissible import meets_assumption
@@ -28,7 +27,7 @@ NO_VALUE = (NotConverged, OutOfTime, Undefined, Unsupported)
 
 def with_conditions(givens: Givens, solution: Solution) -> Givens:
     added = (condition.assumption for condition in solution.conditions)
-    return replace(givens, assumptions=(*givens.assumptions, *added))
+    return givens.assuming(*added)
 
 
 def meets(condition: Condition, point: Point) -> bool:

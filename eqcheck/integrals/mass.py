@@ -59,7 +59,7 @@ class Weighing(NamedTuple):
 
 
 def weigh(kernel: Kernel, deadline: Deadline) -> Weighing:
-    givens = replace(kernel.givens, assumptions=(*kernel.givens.assumptions, *nonempty(kernel)))
+    givens = kernel.givens.assuming(*nonempty(kernel))
     try:
         return _Scales(replace(kernel, givens=givens), deadline).weigh()
     except OutOfTime as error:
@@ -157,7 +157,7 @@ class _Scales:
 
         def draw(*more: Assumption) -> Iterator[tuple[Point, bool]]:
             with suppress(BadDeclaration, OutOfTime):
-                points = self._where_defined(replace(givens, assumptions=(*givens.assumptions, *more)))
+                points = self._where_defined(givens.assuming(*more))
                 yield from (each for each in points if not meets(condition, each[0]))
 
         if not is_scalar(relation.left) or condition.assumption.family:

@@ -84,8 +84,7 @@ def special_sizes(claim: Claim, budget: Budget) -> Iterator[str]:
     symbols = [variable.symbol for variable in sizes if not variable.family][:_MOST_DIMENSIONS]
 
     def outcome(left: n.Expr, right: n.Expr) -> object:
-        assumptions = (*claim.givens.assumptions, Assumption(n.Relation("=", left, right)))
-        narrow = replace(claim, givens=replace(claim.givens, assumptions=assumptions))
+        narrow = replace(claim, givens=claim.givens.assuming(Assumption(n.Relation("=", left, right))))
         try:
             found = falsify(narrow, budget.deadline, quick=True)
             return falsify(narrow, budget.deadline) if isinstance(found, Survival) else found

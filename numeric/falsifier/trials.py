@@ -20,7 +20,7 @@ from eqcheck.numeric.point import Point, index_datum
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.witness import Witness, describe, told_apart
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.problem import Assumption, Claim, Givens
+from eqcheck.symbolic.problem import Assumption, Claim
 
 Points: TypeAlias = tuple[Point, ...]
 """One point, or for a proportionality two that differ only in the variables of `over`."""
@@ -37,7 +37,7 @@ def draw_trial(comparison: Comparison, chance: Chance, steering: Sequence[Assump
     """`steering` holds further conditions for the point to meet."""
     survey, deadline = comparison.survey, comparison.deadline
     givens = survey.claim.givens
-    givens = Givens(givens.variables, (*givens.assumptions, *steering)) if steering else givens
+    givens = givens.assuming(*steering) if steering else givens
     point = attempt(givens, chance, deadline, persist=not steering)
     if point is None:
         return None

@@ -73,7 +73,7 @@ def eliminate(claim: Claim, deadline: Deadline, confirm: Confirm | None = None) 
     if found is None:
         return None
     assumptions = tuple(dict.fromkeys(condition.assumption for condition in found.conditions))
-    givens = replace(claim.givens, assumptions=(*claim.givens.assumptions, *assumptions))
+    givens = claim.givens.assuming(*assumptions)
     conditions = tuple(dict.fromkeys(map(str, found.conditions)))
     gaps = (gap for condition in found.conditions for gap in condition.gaps(setting))
     reduced = replace(claim, left=left.value, right=right.value, givens=givens)

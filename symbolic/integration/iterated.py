@@ -38,7 +38,7 @@ _WITHOUT_MEASURE = (Kind.COMPLEX, Kind.ORTHOGONAL, Kind.PATTERN, Kind.PATTERNS)
 
 def integrate(kernel: Kernel, deadline: Deadline, last_resort: bool = False) -> Solution:
     """Raises NoClosedForm or Divergent. With `last_resort`, SymPy may be asked, and the answer is then `unchecked`."""
-    givens = replace(kernel.givens, assumptions=(*kernel.givens.assumptions, *nonempty(kernel)))
+    givens = kernel.givens.assuming(*nonempty(kernel))
     return integrate_in(kernel, Setting(givens, deadline), last_resort)
 
 

@@ -14,7 +14,7 @@ from eqcheck.symbolic.integration import Elimination
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.optima.peaks import Peak, Section, plainest
 from eqcheck.symbolic.optima.regions import Problem, Unknown, problem_of, unknowns_of, without
-from eqcheck.symbolic.problem import Assumption, Claim, Givens
+from eqcheck.symbolic.problem import Assumption, Claim
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.walk import depends_on, free_names, rewrite, substitute, subtrees
 
@@ -52,7 +52,7 @@ def eliminate(claim: Claim, deadline: Deadline) -> Elimination | None:
     if not solved:
         return None
     conditions = tuple(dict.fromkeys(condition for each in solved for condition in each.conditions))
-    givens = Givens(givens.variables, (*givens.assumptions, *map(Assumption, conditions)))
+    givens = givens.assuming(*map(Assumption, conditions))
     steps = tuple(step for each in solved for step in each.steps)
     return Elimination(replace(claim, left=left, right=right, givens=givens), tuple(map(latex, conditions)), steps)
 
