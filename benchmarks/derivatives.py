@@ -68,9 +68,9 @@ OBJECTIVES = {
         lambda m: m.log(m.det(m.X)) + m.trace(m.mul(m.inverse(m.X), m.A)),
     ),
     "ratio of traces": Objective(
-        r"\operatorname{tr}((X^\top B X)^{-1} X^\top A X)",
+        r"\frac{\operatorname{tr}(X^\top A X)}{\operatorname{tr}(X^\top B X)}",
         ("X",),
-        lambda m: m.trace(m.mul(m.inverse(m.mul(m.t(m.X), m.B, m.X)), m.t(m.X), m.A, m.X)),
+        lambda m: m.trace(m.mul(m.t(m.X), m.A, m.X)) / m.trace(m.mul(m.t(m.X), m.B, m.X)),
     ),
 }
 

@@ -11,6 +11,8 @@ from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.doubts import Code, Doubt
 from eqcheck.symbolic.errors import Error, OutOfTime
 from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.tree.nodes import Expr, Kind
+from eqcheck.symbolic.tree.walk import free_symbols
 from eqcheck.verdict import Cause, Status, Verdict
 
 
@@ -46,6 +48,19 @@ def unless_assumed(refutation: Verdict, claim: Claim, doubts: Sequence[Doubt], d
         return excused(refutation, str(error), Cause.TIME if isinstance(error, OutOfTime) else None)
     found = [*doubts, *own]
     return excused(refutation, f"{found[0]}, so a counterexample proves nothing", doubts=found) if found else refutation
+
+
+def unless_meant_in_general(refutation: Verdict, claim: Claim, holds: Callable[[Claim], bool]) -> Verdict:
+    r"""`AB \ne BA` says that the two are not always equal, while `x^2 + 1 \ne 0` says that they never are."""
+    compares_formulas = claim.operator == "!=" and all(map(_has_variables, (claim.left, claim.right)))
+    if not compares_formulas or holds(replace(claim, operator="=")):
+        return refutation
+    doubt = Doubt(Code.WEAKER_SIGN, "the sides differ in general, although they are equal at some values")
+    return excused(refutation, doubt.message, doubts=[doubt])
+
+
+def _has_variables(side: Expr) -> bool:
+    return any(symbol.kind is not Kind.DIMENSION for symbol in free_symbols(side))
 
 
 def unless_guessed(

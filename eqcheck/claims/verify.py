@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from eqcheck.claims.excuses import for_want_of, unless_assumed, unless_guessed
+from eqcheck.claims.excuses import for_want_of, unless_assumed, unless_guessed, unless_meant_in_general
 from eqcheck.claims.inputs import as_latex, deadline_after
 from eqcheck.claims.ranking import Fit, against_likelier, rank, with_conventions
 from eqcheck.claims.usual import usual_condition
@@ -131,8 +131,10 @@ def _verdict(step: Step, trials: dict[Claim, TriedClaim], deadline: Deadline) ->
 
     if has_unknown_law(trial.claim):
         verdict = unless_assumed(verdict, trial.claim, step.doubts, deadline)
-        if verdict.witness is None:
-            return verdict
+    if verdict.witness is not None:
+        verdict = unless_meant_in_general(verdict, trial.reduced, holds)
+    if verdict.witness is None:
+        return verdict
     verdict = unless_guessed(verdict, trial.reduced, step.doubts, holds, deadline, step.loose)
     if verdict.witness is None:
         return verdict

@@ -356,6 +356,13 @@ def _of_gammas(result: AnalysedCode) -> RoundingError:
     return RoundingError(size=result.magnitude + cancelling + _varied(result, also_exact=is_binomial))
 
 
+def _log_beta(result: AnalysedCode) -> RoundingError:
+    """As `_of_gammas`, with a bound on each slope, since moving an argument costs six more log-gammas."""
+    a, b = result.operands
+    moved = (x.bound * call("_log_beta_slope", x.code, other.code) for x, other in ((a, b), (b, a)))
+    return RoundingError(size=result.magnitude + call("_gammas_error", a.code, b.code) + sympy.Add(*moved))
+
+
 def _log_ndtr(result: AnalysedCode) -> RoundingError:
     (x,) = result.operands
     return RoundingError(size=call("_log_ndtr_error", result.code, x.code, x.size))
@@ -441,7 +448,8 @@ _NUMPY_RULES = {
     **_rules(_well_conditioned, "numpy.atan numpy.tanh numpy.asinh"),
     **_rules(_times_log, "special.xlogy special.xlog1py"),
     **_rules(_log_sum, "numpy.logaddexp _log_sum"),
-    **_rules(_of_gammas, "_log_beta _log_gamma_ratio _log_binomial"),
+    **_rules(_of_gammas, "_log_gamma_ratio _log_binomial"),
+    "_log_beta": _log_beta,
     **_rules(_without_zeros, "special.erf special.erfc special.erfinv special.ndtri special.gamma special.ive"),
     **_rules(_without_zeros, "special.kve special.gammainc special.gammaincc special.betainc"),
     "_by_mpmath": _by_variation,

@@ -328,6 +328,10 @@ def _analytic(scope: Evaluator, node: Expr) -> Value:
     return scope.system.analytic(node, scope)
 
 
+def _of_an_unknown_law(scope: Evaluator, node: Expr) -> Value:
+    raise Unsupported("a density or a mean of an unknown law has no value at a point")
+
+
 _RULES: Mapping[type, Callable[[Evaluator, Any], Value]] = {
     nodes.Number: lambda scope, node: scope.system.number(node.value),
     nodes.Constant: lambda scope, node: scope.system.constant(node.name),
@@ -352,4 +356,7 @@ _RULES: Mapping[type, Callable[[Evaluator, Any], Value]] = {
     nodes.Expectation: _analytic,
     nodes.Optimum: _analytic,
     nodes.BigO: _analytic,
+    nodes.Density: _of_an_unknown_law,
+    nodes.Mean: _of_an_unknown_law,
+    nodes.Total: _of_an_unknown_law,
 }

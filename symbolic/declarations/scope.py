@@ -398,7 +398,7 @@ def _places_in_array(scope: Scope, head: Spelling, value: Items) -> tuple[Index,
     usual = (*_INDEX_LETTERS, *scope.indices)
     if not letters or head.name in scope.named or any(letter in scope.named for letter in letters):
         return None
-    if not is_bracketed and not all(letter in usual for letter in letters):
+    if not is_bracketed and not all(letter in usual or letter in mentioned - scope.sizes for letter in letters):
         return None
     if len(letters) == 1 and mentioned and letters[0] not in mentioned and not is_bracketed:
         return None

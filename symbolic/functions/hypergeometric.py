@@ -2,10 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
+
+from flint import acb, arb, ctx
 
 from eqcheck.symbolic.functions.row import LARGEST_ARGUMENT, CodeTemplates, Function, above_zero, always
 from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, Expr, Mul, Relation, call
+
+_LARGE_PARAMETER, _BITS_FOR_QUADRATURE = 100, 320
+
+
+def _by_series(ball: Callable[..., Any]) -> Callable[..., Any]:
+    """The same function, kept from Arb's quadrature wherever that would take minutes and cannot be interrupted.
+
+    Arb integrates numerically if its series cancel and all arguments are real. So x gets an imaginary part within
+    rounding of 0. A result that is too wide then makes the caller raise the precision.
+    """
+
+    def guarded(*args: Any) -> Any:
+        *parameters, x = args
+        is_slow = ctx.prec > _BITS_FOR_QUADRATURE and any(abs(each) > _LARGE_PARAMETER for each in parameters)
+        if not is_slow or not isinstance(x, arb) or x == 1:
+            return ball(*args)
+        return ball(*map(acb, parameters), acb(x, arb(0, abs(x) * arb(2) ** -ctx.prec))).real
+
+    return guarded
 
 
 def _slope(name: str, args: tuple[Expr, ...], upper: int, lower: int) -> tuple[Expr | None, ...]:
@@ -44,7 +66,7 @@ def _series(upper: int, lower: int, *, regularized: bool = False, **columns: Any
         positive_if=lambda *args: args,
         poles=None if regularized else lambda *args: args[upper:-1],
         partials=lambda *args: _slope(name, args, upper, 0 if regularized else lower),
-        ball=ball,
+        ball=_by_series(ball),
         largest=LARGEST_ARGUMENT,
         code=CodeTemplates(mpmath=code.replace("$", "mpmath"), sympy=code.replace("$", "sympy")),
         **columns,
@@ -68,7 +90,7 @@ ROWS = (
         smooth=lambda a, b, x: above_zero(x),
         singular=lambda a, b, x: (x,),
         positive_if=lambda a, b, x: (a, x),
-        ball=lambda a, b, x: x.hypgeom_u(a, b),
+        ball=_by_series(lambda a, b, x: x.hypgeom_u(a, b)),
         largest=LARGEST_ARGUMENT,
         array="scipy.special.hyperu",
         code=CodeTemplates(sympy="(sympy.exp({2})*sympy.meijerg([[], [{0} - {1} + 1]], [[0, 1 - {1}], []], {2}))"),

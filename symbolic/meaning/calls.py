@@ -46,6 +46,7 @@ from eqcheck.symbolic.tree.nodes import (
     Blocks,
     Call,
     Derivative,
+    Entry,
     Expr,
     Fold,
     Kind,
@@ -334,6 +335,8 @@ def _matrix_call(reader: Reader, row: Function, args: list[Expr], span: Span) ->
         raise Unsupported(f"{reader.quoted(span)} is known only for a vector of three")
     if row.takes == "vector" and row.name != "diag" and (columns != ONE or (rows == ONE and not reader.stale)):
         raise Unsupported(f"{reader.quoted(span)} is known only for a column")
+    if row.name == "det" and isinstance(arg, Entry):
+        reader.doubt(Code.NOTATION, f"{reader.quoted(span)} is of a single entry, but may mean a minor", span)
     if row.takes == "square":
         combine.square(reader, arg, "a determinant" if "det" in row.name else f"a {row.name}")
     return Call(row.name, (arg,), span=span)

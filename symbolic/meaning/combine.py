@@ -120,6 +120,8 @@ def alike(reader: Reader, parts: Sequence[Expr], message: str, span: Span | None
     _refuse_sets(parts)
     model = next((part for part in parts if not is_shapeless(part)), parts[0])
     for part in parts:
+        for axis in (0, 1):
+            _fit_kronecker_factors(reader, (model, axis), (part, axis))
         if not (is_shapeless(part) and reader.is_scalar(part)) and not same_shape(
             reader, reader.shape(model), reader.shape(part)
         ):
@@ -156,7 +158,7 @@ def multiply(reader: Reader, factors: Sequence[Expr], span: Span) -> Expr:
         if reader.is_scalar(factor):
             continue
         if runs:
-            _fit_kronecker_factors(reader, runs[-1][1], factor)
+            _fit_kronecker_factors(reader, (runs[-1][1], 1), (factor, 0))
         rows, columns = reader.shape(factor)
         if runs and reader.sizes.unify(reader.shape(runs[-1][1])[1], rows, may_be_one=False):
             runs[-1] = runs[-1][0], factor
@@ -174,10 +176,10 @@ def multiply(reader: Reader, factors: Sequence[Expr], span: Span) -> Expr:
     return Mul(tuple(factors if len(collapsed) == 1 and not runs else kept), span=span)
 
 
-def _fit_kronecker_factors(reader: Reader, left: Expr, right: Expr) -> None:
-    """Open sizes are likeliest to fit factor by factor, as the mixed-product rule needs."""
-    if reader.sizes.opened and len(columns := _axis(reader, left, 1)) == len(rows := _axis(reader, right, 0)) > 1:
-        for pair in zip(columns, rows, strict=True):
+def _fit_kronecker_factors(reader: Reader, one: tuple[Expr, int], other: tuple[Expr, int]) -> None:
+    """Two axes of one length are likeliest to fit factor by factor, as in a Kronecker sum or a mixed product."""
+    if reader.sizes.opened and len(first := _axis(reader, *one)) == len(second := _axis(reader, *other)) > 1:
+        for pair in zip(first, second, strict=True):
             reader.sizes.unify(*pair, may_be_one=False)
 
 

@@ -383,6 +383,11 @@ def _of_unknown(reader: Reader, cursor: Cursor, subscript: Items, order: int, st
 
 
 def _repeated(reader: Reader, body: Expr, variable: Expr, order: int, span: Span) -> Expr:
+    if order == 1 and isinstance(variable, Symbol) and constants.is_complex(reader, variable):
+        options = "the derivative", "twice the derivative by the conjugate", "the derivative by the conjugate"
+        if pick := reader.choose("gradient", *(f"a complex gradient as {each}" for each in options), rival=True):
+            by_conjugate = _derivative(reader, body, conjugate(variable), span)
+            return 2 * by_conjugate if pick == 1 else by_conjugate
     body = _by_each(reader, body, [variable] * order, span)
     if (
         order == 2

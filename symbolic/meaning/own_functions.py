@@ -278,7 +278,7 @@ def applied(reader: Reader, name: str, args: Sequence[Expr], span: Span, order: 
     rows, columns = reader.shape(args[0])
     guess = reader.guess(name)
     if len(args) == 1 and rows == columns != ONE and (guess.of_scalars or "analytic" in traits):
-        return apply(tuple(args), (rows, columns))
+        return apply(tuple(args), (rows, columns), traits=traits)
     if guess.form != "scalar":
         reader.suggest(name + VALUE, form=guess.form, firm=True)
     elif defaults.is_bold(name):

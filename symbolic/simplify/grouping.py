@@ -8,7 +8,7 @@ sign, a trace or a logarithm. Completed squares and the factors of a rational fu
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -20,7 +20,19 @@ from eqcheck.symbolic.simplify.expansion import Expander
 from eqcheck.symbolic.simplify.length import length, shortest
 from eqcheck.symbolic.simplify.rational import RationalFunctions
 from eqcheck.symbolic.simplify.squares import completions, differences, views
-from eqcheck.symbolic.simplify.terms import E, Powers, Term, Terms, Word, atom, collected, factors_of, scalar, tree_of
+from eqcheck.symbolic.simplify.terms import (
+    E,
+    Powers,
+    Term,
+    Terms,
+    Word,
+    atom,
+    collected,
+    content,
+    factors_of,
+    scalar,
+    tree_of,
+)
 from eqcheck.symbolic.tree.build import identity, mul, power, sub, transpose, whole_number
 from eqcheck.symbolic.tree.nodes import (
     MINUS_ONE,
@@ -83,8 +95,8 @@ class Grouper:
             self.expander.facts.deadline.check(_COST_OF_A_TERM * len(terms))
             if all(not term.chain and all(_is_plain(base) for base, _ in term.powers) for term in terms):
                 yield self.factored(terms).tree
-            if (content := _content(terms)) != 1:
-                yield mul(content, self.regroup(tuple(term.scaled(1 / content) for term in terms), width))
+            if (shared := content(terms)) != 1:
+                yield mul(shared, self.regroup(tuple(term.scaled(1 / shared) for term in terms), width))
             for common in _main_denominators(terms) if width == _WIDEST else ():
                 cleared = collected(self.expander.over(term, common) for term in terms)
                 yield mul(common.tree, self.regroup(cleared, width - 1))
@@ -278,13 +290,6 @@ def _main_denominators(terms: Terms) -> Iterator[Term]:
         divided = sum((base, MINUS_ONE) in term.powers for term in terms)
         if len(terms) / 2 < divided < len(terms):
             yield scalar(base, MINUS_ONE)
-
-
-def _content(terms: Sequence[Term]) -> Fraction:
-    """The number that all terms share. It is negative if they all are."""
-    numbers = [term.number for term in terms]
-    size = Fraction(math.gcd(*(each.numerator for each in numbers)), math.lcm(*(each.denominator for each in numbers)))
-    return -size if all(each < 0 for each in numbers) else size
 
 
 def _replaced(terms: Terms, group: _Group) -> Terms:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -99,6 +100,13 @@ def collected(terms: Iterable[Term]) -> Terms:
         like = totals.get(key)
         totals[key] = term if like is None else Term(like.number + term.number, *key)
     return tuple(term for term in totals.values() if term.number)
+
+
+def content(terms: Sequence[Term]) -> Fraction:
+    """The number that all terms share. It is negative if they all are."""
+    numbers = [term.number for term in terms]
+    size = Fraction(math.gcd(*(each.numerator for each in numbers)), math.lcm(*(each.denominator for each in numbers)))
+    return -size if all(each < 0 for each in numbers) else size
 
 
 def tree_of(terms: Sequence[Term], of_shape: Shape = SCALAR) -> Expr:

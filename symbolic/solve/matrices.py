@@ -17,9 +17,9 @@ from collections.abc import Iterator
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Variable
-from eqcheck.symbolic.simplify.expansion import Expander
+from eqcheck.symbolic.simplify.expansion import Expander, never
 from eqcheck.symbolic.simplify.facts import Facts
-from eqcheck.symbolic.simplify.terms import Term, tree_of
+from eqcheck.symbolic.simplify.terms import Term, content, tree_of
 from eqcheck.symbolic.solve.inversion import inverted
 from eqcheck.symbolic.solve.linear import LinearMap, linear_map
 from eqcheck.symbolic.solve.roots import Root, under
@@ -55,14 +55,18 @@ def matrix_roots(left: Expr, right: Expr, x: Symbol, facts: Facts) -> list[Root]
 def _of_polynomial(gap: Expr, x: Symbol, facts: Facts) -> Root | None:
     for side in (gap, transpose(gap)) if shape(x)[0] == shape(x)[1] else (gap,):
         if (linear := linear_map(side, x, facts)) is not None:
-            return _of_product(linear) if len(linear.pairs) == 1 else _by_vectorising(linear, x)
+            return _of_product(linear, facts) if len(linear.pairs) == 1 else _by_vectorising(linear, x)
     return _geometric_mean(gap, x, facts)
 
 
-def _of_product(linear: LinearMap) -> Root:
+def _of_product(linear: LinearMap, facts: Facts) -> Root:
+    """Both sides are divided by the number that the terms of L share, such as the 2 of a squared norm's gradient."""
     ((left, right),) = linear.pairs
+    terms = Expander(facts).expand(left, never)
+    share = 1 / content(terms)
+    left = tree_of([term.scaled(share) for term in terms])
     needs = tuple(Relation("!=", determinant(each), ZERO) for each in (left, right))
-    return Root(mul(power(left, -1), linear.constant, power(right, -1)), needs, ("a linear system",))
+    return Root(mul(share, power(left, -1), linear.constant, power(right, -1)), needs, ("a linear system",))
 
 
 def _by_vectorising(linear: LinearMap, x: Symbol) -> Root:

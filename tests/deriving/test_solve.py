@@ -34,6 +34,11 @@ def test_the_one_solution(task):
     assert verify(f"{solution.latex} = {answer}", let, timeout=60).status in ("proved", "tested")
 
 
+def test_a_number_that_all_terms_share_is_divided_out():
+    (ridge,) = solve(r"2 X^T X b + 2 c b = 2 X^T y", "b: vector(p)", ("X: matrix(n, p)", "y: vector(n)", "c: positive"))
+    assert "2" not in ridge.latex
+
+
 def test_every_solution_comes_with_its_conditions():
     solutions = solve("x^2 = a", "x: real", "a: real")
     assert sorted(each.evaluate({"a": 9}) for each in solutions) == [-3, 3]

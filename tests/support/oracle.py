@@ -183,8 +183,8 @@ def _power(base: Any, exponent: Any) -> Any:
     if exponent == int(exponent):
         return square ** int(exponent)
     values, vectors = mpmath.eig(square)
-    if any(value.real < -NEGLIGIBLE or abs(value.imag) > NEGLIGIBLE for value in values):
-        raise ArithmeticError("an eigenvalue is not positive")
+    if any(value.real < -NEGLIGIBLE and abs(value.imag) <= NEGLIGIBLE for value in values):
+        raise ArithmeticError("an eigenvalue is negative")
     return mpmath.chop(vectors * mpmath.diag([value**exponent for value in values]) * vectors**-1, NEGLIGIBLE**1.4)
 
 

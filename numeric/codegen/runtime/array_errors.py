@@ -6,6 +6,7 @@ import numpy
 from scipy import special
 
 from eqcheck.numeric.codegen.runtime.numpy_only import (
+    _everywhere,
     _inverse_factor,
     _largest,
     _log_gamma_slope,
@@ -81,6 +82,13 @@ def _gammas_error(a: Any, b: Any) -> Any:
     largest = _largest(a) + _largest(b)
     size = 1 + 4 * special.gammaln(2 + _where(largest < 4000, largest, 4000))
     return _where((a != 1) | (b != 1), size, 0)
+
+
+def _log_beta_slope(a: Any, b: Any) -> Any:
+    """At least |digamma(a) - digamma(a + b)|, from log x - 1/x < digamma(x) < log x where x > 0."""
+    if _everywhere((a > 0) & (b > 0)):
+        return numpy.log1p(b / a) + 1 / a
+    return abs(special.digamma(a)) + abs(special.digamma(a + b))
 
 
 def _log_ndtr_error(value: Any, x: Any, size: Any) -> Any:

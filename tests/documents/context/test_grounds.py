@@ -30,6 +30,9 @@ NOT_CONFIRMED = {
         r"We will show that $A u = v$. Now $$s = u^T A u = u^T v$$", MATRICES, "definition undecided"),
     "it uses what is concluded from it": (
         r"$$s = u^T A u = u^T v$$ Hence $A u = v$.", MATRICES, "definition undecided"),
+    "a theorem whose proof ends in a slip": (
+        "**Theorem:** $$s = a a + b b$$\n\n**Proof:** $$s = (a + b)^2 = a^2 + b^2$$", REALS,
+        "undecided definition refuted"),
     "it ends as its theorem does": (
         "**Theorem:** $$s = 2 a$$\n\n**Proof:** $$s = a + m = 2 a$$", REALS, "definition definition undecided"),
     "it holds for a value given in passing": (

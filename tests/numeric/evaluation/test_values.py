@@ -130,3 +130,16 @@ def test_a_value_that_is_too_small_to_show_is_not_called_zero():
     assert value(r"\sin(\pi)") == 0
     with pytest.raises(NotConverged):
         value(r"\operatorname{erf}(200) - \operatorname{erf}(199)")
+
+
+def test_a_large_parameter_at_many_digits_does_not_start_a_quadrature():
+    """Arb would integrate numerically, for many minutes. The reference is mpmath's."""
+    with mpmath.workdps(200):
+        expected = mpmath.hyp2f1(mpmath.mpf(-8251) / 11, 1, 3, -1)
+        assert abs(value(r"{}_2F_1(-8251/11, 1; 3; -1)", digits=200) / expected - 1) < mpmath.mpf(10) ** -195
+
+
+def test_an_unknown_law_has_no_value_at_a_point():
+    expr, _ = read_expression(r"E[y^2] + p(y)", ["y: random"])
+    with pytest.raises(Unsupported, match="unknown law"):
+        value_at(expr, Point({}), 10)
