@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eqcheck.documents.context.environment import declared
+from eqcheck.documents.context.environment.background import with_background
 from eqcheck.documents.context.environment.environment import Environment
 from eqcheck.documents.context.environment.hypotheses import Viewpoint, constraints_in, rules_in
 from eqcheck.documents.context.formulas.forms import MATRIX, SCALAR, VECTOR, Sort, sort_of
@@ -62,6 +63,7 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
         laws=tuple(
             law for law in laws if not _is_about(law, [each.name for each in declarations if each.form != "kind"])
         ),
+        background=() if declarations else tuple(with_background(task.sides, environment.densities)),
         strangers=_strangers(environment, statement, task),
         cues=statement.cues,
         is_inline=passage.is_inline,

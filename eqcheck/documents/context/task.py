@@ -111,6 +111,8 @@ class Task:
     constraints: tuple[Hypothesis, ...] = ()
     """Other relations between its names."""
     laws: tuple[Hypothesis, ...] = ()
+    background: tuple[Hypothesis, ...] = ()
+    """Its densities with the conditions that they leave out, which are put in all at once or not at all."""
     strangers: tuple[Name, ...] = ()
     """Its names that stand in no sentence and get no value."""
     cues: Cue = Cue.NONE

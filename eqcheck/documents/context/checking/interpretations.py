@@ -150,6 +150,9 @@ class Search:
             return
         if is_closed := not self.mismatch(self.as_written):
             yield self.as_written
+        if self._task.background:
+            given = self._unfolding(self.as_written, self._task.background, with_calls=True)[-1]
+            yield from [given] if given.sides[0].key != given.sides[1].key else ()
         nearest = self._nearest(self._firm_rules)
         yield from nearest
         yield from () if is_closed else (self.as_written, self._start)

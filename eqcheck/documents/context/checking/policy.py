@@ -111,6 +111,8 @@ def _unconfirmed(examination: Examination) -> Verdict:
         verdict = _refuted(task, nearest, side, examination.deadline)
         # The members around it may both rest on a sense of their names that was not caught.
         is_open = failures[0].cost >= REASONABLE and not all(map(_is_plain, task.sides))
+        if is_open and not verdict.fixes:
+            return _undecided(examination, failures[0], failures[0].doubts)
         return _suspect(task, failures[0], verdict.fixes) if is_open else verdict
     rivals = (each for each in failures[1:_MOST_NEAR_MISSES] if each.mismatch <= nearest.mismatch + 1)
     for failure in (nearest, *rivals):

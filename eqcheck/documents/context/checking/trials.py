@@ -135,6 +135,8 @@ class Trials:
         for guess in guesses_for(self.task, pairs, interpretation, atoms.meanings):
             if guess.lines and mismatch > (NEAR if self.task.declarations else 0):
                 return
+            if guess.among_arrays and not is_whole:
+                continue  # That `A B = B A` holds for scalars must not keep `tr(A B) = tr(B A)` from its trial.
             for over in self._variables(pairs[0], atoms):
                 question = Question(pairs[0], self._sign, atoms, is_whole, guess, over, assumptions)
                 trial = self.run(interpretation, question, seconds)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from eqcheck.documents.context.environment.background import Signature, densities_in, signature_of
 from eqcheck.documents.context.environment.beliefs import Beliefs
 from eqcheck.documents.context.environment.conventions import conventions, density_of
 from eqcheck.documents.context.environment.declared import Declared
@@ -34,13 +35,15 @@ class Environment:
     """The range that each index letter has when it is first given one."""
     uses: dict[Name, list[Statement]]
     """The statements that mention each name, in order."""
+    densities: frozenset[Signature]
+    """Every one that the document writes."""
 
     @staticmethod
     def of(document: Document) -> Environment:
         declared = Declared(document)
-        readable = (
+        readable = [
             each for each in passages(document.blocks) if not (isinstance(each.block, Display) and each.block.fault)
-        )
+        ]
         statements = statements_of(readable, declared.has_patterns)
         descriptions = Descriptions()
         uses: dict[Name, list[Statement]] = {}
@@ -60,7 +63,11 @@ class Environment:
             if (subject := subject_of(term_of(left))) and subject[0].name:
                 usual.setdefault(subject[0].name.base, []).append(Hypothesis(left, "=", right, Footing.USUAL))
         beliefs = Beliefs(statements, descriptions.forms())
-        return Environment(statements, declared, descriptions, beliefs, Hypotheses(statements), usual, ranges, uses)
+        written = densities_in(member.term for statement in statements for member in statement.members)
+        signatures = frozenset(map(signature_of, written))
+        return Environment(
+            statements, declared, descriptions, beliefs, Hypotheses(statements), usual, ranges, uses, signatures
+        )
 
 
 def _ranges_of_sums(statement: Statement) -> dict[str, str]:

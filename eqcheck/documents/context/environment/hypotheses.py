@@ -298,7 +298,8 @@ class Viewpoint:
             return Footing.POSITED if is_for_it else Footing.UNSURE
         if entry.abbreviates or cues & (Cue.DEMANDS | Cue.INTRODUCES):
             return Footing.POSITED
-        is_near = self.statement.passage.last_display == passage.last_display or entry.since[1] < 0
+        here = self.statement.passage
+        is_near = here.last_display == passage.last_display or here.sentence == passage.sentence or entry.since[1] < 0
         is_affirmed = Cue.AFFIRMS in cues or entry.statement.explained is not None
         return Footing.STATED if is_affirmed and (is_near or entry.right.term.free) else Footing.UNSURE
 

@@ -9,7 +9,7 @@ from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.terms import Form, Term, sum_of
 
-_WORDS = frozenset({"const", "constant", "cst", "Const"})
+_WORDS = frozenset({"const", "constant", "cst"})
 _LETTERS = frozenset({"C", "K", "c"})
 _MOST_CHOICES = 4
 
@@ -22,7 +22,7 @@ def constant_in(side: Term, other: Term) -> Term | None:
             continue
         elsewhere = (other, *(each for each in summands if each is not part))
         is_alone = not any(part.name in each.names for each in elsewhere)
-        if part.name.glyph in _WORDS or (part.name.glyph in _LETTERS and is_alone):
+        if part.name.letter in _WORDS or (part.name.glyph in _LETTERS and is_alone):
             return part
     return None
 

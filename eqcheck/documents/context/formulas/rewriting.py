@@ -23,6 +23,7 @@ _INDICES = _RUNNING | frozenset("mns")
 _INDEX = re.compile(r"([a-z])?([+-]?\d+)?")
 _SPARE_INDICES = "rsuvwh"
 _WORD = re.compile(r"(?<![_\\{A-Za-z])(?:[A-Z][a-z]{4,}|log|tr(?=\())")
+_APPLIED = (Form.CALL, Form.DENSITY)
 _INVERSES = {"^<-1>": "{(@)}^{-1}", "^<2>": r"\sqrt{@}", "T": r"{(@)}^\top", "log": r"\exp(@)"}
 
 
@@ -109,7 +110,7 @@ def _is_like(left: Term, candidate: Term) -> bool:
         return False
     if left.name and candidate.name:
         return len(left.name.parts) == len(candidate.name.parts) and (
-            left.form is Form.CALL or left.bases == candidate.bases
+            left.form in _APPLIED or left.bases == candidate.bases
         )
     return left.bases == candidate.bases and len(left.keys) == len(candidate.keys)
 
@@ -119,20 +120,20 @@ def _value_at(left: Term, right: Term, candidate: Term) -> Term | None:
     """The right side for the candidate's indices and arguments, if it differs from the left side in nothing else."""
     if shifts := _index_shifts(left, right, candidate):
         left = respelled(left, _reindexed(left.text, shifts))
-        if left.head != candidate.head or (left.form is not Form.CALL and left.key != candidate.key):
+        if left.head != candidate.head or (left.form not in _APPLIED and left.key != candidate.key):
             return None
         right = _without_capture(right, {Name(each.letter) for each in shifts.values()})
         right = respelled(right, _reindexed(right.text, shifts))
     if left.key == candidate.key:
         return right
-    if left.form is not Form.CALL or left.head != candidate.head:
+    if left.form not in _APPLIED or left.head != candidate.head:
         return None
     parameters, arguments = arguments_of(left), arguments_of(candidate)
-    if len(parameters) != len(arguments):
+    if len(parameters) != len(arguments) or (left.form is Form.DENSITY and not _is_same_density(left, candidate)):
         return None
     values = {old.key: new for old, new in zip(parameters, arguments, strict=True) if old.key != new.key}
     # An argument that the value does not use may label a case, as in `L(m_1) = a + b`.
-    if not values.keys() <= right.keys or not is_function_head(left):
+    if not values.keys() <= right.keys or not _has_parameters(left):
         return None
     right = _without_capture(right, {name for argument in values.values() for name in argument.names})
     return rewritten(right, lambda part: values[part.key].in_place_of(part) if part.key in values else None)
@@ -145,8 +146,18 @@ def arguments_of(call: Term) -> tuple[Term, ...]:
 
 def is_function_head(term: Term) -> bool:
     r"""Whether it is a call whose arguments are distinct names, or squares such as `\sigma^2`."""
-    if term.form is not Form.CALL:
-        return False
+    return term.form is Form.CALL and _has_parameters(term)
+
+
+def _is_same_density(defined: Term, other: Term) -> bool:
+    r"""`p(y | \hat\theta)` and `p(y | 2 a)` are `p(y | \theta)` at other values, but `p(y | x)` is another density."""
+    pairs = zip(arguments_of(defined), arguments_of(other), strict=True)
+    names = ((old.core.name, new.core.name) for old, new in pairs)
+    are_kin = all(old is None or new is None or old.glyph == new.glyph for old, new in names)
+    return are_kin and defined.parts[0].signs == other.parts[0].signs and "=" not in other.parts[0].signs
+
+
+def _has_parameters(term: Term) -> bool:
     subjects = [subject_of(argument) for argument in arguments_of(term)]
     names = {subject[0].name for subject in subjects if subject and subject[0].form is Form.NAME}
     return len(names) == len(subjects)

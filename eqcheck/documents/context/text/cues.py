@@ -61,6 +61,11 @@ _QUALIFIES = re.compile(
     r"(?:only|if|iff|when(?:ever)?|provided|as long as|unless|assuming|in case|under|up to|for (?!all|any|every|each))"
 )
 _EXPLAINS = re.compile(r"[\s,.]*(?:[Ww]here|with|using|because|since|in which|[Hh]ere)\b")
+_HAS_A_VALUE = re.compile(
+    r"(?:(?:\s*,|\s*,? and)\s*\$[^$=]*\$)*\s+(?:(?P<set>to|at)|(?:is|are|be)(?: both| all)?(?: set to| equal to)?"
+    r"|equals?(?: to)?)\s+(?P<value>zero|unity|(?:one|\$?[01]\$?)(?=\s*(?:[,;:]|\.(?!\d)|$|and\b)))(?![-a-z])"
+)
+_SETS = _words(r"set(?:s|ting)?|fix\w*")
 _GOES_ON = re.compile(r"[\s,]*(?:and\b|$)")
 _CLAUSE_END = re.compile(
     r"[,;:](?=.*[a-z]{2})(?! and\b)|\b(?:then|hence|thus|therefore|so|it follows|(?=note|observe|recall))\b", re.I
@@ -92,6 +97,17 @@ def cues_of(before: str, after: str, is_inline: bool) -> Cue:
         found |= Cue.AFFIRMS if _AFFIRMS.search(clause) else Cue.NONE
         found |= Cue.PASSES if _PASSES.search(words.rstrip("$, ").removesuffix("$ and")) else Cue.NONE
     return found
+
+
+def value_in_words(before: str, after: str) -> str:
+    """The "0" or "1" of "setting $a$ and $b$ to zero" or "$a$ is one", for a formula between these words; or ""."""
+    found = _HAS_A_VALUE.match(" ".join(("x" + after).split())[1:])
+    if found is None or (found["set"] and not _SETS.search(last_sentence(before))):
+        return ""
+    lead = last_sentence(before).rstrip()
+    if lead.endswith(" of"):
+        return ""  # As in "the mean of $x$ is zero".
+    return "0" if found["value"].strip("$") in ("zero", "0") else "1"
 
 
 def explains(since_display: str, is_going_on: bool) -> bool:

@@ -13,8 +13,9 @@ from typing import NamedTuple
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.plain import with_separable_parts
 from eqcheck.documents.context.formulas.terms import Form, Term
-from eqcheck.documents.context.text.cues import Cue
+from eqcheck.documents.context.text.cues import Cue, value_in_words
 from eqcheck.documents.context.text.passages import Passage
+from eqcheck.documents.context.text.vocabulary import Vocabulary
 from eqcheck.documents.model import Display
 from eqcheck.documents.text import Text
 from eqcheck.symbolic.errors import Diagnostic, Unreadable
@@ -128,15 +129,18 @@ def split(text: str) -> tuple[syntax.Statement, ...]:
     return statements
 
 
-def statements_of(passages: Iterable[Passage], has_patterns: bool) -> list[Statement]:
+def statements_of(passages: Sequence[Passage], has_patterns: bool) -> list[Statement]:
     r"""In reading order. Without patterns, for which it is an operator, `\leftarrow` assigns."""
     found: list[Statement] = []
     open_chain: int | None = None
     values: dict[str, str] = {}
+    vocabulary = Vocabulary.of([passage.block.text.string for passage in passages])
     for passage in passages:
         text = passage.block.text.sub(_CITED_FORMULA, lambda cited: values.get(cited[1], cited[0]))
+        if passage.is_inline and (value := value_in_words(passage.before, passage.after)):
+            text = text + f" = {value}" if term_of(text.string).form is Form.NAME else text
         try:
-            own = list(_statements_in(passage, text if has_patterns else text.sub(_ASSIGNMENT, ":=")))
+            own = list(_statements_in(passage, text if has_patterns else text.sub(_ASSIGNMENT, ":="), vocabulary))
         except Unreadable:
             own, open_chain = [], open_chain if passage.is_inline else None
         for statement in own:
@@ -190,13 +194,13 @@ def _letters(terms: Iterable[Term]) -> Counter[str]:
     return Counter(term.name.base for term in terms if term.form is Form.NAME and term.name)
 
 
-def _statements_in(passage: Passage, text: Text) -> Iterator[Statement]:
+def _statements_in(passage: Passage, text: Text, vocabulary: Vocabulary) -> Iterator[Statement]:
     written = split(text.string)
     statements: list[Statement] = []
     ranges: dict[str, str] = {}
     unqualified = 0
     for number, each in enumerate(written):
-        statement = _statement(passage, text, number, each)
+        statement = _statement(passage, text, number, each, vocabulary)
         is_tag = number + 1 < len(written) and written[number + 1].connective == "colon" and not statement.signs
         if stated := _RANGE.fullmatch(_SPACING.sub("", text.string[slice(*each.span)])):
             ranges |= dict.fromkeys(stated[1].split(","), f"{stated[2]}..{stated[3]}")
@@ -218,8 +222,13 @@ def _statements_in(passage: Passage, text: Text) -> Iterator[Statement]:
     return (replace(statement, ranges=ranges, own_cues=statement.own_cues | remark) for statement in statements)
 
 
-def _statement(passage: Passage, text: Text, number: int, written: syntax.Statement) -> Statement:
-    members = [Member(with_separable_parts(text[slice(*each.span)]), each.span.start) for each in written.members]
+def _statement(
+    passage: Passage, text: Text, number: int, written: syntax.Statement, vocabulary: Vocabulary
+) -> Statement:
+    members = [
+        Member(with_separable_parts(vocabulary.respelled(text[slice(*each.span)])), each.span.start)
+        for each in written.members
+    ]
     signs = [Sign(text[slice(*sign.span)], sign.text, sign.span.start) for sign in written.signs]
     while signs and not members[-1].text.string:
         members, signs = members[:-1], signs[:-1]
