@@ -36,6 +36,12 @@ def is_vacuous(claim: Claim, deadline: Deadline, reduced: Claim | None = None) -
     )
 
 
+def equates_zeros(claim: Claim, deadline: Deadline) -> bool:
+    """For an equation that holds: whether its givens make both sides 0, although neither is written so."""
+    is_written = claim.operator != "=" or is_zero(claim.left) or is_zero(claim.right)
+    return not is_written and all(_holds(spoiled, deadline) for spoiled in _scaled(claim))
+
+
 def _is_explicit(claim: Claim) -> bool:
     if claim.operator == "propto":
         return not free_names(claim.left) or not free_names(claim.right)

@@ -8,6 +8,7 @@ from eqcheck.numeric.falsifier.analysis import AnalyticNumbers
 from eqcheck.numeric.falsifier.comparison import Comparison
 from eqcheck.numeric.falsifier.expectations import without_expectations
 from eqcheck.numeric.falsifier.features import ClaimFeatures
+from eqcheck.numeric.falsifier.identities import unverifiable_equation, without
 from eqcheck.numeric.falsifier.leniency import read_leniently
 from eqcheck.numeric.falsifier.outcome import Inconclusive, Outcome, Refutation, Survival
 from eqcheck.numeric.falsifier.search import search
@@ -19,7 +20,7 @@ from eqcheck.numeric.witness import Witness
 from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
 from eqcheck.symbolic.probability.roles import is_abstract
-from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.problem import Assumption, Claim
 from eqcheck.symbolic.tree.analytic import is_analytic
 from eqcheck.symbolic.tree.nodes import INFINITY
 from eqcheck.symbolic.tree.walk import subtrees
@@ -48,11 +49,22 @@ def falsify(
         if isinstance(found, Inconclusive) and not found.admissible and not quick and comparison.features.is_complex:
             comparison = replace(comparison, system=AnalyticNumbers(principal=True))
             found = search(comparison, quick)
+        if isinstance(found, Survival) and not quick and (identity := unverifiable_equation(claim.givens, deadline)):
+            return _without(identity, claim, deadline)
         if not isinstance(found, Failure):
             return found
         return read_leniently(comparison, found, quick) or _refutation(comparison, found, quick, claim)
     except (Unsupported, OutOfTime) as error:
         return Inconclusive.because(error)
+
+
+def _without(identity: Assumption, claim: Claim, deadline: Deadline) -> Outcome:
+    """A failure without the equation refutes nothing, as balls cannot show that the point meets it."""
+    found = falsify(replace(claim, givens=without(identity, claim.givens)), deadline)
+    if isinstance(found, Refutation):
+        reason = "an assumed equation seems to hold at most points, but could be checked at only a few: leave it out"
+        return Inconclusive(reason, admissible=True)
+    return found
 
 
 def says_finite(claim: Claim) -> bool:

@@ -27,6 +27,7 @@ SLIPS = {
     "inverse": (r"(A B)^{-1} = B^{-1} A@", "", "^{-1}", SQUARE),
     "order": (r"(A B)^{-1} = @", "A^{-1} B^{-1}", "B^{-1} A^{-1}", SQUARE),
     "square": (r"\sum_{i=1}^n (x_i - \bar{x})^2 = \sum_{i=1}^n x_i^2 - n \bar{x}@", "", "^2", SAMPLE),
+    "exponential": (r"e^a e^b + y = y + @", "(a + b)", r"\exp\left(a + b\right)", REAL),
     "power": (r"\det(c A) = c@ \det(A)", "", "^{n}", [*SQUARE, "c: real"]),
     "power of a number": (r"\det(2 A) = 2@ \det(A)", "", "^{n}", SQUARE),
     "function": (r"\frac{d}{dx} \sin(x^2) = 2 x @(x^2)", r"\sin", r"\cos", REAL),

@@ -185,6 +185,8 @@ def _power(base: Any, exponent: Any) -> Any:
     values, vectors = mpmath.eig(square)
     if any(value.real < -NEGLIGIBLE and abs(value.imag) <= NEGLIGIBLE for value in values):
         raise ArithmeticError("an eigenvalue is negative")
+    if abs(mpmath.det(vectors)) <= NEGLIGIBLE**0.25:
+        return mpmath.powm(square, exponent)  # It is defective.
     return mpmath.chop(vectors * mpmath.diag([value**exponent for value in values]) * vectors**-1, NEGLIGIBLE**1.4)
 
 

@@ -140,9 +140,13 @@ class Task:
         for place in (1, 0) if self.relation == "=" else ():
             term = constant_in(sides[place], sides[1 - place])
             known = (*(each.name for each in self.declarations), *(each.name for each in self.defined))
-            if term is not None and term.name not in known:
+            if term is not None and term.name not in known and not self._is_a_parameter(term):
                 return place, term
         return None
+
+    def _is_a_parameter(self, letter: Term) -> bool:
+        """A small `c` that an earlier equation has too is an intercept, and does not take up what is left over."""
+        return letter.key == "c" and any(letter.key in each.sides[1].keys for each in self.rules)
 
     @property
     def spans(self) -> tuple[Span, Span]:

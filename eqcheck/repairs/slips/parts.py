@@ -52,7 +52,9 @@ def powers(site: Site, context: Context) -> Iterator[Edit]:
             n.call("abs", node),
             text.replace(site.span, rf"\left| {text.of(site.span)} \right|"),
         )
-        yield Edit.at(2.3, site, n.call("log", node), text.wrap(site.span, r"\log @"))
+        yield Edit.at(1.8, site, n.call("log", node), text.wrap(site.span, r"\log @"))
+        exponential = rf"\exp\left({text.of(site.span)}\right)"
+        yield Edit.at(1.8, site, n.call("exp", node), text.replace(text.with_brackets(site.span), exponential))
         for term in context.names_at(site):
             if term.counts and is_scalar(term.node) and not isinstance(node, n.Mul):
                 yield Edit.at(

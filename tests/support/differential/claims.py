@@ -53,7 +53,7 @@ _ORACLE_POINTS = 3
 
 def _filled(text: str, part: Callable[[], str]) -> str:
     blanks = {letter: f"({part()})" for letter in "PQR"}
-    return re.sub("[PQR]", lambda blank: blanks[blank[0]], text)
+    return re.sub("[PQR](?!e)", lambda blank: blanks[blank[0]], text)
 
 
 def _from_laws(table: str, part: Callable[[], str], let: list[str], rng: Random) -> Finding:

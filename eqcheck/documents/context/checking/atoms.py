@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import enum
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.parser import term_of
@@ -34,7 +34,7 @@ class Atoms:
     """The atoms of one trial. `own` has the names that the text defines, which beat a built-in meaning."""
 
     def __init__(self, terms: Sequence[Term], view: View, own: Collection[Name]) -> None:
-        self._view, self._own = view, own
+        self._view, self._own = view, {*own, *_inverted_identities(terms)}
         others = frozenset[str]().union(*(term.keys for term in terms[2:]))
         self._shared = (terms[0].keys & terms[1].keys) | (others & (terms[0].keys | terms[1].keys))
         folds = (part for term in terms for part in term.walk() if part.form is Form.FOLD)
@@ -90,6 +90,15 @@ class Atoms:
 
 
 _ARITHMETIC = frozenset({Form.NUMBER, Form.SUM, Form.FRACTION, Form.PRODUCT, Form.GROUP})
+
+
+def _inverted_identities(terms: Sequence[Term]) -> Iterator[Name]:
+    """Nobody inverts the identity: the `I` of `I^{-1}` is an inertia or an information."""
+    for power in (part for term in terms for part in term.walk() if part.head == "^"):
+        base, exponent = power.parts
+        is_negative = exponent.core.text.lstrip("{ ").startswith("-")
+        if is_negative and base.form is Form.NAME and base.name and base.name.is_identity:
+            yield base.name
 
 
 def _bound_by(term: Term) -> tuple[Name, ...]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from eqcheck.documents.context.checking.lines import Lines
 from eqcheck.documents.context.checking.trials import Trial
+from eqcheck.documents.context.environment.moments import has_unclear_spread
 from eqcheck.documents.context.formulas.copies import only_change, printed_tokens
 from eqcheck.documents.context.formulas.forms import SCALAR, sort_of
 from eqcheck.documents.context.formulas.names import ANY_INDEX, INDEX_LETTERS, Name, declared_name
@@ -31,7 +32,7 @@ from eqcheck.verdict import Verdict
 
 SLIGHT, REASONABLE, GRAVE = 1, 2, 3
 _MOST_LISTED = 4
-_NUMERAL = frozenset({Form.NUMBER, Form.FRACTION, Form.GROUP, Form.PRODUCT})
+_NUMERAL = frozenset({Form.NUMBER, Form.FRACTION, Form.GROUP, Form.PRODUCT, Form.FENCE, Form.LIST, Form.TABLE})
 _LONG = 12
 """In tokens."""
 
@@ -103,7 +104,7 @@ def _as_name(spelled: str) -> Name:
 
 
 def doubts_about(task: Task, lines: Lines, trial: Trial, failure: Verdict) -> list[Weighed]:
-    found = [Weighed(doubt, REASONABLE) for doubt in trial.verdict.doubts]
+    found = [Weighed(doubt, SLIGHT if _is_no_function(task, doubt) else REASONABLE) for doubt in trial.verdict.doubts]
     found += _about_the_reading(task, trial)
     if failure.witness is None:
         return [*found, *_about_shapes(task, lines, trial, failure)]
@@ -111,6 +112,13 @@ def doubts_about(task: Task, lines: Lines, trial: Trial, failure: Verdict) -> li
     found += (*_about_names(task, lines, trial, names), *_about_words(task, trial, names))
     spell = trial.question.atoms.spelled_out
     return [Weighed(replace(doubt, message=" ".join(spell(doubt.message).split())), cost) for doubt, cost in found]
+
+
+def _is_no_function(task: Task, doubt: Doubt) -> bool:
+    """The reader sees one step, and cannot know that the document mostly writes the name with no bracket after it."""
+    names = [name for text in doubt.names if (name := declared_name(text))]
+    functions = {base for hypothesis in task.rules for base in hypothesis.functions}.union(task.functions)
+    return doubt.code is Code.NOTATION and bool(names) and all(name.base not in functions for name in names)
 
 
 def _about_the_reading(task: Task, trial: Trial) -> Iterator[Weighed]:
@@ -125,6 +133,8 @@ def _about_the_reading(task: Task, trial: Trial) -> Iterator[Weighed]:
             yield weighed(Code.UNDEFINED, REASONABLE, f"`{hypothesis}` is only the usual meaning")
         elif hypothesis.is_distant:
             yield weighed(Code.STANDARD_MEANING, SLIGHT, f"`{hypothesis}` stands elsewhere, perhaps in another sense")
+        if has_unclear_spread(hypothesis.sides[1].core) and not task.declarations:
+            yield weighed(Code.NOTATION, 3 * GRAVE, f"`{hypothesis}` may give a deviation or a precision")
     for hypothesis, rule in trial.interpretation.applied:
         if hypothesis.sides[0].form is Form.CALL and any(_is_applied(rule.pattern, side) for side in task.sides):
             yield weighed(Code.NOTATION, GRAVE, f"`{rule.pattern.text.strip()}` may be applied to the bracket after it")
@@ -241,11 +251,16 @@ def _is_variant(task: Task, earlier: Hypothesis, names: FreeNames) -> bool:
     old, new = earlier.sides[1], task.sides[1]
     if task.is_conclusion:
         return False
-    if (old.forms <= _NUMERAL and not old.free) or (new.forms <= _NUMERAL and names.all):
+    if (_is_numeral(old) and not old.free) or (_is_numeral(new) and names.all):
         return True
     if Cue.CONCLUDES in task.cues and Cue.RESTRICTS not in task.cues:
         return False
     return only_change(old.text, new.text) is not None and not is_miscopied(task, earlier)
+
+
+def _is_numeral(term: Term) -> bool:
+    """Whether nothing is left to work out, in it or in any of its entries."""
+    return all(part.form in _NUMERAL or part.head == "T" or len(part.signs) == 1 for part in term.walk())
 
 
 def is_miscopied(task: Task, earlier: Hypothesis) -> bool:

@@ -13,7 +13,7 @@ from eqcheck.documents.context.checking.trials import Trial, Trials
 from eqcheck.documents.context.formulas.rewriting import subject_of
 from eqcheck.documents.context.formulas.terms import Form, quantities
 from eqcheck.documents.context.task import Footing, Hypothesis, Role, Task
-from eqcheck.judgement.control import is_vacuous
+from eqcheck.judgement.control import equates_zeros, is_vacuous
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.doubts import Code
 from eqcheck.symbolic.errors import Error, OutOfTime, Span
@@ -83,14 +83,20 @@ class Examination:
         # Trials may meet a matrix equation only at its degenerate solutions.
         has_arrays = any("(" in line.partition(":")[2] for line in trial.verdict.defaults) or self.task.declarations
         equations = [hypothesis for hypothesis, *_ in trial.interpretation.assumed if hypothesis.sign == "="]
-        if trial.verdict.status is Status.TESTED and has_arrays and equations:
+        if trial.verdict.status is Status.TESTED and equations and (has_arrays or self._equates_zeros(trial)):
             return weighed(Code.CONDITION, SLIGHT, f"it may hold given `{equations[0]}`")
-        may_be_empty = trial.interpretation.hypotheses or any(each.fails for each in trials)
+        may_be_empty = (
+            trial.interpretation.hypotheses or any(each.fails for each in trials) or not trial.question.is_whole
+        )
         is_same = trial.question.sides[0].key == trial.question.sides[1].key
         claim = _claim_of(trial, self.deadline) if may_be_empty and not is_same else None
         if claim is not None and is_vacuous(claim, self.deadline.share(0.3)):
             return weighed(Code.CONDITION, REASONABLE, "it holds only in a reading in which a spoiled step holds too")
         return None
+
+    def _equates_zeros(self, trial: Trial) -> bool:
+        claim = _claim_of(trial, self.deadline)
+        return claim is not None and equates_zeros(claim, self.deadline.share(0.3))
 
     def is_identity(self, hypothesis: Hypothesis) -> bool:
         """Whether it holds by the declarations alone."""

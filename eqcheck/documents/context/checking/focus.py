@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from eqcheck.documents.context.formulas.terms import Form, Term, product_of, sum_of
+from eqcheck.documents.context.text.statements import INEQUALITIES
 
 Sides = tuple[Term, Term]
 
@@ -45,6 +46,9 @@ def inner_parts(sides: Sides, relation: str) -> Iterator[Sides]:
 
 def _inside(sides: Sides, is_equation: bool) -> Sides | None:
     left, right = (side.core for side in sides)
+    if left.head == right.head and _is_of_an_event(left) and _is_of_an_event(right):
+        # An event that implies another, whatever the values in it, is no likelier.
+        return _indicator(left), _indicator(right)
     if Form.PRODUCT in (left.form, right.form):
         return _without_common_factors(left, right, (lambda _: True) if is_equation else _is_nonnegative)
     if (left.form, left.head, left.signs, len(left.parts)) != (right.form, right.head, right.signs, len(right.parts)):
@@ -59,6 +63,17 @@ def _inside(sides: Sides, is_equation: bool) -> Sides | None:
     if left.form is Form.SUM and not is_equation:
         return inner[::-1] if left.signs[changed[0]] == "-" else inner
     return inner if is_equation or _is_increasing(left, changed[0]) else None
+
+
+def _is_of_an_event(term: Term) -> bool:
+    signs = set(term.parts[0].signs) if term.form is Form.DENSITY else set()
+    return not signs.isdisjoint(INEQUALITIES) and r"\mid" not in signs
+
+
+def _indicator(probability: Term) -> Term:
+    return Term(
+        Form.FENCE, "indicator", probability.parts, (r"\mathbb{1}\left[", r"\right]"), origin=probability.origin
+    )
 
 
 def _is_increasing(term: Term, place: int) -> bool:

@@ -157,9 +157,9 @@ class Trials:
         """A guessed variable must occur in the sides: as functions of any other, they are always proportional."""
         choices = []
         for over in _telling(self.task):
-            names = {name.unindexed for text in over for name in term_of(text).free}
+            names = {name for text in over for name in _unindexed(text)}
             varied = [text for text, term in atoms.meanings.items() if _mentions(term, names)]
-            kept = [text for text in over if any(_mentions(side, term_of(text).free) for side in sides)]
+            kept = [text for text in over if any(_mentions(side, _unindexed(text)) for side in sides)]
             choices.append((*(kept if len(self.task.over) > 1 else over), *varied))
         return [choice for choice in dict.fromkeys(choices) if choice] or [()]
 
@@ -236,3 +236,7 @@ def _mentions(term: Term, names: frozenset[Name] | set[Name]) -> bool:
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def _unindexed(text: str) -> set[Name]:
+    return {name.unindexed for name in term_of(text).free}

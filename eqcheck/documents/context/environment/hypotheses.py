@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from eqcheck.documents.context.environment.moments import stated_moments
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.rewriting import applies, subject_of
 from eqcheck.documents.context.formulas.terms import NAMED, OPERATORS, Form, Term, quantities
@@ -169,6 +170,8 @@ def _anchor(term: Term) -> str:
 class Hypotheses:
     def __init__(self, statements: Sequence[Statement]) -> None:
         rules = [entry for statement in statements for entry in rules_in(statement)]
+        moments = ((each, pair) for each in statements for pair in stated_moments(each))
+        rules += (Entry(moment, "=", value, each) for each, (moment, value) in moments if moment.term.free)
         constraints = [entry for statement in statements for entry in constraints_in(statement)]
         laws = [Entry(each.members[0], DISTRIBUTED, each.members[1], each) for each in statements if _is_law(each)]
         self._rules = _ByLetter((_anchor(entry.left.term), entry) for entry in rules)

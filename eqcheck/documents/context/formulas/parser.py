@@ -43,6 +43,8 @@ _FOLDS = (r"\sum", r"\prod")
 _INTEGRALS = (r"\int", r"\iint", r"\iiint", r"\oint")
 _OPTIMA = frozenset("max min sup inf arg argmax argmin lim limsup liminf plim".split())
 _MOMENTS = frozenset("Var var Cov cov Corr corr".split())
+_MEAN = re.compile(r"^\\(?:[a-z]+\{E\}|E)")
+_VARIANCE = re.compile(r"^(?:\\mathbb\{V\}|\\[a-z]+\{[Vv]ar\}|\\?[Vv]ar)")
 _OWN_PRODUCTS = ("/", r"\otimes", r"\odot", r"\circ")
 _NOT_POWERS = ("-", "+", r"\pm")
 _BUILT_IN = (r"\Gamma", "O", "o", r"\mathcal{O}", r"\mathrm{KL}")
@@ -265,13 +267,13 @@ class _Parser:
         if word in _MOMENTS or (text in ("E", "V") and font == "bb"):
             return Form.MOMENT
         has_measure = plain_text(subscript_of(item))[:1] in ("p", "q") or r"\sim" in plain_text(subscript_of(item))
-        is_mean = text == "E" and (font in UPRIGHT or has_measure or _bracket(rest[0]) is not None)
+        is_mean = text == r"\E" or (text == "E" and (font in UPRIGHT or has_measure or _bracket(rest[0]) is not None))
         return Form.MOMENT if is_mean else None
 
     def _applied(self, form: Form, operator: Item, rest: Items, place: int) -> tuple[Term, int]:
         head, below = plain_text((operator,), fonts=True), subscript_of(operator)
         if form is Form.MOMENT:
-            head = head.replace(r"\mathbb{E}", "E")
+            head = _VARIANCE.sub("Var", _MEAN.sub("E", head))
             if (bracket := _bracket(rest[0])) and bracket.items:
                 span = Span(operator.span.start, base_of(rest[0]).span.end)
                 moment = self.term(form, head, span, [self.listed(bracket.items)])

@@ -144,6 +144,8 @@ def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
             if not (index and isinstance(blocks[index - 1], Opening)):
                 _enter_typed(outline, lines)
             sentence += len(SENTENCE_END.findall(before[-1:] + words[index]))
+            # A display often lacks its full stop.
+            sentence += index == last_display + 1 and words[index].lstrip()[:1].isupper()
             references |= references_in(text)
         elif isinstance(block, Display | Inline):
             after, scopes = _words_after(blocks, words, index), tuple(outline.open)

@@ -1,4 +1,4 @@
-"""Italic letters, such as `MSE(...)`, that LaTeX sets as a product and the document uses as one name."""
+"""A document's own spellings, which no single formula gives away, respelled as the reader knows them."""
 
 from __future__ import annotations
 
@@ -9,38 +9,64 @@ from dataclasses import dataclass
 
 from eqcheck.documents.text import Text
 
-_UPRIGHT = re.compile(r"\\(?:math(?:rm|it|sf|tt)|operatorname\*?|text[a-z]*|mbox)\s*\{\s*([A-Za-z][^{}]*)\}")
-_NO_NAMES = re.compile(rf"{_UPRIGHT.pattern}|\\(?:begin|end|label|tag|eqref|ref)\{{[^{{}}]*\}}|\\[A-Za-z]+")
+_UPRIGHT = r"\\(?:math(?:rm|it|sf|tt)|operatorname\*?|text[a-z]*|mbox)\s*\{\s*(?P<upright>[A-Za-z][^{}]*)\}"
 _SUBSCRIPT = r"_(?:\w|\\[A-Za-z]+|\{[^{}]*\})"
-_CALLED = re.compile(
-    rf"{_NO_NAMES.pattern}|[_^]\w|(?P<word>[A-Za-z]{{2,}})(?=(?:{_SUBSCRIPT})?\s*(?:\\left\s*)?\()|\w+"
+_PIECE = re.compile(
+    rf"{_UPRIGHT}|\\(?:begin|end|label|tag|eqref|ref)\{{[^{{}}]*\}}|\\[A-Za-z]+"
+    r"|(?<![\d)\]])(?<!\be)\^(?P<label>[A-Za-z]|\{[A-Za-z]+\*?\})"
+    rf"|_\w|(?P<word>[A-Za-z]{{2,}})(?=(?:{_SUBSCRIPT})?\s*(?:\\left\s*)?\()"
+    rf"|(?P<signal>[a-z](?:{_SUBSCRIPT})?)\[(?P<time>[^][,;|=<>]+)\]|[A-Za-z]+"
 )
+_TIME = re.compile(r"[kmnt]")
 _ONE_SIDED = re.compile(r"(?<=\([a-z])[-+](?=\))")
+_OPERATIONS = frozenset("TtHce")
+"""Superscripts that transpose, conjugate or complement."""
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     words: frozenset[str]
+    """Italic letters before a bracket that are one name, as in `MSE(a)`."""
+    labels: frozenset[str]
+    r"""Superscripts that are no powers, as in `\beta^S`."""
+    signals: frozenset[str]
+    """Letters that take their argument in square brackets, as in `x[k - 1]`."""
 
     @staticmethod
     def of(formulas: Sequence[str]) -> Vocabulary:
-        """A run of letters before a bracket is a word if the document also sets it upright, or if it recurs and one
-        of its capitals is a name nowhere else."""
-        upright = {found[1].strip() for formula in formulas for found in _UPRIGHT.finditer(formula)}
-        runs = Counter(found["word"] for formula in formulas for found in _CALLED.finditer(formula) if found["word"])
-        rest = (_CALLED.sub(lambda found: "" if found["word"] else found[0], formula) for formula in formulas)
-        names = {letter for formula in rest for letter in _NO_NAMES.sub("", formula)}
-        recurring = (run for run, count in runs.items() if count > 1 and run.isupper() and not names.issuperset(run))
-        return Vocabulary(frozenset((*(upright & runs.keys()), *recurring)))
+        """Letters cannot be factors or exponents if one of them is a name nowhere else."""
+        pieces = [piece for formula in formulas for piece in _PIECE.finditer(formula)]
+        plain = (piece[0] for piece in pieces if piece[0][0] != "\\" and not (piece["word"] or piece["label"]))
+        names = {letter for text in plain for letter in text}
+        upright = {piece["upright"].strip() for piece in pieces if piece["upright"]}
+        runs = Counter(piece["word"] for piece in pieces if piece["word"])
+        words = (
+            run
+            for run, count in runs.items()
+            if run in upright or (count > 1 and run.isupper() and not names.issuperset(run))
+        )
+        scripts = Counter(piece["label"].strip("{*}") for piece in pieces if piece["label"])
+        labels = (each for each, count in scripts.items() if count > 1 and not (names | _OPERATIONS).issuperset(each))
+        sampled = Counter(piece["signal"][0] for piece in pieces if piece["time"] and _TIME.fullmatch(piece["time"]))
+        signals = (letter for letter, count in sampled.items() if count > 1)
+        return Vocabulary(frozenset(words), frozenset(labels), frozenset(signals))
 
     def respelled(self, text: Text) -> Text:
-        r"""With its words upright, and the limit from the left in `S(t-)` as the name `t^{-}`."""
+        """A limit from the left, as in `S(t-)`, becomes the name `t^{-}` too."""
         pieces: list[Text | str] = []
         done = 0
-        for found in _CALLED.finditer(text.string) if self.words else ():
-            if found["word"] in self.words:
-                word = Text.standing_for(rf"\mathrm{{{found[0]}}}", text[slice(*found.span())].place())
-                pieces += [text[done : found.start()], word]
-                done = found.end()
+        for piece in _PIECE.finditer(text.string) if self.words or self.labels or self.signals else ():
+            if spelled := self._spelled(piece):
+                pieces += [text[done : piece.start()], Text.standing_for(spelled, text[slice(*piece.span())].place())]
+                done = piece.end()
         text = Text.join([*pieces, text[done:]]) if pieces else text
         return text.sub(_ONE_SIDED, lambda sign: f"^{{{sign[0]}}}")
+
+    def _spelled(self, piece: re.Match[str]) -> str | None:
+        if piece["word"] in self.words:
+            return rf"\mathrm{{{piece['word']}}}"
+        if piece["label"] and (letters := piece["label"].strip("{*}")) in self.labels:
+            return rf"^{{(\mathrm{{{letters}{'star' if '*' in piece['label'] else ''}}})}}"
+        if piece["signal"] and piece["signal"][0] in self.signals:
+            return f"{piece['signal']}({piece['time']})"
+        return None
