@@ -22,6 +22,10 @@ HABITS = {
         r"$$w \mid D \sim \mathcal{N}(a + b, s^2)$$ Hence $$2 E[w \mid D] = 2 a + @ b$$", "2", "3"),
     "an event that is rearranged": (
         r"$$q = P(x - a \le b) = P(x \le b @ a)$$", "+", "-"),
+    "a matrix that is called idempotent": (
+        r"Note that $H$ is symmetric and idempotent. $$s = u^T H H u = u^T @ u$$", "H", "I"),
+    "blocks with labels above": (
+        r"$$J^{11} = 2 a$$ $$J^{12} = 3 a$$ Hence $$J^{11} + J^{12} = @ a$$", "5", "6"),
     "a cyclic trace": (
         r"$$s = \operatorname{tr}(A^T B C) = \operatorname{tr}(@)$$", "C A^T B", "B A^T C"),
 }
@@ -57,3 +61,10 @@ def test_what_only_looks_like_a_habit_confirms_nothing(name, tmp_path):
 @pytest.mark.parametrize("name", NO_ALARM)
 def test_another_convention_raises_no_alarm(name, tmp_path):
     assert "refuted" not in outcomes(tmp_path, NO_ALARM[name])
+
+
+def test_a_name_with_a_new_value_in_each_section_is_local_to_each(tmp_path):
+    sections = [
+        rf"# Law {k}" + "\n\n" + rf"$$f(x) = \frac{{{k} t u^t (1 - u) (1 + u)}}{{x (1 + x)}}$$" for k in range(2, 8)
+    ]
+    assert set(outcomes(tmp_path, "\n\n".join(sections)).split()) == {"definition"}

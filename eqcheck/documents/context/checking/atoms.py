@@ -65,7 +65,8 @@ class Atoms:
             return term.name in self._own
         if term.form is not Form.NAME or term.name is None:
             return False
-        return term.is_unusual or (term.name in self._own and term.name.is_constant)
+        is_built_in = term.name.is_constant or term.name.base == r"\mathsf{I}"
+        return term.is_unusual or (term.name in self._own and is_built_in and term.text != r"\mathrm{e}")
 
     def _has_misleading(self, term: Term) -> bool:
         return term.form in (Form.CALL, Form.UNKNOWN) and any(map(self._is_misleading, term.walk()))
@@ -97,7 +98,7 @@ def _inverted_identities(terms: Sequence[Term]) -> Iterator[Name]:
     for power in (part for term in terms for part in term.walk() if part.head == "^"):
         base, exponent = power.parts
         is_negative = exponent.core.text.lstrip("{ ").startswith("-")
-        if is_negative and base.form is Form.NAME and base.name and base.name.is_identity:
+        if is_negative and base.form is Form.NAME and base.name and base.name.glyph == "I":
             yield base.name
 
 

@@ -42,7 +42,7 @@ _MATRIX_KINDS = {
     "diagonal": r"(?<!block[- ])(?<!tri)(?<!off-)diagonal matri",
     "orthogonal": r"orthogonal (?:matri|$)",
     "lower": r"lower[- ]triangular",
-    "symmetric": r"(?<!skew-)(?<!anti)(?<!anti-)\bsymmetric",
+    "symmetric": r"(?<!skew-)(?<!anti)(?<!anti-)\bsymmetric|orthogonal projection",
 }
 _SCALAR_KINDS = {
     "dimension": r"positive integers? $",
@@ -120,7 +120,8 @@ def traits_around(statement: Statement) -> Iterator[Trait]:
     following = " ".join(re.sub(r"([.;:,])(\s|$)", r" \1 ", passage.after[:200]).split())
     after = _DESCRIBED_AFTER.match(f" {following} ")
     is_supposed = re.search(r"\b(?:if|when|whether|unless) $", passage.before)
-    if after and not is_supposed and "not " not in after[1]:
+    is_relative = after and after[1].endswith("orthogonal ") and f" {following} ".startswith("to ", after.end())
+    if after and not is_supposed and not is_relative and "not " not in after[1]:
         yield from _described(names, after[1], formula + after[0].rstrip(), passage)
 
 

@@ -28,6 +28,7 @@ DEEPEST_RULE = 4
 MOST_VALUES = 4
 """Of one left side."""
 MOST_CONSTRAINTS = 5
+_VALUES_OF_A_REUSED_NAME = 5
 _NEAR_DISPLAYS = 2
 _NEAREST = 48
 """How many entries about one letter are looked at before a step. A third as many are looked at after it."""
@@ -167,11 +168,21 @@ def _anchor(term: Term) -> str:
     return subject[0].name.base if subject and subject[0].name else max(term.names).base
 
 
+def _reused(rules: Iterable[Entry]) -> frozenset[str]:
+    """The left sides that get a new value in section after section, as `f(x)` does in a table of distributions."""
+    values: dict[str, dict[Scope, str]] = defaultdict(dict)
+    for entry in rules:
+        if entry.left is entry.statement.members[0] and not entry.statement.passage.is_inline:
+            values[entry.left.term.key].setdefault(entry.statement.passage.section, entry.right.term.key)
+    return frozenset(left for left, found in values.items() if len(set(found.values())) >= _VALUES_OF_A_REUSED_NAME)
+
+
 class Hypotheses:
     def __init__(self, statements: Sequence[Statement]) -> None:
         rules = [entry for statement in statements for entry in rules_in(statement)]
         moments = ((each, pair) for each in statements for pair in stated_moments(each))
         rules += (Entry(moment, "=", value, each) for each, (moment, value) in moments if moment.term.free)
+        self.reused = _reused(rules)
         constraints = [entry for statement in statements for entry in constraints_in(statement)]
         laws = [Entry(each.members[0], DISTRIBUTED, each.members[1], each) for each in statements if _is_law(each)]
         self._rules = _ByLetter((_anchor(entry.left.term), entry) for entry in rules)
@@ -259,6 +270,7 @@ class Viewpoint:
         is_conditional = source.is_premise or (there.is_inline and bool(source.premises))
         footing = Footing.UNSURE if is_later or is_conditional else self._footing(entry)
         is_local = is_later or (there.is_inline and (not entry.abbreviates or Cue.PASSES in source.cues))
+        is_local = is_local or any(side.key in self.all.reused for side in entry.sides)
         if is_local and is_distant:
             return None
         is_adjacent = there.last_display in (here.last_display, here.index)

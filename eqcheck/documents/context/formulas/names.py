@@ -15,7 +15,7 @@ from eqcheck.symbolic.latex.surface import Items, parse
 DENSITY_LETTERS = frozenset({"p", "q", "P", r"\pi", r"\mathrm{Pr}", r"\mathrm{Prob}", r"\mathbb{P}"})
 INDEX_LETTERS = ("i", "j", "k", "l")
 ANY_INDEX = "#"
-_IDENTITIES = frozenset({"I", r"\mathbf{I}", r"\mathbb{I}", r"\mathsf{I}"})
+_IDENTITIES = frozenset({"I", r"\mathbf{I}", r"\mathbb{I}"})
 
 
 class Name(NamedTuple):

@@ -326,6 +326,7 @@ class _Parser:
         arguments = self.listed(bracket.items)
         is_probability = name.base in DENSITY_LETTERS and (name.is_word or arguments.form is Form.LIST)
         is_simple = arguments.core.form in (Form.NAME, Form.NUMBER, Form.LIST, Form.CALL)
+        is_simple |= arguments.head == "^" and arguments.parts[0].name == Name("e")  # As in a frequency response.
         is_simple |= name.base in (*self.functions, *_BUILT_IN) and bracket.opening == "("
         is_operator = name.is_word and not (is_italic and arguments.form is Form.SUM)
         if not (is_operator or is_probability or (is_simple and bracket.opening != r"\{")):

@@ -100,7 +100,8 @@ def _instances(left: Term, right: Term, term: Term) -> Iterator[Rule]:
         yield Rule(left, right)
     for candidate in term.by_kind.get(left.name.base if left.name else left.form, ()):
         if left.form is Form.CALL and candidate.form is Form.NAME and candidate.name == left.name:
-            yield Rule(candidate, right)
+            # An error `e(k)` leaves `e^x` what it is.
+            yield from [] if left.name and left.name.is_constant else [Rule(candidate, right)]
         elif _is_like(left, candidate) and (value := _value_at(left, right, candidate)) is not None:
             yield Rule(candidate, value)
 

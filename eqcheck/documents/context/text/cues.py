@@ -65,6 +65,10 @@ _HAS_A_VALUE = re.compile(
     r"(?:(?:\s*,|\s*,? and)\s*\$[^$=]*\$)*\s+(?:(?P<set>to|at)|(?:is|are|be)(?: both| all)?(?: set to| equal to)?"
     r"|equals?(?: to)?)\s+(?P<value>zero|unity|(?:one|\$?[01]\$?)(?=\s*(?:[,;:]|\.(?!\d)|$|and\b)))(?![-a-z])"
 )
+_IDEMPOTENT_BEFORE = re.compile(r"\b(?:idempoten(?:t|c[ey] of)|projection matrix)(?: matrix)?\s+$")
+_IDEMPOTENT_AFTER = re.compile(
+    r"\s+is\s+(?:(?:an?|the|both|also|symmetric,?|and|orthogonal)\s+)*(?:idempotent|projection matrix)"
+)
 _SETS = _words(r"set(?:s|ting)?|fix\w*")
 _GOES_ON = re.compile(r"[\s,]*(?:and\b|$)")
 _CLAUSE_END = re.compile(
@@ -97,6 +101,11 @@ def cues_of(before: str, after: str, is_inline: bool) -> Cue:
         found |= Cue.AFFIRMS if _AFFIRMS.search(clause) else Cue.NONE
         found |= Cue.PASSES if _PASSES.search(words.rstrip("$, ").removesuffix("$ and")) else Cue.NONE
     return found
+
+
+def is_called_idempotent(before: str, after: str) -> bool:
+    """Whether the words around a formula say that it is its own square."""
+    return bool(_IDEMPOTENT_BEFORE.search(before[-60:]) or _IDEMPOTENT_AFTER.match(after))
 
 
 def value_in_words(before: str, after: str) -> str:

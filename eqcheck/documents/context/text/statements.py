@@ -13,7 +13,7 @@ from typing import NamedTuple
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.plain import with_separable_parts
 from eqcheck.documents.context.formulas.terms import Form, Term
-from eqcheck.documents.context.text.cues import Cue, value_in_words
+from eqcheck.documents.context.text.cues import Cue, is_called_idempotent, value_in_words
 from eqcheck.documents.context.text.passages import Passage
 from eqcheck.documents.context.text.vocabulary import Vocabulary
 from eqcheck.documents.model import Display
@@ -137,8 +137,7 @@ def statements_of(passages: Sequence[Passage], has_patterns: bool) -> list[State
     vocabulary = Vocabulary.of([passage.block.text.string for passage in passages])
     for passage in passages:
         text = passage.block.text.sub(_CITED_FORMULA, lambda cited: values.get(cited[1], cited[0]))
-        if passage.is_inline and (value := value_in_words(passage.before, passage.after)):
-            text = text + f" = {value}" if term_of(text.string).form is Form.NAME else text
+        text = _with_what_words_say(text, passage) if passage.is_inline else text
         try:
             own = list(_statements_in(passage, text if has_patterns else text.sub(_ASSIGNMENT, ":="), vocabulary))
         except Unreadable:
@@ -182,6 +181,14 @@ def _bracketed(term: Term) -> list[str]:
         for first, second in pairs
         if first.form is Form.NAME and first.name and _BRACKET.match(second.text)
     ]
+
+
+def _with_what_words_say(text: Text, passage: Passage) -> Text:
+    """A name in a sentence becomes an equation, if the words give it a value or call it idempotent."""
+    value = value_in_words(passage.before, passage.after)
+    if not (value or is_called_idempotent(passage.before, passage.after)) or term_of(text.string).form is not Form.NAME:
+        return text
+    return text + (f" = {value}" if value else f" {text.string} = {text.string}")
 
 
 def _unbracketed(term: Term) -> Counter[str]:

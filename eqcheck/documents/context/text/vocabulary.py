@@ -13,12 +13,14 @@ _UPRIGHT = r"\\(?:math(?:rm|it|sf|tt)|operatorname\*?|text[a-z]*|mbox)\s*\{\s*(?
 _SUBSCRIPT = r"_(?:\w|\\[A-Za-z]+|\{[^{}]*\})"
 _PIECE = re.compile(
     rf"{_UPRIGHT}|\\(?:begin|end|label|tag|eqref|ref)\{{[^{{}}]*\}}|\\[A-Za-z]+"
-    r"|(?<![\d)\]])(?<!\be)\^(?P<label>[A-Za-z]|\{[A-Za-z]+\*?\})"
+    r"|(?<![\d)\]])(?<!\be)\^(?P<label>[A-Za-z]|\{[A-Za-z]+\d?\*?\})"
+    r"|(?:(?<=[A-Z])|(?<=\\Sigma)|(?<=\\Omega))\^\{(?P<block>[012]{2}(?:,[A-Z])?)\}"
     rf"|_\w|(?P<word>[A-Za-z]{{2,}})(?=(?:{_SUBSCRIPT})?\s*(?:\\left\s*)?\()"
     rf"|(?P<signal>[a-z](?:{_SUBSCRIPT})?)\[(?P<time>[^][,;|=<>]+)\]|[A-Za-z]+"
 )
 _TIME = re.compile(r"[kmnt]")
 _ONE_SIDED = re.compile(r"(?<=\([a-z])[-+](?=\))")
+_AROUND_A_LABEL = "{*}0123456789"
 _OPERATIONS = frozenset("TtHce")
 """Superscripts that transpose, conjugate or complement."""
 
@@ -28,7 +30,7 @@ class Vocabulary:
     words: frozenset[str]
     """Italic letters before a bracket that are one name, as in `MSE(a)`."""
     labels: frozenset[str]
-    r"""Superscripts that are no powers, as in `\beta^S`."""
+    r"""Superscripts that are no powers, as in `\beta^S`, and in `J^{11}` beside `J^{12}`."""
     signals: frozenset[str]
     """Letters that take their argument in square brackets, as in `x[k - 1]`."""
 
@@ -36,7 +38,11 @@ class Vocabulary:
     def of(formulas: Sequence[str]) -> Vocabulary:
         """Letters cannot be factors or exponents if one of them is a name nowhere else."""
         pieces = [piece for formula in formulas for piece in _PIECE.finditer(formula)]
-        plain = (piece[0] for piece in pieces if piece[0][0] != "\\" and not (piece["word"] or piece["label"]))
+        plain = (
+            piece[0]
+            for piece in pieces
+            if piece[0][0] != "\\" and not (piece["word"] or piece["label"] or piece["block"])
+        )
         names = {letter for text in plain for letter in text}
         upright = {piece["upright"].strip() for piece in pieces if piece["upright"]}
         runs = Counter(piece["word"] for piece in pieces if piece["word"])
@@ -45,8 +51,10 @@ class Vocabulary:
             for run, count in runs.items()
             if run in upright or (count > 1 and run.isupper() and not names.issuperset(run))
         )
-        scripts = Counter(piece["label"].strip("{*}") for piece in pieces if piece["label"])
-        labels = (each for each, count in scripts.items() if count > 1 and not (names | _OPERATIONS).issuperset(each))
+        scripts = Counter(piece["label"].strip(_AROUND_A_LABEL) for piece in pieces if piece["label"])
+        labels = {each for each, count in scripts.items() if count > 1 and not (names | _OPERATIONS).issuperset(each)}
+        blocks = {piece["block"] for piece in pieces if piece["block"]}
+        labels |= blocks if len(blocks) > 1 else set()
         sampled = Counter(piece["signal"][0] for piece in pieces if piece["time"] and _TIME.fullmatch(piece["time"]))
         signals = (letter for letter, count in sampled.items() if count > 1)
         return Vocabulary(frozenset(words), frozenset(labels), frozenset(signals))
@@ -65,8 +73,14 @@ class Vocabulary:
     def _spelled(self, piece: re.Match[str]) -> str | None:
         if piece["word"] in self.words:
             return rf"\mathrm{{{piece['word']}}}"
-        if piece["label"] and (letters := piece["label"].strip("{*}")) in self.labels:
-            return rf"^{{(\mathrm{{{letters}{'star' if '*' in piece['label'] else ''}}})}}"
+        if piece["label"] and piece["label"].strip(_AROUND_A_LABEL) in self.labels:
+            return _as_label(piece["label"].strip("{}").replace("*", "star"))
+        if piece["block"] in self.labels:
+            return _as_label("block" + piece["block"].replace(",", ""))
         if piece["signal"] and piece["signal"][0] in self.signals:
             return f"{piece['signal']}({piece['time']})"
         return None
+
+
+def _as_label(word: str) -> str:
+    return rf"^{{(\mathrm{{{word}}})}}"
