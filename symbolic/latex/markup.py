@@ -47,6 +47,7 @@ _SILENT = _commands(
 _SILENT_WITH_ARGUMENT = _commands("phantom hphantom vphantom label tag hspace vspace mspace color eqref ref footnote")
 _WRAPPERS = _commands(
     """cancel bcancel xcancel boxed smash mathop mathrel mathbin mathord mathopen mathclose mathinner mathnormal
+    mathsmaller mathlarger
     ensuremath lefteqn mathclap mathllap mathrlap shoveleft shoveright substack underbrace overbrace"""
 )
 _NEGATED = {"=": r"\ne", r"\in": r"\notin"}

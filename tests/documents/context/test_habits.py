@@ -26,6 +26,11 @@ HABITS = {
         r"Note that $H$ is symmetric and idempotent. $$s = u^T H H u = u^T @ u$$", "H", "I"),
     "blocks with labels above": (
         r"$$J^{11} = 2 a$$ $$J^{12} = 3 a$$ Hence $$J^{11} + J^{12} = @ a$$", "5", "6"),
+    "a law for its density": (
+        r"$$p(y|x) = \mathcal{N}(a x, s^2)$$ $$\log p(y|x) = -\frac{(y - a x)^2}{@ s^2} - \frac12 \log(2 \pi s^2)$$",
+        "2", "4"),
+    "a condition with an equals sign": (
+        r"$$b \mid y, g = 1 \sim \mathcal{N}(a + c, s^2)$$ Hence $$2 E[b \mid y, g = 1] = 2 a + @ c$$", "2", "3"),
     "a cyclic trace": (
         r"$$s = \operatorname{tr}(A^T B C) = \operatorname{tr}(@)$$", "C A^T B", "B A^T C"),
 }

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from eqcheck.documents.context.checking.lines import Lines
 from eqcheck.documents.context.checking.trials import Trial
-from eqcheck.documents.context.environment.moments import has_unclear_spread
+from eqcheck.documents.context.environment.models import has_unclear_spread
 from eqcheck.documents.context.formulas.copies import only_change, printed_tokens
 from eqcheck.documents.context.formulas.forms import SCALAR, sort_of
 from eqcheck.documents.context.formulas.names import ANY_INDEX, INDEX_LETTERS, Name, declared_name

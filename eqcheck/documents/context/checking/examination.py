@@ -13,6 +13,7 @@ from eqcheck.documents.context.checking.trials import Trial, Trials
 from eqcheck.documents.context.formulas.rewriting import subject_of
 from eqcheck.documents.context.formulas.terms import Form, quantities
 from eqcheck.documents.context.task import Footing, Hypothesis, Role, Task
+from eqcheck.documents.context.text.statements import DISTRIBUTED
 from eqcheck.judgement.control import equates_zeros, is_vacuous
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.doubts import Code
@@ -110,7 +111,8 @@ class Examination:
         """`(A B)^T = A^T B^T` restricts its names only by mistake, but `A A = A` is what matrices may satisfy."""
         left, right = hypothesis.sides
         fewer, more = sorted((quantities(left.free), quantities(right.free)), key=len)
-        if hypothesis.footing is not Footing.STATED or not fewer <= more or (more and not fewer):
+        is_stated = hypothesis.footing is Footing.STATED and hypothesis.sign != DISTRIBUTED
+        if not is_stated or not fewer <= more or (more and not fewer):
             return False
         if Form.NAME in (left.core.form, right.core.form) or (subject_of(left) and subject_of(right)):
             return False

@@ -86,7 +86,7 @@ class Search:
     def mismatch(self, reading: Interpretation) -> int:
         """How many names stand on one side only, and in no constraint or law."""
         left, right = (self._names(side, reading) for side in reading.sides)
-        if self._task.role is Role.LAW:
+        if self._task.role is Role.LAW or _follows_from_laws(reading):
             return len(right - left.union(*(quantities(term.free) for term in reading.behind)))
         tied = {name for _, *sides in reading.assumed for side in sides for name in self._names(side, reading)}
         if self._task.over and self._task.role is not Role.VALUE:
@@ -274,6 +274,13 @@ class Search:
             return None
         applied = (*reading.applied, *((hypothesis, rule) for rule in rules))
         return replace(reading, sides=(terms[0], terms[1]), behind=terms[2:], applied=applied)
+
+
+def _follows_from_laws(reading: Interpretation) -> bool:
+    """Whether it gives a formula for one density of the model, which may use any of the model's names."""
+    subject = subject_of(reading.sides[0])
+    is_density = subject is not None and subject[0].form is Form.DENSITY
+    return bool(reading.laws) and is_density and Form.DENSITY not in reading.sides[1].forms
 
 
 def _plain_names(side: Term) -> set[Name]:

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from eqcheck.documents.context.environment.moments import stated_moments
+from eqcheck.documents.context.environment.models import stated_law, stated_moments
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.rewriting import applies, subject_of
 from eqcheck.documents.context.formulas.terms import NAMED, OPERATORS, Form, Term, quantities
@@ -184,7 +184,7 @@ class Hypotheses:
         rules += (Entry(moment, "=", value, each) for each, (moment, value) in moments if moment.term.free)
         self.reused = _reused(rules)
         constraints = [entry for statement in statements for entry in constraints_in(statement)]
-        laws = [Entry(each.members[0], DISTRIBUTED, each.members[1], each) for each in statements if _is_law(each)]
+        laws = [Entry(law[0], DISTRIBUTED, law[1], each) for each in statements if (law := stated_law(each))]
         self._rules = _ByLetter((_anchor(entry.left.term), entry) for entry in rules)
         self._constraints = _ByLetter((base, entry) for entry in constraints for base in _bases(entry))
         self._laws = _ByLetter((name.base, entry) for entry in laws for name in _of_law(entry.left.term))
@@ -235,10 +235,6 @@ class Hypotheses:
         if theorem is not None and self.is_conclusion(statement):
             return Viewpoint(self, statement, self._proofs[theorem][-1])
         return Viewpoint(self, statement, statement)
-
-
-def _is_law(statement: Statement) -> bool:
-    return statement.first_sign == DISTRIBUTED and bool(statement.members[0].term.names)
 
 
 def _of_law(left: Term) -> frozenset[Name]:

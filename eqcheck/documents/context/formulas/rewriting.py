@@ -154,7 +154,10 @@ def _is_same_density(defined: Term, other: Term) -> bool:
     r"""`p(y | \hat\theta)` and `p(y | 2 a)` are `p(y | \theta)` at other values, but `p(y | x)` is another density."""
     pairs = zip(arguments_of(defined), arguments_of(other), strict=True)
     names = ((old.core.name, new.core.name) for old, new in pairs)
-    are_kin = all(old is None or new is None or old.glyph == new.glyph for old, new in names)
+    are_kin = all(
+        old is None or new is None or (old.glyph, old.parts) == (new.glyph, new.parts[: len(old.parts)])
+        for old, new in names
+    )
     return are_kin and defined.parts[0].signs == other.parts[0].signs and "=" not in other.parts[0].signs
 
 

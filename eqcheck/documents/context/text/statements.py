@@ -14,6 +14,7 @@ from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.plain import with_separable_parts
 from eqcheck.documents.context.formulas.terms import Form, Term
 from eqcheck.documents.context.text.cues import Cue, is_called_idempotent, value_in_words
+from eqcheck.documents.context.text.laws import with_points, with_whole_conditions
 from eqcheck.documents.context.text.passages import Passage
 from eqcheck.documents.context.text.vocabulary import Vocabulary
 from eqcheck.documents.model import Display
@@ -202,7 +203,7 @@ def _letters(terms: Iterable[Term]) -> Counter[str]:
 
 
 def _statements_in(passage: Passage, text: Text, vocabulary: Vocabulary) -> Iterator[Statement]:
-    written = split(text.string)
+    written = [with_whole_conditions(each) for each in split(text.string)]
     statements: list[Statement] = []
     ranges: dict[str, str] = {}
     unqualified = 0
@@ -232,10 +233,8 @@ def _statements_in(passage: Passage, text: Text, vocabulary: Vocabulary) -> Iter
 def _statement(
     passage: Passage, text: Text, number: int, written: syntax.Statement, vocabulary: Vocabulary
 ) -> Statement:
-    members = [
-        Member(with_separable_parts(vocabulary.respelled(text[slice(*each.span)])), each.span.start)
-        for each in written.members
-    ]
+    texts = [with_separable_parts(vocabulary.respelled(text[slice(*each.span)])) for each in written.members]
+    members = [Member(own, each.span.start) for own, each in zip(with_points(texts), written.members, strict=True)]
     signs = [Sign(text[slice(*sign.span)], sign.text, sign.span.start) for sign in written.signs]
     while signs and not members[-1].text.string:
         members, signs = members[:-1], signs[:-1]

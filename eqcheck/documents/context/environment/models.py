@@ -1,9 +1,10 @@
-r"""The mean and the variance that a normal law states, as `w | D \sim \mathcal{N}(m, S)` does for `E[w | D]`."""
+"""What a statement says of a random variable: its law, and the mean and the variance of a normal one."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+from eqcheck.documents.context.formulas.parser import is_named_law
 from eqcheck.documents.context.formulas.rewriting import arguments_of
 from eqcheck.documents.context.formulas.terms import Form, Term
 from eqcheck.documents.context.text.statements import DISTRIBUTED, Member, Statement
@@ -31,8 +32,28 @@ def stated_moments(statement: Statement) -> Iterator[tuple[Member, Member]]:
         return  # A joint law, or one with parameters.
     operators = ("E",) if has_unclear_spread(law) else ("E", r"\operatorname{Var}")
     for operator, value in zip(operators, parameters[-2:], strict=False):
-        moment = Text.standing_for(f"{operator}[{quantity.text}]", None)
-        yield first._replace(text=moment), last._replace(text=Text.standing_for(value.text, None))
+        yield _respelled(first, f"{operator}[{quantity.text}]"), _respelled(last, value.text)
+
+
+def stated_law(statement: Statement) -> tuple[Member, Member] | None:
+    r"""The two sides of `y | x \sim N(m, v)`, as it stands or from `p(y | x) = N(y; m, v)`."""
+    first, last = statement.members[0], statement.members[-1]
+    if statement.first_sign == DISTRIBUTED:
+        return (first, statement.members[1]) if first.term.names else None
+    density, law = first.term.core, last.term.core
+    if density.form is not Form.DENSITY or density.head != "p" or any(sign.relation != "=" for sign in statement.signs):
+        return None
+    if law.form is not Form.CALL or law.name is None or not is_named_law(law.name):
+        return None
+    quantity, (point, *parameters) = density.parts[0], arguments_of(law)
+    if quantity.signs[1:2] not in ((), (r"\mid",)) or point.key != _variable_of(quantity).key or not parameters:
+        return None
+    named = f"{law.name}({', '.join(each.text for each in parameters)})"
+    return _respelled(first, quantity.text), _respelled(last, named)
+
+
+def _respelled(member: Member, text: str) -> Member:
+    return member._replace(text=Text.standing_for(text, None))
 
 
 def has_unclear_spread(law: Term) -> bool:
