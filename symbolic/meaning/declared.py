@@ -135,7 +135,7 @@ def _resolve(reader: Reader, entry: Declared) -> None:
             variable = replace(variable, law=ANY_LAW)
     reader.source = source
     if entry.random is not None:
-        law = laws.law_of(reader, entry.random.law, variable.symbol if variable else None)
+        law = laws.law_of(reader, entry.random.law, variable.symbol if variable else _hinted_vector(reader, entry.name))
         law = replace(law, args=tuple(map(reader.unfold, law.args)))
         typed, variable = variable, distributions.variable_of(law, entry.name)
         if typed is not None and _is_narrower(typed, variable):
@@ -162,6 +162,13 @@ def _resolve(reader: Reader, entry: Declared) -> None:
     reader.variables[entry.name] = replace(variable, family=family_of(bindings))
     if entry.typed is not None and entry.typed.variables and entry.name not in reader.definitions:
         reader.dependents[entry.name] = tuple(terms.named(reader, name) for name in entry.typed.variables)
+
+
+def _hinted_vector(reader: Reader, name: str) -> Symbol | None:
+    """A law such as `N(0, I)` has no size of its own, and takes one if the document uses its variable as a vector."""
+    hint = reader.scope.hints.get(name)
+    is_vector = hint is not None and hint.form == "vector"
+    return Symbol(name, Kind.REAL, (reader.sizes.open(f"{OF_A_NAME}{name} rows"), ONE)) if is_vector else None
 
 
 def _is_narrower(typed: Variable, support: Variable) -> bool:

@@ -1,4 +1,4 @@
-"""What each step is by its form. The words around it have no say in this."""
+"""What each step is by its form. The words around it can only make a claim of a definition."""
 
 from __future__ import annotations
 
@@ -31,7 +31,8 @@ def role_of(environment: Environment, statement: Statement, step: int) -> Role:
     if _is_new(environment, statement, right, step + 1) or _is_matrix_of_new_names(environment, statement, left, right):
         return Role.DEFINITION
     if can_be_named and _is_new(environment, statement, left, step) and left.core.form is not Form.DENSITY:
-        return Role.DEFINITION
+        is_optimum = not step and environment.hypotheses.at(statement).objectives(left)
+        return Role.VALUE if is_optimum else Role.DEFINITION
     if can_be_named and (not step or left.core.form is not Form.NAME):
         return Role.VALUE
     return Role.STEP if step else Role.EQUATION

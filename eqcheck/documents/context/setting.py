@@ -10,14 +10,14 @@ from eqcheck.documents.context.environment import declared
 from eqcheck.documents.context.environment.background import with_background
 from eqcheck.documents.context.environment.environment import Environment
 from eqcheck.documents.context.environment.hypotheses import Viewpoint, constraints_in, rules_in
+from eqcheck.documents.context.environment.second_moments import stand_in_law
 from eqcheck.documents.context.formulas.forms import MATRIX, SCALAR, VECTOR, Sort, sort_of
 from eqcheck.documents.context.formulas.lookup import formula_of, may_mean
-from eqcheck.documents.context.formulas.names import INDEX_LETTERS, Name, declared_name
+from eqcheck.documents.context.formulas.names import ANY_RANGE, INDEX_LETTERS, Name, declared_name
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import applies, subject_of
 from eqcheck.documents.context.formulas.terms import Form, Term, quantities
 from eqcheck.documents.context.task import Declaration, Footing, Hypothesis, Role, Task
-from eqcheck.documents.context.text.cues import Cue
 from eqcheck.documents.context.text.statements import DISTRIBUTED, INEQUALITIES, PROPORTIONAL, Statement
 from eqcheck.symbolic.declarations import declare
 
@@ -37,7 +37,11 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
     view = environment.hypotheses.at(statement)
     laws = _laws(environment, view, statement, terms) if is_claim else []
     behind = [term_of(formula_of(each.line)) for each in users.about([term.text for term in terms], passage)]
-    rules = _rules(environment, view, statement, step, task, [*terms, *behind, *(law.sides[1] for law in laws)])
+    objectives = view.objectives(task.sides[0]) if task.role is Role.VALUE else []
+    behind += [each.sides[1] for each in (*laws, *(objective for _, objective in objectives))]
+    rules = _rules(environment, view, statement, step, task, [*terms, *behind])
+    if is_claim and not laws and (stand_in := stand_in_law(task.sides, rules)):
+        laws = [stand_in]
     if task.role is Role.DENSITY:
         rules = [rule for rule in rules if not _is_about(rule, list(map(declared_name, task.over[0])))]
     names = frozenset[Name]().union(*(term.free for term in (*terms, *(rule.sides[1] for rule in rules))))
@@ -47,6 +51,7 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
     repeats = [each for each in (*rules, *constraints) if task.role is not Role.STEP and _repeats(each, task)]
     rules, constraints = ([each for each in found if each not in repeats] for found in (rules, constraints))
     terms += [side for each in (*rules, *constraints, *laws) for side in each.sides]
+    terms += [objective.sides[1] for _, objective in objectives]
     declarations = users.about([*(term.text for term in terms), *premises], passage)
     named = [each.name for each in declarations if each.form != "kind" or len(each.name.parts if each.name else ()) > 1]
     defined = [each.name for each in declarations if each.name and each.form == "definition"]
@@ -63,6 +68,8 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
         laws=tuple(
             law for law in laws if not _is_about(law, [each.name for each in declarations if each.form != "kind"])
         ),
+        objectives=tuple(objectives),
+        densities=() if declarations or not is_claim else _densities(view, task),
         background=() if declarations else tuple(with_background(task.sides, environment.densities)),
         strangers=_strangers(environment, statement, task),
         cues=statement.cues,
@@ -143,19 +150,9 @@ def _constraints(view: Viewpoint, statement: Statement, task: Task, rules: Seque
     names = task.sides[0].free | task.sides[1].free
     values = frozenset[Name]().union(*(rule.sides[1].free for rule in rules[:4]))
     with_bounds = task.relation in INEQUALITIES
-    found = [*own, *view.constraints(names, with_bounds), *_optimal(view, statement, task), *_implied_by_sums(task)]
+    found = [*own, *view.constraints(names, with_bounds), *_implied_by_sums(task)]
     found += view.constraints(names | values, with_bounds)[:2] if values - names else []
     return list(dict.fromkeys(found))
-
-
-def _optimal(view: Viewpoint, statement: Statement, task: Task) -> Iterator[Hypothesis]:
-    """Where the words speak of an optimum, a name's new value may solve the first-order condition of an objective."""
-    left = task.sides[0].core
-    if Cue.OPTIMISES in statement.cues and task.role is Role.VALUE and left.form is Form.NAME and left.name:
-        variable = left.name.undecorated
-        for objective in view.objectives(variable):
-            slope = rf"\frac{{\partial}}{{\partial {variable}}} \left( {objective.right} \right)"
-            yield Hypothesis(slope, "=", "0", Footing.USUAL, objective.is_distant)
 
 
 def _implied_by_sums(task: Task) -> Iterator[Hypothesis]:
@@ -171,10 +168,10 @@ def _implied_by_sums(task: Task) -> Iterator[Hypothesis]:
 
 def _laws(environment: Environment, view: Viewpoint, statement: Statement, terms: Sequence[Term]) -> list[Hypothesis]:
     names = terms[0].names | terms[1].names
-    if statement.first_sign == DISTRIBUTED:
-        names = names.union(*(rule.sides[1].free for rule in view.rules(terms[:1], False, depth=1)))
-    elif not any(term.forms & {Form.MOMENT, Form.DENSITY} for term in terms[:2]):
+    is_law = statement.first_sign == DISTRIBUTED
+    if not is_law and not any(term.forms & {Form.MOMENT, Form.DENSITY} for term in terms[:2]):
         return []
+    names = names.union(*(value.free for value in view.definitions_behind(terms[:1])))
     found = [
         (Hypothesis(each.members[0].text.string, DISTRIBUTED, each.members[1].text.string), each)
         for each in statement.premises
@@ -186,13 +183,28 @@ def _laws(environment: Environment, view: Viewpoint, statement: Statement, terms
         variable = law.sides[0].name
         if variable and variable not in names and (small := variable._replace(base=variable.base.lower())) in names:
             law = law._replace(left=str(small))  # After `X \sim ...`, an average over `x` is one over `X`.
-        ranges = environment.ranges | source.ranges
+        ranges = {index: within for index, within in environment.ranges.items() if index in INDEX_LETTERS}
+        if variable and _has_siblings(variable, names - {other.sides[0].name for other, _ in found}):
+            ranges = {variable.parts[0]: ANY_RANGE} | ranges
+        ranges |= source.ranges
         parts = [part for name in sorted(law.sides[0].names)[:1] for part in name.parts]
-        indices = [
-            f"{part} in {ranges[part]}" for part in parts if part in ranges and part in (*INDEX_LETTERS, *source.ranges)
-        ]
+        indices = [f"{part} in {ranges[part]}" for part in parts if part in ranges]
         laws.append(law._replace(right=f"{law.right} for {', '.join(indices)}") if indices else law)
     return laws
+
+
+def _has_siblings(variable: Name, names: frozenset[Name]) -> bool:
+    """Whether `e_t` comes with an `e_{t-1}`, for which its law is then meant too."""
+    shifted = (name for name in names if name.bare == variable.bare and len(name.parts) == len(variable.parts) == 1)
+    return any(re.fullmatch(rf"{re.escape(variable.parts[0])}[+-]\d", name.parts[0]) for name in shifted)
+
+
+def _densities(view: Viewpoint, task: Task) -> tuple[Hypothesis, ...]:
+    """It takes two to derive a third, or to have a divergence."""
+    left, right = task.sides
+    is_formula = left.core.form is Form.DENSITY and Form.DENSITY not in right.forms
+    found = view.densities(left.core) if is_formula else []
+    return tuple(found) if len(found) > 1 else ()
 
 
 def _strangers(environment: Environment, statement: Statement, task: Task) -> tuple[Name, ...]:

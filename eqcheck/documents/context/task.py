@@ -111,6 +111,10 @@ class Task:
     constraints: tuple[Hypothesis, ...] = ()
     """Other relations between its names."""
     laws: tuple[Hypothesis, ...] = ()
+    objectives: tuple[tuple[Name, Hypothesis], ...] = ()
+    """The functions that its left side may optimise, each with the variable."""
+    densities: tuple[Hypothesis, ...] = ()
+    """The formulas for the densities of the variables in its left side, if that is a density or a divergence."""
     background: tuple[Hypothesis, ...] = ()
     """Its densities with the conditions that they leave out, which are put in all at once or not at all."""
     strangers: tuple[Name, ...] = ()

@@ -10,9 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from eqcheck.documents.context.checking.stationarity import at_estimates, slope_at_value
 from eqcheck.documents.context.formulas.constants import with_constant_spelled
 from eqcheck.documents.context.formulas.lookup import formula_of
-from eqcheck.documents.context.formulas.names import DENSITY_LETTERS, Name
+from eqcheck.documents.context.formulas.names import ANY_RANGE, DENSITY_LETTERS, Name
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import (
     Rule,
@@ -50,11 +51,15 @@ class Interpretation:
     assumed: tuple[tuple[Hypothesis, Term, Term], ...] = ()
     """Constraints, with the same substitutions made in them."""
     laws: tuple[Hypothesis, ...] = ()
+    objective: Hypothesis | None = None
+    """If the sides are its derivative at the step's value, and 0."""
+    is_model: bool = False
+    """What is declared determines the left side, which may so have any of its names."""
 
     @property
     def hypotheses(self) -> tuple[Hypothesis, ...]:
         found = (*(each for each, _ in self.applied), *self.declared, *(each[0] for each in self.assumed), *self.laws)
-        return tuple(dict.fromkeys(found))
+        return tuple(dict.fromkeys(filter(None, (self.objective, *found))))
 
     @property
     def signature(self) -> tuple[object, ...]:
@@ -85,8 +90,11 @@ class Search:
 
     def mismatch(self, reading: Interpretation) -> int:
         """How many names stand on one side only, and in no constraint or law."""
-        left, right = (self._names(side, reading) for side in reading.sides)
-        if self._task.role is Role.LAW or _follows_from_laws(reading):
+        if reading.objective is not None:
+            objective, value = (self._names(part, reading) for part in reading.sides[0].parts)
+            return len(value - objective)
+        left, right = _with_whole_families(reading.sides, [self._names(side, reading) for side in reading.sides])
+        if self._task.role is Role.LAW or reading.is_model or _follows_from_laws(reading):
             return len(right - left.union(*(quantities(term.free) for term in reading.behind)))
         tied = {name for _, *sides in reading.assumed for side in sides for name in self._names(side, reading)}
         if self._task.over and self._task.role is not Role.VALUE:
@@ -107,15 +115,17 @@ class Search:
 
     def _names_in(self, side: Term, reading: Interpretation) -> set[Name]:
         """A mean or a density depends on the parameters of its law, and a declared function on its value."""
-        names = _unfolded(side, self._values)
+        names, plain = _unfolded(side, self._values), _plain_names(side)
         for each in (*reading.laws, *reading.declared):
             own = quantities(each.sides[0].free)
             if not own.isdisjoint(names):
-                parameters = _unfolded(term_of(formula_of(each.right)), self._values)
+                value = term_of(formula_of(each.right))
+                value = value.parts[0] if each in reading.laws and value.form is Form.CALL else value
+                parameters, plain = _unfolded(value, self._values), plain | _plain_names(value)
                 is_averaged = each in reading.laws and Form.DENSITY not in side.forms
                 gone = own if is_averaged else {each.sides[0].name} if each in reading.declared else set()
                 names = (names | (parameters - own)) - gone
-        names -= {name for name in names if name.base in DENSITY_LETTERS} - _plain_names(side)
+        names -= {name for name in names if name.base in DENSITY_LETTERS} - plain
         # A call of the text's function is an unknown until its value is put in.
         functions = self._functions - {each.sides[0].name for each in reading.declared}
         calls = (
@@ -150,12 +160,14 @@ class Search:
             return
         if is_closed := not self.mismatch(self.as_written):
             yield self.as_written
+        yield from self._stationary()
         if self._task.background:
             given = self._unfolding(self.as_written, self._task.background, with_calls=True)[-1]
             yield from [given] if given.sides[0].key != given.sides[1].key else ()
         nearest = self._nearest(self._firm_rules)
         yield from nearest
         yield from () if is_closed else (self.as_written, self._start)
+        yield from self._by_declaration()
         best, unfolded = nearest[0], []
         for start in nearest[:1] if self.mismatch(best) <= NEAR else ():
             for with_calls in (False, True):
@@ -171,6 +183,27 @@ class Search:
                     for moved in islice(self._moves(start, [hypothesis], is_thorough=True), 1):
                         yield self._unfolding(moved, self._firm_rules, with_calls=False)[-1]
             yield from self._constrained(best, [each for each in self._task.constraints if each not in firm])
+
+    def _stationary(self) -> Iterator[Interpretation]:
+        """That the derivative of an objective is 0 at the step's value, with definitions put in where they help."""
+        left, right = self._task.sides
+        for variable, objective in self._task.objectives:
+            if slope := slope_at_value(objective.sides[1], variable, (left, right)):
+                same = term_of(f"{variable} + {left.text} + ({right.text})")
+                start = Interpretation((slope, term_of("0")), behind=(objective.sides[1], same), objective=objective)
+                rules = [each for each in self._firm_rules if each.sides[0].key != left.key]
+                yield min(self._unfolding(start, rules, with_calls=True), key=self.mismatch)
+
+    def _by_declaration(self) -> Iterator[Interpretation]:
+        """What substitution cannot do, the engines may: unroll a recursion, or derive one density from others."""
+        left = self._task.sides[0].core
+        recursions = [each for each in self._firm_rules if each.sides[0].key == left.key and _is_recursion(each)]
+        if recursions and Form.FOLD in self._task.sides[1].forms and left.name and len(left.name.parts) == 1:
+            given = [recursions[0]._replace(right=f"{recursions[0].right} for {left.name.parts[0]} in {ANY_RANGE}")]
+            yield replace(self.as_written, declared=tuple(given), behind=(recursions[0].sides[1],), is_model=True)
+        if self._task.densities:
+            values = tuple(each.sides[1] for each in self._task.densities)
+            yield replace(self.as_written, declared=self._task.densities, behind=values, is_model=True)
 
     def _nearest(self, rules: Sequence[Hypothesis]) -> list[Interpretation]:
         """A beam search over substitutions for what stands on one side only. Among equals, the earlier rules win."""
@@ -233,7 +266,7 @@ class Search:
 
         def estimate(part: Term) -> Term | None:
             if part.variables and not estimates.keys().isdisjoint(part.variables):
-                return _at_estimates(part, estimates)
+                return at_estimates(part, estimates)
             is_estimated = part.form is Form.NAME and part.name in estimates
             return term_of(str(estimates[part.name])).in_place_of(part) if part.name and is_estimated else None
 
@@ -274,6 +307,23 @@ class Search:
             return None
         applied = (*reading.applied, *((hypothesis, rule) for rule in rules))
         return replace(reading, sides=(terms[0], terms[1]), behind=terms[2:], applied=applied)
+
+
+def _is_recursion(hypothesis: Hypothesis) -> bool:
+    left, right = hypothesis.sides
+    return left.form is Form.NAME and left.name is not None and left.name.base in right.bases
+
+
+def _with_whole_families(sides: Sequence[Term], names: Sequence[set[Name]]) -> list[set[Name]]:
+    """Beside a sum over `x_i` or `x_{t+k}`, a member such as `x_n` is no name of its own."""
+    folds = [term for side in sides if Form.FOLD in side.forms for term in side.walk() if term.form is Form.FOLD]
+    summed = {
+        name.bare
+        for fold in folds
+        for name in fold.parts[-1].names
+        if len(name.parts) == 1 and any(index.base in name.parts[0] for index in fold.variables)
+    }
+    return [{name.bare if name.bare in summed else name for name in own} for own in names]
 
 
 def _follows_from_laws(reading: Interpretation) -> bool:
@@ -318,12 +368,3 @@ def _is_needless(hypothesis: Hypothesis, rule: Rule, reading: Interpretation, is
     if any(occurs(rule.pattern, value) for value in reached[1:]):
         return True
     return depth > 0 and (is_thorough or sum(used is hypothesis for used, _ in reading.applied) > 2)
-
-
-def _at_estimates(derivative: Term, estimates: Mapping[Name, Name]) -> Term:
-    """A derivative by `x`, taken at its estimate."""
-    text = derivative.text
-    for name in (name for name in estimates if name in derivative.free):
-        text = rf"\left. {text} \right|_{{{name} = {estimates[name]}}}"
-    free = (term_of(str(estimates.get(name, name))) for name in sorted(derivative.free))
-    return replace(Term(Form.UNKNOWN, text, tuple(free)), origin=term_of(text).origin, is_verbatim=True)

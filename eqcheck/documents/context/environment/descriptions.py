@@ -39,9 +39,9 @@ _MATRIX_KINDS = {
     "psd": r"semi-? ?definite|non-?negative[- ]definite",
     "spd": r"positive[- ]definite|(?<!cross-)(?:covariance|precision|scale) (?:matri|structure)",
     "correlation": r"correlation matri",
-    "diagonal": r"(?<!block[- ])(?<!tri)(?<!off-)diagonal matri",
+    "diagonal": r"(?<!block[- ])(?<!tri)(?<!off-)diagonal (?:matri|$)",
     "orthogonal": r"orthogonal (?:matri|$)",
-    "lower": r"lower[- ]triangular",
+    "lower": r"lower[- ]triangular|Cholesky factor $",
     "symmetric": r"(?<!skew-)(?<!anti)(?<!anti-)\bsymmetric|orthogonal projection",
 }
 _SCALAR_KINDS = {

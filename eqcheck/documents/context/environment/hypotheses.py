@@ -14,7 +14,7 @@ from functools import cached_property
 
 from eqcheck.documents.context.environment.models import stated_law, stated_moments
 from eqcheck.documents.context.formulas.names import Name
-from eqcheck.documents.context.formulas.rewriting import applies, subject_of
+from eqcheck.documents.context.formulas.rewriting import applies, arguments_of, subject_of
 from eqcheck.documents.context.formulas.terms import NAMED, OPERATORS, Form, Term, quantities
 from eqcheck.documents.context.task import Footing, Hypothesis
 from eqcheck.documents.context.text.cues import Cue
@@ -29,6 +29,8 @@ MOST_VALUES = 4
 """Of one left side."""
 MOST_CONSTRAINTS = 5
 _VALUES_OF_A_REUSED_NAME = 5
+_DEEPEST_MODEL = 3
+_MODEL_LETTERS = ("p", "q")
 _NEAR_DISPLAYS = 2
 _NEAREST = 48
 """How many entries about one letter are looked at before a step. A third as many are looked at after it."""
@@ -219,7 +221,7 @@ class Hypotheses:
         left, view = law.members[0].term, self.at(law)
         if law.passage.is_inline or law.is_premise or law.cues & (Cue.INTRODUCES | Cue.DEMANDS):
             return False
-        values = [rule.sides[1] for rule in view.rules([left], False, depth=1) if rule.footing is Footing.POSITED]
+        values = view.definitions_behind([left])
         stated = [hypothesis.sides[0] for hypothesis, _ in view.laws(left.free.union(*(each.free for each in values)))]
         if not stated or any(each.key == left.key for each in stated):
             return False
@@ -375,10 +377,36 @@ class Viewpoint:
         seen.sort(key=lambda pair: (shares[pair[0]] < 1, self._rank(*pair)))
         return [hypothesis for _, hypothesis in seen[:MOST_CONSTRAINTS]]
 
-    def objectives(self, variable: Name) -> list[Hypothesis]:
-        """The nearest values of functions or names that depend on the variable."""
-        entries = (entry for entry in self._near(self.all._values, variable.base) if variable in entry.sides[1].free)
-        return [each for _, each in self._visible(entries) if each.footing is not Footing.UNSURE][:2]
+    def objectives(self, estimate: Term) -> list[tuple[Name, Hypothesis]]:
+        """The nearest functions of what it estimates, if the words before them or before it speak of an optimum."""
+        subject = subject_of(estimate)
+        if subject is None or subject[0].form is not Form.NAME or subject[0].name is None:
+            return []
+        variable = subject[0].name.undecorated
+        entries = (
+            entry
+            for entry in self._near(self.all._values, variable.base)
+            if variable in entry.sides[1].free and Cue.OPTIMISES in (entry.statement.cues | self.statement.cues)
+        )
+        return [(variable, each) for _, each in self._visible(entries) if each.footing is not Footing.UNSURE][:2]
+
+    def densities(self, wanted: Term) -> list[Hypothesis]:
+        """The model's formulas for the variables of a density or a divergence: for each, the first one in reach."""
+        entries = (entry for base in _MODEL_LETTERS for entry in self._near(self.all._rules, base))
+        found: dict[tuple[str, str], Hypothesis] = {}
+        for entry, hypothesis in sorted(self._visible(entries), key=lambda pair: (pair[1].is_distant, pair[0].since)):
+            density, value = entry.sides
+            if density.form is not Form.DENSITY or Form.DENSITY in value.forms or hypothesis.footing is Footing.UNSURE:
+                continue
+            variable = arguments_of(density)[0]
+            if variable.name in wanted.names and density.name in wanted.names and density.key != wanted.key:
+                found.setdefault((density.head, variable.key), hypothesis)
+        return list(found.values())
+
+    def definitions_behind(self, terms: Sequence[Term]) -> list[Term]:
+        """The values of their names, and of the names in those."""
+        rules = self.rules(terms, False, depth=_DEEPEST_MODEL)
+        return [each.sides[1] for each in rules if each.footing is Footing.POSITED and each.sides[0].form is Form.NAME]
 
     def laws(self, names: Iterable[Name]) -> list[tuple[Hypothesis, Statement]]:
         """The nearest law of each name, and of each name in those laws. An average over `x` may be one over `X`."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from eqcheck.documents.context.formulas.parser import is_named_law
+from eqcheck.documents.context.formulas.parser import is_law
 from eqcheck.documents.context.formulas.rewriting import arguments_of
 from eqcheck.documents.context.formulas.terms import Form, Term
 from eqcheck.documents.context.text.statements import DISTRIBUTED, Member, Statement
@@ -43,7 +43,7 @@ def stated_law(statement: Statement) -> tuple[Member, Member] | None:
     density, law = first.term.core, last.term.core
     if density.form is not Form.DENSITY or density.head != "p" or any(sign.relation != "=" for sign in statement.signs):
         return None
-    if law.form is not Form.CALL or law.name is None or not is_named_law(law.name):
+    if not is_law(law):
         return None
     quantity, (point, *parameters) = density.parts[0], arguments_of(law)
     if quantity.signs[1:2] not in ((), (r"\mid",)) or point.key != _variable_of(quantity).key or not parameters:

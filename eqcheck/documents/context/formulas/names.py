@@ -15,6 +15,8 @@ from eqcheck.symbolic.latex.surface import Items, parse
 DENSITY_LETTERS = frozenset({"p", "q", "P", r"\pi", r"\mathrm{Pr}", r"\mathrm{Prob}", r"\mathbb{P}"})
 INDEX_LETTERS = ("i", "j", "k", "l")
 ANY_INDEX = "#"
+ANY_RANGE = r"1..n_{\mathrm{last}}"
+"""For an index whose range the text leaves open."""
 _IDENTITIES = frozenset({"I", r"\mathbf{I}", r"\mathbb{I}"})
 
 

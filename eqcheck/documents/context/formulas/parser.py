@@ -72,6 +72,11 @@ def respelled(term: Term, text: str) -> Term:
     )
 
 
+def is_law(term: Term) -> bool:
+    """For a term that stands where a law would, so that a plain `N` is the normal one."""
+    return term.form is Form.CALL and term.name is not None and (term.name.base == "N" or is_named_law(term.name))
+
+
 def is_named_law(name: Name) -> bool:
     return len(name.base) > 1 and bool(distributions.spelled(name.glyph if name.is_word else name.base))
 

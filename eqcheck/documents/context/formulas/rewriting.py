@@ -181,6 +181,8 @@ def _index(text: str) -> Index | None:
 @lru_cache(maxsize=REMEMBERED)
 def _indices_in(term: Term) -> frozenset[str]:
     letters = {index.letter for name in term.names for slot in _slots(name) if (index := _index(slot))}
+    limits = (limit for part in term.walk() if part.form is Form.FOLD for limit in part.parts[:-1])
+    letters |= {name.base for limit in limits for name in limit.free if not name.parts}
     return frozenset(letters & _INDICES | ({name.base for name in term.free if not name.parts} & _RUNNING))
 
 
@@ -226,6 +228,7 @@ def _reindexed(text: str, shifts: Mapping[str, Index]) -> str:
             new, last = new._replace(offset=new.offset + int("".join(spelled[place + 1 : place + 3]))), place + 2
         is_alone = opens and spelled[last + 1] in ("}", ")", ",", "")
         form = "{}" if is_alone or len(str(new)) == 1 else "{{{}}}" if before in ("_", "^") else "({})"
+        form = f"{{{{{form}}}}}" if form == "({})" and r"\frac" in spelled[max(0, place - 2) : place] else form
         pieces += [text[done : token.span.start], form.format(new)]
         done = tokens[last - 1].span.end
     return "".join([*pieces, text[done:]])

@@ -61,6 +61,8 @@ _QUALIFIES = re.compile(
     r"(?:only|if|iff|when(?:ever)?|provided|as long as|unless|assuming|in case|under|up to|for (?!all|any|every|each))"
 )
 _EXPLAINS = re.compile(r"[\s,.]*(?:[Ww]here|with|using|because|since|in which|[Hh]ere)\b")
+_MAIN_VERB = re.compile(r"\b(?:ha(?:s|ve)|gives?|yields?|get|obtain|becomes?|implies|follows|satisfies)(?: that)?:?$")
+"""It ends a "where" or a "with", and leads to a result."""
 _HAS_A_VALUE = re.compile(
     r"(?:(?:\s*,|\s*,? and)\s*\$[^$=]*\$)*\s+(?:(?P<set>to|at)|(?:is|are|be)(?: both| all)?(?: set to| equal to)?"
     r"|equals?(?: to)?)\s+(?P<value>zero|unity|(?:one|\$?[01]\$?)(?=\s*(?:[,;:]|\.(?!\d)|$|and\b)))(?![-a-z])"
@@ -123,4 +125,5 @@ def explains(since_display: str, is_going_on: bool) -> bool:
     """Whether these words, from the end of a display on, are all one "where ...", or the rest of one."""
     words = since_display.strip(". \n")
     opens = _EXPLAINS.match(words) or (is_going_on and _GOES_ON.match(words))
-    return len(words) < _LONGEST_SENTENCE and bool(opens) and not SENTENCE_END.search(words)
+    concludes = "$" in words and _MAIN_VERB.search(words.rpartition("$")[2])
+    return len(words) < _LONGEST_SENTENCE and bool(opens) and not SENTENCE_END.search(words) and not concludes

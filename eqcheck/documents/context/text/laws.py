@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from eqcheck.documents.context.formulas.parser import is_named_law, term_of
+from eqcheck.documents.context.formulas.parser import is_law, term_of
 from eqcheck.documents.context.formulas.rewriting import arguments_of
 from eqcheck.documents.context.formulas.terms import Form, Term
 from eqcheck.documents.text import Text
@@ -37,7 +37,7 @@ def with_points(members: Sequence[Text]) -> list[Text]:
 
 def _at(point: Term, member: Text) -> Text:
     law = term_of(member.string)
-    if law.form is not Form.CALL or law.name is None or not is_named_law(law.name):
+    if not is_law(law):
         return member
     inside = law.parts[0]
     if inside.origin is None or not set(inside.signs) <= {"", ","} or point.core.name in inside.names:

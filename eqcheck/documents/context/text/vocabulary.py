@@ -16,8 +16,10 @@ _PIECE = re.compile(
     r"|(?<![\d)\]])(?<!\be)\^(?P<label>[A-Za-z]|\{[A-Za-z]+\d?\*?\})"
     r"|(?:(?<=[A-Z])|(?<=\\Sigma)|(?<=\\Omega))\^\{(?P<block>[012]{2}(?:,[A-Z])?)\}"
     rf"|_\w|(?P<word>[A-Za-z]{{2,}})(?=(?:{_SUBSCRIPT})?\s*(?:\\left\s*)?\()"
+    r"|(?<![A-Za-z{])(?P<e>e)(?![A-Za-z_]|\s*[(\[]|\s*\^\s*(?!\{?(?:T|\\top|\\prime|2)\b))"
     rf"|(?P<signal>[a-z](?:{_SUBSCRIPT})?)\[(?P<time>[^][,;|=<>]+)\]|[A-Za-z]+"
 )
+_DEFINES_E = re.compile(r"\s*e\s*&?\s*(?:=|:=|\\equiv)[\s&]*(?!\d|\\lim|\\sum|\\exp)[^\s&]")
 _TIME = re.compile(r"[kmnt]")
 _ONE_SIDED = re.compile(r"(?<=\([a-z])[-+](?=\))")
 _AROUND_A_LABEL = "{*}0123456789"
@@ -33,6 +35,8 @@ class Vocabulary:
     r"""Superscripts that are no powers, as in `\beta^S`, and in `J^{11}` beside `J^{12}`."""
     signals: frozenset[str]
     """Letters that take their argument in square brackets, as in `x[k - 1]`."""
+    defines_e: bool
+    """Whether `e` is a residual or an error, wherever it is not raised to a power."""
 
     @staticmethod
     def of(formulas: Sequence[str]) -> Vocabulary:
@@ -57,13 +61,13 @@ class Vocabulary:
         labels |= blocks if len(blocks) > 1 else set()
         sampled = Counter(piece["signal"][0] for piece in pieces if piece["time"] and _TIME.fullmatch(piece["time"]))
         signals = (letter for letter, count in sampled.items() if count > 1)
-        return Vocabulary(frozenset(words), frozenset(labels), frozenset(signals))
+        return Vocabulary(frozenset(words), frozenset(labels), frozenset(signals), any(map(_DEFINES_E.match, formulas)))
 
     def respelled(self, text: Text) -> Text:
         """A limit from the left, as in `S(t-)`, becomes the name `t^{-}` too."""
         pieces: list[Text | str] = []
         done = 0
-        for piece in _PIECE.finditer(text.string) if self.words or self.labels or self.signals else ():
+        for piece in _PIECE.finditer(text.string) if self != _PLAIN else ():
             if spelled := self._spelled(piece):
                 pieces += [text[done : piece.start()], Text.standing_for(spelled, text[slice(*piece.span())].place())]
                 done = piece.end()
@@ -75,11 +79,16 @@ class Vocabulary:
             return rf"\mathrm{{{piece['word']}}}"
         if piece["label"] and piece["label"].strip(_AROUND_A_LABEL) in self.labels:
             return _as_label(piece["label"].strip("{}").replace("*", "star"))
+        if piece["e"] and self.defines_e:
+            return r"{\mathsf{e}}"
         if piece["block"] in self.labels:
             return _as_label("block" + piece["block"].replace(",", ""))
         if piece["signal"] and piece["signal"][0] in self.signals:
             return f"{piece['signal']}({piece['time']})"
         return None
+
+
+_PLAIN = Vocabulary(frozenset(), frozenset(), frozenset(), False)
 
 
 def _as_label(word: str) -> str:
