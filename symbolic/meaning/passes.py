@@ -219,7 +219,7 @@ def _is_spare(reader: Reader, symbol: Symbol) -> bool:
 
 
 def _fresh_size(reader: Reader) -> Symbol:
-    taken = reader.variables.keys() | reader.scope.named.keys() | reader.scope.indices.keys()
+    taken = reader.variables.keys() | reader.scope.named.keys() | reader.scope.indices.keys() | reader.ever_bound
     taken |= {name for name, hint in reader.scope.hints.items() if hint.form != "scalar"}
     names = itertools.chain("nmpqr", (f"n_{{{number}}}" for number in itertools.count(10)))
     return Symbol(next(name for name in names if name not in taken and not reader.guess(name).bare), Kind.DIMENSION)

@@ -139,6 +139,7 @@ class Reader:
         self.sizes = OpenSizes(guesses.sizes)
         self.choices: dict[str, Choice] = {}
         self.bound: dict[str, Binding] = {}
+        self.ever_bound: set[str] = set()
         self.free_indices: dict[str, Binding] = {}
         self.variables: dict[str, Variable] = {}
         self.definitions: dict[str, Definition] = {}
@@ -266,6 +267,7 @@ class Reader:
         outer = self.bound
         self.moved.update(each.symbol.name for each in bindings)
         self.bound = outer | {each.symbol.name: each for each in bindings}
+        self.ever_bound.update(self.bound)
         try:
             yield
         finally:

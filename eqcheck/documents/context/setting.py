@@ -9,7 +9,7 @@ from dataclasses import replace
 from eqcheck.documents.context.environment import declared
 from eqcheck.documents.context.environment.background import with_background
 from eqcheck.documents.context.environment.environment import Environment
-from eqcheck.documents.context.environment.hypotheses import Viewpoint, constraints_in, rules_in
+from eqcheck.documents.context.environment.hypotheses import Viewpoint, constraints_in, rules_in, variables_of_law
 from eqcheck.documents.context.environment.second_moments import stand_in_law
 from eqcheck.documents.context.formulas.forms import MATRIX, SCALAR, VECTOR, Sort, sort_of
 from eqcheck.documents.context.formulas.lookup import formula_of, may_mean
@@ -40,14 +40,14 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
     objectives = view.objectives(task.sides[0]) if task.role is Role.VALUE else []
     behind += [each.sides[1] for each in (*laws, *(objective for _, objective in objectives))]
     rules = _rules(environment, view, statement, step, task, [*terms, *behind])
-    if is_claim and not laws and (stand_in := stand_in_law(task.sides, rules)):
-        laws = [stand_in]
     if task.role is Role.DENSITY:
         rules = [rule for rule in rules if not _is_about(rule, list(map(declared_name, task.over[0])))]
     names = frozenset[Name]().union(*(term.free for term in (*terms, *(rule.sides[1] for rule in rules))))
     constraints = _constraints(view, statement, task, rules) if is_claim and task.role is not Role.DENSITY else []
     if foreign := [side for each in constraints for side in each.sides if not side.free <= names]:
         rules = list(dict.fromkeys((*rules, *_rules(environment, view, statement, step, task, foreign))))
+    if is_claim and not laws and (stand_in := stand_in_law(task.sides, (*rules, *constraints))):
+        laws = [stand_in]
     repeats = [each for each in (*rules, *constraints) if task.role is not Role.STEP and _repeats(each, task)]
     rules, constraints = ([each for each in found if each not in repeats] for found in (rules, constraints))
     terms += [side for each in (*rules, *constraints, *laws) for side in each.sides]
@@ -152,6 +152,7 @@ def _constraints(view: Viewpoint, statement: Statement, task: Task, rules: Seque
     with_bounds = task.relation in INEQUALITIES
     found = [*own, *view.constraints(names, with_bounds), *_implied_by_sums(task)]
     found += view.constraints(names | values, with_bounds)[:2] if values - names else []
+    found += view.bounds_on(task.sides[0], task.relation) if with_bounds else []
     return list(dict.fromkeys(found))
 
 
@@ -186,11 +187,16 @@ def _laws(environment: Environment, view: Viewpoint, statement: Statement, terms
         ranges = {index: within for index, within in environment.ranges.items() if index in INDEX_LETTERS}
         if variable and _has_siblings(variable, names - {other.sides[0].name for other, _ in found}):
             ranges = {variable.parts[0]: ANY_RANGE} | ranges
-        ranges |= source.ranges
-        parts = [part for name in sorted(law.sides[0].names)[:1] for part in name.parts]
+        ranges = _ranges_of_sums(terms[:2]) | ranges | source.ranges
+        parts = [part for name in sorted(variables_of_law(law.sides[0]))[:1] for part in name.parts]
         indices = [f"{part} in {ranges[part]}" for part in parts if part in ranges]
         laws.append(law._replace(right=f"{law.right} for {', '.join(indices)}") if indices else law)
     return laws
+
+
+def _ranges_of_sums(sides: Sequence[Term]) -> dict[str, str]:
+    folds = (term for side in sides for term in side.walk() if term.form is Form.FOLD and len(term.parts) == 3)
+    return {str(fold.variables[0]): f"{fold.parts[0].text}..{fold.parts[1].text}" for fold in folds}
 
 
 def _has_siblings(variable: Name, names: frozenset[Name]) -> bool:

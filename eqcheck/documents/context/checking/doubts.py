@@ -6,6 +6,7 @@ way out by itself, and no single word of the prose does.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -33,6 +34,8 @@ from eqcheck.verdict import Verdict
 SLIGHT, REASONABLE, GRAVE = 1, 2, 3
 _MOST_LISTED = 4
 _NUMERAL = frozenset({Form.NUMBER, Form.FRACTION, Form.GROUP, Form.PRODUCT, Form.FENCE, Form.LIST, Form.TABLE})
+_IN_A_TABLE = re.compile(r"(?:^P)?\(\\omega\)(?:_\{#\})?")
+"""What the finite tables add to the name of a random variable, and their own name for its law."""
 _LONG = 12
 """In tokens."""
 
@@ -44,7 +47,7 @@ class Weighed(NamedTuple):
 
 def weighed(code: Code, cost: int, message: str, names: Iterable[Name] = ()) -> Weighed:
     """With names, `message` follows "x is" or "x and y are"."""
-    spelled = tuple(dict.fromkeys(map(str, names)))
+    spelled = tuple(dict.fromkeys(_IN_A_TABLE.sub("", str(name)) or "its law" for name in names))
     shown = [*spelled[:_MOST_LISTED], *(["others"] if len(spelled) > _MOST_LISTED else [])]
     if shown:
         message = f"{', '.join(shown[:-1])} and {shown[-1]} are {message}" if shown[1:] else f"{shown[0]} is {message}"

@@ -56,7 +56,7 @@ class Examination:
                 continue
             trials = self.trials.of(interpretation, mismatch)
             if not trials[-1].verdict:
-                self.tried.append(trials)
+                self.tried += [] if interpretation.is_only_sufficient else [trials]
             elif _only_repeats(self.task, interpretation):
                 self.is_repeat = True
             elif (objection := self._objection(trials)) is None:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from eqcheck.documents.context.checking.bounds import instances_of
 from eqcheck.documents.context.checking.stationarity import at_estimates, slope_at_value
 from eqcheck.documents.context.formulas.constants import with_constant_spelled
 from eqcheck.documents.context.formulas.lookup import formula_of
@@ -25,6 +26,7 @@ from eqcheck.documents.context.formulas.rewriting import (
 )
 from eqcheck.documents.context.formulas.terms import HARD, Form, Term, quantities, rewritten
 from eqcheck.documents.context.task import Footing, Hypothesis, Role, Task
+from eqcheck.documents.context.text.statements import PROPORTIONAL
 from eqcheck.symbolic.deadline import Deadline
 
 BEAM, DEPTH = 3, 7
@@ -53,6 +55,8 @@ class Interpretation:
     laws: tuple[Hypothesis, ...] = ()
     objective: Hypothesis | None = None
     """If the sides are its derivative at the step's value, and 0."""
+    is_only_sufficient: bool = False
+    """If it fails, the step may still hold."""
     is_model: bool = False
     """What is declared determines the left side, which may so have any of its names."""
 
@@ -161,6 +165,7 @@ class Search:
         if is_closed := not self.mismatch(self.as_written):
             yield self.as_written
         yield from self._stationary()
+        yield from self._by_bounds()
         if self._task.background:
             given = self._unfolding(self.as_written, self._task.background, with_calls=True)[-1]
             yield from [given] if given.sides[0].key != given.sides[1].key else ()
@@ -201,9 +206,23 @@ class Search:
         if recursions and Form.FOLD in self._task.sides[1].forms and left.name and len(left.name.parts) == 1:
             given = [recursions[0]._replace(right=f"{recursions[0].right} for {left.name.parts[0]} in {ANY_RANGE}")]
             yield replace(self.as_written, declared=tuple(given), behind=(recursions[0].sides[1],), is_model=True)
-        if self._task.densities:
-            values = tuple(each.sides[1] for each in self._task.densities)
+        values = tuple(each.sides[1] for each in self._task.densities)
+        if values and self._task.relation == PROPORTIONAL:
+            # By Bayes' rule, a conditional density is proportional to the joint one.
+            joint = term_of(r" \cdot ".join(f"({value.text})" for value in values)).in_place_of(left)
+            applied = tuple((each, Rule(*each.sides)) for each in self._task.densities)
+            yield replace(self.as_written, sides=(joint, self.as_written.sides[1]), applied=applied)
+        elif values:
             yield replace(self.as_written, declared=self._task.densities, behind=values, is_model=True)
+
+    def _by_bounds(self) -> Iterator[Interpretation]:
+        """With a function on the left side replaced by its stated bound, and then with definitions put in."""
+        for bound in self._task.constraints:
+            if bound.sign == self._task.relation and bound.sign in (r"\le", r"\ge") and bound.footing < Footing.USUAL:
+                for rule in instances_of(bound.sides, self.as_written.sides):
+                    sides = substituted(self.as_written.sides[0], rule), self.as_written.sides[1]
+                    start = replace(self.as_written, sides=sides, applied=((bound, rule),), is_only_sufficient=True)
+                    yield min(self._unfolding(start, self._firm_rules, with_calls=False), key=self.mismatch)
 
     def _nearest(self, rules: Sequence[Hypothesis]) -> list[Interpretation]:
         """A beam search over substitutions for what stands on one side only. Among equals, the earlier rules win."""

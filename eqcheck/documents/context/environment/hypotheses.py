@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from eqcheck.documents.context.environment.models import stated_law, stated_moments
+from eqcheck.documents.context.environment.optima import OPTIMISED, objectives_in
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.rewriting import applies, arguments_of, subject_of
 from eqcheck.documents.context.formulas.terms import NAMED, OPERATORS, Form, Term, quantities
@@ -189,8 +190,9 @@ class Hypotheses:
         laws = [Entry(law[0], DISTRIBUTED, law[1], each) for each in statements if (law := stated_law(each))]
         self._rules = _ByLetter((_anchor(entry.left.term), entry) for entry in rules)
         self._constraints = _ByLetter((base, entry) for entry in constraints for base in _bases(entry))
-        self._laws = _ByLetter((name.base, entry) for entry in laws for name in _of_law(entry.left.term))
-        named = (entry for entry in rules if entry.abbreviates and not entry.statement.passage.is_inline)
+        self._laws = _ByLetter((name.base, entry) for entry in laws for name in variables_of_law(entry.left.term))
+        named = [entry for entry in rules if entry.abbreviates and not entry.statement.passage.is_inline]
+        named += [Entry(found[0], OPTIMISED, found[1], each) for each in statements for found in objectives_in(each)]
         self._values = _ByLetter((base, entry) for entry in named for base in sorted(entry.right.term.bases))
         related = (each for each in reversed(statements) if each.signs and not each.passage.is_inline)
         self._first_related = {name: s.passage.index for s in related for m in s.members for name in m.term.names}
@@ -225,8 +227,8 @@ class Hypotheses:
         stated = [hypothesis.sides[0] for hypothesis, _ in view.laws(left.free.union(*(each.free for each in values)))]
         if not stated or any(each.key == left.key for each in stated):
             return False
-        random = frozenset[Name]().union(*map(_of_law, stated))
-        return not random.isdisjoint(_of_law(left).union(*(each.free for each in values)))
+        random = frozenset[Name]().union(*map(variables_of_law, stated))
+        return not random.isdisjoint(variables_of_law(left).union(*(each.free for each in values)))
 
     def has_value(self, statement: Statement, term: Term) -> bool:
         """Whether an earlier equation gives one to the term, as `x_t = a x_{t-1}` does to `x_2`."""
@@ -239,7 +241,7 @@ class Hypotheses:
         return Viewpoint(self, statement, statement)
 
 
-def _of_law(left: Term) -> frozenset[Name]:
+def variables_of_law(left: Term) -> frozenset[Name]:
     r"""The `y` of `y \mid b`."""
     return left.parts[0].names if r"\mid" in left.signs else left.names
 
@@ -378,17 +380,33 @@ class Viewpoint:
         return [hypothesis for _, hypothesis in seen[:MOST_CONSTRAINTS]]
 
     def objectives(self, estimate: Term) -> list[tuple[Name, Hypothesis]]:
-        """The nearest functions of what it estimates, if the words before them or before it speak of an optimum."""
+        """The nearest functions of what it estimates that are optimised, by their form or by the words before them."""
         subject = subject_of(estimate)
-        if subject is None or subject[0].form is not Form.NAME or subject[0].name is None:
+        if subject is None or subject[0].form is not Form.NAME or (name := subject[0].name) is None:
             return []
-        variable = subject[0].name.undecorated
+        found = []
+        for variable in dict.fromkeys((name.undecorated, name.unlabelled.undecorated)):
+            entries = (
+                entry for entry in self._near(self.all._values, variable.base) if self._optimises(entry, variable)
+            )
+            found += [(variable, each) for _, each in self._visible(entries) if each.footing is not Footing.UNSURE]
+        return found[:2]
+
+    def _optimises(self, entry: Entry, variable: Name) -> bool:
+        if entry.sign == OPTIMISED:
+            return entry.sides[0].name == variable
+        return variable in entry.sides[1].free and Cue.OPTIMISES in (entry.statement.cues | self.statement.cues)
+
+    def bounds_on(self, side: Term, sign: str) -> list[Hypothesis]:
+        """The nearest earlier bounds on the functions that it calls."""
+        calls = {term.head: term.name.base for term in side.walk() if term.form is Form.CALL and term.name}
         entries = (
             entry
-            for entry in self._near(self.all._values, variable.base)
-            if variable in entry.sides[1].free and Cue.OPTIMISES in (entry.statement.cues | self.statement.cues)
+            for head, base in calls.items()
+            for entry in self._near(self.all._constraints, base)
+            if entry.sign == sign and entry.sides[0].head == head and not self._is_later(entry)
         )
-        return [(variable, each) for _, each in self._visible(entries) if each.footing is not Footing.UNSURE][:2]
+        return [hypothesis for _, hypothesis in self._visible(entries)[:2]]
 
     def densities(self, wanted: Term) -> list[Hypothesis]:
         """The model's formulas for the variables of a density or a divergence: for each, the first one in reach."""
@@ -416,7 +434,7 @@ class Viewpoint:
             for base in dict.fromkeys((name.base, name.base.upper() if len(name.base) == 1 else name.base)):
                 for entry, hypothesis in _of_the_model(self._visible(self._near(self.all._laws, base))):
                     key = entry.left.term.key
-                    is_of_it = any(len(each.parts) == len(name.parts) for each in _of_law(entry.left.term))
+                    is_of_it = any(len(each.parts) == len(name.parts) for each in variables_of_law(entry.left.term))
                     if is_of_it and key not in found:
                         found[key] = hypothesis, entry.statement
                         pending += sorted((entry.left.term.free | entry.right.term.free).difference(pending))
@@ -428,8 +446,8 @@ def _of_the_model(laws: Sequence[tuple[Entry, Hypothesis]]) -> list[tuple[Entry,
     firm = [(entry, hypothesis) for entry, hypothesis in laws if hypothesis.footing is not Footing.UNSURE]
     first: dict[frozenset[Name], str] = {}
     for entry, _ in sorted(firm, key=lambda pair: (pair[1].is_distant, pair[0].since)):
-        first.setdefault(_of_law(entry.left.term), entry.left.term.key)
-    return [(entry, each) for entry, each in firm if first[_of_law(entry.left.term)] == entry.left.term.key]
+        first.setdefault(variables_of_law(entry.left.term), entry.left.term.key)
+    return [(entry, each) for entry, each in firm if first[variables_of_law(entry.left.term)] == entry.left.term.key]
 
 
 def _is_superseded(entry: Entry, hypothesis: Hypothesis, nearer: Sequence[tuple[Entry, Hypothesis]]) -> bool:

@@ -81,6 +81,12 @@ class Name(NamedTuple):
         return Name(base, self.parts, "" if self.marks in ("*", r"\star") else self.marks)
 
     @property
+    def unlabelled(self) -> Name:
+        r"""`w` for `w_{opt}` and `w_{\mathrm{ML}}`, whose subscript is a word."""
+        word = "".join(self.parts)
+        return self.bare if len(word) > 1 and not set(word) <= set("ijkmnt0123456789+-") else self
+
+    @property
     def unindexed(self) -> Name:
         """`x_i` and `x_j` are both `x`, but `x_0` is not."""
         return self._replace(parts=tuple(part for part in self.parts if part not in (*INDEX_LETTERS, ANY_INDEX)))

@@ -49,7 +49,9 @@ _SENTENCE_CUES = {
         r"hence|thus|therefore|so|consequently|it follows|that is|i\.e\.|in other words|equivalently|(?:re)?writ\w+ as"
         r"|(?:substitut|plugg|insert|expand|simplif|rearrang|combin|multipl|divid|collect|factor|cancel|becom|reduc)\w+"
     ),
-    Cue.OPTIMISES: _words(r"m(?:ini|axi)m\w+|optim\w+|(?:derivatives?|gradient)\b.*\b(?:zero|0)"),
+    Cue.OPTIMISES: _words(
+        r"m(?:ini|axi)m\w+|optim\w+|MLE|MAP|M-step|least[- ]squares|(?:derivatives?|gradient)\b.*\b(?:zero|0)"
+    ),
 }
 _CLAUSE_CUES = {Cue.INTRODUCES: _words(_INTRODUCES), Cue.DEMANDS: _words(_DEMANDS), Cue.DISPUTES: _words(_DISPUTES)}
 _AFFIRMS = _words(
@@ -58,7 +60,8 @@ _AFFIRMS = _words(
 _PASSES = _words(r"e\.g\.|example|instance|say|if|when(?:ever)?|either|or|than|case|(?:for|at)(?=\s*$)")
 _QUALIFIES = re.compile(
     r"[\s,]*(?:which |this |that )?(?:holds |is true |is valid )?"
-    r"(?:only|if|iff|when(?:ever)?|provided|as long as|unless|assuming|in case|under|up to|for (?!all|any|every|each))"
+    r"(?:only|if|iff|when(?:ever)?|provided|as long as|unless|assuming|in case|under|up to"
+    r"|for (?!all|any|every|each|\$[i-nt] ?= ?[01] ?,))"
 )
 _EXPLAINS = re.compile(r"[\s,.]*(?:[Ww]here|with|using|because|since|in which|[Hh]ere)\b")
 _MAIN_VERB = re.compile(r"\b(?:ha(?:s|ve)|gives?|yields?|get|obtain|becomes?|implies|follows|satisfies)(?: that)?:?$")
@@ -70,6 +73,10 @@ _HAS_A_VALUE = re.compile(
 _IDEMPOTENT_BEFORE = re.compile(r"\b(?:idempoten(?:t|c[ey] of)|projection matrix)(?: matrix)?\s+$")
 _IDEMPOTENT_AFTER = re.compile(
     r"\s+is\s+(?:(?:an?|the|both|also|symmetric,?|and|orthogonal)\s+)*(?:idempotent|projection matrix)"
+)
+_HAS_A_MOMENT = re.compile(
+    r"\$(?P<variable>[^$=]+)\$,? (?:ha(?:s|ve)|(?:is|be) a random [a-z]+ with) "
+    r"(?:(?:zero mean|mean (?:zero|\$[^$]+\$)) and )?(?:(?P<mean>mean|expectation)|variance|covariance(?: matrix)?)$"
 )
 _SETS = _words(r"set(?:s|ting)?|fix\w*")
 _GOES_ON = re.compile(r"[\s,]*(?:and\b|$)")
@@ -108,6 +115,12 @@ def cues_of(before: str, after: str, is_inline: bool) -> Cue:
 def is_called_idempotent(before: str, after: str) -> bool:
     """Whether the words around a formula say that it is its own square."""
     return bool(_IDEMPOTENT_BEFORE.search(before[-60:]) or _IDEMPOTENT_AFTER.match(after))
+
+
+def moment_in_words(before: str) -> tuple[str, str] | None:
+    """The operator and the variable of "$x$ has mean $m$ and variance", for the formula after these words."""
+    found = _HAS_A_MOMENT.search(" ".join(before[-120:].split()))
+    return found and ("E" if found["mean"] else r"\operatorname{Var}", found["variable"])
 
 
 def value_in_words(before: str, after: str) -> str:

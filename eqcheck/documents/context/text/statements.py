@@ -13,7 +13,7 @@ from typing import NamedTuple
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.plain import with_separable_parts
 from eqcheck.documents.context.formulas.terms import Form, Term
-from eqcheck.documents.context.text.cues import Cue, is_called_idempotent, value_in_words
+from eqcheck.documents.context.text.cues import Cue, is_called_idempotent, moment_in_words, value_in_words
 from eqcheck.documents.context.text.laws import with_points, with_whole_conditions
 from eqcheck.documents.context.text.passages import Passage
 from eqcheck.documents.context.text.vocabulary import Vocabulary
@@ -185,7 +185,9 @@ def _bracketed(term: Term) -> list[str]:
 
 
 def _with_what_words_say(text: Text, passage: Passage) -> Text:
-    """A name in a sentence becomes an equation, if the words give it a value or call it idempotent."""
+    """A formula in a sentence becomes an equation, if the words give it a value, or call it a moment or idempotent."""
+    if (moment := moment_in_words(passage.before)) and term_of(moment[1]).form is Form.NAME and "=" not in text.string:
+        return text + f" = {moment[0]}[{moment[1]}]"
     value = value_in_words(passage.before, passage.after)
     if not (value or is_called_idempotent(passage.before, passage.after)) or term_of(text.string).form is not Form.NAME:
         return text

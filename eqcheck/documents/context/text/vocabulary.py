@@ -11,13 +11,14 @@ from eqcheck.documents.text import Text
 
 _UPRIGHT = r"\\(?:math(?:rm|it|sf|tt)|operatorname\*?|text[a-z]*|mbox)\s*\{\s*(?P<upright>[A-Za-z][^{}]*)\}"
 _SUBSCRIPT = r"_(?:\w|\\[A-Za-z]+|\{[^{}]*\})"
+_BEFORE_A_LIMIT = rf"\\(?:sum|prod|int|bigcup|bigcap)\s*(?:\\limits\s*)?(?:{_SUBSCRIPT}\s*)?\^"
 _PIECE = re.compile(
-    rf"{_UPRIGHT}|\\(?:begin|end|label|tag|eqref|ref)\{{[^{{}}]*\}}|\\[A-Za-z]+"
+    rf"{_UPRIGHT}|\\(?:begin|end|label|tag|eqref|ref)\{{[^{{}}]*\}}|{_BEFORE_A_LIMIT}|\\[A-Za-z]+"
     r"|(?<![\d)\]])(?<!\be)\^(?P<label>[A-Za-z]|\{[A-Za-z]+\d?\*?\})"
     r"|(?:(?<=[A-Z])|(?<=\\Sigma)|(?<=\\Omega))\^\{(?P<block>[012]{2}(?:,[A-Z])?)\}"
     rf"|_\w|(?P<word>[A-Za-z]{{2,}})(?=(?:{_SUBSCRIPT})?\s*(?:\\left\s*)?\()"
     r"|(?<![A-Za-z{])(?P<e>e)(?![A-Za-z_]|\s*[(\[]|\s*\^\s*(?!\{?(?:T|\\top|\\prime|2)\b))"
-    rf"|(?P<signal>[a-z](?:{_SUBSCRIPT})?)\[(?P<time>[^][,;|=<>]+)\]|[A-Za-z]+"
+    rf"|(?P<signal>[a-zA-DF-OQ-UW-Z](?:{_SUBSCRIPT})?)\[(?P<time>[^][,;|=<>]+)\]|[A-Za-z]+"
 )
 _DEFINES_E = re.compile(r"\s*e\s*&?\s*(?:=|:=|\\equiv)[\s&]*(?!\d|\\lim|\\sum|\\exp)[^\s&]")
 _TIME = re.compile(r"[kmnt]")
@@ -60,7 +61,7 @@ class Vocabulary:
         blocks = {piece["block"] for piece in pieces if piece["block"]}
         labels |= blocks if len(blocks) > 1 else set()
         sampled = Counter(piece["signal"][0] for piece in pieces if piece["time"] and _TIME.fullmatch(piece["time"]))
-        signals = (letter for letter, count in sampled.items() if count > 1)
+        signals = sampled if sampled.total() > 1 else ()
         return Vocabulary(frozenset(words), frozenset(labels), frozenset(signals), any(map(_DEFINES_E.match, formulas)))
 
     def respelled(self, text: Text) -> Text:

@@ -1,0 +1,41 @@
+"""A stated bound on a function, as `f(y) <= f(x) + ...`, used at the arguments that a step has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice, product
+
+from eqcheck.documents.context.formulas.rewriting import Rule, arguments_of, is_function_head
+from eqcheck.documents.context.formulas.terms import Form, Term, rewritten
+
+_MOST_INSTANCES = 2
+
+
+def instances_of(bound: tuple[Term, Term], sides: tuple[Term, Term]) -> Iterator[Rule]:
+    """For each call that is added on the step's left side, its bound.
+
+    The bound's other arguments are those at which the step's right side calls the function.
+    """
+    function, value = bound
+    if not is_function_head(function):
+        return
+    own = [each.key for each in arguments_of(function)]
+    others = [each.key for each in _arguments(value, function) if each.form is Form.NAME and each.key not in own]
+    for sign, _, call in sides[0].summands():
+        if (
+            sign == "+"
+            and call.form is Form.CALL
+            and call.head == function.head
+            and len(arguments_of(call)) == len(own)
+        ):
+            for chosen in islice(product(_arguments(sides[1], function), repeat=len(others)), _MOST_INSTANCES):
+                yield Rule(call, _at(value, dict(zip((*own, *others), (*arguments_of(call), *chosen), strict=True))))
+
+
+def _arguments(term: Term, function: Term) -> list[Term]:
+    calls = (part for part in term.walk() if part.form is Form.CALL and part.head == function.head)
+    return list({each.key: each for call in calls for each in arguments_of(call)}.values())
+
+
+def _at(value: Term, arguments: dict[str, Term]) -> Term:
+    return rewritten(value, lambda part: arguments[part.key].in_place_of(part) if part.key in arguments else None)
