@@ -276,14 +276,20 @@ def _member(reader: Reader, spelled: Spelling) -> Expr | None:
             continue
         name = family.name if family.stem == stem else family.name.removesuffix("^2")
         if family in reader.guesses.families:
-            wholes = (reader.guess(whole).form for whole in wholes_of(stem, 1))
-            is_entry = len(slots) == 1 and "vector" in wholes and reader.guess(name).form == "scalar"
+            is_entry = _has_entries(reader, stem, len(slots)) and reader.guess(name).form == "scalar"
             if family.stem == stem and not is_entry and all(indices.could_index(reader, slot, None) for slot in slots):
                 reader.doubts.extend(_other_senses(reader, spelled))
                 return defaults.member(reader, family, slots)
         elif (value := _at_indices(reader, declared.variable_of(reader, name), slots)) is not None:
             return value
     return None
+
+
+def _has_entries(reader: Reader, stem: str, indices_count: int) -> bool:
+    """Whether the last index picks an entry: `x_i` of a vector `x`, or `x_{ij}` of a vector `x_i`."""
+    wholes = wholes_of(stem, 1)
+    names = {1: wholes, 2: [f"{whole}_{{{SLOT}}}" for whole in wholes]}.get(indices_count, ())
+    return any(reader.guess(name).form == "vector" for name in names)
 
 
 def _slots(family: Family, parts: Sequence[Items]) -> list[Items] | None:
@@ -312,7 +318,8 @@ def _entry(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
         whole = replace(spelled, subscript=tuple(item for part in parts[:kept] for item in part), superscripts=())
         picked = parts[kept:]
         is_one_number = not kept and plain_text(spelled.subscript).isdigit()
-        for candidate in (whole, *bold_namesakes(whole, len(picked))):
+        bold = bold_namesakes(replace(whole, subscript=()), len(picked))
+        for candidate in (whole, *(replace(each, subscript=whole.subscript) for each in bold)):
             value = _container(reader, candidate)
             if value is None or not _picks_entry(reader, value, picked, is_one_number):
                 continue

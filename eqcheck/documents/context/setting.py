@@ -170,7 +170,7 @@ def _implied_by_sums(task: Task) -> Iterator[Hypothesis]:
 def _laws(environment: Environment, view: Viewpoint, statement: Statement, terms: Sequence[Term]) -> list[Hypothesis]:
     names = terms[0].names | terms[1].names
     is_law = statement.first_sign == DISTRIBUTED
-    if not is_law and not any(term.forms & {Form.MOMENT, Form.DENSITY} for term in terms[:2]):
+    if not is_law and not any(map(_is_of_the_model, (part for term in terms[:2] for part in term.walk()))):
         return []
     names = names.union(*(value.free for value in view.definitions_behind(terms[:1])))
     found = [
@@ -192,6 +192,11 @@ def _laws(environment: Environment, view: Viewpoint, statement: Statement, terms
         indices = [f"{part} in {ranges[part]}" for part in parts if part in ranges]
         laws.append(law._replace(right=f"{law.right} for {', '.join(indices)}") if indices else law)
     return laws
+
+
+def _is_of_the_model(term: Term) -> bool:
+    """A moment, or a density other than a `q`, which only approximates it."""
+    return term.form is Form.MOMENT or (term.form is Form.DENSITY and not (term.name and term.name.base == "q"))
 
 
 def _ranges_of_sums(sides: Sequence[Term]) -> dict[str, str]:

@@ -46,6 +46,7 @@ def guesses_for(
         if (form := _form_of_atom(meaning, around)) is not None:
             beliefs |= dict.fromkeys(forms.sorts_in(term_of(text)), form)
     solved = forms.solve([*equations, *behind], beliefs) or beliefs
+    solved |= {sort: MATRIX for sort in solved if _has_rows(sort, solved) and sort not in beliefs}
     # A name that has been replaced by its value gets a hint too, so that no size takes its letter.
     texts = [term.text for terms in (*equations, *behind, task.sides) for term in terms]
     names = {name for terms in (*equations, *behind) for term in terms for name in term.names}
@@ -67,6 +68,11 @@ def guesses_for(
     lines = tuple(dict.fromkeys(each.line for each in telling if each.line))
     if lines and any(each.name in names for each in task.descriptions if each.line in lines):
         yield in_scalars._replace(lines=lines)
+
+
+def _has_rows(sort: Sort, solved: Mapping[Sort, int]) -> bool:
+    """Whether it is the `X` of vectors `x_i`."""
+    return not sort.role and sort.base.isupper() and solved.get(Sort(sort.base.lower(), "member")) == VECTOR
 
 
 def _is_open(name: Name, solved: Mapping[Sort, int], beliefs: Mapping[Sort, int], task: Task) -> bool:

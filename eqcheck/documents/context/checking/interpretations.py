@@ -140,7 +140,8 @@ class Search:
     def _distance(self, reading: Interpretation) -> tuple[int, int]:
         """The names on one side only, and then the hard parts."""
         left, right = ({term.key for term in side.walk() if term.form in HARD} for side in reading.sides)
-        return self.mismatch(reading), len(left ^ right) if reading.sides[0].key != reading.sides[1].key else -1
+        hard = len(left ^ right) + sum(map(_is_idle_derivative, reading.sides[0].walk()))
+        return self.mismatch(reading), hard if reading.sides[0].key != reading.sides[1].key else -1
 
     def unfoldings(self) -> list[Interpretation]:
         """The step as it is written, and with every name replaced by its nearest value."""
@@ -328,6 +329,12 @@ class Search:
         return replace(reading, sides=(terms[0], terms[1]), behind=terms[2:], applied=applied)
 
 
+def _is_idle_derivative(term: Term) -> bool:
+    """Whether its variable is not to be seen in it, and so hides in a definition."""
+    varied = {name.base for name in term.variables} if term.form is Form.DERIVATIVE and term.parts else set()
+    return bool(varied) and varied.isdisjoint(term.parts[-1].bases)
+
+
 def _is_recursion(hypothesis: Hypothesis) -> bool:
     left, right = hypothesis.sides
     return left.form is Form.NAME and left.name is not None and left.name.base in right.bases
@@ -342,7 +349,7 @@ def _with_whole_families(sides: Sequence[Term], names: Sequence[set[Name]]) -> l
         for name in fold.parts[-1].names
         if len(name.parts) == 1 and any(index.base in name.parts[0] for index in fold.variables)
     }
-    return [{name.bare if name.bare in summed else name for name in own} for own in names]
+    return [{name.bare if name.bare in summed and name.unindexed == name else name for name in own} for own in names]
 
 
 def _follows_from_laws(reading: Interpretation) -> bool:

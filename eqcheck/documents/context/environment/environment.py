@@ -59,7 +59,7 @@ class Environment:
         laws = (each for each in statements if each.first_sign == DISTRIBUTED)
         densities = (density_of(*(_without_sizing(member.text.string) for member in each.members[:2])) for each in laws)
         usual: dict[str, list[Hypothesis]] = {}
-        for left, right in dict.fromkeys((*conventions(uses, ranges), *filter(None, densities))):
+        for left, right in dict.fromkeys((*conventions(uses, {"i": "1..n"} | ranges), *filter(None, densities))):
             if (subject := subject_of(term_of(left))) and subject[0].name:
                 usual.setdefault(subject[0].name.base, []).append(Hypothesis(left, "=", right, Footing.USUAL))
         beliefs = Beliefs(statements, descriptions.forms())

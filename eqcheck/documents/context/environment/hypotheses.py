@@ -405,6 +405,7 @@ class Viewpoint:
             for head, base in calls.items()
             for entry in self._near(self.all._constraints, base)
             if entry.sign == sign and entry.sides[0].head == head and not self._is_later(entry)
+            if not entry.statement.premises
         )
         return [hypothesis for _, hypothesis in self._visible(entries)[:2]]
 
@@ -424,7 +425,8 @@ class Viewpoint:
     def definitions_behind(self, terms: Sequence[Term]) -> list[Term]:
         """The values of their names, and of the names in those."""
         rules = self.rules(terms, False, depth=_DEEPEST_MODEL)
-        return [each.sides[1] for each in rules if each.footing is Footing.POSITED and each.sides[0].form is Form.NAME]
+        near = (each for each in rules if each.footing is Footing.POSITED and not each.is_distant)
+        return [each.sides[1] for each in near if each.sides[0].form is Form.NAME]
 
     def laws(self, names: Iterable[Name]) -> list[tuple[Hypothesis, Statement]]:
         """The nearest law of each name, and of each name in those laws. An average over `x` may be one over `X`."""

@@ -39,7 +39,8 @@ def stated_law(statement: Statement) -> tuple[Member, Member] | None:
     r"""The two sides of `y | x \sim N(m, v)`, as it stands or from `p(y | x) = N(y; m, v)`."""
     first, last = statement.members[0], statement.members[-1]
     if statement.first_sign == DISTRIBUTED:
-        return (first, statement.members[1]) if first.term.names else None
+        is_named = statement.members[1].term.core.form is not Form.FENCE and first.term.core.form is not Form.CALL
+        return (first, statement.members[1]) if first.term.names and is_named else None
     density, law = first.term.core, last.term.core
     if density.form is not Form.DENSITY or density.head != "p" or any(sign.relation != "=" for sign in statement.signs):
         return None

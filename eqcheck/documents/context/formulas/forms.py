@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, reduce
+from itertools import pairwise
 from operator import and_
 from typing import NamedTuple
 
@@ -212,7 +213,7 @@ def _search(
 def evidence(term: Term) -> Iterator[tuple[Sort, int]]:
     """What the way a name is written says by itself: bold, transposed or inverted, or else below a fraction's bar.
 
-    A prime transposes a capital that is a factor.
+    A prime transposes a capital that is a factor, and a member before a name.
     """
     for part in term.walk():
         if part.name and part.name.is_bold and not part.name.is_identity and part.form is not Form.DENSITY:
@@ -226,10 +227,17 @@ def evidence(term: Term) -> Iterator[tuple[Sort, int]]:
             primed = (factor.parts[0] for factor in part.parts if factor.form is Form.POWER and factor.head == "'")
             names = (sort for base in primed for sort in _bare(base) if sort.role != "function")
             yield from ((sort, MATRIX) for sort in names if array_form(sort) == MATRIX)
+            yield from ((sort, VECTOR) for pair in pairwise(part.parts) for sort in _primed_row(*pair))
         elif part.head == "T" and part.form is Form.POWER:
             yield from ((sort, array_form(sort)) for sort in _bare(part.parts[0]))
         elif (part.head == "^" and part.parts[1].text.strip() == "-1") or part.head in _OF_MATRICES:
             yield from ((sort, MATRIX) for sort in _bare(part.parts[0]) if array_form(sort) == MATRIX)
+
+
+def _primed_row(first: Term, second: Term) -> Iterator[Sort]:
+    r"""The `x_i` of `x_i' \beta`."""
+    if first.form is Form.POWER and first.head == "'" and second.form is Form.NAME:
+        yield from (sort for sort in _bare(first.parts[0]) if sort.role == "member" and array_form(sort) == VECTOR)
 
 
 def _bare(term: Term) -> Iterator[Sort]:

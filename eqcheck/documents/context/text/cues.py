@@ -55,7 +55,7 @@ _SENTENCE_CUES = {
 }
 _CLAUSE_CUES = {Cue.INTRODUCES: _words(_INTRODUCES), Cue.DEMANDS: _words(_DEMANDS), Cue.DISPUTES: _words(_DISPUTES)}
 _AFFIRMS = _words(
-    r"where|with|since|because|as|us(?:e[sd]?|ing)|given|fact|recall\w*|not(?:e|ing)|set(?:ting)?|fix|have"
+    r"where|with|by|since|because|as|us(?:e[sd]?|ing)|given|fact|recall\w*|not(?:e|ing)|set(?:ting)?|fix|have"
 )
 _PASSES = _words(r"e\.g\.|example|instance|say|if|when(?:ever)?|either|or|than|case|(?:for|at)(?=\s*$)")
 _QUALIFIES = re.compile(

@@ -18,9 +18,15 @@ _PIECE = re.compile(
     r"|(?:(?<=[A-Z])|(?<=\\Sigma)|(?<=\\Omega))\^\{(?P<block>[012]{2}(?:,[A-Z])?)\}"
     rf"|_\w|(?P<word>[A-Za-z]{{2,}})(?=(?:{_SUBSCRIPT})?\s*(?:\\left\s*)?\()"
     r"|(?<![A-Za-z{])(?P<e>e)(?![A-Za-z_]|\s*[(\[]|\s*\^\s*(?!\{?(?:T|\\top|\\prime|2)\b))"
+    r"|(?<![A-Za-z{])(?P<E>E)(?=(?:_[A-Za-z])?\s*(?:\\left)?\()"
     rf"|(?P<signal>[a-zA-DF-OQ-UW-Z](?:{_SUBSCRIPT})?)\[(?P<time>[^][,;|=<>]+)\]|[A-Za-z]+"
 )
-_DEFINES_E = re.compile(r"\s*e\s*&?\s*(?:=|:=|\\equiv)[\s&]*(?!\d|\\lim|\\sum|\\exp)[^\s&]")
+_DEFINITIONS = {
+    "e": re.compile(r"\s*e\s*&?\s*(?:=|:=|\\equiv)[\s&]*(?!\d|\\lim|\\sum|\\exp)[^\s&]"),
+    # A mean would not have its variable on the right, outside another mean or an integral.
+    "E": re.compile(r"\s*E\((\\[a-z]+\{\\?[a-z]+\}|\\theta|w)\)[\s&]*=(?!.*(?:E|\\int|\bp\())(?=.*\1(?![a-z]))", re.S),
+}
+_UNMISTAKABLE = {"e": r"{\mathsf{e}}", "E": r"\mathrm{Err}"}
 _TIME = re.compile(r"[kmnt]")
 _ONE_SIDED = re.compile(r"(?<=\([a-z])[-+](?=\))")
 _AROUND_A_LABEL = "{*}0123456789"
@@ -36,8 +42,8 @@ class Vocabulary:
     r"""Superscripts that are no powers, as in `\beta^S`, and in `J^{11}` beside `J^{12}`."""
     signals: frozenset[str]
     """Letters that take their argument in square brackets, as in `x[k - 1]`."""
-    defines_e: bool
-    """Whether `e` is a residual or an error, wherever it is not raised to a power."""
+    own_letters: frozenset[str]
+    """`e` if it is defined, as a residual is, and `E` if it is a function of its argument, as an energy is."""
 
     @staticmethod
     def of(formulas: Sequence[str]) -> Vocabulary:
@@ -62,7 +68,8 @@ class Vocabulary:
         labels |= blocks if len(blocks) > 1 else set()
         sampled = Counter(piece["signal"][0] for piece in pieces if piece["time"] and _TIME.fullmatch(piece["time"]))
         signals = sampled if sampled.total() > 1 else ()
-        return Vocabulary(frozenset(words), frozenset(labels), frozenset(signals), any(map(_DEFINES_E.match, formulas)))
+        own = frozenset(letter for letter, defines in _DEFINITIONS.items() if any(map(defines.match, formulas)))
+        return Vocabulary(frozenset(words), frozenset(labels), frozenset(signals), own)
 
     def respelled(self, text: Text) -> Text:
         """A limit from the left, as in `S(t-)`, becomes the name `t^{-}` too."""
@@ -80,8 +87,8 @@ class Vocabulary:
             return rf"\mathrm{{{piece['word']}}}"
         if piece["label"] and piece["label"].strip(_AROUND_A_LABEL) in self.labels:
             return _as_label(piece["label"].strip("{}").replace("*", "star"))
-        if piece["e"] and self.defines_e:
-            return r"{\mathsf{e}}"
+        if (letter := piece["e"] or piece["E"]) in self.own_letters:
+            return _UNMISTAKABLE[letter]
         if piece["block"] in self.labels:
             return _as_label("block" + piece["block"].replace(",", ""))
         if piece["signal"] and piece["signal"][0] in self.signals:
@@ -89,7 +96,7 @@ class Vocabulary:
         return None
 
 
-_PLAIN = Vocabulary(frozenset(), frozenset(), frozenset(), False)
+_PLAIN = Vocabulary(frozenset(), frozenset(), frozenset(), frozenset())
 
 
 def _as_label(word: str) -> str:
