@@ -339,7 +339,9 @@ def _container(reader: Reader, spelled: Spelling) -> Expr | None:
     if name in reader.resolving:
         return None  # its definition spells out its entries
     value: Expr | None = None
-    if reader.guess(name).form != "scalar" and not reader.is_declared(name):
+    if any(indices.is_bound(reader, part) for part in spelled.parts) and not reader.is_declared(name):
+        value = _member(reader, spelled)
+    elif reader.guess(name).form != "scalar" and not reader.is_declared(name):
         value = defaults.symbol(reader, name)
     elif not spelled.subscript or reader.is_declared(name):
         value = _exact(reader, spelled)

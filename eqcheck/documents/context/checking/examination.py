@@ -10,6 +10,7 @@ from dataclasses import replace
 from eqcheck.documents.context.checking.doubts import GRAVE, REASONABLE, SLIGHT, Weighed, weighed
 from eqcheck.documents.context.checking.interpretations import NEAR, Interpretation, Search
 from eqcheck.documents.context.checking.trials import Trial, Trials
+from eqcheck.documents.context.formulas.degrees import degree_in
 from eqcheck.documents.context.formulas.rewriting import subject_of
 from eqcheck.documents.context.formulas.terms import Form, quantities
 from eqcheck.documents.context.task import Footing, Hypothesis, Role, Task
@@ -84,7 +85,8 @@ class Examination:
         # Trials may meet a matrix equation only at its degenerate solutions.
         has_arrays = any("(" in line.partition(":")[2] for line in trial.verdict.defaults) or self.task.declarations
         equations = [hypothesis for hypothesis, *_ in trial.interpretation.assumed if hypothesis.sign == "="]
-        if trial.verdict.status is Status.TESTED and equations and (has_arrays or self._equates_zeros(trial)):
+        is_doubtful = has_arrays and not _solves_linear_equation(self.task, equations)
+        if trial.verdict.status is Status.TESTED and equations and (is_doubtful or self._equates_zeros(trial)):
             return weighed(Code.CONDITION, SLIGHT, f"it may hold given `{equations[0]}`")
         may_be_empty = (
             trial.interpretation.hypotheses or any(each.fails for each in trials) or not trial.question.is_whole
@@ -132,6 +134,19 @@ def restated(task: Task, left: str, sign: str, right: str) -> Task:
     """Another relation in the same setting."""
     span = Span(len(left) + 1, len(left) + 1 + len(sign))
     return replace(task, role=Role.STEP, claim=f"{left} {sign} {right}", sign=span, relation=sign, before="", after="")
+
+
+def _solves_linear_equation(task: Task, equations: Sequence[Hypothesis]) -> bool:
+    """Then the equation has a solution for almost all values of its other names, and trials meet it there."""
+    unknown = task.sides[0].core
+    if (
+        len(equations) != 1
+        or unknown.form is not Form.NAME
+        or unknown.name is None
+        or unknown.name in task.sides[1].free
+    ):
+        return False
+    return max(degree_in(side, unknown.name, {}) for side in equations[0].sides) == 1
 
 
 def _only_repeats(task: Task, interpretation: Interpretation) -> bool:

@@ -203,10 +203,8 @@ class Search:
     def _by_declaration(self) -> Iterator[Interpretation]:
         """What substitution cannot do, the engines may: unroll a recursion, or derive one density from others."""
         left = self._task.sides[0].core
-        recursions = [each for each in self._firm_rules if each.sides[0].key == left.key and _is_recursion(each)]
-        if recursions and Form.FOLD in self._task.sides[1].forms and left.name and len(left.name.parts) == 1:
-            given = [recursions[0]._replace(right=f"{recursions[0].right} for {left.name.parts[0]} in {ANY_RANGE}")]
-            yield replace(self.as_written, declared=tuple(given), behind=(recursions[0].sides[1],), is_model=True)
+        for recursion in islice(_recursions(self._task.sides, self._firm_rules), 1):
+            yield replace(self.as_written, declared=(recursion,), behind=(self._task.sides[1],), is_model=True)
         values = tuple(each.sides[1] for each in self._task.densities)
         if values and self._task.relation == PROPORTIONAL:
             # By Bayes' rule, a conditional density is proportional to the joint one.
@@ -335,9 +333,15 @@ def _is_idle_derivative(term: Term) -> bool:
     return bool(varied) and varied.isdisjoint(term.parts[-1].bases)
 
 
-def _is_recursion(hypothesis: Hypothesis) -> bool:
-    left, right = hypothesis.sides
-    return left.form is Form.NAME and left.name is not None and left.name.base in right.bases
+def _recursions(sides: Sequence[Term], rules: Sequence[Hypothesis]) -> Iterator[Hypothesis]:
+    """For a step that unrolls `x_t` into a sum or down to `x_0`: its recursion, as a declaration of every member."""
+    name = sides[0].core.name
+    if sides[0].core.form is not Form.NAME or name is None or len(name.parts) != 1 or not name.parts[0].isalpha():
+        return
+    if Form.FOLD in sides[1].forms or name._replace(parts=("0",)) in sides[1].names:
+        for hypothesis in rules:
+            steps = (rule.value for rule in rules_for(*hypothesis.sides, sides[0]) if name.base in rule.value.bases)
+            yield from (Hypothesis(str(name), "=", f"{each.text} for {name.parts[0]} in {ANY_RANGE}") for each in steps)
 
 
 def _with_whole_families(sides: Sequence[Term], names: Sequence[set[Name]]) -> list[set[Name]]:

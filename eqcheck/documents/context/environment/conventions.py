@@ -11,6 +11,7 @@ from eqcheck.symbolic.latex.names import in_bold
 Equation = tuple[str, str]
 
 _BAR = r"\bar{"
+_DIFFERENCE = r"\Delta "
 _DOTS = (r"\bullet", r"\cdot", ".")
 
 
@@ -25,6 +26,11 @@ def conventions(names: Collection[Name], ranges: Mapping[str, str]) -> Iterator[
             yield from _mean(name, samples.get(name.base[len(_BAR) : -1], []), ranges)
         elif name.base == "s" and not name.marks:
             yield from _covariance(name, samples, ranges)
+        elif name.base.startswith(_DIFFERENCE) and name.parts[-1:] == ("t",) and not name.marks:
+            level = name._replace(base=name.base.removeprefix(_DIFFERENCE))
+            yield str(name), f"{level} - {level._replace(parts=(*name.parts[:-1], 't-1'))}"
+        elif name.parts and not name.marks and all(part.isupper() and Name(part) in names for part in name.parts):
+            yield from _moment(name)
         elif "{" not in name.base and (bold := name._replace(base=in_bold(name.base))) in names:
             # Authors forget the bold now and then.
             yield str(name), str(bold)
@@ -44,6 +50,17 @@ def _mean(name: Name, samples: list[Name], ranges: Mapping[str, str]) -> Iterato
         count = ranges[sample.parts[0]].removeprefix("1..") if len(sample.parts) == 1 else f"{sums} 1"
         if ".." not in count:
             yield str(name), rf"\frac{{1}}{{{count}}} {sums} {sample}"
+
+
+def _moment(name: Name) -> Iterator[Equation]:
+    r"""`\mu_X`, `\sigma_X^2` and `\sigma_{XY}`."""
+    variables = ", ".join(name.parts)
+    if name.base == r"\mu" and len(name.parts) == 1:
+        yield str(name), f"E[{variables}]"
+    elif name.base == r"\sigma" and len(name.parts) == 1:
+        yield f"{name}^2", rf"\operatorname{{Var}}({variables})"
+    elif name.base == r"\sigma" and len(name.parts) == 2:
+        yield str(name), rf"\operatorname{{Cov}}({variables})"
 
 
 def _sum(index: str, ranges: Mapping[str, str]) -> str:

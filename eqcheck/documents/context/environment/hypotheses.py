@@ -122,10 +122,10 @@ def constraints_in(statement: Statement) -> Iterator[Entry]:
     for run, sign in _runs(statement, None):
         first, last = run[0], run[-1]
         subject = subject_of(first.term)
-        if sign == "=" and (subject is None or subject[0].key in last.term.keys):
-            if not _is_worked_out(run) or statement.cues & (Cue.DEMANDS | Cue.INTRODUCES):
-                yield Entry(first, sign, last, statement)
-        elif sign == "=" and len(run) > 2 and not last.term.free:
+        restricts = not _is_worked_out(run) or statement.cues & (Cue.DEMANDS | Cue.INTRODUCES)
+        if sign == "=" and (subject is None or subject[0].key in last.term.keys) and restricts:
+            yield Entry(first, sign, last, statement)
+        if sign == "=" and len(run) > 2 and not last.term.free:
             yield Entry(run[-2], sign, last, statement)
     for left, sign_, right in zip(statement.members, statement.signs, statement.members[1:], strict=False):
         if sign_.relation in INEQUALITIES and left.text.string:

@@ -5,9 +5,9 @@ The mean of a quadratic and the variance of a linear function depend on no other
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
+from eqcheck.documents.context.formulas.degrees import degree_in
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.rewriting import arguments_of
 from eqcheck.documents.context.formulas.terms import Form, Term
@@ -28,7 +28,7 @@ def stand_in_law(sides: Sequence[Term], rules: Sequence[Hypothesis]) -> Hypothes
     if "Var" not in values or not moments or ("E" not in values and any(each.head == "E" for each in moments)):
         return None
     definitions = {each.sides[0].name: each.sides[1] for each in reversed(firm) if each.sides[0].form is Form.NAME}
-    degrees = [(_degree(_averaged(each), variable, definitions), each.head) for each in moments]
+    degrees = [(degree_in(_averaged(each), variable, definitions), each.head) for each in moments]
     if not all(0 < degree <= _HIGHEST_DEGREE.get(head, 0) for degree, head in degrees):
         return None
     mean = values["E"].right if "E" in values else "0"
@@ -43,18 +43,3 @@ def _averaged(moment: Term) -> Term:
 def _variable_of(moment: Term) -> Name | None:
     is_plain = moment.form is Form.MOMENT and moment.head in _HIGHEST_DEGREE and _averaged(moment).form is Form.NAME
     return _averaged(moment).name if is_plain else None
-
-
-def _degree(term: Term, variable: Name, definitions: dict[Name | None, Term]) -> float:
-    """As a polynomial in the variable, or infinite if it is none."""
-    if term.form is Form.NAME and term.name != variable and term.name in definitions:
-        others = {name: value for name, value in definitions.items() if name != term.name}
-        return _degree(definitions[term.name], variable, others)
-    if term.form is Form.NAME:
-        return float(term.name == variable)
-    degrees = [_degree(part, variable, definitions) for part in term.parts]
-    if term.form in (Form.SUM, Form.GROUP) or not any(degrees):
-        return max(degrees, default=0)
-    if term.is_plain_product or term.head in ("T", "'") or (term.form is Form.FRACTION and not degrees[1]):
-        return sum(degrees)
-    return 2 * degrees[0] if term.head == "^" and term.parts[1].key == "2" else math.inf

@@ -229,6 +229,8 @@ def _reindexed(text: str, shifts: Mapping[str, Index]) -> str:
         is_alone = opens and spelled[last + 1] in ("}", ")", ",", "")
         form = "{}" if is_alone or len(str(new)) == 1 else "{{{}}}" if before in ("_", "^") else "({})"
         form = f"{{{{{form}}}}}" if form == "({})" and r"\frac" in spelled[max(0, place - 2) : place] else form
+        is_second_index = spelled[max(0, place - 3) : place - 1] == ["_", "{"] and before in _INDICES
+        form = ",{}" if is_second_index and form == "({})" and spelled[last + 1] == "}" else form
         pieces += [text[done : token.span.start], form.format(new)]
         done = tokens[last - 1].span.end
     return "".join([*pieces, text[done:]])

@@ -27,8 +27,13 @@ _DEFINITIONS = {
     "E": re.compile(r"\s*E\((\\[a-z]+\{\\?[a-z]+\}|\\theta|w)\)[\s&]*=(?!.*(?:E|\\int|\bp\())(?=.*\1(?![a-z]))", re.S),
 }
 _UNMISTAKABLE = {"e": r"{\mathsf{e}}", "E": r"\mathrm{Err}"}
+_LETTER = r"(?P<letter>\\[A-Za-z]+(?:\{\\?[A-Za-z]+\})?|[A-Za-z])(?:_\w)?"
+_UPDATE = re.compile(rf"(?:^|\\\\)[\s&]*{_LETTER}\^\{{[kt]\s*\+\s*1\}}[\s&]*(?:=|:=|\\leftarrow)")
+_COUNTED = re.compile(r"\^(?P<count>[kt0]|\{\s*(?:[kt]\s*(?:[+-]\s*\d)?|0)\s*\})")
+_ENDS_IN_A_LETTER = re.compile(rf"{_LETTER}$")
 _TIME = re.compile(r"[kmnt]")
 _ONE_SIDED = re.compile(r"(?<=\([a-z])[-+](?=\))")
+_LONGEST_LETTER = 30
 _AROUND_A_LABEL = "{*}0123456789"
 _OPERATIONS = frozenset("TtHce")
 """Superscripts that transpose, conjugate or complement."""
@@ -42,6 +47,8 @@ class Vocabulary:
     r"""Superscripts that are no powers, as in `\beta^S`, and in `J^{11}` beside `J^{12}`."""
     signals: frozenset[str]
     """Letters that take their argument in square brackets, as in `x[k - 1]`."""
+    iterates: frozenset[str]
+    """Letters that are updated as `x^{k+1} = ...`, and so have a count above them."""
     own_letters: frozenset[str]
     """`e` if it is defined, as a residual is, and `E` if it is a function of its argument, as an energy is."""
 
@@ -69,10 +76,12 @@ class Vocabulary:
         sampled = Counter(piece["signal"][0] for piece in pieces if piece["time"] and _TIME.fullmatch(piece["time"]))
         signals = sampled if sampled.total() > 1 else ()
         own = frozenset(letter for letter, defines in _DEFINITIONS.items() if any(map(defines.match, formulas)))
-        return Vocabulary(frozenset(words), frozenset(labels), frozenset(signals), own)
+        iterates = frozenset(found["letter"] for formula in formulas for found in _UPDATE.finditer(formula))
+        return Vocabulary(frozenset(words), frozenset(labels), frozenset(signals), iterates, own)
 
     def respelled(self, text: Text) -> Text:
         """A limit from the left, as in `S(t-)`, becomes the name `t^{-}` too."""
+        text = text.sub(_COUNTED, self._with_count) if self.iterates else text
         pieces: list[Text | str] = []
         done = 0
         for piece in _PIECE.finditer(text.string) if self != _PLAIN else ():
@@ -81,6 +90,9 @@ class Vocabulary:
                 done = piece.end()
         text = Text.join([*pieces, text[done:]]) if pieces else text
         return text.sub(_ONE_SIDED, lambda sign: f"^{{{sign[0]}}}")
+
+    def _with_count(self, found: re.Match[str]) -> str:
+        return f"^{{({found['count'].strip('{}')})}}" if _letter_before(found) in self.iterates else found[0]
 
     def _spelled(self, piece: re.Match[str]) -> str | None:
         if piece["word"] in self.words:
@@ -96,7 +108,12 @@ class Vocabulary:
         return None
 
 
-_PLAIN = Vocabulary(frozenset(), frozenset(), frozenset(), frozenset())
+_PLAIN = Vocabulary(frozenset(), frozenset(), frozenset(), frozenset(), frozenset())
+
+
+def _letter_before(script: re.Match[str]) -> str:
+    found = _ENDS_IN_A_LETTER.search(script.string, max(0, script.start() - _LONGEST_LETTER), script.start())
+    return found["letter"] if found else ""
 
 
 def _as_label(word: str) -> str:
