@@ -50,7 +50,8 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
         laws = [stand_in]
     repeats = [each for each in (*rules, *constraints) if task.role is not Role.STEP and _repeats(each, task)]
     rules, constraints = ([each for each in found if each not in repeats] for found in (rules, constraints))
-    terms += [side for each in (*rules, *constraints, *laws) for side in each.sides]
+    bounds = view.bounds_on(task.sides[0], task.relation) if task.relation in (r"\le", r"\ge") else []
+    terms += [side for each in (*rules, *constraints, *laws, *bounds) for side in each.sides]
     terms += [objective.sides[1] for _, objective in objectives]
     declarations = users.about([*(term.text for term in terms), *premises], passage)
     named = [each.name for each in declarations if each.form != "kind" or len(each.name.parts if each.name else ()) > 1]
@@ -68,6 +69,7 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
         laws=tuple(
             law for law in laws if not _is_about(law, [each.name for each in declarations if each.form != "kind"])
         ),
+        bounds=tuple(bounds),
         objectives=tuple(objectives),
         densities=() if declarations or not is_claim else _densities(view, task),
         background=() if declarations else tuple(with_background(task.sides, environment.densities)),
@@ -152,7 +154,6 @@ def _constraints(view: Viewpoint, statement: Statement, task: Task, rules: Seque
     with_bounds = task.relation in INEQUALITIES
     found = [*own, *view.constraints(names, with_bounds), *_implied_by_sums(task)]
     found += view.constraints(names | values, with_bounds)[:2] if values - names else []
-    found += view.bounds_on(task.sides[0], task.relation) if with_bounds else []
     return list(dict.fromkeys(found))
 
 

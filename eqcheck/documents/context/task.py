@@ -111,6 +111,8 @@ class Task:
     constraints: tuple[Hypothesis, ...] = ()
     """Other relations between its names."""
     laws: tuple[Hypothesis, ...] = ()
+    bounds: tuple[Hypothesis, ...] = ()
+    """On the functions in its left side, and stated for all arguments."""
     objectives: tuple[tuple[Name, Hypothesis], ...] = ()
     """The functions that its left side may optimise, each with the variable."""
     densities: tuple[Hypothesis, ...] = ()

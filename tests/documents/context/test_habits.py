@@ -31,11 +31,63 @@ HABITS = {
         "2", "4"),
     "a condition with an equals sign": (
         r"$$b \mid y, g = 1 \sim \mathcal{N}(a + c, s^2)$$ Hence $$2 E[b \mid y, g = 1] = 2 a + @ c$$", "2", "3"),
+    "a variance from two stated moments": (
+        r"Consider $$y = X \beta + u$$ with $E[u] = 0$ and $\mathrm{Var}(u) = \sigma^2 I$. Let $$b = (X'X)^{-1} X'y$$ "
+        r"Hence $$\mathrm{Var}(b) = \sigma^@ (X'X)^{-1}$$", "2", "4"),
+    "a covariance in words": (
+        r"Let $s = w^T r$, where $r$ has covariance matrix $C$. $$\mathrm{Var}(s) = @ w^T C w$$", "", "2"),
+    "Bayes' rule for kernels": (
+        r"$$p(k|t) = t^k (1-t)^{n-k}$$ $$p(t) \propto t^{a-1}$$ Hence $$p(t|k) \propto t^{a @ k - 1} (1-t)^{n-k}$$",
+        "+", "-"),
+    "a stated bound at other arguments": (
+        r"Assume $$f(y) \le f(x) + \nabla f(x)^T (y - x) + \frac{L}{2} \|y - x\|^2$$ "
+        r"Let $v = u - \frac1L \nabla f(u)$. "
+        r"Then $$f(v) \le f(u) - \frac{@}{2 L} \|\nabla f(u)\|^2$$", "1", "3"),
+    "a residual named e": (
+        r"Let $b = (X'X)^{-1} X'y$ and $e = y @ X b$. Then $$X'e = 0$$", "-", "+"),
+    "an error function named E": (
+        r"$$E(\mathbf{w}) = \|\mathbf{t} - \mathbf{w}\|^2$$ $$\nabla E(\mathbf{w}) = @ (\mathbf{w} - \mathbf{t})$$",
+        "2", "3"),
+    "a panel, one period back": (
+        r"$$y_{it} = a_i + b x_{it}$$ Hence $$y_{it} - y_{i,t-1} = b (x_{it} @ x_{i,t-1})$$", "-", "+"),
+    "the solution of a linear equation": (
+        r"$$\mathbf{v} = \mathbf{r} + g P \mathbf{v}$$ so $$\mathbf{v} = (I @ g P)^{-1} \mathbf{r}$$", "-", "+"),
+    "a limit that is no label": (
+        r"$$s = \sum_{n=1}^N (\mathbf{x}_n + \mathbf{x}_n) = @ \sum_{n=1}^N \mathbf{x}_n$$", "2", "3"),
     "a cyclic trace": (
         r"$$s = \operatorname{tr}(A^T B C) = \operatorname{tr}(@)$$", "C A^T B", "B A^T C"),
 }
 
+# Results that follow from a model, an objective or a recursion. The slip in each is reported, too.
+DERIVED = {
+    "the optimum of an objective": (
+        r"$$J(w) = \|y - X w\|^2 + c \|w\|^2$$ Its minimiser is $$w^* = (X^T X @ c I)^{-1} X^T y$$", "+", "-"),
+    "an optimum over a sum without brackets": (
+        r"$$\min_x \|A x - b\|^2 + c \|x - z\|^2$$ is solved by $$x = (A^T A + c I)^{-1} (A^T b @ c z)$$", "+", "-"),
+    "an estimate with a label": (
+        r"$$\ell(\lambda) = n \log \lambda - 2 \lambda s$$ The MLE is $$\lambda_{ML} = \frac{n}{@ s}$$", "2", "3"),
+    "a marginal of stated densities": (
+        r"$$p(y|x) = N(a x, s^2)$$ $$p(x) = N(0, 1)$$ Hence $$p(y) = N(0, s^2 @ a^2)$$", "+", "-"),
+    "a conjugate posterior": (
+        r"With $y_i | \lambda \sim \mathrm{Poisson}(\lambda)$ for $i = 1, \dots, n$ and "
+        r"$\lambda \sim \mathrm{Gamma}(a, b)$, we get $$\lambda | y \sim \mathrm{Gamma}(a + \sum_{i=1}^n y_i, b @ n)$$",
+        "+", "-"),
+    "a moment behind a definition": (
+        r"$$x = F z + w$$ where $w \sim N(0, Q)$ and $z \sim N(m, P)$. Then $$\mathrm{Cov}(x) = F P F^T @ Q$$",
+        "+", "-"),
+    "an unrolled recursion": (
+        r"$$m_t = b m_{t-1} + g_t$$ Hence $$m_t = b^t m_0 @ \sum_{i=1}^t b^{t-i} g_i$$", "+", "-"),
+    "iterates with a count above": (
+        r"$$x^{k+1} = x^k - c (x^k - z)$$ Hence $$x^{k+1} - z = (1 @ c) (x^k - z)$$", "-", "+"),
+}
+
 NOT_CONFIRMED = {
+    "a fourth moment needs more than a variance": (
+        r"Suppose that $E[u] = 0$ and $\mathrm{Var}(u) = s^2$. Then $$E[u^4] = 3 s^4$$"),
+    "two variances do not make variables independent": (
+        r"Let $\mathrm{Var}(U) = a^2$ and $\mathrm{Var}(V) = b^2$. Then $$\mathrm{Var}(U + V) = a^2 + b^2$$"),
+    "a bound holds only where it is stated": (
+        r"$$f(z) \le f(0) + z c, \quad 0 \le z \le 1$$ Hence $$f(-2) \le f(0) - 2 c$$"),
     "an inverted I is no identity": r"$$L = 1 + s$$ $$t = \mathsf{I}^{-1} w = w$$",
     "the longer density is told from the shorter": (
         r"$$p(w \mid X) = g(w, X)$$ $$p(w \mid y, X) = \frac{p(y \mid w, X) p(w)}{p(y \mid X)}$$"),
@@ -56,6 +108,13 @@ def test_a_habit_confirms_the_true_step_alone(name, tmp_path):
     text, true, false = HABITS[name]
     assert outcomes(tmp_path, text.replace("@", true)).endswith("holds")
     assert not outcomes(tmp_path, text.replace("@", false)).endswith("holds")
+
+
+@pytest.mark.parametrize("name", DERIVED)
+def test_a_derived_result_is_confirmed_and_its_slip_reported(name, tmp_path):
+    text, true, false = DERIVED[name]
+    assert outcomes(tmp_path, text.replace("@", true)).endswith("holds")
+    assert outcomes(tmp_path, text.replace("@", false)).endswith("suspect")
 
 
 @pytest.mark.parametrize("name", NOT_CONFIRMED)

@@ -112,7 +112,12 @@ def doubts_about(task: Task, lines: Lines, trial: Trial, failure: Verdict) -> li
     if failure.witness is None:
         return [*found, *_about_shapes(task, lines, trial, failure)]
     names = FreeNames.of(failure.witness.claim)
-    found += (*_about_names(task, lines, trial, names), *_about_words(task, trial, names))
+    if trial.interpretation.objective or trial.interpretation.is_model:
+        source = trial.interpretation.hypotheses[0]
+        found.append(weighed(Code.READING, REASONABLE, f"it may not be meant to follow from `{source}` alone"))
+        found += _about_undeclared(task, [name for name in names.all if not lines.is_declared(name)], names)
+    else:
+        found += (*_about_names(task, lines, trial, names), *_about_words(task, trial, names))
     spell = trial.question.atoms.spelled_out
     return [Weighed(replace(doubt, message=" ".join(spell(doubt.message).split())), cost) for doubt, cost in found]
 

@@ -139,6 +139,8 @@ def _holds_in_the_other_layout(trials: Trials, trial: Trial) -> bool:
 def by_its_chain(examination: Examination, failure: Failure) -> tuple[Failure, int | None]:
     """If the members around one side agree with each other, that side is to blame, whatever its names may mean."""
     task, question = examination.task, failure.trial.question
+    if failure.trial.interpretation.objective:
+        return failure, None
     left, right = (task.claim[slice(*span)] for span in task.spans)
     pairs = ((1, left, task.after), (0, task.before, right)) if task.relation == "=" and not failure.mismatch else ()
     for side, first, last in pairs:
@@ -169,7 +171,8 @@ def evidence_in(examination: Examination, failure: Failure, side: int | None, ed
         return (task.claim[: task.sign.start] + sign + task.claim[task.sign.end :],) if is_reversed else ()
     if edited is task and (earlier := replaced_by(task, trial)) is not None and is_miscopied(task, earlier):
         return (task.claim[: task.spans[1].start] + earlier.right,)
-    is_likely = not failure.mismatch and failure.cost <= REASONABLE + SLIGHT
+    is_derived = trial.interpretation.laws or trial.interpretation.is_model or trial.interpretation.objective
+    is_likely = failure.mismatch < NEAR if is_derived else not failure.mismatch and failure.cost <= REASONABLE + SLIGHT
     deadline = examination.deadline.share(0.5, _LONG_EDIT_SECONDS if is_likely else EDIT_SECONDS)
     fixes = fixes_of(edited, trial, ceiling, side, deadline)
     return () if fixes and trial.verdict.doubts and _holds_as_usual(failure, examination.deadline) else fixes

@@ -216,8 +216,9 @@ class Search:
 
     def _by_bounds(self) -> Iterator[Interpretation]:
         """With a function on the left side replaced by its stated bound, and then with definitions put in."""
-        for bound in self._task.constraints:
-            if bound.sign == self._task.relation and bound.sign in (r"\le", r"\ge") and bound.footing < Footing.USUAL:
+        restricted = {each.name for each in self._task.descriptions if each.kind not in ("", "real")}
+        for bound in self._task.bounds:
+            if bound.footing < Footing.USUAL and restricted.isdisjoint(bound.sides[0].free):
                 for rule in instances_of(bound.sides, self.as_written.sides):
                     sides = substituted(self.as_written.sides[0], rule), self.as_written.sides[1]
                     start = replace(self.as_written, sides=sides, applied=((bound, rule),), is_only_sufficient=True)

@@ -53,6 +53,8 @@ def _is_small(claim: str, fix: str) -> bool:
 def _says_something(task: Task, fix: str) -> bool:
     """Nobody meant to write a formula where a number stands, and the words may give a name the value of a number."""
     whole = term_of(fix, task.functions)
+    if task.role is Role.LAW:
+        return fix.startswith(task.claim[: task.spans[1].start])
     if len(whole.signs) != 2:
         return False
     left, right = whole.parts

@@ -11,7 +11,6 @@ from eqcheck.symbolic.latex.names import in_bold
 Equation = tuple[str, str]
 
 _BAR = r"\bar{"
-_DIFFERENCE = r"\Delta "
 _DOTS = (r"\bullet", r"\cdot", ".")
 
 
@@ -26,9 +25,6 @@ def conventions(names: Collection[Name], ranges: Mapping[str, str]) -> Iterator[
             yield from _mean(name, samples.get(name.base[len(_BAR) : -1], []), ranges)
         elif name.base == "s" and not name.marks:
             yield from _covariance(name, samples, ranges)
-        elif name.base.startswith(_DIFFERENCE) and name.parts[-1:] == ("t",) and not name.marks:
-            level = name._replace(base=name.base.removeprefix(_DIFFERENCE))
-            yield str(name), f"{level} - {level._replace(parts=(*name.parts[:-1], 't-1'))}"
         elif name.parts and not name.marks and all(part.isupper() and Name(part) in names for part in name.parts):
             yield from _moment(name)
         elif "{" not in name.base and (bold := name._replace(base=in_bold(name.base))) in names:

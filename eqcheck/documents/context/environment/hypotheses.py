@@ -186,6 +186,10 @@ class Hypotheses:
         moments = ((each, pair) for each in statements for pair in stated_moments(each))
         rules += (Entry(moment, "=", value, each) for each, (moment, value) in moments if moment.term.free)
         self.reused = _reused(rules)
+        self.shared_displays = {
+            each.passage.index for each in statements if each.number and each.first_sign in INEQUALITIES
+        }
+        """Those in which a further inequality may be a condition of the first statement."""
         constraints = [entry for statement in statements for entry in constraints_in(statement)]
         laws = [Entry(law[0], DISTRIBUTED, law[1], each) for each in statements if (law := stated_law(each))]
         self._rules = _ByLetter((_anchor(entry.left.term), entry) for entry in rules)
@@ -405,7 +409,7 @@ class Viewpoint:
             for head, base in calls.items()
             for entry in self._near(self.all._constraints, base)
             if entry.sign == sign and entry.sides[0].head == head and not self._is_later(entry)
-            if not entry.statement.premises
+            if not entry.statement.premises and entry.statement.passage.index not in self.all.shared_displays
         )
         return [hypothesis for _, hypothesis in self._visible(entries)[:2]]
 

@@ -283,6 +283,11 @@ class _Parser:
                 span = Span(operator.span.start, base_of(rest[0]).span.end)
                 moment = self.term(form, head, span, [self.listed(bracket.items)])
                 return self._raised(moment, rest[0], span_of((operator, rest[0]))), place + 1
+        is_gradient = text_of(base_of(operator)) == r"\nabla" and not below and len(rest) > 1
+        if is_gradient and (call := self._call(rest[0], base_of(rest[1]), is_italic=False)):
+            # In `\nabla f(x)^T y`, the transpose and the factor are the gradient's.
+            gradient = self.term(form, head, Span(operator.span.start, base_of(rest[1]).span.end), [call])
+            return self._raised(gradient, rest[1], span_of((operator, rest[1]))), place + 2
         variables = () if form is Form.MOMENT else _variables(below)
         if text_of(base_of(operator)) == r"\partial" and not below:
             # In `\partial f / \partial x`.

@@ -64,7 +64,9 @@ _QUALIFIES = re.compile(
     r"|for (?!all|any|every|each|\$[i-nt] ?= ?[01] ?,))"
 )
 _EXPLAINS = re.compile(r"[\s,.]*(?:[Ww]here|with|using|because|since|in which|[Hh]ere)\b")
-_MAIN_VERB = re.compile(r"\b(?:ha(?:s|ve)|gives?|yields?|get|obtain|becomes?|implies|follows|satisfies)(?: that)?:?$")
+_MAIN_VERB = re.compile(
+    r"\b(?:ha(?:s|ve)|gives?|yields?|get|obtain|becomes?|implies|follows|satisfies|so|then)(?: that)?[:,]?$"
+)
 """It ends a "where" or a "with", and leads to a result."""
 _HAS_A_VALUE = re.compile(
     r"(?:(?:\s*,|\s*,? and)\s*\$[^$=]*\$)*\s+(?:(?P<set>to|at)|(?:is|are|be)(?: both| all)?(?: set to| equal to)?"
