@@ -244,7 +244,8 @@ def guess_random(reader: Reader, body: Expr) -> None:
 def _likeliest_random(reader: Reader, body: Expr) -> list[Symbol]:
     """The variables of densities and the usual capitals; or else the first kind of name that the body has."""
     survey = densities.survey(reader)
-    guessed = [symbol for symbol in reader.guessed_in(body) if symbol.kind is Kind.REAL]
+    # A sign marks a parameter, unless the letter is a usual one for a random variable.
+    guessed = [each for each in reader.guessed_in(body) if each.kind is Kind.REAL or _is_signed_variable(each)]
     typed = [symbol for symbol in free_symbols(reader.unfold(body)) if symbol.name in reader.scope.named]
     if any(statements.is_declared_random(reader.scope, name) for name in reader.scope.named):
         typed, guessed = [], [symbol for symbol in guessed if _is_usually_random(symbol.name)]
@@ -260,6 +261,10 @@ def _likeliest_random(reader: Reader, body: Expr) -> list[Symbol]:
     if not any(each.law for each in reader.variables.values()):
         kinds += [[each for each in guessed if _is_usually_random(each.name)], guessed]
     return next(filter(None, kinds), [])
+
+
+def _is_signed_variable(symbol: Symbol) -> bool:
+    return symbol.kind in (Kind.POSITIVE, Kind.NONNEGATIVE) and symbol.name[0] in "XYZ"
 
 
 def _is_usually_random(name: str) -> bool:

@@ -39,7 +39,7 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
     behind = [term_of(formula_of(each.line)) for each in users.about([term.text for term in terms], passage)]
     objectives = view.objectives(task.sides[0]) if task.role is Role.VALUE else []
     behind += [each.sides[1] for each in (*laws, *(objective for _, objective in objectives))]
-    rules = _rules(environment, view, statement, step, task, [*terms, *behind])
+    rules = _rules(environment, view, statement, step, task, [*terms, *behind, *_first_member(task)])
     if task.role is Role.DENSITY:
         rules = [rule for rule in rules if not _is_about(rule, list(map(declared_name, task.over[0])))]
     names = frozenset[Name]().union(*(term.free for term in (*terms, *(rule.sides[1] for rule in rules))))
@@ -209,6 +209,13 @@ def _has_siblings(variable: Name, names: frozenset[Name]) -> bool:
     """Whether `e_t` comes with an `e_{t-1}`, for which its law is then meant too."""
     shifted = (name for name in names if name.bare == variable.bare and len(name.parts) == len(variable.parts) == 1)
     return any(re.fullmatch(rf"{re.escape(variable.parts[0])}[+-]\d", name.parts[0]) for name in shifted)
+
+
+def _first_member(task: Task) -> list[Term]:
+    """The `x_0` that a step leaves out when it unrolls `x_t` into a sum."""
+    name = task.sides[0].core.name
+    is_unrolled = task.role is Role.VALUE and Form.FOLD in task.sides[1].forms
+    return [term_of(str(name._replace(parts=("0",))))] if is_unrolled and name and len(name.parts) == 1 else []
 
 
 def _densities(view: Viewpoint, task: Task) -> tuple[Hypothesis, ...]:

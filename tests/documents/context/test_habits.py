@@ -82,6 +82,9 @@ DERIVED = {
 }
 
 NOT_CONFIRMED = {
+    "a variable with a sign is still random": (
+        r"Let $X$ be a non-negative random variable. $$P(X \ge c) \le a / c$$ "
+        r"Hence $$P(X - \mu_X \ge c) \le P(|X - \mu_X| \le c)$$"),
     "a fourth moment needs more than a variance": (
         r"Suppose that $E[u] = 0$ and $\mathrm{Var}(u) = s^2$. Then $$E[u^4] = 3 s^4$$"),
     "two variances do not make variables independent": (
@@ -96,6 +99,9 @@ NOT_CONFIRMED = {
 }
 
 NO_ALARM = {
+    "another case of one limit": (
+        r"In case $u > 0$ we have $$\lim_{t \to 0} h(t u) = \lim_{t \to 0} (1 + t) = 1$$ "
+        r"In case $u$ vanishes we have $$\lim_{t \to 0} h(t u) = 0$$"),
     "a standard deviation for a variance": r"$$w \sim \mathcal{N}(m, s)$$ Hence $$\operatorname{Var}[w] = s^2$$",
     "a precision for a variance": r"$$w \sim \mathcal{N}(m, t)$$ Hence $$\operatorname{Var}[w] = 1 / t$$",
     "other values for a vector": r"$$b = (0, 0.85, 0.5)^\top$$ Then $$b = (0, 0.85, 0.7)^\top$$",

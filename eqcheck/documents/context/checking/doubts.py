@@ -36,6 +36,7 @@ _MOST_LISTED = 4
 _NUMERAL = frozenset({Form.NUMBER, Form.FRACTION, Form.GROUP, Form.PRODUCT, Form.FENCE, Form.LIST, Form.TABLE})
 _IN_A_TABLE = re.compile(r"(?:^P)?\(\\omega\)(?:_\{#\})?")
 """What the finite tables add to the name of a random variable, and their own name for its law."""
+_FORGETFUL = re.compile("arg|lim")
 _LONG = 12
 """In tokens."""
 
@@ -135,7 +136,10 @@ def _about_the_reading(task: Task, trial: Trial) -> Iterator[Weighed]:
     for meaning in list(trial.question.atoms.meanings.values())[:1]:
         yield weighed(Code.UNDEFINED, REASONABLE, f"`{' '.join(meaning.text.split())}` was taken for an unknown")
     if not trial.question.is_whole:
-        yield weighed(Code.UNDEFINED, REASONABLE, "only the part that changes could be judged")
+        # Different functions often have one limit, or one optimum.
+        is_loose = any(_FORGETFUL.search(term.head) for term in task.sides[0].walk() if term.form is Form.OPTIMUM)
+        cost = 3 * GRAVE if is_loose else REASONABLE
+        yield weighed(Code.UNDEFINED, cost, "only the part that changes could be judged")
     for hypothesis in trial.interpretation.hypotheses:
         if hypothesis.footing is Footing.USUAL:
             yield weighed(Code.UNDEFINED, REASONABLE, f"`{hypothesis}` is only the usual meaning")
@@ -285,6 +289,9 @@ def _about_words(task: Task, trial: Trial, names: FreeNames) -> Iterator[Weighed
         cost = 2 * GRAVE if _is_variant(task, restated, names) else SLIGHT + (GRAVE if is_announced else 0)
         cost = max(cost, REASONABLE) if is_miscopied(task, restated) else cost
         yield weighed(Code.READING, cost, f"it may replace `{restated}` and not follow from it")
+    elif task.role is Role.EQUATION and Cue.RESTRICTS in task.cues:
+        for earlier in (each for each, rule in trial.interpretation.applied if rule.pattern.key == task.sides[0].key):
+            yield weighed(Code.READING, 2 * GRAVE, f"it may be another case than `{earlier}`")
     if Cue.DEMANDS in task.cues and task.role is not Role.STEP and names.all:
         yield weighed(Code.RANGE, REASONABLE if task.is_inline else SLIGHT, "the words before it speak of a condition")
     # An expansion says for itself what it neglects.

@@ -204,7 +204,11 @@ class Search:
         """What substitution cannot do, the engines may: unroll a recursion, or derive one density from others."""
         left = self._task.sides[0].core
         for recursion in islice(_recursions(self._task.sides, self._firm_rules), 1):
-            yield replace(self.as_written, declared=(recursion,), behind=(self._task.sides[1],), is_model=True)
+            first = left.name and left.name._replace(parts=("0",))
+            starts = [each for each in self._firm_rules if each.sides[0].name == first and not each.sides[1].free]
+            yield replace(
+                self.as_written, declared=(recursion, *starts[:1]), behind=(self._task.sides[1],), is_model=True
+            )
         values = tuple(each.sides[1] for each in self._task.densities)
         if values and self._task.relation == PROPORTIONAL:
             # By Bayes' rule, a conditional density is proportional to the joint one.
