@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from eqcheck.documents.context.environment import declared
 from eqcheck.documents.context.environment.background import with_background
+from eqcheck.documents.context.environment.entries import constraints_in, rules_in
 from eqcheck.documents.context.environment.environment import Environment
-from eqcheck.documents.context.environment.hypotheses import Viewpoint, constraints_in, rules_in, variables_of_law
+from eqcheck.documents.context.environment.hypotheses import Viewpoint, variables_of_law
 from eqcheck.documents.context.environment.second_moments import stand_in_law
 from eqcheck.documents.context.formulas.forms import MATRIX, SCALAR, VECTOR, Sort, sort_of
 from eqcheck.documents.context.formulas.lookup import formula_of, may_mean

@@ -7,9 +7,9 @@ from dataclasses import replace
 from eqcheck.claims.excuses import excused
 from eqcheck.documents.context.checking.doubts import REASONABLE, doubts_about, total
 from eqcheck.documents.context.checking.hints import Guess
-from eqcheck.documents.context.checking.interpretations import Search
 from eqcheck.documents.context.checking.lines import Lines
 from eqcheck.documents.context.checking.policy import verdict_on_clause, verdict_on_step
+from eqcheck.documents.context.checking.search import Search
 from eqcheck.documents.context.checking.tracing import placed
 from eqcheck.documents.context.checking.trials import Trials
 from eqcheck.documents.context.formulas.names import declared_name

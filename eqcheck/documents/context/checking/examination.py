@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from eqcheck.documents.context.checking.doubts import GRAVE, REASONABLE, SLIGHT, Weighed, weighed
-from eqcheck.documents.context.checking.interpretations import NEAR, Interpretation, Search
+from eqcheck.documents.context.checking.interpretations import NEAR, Interpretation
+from eqcheck.documents.context.checking.search import Search
 from eqcheck.documents.context.checking.trials import Trial, Trials
 from eqcheck.documents.context.formulas.degrees import degree_in
 from eqcheck.documents.context.formulas.rewriting import subject_of
@@ -50,7 +51,11 @@ class Examination:
             mismatch = self.search.mismatch(interpretation)
             if len(self.tried) >= MOST_INTERPRETATIONS or (self.tried and self.deadline.spent > patience):
                 break
-            if mismatch > NEAR and self.search.is_trade(interpretation) and not self._is_worth_a_reason(interpretation):
+            if (
+                mismatch > NEAR
+                and self.search.mismatch.is_trade(interpretation)
+                and not self._is_worth_a_reason(interpretation)
+            ):
                 continue
             untied += mismatch >= NEAR and not self.task.declarations
             if mismatch >= NEAR and untied > _MOST_UNTIED:

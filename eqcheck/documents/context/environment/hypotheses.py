@@ -8,20 +8,19 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
+from eqcheck.documents.context.environment.entries import Entry, Position, constraints_in, rules_in
 from eqcheck.documents.context.environment.models import stated_law, stated_moments
 from eqcheck.documents.context.environment.optima import OPTIMISED, objectives_in
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.rewriting import applies, arguments_of, subject_of
-from eqcheck.documents.context.formulas.terms import NAMED, OPERATORS, Form, Term, quantities
+from eqcheck.documents.context.formulas.terms import Form, Term, quantities
 from eqcheck.documents.context.task import Footing, Hypothesis
 from eqcheck.documents.context.text.cues import Cue
 from eqcheck.documents.context.text.passages import Scope
-from eqcheck.documents.context.text.statements import DISTRIBUTED, INEQUALITIES, PROPORTIONAL, Member, Statement
-from eqcheck.symbolic.latex.statements import DEFINING
+from eqcheck.documents.context.text.statements import DISTRIBUTED, INEQUALITIES, Statement
 
 MOST_RULES = 24
 DEEPEST_RULE = 4
@@ -35,109 +34,6 @@ _MODEL_LETTERS = ("p", "q")
 _NEAR_DISPLAYS = 2
 _NEAREST = 48
 """How many entries about one letter are looked at before a step. A third as many are looked at after it."""
-
-Position = tuple[int, int]
-
-
-@dataclass(frozen=True, eq=False)
-class Entry:
-    left: Member
-    sign: str
-    right: Member
-    statement: Statement
-
-    @cached_property
-    def sides(self) -> tuple[Term, Term]:
-        return self.left.term, self.right.term
-
-    @cached_property
-    def quantities(self) -> frozenset[Name]:
-        """Its names, without indices and the marks of an estimate."""
-        return frozenset(name.undecorated.unindexed for side in self.sides for name in quantities(side.free))
-
-    @cached_property
-    def since(self) -> Position:
-        """A "where" reaches back to the start of the display that it explains."""
-        explained = self.statement.explained
-        return self.statement.position if explained is None else (explained, -1)
-
-    @cached_property
-    def abbreviates(self) -> bool:
-        """It gives a name to a formula, and so restricts nothing. `a = 0` and `a = b` single out a special case."""
-        value = self.right.term.core
-        return subject_of(self.left.term) is not None and bool(value.free) and value.form is not Form.NAME
-
-    @property
-    def starts_afresh(self) -> bool:
-        """Earlier values of its left side no longer count."""
-        statement = self.statement
-        return Cue.INTRODUCES in statement.cues or statement.signs[0].spelled in DEFINING
-
-    def hypothesis(self, footing: Footing, is_distant: bool = False, is_near: bool = True) -> Hypothesis:
-        is_reversed = self.right is self.statement.members[0]
-        functions = tuple(sorted({*self.left.functions, *self.right.functions}))
-        left, right = self.left.text.string, self.right.text.string
-        return Hypothesis(left, self.sign, right, footing, is_distant, is_near, is_reversed, functions)
-
-
-def _is_atom(term: Term) -> bool:
-    return term.core.form in (*NAMED, *OPERATORS) or (term.core.head == "log" and subject_of(term) is not None)
-
-
-def rules_in(statement: Statement, end: int | None = None) -> Iterator[Entry]:
-    """Of a chain of equalities up to member `end`: the first member has the others as its values, the last one first.
-
-    Any other member that is a single name, call or operator has the two ends as its values.
-    """
-    for run, sign in _runs(statement, end):
-        first, *others = run
-        pairs = [(first, value) for value in (others[-1], *others[:-1][:1], *others[1:-1][-1:])]
-        if sign == "=":
-            reversible = [each for each in others if _is_atom(each.term) and not each.term.core.is_built_in]
-            if subject_of(first.term) is None and subject_of(others[-1].term) is None and others[-1] not in reversible:
-                reversible.append(others[-1])
-            pairs += [(member, value) for member in reversible for value in (first, others[-1]) if value is not member]
-        for left, right in pairs:
-            is_listing = right.term.form is Form.LIST or right.term.core.head == r"\dots"
-            if left.term.free and left.term.key not in right.term.keys and not is_listing:
-                yield Entry(left, sign, right, statement)
-
-
-def _runs(statement: Statement, end: int | None) -> Iterator[tuple[Sequence[Member], str]]:
-    """Each longest run of equal members; and the first member with those that it is only proportional to."""
-    members, signs = statement.members[: None if end is None else end + 1], statement.signs[:end]
-    start = 0
-    for place, relation in enumerate((*(sign.relation for sign in signs), "")):
-        if relation != "=":
-            if place > start and members[start].text.string:
-                yield members[start : place + 1], "="
-            start = place + 1
-    relations = [sign.relation for sign in signs]
-    if PROPORTIONAL in relations and set(relations) <= {"=", PROPORTIONAL}:
-        yield (members[0], *members[relations.index(PROPORTIONAL) + 1 :]), PROPORTIONAL
-
-
-def constraints_in(statement: Statement) -> Iterator[Entry]:
-    """The relations that do more than give a name its value."""
-    for run, sign in _runs(statement, None):
-        first, last = run[0], run[-1]
-        subject = subject_of(first.term)
-        restricts = not _is_worked_out(run) or statement.cues & (Cue.DEMANDS | Cue.INTRODUCES)
-        if sign == "=" and (subject is None or subject[0].key in last.term.keys) and restricts:
-            yield Entry(first, sign, last, statement)
-        if sign == "=" and len(run) > 2 and not last.term.free:
-            yield Entry(run[-2], sign, last, statement)
-    for left, sign_, right in zip(statement.members, statement.signs, statement.members[1:], strict=False):
-        if sign_.relation in INEQUALITIES and left.text.string:
-            yield Entry(left, sign_.relation, right, statement)
-
-
-def _is_worked_out(run: Sequence[Member]) -> bool:
-    """Whether a chain, or a formula in the same names, works out its first member, and so restricts nothing."""
-    first, last = run[0].term, run[-1].term
-    if not last.free or not first.free or last.core.form is Form.NAME:
-        return False
-    return len(run) > 2 or (not first.forms.isdisjoint(OPERATORS) and quantities(last.free) <= quantities(first.free))
 
 
 class _ByLetter:

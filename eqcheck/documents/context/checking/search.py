@@ -1,0 +1,269 @@
+"""The ways in which a step may use the text's hypotheses, the likeliest first.
+
+Substitution is guided by the names that stand on one side only: a step that uses `K = P H^T S^{-1}` has `K` on one side
+and not on the other. The search needs no arithmetic, so only the few most promising results reach the engines.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from eqcheck.documents.context.checking.bounds import instances_of
+from eqcheck.documents.context.checking.interpretations import NEAR, Interpretation
+from eqcheck.documents.context.checking.mismatch import Mismatch
+from eqcheck.documents.context.checking.stationarity import at_estimates, slope_at_value
+from eqcheck.documents.context.formulas.constants import with_constant_spelled
+from eqcheck.documents.context.formulas.lookup import formula_of
+from eqcheck.documents.context.formulas.names import ANY_RANGE, Name
+from eqcheck.documents.context.formulas.parser import term_of
+from eqcheck.documents.context.formulas.rewriting import (
+    Rule,
+    is_differentiated,
+    occurs,
+    rules_for,
+    subject_of,
+    substituted,
+)
+from eqcheck.documents.context.formulas.terms import Form, Term, rewritten
+from eqcheck.documents.context.task import Footing, Hypothesis, Role, Task
+from eqcheck.documents.context.text.statements import PROPORTIONAL
+from eqcheck.symbolic.deadline import Deadline
+
+BEAM, DEPTH = 3, 7
+"""The search keeps so many results of each number of substitutions, up to that number."""
+MOST_TRIED = 3
+"""Of those results."""
+MOST_UNFOLDINGS = 12
+LONGEST_SIDE = 1500
+"""In characters, after substitution."""
+_COST_OF_A_CHARACTER = 6
+"""In microseconds: of one substitution, and of measuring its result."""
+
+
+class Search:
+    def __init__(self, task: Task, deadline: Deadline) -> None:
+        self._task, self._deadline = task, deadline
+        self.mismatch = Mismatch(task)
+        behind = [term_of(formula_of(each.line)) for each in task.declarations if each.form != "kind"]
+        sides = list(task.sides)
+        if (constant := task.constant) is not None:
+            sides[constant[0]] = with_constant_spelled(sides[constant[0]], constant[1])
+        self.as_written = Interpretation((sides[0], sides[1]), behind=tuple(behind))
+        self._start = replace(
+            self.as_written, laws=task.laws, behind=(*behind, *(term_of(formula_of(law.right)) for law in task.laws))
+        )
+
+    def unfoldings(self) -> list[Interpretation]:
+        """The step as it is written, and with every name replaced by its nearest value."""
+        unfolded = self._unfolding(self.as_written, self._firm_rules, with_calls=True)[-1]
+        return [self.as_written, unfolded] if unfolded.hypotheses else [self.as_written]
+
+    @property
+    def _firm_rules(self) -> list[Hypothesis]:
+        return [each for each in self._task.rules if each.footing is not Footing.UNSURE]
+
+    def interpretations(self) -> Iterator[Interpretation]:
+        seen = set()
+        for each in self._candidates():
+            if each.signature not in seen:
+                seen.add(each.signature)
+                yield each
+
+    def _candidates(self) -> Iterator[Interpretation]:
+        if self._task.role is Role.LAW:
+            yield from self._narrowing(self._unfolding(self._start, self._firm_rules, with_calls=False))
+            return
+        if is_closed := not self.mismatch(self.as_written):
+            yield self.as_written
+        yield from self._stationary()
+        yield from self._by_bounds()
+        if self._task.background:
+            given = self._unfolding(self.as_written, self._task.background, with_calls=True)[-1]
+            yield from [given] if given.sides[0].key != given.sides[1].key else ()
+        nearest = self._nearest(self._firm_rules)
+        yield from nearest
+        yield from () if is_closed else (self.as_written, self._start)
+        yield from self._by_declaration()
+        best, unfolded = nearest[0], []
+        for start in nearest[:1] if self.mismatch(best) <= NEAR else ():
+            for with_calls in (False, True):
+                path = self._unfolding(start, self._firm_rules, with_calls)
+                unfolded.append(path[-1])
+                yield from self._narrowing(path)
+        firm = [each for each in self._task.constraints if each.footing is not Footing.UNSURE]
+        for start in (self._start, best, *unfolded[:1]):
+            yield from islice(self._constrained(start, firm), MOST_TRIED)
+        if self.mismatch(best) <= NEAR + 1:
+            for hypothesis in (each for each in self._task.rules if each.footing is Footing.UNSURE):
+                for start in (self._start, best):
+                    for moved in islice(self._moves(start, [hypothesis], is_thorough=True), 1):
+                        yield self._unfolding(moved, self._firm_rules, with_calls=False)[-1]
+            yield from self._constrained(best, [each for each in self._task.constraints if each not in firm])
+
+    def _stationary(self) -> Iterator[Interpretation]:
+        """That the derivative of an objective is 0 at the step's value, with definitions put in where they help."""
+        left, right = self._task.sides
+        for variable, objective in self._task.objectives:
+            if slope := slope_at_value(objective.sides[1], variable, (left, right)):
+                same = term_of(f"{variable} + {left.text} + ({right.text})")
+                start = Interpretation((slope, term_of("0")), behind=(objective.sides[1], same), objective=objective)
+                rules = [each for each in self._firm_rules if each.sides[0].key != left.key]
+                yield min(self._unfolding(start, rules, with_calls=True), key=self.mismatch)
+
+    def _by_declaration(self) -> Iterator[Interpretation]:
+        """What substitution cannot do, the engines may: unroll a recursion, or derive one density from others."""
+        left = self._task.sides[0].core
+        for recursion in islice(_recursions(self._task.sides, self._firm_rules), 1):
+            first = left.name and left.name._replace(parts=("0",))
+            starts = [each for each in self._firm_rules if each.sides[0].name == first and not each.sides[1].free]
+            yield replace(
+                self.as_written, declared=(recursion, *starts[:1]), behind=(self._task.sides[1],), is_model=True
+            )
+        values = tuple(each.sides[1] for each in self._task.densities)
+        if values and self._task.relation == PROPORTIONAL:
+            # By Bayes' rule, a conditional density is proportional to the joint one.
+            joint = term_of(r" \cdot ".join(f"({value.text})" for value in values)).in_place_of(left)
+            applied = tuple((each, Rule(*each.sides)) for each in self._task.densities)
+            yield replace(self.as_written, sides=(joint, self.as_written.sides[1]), applied=applied)
+        elif values:
+            yield replace(self.as_written, declared=self._task.densities, behind=values, is_model=True)
+
+    def _by_bounds(self) -> Iterator[Interpretation]:
+        """With a function on the left side replaced by its stated bound, and then with definitions put in."""
+        restricted = {each.name for each in self._task.descriptions if each.kind not in ("", "real")}
+        for bound in self._task.bounds:
+            if bound.footing < Footing.USUAL and restricted.isdisjoint(bound.sides[0].free):
+                for rule in instances_of(bound.sides, self.as_written.sides):
+                    sides = substituted(self.as_written.sides[0], rule), self.as_written.sides[1]
+                    start = replace(self.as_written, sides=sides, applied=((bound, rule),), is_only_sufficient=True)
+                    yield min(self._unfolding(start, self._firm_rules, with_calls=False), key=self.mismatch)
+
+    def _nearest(self, rules: Sequence[Hypothesis]) -> list[Interpretation]:
+        """A beam search over substitutions for what stands on one side only. Among equals, the earlier rules win."""
+        found = {self._start.signature: (self.mismatch.distance(self._start), self._start)}
+        beam = [self._start]
+        for _ in range(DEPTH):
+            new = {}
+            for moved in (moved for each in beam for moved in self._moves(each, rules, is_thorough=False)):
+                if moved.signature not in found and moved.signature not in new:
+                    new[moved.signature] = self.mismatch.distance(moved), moved
+            found |= new
+            beam = [each for _, each in sorted(new.values(), key=lambda pair: pair[0])[:BEAM]]
+            if any(distance[1] < 0 for distance, _ in new.values()):
+                break
+        ranked = sorted(found.values(), key=lambda pair: pair[0])
+        return [each for distance, each in ranked[:MOST_TRIED] if distance[0] <= ranked[0][0][0] + 1]
+
+    def _unfolding(self, start: Interpretation, rules: Sequence[Hypothesis], with_calls: bool) -> list[Interpretation]:
+        """Replace one name after another by its nearest value, also where it stands on both sides."""
+        subjects = ((each, subject_of(each.sides[0])) for each in rules if "dots" not in each.right)
+        named = [each for each, subject in subjects if subject and (with_calls or subject[0].form is Form.NAME)]
+        path = [start]
+        while len(path) <= MOST_UNFOLDINGS and (moved := next(self._moves(path[-1], named, is_thorough=True), None)):
+            path.append(moved)
+        return path
+
+    def _narrowing(self, path: Sequence[Interpretation]) -> Iterator[Interpretation]:
+        """The one with the fewest names, in which the definitions have tied most together; and the last."""
+
+        def count(each: Interpretation) -> int:
+            return len(self.mismatch.names(each.sides[0], each) | self.mismatch.names(each.sides[1], each))
+
+        yield from (min(path, key=count), path[-1])
+
+    def _constrained(self, start: Interpretation, constraints: Sequence[Hypothesis]) -> Iterator[Interpretation]:
+        """With each constraint that is about its names alone, and then with all of those."""
+        names = {name.unindexed for side in start.sides for name in self.mismatch.unfolded(side)}
+        usable = []
+        for hypothesis in constraints:
+            sides = [self._in_terms_of(names, start, side) for side in hypothesis.sides]
+            theirs = {name.unindexed for side in sides for name in self.mismatch.unfolded(side)}
+            is_short = sum(len(side.text) for side in sides) <= LONGEST_SIDE // 2
+            if theirs and theirs <= names and sides[0].key != sides[1].key and is_short:
+                usable.append((hypothesis, sides[0], sides[1]))
+        choices: list[tuple[tuple[Hypothesis, Term, Term], ...]] = [(each,) for each in usable]
+        choices.insert(MOST_TRIED - 1, tuple(usable[:MOST_TRIED]))
+        found = (replace(start, assumed=assumed) for assumed in choices if assumed)
+        return (each for each in found if self.mismatch(each) <= NEAR)
+
+    def _in_terms_of(self, names: set[Name], reading: Interpretation, term: Term) -> Term:
+        r"""A side of a constraint with the step's substitutions, those for its other names, and `\hat{x}` for `x`."""
+        for _, rule in reading.applied:
+            term = substituted(term, rule)
+        for hypothesis in (each for each in self._task.rules * 2 if each.footing is not Footing.UNSURE):
+            subject = subject_of(hypothesis.sides[0])
+            if subject and subject[0].name and subject[0].name.unindexed not in names and len(term.text) < LONGEST_SIDE:
+                for rule in list(rules_for(*hypothesis.sides, term)):
+                    term = substituted(term, rule)
+        estimates = {name.undecorated: name for name in names if name.undecorated not in names}
+
+        def estimate(part: Term) -> Term | None:
+            if part.variables and not estimates.keys().isdisjoint(part.variables):
+                return at_estimates(part, estimates)
+            is_estimated = part.form is Form.NAME and part.name in estimates
+            return term_of(str(estimates[part.name])).in_place_of(part) if part.name and is_estimated else None
+
+        return rewritten(term, estimate) if estimates else term
+
+    def _moves(
+        self, reading: Interpretation, rules: Sequence[Hypothesis], is_thorough: bool
+    ) -> Iterator[Interpretation]:
+        """Each single substitution: for what stands on one side only or, if `is_thorough`, for anything."""
+        for hypothesis in rules:
+            left, right = hypothesis.sides
+            subject = subject_of(left)
+            if left.form is Form.CALL and any(is_differentiated(left, side) for side in reading.sides):
+                if all(each.sides[0].name != left.name for each in reading.declared):
+                    yield replace(reading, declared=(*reading.declared, hypothesis), behind=(*reading.behind, right))
+                continue
+            terms = (*reading.sides, *(reading.behind if is_thorough and subject else ()))
+            found = {
+                rule.pattern.key: rule
+                for place, term in enumerate(terms)
+                for rule in rules_for(left, right, term)
+                if is_thorough or place > 1 or not occurs(rule.pattern, reading.sides[1 - place])
+                if not _is_needless(hypothesis, rule, reading, is_thorough)
+            }
+            # A recursion is applied to one term at a time, and anything else to all at once.
+            is_recursion = subject is not None and subject[0].name is not None and subject[0].name.base in right.bases
+            for own in [[rule] for rule in found.values()] if is_recursion else filter(None, [list(found.values())]):
+                if (moved := self._moved(reading, hypothesis, own)) is not None:
+                    yield moved
+
+    def _moved(self, reading: Interpretation, hypothesis: Hypothesis, rules: Sequence[Rule]) -> Interpretation | None:
+        terms = (*reading.sides, *reading.behind)
+        for rule in rules:
+            self._deadline.check(_COST_OF_A_CHARACTER * sum(len(term.text) for term in (*reading.sides, rule.value)))
+            count = len(terms) if subject_of(rule.pattern) else 2
+            terms = (*(substituted(term, rule) for term in terms[:count]), *terms[count:])
+        if terms == (*reading.sides, *reading.behind) or any(len(side.text) > LONGEST_SIDE for side in terms[:2]):
+            return None
+        applied = (*reading.applied, *((hypothesis, rule) for rule in rules))
+        return replace(reading, sides=(terms[0], terms[1]), behind=terms[2:], applied=applied)
+
+
+def _recursions(sides: Sequence[Term], rules: Sequence[Hypothesis]) -> Iterator[Hypothesis]:
+    """For a step that unrolls `x_t` into a sum or down to `x_0`: its recursion, as a declaration of every member."""
+    name = sides[0].core.name
+    if sides[0].core.form is not Form.NAME or name is None or len(name.parts) != 1 or not name.parts[0].isalpha():
+        return
+    if Form.FOLD in sides[1].forms or name._replace(parts=("0",)) in sides[1].names:
+        for hypothesis in rules:
+            steps = (rule.value for rule in rules_for(*hypothesis.sides, sides[0]) if name.base in rule.value.bases)
+            yield from (Hypothesis(str(name), "=", f"{each.text} for {name.parts[0]} in {ANY_RANGE}") for each in steps)
+
+
+def _is_needless(hypothesis: Hypothesis, rule: Rule, reading: Interpretation, is_thorough: bool) -> bool:
+    """Whether it would undo an earlier substitution, give a term a second value, or unroll a recursion for ever."""
+    depth = sum(used is hypothesis and occurs(rule.pattern, earlier.value) for used, earlier in reading.applied)
+    earlier = {each.pattern.key: each.value for _, each in reading.applied}
+    if rule.pattern.key in earlier and earlier[rule.pattern.key].key != rule.value.key:
+        return True
+    reached = [rule.value]
+    for value in reached:  # It grows by the values of the terms in it.
+        reached += [earlier.pop(key) for key in sorted(value.keys & earlier.keys())]
+    if any(occurs(rule.pattern, value) for value in reached[1:]):
+        return True
+    return depth > 0 and (is_thorough or sum(used is hypothesis for used, _ in reading.applied) > 2)
