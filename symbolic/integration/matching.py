@@ -288,7 +288,7 @@ class _Unifier:
         answer = rule.answer
         for statistic, exponent in extra:
             times = whole_number(exponent) or 0
-            tilt = self._tilt(pattern, equations, statistic) if 0 < times <= HIGHEST_MOMENT else None
+            tilt = self._generating_parameter(pattern, equations, statistic) if 0 < times <= HIGHEST_MOMENT else None
             if tilt is None:
                 return None
             parameter, factor = tilt
@@ -299,8 +299,15 @@ class _Unifier:
                     return None
         return answer
 
-    def _tilt(self, pattern: Pattern, equations: _Equations, statistic: Expr) -> tuple[Symbol, Expr] | None:
-        """A parameter and a factor: the kernel's derivative by the one, times the other, is the kernel's multiple."""
+    def _generating_parameter(
+        self, pattern: Pattern, equations: _Equations, statistic: Expr
+    ) -> tuple[Symbol, Expr] | None:
+        """A parameter a and a factor c with c dk/da = T k, where k is the rule's kernel and T the statistic.
+
+        Then the integral of T k is c times the derivative of the rule's answer by a: differentiation under the integral
+        sign. If k has the factor b(x)^(s a + r) and a stands nowhere else, T = log b(x) and c = 1/s. If it has a^x,
+        T = x and c = a.
+        """
         base = argument_of("log", statistic) or call("exp", statistic)
         for own, exponent in pattern.term.factors:
             if isinstance(own, Pow) and statistic == self.given.x and isinstance(own.base, Symbol):

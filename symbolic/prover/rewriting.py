@@ -155,8 +155,12 @@ class Rewriter:
                 if fits and (merged := merging.merge(self._ring, *pair)) is not None:
                     self._premise(pair, merged)
 
-    def _word(self, word: Word) -> Matrix | None:
-        """The word rewritten, or None if no rule applies."""
+    def _reduced_word(self, word: Word) -> Matrix | None:
+        """A product of letters in its normal form under the rules so far, or None if it is that already.
+
+        The completion knows letters by their numbers. Each reduction is kept as a lemma, with the rules that it used,
+        so that the certificate can be checked without the search.
+        """
         self.learn(list(word))
         if word not in self._reduced:
             numbers = tuple(self._numbers[letter] for letter in word)
@@ -174,7 +178,7 @@ class Rewriter:
         self.learn(value.letters())
         terms = []
         for word, coefficient in value.terms.items():
-            reduced = self._word(word) if word else None
+            reduced = self._reduced_word(word) if word else None
             terms.append(value.with_terms({word: coefficient}) if reduced is None else reduced * coefficient)
         return matrix_sum(value.rows, value.columns, terms)
 
@@ -198,7 +202,7 @@ class Rewriter:
     def _equations(self, word: Word) -> Iterator[Scalar]:
         for variant in products.variants(word):
             for piece, put_back in _open_stretches(self._ring, variant):
-                if (reduced := self._word(piece)) is not None:
+                if (reduced := self._reduced_word(piece)) is not None:
                     yield structure.trace_atom(self._ring, word) - put_back(reduced)
 
     def _solved(self, value: Scalar) -> Scalar:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from eqcheck.symbolic import distributions
 from eqcheck.symbolic.declarations.scope import phrase_of
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
-from eqcheck.symbolic.latex.names import plain_text, spelling
+from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
 from eqcheck.symbolic.latex.statements import TRANSPOSES
 from eqcheck.symbolic.latex.surface import (
     Fenced,
@@ -153,6 +154,22 @@ def _transition(reader: Reader, cursor: Cursor) -> Expr | None:
     return Density("T", densities.arguments(reader, [tuple(states[1:])]), given, span=item.span)
 
 
+def _is_of_variables(reader: Reader, function: Spelling, arguments: Sequence[Items]) -> bool:
+    """Whether each argument is a name, one at least is a density's variable, and the function itself is none."""
+    names = [name.name for part in arguments if (name := name_in(part))]
+    variables = densities.survey(reader).variables
+    return len(names) == len(arguments) and not variables.isdisjoint(names) and function.name not in variables
+
+
+def _with_labels(spelled: Spelling) -> Spelling | None:
+    r"""With the `\pi` of `Q^\pi` as a part of the name. None if it is primed or transposed."""
+    while spelled.superscripts and not plain_text(spelled.superscripts[0]).lstrip("-").isdigit():
+        if plain_text(spelled.superscripts[0]) in ("'", "T", r"\top"):
+            return None
+        spelled = spelled.with_first_superscript()
+    return spelled
+
+
 def _function_of_values(reader: Reader, cursor: Cursor) -> Expr | None:
     r"""An undefined function of the densities' variables, such as `Q_\pi(s, a)`, and the distribution function."""
     start, written = cursor.position, surveying.written_at(cursor.items, cursor.position)
@@ -167,17 +184,12 @@ def _function_of_values(reader: Reader, cursor: Cursor) -> Expr | None:
         event = densities.outcome(reader, spelled.subscript, parts[0])
         value: Expr = Density("P", (Relation("<=", event.left, event.right),))
     else:
-        names = [name.name for part in parts if (name := name_in(part))]
-        variables = densities.survey(reader).variables
         is_special = spelled.base in _KNOWN_FUNCTIONS or bool(distributions.spelled(spelled.base) and written.parts[2])
-        if len(names) < len(parts) or variables.isdisjoint(names) or is_special or spelled.name in variables:
+        if is_special or not _is_of_variables(reader, spelled, parts) or (labelled := _with_labels(spelled)) is None:
             return None
-        while spelled.superscripts and not plain_text(spelled.superscripts[0]).lstrip("-").isdigit():
-            if plain_text(spelled.superscripts[0]) in ("'", "T", r"\top"):
-                return None
-            spelled = spelled.with_first_superscript()
+        spelled = labelled
         if spelled.name in reader.scope.formulas or terms.mentions(spelled.subscript, reader.bound):
-            return None
+            return None  # It is defined, or a member of a family.
         value = Apply(spelled.name, tuple(densities.variable_named(reader, part) for part in parts))
     last = cursor.take(2)
     span = cursor.since(start)
