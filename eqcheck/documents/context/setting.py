@@ -41,6 +41,8 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
     objectives = view.objectives(task.sides[0]) if task.role is Role.VALUE else []
     behind += [each.sides[1] for each in (*laws, *(objective for _, objective in objectives))]
     rules = _rules(environment, view, statement, step, task, [*terms, *behind, *_first_member(task)])
+    if is_restated := _restates_a_density(task, rules):
+        laws = []
     if task.role is Role.DENSITY:
         rules = [rule for rule in rules if not _is_about(rule, list(map(declared_name, task.over[0])))]
     names = frozenset[Name]().union(*(term.free for term in (*terms, *(rule.sides[1] for rule in rules))))
@@ -72,7 +74,7 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
         ),
         bounds=tuple(bounds),
         objectives=tuple(objectives),
-        densities=() if declarations or not is_claim else _densities(view, task),
+        densities=() if declarations or is_restated or not is_claim else _densities(view, task),
         background=() if declarations else tuple(with_background(task.sides, environment.densities)),
         strangers=_strangers(environment, statement, task),
         cues=statement.cues,
@@ -210,6 +212,15 @@ def _has_siblings(variable: Name, names: frozenset[Name]) -> bool:
     """Whether `e_t` comes with an `e_{t-1}`, for which its law is then meant too."""
     shifted = (name for name in names if name.bare == variable.bare and len(name.parts) == len(variable.parts) == 1)
     return any(re.fullmatch(rf"{re.escape(variable.parts[0])}[+-]\d", name.parts[0]) for name in shifted)
+
+
+def _restates_a_density(task: Task, rules: Sequence[Hypothesis]) -> bool:
+    """Then it is held against the earlier formula, and not derived anew from the model."""
+    left = task.sides[0].core
+    earlier = (each for each in rules if each.footing < Footing.USUAL and not each.is_distant and each.sign == "=")
+    values = (each.sides[1] for each in earlier if each.sides[0].key == left.key)
+    is_density = task.role is Role.VALUE and left.form is Form.DENSITY
+    return is_density and any(Form.DENSITY not in value.forms for value in values)
 
 
 def _first_member(task: Task) -> list[Term]:

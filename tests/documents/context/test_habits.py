@@ -75,6 +75,8 @@ DERIVED = {
     "a moment behind a definition": (
         r"$$x = F z + w$$ where $w \sim N(0, Q)$ and $z \sim N(m, P)$. Then $$\mathrm{Cov}(x) = F P F^T @ Q$$",
         "+", "-"),
+    "a density that is written out again": (
+        r"$$p(y|x) = N(x, s^2)$$ $$p(y) = N(a (b + c), s^2)$$ Hence $$p(y) = N(a b @ a c, s^2)$$", "+", "-"),
     "an unrolled recursion": (
         r"$$m_t = b m_{t-1} + g_t$$ Hence $$m_t = b^t m_0 @ \sum_{i=1}^t b^{t-i} g_i$$", "+", "-"),
     "iterates with a count above": (

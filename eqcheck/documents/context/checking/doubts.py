@@ -290,7 +290,7 @@ def _about_words(task: Task, trial: Trial, names: FreeNames) -> Iterator[Weighed
         cost = max(cost, REASONABLE) if is_miscopied(task, restated) else cost
         yield weighed(Code.READING, cost, f"it may replace `{restated}` and not follow from it")
     elif task.role is Role.EQUATION and Cue.RESTRICTS in task.cues:
-        for earlier in (each for each, rule in trial.interpretation.applied if rule.pattern.key == task.sides[0].key):
+        for earlier in (each for each, _ in trial.interpretation.applied if each.sides[0].key == task.sides[0].key):
             yield weighed(Code.READING, 2 * GRAVE, f"it may be another case than `{earlier}`")
     if Cue.DEMANDS in task.cues and task.role is not Role.STEP and names.all:
         yield weighed(Code.RANGE, REASONABLE if task.is_inline else SLIGHT, "the words before it speak of a condition")
