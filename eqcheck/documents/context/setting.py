@@ -39,7 +39,7 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
     laws = _laws(environment, view, statement, terms) if is_claim else []
     behind = [term_of(formula_of(each.line)) for each in users.about([term.text for term in terms], passage)]
     objectives = view.objectives(task.sides[0]) if task.role is Role.VALUE else []
-    behind += [each.sides[1] for each in (*laws, *(objective for _, objective in objectives))]
+    behind += [each.sides[1] for each in (*laws, *(objective.function for objective in objectives))]
     rules = _rules(environment, view, statement, step, task, [*terms, *behind, *_first_member(task)])
     if is_restated := _restates_a_density(task, rules):
         laws = []
@@ -55,7 +55,7 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
     rules, constraints = ([each for each in found if each not in repeats] for found in (rules, constraints))
     bounds = view.bounds_on(task.sides[0], task.relation) if task.relation in (r"\le", r"\ge") else []
     terms += [side for each in (*rules, *constraints, *laws, *bounds) for side in each.sides]
-    terms += [objective.sides[1] for _, objective in objectives]
+    terms += [objective.function.sides[1] for objective in objectives]
     declarations = users.about([*(term.text for term in terms), *premises], passage)
     named = [each.name for each in declarations if each.form != "kind" or len(each.name.parts if each.name else ()) > 1]
     defined = [each.name for each in declarations if each.name and each.form == "definition"]

@@ -68,6 +68,13 @@ class Hypothesis(NamedTuple):
         return " ".join(f"{self.left} {self.sign} {self.right}".split())
 
 
+class Objective(NamedTuple):
+    variable: Name
+    function: Hypothesis
+    is_minimised: bool | None
+    """None if the text does not say which way."""
+
+
 class Declaration(NamedTuple):
     """One of the user's lines. An assumption has no name."""
 
@@ -113,8 +120,8 @@ class Task:
     laws: tuple[Hypothesis, ...] = ()
     bounds: tuple[Hypothesis, ...] = ()
     """On the functions in its left side, and stated for all arguments."""
-    objectives: tuple[tuple[Name, Hypothesis], ...] = ()
-    """The functions that its left side may optimise, each with the variable."""
+    objectives: tuple[Objective, ...] = ()
+    """The functions that its left side may optimise."""
     densities: tuple[Hypothesis, ...] = ()
     """The formulas for the densities of the variables in its left side, if that is a density or a divergence."""
     background: tuple[Hypothesis, ...] = ()

@@ -54,6 +54,10 @@ HABITS = {
         r"$$\mathbf{v} = \mathbf{r} + g P \mathbf{v}$$ so $$\mathbf{v} = (I @ g P)^{-1} \mathbf{r}$$", "-", "+"),
     "a limit that is no label": (
         r"$$s = \sum_{n=1}^N (\mathbf{x}_n + \mathbf{x}_n) = @ \sum_{n=1}^N \mathbf{x}_n$$", "2", "3"),
+    "potential outcomes": (r"$$E[Y(1) - Y(0)] = E[E[Y(1)|X]] @ E[Y(0)]$$", "-", "+"),
+    "an unbiased gradient": (
+        r"Since $E[g] = \nabla f(x)$, $$\mathbb{E}\|g - \nabla f(x)\|^2 = \mathbb{E}\|g\|^2 @ \|\nabla f(x)\|^2$$",
+        "-", "+"),
     "a cyclic trace": (
         r"$$s = \operatorname{tr}(A^T B C) = \operatorname{tr}(@)$$", "C A^T B", "B A^T C"),
 }
@@ -84,6 +88,11 @@ DERIVED = {
 }
 
 NOT_CONFIRMED = {
+    "a minimum is no maximum": r"Maximising $$f(x) = x^3 - 3 x$$ gives $$x^* = 1$$",
+    "a maximum is no minimum": r"Minimising $$f(x) = 2 a x - x^2$$ gives $$x^* = a$$",
+    "a posterior that lacks its prior": (
+        r"$$p(y|x) = N(x, s^2)$$ $$p(x) = N(0, t^2)$$ $$p(x|y) \propto \exp(-\frac{(y - x)^2}{2 s^2})$$"),
+    "another name in a mean may be random too": r"Let $\mathrm{Var}(u) = s^2$ and $E[u] = 0$. Then $$E[u v] = 0$$",
     "a variable with a sign is still random": (
         r"Let $X$ be a non-negative random variable. $$P(X \ge c) \le a / c$$ "
         r"Hence $$P(X - \mu_X \ge c) \le P(|X - \mu_X| \le c)$$"),
@@ -101,6 +110,8 @@ NOT_CONFIRMED = {
 }
 
 NO_ALARM = {
+    "laws that the words tie together": (
+        r"$$x = z + w$$ where $w \sim N(0, q^2)$ and $z \sim N(0, q^2)$ coincide. Then $$\mathrm{Var}(x) = 4 q^2$$"),
     "another case of one limit": (
         r"In case $u > 0$ we have $$\lim_{t \to 0} h(t u) = \lim_{t \to 0} (1 + t) = 1$$ "
         r"In case $u$ vanishes we have $$\lim_{t \to 0} h(t u) = 0$$"),

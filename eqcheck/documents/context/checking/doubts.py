@@ -158,6 +158,8 @@ def _about_the_reading(task: Task, trial: Trial) -> Iterator[Weighed]:
         yield weighed(Code.NOTATION, 3 * GRAVE, f"`{label.text.strip()}` shows that superscripts may be labels")
     if task.role is Role.LAW:
         yield weighed(Code.READING, REASONABLE, "it may state a new model")
+    if len(trial.interpretation.laws) > 1 and not task.declarations:
+        yield weighed(Code.UNDEFINED, REASONABLE, "variables with laws of their own were taken as independent")
     if len(task.over) > 1:
         yield weighed(Code.RANGE, SLIGHT, "the text does not say which names are the variables")
     if task.is_inline:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from eqcheck.documents.context.checking.doubts import GRAVE, REASONABLE, SLIGHT, Weighed, weighed
 from eqcheck.documents.context.checking.interpretations import NEAR, Interpretation
 from eqcheck.documents.context.checking.search import Search
+from eqcheck.documents.context.checking.stationarity import curvature
 from eqcheck.documents.context.checking.trials import Trial, Trials
 from eqcheck.documents.context.formulas.degrees import degree_in
 from eqcheck.documents.context.formulas.rewriting import subject_of
@@ -85,6 +86,8 @@ class Examination:
                 # Much that is false holds at 0 or 1, but seldom by chance under an equation between quantities.
                 is_telling = hypothesis.footing is Footing.UNSURE and all(side.free for side in hypothesis.sides)
                 return weighed(Code.CONDITION, 2 * GRAVE if is_telling else REASONABLE, message)
+        if self._bends_the_other_way(trial):
+            return weighed(Code.CONDITION, REASONABLE, "the slope is 0 there, but it is the opposite kind of optimum")
         if (scalars := trial.question.guess.among_arrays) and any(each.fails for each in trials):
             return weighed(Code.CONDITION, 3 * GRAVE, "not declared, and it holds only for scalars", scalars)
         # Trials may meet a matrix equation only at its degenerate solutions.
@@ -101,6 +104,18 @@ class Examination:
         if claim is not None and is_vacuous(claim, self.deadline.share(0.3)):
             return weighed(Code.CONDITION, REASONABLE, "it holds only in a reading in which a spoiled step holds too")
         return None
+
+    def _bends_the_other_way(self, trial: Trial) -> bool:
+        """The right sign of the second derivative may rest on signs of names that nobody states, so only the wrong
+        one is tried."""
+        objective = next(
+            (each for each in self.task.objectives if each.function is trial.interpretation.objective), None
+        )
+        if objective is None or objective.is_minimised is None or trial.question.sides[0].head != "slope":
+            return False
+        slope, zero = trial.question.sides
+        question = replace(trial.question, sides=(curvature(slope), zero), sign="<" if objective.is_minimised else ">")
+        return bool(self.trials.run(trial.interpretation, question, PATIENCE / 2).verdict)
 
     def _equates_zeros(self, trial: Trial) -> bool:
         claim = _claim_of(trial, self.deadline)

@@ -25,6 +25,8 @@ class Interpretation:
     assumed: tuple[tuple[Hypothesis, Term, Term], ...] = ()
     """Constraints, with the same substitutions made in them."""
     laws: tuple[Hypothesis, ...] = ()
+    over: tuple[str, ...] = ()
+    """For a proportionality: the variables, if it is right in no others."""
     objective: Hypothesis | None = None
     """If the sides are its derivative at the step's value, and 0."""
     is_only_sufficient: bool = False

@@ -105,10 +105,12 @@ class Search:
     def _stationary(self) -> Iterator[Interpretation]:
         """That the derivative of an objective is 0 at the step's value, with definitions put in where they help."""
         left, right = self._task.sides
-        for variable, objective in self._task.objectives:
+        for variable, objective, _ in self._task.objectives:
             if slope := slope_at_value(objective.sides[1], variable, (left, right)):
                 same = term_of(f"{variable} + {left.text} + ({right.text})")
                 start = Interpretation((slope, term_of("0")), behind=(objective.sides[1], same), objective=objective)
+                # A bare number may be the end of a range that the words give.
+                start = replace(start, is_only_sufficient=not right.free)
                 rules = [each for each in self._firm_rules if each.sides[0].key != left.key]
                 yield min(self._unfolding(start, rules, with_calls=True), key=self.mismatch)
 
@@ -122,12 +124,14 @@ class Search:
                 self.as_written, declared=(recursion, *starts[:1]), behind=(self._task.sides[1],), is_model=True
             )
         values = tuple(each.sides[1] for each in self._task.densities)
-        if values and self._task.relation == PROPORTIONAL:
+        if values and self._task.relation == PROPORTIONAL and self._task.over:
             # By Bayes' rule, a conditional density is proportional to the joint one.
             joint = term_of(r" \cdot ".join(f"({value.text})" for value in values)).in_place_of(left)
             applied = tuple((each, Rule(*each.sides)) for each in self._task.densities)
-            yield replace(self.as_written, sides=(joint, self.as_written.sides[1]), applied=applied)
-        elif values:
+            yield replace(
+                self.as_written, sides=(joint, self.as_written.sides[1]), applied=applied, over=self._task.over[0]
+            )
+        elif values and self._task.relation == "=":
             yield replace(self.as_written, declared=self._task.densities, behind=values, is_model=True)
 
     def _by_bounds(self) -> Iterator[Interpretation]:
@@ -160,6 +164,7 @@ class Search:
         """Replace one name after another by its nearest value, also where it stands on both sides."""
         subjects = ((each, subject_of(each.sides[0])) for each in rules if "dots" not in each.right)
         named = [each for each, subject in subjects if subject and (with_calls or subject[0].form is Form.NAME)]
+        named += [each for each in rules if with_calls and _is_unbiased(each)]
         path = [start]
         while len(path) <= MOST_UNFOLDINGS and (moved := next(self._moves(path[-1], named, is_thorough=True), None)):
             path.append(moved)
@@ -242,6 +247,11 @@ class Search:
             return None
         applied = (*reading.applied, *((hypothesis, rule) for rule in rules))
         return replace(reading, sides=(terms[0], terms[1]), behind=terms[2:], applied=applied)
+
+
+def _is_unbiased(hypothesis: Hypothesis) -> bool:
+    """Whether it says that a gradient is the mean of its estimate."""
+    return [side.core.form for side in hypothesis.sides] == [Form.DERIVATIVE, Form.MOMENT]
 
 
 def _recursions(sides: Sequence[Term], rules: Sequence[Hypothesis]) -> Iterator[Hypothesis]:

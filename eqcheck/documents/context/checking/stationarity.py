@@ -27,6 +27,12 @@ def slope_at_value(objective: Term, variable: Name, sides: tuple[Term, Term]) ->
     )
 
 
+def curvature(slope: Term) -> Term:
+    """The second derivative at the same place."""
+    opening = str(slope.gaps[0]).replace(r"\partial}", r"\partial^2}", 1).replace(r"} \left(", r"^2} \left(")
+    return replace(slope, gaps=(opening, *slope.gaps[1:]))
+
+
 def _with_estimates(objective: Term, variable: Name, value: Term) -> Term:
     r"""With `\hat{\mu}` for `\mu`, if the value is in terms of that estimate."""
     estimates = {name.undecorated: name for name in value.free if name.undecorated not in (name, variable, *value.free)}

@@ -137,7 +137,7 @@ class Trials:
                 return
             if guess.among_arrays and not is_whole:
                 continue  # That `A B = B A` holds for scalars must not keep `tr(A B) = tr(B A)` from its trial.
-            for over in self._variables(pairs[0], atoms):
+            for over in self._variables(pairs[0], atoms, interpretation):
                 question = Question(pairs[0], self._sign, atoms, is_whole, guess, over, assumptions)
                 trial = self.run(interpretation, question, seconds)
                 # Shapes that clash under the sizes of the prose speak against our reading of the prose.
@@ -153,10 +153,10 @@ class Trials:
         written = self.task.claim[slice(*self.task.sign)]
         return "=" if self.task.relation == "=" and (written in DEFINING or "eqref" in written) else written
 
-    def _variables(self, sides: Sides, atoms: Atoms) -> list[tuple[str, ...]]:
+    def _variables(self, sides: Sides, atoms: Atoms, interpretation: Interpretation) -> list[tuple[str, ...]]:
         """A guessed variable must occur in the sides: as functions of any other, they are always proportional."""
         choices = []
-        for over in _telling(self.task):
+        for over in [interpretation.over] if interpretation.over else _telling(self.task):
             names = {name for text in over for name in _unindexed(text)}
             varied = [text for text, term in atoms.meanings.items() if _mentions(term, names)]
             kept = [text for text in over if any(_mentions(side, _unindexed(text)) for side in sides)]

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 
 from eqcheck.documents.context.environment.entries import Entry, Position, constraints_in, rules_in
 from eqcheck.documents.context.environment.models import stated_law, stated_moments
-from eqcheck.documents.context.environment.optima import OPTIMISED, objectives_in
+from eqcheck.documents.context.environment.optima import OPTIMISED, is_minimised, objectives_in
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.rewriting import applies, arguments_of, subject_of
 from eqcheck.documents.context.formulas.terms import Form, Term, quantities
-from eqcheck.documents.context.task import Footing, Hypothesis
+from eqcheck.documents.context.task import Footing, Hypothesis, Objective
 from eqcheck.documents.context.text.cues import Cue
 from eqcheck.documents.context.text.passages import Scope
 from eqcheck.documents.context.text.statements import DISTRIBUTED, INEQUALITIES, Statement
@@ -279,7 +279,7 @@ class Viewpoint:
         seen.sort(key=lambda pair: (shares[pair[0]] < 1, self._rank(*pair)))
         return [hypothesis for _, hypothesis in seen[:MOST_CONSTRAINTS]]
 
-    def objectives(self, estimate: Term) -> list[tuple[Name, Hypothesis]]:
+    def objectives(self, estimate: Term) -> list[Objective]:
         """The nearest functions of what it estimates that are optimised, by their form or by the words before them."""
         subject = subject_of(estimate)
         if subject is None or subject[0].form is not Form.NAME or (name := subject[0].name) is None:
@@ -289,7 +289,11 @@ class Viewpoint:
             entries = (
                 entry for entry in self._near(self.all._values, variable.base) if self._optimises(entry, variable)
             )
-            found += [(variable, each) for _, each in self._visible(entries) if each.footing is not Footing.UNSURE]
+            found += [
+                Objective(variable, each, is_minimised(entry.statement, self.statement))
+                for entry, each in self._visible(entries)
+                if each.footing is not Footing.UNSURE
+            ]
         return found[:2]
 
     def _optimises(self, entry: Entry, variable: Name) -> bool:

@@ -2,13 +2,16 @@ r"""The objective of `\min_w f(w) + g(w)`, which authors seldom put in brackets.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from eqcheck.documents.context.formulas.terms import Form
+from eqcheck.documents.context.text.cues import last_sentence
 from eqcheck.documents.context.text.statements import Member, Statement
 from eqcheck.documents.text import Text
 
 OPTIMISED = r"\text{ optimises }"
+_DIRECTION = re.compile(r"(min|max)(?:im|\}?_)", re.I)
 
 
 def objectives_in(statement: Statement) -> Iterator[tuple[Member, Member]]:
@@ -20,3 +23,10 @@ def objectives_in(statement: Statement) -> Iterator[tuple[Member, Member]]:
         if optimum.form is Form.OPTIMUM and len(optimum.variables) == 1 and (body := optimum.parts[-1].origin):
             variable = Text.standing_for(str(optimum.variables[0]), None)
             yield member._replace(text=variable), member._replace(text=member.text[body.start :])
+
+
+def is_minimised(objective: Statement, optimum: Statement) -> bool | None:
+    """By the operators in the two, and the sentences that lead to them. None if they say neither, or both."""
+    texts = (f"{last_sentence(each.passage.before)} {each}" for each in (objective, optimum))
+    said = {word.lower() for text in texts for word in _DIRECTION.findall(text)}
+    return said == {"min"} if len(said) == 1 else None

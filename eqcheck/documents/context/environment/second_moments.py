@@ -5,7 +5,7 @@ The mean of a quadratic and the variance of a linear function depend on no other
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from eqcheck.documents.context.formulas.degrees import degree_in
 from eqcheck.documents.context.formulas.names import Name
@@ -14,6 +14,7 @@ from eqcheck.documents.context.formulas.terms import Form, Term
 from eqcheck.documents.context.task import Footing, Hypothesis
 from eqcheck.documents.context.text.statements import DISTRIBUTED
 
+_PARAMETERS = ("alpha", "beta", "gamma", "theta", "mu")
 _HIGHEST_DEGREE = {"E": 2, "Var": 1}
 
 
@@ -31,8 +32,20 @@ def stand_in_law(sides: Sequence[Term], rules: Sequence[Hypothesis]) -> Hypothes
     degrees = [(degree_in(_averaged(each), variable, definitions), each.head) for each in moments]
     if not all(0 < degree <= _HIGHEST_DEGREE.get(head, 0) for degree, head in degrees):
         return None
+    if not _others_are_constant(sides, variable, definitions):
+        return None
     mean = values["E"].right if "E" in values else "0"
     return Hypothesis(str(variable), DISTRIBUTED, rf"\mathcal{{N}}({mean}, {values['Var'].right})", Footing.USUAL)
+
+
+def _others_are_constant(sides: Sequence[Term], variable: Name, definitions: Mapping[Name | None, Term]) -> bool:
+    """Whether each other name in the moments is a usual letter for a parameter, or stands outside them too."""
+    outside = {name for side in sides if Form.MOMENT not in side.forms for name in side.free}
+    inside = [name for side in sides for name in sorted(side.free)]
+    for name in inside:  # It grows by the names in the definitions.
+        inside += sorted(definitions[name].free.difference(inside)) if name in definitions else ()
+    others = set(inside) - outside - definitions.keys() - {variable}
+    return all(name.letter in _PARAMETERS for name in others)
 
 
 def _averaged(moment: Term) -> Term:

@@ -31,6 +31,7 @@ _LETTER = r"(?P<letter>\\[A-Za-z]+(?:\{\\?[A-Za-z]+\})?|[A-Za-z])(?:_\w)?"
 _UPDATE = re.compile(rf"(?:^|\\\\)[\s&]*{_LETTER}\^\{{[kt]\s*\+\s*1\}}[\s&]*(?:=|:=|\\leftarrow)")
 _COUNTED = re.compile(r"\^(?P<count>[kt0]|\{\s*(?:[kt]\s*(?:[+-]\s*\d)?|0)\s*\})")
 _ENDS_IN_A_LETTER = re.compile(rf"{_LETTER}$")
+_OUTCOME = re.compile(r"(?:(?<=\bY)|(?<=\bY_i)|(?<=\bY_\{i\}))\((?P<arm>[^()]*)\)")
 _TIME = re.compile(r"[kmnt]")
 _ONE_SIDED = re.compile(r"(?<=\([a-z])[-+](?=\))")
 _LONGEST_LETTER = 30
@@ -49,6 +50,8 @@ class Vocabulary:
     """Letters that take their argument in square brackets, as in `x[k - 1]`."""
     iterates: frozenset[str]
     """Letters that are updated as `x^{k+1} = ...`, and so have a count above them."""
+    has_outcomes: bool
+    """Whether `Y(0)` and `Y(1)` are potential outcomes: two random variables, and no function."""
     own_letters: frozenset[str]
     """`e` if it is defined, as a residual is, and `E` if it is a function of its argument, as an energy is."""
 
@@ -77,11 +80,15 @@ class Vocabulary:
         signals = sampled if sampled.total() > 1 else ()
         own = frozenset(letter for letter, defines in _DEFINITIONS.items() if any(map(defines.match, formulas)))
         iterates = frozenset(found["letter"] for formula in formulas for found in _UPDATE.finditer(formula))
-        return Vocabulary(frozenset(words), frozenset(labels), frozenset(signals), iterates, own)
+        outcomes = {found["arm"] for formula in formulas for found in _OUTCOME.finditer(formula)}
+        return Vocabulary(
+            frozenset(words), frozenset(labels), frozenset(signals), iterates, outcomes == {"0", "1"}, own
+        )
 
     def respelled(self, text: Text) -> Text:
         """A limit from the left, as in `S(t-)`, becomes the name `t^{-}` too."""
         text = text.sub(_COUNTED, self._with_count) if self.iterates else text
+        text = text.sub(_OUTCOME, lambda found: f"^{{({found['arm']})}}") if self.has_outcomes else text
         pieces: list[Text | str] = []
         done = 0
         for piece in _PIECE.finditer(text.string) if self != _PLAIN else ():
@@ -108,7 +115,7 @@ class Vocabulary:
         return None
 
 
-_PLAIN = Vocabulary(frozenset(), frozenset(), frozenset(), frozenset(), frozenset())
+_PLAIN = Vocabulary(frozenset(), frozenset(), frozenset(), frozenset(), False, frozenset())
 
 
 def _letter_before(script: re.Match[str]) -> str:
