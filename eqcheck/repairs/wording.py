@@ -105,7 +105,8 @@ class Page:
         sign, place = self.after(Span(span.start, span.start))
         if sign in ("+", "-") and place.end < span.end:
             return sign, place, Span(self.after(place)[1].start if self.after(place)[0] != "(" else place.end, span.end)
-        for candidate in (span, self.with_brackets(span)):
+        bracketed = self.with_brackets(span)
+        for candidate in (span, bracketed, self.with_brackets(bracketed, braces=True)):
             sign, place = self.before(candidate, FILLERS)
             if sign in ("+", "-"):
                 return sign, place, candidate

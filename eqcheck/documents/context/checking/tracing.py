@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from eqcheck.documents.context.checking.trials import Trial
 from eqcheck.documents.context.formulas.copies import TOKEN
-from eqcheck.documents.context.formulas.terms import Slice, Term
+from eqcheck.documents.context.formulas.terms import Form, Slice, Term
 from eqcheck.documents.context.task import Task
 from eqcheck.symbolic.errors import Span
 from eqcheck.verdict import Verdict
@@ -22,6 +22,8 @@ class Tracing:
         self._task, self._question = task, trial.question
         self._starts: dict[int, int] = {}
         self._ends: dict[int, int] = {}
+        self._values: set[Span] = set()
+        """Where a value stands for a part of the claim, without the brackets that it was put in."""
         offset = 0
         for side in trial.question.sides:
             offset = self._trace(side, offset)
@@ -53,6 +55,8 @@ class Tracing:
             offset += len(str(piece))
         if written := self._in_claim(term.origin):
             self._mark(Span(start, offset), written)
+            if term.form is Form.GROUP and not term.is_verbatim:
+                self._values.add(Span(start + len(str(term.gaps[0])), offset - len(str(term.gaps[-1]))))
         return offset
 
     def span(self, own: Span) -> Span | None:
@@ -64,6 +68,8 @@ class Tracing:
 
     def is_written(self, own: Span) -> bool:
         """Whether it is more than a part of what was substituted."""
+        if own in self._values:
+            return True
         return own.start in self._starts or own.end in self._ends or any(map(self._starts.__contains__, range(*own)))
 
     def edited_claim(self, fix: str) -> str | None:
