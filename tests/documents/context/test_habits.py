@@ -83,6 +83,8 @@ DERIVED = {
         r"$$p(y|x) = N(x, s^2)$$ $$p(y) = N(a (b + c), s^2)$$ Hence $$p(y) = N(a b @ a c, s^2)$$", "+", "-"),
     "a sign before a name that has a value": (
         r"$$m_n = \frac1n \sum_{i=1}^n x_i$$ obeys $$m_n = m_{n-1} + \frac{x_n @ m_{n-1}}{n}$$", "-", "+"),
+    "a sign that independence would excuse": (
+        r"$$\mathrm{Var}(X - Y) = \mathrm{Var}(X) + \mathrm{Var}(Y) @ 2 \mathrm{Cov}(X, Y)$$", "-", "+"),
     "an unrolled recursion": (
         r"$$m_t = b m_{t-1} + g_t$$ Hence $$m_t = b^t m_0 @ \sum_{i=1}^t b^{t-i} g_i$$", "+", "-"),
     "iterates with a count above": (

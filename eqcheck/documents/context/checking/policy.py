@@ -38,6 +38,8 @@ from eqcheck.symbolic.errors import Error, OutOfTime
 from eqcheck.verdict import Cause, Status, Verdict
 
 _MOST_NEAR_MISSES = 2
+_A_WRONG_SIGN = 1.05
+"""The cost of that edit, and less than that of a transpose, which authors drop from a symmetric matrix."""
 _REPAIR_SECONDS = 1.5
 
 
@@ -95,7 +97,7 @@ def _unless_its_proof_fails(task: Task, trial: Trial, deadline: Deadline) -> Ver
 def _unconfirmed(examination: Examination) -> Verdict:
     task = examination.task
     if excuse := next((trial for tried in examination.tried for trial in tried if _is_excused(trial)), None):
-        return _unless_a_definition(task, placed(task, excuse, excuse.verdict), None)
+        return _excused(examination, excuse)
     failures = failures_in(examination)
     if examination.is_repeat:
         # The chain that it repeats was judged where it stands.
@@ -142,6 +144,18 @@ def _only_trades_declared_names(examination: Examination, failure: Failure) -> b
     if examination.task.role is not Role.STEP or [each.code for each in doubts] != [Code.DEPENDENCE]:
         return False
     return len(doubts[0].names) == 2 and all(map(examination.trials.lines.declares, doubts[0].names))
+
+
+def _excused(examination: Examination, trial: Trial) -> Verdict:
+    """A condition such as "the mean is 0" also excuses a wrong sign, by making its term vanish."""
+    task, verdict = examination.task, placed(examination.task, trial, trial.verdict)
+    is_conditional = all(doubt.code is Code.DEFAULT for doubt in trial.verdict.doubts)
+    is_firm = all(each.footing is not Footing.UNSURE for each in trial.interpretation.hypotheses)
+    if is_conditional and is_firm and task.relation == "=" and trial.question.is_whole:
+        deadline = examination.deadline.share(0.5, EDIT_SECONDS)
+        if fixes := fixes_of(task, trial, _A_WRONG_SIGN, None, deadline):
+            return replace(verdict, status=Status.SUSPECT, reason="it fails in general", fixes=fixes, cause=None)
+    return _unless_a_definition(task, verdict, None)
 
 
 def _is_excused(trial: Trial) -> bool:
