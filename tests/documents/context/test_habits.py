@@ -58,6 +58,7 @@ HABITS = {
     "an unbiased gradient": (
         r"Since $E[g] = \nabla f(x)$, $$\mathbb{E}\|g - \nabla f(x)\|^2 = \mathbb{E}\|g\|^2 @ \|\nabla f(x)\|^2$$",
         "-", "+"),
+    "a bracket in braces": (r"$$s = 2 \big{(}a + b\big{)} = 2 a + @ \big{(}b\big{)}$$", "2", "3"),
     "a cyclic trace": (
         r"$$s = \operatorname{tr}(A^T B C) = \operatorname{tr}(@)$$", "C A^T B", "B A^T C"),
 }

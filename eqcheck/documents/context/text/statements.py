@@ -37,6 +37,8 @@ _DOUBTFUL = re.compile(r"\\[bx]?cancel|\\footnote")
 _CONDITIONAL = re.compile(r"\b(?:if|when|whenever|for|given|provided|assuming|on|at|subject|such)\b")
 _EXPLAINING = re.compile(r"\b(?:where|with|using|since|because)\b")
 _ASSIGNMENT = re.compile(r"\\(?:leftarrow|gets|longleftarrow)(?![a-zA-Z])")
+_BRACED_BRACKET = re.compile(r"(\\[Bb]igg?[lrm]?)\{([][()|]|\\[{}])\}")
+"""In `\\big{)}`, the last brace would be cut off from a side that ends with it."""
 _CITED_FORMULA = re.compile(r"(?:(?<=^)|(?<=[=+&-]))\s*\\eqref\{([^}]*)\}(?=[\s&]*(?:[=+-]|\\\\|$))")
 _BRACKET = re.compile(r"(?:\\left\s*)?\(")
 _SHORTEST_CLAIM = 25
@@ -138,6 +140,7 @@ def statements_of(passages: Sequence[Passage], has_patterns: bool) -> list[State
     vocabulary = Vocabulary.of([passage.block.text.string for passage in passages])
     for passage in passages:
         text = passage.block.text.sub(_CITED_FORMULA, lambda cited: values.get(cited[1], cited[0]))
+        text = text.sub(_BRACED_BRACKET, lambda found: found[1] + found[2])
         text = _with_what_words_say(text, passage) if passage.is_inline else text
         try:
             own = list(_statements_in(passage, text if has_patterns else text.sub(_ASSIGNMENT, ":="), vocabulary))
