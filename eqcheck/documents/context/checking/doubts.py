@@ -279,7 +279,7 @@ def _is_numeral(term: Term) -> bool:
 
 def is_miscopied(task: Task, earlier: Hypothesis) -> bool:
     """Whether a long formula is given again, with another sign, number or transpose at one place."""
-    change = only_change(earlier.right, task.right)
+    change = earlier.footing < Footing.USUAL and only_change(earlier.right, task.right)
     if not change or len(printed_tokens(task.right)) < _LONG or task.cues & (Cue.INTRODUCES | Cue.RESTRICTS):
         return False
     return earlier.sides[0].key == task.sides[0].key and earlier.sides[1].names == task.sides[1].names

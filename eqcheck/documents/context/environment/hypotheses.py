@@ -67,13 +67,18 @@ def _anchor(term: Term) -> str:
     return subject[0].name.base if subject and subject[0].name else max(term.names).base
 
 
-def _reused(rules: Iterable[Entry]) -> frozenset[str]:
-    """The left sides that get a new value in section after section, as `f(x)` does in a table of distributions."""
-    values: dict[str, dict[Scope, str]] = defaultdict(dict)
+def _reused(rules: Iterable[Entry]) -> dict[str, Statement]:
+    """The left sides that get a new value in section after section, as `f(x)` does in a table of distributions, each
+    with the statement that gives the first."""
+    firsts: dict[str, dict[Scope, Entry]] = defaultdict(dict)
     for entry in rules:
         if entry.left is entry.statement.members[0] and not entry.statement.passage.is_inline:
-            values[entry.left.term.key].setdefault(entry.statement.passage.section, entry.right.term.key)
-    return frozenset(left for left, found in values.items() if len(set(found.values())) >= _VALUES_OF_A_REUSED_NAME)
+            firsts[entry.left.term.key].setdefault(entry.statement.passage.section, entry)
+    return {
+        left: next(iter(found.values())).statement
+        for left, found in firsts.items()
+        if len({each.right.term.key for each in found.values()}) >= _VALUES_OF_A_REUSED_NAME
+    }
 
 
 class Hypotheses:
@@ -170,7 +175,10 @@ class Viewpoint:
         is_conditional = source.is_premise or (there.is_inline and bool(source.premises))
         footing = Footing.UNSURE if is_later or is_conditional else self._footing(entry)
         is_local = is_later or (there.is_inline and (not entry.abbreviates or Cue.PASSES in source.cues))
-        is_local = is_local or any(side.key in self.all.reused for side in entry.sides)
+        if is_distant and any(side.key in self.all.reused for side in entry.sides):
+            # Its first value may be the definition that the others are forms of.
+            is_local = is_local or self.all.reused.get(entry.sides[0].key) is not source
+            footing = max(footing, Footing.USUAL)
         if is_local and is_distant:
             return None
         is_adjacent = there.last_display in (here.last_display, here.index)
