@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice, product
 
-from eqcheck.documents.context.formulas.rewriting import Rule, arguments_of, is_function_head
-from eqcheck.documents.context.formulas.terms import Form, Term, rewritten
+from eqcheck.documents.context.formulas.rewriting import Rule, arguments_of, is_function_head, with_values
+from eqcheck.documents.context.formulas.terms import Form, Term
 
 _MOST_INSTANCES = 2
 
@@ -29,13 +29,10 @@ def instances_of(bound: tuple[Term, Term], sides: tuple[Term, Term]) -> Iterator
             and len(arguments_of(call)) == len(own)
         ):
             for chosen in islice(product(_arguments(sides[1], function), repeat=len(others)), _MOST_INSTANCES):
-                yield Rule(call, _at(value, dict(zip((*own, *others), (*arguments_of(call), *chosen), strict=True))))
+                arguments = dict(zip((*own, *others), (*arguments_of(call), *chosen), strict=True))
+                yield Rule(call, with_values(value, arguments))
 
 
 def _arguments(term: Term, function: Term) -> list[Term]:
     calls = (part for part in term.walk() if part.form is Form.CALL and part.head == function.head)
     return list({each.key: each for call in calls for each in arguments_of(call)}.values())
-
-
-def _at(value: Term, arguments: dict[str, Term]) -> Term:
-    return rewritten(value, lambda part: arguments[part.key].in_place_of(part) if part.key in arguments else None)

@@ -63,7 +63,8 @@ class Examination:
                 continue
             trials = self.trials.of(interpretation, mismatch)
             if not trials[-1].verdict:
-                self.tried += [] if interpretation.is_only_sufficient else [trials]
+                if not interpretation.is_only_sufficient:
+                    self.tried.append(trials)
             elif _only_repeats(self.task, interpretation):
                 self.is_repeat = True
             elif (objection := self._objection(trials)) is None:

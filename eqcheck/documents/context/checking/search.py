@@ -108,9 +108,13 @@ class Search:
         for variable, objective, _ in self._task.objectives:
             if slope := slope_at_value(objective.sides[1], variable, (left, right)):
                 same = term_of(f"{variable} + {left.text} + ({right.text})")
-                start = Interpretation((slope, term_of("0")), behind=(objective.sides[1], same), objective=objective)
-                # A bare number may be the end of a range that the words give.
-                start = replace(start, is_only_sufficient=not right.free)
+                start = Interpretation(
+                    (slope, term_of("0")),
+                    behind=(objective.sides[1], same),
+                    objective=objective,
+                    # A bare number may be the end of a range that the words give.
+                    is_only_sufficient=not right.free,
+                )
                 rules = [each for each in self._firm_rules if each.sides[0].key != left.key]
                 yield min(self._unfolding(start, rules, with_calls=True), key=self.mismatch)
 

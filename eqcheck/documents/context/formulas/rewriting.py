@@ -101,7 +101,8 @@ def _instances(left: Term, right: Term, term: Term) -> Iterator[Rule]:
     for candidate in term.by_kind.get(left.name.base if left.name else left.form, ()):
         if left.form is Form.CALL and candidate.form is Form.NAME and candidate.name == left.name:
             # An error `e(k)` leaves `e^x` what it is.
-            yield from [] if left.name and left.name.is_constant else [Rule(candidate, right)]
+            if not (left.name and left.name.is_constant):
+                yield Rule(candidate, right)
         elif _is_like(left, candidate) and (value := _value_at(left, right, candidate)) is not None:
             yield Rule(candidate, value)
 
@@ -137,7 +138,12 @@ def _value_at(left: Term, right: Term, candidate: Term) -> Term | None:
     if not values.keys() <= right.keys or not _has_parameters(left):
         return None
     right = _without_capture(right, {name for argument in values.values() for name in argument.names})
-    return rewritten(right, lambda part: values[part.key].in_place_of(part) if part.key in values else None)
+    return with_values(right, values)
+
+
+def with_values(term: Term, values: Mapping[str, Term]) -> Term:
+    """With all the values put in at once, each for the parts that have its key."""
+    return rewritten(term, lambda part: values[part.key].in_place_of(part) if part.key in values else None)
 
 
 def arguments_of(call: Term) -> tuple[Term, ...]:
