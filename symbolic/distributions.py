@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from eqcheck.symbolic.problem import Assumption, Law, Variable
+from eqcheck.symbolic.problem import Assumption, NamedLaw, Variable
 from eqcheck.symbolic.tree.build import determinant, trace, transpose, where, zeros
 from eqcheck.symbolic.tree.evident import is_positive, is_whole
 from eqcheck.symbolic.tree.nodes import (
@@ -395,12 +395,14 @@ def spelled(spelling: str) -> tuple[Distribution, ...]:
     return (*usual, *(row for row in DISTRIBUTIONS.values() if spelling in row.also.split()))
 
 
-def laws(spelling: str, args: Sequence[Expr]) -> tuple[Law, ...]:
+def laws(spelling: str, args: Sequence[Expr]) -> tuple[NamedLaw, ...]:
     """The rows that a named distribution may be, likeliest first; none if the parameters fit no row."""
-    return tuple(Law(row.name, tuple(args)) for row in spelled(spelling) if row.arity == len(args) and row.fits(*args))
+    return tuple(
+        NamedLaw(row.name, tuple(args)) for row in spelled(spelling) if row.arity == len(args) and row.fits(*args)
+    )
 
 
-def conventions(law: Law) -> list[tuple[str, Law]]:
+def conventions(law: NamedLaw) -> list[tuple[str, NamedLaw]]:
     """What its parameters may be, likeliest first, each with the law in the row's own. The last letter is evidence."""
     last = law.args[-1]
     letter = last.name if isinstance(last, Symbol) else ""
@@ -409,17 +411,17 @@ def conventions(law: Law) -> list[tuple[str, Law]]:
         spellings = {letter, letter.partition("_")[0]}
         if spellings.isdisjoint(other.ruled_out_by) and not spellings.isdisjoint(other.only_with or spellings):
             place = len(found) if spellings.isdisjoint(other.likelier_with) else 0
-            found.insert(place, (other.parameters, Law(law.name, other.convert(*law.args))))
+            found.insert(place, (other.parameters, NamedLaw(law.name, other.convert(*law.args))))
     return found
 
 
-def parameters(law: Law) -> tuple[tuple[Expr, Kind], ...]:
+def parameters(law: NamedLaw) -> tuple[tuple[Expr, Kind], ...]:
     """The parameters that are more than real, each with its kind."""
     pairs = zip(law.args, DISTRIBUTIONS[law.name].kinds, strict=False)
     return tuple((arg, kind) for arg, kind in pairs if kind is not Kind.REAL)
 
 
-def requirements(law: Law) -> tuple[Assumption, ...]:
+def requirements(law: NamedLaw) -> tuple[Assumption, ...]:
     """What the parameters must satisfy, beyond what their own kinds show."""
     of_kinds = (need for arg, kind in parameters(law) for need in to_be_of_kind(arg, kind))
     return (*of_kinds, *map(Assumption, DISTRIBUTIONS[law.name].needs(*law.args)))
@@ -445,23 +447,23 @@ def to_be_of_kind(arg: Expr, kind: Kind) -> Iterator[Assumption]:
         yield Assumption(Relation("=", _total(arg), ONE))
 
 
-def needed_for_density(law: Law) -> tuple[Relation, ...]:
+def needed_for_density(law: NamedLaw) -> tuple[Relation, ...]:
     """What the parameters must also satisfy for the law to have a density."""
     return tuple(Relation(">", arg, zeros(shape(arg))) for arg, kind in parameters(law) if kind is Kind.PSD)
 
 
-def variable_of(law: Law, name: str) -> Variable:
+def variable_of(law: NamedLaw, name: str) -> Variable:
     """A random variable with this law, whose kind and range are its support."""
     support = DISTRIBUTIONS[law.name].support(*law.args)
     return Variable(Symbol(name, support.kind, support.shape), support.within, law=law)
 
 
-def density_on_support(law: Law, point: Expr) -> Expr:
+def density_on_support(law: NamedLaw, point: Expr) -> Expr:
     """The formula alone, for a point that is known to lie in the support."""
     return DISTRIBUTIONS[law.name].formula(point, *law.args)
 
 
-def density(law: Law, point: Expr) -> Expr:
+def density(law: NamedLaw, point: Expr) -> Expr:
     """The density, which for a scalar is 0 outside the support. It may call functions that have a definition."""
     support = DISTRIBUTIONS[law.name].support(*law.args)
     return where(density_on_support(law, point), *(_inside(support, point) if is_scalar(point) else ()))

@@ -9,14 +9,14 @@ from eqcheck.symbolic.tree.nodes import Expr, Operator, Range, Relation, Symbol
 
 
 @dataclass(frozen=True)
-class Law:
+class NamedLaw:
     """A row of `eqcheck.symbolic.distributions`, with its parameters."""
 
     name: str
     args: tuple[Expr, ...]
 
 
-ANY_LAW = Law("any", ())
+ANY_LAW = NamedLaw("any", ())
 """Variables with this law have any joint distribution, and need not be independent of each other."""
 
 
@@ -29,7 +29,7 @@ class Variable:
     """The interval of a real, the range of a free index, or the set that a pattern belongs to."""
     family: tuple[Variable, ...] = ()
     """The indices, each with a `within` that may use those before it."""
-    law: Law | None = None
+    law: NamedLaw | None = None
     guessed: bool = False
     """Nobody declared it: its kind is a default."""
 

@@ -175,7 +175,7 @@ def _by_transform(query: _Query, deadline: Deadline) -> Law | None:
     return None if found is None else _named(found, query, "the transform of a sum", deadline)
 
 
-def _named(found: problem.Law, query: _Query, rule: str, deadline: Deadline) -> Law:
+def _named(found: problem.NamedLaw, query: _Query, rule: str, deadline: Deadline) -> Law:
     variable = replace(distributions.variable_of(found, query.point(Kind.REAL).name), law=None)
     density = NamedDensity(found, variable.symbol).formula
     kernel = Kernel(density, (variable,), query.parameters)

@@ -80,7 +80,7 @@ def names_in_use(question: Question) -> frozenset[str]:
     return frozenset((*reader.scope.named, *reader.scope.formulas, *reader.scope.sizes, *reader.variables))
 
 
-def named_law(finding: Finding, forms: Sequence[problem.Law], deadline: Deadline) -> Law:
+def named_law(finding: Finding, forms: Sequence[problem.NamedLaw], deadline: Deadline) -> Law:
     """`forms` are one law, with its parameters written in several ways. The tidiest that passes the check is taken."""
     question = finding.question
     shortest = tidied(forms, finding.writer(deadline).simplifier)
@@ -94,11 +94,11 @@ def named_law(finding: Finding, forms: Sequence[problem.Law], deadline: Deadline
     raise NoClosedForm(f"the kernel looks like that of the {forms[0].name} law, but trials do not confirm it")
 
 
-def _written_out(law: problem.Law) -> problem.Law:
+def _written_out(law: problem.NamedLaw) -> problem.NamedLaw:
     return replace(law, args=tuple(map(written_out, law.args)))
 
 
-def _read_back(finding: Finding, law: problem.Law, deadline: Deadline) -> Expr:
+def _read_back(finding: Finding, law: problem.NamedLaw, deadline: Deadline) -> Expr:
     """The density as the user's next call would read its text, or from the tree where that needs the defaults."""
     reader, x = finding.question.reader, finding.x
     point = fresh(Symbol(r"\xi", shape=x.shape), finding.taken)
@@ -122,7 +122,7 @@ def _is_proportional(finding: Finding, density: Expr, deadline: Deadline) -> boo
     return True
 
 
-def _named(finding: Finding, law: problem.Law) -> Law:
+def _named(finding: Finding, law: problem.NamedLaw) -> Law:
     finding = replace(finding, rules=(*finding.rules, f"the {law.name} kernel"))
     taken = finding.taken
     names = distributions.DISTRIBUTIONS[law.name].parameters.split(", ")

@@ -18,7 +18,7 @@ from eqcheck.symbolic.integration.phrasing import plainest
 from eqcheck.symbolic.integration.setting import Setting, negation
 from eqcheck.symbolic.integration.terms import Collector, Term
 from eqcheck.symbolic.latex.printer import latex
-from eqcheck.symbolic.problem import ANY_LAW, Assumption, Claim, Givens, Kernel, Law, Variable
+from eqcheck.symbolic.problem import ANY_LAW, Assumption, Claim, Givens, Kernel, NamedLaw, Variable
 from eqcheck.symbolic.tree.analytic import binders_in
 from eqcheck.symbolic.tree.build import div, is_zero, mul, neg, sub, where, whole_number, zeros
 from eqcheck.symbolic.tree.evident import is_positive
@@ -298,7 +298,7 @@ class PlaceSubstitution:
         if variable.law is None or variable.law == ANY_LAW:
             self._variables.append(variable)
             return
-        law = Law(variable.law.name, tuple(map(self, variable.law.args)))
+        law = NamedLaw(variable.law.name, tuple(map(self, variable.law.args)))
         spreads = [each.left for each in needed_for_density(law)] if law != variable.law else []
         if not any(map(self._setting.is_zero, spreads)):
             self._variables.append(replace(self._variable(variable), law=law))

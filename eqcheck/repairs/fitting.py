@@ -100,7 +100,7 @@ class FittedTerm:
     cost: float
 
 
-class Vocabulary:
+class FormulaTable:
     """Simple formulas in some scalar terms, found by their values at the probes."""
 
     def __init__(self, scales: Scales, terms: Sequence[RepairTerm], exponents: Sequence[RepairTerm]) -> None:

@@ -13,7 +13,7 @@ from eqcheck.numeric.falsifier.rounding import is_decimal
 from eqcheck.repairs.brackets import regroupings
 from eqcheck.repairs.budget import Budget
 from eqcheck.repairs.combining import matched_pairs, near_pairs, repeats
-from eqcheck.repairs.fitting import HOLE, FittedTerm, Vocabulary, multiple_of, needed, scaled_product
+from eqcheck.repairs.fitting import HOLE, FittedTerm, FormulaTable, multiple_of, needed, scaled_product
 from eqcheck.repairs.scales import Scales, as_float, needs_closed_form
 from eqcheck.repairs.sites import Edit, Site, WrittenSide
 from eqcheck.repairs.slips import COMMON, RARE, RARER, Slip
@@ -71,9 +71,9 @@ class FixSearch:
         return [site for site in self.formulas[side].sites if self.is_editable(site.span)][:_MOST_SITES]
 
     @cached_property
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> FormulaTable:
         assert self.scales is not None
-        return Vocabulary(
+        return FormulaTable(
             self.scales, scalars_in(self.formulas, self.context), exponents_in(self.formulas, self.context)
         )
 

@@ -12,7 +12,7 @@ from eqcheck.symbolic.declarations.dependence import Stochastic, is_bellman_equa
 from eqcheck.symbolic.declarations.sets import items_of, membership
 from eqcheck.symbolic.declarations.sizes import solved_for_a_size
 from eqcheck.symbolic.declarations.syntax import (
-    Condition,
+    CompoundAssumption,
     Declaration,
     Index,
     Random,
@@ -61,7 +61,7 @@ Form: TypeAlias = Literal["scalar", "vector", "matrix"]
 
 
 @dataclass(frozen=True)
-class Family:
+class FamilySpelling:
     """The spelling that a family's members share. `parts` has `#` for each index, and the label's parts come last."""
 
     stem: str
@@ -86,7 +86,7 @@ class Declared:
 
 
 @dataclass(frozen=True)
-class Formula:
+class FunctionDefinition:
     """The definition of a function. `phrase` is its whole left side, such as `p(y|x)`."""
 
     name: str
@@ -108,12 +108,12 @@ class Scope:
     free: frozenset[str]
     """The names that no equation may define, because they are integrated over."""
     named: dict[str, Declared] = field(default_factory=dict)
-    families: list[Family] = field(default_factory=list)
-    formulas: dict[str, list[Formula]] = field(default_factory=dict)
+    families: list[FamilySpelling] = field(default_factory=list)
+    formulas: dict[str, list[FunctionDefinition]] = field(default_factory=dict)
     indices: dict[str, Index] = field(default_factory=dict)
     """Indices with a range of their own, and those of the families."""
     assumptions: list[Related] = field(default_factory=list)
-    conditions: list[Condition] = field(default_factory=list)
+    conditions: list[CompoundAssumption] = field(default_factory=list)
     signatures: dict[str, Signature] = field(default_factory=dict)
     trends: dict[str, bool] = field(default_factory=dict)
     """The names that go to 0 or, for True, to infinity."""
@@ -180,10 +180,10 @@ def parts_of(head: Spelling) -> list[Items]:
     return [*head.parts, *(split_at(head.label.items, ",") if head.label else ())]
 
 
-def family_of(head: Spelling, slots: Sequence[bool]) -> Family:
+def family_of(head: Spelling, slots: Sequence[bool]) -> FamilySpelling:
     parts = tuple(SLOT if slot else plain_text(part) for part, slot in zip(parts_of(head), slots, strict=True))
     below = len(head.parts)
-    return Family(stem_of(head), parts, head.named(",".join(parts[:below]), ",".join(parts[below:])))
+    return FamilySpelling(stem_of(head), parts, head.named(",".join(parts[:below]), ",".join(parts[below:])))
 
 
 def function_head(items: Items) -> tuple[Spelling, Fenced] | None:
@@ -223,7 +223,7 @@ def _index(declarations: tuple[Declaration, ...], free: frozenset[str]) -> Scope
     for each in declarations:
         if isinstance(each, Signature):
             _add_signature(scope, each)
-        elif isinstance(each, Condition):
+        elif isinstance(each, CompoundAssumption):
             scope.conditions.append(each)
         elif isinstance(each, Trend):
             scope.trends[each.name] = each.grows
@@ -235,13 +235,13 @@ def _index(declarations: tuple[Declaration, ...], free: frozenset[str]) -> Scope
     return scope
 
 
-def _as_condition(index: Index) -> Condition:
+def _as_condition(index: Index) -> CompoundAssumption:
     """The range of a name that is declared in another way too."""
     within = index.ends[0]
     if len(index.ends) == 2:
         inside = (*index.ends[0], *items_of(r", \dots,"), *index.ends[1])
         within = (Fenced(r"\{", r"\}", inside, index.ends[0][0].span),)
-    return Condition(membership(items_of(index.name), within), index.source)
+    return CompoundAssumption(membership(items_of(index.name), within), index.source)
 
 
 def _is_of_members(typed: Typed, others: Sequence[Typed | Random]) -> bool:
@@ -327,7 +327,7 @@ def _add_definition(scope: Scope, equation: Related) -> bool:
         defined = {other: formulas[0].definition.right for other, formulas in scope.formulas.items()}
         if name.base not in ("p", "q", "P", "f") and is_bellman_equation(name.name, equation.right, defined):
             return False
-        formula = Formula(name.name, phrase_of(name.name, bracket), bracket, equation)
+        formula = FunctionDefinition(name.name, phrase_of(name.name, bracket), bracket, equation)
         siblings = scope.formulas.setdefault(name.name, [])
         if all(other.phrase != formula.phrase for other in siblings):
             siblings.append(formula)

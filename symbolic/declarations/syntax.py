@@ -92,7 +92,7 @@ class Related:
 
 
 @dataclass(frozen=True)
-class Condition:
+class CompoundAssumption:
     """An assumption that is no single relation: membership of a set, or alternatives."""
 
     items: Items
@@ -123,7 +123,7 @@ class Trend:
     indices: tuple[Index, ...] = ()
 
 
-Declaration: TypeAlias = Stochastic | Typed | Random | Related | Index | Condition | Signature | Trend
+Declaration: TypeAlias = Stochastic | Typed | Random | Related | Index | CompoundAssumption | Signature | Trend
 
 QUANTIFIERS = ("for all", "for every", "for any", "for each")
 _GUARD_WORDS = ("for", "if", "when", "whenever")
@@ -356,7 +356,7 @@ def _runs(statements: Sequence[Statement]) -> list[list[Statement]]:
     return runs
 
 
-def _alternatives(run: Sequence[Statement], source: str) -> Condition:
+def _alternatives(run: Sequence[Statement], source: str) -> CompoundAssumption:
     items: list[Item] = []
     for statement in run:
         if items:
@@ -364,7 +364,7 @@ def _alternatives(run: Sequence[Statement], source: str) -> Condition:
         items += parse(statement.members[0].tokens, source)
         for sign, member in zip(statement.signs, statement.members[1:], strict=True):
             items += (sign, *parse(member.tokens, source))
-    return Condition(tuple(items), source)
+    return CompoundAssumption(tuple(items), source)
 
 
 def _picks_entries(relation: Related, run: Sequence[Statement]) -> bool:
@@ -391,7 +391,7 @@ def declarations_in(statement: Statement, source: str) -> list[Declaration]:
         elif trend := _trend(left, sign.text, right, source):
             found.extend(trend)
         elif sign.text == r"\notin" or (sign.text == r"\in" and not all(map(whole_name, split_at(left, ",")))):
-            found.extend(Condition((*part, sign, *right), source) for part in split_at(left, ",") if part)
+            found.extend(CompoundAssumption((*part, sign, *right), source) for part in split_at(left, ",") if part)
         elif sign.text in ("=", r"\in") and (ends := enumerated(right)) and (sign.text != "=" or len(right) > 1):
             found.extend(_counting(head, ends, source) for head in _heads(left, source))
         elif sign.text == r"\in":
@@ -437,13 +437,13 @@ def _member_of(name: Items, items: Items, source: str) -> list[Declaration]:
         if sizes:
             whole = Fenced("(", ")", name, span_of(name))
             name = (Scripted(whole, items_of("ij"[: len(sizes)]), (), whole.span),)
-        return [Typed(head, kind, source, sizes), Condition(membership(name, items), source)]
+        return [Typed(head, kind, source, sizes), CompoundAssumption(membership(name, items), source)]
     if whole_name(items) is None:
         raise bad("this set is not understood", source, span_of(items))
     return [Index(head.name, (items,), source)]
 
 
-def as_conditions(typed: Typed) -> list[Condition]:
+def as_conditions(typed: Typed) -> list[CompoundAssumption]:
     """What a scalar's kind says, for a name that is more than a variable of that kind."""
     name = items_of(typed.head.name)
     within = [items_of(_SETS_OF_KINDS[typed.kind])] if typed.kind in _SETS_OF_KINDS else []
@@ -452,4 +452,4 @@ def as_conditions(typed: Typed) -> list[Condition]:
         within.append(
             (Fenced(opening, closing, (*typed.interval[0], *items_of(","), *typed.interval[1]), name[0].span),)
         )
-    return [Condition(membership(name, each), typed.source, typed.indices) for each in within]
+    return [CompoundAssumption(membership(name, each), typed.source, typed.indices) for each in within]

@@ -12,7 +12,7 @@ from eqcheck.symbolic.integration.arrays.entrywise import separated
 from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.solution import Solution, combined, over_index
 from eqcheck.symbolic.integration.terms import Collector, Term
-from eqcheck.symbolic.problem import Law, Variable
+from eqcheck.symbolic.problem import NamedLaw, Variable
 from eqcheck.symbolic.tree.build import add, mul, whole_number
 from eqcheck.symbolic.tree.nodes import ONE, Expr, Fold, Relation, Symbol
 from eqcheck.symbolic.tree.walk import depends_on, free_symbols, replaced, substitute
@@ -43,7 +43,7 @@ def _term_mean(term: Term, variable: Variable, setting: Setting, mean: Mean) -> 
     parts, law = separated(term, variable, setting), variable.law
     assert law is not None
     index, own_index = parts.index, variable.family[0].symbol
-    law = Law(law.name, tuple(substitute(arg, {own_index.name: index.symbol}) for arg in law.args))
+    law = NamedLaw(law.name, tuple(substitute(arg, {own_index.name: index.symbol}) for arg in law.args))
     member, inner = replace(parts.entry, law=law), setting.with_variables(index)
     if not parts.extra:
         return over_index(mean(parts.each, member, inner), "product", index).times(term.coefficient)

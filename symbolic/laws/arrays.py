@@ -19,14 +19,14 @@ from eqcheck.symbolic.integration.rules.arrays import MULTINOMIAL
 from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.integration.terms import Collector, Term, argument_of, region_of
 from eqcheck.symbolic.laws.support import varying_factors
-from eqcheck.symbolic.problem import Law, Variable
+from eqcheck.symbolic.problem import NamedLaw, Variable
 from eqcheck.symbolic.tree.arrays import stacked
 from eqcheck.symbolic.tree.build import add, div, mul, power, sub, trace, transpose
 from eqcheck.symbolic.tree.nodes import HALF, ONE, Cases, Expr, Fold, Kind, Range, Relation, Shape
 from eqcheck.symbolic.tree.walk import replaced, substitute
 
 
-def array_law(formula: Expr, variable: Variable, setting: Setting) -> Law | None:
+def array_law(formula: Expr, variable: Variable, setting: Setting) -> NamedLaw | None:
     """The kernel is tried as it is written, and then multiplied out, which opens blocks and joins sums over entries."""
     for is_multiplied_out in (False, True):
         body = setting.with_variables(variable).simplify(formula) if is_multiplied_out else formula
@@ -43,17 +43,17 @@ def _is_exponential(term: Term) -> bool:
     return bool(term.factors) and all(argument_of("exp", base) for base, _ in term.factors)
 
 
-def _normal(term: Term, variable: Variable, setting: Setting) -> Law | None:
+def _normal(term: Term, variable: Variable, setting: Setting) -> NamedLaw | None:
     """exp(-tr(V Z' U Z) / 2) with Z = X - M: the covariances of the rows and the columns are U⁻¹ and V⁻¹."""
     if not _is_exponential(term):
         return None
     square = completed(mul(-2, exponent_of(term)), Words(variable.symbol, setting))
     if variable.symbol.shape[1] == ONE:
-        return Law("multivariate normal", (square.centre, power(mul(square.columns, square.rows), -1)))
-    return Law("matrix normal", (square.centre, power(square.rows, -1), power(square.columns, -1)))
+        return NamedLaw("multivariate normal", (square.centre, power(mul(square.columns, square.rows), -1)))
+    return NamedLaw("matrix normal", (square.centre, power(square.rows, -1), power(square.columns, -1)))
 
 
-def _student(term: Term, variable: Variable, setting: Setting) -> Law | None:
+def _student(term: Term, variable: Variable, setting: Setting) -> NamedLaw | None:
     """(c + (x - m)' U (x - m))^(-(ν + p) / 2) has the scale matrix c U⁻¹ / ν."""
     x = variable.symbol
     if len(term.factors) != 1 or x.shape[1] != ONE:
@@ -64,7 +64,9 @@ def _student(term: Term, variable: Variable, setting: Setting) -> Law | None:
     square = completed(base, Words(x, setting))
     nu = setting.simplify(sub(mul(-2, exponent), x.shape[0]))
     least = setting.simplify(substitute(base, {x.name: square.centre}))
-    return Law("multivariate t", (square.centre, mul(div(least, nu), power(mul(square.columns, square.rows), -1)), nu))
+    return NamedLaw(
+        "multivariate t", (square.centre, mul(div(least, nu), power(mul(square.columns, square.rows), -1)), nu)
+    )
 
 
 def _by_determinant_lemma(matrix: Expr, variable: Variable, setting: Setting) -> Expr:
@@ -78,7 +80,7 @@ def _by_determinant_lemma(matrix: Expr, variable: Variable, setting: Setting) ->
     return add(1, mul(weight, mul(transpose(gap), power(least, -1), gap)))
 
 
-def _wishart(term: Term, variable: Variable, setting: Setting) -> Law | None:
+def _wishart(term: Term, variable: Variable, setting: Setting) -> NamedLaw | None:
     """|X|^a exp(-tr(B X) / 2), or the same with X⁻¹ in the trace."""
     words, p = Words(variable.symbol, setting), variable.symbol.shape[0]
     kernel = cone_kernel(term, words)
@@ -91,18 +93,18 @@ def _wishart(term: Term, variable: Variable, setting: Setting) -> Law | None:
     rate = words.finished(symmetric_part(mul(-2, words.gradient(linear)), setting))
     degrees = add(mul(2, kernel.power), p, 1)
     if inverted == {True}:
-        return Law("inverse Wishart", (rate, sub(mul(-2, kernel.power), add(p, 1))))
-    return Law("Wishart", (power(rate, -1), degrees))
+        return NamedLaw("inverse Wishart", (rate, sub(mul(-2, kernel.power), add(p, 1))))
+    return NamedLaw("Wishart", (power(rate, -1), degrees))
 
 
-def _dirichlet(term: Term, variable: Variable, setting: Setting) -> Law | None:
+def _dirichlet(term: Term, variable: Variable, setting: Setting) -> NamedLaw | None:
     """∏ x_j^(a_j - 1)."""
     parts = separated(term, variable, setting)
     power_of_each = None if parts.extra else dirichlet_weight(parts, setting)
-    return power_of_each and Law("Dirichlet", (_vector(power_of_each[1], parts, variable.symbol.shape),))
+    return power_of_each and NamedLaw("Dirichlet", (_vector(power_of_each[1], parts, variable.symbol.shape),))
 
 
-def _multinomial(term: Term, variable: Variable, setting: Setting) -> Law | None:
+def _multinomial(term: Term, variable: Variable, setting: Setting) -> NamedLaw | None:
     """∏ w_j^x_j / x_j! where the x_j add up to n: the probabilities are the w_j over their total."""
     x, collector = variable.symbol, Collector(variable, setting)
     indicator = next((base for base, _ in term.factors if isinstance(base, Cases)), ONE)
@@ -117,10 +119,10 @@ def _multinomial(term: Term, variable: Variable, setting: Setting) -> Law | None
     if trials is None or parts.extra or family is None or family[0] is not MULTINOMIAL:
         return None
     total = Fold("sum", family[1], parts.index.symbol, Range(ONE, x.shape[0]))
-    return Law("multinomial", (trials, div(_vector(family[1], parts, x.shape), total)))
+    return NamedLaw("multinomial", (trials, div(_vector(family[1], parts, x.shape), total)))
 
 
-def _von_mises_fisher(term: Term, variable: Variable, setting: Setting) -> Law | None:
+def _von_mises_fisher(term: Term, variable: Variable, setting: Setting) -> NamedLaw | None:
     """exp(b'x) on the sphere has the direction of b, and its length for the concentration."""
     if not _is_exponential(term):
         return None
@@ -128,7 +130,7 @@ def _von_mises_fisher(term: Term, variable: Variable, setting: Setting) -> Law |
     _, linear, second = by_degree(exponent_of(term), words)
     slope = transpose(words.gradient(linear))
     length = power(mul(transpose(slope), slope), HALF)
-    return None if second else Law("von Mises-Fisher", (div(slope, length), length))
+    return None if second else NamedLaw("von Mises-Fisher", (div(slope, length), length))
 
 
 def _vector(entry: Expr, parts: Separated, of_shape: Shape) -> Expr:
@@ -139,7 +141,7 @@ def _vector(entry: Expr, parts: Separated, of_shape: Shape) -> Expr:
         return stacked(entry, parts.index.symbol, of_shape[0])
 
 
-_BY_KIND: dict[Kind, tuple[Callable[[Term, Variable, Setting], Law | None], ...]] = {
+_BY_KIND: dict[Kind, tuple[Callable[[Term, Variable, Setting], NamedLaw | None], ...]] = {
     Kind.REAL: (_normal, _student),
     Kind.SPD: (_wishart,),
     Kind.SIMPLEX: (_dirichlet,),

@@ -19,7 +19,7 @@ from eqcheck.symbolic.laws import normal
 from eqcheck.symbolic.laws.named import NamedDensity, as_named, written_out
 from eqcheck.symbolic.laws.recognition import recognised
 from eqcheck.symbolic.probability.plates import for_one_member
-from eqcheck.symbolic.problem import Kernel, Law, Variable
+from eqcheck.symbolic.problem import Kernel, NamedLaw, Variable
 from eqcheck.symbolic.tree.analytic import binders_in
 from eqcheck.symbolic.tree.build import mul
 from eqcheck.symbolic.tree.nodes import Expr, Fold, Integral, Symbol
@@ -92,7 +92,7 @@ def _as_marginal(value: Expr, factors: Sequence[Expr], hidden: Sequence[Symbol],
     return NamedDensity(forms[0], y).node if forms else None
 
 
-def _on_support(variable: Variable, law: Law, hidden: Sequence[Symbol]) -> Variable:
+def _on_support(variable: Variable, law: NamedLaw, hidden: Sequence[Symbol]) -> Variable:
     """With the range of its law in place of the declared one, as 0..n for a binomial count."""
     own = distributions.variable_of(law, variable.symbol.name)
     within = None if own.within is None or depends_on(own.within, *hidden) else own.within

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from eqcheck.symbolic import distributions
 from eqcheck.symbolic.distributions import DISTRIBUTIONS, Distribution
 from eqcheck.symbolic.meaning.unfold import unfold_calls
-from eqcheck.symbolic.problem import Law
+from eqcheck.symbolic.problem import NamedLaw
 from eqcheck.symbolic.tree.nodes import ONE, Apply, Call, Cases, Expr, Kind, Mul, Node, Number, Symbol
 from eqcheck.symbolic.tree.walk import children, free_names, map_children, rewrite
 
@@ -23,7 +23,7 @@ _POINT = "point"
 class NamedDensity(NamedTuple):
     """A law's density at a point. It is 0 outside the support."""
 
-    law: Law
+    law: NamedLaw
     point: Expr
 
     @property
@@ -38,7 +38,7 @@ class NamedDensity(NamedTuple):
 def as_named(node: Node) -> NamedDensity | None:
     if not isinstance(node, Apply) or not node.name.startswith(_PREFIX):
         return None
-    return NamedDensity(Law(node.name.removeprefix(_PREFIX), node.args[1:]), node.args[0])
+    return NamedDensity(NamedLaw(node.name.removeprefix(_PREFIX), node.args[1:]), node.args[0])
 
 
 def written_out(expr: Expr) -> Expr:
@@ -57,7 +57,7 @@ def _density_in(expr: Mul | Cases) -> NamedDensity | None:
         values: dict[str, Expr] = {}
         if _bind(template, form, values):
             args = tuple(values[str(place)] for place in range(row.arity))
-            density = NamedDensity(Law(row.name, args), values[_POINT])
+            density = NamedDensity(NamedLaw(row.name, args), values[_POINT])
             if row.fits(*args) and density.formula == expr:
                 return density
     return None

@@ -14,43 +14,43 @@ from eqcheck.symbolic.integration.ranges import infinite_ends
 from eqcheck.symbolic.integration.terms import all_factors
 from eqcheck.symbolic.laws.named import NamedDensity, as_named
 from eqcheck.symbolic.probability.gaussian import Gaussian, NotGaussian
-from eqcheck.symbolic.problem import Law
+from eqcheck.symbolic.problem import NamedLaw
 from eqcheck.symbolic.tree.build import add, mul, power, scalars_and_chain, sub, transpose, zeros
 from eqcheck.symbolic.tree.nodes import ONE, Add, Blocks, Expr, Filled, Fold, Integral, Kind, Range, Symbol, Transpose
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, rewrite, substitute
 
 
-class Normal(NamedTuple):
+class NormalDensity(NamedTuple):
     point: Expr
     mean: Expr
     covariance: Expr
 
     @property
-    def law(self) -> Law:
-        return Law("normal" if is_scalar(self.point) else "multivariate normal", (self.mean, self.covariance))
+    def law(self) -> NamedLaw:
+        return NamedLaw("normal" if is_scalar(self.point) else "multivariate normal", (self.mean, self.covariance))
 
     @property
     def node(self) -> Expr:
         return NamedDensity(self.law, self.point).node
 
     @property
-    def mirrored(self) -> Normal:
+    def mirrored(self) -> NormalDensity:
         """The same value, with the point and the mean swapped."""
-        return Normal(self.mean, self.point, self.covariance)
+        return NormalDensity(self.mean, self.point, self.covariance)
 
 
 class Update(NamedTuple):
     """A product, rewritten as `posterior` times `others`."""
 
-    posterior: Normal
+    posterior: NormalDensity
     others: list[Expr]
 
 
-def as_normal(factor: Expr) -> Normal | None:
+def as_normal(factor: Expr) -> NormalDensity | None:
     density = as_named(factor)
     is_normal = density is not None and density.law.name in ("normal", "multivariate normal")
-    return Normal(density.point, *density.law.args) if density and is_normal else None
+    return NormalDensity(density.point, *density.law.args) if density and is_normal else None
 
 
 def updated(product: Expr, x: Symbol) -> Update | None:
@@ -69,7 +69,7 @@ def updated(product: Expr, x: Symbol) -> Update | None:
     return Update(posterior, others)
 
 
-def _as_prior(factor: Expr, x: Symbol) -> Normal | None:
+def _as_prior(factor: Expr, x: Symbol) -> NormalDensity | None:
     normal = as_normal(factor)
     for each in (normal, normal.mirrored) if normal else ():
         if each.point == x and not depends_on(each.mean, x) and not depends_on(each.covariance, x):
@@ -77,7 +77,7 @@ def _as_prior(factor: Expr, x: Symbol) -> Normal | None:
     return None
 
 
-def _observed(prior: Normal, factor: Expr, x: Symbol) -> tuple[Normal, Expr] | None:
+def _observed(prior: NormalDensity, factor: Expr, x: Symbol) -> tuple[NormalDensity, Expr] | None:
     """The posterior and the evidence, if the factor is a normal likelihood that is linear in x."""
     likelihood = as_normal(factor)
     if likelihood is None or not depends_on(factor, x) or depends_on(likelihood.covariance, x):
@@ -91,7 +91,7 @@ def _observed(prior: Normal, factor: Expr, x: Symbol) -> tuple[Normal, Expr] | N
     except NotGaussian:
         return None
     spread = _sum_of(model.covariance(predicted, predicted), likelihood.covariance)
-    evidence = Normal(likelihood.point, predicted.mean, spread)
+    evidence = NormalDensity(likelihood.point, predicted.mean, spread)
     return _conditional(prior, evidence, model.covariance(state, predicted)), evidence.node
 
 
@@ -101,11 +101,11 @@ def _sum_of(first: Expr, second: Expr) -> Expr:
     return mul(add(mul(*these), mul(*those)), *matrices) if matrices and matrices == others else add(first, second)
 
 
-def _conditional(first: Normal, second: Normal, cross: Expr) -> Normal:
+def _conditional(first: NormalDensity, second: NormalDensity, cross: Expr) -> NormalDensity:
     """The first of two jointly normal variables given the second. `cross` is their covariance."""
     gain = mul(cross, power(second.covariance, -1))
     mean = add(first.mean, mul(gain, sub(second.point, second.mean)))
-    return Normal(first.point, mean, sub(first.covariance, mul(gain, transpose(cross))))
+    return NormalDensity(first.point, mean, sub(first.covariance, mul(gain, transpose(cross))))
 
 
 def _split_by_blocks(factor: Expr, x: Symbol) -> list[Expr]:
@@ -119,13 +119,13 @@ def _split_by_blocks(factor: Expr, x: Symbol) -> list[Expr]:
         return [factor]
     place = points.index(x)
     rest = [other for other in range(len(grid)) if other != place]
-    marginal = Normal(
+    marginal = NormalDensity(
         _stacked([[points[row]] for row in rest]),
         _stacked([[means[row]] for row in rest]),
         _stacked([[grid[row][column] for column in rest] for row in rest]),
     )
     cross = _stacked([[grid[place][column] for column in rest]])
-    return [marginal.node, _conditional(Normal(x, means[place], grid[place][place]), marginal, cross).node]
+    return [marginal.node, _conditional(NormalDensity(x, means[place], grid[place][place]), marginal, cross).node]
 
 
 def _stacked(rows: Sequence[Sequence[Expr]]) -> Expr:

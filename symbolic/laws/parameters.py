@@ -13,7 +13,7 @@ from eqcheck.symbolic.integration.phrasing import plainest
 from eqcheck.symbolic.integration.ranges import sign_of_infinity
 from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.laws.named import as_named, written_out
-from eqcheck.symbolic.problem import Assumption, Law
+from eqcheck.symbolic.problem import Assumption, NamedLaw
 from eqcheck.symbolic.simplify import Simplifier
 from eqcheck.symbolic.simplify.length import shortest
 from eqcheck.symbolic.tree.arrays import as_stack, stacked
@@ -26,9 +26,11 @@ _NORMALISED = ("Bernoulli", "categorical", "multinomial", "von Mises-Fisher")
 """Their probabilities, or their direction, are weights divided by a total, and so in range by construction."""
 
 
-def tidied(forms: Sequence[Law], simplifier: Simplifier) -> Law:
+def tidied(forms: Sequence[NamedLaw], simplifier: Simplifier) -> NamedLaw:
     """The law with each parameter in its shortest form, starting from each of the forms given."""
-    return Law(forms[0].name, tuple(_tidy(same, simplifier) for same in zip(*(f.args for f in forms), strict=True)))
+    return NamedLaw(
+        forms[0].name, tuple(_tidy(same, simplifier) for same in zip(*(f.args for f in forms), strict=True))
+    )
 
 
 def _tidy(same: Sequence[Expr], simplifier: Simplifier) -> Expr:
@@ -54,7 +56,7 @@ def with_tidy_parameters(expr: Expr, simplifier: Simplifier) -> Expr:
     return rewrite(expr, tidy)
 
 
-def needs_of_law(forms: Sequence[Law], setting: Setting) -> list[Condition]:
+def needs_of_law(forms: Sequence[NamedLaw], setting: Setting) -> list[Condition]:
     """What the parameters must satisfy, unless one of their forms shows it. Raises `Divergent` if they cannot."""
     if forms[0].name in _NORMALISED:
         return []
@@ -70,7 +72,7 @@ def needs_of_law(forms: Sequence[Law], setting: Setting) -> list[Condition]:
     return conditions
 
 
-def _needs_by_parameter(law: Law) -> Iterator[list[Assumption]]:
+def _needs_by_parameter(law: NamedLaw) -> Iterator[list[Assumption]]:
     for arg, kind in distributions.parameters(law):
         yield [_plain(need) for need in distributions.to_be_of_kind(arg, Kind.SPD if kind is Kind.PSD else kind)]
     yield [Assumption(need) for need in distributions.DISTRIBUTIONS[law.name].needs(*law.args)]

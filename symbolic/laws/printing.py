@@ -10,7 +10,7 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.arrays.simplex import as_vector
 from eqcheck.symbolic.latex.names import SLOT
 from eqcheck.symbolic.laws.named import as_named
-from eqcheck.symbolic.problem import Law
+from eqcheck.symbolic.problem import NamedLaw
 from eqcheck.symbolic.simplify import typeset
 from eqcheck.symbolic.tree.arrays import as_stack
 from eqcheck.symbolic.tree.build import scalars_and_chain
@@ -21,7 +21,7 @@ from eqcheck.symbolic.tree.walk import map_children, rewrite, substitute
 _TALL = (r"\frac", r"\sum", r"\prod", r"\begin")
 
 
-def law_latex(law: Law, taken: Collection[str] = (), point: Expr | None = None) -> str:
+def law_latex(law: NamedLaw, taken: Collection[str] = (), point: Expr | None = None) -> str:
     r"""`\mathcal{N}(m, S)`, or with a point `\mathcal{N}(x; m, S)`. `taken` has the names that the user has."""
     row = distributions.DISTRIBUTIONS[law.name]
     spelling = next(each for each in (row.spellings or row.also).split() if each not in taken)
@@ -71,7 +71,7 @@ def _vector_latex(entry: Expr, index: Symbol, size: Expr, taken: Collection[str]
     return _bracketed(rf"{first}, \ldots, {last}") + r"^\top"
 
 
-def _without_evident_sizes(law: Law, taken: Collection[str], has_point: bool) -> tuple[Expr, ...]:
+def _without_evident_sizes(law: NamedLaw, taken: Collection[str], has_point: bool) -> tuple[Expr, ...]:
     """A normal law's mean shows the size of its covariance, and the other way round."""
     if law.name != "multivariate normal":
         return law.args

@@ -19,7 +19,7 @@ from eqcheck.symbolic.laws.arrays import array_law
 from eqcheck.symbolic.laws.families import DENSITIES, laws_matching
 from eqcheck.symbolic.laws.named import as_named, written_out
 from eqcheck.symbolic.laws.support import Supported, on_its_support, varying_factors
-from eqcheck.symbolic.problem import Law, Variable
+from eqcheck.symbolic.problem import NamedLaw, Variable
 from eqcheck.symbolic.tree.arrays import index_for, stacked
 from eqcheck.symbolic.tree.build import add, div, mul, power, scalars_and_chain
 from eqcheck.symbolic.tree.nodes import DISCRETE, MINUS_ONE, ONE, ZERO, Expr, Fold, Kind, Mul, Pow, Range
@@ -31,7 +31,7 @@ from eqcheck.symbolic.tree.walk import depends_on, fresh, rewrite, substitute
 class Recognition:
     kernel: Supported
     """Without named densities."""
-    forms: tuple[Law, ...] = ()
+    forms: tuple[NamedLaw, ...] = ()
     """One law, with its parameters written in several ways. There is none if no family fits."""
 
 
@@ -70,7 +70,7 @@ def _with_scalars_out(node: Expr) -> Expr:
     return node
 
 
-def _by_normal_rules(body: Expr, variable: Variable) -> Law | None:
+def _by_normal_rules(body: Expr, variable: Variable) -> NamedLaw | None:
     """The posterior in the form with a gain, which collecting terms would never show."""
     x = variable.symbol
     is_unbounded = x.kind is Kind.REAL and variable.within is None
@@ -80,13 +80,13 @@ def _by_normal_rules(body: Expr, variable: Variable) -> Law | None:
     return update.posterior.law
 
 
-def _scalar_law(body: Expr, kernel: Supported, setting: Setting) -> Law | None:
+def _scalar_law(body: Expr, kernel: Supported, setting: Setting) -> NamedLaw | None:
     x, within = kernel.variable.symbol, range_of(kernel.variable)
     is_finite = x.kind in DISCRETE and not infinite_ends(within)
     if is_finite and within == Range(ZERO, ONE):
         weight = _weight(body, kernel.variable, setting)
         absent, present = (substitute(weight, {x.name: value}) for value in (ZERO, ONE))
-        return Law("Bernoulli", (div(present, add(present, absent)),))
+        return NamedLaw("Bernoulli", (div(present, add(present, absent)),))
     # Coefficients that are kept as written may hide that two terms are alike.
     for each in (setting, Setting(setting.givens, setting.deadline)):
         with suppress(Unsupported):
@@ -98,7 +98,7 @@ def _scalar_law(body: Expr, kernel: Supported, setting: Setting) -> Law | None:
     index = fresh(index_for(weight), setting.names)
     at_index = substitute(weight, {x.name: index})
     total = Fold("sum", at_index, index, within)
-    return Law("categorical", (stacked(div(at_index, total), index, within.upper),))
+    return NamedLaw("categorical", (stacked(div(at_index, total), index, within.upper),))
 
 
 def _weight(body: Expr, variable: Variable, setting: Setting) -> Expr:

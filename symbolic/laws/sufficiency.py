@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from eqcheck.symbolic.integration.setting import Setting
-from eqcheck.symbolic.laws.normal import Normal, as_normal
+from eqcheck.symbolic.laws.normal import NormalDensity, as_normal
 from eqcheck.symbolic.simplify import Abbreviation
 from eqcheck.symbolic.tree.build import determinant, div, mul, neg, power, sub, trace, transpose
 from eqcheck.symbolic.tree.nodes import ONE, PI, Expr, Fold, Integral, Kind, Range, Symbol, call
@@ -58,4 +58,4 @@ def _sample(product: Fold, hidden: Sequence[Symbol], names: Sequence[Abbreviatio
     half = div(sub(1, n), 2)
     constant = mul(power(n, div(neg(p), 2)), power(mul(2, PI), mul(p, half)), power(determinant(sigma), half))
     spread = call("exp", div(neg(trace(mul(power(sigma, -1), scatter))), 2))
-    return mul(Normal(mean, mu, div(sigma, n)).node, constant, spread)
+    return mul(NormalDensity(mean, mu, div(sigma, n)).node, constant, spread)

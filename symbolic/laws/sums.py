@@ -21,10 +21,10 @@ from eqcheck.symbolic.laws.families import (
     GENERATING_FUNCTIONS,
     LAPLACE_TRANSFORMS,
     MELLIN_TRANSFORMS,
-    Signature,
+    FamilySignature,
     laws_matching,
 )
-from eqcheck.symbolic.problem import Claim, Law, Variable
+from eqcheck.symbolic.problem import Claim, NamedLaw, Variable
 from eqcheck.symbolic.tree.analytic import binders_in
 from eqcheck.symbolic.tree.build import add, div, mul, neg, power, scalars_and_chain, summands, trace, transpose, zeros
 from eqcheck.symbolic.tree.evident import is_whole
@@ -33,7 +33,7 @@ from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import depends_on, fresh, rewrite
 
 
-def law_by_transform(quantity: Expr, random: Sequence[Symbol], setting: Setting) -> Law | None:
+def law_by_transform(quantity: Expr, random: Sequence[Symbol], setting: Setting) -> NamedLaw | None:
     """`random` are the variables to average over, parents first. `setting` knows their laws."""
     for variable, body, table in _transforms(quantity, setting):
         s, givens = variable.symbol, setting.with_variables(variable).givens
@@ -52,7 +52,7 @@ def law_by_transform(quantity: Expr, random: Sequence[Symbol], setting: Setting)
     return None
 
 
-def _transforms(quantity: Expr, setting: Setting) -> Iterator[tuple[Variable, Expr, Sequence[Signature]]]:
+def _transforms(quantity: Expr, setting: Setting) -> Iterator[tuple[Variable, Expr, Sequence[FamilySignature]]]:
     """Those that suit the quantity: the variable s of each, what is averaged, and the table for a scalar."""
     rows, columns = shape(quantity)
     is_nonnegative = rows == columns and setting.holds(Relation(">=", quantity, zeros(shape(quantity))))
@@ -84,7 +84,7 @@ def _by_determinant_lemma(node: Expr, s: Symbol) -> Expr:
     return node
 
 
-def _normal(transform: Term, words: Words) -> Law | None:
+def _normal(transform: Term, words: Words) -> NamedLaw | None:
     """exp(-tr(S' M) + tr(V S' U S) / 2), for the mean M and the covariances U of the rows and V of the columns."""
     if not all(argument_of("exp", base) for base, _ in transform.factors):
         return None
@@ -93,11 +93,11 @@ def _normal(transform: Term, words: Words) -> Law | None:
         return None
     mean, (rows, columns) = neg(transpose(words.gradient(linear))), kronecker(second, words)
     if words.x.shape[1] == ONE:
-        return Law("multivariate normal", (mean, mul(2, columns, rows)))
-    return Law("matrix normal", (mean, mul(2, rows), columns))
+        return NamedLaw("multivariate normal", (mean, mul(2, columns, rows)))
+    return NamedLaw("matrix normal", (mean, mul(2, rows), columns))
 
 
-def _wishart(transform: Term, words: Words) -> Law | None:
+def _wishart(transform: Term, words: Words) -> NamedLaw | None:
     """|C + L S R|^(-ν/2) is proportional to |I + 2 S V|^(-ν/2), with 2 V = R C⁻¹ L."""
     kernel, p = cone_kernel(transform, words), words.x.shape[0]
     if kernel.power != ZERO or kernel.logs or kernel.exponent or kernel.polynomial != ONE:
@@ -117,4 +117,4 @@ def _wishart(transform: Term, words: Words) -> Law | None:
     scale = mul(
         div(varying[0].coefficient, 2), chain(word[place + 1 :], p), power(constant, -1), chain(word[:place], p)
     )
-    return Law("Wishart", (scale, mul(-2, exponent)))
+    return NamedLaw("Wishart", (scale, mul(-2, exponent)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from eqcheck.symbolic.declarations.syntax import Condition, Index, Related, bad
+from eqcheck.symbolic.declarations.syntax import CompoundAssumption, Index, Related, bad
 from eqcheck.symbolic.doubts import Code
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.latex.statements import OPERATORS
@@ -37,11 +37,11 @@ _OPEN_SETS = (Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE)
 _HIGHEST_DEGREE = 6
 
 
-def assume(reader: Reader, written: Related | Condition) -> None:
+def assume(reader: Reader, written: Related | CompoundAssumption) -> None:
     with declared.reading(reader, written.source, written.source), _inherited_by_every_step(reader):
         bindings = declared.bind_all(reader, written.indices)
         known = set(reader.free_indices)
-        if isinstance(written, Condition):
+        if isinstance(written, CompoundAssumption):
             items, relations = written.items, _of_condition(reader, written)
         else:
             items, relations = (*written.left, *written.right), _of_relation(reader, written)
@@ -69,7 +69,7 @@ def _has_own_range(reader: Reader, name: str) -> bool:
     return any(isinstance(each, Index) and each.name == name for each in reader.scope.declarations)
 
 
-def _of_condition(reader: Reader, written: Condition) -> list[Relation]:
+def _of_condition(reader: Reader, written: CompoundAssumption) -> list[Relation]:
     options = conditions.alternatives(reader, written.items)
     if not options and not reader.stale:
         raise bad("no value meets it", written.source)

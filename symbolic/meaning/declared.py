@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from eqcheck.symbolic import distributions
-from eqcheck.symbolic.declarations.scope import Declared, Formula
+from eqcheck.symbolic.declarations.scope import Declared, FunctionDefinition
 from eqcheck.symbolic.declarations.syntax import Index, Typed, as_bad, bad
 from eqcheck.symbolic.doubts import Code, Doubt
 from eqcheck.symbolic.errors import IllFormed, Unreadable
@@ -267,7 +267,7 @@ def _facts(variable: Variable, value: Expr, closed: tuple[bool, bool]) -> list[R
             return []
 
 
-def definition_of(reader: Reader, formula: Formula, key: str) -> Definition:
+def definition_of(reader: Reader, formula: FunctionDefinition, key: str) -> Definition:
     """A function's arguments keep the kinds that they are declared with. A phrase such as `p(y|x)` has none."""
     if key not in reader.definitions:
         with reading(reader, formula.definition.source, formula.phrase):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
-from eqcheck.symbolic.declarations.scope import Family
+from eqcheck.symbolic.declarations.scope import FamilySpelling
 from eqcheck.symbolic.doubts import Code, undeclared, undefined
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.latex.names import BOLD
@@ -85,7 +85,7 @@ def dimension(reader: Reader, name: str) -> Symbol:
     return symbol(reader, name)
 
 
-def member(reader: Reader, family: Family, slots: Sequence[Items]) -> Symbol:
+def member(reader: Reader, family: FamilySpelling, slots: Sequence[Items]) -> Symbol:
     """A member of an undeclared family, whose range grows to hold every index that is used."""
     if family not in reader.guesses.families:
         reader.guesses.families.append(family)

@@ -11,7 +11,7 @@ from eqcheck.symbolic.latex.names import Spelling, plain_text, run_together, spe
 from eqcheck.symbolic.latex.surface import Item, Items, span_of, split_at, text_of
 from eqcheck.symbolic.meaning import calls, combine, indices, scripts, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
-from eqcheck.symbolic.problem import Assumption, Law
+from eqcheck.symbolic.problem import Assumption, NamedLaw
 from eqcheck.symbolic.tree.nodes import DISCRETE, MINUS_ONE, ONE, TWO, ZERO, Cases, Expr, Kind, Pow, Symbol
 from eqcheck.symbolic.tree.walk import free_names, substitute
 
@@ -43,7 +43,7 @@ def _written(items: Items) -> tuple[str, list[Items]] | None:
     return (name, parts) if parts else None
 
 
-def law_of(reader: Reader, items: Items, variable: Symbol | None) -> Law:
+def law_of(reader: Reader, items: Items, variable: Symbol | None) -> NamedLaw:
     if (written := _written(items)) is None:
         raise reader.unreadable("this is not a known distribution", span_of(items))
     return _law(reader, *written, variable, span_of(items))
@@ -85,7 +85,7 @@ def density_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, 
     return scripts.with_scripts(reader, replace(value, span=span), last, span)
 
 
-def _density(reader: Reader, law: Law, point: Expr) -> Expr:
+def _density(reader: Reader, law: NamedLaw, point: Expr) -> Expr:
     value = distributions.density(law, point)
     reader.densities[value] = law, point
     return value
@@ -100,7 +100,7 @@ def _point_below(reader: Reader, spelled: Spelling) -> Expr | None:
     return None if isinstance(point, Symbol) and point.kind in DISCRETE else point
 
 
-def _law(reader: Reader, name: str, parts: Sequence[Items], point: Expr | None, span: Span) -> Law:
+def _law(reader: Reader, name: str, parts: Sequence[Items], point: Expr | None, span: Span) -> NamedLaw:
     if not any(row.arity == len(parts) for row in distributions.spelled(name)) and any(
         row.arity == len(parts) - 1 for row in distributions.spelled(name)
     ):

@@ -27,7 +27,7 @@ from eqcheck.symbolic.latex.surface import (
 from eqcheck.symbolic.meaning import binders, calls, combine, conditions, factors, laws, scripts, symbols, terms
 from eqcheck.symbolic.meaning.probability import densities, measures, statements
 from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
-from eqcheck.symbolic.problem import ANY_LAW, Law, Variable
+from eqcheck.symbolic.problem import ANY_LAW, NamedLaw, Variable
 from eqcheck.symbolic.tree.build import transpose
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
@@ -171,7 +171,7 @@ def mean(reader: Reader, inside: Items, subscript: Items, span: Span) -> Expr:
     return _mean_under(reader, named, lambda x: substitute(body, {own.name: x}), span)
 
 
-def _mean_under(reader: Reader, law: Law, body: Callable[[Symbol], Expr], span: Span) -> Expr:
+def _mean_under(reader: Reader, law: NamedLaw, body: Callable[[Symbol], Expr], span: Span) -> Expr:
     """A law that varies with a bound variable is that of no one random variable, so its mean is written out."""
     law = replace(law, args=tuple(map(reader.unfold, law.args)))
     if not _is_bound(reader, law):
@@ -188,7 +188,7 @@ def _mean_under(reader: Reader, law: Law, body: Callable[[Symbol], Expr], span: 
     return Fold("sum", weighted, point, within or Range(ZERO, INFINITY), span=span)
 
 
-def _is_bound(reader: Reader, law: Law) -> bool:
+def _is_bound(reader: Reader, law: NamedLaw) -> bool:
     return any(name in reader.bound for arg in law.args for name in free_names(reader.unfold(arg)))
 
 
@@ -336,7 +336,7 @@ def _second_moment(reader: Reader, name: str, inside: Items, subscript: Items, s
     return spread[0] if name == "deviation" else covariance(left, right) / (spread[0] * spread[1])
 
 
-def _local(reader: Reader, law: Law, name: str) -> Variable:
+def _local(reader: Reader, law: NamedLaw, name: str) -> Variable:
     """A random variable of the formula's own."""
     law = replace(law, args=tuple(map(reader.unfold, law.args)))
     own = fresh(Symbol(name), reader.variables.keys() | reader.scope.named.keys() | reader.guesses.names.keys())
@@ -346,7 +346,7 @@ def _local(reader: Reader, law: Law, name: str) -> Variable:
 
 
 def _divergence(reader: Reader, inside: Items, span: Span) -> Expr:
-    found: list[Law] = []
+    found: list[NamedLaw] = []
     variables: list[Symbol] = []
     parts = split_at(inside, r"\mid", ",", ";")
     # A standard normal law takes the size of the other.

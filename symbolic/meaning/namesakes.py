@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from eqcheck.symbolic.declarations.scope import Family, stem_of, wholes_of
+from eqcheck.symbolic.declarations.scope import FamilySpelling, stem_of, wholes_of
 from eqcheck.symbolic.declarations.sets import items_of
 from eqcheck.symbolic.latex.names import SLOT, Spelling, capitalised, in_bold, plain_text, spelling
 from eqcheck.symbolic.latex.printer import latex
@@ -51,7 +51,7 @@ def link(reader: Reader) -> None:
             _link_member(reader, reader.variables[name])
 
 
-def _link_to_capital(reader: Reader, written: Family) -> None:
+def _link_to_capital(reader: Reader, written: FamilySpelling) -> None:
     """Undeclared `x_i` may be the rows, the columns or the diagonal of X, and `x_{ij}` its entries."""
     family, capital = reader.variables.get(written.name), capitalised(written.stem)
     names = (capital, in_bold(capital)) if "{" not in capital else (capital,)
@@ -87,7 +87,7 @@ def _define_as_parts(reader: Reader, matrix: Symbol, family: Variable, part: str
         reader.define(member.name, Definition(column, indices))
 
 
-def _link_array(reader: Reader, whole: Variable, family: Variable, written: Family) -> None:
+def _link_array(reader: Reader, whole: Variable, family: Variable, written: FamilySpelling) -> None:
     pair, is_defined = (whole.symbol.name, written.name), written.name in reader.definitions
     axes = [size for size in reader.shape(whole.symbol) if size != ONE]
     if whole.guessed and is_defined and len(written.parts) == 2:

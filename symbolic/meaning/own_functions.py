@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
-from eqcheck.symbolic.declarations.scope import DENSITY_LETTERS, Formula, parts_of, phrase_of
+from eqcheck.symbolic.declarations.scope import DENSITY_LETTERS, FunctionDefinition, parts_of, phrase_of
 from eqcheck.symbolic.doubts import Code, Doubt, undeclared
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling, plain_text, whole_name
@@ -97,8 +97,8 @@ def defined_call(reader: Reader, cursor: Cursor) -> tuple[Apply, Item] | None:
 
 
 def _formula(
-    reader: Reader, formulas: Sequence[Formula], name: str, bracket: Fenced | None, primed: bool
-) -> tuple[Formula, str] | None:
+    reader: Reader, formulas: Sequence[FunctionDefinition], name: str, bracket: Fenced | None, primed: bool
+) -> tuple[FunctionDefinition, str] | None:
     """A function takes any arguments. A phrase, such as `p(y|x)` or one of several `f(...)`, only its own."""
     first = formulas[0]
     is_function = len(formulas) == 1 and all(text_of(item) != r"\mid" for item in first.arguments.items)

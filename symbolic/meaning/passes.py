@@ -12,7 +12,7 @@ from typing import Generic, ParamSpec, TypeVar
 
 from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.declarations.scope import Form, Scope
-from eqcheck.symbolic.declarations.syntax import Condition, Related
+from eqcheck.symbolic.declarations.syntax import CompoundAssumption, Related
 from eqcheck.symbolic.errors import BadDeclaration, Error, Unreadable, Unsupported
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.meaning import assumptions, combine, declared, defaults, dependents, indices, namesakes
@@ -160,7 +160,7 @@ def _pass(reader: Reader, read: Read[T]) -> tuple[T | None, list[Error]]:
     for name in scope.named:
         if isinstance(failure := attempt(declared.variable_of, reader, name), Error):
             reader.failures[name] = failure
-    written: list[Related | Condition] = [*scope.assumptions, *scope.conditions]
+    written: list[Related | CompoundAssumption] = [*scope.assumptions, *scope.conditions]
     assumed = [attempt(stated.declare_laws, reader), *(attempt(assumptions.assume, reader, each) for each in written)]
     errors = [each for each in reader.failures.values() if isinstance(each, Misguessed)] + [
         each for each in assumed if isinstance(each, Error)

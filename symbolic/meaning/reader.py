@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from eqcheck.symbolic.deadline import Deadline
-from eqcheck.symbolic.declarations.scope import Family, Form, Scope
+from eqcheck.symbolic.declarations.scope import FamilySpelling, Form, Scope
 from eqcheck.symbolic.doubts import Code, Doubt
 from eqcheck.symbolic.errors import Diagnostic, Error, IllFormed, Note, Span, Unreadable, Unsupported
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.latex.surface import Item, Items, span_of, text_of
 from eqcheck.symbolic.meaning.open_sizes import OpenSizes
 from eqcheck.symbolic.meaning.unfold import Definition, Unfolder
-from eqcheck.symbolic.problem import Assumption, Law, Variable
+from eqcheck.symbolic.problem import Assumption, NamedLaw, Variable
 from eqcheck.symbolic.tree.nodes import SCALAR, Apply, Entry, Expectation, Expr, Kind, Range, Relation, Shape, Symbol
 from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import free_symbols, subtrees
@@ -56,7 +56,7 @@ class Guesses:
     """What one pass hands to the next."""
 
     names: dict[str, InferredKind] = field(default_factory=dict)
-    families: list[Family] = field(default_factory=list)
+    families: list[FamilySpelling] = field(default_factory=list)
     sizes: dict[str, Expr] = field(default_factory=dict)
 
     @staticmethod
@@ -152,7 +152,7 @@ class Reader:
         self.undeclared_dependence: dict[str, Doubt] = {}
         self.called: dict[str, tuple[Expr, ...]] = {}
         """The first plain arguments of each unknown function, which are those of its bare name."""
-        self.densities: dict[Expr, tuple[Law, Expr]] = {}
+        self.densities: dict[Expr, tuple[NamedLaw, Expr]] = {}
         """The named densities that were read, each with its law and its point."""
         self.rates: dict[str, Symbol] = {}
         r"""For a name such as `\dot{x}`, what it is the rate of."""

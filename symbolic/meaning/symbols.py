@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from eqcheck.symbolic.declarations.scope import Declared, Family, family_of, parts_of, stem_of, wholes_of
+from eqcheck.symbolic.declarations.scope import Declared, FamilySpelling, family_of, parts_of, stem_of, wholes_of
 from eqcheck.symbolic.doubts import Code, Doubt, undeclared, undefined
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import (
@@ -292,7 +292,7 @@ def _has_entries(reader: Reader, stem: str, indices_count: int) -> bool:
     return any(reader.guess(name).form == "vector" for name in names)
 
 
-def _slots(family: Family, parts: Sequence[Items]) -> list[Items] | None:
+def _slots(family: FamilySpelling, parts: Sequence[Items]) -> list[Items] | None:
     if len(parts) != len(family.parts) or not all(parts):
         return None
     pairs = list(zip(family.parts, parts, strict=True))

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from eqcheck.symbolic.problem import Law
+from eqcheck.symbolic.problem import NamedLaw
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import ONE, Add, Blocks, Expr, Mul, Symbol, Transpose
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
@@ -45,7 +45,7 @@ class Gaussian:
     """The model given some variables. Those whose parents are all given too are constants, whatever their law."""
 
     def __init__(
-        self, laws: Mapping[str, tuple[Symbol, Law]], random: Collection[str], given: Mapping[Symbol, Expr]
+        self, laws: Mapping[str, tuple[Symbol, NamedLaw]], random: Collection[str], given: Mapping[Symbol, Expr]
     ) -> None:
         self.laws, self.random, self.noises = laws, set(random), dict[str, Expr]()
         names = {each.name for each in given}

@@ -22,7 +22,7 @@ from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.probability.gaussian import Gaussian, NotGaussian
 from eqcheck.symbolic.probability.roles import letter_of
 from eqcheck.symbolic.probability.transforms import preimages
-from eqcheck.symbolic.problem import ANY_LAW, Assumption, Givens, Law, Variable
+from eqcheck.symbolic.problem import ANY_LAW, Assumption, Givens, NamedLaw, Variable
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.arrays import as_stack
 from eqcheck.symbolic.tree.nodes import (
@@ -61,11 +61,11 @@ from eqcheck.symbolic.tree.walk import (
 
 
 @dataclass(frozen=True)
-class Factor:
+class ConditionalDensity:
     """The density of one variable given its parents: by a named law, or by a formula."""
 
     variable: Variable
-    law: Law | None
+    law: NamedLaw | None
     formula: Expr | None = None
 
     @property
@@ -86,15 +86,15 @@ class Model:
         self.givens, self.deadline = givens, deadline
         self.random = {each.symbol.name for each in givens.variables if each.law is not None}
         stated = (each for each in givens.variables if each.law not in (None, ANY_LAW) and has_named_laws)
-        self.factors = {each.symbol.name: Factor(each, each.law) for each in stated}
+        self.factors = {each.symbol.name: ConditionalDensity(each, each.law) for each in stated}
         for relation in (each.relation for each in givens.assumptions):
             match relation:
                 case Relation("=", Density(own, (Symbol(name, indices=()),)), formula) if letter_of(
                     own
                 ) == law and not is_probabilistic(formula):
-                    self.factors.setdefault(name, Factor(givens.by_name[name], None, formula))
+                    self.factors.setdefault(name, ConditionalDensity(givens.by_name[name], None, formula))
         self.needs: list[Assumption] = []
-        self.normal_laws: dict[Expr, tuple[Expr, Law]] = {}
+        self.normal_laws: dict[Expr, tuple[Expr, NamedLaw]] = {}
         """The point and the law of each normal density that was worked out."""
 
     def gaussian(self, given: Mapping[Symbol, Expr]) -> Gaussian:
@@ -107,10 +107,10 @@ class Model:
             raise NotGaussian
         return Gaussian(laws, self.random, given)
 
-    def normal_law(self, gaussian: Gaussian, quantity: Expr) -> Law:
+    def normal_law(self, gaussian: Gaussian, quantity: Expr) -> NamedLaw:
         affine = gaussian.affine(quantity)
         mean, covariance = (self._tidy(each) for each in (affine.mean, gaussian.covariance(affine, affine)))
-        return Law("normal" if is_scalar(quantity) else "multivariate normal", (mean, covariance))
+        return NamedLaw("normal" if is_scalar(quantity) else "multivariate normal", (mean, covariance))
 
     def _tidy(self, expr: Expr) -> Expr:
         with suppress(Unsupported):
@@ -159,9 +159,9 @@ class Model:
                 return gaussian.affine(body).mean
         return build.add(gaussian.covariance(first, second), build.mul(first.mean, build.transpose(second.mean)))
 
-    def _ancestry(self, names: frozenset[str], given: Mapping[Symbol, Expr]) -> list[Factor]:
+    def _ancestry(self, names: frozenset[str], given: Mapping[Symbol, Expr]) -> list[ConditionalDensity]:
         """The factors of these variables and their ancestors, parents first. A condition needs no law."""
-        found: dict[str, Factor] = {}
+        found: dict[str, ConditionalDensity] = {}
 
         def visit(name: str, path: frozenset[str]) -> None:
             if name in found or (name not in self.factors and any(name == each.name for each in given)):
@@ -211,7 +211,7 @@ class Model:
         values = {x.name: value for x, value in known.items() if x not in (value, solved) and not x.indices}
         return [substitute(part, values) for part in parts]
 
-    def _observed(self, factor: Factor, known: Mapping[Symbol, Expr]) -> Expr:
+    def _observed(self, factor: ConditionalDensity, known: Mapping[Symbol, Expr]) -> Expr:
         """Its density at the variable itself; for a family, at each member that is known."""
         variable, symbol = factor.variable, factor.variable.symbol
         if not variable.family:
@@ -307,7 +307,7 @@ ALL_MEMBERS = Symbol("all members")
 """Among the known variables, it says that a family's generic member stands for all of them."""
 
 
-def _under_plate(parts: Sequence[Expr], factor: Factor) -> Expr:
+def _under_plate(parts: Sequence[Expr], factor: ConditionalDensity) -> Expr:
     """The integral over all members of a family, if each factor is a product over them: ∏_i ∫ f(x_i) dx_i."""
     member, family = factor.variable.symbol, factor.variable.family
     index, within = family[0].symbol, family[0].within

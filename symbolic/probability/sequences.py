@@ -12,7 +12,7 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.latex.names import in_bold
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.probability.segments import RUNNING_LETTERS, segments_of
-from eqcheck.symbolic.problem import Assumption, Claim, Givens, Law, Variable
+from eqcheck.symbolic.problem import Assumption, Claim, Givens, NamedLaw, Variable
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import (
     INFINITY,
@@ -301,7 +301,7 @@ class _Unroller:
         within = family.within and substitute(family.within, own)
         return replace(family, symbol=self.members[member], within=within, law=self._law_at(family.law, own), family=())
 
-    def _law_at(self, law: Law | None, indices: Mapping[str, Expr]) -> Law | None:
+    def _law_at(self, law: NamedLaw | None, indices: Mapping[str, Expr]) -> NamedLaw | None:
         if law is None or self.segments is not None:
             return law
         return replace(law, args=tuple(self._visit(substitute(arg, {**self.values, **indices})) for arg in law.args))

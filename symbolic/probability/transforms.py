@@ -43,7 +43,7 @@ _VALUE = Symbol("the value")
 """It stands for the value of the part of the quantity that has been undone so far."""
 
 
-class Preimage(NamedTuple):
+class InverseBranch(NamedTuple):
     """One solution x(t), with |x'(t)| and the conditions on t under which it exists."""
 
     value: Expr
@@ -51,7 +51,7 @@ class Preimage(NamedTuple):
     conditions: tuple[Relation, ...] = ()
 
 
-def preimages(quantity: Expr, variable: Variable, t: Symbol, setting: Setting) -> list[Preimage]:
+def preimages(quantity: Expr, variable: Variable, t: Symbol, setting: Setting) -> list[InverseBranch]:
     """There are none if it cannot be solved. `setting` knows all the other variables, which stay fixed."""
     x = variable.symbol
     try:
@@ -65,15 +65,15 @@ def preimages(quantity: Expr, variable: Variable, t: Symbol, setting: Setting) -
         return []
 
 
-def _of_count(quantity: Expr, x: Symbol, t: Symbol, setting: Setting) -> list[Preimage]:
+def _of_count(quantity: Expr, x: Symbol, t: Symbol, setting: Setting) -> list[InverseBranch]:
     """A count is only shifted or reflected, so that whole numbers stay whole."""
     line = Collector(Variable(x), setting).polynomial(quantity, 1) if is_scalar(x) and is_scalar(quantity) else None
     if line is None or whole_number(setting.simplify(line[1])) not in (1, -1) or not setting.is_integer(line[0]):
         return []
-    return [Preimage(mul(setting.simplify(line[1]), sub(t, line[0])), mul())]
+    return [InverseBranch(mul(setting.simplify(line[1]), sub(t, line[0])), mul())]
 
 
-def _of_array(quantity: Expr, x: Symbol, t: Symbol) -> list[Preimage]:
+def _of_array(quantity: Expr, x: Symbol, t: Symbol) -> list[InverseBranch]:
     """A map of all vectors or matrices onto themselves, or of the positive definite ones."""
     has_offset = any(isinstance(node, Add) and depends_on(node, x) for node in subtrees(quantity))
     if shape(quantity) != x.shape or x.kind not in (Kind.REAL, Kind.SPD) or (x.kind is Kind.SPD and has_offset):
@@ -81,7 +81,7 @@ def _of_array(quantity: Expr, x: Symbol, t: Symbol) -> list[Preimage]:
     point = replace(t, kind=x.kind)
     solution = _undone(quantity, x, point)
     stretch = modulus(jacobian_determinant(solution, point))
-    return [Preimage(substitute(solution, {t.name: t}), substitute(stretch, {t.name: t}))]
+    return [InverseBranch(substitute(solution, {t.name: t}), substitute(stretch, {t.name: t}))]
 
 
 def _undone(expr: Expr, x: Symbol, value: Expr) -> Expr:
@@ -126,12 +126,12 @@ class _Piece:
         return _Piece(image, substitute(self.solution, {_VALUE.name: inverse}))
 
 
-def _preimage(piece: _Piece, t: Symbol, setting: Setting) -> Preimage:
+def _preimage(piece: _Piece, t: Symbol, setting: Setting) -> InverseBranch:
     solution = substitute(piece.solution, {_VALUE.name: t})
     inner = setting.with_variables(Variable(t, piece.image))
     slope = inner.simplify(inner.derivative(solution, t))
     stretch = mul(sign, slope) if (sign := inner.weak_sign(slope)) else call("abs", slope)
-    return Preimage(solution, stretch, tuple(bounds_on(t, piece.image, (False, False))))
+    return InverseBranch(solution, stretch, tuple(bounds_on(t, piece.image, (False, False))))
 
 
 def _pieces(expr: Expr, variable: Variable, setting: Setting) -> list[_Piece]:

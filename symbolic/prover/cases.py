@@ -11,7 +11,7 @@ from eqcheck.symbolic.algebra.forms.ring import Ring
 from eqcheck.symbolic.algebra.forms.scalar import Scalar
 from eqcheck.symbolic.algebra.scalars import signs, term_signs
 from eqcheck.symbolic.prover.explanation import shown
-from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.prover.search import ProofSearch, Prover
 from eqcheck.symbolic.tree.nodes import MINUS_ONE, ZERO, Call, Cases, Expr, Operator, Pow, Relation
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import free_names, subtrees
@@ -41,7 +41,7 @@ def _deciders(ring: Ring, tree: Expr) -> Iterator[tuple[Scalar, tuple[Operator, 
                 yield value, operators
 
 
-def each(search: Search, tree: Expr, prove: Prover) -> bool:
+def each(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """Whether `prove` succeeds in each case. A case in which the tree has no value needs no proof."""
     found = next(_deciders(search.ring, trees.of_matrix(search.form(tree))), None)
     if found is None:

@@ -9,11 +9,11 @@ from eqcheck.symbolic.algebra.forms.matrix import Matrix
 from eqcheck.symbolic.algebra.matrices import inverses, pseudoinverses
 from eqcheck.symbolic.algebra.scalars import powers, signs
 from eqcheck.symbolic.prover.explanation import shown
-from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.prover.search import ProofSearch, Prover
 from eqcheck.symbolic.tree.nodes import Call, Expr
 
 
-def by_multiplying(search: Search, tree: Expr, prove: Prover) -> bool:
+def by_multiplying(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """X^-1 B - Y is zero if B - X Y is. Rewriting cannot see into every product."""
     value = search.form(tree)
     led = sorted((word for word in value.terms if word and word[0].kind == "inverse"), key=len)
@@ -30,7 +30,7 @@ def by_multiplying(search: Search, tree: Expr, prove: Prover) -> bool:
     return True
 
 
-def by_penrose(search: Search, tree: Expr) -> bool:
+def by_penrose(search: ProofSearch, tree: Expr) -> bool:
     """Each pseudo-inverse that is a term by itself is compared with the other terms."""
     ring, value = search.ring, search.form(tree)
     alone = [word[0] for word in value.terms if len(word) == 1] if not search.depth else []

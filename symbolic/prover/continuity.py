@@ -13,7 +13,7 @@ from eqcheck.symbolic.algebra.scalars import binders, rational, signs
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.prover import rewriting
 from eqcheck.symbolic.prover.explanation import shown
-from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.prover.search import ProofSearch, Prover
 from eqcheck.symbolic.tree.nodes import (
     INFINITY,
     ONE,
@@ -52,13 +52,13 @@ def _real_variables(ring: Ring, tree: Expr) -> list[Symbol]:
     ]
 
 
-def generic_names(search: Search, tree: Expr) -> frozenset[str]:
+def generic_names(search: ProofSearch, tree: Expr) -> frozenset[str]:
     complex_ones = [s for s in free_symbols(tree) if s.kind is Kind.COMPLEX and is_scalar(s) and not s.indices]
     variables = (*_real_variables(search.ring, tree), *complex_ones)
     return frozenset(variable.name for variable in variables if _is_generic(search, tree, variable))
 
 
-def _is_generic(search: Search, tree: Expr, variable: Symbol) -> bool:
+def _is_generic(search: ProofSearch, tree: Expr, variable: Symbol) -> bool:
     """Whether the variable can be moved a little from any admissible value, and the tree with it."""
     ring = search.ring
     if variable.name in _tied_names(ring):
@@ -72,7 +72,7 @@ def _is_generic(search: Search, tree: Expr, variable: Symbol) -> bool:
     return needed is not None and all(r.operator == "!=" or domains.is_met(ring, r) for r in needed)
 
 
-def holds_nearly_everywhere(search: Search, tree: Expr, prove: Prover) -> bool:
+def holds_nearly_everywhere(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """The determinant lemma, geometric sums and recurrences divide by a polynomial, which is rarely zero."""
     ring = search.ring
     if search.depth:
@@ -92,7 +92,7 @@ def holds_nearly_everywhere(search: Search, tree: Expr, prove: Prover) -> bool:
     return True
 
 
-def holds_if_invertible(search: Search, tree: Expr, prove: Prover) -> bool:
+def holds_if_invertible(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """Invertible matrices are dense among the general and the symmetric ones, as for det(A B) and adj(A B)."""
     ring = search.ring
     singular = [
@@ -135,7 +135,7 @@ def _divisors(ring: Ring, atom: Atom) -> list[Scalar]:
     return [*map(of_atom, slopes), rational.numerator(ring, term(1, slopes) - 1)]
 
 
-def _constraints(search: Search, variable: Symbol) -> list[Relation] | None:
+def _constraints(search: ProofSearch, variable: Symbol) -> list[Relation] | None:
     """The inequalities that confine the variable to an interval, or None if its values may not form one."""
     ring = search.ring
     if any(assumption.family and depends_on(assumption.relation, variable) for assumption in ring.givens.assumptions):
@@ -159,7 +159,7 @@ def _constraints(search: Search, variable: Symbol) -> list[Relation] | None:
     return found
 
 
-def is_constantly_zero(search: Search, tree: Expr, prove: Prover) -> bool:
+def is_constantly_zero(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """For functions like the arctangent, whose derivatives are simpler than they are."""
     ring, value = search.ring, search.scalar_form(tree)
     rest = ZERO if value is None or not ring.real else trees.of_scalar(value)

@@ -8,7 +8,7 @@ from eqcheck.symbolic.algebra.assumptions import domains
 from eqcheck.symbolic.algebra.forms import trees
 from eqcheck.symbolic.algebra.matrices import blocks
 from eqcheck.symbolic.calculus import entries
-from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.prover.search import ProofSearch, Prover
 from eqcheck.symbolic.tree.nodes import (
     ONE,
     Add,
@@ -44,7 +44,7 @@ _BY_ENTRIES = (Fold, Expectation, Integral, Entry, Blocks)
 """The nodes that scalars have a more canonical form for than matrices do."""
 
 
-def vanishes(search: Search, tree: Expr, prove: Prover) -> bool:
+def vanishes(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     written, tree = tree, trees.of_matrix(search.form(tree))
     spelled = _Speller().spelled(tree)
     if spelled == tree and (is_scalar(tree) or not any(isinstance(node, _BY_ENTRIES) for node in subtrees(tree))):

@@ -16,7 +16,7 @@ from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.prover import cases, characterisations, continuity, entrywise, induction, lemmas, termwise
 from eqcheck.symbolic.prover.explanation import shown
-from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.prover.search import ProofSearch, Prover
 from eqcheck.symbolic.tree.nodes import (
     IMAGINARY,
     INFINITY,
@@ -40,7 +40,7 @@ _MOST_DETERMINANTS = 4
 _LONGEST_MULTIPLIED_OUT = 12
 
 
-def vanishes(search: Search, tree: Expr) -> bool:
+def vanishes(search: ProofSearch, tree: Expr) -> bool:
     if not search.depth and attempt(_by_outline, search, tree):
         return True
     if search.settles(lambda: search.is_zero(tree)):
@@ -48,7 +48,7 @@ def vanishes(search: Search, tree: Expr) -> bool:
     return search.may_go_deeper() and any(attempt(strategy, search, tree) for strategy in _STRATEGIES)
 
 
-def attempt(strategy: Prover, search: Search, tree: Expr) -> bool:
+def attempt(strategy: Prover, search: ProofSearch, tree: Expr) -> bool:
     """A strategy may make up expressions that have no value, which says nothing about the claim."""
     try:
         return strategy(search, tree)
@@ -56,7 +56,7 @@ def attempt(strategy: Prover, search: Search, tree: Expr) -> bool:
         return False
 
 
-def _by_outline(search: Search, tree: Expr) -> bool:
+def _by_outline(search: ProofSearch, tree: Expr) -> bool:
     """A long sum that stands in several places is first tried as one unknown, which saves multiplying it out."""
     uses: Counter[Expr] = Counter()
     waiting = [tree]
@@ -90,7 +90,7 @@ def _two_sides(value: Scalar) -> tuple[Scalar, Scalar] | None:
     return first, first - value
 
 
-def _by_logarithms(search: Search, tree: Expr) -> bool:
+def _by_logarithms(search: ProofSearch, tree: Expr) -> bool:
     """Two products are equal if their ratio is positive and its logarithm is zero."""
     ring, value = search.ring, search.scalar_form(tree)
     sides = None if value is None else _two_sides(value)
@@ -111,7 +111,7 @@ def _by_logarithms(search: Search, tree: Expr) -> bool:
     return True
 
 
-def _by_squares(search: Search, tree: Expr) -> bool:
+def _by_squares(search: ProofSearch, tree: Expr) -> bool:
     ring, value = search.ring, search.scalar_form(tree)
     sides = None if value is None else _two_sides(value)
     if sides is None or not any(isinstance(e, Fraction) for monomial in sides[0].terms for _, e in monomial):
@@ -124,7 +124,7 @@ def _by_squares(search: Search, tree: Expr) -> bool:
     return True
 
 
-def _by_exponentials(search: Search, tree: Expr) -> bool:
+def _by_exponentials(search: ProofSearch, tree: Expr) -> bool:
     """A combination of logarithms is zero if the product of their arguments is 1."""
     value = search.scalar_form(tree)
     if (
@@ -141,7 +141,7 @@ def _by_exponentials(search: Search, tree: Expr) -> bool:
     return True
 
 
-def _by_determinants(search: Search, tree: Expr) -> bool:
+def _by_determinants(search: ProofSearch, tree: Expr) -> bool:
     """A sum of matrices does not show that it is a product, so the products of those that stand here are tried."""
     ring, value = search.ring, search.scalar_form(tree)
     sums = [atom.inner for atom in ring.atoms_in(trees.of_scalar(value)) if atom.kind == "det"] if value else []
@@ -160,7 +160,7 @@ def _by_determinants(search: Search, tree: Expr) -> bool:
     return False
 
 
-def _by_real_parts(search: Search, tree: Expr) -> bool:
+def _by_real_parts(search: ProofSearch, tree: Expr) -> bool:
     """Im z is i (Re z - z). The canonical form keeps it whole, since assumptions may speak of its sign."""
     rest = trees.of_matrix(search.form(tree))
     moved = rewrite(rest, _without_imaginary_part)
@@ -179,7 +179,7 @@ def _without_imaginary_part(tree: Expr) -> Expr:
             return tree
 
 
-def _by_reversal(search: Search, tree: Expr) -> bool:
+def _by_reversal(search: ProofSearch, tree: Expr) -> bool:
     """A sum of powers of a matrix, such as that of X^r A X^(n - r), has no preferred direction."""
     for fold in subtrees(tree) if not search.depth else ():
         if not isinstance(fold, Fold) or fold.operator != "sum" or not isinstance(within := fold.within, Range):
@@ -194,7 +194,7 @@ def _by_reversal(search: Search, tree: Expr) -> bool:
     return False
 
 
-def _by_antiderivatives(search: Search, tree: Expr) -> bool:
+def _by_antiderivatives(search: ProofSearch, tree: Expr) -> bool:
     """Integrals of one function over adjoining intervals add up."""
     value = search.scalar_form(tree)
     if not value:

@@ -12,7 +12,7 @@ from eqcheck.symbolic.algebra.forms import trees, written
 from eqcheck.symbolic.algebra.forms.ring import Ring
 from eqcheck.symbolic.algebra.scalars import binders, rational, signs
 from eqcheck.symbolic.problem import Assumption, Variable
-from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.prover.search import ProofSearch, Prover
 from eqcheck.symbolic.tree.nodes import ONE, Call, Entry, Expr, Fold, Range, Relation, Symbol, call
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import substitute, subtrees
@@ -20,7 +20,7 @@ from eqcheck.symbolic.tree.walk import substitute, subtrees
 _MOST_EXTREMES = 4
 
 
-def at_witnesses(search: Search, tree: Expr, prove: Prover) -> bool:
+def at_witnesses(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     extremes = [
         node
         for node in written.parts(tree)
@@ -54,7 +54,7 @@ def at_witnesses(search: Search, tree: Expr, prove: Prover) -> bool:
     return True
 
 
-def _position(search: Search, letter: str, extreme: Call) -> tuple[Expr, Expr]:
+def _position(search: ProofSearch, letter: str, extreme: Call) -> tuple[Expr, Expr]:
     """A new row and column of its array."""
     rows, columns = shape(extreme.args[0])
     return (
@@ -72,7 +72,7 @@ def _bound(ring: Ring, extreme: Call, position: tuple[Expr, Expr], value: Expr) 
     return Relation(">=" if extreme.name == "min_entry" else "<=", _entry(ring, extreme, position), value)
 
 
-def _bound_every_entry(search: Search, ring: Ring, extreme: Call, value: Expr) -> None:
+def _bound_every_entry(search: ProofSearch, ring: Ring, extreme: Call, value: Expr) -> None:
     """As an assumption about a family, which applies to each member that the proof goes on to meet."""
     position, aside = _position(search, "j", extreme), ring.fork()
     family = tuple(

@@ -11,7 +11,7 @@ from eqcheck.symbolic.algebra.forms.ring import Ring
 from eqcheck.symbolic.algebra.forms.terms import indices_in_scope, linear_in
 from eqcheck.symbolic.algebra.scalars import rational, signs
 from eqcheck.symbolic.prover.explanation import shown
-from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.prover.search import ProofSearch, Prover
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import DISCRETE, ZERO, Call, Expr, Fold, Node, Pow, Range, Relation, Symbol, as_expr
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
@@ -20,7 +20,7 @@ from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, sub
 _HIGHEST_START = 6
 
 
-def vanishes(search: Search, tree: Expr, prove: Prover) -> bool:
+def vanishes(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     ring = search.ring
     if search.depth > 1:
         return False
@@ -34,7 +34,7 @@ def vanishes(search: Search, tree: Expr, prove: Prover) -> bool:
     return False
 
 
-def has_sign(search: Search, tree: Expr, prove: Prover) -> bool:
+def has_sign(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """For a weak inequality, by induction on the limit of a sum or the argument of a factorial."""
     ring, rest = search.ring, trees.of_matrix(search.form(tree))
     limits = [node.within for node in subtrees(rest) if isinstance(node, Fold) and isinstance(node.within, Range)]
@@ -58,13 +58,13 @@ def _counts(ring: Ring, *nodes: Node) -> list[Symbol]:
     return [s for s in symbols if s.kind in DISCRETE and not s.indices and s.name in ring.givens.by_name]
 
 
-def _adopt(search: Search, count: Symbol, start: int, base: Search, step: Search) -> None:
+def _adopt(search: ProofSearch, count: Symbol, start: int, base: ProofSearch, step: ProofSearch) -> None:
     name = shown(count)
     explained = f"It holds for ${name} = {start}$, and for ${name} + 1$ if it does for ${name}$."
     search.adopt("induction", explained, base, step)
 
 
-def along_recurrence(search: Search, tree: Expr, prove: Prover) -> bool:
+def along_recurrence(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """For a family that an equation ties to its earlier members, such as u_j = F u_(j-1) + w_j for j up to K.
 
     The claim's K becomes an index m of its own, since the family and its equation end at K.
@@ -89,7 +89,7 @@ def along_recurrence(search: Search, tree: Expr, prove: Prover) -> bool:
     return False
 
 
-def _up_to(search: Search, tree: Expr, count: Symbol, start: Expr, prove: Prover) -> bool:
+def _up_to(search: ProofSearch, tree: Expr, count: Symbol, start: Expr, prove: Prover) -> bool:
     """By induction on an index that runs from `start` to the count."""
     index = search.new_index("m")
     current, following = (substitute(tree, {count.name: value}) for value in (index, index + 1))
@@ -108,7 +108,7 @@ def _up_to(search: Search, tree: Expr, count: Symbol, start: Expr, prove: Prover
     return True
 
 
-def _steps(search: Search, tree: Expr, count: Symbol, start: int, prove: Prover) -> bool:
+def _steps(search: ProofSearch, tree: Expr, count: Symbol, start: int, prove: Prover) -> bool:
     base = search.branch()
     if not prove(base, substitute(tree, {count.name: as_expr(start)})):
         return False
@@ -124,7 +124,7 @@ def _steps(search: Search, tree: Expr, count: Symbol, start: int, prove: Prover)
     return True
 
 
-def _start(search: Search, tree: Expr, count: Symbol) -> int | None:
+def _start(search: ProofSearch, tree: Expr, count: Symbol) -> int | None:
     """The least value of the count, if all that is known at one value is known at the values below it too."""
     ring = search.ring
     value = ring.scalar(count)

@@ -11,13 +11,13 @@ from eqcheck.symbolic.algebra.forms.masks import NONNEGATIVE
 from eqcheck.symbolic.algebra.matrices import structure
 from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.prover import cases, definiteness, equality, extremes, induction, lemmas, monotone, termwise
-from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.prover.search import ProofSearch, Prover
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import ONE, Entry, Expr, Mul, Relation, Symbol, Transpose
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
 
-def has_sign(search: Search, tree: Expr, wanted: int) -> bool:
+def has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
     """`wanted` is positive, nonnegative or nonzero. For a matrix the first two mean definiteness."""
     if search.ring.real and wanted != masks.NONZERO and shape(tree)[1] == ONE != shape(tree)[0]:
         return _entries_have_sign(search, tree, wanted)
@@ -31,7 +31,7 @@ def has_sign(search: Search, tree: Expr, wanted: int) -> bool:
     )
 
 
-def _entries_have_sign(search: Search, vector: Expr, wanted: int) -> bool:
+def _entries_have_sign(search: ProofSearch, vector: Expr, wanted: int) -> bool:
     index = search.new_index("r")
     branch = search.branch(Relation("<=", ONE, index), Relation("<=", index, shape(vector)[0]))
     if not has_sign(branch, Entry(vector, index), wanted):
@@ -40,7 +40,7 @@ def _entries_have_sign(search: Search, vector: Expr, wanted: int) -> bool:
     return True
 
 
-def _by_quadratic_form(search: Search, tree: Expr, wanted: int) -> bool:
+def _by_quadratic_form(search: ProofSearch, tree: Expr, wanted: int) -> bool:
     """A symmetric M is semi-definite if z' M z is not negative for any z, of which the lemmas have more to say."""
     if is_scalar(tree) or search.depth or wanted != NONNEGATIVE or not search.is_zero(tree - Transpose(tree)):
         return False
@@ -52,7 +52,7 @@ def _by_quadratic_form(search: Search, tree: Expr, wanted: int) -> bool:
     return True
 
 
-def _by_reduction(search: Search, tree: Expr, wanted: int) -> bool:
+def _by_reduction(search: ProofSearch, tree: Expr, wanted: int) -> bool:
     for method, step, goals in definiteness.reductions(search.ring, tree, wanted):
         branches = [search.branch() for _ in goals]
         if all(has_sign(branch, *goal) for branch, goal in zip(branches, goals, strict=True)):
@@ -61,17 +61,17 @@ def _by_reduction(search: Search, tree: Expr, wanted: int) -> bool:
     return False
 
 
-def _scalar_has_sign(search: Search, tree: Expr, wanted: int) -> bool:
+def _scalar_has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
     """The ways are tried in the order of their cost, where that depends little on the claim."""
     ring = search.ring
 
     def test() -> bool:
         return bool(wanted & masks.ZERO and search.is_zero(tree)) or inequalities.by_bounds(ring, tree, wanted)
 
-    def again(branch: Search, part: Expr) -> bool:
+    def again(branch: ProofSearch, part: Expr) -> bool:
         return has_sign(branch, part, wanted)
 
-    def by(strategy: Callable[[Search, Expr, Prover], bool]) -> bool:
+    def by(strategy: Callable[[ProofSearch, Expr, Prover], bool]) -> bool:
         return ring.real and equality.attempt(lambda own, part: strategy(own, part, again), search, tree)
 
     def by_lemmas() -> bool:
@@ -106,7 +106,7 @@ def _scalar_has_sign(search: Search, tree: Expr, wanted: int) -> bool:
     )
 
 
-def _is_definite(search: Search, tree: Expr, wanted: int) -> bool:
+def _is_definite(search: ProofSearch, tree: Expr, wanted: int) -> bool:
     ring = search.ring
 
     def test() -> bool:

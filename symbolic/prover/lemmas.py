@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from eqcheck.symbolic.algebra import inequalities
 from eqcheck.symbolic.algebra.forms import masks
-from eqcheck.symbolic.prover.search import Search
+from eqcheck.symbolic.prover.search import ProofSearch
 from eqcheck.symbolic.tree.nodes import Call, Expr
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import subtrees
@@ -13,7 +13,7 @@ _WITHOUT_IDENTITIES = frozenset("exp log abs sin cos det trace count kron vec di
 """The canonical form applies all that the table knows of these."""
 
 
-def has_sign(search: Search, tree: Expr, wanted: int) -> bool:
+def has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
     names = inequalities.by_lemmas(search.ring, tree, wanted) if next(search.deductions, 0) else None
     if names is None:
         return False
@@ -22,7 +22,7 @@ def has_sign(search: Search, tree: Expr, wanted: int) -> bool:
     return True
 
 
-def vanishes(search: Search, tree: Expr) -> bool:
+def vanishes(search: ProofSearch, tree: Expr) -> bool:
     has_functions = any(isinstance(node, Call) and node.name not in _WITHOUT_IDENTITIES for node in subtrees(tree))
     if not is_scalar(tree) or not has_functions or search.depth > 1:
         return False

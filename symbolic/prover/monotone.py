@@ -7,12 +7,12 @@ from eqcheck.symbolic.algebra.forms.ring import Ring
 from eqcheck.symbolic.algebra.forms.scalar import Scalar, total
 from eqcheck.symbolic.algebra.forms.terms import content
 from eqcheck.symbolic.algebra.scalars import powers, signs, term_signs
-from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.prover.search import ProofSearch, Prover
 from eqcheck.symbolic.tree.nodes import Call, Expr, call
 from eqcheck.symbolic.tree.walk import subtrees
 
 
-def by_logarithms(search: Search, tree: Expr, prove: Prover) -> bool:
+def by_logarithms(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """a >= b, for positive a and b of which one has a symbolic exponent, if log a >= log b."""
     ring, value = search.ring, search.form(tree).scalar
     larger = total(part for part in value.summands() if signs.is_positive(ring, part))
@@ -29,7 +29,7 @@ def by_logarithms(search: Search, tree: Expr, prove: Prover) -> bool:
     return True
 
 
-def by_exponentials(search: Search, tree: Expr, prove: Prover) -> bool:
+def by_exponentials(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """c log s + r >= 0, for a sum s and c = 1 or -1, if c (s - exp(-r / c)) >= 0."""
     ring, value = search.ring, search.form(tree).scalar
     logs = [part for part in value.summands() if _is_log_of_sum(ring, part)]

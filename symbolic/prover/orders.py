@@ -10,7 +10,7 @@ from eqcheck.symbolic.algebra.forms import trees
 from eqcheck.symbolic.calculus.entries import OWN_NAME_END
 from eqcheck.symbolic.prover import equality
 from eqcheck.symbolic.prover.explanation import shown
-from eqcheck.symbolic.prover.search import Search
+from eqcheck.symbolic.prover.search import ProofSearch
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import (
     ZERO,
@@ -62,7 +62,7 @@ def without_order_terms(tree: Expr) -> Expr:
     return rewrite(tree, lambda node: build.zeros(node.shape) if isinstance(node, BigO) else node)
 
 
-def agrees(search: Search, left: Expr, right: Expr) -> bool:
+def agrees(search: ProofSearch, left: Expr, right: Expr) -> bool:
     """One order term must be added to a side. Every term stands for its power times any bounded quantity."""
     terms = order_terms(left, right)
     added = list(_added_terms(right if order_terms(right) else left))
@@ -81,7 +81,7 @@ def agrees(search: Search, left: Expr, right: Expr) -> bool:
     return _is_of_order(search, generic(left - right), min(added, key=lambda term: term.power))
 
 
-def _is_of_order(search: Search, tree: Expr, order: BigO) -> bool:
+def _is_of_order(search: ProofSearch, tree: Expr, order: BigO) -> bool:
     """A function that is smooth at 0, where its first derivatives vanish, is of that order."""
     variable, ring = order.variable, search.ring
     if any(depends_on(a.relation, variable) and a.relation.operator == "=" for a in ring.givens.assumptions):
@@ -109,14 +109,14 @@ def _at_zero(node: N, variable: Symbol) -> N:
     return substitute(node, {variable.name: ZERO})
 
 
-def _order_of_pole(search: Search, tree: Expr, variable: Symbol) -> int:
+def _order_of_pole(search: ProofSearch, tree: Expr, variable: Symbol) -> int:
     monomials = (monomial for value in search.form(tree).terms.values() for monomial in value.terms)
     return -min(
         (0, *(e for monomial in monomials for atom, e in monomial if atom.tree == variable and isinstance(e, int)))
     )
 
 
-def _is_smooth_at_zero(search: Search, tree: Expr, variable: Symbol) -> bool:
+def _is_smooth_at_zero(search: ProofSearch, tree: Expr, variable: Symbol) -> bool:
     """Whether at 0 each function's argument is strictly inside its domain."""
     ring = search.ring
     interior = smoothness.conditions(ring, tree, variable)

@@ -17,7 +17,7 @@ from eqcheck.symbolic.problem import Claim, Givens
 from eqcheck.symbolic.prover import continuity, equality, explanation, inequality, orders, proportion, realification
 from eqcheck.symbolic.prover.certificate import Certificate, replays
 from eqcheck.symbolic.prover.rewriting import Rewriter
-from eqcheck.symbolic.prover.search import Search
+from eqcheck.symbolic.prover.search import ProofSearch
 from eqcheck.symbolic.prover.words import whole_certificate
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.kinds import COMPLEX
@@ -63,7 +63,7 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
     _notice_complex_numbers(ring, claim)
     knowledge.assume_declared(ring)
     left, right = map(orders.without_order_terms, (claim.left, claim.right))
-    search = Search(ring, tuple(domains.assume_defined(ring, left, right)))
+    search = ProofSearch(ring, tuple(domains.assume_defined(ring, left, right)))
     if claim.operator == "=" and any(len(matrix.terms) > 1 for matrix in ring.invertible):
         search = replace(search, generic=continuity.generic_names(search, left - right))
     _check_consistency(ring)
@@ -122,7 +122,7 @@ def _check_consistency(ring: Ring) -> None:
         Rewriter(aside, _CONSISTENCY_EFFORT).learn(letters)
 
 
-def _holds(search: Search, claim: Claim, left: Expr, right: Expr) -> bool:
+def _holds(search: ProofSearch, claim: Claim, left: Expr, right: Expr) -> bool:
     if orders.order_terms(claim.left, claim.right):
         return claim.operator in ("=", "approx") and orders.agrees(search, claim.left, claim.right)
     match claim.operator:
@@ -152,7 +152,7 @@ def _whole_certificate(claim: Claim, deadline: Deadline) -> Certificate | None:
     return certificate if certificate is not None and replays(certificate, claim, deadline) else None
 
 
-def _by_real_parts(search: Search, claim: Claim) -> bool:
+def _by_real_parts(search: ProofSearch, claim: Claim) -> bool:
     if search.ring.real or claim.operator == "propto" or orders.order_terms(claim.left, claim.right):
         return False
     try:
@@ -165,7 +165,7 @@ def _by_real_parts(search: Search, claim: Claim) -> bool:
     return proof is not None
 
 
-def _by_sympy(search: Search, difference: Expr) -> bool:
+def _by_sympy(search: ProofSearch, difference: Expr) -> bool:
     """The last resort, for special functions and nested roots."""
     from eqcheck.symbolic.bridge import scalars
 
@@ -195,14 +195,14 @@ def _is_for_sympy(node: object) -> bool:
     return isinstance(node, Call) and node.name not in _DECIDED_HERE
 
 
-def _conditions(search: Search, claim: Claim) -> tuple[str, ...]:
+def _conditions(search: ProofSearch, claim: Claim) -> tuple[str, ...]:
     derivatives = (node for node in subtrees(claim.left, claim.right) if isinstance(node, Derivative))
     apart = (Relation("!=", corner, ZERO) for node in derivatives for corner in corners(node.body, node.variable))
     needed = (*search.requirements, *(r for r in apart if not domains.holds_if_defined(search.ring, r)))
     return tuple(dict.fromkeys(map(explanation.condition, needed)))
 
 
-def _explained(search: Search, left: Expr, certificates: tuple[Certificate, ...]) -> tuple[str, ...]:
+def _explained(search: ProofSearch, left: Expr, certificates: tuple[Certificate, ...]) -> tuple[str, ...]:
     rules = list(search.ring.used)
     using = f", using {', '.join(rules[:-1])}{' and ' if rules[1:] else ''}{rules[-1]}" if rules else ""
     lines = [f"Both sides are multiplied out and brought to canonical form{using}.", *dict.fromkeys(search.steps)]

@@ -16,7 +16,7 @@ from eqcheck.symbolic.algebra.forms.scalar import (
 from eqcheck.symbolic.algebra.forms.terms import separated
 from eqcheck.symbolic.algebra.scalars import powers, rational, term_signs
 from eqcheck.symbolic.prover.explanation import shown
-from eqcheck.symbolic.prover.search import Search
+from eqcheck.symbolic.prover.search import ProofSearch
 from eqcheck.symbolic.tree.nodes import (
     Expr,
     Symbol,
@@ -24,7 +24,7 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.shapes import is_scalar
 
 
-def is_proportional(search: Search, left: Expr, right: Expr, over: tuple[Symbol, ...]) -> bool:
+def is_proportional(search: ProofSearch, left: Expr, right: Expr, over: tuple[Symbol, ...]) -> bool:
     names = frozenset(symbol.name for symbol in over)
     if not names or not search.settles(lambda: _ratio_is_free(search, left, right, names)):
         return False
@@ -32,7 +32,7 @@ def is_proportional(search: Search, left: Expr, right: Expr, over: tuple[Symbol,
     return True
 
 
-def _ratio_is_free(search: Search, left: Expr, right: Expr, names: frozenset[str]) -> bool:
+def _ratio_is_free(search: ProofSearch, left: Expr, right: Expr, names: frozenset[str]) -> bool:
     ring, (top, bottom) = search.ring, (search.form(left), search.form(right))
     if not top or set(top.terms) != set(bottom.terms):
         return False
@@ -52,7 +52,7 @@ def _ratio_is_free(search: Search, left: Expr, right: Expr, names: frozenset[str
     return _is_free(search, logarithm, names)
 
 
-def _may_change_sign(search: Search, atom: Atom, exponent: Exponent, names: frozenset[str]) -> bool:
+def _may_change_sign(search: ProofSearch, atom: Atom, exponent: Exponent, names: frozenset[str]) -> bool:
     """A negative base changes the sign of its power as the exponent varies."""
     sign = term_signs.of_atom(search.ring, atom)
     if not sign & masks.NEGATIVE:
@@ -60,6 +60,6 @@ def _may_change_sign(search: Search, atom: Atom, exponent: Exponent, names: froz
     return bool(sign & masks.POSITIVE) or not names.isdisjoint(as_scalar(exponent).names)
 
 
-def _is_free(search: Search, value: Scalar, names: frozenset[str]) -> bool:
+def _is_free(search: ProofSearch, value: Scalar, names: frozenset[str]) -> bool:
     varying = Scalar({m: c for m, c in value.terms.items() if separated(m, names)[1]})
     return names.isdisjoint(rational.normal(search.ring, varying).names) or rational.is_zero(search.ring, varying)

@@ -27,7 +27,7 @@ _MOST_DEDUCTIONS = 3
 
 
 @dataclass(frozen=True)
-class Search:
+class ProofSearch:
     ring: Ring
     requirements: tuple[Relation, ...] = ()
     """What the claim needs to have a value, beyond the declarations."""
@@ -45,7 +45,7 @@ class Search:
     def may_go_deeper(self) -> bool:
         return self.depth < _DEEPEST and bool(next(self.tickets, 0))
 
-    def branch(self, *assumed: Relation) -> Search:
+    def branch(self, *assumed: Relation) -> ProofSearch:
         """A search one level down, which may assume more. What it finds counts only once it is adopted."""
         ring = self.ring.fork()
         for relation in assumed:
@@ -65,7 +65,7 @@ class Search:
         """A free index, of which no search above has assumed anything."""
         return replace(like, name=f"{letter}_{{{self.depth}}}{OWN_NAME_END}")
 
-    def adopt(self, method: str, step: str, *branches: Search) -> None:
+    def adopt(self, method: str, step: str, *branches: ProofSearch) -> None:
         self.methods.append(method)
         self.steps.append(step)
         for branch in branches:
@@ -121,4 +121,4 @@ def _passes(test: Callable[[], bool], ring: Ring, rewriter: Rewriter) -> bool:
     return False
 
 
-Prover: TypeAlias = Callable[[Search, Expr], bool]
+Prover: TypeAlias = Callable[[ProofSearch, Expr], bool]

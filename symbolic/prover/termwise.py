@@ -14,7 +14,7 @@ from eqcheck.symbolic.algebra.forms.terms import names_of, separated
 from eqcheck.symbolic.algebra.scalars import binders, powers, rational
 from eqcheck.symbolic.algebra.sums import members
 from eqcheck.symbolic.functions import FUNCTIONS
-from eqcheck.symbolic.prover.search import Prover, Search
+from eqcheck.symbolic.prover.search import ProofSearch, Prover
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import (
     INFINITY,
@@ -38,7 +38,7 @@ from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import free_symbols, substitute, subtrees
 
 
-def each(search: Search, tree: Expr, prove: Prover) -> bool:
+def each(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     ring, value = search.ring, search.scalar_form(tree)
     folded = [] if value is None else [atom.tree for atom in value.atoms() if atom.kind == "sum"]
     if value is None or not folded or not isinstance(folded[0], Fold):
@@ -73,7 +73,7 @@ def each(search: Search, tree: Expr, prove: Prover) -> bool:
     return True
 
 
-def by_pairs(search: Search, tree: Expr, prove: Prover) -> bool:
+def by_pairs(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """A quadratic in sums over one range is a double sum, which is not negative if no f(i, j) + f(j, i) is.
 
     For Cauchy-Schwarz those are the squares of Lagrange's identity. A term of lower degree is multiplied by weights
@@ -129,7 +129,7 @@ def _weight(ring: Ring, tree: Expr, within: Range, index: Symbol) -> Expr:
     return (within.upper - within.lower + 1) ** -1
 
 
-def by_partial_sums(search: Search, tree: Expr, prove: Prover) -> bool:
+def by_partial_sums(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """A weak inequality between series holds if it does for their partial sums, in which it is continuous."""
     parts = list(written.parts(tree))
     series = [

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from eqcheck.symbolic.simplify.expansion import Expander
 from eqcheck.symbolic.simplify.functions import refolded
 from eqcheck.symbolic.simplify.length import length
-from eqcheck.symbolic.simplify.terms import E, Term, Terms, Word, base_and_exponent, is_form, text, tree_of, word_of
+from eqcheck.symbolic.simplify.terms import E, Summand, Terms, Word, base_and_exponent, is_form, text, tree_of, word_of
 from eqcheck.symbolic.simplify.words import with_word_replaced
 from eqcheck.symbolic.tree.build import div, mul, neg, power, sub, whole_number
 from eqcheck.symbolic.tree.nodes import (
@@ -111,7 +111,9 @@ def _rules(terms: Terms, value: Expr, expander: Expander) -> Iterator[_Rule]:
             if len(lead.chain) == 1 and exponent == MINUS_ONE and isinstance(base, Add):
                 yield from _rules(expander.expand(base), power(div(alone, lead.coefficient.tree), -1), expander)
             continue
-        parts = sorted(lead.powers, key=lambda pair: (-isinstance(pair[0], Fold), -length(Term(powers=(pair,)).tree)))
+        parts = sorted(
+            lead.powers, key=lambda pair: (-isinstance(pair[0], Fold), -length(Summand(powers=(pair,)).tree))
+        )
         for base, exponent in parts[:1]:
             own = div(alone, lead.without(base).tree)
             if isinstance(base, Add) and exponent in (ONE, MINUS_ONE):
@@ -119,7 +121,7 @@ def _rules(terms: Terms, value: Expr, expander: Expander) -> Iterator[_Rule]:
             yield _Rule((base,), own, exponent)
 
 
-def _has_sum(term: Term) -> bool:
+def _has_sum(term: Summand) -> bool:
     return any(isinstance(node, Fold) for node in subtrees(term.tree))
 
 

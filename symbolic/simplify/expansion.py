@@ -20,7 +20,7 @@ from eqcheck.symbolic.simplify.facts import Facts
 from eqcheck.symbolic.simplify.terms import (
     HIGHEST_SPELLED_POWER,
     E,
-    Term,
+    Summand,
     Terms,
     Word,
     atom,
@@ -91,8 +91,8 @@ class Expander:
     def __init__(self, facts: Facts, inner: Callable[[Expr], Expr] | None = None, models: Sequence[Node] = ()) -> None:
         self.facts, self.inner = facts, inner or self.multiplied_out
         self._expanded: dict[tuple[Expr, Opens], Terms] = {}
-        self._products: dict[tuple[Term, Term], Term] = {}
-        self._brackets: dict[frozenset[Term], tuple[Fraction, Expr]] = {}
+        self._products: dict[tuple[Summand, Summand], Summand] = {}
+        self._brackets: dict[frozenset[Summand], tuple[Fraction, Expr]] = {}
         self._indices: dict[Range | Symbol | None, Symbol] = {
             index.within: index.symbol for each in reversed(facts.givens.variables) for index in each.family
         }
@@ -120,19 +120,19 @@ class Expander:
             self._expanded[expr, opens] = collected(self._terms(expr, opens))
         return self._expanded[expr, opens]
 
-    def term(self, expr: Expr) -> Term:
+    def term(self, expr: Expr) -> Summand:
         """The expression as one term, in which a sum is a bracket."""
         terms = self.expand(expr, never)
         if len(terms) == 1:
             return terms[0]
-        return self.bracket(tree_of(terms)) if terms else Term(Fraction(0))
+        return self.bracket(tree_of(terms)) if terms else Summand(Fraction(0))
 
-    def _terms(self, expr: Expr, opens: Opens) -> Iterable[Term]:
+    def _terms(self, expr: Expr, opens: Opens) -> Iterable[Summand]:
         match expr:
             case _ if is_zero(expr):
                 return ()
             case Number(value):
-                return (Term(value),)
+                return (Summand(value),)
             case Add(parts):
                 return (term for part in parts for term in self.expand(part, opens))
             case Mul((Number(value), Add() as only)) if abs(value) == 1:
@@ -144,7 +144,7 @@ class Expander:
             case Pow(base, exponent):
                 return self._power(base, exponent, opens)
             case Call("exp", (arg,)):
-                return (self.times(Term(), scalar(E, self.inner(arg))),)
+                return (self.times(Summand(), scalar(E, self.inner(arg))),)
             case Call("log", (arg,)):
                 return self._logarithm(self.term(self.inner(arg)), opens)
             case Call("trace", (arg,)):
@@ -176,13 +176,13 @@ class Expander:
             terms = collected(self.times(left, right) for left in terms for right in factor)
         return terms
 
-    def times(self, left: Term, right: Term) -> Term:
+    def times(self, left: Summand, right: Summand) -> Summand:
         if (left, right) not in self._products:
             self.facts.deadline.check(_PRODUCT_COST)
             self._products[left, right] = self._times(left, right)
         return self._products[left, right]
 
-    def _times(self, left: Term, right: Term) -> Term:
+    def _times(self, left: Summand, right: Summand) -> Summand:
         chain, forms = self._joined((*left.chain, *right.chain)) if left.chain and right.chain else (None, [])
         exponents = dict(left.powers)
         for base, exponent in (*right.powers, *((each, ONE) for each in forms)):
@@ -199,9 +199,9 @@ class Expander:
             if exponent != ZERO:
                 powers.append((base, exponent))
         powers.sort(key=lambda pair: rank(pair[0]))
-        return Term(number, tuple(powers), left.chain + right.chain if chain is None else chain)
+        return Summand(number, tuple(powers), left.chain + right.chain if chain is None else chain)
 
-    def over(self, above: Term, below: Term) -> Term:
+    def over(self, above: Summand, below: Summand) -> Summand:
         """`below` is a scalar."""
         return self.times(above, self.raised(below, MINUS_ONE))
 
@@ -244,7 +244,7 @@ class Expander:
     def transposed_word(self, word: Word) -> Word:
         return tuple(map(self._transposed_letter, reversed(word)))
 
-    def transposed(self, term: Term) -> Term:
+    def transposed(self, term: Summand) -> Summand:
         return replace(term, chain=self.transposed_word(term.chain))
 
     def _transposed_letter(self, letter: Expr) -> Expr:
@@ -252,7 +252,7 @@ class Expander:
             return Pow(self._transposed_letter(letter.base), letter.exponent)
         return letter if self.facts.is_symmetric(letter) else transpose(letter)
 
-    def bracket(self, total: Expr) -> Term:
+    def bracket(self, total: Expr) -> Summand:
         """A sum as a multiple of its letter."""
         rows, columns = shape(total)
         if rows == ONE and columns != ONE:
@@ -262,7 +262,7 @@ class Expander:
         except Unsupported:
             return atom(total)
         if len(terms) < 2:
-            return terms[0] if terms else Term(Fraction(0), chain=() if is_scalar(total) else (total,))
+            return terms[0] if terms else Summand(Fraction(0), chain=() if is_scalar(total) else (total,))
         for is_transposed in (False, True) if rows == columns != ONE else (False,):
             own = [self.transposed(each) for each in terms] if is_transposed else terms
             key, scale = _normalised(own)
@@ -287,25 +287,25 @@ class Expander:
             return (atom(Pow(base, exponent)),)
         return self.opened(self.raised(inside, exponent), opens)
 
-    def opened(self, term: Term, opens: Opens) -> Terms:
+    def opened(self, term: Summand, opens: Opens) -> Terms:
         """A term in which inverting has brought a bracket above the line."""
         above = [base for base, power in term.powers if isinstance(base, Add) and power == ONE]
         above += [letter for letter in term.chain if isinstance(letter, Add)]
         return self.expand(term.tree, opens) if any(map(opens, above)) else (term,)
 
-    def raised(self, term: Term, exponent: Expr) -> Term:
+    def raised(self, term: Summand, exponent: Expr) -> Summand:
         """A power is taken of each factor where that is sound: if it is whole, or the factor is positive."""
         times = whole_number(exponent)
         if term.chain:
             return self._matrix_power(term, exponent)
         if times is not None and abs(times) < _LARGEST_FOLDED_EXPONENT:
             powers = tuple((base, self._plain(mul(times, own))) for base, own in term.powers)
-            return self.times(Term(term.number**times), Term(powers=powers))
+            return self.times(Summand(term.number**times), Summand(powers=powers))
         positive, rest = self._split_by_sign(term)
         powers = tuple((base, self._plain(mul(own, exponent))) for base, own in positive)
-        return self.times(Term(powers=powers), Term() if rest == Term() else scalar(rest.tree, exponent))
+        return self.times(Summand(powers=powers), Summand() if rest == Summand() else scalar(rest.tree, exponent))
 
-    def _split_by_sign(self, term: Term) -> tuple[list[tuple[Expr, Expr]], Term]:
+    def _split_by_sign(self, term: Summand) -> tuple[list[tuple[Expr, Expr]], Summand]:
         """The powers of positive bases, with the number as powers of primes, and the product of the others."""
         positive = dict(_prime_powers(abs(term.number)))
         sign, rest = 1 if term.number > 0 else -1, []
@@ -315,22 +315,22 @@ class Expander:
                 positive[base] = add(positive.get(base, ZERO), exponent)
             else:
                 rest.append((base, exponent))
-        return list(positive.items()), Term(Fraction(sign), tuple(rest))
+        return list(positive.items()), Summand(Fraction(sign), tuple(rest))
 
-    def _matrix_power(self, term: Term, exponent: Expr) -> Term:
+    def _matrix_power(self, term: Summand, exponent: Expr) -> Summand:
         times = whole_number(exponent)
         is_square = all(len(set(shape(letter))) == 1 for letter in term.chain)
         if times is not None and times < 0 and -times <= HIGHEST_SPELLED_POWER:
             inverse = (
                 [_inverse(each) for each in reversed(term.chain)] if is_square else [Pow(mul(*term.chain), MINUS_ONE)]
             )
-            factors = [Term(chain=word_of(letter)) for letter in inverse] * -times
+            factors = [Summand(chain=word_of(letter)) for letter in inverse] * -times
             return reduce(self.times, factors, self.raised(term.coefficient, exponent))
         if isinstance(term.chain[0], Identity) and self.facts.is_positive(term.coefficient.tree):
             return replace(self.raised(term.coefficient, exponent), chain=term.chain)
         return atom(Pow(term.tree, exponent))
 
-    def _logarithm(self, term: Term, opens: Opens) -> Iterator[Term]:
+    def _logarithm(self, term: Summand, opens: Opens) -> Iterator[Summand]:
         if not term.number:
             yield scalar(call("log", 0))
             return
@@ -339,16 +339,16 @@ class Expander:
             if isinstance(base, Fold) and base.operator == "product" and self.facts.is_positive(base.body):
                 logarithm = self.expand(replace(base, operator="sum", body=call("log", base.body)), opens)
             else:
-                logarithm = (Term() if base == E else scalar(call("log", base)),)
+                logarithm = (Summand() if base == E else scalar(call("log", base)),)
             yield from self.product(
                 self.expand(exponent, opens) if base == E else self._factor(exponent, opens), logarithm
             )
-        if rest != Term():
+        if rest != Summand():
             yield scalar(call("log", rest.tree))
 
-    def trace(self, word: Word) -> Term:
+    def trace(self, word: Word) -> Summand:
         if not word:
-            return Term()
+            return Summand()
         for start in range(len(word)):
             turned = word[start:] + word[:start]
             chain, forms = self._joined(turned)
@@ -356,15 +356,15 @@ class Expander:
                 return reduce(self.times, map(scalar, forms), self.trace(chain))
         if isinstance(word[0], Identity):
             return self.term(word[0].size)
-        return scalar(call("trace", Term(chain=min(self.orientations(word, cyclic=True), key=_spelling)).tree))
+        return scalar(call("trace", Summand(chain=min(self.orientations(word, cyclic=True), key=_spelling)).tree))
 
-    def _determinant(self, term: Term, size: Expr) -> Term:
+    def _determinant(self, term: Summand, size: Expr) -> Summand:
         if not term.number or not term.chain:
             return term.coefficient
         coefficient = term.coefficient
-        found = Term() if coefficient == Term() else self.raised(coefficient, size)
+        found = Summand() if coefficient == Summand() else self.raised(coefficient, size)
         if any(len(set(shape(letter))) > 1 for letter in term.chain):
-            return self.times(found, scalar(call("det", Term(chain=term.chain).tree)))
+            return self.times(found, scalar(call("det", Summand(chain=term.chain).tree)))
         for base, exponent in map(base_and_exponent, term.chain):
             if not isinstance(base, Identity):
                 found = self.times(
@@ -372,10 +372,10 @@ class Expander:
                 )
         return found
 
-    def _summed(self, term: Term, index: Symbol, within: Range | Symbol) -> Term:
+    def _summed(self, term: Summand, index: Symbol, within: Range | Symbol) -> Summand:
         """The sum of a term, with every factor outside that can be."""
         varying = tuple(pair for pair in term.powers if depends_on(Pow(*pair), index))
-        fixed = Term(term.number, tuple(pair for pair in term.powers if pair not in varying))
+        fixed = Summand(term.number, tuple(pair for pair in term.powers if pair not in varying))
         word = term.chain
         linear = [base for base, exponent in varying if is_form(base) and exponent == ONE]
         if not word and len(linear) == 1 and not all(depends_on(word_of(linear[0])[end], index) for end in (0, -1)):
@@ -384,12 +384,12 @@ class Expander:
         if not places and not varying and isinstance(within, Range):
             return self.times(term, self.term(self.inner(add(sub(within.upper, within.lower), 1))))
         first, last = (places[0], places[-1] + 1) if places else (0, 0)
-        body = Term(powers=varying, chain=word[first:last])
+        body = Summand(powers=varying, chain=word[first:last])
         turned = self.transposed(body)
         is_turned = bool(places) and (shape(body.tree)[0] == ONE or _spelling(turned.chain) < _spelling(body.chain))
         is_turned = is_turned and shape(body.tree)[1] != ONE
         total = atom(self.with_usual_index(Fold("sum", (turned if is_turned else body).tree, index, within)))
-        parts = Term(chain=word[:first]), self.transposed(total) if is_turned else total, Term(chain=word[last:])
+        parts = Summand(chain=word[:first]), self.transposed(total) if is_turned else total, Summand(chain=word[last:])
         return reduce(self.times, parts, fixed)
 
     def with_usual_index(self, fold: Fold) -> Fold:
@@ -409,7 +409,7 @@ def _spelling(word: Word) -> tuple[int, list[str]]:
     return sum(isinstance(base_and_exponent(each)[0], Transpose) for each in word), [text(each) for each in word]
 
 
-def _normalised(terms: Iterable[Term]) -> tuple[frozenset[Term], Fraction]:
+def _normalised(terms: Iterable[Summand]) -> tuple[frozenset[Summand], Fraction]:
     """What all multiples of a sum have in common, and which multiple this is."""
     own = list(terms)
     scale = min(own, key=lambda term: text(replace(term, number=Fraction(1)).tree)).number

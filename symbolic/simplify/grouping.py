@@ -23,7 +23,7 @@ from eqcheck.symbolic.simplify.squares import completions, differences, views
 from eqcheck.symbolic.simplify.terms import (
     E,
     Powers,
-    Term,
+    Summand,
     Terms,
     Word,
     atom,
@@ -65,7 +65,7 @@ class _Group(NamedTuple):
     members: Terms
     saving: int
     """An estimate, by which the groups worth trying are picked."""
-    joined: Callable[[], Term]
+    joined: Callable[[], Summand]
 
 
 class Grouper:
@@ -114,14 +114,14 @@ class Grouper:
         ]
         return sorted(dict.fromkeys(filter(None, options)), key=lambda option: length(tree_of(option)))
 
-    def factored(self, terms: Terms) -> Term:
+    def factored(self, terms: Terms) -> Summand:
         """A scalar as one fraction in lowest terms, with each factor bracketed."""
         with suppress(Unsupported):
             factors = []
             for base, exponent in self._rational.factors(tree_of(terms)) if len(terms) <= _MOST_TERMS_TO_FACTOR else ():
                 inside = self.expander.expand(base)
                 if not inside:
-                    return Term(Fraction(0))
+                    return Summand(Fraction(0))
                 factors.append(self.expander.raised(self._as_term(inside), exponent))
             if factors:
                 return reduce(self.expander.times, factors)
@@ -129,17 +129,17 @@ class Grouper:
 
     def with_reduced_coefficients(self, terms: Terms) -> Terms:
         """One term for each product of matrices and functions, with its coefficient in lowest terms."""
-        groups: dict[tuple[Powers, Word], list[Term]] = {}
+        groups: dict[tuple[Powers, Word], list[Summand]] = {}
         for term in terms:
             plain = tuple(pair for pair in term.powers if _is_plain(pair[0]) and whole_number(pair[1]) is not None)
             others = tuple(pair for pair in term.powers if pair not in plain)
-            groups.setdefault((others, term.chain), []).append(Term(term.number, plain))
-        reduced = ((self.factored(tuple(group)), Term(Fraction(1), *key)) for key, group in groups.items())
+            groups.setdefault((others, term.chain), []).append(Summand(term.number, plain))
+        reduced = ((self.factored(tuple(group)), Summand(Fraction(1), *key)) for key, group in groups.items())
         return collected(self.expander.times(*pair) for pair in reduced)
 
-    def _as_term(self, terms: Iterable[Term]) -> Term:
+    def _as_term(self, terms: Iterable[Summand]) -> Summand:
         own = collected(terms)
-        return self.expander.term(self.regroup(own, 1)) if own else Term(Fraction(0))
+        return self.expander.term(self.regroup(own, 1)) if own else Summand(Fraction(0))
 
     def _groups(self, terms: Terms) -> Iterator[_Group]:
         yield from self._by_scalars(terms)
@@ -154,7 +154,7 @@ class Grouper:
         sets = (tuple(term for term in terms if self._shared(pair, (term,)) is not None) for pair in pairs)
         for members in dict.fromkeys(each for each in sets if len(each) > 1):
             shared = ((pair[0], self._shared(pair, members)) for pair in members[0].powers)
-            common = Term(powers=tuple((base, exponent) for base, exponent in shared if exponent is not None))
+            common = Summand(powers=tuple((base, exponent) for base, exponent in shared if exponent is not None))
             if common.powers:
                 saving = (len(members) - 1) * length(common.tree)
                 yield _Group(members, saving, partial(self._times_rest, common, members))
@@ -176,12 +176,12 @@ class Grouper:
         is_denominator = isinstance(own, Number) and own.value < 0
         return (max if is_denominator else min)(gaps, key=lambda each: each[0])[1]
 
-    def _times_rest(self, common: Term, members: Terms) -> Term:
+    def _times_rest(self, common: Summand, members: Terms) -> Summand:
         return self.expander.times(common, self._as_term(self.expander.over(term, common) for term in members))
 
     def _by_ends(self, terms: Terms) -> Iterator[_Group]:
         """Terms that start with the same matrix, or end with it."""
-        ends: dict[tuple[Expr, bool], dict[Term, Term]] = {}
+        ends: dict[tuple[Expr, bool], dict[Summand, Summand]] = {}
         for term in terms:
             for coefficient, word, is_traced in views(term, self.expander):
                 if is_traced or isinstance(word[0], Identity):
@@ -195,7 +195,7 @@ class Grouper:
                 joined = partial(self._beside, letter, is_first, tuple(rests.values()))
                 yield _Group(tuple(rests), (len(rests) - 1) * length(letter), joined)
 
-    def _beside(self, letter: Expr, is_first: bool, rests: Terms) -> Term:
+    def _beside(self, letter: Expr, is_first: bool, rests: Terms) -> Summand:
         factors = atom(letter), self._as_term(rests)
         return self.expander.times(*(factors if is_first else factors[::-1]))
 
@@ -211,7 +211,7 @@ class Grouper:
                     joined = partial(self._summed, tuple(members.values()), index, within)
                     yield _Group(tuple(members), (len(members) - 1) * length(folds[index, within]), joined)
 
-    def _summand(self, term: Term, index: Symbol, within: Range | Symbol) -> Term | None:
+    def _summand(self, term: Summand, index: Symbol, within: Range | Symbol) -> Summand | None:
         """The term without its sum sign, if it has one such."""
         own = [fold for fold in _sums_in(term) if fold.within == within]
         if len(own) != 1:
@@ -224,10 +224,10 @@ class Grouper:
 
         return self.expander.term(opened(Mul((term.tree,))))
 
-    def _summed(self, bodies: Terms, index: Symbol, within: Range | Symbol) -> Term:
+    def _summed(self, bodies: Terms, index: Symbol, within: Range | Symbol) -> Summand:
         inside = collected(bodies)
         if not inside:
-            return Term(Fraction(0))
+            return Summand(Fraction(0))
         body = self.regroup(inside)
         if not inside[0].chain:
             body = shortest((body, self.factored(inside).tree))
@@ -235,7 +235,7 @@ class Grouper:
 
     def _by_traces(self, terms: Terms) -> Iterator[_Group]:
         """Traces with a matrix in common, which forms may join: tr(A S) + x'Ax = tr(A (S + x x'))."""
-        shared: dict[Expr, dict[Term, Term]] = {}
+        shared: dict[Expr, dict[Summand, Summand]] = {}
         for term in terms:
             for coefficient, word, is_traced in views(term, self.expander):
                 if is_traced:
@@ -246,13 +246,13 @@ class Grouper:
                 joined = partial(self._traced, letter, tuple(rests.values()))
                 yield _Group(tuple(rests), (len(rests) - 1) * length(call("trace", letter)), joined)
 
-    def _traced(self, letter: Expr, rests: Terms) -> Term:
+    def _traced(self, letter: Expr, rests: Terms) -> Summand:
         product = self._beside(letter, True, rests)
         return self.expander.times(product.coefficient, self.expander.trace(product.chain))
 
     def _by_logarithms(self, terms: Terms) -> Iterator[_Group]:
         """c log a - c log b = c log(a / b)."""
-        shared: dict[Term, dict[Term, Expr]] = {}
+        shared: dict[Summand, dict[Summand, Expr]] = {}
         for term in terms:
             for base, exponent in term.powers:
                 if isinstance(base, Call) and base.name == "log" and exponent == ONE:
@@ -271,12 +271,12 @@ def _is_plain(base: Expr) -> bool:
     return isinstance(base, Symbol | Entry | Add | Number)
 
 
-def _with_word(coefficient: Term, word: Word, size: Expr) -> Term:
+def _with_word(coefficient: Summand, word: Word, size: Expr) -> Summand:
     """An empty word is the identity of that size."""
     return replace(coefficient, chain=word or (() if size == ONE else (identity(size),)))
 
 
-def _sums_in(term: Term) -> list[Fold]:
+def _sums_in(term: Summand) -> list[Fold]:
     """The sums in which the term is linear."""
     linear = [base for base, exponent in term.powers if exponent == ONE]
     factors = [part for each in (*linear, *term.chain) for part in factors_of(each)]
@@ -284,7 +284,7 @@ def _sums_in(term: Term) -> list[Fold]:
     return [each for each in plain if isinstance(each, Fold) and each.operator == "sum"]
 
 
-def _main_denominators(terms: Terms) -> Iterator[Term]:
+def _main_denominators(terms: Terms) -> Iterator[Summand]:
     """1 / d, for a count or a total of weights that divides most terms. Over d, the others can join their sums."""
     for base in dict.fromkeys(base for term in terms if _sums_in(term) for base, _ in term.powers):
         divided = sum((base, MINUS_ONE) in term.powers for term in terms)

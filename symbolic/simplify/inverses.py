@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from eqcheck.symbolic.simplify.expansion import Expander
 from eqcheck.symbolic.simplify.length import length, shortest
-from eqcheck.symbolic.simplify.terms import Term, Word, is_form, tree_of, word_of
+from eqcheck.symbolic.simplify.terms import Summand, Word, is_form, tree_of, word_of
 from eqcheck.symbolic.simplify.words import with_word_replaced
 from eqcheck.symbolic.tree.build import add, determinant, div, identity, mul, power, sub, whole_number
 from eqcheck.symbolic.tree.nodes import MINUS_ONE, ONE, Add, Call, Expr, Identity, Mul, Number, Pow, call
@@ -151,7 +151,7 @@ def _of_rank_one(expr: Expr, total: Add, expander: Expander) -> Iterator[Expr]:
                 yield changed
 
 
-def _with_outer_product(term: Term, total: Add, word: Word, value: Expr) -> Expr:
+def _with_outer_product(term: Summand, total: Add, word: Word, value: Expr) -> Expr:
     """The term with `value` in place of the word over `total`, if it holds both."""
     for place in range(len(term.chain)) if (total, MINUS_ONE) in term.powers else ():
         if term.chain[place : place + 2] == word:
@@ -166,7 +166,7 @@ def _updates(total: Add, expander: Expander) -> Iterator[_Update]:
         one = identity(shape(total)[0])
         word = term.chain
         u, middle, v = (one, word, one) if len(word) == 1 else (word[0], word[1:-1], word[-1])
-        c = mul(Term(term.number, term.powers, middle).tree, identity(shape(u)[1]))
+        c = mul(Summand(term.number, term.powers, middle).tree, identity(shape(u)[1]))
         if facts.is_invertible(a) and facts.is_invertible(c):
             yield _Update(a, u, c, v)
 

@@ -13,7 +13,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from eqcheck.symbolic.simplify.expansion import Expander
-from eqcheck.symbolic.simplify.terms import Term, Terms, Word, atom, collected, is_form, tree_of, word_of
+from eqcheck.symbolic.simplify.terms import Summand, Terms, Word, atom, collected, is_form, tree_of, word_of
 from eqcheck.symbolic.tree.build import add, mul, sub, trace, transpose
 from eqcheck.symbolic.tree.nodes import ONE, TWO, Add, Call, Expr, Identity, Mul, Number, Pow, Transpose
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
@@ -23,7 +23,7 @@ from eqcheck.symbolic.tree.walk import subtrees
 class ScaledWord(NamedTuple):
     """A term as a scalar times a word, or times the word's trace."""
 
-    coefficient: Term
+    coefficient: Summand
     word: Word
     is_traced: bool = False
 
@@ -31,10 +31,10 @@ class ScaledWord(NamedTuple):
 class _Square(NamedTuple):
     view: ScaledWord
     x: Expr
-    offsets: list[Term]
+    offsets: list[Summand]
 
 
-def views(term: Term, expander: Expander) -> Iterator[ScaledWord]:
+def views(term: Summand, expander: Expander) -> Iterator[ScaledWord]:
     """Every way to write it so."""
     if term.chain:
         yield ScaledWord(term.coefficient, term.chain)
@@ -95,7 +95,7 @@ class _Only:
         return isinstance(inside, Add) and inside.terms[0] == self.x and inside != self.x
 
 
-def _choices(offsets: Sequence[Term]) -> list[Terms]:
+def _choices(offsets: Sequence[Summand]) -> list[Terms]:
     """All the offsets; those without denominators; those without scalar factors; and each alone."""
     whole = [each for each in offsets if all(isinstance(e, Number) and e.value > 0 for _, e in each.powers)]
     plain = [each for each in whole if len(each.powers) + bool(each.chain) <= 1]
@@ -109,7 +109,7 @@ def _with_bracket(view: ScaledWord, x: Expr, bracket: Expr) -> Expr:
     return mul(view.coefficient.tree, trace(product) if view.is_traced else product)
 
 
-def _of_scalars(term: Term, others: Sequence[Term], expander: Expander) -> Iterator[_Square]:
+def _of_scalars(term: Summand, others: Sequence[Summand], expander: Expander) -> Iterator[_Square]:
     for x, exponent in term.powers if not term.chain else ():
         if exponent == TWO:
             coefficient = term.without(x)
@@ -118,7 +118,7 @@ def _of_scalars(term: Term, others: Sequence[Term], expander: Expander) -> Itera
             yield _Square(ScaledWord(coefficient, (x, x)), x, offsets)
 
 
-def _of_words(term: Term, others: Sequence[Term], expander: Expander) -> Iterator[_Square]:
+def _of_words(term: Summand, others: Sequence[Summand], expander: Expander) -> Iterator[_Square]:
     for view in views(term, expander):
         word = view.word
         for place, x in enumerate(word):

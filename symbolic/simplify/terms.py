@@ -45,7 +45,7 @@ Powers: TypeAlias = tuple[tuple[Expr, Expr], ...]
 
 
 @dataclass(frozen=True)
-class Term:
+class Summand:
     number: Fraction = Fraction(1)
     powers: Powers = ()
     """Bases and exponents, in the order of `rank`. A base may be a sum in brackets, or a product such as x'Ax."""
@@ -59,13 +59,13 @@ class Term:
         return hash((self.number.numerator, self.number.denominator, self.powers, self.chain))
 
     @property
-    def coefficient(self) -> Term:
-        return Term(self.number, self.powers)
+    def coefficient(self) -> Summand:
+        return Summand(self.number, self.powers)
 
-    def scaled(self, factor: Fraction | int) -> Term:
-        return Term(self.number * factor, self.powers, self.chain)
+    def scaled(self, factor: Fraction | int) -> Summand:
+        return Summand(self.number * factor, self.powers, self.chain)
 
-    def without(self, base: Expr) -> Term:
+    def without(self, base: Expr) -> Summand:
         return replace(self, powers=tuple(pair for pair in self.powers if pair[0] != base))
 
     @cached_property
@@ -74,42 +74,42 @@ class Term:
 
 
 @lru_cache(maxsize=4096)
-def _tree(term: Term) -> Expr:
+def _tree(term: Summand) -> Expr:
     """Equal terms share one tree, and with it the tree's hash, shape and length."""
     number, powers = _absorbed(term.number, term.powers)
     return mul(number, *_under_common_exponents(powers), *_with_powers(term.chain))
 
 
-Terms: TypeAlias = tuple[Term, ...]
+Terms: TypeAlias = tuple[Summand, ...]
 
 
-def scalar(base: Expr, exponent: Expr = ONE) -> Term:
-    return Term(powers=((base, exponent),))
+def scalar(base: Expr, exponent: Expr = ONE) -> Summand:
+    return Summand(powers=((base, exponent),))
 
 
-def atom(expr: Expr) -> Term:
+def atom(expr: Expr) -> Summand:
     """A term with this as its only factor."""
-    return scalar(expr) if is_scalar(expr) else Term(chain=(expr,))
+    return scalar(expr) if is_scalar(expr) else Summand(chain=(expr,))
 
 
-def collected(terms: Iterable[Term]) -> Terms:
+def collected(terms: Iterable[Summand]) -> Terms:
     """With like terms added, in the order of their first appearance."""
-    totals: dict[tuple[Powers, Word], Term] = {}
+    totals: dict[tuple[Powers, Word], Summand] = {}
     for term in terms:
         key = term.powers, term.chain
         like = totals.get(key)
-        totals[key] = term if like is None else Term(like.number + term.number, *key)
+        totals[key] = term if like is None else Summand(like.number + term.number, *key)
     return tuple(term for term in totals.values() if term.number)
 
 
-def content(terms: Sequence[Term]) -> Fraction:
+def content(terms: Sequence[Summand]) -> Fraction:
     """The number that all terms share. It is negative if they all are."""
     numbers = [term.number for term in terms]
     size = Fraction(math.gcd(*(each.numerator for each in numbers)), math.lcm(*(each.denominator for each in numbers)))
     return -size if all(each < 0 for each in numbers) else size
 
 
-def tree_of(terms: Sequence[Term], of_shape: Shape = SCALAR) -> Expr:
+def tree_of(terms: Sequence[Summand], of_shape: Shape = SCALAR) -> Expr:
     """`of_shape` is needed only if there may be no terms."""
     if len(terms) == 1:
         return terms[0].tree

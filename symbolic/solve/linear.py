@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from eqcheck.symbolic.simplify.expansion import Expander
 from eqcheck.symbolic.simplify.facts import Facts
-from eqcheck.symbolic.simplify.terms import Term, Word, tree_of
+from eqcheck.symbolic.simplify.terms import Summand, Word, tree_of
 from eqcheck.symbolic.tree.build import add, identity, is_zero, mul, neg, transpose, zeros
 from eqcheck.symbolic.tree.nodes import ONE, Derivative, Expr, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
@@ -26,7 +26,7 @@ def linear_map(expr: Expr, x: Symbol, facts: Facts) -> LinearMap | None:
     if shape(x)[1] == ONE:
         return _of_vector(expr, x, facts)
     expander = Expander(facts)
-    lefts: dict[Word, list[Term]] = {}
+    lefts: dict[Word, list[Summand]] = {}
     fixed = []
     for term in expander.expand(expr):
         places = [place for place, letter in enumerate(term.chain) if depends_on(letter, x)]
@@ -35,7 +35,7 @@ def linear_map(expr: Expr, x: Symbol, facts: Facts) -> LinearMap | None:
         if places:
             before = term.chain[: places[0]] or (identity(shape(x)[0]),)
             after = term.chain[places[0] + 1 :] or (identity(shape(x)[1]),)
-            lefts.setdefault(after, []).append(Term(term.number, term.powers, before))
+            lefts.setdefault(after, []).append(Summand(term.number, term.powers, before))
         else:
             fixed.append(term.scaled(-1))
     return LinearMap(_bracketed(lefts, expander), tree_of(fixed, shape(expr))) if lefts else None
@@ -53,9 +53,9 @@ def _of_vector(expr: Expr, x: Symbol, facts: Facts) -> LinearMap | None:
     return LinearMap([(left, ONE)], constant) if facts.is_zero(mul(left, x) - constant - expr) else None
 
 
-def _bracketed(lefts: dict[Word, list[Term]], expander: Expander) -> list[tuple[Expr, Expr]]:
+def _bracketed(lefts: dict[Word, list[Summand]], expander: Expander) -> list[tuple[Expr, Expr]]:
     """L X R_1 + c L X R_2 is L X (R_1 + c R_2)."""
-    pairs: list[tuple[list[Term], list[Expr]]] = []
+    pairs: list[tuple[list[Summand], list[Expr]]] = []
     for word, terms in lefts.items():
         for known, rights in pairs:
             alike = (each for each in terms if each.chain == known[0].chain)

@@ -19,7 +19,7 @@ from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.simplify.expansion import Expander, never
 from eqcheck.symbolic.simplify.facts import Facts
-from eqcheck.symbolic.simplify.terms import Term, content, tree_of
+from eqcheck.symbolic.simplify.terms import Summand, content, tree_of
 from eqcheck.symbolic.solve.inversion import inverted
 from eqcheck.symbolic.solve.linear import LinearMap, linear_map
 from eqcheck.symbolic.solve.roots import Root, under
@@ -86,7 +86,7 @@ def _geometric_mean(gap: Expr, x: Symbol, facts: Facts) -> Root | None:
         if not depends_on(term.tree, x):
             fixed.append(term.scaled(-1))
         elif len(term.chain) > 1 and term.chain[0] == term.chain[-1] == x:
-            middles.append(Term(term.number, term.powers, term.chain[1:-1] or (identity(shape(x)[0]),)))
+            middles.append(Summand(term.number, term.powers, term.chain[1:-1] or (identity(shape(x)[0]),)))
         else:
             return None
     for sign in (1, -1) if middles else ():

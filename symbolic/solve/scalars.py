@@ -28,7 +28,7 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.simplify.expansion import Expander
 from eqcheck.symbolic.simplify.facts import Facts
-from eqcheck.symbolic.simplify.terms import E, Term, tree_of
+from eqcheck.symbolic.simplify.terms import E, Summand, tree_of
 from eqcheck.symbolic.solve.inversion import inverted
 from eqcheck.symbolic.solve.roots import Root, possible, under
 from eqcheck.symbolic.tree.build import add, div, is_zero, mul, neg, power, sub
@@ -44,7 +44,7 @@ SQUARING = "square both sides"
 CASES = "distinguish the signs"
 _DEEPEST = 6
 
-_Collected: TypeAlias = dict[Term, Expr]
+_Collected: TypeAlias = dict[Summand, Expr]
 """The coefficient of each product that holds the unknown. That of `Term()` is the constant."""
 
 
@@ -102,11 +102,11 @@ class _Solver:
         return roots
 
     def _collected(self, expr: Expr) -> _Collected:
-        groups: dict[Term, list[Term]] = {}
+        groups: dict[Summand, list[Summand]] = {}
         for term in self._expander.expand(expr):
             varying = tuple(pair for pair in term.powers if self._varies(Pow(*pair)))
-            fixed = Term(term.number, tuple(pair for pair in term.powers if pair not in varying))
-            groups.setdefault(Term(powers=varying), []).append(fixed)
+            fixed = Summand(term.number, tuple(pair for pair in term.powers if pair not in varying))
+            groups.setdefault(Summand(powers=varying), []).append(fixed)
         return {product: tree_of(coefficients) for product, coefficients in groups.items()}
 
     def _of_sum(self, expr: Expr) -> list[Root]:
@@ -122,17 +122,17 @@ class _Solver:
         if len(parts) > 2:
             return None
         if len(parts) == 1:
-            parts = parts | {Term(): ZERO}
+            parts = parts | {Summand(): ZERO}
         for (first, a), (second, b) in itertools.permutations(parts.items()):
-            if first != Term() and self._is_nonzero(second):
+            if first != Summand() and self._is_nonzero(second):
                 ratio = self._expander.over(first, second)
                 return under(self._of_product(ratio, div(neg(b), a)), Relation("!=", a, ZERO))
         return None
 
-    def _is_nonzero(self, product: Term) -> bool:
+    def _is_nonzero(self, product: Summand) -> bool:
         return bool(self.facts.holds(Relation("!=", product.tree, ZERO)))
 
-    def _of_product(self, product: Term, goal: Expr) -> list[Root]:
+    def _of_product(self, product: Summand, goal: Expr) -> list[Root]:
         if len(product.powers) == 1:
             return self.solve(product.tree, goal)
         if not all(base == E or self.facts.is_positive(base) for base, _ in product.powers):
@@ -144,7 +144,7 @@ class _Solver:
     def _of_quadratic(self, parts: _Collected) -> list[Root] | None:
         for (top, a), (middle, b), (bottom, c) in itertools.permutations(parts.items()) if len(parts) == 3 else ():
             is_geometric = self._expander.times(top, bottom) == self._expander.times(middle, middle)
-            if is_geometric and top != Term() and self._is_nonzero(bottom):
+            if is_geometric and top != Summand() and self._is_nonzero(bottom):
                 u, discriminant = self._expander.over(middle, bottom), sub(power(b, 2), mul(4, a, c))
                 values = (div(add(neg(b), mul(sign, power(discriminant, HALF))), mul(2, a)) for sign in (1, -1))
                 roots = [root for value in values for root in self._of_product(u, value)]
@@ -153,7 +153,7 @@ class _Solver:
 
     def _of_logarithms(self, parts: _Collected) -> list[Root] | None:
         """Σ c_j log v_j + c = 0 is Π v_j^n_j = exp(-c / s), if c_j = s n_j for whole numbers n_j."""
-        args = {_logged(product): weight for product, weight in parts.items() if product != Term()}
+        args = {_logged(product): weight for product, weight in parts.items() if product != Summand()}
         if len(args) < 2 or None in args:
             return None
         first = next(iter(args.values()))
@@ -163,15 +163,15 @@ class _Solver:
             return None
         scale = math.lcm(*(value.denominator for value in values))
         product = mul(*(power(arg, value * scale) for arg, value in zip(filter(None, args), values, strict=True)))
-        roots = self._by_factors(sub(product, call("exp", div(mul(-scale, parts.get(Term(), ZERO)), first))))
+        roots = self._by_factors(sub(product, call("exp", div(mul(-scale, parts.get(Summand(), ZERO)), first))))
         return under(roots, Relation("!=", first, ZERO), rule=EXPONENTIALS)
 
     def _by_lambert(self, parts: _Collected) -> list[Root] | None:
         """a log v + b v + c = 0 has the one root v = (a / b) W((b / a) exp(-c / a)), if a / b is positive."""
-        varying = [pair for pair in parts.items() if pair[0] != Term()]
+        varying = [pair for pair in parts.items() if pair[0] != Summand()]
         for (logarithm, a), (plain, b) in itertools.permutations(varying) if len(varying) == 2 else ():
             if _logged(logarithm) == plain.tree and self.facts.is_positive(div(a, b)):
-                w = call("lambertw", mul(div(b, a), call("exp", div(neg(parts.get(Term(), ZERO)), a))))
+                w = call("lambertw", mul(div(b, a), call("exp", div(neg(parts.get(Summand(), ZERO)), a))))
                 return under(self.solve(plain.tree, mul(div(a, b), w)), rule=LAMBERT)
         return None
 
@@ -198,7 +198,7 @@ class _Solver:
         ]
 
 
-def _logged(product: Term) -> Expr | None:
+def _logged(product: Summand) -> Expr | None:
     """v, if the product is log v."""
     match product.powers:
         case ((Call("log", (arg,)), exponent),) if exponent == ONE:

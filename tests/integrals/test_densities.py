@@ -12,7 +12,7 @@ from eqcheck.numeric.point import Point
 from eqcheck.symbolic import distributions
 from eqcheck.symbolic.deadline import NEVER
 from eqcheck.symbolic.meaning.unfold import unfold_calls
-from eqcheck.symbolic.problem import Law
+from eqcheck.symbolic.problem import NamedLaw
 from eqcheck.symbolic.reading import read_kernel
 from eqcheck.symbolic.tree.nodes import Blocks, Expr, Number
 
@@ -185,11 +185,11 @@ def tree(value: object) -> Expr:
 @pytest.mark.parametrize("name", distributions.DISTRIBUTIONS)
 def test_named_density_agrees_with_scipy(name: str) -> None:
     args, point, frozen = SCIPY[name]
-    density = distributions.density(Law(name, tuple(map(tree, args))), tree(point))
+    density = distributions.density(NamedLaw(name, tuple(map(tree, args))), tree(point))
     expected = frozen.pmf(point) if hasattr(frozen, "pmf") else frozen.pdf(point)
     assert value_at(unfold_calls(density), Point({})) == pytest.approx(expected, rel=1e-12)
 
 
 def test_a_named_density_is_zero_outside_its_support() -> None:
-    density = distributions.density(Law("beta", (tree(2), tree(3))), tree(2))
+    density = distributions.density(NamedLaw("beta", (tree(2), tree(3))), tree(2))
     assert value_at(unfold_calls(density), Point({})) == 0

@@ -7,20 +7,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from eqcheck.documents.context.task import Role, Task
-from eqcheck.documents.context.text.passages import Scope
-from eqcheck.documents.context.text.statements import Statement
+from eqcheck.documents.context.text.passages import TextScope
+from eqcheck.documents.context.text.statements import DisplayedStatement
 
 _CLAIMS = (Role.VALUE, Role.EQUATION, Role.STEP, Role.LAW)
 
 
-def may_be_linked(statement: Statement | None, task: Task) -> bool:
+def may_be_linked(statement: DisplayedStatement | None, task: Task) -> bool:
     return statement is not None and (task.is_conclusion or statement.explained is not None)
 
 
-def linked(steps: Sequence[tuple[Statement | None, Task]]) -> list[Task]:
+def linked(steps: Sequence[tuple[DisplayedStatement | None, Task]]) -> list[Task]:
     """The same tasks, with `explained` and `proof` filled in."""
     by_display: dict[int, list[Task]] = defaultdict(list)
-    by_theorem: dict[Scope | None, list[Task]] = defaultdict(list)
+    by_theorem: dict[TextScope | None, list[Task]] = defaultdict(list)
     for statement, task in steps:
         if statement is not None and task.role in _CLAIMS and not task.is_inline:
             if not statement.is_aside:

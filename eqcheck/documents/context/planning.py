@@ -7,17 +7,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from eqcheck.documents.context.environment.declared import Declared, listed
+from eqcheck.documents.context.environment.declared import UserDeclarations, listed
 from eqcheck.documents.context.environment.environment import Environment
 from eqcheck.documents.context.formulas.constants import variables_beside
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import arguments_of, subject_of
-from eqcheck.documents.context.formulas.terms import Form, Term, quantities
+from eqcheck.documents.context.formulas.terms import Form, TextTerm, quantities
 from eqcheck.documents.context.links import linked, may_be_linked
 from eqcheck.documents.context.roles import role_of
 from eqcheck.documents.context.setting import in_setting
 from eqcheck.documents.context.task import Role, Task
-from eqcheck.documents.context.text.statements import PROPORTIONAL, Statement
+from eqcheck.documents.context.text.statements import PROPORTIONAL, DisplayedStatement
 from eqcheck.documents.model import Block, Display, Document, Inline, Notice
 from eqcheck.documents.text import Text
 from eqcheck.symbolic.errors import BadDeclaration, Error, Span
@@ -34,7 +34,7 @@ class Job:
     """The task's claim with its places. It may begin in an earlier display."""
     task: Task
     expected: Status | None = None
-    statement: Statement | None = None
+    statement: DisplayedStatement | None = None
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Planner:
         return self._jobs[index]
 
 
-def _senseless(declared: Declared, jobs: Sequence[Job]) -> Iterator[Notice]:
+def _senseless(declared: UserDeclarations, jobs: Sequence[Job]) -> Iterator[Notice]:
     """The user's lines whose mathematics cannot be read, each tried among the others where it is first used."""
     waiting = {each.line: each.place for each in declared.declarations if each.form != "kind"}
     for task in (job.task for job in jobs):
@@ -103,7 +103,9 @@ def _first_fault(lines: Sequence[str]) -> BadDeclaration | None:
     return None
 
 
-def _block_jobs(environment: Environment, index: int, block: Block, statements: Sequence[Statement]) -> list[Job]:
+def _block_jobs(
+    environment: Environment, index: int, block: Block, statements: Sequence[DisplayedStatement]
+) -> list[Job]:
     if isinstance(block, Inline):
         return [job for statement in statements for job in _inline_jobs(environment, statement)]
     if not isinstance(block, Display) or block.fault:
@@ -114,7 +116,7 @@ def _block_jobs(environment: Environment, index: int, block: Block, statements: 
     return jobs or [Job(block, block.text, Task(role, block.text.string))]
 
 
-def _directives(environment: Environment, statement: Statement, offset: int) -> dict[str, str]:
+def _directives(environment: Environment, statement: DisplayedStatement, offset: int) -> dict[str, str]:
     return environment.declared.directives(statement.passage.index, statement.passage.block, offset)
 
 
@@ -122,7 +124,7 @@ def _expected(directives: dict[str, str]) -> Status | None:
     return Status(directives["expect"]) if "expect" in directives else None
 
 
-def _step_jobs(environment: Environment, statement: Statement) -> Iterator[Job]:
+def _step_jobs(environment: Environment, statement: DisplayedStatement) -> Iterator[Job]:
     for step in range(statement.inherited, len(statement.signs)):
         directives = _directives(environment, statement, statement.signs[step].offset)
         role = Role.IGNORED if "ignore" in directives else role_of(environment, statement, step)
@@ -131,7 +133,7 @@ def _step_jobs(environment: Environment, statement: Statement) -> Iterator[Job]:
         yield _job(environment, statement, step, role, directives)
 
 
-def _inline_jobs(environment: Environment, statement: Statement) -> Iterator[Job]:
+def _inline_jobs(environment: Environment, statement: DisplayedStatement) -> Iterator[Job]:
     """In a sentence, only an equation between formulas in the same names can be told from a remark."""
     for step, sign in enumerate(statement.signs):
         left, right = (member.term for member in statement.members[step : step + 2])
@@ -142,7 +144,9 @@ def _inline_jobs(environment: Environment, statement: Statement) -> Iterator[Job
                 yield _job(environment, statement, step, Role.STEP if step else Role.EQUATION, {})
 
 
-def _job(environment: Environment, statement: Statement, step: int, role: Role, directives: dict[str, str]) -> Job:
+def _job(
+    environment: Environment, statement: DisplayedStatement, step: int, role: Role, directives: dict[str, str]
+) -> Job:
     members, signs = statement.members, statement.signs
     left, sign, right = members[step].text, signs[step].text, members[step + 1].text
     claim = left + " " + sign + " " + right
@@ -167,14 +171,14 @@ def _job(environment: Environment, statement: Statement, step: int, role: Role, 
     return Job(statement.passage.block, claim, task, _expected(directives), statement)
 
 
-def _over_beside(task: Task, side: int, constant: Term, directives: dict[str, str]) -> tuple[tuple[str, ...], ...]:
+def _over_beside(task: Task, side: int, constant: TextTerm, directives: dict[str, str]) -> tuple[tuple[str, ...], ...]:
     if given := directives.get("over"):
         return (listed(given),)
     choices = (tuple(str(name) for name in names) for names in variables_beside(constant, task.sides[side]))
     return tuple(choice for choice in dict.fromkeys(choices) if choice)
 
 
-def _density_jobs(environment: Environment, statements: Sequence[Statement]) -> list[Job]:
+def _density_jobs(environment: Environment, statements: Sequence[DisplayedStatement]) -> list[Job]:
     """For each equation that the user has called a density, the last member of its last chain."""
     jobs: dict[tuple[str, ...], Job] = {}
     for statement in statements:
@@ -188,7 +192,7 @@ def _density_jobs(environment: Environment, statements: Sequence[Statement]) -> 
     return list(jobs.values())
 
 
-def _over(statement: Statement, step: int, directives: dict[str, str]) -> tuple[tuple[str, ...], ...]:
+def _over(statement: DisplayedStatement, step: int, directives: dict[str, str]) -> tuple[tuple[str, ...], ...]:
     """A density is proportional to something as a function of the variables before its bar, or of any one in it."""
     if given := directives.get("over") or directives.get("density over"):
         return (listed(given),)

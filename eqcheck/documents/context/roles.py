@@ -5,13 +5,13 @@ from __future__ import annotations
 from eqcheck.documents.context.environment.environment import Environment
 from eqcheck.documents.context.formulas.lookup import may_mean
 from eqcheck.documents.context.formulas.rewriting import is_function_head, subject_of
-from eqcheck.documents.context.formulas.terms import Form, Term
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
 from eqcheck.documents.context.task import Role
-from eqcheck.documents.context.text.statements import DISTRIBUTED, PROPORTIONAL, Statement
+from eqcheck.documents.context.text.statements import DISTRIBUTED, PROPORTIONAL, DisplayedStatement
 from eqcheck.symbolic.latex.statements import DEFINING, OPERATORS
 
 
-def role_of(environment: Environment, statement: Statement, step: int) -> Role:
+def role_of(environment: Environment, statement: DisplayedStatement, step: int) -> Role:
     sign, (left, right) = statement.signs[step], (member.term for member in statement.members[step : step + 2])
     if not statement.members[step].text.string:
         return Role.EXPRESSION
@@ -38,7 +38,7 @@ def role_of(environment: Environment, statement: Statement, step: int) -> Role:
     return Role.STEP if step else Role.EQUATION
 
 
-def _can_be_named(environment: Environment, statement: Statement, left: Term) -> bool:
+def _can_be_named(environment: Environment, statement: DisplayedStatement, left: TextTerm) -> bool:
     """Whether it is a name, a function of names or a density, to which the user has given no value."""
     subject = subject_of(left)
     if subject is None or (name := subject[0].name) is None or subject[0].is_built_in:
@@ -49,7 +49,7 @@ def _can_be_named(environment: Environment, statement: Statement, left: Term) ->
     return not any(each.form == "definition" and each.name and may_mean(each.name, name) for each in declarations)
 
 
-def _is_new(environment: Environment, statement: Statement, term: Term, place: int) -> bool:
+def _is_new(environment: Environment, statement: DisplayedStatement, term: TextTerm, place: int) -> bool:
     """Whether it is a name that no relation has mentioned before this member, but one that it may be explaining."""
     subject = subject_of(term)
     if subject is None or (name := subject[0].name) is None or name.is_constant or subject[0].form is Form.DENSITY:
@@ -71,7 +71,7 @@ def _is_new(environment: Environment, statement: Statement, term: Term, place: i
     return bool(place) or not name.parts or not environment.hypotheses.has_value(statement, term)
 
 
-def _is_matrix_of_new_names(environment: Environment, statement: Statement, *sides: Term) -> bool:
+def _is_matrix_of_new_names(environment: Environment, statement: DisplayedStatement, *sides: TextTerm) -> bool:
     for side in sides:
         cells = side.core.parts if side.core.form is Form.TABLE else ()
         if cells and all(_is_new(environment, statement, cell, 0) and cell.form is Form.NAME for cell in cells):

@@ -17,15 +17,15 @@ from eqcheck.documents.context.formulas.lookup import formula_of, may_mean
 from eqcheck.documents.context.formulas.names import ANY_RANGE, INDEX_LETTERS, Name, declared_name
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import applies, subject_of
-from eqcheck.documents.context.formulas.terms import Form, Term, quantities
-from eqcheck.documents.context.task import Declaration, Footing, Hypothesis, Role, Task
-from eqcheck.documents.context.text.statements import DISTRIBUTED, INEQUALITIES, PROPORTIONAL, Statement
+from eqcheck.documents.context.formulas.terms import Form, TextTerm, quantities
+from eqcheck.documents.context.task import DeclarationLine, Footing, Hypothesis, Role, Task
+from eqcheck.documents.context.text.statements import DISTRIBUTED, INEQUALITIES, PROPORTIONAL, DisplayedStatement
 from eqcheck.symbolic.declarations import declare
 
 _MATRICES = re.compile(r"\bmatri(?:x|ces)\b")
 
 
-def in_setting(environment: Environment, statement: Statement, step: int, task: Task) -> Task:
+def in_setting(environment: Environment, statement: DisplayedStatement, step: int, task: Task) -> Task:
     passage, users = statement.passage, environment.declared
     is_claim = task.role not in (Role.DEFINITION, Role.CONDITION)
     if not (is_claim or users.declarations):
@@ -63,7 +63,7 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
     names = frozenset[Name]().union(*(term.names for term in terms))
     return replace(
         task,
-        declarations=tuple(Declaration(each.name, each.line, each.form) for each in declarations),
+        declarations=tuple(DeclarationLine(each.name, each.line, each.form) for each in declarations),
         descriptions=tuple(filter(None, (environment.descriptions.of(name, passage) for name in sorted(names)))),
         forms=tuple((environment.beliefs.about(terms, statement) | _declared_forms(declarations)).items()),
         premises=premises,
@@ -85,7 +85,7 @@ def in_setting(environment: Environment, statement: Statement, step: int, task: 
     )
 
 
-def _declared_forms(declarations: Sequence[declared.Declaration]) -> dict[Sort, int]:
+def _declared_forms(declarations: Sequence[declared.UserDeclaration]) -> dict[Sort, int]:
     found = {}
     for each in (each for each in declarations if each.name and each.form == "kind"):
         typed = next(iter(declare(each.line).named.values()), None)
@@ -101,7 +101,7 @@ def _is_about(hypothesis: Hypothesis, names: Sequence[Name | None]) -> bool:
     return bool(own) and any(name and own and name.covers(own) and not name.arguments for name in names)
 
 
-def _premises(statement: Statement) -> Iterator[str]:
+def _premises(statement: DisplayedStatement) -> Iterator[str]:
     for premise in statement.premises:
         if premise.first_sign in INEQUALITIES and not premise.is_premise:
             yield from (premise.relation(step) for step in range(len(premise.signs)))
@@ -110,7 +110,12 @@ def _premises(statement: Statement) -> Iterator[str]:
 
 
 def _rules(
-    environment: Environment, view: Viewpoint, statement: Statement, step: int, task: Task, terms: Sequence[Term]
+    environment: Environment,
+    view: Viewpoint,
+    statement: DisplayedStatement,
+    step: int,
+    task: Task,
+    terms: Sequence[TextTerm],
 ) -> list[Hypothesis]:
     """Those of its premises, then those of its own chain so far, those of the text, and the usual meanings."""
     own = [entry for premise in statement.premises for entry in rules_in(premise)]
@@ -138,7 +143,7 @@ def _unless_outlived(rule: Hypothesis, task: Task) -> Hypothesis:
     return rule._replace(footing=Footing.UNSURE) if is_kept and not value.free and not rule.is_near else rule
 
 
-def _applies(hypothesis: Hypothesis, terms: Sequence[Term]) -> bool:
+def _applies(hypothesis: Hypothesis, terms: Sequence[TextTerm]) -> bool:
     sides = hypothesis.sides
     return any(applies(*sides, term) for term in terms)
 
@@ -149,7 +154,9 @@ def _repeats(hypothesis: Hypothesis, task: Task) -> bool:
     return is_alike and {side.key for side in hypothesis.sides} == {side.key for side in task.sides}
 
 
-def _constraints(view: Viewpoint, statement: Statement, task: Task, rules: Sequence[Hypothesis]) -> list[Hypothesis]:
+def _constraints(
+    view: Viewpoint, statement: DisplayedStatement, task: Task, rules: Sequence[Hypothesis]
+) -> list[Hypothesis]:
     own = [entry.hypothesis(Footing.POSITED) for each in statement.premises for entry in constraints_in(each)]
     own = [each for each in own if str(each) not in _premises(statement)]
     names = task.sides[0].free | task.sides[1].free
@@ -171,7 +178,9 @@ def _implied_by_sums(task: Task) -> Iterator[Hypothesis]:
             yield Hypothesis(upper.text, r"\ge", lower.text)
 
 
-def _laws(environment: Environment, view: Viewpoint, statement: Statement, terms: Sequence[Term]) -> list[Hypothesis]:
+def _laws(
+    environment: Environment, view: Viewpoint, statement: DisplayedStatement, terms: Sequence[TextTerm]
+) -> list[Hypothesis]:
     names = terms[0].names | terms[1].names
     is_law = statement.first_sign == DISTRIBUTED
     if not is_law and not any(map(_is_of_the_model, (part for term in terms[:2] for part in term.walk()))):
@@ -198,12 +207,12 @@ def _laws(environment: Environment, view: Viewpoint, statement: Statement, terms
     return laws
 
 
-def _is_of_the_model(term: Term) -> bool:
+def _is_of_the_model(term: TextTerm) -> bool:
     """A moment, or a density other than a `q`, which only approximates it."""
     return term.form is Form.MOMENT or (term.form is Form.DENSITY and not (term.name and term.name.base == "q"))
 
 
-def _ranges_of_sums(sides: Sequence[Term]) -> dict[str, str]:
+def _ranges_of_sums(sides: Sequence[TextTerm]) -> dict[str, str]:
     folds = (term for side in sides for term in side.walk() if term.form is Form.FOLD and len(term.parts) == 3)
     return {str(fold.variables[0]): f"{fold.parts[0].text}..{fold.parts[1].text}" for fold in folds}
 
@@ -223,7 +232,7 @@ def _restates_a_density(task: Task, rules: Sequence[Hypothesis]) -> bool:
     return is_density and any(Form.DENSITY not in value.forms for value in values)
 
 
-def _first_member(task: Task) -> list[Term]:
+def _first_member(task: Task) -> list[TextTerm]:
     """The `x_0` that a step leaves out when it unrolls `x_t` into a sum."""
     name = task.sides[0].core.name
     is_unrolled = task.role is Role.VALUE and Form.FOLD in task.sides[1].forms
@@ -238,7 +247,7 @@ def _densities(view: Viewpoint, task: Task) -> tuple[Hypothesis, ...]:
     return tuple(found) if len(found) > 1 else ()
 
 
-def _strangers(environment: Environment, statement: Statement, task: Task) -> tuple[Name, ...]:
+def _strangers(environment: Environment, statement: DisplayedStatement, task: Task) -> tuple[Name, ...]:
     """The names of one side that no sentence mentions, and that no equation gives a value."""
     if not environment.declared.declarations:
         return ()

@@ -9,7 +9,7 @@ from eqcheck.documents.context.checking.doubts import REASONABLE, doubts_about, 
 from eqcheck.documents.context.checking.hints import Guess
 from eqcheck.documents.context.checking.lines import Lines
 from eqcheck.documents.context.checking.policy import verdict_on_clause, verdict_on_step
-from eqcheck.documents.context.checking.search import Search
+from eqcheck.documents.context.checking.search import InterpretationSearch
 from eqcheck.documents.context.checking.tracing import placed
 from eqcheck.documents.context.checking.trials import Trials
 from eqcheck.documents.context.formulas.names import declared_name
@@ -65,7 +65,7 @@ def _definition(task: Task, deadline: Deadline) -> Verdict:
     """Nothing is claimed, but under the user's declarations the value must have a shape."""
     if task.declarations:
         trials = Trials(task, deadline)
-        for interpretation in Search(task, deadline).unfoldings():
+        for interpretation in InterpretationSearch(task, deadline).unfoldings():
             trial = trials.of_value(interpretation)
             is_ill_formed = trial.verdict.status is Status.ILL_FORMED
             if is_ill_formed and total(doubts_about(task, trials.lines, trial, trial.verdict)) < REASONABLE:
@@ -77,7 +77,7 @@ def _density(task: Task, deadline: Deadline) -> Verdict:
     """The user has asked for it, so only a definition that could not be used excuses a wrong mass."""
     lines, verdicts = Lines(task), []
     described = Guess((), tuple(each.line for each in task.descriptions if each.line))
-    for interpretation in reversed(Search(task, deadline).unfoldings()):
+    for interpretation in reversed(InterpretationSearch(task, deadline).unfoldings()):
         text = interpretation.sides[1].text
 
         def judge(scope: Scope, text: str = text) -> Verdict:

@@ -11,7 +11,7 @@ from eqcheck.documents.context.formulas.forms import Sort
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import subject_of
-from eqcheck.documents.context.formulas.terms import Term
+from eqcheck.documents.context.formulas.terms import TextTerm
 from eqcheck.documents.context.text.cues import Cue
 from eqcheck.symbolic.errors import Span
 
@@ -61,7 +61,7 @@ class Hypothesis(NamedTuple):
     """The letters in it that are applied to the bracket after them."""
 
     @property
-    def sides(self) -> tuple[Term, Term]:
+    def sides(self) -> tuple[TextTerm, TextTerm]:
         return term_of(self.left, self.functions), term_of(self.right, self.functions)
 
     def __str__(self) -> str:
@@ -75,7 +75,7 @@ class Objective(NamedTuple):
     """None if the text does not say which way."""
 
 
-class Declaration(NamedTuple):
+class DeclarationLine(NamedTuple):
     """One of the user's lines. An assumption has no name."""
 
     name: Name | None
@@ -107,7 +107,7 @@ class Task:
     """Likewise the member after the right side."""
     over: tuple[tuple[str, ...], ...] = ()
     """The variables of a density, a proportionality or an equation up to a constant. Several choices are guesses."""
-    declarations: tuple[Declaration, ...] = ()
+    declarations: tuple[DeclarationLine, ...] = ()
     descriptions: tuple[Description, ...] = ()
     forms: tuple[tuple[Sort, int], ...] = ()
     """What the whole document suggests."""
@@ -141,13 +141,13 @@ class Task:
     """For a conclusion: the steps of its proof that give its hypotheses, and its last step."""
 
     @property
-    def defined(self) -> list[Term]:
+    def defined(self) -> list[TextTerm]:
         """The names and functions that the text defines."""
         firm = (each for each in self.rules if not each.is_reversed and each.footing is not Footing.UNSURE)
         return [subject[0] for each in firm if (subject := subject_of(each.sides[0]))]
 
     @property
-    def constant(self) -> tuple[int, Term] | None:
+    def constant(self) -> tuple[int, TextTerm] | None:
         """The side, 0 or 1, and the summand that stands for a constant, unless it has a value or a declaration."""
         sides = self.sides
         for place in (1, 0) if self.relation == "=" else ():
@@ -157,7 +157,7 @@ class Task:
                 return place, term
         return None
 
-    def _is_a_parameter(self, letter: Term) -> bool:
+    def _is_a_parameter(self, letter: TextTerm) -> bool:
         """A small `c` that an earlier equation has too is an intercept, and does not take up what is left over."""
         return letter.key == "c" and any(letter.key in each.sides[1].keys for each in self.rules)
 
@@ -173,6 +173,6 @@ class Task:
         return self.claim[slice(*self.spans[1])]
 
     @property
-    def sides(self) -> tuple[Term, Term]:
+    def sides(self) -> tuple[TextTerm, TextTerm]:
         left, right = self.spans
         return term_of(self.claim[slice(*left)], self.functions), term_of(self.claim[slice(*right)], self.functions)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.arrays.elliptical import symmetric_part
 from eqcheck.symbolic.integration.arrays.wick import gaussian_mean
-from eqcheck.symbolic.integration.arrays.words import Summand, Words, chain, matrix_sum
+from eqcheck.symbolic.integration.arrays.words import Words, WordTerm, chain, matrix_sum
 from eqcheck.symbolic.integration.matching import HIGHEST_MOMENT, applied, instantiated
 from eqcheck.symbolic.integration.phrasing import length, plainest, shortest
 from eqcheck.symbolic.integration.rules import Rule
@@ -42,7 +42,7 @@ class ConeKernel:
     """Of det X."""
     logs: int = 0
     """The power of log det X."""
-    exponent: list[Summand] = field(default_factory=list)
+    exponent: list[WordTerm] = field(default_factory=list)
     determinants: list[tuple[Expr, Expr]] = field(default_factory=list)
     """Other matrices whose determinants have these powers."""
     polynomial: Expr = ONE
@@ -124,7 +124,7 @@ def _shape_parameter(parts: ConeKernel, words: Words) -> Expr:
     return words.setting.simplify(add(parts.power, div(add(words.x.shape[0], 1), 2)))
 
 
-def has_inverse(part: Summand, words: Words) -> bool:
+def has_inverse(part: WordTerm, words: Words) -> bool:
     return any(words.inverse in word for word in (*part.cycles, part.word))
 
 
@@ -176,7 +176,7 @@ def _wishart_mean(polynomial: Expr, a: Symbol, rate: Expr, words: Words) -> tupl
     return words.finished(mean), 2 if second else 1
 
 
-def _without_inverses(parts: list[Summand], words: Words) -> Expr:
+def _without_inverses(parts: list[WordTerm], words: Words) -> Expr:
     """The sum, with X in the place of its inverse."""
     total = add(*(part.summed(mul(*(trace(mul(*cycle)) for cycle in part.cycles))) for part in parts))
     return replaced(total, words.inverse, words.x)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.arrays.wick import gaussian_mean
-from eqcheck.symbolic.integration.arrays.words import Summand, Words, chain, matrix_sum
+from eqcheck.symbolic.integration.arrays.words import Words, WordTerm, chain, matrix_sum
 from eqcheck.symbolic.integration.matching import applied
 from eqcheck.symbolic.integration.phrasing import length
 from eqcheck.symbolic.integration.rules.arrays import GAUSSIAN, MATRIX_T, SYMMETRIC_GAUSSIAN
@@ -93,7 +93,7 @@ def symmetric_part(matrix: Expr, setting: Setting) -> Expr:
     return mul(HALF, add(matrix, transpose(matrix)))
 
 
-def _sandwiches(parts: Sequence[Summand], words: Words) -> Iterator[tuple[Summand, Expr, Expr]]:
+def _sandwiches(parts: Sequence[WordTerm], words: Words) -> Iterator[tuple[WordTerm, Expr, Expr]]:
     """Each summand of degree 2 as tr(V X' U X), with its U and V."""
     n, p = words.x.shape
     for part in parts:
@@ -113,7 +113,7 @@ def _sandwiches(parts: Sequence[Summand], words: Words) -> Iterator[tuple[Summan
             raise Unsupported("the precision is no Kronecker product")
 
 
-def kronecker(parts: Sequence[Summand], words: Words) -> tuple[Expr, Expr]:
+def kronecker(parts: Sequence[WordTerm], words: Words) -> tuple[Expr, Expr]:
     """U and V for a sum of such terms, which must share one of them up to a factor."""
     found, setting = list(_sandwiches(parts, words)), words.setting
     for shares_columns in (True, False):
@@ -143,7 +143,7 @@ def _ratio(matrix: Expr, unit: Expr, setting: Setting) -> Expr | None:
     return ratio if setting.is_zero(sub(matrix, mul(ratio, unit))) else None
 
 
-def by_degree(expr: Expr, words: Words) -> list[list[Summand]]:
+def by_degree(expr: Expr, words: Words) -> list[list[WordTerm]]:
     parts = words.expand(expr)
     if any(words.degree(part) > 2 for part in parts):
         raise Unsupported("it is no quadratic")
@@ -171,7 +171,7 @@ def _at(expr: Expr, words: Words, value: Expr) -> Expr:
     return substitute(expr, {words.x.name: value})
 
 
-def _moment(parts: Sequence[Summand], square: Square, words: Words) -> Expr:
+def _moment(parts: Sequence[WordTerm], square: Square, words: Words) -> Expr:
     """The mean of a polynomial in Z, under the Gaussian of the square."""
     return gaussian_mean(parts, words, mul(HALF, power(square.rows, -1)), power(square.columns, -1))
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.integration.arrays.words import Summand, Word, Words
+from eqcheck.symbolic.integration.arrays.words import Word, Words, WordTerm
 from eqcheck.symbolic.tree.build import add, mul, trace
 from eqcheck.symbolic.tree.nodes import Expr
 
 HIGHEST_DEGREE = 8
 
 
-def gaussian_mean(parts: Sequence[Summand], words: Words, rows: Expr, columns: Expr) -> Expr:
+def gaussian_mean(parts: Sequence[WordTerm], words: Words, rows: Expr, columns: Expr) -> Expr:
     """The mean of a scalar polynomial, where the covariance of the entries ij and kl is rows_ik columns_jl."""
     if any(words.degree(part) > HIGHEST_DEGREE for part in parts):
         raise Unsupported(f"moments are taken up to degree {HIGHEST_DEGREE}")

@@ -36,7 +36,7 @@ Word: TypeAlias = tuple[Expr, ...]
 
 
 @dataclass(frozen=True)
-class Summand:
+class WordTerm:
     """The sum over `indices` of a constant, times the traces of `cycles`, times `word`."""
 
     coefficient: Expr = ONE
@@ -74,26 +74,26 @@ class Words:
         """Where X stands in a word."""
         return [place for place, letter in enumerate(word) if depends_on(letter, self.x)]
 
-    def degree(self, summand: Summand) -> int:
+    def degree(self, summand: WordTerm) -> int:
         return sum(len(self.places(word)) for word in (*summand.cycles, summand.word))
 
     def transposed(self, word: Word) -> Word:
         symmetric = (self.x, self.inverse) if self.x.kind in SYMMETRIC else ()
         return tuple(letter if letter in symmetric else transpose(letter) for letter in reversed(word))
 
-    def polynomial(self, expr: Expr) -> list[Summand] | None:
+    def polynomial(self, expr: Expr) -> list[WordTerm] | None:
         try:
             return self.expand(expr)
         except Unsupported:
             return None
 
-    def expand(self, expr: Expr) -> list[Summand]:
+    def expand(self, expr: Expr) -> list[WordTerm]:
         self.setting.deadline.check()
         if not depends_on(expr, self.x):
-            return [Summand(expr) if is_scalar(expr) else Summand(word=(expr,))]
+            return [WordTerm(expr) if is_scalar(expr) else WordTerm(word=(expr,))]
         match expr:
             case Symbol() if expr == self.x:
-                return [Summand(word=(expr,))]
+                return [WordTerm(word=(expr,))]
             case Transpose(arg):
                 return [replace(part, word=self.transposed(part.word)) for part in self.expand(arg)]
             case Add(terms):
@@ -126,21 +126,21 @@ class Words:
         letters = (self.x if letter == self.inverse else power(letter, -1) for letter in reversed(parts[0].word))
         return Mul((power(parts[0].coefficient, -1), *letters))
 
-    def _product(self, factors: Sequence[Expr], inverted: bool = False) -> list[Summand]:
+    def _product(self, factors: Sequence[Expr], inverted: bool = False) -> list[WordTerm]:
         if inverted:
             factors = [letter for factor in factors if isinstance(factor, Mul) for letter in factor.factors]
-        found = [Summand()]
+        found = [WordTerm()]
         for factor in factors:
-            parts = [Summand(word=(factor,))] if factor == self.inverse else self.expand(factor)
+            parts = [WordTerm(word=(factor,))] if factor == self.inverse else self.expand(factor)
             if len(found) * len(parts) > MOST_TERMS:
                 raise Unsupported(f"it has more than {MOST_TERMS} terms when multiplied out")
             found = [
-                Summand(mul(a.coefficient, b.coefficient), a.cycles + b.cycles, a.word + b.word, a.indices + b.indices)
+                WordTerm(mul(a.coefficient, b.coefficient), a.cycles + b.cycles, a.word + b.word, a.indices + b.indices)
                 for a, b in itertools.product(found, parts)
             ]
         return found
 
-    def _closed(self, parts: Sequence[Summand]) -> list[Summand]:
+    def _closed(self, parts: Sequence[WordTerm]) -> list[WordTerm]:
         """The traces of the summands."""
         found = []
         for part in parts:
@@ -162,7 +162,7 @@ class Words:
             raise Unsupported("the result can only be written entry by entry")
         return plain
 
-    def gradient(self, parts: Iterable[Summand]) -> Expr:
+    def gradient(self, parts: Iterable[WordTerm]) -> Expr:
         """The B for which summands of degree 1 add up to tr(X B), or to tr(X^-1 B)."""
         rows, columns = self.x.shape
         rests = ((part, self.after(part.cycles[0], self.places(part.cycles[0])[0])) for part in parts)

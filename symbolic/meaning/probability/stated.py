@@ -13,7 +13,7 @@ from eqcheck.symbolic.latex.surface import Items, span_of, split_at, text_of
 from eqcheck.symbolic.meaning import combine, declared, laws, moments, terms
 from eqcheck.symbolic.meaning.probability import densities, information
 from eqcheck.symbolic.meaning.reader import Reader
-from eqcheck.symbolic.problem import Assumption, Law
+from eqcheck.symbolic.problem import Assumption, NamedLaw
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import ONE, Blocks, Density, Expr, Filled, Relation, Symbol, Transpose
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
@@ -52,11 +52,11 @@ def _joint(reader: Reader, names: Sequence[Items], written: Items) -> None:
     for place, (name, centre) in enumerate(zip(names, _parts(reader, mean, grid), strict=True)):
         head, spread = whole_name(name), grid[place][place]
         assert head is not None
-        own = Law("normal" if is_scalar(spread) else "multivariate normal", (centre, spread))
+        own = NamedLaw("normal" if is_scalar(spread) else "multivariate normal", (centre, spread))
         if place:
             beside, above = _matrix([grid[place][:place]]), _matrix([row[place : place + 1] for row in grid[:place]])
             gain = beside * _matrix([row[:place] for row in grid[:place]]) ** -1
-            own = Law(own.name, (centre + gain * _matrix([(each,) for each in earlier]), spread - gain * above))
+            own = NamedLaw(own.name, (centre + gain * _matrix([(each,) for each in earlier]), spread - gain * above))
             pairs = ((grid[place][k], grid[k][place]) for k in range(place))
             mirrored = ((below, build.transpose(above)) for below, above in pairs)
             reader.assumptions += [Assumption(Relation("=", *pair)) for pair in mirrored if pair[0] != pair[1]]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eqcheck.symbolic.declarations.dependence import Stochastic
-from eqcheck.symbolic.declarations.scope import Formula, Scope, stem_of
+from eqcheck.symbolic.declarations.scope import FunctionDefinition, Scope, stem_of
 from eqcheck.symbolic.doubts import Code, Doubt
 from eqcheck.symbolic.errors import InputError, Span, Unsupported
 from eqcheck.symbolic.latex.surface import Items, base_of, span_of, split_at, text_of
@@ -91,7 +91,7 @@ def _factorisation(reader: Reader, declaration: Stochastic) -> Relation:
     return Relation("=", Density(EVERY_LAW, sum(parts, ()), given), Mul(tuple(factors)))
 
 
-def _assume_definition(reader: Reader, formula: Formula) -> None:
+def _assume_definition(reader: Reader, formula: FunctionDefinition) -> None:
     """A defined density is unfolded where it is written, but it also binds the others of its law."""
     definition = formula.definition
     written = surveying.written_at(definition.left, 0)

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.parser import term_of
-from eqcheck.documents.context.formulas.terms import HARD, Form, Term, rewritten
+from eqcheck.documents.context.formulas.terms import HARD, Form, TextTerm, rewritten
 
 _FREE_LETTERS = "abcmrsuvwxyzAFGJLMRSUVWXYZ"
 """Those that have no meaning of their own in any font."""
@@ -33,7 +33,7 @@ class View(enum.Enum):
 class Atoms:
     """The atoms of one trial. `own` has the names that the text defines, which beat a built-in meaning."""
 
-    def __init__(self, terms: Sequence[Term], view: View, own: Collection[Name]) -> None:
+    def __init__(self, terms: Sequence[TextTerm], view: View, own: Collection[Name]) -> None:
         self._view, self._own = view, {*own, *_inverted_identities(terms)}
         others = frozenset[str]().union(*(term.keys for term in terms[2:]))
         self._shared = (terms[0].keys & terms[1].keys) | (others & (terms[0].keys | terms[1].keys))
@@ -42,13 +42,13 @@ class Atoms:
         taken = frozenset[str]().union(*(term.bases for term in terms))
         self._spare = (name for letter in _FREE_LETTERS if (name := rf"\mathfrak{{{letter}}}") not in taken)
         self._names: dict[str, str] = {}
-        self.meanings: dict[str, Term] = {}
+        self.meanings: dict[str, TextTerm] = {}
         """By the text of each atom."""
 
-    def put_in(self, term: Term) -> Term:
+    def put_in(self, term: TextTerm) -> TextTerm:
         return rewritten(term, self._replacement)
 
-    def _replacement(self, term: Term) -> Term | None:
+    def _replacement(self, term: TextTerm) -> TextTerm | None:
         if term.form is Form.GROUP or not self._is_atom(term):
             return term if term.form in (HARD - {Form.FOLD}) and not self._has_misleading(term) else None
         if term.key not in self._names:
@@ -60,7 +60,7 @@ class Atoms:
             self.meanings[self._names[term.key]] = term
         return term_of(self._names[term.key]).in_place_of(term)
 
-    def _is_misleading(self, term: Term) -> bool:
+    def _is_misleading(self, term: TextTerm) -> bool:
         if term.form is Form.CALL:
             return term.name in self._own
         if term.form is not Form.NAME or term.name is None:
@@ -68,10 +68,10 @@ class Atoms:
         is_built_in = term.name.is_constant or term.name.base == r"\mathsf{I}"
         return term.is_unusual or (term.name in self._own and is_built_in and term.text != r"\mathrm{e}")
 
-    def _has_misleading(self, term: Term) -> bool:
+    def _has_misleading(self, term: TextTerm) -> bool:
         return term.form in (Form.CALL, Form.UNKNOWN) and any(map(self._is_misleading, term.walk()))
 
-    def _is_atom(self, term: Term) -> bool:
+    def _is_atom(self, term: TextTerm) -> bool:
         if self._is_misleading(term):
             return True
         if self._view is View.LITERAL or term.form is Form.LIST:
@@ -93,7 +93,7 @@ class Atoms:
 _ARITHMETIC = frozenset({Form.NUMBER, Form.SUM, Form.FRACTION, Form.PRODUCT, Form.GROUP})
 
 
-def _inverted_identities(terms: Sequence[Term]) -> Iterator[Name]:
+def _inverted_identities(terms: Sequence[TextTerm]) -> Iterator[Name]:
     """Nobody inverts the identity: the `I` of `I^{-1}` is an inertia or an information."""
     for power in (part for term in terms for part in term.walk() if part.head == "^"):
         base, exponent = power.parts
@@ -102,5 +102,5 @@ def _inverted_identities(terms: Sequence[Term]) -> Iterator[Name]:
             yield base.name
 
 
-def _bound_by(term: Term) -> tuple[Name, ...]:
+def _bound_by(term: TextTerm) -> tuple[Name, ...]:
     return () if term.form is Form.DERIVATIVE else term.variables

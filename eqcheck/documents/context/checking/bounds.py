@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice, product
 
-from eqcheck.documents.context.formulas.rewriting import Rule, arguments_of, is_function_head, with_values
-from eqcheck.documents.context.formulas.terms import Form, Term
+from eqcheck.documents.context.formulas.rewriting import RewriteRule, arguments_of, is_function_head, with_values
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
 
 _MOST_INSTANCES = 2
 
 
-def instances_of(bound: tuple[Term, Term], sides: tuple[Term, Term]) -> Iterator[Rule]:
+def instances_of(bound: tuple[TextTerm, TextTerm], sides: tuple[TextTerm, TextTerm]) -> Iterator[RewriteRule]:
     """For each call that is added on the step's left side, its bound.
 
     The bound's other arguments are those at which the step's right side calls the function.
@@ -30,9 +30,9 @@ def instances_of(bound: tuple[Term, Term], sides: tuple[Term, Term]) -> Iterator
         ):
             for chosen in islice(product(_arguments(sides[1], function), repeat=len(others)), _MOST_INSTANCES):
                 arguments = dict(zip((*own, *others), (*arguments_of(call), *chosen), strict=True))
-                yield Rule(call, with_values(value, arguments))
+                yield RewriteRule(call, with_values(value, arguments))
 
 
-def _arguments(term: Term, function: Term) -> list[Term]:
+def _arguments(term: TextTerm, function: TextTerm) -> list[TextTerm]:
     calls = (part for part in term.walk() if part.form is Form.CALL and part.head == function.head)
     return list({each.key: each for call in calls for each in arguments_of(call)}.values())

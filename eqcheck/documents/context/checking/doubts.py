@@ -20,7 +20,7 @@ from eqcheck.documents.context.formulas.forms import SCALAR, sort_of
 from eqcheck.documents.context.formulas.names import ANY_INDEX, INDEX_LETTERS, Name, declared_name
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import subject_of
-from eqcheck.documents.context.formulas.terms import OPERATORS, Form, Term, quantities
+from eqcheck.documents.context.formulas.terms import OPERATORS, Form, TextTerm, quantities
 from eqcheck.documents.context.task import Footing, Hypothesis, Role, Task
 from eqcheck.documents.context.text.cues import Cue
 from eqcheck.documents.context.text.statements import INEQUALITIES, PROPORTIONAL
@@ -166,7 +166,7 @@ def _about_the_reading(task: Task, trial: Trial) -> Iterator[Weighed]:
         yield weighed(Code.NOTATION, REASONABLE, "it stands in a sentence, which may call it false or a condition")
 
 
-def _is_applied(name: Term, side: Term) -> bool:
+def _is_applied(name: TextTerm, side: TextTerm) -> bool:
     pairs = (pair for term in side.walk() if term.form is Form.PRODUCT for pair in pairwise(term.parts))
     return any(first.key == name.key and second.form is Form.GROUP for first, second in pairs)
 
@@ -177,12 +177,12 @@ def _is_mask(name: Name, task: Task) -> bool:
     return name.base == r"\delta" and len(name.parts) == 2 and set(name.parts) <= set(INDEX_LETTERS) - others
 
 
-def _has_label(term: Term) -> bool:
+def _has_label(term: TextTerm) -> bool:
     """Nobody raises a name to the first power."""
     return term.head == "^" and term.parts[0].form is Form.NAME and term.parts[1].key == "1" and bool(term.free)
 
 
-def _is_iterate(left: Term, trial: Trial) -> bool:
+def _is_iterate(left: TextTerm, trial: Trial) -> bool:
     """As in `x^{t+1} = ...`, after `x = ...`."""
     replaced = {rule.pattern.key for _, rule in trial.interpretation.applied}
     is_power = left.head == "^" and left.parts[0].key in replaced
@@ -248,7 +248,7 @@ def _about_undeclared(task: Task, loose: Sequence[Name], names: FreeNames) -> It
         yield weighed(Code.UNDEFINED, SLIGHT, "not declared", loose)
 
 
-def works_out(left: Term) -> bool:
+def works_out(left: TextTerm) -> bool:
     """Whether it asks for a value: of a derivative, an integral, a limit, a moment or a function."""
     return not left.forms.isdisjoint(OPERATORS - {Form.FOLD}) or left.core.form is Form.CALL
 
@@ -272,7 +272,7 @@ def _is_variant(task: Task, earlier: Hypothesis, names: FreeNames) -> bool:
     return only_change(old.text, new.text) is not None and not is_miscopied(task, earlier)
 
 
-def _is_numeral(term: Term) -> bool:
+def _is_numeral(term: TextTerm) -> bool:
     """Whether nothing is left to work out, in it or in any of its entries."""
     return all(part.form in _NUMERAL or part.head == "T" or len(part.signs) == 1 for part in term.walk())
 

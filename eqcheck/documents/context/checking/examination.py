@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from eqcheck.documents.context.checking.doubts import GRAVE, REASONABLE, SLIGHT, Weighed, weighed
 from eqcheck.documents.context.checking.interpretations import NEAR, Interpretation
-from eqcheck.documents.context.checking.search import Search
+from eqcheck.documents.context.checking.search import InterpretationSearch
 from eqcheck.documents.context.checking.stationarity import curvature
 from eqcheck.documents.context.checking.trials import Trial, Trials
 from eqcheck.documents.context.formulas.degrees import degree_in
@@ -37,7 +37,7 @@ class Examination:
 
     def __init__(self, task: Task, deadline: Deadline) -> None:
         self.task, self.deadline = task, deadline
-        self.search, self.trials = Search(task, deadline), Trials(task, deadline)
+        self.search, self.trials = InterpretationSearch(task, deadline), Trials(task, deadline)
         self.is_repeat = task.is_repeat
         self.tried: list[list[Trial]] = []
         """The trials of each interpretation that does not hold."""

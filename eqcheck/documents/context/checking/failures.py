@@ -47,7 +47,7 @@ _REVERSED = {"<": r"\ge", r"\le": r"\ge", ">": r"\le", r"\ge": r"\le"}
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedTrial:
     trial: Trial
     verdict: Verdict
     doubts: tuple[Weighed, ...]
@@ -58,7 +58,7 @@ class Failure:
         return total(self.doubts)
 
 
-def failures_in(examination: Examination) -> list[Failure]:
+def failures_in(examination: Examination) -> list[FailedTrial]:
     """For each interpretation, the failure that rests on the fewest guesses. The nearest miss comes first."""
     task, found = examination.task, []
     for tried in examination.tried:
@@ -71,7 +71,9 @@ def failures_in(examination: Examination) -> list[Failure]:
             *_open_rivals(examination, tried[0], mismatch),
         )
         own = [
-            Failure(trial, failure, (*doubts_about(task, examination.trials.lines, trial, failure), *shared), mismatch)
+            FailedTrial(
+                trial, failure, (*doubts_about(task, examination.trials.lines, trial, failure), *shared), mismatch
+            )
             for trial in reversed(tried)
             if (failure := trial.failure) is not None
         ]
@@ -107,7 +109,7 @@ def _rank(task: Task, trial: Trial) -> int:
     return task.rules.index(earlier) if earlier in task.rules else len(task.rules)
 
 
-def qualm_about(examination: Examination, failure: Failure) -> Weighed | None:
+def qualm_about(examination: Examination, failure: FailedTrial) -> Weighed | None:
     """Why this counterexample is none at all."""
     relation, witness, trials = examination.task.relation, failure.verdict.witness, examination.trials
     if relation == r"\approx" and witness and FreeNames.of(witness.claim).all:
@@ -136,7 +138,7 @@ def _holds_in_the_other_layout(trials: Trials, trial: Trial) -> bool:
     return bool(trials.run(trial.interpretation, question).verdict)
 
 
-def by_its_chain(examination: Examination, failure: Failure) -> tuple[Failure, int | None]:
+def by_its_chain(examination: Examination, failure: FailedTrial) -> tuple[FailedTrial, int | None]:
     """If the members around one side agree with each other, that side is to blame, whatever its names may mean."""
     task, question = examination.task, failure.trial.question
     if failure.trial.interpretation.objective:
@@ -151,7 +153,7 @@ def by_its_chain(examination: Examination, failure: Failure) -> tuple[Failure, i
     return failure, 1 if task.role in (Role.STEP, Role.VALUE, Role.LAW) else None
 
 
-def evidence_in(examination: Examination, failure: Failure, side: int | None, edited: Task) -> tuple[str, ...]:
+def evidence_in(examination: Examination, failure: FailedTrial, side: int | None, edited: Task) -> tuple[str, ...]:
     """The fixes of `edited`, the step or a definition that it uses, if they are too small to be chance."""
     task, trial = examination.task, failure.trial
     ceiling = next((ceiling for most, ceiling in _CEILINGS if failure.cost <= most), None)
@@ -178,7 +180,7 @@ def evidence_in(examination: Examination, failure: Failure, side: int | None, ed
     return () if fixes and trial.verdict.doubts and _holds_as_usual(failure, examination.deadline) else fixes
 
 
-def _holds_as_usual(failure: Failure, deadline: Deadline) -> bool:
+def _holds_as_usual(failure: FailedTrial, deadline: Deadline) -> bool:
     """Whether it holds for symmetric matrices or the like, which the engines do not try once they have a doubt."""
     if failure.verdict.witness is None:
         return False

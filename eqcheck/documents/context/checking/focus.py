@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from eqcheck.documents.context.formulas.terms import Form, Term, product_of, sum_of
+from eqcheck.documents.context.formulas.terms import Form, TextTerm, product_of, sum_of
 from eqcheck.documents.context.text.statements import INEQUALITIES
 
-Sides = tuple[Term, Term]
+Sides = tuple[TextTerm, TextTerm]
 
 _WEAK_ORDERS = (r"\le", r"\ge")
 _INCREASING = ("exp", "log", "sqrt")
@@ -34,7 +34,7 @@ def without_common_terms(sides: Sides) -> Sides:
     return rests[0], rests[1]
 
 
-def _absorbs(term: Term) -> bool:
+def _absorbs(term: TextTerm) -> bool:
     return any(part.name and part.name.glyph in _ABSORBING for part in term.factors()[-1:])
 
 
@@ -65,18 +65,18 @@ def _inside(sides: Sides, is_equation: bool) -> Sides | None:
     return inner if is_equation or _is_increasing(left, changed[0]) else None
 
 
-def _is_of_an_event(term: Term) -> bool:
+def _is_of_an_event(term: TextTerm) -> bool:
     signs = set(term.parts[0].signs) if term.form is Form.DENSITY else set()
     return not signs.isdisjoint(INEQUALITIES) and r"\mid" not in signs
 
 
-def _indicator(probability: Term) -> Term:
-    return Term(
+def _indicator(probability: TextTerm) -> TextTerm:
+    return TextTerm(
         Form.FENCE, "indicator", probability.parts, (r"\mathbb{1}\left[", r"\right]"), origin=probability.origin
     )
 
 
-def _is_increasing(term: Term, place: int) -> bool:
+def _is_increasing(term: TextTerm, place: int) -> bool:
     if term.form is Form.FRACTION:
         return place == 0 and _is_nonnegative(term.parts[1])
     if place < len(term.parts) - 1:
@@ -87,7 +87,7 @@ def _is_increasing(term: Term, place: int) -> bool:
     return term.form is Form.INTEGRAL or (term.form is Form.FUNCTION and term.head in _INCREASING)
 
 
-def _is_nonnegative(term: Term) -> bool:
+def _is_nonnegative(term: TextTerm) -> bool:
     term = term.core
     if term.form in (Form.PRODUCT, Form.FRACTION):
         return all(map(_is_nonnegative, term.parts))
@@ -97,7 +97,7 @@ def _is_nonnegative(term: Term) -> bool:
     return is_norm or term.form in (Form.NUMBER, Form.DENSITY) or term.head in ("exp", "sqrt")
 
 
-def _without_common_factors(left: Term, right: Term, can_go: Callable[[Term], bool]) -> Sides | None:
+def _without_common_factors(left: TextTerm, right: TextTerm, can_go: Callable[[TextTerm], bool]) -> Sides | None:
     first, second = left.factors(), right.factors()
     count = len(first)
     while min(len(first), len(second)) > 1 and first[0].key == second[0].key and can_go(first[0]):
@@ -109,6 +109,6 @@ def _without_common_factors(left: Term, right: Term, can_go: Callable[[Term], bo
     return (product_of(first), product_of(second)) if len(first) < count else None
 
 
-def _may_be_applied(factors: Sequence[Term]) -> bool:
+def _may_be_applied(factors: Sequence[TextTerm]) -> bool:
     """In `f(a + b) c`, the name may be a function of the bracket alone."""
     return factors[0].form is Form.NAME and factors[1].text.lstrip().startswith(("(", r"\left(")) and len(factors) > 2

@@ -11,7 +11,7 @@ from eqcheck.documents.context.formulas import forms
 from eqcheck.documents.context.formulas.forms import MATRIX, SCALAR, VECTOR, Sort
 from eqcheck.documents.context.formulas.names import Name, items_of, name_of
 from eqcheck.documents.context.formulas.parser import term_of
-from eqcheck.documents.context.formulas.terms import Form, Term
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
 from eqcheck.documents.context.task import Description, Task
 from eqcheck.symbolic.declarations.scope import Hint, family_of, parts_of
 from eqcheck.symbolic.latex.names import Spelling, spelling
@@ -35,7 +35,7 @@ class Guess(NamedTuple):
 
 
 def guesses_for(
-    task: Task, equations: Sequence[Sequence[Term]], interpretation: Interpretation, atoms: Mapping[str, Term]
+    task: Task, equations: Sequence[Sequence[TextTerm]], interpretation: Interpretation, atoms: Mapping[str, TextTerm]
 ) -> Iterator[Guess]:
     """The most general first: matrices before scalars, and any size before the sizes that the prose gives."""
     behind = [[term] for term in interpretation.behind]
@@ -82,7 +82,7 @@ def _is_open(name: Name, solved: Mapping[Sort, int], beliefs: Mapping[Sort, int]
     return name.is_capital and solved.get(sort) == SCALAR and sort not in beliefs and not is_declared
 
 
-def _factors_of_arrays(equations: Sequence[Sequence[Term]], solved: Mapping[Sort, int]) -> set[Name | None]:
+def _factors_of_arrays(equations: Sequence[Sequence[TextTerm]], solved: Mapping[Sort, int]) -> set[Name | None]:
     """The names that follow an array in a product, or stand next to one. A scalar would mostly lead the product."""
     found: set[Name | None] = set()
     for term in (term for terms in equations for side in terms for term in side.walk() if term.is_plain_product):
@@ -92,7 +92,7 @@ def _factors_of_arrays(equations: Sequence[Sequence[Term]], solved: Mapping[Sort
     return found
 
 
-def _form_of_atom(meaning: Term, known: Mapping[Sort, int]) -> int | None:
+def _form_of_atom(meaning: TextTerm, known: Mapping[Sort, int]) -> int | None:
     """An unknown macro among matrices commutes with nothing."""
     possible = forms.possible(meaning, known, is_strict=False)
     if possible in (SCALAR, VECTOR, MATRIX):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from eqcheck.documents.context.formulas.rewriting import (
-    Rule,
+    RewriteRule,
 )
-from eqcheck.documents.context.formulas.terms import Term
+from eqcheck.documents.context.formulas.terms import TextTerm
 from eqcheck.documents.context.task import Hypothesis
 
 NEAR = 2
@@ -16,13 +16,13 @@ NEAR = 2
 
 @dataclass(frozen=True)
 class Interpretation:
-    sides: tuple[Term, Term]
-    applied: tuple[tuple[Hypothesis, Rule], ...] = ()
+    sides: tuple[TextTerm, TextTerm]
+    applied: tuple[tuple[Hypothesis, RewriteRule], ...] = ()
     declared: tuple[Hypothesis, ...] = ()
     """Definitions that go to the reader, because a derivative or a declaration needs them by name."""
-    behind: tuple[Term, ...] = ()
+    behind: tuple[TextTerm, ...] = ()
     """The values in the user's declarations, in the laws and in `declared`."""
-    assumed: tuple[tuple[Hypothesis, Term, Term], ...] = ()
+    assumed: tuple[tuple[Hypothesis, TextTerm, TextTerm], ...] = ()
     """Constraints, with the same substitutions made in them."""
     laws: tuple[Hypothesis, ...] = ()
     over: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from eqcheck.documents.context.checking.hints import Guess
 from eqcheck.documents.context.checking.interpretations import Interpretation
-from eqcheck.documents.context.formulas.lookup import Index, formula_of, may_mean, mentioned
+from eqcheck.documents.context.formulas.lookup import NameIndex, formula_of, may_mean, mentioned
 from eqcheck.documents.context.formulas.names import Name, declared_name
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import subject_of
@@ -23,7 +23,7 @@ class Lines:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._named = {each.name: each for each in task.declarations if each.name}
-        self._index = Index(self._named)
+        self._index = NameIndex(self._named)
         self.is_thorough = False
         """Whether to take in the user's equations that have further names. They seldom matter, and are slow."""
 

@@ -11,7 +11,7 @@ from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import (
     subject_of,
 )
-from eqcheck.documents.context.formulas.terms import HARD, Form, Term, quantities
+from eqcheck.documents.context.formulas.terms import HARD, Form, TextTerm, quantities
 from eqcheck.documents.context.task import Role, Task
 
 
@@ -47,13 +47,13 @@ class Mismatch:
         left, right = (self.names(side, reading) for side in reading.sides)
         return not (left <= right or right <= left)
 
-    def names(self, side: Term, reading: Interpretation) -> set[Name]:
+    def names(self, side: TextTerm, reading: Interpretation) -> set[Name]:
         key = (side, reading.laws, reading.declared)
         if key not in self._known_names:
             self._known_names[key] = self._names_in(side, reading)
         return self._known_names[key]
 
-    def _names_in(self, side: Term, reading: Interpretation) -> set[Name]:
+    def _names_in(self, side: TextTerm, reading: Interpretation) -> set[Name]:
         """A mean or a density depends on the parameters of its law, and a declared function on its value."""
         names, plain = _unfolded(side, self._values), _plain_names(side)
         for each in (*reading.laws, *reading.declared):
@@ -79,17 +79,17 @@ class Mismatch:
         hard = len(left ^ right) + sum(map(_is_idle_derivative, reading.sides[0].walk()))
         return self(reading), hard if reading.sides[0].key != reading.sides[1].key else -1
 
-    def unfolded(self, term: Term) -> set[Name]:
+    def unfolded(self, term: TextTerm) -> set[Name]:
         return _unfolded(term, self._values)
 
 
-def _is_idle_derivative(term: Term) -> bool:
+def _is_idle_derivative(term: TextTerm) -> bool:
     """Whether its variable is not to be seen in it, and so hides in a definition."""
     varied = {name.base for name in term.variables} if term.form is Form.DERIVATIVE and term.parts else set()
     return bool(varied) and varied.isdisjoint(term.parts[-1].bases)
 
 
-def _with_whole_families(sides: Sequence[Term], names: Sequence[set[Name]]) -> list[set[Name]]:
+def _with_whole_families(sides: Sequence[TextTerm], names: Sequence[set[Name]]) -> list[set[Name]]:
     """Beside a sum over `x_i` or `x_{t+k}`, a member such as `x_n` is no name of its own."""
     folds = [term for side in sides if Form.FOLD in side.forms for term in side.walk() if term.form is Form.FOLD]
     summed = {
@@ -108,7 +108,7 @@ def _follows_from_laws(reading: Interpretation) -> bool:
     return bool(reading.laws) and is_density and Form.DENSITY not in reading.sides[1].forms
 
 
-def _plain_names(side: Term) -> set[Name]:
+def _plain_names(side: TextTerm) -> set[Name]:
     """Those that stand without arguments, and so are no densities."""
     return {
         term.name
@@ -118,7 +118,7 @@ def _plain_names(side: Term) -> set[Name]:
     }
 
 
-def _unfolded(term: Term, values: Mapping[Name, frozenset[Name]]) -> set[Name]:
+def _unfolded(term: TextTerm, values: Mapping[Name, frozenset[Name]]) -> set[Name]:
     """Its free names, with those that the user has defined giving way to the names in their values."""
     found, pending = set(), list(quantities(term.free))
     seen = set(pending)

@@ -18,7 +18,7 @@ from eqcheck.documents.context.checking.doubts import REASONABLE, Weighed, works
 from eqcheck.documents.context.checking.examination import Examination
 from eqcheck.documents.context.checking.failures import (
     EDIT_SECONDS,
-    Failure,
+    FailedTrial,
     by_its_chain,
     evidence_in,
     failures_in,
@@ -29,7 +29,7 @@ from eqcheck.documents.context.checking.tracing import Tracing, placed
 from eqcheck.documents.context.checking.trials import Trial
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.rewriting import is_differentiated, subject_of
-from eqcheck.documents.context.formulas.terms import HARD, Form, Term, quantities
+from eqcheck.documents.context.formulas.terms import HARD, Form, TextTerm, quantities
 from eqcheck.documents.context.task import Footing, Role, Task
 from eqcheck.documents.context.text.cues import Cue
 from eqcheck.symbolic.deadline import Deadline
@@ -128,7 +128,7 @@ def _unconfirmed(examination: Examination) -> Verdict:
     return _undecided(examination, nearest, nearest.doubts)
 
 
-def _is_plain(side: Term) -> bool:
+def _is_plain(side: TextTerm) -> bool:
     """Whether it is arithmetic on single letters."""
     return side.forms.isdisjoint(HARD) and all(name == Name(name.base) for name in side.names)
 
@@ -138,7 +138,7 @@ def _uses_own_chain(task: Task, trial: Trial) -> bool:
     return any(each.sides[0].key in own for each in trial.interpretation.hypotheses)
 
 
-def _only_trades_declared_names(examination: Examination, failure: Failure) -> bool:
+def _only_trades_declared_names(examination: Examination, failure: FailedTrial) -> bool:
     """That may be an equation between them, unless one of the two names is simply written for the other."""
     doubts = [each.doubt for each in failure.doubts if each.cost]
     if examination.task.role is not Role.STEP or [each.code for each in doubts] != [Code.DEPENDENCE]:
@@ -163,12 +163,12 @@ def _is_excused(trial: Trial) -> bool:
     return any(doubt.code in (Code.DEFAULT, Code.READING) for doubt in trial.verdict.doubts)
 
 
-def _suspect(task: Task, failure: Failure, fixes: tuple[str, ...]) -> Verdict:
+def _suspect(task: Task, failure: FailedTrial, fixes: tuple[str, ...]) -> Verdict:
     doubts = tuple(dict.fromkeys(doubt for doubt, _ in sorted(failure.doubts, key=lambda each: -each.cost)))
     return replace(placed(task, failure.trial, failure.verdict), status=Status.SUSPECT, fixes=fixes, doubts=doubts)
 
 
-def _refuted(task: Task, failure: Failure, side: int | None, deadline: Deadline) -> Verdict:
+def _refuted(task: Task, failure: FailedTrial, side: int | None, deadline: Deadline) -> Verdict:
     trial, verdict = failure.trial, failure.verdict
     with suppress(Error):
         share = deadline.share(0.9, _REPAIR_SECONDS)
@@ -180,7 +180,7 @@ def _refuted(task: Task, failure: Failure, side: int | None, deadline: Deadline)
     return replace(placed(task, trial, verdict), fixes=fixes, reason=verdict.reason + remark)
 
 
-def _undecided(examination: Examination, failure: Failure, doubts: Sequence[Weighed]) -> Verdict:
+def _undecided(examination: Examination, failure: FailedTrial, doubts: Sequence[Weighed]) -> Verdict:
     def weight(each: Weighed) -> tuple[bool, int, bool]:
         return each in examination.excuses, each.cost, each.doubt.code is not Code.UNDEFINED
 
@@ -209,7 +209,7 @@ def _unsettled(examination: Examination) -> Verdict:
     return _unless_a_definition(task, verdict, None)
 
 
-def _unless_a_definition(task: Task, verdict: Verdict, failure: Failure | None) -> Verdict:
+def _unless_a_definition(task: Task, verdict: Verdict, failure: FailedTrial | None) -> Verdict:
     """What does not hold may have the form of a definition or a condition, which claims nothing."""
     left, right = task.sides
     if task.role is Role.VALUE and (not _has_earlier_value(task) or Cue.INTRODUCES in task.cues):

@@ -19,14 +19,14 @@ from eqcheck.documents.context.formulas.lookup import formula_of
 from eqcheck.documents.context.formulas.names import ANY_RANGE, Name
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import (
-    Rule,
+    RewriteRule,
     is_differentiated,
     occurs,
     rules_for,
     subject_of,
     substituted,
 )
-from eqcheck.documents.context.formulas.terms import Form, Term, rewritten
+from eqcheck.documents.context.formulas.terms import Form, TextTerm, rewritten
 from eqcheck.documents.context.task import Footing, Hypothesis, Role, Task
 from eqcheck.documents.context.text.statements import PROPORTIONAL
 from eqcheck.symbolic.deadline import Deadline
@@ -42,7 +42,7 @@ _COST_OF_A_CHARACTER = 6
 """In microseconds: of one substitution, and of measuring its result."""
 
 
-class Search:
+class InterpretationSearch:
     def __init__(self, task: Task, deadline: Deadline) -> None:
         self._task, self._deadline = task, deadline
         self.mismatch = Mismatch(task)
@@ -131,7 +131,7 @@ class Search:
         if values and self._task.relation == PROPORTIONAL and self._task.over:
             # By Bayes' rule, a conditional density is proportional to the joint one.
             joint = term_of(r" \cdot ".join(f"({value.text})" for value in values)).in_place_of(left)
-            applied = tuple((each, Rule(*each.sides)) for each in self._task.densities)
+            applied = tuple((each, RewriteRule(*each.sides)) for each in self._task.densities)
             yield replace(
                 self.as_written, sides=(joint, self.as_written.sides[1]), applied=applied, over=self._task.over[0]
             )
@@ -192,12 +192,12 @@ class Search:
             is_short = sum(len(side.text) for side in sides) <= LONGEST_SIDE // 2
             if theirs and theirs <= names and sides[0].key != sides[1].key and is_short:
                 usable.append((hypothesis, sides[0], sides[1]))
-        choices: list[tuple[tuple[Hypothesis, Term, Term], ...]] = [(each,) for each in usable]
+        choices: list[tuple[tuple[Hypothesis, TextTerm, TextTerm], ...]] = [(each,) for each in usable]
         choices.insert(MOST_TRIED - 1, tuple(usable[:MOST_TRIED]))
         found = (replace(start, assumed=assumed) for assumed in choices if assumed)
         return (each for each in found if self.mismatch(each) <= NEAR)
 
-    def _in_terms_of(self, names: set[Name], reading: Interpretation, term: Term) -> Term:
+    def _in_terms_of(self, names: set[Name], reading: Interpretation, term: TextTerm) -> TextTerm:
         r"""A side of a constraint with the step's substitutions, those for its other names, and `\hat{x}` for `x`."""
         for _, rule in reading.applied:
             term = substituted(term, rule)
@@ -208,7 +208,7 @@ class Search:
                     term = substituted(term, rule)
         estimates = {name.undecorated: name for name in names if name.undecorated not in names}
 
-        def estimate(part: Term) -> Term | None:
+        def estimate(part: TextTerm) -> TextTerm | None:
             if part.variables and not estimates.keys().isdisjoint(part.variables):
                 return at_estimates(part, estimates)
             is_estimated = part.form is Form.NAME and part.name in estimates
@@ -241,7 +241,9 @@ class Search:
                 if (moved := self._moved(reading, hypothesis, own)) is not None:
                     yield moved
 
-    def _moved(self, reading: Interpretation, hypothesis: Hypothesis, rules: Sequence[Rule]) -> Interpretation | None:
+    def _moved(
+        self, reading: Interpretation, hypothesis: Hypothesis, rules: Sequence[RewriteRule]
+    ) -> Interpretation | None:
         terms = (*reading.sides, *reading.behind)
         for rule in rules:
             self._deadline.check(_COST_OF_A_CHARACTER * sum(len(term.text) for term in (*reading.sides, rule.value)))
@@ -258,7 +260,7 @@ def _is_unbiased(hypothesis: Hypothesis) -> bool:
     return [side.core.form for side in hypothesis.sides] == [Form.DERIVATIVE, Form.MOMENT]
 
 
-def _recursions(sides: Sequence[Term], rules: Sequence[Hypothesis]) -> Iterator[Hypothesis]:
+def _recursions(sides: Sequence[TextTerm], rules: Sequence[Hypothesis]) -> Iterator[Hypothesis]:
     """For a step that unrolls `x_t` into a sum or down to `x_0`: its recursion, as a declaration of every member."""
     name = sides[0].core.name
     if sides[0].core.form is not Form.NAME or name is None or len(name.parts) != 1 or not name.parts[0].isalpha():
@@ -269,7 +271,7 @@ def _recursions(sides: Sequence[Term], rules: Sequence[Hypothesis]) -> Iterator[
             yield from (Hypothesis(str(name), "=", f"{each.text} for {name.parts[0]} in {ANY_RANGE}") for each in steps)
 
 
-def _is_needless(hypothesis: Hypothesis, rule: Rule, reading: Interpretation, is_thorough: bool) -> bool:
+def _is_needless(hypothesis: Hypothesis, rule: RewriteRule, reading: Interpretation, is_thorough: bool) -> bool:
     """Whether it would undo an earlier substitution, give a term a second value, or unroll a recursion for ever."""
     depth = sum(used is hypothesis and occurs(rule.pattern, earlier.value) for used, earlier in reading.applied)
     earlier = {each.pattern.key: each.value for _, each in reading.applied}

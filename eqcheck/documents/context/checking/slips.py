@@ -11,7 +11,7 @@ from eqcheck.documents.context.checking.tracing import Tracing
 from eqcheck.documents.context.checking.trials import Trial
 from eqcheck.documents.context.formulas.copies import printed_tokens
 from eqcheck.documents.context.formulas.parser import term_of
-from eqcheck.documents.context.formulas.terms import Form, Term
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
 from eqcheck.documents.context.task import Role, Task
 from eqcheck.judgement.faults import guarded
 from eqcheck.symbolic.deadline import Deadline
@@ -73,7 +73,7 @@ def _says_something(task: Task, fix: str) -> bool:
     return not (loses_a_name and _count(Form.NUMBER, whole.parts) > _count(Form.NUMBER, task.sides))
 
 
-def _is_idle(task: Task, left: Term, right: Term) -> bool:
+def _is_idle(task: Task, left: TextTerm, right: TextTerm) -> bool:
     """Whether the mended step multiplies by 0 or explains a name by itself, or the step only reorders a product."""
     products = (term for side in (left, right) for term in side.walk() if term.form is Form.PRODUCT)
     if any(factor.key == "0" for product in products for factor in product.parts):
@@ -96,5 +96,5 @@ def _is_another_case(task: Task, trial: Trial, fix: str) -> bool:
     return is_shortened and not task.sides[0].free | task.sides[1].free <= term_of(fix, task.functions).free
 
 
-def _count(form: Form, sides: Sequence[Term]) -> int:
+def _count(form: Form, sides: Sequence[TextTerm]) -> int:
     return sum(term.form is form for side in sides for term in side.walk())

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from eqcheck.documents.context.checking.trials import Trial
 from eqcheck.documents.context.formulas.copies import TOKEN
-from eqcheck.documents.context.formulas.terms import Form, Slice, Term
+from eqcheck.documents.context.formulas.terms import Form, Slice, TextTerm
 from eqcheck.documents.context.task import Task
 from eqcheck.symbolic.errors import Span
 from eqcheck.verdict import Verdict
@@ -41,10 +41,10 @@ class Tracing:
         self._starts.setdefault(own.start, written.start)
         self._ends.setdefault(own.end, written.end)
 
-    def _trace(self, term: Term, start: int) -> int:
+    def _trace(self, term: TextTerm, start: int) -> int:
         offset = start
         for piece in term.pieces():
-            if isinstance(piece, Term):
+            if isinstance(piece, TextTerm):
                 offset = self._trace(piece, offset)
                 continue
             if isinstance(piece, Slice) and (written := self._in_claim(piece)):

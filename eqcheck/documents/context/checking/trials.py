@@ -15,7 +15,7 @@ from eqcheck.documents.context.checking.lines import Lines
 from eqcheck.documents.context.formulas.forms import SCALAR
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.parser import term_of
-from eqcheck.documents.context.formulas.terms import HARD, Form, Term
+from eqcheck.documents.context.formulas.terms import HARD, Form, TextTerm
 from eqcheck.documents.context.task import Role, Task
 from eqcheck.documents.context.text.statements import INEQUALITIES, PROPORTIONAL
 from eqcheck.judgement.judge import verdict_on_error
@@ -39,7 +39,7 @@ _COST_OF_A_CHARACTER = 40
 
 
 @dataclass(frozen=True)
-class Question:
+class Query:
     """What the engines are asked."""
 
     sides: Sides
@@ -59,7 +59,7 @@ class Question:
 @dataclass(frozen=True)
 class Trial:
     interpretation: Interpretation
-    question: Question
+    question: Query
     scope: Scope
     verdict: Verdict
     lost: tuple[str, ...] = ()
@@ -138,7 +138,7 @@ class Trials:
             if guess.among_arrays and not is_whole:
                 continue  # That `A B = B A` holds for scalars must not keep `tr(A B) = tr(B A)` from its trial.
             for over in self._variables(pairs[0], atoms, interpretation):
-                question = Question(pairs[0], self._sign, atoms, is_whole, guess, over, assumptions)
+                question = Query(pairs[0], self._sign, atoms, is_whole, guess, over, assumptions)
                 trial = self.run(interpretation, question, seconds)
                 # Shapes that clash under the sizes of the prose speak against our reading of the prose.
                 if not (guess.lines and trial.verdict.status is Status.ILL_FORMED):
@@ -163,7 +163,7 @@ class Trials:
             choices.append((*(kept if len(self.task.over) > 1 else over), *varied))
         return [choice for choice in dict.fromkeys(choices) if choice] or [()]
 
-    def run(self, interpretation: Interpretation, question: Question, seconds: float = math.inf) -> Trial:
+    def run(self, interpretation: Interpretation, question: Query, seconds: float = math.inf) -> Trial:
         key = (question.text, question.over, question.assumptions, question.guess, interpretation.hypotheses)
         is_same = question.sides[0].key == question.sides[1].key and self.task.relation in _REFLEXIVE
         same = Verdict(Status.PROVED, question.text, "the two sides have the same terms")
@@ -186,7 +186,7 @@ class Trials:
     def of_value(self, interpretation: Interpretation) -> Trial:
         """Only the shapes of the right side, by comparing it with itself."""
         value = interpretation.sides[1]
-        question = Question((value, value), "=", Atoms((value, value), View.LITERAL, ()), True, Guess(()))
+        question = Query((value, value), "=", Atoms((value, value), View.LITERAL, ()), True, Guess(()))
 
         def read(scope: Scope) -> Verdict:
             try:
@@ -222,7 +222,7 @@ def _telling(task: Task) -> Sequence[tuple[str, ...]]:
         for own, other in ((left, right), (right, left))
     ]
 
-    def bears_on(over: Sequence[str], factors: Sequence[Term]) -> bool:
+    def bears_on(over: Sequence[str], factors: Sequence[TextTerm]) -> bool:
         return any(_mentions(factor, term_of(text).free) for factor in factors for text in over)
 
     if not all(bears_on(task.over[0], factors) for factors in changed):
@@ -230,7 +230,7 @@ def _telling(task: Task) -> Sequence[tuple[str, ...]]:
     return [over for over in task.over if bears_on(over, changed[0] + changed[1])]
 
 
-def _mentions(term: Term, names: frozenset[Name] | set[Name]) -> bool:
+def _mentions(term: TextTerm, names: frozenset[Name] | set[Name]) -> bool:
     return any(name in names or name.unindexed in names for name in term.free)
 
 

@@ -6,30 +6,30 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from eqcheck.documents.context.formulas.names import DENSITY_LETTERS
 from eqcheck.documents.context.formulas.rewriting import arguments_of
-from eqcheck.documents.context.formulas.terms import Form, Term
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
 from eqcheck.documents.context.task import Footing, Hypothesis
 
 Signature = tuple[str, frozenset[str], frozenset[str]]
 """A density's letter, its variables and its conditions, in no order."""
 
 
-def densities_in(terms: Iterable[Term]) -> Iterator[Term]:
+def densities_in(terms: Iterable[TextTerm]) -> Iterator[TextTerm]:
     parts = (part for term in terms if Form.DENSITY in term.forms for part in term.walk())
     return (part for part in parts if part.form is Form.DENSITY and part.name and part.name.base in DENSITY_LETTERS)
 
 
-def signature_of(density: Term) -> Signature:
+def signature_of(density: TextTerm) -> Signature:
     variables, conditions = _at_the_bar(density)
     return density.head, frozenset(each.key for each in variables), frozenset(each.key for each in conditions)
 
 
-def _at_the_bar(density: Term) -> tuple[Sequence[Term], Sequence[Term]]:
+def _at_the_bar(density: TextTerm) -> tuple[Sequence[TextTerm], Sequence[TextTerm]]:
     arguments, separators = arguments_of(density), density.parts[0].signs
     bar = separators.index(r"\mid") if r"\mid" in separators else len(arguments)
     return arguments[:bar], arguments[bar:]
 
 
-def with_background(sides: Sequence[Term], written: Collection[Signature]) -> list[Hypothesis]:
+def with_background(sides: Sequence[TextTerm], written: Collection[Signature]) -> list[Hypothesis]:
     """Each density that lacks some of the background, as equal to the one that has it all.
 
     The background is what both sides condition on, and no density is of. If the document ever writes the longer

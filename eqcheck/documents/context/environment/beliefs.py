@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from eqcheck.documents.context.formulas.forms import SCALAR, Sort, evidence, solve, sorts_in
-from eqcheck.documents.context.formulas.terms import Term
-from eqcheck.documents.context.text.statements import Statement
+from eqcheck.documents.context.formulas.terms import TextTerm
+from eqcheck.documents.context.text.statements import DisplayedStatement
 from eqcheck.symbolic.latex.statements import OPERATORS
 
 _WEIGHT_OF_WORDS = 3
@@ -21,7 +21,7 @@ class Beliefs:
     The first sweep runs backwards, so that a name which is explained late is known from its first use.
     """
 
-    def __init__(self, statements: Sequence[Statement], described: Iterable[tuple[Sort, int]]) -> None:
+    def __init__(self, statements: Sequence[DisplayedStatement], described: Iterable[tuple[Sort, int]]) -> None:
         votes: dict[Sort, Counter[int]] = defaultdict(Counter)
         for sort, form in described:
             votes[sort][form] += _WEIGHT_OF_WORDS
@@ -38,7 +38,7 @@ class Beliefs:
                 current[sort] = form
                 self._history.setdefault(sort, []).append((statement.position, form))
 
-    def about(self, terms: Iterable[Term], statement: Statement) -> dict[Sort, int]:
+    def about(self, terms: Iterable[TextTerm], statement: DisplayedStatement) -> dict[Sort, int]:
         found = {}
         for sort in sorted({sort for term in terms for sort in sorts_in(term)}):
             history = self._history.get(sort, [])
@@ -47,7 +47,9 @@ class Beliefs:
         return found
 
 
-def _corrections(statement: Statement, beliefs: Mapping[Sort, int], settled: Mapping[Sort, int]) -> dict[Sort, int]:
+def _corrections(
+    statement: DisplayedStatement, beliefs: Mapping[Sort, int], settled: Mapping[Sort, int]
+) -> dict[Sort, int]:
     """Scalars fit any formula, even a garbled one. So what all votes call an array, or a scalar, remains one."""
     terms = [member.term for member in statement.members if member.text.string]
     are_alike = all(sign.spelled in OPERATORS for sign in statement.signs)

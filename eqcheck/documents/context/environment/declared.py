@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from eqcheck.documents.context.formulas.lookup import Index, mentioned
+from eqcheck.documents.context.formulas.lookup import NameIndex, mentioned
 from eqcheck.documents.context.formulas.names import Name, declared_as, declared_name, items_of
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.terms import Form
@@ -34,7 +34,7 @@ class Directive(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Declaration:
+class UserDeclaration:
     """A line about one name, or an assumption, which is about none."""
 
     line: str
@@ -50,26 +50,28 @@ def listed(text: str) -> tuple[str, ...]:
     return tuple(text[slice(*span_of(part))] for part in parts) if items else (text,)
 
 
-def declarations_in(line: str, place: Place) -> Iterator[Declaration]:
+def declarations_in(line: str, place: Place) -> Iterator[UserDeclaration]:
     """One for each name, so that a later line can replace one of them. May raise `BadDeclaration`."""
     scope = declare(line)
     if not scope.named and not scope.formulas:
         index = next((each for each in scope.declarations if isinstance(each, syntax.Index)), None)
-        yield Declaration(line, place, declared_name(index.name) if index else None, "kind" if index else "assumption")
+        yield UserDeclaration(
+            line, place, declared_name(index.name) if index else None, "kind" if index else "assumption"
+        )
     for formula in (formula for formulas in scope.formulas.values() for formula in formulas):
         left = term_of(line[slice(*span_of(formula.definition.left))])
         name = left.name or Name(formula.name)
         name = name._replace(arguments=left.parts[0].key) if left.form is Form.DENSITY else name
-        yield Declaration(line, place, name, "definition")
+        yield UserDeclaration(line, place, name, "definition")
     shared = _SHARED.search(line)
     for entry in scope.named.values():
         indices = [index.name for index in entry.indices]
         if entry.definition is not None:
             head_name = whole_name(entry.definition.left)
-            yield Declaration(line, place, declared_as(head_name, indices) if head_name else None, "definition")
+            yield UserDeclaration(line, place, declared_as(head_name, indices) if head_name else None, "definition")
         elif said := entry.random or entry.typed:
             own = f"{said.head.name} {line[shared.start() :]}" if shared and len(scope.named) > 1 else line
-            yield Declaration(
+            yield UserDeclaration(
                 own.replace(" :", ":", 1), place, declared_as(said.head, indices), "law" if entry.random else "kind"
             )
 
@@ -78,22 +80,22 @@ class _Batch(NamedTuple):
     """The entries of one section of the side file."""
 
     section: Section
-    by_name: dict[Name, Declaration]
-    assumptions: list[Declaration]
+    by_name: dict[Name, UserDeclaration]
+    assumptions: list[UserDeclaration]
     directives: list[Directive]
     first: int
     last: int
 
 
-class Declared:
+class UserDeclarations:
     """A section for some lines wins over a comment, and a comment over a section for the whole document."""
 
     def __init__(self, document: Document) -> None:
         self.errors: list[Notice] = []
-        self.declarations: list[Declaration] = []
+        self.declarations: list[UserDeclaration] = []
         self._batches = [self._batch(section) for section in document.sections]
-        self._commented: dict[Name, list[tuple[int, Declaration]]] = defaultdict(list)
-        assumptions: list[tuple[int, Declaration]] = []
+        self._commented: dict[Name, list[tuple[int, UserDeclaration]]] = defaultdict(list)
+        assumptions: list[tuple[int, UserDeclaration]] = []
         self._directives: dict[int, list[Directive]] = {}
         self._covering: dict[int, list[_Batch]] = {}
         waiting: list[Directive] = []
@@ -105,9 +107,9 @@ class Declared:
                     name = declaration.name
                     (self._commented[name] if name else assumptions).append((index, declaration))
         self._assumed = [(range(index, self._end_of(each, index)), each) for index, each in assumptions]
-        self._index = Index(declaration.name for declaration in self.declarations if declaration.name)
+        self._index = NameIndex(declaration.name for declaration in self.declarations if declaration.name)
 
-    def _end_of(self, assumption: Declaration, index: int) -> int:
+    def _end_of(self, assumption: UserDeclaration, index: int) -> int:
         """An assumption in a comment ends where a name in it is declared again."""
         ends = [sys.maxsize]
         for comments in (self._commented.get(name, []) for name in mentioned(assumption.line)):
@@ -115,7 +117,7 @@ class Declared:
             ends += [later for later, _ in comments[place : place + 1]]
         return min(ends)
 
-    def _read(self, entry: Comment, directives: list[Directive]) -> list[Declaration]:
+    def _read(self, entry: Comment, directives: list[Directive]) -> list[UserDeclaration]:
         line = " ".join(entry.text.string.split())
         found = _DIRECTIVE.fullmatch(line)
         if found is None:
@@ -155,25 +157,25 @@ class Declared:
             self._covering[index] = [batch for batch in near if batch.section.covers(block.place, names)]
         return self._covering[index]
 
-    def find(self, name: Name, passage: Passage) -> Declaration | None:
-        general: list[Declaration] = []
-        local: list[Declaration] = []
+    def find(self, name: Name, passage: Passage) -> UserDeclaration | None:
+        general: list[UserDeclaration] = []
+        local: list[UserDeclaration] = []
         for batch in self._batches_at(passage.index, passage.block):
             if name in batch.by_name:
                 is_general = batch.section.label is None and batch.section.lines is None
                 (general if is_general else local).append(batch.by_name[name])
-        comments: Sequence[tuple[int, Declaration]] = self._commented.get(name, ())
+        comments: Sequence[tuple[int, UserDeclaration]] = self._commented.get(name, ())
         latest = bisect_left(comments, passage.index, key=lambda entry: entry[0])
         ranked = (*general, *(declaration for _, declaration in comments[max(0, latest - 1) : latest]), *local)
         return ranked[-1] if ranked else None
 
-    def about(self, texts: Sequence[str], passage: Passage) -> list[Declaration]:
+    def about(self, texts: Sequence[str], passage: Passage) -> list[UserDeclaration]:
         """The declarations that the texts rest on, and then the assumptions about any of those names."""
 
         def line_of(name: Name) -> str | None:
             return declaration.line if (declaration := self.find(name, passage)) else None
 
-        def closure(texts: Sequence[str]) -> list[Declaration]:
+        def closure(texts: Sequence[str]) -> list[UserDeclaration]:
             return list(filter(None, (self.find(name, passage) for name in self._index.closure(texts, line_of))))
 
         if not self.declarations:
@@ -187,7 +189,7 @@ class Declared:
     def has_patterns(self) -> bool:
         return any(re.search(r":\s*patterns?\b", declaration.line) for declaration in self.declarations)
 
-    def assumptions(self, passage: Passage) -> list[Declaration]:
+    def assumptions(self, passage: Passage) -> list[UserDeclaration]:
         found = [each for batch in self._batches_at(passage.index, passage.block) for each in batch.assumptions]
         return found + [declaration for reach, declaration in self._assumed if passage.index in reach]
 

@@ -17,7 +17,7 @@ from eqcheck.documents.context.formulas.terms import Form
 from eqcheck.documents.context.task import Description
 from eqcheck.documents.context.text.cues import Cue
 from eqcheck.documents.context.text.passages import Passage
-from eqcheck.documents.context.text.statements import Statement
+from eqcheck.documents.context.text.statements import DisplayedStatement
 from eqcheck.documents.text import Place
 from eqcheck.symbolic.declarations.sets import number_set
 from eqcheck.symbolic.latex.names import plain_text
@@ -86,7 +86,7 @@ def is_a_name(text: str) -> bool:
     return term.form is Form.NAME or bool(subject and subject[0].form is Form.NAME and "sqrt" in subject[1])
 
 
-def traits_in(statement: Statement) -> Iterator[Trait]:
+def traits_in(statement: DisplayedStatement) -> Iterator[Trait]:
     r"""From `A \in \mathbb{R}^{m \times n}`, `\lambda > 0` and `0 < p < 1`. The set may end a chain."""
     if not statement.signs:
         return
@@ -106,7 +106,7 @@ def traits_in(statement: Statement) -> Iterator[Trait]:
         yield from (found._replace(written=text) for text in listed(first) if is_a_name(text))
 
 
-def traits_around(statement: Statement) -> Iterator[Trait]:
+def traits_around(statement: DisplayedStatement) -> Iterator[Trait]:
     r"""From "the $n \times p$ design matrix $X$" and "$\Sigma$ is positive definite"."""
     passage = statement.passage
     names = [text for text in listed(statement.members[0].text.string) if is_a_name(text)]
@@ -150,7 +150,7 @@ class Descriptions:
         self.evidence: dict[str, tuple[str, Place]] = {}
         """For each declaration that has been guessed, the words that it first came from."""
 
-    def add(self, trait: Trait, statement: Statement) -> None:
+    def add(self, trait: Trait, statement: DisplayedStatement) -> None:
         name, passage, cues = declared_name(trait.written), statement.passage, statement.cues
         is_passing = cues & (Cue.PASSES | Cue.DISPUTES) and not trait.rows and trait.evidence == f"${statement}$"
         if name is not None and not is_passing and not (name.is_constant and trait.kind in (*SQUARE_KINDS, "matrix")):

@@ -8,24 +8,24 @@ from functools import cached_property
 
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.rewriting import subject_of
-from eqcheck.documents.context.formulas.terms import NAMED, OPERATORS, Form, Term, quantities
+from eqcheck.documents.context.formulas.terms import NAMED, OPERATORS, Form, TextTerm, quantities
 from eqcheck.documents.context.task import Footing, Hypothesis
 from eqcheck.documents.context.text.cues import Cue
-from eqcheck.documents.context.text.statements import INEQUALITIES, PROPORTIONAL, Member, Statement
+from eqcheck.documents.context.text.statements import INEQUALITIES, PROPORTIONAL, DisplayedStatement, Side
 from eqcheck.symbolic.latex.statements import DEFINING
 
 Position = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
-    left: Member
+class Assertion:
+    left: Side
     sign: str
-    right: Member
-    statement: Statement
+    right: Side
+    statement: DisplayedStatement
 
     @cached_property
-    def sides(self) -> tuple[Term, Term]:
+    def sides(self) -> tuple[TextTerm, TextTerm]:
         return self.left.term, self.right.term
 
     @cached_property
@@ -58,11 +58,11 @@ class Entry:
         return Hypothesis(left, self.sign, right, footing, is_distant, is_near, is_reversed, functions)
 
 
-def _is_atom(term: Term) -> bool:
+def _is_atom(term: TextTerm) -> bool:
     return term.core.form in (*NAMED, *OPERATORS) or (term.core.head == "log" and subject_of(term) is not None)
 
 
-def rules_in(statement: Statement, end: int | None = None) -> Iterator[Entry]:
+def rules_in(statement: DisplayedStatement, end: int | None = None) -> Iterator[Assertion]:
     """Of a chain of equalities up to member `end`: the first member has the others as its values, the last one first.
 
     Any other member that is a single name, call or operator has the two ends as its values.
@@ -78,10 +78,10 @@ def rules_in(statement: Statement, end: int | None = None) -> Iterator[Entry]:
         for left, right in pairs:
             is_listing = right.term.form is Form.LIST or right.term.core.head == r"\dots"
             if left.term.free and left.term.key not in right.term.keys and not is_listing:
-                yield Entry(left, sign, right, statement)
+                yield Assertion(left, sign, right, statement)
 
 
-def _runs(statement: Statement, end: int | None) -> Iterator[tuple[Sequence[Member], str]]:
+def _runs(statement: DisplayedStatement, end: int | None) -> Iterator[tuple[Sequence[Side], str]]:
     """Each longest run of equal members; and the first member with those that it is only proportional to."""
     members, signs = statement.members[: None if end is None else end + 1], statement.signs[:end]
     start = 0
@@ -95,22 +95,22 @@ def _runs(statement: Statement, end: int | None) -> Iterator[tuple[Sequence[Memb
         yield (members[0], *members[relations.index(PROPORTIONAL) + 1 :]), PROPORTIONAL
 
 
-def constraints_in(statement: Statement) -> Iterator[Entry]:
+def constraints_in(statement: DisplayedStatement) -> Iterator[Assertion]:
     """The relations that do more than give a name its value."""
     for run, sign in _runs(statement, None):
         first, last = run[0], run[-1]
         subject = subject_of(first.term)
         restricts = not _is_worked_out(run) or statement.cues & (Cue.DEMANDS | Cue.INTRODUCES)
         if sign == "=" and (subject is None or subject[0].key in last.term.keys) and restricts:
-            yield Entry(first, sign, last, statement)
+            yield Assertion(first, sign, last, statement)
         if sign == "=" and len(run) > 2 and not last.term.free:
-            yield Entry(run[-2], sign, last, statement)
+            yield Assertion(run[-2], sign, last, statement)
     for left, sign_, right in zip(statement.members, statement.signs, statement.members[1:], strict=False):
         if sign_.relation in INEQUALITIES and left.text.string:
-            yield Entry(left, sign_.relation, right, statement)
+            yield Assertion(left, sign_.relation, right, statement)
 
 
-def _is_worked_out(run: Sequence[Member]) -> bool:
+def _is_worked_out(run: Sequence[Side]) -> bool:
     """Whether a chain, or a formula in the same names, works out its first member, and so restricts nothing."""
     first, last = run[0].term, run[-1].term
     if not last.free or not first.free or last.core.form is Form.NAME:

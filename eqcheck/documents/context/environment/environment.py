@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from eqcheck.documents.context.environment.background import Signature, densities_in, signature_of
 from eqcheck.documents.context.environment.beliefs import Beliefs
 from eqcheck.documents.context.environment.conventions import conventions, density_of
-from eqcheck.documents.context.environment.declared import Declared
+from eqcheck.documents.context.environment.declared import UserDeclarations
 from eqcheck.documents.context.environment.descriptions import Descriptions, traits_around, traits_in
 from eqcheck.documents.context.environment.hypotheses import Hypotheses
 from eqcheck.documents.context.environment.laws import traits_of_laws
@@ -18,14 +18,14 @@ from eqcheck.documents.context.formulas.rewriting import subject_of
 from eqcheck.documents.context.formulas.terms import Form
 from eqcheck.documents.context.task import Footing, Hypothesis
 from eqcheck.documents.context.text.passages import passages
-from eqcheck.documents.context.text.statements import DISTRIBUTED, Statement, statements_of
+from eqcheck.documents.context.text.statements import DISTRIBUTED, DisplayedStatement, statements_of
 from eqcheck.documents.model import Display, Document
 
 
 @dataclass(frozen=True)
 class Environment:
-    statements: list[Statement]
-    declared: Declared
+    statements: list[DisplayedStatement]
+    declared: UserDeclarations
     descriptions: Descriptions
     beliefs: Beliefs
     hypotheses: Hypotheses
@@ -33,20 +33,20 @@ class Environment:
     """By the base of the name that they are about."""
     ranges: dict[str, str]
     """The range that each index letter has when it is first given one."""
-    uses: dict[Name, list[Statement]]
+    uses: dict[Name, list[DisplayedStatement]]
     """The statements that mention each name, in order."""
     densities: frozenset[Signature]
     """Every one that the document writes."""
 
     @staticmethod
     def of(document: Document) -> Environment:
-        declared = Declared(document)
+        declared = UserDeclarations(document)
         readable = [
             each for each in passages(document.blocks) if not (isinstance(each.block, Display) and each.block.fault)
         ]
         statements = statements_of(readable, declared.has_patterns)
         descriptions = Descriptions()
-        uses: dict[Name, list[Statement]] = {}
+        uses: dict[Name, list[DisplayedStatement]] = {}
         ranges: dict[str, str] = {}
         for statement in statements:
             for source in (statement, *statement.premises):
@@ -70,7 +70,7 @@ class Environment:
         )
 
 
-def _ranges_of_sums(statement: Statement) -> dict[str, str]:
+def _ranges_of_sums(statement: DisplayedStatement) -> dict[str, str]:
     folds = (term for member in statement.members if Form.FOLD in member.term.forms for term in member.term.walk())
     return {
         fold.variables[0].base: f"{fold.parts[0].key}..{fold.parts[1].text.strip()}"

@@ -8,8 +8,8 @@ from eqcheck.documents.context.environment.descriptions import Trait, is_a_name
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.parser import is_named_law
 from eqcheck.documents.context.formulas.rewriting import arguments_of
-from eqcheck.documents.context.formulas.terms import Form, Term
-from eqcheck.documents.context.text.statements import DISTRIBUTED, Statement
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
+from eqcheck.documents.context.text.statements import DISTRIBUTED, DisplayedStatement
 from eqcheck.symbolic.distributions import spelled
 from eqcheck.symbolic.tree.nodes import Kind
 
@@ -18,7 +18,7 @@ _SIGNED = (Kind.POSITIVE, Kind.NONNEGATIVE, Kind.SPD, Kind.PSD)
 _POINTS = {"gamma": "positive", "inverse gamma": "positive", "beta": "interval(0, 1)", "Wishart": "spd"}
 
 
-def traits_of_laws(statement: Statement) -> Iterator[Trait]:
+def traits_of_laws(statement: DisplayedStatement) -> Iterator[Trait]:
     for member, sign in zip(statement.members, (None, *statement.signs), strict=False):
         is_law = sign is not None and sign.spelled == DISTRIBUTED
         for term in member.term.walk():
@@ -31,7 +31,7 @@ def traits_of_laws(statement: Statement) -> Iterator[Trait]:
                     yield Trait(written.text, statement.passage, kind, evidence=f"${' '.join(term.text.split())}$")
 
 
-def _kinds(call: Term, name: Name, is_law: bool) -> Iterator[tuple[Term, str]]:
+def _kinds(call: TextTerm, name: Name, is_law: bool) -> Iterator[tuple[TextTerm, str]]:
     """A density has its point before a semicolon or a bar, and a law has none."""
     has_point = call.parts[0].signs[1:2] in ((";",), (r"\mid",))
     parameters = arguments_of(call)[has_point:]
@@ -51,11 +51,11 @@ def _kinds(call: Term, name: Name, is_law: bool) -> Iterator[tuple[Term, str]]:
             yield written, _PARAMETERS[meaning]
 
 
-def _uninverted(term: Term) -> Term:
+def _uninverted(term: TextTerm) -> TextTerm:
     return term.parts[0].core if term.head == "^" and term.parts[1].text.strip() == "-1" else term
 
 
-def _metrics(term: Term) -> Iterator[tuple[Term, str]]:
+def _metrics(term: TextTerm) -> Iterator[tuple[TextTerm, str]]:
     """The matrix of a Mahalanobis distance, `v^T S^{-1} v`, is a covariance."""
     factors = [factor.core for factor in term.factors()] if term.is_plain_product else []
     for first, middle, last in zip(factors, factors[1:], factors[2:], strict=False):

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from eqcheck.documents.context.formulas.parser import is_law
 from eqcheck.documents.context.formulas.rewriting import arguments_of
-from eqcheck.documents.context.formulas.terms import Form, Term
-from eqcheck.documents.context.text.statements import DISTRIBUTED, Member, Statement
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
+from eqcheck.documents.context.text.statements import DISTRIBUTED, DisplayedStatement, Side
 from eqcheck.documents.text import Text
 
 _NORMAL = ("N", "MVN", "Normal")
 
 
-def stated_moments(statement: Statement) -> Iterator[tuple[Member, Member]]:
+def stated_moments(statement: DisplayedStatement) -> Iterator[tuple[Side, Side]]:
     r"""Each moment with its value, from a law or from a density such as `p(w | D) = \mathcal{N}(w; m, S)`."""
     first, last = statement.members[0], statement.members[-1]
     subject, law = first.term.core, last.term.core
@@ -35,7 +35,7 @@ def stated_moments(statement: Statement) -> Iterator[tuple[Member, Member]]:
         yield _respelled(first, f"{operator}[{quantity.text}]"), _respelled(last, value.text)
 
 
-def stated_law(statement: Statement) -> tuple[Member, Member] | None:
+def stated_law(statement: DisplayedStatement) -> tuple[Side, Side] | None:
     r"""The two sides of `y | x \sim N(m, v)`, as it stands or from `p(y | x) = N(y; m, v)`."""
     first, last = statement.members[0], statement.members[-1]
     if statement.first_sign == DISTRIBUTED:
@@ -53,19 +53,19 @@ def stated_law(statement: Statement) -> tuple[Member, Member] | None:
     return _respelled(first, quantity.text), _respelled(last, named)
 
 
-def _respelled(member: Member, text: str) -> Member:
+def _respelled(member: Side, text: str) -> Side:
     return member._replace(text=Text.standing_for(text, None))
 
 
-def has_unclear_spread(law: Term) -> bool:
+def has_unclear_spread(law: TextTerm) -> bool:
     """Whether it is a normal law whose last parameter is a small letter: a variance, a deviation or a precision."""
     spread = arguments_of(law)[-1].core if _is_normal(law) else law
     return spread is not law and spread.form is Form.NAME and spread.name is not None and not spread.name.is_capital
 
 
-def _is_normal(law: Term) -> bool:
+def _is_normal(law: TextTerm) -> bool:
     return law.form is Form.CALL and law.name is not None and law.name.glyph in _NORMAL
 
 
-def _variable_of(quantity: Term) -> Term:
+def _variable_of(quantity: TextTerm) -> TextTerm:
     return quantity.parts[0] if quantity.form is Form.LIST else quantity

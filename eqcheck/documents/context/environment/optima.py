@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 from eqcheck.documents.context.formulas.terms import Form
 from eqcheck.documents.context.text.cues import last_sentence
-from eqcheck.documents.context.text.statements import Member, Statement
+from eqcheck.documents.context.text.statements import DisplayedStatement, Side
 from eqcheck.documents.text import Text
 
 OPTIMISED = r"\text{ optimises }"
 _DIRECTION = re.compile(r"(min|max)(?:im|\}?_)", re.I)
 
 
-def objectives_in(statement: Statement) -> Iterator[tuple[Member, Member]]:
+def objectives_in(statement: DisplayedStatement) -> Iterator[tuple[Side, Side]]:
     """The variable and the objective of each member that opens with an optimum over one name."""
     for member in statement.members if not statement.passage.is_inline else ():
         optimum = member.term.summands()[0][2]
@@ -25,7 +25,7 @@ def objectives_in(statement: Statement) -> Iterator[tuple[Member, Member]]:
             yield member._replace(text=variable), member._replace(text=member.text[body.start :])
 
 
-def is_minimised(objective: Statement, optimum: Statement) -> bool | None:
+def is_minimised(objective: DisplayedStatement, optimum: DisplayedStatement) -> bool | None:
     """By the operators in the two, and the sentences that lead to them. None if they say neither, or both."""
     texts = (f"{last_sentence(each.passage.before)} {each}" for each in (objective, optimum))
     said = {word.lower() for text in texts for word in _DIRECTION.findall(text)}

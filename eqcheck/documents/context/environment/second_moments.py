@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from eqcheck.documents.context.formulas.degrees import degree_in
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.rewriting import arguments_of
-from eqcheck.documents.context.formulas.terms import Form, Term
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
 from eqcheck.documents.context.task import Footing, Hypothesis
 from eqcheck.documents.context.text.statements import DISTRIBUTED
 
@@ -18,7 +18,7 @@ _PARAMETERS = ("alpha", "beta", "gamma", "theta", "mu")
 _HIGHEST_DEGREE = {"E": 2, "Var": 1}
 
 
-def stand_in_law(sides: Sequence[Term], rules: Sequence[Hypothesis]) -> Hypothesis | None:
+def stand_in_law(sides: Sequence[TextTerm], rules: Sequence[Hypothesis]) -> Hypothesis | None:
     """Only for a single variable: laws of their own would make several independent."""
     firm = [each for each in rules if each.footing is not Footing.UNSURE]
     stated = [(each, name) for each in firm if (name := _variable_of(each.sides[0]))]
@@ -38,7 +38,9 @@ def stand_in_law(sides: Sequence[Term], rules: Sequence[Hypothesis]) -> Hypothes
     return Hypothesis(str(variable), DISTRIBUTED, rf"\mathcal{{N}}({mean}, {values['Var'].right})", Footing.USUAL)
 
 
-def _others_are_constant(sides: Sequence[Term], variable: Name, definitions: Mapping[Name | None, Term]) -> bool:
+def _others_are_constant(
+    sides: Sequence[TextTerm], variable: Name, definitions: Mapping[Name | None, TextTerm]
+) -> bool:
     """Whether each other name in the moments is a usual letter for a parameter, or stands outside them too."""
     outside = {name for side in sides if Form.MOMENT not in side.forms for name in side.free}
     inside = [name for side in sides for name in sorted(side.free)]
@@ -48,11 +50,11 @@ def _others_are_constant(sides: Sequence[Term], variable: Name, definitions: Map
     return all(name.letter in _PARAMETERS for name in others)
 
 
-def _averaged(moment: Term) -> Term:
+def _averaged(moment: TextTerm) -> TextTerm:
     """Without what it is conditioned on."""
     return arguments_of(moment)[0]
 
 
-def _variable_of(moment: Term) -> Name | None:
+def _variable_of(moment: TextTerm) -> Name | None:
     is_plain = moment.form is Form.MOMENT and moment.head in _HIGHEST_DEGREE and _averaged(moment).form is Form.NAME
     return _averaged(moment).name if is_plain else None

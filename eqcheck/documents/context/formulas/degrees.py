@@ -6,10 +6,10 @@ import math
 from collections.abc import Mapping
 
 from eqcheck.documents.context.formulas.names import Name
-from eqcheck.documents.context.formulas.terms import Form, Term
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
 
 
-def degree_in(term: Term, variable: Name, definitions: Mapping[Name | None, Term]) -> float:
+def degree_in(term: TextTerm, variable: Name, definitions: Mapping[Name | None, TextTerm]) -> float:
     """With the definitions put in. It is infinite if the term is no polynomial in the variable."""
     if term.form is Form.NAME and term.name != variable and term.name in definitions:
         others = {name: value for name, value in definitions.items() if name != term.name}

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from eqcheck.documents.context.formulas.names import INDEX_LETTERS, Name
 from eqcheck.documents.context.formulas.parser import is_named_law
-from eqcheck.documents.context.formulas.terms import Form, Term
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
 
 # A set of forms is a mask of these bits. A name is never a row.
 SCALAR, VECTOR, ROW, MATRIX = 1, 2, 4, 8
@@ -42,7 +42,7 @@ def sort_of(name: Name, is_called: bool = False) -> Sort:
     return Sort(name.base, "entry" if is_entry else "member" if name.parts else "")
 
 
-def sorts_in(term: Term) -> Iterator[Sort]:
+def sorts_in(term: TextTerm) -> Iterator[Sort]:
     for part in term.walk():
         if part.name and part.form is not Form.DENSITY and not part.name.is_identity:
             yield sort_of(part.name, part.form is Form.CALL)
@@ -53,7 +53,7 @@ def array_form(sort: Sort) -> int:
     return MATRIX if Name(sort.base).is_capital else VECTOR
 
 
-def possible(term: Term, forms: Mapping[Sort, int], is_strict: bool = True) -> int:
+def possible(term: TextTerm, forms: Mapping[Sort, int], is_strict: bool = True) -> int:
     """The forms that the term can have, or 0 for none. A sort that `forms` lacks can have any."""
     if term.name is not None and term.form is not Form.DENSITY:
         return _of_name(term, term.name, forms, is_strict)
@@ -65,7 +65,7 @@ def possible(term: Term, forms: Mapping[Sort, int], is_strict: bool = True) -> i
     return _combined(term, parts, is_strict) if all(parts) else 0
 
 
-def _of_name(term: Term, name: Name, forms: Mapping[Sort, int], is_strict: bool) -> int:
+def _of_name(term: TextTerm, name: Name, forms: Mapping[Sort, int], is_strict: bool) -> int:
     if name.is_identity and term.form is Form.NAME:
         return SCALAR | MATRIX
     if (name.is_word and term.form is Form.NAME) or term.is_remainder:
@@ -79,7 +79,7 @@ def _of_name(term: Term, name: Name, forms: Mapping[Sort, int], is_strict: bool)
     return forms.get(sort_of(name, term.form is Form.CALL), ANY & ~ROW)
 
 
-def _combined(term: Term, parts: Sequence[int], is_strict: bool) -> int:
+def _combined(term: TextTerm, parts: Sequence[int], is_strict: bool) -> int:
     match term.form:
         case Form.GROUP | Form.LIST:
             return parts[0] if parts else ANY
@@ -113,7 +113,7 @@ def _table(rows: Sequence[str], cells: Sequence[int]) -> int:
     return ANY & ~SCALAR if len(cells) > 1 else ANY
 
 
-def _power(term: Term, parts: Sequence[int], is_strict: bool) -> int:
+def _power(term: TextTerm, parts: Sequence[int], is_strict: bool) -> int:
     base = parts[0]
     transposed = base & (SCALAR | MATRIX) | (ROW if base & VECTOR else 0) | (VECTOR if base & ROW else 0)
     if term.head == "'":
@@ -133,7 +133,7 @@ def _function(head: str, argument: int, is_strict: bool) -> int:
     return argument & SCALAR if is_strict else argument
 
 
-def _product(term: Term, parts: Sequence[int]) -> int:
+def _product(term: TextTerm, parts: Sequence[int]) -> int:
     if r"\otimes" in term.signs:
         return ANY
     if r"\odot" in term.signs or r"\circ" in term.signs:
@@ -158,7 +158,7 @@ def _times(closed: int, opened: int, factor: int) -> tuple[int, int]:
 
 
 def solve(
-    equations: Sequence[Sequence[Term]], beliefs: Mapping[Sort, int], trusts_bold: bool = False
+    equations: Sequence[Sequence[TextTerm]], beliefs: Mapping[Sort, int], trusts_bold: bool = False
 ) -> dict[Sort, int] | None:
     """A form for each sort, with which each equation's terms agree. One without a belief is a scalar if it can be.
 
@@ -189,12 +189,12 @@ def _options(sort: Sort, believed: int, keeps_bold: bool) -> list[int]:
     return list(dict.fromkeys((believed, *others, *[MATRIX] * (may_be_matrix or not keeps_bold))))
 
 
-def _fits(equations: Sequence[Sequence[Term]], forms: Mapping[Sort, int], is_strict: bool) -> bool:
+def _fits(equations: Sequence[Sequence[TextTerm]], forms: Mapping[Sort, int], is_strict: bool) -> bool:
     return all(reduce(and_, (possible(term, forms, is_strict) for term in terms)) for terms in equations)
 
 
 def _search(
-    equations: Sequence[Sequence[Term]], options: Mapping[Sort, Sequence[int]], is_strict: bool
+    equations: Sequence[Sequence[TextTerm]], options: Mapping[Sort, Sequence[int]], is_strict: bool
 ) -> dict[Sort, int] | None:
     sorts, tries = list(options), iter(range(_MOST_TRIES))
 
@@ -210,7 +210,7 @@ def _search(
     return extend({}) if _fits(equations, {}, is_strict) else None
 
 
-def evidence(term: Term) -> Iterator[tuple[Sort, int]]:
+def evidence(term: TextTerm) -> Iterator[tuple[Sort, int]]:
     """What the way a name is written says by itself: bold, transposed or inverted, or else below a fraction's bar.
 
     A prime transposes a capital that is a factor, and a member before a name.
@@ -234,13 +234,13 @@ def evidence(term: Term) -> Iterator[tuple[Sort, int]]:
             yield from ((sort, MATRIX) for sort in _bare(part.parts[0]) if array_form(sort) == MATRIX)
 
 
-def _primed_row(first: Term, second: Term) -> Iterator[Sort]:
+def _primed_row(first: TextTerm, second: TextTerm) -> Iterator[Sort]:
     r"""The `x_i` of `x_i' \beta`."""
     if first.form is Form.POWER and first.head == "'" and second.form is Form.NAME:
         yield from (sort for sort in _bare(first.parts[0]) if sort.role == "member" and array_form(sort) == VECTOR)
 
 
-def _bare(term: Term) -> Iterator[Sort]:
+def _bare(term: TextTerm) -> Iterator[Sort]:
     core = term.core
     if core.name and core.form in (Form.NAME, Form.CALL) and not core.name.is_identity:
         yield sort_of(core.name, core.form is Form.CALL)

@@ -42,7 +42,7 @@ def may_mean(declared: Name, name: Name) -> bool:
     return declared.covers(name) or declared.contains(name)
 
 
-class Index:
+class NameIndex:
     """Declared names by their base."""
 
     def __init__(self, names: Iterable[Name]) -> None:

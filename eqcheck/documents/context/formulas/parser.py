@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import Any
 
 from eqcheck.documents.context.formulas.names import DENSITY_LETTERS, Name, items_of, name_of
-from eqcheck.documents.context.formulas.terms import Form, Slice, Term
+from eqcheck.documents.context.formulas.terms import Form, Slice, TextTerm
 from eqcheck.symbolic import distributions
 from eqcheck.symbolic.errors import Span
 from eqcheck.symbolic.functions import FUNCTIONS
@@ -51,28 +51,28 @@ _BUILT_IN = (r"\Gamma", "O", "o", r"\mathcal{O}", r"\mathrm{KL}")
 _LONGEST_WORD = 12
 
 
-def term_of(text: str, functions: tuple[str, ...] = ()) -> Term:
+def term_of(text: str, functions: tuple[str, ...] = ()) -> TextTerm:
     """`functions` has the letters that are known to be applied to a bracket after them, and not multiplied by it."""
     return _parsed(text, tuple(base for base in functions if base.rstrip("}").rpartition("{")[2] in text))
 
 
 @lru_cache(maxsize=REMEMBERED)
-def _parsed(text: str, functions: tuple[str, ...]) -> Term:
+def _parsed(text: str, functions: tuple[str, ...]) -> TextTerm:
     items = items_of(text)
     whole = Slice(text, 0, len(text))
     if not items:
-        return Term(Form.UNKNOWN, " ".join(text.split()), gaps=(whole,), origin=whole, is_verbatim=True)
+        return TextTerm(Form.UNKNOWN, " ".join(text.split()), gaps=(whole,), origin=whole, is_verbatim=True)
     return _Parser(text, functions).listed(items)
 
 
-def respelled(term: Term, text: str) -> Term:
+def respelled(term: TextTerm, text: str) -> TextTerm:
     """The term of a text that is made from this term's."""
     return term_of(
         text, tuple(sorted({part.name.base for part in term.walk() if part.form is Form.CALL and part.name}))
     )
 
 
-def is_law(term: Term) -> bool:
+def is_law(term: TextTerm) -> bool:
     """For a term that stands where a law would, so that a plain `N` is the normal one."""
     return term.form is Form.CALL and term.name is not None and (term.name.base == "N" or is_named_law(term.name))
 
@@ -134,19 +134,19 @@ class _Parser:
     def __init__(self, source: str, functions: tuple[str, ...]) -> None:
         self.source, self.functions = source, functions
 
-    def term(self, form: Form, head: str, span: Span, parts: Sequence[Term] = (), **more: Any) -> Term:
+    def term(self, form: Form, head: str, span: Span, parts: Sequence[TextTerm] = (), **more: Any) -> TextTerm:
         origins = [part.origin for part in parts if part.origin]
         edges = [span.start, *(edge for origin in origins for edge in origin[1:]), span.end]
         gaps = tuple(Slice(self.source, *pair) for pair in zip(edges[::2], edges[1::2], strict=True))
         if len(origins) < len(parts) or any(gap.start > gap.end for gap in gaps):
             # Parts that share their text, as the characters of a Unicode fraction do, cannot be replaced.
             return self.unknown(span)
-        return Term(form, head, tuple(parts), gaps, origin=Slice(self.source, *span), is_verbatim=True, **more)
+        return TextTerm(form, head, tuple(parts), gaps, origin=Slice(self.source, *span), is_verbatim=True, **more)
 
-    def unknown(self, span: Span) -> Term:
+    def unknown(self, span: Span) -> TextTerm:
         return self.term(Form.UNKNOWN, "".join(self.source[span.start : span.end].split()), span)
 
-    def listed(self, items: Items) -> Term:
+    def listed(self, items: Items) -> TextTerm:
         signs = [text_of(item) for item in items if text_of(item) in _SEPARATORS]
         if not signs:
             return self.summed(items)
@@ -154,7 +154,7 @@ class _Parser:
         parts = [self.summed(part) for _, part in pairs]
         return self.term(Form.LIST, "".join(signs), span_of(items), parts, signs=tuple(sign for sign, _ in pairs))
 
-    def summed(self, items: Items) -> Term:
+    def summed(self, items: Items) -> TextTerm:
         signs, runs = ["+"], [list[Item]()]
         held_until = 0
         for place, item in enumerate(items):
@@ -177,8 +177,8 @@ class _Parser:
         form = Form.UNKNOWN if any(part.head == r"\dots" for part in parts) else Form.SUM
         return self.term(form, "sum", span_of(items), parts, signs=tuple(signs))
 
-    def product(self, items: Items) -> Term:
-        parts: list[Term] = []
+    def product(self, items: Items) -> TextTerm:
+        parts: list[TextTerm] = []
         signs: list[str] = []
         sign, place, is_known = "", 0, True
         while place < len(items):
@@ -201,7 +201,7 @@ class _Parser:
         form = Form.PRODUCT if is_known else Form.UNKNOWN
         return self.term(form, "product", span_of(items), parts, signs=tuple(signs))
 
-    def factor(self, items: Items, place: int) -> tuple[Term, int]:
+    def factor(self, items: Items, place: int) -> tuple[TextTerm, int]:
         """The factor that starts at `place`, and where the next one does."""
         item, last = self._joined(items, place)
         base, word, rest = base_of(item), _word(item), items[last + 1 :]
@@ -234,7 +234,7 @@ class _Parser:
                 found = whole, last
         return found
 
-    def _number(self, items: Items, place: int) -> tuple[Term, int]:
+    def _number(self, items: Items, place: int) -> tuple[TextTerm, int]:
         def is_digit(item: Item) -> bool:
             base = base_of(item)
             return isinstance(base, Token) and (base.kind == "digit" or base.text == ".")
@@ -249,7 +249,7 @@ class _Parser:
         number = self.term(Form.NUMBER, plain_text(run) + (font if font in ("bb", "bold") else ""), span_of(run))
         return self._raised(number, items[end - 1], span_of(items[place:end])), end
 
-    def _integral(self, items: Items, place: int) -> tuple[Term, int]:
+    def _integral(self, items: Items, place: int) -> tuple[TextTerm, int]:
         sign = items[place]
         start, end = _integral_end(items, place) or (len(items), len(items))
         if start == place + 1:
@@ -275,7 +275,7 @@ class _Parser:
         is_mean = text == r"\E" or (text == "E" and (font in UPRIGHT or has_measure or _bracket(rest[0]) is not None))
         return Form.MOMENT if is_mean else None
 
-    def _applied(self, form: Form, operator: Item, rest: Items, place: int) -> tuple[Term, int]:
+    def _applied(self, form: Form, operator: Item, rest: Items, place: int) -> tuple[TextTerm, int]:
         head, below = plain_text((operator,), fonts=True), subscript_of(operator)
         if form is Form.MOMENT:
             head = _VARIANCE.sub("Var", _MEAN.sub("E", head))
@@ -303,7 +303,7 @@ class _Parser:
         term = self.term(form, head, span, [*limits, body], variables=variables)
         return term, place + len(rest)
 
-    def _limits(self, fold: Item) -> list[Term]:
+    def _limits(self, fold: Item) -> list[TextTerm]:
         """Those of a sum from `i = a` to `b`, if the lower one is written first."""
         below, above = subscript_of(fold), superscripts_of(fold)
         if len(below) < 3 or text_of(below[1]) != "=" or len(above) != 1 or not spelling(below[0]):
@@ -311,7 +311,7 @@ class _Parser:
         is_in_order = below[-1].span.end <= above[0][0].span.start
         return [self.listed(below[2:]), self.listed(above[0])] if is_in_order else []
 
-    def _function(self, item: Item, rest: Items, place: int) -> tuple[Term, int]:
+    def _function(self, item: Item, rest: Items, place: int) -> tuple[TextTerm, int]:
         head = _FUNCTION_WORDS[_word(item)].removesuffix("b") + plain_text((item,)).lstrip("\\")[len(_word(item)) :]
         if (bracket := _bracket(rest[0])) and bracket.items:
             span = Span(item.span.start, base_of(rest[0]).span.end)
@@ -327,7 +327,7 @@ class _Parser:
         head += "?" if form is Form.UNKNOWN else ""
         return self.term(form, head, span_of((item, *operand)), [argument]), place + len(operand)
 
-    def _call(self, item: Item, following: Item, is_italic: bool) -> Term | None:
+    def _call(self, item: Item, following: Item, is_italic: bool) -> TextTerm | None:
         """`f(x)`, `g(x, y)` and `p(y|x)` are calls, and `a(b + c)` is left for the reader to decide."""
         bracket = _bracket(following)
         name = Name(r"\mathrm{Pr}") if _word(item) == "Pr" else _name_at(item)
@@ -348,7 +348,7 @@ class _Parser:
         call = self.term(form, f"{name}{powers}", span, [arguments], name=name, is_built_in=is_built_in)
         return self._raised(call, following, span_of((item, following)))
 
-    def _derivative(self, item: Item, rest: Items) -> tuple[Term, int] | None:
+    def _derivative(self, item: Item, rest: Items) -> tuple[TextTerm, int] | None:
         """A derivative written as a fraction, and how many of the items after it are its operand."""
         if not isinstance(item, Command) or item.name != r"\frac" or not all(item.args):
             return None
@@ -364,7 +364,7 @@ class _Parser:
         span = span_of((item, *rest))
         return self.term(Form.DERIVATIVE, head, span, [self.product(rest)], variables=variables), len(rest)
 
-    def _scripted(self, item: Item, is_unusual: bool) -> Term:
+    def _scripted(self, item: Item, is_unusual: bool) -> TextTerm:
         spelled = spelling(item)
         if spelled is None:
             return self._raised(self._primary(base_of(item)), item, item.span)
@@ -374,10 +374,10 @@ class _Parser:
         if not spelled.superscripts:
             return self.term(Form.NAME, str(name), item.span, name=name, is_unusual=is_unusual)
         # In `\sigma^2_1` the name is no stretch of the text.
-        term = Term(Form.NAME, str(name), gaps=(spelled.name,), name=name, is_unusual=is_unusual)
+        term = TextTerm(Form.NAME, str(name), gaps=(spelled.name,), name=name, is_unusual=is_unusual)
         return self._powers(term, spelled.superscripts, item.span)
 
-    def _raised(self, term: Term, item: Item, span: Span) -> Term:
+    def _raised(self, term: TextTerm, item: Item, span: Span) -> TextTerm:
         """The term under the item's scripts."""
         if not isinstance(item, Scripted):
             return term
@@ -387,19 +387,19 @@ class _Parser:
         is_norm_or_ones = term.form is Form.NUMBER or term.head == r"\|"
         return self.term(Form.FENCE if is_norm_or_ones else Form.UNKNOWN, scripts, span, [term])
 
-    def _powers(self, term: Term, scripts: Sequence[Items], span: Span) -> Term:
+    def _powers(self, term: TextTerm, scripts: Sequence[Items], span: Span) -> TextTerm:
         for script in scripts:
             spelled = plain_text(script)
             if spelled in ("T", r"\top", "'"):
                 gaps = ("{", "}'" if spelled == "'" else f"}}^{{{spelled}}}")
-                term = Term(Form.POWER, "'" if spelled == "'" else "T", (term,), gaps)
+                term = TextTerm(Form.POWER, "'" if spelled == "'" else "T", (term,), gaps)
             elif spelled in ("-T", r"-\top"):
-                term = Term(Form.POWER, "-T", (term,), ("{", rf"}}^{{{spelled}}}"))
+                term = TextTerm(Form.POWER, "-T", (term,), ("{", rf"}}^{{{spelled}}}"))
             else:
-                term = Term(Form.POWER, "^", (term, self.listed(script)), ("{", "}^{", "}"))
+                term = TextTerm(Form.POWER, "^", (term, self.listed(script)), ("{", "}^{", "}"))
         return replace(term, origin=Slice(self.source, *span), is_verbatim=True)
 
-    def _primary(self, item: Item) -> Term:
+    def _primary(self, item: Item) -> TextTerm:
         match item:
             case Fenced(opening, _, inside) if inside:
                 inner = self.listed(inside)

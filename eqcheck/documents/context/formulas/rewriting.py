@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.parser import REMEMBERED, respelled
-from eqcheck.documents.context.formulas.terms import NAMED, Form, Term, product_of, rewritten, sum_of
+from eqcheck.documents.context.formulas.terms import NAMED, Form, TextTerm, product_of, rewritten, sum_of
 from eqcheck.symbolic.errors import Unreadable
 from eqcheck.symbolic.latex.markup import tokenize
 
@@ -27,12 +27,12 @@ _APPLIED = (Form.CALL, Form.DENSITY)
 _INVERSES = {"^<-1>": "{(@)}^{-1}", "^<2>": r"\sqrt{@}", "T": r"{(@)}^\top", "log": r"\exp(@)"}
 
 
-class Rule(NamedTuple):
-    pattern: Term
-    value: Term
+class RewriteRule(NamedTuple):
+    pattern: TextTerm
+    value: TextTerm
 
 
-class Index(NamedTuple):
+class ShiftedIndex(NamedTuple):
     """`t - 1`, or a number, which has no letter."""
 
     letter: str
@@ -45,7 +45,7 @@ class Index(NamedTuple):
 
 
 @lru_cache(maxsize=REMEMBERED)
-def subject_of(left: Term) -> tuple[Term, str] | None:
+def subject_of(left: TextTerm) -> tuple[TextTerm, str] | None:
     r"""The name or call that `left` is, or is solved for at a glance, and its value with `@` for that of `left`."""
     left = left.core
     if left.form in NAMED:
@@ -56,7 +56,7 @@ def subject_of(left: Term) -> tuple[Term, str] | None:
     return (left.parts[0].core, _INVERSES[operation]) if operation in _INVERSES else None
 
 
-def rules_for(left: Term, right: Term, term: Term) -> Iterator[Rule]:
+def rules_for(left: TextTerm, right: TextTerm, term: TextTerm) -> Iterator[RewriteRule]:
     """What the equation `left = right` says of parts of the term."""
     if left.bases.isdisjoint(term.bases):
         return
@@ -67,13 +67,13 @@ def rules_for(left: Term, right: Term, term: Term) -> Iterator[Rule]:
 
 
 @lru_cache(maxsize=8 * REMEMBERED)
-def applies(left: Term, right: Term, term: Term) -> bool:
+def applies(left: TextTerm, right: TextTerm, term: TextTerm) -> bool:
     return next(rules_for(left, right, term), None) is not None or (
         left.form is Form.CALL and is_differentiated(left, term)
     )
 
 
-def is_differentiated(function: Term, side: Term) -> bool:
+def is_differentiated(function: TextTerm, side: TextTerm) -> bool:
     r"""As in `f'(a)`, `\nabla f(a)` and `\nabla f`, where the derivative is taken before the argument is put in."""
     if function.name is None or function.name.base not in side.bases or not is_function_head(function):
         return False
@@ -93,21 +93,21 @@ def is_differentiated(function: Term, side: Term) -> bool:
     return False
 
 
-def _instances(left: Term, right: Term, term: Term) -> Iterator[Rule]:
+def _instances(left: TextTerm, right: TextTerm, term: TextTerm) -> Iterator[RewriteRule]:
     if not (left.name.base in term.bases if left.name else left.bases <= term.bases):
         return
     if occurs(left, term):
-        yield Rule(left, right)
+        yield RewriteRule(left, right)
     for candidate in term.by_kind.get(left.name.base if left.name else left.form, ()):
         if left.form is Form.CALL and candidate.form is Form.NAME and candidate.name == left.name:
             # An error `e(k)` leaves `e^x` what it is.
             if not (left.name and left.name.is_constant):
-                yield Rule(candidate, right)
+                yield RewriteRule(candidate, right)
         elif _is_like(left, candidate) and (value := _value_at(left, right, candidate)) is not None:
-            yield Rule(candidate, value)
+            yield RewriteRule(candidate, value)
 
 
-def _is_like(left: Term, candidate: Term) -> bool:
+def _is_like(left: TextTerm, candidate: TextTerm) -> bool:
     if candidate.form is not left.form or candidate.key == left.key or len(candidate.parts) != len(left.parts):
         return False
     if left.name and candidate.name:
@@ -118,7 +118,7 @@ def _is_like(left: Term, candidate: Term) -> bool:
 
 
 @lru_cache(maxsize=REMEMBERED)
-def _value_at(left: Term, right: Term, candidate: Term) -> Term | None:
+def _value_at(left: TextTerm, right: TextTerm, candidate: TextTerm) -> TextTerm | None:
     """The right side for the candidate's indices and arguments, if it differs from the left side in nothing else."""
     if shifts := _index_shifts(left, right, candidate):
         left = respelled(left, _reindexed(left.text, shifts))
@@ -141,22 +141,22 @@ def _value_at(left: Term, right: Term, candidate: Term) -> Term | None:
     return with_values(right, values)
 
 
-def with_values(term: Term, values: Mapping[str, Term]) -> Term:
+def with_values(term: TextTerm, values: Mapping[str, TextTerm]) -> TextTerm:
     """With all the values put in at once, each for the parts that have its key."""
     return rewritten(term, lambda part: values[part.key].in_place_of(part) if part.key in values else None)
 
 
-def arguments_of(call: Term) -> tuple[Term, ...]:
+def arguments_of(call: TextTerm) -> tuple[TextTerm, ...]:
     inside = call.parts[0]
     return inside.parts if inside.form is Form.LIST else (inside,)
 
 
-def is_function_head(term: Term) -> bool:
+def is_function_head(term: TextTerm) -> bool:
     r"""Whether it is a call whose arguments are distinct names, or squares such as `\sigma^2`."""
     return term.form is Form.CALL and _has_parameters(term)
 
 
-def _is_same_density(defined: Term, other: Term) -> bool:
+def _is_same_density(defined: TextTerm, other: TextTerm) -> bool:
     r"""`p(y | \hat\theta)` and `p(y | 2 a)` are `p(y | \theta)` at other values, but `p(y | x)` is another density."""
     pairs = zip(arguments_of(defined), arguments_of(other), strict=True)
     names = ((old.core.name, new.core.name) for old, new in pairs)
@@ -167,7 +167,7 @@ def _is_same_density(defined: Term, other: Term) -> bool:
     return are_kin and defined.parts[0].signs == other.parts[0].signs and "=" not in other.parts[0].signs
 
 
-def _has_parameters(term: Term) -> bool:
+def _has_parameters(term: TextTerm) -> bool:
     subjects = [subject_of(argument) for argument in arguments_of(term)]
     names = {subject[0].name for subject in subjects if subject and subject[0].form is Form.NAME}
     return len(names) == len(subjects)
@@ -179,42 +179,42 @@ def _slots(name: Name) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _index(text: str) -> Index | None:
+def _index(text: str) -> ShiftedIndex | None:
     found = _INDEX.fullmatch(text)
-    return Index(found[1] or "", int(found[2] or 0)) if found and text else None
+    return ShiftedIndex(found[1] or "", int(found[2] or 0)) if found and text else None
 
 
 @lru_cache(maxsize=REMEMBERED)
-def _indices_in(term: Term) -> frozenset[str]:
+def _indices_in(term: TextTerm) -> frozenset[str]:
     letters = {index.letter for name in term.names for slot in _slots(name) if (index := _index(slot))}
     limits = (limit for part in term.walk() if part.form is Form.FOLD for limit in part.parts[:-1])
     letters |= {name.base for limit in limits for name in limit.free if not name.parts}
     return frozenset(letters & _INDICES | ({name.base for name in term.free if not name.parts} & _RUNNING))
 
 
-def _index_shifts(left: Term, right: Term, candidate: Term) -> dict[str, Index]:
+def _index_shifts(left: TextTerm, right: TextTerm, candidate: TextTerm) -> dict[str, ShiftedIndex]:
     """What each index of the left side would have to be. Only an index that the right side uses can vary."""
     used = _indices_in(right)
-    shifts: dict[str, Index] = {}
+    shifts: dict[str, ShiftedIndex] = {}
     for mine, theirs in zip(left.walk(), candidate.walk(), strict=False):
         slots = zip(_slots(mine.name), _slots(theirs.name), strict=False) if mine.name and theirs.name else ()
         for old, new in ((_index(old), _index(new)) for old, new in slots if old != new):
             if old and new and old.letter and old.letter in used and (new.letter or old.letter in _RUNNING):
-                shifts.setdefault(old.letter, Index(new.letter, new.offset - old.offset))
+                shifts.setdefault(old.letter, ShiftedIndex(new.letter, new.offset - old.offset))
     return shifts
 
 
-def _without_capture(value: Term, incoming: set[Name]) -> Term:
+def _without_capture(value: TextTerm, incoming: set[Name]) -> TextTerm:
     """With other letters for the indices of its sums, where these are about to come in."""
     letters = {part for name in incoming for part in (name.base, *name.parts)}
     bound = {name.base for term in value.walk() if term.form is Form.FOLD for name in term.variables}
     taken = letters | {part for name in value.names for part in (name.base, *name.parts)}
-    spare = (Index(letter, 0) for letter in _SPARE_INDICES if letter not in taken)
+    spare = (ShiftedIndex(letter, 0) for letter in _SPARE_INDICES if letter not in taken)
     renaming = dict(zip(sorted(bound & letters), spare, strict=False))
     return respelled(value, _reindexed(value.text, renaming)) if renaming else value
 
 
-def _reindexed(text: str, shifts: Mapping[str, Index]) -> str:
+def _reindexed(text: str, shifts: Mapping[str, ShiftedIndex]) -> str:
     """With the arithmetic done, so that `x_{t-1}` at `t + 1` is spelled `x_t`."""
     try:
         tokens = tokenize(text)
@@ -242,7 +242,7 @@ def _reindexed(text: str, shifts: Mapping[str, Index]) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def occurs(pattern: Term, term: Term) -> bool:
+def occurs(pattern: TextTerm, term: TextTerm) -> bool:
     """Whether the pattern is a part of the term, a run of its factors, or some of its summands."""
     if pattern.key in term.keys:
         return True
@@ -250,14 +250,14 @@ def occurs(pattern: Term, term: Term) -> bool:
         return False
     if not all(part.key in term.keys for part in pattern.parts):
         return False
-    return any(_with_run(part, Rule(pattern, pattern)) is not None for part in term.walk())
+    return any(_with_run(part, RewriteRule(pattern, pattern)) is not None for part in term.walk())
 
 
-def substituted(term: Term, rule: Rule) -> Term:
+def substituted(term: TextTerm, rule: RewriteRule) -> TextTerm:
     """Bound variables, and the names that a density is of, stay as they are."""
     pattern = rule.pattern
 
-    def change(part: Term) -> Term | None:
+    def change(part: TextTerm) -> TextTerm | None:
         if part.key == pattern.key:
             return rule.value.in_place_of(part)
         if pattern.form is Form.NAME and pattern.name in part.variables:
@@ -271,7 +271,7 @@ def substituted(term: Term, rule: Rule) -> Term:
     return rewritten(term, change)
 
 
-def _with_run(term: Term, rule: Rule) -> Term | None:
+def _with_run(term: TextTerm, rule: RewriteRule) -> TextTerm | None:
     pattern = rule.pattern
     if term.form is pattern.form is Form.SUM:
         rest = term.summands()

@@ -64,13 +64,13 @@ class Slice(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class TextTerm:
     """Its text is `gaps[0]`, `parts[0]`, `gaps[1]` and so on."""
 
     form: Form
     head: str = ""
     """All that tells it from another term of the same form and parts."""
-    parts: tuple[Term, ...] = ()
+    parts: tuple[TextTerm, ...] = ()
     gaps: tuple[Slice | str, ...] = field(default=("",), repr=False)
     signs: tuple[str, ...] = ()
     """For a sum, a product or a list: what stands before each part."""
@@ -86,7 +86,7 @@ class Term:
     is_unusual: bool = False
     """A name that the reader would take apart or refuse, such as `Wealth_t`."""
 
-    def pieces(self) -> Iterator[Slice | str | Term]:
+    def pieces(self) -> Iterator[Slice | str | TextTerm]:
         if self.is_verbatim and self.origin:
             yield self.origin
             return
@@ -97,10 +97,10 @@ class Term:
 
     @cached_property
     def text(self) -> str:
-        return "".join(piece.text if isinstance(piece, Term) else str(piece) for piece in self.pieces())
+        return "".join(piece.text if isinstance(piece, TextTerm) else str(piece) for piece in self.pieces())
 
     @property
-    def core(self) -> Term:
+    def core(self) -> TextTerm:
         """The term without the brackets around it."""
         return self.parts[0].core if self.form is Form.GROUP else self
 
@@ -128,12 +128,12 @@ class Term:
         """A slash or a Kronecker sign would leave it open how far a factor reaches."""
         return self.form is Form.PRODUCT and not any(self.signs)
 
-    def summands(self) -> list[tuple[str, Slice | str, Term]]:
+    def summands(self) -> list[tuple[str, Slice | str, TextTerm]]:
         """The sign, its text and the term of each summand, also those of inner sums in brackets."""
         core = self.core
         if core.form is not Form.SUM:
             return [("+", " + ", self)]
-        found: list[tuple[str, Slice | str, Term]] = []
+        found: list[tuple[str, Slice | str, TextTerm]] = []
         for sign, gap, part in zip(core.signs, core.gaps, core.parts, strict=False):
             if part.core.form is not Form.SUM:
                 found.append((sign, gap if str(gap).strip() else " + ", part))
@@ -143,11 +143,11 @@ class Term:
                 found += [("+", " + ", each) if own == "-" else ("-", " - ", each) for own, _, each in part.summands()]
         return found
 
-    def factors(self) -> list[Term]:
+    def factors(self) -> list[TextTerm]:
         core = self.core
         return [each for part in core.parts for each in part.factors()] if core.is_plain_product else [self]
 
-    def walk(self) -> Iterator[Term]:
+    def walk(self) -> Iterator[TextTerm]:
         """Every term in it, parents first."""
         pending = [self]
         while pending:
@@ -170,9 +170,9 @@ class Term:
         return frozenset(name.base for name in self.names)
 
     @cached_property
-    def by_kind(self) -> dict[str | Form, list[Term]]:
+    def by_kind(self) -> dict[str | Form, list[TextTerm]]:
         """The distinct terms in it, under the base of their name or else under their form."""
-        found: dict[str | Form, list[Term]] = {}
+        found: dict[str | Form, list[TextTerm]] = {}
         for term in {term.key: term for term in self.walk() if term.form is not Form.GROUP}.values():
             found.setdefault(term.name.base if term.name else term.form, []).append(term)
         return found
@@ -193,38 +193,38 @@ class Term:
         """Of every term in it."""
         return frozenset({self.form}).union(*(part.forms for part in self.parts))
 
-    def with_parts(self, parts: Sequence[Term]) -> Term:
+    def with_parts(self, parts: Sequence[TextTerm]) -> TextTerm:
         if all(new is old for new, old in zip(parts, self.parts, strict=True)):
             return self
         return replace(self, parts=tuple(parts), is_verbatim=False)
 
-    def in_place_of(self, old: Term) -> Term:
+    def in_place_of(self, old: TextTerm) -> TextTerm:
         """In braces, so that a name before it is not taken for a function."""
         core = self.core
         gaps = (" {", "}") if core.form in (Form.NAME, Form.FRACTION, Form.TABLE) else (" {(", ")}")
-        return Term(Form.GROUP, parts=(core,), gaps=gaps, origin=old.origin)
+        return TextTerm(Form.GROUP, parts=(core,), gaps=gaps, origin=old.origin)
 
 
-def rewritten(term: Term, change: Callable[[Term], Term | None]) -> Term:
+def rewritten(term: TextTerm, change: Callable[[TextTerm], TextTerm | None]) -> TextTerm:
     """From the root down, each term that `change` has an answer for is replaced by it."""
     new = change(term)
     return new if new is not None else term.with_parts([rewritten(part, change) for part in term.parts])
 
 
-def sum_of(summands: Sequence[tuple[str, Slice | str, Term]]) -> Term:
+def sum_of(summands: Sequence[tuple[str, Slice | str, TextTerm]]) -> TextTerm:
     if not summands:
-        return Term(Form.NUMBER, "0", gaps=("0",))
+        return TextTerm(Form.NUMBER, "0", gaps=("0",))
     signs, gaps, parts = zip(*summands, strict=True)
     if signs == ("+",):
         return summands[0][2]
-    return Term(Form.SUM, parts=parts, gaps=("" if gaps[0] == " + " else gaps[0], *gaps[1:], ""), signs=signs)
+    return TextTerm(Form.SUM, parts=parts, gaps=("" if gaps[0] == " + " else gaps[0], *gaps[1:], ""), signs=signs)
 
 
-def product_of(factors: Sequence[Term]) -> Term:
+def product_of(factors: Sequence[TextTerm]) -> TextTerm:
     if len(factors) == 1:
         return factors[0]
     gaps = ("", *(r" \cdot " if factor.text[:1].isdigit() else " " for factor in factors[1:]), "")
-    return Term(Form.PRODUCT, parts=tuple(factors), gaps=gaps, signs=("",) * len(factors))
+    return TextTerm(Form.PRODUCT, parts=tuple(factors), gaps=gaps, signs=("",) * len(factors))
 
 
 def quantities(names: frozenset[Name]) -> frozenset[Name]:

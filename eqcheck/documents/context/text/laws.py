@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from eqcheck.documents.context.formulas.parser import is_law, term_of
 from eqcheck.documents.context.formulas.rewriting import arguments_of
-from eqcheck.documents.context.formulas.terms import Form, Term
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
 from eqcheck.documents.text import Text
 from eqcheck.symbolic.errors import Span
 from eqcheck.symbolic.latex import statements as syntax
@@ -35,7 +35,7 @@ def with_points(members: Sequence[Text]) -> list[Text]:
     return [_at(point, each) if point.core.form is Form.NAME else each for each in members]
 
 
-def _at(point: Term, member: Text) -> Text:
+def _at(point: TextTerm, member: Text) -> Text:
     law = term_of(member.string)
     if not is_law(law):
         return member

@@ -31,14 +31,14 @@ _NUMBERED = re.compile(r"^[ \t]*(?:\d+[a-z]?|\(?[a-z])\) ", re.M)
 
 
 @dataclass(eq=False)
-class Scope:
+class TextScope:
     """A section, a theorem, a proof, an example, an item of a list, and the like."""
 
     kind: str
     label: str = ""
     is_typed: bool = False
     """Nothing marks its end."""
-    about: Scope | None = None
+    about: TextScope | None = None
     """The theorem of a proof, or the exercise of a solution."""
 
 
@@ -47,7 +47,7 @@ class Passage:
     block: Display | Inline
     index: int
     """Its place among the document's blocks."""
-    scopes: tuple[Scope, ...]
+    scopes: tuple[TextScope, ...]
     """From its section inwards."""
     sentence: int
     last_display: int
@@ -70,16 +70,16 @@ class Passage:
         return isinstance(self.block, Inline)
 
     @property
-    def section(self) -> Scope:
+    def section(self) -> TextScope:
         return self.scopes[0]
 
     @property
-    def theorem(self) -> Scope | None:
+    def theorem(self) -> TextScope | None:
         """The one whose statement it is part of."""
         inner = [scope for scope in self.scopes if scope.kind in THEOREMS or scope.kind == "proof"]
         return inner[-1] if inner and inner[-1].kind in THEOREMS else None
 
-    def ended_scopes(self, other: Passage) -> list[Scope]:
+    def ended_scopes(self, other: Passage) -> list[TextScope]:
         """Those of the other formula that this one is neither in nor about."""
         own = {id(each) for scope in self.scopes for each in (scope, scope.about)}
         return [scope for scope in other.scopes if id(scope) not in own]
@@ -93,12 +93,12 @@ class Passage:
 class _Outline:
     """The scopes that are open, as the blocks go by."""
 
-    open: list[Scope] = field(default_factory=lambda: [Scope("section")])
-    labelled: dict[str, Scope] = field(default_factory=dict)
-    unanswered: dict[str, Scope] = field(default_factory=dict)
+    open: list[TextScope] = field(default_factory=lambda: [TextScope("section")])
+    labelled: dict[str, TextScope] = field(default_factory=dict)
+    unanswered: dict[str, TextScope] = field(default_factory=dict)
     """The last theorem under "proof", and the last exercise under "solution"."""
 
-    def enter(self, scope: Scope, title: str = "") -> None:
+    def enter(self, scope: TextScope, title: str = "") -> None:
         while scope.is_typed and self.open[-1].is_typed and (scope.kind != "item" or self.open[-1].kind == "item"):
             self.open.pop()
         cited = (self.labelled.get(label) for label in references_in(title))
@@ -114,9 +114,9 @@ class _Outline:
 
     def head(self, title: str) -> None:
         if (kind := kind_of(title.partition(" ")[0])) in ("proof", "solution"):
-            self.enter(Scope(kind, is_typed=True), title)
+            self.enter(TextScope(kind, is_typed=True), title)
         else:
-            self.open = [Scope("section"), *(scope for scope in self.open[1:] if not scope.is_typed)]
+            self.open = [TextScope("section"), *(scope for scope in self.open[1:] if not scope.is_typed)]
 
 
 def references_in(text: str) -> frozenset[str]:
@@ -135,7 +135,7 @@ def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
             outline.head(text)
             before, sentence = "", sentence + 1
         elif isinstance(block, Opening):
-            outline.enter(Scope(block.kind, block.label), text)
+            outline.enter(TextScope(block.kind, block.label), text)
         elif isinstance(block, Closing):
             outline.leave()
         elif isinstance(block, Prose):
@@ -165,7 +165,7 @@ def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
 def _enter_typed(outline: _Outline, text: str) -> None:
     titles = [(found.start(), kind_of(found[1])) for found in _LEAD_IN.finditer(text)]
     for _, kind in sorted([*titles, *((found.start(), "item") for found in _NUMBERED.finditer(text))]):
-        outline.enter(Scope(kind, is_typed=True))
+        outline.enter(TextScope(kind, is_typed=True))
 
 
 def _words(block: Block) -> str:

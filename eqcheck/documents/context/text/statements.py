@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.plain import with_separable_parts
-from eqcheck.documents.context.formulas.terms import Form, Term
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
 from eqcheck.documents.context.text.cues import Cue, is_called_idempotent, moment_in_words, value_in_words
 from eqcheck.documents.context.text.laws import with_points, with_whole_conditions
 from eqcheck.documents.context.text.passages import Passage
@@ -45,7 +45,7 @@ _SHORTEST_CLAIM = 25
 """A shorter inequality after a comma is a clause, as in `..., \\quad x > 0`."""
 
 
-class Member(NamedTuple):
+class Side(NamedTuple):
     """One side of a relation."""
 
     text: Text
@@ -55,7 +55,7 @@ class Member(NamedTuple):
     """The letters in it that the document uses as functions."""
 
     @property
-    def term(self) -> Term:
+    def term(self) -> TextTerm:
         return term_of(self.text.string, self.functions)
 
 
@@ -71,11 +71,11 @@ class Sign(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Statement:
+class DisplayedStatement:
     passage: Passage
     number: int
     """Its place among the statements of its formula."""
-    members: tuple[Member, ...]
+    members: tuple[Side, ...]
     signs: tuple[Sign, ...]
     own_cues: Cue = Cue.NONE
     """From words inside the formula."""
@@ -85,7 +85,7 @@ class Statement:
     """How many of the signs come from the displays that it continues."""
     ranges: dict[str, str] = field(default_factory=dict)
     """`1..n` for `i`."""
-    premises: tuple[Statement, ...] = ()
+    premises: tuple[DisplayedStatement, ...] = ()
     is_premise: bool = False
     """It holds only for the statements that have it among their premises."""
 
@@ -132,9 +132,9 @@ def split(text: str) -> tuple[syntax.Statement, ...]:
     return statements
 
 
-def statements_of(passages: Sequence[Passage], has_patterns: bool) -> list[Statement]:
+def statements_of(passages: Sequence[Passage], has_patterns: bool) -> list[DisplayedStatement]:
     r"""In reading order. Without patterns, for which it is an operator, `\leftarrow` assigns."""
-    found: list[Statement] = []
+    found: list[DisplayedStatement] = []
     open_chain: int | None = None
     values: dict[str, str] = {}
     vocabulary = Vocabulary.of([passage.block.text.string for passage in passages])
@@ -160,16 +160,16 @@ def statements_of(passages: Sequence[Passage], has_patterns: bool) -> list[State
     return _with_functions(found)
 
 
-def _with_functions(statements: list[Statement]) -> list[Statement]:
+def _with_functions(statements: list[DisplayedStatement]) -> list[DisplayedStatement]:
     """`f(a + b)` is a call if the document has `f(x)` more often than an `f` that no bracket follows."""
     votes: Counter[str] = Counter()
     for member in (member for statement in statements for member in statement.members if statement.signs):
         votes.update(term.name.base for term in member.term.walk() if term.form is Form.CALL and term.name)
         votes.subtract(_unbracketed(member.term))
     functions = {base for base, count in votes.items() if count > 0}
-    members: dict[int, Member] = {}
+    members: dict[int, Side] = {}
 
-    def known(member: Member) -> Member:
+    def known(member: Side) -> Side:
         """A chain that goes on in another display shares its members with the one before."""
         own = tuple(sorted(functions.intersection(_bracketed(member.term))))
         return members.setdefault(id(member), member._replace(functions=own) if own else member)
@@ -177,7 +177,7 @@ def _with_functions(statements: list[Statement]) -> list[Statement]:
     return [replace(statement, members=tuple(map(known, statement.members))) for statement in statements]
 
 
-def _bracketed(term: Term) -> list[str]:
+def _bracketed(term: TextTerm) -> list[str]:
     """The letters that stand before a bracket, and have not been taken for functions."""
     pairs = (pair for part in term.walk() if part.form is Form.PRODUCT for pair in pairwise(part.parts))
     return [
@@ -197,19 +197,19 @@ def _with_what_words_say(text: Text, passage: Passage) -> Text:
     return text + (f" = {value}" if value else f" {text.string} = {text.string}")
 
 
-def _unbracketed(term: Term) -> Counter[str]:
+def _unbracketed(term: TextTerm) -> Counter[str]:
     r"""A function too stands bare in `\nabla f`."""
     varied = (part.parts[-1].core for part in term.walk() if part.form is Form.DERIVATIVE and part.parts)
     return _letters(term.walk()) - _letters(varied) - Counter(_bracketed(term))
 
 
-def _letters(terms: Iterable[Term]) -> Counter[str]:
+def _letters(terms: Iterable[TextTerm]) -> Counter[str]:
     return Counter(term.name.base for term in terms if term.form is Form.NAME and term.name)
 
 
-def _statements_in(passage: Passage, text: Text, vocabulary: Vocabulary) -> Iterator[Statement]:
+def _statements_in(passage: Passage, text: Text, vocabulary: Vocabulary) -> Iterator[DisplayedStatement]:
     written = [with_whole_conditions(each) for each in split(text.string)]
-    statements: list[Statement] = []
+    statements: list[DisplayedStatement] = []
     ranges: dict[str, str] = {}
     unqualified = 0
     for number, each in enumerate(written):
@@ -237,17 +237,19 @@ def _statements_in(passage: Passage, text: Text, vocabulary: Vocabulary) -> Iter
 
 def _statement(
     passage: Passage, text: Text, number: int, written: syntax.Statement, vocabulary: Vocabulary
-) -> Statement:
+) -> DisplayedStatement:
     texts = [with_separable_parts(vocabulary.respelled(text[slice(*each.span)])) for each in written.members]
-    members = [Member(own, each.span.start) for own, each in zip(with_points(texts), written.members, strict=True)]
+    members = [Side(own, each.span.start) for own, each in zip(with_points(texts), written.members, strict=True)]
     signs = [Sign(text[slice(*sign.span)], sign.text, sign.span.start) for sign in written.signs]
     while signs and not members[-1].text.string:
         members, signs = members[:-1], signs[:-1]
     is_aside = bool(_EXPLAINING.search(written.words))
-    return Statement(passage, number, tuple(members), tuple(signs), Cue.AFFIRMS if is_aside else Cue.NONE, is_aside)
+    return DisplayedStatement(
+        passage, number, tuple(members), tuple(signs), Cue.AFFIRMS if is_aside else Cue.NONE, is_aside
+    )
 
 
-def _is_clause(written: syntax.Statement, statement: Statement) -> bool:
+def _is_clause(written: syntax.Statement, statement: DisplayedStatement) -> bool:
     if _CONDITIONAL.search(written.words):
         return True
     if written.connective not in ("comma", "words"):
@@ -257,13 +259,13 @@ def _is_clause(written: syntax.Statement, statement: Statement) -> bool:
     return statement.first_sign == r"\in" or (statement.first_sign in INEQUALITIES and names_something and is_short)
 
 
-def _qualified(statement: Statement, clause: Statement) -> Statement:
+def _qualified(statement: DisplayedStatement, clause: DisplayedStatement) -> DisplayedStatement:
     if not clause.signs:
         return replace(statement, own_cues=statement.own_cues | Cue.RESTRICTS)
     return replace(statement, premises=(*statement.premises, clause))
 
 
-def _row_before(statements: list[Statement], written: Sequence[syntax.Statement]) -> list[Statement]:
+def _row_before(statements: list[DisplayedStatement], written: Sequence[syntax.Statement]) -> list[DisplayedStatement]:
     """The premises of an arrow: the last statement, and those joined to it by commas or "and"."""
     start = len(statements) - 1
     while start and written[statements[start].number].connective in ("comma", "words"):
@@ -271,14 +273,14 @@ def _row_before(statements: list[Statement], written: Sequence[syntax.Statement]
     return statements[start:]
 
 
-def _continued(earlier: Statement, statement: Statement) -> Statement:
+def _continued(earlier: DisplayedStatement, statement: DisplayedStatement) -> DisplayedStatement:
     """A chain that starts with its sign, with the members of the one before it put in front."""
     members, signs = (*earlier.members, *statement.members[1:]), (*earlier.signs, *statement.signs)
     premises = earlier.premises + statement.premises
     return replace(statement, members=members, signs=signs, inherited=len(earlier.signs), premises=premises)
 
 
-def _carries_on(statement: Statement, earlier: Statement) -> bool:
+def _carries_on(statement: DisplayedStatement, earlier: DisplayedStatement) -> bool:
     """Whether a display goes on in the middle of the member that ended the one before it."""
     passage = statement.passage
     if statement.number or earlier.passage.index != passage.last_display or passage.before.strip():
@@ -290,7 +292,7 @@ def _carries_on(statement: Statement, earlier: Statement) -> bool:
     return opening.startswith(tuple(syntax.BINARY)) or ending.endswith(tuple(syntax.BINARY - {"*"}))
 
 
-def _extended(earlier: Statement, rest: Member) -> Statement:
+def _extended(earlier: DisplayedStatement, rest: Side) -> DisplayedStatement:
     """The statement with more text at the end of its last member."""
     last = earlier.members[-1]
     return replace(earlier, members=(*earlier.members[:-1], last._replace(text=last.text + " " + rest.text)))
