@@ -2,9 +2,6 @@ r"""How far a function's argument reaches, as in `\log 2\pi`, `\operatorname{tr}
 
 from __future__ import annotations
 
-from eqcheck.symbolic.declarations.scope import phrase_of
-from eqcheck.symbolic.doubts import Code, Doubt
-from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.functions import Function
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
 from eqcheck.symbolic.latex.statements import TRANSPOSES
@@ -20,10 +17,10 @@ from eqcheck.symbolic.latex.surface import (
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import calls, combine, factors, indices, symbols, tables, terms
+from eqcheck.symbolic.meaning import callees, combine, lookup, tables, terms
 from eqcheck.symbolic.meaning.probability import densities
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
-from eqcheck.symbolic.tree.nodes import Apply, Expr, Kind
+from eqcheck.symbolic.tree.nodes import Expr, Kind
 
 _WRITTEN_BARE = ("log", "logb", "sin", "cos", "tan", "sinh", "cosh", "tanh", "det", "trace")
 """Authors often leave out these functions' brackets, so a bracket after one may only start its argument."""
@@ -32,7 +29,7 @@ _WRITTEN_BARE = ("log", "logb", "sin", "cos", "tan", "sinh", "cosh", "tanh", "de
 def arguments(reader: Reader, cursor: Cursor, row: Function) -> tuple[list[Expr], Item | None]:
     """The arguments, and the item whose scripts belong to the function's value."""
     item = cursor.peek()
-    bracket = calls.bracket_of(item, ("(", "[", r"\{", "{"))
+    bracket = callees.bracket_of(item, ("(", "[", r"\{", "{"))
     if bracket is None or item is None or _starts_argument(reader, cursor, row):
         return [_bare(reader, cursor, row)], None
     cursor.take()
@@ -45,7 +42,7 @@ def arguments(reader: Reader, cursor: Cursor, row: Function) -> tuple[list[Expr]
 def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
     item, *others = terms.juxtaposed(cursor)
     base, scripts = base_of(item), [plain_text(script) for script in superscripts_of(item)]
-    if isinstance(base, Fenced) and base.opening == "{" and (scripts or calls.bracket_of(item, ("|", r"\|"))):
+    if isinstance(base, Fenced) and base.opening == "{" and (scripts or callees.bracket_of(item, ("|", r"\|"))):
         return True
     if row.name not in _WRITTEN_BARE or not isinstance(base, Fenced):
         return False
@@ -57,7 +54,7 @@ def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
     is_group = any(text_of(base_of(part)) in (*terms.SIGNS, r"\prod", r"\sum") for part in base.items[:-1])
     is_raised = bool(scripts) and (not of_matrix or len(base.items) > 1) and (row.name != "det" or bool(others))
     goes_on = following is not None and (
-        (row.name in ("log", "trace") and calls.bracket_of(following, ("(", "[", "|")) is not None)
+        (row.name in ("log", "trace") and callees.bracket_of(following, ("(", "[", "|")) is not None)
         or (row.name in ("log", "trace", "det") and _is_matrix(reader, following))
     )
     goes_on = goes_on or (row.name in ("sin", "cos", "tan") and text_of(cursor.peek(1)) == "/")
@@ -76,7 +73,7 @@ def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
 
 def _is_matrix(reader: Reader, item: Item) -> bool:
     spelled = spelling(item)
-    value = symbols.known(reader, spelled, item.span) if spelled and symbols.is_known(reader, spelled) else None
+    value = lookup.known(reader, spelled, item.span) if spelled and lookup.is_known(reader, spelled) else None
     return value is not None and not reader.is_scalar(value)
 
 
@@ -87,8 +84,8 @@ def _stops(reader: Reader, items: Items) -> bool:
     base = base_of(items[0])
     if isinstance(base, Token) and base.kind in ("word", "sign") and base.text not in ("!", "."):
         spelled = spelling(items[0])
-        return spelled is None or not symbols.is_known(reader, spelled)
-    return len(items) > 1 and factors.takes_argument(reader, items) and text_of(base) not in (r"\pi", "i")
+        return spelled is None or not lookup.is_known(reader, spelled)
+    return len(items) > 1 and terms.takes_argument(reader, items) and text_of(base) not in (r"\pi", "i")
 
 
 def _bare(reader: Reader, cursor: Cursor, row: Function) -> Expr:
@@ -96,7 +93,7 @@ def _bare(reader: Reader, cursor: Cursor, row: Function) -> Expr:
     if row.name == "trace" or cursor.at("-"):
         return terms.signed_term(reader, cursor)
     first = cursor.peek()
-    found = [factors.factor(reader, cursor)]
+    found = [reader.factor(cursor)]
     run = terms.juxtaposed(cursor)
     run = run[: next((place for place in range(len(run)) if _stops(reader, run[place:])), None)]
     simple = next((place for place, item in enumerate(run) if not terms.is_simple(item)), len(run))
@@ -129,18 +126,3 @@ def is_bessel(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
     if is_size and reader.is_scalar(value):
         return bool(reader.choose("I", "I as the identity matrix", "I as a Bessel function", rival=True))
     return reader.is_scalar(value)
-
-
-def phrase(reader: Reader, name: str, bracket: Fenced, span: Span) -> Expr:
-    """A density or probability that nobody defines. `p(x)` and `p(y)` are different functions."""
-    text = phrase_of(name, bracket)
-    reader.doubts.append(Doubt(Code.UNDEFINED, f"{text} is not defined", (text,), span, f"define {text}"))
-    args = []
-    for part in split_at(bracket.items, ",", ";", r"\mid", "=", "<", ">", r"\le", r"\ge"):
-        if part and spelling(part[0]) is not None and (len(part) == 1 or indices.is_bound(reader, part)):
-            args.append(terms.expression(reader, part))
-        elif indices.is_bound(reader, part) or any(
-            spelled.name in reader.bound for item in part if (spelled := spelling(item))
-        ):
-            raise Unsupported(f"{text} is not defined")
-    return Apply(text, tuple(args), span=span)

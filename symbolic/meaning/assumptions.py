@@ -38,7 +38,7 @@ _HIGHEST_DEGREE = 6
 
 
 def assume(reader: Reader, written: Related | CompoundAssumption) -> None:
-    with declared.reading(reader, written.source, written.source), _inherited_by_every_step(reader):
+    with reader.in_declaration(written.source, written.source), _inherited_by_every_step(reader):
         bindings = declared.bind_all(reader, written.indices)
         known = set(reader.free_indices)
         if isinstance(written, CompoundAssumption):

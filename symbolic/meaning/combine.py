@@ -259,3 +259,10 @@ def blocks(reader: Reader, rows: Sequence[Sequence[Expr]], span: Span) -> Expr:
         for row, height in zip(rows, sizes[0], strict=True)
     )
     return Blocks(tuple(fitted), span=span)
+
+
+def counted(reader: Reader, expr: Expr) -> Expr:
+    """The argument of a factorial or a binomial, whose undeclared names are natural numbers."""
+    for symbol in reader.guessed_in(expr):
+        reader.suggest(symbol.name, kind=Kind.NATURAL)
+    return scalar(reader, expr, "a count")

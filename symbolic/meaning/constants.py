@@ -24,7 +24,7 @@ from eqcheck.symbolic.latex.surface import (
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import calls, conditions, indices, letters, scripts, terms
+from eqcheck.symbolic.meaning import conditions, functions, indices, letters, scripts, terms
 from eqcheck.symbolic.meaning.open_sizes import OF_A_CONSTANT, OF_A_NAME
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.arrays import unit_vector
@@ -44,7 +44,6 @@ from eqcheck.symbolic.tree.nodes import (
     Symbol,
     Transpose,
 )
-from eqcheck.symbolic.tree.walk import has_complex_parts
 
 _UNIT_VECTORS = ("e", r"\mathbf{e}", r"\hat{e}", r"\vec{e}", r"\hat{\mathbf{e}}")
 _ONES = (r"\mathbf{e}", r"\iota", r"\boldsymbol{\iota}")
@@ -55,10 +54,6 @@ _IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathsf{I}", r"\mathrm{Id}",
 
 def _open(reader: Reader, span: Span, axis: str = "") -> Expr:
     return reader.sizes.open(f"{OF_A_CONSTANT}{reader.resolving[-1:]} {span.start} {axis}")
-
-
-def is_complex(reader: Reader, value: Expr) -> bool:
-    return has_complex_parts(reader.unfold(value))
 
 
 def constant(reader: Reader, spelled: Spelling, item: Item) -> Expr | None:
@@ -161,7 +156,7 @@ def _exponential(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
     if not spelled.superscripts:
         reader.doubts.append(undeclared(Code.STANDARD_MEANING, "e", "was read as Euler's number", span))
         return Call("exp", (ONE,), span=span)
-    value = calls.scalar_call(reader, "exp", [terms.expression(reader, spelled.superscripts[0], span)], span)
+    value = functions.scalar_call(reader, "exp", [terms.expression(reader, spelled.superscripts[0], span)], span)
     return scripts.raised(reader, value, spelled.superscripts[1:], span)
 
 

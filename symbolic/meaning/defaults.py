@@ -14,7 +14,7 @@ from eqcheck.symbolic.latex.names import BOLD
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.latex.surface import Items
 from eqcheck.symbolic.latex.unicode import described
-from eqcheck.symbolic.meaning import combine, declared, indices
+from eqcheck.symbolic.meaning import combine, indices
 from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.problem import ANY_LAW, Givens, Variable
@@ -80,7 +80,7 @@ def is_bold(name: str) -> bool:
 
 def dimension(reader: Reader, name: str) -> Symbol:
     if name in reader.scope.named:
-        return declared.symbol_of(reader, name)
+        return reader.variable_of(name).symbol
     reader.suggest(name, kind=Kind.DIMENSION, form="scalar", firm=True)
     return symbol(reader, name)
 

@@ -15,8 +15,9 @@ from eqcheck.symbolic.doubts import Code, Doubt, undefined
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling
 from eqcheck.symbolic.latex.printer import latex
-from eqcheck.symbolic.meaning import combine, symbols, terms
-from eqcheck.symbolic.meaning.reader import DIFFERENTIAL, NO_EVIDENCE, Implausible, Reader
+from eqcheck.symbolic.latex.surface import split_at
+from eqcheck.symbolic.meaning import callees, combine, scripts, terms
+from eqcheck.symbolic.meaning.reader import DIFFERENTIAL, NO_EVIDENCE, Cursor, Implausible, Reader
 from eqcheck.symbolic.meaning.unfold import Definition
 from eqcheck.symbolic.problem import Assumption, Variable
 from eqcheck.symbolic.tree import build
@@ -79,19 +80,26 @@ _TANGENTS = {
 """The kind of a rate of change. That of orthonormal columns must also keep them so."""
 
 
-def dotted(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
-    r"""`\dot{x}` and `\ddot{x}`, where they are not declared themselves."""
-    if (match := _DOTTED.fullmatch(spelled.base)) is None:
-        return None
-    value = symbols.meaning(reader, replace(spelled, base=match[2], superscripts=()), span)
+def dot_count(spelled: Spelling) -> int:
+    r"""1 for `\dot{x}`, 2 for `\ddot{x}`, and 0 for a name without dots."""
+    match = _DOTTED.fullmatch(spelled.base)
+    return 0 if match is None else _DOTS.index(match[1]) + 1
+
+
+def dotted(reader: Reader, spelled: Spelling, value: Expr, span: Span) -> Expr:
+    r"""An undeclared `\dot{x}` or `\ddot{x}`, where `value` is what x means.
+
+    The rate of a free name is a variable of its own. That of anything else is a derivative by time.
+    """
+    order = dot_count(spelled)
     if not isinstance(value, Symbol) or value.name in reader.definitions:
-        return in_time(reader, value, _DOTS.index(match[1]) + 1, span)
+        return in_time(reader, value, order, span)
     if value.name not in reader.dependents:
         reader.doubts.append(undefined(spelled.name, span))
-    for left in range(_DOTS.index(match[1]), -1, -1):
+    for dots_left in reversed(range(order)):
         value = _rate(reader, value, _dotted_name(value.name))
         if value.name in reader.definitions:
-            return in_time(reader, value, left, span)
+            return in_time(reader, value, dots_left, span)
     return value
 
 
@@ -371,3 +379,33 @@ def doubts_about_differentials(reader: Reader, side: Expr) -> list[Doubt]:
     if own == [side] and _is_bare(reader.unfold(own[0].body)):
         return [undefined(latex(own[0].body), side.span)]
     return []
+
+
+def dependent_call(reader: Reader, cursor: Cursor, value: Expr, name: str) -> Expr:
+    """The value of a declared `K(t)` at the arguments that follow, if any do."""
+    variables, bracket = reader.dependents[name], callees.bracket_of(cursor.peek(), "(")
+    parts = split_at(bracket.items, ",") if bracket is not None else []
+    if bracket is None or len(parts) != len(variables):
+        return value
+    start, args = cursor.position - 1, [terms.expression(reader, part, bracket.span) for part in parts]
+    if any(reader.shape(arg) != reader.shape(own) for arg, own in zip(args, variables, strict=True)):
+        return value
+    is_own = [
+        reader.unfold(arg) == reader.unfold(own) or getattr(arg, "name", "") == latex(own)
+        for arg, own in zip(args, variables, strict=True)
+    ]
+    options = f"a bracket after {name} as its argument", f"a bracket after {name} as a factor"
+    is_sum = len(parts) == 1 and len(parts[0]) > 1
+    if is_sum and reader.choose(f"call {name}", *options, rival=True):
+        return value
+    last, span = cursor.take(), cursor.since(start)
+    if not all(is_own):
+        reader.moved.add(name)
+        stand_ins = [
+            fresh(Symbol(f"t_{{{place}}}", shape=reader.shape(arg)), reader.variables) for place, arg in enumerate(args)
+        ]
+        for variable, point in (*zip(variables, stand_ins, strict=True), *zip(stand_ins, args, strict=True)):
+            if not isinstance(variable, Symbol) or variable.name in reader.definitions:
+                raise Unsupported(f"{name} cannot be taken at another value of {latex(variable)}")
+            value = At(value, variable, point, span=span)
+    return scripts.with_scripts(reader, value, last, span)

@@ -31,11 +31,9 @@ from eqcheck.symbolic.latex.surface import (
 )
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import (
-    calls,
+    callees,
     combine,
-    constants,
     dependents,
-    factors,
     integrals,
     own_functions,
     scripts,
@@ -131,7 +129,7 @@ def _is_bracketed_gradient(item: Item, following: Item | None) -> bool:
     r"""`(\nabla f)(a)` is `\nabla f(a)`."""
     inside = item.items if isinstance(item, Fenced) and item.opening == "(" else ()
     is_gradient = len(inside) == 2 and text_of(base_of(inside[0])) == r"\nabla" and not subscript_of(inside[0])
-    return is_gradient and spelling(inside[1]) is not None and calls.bracket_of(following, "(") is not None
+    return is_gradient and spelling(inside[1]) is not None and callees.bracket_of(following, "(") is not None
 
 
 def _differential(reader: Reader, cursor: Cursor) -> Expr | None:
@@ -149,7 +147,7 @@ def _differential(reader: Reader, cursor: Cursor) -> Expr | None:
         if reader.choose("loose d", "d as a differential", "d as a factor", rival=True):
             return None
     order = _order(reader, cursor.take())
-    value, span = factors.factor(reader, cursor), cursor.since(start)
+    value, span = reader.factor(cursor), cursor.since(start)
     options = "the differential of a square", "the square of a differential"
     is_square = isinstance(value, Pow) and isinstance(value.base, Symbol) and value.exponent == TWO
     if isinstance(value, Pow) and is_square and reader.choose("d square", *options, rival=True):
@@ -177,7 +175,7 @@ def _has_only_differentials(source: str) -> bool:
 
 def _arguments_after(reader: Reader, cursor: Cursor, function: Apply) -> list[Expr]:
     r"""Those of `\frac{\partial f}{\partial x}(a, b)`, for a defined f."""
-    bracket = calls.bracket_of(cursor.peek(), "(")
+    bracket = callees.bracket_of(cursor.peek(), "(")
     parts = split_at(bracket.items, ",", ";") if bracket is not None else []
     if bracket is None or len(parts) != len(function.args) or not all(isinstance(x, Symbol) for x in function.args):
         return []
@@ -273,7 +271,7 @@ def _operand(reader: Reader, cursor: Cursor, variables: Sequence[Expr]) -> Expr:
     if repeated and not reader.choose("reach of a repeated derivative", *reversed(options), rival=True):
         cursor.position += len(repeated)
         return terms.expression(reader, repeated)
-    value = terms.signed_term(reader, cursor) if cursor.at("-", "+") else factors.factor(reader, cursor)
+    value = terms.signed_term(reader, cursor) if cursor.at("-", "+") else reader.factor(cursor)
     if (following := cursor.peek()) is not None and not cursor.at(*terms.SIGNS):
         could_end = isinstance(base_of(cursor.items[cursor.position - 1]), Fenced) or cursor.at(*TIMES)
         could_end |= _is_operator(following)
@@ -346,7 +344,7 @@ def _is_transposed_bracket(item: Item) -> bool:
 
 def _of_unknown(reader: Reader, cursor: Cursor, subscript: Items, order: int, start: int) -> Expr | None:
     r"""`\nabla f(a)` is the gradient of f, taken at a. It ends with its bracket, whose scripts are its own."""
-    name, bracket = cursor.peek(), calls.bracket_of(cursor.peek(1), "(")
+    name, bracket = cursor.peek(), callees.bracket_of(cursor.peek(1), "(")
     spelled = None if name is None else spelling(name)
     if (
         spelled is None
@@ -383,7 +381,7 @@ def _of_unknown(reader: Reader, cursor: Cursor, subscript: Items, order: int, st
 
 
 def _repeated(reader: Reader, body: Expr, variable: Expr, order: int, span: Span) -> Expr:
-    if order == 1 and isinstance(variable, Symbol) and constants.is_complex(reader, variable):
+    if order == 1 and isinstance(variable, Symbol) and reader.is_complex(variable):
         options = "the derivative", "twice the derivative by the conjugate", "the derivative by the conjugate"
         if pick := reader.choose("gradient", *(f"a complex gradient as {each}" for each in options), rival=True):
             by_conjugate = _derivative(reader, body, conjugate(variable), span)
@@ -488,7 +486,7 @@ def _complex_derivative(reader: Reader, body: Expr, variable: Expr, span: Span) 
     whole = variable.args[0] if isinstance(variable, Call) and variable.name in _PARTS else None
     for symbol in free_symbols(variable)[:1]:
         whole = symbol if variable in (real_part(symbol), imaginary_part(symbol)) else whole
-    if not isinstance(by := whole or variable, Symbol | Entry) or not constants.is_complex(reader, by):
+    if not isinstance(by := whole or variable, Symbol | Entry) or not reader.is_complex(by):
         return None
     unfolded = reader.unfold(body)
     is_holomorphic = not any(

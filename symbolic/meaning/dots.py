@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from eqcheck.symbolic.declarations.scope import family_of
@@ -12,7 +13,6 @@ from eqcheck.symbolic.declarations.sets import items_of
 from eqcheck.symbolic.doubts import Code
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import SLOT, Spelling, spelling
-from eqcheck.symbolic.meaning.probability import densities
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.evident import is_whole
@@ -20,6 +20,7 @@ from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     INFINITY,
     Add,
+    Argument,
     Call,
     Density,
     Entry,
@@ -30,6 +31,7 @@ from eqcheck.symbolic.tree.nodes import (
     Number,
     Pow,
     Range,
+    Run,
     Symbol,
     as_expr,
 )
@@ -40,6 +42,7 @@ _MOST_OCCURRENCES = 5
 _MOST_TERMS = 12
 """Of those before the dots, only so many are tried against a rule."""
 _FIRST_INDICES = (1, 0, 2, 3)
+_LONGEST_RUN = 20
 
 
 def filled_in(
@@ -220,10 +223,28 @@ def folded(expr: Expr) -> Expr:
             case Pow(base, Number() as exponent):
                 return build.power(base, exponent)
             case Density():
-                return densities.listed_out(node)
+                return _listed_out(node)
             case Call("factorial", (Number(count),)) if count in range(_MOST_TERMS):
                 return as_expr(math.factorial(int(count)))
             case _:
                 return node
 
     return rewrite(expr, fold)
+
+
+def _listed_out(density: Density) -> Density:
+    """With each run between two numbers as its members, and the variables in one order, to compare the factors of a
+    product with dots."""
+
+    def members(written: Sequence[Argument]) -> tuple[Argument, ...]:
+        return tuple(sorted((each for argument in written for each in _members(argument)), key=repr))
+
+    return replace(density, of=members(density.of), given=members(density.given))
+
+
+def _members(argument: Argument) -> list[Argument]:
+    if isinstance(argument, Run):
+        lower, upper = build.whole_number(argument.within.lower), build.whole_number(argument.within.upper)
+        if lower is not None and upper is not None and upper - lower < _LONGEST_RUN:
+            return [replace(argument.body, indices=(build.add(k),)) for k in range(lower, upper + 1)]
+    return [argument]

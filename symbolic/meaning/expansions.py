@@ -17,7 +17,7 @@ from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.latex.surface import Item, Scripted
-from eqcheck.symbolic.meaning import calls, combine, terms
+from eqcheck.symbolic.meaning import callees, combine, terms
 from eqcheck.symbolic.meaning.degrees import degrees
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree import build
@@ -50,8 +50,8 @@ _MOST_CANDIDATES = 4
 
 def order_term(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
     if (
-        calls.word_of(item) not in ("O", r"\mathcal{O}", "o")
-        or (bracket := calls.bracket_of(cursor.peek(), "(")) is None
+        callees.word_of(item) not in ("O", r"\mathcal{O}", "o")
+        or (bracket := callees.bracket_of(cursor.peek(), "(")) is None
     ):
         return None
     last, span = cursor.take(), cursor.since(start)
@@ -67,7 +67,7 @@ def order_term(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, st
     reader.centres |= {name: centre for name, centre in centres.items() if trends.get(name) is False}
     if any(trends.values()) and not _stated(reader, size):
         reader.notes.append(f"{', '.join(trends)} grows")
-    return replace(_remainder(reader, trends, int(order) + (calls.word_of(item) == "o")), span=span)
+    return replace(_remainder(reader, trends, int(order) + (callees.word_of(item) == "o")), span=span)
 
 
 def _unknown_remainder(reader: Reader, name: str, size: Expr, span: Span) -> Expr:

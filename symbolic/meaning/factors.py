@@ -8,7 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from eqcheck.symbolic.errors import Span
-from eqcheck.symbolic.latex.names import plain_text, spelling
+from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.statements import BINARY, SIGNS, TRANSPOSES
 from eqcheck.symbolic.latex.surface import (
     Command,
@@ -45,7 +45,7 @@ from eqcheck.symbolic.meaning import (
 from eqcheck.symbolic.meaning.probability import notation
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.arrays import conjugate
-from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, Call, Expr, Kind, Number, call
+from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, Call, Expr, Number, call
 
 LONGEST_NUMBER = 1000
 _ARRAY_FONTS = ("bold", "bb")
@@ -68,23 +68,12 @@ def factor(reader: Reader, cursor: Cursor) -> Expr:
         is_double = cursor.peek() is not None and text_of(base_of(cursor.rest()[0])) == "!"
         item = cursor.take() if is_double else item
         value = Call(
-            "double_factorial" if is_double else "factorial", (counted(reader, value),), span=cursor.since(start)
+            "double_factorial" if is_double else "factorial",
+            (combine.counted(reader, value),),
+            span=cursor.since(start),
         )
         value = scripts.with_scripts(reader, value, item, cursor.since(start))
     return value
-
-
-def counted(reader: Reader, expr: Expr) -> Expr:
-    """The argument of a factorial or a binomial, whose undeclared names are natural numbers."""
-    for symbol in reader.guessed_in(expr):
-        reader.suggest(symbol.name, kind=Kind.NATURAL)
-    return combine.scalar(reader, expr, "a count")
-
-
-def takes_argument(reader: Reader, items: Items) -> bool:
-    """Whether the items start with a function and its bracket."""
-    spelled = spelling(items[0])
-    return spelled is not None and not reader.is_declared(spelled.name) and isinstance(base_of(items[1]), Fenced)
 
 
 def _primary(reader: Reader, cursor: Cursor) -> Expr:
@@ -122,7 +111,9 @@ def _unscripted(reader: Reader, item: Item) -> Expr:
             return _multinomial(reader, terms.expression(reader, above, span), split_at(below, ","), span)
         case Command(r"\binom", (above, below), span):
             top, bottom = (terms.expression(reader, part, span) for part in (above, below))
-            return Call("binomial", (combine.scalar(reader, top, "a count"), counted(reader, bottom)), span=span)
+            return Call(
+                "binomial", (combine.scalar(reader, top, "a count"), combine.counted(reader, bottom)), span=span
+            )
         case Command(r"\sqrt", (radicand, *degree), span):
             exponent = combine.divide(reader, ONE, terms.expression(reader, degree[0], span), span) if degree else HALF
             if isinstance(exponent, Number) and exponent.value.denominator % 2:
@@ -130,9 +121,7 @@ def _unscripted(reader: Reader, item: Item) -> Expr:
                 value = terms.expression(reader, radicand, span)
                 return Call("sign", (combine.scalar(reader, value, "this"),)) * Call("abs", (value,)) ** exponent
             return combine.power(reader, terms.expression(reader, radicand, span), exponent, span)
-        case Command(r"\bar", (inside,), span) if constants.is_complex(
-            reader, value := terms.expression(reader, inside, span)
-        ):
+        case Command(r"\bar", (inside,), span) if reader.is_complex(value := terms.expression(reader, inside, span)):
             return replace(conjugate(value), span=span)
         case Command(r"\dot" | r"\ddot" as dots_above, (inside,), span):
             return dependents.in_time(reader, terms.expression(reader, inside, span), dots_above.count("d"), span)
@@ -146,9 +135,9 @@ def _unscripted(reader: Reader, item: Item) -> Expr:
 
 def _multinomial(reader: Reader, total: Expr, parts: Sequence[Items], span: Span) -> Expr:
     counts = (None if plain_text(part) == r"\dots" else terms.expression(reader, part, span) for part in parts)
-    factorials = [count and call("factorial", counted(reader, count)) for count in counts]
+    factorials = [count and call("factorial", combine.counted(reader, count)) for count in counts]
     below = combine.multiply(reader, dots.filled_in(reader, "product", factorials, span), span)
-    return combine.divide(reader, call("factorial", counted(reader, total)), below, span)
+    return combine.divide(reader, call("factorial", combine.counted(reader, total)), below, span)
 
 
 def _out_of_place(reader: Reader, text: str, span: Span) -> Exception:

@@ -12,18 +12,16 @@ from eqcheck.symbolic.jacobians import JACOBIAN
 from eqcheck.symbolic.latex.names import plain_text, spelling, whole_name
 from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, Table, base_of, span_of, split_at, text_of
 from eqcheck.symbolic.meaning import (
-    calls,
     combine,
     conditions,
-    constants,
-    factors,
-    moments,
+    functions,
     norms,
     scripts,
     tables,
     terms,
 )
 from eqcheck.symbolic.meaning.infinities import end_point
+from eqcheck.symbolic.meaning.probability import moments
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.arrays import conjugate
 from eqcheck.symbolic.tree.nodes import (
@@ -61,7 +59,7 @@ def fenced(reader: Reader, fence: Fenced, item: Item) -> Expr:
             return scripts.with_scripts(reader, body, item, item.span)
         return _evaluated(reader, body, item, item.span)
     if fence.opening in "[(" and plain_text(subscript or ()) == "+":
-        positive_part = calls.scalar_call(reader, "max", [terms.expression(reader, inside, span), ZERO], item.span)
+        positive_part = functions.scalar_call(reader, "max", [terms.expression(reader, inside, span), ZERO], item.span)
         return scripts.raised(reader, positive_part, superscripts, item.span)
     if fence.opening == "[" and plain_text(subscript or ()) == r"\times":
         return scripts.raised(
@@ -131,7 +129,7 @@ def _pochhammer(reader: Reader, fence: Fenced, subscript: Items, span: Span) -> 
             return None
     return Call(
         "rising",
-        (combine.scalar(reader, value, "this"), factors.counted(reader, terms.expression(reader, subscript))),
+        (combine.scalar(reader, value, "this"), combine.counted(reader, terms.expression(reader, subscript))),
         span=span,
     )
 
@@ -191,7 +189,7 @@ def _angled(reader: Reader, fence: Fenced, subscript: Items) -> Expr:
     for side in pair:
         combine.expect_matrices(reader, side)
     left, right = combine.alike(reader, pair, "these have no inner product", fence.span)
-    if constants.is_complex(reader, left) or constants.is_complex(reader, right):
+    if reader.is_complex(left) or reader.is_complex(right):
         options = (f"an inner product that conjugates its {which} side" for which in ("second", "first"))
         is_first = reader.choose("inner product", *options, rival=True)
         left, right = (conjugate(left), right) if is_first else (left, conjugate(right))

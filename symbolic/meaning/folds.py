@@ -19,7 +19,7 @@ from eqcheck.symbolic.latex.surface import (
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import combine, conditions, indices, ranges, terms
+from eqcheck.symbolic.meaning import combine, conditions, indices, lookup, ranges, terms
 from eqcheck.symbolic.meaning.givens import definitions_used
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.meaning.restrictions import restricted
@@ -40,7 +40,6 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.walk import depends_on, free_symbols
 
 _FOLDS: dict[str, Literal["sum", "product"]] = {r"\sum": "sum", r"\prod": "product"}
-LOOK_ALIKES = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}
 
 
 def fold(reader: Reader, cursor: Cursor) -> Expr | None:
@@ -86,7 +85,7 @@ def fold(reader: Reader, cursor: Cursor) -> Expr | None:
 def _kind_of(item: Item) -> Literal["sum", "product"] | None:
     r"""With a subscript such as `i = 1`, the letters \Sigma and \Pi are operators too."""
     sign = text_of(base_of(item))
-    return _FOLDS.get(LOOK_ALIKES.get(sign, sign) if conditions.is_condition(subscript_of(item)) else sign)
+    return _FOLDS.get(lookup.LOOK_ALIKES.get(sign, sign) if conditions.is_condition(subscript_of(item)) else sign)
 
 
 def _filtered(body: Expr, tests: Sequence[list[list[Relation]]], neutral: Expr) -> Expr:

@@ -9,7 +9,7 @@ from eqcheck.symbolic.declarations.syntax import Index
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.latex.names import plain_text, spelling
 from eqcheck.symbolic.latex.surface import Item, Items, Scripted, descendants, font_of, text_of
-from eqcheck.symbolic.meaning import combine, declared, symbols, terms
+from eqcheck.symbolic.meaning import combine, terms
 from eqcheck.symbolic.meaning.reader import Binding, Reader
 from eqcheck.symbolic.tree.nodes import DISCRETE, INFINITY, Entry, Expr, Kind, Range, Symbol
 from eqcheck.symbolic.tree.sizes import canonical_size
@@ -58,7 +58,7 @@ def could_index(reader: Reader, part: Items, within: Range | Symbol | None) -> b
 def _is_label(reader: Reader, part: Items) -> bool:
     r"""Whether a subscript with a subscript is a whole number that is data, as in `\theta_{z_i}`."""
     spelled = spelling(part[0])
-    if spelled is None or not symbols.is_known(reader, spelled):
+    if spelled is None or not reader.is_known(spelled):
         return False
     value = terms.expression(reader, part)
     named = value.arg if isinstance(value, Entry) else value
@@ -71,7 +71,7 @@ def _kind_of(reader: Reader, name: str, plain: str) -> Kind | None:
     if name in reader.bound:
         return reader.bound[name].symbol.kind
     if name in reader.scope.named:
-        return declared.symbol_of(reader, name).kind
+        return reader.variable_of(name).symbol.kind
     if name in reader.scope.indices:
         return free_index(reader, name).symbol.kind
     return kind if (kind := reader.guess(name).kind) in DISCRETE else None
@@ -82,7 +82,7 @@ def index(reader: Reader, part: Items, within: Range | Symbol | None) -> Expr:
     name = plain_text(part)
     spelled = spelling(part[0]) if len(part) == 1 else None
     is_letter = spelled is not None and (name in reader.bound or not spelled.subscript or name in reader.scope.indices)
-    if spelled is not None and not is_letter and not symbols.is_known(reader, spelled):
+    if spelled is not None and not is_letter and not reader.is_known(spelled):
         if is_bound(reader, spelled.subscript):
             raise Unsupported(f"{name} picks a member, but has no range: declare it")
         is_letter = True
@@ -115,7 +115,7 @@ def free_index(reader: Reader, name: str, within: Range | Symbol | None = None) 
         written = reader.scope.indices.get(name)
         is_own = any(each is written for each in reader.scope.declarations)
         if written is not None and written.ends and (is_own or within is None):
-            with declared.reading(reader, written.source, f"the range of {name}"):
+            with reader.in_declaration(written.source, f"the range of {name}"):
                 within = bind(reader, written).within
         reader.free_indices[name] = Binding(index_symbol(name, within), within)
     return reader.free_indices[name]

@@ -22,7 +22,7 @@ from eqcheck.symbolic.latex.surface import (
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import binders, combine, declared, indices, parts, terms
+from eqcheck.symbolic.meaning import binders, combine, indices, parts, terms
 from eqcheck.symbolic.meaning.degrees import degrees
 from eqcheck.symbolic.meaning.infinities import end_point
 from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
@@ -172,7 +172,7 @@ def _nested(reader: Reader, body: Items, written: list[Item], sign: Item, severa
         is_positive = isinstance(within.lower, Number) and within.lower.value >= 0 and within.upper == INFINITY
         kind = Kind.POSITIVE if is_positive or variable.name.endswith("^2") else Kind.REAL
     elif kind is None and (variable.name in reader.scope.named or variable.name in reader.members):
-        own = declared.variable_of(reader, variable.name).within
+        own = reader.variable_of(variable.name).within
         within = own if isinstance(own, Range) else None
     variable = replace(variable, kind=kind or variable.kind)
     if not isinstance(sign, Scripted) and variable.shape == SCALAR and not several:
@@ -273,7 +273,7 @@ def _measure(reader: Reader, differential: Item, within: Range | None, sign: Ite
 
 
 def _by_square(reader: Reader, name: str, within: Range | None) -> tuple[Symbol, Expr | None]:
-    root = declared.symbol_of(reader, name)
+    root = reader.variable_of(name).symbol
     if root.kind is not Kind.POSITIVE or (within is not None and within != Range(ZERO, INFINITY)):
         raise Unsupported(f"to integrate by {name}^2, declare `{name}^2: positive`")
     return root, 2 * root

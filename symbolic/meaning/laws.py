@@ -9,15 +9,15 @@ from eqcheck.symbolic import distributions
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling, plain_text, run_together, spelling
 from eqcheck.symbolic.latex.surface import Item, Items, span_of, split_at, text_of
-from eqcheck.symbolic.meaning import calls, combine, indices, scripts, terms
+from eqcheck.symbolic.meaning import callees, combine, indices, scripts, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.problem import Assumption, NamedLaw
-from eqcheck.symbolic.tree.nodes import DISCRETE, MINUS_ONE, ONE, TWO, ZERO, Cases, Expr, Kind, Pow, Symbol
-from eqcheck.symbolic.tree.walk import free_names, substitute
+from eqcheck.symbolic.tree.nodes import DISCRETE, MINUS_ONE, ONE, TWO, ZERO, Cases, Expectation, Expr, Kind, Pow, Symbol
+from eqcheck.symbolic.tree.walk import free_names, free_symbols, substitute, subtrees
 
 
 def _name(item: Item, spelled: Spelling) -> str:
-    word = calls.word_of(item)
+    word = callees.word_of(item)
     scripted = word + "".join(
         f"^{text}" if len(text) == 1 else f"^{{{text}}}" for text in map(plain_text, spelled.superscripts)
     )
@@ -29,7 +29,7 @@ def is_law(items: Items) -> bool:
 
 
 def _written(items: Items) -> tuple[str, list[Items]] | None:
-    bracket = calls.bracket_of(items[-1], "([") if len(items) > 1 else None
+    bracket = callees.bracket_of(items[-1], "([") if len(items) > 1 else None
     letters = items[:-1] if bracket else items
     if bracket and plain_text(letters) in (r"\ln\mathcal{N}", r"\log\mathcal{N}"):
         return "LogNormal", split_at(bracket.items, ",")
@@ -50,7 +50,7 @@ def law_of(reader: Reader, items: Items, variable: Symbol | None) -> NamedLaw:
 
 
 def density_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
-    bracket = calls.bracket_of(cursor.peek(), "([")
+    bracket = callees.bracket_of(cursor.peek(), "([")
     if bracket is None or not (name := _name(item, spelled)):
         return None
     cut = next((place for place, part in enumerate(bracket.items) if text_of(part) in (";", r"\mid")), None)
@@ -155,3 +155,21 @@ def _normal_arguments(reader: Reader, args: list[Expr], point: Expr | None) -> l
             reader.sizes.unify(size, axis)
     reader.sizes.unify(reader.shape(mean)[1], ONE)
     return [combine.shaped(reader, mean, (size, ONE)) if mean == ZERO else mean, spread]
+
+
+def random_in(reader: Reader, *exprs: Expr) -> list[Symbol]:
+    """The random variables and families, each as it was declared and after those that its law depends on."""
+    unfolded = [reader.unfold(expr) for expr in exprs]
+    used = [symbol for expr in unfolded for symbol in free_symbols(expr)]
+    used += [each for node in subtrees(*unfolded) if isinstance(node, Expectation) for each in _given(reader, node)]
+    found = (reader.variables.get(symbol.name) for symbol in used)
+    laws_of = {each.symbol: each.law for each in found if each is not None and each.law is not None}
+    parents = random_in(reader, *(arg for law in laws_of.values() for arg in law.args)) if laws_of else []
+    return list(dict.fromkeys((*parents, *laws_of)))
+
+
+def _given(reader: Reader, mean: Expectation) -> list[Symbol]:
+    """The names in the laws that it averages over, which it depends on unless it averages over them too."""
+    own = [reader.variables[symbol.name] for symbol in mean.variables if symbol.name in reader.variables]
+    named = (symbol for each in own if each.law is not None for arg in each.law.args for symbol in free_symbols(arg))
+    return [symbol for symbol in named if all(symbol.name != each.symbol.name for each in own)]

@@ -10,7 +10,7 @@ from eqcheck.symbolic.errors import Span
 from eqcheck.symbolic.functions import FUNCTIONS, Function
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
 from eqcheck.symbolic.latex.surface import Items, descendants, split_at, text_of
-from eqcheck.symbolic.meaning import calls, indices, scripts, symbols, terms
+from eqcheck.symbolic.meaning import callees, functions, indices, lookup, scripts, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.nodes import DISCRETE, PI, Call, Expr
 from eqcheck.symbolic.tree.walk import depends_on
@@ -65,7 +65,7 @@ def _is_count(reader: Reader, items: Items) -> bool:
 
 def function(reader: Reader, cursor: Cursor) -> Expr | None:
     """The standard function is the only reading where all names in it are declared, and otherwise a second one."""
-    start, bracket = cursor.position, calls.bracket_of(cursor.peek(1), "(")
+    start, bracket = cursor.position, callees.bracket_of(cursor.peek(1), "(")
     spelled = None if bracket is None else spelling(cursor.items[start])
     if (
         bracket is None
@@ -105,8 +105,8 @@ def function(reader: Reader, cursor: Cursor) -> Expr | None:
     last, span = cursor.take(2), cursor.since(start)
     if is_evident:
         reader.notes.append(f"{spelled.base} is the function {row.spellings[0]}")
-    order, superscripts = calls.primes(spelled.superscripts)
-    value = scripts.raised(reader, calls.differentiated(reader, row, args, order, span), superscripts, span)
+    order, superscripts = callees.primes(spelled.superscripts)
+    value = scripts.raised(reader, functions.differentiated(reader, row, args, order, span), superscripts, span)
     return scripts.with_scripts(reader, value, last, span)
 
 
@@ -115,7 +115,7 @@ def _is_authors(reader: Reader, spelled: Spelling) -> bool:
     is_named = any(
         name.partition("_")[0] == spelled.base for name in (*scope.formulas, *scope.signatures, *scope.named)
     )
-    return is_named or symbols.is_known(reader, spelled) or reader.guess(spelled.name).form != "scalar"
+    return is_named or lookup.is_known(reader, spelled) or reader.guess(spelled.name).form != "scalar"
 
 
 def _is_declared(reader: Reader, parts: Sequence[Items]) -> bool:

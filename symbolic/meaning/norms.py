@@ -8,7 +8,7 @@ from eqcheck.symbolic.doubts import Code, undeclared
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.surface import Items
-from eqcheck.symbolic.meaning import combine, constants, declared, terms
+from eqcheck.symbolic.meaning import combine, terms
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.tree import arrays
 from eqcheck.symbolic.tree.build import where
@@ -70,7 +70,7 @@ def _blame_the_defaults(reader: Reader, value: Expr, span: Span) -> None:
 def _named(reader: Reader, name: str, value: Expr, span: Span) -> Expr:
     match name:
         case "the Frobenius norm":
-            return Call("complex_norm" if constants.is_complex(reader, value) else "norm", (value,), span=span)
+            return Call("complex_norm" if reader.is_complex(value) else "norm", (value,), span=span)
         case "the spectral norm":
             return Call("spectral_norm", (value,), span=span)
         case "the nuclear norm":
@@ -100,7 +100,7 @@ def _of_vector(reader: Reader, column: Expr, subscript: Items, which: str, span:
         return Fold("sum", where(ONE, Relation("!=", entry, ZERO)), index, places, span=span)
     order = ONE if which == "1" else _subscript(reader, subscript, span)
     if not reader.is_scalar(order):
-        row = arrays.adjoint(column) if constants.is_complex(reader, column) else Transpose(column)
+        row = arrays.adjoint(column) if reader.is_complex(column) else Transpose(column)
         return combine.multiply(reader, [row, order, column], span) ** HALF
     size = call("abs", entry)
     total = Fold("sum", size if order == ONE else size**order, index, places, span=span)
@@ -130,4 +130,4 @@ def _weighs(reader: Reader, name: str, vector: Expr) -> bool:
     """Whether the name is a declared matrix that fits the vector."""
     size, columns = reader.shape(vector)
     is_declared = name in reader.scope.named and name not in reader.resolving
-    return is_declared and size != columns == ONE and declared.symbol_of(reader, name).shape == (size, size)
+    return is_declared and size != columns == ONE and reader.variable_of(name).symbol.shape == (size, size)

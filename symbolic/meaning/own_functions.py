@@ -10,8 +10,7 @@ from functools import partial, reduce
 from eqcheck.symbolic.declarations.scope import DENSITY_LETTERS, FunctionDefinition, parts_of, phrase_of
 from eqcheck.symbolic.doubts import Code, Doubt, undeclared
 from eqcheck.symbolic.errors import Span, Unsupported
-from eqcheck.symbolic.latex.names import Spelling, plain_text, whole_name
-from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling, whole_name
 from eqcheck.symbolic.latex.surface import (
     Fenced,
     Item,
@@ -25,8 +24,7 @@ from eqcheck.symbolic.latex.surface import (
 )
 from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import (
-    arguments,
-    calls,
+    callees,
     combine,
     conditions,
     declared,
@@ -34,9 +32,9 @@ from eqcheck.symbolic.meaning import (
     dependents,
     givens,
     indices,
-    moments,
+    laws,
+    lookup,
     scripts,
-    symbols,
     tables,
     terms,
 )
@@ -50,7 +48,7 @@ from eqcheck.symbolic.tree.nodes import (
     Kind,
     Symbol,
 )
-from eqcheck.symbolic.tree.walk import free_symbols, fresh
+from eqcheck.symbolic.tree.walk import free_symbols
 
 _DOTS = re.compile(r"\\(d+)ot\{(.*)\}")
 _SAMPLE = re.compile(r"[ijklmnt](?:[-+][ijklmnt\d])*|\d")
@@ -61,8 +59,8 @@ _FUNCTION_LETTERS = ("f", "g", "h", "F", "G")
 def defined_call(reader: Reader, cursor: Cursor) -> tuple[Apply, Item] | None:
     """An author's function with its arguments, and the item whose scripts are still to be applied."""
     start = cursor.position
-    for count, item, written in calls.heads(cursor) if reader.scope.formulas and cursor.peek() is not None else ():
-        spelled = Spelling("P") if calls.word_of(item) == "Pr" else written
+    for count, item, written in callees.heads(cursor) if reader.scope.formulas and cursor.peek() is not None else ():
+        spelled = Spelling("P") if callees.word_of(item) == "Pr" else written
         order = len(spelled.superscripts) if all(plain_text(script) == "'" for script in spelled.superscripts) else 0
         if order and spelled.with_first_superscript().name in reader.scope.formulas:
             spelled, order = spelled.with_first_superscript(), order - 1
@@ -70,7 +68,7 @@ def defined_call(reader: Reader, cursor: Cursor) -> tuple[Apply, Item] | None:
             spelled = spelled.with_first_superscript()  # as in `V^\pi(s)`
         if not (formulas := reader.scope.formulas.get(spelled.name)):
             continue
-        bracket = calls.bracket_of(cursor.peek(count), "([")
+        bracket = callees.bracket_of(cursor.peek(count), "([")
         if (found := _formula(reader, formulas, spelled.name, bracket, bool(order))) is None:
             continue
         formula, key = found
@@ -103,7 +101,7 @@ def _formula(
     first = formulas[0]
     is_function = len(formulas) == 1 and all(text_of(item) != r"\mid" for item in first.arguments.items)
     is_taken = name in reader.scope.named or reader.guess(name).kind is Kind.DIMENSION
-    is_function = is_function and not moments.is_operator(name) and not is_taken
+    is_function = is_function and not callees.is_moment(name) and not is_taken
     if bracket is None:
         return (first, name) if is_function and name not in DENSITY_LETTERS else None
     exact = next((formula for formula in formulas if formula.phrase == phrase_of(name, bracket)), None)
@@ -139,7 +137,7 @@ def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fen
     is_usual = is_usual or (
         name == r"\delta" and bool(reader.integrated) and terms.mentions(bracket.items, reader.bound)
     )
-    order, superscripts = calls.primes(spelled.superscripts)
+    order, superscripts = callees.primes(spelled.superscripts)
     if is_plain and not order and (dots := _DOTS.fullmatch(spelled.base)):
         name, order = replace(spelled, base=dots[2]).name, len(dots[1])
     if is_phrase or len(parts) > 1 or ((is_plain or is_usual) and name not in (r"\pi", "e", "i", "I")):
@@ -166,7 +164,7 @@ def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fen
     if [plain_text(script) for script in superscripts[:1]] == ["-1"]:
         name, superscripts = f"{name}^{{-1}}", superscripts[1:]
     if is_phrase or name in reader.scope.formulas or (spelled.base in DENSITY_LETTERS and is_plain and not order):
-        value = arguments.phrase(reader, "P" if name == r"\mathrm{Pr}" else name, bracket, span)
+        value = _phrase(reader, "P" if name == r"\mathrm{Pr}" else name, bracket, span)
     else:
         args = _arguments(reader, parts, span)
         if order and (len(args) > 1 or not reader.is_scalar(args[0])):
@@ -175,7 +173,7 @@ def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fen
             reader.doubts.append(undeclared(Code.NOTATION, name, "its prime was read as a transpose", span))
             order, superscripts = 0, [*superscripts, (Token(r"\top", "sign", span),)]
         is_any = name in (*_FUNCTION_LETTERS, *reader.scope.signatures) or (len(name) == 1 and name.islower())
-        if not is_any or (name in ("f", "F") and moments.random_in(reader, *args)):
+        if not is_any or (name in ("f", "F") and laws.random_in(reader, *args)):
             reader.doubts.append(Doubt(Code.UNDEFINED, f"the function {name} is not known", (name,), span, "define it"))
         value = _member_applied(reader, spelled, args, span, order) or applied(reader, name, args, span, order)
     return scripts.with_scripts(reader, scripts.raised(reader, value, superscripts, span), last, span)
@@ -238,11 +236,11 @@ def _has_one_argument(reader: Reader, name: str) -> bool:
 
 def is_unknown(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
     """Whether the name before this bracket can only be a function that nobody defines."""
-    is_taken = symbols.is_known(reader, spelled) or spelled.name in reader.scope.formulas or calls.is_tabled(spelled)
+    is_taken = lookup.is_known(reader, spelled) or spelled.name in reader.scope.formulas or callees.is_tabled(spelled)
     is_phrase = conditions.is_condition(bracket.items) or any(text_of(item) == r"\mid" for item in bracket.items)
     is_summed = any(indices.is_bound(reader, part) for part in spelled.parts)
     return not (
-        is_taken or is_phrase or is_summed or spelled.base in DENSITY_LETTERS or moments.is_operator(spelled.name)
+        is_taken or is_phrase or is_summed or spelled.base in DENSITY_LETTERS or callees.is_moment(spelled.name)
     )
 
 
@@ -257,7 +255,7 @@ def applied(reader: Reader, name: str, args: Sequence[Expr], span: Span, order: 
     if signature is not None and signature.value is not None:
         if len(args) != len(signature.arguments):
             raise reader.unreadable(f"{name} takes {len(signature.arguments)} arguments", span)
-        with declared.reading(reader, signature.source, name):
+        with reader.in_declaration(signature.source, name):
             wanted = [
                 declared.typed_variable(reader, replace(signature.value, kind=Kind.REAL, sizes=sizes), name, ()).symbol
                 for sizes in signature.arguments
@@ -286,31 +284,16 @@ def applied(reader: Reader, name: str, args: Sequence[Expr], span: Span, order: 
     return apply(tuple(args), defaults.guessed_shape(reader, name + VALUE))
 
 
-def dependent_call(reader: Reader, cursor: Cursor, value: Expr, name: str) -> Expr:
-    """The value of a declared `K(t)` at the arguments that follow, if any do."""
-    variables, bracket = reader.dependents[name], calls.bracket_of(cursor.peek(), "(")
-    parts = split_at(bracket.items, ",") if bracket is not None else []
-    if bracket is None or len(parts) != len(variables):
-        return value
-    start, args = cursor.position - 1, [terms.expression(reader, part, bracket.span) for part in parts]
-    if any(reader.shape(arg) != reader.shape(own) for arg, own in zip(args, variables, strict=True)):
-        return value
-    is_own = [
-        reader.unfold(arg) == reader.unfold(own) or getattr(arg, "name", "") == latex(own)
-        for arg, own in zip(args, variables, strict=True)
-    ]
-    options = f"a bracket after {name} as its argument", f"a bracket after {name} as a factor"
-    is_sum = len(parts) == 1 and len(parts[0]) > 1
-    if is_sum and reader.choose(f"call {name}", *options, rival=True):
-        return value
-    last, span = cursor.take(), cursor.since(start)
-    if not all(is_own):
-        reader.moved.add(name)
-        stand_ins = [
-            fresh(Symbol(f"t_{{{place}}}", shape=reader.shape(arg)), reader.variables) for place, arg in enumerate(args)
-        ]
-        for variable, point in (*zip(variables, stand_ins, strict=True), *zip(stand_ins, args, strict=True)):
-            if not isinstance(variable, Symbol) or variable.name in reader.definitions:
-                raise Unsupported(f"{name} cannot be taken at another value of {latex(variable)}")
-            value = At(value, variable, point, span=span)
-    return scripts.with_scripts(reader, value, last, span)
+def _phrase(reader: Reader, name: str, bracket: Fenced, span: Span) -> Expr:
+    """A density or probability that nobody defines. `p(x)` and `p(y)` are different functions."""
+    text = phrase_of(name, bracket)
+    reader.doubts.append(Doubt(Code.UNDEFINED, f"{text} is not defined", (text,), span, f"define {text}"))
+    args = []
+    for part in split_at(bracket.items, ",", ";", r"\mid", "=", "<", ">", r"\le", r"\ge"):
+        if part and spelling(part[0]) is not None and (len(part) == 1 or indices.is_bound(reader, part)):
+            args.append(terms.expression(reader, part))
+        elif indices.is_bound(reader, part) or any(
+            spelled.name in reader.bound for item in part if (spelled := spelling(item))
+        ):
+            raise Unsupported(f"{text} is not defined")
+    return Apply(text, tuple(args), span=span)

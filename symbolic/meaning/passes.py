@@ -15,7 +15,8 @@ from eqcheck.symbolic.declarations.scope import Form, Scope
 from eqcheck.symbolic.declarations.syntax import CompoundAssumption, Related
 from eqcheck.symbolic.errors import BadDeclaration, Error, Unreadable, Unsupported
 from eqcheck.symbolic.latex.printer import latex
-from eqcheck.symbolic.meaning import assumptions, combine, declared, defaults, dependents, indices, namesakes
+from eqcheck.symbolic.meaning import assumptions, combine, defaults, dependents, indices, namesakes
+from eqcheck.symbolic.meaning.grammar import BoundReader
 from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.probability import stated
 from eqcheck.symbolic.meaning.reader import NO_EVIDENCE, Choice, Guesses, Implausible, InferredKind, Misguessed, Reader
@@ -71,7 +72,9 @@ def all_readings(scope: Scope, source: str, read: Read[T], deadline: Deadline = 
         if not pending:
             return
         cost, _, picks = heapq.heappop(pending)
-        settled = _revised(partial(Reader, scope, source, picks, deadline), read, Guesses.from_hints(scope), patience)
+        settled = _revised(
+            partial(BoundReader, scope, source, picks, deadline), read, Guesses.from_hints(scope), patience
+        )
         yield replace(settled, cost=cost)
         nothing_fits = nothing_fits and bool(settled.misguessed)
         if nothing_fits and deadline.spent > patience:
@@ -89,7 +92,7 @@ def reading_like(model: Reader, source: str, read: Read[T], deadline: Deadline) 
     """For a variant of the text that `model` has read: the first reading, with the same forms for undeclared names."""
     sizes = {key: size for key, size in model.guesses.sizes.items() if key.startswith(OF_A_NAME)}
     guesses = Guesses(dict(model.guesses.names), list(model.guesses.families), sizes)
-    return _settle(partial(Reader, model.scope, source, {}, deadline), read, guesses)
+    return _settle(partial(BoundReader, model.scope, source, {}, deadline), read, guesses)
 
 
 def _revised(new_reader: Callable[[Guesses], Reader], read: Read[T], hinted: Guesses, patience: float) -> Settled[T]:
@@ -158,7 +161,7 @@ def _pass(reader: Reader, read: Read[T]) -> tuple[T | None, list[Error]]:
     """Declarations come first and in order, so that a long series of definitions does not recurse."""
     scope = reader.scope
     for name in scope.named:
-        if isinstance(failure := attempt(declared.variable_of, reader, name), Error):
+        if isinstance(failure := attempt(reader.variable_of, name), Error):
             reader.failures[name] = failure
     written: list[Related | CompoundAssumption] = [*scope.assumptions, *scope.conditions]
     assumed = [attempt(stated.declare_laws, reader), *(attempt(assumptions.assume, reader, each) for each in written)]

@@ -16,7 +16,7 @@ from eqcheck.symbolic.latex.surface import (
     split_at,
     text_of,
 )
-from eqcheck.symbolic.meaning import conditions, declared, indices, terms
+from eqcheck.symbolic.meaning import conditions, indices, terms
 from eqcheck.symbolic.meaning.reader import Binding, Reader
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.evident import is_whole
@@ -215,11 +215,7 @@ def range_of(reader: Reader, written: WrittenIndex, span: Span) -> Range | Symbo
     name, within = written.binding.symbol.name, written.binding.within
     if within is None and name in reader.scope.indices:
         within = indices.free_index(reader, name).within
-    if (
-        within is None
-        and name in reader.scope.named
-        and (variable := declared.variable_of(reader, name)).symbol.kind in DISCRETE
-    ):
+    if within is None and name in reader.scope.named and (variable := reader.variable_of(name)).symbol.kind in DISCRETE:
         within = variable.within or Range(
             {Kind.NATURAL: ZERO, Kind.DIMENSION: ONE}.get(variable.symbol.kind, -INFINITY), INFINITY
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,8 +10,10 @@ from typing import NamedTuple
 
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations.scope import FamilySpelling, Form, Scope
+from eqcheck.symbolic.declarations.syntax import as_bad, bad
 from eqcheck.symbolic.doubts import Code, Doubt
 from eqcheck.symbolic.errors import Diagnostic, Error, IllFormed, Note, Span, Unreadable, Unsupported
+from eqcheck.symbolic.latex.names import Spelling
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.latex.surface import Item, Items, span_of, text_of
 from eqcheck.symbolic.meaning.open_sizes import OpenSizes
@@ -18,12 +21,13 @@ from eqcheck.symbolic.meaning.unfold import Definition, Unfolder
 from eqcheck.symbolic.problem import Assumption, NamedLaw, Variable
 from eqcheck.symbolic.tree.nodes import SCALAR, Apply, Entry, Expectation, Expr, Kind, Range, Relation, Shape, Symbol
 from eqcheck.symbolic.tree.shapes import shape
-from eqcheck.symbolic.tree.walk import free_symbols, subtrees
+from eqcheck.symbolic.tree.walk import free_symbols, has_complex_parts, subtrees
 
 DIFFERENTIAL = Symbol(r"\mathrm{d}")
 """A differential is read as a derivative by this."""
 VALUE = "()"
 """It ends the name under which the guesses about an unknown function's value are kept."""
+_DEEPEST_DEFINITION = 25
 _REREADS = 6
 _COST_OF_A_FACTOR = 110
 """In microseconds, as measured on real papers."""
@@ -125,7 +129,12 @@ class Cursor:
         return span_of((self.items[start], self.items[self.position - 1]))
 
 
-class Reader:
+class Reader(ABC):
+    """All that one pass knows so far. Every function of the grammar takes it as its first argument.
+
+    The abstract methods are the only way for a module to call into a higher layer. `grammar` binds them.
+    """
+
     def __init__(
         self, scope: Scope, source: str, picks: Mapping[str, int], deadline: Deadline, guesses: Guesses
     ) -> None:
@@ -186,6 +195,18 @@ class Reader:
         self.if_not_bare: set[str] = set()
         """The names that this pass read as it did only because they had not occurred without a bracket."""
         self._consulted: set[str] = set()
+
+    @abstractmethod
+    def factor(self, cursor: Cursor) -> Expr:
+        """Read one factor of any notation, and move the cursor past it."""
+
+    @abstractmethod
+    def variable_of(self, name: str) -> Variable:
+        """The variable of a declared name. Its declaration is read on first use."""
+
+    @abstractmethod
+    def is_known(self, spelled: Spelling) -> bool:
+        """Whether a binder or a declaration speaks of the name, or of the family or array that it is a part of."""
 
     def spend(self, span: Span) -> None:
         """Looking ahead reads some factors twice, which nested operators could make exponential."""
@@ -262,6 +283,9 @@ class Reader:
     def is_scalar(self, expr: Expr) -> bool:
         return self.shape(expr) == SCALAR
 
+    def is_complex(self, expr: Expr) -> bool:
+        return has_complex_parts(self.unfold(expr))
+
     @contextmanager
     def binding(self, *bindings: Binding) -> Iterator[None]:
         outer = self.bound
@@ -272,6 +296,24 @@ class Reader:
             yield
         finally:
             self.bound = outer
+
+    @contextmanager
+    def in_declaration(self, source: str, name: str) -> Iterator[None]:
+        """Read a declaration in the middle of something else. What is wrong in it is a bad declaration."""
+        if name in self.resolving:
+            raise bad(f"{name} is defined in terms of itself", source)
+        if len(self.resolving) > _DEEPEST_DEFINITION:
+            raise bad(f"it uses later definitions more than {_DEEPEST_DEFINITION} deep", source, help="put them first")
+        outer = self.source, self.bound
+        self.source, self.bound = source, {}
+        self.resolving.append(name)
+        try:
+            yield
+        except (Unreadable, IllFormed) as error:
+            raise as_bad(error.diagnostic, source) from None
+        finally:
+            self.source, self.bound = outer
+            self.resolving.pop()
 
     def quoted(self, span: Span | None) -> str:
         return "`" + " ".join(self.source[span.start : span.end].split()) + "`" if span else "this"

@@ -18,7 +18,7 @@ from eqcheck.symbolic.latex.surface import (
     span_of,
     text_of,
 )
-from eqcheck.symbolic.meaning import combine, constants, indices, terms
+from eqcheck.symbolic.meaning import combine, indices, terms
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.tree import arrays
 from eqcheck.symbolic.tree.nodes import (
@@ -141,7 +141,7 @@ def _marked(reader: Reader, value: Expr, script: Items, span: Span) -> Expr | No
         _expect_complex(reader, value)
         return combine.power(reader, arrays.adjoint(value), MINUS_ONE, span) if text == "-H" else arrays.adjoint(value)
     if text in ("*", r"\star", "*T", "T*", r"*\top", r"\top*") and (
-        constants.is_complex(reader, value) or _are_guessed_arrays(reader, value)
+        reader.is_complex(value) or _are_guessed_arrays(reader, value)
     ):
         _expect_complex(reader, value, is_array=False)
         options = "a star as the conjugate", "a star as the conjugate transpose"
@@ -150,7 +150,7 @@ def _marked(reader: Reader, value: Expr, script: Items, span: Span) -> Expr | No
     if text == r"\dagger":
         combine.expect_matrices(reader, value, firm=True)
         options = "a dagger as the pseudo-inverse", "a dagger as the conjugate transpose"
-        is_complex = constants.is_complex(reader, value)
+        is_complex = reader.is_complex(value)
         if (
             bool(
                 reader.choose(
@@ -185,7 +185,7 @@ def _is_adjoint(reader: Reader, mark: Item, value: Expr) -> bool:
         or reader.guess("H").kind in DISCRETE
         or (declared is not None and not (declared.typed and declared.typed.sizes))
     )
-    if font_of(mark) or (not is_number and (has_matrices(reader, value) or constants.is_complex(reader, value))):
+    if font_of(mark) or (not is_number and (has_matrices(reader, value) or reader.is_complex(value))):
         return True
     guessed = [symbol for symbol in combine.operands(value) if reader.is_guessed(symbol)]
     is_latin = any(not symbol.name.startswith("\\") or combine.is_capital(symbol.name) for symbol in guessed)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from eqcheck.symbolic.errors import Span
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
 from eqcheck.symbolic.latex.surface import Fenced, descendants, split_at
-from eqcheck.symbolic.meaning import calls, combine, indices, scripts, symbols, terms
+from eqcheck.symbolic.meaning import callees, combine, indices, lookup, scripts, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree import arrays, build
 from eqcheck.symbolic.tree.nodes import ONE, Call, Entry, Expr, Fold, Range, Symbol, Transpose, call
@@ -24,7 +24,7 @@ _LISTS = {r"\lambda": "eigenvalues", r"\sigma": "singular_values"}
 
 
 def of_a_matrix(reader: Reader, cursor: Cursor) -> Expr | None:
-    start, bracket = cursor.position, calls.bracket_of(cursor.peek(1), "([")
+    start, bracket = cursor.position, callees.bracket_of(cursor.peek(1), "([")
     spelled = None if bracket is None else spelling(cursor.items[start])
     if bracket is None or spelled is None or spelled.label or spelled.marks or len(split_at(bracket.items, ",")) > 1:
         return None
@@ -53,7 +53,7 @@ def of_a_matrix(reader: Reader, cursor: Cursor) -> Expr | None:
 def _is_applied(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
     r"""`\lambda_1 (A + B)` may also be a product."""
     reader.if_not_bare.add(spelled.name)
-    is_own = spelled.name in (*reader.scope.formulas, *reader.scope.signatures) or symbols.is_known(reader, spelled)
+    is_own = spelled.name in (*reader.scope.formulas, *reader.scope.signatures) or lookup.is_known(reader, spelled)
     names = [each.name for item in descendants(bracket.items) if (each := spelling(item))]
     if is_own or not any(map(combine.is_capital, names)):
         return False

@@ -22,7 +22,7 @@ from eqcheck.symbolic.latex.surface import (
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import combine, dots, factors
+from eqcheck.symbolic.meaning import combine, dots
 from eqcheck.symbolic.meaning.reader import Cursor, Misguessed, Reader
 from eqcheck.symbolic.tree.nodes import (
     MINUS_ONE,
@@ -269,9 +269,9 @@ def _operand(reader: Reader, cursor: Cursor) -> Expr:
     start = cursor.position
     if start and cursor.at("-", "+"):
         negative = text_of(cursor.take()) == "-"
-        value = factors.factor(reader, cursor)
+        value = reader.factor(cursor)
         return combine.negate(value, cursor.since(start)) if negative else value
-    value = factors.factor(reader, cursor)
+    value = reader.factor(cursor)
     if isinstance(value, Symbol) and value.kind is Kind.PATTERN and cursor.at(*_PATTERN_OPERATORS):
         operator = text_of(cursor.take())
         return _by_pattern(reader, value, operator, product(reader, cursor), cursor.since(start))
@@ -311,12 +311,7 @@ def _quotient(reader: Reader, cursor: Cursor, numerator: Expr, start: int) -> Ex
     below = [_operand(reader, cursor)]
     run = juxtaposed(cursor)
     simple = next((place for place, item in enumerate(run) if not is_simple(item)), len(run))
-    if (
-        run
-        and is_simple(run[simple - 1])
-        and 0 < simple < len(run)
-        and factors.takes_argument(reader, run[simple - 1 :])
-    ):
+    if run and is_simple(run[simple - 1]) and 0 < simple < len(run) and takes_argument(reader, run[simple - 1 :]):
         simple -= 1
     if run:
         numbers = isinstance(numerator, Number) and isinstance(below[0], Number)
@@ -327,7 +322,7 @@ def _quotient(reader: Reader, cursor: Cursor, numerator: Expr, start: int) -> Ex
         options = (f"the slash dividing by {text}" for text in written)
         end = cursor.position + counts[reader.choose(key, *options, close=bool(simple) and (numbers or not glued))]
         while cursor.position < end:
-            below.append(factors.factor(reader, cursor))
+            below.append(reader.factor(cursor))
     denominator = combine.multiply(reader, below, cursor.since(first))
     return replace(combine.divide(reader, numerator, denominator, cursor.since(start)), span=cursor.since(start))
 
@@ -346,3 +341,9 @@ def is_simple(item: Item) -> bool:
     if isinstance(base, Token):
         return base.kind in ("digit", "letter") or base.text in (".", "!")
     return spelling(item) is not None or (isinstance(base, Command) and base.name == r"\sqrt")
+
+
+def takes_argument(reader: Reader, items: Items) -> bool:
+    """Whether the items start with a function and its bracket."""
+    spelled = spelling(items[0])
+    return spelled is not None and not reader.is_declared(spelled.name) and isinstance(base_of(items[1]), Fenced)

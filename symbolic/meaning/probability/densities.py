@@ -24,9 +24,10 @@ from eqcheck.symbolic.latex.surface import (
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import GREEK, Token
-from eqcheck.symbolic.meaning import combine, conditions, indices, moments, scripts, symbols, terms
+from eqcheck.symbolic.meaning import combine, conditions, indices, lookup, scripts, terms
+from eqcheck.symbolic.meaning.probability import randomness
 from eqcheck.symbolic.meaning.probability import survey as surveying
-from eqcheck.symbolic.meaning.probability.survey import Callee, Overview, Written, is_dots, listed, name_in
+from eqcheck.symbolic.meaning.probability.survey import Callee, Written, is_dots, listed, name_in, overview
 from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import (
@@ -47,26 +48,21 @@ from eqcheck.symbolic.tree.sizes import canonical_size
 
 _RUNNING = Symbol(r"\iota", Kind.INTEGER)
 """The index of every run."""
-_LONGEST_RUN = 20
 _JOINS: tuple[tuple[Literal["or", "and"], tuple[str, ...]], ...] = (
     ("or", (r"\cup", r"\vee", r"\lor", "or")),
     ("and", (r"\cap", r"\wedge", r"\land", "and", ",")),
 )
 
 
-def survey(reader: Reader) -> Overview:
-    return surveying.survey_of(reader.claim, reader.scope)
-
-
 def starts_density(reader: Reader, items: Sequence[Item]) -> bool:
-    written = surveying.written_at(items, 0) if survey(reader).letters else None
-    return written is not None and survey(reader).is_density(written)
+    written = surveying.written_at(items, 0) if overview(reader).letters else None
+    return written is not None and overview(reader).is_density(written)
 
 
 def density_call(reader: Reader, cursor: Cursor) -> Expr | None:
     start = cursor.position
     written = surveying.written_at(cursor.items, start)
-    if written is None or not (survey(reader).is_density(written) or surveying.names_variables(written)):
+    if written is None or not (overview(reader).is_density(written) or surveying.names_variables(written)):
         return None
     superscripts = written.head.spelled.superscripts
     if any(plain_text(script) in ("'", "-1") for script in superscripts):
@@ -115,7 +111,7 @@ def _is_parameter(items: Items) -> bool:
 
 def _shared_parameters(reader: Reader, name: str, written: Written | None) -> list[Items]:
     others: dict[str, list[Items]] = {}
-    for each in survey(reader).densities:
+    for each in overview(reader).densities:
         own, below = _named(each.head, each)
         if own == name and (parameters := [*below, *each.parts[2]]):
             if written is not None and _variables_text(each) == _variables_text(written):
@@ -137,14 +133,14 @@ def _variables_text(written: Written) -> list[list[str]]:
 def outcome(reader: Reader, variable: Items, value: Items) -> Relation:
     """That a random variable has a value."""
     span = span_of((*variable, *value))
-    is_letter = plain_text(value) in ("e", "i") and not symbols.is_known(reader, Spelling(plain_text(value)))
+    is_letter = plain_text(value) in ("e", "i") and not lookup.is_known(reader, Spelling(plain_text(value)))
     point = variable_named(reader, value) if is_letter else terms.expression(reader, value, span)
     sides = [terms.expression(reader, variable, span), point]
     left, right = combine.alike(reader, sides, "the variable and its value have different shapes", span)
     if isinstance(left, Symbol):
-        moments.take_as_random(reader, left)
+        randomness.take_as_random(reader, left)
     else:
-        moments.guess_random(reader, left)
+        randomness.guess_random(reader, left)
     return Relation("=", left, right, span=span)
 
 
@@ -167,7 +163,7 @@ def _with_runs(reader: Reader, found: list[Argument | None], span: Span) -> tupl
 def _note_families(reader: Reader, items: Items) -> None:
     for name in filter(None, map(spelling, descendants(items))):
         is_declared = any(each.stem == stem_of(name) for each in reader.scope.families)
-        if stem_of(name) in survey(reader).families and not is_declared and (one := _with_one_index(name)):
+        if stem_of(name) in overview(reader).families and not is_declared and (one := _with_one_index(name)):
             family = family_of(one, [True])
             if family not in reader.guesses.families and not reader.is_declared(name.name):
                 reader.guesses.families.append(family)
@@ -183,7 +179,7 @@ def _with_one_index(name: Spelling) -> Spelling | None:
 
 def _argument(reader: Reader, items: Items) -> Argument:
     name = name_in(items)
-    is_named_event = name is not None and survey(reader).has_sets and combine.is_capital(name.name)
+    is_named_event = name is not None and overview(reader).has_sets and combine.is_capital(name.name)
     if surveying.is_event(items) or surveying.is_intersection(items) or is_named_event:
         event = _event(reader, items)
         return Event("and", (event,)) if isinstance(event, Symbol) else event
@@ -204,9 +200,9 @@ def variable_named(reader: Reader, items: Items) -> Symbol:
     name, spelled = name_in(items), spelling(items[0])
     assert name is not None and spelled is not None
     is_plain = not spelled.superscripts and name.name not in ("e", "i", "I", r"\pi")
-    if (is_plain or symbols.is_known(reader, name)) and isinstance(value := terms.expression(reader, items), Symbol):
+    if (is_plain or lookup.is_known(reader, name)) and isinstance(value := terms.expression(reader, items), Symbol):
         return value
-    is_primed = name.name.endswith("'") and symbols.known(reader, spelled, items[0].span) is not None
+    is_primed = name.name.endswith("'") and lookup.known(reader, spelled, items[0].span) is not None
     plain = (
         terms.expression(reader, (replace(item, superscripts=()),))
         if is_primed and isinstance(item := items[0], Scripted)
@@ -219,15 +215,15 @@ def variable_named(reader: Reader, items: Items) -> Symbol:
 def _is_a_value(reader: Reader, name: Spelling) -> bool:
     r"""In `\sum_i p(x_i)` the members are the values of one variable, and in `\prod_i p(x_i)` variables themselves."""
     stem = stem_of(name)
-    for written in survey(reader).densities:
+    for written in overview(reader).densities:
         named = [each for part in (*written.parts[0], *written.parts[1]) if (each := name_in(part))]
         own = [each for each in named if stem_of(each) == stem]
         if len(own) > 1 or any(_limits_in(each) or not parts_of(each) for each in own):
             return False
-    if not survey(reader).densities or any(each.random for each in reader.scope.named.values()):
+    if not overview(reader).densities or any(each.random for each in reader.scope.named.values()):
         return False
     options = f"the members of {stem} as random variables", f"the members of {stem} as the values of one variable"
-    if survey(reader).sums_densities:
+    if overview(reader).sums_densities:
         return not reader.choose(f"values {stem}", *reversed(options), rival=True)
     return bool(reader.choose(f"values {stem}", *options, rival=True))
 
@@ -312,7 +308,7 @@ def _event(reader: Reader, items: Items) -> Symbol | Relation | Event:
     if (name := name_in(items)) is None:
         raise Unsupported(f"the event {reader.quoted(span_of(items))} is not understood")
     event = variable_named(reader, items)
-    if event.indices and survey(reader).sums_densities and _is_a_value(reader, name):
+    if event.indices and overview(reader).sums_densities and _is_a_value(reader, name):
         return _as_value(name, event)  # a part of a partition
     return event
 
@@ -339,23 +335,5 @@ def _comparison(reader: Reader, items: Items) -> Relation | Event:
     if len(sides) == 2 and not any(map(conditions.is_condition, sides)):
         return outcome(reader, *sides)
     (relations,) = conditions.alternatives(reader, items)
-    moments.guess_random(reader, build.add(*(side for each in relations for side in (each.left, each.right))))
+    randomness.guess_random(reader, build.add(*(side for each in relations for side in (each.left, each.right))))
     return relations[0] if len(relations) == 1 else Event("and", tuple(relations))
-
-
-def listed_out(density: Density) -> Density:
-    """With each run between two numbers as its members, and the variables in one order, to compare the factors of a
-    product with dots."""
-
-    def members(written: Sequence[Argument]) -> tuple[Argument, ...]:
-        return tuple(sorted((each for argument in written for each in _members(argument)), key=repr))
-
-    return replace(density, of=members(density.of), given=members(density.given))
-
-
-def _members(argument: Argument) -> list[Argument]:
-    if isinstance(argument, Run):
-        lower, upper = build.whole_number(argument.within.lower), build.whole_number(argument.within.upper)
-        if lower is not None and upper is not None and upper - lower < _LONGEST_RUN:
-            return [replace(argument.body, indices=(build.add(k),)) for k in range(lower, upper + 1)]
-    return [argument]

@@ -10,10 +10,10 @@ from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.surface import Command, Fenced, Item, Items, font_of, split_at, text_of
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import laws, moments, scripts, terms
-from eqcheck.symbolic.meaning.probability import densities, measures
+from eqcheck.symbolic.meaning import laws, scripts, terms
+from eqcheck.symbolic.meaning.probability import densities, measures, moments
 from eqcheck.symbolic.meaning.probability import survey as surveying
-from eqcheck.symbolic.meaning.probability.survey import MID, Written, listed, name_in
+from eqcheck.symbolic.meaning.probability.survey import MID, Written, listed, name_in, overview
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.nodes import Argument, Density, Expr, Mean, Relation, Run, Symbol, Total, call
 
@@ -40,7 +40,7 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
     if value is None:
         return None
     last = cursor.take(place + 2 - start)
-    if base := densities.survey(reader).logarithm_base:
+    if base := overview(reader).logarithm_base:
         value = value / call("log", terms.expression(reader, base))
     value = scripts.raised(reader, replace(value, span=span), written.head.spelled.superscripts, span)
     return scripts.with_scripts(reader, value, last, cursor.since(start))
@@ -60,7 +60,7 @@ def _divergence(reader: Reader, bracket: Fenced, span: Span) -> Expr | None:
 def _is_abstract(reader: Reader, items: Items) -> bool:
     """Whether a law's letter stands in it, and is not the name of a declared random variable."""
     heads = (surveying.head_at(part, place) for part in _levels(items) for place in range(len(part)))
-    letters = densities.survey(reader).letters
+    letters = overview(reader).letters
     return any(head and head.letter in letters and not _has_law(reader, head.spelled.name) for head in heads)
 
 
@@ -75,7 +75,7 @@ def _levels(items: Items) -> list[Items]:
 
 def _point(reader: Reader, parts: Sequence[Items], span: Span) -> Items:
     """The variables of the laws: those written here, or with the same letter elsewhere in the claim, or else x."""
-    survey = densities.survey(reader)
+    survey = overview(reader)
     for part in parts:
         calls = [surveying.written_at(level, place) for level in _levels(part) for place in range(len(level))]
         names = [name for each in calls if each and survey.is_density(each) for name in each.parts[0]]
@@ -128,7 +128,7 @@ def _with_point(reader: Reader, items: Items, point: Items, span: Span) -> Items
             elif first == item.items and laws.is_law(items[place - 1 : place + 1]):
                 item = replace(item, items=(*point, Token(";", "sign", span), *item.items))
             found.append(item)
-        elif head and head.letter in densities.survey(reader).letters and not surveying.bracket_at(items, place + 1):
+        elif head and head.letter in overview(reader).letters and not surveying.bracket_at(items, place + 1):
             found += [item, _bracket_for(reader, head, point, span)]
         else:
             found.append(item)
@@ -139,7 +139,7 @@ def _bracket_for(reader: Reader, head: surveying.Callee, point: Items, span: Spa
     """A law without a bracket has the conditions that it has wherever the claim writes it with these variables."""
     own = [
         each.bracket.items
-        for each in densities.survey(reader).densities
+        for each in overview(reader).densities
         if each.head.spelled.name.lower() == head.spelled.name.lower()
         and list(map(plain_text, each.parts[0])) == list(map(plain_text, listed(point)))
     ]
@@ -168,7 +168,7 @@ def _entropy(reader: Reader, written: Written, font: str, span: Span) -> Expr | 
     is_differential = written.head.letter == "h"
     if not written.is_plain or written.parts[2] or not _is_information(reader, written):
         return None
-    if is_differential and not (font or written.is_conditional or densities.survey(reader).has_information):
+    if is_differential and not (font or written.is_conditional or overview(reader).has_information):
         return None
     law = _law(reader, written, is_discrete=not is_differential)
     of, given = (densities.arguments(reader, part) for part in written.parts[:2])
@@ -191,7 +191,7 @@ def _mutual_information(reader: Reader, written: Written, span: Span) -> Expr | 
 
 def _is_information(reader: Reader, written: Written) -> bool:
     """`H(x, p)` may be a Hamiltonian and `I(t)` a current."""
-    survey = densities.survey(reader)
+    survey = overview(reader)
     names = [plain_text(part) for group in written.parts for part in group if not surveying.is_dots(part)]
     are_random = all(
         name[:1] in _RANDOM_LETTERS or reader.guess(name).random or _has_law(reader, name) for name in names

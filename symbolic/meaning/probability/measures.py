@@ -9,10 +9,10 @@ from typing import TypeAlias
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.surface import Items, span_of, split_at, text_of
-from eqcheck.symbolic.meaning import moments, terms
-from eqcheck.symbolic.meaning.probability import densities
+from eqcheck.symbolic.meaning import terms
+from eqcheck.symbolic.meaning.probability import densities, randomness
 from eqcheck.symbolic.meaning.probability import survey as surveying
-from eqcheck.symbolic.meaning.probability.survey import MID, Written, is_dots, listed, name_in
+from eqcheck.symbolic.meaning.probability.survey import MID, Written, is_dots, listed, name_in, overview
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.tree.nodes import Argument, Density, Expr, Mean, Symbol
 
@@ -21,24 +21,24 @@ Average: TypeAlias = Callable[[Expr], Expr]
 
 def average(reader: Reader, subscript: Items, given: Items, span: Span) -> Average | None:
     """What takes the mean, or None if the claim has no measure, condition or density that would bear on it."""
-    if not (subscript or given or densities.survey(reader).letters):
+    if not (subscript or given or overview(reader).letters):
         return None
     conditions = densities.arguments(reader, listed(given))
     if (measures := _measures(reader, subscript)) is not None:
         return lambda body: _nested(body, measures, conditions, span)
     names, *more = split_at(subscript, MID)
-    if not (given or more or densities.survey(reader).letters):
+    if not (given or more or overview(reader).letters):
         return None
     conditions += densities.arguments(reader, [part for each in more for part in listed(each)])
     for condition in conditions:
-        if isinstance(condition, Symbol) and condition.name not in densities.survey(reader).variables:
-            moments.take_as_random(reader, condition)
+        if isinstance(condition, Symbol) and condition.name not in overview(reader).variables:
+            randomness.take_as_random(reader, condition)
     law = ambient(reader)
     averaged = _averaged(reader, names)
 
     def mean(body: Expr) -> Expr:
         if not averaged:
-            moments.guess_random(reader, body)
+            randomness.guess_random(reader, body)
         is_open = bool(averaged) and not conditions
         return Mean(body, replace(law, of=averaged, given=conditions, is_open=is_open), span=span)
 
@@ -49,12 +49,12 @@ def is_abstract(reader: Reader, subscript: Items) -> bool:
     r"""Whether the subscript names an unknown law, as `q(z)` and `z \sim q` do."""
     law = split_at(subscript, r"\sim")[-1]
     head = surveying.head_at(law, 0) if law else None
-    return head is not None and head.letter in densities.survey(reader).letters and len(subscript) > 1
+    return head is not None and head.letter in overview(reader).letters and len(subscript) > 1
 
 
 def ambient(reader: Reader) -> Density:
     """The law of a mean that names none: that of the claim's densities, and likeliest their `p`."""
-    written = densities.survey(reader).densities
+    written = overview(reader).densities
     by_name = {replace(each.head.spelled, superscripts=()).name.lower(): each for each in reversed(written)}
     names = sorted(by_name, key=lambda name: (not name.startswith("p"), name))
     if not names:
@@ -71,7 +71,7 @@ def _averaged(reader: Reader, names: Items) -> tuple[Argument, ...]:
     parts = listed(names)
     if not all(map(name_in, parts)):
         raise Unsupported(f"the measure {reader.quoted(span_of(names))} is not understood")
-    written = densities.survey(reader).densities
+    written = overview(reader).densities
     varying = {plain_text(part).lower() for each in written for part in each.parts[0]}
     fixed = {plain_text(part).lower() for each in written for part in (*each.parts[1], *each.parts[2])}
     fixed |= {plain_text(each.head.spelled.subscript).lower() for each in written}
@@ -101,7 +101,7 @@ def _measures(reader: Reader, subscript: Items) -> list[Density] | None:
 
 
 def _product_of_laws(reader: Reader, items: Items) -> list[Density] | None:
-    survey = densities.survey(reader)
+    survey = overview(reader)
     head = surveying.head_at(items, 0) if items else None
     if head is None or head.letter not in survey.letters:
         return None

@@ -22,10 +22,10 @@ from eqcheck.symbolic.latex.surface import (
     superscripts_of,
     text_of,
 )
-from eqcheck.symbolic.meaning import derivatives, moments, own_functions, scripts, symbols, terms
-from eqcheck.symbolic.meaning.probability import densities, information, totals
+from eqcheck.symbolic.meaning import callees, derivatives, lookup, own_functions, scripts, terms
+from eqcheck.symbolic.meaning.probability import densities, information, randomness, totals
 from eqcheck.symbolic.meaning.probability import survey as surveying
-from eqcheck.symbolic.meaning.probability.survey import name_in
+from eqcheck.symbolic.meaning.probability.survey import name_in, overview
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.problem import Assumption
 from eqcheck.symbolic.tree.laws import ADDED_CONSTANT
@@ -46,7 +46,7 @@ def factor(reader: Reader, cursor: Cursor) -> Expr | None:
         return value
     if (value := _indicator(reader, cursor) or _number_of_values(reader, cursor)) is not None:
         return value
-    if not densities.survey(reader).letters:
+    if not overview(reader).letters:
         return None
     return (
         _score(reader, cursor)
@@ -59,7 +59,7 @@ def factor(reader: Reader, cursor: Cursor) -> Expr | None:
 def _is_defined(reader: Reader, items: Items) -> bool:
     """Whether a definition is to be unfolded here. That of a density is only for its own variables."""
     written = surveying.written_at(items, 0)
-    if written is not None and densities.survey(reader).is_density(written):
+    if written is not None and overview(reader).is_density(written):
         name = written.head.spelled.name
         own = [each for each in reader.scope.formulas.get(name, ()) if each.phrase == phrase_of(name, written.bracket)]
         if any(information.is_bare_law(each.definition.right) for each in own):
@@ -70,7 +70,7 @@ def _is_defined(reader: Reader, items: Items) -> bool:
         return False
     definition = reader.definitions[found[0].name]
     changed = [old for old, new in zip(definition.parameters, found[0].args, strict=True) if old != new]
-    letters = densities.survey(reader).letters
+    letters = overview(reader).letters
     if any(
         isinstance(old, Density) or (isinstance(old, Symbol) and old.name.partition("_")[0] in letters)
         for old in changed
@@ -83,7 +83,7 @@ def _added_constant(reader: Reader, cursor: Cursor) -> Expr | None:
     start = cursor.position
     if not start or text_of(cursor.items[start - 1]) not in ("+", "-"):
         return None
-    for count, word in (*symbols.runs(cursor), (1, cursor.items[start])):
+    for count, word in (*callees.runs(cursor), (1, cursor.items[start])):
         name = spelling(word)
         if text_of(word).lower().strip(". ") in _CONSTANT_WORDS and not (name and reader.is_declared(name.name)):
             cursor.take(count)
@@ -94,14 +94,14 @@ def _added_constant(reader: Reader, cursor: Cursor) -> Expr | None:
 def _indicator(reader: Reader, cursor: Cursor) -> Expr | None:
     """`I_A` is the event itself, which is a variable with the values 1 and 0."""
     name = surveying.indicated_event(cursor.items, cursor.position)
-    if not name or not densities.survey(reader).has_means or reader.is_declared(plain_text(name)):
+    if not name or not overview(reader).has_means or reader.is_declared(plain_text(name)):
         return None
-    if (spelled := spelling(cursor.items[cursor.position])) and symbols.is_known(reader, spelled):
+    if (spelled := spelling(cursor.items[cursor.position])) and lookup.is_known(reader, spelled):
         return None
     if reader.choose("indicators", "I_A as the indicator of an event", "I_A as an identity matrix", rival=True):
         return None
     item, event = cursor.take(), densities.variable_named(reader, name)
-    moments.take_as_random(reader, event)
+    randomness.take_as_random(reader, event)
     # It is always true, and tells the engines that the name is an event.
     reader.assumptions.append(Assumption(Relation(">=", Density("P", (Event("and", (event,)),)), ZERO)))
     return scripts.raised(reader, replace(event, span=item.span), superscripts_of(item), item.span)
@@ -113,8 +113,8 @@ def _number_of_values(reader: Reader, cursor: Cursor) -> Expr | None:
     if not isinstance(item, Fenced) or item.opening != "|" or len(item.items) != 1 or font_of(item.items[0]) != "cal":
         return None
     letter = text_of(item.items[0])
-    names = [each for each in (letter, letter.lower()) if each in densities.survey(reader).described]
-    if not names or ((spelled := name_in(item.items)) and symbols.is_known(reader, spelled)):
+    names = [each for each in (letter, letter.lower()) if each in overview(reader).described]
+    if not names or ((spelled := name_in(item.items)) and lookup.is_known(reader, spelled)):
         return None
     cursor.take()
     return Total(ONE, Symbol(names[0]), is_sum=True, span=item.span)
@@ -157,7 +157,7 @@ def _transition(reader: Reader, cursor: Cursor) -> Expr | None:
 def _is_of_variables(reader: Reader, function: Spelling, arguments: Sequence[Items]) -> bool:
     """Whether each argument is a name, one at least is a density's variable, and the function itself is none."""
     names = [name.name for part in arguments if (name := name_in(part))]
-    variables = densities.survey(reader).variables
+    variables = overview(reader).variables
     return len(names) == len(arguments) and not variables.isdisjoint(names) and function.name not in variables
 
 
@@ -178,7 +178,7 @@ def _function_of_values(reader: Reader, cursor: Cursor) -> Expr | None:
     spelled, parts = written.head.spelled, split_at(written.bracket.items, ",", ";")
     if spelled.name in reader.scope.signatures:
         return None
-    if symbols.is_known(reader, spelled) or moments.is_operator(spelled.base) or spelled.base.startswith(r"\mathrm"):
+    if lookup.is_known(reader, spelled) or callees.is_moment(spelled.base) or spelled.base.startswith(r"\mathrm"):
         return None
     if spelled.base == "F" and len(parts) == 1 and plain_text(spelled.subscript) in tuple("XYZUVW"):
         event = densities.outcome(reader, spelled.subscript, parts[0])

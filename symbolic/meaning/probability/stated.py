@@ -10,8 +10,8 @@ from eqcheck.symbolic.declarations.syntax import bad
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.latex.names import whole_name
 from eqcheck.symbolic.latex.surface import Items, span_of, split_at, text_of
-from eqcheck.symbolic.meaning import combine, declared, laws, moments, terms
-from eqcheck.symbolic.meaning.probability import densities, information
+from eqcheck.symbolic.meaning import combine, laws, terms
+from eqcheck.symbolic.meaning.probability import densities, information, randomness
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.problem import Assumption, NamedLaw
 from eqcheck.symbolic.tree import build
@@ -24,7 +24,7 @@ def declare_laws(reader: Reader) -> None:
         if isinstance(each, Stochastic) and each.kind in ("mixture", "joint"):
             if each.indices and r"\mid" not in map(text_of, each.groups[0]):
                 raise bad("a family cannot have this law", each.source)
-            with declared.reading(reader, each.source, each.source):
+            with reader.in_declaration(each.source, each.source):
                 if each.kind == "mixture":
                     _mixture(reader, *each.groups)
                 else:
@@ -37,7 +37,7 @@ def _mixture(reader: Reader, left: Items, law: Items) -> None:
     variable = terms.expression(reader, name)
     if not isinstance(variable, Symbol):
         raise bad("this is not a name", reader.source, span_of(name))
-    moments.take_as_random(reader, variable)
+    randomness.take_as_random(reader, variable)
     density = combine.scalar(reader, information.at_point(reader, law, name, span_of(law)), "a mixture")
     reader.assumptions.append(Assumption(Relation("=", Density("p", (variable,), given), density)))
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eqcheck.symbolic.declarations.dependence import Stochastic
-from eqcheck.symbolic.declarations.scope import FunctionDefinition, Scope, stem_of
+from eqcheck.symbolic.declarations.scope import FunctionDefinition
 from eqcheck.symbolic.doubts import Code, Doubt
 from eqcheck.symbolic.errors import InputError, Span, Unsupported
 from eqcheck.symbolic.latex.surface import Items, base_of, span_of, split_at, text_of
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import combine, declared, givens, indices, laws, moments, terms
-from eqcheck.symbolic.meaning.probability import densities, information, measures
+from eqcheck.symbolic.meaning import combine, givens, indices, laws, terms
+from eqcheck.symbolic.meaning.probability import densities, information, measures, randomness
 from eqcheck.symbolic.meaning.probability import survey as surveying
-from eqcheck.symbolic.meaning.probability.survey import MID, listed, name_in
+from eqcheck.symbolic.meaning.probability.survey import MID, listed, name_in, overview
 from eqcheck.symbolic.meaning.reader import Binding, Reader
 from eqcheck.symbolic.problem import ANY_LAW, Assumption, Claim, Givens, Variable
 from eqcheck.symbolic.tree import build
@@ -41,20 +41,6 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import free_names, is_probabilistic, map_children, subtrees
 
 
-def is_declared_random(scope: Scope, name: str) -> bool:
-    declarations = (
-        each for each in scope.declarations if isinstance(each, Stochastic) and each.kind in ("random", "mixture")
-    )
-    heads = [head for each in declarations for part in listed(each.groups[0]) if (head := name_in(part))]
-    families = {family.name for family in scope.families if family.stem in map(stem_of, heads)}
-    return any(head.name == name for head in heads) or name in families
-
-
-def has_stated_laws(scope: Scope) -> bool:
-    is_compound = any(isinstance(each, Stochastic) and each.kind in ("mixture", "joint") for each in scope.declarations)
-    return is_compound or any(each.random is not None for each in scope.named.values())
-
-
 def _is_random(*trees: Node) -> bool:
     return is_probabilistic(*trees) or any(isinstance(node, Expectation) for node in subtrees(*trees))
 
@@ -67,7 +53,7 @@ def assume_laws(reader: Reader, sides: Sequence[Expr | None]) -> None:
         return
     for each in stochastic:
         if each.kind in ("independence", "chain"):
-            with declared.reading(reader, each.source, each.source):
+            with reader.in_declaration(each.source, each.source):
                 bindings = [indices.bind(reader, index) for index in each.indices]
                 with reader.binding(*bindings):
                     reader.assumptions.append(Assumption(_factorisation(reader, each), _family(bindings)))
@@ -82,7 +68,7 @@ def _family(bindings: Sequence[Binding]) -> tuple[Variable, ...]:
 def _factorisation(reader: Reader, declaration: Stochastic) -> Relation:
     groups = [densities.arguments(reader, listed(group)) for group in declaration.groups]
     for symbol in (each for group in groups for each in _variables_of(group)):
-        moments.take_as_random(reader, symbol)
+        randomness.take_as_random(reader, symbol)
     if declaration.kind == "chain":
         factors = [Density(EVERY_LAW, group, before) for before, group in zip([(), *groups], groups, strict=False)]
         return Relation("=", Density(EVERY_LAW, sum(groups, ())), Mul(tuple(factors)))
@@ -95,11 +81,11 @@ def _assume_definition(reader: Reader, formula: FunctionDefinition) -> None:
     """A defined density is unfolded where it is written, but it also binds the others of its law."""
     definition = formula.definition
     written = surveying.written_at(definition.left, 0)
-    if written is None or not densities.survey(reader).is_density(written):
+    if written is None or not overview(reader).is_density(written):
         return
     outer, reader.doubts = reader.doubts, []
     try:
-        with declared.reading(reader, definition.source, f"the law of {formula.phrase}"):
+        with reader.in_declaration(definition.source, f"the law of {formula.phrase}"):
             left = densities.density(reader, written)
             point = information.joined(written.parts[0], written.bracket.span)
             right = information.at_point(reader, definition.right, point, span_of(definition.right))
@@ -116,7 +102,7 @@ def law_sides(reader: Reader, left: Items, right: Items) -> tuple[Expr, Expr]:
     quantity, *conditions = split_at(left, MID)
     span = span_of((*left, *right))
     value = terms.expression(reader, quantity, span)
-    if not moments.random_in(reader, value):
+    if not laws.random_in(reader, value):
         raise Unsupported(rf"nothing in {reader.quoted(span_of(left))} has a law: declare a model with \sim")
     given = densities.arguments(reader, [part for each in conditions for part in listed(each)])
     law = replace(measures.ambient(reader), span=span_of(left))
@@ -164,18 +150,18 @@ def _without_constant(side: Expr) -> Expr:
 
 def subject(reader: Reader) -> list[Expr]:
     r"""The variables of the density that the claim starts with: those that `\propto` or a constant is about."""
-    items = densities.survey(reader).first_member
+    items = overview(reader).first_member
     while items and text_of(base_of(items[0])) in (r"\log", r"\ln", "-"):
         items = items[1:]
     written = surveying.written_at(items, 0) if items else None
     if written is None or len(items) != written.head.count + 1:
         return []
-    is_density = densities.survey(reader).is_density(written) or written.is_conditional or bool(written.parts[2])
+    is_density = overview(reader).is_density(written) or written.is_conditional or bool(written.parts[2])
     names = [split_at(part, "=")[-1] for part in written.parts[0]]
     if not (is_density or written.head.letter in surveying.LAW_LETTERS) or not all(map(name_in, names)):
         return []
     others = [part for part in (*written.parts[1], *written.parts[2]) if name_in(part)]
-    is_defined = written.head.spelled.name in reader.scope.formulas or has_stated_laws(reader.scope)
+    is_defined = written.head.spelled.name in reader.scope.formulas or randomness.has_stated_laws(reader.scope)
     options = "a density as a function of its variables", "a density as a likelihood, a function of its conditions"
     if is_defined and others and reader.choose("subject", *options, rival=True):
         names = others
@@ -206,7 +192,7 @@ def with_laws(reader: Reader, claim: Claim) -> Claim:
         name = variable.symbol.name
         if variable.law not in (None, ANY_LAW) or not (variable.law or name in random):
             return variable
-        return replace(variable, law=ANY_LAW, guessed=not is_declared_random(reader.scope, name))
+        return replace(variable, law=ANY_LAW, guessed=not randomness.is_declared_random(reader.scope, name))
 
     return replace(
         claim, givens=Givens(tuple(map(marked, variables.values())), (*claim.givens.assumptions, *about_laws))

@@ -32,6 +32,7 @@ from eqcheck.symbolic.latex.surface import (
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import Token
+from eqcheck.symbolic.meaning.reader import Reader
 
 MID = r"\mid"
 SET_OPERATORS = (r"\cap", r"\cup", r"\bigcap", r"\bigcup", r"\backslash", r"\neg", r"\lnot", r"\emptyset")
@@ -212,6 +213,10 @@ class Overview:
 
     def is_density(self, written: Written) -> bool:
         return written.head.letter in self.letters and written.is_plain and not written.is_value_function
+
+
+def overview(reader: Reader) -> Overview:
+    return survey_of(reader.claim, reader.scope)
 
 
 @lru_cache(maxsize=256)

@@ -20,7 +20,7 @@ from eqcheck.symbolic.latex.surface import (
 from eqcheck.symbolic.meaning import indices, integrals, terms
 from eqcheck.symbolic.meaning.probability import densities
 from eqcheck.symbolic.meaning.probability import survey as surveying
-from eqcheck.symbolic.meaning.probability.survey import listed, name_in
+from eqcheck.symbolic.meaning.probability.survey import listed, name_in, overview
 from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
 from eqcheck.symbolic.tree.nodes import Expr, Run, Symbol, Total
 from eqcheck.symbolic.tree.walk import is_probabilistic
@@ -61,19 +61,19 @@ def _is_a_variable(reader: Reader, name: str, rest: Items) -> bool:
     # The subscripts of later sums bind names, and index nothing.
     is_index = name in indices.mentioned([item for item in rest if text_of(base_of(item)) != r"\sum"])
     if name not in indices.USUAL_LETTERS:
-        if is_index and not densities.survey(reader).letters:
+        if is_index and not overview(reader).letters:
             return False
-        return name not in reader.scope.named or reader.guess(name).random or name in densities.survey(reader).variables
+        return name not in reader.scope.named or reader.guess(name).random or name in overview(reader).variables
     brackets = (bracket for item in descendants(rest) if (bracket := surveying.bracket_at([item], 0)))
     is_argument = any(name in map(text_of, bracket.items) for bracket in brackets)
-    return bool(densities.survey(reader).letters) and is_argument and not is_index
+    return bool(overview(reader).letters) and is_argument and not is_index
 
 
 def _integral(reader: Reader, cursor: Cursor) -> Expr | None:
     """None unless it is over the whole range, and an abstract density stands in it."""
     start, sign = cursor.position, cursor.items[cursor.position]
     limits = [plain_text(script).lstrip("+") for script in (subscript_of(sign), *superscripts_of(sign))]
-    if (len(limits) > 1 and limits != [r"-\infty", r"\infty"]) or not densities.survey(reader).letters:
+    if (len(limits) > 1 and limits != [r"-\infty", r"\infty"]) or not overview(reader).letters:
         return None
     rest = cursor.rest()[1:]
     body, names, count = _taken_apart(reader, rest, subscript_of(sign))
@@ -103,9 +103,7 @@ def _taken_apart(reader: Reader, rest: Items, region: Items) -> tuple[Items, lis
                 return rest[:place], names, end
             term = _term(rest[end:])
             return term, names, end + len(term)
-    is_named = all(
-        (name := name_in(part)) and name.name in densities.survey(reader).variables for part in listed(region)
-    )
+    is_named = all((name := name_in(part)) and name.name in overview(reader).variables for part in listed(region))
     return _term(rest), listed(region) if is_named else [], len(_term(rest))
 
 

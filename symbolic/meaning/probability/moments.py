@@ -24,8 +24,17 @@ from eqcheck.symbolic.latex.surface import (
     superscripts_of,
     text_of,
 )
-from eqcheck.symbolic.meaning import binders, calls, combine, conditions, factors, laws, scripts, symbols, terms
-from eqcheck.symbolic.meaning.probability import densities, measures, statements
+from eqcheck.symbolic.meaning import (
+    binders,
+    callees,
+    combine,
+    conditions,
+    laws,
+    lookup,
+    scripts,
+    terms,
+)
+from eqcheck.symbolic.meaning.probability import densities, measures, randomness
 from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
 from eqcheck.symbolic.problem import ANY_LAW, NamedLaw, Variable
 from eqcheck.symbolic.tree.build import transpose
@@ -46,52 +55,17 @@ from eqcheck.symbolic.tree.nodes import (
     Total,
     call,
 )
-from eqcheck.symbolic.tree.walk import free_names, free_symbols, fresh, is_probabilistic, substitute, subtrees
-
-_OPERATORS = {
-    "mean": ("E", r"\mathbb{E}", r"\mathcal{E}"),
-    "variance": ("Var", "var", r"\mathbb{V}", r"\mathbb{Var}"),
-    "covariance": ("Cov", "cov", r"\mathbb{C}"),
-    "correlation": ("Corr", "corr", "Cor", "cor"),
-    "deviation": ("SD", "sd", "Std", "std"),
-    "divergence": ("KL", r"\mathbb{KL}"),
-    "probability": ("P", "Pr", r"\mathbb{P}"),
-}
-_USUAL_CONSTANTS = ("a", "b", "c", r"\mu")
-_BY_SPELLING = {word: name for name, words in _OPERATORS.items() for word in words}
-
-
-def is_operator(name: str) -> bool:
-    """A value given to `E[X]` says nothing about `E[Y]`."""
-    return name != "P" and (name in _BY_SPELLING or name.removeprefix(r"\mathrm{").removesuffix("}") in _BY_SPELLING)
-
-
-def random_in(reader: Reader, *exprs: Expr) -> list[Symbol]:
-    """The random variables and families, each as it was declared and after those that its law depends on."""
-    unfolded = [reader.unfold(expr) for expr in exprs]
-    used = [symbol for expr in unfolded for symbol in free_symbols(expr)]
-    used += [each for node in subtrees(*unfolded) if isinstance(node, Expectation) for each in _given(reader, node)]
-    found = (reader.variables.get(symbol.name) for symbol in used)
-    laws_of = {each.symbol: each.law for each in found if each is not None and each.law is not None}
-    parents = random_in(reader, *(arg for law in laws_of.values() for arg in law.args)) if laws_of else []
-    return list(dict.fromkeys((*parents, *laws_of)))
-
-
-def _given(reader: Reader, mean: Expectation) -> list[Symbol]:
-    """The names in the laws that it averages over, which it depends on unless it averages over them too."""
-    own = [reader.variables[symbol.name] for symbol in mean.variables if symbol.name in reader.variables]
-    named = (symbol for each in own if each.law is not None for arg in each.law.args for symbol in free_symbols(arg))
-    return [symbol for symbol in named if all(symbol.name != each.symbol.name for each in own)]
+from eqcheck.symbolic.tree.walk import free_names, free_symbols, fresh, is_probabilistic, substitute
 
 
 def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
-    word = "E" if text_of(base_of(item)) == "E" else calls.word_of(item)
+    word = "E" if text_of(base_of(item)) == "E" else callees.word_of(item)
     name = (
         "divergence"
         if word in ("D", r"\mathcal{D}") and plain_text(spelled.subscript) == "KL"
-        else _BY_SPELLING.get(word)
+        else callees.MOMENT_SPELLINGS.get(word)
     )
-    bracket = calls.bracket_of(cursor.peek())
+    bracket = callees.bracket_of(cursor.peek())
     if name is None or spelled.marks:
         return None
     if bracket is None:
@@ -102,7 +76,7 @@ def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, star
         if name not in ("mean", "variance") or cursor.peek() is None or cursor.at(*terms.ENDS_A_RUN):
             return None
         first = cursor.position
-        factors.factor(reader, cursor)
+        reader.factor(cursor)
         if terms.juxtaposed(cursor):
             reader.doubt(Code.NOTATION, "it is not clear how far an expectation without brackets reaches")
         inside, last = cursor.items[first : cursor.position], None
@@ -135,7 +109,7 @@ def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, star
 def _reach(reader: Reader, cursor: Cursor, bracket: Fenced) -> int:
     """How many items the mean takes if its bracket only starts the argument, as in `E(X - m)^2`, and otherwise 0."""
     run = terms.juxtaposed(cursor)
-    count = sum(1 for _ in takewhile(lambda item: calls.bracket_of(item, "([") is not None, run))
+    count = sum(1 for _ in takewhile(lambda item: callees.bracket_of(item, "([") is not None, run))
     is_sum = any(text_of(item) in terms.SIGNS for item in bracket.items[1:])
     if not is_sum or (count < 2 and not superscripts_of(run[0])) or bracket.opening != "(":
         return 0
@@ -228,58 +202,10 @@ def _only_name(reader: Reader, inside: Items, span: Span) -> Items:
     return tuple(names.values())
 
 
-def take_as_random(reader: Reader, symbol: Symbol) -> None:
-    has_law = symbol.name in reader.variables and reader.variables[symbol.name].law not in (None, ANY_LAW)
-    if not has_law and symbol.name not in reader.definitions and symbol.name not in reader.bound:
-        reader.suggest(symbol.name, random=True)
-
-
-def guess_random(reader: Reader, body: Expr) -> None:
-    """Of the names whose role nobody declared, take the likeliest as random. Beside a stated model none is."""
-    if not statements.has_stated_laws(reader.scope):
-        for symbol in _likeliest_random(reader, body):
-            take_as_random(reader, symbol)
-
-
-def _likeliest_random(reader: Reader, body: Expr) -> list[Symbol]:
-    """The variables of densities and the usual capitals; or else the first kind of name that the body has."""
-    survey = densities.survey(reader)
-    # A sign marks a parameter, unless the letter is a usual one for a random variable.
-    guessed = [each for each in reader.guessed_in(body) if each.kind is Kind.REAL or _is_signed_variable(each)]
-    typed = [symbol for symbol in free_symbols(reader.unfold(body)) if symbol.name in reader.scope.named]
-    if any(statements.is_declared_random(reader.scope, name) for name in reader.scope.named):
-        typed, guessed = [], [symbol for symbol in guessed if _is_usually_random(symbol.name)]
-    varying = [each for each in guessed if each.name not in survey.constants]
-    columns = [each for each in typed if each.shape[1] == ONE and each.kind is not Kind.DIMENSION]
-    columns = [each for each in columns if each.name not in survey.constants]
-    evident = [each for each in varying if each.name in survey.variables and not _is_a_value(reader, each.name)]
-    evident += [each for each in (*varying, *columns) if _is_usually_random(each.name)]
-    kinds = [evident, [each for each in varying if combine.is_capital(each.name)]]
-    if not random_in(reader, body):
-        kinds.append([each for each in varying if not each.name.startswith(_USUAL_CONSTANTS)])
-        kinds.append(varying)
-    if not any(each.law for each in reader.variables.values()):
-        kinds += [[each for each in guessed if _is_usually_random(each.name)], guessed]
-    return next(filter(None, kinds), [])
-
-
-def _is_signed_variable(symbol: Symbol) -> bool:
-    return symbol.kind in (Kind.POSITIVE, Kind.NONNEGATIVE) and symbol.name[0] in "XYZ"
-
-
-def _is_usually_random(name: str) -> bool:
-    return name.removeprefix(r"\mathbf{")[0] in "XYZUVW" or name.startswith((r"\hat", r"\bar{X", r"\bar{Y"))
-
-
-def _is_a_value(reader: Reader, name: str) -> bool:
-    """Whether it is the x that a random X takes."""
-    return name != name.upper() and reader.guess(name.upper()).random
-
-
 def _mean_of(reader: Reader, body: Expr, span: Span, subscript: Items = ()) -> Expr:
-    has_laws = statements.has_stated_laws(reader.scope)
-    guess_random(reader, body)
-    variables = random_in(reader, body)
+    has_laws = randomness.has_stated_laws(reader.scope)
+    randomness.guess_random(reader, body)
+    variables = laws.random_in(reader, body)
     if has_laws and any(symbol.kind is Kind.REAL for symbol in reader.guessed_in(body)):
         reader.doubt(Code.RANDOMNESS, "it is not declared which names are random, or how they are distributed")
     if is_probabilistic(reader.unfold(body)) and not subscript:
@@ -301,8 +227,8 @@ def _mean_of(reader: Reader, body: Expr, span: Span, subscript: Items = ()) -> E
 
 def _averaged_name(reader: Reader, spelled: Spelling, body: Expr, span: Span) -> str:
     """A member stands for its family, so the body must hold no other."""
-    member = symbols.known(reader, spelled, span) if spelled.subscript and symbols.is_known(reader, spelled) else None
-    if not isinstance(member, Symbol) or not member.indices or not random_in(reader, member):
+    member = lookup.known(reader, spelled, span) if spelled.subscript and lookup.is_known(reader, spelled) else None
+    if not isinstance(member, Symbol) or not member.indices or not laws.random_in(reader, member):
         return spelled.name
     if any(each.name == member.name and each != member for each in free_symbols(reader.unfold(body))):
         raise Unsupported(f"{reader.quoted(span)} averages over only one member of a family")
@@ -363,7 +289,7 @@ def _divergence(reader: Reader, inside: Items, span: Span) -> Expr:
         elif (
             len(part) == 1
             and isinstance(value := terms.expression(reader, part), Symbol)
-            and value in random_in(reader, value)
+            and value in laws.random_in(reader, value)
         ):
             found.append(reader.variables[value.name].law or ANY_LAW)
             variables.append(value)
