@@ -48,8 +48,8 @@ LARGEST_HEIGHT = 1e13
 _MARGINAL = 1e3
 _MOST_CALIBRATIONS, _MOST_LATTICES = 4, 7
 _MOST_DEPTH = 640
-_MOST_POINTS_IN_THE_PLANE = 1_500_000
-"""Beyond this, a mesh is quicker."""
+MOST_POINTS_IN_THE_PLANE = 1_500_000
+"""In a lattice's bounding box. Beyond this, a mesh is quicker."""
 
 
 def precise_sums(integrand: Integrand) -> Summation:
@@ -89,15 +89,17 @@ def _sum_precisely(integrand: Integrand, lattice: LatticeSurvey, task: Subtask) 
     return total, edge
 
 
-def _calibrated(logs: Logs, peak: Peak, others: Sequence[Peak], task: Subtask, depth: float) -> LatticeSurvey:
-    """A survey whose own spectrum says that it is about fine enough."""
+def _calibrated(
+    logs: Logs, peak: Peak, others: Sequence[Peak], task: Subtask, depth: float, most_points: int
+) -> LatticeSurvey:
+    """A survey whose own spectrum says that it is about fine enough for an error of `depth` e-folds."""
     lattice = survey(logs, first_grid(logs, peak, others, depth), None, depth, task.deadline)
     for attempt in range(_MOST_CALIBRATIONS):
         task.report(0, "surveying a lattice")
         ratios = lattice.steps_for(depth) / lattice.grid.spacing
         # The first survey can be too coarse to say how much finer the last must be.
         needed = lattice.values.size / ratios.clip(0 if attempt else _STEP_CHANGES[0]).prod()
-        if lattice.values.ndim == 2 and needed > _MOST_POINTS_IN_THE_PLANE:
+        if lattice.values.ndim == 2 and needed > most_points:
             raise Unresolved("the kernel has features of too many scales for a lattice")
         if ratios.min() > _FINE_ENOUGH and (attempt or ratios.prod() < _WASTEFUL):
             break
@@ -108,7 +110,7 @@ def _calibrated(logs: Logs, peak: Peak, others: Sequence[Peak], task: Subtask, d
 
 
 def _integrate_peak(
-    logs: Logs, summation: Summation, peak: Peak, others: Sequence[Peak], task: Subtask
+    logs: Logs, summation: Summation, peak: Peak, others: Sequence[Peak], task: Subtask, most_points: int
 ) -> tuple[Estimate, LatticeSurvey]:
     """The mass that is connected to the peak, and the last survey of it.
 
@@ -119,12 +121,12 @@ def _integrate_peak(
     if depth > _MOST_DEPTH:
         raise Unresolved("a lattice cannot give that many digits")
     with np.errstate(all="ignore"):
-        lattice = _calibrated(logs, peak, others, task, depth + 1)
+        lattice = _calibrated(logs, peak, others, task, depth + 1, most_points)
         previous, best = summation(lattice, task.part(0, 3))[0], None
         fineness, history = 1.0, list[tuple[float, float]]()
         for count in range(1, _MOST_LATTICES):
             needed = lattice.values.size * (_fineness_for(depth, history) / fineness) ** 2
-            if history and lattice.values.ndim == 2 and needed > _MOST_POINTS_IN_THE_PLANE:
+            if history and lattice.values.ndim == 2 and needed > most_points:
                 break
             ratio = max(_LEAST_REFINEMENT, 1 + _GAIN / depth, min(2.0, _fineness_for(depth, history) / fineness))
             try:
@@ -174,8 +176,18 @@ def covered(surveys: Sequence[LatticeSurvey], points: Array) -> Array:
     return inside
 
 
-def integrate_peaks(logs: Logs, summation: Summation, peaks: Sequence[Peak], task: Subtask, audit: Audit) -> Estimate:
-    """One pair of lattices for each island of mass. Islands must not overlap, and a light one needs fewer digits."""
+def integrate_peaks(
+    logs: Logs,
+    summation: Summation,
+    peaks: Sequence[Peak],
+    task: Subtask,
+    audit: Audit,
+    most_points: int = MOST_POINTS_IN_THE_PLANE,
+) -> Estimate:
+    """One pair of lattices for each island of mass. Islands must not overlap, and a light one needs fewer digits.
+
+    In two variables it gives up as soon as a lattice would need more than `most_points`.
+    """
     if not peaks or abs(peaks[0].height) > LARGEST_HEIGHT:
         raise Unresolved("float64 shows no peak of the kernel")
     parts: list[Estimate] = []
@@ -190,7 +202,7 @@ def integrate_peaks(logs: Logs, summation: Summation, peaks: Sequence[Peak], tas
             spare = max(0.0, total - peak.log_mass - _PEAK_MARGIN) / math.log(10)
             peak_task = replace(task, digits=max(3.0, task.digits - spare))
             others = [other for other in pending if other.log_mass > peak.log_mass - peak_task.depth]
-            part, lattice = _integrate_peak(logs, summation, peak, others, peak_task)
+            part, lattice = _integrate_peak(logs, summation, peak, others, peak_task, most_points)
             if part.trouble:
                 return part if len(pending) == 1 else Estimate.unknown(part.trouble)
             if len(surveys) == _MOST_PEAKS or any(_overlap(lattice, other) for other in surveys):

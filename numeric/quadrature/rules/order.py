@@ -39,7 +39,7 @@ RULES = (
     QuadratureRule(space.by_mpmath, 2),
     QuadratureRule(by_product_rule, 2),
     QuadratureRule(space.by_lattices, 2, is_final=False),
-    QuadratureRule(reductions.by_cut_at_neck, 2),
+    QuadratureRule(reductions.by_cut_at_necks, 2, is_final=False),
     QuadratureRule(space.by_mesh, 2, space.MOST_VARIABLES_ON_A_MESH),
 )
 

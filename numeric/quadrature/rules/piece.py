@@ -15,6 +15,7 @@ from eqcheck.numeric.quadrature.program.terms import ScalarTerm
 from eqcheck.numeric.quadrature.regions.charts import unconstrained
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.rules.audit import is_log_concave, true_peaks
+from eqcheck.numeric.quadrature.rules.funnels import Necks, necks_of
 from eqcheck.numeric.quadrature.rules.peaks import Peak, scattered_starts
 from eqcheck.numeric.quadrature.task import Estimate, Subtask, sum_of
 
@@ -77,6 +78,10 @@ class SmoothPiece:
         moved = replace(self, region=self.region.changed(values, self.region.axes, deadline))
         starts = np.array([peak.centre - shifts for peak in peaks])
         return moved, true_peaks(moved.integrand, starts, deadline, heaviest.frame)
+
+    @cached_property
+    def necks(self) -> Necks | None:
+        return necks_of(self.region)
 
     def total_over(self, regions: Iterable[Region]) -> Estimate:
         return total_over(regions, self.task, self.integrate)

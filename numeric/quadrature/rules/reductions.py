@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -9,9 +11,7 @@ from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
-from eqcheck.numeric.quadrature.program.rational import coefficients
-from eqcheck.numeric.quadrature.program.terms import ScalarTerm, factors, number
-from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.program.terms import ScalarTerm, number
 from eqcheck.numeric.quadrature.regions.cutting import Cutter
 from eqcheck.numeric.quadrature.regions.expansions import mixture_components, monomial_terms
 from eqcheck.numeric.quadrature.regions.region import Axis, Region
@@ -88,7 +88,7 @@ def cut_at_narrow_place(piece: SmoothPiece, u: float) -> list[Region]:
         return parts
     mantissa, exponent = middle.man_exp()
     place = number(int(mantissa) * Fraction(2) ** int(exponent))
-    return _halves(region, axis, place) if len(region.changes) < _MOST_CHANGES else []
+    return cut_along(region, axis, [place]) if len(region.changes) < _MOST_CHANGES else []
 
 
 def _in_region(piece: SmoothPiece, places: list[float]) -> list[Ball]:
@@ -99,35 +99,17 @@ def _in_region(piece: SmoothPiece, places: list[float]) -> list[Ball]:
         return [ball.mid() for ball in balls]
 
 
-def by_cut_at_neck(piece: SmoothPiece) -> Estimate | None:
-    """A lone square such as (x - 1)^2 / s makes a funnel with its neck at x = 1. It is straight in log |x - 1|."""
-    region, necks = piece.region, _scaled_squares(piece.region.body)
-    if len(necks) != 1:
-        return None
-    (neck,) = necks
-    (axis,) = (axis for axis in region.axes if axis.variable.variables == neck.variables)
-    line = coefficients(neck, axis.variable, 1) or []
-    if len(line) < 2 or (place := -line[0] / line[1]).op != "number":
-        return None
-    is_inside = (axis.lower is None or place.data > 0) and (axis.upper is None or place.data < 1)
-    return piece.total_over(_halves(region, axis, place)) if is_inside else None
+def by_cut_at_necks(piece: SmoothPiece) -> Estimate | None:
+    """For funnels that a lattice could not resolve; see `funnels`."""
+    necks = piece.necks
+    return None if necks is None else piece.total_over(cut_along(piece.region, necks.axis, necks.places))
 
 
-def _scaled_squares(body: ScalarTerm) -> set[ScalarTerm]:
-    """Formulas in one variable whose square is divided by, or multiplied by an exponential of, another variable."""
-    bases = set()
-    for term in in_order(body, within=-1):
-        powers = factors(term)[1]
-        scales = [base for base, power in powers if power < 0 or base.op == "exp"]
-        for base, power in powers:
-            is_square = power == 2 and not base.sign and base.variables.bit_count() == 1
-            if is_square and any(scale.variables & ~base.variables for scale in scales):
-                bases.add(base)
-    return bases
-
-
-def _halves(region: Region, axis: Axis, place: ScalarTerm) -> list[Region]:
+def cut_along(region: Region, axis: Axis, places: Sequence[ScalarTerm]) -> list[Region]:
+    """The parts between these places on one axis, which must lie inside its limits and be in rising order."""
+    ends = [axis.lower, *places, axis.upper]
+    parts = (Axis(axis.variable, lower, upper) for lower, upper in itertools.pairwise(ends))
     return [
-        replace(region, axes=tuple(half if other is axis else other for other in region.axes), is_smooth=False)
-        for half in (replace(axis, upper=place), replace(axis, lower=place))
+        replace(region, axes=tuple(part if other is axis else other for other in region.axes), is_smooth=False)
+        for part in parts
     ]

@@ -18,7 +18,7 @@ from eqcheck.numeric.quadrature.rules import second_opinion
 from eqcheck.numeric.quadrature.rules.audit import has_normal_tails, missed_peaks
 from eqcheck.numeric.quadrature.rules.diagnosis import without_value_at
 from eqcheck.numeric.quadrature.rules.divergence import check_convergence
-from eqcheck.numeric.quadrature.rules.lattice import integrate_peaks, precise_sums
+from eqcheck.numeric.quadrature.rules.lattice import MOST_POINTS_IN_THE_PLANE, integrate_peaks, precise_sums
 from eqcheck.numeric.quadrature.rules.mesh import build_mesh
 from eqcheck.numeric.quadrature.rules.panels import integrate_mesh
 from eqcheck.numeric.quadrature.rules.peaks import fitted_to_bulk
@@ -35,6 +35,8 @@ _LIGHTEST_SAMPLED_PEAK, _NEGLIGIBLE_SAMPLE = 20, 200
 """In e-folds below the heaviest peak."""
 _MOST_VARIABLES_FOR_CONTOURS = 20
 _GUARD_DIGITS = 1.9
+_POINTS_FOR_A_CELL = 40_000
+"""A lattice of so many points costs about as much as one of the cells that a cut at the necks of funnels leaves."""
 
 
 def refuse_the_impossible(piece: SmoothPiece) -> None:
@@ -51,12 +53,16 @@ def refuse_the_impossible(piece: SmoothPiece) -> None:
 
 
 def by_lattices(piece: SmoothPiece) -> Estimate:
+    """The trapezoid rule around each peak. It fails early where a later rule would be quicker."""
     (centred, peaks), task = piece.centred, piece.task
     # In the plane a mesh is a good second choice, so half of the time is kept for it.
     task = replace(task, deadline=task.deadline.share(0.5 if piece.dimension == 2 else 1))
     integrand = centred.integrand
     audit = partial(missed_peaks, integrand, task=task)
-    return integrate_peaks(integrand.logs, precise_sums(integrand), peaks, task, audit)
+    most_points = MOST_POINTS_IN_THE_PLANE
+    if piece.necks is not None:
+        most_points = _POINTS_FOR_A_CELL * (len(piece.necks.places) + 1)
+    return integrate_peaks(integrand.logs, precise_sums(integrand), peaks, task, audit, most_points)
 
 
 def by_mesh(piece: SmoothPiece) -> Estimate:
