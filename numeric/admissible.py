@@ -18,7 +18,10 @@ _LEAST_SIGN = {"positive": 1, "nonnegative": 0}
 
 
 def has_kind(kind: Kind, value: Value) -> bool:
-    """An equation among irrational entries counts as met when the balls allow it."""
+    """Whether the value lies in the set that `kind` names.
+
+    An equation among irrational entries, such as Q'Q = I, counts as met when the balls allow it.
+    """
     traits, entries = TRAITS[kind], [narrowed(entry) for entry in NUMBERS.flat(value)]
     if not traits.complex and any(isinstance(entry, acb) for entry in entries):
         return False
@@ -30,6 +33,7 @@ def has_kind(kind: Kind, value: Value) -> bool:
 
 
 def _has_structure(traits: Traits, value: Value) -> bool:
+    """Whether the matrix has the symmetry, orthonormal columns, zeros or definiteness that its kind asks for."""
     if traits.mirror and surely_nonzero(NUMBERS.adjoint(value) - value * traits.mirror):
         return False
     if traits.orthonormal:
@@ -46,6 +50,7 @@ def is_zero_by_kind(traits: Traits, row: int, column: int) -> bool:
 
 
 def _is_normalised(kind: Kind, entries: list[Value], rows: int) -> bool:
+    """Whether a correlation matrix has a unit diagonal, a simplex sums to 1, and a pattern is 0s and at least one 1."""
     match kind:
         case Kind.CORRELATION:
             return all(entry == 1 for entry in entries[:: rows + 1])
@@ -58,13 +63,17 @@ def _is_normalised(kind: Kind, entries: list[Value], rows: int) -> bool:
 
 
 def is_within(scope: Evaluator, variable: Variable, value: Value) -> bool:
+    """Whether the value belongs to the variable's set of patterns, or each of its entries lies in the variable's range.
+
+    A range of whole numbers includes its ends, and a range of reals does not.
+    """
     within = variable.within
     if isinstance(within, Symbol):
         return tuple(int(bit == 1) for bit in NUMBERS.flat(value)) in scope.members(within)
     if isinstance(within, Range):
-        least = 0 if variable.symbol.kind in DISCRETE else 1
+        least_sign = 0 if variable.symbol.kind in DISCRETE else 1
         return all(
-            infinite_sign(end) or NUMBERS.sign(side * (entry - scope.value(end))) >= least
+            infinite_sign(end) or NUMBERS.sign(side * (entry - scope.value(end))) >= least_sign
             for end, side in ((within.lower, 1), (within.upper, -1))
             for entry in NUMBERS.flat(value)
         )
@@ -73,14 +82,14 @@ def is_within(scope: Evaluator, variable: Variable, value: Value) -> bool:
 
 def meets_declaration(scope: Evaluator, variable: Variable) -> bool:
     """Whether the variable's value has its shape, its kind and its range, and a family has just its members."""
-    symbol, found = variable.symbol, scope.lookup(variable.symbol.name)
+    symbol, given = variable.symbol, scope.lookup(variable.symbol.name)
     try:
         if symbol.kind is Kind.PATTERNS:
             size = scope.size(symbol.shape)[0]
-            fits = all(len(pattern) == size and any(pattern) for pattern in found.members)
-            distinct = 0 < len(set(found.members)) == len(found.members)
-            return fits and distinct and all(map(any, zip(*found.members, strict=True)))
-        members, count = found if variable.family else {(): found}, 0
+            fits = all(len(pattern) == size and any(pattern) for pattern in given.members)
+            distinct = 0 < len(set(given.members)) == len(given.members)
+            return fits and distinct and all(map(any, zip(*given.members, strict=True)))
+        members, count = given if variable.family else {(): given}, 0
         for key, inner in scope.each(variable.family):
             value, count = members.get(key), count + 1
             if value is None or NUMBERS.size(value) != inner.size(symbol.shape):
@@ -100,13 +109,13 @@ def differences(scope: Evaluator, assumption: Assumption) -> Iterator[Value]:
 
 
 def meets_relation(relation: Relation, difference: Value) -> bool:
-    """As an assumption, for which a definite matrix must be symmetric too."""
+    """Whether an assumed relation holds, given left minus right. A definite matrix must be symmetric too."""
     return holds(relation, difference) and (not means_definiteness(relation) or is_symmetric(difference))
 
 
 def meets_assumption(scope: Evaluator, assumption: Assumption) -> bool:
-    """Whether it surely holds."""
+    """Whether the assumption surely holds. It does not where a side is undefined, or balls cannot tell."""
     try:
-        return all(meets_relation(assumption.relation, each) for each in differences(scope, assumption))
+        return all(meets_relation(assumption.relation, difference) for difference in differences(scope, assumption))
     except Undefined:
         return False

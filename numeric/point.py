@@ -43,7 +43,7 @@ Datum: TypeAlias = Scalar | Rows | Family | Patterns | StandIn
 
 @dataclass(frozen=True)
 class Point:
-    """By the names of `Symbol` and `Apply` nodes. A dimension is a scalar like any other."""
+    """A value for each name of a `Symbol` or an `Apply` node. A dimension is a scalar like any other."""
 
     values: Mapping[str, Datum]
 

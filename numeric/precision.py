@@ -10,8 +10,8 @@ from contextlib import contextmanager
 import flint
 
 _LOCK = threading.RLock()
-_FOUND: list[int] = []
-"""The precision that each `ball_precision` of the lock's holder found, outermost first."""
+_SAVED: list[int] = []
+"""The precision before each open `ball_precision` of the lock's holder, outermost first."""
 _DIGITS_PER_BIT = math.log10(2)
 
 
@@ -27,29 +27,32 @@ def digits_in(bits: int) -> int:
 def ball_precision(bits: int) -> Iterator[None]:
     """python-flint works to `bits` inside. It may be nested; other threads wait their turn, so keep it short."""
     with _LOCK:
-        _FOUND.append(flint.ctx.prec)
+        _SAVED.append(flint.ctx.prec)
         try:
             flint.ctx.prec = bits
             yield
         finally:
-            flint.ctx.prec = _FOUND.pop()
+            flint.ctx.prec = _SAVED.pop()
 
 
 @contextmanager
 def precision_released() -> Iterator[None]:
-    """Inside `ball_precision`: other threads have their turns during long work that sets its own precision."""
-    own, found = flint.ctx.prec, _FOUND.copy()
-    _FOUND.clear()
-    flint.ctx.prec = found[0]
-    for _ in found:
+    """Suspends the `ball_precision` blocks around it, so that other threads have their turns.
+
+    It is for long work that sets its own precision, such as quadrature.
+    """
+    current, saved = flint.ctx.prec, _SAVED.copy()
+    _SAVED.clear()
+    flint.ctx.prec = saved[0]
+    for _ in saved:
         _LOCK.release()
     try:
         yield
     finally:
-        for _ in found:
+        for _ in saved:
             _LOCK.acquire()
-        _FOUND[:] = flint.ctx.prec, *found[1:]
-        flint.ctx.prec = own
+        _SAVED[:] = flint.ctx.prec, *saved[1:]
+        flint.ctx.prec = current
 
 
 @contextmanager

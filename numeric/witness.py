@@ -54,10 +54,10 @@ def describe(point: Point, givens: Givens) -> dict[str, str]:
     described = {}
     for name, base in zip(names, bases, strict=True):
         label = base if bases.count(base) == 1 else name.replace("#", r"\bullet")
-        described[label] = _datum(point.values[name])
+        described[label] = _datum_text(point.values[name])
     for name, datum in point.values.items():
         if isinstance(datum, StandIn):
-            described[f"{name}({', '.join(each.name for each in datum.parameters)})"] = _latex(datum.body)
+            described[f"{name}({', '.join(parameter.name for parameter in datum.parameters)})"] = _latex(datum.body)
     return described
 
 
@@ -76,50 +76,54 @@ def _listed(items: Sequence[str]) -> str:
     return f"[{', '.join(items)}]"
 
 
-def _grid(rows: Sequence[Sequence[str]]) -> str:
+def _matrix_text(rows: Sequence[Sequence[str]]) -> str:
     if len(rows[0]) > 1:
         return _listed([_listed(row) for row in rows])
     return _listed([row[0] for row in rows]) if len(rows) > 1 else rows[0][0]
 
 
-def _bits(pattern: Sequence[int]) -> str:
+def _pattern_text(pattern: Sequence[int]) -> str:
     return f"({', '.join(map(str, pattern))})"
 
 
-def _datum(datum: Datum) -> str:
+def _datum_text(datum: Datum) -> str:
+    """An exact value as text. An irrational one is its formula if that is short, and otherwise its first digits."""
     if isinstance(datum, Fraction):
         return str(to_fmpq(datum))
     if isinstance(datum, tuple):
-        return _grid([[_datum(entry) for entry in row] for row in datum])
+        return _matrix_text([[_datum_text(entry) for entry in row] for row in datum])
     if isinstance(datum, Family):
-        return _members(list(datum.members.items()), 0)
+        return _family_text(list(datum.members.items()), 0)
     if isinstance(datum, Patterns):
-        return f"{{{', '.join(map(_bits, datum.members))}}}"
+        return f"{{{', '.join(map(_pattern_text, datum.members))}}}"
     if isinstance(datum, StandIn):
         return _latex(datum.body)
-    if (
-        next(islice(subtrees(datum), _LONGEST_FORMULA, None), None) is None
-        and len(text := _latex(datum)) <= _LONGEST_FORMULA
-    ):
+    has_few_nodes = next(islice(subtrees(datum), _LONGEST_FORMULA, None), None) is None
+    if has_few_nodes and len(text := _latex(datum)) <= _LONGEST_FORMULA:
         return text
     with ball_precision(256):
-        return "about " + _number(Evaluator(NUMBERS, Point({})).value(datum), _FEWEST_DIGITS)
+        return "about " + _number_text(Evaluator(NUMBERS, Point({})).value(datum), _FEWEST_DIGITS)
 
 
-def _members(members: Sequence[tuple[Key, Datum]], depth: int) -> str:
+def _family_text(members: Sequence[tuple[Key, Datum]], depth: int) -> str:
+    """The members as nested lists, one level for each index from `depth` on. A level of patterns is a mapping."""
     if members and depth == len(members[0][0]):
-        return _datum(members[0][1])
+        return _datum_text(members[0][1])
     groups = [
-        (index, _members(list(group), depth + 1)) for index, group in groupby(members, lambda item: item[0][depth])
+        (index, _family_text(list(group), depth + 1)) for index, group in groupby(members, lambda item: item[0][depth])
     ]
     if groups and isinstance(groups[0][0], tuple):
-        return f"{{{', '.join(f'{_bits(index)}: {text}' for index, text in groups if isinstance(index, tuple))}}}"
+        return (
+            f"{{{', '.join(f'{_pattern_text(index)}: {text}' for index, text in groups if isinstance(index, tuple))}}}"
+        )
     return _listed([text for _, text in groups])
 
 
-def _number(scalar: Value, digits: int) -> str:
+def _number_text(scalar: Value, digits: int) -> str:
+    """A short fraction exactly, and any other number to `digits`, or to as many as its ball is sure of."""
     scalar = narrowed(scalar)
     if type(scalar) is fmpq and scalar.height_bits() <= _LONGEST_FRACTION_BITS:
+        # 37/100 reads better as 0.37, but 1/2 and 3/10 stay fractions.
         is_decimal = scalar.q % 50 == 0 and 10**_FEWEST_DIGITS % scalar.q == 0
         return (
             f"{Decimal(f'{scalar * 10**_FEWEST_DIGITS}e-{_FEWEST_DIGITS}'):f}".rstrip("0")
@@ -127,26 +131,30 @@ def _number(scalar: Value, digits: int) -> str:
             else str(scalar)
         )
     if isinstance(scalar, acb):
-        real, imaginary = (_number(NUMBERS.call(part, [scalar]), digits) for part in ("re", "im"))
+        real, imaginary = (_number_text(NUMBERS.call(part, [scalar]), digits) for part in ("re", "im"))
         if imaginary == "0":
             return real
         return f"{real} {'-' if imaginary[0] == '-' else '+'} {imaginary.lstrip('-')} i"
     ball = arb(scalar)
     if ball.contains(0):
         return "0"
-    known = max(1, int(ball.rel_accuracy_bits() * 0.3))
-    return str(ball.mid().str(min(digits, known), radius=False, more=True))
+    sure_digits = max(1, int(ball.rel_accuracy_bits() * 0.3))
+    return str(ball.mid().str(min(digits, sure_digits), radius=False, more=True))
 
 
 def told_apart(left: Value, right: Value) -> tuple[str, str]:
-    """Both as text, with as many digits as it takes to show their difference. Call it inside `ball_precision`."""
+    """Both as text, with as many digits as it takes to show their difference. Call it inside `ball_precision`.
+
+    If they agree to more than `_MOST_DIGITS`, the difference itself is shown.
+    """
     pairs = [(acb(a), acb(b)) for a, b in zip(NUMBERS.flat(left), NUMBERS.flat(right), strict=True) if a - b != 0]
-    shared = [(abs(a) / abs(a - b)).upper().max(arb(1)).log_base(10) for a, b in pairs]
-    needed = min((float(digits) for digits in shared if digits.is_finite()), default=0)
-    digits = max(_FEWEST_DIGITS, int(needed) + 3 if needed <= _MOST_DIGITS else 0)
+    shared_digits = [(abs(a) / abs(a - b)).upper().max(arb(1)).log_base(10) for a, b in pairs]
+    agreeing = min((float(digits) for digits in shared_digits if digits.is_finite()), default=0)
+    digits = max(_FEWEST_DIGITS, int(agreeing) + 3 if agreeing <= _MOST_DIGITS else 0)
     first, second = (
-        _grid([[_number(x, digits) for x in row] for row in NUMBERS.entries(side)]) for side in (left, right)
+        _matrix_text([[_number_text(x, digits) for x in row] for row in NUMBERS.entries(side)])
+        for side in (left, right)
     )
-    if needed > _MOST_DIGITS:
-        first += f" (a difference of {_number(next(a - b for a, b in pairs), _FEWEST_DIGITS)})"
+    if agreeing > _MOST_DIGITS:
+        first += f" (a difference of {_number_text(next(a - b for a, b in pairs), _FEWEST_DIGITS)})"
     return first, second

@@ -49,6 +49,7 @@ class AbsorptionDetector(Numbers):
         return result
 
     def call(self, name: str, args: Sequence[Value]) -> Value:
+        """The contribution of an argument x to f is taken to be x df/dx."""
         result = super().call(name, args)
         if not is_exact(result) and name not in COMPLEX_PARTS and FUNCTIONS[name].takes == "scalars":
             self._note_underflow(result, args)
@@ -59,10 +60,14 @@ class AbsorptionDetector(Numbers):
         return result
 
     def _note(self, result: Value, effects: Sequence[Value]) -> None:
-        """An effect must be seen to its square, since the sides of a claim may agree to first order."""
+        """Sets `absorbed` if one of the `effects`, the contributions of the operands, is lost in the result's radius.
+
+        Its square must still show, since the sides of a claim may agree to first order.
+        """
         blur = acb(result).rad() * acb(result).abs_upper()
         self.absorbed |= any(effect != 0 and acb(effect).abs_upper() ** 2 < blur for effect in effects)
 
     def _note_underflow(self, result: Value, args: Sequence[Value]) -> None:
+        """Sets `absorbed` if nonzero arguments gave a ball around 0 that is too fine to come from cancellation."""
         if acb(result).contains(0) and all(arg != 0 for arg in args):
             self.absorbed |= bool(acb(result).rad() < arb(2) ** (-_UNDERFLOW * ctx.prec))

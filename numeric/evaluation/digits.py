@@ -29,11 +29,11 @@ def value_at(expr: Expr, point: Point, digits: int = 30, deadline: Deadline = NE
     """
     if not 1 <= digits <= MOST_DIGITS:
         raise InputError(f"digits must be between 1 and {MOST_DIGITS:,}")
-    wanted = bits_for(digits) + 8
-    watchful = AbsorptionDetector(NUMBERS)
+    wanted_bits = bits_for(digits) + 8
+    detector = AbsorptionDetector(NUMBERS)
     for doubling in range(_DOUBLINGS):
-        bits, last = (wanted + _GUARD_BITS) << doubling, doubling == _DOUBLINGS - 1
-        system = watchful if last else NUMBERS
+        bits, last = (wanted_bits + _GUARD_BITS) << doubling, doubling == _DOUBLINGS - 1
+        system = detector if last else NUMBERS
         with ball_precision(bits):
             try:
                 ball = acb(Evaluator(system, point, deadline).value(expr))
@@ -41,9 +41,9 @@ def value_at(expr: Expr, point: Point, digits: int = 30, deadline: Deadline = NE
                 if last:
                     raise
                 continue
-            if ball.rel_accuracy_bits() >= wanted:
+            if ball.rel_accuracy_bits() >= wanted_bits:
                 return to_mpmath(ball)
-            if last and not watchful.absorbed and ball.contains(0) and ball.abs_upper() < arb(2) ** -(bits // 2):
+            if last and not detector.absorbed and ball.contains(0) and ball.abs_upper() < arb(2) ** -(bits // 2):
                 return to_mpmath(acb(0))
     raise NotConverged(f"{digits} digits of the value are out of reach")
 

@@ -1,4 +1,8 @@
-"""Dual numbers over any other system: a value together with its exact derivative in one direction."""
+"""Dual numbers over any other system: a value together with its exact derivative in one direction.
+
+This is forward-mode automatic differentiation. A dual number is a + a' e with e^2 = 0, and f(a + a' e) is f(a) + f'(a)
+a' e. Higher derivatives come from nesting: the base system may itself be `Duals`.
+"""
 
 from __future__ import annotations
 
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
 
 MOST_NESTED_DERIVATIVES = 12
 _HIGHEST_ROOT = 6
+"""A matrix root up to this degree is differentiated by a linear system, and a higher one as a matrix function."""
 
 
 @dataclass(slots=True, eq=False)
@@ -44,9 +49,11 @@ class Duals(System):
             raise Unsupported(f"more than {MOST_NESTED_DERIVATIVES} derivatives stand inside each other")
 
     def varying(self, value: Value, slope: Value | None) -> Value:
+        """The dual number with these parts. Without a slope it is a constant: just a value of the base system."""
         return value if slope is None else Dual(value, slope, self)
 
     def parts(self, value: Value) -> tuple[Value, Value | None]:
+        """The base system's value and its slope, which is None for a constant."""
         return (value.value, value.slope) if type(value) is Dual and value.system is self else (value, None)
 
     def slope(self, value: Value) -> Value:
@@ -54,10 +61,12 @@ class Duals(System):
         return self.base.filled(0, *self.base.size(plain)) if slope is None else slope
 
     def _linear(self, operation: Callable[[Value], Value], value: Value) -> Value:
+        """Applies a linear operation, which acts on the value and on the slope alike."""
         plain, slope = self.parts(value)
         return self.varying(operation(plain), None if slope is None else operation(slope))
 
     def _sum(self, *slopes: Value | None) -> Value | None:
+        """The sum of slopes, where None stands for zero."""
         present = [slope for slope in slopes if slope is not None]
         return self.base.total(present) if present else None
 
@@ -108,6 +117,7 @@ class Duals(System):
         return self.varying(times(a, b), slope)
 
     def power(self, base: Value, exponent: Value) -> Value:
+        """For scalars, d(a^b) = b a^(b - 1) da + a^b log(a) db."""
         (a, da), (b, db), system = self.parts(base), self.parts(exponent), self.base
         if da is None and db is None:
             return system.power(a, b)
@@ -121,23 +131,28 @@ class Duals(System):
         return self.varying(value, self._sum(*slopes))
 
     def _matrix_power(self, base: Value, exponent: Value) -> Value:
-        count = self.rational(exponent)
-        if count is None:
+        """A^(p/q) is the p-th power of a q-th root, with d(A^-1) = -A^-1 dA A^-1. Any other A^t is exp(t log A)."""
+        ratio = self.rational(exponent)
+        if ratio is None:
             return self.matrix_function(
                 as_function("exp"), self.multiply(exponent, self.matrix_function(as_function("log"), base))
             )
-        if count.denominator > _HIGHEST_ROOT:
-            return self.matrix_function(power_function(count), base)
-        if count.denominator > 1:
-            base = self._root(base, count.denominator)
-        if count < 0:
+        if ratio.denominator > _HIGHEST_ROOT:
+            return self.matrix_function(power_function(ratio), base)
+        if ratio.denominator > 1:
+            base = self._root(base, ratio.denominator)
+        if ratio < 0:
             plain, slope = self.parts(base)
             inverse = self.base.inverse(plain)
             base = Dual(inverse, self.base.negate(self.base.product([inverse, slope, inverse])), self)
-        return self.repeated(base, abs(count.numerator))
+        return self.repeated(base, abs(ratio.numerator))
 
     def _root(self, square: Value, degree: int) -> Value:
-        """From X^q = A follows sum X^k dX X^(q-1-k) = dA, which is linear in the entries of dX."""
+        """The root X = A^(1/q) with its slope.
+
+        From X^q = A follows sum_k X^k dX X^(q-1-k) = dA. That is a linear system for the entries of dX, by rows, whose
+        matrix is the sum of the Kronecker products of X^k and the transpose of X^(q-1-k).
+        """
         (plain, slope), system, kron = self.parts(square), self.base, FUNCTIONS["kron"].matrix
         assert kron is not None
         root, size = system.power(plain, system.number(Fraction(1, degree))), system.size(plain)[0]
@@ -147,6 +162,7 @@ class Duals(System):
         return Dual(root, system.matrix([change[i * size : (i + 1) * size] for i in range(size)]), self)
 
     def determinant(self, square: Value) -> Value:
+        """By Jacobi's formula, d det A = det A tr(A^-1 dA)."""
         (plain, slope), system = self.parts(square), self.base
         if system.size(plain) == (1, 1):
             return square
@@ -167,6 +183,10 @@ class Duals(System):
         return Dual(system.matrix([row[:size] for row in rows]), system.matrix([row[size:] for row in rows]), self)
 
     def call(self, name: str, args: Sequence[Value]) -> Value:
+        """By the chain rule, with the partial derivatives from the table of functions or from `SLOPES`.
+
+        Raises `Undefined` at a kink, and `Unsupported` if an argument moves whose partial derivative is not known.
+        """
         if name in COMPLEX_PARTS:
             # The direction is real, so the derivative of a part is the part of the derivative.
             return self._linear(lambda part: self.base.call(name, [part]), args[0])
@@ -208,6 +228,7 @@ class Duals(System):
     def select(
         self, operator: Operator, difference: Value, then: Callable[[], Value], otherwise: Callable[[], Value]
     ) -> Value:
+        """The chosen branch. There is no derivative where a moving condition is just about to switch."""
         plain, slope = self.parts(difference)
         if slope is not None:
             self.base.avoid_zero(plain)
@@ -217,18 +238,25 @@ class Duals(System):
         return Dual(value, change, self)
 
     def analytic(self, node: Expr, scope: Evaluator) -> Value:
-        step, slopes, bindings = Symbol(f"step {self.depth}"), {}, {}
+        """An integral or an infinite sum with its slope, which Leibniz's rule gives as another such node.
+
+        The base system evaluates both. For that, each name that holds a dual number is split into two names: one for
+        its value, and one for its rate of change.
+        """
+        step, rate_names, bindings = Symbol(f"step {self.depth}"), {}, {}
         for name in sorted(free_names(node)):
-            found = scope.lookup(name)
-            members = found if isinstance(found, dict) else {(): found}
+            given = scope.lookup(name)
+            is_family = isinstance(given, dict)
+            members = given if is_family else {(): given}
             plain = {key: self.parts(member)[0] for key, member in members.items()}
-            bindings[name] = plain if isinstance(found, dict) else plain[()]
+            bindings[name] = plain if is_family else plain[()]
             if any(plain[key] is not member for key, member in members.items()):
                 rates = {key: self.slope(member) for key, member in members.items()}
-                slopes[name] = f"{name} per {step.name}"
-                bindings[slopes[name]] = rates if isinstance(found, dict) else rates[()]
-        below = self.outer.bind(bindings)
-        value, slope = below.value(node), below.value(slope_of(node, slopes, step, scope.deadline)) if slopes else None
+                rate_names[name] = f"{name} per {step.name}"
+                bindings[rate_names[name]] = rates if is_family else rates[()]
+        base_scope = self.outer.bind(bindings)
+        value = base_scope.value(node)
+        slope = base_scope.value(slope_of(node, rate_names, step, scope.deadline)) if rate_names else None
         if slope is not None and self.base.rational(value) == 0 == self.base.rational(slope):
             # The integral of a^3 exp(-a^2 x) is a, but at a = 0 its mass has escaped to infinity.
             raise Undefined("where an integrand vanishes, its derivative may not be that of the integral")

@@ -18,7 +18,10 @@ class EntryMatrix:
 
 
 class Entrywise(System):
-    """Determinants and inverses are expanded by minors, which needs no pivot; override them to do better."""
+    """A system that defines only its scalars, and gets its matrices as `EntryMatrix` grids of them.
+
+    Determinants and inverses are expanded by minors, which needs no pivot; override them to do better.
+    """
 
     def scalar_sum(self, left: Value, right: Value) -> Value:
         return left + right
@@ -62,12 +65,14 @@ class Entrywise(System):
         return self.repeated(self.matrix_inverse(base) if count < 0 else base, abs(int(count)))
 
     def determinant(self, square: Value) -> Value:
+        """Laplace's expansion by rows. Each minor is computed once, so it takes about n 2^n products and not n!."""
         rows = self.entries(square)
         if len(rows) > LARGEST_EXPANDED_DETERMINANT:
             raise Unsupported(f"a determinant of more than {LARGEST_EXPANDED_DETERMINANT} rows whose entries vary")
 
         @cache
         def minor(columns: tuple[int, ...]) -> Value:
+            """The determinant of these columns of the last rows."""
             row = rows[-len(columns)]
             if len(columns) == 1:
                 return row[columns[0]]
@@ -77,9 +82,11 @@ class Entrywise(System):
         return minor(tuple(range(len(rows))))
 
     def matrix_inverse(self, square: EntryMatrix) -> Value:
+        """By Cramer's rule: the transposed cofactors over the determinant."""
+
         def cofactor(i: int, j: int) -> Value:
-            rest = [[*row[:j], *row[j + 1 :]] for k, row in enumerate(square.rows) if k != i]
-            minor = self.determinant(self.matrix(rest))
+            others = [[*row[:j], *row[j + 1 :]] for k, row in enumerate(square.rows) if k != i]
+            minor = self.determinant(self.matrix(others))
             return self.negate(minor) if (i + j) % 2 else minor
 
         scale, places = self.inverse(self.determinant(square)), range(len(square.rows))

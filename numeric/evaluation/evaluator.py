@@ -60,16 +60,20 @@ class Evaluator:
         return inner
 
     def value(self, node: Expr) -> Value:
-        """Raises `Undefined` where there is none, and `Unsupported` past a limit."""
-        found = self._known.get(node)
-        if found is None:
+        """The node's value. Raises `Undefined` where there is none, and `Unsupported` past a limit.
+
+        A subtree that uses none of this scope's own names is left to the outer scope, so that what is constant in a sum
+        is computed once.
+        """
+        value = self._known.get(node)
+        if value is None:
             if self._outer is not None and free_names(node).isdisjoint(self.bindings):
                 return self._outer.value(node)
-            found = self._known[node] = _RULES[type(node)](self, node)
-        return found
+            value = self._known[node] = _RULES[type(node)](self, node)
+        return value
 
     def lookup(self, name: str) -> Any:
-        """A value, a dict of them for a family, a set of patterns or a stand-in."""
+        """The name's innermost binding: a value, a family's dict of them, a set of patterns or a stand-in."""
         scope = self
         while name not in scope.bindings:
             if scope._outer is None:
@@ -81,6 +85,7 @@ class Evaluator:
         return scope.bindings[name]
 
     def lift(self, datum: Datum) -> Any:
+        """An exact datum of a point, in this scope's number system."""
         if type(datum) is Fraction:
             return self.system.number(datum)
         if isinstance(datum, tuple):
@@ -90,6 +95,7 @@ class Evaluator:
         return datum if isinstance(datum, Patterns | StandIn | Fraction) else self.value(datum)
 
     def whole(self, node: Expr) -> int:
+        """The value of a size, an index or a limit of a sum, which must be a known integer."""
         value = node.value if type(node) is nodes.Number else self.system.rational(self.value(node))
         if value is None:
             raise Unsupported("a size, an index or the limit of a sum is not a known whole number")
@@ -109,6 +115,7 @@ class Evaluator:
         return tuple(int(self.system.rational(bit) == 1) for bit in self.system.flat(self.value(node)))
 
     def key(self, indices: Iterable[Expr]) -> Key:
+        """The values of a family member's indices."""
         return tuple(
             self.pattern(index) if isinstance(index, Symbol) and index.kind is Kind.PATTERN else self.whole(index)
             for index in indices
@@ -146,8 +153,8 @@ class Evaluator:
         if first.within is None or is_endless(first.within):
             raise Unsupported(f"the index {first.symbol.name} has no finite range")
         for member, inner in self.over(first.symbol, first.within):
-            for rest, scope in inner.each(family[1:]):
-                yield (member, *rest), scope
+            for later, scope in inner.each(family[1:]):
+                yield (member, *later), scope
 
     def assign(self, symbol: Symbol, value: Value, system: System | None = None) -> Evaluator:
         """An inner scope in which a symbol, or one member of a family, has another value."""
@@ -170,16 +177,17 @@ def is_endless(within: Range | Symbol) -> bool:
 
 
 def _symbol(scope: Evaluator, node: Symbol) -> Value:
-    found = scope.lookup(node.name)
+    given = scope.lookup(node.name)
     if not node.indices:
-        return found
-    member = found.get(scope.key(node.indices))
+        return given
+    member = given.get(scope.key(node.indices))
     if member is None:
         raise Undefined("an index is outside its family's range")
     return member
 
 
 def _selection(scope: Evaluator, node: nodes.Selection) -> Value:
+    """The rows of the identity that the pattern marks as observed."""
     pattern, system = scope.pattern(node.pattern), scope.system
     rows = system.entries(system.identity(len(pattern)))
     return system.matrix([row for row, bit in zip(rows, pattern, strict=True) if bit])
@@ -193,6 +201,10 @@ def _product(scope: Evaluator, node: nodes.Mul) -> Value:
 
 
 def _call(scope: Evaluator, node: nodes.Call) -> Value:
+    """A function of the table, by the first column that it has: `definition`, `lifts` or `matrix`.
+
+    The number system computes those that have none of the three.
+    """
     scope.deadline.check(20)
     row = FUNCTIONS[node.name]
     if row.definition is not None:
@@ -212,6 +224,7 @@ def _call(scope: Evaluator, node: nodes.Call) -> Value:
 
 
 def _power(scope: Evaluator, node: nodes.Pow) -> Value:
+    """A base that is written as a complex number has its principal power, even where it happens to be negative."""
     base, exponent = scope.value(node.base), scope.value(node.exponent)
     if not is_scalar(node) and isinstance(exponent, fmpq):
         squarings = exponent.height_bits() - 1
@@ -234,6 +247,7 @@ def is_complex_valued(node: nodes.Node) -> bool:
 
 
 def _apply(scope: Evaluator, node: nodes.Apply) -> Value:
+    """An unknown function, or a derivative of it, by the stand-in that the point has for it."""
     stand_in = scope.lookup(node.name)
     if not isinstance(stand_in, StandIn):
         raise Unsupported(f"{node.name} is used as a function, but has a value")
@@ -263,10 +277,11 @@ def _blocks(scope: Evaluator, node: nodes.Blocks) -> Value:
 
 
 def _place(scope: Evaluator, node: nodes.Entry, of: Value) -> tuple[int, int]:
-    (rows, columns), row, other = scope.system.size(of), scope.whole(node.row), scope.whole(node.column)
-    if not (1 <= row <= rows and 1 <= other <= columns):
+    """The row and the column of an entry, counted from 0."""
+    (rows, columns), row, column = scope.system.size(of), scope.whole(node.row), scope.whole(node.column)
+    if not (1 <= row <= rows and 1 <= column <= columns):
         raise Undefined("an index is outside its matrix")
-    return row - 1, other - 1
+    return row - 1, column - 1
 
 
 def _entry(scope: Evaluator, node: nodes.Entry) -> Value:
@@ -275,6 +290,7 @@ def _entry(scope: Evaluator, node: nodes.Entry) -> Value:
 
 
 def _fold(scope: Evaluator, node: nodes.Fold) -> Value:
+    """A sum or a product, term by term. An empty sum is zero, and an empty product the identity."""
     system = scope.system
     if is_endless(node.within):
         return system.analytic(node, scope)
@@ -286,7 +302,13 @@ def _fold(scope: Evaluator, node: nodes.Fold) -> Value:
 
 
 def _cases(scope: Evaluator, node: nodes.Cases) -> Value:
+    """The value of the first branch whose conditions all hold.
+
+    Each test goes through `System.select`, so that a system which cannot decide it may keep both outcomes.
+    """
+
     def decide(branch: int, condition: int) -> Value:
+        """The value, given that the earlier branches fail, and the earlier conditions of this one hold."""
         if branch == len(node.branches):
             raise Undefined("none of the cases applies")
         chosen = node.branches[branch]
@@ -301,6 +323,11 @@ def _cases(scope: Evaluator, node: nodes.Cases) -> Value:
 
 
 def _derivative(scope: Evaluator, node: nodes.Derivative) -> Value:
+    """By dual numbers, with one evaluation of the body for each entry of the variable.
+
+    The derivative of a scalar has the variable's shape. That of a vector by a vector is the Jacobian, with a column for
+    each entry of the variable.
+    """
     system, by = scope.system, node.variable
     symbol = by.arg if isinstance(by, nodes.Entry) else by
     if not isinstance(symbol, Symbol):

@@ -1,4 +1,7 @@
-"""The formulas in the table of functions, written once for arguments whose names no author can use."""
+"""The formulas in the table of functions as trees, built once, over placeholder arguments that no author can write.
+
+To evaluate such a formula, bind its placeholders with `bindings_for`.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ def bindings_for(args: Sequence[Value]) -> dict[str, Value]:
 
 @cache
 def as_function(name: str) -> StandIn:
-    """A row with one argument, as a formula."""
+    """The table's function of one argument with this name, as a `StandIn`."""
     return StandIn(_arguments(1), Call(name, _arguments(1)))
 
 
@@ -33,6 +36,7 @@ def power_function(exponent: Fraction) -> StandIn:
 
 @cache
 def partials_of(name: str) -> tuple[Expr | None, ...]:
+    """The function's derivative by each argument, or None where the table has none."""
     row = FUNCTIONS[name]
     if row.partials is None:
         return (None,) * row.arity
@@ -47,5 +51,6 @@ def domain_of(name: str) -> tuple[Relation, ...]:
 
 @cache
 def kink_of(name: str) -> Expr | None:
+    """What vanishes where the function has a corner or a jump, if it has one."""
     row = FUNCTIONS[name]
     return row.kink(*_arguments(row.arity)) if row.kink else None

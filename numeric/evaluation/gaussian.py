@@ -25,7 +25,7 @@ def exact_parts(value: Value) -> tuple[Any, Any] | None:
 
 
 def from_parts(real: Any, imaginary: Any) -> Value:
-    """Two `fmpq`s, or two `fmpq_mat`s, as one value. It is rational if it can be."""
+    """real + i imaginary, for `fmpq`s or `fmpq_mat`s. It is rational if it can be, and a mere ball if too long."""
     if not imaginary:
         return real
     if type(real) is not fmpq_mat:
@@ -49,11 +49,14 @@ def _operator(name: str, formula: Callable[[Any, Any, Any, Any], tuple[Any, Any]
 
 
 def _quotient(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any]:
+    """The parts of (a + i b) / (c + i d)."""
     norm = c * c + d * d
     return (a * c + b * d) / norm, (b * c - a * d) / norm
 
 
 class _Exact:
+    """Exact arithmetic on `parts`. It stands before the ball's class among the bases, so its operators come first."""
+
     parts: tuple[Any, Any]
 
     __add__ = _operator("__add__", lambda a, b, c, d: (a + c, b + d))

@@ -21,19 +21,27 @@ class Exponential:
 
 
 class ExponentialSeries(Series):
-    """Of two terms with different rates, the smaller is below every power of t times the larger."""
+    """`Series`, whose scalars may also be `Exponential`.
+
+    Of two terms with different rates, the smaller is below every power of t times the larger, so a sum keeps only the
+    larger.
+    """
 
     def _split(self, scalar: Value) -> tuple[Value, Value]:
+        """Its rate and its factor. An ordinary series has the rate 0."""
         return (scalar.rate, scalar.factor) if type(scalar) is Exponential else (fmpq(0), scalar)
 
     def _is_infinite(self, scalar: Value) -> bool:
+        """Whether it is a series with a pole at t = 0."""
         return type(scalar) is Laurent and scalar.regular().lowest < 0
 
     def _joined(self, rate: Value, factor: Value) -> Value:
+        """exp(rate) times the factor. A rate without a pole has cancelled to 0, which leaves an ordinary series."""
         vanishes = type(factor) is fmpq and factor == 0
         return Exponential(rate.regular(), factor) if self._is_infinite(rate) and not vanishes else factor
 
     def expansion(self, scalar: Value, order: int) -> Laurent:
+        """A decaying exponential is 0 to every order that is kept. A growing one raises `Unbounded`."""
         if type(scalar) is not Exponential:
             return super().expansion(scalar, order)
         if self.sign(scalar.rate) < 0:
@@ -51,6 +59,7 @@ class ExponentialSeries(Series):
         return super().sign(self._split(scalar)[1])
 
     def scalar_sum(self, left: Value, right: Value) -> Value:
+        """With equal rates the factors add. Otherwise the larger term stays, known to finitely many orders."""
         if Exponential not in (type(left), type(right)):
             return super().scalar_sum(left, right)
         (rate, factor), (other_rate, other_factor) = self._split(left), self._split(right)
@@ -76,13 +85,19 @@ class ExponentialSeries(Series):
         return self._joined(self.multiply(exponent, base.rate), self.power(base.factor, exponent))
 
     def call(self, name: str, args: Sequence[Value]) -> Value:
+        """`exp` of a series with a pole makes an `Exponential`, and `log` takes one apart.
+
+        Any other function accepts only an exponential that decays.
+        """
         first = args[0]
         if name == "exp" and self._is_infinite(first):
             if self.is_complex(first):
                 raise Unsupported("the series of a complex exponential at infinity")
             poles = [first.at(k) for k in range(first.lowest, 0)]
-            rest = Laurent(0, [first.at(k) for k in range(max(1, first.order))])
-            return self._joined(Laurent(first.lowest, poles + [fmpq(0)] * self.terms), super().call(name, [rest]))
+            regular_part = Laurent(0, [first.at(k) for k in range(max(1, first.order))])
+            return self._joined(
+                Laurent(first.lowest, poles + [fmpq(0)] * self.terms), super().call(name, [regular_part])
+            )
         if type(first) is Exponential and name == "log":
             return self.add(first.rate, self.call(name, [first.factor]))
         if any(type(arg) is Exponential and self.sign(arg.rate) > 0 for arg in args):

@@ -45,24 +45,27 @@ def slope_of(node: Expr, slopes: Mapping[str, str], step: Symbol, deadline: Dead
 
 
 def _rate(expr: Expr, step: Symbol) -> Expr:
+    """The derivative by `step`, at step = 0."""
     return At(Derivative(expr, step), step, ZERO)
 
 
 def _after_a_step(node: N, slopes: Mapping[str, str], step: Symbol) -> N:
+    """The node with x + step * rate for each name x in `slopes`."""
+
     def moved(symbol: Symbol) -> Expr:
         return symbol + step * replace(symbol, name=slopes[symbol.name])
 
     def in_family(expr: Expr) -> Expr:
         return moved(expr) if isinstance(expr, Symbol) and expr.indices and expr.name in slopes else expr
 
-    single = {each.name: moved(each) for each in free_symbols(node) if each.name in slopes and not each.indices}
+    single = {free.name: moved(free) for free in free_symbols(node) if free.name in slopes and not free.indices}
     return rewrite(substitute(node, single), in_family)
 
 
 def _place_of_jumps(node: Integral | Fold, deadline: Deadline) -> Expr:
     """The one value of the variable at which every corner, condition and pole of the integrand lies.
 
-    Raises `Unsupported` unless there is such a value, and it is the root of lines.
+    Raises `Unsupported` unless all of `_switches` are linear in the variable, and have the same root.
     """
     from eqcheck.symbolic.algebra import Algebra, NeverDefined
 
@@ -70,13 +73,13 @@ def _place_of_jumps(node: Integral | Fold, deadline: Deadline) -> Expr:
     variable = node.variable
     if isinstance(node, Fold) or node.within is None or not is_scalar(variable) or variable.kind in nodes.DISCRETE:
         raise failure
-    inner = [part for part in subtrees(node.body) if bound_by(part)]
-    if not all(isinstance(part, At) and part.value == ZERO for part in inner):
+    binders = [part for part in subtrees(node.body) if bound_by(part)]
+    if not all(isinstance(part, At) and part.value == ZERO for part in binders):
         raise failure
     # What is bound inside is the step of an inner derivative.
-    at_rest = {symbol.name: ZERO for part in inner for symbol in bound_by(part)}
+    at_rest = {symbol.name: ZERO for part in binders for symbol in bound_by(part)}
     algebra, roots = Algebra(Givens(), deadline), []
-    for gap in (substitute(each, at_rest) for each in _switches(node.body) if depends_on(each, variable)):
+    for gap in (substitute(switch, at_rest) for switch in _switches(node.body) if depends_on(switch, variable)):
         try:
             slope = algebra.simplify(Derivative(gap, variable))
             roots.append(algebra.simplify(-substitute(gap, {variable.name: ZERO}) / slope))
@@ -92,7 +95,7 @@ def _place_of_jumps(node: Integral | Fold, deadline: Deadline) -> Expr:
 
 
 def _switches(integrand: Expr) -> Iterator[Expr]:
-    """What vanishes where it may stop being smooth."""
+    """The expressions at whose zeros the integrand may stop being smooth: x - a for |x - a| or 1 / (x - a)."""
     for part in subtrees(integrand):
         match part:
             case nodes.Relation(_, left, right):
@@ -107,7 +110,7 @@ def _switches(integrand: Expr) -> Iterator[Expr]:
 
 
 def _without_wrapping(expr: Expr) -> Expr:
-    """Something with the same zeros: u for u^2 and for |u|."""
+    """A simpler expression with the same zeros: u for u^2 and for |u|."""
     match expr:
         case nodes.Pow(inner, nodes.TWO) | nodes.Call("abs", (inner,)):
             return _without_wrapping(inner)
@@ -136,18 +139,20 @@ def _jumps_at_a_pole(node: Integral | Fold, moving: set[str]) -> bool:
         body = substitute(body, {variable.name: replace(variable, kind=Kind.POSITIVE)})
     parts = [part for part in subtrees(body) if depends_on(part, variable) and free_names(part) & moving]
     powers = [part for part in parts if isinstance(part, nodes.Pow) and is_scalar(part) and not is_positive(part.base)]
-    divisions = [each for each in powers if not is_positive(each.exponent, False)]
+    divisions = [power for power in powers if not is_positive(power.exponent, strictly=False)]
     calls = [part for part in parts if isinstance(part, nodes.Call)]
-    has_corner = any(FUNCTIONS[each.name].kink for each in calls) or any(
-        not is_whole(each.exponent) and is_positive(each.base, False) for each in powers
+    has_corner = any(FUNCTIONS[call.name].kink for call in calls) or any(
+        not is_whole(power.exponent) and is_positive(power.base, strictly=False) for power in powers
     )
-    return any(has_corner or any(division in subtrees(each) for each in calls) for division in divisions)
+    return any(has_corner or any(division in subtrees(call) for call in calls) for division in divisions)
 
 
 def _jumps(integrand: Expr) -> Iterator[nodes.Node]:
-    """The parts where it may jump. The derivative of a corner is a jump too."""
+    """The parts where the integrand may jump. The derivative of a corner is a jump too."""
     for part in subtrees(integrand):
         if isinstance(part, nodes.Relation) or (isinstance(part, nodes.Call) and FUNCTIONS[part.name].may_jump):
             yield part
         elif isinstance(part, Derivative):
-            yield from (each for each in subtrees(part) if isinstance(each, nodes.Call) and FUNCTIONS[each.name].kink)
+            yield from (
+                inner for inner in subtrees(part) if isinstance(inner, nodes.Call) and FUNCTIONS[inner.name].kink
+            )

@@ -15,10 +15,11 @@ from eqcheck.numeric.evaluation import spectra
 from eqcheck.numeric.evaluation.system import System, Uncertain, Value
 
 Taylor = Callable[[Value, int], Sequence[Value]]
-"""So many of a function's Taylor coefficients at a point."""
+"""Takes a point and a count, and gives that many of a function's Taylor coefficients there."""
 
 
 def _annihilating_roots(system: System, square: Value) -> list[tuple[Value, int]]:
+    """The roots, with their multiplicities, of a polynomial q with q(A) = 0: the minimal or the characteristic one."""
     if type(square) is fmpq_mat:
         return spectra.roots(square.minpoly())
     if (polynomial := spectra.exact_characteristic(system, square)) is not None:
@@ -30,7 +31,11 @@ def _annihilating_roots(system: System, square: Value) -> list[tuple[Value, int]
 
 
 def interpolant(system: System, square: Value, taylor: Taylor, order: int) -> list[Value]:
-    """The coefficients of p, from the constant on. Near `square`, f(A + E) and p(A + E) differ by O(E^order)."""
+    """The coefficients of p, from the constant on. Near `square`, f(A + E) and p(A + E) differ by O(E^order).
+
+    Each eigenvalue is a node of the interpolation `order` times as often as its multiplicity. Newton's form of p is
+    then multiplied out.
+    """
     roots = [(root, multiplicity * order) for root, multiplicity in _annihilating_roots(system, square)]
     jets = [taylor(root, count) for root, count in roots]
     owners = [k for k, (_, count) in enumerate(roots) for _ in range(count)]
@@ -45,16 +50,16 @@ def interpolant(system: System, square: Value, taylor: Taylor, order: int) -> li
                 differences[last] = (differences[last] - differences[last - 1]) / (places[last] - places[last - width])
     coefficients: list[Value] = []
     for place, difference in zip(reversed(places), reversed(differences), strict=True):
-        shifted, scaled = [difference, *coefficients], [*(place * each for each in coefficients), fmpq(0)]
+        shifted, scaled = [difference, *coefficients], [*(place * coefficient for coefficient in coefficients), fmpq(0)]
         coefficients = [a - b for a, b in zip(shifted, scaled, strict=True)]
     is_real = not isinstance(square, acb_mat) and not any(
         system.is_complex(jet[0]) for (root, _), jet in zip(roots, jets, strict=True) if not system.is_complex(root)
     )
-    return [system.call("re", [each]) for each in coefficients] if is_real else coefficients
+    return [system.call("re", [coefficient]) for coefficient in coefficients] if is_real else coefficients
 
 
 def polynomial_at(system: System, coefficients: Sequence[Value], square: Value) -> Value:
-    """By Horner's rule."""
+    """The polynomial with these coefficients, from the constant on, at a matrix. By Horner's rule."""
     size = system.size(square)[0]
     value = system.diagonal_matrix([coefficients[-1]] * size)
     for coefficient in reversed(coefficients[:-1]):

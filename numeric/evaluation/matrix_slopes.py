@@ -1,7 +1,7 @@
 """The derivatives of the functions of a matrix's spectrum, in any number system.
 
 Each takes the system, the matrix A, the direction dA and the function's value at A. The formulas are those of
-J. R. Magnus and H. Neudecker, EntryMatrix Differential Calculus, chapter 8.
+J. R. Magnus and H. Neudecker, Matrix Differential Calculus, chapter 8.
 """
 
 from __future__ import annotations
@@ -14,18 +14,24 @@ from eqcheck.numeric.evaluation.system import System, Undefined, Value
 
 
 def _eigenvalue(system: System, square: Value, change: Value, eigenvalue: Value) -> Value:
-    """The adjugate of x I - A at a simple eigenvalue is a multiple of the projection on its eigenvector."""
+    """The slope of a simple eigenvalue x is tr(P dA) / tr(P), for the adjugate P of x I - A.
+
+    That is because P is a multiple of the projection on the eigenvector.
+    """
     shifted = system.subtract(system.diagonal_matrix([eigenvalue] * system.size(square)[0]), square)
     projection = adjugate(system, shifted)
     return system.multiply(system.trace(system.multiply(projection, change)), system.inverse(system.trace(projection)))
 
 
 def _eigenvalues(system: System, square: Value, change: Value, values: Value) -> Value:
-    return system.column([_eigenvalue(system, square, change, each) for each in system.flat(values)])
+    return system.column([_eigenvalue(system, square, change, eigenvalue) for eigenvalue in system.flat(values)])
 
 
 def _singular_values(system: System, matrix: Value, change: Value, values: Value) -> Value:
-    """Their squares are eigenvalues of A^H A. The zeros that pad those of a wide matrix stay."""
+    """The square of a singular value s is an eigenvalue of A^H A, so ds = d(s^2) / 2s.
+
+    The zeros that pad the singular values of a wide matrix have the slope 0.
+    """
     half = system.multiply(system.adjoint(matrix), change)
     gram, moved = system.multiply(system.adjoint(matrix), matrix), system.add(half, system.adjoint(half))
     slopes, count = [], min(system.size(matrix))
@@ -59,7 +65,7 @@ def _pseudo_inverse(system: System, matrix: Value, change: Value, inverse: Value
 
 def _cholesky(system: System, _: Value, change: Value, factor: Value) -> Value:
     """L times the lower triangle of L^-1 dA L^-H, with its diagonal halved."""
-    if any(system.rational(each) != 0 for each in system.flat(system.subtract(change, system.adjoint(change)))):
+    if any(system.rational(entry) != 0 for entry in system.flat(system.subtract(change, system.adjoint(change)))):
         raise Undefined("a matrix that is not symmetric has no Cholesky factor")
     inverse = system.inverse(factor)
     rows = system.entries(system.product([inverse, change, system.adjoint(inverse)]))

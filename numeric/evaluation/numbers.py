@@ -30,15 +30,27 @@ MOST_EXACT_BITS = 50_000
 MOST_EXACT_MATRIX_BITS = 5_000_000
 """Over all its entries. One step with a longer matrix could overrun a time limit by seconds."""
 _MOST_EXPONENT_BITS = 64
+_MOST_ROOT_BITS = 16
+"""A power of a rational is tried for an exact root only if its exponent is shorter than this."""
+_NEARBY_BITS = 80
+_RATIONAL, _REAL, _COMPLEX = range(3)
+"""The levels of a value. An operation works at the highest level among its operands."""
 _BY_LEVEL = (fmpq_mat, arb_mat, acb_mat)
 _MATRICES = (*_BY_LEVEL, GaussianMatrix)
-_LEVEL = {fmpq: 0, arb: 1, acb: 2, GaussianRational: 2, fmpq_mat: 0, arb_mat: 1, acb_mat: 2, GaussianMatrix: 2}
+_LEVEL = {
+    **dict.fromkeys((fmpq, fmpq_mat), _RATIONAL),
+    **dict.fromkeys((arb, arb_mat), _REAL),
+    **dict.fromkeys((acb, acb_mat, GaussianRational, GaussianMatrix), _COMPLEX),
+}
 _NOWHERE = Point({})
 _SHAPES_DIFFER = "the shapes do not agree once the definitions are put in"
 
 
 class Numbers(System):
-    """With `principal`, roots and logarithms of negative numbers have their principal complex values."""
+    """The system of python-flint's rationals, balls and matrices of them.
+
+    With `principal`, roots and logarithms of negative numbers have their principal complex values.
+    """
 
     def __init__(self, principal: bool = False) -> None:
         self.principal = principal
@@ -56,6 +68,7 @@ class Numbers(System):
         return to_fraction(scalar) if type(scalar) is fmpq else None
 
     def matrix(self, rows: Grid) -> Value:
+        """In the simplest matrix type that holds all the entries."""
         if len(rows) == 1 == len(rows[0]):
             return rows[0][0]
         flat = [entry for row in rows for entry in row]
@@ -87,6 +100,7 @@ class Numbers(System):
         return -value
 
     def multiply(self, left: Value, right: Value) -> Value:
+        """A scalar factor is moved to the right of a matrix, and a 1 x 1 product becomes a scalar."""
         if type(left) not in _MATRICES:
             if type(right) not in _MATRICES:
                 return _bounded(left * right)
@@ -102,6 +116,7 @@ class Numbers(System):
         return square.det() if type(square) in _MATRICES else square
 
     def power(self, base: Value, exponent: Value) -> Value:
+        """A whole exponent needs only products and a reciprocal, so the result is exact for as long as it is short."""
         exponent = narrowed(exponent)
         if type(exponent) is fmpq and exponent.q == 1 and exponent.height_bits() <= _MOST_EXPONENT_BITS:
             count = int(exponent.p)
@@ -114,6 +129,7 @@ class Numbers(System):
         return self._scalar_power(narrowed(base), exponent)
 
     def _matrix_power(self, square: Value, exponent: Value) -> Value:
+        """A power that is not whole: by diagonalising, or else by interpolation at the eigenvalues."""
         try:
             return principal_power(self, square, exponent)
         except Uncertain:
@@ -123,6 +139,7 @@ class Numbers(System):
         return self.matrix_function(power_function(to_fraction(exponent)), square)
 
     def matrix_function(self, function: StandIn, square: Value, copies: int = 1) -> Value:
+        """FLINT has the exponential. Other functions are interpolated at the first diagonal block's eigenvalues."""
         if function == as_function("exp") and type(square) in _MATRICES and not is_diagonal(self, square):
             return _finite_matrix((arb_mat(square) if type(square) is fmpq_mat else square).exp())
         taylor, size = partial(taylor_coefficients, self, function), self.size(square)[0] // copies
@@ -135,6 +152,7 @@ class Numbers(System):
         return PRINCIPAL
 
     def _scalar_power(self, base: Value, exponent: Value) -> Value:
+        """For an exponent that is not a short whole number. A rational root stays exact, as in (4/9)^(1/2) = 2/3."""
         if isinstance(base, acb):
             return _finite(base**exponent)
         sign = self.sign(base)
@@ -150,7 +168,7 @@ class Numbers(System):
             if not self.principal and not isinstance(exponent, acb):
                 raise Undefined("a fractional power of a negative number")
             return _finite(acb(base) ** exponent)
-        if type(base) is fmpq and type(exponent) is fmpq and exponent.height_bits() < 16:
+        if type(base) is fmpq and type(exponent) is fmpq and exponent.height_bits() < _MOST_ROOT_BITS:
             degree = int(exponent.q)
             root = fmpq(base.p.root(degree), base.q.root(degree))
             if root**degree == base:
@@ -158,6 +176,10 @@ class Numbers(System):
         return narrowed(_finite((acb if isinstance(exponent, acb) else arb)(base) ** exponent))
 
     def call(self, name: str, args: Sequence[Value]) -> Value:
+        """A function of the table: exactly if its row gives a rational at these arguments, and otherwise as a ball.
+
+        Real arguments outside its real domain raise `Undefined`, unless the system is `principal`.
+        """
         if name in FUNCTIONS_OF_SPECTRA:
             return FUNCTIONS_OF_SPECTRA[name](self, *args)
         if name in COMPLEX_PARTS:
@@ -166,23 +188,24 @@ class Numbers(System):
             return self.power(args[0] * args[0].conjugate(), fmpq(1, 2))
         row, args = FUNCTIONS[name], [narrowed(arg) for arg in args]
         level = max(_LEVEL[type(arg)] for arg in args)
-        if level < 2 and not self._in_domain(name, args):
+        if level < _COMPLEX and not self._in_domain(name, args):
             if not self.principal:
                 raise Undefined(f"{name} has no real value there")
-            level = 2
-        if level == 0 and row.exact is not None and (exact := row.exact(*map(self.rational, args))) is not None:
+            level = _COMPLEX
+        if level == _RATIONAL and row.exact is not None and (exact := row.exact(*map(self.rational, args))) is not None:
             return self.number(exact)
         if row.ball is None:
             raise Unsupported(f"{name} cannot be evaluated")
         if row.largest is not None and any(abs(acb(arg)) > row.largest for arg in args):
             raise Uncertain(f"an argument of {name} is larger than {row.largest:,}")
-        if level < 2:
+        if level < _COMPLEX:
             return narrowed(_finite(row.ball(*map(arb, args))))
         if not row.complex:
             raise Undefined(f"{name} takes real arguments")
         return narrowed(_finite(row.ball(*map(acb, args))))
 
     def _in_domain(self, name: str, args: Sequence[Value]) -> bool:
+        """Whether real arguments meet the conditions under which the function has a real value."""
         if not (conditions := domain_of(name)):
             return True
         scope = Evaluator(self, _NOWHERE).bind(bindings_for(args))
@@ -192,6 +215,7 @@ class Numbers(System):
         )
 
     def sign(self, scalar: Value) -> int:
+        """1, 0 or -1. Raises `Uncertain` for a ball around 0, and `Undefined` for a number that is not real."""
         if type(scalar) in _MATRICES:
             raise Unsupported("a condition compares matrices")
         if isinstance(scalar, acb):
@@ -209,6 +233,7 @@ class Numbers(System):
     def select(
         self, operator: Operator, difference: Value, then: Callable[[], Value], otherwise: Callable[[], Value]
     ) -> Value:
+        """Complex numbers have no order, so their equality is decided by the modulus of their difference."""
         if operator in ("=", "!=") and isinstance(difference, acb):
             difference = self.call("abs", [difference])
         return super().select(operator, difference, then, otherwise)
@@ -237,11 +262,12 @@ def narrowed(scalar: Value) -> Value:
 
 
 def is_exact(value: Value) -> bool:
-    return _LEVEL[type(value)] == 0
+    """Whether it is a rational, or a matrix of them. A Gaussian rational does not count."""
+    return _LEVEL[type(value)] == _RATIONAL
 
 
 def _complex_part(name: str, value: Value) -> Value:
-    if _LEVEL[type(value)] < 2:
+    if _LEVEL[type(value)] < _COMPLEX:
         return NUMBERS.filled(0, *NUMBERS.size(value)) if name == "im" else value
     if name == "conjugate":
         return value.conjugate()
@@ -250,7 +276,10 @@ def _complex_part(name: str, value: Value) -> Value:
 
 
 def _bounded(value: Any, growth: int = 1) -> Value:
-    """`growth` is how many times as long a matrix's entries are about to become."""
+    """The value, as balls if its fractions have grown too long to compute with.
+
+    `growth` is how many times as long a matrix's entries are about to become.
+    """
     if type(value) is fmpq:
         return arb(value) if value.height_bits() > MOST_EXACT_BITS else value
     if type(value) is fmpq_mat:
@@ -273,6 +302,7 @@ def _finite_matrix(balls: Any) -> Value:
 
 
 def _reciprocal(value: Value) -> Value:
+    """Of a scalar or a matrix. Raises `Undefined` if there surely is none, and `Uncertain` if balls cannot tell."""
     if type(value) in _MATRICES:
         value = _bounded(value, growth=value.nrows())
         try:
@@ -293,5 +323,5 @@ def nearby_fraction(scalar: Value) -> Fraction:
     mantissa, exponent = map(int, scalar.mid().man_exp())
     if abs(exponent) > MOST_EXACT_BITS:
         raise Undefined("a bound is too large or too small")
-    dropped = max(0, mantissa.bit_length() - 80)
+    dropped = max(0, mantissa.bit_length() - _NEARBY_BITS)
     return (mantissa >> dropped) * Fraction(2) ** (exponent + dropped)

@@ -17,6 +17,7 @@ def surely_nonzero(value: Value) -> bool:
 
 
 def is_zero(value: Value) -> bool:
+    """Whether every entry is 0. Raises `Uncertain` where balls leave it open."""
     if surely_nonzero(value):
         return False
     if is_exact(value) or all(entry == 0 for entry in NUMBERS.flat(value)):
@@ -25,20 +26,24 @@ def is_zero(value: Value) -> bool:
 
 
 def is_symmetric(square: Value) -> bool:
-    """Or Hermitian, if it is complex. For balls, as far as they can tell."""
+    """Whether the matrix is symmetric, or Hermitian if it is complex. For balls, as far as they can tell."""
     return not surely_nonzero(square - NUMBERS.adjoint(square))
 
 
 def is_definite(square: Value, strictly: bool) -> bool:
-    """Whether x' A x is positive, or nonnegative, for every x but 0. It eliminates one variable at a time."""
+    """Whether x' A x is positive, or nonnegative, for every x but 0.
+
+    By symmetric Gaussian elimination: the Hermitian part of A is definite just when its first pivot is positive and the
+    Schur complement of that pivot is definite. A semidefinite matrix may have a zero pivot, in a row of zeros.
+    """
     rows = [list(row) for row in NUMBERS.entries(NUMBERS.multiply(fmpq(1, 2), square + NUMBERS.adjoint(square)))]
     while rows:
-        (pivot, *edge), *rest = rows
+        (pivot, *edge), *below = rows
         sign = NUMBERS.sign(NUMBERS.call("re", [pivot]))
         if sign < 0 or (sign == 0 and (strictly or not all(map(is_zero, edge)))):
             return False
         rows = [
-            [x - row[0] * y / pivot for x, y in zip(row[1:], edge, strict=True)] if sign else row[1:] for row in rest
+            [x - row[0] * y / pivot for x, y in zip(row[1:], edge, strict=True)] if sign else row[1:] for row in below
         ]
     return True
 
@@ -50,7 +55,7 @@ def means_definiteness(relation: Relation | Claim) -> bool:
 
 
 def holds(relation: Relation | Claim, difference: Value) -> bool:
-    """`difference` is the value of its left side minus its right."""
+    """Whether the relation holds, where `difference` is the value of its left side minus its right."""
     operator = relation.operator
     if operator in ("=", "!="):
         return is_zero(difference) == (operator == "=")

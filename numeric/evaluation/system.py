@@ -70,11 +70,11 @@ class System(ABC):
 
     @abstractmethod
     def matrix(self, rows: Grid) -> Value:
-        """From scalars. A single one is returned as it is."""
+        """The matrix with these rows of scalars. A single scalar is returned as it is."""
 
     @abstractmethod
     def entries(self, value: Value) -> Grid:
-        """By rows. A scalar is one row of one."""
+        """The scalars of a value, by rows. A scalar is one row of one."""
 
     @abstractmethod
     def size(self, value: Value) -> tuple[int, int]: ...
@@ -98,6 +98,7 @@ class System(ABC):
         """A function of the table that has no `matrix` column."""
 
     def sign(self, scalar: Value) -> int:
+        """1, 0 or -1. By default only a rational constant has a sign."""
         known = self.rational(scalar)
         if known is None:
             raise Unsupported("a condition depends on a variable")
@@ -117,7 +118,7 @@ class System(ABC):
         return False
 
     def avoid_zero(self, scalar: Value) -> None:
-        """Called with what vanishes at a kink, where there is no derivative."""
+        """Raises `Undefined` if the scalar is 0. It is called with what vanishes at a kink, where there is no slope."""
         if self.rational(scalar) == 0:
             raise Undefined("there is no derivative at a kink")
 
