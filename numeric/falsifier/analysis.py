@@ -44,8 +44,10 @@ DIGITS = {1: 20, 2: 16, 3: 12, 4: 10}
 SAFETY = 1000
 """Its error is an estimate, so a ball is this many times as wide."""
 _SENSITIVITY_MARGIN = 10
+"""The change of an integral as its parameters move to the edges of their balls counts this many times."""
 _SERIES_TERMS = 10
 _BOTH_WAYS = [(fmpq(0), 1), (fmpq(-1), -1)]
+"""A sum over all integers as two rays, each with its start and its step."""
 _LINE, _HALF_LINE = Range(-nodes.INFINITY, nodes.INFINITY), Range(nodes.ZERO, nodes.INFINITY)
 _RANGES = {
     **dict.fromkeys((Kind.REAL, Kind.INTEGER), _LINE),
@@ -54,17 +56,24 @@ _RANGES = {
 
 
 class AnalyticNumbers(Numbers):
+    """The falsifier's number system. The radius of an integral or a series is a wide estimate, and not a proof."""
+
     def analytic(self, node: Expr, scope: Evaluator) -> Value:
+        """Reduces the node to real scalar integrals and series, which quadrature takes.
+
+        An infinite product is exp of a sum of logarithms. An integral of a matrix is taken entry by entry, and a
+        complex one by its two parts. A series that quadrature cannot do is summed term by term.
+        """
         if isinstance(node, Limit):
             return self._limit(node, scope)
         if isinstance(node, Fold) and node.operator == "product" and is_scalar(node):
             return self.call("exp", [scope.value(replace(node, operator="sum", body=nodes.call("log", node.body)))])
-        if not _integrates(node):
+        if not _is_integral_or_series(node):
             return super().analytic(node, scope)
-        if any(each.indices for part in subtrees(node) if _integrates(part) for each in bound_by(part)):
+        if any(each.indices for part in subtrees(node) if _is_integral_or_series(part) for each in bound_by(part)):
             raise Unsupported("an integral over one member of a family has no closed form that is known")
         if isinstance(node, Fold) and (not is_scalar(node) or has_complex_parts(node.body)):
-            return self._directly(node, scope)
+            return self._without_quadrature(node, scope)
         if not is_scalar(node):
             rows, columns = (map(nodes.as_expr, range(1, size + 1)) for size in scope.size(shape(node)))
             places = list(columns)
@@ -79,24 +88,24 @@ class AnalyticNumbers(Numbers):
                 turned = replace(node, within=Range(node.within.upper, node.within.lower))
                 return self.negate(scope.value(turned)) if direction else self.number(0)
         try:
-            return self._integral(node, scope)
+            return self._by_quadrature(node, scope)
         except (Unsupported, Uncertain):
             if isinstance(node, Integral):
                 raise
-        return self._directly(node, scope)
+        return self._without_quadrature(node, scope)
 
     def _complex_integral(self, node: Integral | Fold, scope: Evaluator) -> Value:
         try:
             real, imaginary = complex_parts(node)
         except Unsupported:
-            return self._directly(node, scope)
+            return self._without_quadrature(node, scope)
         return scope.value(real + nodes.IMAGINARY * imaginary)
 
-    def _directly(self, node: Integral | Fold, scope: Evaluator) -> Value:
-        """For what quadrature does not take."""
+    def _without_quadrature(self, node: Integral | Fold, scope: Evaluator) -> Value:
+        """A sum or an integral over one real scalar, by the rules of `direct`, which take complex and matrix terms."""
         variable = node.variable
         within = node.within or _RANGES.get(variable.kind)
-        if any(_integrates(part) and depends_on(part, variable) for part in subtrees(node.body)):
+        if any(_is_integral_or_series(part) and depends_on(part, variable) for part in subtrees(node.body)):
             raise Unsupported("a complex or matrix kernel is integrated or summed over one variable only")
         if not is_scalar(variable) or not isinstance(within, Range) or has_complex_parts(within):
             raise Unsupported("a complex kernel is integrated over one real scalar only")
@@ -113,25 +122,33 @@ class AnalyticNumbers(Numbers):
             return scope.value(Fold("sum", node.body, variable, within))
         else:
             # Upwards from the lower end, downwards from the upper one, or both ways from 0.
-            rays = [(lower, 1)] if lower is not None else [(upper, -1)] if upper is not None else _BOTH_WAYS
+            rays = [(end, step) for end, step in ((lower, 1), (upper, -1)) if end is not None] or _BOTH_WAYS
             pieces = [direct.series(partial(_along, entries, start, step)) for start, step in rays]
         width = scope.size(shape(node))[1]
         return self.total([_as_matrix(flat, SAFETY * error, width) for flat, error in pieces])
 
     def _direction(self, within: Range, scope: Evaluator) -> int:
+        """The sign of the upper end minus the lower one, either of which may be infinite."""
         if is_endless(within):
             gap = infinite_sign(within.upper) - infinite_sign(within.lower)
             return (gap > 0) - (gap < 0)
         return self.sign(scope.value(within.upper) - scope.value(within.lower))
 
-    def _integral(self, node: Integral | Fold, scope: Evaluator) -> Value:
-        """Quadrature takes rationals, so a parameter that is a ball is also tried at its edge, to widen the result."""
-        inner = [part for part in subtrees(node.body) if _integrates(part)]
+    def _by_quadrature(self, node: Integral | Fold, scope: Evaluator) -> Value:
+        """A real scalar integral or series, as a ball.
+
+        Quadrature takes rational parameters. If some are balls, it runs at their centres and again at their edges, and
+        the difference widens the result.
+        """
+        inner = [part for part in subtrees(node.body) if _is_integral_or_series(part)]
         node, scope = _with_constants_named(node, scope)
         digits = _digits_for([node, *inner], scope)
         symbols = tuple({symbol.name: symbol for symbol in free_symbols(node)}.values())
         kernel = replace(_kernel(node), givens=Givens(tuple(map(Variable, symbols))))
-        centre, edge = _point(scope, symbols, nearby_fraction), _point(scope, symbols, partial(_off_centre, Random(0)))
+        centre, edge = (
+            _rational_point(scope, symbols, nearby_fraction),
+            _rational_point(scope, symbols, partial(_off_centre, Random(0))),
+        )
         value = _quadrature(kernel, centre, digits, scope.deadline)
         if edge == centre:
             return value
@@ -139,30 +156,34 @@ class AnalyticNumbers(Numbers):
         return value + arb(0, (_SENSITIVITY_MARGIN * abs(shift)).upper())
 
     def _limit(self, node: Limit, scope: Evaluator) -> Value:
+        """The constant term of the body's series at the point, which must be the same from each side that has one.
+
+        Raises `Unbounded` if a series has a pole.
+        """
         far = infinite_sign(node.point)
         if not is_scalar(node.variable) or (node.variable.kind in nodes.DISCRETE and not far):
             raise Unsupported("a limit by a vector, or by a whole number towards a finite one")
         centre = None if far else scope.value(node.point)
         one_sided = node.variable.kind in (Kind.POSITIVE, Kind.NONNEGATIVE) and centre == 0
         sides = [far or node.side or 1] if far or node.side or one_sided else [1, -1]
-        series, values, reasons = ExponentialSeries(scope, _SERIES_TERMS), [], []
+        series, limits, errors = ExponentialSeries(scope, _SERIES_TERMS), [], []
         for side in sides:
             try:
                 value = series.scope([node.body], node.variable, centre, side).value(node.body)
             except Uncertain:
                 raise
             except Undefined as error:
-                reasons.append(error)
+                errors.append(error)  # The body may exist on one side only, as a root does at 0.
                 continue
             grid = [[series.expansion(entry, 1).regular() for entry in row] for row in series.entries(value)]
             if any(entry.lowest < 0 < len(entry.coefficients) for row in grid for entry in row):
                 raise Unbounded
-            values.append(self.matrix([[entry.at(0) for entry in row] for row in grid]))
-        if not values:
-            raise reasons[0]
-        if surely_nonzero(values[0] - values[-1]):
+            limits.append(self.matrix([[entry.at(0) for entry in row] for row in grid]))
+        if not limits:
+            raise errors[0]
+        if surely_nonzero(limits[0] - limits[-1]):
             raise Undefined("a limit differs from one side to the other")
-        return values[0]
+        return limits[0]
 
 
 def _along(term: Callable[[Value], list[Value]], start: Value, step: int, count: int) -> list[Value]:
@@ -170,61 +191,68 @@ def _along(term: Callable[[Value], list[Value]], start: Value, step: int, count:
 
 
 def _as_matrix(flat: list[Value], error: Value, width: int) -> Value:
+    """The entries in rows of this width, each with `error` added to its radius."""
     blur = arb(0, error.upper())
     balls = [entry + (acb(blur, blur) if isinstance(entry, acb) else blur) for entry in flat]
     return NUMBERS.matrix([balls[start : start + width] for start in range(0, len(balls), width)])
 
 
 def _quadrature(kernel: Kernel, point: Point, digits: int, deadline: Deadline) -> Value:
+    """The integral as a ball, whose radius is `SAFETY` times its estimated error."""
     from eqcheck.numeric.quadrature import integrate
 
     try:
         with precision_released():
-            found = integrate(kernel, point, digits, deadline.share(0.5))
+            estimate = integrate(kernel, point, digits, deadline.share(0.5))
     except Divergent as error:
         raise Undefined(str(error)) from None
     except (NotConverged, OutOfTime):
         deadline.check()
         raise Uncertain("quadrature did not converge") from None
-    value = arb(found.value)
-    return value + arb(0, (SAFETY * arb(found.error).max(abs(value) * arb(10) ** -(digits + 1))).upper())
+    value = arb(estimate.value)
+    return value + arb(0, (SAFETY * arb(estimate.error).max(abs(value) * arb(10) ** -(digits + 1))).upper())
 
 
 def _off_centre(rng: Random, scalar: Value) -> Fraction:
-    """Just outside the ball, by an irregular amount so that the moves of several entries do not cancel."""
+    """A rational just outside the ball, by an irregular amount so that the moves of several entries do not cancel."""
     centre = nearby_fraction(scalar)
     if NUMBERS.rational(scalar) is not None:
         return centre
     return centre + (nearby_fraction(scalar.rad()) + abs(centre) / 10**22) * (1 + Fraction(rng.randrange(997), 997))
 
 
-def _point(scope: Evaluator, symbols: Sequence[Symbol], rational: Callable[[Value], Fraction]) -> Point:
+def _rational_point(scope: Evaluator, symbols: Sequence[Symbol], rational: Callable[[Value], Fraction]) -> Point:
+    """The scope's values of the symbols as an exact point, in which `rational` turns each entry into a fraction."""
+
     def member(value: Value, symbol: Symbol) -> Scalar | Rows:
         rows = tuple(tuple(map(rational, row)) for row in NUMBERS.entries(value))
         return rows[0][0] if is_scalar(symbol) else rows
 
-    values: dict[str, Datum] = {name: each for name, each in scope.point.values.items() if isinstance(each, StandIn)}
+    values: dict[str, Datum] = {name: datum for name, datum in scope.point.values.items() if isinstance(datum, StandIn)}
     for symbol in symbols:
-        found = scope.lookup(symbol.name)
-        if isinstance(found, dict):
-            values[symbol.name] = Family({key: member(value, symbol) for key, value in found.items()})
+        given = scope.lookup(symbol.name)
+        if isinstance(given, dict):
+            values[symbol.name] = Family({key: member(value, symbol) for key, value in given.items()})
         else:
-            values[symbol.name] = found if isinstance(found, Patterns) else member(found, symbol)
+            values[symbol.name] = given if isinstance(given, Patterns) else member(given, symbol)
     return Point(values)
 
 
-def _integrates(node: nodes.Node) -> TypeGuard[Integral | Fold]:
+def _is_integral_or_series(node: nodes.Node) -> TypeGuard[Integral | Fold]:
     return isinstance(node, Integral) or (isinstance(node, Fold) and node.operator == "sum" and is_endless(node.within))
 
 
 def _with_constants_named(node: Integral | Fold, scope: Evaluator) -> tuple[Integral | Fold, Evaluator]:
-    """Inner integrals and limits that do not vary with this one's variable are evaluated first, as a mean must be."""
+    """Evaluates the inner integrals and limits that use no bound variable, and puts names for them into the node.
+
+    The inner mean in E[(x - E[x])^2] is one. The scope that is returned has the values of the new names.
+    """
     bound = {variable.name for part in subtrees(node) for variable in bound_by(part)}
     bound |= {varied_symbol(part.variable).name for part in subtrees(node) if isinstance(part, nodes.Derivative)}
     values: dict[str, Value] = {}
 
     def rule(expr: Expr) -> Expr:
-        if not (_integrates(expr) or isinstance(expr, Limit)) or not free_names(expr).isdisjoint(bound):
+        if not (_is_integral_or_series(expr) or isinstance(expr, Limit)) or not free_names(expr).isdisjoint(bound):
             return expr
         name = fresh(Symbol("inner value"), {*values, *free_names(node)}).name
         values[name] = scope.bind(dict(values)).value(expr)
@@ -241,7 +269,7 @@ def _kernel(node: Integral | Fold) -> Kernel:
 
 
 def _digits_for(nested: Sequence[Integral | Fold], scope: Evaluator) -> int:
-    """An integral gets no more than those inside it have."""
+    """The digits to ask of an integral and those inside it: as many as the one with most variables can give."""
     count = max(sum(_coordinates(each.symbol, scope) for each in _kernel(part).over) for part in nested)
     if count not in DIGITS:
         raise Undefined(f"an integral over {count} variables is out of reach")
@@ -249,7 +277,9 @@ def _digits_for(nested: Sequence[Integral | Fold], scope: Evaluator) -> int:
 
 
 def _coordinates(symbol: Symbol, scope: Evaluator) -> int:
+    """How many free real coordinates the variable has, and at least 1."""
     rows, columns = scope.size(symbol.shape)
     if symbol.kind in nodes.SYMMETRIC:
-        return max(1, rows * (rows + (-1 if symbol.kind is Kind.CORRELATION else 1)) // 2)
-    return max(1, rows * columns - (symbol.kind is Kind.SIMPLEX))
+        free_diagonal = 0 if symbol.kind is Kind.CORRELATION else rows
+        return max(1, rows * (rows - 1) // 2 + free_diagonal)
+    return max(1, rows * columns - 1 if symbol.kind is Kind.SIMPLEX else rows * columns)

@@ -24,12 +24,14 @@ from eqcheck.symbolic.tree.nodes import DISCRETE, Kind
 from eqcheck.symbolic.tree.shapes import is_scalar
 
 FEWEST_DIGITS = 30
+"""Inexact sides that cannot be told apart count as equal only if they are known to agree this far."""
 FEWEST_DIGITS_WITH_QUADRATURE = 6
 HIGHEST_ORDER = 12
 """Of an O(...) term."""
 _MOST_SPARE_TERMS = 12
 _COST_OF_A_NODE = 3
-_RAISES = (1, 4, 16)
+_PRECISION_FACTORS = (1, 4, 16)
+"""The multiples of a claim's own precision that are tried in turn, while balls cannot tell."""
 
 
 class Tie(Uncertain):
@@ -54,6 +56,8 @@ class PointResult:
 
 @dataclass(frozen=True)
 class Comparison:
+    """A claim with the number system and the budget in which its sides are compared."""
+
     features: ClaimFeatures
     system: Numbers
     deadline: Deadline
@@ -61,16 +65,21 @@ class Comparison:
     """Names that stand for rounded decimals, with the ends of what each may mean."""
 
     def at(self, points: Sequence[Point], sharper: int = 1) -> PointResult:
-        """Raises `Undefined` where a side has no value, or no precision settles the matter."""
+        """Whether the claim holds at one point, or for a proportionality at two. `sharper` multiplies the precision.
+
+        Where the highest precision does not settle it, algebra is tried: it may show that the sides of a strict
+        relation are equal, or that the point lies exactly on a corner. Raises `Undefined` where a side has no value, or
+        nothing settles the matter.
+        """
         claim = self.features.claim
-        *earlier, last = (1,) if self.features.needs_quadrature else _RAISES
+        *earlier, last = (1,) if self.features.needs_quadrature else _PRECISION_FACTORS
         for factor in earlier:
             try:
-                return self._with(points, self.features.bits * sharper * factor)
+                return self._at_precision(points, self.features.bits * sharper * factor)
             except Uncertain:
                 continue
         try:
-            return self._with(points, self.features.bits * sharper * last)
+            return self._at_precision(points, self.features.bits * sharper * last)
         except Tie as tie:
             if self.features.needs_quadrature or self._absorbs(points[0]):
                 raise Uncertain(str(tie)) from None
@@ -79,7 +88,7 @@ class Comparison:
                     raise
             return PointResult(False, tie.agreement.sides, tie.agreement.bits)
         except Uncertain:
-            if len(points) > 1 or not (self.features.switches or self.features.floored or self.features.is_complex):
+            if len(points) > 1 or not self.features.has_corners:
                 raise
             with ball_precision(self.features.bits):
                 settled = with_corners_settled(claim, points[0], self.deadline)
@@ -90,11 +99,15 @@ class Comparison:
     def _absorbs(self, point: Point) -> bool:
         """Whether the sides may be alike only because a part of them is too small to show, as in tanh(x) < 1."""
         detector = AbsorptionDetector(self.system)
-        with ball_precision(self.features.bits * _RAISES[-1]):
+        with ball_precision(self.features.bits * _PRECISION_FACTORS[-1]):
             Evaluator(detector, point, self.deadline).value(self.features.claim.left - self.features.claim.right)
         return detector.absorbed
 
-    def _with(self, points: Sequence[Point], bits: int) -> PointResult:
+    def _at_precision(self, points: Sequence[Point], bits: int) -> PointResult:
+        """One comparison, which raises `Uncertain` if `bits` are too few.
+
+        Sides that agree to every digit meet `<=` and `>=`. For a strict relation they raise `Tie`.
+        """
         claim = self.features.claim
         self.deadline.check(_COST_OF_A_NODE * len(self.features.parts))
         with ball_precision(bits):
@@ -117,6 +130,7 @@ class Comparison:
             raise Tie(agreement)
 
     def _scope(self, point: Point) -> Evaluator:
+        """The scope at the point, with a ball for each rounded decimal."""
         scope = Evaluator(self.system, point, self.deadline)
         if not all(meets_assumption(scope, span) for span in self.features.spans):
             raise Undefined("a sum or a product runs backwards")
@@ -124,6 +138,7 @@ class Comparison:
         return scope.bind(balls) if balls else scope
 
     def _equality(self, left: Value, right: Value, sides: tuple[tuple[Value, Value], ...], bits: int) -> PointResult:
+        """Whether two values are equal. Disjoint balls refute that; overlapping ones must be narrow enough to count."""
         difference = left - right
         if surely_nonzero(difference):
             return PointResult(False, sides, bits)
@@ -135,17 +150,24 @@ class Comparison:
         return PointResult(True, sides, bits, digits)
 
     def _expansions(self, scope: Evaluator, bits: int) -> PointResult:
-        """Compares the Taylor coefficients below the order of the remainder."""
+        """For a claim with O(...) terms: compares the Taylor coefficients below the order of the remainder.
+
+        A variable that may be negative is also taken to 0 from below, if the claim has corners or a limited domain.
+        """
         claim, remainders = self.features.claim, self.features.remainders
-        variable, highest = remainders[0].variable, max(abs(each.power) for each in remainders)
-        simple = is_scalar(variable) and not variable.indices and variable.kind not in DISCRETE
-        if claim.operator not in ("=", "approx") or not simple or any(each.variable != variable for each in remainders):
+        variable, highest = remainders[0].variable, max(abs(remainder.power) for remainder in remainders)
+        is_real_scalar = is_scalar(variable) and not variable.indices and variable.kind not in DISCRETE
+        if (
+            claim.operator not in ("=", "approx")
+            or not is_real_scalar
+            or any(remainder.variable != variable for remainder in remainders)
+        ):
             raise Unsupported("an O(...) term is understood in an equation, for one real variable that goes to 0")
         if highest > HIGHEST_ORDER:
             raise Unsupported(f"an O(...) term of an order above {HIGHEST_ORDER}")
-        positive = variable.kind is not Kind.REAL or claim.givens.by_name[variable.name].within is not None
-        findings = []
-        for side in (1, -1) if not positive and (self.features.switches or self.features.domain) else (1,):
+        is_one_sided = variable.kind is not Kind.REAL or claim.givens.by_name[variable.name].within is not None
+        results = []
+        for side in (1, -1) if not is_one_sided and (self.features.branch_conditions or self.features.domain) else (1,):
             try:
                 coefficients = self._coefficients(scope, highest + 2, side)
             except Undefined:
@@ -153,25 +175,29 @@ class Comparison:
                     raise
                 break
             for power, (left, right) in coefficients.items():
-                found = self._equality(left, right, ((left, right),), bits)
-                if not found.holds:
-                    return PointResult(False, found.sides, bits, power=power)
-                findings.append(found)
-        return PointResult(True, (), bits, min((each.digits for each in findings if each.digits), default=None))
+                result = self._equality(left, right, ((left, right),), bits)
+                if not result.holds:
+                    return PointResult(False, result.sides, bits, power=power)
+                results.append(result)
+        return PointResult(True, (), bits, min((earlier.digits for earlier in results if earlier.digits), default=None))
 
     def _coefficients(self, scope: Evaluator, terms: int, side: int) -> dict[int, tuple[Value, Value]]:
-        """Terms are added until it is the remainder, and not the truncation, that ends the series."""
+        """The coefficients of the left and the right side by power, as the variable goes to 0 from this `side`.
+
+        More terms are kept until the order stops rising: then it is the remainder that ends the series, and not the
+        truncation.
+        """
         claim, variable, reached = self.features.claim, self.features.remainders[0].variable, None
-        for more in range(_MOST_SPARE_TERMS):
-            series = Series(scope, terms + more)
+        for spare in range(_MOST_SPARE_TERMS):
+            series = Series(scope, terms + spare)
             inner = series.scope((claim.left, claim.right), variable, fmpq(0), side)
             try:
-                grids = [series.entries(inner.value(each)) for each in (claim.left, claim.right)]
+                grids = [series.entries(inner.value(expr)) for expr in (claim.left, claim.right)]
             except NoSeries:
                 inner.value(claim.right)  # If this has no value, the point does not count.
                 raise
-            known = [entry for grid in grids for row in grid for entry in row if type(entry) is Laurent]
-            order = min((entry.order for entry in known), default=1)
+            laurents = [entry for grid in grids for row in grid for entry in row if type(entry) is Laurent]
+            order = min((entry.order for entry in laurents), default=1)
             if order == reached:
                 break
             reached = order
@@ -183,7 +209,7 @@ class Comparison:
                 [[series.expansion(x, order).at(power) * side ** (power % 2) for x in row] for row in grid]
             )
 
-        powers = range(min([0, *(entry.lowest for entry in known)]), order)
+        powers = range(min([0, *(entry.lowest for entry in laurents)]), order)
         return {power: (coefficient(grids[0], power), coefficient(grids[1], power)) for power in powers}
 
 
@@ -197,7 +223,7 @@ def _cross_products(sides: Sequence[tuple[Value, Value]]) -> tuple[Value, Value]
 
 
 def _agreement(left: Value, right: Value, difference: Value, bits: int) -> int:
-    """Significant digits, or decimal places where both sides may be zero."""
+    """To how many digits the sides are known to agree: significant ones, or decimal places if both may be zero."""
     gap = max(acb(entry).abs_upper() for entry in NUMBERS.flat(difference))
     scale = max(acb(entry).abs_lower() for side in (left, right) for entry in NUMBERS.flat(side))
     if gap == 0 or not gap.is_finite():

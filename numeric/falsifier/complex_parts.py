@@ -17,7 +17,10 @@ _POWERS = range(-8, 9)
 
 
 def complex_parts(expr: Expr) -> Parts:
-    """Raises `Unsupported` where a branch would have to be chosen, and for a complex name."""
+    """The real and the imaginary part: (cos t x, sin t x) for exp(i t x).
+
+    Raises `Unsupported` where a branch would have to be chosen, and for a complex name.
+    """
     if not has_complex_parts(expr):
         return expr, ZERO
     if expr == nodes.IMAGINARY:
@@ -28,13 +31,13 @@ def complex_parts(expr: Expr) -> Parts:
             return build.add(*real), build.add(*imaginary)
         case nodes.Mul(factors) if is_scalar(expr):
             # Scalars commute, so the real factors, which may be matrices, are kept together.
-            real_factors = build.mul(*(each for each in factors if not has_complex_parts(each)))
-            others = [each for each in factors if has_complex_parts(each)]
-            if all(map(is_scalar, others)):
-                return reduce(_product, [complex_parts(real_factors), *map(complex_parts, others)])
+            real_factors = build.mul(*(part for part in factors if not has_complex_parts(part)))
+            complex_factors = [part for part in factors if has_complex_parts(part)]
+            if all(map(is_scalar, complex_factors)):
+                return reduce(_product, [complex_parts(real_factors), *map(complex_parts, complex_factors)])
         case nodes.Call("exp", (arg,)):
-            size, angle = complex_parts(arg)
-            return _product((call("exp", size), ZERO), (call("cos", angle), call("sin", angle)))
+            log_modulus, angle = complex_parts(arg)
+            return _product((call("exp", log_modulus), ZERO), (call("cos", angle), call("sin", angle)))
         case nodes.Pow(base, nodes.Number(power)) if is_scalar(base) and power in _POWERS:
             x, y = complex_parts(base)
             factor: Parts = (x, y) if power > 0 else (x / (x**2 + y**2), -y / (x**2 + y**2))

@@ -29,8 +29,13 @@ from eqcheck.symbolic.tree.walk import free_names, has_complex_parts
 
 _MOST_UNKNOWNS = 8
 _SHARE_OF_SINGULAR = 0.5
-_SLACKS = (1, Fraction(1, 10), Fraction(1, 1000), Fraction(1, 10**7), Fraction(1, 10**15), Fraction(1, 10**40))
-_FACTORS = (-1, Fraction(1, 3), 3, Fraction(1, 20), 20, Fraction(1, 1000), 1000, Fraction(1, 10**9))
+_SHARE_OF_SHUFFLED = 0.25
+"""Of the draws, in which the assumptions are met in a random order, since one order may always get stuck."""
+_REDRAWS = 6
+_LARGEST_WHOLE_RESCALING = 20
+"""A whole number may be a size, which must stay affordable."""
+_MARGIN_SCALES = (1, Fraction(1, 10), Fraction(1, 1000), Fraction(1, 10**7), Fraction(1, 10**15), Fraction(1, 10**40))
+_RESCALINGS = (-1, Fraction(1, 3), 3, Fraction(1, 20), 20, Fraction(1, 1000), 1000, Fraction(1, 10**9))
 
 
 @dataclass(frozen=True)
@@ -41,21 +46,23 @@ class Layer:
     assumptions: tuple[Assumption, ...]
 
 
-def _names(parts: Sequence[Node | None], family: Sequence[Variable]) -> frozenset[str]:
+def _names_in(parts: Sequence[Node | None], family: Sequence[Variable]) -> frozenset[str]:
+    """The free names of the parts and of the family's ranges, other than the family's own indices."""
     used = [free_names(part) for part in (*parts, *(index.within for index in family)) if part is not None]
     return frozenset[str]().union(*used) - {index.symbol.name for index in family}
 
 
 def needs(variable: Variable) -> frozenset[str]:
-    return _names((*variable.symbol.shape, variable.within), variable.family)
+    """The names that must have values before the variable can be drawn: those in its shape and its ranges."""
+    return _names_in((*variable.symbol.shape, variable.within), variable.family)
 
 
 def mentions(assumption: Assumption) -> frozenset[str]:
-    return _names((assumption.relation,), assumption.family)
+    return _names_in((assumption.relation,), assumption.family)
 
 
 def room_in_ranges(givens: Givens) -> Iterator[Assumption]:
-    """That no variable's range is empty."""
+    """The assumptions that no variable's range is empty."""
     for variable in givens.variables:
         within = variable.within
         if isinstance(within, Range) and not infinite_sign(within.lower) and not infinite_sign(within.upper):
@@ -64,7 +71,10 @@ def room_in_ranges(givens: Givens) -> Iterator[Assumption]:
 
 
 def _by_block_rows(assumption: Assumption) -> Iterator[Assumption]:
-    """`M = [b_1; b_2]` as `[I 0] M = b_1` and `[0 I] M = b_2`, since no single unknown could meet it whole."""
+    """Splits `M = [b_1; b_2]` into `[I 0] M = b_1` and `[0 I] M = b_2`, since no single unknown could meet it whole.
+
+    Any other assumption is yielded as it is.
+    """
     relation = assumption.relation
     stacked, other = (
         (relation.right, relation.left) if isinstance(relation.right, Blocks) else (relation.left, relation.right)
@@ -82,10 +92,14 @@ def _by_block_rows(assumption: Assumption) -> Iterator[Assumption]:
 
 @lru_cache(maxsize=128)
 def layers(givens: Givens) -> tuple[Layer, ...]:
-    """The order of drawing: sizes and ends of ranges first, and everything that nothing else needs last."""
+    """The order of drawing: sizes and ends of ranges first, and everything that nothing else needs last.
+
+    An assumption belongs to the first layer by which all its names have values. Within a layer, equations come first,
+    and then what mentions fewer names.
+    """
     depth: dict[str, int] = {}
     needed = frozenset[str]().union(*map(needs, givens.variables))
-    needed = needed.union(*(_names((), assumption.family) for assumption in givens.assumptions))
+    needed = needed.union(*(_names_in((), assumption.family) for assumption in givens.assumptions))
     for variable in givens.variables:
         depth[variable.symbol.name] = max((depth.get(name, -1) + 1 for name in needs(variable)), default=0)
     last = max((depth[name] + 1 for name in needed if name in depth), default=0)
@@ -94,22 +108,23 @@ def layers(givens: Givens) -> tuple[Layer, ...]:
     def rank(assumption: Assumption) -> tuple[bool, int]:
         return assumption.relation.operator != "=", len(mentions(assumption))
 
-    stated = (part for each in givens.assumptions for part in _by_block_rows(each))
+    stated = (part for condition in givens.assumptions for part in _by_block_rows(condition))
     assumptions = sorted((*stated, *room_in_ranges(givens)), key=rank)
-    due = [max((depth.get(name, last) for name in mentions(each)), default=0) for each in assumptions]
+    due_levels = [max((depth.get(name, last) for name in mentions(condition)), default=0) for condition in assumptions]
     return tuple(
         Layer(
             tuple(variable for variable in givens.variables if depth[variable.symbol.name] == level),
-            tuple(each for each, when in zip(assumptions, due, strict=True) if when == level),
+            tuple(condition for condition, when in zip(assumptions, due_levels, strict=True) if when == level),
         )
         for level in range(last + 1)
     )
 
 
 def construct(givens: Givens, sampler: Sampler, deadline: Deadline, start: Point, fixed: Collection[str] = ()) -> Point:
-    """Values in `start` are used while they fit, and those named in `fixed` never change.
+    """A point that meets all the givens, built layer by layer.
 
-    Raises `Undefined` if this attempt fails, which says nothing about others.
+    Values in `start` are used while they fit, and those named in `fixed` never change. Raises `Undefined` if this
+    attempt fails, which says nothing about others.
     """
     point = start
     for layer in layers(givens):
@@ -124,19 +139,24 @@ def construct(givens: Givens, sampler: Sampler, deadline: Deadline, start: Point
         if layer.assumptions:
             names = (variable.symbol.name for variable in layer.variables)
             movable = [name for name in names if name not in fixed and name not in sampler.special]
-            point = _Settling(givens, sampler, deadline, movable, point).run(layer.assumptions)
+            point = _ConstraintSolver(givens, sampler, deadline, movable, point).run(layer.assumptions)
     return point
 
 
-class _Settling:
-    """Meets the conditions one by one, by moves that keep those already met."""
+class _ConstraintSolver:
+    """Meets conditions one by one, each by moving one of the `movable` variables.
+
+    A move is taken only if it keeps that variable's declaration and all the conditions in `met`. There is no
+    backtracking: a dead end raises `Undefined`, and the caller draws again.
+    """
 
     def __init__(self, givens: Givens, sampler: Sampler, deadline: Deadline, movable: list[str], point: Point) -> None:
         self.givens, self.sampler, self.deadline, self.movable, self.point = givens, sampler, deadline, movable, point
         self.met: list[Constraint] = []
 
     def run(self, assumptions: Sequence[Assumption]) -> Point:
-        if self.sampler.rng.random() < 0.25:
+        """The point after every instance of every assumption has been met."""
+        if self.sampler.rng.random() < _SHARE_OF_SHUFFLED:
             assumptions = self.sampler.rng.sample(list(assumptions), len(assumptions))
         for assumption in assumptions:
             for key, _ in Evaluator(NUMBERS, self.point, self.deadline).each(assumption.family):
@@ -164,6 +184,10 @@ class _Settling:
             return False
 
     def _accepts(self, unknown: Unknown, point: Point, ensured: Sequence[Constraint] = ()) -> bool:
+        """Whether the moved unknown still meets its declaration and the earlier conditions.
+
+        Those in `ensured` hold by construction, although balls could not show it.
+        """
         self.deadline.check()
         touched = (old for old in reversed(self.met) if unknown.symbol.name in free_names(old.relation))
         return meets_declaration(Evaluator(NUMBERS, point, self.deadline), unknown.variable) and all(
@@ -171,6 +195,7 @@ class _Settling:
         )
 
     def _meet(self, condition: Constraint) -> Point:
+        """A point at which the condition holds too, by moving one of its unknowns."""
         unknowns = unknowns_in(condition, self.point, self.givens, self.movable)
         unknowns = self.sampler.rng.sample(unknowns, min(len(unknowns), _MOST_UNKNOWNS))
         if condition.relation.operator == "=":
@@ -181,7 +206,11 @@ class _Settling:
         raise Undefined("no move meets an inequality")
 
     def _solve(self, condition: Constraint, unknowns: list[Unknown]) -> Point:
-        """A rational solution is preferred to an irrational one, and either to a vector or matrix of zeros."""
+        """A point at which the equation holds, from each method on each unknown in turn.
+
+        A rational solution is preferred to an irrational one, and either to a vector or matrix of zeros. `fallbacks`
+        keeps the first irrational solution under False, and the first one of zeros under True.
+        """
         fallbacks: dict[bool, Point] = {}
         for method in (by_roots, *METHODS) if len(unknowns) == 1 else METHODS:
             for unknown in unknowns:
@@ -191,33 +220,37 @@ class _Settling:
                     rational = all(isinstance(entry, Fraction) for entry in entries)
                     solved = self._holds(condition, point) or (
                         # An irrational solution is exact by its formula; the balls rule out a wrong branch.
-                        (not rational or method is directly) and _consistent(condition, point)
+                        (not rational or method is directly) and _may_hold(condition, point)
                     )
                     ensured = equation.kept_linear if method is on_a_line and not rational else ()
                     if solved and self._accepts(unknown, point, ensured):
-                        trivial = unknown.symbol.shape != SCALAR and all(entry == 0 for entry in entries)
+                        is_all_zero = unknown.symbol.shape != SCALAR and all(entry == 0 for entry in entries)
                         # A lone unknown must not always fall back on its one rational solution.
-                        if (rational or (method in (directly, by_roots) and len(unknowns) == 1)) and not trivial:
+                        if (rational or (method in (directly, by_roots) and len(unknowns) == 1)) and not is_all_zero:
                             return point
-                        fallbacks.setdefault(trivial, point)
+                        fallbacks.setdefault(is_all_zero, point)
         if not fallbacks:
             raise Undefined("no move solves an equation")
         return fallbacks[min(fallbacks)]
 
     def _nudges(self, condition: Constraint, unknowns: list[Unknown]) -> Iterator[tuple[Unknown, Point]]:
-        """Solve for a margin, from a wide one to ever narrower ones; then try other magnitudes."""
+        """Candidate moves for an inequality, each with the unknown that it moves.
+
+        First an unknown is solved for a margin, from a wide one to ever narrower ones. Then it is rescaled, and at last
+        drawn again in other styles.
+        """
         rng = self.sampler.rng
-        for scale in _SLACKS if condition.relation.operator != "!=" else ():
+        for scale in _MARGIN_SCALES if condition.relation.operator != "!=" else ():
             for unknown in unknowns:
                 for entries in _proposals(self._with_margin(condition, unknown, Fraction(scale))):
                     yield unknown, unknown.write(self.point, entries)
-        for factor in _FACTORS:
+        for factor in _RESCALINGS:
             for unknown in unknowns:
                 for entries in _proposals(self._rescaled(unknown, Fraction(factor))):
                     yield unknown, unknown.write(self.point, entries)
         scope = Evaluator(NUMBERS, self.point, self.deadline)
         names = [name for name in self.movable if name in free_names(condition.relation)]
-        for name in rng.sample(names, min(len(names), _MOST_UNKNOWNS)) * 6:
+        for name in rng.sample(names, min(len(names), _MOST_UNKNOWNS)) * _REDRAWS:
             variable = self.givens.by_name[name]
             # Only a singular matrix meets a condition such as (I - A A^+) c != 0.
             is_singular = ONE not in variable.symbol.shape and rng.random() < _SHARE_OF_SINGULAR
@@ -226,12 +259,16 @@ class _Settling:
             yield Unknown(variable, variable.symbol, ()), point
 
     def _rescaled(self, unknown: Unknown, factor: Fraction) -> Iterator[list[Fraction]]:
-        if unknown.symbol.kind not in DISCRETE or abs(factor) <= 20:
+        if unknown.symbol.kind not in DISCRETE or abs(factor) <= _LARGEST_WHOLE_RESCALING:
             yield [factor * entry for entry in unknown.read(self.point)]
 
     def _with_margin(self, condition: Constraint, unknown: Unknown, scale: Fraction) -> Iterator[Sequence[Scalar]]:
+        """Entries that solve left = right + margin for `left > right`, with a random margin of about this scale.
+
+        The solutions need not be exact, so they are rounded to rationals, or both ways to whole numbers.
+        """
         relation, whole = condition.relation, unknown.symbol.kind in DISCRETE
-        if whole and scale < _SLACKS[1]:
+        if whole and scale < _MARGIN_SCALES[1]:
             return
         margin = self._margin(relation, *NUMBERS.size(condition.difference(self.point)), whole)
         goal = Relation(
@@ -248,8 +285,14 @@ class _Settling:
                 yield from ([[Fraction(way(x)) for x in near] for way in (math.floor, math.ceil)] if whole else [near])
 
     def _margin(self, relation: Relation, rows: int, columns: int, whole: bool) -> Expr:
+        """A random margin of this size: a positive definite matrix for a definite order, and else positive entries.
+
+        For `<=` and `>=` it is sometimes zero, so that the boundary is tried too.
+        """
         rng, may_vanish = self.sampler.rng, "=" in relation.operator
-        style = Style.PLAIN if whole else Style.SIGNED if self.sampler.style is Style.MIXED else self.sampler.style
+        style = Style.PLAIN if whole else self.sampler.style
+        if style is Style.MIXED:
+            style = Style.SIGNED
         if means_definiteness(relation):
             definite = matrices.definite(rng, style, rows)
             if has_complex_parts(relation):
@@ -263,14 +306,15 @@ class _Settling:
 
 
 def _proposals(method: Iterator[Sequence[Scalar]]) -> Iterator[Sequence[Scalar]]:
-    """A method that meets an undefined value has nothing more to offer."""
+    """The method's proposals, up to where it meets an undefined value or a limit."""
     try:
         yield from method
     except (Undefined, Unsupported):
         return
 
 
-def _consistent(condition: Constraint, point: Point) -> bool:
+def _may_hold(condition: Constraint, point: Point) -> bool:
+    """Whether both sides of an equation have values that balls cannot tell apart."""
     try:
         return not surely_nonzero(condition.difference(point))
     except Undefined:

@@ -38,9 +38,11 @@ class _Bound:
     terms: dict[Expr, Fraction]
     strict: bool
     causes: tuple[Relation, ...]
+    """The declared relations from which it follows."""
 
 
 def refuse_contradictions(givens: Givens) -> None:
+    """Raises `BadDeclaration` if the declarations provably have no solution."""
     if causes := _contradiction(givens):
         from eqcheck.symbolic.latex.printer import latex
 
@@ -50,19 +52,24 @@ def refuse_contradictions(givens: Givens) -> None:
 
 @lru_cache(maxsize=32)
 def _contradiction(givens: Givens) -> tuple[Relation, ...]:
+    """Declared relations that cannot all hold, or none if no contradiction is found.
+
+    Assumptions with the same indices are tried together with those that have none. `a != b` is refuted if both `a < b`
+    and `a > b` are.
+    """
     stated = [*givens.assumptions, *_ranges(givens)]
-    stated = [each for each in stated if not has_complex_parts(each.relation)]
+    stated = [given for given in stated if not has_complex_parts(given.relation)]
     for assumption in stated:
         if not free_names(assumption.relation) and _is_false(assumption.relation):
             return (assumption.relation,)
-    for family in dict.fromkeys(each.family for each in stated):
-        relations = [each.relation for each in stated if each.family in ((), family)]
+    for family in dict.fromkeys(given.family for given in stated):
+        relations = [given.relation for given in stated if given.family in ((), family)]
         bounds = [bound for relation in relations for bound in _bounds(relation)]
-        if causes := _refutation(bounds):
+        if causes := _eliminate(bounds):
             return causes
         for unequal in (relation for relation in relations if relation.operator == "!=" and is_scalar(relation.left)):
             below, above = (_bounds(Relation(way, unequal.left, unequal.right)) for way in ("<", ">"))
-            if _refutation([*bounds, *below]) and _refutation([*bounds, *above]):
+            if _eliminate([*bounds, *below]) and _eliminate([*bounds, *above]):
                 return (unequal,)
     return ()
 
@@ -76,6 +83,7 @@ def _is_false(relation: Relation) -> bool:
 
 
 def _ranges(givens: Givens) -> Iterator[Assumption]:
+    """The finite ends of the scalars' ranges, as inequalities."""
     for variable in givens.variables:
         if isinstance(variable.within, Range) and is_scalar(variable.symbol):
             closed, within = variable.symbol.kind in DISCRETE, variable.within
@@ -84,16 +92,17 @@ def _ranges(givens: Givens) -> Iterator[Assumption]:
                     yield Assumption(Relation("<=" if closed else "<", lower, upper), variable.family)
 
 
-def _linear(expr: Expr, scale: Fraction, terms: dict[Expr, Fraction]) -> dict[Expr, Fraction]:
+def _linear_form(expr: Expr, scale: Fraction, terms: dict[Expr, Fraction]) -> dict[Expr, Fraction]:
+    """Adds `scale` times `expr` to `terms`, the coefficient of each term that is no sum or multiple, and returns it."""
     if isinstance(expr, nodes.Mul | nodes.Pow):
         parts = expr.factors if isinstance(expr, nodes.Mul) else (expr,)
         expr = build.mul(*(build.power(x.base, x.exponent) if isinstance(x, nodes.Pow) else x for x in parts))
     match expr:
         case nodes.Add(parts):
             for part in parts:
-                _linear(part, scale, terms)
-        case nodes.Mul((nodes.Number(factor), *rest)):
-            _linear(build.mul(*rest), scale * factor, terms)
+                _linear_form(part, scale, terms)
+        case nodes.Mul((nodes.Number(factor), *others)):
+            _linear_form(build.mul(*others), scale * factor, terms)
         case nodes.Number(value):
             terms[ONE] = terms.get(ONE, 0) + scale * value
         case _ if not build.is_zero(expr):
@@ -102,16 +111,17 @@ def _linear(expr: Expr, scale: Fraction, terms: dict[Expr, Fraction]) -> dict[Ex
 
 
 def _bounds(relation: Relation) -> list[_Bound]:
+    """The relation as bounds of the form `sum > 0` or `sum >= 0`: two for an equation, and none for `!=`."""
     signs = {"=": (1, -1), "!=": (), "<": (-1,), "<=": (-1,)}.get(relation.operator, (1,))
     strict = relation.operator in ("<", ">")
     return [
-        _rounded(_Bound(_linear(relation.left - relation.right, Fraction(sign), {}), strict, (relation,)))
+        _rounded(_Bound(_linear_form(relation.left - relation.right, Fraction(sign), {}), strict, (relation,)))
         for sign in signs
     ]
 
 
 def _rounded(bound: _Bound) -> _Bound:
-    """Among whole numbers, 2n > 3 means n >= 2."""
+    """The bound tightened, if all its terms are whole numbers: 2n > 3 means n >= 2."""
     terms = {term: factor for term, factor in bound.terms.items() if term != ONE and factor}
     if not terms or not all(isinstance(term, Symbol) and term.kind in DISCRETE and is_scalar(term) for term in terms):
         return bound
@@ -132,23 +142,29 @@ def _least_sign(term: Expr) -> int:
     return 1 if is_positive(term) else 0 if is_positive(term, strictly=False) else -1
 
 
-def _known(term: Expr) -> list[_Bound]:
+def _evident_bounds(term: Expr) -> list[_Bound]:
+    """What holds of the term by its form alone: its sign, or that it lies between -1 and 1 as a sine does."""
     if isinstance(term, nodes.Call) and FUNCTIONS[term.name].within_one:
         return [_Bound({term: Fraction(sign), ONE: Fraction(1)}, False, ()) for sign in (1, -1)]
     sign = _least_sign(term)
-    return [_rounded(_Bound(_linear(term - ZERO, Fraction(1), {}), sign > 0, ()))] if sign >= 0 else []
+    return [_rounded(_Bound(_linear_form(term - ZERO, Fraction(1), {}), sign > 0, ()))] if sign >= 0 else []
 
 
-def _refutation(stated: Sequence[_Bound]) -> tuple[Relation, ...]:
+def _eliminate(stated: Sequence[_Bound]) -> tuple[Relation, ...]:
+    """The causes of a contradiction among the bounds, or none if there is none or the bounds grow too many.
+
+    Each term in turn is eliminated, by combining every bound in which it has a positive coefficient with every one in
+    which it has a negative one. Only constants are left in the end, and a false bound among them is the contradiction.
+    """
     unknowns = list(dict.fromkeys(term for bound in stated for term in bound.terms if term != ONE))
-    bounds = [*stated, *(bound for term in unknowns for bound in _known(term))]
+    bounds = [*stated, *(bound for term in unknowns for bound in _evident_bounds(term))]
     for term in unknowns:
-        above = [bound for bound in bounds if bound.terms.get(term, 0) > 0]
-        below = [bound for bound in bounds if bound.terms.get(term, 0) < 0]
-        if len(above) * len(below) > _MOST_BOUNDS:
+        rising = [bound for bound in bounds if bound.terms.get(term, 0) > 0]
+        falling = [bound for bound in bounds if bound.terms.get(term, 0) < 0]
+        if len(rising) * len(falling) > _MOST_BOUNDS:
             return ()
         bounds = [bound for bound in bounds if not bound.terms.get(term)]
-        bounds += [_combined(first, second, term) for first in above for second in below]
+        bounds += [_combined(first, second, term) for first in rising for second in falling]
     for bound in bounds:
         constant = bound.terms.get(ONE, 0)
         if constant < 0 or (constant == 0 and bound.strict):
@@ -157,6 +173,7 @@ def _refutation(stated: Sequence[_Bound]) -> tuple[Relation, ...]:
 
 
 def _combined(first: _Bound, second: _Bound, term: Expr) -> _Bound:
+    """The positive combination of two bounds in which `term` cancels."""
     ratio = -first.terms[term] / second.terms[term]
     terms = {key: first.terms.get(key, 0) + ratio * second.terms.get(key, 0) for key in first.terms | second.terms}
     return _Bound(terms, first.strict or second.strict, tuple(dict.fromkeys(first.causes + second.causes)))

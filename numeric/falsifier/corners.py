@@ -1,4 +1,7 @@
-"""The thin sets on which a claim may fail although it holds at almost every point, as conditions to steer by."""
+"""The thin sets on which a claim may fail although it holds at almost every point, as conditions to steer by.
+
+Most functions here return goals. A goal is a list of assumptions that one point is to meet, beside the declared ones.
+"""
 
 from __future__ import annotations
 
@@ -18,12 +21,14 @@ from eqcheck.symbolic.tree.nodes import DISCRETE, Expr, Kind, Node, Range, Relat
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import has_complex_parts
 
-_HAIR = Fraction(1, 10**12)
+_INSIDE_AN_END = Fraction(1, 10**12)
 """How far from an open end a point is put."""
 _ON_THE_CUT = (as_expr(-2), as_expr(-1))
 _MOST_ENUMERATED = 3
-_FAR = (10**40, 10**299)
+"""With more variables, the combinations of their special values are drawn at random."""
+_FAR_VALUES = (10**40, 10**299)
 _SHORTEST, _LONGEST = 6, 2000
+"""Between these, a number in the claim may be the length at which a sum changes its behaviour."""
 
 
 def _may_break(part: Node) -> bool:
@@ -58,7 +63,7 @@ def _is_inequality(features: ClaimFeatures) -> bool:
 
 
 def boundaries(features: ClaimFeatures) -> list[list[Assumption]]:
-    """Each declared inequality made tight, and then all lower and all upper bounds at once.
+    """Goals that make each declared inequality tight, and then all lower and all upper bounds at once.
 
     An identity between analytic functions holds up to the ends if it holds inside, so it gets none.
     """
@@ -69,14 +74,20 @@ def boundaries(features: ClaimFeatures) -> list[list[Assumption]]:
         relation, is_lower = bound.relation, bound.relation.operator[0] == ">"
         if is_whole(relation.left - relation.right) or ("=" not in relation.operator and not is_scalar(relation.left)):
             continue
-        end = relation.right if "=" in relation.operator else relation.right + (_HAIR if is_lower else -_HAIR)
+        end = (
+            relation.right
+            if "=" in relation.operator
+            else relation.right + (_INSIDE_AN_END if is_lower else -_INSIDE_AN_END)
+        )
         tight[is_lower].append(Assumption(Relation("=", relation.left, end), bound.family))
-    return [[each] for group in tight.values() for each in group] + [each for each in tight.values() if len(each) > 1]
+    singly = [[equation] for group in tight.values() for equation in group]
+    return singly + [group for group in tight.values() if len(group) > 1]
 
 
 def _bounds(features: ClaimFeatures) -> Iterator[Assumption]:
+    """The assumed inequalities, and the finite ends of the scalars' ranges."""
     givens = features.claim.givens
-    yield from (each for each in givens.assumptions if each.relation.operator[0] in "<>")
+    yield from (assumption for assumption in givens.assumptions if assumption.relation.operator[0] in "<>")
     for variable in givens.variables:
         if isinstance(within := variable.within, Range) and is_scalar(variable.symbol):
             ends = (Relation(">", variable.symbol, within.lower), Relation("<", variable.symbol, within.upper))
@@ -84,37 +95,51 @@ def _bounds(features: ClaimFeatures) -> Iterator[Assumption]:
 
 
 def cuts(features: ClaimFeatures) -> list[list[Assumption]]:
-    """That a complex number under a logarithm or a power is real and negative."""
+    """Goals that put a complex number under a logarithm or a power on the branch cut: it is real and negative."""
     goals = []
-    for part, family in features.placed if features.is_complex else ():
+    for part, family in features.reachable_parts if features.is_complex else ():
         match part:
             case nodes.Call("log", (arg,)) if is_complex_valued(arg):
                 goals += [Assumption(Relation("=", arg, value), family) for value in _ON_THE_CUT]
             case nodes.Pow(arg, exponent) if is_scalar(arg) and is_complex_valued(arg) and not is_whole(exponent):
                 goals += [Assumption(Relation("=", arg, value), family) for value in _ON_THE_CUT]
-    return [[each] for each in dict.fromkeys(goals) if features.is_open(each)]
+    return [[goal] for goal in dict.fromkeys(goals) if features.is_steerable(goal)]
 
 
 def degeneracies(features: ClaimFeatures) -> list[list[Assumption]]:
-    """For a limit, where a leading coefficient may vanish: a sum of parameters is 0, or two of its numbers cancel."""
+    """For a claim with a limit, goals at which a leading coefficient may vanish.
+
+    A sum is 0, or a parameter equals plus or minus another one, or a number that the claim writes.
+    """
     if not features.has_limit:
         return []
-    names = [each.symbol for each in _declared(features) if is_scalar(each.symbol) and not each.family]
+    names = [
+        variable.symbol
+        for variable in _declared_continuous(features)
+        if is_scalar(variable.symbol) and not variable.family
+    ]
     numbers = [part for part in features.parts if isinstance(part, nodes.Number) and abs(part.value) > 1]
     pairs: list[tuple[Expr, Expr]] = [*combinations(names, 2), *product(names, numbers)]
     sums = [part for part in features.parts if isinstance(part, nodes.Add) and is_scalar(part)]
-    goals = [Relation("=", each, nodes.ZERO) for each in sums]
+    goals = [Relation("=", total, nodes.ZERO) for total in sums]
     goals += [Relation("=", first, sign * second) for first, second in pairs for sign in (1, -1)]
-    return [[goal] for goal in map(Assumption, goals) if features.is_open(goal)]
+    return [[goal] for goal in map(Assumption, goals) if features.is_steerable(goal)]
 
 
 def far_values(features: ClaimFeatures) -> list[list[Assumption]]:
-    """Where a bound on a logarithm gives way, and sums just longer than a number that the claim writes."""
+    """Goals far out: huge values for an inequality with a logarithm, and sums just longer than a written number.
+
+    A false bound such as log x < 50 holds at every value of an ordinary draw.
+    """
     givens, goals = features.claim.givens, []
     if _is_inequality(features) and any(isinstance(part, nodes.Call) and part.name == "log" for part in features.parts):
         whole = [givens.by_name[name] for name in features.room if name not in features.ends_of_sums]
-        symbols = [each.symbol for each in (*_declared(features), *whole) if is_scalar(each.symbol) and not each.family]
-        goals += [Relation("=", symbol, as_expr(value)) for value in _FAR for symbol in symbols]
+        symbols = [
+            variable.symbol
+            for variable in (*_declared_continuous(features), *whole)
+            if is_scalar(variable.symbol) and not variable.family
+        ]
+        goals += [Relation("=", symbol, as_expr(value)) for value in _FAR_VALUES for symbol in symbols]
     if len(features.folds) == 1 and any(map(_may_break, features.parts)):
         lengths = [
             part.value
@@ -128,17 +153,21 @@ def far_values(features: ClaimFeatures) -> list[list[Assumption]]:
     return [[Assumption(goal)] for goal in goals]
 
 
-def _declared(features: ClaimFeatures) -> list[Variable]:
+def _declared_continuous(features: ClaimFeatures) -> list[Variable]:
     return [
-        each
-        for each in features.claim.givens.variables
-        if not each.guessed and each.symbol.kind not in (*DISCRETE, Kind.PATTERN, Kind.PATTERNS)
+        variable
+        for variable in features.claim.givens.variables
+        if not variable.guessed and variable.symbol.kind not in (*DISCRETE, Kind.PATTERN, Kind.PATTERNS)
     ]
 
 
 def uniform_choices(features: ClaimFeatures) -> list[dict[str, int]]:
     """Values of `Sampler.special` that are extreme at every size: identities and unit vectors, or else all ones."""
-    names = [each.symbol.name for each in _declared(features) if each.family or not is_scalar(each.symbol)]
+    names = [
+        variable.symbol.name
+        for variable in _declared_continuous(features)
+        if variable.family or not is_scalar(variable.symbol)
+    ]
     return [dict.fromkeys(names, place) for place in (0, -1)] if names else []
 
 
@@ -148,13 +177,14 @@ def special_choices(features: ClaimFeatures, count: int, rng: Random) -> list[di
     There are none where the sides are continuous and equal, and no declared equation has branches to miss.
     """
     givens = features.claim.givens
-    has_equation = any(each.relation.operator == "=" for each in givens.assumptions)
+    has_equation = any(assumption.relation.operator == "=" for assumption in givens.assumptions)
     if not (has_equation or _is_inequality(features) or any(map(_may_jump, features.parts))):
         return []
-    declared = _declared(features)
-    names = [each.symbol.name for each in declared]
+    declared = _declared_continuous(features)
+    names = [variable.symbol.name for variable in declared]
     are_real_scalars = all(
-        is_scalar(each.symbol) and not each.family and not has_complex_parts(each.symbol) for each in declared
+        is_scalar(variable.symbol) and not variable.family and not has_complex_parts(variable.symbol)
+        for variable in declared
     )
     places = range(MOST_SPECIAL_VALUES // 2 if are_real_scalars else MOST_SPECIAL_VALUES)
     singly = [{name: place} for place in places for name in names]
@@ -164,4 +194,4 @@ def special_choices(features: ClaimFeatures, count: int, rng: Random) -> list[di
         together = sorted(product(places, repeat=len(names)), key=max)[:count]
     else:
         together = [tuple(rng.choices(places, k=len(names))) for _ in range(count // 2)]
-    return singly[: count // 2] + [dict(zip(names, each, strict=True)) for each in together]
+    return singly[: count // 2] + [dict(zip(names, choice, strict=True)) for choice in together]

@@ -25,22 +25,26 @@ def margin(result: PointResult) -> float:
     """How far an inequality between scalars is from failing: relative to its sides, unless one of them is zero."""
     left, right = (acb(side) for side in result.sides[0])
     gap = abs(left - right)
-    ratio = gap / (abs(left) + abs(right) + int(left == 0 or right == 0))
+    ratio = gap / (abs(left) + abs(right) + (1 if left == 0 or right == 0 else 0))
     return float(ratio.mid()) if ratio.is_finite() else 0.0
 
 
 def descend(comparison: Comparison, point: Point, gap: float, rng: Random, steps: int) -> Failure | Point:
-    """Moves one entry at a time, and keeps each move that narrows the margin. Without a failure, where it ended."""
+    """A random local search on the `margin`, which is `gap` at the start. Returns a failure, or else where it ended.
+
+    It moves one entry at a time, and keeps each admissible move that narrows the margin.
+    """
     features = comparison.features
     movable = [
-        each
-        for each in features.claim.givens.variables
-        if each.symbol.kind not in (Kind.PATTERNS, Kind.PATTERN, *DISCRETE) and not TRAITS[each.symbol.kind].orthonormal
+        variable
+        for variable in features.claim.givens.variables
+        if variable.symbol.kind not in (Kind.PATTERNS, Kind.PATTERN, *DISCRETE)
+        and not TRAITS[variable.symbol.kind].orthonormal
     ]
     deadline = comparison.deadline
-    enough = deadline.spent + _WORK_FOR_A_WALK
+    stop_at = deadline.spent + _WORK_FOR_A_WALK
     for _ in range(steps if movable else 0):
-        if deadline.spent > enough:
+        if deadline.spent > stop_at:
             break
         unknown = whole_variable(rng.choice(movable), point)
         with contextlib.suppress(Undefined, Unsupported):
@@ -55,6 +59,7 @@ def descend(comparison: Comparison, point: Point, gap: float, rng: Random, steps
 
 
 def _stepped(unknown: Unknown, point: Point, rng: Random) -> Point | None:
+    """The point after one random step of the unknown, along a direction that keeps its kind, if it has any."""
     entries, directions = unknown.read(point), unknown.directions(point)
     if not directions:
         return None

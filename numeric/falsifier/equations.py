@@ -31,6 +31,7 @@ from eqcheck.symbolic.tree.walk import free_names, has_complex_parts
 MOST_LINEAR_UNKNOWNS = 400
 _HIGHEST_DEGREE = 24
 _SCALED = (Kind.POSITIVE, Kind.NONNEGATIVE, Kind.NATURAL, Kind.DIMENSION)
+"""The kinds whose entries move in proportion to their size, so that they tend to stay positive."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class EquationToSolve:
 
     @cached_property
     def isolated(self) -> Constraint:
+        """The equation rearranged so that the unknown stands as nearly alone on the left as it can."""
         relation = self.condition.relation
         sides = isolate(relation.left, relation.right, self.unknown.symbol, self.sampler.rng)
         return Constraint(Relation("=", *sides), self.condition.indices, self.condition.deadline)
@@ -55,22 +57,24 @@ class EquationToSolve:
 
     @cached_property
     def kept_linear(self) -> list[Constraint]:
+        """The earlier equations that are linear in the unknown."""
         name = self.unknown.symbol.name
         touched = [old for old in self.kept if old.relation.operator == "=" and name in free_names(old.relation)]
         return [old for old in touched if self.degree(old) == 1]
 
     def residuals(self, conditions: Sequence[Constraint], entries: Sequence[Fraction]) -> list[Any]:
+        """Left minus right of all the conditions when the unknown has these entries, as one list of rationals."""
         point = self.unknown.write(self.point, entries)
-        found = [narrowed(entry) for condition in conditions for entry in NUMBERS.flat(condition.difference(point))]
+        residuals = [narrowed(entry) for condition in conditions for entry in NUMBERS.flat(condition.difference(point))]
         if any(has_complex_parts(condition.relation) for condition in conditions):
-            found = [NUMBERS.call(part, [entry]) for entry in found for part in ("re", "im")]
-        if not all(map(is_exact, found)):
+            residuals = [NUMBERS.call(part, [entry]) for entry in residuals for part in ("re", "im")]
+        if not all(map(is_exact, residuals)):
             raise Undefined("the equation's coefficients are not rational")
-        return found
+        return residuals
 
 
 def directly(equation: EquationToSolve) -> Iterator[list[Scalar]]:
-    """Where the unknown stands alone, it is the other side."""
+    """If the unknown can be isolated, the other side is its value. An irrational value is kept as a formula."""
     condition, point = equation.isolated, equation.point
     if condition.relation.left != equation.unknown.symbol or len(equation.unknown.keys) > 1:
         return
@@ -82,7 +86,10 @@ def directly(equation: EquationToSolve) -> Iterator[list[Scalar]]:
 
 
 def by_roots(equation: EquationToSolve) -> Iterator[list[Scalar]]:
-    """The roots of a polynomial in one scalar, in random order, so that each has its turn."""
+    """The roots of a polynomial in one scalar, in random order, so that each has its turn.
+
+    The coefficients come from its values at 0, 1, ..., degree, by solving Vandermonde's system.
+    """
     unknown, count = equation.unknown, equation.degree(equation.condition)
     if unknown.symbol.shape != SCALAR or len(unknown.keys) > 1 or not 1 < count <= _HIGHEST_DEGREE:
         return
@@ -95,30 +102,31 @@ def by_roots(equation: EquationToSolve) -> Iterator[list[Scalar]]:
 
 
 def by_factoring(equation: EquationToSolve) -> Iterator[list[Scalar]]:
-    """X X' = G has the solutions C Q, for Cholesky's factor C and any Q with orthonormal rows; X' X = G likewise."""
+    """Solves X X' = G as X = C Q, for Cholesky's factor C and a random Q with orthonormal rows; X' X = G likewise."""
     condition, symbol, sampler = equation.isolated, equation.unknown.symbol, equation.sampler
     outer, inner = symbol * Transpose(symbol), Transpose(symbol) * symbol
     if condition.relation.left not in ((outer,) if symbol.kind is Kind.LOWER else (outer, inner)):
         return
-    turned, scope = condition.relation.left == inner, condition.scope(equation.point)
-    rows, columns = scope.size(symbol.shape[::-1] if turned else symbol.shape)
+    is_transposed, scope = condition.relation.left == inner, condition.scope(equation.point)
+    rows, columns = scope.size(symbol.shape[::-1] if is_transposed else symbol.shape)
     gram = scope.value(condition.relation.right)
     if rows > columns or not has_kind(Kind.SPD, gram):
         return
     if symbol.kind is Kind.LOWER:
-        turn = matrices.diagonal([sampler.rng.choice((1, 1, -1)) for _ in range(rows)])
+        rotation = matrices.diagonal([sampler.rng.choice((1, 1, -1)) for _ in range(rows)])
     else:
-        turn = matrices.orthonormal(sampler.rng, sampler.style, rows, columns)
+        rotation = matrices.orthonormal(sampler.rng, sampler.style, rows, columns)
     written = (
         FORMULAS.from_numbers(gram)
         if is_exact(gram)
         else condition.scope(equation.point, FORMULAS).value(condition.relation.right)
     )
-    factor = FORMULAS.multiply(FORMULAS.cholesky(written), FORMULAS.from_numbers(turn))
-    yield FORMULAS.scalars(FORMULAS.transpose(factor) if turned else factor)
+    factor = FORMULAS.multiply(FORMULAS.cholesky(written), FORMULAS.from_numbers(rotation))
+    yield FORMULAS.scalars(FORMULAS.transpose(factor) if is_transposed else factor)
 
 
 def _moved(start: Sequence[Fraction], directions: Sequence[dict[int, int]], steps: Sequence[Any]) -> list[Fraction]:
+    """The entries after one step of the given length along each direction."""
     entries = list(start)
     for direction, step in zip(directions, steps, strict=True):
         for place, sign in direction.items():
@@ -136,14 +144,17 @@ class _LinearSystem:
     gap: list[Any]
 
     def by_pivots(self) -> list[Fraction]:
-        """Moves as few entries as it can, which keeps the others simple."""
+        """The solution that moves only the pivot directions, which keeps the other entries simple."""
         steps = [fmpq(0)] * len(self.directions)
         for row, gap in zip(self.slopes, self.gap, strict=True):
             steps[next(k for k, slope in enumerate(row) if slope != 0)] = gap
         return _moved(self.start, self.directions, steps)
 
     def nearest(self, scaled: bool) -> list[Fraction]:
-        """Moves all of them as little as it can, which tends to keep signs and definiteness."""
+        """The solution nearest to `start`, which tends to keep signs and definiteness.
+
+        It is the weighted least-norm solution W S' (S W S')^-1 gap. With `scaled`, W holds the sizes of the entries.
+        """
         if not self.slopes:
             return self.start
         sizes = [abs(self.start[min(step)]) if scaled else Fraction(1, len(step)) for step in self.directions]
@@ -154,15 +165,21 @@ class _LinearSystem:
 
 
 def _linear_system(equation: EquationToSolve, conditions: Sequence[Constraint], start: list[Fraction]) -> _LinearSystem:
+    """The conditions, which must be linear in the unknown, as a system for the steps from `start`.
+
+    A unit step along each direction gives a column of its matrix. Raises `Undefined` if it has no solution.
+    """
     directions = equation.unknown.directions(equation.point)
     if not 0 < len(directions) <= MOST_LINEAR_UNKNOWNS:
         raise Undefined("there are no entries to move, or too many")
     equation.sampler.rng.shuffle(directions)
-    here = equation.residuals(conditions, start)
-    if not here:
+    at_start = equation.residuals(conditions, start)
+    if not at_start:
         return _LinearSystem(start, directions, [], [])
-    there = [equation.residuals(conditions, _moved(start, [direction], [1])) for direction in directions]
-    reduced, rank = fmpq_mat([[*(moved[k] - base for moved in there), -base] for k, base in enumerate(here)]).rref()
+    after_steps = [equation.residuals(conditions, _moved(start, [direction], [1])) for direction in directions]
+    reduced, rank = fmpq_mat(
+        [[*(moved[k] - base for moved in after_steps), -base] for k, base in enumerate(at_start)]
+    ).rref()
     rows = reduced.tolist()[:rank]
     if rows and all(slope == 0 for slope in rows[-1][:-1]):
         raise Undefined("the equations have no solution for this unknown")
@@ -170,7 +187,10 @@ def _linear_system(equation: EquationToSolve, conditions: Sequence[Constraint], 
 
 
 def linearly(equation: EquationToSolve) -> Iterator[list[Fraction]]:
-    """Together with the earlier equations that are linear in the same unknown."""
+    """Solutions of an equation that is linear in the unknown, together with the earlier ones that are.
+
+    Several are proposed, since a solution may leave the unknown's kind: it must stay whole, positive or definite.
+    """
     linear = [form for form in (equation.condition, equation.isolated) if equation.degree(form) == 1]
     if not linear:
         return
@@ -185,17 +205,22 @@ def linearly(equation: EquationToSolve) -> Iterator[list[Fraction]]:
         # Far along the identity, the nearest solution is definite if any such is.
         size = math.isqrt(len(nearest))
         for reach in (10, 1000):
-            start = [x + reach * (place % (size + 1) == 0) for place, x in enumerate(system.start)]
+            start = [x + reach if place % (size + 1) == 0 else x for place, x in enumerate(system.start)]
             yield _linear_system(equation, conditions, start).nearest(scaled=False)
 
 
-def _roots(equation: EquationToSolve, base: Sequence[Fraction], toward: Sequence[Fraction]) -> list[list[Scalar]]:
-    """Where the line through two lists of entries meets a scalar equation, taken to be at most quadratic on it."""
+def _roots_on_line(
+    equation: EquationToSolve, base: Sequence[Fraction], toward: Sequence[Fraction]
+) -> list[list[Scalar]]:
+    """Where the line through two lists of entries meets a scalar equation, taken to be at most quadratic on it.
+
+    On base + t (toward - base) the residual is a t^2 + b t + c, whose coefficients follow from t = 0, 1 and -1.
+    """
     step = [b - a for a, b in zip(base, toward, strict=True)]
     lines = ([a + t * d for a, d in zip(base, step, strict=True)] for t in (0, 1, -1))
-    (c, *more), (ahead, *_), (behind, *_) = (equation.residuals([equation.isolated], line) for line in lines)
+    (c, *other_residuals), (ahead, *_), (behind, *_) = (equation.residuals([equation.isolated], line) for line in lines)
     a, b = (ahead + behind) / 2 - c, (ahead - behind) / 2
-    if more or (a == 0 and b == 0) or b * b < 4 * a * c:
+    if other_residuals or (a == 0 and b == 0) or b * b < 4 * a * c:
         return []
     middle, square = (-c / b, fmpq(0)) if a == 0 else (-b / (2 * a), (b * b - 4 * a * c) / (4 * a * a))
     centre, root = as_rows(middle)[0][0], NUMBERS.rational(NUMBERS.power(square, fmpq(1, 2)))
@@ -217,9 +242,11 @@ def _is_rational(entries: Sequence[Scalar]) -> TypeGuard[Sequence[Fraction]]:
 
 
 def on_a_line(equation: EquationToSolve) -> Iterator[Sequence[Scalar]]:
-    """A line from one rational point of a quadric meets it again in another. Failing that, a square root is needed.
+    """Solves one scalar equation along lines through the unknown's present value.
 
-    An irrational proposal lies on a line along which the earlier linear equations hold.
+    A line from one rational point of a quadric meets it again in another, so such a point is first sought on an axis.
+    Failing that, a square root is needed. An irrational proposal lies on a line along which the earlier linear
+    equations hold.
     """
     here, rng = equation.unknown.read(equation.point), equation.sampler.rng
     directions = equation.unknown.directions(equation.point)
@@ -227,19 +254,26 @@ def on_a_line(equation: EquationToSolve) -> Iterator[Sequence[Scalar]]:
         return
     origin = [Fraction(0)] * len(here)
     if equation.degree(equation.isolated) == 2:
-        for base in _roots(equation, origin, _moved(origin, [rng.choice(directions)], [1])):
+        for base in _roots_on_line(equation, origin, _moved(origin, [rng.choice(directions)], [1])):
             if _is_rational(base):
-                yield from (other for other in _roots(equation, base, here) if other != base and _is_rational(other))
+                yield from (
+                    other for other in _roots_on_line(equation, base, here) if other != base and _is_rational(other)
+                )
         if equation.unknown.symbol.kind is Kind.SIMPLEX:
             origin = [Fraction(1, len(here))] * len(here)
-        yield from _roots(equation, _linear_system(equation, equation.kept_linear, origin).nearest(scaled=False), here)
+        yield from _roots_on_line(
+            equation, _linear_system(equation, equation.kept_linear, origin).nearest(scaled=False), here
+        )
     for direction in rng.sample(directions, min(3, len(directions))):
-        found = _roots(equation, here, _moved(here, [direction], [1]))
-        yield from filter(_is_rational, found) if equation.kept_linear else found
+        roots = _roots_on_line(equation, here, _moved(here, [direction], [1]))
+        yield from filter(_is_rational, roots) if equation.kept_linear else roots
 
 
 def by_structure(equation: EquationToSolve) -> Iterator[list[Scalar]]:
-    """Projections, reflections, orthonormal columns and the like, in random order so that none is favoured."""
+    """For a matrix equation such as P^2 = P: projections, reflections, orthonormal columns and the like.
+
+    They come in random order, so that none is favoured.
+    """
     grids, rng = equation.unknown.grids(equation.point), equation.sampler.rng
     rows, columns = len(grids[0]), len(grids[0][0])
     is_curved = TRAITS[equation.unknown.symbol.kind].orthonormal or equation.degree(equation.condition) != 1

@@ -23,6 +23,7 @@ from eqcheck.symbolic.problem import Claim, Givens
 from eqcheck.symbolic.tree.nodes import DISCRETE
 from eqcheck.symbolic.tree.shapes import is_scalar
 
+_REPEAT_WINDOW = 30
 _FEWEST_WHEN_HINDERED = 3
 _FEWEST_FOR_A_BOUND = 7
 """A false equation fails almost everywhere, but a false inequality often holds at every other point."""
@@ -53,6 +54,7 @@ class Evidence:
     cut_short: bool = False
 
     def add_obstacle(self, point: Point, error: Undefined | Unsupported) -> None:
+        """Records why the sides could not be compared at the point."""
         self.obstacles[str(error)] += 1
         if isinstance(error, Uncertain | Unsupported):
             self.unsettled += 1
@@ -70,25 +72,27 @@ class Evidence:
         return [trial[0] for trial, _ in self.held]
 
     def outcome(self, features: ClaimFeatures, quick: bool) -> Survival | Inconclusive:
+        """What a search without a failure comes to: survival, unless the points were too few or boded ill."""
         if not self.held:
             if self.obstacles.total() > self.unsettled and not self.cut_short:
-                reason = f"no point was found where both sides have a value: {self._obstacle()}"
+                reason = f"no point was found where both sides have a value: {self._main_obstacle()}"
                 return Inconclusive(reason, undefined=not self.unsettled)
-            return Inconclusive(self._obstacle(), late=self.cut_short, empty=not self.drawn and not self.cut_short)
+            return Inconclusive(self._main_obstacle(), late=self.cut_short, empty=not self.drawn and not self.cut_short)
         if not quick and (doubt := self._sign_of_failure(features) or self._weakness(features.claim)):
             return Inconclusive(doubt, admissible=True, late=self.cut_short)
         sizes = {base_name(name): sizes_in(self.points, name) for name in dimensions(features.claim.givens)}
-        listed = "; ".join(f"{name} = {', '.join(map(str, seen))}" for name, seen in sizes.items() if seen)
-        count = self._distinct()
+        listed = "; ".join(f"{name} = {', '.join(map(str, values))}" for name, values in sizes.items() if values)
+        count = self._count_distinct()
         where = ("at 1 point" if count == 1 else f"at {count} points") + (f", with {listed}" if listed else "")
         return Survival(f"it held {self._accuracy(features)}" + (f" {where}" if self.points[0].values else ""))
 
-    def _distinct(self) -> int:
+    def _count_distinct(self) -> int:
         """How many different points there are. Repeats stand close together, so only those are looked for."""
         points = self.points
-        return sum(point not in points[max(0, k - 30) : k] for k, point in enumerate(points))
+        return sum(point not in points[max(0, k - _REPEAT_WINDOW) : k] for k, point in enumerate(points))
 
     def _accuracy(self, features: ClaimFeatures) -> str:
+        """How closely the claim held, as words that follow "it held"."""
         digits = min((result.digits for _, result in self.held if result.digits is not None), default=None)
         if features.needs_quadrature:
             return "by quadrature" if digits is None else f"to {digits} digits by quadrature"
@@ -96,7 +100,8 @@ class Evidence:
             return f"to {digits} digits"
         return "exactly" if features.claim.operator in ("=", "approx", "propto") else "rigorously"
 
-    def _obstacle(self) -> str:
+    def _main_obstacle(self) -> str:
+        """The commonest reason why a point gave no comparison."""
         if self.cut_short:
             return "the time limit was reached"
         return (
@@ -108,7 +113,7 @@ class Evidence:
     def _crosses(self, features: ClaimFeatures) -> bool:
         """Whether real scalars that are claimed to differ change their order as continuous names vary."""
         claim = features.claim
-        is_discrete = all(each.symbol.kind in DISCRETE for each in claim.givens.variables)
+        is_discrete = all(variable.symbol.kind in DISCRETE for variable in claim.givens.variables)
         if claim.operator != "!=" or is_discrete or features.is_complex or not is_scalar(claim.left):
             return False
         return len({left > right for _, result in self.held for left, right in result.sides}) > 1
@@ -132,44 +137,73 @@ class Evidence:
         return None
 
     def _weakness(self, claim: Claim) -> str | None:
-        """Why the points at which it held are too few or too special."""
-        givens = claim.givens
-        points, sizes, count = self.points, dimensions(givens), self._distinct()
-        bounded = [name for each in givens.assumptions if mentions(each) <= set(sizes) for name in mentions(each)]
+        """Why the points at which the claim held are too few or too special to count, or None if they count."""
+        return (
+            self._only_size_one(claim.givens)
+            or self._too_few_points(claim)
+            or self._only_one_value(claim.givens)
+            or self._only_zeros(claim.givens)
+        )
+
+    @property
+    def _is_hindered(self) -> bool:
+        """Whether time ran out, or the sides could not be compared at most points."""
+        return self.cut_short or self.obstacles.total() > len(self.held)
+
+    def _only_size_one(self, givens: Givens) -> str | None:
+        """The weakness that a dimension was always 1, unless the assumptions on sizes may allow nothing else."""
+        sizes = dimensions(givens)
+        mentioned = map(mentions, givens.assumptions)
+        bounded = {name for names in mentioned if names <= set(sizes) for name in names}
         for name in sizes:
-            if sizes_in(points, name) == [1] and (name not in bounded or max(sizes_in(self.drawn, name)) > 1):
-                return f"it held where {base_name(name)} = 1, but beyond that {self._obstacle()}"
-        is_hindered = self.cut_short or self.obstacles.total() > len(points)
-        has_missed_points = is_hindered or (self.failed_draws > 0 and _has_a_continuum(givens))
+            if sizes_in(self.points, name) == [1] and (name not in bounded or max(sizes_in(self.drawn, name)) > 1):
+                return f"it held where {base_name(name)} = 1, but beyond that {self._main_obstacle()}"
+        return None
+
+    def _too_few_points(self, claim: Claim) -> str | None:
+        """The weakness that it held at few points although there are more, or that many passed a limit."""
+        givens, count = claim.givens, self._count_distinct()
+        has_missed_points = self._is_hindered or (self.failed_draws > 0 and _has_a_continuum(givens))
         fewest = _FEWEST_FOR_A_BOUND if claim.operator[0] in "<>" else _FEWEST_WHEN_HINDERED
         are_few = has_missed_points and count < fewest
-        if givens.variables and (are_few or 2 * self.out_of_reach > len(points)):
-            return f"it held at only {count} of the points tried; at the others {self._obstacle()}"
-        for name in givens.by_name if is_hindered else ():
+        if givens.variables and (are_few or 2 * self.out_of_reach > len(self.held)):
+            return f"it held at only {count} of the points tried; at the others {self._main_obstacle()}"
+        return None
+
+    def _only_one_value(self, givens: Givens) -> str | None:
+        """The weakness that a hindered search could compare the sides at only one of a variable's drawn values."""
+        points = self.points
+        for name in givens.by_name if self._is_hindered else ():
             only = points[0].values[name]
             if all(point.values[name] == only for point in points) and any(p.values[name] != only for p in self.drawn):
-                return f"it held at only one value of {base_name(name)}; at the others {self._obstacle()}"
-        tied = [name for each in givens.assumptions if each.relation.operator == "=" for name in mentions(each)]
-        if tied and all(any(_is_degenerate(point.values.get(name)) for name in tied) for point in points):
+                return f"it held at only one value of {base_name(name)}; at the others {self._main_obstacle()}"
+        return None
+
+    def _only_zeros(self, givens: Givens) -> str | None:
+        """The weakness that every point met the declared equations trivially, as x = 0 meets A x = 0."""
+        equations = [assumption for assumption in givens.assumptions if assumption.relation.operator == "="]
+        names = [name for equation in equations for name in mentions(equation)]
+        if names and all(any(_is_degenerate(point.values.get(name)) for name in names) for point in self.points):
             return "the only values found for the declared equations have a vector or matrix of zeros"
         return None
 
 
 def _has_a_continuum(givens: Givens) -> bool:
     """Whether there are more real variables than equations, so that the solutions are seldom single points."""
-    reals = [each for each in givens.variables if each.symbol.kind not in DISCRETE]
-    return len(reals) > len([each for each in givens.assumptions if each.relation.operator == "="])
+    reals = [variable for variable in givens.variables if variable.symbol.kind not in DISCRETE]
+    return len(reals) > len([assumption for assumption in givens.assumptions if assumption.relation.operator == "="])
 
 
 def _is_degenerate(datum: Datum | None) -> bool:
+    """Whether it is a vector or a matrix of zeros."""
     return isinstance(datum, tuple) and all(entry == 0 for row in datum for entry in row)
 
 
 def entries_in(point: Point) -> int:
     return sum(
-        len(each) * len(each[0]) if isinstance(each, tuple) else 1
+        len(member) * len(member[0]) if isinstance(member, tuple) else 1
         for datum in point.values.values()
-        for each in _members(datum)
+        for member in _members(datum)
     )
 
 
@@ -178,5 +212,6 @@ def _members(datum: Datum) -> Iterable[Datum]:
 
 
 def sizes_in(points: Sequence[Point], name: str) -> list[int]:
+    """The distinct values, ascending, that a dimension or a family of them has at these points."""
     flat = [size for point in points for size in _members(point.values[name])]
     return sorted({int(size) for size in flat if isinstance(size, Fraction)})

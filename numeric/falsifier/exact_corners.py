@@ -36,7 +36,10 @@ def vanishes(expr: Expr, point: Point, deadline: Deadline) -> bool:
 
 
 def with_corners_settled(claim: Claim, point: Point, deadline: Deadline) -> Claim:
-    """For this point only: what stands exactly on the jump of a sign, floor, logarithm or case is given its value."""
+    """The claim for this point only, with a value for each sign, floor, logarithm or case that is exactly at its jump.
+
+    A claim with a derivative is left alone, since a constant in the place of a formula would change the slope.
+    """
     parts = list(subtrees(claim.left, claim.right))
     if any(isinstance(part, nodes.Derivative) for part in parts):
         return claim
@@ -44,6 +47,7 @@ def with_corners_settled(claim: Claim, point: Point, deadline: Deadline) -> Clai
     scope = Evaluator(NUMBERS, point, deadline)
 
     def whole_value(expr: Expr) -> Expr | None:
+        """The whole number that an inexact scalar provably equals at the point, or None."""
         try:
             if not is_scalar(expr) or not free_names(expr) <= known or is_exact(ball := scope.value(expr)):
                 return None

@@ -18,7 +18,11 @@ _ALL_OUTCOMES = Variable(_OUTCOME, Range(ONE, _OUTCOMES))
 
 
 def without_expectations(claim: Claim) -> Claim:
-    """Random variables that no longer occur are dropped."""
+    """The claim with each expectation written out. Random variables that no longer occur are dropped.
+
+    The variables of unknown law share one finite sample space: its size and its probabilities become variables, and X
+    becomes the family X(omega). What is assumed of X itself is then assumed at every outcome.
+    """
     givens = claim.givens
     if not any(variable.law for variable in givens.variables):
         return claim
@@ -35,12 +39,12 @@ def without_expectations(claim: Claim) -> Claim:
             assumptions.append(Assumption(sure, (*assumption.family, _ALL_OUTCOMES)))
         assumptions.append(Assumption(relation, assumption.family))
     left, right = rewrite(claim.left, rule), rewrite(claim.right, rule)
-    used = free_names(left).union(free_names(right), *(free_names(each.relation) for each in assumptions))
-    variables = [replace(each, law=None) for each in givens.variables if not each.law or each.symbol.name in used]
-    if _CHANCES.name in used or any(_ALL_OUTCOMES in each.family for each in assumptions):
+    used = free_names(left).union(free_names(right), *(free_names(part.relation) for part in assumptions))
+    variables = [replace(part, law=None) for part in givens.variables if not part.law or part.symbol.name in used]
+    if _CHANCES.name in used or any(_ALL_OUTCOMES in part.family for part in assumptions):
         variables += [Variable(_OUTCOMES), Variable(_CHANCES)]
-        for each in unknown.values():
-            variables.append(Variable(_outcome_of(each.symbol), each.within, (*each.family, _ALL_OUTCOMES)))
+        for part in unknown.values():
+            variables.append(Variable(_outcome_of(part.symbol), part.within, (*part.family, _ALL_OUTCOMES)))
     return replace(claim, left=left, right=right, givens=Givens(tuple(variables), tuple(assumptions)))
 
 
@@ -54,12 +58,17 @@ def _at_outcome(node: N, names: tuple[str, ...]) -> N:
     def member(expr: Expr) -> Expr:
         return _outcome_of(expr) if isinstance(expr, Symbol) and expr.indices and expr.name in names else expr
 
-    single = {each.name: _outcome_of(each) for each in free_symbols(node) if each.name in names and not each.indices}
+    single = {
+        symbol.name: _outcome_of(symbol) for symbol in free_symbols(node) if symbol.name in names and not symbol.indices
+    }
     return rewrite(substitute(node, single), member)
 
 
 def _mean(node: Expectation, givens: Givens) -> Expr:
-    """Inner expectations are gone already, so every random name in the body is this one's."""
+    """One expectation: an integral for each variable with a named law, then one sum over the outcomes for the others.
+
+    Inner expectations are gone already, so every random name in the body is this one's.
+    """
     body, random = node.body, [symbol.name for symbol in node.variables]
     unknown = tuple(name for name in random if givens.by_name[name].law == ANY_LAW)
     # A law may depend on an earlier variable, so the later ones are integrated first.
@@ -74,16 +83,21 @@ def _mean(node: Expectation, givens: Givens) -> Expr:
 
 
 def _integrated(body: Expr, variable: Variable) -> Expr:
+    """The integral or the sum of the body times the variable's density. It may use only one member of a family."""
     assert variable.law is not None
     member, *others = [symbol for symbol in free_symbols(body) if symbol.name == variable.symbol.name]
     bound = {part.variable.name for part in subtrees(body) if isinstance(part, Fold)}
     if others or any(free_names(index) & bound for index in member.indices):
         raise Unsupported("a mean over several members of a random family has no closed form that is known")
     indices = {index.symbol.name: value for index, value in zip(variable.family, member.indices, strict=True)}
-    own = replace(member, name=member.name.replace("#", "*"), indices=())
+    dummy = replace(member, name=member.name.replace("#", "*"), indices=())
     law = replace(variable.law, args=tuple(substitute(arg, indices) for arg in variable.law.args))
-    weighted = density_on_support(law, own) * substitute(body, {member.name: own})
+    weighted = density_on_support(law, dummy) * substitute(body, {member.name: dummy})
     if not isinstance(variable.within, Range):
-        return nodes.Integral(weighted, own)
+        return nodes.Integral(weighted, dummy)
     within = substitute(variable.within, indices)
-    return Fold("sum", weighted, own, within) if own.kind in nodes.DISCRETE else nodes.Integral(weighted, own, within)
+    return (
+        Fold("sum", weighted, dummy, within)
+        if dummy.kind in nodes.DISCRETE
+        else nodes.Integral(weighted, dummy, within)
+    )

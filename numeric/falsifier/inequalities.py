@@ -51,7 +51,7 @@ def at_tight_points(state: SearchState) -> Failure | None:
 
 def _violations(state: SearchState) -> Iterator[Sequence[Assumption]]:
     """Sets of conditions under which the claim is false. Between matrices only a tie can be solved for."""
-    claim, zero_squares = state.claim, state.features.vanishing
+    claim, zero_squares = state.claim, state.features.zero_squares
     if state.features.functions:
         return  # Their stand-ins are drawn only after the point.
     for operator in _VIOLATIONS[claim.operator]:
@@ -62,9 +62,9 @@ def _violations(state: SearchState) -> Iterator[Sequence[Assumption]]:
 
 
 def _outlying_samplers(state: SearchState) -> Iterator[Sampler]:
-    """A wrong constant shows near the ends of ranges or, if it should grow with the size, for long vectors."""
+    """Samplers near the ends of ranges, where a wrong constant shows, and for long vectors, in case it should grow."""
     givens = state.claim.givens
-    if any(each.within is not None and each.symbol.kind not in DISCRETE for each in givens.variables):
+    if any(variable.within is not None and variable.symbol.kind not in DISCRETE for variable in givens.variables):
         near_ends = islice(state.samplers, state.affordable(_TRIES_NEAR_ENDS, 0))
         yield from (replace(sampler, style=Style.TINY) for sampler in near_ends)
     if state.evidence.held and state.features.is_linear_in_size:
@@ -90,7 +90,7 @@ def _by_descent(state: SearchState) -> Failure | None:
 
 
 def at_growing_sizes(state: SearchState) -> Failure | None:
-    """For an inequality between scalars: longer sums, and then longer vectors of special values."""
+    """For an inequality between scalars: follows its margin over longer sums, and then over larger special values."""
     claim, features = state.claim, state.features
     is_inequality = claim.operator in _VIOLATIONS and is_scalar(claim.left)
     if not is_inequality or state.needs_quadrature or not state.evidence.held:

@@ -16,7 +16,10 @@ _LINEAR_OVER_REALS = (*COMPLEX_PARTS, "conjugate_entries")
 
 
 def degree(expr: Expr, name: str) -> float:
-    """Its degree as a polynomial in the entries of `name`, as written; infinite if it is no polynomial."""
+    """Its degree as a polynomial in the entries of `name`, as written; infinite if it is no polynomial.
+
+    The answer is kept on the node, since every draw asks again.
+    """
     if name not in free_names(expr):
         return 0
     known: dict[str, float] = expr.__dict__.setdefault("_degrees", {})
@@ -26,6 +29,7 @@ def degree(expr: Expr, name: str) -> float:
 
 
 def _degree(expr: Expr, name: str) -> float:
+    """`degree` by the outermost node. What hides the name in an index or a limit is no polynomial in it."""
     match expr:
         case Symbol():
             return 1 if expr.name == name else math.inf
@@ -64,6 +68,11 @@ def isolate(left: Expr, right: Expr, unknown: Symbol, rng: Random) -> tuple[Expr
 
 
 def _undo(side: Expr, goal: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, Expr] | None:
+    """One step of `isolate`: undoes the outermost operation of `side = goal`, or None if that cannot be done.
+
+    u + b = g becomes u = g - b, and exp(u) = g becomes u = log g.
+    """
+
     def has(expr: Expr) -> bool:
         return unknown in free_symbols(expr)
 
@@ -73,8 +82,8 @@ def _undo(side: Expr, goal: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, E
         case nodes.Mul(factors) if sum(map(has, factors)) == 1:
             return _divide(factors, next(k for k, factor in enumerate(factors) if has(factor)), goal)
         case nodes.Mul(factors) if scales := [factor for factor in factors if is_scalar(factor) and not has(factor)]:
-            rest = tuple(factor for factor in factors if factor not in scales)
-            return nodes.Mul(rest), nodes.Mul(tuple(scales)) ** -1 * goal
+            others = tuple(factor for factor in factors if factor not in scales)
+            return nodes.Mul(others), nodes.Mul(tuple(scales)) ** -1 * goal
         case nodes.Mul((first, second)) if first == second == unknown:
             return first**2, goal
         case nodes.Transpose(arg):
@@ -103,7 +112,10 @@ def _undo(side: Expr, goal: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, E
 
 
 def _any_branch(name: str, principal: Expr, rng: Random) -> Expr:
-    """A periodic function takes each value again every half turn, mirrored in the case of a sine or a cosine."""
+    """A random solution of f(x) = y, given the principal one.
+
+    sin, cos and tan take each value again every half turn, mirrored in the case of the first two.
+    """
     if name not in ("sin", "cos", "tan") or not (turns := rng.choice((0, 0, 1, -1, 2))):
         return principal
     mirrored = {"sin": -principal, "cos": nodes.PI - principal, "tan": principal}[name]
@@ -111,6 +123,7 @@ def _any_branch(name: str, principal: Expr, rng: Random) -> Expr:
 
 
 def _divide(factors: tuple[Expr, ...], place: int, goal: Expr) -> tuple[Expr, Expr] | None:
+    """Solves A X B = goal as X = A^-1 goal B^-1, for the factor X at `place`. None if a matrix cannot be divided by."""
     before, after = factors[:place], factors[place + 1 :]
     matrices = [factor for factor in (*before, *after) if not is_scalar(factor)]
     if matrices and (is_scalar(factors[place]) or any(shape(factor)[0] != shape(factor)[1] for factor in matrices)):

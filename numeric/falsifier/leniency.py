@@ -37,7 +37,10 @@ def read_leniently(comparison: Comparison, failure: Failure, quick: bool) -> Out
 
 
 def _at_infinity(comparison: Comparison, failure: Failure) -> Outcome | None:
-    """In (n + 1)^2 = n^2 + O(n), the remainder would swallow its whole side at 0, and fits exactly at infinity."""
+    """`Inconclusive` if the O(...) term must be meant at infinity, and not at 0.
+
+    In (n + 1)^2 = n^2 + O(n), the remainder would swallow its whole side at 0, and fits exactly at infinity.
+    """
     claim, (remainder, *others) = comparison.features.claim, comparison.features.remainders
     if others or not is_scalar(claim.left):
         return None
@@ -58,7 +61,7 @@ def _at_infinity(comparison: Comparison, failure: Failure) -> Outcome | None:
 
 
 def _entry_by_entry(comparison: Comparison, failure: Failure, quick: bool) -> Outcome | None:
-    """Definiteness is said of symmetric matrices, so between others the order may be that of each entry."""
+    """`Inconclusive` if an order between matrices that are not symmetric holds for each entry, as may be meant."""
     claim, (left, right) = comparison.features.claim, failure.result.sides[0]
     with ball_precision(failure.result.bits):
         if is_symmetric(left - right):
@@ -70,24 +73,32 @@ def _entry_by_entry(comparison: Comparison, failure: Failure, quick: bool) -> Ou
 
 
 def _as_rounded(comparison: Comparison, quick: bool) -> Outcome | None:
-    """Its decimals may be rounded."""
+    """The outcome if the decimals of an equation are taken as rounded, or None if it stays refuted.
+
+    It survives if ordinary rounding explains the gap, and is undecided if only a generous reading does. An
+    approximation that still fails is refuted only if its decimals say how close it should be.
+    """
     claim = comparison.features.claim
     approximate = claim.operator == "approx"
-    vague = Inconclusive("the sides are not equal, and the claim does not say how close they should be", True)
-    if claim.givens.variables and not approximate and loosened(claim, False) and _varies(comparison):
+    vague = Inconclusive(
+        "the sides are not equal, and the claim does not say how close they should be", admissible=True
+    )
+    if claim.givens.variables and not approximate and loosened(claim, generously=False) and _varies(comparison):
         return None
     for generously in (False, True):
         if (loose := loosened(claim, generously)) is None:
             continue
-        found = search(
+        outcome = search(
             Comparison(ClaimFeatures(loose.claim), comparison.system, comparison.deadline, loose.ends), quick
         )
-        if isinstance(found, Survival) and generously:
-            return Inconclusive("the sides agree only if a decimal was cut off, or rounded on the way", True)
-        if not isinstance(found, Failure):
-            return Survival("it holds to the decimals that are written") if isinstance(found, Survival) else found
+        if isinstance(outcome, Survival) and generously:
+            return Inconclusive("the sides agree only if a decimal was cut off, or rounded on the way", admissible=True)
+        if not isinstance(outcome, Failure):
+            return Survival("it holds to the decimals that are written") if isinstance(outcome, Survival) else outcome
     is_round = whole_number(claim.right) is not None and not is_decimal(claim.right)
-    return vague if approximate and (claim.givens.variables or is_round or loosened(claim, False) is None) else None
+    if approximate and (claim.givens.variables or is_round or loosened(claim, generously=False) is None):
+        return vague
+    return None
 
 
 def _varies(comparison: Comparison) -> bool:
@@ -95,4 +106,4 @@ def _varies(comparison: Comparison) -> bool:
     claim = comparison.features.claim
     every = tuple(variable.symbol for variable in claim.givens.variables)
     constant = Claim("propto", claim.left, claim.right, claim.givens, every)
-    return isinstance(search(replace(comparison, features=ClaimFeatures(constant)), True), Failure)
+    return isinstance(search(replace(comparison, features=ClaimFeatures(constant)), quick=True), Failure)

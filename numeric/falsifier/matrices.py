@@ -24,6 +24,7 @@ def diagonal(entries: list[Any]) -> Any:
 
 
 def low_rank(rng: Random, style: Style, rows: int, columns: int) -> Any:
+    """A product of two thin factors, whose rank is below the full one unless that is 1."""
     rank = rng.randint(1, max(1, min(rows, columns) - 1))
     return general(rng, style, rows, rank) * general(rng, Style.PLAIN, rank, columns)
 
@@ -37,7 +38,7 @@ def _unit_lower(rng: Random, style: Style, size: int) -> Any:
 
 
 def _basis(rng: Random, style: Style, size: int) -> Any:
-    """Of determinant 1, so that whole entries give a whole inverse."""
+    """An invertible matrix of determinant 1, so that whole entries give a whole inverse."""
     simple = style in (Style.PLAIN, Style.EDGE, Style.LEVEL)
     first, second = (_unit_lower(rng, Style.EDGE if simple else Style.SIGNED, size) for _ in range(2))
     return first * second.transpose()
@@ -53,7 +54,7 @@ def definite(rng: Random, style: Style, size: int) -> Any:
 
 
 def semidefinite(rng: Random, style: Style, size: int) -> Any:
-    """Singular about half of the time."""
+    """F F', which is singular about half of the time."""
     factor = general(rng, style, size, size if rng.random() < 0.5 else rng.randint(1, max(1, size - 1)))
     return factor * factor.transpose()
 
@@ -104,10 +105,13 @@ def complex_low_rank(rng: Random, style: Style, rows: int, columns: int) -> Any:
 
 
 def orthonormal(rng: Random, style: Style, rows: int, columns: int) -> Any:
+    """A corner of an orthogonal matrix: its columns are orthonormal if it is tall, and its rows if it is wide."""
     return fmpq_mat([row[:columns] for row in orthogonal(rng, style, max(rows, columns)).tolist()[:rows]])
 
 
 def _with_eigenvalues(first: int, second: int, oblique: bool) -> Callable[[Random, Style, int, int], Any]:
+    """A maker of diagonalisable matrices with these two eigenvalues. They are symmetric unless `oblique`."""
+
     def form(rng: Random, style: Style, size: int, _: int) -> Any:
         count = rng.randint(1, size - 1) if size > 1 and style is not Style.EDGE else rng.randint(0, size)
         basis = (_basis if oblique else orthogonal)(rng, style, size)
@@ -117,17 +121,18 @@ def _with_eigenvalues(first: int, second: int, oblique: bool) -> Callable[[Rando
 
 
 def _nilpotent(rng: Random, style: Style, size: int, _: int) -> Any:
-    upper, cut, steep = general(rng, style, size, size), rng.randint(1, size), rng.random() < 0.5
+    """A strictly upper triangular matrix in another basis. Half of the time it is one block, whose square is 0."""
+    upper, cut, squares_to_zero = general(rng, style, size, size), rng.randint(1, size), rng.random() < 0.5
     for i in range(size):
         for j in range(size):
-            if not (i < cut <= j if steep else i < j):
+            if not (i < cut <= j if squares_to_zero else i < j):
                 upper[i, j] = 0
     basis = _basis(rng, style, size)
     return basis * upper * basis.inv()
 
 
 def _cyclic(rng: Random, style: Style, size: int, _: int) -> Any:
-    """Of order 3 or 4, as far as the size allows: it moves a few axes round, and leaves the others."""
+    """An orthogonal matrix of order 3 or 4, as far as the size allows: it moves a few axes round."""
     length = min(size, rng.choice((3, 4)))
     shift = fmpq_mat([[int(j == ((i + 1) % length if i < length else i)) for j in range(size)] for i in range(size)])
     basis = orthogonal(rng, style, size)
@@ -135,6 +140,7 @@ def _cyclic(rng: Random, style: Style, size: int, _: int) -> Any:
 
 
 def _normal(rng: Random, style: Style, size: int, _: int) -> Any:
+    """A matrix that commutes with its transpose: a Q + b I, for an orthogonal Q."""
     return orthogonal(rng, style, size) * rng.randint(1, 3) + diagonal([rng.randint(-2, 2)] * size)
 
 

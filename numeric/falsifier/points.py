@@ -36,14 +36,25 @@ _STYLES = (
     Style.LEVEL,
     Style.POSITIVE,
 )
+_LARGE_TURN = 9
+"""In each round of the styles this turn has large sizes, since its whole numbers keep them cheap."""
 
 
 def dimensions(givens: Givens) -> list[str]:
-    return [each.symbol.name for each in givens.variables if each.symbol.kind is Kind.DIMENSION and each.within is None]
+    """The names of the sizes that a sampler chooses, which are those without a declared range."""
+    return [
+        variable.symbol.name
+        for variable in givens.variables
+        if variable.symbol.kind is Kind.DIMENSION and variable.within is None
+    ]
 
 
 def _sizes(turn: int, count: int, rng: Random) -> Sequence[int]:
-    """Different dimensions differ, both ways round; then all are 1, 5 or more, 2 and 3; then one stands out."""
+    """The values of `count` dimensions at this turn of the search.
+
+    In the first two turns they differ from each other, both ways round, which shows a misplaced transpose. Then all are
+    1, all 5 or more, all 2 and all 3. After that they are random, and mostly one of them is 1 or 5.
+    """
     rising = [2 + k % 4 for k in range(count)]
     large = [5 + k % 3 for k in range(count)]
     fixed = {
@@ -56,8 +67,8 @@ def _sizes(turn: int, count: int, rng: Random) -> Sequence[int]:
     }
     if turn in fixed:
         return fixed[turn]
-    if turn % len(_STYLES) == 9:
-        return large[::-1] if turn == 9 and count > 1 else [rng.randint(5, 7) for _ in range(count)]
+    if turn % len(_STYLES) == _LARGE_TURN:
+        return large[::-1] if turn == _LARGE_TURN and count > 1 else [rng.randint(5, 7) for _ in range(count)]
     sizes = [rng.randint(2, 4) for _ in range(count)]
     if count and turn % 3:
         sizes[turn // 3 % count] = 1 if turn % 3 == 1 else 5
@@ -67,6 +78,7 @@ def _sizes(turn: int, count: int, rng: Random) -> Sequence[int]:
 def samplers(
     givens: Givens, seed: int = 0, largest: int | None = None, room: Mapping[str, int] | None = None
 ) -> Iterator[Sampler]:
+    """An endless stream of samplers, which share one generator. Sizes above `largest` wrap round to 1."""
     names = dimensions(givens)
     rng = Random(seed)
     for turn in count():
@@ -75,7 +87,7 @@ def samplers(
 
 
 def attempt(givens: Givens, sampler: Sampler, deadline: Deadline, persist: bool = True) -> Point | None:
-    """At these sizes, in this style, or with `persist` also in two that suit most assumptions."""
+    """An admissible point from this sampler, or None. With `persist`, two styles that suit most assumptions follow."""
     constrained = persist and (givens.assumptions or any(map(needs, givens.variables)))
     with ball_precision(DRAWING_BITS):
         for style in (sampler.style, Style.UNIT, Style.MIXED) if constrained else (sampler.style,):

@@ -45,26 +45,35 @@ def falsify(
         if says_finite(claim):
             return _finiteness(claim, deadline, quick)
         comparison = Comparison(ClaimFeatures(claim), AnalyticNumbers(), deadline)
-        found = _at_hint(comparison, hint) or search(comparison, quick)
-        if isinstance(found, Inconclusive) and not found.admissible and not quick and comparison.features.is_complex:
+        outcome = _at_hint(comparison, hint) or search(comparison, quick)
+        if (
+            isinstance(outcome, Inconclusive)
+            and not outcome.admissible
+            and not quick
+            and comparison.features.is_complex
+        ):
+            # A claim with complex numbers may mean the principal values of roots and logarithms of negative ones.
             comparison = replace(comparison, system=AnalyticNumbers(principal=True))
-            found = search(comparison, quick)
-        if isinstance(found, Survival) and not quick and (identity := unverifiable_equation(claim.givens, deadline)):
-            return _without(identity, claim, deadline)
-        if not isinstance(found, Failure):
-            return found
-        return read_leniently(comparison, found, quick) or _refutation(comparison, found, quick, claim)
+            outcome = search(comparison, quick)
+        if isinstance(outcome, Survival) and not quick and (identity := unverifiable_equation(claim.givens, deadline)):
+            return _falsify_without(identity, claim, deadline)
+        if not isinstance(outcome, Failure):
+            return outcome
+        return read_leniently(comparison, outcome, quick) or _refutation(comparison, outcome, quick, claim)
     except (Unsupported, OutOfTime) as error:
         return Inconclusive.because(error)
 
 
-def _without(identity: Assumption, claim: Claim, deadline: Deadline) -> Outcome:
-    """A failure without the equation refutes nothing, as balls cannot show that the point meets it."""
-    found = falsify(replace(claim, givens=without(identity, claim.givens)), deadline)
-    if isinstance(found, Refutation):
+def _falsify_without(identity: Assumption, claim: Claim, deadline: Deadline) -> Outcome:
+    """The outcome of the claim without an assumed equation that could be checked at only a few points.
+
+    A failure then refutes nothing, as balls cannot show that the point meets the equation.
+    """
+    outcome = falsify(replace(claim, givens=without(identity, claim.givens)), deadline)
+    if isinstance(outcome, Refutation):
         reason = "an assumed equation seems to hold at most points, but could be checked at only a few: leave it out"
         return Inconclusive(reason, admissible=True)
-    return found
+    return outcome
 
 
 def says_finite(claim: Claim) -> bool:
@@ -72,27 +81,33 @@ def says_finite(claim: Claim) -> bool:
 
 
 def _finiteness(claim: Claim, deadline: Deadline, quick: bool) -> Outcome:
-    """A formula is finite wherever it has a value. A sum or an integral may diverge, which trials cannot rule out."""
+    """The outcome of `side < infinity`, which holds wherever the side has a value.
+
+    A sum or an integral with parameters may diverge for some of them, which trials cannot rule out.
+    """
     side = claim.left if claim.operator == "<" else claim.right
     if any(map(is_analytic, subtrees(side))) and claim.givens.variables:
         return Inconclusive("it is not known for which values this converges")
-    found = falsify(replace(claim, operator="=", left=side, right=side), deadline, quick)
-    return Survival("it had a value wherever it was tried") if isinstance(found, Survival) else found
+    outcome = falsify(replace(claim, operator="=", left=side, right=side), deadline, quick)
+    return Survival("it had a value wherever it was tried") if isinstance(outcome, Survival) else outcome
 
 
 def _at_hint(comparison: Comparison, hint: Point | Witness | None) -> Failure | None:
+    """The failure at the hinted point, if that is admissible for this claim too and the claim fails there."""
     if hint is None:
         return None
-    features = comparison.features
-    trial = (hint,) if isinstance(hint, Point) else (hint.point, hint.other) if hint.other else (hint.point,)
-    names = frozenset(features.claim.givens.by_name)
-    if len(trial) != 1 + (features.claim.operator == "propto") or not names <= trial[0].values.keys():
+    claim = comparison.features.claim
+    first, second = (hint, None) if isinstance(hint, Point) else (hint.point, hint.other)
+    trial = (first, second) if second else (first,)
+    names = frozenset(claim.givens.by_name)
+    points_needed = 2 if claim.operator == "propto" else 1
+    if len(trial) != points_needed or not names <= trial[0].values.keys():
         return None
     moved = {name for name in names if trial[0].values[name] != trial[-1].values[name]}
+    if not moved <= {symbol.name for symbol in claim.over}:
+        return None
     try:
-        admissible = moved <= {symbol.name for symbol in features.claim.over} and all(
-            is_admissible(comparison, point, names) for point in trial
-        )
+        admissible = all(is_admissible(comparison, point, names) for point in trial)
         return failure_at(comparison, trial) if admissible else None
     except Unsupported:
         return None

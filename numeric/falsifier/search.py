@@ -75,7 +75,10 @@ def search(comparison: Comparison, quick: bool) -> Failure | Survival | Inconclu
 
 
 def _at_random_points(state: SearchState) -> Failure | None:
-    """After a point where a side is undefined, the next is steered into the domain of the claim's functions."""
+    """Tries the stream of samplers until the claim fails, has held often enough, or points are too hard to get.
+
+    After a point where a side is undefined, a second one is steered into the domain of the claim's functions.
+    """
     evidence, features, deadline = state.evidence, state.features, state.comparison.deadline
     wanted, most_turns = _effort(state)
     give_up_at = deadline.spent + _WORK_FOR_A_FIRST_POINT
@@ -84,17 +87,19 @@ def _at_random_points(state: SearchState) -> Failure | None:
         if evidence.failed_draws and not evidence.drawn:
             # Failing is slow at large sizes, and a later stage comes back to them.
             sampler = replace(sampler, sizes={name: min(size, 3) for name, size in sampler.sizes.items()})
-        held, obstacles = len(evidence.held), evidence.obstacles.total()
+        held_before, obstacles_before = len(evidence.held), evidence.obstacles.total()
         failure = state.try_point(sampler)
-        was_undefined = not failure and len(evidence.held) == held and evidence.obstacles.total() > obstacles
+        was_undefined = (
+            not failure and len(evidence.held) == held_before and evidence.obstacles.total() > obstacles_before
+        )
         if was_undefined and not state.needs_quadrature and failed_steerings < _MOST_FAILED_STEERINGS:
             domain = (*features.spans, *features.domain[:_MOST_STEERINGS])
             failure = state.try_point(sampler, domain) if domain else None
-            failed_steerings = failed_steerings + 1 if len(evidence.held) == held else 0
-            if not state.quick and not all(is_scalar(each.relation.left) for each in domain):
+            failed_steerings = failed_steerings + 1 if len(evidence.held) == held_before else 0
+            if not state.quick and not all(is_scalar(condition.relation.left) for condition in domain):
                 # Steering makes a matrix symmetric, which is too special to count.
-                held = len(evidence.held)
-        if len(evidence.held) > held:
+                held_before = len(evidence.held)
+        if len(evidence.held) > held_before:
             good_turns += 1
         is_bulky = good_turns >= QUICK_POINTS and entries_in(evidence.drawn[-1]) * good_turns > _MOST_ENTRIES_IN_ALL
         if failure or good_turns >= wanted or is_bulky or evidence.failed_draws >= _MOST_FAILED_DRAWS:
@@ -156,7 +161,7 @@ def _with_more_digits(state: SearchState) -> Failure | None:
 def _at_branches(state: SearchState) -> Failure | None:
     """Each side of every corner and case distinction, and the corner itself."""
     most = _FEWEST_SWITCHES if state.needs_quadrature else state.affordable(_MOST_STEERINGS, _FEWEST_SWITCHES)
-    goals = [[each] for each in (*state.features.switches, *_steps_of_floors(state))][:most]
+    goals = [[condition] for condition in (*state.features.branch_conditions, *_steps_of_floors(state))][:most]
     failure = state.try_goals(goals)
     if not failure and len(goals) <= _FEWEST_SWITCHES and not state.needs_quadrature:
         # Small values leave room for the others, as on the circle x^2 + y^2 = 3.
@@ -165,8 +170,8 @@ def _at_branches(state: SearchState) -> Failure | None:
 
 
 def _steps_of_floors(state: SearchState) -> Iterator[Assumption]:
-    """That the argument of a floor is one of the whole numbers around a value that it had."""
-    for arg in state.features.floored if state.evidence.held else ():
+    """Conditions that put the argument of a floor on the whole numbers around a value that it had."""
+    for arg in state.features.floor_arguments if state.evidence.held else ():
         with contextlib.suppress(Undefined, Unsupported), ball_precision(DRAWING_BITS):
             scope = Evaluator(state.comparison.system, state.evidence.points[0], state.comparison.deadline)
             below = math.floor(nearby_fraction(scope.value(arg)))
@@ -188,7 +193,7 @@ def _at_landmarks(state: SearchState) -> Failure | None:
     if not state.evidence.held:
         return None
     most = 2 if state.needs_quadrature else state.affordable(_MOST_LANDMARKS, 2)
-    return state.try_goals([each] for each in state.features.landmarks[:most])
+    return state.try_goals([condition] for condition in state.features.landmarks[:most])
 
 
 def _at_edges(state: SearchState) -> Failure | None:
@@ -214,13 +219,18 @@ def _at_special_values(state: SearchState) -> Failure | None:
 
 
 def _at_long_orbits(state: SearchState) -> Failure | None:
-    """The powers of a shift or a cycle take as many steps to settle as it has rows, which small sizes hide."""
+    """Shifts and cycles of a larger size, for a claim with matrix powers and a rank or a permutation.
+
+    Their powers take as many steps to settle as they have rows, which small sizes hide.
+    """
     givens, parts = state.claim.givens, state.features.parts
     has_power = any(isinstance(part, Pow) and not is_scalar(part) for part in parts)
     has_rank = any(isinstance(part, Call) and part.name == "rank" for part in parts)
-    is_special = has_rank or any(each.symbol.kind is Kind.PERMUTATION for each in givens.variables)
-    if not (has_power and is_special and state.evidence.held) or state.needs_quadrature:
+    counts_steps = has_rank or any(variable.symbol.kind is Kind.PERMUTATION for variable in givens.variables)
+    if not (has_power and counts_steps and state.evidence.held) or state.needs_quadrature:
         return None
     sampler = replace(state.small_sampler(), sizes=dict.fromkeys(dimensions(givens), _ORBIT_SIZE))
-    matrices = [each.symbol.name for each in givens.variables if not is_scalar(each.symbol) and not each.guessed]
+    matrices = [
+        variable.symbol.name for variable in givens.variables if not is_scalar(variable.symbol) and not variable.guessed
+    ]
     return first_failure(state.probe(replace(sampler, special=dict.fromkeys(matrices, at))) for at in LONG_ORBITS)

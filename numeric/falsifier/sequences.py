@@ -18,9 +18,13 @@ def _is_endless(index: Variable) -> bool:
 
 
 def with_periodic_sequences(claim: Claim) -> Claim:
-    """Raises `Unsupported` where a declaration ties a member to another, or to its index, as a recursion does."""
+    """The claim in which each infinite family repeats with one period, which becomes a new dimension.
+
+    A periodic sequence is a sequence, so a counterexample among them counts. Raises `Unsupported` where a declaration
+    ties a member to another, or to its index, as a recursion does.
+    """
     givens = claim.givens
-    sequences = {each.symbol.name: each for each in givens.variables if any(map(_is_endless, each.family))}
+    sequences = {given.symbol.name: given for given in givens.variables if any(map(_is_endless, given.family))}
     if not sequences:
         return claim
 
@@ -34,17 +38,18 @@ def with_periodic_sequences(claim: Claim) -> Claim:
         return ZERO if is_member and expr == sequences[expr.name].symbol else expr  # type: ignore[union-attr]
 
     def restricted(family: tuple[Variable, ...], *parts: Expr | Range | None) -> tuple[Variable, ...]:
+        """The family over its first period. `parts` must use an endless index only to name the declared member."""
         indices = {index.symbol.name for index in family if _is_endless(index)}
         if any(part is not None and free_names(rewrite(part, without_indices)) & indices for part in parts):
             raise Unsupported("the members of an infinite sequence are drawn only if they are all declared alike")
         return tuple(replace(index, within=_first_period(index)) if _is_endless(index) else index for index in family)
 
-    variables = [replace(each, family=restricted(each.family, each.within)) for each in givens.variables]
+    variables = [replace(given, family=restricted(given.family, given.within)) for given in givens.variables]
     assumptions = [
-        Assumption(each.relation, restricted(each.family, each.relation.left, each.relation.right))
-        if any(map(_is_endless, each.family))
-        else replace(each, relation=rewrite(each.relation, rule))
-        for each in givens.assumptions
+        Assumption(given.relation, restricted(given.family, given.relation.left, given.relation.right))
+        if any(map(_is_endless, given.family))
+        else replace(given, relation=rewrite(given.relation, rule))
+        for given in givens.assumptions
     ]
     givens = replace(givens, variables=(Variable(_PERIOD), *variables), assumptions=tuple(assumptions))
     return replace(claim, left=rewrite(claim.left, rule), right=rewrite(claim.right, rule), givens=givens)

@@ -46,9 +46,10 @@ def shrunk(comparison: Comparison, failure: Failure) -> Failure:
 
 
 def _cost(datum: Datum) -> int:
-    """About its length in bits."""
+    """How hard a value is to read: about its length in bits, with denominators counted twice."""
     if isinstance(datum, Fraction):
-        return 3 + abs(datum.numerator).bit_length() + 2 * (datum.denominator - 1).bit_length() + (datum < 0)
+        sign = 1 if datum < 0 else 0
+        return 3 + sign + abs(datum.numerator).bit_length() + 2 * (datum.denominator - 1).bit_length()
     if isinstance(datum, tuple):
         return sum(_cost(entry) for row in datum for entry in row)
     if isinstance(datum, Family):
@@ -63,6 +64,8 @@ def _total_cost(failure: Failure) -> int:
 
 
 class _Shrinker:
+    """Holds the simplest failure so far in `best`, and may try `budget` more points."""
+
     def __init__(self, comparison: Comparison, failure: Failure, budget: int) -> None:
         self.comparison, self.best, self.budget = comparison, failure, budget
         self.givens = comparison.features.claim.givens
@@ -75,22 +78,22 @@ class _Shrinker:
         }
 
     def _redraw(self, sizes: dict[str, int], styles: Sequence[Style]) -> bool:
-        """Whether a fresh point of these sizes fails too, and is simpler."""
+        """Whether a fresh point of these sizes fails too, and is simpler. If so, it becomes `best`."""
         for style in styles:
             if self.budget <= 0:
                 break
             self.budget -= 1
             sampler = Sampler(self.rng, style, sizes)
             trial = draw_trial(self.comparison, sampler)
-            for each in with_each_index(self.comparison, trial, sampler) if trial else ():
-                found = failure_at(self.comparison, each)
-                if found and _total_cost(found) < _total_cost(self.best):
-                    self.best = found
+            for points in with_each_index(self.comparison, trial, sampler) if trial else ():
+                failure = failure_at(self.comparison, points)
+                if failure and _total_cost(failure) < _total_cost(self.best):
+                    self.best = failure
                     return True
         return False
 
     def lower_sizes(self) -> None:
-        """All together, and then one at a time."""
+        """Draws again at smaller sizes: first with all dimensions lowered together, and then one at a time."""
         for most in (1, 2, 3, max(self._sizes().values(), default=0)):
             if self._redraw({name: min(size, most) for name, size in self._sizes().items()}, _STYLES):
                 break
@@ -100,7 +103,10 @@ class _Shrinker:
                     break
 
     def simplify_entries(self) -> None:
-        """Whole values first, then each entry. Of a proportionality's two points, both move unless they may differ."""
+        """Tries simpler values at the same sizes: first for whole variables, and then for each entry.
+
+        Of a proportionality's two points, both move together, except in the variables in which they may differ.
+        """
         needed = frozenset[str]().union(*map(needs, self.givens.variables))
         over = {symbol.name for symbol in self.comparison.features.claim.over}
         places = range(len(self.best.points))
@@ -111,13 +117,13 @@ class _Shrinker:
             and not (variable.symbol.name in needed and variable.symbol.kind is Kind.DIMENSION)
             for group in ([(place,) for place in places] if variable.symbol.name in over else [tuple(places)])
         ]
-        for step in (self._whole, self._each_entry):
+        for step in (self._try_unit, self._try_each_entry):
             for unknown, group in targets:
                 with contextlib.suppress(Undefined):
                     step(unknown, group)
 
-    def _take(self, unknown: Unknown, group: Sequence[int], entries: Sequence[Fraction]) -> bool:
-        """Whether the claim still fails with these entries, in the points whose positions are in `group`."""
+    def _try_entries(self, unknown: Unknown, group: Sequence[int], entries: Sequence[Fraction]) -> bool:
+        """Whether the claim still fails with these entries in the points at the positions `group`. If so, they stay."""
         if self.budget <= 0:
             return False
         self.comparison.deadline.check(USUAL_COST + _COST_OF_AN_ENTRY * len(entries))
@@ -127,32 +133,36 @@ class _Shrinker:
         if not all(is_admissible(self.comparison, trial[k], frozenset([unknown.symbol.name])) for k in group):
             return False
         self.budget -= 1
-        found = failure_at(self.comparison, trial)
-        self.best = found or self.best
-        return found is not None
+        failure = failure_at(self.comparison, trial)
+        self.best = failure or self.best
+        return failure is not None
 
-    def _whole(self, unknown: Unknown, group: Sequence[int]) -> None:
-        """A scalar becomes 1, and a matrix the identity, a vector the first unit vector."""
+    def _try_unit(self, unknown: Unknown, group: Sequence[int]) -> None:
+        """Tries 1 for a scalar, the identity for a matrix, and the first unit vector for a vector."""
         grids = unknown.grids(self.best.points[group[0]])
         unit = [Fraction(int(i == j)) for grid in grids for i, row in enumerate(grid) for j in range(len(row))]
         if unknown.is_complex:
             unit += [Fraction(0)] * len(unit)
         if unit != unknown.read(self.best.points[group[0]]):
-            self._take(unknown, group, unit)
+            self._try_entries(unknown, group, unit)
 
-    def _each_entry(self, unknown: Unknown, group: Sequence[int]) -> None:
+    def _try_each_entry(self, unknown: Unknown, group: Sequence[int]) -> None:
+        """Gives each free entry the simplest value at which the claim still fails."""
         single = unknown.symbol.shape == SCALAR and not unknown.variable.family
         for direction in unknown.directions(self.best.points[group[0]])[: max(0, self.budget)]:
             entries = unknown.read(self.best.points[group[0]])
-            now = entries[next(iter(direction))]
-            for simpler in _simpler(now, single):
-                moved = [x + direction[k] * (simpler - now) if k in direction else x for k, x in enumerate(entries)]
-                if self._take(unknown, group, moved):
+            current = entries[next(iter(direction))]
+            for simpler in _simpler(current, single):
+                moved = [x + direction[k] * (simpler - current) if k in direction else x for k, x in enumerate(entries)]
+                if self._try_entries(unknown, group, moved):
                     break
 
 
 def _simpler(number: Fraction, single: bool) -> Iterator[Fraction]:
-    """Candidates, the simplest first. A `single` scalar prefers 1 to 0, where only a corner would seem to fail."""
+    """Simpler numbers to try, the simplest first.
+
+    A `single` scalar prefers 1 to 0, where only a corner would seem to fail.
+    """
     simple = (_SIMPLE[1], _SIMPLE[3], _SIMPLE[2], _SIMPLE[0], *_SIMPLE[4:]) if single else _SIMPLE
     rounded = (Fraction(f"{float(number):.0e}") if 1e-300 < abs(number) < 1e300 else number, Fraction(round(number)))
     near = (number.limit_denominator(4), number.limit_denominator(10))

@@ -17,9 +17,15 @@ from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import HALF, ONE, SCALAR, Apply, Blocks, Expr, Symbol, call
 from eqcheck.symbolic.tree.shapes import shape
 
+_MOST_COEFFICIENTS = 5000
+"""The entries of the value times those of the arguments."""
+
 
 def stand_in(use: Apply, scope: Evaluator, sampler: Sampler, exponential: bool) -> StandIn:
-    """For arguments and a value of the sizes that this use has. In some styles it may be an `exponential`."""
+    """A random function for arguments and a value of the sizes that this use has, with the declared traits.
+
+    With `exponential`, some styles give an exponential, as a claim about a limit needs.
+    """
     if is_lifted(use) and "analytic" in use.traits:
         use = replace(use, args=(ONE,), shape=SCALAR)
     count = sum(rows * columns for rows, columns in (scope.size(shape(arg)) for arg in use.args))
@@ -27,9 +33,9 @@ def stand_in(use: Apply, scope: Evaluator, sampler: Sampler, exponential: bool) 
         raise Unsupported(f"the function {use.name} has no argument")
     parameters = [Symbol("u")] if count == 1 else [Symbol(f"u_{{{k + 1}}}") for k in range(count)]
     rows, columns = scope.size(use.shape)
-    if rows * columns * count > 5000:
+    if rows * columns * count > _MOST_COEFFICIENTS:
         raise Undefined(f"the function {use.name} is too large to draw")
-    entry: Callable[[Sequence[Symbol], Sampler], Expr] = _scalar
+    entry: Callable[[Sequence[Symbol], Sampler], Expr] = _generic
     if exponential and sampler.style in (Style.WHOLE, Style.NEGATIVE, Style.EDGE):
         entry = _exponential
     if traits := use.traits - {"analytic"}:
@@ -48,26 +54,29 @@ def _shaped(traits: frozenset[str], parameters: Sequence[Symbol], sampler: Sampl
     if len(traits) > abs(bend) + abs(slope):
         raise Unsupported(f"no function is drawn that is {' and '.join(sorted(traits))}")
     rng, style = sampler.rng, Style.PLAIN if sampler.style in (Style.PLAIN, Style.LEVEL) else Style.SIGNED
-    rising = build.add(*(build.mul(magnitude(rng, style), each) for each in parameters), real(rng, style))
+    rising = build.add(*(build.mul(magnitude(rng, style), parameter) for parameter in parameters), real(rng, style))
     if not bend:
         forms = (rising, rising**3, call("atan", rising), call("exp", rising), -call("exp", -rising))
         return build.mul(slope, rng.choice(forms))
     if slope:
         line = build.mul(bend * slope, rising)
         return build.mul(bend, rng.choice((call("exp", line), line + (1 + line**2) ** HALF)))
-    square = build.add(*(build.add(each, real(rng, style)) ** 2 for each in parameters), rising**2)
+    square = build.add(*(build.add(parameter, real(rng, style)) ** 2 for parameter in parameters), rising**2)
     bowl = rng.choice((square, square**2, (1 + square) ** HALF))
     return build.add(build.mul(bend, bowl), build.mul(real(rng, style), rising), real(rng, style))
 
 
 def _exponential(parameters: Sequence[Symbol], sampler: Sampler) -> Expr:
-    """No rational function grows or decays like it."""
+    """exp(u), exp(-u) or exp(u^2), by the style. No rational function grows or decays like them."""
     total = build.add(*parameters)
     return call("exp", {Style.WHOLE: total, Style.NEGATIVE: build.neg(total)}.get(sampler.style, total**2))
 
 
-def _scalar(parameters: Sequence[Symbol], sampler: Sampler) -> Expr:
-    """A power in the plain style. Otherwise no derivative vanishes, and in the positive styles no value is negative."""
+def _generic(parameters: Sequence[Symbol], sampler: Sampler) -> Expr:
+    """A rational function without a pole, of which no derivative vanishes. In the positive styles it is positive.
+
+    The plain styles give a power of a line, which is easy to check on paper.
+    """
     rng = sampler.rng
 
     def line(style: Style, constant: Fraction | int) -> Expr:

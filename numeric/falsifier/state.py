@@ -55,6 +55,7 @@ class SearchState:
         return min(most, max(least, most * _NODES_FOR_ALL_TRIES // len(self.features.parts)))
 
     def compare(self, trial: Points) -> Failure | None:
+        """Compares the sides at these points, and records that the claim held or what stood in the way."""
         try:
             result = self.comparison.at(trial)
         except (Undefined, Unsupported) as error:
@@ -106,8 +107,8 @@ class SearchState:
         return None
 
     def small_sampler(self) -> Sampler:
-        """At the smallest sizes at which the claim held, other than 1, since the declarations allow those."""
+        """A sampler at the smallest sizes at which the claim held, so that the declarations allow them. It avoids 1."""
         names = dimensions(self.claim.givens)
         seen = [{name: max(sizes_in([point], name), default=1) for name in names} for point in self.evidence.points]
-        sizes = min(seen, key=lambda each: (list(each.values()).count(1), sum(each.values())))
+        sizes = min(seen, key=lambda candidate: (list(candidate.values()).count(1), sum(candidate.values())))
         return replace(next(self.samplers), style=Style.SIGNED, sizes=sizes)

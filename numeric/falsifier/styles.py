@@ -31,7 +31,7 @@ def _below(rng: Random, count: int) -> int:
 
 
 def magnitude(rng: Random, style: Style) -> Fraction:
-    """A positive number."""
+    """A positive number. A fraction has a prime denominator, so that it is seldom special by chance."""
     if style in (Style.PLAIN, Style.WHOLE):
         return Fraction(1 + _below(rng, 3 if style is Style.PLAIN else 12))
     if style in (Style.EDGE, Style.LEVEL):
@@ -48,6 +48,7 @@ def magnitude(rng: Random, style: Style) -> Fraction:
 
 
 def real(rng: Random, style: Style) -> Fraction:
+    """A number whose sign suits the style. Only the edge style gives 0."""
     if style is Style.EDGE and rng.random() < 0.4:
         return Fraction(0)
     size = magnitude(rng, style)
@@ -65,6 +66,7 @@ def proportion(rng: Random, style: Style) -> Fraction:
 
 
 def natural(rng: Random, style: Style, most: int) -> int:
+    """A whole number from 0 up to the style's reach, and at most `most`."""
     if style is Style.LEVEL:
         return min(1, most)
     reach = {Style.PLAIN: 3, Style.EDGE: 1, Style.TINY: 2, Style.UNIT: 4, Style.LARGE: most}.get(style, 9)

@@ -36,6 +36,7 @@ class Formulas(Entrywise):
         return build.power(base, exponent)
 
     def power(self, base: Value, exponent: Value) -> Value:
+        """A matrix power that cannot be multiplied out or computed exactly stays a formula, as entries of A^t."""
         count = self.rational(exponent)
         if not isinstance(base, EntryMatrix) or (count is not None and count.denominator == 1 and count >= 0):
             return super().power(base, exponent)
@@ -50,6 +51,7 @@ class Formulas(Entrywise):
         return nodes.call("det", _written(square)) if isinstance(square, EntryMatrix) else square
 
     def _exact(self, value: Value) -> Value | None:
+        """The value in `NUMBERS`, if all its entries are rational."""
         if not all(isinstance(entry, nodes.Number) for entry in self.flat(value)):
             return None
         return NUMBERS.matrix([[NUMBERS.number(entry.value) for entry in row] for row in self.entries(value)])
@@ -58,17 +60,20 @@ class Formulas(Entrywise):
         return self.matrix([[nodes.Number(to_fraction(x)) for x in row] for row in NUMBERS.entries(exact)])
 
     def scalars(self, value: Value) -> list[Scalar]:
+        """The entries by rows, as a point holds them: a rational as a `Fraction`, and any other as its formula."""
         return [entry.value if isinstance(entry, nodes.Number) else entry for entry in self.flat(value)]
 
     def cholesky(self, square: Value) -> Value:
-        """From L D L', so that a rational matrix needs only one square root in each column."""
+        """Cholesky's factor, from L D L', so that a rational matrix needs only one square root in each column."""
         rows, columns = [list(row) for row in self.entries(square)], []
         for k in range(len(rows)):
-            root, share = self.scalar_power(rows[k][k], nodes.HALF), self.inverse(rows[k][k])
-            columns.append([build.mul(row[k], share, root) if i >= k else nodes.ZERO for i, row in enumerate(rows)])
+            root, reciprocal = self.scalar_power(rows[k][k], nodes.HALF), self.inverse(rows[k][k])
+            columns.append(
+                [build.mul(row[k], reciprocal, root) if i >= k else nodes.ZERO for i, row in enumerate(rows)]
+            )
             for i in range(k + 1, len(rows)):
                 for j in range(k + 1, i + 1):
-                    rows[i][j] = build.sub(rows[i][j], build.mul(rows[i][k], rows[j][k], share))
+                    rows[i][j] = build.sub(rows[i][j], build.mul(rows[i][k], rows[j][k], reciprocal))
         return self.transpose(self.matrix(columns))
 
     def call(self, name: str, args: Value) -> Value:

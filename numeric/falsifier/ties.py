@@ -29,8 +29,8 @@ _LARGEST_DENOMINATOR = 10**7
 def closest_points(comparison: Comparison, start: Point) -> Iterator[Point]:
     """Admissible points near `start` where the difference of the sides is stationary in one scalar."""
     claim = comparison.features.claim
-    symbols = [each.symbol for each in claim.givens.variables if not each.family]
-    for symbol in [each for each in symbols if is_scalar(each) and each.kind not in DISCRETE][:_MOST_VARIABLES]:
+    symbols = [variable.symbol for variable in claim.givens.variables if not variable.family]
+    for symbol in [symbol for symbol in symbols if is_scalar(symbol) and symbol.kind not in DISCRETE][:_MOST_VARIABLES]:
         point = None
         with suppress(Undefined, Unsupported, ZeroDivisionError), ball_precision(comparison.features.bits):
             if (place := _stationary(comparison, start, symbol)) is not None:
@@ -41,8 +41,11 @@ def closest_points(comparison: Comparison, start: Point) -> Iterator[Point]:
 
 
 def _stationary(comparison: Comparison, start: Point, symbol: Symbol) -> Fraction | None:
-    """By Newton's method, which is given up as soon as a step is no shorter than the last."""
-    claim, place, last = comparison.features.claim, start.values[symbol.name], Fraction(_FAR)
+    """Where the derivative of left minus right by `symbol` vanishes, by Newton's method from `start`.
+
+    None as soon as a step is no shorter than the last.
+    """
+    claim, place, last_step = comparison.features.claim, start.values[symbol.name], Fraction(_FAR)
     slope = Derivative(claim.left - claim.right, symbol)
     for _ in range(_NEWTON_STEPS):
         if not isinstance(place, Fraction) or abs(place) > _FAR:
@@ -52,14 +55,17 @@ def _stationary(comparison: Comparison, start: Point, symbol: Symbol) -> Fractio
         place = (place - step).limit_denominator(_SETTLED.denominator**2)
         if abs(step) < _SETTLED:
             return place
-        if abs(step) >= last:
+        if abs(step) >= last_step:
             break
-        last = abs(step)
+        last_step = abs(step)
     return None
 
 
 def _recognised(place: Fraction, scope: Evaluator) -> Fraction | Expr:
-    """A simple function of a short fraction that has this value, or else the value itself."""
+    """The exact number that `place` approximates, or else `place` itself.
+
+    For a short fraction q, the guesses are q, q pi, a root, an exponential, a logarithm and an arctangent of q.
+    """
 
     def short(expr: Expr) -> Fraction:
         return nearby_fraction(scope.value(expr)).limit_denominator(_LARGEST_DENOMINATOR)

@@ -34,27 +34,30 @@ class ClosingGap:
 
 
 def follow(comparison: Comparison, point_at: PointAt, lengths: Sequence[int]) -> Failure | ClosingGap | None:
-    """The lengths grow geometrically. Only the first three are tried unless the margin is running out."""
+    """Compares the sides at geometrically growing lengths, for as long as the margin looks like running out.
+
+    The first three lengths are always tried. `ClosingGap` means that the margin was still running out at the last.
+    """
     margins: list[Fraction] = []
-    held = 0
+    last_held = 0
     for length in lengths:
         try:
             if (point := point_at(length)) is None:
                 continue
             result = comparison.at((point,))
             if not result.holds:
-                return _shortest(comparison, point_at, held, length, Failure((point,), result))
+                return _shortest(comparison, point_at, last_held, length, Failure((point,), result))
             margins.append(_margin(result))
         except (Undefined, Unsupported):
             return None
-        held = length
+        last_held = length
         if len(margins) > 2 and not _runs_out(margins[-3:]):
             return None
-    return ClosingGap(held) if len(margins) > 2 else None
+    return ClosingGap(last_held) if len(margins) > 2 else None
 
 
 def _margin(result: PointResult) -> Fraction:
-    """Relative to the larger side, unless they differ in sign."""
+    """The gap between the sides: relative to the larger one if they have the same sign, and otherwise absolute."""
     with ball_precision(result.bits):
         left, right = result.sides[0]
         gap, left, right = map(nearby_fraction, (left - right, left, right))
@@ -70,13 +73,13 @@ def _runs_out(margins: Sequence[Fraction]) -> bool:
 
 
 def _shortest(comparison: Comparison, point_at: PointAt, held: int, failed: int, failure: Failure) -> Failure:
-    """By bisection, as far as that is cheap."""
+    """A failure at a shorter length between `held` and `failed`, by bisection, as far as that is cheap."""
     for _ in range(_TERMS_FOR_BISECTION // failed):
         middle = (held + failed) // 2
         if middle == held or (point := point_at(middle)) is None:
             break
-        if found := failure_at(comparison, (point,)):
-            failed, failure = middle, found
+        if shorter := failure_at(comparison, (point,)):
+            failed, failure = middle, shorter
         else:
             held = middle
     return failure

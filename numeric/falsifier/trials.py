@@ -34,7 +34,10 @@ class Failure:
 
 
 def draw_trial(comparison: Comparison, sampler: Sampler, steering: Sequence[Assumption] = ()) -> Points | None:
-    """`steering` holds further conditions for the point to meet."""
+    """An admissible point with stand-ins for the unknown functions, or None. `steering` holds further conditions.
+
+    A proportionality gets a second point, in which only the variables of `over` are drawn again.
+    """
     features, deadline = comparison.features, comparison.deadline
     givens = features.claim.givens
     givens = givens.assuming(*steering) if steering else givens
@@ -59,22 +62,29 @@ def draw_trial(comparison: Comparison, sampler: Sampler, steering: Sequence[Assu
 
 
 def is_admissible(comparison: Comparison, point: Point, changed: frozenset[str]) -> bool:
-    """After the names in `changed` have been given other values in an admissible point."""
+    """Whether a point that was admissible still is, after the names in `changed` have been given other values."""
     givens = comparison.features.claim.givens
-    touched = [each for each in givens.variables if each.symbol.name in changed or needs(each) & changed]
+    touched = [
+        variable for variable in givens.variables if variable.symbol.name in changed or needs(variable) & changed
+    ]
     with ball_precision(DRAWING_BITS):
         scope = Evaluator(NUMBERS, point, comparison.deadline)
-        return all(meets_declaration(scope, each) for each in touched) and all(
-            meets_assumption(scope, each) for each in givens.assumptions if mentions(each) & changed
+        return all(meets_declaration(scope, variable) for variable in touched) and all(
+            meets_assumption(scope, assumption) for assumption in givens.assumptions if mentions(assumption) & changed
         )
 
 
 def with_each_index(comparison: Comparison, trial: Points, sampler: Sampler) -> Iterator[Points]:
-    """The trial, and then the same with every other value of the free indices."""
+    """The trial, and then the same with every other value of the free indices.
+
+    If those are too many, it takes the first values, the last ones and a random sample.
+    """
     yield trial
     over = {symbol.name for symbol in comparison.features.claim.over}
     indices = {
-        each.symbol.name: each.within for each in comparison.features.free_indices if each.symbol.name not in over
+        variable.symbol.name: variable.within
+        for variable in comparison.features.free_indices
+        if variable.symbol.name not in over
     }
     if not indices:
         return
@@ -96,6 +106,7 @@ def with_each_index(comparison: Comparison, trial: Points, sampler: Sampler) -> 
 
 
 def failure_at(comparison: Comparison, trial: Points | None) -> Failure | None:
+    """The failure at these points, or None if the claim holds or is undefined there."""
     try:
         result = None if trial is None else comparison.at(trial)
     except Undefined:
@@ -104,7 +115,7 @@ def failure_at(comparison: Comparison, trial: Points | None) -> Failure | None:
 
 
 def witness_of(claim: Claim, failure: Failure, vanishing: str | None = None) -> Witness:
-    """`vanishing` is the variable of an O(...) term, whose value plays no part."""
+    """The failure with its values and sides as text. `vanishing`, the variable of an O(...) term, is left out."""
     result, (point, *others) = failure.result, failure.points
     with ball_precision(result.bits):
         texts = [told_apart(*pair) for pair in result.sides]

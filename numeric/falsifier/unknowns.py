@@ -24,6 +24,8 @@ _COST_OF_AN_ENTRY = 4
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
+    """An assumed relation at one value of its family's indices."""
+
     relation: Relation
     indices: Mapping[str, Datum]
     deadline: Deadline
@@ -65,7 +67,10 @@ class Unknown:
         return sum(len(grid) * len(grid[0]) for grid in self.grids(point))
 
     def read(self, point: Point) -> list[Fraction]:
-        """Raises `Undefined` if an entry is irrational, since then it was fixed by an earlier equation."""
+        """The entries by rows; for a complex unknown, all their real parts and then all their imaginary parts.
+
+        Raises `Undefined` if an entry is irrational, since then it was fixed by an earlier equation.
+        """
         entries = [entry for grid in self.grids(point) for row in grid for entry in row]
         if self.is_complex:
             entries = [part for parts in zip(*map(_parts, entries), strict=True) for part in parts]
@@ -75,7 +80,7 @@ class Unknown:
         return rational
 
     def write(self, point: Point, entries: Sequence[Scalar]) -> Point:
-        """A complex unknown takes its entries, or all their real and then all their imaginary parts."""
+        """The point with these entries, in the order of `read`. A complex unknown also takes whole complex entries."""
         if self.is_complex and len(entries) == 2 * (half := self._count(point)):
             entries = list(map(complex_scalar, entries[:half], entries[half:]))
         stream = iter(entries)
@@ -88,14 +93,18 @@ class Unknown:
         return point.updated({self.symbol.name: new})
 
     def directions(self, point: Point) -> list[dict[int, int]]:
-        """The ways to move, as steps by place in the list, that keep the symmetry, zeros or sum of its kind."""
-        found: list[dict[int, int]] = []
+        """The ways to move that keep the symmetry, zeros or sum of its kind.
+
+        Each maps places in the list of `read` to steps. For a symmetric 2 x 2 matrix, {1: 1, 2: 1} moves both entries
+        off the diagonal together.
+        """
+        directions: list[dict[int, int]] = []
         start = 0
         for imaginary, grid in product((False, True) if self.is_complex else (False,), self.grids(point)):
             steps = _directions(self.symbol.kind, len(grid), len(grid[0]), imaginary)
-            found.extend({start + place: step for place, step in direction.items()} for direction in steps)
+            directions.extend({start + place: step for place, step in direction.items()} for direction in steps)
             start += len(grid) * len(grid[0])
-        return found
+        return directions
 
 
 def _parts(entry: Scalar) -> tuple[Scalar, Scalar]:
@@ -107,6 +116,7 @@ def _parts(entry: Scalar) -> tuple[Scalar, Scalar]:
 
 
 def _directions(kind: Kind, rows: int, columns: int, imaginary: bool) -> list[dict[int, int]]:
+    """`Unknown.directions` for the real or the imaginary part of one matrix, whose places count by rows."""
     traits = TRAITS[kind]
     if traits.orthonormal or kind is Kind.PATTERN:
         return []
@@ -126,14 +136,14 @@ def whole_variable(variable: Variable, point: Point) -> Unknown:
 
 
 def unknowns_in(condition: Constraint, point: Point, givens: Givens, movable: Sequence[str]) -> list[Unknown]:
-    """A member whose index a sum binds stands for its whole family."""
+    """The movable symbols of a condition. A member whose index a sum binds stands for its whole family."""
     scope, outside = condition.scope(point), free_names(condition.relation)
-    found = []
+    unknowns = []
     for symbol in free_symbols(condition.relation):
         if symbol.name in movable and symbol.kind is not Kind.PATTERNS:
-            every = whole_variable(givens.by_name[symbol.name], point)
-            single = all(free_names(index) <= outside for index in symbol.indices)
-            keys = (scope.key(symbol.indices),) if single else every.keys
-            if keys and all(key in every.keys for key in keys[:1]):
-                found.append(Unknown(every.variable, symbol, keys))
-    return found
+            whole_family = whole_variable(givens.by_name[symbol.name], point)
+            is_one_member = all(free_names(index) <= outside for index in symbol.indices)
+            keys = (scope.key(symbol.indices),) if is_one_member else whole_family.keys
+            if keys and all(key in whole_family.keys for key in keys[:1]):
+                unknowns.append(Unknown(whole_family.variable, symbol, keys))
+    return unknowns

@@ -59,7 +59,7 @@ class Sampler:
 
 
 def draw(variable: Variable, scope: Evaluator, sampler: Sampler) -> Datum:
-    """Raises `Undefined` if its range or its shape is empty."""
+    """A value for the variable, or for each member of its family. Raises `Undefined` if its range or shape is empty."""
     if sampler.style is Style.MIXED:
         sampler = replace(sampler, style=sampler.rng.choice(MIXABLE))
     if variable.symbol.kind is Kind.PATTERNS:
@@ -72,7 +72,7 @@ def draw(variable: Variable, scope: Evaluator, sampler: Sampler) -> Datum:
             raise Unsupported(f"a value would need more than {MOST_DRAWN_ENTRIES:,} entries")
         scope.deadline.check(_COST_OF_AN_ENTRY * rows * columns)
         if (place := sampler.special.get(variable.symbol.name)) is None:
-            drawn = _member(variable, inner, sampler, rows, columns)
+            drawn = _draw_member(variable, inner, sampler, rows, columns)
         else:
             drawn = special_value(variable, inner, place, len(members))
         # An irrational end of its range was rounded for the draw.
@@ -91,7 +91,8 @@ def _as_scalar(entry: Value) -> Scalar:
     return complex_scalar(*map(to_fraction, entry.parts)) if type(entry) is GaussianRational else to_fraction(entry)
 
 
-def _member(variable: Variable, scope: Evaluator, sampler: Sampler, rows: int, columns: int) -> Rows:
+def _draw_member(variable: Variable, scope: Evaluator, sampler: Sampler, rows: int, columns: int) -> Rows:
+    """A value of the variable's kind. A kind with structure is built to have it, and any other is drawn by entries."""
     kind, rng, style = variable.symbol.kind, sampler.rng, sampler.style
     if isinstance(variable.within, Symbol):
         pattern = rng.choice(scope.members(variable.within))
@@ -112,7 +113,7 @@ def _member(variable: Variable, scope: Evaluator, sampler: Sampler, rows: int, c
     may_be_singular = kind in _LOW_RANK and style is Style.EDGE and bounds == (None, None) and min(rows, columns) > 1
     if may_be_singular and rng.random() < _SHARE_OF_LOW_RANK:
         return as_rows(_LOW_RANK[kind](rng, Style.PLAIN, rows, columns))
-    grid = [[_entry(variable, sampler, *bounds) for _ in range(columns)] for _ in range(rows)]
+    grid = [[_draw_entry(variable, sampler, *bounds) for _ in range(columns)] for _ in range(rows)]
     for i, j in product(range(rows), repeat=2) if traits.square else ():
         if is_zero_by_kind(traits, i, j):
             grid[i][j] = Fraction(0)
@@ -122,6 +123,7 @@ def _member(variable: Variable, scope: Evaluator, sampler: Sampler, rows: int, c
 
 
 def _bounds(variable: Variable, scope: Evaluator) -> tuple[Fraction | None, Fraction | None]:
+    """The lower and the upper bound of each entry, from the kind and the range. None is no bound."""
     least = _LEAST.get(variable.symbol.kind)
     if not isinstance(variable.within, Range):
         return None if least is None else Fraction(least), None
@@ -130,10 +132,11 @@ def _bounds(variable: Variable, scope: Evaluator) -> tuple[Fraction | None, Frac
     return (Fraction(least) if least is not None and (lower is None or lower < least) else lower), upper
 
 
-def _entry(variable: Variable, sampler: Sampler, lower: Fraction | None, upper: Fraction | None) -> Scalar:
+def _draw_entry(variable: Variable, sampler: Sampler, lower: Fraction | None, upper: Fraction | None) -> Scalar:
+    """One entry between the bounds, of which either may be missing."""
     kind, rng, style = variable.symbol.kind, sampler.rng, sampler.style
     if kind in DISCRETE:
-        return Fraction(_whole(variable, sampler, lower, upper))
+        return Fraction(_draw_whole(variable, sampler, lower, upper))
     if kind is Kind.COMPLEX:
         return complex_scalar(real(rng, style), real(rng, Style.SIGNED if style is Style.UNIT else style))
     if lower is None:
@@ -146,7 +149,8 @@ def _entry(variable: Variable, sampler: Sampler, lower: Fraction | None, upper: 
     return lower + (upper - lower) * proportion(rng, style)
 
 
-def _whole(variable: Variable, sampler: Sampler, lower: Fraction | None, upper: Fraction | None) -> int:
+def _draw_whole(variable: Variable, sampler: Sampler, lower: Fraction | None, upper: Fraction | None) -> int:
+    """A whole number: uniform in a finite range, the sampler's wish for a size, or else a few steps from its bound."""
     name, rng = variable.symbol.name, sampler.rng
     if lower is not None and upper is not None:
         if math.ceil(lower) > math.floor(upper):
@@ -164,7 +168,7 @@ def _whole(variable: Variable, sampler: Sampler, lower: Fraction | None, upper: 
 
 
 def _pattern(rng: Random, size: int) -> Pattern:
-    """Mostly with a gap, since a full pattern hides every mistake about reducing."""
+    """A random pattern, mostly with a gap, since a full one hides every mistake about the missing variables."""
     count = size if size == 1 or rng.random() < 0.2 else rng.randint(1, size - 1)
     ones = rng.sample(range(size), count)
     return tuple(int(i in ones) for i in range(size))

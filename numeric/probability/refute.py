@@ -33,7 +33,11 @@ _BITS = 128
 
 
 def falsify_on_tables(claim: Claim, deadline: Deadline, quick: bool = False, design: Design | None = None) -> Outcome:
-    """Two states give the plainest witness. Three are tried next, since any function of two values is linear."""
+    """Searches for a finite joint law under which a claim about unknown laws fails.
+
+    A sequence of random variables of any length is first unrolled to a few short ones, and the claim must survive them
+    all.
+    """
     if claim.operator == "!=":
         return Inconclusive("that two things differ is not meant of every law")
     design = design or Design()
@@ -41,7 +45,7 @@ def falsify_on_tables(claim: Claim, deadline: Deadline, quick: bool = False, des
     try:
         for unrolled in islice(unrollings(about_objectives(claim)), _MOST_UNROLLINGS):
             try:
-                outcome = _tried(unrolled, replace(design, listed=unrolled.listed), deadline, quick)
+                outcome = _falsify_unrolled(unrolled, replace(design, listed=unrolled.listed), deadline, quick)
             except Unsupported:
                 if not survivals:
                     raise
@@ -57,12 +61,15 @@ def falsify_on_tables(claim: Claim, deadline: Deadline, quick: bool = False, des
         return Inconclusive("no short sequence of random variables fits the claim")
     if beyond := _beyond_small_tables(claim):
         return Inconclusive(beyond, admissible=True)
-    lengths = [str(each) for each, _ in survivals if each.sizes]
+    lengths = [str(survivor) for survivor, _ in survivals if survivor.sizes]
     return Survival("it holds on random finite tables" + (f", at {' and at '.join(lengths)}" if lengths else ""))
 
 
 def _beyond_small_tables(claim: Claim) -> str | None:
-    """Why it says little that an inequality holds on a few states whose probabilities are all positive."""
+    """Why survival on the tables says little of this inequality, or None if it counts.
+
+    The tables have only a few states, whose probabilities are all positive.
+    """
     if claim.operator in ("<", ">"):
         return "a strict inequality may fail for a law with one value, which the tables leave out"
     if claim.operator not in ("<=", ">="):
@@ -76,32 +83,36 @@ def _beyond_small_tables(claim: Claim) -> str | None:
     return None
 
 
-def _tried(unrolled: Unrolled, design: Design, deadline: Deadline, quick: bool) -> Outcome:
+def _falsify_unrolled(unrolled: Unrolled, design: Design, deadline: Deadline, quick: bool) -> Outcome:
+    """Runs the falsifier on each of `_models`. A refutation on one decides, and otherwise a survival on one does."""
     expansion = Expansion(unrolled.claim)
-    outcome: Outcome = Inconclusive("it has not been tried")
-    for place, tables in enumerate(_models(expansion, design, deadline)):
-        found = falsify(
-            tables.claim,
-            deadline,
-            quick=quick or (place > 0 and isinstance(outcome, Survival) and tables.claim.operator == "="),
-        )
-        if isinstance(found, Refutation):
-            if doubt := _why_not_a_counterexample(tables, found.witness, deadline):
+    overall: Outcome = Inconclusive("it has not been tried")
+    for tables in _models(expansion, design, deadline):
+        # A false equation fails almost everywhere, so after one full search a few points are enough.
+        is_repeat = isinstance(overall, Survival) and tables.claim.operator == "="
+        outcome = falsify(tables.claim, deadline, quick=quick or is_repeat)
+        if isinstance(outcome, Refutation):
+            if doubt := _why_not_a_counterexample(tables, outcome.witness, deadline):
                 return Inconclusive(doubt, admissible=True)
-            return Refutation(as_tables(found.witness, tables, unrolled.sizes))
-        if isinstance(found, Survival) and not tables.is_general:
+            return Refutation(as_tables(outcome.witness, tables, unrolled.sizes))
+        if isinstance(outcome, Survival) and not tables.is_general:
             return Inconclusive("it holds on tables with more independence than is declared", admissible=True)
-        if isinstance(found, Survival) or not isinstance(outcome, Survival):
-            outcome = found
-        if quick and isinstance(outcome, Survival):
+        if isinstance(outcome, Survival) or not isinstance(overall, Survival):
+            overall = outcome
+        if quick and isinstance(overall, Survival):
             break
-    return outcome
+    return overall
 
 
 def _models(expansion: Expansion, design: Design, deadline: Deadline) -> Iterator[Tables]:
+    """The finite models to try, simplest first.
+
+    Two states give the plainest witness. Three states of unequal widths come next, if that stays small, since any
+    function of two values is linear. A claim with a matrix inverse gets a model with more states too.
+    """
     first = Tables(expansion, design, deadline)
     yield first
-    equations = sum(each.relation.operator == "=" for each in first.claim.givens.assumptions)
+    equations = sum(assumption.relation.operator == "=" for assumption in first.claim.givens.assumptions)
     states = 3 if len(first.values) + equations <= _MOST_VARIABLES_WITH_THREE_STATES else 2
     try:
         second = Tables(expansion, replace(design, states=states, is_weighted=True), deadline)
@@ -115,12 +126,20 @@ def _models(expansion: Expansion, design: Design, deadline: Deadline) -> Iterato
 
 
 def _why_not_a_counterexample(tables: Tables, witness: Witness, deadline: Deadline) -> str | None:
-    """A table is a model of any law whose states are only labels. A continuous variable that is used as a number is a
-    limit of narrow cells, so there the gap must not depend on their widths."""
+    """Why a failure on these tables need not be a failure for the laws that the claim is about, or None if it is one.
+
+    A table is a model of any law whose states are only labels. A continuous variable that is used as a number is a
+    limit of narrow cells, so there the gap between the sides must not depend on the widths of the cells.
+    """
     expansion = tables.expansion
     if expansion.has_formulas:
         return "it does not hold for every law, and the stated laws could not be worked out"
-    applied = (node for each in expansion.assumptions for node in subtrees(each.relation) if isinstance(node, Apply))
+    applied = (
+        node
+        for assumption in expansion.assumptions
+        for node in subtrees(assumption.relation)
+        if isinstance(node, Apply)
+    )
     if any(node.name not in tables.functions and not expansion.is_marginal(node) for node in applied):
         return "what is assumed of a function could only be kept at one point"
     if computed := [value for value in tables.free if not isinstance(value, Symbol) and free_names(value)]:
@@ -133,11 +152,11 @@ def _why_not_a_counterexample(tables: Tables, witness: Witness, deadline: Deadli
     ]
     if not continuous and not (tables.design.is_weighted and undecided):
         return None
-    other = Tables(expansion, replace(tables.design, is_weighted=not tables.design.is_weighted), deadline).claim
+    reweighted = Tables(expansion, replace(tables.design, is_weighted=not tables.design.is_weighted), deadline).claim
     with ball_precision(_BITS):
         scope = Evaluator(NUMBERS, witness.point, deadline)
         try:
-            gaps = [scope.value(each.left - each.right) for each in (tables.claim, other)]
+            gaps = [scope.value(each.left - each.right) for each in (tables.claim, reweighted)]
             if not surely_nonzero(gaps[0] - gaps[1]):
                 return None
         except (Undefined, Unsupported):

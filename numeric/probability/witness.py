@@ -17,7 +17,11 @@ _BITS = 128
 
 
 def as_tables(witness: Witness, tables: Tables, sizes: Mapping[str, int]) -> Witness:
-    """Each table as nested lists, with a level for each condition and then for each variable. States count from 1."""
+    """The witness in terms of laws, and not of the names that `tables` made for their cells.
+
+    Each table is shown as nested lists, with a level for each condition and then for each variable. States count from
+    1.
+    """
     scope = Evaluator(NUMBERS, witness.point)
 
     def shown(expr: Expr) -> str:
@@ -41,16 +45,19 @@ def as_tables(witness: Witness, tables: Tables, sizes: Mapping[str, int]) -> Wit
     if tables.design.is_weighted and (widths := tables.widths()):
         values["widths of the states"] = f"[{', '.join(map(str, widths))}]"
     claim = tables.claim
-    used = free_names(claim.left + claim.right).union(*(free_names(each.relation) for each in claim.givens.assumptions))
-    shown_above = tables.made.keys() - tables.coefficients
-    idle = claim.givens.by_name.keys() - used
-    values |= {name: text for name, text in witness.values.items() if name not in shown_above | idle}
+    used = free_names(claim.left + claim.right).union(
+        *(free_names(assumption.relation) for assumption in claim.givens.assumptions)
+    )
+    in_tables = tables.made.keys() - tables.coefficients
+    unused = claim.givens.by_name.keys() - used
+    values |= {name: text for name, text in witness.values.items() if name not in in_tables | unused}
     if tables.expansion.claim.operator == "propto":
         values["compared"] = "the ratio of the sides there, and at the next state"
     return replace(witness, values=values)
 
 
 def _nested(cells: Sequence[str], sizes: Sequence[int]) -> str:
+    """A flat list of cells as nested lists, with `sizes[k]` items at level k."""
     if not sizes:
         return cells[0]
     step = len(cells) // sizes[0]
@@ -58,6 +65,7 @@ def _nested(cells: Sequence[str], sizes: Sequence[int]) -> str:
 
 
 def _keyed(rows: Mapping[tuple[int, ...], str]) -> str:
+    """The rows by the states of their conditions, as "{1 1: ..., 1 2: ...}", or the one row without any."""
     if () in rows:
         return rows[()]
     return "{" + ", ".join(f"{' '.join(str(k + 1) for k in row)}: {rows[row]}" for row in sorted(rows)) + "}"

@@ -52,15 +52,18 @@ class Narrowing(NamedTuple):
 
 
 def missing_condition(claim: Claim, deadline: Deadline) -> str | None:
-    """Such as "X and Y are independent", if the claim holds under it."""
+    """An unstated assumption under which the claim holds, such as "X and Y are independent", or None.
+
+    The claim itself and each narrowing of it are also tried together with independences.
+    """
     if not guessed_random(claim) or is_stated(claim):
         return None
-    sources = (_signs, _zero_means, _kinds_of_values, _shared_conditionals)
+    sources = (_sign_assumptions, _zero_means, _kinds_of_values, _shared_conditionals)
     with suppress(Unsupported):
-        for narrowing in (Narrowing("", claim), *(each for source in sources for each in source(claim))):
-            if narrowing.words and _holds(narrowing.claim, narrowing.design, deadline):
+        for narrowing in (Narrowing("", claim), *(candidate for source in sources for candidate in source(claim))):
+            if narrowing.words and _is_excused(narrowing.claim, narrowing.design, deadline):
                 return narrowing.words
-            if (independence := _independence(narrowing.claim, narrowing.design, deadline)) is not None:
+            if (independence := _sufficient_independence(narrowing.claim, narrowing.design, deadline)) is not None:
                 return f"{narrowing.words} and {independence}" if narrowing.words else independence
     return None
 
@@ -70,25 +73,30 @@ def _assuming(claim: Claim, relations: Iterable[Relation]) -> Claim:
 
 
 def _events_in(claim: Claim) -> list[Relation]:
+    """The relations among the arguments of densities, such as X > a in P(X > a)."""
     densities = (node for node in subtrees(claim.left, claim.right) if isinstance(node, Density))
-    arguments = (each for density in densities for each in (*density.of, *density.given))
+    arguments = (argument for density in densities for argument in (*density.of, *density.given))
     return [node for node in subtrees(*arguments) if isinstance(node, Relation)]
 
 
-def _signs(claim: Claim) -> Iterator[Narrowing]:
-    """An inequality, also one inside an event, turns on the signs of its names."""
-    plain = [each.symbol for each in claim.givens.variables if each.guessed and each.law is None and not each.family]
-    constants = [each for each in plain if is_scalar(each) and each.kind is Kind.REAL]
-    compared = [each for each in _events_in(claim) if each.operator not in ("=", "!=")]
+def _sign_assumptions(claim: Claim) -> Iterator[Narrowing]:
+    """The claim with signs for its undeclared scalars, on which an inequality turns, also one inside an event."""
+    undeclared_symbols = [
+        variable.symbol
+        for variable in claim.givens.variables
+        if variable.guessed and variable.law is None and not variable.family
+    ]
+    constants = [symbol for symbol in undeclared_symbols if is_scalar(symbol) and symbol.kind is Kind.REAL]
+    compared = [event for event in _events_in(claim) if event.operator not in ("=", "!=")]
     if claim.operator != "=":
-        scalars = [each for each in guessed_random(claim) if is_scalar(each) and not each.indices] + constants
+        scalars = [symbol for symbol in guessed_random(claim) if is_scalar(symbol) and not symbol.indices] + constants
         if scalars:
-            positive = _assuming(claim, (Relation(">", each, ZERO) for each in scalars))
+            positive = _assuming(claim, (Relation(">", symbol, ZERO) for symbol in scalars))
             yield Narrowing(f"{_listed(map(latex, scalars))} cannot be negative", positive)
-        for base in (each for each in constants if _is_base_of_logarithms(each, claim)):
+        for base in (symbol for symbol in constants if _is_base_of_logarithms(symbol, claim)):
             yield Narrowing(f"{latex(base)} > 1", _assuming(claim, [Relation(">", base, ONE)]))
-    elif factors := [each for each in constants if any(depends_on(event, each) for event in compared)]:
-        positive = _assuming(claim, (Relation(">", each, ZERO) for each in factors))
+    elif factors := [symbol for symbol in constants if any(depends_on(event, symbol) for event in compared)]:
+        positive = _assuming(claim, (Relation(">", symbol, ZERO) for symbol in factors))
         yield Narrowing(f"{_listed(map(latex, factors))} cannot be negative", positive)
         for factor in factors:
             yield Narrowing(f"{latex(factor)} < 0", _assuming(claim, [Relation("<", factor, ZERO)]))
@@ -99,17 +107,17 @@ def _is_base_of_logarithms(symbol: Symbol, claim: Claim) -> bool:
 
 
 def _zero_means(claim: Claim) -> Iterator[Narrowing]:
-    """Noises have the mean 0. So may any variable whose mean one side of an equation leaves out."""
+    """The claim with the mean 0 for its noises, and for the variables whose means stand on one side only."""
     nodes = list(subtrees(claim.left, claim.right))
     if not any(isinstance(node, Expectation) or (isinstance(node, Mean) and not node.measure.of) for node in nodes):
         return
-    random = [each for each in guessed_random(claim) if not each.indices]
-    groups = [[each for each in random if base_letter(each) in _NOISES]]
-    centred = [[each for each in random if _has_mean_of(each, side)] for side in (claim.left, claim.right)]
+    random = [symbol for symbol in guessed_random(claim) if not symbol.indices]
+    groups = [[symbol for symbol in random if base_letter(symbol) in _NOISES]]
+    centred = [[symbol for symbol in random if _has_mean_of(symbol, side)] for side in (claim.left, claim.right)]
     if claim.operator == "=" and not all(centred):
         groups.append(centred[0] or centred[1])
     for group in filter(None, groups):
-        means = (Relation("=", Expectation(each, (each,)), build.zeros(shape(each))) for each in group)
+        means = (Relation("=", Expectation(symbol, (symbol,)), build.zeros(shape(symbol))) for symbol in group)
         yield Narrowing(f"the mean of {_listed(map(latex, group))} is 0", _assuming(claim, means))
 
 
@@ -118,17 +126,21 @@ def _has_mean_of(variable: Symbol, side: Expr) -> bool:
 
 
 def _kinds_of_values(claim: Claim) -> Iterator[Narrowing]:
+    """The claim for variables that take only the values that are written, and for continuous ones, which never tie."""
     events = _events_in(claim)
-    if any(each.operator == "=" and not free_names(each.right) for each in events):
+    if any(event.operator == "=" and not free_names(event.right) for event in events):
         words = "the variables take no values but those that are written"
         yield Narrowing(words, claim, Design(only_named_values=True))
     has_indicator = any(isinstance(node, Cases) for node in subtrees(claim.left, claim.right))
-    if has_indicator or any(each.operator not in ("=", "!=") for each in events):
+    if has_indicator or any(event.operator not in ("=", "!=") for event in events):
         yield Narrowing("the variables are continuous", claim, Design(without_ties=True))
 
 
 def _shared_conditionals(claim: Claim) -> Iterator[Narrowing]:
-    """Two laws often differ in one factor alone, as under covariate shift; but not those in a divergence."""
+    """The claim with a conditional shared by two laws, as q(y | x) = p(y | x) is under covariate shift.
+
+    Conditionals inside a logarithm are left alone: those of a divergence are meant to differ.
+    """
     nodes = list(subtrees(claim.left, claim.right))
     in_logarithms = set(subtrees(*(node for node in nodes if isinstance(node, Call) and node.name == "log")))
     conditionals = [node for node in nodes if isinstance(node, Density) and node.given and node not in in_logarithms]
@@ -143,8 +155,11 @@ def _listed(names: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def _holds(claim: Claim, design: Design, deadline: Deadline) -> bool:
-    """What makes both sides 0, or an inequality an equation, is no excuse: nobody would write it so."""
+def _is_excused(claim: Claim, design: Design, deadline: Deadline) -> bool:
+    """Whether the narrowed claim survives, and not for a trivial reason.
+
+    An assumption that makes both sides 0, or an inequality an equation, is no excuse: nobody would write the claim so.
+    """
 
     def survives(tried: Claim, quick: bool) -> bool:
         try:
@@ -163,44 +178,51 @@ def _holds(claim: Claim, design: Design, deadline: Deadline) -> bool:
     return is_explicit or not survives(replace(claim, right=2 * claim.right), quick=False)
 
 
-def _independence(claim: Claim, design: Design, deadline: Deadline) -> str | None:
+def _sufficient_independence(claim: Claim, design: Design, deadline: Deadline) -> str | None:
     """The weakest independence that is found to make the claim hold.
 
     The laws that satisfy any set of independences include the products, so if those fail no independence helps.
     """
     unrolled = list(islice(unrollings(claim), 2))
-    marginals = (marginal for each in unrolled for marginal in Expansion(each.claim).marginals.values())
+    marginals = (marginal for unrolling in unrolled for marginal in Expansion(unrolling.claim).marginals.values())
     variables = list(dict.fromkeys(name for marginal in marginals for name in marginal.variables))
-    if len(variables) < 2 or not _holds(claim, replace(design, independences=_mutual(variables)), deadline):
+    if len(variables) < 2 or not _is_excused(
+        claim, replace(design, independences=_mutual_independence(variables)), deadline
+    ):
         return None
-    has_lengths = any(each.sizes for each in unrolled)
-    candidates = _of_families(unrolled, variables) if has_lengths else _of_pairs(variables)
+    has_lengths = any(unrolling.sizes for unrolling in unrolled)
+    candidates = _family_independences(unrolled, variables) if has_lengths else _pairwise_independences(variables)
     for words, statements in islice(candidates, _MOST_STATEMENTS):
-        if statements and _holds(claim, replace(design, independences=statements), deadline):
+        if statements and _is_excused(claim, replace(design, independences=statements), deadline):
             return words
     return "all the variables are independent" if has_lengths else f"{_listed(variables)} are independent"
 
 
-def _mutual(variables: Sequence[str], given: Iterable[str] = ()) -> tuple[Independence, ...]:
+def _mutual_independence(variables: Sequence[str], given: Iterable[str] = ()) -> tuple[Independence, ...]:
+    """That each variable is independent of all those before it, which makes them mutually independent."""
     return tuple(
         Independence(frozenset({variables[place]}), frozenset(variables[:place]), frozenset(given))
         for place in range(1, len(variables))
     )
 
 
-def _of_pairs(variables: Sequence[str]) -> Iterator[tuple[str, tuple[Independence, ...]]]:
+def _pairwise_independences(variables: Sequence[str]) -> Iterator[tuple[str, tuple[Independence, ...]]]:
+    """Each conditional independence of two variables, in words and as a statement, those with most conditions first.
+
+    Two variables give none, since their mutual independence has been tried already.
+    """
     pairs = [(a, b, given) for a, b in combinations(variables, 2) for given in subsets(set(variables) - {a, b})]
-    for a, b, given in sorted(pairs, key=lambda each: -len(each[2])) if len(variables) > 2 else ():
+    for a, b, given in sorted(pairs, key=lambda pair: -len(pair[2])) if len(variables) > 2 else ():
         words = f"{a} is independent of {b} given {_listed(sorted(given))}" if given else f"{a} and {b} are independent"
-        yield words, _mutual([b, a], given)
+        yield words, _mutual_independence([b, a], given)
 
 
-def _of_families(
+def _family_independences(
     unrolled: Sequence[Unrolled], variables: Sequence[str]
 ) -> Iterator[tuple[str, tuple[Independence, ...]]]:
-    """That a family is a Markov chain, or that its members are independent given everything else."""
+    """In words and as statements: that a family is a Markov chain, or independent, given everything else."""
     for family in unrolled[-1].members:
-        indexed = {index: name for each in unrolled for index, name in each.members.get(family, {}).items()}
+        indexed = {index: name for unrolling in unrolled for index, name in unrolling.members.get(family, {}).items()}
         members = [indexed[index] for index in sorted(indexed)]
         others = [name for name in variables if name not in members]
         subject = f"the {family.replace('#', 'i')}"
@@ -210,4 +232,4 @@ def _of_families(
             for k in range(1, len(members) - 1)
         )
         yield f"{subject} form a Markov chain{condition}", chain
-        yield f"{subject} are independent{condition}", _mutual(members, others)
+        yield f"{subject} are independent{condition}", _mutual_independence(members, others)
