@@ -27,7 +27,7 @@ _FLOAT_DIGITS = 17
 
 @dataclass(frozen=True)
 class _Size:
-    """It is `offset` more than the length of one axis of `owner`, counting the family's axes first."""
+    """Where a size is read: it is the length of one axis of `owner` plus `offset`. A family's axes count first."""
 
     owner: Variable
     axis: int
@@ -58,6 +58,7 @@ def length(within: Range) -> Expr:
 
 
 def _extents(variable: Variable) -> Iterator[tuple[int, Expr]]:
+    """Each axis of the argument with the formula of its length: the family's ranges, then rows and columns."""
     for axis, index in enumerate(variable.family):
         if isinstance(index.within, Range):
             yield axis, length(index.within)
@@ -92,7 +93,10 @@ def conversion(symbol: Symbol) -> str:
 
 
 def take_arguments(frame: Frame, variables: Sequence[Variable], names: dict[str, str], used: set[str]) -> None:
-    """Write the function's first lines, for the variables in `used`, which gains those that they need."""
+    """Writes the function's first lines, which convert the arguments and read the sizes off their shapes.
+
+    It does so for the variables in `used`, and adds to that set those that they need.
+    """
     for variable in variables:
         if variable.symbol.name in used:
             used.update(*(free_names(index.within) for index in variable.family if index.within))
@@ -104,12 +108,12 @@ def take_arguments(frame: Frame, variables: Sequence[Variable], names: dict[str,
     for name, size in sizes.items():
         owner = sympy.Symbol(names[size.owner.symbol.name])
         if name == base_name(name):
-            frame.emit(f"{names[name]} = {{}}", _measure(frame, size, owner, size.axis))
+            frame.emit(f"{names[name]} = {{}}", _measured_size(frame, size, owner, size.axis))
             frame.whole_numbers.add(sympy.Symbol(names[name]))
         else:
             member = frame.new_name("member")
-            each = _measure(frame, size, member, size.axis - 1)
-            frame.emit(f"{names[name]} = [{{}} for {member} in {owner}]", each)
+            of_member = _measured_size(frame, size, member, size.axis - 1)
+            frame.emit(f"{names[name]} = [{{}} for {member} in {owner}]", of_member)
 
 
 def other_extents(
@@ -127,7 +131,7 @@ def other_extents(
         for axis, extent in _extents(variable):
             if axis < axes and (variable, axis) not in defining and free_names(extent) <= sizes.keys():
                 name = names[symbol.name]
-                yield name, _measure(frame, _Size(variable, axis, 0), sympy.Symbol(name), axis), extent
+                yield name, _measured_size(frame, _Size(variable, axis, 0), sympy.Symbol(name), axis), extent
 
 
 def stays_a_list(frame: Frame, variable: Variable) -> bool:
@@ -141,7 +145,11 @@ def _convert(frame: Frame, variable: Variable, name: Code) -> None:
         frame.emit(f"{name} = {{}}", frame.target(conversion(variable.symbol), name))
 
 
-def _measure(frame: Frame, size: _Size, holder: Code, depth: int) -> Code:
+def _measured_size(frame: Frame, size: _Size, holder: Code, depth: int) -> Code:
+    """The code that reads a size off `holder`, the argument or one of its members. In lists it is at level `depth`.
+
+    Axes are counted from the end, since those of a batch come first.
+    """
     owner = size.owner
     if stays_a_list(frame, owner) or owner.symbol.kind in (Kind.PATTERN, Kind.PATTERNS):
         if owner.symbol.kind is Kind.PATTERNS:
@@ -154,11 +162,11 @@ def _measure(frame: Frame, size: _Size, holder: Code, depth: int) -> Code:
 
 
 def argument_from(variable: Variable, datum: Datum) -> Any:
-    """An exact value as NumPy code takes it."""
+    """An exact value of a point, as the generated NumPy function takes it."""
     if isinstance(datum, Patterns):
         return list(datum.members)
     if isinstance(datum, Family):
-        members = _nested(variable, list(datum.members.items()), 0)
+        members = _nested_lists(variable, list(datum.members.items()), 0)
         return members if is_ragged(variable) else numpy.array(members)
     symbol = variable.symbol
     convert = int if symbol.kind in (*DISCRETE, Kind.PATTERN) else complex if symbol.kind is Kind.COMPLEX else float
@@ -172,8 +180,8 @@ def argument_from(variable: Variable, datum: Datum) -> Any:
     return numpy.array(rows)[:, 0] if symbol.shape[1] == ONE else numpy.array(rows)
 
 
-def _nested(variable: Variable, members: list[tuple[Key, Datum]], depth: int) -> Any:
+def _nested_lists(variable: Variable, members: list[tuple[Key, Datum]], depth: int) -> Any:
     if depth == len(variable.family):
         return argument_from(variable, members[0][1])
     groups = groupby(members, lambda member: member[0][depth])
-    return [_nested(variable, list(group), depth + 1) for _, group in groups]
+    return [_nested_lists(variable, list(group), depth + 1) for _, group in groups]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ChainFactor:
-    """A matrix, its inverse, or the inverse of its Cholesky factor."""
+    """One letter of a product: a matrix, its inverse, or for "whitening" the inverse of its Cholesky factor."""
 
     matrix: Expr
     role: Literal["plain", "inverse", "whitening"] = "plain"
@@ -29,6 +29,7 @@ class ChainFactor:
 
     @property
     def mirror(self) -> ChainFactor:
+        """Its transpose, which for a symmetric matrix is itself."""
         if self.role != "whitening" and is_symmetric(self.matrix):
             return self
         return replace(self, transposed=not self.transposed)
@@ -45,12 +46,12 @@ def _mirrored(word: Sequence[ChainFactor]) -> list[ChainFactor]:
 def split(expr: Expr) -> tuple[list[Expr], list[ChainFactor]]:
     """The scalar factors of a product, and its matrices in order."""
     parts = list(_parts(expr))
-    return [part for part in parts if not isinstance(part, ChainFactor)], [
-        part for part in parts if isinstance(part, ChainFactor)
-    ]
+    scalars = [part for part in parts if not isinstance(part, ChainFactor)]
+    return scalars, [part for part in parts if isinstance(part, ChainFactor)]
 
 
 def _parts(expr: Expr) -> Iterator[Expr | ChainFactor]:
+    """The factors, with transposes moved onto single matrices. A definite A^-1 becomes L^-T L^-1, for A = L L'."""
     match expr:
         case Mul(factors):
             for factor in factors:
@@ -70,7 +71,11 @@ def _parts(expr: Expr) -> Iterator[Expr | ChainFactor]:
 
 
 def product(writer: CodeWriter, word: Sequence[ChainFactor]) -> Code:
-    """It starts from one factor, and applies the others to it from both sides, so that no inverse is ever formed."""
+    """The code for a product of matrices, in which an inverse is applied by a solve.
+
+    It starts from one plain factor, and applies the others to it from the left. Those on its right are applied to the
+    transpose.
+    """
     word = [letter for letter in word if not isinstance(letter.matrix, Identity)] or word[:1]
     plain = [place for place, letter in enumerate(word) if letter.role == "plain"]
     if not plain:
@@ -82,46 +87,51 @@ def product(writer: CodeWriter, word: Sequence[ChainFactor]) -> Code:
         result = _matrix(writer, word[start])
     for letter in reversed(word[:start]):
         result = _apply(writer, letter, result)
-    if rest := word[start + 1 :]:
+    if later := word[start + 1 :]:
         result = _transposed(writer, result)
-        for letter in rest:
+        for letter in later:
             result = _apply(writer, letter.mirror, result)
         result = _transposed(writer, result)
     return result
 
 
 def trace(writer: CodeWriter, word: list[ChainFactor]) -> Code:
-    """The trace of a product, which for a 1 x 1 product is its value."""
-    turns = [word[turn:] + word[:turn] for turn in range(len(word))]
-    # A turn that ends in a column never forms an outer product.
-    turns.sort(key=lambda turn: turn[-1].columns != ONE)
-    for turn in turns:
-        half = turn[len(turn) // 2 :]
-        if turn == _mirrored(half) + half:
+    """The trace of a product, which for a 1 x 1 product is its value.
+
+    A trace allows any rotation of the factors. One of the form H' H gives the squared norm of H. Failing that, tr(A B)
+    is the inner product of A' and B, which spares the last multiplication.
+    """
+    rotations = [word[rotation:] + word[:rotation] for rotation in range(len(word))]
+    # A rotation that ends in a column never forms an outer product.
+    rotations.sort(key=lambda rotation: rotation[-1].columns != ONE)
+    for rotation in rotations:
+        half = rotation[len(rotation) // 2 :]
+        if rotation == _mirrored(half) + half:
             return writer.target("squared_norm", product(writer, half))
-    if quotient := _trace_of_quotient(writer, turns):
+    if quotient := _trace_of_quotient(writer, rotations):
         return quotient
-    for first, *rest in turns:
-        if first.role == "plain" and any(letter.role == "plain" for letter in rest):
-            return writer.target("inner", _matrix(writer, first.mirror), product(writer, rest))
-    return writer.target("trace", product(writer, min(turns, key=lambda turn: turn[-1].role != "plain")))
+    for first, *others in rotations:
+        if first.role == "plain" and any(letter.role == "plain" for letter in others):
+            return writer.target("inner", _matrix(writer, first.mirror), product(writer, others))
+    return writer.target("trace", product(writer, min(rotations, key=lambda rotation: rotation[-1].role != "plain")))
 
 
-def _trace_of_quotient(writer: CodeWriter, turns: list[list[ChainFactor]]) -> Code | None:
+def _trace_of_quotient(writer: CodeWriter, rotations: list[list[ChainFactor]]) -> Code | None:
     """tr(A^-1 B) for a B that is declared definite: the sum of the squares of L_A^-1 L_B."""
-    for turn in turns:
-        match turn:
+    for rotation in rotations:
+        match rotation:
             case [
                 ChainFactor(_, "whitening", True),
                 ChainFactor(_, "whitening") as half,
                 ChainFactor(Symbol() as other, "plain"),
             ]:
-                if turn[0] == half.mirror and is_positive(other):
+                if rotation[0] == half.mirror and is_positive(other):
                     return writer.target("squared_norm", _apply(writer, half, cholesky(writer, other)))
     return None
 
 
 def cholesky(writer: CodeWriter, matrix: Expr) -> Code:
+    """The name of the matrix's lower Cholesky factor, which is computed once."""
     hint = f"chol_{writer.names[matrix.name]}" if isinstance(matrix, Symbol) else "chol"
 
     def factorise() -> tuple[Code]:
@@ -141,6 +151,7 @@ def _matrix(writer: CodeWriter, letter: ChainFactor) -> Code:
 
 
 def _apply(writer: CodeWriter, letter: ChainFactor, operand: Code) -> Code:
+    """The letter times the operand: a product for a plain matrix, and a solve for an inverse."""
     if letter.role == "plain":
         operation = "times"
     elif letter.role == "whitening" or is_lower_triangular(letter.matrix):

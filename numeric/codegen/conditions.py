@@ -43,14 +43,16 @@ _LOWER_BOUNDS: dict[Kind, Operator] = {
 
 
 def tests(writer: CodeWriter, variables: Sequence[Variable], conditions: Sequence[Assumption]) -> Iterator[Code]:
-    """One truth value for each. A test may rely on those before it."""
+    """The code of a truth value for each declaration and condition. A test may rely on those before it."""
     for variable in variables:
         for test in _declaration(writer, variable):
-            yield _for_all(writer, variable.family, _uses(Relation("=", variable.symbol, variable.symbol)), test)
+            yield _for_all(
+                writer, variable.family, _scalar_holding(Relation("=", variable.symbol, variable.symbol)), test
+            )
     for condition in conditions:
         relation = condition.relation
         relation = replace(relation, left=with_special_forms(relation.left), right=with_special_forms(relation.right))
-        yield _for_all(writer, condition.family, _uses(relation), partial(_holds, writer, relation))
+        yield _for_all(writer, condition.family, _scalar_holding(relation), partial(_holds, writer, relation))
 
 
 def is_restricted(variable: Variable) -> bool:
@@ -63,20 +65,24 @@ def both(tests: Sequence[Code]) -> Code:
     return reduce(partial(code, "({0} & {1})"), tests) if tests else code("True")
 
 
-def _uses(relation: Relation) -> Expr:
+def _scalar_holding(relation: Relation) -> Expr:
     """A scalar that holds the relation's terms, from which a fold sees whether its index can be an axis."""
     return Cases((Branch(ONE, (relation,)),))
 
 
 def _for_all(writer: CodeWriter, family: Sequence[Variable], body: Expr, test: Callable[[], Code]) -> Code:
+    """Whether the test holds at every value of the family's indices: the product of its truth values is not 0.
+
+    `body` is a scalar with the same terms as the test, which decides between an axis and a loop.
+    """
     if not family:
         return test()
     index, *inner = family
     assert index.within is not None
     nested = body
-    for each in reversed(inner):
-        assert each.within is not None
-        nested = Fold("product", nested, each.symbol, each.within)
+    for inner_index in reversed(inner):
+        assert inner_index.within is not None
+        nested = Fold("product", nested, inner_index.symbol, inner_index.within)
     fold = Fold("product", nested, index.symbol, index.within)
     (product,) = folds.combine(writer, fold, lambda: [("product", _for_all(writer, inner, body, test))])
     return code("({0} != {1})", product, 0)
@@ -126,7 +132,7 @@ def _holds(writer: CodeWriter, relation: Relation) -> Code:
     if operator == "=":
         # Floats seldom meet an equation exactly.
         if is_scalar(left):
-            return call("_is_near", writer.value(left), writer.value(right), writer.value(_scale(left)))
+            return call("_is_near", writer.value(left), writer.value(right), writer.value(_sum_of_magnitudes(left)))
         return call("_are_near", writer.value(left), writer.value(right))
     if is_scalar(left):
         return writer.test((relation,))
@@ -139,12 +145,12 @@ def _holds(writer: CodeWriter, relation: Relation) -> Code:
     return _entrywise(writer, operator, build.sub(left, right), ZERO)
 
 
-def _scale(expr: Expr) -> Expr:
-    """The sum of the magnitudes of its terms."""
+def _sum_of_magnitudes(expr: Expr) -> Expr:
+    """The sum of the magnitudes of its terms, which is the scale of an equation's tolerance."""
     if isinstance(expr, Add):
-        return Add(tuple(map(_scale, expr.terms)))
+        return Add(tuple(map(_sum_of_magnitudes, expr.terms)))
     if isinstance(expr, Fold) and expr.operator == "sum":
-        return replace(expr, body=_scale(expr.body))
+        return replace(expr, body=_sum_of_magnitudes(expr.body))
     return Call("abs", (expr,))
 
 

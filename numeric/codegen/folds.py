@@ -45,7 +45,10 @@ Terms = Callable[[], list[tuple[str, Code]]]
 
 
 def pulled_out(fold: Fold) -> Expr:
-    """The same value, with whatever does not use the index outside."""
+    """The same value, with whatever does not use the index outside: sum_i c x_i becomes c sum_i x_i.
+
+    A sum of matrix terms is split by term. If nothing can be moved, the fold itself is returned.
+    """
     body, index = fold.body, fold.variable
     is_sum = fold.operator == "sum"
     if isinstance(fold.within, Range) and not depends_on(body, index):
@@ -58,12 +61,13 @@ def pulled_out(fold: Fold) -> Expr:
         case Mul(factors) if is_sum or all(map(is_scalar, factors)):
             fixed = [factor for factor in factors if is_scalar(factor) and not depends_on(factor, index)]
             if fixed and len(fixed) < len(factors):
-                rest = replace(fold, body=build.mul(*(factor for factor in factors if factor not in fixed)))
-                return build.mul(build.mul(*fixed) if is_sum else replace(fold, body=build.mul(*fixed)), rest)
+                inner = replace(fold, body=build.mul(*(factor for factor in factors if factor not in fixed)))
+                return build.mul(build.mul(*fixed) if is_sum else replace(fold, body=build.mul(*fixed)), inner)
     return fold
 
 
 def fold_value(writer: CodeWriter, fold: Fold) -> Code:
+    """The code for a sum or a product. A sum of outer products such as x_i x_i' becomes one product of matrices."""
     if fold.operator == "sum" and not is_scalar(fold) and is_axis(writer, fold):
         scalars, word = chains.split(fold.body)
         for cut in range(1, len(word)):
@@ -86,6 +90,7 @@ def combine(writer: CodeWriter, fold: Fold, terms: Terms) -> list[Code]:
 
 
 def is_axis(writer: CodeWriter, fold: Fold) -> bool:
+    """Whether all the terms can be computed at once, along an axis of an array, and not in a loop."""
     if not writer.target.has_arrays or isinstance(fold.within, Symbol):
         return False
     if fold.operator == "product" and not is_scalar(fold):
@@ -192,6 +197,7 @@ def _in_loop(writer: CodeWriter, fold: Fold, terms: Terms) -> list[Code]:
 
 
 def member(writer: CodeWriter, symbol: Symbol) -> Code:
+    """The code for a member of a family, such as y_{i,j}. Levels that stay lists are indexed first, one at a time."""
     variable, frame = writer.variables[symbol.name], writer.frame
     array = sympy.Symbol(writer.names[symbol.name])
     picks = [(pick, index.within) for pick, index in zip(symbol.indices, variable.family, strict=True)]
@@ -223,7 +229,10 @@ def entry(writer: CodeWriter, expr: Entry) -> Code:
 def _picked(
     writer: CodeWriter, array: Code, picks: list[tuple[Expr, Range | Symbol | None]], after: str, is_matrix: bool
 ) -> Code:
-    """The array at these indices, each with its range. `after` is the text for the axes that follow theirs."""
+    """The array at these indices, each with its range. `after` is the text for the axes that follow theirs.
+
+    If the indices are just those of the enclosing axes, in their order, the array already is the value.
+    """
     frame = writer.frame
     axes = [(scope.fold.variable, scope.fold.within) for scope in frame.scopes if scope.is_axis and scope.fold]
     if not picks:
@@ -237,6 +246,7 @@ def _picked(
 
 
 def _position(writer: CodeWriter, pick: Expr, within: Range | Symbol | None) -> Code:
+    """The place of an index's value in its range or its set of patterns, counted from 0."""
     if isinstance(within, Range):
         offset = build.sub(pick, within.lower)
         return (

@@ -31,10 +31,12 @@ _ROOT_TWO = power(2, HALF)
 
 
 def with_special_forms(expr: Expr) -> Expr:
+    """The formula with `expm1` for e^x - 1, a normal tail or mass for a sum of error functions, and so on."""
     return rewrite(expr, _rewrite)
 
 
 def _rewrite(expr: Expr) -> Expr:
+    """One node of `with_special_forms`. Error functions become normal tails, whose logarithms SciPy has."""
     match expr:
         case Mul(factors) if is_scalar(expr):
             return mul(*factors)
@@ -56,7 +58,7 @@ def _rewrite(expr: Expr) -> Expr:
 
 
 def _factored(expr: Expr) -> Expr:
-    """A sum as its common factor times one function, if there is such a function."""
+    """A sum as its common factor times one function, if there is such a function: a e^x - a is a expm1(x)."""
     if not isinstance(expr, Add):
         return expr
     split = [_coefficient_and_factors(term) for term in expr.terms]
@@ -65,8 +67,8 @@ def _factored(expr: Expr) -> Expr:
         common &= factors
     terms: dict[Expr, Fraction] = {}
     for coefficient, factors in split:
-        rest = mul(*(factors - common).elements())
-        terms[rest] = terms.get(rest, Fraction(0)) + coefficient
+        remaining = mul(*(factors - common).elements())
+        terms[remaining] = terms.get(remaining, Fraction(0)) + coefficient
     constant = terms.pop(ONE, Fraction(0))
     function = _normal_tails(constant, terms) or _known_difference(constant, terms)
     return mul(*common.elements(), function) if function else expr
@@ -80,7 +82,10 @@ def _coefficient_and_factors(term: Expr) -> tuple[Fraction, Counter[Expr]]:
 
 
 def _normal_tails(constant: Fraction, terms: dict[Expr, Fraction]) -> Expr | None:
-    """A combination of error functions that is one tail of the normal distribution, or the mass of an interval."""
+    """constant + sum of weight * term as one tail of the normal law or the mass of an interval, if it is that.
+
+    It uses erf(x) = 2 Phi(x sqrt 2) - 1 and 1 - Phi(x) = Phi(-x).
+    """
     tails: list[tuple[Fraction, Expr]] = []
     for term, weight in terms.items():
         match term:
@@ -105,6 +110,7 @@ def _normal_tails(constant: Fraction, terms: dict[Expr, Fraction]) -> Expr | Non
 
 
 def _known_difference(constant: Fraction, terms: dict[Expr, Fraction]) -> Expr | None:
+    """A multiple of e^x - 1 as `expm1`, or of Gamma(s) - Gamma(s, x) as `lowergamma`, and otherwise None."""
     match sorted(terms.items(), key=lambda item: item[0].name if isinstance(item[0], Call) else ""):
         case [(Call("exp", (x,)), weight)] if constant == -weight:
             return mul(weight, call("expm1", x))

@@ -26,17 +26,22 @@ class CodeScope:
 
     block: Block
     axes: int = 0
+    """How many of the enclosing sums, this one included, are axes."""
     fold: Fold | None = None
     is_axis: bool = False
     index: Callable[[], Code] | None = None
+    """Gives the code for the value of the fold's index."""
     position: Code = None
     """For a loop over patterns, how many came before."""
     varying: set[Code] = field(default_factory=set)
     """For an axis, the values that are known to run along it."""
     known: dict[tuple[str, Expr], Any] = field(default_factory=dict)
+    """What `Frame.once` has computed here."""
 
 
 class Frame:
+    """The stack of scopes of the function that is being written, with what is known of its names."""
+
     def __init__(self, target: Target, taken: set[str]) -> None:
         self.target = target
         self.scopes = [CodeScope([])]
@@ -60,6 +65,7 @@ class Frame:
         self.scope.block.append(CodeLine(line, value, body))
 
     def named(self, value: Code, hint: str = "") -> Code:
+        """Assigns the value to a new name, and returns the name. A name or a constant is returned as it is."""
         if not value.args or not value.free_symbols:
             return value
         name = self.new_name(hint)
@@ -70,18 +76,23 @@ class Frame:
 
     def along_axis(self, value: Code) -> Code:
         """Note that the value runs along the innermost axis."""
-        for scope in [scope for scope in self.scopes if scope.is_axis][-1:]:
+        if scope := self._innermost_axis():
             scope.varying.add(value)
         return value
 
+    def _innermost_axis(self) -> CodeScope | None:
+        return next((scope for scope in reversed(self.scopes) if scope.is_axis), None)
+
     def runs_along_last_axis(self, value: Code) -> bool:
-        return any(value.has(*scope.varying) for scope in [scope for scope in self.scopes if scope.is_axis][-1:])
+        scope = self._innermost_axis()
+        return scope is not None and bool(value.has(*scope.varying))
 
     def is_batched(self, value: Code) -> bool:
+        """Whether the value may be an array with the axes of a batch."""
         return self.target.has_arrays and bool(value.free_symbols - self.whole_numbers - self.unbatched)
 
     def whole(self, value: Code) -> Code:
-        """The value as a Python integer."""
+        """The value as a Python integer. Sums and products of such need no conversion."""
         bare = value.xreplace({self.target("scalar", name): name for name in self.whole_numbers})
         if bare.free_symbols <= self.whole_numbers and all(part.is_Integer for part in bare.atoms(sympy.Number)):
             arithmetic = (sympy.Add, sympy.Mul, sympy.Symbol, sympy.Integer)
@@ -90,18 +101,20 @@ class Frame:
         return call("int", value)
 
     def as_scalar(self, whole_number: Code) -> Code:
-        """In mpmath, a quotient of Python integers would be a float."""
+        """A Python integer as a scalar of the target. In mpmath, a quotient of Python integers would be a float."""
         return whole_number if self.target.has_arrays else self.target("scalar", whole_number)
 
     def scaled(self, scalar: Code, matrix: Code) -> Code:
         return (code("{0}[..., None, None]", scalar) if self.is_batched(scalar) else scalar) * matrix
 
     def widened(self, value: Code, axes: int, is_matrix: bool) -> Code:
+        """The value with `axes` more axes of length 1, so that it broadcasts inside that many more sums."""
         if not axes or not self.is_batched(value):
             return value
         return code(f"{{0}}[...{', None' * axes}{', :, :' if is_matrix else ''}]", value)
 
     def binder(self, name: str) -> CodeScope | None:
+        """The innermost sum or product whose index has this name."""
         return next((scope for scope in self.scopes[::-1] if scope.fold and scope.fold.variable.name == name), None)
 
     def depth(self, node: Node) -> int:
@@ -121,6 +134,7 @@ class Frame:
 
     @contextmanager
     def at(self, depth: int) -> Iterator[None]:
+        """Inside, code is written in the scope at this depth, ahead of the inner ones that are still open."""
         inner = self.scopes[depth + 1 :]
         del self.scopes[depth + 1 :]
         yield
@@ -135,9 +149,9 @@ class Frame:
                 home.known[purpose, expr] = compute()
             values = home.known[purpose, expr]
             if hoisted:
-                values = home.known[purpose, expr] = tuple(map(self._kept, values))
+                values = home.known[purpose, expr] = tuple(map(self._named_unless_trivial, values))
         return tuple(self.widened(value, self.scope.axes - home.axes, is_matrix) for value in values)
 
-    def _kept(self, value: Code) -> Code:
+    def _named_unless_trivial(self, value: Code) -> Code:
         is_conversion = any(value == self.target("scalar", name) for name in self.whole_numbers)
         return value if is_conversion or (sympy.count_ops(value) <= 1 and not value.is_Function) else self.named(value)

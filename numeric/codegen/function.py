@@ -36,6 +36,8 @@ _RESERVED = frozenset(
 
 @dataclass(frozen=True)
 class _Specification:
+    """What the function is to compute, with the Python name of each variable."""
+
     expr: Expr
     variables: Sequence[Variable]
     conditions: Sequence[Assumption]
@@ -55,19 +57,19 @@ class _Specification:
         """The names in the formula and its conditions, those whose declarations restrict them, and what these need."""
         used = set(free_names(self.expr))
         # The integral of a exp(-a x) is 1, but only for a positive a.
-        used |= {each.symbol.name for each in parameters(self.variables) if is_restricted(each)}
+        used |= {variable.symbol.name for variable in parameters(self.variables) if is_restricted(variable)}
         for condition in self.conditions:
-            used |= free_names(condition.relation).union(*_in_ranges(condition.family))
+            used |= free_names(condition.relation).union(*_names_in_ranges(condition.family))
         while True:
             needed = [variable for variable in self.variables if variable.symbol.name in used]
-            ranges = _in_ranges([each for variable in needed for each in (variable, *variable.family)])
+            ranges = _names_in_ranges([part for variable in needed for part in (variable, *variable.family)])
             more = used.union(*ranges, *(free_names(size) for variable in needed for size in variable.symbol.shape))
             if more == used:
                 return used
             used = more
 
 
-def _in_ranges(variables: Sequence[Variable]) -> list[frozenset[str]]:
+def _names_in_ranges(variables: Sequence[Variable]) -> list[frozenset[str]]:
     return [free_names(variable.within) for variable in variables if variable.within]
 
 
@@ -83,32 +85,35 @@ def function_source(
     formula = _Specification(with_special_forms(expr), variables, conditions, log, names_of(variables, _RESERVED))
     summary = f"The logarithm of the {name}." if log else f"The {name}."
     name = f"log_{name}" if log else name
-    lines = [f"{formula.names[each.symbol.name]}: {_described(each, target)}" for each in parameters(variables)]
+    lines = [
+        f"{formula.names[variable.symbol.name]}: {_argument_description(variable, target)}"
+        for variable in parameters(variables)
+    ]
     docstring = "\n".join([f"{summary} It is NaN where the arguments are not admissible.", "", *lines, ""])
     arguments = f"[{', '.join(formula.arguments)}]"
     if not target.has_arrays:
         body = f"return _refined(_formula, {arguments}, is_real={formula.is_real})"
         parts = with_helpers(
-            [function_text(name, formula.arguments, docstring, [body]), _inner(formula, target)], target
+            [function_text(name, formula.arguments, docstring, [body]), _formula_function(formula, target)], target
         )
     else:
         used = formula.used
-        layout = [_layout(each) if each.symbol.name in used else None for each in parameters(variables)]
+        layout = [_layout(variable) if variable.symbol.name in used else None for variable in parameters(variables)]
         body = f"return _checked(_formula, _in_mpmath, {arguments}, {layout}, rank={_rank(expr)}, log={log})"
         public = function_text(name, formula.arguments, docstring, [body])
-        parts = with_helpers([public, _inner(formula, target)], target, [_fallback(formula)])
+        parts = with_helpers([public, _formula_function(formula, target)], target, [_fallback(formula)])
     return name, "\n\n\n".join(parts) + "\n"
 
 
 def _fallback(formula: _Specification) -> str:
     """The mpmath version, with its import and its helpers inside it: so they load late, and no names clash."""
     last = f"return _in_floats(_formula, arguments, is_real={formula.is_real})"
-    imports, inner, _, *helpers = with_helpers([_inner(formula, MPMATH), last], MPMATH)
+    imports, inner, _, *helpers = with_helpers([_formula_function(formula, MPMATH), last], MPMATH)
     body = "\n\n".join([imports, inner, *helpers, last])
     return function_text("_in_mpmath", ["arguments"], "One entry of the batch, at the precision that it needs.", [body])
 
 
-def _inner(formula: _Specification, target: Target) -> str:
+def _formula_function(formula: _Specification, target: Target) -> str:
     """The text of `_formula`: the arguments, their tests, the value, and the error analysis of all that."""
     frame = Frame(target, {*_RESERVED, *formula.names.values()})
     by_name = {variable.symbol.name: variable for variable in formula.variables}
@@ -119,7 +124,7 @@ def _inner(formula: _Specification, target: Target) -> str:
         # An axis of length 1 would else be broadcast in silence.
         refusal = CodeLine(f'raise ValueError("the size of {name} does not fit its declaration")')
         frame.emit("if {}:", code("{0} != {1}", measured, writer.whole(extent)), [refusal])
-    checked = [each for each in parameters(formula.variables) if each.symbol.name in used]
+    checked = [variable for variable in parameters(formula.variables) if variable.symbol.name in used]
     passed = []
     for test in tests(writer, checked, formula.conditions):
         if target.has_arrays:
@@ -128,7 +133,9 @@ def _inner(formula: _Specification, target: Target) -> str:
             frame.emit("if not {}:", test, [CodeLine("return None")])
     value = _assigned(frame, "value", _result(writer, formula))
     admissible = _assigned(frame, "admissible", both(passed)) if target.has_arrays else None
-    whole = [sympy.Symbol(formula.names[name]) for name, each in by_name.items() if each.symbol.kind in DISCRETE]
+    whole = [
+        sympy.Symbol(formula.names[name]) for name, variable in by_name.items() if variable.symbol.kind in DISCRETE
+    ]
     analysis = ErrorAnalysis(frame, [*whole, *frame.whole_numbers])
     block = analysis.annotate(frame.scope.block)
     if admissible is None:
@@ -167,7 +174,8 @@ def _layout(variable: Variable) -> tuple[int, int] | None:
     return (levels, rank) if is_ragged(variable) else (0, levels + rank)
 
 
-def _described(variable: Variable, target: Target) -> str:
+def _argument_description(variable: Variable, target: Target) -> str:
+    """What the generated docstring says of an argument: its kind and its shape."""
     symbol, rank = variable.symbol, _rank(variable.symbol)
     if symbol.kind in (Kind.PATTERN, Kind.PATTERNS):
         return "a sequence of 0s and 1s" if symbol.kind is Kind.PATTERN else "a list of sequences of 0s and 1s"

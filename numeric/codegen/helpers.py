@@ -32,7 +32,7 @@ def names_in(source: str) -> set[str]:
 
 
 def helpers_for(names: Iterable[str], *modules: str) -> list[str]:
-    """The text of those that have these names, and of those that they call. A later module overrides an earlier."""
+    """The text of the helpers with these names, and of those that they call. A later module overrides an earlier."""
     helpers = {name: text for module in modules for name, text in helpers_in(module).items()}
     unread = list(names)
     needed: set[str] = set()

@@ -59,6 +59,7 @@ def _words(tokens: Iterator[str]) -> str:
 
 
 def _argument(token: str, tokens: Iterator[str]) -> str:
+    """The words for one token, or for the group or the accent that it opens."""
     if token == "{":
         return _words(tokens)
     if token in _ACCENTS:

@@ -17,6 +17,8 @@ from eqcheck.numeric.codegen.targets import Code, Target
 
 _INDENT = "    "
 _LONGEST_LINE = 90
+_MOST_CALLS = 3
+"""A sum with more calls gets a line of its own."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ Block: TypeAlias = list[CodeLine]
 
 
 def block_text(block: Block, target: Target, new_name: Callable[[], Code]) -> list[str]:
+    """The lines of source for the statements, with the blocks that they open indented."""
     printer = target.printer()
     lines = []
     for statement in _with_shared(block, new_name):
@@ -47,12 +50,12 @@ def block_text(block: Block, target: Target, new_name: Callable[[], Code]) -> li
 
 
 def _wrapped(value: Code, printer: Any) -> str:
-    """A long sum has a line for each term."""
+    """The text of a value. A long sum has a line for each term."""
     text = str(printer.doprint(value))
     if len(text) <= _LONGEST_LINE or not value.is_Add:
         return text
-    first, *rest = map(printer.doprint, printer._as_ordered_terms(value))
-    terms = [first, *(f"- {term[1:]}" if term.startswith("-") else f"+ {term}" for term in rest)]
+    first, *others = map(printer.doprint, printer._as_ordered_terms(value))
+    terms = [first, *(f"- {term[1:]}" if term.startswith("-") else f"+ {term}" for term in others)]
     return "(\n" + "".join(f"{_INDENT}{term}\n" for term in terms) + ")"
 
 
@@ -78,17 +81,20 @@ def _with_shared(block: Block, new_name: Callable[[], Code]) -> Iterator[CodeLin
     """The block with each repeated subexpression, and each long sum, computed once, just before its first use."""
     # Not `sympy.cse`: it regroups sums, which changes their rounding, and it names even `-mu`.
     uses = uses_in(block)
-    whole = {statement.value for statement in block}
+    statement_values = {statement.value for statement in block}
     assigned = Counter(statement.name for statement in flattened(block))
-    single = {f"{name} = {{}}" for name, count in assigned.items() if count == 1}
+    lines_assigning_once = {f"{name} = {{}}" for name, count in assigned.items() if count == 1}
     named: dict[Code, Code] = {}
     pending: Block = []
 
     def visit(expr: Code) -> Code:
+        """The expression with names for its shared parts, whose assignments go to `pending`."""
         if expr.args and expr not in named:
             args = [visit(arg) for arg in expr.args]
             named[expr] = expr if args == list(expr.args) else expr.func(*args)
-            is_long = expr.is_Add and expr not in whole and len(named[expr].atoms(AppliedUndef)) > 3
+            is_long = (
+                expr.is_Add and expr not in statement_values and len(named[expr].atoms(AppliedUndef)) > _MOST_CALLS
+            )
             if is_long or (uses[expr] > 1 and _is_worth_a_name(named[expr])):
                 name = new_name()
                 pending.append(CodeLine(f"{name} = {{}}", named[expr]))
@@ -97,7 +103,7 @@ def _with_shared(block: Block, new_name: Callable[[], Code]) -> Iterator[CodeLin
 
     for statement in block:
         value = visit(statement.value)
-        if pending and value == sympy.Symbol(str(pending[-1].name)) and statement.line in single:
+        if pending and value == sympy.Symbol(str(pending[-1].name)) and statement.line in lines_assigning_once:
             # The statement's own name serves.
             value, named[statement.value] = pending.pop().value, sympy.Symbol(statement.name)
         yield from pending

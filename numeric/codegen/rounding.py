@@ -26,6 +26,8 @@ _LARGEST_EXACT_INTEGER = 2**53
 
 
 class ErrorAnalysis:
+    """Adds to the statements of a function those that estimate their rounding errors."""
+
     def __init__(self, frame: Frame, whole_numbers: Iterable[Code]) -> None:
         self.frame = frame
         self.errors: dict[Code, RoundingError] = dict.fromkeys(whole_numbers, WHOLE)
@@ -42,17 +44,18 @@ class ErrorAnalysis:
         return self._annotated(block, {name for name, count in counts.items() if count > 1})
 
     def _annotated(self, block: Block, reassigned: set[str]) -> Block:
-        result: Block = []
+        """`annotate` for one block. Each of the `reassigned` names has one name for its size, which follows it."""
+        annotated: Block = []
         for statement in block:
             if statement.body is not None:
-                result.append(replace(statement, body=self._annotated(statement.body, reassigned)))
+                annotated.append(replace(statement, body=self._annotated(statement.body, reassigned)))
             elif statement.name in reassigned:
                 # A running total's size needs the total as it was, so it comes first.
                 size = self.errors[sympy.Symbol(statement.name)].size
-                result += [CodeLine(f"{size} = {{}}", self.value(statement.value).size), statement]
+                annotated += [CodeLine(f"{size} = {{}}", self.value(statement.value).size), statement]
             else:
-                result += [statement, *self._after(statement)]
-        return result
+                annotated += [statement, *self._after(statement)]
+        return annotated
 
     def _after(self, statement: CodeLine) -> Iterator[CodeLine]:
         """The statements that name the twin and the size of what the statement assigns, where it has them."""
@@ -81,6 +84,7 @@ class ErrorAnalysis:
         return self.pruned(_without(block, unused)) if unused else block
 
     def value(self, code: Code) -> AnalysedCode:
+        """The code with its error, which follows from those of its operands."""
         if code.is_Symbol:
             return AnalysedCode(self.frame.target, code, self.errors.get(code, EXACT))
         if code not in self.values:
@@ -90,6 +94,7 @@ class ErrorAnalysis:
 
 
 def _error(result: AnalysedCode) -> RoundingError:
+    """The error of one operation, given those of its operands."""
     if result.code.is_Atom:
         return _of_constant(result.code)
     if result.code.is_Add:
@@ -115,6 +120,7 @@ def _of_constant(constant: Code) -> RoundingError:
 
 
 def _of_sum(terms: Sequence[AnalysedCode]) -> RoundingError:
+    """The sizes add up. Whole numbers stay whole, and two exact terms are rounded just once, even if they cancel."""
     if all(term.error.is_whole for term in terms):
         return WHOLE
     if len(terms) == 2 and all(term.error.is_exact for term in terms):
@@ -124,10 +130,10 @@ def _of_sum(terms: Sequence[AnalysedCode]) -> RoundingError:
 
 def _of_product(product: AnalysedCode, factors: Sequence[AnalysedCode]) -> RoundingError:
     """Relative errors add up: the size of a b is size(a) |b| + |a| size(b)."""
-    first, *rest = factors
-    if len(rest) == 1 and first.code.is_Rational and _is_power_of_two(abs(first.code.p) * first.code.q):
+    first, *others = factors
+    if len(others) == 1 and first.code.is_Rational and _is_power_of_two(abs(first.code.p) * first.code.q):
         # Scaling by a power of two rounds nothing.
-        error = rest[0].error
+        error = others[0].error
         if error.size is None:
             return replace(error, is_whole=error.is_whole and first.code.is_Integer)
     roundings = 1 + sum(factor.error.roundings for factor in factors)

@@ -12,14 +12,13 @@ from dataclasses import dataclass, replace
 
 import sympy
 
-from eqcheck.numeric.codegen.targets import Code, Target, call, code, listed
+from eqcheck.numeric.codegen.targets import LARGEST_SAFE_POWER, Code, Target, call, code, listed
 from eqcheck.symbolic.functions import FUNCTIONS
 
 _FEW_ROUNDINGS = 8
 """So many count as one. The tolerance has room for them."""
 _SPECIAL_ROUNDINGS = 2000
 """What SciPy's special functions are trusted to, away from their zeros."""
-_LARGEST_SAFE_POWER = 8
 _UNDERFLOW = sympy.Float("1e-307", 3)
 """The size of the error of a result that has underflowed."""
 _SPECIAL_UNDERFLOW = sympy.Float("1e-275", 3)
@@ -28,6 +27,8 @@ _SPECIAL_UNDERFLOW = sympy.Float("1e-275", 3)
 
 @dataclass(frozen=True)
 class RoundingError:
+    """What is known of a value's error: either a fixed count of roundings, or code that computes its size."""
+
     roundings: float = 0
     """The relative error, in epsilons, of a value that needs no `size`."""
     size: Code | None = None
@@ -52,6 +53,8 @@ EXACT, WHOLE, ROUNDED = RoundingError(), RoundingError(is_whole=True), RoundingE
 
 @dataclass(frozen=True)
 class AnalysedCode:
+    """One operation of the generated code, with its error and its analysed operands."""
+
     target: Target
     code: Code
     error: RoundingError
@@ -103,16 +106,19 @@ class AnalysedCode:
 
 
 def of_power(power: AnalysedCode, base: AnalysedCode, exponent: AnalysedCode) -> RoundingError:
-    """The relative error of x^p is |p| times that of x, and one rounding more."""
+    """The relative error of x^p is |p| times that of x, and one rounding more.
+
+    A high power may underflow too. Where the exponent is not a fixed number, each operand is moved by its error.
+    """
     if not exponent.code.is_Rational:
         size = _varied(replace(power, code=code("({0})**({1})", base.code, exponent.code)))
-        return RoundingError(size=power.magnitude + size + _floor(power, _UNDERFLOW))
+        return RoundingError(size=power.magnitude + size + _underflow(power, _UNDERFLOW))
     degree = abs(exponent.code)
     if base.error.size is None:
         rounded = RoundingError(1 + float(degree) * base.error.roundings)
-        if degree <= _LARGEST_SAFE_POWER:
+        if degree <= LARGEST_SAFE_POWER:
             return rounded
-        return RoundingError(size=replace(power, error=rounded).size + _floor(power, _UNDERFLOW))
+        return RoundingError(size=replace(power, error=rounded).size + _underflow(power, _UNDERFLOW))
     if exponent.code >= 1:
         return RoundingError(size=degree * base.size * base.reach ** (degree - 1))
     if exponent.code < 0:
@@ -131,8 +137,8 @@ def of_call(result: AnalysedCode) -> RoundingError:
         return WHOLE
     if not result.operands or template == "{0}[1]":
         return EXACT
-    if function in _MOVES or re.match(r"\{0\}[\[.]|\(\{0\}\[", template):
-        return _moved(result)
+    if function in _REARRANGEMENTS or re.match(r"\{0\}[\[.]|\(\{0\}\[", template):
+        return _rearranged(result)
     if template.startswith("["):
         return EXACT if all(item.error.is_exact for item in result.operands) else RoundingError(size=result.size)
     if re.fullmatch(r"\(\{0\} [<>=!]+ \{1\}\)", template):
@@ -146,33 +152,40 @@ _COUNTS = frozenset(
     "mpmath.eye mpmath.zeros mpmath.ones special.gammasgn numpy.float_power _log_sign _binomial_sign".split()
 )
 """Their values are whole numbers, and only their exact operands matter. The last four deal in signs."""
-_MOVES = frozenset(
+_REARRANGEMENTS = frozenset(
     "_column _matrix _blocks _vec _diagonal numpy.asarray numpy.squeeze numpy.linalg.diagonal numpy.abs "
     "mpmath.mpmathify mpmath.matrix mpmath.diag mpmath.fabs".split()
 )
 """They keep the magnitude of each entry of their first operand."""
 
 
-def _again(result: AnalysedCode, *operands: Code) -> Code:
+def _with_operands(result: AnalysedCode, *operands: Code) -> Code:
     """The same operation, on other leading operands."""
     return result.code.func(*operands, *result.code.args[len(operands) :])
 
 
-def _floor(result: AnalysedCode, size: Code) -> Code:
+def _underflow(result: AnalysedCode, size: Code) -> Code:
+    """The size to add for an underflow, which float64 has and mpmath has not."""
     return size if result.target.has_arrays else sympy.S.Zero
 
 
-def _moved(result: AnalysedCode) -> RoundingError:
+def _rearranged(result: AnalysedCode) -> RoundingError:
+    """For indexing, transposing and the like: the sizes are rearranged as the entries are."""
     error = result.operands[0].error
     if error.size is None or result.template == "{0}[0]":
         return error
     if result.template in ("numpy.abs({0})", "mpmath.fabs({0})"):
         return RoundingError(size=error.size)
-    size = error.size if error.is_factor and result.template == "{0}.mT" else _again(result, result.operands[0].size)
-    return replace(error, size=size, twin=None if error.twin is None else _again(result, error.twin))
+    size = (
+        error.size
+        if error.is_factor and result.template == "{0}.mT"
+        else _with_operands(result, result.operands[0].size)
+    )
+    return replace(error, size=size, twin=None if error.twin is None else _with_operands(result, error.twin))
 
 
 def _comparison(result: AnalysedCode) -> RoundingError:
+    """A test is in doubt, with the size NaN, where the gap between its sides is within their errors."""
     left, right = result.operands
     if (left.error.is_exact and right.error.is_exact) or not result.target.has_arrays:
         return EXACT
@@ -182,12 +195,16 @@ def _comparison(result: AnalysedCode) -> RoundingError:
 
 
 def _logical(result: AnalysedCode) -> RoundingError:
+    """A combination of tests is in doubt if one of them is."""
     doubts = [operand.error.size for operand in result.operands if operand.error.size is not None]
     return RoundingError(size=sympy.Add(*doubts)) if doubts else EXACT
 
 
 def _varied(result: AnalysedCode, also_exact: bool = False) -> Code:
-    """The change in the result as each operand in turn moves by its error."""
+    """The size of the change in the result, as each operand in turn moves by its error.
+
+    With `also_exact`, exact operands that are not whole move by one rounding too. Matrices always do.
+    """
     takes_matrices = _takes_matrices(result)
     size = sympy.S.Zero
     for place, operand in enumerate(result.operands):
@@ -216,6 +233,7 @@ def _takes_matrices(result: AnalysedCode) -> bool:
 
 
 def _by_default(result: AnalysedCode) -> RoundingError:
+    """For an operation without a rule. SciPy's special functions are trusted far less than the elementary ones."""
     is_elementary = re.fullmatch(r"numpy\.\w+\(\{0\}\)|abs.*|\(\{0\}\)\*\*.*", result.template)
     if is_elementary or _takes_matrices(result) or not result.target.has_arrays:
         return _by_variation(result)
@@ -236,6 +254,7 @@ def _normwise(result: AnalysedCode) -> RoundingError:
 
 
 def _without_zeros(result: AnalysedCode) -> RoundingError:
+    """For a special function whose relative error stays small, as it has no zeros to cancel at."""
     return RoundingError(size=_SPECIAL_ROUNDINGS * result.magnitude + _varied(result) + _SPECIAL_UNDERFLOW)
 
 
@@ -250,7 +269,7 @@ def _sign(result: AnalysedCode) -> RoundingError:
     return WHOLE if x.error.size is None else RoundingError(size=call("_tie", x.code, x.size))
 
 
-def _choice(result: AnalysedCode) -> RoundingError:
+def _max_or_min(result: AnalysedCode) -> RoundingError:
     """The larger or the smaller of two values."""
     if all(operand.error.size is None for operand in result.operands):
         is_whole = all(operand.error.is_whole for operand in result.operands)
@@ -258,7 +277,8 @@ def _choice(result: AnalysedCode) -> RoundingError:
     return _by_variation(result)
 
 
-def _step(result: AnalysedCode) -> RoundingError:
+def _floor(result: AnalysedCode) -> RoundingError:
+    """The floor of an exact number is exact. Otherwise it may jump within the operand's error."""
     return WHOLE if result.operands[0].error.is_exact else _by_variation(result)
 
 
@@ -266,29 +286,32 @@ def _total(result: AnalysedCode) -> RoundingError:
     (terms,) = result.operands
     if terms.error.is_whole:
         return WHOLE
-    return RoundingError(size=_again(result, terms.size))
+    return RoundingError(size=_with_operands(result, terms.size))
 
 
-def _part(result: AnalysedCode) -> RoundingError:
+def _complex_part(result: AnalysedCode) -> RoundingError:
     (z,) = result.operands
     return EXACT if z.error.is_exact else RoundingError(size=z.size)
 
 
 def _by_twin(result: AnalysedCode) -> RoundingError:
-    twin = _again(result, *(operand.twin for operand in result.operands))
+    """Computes the operation again on the operands' twins, and takes the difference as its error."""
+    twin = _with_operands(result, *(operand.twin for operand in result.operands))
     return RoundingError(size=call("_deviation", twin, result.code), twin=twin)
 
 
 def _bilinear(result: AnalysedCode) -> RoundingError:
+    """For a product of arrays: the size of a b is size(a) |b| + |a| size(b), by the same operation."""
     a, b = result.operands
     if a.error.twin is not None or b.error.twin is not None:
         return _by_twin(result)
     if a.error.size is None or b.error.size is None:
-        return RoundingError(size=_again(result, a.size, b.size))
-    return RoundingError(size=_again(result, a.size, b.reach) + _again(result, a.magnitude, b.size))
+        return RoundingError(size=_with_operands(result, a.size, b.size))
+    return RoundingError(size=_with_operands(result, a.size, b.reach) + _with_operands(result, a.magnitude, b.size))
 
 
 def _squared_norm(result: AnalysedCode) -> RoundingError:
+    """The size of |a|^2 is 2 <|a|, size(a)>, but for a = L^-1 b the condition of the factor L gives it cheaply."""
     (a,) = result.operands
     if a.error.size is None:
         return RoundingError(1 + 2 * a.error.roundings)
@@ -303,6 +326,7 @@ def _squared_norm(result: AnalysedCode) -> RoundingError:
 
 
 def _log(result: AnalysedCode) -> RoundingError:
+    """The absolute error of log x is the relative error of x."""
     (x,) = result.operands
     return ROUNDED if x.error.is_exact or x.code.is_number else RoundingError(size=result.magnitude + x.relative)
 
@@ -313,7 +337,7 @@ def _log1p(result: AnalysedCode) -> RoundingError:
 
 
 def _times_log(result: AnalysedCode) -> RoundingError:
-    """xlogy and xlog1py."""
+    """For w log x and w log(1 + x): |w| times the error of the logarithm, plus the error of w times |log|."""
     weight, x = result.operands
     size = sympy.S.Zero
     is_shifted = result.template.startswith("special.xlog1py")
@@ -330,7 +354,10 @@ def _exp(result: AnalysedCode) -> RoundingError:
 
 
 def _log_sum(result: AnalysedCode) -> RoundingError:
-    """logaddexp(a, b), and `_log_sum`, whose other operands are signs."""
+    """For logaddexp(a, b) and `_log_sum`: each term's error counts by its share of the total.
+
+    The other operands of `_log_sum` are signs.
+    """
     is_signed = len(result.operands) > 2
     total = code("{0}[0]", result.code) if is_signed else result.code
     shares = (call("_share", term.code, term.size, total) for term in result.operands[:: 2 if is_signed else 1])
@@ -378,18 +405,22 @@ def _log_det(result: AnalysedCode) -> RoundingError:
 
 def _where(result: AnalysedCode) -> RoundingError:
     error = result.operands[1].error
-    return error if error.size is None else RoundingError(size=_again(result, result.operands[0].code, error.size))
+    return (
+        error if error.size is None else RoundingError(size=_with_operands(result, result.operands[0].code, error.size))
+    )
 
 
 def _select(result: AnalysedCode) -> RoundingError:
+    """The error of the chosen value, and NaN wherever one of the tests is in doubt."""
     tests, values = result.operands
     if tests.error.is_exact and values.error.is_exact:
         return WHOLE if all(value.error.is_whole for value in values.operands) else EXACT
-    chosen = _again(result, tests.code, listed(*(value.bound for value in values.operands)))
+    chosen = _with_operands(result, tests.code, listed(*(value.bound for value in values.operands)))
     return RoundingError(size=chosen + sympy.Add(*(test.bound for test in tests.operands)))
 
 
 def _product(result: AnalysedCode) -> RoundingError:
+    """For a product along an axis, whose factors' relative errors add up. Its length is not known here."""
     (factors,) = result.operands
     if factors.error.is_exact or not factors.code.free_symbols:
         return factors.error if factors.error.is_whole else ROUNDED
@@ -403,7 +434,7 @@ def _cholesky(result: AnalysedCode) -> RoundingError:
     (a,) = result.operands
     sizes = () if a.error.size is None else (a.size,)
     return RoundingError(
-        size=call("_factor_error", result.code, a.code, *sizes), is_factor=True, twin=_again(result, a.twin)
+        size=call("_factor_error", result.code, a.code, *sizes), is_factor=True, twin=_with_operands(result, a.twin)
     )
 
 
@@ -433,9 +464,9 @@ def _rules(
 _RULES = {
     **_rules(_bilinear, "_times _inner _sum_of_products _kron _hadamard numpy.multiply"),
     **_rules(_total, "_total numpy.sum numpy.linalg.trace mpmath.fsum"),
-    **_rules(_part, "numpy.real numpy.imag mpmath.re mpmath.im"),
-    **_rules(_choice, "numpy.maximum numpy.minimum mpmath.mpf"),
-    **_rules(_step, "numpy.floor mpmath.floor"),
+    **_rules(_complex_part, "numpy.real numpy.imag mpmath.re mpmath.im"),
+    **_rules(_max_or_min, "numpy.maximum numpy.minimum mpmath.mpf"),
+    **_rules(_floor, "numpy.floor mpmath.floor"),
     **_rules(_log, "numpy.log mpmath.log"),
     **_rules(_log1p, "numpy.log1p mpmath.log1p"),
     **_rules(lambda _: EXACT, "_is_whole _is_near _are_near _is_symmetric _is_lower _is_semidefinite _entries_are"),

@@ -20,12 +20,15 @@ Code: TypeAlias = Any
 
 LARGEST_INTEGER = 2**63 - 1
 """NumPy's functions refuse longer ones."""
+LARGEST_SAFE_POWER = 8
+"""Up to this exponent, a power of an ordinary number is taken to stay within the range of float64."""
 
 
 _NEED_SCIPY_OR_MPMATH = ("_left_to_mpmath", "_gauss_series", "_kummer_series")
 
 
 def code(template: str, *operands: Code | int) -> Code:
+    """The template with these operands. It is held as the name of an undefined SymPy function."""
     return sympy.Function(template)(*operands)
 
 
@@ -42,6 +45,7 @@ def _places(count: int) -> str:
 
 
 def _fill_template(printer: Any, expr: Code) -> str:
+    """Prints a template with its operands, in brackets where an index or an attribute follows."""
     template = str(expr.func.__name__)
 
     def operand(place: int, arg: Code) -> str:
@@ -52,6 +56,7 @@ def _fill_template(printer: Any, expr: Code) -> str:
 
 
 def _positive_first(printer: Any, expr: Code, order: None = None) -> list[Code]:
+    """The terms of a sum in the order to print them, so that it reads b - a and not -a + b."""
     return sorted(expr.as_ordered_terms(), key=lambda term: bool(term.as_coeff_Mul()[0] < 0))
 
 
@@ -84,6 +89,8 @@ class _MpmathPrinter(MpmathPrinter):  # type: ignore[misc]
 
 @dataclass(frozen=True)
 class Target:
+    """A library to write code for. Calling it gives the code for one of its operations."""
+
     has_arrays: bool
     """It works on batches in float64: families are axes, and products are taken on the log scale."""
     printer: Callable[[], Any]

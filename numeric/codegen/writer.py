@@ -53,12 +53,14 @@ class CodeWriter:
     variables: Mapping[str, Variable]
     names: Mapping[str, str]
     log_scale: bool
+    """Whether products that may overflow are computed through their logarithms."""
 
     @property
     def target(self) -> Target:
         return self.frame.target
 
     def value(self, expr: Expr) -> Code:
+        """The code for the expression. Any statements that it needs go to the frame, as far out as they can."""
         return self.frame.once("value", expr, lambda: (self._value(expr),), is_matrix=not is_scalar(expr))[0]
 
     def whole(self, expr: Expr) -> Code:
@@ -77,10 +79,11 @@ class CodeWriter:
         return scope.index() if scope and scope.index else sympy.Symbol(self.names[symbol.name])
 
     def log(self, expr: Expr) -> Code:
+        """The code for the logarithm of a scalar, without forming the scalar where that may overflow."""
         if self.log_scale:
             return logarithms.log_of_positive(self, expr)
-        if rest := beyond_one(expr):
-            return self.target("log1p", self.value(rest))
+        if excess := beyond_one(expr):
+            return self.target("log1p", self.value(excess))
         return self._function("log", [self.value(expr)])
 
     def _value(self, expr: Expr) -> Code:
@@ -89,6 +92,7 @@ class CodeWriter:
         return self.directly(expr)
 
     def directly(self, expr: Expr) -> Code:
+        """The code for the node by its own operation, and not as the exponential of its logarithm."""
         match expr:
             case Number(value):
                 return self._number(value)
@@ -161,6 +165,7 @@ class CodeWriter:
         return self.target("as_block", self.value(expr)) if is_scalar(expr) else self.value(expr)
 
     def _product(self, expr: Expr, traced: bool) -> Code:
+        """A product of scalars and matrices, or with `traced` its trace."""
         scalars, word = chains.split(expr)
         factor = sympy.Mul(*map(self.value, scalars))
         if not word:
@@ -170,6 +175,7 @@ class CodeWriter:
         return self.frame.scaled(factor, chains.product(self, word)) if factor else self.value(Filled(0, shape(expr)))
 
     def _call(self, name: str, args: tuple[Expr, ...]) -> Code:
+        """A function of the table. The first cases are shapes at which it is trivial, or which the libraries refuse."""
         row, first = FUNCTIONS[name], args[0]
         match name:
             case "log":
@@ -199,6 +205,7 @@ class CodeWriter:
                 return self._function(name, list(map(self.value if row.takes == "scalars" else self._matrix, args)))
 
     def _function(self, name: str, args: list[Code]) -> Code:
+        """A call in the target's own spelling, or else one that leaves the value to mpmath."""
         spelling = self.target.spellings.get(name)
         if spelling and not self.target.lacks(spelling):
             return self.target(name, *args)
@@ -207,7 +214,10 @@ class CodeWriter:
         return by_mpmath(name, args) if self.target.lacks("_left_to_mpmath") else call("_left_to_mpmath", *args)
 
     def cases(self, expr: Cases, values_of: Callable[[Expr], Sequence[Code]]) -> list[Code]:
-        """Each of the values that `values_of` gives, from the first branch that applies."""
+        """Each of the values that `values_of` gives, from the first branch that applies.
+
+        Array code computes all the branches and selects among them. mpmath code has `if` and `else`.
+        """
         if not self.target.has_arrays:
             result = self.frame.new_name("value")
             self._branches(expr.branches, result)
@@ -224,6 +234,7 @@ class CodeWriter:
         ]
 
     def _branches(self, branches: Sequence[Branch], result: Code) -> None:
+        """Writes nested `if` statements that assign to `result`, which is NaN if no branch applies."""
         if not branches or not branches[0].conditions:
             self.frame.emit(f"{result} = {{}}", self.value(branches[0].value) if branches else code("mpmath.nan"))
             return
@@ -236,6 +247,7 @@ class CodeWriter:
         self.frame.emit("else:", body=otherwise.block)
 
     def test(self, conditions: tuple[Relation, ...]) -> Code:
+        """The code for whether all the conditions hold."""
         if any(not is_scalar(condition.left) or condition.operator in ("approx", "propto") for condition in conditions):
             raise Unsupported("code can be written only for conditions that compare numbers")
         tests = [

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from fractions import Fraction
-from typing import cast
+from typing import TypeGuard, cast
 
 from eqcheck.numeric.evaluation import value_at
 from eqcheck.numeric.evaluation.evaluator import is_endless, is_lifted
@@ -53,29 +53,33 @@ _Code = tuple[str, Precedence]
 
 @dataclass(frozen=True)
 class ScriptWriter:
+    """Writes expressions over the names of a witness's script, and the helpers of `runtime`."""
+
     names: Mapping[str, str]
     point: Point
     shared: Mapping[n.Expr, str]
     """Subexpressions that have been given a name."""
     bound: frozenset[str] = frozenset()
+    """The names that an enclosing sum, integral or lambda binds."""
     symbolic: bool = False
     """Whether some names stand for SymPy symbols here, so that a condition cannot be decided yet."""
 
     def code(self, expr: n.Expr, at_least: Precedence = Precedence.SUM) -> str:
+        """The expression as Python, in brackets if it holds together less tightly than `at_least`."""
         if expr in self.shared and self.bound.isdisjoint(free_names(expr)):
             return self.shared[expr]
-        text, binding = self._arithmetic(expr) or (self._atom(expr), Precedence.ATOM)
-        return text if binding >= at_least else f"({text})"
+        text, precedence = self._arithmetic(expr) or (self._atom(expr), Precedence.ATOM)
+        return text if precedence >= at_least else f"({text})"
 
     def exact(self, expr: n.Expr, at_least: Precedence = Precedence.SUM) -> str:
-        """Python's own integers would divide into floats."""
+        """As `code`, but never one of Python's own integers, which would divide into floats."""
         return f"Integer({self.code(expr)})" if _is_python_integer(expr) else self.code(expr, at_least)
 
     def matrix(self, expr: n.Expr) -> str:
         return f"Matrix([{self.code(expr)}])" if is_scalar(expr) else self.code(expr, Precedence.ATOM)
 
     def _is_huge(self, expr: n.Expr, limit: int = _LARGEST_EXACT_ARGUMENT) -> bool:
-        """A number whose factorial, or a power by which, has too many digits to write out."""
+        """Whether its value at the point is above `limit`, so that its factorial, or a power by it, is too long."""
         if not free_names(expr) <= self.point.values.keys() - self.bound or any(map(is_analytic, subtrees(expr))):
             return False
         try:
@@ -83,28 +87,30 @@ class ScriptWriter:
         except Error:
             return False
 
-    def _listed(self, items: Sequence[n.Expr]) -> str:
+    def _comma_separated(self, items: Sequence[n.Expr]) -> str:
         return ", ".join(map(self.code, items))
 
     def _inside(self, *variables: n.Symbol, symbolic: bool = True) -> ScriptWriter:
         bound = self.bound.union(variable.name for variable in variables)
         return replace(self, bound=bound, symbolic=self.symbolic or symbolic)
 
-    def _function(self, variable: n.Symbol, body: n.Expr, symbolic: bool = True) -> str:
+    def _lambda(self, variable: n.Symbol, body: n.Expr, symbolic: bool = True) -> str:
+        """The body as a function of the variable. For a member of a family, that member alone is replaced."""
         name, text = self.names[variable.name], self._inside(variable, symbolic=symbolic).code(body)
         if not variable.indices:
             return f"lambda {name}: {text}"
-        return f"lambda _member: (lambda {name}: {text})({{**{name}, ({self._listed(variable.indices)}): _member}})"
+        key = self._comma_separated(variable.indices)
+        return f"lambda _member: (lambda {name}: {text})({{**{name}, ({key}): _member}})"
 
     def _arithmetic(self, expr: n.Expr) -> _Code | None:
+        """The code and the precedence of a number, a sum, a product or a power, and None for other nodes."""
         match expr:
             case n.Number(value):
-                return number_code(
-                    value
-                ), Precedence.ATOM if value >= 0 or value.denominator > 1 else Precedence.PRODUCT
+                has_minus_sign = value < 0 and value.denominator == 1
+                return number_code(value), Precedence.PRODUCT if has_minus_sign else Precedence.ATOM
             case n.Add(terms):
-                first, *rest = (self.code(term, Precedence.PRODUCT) for term in terms)
-                return first + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in rest), Precedence.SUM
+                first, *others = (self.code(term, Precedence.PRODUCT) for term in terms)
+                return first + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in others), Precedence.SUM
             case n.Mul(factors):
                 return self._product(factors), Precedence.PRODUCT
             case n.Pow(base, n.HALF) if is_scalar(base):
@@ -119,29 +125,35 @@ class ScriptWriter:
                 return None
 
     def _product(self, factors: tuple[n.Expr, ...]) -> str:
+        """Reciprocals are written as divisions. A 1 x 1 product of matrices is taken out of its matrix by `[0]`."""
         if factors[0] == n.MINUS_ONE and len(factors) > 1:
             return "-" + self.code(factors[1] if len(factors) == 2 else n.Mul(factors[1:]), Precedence.PRODUCT)
         matrices = tuple(factor for factor in factors if not is_scalar(factor))
         if matrices and is_scalar(n.Mul(factors)):
             inner = "*".join(self.code(factor, Precedence.POWER) for factor in matrices)
             return "*".join([*(self.code(f, Precedence.POWER) for f in factors if is_scalar(f)), f"({inner})[0]"])
-        below = [f.base for f in factors if isinstance(f, n.Pow) and f.exponent == n.MINUS_ONE and is_scalar(f)]
-        above = [f for f in factors if not (isinstance(f, n.Pow) and f.exponent == n.MINUS_ONE and is_scalar(f))]
+        below = [factor.base for factor in factors if _is_reciprocal(factor)]
+        above = [factor for factor in factors if not _is_reciprocal(factor)]
         text = "*".join(self.code(factor, Precedence.POWER) for factor in above) or "1"
         if below and all(map(_is_python_integer, (*above, below[0]))):
             text = f"Integer({text})"
         return text + "".join(f"/{self.code(factor, Precedence.POWER)}" for factor in below)
 
     def _atom(self, expr: n.Expr) -> str:
+        """The code for a node that never needs brackets: a name, a call or an indexed value."""
         match expr:
             case n.Constant(name):
                 return _CONSTANTS[name]
             case n.Symbol(name, indices=indices):
-                return self.names[name] + (f"[{self._listed(indices)}]" if indices else "")
+                return self.names[name] + (f"[{self._comma_separated(indices)}]" if indices else "")
             case n.Identity(size):
                 return "1" if is_scalar(expr) else f"eye({self.code(size)})"
             case n.Filled(value):
-                return str(value) if is_scalar(expr) else f"{'ones' if value else 'zeros'}({self._listed(shape(expr))})"
+                return (
+                    str(value)
+                    if is_scalar(expr)
+                    else f"{'ones' if value else 'zeros'}({self._comma_separated(shape(expr))})"
+                )
             case n.Selection(pattern):
                 return f"selection({self.matrix(pattern)})"
             case n.Pow(base, exponent):
@@ -149,9 +161,9 @@ class ScriptWriter:
             case n.Transpose(arg):
                 return self.code(arg, Precedence.ATOM) + ("" if is_scalar(arg) else ".T")
             case n.Entry(arg, row, column):
-                return f"{self.matrix(arg)}[{self._place(row, column)}]"
+                return f"{self.matrix(arg)}[{self._from_zero(row, column)}]"
             case n.Blocks(rows):
-                listed = "[" + ", ".join(f"[{self._listed(row)}]" for row in rows) + "]"
+                listed = "[" + ", ".join(f"[{self._comma_separated(row)}]" for row in rows) + "]"
                 function = "Matrix" if all(is_scalar(block) for row in rows for block in row) else "blocks"
                 return f"{function}({listed})" + ("[0]" if is_scalar(expr) else "")
             case n.Call():
@@ -168,13 +180,14 @@ class ScriptWriter:
             case _:
                 return self._calculus(expr)
 
-    def _place(self, *indices: n.Expr) -> str:
+    def _from_zero(self, *indices: n.Expr) -> str:
         return ", ".join(str(i.value - 1) if isinstance(i, n.Number) else f"{self.code(i)} - 1" for i in indices)
 
     def _entry_if_scalar(self, matrix: str, expr: n.Expr) -> str:
         return f"{matrix}[0]" if is_scalar(expr) else matrix
 
     def _call(self, expr: n.Call) -> str:
+        """A function of the table: by its definition, by a helper of `runtime`, or by SymPy's name for it."""
         row = FUNCTIONS[expr.name]
         if row.definition is not None:
             return self.code(row.definition(*expr.args), Precedence.ATOM)
@@ -193,9 +206,10 @@ class ScriptWriter:
             raise Unsupported(f"SymPy has no {expr.name}")
         if any(map(self._is_huge, expr.args)):
             return f"{row.sympy}({', '.join(f'decimal({self.code(arg)}, 80)' for arg in expr.args)})"
-        return f"{row.sympy}({self._listed(expr.args)})"
+        return f"{row.sympy}({self._comma_separated(expr.args)})"
 
     def _cases(self, branches: tuple[n.Branch, ...], scalar: bool) -> str:
+        """A `Piecewise` where the conditions may hold symbols, and otherwise Python's conditional expression."""
         if self.symbolic and scalar:
             pieces = (f"({self.code(b.value)}, And({', '.join(map(self._test, b.conditions))}))" for b in branches)
             return f"Piecewise({', '.join(pieces)})".replace("And()", "True")
@@ -211,38 +225,40 @@ class ScriptWriter:
         return f"{function}({left}, {right})" if function else f"{left} {relation.operator} {right}"
 
     def _calculus(self, expr: n.Expr) -> str:
+        """The code for a node that binds a variable, or for an O(...) term."""
         match expr:
             case n.Fold():
                 return self._fold(expr)
             case n.Derivative(body, by):
                 symbol = varied_symbol(by)
-                entry = f", ({self._place(by.row, by.column)})" if isinstance(by, n.Entry) else ""
+                entry = f", ({self._from_zero(by.row, by.column)})" if isinstance(by, n.Entry) else ""
                 step = ", step=Rational(1, 10**15)" if is_numerical(body) else ""
-                function = self._function(symbol, body, symbolic=not step)
+                function = self._lambda(symbol, body, symbolic=not step)
                 return f"derivative({function}, {self.code(symbol)}{entry}{step})"
             case n.At(body, variable, value):
-                return f"({self._function(variable, body, symbolic=False)})({self.exact(value)})"
+                return f"({self._lambda(variable, body, symbolic=False)})({self.exact(value)})"
             case n.Limit(body, variable, point, side):
                 direction = "-" if side < 0 else "+"
-                return f"limit_of({self._function(variable, body)}, {self.code(point)}, '{direction}')"
+                return f"limit_of({self._lambda(variable, body)}, {self.code(point)}, '{direction}')"
             case n.BigO(variable, power):
                 order = f"Order({self.code(variable)}**{power})"
-                return order if is_scalar(expr) else f"({order}*ones({self._listed(shape(expr))}))"
+                return order if is_scalar(expr) else f"({order}*ones({self._comma_separated(shape(expr))}))"
             case n.Integral():
                 return self._integral(expr)
             case _:
                 raise Unsupported(f"a script cannot compute this {type(expr).__name__.lower()}")
 
     def _fold(self, fold: n.Fold) -> str:
+        """A finite sum or product as a comprehension, and an infinite one by `series` or `term_by_term`."""
         if isinstance(fold.within, n.Range) and is_endless(fold.within):
-            ends = self._listed((fold.within.lower, fold.within.upper))
+            ends = self._comma_separated((fold.within.lower, fold.within.upper))
             is_indexed = any(isinstance(part, n.Symbol) and part.indices for part in subtrees(fold.body))
             if fold.operator == "sum" and (is_indexed or not all(map(is_scalar, _expressions_in(fold.body)))):
-                term = self._function(fold.variable, fold.body, symbolic=False)
+                term = self._lambda(fold.variable, fold.body, symbolic=False)
                 return f"term_by_term({term}, {self.code(fold.within.lower)})"
             if fold.operator == "sum":
-                return f"series({self._function(fold.variable, fold.body)}, {ends})"
-            return f"exp(series({self._function(fold.variable, n.call('log', fold.body))}, {ends}))"
+                return f"series({self._lambda(fold.variable, fold.body)}, {ends})"
+            return f"exp(series({self._lambda(fold.variable, n.call('log', fold.body))}, {ends}))"
         if isinstance(fold.within, n.Range):
             members = f"Range({self.code(fold.within.lower)}, {self.code(fold.within.upper)} + 1)"
         else:
@@ -252,25 +268,26 @@ class ScriptWriter:
         if is_scalar(fold):
             return f"{'Add' if fold.operator == 'sum' else 'Mul'}(*{terms})"
         if fold.operator == "sum":
-            return f"sum({terms}, zeros({self._listed(shape(fold))}))"
+            return f"sum({terms}, zeros({self._comma_separated(shape(fold))}))"
         return f"prod({terms}, eye({self.code(shape(fold)[0])}))"
 
     def _integral(self, outer: n.Integral) -> str:
+        """A sum for a discrete variable, `integral` for one scalar, and `multiple_integral` for any more."""
         variable = outer.variable
         if variable.kind in n.DISCRETE and is_scalar(variable):
             if outer.within is not None:
                 return self._fold(n.Fold("sum", outer.body, variable, outer.within))
-            return f"series({self._function(variable, outer.body)}, {_COUNTING_RANGES[variable.kind]})"
+            return f"series({self._lambda(variable, outer.body)}, {_COUNTING_RANGES[variable.kind]})"
         nest = [outer]
         while isinstance(body := nest[-1].body, n.Integral) and body.variable.kind not in n.DISCRETE:
             nest.append(body)
         if len(nest) == 1 and is_scalar(variable):
-            return f"integral({self._function(variable, body)}, {self._ends(outer)})"
-        if any(each.variable.indices for each in nest):
+            return f"integral({self._lambda(variable, body)}, {self._ends(outer)})"
+        if any(integral.variable.indices for integral in nest):
             raise Unsupported("a script cannot integrate over a family")
-        inside = self._inside(*(each.variable for each in nest))
-        names = [self.names[each.variable.name] for each in nest]
-        regions = [f"lambda {', '.join(names[:k])}: {inside._region(each)}" for k, each in enumerate(nest)]
+        inside = self._inside(*(integral.variable for integral in nest))
+        names = [self.names[integral.variable.name] for integral in nest]
+        regions = [f"lambda {', '.join(names[:k])}: {inside._region(integral)}" for k, integral in enumerate(nest)]
         return f"multiple_integral(lambda {', '.join(names)}: {inside.code(body)}, {', '.join(regions)})"
 
     def _ends(self, integral: n.Integral) -> str:
@@ -281,6 +298,7 @@ class ScriptWriter:
         return _ENTRY_RANGES[integral.variable.kind]
 
     def _region(self, integral: n.Integral) -> str:
+        """The call that lays out the variable's range in unconstrained coordinates, for `multiple_integral`."""
         kind, size = integral.variable.kind, shape(integral.variable)
         if kind is n.Kind.SIMPLEX:
             return f"simplex({self.code(size[0])})"
@@ -288,7 +306,11 @@ class ScriptWriter:
             return f"structured('{kind.value}', {self.code(size[0])})"
         if size == n.SCALAR:
             return f"between({self._ends(integral)})"
-        return f"between({self._ends(integral)}, [{self._listed(size)}])"
+        return f"between({self._ends(integral)}, [{self._comma_separated(size)}])"
+
+
+def _is_reciprocal(factor: n.Expr) -> TypeGuard[n.Pow]:
+    return isinstance(factor, n.Pow) and factor.exponent == n.MINUS_ONE and is_scalar(factor)
 
 
 def _expressions_in(expr: n.Expr) -> Iterator[n.Expr]:
@@ -310,6 +332,7 @@ def number_code(value: Fraction) -> str:
 
 
 def _is_python_integer(expr: n.Expr) -> bool:
+    """Whether its code evaluates to an `int`, and not to one of SymPy's numbers."""
     match expr:
         case n.Number(value):
             return value.denominator == 1

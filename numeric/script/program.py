@@ -39,7 +39,11 @@ _SHORTEST_SHARED = 40
 
 
 def witness_script(witness: Witness) -> str:
-    """Raises `Unsupported` for the few claims that SymPy and mpmath cannot compute."""
+    """The source of a program that computes both sides at the witness, and asserts that the claim fails there.
+
+    It integrates by itself where that is quick. Otherwise it uses eqcheck's closed forms, or rough quadrature, and its
+    heading says so. Raises `Unsupported` for the few claims that SymPy and mpmath cannot compute.
+    """
     claim = without_expectations(witness.claim)
     for side, shown in ((witness.claim.left, witness.left), (witness.claim.right, witness.right)):
         if shown in _NO_FINITE_VALUE and not isinstance(side, n.Integral):
@@ -53,21 +57,24 @@ def witness_script(witness: Witness) -> str:
 
 
 def _with_closed_forms(claim: Claim) -> Claim:
+    """The claim with closed forms for those of its integrals and optima that have one."""
     from eqcheck.symbolic import integration, optima
 
     for eliminate in (integration.eliminate, optima.eliminate):
         with suppress(OutOfTime):
-            claim = found.claim if (found := eliminate(claim, Deadline.after(_SECONDS_FOR_CLOSED_FORMS))) else claim
+            if eliminated := eliminate(claim, Deadline.after(_SECONDS_FOR_CLOSED_FORMS)):
+                claim = eliminated.claim
     return claim
 
 
 def _script(claim: Claim, witness: Witness, caveat: str) -> str:
+    """The whole text: a heading with the claim and the caveat, the imports and helpers, and the check."""
     points = [witness.point] if witness.other is None else [witness.point, witness.other]
     names = _names(claim, points)
     writer = ScriptWriter(names, witness.point, {})
     remainders = [part for part in subtrees(claim.left, claim.right) if isinstance(part, n.BigO)]
     if remainders:
-        lines = _series(claim, witness.point, remainders[0].variable, writer)
+        lines = _series_comparison(claim, witness.point, remainders[0].variable, writer)
     elif witness.other is None:
         lines = [
             *_assignments(witness.point, claim, writer),
@@ -86,15 +93,16 @@ def _script(claim: Claim, witness: Witness, caveat: str) -> str:
 
 
 def _is_quick_to_integrate(claim: Claim, point: Point) -> bool:
+    """Whether each nest of integrals has at most `MOST_COORDINATES`, and no integral in its body varies with it."""
     scope = Evaluator(NUMBERS, point)
     for part in subtrees(claim.left, claim.right):
         count = 0
         while isinstance(part, n.Integral):
             rows, columns = scope.size(part.variable.shape)
-            tied = part.variable.kind in (n.Kind.SIMPLEX, n.Kind.CORRELATION) and rows == 2
-            count, part = count + (1 if tied else rows * columns), part.body
-        inner = (each for each in subtrees(part) if isinstance(each, n.Integral))
-        if count > MOST_COORDINATES or (count and any(not free_names(each) <= point.values.keys() for each in inner)):
+            has_one_coordinate = part.variable.kind in (n.Kind.SIMPLEX, n.Kind.CORRELATION) and rows == 2
+            count, part = count + (1 if has_one_coordinate else rows * columns), part.body
+        inner = (node for node in subtrees(part) if isinstance(node, n.Integral))
+        if count > MOST_COORDINATES or (count and any(not free_names(node) <= point.values.keys() for node in inner)):
             return False
     return True
 
@@ -106,47 +114,53 @@ def _comment(text: str) -> list[str]:
 
 
 def _names(claim: Claim, points: list[Point]) -> dict[str, str]:
+    """A Python name for each name of the claim and its points, which hides nothing that the script uses."""
     data = [datum for point in points for datum in point.values.values()]
     parameters = [parameter for datum in data if isinstance(datum, StandIn) for parameter in datum.parameters]
-    found = subtrees(claim.left, claim.right, *parameters)
-    used = [node.name for node in found if isinstance(node, n.Symbol | n.Apply)]
+    nodes = subtrees(claim.left, claim.right, *parameters)
+    used = [node.name for node in nodes if isinstance(node, n.Symbol | n.Apply)]
     reserved = {*_OWN_NAMES, *_MODULES, *helpers_in(_RUNTIME), *SYMPY_NAMES, *dir(builtins)}
     return python_names([*points[0].values, *used], reserved)
 
 
 def _assignments(point: Point, claim: Claim, writer: ScriptWriter) -> list[str]:
+    """A statement `name = value` for each name of the point."""
     scalars = {
         node.name for node in subtrees(claim.left, claim.right) if isinstance(node, n.Symbol) and is_scalar(node)
     }
     patterns = {name for name, variable in claim.givens.by_name.items() if variable.symbol.kind is n.Kind.PATTERN}
-    rounded = ".evalf(80)" * _must_round(claim, point)
-    return [
-        f"{writer.names[name]} = {_value(datum, writer, name in scalars, name in patterns)}"
-        + rounded * (isinstance(datum, Fraction) and datum.denominator > 1)
-        for name, datum in point.values.items()
-    ]
+    must_round = _must_round(claim, point)
+    lines = []
+    for name, datum in point.values.items():
+        value = _value_code(datum, writer, name in scalars, name in patterns)
+        if must_round and isinstance(datum, Fraction) and datum.denominator > 1:
+            value += ".evalf(80)"
+        lines.append(f"{writer.names[name]} = {value}")
+    return lines
 
 
 def _must_round(claim: Claim, point: Point) -> bool:
-    """SymPy factorises a fraction to take its roots, which does not end for a long one."""
+    """Whether the fractions must become decimals: SymPy would not finish factorising a long one to take its roots."""
     long = any(isinstance(x, Fraction) and x.denominator > _LONGEST_EXACT_DENOMINATOR for x in point.values.values())
     powers = (part.exponent for part in subtrees(claim.left, claim.right) if isinstance(part, n.Pow))
     return long and any(free_names(power) for power in powers)
 
 
-def _value(datum: Datum, writer: ScriptWriter, scalar: bool = False, pattern: bool = False) -> str:
+def _value_code(datum: Datum, writer: ScriptWriter, scalar: bool = False, pattern: bool = False) -> str:
+    """The code for an exact value. A family is a dict by index, so a pattern must be immutable to be a key."""
     match datum:
         case Family(members):
             listed = (
-                f"    {_key(key)}: {_value(member, writer, scalar, pattern)},\n" for key, member in members.items()
+                f"    {_key_code(key)}: {_value_code(member, writer, scalar, pattern)},\n"
+                for key, member in members.items()
             )
             return "{\n" + "".join(listed) + "}"
         case Patterns(members):
-            return f"[{', '.join(_key((member,)) for member in members)}]"
+            return f"[{', '.join(_key_code((member,)) for member in members)}]"
         case StandIn(parameters, body):
             return f"lambda {', '.join(writer.names[parameter.name] for parameter in parameters)}: {writer.exact(body)}"
         case tuple() if scalar:
-            return _value(datum[0][0], writer)
+            return _value_code(datum[0][0], writer)
         case tuple():
             rows = [
                 ", ".join(number_code(x) if isinstance(x, Fraction) else writer.code(x) for x in row) for row in datum
@@ -157,12 +171,13 @@ def _value(datum: Datum, writer: ScriptWriter, scalar: bool = False, pattern: bo
             return writer.exact(n.as_expr(datum))
 
 
-def _key(key: Key) -> str:
+def _key_code(key: Key) -> str:
     parts = [str(index) if isinstance(index, int) else f"ImmutableMatrix({list(index)})" for index in key]
     return parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
 
 
 def _sides(claim: Claim, writer: ScriptWriter) -> list[str]:
+    """The statements that compute `left` and `right`, with names for their long repeated parts."""
     shared: dict[n.Expr, str] = {}
     writer, lines = replace(writer, shared=shared), []
     for part in _repeated_parts(claim):
@@ -197,7 +212,7 @@ def _tolerance(claim: Claim, point: Point) -> str:
     """The last argument of `gaps`: how much of the sides' size may be the error of a numerical method."""
     parts = list(subtrees(claim.left, claim.right))
     integrals = [part for part in parts if isinstance(part, n.Integral)]
-    if any(not is_scalar(each.variable) or isinstance(each.body, n.Integral) for each in integrals):
+    if any(not is_scalar(integral.variable) or isinstance(integral.body, n.Integral) for integral in integrals):
         return ", tolerance=1e-3"
     if integrals or any(isinstance(part, n.Fold) and is_endless(part.within) for part in parts):
         return ", tolerance=1e-8"
@@ -208,6 +223,7 @@ def _tolerance(claim: Claim, point: Point) -> str:
 
 
 def _comparison(claim: Claim, point: Point) -> list[str]:
+    """The statements that print the sides, and assert that the claim's relation fails between them."""
     lines = ['print("left  =", shown(left))', 'print("right =", shown(right))']
     gaps = f"gaps(left, right{_tolerance(claim, point)})"
     if claim.operator in ("<", "<=", ">", ">="):
@@ -223,14 +239,14 @@ def _comparison(claim: Claim, point: Point) -> list[str]:
 
 
 def _two_points(claim: Claim, first: Point, second: Point, writer: ScriptWriter) -> list[str]:
-    """A proportionality fails where the ratio of the sides differs between two points."""
+    """The check of a proportionality, which fails where the ratio of the sides differs between two points."""
     varied = [name for name, datum in first.values.items() if datum != second.values[name]]
     fixed = Point({name: datum for name, datum in first.values.items() if name not in varied})
     lines = [*_assignments(fixed, claim, writer), "", "", f"def sides({', '.join(writer.names[v] for v in varied)}):"]
     lines += [f"    {line}" for line in [*_sides(claim, writer), "return left, right"]] + ["", ""]
     for label, point in (("first", first), ("second", second)):
         arguments = _assignments(Point({name: point.values[name] for name in varied}), claim, writer)
-        lines.append(f"{label} = sides({', '.join(each.replace(' = ', '=', 1) for each in arguments)})")
+        lines.append(f"{label} = sides({', '.join(argument.replace(' = ', '=', 1) for argument in arguments)})")
         lines.append(f'print("at the {label} point: left =", shown({label}[0]), " right =", shown({label}[1]))')
     return [
         *lines,
@@ -239,8 +255,8 @@ def _two_points(claim: Claim, first: Point, second: Point, writer: ScriptWriter)
     ]
 
 
-def _series(claim: Claim, point: Point, variable: n.Symbol, writer: ScriptWriter) -> list[str]:
-    """A claim with an O(...) term fails where the sides' series differ below that order."""
+def _series_comparison(claim: Claim, point: Point, variable: n.Symbol, writer: ScriptWriter) -> list[str]:
+    """The check of a claim with an O(...) term, which fails where the sides' series differ below that order."""
     x = writer.names[variable.name]
     fixed = Point({name: datum for name, datum in point.values.items() if name != variable.name})
     sides = "(1, -1)" if variable.kind is n.Kind.REAL else "(1,)"

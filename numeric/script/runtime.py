@@ -44,6 +44,7 @@ def as_matrix(value: Any) -> Any:
 
 
 def shown(value: Any) -> Any:
+    """A short fraction as it is, and any other value as a decimal."""
     if isinstance(value, MatrixBase):
         return value.applyfunc(shown).tolist()
     value = sympify(value)
@@ -207,6 +208,7 @@ def exactly(total: Any) -> Any:
 
 
 def series(term: Any, lower: Any, upper: Any) -> Any:
+    """An infinite sum, by mpmath's extrapolation or else by SymPy. With other symbols in it, it stays a `Sum`."""
     k = Dummy(integer=True)
 
     def total(body: Any) -> Any:
@@ -268,8 +270,8 @@ def multiple_integral(integrand: Any, *regions: Any) -> Any:
     coordinates: Any = []
     jacobian = sympify(1)
     for region in regions:
-        variable, own, stretch = region(*variables)
-        variables, coordinates, jacobian = [*variables, variable], [*coordinates, *own], jacobian * stretch
+        variable, its_coordinates, stretch = region(*variables)
+        variables, coordinates, jacobian = [*variables, variable], [*coordinates, *its_coordinates], jacobian * stretch
     half = min(400, max(3, round(40_000 ** (1 / max(1, len(coordinates))) / 2)))
     step = min(6, 1.2 * math.log(half)) / half
     nodes = [(mpmath.mpf(math.sinh(k * step)), step * math.cosh(k * step)) for k in range(-half, half + 1)]
@@ -299,6 +301,7 @@ def between(lower: Any, upper: Any, size: Any = None) -> Any:
 
 
 def simplex(size: Any) -> Any:
+    """A vector of probabilities, as the softmax of free coordinates."""
     coordinates = free_coordinates(size - 1)
     weights = Matrix([*map(exp, coordinates), 1])
     shares = weights / sum(weights)

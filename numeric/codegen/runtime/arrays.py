@@ -93,8 +93,8 @@ def _log_sum(log_a: Any, sign_a: Any, log_b: Any, sign_b: Any) -> Any:
     cancels = (side < 0) & (gap > -1)
     # Each branch gets a harmless argument where it does not apply, lest its derivative be NaN.
     near, far = numpy.where(cancels, gap, -1), numpy.where(cancels, -1, gap)
-    rest = numpy.where(cancels, numpy.log(-numpy.expm1(near)), numpy.log1p(side * numpy.exp(far)))
-    return top + rest, numpy.where(is_first, sign_a, sign_b)
+    correction = numpy.where(cancels, numpy.log(-numpy.expm1(near)), numpy.log1p(side * numpy.exp(far)))
+    return top + correction, numpy.where(is_first, sign_a, sign_b)
 
 
 def _log_normal_mass(a: Any, b: Any) -> Any:
@@ -126,6 +126,7 @@ def _is_negated(n: Any, k: Any) -> Any:
 
 
 def _log_binomial(n: Any, k: Any) -> Any:
+    """The logarithm of the absolute value. For a large n it is -log |n + 1| - log B(k + 1, n - k + 1)."""
     if _everywhere((n > -1) & (n < 2000)):
         return _log_factorial(n) - _log_factorial(k) - _log_factorial(n - k)
     n = numpy.where(_is_negated(n, k), k - n - 1, n)

@@ -24,11 +24,11 @@ def _refined(formula: Any, arguments: Any, is_real: bool, negligible: Any = 0) -
             if result is None:
                 return mpmath.nan
             value, error = result[0], result[1] * mpmath.eps
-        is_settled = _entrywise(lambda x, each: _is_settled(x, each, wanted, negligible), value, error)
+        is_settled = _entrywise(lambda x, its_error: _is_settled(x, its_error, wanted, negligible), value, error)
         if all(_entries(is_settled)):
             return _entrywise(lambda x, _: _rounded(x, is_real), value, error)
     is_steady = error == last_error
-    return _entrywise(lambda x, each: _rounded(_at_the_limit(x, each, is_steady), is_real), value, error)
+    return _entrywise(lambda x, its_error: _rounded(_at_the_limit(x, its_error, is_steady), is_real), value, error)
 
 
 def _is_settled(value: Any, error: Any, bits: int, negligible: Any) -> Any:
@@ -142,6 +142,7 @@ def _solve_triangular(a: Any, b: Any, lower: bool) -> Any:
 
 
 def _cholesky(a: Any) -> Any:
+    """The lower factor, row by row."""
     rows = a.tolist()
     for i, row in enumerate(rows):
         for j in range(i):

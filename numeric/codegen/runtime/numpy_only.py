@@ -116,7 +116,7 @@ def _cholesky(a: Any) -> Any:
 
 
 def _solve(a: Any, b: Any) -> Any:
-    """It is NaN where the matrix is singular."""
+    """The x with a x = b, which is NaN where the matrix is singular."""
     try:
         return _side_by_side(numpy.linalg.solve, a, b) if _is_single(a) else numpy.linalg.solve(a, b)
     except numpy.linalg.LinAlgError:
@@ -126,6 +126,7 @@ def _solve(a: Any, b: Any) -> Any:
 
 
 def _solve_triangular(a: Any, b: Any, lower: bool) -> Any:
+    """The x with a x = b, by forward or back substitution."""
     if _is_single(a):
         solve = linalg.blas.ztrsm if b.dtype == complex else linalg.blas.dtrsm
         # BLAS sees NumPy's arrays transposed, so x' a' = b' spares it copying them.
