@@ -19,11 +19,11 @@ KEPT_FACTS = tuple(
 
 def as_read(item: Any, more: Mapping[str, bool]) -> Any:
     """A dummy with the item's assumptions and `more`. It is real, unless those make it complex or deny that."""
-    own = item.assumptions0 if isinstance(item, sympy.Symbol) else assumptions(item)
-    if any(own.get(fact, value) != value for fact, value in more.items()):
+    stated = item.assumptions0 if isinstance(item, sympy.Symbol) else assumptions(item)
+    if any(stated.get(fact, value) != value for fact, value in more.items()):
         raise Unsupported(f"the assumptions about {item} contradict each other")
     try:
-        read = sympy.Dummy(**{**own, **more})
+        read = sympy.Dummy(**{**stated, **more})
     except InconsistentAssumptions:
         raise Unsupported(f"the assumptions about {item} contradict each other") from None
     if read.is_complex is None and read.is_real is None:
@@ -40,7 +40,7 @@ def refuse_lost_facts(item: Any, read: Any) -> None:
 
 
 def refuse_special_function(function: Any) -> None:
-    """An undefined function is read as any smooth real one."""
+    """Raise `Unsupported` if more is known of an undefined function, since it is read as any smooth real one."""
     if hasattr(function, "_imp_"):
         raise Unsupported(f"the function {function} is defined by Python code, which eqcheck cannot read")
     read = as_read(sympy.Dummy(**function.default_assumptions), {})
@@ -50,6 +50,7 @@ def refuse_special_function(function: Any) -> None:
 
 
 def _refuse_difference(item: Any, assumed: Mapping[str, bool], declared: Mapping[str, bool]) -> None:
+    """Raise `Unsupported`, naming one fact, if `declared` lacks some of what is `assumed`."""
     lost = [fact for fact in sorted(assumed) if declared.get(fact) != assumed[fact]]
     if lost:
         # One assumption implies many, so the strongest is the likeliest to be the user's own.

@@ -48,8 +48,9 @@ def _choice(condition: n.Relation, then: n.Expr, otherwise: n.Expr) -> n.Expr:
 
 
 class Lifting:
-    """`name` gives the tree for a symbol, an `Indexed` or a `MatrixSymbol`, and `function` an undefined one's name.
+    """Translates SymPy objects to trees, and leaves the names to three callbacks.
 
+    `name` gives the tree for a symbol, an `Indexed` or a `MatrixSymbol`, and `function` an undefined one's name.
     `known` gives a symbol that has all the assumptions under which the given one is read.
     """
 
@@ -66,6 +67,7 @@ class Lifting:
         """The limits of the sums and products around the part that is being lifted, outermost first."""
 
     def lift(self, item: Any) -> n.Expr:
+        """The tree with the same meaning. A `Float` stands for the decimal that it prints as."""
         if isinstance(item, sympy.Symbol | sympy.Indexed | sympy.Idx | sympy.MatrixSymbol):
             return self._name(item)
         if isinstance(item, sympy.MatrixBase):
@@ -82,13 +84,13 @@ class Lifting:
             return self._product(item)
         if isinstance(item, sympy.Pow | sympy.MatPow):
             return n.Pow(self.lift(item.base), self.lift(item.exp))
-        found = self._call(item) or self._matrix(item) or self._calculus(item)
-        if found is None:
+        tree = self._call(item) or self._matrix(item) or self._calculus(item)
+        if tree is None:
             raise Unsupported(f"SymPy's {type(item).__name__} has no counterpart in eqcheck")
-        return found
+        return tree
 
     def alternatives(self, condition: Any) -> list[tuple[n.Relation, ...]]:
-        """The condition holds where all the relations of one alternative do."""
+        """The condition in disjunctive normal form: it holds where all the relations of one alternative do."""
         if condition in (sympy.true, sympy.false):
             return [()] if condition else []
         return [
@@ -103,6 +105,7 @@ class Lifting:
         return n.Relation(cast("n.Operator", operator), self.lift(item.lhs), self.lift(item.rhs))
 
     def _product(self, item: Any) -> n.Expr:
+        """The factors in order, with a leading run whose product is 1 x 1 grouped as a scalar."""
         factors: list[n.Expr] = []
         for factor in map(self.lift, item.args):
             factors.append(factor)
@@ -112,6 +115,7 @@ class Lifting:
         return factors[0] if len(factors) == 1 else n.Mul(tuple(factors))
 
     def _call(self, item: Any) -> n.Expr | None:
+        """The tree for one of SymPy's functions, or None if the table lacks it. Max(a, b, c) becomes nested pairs."""
         if isinstance(item, sympy.hyper):
             for name, counts in HYPERGEOMETRIC.items():
                 if counts == (len(item.ap), len(item.bq)):
@@ -136,7 +140,7 @@ class Lifting:
         return n.call(name, *args) if len(args) == FUNCTIONS[name].arity else None
 
     def _log_gamma(self, argument: Any) -> n.Expr:
-        """SymPy continues it analytically, so each pole on the way from the positive numbers adds -pi i."""
+        """SymPy's `loggamma` of a real x. It is continued analytically, so each pole from 0 down to x adds -pi i."""
         x = self.lift(argument)
         if has_complex_parts(x):
             raise Unsupported("off the real line, SymPy's loggamma is not the principal logarithm of gamma")
@@ -147,16 +151,26 @@ class Lifting:
         return _choice(n.Relation(">", x, n.ZERO), principal, n.call("log", n.call("abs", n.call("gamma", x))) + turns)
 
     def _is_nonnegative(self, value: Any) -> bool:
-        """Whether SymPy can show it. What is linear in the index of an enclosing sum is least at one of its limits."""
+        """Whether SymPy can show that the value is at least 0, for all values of the enclosing sums' indices.
+
+        What is linear in an index is least at one of its limits, so only those are tried.
+        """
         values = [value]
         for index, *ends in reversed(self._enclosing):
-            if not all(each.is_polynomial(index) and sympy.degree(each, index) <= 1 for each in values):
+            if not all(candidate.is_polynomial(index) and sympy.degree(candidate, index) <= 1 for candidate in values):
                 return False
-            values = [each.subs(index, end) for each in values for end in (ends if each.has(index) else ends[:1])]
-        return all(self._as_known(each).is_extended_nonnegative for each in values)
+            values = [
+                candidate.subs(index, end)
+                for candidate in values
+                for end in (ends if candidate.has(index) else ends[:1])
+            ]
+        return all(self._as_known(candidate).is_extended_nonnegative for candidate in values)
 
     def _as_known(self, value: Any) -> Any:
-        """With a positive integer written as 1 + a natural number, so that SymPy sees the sign of n - 1."""
+        """The value over symbols with all their assumptions.
+
+        A positive integer is written as 1 + a natural number, so that SymPy sees the sign of n - 1.
+        """
         twins = {symbol: self._known(symbol) for symbol in value.atoms(sympy.Symbol, sympy.Indexed, sympy.Idx)}
         for symbol, twin in twins.items():
             if twin.is_integer and twin.is_positive:
@@ -164,6 +178,10 @@ class Lifting:
         return value.xreplace(twins)
 
     def _matrix(self, item: Any) -> n.Expr | None:
+        """The tree for a special matrix, a transpose, blocks or an entry, and None for anything else.
+
+        SymPy counts entries from 0, and from the end for a negative index.
+        """
         if isinstance(item, sympy.Identity):
             return build.identity(self.lift(item.rows))
         if isinstance(item, sympy.ZeroMatrix | sympy.OneMatrix):
@@ -188,14 +206,15 @@ class Lifting:
         return None
 
     def _calculus(self, item: Any) -> n.Expr | None:
+        """The tree for cases, a sum, a product, an integral, a derivative or a limit, and None for anything else."""
         if isinstance(item, sympy.Piecewise):
             pieces = [(self.lift(value), self.alternatives(condition)) for value, condition in item.args]
             return n.Cases(tuple(n.Branch(value, each) for value, alternatives in pieces for each in alternatives))
         if isinstance(item, sympy.Sum | sympy.Product | sympy.Integral):
-            return self._bound(item, item.limits)
+            return self._under_limits(item, item.limits)
         if isinstance(item, sympy.Derivative) and all(count.is_Integer for _, count in item.variable_count):
             body = self.lift(item.expr)
-            if not is_scalar(body) and not all(is_scalar(self.lift(each)) for each in item.variables):
+            if not is_scalar(body) and not all(is_scalar(self.lift(variable)) for variable in item.variables):
                 raise Unsupported("SymPy's derivative of a matrix by a matrix is an array with four axes")
             for variable in item.variables:
                 body = n.Derivative(body, self.lift(variable))
@@ -208,7 +227,7 @@ class Lifting:
             return n.Limit(self.lift(body), self._variable(variable), self.lift(point), cast("Any", side))
         return None
 
-    def _bound(self, item: Any, limits: Sequence[Any]) -> n.Expr:
+    def _under_limits(self, item: Any, limits: Sequence[Any]) -> n.Expr:
         """The body of a sum, a product or an integral, under these of its limits. The last are the outermost."""
         if not limits:
             return self.lift(item.function)
@@ -217,13 +236,13 @@ class Lifting:
         index, lower, upper = limits[-1]
         variable, within = self._variable(index), n.Range(self.lift(lower), self.lift(upper))
         if isinstance(item, sympy.Integral):
-            return n.Integral(self._bound(item, limits[:-1]), variable, within)
+            return n.Integral(self._under_limits(item, limits[:-1]), variable, within)
         if any(end.is_finite and end.is_integer is False for end in (lower, upper)):
             raise Unsupported("the limits of a sum or product are not whole numbers")
         runs_forwards = upper is sympy.oo or lower is -sympy.oo or self._is_nonnegative(upper - lower + 1)
         self._enclosing.append((index, lower, upper) if runs_forwards else (index, -sympy.oo, sympy.oo))
         try:
-            body = self._bound(item, limits[:-1])
+            body = self._under_limits(item, limits[:-1])
         finally:
             self._enclosing.pop()
         forwards = n.Fold("sum" if isinstance(item, sympy.Sum) else "product", body, variable, within)

@@ -39,8 +39,10 @@ def to_sympy(expr: n.Expr, names: Mapping[str, str] | None = None, own: Mapping[
 
 
 class Lowering:
+    """Translates trees to SymPy, each distinct subtree once. `to_sympy` explains the arguments."""
+
     def __init__(self, names: Mapping[str, str], own: Mapping[str, Any] | None = None) -> None:
-        self._names, self._own = names, own or {}
+        self._names, self._originals = names, own or {}
         self._done: dict[n.Expr, Any] = {}
 
     def lower(self, expr: n.Expr) -> Any:
@@ -49,6 +51,7 @@ class Lowering:
         return self._done[expr]
 
     def translate(self, expr: n.Expr) -> Any:
+        """One node, whose children go through `lower`."""
         match expr:
             case n.Number(value):
                 return sympy.Rational(value.numerator, value.denominator)
@@ -57,8 +60,8 @@ class Lowering:
             case n.Symbol():
                 return self.symbol(expr)
             case n.Add(terms):
-                first, *rest = map(self.lower, terms)
-                return sympy.Add(first, *rest) if is_scalar(expr) else sum(rest, first)
+                first, *others = map(self.lower, terms)
+                return sympy.Add(first, *others) if is_scalar(expr) else sum(others, first)
             case n.Mul(factors):
                 return self._product(factors)
             case n.Pow(base, exponent):
@@ -80,12 +83,13 @@ class Lowering:
         return RELATIONS[relation.operator](self.lower(relation.left), self.lower(relation.right))
 
     def symbol(self, symbol: n.Symbol) -> Any:
+        """The caller's object for the name, or else a new symbol with the assumptions of its kind."""
         name = self._names.get(symbol.name, symbol.name)
         indices = [self.lower(index) for index in symbol.indices]
-        if (own := self._own.get(symbol.name)) is not None:
-            if isinstance(own, sympy.MatrixSymbol) and is_scalar(symbol):
-                return own[0, 0]
-            return own[tuple(indices)] if indices else own
+        if (original := self._originals.get(symbol.name)) is not None:
+            if isinstance(original, sympy.MatrixSymbol) and is_scalar(symbol):
+                return original[0, 0]
+            return original[tuple(indices)] if indices else original
         if not is_scalar(symbol):
             size = self._size(symbol)
             if not indices:
@@ -94,8 +98,8 @@ class Lowering:
             row, column = sympy.Dummy("r", integer=True), sympy.Dummy("c", integer=True)
             place = (row,) if size[1] == 1 else (row, column)
             return sympy.FunctionMatrix(*size, sympy.Lambda((row, column), sympy.IndexedBase(name)[*indices, *place]))
-        known = ASSUMPTIONS.get(symbol.kind, ASSUMPTIONS[n.Kind.REAL])
-        return sympy.IndexedBase(name, **known)[tuple(indices)] if indices else sympy.Symbol(name, **known)
+        assumptions = ASSUMPTIONS.get(symbol.kind, ASSUMPTIONS[n.Kind.REAL])
+        return sympy.IndexedBase(name, **assumptions)[tuple(indices)] if indices else sympy.Symbol(name, **assumptions)
 
     def _size(self, expr: n.Expr) -> tuple[Any, ...]:
         return tuple(map(self.lower, shape(expr)))
@@ -104,6 +108,7 @@ class Lowering:
         return sympy.ImmutableMatrix([[self.lower(expr)]]) if is_scalar(expr) else self.lower(expr)
 
     def _product(self, factors: tuple[n.Expr, ...]) -> Any:
+        """SymPy has no 1 x 1 matrix that acts as a scalar, so such a product becomes its trace."""
         scalar = sympy.Mul(*(self.lower(factor) for factor in factors if is_scalar(factor)))
         matrices = [self.lower(factor) for factor in factors if not is_scalar(factor)]
         if not matrices:
@@ -112,6 +117,7 @@ class Lowering:
         return scalar * (sympy.Trace(product) if is_scalar(n.Mul(factors)) else product)
 
     def _call(self, name: str, args: tuple[n.Expr, ...]) -> Any:
+        """A function of the table: by its definition if it has one, and otherwise by SymPy's name for it."""
         row = FUNCTIONS[name]
         if row.definition is not None:
             return self.lower(row.definition(*args))
@@ -123,6 +129,7 @@ class Lowering:
         return self.function(name, [self.lower(arg) for arg in args])
 
     def function(self, name: str, values: Sequence[Any]) -> Any:
+        """A function of scalars at SymPy's values. One that SymPy lacks becomes an undefined function."""
         row = FUNCTIONS[name]
         if name in HYPERGEOMETRIC:
             upper = HYPERGEOMETRIC[name][0]
@@ -131,13 +138,15 @@ class Lowering:
         return function(*values)
 
     def _apply(self, name: str, args: list[Any], order: int) -> Any:
-        function = self._own.get(name) or sympy.Function(self._names.get(name, name))
+        """An undefined function, or its derivative of this order, at the arguments."""
+        function = self._originals.get(name) or sympy.Function(self._names.get(name, name))
         if not order:
             return function(*args)
         variable = sympy.Dummy("t", real=True)
         return function(variable).diff(variable, order).subs(variable, args[0])
 
     def _matrix(self, expr: n.Identity | n.Filled | n.Transpose | n.Blocks | n.Entry) -> Any:
+        """A special matrix, a transpose, blocks or an entry. What is 1 x 1 becomes a scalar."""
         match expr:
             case n.Identity():
                 return sympy.S.One if is_scalar(expr) else sympy.Identity(self._size(expr)[0])
@@ -156,6 +165,7 @@ class Lowering:
                 return sympy.BlockMatrix([[self._as_matrix(block) for block in blocks] for blocks in rows])
 
     def _calculus(self, expr: n.Expr) -> Any:
+        """A node that binds a variable, as SymPy's unevaluated form of it. Most must be scalar."""
         match expr:
             case n.Fold(operator, body, variable, n.Range(lower, upper)):
                 fold = sympy.Sum if operator == "sum" else sympy.Product

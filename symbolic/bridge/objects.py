@@ -50,23 +50,23 @@ def from_sympy(formula: object, let: object, over: object) -> Translated:
         raise Unreadable(Diagnostic(message, help="write sympy.Eq(left, right, evaluate=False)"))
     if not isinstance(formula, sympy.Basic | sympy.MatrixBase):
         raise InputError(f"a formula is a LaTeX string or a SymPy object, not {type(formula).__name__}")
-    given, varied = _listed(let), _listed(over)
-    objects = [sympy.sympify(each, strict=True) for each in (formula, *given, *varied) if not isinstance(each, str)]
+    given, varied = _as_list(let), _as_list(over)
+    objects = [sympy.sympify(item, strict=True) for item in (formula, *given, *varied) if not isinstance(item, str)]
     try:
         translation = _Translation(objects, given)
         text = translation.text(objects[0])
-        over_lines = [line for each in varied for line in translation.variable(each)]
-        let_lines = [line for each in given for line in translation.statement(each)]
-        own = translation.declarations(_declared_by([*let_lines, *over_lines]))
+        over_lines = [line for item in varied for line in translation.variable(item)]
+        let_lines = [line for item in given for line in translation.statement(item)]
+        implied = translation.declarations(_declared_by([*let_lines, *over_lines]))
     except Unsupported as error:
         raise Unreadable(str(error)) from None
     except RecursionError:
         raise Unreadable("the SymPy object is nested too deeply") from None
-    return Translated(text, (*own, *let_lines), tuple(over_lines), translation.symbols())
+    return Translated(text, (*implied, *let_lines), tuple(over_lines), translation.symbols())
 
 
-def _listed(given: object) -> list[Any]:
-    """A tuple such as `(x, 0, 1)` is one variable with its limits."""
+def _as_list(given: object) -> list[Any]:
+    """`let` or `over` as a list. A tuple such as `(x, 0, 1)` is one variable with its limits."""
     is_limits = (
         isinstance(given, tuple)
         and len(given) == 3
@@ -96,6 +96,7 @@ def _is_about_a_scalar(item: Any) -> bool:
 
 
 def _declared_by(lines: list[str]) -> set[str]:
+    r"""The names that these lines give a kind, a definition or a law. `\sigma^2` counts for `\sigma` too."""
     typed = [line for line in lines_of(lines) if re.search(r"[:=]|\\in\b|\\sim\b", line)]
     named = declare(typed).named
     return {form for name in named for form in (name, name.removesuffix("^2"))}
@@ -106,24 +107,28 @@ def _base(item: Any) -> Any:
 
 
 class _Translation:
+    """Writes SymPy objects as LaTeX, with a distinct name for each symbol, and then declares the names that it used."""
+
     def __init__(self, objects: list[Any], let: list[Any]) -> None:
+        """`objects` are all the SymPy objects of the call, with the formula first."""
         self._objects, self._facts = objects, _predicated_facts(let)
-        self._written = " ".join(each for each in let if isinstance(each, str))
+        self._declared_text = " ".join(item for item in let if isinstance(item, str))
         self._names: dict[Any, str] = {}
         self._symbols: dict[Any, None] = {}
         self._lifting = Lifting(self._symbol, self._function, self._known)
-        self._whole = {symbol for size in self._sizes() for symbol in size.free_symbols}
+        self._counting_symbols = {symbol for size in self._sizes() for symbol in size.free_symbols}
         self._taken: set[str] = set()
         # The letters that the printer needs for itself, such as the I of an identity, are found by a first printing.
-        trees = [self._tree(part) for each in objects[:1] for part in sympy.And.make_args(each)]
+        trees = [self._tree(part) for item in objects[:1] for part in sympy.And.make_args(item)]
         masked = " ".join(latex(rewrite(tree, _masked)) for tree in trees)
         self._taken = {token.text for token in tokenize(masked) if token.kind == "letter"}
         self._names, self._symbols = {}, {}
 
     def _atoms(self, *types: type) -> list[Any]:
-        return list(sympy.ordered({atom for each in self._objects for atom in each.atoms(*types)}))
+        return list(sympy.ordered({atom for item in self._objects for atom in item.atoms(*types)}))
 
     def _sizes(self) -> Iterator[Any]:
+        """The expressions that must be whole: sizes of matrices, limits of sums, and indices."""
         for matrix in self._atoms(sympy.MatrixSymbol, sympy.Identity, sympy.ZeroMatrix, sympy.OneMatrix):
             yield from matrix.shape
         for fold in self._atoms(sympy.Sum, sympy.Product):
@@ -131,69 +136,87 @@ class _Translation:
         for member in self._atoms(sympy.Indexed):
             yield from (*member.indices, *(member.base.shape or ()))
 
-    def _name(self, key: Any, written: str, slots: int = 0) -> str:
-        """SymPy's own LaTeX for the name where that is one plain name, and no other symbol has it."""
+    def _unique_name(self, key: Any, written: str, slots: int = 0) -> str:
+        """The LaTeX name of a symbol or a function, followed by a slot for each of its indices.
+
+        It is SymPy's own LaTeX, with tildes added while another has that name. A symbol x_1 beside a family or a
+        matrix x gets a check mark, lest it be read as a member.
+        """
         if key not in self._names:
-            name = _plain_name(written, has_slots=bool(slots))
-            stem, _, label = name.partition("_")
-            containers = [each.base.name for each in self._atoms(sympy.Indexed)]
-            containers += [
-                each.name for entry in self._atoms(MatrixElement) for each in entry.atoms(sympy.MatrixSymbol)
-            ]
-            if label and _plain_name(written.partition("_")[0], False) in {_plain_name(c, True) for c in containers}:
+            stem, _, label = _plain_name(written, has_slots=bool(slots)).partition("_")
+            if label and _plain_name(written.partition("_")[0], has_slots=False) in self._subscripted_names():
                 stem = rf"\check{{{stem}}}"
-            while (name := canonical_name(stem + "_" * bool(label) + label)) in self._taken:
+            subscript = f"_{label}" if label else ""
+            while (name := canonical_name(stem + subscript)) in self._taken:
                 stem = rf"\tilde{{{stem}}}"
             self._taken.add(name)
             self._names[key] = name
         return self._names[key] + (f"_{{{','.join(SLOT * slots)}}}" if slots else "")
 
+    def _subscripted_names(self) -> set[str]:
+        """The names of the families, and of the matrices whose entries are used."""
+        names = [member.base.name for member in self._atoms(sympy.Indexed)]
+        names += [matrix.name for entry in self._atoms(MatrixElement) for matrix in entry.atoms(sympy.MatrixSymbol)]
+        return {_plain_name(name, has_slots=True) for name in names}
+
     def _function(self, function: Any) -> str:
-        """Most names would be read as a factor or as a known function, unless a declaration speaks of them."""
+        """The LaTeX name of an undefined function.
+
+        Most names would be read as a factor or as a known function, so all but f, g, h and those that `let` declares
+        become a subscript of f.
+        """
         refuse_special_function(function)
         written = function.__name__
-        is_declared = re.search(rf"(?<![A-Za-z]){re.escape(sympy.latex(sympy.Symbol(written)))}\s*[(:]", self._written)
+        is_declared = re.search(
+            rf"(?<![A-Za-z]){re.escape(sympy.latex(sympy.Symbol(written)))}\s*[(:]", self._declared_text
+        )
         if written not in _FUNCTION_LETTERS and not is_declared and function not in self._names:
             label = re.sub("[^A-Za-z0-9]", "", written)
             while (name := canonical_name(rf"f_{{\mathrm{{fn{label}}}}}")) in self._taken:
                 label += "x"
             self._taken.add(name)
             self._names[function] = name
-        return self._name(function, written)
+        return self._unique_name(function, written)
 
-    def _read(self, item: Any) -> Any:
+    def _as_read(self, item: Any) -> Any:
         return as_read(item, self._facts.get(item, {}))
 
     def _known(self, item: Any) -> Any:
         return sympy.Dummy(**ASSUMPTIONS[self._kind(item)])
 
     def symbols(self) -> dict[str, Any]:
-        found = {name: key for key, name in self._names.items() if not isinstance(key, sympy.IndexedBase)}
+        """The caller's objects, by the names that they have in a tree."""
+        by_name = {name: key for key, name in self._names.items() if not isinstance(key, sympy.IndexedBase)}
         for item in list(self._symbols):
-            found[self._symbol(item).name] = item.base if isinstance(item, sympy.Indexed) else item
-        return found
+            by_name[self._symbol(item).name] = item.base if isinstance(item, sympy.Indexed) else item
+        return by_name
 
     def _symbol(self, item: Any) -> n.Symbol:
+        """The tree for a symbol, a family's member or a matrix. The item is noted, to be declared later."""
         base = _base(item)
         if not isinstance(item, sympy.MatrixSymbol) and not item.is_commutative:
             raise Unsupported(f"the symbol {item} does not commute: make it a MatrixSymbol")
         self._symbols[item] = None
         if isinstance(item, sympy.MatrixSymbol):
             rows, columns = map(self._lifting.lift, item.shape)
-            return n.Symbol(self._name(item, item.name), shape=(rows, columns))
+            return n.Symbol(self._unique_name(item, item.name), shape=(rows, columns))
         indices = tuple(map(self._lifting.lift, getattr(item, "indices", ())))
-        return n.Symbol(self._name(base, base.name, len(indices)), self._kind(item), indices=indices)
+        return n.Symbol(self._unique_name(base, base.name, len(indices)), self._kind(item), indices=indices)
 
     def _kind(self, item: Any) -> n.Kind:
-        """A symbol without assumptions is real, and a dimension if it is a size, an index or the limit of a sum."""
-        read = self._read(item)
+        """The narrowest kind that its assumptions allow, or else real.
+
+        The size of a matrix is a dimension. So is an index or the limit of a sum that is not declared whole, unless it
+        is declared nonnegative: then it is natural.
+        """
+        read = self._as_read(item)
         for kind, facts in ASSUMPTIONS.items():
             if all(getattr(read, f"is_{fact}") for fact in facts):
                 is_size = any(item in matrix.shape for matrix in self._atoms(sympy.MatrixSymbol))
-                if item in self._whole and (is_size or kind not in n.DISCRETE):
+                if item in self._counting_symbols and (is_size or kind not in n.DISCRETE):
                     return n.Kind.NATURAL if kind is n.Kind.NONNEGATIVE and not is_size else n.Kind.DIMENSION
                 return kind
-        return n.Kind.DIMENSION if item in self._whole else n.Kind.REAL
+        return n.Kind.DIMENSION if item in self._counting_symbols else n.Kind.REAL
 
     def _tree(self, item: Any) -> n.Expr | n.Relation:
         return self._lifting.relation(item) if isinstance(item, sympy.Rel) else self._lifting.lift(item)
@@ -203,7 +226,7 @@ class _Translation:
         return r" \\ ".join(latex(self._tree(part)) for part in sympy.ordered(sympy.And.make_args(item)))
 
     def variable(self, item: Any) -> list[str]:
-        """An entry of `over`."""
+        """The lines for an entry of `over`: text, a symbol, or a tuple (symbol, lower, upper)."""
         if isinstance(item, str):
             return [item]
         if not isinstance(item, tuple):
@@ -217,7 +240,7 @@ class _Translation:
         return [f"{name}: integer", *bounds]
 
     def statement(self, item: Any) -> list[str]:
-        """An entry of `let`: a relation, or a predicate such as `Q.symmetric(A)`."""
+        """The lines for an entry of `let`: text, a relation, or a predicate such as `Q.symmetric(A)`."""
         if isinstance(item, str):
             return [item]
         if item is sympy.true or _is_about_a_scalar(item):
@@ -235,14 +258,18 @@ class _Translation:
         raise InputError(f"the assumption {item} is not understood: write it as a declaration")
 
     def _is_restricted(self, symbol: Any) -> bool:
-        return bool(self._read(symbol).assumptions0 != sympy.Dummy(real=True).assumptions0)
+        return bool(self._as_read(symbol).assumptions0 != sympy.Dummy(real=True).assumptions0)
 
     def declarations(self, declared: set[str]) -> list[str]:
-        indices = {limits[0] for fold in self._atoms(sympy.Sum, sympy.Product) for limits in fold.limits}
-        indices -= {symbol for each in self._objects for symbol in each.free_symbols}
+        """The declarations that the symbols' assumptions amount to, except for bound indices and `declared` names.
+
+        Writing one may bring in more symbols, such as the size of a matrix, so it repeats until there are no new ones.
+        """
+        done = {limits[0] for fold in self._atoms(sympy.Sum, sympy.Product) for limits in fold.limits}
+        done -= {symbol for each in self._objects for symbol in each.free_symbols}
         lines = []
-        while unseen := [item for item in self._symbols if item not in indices]:
-            indices.update(unseen)
+        while unseen := [item for item in self._symbols if item not in done]:
+            done.update(unseen)
             for item in unseen:
                 symbol = self._symbol(item)
                 if symbol.name not in declared:
@@ -250,16 +277,17 @@ class _Translation:
         return list(dict.fromkeys(lines))
 
     def _declaration(self, item: Any, symbol: n.Symbol) -> list[str]:
+        """The lines for one symbol: its kind, and relations for what no kind says, as that it is negative or even."""
         if isinstance(item, sympy.MatrixSymbol):
             return [f"{symbol.name}: matrix({', '.join(map(latex, symbol.shape))})"]
-        read, clause = self._read(item), ""
+        read, clause = self._as_read(item), ""
         refuse_lost_facts(item, read)
         if isinstance(item, sympy.Indexed):
             letters = _unused_letters(self._taken)
-            own = tuple(n.Symbol(next(letters)) for _ in item.indices)
-            ranges = (self._range(item.base, place) for place in range(len(own)))
-            clause = " for " + ", ".join(f"{index.name} in {ends}" for index, ends in zip(own, ranges, strict=True))
-            symbol = replace(symbol, indices=own)
+            indices = tuple(n.Symbol(next(letters)) for _ in item.indices)
+            ranges = (self._range(item.base, place) for place in range(len(indices)))
+            clause = " for " + ", ".join(f"{index.name} in {ends}" for index, ends in zip(indices, ranges, strict=True))
+            symbol = replace(symbol, indices=indices)
         name = latex(symbol)
         lines = [f"{name}: {symbol.kind.value}{clause}"]
         lines += [f"{name} {sign}{clause}" for fact, sign in _SIGNS.items() if getattr(read, f"is_{fact}")][:1]
@@ -275,27 +303,35 @@ class _Translation:
         return lines
 
     def _range(self, base: Any, place: int) -> str:
-        """From the shape of an `IndexedBase`, or else wide enough for every index that it is given."""
+        """The range of one index of an `IndexedBase`, such as "1..n".
+
+        It follows from the shape, if there is one. Otherwise it reaches from the least to the greatest value that the
+        index is given. Where SymPy cannot order those, it starts at 0 or ends at their sum.
+        """
         if base.shape is not None:
             return f"0..{self.text(base.shape[place] - 1)}"
-        limits = [each for fold in self._atoms(sympy.Sum, sympy.Product) for each in fold.limits]
+        limits = [limit for fold in self._atoms(sympy.Sum, sympy.Product) for limit in fold.limits]
         values = {member.indices[place] for member in self._atoms(sympy.Indexed) if member.base == base}
         for _ in limits:
             values = {end for value in values for end in _at_ends(value, limits)}
-        sizes = {symbol: sympy.Dummy(nonnegative=True) + 1 for value in values for symbol in value.free_symbols}
-        ends = []
-        for sign in (-1, 1):
-            ordered = list(sympy.ordered(values))
-            outermost = [
+        at_least_one = {symbol: sympy.Dummy(nonnegative=True) + 1 for value in values for symbol in value.free_symbols}
+        ordered = list(sympy.ordered(values))
+
+        def outermost(sign: int) -> list[Any]:
+            return [
                 a
                 for a in ordered
-                if all((sign * (a - b)).subs(sizes).is_extended_nonnegative or a == b for b in ordered)
+                if all((sign * (a - b)).subs(at_least_one).is_extended_nonnegative or a == b for b in ordered)
             ]
-            ends.append(outermost[0] if outermost else sum(ordered) if sign > 0 else sympy.S.Zero)
-        return "..".join(map(self.text, ends))
+
+        least, greatest = outermost(-1), outermost(1)
+        return (
+            f"{self.text(least[0] if least else sympy.S.Zero)}..{self.text(greatest[0] if greatest else sum(ordered))}"
+        )
 
 
 def _at_ends(index: Any, limits: list[Any]) -> list[Any]:
+    """The index at each limit of each sum whose variable it uses, or the index itself if there is none."""
     ends = [index.subs(variable, end) for variable, *both in limits if index.has(variable) for end in both]
     return ends or [index]
 
@@ -306,13 +342,17 @@ def _unused_letters(taken: Iterable[str]) -> Iterator[str]:
 
 
 def _masked(expr: n.Expr) -> n.Expr:
+    """The node without its name, so that printing shows only the letters that the printer adds."""
     if isinstance(expr, n.Symbol):
         return replace(_MASK, shape=expr.shape)
     return replace(expr, name="?") if isinstance(expr, n.Apply) else expr
 
 
 def _plain_name(written: str, has_slots: bool) -> str:
-    """A name with a superscript could be read as a power, and a family's subscript is for its indices."""
+    r"""SymPy's LaTeX for a name if that is safe, and otherwise its letters in `\mathrm`.
+
+    A name with a superscript could be read as a power, and a family's subscript is for its indices.
+    """
     try:
         name = canonical_name(sympy.latex(sympy.Symbol(written)))
     except Unreadable:

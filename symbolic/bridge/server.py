@@ -87,6 +87,7 @@ def _answer_in_a_copy(request: bytes, replies: IO[bytes]) -> None:
 
 
 def _answer(request: bytes) -> bytes:
+    """Runs one pickled request, and returns its pickled `Reply`, which holds any exception too."""
     with recording_interruptions() as interruptions:
         try:
             task, args, seconds = pickle.loads(request)

@@ -28,9 +28,11 @@ _ROUTES: tuple[Callable[[Any], Any], ...] = (
     lambda e: sympy.simplify(sympy.expand_func(e.rewrite(sympy.gamma))),
     lambda e: sympy.simplify(sympy.expand_trig(e).rewrite(sympy.log)),
 )
+"""The simplifications that may show an expression to be 0, in the order in which they are tried."""
 
 
 def is_zero(expr: Expr, givens: Givens) -> bool:
+    """Whether one of `_ROUTES` takes one of the expression's `_forms` to 0."""
     unknowns = Unknowns(givens)
     lowered = unknowns.lower(expr)
     if lowered.has(*_UNDEFINED, *_INFINITE):
@@ -41,8 +43,11 @@ def is_zero(expr: Expr, givens: Givens) -> bool:
 
 
 def _forms(lowered: Any, unknowns: Unknowns) -> Iterator[Any]:
-    """The expression as it is, and in coordinates in which the assumed inequalities are signs."""
-    shifted = unknowns.revealed(lowered.subs([shift[:2] for shift in unknowns.shifts()]))
+    """The expression as it is, and in coordinates in which the assumed inequalities are signs.
+
+    One form has the shifts of `Unknowns`. Another writes each x with 0 < x < b as b t / (1 + t), for a positive t.
+    """
+    shifted = unknowns.revealed(lowered.subs([(shift.old, shift.old_value) for shift in unknowns.shifts()]))
     yield from dict.fromkeys((lowered, shifted))
     bounded = lowered
     for margin, strict in unknowns.margins():
@@ -60,6 +65,7 @@ def _is_above_zero(symbol: Any, unknowns: Unknowns) -> bool:
 
 
 def _is_nonzero_somewhere(form: Any) -> bool:
+    """Whether the form is clearly not 0, beside the size of its terms, at one of a few random real points."""
     generator = random.Random(0)
     symbols = sorted(form.free_symbols, key=str)
     # SymPy answers for generic values, so each symbol is also tried at 0.
@@ -102,11 +108,17 @@ def _limits(variable: Symbol, within: Range, unknowns: Unknowns) -> tuple[Any, .
 
 
 def _under_assumptions(item: Any, unknowns: Unknowns, compute: Callable[[Any], Any]) -> Any:
+    """Computes in the shifted symbols, whose signs SymPy knows, and writes the result in the old ones again."""
     shifts = unknowns.shifts()
-    return compute(item.subs([shift[:2] for shift in shifts])).subs([shift[2:] for shift in shifts])
+    shifted = item.subs([(shift.old, shift.old_value) for shift in shifts])
+    return compute(shifted).subs([(shift.new, shift.new_value) for shift in shifts])
 
 
 def _evaluate(item: Any, unknowns: Unknowns) -> Answer | None:
+    """SymPy's value of an integral or a sum, or None unless that is finite, real and fully evaluated.
+
+    If SymPy has a value only under a condition, the answer carries the first alternative of that condition.
+    """
     value = _under_assumptions(item, unknowns, lambda shifted: sympy.piecewise_fold(sympy.simplify(shifted.doit())))
     condition = sympy.true
     if isinstance(value, sympy.Piecewise) and value.has(*_UNEVALUATED, *_INFINITE):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 
@@ -23,7 +23,19 @@ _POLE_AND_RIVAL: dict[str, Callable[..., tuple[Any, Any]]] = {
     "hyp1f1": lambda a, b, x: (b, a),
     "hyp2f1": lambda a, b, c, x: (c, sympy.Tuple(a, b)),
 }
-"""SymPy cancels the second against the first, which is wrong at the poles of the first's gamma function."""
+"""For each function, an argument at whose values 0, -1, -2, ... it has poles, and arguments that may cancel it.
+
+SymPy cancels them where it can, which is wrong at those poles.
+"""
+
+
+class SymbolShift(NamedTuple):
+    """A change of variable: `old` is `old_value`, in terms of `new`, and `new` is `new_value`, in the old symbols."""
+
+    old: Any
+    old_value: Any
+    new: Any
+    new_value: Any
 
 
 class Unknowns(Lowering):
@@ -38,6 +50,7 @@ class Unknowns(Lowering):
         self.lifting = Lifting(self._tree)
 
     def translate(self, expr: n.Expr) -> Any:
+        """Scalar algebra node by node, and a new symbol for any other scalar."""
         if _is_scalar_algebra(expr):
             return super().translate(expr)
         if not is_scalar(expr):
@@ -55,7 +68,7 @@ class Unknowns(Lowering):
         return super().function(name, args)
 
     def revealed(self, form: Any) -> Any:
-        """With those functions again whose arguments a substitution has shown to be harmless."""
+        """The form with its masked functions restored, where a substitution has shown their arguments to be safe."""
         for name in _POLE_AND_RIVAL:
             form = form.replace(_masked(name), lambda *args, name=name: self.function(name, args))
         return form
@@ -71,34 +84,34 @@ class Unknowns(Lowering):
         return self._trees[symbol]
 
     def margins(self) -> list[tuple[Any, bool]]:
-        """What the givens say is positive (True) or nonnegative (False)."""
-        relations = [each.relation for each in self._givens.assumptions if not each.family]
+        """The expressions that the givens say are positive (with True) or nonnegative (with False)."""
+        relations = [assumption.relation for assumption in self._givens.assumptions if not assumption.family]
         for variable in self._givens.variables:
             if isinstance(variable.within, n.Range) and not variable.family:
                 operator: n.Operator = "<=" if variable.symbol.kind in n.DISCRETE else "<"
                 relations.append(n.Relation(operator, variable.within.lower, variable.symbol))
                 relations.append(n.Relation(operator, variable.symbol, variable.within.upper))
-        found = []
+        margins = []
         for relation in relations:
             if relation.operator not in ("<", "<=", ">", ">=") or not is_scalar(relation.left):
                 continue
             if self._active is None or not depends_on(relation, self._active):
                 excess = self.lower(relation.left) - self.lower(relation.right)
                 if not excess.has(sympy.oo, -sympy.oo, sympy.nan):
-                    found.append((excess if ">" in relation.operator else -excess, "=" not in relation.operator))
-        return found
+                    margins.append((excess if ">" in relation.operator else -excess, "=" not in relation.operator))
+        return margins
 
-    def shifts(self) -> list[tuple[Any, Any, Any, Any]]:
-        """SymPy knows only signs, so a margin such as `nu - p + 1` becomes a positive symbol that replaces `nu`.
+    def shifts(self) -> list[SymbolShift]:
+        """Changes of variable that turn the margins into signs, since SymPy knows only those.
 
-        Each entry has the old symbol, its value in the new one, the new symbol, and its value in the old ones.
+        A margin such as `nu - p + 1` becomes a positive symbol v, and `nu` becomes v + p - 1.
         """
-        found: list[tuple[Any, Any, Any, Any]] = []
+        shifts: list[SymbolShift] = []
         for margin, strict in self.margins():
-            shifted = sympy.expand(margin.subs([shift[:2] for shift in found]))
+            shifted = sympy.expand(margin.subs([(shift.old, shift.old_value) for shift in shifts]))
             if shifted.is_positive or (shifted.is_nonnegative and not strict):
                 continue
-            new = sympy.Symbol(f"v{len(found)}", **ASSUMPTIONS[n.Kind.POSITIVE if strict else n.Kind.NONNEGATIVE])
+            new = sympy.Symbol(f"v{len(shifts)}", **ASSUMPTIONS[n.Kind.POSITIVE if strict else n.Kind.NONNEGATIVE])
             if shifted.is_integer:
                 new = sympy.Symbol(new.name, **ASSUMPTIONS[n.Kind.DIMENSION if strict else n.Kind.NATURAL])
             for old in sorted(shifted.free_symbols & self._trees.keys(), key=str):
@@ -106,13 +119,13 @@ class Unknowns(Lowering):
                 value = old + (new - shifted) / slope if slope.is_Rational and slope else None
                 # The replacement must keep all that was known of the old symbol.
                 if value is not None and all(getattr(value, f"is_{fact}") for fact in _facts(old)):
-                    found.append((old, value, new, margin))
+                    shifts.append(SymbolShift(old, value, new, margin))
                     break
-        return found
+        return shifts
 
 
 def _masked(name: str) -> Any:
-    """Under its own name, SymPy would evaluate it by mpmath's function."""
+    """An undefined function to stand for this one. Under its own name, SymPy would evaluate it by mpmath's."""
     return sympy.Function(f"masked {name}")
 
 
@@ -121,6 +134,7 @@ def _facts(symbol: Any) -> list[str]:
 
 
 def _is_scalar_algebra(expr: n.Expr) -> bool:
+    """Whether the node itself is a number, or an operation on scalars alone."""
     match expr:
         case n.Number() | n.Constant():
             return True
@@ -137,6 +151,7 @@ def _is_scalar_algebra(expr: n.Expr) -> bool:
 
 
 def _kind(expr: n.Expr) -> n.Kind:
+    """The kind of the symbol that stands for a hidden scalar, from what is evident of it."""
     match expr:
         case n.Symbol(kind=kind) | n.Entry(n.Symbol(kind=kind)) if _ENTRYWISE.get(kind, kind) in ASSUMPTIONS:
             return _ENTRYWISE.get(kind, kind)

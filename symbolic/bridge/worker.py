@@ -88,6 +88,7 @@ class Pool:
                 worker.stop()
 
     def _value(self, reply: Reply) -> Any:
+        """The reply's value. Anything else that it holds is raised, and its interruptions are recorded."""
         for reason in reply.interruptions:
             interrupt(reason)
         if reply.error is not None:
@@ -103,6 +104,7 @@ class Pool:
         raise OutOfTime("the time limit was reached")
 
     def _take(self) -> _Worker:
+        """An idle worker that is still alive, or else a new one."""
         with self._lock:
             if self._closed:
                 raise _failure(f"{self._name} has been stopped")
@@ -140,6 +142,8 @@ if hasattr(os, "register_at_fork"):
 
 
 class _Worker:
+    """One subprocess. Besides its requests and replies it has a silent pipe, whose closing ends it on Linux."""
+
     def __init__(self, preload: tuple[str, ...], isolated: bool) -> None:
         watched, held = os.pipe()
         self._lifeline = os.fdopen(held, "wb", buffering=0)
@@ -167,7 +171,7 @@ class _Worker:
         threading.Thread(target=relay, args=(self.process.stdout, self.replies.put), daemon=True).start()
 
     def ask(self, request: bytes, backstop: Backstop) -> Reply:
-        """It stays `busy` unless it can take another request."""
+        """Sends a request and waits for the reply. The worker stays `busy` if it cannot take another."""
         self.busy = True
         # If the pipe is broken, or another thread has closed it, the replies end too.
         with suppress(OSError, ValueError):
@@ -185,6 +189,7 @@ class _Worker:
             return cast("Reply", pickle.loads(reply))
 
     def stop(self) -> None:
+        """Kills the process with its group, and closes the pipes."""
         if sys.platform != "win32" and self.process.returncode is None:
             # Its group holds the copy that has an isolated task.
             with suppress(ProcessLookupError, PermissionError):

@@ -9,7 +9,7 @@ from eqcheck.symbolic.tree.nodes import HALF, IMAGINARY, PI, call
 
 
 def _bessel(letter: str, /, lower: int, upper: int, **columns: Any) -> Function:
-    """Its derivative is the mean of the neighbouring orders, with the signs `lower` and `upper` (10.6.1, 10.29.1)."""
+    """The row of I, J, K or Y. Its derivative is (lower f_{n-1} + upper f_{n+1}) / 2, by DLMF 10.6.1 and 10.29.1."""
     name = f"bessel{letter.lower()}"
     return Function(
         name,
@@ -53,6 +53,7 @@ def _airy(word: str, place: int) -> tuple[Function, Function]:
 
 
 def _hankel(kind: int, sign: int) -> Function:
+    """The row of Hankel's function of the first or the second kind, J + sign i Y."""
     return Function(
         f"hankel{kind}",
         ("Hankel" + "I" * kind,),

@@ -22,7 +22,7 @@ def _by_series(ball: Callable[..., Any]) -> Callable[..., Any]:
 
     def guarded(*args: Any) -> Any:
         *parameters, x = args
-        is_slow = ctx.prec > _BITS_FOR_QUADRATURE and any(abs(each) > _LARGE_PARAMETER for each in parameters)
+        is_slow = ctx.prec > _BITS_FOR_QUADRATURE and any(abs(parameter) > _LARGE_PARAMETER for parameter in parameters)
         if not is_slow or not isinstance(x, arb) or x == 1:
             return ball(*args)
         return ball(*map(acb, parameters), acb(x, arb(0, abs(x) * arb(2) ** -ctx.prec))).real
@@ -31,14 +31,17 @@ def _by_series(ball: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _slope(name: str, args: tuple[Expr, ...], upper: int, lower: int) -> tuple[Expr | None, ...]:
-    """DLMF 16.3.1: the function with all parameters raised, times the first `upper` and over the next `lower`."""
+    """The partial derivatives, of which only that by x is known (DLMF 16.3.1).
+
+    It is the function with each parameter raised by 1, times the first `upper` parameters, over the next `lower`.
+    """
     *parameters, x = args
     factors = (*parameters[:upper], *(b**-1 for b in parameters[upper : upper + lower]))
     return (*(None for _ in parameters), Mul((*factors, call(name, *(p + 1 for p in parameters), x))))
 
 
 def _series(upper: int, lower: int, *, regularized: bool = False, **columns: Any) -> Function:
-    """pFq. The regularized one is divided by the gamma function of each lower parameter, and so has no poles."""
+    """The row of pFq. The regularized one is divided by the gamma of each lower parameter, and so has no poles."""
     name = f"hyp{upper}f{lower}" + ("_regularized" if regularized else "")
     above, below = (", ".join(f"{{{k}}}" for k in places) for places in (range(upper), range(upper, upper + lower)))
     lists = f"[{above}], [{below}], {{{upper + lower}}}"

@@ -35,6 +35,7 @@ def _max_norm(system: Any, a: Any) -> Any:
 
 
 def _extreme_entry(name: str) -> Function:
+    """The row of the largest or the smallest entry of a matrix. `name` is "max" or "min"."""
     return Function(
         f"{name}_entry",
         (f"{name}entry",),
@@ -69,13 +70,13 @@ def _exponentials(x: Expr) -> tuple[Expr, Expr]:
     """The exponential of each entry, and their sum."""
     from eqcheck.symbolic.tree import arrays  # It needs shapes, which need this table.
 
-    each = arrays.entrywise(lambda entry: call("exp", entry), x)
-    return each, arrays.total(each)
+    exponentials = arrays.entrywise(lambda entry: call("exp", entry), x)
+    return exponentials, arrays.total(exponentials)
 
 
 def _softmax(x: Expr) -> Expr:
-    each, total = _exponentials(x)
-    return total**-1 * each
+    exponentials, total = _exponentials(x)
+    return total**-1 * exponentials
 
 
 _POLYNOMIAL: dict[str, Any] = {"total": "complex", "continuous": True, "smooth": always}

@@ -26,7 +26,7 @@ def _family(
     mirror: Callable[[int], tuple[int, int]] | None = None,
     **columns: Any,
 ) -> Function:
-    """A polynomial of a whole degree n, which comes first; then come the parameters, and last x.
+    """The row of a polynomial of a whole degree n, which comes first; then come the parameters, and last x.
 
     That of degree 0 is 1, and `first` gives that of degree 1. Below 0 it is 0, unless `mirror` gives a sign and a
     degree that stand for it. `method` is python-flint's name.
@@ -38,6 +38,7 @@ def _family(
         return mirror(degree) if mirror else (0, 0)
 
     def exact(degree: Fraction, *args: Fraction) -> Fraction | None:
+        """By the three-term recurrence. None where its leading coefficient vanishes."""
         if degree.denominator != 1 or abs(degree) > _HIGHEST_EXACT_DEGREE:
             return None
         sign, count = natural(int(degree))

@@ -20,6 +20,13 @@ from eqcheck.symbolic.functions.zeta import hurwitz_ball
 from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, TWO, ZERO, Expr, Fold, Kind, Range, Relation, Symbol, call
 from eqcheck.symbolic.tree.walk import free_names, fresh
 
+_LONGEST_EXACT_BITS = 200
+"""Of a fraction whose rising or falling factorial is multiplied out."""
+
+
+def _is_short(x: Fraction) -> bool:
+    return x.numerator.bit_length() + x.denominator.bit_length() <= _LONGEST_EXACT_BITS
+
 
 def _exact_gamma(x: Fraction) -> int | None:
     return math.factorial(int(x) - 1) if x.denominator == 1 and 0 < x <= LARGEST_EXACT else None
@@ -33,18 +40,14 @@ def _exact_binomial(n: Fraction, k: Fraction) -> Fraction | int | None:
         if not 0 <= k <= n:
             return 0
         k = min(k, n - k)
-    if not 0 <= k <= LARGEST_EXACT or n.numerator.bit_length() + n.denominator.bit_length() > 200:
+    if not 0 <= k <= LARGEST_EXACT or not _is_short(n):
         return None
     falling = math.prod(n.numerator - j * n.denominator for j in range(int(k)))
     return Fraction(falling, n.denominator ** int(k) * math.factorial(int(k)))
 
 
 def _exact_rising(x: Fraction, count: Fraction) -> Fraction | None:
-    if (
-        count.denominator != 1
-        or not 0 <= count <= LARGEST_EXACT
-        or x.numerator.bit_length() + x.denominator.bit_length() > 200
-    ):
+    if count.denominator != 1 or not 0 <= count <= LARGEST_EXACT or not _is_short(x):
         return None
     return math.prod((x + j for j in range(int(count))), start=Fraction(1))
 
@@ -73,7 +76,7 @@ def _multidigamma(p: Expr, a: Expr) -> Expr:
     return Fold("sum", call("polygamma", 0, a + (1 - j) / 2), j, Range(ONE, p))
 
 
-def _bell_curve(x: Expr) -> Expr:
+def _slope_of_erf(x: Expr) -> Expr:
     return 2 * PI**-HALF.value * call("exp", -(x**2))
 
 
@@ -166,7 +169,7 @@ ROWS = (
         smooth=always,
         within_one="<",
         at_infinity=lambda x: ONE,
-        partials=lambda x: (_bell_curve(x),),
+        partials=lambda x: (_slope_of_erf(x),),
         sympy="erf",
         ball=lambda x: x.erf(),
         array="scipy.special.erf",
@@ -183,7 +186,7 @@ ROWS = (
         at_infinity=lambda x: call("exp", -(x**2)) / (x * PI**HALF),
         at_minus_infinity=lambda x: TWO,
         exact=only_at(0, 1),
-        partials=lambda x: (-_bell_curve(x),),
+        partials=lambda x: (-_slope_of_erf(x),),
         sympy="erfc",
         ball=lambda x: x.erfc(),
         array="scipy.special.erfc",
@@ -192,7 +195,7 @@ ROWS = (
         "erfinv",
         ("erfinv",),
         inverse="erf",
-        partials=lambda x: (_bell_curve(call("erfinv", x)) ** -1,),
+        partials=lambda x: (_slope_of_erf(call("erfinv", x)) ** -1,),
         domain=lambda x: (Relation("<", x**2, ONE),),
         total="real",
         continuous=True,

@@ -17,7 +17,7 @@ def _last(name: str, a: Expr) -> Expr:
 
 
 def _lifted(name: str, *, entire: bool = True) -> Function:
-    """The primary matrix function, which for an entire function is its power series."""
+    """The row of a primary matrix function, which for an entire function is its power series."""
     return Function(
         f"matrix_{name}",
         (f"{name}m",),

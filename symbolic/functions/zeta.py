@@ -15,9 +15,9 @@ _HIGHEST_STIELTJES_ORDER = 100
 
 
 def hurwitz_ball(s: Any, a: Any) -> Any:
-    """FLINT's real routine refuses a negative `a`, where the value is real for a whole `s`.
+    """Hurwitz's ζ(s, a) of balls. It is NaN past a limit, since the time grows with `s` and with `-a`.
 
-    Its time grows with `s` and with `-a`, so past a limit there is no value.
+    FLINT's real routine refuses a negative `a`, where the value is real for a whole `s`, so that takes the complex one.
     """
     from flint import acb
 
@@ -49,6 +49,7 @@ def _bernoulli_ball(degree: Any, x: Any) -> Any:
 
 
 def _stieltjes_ball(order: Any, a: Any) -> Any:
+    """The generalised Stieltjes constant γ_n(a), or NaN unless n is a small natural number."""
     from flint import acb
 
     count = whole_order(order)
