@@ -1,4 +1,10 @@
-"""The smallest corrections of what is false, as edits of the author's own text. See `docs/repairs.md`."""
+"""The smallest corrections of what is false, as edits of the author's own text. See `docs/repairs.md`.
+
+A false step is repaired by generate and test. `slips` proposes edits of its tree, each with a cost that says how
+unlikely the mistake is, and `fitting` solves for a missing factor or term. `prefilter` discards nearly all of them by
+evaluating at a few points. `patches` writes the others into the author's text, which is read again and given to the
+falsifier. `search` orders these stages for one step, and `chain` goes through the steps of a chain.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -11,7 +11,9 @@ from eqcheck.symbolic.errors import OutOfTime
 MOST_STEPS = 12_000
 """A step is one evaluation of an edited side of ordinary length."""
 CLOSED_FORM = 120
+"""The steps that the closed form of one edited integral is charged."""
 CHECK = 300
+"""The steps of a full check. A run of the falsifier or a test of a density is charged a fraction of it."""
 _STEPS_FOR_RIVALS = 600
 _STEP_COST = 120
 """In microseconds, beside what the evaluation itself charges."""
@@ -23,11 +25,11 @@ class Budget:
     steps: float = MOST_STEPS
 
     def spend_on_reading(self, text: str, scope: Scope) -> None:
-        """The declarations are read again each time."""
+        """Charge for reading `text`, by its length and that of the declarations, which are read again each time."""
         self.spend(10 + (len(text) + sum(len(each.source) for each in scope.declarations)) / 8)
 
     def wind_down(self) -> None:
-        """One fix is known, and others are worth only a little more."""
+        """Cut the remaining steps once a fix is known: further fixes are worth only a little more search."""
         self.steps = min(self.steps, _STEPS_FOR_RIVALS)
 
     def spend(self, steps: float = 1) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from eqcheck.numeric.falsifier import Refutation
 from eqcheck.numeric.witness import Witness
 from eqcheck.repairs.budget import MOST_STEPS, Budget
-from eqcheck.repairs.chain import MOST_FIXES, RIVAL_COST, Mender
+from eqcheck.repairs.chain import MOST_FIXES, RIVAL_COST, ChainRepairer
 from eqcheck.repairs.diagnosis import discrepancy, near_names, special_sizes
 from eqcheck.repairs.steps import Draft
 from eqcheck.symbolic.deadline import Deadline
@@ -36,21 +36,25 @@ def repair(draft: Draft, step: int, witness: Witness | None, deadline: Deadline,
     """The fixes mend the whole chain, and the diagnosis is of `step`. `suspect` is a side, 0 or 1, to edit first."""
     claim, is_doubted = draft.reading.steps[step].claim, bool(draft.reading.steps[step].doubts)
     draft = replace(draft, tolerates_doubts=is_doubted)
-    mender = Mender(Budget(deadline.share(0.8)), suspect, tolerates_doubts=is_doubted)
+    repairer = ChainRepairer(Budget(deadline.share(0.8)), suspect, tolerates_doubts=is_doubted)
     if isinstance(claim, Claim) and witness is not None:
-        mender.outcomes[claim] = Refutation(witness)
-    fixes = _fixes(mender, draft)
+        repairer.outcomes[claim] = Refutation(witness)
+    fixes = _fixes(repairer, draft)
     with suppress(Error):
+        # Where every reading fails, the author's is taken to be the one that the cheapest edit makes true.
         others = (each for each in readings(draft.text, draft.scope, draft.over, deadline) if _is_rival(each, draft))
-        for reading in islice(others, _MOST_OTHER_READINGS) if not fixes or fixes[0].cost > _PLAIN_SLIP else ():
+        has_plain_fix = bool(fixes) and fixes[0].cost <= _PLAIN_SLIP
+        for reading in () if has_plain_fix else islice(others, _MOST_OTHER_READINGS):
             ceiling = fixes[0].cost - RIVAL_COST if fixes else math.inf
-            other = Mender(Budget(deadline.share(0.5), MOST_STEPS / 2), suspect, ceiling, mender.outcomes, is_doubted)
+            other = ChainRepairer(
+                Budget(deadline.share(0.5), MOST_STEPS / 2), suspect, ceiling, repairer.outcomes, is_doubted
+            )
             likelier = [fix for fix in _fixes(other, replace(draft, reading=reading)) if fix.cost <= ceiling]
             fixes = likelier or fixes
-    mender.budget.deadline, mender.budget.steps = deadline.share(0.8), MOST_STEPS / 10
+    repairer.budget.deadline, repairer.budget.steps = deadline.share(0.8), MOST_STEPS / 10
     diagnosis: list[str] = []
     with suppress(Error):
-        for sentence in _diagnosis(mender, draft, step, is_mended=bool(fixes)):
+        for sentence in _diagnosis(repairer, draft, step, is_mended=bool(fixes)):
             diagnosis.append(sentence)  # One at a time, so that running out of time loses only the rest.
     return Repairs(tuple(fix.text for fix in fixes), tuple(diagnosis))
 
@@ -68,40 +72,46 @@ def small_edits(
     """The fixes of one step that cost at most `ceiling`, whatever doubts there are about its reading."""
     with suppress(Error):
         for reading in islice(readings(text, scope, over, deadline), 1 + _MOST_OTHER_READINGS):
-            mender = Mender(Budget(deadline), suspect, ceiling, tolerates_doubts=True)
+            repairer = ChainRepairer(Budget(deadline), suspect, ceiling, tolerates_doubts=True)
             draft = Draft(text, reading, scope, over, tolerates_doubts=True, accepts=accepts, is_editable=is_editable)
-            if fixes := [fix for fix in _fixes(mender, draft) if fix.cost <= ceiling]:
+            if fixes := [fix for fix in _fixes(repairer, draft) if fix.cost <= ceiling]:
                 return fixes
     return []
 
 
-def _fixes(mender: Mender, draft: Draft) -> list[Draft]:
+def _fixes(repairer: ChainRepairer, draft: Draft) -> list[Draft]:
+    """Up to `MOST_FIXES` distinct fixes. Those found before the budget runs out are kept."""
     fixes: list[Draft] = []
     with suppress(Error):
-        for fix in mender.fixes(draft):
-            fixes += [fix] * all(fix.text != known.text for known in (draft, *fixes))
-            mender.budget.wind_down()
+        for fix in repairer.fixes(draft):
+            if all(fix.text != known.text for known in (draft, *fixes)):
+                fixes.append(fix)
+            repairer.budget.wind_down()
             if len(fixes) == MOST_FIXES:
                 break
     return fixes
 
 
 def _is_rival(reading: Reading, draft: Draft) -> bool:
-    """Where every reading fails, the author's is the one that is nearest to true."""
+    """Whether the reading resolves the notation otherwise than the draft's does, and all its steps are well-formed."""
     is_sensible = all(isinstance(step.claim, Claim) for step in reading.steps)
     return is_sensible and reading.conventions != draft.reading.conventions
 
 
-def _diagnosis(mender: Mender, draft: Draft, place: int, is_mended: bool) -> Iterator[str]:
+def _diagnosis(repairer: ChainRepairer, draft: Draft, place: int, is_mended: bool) -> Iterator[str]:
+    """The sentences that explain the failure of the step at `place`. The slower ones are sought only if there is no
+    fix.
+    """
     step, reader = draft.reading.steps[place], draft.reading.reader
-    for partial in () if is_mended else mender.partial[:1]:
-        if (new := partial.reading.steps[place]).latex != step.latex and mender.holds(partial, place):
+    for partial in () if is_mended else repairer.partial[:1]:
+        if (new := partial.reading.steps[place]).latex != step.latex and repairer.holds(partial, place):
             yield f"this step holds as {new.latex}, but the chain then fails further on"
     if not isinstance(step.claim, Claim) or reader is None:
         return
-    yield from near_names(step.claim, reader, mender.budget)
-    false = mender.false_step(draft, place)
+    yield from near_names(step.claim, reader, repairer.budget)
+    false = repairer.false_step(draft, place)
     with suppress(Unsupported):
-        yield from filter(None, [discrepancy(false, by_algebra=not is_mended)] if false.can_be_edited else ())
+        if false.can_be_edited and (sentence := discrepancy(false, by_algebra=not is_mended)):
+            yield sentence
     if not is_mended and false.witness is not None:
-        yield from special_sizes(false.witness.claim, mender.budget)
+        yield from special_sizes(false.witness.claim, repairer.budget)

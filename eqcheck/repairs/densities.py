@@ -18,12 +18,12 @@ from eqcheck.repairs.budget import CHECK, Budget
 from eqcheck.repairs.chain import MOST_FIXES, RIVAL_COST
 from eqcheck.repairs.claims import Repairs
 from eqcheck.repairs.grids import MassGrid, grids_for
-from eqcheck.repairs.scales import Scales
+from eqcheck.repairs.likely_terms import likely_names
+from eqcheck.repairs.patches import SourceText, patched
+from eqcheck.repairs.prefilter import Prefilter
 from eqcheck.repairs.search import Edited, FixSearch
 from eqcheck.repairs.sites import Edit, Site, WrittenSide
 from eqcheck.repairs.terms import Context
-from eqcheck.repairs.vocabulary import names_for
-from eqcheck.repairs.wording import Page, patched
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope
 from eqcheck.symbolic.errors import BadDeclaration, InputError, Unsupported
@@ -49,7 +49,7 @@ def repair_density(
     at: Point,
 ) -> Repairs:
     """`mass` is the true mass if it is known, `holds` checks a text, and the density fails at the parameters `at`."""
-    density = _Density(text, scope, over, mass, at, Budget(deadline.share(0.7)))
+    density = _DensityRepair(text, scope, over, mass, at, Budget(deadline.share(0.7)))
     fixes: list[str] = []
 
     def search() -> None:
@@ -75,7 +75,9 @@ def repair_density(
 
 
 @dataclass
-class _Density:
+class _DensityRepair:
+    """The state of the search for a fix of one density. `at` has parameters at which its mass is not 1."""
+
     text: str
     scope: Scope
     over: Lines
@@ -85,6 +87,7 @@ class _Density:
     blind_checks: int = 0
 
     def _read(self, text: str) -> KernelReading | None:
+        """The first well-formed reading of the text as a kernel, if it has one."""
         self.budget.spend_on_reading(text, self.scope)
         try:
             return next(
@@ -111,23 +114,26 @@ class _Density:
 
     @cached_property
     def search(self) -> FixSearch:
-        kernel, reader, text = self.kernel, self.reading.reader, Page(self.text)
+        """The search over the density's edits. If the mass is known, its prefilter asks for `edited = density /
+        mass`.
+        """
+        kernel, reader, text = self.kernel, self.reading.reader, SourceText(self.text)
         assert reader is not None and self.reading.folded is not None
         formulas = [WrittenSide(self.reading.folded, 0), WrittenSide(n.ONE, 1)]
-        scales = None
+        prefilter = None
         if self.mass is not None:
             givens = Givens((*kernel.givens.variables, *kernel.over), (*kernel.givens.assumptions, *kernel.region))
             normalised = Claim("=", kernel.body, kernel.body / unfold_calls(self.mass), givens)
-            scales = Scales(normalised, self.unfold, None, self.budget)
-            scales = scales if any(probe.fails for probe in scales.probes) else None
-        context = Context(text, names_for(formulas, text, reader))
-        return FixSearch(formulas, {0: 0.0}, context, scales, self._sides_of, self.budget, self._has_unit_mass)
+            prefilter = Prefilter(normalised, self.unfold, None, self.budget)
+            prefilter = prefilter if any(probe.fails for probe in prefilter.probes) else None
+        context = Context(text, likely_names(formulas, text, reader))
+        return FixSearch(formulas, {0: 0.0}, context, prefilter, self._sides_of, self.budget, self._passes_on_grids)
 
     def _sides_of(self, text: str) -> Edited | None:
         reading = self._read(text)
         return (reading.folded, None) if reading else None
 
-    def _weighed(self, at: Point | None) -> list[tuple[MassGrid, bool]]:
+    def _grids_at(self, at: Point | None) -> list[tuple[MassGrid, bool]]:
         """Grids, each with whether the density as written has mass 1 on it."""
         return [
             (grid, grid.has_unit_mass(self.kernel.body)) for grid in grids_for(self.kernel, at, self.budget.deadline)
@@ -135,33 +141,41 @@ class _Density:
 
     @cached_property
     def grids(self) -> list[tuple[MassGrid, bool]]:
-        return self._weighed(self.at) or self._weighed(None)
+        return self._grids_at(self.at) or self._grids_at(None)
 
-    def _has_unit_mass(self, edited: Edited, edit: Edit | None) -> bool:
+    def _passes_on_grids(self, edited: Edited, edit: Edit | None) -> bool:
+        """Whether an edit of the kernel deserves a real integration. `edit` is None for a text that was read again.
+
+        It must give mass 1 on at least half of the grids, and on one where the density as written does not.
+        """
         in_constant = edit is not None and all(self._is_in_constant(site, new) for site, new in edit.changes)
-        if edited[0] is None or (in_constant and self.search.scales is not None):
+        if edited[0] is None or (in_constant and self.search.prefilter is not None):
             return False
         try:
             body = self.unfold(edited[0])
         except Unsupported:
             return False
         # One grid may miss a narrow peak or a heavy tail.
-        misses, mended = 0, False
+        misses, is_mended = 0, False
         for grid, was_one in self.grids:
             self.budget.spend(grid.steps)
             is_one = grid.has_unit_mass(body)
-            misses, mended = misses + (not is_one), mended or (is_one and not was_one)
+            if not is_one:
+                misses += 1
+            elif not was_one:
+                is_mended = True
             if misses > len(self.grids) // 2:
                 return False
         if not all(was_one for _, was_one in self.grids):
-            return mended
+            return is_mended
         # The grids see no fault in the density as written, so they cannot see whether it has been mended.
-        self.blind_checks += edit is not None and self._changes_value(edited)
+        if edit is not None and self._changes_value(edited):
+            self.blind_checks += 1
         return self.blind_checks <= _MOST_BLIND_CHECKS and self._changes_value(edited)
 
     def _changes_value(self, edited: Edited) -> bool:
-        scales = self.search.scales
-        return scales is None or scales.differs(edited)
+        prefilter = self.search.prefilter
+        return prefilter is None or prefilter.differs(edited)
 
     def _is_in_constant(self, site: Site, new: n.Expr) -> bool:
         """Whether the edit multiplies the density by something that is free of its variables."""
@@ -172,14 +186,15 @@ class _Density:
 
         old = site.node
         if isinstance(new, n.Mul) and new.factors[-1] is old:
-            old = new = n.Mul(new.factors[:-1])
-        below = (*site.above[1:], site.node)
+            old = new = n.Mul(new.factors[:-1])  # A factor was put in, and only that must be constant.
+        below = (*site.ancestors[1:], site.node)
         return not (varies(old) or varies(new)) and all(
-            not varies(outer) or _scales_with(outer, inner) for outer, inner in zip(site.above, below, strict=False)
+            not varies(outer) or _scales_with(outer, inner) for outer, inner in zip(site.ancestors, below, strict=False)
         )
 
     def over_its_mass(self, mass: n.Expr) -> str:
-        givens, deadline, text = self.kernel.givens, self.budget.deadline, Page(self.text)
+        """The text of the density with the reciprocal of its mass in front."""
+        givens, deadline, text = self.kernel.givens, self.budget.deadline, SourceText(self.text)
         assert self.reading.folded is not None
         factor = tidied(unfold_calls(mass) ** -1, givens, deadline)
         written = f"({typeset(factor)})" if isinstance(factor, n.Add) else typeset(factor)
@@ -189,6 +204,7 @@ class _Density:
 
 
 def _scales_with(outer: n.Node, inner: n.Node) -> bool:
+    """Whether a constant factor on the child `inner` comes out of `outer` as a constant factor."""
     if isinstance(outer, n.Pow):
         return outer.base is inner and is_scalar(outer) and not free_names(outer.exponent)
     return isinstance(outer, n.Mul) and any(factor is inner and is_scalar(factor) for factor in outer.factors)

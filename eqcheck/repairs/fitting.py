@@ -1,10 +1,14 @@
-"""Missing factors and terms: solve for the number that a place lacks at each point, and find a formula for it."""
+"""Missing factors and terms: solve for the number that a place lacks at each point, and find a formula for it.
+
+For `det(c A) = det(A)`, the right side becomes `HOLE det(A)`. `solve_for_hole` gives the value that the hole must have
+at each probe, and `FormulaTable` recognises that list of numbers as `c^n`.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
@@ -13,78 +17,88 @@ from flint import arb, fmpq
 
 from eqcheck.numeric.evaluation import Value
 from eqcheck.numeric.precision import ball_precision
-from eqcheck.repairs.scales import Probe, Scales, as_float
+from eqcheck.repairs.patches import minus_if_negative
+from eqcheck.repairs.prefilter import Prefilter, Probe, as_float
 from eqcheck.repairs.terms import RepairTerm
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
 
 HOLE = n.Symbol("hole")
-_TRIED = (fmpq(9, 8), fmpq(5, 4), fmpq(1))
+_HOLE_VALUES = (fmpq(9, 8), fmpq(5, 4), fmpq(1))
+"""Two values fix a line, and the third checks it."""
 _POWERS = tuple(map(Fraction, ("1", "-1", "2", "-2", "1/2", "-1/2")))
 _LARGEST_DENOMINATOR = 24
 _LARGEST_NUMERATOR = 1000
 _TOLERANCE = 1e-9
-_Scale = tuple[Callable[[arb], arb], Callable[[arb], arb]]
-_SCALES: tuple[_Scale, ...] = (
+_Transform = tuple[Callable[[arb], arb], Callable[[arb], arb]]
+_TRANSFORMS: tuple[_Transform, ...] = (
     (lambda x: x, lambda x: x),
     (lambda x: abs(x).log(), lambda x: x.exp()),
     (lambda x: 1 / x, lambda x: 1 / x),
 )
-"""Each with its inverse. A side is mostly linear in the hole, with each of them on one of these scales."""
+"""Each with its inverse. Mostly, one of these of a side is a linear function of one of these of the hole."""
 
 
-def needed(scales: Scales, side: int, holed: n.Expr) -> list[float] | None:
-    """The value of `HOLE` that makes the sides agree, at each generic probe."""
-    model, found = None, []
-    with ball_precision(scales.bits):
-        for probe in generic_probes(scales):
-            samples = [scales.measure(probe, holed, hole=each) for each in _TRIED[: 2 if model else 3]]
+def solve_for_hole(prefilter: Prefilter, side: int, holed: n.Expr) -> list[float] | None:
+    """The value of `HOLE` that makes the sides agree at each generic probe, with `holed` in place of the side `side`.
+
+    The first probe picks transforms f and g for which f(side) is linear in g(hole). Each probe then needs two
+    evaluations and an interpolation. None if no transforms fit, or if a side is not real.
+    """
+    model, solutions = None, []
+    with ball_precision(prefilter.bits):
+        for probe in generic_probes(prefilter):
+            samples = [prefilter.measure(probe, holed, hole=each) for each in _HOLE_VALUES[: 2 if model else 3]]
             if any(type(each) not in (fmpq, arb) for each in (*samples, probe.sides[1 - side])):
                 return None
             balls = list(map(arb, samples))
-            model = model or next((each for each in product(_SCALES, _SCALES) if _is_linear(each, balls)), None)
-            if model is None or not math.isfinite(value := float(_solved(model, balls, arb(probe.sides[1 - side])))):
+            model = model or next((each for each in product(_TRANSFORMS, _TRANSFORMS) if _is_linear(each, balls)), None)
+            if model is None:
                 return None
-            found.append(value)
-    return found or None
+            value = float(_interpolated_hole(model, balls, arb(probe.sides[1 - side])))
+            if not math.isfinite(value):
+                return None
+            solutions.append(value)
+    return solutions or None
 
 
-def multiple_of(scales: Scales, term: RepairTerm) -> Fraction | None:
+def multiple_of(prefilter: Prefilter, term: RepairTerm) -> Fraction | None:
     """The constant c for which the left side is the right side plus c times the term."""
-    found = set()
-    with ball_precision(scales.bits):
-        for probe in generic_probes(scales):
-            value = scales.measure(probe, term.node)
+    ratios = set()
+    with ball_precision(prefilter.bits):
+        for probe in generic_probes(prefilter):
+            value = prefilter.measure(probe, term.node)
             size = math.nan if value is None else as_float(value)
-            found.add(_fraction(as_float(probe.sides[0] - probe.sides[1]) / size) if size else None)
-            if len(found) > 1 or not all(found):
+            ratios.add(_small_fraction(as_float(probe.sides[0] - probe.sides[1]) / size) if size else None)
+            if len(ratios) > 1 or not all(ratios):
                 return None
-    return next(iter(found), None)
+    return next(iter(ratios), None)
 
 
 def scaled_product(scale: Fraction, term: RepairTerm) -> RepairTerm:
     size = "" if abs(scale) == 1 else latex(n.Number(abs(scale))) + " "
-    return RepairTerm(build.mul(scale, term.node), "-" * (scale < 0) + size + term.text)
+    return RepairTerm(build.mul(scale, term.node), minus_if_negative(scale) + size + term.text)
 
 
-def generic_probes(scales: Scales) -> list[Probe]:
-    return [probe for probe in scales.probes if probe.generic]
+def generic_probes(prefilter: Prefilter) -> list[Probe]:
+    return [probe for probe in prefilter.probes if probe.generic]
 
 
-def _solved(model: tuple[_Scale, _Scale], samples: Sequence[arb], target: arb) -> arb:
-    (outer, _), (inner, back) = model
-    first, second = (inner(arb(each)) for each in _TRIED[:2])
-    low, high = map(outer, samples[:2])
-    return back(first + (second - first) * (outer(target) - low) / (high - low))
+def _interpolated_hole(model: tuple[_Transform, _Transform], samples: Sequence[arb], target: arb) -> arb:
+    """The hole at which the side is `target`, on the line through the first two samples in the model's coordinates."""
+    (of_side, _), (of_hole, to_hole) = model
+    first, second = (of_hole(arb(each)) for each in _HOLE_VALUES[:2])
+    low, high = map(of_side, samples[:2])
+    return to_hole(first + (second - first) * (of_side(target) - low) / (high - low))
 
 
-def _is_linear(model: tuple[_Scale, _Scale], samples: Sequence[arb]) -> bool:
-    return bool(abs(_solved(model, samples, samples[2]) - _TRIED[2]) < _TOLERANCE)
+def _is_linear(model: tuple[_Transform, _Transform], samples: Sequence[arb]) -> bool:
+    return bool(abs(_interpolated_hole(model, samples, samples[2]) - _HOLE_VALUES[2]) < _TOLERANCE)
 
 
 @dataclass(frozen=True)
-class _Unit:
+class _Power:
     """A term to some power, with its sign and the logarithm of its size at each probe."""
 
     base: RepairTerm
@@ -101,132 +115,157 @@ class FittedTerm:
 
 
 class FormulaTable:
-    """Simple formulas in some scalar terms, found by their values at the probes."""
+    """Simple formulas in some scalar terms, found by their values at the probes.
 
-    def __init__(self, scales: Scales, terms: Sequence[RepairTerm], exponents: Sequence[RepairTerm]) -> None:
-        self._scales = scales
+    Every power of a term is indexed by its logarithms at the probes, less the first. A constant factor cancels in that
+    key, so `c t^p` is found by one look-up, and `c s^p t^q` by one look-up for each `s^p`.
+    """
+
+    def __init__(self, prefilter: Prefilter, terms: Sequence[RepairTerm], exponents: Sequence[RepairTerm]) -> None:
+        self._prefilter = prefilter
         self._terms = self._with_values(terms)
         self._exponents = self._with_values(exponents)
 
     def _with_values(self, terms: Sequence[RepairTerm]) -> list[tuple[RepairTerm, list[float]]]:
-        """Those that vary. For a proportionality, only those that do not depend on its variables."""
-        found: dict[tuple[float, ...], tuple[RepairTerm, list[float]]] = {}
-        probes = generic_probes(self._scales)
-        with ball_precision(self._scales.bits):
+        """The terms that vary from probe to probe, with their values. Of those with equal values the first is kept.
+
+        A probe of a proportionality has two points, and a term must agree at both: it is then free of the variables.
+        """
+        by_values: dict[tuple[float, ...], tuple[RepairTerm, list[float]]] = {}
+        probes = generic_probes(self._prefilter)
+        with ball_precision(self._prefilter.bits):
             for term in terms:
                 rows = [
-                    [self._value(Probe((scope,), p.sides, p.fails, True), term) for scope in p.scopes] for p in probes
+                    [self._value(replace(probe, scopes=(scope,)), term) for scope in probe.scopes] for probe in probes
                 ]
                 values = [row[0] for row in rows]
                 if all(math.isfinite(row[0]) and row[0] == row[-1] for row in rows) and len(set(values)) > 1:
-                    found.setdefault(tuple(values), (term, values))
-        return list(found.values())
+                    by_values.setdefault(tuple(values), (term, values))
+        return list(by_values.values())
 
     def _value(self, probe: Probe, term: RepairTerm) -> float:
-        value: Value | None = self._scales.measure(probe, term.node)
+        value: Value | None = self._prefilter.measure(probe, term.node)
         return math.nan if value is None else as_float(value)
 
     @cached_property
-    def _units(self) -> dict[tuple[float, ...], list[_Unit]]:
-        count = len(generic_probes(self._scales))
+    def _powers_by_key(self) -> dict[tuple[float, ...], list[_Power]]:
+        """The index of powers, cheapest first under each key: such as `t^{-1/2}`, `(2 pi)^{n/2}`, `c^n` and
+        `(-1)^n`.
+        """
+        count = len(generic_probes(self._prefilter))
         constants = [
             (_number(2), 2.0),
             (RepairTerm(n.PI, r"\pi"), math.pi),
             (RepairTerm(2 * n.PI, r"2 \pi"), 2 * math.pi),
         ]
-        fixed = [(_number(power), 0.2 * (rank // 2), [float(power)] * count) for rank, power in enumerate(_POWERS)]
-        varying = [
-            (scaled(scale, term), 0.6, [float(scale) * value for value in values])
+        fixed_exponents = [
+            (_number(exponent), 0.2 * (rank // 2), [float(exponent)] * count) for rank, exponent in enumerate(_POWERS)
+        ]
+        varying_exponents = [
+            (_scaled_exponent(scale, term), 0.6, [float(scale) * value for value in values])
             for term, values in self._exponents
             for scale in _POWERS
             if abs(scale) < 2
         ]
-        units = [_unit(term, values, *power) for term, values in self._terms for power in fixed]
-        bases = [(term, [value] * count) for term, value in constants] + [
-            each for each in self._terms if each[0].is_name
-        ]
-        units += [_unit(term, values, *power) for term, values in bases for power in varying]
-        units += [_unit(_number(-1), [-1.0] * count, term, 0.6, values) for term, values in self._exponents]
-        indexed: dict[tuple[float, ...], list[_Unit]] = {}
-        for unit in sorted(filter(None, units), key=lambda unit: unit.cost):
-            indexed.setdefault(_key(unit.logs), []).append(unit)
+        powers = [_power(term, values, *exponent) for term, values in self._terms for exponent in fixed_exponents]
+        bases = [(term, [value] * count) for term, value in constants]
+        bases += [(term, values) for term, values in self._terms if term.is_name]
+        powers += [_power(term, values, *exponent) for term, values in bases for exponent in varying_exponents]
+        powers += [_power(_number(-1), [-1.0] * count, term, 0.6, values) for term, values in self._exponents]
+        indexed: dict[tuple[float, ...], list[_Power]] = {}
+        for entry in sorted(filter(None, powers), key=lambda entry: entry.cost):
+            indexed.setdefault(_key_up_to_scale(entry.logs), []).append(entry)
         return indexed
 
     def formulas(self, values: Sequence[float]) -> list[FittedTerm]:
-        """A constant times at most two powers, or a linear function of one term. The simplest come first."""
-        found = list(self._linear(values))
+        """The two simplest formulas with these values: a constant times at most two powers, or a linear function of a
+        term.
+        """
+        fits = list(self._linear(values))
         if all(values):
             logs = [math.log(abs(value)) for value in values]
-            choices: list[tuple[_Unit, ...]] = [()]
-            if any(_key(logs)) or min(values) < 0 < max(values):
-                choices = [(unit,) for unit in self._units.get(_key(logs), ())] or list(self._pairs(logs))
-            found += filter(None, (_monomial(values, units) for units in choices))
-        return sorted(found, key=lambda fit: fit.cost)[:2]
+            choices: list[tuple[_Power, ...]] = [()]
+            if any(_key_up_to_scale(logs)) or min(values) < 0 < max(values):
+                choices = [(power,) for power in self._powers_by_key.get(_key_up_to_scale(logs), ())] or list(
+                    self._pairs(logs)
+                )
+            fits += filter(None, (_monomial(values, powers) for powers in choices))
+        return sorted(fits, key=lambda fit: fit.cost)[:2]
 
-    def _pairs(self, logs: Sequence[float]) -> Iterator[tuple[_Unit, ...]]:
-        for units in self._units.values():
-            rest = self._units.get(_key([a - b for a, b in zip(logs, units[0].logs, strict=True)]), ())
-            yield from ((a, b) for a in units[:3] for b in rest[:3] if a.cost <= b.cost and a is not b)
+    def _pairs(self, logs: Sequence[float]) -> Iterator[tuple[_Power, ...]]:
+        """Pairs of powers whose product has these logarithms, up to a constant."""
+        for powers in self._powers_by_key.values():
+            cofactors = self._powers_by_key.get(
+                _key_up_to_scale([a - b for a, b in zip(logs, powers[0].logs, strict=True)]), ()
+            )
+            yield from ((a, b) for a in powers[:3] for b in cofactors[:3] if a.cost <= b.cost and a is not b)
 
     def _linear(self, values: Sequence[float]) -> Iterator[FittedTerm]:
-        for term, own in self._terms if len(values) > 2 else ():
-            low, high = own.index(min(own)), own.index(max(own))
-            slope = _fraction((values[high] - values[low]) / (own[high] - own[low]))
+        """Formulas `a t + b` in one term, with small fractions a and b. Two values would fit any term."""
+        if len(values) <= 2:
+            return
+        for term, xs in self._terms:
+            low, high = xs.index(min(xs)), xs.index(max(xs))
+            slope = _small_fraction((values[high] - values[low]) / (xs[high] - xs[low]))
             if not slope:
                 continue
-            offsets = {_fraction(value - float(slope) * x) for value, x in zip(values, own, strict=True)}
-            if len(offsets) == 1 and (offset := offsets.pop()) is not None and (offset or not all(values)):
-                whole = build.add(build.mul(slope, term.node), offset)
-                yield FittedTerm(
-                    RepairTerm(whole, latex(build.add(build.mul(slope, _quoted(term)), offset))), 0.7 + _length(term)
-                )
+            offsets = {_small_fraction(value - float(slope) * x) for value, x in zip(values, xs, strict=True)}
+            offset = offsets.pop() if len(offsets) == 1 else None
+            # A plain multiple is found as a power, unless a value is 0 and has no logarithm.
+            if offset is not None and (offset or not all(values)):
+                node = build.add(build.mul(slope, term.node), offset)
+                text = latex(build.add(build.mul(slope, _verbatim(term)), offset))
+                yield FittedTerm(RepairTerm(node, text), 0.7 + _term_cost(term))
 
 
 def _number(value: Fraction | int) -> RepairTerm:
     return RepairTerm(n.as_expr(value), latex(n.as_expr(value)))
 
 
-def _length(term: RepairTerm) -> float:
+def _term_cost(term: RepairTerm) -> float:
     return len(term.text) / 50 + term.rarity
 
 
-def _quoted(term: RepairTerm, tightly: bool = False) -> n.Expr:
-    """What the printer prints as the author's text."""
+def _verbatim(term: RepairTerm, as_base: bool = False) -> n.Expr:
+    """A symbol that the printer prints as the author's text, in brackets if a factor needs them (or a base, if
+    `as_base`).
+    """
     if isinstance(term.node, n.Number):
         return term.node
-    needs_brackets = isinstance(term.node, n.Add) or term.text[0] in "-0123456789" or (tightly and not term.is_name)
+    needs_brackets = isinstance(term.node, n.Add) or term.text[0] in "-0123456789" or (as_base and not term.is_name)
     return n.Symbol(f"({term.text})" if needs_brackets else term.text, n.Kind.POSITIVE)
 
 
-def scaled(scale: Fraction, term: RepairTerm) -> RepairTerm:
-    text = term.text if abs(scale) == 1 and scale > 0 else latex(_quoted(term))
-    text = "-" * (scale < 0) + text + (f"/{scale.denominator}" if scale.denominator > 1 else "")
+def _scaled_exponent(scale: Fraction, term: RepairTerm) -> RepairTerm:
+    text = term.text if abs(scale) == 1 and scale > 0 else latex(_verbatim(term))
+    text = minus_if_negative(scale) + text + (f"/{scale.denominator}" if scale.denominator > 1 else "")
     return RepairTerm(build.mul(scale, term.node), text)
 
 
-def _unit(
+def _power(
     base: RepairTerm, values: Sequence[float], exponent: RepairTerm, cost: float, powers: Sequence[float]
-) -> _Unit | None:
+) -> _Power | None:
+    """`base^exponent`, which have `values` and `powers` at the probes. None if the base is 0 or the power is
+    not real.
+    """
     if any(not value or (value < 0 and power % 1) for value, power in zip(values, powers, strict=True)):
         return None
     logs = tuple(power * math.log(abs(value)) for value, power in zip(values, powers, strict=True))
     signs = tuple(-1 if value < 0 and power % 2 else 1 for value, power in zip(values, powers, strict=True))
-    return _Unit(base, exponent, 0.2 + cost + _length(base), logs, signs)
+    return _Power(base, exponent, 0.2 + cost + _term_cost(base), logs, signs)
 
 
-def _key(logs: Sequence[float]) -> tuple[float, ...]:
+def _key_up_to_scale(logs: Sequence[float]) -> tuple[float, ...]:
     return tuple(round(each - logs[0], 6) for each in logs[1:])
 
 
-def _fraction(value: float) -> Fraction | None:
+def _small_fraction(value: float) -> Fraction | None:
+    """The fraction with a small numerator and denominator that the value is, up to rounding, if there is one."""
     if not abs(value) <= _LARGEST_NUMERATOR:
         return None
     near = Fraction(value).limit_denominator(_LARGEST_DENOMINATOR)
-    return (
-        near
-        if abs(near - value) <= _TOLERANCE * max(1, abs(value)) and abs(near.numerator) <= _LARGEST_NUMERATOR
-        else None
-    )
+    is_close = abs(near - value) <= _TOLERANCE * max(1, abs(value))
+    return near if is_close and abs(near.numerator) <= _LARGEST_NUMERATOR else None
 
 
 _CONSTANTS = [
@@ -235,33 +274,50 @@ _CONSTANTS = [
     for power in _POWERS
     if base is n.PI or power.denominator > 1
 ]
+"""The irrational factors that are recognised, with their values."""
 
 
-def _monomial(values: Sequence[float], units: Sequence[_Unit]) -> FittedTerm | None:
-    signs = {math.copysign(1, value) * math.prod(unit.signs[k] for unit in units) for k, value in enumerate(values)}
-    size = math.log(abs(values[0])) - sum(unit.logs[0] for unit in units)
-    if len(signs) > 1 or abs(size) > 20:
+def _monomial(values: Sequence[float], powers: Sequence[_Power]) -> FittedTerm | None:
+    """The product of the powers times the constant that gives it these values, if that constant is recognised.
+
+    It must be a small fraction, or one times a member of `_CONSTANTS`.
+    """
+    signs = {math.copysign(1, value) * math.prod(power.signs[k] for power in powers) for k, value in enumerate(values)}
+    log_size = math.log(abs(values[0])) - sum(power.logs[0] for power in powers)
+    if len(signs) > 1 or abs(log_size) > 20:
         return None
-    constant = signs.pop() * math.exp(size)
-    choices = [(ratio, rest) for rest, value in [(n.ONE, 1.0), *_CONSTANTS] if (ratio := _fraction(constant / value))]
+    constant = signs.pop() * math.exp(log_size)
+    choices = [
+        (ratio, irrational)
+        for irrational, value in [(n.ONE, 1.0), *_CONSTANTS]
+        if (ratio := _small_fraction(constant / value))
+    ]
     if not choices:
         return None
-    ratio, rest = min(choices, key=lambda choice: abs(choice[0].numerator) * choice[0].denominator)
-    node = build.mul(ratio, rest, *(n.Pow(unit.base.node, unit.exponent.node) for unit in units))
+    ratio, irrational = min(choices, key=lambda choice: _height(choice[0]))
+    node = build.mul(ratio, irrational, *(n.Pow(power.base.node, power.exponent.node) for power in powers))
+    cost = sum(power.cost for power in powers) + (0.0 if irrational == n.ONE else 0.2) + math.log(_height(ratio)) / 8
+    return FittedTerm(RepairTerm(node, _monomial_text(ratio, irrational, powers)), cost)
+
+
+def _height(ratio: Fraction) -> int:
+    """How complicated a fraction looks."""
+    return abs(ratio.numerator) * ratio.denominator
+
+
+def _monomial_text(ratio: Fraction, irrational: n.Expr, powers: Sequence[_Power]) -> str:
+    """The product in the author's spelling, with the negative powers in a denominator."""
+    factors = [(irrational.base, irrational.exponent) if isinstance(irrational, n.Pow) else (irrational, n.ONE)]
+    for power in powers:
+        exponent = power.exponent.node if isinstance(power.exponent.node, n.Number) else n.Symbol(power.exponent.text)
+        has_superscript = exponent not in (n.ONE, n.MINUS_ONE, n.HALF, build.neg(n.HALF))
+        factors.append((_verbatim(power.base, as_base=has_superscript), exponent))
     above: list[n.Expr] = [n.as_expr(abs(ratio.numerator))]
     below: list[n.Expr] = [n.as_expr(ratio.denominator)]
-    pieces = [(rest.base, rest.exponent) if isinstance(rest, n.Pow) else (rest, n.ONE)]
-    for unit in units:
-        power = unit.exponent.node if isinstance(unit.exponent.node, n.Number) else n.Symbol(unit.exponent.text)
-        pieces.append((_quoted(unit.base, tightly=power not in (n.ONE, n.MINUS_ONE, n.HALF, build.neg(n.HALF))), power))
-    for base, exponent in pieces:
-        falls = isinstance(exponent, n.Number) and exponent.value < 0
-        (below if falls else above).append(build.power(base, build.neg(exponent) if falls else exponent))
+    for base, raised_to in factors:
+        if isinstance(raised_to, n.Number) and raised_to.value < 0:
+            below.append(build.power(base, build.neg(raised_to)))
+        else:
+            above.append(build.power(base, raised_to))
     top, bottom = (latex(build.mul(*part)) for part in (above, below))
-    text = "-" * (ratio < 0) + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")
-    cost = (
-        sum(unit.cost for unit in units)
-        + 0.2 * (rest != n.ONE)
-        + math.log(abs(ratio.numerator) * ratio.denominator) / 8
-    )
-    return FittedTerm(RepairTerm(node, text), cost)
+    return minus_if_negative(ratio) + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")

@@ -29,6 +29,15 @@ _NODES = {1: 1500, 2: 130}
 """Along each axis, by the number of axes."""
 _MOST_DRAWS = 12
 _LARGEST_COUNT = 160
+"""An integer without a lower bound starts at minus half of this."""
+_ENDS = {
+    n.Kind.REAL: (-math.inf, math.inf),
+    n.Kind.INTEGER: (-math.inf, math.inf),
+    n.Kind.DIMENSION: (1, math.inf),
+    n.Kind.SIMPLEX: (0, 1),
+    n.Kind.CORRELATION: (-1, 1),
+}
+"""The range of a coordinate, for the kinds where it is not the positive half-line."""
 
 
 class _Arrays(Entrywise):
@@ -67,10 +76,10 @@ class _Arrays(Entrywise):
     ) -> Value:
         applies = numpy.isin(numpy.sign(_inexact(difference)), ALLOWED_SIGNS[operator])
         try:
-            rest = _inexact(otherwise())
+            elsewhere = _inexact(otherwise())
         except Undefined:
-            rest = 0.0
-        return numpy.where(applies, _inexact(then()), rest)
+            elsewhere = 0.0
+        return numpy.where(applies, _inexact(then()), elsewhere)
 
 
 def _inexact(value: Value) -> Value:
@@ -79,15 +88,20 @@ def _inexact(value: Value) -> Value:
 
 @dataclass(frozen=True)
 class MassGrid:
+    """A quadrature rule: `scope` binds the variables to arrays of nodes, and the parameters to one admissible point."""
+
     scope: Evaluator
     weights: Value
 
     @property
     def steps(self) -> float:
+        """What one evaluation on the grid is charged."""
         return 1 + float(numpy.size(self.weights)) / 4000
 
     def has_unit_mass(self, body: n.Expr) -> bool:
-        """And is nowhere negative, nor all in one point. Where it overflows or has no value, it counts as 0."""
+        """Whether the mass is about 1, nowhere negative, and not all in one node. A value that is not finite counts as
+        0.
+        """
         try:
             with numpy.errstate(all="ignore"):
                 terms = _inexact(self.scope.value(body)) * self.weights
@@ -98,8 +112,10 @@ class MassGrid:
 
 
 def grids_for(kernel: Kernel, at: Point | None, deadline: Deadline) -> list[MassGrid]:
-    """At the sizes in `at`, or else at size 1, with any parameters. There are none past two coordinates."""
-    found = []
+    """Up to `GRIDS` grids with random parameters, at the sizes in `at` or else at size 1. Empty past two
+    coordinates.
+    """
+    grids = []
     for sampler in islice(samplers(kernel.givens), _MOST_DRAWS):
         known = at.values if at else dict.fromkeys(sampler.sizes, Fraction(1))
         sizes = {name: int(size) for name in sampler.sizes if isinstance(size := known.get(name), Fraction)}
@@ -107,15 +123,17 @@ def grids_for(kernel: Kernel, at: Point | None, deadline: Deadline) -> list[Mass
             kernel.givens, replace(sampler, style=Style.POSITIVE, sizes={**sampler.sizes, **sizes}), deadline
         )
         try:
-            found += [_grid(kernel, Evaluator(_Arrays(), point, deadline))] if point is not None else []
+            if point is not None:
+                grids.append(_grid(kernel, Evaluator(_Arrays(), point, deadline)))
         except (Undefined, Unsupported):
             continue
-        if len(found) == (GRIDS if kernel.givens.variables else 1):
+        if len(grids) == (GRIDS if kernel.givens.variables else 1):
             break
-    return found
+    return grids
 
 
 def _grid(kernel: Kernel, scope: Evaluator) -> MassGrid:
+    """The product of one rule for each coordinate, with weight 0 outside the kernel's region."""
     counts = [_coordinates(variable, scope) for variable in kernel.over]
     if sum(counts) not in _NODES or any(assumption.family for assumption in kernel.region):
         raise Unsupported("there is no grid for so many variables")
@@ -123,7 +141,7 @@ def _grid(kernel: Kernel, scope: Evaluator) -> MassGrid:
     weights: Value = 1.0
     with numpy.errstate(all="ignore"):
         for variable, count in zip(kernel.over, counts, strict=True):
-            value, jacobian = _variable(variable, [next(axes) for _ in range(count)], scope)
+            value, jacobian = _nodes_and_weights(variable, [next(axes) for _ in range(count)], scope)
             scope, weights = scope.bind({variable.symbol.name: value}), weights * jacobian
         region = tuple(assumption.relation for assumption in kernel.region)
         inside = scope.value(n.Cases((n.Branch(n.ONE, region), n.Branch(n.ZERO, ()))))
@@ -131,6 +149,7 @@ def _grid(kernel: Kernel, scope: Evaluator) -> MassGrid:
 
 
 def _coordinates(variable: Variable, scope: Evaluator) -> int:
+    """How many free coordinates the variable has. A simplex or a correlation matrix of size 2 has one."""
     rows, columns = scope.size(variable.symbol.shape)
     kind = variable.symbol.kind
     if kind in (n.Kind.SIMPLEX, n.Kind.CORRELATION) and rows == 2:
@@ -140,10 +159,10 @@ def _coordinates(variable: Variable, scope: Evaluator) -> int:
     return rows * columns
 
 
-def _variable(variable: Variable, axes: list[Value], scope: Evaluator) -> tuple[Value, Value]:
+def _nodes_and_weights(variable: Variable, axes: list[Value], scope: Evaluator) -> tuple[Value, Value]:
+    """The variable's values on the grid and their weights. `axes` has the node numbers for each of its coordinates."""
     kind, (rows, columns), system = variable.symbol.kind, scope.size(variable.symbol.shape), scope.system
-    ends = {n.Kind.REAL: (-math.inf, math.inf), n.Kind.INTEGER: (-math.inf, math.inf), n.Kind.DIMENSION: (1, math.inf)}
-    lower, upper = (ends | {n.Kind.SIMPLEX: (0, 1), n.Kind.CORRELATION: (-1, 1)}).get(kind, (0, math.inf))
+    lower, upper = _ENDS.get(kind, (0, math.inf))
     if isinstance(within := variable.within, n.Range):
         lower, upper = (
             infinite_sign(end) * math.inf if infinite_sign(end) else _inexact(scope.value(end))
@@ -151,7 +170,7 @@ def _variable(variable: Variable, axes: list[Value], scope: Evaluator) -> tuple[
         )
     if kind in n.DISCRETE:
         value = axes[0] + numpy.maximum(lower, -(min(axes[0].size, _LARGEST_COUNT) // 2))
-        return value.astype(float), (value <= upper) * 1.0
+        return value.astype(float), numpy.where(value <= upper, 1.0, 0.0)
     values, weights = zip(*(_axis(axis, lower, upper) for axis in axes), strict=True)
     if kind is n.Kind.SIMPLEX:
         return system.matrix([[values[0]], [1 - values[0]]]), weights[0]
@@ -161,13 +180,17 @@ def _variable(variable: Variable, axes: list[Value], scope: Evaluator) -> tuple[
 
 
 def _axis(steps: Value, lower: Value, upper: Value) -> tuple[Value, Value]:
-    """Nodes that crowd towards finite ends and thin out towards infinite ones, with their weights."""
+    """Nodes that crowd towards finite ends and thin out towards infinite ones, with their weights.
+
+    This is the midpoint rule in t after a double exponential substitution (Takahasi and Mori 1974): tanh, exp or sinh
+    of sinh t, for an interval, a half-line or the line.
+    """
     reach = 3.6 if steps.size > 200 else 2.6
     t = ((steps + 0.5) / steps.size * 2 - 1) * reach
     u, du = numpy.sinh(t), numpy.cosh(t) * 2 * reach / steps.size
-    below, above = (numpy.isfinite(end).all() for end in (lower, upper))
-    if below and above:
+    has_lower, has_upper = (numpy.isfinite(end).all() for end in (lower, upper))
+    if has_lower and has_upper:
         return lower + (upper - lower) * (1 + numpy.tanh(u)) / 2, (upper - lower) / 2 / numpy.cosh(u) ** 2 * du
-    if below or above:
-        return lower + numpy.exp(2 * u) if below else upper - numpy.exp(2 * u), 2 * numpy.exp(2 * u) * du
+    if has_lower or has_upper:
+        return lower + numpy.exp(2 * u) if has_lower else upper - numpy.exp(2 * u), 2 * numpy.exp(2 * u) * du
     return 3 * numpy.sinh(u), 3 * numpy.cosh(u) * du

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from eqcheck.judgement.tidying import tidied
+from eqcheck.repairs.patches import patched
 from eqcheck.repairs.steps import FalseStep
-from eqcheck.repairs.wording import patched
 from eqcheck.symbolic.algebra import Algebra
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
 from eqcheck.symbolic.meaning.unfold import unfold_calls
@@ -33,6 +33,7 @@ class Leftover(NamedTuple):
 
 
 def _size(expr: n.Expr) -> int:
+    """The length of the formula in print, without spaces and braces."""
     return sum(character not in " {}" for character in typeset(expr))
 
 
@@ -51,43 +52,51 @@ def _is_result(value: n.Expr, side: n.Expr, other: n.Expr) -> bool:
 
 
 def leftovers(false: FalseStep) -> list[Leftover]:
-    """The short ones, shortest first. They are sought with the author's names, and then with those unfolded."""
-    step, reader, scales = false.step, false.draft.reading.reader, false.search.scales
-    assert reader is not None and scales is not None and step.left is not None and step.right is not None
+    """The simplified ratio and difference of the sides, where these are short, shortest first.
+
+    They are sought with the author's names, and then with those unfolded.
+    """
+    step, reader, prefilter = false.step, false.draft.reading.reader, false.search.prefilter
+    assert reader is not None and prefilter is not None and step.left is not None and step.right is not None
     if step.operator not in ("=", "propto"):
         return []
     named = Givens(tuple(reader.variables.values()))
     forms = [
         (unfold_calls(step.left), unfold_calls(step.right), named),
-        (scales.claim.left, scales.claim.right, scales.claim.givens),
+        (prefilter.claim.left, prefilter.claim.right, prefilter.claim.givens),
     ]
-    deadline, found = false.budget.deadline.share(0.5, _SECONDS), []
+    deadline, simplified = false.budget.deadline.share(0.5, _SECONDS), []
     for left, right, givens in forms:
-        for is_factor in (True, False) if is_scalar(left) and not build.is_zero(right) else (False,):
+        has_ratio = is_scalar(left) and not build.is_zero(right)
+        for is_factor in (True, False) if has_ratio else (False,):
             with suppress(Unsupported, OutOfTime):
                 algebra = Algebra(givens, deadline)
                 algebra.assume_defined(left, right)
                 if step.operator == "propto" and is_factor:
-                    pairs = algebra.factors(left / right)
-                    varying = [p for p in pairs if any(depends_on(part, *false.claim.over) for part in p)]
-                    found.append(Leftover(True, algebra.simplify(build.mul(*(build.power(*pair) for pair in varying)))))
+                    simplified.append(Leftover(True, _varying_part(left / right, false.claim.over, algebra)))
                 elif step.operator == "=":
-                    gap = left / right if is_factor else left if build.is_zero(right) else left - right
-                    found.append(Leftover(is_factor, algebra.simplify(gap)))
+                    difference = left if build.is_zero(right) else left - right
+                    simplified.append(Leftover(is_factor, algebra.simplify(left / right if is_factor else difference)))
     longest = _LARGEST_SHARE * max(_size(step.left), _size(step.right))
     short = [
-        each
-        for each in found
-        if _size(each.value) <= longest and not {step.left, step.right} & set(subtrees(each.value))
+        leftover
+        for leftover in simplified
+        if _size(leftover.value) <= longest and {step.left, step.right}.isdisjoint(subtrees(leftover.value))
     ]
-    return sorted(dict.fromkeys(short), key=lambda each: _size(each.value))
+    return sorted(dict.fromkeys(short), key=lambda leftover: _size(leftover.value))
+
+
+def _varying_part(ratio: n.Expr, variables: Sequence[n.Symbol], algebra: Algebra) -> n.Expr:
+    """The product of those factors of the ratio that depend on the variables."""
+    varying = [power for power in algebra.factors(ratio) if any(depends_on(part, *variables) for part in power)]
+    return algebra.simplify(build.mul(*(build.power(*power) for power in varying)))
 
 
 def with_leftovers(false: FalseStep) -> Iterator[str]:
     """The claim with a leftover put into the side that is to blame, or with the other side's value in its place."""
     search, side = false.search, min(false.penalties, key=false.penalties.__getitem__)
     text, formula = search.context.text, search.formulas[side]
-    assert search.scales is not None
+    assert search.prefilter is not None
     wordings = []
     for is_factor, value in leftovers(false):
         if is_factor:
@@ -97,7 +106,7 @@ def with_leftovers(false: FalseStep) -> Iterator[str]:
         else:
             terms = value.terms if isinstance(value, n.Add) else (value,)
             wordings += text.add_term(formula.span, typeset(value if side else build.add(*map(build.neg, terms))))[:1]
-    claim = search.scales.claim
+    claim = search.prefilter.claim
     with suppress(Unsupported, OutOfTime):
         deadline = false.budget.deadline.share(0.5, _SECONDS)
         canonical = Algebra(claim.givens, deadline).simplify((claim.right, claim.left)[side])

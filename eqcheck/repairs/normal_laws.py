@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from eqcheck.judgement.tidying import tidied
+from eqcheck.repairs.patches import Patch, patched
 from eqcheck.repairs.steps import FalseStep
-from eqcheck.repairs.wording import Patch, patched
 from eqcheck.symbolic.errors import Span
 from eqcheck.symbolic.latex.statements import split
 from eqcheck.symbolic.latex.surface import Fenced, parse, span_of, split_at
@@ -17,7 +17,7 @@ from eqcheck.symbolic.simplify import typeset
 
 def with_true_parameters(false: FalseStep) -> Iterator[str]:
     """The claim with one parameter of the law on its right replaced, and then with both."""
-    spans = _parameters(false.draft.text, false.step.sign)
+    spans = _parameter_spans(false.draft.text, false.step.sign)
     if len(spans) != 2 or not is_stated(false.claim):
         return
     deadline = false.budget.deadline.share(0.5)
@@ -33,8 +33,8 @@ def with_true_parameters(false: FalseStep) -> Iterator[str]:
         yield patched(false.draft.text, patches)
 
 
-def _parameters(text: str, sign: Span) -> list[Span]:
-    """Those of the law or the density that is the whole member after the sign."""
+def _parameter_spans(text: str, sign: Span) -> list[Span]:
+    """Where `m` and `S` stand, if the whole member after the sign is a law or a density such as `N(x; m, S)`."""
     members = (member for statement in split(text) for member in statement.members if member.tokens)
     items = parse(next(member for member in members if member.span.start >= sign.end).tokens, text)
     if not is_law(items) or not isinstance(bracket := items[-1], Fenced):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from eqcheck.repairs.wording import Wording, overlap
+from eqcheck.repairs.patches import Wording, overlap
 from eqcheck.symbolic.errors import Span
 from eqcheck.symbolic.tree import nodes as n
 from eqcheck.symbolic.tree.walk import bound_by, children, map_children
@@ -19,13 +19,15 @@ class Site:
     node: n.Expr
     span: Span
     side: int
-    above: tuple[n.Node, ...]
-    """Its ancestors, from the root down."""
+    """0 for the left side, and 1 for the right."""
+    ancestors: tuple[n.Node, ...]
+    """From the root down."""
     bound: tuple[n.Symbol, ...]
+    """The variables of the sums and integrals that it stands in."""
 
     @property
     def parent(self) -> n.Node | None:
-        return self.above[-1] if self.above else None
+        return self.ancestors[-1] if self.ancestors else None
 
     @property
     def is_term(self) -> bool:
@@ -38,32 +40,37 @@ class Site:
 
     @property
     def is_inverted(self) -> bool:
+        """Whether it is a denominator, or stands under an inverse."""
         return isinstance(self.parent, n.Pow) and self.parent.base is self.node and self.parent.exponent == n.MINUS_ONE
 
     @property
     def is_index(self) -> bool:
         """Whether only a whole number or a pattern can stand here."""
-        below = (*self.above[1:], self.node)
+        below = (*self.ancestors[1:], self.node)
         return any(
             isinstance(outer, n.Symbol)
             or (isinstance(outer, n.Entry) and inner is not outer.arg)
-            or _ends(outer, inner)
-            for outer, inner in zip(self.above, below, strict=False)
+            or _is_range_of(outer, inner)
+            for outer, inner in zip(self.ancestors, below, strict=False)
         )
 
 
-def _ends(outer: n.Node, inner: n.Node) -> bool:
+def _is_range_of(outer: n.Node, inner: n.Node) -> bool:
     return isinstance(outer, n.Fold) and inner is outer.within
 
 
 @dataclass(frozen=True)
 class Edit:
-    """The less it costs, the likelier the slip that it undoes. Each new node has the shape of the old."""
+    """New nodes for some sites, each of the shape of the old, with the ways to write that into the text.
+
+    The less it costs, the likelier the slip that it undoes.
+    """
 
     cost: float
     changes: tuple[tuple[Site, n.Expr], ...]
     wordings: Sequence[Wording]
     drops: bool = False
+    """Whether it deletes a factor or a term."""
 
     @staticmethod
     def at(cost: float, site: Site, new: n.Expr, wordings: Sequence[Wording], drops: bool = False) -> Edit:
@@ -73,9 +80,9 @@ class Edit:
         """Both edits at once, unless one lies inside the other."""
         for mine, _ in self.changes:
             for theirs, _ in other.changes:
-                if any(mine.node is node for node in (theirs.node, *theirs.above)):
+                if any(mine.node is node for node in (theirs.node, *theirs.ancestors)):
                     return None
-                if any(theirs.node is node for node in mine.above):
+                if any(theirs.node is node for node in mine.ancestors):
                     return None
         ranked = [(i + j, a, b) for i, a in enumerate(self.wordings[:4]) for j, b in enumerate(other.wordings[:4])]
         wordings = [a + b for _, a, b in sorted(ranked) if not overlap(a, b)]
@@ -95,22 +102,26 @@ class WrittenSide:
     def span(self) -> Span:
         return Span(min(site.span.start for site in self.sites), max(site.span.end for site in self.sites))
 
-    def _visit(self, node: n.Node, side: int, above: tuple[n.Node, ...], bound: tuple[n.Symbol, ...]) -> None:
+    def _visit(self, node: n.Node, side: int, ancestors: tuple[n.Node, ...], bound: tuple[n.Symbol, ...]) -> None:
+        """Record the sites below the node, and each node's parents. A node that stands twice is entered once."""
         is_pattern = isinstance(node, n.Symbol) and node.kind in (n.Kind.PATTERN, n.Kind.PATTERNS)
-        outer = next((each.span for each in reversed(above) if each.span), node.span)
+        outer = next((each.span for each in reversed(ancestors) if each.span), node.span)
         if node.span and outer and not outer.start <= node.span.start < node.span.end <= outer.end:
             return  # It comes from a declaration, as the parameters of a named law do.
         if node.span is not None and isinstance(node, n.Expr) and not is_pattern:
-            self.sites.append(Site(node, node.span, side, above, bound))
+            self.sites.append(Site(node, node.span, side, ancestors, bound))
         for child in _written_below(node):
             is_new = id(child) not in self._parents
             self._parents.setdefault(id(child), []).append(node)
             if is_new:
                 inside = bound_by(node) if child is getattr(node, "body", None) else ()
-                self._visit(child, side, (*above, node), bound + inside)
+                self._visit(child, side, (*ancestors, node), bound + inside)
 
     def edited(self, changes: Mapping[int, n.Expr], below: n.Expr | None = None) -> n.Expr:
-        """The side, or its part `below`, with new nodes for those whose `id`s are given."""
+        """The side, or its part `below`, with new nodes for those whose `id`s are given.
+
+        Only their ancestors are rebuilt. All other subtrees stay the same objects, so their cached values are reused.
+        """
         touched: set[int] = set()
         stack = [key for key in changes if key in self._parents]
         while stack:

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from eqcheck.judgement.laws import as_ordinary
 from eqcheck.numeric.witness import Witness
 from eqcheck.repairs.budget import Budget
-from eqcheck.repairs.scales import Scales
+from eqcheck.repairs.likely_terms import likely_names
+from eqcheck.repairs.patches import Patch, SourceText, patched
+from eqcheck.repairs.prefilter import Prefilter
 from eqcheck.repairs.search import Edited, FixSearch
 from eqcheck.repairs.sites import WrittenSide
 from eqcheck.repairs.slips.probability import corrected_texts
-from eqcheck.repairs.terms import Context
+from eqcheck.repairs.terms import Context, RepairTerm
 from eqcheck.repairs.trivial import restates
-from eqcheck.repairs.vocabulary import names_for
-from eqcheck.repairs.wording import Page, Patch, patched
 from eqcheck.symbolic.declarations import Scope
 from eqcheck.symbolic.errors import InputError, Span, Unsupported
 from eqcheck.symbolic.latex.printer import SIGNS
@@ -59,27 +59,33 @@ class Draft:
     """Whether the author wrote this part of the text."""
 
     def admits(self, text: str, left: n.Expr | None, right: n.Expr | None) -> bool:
+        """Whether a text with these sides may be offered as a fix."""
         return self.accepts(text, restates(left, right)) if self.accepts else not restates(left, right)
 
     def rewritten(self, text: str, budget: Budget, cost: float = 0.0, like: Reader | None = None) -> Draft | None:
-        """Another text with as many steps, read under the same conventions where they still apply."""
-        found = None
+        """The draft of another text, read under the same conventions where they still apply, with `cost` added.
+
+        None if it cannot be read, or has another number of steps.
+        """
+        draft = None
         try:
             for reading in readings(text, self.scope, self.over, budget.deadline, like):
                 budget.spend_on_reading(text, self.scope)
                 if len(reading.steps) != len(self.reading.steps):
                     return None
-                if found is None or reading.conventions == self.reading.conventions:
-                    found = replace(self, text=text, reading=reading, cost=self.cost + cost)
+                if draft is None or reading.conventions == self.reading.conventions:
+                    draft = replace(self, text=text, reading=reading, cost=self.cost + cost)
                 if reading.conventions == self.reading.conventions:
                     break
         except InputError:
             return None
-        return found
+        return draft
 
 
 @dataclass(frozen=True)
 class FalseStep:
+    """The refuted step at `place` of a draft. `penalties` has the sides that may be edited, with the extra costs."""
+
     draft: Draft
     place: int
     penalties: Mapping[int, float]
@@ -97,41 +103,58 @@ class FalseStep:
 
     @cached_property
     def search(self) -> FixSearch:
-        step, reader, text = self.step, self.draft.reading.reader, Page(self.draft.text)
+        """The search for this step's fixes. Raises `Unsupported` if the prefilter cannot see the step fail."""
+        step, reader, text = self.step, self.draft.reading.reader, SourceText(self.draft.text)
         assert reader is not None and step.left is not None and step.right is not None
         formulas = [WrittenSide(step.left, 0), WrittenSide(step.right, 1)]
-        names = names_for(formulas, text, reader)
-        marked = [node for node in subtrees(step.left, step.right) if is_antiderivative(node)]
-
-        is_logarithmic = self.claim.operator == "propto" and _is_exponential_of(
-            self.claim.left, reader.unfold(step.left)
+        names = likely_names(formulas, text, reader)
+        unfold = self._unfolder(reader, step.left, step.right)
+        claim = self._claim_with_variables_for(names, reader)
+        if is_abstract(claim):
+            ordinary, lower = as_ordinary(self.claim, self.budget.deadline)
+            prefilter = Prefilter(ordinary, lambda written: lower(unfold(written)), None, self.budget)
+        else:
+            prefilter = Prefilter(claim, unfold, self.witness, self.budget)
+        if not any(probe.fails for probe in prefilter.probes):
+            raise Unsupported("the step fails at none of the probes")
+        context, is_editable = Context(text, names), self.draft.is_editable
+        return FixSearch(
+            formulas, self.penalties, context, prefilter, self._sides_of, self.budget, is_editable=is_editable
         )
+
+    def _unfolder(self, reader: Reader, left: n.Expr, right: n.Expr) -> Callable[[n.Expr], n.Expr]:
+        """The function that does to an edited side what the reader did to the written ones to make the claim.
+
+        It unfolds definitions. It also exponentiates an equation that holds up to a constant, and differentiates one
+        that has an antiderivative.
+        """
+        antiderivatives = [node for node in subtrees(left, right) if is_antiderivative(node)]
+        is_logarithmic = self.claim.operator == "propto" and _is_exponential_of(self.claim.left, reader.unfold(left))
 
         def unfold(written: n.Expr) -> n.Expr:
             plain = reader.unfold(written)
             if is_logarithmic:
                 return n.call("exp", substitute(plain, {ADDED_CONSTANT.name: n.ZERO}))
-            return differentiated([plain, reader.unfold(marked[0])])[0] if marked else plain  # type: ignore[arg-type]
+            if antiderivatives:
+                return differentiated([plain, reader.unfold(antiderivatives[0])])[0]  # type: ignore[arg-type]
+            return plain
 
+        return unfold
+
+    def _claim_with_variables_for(self, names: Sequence[RepairTerm], reader: Reader) -> Claim:
+        """The claim with givens that also cover the names which an edit may bring in, so that they get values."""
         symbols = [variable.symbol for variable in self.claim.givens.variables if not variable.family]
-        extra = [reader.unfold(term.node) for term in names if not term.needs]
-        extra += [_without_indices(reader.unfold(term.node), term.needs) for term in names if term.needs]
+        extra = [reader.unfold(term.node) for term in names if not term.bound_names]
+        extra += [_without_indices(reader.unfold(term.node), term.bound_names) for term in names if term.bound_names]
         trees = [self.claim.left, self.claim.right, *symbols, *extra]
-        claim = replace(self.claim, givens=givens_for(reader, trees, self.claim.givens.assumptions))
-        if is_abstract(claim):
-            ordinary, lower = as_ordinary(self.claim, self.budget.deadline)
-            scales = Scales(ordinary, lambda written: lower(unfold(written)), None, self.budget)
-        else:
-            scales = Scales(claim, unfold, self.witness, self.budget)
-        if not any(probe.fails for probe in scales.probes):
-            raise Unsupported("the step fails at none of the probes")
-        context, is_editable = Context(text, names), self.draft.is_editable
-        return FixSearch(
-            formulas, self.penalties, context, scales, self._sides_of, self.budget, is_editable=is_editable
-        )
+        return replace(self.claim, givens=givens_for(reader, trees, self.claim.givens.assumptions))
 
     def _sides_of(self, text: str) -> Edited | None:
-        """Enough to sift candidates. One that passes is read afresh."""
+        """This step's sides in an edited text, or None if it cannot be a fix.
+
+        The old reader's choices are reused for speed. That is enough to sift candidates: one that passes is read
+        afresh.
+        """
         old = self.draft.reading
         draft = self.draft.rewritten(text, self.budget, like=None if old.conventions else old.reader)
         step = draft and draft.reading.steps[self.place]
@@ -152,7 +175,9 @@ class FalseStep:
 
     @property
     def can_be_edited(self) -> bool:
-        """An order between matrices is not told by one number a side."""
+        """Whether the search applies. It compares one number a side, which cannot show `!=` or an order between
+        matrices.
+        """
         operator = self.step.operator
         return operator in ("=", "propto", "approx") or (operator != "!=" and is_scalar(self.claim.left))
 
@@ -163,7 +188,7 @@ def _is_exponential_of(claimed: n.Expr, written: n.Expr) -> bool:
 
 
 def _without_indices(expr: n.Expr, bound: frozenset[str]) -> n.Expr:
-    """A tree that needs the same names, but for those that are bound."""
+    """A tree with the same free names, except that those in `bound` are given the value 1."""
     for name in sorted(bound):
         expr = n.At(expr, n.Symbol(name), n.ONE)
     return expr

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from eqcheck.repairs.patches import SourceText
 from eqcheck.repairs.sites import Site
-from eqcheck.repairs.wording import Page
 from eqcheck.symbolic.tree import nodes as n
 
 _PIECES = re.compile(r"\\[A-Za-z]+|[^\s{}_^#,]")
@@ -19,13 +19,13 @@ _PIECES = re.compile(r"\\[A-Za-z]+|[^\s{}_^#,]")
 class RepairTerm:
     node: n.Expr
     text: str
-    needs: frozenset[str] = frozenset()
+    bound_names: frozenset[str] = frozenset()
     """The names in it that mean something only under a sum or an integral."""
     rarity: float = 0.0
-    """More for a name that the claim does not use."""
+    """An extra cost of using it, as for a name that the claim does not have."""
 
     @property
-    def counts(self) -> bool:
+    def is_discrete(self) -> bool:
         return isinstance(self.node, n.Symbol) and self.node.kind in (*n.DISCRETE, n.Kind.PATTERN)
 
     @property
@@ -34,12 +34,14 @@ class RepairTerm:
         return (isinstance(self.node, n.Symbol | n.Constant) or self.text[-1] == "|") and "^" not in self.text
 
     def can_stand_at(self, site: Site) -> bool:
-        return not self.needs or self.needs <= {variable.name for variable in site.bound}
+        return not self.bound_names or self.bound_names <= {variable.name for variable in site.bound}
 
 
 @dataclass(frozen=True)
 class Context:
-    text: Page
+    """What a slip needs besides its site."""
+
+    text: SourceText
     names: Sequence[RepairTerm]
     """The names that could have been meant."""
 
@@ -48,11 +50,11 @@ class Context:
 
 
 def unlikeness(written: n.Expr, meant: RepairTerm) -> float:
-    """From 0, for names that differ only in a script, to about 1."""
+    """The extra cost of putting `meant` for `written`: from 0, for names that are nearly alike, to about 1."""
     if not isinstance(written, n.Symbol) or not isinstance(meant.node, n.Symbol):
         return 0.8 + meant.rarity
     other_kind = (written.kind in n.DISCRETE) != (meant.node.kind in n.DISCRETE)
-    return 0.3 * (1 - likeness(written.name, meant.node.name)) + 0.3 * other_kind + meant.rarity
+    return 0.3 * (1 - likeness(written.name, meant.node.name)) + (0.3 if other_kind else 0.0) + meant.rarity
 
 
 @lru_cache(maxsize=4096)

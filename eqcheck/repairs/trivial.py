@@ -26,10 +26,10 @@ def cancellations(expr: n.Expr) -> int:
     """How many pairs such as x - x or x / x it has at its top."""
     if isinstance(expr, n.Add):
         parts = (part for term in expr.terms for part in (term.terms if isinstance(term, n.Add) else (term,)))
-        terms = [build.mul(*_flat(part)) for part in parts]
+        terms = [build.mul(*_factors(part)) for part in parts]
         return sum(build.neg(a) == b for a, b in combinations(terms, 2))
-    factors = [factor for factor in _flat(expr) if is_scalar(factor) and not isinstance(factor, n.Number)]
-    matrices = [factor for factor in _flat(expr) if not is_scalar(factor)]
+    factors = [factor for factor in _factors(expr) if is_scalar(factor) and not isinstance(factor, n.Number)]
+    matrices = [factor for factor in _factors(expr) if not is_scalar(factor)]
     powers = (map(_as_power, pair) for pair in (*combinations(factors, 2), *pairwise(matrices)))
     return sum(base == other and first * second < 0 for (base, first), (other, second) in powers)
 
@@ -42,7 +42,7 @@ def _as_power(expr: n.Expr) -> tuple[n.Expr, Fraction]:
             return expr, Fraction(1)
 
 
-def _flat(expr: n.Expr) -> list[n.Expr]:
+def _factors(expr: n.Expr) -> list[n.Expr]:
     plain = build.mul(*map(_plain, expr.factors)) if isinstance(expr, n.Mul) else expr
     return list(plain.factors) if isinstance(plain, n.Mul) else [plain]
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from eqcheck.repairs.patches import SourceText
 from eqcheck.repairs.sites import Edit, Site
 from eqcheck.repairs.slips.common import conform, denominator, is_square, without_script
 from eqcheck.repairs.terms import Context, RepairTerm
-from eqcheck.repairs.wording import Page
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree import nodes as n
@@ -15,61 +15,67 @@ from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
 
 def transposes(site: Site, context: Context) -> Iterator[Edit]:
+    """A transpose taken off a square matrix, or put on one. Any other would change the shape."""
     node, text = site.node, context.text
     if isinstance(node, n.Transpose) and is_square(node):
         yield Edit.at(1.1, site, node.arg, without_script(site, node.arg, text))
     elif is_square(node) and not is_scalar(node) and not isinstance(site.parent, n.Transpose):
         wordings = text.wrap(site.span, "@" + text.transpose)
         cost = 1.1 if isinstance(node, n.Symbol | n.Add) and site.parent else 1.7
-        cost += isinstance(node.base if isinstance(node, n.Pow) else node, n.Blocks)
+        if isinstance(node.base if isinstance(node, n.Pow) else node, n.Blocks):
+            cost += 1
         yield Edit.at(cost, site, n.Transpose(node), wordings[-1:] if isinstance(node, n.Pow) else wordings)
 
 
 def powers(site: Site, context: Context) -> Iterator[Edit]:
-    node, text = site.node, context.text
-    if isinstance(node, n.Number) and isinstance(site.parent, n.Mul) and node.value.denominator == 1 and node.value > 1:
-        for term in context.names_at(site):
-            if term.counts and is_scalar(term.node):
-                yield Edit.at(2.0, site, node**term.node, text.wrap(site.span, f"@^{{{term.text}}}"))
+    """An exponent that is extra, missing or exchanged with its base, and a missing function of a scalar."""
+    node, parent, text = site.node, site.parent, context.text
+    if isinstance(node, n.Number) and isinstance(parent, n.Mul) and node.value.denominator == 1 and node.value > 1:
+        yield from _raised_to_counts(2.0, site, context)
     if not is_square(node) or site.is_index or isinstance(node, n.Number | n.Identity | n.Filled):
         return
     if isinstance(node, n.Pow):
         yield Edit.at(1.2, site, node.base, without_script(site, node.base, text))
         if is_scalar(node.base) and node.exponent.span and node.base.span and not isinstance(node.base, n.Add):
             yield Edit.at(2.3, site, n.Pow(node.exponent, node.base), text.exchange(node.base.span, node.exponent.span))
-        if node.exponent.span is not None:
-            return
-    if isinstance(site.parent, n.Pow) and site.parent.base is node and site.parent.exponent.span is not None:
+    # An exponent that the author wrote is edited at its own site, and no second one is put on.
+    if isinstance(node, n.Pow) and node.exponent.span is not None:
         return
-    extra = 0.4 * isinstance(node, n.Mul)
+    if isinstance(parent, n.Pow) and parent.base is node and parent.exponent.span is not None:
+        return
+    extra = 0.4 if isinstance(node, n.Mul) else 0.0
     yield Edit.at(1.35 + extra, site, node**2, text.wrap(site.span, "@^2"))
     yield Edit.at((1.9 if is_scalar(node) else 1.15) + extra, site, node**-1, text.wrap(site.span, "@^{-1}"))
     if is_scalar(node):
-        yield Edit.at(1.9, site, node**n.HALF, text.replace(site.span, rf"\sqrt{{{text.of(site.span)}}}"))
-        yield Edit.at(
-            1.9 + len(text.of(site.span)) / 100,
-            site,
-            n.call("abs", node),
-            text.replace(site.span, rf"\left| {text.of(site.span)} \right|"),
-        )
-        yield Edit.at(1.8, site, n.call("log", node), text.wrap(site.span, r"\log @"))
-        exponential = rf"\exp\left({text.of(site.span)}\right)"
-        yield Edit.at(1.8, site, n.call("exp", node), text.replace(text.with_brackets(site.span), exponential))
-        for term in context.names_at(site):
-            if term.counts and is_scalar(term.node) and not isinstance(node, n.Mul):
-                yield Edit.at(
-                    1.55 if getattr(node, "name", "") == "det" else 2.0,
-                    site,
-                    node**term.node,
-                    text.wrap(site.span, f"@^{{{term.text}}}"),
-                )
+        yield from _missing_functions(site, text)
+        if not isinstance(node, n.Mul):
+            yield from _raised_to_counts(1.55 if getattr(node, "name", "") == "det" else 2.0, site, context)
+
+
+def _raised_to_counts(cost: float, site: Site, context: Context) -> Iterator[Edit]:
+    """The site to the power of each whole-number name, as `2` becomes `2^n`."""
+    for term in context.names_at(site):
+        if term.is_discrete and is_scalar(term.node):
+            yield Edit.at(cost, site, site.node**term.node, context.text.wrap(site.span, f"@^{{{term.text}}}"))
+
+
+def _missing_functions(site: Site, text: SourceText) -> Iterator[Edit]:
+    """A square root, an absolute value, a logarithm or an exponential around a scalar."""
+    node, written = site.node, text.of(site.span)
+    yield Edit.at(1.9, site, node**n.HALF, text.replace(site.span, rf"\sqrt{{{written}}}"))
+    in_bars = text.replace(site.span, rf"\left| {written} \right|")
+    yield Edit.at(1.9 + len(written) / 100, site, n.call("abs", node), in_bars)
+    yield Edit.at(1.8, site, n.call("log", node), text.wrap(site.span, r"\log @"))
+    exponential = rf"\exp\left({written}\right)"
+    yield Edit.at(1.8, site, n.call("exp", node), text.replace(text.with_brackets(site.span), exponential))
 
 
 def extra_parts(site: Site, context: Context) -> Iterator[Edit]:
+    """A factor, a denominator or a term dropped. The longer its text, the less likely it was written by mistake."""
     node, parent, text = site.node, site.parent, context.text
     if isinstance(parent, n.Mul) and is_square(node) and node != n.ONE:
-        alone = not is_scalar(node) and sum(not is_scalar(factor) for factor in parent.factors) == 1
-        wordings = text.replace(site.span, "I") if alone else text.drop_factor(site.span)
+        is_only_matrix = not is_scalar(node) and sum(not is_scalar(factor) for factor in parent.factors) == 1
+        wordings = text.replace(site.span, "I") if is_only_matrix else text.drop_factor(site.span)
         yield Edit.at(1.45 + len(text.of(site.span)) / 60, site, build.identity(shape(node)[0]), wordings, drops=True)
     is_reciprocal_factor = isinstance(parent, n.Mul) and isinstance(node, n.Mul) and node.factors[0] == n.ONE
     if isinstance(node, n.Mul) and (below := denominator(node)) is not None and below.span and not is_reciprocal_factor:
@@ -81,38 +87,47 @@ def extra_parts(site: Site, context: Context) -> Iterator[Edit]:
 
 
 def missing_factors(site: Site, context: Context) -> Iterator[Edit]:
-    node, text = site.node, context.text
+    node = site.node
     if site.is_term and node != n.ZERO:
-        # Where the term has a number already, it is that number that is wrong.
-        usual = 1.6 + 0.5 * _has_coefficient(node)
-        constants = [(usual, RepairTerm(n.TWO, "2")), (usual + 0.05, RepairTerm(n.HALF, latex(n.HALF)))]
-        for cost, term in constants + [(2.1 + term.rarity, term) for term in context.names_at(site)]:
-            if is_scalar(term.node):
-                cost += 0.3 * (
-                    isinstance(site.parent, n.Pow) and site.parent.base is node and site.parent.exponent != n.HALF
-                )
-                yield times(cost, site, term, text)
-                if term.counts:
-                    yield times(cost + 0.1, site, RepairTerm(term.node**-1, rf"\frac{{1}}{{{term.text}}}"), text)
-    if is_scalar(node) or isinstance(node, n.Mul) or isinstance(site.parent, n.Transpose):
-        return
+        yield from _missing_scalars(site, context)
+    if not (is_scalar(node) or isinstance(node, n.Mul) or isinstance(site.parent, n.Transpose)):
+        yield from _missing_matrices(site, context)
+
+
+def _missing_scalars(site: Site, context: Context) -> Iterator[Edit]:
+    """The term times 2, 1/2, a scalar name, or the reciprocal of a whole-number name."""
+    node, parent, text = site.node, site.parent, context.text
+    # Where the term has a number already, it is that number that is wrong.
+    usual = 2.1 if _has_coefficient(node) else 1.6
+    constants = [(usual, RepairTerm(n.TWO, "2")), (usual + 0.05, RepairTerm(n.HALF, latex(n.HALF)))]
+    is_base = isinstance(parent, n.Pow) and parent.base is node and parent.exponent != n.HALF
+    for cost, term in constants + [(2.1 + term.rarity, term) for term in context.names_at(site)]:
+        if is_scalar(term.node):
+            if is_base:
+                cost += 0.3
+            yield times(cost, site, term, text)
+            if term.is_discrete:
+                yield times(cost + 0.1, site, RepairTerm(term.node**-1, rf"\frac{{1}}{{{term.text}}}"), text)
+
+
+def _missing_matrices(site: Site, context: Context) -> Iterator[Edit]:
+    """A vector or a matrix multiplied on either side by a square matrix, its inverse or its transpose."""
+    node, text = site.node, context.text
     place = text.with_brackets(site.span)
     for term in context.names_at(site):
         if is_square(term.node) and not is_scalar(term.node):
             inverse = RepairTerm(term.node**-1, term.text + "^{-1}")
-            for extra, each in (
-                (0.0, term),
-                (0.2, inverse),
-                (0.3, RepairTerm(n.Transpose(term.node), term.text + text.transpose)),
-            ):
+            transpose = RepairTerm(n.Transpose(term.node), term.text + text.transpose)
+            for extra, factor in ((0.0, term), (0.2, inverse), (0.3, transpose)):
                 cost = 2.1 + extra + term.rarity
-                if conform((each.node, node), node):
-                    yield Edit.at(cost, site, each.node * node, text.wrap(place, f"{each.text} @"))
-                if conform((node, each.node), node):
-                    yield Edit.at(cost, site, node * each.node, text.wrap(place, f"@ {each.text}"))
+                if conform((factor.node, node), node):
+                    yield Edit.at(cost, site, factor.node * node, text.wrap(place, f"{factor.text} @"))
+                if conform((node, factor.node), node):
+                    yield Edit.at(cost, site, node * factor.node, text.wrap(place, f"@ {factor.text}"))
 
 
 def _has_coefficient(node: n.Expr) -> bool:
+    """Whether the term has a number other than 1 or -1 as a factor, above or below a fraction bar."""
     match node:
         case n.Mul(factors):
             return any(map(_has_coefficient, factors))
@@ -122,8 +137,8 @@ def _has_coefficient(node: n.Expr) -> bool:
             return isinstance(node, n.Number) and abs(node.value) != 1
 
 
-def times(cost: float, site: Site, factor: RepairTerm, text: Page) -> Edit:
-    """A scalar factor put in, after a leading number where there is one."""
+def times(cost: float, site: Site, factor: RepairTerm, text: SourceText) -> Edit:
+    """The edit that puts a scalar factor in, after a leading number where there is one: `2 x` becomes `2 n x`."""
     node = site.node
     lead = next((f for f in node.factors if f.span), node) if isinstance(node, n.Mul) else node
     wordings = text.multiply(site.span, factor.text, is_sum=isinstance(node, n.Add))
@@ -137,11 +152,15 @@ def times(cost: float, site: Site, factor: RepairTerm, text: Page) -> Edit:
 
 
 def missing_ones(site: Site, context: Context) -> Iterator[Edit]:
-    """As in 1 + x, 1 - x and I + A, under a fraction, an inverse, a logarithm or a determinant."""
+    """`x` becomes `1 + x` or `1 - x`, with `I` for a matrix, under a fraction, an inverse, a logarithm or a
+    determinant.
+    """
     node, parent = site.node, site.parent
     is_inside = site.is_inverted or (isinstance(parent, n.Call) and parent.name in ("log", "det"))
     if is_inside and is_square(node) and not isinstance(node, n.Add | n.Number):
         one, written = build.identity(shape(node)[0]), "1" if is_scalar(node) else "I"
         for new, sign in ((one + node, "+"), (one - node, "-")):
-            wordings = context.text.replace(site.span, f"{written} {sign} {context.text.of(site.span)}", loose=True)
+            wordings = context.text.replace(
+                site.span, f"{written} {sign} {context.text.of(site.span)}", may_need_brackets=True
+            )
             yield Edit.at(1.85, site, new, wordings)

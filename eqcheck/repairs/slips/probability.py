@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from eqcheck.repairs.wording import Page, Patch, Wording, patched
+from eqcheck.repairs.patches import Patch, SourceText, Wording, patched
 from eqcheck.symbolic.declarations import Scope
 from eqcheck.symbolic.errors import Span
 from eqcheck.symbolic.latex.statements import split
@@ -38,7 +38,7 @@ Slips = Iterator[tuple[float, Wording]]
 
 def corrected_texts(text: str, scope: Scope, sign: Span, penalties: dict[int, float]) -> list[tuple[float, str]]:
     """The texts with one slip undone in a member beside the sign, likeliest first. `penalties` has the sides."""
-    page, survey = Page(text), surveying.survey_of(text, scope)
+    page, survey = SourceText(text), surveying.survey_of(text, scope)
     members = [member for statement in split(text) for member in statement.members if member.tokens]
     after = next(place for place, member in enumerate(members) if member.span.start >= sign.end)
     costs: dict[str, float] = {}
@@ -52,7 +52,8 @@ def corrected_texts(text: str, scope: Scope, sign: Span, penalties: dict[int, fl
     return sorted(((cost, corrected) for corrected, cost in costs.items()), key=lambda pair: pair[0])
 
 
-def _slips(member: Items, survey: Overview, page: Page) -> Slips:
+def _slips(member: Items, survey: Overview, page: SourceText) -> Slips:
+    """Every slip of probability that one member of a chain could hold."""
     sequences = list(surveying.sequences_in(member))
     places = [(items, place) for items in sequences for place in range(len(items))]
     calls = [(items, place, written) for items, place in places if (written := surveying.written_at(items, place))]
@@ -65,7 +66,8 @@ def _slips(member: Items, survey: Overview, page: Page) -> Slips:
             slips = [*_swapped_arguments(written, page), *_other_laws(written, page)]
         else:
             slips = [*_conditions(written, survey, page), *_values(written, survey, page)]
-            slips += _around_a_density(items[:place], written, survey, page) if survey.is_density(written) else ()
+            if survey.is_density(written):
+                slips += _around_a_density(items[:place], written, survey, page)
         bonus = _REPEATED if texts.count(page.of(written.span)) > 1 else 0
         yield from ((cost - bonus, wording) for cost, wording in slips)
     densities = [written.span for _, _, written in calls if survey.is_density(written)]
@@ -74,11 +76,11 @@ def _slips(member: Items, survey: Overview, page: Page) -> Slips:
             yield 1.3, _exchanged(first, second, page)
 
 
-def _exchanged(first: Span, second: Span, page: Page) -> Wording:
+def _exchanged(first: Span, second: Span, page: SourceText) -> Wording:
     return Patch(*first, page.of(second)), Patch(*second, page.of(first))
 
 
-def _signs_and_ratios(items: Items, place: int, page: Page) -> Slips:
+def _signs_and_ratios(items: Items, place: int, page: SourceText) -> Slips:
     """A wrong sign, an event the wrong way round, and a fraction upside down."""
     item, sign = items[place], text_of(items[place])
     if sign == "+":
@@ -92,16 +94,17 @@ def _signs_and_ratios(items: Items, place: int, page: Page) -> Slips:
 
 
 def _laws_compared(divergence: Written) -> list[Items]:
+    """The arguments of a divergence, which bars or else commas separate."""
     parts = [part for part in split_at(divergence.bracket.items, MID) if part]
     return parts if len(parts) == 2 else split_at(divergence.bracket.items, ",")
 
 
-def _swapped_arguments(divergence: Written, page: Page) -> Slips:
+def _swapped_arguments(divergence: Written, page: SourceText) -> Slips:
     if len(parts := _laws_compared(divergence)) == 2 and all(parts):
         yield 1.1, _exchanged(span_of(parts[0]), span_of(parts[1]), page)
 
 
-def _other_laws(divergence: Written, page: Page) -> Slips:
+def _other_laws(divergence: Written, page: SourceText) -> Slips:
     """Where a divergence names its laws without brackets, one of them for another."""
     items = [item for part in surveying.sequences_in(divergence.bracket.items) for item in part]
     laws = [
@@ -111,7 +114,7 @@ def _other_laws(divergence: Written, page: Page) -> Slips:
         yield from ((1.4, (Patch(*span_of(part), page.of(law)),)) for law in laws)
 
 
-def _conditions(written: Written, survey: Overview, page: Page) -> Slips:
+def _conditions(written: Written, survey: Overview, page: SourceText) -> Slips:
     """p(b | a) for p(a | b), a condition too many or too few, and one variable for another."""
     of, given, _ = ([span_of(part) for part in parts if part] for parts in written.parts)
     is_about_a_law = survey.is_density(written) or written.head.letter in ("H", "h", "I")
@@ -126,14 +129,15 @@ def _conditions(written: Written, survey: Overview, page: Page) -> Slips:
             yield 1.5, (Patch((*of, *given)[len(of) + place - 1].end, condition.end, ""),)
         else:
             yield 1.5, (Patch(condition.start, given[1].start, ""),)
-    own = {page.of(span) for span in (*of, *given)}
-    for name in (each for each in _variables(survey, page) if each not in own and is_about_a_law):
+    present = {page.of(span) for span in (*of, *given)}
+    for name in (each for each in _variables(survey, page) if each not in present and is_about_a_law):
         end = (given or of)[-1].end
         yield 1.5, (Patch(end, end, f", {name}" if given else rf" \mid {name}"),)
         yield from ((1.4, (Patch(*span, name),)) for span in (*of, *given))
 
 
-def _variables(survey: Overview, page: Page) -> list[str]:
+def _variables(survey: Overview, page: SourceText) -> list[str]:
+    """The distinct names that stand as arguments of the claim's densities and information measures."""
     parts = (part for each in (*survey.claimed, *survey.informations) for group in each.parts for part in group)
     return list(dict.fromkeys(page.of(span_of(part)) for part in parts if name_in(part)))
 
@@ -144,7 +148,7 @@ def _outcomes(written: Written) -> list[list[Items]]:
     return [pair for pair in pairs if len(pair) == 2 and all(pair)]
 
 
-def _values(written: Written, survey: Overview, page: Page) -> Slips:
+def _values(written: Written, survey: Overview, page: SourceText) -> Slips:
     """One value of a variable for another that the claim gives it."""
     for variable, value in _outcomes(written):
         others = (pair for each in survey.claimed for pair in _outcomes(each))
@@ -154,11 +158,12 @@ def _values(written: Written, survey: Overview, page: Page) -> Slips:
         yield from ((1.2, (Patch(*span_of(value), text),)) for text in texts)
 
 
-def _head_text(written: Written, page: Page) -> str:
+def _head_text(written: Written, page: SourceText) -> str:
+    r"""What stands before the bracket, such as the `q_\phi` of `q_\phi(z \mid x)`."""
     return page.source[written.start : written.bracket.span.start].removesuffix(r"\left").strip()
 
 
-def _around_a_density(before: Sequence[Item], written: Written, survey: Overview, page: Page) -> Slips:
+def _around_a_density(before: Sequence[Item], written: Written, survey: Overview, page: SourceText) -> Slips:
     """A logarithm too few or too many, a missing prior or weight, and one law for another."""
     span, head = written.span, _head_text(written, page)
     logarithm = r"\ln" if r"\ln" in page.source else r"\log"
@@ -174,7 +179,7 @@ def _around_a_density(before: Sequence[Item], written: Written, survey: Overview
         yield 1.4, (Patch(written.start, written.start + len(head), _head_text(other, page)),)
 
 
-def _measures(item: Item, survey: Overview, page: Page) -> Slips:
+def _measures(item: Item, survey: Overview, page: SourceText) -> Slips:
     """A mean under another of the claim's laws."""
     is_mean = text_of(base_of(item)) == "E" or getattr(base_of(item), "opening", "") == r"\langle"
     law = split_at(subscript_of(item), r"\sim")[-1] if is_mean else ()

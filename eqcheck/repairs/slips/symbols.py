@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
+from eqcheck.repairs.patches import SourceText
 from eqcheck.repairs.sites import Edit, Site
 from eqcheck.repairs.slips.common import denominator, is_square, without_script
 from eqcheck.repairs.terms import Context, unlikeness
@@ -36,30 +37,40 @@ _MISTAKEN = {
     "log": "exp",
     "exp": "log",
 }
+"""For each function, those that it may have been written for."""
 
 _ENCLOSING = (n.Call, n.Pow, n.Transpose, n.Derivative, n.Fold)
 
 
 def signs(site: Site, context: Context) -> Iterator[Edit]:
+    """The other sign for a term or a sum. A factor is skipped, because its product has the same edit."""
     node, text = site.node, context.text
     is_factor = isinstance(site.parent, n.Mul) and not isinstance(node, n.Add)
     if is_factor or (site.is_index and not isinstance(site.parent, n.Add)) or node == n.ZERO:
         return
     if node == n.MINUS_ONE and site.is_exponent:
         return
-    if not isinstance(node, n.Add):
-        # A minus is seldom lost from a denominator, or from what a function or an operator applies to.
-        is_inner = isinstance(site.parent, _ENCLOSING) and not site.is_exponent and not _is_in_exp(site)
-        yield Edit.at(
-            1.0 if text.unsigned(site.span)[0] else 1.4 if is_inner else 1.05, site, -node, text.flip_sign(site.span)
-        )
+    if isinstance(node, n.Add):
+        yield from _signs_of_sum(site, node, text)
         return
-    # The sign of a whole sum: a difference the wrong way round, or a minus that was not carried through.
+    if text.unsigned(site.span)[0]:
+        cost = 1.0
+    elif isinstance(site.parent, _ENCLOSING) and not site.is_exponent and not _is_in_exp(site):
+        cost = 1.4  # A minus is seldom lost from a denominator, or from what a function or an operator applies to.
+    else:
+        cost = 1.05
+    yield Edit.at(cost, site, -node, text.flip_sign(site.span))
+
+
+def _signs_of_sum(site: Site, node: n.Add, text: SourceText) -> Iterator[Edit]:
+    """A difference the wrong way round, a minus lost before a sum, or one that was not carried through its terms."""
     wordings = [] if isinstance(site.parent, n.Mul) else text.wrap(site.span, "-@")
     if len(node.terms) == 2 and all(term.span for term in node.terms):
-        first, second = (text.unsigned(term.span) for term in node.terms if term.span)
-        if (first[0], second[0]) == ("", "-"):
-            wordings = text.exchange(first[2], second[2]) + wordings
+        (first_sign, _, first), (second_sign, _, second) = (
+            text.unsigned(term.span) for term in node.terms if term.span
+        )
+        if (first_sign, second_sign) == ("", "-"):
+            wordings = text.exchange(first, second) + wordings
     yield Edit.at(1.6, site, -node, wordings)
     if len(node.terms) > 2 and all(term.span for term in node.terms):
         flips = [text.flip_sign(term.span)[0] for term in node.terms[1:] if term.span]
@@ -72,6 +83,7 @@ def _is_in_exp(site: Site) -> bool:
 
 
 def numbers(site: Site, context: Context) -> Iterator[Edit]:
+    """A nearby integer or fraction for the one that is written: off by 1 or 2, doubled, halved, or upside down."""
     if not isinstance(site.node, n.Number) or site.node.places:
         return
     value = site.node.value
@@ -87,31 +99,31 @@ def numbers(site: Site, context: Context) -> Iterator[Edit]:
     for rank, other in enumerate(dict.fromkeys(near)):
         if other == 1 and not _can_be_one(site):
             continue
-        if (
-            other.denominator == 1
-            and other != value
-            and (other * value > 0 or isinstance(site.parent, n.Range) or not value)
-        ):
+        has_plausible_sign = other * value > 0 or isinstance(site.parent, n.Range) or not value
+        if other.denominator == 1 and other != value and has_plausible_sign:
             yield Edit.at(1.3 + rank / 20, site, n.Number(other), context.text.replace(site.span, str(other)))
 
 
 def _can_be_one(site: Site) -> bool:
-    """A factor, a denominator or an exponent that should be 1 is dropped instead."""
+    """Whether a number here may be changed to 1. A factor, a denominator or an exponent is dropped instead."""
     return not isinstance(site.parent, n.Pow | n.Mul) or denominator(site.parent) is not None
 
 
 def names(site: Site, context: Context) -> Iterator[Edit]:
+    """Another name of the same shape, a scalar that is off by one, and `1 - p` for `p`."""
     node, text = site.node, context.text
     if isinstance(node, n.Symbol | n.Number | n.Constant) and node != n.INFINITY:
         for term in context.names_at(site):
-            if term.node != node and shape(term.node) == shape(node) and (term.counts or not site.is_index):
+            if term.node != node and shape(term.node) == shape(node) and (term.is_discrete or not site.is_index):
                 yield Edit.at(1.2 + unlikeness(node, term), site, term.node, text.replace(site.span, term.text))
     if isinstance(node, n.Symbol) and is_scalar(node) and not isinstance(site.parent, n.Add):
         likely = node.kind in n.DISCRETE or isinstance(site.parent, n.Call) or site.is_exponent
         for sign, step in (("+", 1), ("-", -1)):
             yield Edit.at(1.6 if likely else 2.2, site, node + step, text.append(site.span, f" {sign} 1"))
         if not site.is_index:
-            yield Edit.at(2.2, site, 1 - node, text.replace(site.span, f"1 - {text.of(site.span)}", loose=True))
+            yield Edit.at(
+                2.2, site, 1 - node, text.replace(site.span, f"1 - {text.of(site.span)}", may_need_brackets=True)
+            )
     elif isinstance(node, n.Add | n.Mul) and is_scalar(node) and (site.is_exponent or _is_argument(site)):
         for sign, step in (("+", 1), ("-", -1)):
             yield Edit.at(1.8, site, node + step, text.append(site.span, f" {sign} 1"))
@@ -124,6 +136,7 @@ def _is_argument(site: Site) -> bool:
 
 
 def functions(site: Site, context: Context) -> Iterator[Edit]:
+    """A sum for a product or the reverse, a similar function, a function dropped, or its two arguments exchanged."""
     node, text = site.node, context.text
     if isinstance(node, n.Fold) and is_square(node):
         old, new = (r"\sum", r"\prod") if node.operator == "sum" else (r"\prod", r"\sum")

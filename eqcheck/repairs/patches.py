@@ -21,6 +21,7 @@ class Patch(NamedTuple):
 
 
 Wording: TypeAlias = tuple[Patch, ...]
+"""One way to write an edit: patches that are applied together."""
 
 _STARTS_A_TERM = OPENING | SIGNS | {"", ",", ";", "^", "&", r"\\", "|", r"\|"}
 _TRANSPOSE = re.compile(r"\^\s*(\{\s*)?(\\(top|intercal|prime)|\\(math(rm|sf)|text|operatorname)\s*\{T\}|T)(?(1)\s*\})")
@@ -31,7 +32,14 @@ _BLEMISH = re.compile(_SCRIPT + r"\s*[\^']|[-+]\s*-|\\(sinh?|cosh?|tanh?|log|ln|
 _ONE_TOKEN = re.compile(r"\\[A-Za-z]+|.")
 
 
+def minus_if_negative(number: Fraction) -> str:
+    return "-" if number < 0 else ""
+
+
 def patched(source: str, patches: Iterable[Patch]) -> str:
+    """The text with the patches applied. A deletion also takes a space that would be left doubled or beside a
+    bracket.
+    """
     pieces, position = [], 0
     for start, end, text in sorted(patches):
         pieces += [source[position:start], text]
@@ -39,7 +47,9 @@ def patched(source: str, patches: Iterable[Patch]) -> str:
         if not text and source[start - 1 : start] in ("", " ", "(", "{", "[") and source[end : end + 1] == " ":
             position += 1
         elif not text and source[end : end + 1] in ("", ")", "}", "]"):
-            pieces[-2] = pieces[-2].removesuffix(" ") if not pieces[-2].endswith("\\ ") else pieces[-2]
+            is_control_space = pieces[-2].endswith("\\ ")
+            if not is_control_space:
+                pieces[-2] = pieces[-2].removesuffix(" ")
     return join([*pieces, source[position:]])
 
 
@@ -47,22 +57,22 @@ def overlap(first: Wording, second: Wording) -> bool:
     return any((a.start < b.end and b.start < a.end) or a == b for a in first for b in second)
 
 
-class Page:
-    """The author's text, token by token."""
+class SourceText:
+    """The author's text, token by token. Its editing methods return the wordings of an edit, plainest first."""
 
     def __init__(self, source: str) -> None:
         self.source = source
         self._tokens = [token for token in tokenize(source) if token.kind != "soft"]
         self._starts = [token.span.start for token in self._tokens]
         self._ends = [token.span.end for token in self._tokens]
-        found = _TRANSPOSE.search(source)
-        self.transpose = found[0] if found else "'" if "'" in source else r"^\top"
+        mark = _TRANSPOSE.search(source)
+        self.transpose = mark[0] if mark else "'" if "'" in source else r"^\top"
         """The author's own mark for it."""
 
     def of(self, span: Span) -> str:
         return self.source[span.start : span.end]
 
-    def is_spoiled_in(self, edited: str) -> bool:
+    def has_new_blemish(self, edited: str) -> bool:
         return len(_BLEMISH.findall(edited)) > len(_BLEMISH.findall(self.source))
 
     def before(self, span: Span, skipping: frozenset[str] = frozenset()) -> tuple[str, Span]:
@@ -73,6 +83,7 @@ class Page:
         return (self._tokens[position].text, self._tokens[position].span) if position >= 0 else ("", span)
 
     def after(self, span: Span) -> tuple[str, Span]:
+        """The token after the span, in its canonical spelling, and its place."""
         following = self._tokens[bisect_left(self._starts, span.end) :][:2]
         return next(((token.text, token.span) for token in following if token.text != r"\right"), ("", span))
 
@@ -84,9 +95,9 @@ class Page:
         sized = _SIZE_BEFORE.search(self.source, max(0, first.start - 12), first.start)
         return Span(sized.start() if sized else first.start, last.end)
 
-    def replace(self, span: Span, new: str, *, loose: bool = False) -> list[Wording]:
-        """`loose` says that the new text is a sum, which may need brackets."""
-        forms = [new, f"({new})"] if loose else [new]
+    def replace(self, span: Span, new: str, *, may_need_brackets: bool = False) -> list[Wording]:
+        """`new` in place of the span: bare, in brackets if it may need them (as a sum does), and in braces."""
+        forms = [new, f"({new})"] if may_need_brackets else [new]
         braced = [f"{{{form}}}" for form in forms]
         is_script = self.before(span)[0] in ("^", "_") and not _ONE_TOKEN.fullmatch(new)
         return [(Patch(*span, form),) for form in (braced if is_script else forms + braced)]
@@ -96,12 +107,13 @@ class Page:
         outer = self.with_brackets(span)
         inside = [(outer, self.of(outer)), (span, self.of(span)), (span, f"({self.of(span)})")]
         choices = [
-            self.replace(place, template.replace("@", text), loose=True) for place, text in dict.fromkeys(inside)
+            self.replace(place, template.replace("@", text), may_need_brackets=True)
+            for place, text in dict.fromkeys(inside)
         ]
         return [each[k] for k in range(3) for each in choices if k < len(each)]
 
     def unsigned(self, span: Span) -> tuple[str, Span, Span]:
-        """The sign in front of a term (or nothing), its place, and the place of the rest."""
+        """The sign in front of a term (or ""), the sign's span, and the term's span without it."""
         sign, place = self.after(Span(span.start, span.start))
         if sign in ("+", "-") and place.end < span.end:
             return sign, place, Span(self.after(place)[1].start if self.after(place)[0] != "(" else place.end, span.end)
@@ -113,22 +125,27 @@ class Page:
         return "", Span(span.start, span.start), span
 
     def flip_sign(self, span: Span) -> list[Wording]:
+        """Plus for minus or the reverse. A minus that leads its expression is dropped, and one is put where no sign
+        stands.
+        """
         sign, place, _ = self.unsigned(span)
         if sign == "-":
             leads = self.before(place)[0] in _STARTS_A_TERM | BINARY
             return [(Patch(*place, text),) for text in (("", "+") if leads else ("+", ""))]
         if sign == "+":
             return [(Patch(*place, "-"),)]
-        return self.replace(span, "-" + self.of(span), loose=True)
+        return self.replace(span, "-" + self.of(span), may_need_brackets=True)
 
     def drop_term(self, span: Span) -> list[Wording]:
-        sign, place, rest = self.unsigned(span)
+        """Delete the term with its sign, or a leading term with the plus that follows it."""
+        sign, place, term = self.unsigned(span)
         if sign:
-            return [(Patch(place.start, rest.end, ""),)]
+            return [(Patch(place.start, term.end, ""),)]
         following, end = self.after(span)
         return [(Patch(span.start, end.end if following == "+" else span.end, ""),)]
 
     def drop_factor(self, span: Span) -> list[Wording]:
+        """Delete the factor with its brackets and its multiplication sign, or failing that write 1 for it."""
         wordings: list[Wording] = []
         for place in dict.fromkeys((self.with_brackets(span), span)):
             (first, start), (last, end) = self.before(place), self.after(place)
@@ -141,33 +158,35 @@ class Page:
         return [*wordings, *self.replace(span, "1")]
 
     def multiply(self, span: Span, factor: str, *, is_sum: bool) -> list[Wording]:
-        """With the factor in front."""
+        """Put the factor in front of the span, after its sign. A sum gets brackets."""
         if is_sum:
             outer = self.with_brackets(span)
-            bare = self.replace(outer, f"{factor} {self.of(outer)}", loose=True)[:2] if outer != span else []
+            bare = (
+                self.replace(outer, f"{factor} {self.of(outer)}", may_need_brackets=True)[:2] if outer != span else []
+            )
             return [*bare, *self.replace(span, f"{factor} ({self.of(span)})")]
-        rest = self.unsigned(span)[2]
-        rest = rest if rest.start > span.start else span
-        text = self.of(rest).lstrip()
-        return self.replace(rest, factor + (r" \cdot " if text[:1].isdigit() else " ") + text, loose=True)
+        term = self.unsigned(span)[2]
+        term = term if term.start > span.start else span
+        text = self.of(term).lstrip()
+        return self.replace(term, factor + (r" \cdot " if text[:1].isdigit() else " ") + text, may_need_brackets=True)
 
     def append(self, span: Span, tail: str) -> list[Wording]:
-        return self.replace(span, self.of(span) + tail, loose=True)
+        return self.replace(span, self.of(span) + tail, may_need_brackets=True)
 
     def add_term(self, span: Span, term: str) -> list[Wording]:
         if self.of(span) in ("0", r"\mathbf{0}"):
-            return self.replace(span, term, loose=True)
+            return self.replace(span, term, may_need_brackets=True)
         tail = f" - {term[1:].lstrip()}" if term.startswith("-") else f" + {term}"
         return self.append(span, tail)
 
     def renumber(self, span: Span, value: Fraction) -> list[Wording]:
-        """In place of a term that is a number, with its sign."""
-        sign, place, rest = self.unsigned(span)
+        """Write `value` in place of a term that is a number, changing the sign in front of it as needed."""
+        sign, place, digits = self.unsigned(span)
         size = str(abs(value)) if value.denominator == 1 else rf"\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
         size = str(abs(value)) if "/" in self.of(span) else size
         if sign and self.before(place)[0] not in _STARTS_A_TERM:
-            return [(Patch(*place, "-" if value < 0 else "+"), Patch(*rest, size))]
-        return self.replace(span, "-" * (value < 0) + size, loose=value < 0)
+            return [(Patch(*place, "-" if value < 0 else "+"), Patch(*digits, size))]
+        return self.replace(span, minus_if_negative(value) + size, may_need_brackets=value < 0)
 
     def member(self, span: Span) -> Span:
         """The whole side in which the span lies."""

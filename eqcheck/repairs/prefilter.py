@@ -34,6 +34,7 @@ BITS = 160
 _MOST_DRAWS = 30
 _MOST_CLOSED_FORMS = 40
 _QUADRATURE_WEIGHT, _SERIES_WEIGHT = 40, 5
+"""How many times dearer an evaluation is if it needs quadrature, or a Taylor series."""
 _SPARE_TERMS = 4
 _STYLES = (Style.SIGNED, Style.POSITIVE, Style.SIGNED, Style.UNIT)
 
@@ -49,30 +50,38 @@ class Probe:
     """It is no witness, whose small numbers may make a side singular by accident."""
 
 
-class Scales:
-    """`claim` has the sides unfolded, and `unfold` does the same for edited ones."""
+class Prefilter:
+    """Decides cheaply whether an edit could make a false claim true. What passes still goes to the falsifier.
+
+    Each side is reduced to one number at each probe, its measure (see `_measure`). Probes at which the claim fails come
+    first, so most edits are discarded after one evaluation. `claim` has the sides unfolded, and `unfold` does the same
+    for edited ones.
+    """
 
     def __init__(
         self, claim: Claim, unfold: Callable[[n.Expr], n.Expr], witness: Witness | None, budget: Budget
     ) -> None:
         self.operator, self.budget, self._unfold, self._givens = claim.operator, budget, unfold, claim.givens
         self._closed: dict[n.Expr, n.Expr] = {}
-        self._is_slow = any(map(needs_closed_form, subtrees(claim.left, claim.right)))
-        reduced = without_expectations(reduce(claim, budget.deadline).reduced) if self._is_slow else claim
+        self._has_binders = any(map(needs_closed_form, subtrees(claim.left, claim.right)))
+        reduced = without_expectations(reduce(claim, budget.deadline).reduced) if self._has_binders else claim
         self.claim = replace(reduced, left=self._in_closed_form(claim.left), right=self._in_closed_form(claim.right))
-        self._weight = 1 + sum(1 for _ in subtrees(claim.left, claim.right)) / 150
+        self._steps_per_measure = 1 + sum(1 for _ in subtrees(claim.left, claim.right)) / 150
         features = ClaimFeatures(self.claim)
         self._remainder = next(iter(features.remainders), None)
         self.bits = max(BITS, features.bits)
         self._system = AnalyticNumbers(principal=features.is_complex)
         wanted = 2 if features.needs_quadrature else PROBES
-        self._weight *= _QUADRATURE_WEIGHT if features.needs_quadrature else 1 + len(features.folds) / 3
-        self._weight *= _SERIES_WEIGHT if features.remainders else 1
-        self.probes = sorted(islice(self._drawn(features), wanted), key=lambda probe: not probe.fails)
+        self._steps_per_measure *= _QUADRATURE_WEIGHT if features.needs_quadrature else 1 + len(features.folds) / 3
+        self._steps_per_measure *= _SERIES_WEIGHT if features.remainders else 1
+        self.probes = sorted(islice(self._random_probes(features), wanted), key=lambda probe: not probe.fails)
         if witness is not None:
-            self.learn(witness)
+            self.add_witness(witness)
 
-    def _drawn(self, features: ClaimFeatures) -> Iterator[Probe]:
+    def _random_probes(self, features: ClaimFeatures) -> Iterator[Probe]:
+        """Probes at random admissible points where both sides are defined, with sizes from 2 to 4 where they
+        are free.
+        """
         comparison = Comparison(features, self._system, self.budget.deadline)
         for turn, sampler in enumerate(islice(samplers(self.claim.givens), _MOST_DRAWS)):
             sizes = {name: 2 + (size - 2) % 3 for name, size in sampler.sizes.items()}
@@ -86,6 +95,7 @@ class Scales:
                 return
 
     def _probe(self, trial: Points, generic: bool) -> Probe | None:
+        """The probe at these points, or None if a side has no value there."""
         scopes = tuple(Evaluator(self._system, point, self.budget.deadline) for point in trial)
         with ball_precision(self.bits):
             left, right = (self._measure(scopes, side) for side in (self.claim.left, self.claim.right))
@@ -93,7 +103,7 @@ class Scales:
                 return None
             return Probe(scopes, (left, right), not self._agree(left, right), generic)
 
-    def learn(self, witness: Witness) -> None:
+    def add_witness(self, witness: Witness) -> None:
         """Test at this counterexample too. It goes first unless a generic point fails."""
         trial = (witness.point,) if witness.other is None else (witness.point, witness.other)
         if (probe := self._probe(trial, generic=False)) is not None:
@@ -101,8 +111,12 @@ class Scales:
             self.probes.insert(0 if first else len(self.probes), probe)
 
     def _in_closed_form(self, expr: n.Expr) -> n.Expr:
-        if not self._is_slow or not any(map(needs_closed_form, subtrees(expr))):
+        """The expression with closed forms for its integrals, limits and optima. Each is cached, as most edits
+        keep it.
+        """
+        if not self._has_binders or not any(map(needs_closed_form, subtrees(expr))):
             return expr
+        # A node that binds a name, such as a sum of integrals, cannot be taken apart.
         is_whole = needs_closed_form(expr) or not all(free_names(part) <= free_names(expr) for part in children(expr))
         if not is_whole:
             return map_children(expr, self._in_closed_form)
@@ -114,7 +128,8 @@ class Scales:
             self._closed[expr] = without_expectations(reduce(alone, self.budget.deadline.share(0.2)).reduced).left
         return self._closed[expr]
 
-    def lowered(self, written: n.Expr) -> n.Expr | None:
+    def evaluable(self, written: n.Expr) -> n.Expr | None:
+        """A tree in the author's names, unfolded and in closed form. None if that fails."""
         try:
             return self._in_closed_form(self._unfold(written))
         except (Unsupported, Undefined):
@@ -122,15 +137,15 @@ class Scales:
 
     def measure(self, probe: Probe, written: n.Expr, **bindings: Value) -> Value | None:
         """One number that stands for the value, or None where there is none. Call it inside `ball_precision`."""
-        self.budget.spend(self._weight)
-        lowered = self.lowered(written)
+        self.budget.spend(self._steps_per_measure)
+        evaluable = self.evaluable(written)
         scopes = [scope.bind(bindings) for scope in probe.scopes] if bindings else probe.scopes
-        return None if lowered is None else self._measure(scopes, lowered)
+        return None if evaluable is None else self._measure(scopes, evaluable)
 
     def _measure(self, scopes: Sequence[Evaluator], expr: n.Expr) -> Value | None:
         """A weighted sum of the entries. For a proportionality, the ratio of two such sums at the two points."""
         try:
-            first, *others = (_weighted(self._value(scope, expr), shift) for shift, scope in enumerate(scopes))
+            first, *others = (_weighted_sum(self._value(scope, expr), shift) for shift, scope in enumerate(scopes))
             return NUMBERS.multiply(first, NUMBERS.inverse(others[0])) if others else first
         except (Undefined, Unsupported):
             return None
@@ -138,7 +153,9 @@ class Scales:
             return None  # Another index may pick a member of another size, and then the sizes do not agree.
 
     def _value(self, scope: Evaluator, expr: n.Expr) -> Value:
-        """In a claim with an O(...) term, that of the Taylor polynomial below its order."""
+        """The value of the expression, or in a claim with an O(...) term that of its Taylor polynomial below that
+        order.
+        """
         if self._remainder is None:
             return scope.value(expr)
         variable, order = self._remainder.variable, self._remainder.power
@@ -152,6 +169,7 @@ class Scales:
         return NUMBERS.matrix([list(map(summed, row)) for row in grid])
 
     def _agree(self, left: Value, right: Value) -> bool:
+        """Whether two measures may stand in the claim's relation. Balls that overlap count as equal."""
         if self.operator in ("=", "approx", "propto"):
             return not surely_nonzero(left - right)
         try:
@@ -160,22 +178,32 @@ class Scales:
             return "=" in self.operator
 
     def measures(self, probe: Probe, edited: Sequence[n.Expr | None]) -> tuple[Value, Value] | None:
-        """Of both sides, where None stands for a side that is as written."""
+        """The measures of both sides, or None if one has no value. In `edited`, None stands for a side that is as
+        written.
+        """
         pair = [old if new is None else self.measure(probe, new) for new, old in zip(edited, probe.sides, strict=True)]
         return None if pair[0] is None or pair[1] is None else (pair[0], pair[1])
 
     def passes(self, edited: Sequence[n.Expr | None], record: list[tuple[float, float]] | None = None) -> bool:
-        """An edit may not escape a failure by leaving a side undefined. `record` gets the first probe's measures."""
-        mended = False
+        """Whether the edited sides agree wherever they have values, including a probe at which the claim fails.
+
+        An edit may not escape a failure at a generic probe by leaving a side undefined there. The measures at the
+        first probe are appended to `record`.
+        """
+        mends_a_failure = False
         with ball_precision(self.bits):
             for probe in self.probes:
                 pair = self.measures(probe, edited)
-                if pair is not None and record is not None and probe is self.probes[0]:
+                if pair is None:
+                    if probe.generic and probe.fails:
+                        return False
+                    continue
+                if record is not None and probe is self.probes[0]:
                     record.append((as_float(pair[0]), as_float(pair[1])))
-                if (probe.generic and probe.fails) if pair is None else not self._agree(*pair):
+                if not self._agree(*pair):
                     return False
-                mended |= probe.fails and pair is not None
-        return mended
+                mends_a_failure |= probe.fails
+        return mends_a_failure
 
     def differs(self, edited: Sequence[n.Expr | None]) -> bool:
         """Whether the edit changes a value at all."""
@@ -190,13 +218,15 @@ class Scales:
 
     def is_zero(self, written: n.Expr) -> bool:
         """Whether a part without bound names is 0 at every probe."""
-        lowered = self.lowered(written)
+        evaluable = self.evaluable(written)
         with ball_precision(self.bits):
-            found = (None if lowered is None else self._measure(probe.scopes[:1], lowered) for probe in self.probes)
-            return all(each is not None and not surely_nonzero(each) for each in found)
+            values = (
+                None if evaluable is None else self._measure(probe.scopes[:1], evaluable) for probe in self.probes
+            )
+            return all(value is not None and not surely_nonzero(value) for value in values)
 
     def slack(self, edited: Sequence[n.Expr | None]) -> float:
-        """How far apart the sides of an inequality are."""
+        """The mean relative distance between the edited sides of an inequality. The smaller, the sharper it is."""
         with ball_precision(self.bits):
             pairs = [tuple(map(as_float, pair)) for probe in self.probes if (pair := self.measures(probe, edited))]
         return sum(abs(left - right) / (abs(left) + abs(right) or 1) for left, right in pairs) / len(pairs)
@@ -206,14 +236,17 @@ def needs_closed_form(node: n.Node) -> bool:
     return is_analytic(node) or isinstance(node, n.Optimum)
 
 
-def _weighted(value: Value, shift: int) -> Value:
+def _weighted_sum(value: Value, shift: int) -> Value:
+    """A scalar as it is, or a matrix's entries summed with irregular weights, so that a transpose changes the
+    result.
+    """
     if isinstance(value, fmpq | arb | acb):
         return value
     return sum(entry * (1009 + (place + shift + 1) ** 3 * 389 % 997) for place, entry in enumerate(value.entries()))
 
 
 def as_float(value: Value) -> float:
-    """nan for a complex number."""
+    """The midpoint as a float, or nan for a number that is not real."""
     if isinstance(value, acb):
         return float(value.real) if value.imag.contains(0) else math.nan
     return float(arb(value))
