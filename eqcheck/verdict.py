@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Status(enum.StrEnum):
-    """From best to worst."""
+    """The kinds of verdict, from best to worst."""
 
     SKIPPED = "skipped"
     DEFINITION = "definition"

@@ -32,6 +32,7 @@ def excused(verdict: Verdict, reason: str, cause: Cause | None = None, doubts: S
 
 
 def for_want_of(refutation: Verdict, condition: str) -> Verdict:
+    """The refutation made `undecided`, because the claim holds under this undeclared condition."""
     doubt = Doubt(Code.DEFAULT, f"holds if {condition}, which is not declared", remedy=f"declare that {condition}")
     return excused(refutation, doubt.message, Cause.CONDITION, [doubt])
 
@@ -43,15 +44,28 @@ def unless_assumed(refutation: Verdict, claim: Claim, doubts: Sequence[Doubt], d
     condition = None if doubts else guarded(excuses.missing_condition, claim, deadline)
     if isinstance(condition, str):
         return for_want_of(refutation, condition)
-    own = guarded(lambda: list(excuses.doubts(claim, deadline)))
-    if isinstance(error := condition or own, Error) or isinstance(own, Error):
-        return excused(refutation, str(error), Cause.TIME if isinstance(error, OutOfTime) else None)
-    found = [*doubts, *own]
-    return excused(refutation, f"{found[0]}, so a counterexample proves nothing", doubts=found) if found else refutation
+    doubts_about_laws = guarded(lambda: list(excuses.doubts(claim, deadline)))
+    if isinstance(condition, Error):
+        return _excused_by_error(refutation, condition)
+    if isinstance(doubts_about_laws, Error):
+        return _excused_by_error(refutation, doubts_about_laws)
+    all_doubts = [*doubts, *doubts_about_laws]
+    return _excused_by_doubts(refutation, all_doubts) if all_doubts else refutation
+
+
+def _excused_by_error(refutation: Verdict, error: Error) -> Verdict:
+    return excused(refutation, str(error), Cause.TIME if isinstance(error, OutOfTime) else None)
+
+
+def _excused_by_doubts(refutation: Verdict, doubts: Sequence[Doubt]) -> Verdict:
+    return excused(refutation, f"{doubts[0]}, so a counterexample proves nothing", doubts=doubts)
 
 
 def unless_meant_in_general(refutation: Verdict, claim: Claim, holds: Callable[[Claim], bool]) -> Verdict:
-    r"""`AB \ne BA` says that the two are not always equal, while `x^2 + 1 \ne 0` says that they never are."""
+    r"""The refutation stands unless the claim is a `\ne` between two formulas that do differ somewhere.
+
+    `AB \ne BA` says that the two are not always equal, while `x^2 + 1 \ne 0` says that they never are.
+    """
     compares_formulas = claim.operator == "!=" and all(map(_has_variables, (claim.left, claim.right)))
     if not compares_formulas or holds(replace(claim, operator="=")):
         return refutation
@@ -73,7 +87,7 @@ def unless_guessed(
 ) -> Verdict:
     """The refutation stands if the reading had no doubts, and no narrower default for an undeclared name `holds`."""
     if doubts:
-        return excused(refutation, f"{doubts[0]}, so a counterexample proves nothing", doubts=doubts)
+        return _excused_by_doubts(refutation, doubts)
     if guessed := [variable for variable in problem.givens.variables if variable.guessed]:
         if condition := usual_condition(problem, guessed, holds, loose) or written_out_sizes(problem, guessed, holds):
             return for_want_of(refutation, condition)

@@ -45,7 +45,7 @@ def own_symbols(formula: object, let: Lines, over: Lines) -> dict[str, Any]:
 
 
 def seconds_in(timeout: float | None) -> float:
-    """None is no limit."""
+    """A checked `timeout` in seconds, where None is infinity."""
     if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
         raise InputError(f"timeout is a positive number of seconds, not {timeout!r}")
     return math.inf if timeout is None else float(timeout)

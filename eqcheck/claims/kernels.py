@@ -41,7 +41,9 @@ def judge_kernel(
             verdicts[kernel] = verdict_on_error(kernel)
             return [Fit.of_error(kernel)]
         verdict = verdicts[kernel] = judge(kernel)
-        return [Fit.HOLDS if verdict else Fit.FALSE if verdict.status.fails else Fit.UNSETTLED]
+        if verdict:
+            return [Fit.HOLDS]
+        return [Fit.FALSE if verdict.status.fails else Fit.UNSETTLED]
 
     def described(reading: KernelReading) -> Verdict:
         verdict = replace(verdicts[reading.kernel], reading=latex(reading.folded) if reading.folded else "")

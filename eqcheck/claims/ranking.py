@@ -53,14 +53,18 @@ class Ranked(Generic[R]):
 
 
 def rank(readings: Iterable[R], fits: Callable[[R], Sequence[Fit]], deadline: Deadline) -> tuple[Ranked[R], Ranked[R]]:
-    """The reading that fails least, and the best of the cheapest ones that make as much sense."""
+    """Try the readings in order, and return two: the one that fails least, and the likeliest.
+
+    The likeliest is the cheapest of those with the fewest senseless steps. The search ends at a reading under which
+    every step holds. Once some reading has no failing step, it goes on only for the share `PATIENCE` of the work.
+    """
     tried: list[Ranked[R]] = []
-    patience, stays_open = deadline.spent + PATIENCE * deadline.remaining, False
+    patience, cannot_refute = deadline.spent + PATIENCE * deadline.remaining, False
     for reading in readings:
         tried.append(last := Ranked(reading, fits(reading)))
         # After a reading under which nothing fails, no other can lead to a refutation.
-        stays_open = stays_open or not (last.count(Fit.FALSE) or last.count(Fit.SENSELESS))
-        if last.count(Fit.HOLDS) == len(last.fits) or (stays_open and deadline.spent > patience):
+        cannot_refute = cannot_refute or not (last.count(Fit.FALSE) or last.count(Fit.SENSELESS))
+        if last.count(Fit.HOLDS) == len(last.fits) or (cannot_refute and deadline.spent > patience):
             break
         if not deadline.remaining and not last.count(Fit.UNSETTLED):
             raise OutOfTime("the time limit was reached before every reading had been tried")
@@ -82,6 +86,7 @@ def against_likelier(verdict: Verdict, conventions: Sequence[str], likelier: Ver
 
 
 def with_conventions(verdict: Verdict, conventions: Sequence[str]) -> Verdict:
+    """The verdict with "read with ..." added to its reason, if the reading rests on conventions."""
     if not conventions:
         return verdict
     remark = f"read with {', and '.join(conventions)}"

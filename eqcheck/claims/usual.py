@@ -50,19 +50,27 @@ _FRACTIONS = ("p", "q", "r", "w", r"\theta", r"\rho", r"\pi", r"\gamma")
 def usual_condition(
     problem: Problem, variables: Sequence[Variable], holds: Callable[[Problem], bool], loose: Collection[str] = ()
 ) -> str | None:
-    """Such as "A is symmetric", for the fewest variables, or None. `loose` names matrices that may be scalars."""
+    """A condition such as "A is symmetric" under which the problem `holds`, or None.
+
+    The first set of `_candidates` that suffices is thinned out one name at a time. `loose` names matrices that may be
+    scalars.
+    """
     for conditions in _candidates(variables, loose):
         if conditions and holds(narrowed(problem, conditions)):
-            for name in list(conditions) if len(conditions) > 1 else ():
+            for name in list(conditions):
                 fewer = {other: word for other, word in conditions.items() if other != name}
-                conditions = fewer if fewer and holds(narrowed(problem, fewer)) else conditions
+                if fewer and holds(narrowed(problem, fewer)):
+                    conditions = fewer
             named = {variable.symbol.name: latex(variable.symbol) for variable in variables}
             return " and ".join(f"{named[name]} is {word}" for name, word in conditions.items())
     return None
 
 
 def written_out_sizes(problem: Problem, variables: Sequence[Variable], holds: Callable[[Problem], bool]) -> str | None:
-    """Such as "n = 2", where entries of the variables are written out up to the second; or None."""
+    """A condition such as "n = 2" under which the problem `holds`, or None.
+
+    An author who writes `x_1` and `x_2` may mean that `x` has no further entries.
+    """
     names = {variable.symbol.name for variable in variables}
     parts = (problem.left, problem.right) if isinstance(problem, Claim) else (problem.body,)
     last: dict[Symbol, Fraction] = {}
@@ -77,28 +85,32 @@ def written_out_sizes(problem: Problem, variables: Sequence[Variable], holds: Ca
 
 
 def _candidates(variables: Sequence[Variable], loose: Collection[str]) -> Iterator[dict[str, str]]:
+    """The sets of conditions to try, mildest first. Each maps names to keys of `_KINDS`.
+
+    The letter decides some: `n` may be a count, `p` a probability, and `Q` orthogonal.
+    """
     plain = [each.symbol for each in variables if each.within is None and each.law is None]
     squares = [symbol for symbol in plain if symbol.shape[0] == symbol.shape[1] != ONE]
     general = [symbol.name for symbol in squares if symbol.kind is Kind.REAL]
     scalars = [symbol.name for symbol in plain if symbol.kind is Kind.REAL and symbol.shape == SCALAR]
-    signed = dict.fromkeys(scalars, "positive")
+    positive = dict.fromkeys(scalars, "positive")
     definite = {symbol.name: "positive definite" for symbol in squares if symbol.kind in (Kind.REAL, Kind.SYMMETRIC)}
     by_letter = {name: "a whole number from 1 up" for name in scalars if name.partition("_")[0] in _COUNTS}
     by_letter |= {name: _FRACTION for name in scalars if name.partition("_")[0] in _FRACTIONS}
     oblong = [symbol.name for symbol in plain if ONE not in symbol.shape and symbol not in squares]
-    listed = [each.symbol.name for each in variables if len(each.family) == 1 and each.symbol.name in scalars]
-    weights = [name for name in listed if by_letter.get(name) == _FRACTION]
-    found = [
+    families = [each.symbol.name for each in variables if len(each.family) == 1 and each.symbol.name in scalars]
+    weights = [name for name in families if by_letter.get(name) == _FRACTION]
+    sets = [
         dict.fromkeys(general, "symmetric"),
-        signed | definite,
-        signed | definite | by_letter,
+        positive | definite,
+        positive | definite | by_letter,
         dict.fromkeys(scalars, _FRACTION) | definite | by_letter,
         *({name: "orthogonal"} for name in general if name.removeprefix(r"\mathbf{")[0] in "QUVORP"),
         *({name: _FRAME} for name in oblong if name.removeprefix(r"\mathbf{")[0] in "QUV"),
         dict.fromkeys(weights, _DISTRIBUTION),
-        signed | {name: "a scalar, or diagonal" for name in general if name in loose},
+        positive | {name: "a scalar, or diagonal" for name in general if name in loose},
     ]
-    yield from (each for place, each in enumerate(found) if each not in found[:place])
+    yield from (each for place, each in enumerate(sets) if each not in sets[:place])
 
 
 def narrowed(problem: Problem, conditions: Mapping[str, str]) -> Problem:
@@ -125,7 +137,9 @@ def narrowed(problem: Problem, conditions: Mapping[str, str]) -> Problem:
 
 
 def _with_equations(givens: Givens, conditions: Mapping[str, str]) -> Givens:
-    """With what the conditions ask beyond a kind."""
+    """The givens with the equations that go beyond a kind: `U' U = I` for a frame, and a sum of 1 for a
+    distribution.
+    """
     equations = []
     for variable in givens.variables:
         symbol, condition = variable.symbol, conditions.get(variable.symbol.name)

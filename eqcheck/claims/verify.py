@@ -7,7 +7,7 @@ from functools import partial
 
 from eqcheck.claims.excuses import for_want_of, unless_assumed, unless_guessed, unless_meant_in_general
 from eqcheck.claims.inputs import as_latex, deadline_after
-from eqcheck.claims.ranking import Fit, against_likelier, rank, with_conventions
+from eqcheck.claims.ranking import Fit, Ranked, against_likelier, rank, with_conventions
 from eqcheck.claims.usual import usual_condition
 from eqcheck.judgement.faults import guarded, noting_interruptions
 from eqcheck.judgement.judge import TriedClaim, conclude, try_out, verdict_on_error
@@ -48,22 +48,17 @@ def judge_text(
     suspect: int | None = None,
     repair_withheld: bool = False,
 ) -> Verdict:
-    """`suspect` is the side, 0 or 1, that a fix should rather edit. `repair_withheld` mends `withheld` too."""
+    """The verdict on a claim in LaTeX: rank its readings, judge each step, and repair the worst step if it fails.
+
+    `suspect` is the side, 0 or 1, that a fix should rather edit. `repair_withheld` also repairs a failure that a doubt
+    keeps from counting.
+    """
     trials: dict[Claim, TriedClaim] = {}
     ranked = guarded(lambda: rank(readings(text, scope, over, deadline), partial(_fits, trials, deadline), deadline))
     if isinstance(ranked, Error):
         return verdict_on_error(ranked)
     best, likeliest = ranked
-    steps: list[Verdict] = []
-    for place, step in enumerate(best.reading.steps):
-        share = deadline.share(min(1, 2 / (len(best.fits) - place)))
-        verdict = _described(step, best.reading, trials, share)
-        likelier = likeliest.reading.steps[place]
-        if likelier.claim != step.claim and likeliest.fits[place] is not Fit.SENSELESS and not verdict.status.fails:
-            verdict = against_likelier(
-                verdict, best.reading.conventions, _described(likelier, likeliest.reading, trials, share)
-            )
-        steps.append(verdict)
+    steps = _step_verdicts(best, likeliest, trials, deadline)
     worst = max(range(len(steps)), key=lambda place: (steps[place].status.severity, steps[place].withheld is not None))
     reading = (best if steps[worst].status.fails else likeliest).reading
 
@@ -71,15 +66,36 @@ def judge_text(
         from eqcheck import repairs
 
         draft = repairs.Draft(text, reading, scope, over)
-        found = guarded(repairs.repair, draft, worst, failed.witness, deadline, suspect)
-        if isinstance(found, Error):
+        result = guarded(repairs.repair, draft, worst, failed.witness, deadline, suspect)
+        if isinstance(result, Error):
             return failed
-        return replace(failed, fixes=found.fixes, reason="; ".join((failed.reason, *found.diagnosis)))
+        return replace(failed, fixes=result.fixes, reason="; ".join((failed.reason, *result.diagnosis)))
 
     if repair and steps[worst].status.fails:
         steps[worst] = repaired(steps[worst])
     elif repair_withheld and (withheld := steps[worst].withheld) is not None:
         steps[worst] = replace(steps[worst], withheld=repaired(withheld))
+    return _chain_verdict(steps, worst, reading)
+
+
+def _step_verdicts(
+    best: Ranked[Reading], likeliest: Ranked[Reading], trials: dict[Claim, TriedClaim], deadline: Deadline
+) -> list[Verdict]:
+    """The verdict on each step of the best reading. One that does not fail is checked against the likeliest reading."""
+    verdicts = []
+    for place, step in enumerate(best.reading.steps):
+        share = deadline.share(min(1, 2 / (len(best.fits) - place)))
+        verdict = _described_verdict(step, best.reading, trials, share)
+        likelier = likeliest.reading.steps[place]
+        if likelier.claim != step.claim and likeliest.fits[place] is not Fit.SENSELESS and not verdict.status.fails:
+            likelier_verdict = _described_verdict(likelier, likeliest.reading, trials, share)
+            verdict = against_likelier(verdict, best.reading.conventions, likelier_verdict)
+        verdicts.append(verdict)
+    return verdicts
+
+
+def _chain_verdict(steps: list[Verdict], worst: int, reading: Reading) -> Verdict:
+    """The worst step's verdict, with the conditions, defaults and explanations of all steps."""
     if len(steps) == 1:
         return replace(steps[0], steps=tuple(steps))
     return replace(
@@ -102,25 +118,27 @@ def _fits(trials: dict[Claim, TriedClaim], deadline: Deadline, reading: Reading)
         if step.claim not in trials:
             trials[step.claim] = try_out(step.claim, deadline.share(min(0.6, 1.5 / (len(reading.steps) - place))))
         outcome = trials[step.claim].outcome
-        fits.append(
-            Fit.HOLDS
-            if isinstance(outcome, Survival)
-            else Fit.FALSE
-            if isinstance(outcome, Refutation)
-            else Fit.UNSETTLED
-        )
+        if isinstance(outcome, Survival):
+            fits.append(Fit.HOLDS)
+        else:
+            fits.append(Fit.FALSE if isinstance(outcome, Refutation) else Fit.UNSETTLED)
     return fits
 
 
 def _verdict(step: Step, trials: dict[Claim, TriedClaim], deadline: Deadline) -> Verdict:
+    """The verdict on one tried step. A refutation stands only if none of the excuses applies.
+
+    Each excuse that does apply takes the witness away. A refutation that stands names a usual condition that would save
+    it.
+    """
     if isinstance(step.claim, Error):
         return verdict_on_error(step.claim)
     trial = trials[step.claim]
     verdict = conclude(trial, deadline)
     if (witness := verdict.witness) is None:
         return verdict
-    if trial.wanting and not step.doubts:
-        return for_want_of(verdict, trial.wanting)
+    if trial.missing_condition and not step.doubts:
+        return for_want_of(verdict, trial.missing_condition)
 
     def holds(claim: Claim) -> bool:
         try:
@@ -147,7 +165,8 @@ def _verdict(step: Step, trials: dict[Claim, TriedClaim], deadline: Deadline) ->
     return verdict
 
 
-def _described(step: Step, reading: Reading, trials: dict[Claim, TriedClaim], deadline: Deadline) -> Verdict:
+def _described_verdict(step: Step, reading: Reading, trials: dict[Claim, TriedClaim], deadline: Deadline) -> Verdict:
+    """The step's verdict with how it was read: its LaTeX, the place of its sign, the defaults and the conventions."""
     defaults = (*defaults_of(step.claim.givens), *reading.notes) if isinstance(step.claim, Claim) else ()
     is_read = step.left is not None or step.right is not None
     describe = partial(replace, reading=step.latex if is_read else "", sign=step.sign, defaults=defaults)

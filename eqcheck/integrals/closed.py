@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -32,6 +32,7 @@ from eqcheck.symbolic.tree.nodes import DISCRETE, INFINITY, ONE, ZERO, Add, Expr
 from eqcheck.symbolic.tree.shapes import is_scalar
 
 _SECONDS_OFF_THE_FORMULA = 10
+"""The time limit for integrating again, where `evaluate` or generated code cannot use the general formula."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class ClosedForm(Formula):
 
     def _value_at(self, point: Point, digits: int) -> Any:
         """Raises `Divergent` where the integral has no value."""
-        return _value(_formula_for(self._kernel, self._solution, point), self._kernel, point, digits)
+        return _value_or_quadrature(_formula_for(self._kernel, self._solution, point), self._kernel, point, digits)
 
     @cached_property
     def _for_code(self) -> tuple[str, Expr, tuple[Assumption, ...]]:
@@ -63,44 +64,43 @@ def closed_form(kernel: object, over: Lines, let: Lines = (), timeout: float | N
         known = Setting(problem.givens, deadline)
         if any(known.holds(each.relation) is False for each in nonempty(problem)):
             raise InputError("an interval is empty: its lower end is not below its upper end")
-        found = _confirmed(problem, deadline)
+        solution = _confirmed_solution(problem, deadline)
     except (OutOfTime, Unsupported) as error:
         raise NoClosedForm(str(error)) from None
     ordered = [Condition(each, of_formula=True) for each in nonempty(problem) if not known.holds(each.relation)]
-    found = replace(found, conditions=(*ordered, *found.conditions))
-    writer = Writer(question, deadline, found.conditions)
-    named = in_named_densities(writer, problem.body, problem.over, found.value)
-    tidy = writer.tidy(found.value) if named is None else named.value
-    found = replace(found, value=question.without_definitions(tidy))
+    solution = replace(solution, conditions=(*ordered, *solution.conditions))
+    writer = Writer(question, deadline, solution.conditions)
+    named = in_named_densities(writer, problem.body, problem.over, solution.value)
+    tidy = writer.tidy(solution.value) if named is None else named.value
+    solution = replace(solution, value=question.without_definitions(tidy))
     with suppress(OutOfTime):
-        found = replace(found, conditions=(*found.conditions, *further_conditions(problem, found, deadline)))
+        solution = replace(
+            solution, conditions=(*solution.conditions, *further_conditions(problem, solution, deadline))
+        )
     text = writer.typeset(tidy) if named is None else named.latex
-    lines = [*_as_integral(question, problem), Line(text, summary(found.steps))]
-    formula = Writer(question, deadline, found.conditions).as_written(tidy, text, found.steps, lines)
+    lines = [*_as_integral(question, problem), Line(text, summary(solution.steps))]
+    formula = Writer(question, deadline, solution.conditions).as_written(tidy, text, solution.steps, lines)
     parts: dict[str, Any] = vars(formula) | {
         "meaning": replace(formula.meaning, givens=problem.givens, arguments=problem.declared)
     }
-    return ClosedForm(**parts, _kernel=problem, _solution=found)
+    return ClosedForm(**parts, _kernel=problem, _solution=solution)
 
 
 def _as_integral(question: Question, kernel: Kernel) -> list[Line]:
-    """The first line of the derivation. It is left out for a range that only declarations can state."""
+    """The first line of the derivation: the question under its integral signs. Empty if only declarations can state the
+    range.
+    """
     text = question.text.strip()
     if any(statement.signs for statement in split(text)):
         text = latex(question.written)  # A density may be pasted with its name and its support.
     written: Expr = Symbol(rf"\left({text}\right)" if isinstance(question.written, Add) else text)
     for over in kernel.over:
         symbol, within = over.symbol, over.within
-        if (
-            kernel.region
-            or over.family
-            or isinstance(within, Symbol)
-            or (symbol.kind in DISCRETE and not is_scalar(symbol))
-        ):
+        is_discrete_array = symbol.kind in DISCRETE and not is_scalar(symbol)
+        if kernel.region or over.family or isinstance(within, Symbol) or is_discrete_array:
             return []
         if is_scalar(symbol):
-            lower = -INFINITY if TRAITS[symbol.kind].entries is None else ONE if symbol.kind is Kind.DIMENSION else ZERO
-            within = within or Range(lower, INFINITY)
+            within = within or Range(_lower_end(symbol.kind), INFINITY)
         written = (
             Fold("sum", written, symbol, within)
             if within and symbol.kind in DISCRETE
@@ -109,46 +109,56 @@ def _as_integral(question: Question, kernel: Kernel) -> list[Line]:
     return [Line(latex(written))]
 
 
-def _confirmed(kernel: Kernel, deadline: Deadline) -> Solution:
-    found = integrate(kernel, deadline.share(0.8), last_resort=True)
-    if found.unchecked and not confirms(kernel, found, deadline):
+def _lower_end(kind: Kind) -> Expr:
+    if TRAITS[kind].entries is None:
+        return -INFINITY
+    return ONE if kind is Kind.DIMENSION else ZERO
+
+
+def _confirmed_solution(kernel: Kernel, deadline: Deadline) -> Solution:
+    solution = integrate(kernel, deadline.share(0.8), last_resort=True)
+    if solution.unchecked and not confirms(kernel, solution, deadline):
         raise NoClosedForm("a formula was found, but quadrature does not confirm it")
-    return found
+    return solution
 
 
-def _value(formula: Expr, kernel: Kernel, point: Point, digits: int) -> Any:
-    """A formula may be 0 / 0, or far in a tail cancel beyond any precision, where the kernel itself is harmless."""
+def _value_or_quadrature(formula: Expr, kernel: Kernel, point: Point, digits: int) -> Any:
+    """The formula's value at the point, or quadrature's if the formula gives none, or gives 0 without being 0.
+
+    A formula may be 0 / 0, or far in a tail cancel beyond any precision, where the kernel itself is harmless.
+    """
     failure = None
     try:
         if (value := value_at(unfold_calls(formula), point, digits)) or formula == ZERO:
             return value
     except (NotConverged, Undefined) as error:
         failure = error
-    found = integral_at(kernel, point, Deadline.after(_SECONDS_OFF_THE_FORMULA), digits)
-    if failure is not None and found is None:
+    integral = integral_at(kernel, point, Deadline.after(_SECONDS_OFF_THE_FORMULA), digits)
+    if failure is not None and integral is None:
         raise failure
     # Where the kernel cancels, quadrature gives noise below its own error.
-    return value if found is None or (failure is None and abs(found.value) <= found.error) else found.value
+    return value if integral is None or (failure is None and abs(integral.value) <= integral.error) else integral.value
 
 
-def _formula_for(kernel: Kernel, found: Solution, point: Point) -> Expr:
+def _formula_for(kernel: Kernel, solution: Solution, point: Point) -> Expr:
     """The general formula where it is safe, and else the integral found anew for these values."""
     deadline = Deadline.after(_SECONDS_OFF_THE_FORMULA)
     if not has_value(as_claim(kernel), point, deadline):
         raise InputError("the kernel has no value there")
-    broken = [condition for condition in found.conditions if not meets(condition, point)]
+    broken = [condition for condition in solution.conditions if not meets(condition, point)]
     necessary = [condition for condition in broken if condition.necessary]
     diverges = bool(necessary) and not any(condition.of_formula for condition in broken)
     is_on_edge = is_special(kernel, point)
     if is_on_edge or (broken and not diverges):
-        with suppress(*([Divergent] if diverges else [])):
-            if (own := formula_at(kernel, point, deadline.share(0.5))) is not None:
-                return own
+        # If a necessary condition is broken, the error below is the better one: it names that condition.
+        with suppress(Divergent) if diverges else nullcontext():
+            if (special_formula := formula_at(kernel, point, deadline.share(0.5))) is not None:
+                return special_formula
     if diverges:
         raise Divergent(f"the integral converges only if {necessary[0]}")
     if broken:
         integral_at(kernel, point, deadline)  # for its Divergent
         raise NoClosedForm(f"the formula holds only if {broken[0]}")
-    if found.unchecked and agrees_at(kernel, unfold_calls(found.value), point, deadline) is False:
+    if solution.unchecked and agrees_at(kernel, unfold_calls(solution.value), point, deadline) is False:
         raise NoClosedForm("quadrature does not confirm the formula there")
-    return found.value
+    return solution.value

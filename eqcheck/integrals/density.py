@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from eqcheck.claims.inputs import as_latex, deadline_after
 from eqcheck.claims.kernels import judge_kernel
-from eqcheck.integrals.mass import Weighing, weigh
+from eqcheck.integrals.mass import MassCheck, check_mass
 from eqcheck.judgement.faults import noting_interruptions
 from eqcheck.judgement.judge import verdict_on_error
 from eqcheck.symbolic.deadline import Deadline
@@ -35,14 +35,17 @@ def verify_density(
 
 
 def judge_density(text: str, scope: Scope, over: Lines, deadline: Deadline, repair: bool = True) -> Verdict:
-    weighings: list[Weighing] = []
+    """The verdict on a density in LaTeX, over all its readings. One that is refuted gets fixes, unless it only lacks a
+    condition.
+    """
+    checks: list[MassCheck] = []
 
     def judge(kernel: Kernel) -> Verdict:
-        weighings.append(weigh(kernel, deadline.share(0.7)))
-        return weighings[-1].verdict
+        checks.append(check_mass(kernel, deadline.share(0.7)))
+        return checks[-1].verdict
 
     verdict = judge_kernel(text, scope, over, judge, deadline)
-    refutation = next((each for each in weighings if each.verdict.witness is verdict.witness), None)
+    refutation = next((each for each in checks if each.verdict.witness is verdict.witness), None)
     if not repair or verdict.witness is None or refutation is None or refutation.lacks_condition:
         return verdict
     from eqcheck.repairs import repair_density
@@ -50,5 +53,5 @@ def judge_density(text: str, scope: Scope, over: Lines, deadline: Deadline, repa
     def holds(candidate: str) -> bool:
         return bool(judge_density(candidate, scope, over, deadline.share(0.6), repair=False))
 
-    found = repair_density(text, scope, over, refutation.mass, holds, deadline, verdict.witness.point)
-    return replace(verdict, fixes=tuple(found.fixes), reason="; ".join((verdict.reason, *found.diagnosis)))
+    repairs = repair_density(text, scope, over, refutation.mass, holds, deadline, verdict.witness.point)
+    return replace(verdict, fixes=tuple(repairs.fixes), reason="; ".join((verdict.reason, *repairs.diagnosis)))

@@ -38,6 +38,7 @@ _FAR_TAIL = 25
 _EXTREME = 100
 """So may code at an argument beyond this size, or below its reciprocal."""
 _NUDGES = (Fraction(1, 997), Fraction(-1, 1009), Fraction(1, 601), Fraction(-1, 709))
+"""Relative moves of about a thousandth, by which a mismatch is told from an accident."""
 _DIGITS, _BITS = 20, 128
 _USUAL_MISTAKES: dict[str, Callable[[float], float]] = {
     "the density itself, not its logarithm": math.exp,
@@ -58,6 +59,9 @@ class _Comparison(NamedTuple):
         return 0.0 if self.code == self.formula else self.code - self.formula
 
     def has_gap_of(self, gap: float, slack: float = 0.0) -> bool:
+        """Whether the code is this far from the formula, within the tolerance. An infinite or NaN gap must match
+        exactly.
+        """
         if math.isfinite(gap):
             return abs(self.gap - gap) <= self.tolerance + slack
         return str(self.gap) == str(gap)
@@ -77,12 +81,16 @@ def verify_logpdf(
     deadline = deadline_after(timeout)
     text, let, over = as_latex(density, let, over)
     return judge_kernel(
-        text, declare(let), over, lambda kernel: _judge(_Trial.of(function, kernel, deadline)), deadline
+        text, declare(let), over, lambda kernel: _judge(_CodeUnderTest.of(function, kernel, deadline)), deadline
     )
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _CodeUnderTest:
+    """The user's function with the density that it should compute. `failures` collects the exceptions that it
+    raises.
+    """
+
     function: Callable[..., Any]
     kernel: Kernel
     givens: Givens
@@ -91,16 +99,18 @@ class _Trial:
     failures: list[Exception]
 
     @staticmethod
-    def of(function: Callable[..., Any], kernel: Kernel, deadline: Deadline) -> _Trial:
+    def of(function: Callable[..., Any], kernel: Kernel, deadline: Deadline) -> _CodeUnderTest:
         known = [*kernel.givens.variables, *(v for v in kernel.declared if v not in kernel.givens.variables)]
         # Sizes come first, because a parameter that the formula does not use may need them.
         known.sort(key=lambda variable: variable.symbol.kind is not Kind.DIMENSION or bool(variable.family))
         givens = Givens((*known, *kernel.over), (*kernel.givens.assumptions, *kernel.region))
         function = _by_position(function)
-        return _Trial(function, kernel, givens, _arguments(function, kernel), deadline, [])
+        return _CodeUnderTest(function, kernel, givens, _arguments(function, kernel), deadline, [])
 
-    def read(self, point: Point) -> _Comparison | None:
-        """None where there is nothing to compare."""
+    def compare(self, point: Point) -> _Comparison | None:
+        """The code and the formula at the point. None where either has no value, or floats cannot be expected to reach
+        it.
+        """
         try:
             exact = value_at(self.kernel.body, point, _DIGITS, self.deadline)
         except (Undefined, NotConverged):
@@ -126,7 +136,7 @@ class _Trial:
         return _Comparison(point, code, formula, _tolerance(code, formula))
 
     def at(self, points: Iterator[Point]) -> Iterator[_Comparison]:
-        return filter(None, map(self.read, filter(self._admits, points)))
+        return filter(None, map(self.compare, filter(self._admits, points)))
 
     def _admits(self, point: Point) -> bool:
         with ball_precision(_BITS):
@@ -156,7 +166,11 @@ def _by_position(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _arguments(function: Callable[..., Any], kernel: Kernel) -> list[Variable]:
-    """By the function's own names where they are all ours; otherwise in the order declared, without or with sizes."""
+    """The variables to pass, in the function's order. Raises `InputError` if no order fits its signature.
+
+    They are matched by the function's own names where those are all ours. Otherwise they go in the order declared,
+    without or with the sizes.
+    """
     variables = (*kernel.over, *kernel.declared)
     names = names_of(variables)
     try:
@@ -166,12 +180,17 @@ def _arguments(function: Callable[..., Any], kernel: Kernel) -> list[Variable]:
     by_name = {names[variable.symbol.name]: variable for variable in variables}
     # The variables of `over` may go by other names, in their own places.
     leading = zip(signature.parameters, kernel.over, strict=False)
-    by_name |= {own: x for own, x in leading if own not in by_name and names[x.symbol.name] not in signature.parameters}
+    by_name |= {
+        name: x for name, x in leading if name not in by_name and names[x.symbol.name] not in signature.parameters
+    }
     named = [by_name[name] for name in signature.parameters if name in by_name]
     is_named = all(name in by_name for name in list(signature.parameters)[: len(named)])
-    has_all = is_named and all(variable in named for variable in parameters(variables))
-    has_some = is_named and len(by_name) == len(variables)
-    for arguments in (*[named] * has_all, parameters(variables), list(variables), *[named] * has_some):
+    orders = [parameters(variables), list(variables)]
+    if is_named and all(variable in named for variable in parameters(variables)):
+        orders.insert(0, named)
+    if is_named and len(by_name) == len(variables):
+        orders.append(named)  # As a last resort, the function may leave out some parameters.
+    for arguments in orders:
         try:
             signature.bind(*arguments)
         except TypeError:
@@ -203,21 +222,24 @@ def _tolerance(code: float, formula: float) -> float:
     return math.sqrt(epsilon) * (1 + abs(formula)) if math.isfinite(formula) else 0.0
 
 
-def _judge(trial: _Trial) -> Verdict:
+def _judge(tested: _CodeUnderTest) -> Verdict:
+    """Compare at random points. One mismatch that is no accident refutes, and a clear majority of agreements gives
+    `tested`.
+    """
     comparisons: list[_Comparison] = []
     try:
-        points = islice(draw_points(trial.givens, deadline=trial.deadline, largest=_LARGEST_SIZE), _POINTS)
-        comparisons.extend(filter(None, map(trial.read, points)))
-        suspects = [found for found in comparisons if not found.has_gap_of(0.0)]
+        points = islice(draw_points(tested.givens, deadline=tested.deadline, largest=_LARGEST_SIZE), _POINTS)
+        comparisons.extend(filter(None, map(tested.compare, points)))
+        suspects = [each for each in comparisons if not each.has_gap_of(0.0)]
         # The simplest first: a finite gap, where the density is neither tiny nor huge.
-        suspects.sort(key=lambda found: (not math.isfinite(found.gap), abs(found.formula) > _FAR_TAIL))
-        if witness := next((suspect for suspect in suspects if _is_no_accident(trial, suspect)), None):
-            return _refutation(trial, witness, comparisons)
+        suspects.sort(key=lambda each: (not math.isfinite(each.gap), abs(each.formula) > _FAR_TAIL))
+        if witness := next((suspect for suspect in suspects if _is_no_accident(tested, suspect)), None):
+            return _refutation(tested, witness, comparisons)
     except (OutOfTime, Unsupported) as error:
         return verdict_on_error(error)
-    agreeing = sum(math.isfinite(found.formula) and found.has_gap_of(0.0) for found in comparisons)
-    failure = f"; it raised {trial.failures[0]!r} at {len(trial.failures)} more" if trial.failures else ""
-    if agreeing < max(_FEWEST_POINTS, len(trial.failures), 2 * len(suspects)):
+    agreeing = sum(math.isfinite(each.formula) and each.has_gap_of(0.0) for each in comparisons)
+    failure = f"; it raised {tested.failures[0]!r} at {len(tested.failures)} more" if tested.failures else ""
+    if agreeing < max(_FEWEST_POINTS, len(tested.failures), 2 * len(suspects)):
         return Verdict(
             Status.UNDECIDED, reason=f"the code agrees at only {agreeing} of {len(comparisons)} points{failure}"
         )
@@ -226,17 +248,24 @@ def _judge(trial: _Trial) -> Verdict:
     return Verdict(Status.TESTED, method=METHOD, reason=reason)
 
 
-def _is_no_accident(trial: _Trial, suspect: _Comparison) -> bool:
-    """A wrong formula is wrong by about as much close by. Rounding is not, and neither is a choice on a boundary."""
-    movable = [variable for variable in trial.givens.variables if variable.symbol.kind not in DISCRETE]
+def _is_no_accident(tested: _CodeUnderTest, suspect: _Comparison) -> bool:
+    """Whether the gap stays within a fifth of its size when each continuous variable is nudged.
+
+    A wrong formula is wrong by about as much close by. Rounding is not, and neither is a choice on a boundary.
+    """
+    movable = [variable for variable in tested.givens.variables if variable.symbol.kind not in DISCRETE]
     for variable in movable:
-        nearby = trial.at(_moved(suspect.point, [variable], nudge) for nudge in _NUDGES)
-        if not all(found.has_gap_of(suspect.gap, abs(suspect.gap) / 5) for found in nearby):
+        nearby = tested.at(_nudged(suspect.point, [variable], nudge) for nudge in _NUDGES)
+        if not all(comparison.has_gap_of(suspect.gap, abs(suspect.gap) / 5) for comparison in nearby):
             return False
     return True
 
 
-def _moved(point: Point, variables: Sequence[Variable], by: Fraction) -> Point:
+def _nudged(point: Point, variables: Sequence[Variable], by: Fraction) -> Point:
+    """The point with these variables changed by the fraction `by` of their size. A scalar that is 0 moves by `by`
+    itself.
+    """
+
     def move(datum: Any) -> Datum:
         if isinstance(datum, Family):
             return Family({key: move(member) for key, member in datum.members.items()})  # type: ignore[misc]
@@ -248,60 +277,79 @@ def _moved(point: Point, variables: Sequence[Variable], by: Fraction) -> Point:
     return point.updated({variable.symbol.name: move(point.values[variable.symbol.name]) for variable in variables})
 
 
-def _varied(
-    trial: _Trial, base: _Comparison, variables: Sequence[Variable], others: Sequence[_Comparison]
+def _comparisons_varying(
+    tested: _CodeUnderTest, base: _Comparison, variables: Sequence[Variable], others: Sequence[_Comparison]
 ) -> list[_Comparison]:
     """Comparisons that differ from `base` in these variables only."""
     names = [variable.symbol.name for variable in variables]
     borrowed = (base.point.updated({name: other.point.values[name] for name in names}) for other in others)
     steps = (Fraction(1, 3), Fraction(-1, 3), Fraction(1), Fraction(-1))
-    points = (*(_moved(base.point, variables, step) for step in steps), *borrowed)
-    return list(islice(filter(_is_ordinary, trial.at(point for point in points if point != base.point)), 6))
+    points = (*(_nudged(base.point, variables, step) for step in steps), *borrowed)
+    return list(islice(filter(_is_ordinary, tested.at(point for point in points if point != base.point)), 6))
 
 
-def _is_ordinary(found: _Comparison) -> bool:
-    return abs(found.formula) <= _FAR_TAIL or found.formula == -math.inf
+def _is_ordinary(comparison: _Comparison) -> bool:
+    return abs(comparison.formula) <= _FAR_TAIL or comparison.formula == -math.inf
 
 
-def _changes(trial: _Trial, base: _Comparison, others: Sequence[_Comparison]) -> bool:
-    changed = (r for r in others if r.gap or r.formula > -math.inf if not r.has_gap_of(base.gap, base.tolerance))
-    return any(found.has_gap_of(0.0) or _is_no_accident(trial, found) for found in changed)
+def _gap_changes(tested: _CodeUnderTest, base: _Comparison, others: Sequence[_Comparison]) -> bool:
+    """Whether one of the others has another gap than `base`, and not by accident."""
+    # Where both give a density of 0, any constant could have been added to the logarithm.
+    telling = (other for other in others if other.gap or other.formula > -math.inf)
+    changed = (other for other in telling if not other.has_gap_of(base.gap, base.tolerance))
+    return any(other.has_gap_of(0.0) or _is_no_accident(tested, other) for other in changed)
 
 
-def _diagnosis(trial: _Trial, witness: _Comparison, comparisons: Sequence[_Comparison]) -> str:
-    ordinary = [found for found in comparisons if _is_ordinary(found)]
-    finite = [found for found in ordinary if math.isfinite(found.formula)]
+def _usual_mistake(comparisons: Sequence[_Comparison]) -> str | None:
+    """The one of `_USUAL_MISTAKES` that explains every comparison, if the formula has at least two values in them."""
+    if len({each.formula for each in comparisons}) < 2:
+        return None
     for mistake, made in _USUAL_MISTAKES.items():
-        if len({found.formula for found in finite}) > 1 and all(
-            abs(found.code - made(found.formula)) <= _tolerance(found.code, made(found.formula)) for found in finite
-        ):
-            return f"the code returns {mistake}"
-    bases = [witness, *(found for found in ordinary[:8] if math.isfinite(found.gap + found.formula))]
-    over = _named(trial.kernel.over)
-    varied = [(base, _varied(trial, base, trial.kernel.over, ordinary)) for base in bases]
-    if any(_changes(trial, base, others) for base, others in varied):
+        pairs = ((each.code, made(each.formula)) for each in comparisons)
+        if all(abs(code - expected) <= _tolerance(code, expected) for code, expected in pairs):
+            return mistake
+    return None
+
+
+def _diagnosis(tested: _CodeUnderTest, witness: _Comparison, comparisons: Sequence[_Comparison]) -> str:
+    """What kind of mismatch it is: a usual mistake, one in the kernel, a constant, or one in the parameters only.
+
+    The last three are told apart by moving some variables and watching whether the gap between code and formula
+    changes.
+    """
+    ordinary = [each for each in comparisons if _is_ordinary(each)]
+    finite = [each for each in ordinary if math.isfinite(each.formula)]
+    if (mistake := _usual_mistake(finite)) is not None:
+        return f"the code returns {mistake}"
+    bases = [witness, *(each for each in ordinary[:8] if math.isfinite(each.gap + each.formula))]
+    over = _listed_names(tested.kernel.over)
+    varied = [(base, _comparisons_varying(tested, base, tested.kernel.over, ordinary)) for base in bases]
+    if any(_gap_changes(tested, base, others) for base, others in varied):
         return f"the mismatch is in the kernel: it changes with {over}"
     if not math.isfinite(witness.gap) or not any(others for _, others in varied):
         return "the code and the formula differ"
-    if not _changes(trial, witness, ordinary):
+    if not _gap_changes(tested, witness, ordinary):
         return f"the mismatch is a constant: the code is {witness.gap:+.10g} from the formula everywhere"
     culprits = [
         variable
-        for variable in trial.kernel.declared
-        if any(_changes(trial, base, _varied(trial, base, [variable], ordinary)) for base in bases[:3])
+        for variable in tested.kernel.declared
+        if any(
+            _gap_changes(tested, base, _comparisons_varying(tested, base, [variable], ordinary)) for base in bases[:3]
+        )
     ]
-    return f"the mismatch depends on the parameters only: it changes with {_named(culprits) or 'the sizes'}, not {over}"
+    return f"the mismatch depends on the parameters only: it changes with {_listed_names(culprits) or 'the sizes'}, not {over}"
 
 
-def _named(variables: Sequence[Variable]) -> str:
+def _listed_names(variables: Sequence[Variable]) -> str:
     return ", ".join(base_name(variable.symbol.name) for variable in variables)
 
 
-def _refutation(trial: _Trial, found: _Comparison, comparisons: Sequence[_Comparison]) -> Verdict:
-    body, givens, code = trial.kernel.body, trial.givens, found.code
+def _refutation(tested: _CodeUnderTest, mismatch: _Comparison, comparisons: Sequence[_Comparison]) -> Verdict:
+    body, givens, code = tested.kernel.body, tested.givens, mismatch.code
     # The script compares densities, because a logarithm may be infinite. NaN stands as -1, which no density is.
     value = call("exp", Fraction(code)) if math.isfinite(code) else Number(Fraction(0 if code < 0 else -1))
-    left, right = f"{code!r}", f"{found.formula!r}"
-    witness = Witness(describe(found.point, givens), left, right, Claim("=", value, body, givens), found.point)
-    reason = f"{_diagnosis(trial, found, comparisons)}; the left side is the code, and the right the log density"
+    left, right = f"{code!r}", f"{mismatch.formula!r}"
+    witness = Witness(describe(mismatch.point, givens), left, right, Claim("=", value, body, givens), mismatch.point)
+    diagnosis = _diagnosis(tested, mismatch, comparisons)
+    reason = f"{diagnosis}; the left side is the code, and the right the log density"
     return Verdict(Status.REFUTED, method=METHOD, reason=reason, witness=witness)

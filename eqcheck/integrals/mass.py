@@ -26,7 +26,8 @@ from eqcheck.judgement.confirmation import (
     with_conditions,
 )
 from eqcheck.judgement.judge import verdict_on_error
-from eqcheck.judgement.special_values import MOST_PLACES, NoValue, PlaceSubstitution, as_claim, special_places
+from eqcheck.judgement.special_values import MOST_PLACES, as_claim, special_places
+from eqcheck.judgement.substitution import NoValue, PlaceSubstitution
 from eqcheck.judgement.tidying import tidied
 from eqcheck.numeric.evaluation import value_at
 from eqcheck.numeric.falsifier import Refutation, Survival, falsify
@@ -56,7 +57,9 @@ _BEYOND: dict[Operator, Operator] = {">": "<", ">=": "<", "<": ">", "<=": ">", "
 _CONFLICT = "the closed form and quadrature disagree, which is a bug in eqcheck"
 
 
-class Weighing(NamedTuple):
+class MassCheck(NamedTuple):
+    """The verdict on one reading of a density, with what the search for a fix needs to know."""
+
     verdict: Verdict
     mass: Expr | None = None
     """The true mass, where it is known as a formula."""
@@ -64,28 +67,32 @@ class Weighing(NamedTuple):
     """The formula is right, and the declarations allow too much."""
 
 
-def weigh(kernel: Kernel, deadline: Deadline) -> Weighing:
+def check_mass(kernel: Kernel, deadline: Deadline) -> MassCheck:
+    """Whether the kernel is a density. A confirmation must also survive the special values of its parameters."""
     givens = kernel.givens.assuming(*nonempty(kernel))
     kernel = replace(kernel, givens=givens)
     try:
-        found = _Scales(kernel, deadline).weigh()
-        return _at_special_places(kernel, found, deadline) if found.verdict else found
+        general = _MassChecker(kernel, deadline).check_mass()
+        return _at_special_places(kernel, general, deadline) if general.verdict else general
     except OutOfTime as error:
-        return Weighing(verdict_on_error(error))
+        return MassCheck(verdict_on_error(error))
 
 
-def _at_special_places(kernel: Kernel, found: Weighing, deadline: Deadline) -> Weighing:
-    """The mass is found afresh with each boundary value, or zero of a coefficient, put in first."""
+def _at_special_places(kernel: Kernel, confirmation: MassCheck, deadline: Deadline) -> MassCheck:
+    """The confirmation, unless the mass is not 1 with a boundary value, or a zero of a coefficient, put in first.
+
+    A place that cannot be settled lowers `proved` to `tested`.
+    """
     setting, claim = Setting(kernel.givens, deadline), as_claim(kernel)
     for place in itertools.islice(dict.fromkeys(special_places([claim.left], kernel.givens)), MOST_PLACES):
         try:
             if setting.holds(place.assumption.relation) is False:
                 continue
             narrow = replace(claim, givens=kernel.givens.assuming(place.assumption))
-            put_in = PlaceSubstitution(place, kernel.givens, deadline)
-            if not any(inner_points(narrow, deadline, persist=bool(put_in.values))):
+            substitution = PlaceSubstitution(place, kernel.givens, deadline)
+            if not any(inner_points(narrow, deadline, persist=bool(substitution.values))):
                 continue
-            there = _Scales(put_in.kernel(kernel), deadline.share(0.4)).weigh().verdict
+            there = _MassChecker(substitution.kernel(kernel), deadline.share(0.4)).check_mass().verdict
         except (BadDeclaration, NoValue, NeverDefined):
             continue
         except (OutOfTime, Unsupported):
@@ -94,128 +101,154 @@ def _at_special_places(kernel: Kernel, found: Weighing, deadline: Deadline) -> W
             needed = latex(negation(place.assumption.relation))
             guessed = [variable.symbol for variable in kernel.givens.variables if variable.guessed]
             if depends_on(place.assumption.relation, *guessed):
-                return Weighing(for_want_of(there, needed), lacks_condition=True)
-            return Weighing(replace(there, reason=f"where {place}, {there.reason}"), lacks_condition=True)
+                return MassCheck(for_want_of(there, needed), lacks_condition=True)
+            return MassCheck(replace(there, reason=f"where {place}, {there.reason}"), lacks_condition=True)
         if not there:
-            reason = "; ".join(filter(None, (found.verdict.reason, f"it could not be settled where {place}")))
-            found = Weighing(replace(found.verdict, status=Status.TESTED, reason=reason))
-    return found
+            reason = "; ".join(filter(None, (confirmation.verdict.reason, f"it could not be settled where {place}")))
+            confirmation = MassCheck(replace(confirmation.verdict, status=Status.TESTED, reason=reason))
+    return confirmation
 
 
 @dataclass(frozen=True)
-class _Scales:
+class _MassChecker:
+    """Finds a kernel's mass by a closed form, or failing that by quadrature at several values of the parameters."""
+
     kernel: Kernel
     deadline: Deadline
 
-    def weigh(self) -> Weighing:
+    def check_mass(self) -> MassCheck:
         try:
-            found = integrate(self.kernel, self.deadline.share(0.4))
+            solution = integrate(self.kernel, self.deadline.share(0.4))
         except Divergent as error:
             return self._nowhere_finite(str(error))
         except (NoClosedForm, OutOfTime):
             return self._numerically()
-        if found.unchecked and not confirms(self.kernel, found, self.deadline.share(0.4)):
+        if solution.unchecked and not confirms(self.kernel, solution, self.deadline.share(0.4)):
             return self._numerically()
-        return self._by_formula(found)
+        return self._by_formula(solution)
 
-    def _by_formula(self, found: Solution) -> Weighing:
-        givens = with_conditions(self.kernel.givens, found)
-        claim = Claim("=", unfold_calls(found.value), ONE, givens)
+    def _by_formula(self, solution: Solution) -> MassCheck:
+        """The verdict from a closed form of the mass.
+
+        The formula must survive the falsifier as equal to 1, no declared values outside its conditions may fail,
+        quadrature must agree with it, and the density must not be negative. It is `proved` only if the formula needs no
+        conditions and the prover shows both that it is 1 and the sign.
+        """
+        givens = with_conditions(self.kernel.givens, solution)
+        claim = Claim("=", unfold_calls(solution.value), ONE, givens)
         try:
             outcome = falsify(claim, self.deadline.share(0.4))
         except BadDeclaration:
             return self._numerically()
         if isinstance(outcome, Refutation):
-            return self._wrong_mass(found, outcome.witness)
+            return self._wrong_mass(solution, outcome.witness)
         if not isinstance(outcome, Survival) and not outcome.admissible:
             return self._numerically(try_sympy=False)
-        if (failed := self._outside_conditions(found)) is not None:
-            return Weighing(failed, lacks_condition=True)
-        if not all(self._cross_check(found, point) for point in small_points(givens, self.deadline, 1)):
-            return Weighing(Verdict(Status.UNDECIDED, reason=_CONFLICT))
-        sign = self._sign(found.one_signed)
+        if (failed := self._outside_conditions(solution)) is not None:
+            return MassCheck(failed, lacks_condition=True)
+        if not all(self._cross_check(solution, point) for point in small_points(givens, self.deadline, 1)):
+            return MassCheck(Verdict(Status.UNDECIDED, reason=_CONFLICT))
+        sign = self._nonnegativity(solution.one_signed)
         if not sign:
-            return Weighing(sign)
-        conditions = tuple(map(str, found.conditions))
-        method = "closed form: " + "; ".join(found.steps)
+            return MassCheck(sign)
+        conditions = tuple(map(str, solution.conditions))
+        method = "closed form: " + "; ".join(solution.steps)
         proof = None if conditions else prove(claim, self.deadline.share(0.8))
         if proof is not None and sign.status is Status.PROVED:
-            explanation = (*found.steps, *proof.explanation)
-            return Weighing(Verdict(Status.PROVED, method=method, conditions=proof.conditions, explanation=explanation))
+            explanation = (*solution.steps, *proof.explanation)
+            return MassCheck(
+                Verdict(Status.PROVED, method=method, conditions=proof.conditions, explanation=explanation)
+            )
         if proof is None and not isinstance(outcome, Survival):
             cause = Cause.TIME if outcome.late else None
-            return Weighing(Verdict(Status.UNDECIDED, method=method, reason=outcome.reason, cause=cause))
+            return MassCheck(Verdict(Status.UNDECIDED, method=method, reason=outcome.reason, cause=cause))
         reason = f"the mass is 1, and {sign.reason}" if proof else f"the formula for the mass gives 1: {outcome.reason}"
-        return Weighing(Verdict(Status.TESTED, method=method, reason=reason, conditions=conditions))
+        return MassCheck(Verdict(Status.TESTED, method=method, reason=reason, conditions=conditions))
 
-    def _cross_check(self, found: Solution, point: Point) -> bool:
-        """In one variable quadrature is cheap enough to guard every verdict."""
+    def _cross_check(self, solution: Solution, point: Point) -> bool:
+        """False if quadrature contradicts the formula at the point. It is tried only in one variable, where it is
+        cheap.
+        """
         (variable, *others) = self.kernel.over
         if others or variable.family or not is_scalar(variable.symbol):
             return True
         deadline = self.deadline.share(0.2, _CROSS_CHECK_SECONDS)
-        return agrees_at(self.kernel, unfold_calls(found.value), point, deadline) is not False
+        return agrees_at(self.kernel, unfold_calls(solution.value), point, deadline) is not False
 
-    def _wrong_mass(self, found: Solution, witness: Witness) -> Weighing:
-        if not self._cross_check(found, witness.point):
-            return Weighing(Verdict(Status.UNDECIDED, reason=_CONFLICT))
-        mass = tidied(found.value, with_conditions(self.kernel.givens, found), self.deadline)
+    def _wrong_mass(self, solution: Solution, witness: Witness) -> MassCheck:
+        """The refutation that states the true mass, once quadrature has had its say at the witness."""
+        if not self._cross_check(solution, witness.point):
+            return MassCheck(Verdict(Status.UNDECIDED, reason=_CONFLICT))
+        mass = tidied(solution.value, with_conditions(self.kernel.givens, solution), self.deadline)
         verdict = Verdict(
             Status.REFUTED,
-            method="closed form: " + "; ".join(found.steps),
+            method="closed form: " + "; ".join(solution.steps),
             reason=f"the mass is {typeset(mass)}, not 1",
-            conditions=tuple(map(str, found.conditions)),
+            conditions=tuple(map(str, solution.conditions)),
             witness=self._witness(witness.point, witness.left),
         )
-        return Weighing(verdict, mass)
+        return MassCheck(verdict, mass)
 
-    def _outside_conditions(self, found: Solution) -> Verdict | None:
+    def _outside_conditions(self, solution: Solution) -> Verdict | None:
         """A refutation at declared values that the formula does not cover."""
-        for condition in found.conditions:
-            if (failed := next(self._failures(condition), None)) is not None:
-                needed = " and ".join(map(str, found.conditions))
+        for condition in solution.conditions:
+            if (failed := next(self._refutations_outside(condition), None)) is not None:
+                needed = " and ".join(map(str, solution.conditions))
                 guessed = [variable.symbol for variable in self.kernel.givens.variables if variable.guessed]
                 if depends_on(condition.relation, *guessed):
                     return for_want_of(failed, needed)
                 return replace(failed, reason=f"{failed.reason}; it holds if {needed}")
         return None
 
-    def _failures(self, condition: Condition) -> Iterator[Verdict]:
+    def _refutations_outside(self, condition: Condition) -> Iterator[Verdict]:
         for point, vanishes in self._points_against(condition):
             is_infinite = condition.necessary and not vanishes
-            failed = self._infinite(point, "") if is_infinite else self._at(point, self.deadline.share(0.2))
+            failed = (
+                self._infinite_mass_at(point, "")
+                if is_infinite
+                else self._by_quadrature_at(point, self.deadline.share(0.2))
+            )
             if isinstance(failed, Verdict):
                 yield failed
 
     def _points_against(self, condition: Condition) -> Iterator[tuple[Point, bool]]:
-        """Beyond the condition, and then on its edge, where the density may be 0 as that of a rate 0 is."""
+        """Points that break the condition, each with whether the density is 0 there: beyond it, and then on its edge.
+
+        A density that is 0 is kept only on the edge, as that of an exponential law with rate 0.
+        """
         givens, relation = self.kernel.givens, condition.relation
 
         def draw(*more: Assumption) -> Iterator[tuple[Point, bool]]:
             with suppress(BadDeclaration, OutOfTime):
                 points = self._where_defined(givens.assuming(*more))
-                yield from (each for each in points if not meets(condition, each[0]))
+                yield from ((point, vanishes) for point, vanishes in points if not meets(condition, point))
+
+        def draw_nonzero(*more: Assumption) -> Iterator[tuple[Point, bool]]:
+            return ((point, vanishes) for point, vanishes in draw(*more) if not vanishes)
 
         if not is_scalar(relation.left) or condition.assumption.family:
-            yield from itertools.islice((each for each in draw() if not each[1]), FEWEST_POINTS)
+            yield from itertools.islice(draw_nonzero(), FEWEST_POINTS)
             return
         if relation.operator != "!=":
             beyond = Assumption(replace(relation, operator=_BEYOND[relation.operator]))
-            yield from itertools.islice((each for each in draw(beyond) if not each[1]), FEWEST_POINTS)
+            yield from itertools.islice(draw_nonzero(beyond), FEWEST_POINTS)
         if (edge := condition.edge(Setting(givens, self.deadline))) is not None:
             yield from itertools.islice(draw(edge), FEWEST_POINTS)
 
-    def _nowhere_finite(self, why: str) -> Weighing:
+    def _nowhere_finite(self, why: str) -> MassCheck:
+        """The verdict when the rules say that the integral diverges for all parameters. A refutation still needs a
+        witness.
+        """
         reason = f"{why}, and no values were found at which it is defined"
         # At size 1, a simplex is a point and has a finite mass.
         points = (point for point, vanishes in self._where_defined(self.kernel.givens) if not vanishes)
         for point in itertools.islice(points, FEWEST_POINTS):
-            if (verdict := self._infinite(point, why)) is not None:
-                return Weighing(verdict)
+            if (verdict := self._infinite_mass_at(point, why)) is not None:
+                return MassCheck(verdict)
             reason = _CONFLICT
-        return Weighing(Verdict(Status.UNDECIDED, reason=reason))
+        return MassCheck(Verdict(Status.UNDECIDED, reason=reason))
 
-    def _infinite(self, point: Point, why: str) -> Verdict | None:
+    def _infinite_mass_at(self, point: Point, why: str) -> Verdict | None:
         """The refutation at a point where the rules say that the integral diverges, unless quadrature denies it."""
         try:
             if integral_at(self.kernel, point, self.deadline.share(0.2, _CROSS_CHECK_SECONDS)) is not None:
@@ -233,65 +266,74 @@ class _Scales:
                 vanishes = value_at(self.kernel.body, point, 3, self.deadline) == 0
                 yield Point({name: value for name, value in point.values.items() if name not in over}), vanishes
 
-    def _at(self, point: Point, deadline: Deadline) -> Verdict | bool:
+    def _by_quadrature_at(self, point: Point, deadline: Deadline) -> Verdict | bool:
         """A refutation by quadrature; or else whether the mass was found to be 1."""
         try:
-            found = integral_at(self.kernel, point, deadline)
+            integral = integral_at(self.kernel, point, deadline)
         except Divergent as error:
             reason, mass = str(error), "infinite"
         else:
-            if found is None or is_near(found, 1):
-                return found is not None
-            shown = max(6, 3 - int(mpmath.log10(abs(found.value - 1))))
-            mass = mpmath.nstr(found.value, min(shown, DIGITS))
+            if integral is None or is_near(integral, 1):
+                return integral is not None
+            shown = max(6, 3 - int(mpmath.log10(abs(integral.value - 1))))
+            mass = mpmath.nstr(integral.value, min(shown, DIGITS))
             reason = f"the mass is {mass} at the witness, not 1"
         return Verdict(Status.REFUTED, method="quadrature", reason=reason, witness=self._witness(point, mass))
 
-    def _numerically(self, try_sympy: bool = True) -> Weighing:
+    def _numerically(self, try_sympy: bool = True) -> MassCheck:
+        """The verdict from quadrature at up to `POINTS_TO_TEST` values of the parameters.
+
+        If they all give 1, SymPy may still find a closed form that proves or refutes the claim.
+        """
         deadline, tried, passed = self.deadline.share(0.7), [], []
         cause = None
         for point in small_points(self.kernel.givens, self.deadline, _MOST_POINTS, largest=3):
-            outcome = self._at(point, own := deadline.share(0.3))
-            cause = cause if own.remaining else Cause.TIME
+            share = deadline.share(0.3)
+            outcome = self._by_quadrature_at(point, share)
+            if not share.remaining:
+                cause = Cause.TIME
             if isinstance(outcome, Verdict):
-                return Weighing(outcome)
+                return MassCheck(outcome)
             tried.append(point)
-            passed += [point] if outcome else []
+            if outcome:
+                passed.append(point)
             if len(passed) == POINTS_TO_TEST or not deadline.remaining:
                 break
-        sign = self._sign(False)
+        sign = self._nonnegativity(False)
         if not sign:
-            return Weighing(sign)
-        sizes = self._sizes(passed)
-        listed = "".join(f", with {name} = {', '.join(map(str, found))}" for name, found in sizes.items())
+            return MassCheck(sign)
+        sizes_passed, sizes_tried = self._sizes_at(passed), self._sizes_at(tried)
+        listed = "".join(f", with {name} = {', '.join(map(str, sizes))}" for name, sizes in sizes_passed.items())
         # False densities often hold in one dimension.
-        too_small = any(found == [1] != self._sizes(tried)[name] for name, found in sizes.items())
-        if too_small or len(passed) < min(FEWEST_POINTS, max(len(tried), 1)):
+        only_at_size_one = any(sizes == [1] and sizes_tried[name] != [1] for name, sizes in sizes_passed.items())
+        if only_at_size_one or len(passed) < min(FEWEST_POINTS, max(len(tried), 1)):
             reason = (
                 f"no closed form was found, and quadrature reached only {len(passed)} of {len(tried)} points{listed}"
             )
-            return Weighing(Verdict(Status.UNDECIDED, reason=reason, cause=cause))
+            return MassCheck(Verdict(Status.UNDECIDED, reason=reason, cause=cause))
         if try_sympy and (by_sympy := self._by_sympy()) is not None:
             return by_sympy
-        places = f" at {len(passed)} values of the parameters{listed}" * (len(passed) > 1)
+        places = f" at {len(passed)} values of the parameters{listed}" if len(passed) > 1 else ""
         reason = f"the mass is 1 to {DIGITS - 3} digits{places}"
-        return Weighing(Verdict(Status.TESTED, method="quadrature", reason=reason))
+        return MassCheck(Verdict(Status.TESTED, method="quadrature", reason=reason))
 
-    def _by_sympy(self) -> Weighing | None:
+    def _by_sympy(self) -> MassCheck | None:
+        """A proof or a refutation from a closed form by SymPy that quadrature confirms, or None."""
         try:
-            found = integrate(self.kernel, self.deadline.share(0.6), last_resort=True)
-            weighing = self._by_formula(found) if confirms(self.kernel, found, self.deadline.share(0.5)) else None
+            solution = integrate(self.kernel, self.deadline.share(0.6), last_resort=True)
+            checked = self._by_formula(solution) if confirms(self.kernel, solution, self.deadline.share(0.5)) else None
         except (Divergent, NoClosedForm, OutOfTime):
             return None
-        return weighing if weighing is not None and weighing.verdict.status in (Status.PROVED, Status.REFUTED) else None
+        return checked if checked is not None and checked.verdict.status in (Status.PROVED, Status.REFUTED) else None
 
-    def _sizes(self, points: list[Point]) -> dict[str, list[int]]:
+    def _sizes_at(self, points: list[Point]) -> dict[str, list[int]]:
+        """For each dimension, the distinct values that it has at these points."""
         names = [v.symbol.name for v in self.kernel.givens.variables if v.symbol.kind is Kind.DIMENSION]
         data = {name: [point.values[name] for point in points] for name in names}
-        found = {name: sorted({int(size) for size in data[name] if isinstance(size, Fraction)}) for name in names}
-        return {name: sizes for name, sizes in found.items() if sizes}
+        by_name = {name: sorted({int(size) for size in data[name] if isinstance(size, Fraction)}) for name in names}
+        return {name: sizes for name, sizes in by_name.items() if sizes}
 
-    def _sign(self, known: bool) -> Verdict:
+    def _nonnegativity(self, known: bool) -> Verdict:
         """The verdict on being nowhere negative, for a density whose mass is 1: it is enough to keep one sign."""
         if known or one_signed(self.kernel, Setting(self.kernel.givens, self.deadline)):
             return Verdict(Status.PROVED)
@@ -308,5 +350,5 @@ class _Scales:
         return Verdict(Status.UNDECIDED, reason=reason, cause=Cause.TIME if outcome.late else None)
 
     def _witness(self, point: Point, mass: str) -> Witness:
-        """Its claim holds the integral itself, so that a script need not trust a closed form."""
+        """A witness whose claim holds the integral itself, so that its script need not trust a closed form."""
         return Witness(describe(point, self.kernel.givens), mass, "1", as_claim(self.kernel), point)

@@ -12,7 +12,6 @@ from eqcheck.judgement.agreement import inner_points
 from eqcheck.judgement.confirmation import meets, with_conditions
 from eqcheck.judgement.special_values import (
     MOST_PLACES,
-    PlaceSubstitution,
     SpecialPlace,
     as_claim,
     hidden_conditions,
@@ -20,6 +19,7 @@ from eqcheck.judgement.special_values import (
     special_places,
     zero_bases,
 )
+from eqcheck.judgement.substitution import PlaceSubstitution
 from eqcheck.judgement.tidying import tidied
 from eqcheck.numeric.point import Point
 from eqcheck.symbolic.deadline import Deadline
@@ -40,14 +40,14 @@ from eqcheck.symbolic.tree.walk import depends_on, free_names, subtrees
 _NO_FORMULA = (BadDeclaration, NoClosedForm, OutOfTime, Unsupported)
 
 
-def further_conditions(kernel: Kernel, found: Solution, deadline: Deadline) -> list[Condition]:
+def further_conditions(kernel: Kernel, solution: Solution, deadline: Deadline) -> list[Condition]:
     """What the kernel needs to have a value and the formula has cancelled, and what only the formula needs.
 
     One that no values are found to break is left out.
     """
-    givens, claim = with_conditions(kernel.givens, found), as_claim(kernel)
+    givens, claim = with_conditions(kernel.givens, solution), as_claim(kernel)
     setting = Setting(givens, deadline)
-    cancelled = (replace(each, of_formula=False) for each in hidden_conditions(claim.left, found.value, setting))
+    cancelled = (replace(each, of_formula=False) for each in hidden_conditions(claim.left, solution.value, setting))
 
     def can_fail(condition: Condition) -> bool:
         with suppress(BadDeclaration, Unsupported):
@@ -55,13 +55,16 @@ def further_conditions(kernel: Kernel, found: Solution, deadline: Deadline) -> l
             return any(inner_points(replace(claim, left=claim.right, givens=broken), deadline, persist=False))
         return False
 
-    exceptions = _for_exceptions(kernel, found, setting)
-    return list(filter(can_fail, (*cancelled, *exceptions, *hidden_conditions(found.value, claim.left, setting))))
+    exceptions = _conditions_the_rules_ignore(kernel, solution, setting)
+    return list(filter(can_fail, (*cancelled, *exceptions, *hidden_conditions(solution.value, claim.left, setting))))
 
 
-def _for_exceptions(kernel: Kernel, found: Solution, setting: Setting) -> list[Condition]:
-    """A negative base has only whole powers, and no term of a sum may be a pole. The rules mind neither."""
-    kept = set(subtrees(found.value))
+def _conditions_the_rules_ignore(kernel: Kernel, solution: Solution, setting: Setting) -> list[Condition]:
+    """The conditions that keep a power's base from being negative, and the terms of a sum from being poles.
+
+    A negative base has only whole powers. If the base is negative whatever the parameters, the exponent must be whole.
+    """
+    kept = set(subtrees(solution.value))
     needs = [need for need in all_needs_of(kernel.body) if need.unless_whole is not None and need.part not in kept]
     if not needs and not any(variable.symbol.kind in DISCRETE for variable in kernel.over):
         return []
@@ -72,7 +75,9 @@ def _for_exceptions(kernel: Kernel, found: Solution, setting: Setting) -> list[C
         relations += [each.relation for each in domain_of(kernel, setting, strictly=True).conditions]
     except Divergent:
         exponents = (need.unless_whole for need in needs if need.unless_whole and not need.indices)
-        relations += [Relation("=", call("floor", e), e) for e in exponents if not depends_on(e, *symbols)]
+        relations += [
+            Relation("=", call("floor", power), power) for power in exponents if not depends_on(power, *symbols)
+        ]
     return [Condition(Assumption(relation), of_formula=True) for relation in dict.fromkeys(relations)]
 
 
@@ -87,13 +92,14 @@ def formula_at(kernel: Kernel, point: Point, deadline: Deadline) -> Expr | None:
     with suppress(*_NO_FORMULA):
         for relation in _values_at(kernel, point):
             kernel = PlaceSubstitution(SpecialPlace(Assumption(relation)), kernel.givens, deadline).kernel(kernel)
-        found = integrate(kernel, deadline)
-        if not found.unchecked and all(meets(condition, point) for condition in found.conditions):
-            return tidied(found.value, kernel.givens, deadline)
+        solution = integrate(kernel, deadline)
+        if not solution.unchecked and all(meets(condition, point) for condition in solution.conditions):
+            return tidied(solution.value, kernel.givens, deadline)
     return None
 
 
 def _values_at(kernel: Kernel, point: Point) -> Iterator[Relation]:
+    """An equation for each parameter that is a rational scalar or a matrix of zeros at the point."""
     for symbol in (variable.symbol for variable in kernel.givens.variables):
         value = point.values[symbol.name]
         if isinstance(value, Fraction):
@@ -102,45 +108,52 @@ def _values_at(kernel: Kernel, point: Point) -> Iterator[Relation]:
             yield Relation("=", symbol, zeros(shape(symbol)))
 
 
-def with_special_cases(kernel: Kernel, found: Solution, deadline: Deadline) -> tuple[Expr, tuple[Assumption, ...]]:
+def with_special_cases(kernel: Kernel, solution: Solution, deadline: Deadline) -> tuple[Expr, tuple[Assumption, ...]]:
     """For generated code: the formula, with a case for each single value that it omits; and what all cases need."""
-    edges = [place for place in places_outside(found.conditions) if place.assumption.relation.operator == "="]
-    places = dict.fromkeys(place.assumption for place in (*edges, *zero_bases(found.value)))
+    edges = [place for place in places_outside(solution.conditions) if place.assumption.relation.operator == "="]
+    places = dict.fromkeys(place.assumption for place in (*edges, *zero_bases(solution.value)))
     branches: list[Branch] = []
     for assumption in islice(places, MOST_PLACES):
         if not assumption.family and is_scalar(assumption.relation.left):
             with suppress(Divergent, *_NO_FORMULA):
                 branches += _branch(kernel, assumption, deadline.share(0.3))
     if not branches:
-        return found.value, tuple(condition.assumption for condition in found.conditions)
-    plain = _plain(found.conditions)
-    general = Branch(found.value, tuple(condition.relation for condition in plain))
-    return Cases((*branches, general)), tuple(each.assumption for each in found.conditions if each not in plain)
+        return solution.value, tuple(condition.assumption for condition in solution.conditions)
+    plain = _testable(solution.conditions)
+    general = Branch(solution.value, tuple(condition.relation for condition in plain))
+    return Cases((*branches, general)), tuple(each.assumption for each in solution.conditions if each not in plain)
 
 
-def _plain(conditions: Sequence[Condition]) -> list[Condition]:
+def _testable(conditions: Sequence[Condition]) -> list[Condition]:
     """Those that a case distinction can test."""
     return [each for each in conditions if not each.assumption.family and is_scalar(each.relation.left)]
 
 
 def _branch(kernel: Kernel, assumption: Assumption, deadline: Deadline) -> Iterator[Branch]:
+    """The case that gives the integral where the assumption holds. Nothing if that never is, or no safe formula is
+    found.
+    """
     narrow = replace(as_claim(kernel), givens=kernel.givens.assuming(assumption))
     if Setting(kernel.givens, deadline).holds(assumption.relation) is False or not any(inner_points(narrow, deadline)):
         return
     if (terms := _term_by_term(kernel)) is not None:
         yield Branch(terms, (assumption.relation,))
         return
-    put_in = PlaceSubstitution(SpecialPlace(assumption), kernel.givens, deadline)
-    pinned = put_in.kernel(kernel)
-    found = integrate(pinned, deadline)
-    if put_in.values and not found.unchecked and len(_plain(found.conditions)) == len(found.conditions):
-        value = tidied(found.value, with_conditions(pinned.givens, found), deadline)
+    substitution = PlaceSubstitution(SpecialPlace(assumption), kernel.givens, deadline)
+    pinned = substitution.kernel(kernel)
+    solution = integrate(pinned, deadline)
+    if (
+        substitution.values
+        and not solution.unchecked
+        and len(_testable(solution.conditions)) == len(solution.conditions)
+    ):
+        value = tidied(solution.value, with_conditions(pinned.givens, solution), deadline)
         added = (each.relation for each in pinned.givens.assumptions if each not in kernel.givens.assumptions)
-        yield Branch(value, (*added, *(condition.relation for condition in found.conditions)))
+        yield Branch(value, (*added, *(condition.relation for condition in solution.conditions)))
 
 
 def _term_by_term(kernel: Kernel) -> Expr | None:
-    """A finite sum over one whole number, as it stands."""
+    """The kernel as a plain finite sum over one whole number, which code can add up. None if it is not one."""
     (variable, *others), body = kernel.over, kernel.body
     k, within = variable.symbol, range_of(variable)
     if others or variable.family or k.kind not in DISCRETE or not is_scalar(k):

@@ -35,6 +35,7 @@ _ATTEMPTS = 6
 QUADRATURE_SECONDS = 0.5
 _BITS, _BITS_NEAR_A_LIMIT = 192, 4096
 _FAR = (10**24, 10**48, 10**96)
+"""A limit's variable is set to each of these, or to its point plus their reciprocals."""
 _SETTLED = 1.1
 """Over those, even 1 / log log t falls by a quarter. A distance that changes by less than this factor has settled."""
 
@@ -50,12 +51,12 @@ def some_points(claim: Claim, deadline: Deadline, largest: int | None = None, pe
 
 
 def inner_points(claim: Claim, deadline: Deadline, largest: int | None = None, persist: bool = True) -> Iterator[Point]:
-    """Those at which the plain parts of the claim have values."""
+    """Those of `some_points` at which the constant parts of the claim have values (see `has_value`)."""
     return (point for point in some_points(claim, deadline, largest, persist) if has_value(claim, point, deadline))
 
 
 def has_value(claim: Claim, point: Point, deadline: Deadline) -> bool:
-    """False if a part without bound variables surely has none."""
+    """False if one of the claim's `constant_parts` is surely undefined at the point, such as a `1 / a` at a = 0."""
     with ball_precision(_BITS):
         scope = Evaluator(NUMBERS, point, deadline)
         for part in constant_parts(claim.left - claim.right):
@@ -99,6 +100,7 @@ def disagreement(claim: Claim, reduced: Claim, witness: Point | None, deadline: 
 
 
 def _has_densities(claim: Claim, point: Point) -> bool:
+    """Whether no stated law is degenerate at the point, as a normal law with variance 0 is."""
     laws = [each for each in claim.givens.variables if each.law is not None and each.law != ANY_LAW]
     needs = (Assumption(need, each.family) for each in laws if each.law for need in needed_for_density(each.law))
     with ball_precision(_BITS):
@@ -106,13 +108,16 @@ def _has_densities(claim: Claim, point: Point) -> bool:
 
 
 def _agrees(written: Claim, closed: Claim, point: Point, deadline: Deadline) -> bool:
-    """Raises `Undefined` if a written side has no value, and `Unsupported` if finding it is not cheap."""
+    """Whether each written side has the value of its closed form at the point. One in several variables is skipped.
+
+    Raises `Undefined` if a written side has no value, and `Unsupported` if finding it is not cheap.
+    """
     for side, formula in ((written.left, closed.left), (written.right, closed.right)):
         if side == formula:
             continue
         with ball_precision(_BITS):
             scope = Evaluator(AnalyticNumbers(), point, deadline)
-            if _most_coordinates(side, scope) > 1 or binders_in(formula):
+            if _largest_dimension(side, scope) > 1 or binders_in(formula):
                 continue
             try:
                 value = scope.value(formula)
@@ -126,8 +131,8 @@ def _agrees(written: Claim, closed: Claim, point: Point, deadline: Deadline) -> 
     return True
 
 
-def _most_coordinates(side: Expr, scope: Evaluator) -> int:
-    """Of one integral with those inside it."""
+def _largest_dimension(side: Expr, scope: Evaluator) -> int:
+    """The most coordinates that quadrature would need: those of one integral, plus one for each integral inside it."""
 
     def count(node: Integral | Fold) -> int:
         rows, columns = scope.size(node.variable.shape)
@@ -137,12 +142,16 @@ def _most_coordinates(side: Expr, scope: Evaluator) -> int:
 
 
 def _integrals(expr: Expr) -> list[Integral | Fold]:
+    """The integrals and the infinite sums and products in the expression."""
     nodes = (node for node in subtrees(expr) if isinstance(node, Integral | Fold))
     return [node for node in nodes if isinstance(node, Integral) or is_endless(node.within)]
 
 
 def _approaches(side: Expr, formula: Expr, point: Point, deadline: Deadline) -> bool:
-    """False if the side settles at a distance from the formula, as the variables of its limits go on."""
+    """False if the side, evaluated ever closer to its limits' points, settles at a distance from the formula.
+
+    True wherever this cannot tell, as for nested limits or a side with an integral.
+    """
     limits = [node for node in subtrees(side) if isinstance(node, Limit)]
     if _integrals(side) or any(isinstance(node, Limit) for limit in limits for node in subtrees(limit.body)):
         return True

@@ -15,14 +15,13 @@ from eqcheck.judgement.agreement import disagreement, has_value, inner_points, s
 from eqcheck.judgement.reduction import Reduction, has_optimum, reduce, search
 from eqcheck.judgement.special_values import (
     MOST_PLACES,
-    NoValue,
-    PlaceSubstitution,
     SpecialPlace,
     constant_parts,
     hidden_conditions,
     places_outside,
     special_places,
 )
+from eqcheck.judgement.substitution import NoValue, PlaceSubstitution
 from eqcheck.numeric import evaluation
 from eqcheck.numeric.falsifier import Inconclusive, Refutation, Survival
 from eqcheck.numeric.falsifier.refute import says_finite
@@ -74,41 +73,49 @@ class Objection(NamedTuple):
     reason: str
     refutation: Refutation | None = None
     """It fails as written."""
-    wanting: str = ""
+    missing_condition: str = ""
     """A condition on undeclared names that would exclude the counterexample."""
     voids_trials: bool = False
     """The trials count for nothing either: they rest on a closed form that is wrong, or that leaves something out."""
 
 
 def objection_to(claim: Claim, reduction: Reduction, deadline: Deadline) -> Objection | None:
-    """The strongest that is found."""
+    """What trying the claim as written has against confirming it, or None. A refutation comes before a mere doubt."""
     if (absent := _absent_side(claim, reduction, deadline)) is not None:
         return absent
-    found = _at_special_places(claim, claim, reduction, deadline.share(0.7), DEEPEST)
-    if found is not None and found.refutation is not None:
-        return found
+    at_places = _at_special_places(claim, claim, reduction, deadline.share(0.7), DEEPEST)
+    if at_places is not None and at_places.refutation is not None:
+        return at_places
     if says_finite(claim) and reduction.conditions:
         needed = " and ".join(map(str, reduction.conditions))
         return Objection(f"it is known to be finite only if {needed}", voids_trials=True)
     if reason := disagreement(claim, reduction.reduced, None, deadline):
         return Objection(reason, voids_trials=True)
-    return found
+    return at_places
 
 
 def objection_to_witness(claim: Claim, reduced: Claim, witness: Witness, deadline: Deadline) -> Objection | None:
-    """A counterexample to the closed forms must be one to the claim too. The objection may bring a better one."""
+    """None if a counterexample to the closed forms is one to the claim as written too.
+
+    If a part of the claim has no value at the witness, the search is repeated where all parts have one, and the
+    objection may bring that better counterexample.
+    """
     if not has_value(claim, witness.point, deadline):
         needs = (need for need in needs_of(claim.left - claim.right) if not need.context)
         narrow = reduced.givens.assuming(*(Assumption(need.relation, need.indices) for need in needs))
-        found = search(replace(reduced, givens=narrow), deadline)
-        if isinstance(found, Refutation) and has_value(claim, found.witness.point, deadline):
-            return Objection("", found)
+        outcome = search(replace(reduced, givens=narrow), deadline)
+        if isinstance(outcome, Refutation) and has_value(claim, outcome.witness.point, deadline):
+            return Objection("", outcome)
         return Objection("it fails only where a part of it has no value", voids_trials=True)
     reason = disagreement(claim, reduced, witness.point, deadline)
     return Objection(reason, voids_trials=True) if reason else None
 
 
-def _places(claim: Claim, reduction: Reduction, setting: Setting, is_deep: bool) -> list[SpecialPlace]:
+def _places_to_try(claim: Claim, reduction: Reduction, setting: Setting, is_deep: bool) -> list[SpecialPlace]:
+    """The places where a condition of the closed forms fails, and then the boundaries and zeros of coefficients.
+
+    `is_deep` says that the claim already has the values of another place put in.
+    """
     reduced = reduction.reduced
     places: dict[Assumption, SpecialPlace] = {}
     known = Setting(reduced.givens, setting.deadline)
@@ -128,7 +135,10 @@ def _places(claim: Claim, reduction: Reduction, setting: Setting, is_deep: bool)
 
 
 def _bounds_a_mass(claim: Claim, setting: Setting) -> bool:
-    """Whether it bounds the integral, sum or mean of something nonnegative from above, as a divergent one is not."""
+    """Whether the claim is an upper bound on one integral, sum or mean of something nonnegative.
+
+    Where that diverges it is +infinity, so the bound is false there and not just meaningless.
+    """
     smaller = {"<": claim.left, ">": claim.right}.get(claim.operator[0])
     if not isinstance(smaller, Integral | Fold | Expectation) or binders_in(claim.left, claim.right) != [smaller]:
         return False
@@ -142,6 +152,7 @@ def _bounds_a_mass(claim: Claim, setting: Setting) -> bool:
 
 
 def _runs_upwards(within: Range | None, setting: Setting) -> bool:
+    """Whether the lower limit of an integral is known not to exceed the upper."""
     if within is None:
         return False
     ends = (within.lower, within.upper)
@@ -159,35 +170,48 @@ def _is_stated(condition: Condition, claim: Claim) -> bool:
 def _at_special_places(
     written: Claim, claim: Claim, reduction: Reduction, deadline: Deadline, depth: int
 ) -> Objection | None:
-    """`claim` is `written` with the values of the places around this one put in, which may hide a 0 / 0."""
+    """The first refutation at a special place, or else the gravest doubt, or None.
+
+    `claim` is `written` with the values of the enclosing places put in, which may hide a 0 / 0. So a witness counts
+    only if `written` has a value there. `depth` is how many more places may be put in, one inside the other.
+    """
     setting = Setting(claim.givens, deadline)
-    places = _places(claim, reduction, setting, is_deep=depth < DEEPEST)
+    places = _places_to_try(claim, reduction, setting, is_deep=depth < DEEPEST)
     doubt = _singular_gap(claim, reduction, deadline)
     for count, place in enumerate(places):
         if count < MOST_PLACES and depth:
-            found = _at(place, written, claim, setting, deadline.share(min(1, 2 / (len(places) - count))), depth)
+            share = deadline.share(min(1, 2 / (len(places) - count)))
+            objection = _objection_at(place, written, claim, setting, share, depth)
         else:
-            found = Objection(f"it was not tried where {place}", voids_trials=True) if place.is_gap else None
-        if found is not None and found.refutation is not None:
-            return _explained(found, place, claim, reduction)
-        # Where an optimum has no single place, a claim about that place says nothing.
-        if place.is_gap or not any(
-            isinstance(node, Optimum) and node.argument for node in subtrees(claim.left, claim.right)
-        ):
-            doubt = found if doubt is None or (found and found.voids_trials) else doubt
+            objection = Objection(f"it was not tried where {place}", voids_trials=True) if place.is_gap else None
+        if objection is not None and objection.refutation is not None:
+            return _with_explanation(objection, place, claim, reduction)
+        if not place.is_gap and _has_argmin(claim):
+            continue  # Where an optimum is not attained at a single point, a claim about that point says nothing.
+        if doubt is None or (objection is not None and objection.voids_trials):
+            doubt = objection
     return doubt
 
 
-def _at(
+def _has_argmin(claim: Claim) -> bool:
+    """Whether it has an argmin or an argmax."""
+    return any(isinstance(node, Optimum) and node.argument for node in subtrees(claim.left, claim.right))
+
+
+def _objection_at(
     place: SpecialPlace, written: Claim, claim: Claim, setting: Setting, deadline: Deadline, depth: int
 ) -> Objection | None:
-    """None if the claim holds there, or a side has no value, or no declared values are there."""
+    """Judge the claim afresh at one place: put its values in, find new closed forms, and run the falsifier.
+
+    None if the claim holds there, or a side has no value, or no declared values are there. If a stage fails or cannot
+    tell, the objection is that the place could not be settled.
+    """
     try:
         narrow = replace(claim, givens=claim.givens.assuming(place.assumption))
         if setting.holds(place.assumption.relation) is False:
             return None
-        put_in = PlaceSubstitution(place, claim.givens, deadline)
-        points = some_points(narrow, deadline, persist=bool(put_in.values))
+        substitution = PlaceSubstitution(place, claim.givens, deadline)
+        points = some_points(narrow, deadline, persist=bool(substitution.values))
         if (first := next(points, None)) is None:
             if not place.is_gap or _is_empty(place, claim, deadline):
                 return None
@@ -196,7 +220,7 @@ def _at(
             return None
         if place.is_infinite:
             return _infinite_at(place, narrow, deadline)
-        pinned = put_in.claim(claim)
+        pinned = substitution.claim(claim)
         reduction = reduce(pinned, deadline.share(0.5), only_if_needed=True)
         if has_optimum(reduction.reduced):
             reduction = _off_the_boundaries(pinned, deadline.share(0.5)) or reduction
@@ -221,16 +245,23 @@ def _at(
 
 
 def _off_the_boundaries(claim: Claim, deadline: Deadline) -> Reduction | None:
-    """An optimum may have a closed form only where no parameter is 0. The rest are then its gaps."""
+    """The reduction on the assumption that no parameter is at a special place, or None if an optimum remains even so.
+
+    An optimum may have a closed form only where no parameter is 0. The excluded places become conditions, and so are
+    tried as gaps one level deeper.
+    """
     places = dict.fromkeys(special_places(binders_in(claim.left, claim.right), claim.givens))
-    plain = [each.assumption.relation for each in places if not each.assumption.family]
-    inside = [Condition(Assumption(negation(each)), of_formula=True) for each in plain if is_scalar(each.left)]
-    found = reduce(replace(claim, givens=claim.givens.assuming(*(each.assumption for each in inside))), deadline)
-    return None if has_optimum(found.reduced) else found._replace(conditions=(*inside, *found.conditions))
+    boundaries = [each.assumption.relation for each in places if not each.assumption.family]
+    inside = [Condition(Assumption(negation(each)), of_formula=True) for each in boundaries if is_scalar(each.left)]
+    reduction = reduce(replace(claim, givens=claim.givens.assuming(*(each.assumption for each in inside))), deadline)
+    return None if has_optimum(reduction.reduced) else reduction._replace(conditions=(*inside, *reduction.conditions))
 
 
 def _is_empty(place: SpecialPlace, claim: Claim, deadline: Deadline) -> bool:
-    """Whether no values are there at which the plain parts of the claim have values, by algebra or by trials."""
+    """For a place where no point was drawn: whether it has none at which the claim has a value, by algebra or trials.
+
+    A condition on a family or a matrix cannot be tested in this way, and is taken to be empty.
+    """
     outside = negation(place.assumption.relation)
     if place.assumption.family or not is_scalar(outside.left) or _follows_from_sides(outside, claim, deadline):
         return True
@@ -254,22 +285,34 @@ def _follows_from_sides(relation: Relation, claim: Claim, deadline: Deadline) ->
 
 
 def _is_settled(outcome: Survival | Inconclusive, claim: Claim) -> bool:
+    """Whether a place without a counterexample needs no objection: it was tried, is empty, or leaves a side
+    undefined.
+    """
     if isinstance(outcome, Survival) or outcome.admissible or outcome.empty:
         return True
     # A limit that has no power series may exist all the same.
     return outcome.undefined and not any(isinstance(node, Limit) for node in subtrees(claim.left, claim.right))
 
 
-def _explained(found: Objection, place: SpecialPlace, claim: Claim, reduction: Reduction) -> Objection:
+def _with_explanation(objection: Objection, place: SpecialPlace, claim: Claim, reduction: Reduction) -> Objection:
+    """A refutation at a place, with the condition that would exclude it.
+
+    If the place concerns an undeclared name, that is a `missing_condition`, which keeps the refutation from counting.
+    """
     relation = place.assumption.relation
     needed = " and ".join(map(str, reduction.conditions)) if place.is_gap else ""
     if any(each.guessed and depends_on(relation, each.symbol) for each in claim.givens.variables):
-        return found._replace(wanting=needed or latex(negation(relation)))
-    return found._replace(reason=f"the closed form needs {needed}") if needed and not found.reason else found
+        return objection._replace(missing_condition=needed or latex(negation(relation)))
+    return (
+        objection._replace(reason=f"the closed form needs {needed}") if needed and not objection.reason else objection
+    )
 
 
 def _singular_gap(claim: Claim, reduction: Reduction, deadline: Deadline) -> Objection | None:
-    """A quadratic has a least value even if its matrix is singular, and a normal law has means but no density."""
+    """An objection if the claim has a meaning at singular matrices that were not tried, and does not exclude them.
+
+    A quadratic has a least value even if its matrix is singular, and a singular normal law has means but no density.
+    """
     relations = [each.relation for each in reduction.conditions if not each.sharp and has_optimum(claim)]
     means = [
         node for node in subtrees(reduction.reduced.left, reduction.reduced.right) if isinstance(node, Expectation)
@@ -284,7 +327,9 @@ def _singular_gap(claim: Claim, reduction: Reduction, deadline: Deadline) -> Obj
 
 
 def _absent_side(claim: Claim, reduction: Reduction, deadline: Deadline) -> Objection | None:
-    """Whatever the parameters, one side has no finite value. That refutes an equation, if the other side has one."""
+    """The objection if a side has no finite value, whatever the parameters. It refutes an equation whose other side has
+    one.
+    """
     failures = reduction.lasting_failures
     if not failures:
         return None
@@ -292,13 +337,15 @@ def _absent_side(claim: Claim, reduction: Reduction, deadline: Deadline) -> Obje
     reduced = reduction.reduced
     if len(failures) == 1 and claim.operator == "=" and _is_beyond_convention(part, error, reduced, deadline):
         word = "undefined" if isinstance(part, Expectation) and not isinstance(error, Infinite) else "infinite"
-        if (found := _against(reduced, part, word, deadline)) is not None:
-            return Objection("the mean does not exist" if word == "undefined" else "", found)
+        if (refutation := _refutation_by_absent_value(reduced, part, word, deadline)) is not None:
+            return Objection("the mean does not exist" if word == "undefined" else "", refutation)
     return Objection(f"a side has no value: {error}", voids_trials=True)
 
 
 def _is_beyond_convention(part: Expr, error: Divergent, claim: Claim, deadline: Deadline) -> bool:
-    """No principal value, summation method, 0 log 0 or name that stands for a function could give the part a value."""
+    """Whether no principal value, summation method, 0 log 0 or name that stands for a function could give the part a
+    value.
+    """
     guessed = [each.symbol for each in claim.givens.variables if each.guessed]
     if isinstance(error, Valueless) or depends_on(part, *guessed) or any(isinstance(n, Apply) for n in subtrees(part)):
         return False
@@ -310,28 +357,30 @@ def _is_beyond_convention(part: Expr, error: Divergent, claim: Claim, deadline: 
 
 
 def _infinite_at(place: SpecialPlace, claim: Claim, deadline: Deadline) -> Objection | None:
-    """A divergence that is infinite is above every bound."""
+    """The objection at a place where the closed form's integral or limit is infinite.
+
+    That refutes an equation or an upper bound. None for a lower bound on an integral that is a whole side.
+    """
     parts = binders_in(claim.left, claim.right)
-    if len(parts) == 1 and not isinstance(parts[0], Limit) and parts[0] in (claim.left, claim.right):
-        if claim.operator in ((">", ">=", "!=") if parts[0] == claim.left else ("<", "<=", "!=")):
-            return None
-        found = _against(claim, parts[0], "infinite", deadline)
-    else:
-        found = _against(claim, parts[0], "infinite", deadline) if claim.operator == "=" else None
-    return Objection("", found) if found else Objection(f"a side is infinite where {place}", voids_trials=True)
+    is_whole_side = len(parts) == 1 and not isinstance(parts[0], Limit) and parts[0] in (claim.left, claim.right)
+    if is_whole_side and claim.operator in ((">", ">=", "!=") if parts[0] == claim.left else ("<", "<=", "!=")):
+        return None
+    can_refute = is_whole_side or claim.operator == "="
+    if can_refute and (refutation := _refutation_by_absent_value(claim, parts[0], "infinite", deadline)):
+        return Objection("", refutation)
+    return Objection(f"a side is infinite where {place}", voids_trials=True)
 
 
-def _against(claim: Claim, part: Expr, word: str, deadline: Deadline) -> Refutation | None:
-    """The refutation of a claim that has the part as a term of one side, where the other side has a value."""
+def _refutation_by_absent_value(claim: Claim, part: Expr, word: str, deadline: Deadline) -> Refutation | None:
+    """A witness at which one side has a value, while the other has a term `part` that is `word`: infinite or
+    undefined.
+    """
     on_left = _is_term(part, claim.left)
     other = claim.right if on_left else claim.left
     if not (on_left or _is_term(part, claim.right)) or not is_scalar(other):
         return None
-    if (
-        (other == INFINITY and not says_finite(claim))
-        or any(map(is_analytic, subtrees(other)))
-        or len(binders_in(claim.left, claim.right)) > 1
-    ):
+    may_be_infinite_too = (other == INFINITY and not says_finite(claim)) or any(map(is_analytic, subtrees(other)))
+    if may_be_infinite_too or len(binders_in(claim.left, claim.right)) > 1:
         return None
     for point in inner_points(claim, deadline):
         # A coefficient that is 0 would make the part 0 after all.
@@ -348,6 +397,7 @@ def _against(claim: Claim, part: Expr, word: str, deadline: Deadline) -> Refutat
 
 
 def _is_term(part: Expr, side: Expr) -> bool:
+    """Whether the side is the part, up to added terms and to factors that have no names but the part's own."""
     if isinstance(side, Mul):
         return any(_is_term(part, factor) for factor in side.factors) and free_names(side) <= free_names(part)
     return any(_is_term(part, term) for term in side.terms) if isinstance(side, Add) else side == part

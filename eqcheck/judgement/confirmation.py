@@ -52,7 +52,10 @@ def small_points(givens: Givens, deadline: Deadline, most: int, largest: int = 2
 
 
 def without_reversed_intervals(kernel: Kernel) -> Kernel:
-    """A declared interval is empty where its ends are the wrong way round, unlike the limits of an integral sign."""
+    """The kernel with `lower <= upper` added to its region, for each interval whose order is not evident.
+
+    A declared interval is empty where its ends are the wrong way round, unlike the limits of an integral sign.
+    """
     ordered = [
         Assumption(Relation("<=", over.within.lower, over.within.upper), over.family)
         for over in kernel.over
@@ -64,7 +67,9 @@ def without_reversed_intervals(kernel: Kernel) -> Kernel:
 
 
 def integral_at(kernel: Kernel, point: Point, deadline: Deadline, digits: int = DIGITS) -> Integral | None:
-    """None where quadrature gives no value. Raises Divergent."""
+    """The kernel's integral by quadrature at these parameters, or None where that gives no value. Raises
+    `Divergent`.
+    """
     from eqcheck.numeric.quadrature import integrate
 
     try:
@@ -73,13 +78,15 @@ def integral_at(kernel: Kernel, point: Point, deadline: Deadline, digits: int = 
         return None
 
 
-def is_near(found: Integral, value: Any) -> bool:
+def is_near(integral: Integral, value: Any) -> bool:
     # The error is an estimate, so a difference must exceed it by far before it counts.
-    return bool(abs(found.value - value) <= 1000 * found.error + abs(value) * 10.0 ** (3 - DIGITS))
+    return bool(abs(integral.value - value) <= 1000 * integral.error + abs(value) * 10.0 ** (3 - DIGITS))
 
 
 def agrees_at(kernel: Kernel, value: Expr, point: Point, deadline: Deadline) -> bool | None:
-    """None if the formula has no value there, or quadrature cannot tell."""
+    """Whether quadrature gives the formula's value at the point. None if the formula has none, or quadrature cannot
+    tell.
+    """
     from eqcheck.numeric.quadrature import integrate
 
     try:
@@ -120,5 +127,7 @@ def confirms(kernel: Kernel, solution: Solution, deadline: Deadline) -> bool:
         outcome = agrees_at(kernel, solution.value, point, deadline.share(0.3))
         if outcome is False:
             return False
-        tried, agreed = tried + 1, agreed + bool(outcome)
+        tried += 1
+        if outcome:
+            agreed += 1
     return agreed >= min(max(tried, 1), POINTS_TO_CONFIRM)

@@ -43,6 +43,7 @@ def equates_zeros(claim: Claim, deadline: Deadline) -> bool:
 
 
 def _is_explicit(claim: Claim) -> bool:
+    """Whether the claim says in so many words that one term is 0, or that something is constant."""
     if claim.operator == "propto":
         return not free_names(claim.left) or not free_names(claim.right)
     sides = (claim.left, claim.right)
@@ -50,6 +51,10 @@ def _is_explicit(claim: Claim) -> bool:
 
 
 def _scaled(claim: Claim) -> Iterator[Claim]:
+    r"""Spoiled claims that hold only if both sides are 0, or for a proportionality constant.
+
+    They are `left = 2 right`, with `left = right` for an inequality, and `|left|^2 left \propto right`.
+    """
     left, right = claim.left, claim.right
     if claim.operator == "propto":
         size = left * left if is_scalar(left) else trace(transpose(left) * left)
@@ -71,7 +76,7 @@ def _flipped(claim: Claim) -> Iterator[Claim]:
 
 
 def _holds(claim: Claim, deadline: Deadline) -> bool:
-    """A few points show most failures, and only the whole search shows that there is none."""
+    """Whether the claim survives. A few points show most failures, so the whole search runs only after those."""
     return all(isinstance(guarded(falsify, claim, deadline.share(0.5), quick), Survival) for quick in (True, False))
 
 

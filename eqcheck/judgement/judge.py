@@ -29,7 +29,7 @@ class TriedClaim:
     steps: tuple[str, ...] = ()
     objection: str = ""
     """What trying the claim as written has to add. A claim with an objection is not proved."""
-    wanting: str = ""
+    missing_condition: str = ""
     """A condition on undeclared names that would exclude the counterexample."""
 
 
@@ -38,6 +38,9 @@ def judge(claim: Claim, deadline: Deadline) -> Verdict:
 
 
 def try_out(claim: Claim, deadline: Deadline) -> TriedClaim:
+    """The first three stages of a judgement: closed forms, the falsifier, and the guard that tries the claim as
+    written.
+    """
     if is_abstract(claim):
         from eqcheck.judgement.laws import try_on_tables
 
@@ -53,30 +56,39 @@ def try_out(claim: Claim, deadline: Deadline) -> TriedClaim:
 
 
 def _as_written(trial: TriedClaim, reduction: Reduction, deadline: Deadline) -> TriedClaim:
-    """The trial, unless the claim as it is written tells another story than its closed forms."""
+    """The trial, corrected by any objection that the claim as it is written raises against its closed forms."""
     from eqcheck.judgement.as_written import Objection, objection_to, objection_to_witness
 
     if isinstance(trial.outcome, Refutation):
-        found = guarded(objection_to_witness, trial.claim, trial.reduced, trial.outcome.witness, deadline)
-        found = None if isinstance(found, Error) else found
+        result = guarded(objection_to_witness, trial.claim, trial.reduced, trial.outcome.witness, deadline)
+        objection = None if isinstance(result, Error) else result
     else:
-        found = guarded(objection_to, trial.claim, reduction, deadline)
-        found = Objection(f"it could not be tried as it is written: {found}") if isinstance(found, Error) else found
-    if found is None:
-        return trial
-    if found.refutation is not None:
-        return TriedClaim(
-            trial.claim, found.refutation.witness.claim, found.refutation, (), (), found.reason, found.wanting
+        result = guarded(objection_to, trial.claim, reduction, deadline)
+        objection = (
+            Objection(f"it could not be tried as it is written: {result}") if isinstance(result, Error) else result
         )
-    if found.voids_trials and has_optimum(trial.claim) and not has_optimum(trial.reduced):
+    if objection is None:
+        return trial
+    if (refutation := objection.refutation) is not None:
+        return TriedClaim(
+            trial.claim,
+            refutation.witness.claim,
+            refutation,
+            objection=objection.reason,
+            missing_condition=objection.missing_condition,
+        )
+    if objection.voids_trials and has_optimum(trial.claim) and not has_optimum(trial.reduced):
         # A bound on an optimum can be tried without any closed form.
-        return TriedClaim(trial.claim, trial.claim, search(trial.claim, deadline), objection=found.reason)
-    if found.voids_trials:
-        return replace(trial, outcome=Inconclusive(found.reason))
-    return replace(trial, objection=found.reason)
+        return TriedClaim(trial.claim, trial.claim, search(trial.claim, deadline), objection=objection.reason)
+    if objection.voids_trials:
+        return replace(trial, outcome=Inconclusive(objection.reason))
+    return replace(trial, objection=objection.reason)
 
 
 def conclude(trial: TriedClaim, deadline: Deadline) -> Verdict:
+    """The verdict on a tried claim. The prover runs only without an objection, and if both sides have values
+    somewhere.
+    """
     verdict = _by_trials(trial)
     outcome = trial.outcome
     may_be_proved = isinstance(outcome, Survival) or (isinstance(outcome, Inconclusive) and outcome.admissible)
@@ -102,6 +114,7 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
 
 
 def _by_trials(trial: TriedClaim) -> Verdict:
+    """The verdict that the falsifier's outcome alone supports: `refuted`, `tested` or `undecided`."""
     outcome = trial.outcome
     verdict = Verdict(Status.UNDECIDED, conditions=trial.conditions, explanation=trial.steps)
     if isinstance(outcome, Refutation):
@@ -115,11 +128,17 @@ def _by_trials(trial: TriedClaim) -> Verdict:
 
 
 def _controlled(confirmation: Verdict, trial: TriedClaim, deadline: Deadline) -> Verdict:
-    """Sides may well be 0 as declared. It is an accident if they are by our defaults, or where quadrature can reach."""
+    """The confirmation, or `undecided` if both sides are 0 by accident.
+
+    Sides may well be 0 as declared. So the control runs only if a name has a default of ours, or if the claim was
+    tested only where quadrature can reach.
+    """
     claim = trial.claim
     is_guessed = any(variable.guessed for variable in claim.givens.variables)
-    is_patchy = confirmation.status is Status.TESTED and bool(binders_in(trial.reduced.left, trial.reduced.right))
-    if not (is_guessed or is_patchy) or is_zero(claim.left) or is_zero(claim.right):
+    rests_on_quadrature = confirmation.status is Status.TESTED and bool(
+        binders_in(trial.reduced.left, trial.reduced.right)
+    )
+    if not (is_guessed or rests_on_quadrature) or is_zero(claim.left) or is_zero(claim.right):
         return confirmation
     if guarded(is_vacuous, claim, deadline.share(0.5), trial.reduced) is not True:
         return confirmation
@@ -129,7 +148,9 @@ def _controlled(confirmation: Verdict, trial: TriedClaim, deadline: Deadline) ->
 
 
 def verdict_on_error(error: Error) -> Verdict:
-    """A bad declaration is the caller's fault, and is raised."""
+    """The verdict for a claim whose reading or judgement failed. A bad declaration is the caller's fault, and is
+    raised.
+    """
     if isinstance(error, BadDeclaration):
         raise error
     if not isinstance(error, InputError):
@@ -137,6 +158,9 @@ def verdict_on_error(error: Error) -> Verdict:
     diagnostic = error.diagnostic
     if not isinstance(error, IllFormed):
         return Verdict(Status.UNREADABLE, reason=str(diagnostic), diagnostic=diagnostic)
-    shapes = ": " * bool(diagnostic.notes) + ", and ".join(note.text for note in diagnostic.notes)
-    reason = diagnostic.message + shapes + f"; {diagnostic.help}" * bool(diagnostic.help)
+    reason = diagnostic.message
+    if diagnostic.notes:
+        reason += ": " + ", and ".join(note.text for note in diagnostic.notes)
+    if diagnostic.help:
+        reason += f"; {diagnostic.help}"
     return Verdict(Status.ILL_FORMED, method="shapes", reason=reason, diagnostic=diagnostic)

@@ -35,7 +35,10 @@ def try_on_tables(claim: Claim, deadline: Deadline, try_ordinary: Callable[[Clai
 
 
 def _on_small_samples(claim: Claim, deadline: Deadline, try_ordinary: Callable[[Claim], Outcome]) -> Outcome | None:
-    """What a model does not give for a family of any length, it may give for two and for three members."""
+    """The outcome under the model with each family written out for two small lengths. None if there is no family.
+
+    A model may give a result for these although it gives none for a family of any length.
+    """
     samples = [each for each in islice(unrollings(claim), 2) if each.sizes]
     for sample in samples:
         outcome = try_ordinary(under_the_model(sample.claim, deadline))
@@ -48,7 +51,11 @@ def _on_small_samples(claim: Claim, deadline: Deadline, try_ordinary: Callable[[
 
 
 def as_ordinary(claim: Claim, deadline: Deadline) -> tuple[Claim, Callable[[Expr], Expr]]:
-    """An ordinary claim that fails if this one does, and what makes an edited side ordinary in the same way."""
+    """For repairs: a claim without abstract laws that fails if this one does, and the function that converts an edited
+    side.
+
+    It uses the stated model if there is one, with families written out if need be, and otherwise a finite joint table.
+    """
     with suppress(Unsupported):
         if is_stated(claim):
             return under_the_model(claim, deadline), Substitution(claim, deadline).visit

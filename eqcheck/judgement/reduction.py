@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class Reduction(NamedTuple):
+    """A claim with closed forms put in, the conditions that those need, and the steps that found them."""
+
     reduced: Claim
     """Its givens include the conditions."""
     conditions: tuple[Condition, ...] = ()
@@ -37,6 +39,7 @@ class Reduction(NamedTuple):
 
 
 def _needed_parts(node: Expr) -> Iterator[Expr]:
+    """The node and the parts without whose values it has none: those outside every case distinction and binder."""
     yield node
     if not bound_by(node) and not isinstance(node, Cases):
         yield from (part for child in children(node) if isinstance(child, Expr) for part in _needed_parts(child))
@@ -75,12 +78,14 @@ def reduce(claim: Claim, deadline: Deadline, only_if_needed: bool = False) -> Re
     """
     if is_abstract(claim) or (only_if_needed and _is_finite(claim)):
         return Reduction(claim)
-    found = _without_integrals(Reduction(claim), deadline)
-    if has_optimum(found.reduced):
+    reduction = _without_integrals(Reduction(claim), deadline)
+    if has_optimum(reduction.reduced):
         from eqcheck.symbolic import optima
 
-        found = _without_integrals(_after(found, guarded(optima.eliminate, found.reduced, deadline)), deadline)
-    return found
+        reduction = _without_integrals(
+            _after(reduction, guarded(optima.eliminate, reduction.reduced, deadline)), deadline
+        )
+    return reduction
 
 
 def _without_integrals(before: Reduction, deadline: Deadline) -> Reduction:
@@ -92,9 +97,13 @@ def _without_integrals(before: Reduction, deadline: Deadline) -> Reduction:
     return _after(before, guarded(integration.eliminate, before.reduced, deadline, confirms))
 
 
-def _after(before: Reduction, found: Elimination | Error | None) -> Reduction:
-    if found is None or isinstance(found, Error):
+def _after(before: Reduction, elimination: Elimination | Error | None) -> Reduction:
+    """The reduction extended by one more elimination, or unchanged if that failed or found nothing."""
+    if elimination is None or isinstance(elimination, Error):
         return before
     return Reduction(
-        found.claim, before.conditions + found.conditions, before.steps + found.steps, before.failures + found.failures
+        elimination.claim,
+        before.conditions + elimination.conditions,
+        before.steps + elimination.steps,
+        before.failures + elimination.failures,
     )

@@ -17,9 +17,9 @@ from eqcheck.symbolic.tree.walk import free_names
 def tidied(value: Expr, givens: Givens, deadline: Deadline) -> Expr:
     """The shortest form that survives the falsifier, or else the value as it is."""
     short = guarded(shortest_form, value, givens, deadline.share(0.5))
-    return (
-        short if not isinstance(short, Error) and seems_equal(value, unfold_calls(short), givens, deadline) else value
-    )
+    if isinstance(short, Error) or not seems_equal(value, unfold_calls(short), givens, deadline):
+        return value
+    return short
 
 
 def seems_equal(value: Expr, other: Expr, givens: Givens, deadline: Deadline) -> bool:
