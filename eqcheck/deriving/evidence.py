@@ -31,21 +31,30 @@ class NamedForm(NamedTuple):
 
 
 def in_named_densities(writer: Writer, body: Expr, over: Sequence[Variable], value: Expr) -> NamedForm | None:
-    """Only where the body has named densities. The text is read back, and tried against the integrator's `value`."""
-    found = guarded(_named_form, writer, with_names(body), over, value)
-    return None if isinstance(found, Error) else found
+    """The integral of `body` written in named densities, or None if the body has none or no such form is found.
+
+    The text is read back, and must survive trials against the integrator's `value`.
+    """
+    named = guarded(_named_form, writer, with_names(body), over, value)
+    return None if isinstance(named, Error) else named
+
+
+def _has_named_density(expr: Expr) -> bool:
+    return any(map(as_named, subtrees(expr)))
 
 
 def _named_form(writer: Writer, body: Expr, over: Sequence[Variable], value: Expr) -> NamedForm | None:
-    if not any(map(as_named, subtrees(body))):
+    """Integrate by the rules for whole densities, then simplify their parameters and the other factors."""
+    if not _has_named_density(body):
         return None
     setting, simplifier = Setting(writer.givens, writer.deadline.share(0.3)), writer.simplifier
     summary = summarised(body, [each.symbol for each in over], simplifier.abbreviations, setting)
     factors = all_factors(named_integral(summary, over, setting, value if summary == body else None))
-    whole = [with_tidy_parameters(each, simplifier) for each in factors if any(map(as_named, subtrees(each)))]
-    if not whole and summary == body:
+    densities = [with_tidy_parameters(factor, simplifier) for factor in factors if _has_named_density(factor)]
+    if not densities and summary == body:
         return None
-    tidy = mul(simplifier.simplify(mul(*(each for each in factors if not any(map(as_named, subtrees(each)))))), *whole)
+    other_factors = mul(*(factor for factor in factors if not _has_named_density(factor)))
+    tidy = mul(simplifier.simplify(other_factors), *densities)
     text = formula_latex(tidy, names_in_use(writer.question))
     read = writer.read_back(text)
     if read is None or not free_names(read) <= writer.givens.by_name.keys():

@@ -112,6 +112,7 @@ class Formula:
         return "formula", self.meaning.value, (*self.meaning.givens.assumptions, *self.meaning.conditions)
 
     def _value_at(self, point: Point, digits: int) -> Any:
+        """The value at the point, a matrix entry by entry. Raises `InputError` if the point breaks a condition."""
         value = unfold_calls(self.meaning.value)
         with ball_precision(_BITS):
             evaluator = Evaluator(NUMBERS, point)

@@ -77,7 +77,10 @@ _FAMILIES: dict[str, Callable[..., tuple[Any, ...]]] = {
 
 
 def frozen(name: str, *parameters: Any) -> Any:
-    """`parameters` are floats and arrays, in the order of the table of distributions. A vector has one axis."""
+    """SciPy's frozen distribution.
+
+    `parameters` are floats and arrays, in the order of our table, and a vector has one axis.
+    """
     family, *args = _family(name, parameters)
     return family(*args)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from eqcheck.claims.inputs import deadline_after
 from eqcheck.deriving.law import Law
-from eqcheck.deriving.naming import Finding, named_law, unnamed_law
+from eqcheck.deriving.naming import LawDraft, named_law, unnamed_law
 from eqcheck.deriving.questions import Question, read_kernel_question
 from eqcheck.deriving.working import Worked, worked_out
 from eqcheck.deriving.writing import Writer
@@ -48,7 +48,7 @@ def identify(kernel: object, over: Lines, let: Lines = (), timeout: float | None
 
 @contextmanager
 def as_no_closed_form() -> Iterator[None]:
-    """What is beyond an engine or the time limit is, for the caller, a result that was not found."""
+    """Raise `NoClosedForm` for what is beyond an engine or the time limit: to the caller, a result was not found."""
     try:
         yield
     except (OutOfTime, Unsupported) as error:
@@ -56,7 +56,10 @@ def as_no_closed_form() -> Iterator[None]:
 
 
 def law_of_kernel(question: Question, kernel: Kernel, deadline: Deadline, rules: Sequence[str] = ()) -> Law:
-    """`rules` tell how the kernel was found."""
+    """The law of the kernel's one variable: a named one if it is recognised, or else the kernel over its integral.
+
+    `rules` tell how the kernel was found, if the user did not write it.
+    """
     (variable,) = kernel.over
     region = [each.relation for each in kernel.region if not each.family]
     if len(region) < len(kernel.region):
@@ -67,10 +70,14 @@ def law_of_kernel(question: Question, kernel: Kernel, deadline: Deadline, rules:
     indicator = where(mul(), *region)
     recognition = recognised(Mul((worked.value, indicator)), variable, Setting(givens, deadline.share(0.5)))
     supported = replace(recognition.kernel, formula=question.reader.unfold(recognition.kernel.formula))
-    finding = Finding(question, replace(kernel, body=reference), supported, worked.conditions, (*rules, *worked.rules))
+    draft = LawDraft(question, replace(kernel, body=reference), supported, worked.conditions, (*rules, *worked.rules))
     if rules:
-        finding = replace(finding, heading=formula_latex(supported.formula, finding.taken))
-    return named_law(finding, recognition.forms, deadline) if recognition.forms else unnamed_law(finding, deadline)
+        draft = replace(draft, heading=formula_latex(supported.formula, draft.taken))
+    return named_law(draft, recognition.forms, deadline) if recognition.forms else unnamed_law(draft, deadline)
+
+
+def _needs_working_out(expr: Expr) -> bool:
+    return bool(binders_in(expr)) or any(isinstance(node, Derivative | At) for node in subtrees(expr))
 
 
 def _without_binders(body: Expr, variable: Variable, writer: Writer) -> tuple[Worked, Expr]:
@@ -79,31 +86,36 @@ def _without_binders(body: Expr, variable: Variable, writer: Writer) -> tuple[Wo
     The rules for whole normal densities give the tidier value. The integrator's is then an independent check.
     """
     givens, deadline, unfold = writer.givens, writer.deadline, writer.question.reader.unfold
-    if not binders_in(body) and not any(isinstance(node, Derivative | At) for node in subtrees(body)):
+    if not _needs_working_out(body):
         return Worked(body, givens), written_out(body)
     summary = summarised(body, [variable.symbol], writer.simplifier.abbreviations, Setting(givens, deadline))
     reduced = mul(*varying_factors(without_normal_integrals(summary), variable.symbol))
     # The user's names for the statistics of a sample stand in it as variables of their own.
     statistics = [Variable(each) for each in free_symbols(reduced) if each.name in writer.question.reader.definitions]
     wider = replace(givens, variables=(*givens.variables, *statistics))
-    worked = _worked_out(reduced, variable, wider, deadline.share(0.5))
+    worked = _factors_worked_out(reduced, variable, wider, deadline.share(0.5))
     if reduced == body:
         return worked, written_out(worked.value)
     reference = unfold(worked.value)
     with suppress(NoClosedForm, OutOfTime, Unsupported):
-        reference = _worked_out(body, variable, givens, deadline.share(0.3, _SECONDS_FOR_A_REFERENCE)).value
+        reference = _factors_worked_out(body, variable, givens, deadline.share(0.3, _SECONDS_FOR_A_REFERENCE)).value
     assumptions = (replace(each.assumption, relation=map_children(each.relation, unfold)) for each in worked.conditions)
-    conditions = tuple(replace(each, assumption=own) for each, own in zip(worked.conditions, assumptions, strict=True))
+    conditions = tuple(
+        replace(each, assumption=assumption) for each, assumption in zip(worked.conditions, assumptions, strict=True)
+    )
     rules = ("the marginal of a normal law", *worked.rules)
     return replace(worked, conditions=conditions, rules=rules), written_out(reference)
 
 
-def _worked_out(body: Expr, variable: Variable, givens: Givens, deadline: Deadline) -> Worked:
-    """Named densities outside the binders stay whole."""
+def _factors_worked_out(body: Expr, variable: Variable, givens: Givens, deadline: Deadline) -> Worked:
+    """The factors that vary, each worked out alone, so that named densities outside the binders stay whole.
+
+    Raises `NoClosedForm` if a closed form needs a condition on the variable itself.
+    """
     inner = Setting(givens, deadline).with_variables(variable)
     factors, conditions, rules = [], list[Condition](), list[str]()
     for factor in varying_factors(body, variable.symbol):
-        if binders_in(factor) or any(isinstance(node, Derivative | At) for node in subtrees(factor)):
+        if _needs_working_out(factor):
             worked = worked_out(written_out(factor), inner.givens, deadline)
             factor = inner.simplify(worked.value) if not worked.rules else worked.value
             conditions += [each for each in worked.conditions if not _holds_almost_everywhere(each, variable, inner)]
@@ -116,7 +128,7 @@ def _worked_out(body: Expr, variable: Variable, givens: Givens, deadline: Deadli
 
 
 def _holds_almost_everywhere(condition: Condition, variable: Variable, setting: Setting) -> bool:
-    """Such as ‖y - X β‖² > 0, in β."""
+    """Whether a condition on the variable fails only where its sides are equal, as ‖y - X β‖² > 0 does in β."""
     relation = condition.relation
     if not depends_on(relation, variable.symbol) or relation.operator not in ("<", ">", "!="):
         return False

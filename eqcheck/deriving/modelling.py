@@ -11,7 +11,7 @@ from eqcheck.claims.inputs import deadline_after
 from eqcheck.deriving.formula import Steps
 from eqcheck.deriving.identifying import as_no_closed_form, law_of_kernel
 from eqcheck.deriving.law import Law
-from eqcheck.deriving.naming import Finding, named_law, names_in_use
+from eqcheck.deriving.naming import LawDraft, named_law, names_in_use
 from eqcheck.deriving.questions import Question, read_law_question
 from eqcheck.symbolic import distributions, problem
 from eqcheck.symbolic.deadline import Deadline
@@ -50,8 +50,8 @@ def law(quantity: object, let: Lines = (), timeout: float | None = 10) -> Law:
         failure: Exception = Unsupported(f"no way is known to find the law of {latex(query.question.written)}")
         for attempt in _attempts(query):
             try:
-                if (found := attempt(deadline.share(0.7))) is not None:
-                    return replace(_simulated(found, query, deadline), reading=query.question.text.strip())
+                if (result := attempt(deadline.share(0.7))) is not None:
+                    return replace(_checked_by_simulation(result, query, deadline), reading=query.question.text.strip())
             except (NoClosedForm, OutOfTime, Unsupported) as error:
                 failure = error
         raise failure
@@ -79,7 +79,7 @@ class _Query:
 
     @cached_property
     def parameters(self) -> Givens:
-        """All that the result may depend on."""
+        """The names that the result may depend on: the model's parameters and what is given, all without laws."""
         givens, hidden = self.model.givens, {each.symbol.name for each in self.hidden}
         variables = tuple(replace(v, law=None) for v in givens.variables if v.symbol.name not in hidden)
         # The range of what is given may depend on what is not, as that of y ~ U(0, θ) does.
@@ -93,14 +93,14 @@ class _Query:
 
     @property
     def is_forward(self) -> bool:
-        """Whether the model can be run from what is given, because nothing hidden leads to that."""
+        """Whether the model can be run from what is given, because none of that depends on a hidden variable."""
         hidden = {each.symbol.name for each in self.hidden}
         factors = (self.model.factors[each.name] for each in self.given if each.name in self.model.factors)
         is_plain = self.event == ONE and not self.constraints and all(x == value for x, value in self.given.items())
         return is_plain and all(each.names.isdisjoint(hidden) for each in factors)
 
     def point(self, kind: Kind) -> Symbol:
-        """The quantity's own name, or an unused letter."""
+        """The variable of the law's density: the quantity's own name, or an unused letter."""
         written, of_shape = self.question.written, shape(self.quantity)
         if isinstance(self.quantity, Symbol) and not self.quantity.indices and written == self.quantity:
             return self.quantity
@@ -110,7 +110,7 @@ class _Query:
 
 
 def _query(question: Question, claim: Claim, deadline: Deadline) -> _Query:
-    """Raises `InputError` unless the model gives the quantity a law."""
+    """The query for the claim that `read_law_question` gives. Raises `InputError` unless the quantity is random."""
     density, reading = claim.left, Substitution(claim, deadline)
     assert isinstance(density, Density) and isinstance(density.of[0], Relation)
     values, event = reading.outcomes(density.given)
@@ -126,7 +126,10 @@ def _query(question: Question, claim: Claim, deadline: Deadline) -> _Query:
 
 
 def _refuse_restrictions(query: _Query, deadline: Deadline) -> None:
-    """Beside x ~ N(0, 1), the declaration x > 0 would have to change the law."""
+    """Raise `InputError` if a declaration restricts a random variable.
+
+    Beside x ~ N(0, 1), x > 0 would change the law.
+    """
     givens = query.model.givens
     laws = (each.law for each in query.model.factors.values() if each.law is not None)
     required = {need.relation for each in laws for need in distributions.requirements(each)}
@@ -140,7 +143,10 @@ def _refuse_restrictions(query: _Query, deadline: Deadline) -> None:
 
 
 def _attempts(query: _Query) -> Iterator[Callable[[Deadline], Law | None]]:
-    """Rules for whole laws come before densities, whose integrals cost more."""
+    """The methods that may find the law, in the order to try.
+
+    Rules for whole laws come before densities, which cost more.
+    """
     yield partial(_by_normal_rules, query)
     if query.is_forward and _has_random_sum(query):
         yield partial(_by_transform, query)
@@ -149,14 +155,15 @@ def _attempts(query: _Query) -> Iterator[Callable[[Deadline], Law | None]]:
 
 
 def _by_normal_rules(query: _Query, deadline: Deadline) -> Law | None:
+    """The law if the quantity is linear in jointly normal variables, conditioned on what is given; or None."""
     if query.event != ONE:
         return None
     with suppress(NotGaussian):
         gaussian = query.model.gaussian(query.given)
         for constraint in query.constraints:
             gaussian.observe(*constraint)
-        found = query.model.normal_law(gaussian, query.quantity)
-        return _named(found, query, "a linear map of normal variables", deadline)
+        normal = query.model.normal_law(gaussian, query.quantity)
+        return _checked_named_law(normal, query, "a linear map of normal variables", deadline)
     return None
 
 
@@ -171,15 +178,18 @@ def _has_random_sum(query: _Query) -> bool:
 def _by_transform(query: _Query, deadline: Deadline) -> Law | None:
     variables = (v if v in query.hidden else replace(v, law=None) for v in query.model.givens.variables)
     setting = Setting(Givens(tuple(variables), query.parameters.assumptions), deadline.share(0.3))
-    found = law_by_transform(query.quantity, [each.symbol for each in query.hidden], setting)
-    return None if found is None else _named(found, query, "the transform of a sum", deadline)
+    named = law_by_transform(query.quantity, [each.symbol for each in query.hidden], setting)
+    return None if named is None else _checked_named_law(named, query, "the transform of a sum", deadline)
 
 
-def _named(found: problem.NamedLaw, query: _Query, rule: str, deadline: Deadline) -> Law:
-    variable = replace(distributions.variable_of(found, query.point(Kind.REAL).name), law=None)
-    density = NamedDensity(found, variable.symbol).formula
+def _checked_named_law(distribution: problem.NamedLaw, query: _Query, rule: str, deadline: Deadline) -> Law:
+    """The `Law` for a distribution that a rule has named outright, with its parameters tidied and checked."""
+    variable = replace(distributions.variable_of(distribution, query.point(Kind.REAL).name), law=None)
+    density = NamedDensity(distribution, variable.symbol).formula
     kernel = Kernel(density, (variable,), query.parameters)
-    named = named_law(Finding(query.question, kernel, Supported(density, variable), rules=(rule,)), (found,), deadline)
+    named = named_law(
+        LawDraft(query.question, kernel, Supported(density, variable), rules=(rule,)), (distribution,), deadline
+    )
     # No kernel led to it, so the derivation is one line.
     line = rf"{query.question.text.strip()} &\sim {named.latex} && \text{{({rule})}}"
     chain = f"\\begin{{aligned}}\n{line}\n\\end{{aligned}}"
@@ -200,14 +210,15 @@ def _kernels(query: _Query) -> Iterator[tuple[Kernel, str]]:
     known = {**query.given, variable.symbol: variable.symbol} | ({ALL_MEMBERS: ALL_MEMBERS} if variable.family else {})
     rule = "the joint density" if query.is_forward else "Bayes' rule"
     for body in _joint_densities(query, known):
-        own = variable
+        single = variable
         if variable.family:
-            own = parts.alone(query.question.reader, quantity)
-            body = with_own_variable(body, quantity, own.symbol)
-        yield Kernel(body, (own,), query.parameters), rule
+            single = parts.alone(query.question.reader, quantity)
+            body = with_own_variable(body, quantity, single.symbol)
+        yield Kernel(body, (single,), query.parameters), rule
 
 
 def _joint_densities(query: _Query, known: Mapping[Symbol, Expr]) -> Iterator[Expr]:
+    """Formulas for the joint density of `known`, the given event, and any function that is given."""
     if not query.constraints:
         yield query.model.marginal(known, query.event)
         return
@@ -220,6 +231,7 @@ def _joint_densities(query: _Query, known: Mapping[Symbol, Expr]) -> Iterator[Ex
 
 
 def _kind_of(quantity: Expr, setting: Setting) -> Kind:
+    """The narrowest kind of variable that evidently covers the quantity's values, up to an end point."""
     if not is_scalar(quantity):
         return Kind.SPD if len(set(shape(quantity))) == 1 and setting.positive(quantity) else Kind.REAL
     is_nonnegative = setting.holds(Relation(">=", quantity, zeros(shape(quantity))))
@@ -228,18 +240,22 @@ def _kind_of(quantity: Expr, setting: Setting) -> Kind:
     return Kind.POSITIVE if is_nonnegative else Kind.REAL
 
 
-def _simulated(found: Law, query: _Query, deadline: Deadline) -> Law:
-    """A change of variable or a transform stands between the model and the kernel, so the model is asked too."""
+def _checked_by_simulation(derived: Law, query: _Query, deadline: Deadline) -> Law:
+    """The law, once draws from the model have been seen to follow it. Raises `NoClosedForm` if they do not.
+
+    The other checks start from the kernel, and so would miss a wrong change of variable or transform. A model that
+    cannot be sampled leaves the law as it is.
+    """
     if not query.is_forward or isinstance(query.quantity, Symbol):
-        return found
+        return derived
     from eqcheck.deriving.simulation import simulation_agrees
 
     try:
-        agrees = simulation_agrees(found, query.quantity, query.hidden, query.parameters, deadline)
+        agrees = simulation_agrees(derived, query.quantity, query.hidden, query.parameters, deadline)
     except Unsupported:
-        return found
+        return derived
     if not agrees:
-        raise NoClosedForm(f"{found.latex} was found, but draws from the model do not follow it")
+        raise NoClosedForm(f"{derived.latex} was found, but draws from the model do not follow it")
     return replace(
-        found, steps=Steps((*found.steps, "checked by simulation"), found.steps.latex, found.steps.directives)
+        derived, steps=Steps((*derived.steps, "checked by simulation"), derived.steps.latex, derived.steps.directives)
     )

@@ -38,7 +38,7 @@ _SECONDS_FOR_THE_CONDITIONS = 2
 
 
 @dataclass(frozen=True)
-class Finding:
+class LawDraft:
     """What is known of a law before it is written."""
 
     question: Question
@@ -80,17 +80,17 @@ def names_in_use(question: Question) -> frozenset[str]:
     return frozenset((*reader.scope.named, *reader.scope.formulas, *reader.scope.sizes, *reader.variables))
 
 
-def named_law(finding: Finding, forms: Sequence[problem.NamedLaw], deadline: Deadline) -> Law:
+def named_law(draft: LawDraft, forms: Sequence[problem.NamedLaw], deadline: Deadline) -> Law:
     """`forms` are one law, with its parameters written in several ways. The tidiest that passes the check is taken."""
-    question = finding.question
-    shortest = tidied(forms, finding.writer(deadline).simplifier)
+    question = draft.question
+    shortest = tidied(forms, draft.writer(deadline).simplifier)
     for law in dict.fromkeys((shortest, *forms)):
         plain = replace(law, args=tuple(written_out(question.reader.unfold(arg)) for arg in law.args))
-        setting = Setting(finding.writer(deadline).givens, deadline)
+        setting = Setting(draft.writer(deadline).givens, deadline)
         needs = needs_of_law((plain, *(_written_out(each) for each in forms)), setting)
-        conditioned = replace(finding, conditions=(*finding.conditions, *needs))
+        conditioned = replace(draft, conditions=(*draft.conditions, *needs))
         if _is_proportional(conditioned, _read_back(conditioned, law, deadline), deadline):
-            return _named(conditioned, law)
+            return _law_with_name(conditioned, law)
     raise NoClosedForm(f"the kernel looks like that of the {forms[0].name} law, but trials do not confirm it")
 
 
@@ -98,39 +98,43 @@ def _written_out(law: problem.NamedLaw) -> problem.NamedLaw:
     return replace(law, args=tuple(map(written_out, law.args)))
 
 
-def _read_back(finding: Finding, law: problem.NamedLaw, deadline: Deadline) -> Expr:
-    """The density as the user's next call would read its text, or from the tree where that needs the defaults."""
-    reader, x = finding.question.reader, finding.x
-    point = fresh(Symbol(r"\xi", shape=x.shape), finding.taken)
+def _read_back(draft: LawDraft, law: problem.NamedLaw, deadline: Deadline) -> Expr:
+    """The law's density as the user's next call would read its text, so that the check covers the printing too.
+
+    It comes from the tree instead if that text cannot be read without defaults.
+    """
+    reader, x = draft.question.reader, draft.x
+    point = fresh(Symbol(r"\xi", shape=x.shape), draft.taken)
     scope = reader.scope.extended(parse_declaration(declaration(Variable(point))))
-    read = attempt(read_alone, law_latex(law, finding.taken, point), scope, deadline)
+    read = attempt(read_alone, law_latex(law, draft.taken, point), scope, deadline)
     if isinstance(read, Error) or any(each.guessed for each in read[2].givens.variables):
         return written_out(reader.unfold(NamedDensity(law, x).formula))
     return substitute(read[2].left, {point.name: x})
 
 
-def _is_proportional(finding: Finding, density: Expr, deadline: Deadline) -> bool:
-    """On the support, where the kernel is to be positive, and then on all of the variable's declared range."""
-    (declared,) = finding.kernel.over
-    for variable in dict.fromkeys((finding.supported.variable, declared)):
-        givens = finding.writer(deadline, variable).givens.assuming(*finding.kernel.region)
+def _is_proportional(draft: LawDraft, density: Expr, deadline: Deadline) -> bool:
+    """Whether `kernel ∝ density` survives the falsifier, first on the support and then on the whole declared range."""
+    (declared,) = draft.kernel.over
+    for variable in dict.fromkeys((draft.supported.variable, declared)):
+        givens = draft.writer(deadline, variable).givens.assuming(*draft.kernel.region)
         if not free_names(density) <= givens.by_name.keys():
             return False
-        claim = Claim("propto", finding.kernel.body, density, givens, (finding.x,))
+        claim = Claim("propto", draft.kernel.body, density, givens, (draft.x,))
         if not isinstance(guarded(falsify, claim, deadline.share(0.6)), Survival):
             return False
     return True
 
 
-def _named(finding: Finding, law: problem.NamedLaw) -> Law:
-    finding = replace(finding, rules=(*finding.rules, f"the {law.name} kernel"))
-    taken = finding.taken
+def _law_with_name(draft: LawDraft, law: problem.NamedLaw) -> Law:
+    """The `Law` for a named distribution that has passed its check, with a `Formula` for each parameter."""
+    draft = replace(draft, rules=(*draft.rules, f"the {law.name} kernel"))
+    taken = draft.taken
     names = distributions.DISTRIBUTIONS[law.name].parameters.split(", ")
     # All the parameters take the same arguments, so that one set of values serves them all.
-    shared = finding.as_written(Apply(law.name, tuple(map(written_out, law.args)))).meaning
+    shared = draft.as_written(Apply(law.name, tuple(map(written_out, law.args)))).meaning
     parameters = {}
     for name, arg in zip(names, law.args, strict=True):
-        formula = finding.as_written(written_out(arg), formula_latex(arg, taken))
+        formula = draft.as_written(written_out(arg), formula_latex(arg, taken))
         parameters[name] = replace(formula, meaning=replace(shared, value=formula.meaning.value))
     stack = as_stack(law.args[0]) if law.name == "categorical" else None
 
@@ -139,54 +143,57 @@ def _named(finding: Finding, law: problem.NamedLaw) -> Law:
             return written_out(distributions.density(law, point)), law_latex(law, taken, point)
         # Probabilities that are given by a formula are plainer as that formula.
         mass = substitute(stack[0], {stack[1].name: point})
-        return where(written_out(mass), *bounds_of(finding.supported.variable, point)), formula_latex(mass, taken)
+        return where(written_out(mass), *bounds_of(draft.supported.variable, point)), formula_latex(mass, taken)
 
-    text = law_latex(law, taken) if stack is None else density(finding.x)[1]
-    return _law(finding, text, density, law.name, parameters)
+    text = law_latex(law, taken) if stack is None else density(draft.x)[1]
+    return _assembled_law(draft, text, density, law.name, parameters)
 
 
-def unnamed_law(finding: Finding, deadline: Deadline) -> Law:
-    """The kernel over its integral."""
-    formula, variable = finding.supported.formula, finding.supported.variable
-    kernel = Kernel(formula, (variable,), finding.writer(deadline).givens)
+def unnamed_law(draft: LawDraft, deadline: Deadline) -> Law:
+    """The law whose density is the kernel over its integral.
+
+    The result is checked for its sign and against the kernel.
+    """
+    formula, variable = draft.supported.formula, draft.supported.variable
+    kernel = Kernel(formula, (variable,), draft.writer(deadline).givens)
     try:
         mass = integrate(kernel, deadline.share(0.6), last_resort=True)
     except NoClosedForm:
         raise NoClosedForm("the kernel is that of no named law, and its integral has no known closed form") from None
     if mass.unchecked and not confirms(kernel, mass, deadline):
         raise NoClosedForm("a normalising constant was found, but quadrature does not confirm it")
-    finding = replace(finding, conditions=(*finding.conditions, *mass.conditions), rules=(*finding.rules, *mass.steps))
-    inner = Setting(finding.writer(deadline, variable).givens, deadline)
+    draft = replace(draft, conditions=(*draft.conditions, *mass.conditions), rules=(*draft.rules, *mass.steps))
+    inner = Setting(draft.writer(deadline, variable).givens, deadline)
     normalised = div(formula, mass.value)
     if inner.weak_sign(normalised) != 1 and not _survives(Claim(">=", normalised, div(0, 1), inner.givens), deadline):
         raise Divergent("the kernel changes sign, so it is no density")
-    tidy = finding.writer(deadline, variable).tidy(normalised)
-    if not _is_proportional(finding, where(finding.question.reader.unfold(tidy), *bounds_of(variable)), deadline):
+    tidy = draft.writer(deadline, variable).tidy(normalised)
+    if not _is_proportional(draft, where(draft.question.reader.unfold(tidy), *bounds_of(variable)), deadline):
         raise NoClosedForm("a density was found, but trials do not confirm it")
 
     def density(point: Symbol) -> tuple[Expr, str]:
-        value = substitute(tidy, {finding.x.name: point}) if point != finding.x else tidy
-        return where(value, *bounds_of(variable, point)), formula_latex(value, finding.taken)
+        value = substitute(tidy, {draft.x.name: point}) if point != draft.x else tidy
+        return where(value, *bounds_of(variable, point)), formula_latex(value, draft.taken)
 
-    return _law(finding, density(finding.x)[1], density)
+    return _assembled_law(draft, density(draft.x)[1], density)
 
 
 def _survives(claim: Claim, deadline: Deadline) -> bool:
     return isinstance(guarded(falsify, claim, deadline.share(0.6)), Survival)
 
 
-def _law(
-    finding: Finding,
+def _assembled_law(
+    draft: LawDraft,
     text: str,
     density: Callable[[Symbol], tuple[Expr, str]],
     name: str | None = None,
     parameters: dict[str, Formula] | None = None,
 ) -> Law:
-    """`density` gives the density's tree and its LaTeX at a point."""
-    question, x = finding.question, finding.x
-    lines = [Line(finding.heading or question.text.strip()), Line(density(x)[1], "up to a factor")]
-    formula = finding.as_written(x, text, lines)
-    declared = () if x.name in question.reader.variables else (declaration(finding.supported.variable),)
+    """The `Law` with its derivation. `density` gives the density's tree and its LaTeX at a point."""
+    question, x = draft.question, draft.x
+    lines = [Line(draft.heading or question.text.strip()), Line(density(x)[1], "up to a factor")]
+    formula = draft.as_written(x, text, lines)
+    declared = () if x.name in question.reader.variables else (declaration(draft.supported.variable),)
     directives = (*formula.steps.directives, *declared, f"over {latex(x)}")
     steps = Steps(formula.steps, formula.steps.latex.replace("&= ", r"&\propto ", 1), directives)
     return Law(
@@ -195,34 +202,34 @@ def _law(
         conditions=formula.conditions,
         parameters=parameters or {},
         variable=latex(x),
-        support=tuple(map(latex, bounds_of(finding.supported.variable))),
+        support=tuple(map(latex, bounds_of(draft.supported.variable))),
         steps=steps,
         reading=formula.reading,
         defaults=formula.defaults,
-        _density=partial(_density_at, finding, density),
+        _density=partial(_density_at, draft, density),
     )
 
 
-def _density_at(finding: Finding, density: Callable[[Symbol], tuple[Expr, str]], name: str) -> Formula:
-    variable, declarations = _point(finding, name)
-    new = () if variable.symbol.name in finding.kernel.givens.by_name else (variable,)
-    formula = finding.as_written(*density(variable.symbol), new=new)
-    return replace(formula, let=(*formula.let, *declarations), steps=formula.steps)
+def _density_at(draft: LawDraft, density: Callable[[Symbol], tuple[Expr, str]], name: str) -> Formula:
+    variable, declarations = _density_variable(draft, name)
+    new = () if variable.symbol.name in draft.kernel.givens.by_name else (variable,)
+    formula = draft.as_written(*density(variable.symbol), new=new)
+    return replace(formula, let=(*formula.let, *declarations))
 
 
-def _point(finding: Finding, text: str) -> tuple[Variable, tuple[str, ...]]:
-    """The variable that a name stands for, with its declaration if it is new."""
-    (own,), reader = finding.kernel.over, finding.question.reader
+def _density_variable(draft: LawDraft, text: str) -> tuple[Variable, tuple[str, ...]]:
+    """The variable that the name in `Law.density(name)` stands for, with its declaration if it is new."""
+    (original,), reader = draft.kernel.over, draft.question.reader
     names = plain_names(text)
     if names is None or len(names) != 1:
         raise InputError(f"the variable of a density is one name, which `{text}` is not")
-    if names == plain_names(latex(own.symbol)) and own.symbol.name in reader.variables:
-        return own, ()
+    if names == plain_names(latex(original.symbol)) and original.symbol.name in reader.variables:
+        return original, ()
     known = reader.variables.get(names[0]) if names[0] not in reader.definitions else None
-    if known is not None and shape(known.symbol) == shape(own.symbol):
+    if known is not None and shape(known.symbol) == shape(original.symbol):
         return replace(known, law=None), ()
-    if names[0] in finding.taken:
+    if names[0] in draft.taken:
         raise InputError(f"{text} is declared as something that this law's variable cannot be: choose another name")
-    kind = Kind.REAL if is_scalar(own.symbol) and own.symbol.kind not in DISCRETE else own.symbol.kind
-    new = Variable(Symbol(names[0], kind, own.symbol.shape))
+    kind = Kind.REAL if is_scalar(original.symbol) and original.symbol.kind not in DISCRETE else original.symbol.kind
+    new = Variable(Symbol(names[0], kind, original.symbol.shape))
     return new, (declaration(new),)

@@ -72,7 +72,7 @@ def read_question(expression: object, let: Lines, deadline: Deadline) -> tuple[Q
 
 
 def read_kernel_question(kernel: object, over: Lines, let: Lines) -> tuple[Question, Kernel]:
-    """The same for a kernel with its variables. The question's givens are the parameters alone."""
+    """The question and the kernel, in the first well-formed reading. The question's givens are the parameters alone."""
     text, lines, varied = as_latex(kernel, let, over)
     errors: list[Error] = []
     for reading in kernel_readings(text, declare(lines), varied):
@@ -140,17 +140,20 @@ def read_law_question(quantity: object, let: Lines, deadline: Deadline) -> tuple
         assume_laws(reader, [density])
         return (written, density), [Unsupported(obstacle) for obstacle in reader.obstacles]
 
-    def unfolded(reader: Reader, found: tuple[Expr, Density]) -> Claim:
-        sides = found[1], ZERO
+    def unfolded(reader: Reader, written_and_density: tuple[Expr, Density]) -> Claim:
+        sides = written_and_density[1], ZERO
         return chains.claim_of(reader, chains.Link("=", Span(0, 0), *sides, sides, (), (), "="))
 
-    reader, found, claim = _likeliest(declare(lines), text, read, unfolded, deadline)
+    reader, written_and_density, claim = _likeliest(declare(lines), text, read, unfolded, deadline)
     refuse_ambiguous(reader)
-    return Question(reader, text, found[0], claim.givens, lines, own_symbols(quantity, let, ())), claim
+    return Question(reader, text, written_and_density[0], claim.givens, lines, own_symbols(quantity, let, ())), claim
 
 
 def _as_given(reader: Reader, condition: Argument) -> Argument:
-    """A plain y beside the family y_i is all its members. A name that is not declared would be silently ignored."""
+    r"""A condition after `\mid`, where a plain `y` beside the family `y_i` stands for all its members.
+
+    Raises `InputError` for a name that is not declared, which would otherwise be silently ignored.
+    """
     if not isinstance(condition, Symbol) or reader.is_declared(condition.name) or condition.indices:
         return condition
     for family in reader.scope.families:
@@ -188,7 +191,10 @@ def read_alone(text: str, scope: Scope, deadline: Deadline) -> tuple[Reader, Exp
 def _likeliest(
     scope: Scope, text: str, read: Read[T], unfolded: Callable[[Reader, T], U], deadline: Deadline
 ) -> tuple[Reader, T, U]:
-    """The first reading that gets through both stages."""
+    """The first reading in which both `read` and `unfolded` succeed, with their results.
+
+    Otherwise the first error is raised.
+    """
     errors: list[Error] = []
     for settled in filter(None, all_readings(scope, text, read, deadline)):
         errors += settled.errors
@@ -200,7 +206,10 @@ def _likeliest(
 
 
 def refuse_ambiguous(reader: Reader) -> None:
-    """A claim can be tried in each of its readings, but a question gets one answer."""
+    """Raise `InputError` if two readings are about equally likely.
+
+    A claim can be tried in each, but a question gets one answer.
+    """
     for key, choice in reader.choices.items():
         if choice.close and key not in reader.picks:
             options = " or ".join(choice.options[:2])

@@ -36,27 +36,33 @@ _LARGEST_SIZE = 3
 
 
 def simulation_agrees(law: Law, quantity: Expr, model: Sequence[Variable], fixed: Givens, deadline: Deadline) -> bool:
-    """`model` has the random variables, parents first, and `fixed` all else. Raises `Unsupported` if it cannot tell."""
+    """Whether draws of the quantity from the model follow the law. Raises `Unsupported` if it cannot tell.
+
+    `model` has the random variables, parents first, and `fixed` all else.
+    """
     conditions = law.density().meaning.conditions
     point = next(draw_points(fixed.assuming(*conditions), 0, deadline, _LARGEST_SIZE), None)
     if point is None:
         raise Unsupported("no values of the parameters were found")
     values = {each.symbol.name: argument_from(each, point.values[each.symbol.name]) for each in fixed.variables}
-    state = _State([*fixed.variables, *model], values)
+    sampler = _Sampler([*fixed.variables, *model], values)
     with np.errstate(all="ignore"):
         for variable in model:
-            state.draw(variable)
-        sample = state.value(quantity)
+            sampler.draw(variable)
+        sample = sampler.value(quantity)
         if not np.isfinite(sample).all():
             raise Unsupported("the draws overflow")
-        gap = _gap_to_density(sample, law, state) if is_scalar(quantity) else _gap_to_draws(sample, law, state)
+        gap = _gap_to_density(sample, law, sampler) if is_scalar(quantity) else _gap_to_draws(sample, law, sampler)
     if math.isnan(gap):
         raise Unsupported("the law has no value at the draws")
     return gap * math.sqrt(_DRAWS) < _CRITICAL_VALUE
 
 
-class _State:
-    """The value of each name. That of a random one has the draws along its first axis."""
+class _Sampler:
+    """Ancestral sampling.
+
+    It holds the value of each name, and that of a random one has the draws along its first axis.
+    """
 
     def __init__(self, variables: Sequence[Variable], values: Mapping[str, Any]) -> None:
         self.variables, self.values = list(variables), dict(values)
@@ -64,6 +70,7 @@ class _State:
         self.rng = np.random.default_rng(0)
 
     def value(self, expr: Expr) -> Any:
+        """The expression's value for every draw, by generated NumPy code."""
         if sign := sign_of_infinity(expr):
             return sign * math.inf
         if isinstance(expr, Symbol) and not expr.indices:
@@ -77,6 +84,7 @@ class _State:
         return lambdify(expr, needed)(*(self.values[each.symbol.name] for each in parameters(needed)))
 
     def draw(self, variable: Variable) -> None:
+        """Draw the variable given its parents, a family member by member, and store the draws."""
         if variable.law is None or len(variable.family) > 1:
             raise Unsupported("the model cannot be sampled")
         if not variable.family:
@@ -95,51 +103,66 @@ class _State:
         self.random.add(variable.symbol.name)
 
     def draws(self, name: str, args: Sequence[Expr]) -> Any:
+        """`_DRAWS` draws from the named law, each with its own parameters where those are random."""
         values = [self.value(arg) for arg in args]
         varies = [not free_names(arg).isdisjoint(self.random) for arg in args]
         try:
             if all(map(is_scalar, args)) or not any(varies):
                 return drawn(name, *values, size=_DRAWS, rng=self.rng)
             # SciPy's laws of arrays take one value of each parameter.
-            rows = ([v[k] if own else v for v, own in zip(values, varies, strict=True)] for k in range(_DRAWS))
+            rows = (
+                [v[k] if is_random else v for v, is_random in zip(values, varies, strict=True)] for k in range(_DRAWS)
+            )
             return np.array([np.squeeze(drawn(name, *row, rng=self.rng)) for row in rows])
         except (ValueError, np.linalg.LinAlgError) as error:
             raise Unsupported(f"SciPy cannot draw there: {error}") from None
 
 
-def _gap_to_density(sample: Any, law: Law, state: _State) -> float:
-    """The density is summed over the values drawn, or integrated between them by the midpoint rule."""
+def _gap_to_density(sample: Any, law: Law, sampler: _Sampler) -> float:
+    """The greatest gap between the sample's distribution function and the law's, for a scalar.
+
+    A mass is summed. A density is integrated between neighbouring draws by the midpoint rule, leaving out the tails.
+    Both ends of that integral are then random, so its gap may be twice the usual statistic, and is halved.
+    """
     meaning = law.density().meaning
     values, counts = np.unique(sample, return_counts=True)
-    variable = _own_variable(meaning, state)
-    state.variables.append(variable)
+    variable = _density_variable(meaning, sampler)
+    sampler.variables.append(variable)
     if variable.symbol.kind in DISCRETE:
-        state.values[variable.symbol.name] = everywhere = np.arange(values[0], values[-1] + 1)
+        sampler.values[variable.symbol.name] = everywhere = np.arange(values[0], values[-1] + 1)
         frequencies = np.bincount(np.rint(sample - values[0]).astype(int), minlength=len(everywhere)) / _DRAWS
-        return float(np.abs(np.cumsum(state.value(meaning.value) - frequencies)).max())
+        return float(np.abs(np.cumsum(sampler.value(meaning.value) - frequencies)).max())
     if counts.max() > 1:
         raise Unsupported("the draws round to the same number")
     inner = values[int(_TAIL * _DRAWS) : -int(_TAIL * _DRAWS)]
-    state.values[variable.symbol.name] = (inner[1:] + inner[:-1]) / 2
-    return float(np.abs(np.cumsum(state.value(meaning.value) * np.diff(inner) - 1 / _DRAWS)).max()) / 2
+    sampler.values[variable.symbol.name] = (inner[1:] + inner[:-1]) / 2
+    return float(np.abs(np.cumsum(sampler.value(meaning.value) * np.diff(inner) - 1 / _DRAWS)).max()) / 2
 
 
-def _own_variable(density: Meaning, state: _State) -> Variable:
-    """It replaces any variable of its name."""
-    own = [each for each in density.givens.variables if each.symbol.name not in state.values.keys() - state.random]
-    if len(own) != 1:
+def _density_variable(density: Meaning, sampler: _Sampler) -> Variable:
+    """The density's own variable: the one without a fixed value.
+
+    Any variable of its name is taken out of the sampler.
+    """
+    unfixed = [
+        each for each in density.givens.variables if each.symbol.name not in sampler.values.keys() - sampler.random
+    ]
+    if len(unfixed) != 1:
         raise Unsupported("the density does not show its variable")
-    state.variables = [each for each in state.variables if each.symbol.name != own[0].symbol.name]
-    return own[0]
+    sampler.variables = [each for each in sampler.variables if each.symbol.name != unfixed[0].symbol.name]
+    return unfixed[0]
 
 
-def _gap_to_draws(sample: Any, law: Law, state: _State) -> float:
-    """Between the quantity and SciPy's draws from the law, along one direction."""
+def _gap_to_draws(sample: Any, law: Law, sampler: _Sampler) -> float:
+    """For an array: the two-sample statistic against SciPy's draws from the law, along a random direction.
+
+    It is divided by √2, which puts it on the scale of the one-sample statistic.
+    """
     from scipy.stats import ks_2samp
 
     if law.name is None:
         raise Unsupported("a law without a name cannot be sampled")
-    others = state.draws(law.name, [each.meaning.value for each in law.parameters.values()])
+    others = sampler.draws(law.name, [each.meaning.value for each in law.parameters.values()])
     first, second = (np.reshape(each, (_DRAWS, -1)) for each in (sample, others))
-    direction = state.rng.normal(size=first.shape[1])
+    direction = sampler.rng.normal(size=first.shape[1])
     return float(ks_2samp(first @ direction, second @ direction, method="asymp").statistic) / math.sqrt(2)

@@ -48,6 +48,7 @@ def solve(equation: object, over: Lines, let: Lines = (), timeout: float | None 
 
 
 def _refuse_unsolvable(equations: Sequence[Relation], asked: Mapping[Symbol, Expr]) -> None:
+    """Raise `InputError` unless there are as many equations as unknowns, and each unknown occurs and can be stacked."""
     for x, written in asked.items():
         if x.indices:
             raise InputError(f"{latex(x)} is a family: solve for one member, or declare a vector")
@@ -61,6 +62,11 @@ def _refuse_unsolvable(equations: Sequence[Relation], asked: Mapping[Symbol, Exp
 
 @dataclass(frozen=True)
 class _System:
+    """The equations, ready for the solver.
+
+    `asked` maps each unknown to what the user wrote for it, such as its square.
+    """
+
     question: Question
     equations: Sequence[Relation]
     """Without integrals, means and derivatives."""
@@ -85,26 +91,26 @@ class _System:
         return _System(question, worked, asked, replace(question.givens, variables=variables), conditions)
 
     def formula(self, assignment: Assignment, deadline: Deadline) -> Formula | None:
-        """None if the declarations rule this solution out."""
+        """One solution with its conditions, checked by putting it in. None if the declarations rule it out."""
         values = {name: unfold_calls(value) for name, value in assignment.values.items()}
         parameters = Facts(self.givens, deadline)
         for x in self.asked:
             parameters = parameters.without(x.name)
         needs = (*map(Assumption, assignment.needs), *self.conditions, *self._requirements())
-        conditions = _undecided(
+        conditions = _open_conditions(
             [replace(each, relation=substitute(each.relation, values)) for each in needs], parameters
         )
         if conditions is None:
             return None
         writer = Writer(self.question, deadline, [Condition(each) for each in conditions], parameters.givens)
         for equation in self.equations:
-            _check(substitute(equation, values), writer.givens, deadline)
+            _check_solution(substitute(equation, values), writer.givens, deadline)
         reader = self.question.reader
         wanted = [x if x.name in reader.members else reader.unfold(written) for x, written in self.asked.items()]
         return writer.formula(substitute(_stacked(wanted), values), rules=assignment.rules or ("rearrange",))
 
     def explained(self, formula: Formula, is_only: bool) -> Formula:
-        """The equation implies its only solution, and each of several implies the equation."""
+        """The solution with its steps: the equation implies its only solution, and each of several implies it."""
         unknown = latex(_stacked(list(self.asked.values())))
         solution, equation = f"{unknown} = {formula.latex}", self.question.text.strip()
         premises = r", \; ".join((*formula.conditions, equation if is_only else solution))
@@ -126,8 +132,11 @@ def _stacked(parts: Sequence[Expr]) -> Expr:
     return parts[0] if len(parts) == 1 else Blocks(tuple((each,) for each in parts))
 
 
-def _undecided(needs: Sequence[Assumption], facts: Facts) -> list[Assumption] | None:
-    """Those that follow neither from the declarations nor from those before them. None if they are never all met."""
+def _open_conditions(needs: Sequence[Assumption], facts: Facts) -> list[Assumption] | None:
+    """The needs that follow neither from the declarations nor from those before them.
+
+    None if they are never all met.
+    """
     kept: list[Assumption] = []
     for need in dict.fromkeys(needs):
         known = Facts(facts.givens.assuming(*kept), facts.deadline) if kept else facts
@@ -152,7 +161,7 @@ def _is_never_met(relation: Relation, facts: Facts) -> bool:
         return True
 
 
-def _check(equation: Relation, givens: Givens, deadline: Deadline) -> None:
+def _check_solution(equation: Relation, givens: Givens, deadline: Deadline) -> None:
     outcome = guarded(falsify, Claim("=", equation.left, equation.right, givens), deadline.share(0.5))
     if not isinstance(outcome, Survival):
         detail = f": {outcome.reason}" if isinstance(outcome, Inconclusive) else ""

@@ -25,6 +25,8 @@ _LONGEST_QUOTED = 120
 
 @dataclass(frozen=True)
 class Worked:
+    """An expression with closed forms for its binders, and what those need."""
+
     value: Expr
     """It may still hold derivatives, which the simplifier takes."""
     givens: Givens
@@ -36,7 +38,10 @@ class Worked:
 
 
 def worked_out(expr: Expr, givens: Givens, deadline: Deadline) -> Worked:
-    """Raises `NoClosedForm` if a part is left or the result fails its check, and `Divergent` if a part has no value."""
+    """The expression with closed forms for all its integrals, series, means, limits and optima, checked as a claim is.
+
+    Raises `NoClosedForm` if a part is left or the result fails its check, and `Divergent` if a part has no value.
+    """
     claim = Claim("=", expr, zeros(shape(expr)), givens)
     if is_abstract(claim):
         if not is_stated(claim):
@@ -50,15 +55,15 @@ def worked_out(expr: Expr, givens: Givens, deadline: Deadline) -> Worked:
     value = reduction.reduced.left
     if left_over := binders_in(value):
         raise NoClosedForm(f"no closed form was found for {_described(left_over[0])}")
-    _check(replace(claim, right=value), reduction, deadline)
+    _check_as_written(replace(claim, right=value), reduction, deadline)
     conditions = {each.assumption for each in reduction.conditions}
     known = reduction.reduced.givens
     declared = replace(known, assumptions=tuple(each for each in known.assumptions if each not in conditions))
     return Worked(value, declared, reduction.conditions, reduction.steps, claim.left)
 
 
-def _check(claim: Claim, reduction: Reduction, deadline: Deadline) -> None:
-    """The input as written against the result: by quadrature, on the declared edges, and against better points."""
+def _check_as_written(claim: Claim, reduction: Reduction, deadline: Deadline) -> None:
+    """Raise `NoClosedForm` unless `input = result` passes the guards, and for an optimum a search for better points."""
     claim = replace(claim, givens=claim.givens.assuming(*(each.assumption for each in reduction.conditions)))
     closed = Reduction(replace(reduction.reduced, right=claim.right), steps=reduction.steps)
     objection = guarded(objection_to, claim, closed, deadline.share(0.6))

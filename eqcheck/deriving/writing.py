@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from eqcheck.deriving.formula import Formula, Meaning, Steps
@@ -39,7 +40,7 @@ class Line(NamedTuple):
 
 
 class Writer:
-    """It writes the results of one question, which hold under `conditions`. `givens` replaces the question's own."""
+    """Writes the results of one question, which hold under `conditions`. `givens` replaces the question's own."""
 
     def __init__(
         self, question: Question, deadline: Deadline, conditions: Sequence[Condition] = (), givens: Givens | None = None
@@ -48,6 +49,7 @@ class Writer:
         self._declared = givens or question.givens
         self.givens = self._declared.assuming(*(each.assumption for each in self.conditions))
         self._misread: set[Expr] = set()
+        """Trees that get the plain printer, because their textbook form was not seen to read back as themselves."""
 
     @cached_property
     def simplifier(self) -> Simplifier:
@@ -68,7 +70,10 @@ class Writer:
         return self.rewritings(value, *equals)[-1].value
 
     def rewritings(self, value: Expr, *equals: Expr) -> list[Rewriting]:
-        """The steps to that form. `equals` are other forms of the value to start from."""
+        """The steps from the value to its shortest form. `equals` are other forms of the value to start from.
+
+        If the result does not survive trials, there is one step: to the canonical form, if that is no longer.
+        """
         steps = guarded(self.simplifier.derivation, value, *equals)
         if not isinstance(steps, Error) and self.agrees(steps[-1].value, value):
             return steps
@@ -79,7 +84,11 @@ class Writer:
         return [Rewriting("", plain)]
 
     def agrees(self, written: Expr, value: Expr) -> bool:
-        """Whether `written`, printed and read again as a user would, survives trials against `value`."""
+        """Whether `written` survives trials against `value`.
+
+        It is printed and read again, as a user would. If that fails the tree itself is tried, and gets the plain
+        printer.
+        """
         read = self.read_back(self.typeset(written))
         if read is not None and seems_equal(value, read, self.givens, self.deadline):
             return True
@@ -105,19 +114,19 @@ class Writer:
         """The value in its shortest form. `rules` tell how it was found, and `lines` are those that lead up to it."""
         rewritings = self.rewritings(value, *equals)
         reasons = [summary(rules) or rewritings[0].reason, *(each.reason for each in rewritings[1:])]
-        own = (Line(self.typeset(each.value), reason) for each, reason in zip(rewritings, reasons, strict=True))
+        rewritten = (Line(self.typeset(each.value), reason) for each, reason in zip(rewritings, reasons, strict=True))
         return self.as_written(
-            rewritings[-1].value, rules=(*rules, *(r.reason for r in rewritings)), lines=(*lines, *own)
+            rewritings[-1].value, rules=(*rules, *(step.reason for step in rewritings)), lines=(*lines, *rewritten)
         )
 
     def as_written(
         self, written: Expr, text: str = "", rules: Sequence[str] = (), lines: Sequence[Line] = ()
     ) -> Formula:
-        """A formula that is tidy and checked already. `text` replaces its LaTeX."""
+        """The `Formula` for a tree that is tidy and checked already. `text` replaces its LaTeX."""
         question = self.question
         value = question.without_definitions(written)
         conditions = tuple(each.assumption for each in self.conditions)
-        givens = _needed(self._declared, [value, *(each.relation for each in conditions)])
+        givens = _givens_needed_by(self._declared, [value, *(each.relation for each in conditions)])
         needs = self.needs
         return Formula(
             latex=text or self.typeset(written),
@@ -135,7 +144,7 @@ class Writer:
         return tuple(dict.fromkeys(filter(None, map(self._condition, self.conditions))))
 
     def _condition(self, condition: Condition) -> str:
-        """A long one is simplified too, without the use of what it says itself. It is empty if that shows it true."""
+        """The condition in LaTeX, or "" if it turns out to be true. A long one is simplified, without assuming it."""
         relation = condition.relation
         plain = Writer(self.question, self.deadline.share(0.3), (), self._declared)
         sides = [relation.left, relation.right]
@@ -149,6 +158,7 @@ class Writer:
         return f" {SIGNS[relation.operator]} ".join(texts) + str(condition).removeprefix(latex(relation))
 
     def _abbreviations(self) -> Iterator[Abbreviation]:
+        """The user's definitions that the simplifier may fold back in: those whose names all have values here."""
         reader = self.question.reader
         for name, definition in reader.definitions.items():
             parameters = tuple(each for each in definition.parameters if isinstance(each, Symbol))
@@ -170,7 +180,7 @@ class Writer:
         return tuple(sorted(givens.variables, key=lambda each: places.get(each.symbol.name, len(places))))
 
 
-def _needed(givens: Givens, trees: Sequence[Node]) -> Givens:
+def _givens_needed_by(givens: Givens, trees: Sequence[Node]) -> Givens:
     """The variables of the trees with their sizes and bounds, and the assumptions that are about those alone."""
     names = set[str]().union(*map(free_names, trees))
     for variable in reversed(givens.variables):
@@ -194,9 +204,7 @@ def summary(rules: Sequence[str]) -> str:
 
 def aligned(lines: Sequence[Line]) -> str:
     """A chain of equal expressions, each with its reason. A line that repeats the one before it is left out."""
-    kept = [
-        line for before, line in zip((None, *lines), lines, strict=False) if not before or before.latex != line.latex
-    ]
+    kept = [next(repeats) for _, repeats in groupby(lines, key=lambda line: line.latex)]
     if not kept:
         return ""
     kept = kept if len(kept) > 1 else [kept[0], Line(kept[0].latex)]

@@ -87,8 +87,9 @@ def closed_form(kernel: object, over: Lines, let: Lines = (), timeout: float | N
 
 
 def _as_integral(question: Question, kernel: Kernel) -> list[Line]:
-    """The first line of the derivation: the question under its integral signs. Empty if only declarations can state the
-    range.
+    """The first line of the derivation: the question under its integral signs.
+
+    Empty if only declarations can state the range.
     """
     text = question.text.strip()
     if any(statement.signs for statement in split(text)):

@@ -35,8 +35,9 @@ def verify_density(
 
 
 def judge_density(text: str, scope: Scope, over: Lines, deadline: Deadline, repair: bool = True) -> Verdict:
-    """The verdict on a density in LaTeX, over all its readings. One that is refuted gets fixes, unless it only lacks a
-    condition.
+    """The verdict on a density in LaTeX, over all its readings.
+
+    One that is refuted gets fixes, unless it only lacks a condition.
     """
     checks: list[MassCheck] = []
 

@@ -59,8 +59,9 @@ class _Comparison(NamedTuple):
         return 0.0 if self.code == self.formula else self.code - self.formula
 
     def has_gap_of(self, gap: float, slack: float = 0.0) -> bool:
-        """Whether the code is this far from the formula, within the tolerance. An infinite or NaN gap must match
-        exactly.
+        """Whether the code is this far from the formula, within the tolerance.
+
+        An infinite or NaN gap must match exactly.
         """
         if math.isfinite(gap):
             return abs(self.gap - gap) <= self.tolerance + slack
@@ -87,8 +88,9 @@ def verify_logpdf(
 
 @dataclass(frozen=True)
 class _CodeUnderTest:
-    """The user's function with the density that it should compute. `failures` collects the exceptions that it
-    raises.
+    """The user's function with the density that it should compute.
+
+    `failures` collects the exceptions that it raises.
     """
 
     function: Callable[..., Any]
@@ -108,8 +110,9 @@ class _CodeUnderTest:
         return _CodeUnderTest(function, kernel, givens, _arguments(function, kernel), deadline, [])
 
     def compare(self, point: Point) -> _Comparison | None:
-        """The code and the formula at the point. None where either has no value, or floats cannot be expected to reach
-        it.
+        """The code and the formula at the point.
+
+        None where either has no value, or floats cannot be expected to reach it.
         """
         try:
             exact = value_at(self.kernel.body, point, _DIGITS, self.deadline)
@@ -223,8 +226,9 @@ def _tolerance(code: float, formula: float) -> float:
 
 
 def _judge(tested: _CodeUnderTest) -> Verdict:
-    """Compare at random points. One mismatch that is no accident refutes, and a clear majority of agreements gives
-    `tested`.
+    """Compare at random points.
+
+    One mismatch that is no accident refutes, and a clear majority of agreements gives `tested`.
     """
     comparisons: list[_Comparison] = []
     try:
@@ -262,8 +266,9 @@ def _is_no_accident(tested: _CodeUnderTest, suspect: _Comparison) -> bool:
 
 
 def _nudged(point: Point, variables: Sequence[Variable], by: Fraction) -> Point:
-    """The point with these variables changed by the fraction `by` of their size. A scalar that is 0 moves by `by`
-    itself.
+    """The point with these variables changed by the fraction `by` of their size.
+
+    A scalar that is 0 moves by `by` itself.
     """
 
     def move(datum: Any) -> Datum:
@@ -337,7 +342,8 @@ def _diagnosis(tested: _CodeUnderTest, witness: _Comparison, comparisons: Sequen
             _gap_changes(tested, base, _comparisons_varying(tested, base, [variable], ordinary)) for base in bases[:3]
         )
     ]
-    return f"the mismatch depends on the parameters only: it changes with {_listed_names(culprits) or 'the sizes'}, not {over}"
+    changes_with = _listed_names(culprits) or "the sizes"
+    return f"the mismatch depends on the parameters only: it changes with {changes_with}, not {over}"
 
 
 def _listed_names(variables: Sequence[Variable]) -> str:

@@ -166,8 +166,9 @@ class _MassChecker:
         return MassCheck(Verdict(Status.TESTED, method=method, reason=reason, conditions=conditions))
 
     def _cross_check(self, solution: Solution, point: Point) -> bool:
-        """False if quadrature contradicts the formula at the point. It is tried only in one variable, where it is
-        cheap.
+        """False if quadrature contradicts the formula at the point.
+
+        It is tried only in one variable, where it is cheap.
         """
         (variable, *others) = self.kernel.over
         if others or variable.family or not is_scalar(variable.symbol):
@@ -236,8 +237,9 @@ class _MassChecker:
             yield from itertools.islice(draw(edge), FEWEST_POINTS)
 
     def _nowhere_finite(self, why: str) -> MassCheck:
-        """The verdict when the rules say that the integral diverges for all parameters. A refutation still needs a
-        witness.
+        """The verdict when the rules say that the integral diverges for all parameters.
+
+        A refutation still needs a witness.
         """
         reason = f"{why}, and no values were found at which it is defined"
         # At size 1, a simplex is a point and has a finite mass.

@@ -130,8 +130,9 @@ def _testable(conditions: Sequence[Condition]) -> list[Condition]:
 
 
 def _branch(kernel: Kernel, assumption: Assumption, deadline: Deadline) -> Iterator[Branch]:
-    """The case that gives the integral where the assumption holds. Nothing if that never is, or no safe formula is
-    found.
+    """The case that gives the integral where the assumption holds.
+
+    Nothing if that never is, or no safe formula is found.
     """
     narrow = replace(as_claim(kernel), givens=kernel.givens.assuming(assumption))
     if Setting(kernel.givens, deadline).holds(assumption.relation) is False or not any(inner_points(narrow, deadline)):

@@ -30,41 +30,50 @@ class FileEdit(NamedTuple):
 
 
 def changes(claim: str, fix: str) -> list[TokenChange]:
-    """Blanks and alignment marks that differ do not count."""
+    """The runs of tokens that differ between a claim and its fix. Blanks, and dropped alignment marks, do not count."""
     old, new = (list(_TOKEN.finditer(text)) for text in (claim, fix))
     matcher = SequenceMatcher(None, [token[0] for token in old], [token[0] for token in new], autojunk=len(old) > 2000)
-    found = []
+    differences = []
     for kind, first, last, new_first, new_last in matcher.get_opcodes():
         touched = [*old[first:last], *new[new_first:new_last]]
         is_outer_layout = kind == "delete" and all(token[0] in _LAYOUT for token in touched) and "\\begin" not in claim
         if kind != "equal" and not is_outer_layout:
-            found.append(TokenChange(_between(old, first, last), _between(new, new_first, new_last)))
-    return found
+            differences.append(
+                TokenChange(_span_of_tokens(old, first, last), _span_of_tokens(new, new_first, new_last))
+            )
+    return differences
 
 
-def _between(tokens: list[re.Match[str]], first: int, last: int) -> Span:
+def _span_of_tokens(tokens: list[re.Match[str]], first: int, last: int) -> Span:
+    """The span of `tokens[first:last]`. If that is empty, it is the empty span after the token before."""
     if first < last:
         return Span(tokens[first].start(), tokens[last - 1].end())
     return Span(*[tokens[first - 1].end() if first else 0] * 2)
 
 
 def edits(claim: Text, fix: str) -> list[FileEdit] | None:
-    """None if the fix changes text that the file does not hold as such."""
-    calls = _calls(claim)
-    inner = [
+    """The changes to the file that turn the claim into the fix.
+
+    None if the file does not hold the changed text as such. The claim has its macros expanded. So each change is
+    widened to whole macro calls, traced to its place in the file, and written with the author's macros again.
+    """
+    calls = _macro_calls(claim)
+    bare_macros = [
         (Span(piece.at, piece.at + piece.length), piece.place)
         for piece in claim.pieces
         if _is_from_macro(piece) and _ENDS_IN_COMMAND.fullmatch(_unescaped(piece.place))
     ]
-    spellings = {claim.string[span.start : span.end].strip(): _unescaped(place) for span, place in (*inner, *calls)}
-    found = []
+    spellings = {
+        claim.string[span.start : span.end].strip(): _unescaped(place) for span, place in (*bare_macros, *calls)
+    }
+    file_edits = []
     for span, parts in _widened(claim, changes(claim.string, fix), [span for span, _ in calls]):
         place = _place_of(claim, span)
         if place is None:
             return None
         replacement = _with_macros(_rewritten(claim.string, fix, span, parts), spellings)
-        found.append(_fitted(place, replacement))
-    return found
+        file_edits.append(_as_file_edit(place, replacement))
+    return file_edits
 
 
 def before_and_after(claim: Text, fix: str) -> tuple[str, str]:
@@ -95,15 +104,15 @@ def _joined(left: str, right: str) -> str:
     return f"{left} {right}" if right[:1].isalpha() and _ENDS_IN_COMMAND.search(left) else left + right
 
 
-def _calls(claim: Text) -> list[tuple[Span, Place]]:
+def _macro_calls(claim: Text) -> list[tuple[Span, Place]]:
     """Each call of a macro: what it became in the claim, and where it is written."""
     calls: list[tuple[Span, Place]] = []
     for index, piece in enumerate(claim.pieces):
-        if calls and _holds(calls[-1][1], piece):
+        if calls and _contains(calls[-1][1], piece):
             calls[-1] = (Span(calls[-1][0].start, piece.at + piece.length), calls[-1][1])
         elif _is_from_macro(piece):
             first = index
-            while first and _holds(piece.place, claim.pieces[first - 1]):
+            while first and _contains(piece.place, claim.pieces[first - 1]):
                 first -= 1
             calls = [call for call in calls if call[0].end <= claim.pieces[first].at]
             calls.append((Span(claim.pieces[first].at, piece.at + piece.length), piece.place))
@@ -111,23 +120,29 @@ def _calls(claim: Text) -> list[tuple[Span, Place]]:
 
 
 def _is_from_macro(piece: Piece) -> bool:
-    """The other pieces that are not literal are escapes, such as a notebook's `\\n`."""
+    r"""Whether the piece is a macro's expansion.
+
+    The other pieces that are not literal are escapes, such as a notebook's `\n`.
+    """
     is_escape = is_notebook(piece.place.file) and not piece.place.written.startswith("\\\\")
     return not piece.literal and not is_escape and bool(re.match(r"\\[A-Za-z]", _unescaped(piece.place)))
 
 
-def _holds(place: Place, piece: Piece) -> bool:
+def _contains(place: Place, piece: Piece) -> bool:
     return place.source is piece.place.source and place.start <= piece.place.start and piece.place.end <= place.end
 
 
-def _widened(claim: Text, found: list[TokenChange], calls: list[Span]) -> list[tuple[Span, list[TokenChange]]]:
-    """A change inside a macro's body takes in the whole call. One inside an argument, used once, need not."""
+def _widened(claim: Text, token_changes: list[TokenChange], calls: list[Span]) -> list[tuple[Span, list[TokenChange]]]:
+    """The changes grouped by the span of the claim that must be rewritten for them.
+
+    A change inside a macro's body takes in the whole call. One inside an argument that is used once need not.
+    """
     uses = Counter(piece.place for piece in claim.pieces)
     arguments = [Span(p.at, p.at + p.length) for p in claim.pieces if p.literal and uses[p.place] == 1]
     groups: list[tuple[Span, list[TokenChange]]] = []
-    for change in found:
+    for change in token_changes:
         start, end = change.old
-        if not any(own.start <= start and end <= own.end and end > own.start for own in arguments):
+        if not any(argument.start <= start and end <= argument.end and end > argument.start for argument in arguments):
             for call in calls:
                 if call.start < end and start < call.end:
                     start, end = min(start, call.start), max(end, call.end)
@@ -140,32 +155,45 @@ def _widened(claim: Text, found: list[TokenChange], calls: list[Span]) -> list[t
 
 
 def _place_of(claim: Text, span: Span) -> Place | None:
+    """The stretch of the file that holds the span of the claim and nothing else, or None if there is none."""
     if span.start == span.end:
-        if span.start and (before := claim.place(Span(span.start - 1, span.start))):
-            return Place(before.source, before.end, before.end)
-        after = claim[span.start :].strip()[:1].place()
-        return Place(after.source, after.start, after.start) if after else None
+        return _insertion_point(claim, span.start)
     part = claim[span.start : span.end]
-    place = part.place()
-    written = sum(len("".join(part.string[p.at : p.at + p.length].split())) for p in part.pieces)
-    outside = [*claim[: span.start].pieces, *claim[span.end :].pieces]
-    if place is None or written < len("".join(part.string.split())) or any(_holds(place, p) for p in outside):
+    if (place := part.place()) is None:
         return None
+    from_file = sum(_length_without_blanks(part.string[piece.at : piece.at + piece.length]) for piece in part.pieces)
+    outside = [*claim[: span.start].pieces, *claim[span.end :].pieces]
+    if from_file < _length_without_blanks(part.string) or any(_contains(place, piece) for piece in outside):
+        return None
+    # What the reader skipped between the pieces, such as a comment or a label, must not be overwritten.
     gaps = (place.source.content[one.place.end : other.place.start] for one, other in pairwise(part.pieces))
     return None if any(re.search(r"[A-Za-z0-9%$]", gap) for gap in gaps) else place
 
 
+def _insertion_point(claim: Text, offset: int) -> Place | None:
+    """The empty place just after the claim's character before `offset`, or else just before its next one."""
+    if offset and (before := claim.place(Span(offset - 1, offset))):
+        return Place(before.source, before.end, before.end)
+    after = claim[offset:].strip()[:1].place()
+    return Place(after.source, after.start, after.start) if after else None
+
+
+def _length_without_blanks(text: str) -> int:
+    return len("".join(text.split()))
+
+
 def _with_macros(replacement: str, spellings: dict[str, str]) -> str:
-    """The author wrote `\\A`, so the fix says `\\A` too."""
+    r"""The replacement with each expansion in `spellings` turned back into the author's macro, such as `\A`."""
     expansions = sorted(filter(None, spellings), key=len, reverse=True)
     patterns = [re.escape(one) + ("(?![A-Za-z])" if _ENDS_IN_COMMAND.search(one) else "") for one in expansions]
     result = ""
-    for found in re.finditer("|".join([*patterns, r"\\[A-Za-z]+", r"\\.", "."]), replacement, re.DOTALL):
-        result = _joined(result, spellings.get(found[0], found[0]))
+    for match in re.finditer("|".join([*patterns, r"\\[A-Za-z]+", r"\\.", "."]), replacement, re.DOTALL):
+        result = _joined(result, spellings.get(match[0], match[0]))
     return result
 
 
 def _doubles_backslashes(place: Place) -> bool:
+    """Whether the place is in a notebook, or in a Python docstring that is not raw."""
     name, content = place.file.lower(), place.source.content
     if name.endswith(".py"):
         opening = max(content.rfind(quote * 3, 0, place.start) for quote in "'\"")
@@ -177,7 +205,7 @@ def _unescaped(place: Place) -> str:
     return place.written.replace("\\\\", "\\") if _doubles_backslashes(place) else place.written
 
 
-def _fitted(place: Place, replacement: str) -> FileEdit:
+def _as_file_edit(place: Place, replacement: str) -> FileEdit:
     """The replacement as the file must hold it: escaped, on one line, and apart from a command next to it."""
     content = place.source.content
     before, after = content[max(0, place.start - 50) : place.start], content[place.end : place.end + 1]
@@ -191,7 +219,7 @@ def _fitted(place: Place, replacement: str) -> FileEdit:
 
 
 def edited(content: str, made: list[FileEdit], offset: int = 0) -> str:
-    """`content` starts at `offset` of the file."""
+    """The content with the edits made. It is the part of the file that starts at `offset`."""
     parts, done = [], 0
     for place, replacement in sorted(made, key=lambda edit: edit.place[1:]):
         parts += [content[done : place.start - offset], replacement]

@@ -27,6 +27,7 @@ class ExcerptLine(NamedTuple):
 
 
 def excerpt(check: Check, width: int = WIDTH) -> list[ExcerptLine]:
+    """The check's own line and every marked one, and the claim's nearest other lines up to `_MOST_LINES` in all."""
     anchor = check.place
     if anchor is None:
         return []
@@ -34,23 +35,28 @@ def excerpt(check: Check, width: int = WIDTH) -> list[ExcerptLine]:
     marked = [(check.claim.place(span), note) for span, note in check.marks]
     marks = [(place, note) for place, note in marked if place and place.source is source]
     numbers = {anchor.line, *(line for place, _ in marks for line in (place.line, place.last_line))}
-    own = sorted(_claim_lines(check, anchor) - numbers, key=lambda line: abs(line - anchor.line))
-    numbers.update(own[: max(0, _MOST_LINES - len(numbers))])
+    nearest = sorted(_claim_lines(check, anchor) - numbers, key=lambda line: abs(line - anchor.line))
+    numbers.update(nearest[: max(0, _MOST_LINES - len(numbers))])
     lines = []
     for number in sorted(numbers):
-        text = printable(as_typed(source.name, source.line_text(number))).rstrip()
-        here = [
-            Mark(
-                max(_column(source, number, place.start), len(text) - len(text.lstrip())),
-                min(_column(source, number, place.end), len(text)),
-                one_line(note) if number == place.last_line else "",
-            )
-            for place, note in marks
-            if place.line <= number <= place.last_line
-        ]
         focus = _column(source, number, anchor.start) if number == anchor.line else 0
-        lines += _cut(ExcerptLine(number, text, tuple(sorted(here))), focus, width)
+        lines += _cut(_marked_line(source, number, marks), focus, width)
     return lines
+
+
+def _marked_line(source: Source, number: int, marks: list[tuple[Place, str]]) -> ExcerptLine:
+    """One line with the marks that cross it, clipped to its text. A mark's note goes on its last line."""
+    text = printable(as_typed(source.name, source.line_text(number))).rstrip()
+    here = [
+        Mark(
+            max(_column(source, number, place.start), len(text) - len(text.lstrip())),
+            min(_column(source, number, place.end), len(text)),
+            one_line(note) if number == place.last_line else "",
+        )
+        for place, note in marks
+        if place.line <= number <= place.last_line
+    ]
+    return ExcerptLine(number, text, tuple(sorted(here)))
 
 
 def _column(source: Source, line: int, offset: int) -> int:
@@ -59,6 +65,7 @@ def _column(source: Source, line: int, offset: int) -> int:
 
 
 def _claim_lines(check: Check, anchor: Place) -> set[int]:
+    """The numbers of the lines of the anchor's file on which the claim has more than blanks."""
     claim = check.claim.strip()
     places = [piece.place for piece in claim.pieces if claim.string[piece.at : piece.at + piece.length].strip()]
     return {
@@ -70,7 +77,10 @@ def _claim_lines(check: Check, anchor: Place) -> set[int]:
 
 
 def _cut(line: ExcerptLine, focus: int, width: int) -> list[ExcerptLine]:
-    """A long line is shown around its marks, in several windows if they lie far apart."""
+    """The line cut to the width, around its marks or else the column `focus`.
+
+    Marks that lie far apart get a window each.
+    """
     if len(line.text) <= width:
         return [line]
     marks = line.marks

@@ -15,6 +15,7 @@ _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def github_report(report: Report, strict: bool = False) -> str:
+    """An annotation for each notice and each step that needs attention, with suspects last, and then the summary."""
     failures = set(map(id, report.failures(strict)))
     lines = []
     for kind, notice in report.notices:

@@ -30,6 +30,7 @@ MEANINGS = {
 
 
 def html_report(report: Report, strict: bool = False) -> str:
+    """The page from the template `report.html`: errata and findings, and then the manuscript with its verdicts."""
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -76,14 +77,17 @@ def _outcome(report: Report, errata: int) -> str:
         steps = wording.counted(sum(check.status.holds for check in claims), "step")
         return f"Found {errata} {'erratum' if errata == 1 else 'errata'}, as transcribed. Confirmed {steps}."
     errors, suspects = sum(check.status.fails for check in claims), report.summary[Status.SUSPECT]
-    found = [wording.counted(count, noun) for count, noun in ((errors, "error"), (suspects, "suspect step")) if count]
+    findings = [
+        wording.counted(count, noun) for count, noun in ((errors, "error"), (suspects, "suspect step")) if count
+    ]
     confirmed, unchecked = sum(check.status.holds for check in claims), sum(check.is_open for check in claims)
-    first = f"Found {' and '.join(found)}." if found else "Found no error."
-    rest = f"; {unchecked} could not be checked" if unchecked else ""
-    return f"{first} Confirmed {confirmed} of {wording.counted(len(claims), 'step')}{rest}."
+    first = f"Found {' and '.join(findings)}." if findings else "Found no error."
+    remainder = f"; {unchecked} could not be checked" if unchecked else ""
+    return f"{first} Confirmed {confirmed} of {wording.counted(len(claims), 'step')}{remainder}."
 
 
 def _headline(check: Check) -> str:
+    """The title of a finding, such as "Equation (3) is false as printed"."""
     if check.title:
         return f"{wording.label_words(check)} {check.title}"
     subject = "This step"

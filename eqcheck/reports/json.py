@@ -39,6 +39,7 @@ def _notice(notice: Notice) -> dict[str, object]:
 
 
 def _check(check: Check, fails: bool) -> dict[str, object]:
+    """One step's record."""
     verdict = check.verdict
     marks = [(check.claim.place(span), note) for span, note in check.marks]
     return {

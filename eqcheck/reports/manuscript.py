@@ -75,7 +75,7 @@ def items(report: Report) -> Iterator[Item]:
 
 
 def _document_items(blocks: Sequence[model.Block], by_place: dict[Place | None, list[Check]]) -> Iterator[Item]:
-    """It takes the checks that it places out of `by_place`."""
+    """The items of one manuscript. The checks that it attaches to formulas are taken out of `by_place`."""
     pieces: list[str | FormulaItem] = []
 
     def paragraph() -> Iterator[ParagraphItem]:
@@ -100,10 +100,7 @@ def _document_items(blocks: Sequence[model.Block], by_place: dict[Place | None, 
                 yield FormulaItem(text, tuple(by_place.pop(block.place, ())), label)
             case model.Heading():
                 yield from paragraph()
-                parts = enumerate(text.split("$"))
-                yield HeadingItem(
-                    block.level, tuple(FormulaItem(part) if odd % 2 else _words(part) for odd, part in parts)
-                )
+                yield HeadingItem(block.level, _heading_pieces(text))
             case model.Opening(kind="footnote"):
                 pieces.append(" [")
             case model.Closing(kind="footnote"):
@@ -113,6 +110,11 @@ def _document_items(blocks: Sequence[model.Block], by_place: dict[Place | None, 
                 if isinstance(block, model.Opening) and block.kind != "item":
                     pieces.append(f"{block.kind.capitalize()}. ")
     yield from paragraph()
+
+
+def _heading_pieces(heading: str) -> tuple[str | FormulaItem, ...]:
+    """Between dollar signs, words and formulas alternate."""
+    return tuple(FormulaItem(part) if index % 2 else _words(part) for index, part in enumerate(heading.split("$")))
 
 
 def _words(prose: str) -> str:

@@ -36,7 +36,7 @@ _OPERATOR_IN_OPERATOR = re.compile(r"\\operatorname\*?\{\\operatorname\*?\{([^{}
 
 
 def mathml(latex: str, is_inline: bool = False) -> str:
-    """What cannot be typeset is shown as its source."""
+    """The formula as one `<math>` element, or as its escaped source if it cannot be typeset."""
     return _typeset(" ".join(_rows(latex)), is_inline) or f"<code>{html.escape(latex)}</code>"
 
 
@@ -47,15 +47,15 @@ def mathml_rows(latex: str) -> list[str]:
 
 
 def _breakable(row: str) -> str:
-    """Browsers break no line inside a formula, so a long one is cut before its outermost signs."""
+    """The row typeset. A long one is cut before its outermost signs, as browsers break no line inside a formula."""
     cuts, depth = [0], 0
-    for found in _BRACKET_OR_SIGN.finditer(row if len(row) > _LONGEST_UNBROKEN else ""):
-        if found["opening"]:
+    for match in _BRACKET_OR_SIGN.finditer(row if len(row) > _LONGEST_UNBROKEN else ""):
+        if match["opening"]:
             depth += 1
-        elif found["closing"]:
+        elif match["closing"]:
             depth -= 1
-        elif found["sign"] and depth == 0 and not row[: found.start()].rstrip().endswith(tuple("^_:=<>+-")):
-            cuts.append(found.start())
+        elif match["sign"] and depth == 0 and not row[: match.start()].rstrip().endswith(tuple("^_:=<>+-")):
+            cuts.append(match.start())
     pieces = [row[start:end] for start, end in zip(cuts, [*cuts[1:], len(row)], strict=True) if row[start:end].strip()]
     # An empty operand before a sign keeps the spacing of a binary one.
     typeset = [_typeset(piece, False, "<mi></mi>" if index else "") for index, piece in enumerate(pieces)]
@@ -63,13 +63,13 @@ def _breakable(row: str) -> str:
 
 
 def _typeset(latex: str, is_inline: bool, before: str = "") -> str:
-    """Empty if it cannot be done. `before` is MathML to begin with."""
+    """A `<math>` element, or "" if the formula cannot or may not be typeset. `before` is MathML to begin with."""
     if len(latex) > MAX_TYPESET_CHARACTERS or _DEFINITION.search(latex):
         return ""
     known = _REFERENCE.sub("", _OPERATOR_IN_OPERATOR.sub(r"\\operatorname{\1\2}", latex))
     known = _TEXT.sub(_with_formulas_outside, re.sub(r"\\arg(?![A-Za-z])", r"\\operatorname{arg}", known))
     try:
-        inside = "".join(map(_written, convert_to_element(known, display="inline" if is_inline else "block")))
+        inside = "".join(map(_serialised, convert_to_element(known, display="inline" if is_inline else "block")))
     except Exception:  # Its errors share no base class, and malformed input also raises built-in ones.
         return ""
     inside = inside.replace("<mrow>", f"<mrow>{before}", 1)
@@ -77,17 +77,17 @@ def _typeset(latex: str, is_inline: bool, before: str = "") -> str:
 
 
 def _rows(latex: str) -> list[str]:
-    """Cut at the display's own row breaks, without its alignment marks. Those of a matrix or a group stay."""
+    """The display cut at its own row breaks, without its alignment marks. Those of a matrix or a group stay."""
     rows, depth, done = [""], 0, 0
-    for found in _LAYOUT.finditer(latex):
-        mark = found[0]
+    for match in _LAYOUT.finditer(latex):
+        mark = match[0]
         if mark == "{" or mark.startswith(r"\begin{"):
             depth += 1
         elif mark == "}" or mark.startswith(r"\end{"):
             depth -= 1
         elif depth == 0 and mark in ("&", "\\\\"):
-            rows[-1] += latex[done : found.start()] + " "
-            done = found.end()
+            rows[-1] += latex[done : match.start()] + " "
+            done = match.end()
             if mark != "&":
                 rows.append("")
     rows[-1] += latex[done:]
@@ -101,11 +101,12 @@ def _with_formulas_outside(text: re.Match[str]) -> str:
     return f"{command}{{{inside}}}".replace(command + "{}", "")
 
 
-def _written(element: Element) -> str:
+def _serialised(element: Element) -> str:
+    """The element as markup, with only the allowed tags and attributes, and with a few repairs for browsers."""
     tag = element.tag if element.tag in _ELEMENTS else "mrow"
     allowed = {key: value for key, value in element.items() if key in _ATTRIBUTES and _PLAIN_VALUE.fullmatch(value)}
     # The tree holds characters as numeric references.
-    text = re.sub(r"&#x[0-9A-Fa-f]{1,6};", lambda found: html.unescape(found[0]), element.text or "")
+    text = re.sub(r"&#x[0-9A-Fa-f]{1,6};", lambda reference: html.unescape(reference[0]), element.text or "")
     if (tag, text) == ("mi", "~"):  # latex2mathml gives `\sim` as a name, with the accent's character.
         tag, text = "mo", "\N{TILDE OPERATOR}"
     if allowed.get("mathvariant", "normal") != "normal":
@@ -118,12 +119,15 @@ def _written(element: Element) -> str:
     for child in element:
         # Browsers leave no gap after a name such as log.
         is_operator = tag == "mrow" and child.tag == "mi" and re.fullmatch("[A-Za-z]{2,}", child.text or "")
-        children += _written(child) + ('<mspace width="0.17em"></mspace>' if is_operator else "")
+        children += _serialised(child) + ('<mspace width="0.17em"></mspace>' if is_operator else "")
     return f"<{tag}{attributes}>{html.escape(text)}{children}</{tag}>"
 
 
 def _styled(character: str, variant: str) -> str:
-    """Bold and plain letters are different names, and Chromium shows a font only as a character of its own."""
+    """The Unicode character for a letter in a font such as bold, or the letter itself if there is none.
+
+    Bold and plain letters are different names, and Chromium shows a font only as a character of its own.
+    """
     letter = re.sub("^(?:LATIN|GREEK) | LETTER", "", unicodedata.name(character, ""))
     style = variant.upper().replace("-ITALIC", " ITALIC")
     for name in (f"MATHEMATICAL {style} {letter}", f"{style} {letter}", f"MATHEMATICAL {style.split()[0]} {letter}"):

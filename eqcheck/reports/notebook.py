@@ -16,13 +16,15 @@ def verdict_markdown(verdict: Verdict) -> str:
 
 
 def report_markdown(report: Report) -> str:
+    """A paragraph for each notice and each step that needs attention or is part of a derivation, then the summary."""
     failures = set(map(id, report.failures()))
     paragraphs = [f"**{kind}** {_code(str(notice))}" for kind, notice in report.notices]
     for check in sorted(report.checks, key=lambda check: check.status is Status.SUSPECT):
         if id(check) in failures or check.title or check.is_finding or check.is_open or check.verdict.interruption:
             said = (str(check.place or ""), label_words(check), check.title or message(check.verdict))
             paragraphs.append(f"**{status_words(check, id(check) in failures)}** {_code(' '.join(said))}")
-            paragraphs += ["\n".join(_details(check.verdict))] if check.is_finding else []
+            if check.is_finding:
+                paragraphs.append("\n".join(_details(check.verdict)))
     return "\n\n".join(filter(None, [*paragraphs, summary(report)]))
 
 
@@ -32,6 +34,7 @@ def _details(verdict: Verdict) -> list[str]:
 
 
 def _code(text: str) -> str:
+    """The text as inline code, between more backticks than it holds in a row."""
     text = one_line(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     if "`" in text:
@@ -40,6 +43,7 @@ def _code(text: str) -> str:
 
 
 def formula_markdown(latex: str) -> str:
+    """The formula between dollar signs, or as code if it could make links, define macros or escape."""
     if _MARKUP.search(latex) or latex.rstrip().endswith("\\"):
         return _code(latex)
     latex = one_line(latex).replace("<", r"\lt ").replace(">", r"\gt ")

@@ -16,7 +16,10 @@ from eqcheck.verdict import Status
 
 
 def patch(report: Report) -> bytes:
-    """Each file's part is in that file's encoding. The head names the suspects, and `git apply` passes over it."""
+    """The unified diff of the first fixes. Each file's part is in that file's encoding.
+
+    Comments at its head name the suspects, and `git apply` passes over them.
+    """
     by_source: dict[Source, list[FileEdit]] = {}
     remarks = []
     for check in sorted(report.checks, key=lambda check: check.status is Status.SUSPECT):
@@ -41,7 +44,10 @@ def _touch(one: Place, other: Place) -> bool:
 
 
 def _diff(source: Source, made: list[FileEdit]) -> Iterator[bytes]:
-    """Git compares bytes, and finds a file by its name as the file system spells it."""
+    """The lines of one file's diff.
+
+    They are bytes, because Git compares bytes, and names as the file system spells them.
+    """
     old, new = (_encoded_lines(text, source.encoding) for text in (source.content, edited(source.content, made)))
     name = os.fsencode(_patch_name(source))
     for line in difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name):
@@ -53,7 +59,7 @@ def _encoded_lines(text: str, encoding: str) -> list[bytes]:
 
 
 def _patch_name(source: Source) -> str:
-    """From the current folder or, for a file outside it, from the file's project. A tab ends a name with blanks."""
+    """The path from the current folder or, for a file outside it, from its project. A tab ends a name with blanks."""
     real = Path(source.name).resolve()
     base = Path.cwd().resolve() if real.is_relative_to(Path.cwd().resolve()) else source.project or real.parent
     name = os.path.relpath(real, base).replace(os.sep, "/")

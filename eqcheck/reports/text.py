@@ -70,12 +70,13 @@ class Layout:
         return self._spaced([notice_line(kind, notice) for kind, notice in notices])
 
     def steps(self, checks: Sequence[Check]) -> list[Line]:
-        """All the steps of a display must come in one call."""
+        """The lines for these steps, except the suspects. All the steps of a display must come in one call."""
         failures = set(map(id, Report(tuple(checks)).failures(self.strict)))
         others = (check for check in checks if check.status is not Status.SUSPECT)
         return [line for check in others for line in self._step(check, id(check) in failures)]
 
     def closing(self, report: Report) -> list[Line]:
+        """The lines that need the whole report: the suspects, the advice, the errors and the summary."""
         failures = set(map(id, report.failures(self.strict)))
         suspects = (check for check in report.checks if check.status is Status.SUSPECT)
         lines = [line for check in suspects for line in self._step(check, id(check) in failures)]
@@ -91,6 +92,7 @@ class Layout:
         return lines + self._spaced(last, is_long=True)
 
     def _step(self, check: Check, fails: bool) -> list[Line]:
+        """The step in full, in brief or not at all. A line that would repeat the one before is left out."""
         is_asked_for = self.verbose or (self.explain and check.status.holds)
         if not (fails or check.is_finding or check.is_open or check.verdict.interruption or is_asked_for):
             return []
@@ -101,7 +103,7 @@ class Layout:
         return self._spaced(lines, is_long=in_full and len(lines) > 1)
 
     def _spaced(self, lines: list[Line], is_long: bool = False) -> list[Line]:
-        """A blank line stands before and after what is long."""
+        """The lines, after a blank one if they or the lines before them are long."""
         if not lines:
             return []
         needs_gap = self._last is not None and (is_long or self._was_long)
@@ -115,6 +117,7 @@ def notice_line(kind: str, notice: Notice) -> Line:
 
 
 def headline(check: Check, fails: bool = False, with_place: bool = True) -> Line:
+    """The first line of a step: its place, its status, its label and the reason."""
     where = check.place
     if check.status is Status.UNREADABLE and check.marks:
         where = check.claim.place(check.marks[0].span) or where
@@ -137,6 +140,7 @@ def _brief(check: Check, fails: bool) -> Iterator[Line]:
 
 
 def check_lines(check: Check, fails: bool = False, explain: bool = False, with_place: bool = True) -> Iterator[Line]:
+    """One step in full: its headline, the excerpt, the details and the first fix, or all fixes with `explain`."""
     verdict = check.verdict
     yield headline(check, fails, with_place)
     if with_place or (check.marks and verdict.diagnostic):
@@ -157,6 +161,7 @@ def detail_lines(name: str, value: str, indent: str = "  ") -> Iterator[Line]:
 
 
 def _excerpt_lines(check: Check) -> Iterator[Line]:
+    """The numbered lines of the file, with carets under the marks."""
     lines = excerpt(check)
     digits = len(str(max((line.number for line in lines), default=0)))
     for number, text, marks in lines:
@@ -167,23 +172,26 @@ def _excerpt_lines(check: Check) -> Iterator[Line]:
 
 
 def _columns(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    """Its width in a terminal, where a combining mark takes no cell and a wide character two."""
+    spacing = (character for character in text if not unicodedata.combining(character))
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in spacing)
 
 
 def _fix_lines(check: Check, fixed_claim: str) -> Iterator[Line]:
+    """The fix as a `-` line and a `+` line, with the changes highlighted."""
     from eqcheck.reports.edits import before_and_after, changes
 
     claim, fix = before_and_after(check.claim, fixed_claim)
     if not claim:
         yield from detail_lines("fix", fix)
         return
-    found = changes(claim, fix)
-    yield [("  " + "fix:".ljust(_NAME_WIDTH), "cyan"), *_highlighted("- ", claim, [one.old for one in found], "red")]
-    yield [(" " * (2 + _NAME_WIDTH), ""), *_highlighted("+ ", fix, [one.new for one in found], "green")]
+    changed = changes(claim, fix)
+    yield [("  " + "fix:".ljust(_NAME_WIDTH), "cyan"), *_highlighted("- ", claim, [one.old for one in changed], "red")]
+    yield [(" " * (2 + _NAME_WIDTH), ""), *_highlighted("+ ", fix, [one.new for one in changed], "green")]
 
 
 def _highlighted(sign: str, text: str, spans: list[Span], colour: str) -> Line:
-    """A long formula is cut to what lies near its changes."""
+    """One line of a fix, with the spans in reverse video. A long formula is cut to what lies near them."""
     line: Line = [(sign, colour)]
     done, margin = 0, WIDTH // 3 if len(text) > WIDTH and spans else len(text)
     for index, (start, end) in enumerate([*spans, Span(len(text), len(text))]):

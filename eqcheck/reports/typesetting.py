@@ -22,12 +22,12 @@ _WORDS = re.compile(r"(?<![\\A-Za-z{])[A-Za-z]{2,}(?: [a-z]+)* ?|(?<=\()a differ
 def words_and_formulas(message: str) -> Iterator[tuple[str, bool]]:
     """The message in pieces, each with whether it is LaTeX. A formula is quoted, or is a word with a sign of LaTeX."""
     done = 0
-    for found in _FORMULA.finditer(message):
-        formula = found[1] or found[2] or found[0].rstrip(",.;:")
-        if formula.count("{") == formula.count("}") and not _COMMAND_ALONE.fullmatch(found[1] or ""):
-            yield message[done : found.start()], False
+    for match in _FORMULA.finditer(message):
+        formula = match[1] or match[2] or match[0].rstrip(",.;:")
+        if formula.count("{") == formula.count("}") and not _COMMAND_ALONE.fullmatch(match[1] or ""):
+            yield message[done : match.start()], False
             yield formula, True
-            done = found.end() if found[1] or found[2] else found.start() + len(formula)
+            done = match.end() if match[1] or match[2] else match.start() + len(formula)
     yield message[done:], False
 
 
@@ -66,7 +66,7 @@ def value_latex(text: str) -> str:
 
 
 def _parsed(text: str) -> Nested:
-    """The lists in the text. What is not one list from end to end stays as it is."""
+    """The nested lists that the text spells. What is not one list from end to end stays a string."""
     if not (text.startswith("[") and text.endswith("]")):
         return text
     members, depth, start = [], 0, 1
@@ -84,6 +84,7 @@ def _parsed(text: str) -> Nested:
 
 
 def _members(nested: Nested, depth: int) -> list[Nested]:
+    """The members of a family with `depth` indices, in order. Empty if the lists are not nested so deeply."""
     if depth == 0:
         return [nested]
     return [member for part in nested for member in _members(part, depth - 1)] if isinstance(nested, list) else []

@@ -23,7 +23,7 @@ class Detail(NamedTuple):
 
 
 def printable(text: str) -> str:
-    """A manuscript's control characters must not reach a terminal. Each character stays one character."""
+    """The text without the control characters that must not reach a terminal. Each character stays one character."""
     return _CONTROL.sub("\ufffd", text.replace("\t", " "))
 
 
@@ -41,6 +41,7 @@ def message(verdict: Verdict) -> str:
 
 
 def _reason(verdict: Verdict) -> str:
+    """The verdict's reason on one line, without the witness and the offset, which the report shows by themselves."""
     if verdict.status is Status.PROVED:
         return one_line("; ".join(filter(None, (verdict.method, verdict.reason))))
     reason = verdict.reason or str(verdict.diagnostic or verdict.method)
@@ -49,9 +50,9 @@ def _reason(verdict: Verdict) -> str:
         witness = re.escape(str(verdict.witness))
         reason = re.sub(f"^(?:it fails )?{witness}(?:; )?|(?<=it fails) {witness}", "", reason)
         reason = reason or _BARE_FAILURES[verdict.status]
-    if found := _OFFSET.search(reason):
-        is_news = found[1] and found[1].strip("`") not in reason[: found.start()]
-        reason = reason[: found.start()] + (f": {found[1]}" if is_news else "") + reason[found.end() :]
+    if offset := _OFFSET.search(reason):
+        quotes_new_text = offset[1] and offset[1].strip("`") not in reason[: offset.start()]
+        reason = reason[: offset.start()] + (f": {offset[1]}" if quotes_new_text else "") + reason[offset.end() :]
     return one_line(reason)
 
 
@@ -99,6 +100,7 @@ def doubts(verdict: Verdict) -> list[str]:
 
 
 def summary(report: Report) -> str:
+    """The last line of a report, such as "5 steps in 3 displays: 4 proved, 1 refuted"."""
     unread = f"; {counted(len(report.unread), 'part')} not read" if report.unread else ""
     if not report.checks:
         return "nothing was checked" + unread
@@ -114,6 +116,7 @@ def summary(report: Report) -> str:
 
 
 def _counts(report: Report, status: Status) -> Iterator[str]:
+    """The summary's phrases for one status. Steps that rest on hypotheses are counted apart."""
     checks = [check for check in report.checks if check.status is status]
     resting = sum(check.rests_on_hypotheses for check in checks)
     expected = sum(check.is_finding and check.expected is not None for check in checks)

@@ -28,7 +28,7 @@ class Erratum(NamedTuple):
 
 
 def errata(report: Report) -> list[Erratum]:
-    """In the paper's order. A correction mends the faults before it, under the labels that it names."""
+    """The expected findings in the paper's order, each with the first later step that says it corrects their label."""
     entries: list[Erratum] = []
     for position, check in enumerate(report.checks):
         if not (check.expected and check.is_finding):
@@ -50,6 +50,7 @@ def new_declarations(check: Check, previous: Check | None) -> tuple[bool, tuple[
 
 
 def worked_lines(report: Report, explain: bool = False) -> list[Line]:
+    """The whole derivation: any unexpected results, the errata, and then the parts, which only refer to the errata."""
     lines: list[Line] = [[(one_line(report.title), "bold")], []] if report.title else []
     if failures := report.failures(strict=True):
         lines += [*_heading("Steps that did not come out as expected"), *_steps(failures, explain, fails=True)]
@@ -86,6 +87,7 @@ def _title(check: Check, remark: str = "") -> Iterator[Line]:
 
 
 def _step(check: Check, previous: Check | None, explain: bool, fails: bool) -> Iterator[Line]:
+    """One step: its title, its formula, the declarations that are new since `previous`, its values and verdict."""
     yield from _title(check)
     # The links of a chain share one formula.
     if previous is None or (check.claim, check.declarations) != (previous.claim, previous.declarations):
@@ -96,9 +98,9 @@ def _step(check: Check, previous: Check | None, explain: bool, fails: bool) -> I
     yield from detail_lines("at", _listed([f"{name} = {value}" for name, value in check.values]))
     said = message(check.verdict)
     status = status_words(check, fails)
-    first, *rest = _wrapped(f"{status}: {said}" if said else status, WIDTH - 2)
+    first, *further = _wrapped(f"{status}: {said}" if said else status, WIDTH - 2)
     yield [("  " + status, status_style(check, fails)), (first.removeprefix(status), "")]
-    yield from ([("  " + line, "")] for line in rest)
+    yield from ([("  " + line, "")] for line in further)
     if check.is_finding or explain:
         shown = (detail for detail in details(check.verdict, explain) if explain or detail.name != "read as")
         for name, group in groupby(shown, key=lambda detail: detail.name):
@@ -113,7 +115,7 @@ def _wrapped(text: str, width: int) -> list[str]:
 
 
 def _listed(entries: Sequence[str]) -> str:
-    """As many on a line as fit."""
+    """The entries joined by semicolons, as many on a line as fit."""
     lines: list[str] = []
     for entry in map(one_line, entries):
         if lines and len(lines[-1]) + len(entry) + 3 <= _VALUE_WIDTH:
