@@ -24,7 +24,8 @@ def verify_claims(options: argparse.Namespace) -> int:
 
 def _show(report: Report, options: argparse.Namespace) -> None:
     if options.format == "text":
-        print_lines([line for check in report for line in [[], *_lines(check, options.explain)]][1:], sys.stdout)
+        each_after_a_blank = [line for check in report for line in [[], *_lines(check, options.explain)]]
+        print_lines(each_after_a_blank[1:], sys.stdout)
     else:
         print_report(report, options, options.strict)
 

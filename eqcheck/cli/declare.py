@@ -15,6 +15,7 @@ from eqcheck.symbolic.errors import InputError
 
 
 def run(options: argparse.Namespace) -> int:
+    """Write the draft of a side file, or print it. An existing file is never overwritten."""
     document = read_document(options.path, encoding=options.encoding, root=options.root)
     print_lines([notice_line("warning", warning) for warning in document.warnings], sys.stderr)
     drafted = printable(draft(document))

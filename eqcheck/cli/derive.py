@@ -13,6 +13,7 @@ from eqcheck.derivations import DERIVATIONS, derive
 
 
 def run(options: argparse.Namespace) -> int:
+    """List the derivations, or run one and save its figures."""
     if options.name is None:
         for name, description in DERIVATIONS.items():
             print(f"{name:16}{description}")

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from eqcheck.cli.terminal import ProgressBar, print_bytes, print_lines, print_notices, print_report
 from eqcheck.documents.cache import Cache
@@ -23,26 +24,33 @@ from eqcheck.reports.text import Layout, Line
 _POLL_SECONDS = 0.2
 
 Stamps = dict[str, tuple[int, int] | None]
+"""Each file's time of modification and size, or None if it is missing."""
 
 
 def verify_documents(options: argparse.Namespace) -> int:
     reading = ReadingOptions(tuple(options.let), options.side_file, options.encoding, options.root)
     with Solver(options.timeout, None if options.no_cache else Cache.of_user(), options.jobs) as solver:
         solver.warm_up()
-        if not options.watch:
-            return _check(read_manuscripts(options.paths, reading), solver, options).exit_status(options.strict)
-        included: set[str] = set()
-        while True:
-            # Stamped before they are read, so that a save in the middle of a run starts another.
-            stamps = _stamps([*_named_files(options), *included])
-            manuscripts = read_manuscripts(options.paths, reading)
-            included.update(file for document in manuscripts.documents for file in document.files)
-            stamps = _stamps(included) | stamps
-            solver.forget_interrupted()
-            _check(manuscripts, solver, options)
-            print_lines([[("watching for changes; Ctrl-C stops", "dim")], []], sys.stderr)
-            while _stamps([*_named_files(options), *included]) == stamps:
-                time.sleep(_POLL_SECONDS)
+        if options.watch:
+            _watch(reading, solver, options)
+        report = _check_and_report(read_manuscripts(options.paths, reading), solver, options)
+        return report.exit_status(options.strict)
+
+
+def _watch(reading: ReadingOptions, solver: Solver, options: argparse.Namespace) -> NoReturn:
+    """Check again whenever a manuscript, its side file or a file that it includes changes, until Ctrl-C."""
+    included: set[str] = set()
+    while True:
+        # Stamped before they are read, so that a save in the middle of a run starts another.
+        stamps = _stamps([*_named_files(options), *included])
+        manuscripts = read_manuscripts(options.paths, reading)
+        included.update(file for document in manuscripts.documents for file in document.files)
+        stamps = _stamps(included) | stamps
+        solver.forget_interrupted()
+        _check_and_report(manuscripts, solver, options)
+        print_lines([[("watching for changes; Ctrl-C stops", "dim")], []], sys.stderr)
+        while _stamps([*_named_files(options), *included]) == stamps:
+            time.sleep(_POLL_SECONDS)
 
 
 def _named_files(options: argparse.Namespace) -> list[str]:
@@ -63,8 +71,11 @@ def _stamp(path: Path) -> tuple[int, int] | None:
     return status.st_mtime_ns, status.st_size
 
 
-def _check(manuscripts: Manuscripts, solver: Solver, options: argparse.Namespace) -> Report:
-    """After Ctrl-C, the verdicts that were finished are still reported."""
+def _check_and_report(manuscripts: Manuscripts, solver: Solver, options: argparse.Namespace) -> Report:
+    """Solve every step and print the report, as text while the run goes on.
+
+    After Ctrl-C, what was finished is printed.
+    """
     run = ManuscriptRun(manuscripts)
     is_text = options.format == "text" and not options.diff
     stream = _Stream(run, solver, options) if is_text and any(one.jobs for _, one in run.plans) else None

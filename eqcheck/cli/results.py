@@ -26,7 +26,7 @@ def say(name: str, value: str) -> None:
 
 
 def answered(options: argparse.Namespace, answer: Callable[[], int]) -> int:
-    """The exit status of `answer`, or the reason why there is none."""
+    """Run `answer` and return its exit status. If no result is found, print why and return `NO_RESULT`."""
     if sum(map(bool, (options.code, options.explain, options.at or options.digits))) > 1:
         raise InputError("give only one of --code, --explain and --at")
     if options.log and not options.code:
@@ -39,6 +39,7 @@ def answered(options: argparse.Namespace, answer: Callable[[], int]) -> int:
 
 
 def show_formula(name: str, formula: Formula, options: argparse.Namespace) -> int:
+    """Print the formula in the form that the options ask for: as code, as a derivation, or as LaTeX with any value."""
     if options.code:
         print(formula.source(options.code, log=options.log).rstrip())
     elif options.explain:
@@ -52,7 +53,7 @@ def show_formula(name: str, formula: Formula, options: argparse.Namespace) -> in
 
 
 def show_law(law: Law, options: argparse.Namespace) -> int:
-    """Code and values are those of its density."""
+    """Print the law in the form that the options ask for. Code and values are those of its density."""
     if options.code or options.at or options.digits:
         return show_formula("density", law.density(), options)
     if options.explain:
@@ -81,23 +82,27 @@ def _value(formula: Formula, options: argparse.Namespace) -> str:
 
 
 def values(assignments: list[str]) -> dict[str, Any]:
-    """`NAME=VALUE` pairs. Numbers stay strings, and so exact."""
+    """The `NAME=VALUE` arguments of `--at` as a mapping. Numbers stay strings, and so exact."""
     at = {}
     for assignment in assignments:
         name, _, written = assignment.rpartition("=")
-        tokens = re.findall(r"[\[\]]|[^\[\],\s]+", written)
-        stack: list[list[Any]] = [[]]
-        for token in tokens:
-            if token == "[" and len(stack) <= _MAX_LIST_DEPTH:
-                stack.append([])
-                stack[-2].append(stack[-1])
-            elif token == "]" and len(stack) > 1:
-                stack.pop()
-            else:
-                stack[-1].append(token)
         if "=" in name:
             raise InputError(f"each value takes its own --at, as in --at a=2 --at b=3, not `{assignment}`")
-        if not name.strip() or len(stack) > 1 or len(stack[0]) != 1:
+        if not name.strip() or (value := _parsed_value(written)) is None:
             raise InputError(f"--at takes NAME=VALUE, as in a=3/2 or 'x=[1, 2]', not `{assignment}`")
-        at[name.strip()] = stack[0][0]
+        at[name.strip()] = value
     return at
+
+
+def _parsed_value(written: str) -> Any:
+    """One word, or nested lists of words as in `[[2, 1], [1, 2]]`. None if the text is not exactly one of these."""
+    stack: list[list[Any]] = [[]]
+    for token in re.findall(r"[\[\]]|[^\[\],\s]+", written):
+        if token == "[" and len(stack) <= _MAX_LIST_DEPTH:
+            stack.append([])
+            stack[-2].append(stack[-1])
+        elif token == "]" and len(stack) > 1:
+            stack.pop()
+        else:
+            stack[-1].append(token)
+    return stack[0][0] if len(stack) == 1 and len(stack[0]) == 1 else None

@@ -50,6 +50,7 @@ def print_notices(report: Report) -> None:
 
 
 def print_report(report: Report, options: argparse.Namespace, strict: bool) -> None:
+    """Print the report in the chosen format. JSON and HTML also put its notices on standard error."""
     match options.format:
         case "text":
             lines = report_lines(report, options.verbose, options.explain, strict)
@@ -111,7 +112,7 @@ class ProgressBar:
             self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=stage or self._description)
 
     def print_above(self, lines: Sequence[Line]) -> None:
-        """To standard output, which may be the same terminal."""
+        """Print lines to standard output, with the bar hidden meanwhile, since both may be on the same terminal."""
         if not lines:
             return
         if self._bar:

@@ -23,6 +23,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _refuse_conflicts(options: argparse.Namespace) -> None:
+    """Raise `InputError` for options that do not go together, or for a path that looks like a claim."""
     conflicts = {
         "name a file, a folder, `-`, or a claim with -e": not (options.paths or options.e),
         "give either files or -e, not both": options.paths and options.e,

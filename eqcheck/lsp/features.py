@@ -33,6 +33,8 @@ _FILE_START = types.Range(types.Position(0, 0), types.Position(0, 0))
 
 @dataclass(frozen=True)
 class Features:
+    """What the editor shows for a report, with places converted to the editor's current text."""
+
     codec: PositionCodec
     """It counts columns in the units that the client has chosen."""
     uri_of: Callable[[str], str]
@@ -41,33 +43,37 @@ class Features:
     """From a URI, for a file that is open. A report may be some keystrokes older."""
 
     def diagnostics(self, main: str, report: Report) -> Iterator[tuple[str, types.Diagnostic]]:
-        """Each with the URI of its file. What has no place stands at the start of the main file."""
-        notices = [(Severity.Warning, each) for each in report.warnings if each.place or each.is_unread]
-        for severity, notice in (*notices, *((Severity.Error, each) for each in report.errors)):
-            text = one_line(f"not read: {notice.message}" if notice.is_unread else notice.message)
-            if notice.place is None:
-                yield self.uri_of(main), _diagnostic(_FILE_START, text, severity)
-            elif place := self._now(notice.place):
-                yield self._uri(place), _diagnostic(self._range(place), text, severity)
+        """The diagnostics of a report, each with the URI of its file. Those whose text has been edited are left out."""
+        yield from self._notice_diagnostics(main, report)
         failures = set(map(id, report.failures()))
         for check in report.checks:
             fails = id(check) in failures
-            is_shown = (fails or check.is_finding or check.is_open) and self._now(check.display)
-            if not is_shown or (place := self._now(_underlined(check))) is None:
+            is_shown = (fails or check.is_finding or check.is_open) and self._current_place(check.display)
+            if not is_shown or (place := self._current_place(_underlined(check))) is None:
                 continue
             is_warning = check.status is Status.SUSPECT and not check.expected
             severity = Severity.Error if fails else Severity.Warning if is_warning else Severity.Hint
             text = "; ".join([f"{status_words(check, fails)}: {message(check.verdict)}", *doubts(check.verdict)])
             yield self._uri(place), _diagnostic(self._range(place), text, severity, check.status)
 
+    def _notice_diagnostics(self, main: str, report: Report) -> Iterator[tuple[str, types.Diagnostic]]:
+        """Those of the warnings and errors. One without a place stands at the start of the main file."""
+        notices = [(Severity.Warning, each) for each in report.warnings if each.place or each.is_unread]
+        for severity, notice in (*notices, *((Severity.Error, each) for each in report.errors)):
+            text = one_line(f"not read: {notice.message}" if notice.is_unread else notice.message)
+            if notice.place is None:
+                yield self.uri_of(main), _diagnostic(_FILE_START, text, severity)
+            elif place := self._current_place(notice.place):
+                yield self._uri(place), _diagnostic(self._range(place), text, severity)
+
     def checks_at(self, report: Report, uri: str, content: str, where: types.Range) -> list[Check]:
-        """The steps of the formulas that meet the range, those under it first. None, if the file has changed since."""
+        """The steps of the formulas that meet the range, those under it first. Empty if the file has changed since."""
 
         def meets(place: Place | None) -> bool:
             if place is None:
                 return False
-            own = self._range(place)
-            return own.start <= where.end and where.start <= own.end
+            extent = self._range(place)
+            return extent.start <= where.end and where.start <= extent.end
 
         sources = {check.display.source for check in report.checks if check.display}
         current = {source for source in sources if source.content == content and self._uri_of_source(source) == uri}
@@ -75,12 +81,13 @@ class Features:
         return sorted((check for check in checks if meets(check.display)), key=lambda one: not meets(_underlined(one)))
 
     def hover(self, check: Check) -> types.Hover:
-        """In a code block, so that a manuscript's text cannot become a link or a picture."""
+        """The step in full, in a code block, so that a manuscript's text cannot become a link or a picture."""
         text = plain(check_lines(check, with_place=False))
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, f"{fence}text\n{text}\n{fence}"))
 
     def actions(self, check: Check) -> Iterator[types.CodeAction]:
+        """The quick fixes: each checked fix, and a comment above the display that declares a name which is in doubt."""
         for rank, fix in enumerate(check.verdict.fixes):
             if made := edits(check.claim, fix):
                 title = f"Change to {before_and_after(check.claim, fix)[1]}"
@@ -102,7 +109,7 @@ class Features:
         edit = types.WorkspaceEdit(changes=dict(changes))
         return types.CodeAction(title, types.CodeActionKind.QuickFix, is_preferred=is_preferred, edit=edit)
 
-    def _now(self, place: Place | None) -> Place | None:
+    def _current_place(self, place: Place | None) -> Place | None:
         """Where the place lies in the editor, unless it has been edited."""
         content = self.content_of(self._uri(place)) if place else None
         return moved(place, content) if place and content is not None else place

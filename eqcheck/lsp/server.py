@@ -41,6 +41,7 @@ class Server(LanguageServer):
         return Features(codec, lambda path: self._uris.get(path) or Path(path).as_uri(), self._contents.get)
 
     def update(self, uri: str, content: str | None) -> None:
+        """Hand a file's new content, or None if it was closed, to the session. The first call starts that."""
         if not uri.startswith("file:") or (path := to_fs_path(uri)) is None:
             return
         if self.session is None:
@@ -57,23 +58,24 @@ class Server(LanguageServer):
         return [check for report in self._reports.values() for check in features.checks_at(report, uri, content, where)]
 
     def _publish(self, reports: dict[str, Report]) -> None:
+        """Send the diagnostics of each file for which they have changed, and an empty list where they have gone."""
         self._reports = reports
-        found: dict[str, list[types.Diagnostic]] = {uri: [] for uri in self._published}
+        by_uri: dict[str, list[types.Diagnostic]] = {uri: [] for uri in self._published}
         for main, report in reports.items():
             for uri, diagnostic in self.features.diagnostics(main, report):
-                if diagnostic not in found.setdefault(uri, []):
-                    found[uri].append(diagnostic)
-        for uri, diagnostics in found.items():
+                if diagnostic not in by_uri.setdefault(uri, []):
+                    by_uri[uri].append(diagnostic)
+        for uri, diagnostics in by_uri.items():
             if diagnostics != self._published.get(uri):
                 self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics))
-        self._published = found
+        self._published = by_uri
 
     def _complain(self, error: Exception) -> None:
         self.window_log_message(types.LogMessageParams(types.MessageType.Error, f"a fault in eqcheck: {error!r}"))
 
 
 def serve(reading: ReadingOptions, new_solver: Callable[[], Solver]) -> None:
-    """On standard input and output, until the client leaves."""
+    """Serve on standard input and output, until the client leaves."""
     server = Server(reading, new_solver)
 
     def changed(params: _TextEvent) -> None:

@@ -55,8 +55,11 @@ class Session:
     ) -> None:
         self._reading, self._new_solver, self._publish, self._complain = reading, new_solver, publish, complain
         self._changed = threading.Condition()
+        """It guards what the threads share, and wakes them."""
         self._buffers: dict[str, str] = {}
+        """The content of each open file, by its real path."""
         self._edited: set[str] = set()
+        """The paths that have changed since the last plan was begun."""
         self._last_edit: _Edit | None = None
         self._has_news = self._is_closed = False
         self._runs: dict[str, ManuscriptRun] = {}
@@ -66,8 +69,14 @@ class Session:
         self._answers: dict[Task, Answer] = {}
         self._running: set[Task] = set()
         self._urgent: dict[Task, None] = {}
+        """The tasks of the edited display, as an ordered set."""
         self._wanted: dict[Task, None] = {}
-        for work in (self._report, partial(self._solve, is_urgent=True), partial(self._solve, is_urgent=False)):
+        """All the tasks of the latest plan, likewise."""
+        for work in (
+            self._plan_and_publish_loop,
+            partial(self._solve_loop, is_urgent=True),
+            partial(self._solve_loop, is_urgent=False),
+        ):
             threading.Thread(target=work, daemon=True).start()
 
     def update(self, path: str, content: str | None) -> None:
@@ -90,7 +99,8 @@ class Session:
         self._has_news = True
         self._changed.notify_all()
 
-    def _report(self) -> None:
+    def _plan_and_publish_loop(self) -> None:
+        """The planning thread: wait for an edit or a verdict, plan again after an edit, and publish the reports."""
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._has_news)
@@ -101,7 +111,7 @@ class Session:
             try:
                 if edited:
                     self._plan(buffers, edited)
-                self._hand_on()
+                self._publish_reports()
             except _Outdated:
                 with self._changed:
                     self._edited |= edited
@@ -111,7 +121,7 @@ class Session:
                 self._complain(error)
             time.sleep(_SECONDS_BETWEEN_REPORTS)
 
-    def _hand_on(self) -> None:
+    def _publish_reports(self) -> None:
         edited, answers = self._edited_jobs, self._answers
         self._publish({path: _report_on(run, edited.get(path, []), answers) for path, run in self._runs.items()})
         self._reported_at = time.monotonic()
@@ -132,6 +142,10 @@ class Session:
         return read
 
     def _plan(self, buffers: dict[str, str], edited: set[str]) -> None:
+        """Make new runs for the edited manuscripts, and give the solvers their tasks.
+
+        Answers that are still wanted are kept.
+        """
         runs = {
             path: each if isinstance(each, ManuscriptRun) else self._new_run(path, each)
             for path, each in self._read(buffers, edited).items()
@@ -140,7 +154,7 @@ class Session:
         jobs = [job for run in runs.values() for _, planned in run.plans for job in planned.jobs]
         wanted = dict.fromkeys(job.task for job in jobs)
         with self._changed:
-            self._urgent = dict.fromkeys(job.task for job in jobs if _is_at(job.display.place, self._last_edit))
+            self._urgent = dict.fromkeys(job.task for job in jobs if _touches_edit(job.display.place, self._last_edit))
             self._wanted = wanted
             self._answers = {
                 task: answer
@@ -150,36 +164,42 @@ class Session:
             self._changed.notify_all()
 
     def _new_run(self, path: str, manuscripts: Manuscripts) -> ManuscriptRun:
+        """Plan a manuscript block by block, with the edited display first. Raises `_Outdated` if another edit comes."""
+
         def plan(document: Document) -> Plan:
             planner = Planner(document)
-            self._hurry(path, planner)
+            self._prioritise_edited(path, planner)
             for index in range(len(document.blocks)):
                 planner.jobs_at(index)
-                self._attend()
+                self._between_blocks()
             return planner.plan()
 
         return ManuscriptRun(manuscripts, plan)
 
-    def _hurry(self, path: str, planner: Planner) -> None:
+    def _prioritise_edited(self, path: str, planner: Planner) -> None:
         """Have the edited displays solved while the others are planned."""
         blocks = enumerate(planner.document.blocks)
-        edited = [index for index, block in blocks if _is_at(block.place, self._last_edit)]
+        edited = [index for index, block in blocks if _touches_edit(block.place, self._last_edit)]
         self._edited_jobs[path] = jobs = [job for index in edited for job in planner.jobs_at(index)]
         if jobs:
             with self._changed:
                 self._urgent = dict.fromkeys(job.task for job in jobs)
                 self._announce()
 
-    def _attend(self) -> None:
+    def _between_blocks(self) -> None:
         """Between two blocks of a plan: hand on new verdicts, and give way to a newer edit."""
         if self._has_news and time.monotonic() - self._reported_at > _SECONDS_BETWEEN_REPORTS:
             with self._changed:
                 self._has_news = bool(self._edited) or self._is_closed
-            self._hand_on()
+            self._publish_reports()
         if self._edited or self._is_closed:
             raise _Outdated
 
-    def _solve(self, is_urgent: bool) -> None:
+    def _solve_loop(self, is_urgent: bool) -> None:
+        """A solving thread.
+
+        Its solver is replaced whenever an outdated step has to be abandoned, which ends the worker.
+        """
         while not self._is_closed:
             with self._new_solver() as solver:
                 if not is_urgent:
@@ -192,6 +212,11 @@ class Session:
                     continue
 
     def _solve_next(self, solver: Solver, is_urgent: bool) -> None:
+        """Wait for a task that nobody has taken, and solve it.
+
+        Raises `_Outdated` on closing, or if a slow task is dropped.
+        """
+
         def listed() -> dict[Task, None]:
             return self._urgent if is_urgent else self._wanted
 
@@ -232,7 +257,7 @@ def _files(manuscripts: Manuscripts) -> set[str]:
     return {os.path.realpath(file) for document in manuscripts.documents for file in document.files}
 
 
-def _is_at(place: Place, edit: _Edit | None) -> bool:
+def _touches_edit(place: Place, edit: _Edit | None) -> bool:
     if edit is None:
         return False
     return place.start <= edit.end and edit.start <= place.end and os.path.realpath(place.file) == edit.path

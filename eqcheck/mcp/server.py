@@ -95,8 +95,12 @@ def quadrature(
     """The numerical value of the integral or sum of a kernel, with its error."""
     import mpmath
 
-    found = eqcheck.quadrature(kernel, over, let, at, digits, timeout)
-    return {"value": mpmath.nstr(found.value, digits), "error": mpmath.nstr(found.error, 2), "method": found.method}
+    integral = eqcheck.quadrature(kernel, over, let, at, digits, timeout)
+    return {
+        "value": mpmath.nstr(integral.value, digits),
+        "error": mpmath.nstr(integral.error, 2),
+        "method": integral.method,
+    }
 
 
 class FileTools:
@@ -128,6 +132,7 @@ class FileTools:
         return self._record(path, ReadingOptions(let, root=self._root, unsaved={path: text}), timeout)
 
     def _record(self, path: str, reading: ReadingOptions, timeout: float) -> Record:
+        """The report on one manuscript, which lists only the steps that need attention but counts them all."""
         run = ManuscriptRun(read_manuscripts([path], reading))
         with Solver(timeout, self._cache) as solver:
             run.solve(solver)
@@ -137,7 +142,7 @@ class FileTools:
 
 
 def serve(root: Path, cache: Cache | None) -> None:
-    """On standard input and output, until the client leaves."""
+    """Serve the tools on standard input and output, until the client leaves."""
     server = MCPServer("eqcheck", instructions=INSTRUCTIONS, version=str(eqcheck.__version__), log_level="WARNING")
     files = FileTools(root, cache)
     tools: list[Callable[..., Record]] = [verify, verify_density, files.verify_text, files.verify_file]
@@ -148,7 +153,7 @@ def serve(root: Path, cache: Cache | None) -> None:
 
 
 def _with_reasons(tool: Callable[P, Record]) -> Callable[P, Record]:
-    """The SDK withholds the message of any exception but its own."""
+    """The tool, with eqcheck's errors raised as `ToolError`: the SDK withholds the message of any other exception."""
 
     @wraps(tool)
     def run(*args: P.args, **kwargs: P.kwargs) -> Record:
@@ -170,6 +175,6 @@ def _formula_record(result: eqcheck.Formula | eqcheck.Law) -> Record:
     return record | {"steps": list(result.steps), "derivation": result.steps.latex}
 
 
-def _law_record(found: eqcheck.Law) -> Record:
-    parameters = {name: formula.latex for name, formula in found.parameters.items()}
-    return _formula_record(found) | {"name": found.name, "parameters": parameters, "support": found.support}
+def _law_record(result: eqcheck.Law) -> Record:
+    parameters = {name: formula.latex for name, formula in result.parameters.items()}
+    return _formula_record(result) | {"name": result.name, "parameters": parameters, "support": result.support}

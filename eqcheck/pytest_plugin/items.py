@@ -59,6 +59,10 @@ class ManuscriptPlugin:
         return read_manuscripts(paths, reading)
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        """A collector for a manuscript that has mathematics or cannot be read.
+
+        A file that another includes gets none.
+        """
         if file_path.suffix.lower() not in READERS:
             return None
         document = next((one for one in self.manuscripts.documents if one.source.name == str(file_path)), None)
@@ -71,6 +75,14 @@ class ManuscriptPlugin:
 def _may_hold_mathematics(document: Document) -> bool:
     has_display = any(isinstance(block, Display) for block in document.blocks)
     return has_display or any(warning.is_unread for warning in document.warnings)
+
+
+def _item_name(display: Display | Inline, document: Document) -> str:
+    """Such as `line-12`, or `proofs-line-12[eq:gain]` for a labelled display in an included file."""
+    place = display.place
+    included = "" if place.source is document.source else f"{Path(place.file).stem}-"
+    label = f"[{display.labels[0].names[0]}]" if isinstance(display, Display) and display.labels else ""
+    return f"{included}line-{place.line}{label}"
 
 
 class Manuscript(pytest.File):
@@ -87,7 +99,10 @@ class Manuscript(pytest.File):
             self.collector.solver.solve_all([job.task for display in displays for job in display.jobs])
 
     def collect(self) -> Iterator[pytest.Item]:
-        """A fault in the file or its declarations is a failing item, so that the other tests still run."""
+        """An item for each display.
+
+        A fault in the file or its declarations is a failing item, so that other tests still run.
+        """
         if self.document is None:
             yield ErrorItem.from_parent(self, name="reading", message=str(self.error))
             return
@@ -102,10 +117,7 @@ class Manuscript(pytest.File):
             yield ErrorItem.from_parent(self, name="declarations", message="\n".join(map(str, planned.errors)))
         seen: Counter[str] = Counter()
         for display, jobs in jobs_by_display(self.document, planned):
-            place = display.place
-            included = "" if place.source is self.document.source else f"{Path(place.file).stem}-"
-            name = f"{included}line-{place.line}"
-            name += f"[{display.labels[0].names[0]}]" if isinstance(display, Display) and display.labels else ""
+            name = _item_name(display, self.document)
             seen[name] += 1
             name += f"-{seen[name]}" if seen[name] > 1 else ""
             yield DisplayItem.from_parent(self, name=name, display=display, jobs=jobs, collector=self.collector)
@@ -131,6 +143,7 @@ class DisplayItem(pytest.Item):
         self.add_marker("eqcheck")
 
     def runtest(self) -> None:
+        """Fail as `eqcheck verify` would. Otherwise xfail for an erratum, pass if the worst step holds, or skip."""
         solver = self.collector.solver
         solver.solve_all([job.task for job in self.jobs])
         report = Report(tuple(display_checks(self.display, self.jobs, solver.answers)))
