@@ -10,7 +10,7 @@ from eqcheck import Figure
 
 
 def drawn(title: str, draw: Callable[[Any], None]) -> Figure:
-    """`draw` is given Matplotlib's axes. pyplot is left alone, as it would open a window and keep the figure."""
+    """The SVG figure that `draw` makes on Matplotlib's axes, without pyplot, which would open a window."""
     import matplotlib
     import matplotlib.figure
 

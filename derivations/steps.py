@@ -59,6 +59,11 @@ class DefinitionStep(WorkedStep):
 
 @dataclass(frozen=True)
 class ClaimStep(WorkedStep):
+    """A claim for `verify`.
+
+    Each link of a chain is a check of its own, unless the step is an erratum with an `expected` status.
+    """
+
     formula: str
     let: Lines
     over: Lines = ()
@@ -83,6 +88,8 @@ class MaximumStep(ClaimStep):
 
 @dataclass(frozen=True)
 class DensityStep(WorkedStep):
+    """A density for `verify_density`."""
+
     formula: str
     let: Lines
     over: Lines

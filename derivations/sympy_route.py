@@ -241,6 +241,7 @@ STEPS = (
 
 
 def _mean_constant_for_every_p() -> tuple[eqcheck.ClosedForm, dict[str, Any]]:
+    """eqcheck's closed form for (15), and the values at which `mean_constant` is checked."""
     each = [line + r" for d in \mathcal{D}" for line in _PER_PATTERN[:4]]
     kernel = r"\exp(-\frac{1}{2} \sum_{d \in \mathcal{D}} " + _SHORT_FORM + ")"
     mean, covariance = _MEAN_AND_COVARIANCE
@@ -250,6 +251,7 @@ def _mean_constant_for_every_p() -> tuple[eqcheck.ClosedForm, dict[str, Any]]:
 
 
 def _variance_constant_for_every_p() -> tuple[eqcheck.ClosedForm, dict[str, Any]]:
+    """eqcheck's closed form for (8), and the values at which `variance_constant` is checked."""
     kernel = (
         r"|\Sigma|^{-(v+1)/2}"
         r" \exp(-\frac{1}{2} [b (\mu - a)' \Sigma^{-1} (\mu - a) + \operatorname{tr} \Sigma^{-1} W])"
@@ -270,29 +272,37 @@ def _shown(result: Any) -> str:
     return text if len(text) <= _LONGEST_SHOWN else f"a formula of {sympy.count_ops(result)} operations"
 
 
-def main() -> int:
-    """Prints both routes. The exit status is 1 if any step fails, or any two numbers differ."""
+def _compare_step(step: BothRoutes) -> bool:
+    """Print one step by both routes, and return whether both confirm it."""
     outcomes = []
-    for title, by_sympy, claim, let in STEPS:
-        print(title)
-        for p in (2, 3):
-            results = list(by_sympy(p))
-            wrong = [derived.name for derived in results if not derived.holds]
-            outcomes.append(not wrong)
-            print(f"  SymPy, p = {p}:     {'WRONG: ' + ', '.join(wrong) if wrong else 'confirmed'}")
-            for derived in results if p == 2 else ():
+    print(step.title)
+    for p in (2, 3):
+        results = list(step.by_sympy(p))
+        wrong = [derived.name for derived in results if not derived.holds]
+        outcomes.append(not wrong)
+        print(f"  SymPy, p = {p}:     {'WRONG: ' + ', '.join(wrong) if wrong else 'confirmed'}")
+        if p == 2:
+            for derived in results:
                 print(f"    {derived.name} is {_shown(derived.result)}")
-        verdict = eqcheck.verify(claim, let)
-        outcomes.append(verdict.status == "proved")
-        print(f"  eqcheck, every p: {verdict.status}: {claim}\n")
-    for title, derive_by_sympy, derive_by_eqcheck in CONSTANTS:
-        derived_constant, (constant, at) = derive_by_sympy(), derive_by_eqcheck()
-        values = [*derived_constant.values(), constant.evaluate(at)]
-        outcomes.append(max(values) - min(values) < values[0] / 10**derived_constant.digits)
-        print(f"{title}\n  SymPy:            {_shown(derived_constant.constant)}\n  eqcheck, every p: {constant}")
-        for name, value in zip(("sympy.lambdify:", "mpmath.quad:", "eqcheck:"), values, strict=True):
-            print(f"  {name:18}{mpmath.nstr(value, derived_constant.digits)}")
-        print()
+    verdict = eqcheck.verify(step.claim, step.let)
+    print(f"  eqcheck, every p: {verdict.status}: {step.claim}\n")
+    return all(outcomes) and verdict.status == "proved"
+
+
+def _compare_constant(title: str, by_sympy: SympyConstant, by_eqcheck: eqcheck.ClosedForm, at: dict[str, Any]) -> bool:
+    """Print one constant by both routes, and return whether their values and quadrature's agree."""
+    values = [*by_sympy.values(), by_eqcheck.evaluate(at)]
+    print(f"{title}\n  SymPy:            {_shown(by_sympy.constant)}\n  eqcheck, every p: {by_eqcheck}")
+    for name, value in zip(("sympy.lambdify:", "mpmath.quad:", "eqcheck:"), values, strict=True):
+        print(f"  {name:18}{mpmath.nstr(value, by_sympy.digits)}")
+    print()
+    return bool(max(values) - min(values) < values[0] / 10**by_sympy.digits)
+
+
+def main() -> int:
+    """Print both routes. The exit status is 1 if any step fails, or any two numbers differ."""
+    outcomes = [_compare_step(step) for step in STEPS]
+    outcomes += [_compare_constant(title, by_sympy(), *by_eqcheck()) for title, by_sympy, by_eqcheck in CONSTANTS]
     return 0 if all(outcomes) else 1
 
 

@@ -13,6 +13,7 @@ Route = Callable[[int], Iterator[sympy_route.SympyResult]]
 
 
 def by_sympy(route: Route) -> Verdict:
+    """`proved` if every result of the route equals its formula at p = 2 and at p = 3, and else `refuted`."""
     for p in (2, 3):
         for derived in route(p):
             if not derived.holds:

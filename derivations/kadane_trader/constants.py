@@ -26,6 +26,10 @@ _DIGITS_IN_THREE_DIMENSIONS = 15
 
 
 def _model(at: Mapping[str, Any]) -> missing.Conjugate:
+    """The conjugate kernel with the paper's hyperparameters for two variables.
+
+    A pattern without an `a_i` has no factor.
+    """
     scatter = [[at["w_{31}"], at["w_{12}"]], [at["w_{12}"], at["w_{32}"]]]
     factors = {(1, 1): ([at["a_{31}"], at["a_{32}"]], at["b_{12}"], scatter, at["v_{12}"])}
     for pattern, i in (((1, 0), 1), ((0, 1), 2)):
@@ -35,14 +39,14 @@ def _model(at: Mapping[str, Any]) -> missing.Conjugate:
 
 
 def _against_three_dimensions(at: Mapping[str, Any]) -> Verdict:
-    """`missing` against the integral of (28) as corrected, of which it knows nothing."""
+    """Compare the constant from `missing` with quadrature of the corrected (28) over the precision matrix."""
     entries = ("Z_1 = M_{1,1}", "Z_2 = M_{2,2}", "Z_{12} = M_{1,2}", r"\Delta = |M|")
     let = (*bivariate.FACTORS, *entries, *bivariate.SINGLE_PRECISIONS, *bivariate.BETWEEN)
     absent = {"a_2": 0, "b_2": 0, "w_2": 0, "v_2": -1}
     kernel, digits = rf"2\pi \Delta^{{-3}} {bivariate.NINETEEN}", _DIGITS_IN_THREE_DIMENSIONS
-    found = eqcheck.quadrature(kernel, "M: spd(2)", let, {**absent, **at}, digits, TIMEOUT)
+    integral = eqcheck.quadrature(kernel, "M: spd(2)", let, {**absent, **at}, digits, TIMEOUT)
     return agreement(
-        exponential(_model(at).log_constant().value), found.value, digits, "quadrature in three dimensions"
+        exponential(_model(at).log_constant().value), integral.value, digits, "quadrature in three dimensions"
     )
 
 

@@ -22,6 +22,7 @@ def figure() -> Figure:
 
 
 def _draw(axes: Any) -> None:
+    """A histogram of sampled correlations under the exact density, so that each checks the other."""
     posterior = missing.Conjugate(WEAK_PRIOR).update(MURRAY)
     sigma = posterior.sample(_DRAWS, seed=0).Sigma
     drawn_correlations = sigma[:, 0, 1] / numpy.sqrt(sigma[:, 0, 0] * sigma[:, 1, 1])

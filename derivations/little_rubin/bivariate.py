@@ -69,7 +69,7 @@ def _erratum(title: str, claim: str) -> ClaimStep:
 
 
 def _definition(name: str) -> DefinitionStep:
-    """As the maxima above have it."""
+    """The step that gives the name its corrected definition, which is its line in `_DATA`."""
     (place,) = (number for number, line in enumerate(_DATA) if line.startswith(f"{name} = "))
     return DefinitionStep("Example 4", "Corrected", _DATA[place], _DATA[:place], corrects=("Example 4",))
 

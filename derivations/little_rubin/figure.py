@@ -23,6 +23,7 @@ def figure() -> Figure:
 
 
 def _draw(axes: Any) -> None:
+    """For each estimate, its relative bias in the limit as a line, and in simulations as marks."""
     axes.axhline(0, color="0.5", linewidth=0.8, label="maximum likelihood")
     for simulation, parameter, label, marker in _ESTIMATES:
         truth = simulation.truth(parameter)

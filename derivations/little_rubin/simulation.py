@@ -43,9 +43,11 @@ class SimulatedStep(WorkedStep):
         return float(estimates.mean()), float(estimates.std(ddof=1)) / math.sqrt(SAMPLES), float(limit)
 
     def truth(self, parameter: str) -> float:
+        """The value of a parameter in the sampler's population. It does not depend on the fraction that is missing."""
         return float(evaluated(parameter, self.let, self.sampler(numpy.random.default_rng(0), 0.5)))
 
     def checks(self) -> Iterator[Check]:
+        """One check, which is `tested` if the mean of the estimates is within `_STANDARD_ERRORS` of the limit."""
         mean, error, limit = self.outcome(_MISSING)
         status = Status.TESTED if abs(mean - limit) <= _STANDARD_ERRORS * error else Status.REFUTED
         samples = f"{SAMPLES} samples of {SIZE:,}, {_MISSING:.0%} missing"

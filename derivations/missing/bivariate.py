@@ -33,11 +33,14 @@ class Bivariate:
     """P = W_3 + epsilon (diag(w_1, w_2) + R / D), with D = d_0 + d_1 epsilon. A matrix is its entries 11, 22 and 12."""
 
     n: tuple[Rational, Rational]
+    """n_1 and n_2: for each variable, the weight of the patterns that have it, less 4."""
     total: Rational
     """V."""
     d: tuple[Rational, Rational]
     complete: tuple[Rational, Rational, Rational]
+    """W_3, the scatter of the pattern with both variables."""
     single: tuple[Rational, Rational]
+    """w_1 and w_2, the scatters of the patterns with one variable."""
     between: tuple[Rational, Rational, Rational]
     """R, which comes from the differences between the means."""
 
@@ -61,9 +64,9 @@ class Bivariate:
 
     @property
     def power(self) -> Rational:
-        """Of epsilon in front of the integrand over z, where rho = tanh z."""
+        """The exponent of epsilon in front of the integrand over z, where rho = tanh z."""
         vanishing = sum((n for n, w in zip(self.n, self.complete, strict=False) if not w), fmpq(0))
-        return (self.total - 2 - vanishing - (not self.d[0])) / 2
+        return (self.total - 2 - vanishing - (0 if self.d[0] else 1)) / 2
 
     @property
     def decay(self) -> Rational:
@@ -79,6 +82,7 @@ class Bivariate:
 
 
 def bivariate(model: PatternKernel) -> Bivariate:
+    """The coefficients of the integral over the correlation, from the three factors of a kernel in two variables."""
     first, second, both = model.term(model.variables[:1]), model.term(model.variables[1:]), model.complete
     b1, b2, b12, scatter = first.b, second.b, both.b, both.scatter
     delta1, delta2 = first.a[0] - both.a[0], second.a[0] - both.a[1]
@@ -111,22 +115,33 @@ _MARGIN, _MOST_STARTS = 5, 200
 
 
 def _declarations(form: Bivariate) -> list[str]:
-    """y = (1 - c)/2, without cancellation. The u are the entries of W_3, and u_0 its determinant."""
+    """The definitions of P_1, P_2, P_3 and y = (1 - c)/2 as functions of z, in forms that do not cancel.
+
+    The u are the entries of W_3, and u_0 its determinant. A P whose u is 0 is given without its factor epsilon, which
+    `power` counts instead.
+    """
     u1, u2, u3 = form.complete
     lines = [_NUMBERS, *_PARTS]
     lines += [rf"P_{i} = u_{i} + \epsilon E_{i}" if u else f"P_{i} = E_{i}" for i, u in ((1, u1), (2, u2))]
-    lines.append(r"P_3 = u_3 + \epsilon E_3" if u3 else rf"P_3 = \cosh(z)^{{-{bool(u1) + bool(u2)}}} E_3")
+    nonzero_diagonals = len([u for u in (u1, u2) if u])
+    lines.append(r"P_3 = u_3 + \epsilon E_3" if u3 else rf"P_3 = \cosh(z)^{{-{nonzero_diagonals}}} E_3")
     if not form.nears_singularity:
         return [*lines, r"c = \tanh(z) P_3 / \sqrt{P_1 P_2}", "y = (1 - c)/2"]
-    rest = r"(u_1 E_2 + u_2 E_1 - 2 u_3 E_3 + \epsilon (E_1 E_2 - E_3^2) + P_3^2)"
+    cofactor = r"(u_1 E_2 + u_2 E_1 - 2 u_3 E_3 + \epsilon (E_1 E_2 - E_3^2) + P_3^2)"
     slope = (
-        rf"\tanh(z) P_3 / \sqrt{{u_0 + \epsilon {rest}}}" if form.determinant else rf"\sinh(z) P_3 / \sqrt{{{rest}}}"
+        rf"\tanh(z) P_3 / \sqrt{{u_0 + \epsilon {cofactor}}}"
+        if form.determinant
+        else rf"\sinh(z) P_3 / \sqrt{{{cofactor}}}"
     )
     # h is the inverse hyperbolic tangent of c.
     return [*lines, rf"h = \operatorname{{arsinh}}({slope})", "y = 1 / (1 + e^{2 h})"]
 
 
 def _values(form: Bivariate) -> dict[str, Fraction]:
+    """The values of `_NUMBERS`.
+
+    If d_0 is 0, D is d_1 epsilon: `power` counts that epsilon, and d_1 takes the place of d_0.
+    """
     values = {
         **dict(zip(("d_0", "d_1"), form.d if form.d[0] else form.d[::-1], strict=True)),
         **dict(zip(("w_1", "w_2", "r_1", "r_2", "r_3"), form.single + form.between, strict=True)),
@@ -154,15 +169,17 @@ def _starts(form: Bivariate) -> Floats:
 def correlation_integral(form: Bivariate, digits: int, deadline: Deadline) -> tuple[Integral, bool]:
     """The integral over the correlation, and whether it is the one that B(n_1, n_2) multiplies.
 
-    A lattice around the modes is quickest, and the adaptive rule takes over where the tails are too slow for it.
+    It has two forms: over z with a hypergeometric function, or over z and t before that was integrated out. The one
+    that suits k is tried first. A lattice around the modes is quickest, and the adaptive rule takes over where the
+    tails are too slow for it.
     """
     is_small, starts = bool(form.k <= _LARGEST_SHAPE), _starts(form)[:, None]
     for in_one_dimension in (is_small, not is_small):
         text, over = (_over_z(form), "z: real") if in_one_dimension else (_OUTER + _BEFORE_LAST_STEP, "z, t: real")
         kernel = read_kernel(text, over, _declarations(form))
         point = point_from(_values(form), kernel.givens)
-        own = starts if in_one_dimension else numpy.hstack([starts, 0 * starts])
-        for rule, share in ((partial(integrate_from, starts=own), 0.1), (integrate, 0.5)):
+        start_points = starts if in_one_dimension else numpy.hstack([starts, 0 * starts])
+        for rule, share in ((partial(integrate_from, starts=start_points), 0.1), (integrate, 0.5)):
             deadline.check()
             try:
                 return rule(kernel, point, digits=digits, deadline=deadline.share(share)), in_one_dimension

@@ -87,7 +87,7 @@ class Conjugate:
         """
         _check_digits(digits)
         with _within(timeout) as deadline:
-            return total(self._parts("the kernel", digits, deadline), [], digits)
+            return total(self._log_terms("the kernel", digits, deadline), [], digits)
 
     def log_evidence(self, data: Any, digits: int | None = 30, timeout: float | None = 100) -> Integral:
         """The logarithm of the density of the observed values, for this prior, which must be proper."""
@@ -95,9 +95,9 @@ class Conjugate:
         after = self.update(data)
         observed = _values_seen(after._model) - _values_seen(self._model)
         with _within(timeout) as deadline:
-            before = self._parts("the prior", digits, deadline.share(0.5))
+            before = self._log_terms("the prior", digits, deadline.share(0.5))
             normal = LogTerm(lambda: (2 * arb.pi()).log() * observed / 2)
-            return total(after._parts("the posterior", digits, deadline), [*before, normal], digits)
+            return total(after._log_terms("the posterior", digits, deadline), [*before, normal], digits)
 
     def sample(self, count: int, seed: int | None = None, timeout: float | None = 100) -> Draws:
         """`count` draws of (mu, Sigma). They are exact for nested patterns."""
@@ -144,20 +144,26 @@ class Conjugate:
         return [filled_frame(data, values) if hasattr(data, "isetitem") else values for values in tables]
 
     def mean_given(self, Sigma: Any) -> Normal:
-        """The distribution of mu for known Sigma."""
+        """The normal distribution of mu for known Sigma.
+
+        Its precision is the sum of the b_d Sigma_d^-1, each padded with zeros. Its mean is that of the a_d, weighted by
+        these.
+        """
         size = len(self._model.variables)
         sigma = covariance_from(Sigma, size)
         if cause := unknown_mean(self._model):
             raise Divergent(f"mu has no distribution: {cause}")
         _require_float_range(self._model)
         centre = numpy.array([float(self._model.pooled((variable,)).a[0]) for variable in range(size)])
-        precision, pull = numpy.zeros((size, size)), numpy.zeros(size)
+        precision, weighted_offsets = numpy.zeros((size, size)), numpy.zeros(size)
         for variables, term in self._model.terms.items():
             block, rows = numpy.ix_(variables, variables), list(variables)
-            own = float(term.b) * numpy.linalg.inv(sigma[block])
-            precision[block] += (own + own.T) / 2
-            pull[rows] += own @ (numpy.array([float(entry) for entry in term.a]) - centre[rows])
-        return Normal(centre + numpy.linalg.solve(precision, pull), precision)
+            factor_precision = float(term.b) * numpy.linalg.inv(sigma[block])
+            precision[block] += (factor_precision + factor_precision.T) / 2
+            weighted_offsets[rows] += factor_precision @ (
+                numpy.array([float(entry) for entry in term.a]) - centre[rows]
+            )
+        return Normal(centre + numpy.linalg.solve(precision, weighted_offsets), precision)
 
     def correlation_density(self, rho: Any) -> Floats:
         """For two variables, the marginal density of their correlation, at values between -1 and 1."""
@@ -192,7 +198,7 @@ class Conjugate:
         if self.is_proper is False:
             raise Divergent(f"{what} is improper: {self._propriety.cause}")
 
-    def _parts(self, what: str, digits: int | None, deadline: Deadline) -> list[LogTerm]:
+    def _log_terms(self, what: str, digits: int | None, deadline: Deadline) -> list[LogTerm]:
         self._require_proper(what)
         doubt = [] if self.is_proper else [LogTerm(lambda: arb(0), method=f"on the assumption that {what} is proper")]
         return parts(*self._separated, digits, deadline) + doubt
@@ -215,10 +221,15 @@ def _restored(factors: Mapping[Any, Any], columns: Columns | None) -> Conjugate:
 
 
 def _values_seen(model: PatternKernel) -> Any:
+    """The sum over patterns of the weight times the number of variables.
+
+    An update raises it by the number of values observed.
+    """
     return sum((term.weight * len(term.variables) for term in model.terms.values()), fmpq(0))
 
 
 def _require_float_range(model: PatternKernel) -> None:
+    """Raise `InputError` if a column's sum of squares is so extreme that float64 would overflow or underflow on it."""
     for variable in model.variables:
         squares = model.pooled((variable,)).moments[1, 1]
         if squares and not fmpq(1, _LARGEST_SQUARES) < squares < _LARGEST_SQUARES:

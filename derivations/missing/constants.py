@@ -39,25 +39,34 @@ class LogTerm:
 
 
 def parts(regressions: list[Regression], core: PatternKernel, digits: int | None, deadline: Deadline) -> list[LogTerm]:
-    found = [LogTerm(regression.log_constant, method="closed form") for regression in regressions]
+    """The terms whose sum is the log constant: one for each regression, and one for the core that is not nested.
+
+    The core's method depends on its size: one integral for two variables, cubature for three, and otherwise sampling,
+    which only `digits=None` allows.
+    """
+    terms = [LogTerm(regression.log_constant, method="closed form") for regression in regressions]
     size = len(core.variables)
     if size == 2:
-        found.append(_by_correlation(core, digits or DEFAULT_DIGITS, deadline))
+        terms.append(_by_correlation(core, digits or DEFAULT_DIGITS, deadline))
     elif size and digits is None:
-        found.append(_by_sampling(core, deadline))
+        terms.append(_by_sampling(core, deadline))
     elif size == 3 and digits is not None and digits <= MOST_DIGITS_FOR_THREE:
-        found.append(_by_cubature(core, digits, deadline))
+        terms.append(_by_cubature(core, digits, deadline))
     elif size:
         advice = f"ask for at most {MOST_DIGITS_FOR_THREE}, or " if size == 3 else ""
         raise NotConverged(
             f"{digits} digits are out of reach, as the patterns of {size} variables are not nested;"
             f" {advice}pass digits=None for an estimate by sampling"
         )
-    return found
+    return terms
 
 
 def total(added: list[LogTerm], subtracted: list[LogTerm], digits: int | None) -> Integral:
-    """Raises `NotConverged`, with the result attached, if the error is more than `digits` allow."""
+    """The sum of the added terms less the subtracted ones, with its error and its methods.
+
+    The working precision grows with the terms' size, since they may cancel. Raises `NotConverged`, with the result
+    attached, if the error is more than `digits` allow.
+    """
     every, wanted = added + subtracted, bits_for(digits or DEFAULT_DIGITS)
     with ball_precision(_GUARD_BITS):
         magnitude = sum((abs(part.ball()).upper() for part in every), arb(1))
@@ -76,50 +85,56 @@ def total(added: list[LogTerm], subtracted: list[LogTerm], digits: int | None) -
 
 
 def _by_correlation(core: PatternKernel, digits: int, deadline: Deadline) -> LogTerm:
+    """The log constant of two variables. A relative error e of the integral is at most -log(1 - e) in its logarithm."""
     form = bivariate(core)
-    found, has_beta = correlation_integral(form, digits + 1, deadline)
+    integral, has_beta = correlation_integral(form, digits + 1, deadline)
     with ball_precision(_GUARD_BITS):
-        error = -(-arb(found.error) / arb(found.value)).log1p()
+        error = -(-arb(integral.error) / arb(integral.value)).log1p()
     return LogTerm(
-        lambda: form.log_front() + (form.log_beta() if has_beta else 0) + arb(found.value).log(),
+        lambda: form.log_front() + (form.log_beta() if has_beta else 0) + arb(integral.value).log(),
         error,
         "quadrature over the correlation" + ("" if has_beta else " and the ratio of the variances"),
     )
 
 
 def _by_cubature(core: PatternKernel, digits: int, deadline: Deadline) -> LogTerm:
+    """The log constant of three variables, by an integral in float64 over the five coordinates of `ShapeDensity`.
+
+    The error includes the worst rounding that was seen at any node, weighted by the density there.
+    """
     from eqcheck.derivations.missing import product_rule
     from eqcheck.derivations.missing.peaks import fitted
     from eqcheck.numeric.quadrature.blackbox import log_integral
 
     kernel, peaks = fitted(core, deadline)
-    worst = [-math.inf]
+    worst_log_rounding = [-math.inf]
 
     def log_density(points: Floats) -> Floats:
         values, rounding = kernel.log_density_and_rounding(points)
         with numpy.errstate(invalid="ignore"):
-            worst[0] = numpy.fmax.reduce(values + numpy.log(rounding), initial=worst[0])
+            worst_log_rounding[0] = numpy.fmax.reduce(values + numpy.log(rounding), initial=worst_log_rounding[0])
         return values
 
     try:
-        found = log_integral(log_density, peaks, digits, deadline)
-        value, error = found.value, float(found.error)
+        integral = log_integral(log_density, peaks, digits, deadline)
+        value, error = integral.value, float(integral.error)
     except NotConverged:
         # The product rule looks at no edge, so it needs one mode and the certainty of a finite integral.
         if len(peaks) > 1 or not is_bounded_by_nested(core):
             raise
         value, error = product_rule.log_integral(log_density, peaks[0], digits, deadline)
     # Far from the mode a value may have lost all its digits, and counts for as much as its height.
-    rounding = _ROUNDING_MARGIN * (math.exp(worst[0] - peaks[0].height) + math.ulp(kernel.log_front))
+    rounding = _ROUNDING_MARGIN * (math.exp(worst_log_rounding[0] - peaks[0].height) + math.ulp(kernel.log_front))
     return LogTerm(lambda: arb(value) + kernel.log_front, error + rounding, "quadrature in five dimensions")
 
 
 def _by_sampling(core: PatternKernel, deadline: Deadline) -> LogTerm:
+    """The log constant by importance sampling around the modes. The error is three standard errors."""
     from eqcheck.derivations.missing.peaks import fitted
     from eqcheck.numeric.quadrature.sampling import sample_integral
 
     kernel, peaks = fitted(core, deadline)
-    found = sample_integral(kernel.log_density, peaks, deadline, SAMPLING_ERROR / 3)
-    value = kernel.log_front + found.log_scale + math.log(found.value)
-    method = f"importance sampling with {found.points:,} points in {kernel.dimension} dimensions"
-    return LogTerm(lambda: arb(value), 3 * found.standard_error / found.value, method, is_statistical=True)
+    estimate = sample_integral(kernel.log_density, peaks, deadline, SAMPLING_ERROR / 3)
+    value = kernel.log_front + estimate.log_scale + math.log(estimate.value)
+    method = f"importance sampling with {estimate.points:,} points in {kernel.dimension} dimensions"
+    return LogTerm(lambda: arb(value), 3 * estimate.standard_error / estimate.value, method, is_statistical=True)

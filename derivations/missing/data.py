@@ -29,6 +29,8 @@ _UNTHREADED_PRODUCTS, _NARROWEST_BLOCK = 2**18, 32
 
 @dataclass(frozen=True)
 class DataTable:
+    """A user's data, with a boolean array that says which values were observed."""
+
     values: Any
     """float64, or else objects that float64 would round."""
     observed: Any
@@ -36,26 +38,12 @@ class DataTable:
 
 
 def table_from(data: Any) -> DataTable:
+    """The checked table for an array, nested lists or a DataFrame. NaN, None and masked values count as missing.
+
+    The values become float64, unless that would round them, as it would a `Fraction` or an integer from 2^53 on.
+    """
     columns = tuple(data.columns) if hasattr(data, "columns") else None
-    try:
-        values = numpy.asarray(data)
-    except ValueError:
-        raise InputError("the data must have rows of one length") from None
-    if values.ndim == 1 and values.size:
-        values = values[:, None]
-    if values.ndim != 2 or not values.shape[1]:
-        raise InputError("the data must be a table, with a row for each observation and a column for each variable")
-    if values.dtype.kind in "SU":
-        values = numpy.asarray(data, dtype=object).reshape(values.shape)
-    elif values.dtype.kind not in "biufO":
-        raise InputError(f"the data must be real numbers, not {values.dtype}")
-    hidden = numpy.zeros(values.shape, dtype=bool)
-    if hasattr(data, "isna") or numpy.ma.isMaskedArray(data):
-        hidden = numpy.asarray(data.isna() if hasattr(data, "isna") else numpy.ma.getmaskarray(data)).reshape(
-            values.shape
-        )
-    if hidden.any():
-        values = numpy.where(hidden, numpy.nan, values if values.dtype.kind == "f" else values.astype(object))
+    values = _with_nan_where_hidden(data, _as_matrix(data))
     labels = [repr(label) for label in columns or range(values.shape[1])]
     is_exact = values.dtype.kind == "O" and _needs_rationals(values, labels)
     try:
@@ -67,6 +55,35 @@ def table_from(data: Any) -> DataTable:
         raise InputError(f"the value in row {row}, column {labels[column]}, is infinite")
     is_exact |= values.dtype.kind != "f" and bool((abs(approximate) >= 2**53).any())
     return DataTable(values if is_exact else approximate, ~numpy.isnan(approximate), columns)
+
+
+def _as_matrix(data: Any) -> Any:
+    """The data as an array with two axes. A flat list is one column."""
+    try:
+        values = numpy.asarray(data)
+    except ValueError:
+        raise InputError("the data must have rows of one length") from None
+    if values.ndim == 1 and values.size:
+        values = values[:, None]
+    if values.ndim != 2 or not values.shape[1]:
+        raise InputError("the data must be a table, with a row for each observation and a column for each variable")
+    if values.dtype.kind in "SU":
+        # One string makes NumPy turn every number into a string. As objects, the real culprit can be named.
+        return numpy.asarray(data, dtype=object).reshape(values.shape)
+    if values.dtype.kind not in "biufO":
+        raise InputError(f"the data must be real numbers, not {values.dtype}")
+    return values
+
+
+def _with_nan_where_hidden(data: Any, values: Any) -> Any:
+    """The values with NaN wherever pandas or a masked array says that one is missing."""
+    if not (hasattr(data, "isna") or numpy.ma.isMaskedArray(data)):
+        return values
+    mask = data.isna() if hasattr(data, "isna") else numpy.ma.getmaskarray(data)
+    hidden = numpy.asarray(mask).reshape(values.shape)
+    if not hidden.any():
+        return values
+    return numpy.where(hidden, numpy.nan, values if values.dtype.kind == "f" else values.astype(object))
 
 
 def in_order(table: DataTable, columns: Columns | None) -> DataTable:
@@ -85,6 +102,10 @@ def in_order(table: DataTable, columns: Columns | None) -> DataTable:
 
 
 def _needs_rationals(values: Any, labels: list[str]) -> bool:
+    """Whether an array of objects holds a type such as `Fraction` or `Decimal`.
+
+    Raises `InputError` for what is no number.
+    """
     kinds = set(map(type, values.flat)) - {type(None)}
     if strange := {kind for kind in kinds if not issubclass(kind, numbers.Real | Decimal | numpy.bool_)}:
         (row, column), value = next(item for item in numpy.ndenumerate(values) if type(item[1]) in strange)
@@ -93,6 +114,10 @@ def _needs_rationals(values: Any, labels: list[str]) -> bool:
 
 
 def terms_from(table: DataTable) -> list[PatternMoments]:
+    """The exact moments of each pattern's rows: their number, and the sum of (1, x')'(1, x') over them.
+
+    A column of short decimals is first scaled to whole numbers, and its unit is divided out again exactly.
+    """
     groups = [(variables, rows) for variables, rows in rows_by_pattern(table.observed) if variables]
     if sum(len(variables) ** 2 for variables, _ in groups) > MOST_ENTRIES:
         raise InputError(f"the {len(groups):,} patterns' matrices would have more than {MOST_ENTRIES:,} entries in all")
@@ -108,8 +133,8 @@ def terms_from(table: DataTable) -> list[PatternMoments]:
     for variables, rows in groups:
         units = [1, *(10 ** places[variable] for variable in variables)]
         pieces = (rows[start : start + _SLICE_ROWS] for start in range(0, len(rows), _SLICE_ROWS))
-        first, *rest = (_float_moments(values[piece].T[list(variables)], units) for piece in pieces)
-        terms.append(PatternMoments(variables, sum(rest, first), fmpq(len(rows))))
+        first, *others = (_float_moments(values[piece].T[list(variables)], units) for piece in pieces)
+        terms.append(PatternMoments(variables, sum(others, first), fmpq(len(rows))))
     return terms
 
 
@@ -130,6 +155,7 @@ def _decimal_places(column: Floats) -> int:
         unit = 10.0**places
         if largest * unit >= 10.0**_DECIMALS:
             break
+        # The first rows rule most numbers of places out cheaply.
         if all((numpy.rint(part * unit) / unit == part).all() for part in (column[:1000], column)):
             return places
     return 0
@@ -141,7 +167,10 @@ def _rational_moments(block: Any) -> Matrix:
 
 
 def _gram(rows: Floats) -> Floats:
-    """A thin matrix goes in blocks too small for BLAS to start threads, which stall on a busy machine."""
+    """`rows @ rows.T`.
+
+    A thin matrix goes in blocks too small for BLAS to start threads, which stall on a busy machine.
+    """
     width = _UNTHREADED_PRODUCTS // len(rows) ** 2
     if width < _NARROWEST_BLOCK or width >= rows.shape[1]:
         width = rows.shape[1]
@@ -150,7 +179,11 @@ def _gram(rows: Floats) -> Floats:
 
 
 def _float_moments(columns: Floats, units: list[int]) -> Matrix:
-    """Each column is cut into slices of 20 bits, whose products BLAS then sums exactly (Ozaki's scheme)."""
+    """The exact sum of (1, x')'(1, x') over the data, where x is a column of `columns` divided by `units[1:]`.
+
+    Each variable is cut into slices of 20 bits, whose products BLAS sums without rounding (Ozaki's scheme). An integer
+    matrix then puts the slices together again, each with its power of 2.
+    """
     slices, owners, exponents = [numpy.ones((1, columns.shape[1]))], [0], [0]
     while (largest := abs(columns).max(axis=1)).any():
         shifts = numpy.frexp(largest)[1][:, None] - _SLICE_BITS

@@ -25,6 +25,7 @@ class Draws(NamedTuple):
 def draw(
     size: int, regressions: list[Regression], core: PatternKernel, count: int, seed: int | None, deadline: Deadline
 ) -> Draws:
+    """`count` draws: first of the core, and then of each regression given the variables that are already drawn."""
     generator = numpy.random.default_rng(seed)
     mu, sigma = numpy.zeros((count, size)), numpy.zeros((count, size, size))
     if core.variables:
@@ -39,7 +40,12 @@ def draw(
 def _resampled(
     core: PatternKernel, count: int, generator: numpy.random.Generator, deadline: Deadline
 ) -> tuple[Floats, Floats]:
-    """Each draw is a weighted choice among all the points, made batch by batch so that none need be kept."""
+    """Draws of the core's mu and Sigma, by sampling importance resampling.
+
+    Each draw is a weighted choice among all the points. It is made batch by batch, so that no points need be kept: a
+    batch replaces a draw with the probability of its share of the weight so far. Batches come until the effective
+    sample size, (sum w)^2 / sum w^2, is large enough.
+    """
     from eqcheck.derivations.missing.peaks import fitted
     from eqcheck.numeric.quadrature.sampling import MOST_POINTS, check_weights, weighted_batches
 
@@ -49,11 +55,11 @@ def _resampled(
     log_total = log_squares = -numpy.inf
     for batch in weighted_batches(kernel.log_density, peaks, deadline, int(generator.integers(2**63))):
         seen.append(logs := batch.log_weights.ravel())
-        log_own = numpy.logaddexp.reduce(logs)
-        log_total = numpy.logaddexp(log_total, log_own)
+        log_batch = numpy.logaddexp.reduce(logs)
+        log_total = numpy.logaddexp(log_total, log_batch)
         log_squares = numpy.logaddexp(log_squares, numpy.logaddexp.reduce(2 * logs))
-        replaced = generator.random(count) < numpy.exp(log_own - log_total)
-        weights = numpy.exp(logs - log_own)
+        replaced = generator.random(count) < numpy.exp(log_batch - log_total)
+        weights = numpy.exp(logs - log_batch)
         picks = generator.choice(len(logs), replaced.sum(), p=weights / weights.sum())
         chosen[replaced] = batch.points.reshape(len(logs), -1)[picks]
         if numpy.exp(2 * log_total - log_squares) >= wanted:

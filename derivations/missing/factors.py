@@ -32,6 +32,7 @@ def factor_of(term: PatternMoments) -> Factor:
 
 
 def model_from(factors: Mapping[tuple[int, ...], Any]) -> PatternKernel:
+    """The kernel for a user's dictionary from patterns to factors. Raises `InputError` if it is malformed."""
     if not isinstance(factors, Mapping) or not factors:
         raise InputError("the factors must be a dictionary such as {(1, 0): (a, b, W, v), (1, 1): (a, b, W, v)}")
     for pattern in factors:
@@ -45,6 +46,7 @@ def model_from(factors: Mapping[tuple[int, ...], Any]) -> PatternKernel:
 
 
 def _term(pattern: tuple[int, ...], factor: Any) -> PatternMoments:
+    """One factor (a, b, W, v), checked, as the moments M = ((b, b a'), (b a, W + b a a')) with the weight v + 1."""
     variables = tuple(column for column, bit in enumerate(pattern) if bit)
     size, place = len(variables), f"for the pattern {tuple(map(int, pattern))}"
     if not isinstance(factor, tuple | list) or len(factor) != len(Factor._fields):
@@ -75,7 +77,7 @@ def _is_semidefinite(matrix: Matrix) -> bool:
 
 
 def covariance_from(raw: Any, size: int) -> Any:
-    """A user's Sigma, checked."""
+    """A user's Sigma as floats. Raises `InputError` unless it is symmetric and positive definite, of this size."""
     sigma = numpy.array(exact_rows(raw, "Sigma"), dtype=float)
     if sigma.shape != (size, size):
         raise InputError(f"Sigma must be a {size} by {size} matrix")

@@ -54,7 +54,10 @@ class Conditional(NamedTuple):
 
 @dataclass(frozen=True)
 class ShapeDensity:
-    """The data are centred at `centre` and divided by `scales`. Inside, the last axis of an array runs over points."""
+    """The density of T, the shape of Sigma, once mu and the scale s are integrated out.
+
+    The data are centred at `centre` and divided by `scales`. Inside, the last axis of an array runs over points.
+    """
 
     centre: Floats
     scales: Floats
@@ -82,7 +85,7 @@ class ShapeDensity:
 
     @property
     def shape(self) -> float:
-        """k."""
+        """k, the shape of the gamma law of s given T."""
         return float(self.counts.sum() - self.size * (self.size + 2)) / 2
 
     @property
@@ -98,6 +101,10 @@ class ShapeDensity:
         return self.log_density_and_rounding(points)[0]
 
     def log_density_and_rounding(self, points: Floats) -> tuple[Floats, Floats]:
+        """The log density at each row of `points`, and its rounding error.
+
+        It goes in chunks that fit the processor's cache.
+        """
         chunk = max(32, _CACHED_NUMBERS // (self.size * (len(self.pooled.b) + self.size)))
         values, rounding = numpy.empty((2, len(points)))
         for part in (slice(start, start + chunk) for start in range(0, len(points), chunk)):
@@ -123,6 +130,12 @@ class ShapeDensity:
         return numpy.concatenate([numpy.log(diagonal[:-1] / diagonal[-1]), below])
 
     def conditional(self, points: Floats) -> Conditional:
+        """The log density of each point, and the laws of s and mu given it.
+
+        The exponent is -s/2 times a quadratic in R mu. Completing the square gives its precision L L' and its minimum,
+        `spread`. Integrating mu out then leaves 1 / |L|, and integrating s out leaves spread^-k. The other factors are
+        the patterns' determinants, from |R| and the Gram-Schmidt lengths, and the Jacobian of the coordinates.
+        """
         with numpy.errstate(all="ignore"):
             triangle, logs = self.triangle(points)
             root = self.base.T @ triangle
@@ -192,7 +205,11 @@ def _cholesky_solving(matrix: Floats, vector: Floats, floor: float) -> Floats:
 
 
 def marginal(core: PatternKernel) -> ShapeDensity:
-    """With R_0 = I."""
+    """The `ShapeDensity` of a kernel, with R_0 = I.
+
+    A step is a prefix of some pattern's list of missing variables. Each pattern's standardised moments are added to all
+    the prefixes of its list, of which the empty one stands for the total.
+    """
     size = len(core.variables)
     singles = [core.pooled((variable,)) for variable in core.variables]
     centre = {term.variables[0]: term.a[0] for term in singles}
@@ -215,6 +232,7 @@ def marginal(core: PatternKernel) -> ShapeDensity:
 
 
 def _standardised(term: PatternMoments, centre: dict[int, Any], unit: dict[int, Any]) -> Floats:
+    """The moments of (x - centre) / unit. They are worked out exactly and rounded only then, so nothing cancels."""
     change = fmpq_mat(term.moments.nrows(), term.moments.nrows())
     change[0, 0] = 1
     for row, variable in enumerate(term.variables, 1):
@@ -223,11 +241,19 @@ def _standardised(term: PatternMoments, centre: dict[int, Any], unit: dict[int, 
 
 
 def _levels(steps: list[Variables], place: dict[Variables, int]) -> tuple[Level, ...]:
+    """The steps grouped by their length.
+
+    Those of a level depend only on earlier levels, and so are computed together.
+    """
     levels = []
     for depth in range(1, len(steps[-1]) + 1):
-        own = [step for step in steps if len(step) == depth]
-        ancestors = numpy.array([[place[step[:end]] - 1 for end in range(1, depth)] for step in own], dtype=int)
+        at_depth = [step for step in steps if len(step) == depth]
+        ancestors = numpy.array([[place[step[:end]] - 1 for end in range(1, depth)] for step in at_depth], dtype=int)
         levels.append(
-            Level(slice(place[own[0]] - 1, place[own[-1]]), numpy.array([step[-1] for step in own]), ancestors)
+            Level(
+                slice(place[at_depth[0]] - 1, place[at_depth[-1]]),
+                numpy.array([step[-1] for step in at_depth]),
+                ancestors,
+            )
         )
     return tuple(levels)

@@ -26,6 +26,8 @@ Columns: TypeAlias = tuple[Hashable, ...]
 
 @dataclass(frozen=True)
 class PatternMoments:
+    """One factor: M is `moments`, and m is `weight`."""
+
     variables: Variables
     moments: Matrix
     weight: Rational
@@ -52,6 +54,8 @@ class PatternMoments:
 
 @dataclass(frozen=True)
 class PatternKernel:
+    """A product of factors, at most one for each set of variables."""
+
     variables: Variables
     terms: Mapping[Variables, PatternMoments]
     columns: Columns | None = None
@@ -84,12 +88,12 @@ def columns_named(labels: Iterable[Hashable]) -> str:
 
 def merged(terms: Iterable[PatternMoments]) -> dict[Variables, PatternMoments]:
     """One term for each set of variables, without those that are 1."""
-    found: dict[Variables, PatternMoments] = {}
+    by_variables: dict[Variables, PatternMoments] = {}
     for term in terms:
-        if other := found.get(term.variables):
+        if other := by_variables.get(term.variables):
             term = PatternMoments(term.variables, term.moments + other.moments, term.weight + other.weight)
-        found[term.variables] = term
-    return {key: term for key, term in sorted(found.items()) if term.weight or any(term.moments.entries())}
+        by_variables[term.variables] = term
+    return {key: term for key, term in sorted(by_variables.items()) if term.weight or any(term.moments.entries())}
 
 
 def floats(matrix: Matrix) -> Floats:

@@ -22,7 +22,11 @@ _MOST_SIGN_PATTERNS = 4
 
 
 def fitted(core: PatternKernel, deadline: Deadline) -> tuple[ShapeDensity, list[Peak]]:
-    """The kernel in coordinates that are centred on a mode, and its modes there."""
+    """The kernel in coordinates that are centred on a mode, and its modes there.
+
+    One mode is found from the identity and becomes R_0. The search then starts again from there and from its sign
+    changes.
+    """
     if len(core.variables) > MOST_VARIABLES:
         raise NotConverged(
             f"the patterns of {len(core.variables)} variables are not nested; the limit is {MOST_VARIABLES}"

@@ -56,6 +56,7 @@ def _beta_rule(order: int, a: float, b: float) -> tuple[Floats, Floats]:
 
 
 def _log_sum(log_density: Callable[[Floats], Floats], peak: Peak, order: int, deadline: Deadline) -> float:
+    """The log integral by the product rule with `order` nodes on each of the five axes, fitted to the peak."""
     covariance = peak.frame @ peak.frame.T
     degrees = _TAIL_MARGIN * 2 / (covariance[0, 0] + covariance[1, 1])
     ratios, ratio_weights = _diagonal(order, degrees)
@@ -72,7 +73,7 @@ def _log_sum(log_density: Callable[[Floats], Floats], peak: Peak, order: int, de
 
 
 def _diagonal(order: int, degrees: float) -> tuple[Floats, Floats]:
-    """Half the log ratios of a Dirichlet point, made by breaking a stick."""
+    """Nodes and log weights for T's diagonal: half the log ratios of a Dirichlet point, made by breaking a stick."""
     (x, x_weights), (y, y_weights) = (
         _beta_rule(order, degrees / 2, degrees),
         _beta_rule(order, degrees / 2, degrees / 2),
@@ -87,8 +88,8 @@ def _below_diagonal(order: int, degrees: float) -> tuple[Floats, Floats]:
     """Points for the weight (1 + |u|^2)^(-(degrees + 3)/2), in which each coordinate is scaled by those before it."""
     points, weights = numpy.zeros((1, 0)), numpy.zeros(1)
     for known in range(3):
-        x, own = _beta_rule(order, (degrees + known) / 2, (degrees + known) / 2)
+        x, x_weights = _beta_rule(order, (degrees + known) / 2, (degrees + known) / 2)
         scales, cosines = numpy.sqrt(1 + (points**2).sum(axis=1))[:, None], 2 * numpy.sqrt(x * (1 - x))
         points = numpy.column_stack([points.repeat(order, axis=0), (scales * (2 * x - 1) / cosines).ravel()])
-        weights = (weights[:, None] + own + numpy.log(2 * scales / cosines**3)).ravel()
+        weights = (weights[:, None] + x_weights + numpy.log(2 * scales / cosines**3)).ravel()
     return points, weights

@@ -16,15 +16,24 @@ _MOST_SUBSETS = 2**20
 
 
 class Propriety(NamedTuple):
+    """Whether the integral is finite, or None if that is not known; and why it is not."""
+
     is_proper: bool | None
     cause: str = ""
 
 
 def propriety(model: PatternKernel, regressions: list[Regression], core: PatternKernel) -> Propriety:
-    """`regressions` and `core` are the parts into which the model separates."""
-    cause = _degenerate_column(model) or next(filter(None, (_of_regression(model, r) for r in regressions)), "")
+    """Decide whether the model is proper. `regressions` and `core` are the parts into which it separates.
+
+    The conditions are necessary and sufficient for the regressions and for a core of two variables. A larger core has
+    one sufficient test and two necessary ones, and between those the answer is None. Each test returns the cause, or
+    "".
+    """
+    cause = _degenerate_column(model) or next(
+        filter(None, (_improper_regression(model, each) for each in regressions)), ""
+    )
     if not cause and len(core.variables) == 2:
-        cause = _of_two(core)
+        cause = _improper_pair(core)
     elif not cause and core.variables and not is_bounded_by_nested(core):
         cause = _too_little_weight(core) or _singular_direction(core)
         if not cause:
@@ -45,7 +54,8 @@ def _degenerate_column(model: PatternKernel) -> str:
     return unknown_mean(model) or next((f"the values in {model.named([column])} do not vary" for column in flat), "")
 
 
-def _of_regression(model: PatternKernel, regression: Regression) -> str:
+def _improper_regression(model: PatternKernel, regression: Regression) -> str:
+    """Why the regression's normal and inverse Wishart laws have no finite constant, or ""."""
     columns = model.named(regression.complete.variables)
     if not regression.complete.b:
         return f"no observation has all of {columns}"
@@ -63,7 +73,8 @@ def _too_few(model: PatternKernel, variables: Variables, short: Rational) -> str
     )
 
 
-def _of_two(core: PatternKernel) -> str:
+def _improper_pair(core: PatternKernel) -> str:
+    """Why a core of two variables is improper, or "". Both n must be positive, and the integrand must decay."""
     form = bivariate(core)
     for variable, n in zip(core.variables, form.n, strict=True):
         if n <= 0:
@@ -76,7 +87,7 @@ def _of_two(core: PatternKernel) -> str:
 
 
 def is_bounded_by_nested(core: PatternKernel) -> bool:
-    """A sufficient condition, for a complete factor with W positive definite.
+    """Whether the core is proper by a sufficient condition, which needs a complete factor with W positive definite.
 
     Order the variables, and let tau_i be the variance of the i-th given all before it. |Sigma_d| is at least the
     product of the tau_i in d. It is at most a constant times |Sigma| wherever that W leaves any mass, and so is each
@@ -92,25 +103,15 @@ def is_bounded_by_nested(core: PatternKernel) -> bool:
 
 
 def _too_little_weight(core: PatternKernel) -> str:
-    """Let Sigma grow along a vector with support T: the patterns that meet T must weigh more than p + |T| + 1."""
+    """Why the mass is infinite as Sigma grows along some vector, or "".
+
+    For a vector with support T, the patterns that meet T must weigh more than p + |T| + 1.
+    """
     size = len(core.variables)
     if 2**size > _MOST_SUBSETS:
         subsets = [(variable,) for variable in core.variables] + [core.variables]
     else:
-        within = numpy.zeros((2,) * size)
-        for term in core.terms.values():
-            within[tuple(int(variable in term.variables) for variable in core.variables)] = float(term.weight)
-        for axis in range(size):
-            within = within.cumsum(axis)
-        # The patterns that meet T are those that do not lie within its complement.
-        counts = numpy.bitwise_count(numpy.arange(2**size))
-        slack = within.flat[-1] - within.ravel()[::-1] - counts - size - 1
-        slack[0] = math.inf
-        close = numpy.flatnonzero(slack <= 1e-9 * (1 + abs(within).max()))
-        masks = close[numpy.argsort(slack[close], kind="stable")][:100].tolist()
-        subsets = [
-            tuple(v for place, v in enumerate(core.variables[::-1]) if mask >> place & 1)[::-1] for mask in masks
-        ]
+        subsets = _lightest_subsets(core)
     for subset in subsets:
         meeting = (term.weight for term in core.terms.values() if set(subset) & set(term.variables))
         if (short := size + len(subset) + 1 - sum(meeting, fmpq(0))) >= 0:
@@ -118,8 +119,32 @@ def _too_little_weight(core: PatternKernel) -> str:
     return ""
 
 
+def _lightest_subsets(core: PatternKernel) -> list[Variables]:
+    """Up to 100 sets T that seem in floats to have too little weight, worst first, for the exact test to confirm.
+
+    A set is a corner of the cube {0, 1}^p. Cumulative sums along every axis give the weight within each set at once.
+    """
+    size = len(core.variables)
+    within = numpy.zeros((2,) * size)
+    for term in core.terms.values():
+        within[tuple(int(variable in term.variables) for variable in core.variables)] = float(term.weight)
+    for axis in range(size):
+        within = within.cumsum(axis)
+    # The patterns that meet T are those that do not lie within its complement.
+    counts = numpy.bitwise_count(numpy.arange(2**size))
+    slack = within.flat[-1] - within.ravel()[::-1] - counts - size - 1
+    slack[0] = math.inf
+    close = numpy.flatnonzero(slack <= 1e-9 * (1 + abs(within).max()))
+    masks = close[numpy.argsort(slack[close], kind="stable")][:100].tolist()
+    return [tuple(v for place, v in enumerate(core.variables[::-1]) if mask >> place & 1)[::-1] for mask in masks]
+
+
 def _singular_direction(core: PatternKernel) -> str:
-    """Let Sigma become singular along a vector that the moments of every pattern with its support annihilate."""
+    """Why the mass is infinite as Sigma becomes singular along some vector, or "".
+
+    The vector must be annihilated by the moments of every pattern that has its whole support. Starting from each
+    pattern, the support shrinks to the variables that the null space uses, until it stays the same.
+    """
     for start in sorted({core.variables, *core.terms}, key=lambda variables: (-len(variables), variables)):
         support = start
         while support:

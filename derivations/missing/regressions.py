@@ -18,6 +18,8 @@ from eqcheck.derivations.missing.model import Floats, PatternKernel, PatternMome
 
 @dataclass(frozen=True)
 class Regression:
+    """The law of the responses given the predictors. `complete` is the factor that has them all."""
+
     predictors: Variables
     responses: Variables
     complete: PatternMoments
@@ -33,7 +35,14 @@ class Regression:
         return self.complete.on(self.predictors).det(), self.complete.moments.det()
 
     def log_constant(self) -> Any:
-        """A ball, at the precision in force."""
+        """The log integral over the coefficients and the residual covariance, as a ball at the precision in force.
+
+        For q responses, c coefficients each and nu degrees of freedom, the integral is
+
+          (2 pi)^(c q/2) |X'X|^(-q/2) Gamma_q(nu/2) 2^(q nu/2) |S|^(-nu/2).
+
+        Here X'X is the predictors' moments, and the residual scatter S has the determinant |M| / |X'X|.
+        """
         responses, coefficients = len(self.responses), len(self.predictors) + 1
         design, whole = self.determinants
         log_gamma = sum(arb((self.degrees - i) / 2).lgamma() for i in range(responses))
@@ -56,9 +65,9 @@ class Regression:
         level = means[known:] + noise[:, 0] / numpy.sqrt(float(self.complete.b))
         mu[:, new] = level + numpy.einsum("nij,nj->ni", slopes, mu[:, old] - means[:known])
         cross = slopes @ sigma[:, old[:, None], old]
-        own = spread @ spread.mT + cross @ slopes.mT
+        of_responses = spread @ spread.mT + cross @ slopes.mT
         sigma[:, new[:, None], old], sigma[:, old[:, None], new] = cross, cross.mT
-        sigma[:, new[:, None], new] = (own + own.mT) / 2
+        sigma[:, new[:, None], new] = (of_responses + of_responses.mT) / 2
 
     def _means_and_root(self) -> tuple[Floats, Floats]:
         """a, and the Cholesky factor of W, with the predictors first."""
@@ -79,6 +88,6 @@ def separated(model: PatternKernel) -> tuple[list[Regression], PatternKernel]:
             break
         regressions.append(Regression(predictors, responses, model.complete))
         # The Jacobian from the slopes to the covariances is |Sigma| of the predictors, once for each response.
-        rest = PatternMoments(predictors, model.complete.on(predictors), model.complete.weight - 2 * len(responses))
-        model = PatternKernel(predictors, merged([*others, rest]) if predictors else {}, model.columns)
+        reduced = PatternMoments(predictors, model.complete.on(predictors), model.complete.weight - 2 * len(responses))
+        model = PatternKernel(predictors, merged([*others, reduced]) if predictors else {}, model.columns)
     return regressions, model
