@@ -137,9 +137,7 @@ def narrowed(problem: Problem, conditions: Mapping[str, str]) -> Problem:
 
 
 def _with_equations(givens: Givens, conditions: Mapping[str, str]) -> Givens:
-    """The givens with the equations that go beyond a kind: `U' U = I` for a frame, and a sum of 1 for a
-    distribution.
-    """
+    """The givens with the equations that go beyond a kind: `U' U = I`, or a sum of 1 for a distribution."""
     equations = []
     for variable in givens.variables:
         symbol, condition = variable.symbol, conditions.get(variable.symbol.name)

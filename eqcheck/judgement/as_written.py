@@ -285,9 +285,7 @@ def _follows_from_sides(relation: Relation, claim: Claim, deadline: Deadline) ->
 
 
 def _is_settled(outcome: Survival | Inconclusive, claim: Claim) -> bool:
-    """Whether a place without a counterexample needs no objection: it was tried, is empty, or leaves a side
-    undefined.
-    """
+    """Whether a place without a counterexample was tried, or is empty, or leaves a side undefined."""
     if isinstance(outcome, Survival) or outcome.admissible or outcome.empty:
         return True
     # A limit that has no power series may exist all the same.
@@ -327,8 +325,9 @@ def _singular_gap(claim: Claim, reduction: Reduction, deadline: Deadline) -> Obj
 
 
 def _absent_side(claim: Claim, reduction: Reduction, deadline: Deadline) -> Objection | None:
-    """The objection if a side has no finite value, whatever the parameters. It refutes an equation whose other side has
-    one.
+    """The objection if a side has no finite value, whatever the parameters.
+
+    It refutes an equation whose other side has one.
     """
     failures = reduction.lasting_failures
     if not failures:
@@ -343,9 +342,7 @@ def _absent_side(claim: Claim, reduction: Reduction, deadline: Deadline) -> Obje
 
 
 def _is_beyond_convention(part: Expr, error: Divergent, claim: Claim, deadline: Deadline) -> bool:
-    """Whether no principal value, summation method, 0 log 0 or name that stands for a function could give the part a
-    value.
-    """
+    """Whether nothing could give the part a value: no principal value, summation method, 0 log 0 or hidden function."""
     guessed = [each.symbol for each in claim.givens.variables if each.guessed]
     if isinstance(error, Valueless) or depends_on(part, *guessed) or any(isinstance(n, Apply) for n in subtrees(part)):
         return False
@@ -372,9 +369,7 @@ def _infinite_at(place: SpecialPlace, claim: Claim, deadline: Deadline) -> Objec
 
 
 def _refutation_by_absent_value(claim: Claim, part: Expr, word: str, deadline: Deadline) -> Refutation | None:
-    """A witness at which one side has a value, while the other has a term `part` that is `word`: infinite or
-    undefined.
-    """
+    """A witness at which one side has a value, while the other's term `part` is `word`: infinite or undefined."""
     on_left = _is_term(part, claim.left)
     other = claim.right if on_left else claim.left
     if not (on_left or _is_term(part, claim.right)) or not is_scalar(other):

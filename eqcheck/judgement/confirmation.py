@@ -67,8 +67,9 @@ def without_reversed_intervals(kernel: Kernel) -> Kernel:
 
 
 def integral_at(kernel: Kernel, point: Point, deadline: Deadline, digits: int = DIGITS) -> Integral | None:
-    """The kernel's integral by quadrature at these parameters, or None where that gives no value. Raises
-    `Divergent`.
+    """The kernel's integral by quadrature at these parameters, or None where that gives no value.
+
+    Raises `Divergent`.
     """
     from eqcheck.numeric.quadrature import integrate
 
@@ -84,8 +85,9 @@ def is_near(integral: Integral, value: Any) -> bool:
 
 
 def agrees_at(kernel: Kernel, value: Expr, point: Point, deadline: Deadline) -> bool | None:
-    """Whether quadrature gives the formula's value at the point. None if the formula has none, or quadrature cannot
-    tell.
+    """Whether quadrature gives the formula's value at the point.
+
+    None if the formula has none, or quadrature cannot tell.
     """
     from eqcheck.numeric.quadrature import integrate
 

@@ -38,9 +38,7 @@ def judge(claim: Claim, deadline: Deadline) -> Verdict:
 
 
 def try_out(claim: Claim, deadline: Deadline) -> TriedClaim:
-    """The first three stages of a judgement: closed forms, the falsifier, and the guard that tries the claim as
-    written.
-    """
+    """The stages before the prover: closed forms, the falsifier, and the guard that tries the claim as written."""
     if is_abstract(claim):
         from eqcheck.judgement.laws import try_on_tables
 
@@ -86,8 +84,9 @@ def _as_written(trial: TriedClaim, reduction: Reduction, deadline: Deadline) -> 
 
 
 def conclude(trial: TriedClaim, deadline: Deadline) -> Verdict:
-    """The verdict on a tried claim. The prover runs only without an objection, and if both sides have values
-    somewhere.
+    """The verdict on a tried claim.
+
+    The prover runs only without an objection, and if both sides have values somewhere.
     """
     verdict = _by_trials(trial)
     outcome = trial.outcome
@@ -148,8 +147,9 @@ def _controlled(confirmation: Verdict, trial: TriedClaim, deadline: Deadline) ->
 
 
 def verdict_on_error(error: Error) -> Verdict:
-    """The verdict for a claim whose reading or judgement failed. A bad declaration is the caller's fault, and is
-    raised.
+    """The verdict for a claim whose reading or judgement failed.
+
+    A bad declaration is the caller's fault, and is raised.
     """
     if isinstance(error, BadDeclaration):
         raise error

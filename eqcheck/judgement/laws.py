@@ -51,10 +51,10 @@ def _on_small_samples(claim: Claim, deadline: Deadline, try_ordinary: Callable[[
 
 
 def as_ordinary(claim: Claim, deadline: Deadline) -> tuple[Claim, Callable[[Expr], Expr]]:
-    """For repairs: a claim without abstract laws that fails if this one does, and the function that converts an edited
-    side.
+    """A claim without abstract laws that fails if this one does, and the function that converts an edited side.
 
-    It uses the stated model if there is one, with families written out if need be, and otherwise a finite joint table.
+    Repairs need these. It uses the stated model if there is one, with families written out if need be, and otherwise a
+    finite joint table.
     """
     with suppress(Unsupported):
         if is_stated(claim):

@@ -179,9 +179,7 @@ def difference_of_sides(relation: Relation) -> Expr:
 
 
 def _boundaries(variable: Variable) -> Iterator[Relation]:
-    """The equations that put the variable at a finite end of a range of whole numbers, or at 0 if its kind ends
-    there.
-    """
+    """The equations that put the variable at an end of its range of whole numbers, or at 0 if its kind ends there."""
     symbol, within = variable.symbol, variable.within
     if isinstance(within, Range) and symbol.kind in DISCRETE and is_scalar(symbol):
         yield from (Relation("=", symbol, end) for end in (within.lower, within.upper) if INFINITY not in subtrees(end))

@@ -109,8 +109,9 @@ class PlaceSubstitution:
         return replace(variable, within=map_children(variable.within, self))
 
     def _add_variable(self, variable: Variable) -> None:
-        """Keep the variable, with the values put into its law. If the law then has no spread, record a point mass
-        instead.
+        """Keep the variable, with the values put into its law.
+
+        If the law then has no spread, record a point mass instead.
         """
         if variable.law is None or variable.law == ANY_LAW:
             self._variables.append(variable)

@@ -102,15 +102,17 @@ class ChainRepairer:
                 return
 
     def _is_no_worse(self, old: Step, new: Step) -> bool:
-        """Whether the step is untouched, or still gets a verdict. An edit may not hide a failure by making it
-        undecided.
+        """Whether the step is untouched, or still gets a verdict.
+
+        An edit may not hide a failure by making it undecided.
         """
         untouched = (old.left, old.right) == (new.left, new.right)
         return untouched or self.is_broken(new) or self._survives(new)
 
     def _fixes_of_step(self, draft: Draft, place: int) -> Iterator[Draft]:
-        """Drafts in which the step at `place` holds. An ill-formed step is first given a shape, and edited again if
-        false.
+        """Drafts in which the step at `place` holds.
+
+        An ill-formed step is first given a shape, and edited again if false.
         """
         if isinstance(draft.reading.steps[place].claim, Claim):
             yield from self._fixes_of_false_step(draft, place)
@@ -134,8 +136,9 @@ class ChainRepairer:
         return self.false_steps[draft.text, place]
 
     def _fixes_of_false_step(self, draft: Draft, place: int) -> Iterator[Draft]:
-        """Try another relation sign, then the slips of probability, then the general search. The first to succeed ends
-        it.
+        """Try another relation sign, then the slips of probability, then the general search.
+
+        The first to succeed ends it.
         """
         false = self.false_step(draft, place)
         for text in false.other_signs():

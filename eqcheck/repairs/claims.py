@@ -99,8 +99,9 @@ def _is_rival(reading: Reading, draft: Draft) -> bool:
 
 
 def _diagnosis(repairer: ChainRepairer, draft: Draft, place: int, is_mended: bool) -> Iterator[str]:
-    """The sentences that explain the failure of the step at `place`. The slower ones are sought only if there is no
-    fix.
+    """The sentences that explain the failure of the step at `place`.
+
+    The slower ones are sought only if there is no fix.
     """
     step, reader = draft.reading.steps[place], draft.reading.reader
     for partial in () if is_mended else repairer.partial[:1]:

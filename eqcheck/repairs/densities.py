@@ -114,8 +114,9 @@ class _DensityRepair:
 
     @cached_property
     def search(self) -> FixSearch:
-        """The search over the density's edits. If the mass is known, its prefilter asks for `edited = density /
-        mass`.
+        """The search over the density's edits.
+
+        If the mass is known, its prefilter asks for `edited = density / mass`.
         """
         kernel, reader, text = self.kernel, self.reading.reader, SourceText(self.text)
         assert reader is not None and self.reading.folded is not None

@@ -89,8 +89,7 @@ def near_names(claim: Claim, reader: Reader, budget: Budget) -> Iterator[str]:
 
 
 def special_sizes(claim: Claim, budget: Budget) -> Iterator[str]:
-    """Sentences such as "holds only for n = 1" and "holds if m = n", for the sizes that the author may have had in
-    mind.
+    """Sentences such as "holds only for n = 1" and "holds if m = n", about sizes that the author may have meant.
 
     "Only" means that the claim is refuted at the largest of `_SIZES`.
     """

@@ -149,9 +149,7 @@ class FormulaTable:
 
     @cached_property
     def _powers_by_key(self) -> dict[tuple[float, ...], list[_Power]]:
-        """The index of powers, cheapest first under each key: such as `t^{-1/2}`, `(2 pi)^{n/2}`, `c^n` and
-        `(-1)^n`.
-        """
+        """The index of powers such as `t^{-1/2}`, `(2 pi)^{n/2}`, `c^n` and `(-1)^n`, cheapest first."""
         count = len(generic_probes(self._prefilter))
         constants = [
             (_number(2), 2.0),
@@ -178,9 +176,7 @@ class FormulaTable:
         return indexed
 
     def formulas(self, values: Sequence[float]) -> list[FittedTerm]:
-        """The two simplest formulas with these values: a constant times at most two powers, or a linear function of a
-        term.
-        """
+        """The two simplest formulas with these values: a constant times up to two powers, or a line in one term."""
         fits = list(self._linear(values))
         if all(values):
             logs = [math.log(abs(value)) for value in values]
@@ -227,9 +223,7 @@ def _term_cost(term: RepairTerm) -> float:
 
 
 def _verbatim(term: RepairTerm, as_base: bool = False) -> n.Expr:
-    """A symbol that the printer prints as the author's text, in brackets if a factor needs them (or a base, if
-    `as_base`).
-    """
+    """A symbol that prints as the author's text, with the brackets that it needs as a factor, or `as_base`."""
     if isinstance(term.node, n.Number):
         return term.node
     needs_brackets = isinstance(term.node, n.Add) or term.text[0] in "-0123456789" or (as_base and not term.is_name)
@@ -245,8 +239,9 @@ def _scaled_exponent(scale: Fraction, term: RepairTerm) -> RepairTerm:
 def _power(
     base: RepairTerm, values: Sequence[float], exponent: RepairTerm, cost: float, powers: Sequence[float]
 ) -> _Power | None:
-    """`base^exponent`, which have `values` and `powers` at the probes. None if the base is 0 or the power is
-    not real.
+    """`base^exponent`, which have `values` and `powers` at the probes.
+
+    None if the base is 0 or the power is not real.
     """
     if any(not value or (value < 0 and power % 1) for value, power in zip(values, powers, strict=True)):
         return None

@@ -99,8 +99,9 @@ class MassGrid:
         return 1 + float(numpy.size(self.weights)) / 4000
 
     def has_unit_mass(self, body: n.Expr) -> bool:
-        """Whether the mass is about 1, nowhere negative, and not all in one node. A value that is not finite counts as
-        0.
+        """Whether the mass is about 1, nowhere negative, and not all in one node.
+
+        A value that is not finite counts as 0.
         """
         try:
             with numpy.errstate(all="ignore"):
@@ -112,9 +113,7 @@ class MassGrid:
 
 
 def grids_for(kernel: Kernel, at: Point | None, deadline: Deadline) -> list[MassGrid]:
-    """Up to `GRIDS` grids with random parameters, at the sizes in `at` or else at size 1. Empty past two
-    coordinates.
-    """
+    """Up to `GRIDS` grids with random parameters, at the sizes in `at` or else 1. Empty past two coordinates."""
     grids = []
     for sampler in islice(samplers(kernel.givens), _MOST_DRAWS):
         known = at.values if at else dict.fromkeys(sampler.sizes, Fraction(1))

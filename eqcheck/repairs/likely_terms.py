@@ -112,9 +112,7 @@ def likely_scalars(formulas: Sequence[WrittenSide], context: Context) -> list[Re
 
 
 def likely_exponents(formulas: Sequence[WrittenSide], context: Context) -> list[RepairTerm]:
-    """The terms that a missing factor may have as an exponent: whole-number names, and what the claim has in
-    exponents.
-    """
+    """The likely exponents of a missing factor: whole-number names, and what the claim has in its exponents."""
     terms = [term for term in context.names if term.is_discrete and is_scalar(term.node) and not term.bound_names]
     for formula in formulas:
         powers = [node.exponent for node in subtrees(formula.tree) if isinstance(node, n.Pow)]

@@ -37,8 +37,9 @@ def minus_if_negative(number: Fraction) -> str:
 
 
 def patched(source: str, patches: Iterable[Patch]) -> str:
-    """The text with the patches applied. A deletion also takes a space that would be left doubled or beside a
-    bracket.
+    """The text with the patches applied.
+
+    A deletion also takes a space that would be left doubled or beside a bracket.
     """
     pieces, position = [], 0
     for start, end, text in sorted(patches):
@@ -125,8 +126,9 @@ class SourceText:
         return "", Span(span.start, span.start), span
 
     def flip_sign(self, span: Span) -> list[Wording]:
-        """Plus for minus or the reverse. A minus that leads its expression is dropped, and one is put where no sign
-        stands.
+        """Plus for minus or the reverse.
+
+        A minus that leads its expression is dropped, and one is put where no sign stands.
         """
         sign, place, _ = self.unsigned(span)
         if sign == "-":

@@ -79,9 +79,7 @@ class Prefilter:
             self.add_witness(witness)
 
     def _random_probes(self, features: ClaimFeatures) -> Iterator[Probe]:
-        """Probes at random admissible points where both sides are defined, with sizes from 2 to 4 where they
-        are free.
-        """
+        """Probes at random admissible points where both sides are defined. Free sizes are from 2 to 4."""
         comparison = Comparison(features, self._system, self.budget.deadline)
         for turn, sampler in enumerate(islice(samplers(self.claim.givens), _MOST_DRAWS)):
             sizes = {name: 2 + (size - 2) % 3 for name, size in sampler.sizes.items()}
@@ -111,8 +109,9 @@ class Prefilter:
             self.probes.insert(0 if first else len(self.probes), probe)
 
     def _in_closed_form(self, expr: n.Expr) -> n.Expr:
-        """The expression with closed forms for its integrals, limits and optima. Each is cached, as most edits
-        keep it.
+        """The expression with closed forms for its integrals, limits and optima.
+
+        Each is cached, as most edits keep it.
         """
         if not self._has_binders or not any(map(needs_closed_form, subtrees(expr))):
             return expr
@@ -153,9 +152,7 @@ class Prefilter:
             return None  # Another index may pick a member of another size, and then the sizes do not agree.
 
     def _value(self, scope: Evaluator, expr: n.Expr) -> Value:
-        """The value of the expression, or in a claim with an O(...) term that of its Taylor polynomial below that
-        order.
-        """
+        """The expression's value, or in a claim with an O(...) term that of its Taylor polynomial."""
         if self._remainder is None:
             return scope.value(expr)
         variable, order = self._remainder.variable, self._remainder.power
@@ -178,8 +175,9 @@ class Prefilter:
             return "=" in self.operator
 
     def measures(self, probe: Probe, edited: Sequence[n.Expr | None]) -> tuple[Value, Value] | None:
-        """The measures of both sides, or None if one has no value. In `edited`, None stands for a side that is as
-        written.
+        """The measures of both sides, or None if one has no value.
+
+        In `edited`, None stands for a side that is as written.
         """
         pair = [old if new is None else self.measure(probe, new) for new, old in zip(edited, probe.sides, strict=True)]
         return None if pair[0] is None or pair[1] is None else (pair[0], pair[1])
@@ -237,9 +235,7 @@ def needs_closed_form(node: n.Node) -> bool:
 
 
 def _weighted_sum(value: Value, shift: int) -> Value:
-    """A scalar as it is, or a matrix's entries summed with irregular weights, so that a transpose changes the
-    result.
-    """
+    """A scalar as it is, or a matrix's entries summed with irregular weights, so that a transpose shows."""
     if isinstance(value, fmpq | arb | acb):
         return value
     return sum(entry * (1009 + (place + shift + 1) ** 3 * 389 % 997) for place, entry in enumerate(value.entries()))

@@ -258,8 +258,9 @@ class FixSearch:
         return self.formula_table.formulas(values) if values else []
 
     def _with_factor(self, site: Site, fit: FittedTerm) -> Edit:
-        """The edit that multiplies the site by the fit. A negative factor flips the sign in front, where there
-        is one.
+        """The edit that multiplies the site by the fit.
+
+        A negative factor flips the sign in front, where there is one.
         """
         cost, text = _FITTED_COST + fit.cost + len(site.ancestors) / 50, self.context.text
         if isinstance(site.node, n.Number) and isinstance(fit.term.node, n.Number):
@@ -304,8 +305,9 @@ class FixSearch:
                     yield Edit.at(_REGROUPED_COST, site, new, self.context.text.add_term(site.span, term.text))
 
     def _regrouped(self) -> Iterator[tuple[float, str]]:
-        """The first text with other brackets that passes. Each must be read again, so only part of the budget
-        is spent.
+        """The first text with other brackets that passes.
+
+        Each must be read again, so only part of the budget is spent.
         """
         source, reserve = self.context.text.source, self.budget.steps * 0.6
         for side in sorted(self.penalties, key=self.penalties.__getitem__):

@@ -94,8 +94,9 @@ def _edits(draft: Draft, place: int) -> list[tuple[float, str]]:
 
 
 def _operands(items: Items) -> list[Item]:
-    """The names and bracketed groups, each with its scripts. Parts of names, subscripts and transpose marks are left
-    out.
+    """The names and bracketed groups, each with its scripts.
+
+    Parts of names, subscripts and transpose marks are left out.
     """
     every = list(descendants(items))
     excluded = {id(part) for item in every if spelling(item) for part in descendants([item]) if part is not item}

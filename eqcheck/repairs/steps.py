@@ -175,8 +175,9 @@ class FalseStep:
 
     @property
     def can_be_edited(self) -> bool:
-        """Whether the search applies. It compares one number a side, which cannot show `!=` or an order between
-        matrices.
+        """Whether the search applies.
+
+        It compares one number a side, which cannot show `!=` or an order between matrices.
         """
         operator = self.step.operator
         return operator in ("=", "propto", "approx") or (operator != "!=" and is_scalar(self.claim.left))

@@ -152,9 +152,7 @@ def times(cost: float, site: Site, factor: RepairTerm, text: SourceText) -> Edit
 
 
 def missing_ones(site: Site, context: Context) -> Iterator[Edit]:
-    """`x` becomes `1 + x` or `1 - x`, with `I` for a matrix, under a fraction, an inverse, a logarithm or a
-    determinant.
-    """
+    """`x` becomes `1 + x` or `1 - x`, with `I` for a matrix, in a denominator, inverse, logarithm or determinant."""
     node, parent = site.node, site.parent
     is_inside = site.is_inverted or (isinstance(parent, n.Call) and parent.name in ("log", "det"))
     if is_inside and is_square(node) and not isinstance(node, n.Add | n.Number):
