@@ -18,7 +18,8 @@ from eqcheck.numeric.evaluation import value_at
 from eqcheck.numeric.point import Datum, Family, Key, Patterns, Point, base_name
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, sub
-from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, SCALAR, Add, Expr, Kind, Number, Range, Symbol
+from eqcheck.symbolic.tree.kinds import TRAITS
+from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, SCALAR, Add, Expr, Kind, Number, Range, Shape, Symbol
 from eqcheck.symbolic.tree.sizes import canonical_size
 from eqcheck.symbolic.tree.walk import depends_on, free_names
 
@@ -87,9 +88,15 @@ def _sizes(variables: Sequence[Variable]) -> dict[str, _Size]:
 
 def conversion(symbol: Symbol) -> str:
     """The operation that turns what the caller gave for a symbol, or for one member of a family, into its value."""
-    if symbol.shape == SCALAR:
-        return "complex" if symbol.kind is Kind.COMPLEX else "scalar"
-    return "vector" if symbol.shape[1] == ONE else "matrix"
+    form = ("scalar", "vector", "matrix")[rank_of(symbol.shape)]
+    return f"complex_{form}" if TRAITS[symbol.kind].complex else form
+
+
+def rank_of(size: Shape) -> int:
+    """How many axes a value of this shape has for the caller: 0 for a scalar, 1 for a vector and 2 for a matrix."""
+    if size == SCALAR:
+        return 0
+    return 1 if size[1] == ONE else 2
 
 
 def take_arguments(frame: Frame, variables: Sequence[Variable], names: dict[str, str], used: set[str]) -> None:
@@ -126,8 +133,7 @@ def other_extents(
         symbol, depth = variable.symbol, len(variable.family)
         if symbol.name not in used or symbol.kind in (Kind.PATTERN, Kind.PATTERNS):
             continue
-        own_axes = {"vector": 1, "matrix": 2}.get(conversion(symbol), 0)
-        axes = 1 if stays_a_list(frame, variable) else depth + own_axes
+        axes = 1 if stays_a_list(frame, variable) else depth + rank_of(symbol.shape)
         for axis, extent in _extents(variable):
             if axis < axes and (variable, axis) not in defining and free_names(extent) <= sizes.keys():
                 name = names[symbol.name]
@@ -169,7 +175,7 @@ def argument_from(variable: Variable, datum: Datum) -> Any:
         members = _nested_lists(variable, list(datum.members.items()), 0)
         return members if is_ragged(variable) else numpy.array(members)
     symbol = variable.symbol
-    convert = int if symbol.kind in (*DISCRETE, Kind.PATTERN) else complex if symbol.kind is Kind.COMPLEX else float
+    convert = int if symbol.kind in (*DISCRETE, Kind.PATTERN) else complex if TRAITS[symbol.kind].complex else float
 
     def number(scalar: Any) -> Any:
         return convert(scalar if isinstance(scalar, Fraction) else value_at(scalar, Point({}), _FLOAT_DIGITS))

@@ -13,7 +13,7 @@ from functools import cached_property
 
 import sympy
 
-from eqcheck.numeric.codegen.arguments import is_ragged, names_of, other_extents, parameters, take_arguments
+from eqcheck.numeric.codegen.arguments import is_ragged, names_of, other_extents, parameters, rank_of, take_arguments
 from eqcheck.numeric.codegen.conditions import both, is_restricted, tests
 from eqcheck.numeric.codegen.forms import with_special_forms
 from eqcheck.numeric.codegen.frame import Frame
@@ -24,7 +24,7 @@ from eqcheck.numeric.codegen.writer import CodeWriter
 from eqcheck.symbolic.errors import InputError
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Assumption, Variable
-from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, Expr, Kind
+from eqcheck.symbolic.tree.nodes import DISCRETE, Expr, Kind
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import free_names, has_complex_parts
 
@@ -97,9 +97,9 @@ def function_source(
             [function_text(name, formula.arguments, docstring, [body]), _formula_function(formula, target)], target
         )
     else:
-        used = formula.used
+        used, rank = formula.used, rank_of(shape(expr))
         layout = [_layout(variable) if variable.symbol.name in used else None for variable in parameters(variables)]
-        body = f"return _checked(_formula, _in_mpmath, {arguments}, {layout}, rank={_rank(expr)}, log={log})"
+        body = f"return _checked(_formula, _in_mpmath, {arguments}, {layout}, rank={rank}, log={log})"
         public = function_text(name, formula.arguments, docstring, [body])
         parts = with_helpers([public, _formula_function(formula, target)], target, [_fallback(formula)])
     return name, "\n\n\n".join(parts) + "\n"
@@ -160,23 +160,17 @@ def _assigned(frame: Frame, hint: str, value: Code) -> Code:
     return name
 
 
-def _rank(expr: Expr) -> int:
-    if is_scalar(expr):
-        return 0
-    return 1 if shape(expr)[1] == ONE else 2
-
-
 def _layout(variable: Variable) -> tuple[int, int] | None:
     """How many levels of lists hold the argument's arrays, and how many of their axes are not the batch's."""
     if variable.symbol.kind in (Kind.PATTERN, Kind.PATTERNS):
         return None
-    levels, rank = len(variable.family), _rank(variable.symbol)
+    levels, rank = len(variable.family), rank_of(variable.symbol.shape)
     return (levels, rank) if is_ragged(variable) else (0, levels + rank)
 
 
 def _argument_description(variable: Variable, target: Target) -> str:
     """What the generated docstring says of an argument: its kind and its shape."""
-    symbol, rank = variable.symbol, _rank(variable.symbol)
+    symbol, rank = variable.symbol, rank_of(variable.symbol.shape)
     if symbol.kind in (Kind.PATTERN, Kind.PATTERNS):
         return "a sequence of 0s and 1s" if symbol.kind is Kind.PATTERN else "a list of sequences of 0s and 1s"
     text = f"{symbol.kind.value} {('number', 'vector', 'matrix')[rank]}"

@@ -13,6 +13,7 @@ from eqcheck.numeric.codegen import chains, folds, logarithms
 from eqcheck.numeric.codegen.forms import NORMAL_MASS, beyond_one
 from eqcheck.numeric.codegen.frame import CodeScope, Frame
 from eqcheck.numeric.codegen.targets import LARGEST_INTEGER, MPMATH, Code, Target, by_mpmath, call, code, listed
+from eqcheck.numeric.evaluation.evaluator import is_complex_valued
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.problem import Variable
@@ -193,6 +194,8 @@ class CodeWriter:
                 return self.target("column_at", self._matrix(first), self.whole(args[1] - 1))
             case "eigenvalues" | "matrix_log" if not is_symmetric(first):
                 raise Unsupported("code cannot be written for the spectrum of a matrix that may not be symmetric")
+            case "cholesky" if is_complex_valued(first):
+                raise Unsupported("code cannot be written for the Cholesky factor of a complex matrix")
             case "eigenvalues" | "matrix_exp" | "matrix_log" if is_scalar(first):
                 return self.value(Call(row.lifts, args) if row.lifts else first)
             case "singular_values" if shape(first)[1] == ONE:
