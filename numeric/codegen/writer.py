@@ -202,10 +202,20 @@ class CodeWriter:
                 return self._call("frobenius_norm", args)
             case "trace":
                 return self._product(first, traced=True)
+            case "lambertw" | "ci" | "loggamma" if self.target.has_arrays and not is_positive(first):
+                return self._within_domain(name, first)
             case _ if row.definition and name not in self.target.spellings:
                 return self.value(row.definition(*args))
             case _:
                 return self._function(name, list(map(self.value if row.takes == "scalars" else self._matrix, args)))
+
+    def _within_domain(self, name: str, arg: Expr) -> Code:
+        """For a function of which SciPy gives just the real part outside its real domain. That is left to mpmath."""
+        if is_complex_valued(arg):
+            return self._from_mpmath(name, [self.value(arg)])
+        domain = FUNCTIONS[name].domain
+        assert domain is not None
+        return _selected([self.test(domain(arg))], [self._function(name, [self.value(arg)])])
 
     def _function(self, name: str, args: list[Code]) -> Code:
         """A call in the target's own spelling, or else one that leaves the value to mpmath."""
@@ -214,6 +224,9 @@ class CodeWriter:
             return self.target(name, *args)
         if name not in MPMATH.spellings or FUNCTIONS[name].takes != "scalars":
             raise Unsupported(f"code cannot be written for the function {name}")
+        return self._from_mpmath(name, args)
+
+    def _from_mpmath(self, name: str, args: list[Code]) -> Code:
         return by_mpmath(name, args) if self.target.lacks("_left_to_mpmath") else call("_left_to_mpmath", *args)
 
     def cases(self, expr: Cases, values_of: Callable[[Expr], Sequence[Code]]) -> list[Code]:
@@ -230,9 +243,7 @@ class CodeWriter:
             tests = [self.target("as_block", test) for test in tests]
         columns = zip(*(values_of(branch.value) for branch in expr.branches), strict=True)
         return [
-            sympy.S.One
-            if set(values) == {1} and not expr.branches[-1].conditions
-            else code("numpy.select({0}, {1}, numpy.nan)[()]", listed(*tests), listed(*values))
+            sympy.S.One if set(values) == {1} and not expr.branches[-1].conditions else _selected(tests, values)
             for values in columns
         ]
 
@@ -258,6 +269,11 @@ class CodeWriter:
             for c in conditions
         ]
         return reduce(lambda a, b: code("({0} & {1})", a, b), tests) if tests else code("True")
+
+
+def _selected(tests: Sequence[Code], values: Sequence[Code]) -> Code:
+    """For arrays: the value of the first test that holds, or NaN."""
+    return code("numpy.select({0}, {1}, numpy.nan)[()]", listed(*tests), listed(*values))
 
 
 def _goes_by_logarithm(expr: Expr) -> bool:

@@ -165,5 +165,5 @@ def _gauss_series(a: Any, b: Any, c: Any, x: Any) -> Any:
 
 
 def _left_to_mpmath(*args: Any) -> Any:
-    """For a function that SciPy lacks."""
-    return numpy.nan * sum(map(abs, args))
+    """For a function that SciPy lacks. The NaN is complex if an argument is, so that it has room for the value."""
+    return sum(numpy.nan * x for x in args)

@@ -30,3 +30,26 @@ def test_an_array_keeps_its_imaginary_part(module, formula, declaration, argumen
 def test_a_complex_cholesky_factor_is_refused(module):
     with pytest.raises(Unsupported, match="Cholesky"):
         eqcheck.simplify(r"\operatorname{chol}(A)", ["A: hermitian(n)"]).lambdify(module)
+
+
+@pytest.mark.parametrize(
+    ("name", "argument", "expected"),
+    [
+        # W(w e^w) = w, Li_2(i) = -pi^2 / 48 + i G for Catalan's constant G, and Gamma(1) = 1.
+        ("{LambertW}", (1 + 1j) * numpy.exp(1 + 1j), 1 + 1j),
+        ("{Li}_2", 1j, -(numpy.pi**2) / 48 + 0.915965594177219j),
+        ("{lgamma}", 1 + 0j, 0),
+    ],
+)
+def test_a_special_function_keeps_its_imaginary_part(module, name, argument, expected):
+    assert value(module, rf"\operatorname{name}(z)", "z: complex", argument) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "inside", "expected", "outside"),
+    [("LambertW", -numpy.log(2) / 2, -numpy.log(2), -1), ("lgamma", 3, numpy.log(2), -0.5), ("Ci", 1, 0.33740392, -1)],
+)
+def test_a_function_has_no_value_outside_its_real_domain(module, name, inside, expected, outside):
+    formula = rf"\operatorname{{{name}}}(x)"
+    assert value(module, formula, "x: real", inside) == pytest.approx(expected)
+    assert numpy.isnan(value(module, formula, "x: real", outside))
