@@ -14,10 +14,10 @@ from eqcheck.numeric.evaluation.evaluator import infinite_sign
 from eqcheck.numeric.evaluation.relations import means_definiteness
 from eqcheck.symbolic.problem import Assumption, Variable
 from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.kinds import TRAITS
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     ONE,
-    SYMMETRIC,
     ZERO,
     Add,
     Branch,
@@ -26,7 +26,6 @@ from eqcheck.symbolic.tree.nodes import (
     Expr,
     Filled,
     Fold,
-    Identity,
     Kind,
     Mul,
     Operator,
@@ -38,7 +37,7 @@ from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
 _LOWER_BOUNDS: dict[Kind, Operator] = {
     **dict.fromkeys((Kind.POSITIVE, Kind.DIMENSION, Kind.SIMPLEX), ">"),
-    **dict.fromkeys((Kind.NONNEGATIVE, Kind.NATURAL), ">="),
+    **dict.fromkeys((Kind.NONNEGATIVE, Kind.NATURAL, Kind.PERMUTATION), ">="),
 }
 
 
@@ -91,10 +90,10 @@ def _for_all(writer: CodeWriter, family: Sequence[Variable], body: Expr, test: C
 def _declaration(writer: CodeWriter, variable: Variable) -> Iterator[Callable[[], Code]]:
     """The tests of one member of a variable. Each is written when called, inside the loops over its family."""
     symbol, within = variable.symbol, variable.within
-    kind, (rows, _) = symbol.kind, shape(symbol)
+    kind, traits, (rows, columns) = symbol.kind, TRAITS[symbol.kind], shape(symbol)
 
-    def helper(name: str) -> Callable[[], Code]:
-        return lambda: call(name, writer.value(symbol))
+    def helper(name: str, matrix: Expr) -> Callable[[], Code]:
+        return lambda: call(name, writer.value(matrix))
 
     def entries(operator: Operator, bound: Expr) -> Callable[[], Code]:
         return partial(_entrywise, writer, operator, symbol, bound)
@@ -112,16 +111,21 @@ def _declaration(writer: CodeWriter, variable: Variable) -> Iterator[Callable[[]
         if kind in (Kind.SPD, Kind.PSD):
             yield entries(">" if kind is Kind.SPD else ">=", ZERO)
         return
-    if kind in SYMMETRIC:
-        yield helper("_is_symmetric")
-    if kind in (Kind.LOWER, Kind.DIAGONAL):
-        yield helper("_is_lower")
+    adjoint = Transpose(Call("conjugate_entries", (symbol,)) if traits.complex else symbol)
+    if traits.symmetric:
+        yield helper("_is_symmetric", symbol)
+    elif traits.mirror:
+        yield partial(_holds, writer, Relation("=", symbol, build.mul(traits.mirror, adjoint)))
+    if traits.zero_above:
+        yield helper("_is_lower", symbol)
+    elif traits.zero_below:
+        yield helper("_is_lower", Transpose(symbol))
     if kind in (Kind.SPD, Kind.CORRELATION, Kind.PSD):
         yield partial(_definite, writer, symbol, strictly=kind is not Kind.PSD)
     if kind is Kind.CORRELATION:
         yield partial(_holds, writer, Relation("=", Call("diagonal", (symbol,)), Filled(1, (rows, ONE))))
-    if kind is Kind.ORTHOGONAL:
-        yield partial(_holds, writer, Relation("=", Mul((Transpose(symbol), symbol)), Identity(rows)))
+    if traits.orthonormal:
+        yield partial(_holds, writer, Relation("=", Mul((adjoint, symbol)), build.identity(columns)))
     if kind is Kind.SIMPLEX:
         yield partial(_holds, writer, Relation("=", Mul((Transpose(Filled(1, (rows, ONE))), symbol)), ONE))
 

@@ -53,3 +53,21 @@ def test_a_function_has_no_value_outside_its_real_domain(module, name, inside, e
     formula = rf"\operatorname{{{name}}}(x)"
     assert value(module, formula, "x: real", inside) == pytest.approx(expected)
     assert numpy.isnan(value(module, formula, "x: real", outside))
+
+
+@pytest.mark.parametrize(
+    ("kind", "member", "corner", "stranger"),
+    [
+        ("upper(n)", [[1, 2], [0, 3]], 1, [[1, 2], [3, 4]]),
+        ("antisymmetric(n)", [[0, 2], [-2, 0]], 0, [[0, 2], [2, 0]]),
+        ("hermitian(n)", [[2, 1j], [-1j, 2]], 2, [[2, 1j], [1j, 2]]),
+        ("unitary(n)", [[1j, 0], [0, 1]], 1j, [[2j, 0], [0, 1]]),
+        ("permutation(n)", [[0, 1], [1, 0]], 0, [[0, -1], [1, 0]]),
+        ("stiefel(n, k)", [[0.6, 0], [0.8, 0], [0, 1]], 0.6, [[1, 1], [0, 1], [0, 0]]),
+        ("sphere(n)", [0.6, 0.8], 0.6, [1, 1]),
+    ],
+)
+def test_an_argument_must_be_of_its_kind(module, kind, member, corner, stranger):
+    formula = "A_1" if kind.startswith("sphere") else "A_{1,1}"
+    assert value(module, formula, f"A: {kind}", numpy.array(member)) == pytest.approx(corner)
+    assert numpy.isnan(value(module, formula, f"A: {kind}", numpy.array(stranger)))
