@@ -15,6 +15,4 @@ from eqcheck.symbolic.algebra.facade import Algebra, simplify
 from eqcheck.symbolic.algebra.forms import masks
 from eqcheck.symbolic.algebra.forms.scalar import NeverDefined
 
-Undefined = NeverDefined
-
-__all__ = ["Algebra", "NeverDefined", "Undefined", "domains", "masks", "simplify", "smoothness"]
+__all__ = ["Algebra", "NeverDefined", "domains", "masks", "simplify", "smoothness"]

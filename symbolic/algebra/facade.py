@@ -62,10 +62,10 @@ class Algebra:
         return domains.is_met(self.ring, Relation("!=", expr, ZERO))
 
     def holds(self, relation: Relation, *, thorough: bool = False) -> bool | None:
-        """True, false, or None for "not known". Between matrices, the inequalities mean definiteness.
+        """Whether the relation holds, or None for "not known". Between matrices, the inequalities mean definiteness.
 
-        With `thorough`, an inequality between scalars that is still open goes to completed squares, the lemmas and
-        z3, for at most a fifth of a second of work. They show only that it is true.
+        With `thorough`, an inequality between scalars that is still open goes to completed squares, the lemmas and z3,
+        for at most a fifth of a second of work. They show only that it is true.
         """
         known = comparison.holds(self.ring, relation)
         wanted = masks.OF_OPERATOR.get(relation.operator, masks.ZERO)
@@ -77,6 +77,7 @@ class Algebra:
         return inequalities.follows_quickly(self.ring, tree, wanted) or None
 
     def _tree(self, value: Matrix, *, factored: bool) -> Expr:
+        """A canonical form as a tree for others to read: by blocks if it has any, and with plain names."""
         if grid := blocks.as_grid(self.ring, value):
             return Blocks(tuple(tuple(self._tree(block, factored=factored) for block in row) for row in grid))
         if not factored:
@@ -89,10 +90,13 @@ class Algebra:
         return _finished(build.add(build.zeros((value.rows, value.columns)), *terms))
 
     def _shortest(self, value: Scalar) -> Expr:
+        """The scalar as a product of its factors, or multiplied out if that has fewer terms."""
         coefficient, powers = rational.factor(self.ring, value)
-        length = sum(len(atom.inner.terms) for atom in powers if atom.kind == "group")
-        spread = len(value.terms) + sum(len(atom.inner.terms) for atom in value.atoms() if atom.kind == "group")
-        if length > spread:
+        factored_length = sum(len(atom.inner.terms) for atom in powers if atom.kind == "group")
+        expanded_length = len(value.terms) + sum(
+            len(atom.inner.terms) for atom in value.atoms() if atom.kind == "group"
+        )
+        if factored_length > expanded_length:
             return trees.of_scalar(value)
         return build.mul(
             coefficient, *(trees.of_power(atom, self._shortest(as_scalar(e))) for atom, e in powers.items())
@@ -105,6 +109,7 @@ def _finished(tree: Expr) -> Expr:
 
 
 def _as_column(tree: Expr) -> Expr:
+    """A named basis vector as a column of the identity. Any other tree stays as it is."""
     if isinstance(tree, Symbol) and tree.name == entries.BASIS:
         return call("column", Identity(tree.shape[0]), tree.indices[0])
     return tree

@@ -56,6 +56,7 @@ from eqcheck.symbolic.tree.nodes import (
     At,
     BigO,
     Blocks,
+    Branch,
     Call,
     Cases,
     Constant,
@@ -99,6 +100,7 @@ def new_ring(givens: Givens, deadline: Deadline, *, expanding: bool = False) -> 
 
 
 def _read(ring: Ring, tree: Expr) -> Scalar | Matrix:
+    """The canonical form of one node. Its parts are read through the ring, which caches them."""
     match tree:
         case Number(value):
             return as_scalar(value)
@@ -154,12 +156,14 @@ def _read(ring: Ring, tree: Expr) -> Scalar | Matrix:
 
 
 def _opaque(ring: Ring, tree: Expr, *, symmetric: bool = False) -> Scalar | Matrix:
+    """The tree as one atom or one letter, into which no rule looks."""
     if is_scalar(tree):
         return ring.atomic("opaque", tree)
     return of_word((ring.letter("opaque", tree, symmetric=symmetric),))
 
 
 def _fold(ring: Ring, tree: Fold) -> Scalar | Matrix:
+    """A series, or a finite sum or product. It stays opaque if no rule takes it apart."""
     if binders.is_infinite(tree.within):
         if tree.operator != "sum":
             return _opaque(ring, tree)
@@ -172,6 +176,7 @@ def _fold(ring: Ring, tree: Fold) -> Scalar | Matrix:
 
 
 def _constant(ring: Ring, tree: Constant) -> Scalar:
+    """The atom for i or π. Of π the ring learns that 3.14 < π < 22/7."""
     if tree.name == "infinity":
         raise Unsupported("infinity is not a number")
     if tree.name == "i":
@@ -187,6 +192,7 @@ def _constant(ring: Ring, tree: Constant) -> Scalar:
 
 
 def _with_canonical_indices(ring: Ring, symbol: Symbol) -> Symbol:
+    """The member with its indices in canonical form, so that x_(i + 1 - 1) is x_i."""
     if all(isinstance(index, Symbol) and not ring.values for index in symbol.indices):
         return symbol
     indices = tuple(rational.canonical(ring, index) for index in symbol.indices)
@@ -194,6 +200,7 @@ def _with_canonical_indices(ring: Ring, symbol: Symbol) -> Symbol:
 
 
 def _symbol(ring: Ring, symbol: Symbol) -> Scalar | Matrix:
+    """The atom or the letter for a name. The ring learns what its kind and the declarations say of it."""
     symbol = _with_canonical_indices(ring, symbol)
     if symbol.name == entries.BASIS:
         return blocks.basis(ring, shape(symbol)[0], ring.scalar(symbol.indices[0]))
@@ -213,6 +220,7 @@ def _symbol(ring: Ring, symbol: Symbol) -> Scalar | Matrix:
 
 
 def _power(ring: Ring, tree: Pow) -> Scalar | Matrix:
+    """The canonical form of a power. The first rules use what the tree shows before its base is multiplied out."""
     exponent = rational.normal(ring, ring.scalar(tree.exponent))
     count = exponent.rational
     if isinstance(tree.base, Pow) and is_scalar(tree) and isinstance(count, int) and count < 0:
@@ -224,7 +232,7 @@ def _power(ring: Ring, tree: Pow) -> Scalar | Matrix:
     if count == -1 and (factors := factoring.square_factors(tree.base)):
         return ring.matrix(Mul(tuple(Pow(factor, tree.exponent) for factor in reversed(factors))))
     if not isinstance(count, int) or (count < 0 and not is_scalar(tree)):
-        structure.sign_of_tree(ring, tree.base)
+        structure.sign_of_tree(ring, tree.base)  # It records a sign that multiplying out would hide.
     base = ring.matrix(tree.base)
     if base.is_scalar:
         return powers.power(ring, base.scalar, exponent)
@@ -232,7 +240,7 @@ def _power(ring: Ring, tree: Pow) -> Scalar | Matrix:
 
 
 def _square_of(ring: Ring, tree: Expr) -> Expr | None:
-    """The square of a complex number's modulus or root, which by themselves cannot be taken apart."""
+    """z conj(z) if the tree is |z|, z if it is √z, and otherwise None. Of a complex z, only these squares simplify."""
     match tree:
         case Call("abs", (z,)) if ring.expanding and is_scalar(z):
             return z * arrays.conjugate(z)
@@ -243,6 +251,11 @@ def _square_of(ring: Ring, tree: Expr) -> Expr | None:
 
 
 def _call(ring: Ring, tree: Call) -> Scalar | Matrix:
+    """The canonical form of a function of the table, by its definition if it has one.
+
+    Here and below, `sign_of_tree` is called for what it records: a sign that the written argument shows, such as that
+    of a square, and that the canonical form would hide.
+    """
     row = FUNCTIONS[tree.name]
     if row.definition is not None:
         return ring.matrix(row.definition(*tree.args))
@@ -252,6 +265,12 @@ def _call(ring: Ring, tree: Call) -> Scalar | Matrix:
         return special.function(ring, tree)
     if tree.name == "det" and (factored := determinants.by_factors(tree.args[0])) is not None:
         return _with_sign_of(ring, tree, ring.scalar(factored))
+    return _function_of_matrices(ring, tree)
+
+
+def _function_of_matrices(ring: Ring, tree: Call) -> Scalar | Matrix:
+    """Passes a function of vectors or matrices to its rules. Without any, it is opaque, with canonical arguments."""
+    row = FUNCTIONS[tree.name]
     args = [ring.matrix(arg) for arg in tree.args]
     if row.lifts is not None:
         return matrix_functions.applied(ring, row.lifts, args[0])
@@ -296,6 +315,7 @@ def _call(ring: Ring, tree: Call) -> Scalar | Matrix:
 
 
 def _cholesky(ring: Ring, value: Matrix) -> Matrix:
+    """A letter L for the Cholesky factor of A, with the equation L L' = A."""
     square = trees.of_matrix(value)
     factor = Call("cholesky", (square,))
     solving.record(ring, Relation("=", factor * Transpose(factor), square))
@@ -303,7 +323,10 @@ def _cholesky(ring: Ring, value: Matrix) -> Matrix:
 
 
 def _with_sign_of(ring: Ring, determinant: Call, value: Scalar) -> Scalar:
-    """A definite product may have factors that are not."""
+    """Returns `value`, the determinant as a product of those of factors, after recording its sign.
+
+    A semi-definite matrix has a nonnegative determinant even if its factors' determinants have no known sign.
+    """
     if term_signs.termwise(ring, value) != masks.POSITIVE:
         sign = structure.sign_of_tree(ring, determinant.args[0])
         signs.learn(ring, value, sign if masks.within(sign, masks.NONNEGATIVE) else masks.ANY)
@@ -311,6 +334,7 @@ def _with_sign_of(ring: Ring, determinant: Call, value: Scalar) -> Scalar:
 
 
 def _entry(ring: Ring, tree: Entry) -> Matrix:
+    """The entry A_ij as the product e_i' A e_j with basis vectors."""
     if (root := spectra.spelled_out(ring, tree)) is not tree:
         return ring.matrix(root)
     value = ring.matrix(tree.arg)
@@ -321,15 +345,11 @@ def _entry(ring: Ring, tree: Entry) -> Matrix:
 
 
 def _cases(ring: Ring, tree: Cases) -> Scalar | Matrix:
-    """Branches that cannot apply are dropped. A test of equality becomes a delta, if both values always exist."""
-    branches = []
-    for branch in tree.branches:
-        truths = [domains.holds_if_defined(ring, condition) for condition in branch.conditions]
-        if False not in truths:
-            open_conditions = tuple(c for c, truth in zip(branch.conditions, truths, strict=True) if truth is None)
-            branches.append(replace(branch, conditions=open_conditions))
-            if not open_conditions:
-                break
+    """The canonical form of a case distinction. It stays opaque unless only one branch is left, or it tests equality.
+
+    "a if x = y, else b" is δ a + (1 - δ) b with δ = 1 at x = y. That needs both a and b to have a value everywhere.
+    """
+    branches = _possible_branches(ring, tree)
     if not branches:
         raise NeverDefined("no case applies")
     first, rest = branches[0], Cases(tuple(branches[1:]))
@@ -343,6 +363,19 @@ def _cases(ring: Ring, tree: Cases) -> Scalar | Matrix:
         otherwise = rest.branches[0].value if len(rest.branches) == 1 else rest
         return ring.matrix(first.value) * applies + ring.matrix(otherwise) * (1 - applies)
     return _opaque(ring, Cases(tuple(branches)))
+
+
+def _possible_branches(ring: Ring, tree: Cases) -> list[Branch]:
+    """The branches that may apply, each without those of its conditions that are known to hold."""
+    branches = []
+    for branch in tree.branches:
+        truths = [domains.holds_if_defined(ring, condition) for condition in branch.conditions]
+        if False not in truths:
+            open_conditions = tuple(c for c, truth in zip(branch.conditions, truths, strict=True) if truth is None)
+            branches.append(replace(branch, conditions=open_conditions))
+            if not open_conditions:
+                break
+    return branches
 
 
 def _tests_equality(ring: Ring, conditions: tuple[Relation, ...]) -> bool:
@@ -368,14 +401,15 @@ def _differentiated(ring: Ring, tree: Derivative) -> Expr | None:
         is_nested = isinstance(tree.body, At) and varied_symbol(tree.variable).name in ring.bound
         body = rational.canonical(ring, tree.body) if is_nested else tree.body
         body = rewrite(body, lambda node: spectra.over_spectrum(ring, node))
-        found = derivative(body, tree.variable, invertible, commute)
+        result = derivative(body, tree.variable, invertible, commute)
     except Unsupported:
         return None
     ring.note("differentials")
-    return found
+    return result
 
 
 def _at(ring: Ring, tree: At) -> Scalar | Matrix:
+    """The body at the value. Derivatives in it are taken first; it stays opaque if one of them has no rule."""
     body, variable = tree.body, tree.variable
     if variable.name in ring.parameters_in(body):
         return _opaque(ring, tree)

@@ -31,6 +31,11 @@ def of_cycle(ring: Ring, word: Word) -> Scalar:
 
 
 def _known_trace(ring: Ring, word: Word) -> Scalar | None:
+    """The trace or the 1 x 1 product, if the kinds of its letters give it, and otherwise None.
+
+    A correlation matrix has ones on its diagonal, the entries of a simplex add up to 1 and those of a pattern to its
+    count, and a triangular matrix has zeros on one side.
+    """
     if len(word) == 1:
         (letter,) = word
         if letter.kind == "kron":
@@ -44,16 +49,17 @@ def _known_trace(ring: Ring, word: Word) -> Scalar | None:
     kinds = [structure.kind_of(letter) or letter.kind for letter in word]
     if kinds in (["ones", Kind.SIMPLEX], [Kind.SIMPLEX, "ones"]):
         return UNIT
-    if kinds in (["ones", Kind.PATTERN], [Kind.PATTERN, "ones"], [Kind.PATTERN] * 2) and (
-        "ones" in kinds or word[0].transposed is word[1]
-    ):
+    is_square_of_pattern = kinds == [Kind.PATTERN, Kind.PATTERN] and word[0].transposed is word[1]
+    if is_square_of_pattern or kinds in (["ones", Kind.PATTERN], [Kind.PATTERN, "ones"]):
         return special.function(ring, call("count", word[kinds.index(Kind.PATTERN)].upright.tree))
     if kinds == ["basis", Kind.CORRELATION, "basis"] and word[0].transposed is word[2]:
         return UNIT
     if len(word) == 3 and kinds[0] == "basis" == kinds[2]:
-        depth, traits = word[0].inner - word[2].inner, structure.traits_of(word[1])
-        depth = -depth if word[1].flipped else depth
-        if traits.zero_above != traits.zero_below and signs.is_positive(ring, depth if traits.zero_below else -depth):
+        below_diagonal, traits = word[0].inner - word[2].inner, structure.traits_of(word[1])
+        below_diagonal = -below_diagonal if word[1].flipped else below_diagonal
+        if traits.zero_above != traits.zero_below and signs.is_positive(
+            ring, below_diagonal if traits.zero_below else -below_diagonal
+        ):
             return NOTHING
     if ring.expanding and kinds[0] == "basis" == kinds[-1] and all(letter.diagonal for letter in word[1:-1]):
         return _entry_of_diagonal(ring, word)
@@ -61,6 +67,7 @@ def _known_trace(ring: Ring, word: Word) -> Scalar | None:
 
 
 def _entry_of_diagonal(ring: Ring, word: Word) -> Scalar | None:
+    """e_i' D e_j for a product D of diagonal letters, in terms of their entries. None if it is as simple as can be."""
     row, *letters, column = word
 
     def entry(value: Matrix) -> Scalar:

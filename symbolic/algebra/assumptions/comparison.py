@@ -27,4 +27,6 @@ def holds(ring: Ring, relation: Relation) -> bool | None:
     sign = structure.sign_of_tree(ring, tree)
     if not difference.is_scalar:
         return True if wanted != masks.NONZERO and masks.within(sign, wanted) else None
-    return True if masks.within(sign, wanted) else None if sign & wanted else False
+    if masks.within(sign, wanted):
+        return True
+    return None if sign & wanted else False

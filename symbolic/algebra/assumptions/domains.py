@@ -51,7 +51,10 @@ from eqcheck.symbolic.tree.walk import (
 
 
 def requirements(ring: Ring, node: Node) -> Iterator[Relation]:
-    """What the node itself needs to have a value. "Not zero" is said of an invertible matrix too."""
+    """The relations that must hold for the node to have a value, given that its parts have one.
+
+    They are necessary, but may not be enough. Of a matrix, "not zero" means invertible.
+    """
     match node:
         case Pow(base, exponent):
             power = ring.scalar(exponent)
@@ -68,7 +71,10 @@ def requirements(ring: Ring, node: Node) -> Iterator[Relation]:
 
 
 def is_defined(ring: Ring, tree: Expr, ignoring: str = "", known: Set[Node] = frozenset()) -> bool:
-    """Whether the tree is known to have a value. The `known` parts have one, as have those with the name `ignoring`."""
+    """Whether the tree is known to have a value.
+
+    The `known` parts are taken to have one, and so is every part that holds the name `ignoring`.
+    """
     try:
         return _is_defined(ring, tree, ignoring, set(known))
     except Unsupported:
@@ -76,6 +82,7 @@ def is_defined(ring: Ring, tree: Expr, ignoring: str = "", known: Set[Node] = fr
 
 
 def _is_defined(ring: Ring, node: Node, ignoring: str, seen: set[Node]) -> bool:
+    """`is_defined` for one node and all below it. `seen` has the nodes that need no second look."""
     if node in seen or isinstance(node, Symbol):
         return True
     seen.add(node)
@@ -90,6 +97,7 @@ def _is_defined(ring: Ring, node: Node, ignoring: str, seen: set[Node]) -> bool:
 
 
 def _has_value_where_its_parts_do(ring: Ring, node: Expr) -> bool:
+    """Whether the node is known to have a value, given that its parts have one. Convergence is never known."""
     match node:
         case n.Number() | n.Constant() | Symbol() | n.Identity() | n.Filled() | n.Selection():
             return True
@@ -113,11 +121,16 @@ def _has_value_where_its_parts_do(ring: Ring, node: Expr) -> bool:
 def _covers_all(branches: tuple[n.Branch, ...]) -> bool:
     """Whether one branch is "otherwise", or two have opposite conditions."""
     single = {branch.conditions[0] for branch in branches if len(branch.conditions) == 1}
-    opposite = {replace(each, operator=n.OPPOSITE[each.operator]) for each in single if each.operator in n.OPPOSITE}
+    opposite = {
+        replace(condition, operator=n.OPPOSITE[condition.operator])
+        for condition in single
+        if condition.operator in n.OPPOSITE
+    }
     return any(not branch.conditions for branch in branches) or not single.isdisjoint(opposite)
 
 
 def _value_exists(ring: Ring, tree: Call) -> bool:
+    """Whether the arguments are known to lie where the table says that the function has a value."""
     row = FUNCTIONS[tree.name]
     if row.definition is not None:
         return is_defined(ring, row.definition(*tree.args))
@@ -130,6 +143,7 @@ def _value_exists(ring: Ring, tree: Call) -> bool:
 
 
 def _avoids_singularities(ring: Ring, tree: Call) -> bool:
+    """Whether complex arguments are known to miss the function's singular points and its gamma functions' poles."""
     row = FUNCTIONS[tree.name]
     if row.singular is None or not all(signs.is_nonzero(ring, ring.scalar(gap)) for gap in row.singular(*tree.args)):
         return False
@@ -137,6 +151,11 @@ def _avoids_singularities(ring: Ring, tree: Call) -> bool:
 
 
 def _power_exists(ring: Ring, tree: Pow) -> bool:
+    """Whether the power is known to exist: a whole one that inverts nothing singular, or one of a suitable base.
+
+    For an exponent that may not be whole, the base must be positive, a complex scalar other than 0, or nonnegative
+    under a positive exponent.
+    """
     exponent, base = ring.scalar(tree.exponent), ring.matrix(tree.base)
     if is_whole(exponent):
         return signs.is_nonnegative(ring, exponent) or structure.is_invertible(ring, base)
@@ -147,6 +166,7 @@ def _power_exists(ring: Ring, tree: Pow) -> bool:
 
 
 def is_met(ring: Ring, requirement: Relation) -> bool:
+    """Whether a requirement is known to hold. Here `!=` compares with 0, and asks of a matrix that it is invertible."""
     if requirement.operator == "!=":
         structure.sign_of_tree(ring, requirement.left)
         return structure.is_invertible(ring, ring.matrix(requirement.left))
@@ -158,6 +178,7 @@ def needs(ring: Ring, *roots: Expr) -> Iterator[Node]:
     seen: set[Node] = set()
 
     def visit(node: Node, required: frozenset[str]) -> Iterator[Node]:
+        """`required` has the indices of the ranges around the node that may be empty."""
         if isinstance(node, At) and (plain := underived(node)) is not None:
             yield from visit(plain, required)
         if node in seen or isinstance(node, Symbol | Cases | Integral | Limit | Expectation | Optimum | At):
@@ -179,7 +200,10 @@ def needs(ring: Ring, *roots: Expr) -> Iterator[Node]:
 
 
 def underived(node: At | Derivative) -> Expr | None:
-    """A function has a value where its derivative has one: the function at the point, if it can be written."""
+    """The function that a derivative is taken of, at the same point, or None if that cannot be written.
+
+    It has a value wherever the derivative has one.
+    """
     body = node.body
     while isinstance(body, Derivative):
         body = body.body
@@ -192,6 +216,7 @@ def underived(node: At | Derivative) -> Expr | None:
 
 
 def _without_zeros(tree: Expr) -> Expr:
+    """One node tidied after 0 was put for a name: a sum loses its zero terms, and a product with a zero is zero."""
     match tree:
         case Add(terms):
             return build.add(*terms)
@@ -205,15 +230,8 @@ def assume_defined(ring: Ring, *roots: Expr) -> list[Relation]:
     """Learn what the trees need to have a value, and return those requirements that were not known before."""
     learnt = []
     for node in needs(ring, *roots):
-        if isinstance(node, Call) and node.name in ("gamma", "polygamma"):
-            argument = rational.normal(ring, ring.scalar(node.args[-1]))
-            if argument not in ring.regular and argument.rational is None:
-                ring.regular.append(argument)
-                ring.forget()
-        if isinstance(node, Call) and node.name in ("sin", "cos", "tan", "exp"):
-            parts = real_and_imaginary(ring.scalar(node.args[0]))
-            if parts is not None:
-                trigonometry.notice_angle(ring, parts[node.name == "exp"])
+        if isinstance(node, Call):
+            _notice_argument(ring, node)
         for requirement in requirements(ring, node) if isinstance(node, Pow | Call) else ():
             if not is_met(ring, requirement):
                 _learn_requirement(ring, requirement)
@@ -224,7 +242,20 @@ def assume_defined(ring: Ring, *roots: Expr) -> list[Relation]:
     return learnt
 
 
+def _notice_argument(ring: Ring, node: Call) -> None:
+    """Keep the arguments of gamma functions, which are no poles, and the angles that the problem uses."""
+    if node.name in ("gamma", "polygamma"):
+        argument = rational.normal(ring, ring.scalar(node.args[-1]))
+        if argument not in ring.regular and argument.rational is None:
+            ring.regular.append(argument)
+            ring.forget()
+    elif node.name in ("sin", "cos", "tan", "exp") and (parts := real_and_imaginary(ring.scalar(node.args[0]))):
+        real, imaginary = parts
+        trigonometry.notice_angle(ring, imaginary if node.name == "exp" else real)
+
+
 def _learn_requirement(ring: Ring, requirement: Relation) -> None:
+    """Take the requirement to hold. Raises `NeverDefined` if it is known to fail."""
     sign = masks.OF_OPERATOR[requirement.operator]
     difference = ring.matrix(requirement.left)
     if requirement.right != ZERO:
@@ -237,7 +268,10 @@ def _learn_requirement(ring: Ring, requirement: Relation) -> None:
 
 
 def _learn_nonzero(ring: Ring, tree: Expr) -> None:
-    """A product that is not zero has no factor that is, and a determinant that is not zero has an inverse."""
+    """Record that the tree is not zero, or is invertible, and that its factors are too.
+
+    A determinant's matrix, a modulus's argument and a power's base count as factors.
+    """
     structure.learn_invertible(ring, ring.matrix(tree))
     scope = indices_in_scope(ring, free_names(tree))
     match tree:
@@ -271,7 +305,10 @@ def near(ring: Ring, tree: Expr, variable: Symbol, point: Expr) -> Ring:
 
 
 def holds_if_defined(ring: Ring, relation: Relation) -> bool | None:
-    """For the conditions of cases, whose sides need not exist where an earlier case applies."""
+    """Whether the relation holds, or None unless its sides are known to have a value.
+
+    It is for the conditions of cases, whose sides need not exist where an earlier case applies.
+    """
     try:
         return comparison.holds(ring, relation) if is_defined(ring, relation.left - relation.right) else None
     except Unsupported:

@@ -34,22 +34,32 @@ from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import free_symbols, map_children, substitute, subtrees
 
 _MOST_INSTANCES = 400
+"""An instance of a recurrence mentions further members, which bring in further instances. This ends the chain."""
 
 
 def assume_declared(ring: Ring) -> None:
-    """Equations come first, so that the other assumptions are read in the names that remain."""
+    """Assume the declared relations. Those about a family wait until `introduce` meets its members.
+
+    Equations come first, so that the other assumptions are read in the names that remain.
+    """
     plain = [assumption.relation for assumption in ring.givens.assumptions if not assumption.family]
-    for left, right in (pair for r in plain if r.operator == "=" for pair in ((r.left, r.right), (r.right, r.left))):
-        if isinstance(left, Symbol) and not left.indices and right == Transpose(left):
-            ring.symmetric.add(left.name)
     for relation in plain:
+        _notice_symmetry(ring, relation)
         _notice_parity(ring, relation)
     for relation in sorted(plain, key=lambda relation: relation.operator != "="):
         assume(ring, relation)
 
 
+def _notice_symmetry(ring: Ring, relation: Relation) -> None:
+    """From A = A', record that A is symmetric. That must be known before its letter is made."""
+    if relation.operator == "=":
+        for left, right in ((relation.left, relation.right), (relation.right, relation.left)):
+            if isinstance(left, Symbol) and not left.indices and right == Transpose(left):
+                ring.symmetric.add(left.name)
+
+
 def _notice_parity(ring: Ring, relation: Relation) -> None:
-    """n is even if floor(n / 2) = n / 2, and odd otherwise."""
+    """From floor(n / 2) = n / 2, record that n is even, and from the same with `!=` that it is odd."""
     half = relation.right
     if relation.operator in ("=", "!=") and relation.left == Call("floor", (half,)):
         for count in free_symbols(half):
@@ -69,21 +79,25 @@ def introduce(ring: Ring, node: Symbol | Entry) -> None:
     if isinstance(node, Entry) and isinstance(node.arg, Symbol) and node.arg.kind is Kind.SIMPLEX:
         signs.learn(ring, 1 - ring.scalar(node), masks.NONNEGATIVE)
     for assumption in ring.givens.assumptions:
-        for pattern in subtrees(assumption.relation) if assumption.family else ():
-            values = _matched(pattern, node, assumption.family)
-            if (
-                values is not None
-                and len(ring.introduced) < _MOST_INSTANCES
-                and _in_ranges(ring, assumption.family, values)
-            ):
-                relation = substitute(assumption.relation, values)
-                if relation not in ring.introduced:
-                    ring.introduced.add(relation)
-                    assume(ring, relation)
+        if assumption.family:
+            _assume_instances(ring, assumption, node)
+
+
+def _assume_instances(ring: Ring, assumption: Assumption, node: Symbol | Entry) -> None:
+    """Assume a family's relation at each value of its indices for which it mentions this member or entry."""
+    for pattern in subtrees(assumption.relation):
+        values = _matched(pattern, node, assumption.family)
+        if values is None or len(ring.introduced) >= _MOST_INSTANCES:
+            continue
+        if _in_ranges(ring, assumption.family, values):
+            relation = substitute(assumption.relation, values)
+            if relation not in ring.introduced:
+                ring.introduced.add(relation)
+                assume(ring, relation)
 
 
 def assume_of_family(ring: Ring, assumption: Assumption) -> None:
-    """It applies to each member when that is next read."""
+    """Add an assumption about a family. It is applied to each member when that is next read."""
     ring.givens = ring.givens.assuming(assumption)
     ring.introduced -= {node for node in ring.introduced if isinstance(node, Entry | Symbol) and _is_member(node)}
     ring.forget()
@@ -94,7 +108,7 @@ def _is_member(node: Entry | Symbol) -> bool:
 
 
 def _learn_kind(ring: Ring, symbol: Symbol) -> None:
-    """The equations of those kinds that a letter does not show by itself."""
+    """Record the equations of an antisymmetric, orthonormal or permutation matrix, which its letter does not show."""
     traits, mirrored, (rows, columns) = TRAITS[symbol.kind], build.transpose(symbol), shape(symbol)
     if traits.mirror == -1:
         solving.record(ring, Relation("=", Call("det", (symbol,)), Call("det", (-symbol,))))
@@ -107,6 +121,7 @@ def _learn_kind(ring: Ring, symbol: Symbol) -> None:
 
 
 def _learn_range(ring: Ring, symbol: Symbol) -> None:
+    """Record the bounds of a scalar name: those of its declared range, or of the sum or integral that binds it."""
     value = ring.atomic("symbol", symbol)
     if symbol.kind in DISCRETE and structure.sign_of_kind(symbol.kind) == masks.POSITIVE:
         signs.learn(ring, value - 1, masks.NONNEGATIVE)
@@ -126,7 +141,7 @@ def _learn_range(ring: Ring, symbol: Symbol) -> None:
 
 
 def _runs_upwards(ring: Ring, within: Range) -> bool:
-    """An integral may run from the larger end to the smaller."""
+    """Whether the lower end is known not to exceed the upper. An integral may run the other way."""
     if within.upper == INFINITY or within.lower == -INFINITY:
         return True
     return not binders.is_infinite(within) and binders.is_nonempty(ring, within)
@@ -146,6 +161,7 @@ def _matched(pattern: Node, node: Symbol | Entry, family: tuple[Variable, ...]) 
 
 
 def _in_ranges(ring: Ring, family: tuple[Variable, ...], values: Mapping[str, Expr]) -> bool:
+    """Whether the values of a family's indices are known to lie in their ranges, or in their sets of patterns."""
     for variable in family:
         value, within = values[variable.symbol.name], variable.within
         if isinstance(within, Range):
@@ -197,20 +213,21 @@ def assume(ring: Ring, relation: Relation) -> None:
 
 
 def reconsider(ring: Ring) -> None:
-    """New rules between letters change the forms of scalars, so their assumed signs are learnt again."""
+    """Learn the assumed signs of scalars that hold matrices again, since new rewriting rules change their forms."""
     for relation in ring.assumed.copy():
         if relation.operator != "=" and is_scalar(relation.left) and not all(map(is_scalar, free_symbols(relation))):
             assume(ring, relation)
 
 
 def _notice_zero_norm(ring: Ring, equation: Relation) -> None:
+    """From |A| = 0, record that A = 0."""
     norm = written.with_whole_norms(equation.left)
     if equation.right == ZERO and isinstance(norm, Call) and norm.name.endswith("_norm") and ring.real:
         solving.record(ring, Relation("=", norm.args[0], build.zeros(shape(norm.args[0]))))
 
 
 def _notice_full_rank(ring: Ring, equation: Relation) -> None:
-    """With independent columns, A^H A is invertible, and with independent rows A A^H is."""
+    """From a full rank, record that A^H A is invertible if the columns are independent, and A A^H if the rows are."""
     for rank, size in ((equation.left, equation.right), (equation.right, equation.left)):
         if isinstance(rank, Call) and rank.name == "rank":
             for side in (rank.args[0], build.transpose(rank.args[0])):
@@ -220,7 +237,7 @@ def _notice_full_rank(ring: Ring, equation: Relation) -> None:
 
 
 def _notice_projection(ring: Ring, zero: Matrix) -> None:
-    """A symmetric idempotent matrix is positive semi-definite, and so is the identity less it."""
+    """If `zero` is P P - P for a symmetric letter P, record that P and I - P are positive semi-definite."""
     for letter in (letter for letter in zero.letters() if letter.transposed is letter):
         single = of_word((letter,))
         if zero in (of_word((letter, letter)) - single, single - of_word((letter, letter))):

@@ -17,16 +17,17 @@ def conditions(ring: Ring, tree: n.Expr, *variables: n.Symbol) -> list[n.Relatio
 
     Where a `!=` fails, the tree has no value. Of a matrix, it asks for an inverse.
     """
-    found: list[n.Relation] = []
+    relations: list[n.Relation] = []
     for node in subtrees(tree):
         if depends_on(node, *variables):
-            if (own := _of_node(ring, node, variables)) is None:
+            if (of_node := _of_node(ring, node, variables)) is None:
                 return None
-            found += own
-    return found
+            relations += of_node
+    return relations
 
 
 def _of_node(ring: Ring, node: n.Node, variables: tuple[n.Symbol, ...]) -> list[n.Relation] | None:
+    """What is enough for this one node to be smooth if its parts are, or None if nothing is known to be."""
     match node:
         case n.Pow(base, exponent):
             power = ring.scalar(exponent)
@@ -46,6 +47,6 @@ def _of_node(ring: Ring, node: n.Node, variables: tuple[n.Symbol, ...]) -> list[
             return None if binders.is_infinite(within) or depends_on(within, *variables) else []
         case n.At(body, variable, value) if depends_on(value, *variables):
             inner = conditions(ring, body, variable)
-            return None if inner is None else [substitute(each, {variable.name: value}) for each in inner]
+            return None if inner is None else [substitute(relation, {variable.name: value}) for relation in inner]
         case _:
             return [] if isinstance(node, (*_AS_SMOOTH_AS_THEIR_PARTS, n.At)) else None

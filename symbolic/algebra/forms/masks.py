@@ -1,4 +1,8 @@
-"""Sets of signs as bit masks, and their arithmetic. "Don't know" is all three signs."""
+"""Sets of signs as bit masks, and their arithmetic. "Don't know" is all three signs.
+
+`a & b` joins two things that are known of one value. It is empty if they contradict each other, as they may where the
+value does not exist, so callers write `a & b or ANY`.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +19,7 @@ OF_WORD: dict[str | None, int] = {"positive": POSITIVE, "nonnegative": NONNEGATI
 
 
 def within(sign: int, allowed: int) -> bool:
+    """Whether each sign in the first mask is one of those allowed."""
     return not sign & ~allowed
 
 
@@ -28,15 +33,22 @@ def negated(sign: int) -> int:
 
 @cache
 def times(first: int, second: int) -> int:
-    return (first | second) & ZERO | (second if first & POSITIVE else 0) | (negated(second) if first & NEGATIVE else 0)
+    """The signs that a product can have."""
+    signs = (first | second) & ZERO
+    if first & POSITIVE:
+        signs |= second
+    if first & NEGATIVE:
+        signs |= negated(second)
+    return signs
 
 
 @cache
 def plus(first: int, second: int) -> int:
+    """The signs that a sum can have. Unless its terms can have opposite signs, it is zero only if both are."""
     if ZERO in (first, second):
         return second if first == ZERO else first
-    either = first | second
-    return ANY if either & NONZERO == NONZERO else either & NONZERO | first & second & ZERO
+    strict = (first | second) & NONZERO
+    return ANY if strict == NONZERO else strict | (first & second & ZERO)
 
 
 def of_product(factors: Iterable[int]) -> int:

@@ -62,10 +62,12 @@ class Letter:
 
     @property
     def upright(self) -> Letter:
+        """The letter without its transposition."""
         return self.transposed if self.flipped else self
 
 
 def word_key(word: Word) -> tuple[int, ...]:
+    """The order of words: by length, and then by the age of their letters."""
     return (len(word), *(letter.serial for letter in word))
 
 
@@ -74,12 +76,22 @@ def word_names(word: Word) -> frozenset[str]:
 
 
 def flip(word: Word) -> Word:
+    """The transpose of a word."""
     return tuple(letter.transposed for letter in reversed(word))
+
+
+def without_basis_ends(word: Word) -> Word:
+    """The word without a basis vector at either end: A for e_i' A e_j."""
+    start = 1 if word[0].kind == "basis" else 0
+    return word[start:-1] if word[-1].kind == "basis" else word[start:]
 
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """The empty word is the identity, so a 1 x 1 matrix is a multiple of the empty word."""
+    """A sum of words, each with a scalar coefficient.
+
+    The empty word is the identity, so a scalar is a multiple of it.
+    """
 
     rows: Expr
     columns: Expr
@@ -113,6 +125,7 @@ class Matrix:
         return (self.with_terms({word: value}) for word, value in self.terms.items())
 
     def with_terms(self, terms: Mapping[Word, Scalar]) -> Matrix:
+        """A matrix of this shape with other terms. Zero terms are dropped."""
         return Matrix(self.rows, self.columns, {word: value for word, value in terms.items() if value})
 
     def plus(self, others: Iterable[Matrix]) -> Matrix:
@@ -145,7 +158,7 @@ class Matrix:
 
 
 def sort_diagonals(word: Word) -> Word:
-    """Diagonal letters commute, so each run of them is kept in order."""
+    """The word with each run of diagonal letters sorted, since these commute."""
     if sum(letter.diagonal for letter in word) < 2:
         return word
     ordered: list[Letter] = []
@@ -158,7 +171,7 @@ def sort_diagonals(word: Word) -> Word:
 
 
 def of_word(word: Word, size: Expr = ONE) -> Matrix:
-    """`size` is that of the identity, should the word be empty."""
+    """The word as a matrix. `size` is that of the identity, should the word be empty."""
     return Matrix(word[0].rows, word[-1].columns, {word: UNIT}) if word else Matrix(size, size, {(): UNIT})
 
 

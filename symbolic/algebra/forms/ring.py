@@ -67,6 +67,11 @@ class Recursion(NamedTuple):
 
 @dataclass(eq=False)
 class Ring:
+    """All that one problem's canonical forms share. Nearly every rule takes it as its first argument.
+
+    Atoms and letters are made once, and shared with every fork. What is known of them belongs to one fork.
+    """
+
     givens: Givens
     deadline: Deadline
     recursion: Recursion
@@ -84,7 +89,9 @@ class Ring:
     complex_names: set[str] = field(default_factory=set)
 
     signs: dict[Atom, int] = field(default_factory=dict)
+    """The signs that each atom can have, as masks."""
     facts: dict[Atom, list[KnownBound]] = field(default_factory=dict)
+    """The known inequalities, listed under each of their atoms."""
     values: dict[Atom, Scalar] = field(default_factory=dict)
     """The atoms that declared equations have been solved for."""
     equations: list[Scalar] = field(default_factory=list)
@@ -93,10 +100,12 @@ class Ring:
     assumed: list[Relation] = field(default_factory=list)
     """Every relation that was assumed, as it was written."""
     invertible: dict[Matrix, None] = field(default_factory=dict)
+    """An ordered set. Each matrix is in the form that `factoring.scaled` gives, as are those of `definite`."""
     definite: dict[Matrix, int] = field(default_factory=dict)
     regular: list[Scalar] = field(default_factory=list)
     """Arguments at which the gamma function has no pole."""
     angles: dict[Monomial, Fraction] = field(default_factory=dict)
+    """For each monomial under a sine or cosine, the multiple of it that the addition theorems reduce angles to."""
     identities: list[Scalar] = field(default_factory=list)
     """Scalars that are zero whatever is assumed, like sin² + cos² - 1."""
     parities: dict[str, Expr] = field(default_factory=dict)
@@ -104,6 +113,7 @@ class Ring:
     symmetric: set[str] = field(default_factory=set)
     """The names that an equation declares to be symmetric."""
     introduced: set[Expr | Relation] = field(default_factory=set)
+    """The names, entries and relations whose facts have been learnt, so that this happens only once."""
 
     matrices: dict[Expr, Matrix] = field(default_factory=dict)
     known_signs: dict[Scalar, int] = field(default_factory=dict)
@@ -180,17 +190,20 @@ class Ring:
 
     def parameters_in(self, tree: Expr) -> frozenset[str]:
         """The names on which the tree's expectations depend through their laws, which no tree shows."""
-        found: set[str] = set()
+        parameters: set[str] = set()
         for node in subtrees(tree) if self.laws else ():
             if isinstance(node, Expectation):
-                own = {variable.name for variable in node.variables}
-                found.update(name for variable in own for name in self.laws.get(variable, ()) if name not in own)
-        return frozenset(found)
+                averaged = {variable.name for variable in node.variables}
+                parameters.update(
+                    name for variable in averaged for name in self.laws.get(variable, ()) if name not in averaged
+                )
+        return frozenset(parameters)
 
     def names_in(self, tree: Expr) -> frozenset[str]:
         return free_names(tree) | self.parameters_in(tree)
 
     def atom(self, kind: AtomKind, tree: Expr, inner: object = None) -> Atom:
+        """The one atom for this tree. `kind` and `inner` are used only if it is new."""
         if tree not in self.atoms:
             deadline = self.outer_deadline or self.deadline
             self.atoms[tree] = Atom(len(self.atoms), kind, tree, self.names_in(tree), deadline, inner)
@@ -201,6 +214,7 @@ class Ring:
         return [self.atoms[node] for node in subtrees(tree) if isinstance(node, Expr) and node in self.atoms]
 
     def atomic(self, kind: AtomKind, tree: Expr, inner: object = None) -> Scalar:
+        """The atom for this tree as a scalar, or its value if an equation has been solved for it."""
         atom = self.atom(kind, tree, inner)
         return self.values[atom] if atom in self.values else of_atom(atom)
 

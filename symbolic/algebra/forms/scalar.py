@@ -25,6 +25,9 @@ _MOST_POWER_WORK = 40_000
 _LONGEST_NUMBER = 50_000
 """In bits. Arithmetic on one number cannot be interrupted."""
 
+_COST_OF_A_ROW, _COST_OF_A_PAIR = 40, 10
+"""In microseconds: to multiply a scalar by one term costs the first, and the second for each of its own terms."""
+
 AtomKind: TypeAlias = Literal[
     "symbol", "number", "e", "i", "group", "abs", "log", "delta", "trace", "det", "sum", "product", "mean", "opaque"
 ]
@@ -56,6 +59,8 @@ class Atom:
 
 @dataclass(frozen=True, eq=False)
 class Scalar:
+    """A sum of monomials with rational coefficients, none of them 0. A monomial lists atoms with their exponents."""
+
     terms: Mapping[Monomial, Rational]
 
     @cached_property
@@ -78,9 +83,11 @@ class Scalar:
     @property
     def rational(self) -> Rational | None:
         """The value, if it is a rational number."""
-        return self.constant if len(self.terms) == (() in self.terms) else None
+        count = len(self.terms)
+        return self.constant if not count or (count == 1 and () in self.terms) else None
 
     def is_shifted_by_at_most(self, distance: int) -> bool:
+        """Whether its constant term is at most this large. Rules that take one step for each unit ask first."""
         return -distance <= self.constant <= distance
 
     def atoms(self) -> list[Atom]:
@@ -114,6 +121,7 @@ class Scalar:
         return -self + other
 
     def __mul__(self, other: Exponent) -> Scalar:
+        """The product, multiplied out. Raises `Unsupported` if that has too many terms."""
         if not isinstance(other, Scalar):
             if other == 1:
                 return self
@@ -127,7 +135,7 @@ class Scalar:
         terms: dict[Monomial, Rational] = {}
         for left, first in self.terms.items():
             if left:
-                left[0][0].deadline.check(40 + 10 * len(other.terms))
+                left[0][0].deadline.check(_COST_OF_A_ROW + _COST_OF_A_PAIR * len(other.terms))
             for right, second in other.terms.items():
                 for monomial, value in _times(left, right):
                     terms[monomial] = terms.get(monomial, 0) + first * second * value
@@ -188,6 +196,7 @@ def as_exponent(value: Exponent) -> Exponent:
 
 
 def whole_part(exponent: Exponent) -> int:
+    """The floor of the exponent's constant term: 2 for n + 5/2."""
     return math.floor(exponent.constant if isinstance(exponent, Scalar) else exponent)
 
 
@@ -220,6 +229,7 @@ def of_atom(atom: Atom, exponent: Exponent = 1) -> Scalar:
 
 
 def _times(left: Monomial, right: Monomial) -> Iterable[tuple[Monomial, Rational]]:
+    """The terms of the product of two monomials. There may be several, as √(x + 1) √(x + 1) is x + 1."""
     if not left or not right:
         return ((left or right, 1),)
     powers = dict(left)
@@ -250,15 +260,18 @@ def term(coefficient: Rational, powers: Mapping[Atom, Exponent]) -> Scalar:
 
 
 def _settle(atom: Atom, exponent: Exponent) -> tuple[Exponent, Scalar]:
-    """The part of the exponent that stays on the atom, and the value of the rest."""
+    """Splits a power of an atom into the exponent that stays on the atom, and a scalar for the remainder.
+
+    2^(5/2) = 2^(1/2) · 4     |x|^3 = |x| · x²     i^3 = i · (-1)     (x + 1)² = x² + 2x + 1     δ² = δ
+    """
     whole = whole_part(exponent)
     if atom.kind == "number":
         if abs(whole) > LARGEST_POWER:
             return exponent, UNIT
-        rest = as_scalar(exponent - whole)
+        kept = as_scalar(exponent - whole)
         if atom.inner == -1:  # its exponents are whole multiples of whole numbers
-            rest = _without_zeros({monomial: value % 2 for monomial, value in rest.terms.items()})
-        return as_exponent(rest), as_scalar(raised(atom.inner, whole)) if whole else UNIT
+            kept = _without_zeros({monomial: value % 2 for monomial, value in kept.terms.items()})
+        return as_exponent(kept), as_scalar(raised(atom.inner, whole)) if whole else UNIT
     if isinstance(exponent, Scalar):
         return exponent, UNIT
     if atom.kind == "abs" and not 0 <= whole < 2:
@@ -270,7 +283,7 @@ def _settle(atom: Atom, exponent: Exponent) -> tuple[Exponent, Scalar]:
             return 0, atom.inner**exponent
         if atom.kind == "group" and len(atom.inner.terms) == 1 and exponent:
             ((monomial, value),) = atom.inner.terms.items()
-            return 0, term(raised(value, exponent), {own: power * exponent for own, power in monomial})
+            return 0, term(raised(value, exponent), {factor: power * exponent for factor, power in monomial})
         if atom.kind == "delta" and exponent > 0:
             return 1, UNIT
     return exponent, UNIT

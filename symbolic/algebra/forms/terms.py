@@ -37,15 +37,26 @@ def content(value: Scalar) -> Fraction:
 
 def by_degree(value: Scalar, atom: Atom) -> dict[Exponent, Scalar]:
     """The coefficient of each power of the atom."""
-    found: dict[Exponent, dict[Monomial, Rational]] = {}
+    coefficients: dict[Exponent, dict[Monomial, Rational]] = {}
     for monomial, coefficient in value.terms.items():
-        rest = tuple(item for item in monomial if item[0] is not atom)
-        found.setdefault(dict(monomial).get(atom, 0), {})[rest] = coefficient
-    return {degree: Scalar(terms) for degree, terms in found.items()}
+        cofactor = tuple(item for item in monomial if item[0] is not atom)
+        coefficients.setdefault(dict(monomial).get(atom, 0), {})[cofactor] = coefficient
+    return {degree: Scalar(terms) for degree, terms in coefficients.items()}
 
 
 def rising_product(start: Scalar, count: int) -> Scalar:
+    """start (start + 1) ... (start + count - 1)."""
     return product(start + as_scalar(step) for step in range(count))
+
+
+def is_logarithm(monomial: Monomial) -> bool:
+    """Whether it is one logarithm, to the power 1."""
+    return len(monomial) == 1 and monomial[0][0].kind == "log" and monomial[0][1] == 1
+
+
+def with_repeats(monomial: Monomial) -> list[Atom]:
+    """The atoms that have the exponent 1, and twice those that have the exponent 2: x, y, y for x y²."""
+    return [atom for atom, exponent in monomial if exponent in (1, 2) for _ in range(1 if exponent == 1 else 2)]
 
 
 def is_whole(value: Exponent) -> bool:
@@ -65,11 +76,11 @@ def _whole_atom(atom: Atom) -> bool:
 
 def indices_in_scope(ring: Ring, names: frozenset[str]) -> set[str]:
     """The bound variables among the names, and those that their ranges use."""
-    found = {name for name in names if name in ring.bound}
-    for name in list(found):
+    indices = {name for name in names if name in ring.bound}
+    for name in list(indices):
         if (limits := ring.bound[name]) is not None:
-            found |= indices_in_scope(ring, free_names(limits))
-    return found
+            indices |= indices_in_scope(ring, free_names(limits))
+    return indices
 
 
 def real_and_imaginary(z: Scalar) -> tuple[Scalar, Scalar] | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from eqcheck.symbolic.algebra.forms.matrix import Matrix, Word, word_key
+from eqcheck.symbolic.algebra.forms.matrix import Matrix, Word, flip, without_basis_ends, word_key
 from eqcheck.symbolic.algebra.forms.scalar import Atom, Scalar, as_scalar, monomial_key
 from eqcheck.symbolic.calculus.entries import OWN_NAME_END
 from eqcheck.symbolic.functions import FUNCTIONS
@@ -16,6 +16,7 @@ from eqcheck.symbolic.tree.walk import children, free_names, fresh, map_children
 
 
 def of_scalar(value: Scalar) -> Expr:
+    """The tree of a scalar, with its terms in a fixed order. The scalar keeps it for the next call."""
     tree: Expr | None = value.__dict__.get("_tree")
     if tree is None:
         ordered = sorted(value.terms.items(), key=lambda item: monomial_key(item[0]))
@@ -38,17 +39,17 @@ def of_word(word: Word) -> Expr:
 
 
 def of_trace(word: Word) -> Expr:
-    """A trace, or a product that is 1 x 1 already. Basis vectors at its ends pick an entry."""
+    """The tree for the trace of a word, or for the word itself if it is 1 x 1. e_i' A e_j is written as A_ij."""
     if word[0].rows != ONE:
         return call("trace", of_word(word))
-    first, last = word[0].kind == "basis", word[-1].kind == "basis"
-    inner = word[first : len(word) - last]
-    if not inner or not (first or last):
+    picks_row, picks_column = word[0].kind == "basis", word[-1].kind == "basis"
+    inner = without_basis_ends(word)
+    if not inner or not (picks_row or picks_column):
         return of_word(word)
-    row = of_scalar(word[0].inner) if first else ONE
-    column = of_scalar(word[-1].inner) if last else ONE
-    if not first:
-        return Entry(of_word(tuple(letter.transposed for letter in reversed(inner))), column)
+    row = of_scalar(word[0].inner) if picks_row else ONE
+    column = of_scalar(word[-1].inner) if picks_column else ONE
+    if not picks_row:
+        return Entry(of_word(flip(inner)), column)
     return Entry(of_word(inner), row, column)
 
 
@@ -65,7 +66,7 @@ def with_plain_names(tree: Expr, taken: frozenset[str] = frozenset()) -> Expr:
     """The tree with the algebra's own bound variables called i, j, k and so on."""
     taken |= free_names(tree)
     if isinstance(tree, Fold | Integral) and OWN_NAME_END in tree.variable.name:
-        letters = "t" if isinstance(tree, Integral) else "d" if isinstance(tree.within, Symbol) else "ijklm"
+        letters = _usual_letters(tree)
         name = next((letter for letter in letters if letter not in taken), letters[0])
         variable = fresh(replace(tree.variable, name=name), taken)
         tree = replace(tree, body=substitute(tree.body, {tree.variable.name: variable}), variable=variable)
@@ -73,19 +74,24 @@ def with_plain_names(tree: Expr, taken: frozenset[str] = frozenset()) -> Expr:
     return map_children(tree, lambda child: with_plain_names(child, taken))
 
 
+def _usual_letters(binder: Fold | Integral) -> str:
+    """t for the variable of an integral, d for a pattern, and i to m for a whole index."""
+    if isinstance(binder, Integral):
+        return "t"
+    return "d" if isinstance(binder.within, Symbol) else "ijklm"
+
+
+def _is_operation(tree: Expr) -> bool:
+    return isinstance(tree, Add | Mul | Pow) or (isinstance(tree, Call) and FUNCTIONS[tree.name].takes == "scalars")
+
+
 def is_arithmetic(tree: Expr) -> bool:
     """Whether it is a sum, a product, a power or a function whose operands are all scalars."""
-    is_operation = isinstance(tree, Add | Mul | Pow) or (
-        isinstance(tree, Call) and FUNCTIONS[tree.name].takes == "scalars"
-    )
-    return is_operation and all(isinstance(part, Expr) and is_scalar(part) for part in children(tree))
+    return _is_operation(tree) and all(isinstance(part, Expr) and is_scalar(part) for part in children(tree))
 
 
 def with_values(tree: Expr, values: Mapping[Expr, Expr]) -> Expr:
     """The tree with some parts replaced. No binder is entered, so no bound variable is disturbed."""
-    is_entered = isinstance(tree, Add | Mul | Pow) or (
-        isinstance(tree, Call) and FUNCTIONS[tree.name].takes == "scalars"
-    )
-    if tree in values or not is_entered:
+    if tree in values or not _is_operation(tree):
         return values.get(tree, tree)
     return map_children(tree, lambda part: with_values(part, values))

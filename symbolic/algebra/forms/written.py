@@ -38,6 +38,7 @@ def with_whole_norms(tree: N) -> N:
 
 
 def _as_norm(tree: n.Expr) -> n.Expr:
+    """One node of `with_whole_norms`. A power of a power of the norm becomes a single power."""
     match tree:
         case n.Call("trace", (n.Mul() as product,)):
             return _as_square(product) or tree
@@ -50,6 +51,7 @@ def _as_norm(tree: n.Expr) -> n.Expr:
 
 
 def _as_square(product: n.Mul) -> n.Expr | None:
+    """c |U|² if the product is c U' U, and otherwise None."""
     match product.factors:
         case (n.Transpose(first), second) if first == second:
             return n.call("frobenius_norm", second) ** 2
@@ -62,6 +64,7 @@ def _as_square(product: n.Mul) -> n.Expr | None:
 
 
 def _are_mirrored(left: list[n.Expr], right: list[n.Expr]) -> bool:
+    """Whether the product of the left factors is evidently the transpose of that of the right ones."""
     if len(left) == 1 and isinstance(left[0], n.Transpose) and build.scalars_and_chain(left[0].arg) == ([], right):
         return True
     return len(left) == len(right) and all(

@@ -31,7 +31,7 @@ def follows_quickly(ring: Ring, tree: Expr, wanted: int) -> bool:
 
 
 def by_bounds(ring: Ring, tree: Expr, wanted: int) -> bool:
-    """`wanted` is positive, nonnegative or nonzero."""
+    """Whether the tree's terms, factors or completed squares show the sign: positive, nonnegative or nonzero."""
     sign = structure.sign_of_tree(ring, tree)
     if masks.within(sign, wanted) or not ring.real:
         return masks.within(sign, wanted)
@@ -42,6 +42,7 @@ def by_bounds(ring: Ring, tree: Expr, wanted: int) -> bool:
 
 
 def by_slopes(ring: Ring, tree: Expr, wanted: int) -> bool:
+    """Whether the mean value theorem shows that the scalar is positive, or nonnegative."""
     from eqcheck.symbolic.algebra.inequalities import slopes
 
     return ring.real and wanted != masks.NONZERO and slopes.has_sign(ring, tree, wanted)
@@ -52,9 +53,9 @@ def by_lemmas(ring: Ring, tree: Expr, wanted: int) -> list[str] | None:
     from eqcheck.symbolic.algebra.inequalities import deduction  # The table takes a while to build.
 
     needed = deduction.by_arithmetic(ring, tree, wanted) if ring.real else None
-    return (
-        None if needed is None else list(dict.fromkeys(each.name for each in needed if each.name != deduction.ASSUMED))
-    )
+    if needed is None:
+        return None
+    return list(dict.fromkeys(instance.name for instance in needed if instance.name != deduction.ASSUMED))
 
 
 def by_identities(ring: Ring, tree: Expr) -> list[str] | None:
@@ -62,7 +63,7 @@ def by_identities(ring: Ring, tree: Expr) -> list[str] | None:
     from eqcheck.symbolic.algebra.inequalities import deduction
 
     needed = deduction.by_equations(ring, tree)
-    return None if needed is None else list(dict.fromkeys(each.name for each in needed))
+    return None if needed is None else list(dict.fromkeys(instance.name for instance in needed))
 
 
 def has_norms(tree: Expr) -> bool:

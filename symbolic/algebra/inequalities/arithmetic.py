@@ -48,7 +48,10 @@ def _number(value: Rational) -> str:
 
 
 def _applied(operator: str, operands: Sequence[str], empty: str) -> str:
-    return f"({operator} {' '.join(operands)})" if len(operands) > 1 else operands[0] if operands else empty
+    """The operator on its operands in SMT-LIB. One operand stands by itself, and `empty` stands for none."""
+    if len(operands) > 1:
+        return f"({operator} {' '.join(operands)})"
+    return operands[0] if operands else empty
 
 
 class _Script:
@@ -81,13 +84,17 @@ class _Script:
         return _applied("+", terms, "0.0")
 
     def _unknown(self, key: object, sign: int, axiom: str = "") -> str:
-        """`axiom` has `{}` for the unknown."""
+        """The name of the unknown for this key.
+
+        A new one is declared with its sign, and `axiom` with its name for `{}`.
+        """
         if key not in self.unknowns:
             name = self.unknowns[key] = f"x{len(self.unknowns)}"
             self.axioms += [text.format(name) for text in (_TESTS[sign], axiom) if text not in ("", "true")]
         return self.unknowns[key]
 
     def _atom(self, atom: Atom) -> str:
+        """The term for an atom. A number or a group is written out, and any other is an unknown with its axioms."""
         if atom not in self.atoms:
             sign = term_signs.of_atom(self.ring, atom)
             if atom.kind == "number":
@@ -106,7 +113,7 @@ class _Script:
         return self.atoms[atom]
 
     def _power(self, atom: Atom, exponent: Exponent) -> list[str]:
-        """Its factors. A positive base to the power a + 2 b is the product of unknowns u v v."""
+        """The factors for a power of an atom. A positive base to the power a + 2 b is the product of unknowns u v v."""
         sign = term_signs.of_atom(self.ring, atom)
         if not isinstance(exponent, Scalar):
             return self._rational_power(self._atom(atom), sign, exponent)
@@ -119,7 +126,12 @@ class _Script:
         return factors
 
     def _rational_power(self, base: str, sign: int, exponent: Rational) -> list[str]:
-        """The equations ask nothing of the base, since a fact may speak of a power that has no value here."""
+        """The factors for a rational power. A root r gets the axiom r^degree = base, and a reciprocal r that base r =
+        1.
+
+        No axiom constrains the base, since a fact may speak of a power that has no value here. A power that is too
+        high, or a root of what may be negative, is an unknown with only its sign.
+        """
         count, degree = exponent.numerator, exponent.denominator
         is_real_root = degree == 1 or masks.within(sign, masks.NONNEGATIVE)
         if abs(count) > _HIGHEST_DEGREE or degree > _HIGHEST_ROOT or not is_real_root:
@@ -144,11 +156,11 @@ class _LinearScript(_Script):
 
 def follows_linearly(ring: Ring, goal: SignFact, known: Sequence[Instance]) -> list[Instance] | None:
     """Those of the known signs that the goal needs, or None if it was not shown. The ring must be real."""
-    script, labels = _LinearScript(ring), {f"k{number}": each for number, each in enumerate(known)}
-    assertions = [f"(not {script.test(goal)})", *(f"(=> {k} {script.clause(each)})" for k, each in labels.items())]
+    script, labels = _LinearScript(ring), {f"k{number}": fact for number, fact in enumerate(known)}
+    assertions = [f"(not {script.test(goal)})", *(f"(=> {k} {script.clause(fact)})" for k, fact in labels.items())]
     lines = [*(f"(declare-const {label} Bool)" for label in labels), *script.lines(assertions)]
     answer, core = _ask(ring, "linear", lines, list(labels))
-    return [each for label, each in labels.items() if label in core] if answer == "unsat" else None
+    return [fact for label, fact in labels.items() if label in core] if answer == "unsat" else None
 
 
 def follows(ring: Ring, goal: SignFact, known: Sequence[Instance]) -> list[Instance] | None:

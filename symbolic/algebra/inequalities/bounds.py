@@ -12,7 +12,7 @@ from eqcheck.symbolic.algebra.forms.masks import ANY, NONNEGATIVE, POSITIVE
 from eqcheck.symbolic.algebra.forms.matrix import flip, of_word
 from eqcheck.symbolic.algebra.forms.ring import Ring
 from eqcheck.symbolic.algebra.forms.scalar import NOTHING, Atom, Scalar, as_scalar, of_atom, total
-from eqcheck.symbolic.algebra.forms.terms import by_degree, content, indices_in_scope
+from eqcheck.symbolic.algebra.forms.terms import by_degree, content, indices_in_scope, with_repeats
 from eqcheck.symbolic.algebra.matrices import structure
 from eqcheck.symbolic.algebra.scalars import binders, powers, rational, signs, term_signs
 from eqcheck.symbolic.calculus import entries
@@ -45,6 +45,7 @@ def lower_bound(ring: Ring, value: Scalar) -> int:
 
 
 def _lower_bound(ring: Ring, value: Scalar, effort: _Effort) -> int:
+    """POSITIVE, NONNEGATIVE or ZERO by the first method that shows it, and otherwise ANY. The methods call it back."""
     ring.deadline.check()
     best = signs.of_scalar(ring, value)
     if best in (POSITIVE, masks.ZERO):
@@ -58,40 +59,43 @@ def _lower_bound(ring: Ring, value: Scalar, effort: _Effort) -> int:
 
 
 def _by_factors(ring: Ring, value: Scalar, effort: _Effort) -> int:
+    """The signs of the value as the product of those of its factors, each of which is bounded by itself."""
     coefficient, factors = rational.factor(ring, value)
     if len(factors) == 1 and next(iter(factors.values())) == 1:
         return ANY
     sign = masks.of_number(coefficient)
     for atom, exponent in factors.items():
-        own = term_signs.of_atom(ring, atom)
-        if atom.kind == "group" and own & masks.NONZERO == masks.NONZERO:
+        of_base = term_signs.of_atom(ring, atom)
+        if atom.kind == "group" and of_base & masks.NONZERO == masks.NONZERO:
             above = _lower_bound(ring, atom.inner, effort)
-            own &= above if above != ANY else masks.negated(_lower_bound(ring, -atom.inner, effort))
-        sign = masks.times(sign, term_signs.of_power(ring, own or ANY, exponent))
+            of_base &= above if above != ANY else masks.negated(_lower_bound(ring, -atom.inner, effort))
+        sign = masks.times(sign, term_signs.of_power(ring, of_base or ANY, exponent))
     return sign
 
 
 def _by_square(ring: Ring, value: Scalar, effort: _Effort) -> int:
-    """a t² + b t + c is at least c - b²/4a, for a power t of an atom."""
+    """The sign by completing the square: a t² + b t + c is at least c - b²/4a if a > 0, for a power t of an atom."""
     for atom in value.atoms():
         parts = by_degree(value, atom)
         top = max((degree for degree in parts if not isinstance(degree, Scalar)), default=0)
         half = Fraction(top) / 2
-        if (
-            top > 0
-            and set(parts) <= {0, half, top}
-            and (half.denominator == 1 or signs.is_nonnegative(ring, of_atom(atom)))
-        ):
+        is_quadratic = top > 0 and set(parts) <= {0, half, top}
+        if is_quadratic and (half.denominator == 1 or signs.is_nonnegative(ring, of_atom(atom))):
             lead = _lower_bound(ring, parts[top], effort)
             if lead == POSITIVE:
-                rest = parts.get(0, NOTHING) * parts[top] * 4 - parts.get(half, NOTHING) ** 2
-                if masks.within(sign := _lower_bound(ring, rational.normal(ring, rest), effort), NONNEGATIVE):
+                negated_discriminant = parts.get(0, NOTHING) * parts[top] * 4 - parts.get(half, NOTHING) ** 2
+                if masks.within(
+                    sign := _lower_bound(ring, rational.normal(ring, negated_discriminant), effort), NONNEGATIVE
+                ):
                     return sign | POSITIVE
     return ANY
 
 
 def _by_squaring(ring: Ring, value: Scalar, effort: _Effort) -> int:
-    """a - b is not negative if a is not, and a² - b² is not. The square roots go into b."""
+    """The sign by squaring away roots and moduli: a + b is not negative if neither a nor a² - b² is.
+
+    b has the terms with roots that may be negative or, if there are none, all the terms without roots.
+    """
     rooted = Scalar(
         {m: c for m, c in value.terms.items() if any(isinstance(e, Fraction) or a.kind == "abs" for a, e in m)}
     )
@@ -104,6 +108,7 @@ def _by_squaring(ring: Ring, value: Scalar, effort: _Effort) -> int:
 
 
 def _by_tangents(ring: Ring, value: Scalar, effort: _Effort) -> int:
+    """The sign of what is left when an exponential or a logarithm is replaced by its tangent, which bounds it."""
     for gap, strict in _tangent_gaps(ring, value):
         sign = _lower_bound(ring, rational.normal(ring, value - gap), effort)
         if masks.within(sign, NONNEGATIVE):
@@ -112,7 +117,10 @@ def _by_tangents(ring: Ring, value: Scalar, effort: _Effort) -> int:
 
 
 def _tangent_gaps(ring: Ring, value: Scalar) -> Iterator[tuple[Scalar, bool]]:
-    """Nonnegative multiples of e^u - 1 - u and of t - 1 - log t that cancel terms of the value."""
+    """Nonnegative multiples of e^u - 1 - u and of t - 1 - log t that cancel terms of the value.
+
+    Each comes with whether it is known to be positive.
+    """
     logs: dict[Scalar, Scalar] = {}
     for atom in value.atoms():
         for exponent, weight in by_degree(value, atom).items():
@@ -133,10 +141,14 @@ def _tangent_gaps(ring: Ring, value: Scalar) -> Iterator[tuple[Scalar, bool]]:
 
 
 _Pairing: TypeAlias = tuple[object, object, object]
-"""An inner product, and two vectors."""
+"""What identifies an inner product, and the two vectors in it. None stands for the constant function 1."""
 
 
 def _pairing(ring: Ring, atom: Atom) -> _Pairing | None:
+    """The atom as an inner product of two vectors, or None.
+
+    It may be tr(U' M V) or u' M v with a semi-definite M or none, a sum Σ u_i v_i, or an expectation E[u v].
+    """
     if atom.kind == "trace" and len(word := atom.inner) > 1:
         middle = word[len(word) // 2 : (len(word) + 1) // 2]
         if not middle or structure.is_psd(ring, of_word(middle)):
@@ -150,26 +162,30 @@ def _pairing(ring: Ring, atom: Atom) -> _Pairing | None:
     else:
         return None
     monomials = list(ring.scalar(body).terms)
-    factors = [a for a, e in monomials[0] if e in (1, 2) for _ in range(1 if e == 1 else 2)]
-    if (
-        len(monomials) > 1
-        or isinstance(body, Fold)
-        or len(factors) > 2
-        or any(e not in (1, 2) for _, e in monomials[0])
-    ):
+    if len(monomials) != 1 or isinstance(body, Fold) or any(e not in (1, 2) for _, e in monomials[0]):
         return None
-    return (space, factors[0], factors[1] if len(factors) == 2 else None) if factors else None
+    match with_repeats(monomials[0]):
+        case [single]:
+            return space, single, None
+        case [first, second]:
+            return space, first, second
+        case _:
+            return None
 
 
 def _by_inner_products(ring: Ring, value: Scalar, effort: _Effort) -> int:
-    """Inner products of a few vectors are written in coordinates, which gives Cauchy-Schwarz and its kin."""
+    """The sign with the inner products of a few vectors written in coordinates, which gives Cauchy-Schwarz and its kin.
+
+    By Gram-Schmidt there is an orthonormal basis in which the k-th vector has only k coordinates. These become free
+    real names: u'u = a², u'v = a b and v'v = b² + c², so that (u'u)(v'v) - (u'v)² = a² c².
+    """
     tree = trees.of_scalar(value)
     unbound = (atom for atom in ring.atoms_in(tree) if not indices_in_scope(ring, atom.names))
     pairings = {atom.tree: pairing for atom in unbound if (pairing := _pairing(ring, atom))}
     if not pairings:
         return ANY
     space = next(iter(pairings.values()))[0]
-    vectors = list({v: None for own, *pair in pairings.values() if own == space for v in pair})
+    vectors = list({v: None for its_space, *pair in pairings.values() if its_space == space for v in pair})
     if len(vectors) > _MOST_VECTORS:
         return ANY
     vectors.sort(key=lambda vector: vector is not None)
@@ -182,8 +198,8 @@ def _by_inner_products(ring: Ring, value: Scalar, effort: _Effort) -> int:
 
     values = {
         node: build.add(*(coordinate(u, k) * coordinate(v, k) for k in range(min(map(vectors.index, (u, v))) + 1)))
-        for node, (own, u, v) in pairings.items()
-        if own == space
+        for node, (its_space, u, v) in pairings.items()
+        if its_space == space
     }
     replaced = trees.with_values(tree, values)
     return ANY if replaced == tree else _lower_bound(ring, ring.scalar(replaced), effort)

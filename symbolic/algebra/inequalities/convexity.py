@@ -25,9 +25,11 @@ class Consequence(NamedTuple):
 
 
 def consequences(ring: Ring, terms: Sequence[Node]) -> Iterator[Consequence]:
-    """A convex function lies above its tangents: f(y) >= f(x) + f'(x) (y - x).
+    """The inequalities that the declared traits give for these values of unknown functions.
 
-    Jensen's inequality is a combination of these, at the mean x. At a kink, f' stands for any subgradient.
+    An increasing function has f' >= 0 and keeps the order. A convex one has f'' >= 0 and lies above its tangents: f(y)
+    >= f(x) + f'(x) (y - x). Jensen's inequality is a combination of these, at the mean x. At a kink, f' stands for any
+    subgradient.
     """
     values = [t for t in terms if isinstance(t, Apply) and t.traits and len(t.args) == 1 and is_scalar(t)]
     for value in values:

@@ -26,50 +26,52 @@ ASSUMED = "an assumption"
 def by_arithmetic(ring: Ring, tree: Expr, wanted: int) -> list[Instance] | None:
     """The instances from which z3 shows that the real scalar has a wanted sign, or None.
 
-    Each round of lemmas is followed by a linear try. The far slower try with products comes first for a polynomial,
-    and otherwise last, with the lemmas of the first round.
+    Round 0 has only the assumptions, and each later round adds the lemmas that the terms so far trigger. Each is
+    followed by a linear try. The far slower try with products comes in round 0 for a polynomial. It also comes last,
+    with what was known after round 1.
     """
     whole, expanded = written.with_whole_norms(tree), ring.scalar(tree)
     goal = SignFact(ring.scalar(whole), wanted)
-    own = [whole, trees.of_scalar(goal.value), written.with_whole_norms(trees.of_scalar(expanded))]
-    present = {atom for part in (tree, *own) for atom, _ in leaves(ring.scalar(part))}
-    terms = _terms_of_sums(ring, goal.value)  # Reading them brings in what is assumed of their members.
+    spellings = [whole, trees.of_scalar(goal.value), written.with_whole_norms(trees.of_scalar(expanded))]
+    present = {atom for part in (tree, *spellings) for atom, _ in leaves(ring.scalar(part))}
+    summands = _terms_of_sums(ring, goal.value)  # Reading them brings in what is assumed of their members.
     assumed = _assumptions(ring, tree)
     given = [Instance(ASSUMED, sign_of(ring, relation)) for relation in assumed if is_scalar(relation.left)]
-    present |= {atom for each in given for atom, _ in leaves(each.conclusion.value)}
-    own += regrouping.regrouped(ring, [goal.value, *(each.conclusion.value for each in given)])
-    instances = Instances(ring, [*own, *(root for relation in assumed for root in _roots_of(relation))])
+    present |= {atom for fact in given for atom, _ in leaves(fact.conclusion.value)}
+    spellings += regrouping.regrouped(ring, [goal.value, *(fact.conclusion.value for fact in given)])
+    instances = Instances(ring, [*spellings, *(root for relation in assumed for root in _roots_of(relation))])
     tried: list[Instance] | None = None
-    after_one_round = None
-    cleared, is_polynomial = _without_denominators(ring, goal), all(a.kind == "symbol" for a, _ in leaves(goal.value))
-    for number in range(_ROUNDS + 1):
-        if number and not instances.next_round():
+    for_last_try = None
+    cleared = _without_denominators(ring, goal)
+    is_polynomial = all(atom.kind == "symbol" for atom, _ in leaves(goal.value))
+    for round_number in range(_ROUNDS + 1):
+        if round_number > 0 and not instances.next_round():
             break
-        chosen = relevant(
-            instances.found.values(), present | _under_sums(ring, present) | {a for t in terms for a, _ in leaves(t)}
-        )
+        in_summands = {atom for summand in summands for atom, _ in leaves(summand)}
+        chosen = relevant(instances.found.values(), present | _under_sums(ring, present) | in_summands)
         if chosen == tried:
             continue
         tried, known = chosen, [*given, *chosen]
-        known += _background(
-            ring, [goal, *(SignFact(t, masks.ANY) for t in terms), *(each.conclusion for each in known)]
-        )
-        in_scope = [each for each in known if multiples.is_within(ring, each, indices_in_scope(ring, goal.value.names))]
-        for found in multiples.towards(ring, goal, known):
-            if (needed := arithmetic.follows_linearly(ring, goal, [*in_scope, *found])) is not None:
+        of_summands = (SignFact(summand, masks.ANY) for summand in summands)
+        known += _background(ring, [goal, *of_summands, *(fact.conclusion for fact in known)])
+        scope = indices_in_scope(ring, goal.value.names)
+        in_scope = [fact for fact in known if multiples.is_within(ring, fact, scope)]
+        for products in multiples.towards(ring, goal, known):
+            if (needed := arithmetic.follows_linearly(ring, goal, [*in_scope, *products])) is not None:
                 return needed
-        if is_polynomial and not number and (needed := arithmetic.follows(ring, cleared, in_scope)) is not None:
-            return needed
-        if number <= 1 and (number or not is_polynomial):
-            after_one_round = in_scope
-    return None if after_one_round is None else arithmetic.follows(ring, cleared, after_one_round)
+        if round_number == 0 and is_polynomial:
+            if (needed := arithmetic.follows(ring, cleared, in_scope)) is not None:
+                return needed
+        elif round_number <= 1:
+            for_last_try = in_scope
+    return None if for_last_try is None else arithmetic.follows(ring, cleared, for_last_try)
 
 
 def is_polynomial_consequence(ring: Ring, value: Scalar, wanted: int) -> bool:
     """Whether z3 shows the sign from the known bounds alone, without lemmas."""
     goal = _without_denominators(ring, SignFact(value, wanted))
     scope = indices_in_scope(ring, value.names)
-    known = [each for each in _background(ring, [goal]) if multiples.is_within(ring, each, scope)]
+    known = [fact for fact in _background(ring, [goal]) if multiples.is_within(ring, fact, scope)]
     return arithmetic.follows(ring, goal, known) is not None
 
 
@@ -78,6 +80,7 @@ def _without_denominators(ring: Ring, goal: SignFact) -> SignFact:
 
 
 def _terms_of_sums(ring: Ring, value: Scalar) -> list[Scalar]:
+    """The general term of each sum or inner product in the value, times the factors beside it."""
     scope = frozenset(indices_in_scope(ring, value.names))
     return [opened[1] for monomial in value.terms if (opened := members.of_monomial(ring, monomial, scope))]
 
@@ -88,11 +91,13 @@ def _under_sums(ring: Ring, atoms: set[Atom]) -> set[Atom]:
 
 
 def _assumptions(ring: Ring, tree: Expr) -> list[Relation]:
+    """The first few assumed relations, with those that share a name with the tree ahead of the others."""
     nearest = sorted(ring.assumed, key=lambda relation: free_names(relation).isdisjoint(free_names(tree)))
     return [written.with_whole_norms(relation) for relation in nearest[:_MOST_ASSUMPTIONS]]
 
 
 def _roots_of(relation: Relation) -> Iterator[Node]:
+    """The sides of an assumption and, for an inequality between matrices, itself as the lemmas' triggers spell it."""
     yield from (relation.left, relation.right)
     if not is_scalar(relation.left) and relation.operator in (">", ">="):
         yield Relation(">=", relation.left, relation.right)
@@ -101,22 +106,25 @@ def _roots_of(relation: Relation) -> Iterator[Node]:
 
 
 def _background(ring: Ring, known: Sequence[SignFact]) -> list[Instance]:
-    """What the ring knows of their atoms, and the square of each Euclidean norm multiplied out."""
+    """The facts about their atoms that z3 needs beside the lemmas.
+
+    These are |A|² = tr(A' A), the bounds and cases of each modulus, and the ring's own bounds and equations.
+    """
     atoms = {atom: None for sign in known for atom in (*sign.value.atoms(), *(leaf for leaf, _ in leaves(sign.value)))}
-    found: list[SignFact] = []
+    signs: list[SignFact] = []
     for atom in atoms:
         if isinstance(atom.tree, Call) and atom.tree.name == "frobenius_norm":
             (arg,) = atom.tree.args
-            found.append(SignFact(of_atom(atom, 2) - ring.scalar(call("trace", Transpose(arg) * arg)), masks.ZERO))
+            signs.append(SignFact(of_atom(atom, 2) - ring.scalar(call("trace", Transpose(arg) * arg)), masks.ZERO))
         elif atom.kind == "abs":
-            found += [SignFact(of_atom(atom) + of_atom(atom.inner) * side, masks.NONNEGATIVE) for side in (1, -1)]
-    for _ in range(2):
-        facts = dict.fromkeys(fact for atom in atoms for fact in ring.facts.get(atom, ()))
-        atoms.update(dict.fromkeys(atom for fact in facts for atom in fact.value.atoms()))
-    found += [SignFact(fact.value, masks.POSITIVE if fact.strict else masks.NONNEGATIVE) for fact in facts][
-        :_MOST_FACTS
+            signs += [SignFact(of_atom(atom) + of_atom(atom.inner) * side, masks.NONNEGATIVE) for side in (1, -1)]
+    for _ in range(2):  # The bounds on these atoms, and then also those on the other atoms in such bounds.
+        bounds = list(dict.fromkeys(bound for atom in atoms for bound in ring.facts.get(atom, ())))
+        atoms.update(dict.fromkeys(atom for bound in bounds for atom in bound.value.atoms()))
+    signs += [
+        SignFact(value, masks.POSITIVE if strict else masks.NONNEGATIVE) for value, strict in bounds[:_MOST_FACTS]
     ]
-    found += [
+    signs += [
         SignFact(zero, masks.ZERO)
         for zero in (*ring.equations, *ring.identities)
         if not atoms.keys().isdisjoint(zero.atoms())
@@ -127,7 +135,7 @@ def _background(ring: Ring, known: Sequence[SignFact]) -> list[Instance]:
         if atom.kind == "abs"
         for signed in (of_atom(atom.inner), -of_atom(atom.inner))
     ]
-    return [*(Instance(ASSUMED, sign) for sign in found), *cases]
+    return [*(Instance(ASSUMED, sign) for sign in signs), *cases]
 
 
 def by_equations(ring: Ring, tree: Expr) -> list[Instance] | None:
@@ -140,13 +148,18 @@ def by_equations(ring: Ring, tree: Expr) -> list[Instance] | None:
             break
         scope = indices_in_scope(ring, value.names)
         chosen = [
-            each for each in relevant(instances.found.values(), present) if multiples.is_within(ring, each, scope)
+            identity
+            for identity in relevant(instances.found.values(), present)
+            if multiples.is_within(ring, identity, scope)
         ]
         # One at a time first, so that the proof names only what it needs.
-        for group in (*([each] for each in chosen if each not in tried), *([chosen] if len(chosen) > 1 else [])):
+        for group in (
+            *([identity] for identity in chosen if identity not in tried),
+            *([chosen] if len(chosen) > 1 else []),
+        ):
             aside = ring.fork()
-            for each in group:
-                solving.assume_zero(aside, aside.scalar(trees.of_scalar(each.conclusion.value)))
+            for identity in group:
+                solving.assume_zero(aside, aside.scalar(trees.of_scalar(identity.conclusion.value)))
             if rational.is_zero(aside, aside.scalar(trees.of_scalar(value))):
                 return group
         tried = chosen

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -42,13 +41,18 @@ class SignFact(NamedTuple):
 
 
 class Instance(NamedTuple):
+    """A lemma at particular values, or an assumption: the conclusion holds if all the premises do."""
+
     name: str
     conclusion: SignFact
     premises: tuple[SignFact, ...] = ()
 
 
 def sign_of(ring: Ring, relation: n.Relation) -> SignFact:
-    """With `>` and `>=` for the inequalities, so that a term's coefficient says on which side it stands."""
+    """The relation as a sign of one scalar.
+
+    `<` and `<=` are turned round, so that a coefficient's sign tells its side.
+    """
     value, mask = ring.scalar(relation.left - relation.right), masks.OF_OPERATOR[relation.operator]
     return SignFact(-value, masks.negated(mask)) if relation.operator in ("<", "<=") else SignFact(value, mask)
 
@@ -61,7 +65,10 @@ def _head(node: n.Node) -> object:
 
 
 class Instances:
-    """`roots` are trees that have a value, and relations between matrices that hold."""
+    """The instances of the lemmas that a problem's terms trigger. `found` grows with each `next_round`.
+
+    `roots` are trees that have a value, and relations between matrices that hold. Their parts are the problem's terms.
+    """
 
     def __init__(self, ring: Ring, roots: Iterable[n.Node], *, equations_only: bool = False) -> None:
         self._ring = ring
@@ -73,10 +80,12 @@ class Instances:
         self.found: dict[tuple[SignFact, tuple[SignFact, ...]], Instance] = {}
         for root in roots:
             self._take_in(root)
-        for root in [t for listed in self._terms.values() for t in listed] if self._equations_only else ():
-            if isinstance(root, n.Call) and FUNCTIONS[root.name].takes == "scalars":
-                self._known.add(_tidy(ring, root))
-        self._own = {head: self._distinct(listed) for head, listed in self._terms.items()}
+        if self._equations_only:
+            # Instances are spelled with canonical arguments, and those spellings have a value too.
+            for term in (term for listed in self._terms.values() for term in listed):
+                if isinstance(term, n.Call) and FUNCTIONS[term.name].takes == "scalars":
+                    self._known.add(_tidy(ring, term))
+        self._first_terms = {head: self._distinct(listed) for head, listed in self._terms.items()}
 
     def _distinct(self, listed: list[n.Node]) -> list[n.Node]:
         """The first way in which each value is written."""
@@ -86,6 +95,10 @@ class Instances:
         return list(values.values())
 
     def _take_in(self, root: n.Node) -> None:
+        """Add the root's parts to the terms that can trigger a lemma, and note that they have a value.
+
+        The general term of a finite sum is added too, and the function under a derivative.
+        """
         for node in written.parts(root):
             if node not in self._known:
                 self._known.add(node)
@@ -100,12 +113,12 @@ class Instances:
                     self._take_in(binders.opened(self._ring, node)[1])
 
     def next_round(self) -> bool:
-        """Whether it found anything new."""
+        """Match each lemma against the terms so far, and return whether that gave a new instance."""
         before, pool = len(self.found), {head: list(listed) for head, listed in self._terms.items()}
         for lemma in LEMMAS:
             # Pairs of all the terms would soon be too many.
             is_pair = sum(not isinstance(trigger, n.Relation) for trigger in lemma.triggers) > 1
-            among = self._own if is_pair else pool
+            among = self._first_terms if is_pair else pool
             if all(_head(trigger) in among for trigger in lemma.triggers) and self._wanted(lemma):
                 with suppress(Unsupported):
                     for values in self._matches(lemma.triggers, among, {}, ()):
@@ -114,6 +127,7 @@ class Instances:
         return len(self.found) > before
 
     def _add_declared_traits(self, values: list[n.Node]) -> None:
+        """Add, once, the inequalities for the unknown functions that are declared convex, concave or monotone."""
         if self._equations_only or self._has_traits:
             return
         self._has_traits = True
@@ -123,21 +137,23 @@ class Instances:
                 self._add(f"that the function is {trait}", statement, premises, free_names(statement))
 
     def _wanted(self, lemma: Lemma) -> list[n.Relation]:
-        return [each for each in lemma.statements if each.operator == "=" or not self._equations_only]
+        return [statement for statement in lemma.statements if statement.operator == "=" or not self._equations_only]
 
     def _matches(
         self, triggers: Sequence[n.Node], among: dict[object, list[n.Node]], values: Values, used: tuple[n.Node, ...]
     ) -> Iterator[Values]:
+        """Each extension of `values` under which every trigger is a different term that is not yet `used`."""
         if not triggers:
             yield values
             return
         for term in among[_head(triggers[0])]:
             self._ring.deadline.check()
             if term not in used and len(self._tried) < _MOST_MATCHES:
-                for found in matching.matches(self._ring, triggers[0], term, values):
-                    yield from self._matches(triggers[1:], among, found, (*used, term))
+                for extended in matching.matches(self._ring, triggers[0], term, values):
+                    yield from self._matches(triggers[1:], among, extended, (*used, term))
 
     def _try(self, lemma: Lemma, values: Values) -> None:
+        """Add the statements of the lemma at these values, unless that was done before or the lemma does not apply."""
         key = (lemma, frozenset(values.items()))
         if key in self._tried or any(symbol.name not in values for symbol in lemma.variables):
             return
@@ -152,7 +168,7 @@ class Instances:
 
     def _premises(self, lemma: Lemma, values: Values) -> tuple[SignFact, ...] | None:
         """The conditions that are still open, or None if the lemma does not apply."""
-        ring, conditions = self._ring, [matching.instantiated(each, values) for each in lemma.provided]
+        ring, conditions = self._ring, [matching.instantiated(proviso, values) for proviso in lemma.provided]
         for symbol in lemma.variables:
             value, sign = values[symbol.name], TRAITS[symbol.kind].entries
             if not _is_of_kind(ring, value, symbol) or not (symbol.indices or self._exists(value)):
@@ -169,13 +185,17 @@ class Instances:
         return tree in self._known or domains.is_defined(self._ring, tree, known=self._known)
 
     def _add(self, name: str, statement: n.Relation, premises: tuple[SignFact, ...], used: frozenset[str]) -> None:
+        """Keep the statement as an instance if both its sides have a value.
+
+        `used` has the names in the lemma's values.
+        """
         if self._exists(statement.left) and self._exists(statement.right):
             conclusion = sign_of(self._ring, statement)
             self._take_in(statement.left)
             self._take_in(statement.right)
             # What was shown for the members of a range must keep their index, since the range may be empty.
-            scopes = (indices_in_scope(self._ring, names) for names in (used, conclusion.value.names))
-            if conclusion.value and len(conclusion.value.terms) <= _MOST_TERMS and operator.le(*scopes):
+            keeps_indices = indices_in_scope(self._ring, used) <= indices_in_scope(self._ring, conclusion.value.names)
+            if conclusion.value and len(conclusion.value.terms) <= _MOST_TERMS and keeps_indices:
                 self.found.setdefault((conclusion, premises), Instance(name, conclusion, premises))
 
 
@@ -189,6 +209,10 @@ def _is_finite_sum(ring: Ring, node: n.Fold) -> bool:
 
 
 def _is_of_kind(ring: Ring, value: n.Expr, symbol: n.Symbol) -> bool:
+    """Whether the value is known to be as whole, real, symmetric and definite as the lemma's name must be.
+
+    The sign of a scalar is not asked here, since it may stay open as a premise.
+    """
     traits = TRAITS[symbol.kind]
     if traits.complex:
         return True
@@ -217,7 +241,7 @@ def _tidy(ring: Ring, statement: N) -> N:
 def leaves(value: Scalar, direction: int = masks.POSITIVE) -> Iterator[tuple[Atom, int]]:
     """The atoms under sums, moduli and exponents, each with the signs of the terms that it stands in."""
     for monomial, coefficient in value.terms.items():
-        own = masks.times(direction, masks.of_number(coefficient))
+        of_term = masks.times(direction, masks.of_number(coefficient))
         for atom, exponent in monomial:
             if isinstance(exponent, Scalar):
                 yield from leaves(exponent, masks.NONZERO)
@@ -226,37 +250,44 @@ def leaves(value: Scalar, direction: int = masks.POSITIVE) -> Iterator[tuple[Ato
             elif atom.kind == "abs":
                 yield from leaves(Scalar({((atom.inner, 1),): 1}), masks.NONZERO)
             elif atom.kind not in ("number", "e"):
-                yield atom, own if not isinstance(exponent, Scalar) and exponent > 0 else masks.NONZERO
+                yield atom, of_term if not isinstance(exponent, Scalar) and exponent > 0 else masks.NONZERO
 
 
 def relevant(instances: Iterable[Instance], present: set[Atom]) -> list[Instance]:
-    """Without those that bring in an atom which no other instance bounds from the other side.
+    """The instances without those that bring in a new atom which no other instance bounds from the other side.
 
-    Such an atom can be made as large or as small as the instance needs, so that it says nothing of the rest.
+    Such an atom can be made as large or as small as the instance needs, so the instance says nothing of the rest.
+    Dropping one may leave another alone, so this is repeated, like the removal of pure literals in a SAT solver.
     """
-    sides: dict[Instance, dict[Atom, int]] = {}
+    new_atoms: dict[Instance, dict[Atom, int]] = {}
     for instance in instances:
-        own = sides[instance] = defaultdict(int)
+        sides = new_atoms[instance] = defaultdict(int)
         value, mask = instance.conclusion
         for atom, side in leaves(value, masks.NONZERO if mask == masks.ZERO else masks.POSITIVE):
             if atom not in present and atom.kind != "symbol":
-                own[atom] |= side
+                sides[atom] |= side
     while True:
         counts = Counter(
             (atom, side)
-            for own in sides.values()
-            for atom in own
+            for sides in new_atoms.values()
+            for atom in sides
             for side in (masks.POSITIVE, masks.NEGATIVE)
-            if own[atom] & side
+            if sides[atom] & side
         )
-
-        def is_met(atom: Atom, own: int, counts: Counter[tuple[Atom, int]] = counts) -> bool:
-            return any(
-                own & side and counts[atom, masks.negated(side)] > bool(own & masks.negated(side))
-                for side in (masks.POSITIVE, masks.NEGATIVE)
-            )
-
-        kept = {instance: own for instance, own in sides.items() if all(is_met(*item) for item in own.items())}
-        if len(kept) == len(sides):
+        kept = {
+            instance: sides
+            for instance, sides in new_atoms.items()
+            if all(_is_opposed(atom, mask, counts) for atom, mask in sides.items())
+        }
+        if len(kept) == len(new_atoms):
             return list(kept)
-        sides = kept
+        new_atoms = kept
+
+
+def _is_opposed(atom: Atom, sides: int, counts: Counter[tuple[Atom, int]]) -> bool:
+    """Whether another instance has the atom with a sign opposite to one of these. `counts` includes this instance."""
+    for side, opposite in ((masks.POSITIVE, masks.NEGATIVE), (masks.NEGATIVE, masks.POSITIVE)):
+        by_this_instance = 1 if sides & opposite else 0
+        if sides & side and counts[atom, opposite] > by_this_instance:
+            return True
+    return False

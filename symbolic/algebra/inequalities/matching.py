@@ -27,7 +27,7 @@ _LONGEST_CHAIN = 7
 
 
 def instantiated(pattern: N, values: Values) -> N:
-    """The value of a family is a formula in `INDEX`, which the lemma's sums are meant to capture."""
+    """The pattern with the values put in. That of a family is a formula in `INDEX`, which the lemma's sums capture."""
     families = {symbol.name for symbol in free_symbols(pattern) if symbol.indices} & values.keys()
     if not families:
         return substitute(pattern, values)
@@ -35,14 +35,20 @@ def instantiated(pattern: N, values: Values) -> N:
 
 
 def matches(ring: Ring, pattern: n.Node, term: n.Node, values: Values) -> Iterator[Values]:
+    """Each extension of `values` under which the pattern, an expression or a relation, matches the term."""
     match pattern, term:
         case n.Relation(), n.Relation():
-            yield from _each(ring, (pattern.left, pattern.right), (term.left, term.right), values)
+            yield from _of_all(ring, (pattern.left, pattern.right), (term.left, term.right), values)
         case _ if isinstance(pattern, n.Expr) and isinstance(term, n.Expr):
             yield from _of_expression(ring, pattern, term, values)
 
 
 def _of_expression(ring: Ring, pattern: n.Expr, term: n.Expr, values: Values) -> Iterator[Values]:
+    """Each extension of `values` under which the pattern matches the term.
+
+    A pattern without open names is compared by its canonical form. An open name takes the term, and its sizes are then
+    matched with the term's. Any other pattern is matched part by part.
+    """
     if is_scalar(pattern) != is_scalar(term):
         return
     if free_names(pattern) <= values.keys() | {INDEX.name}:
@@ -52,46 +58,48 @@ def _of_expression(ring: Ring, pattern: n.Expr, term: n.Expr, values: Values) ->
     match pattern, term:
         case n.Symbol(), _:
             if pattern.indices or not depends_on(term, INDEX):
-                yield from _each(ring, pattern.shape, shape(term), {**values, pattern.name: term})
+                yield from _of_all(ring, pattern.shape, shape(term), {**values, pattern.name: term})
         case n.Transpose(arg), _:
             yield from _of_expression(ring, arg, _transposed(term), values)
         case n.Call(name, args), n.Call() if name == term.name:
-            yield from _each(ring, args, term.args, values)
+            yield from _of_all(ring, args, term.args, values)
         case n.Entry(), n.Entry():
-            yield from _each(
+            yield from _of_all(
                 ring, (pattern.arg, pattern.row, pattern.column), (term.arg, term.row, term.column), values
             )
         case n.Pow(), n.Pow():
-            yield from _each(ring, (pattern.base, pattern.exponent), (term.base, term.exponent), values)
+            yield from _of_all(ring, (pattern.base, pattern.exponent), (term.base, term.exponent), values)
         case n.Fold(within=n.Range() as wanted), n.Fold(within=n.Range() as given) if pattern.operator == term.operator:
             if n.INFINITY not in (given.upper, -given.lower) and not depends_on(term, INDEX):
                 body = substitute(term.body, {term.variable.name: INDEX})
-                yield from _each(
+                yield from _of_all(
                     ring, (wanted.lower, wanted.upper, pattern.body), (given.lower, given.upper, body), values
                 )
         case n.Add(parts), _ if not is_scalar(pattern):
             for halves in _halves(term):
-                yield from _each(ring, parts, halves, values)
+                yield from _of_all(ring, parts, halves, values)
                 if isinstance(parts[0], n.Identity):
-                    yield from _each(ring, parts, halves[::-1], values)
+                    yield from _of_all(ring, parts, halves[::-1], values)
         case n.Identity(size), n.Identity():
             yield from _of_expression(ring, size, term.size, values)
         case n.Mul(), n.Mul() if chain := build.scalars_and_chain(pattern)[1]:
             for pieces in _pieces(term, len(chain)):
-                yield from _each(ring, chain, pieces, values)
+                yield from _of_all(ring, chain, pieces, values)
         case n.Add() | n.Mul(), _ if is_scalar(pattern):
             yield from _solved(ring, pattern, term, values)
 
 
-def _each(ring: Ring, patterns: Sequence[n.Expr], terms: Sequence[n.Expr], values: Values) -> Iterator[Values]:
+def _of_all(ring: Ring, patterns: Sequence[n.Expr], terms: Sequence[n.Expr], values: Values) -> Iterator[Values]:
+    """Each extension of `values` under which every pattern matches the term in its place."""
     if not patterns:
         yield values
         return
-    for found in _of_expression(ring, patterns[0], terms[0], values):
-        yield from _each(ring, patterns[1:], terms[1:], found)
+    for extended in _of_expression(ring, patterns[0], terms[0], values):
+        yield from _of_all(ring, patterns[1:], terms[1:], extended)
 
 
 def _are_equal(ring: Ring, first: n.Expr, second: n.Expr) -> bool:
+    """Whether they are the same tree or, unless they use `INDEX`, have the same canonical form."""
     if first == second:
         return True
     if shape(first) != shape(second) or depends_on(first, INDEX) or depends_on(second, INDEX):
@@ -100,7 +108,7 @@ def _are_equal(ring: Ring, first: n.Expr, second: n.Expr) -> bool:
 
 
 def _transposed(term: n.Expr) -> n.Expr:
-    """With the factors of a product and the terms of a sum still in sight."""
+    """The transpose, moved inside sums and products so that their parts can still be matched."""
     if is_scalar(term) or not isinstance(term, n.Mul | n.Add):
         return build.transpose(term)
     if isinstance(term, n.Add):
@@ -132,7 +140,7 @@ def _pieces(term: n.Expr, count: int) -> Iterator[list[n.Expr]]:
 
 
 def _solved(ring: Ring, pattern: n.Expr, term: n.Expr, values: Values) -> Iterator[Values]:
-    """For a pattern like 2 m + 1, which is linear in its one open name."""
+    """The value that makes a linear pattern in one open name equal to the term: m = (t - 1) / 2 for 2 m + 1."""
     unknown, *others = (symbol for symbol in free_symbols(pattern) if symbol.name not in values)
     if others or free_names(pattern) != {unknown.name} or depends_on(term, INDEX):
         return

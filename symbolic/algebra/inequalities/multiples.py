@@ -30,64 +30,78 @@ _MOST_SQUARED_TERMS = 10
 _COST_OF_A_MULTIPLE = 150
 
 _Need: TypeAlias = tuple[Monomial, bool, tuple[Symbol, ...]]
-"""A monomial, whether its coefficient is positive, and the indices over which it is summed."""
+"""A term that must be cancelled: its monomial, whether its coefficient is positive, and the indices it is summed over.
+"""
+
+
+_TermIndex: TypeAlias = dict[Atom, list[tuple[Instance, Monomial, bool]]]
+"""For an atom: inequalities, each with the monomial of one of its terms and whether its coefficient is positive."""
 
 
 def towards(ring: Ring, goal: SignFact, known: Sequence[Instance]) -> Iterator[list[Instance]]:
-    """Ever longer lists of multiples.
+    """Ever longer lists of multiples, found breadth first: one after a shallow search, and one at its end.
 
     Each has the name and the premises of the inequality that it is a multiple of, and no index but the goal's.
     """
     scope = indices_in_scope(ring, goal.value.names)
-    by_atom: dict[Atom, list[tuple[Instance, Monomial, bool]]] = defaultdict(list)
-    for instance in (variant for each in (*known, *_squares(ring, goal.value)) for variant in _variants(ring, each)):
-        for monomial, coefficient in instance.conclusion.value.terms.items():
-            if monomial:
-                by_atom[monomial[0][0]].append((instance, monomial, coefficient > 0))
-
-    directions = [False, True] if goal.mask in (masks.ZERO, masks.NONZERO) else [False]
-    waiting: list[_Need] = [(m, (c > 0) != flip, ()) for flip in directions for m, c in goal.value.terms.items()]
-    seen, found = (
-        set(waiting),
-        {(each.conclusion, each.premises): each for each in _by_coefficients(ring, goal, known, scope)},
-    )
+    by_atom = _terms_by_atom(ring, [*known, *_squares(ring, goal.value)])
+    waiting: list[_Need] = [(monomial, c > 0, ()) for monomial, c in goal.value.terms.items()]
+    if goal.mask in (masks.ZERO, masks.NONZERO):  # These may need a bound from either side.
+        waiting += [(monomial, c < 0, ()) for monomial, c in goal.value.terms.items()]
+    seen = set(waiting)
+    multiples = {(fact.conclusion, fact.premises): fact for fact in _by_coefficients(ring, goal, known, scope)}
     for depth in range(1, _DEEPEST + 1):
         current, waiting = [inner for need in waiting for inner in _opened(ring, need, scope)], []
         for monomial, is_positive, indices in current:
-            allowed = scope | names_of(indices)
-            for instance, divisor, has_positive in (entry for atom, _ in monomial for entry in by_atom[atom]):
-                product = _multiple(
-                    ring, instance.conclusion, _quotient(monomial, divisor), is_positive == has_positive
-                )
-                if product is None or not is_within(ring, instance, allowed):
-                    continue
-                if indices and any(
-                    not premise.value.names.isdisjoint(names_of(indices)) for premise in instance.premises
-                ):
-                    continue
+            for instance, product in _cancelling(ring, (monomial, is_positive, indices), by_atom, scope):
                 ring.deadline.check(_COST_OF_A_MULTIPLE)
-                whole = (
-                    SignFact(folds.sum_scalar(ring, indices, product.value), product.mask | masks.ZERO)
-                    if indices
-                    else product
-                )
-                if (whole, instance.premises) in found:
+                summed = product
+                if indices:  # An empty sum is 0, so a strict inequality becomes a weak one.
+                    summed = SignFact(folds.sum_scalar(ring, indices, product.value), product.mask | masks.ZERO)
+                if (summed, instance.premises) in multiples:
                     continue
-                found[whole, instance.premises] = instance._replace(conclusion=whole)
-                if len(found) >= _MOST_MULTIPLES:
-                    yield list(found.values())
+                multiples[summed, instance.premises] = instance._replace(conclusion=summed)
+                if len(multiples) >= _MOST_MULTIPLES:
+                    yield list(multiples.values())
                     return
                 for need in _left_over(ring, product.value, monomial, indices):
                     if need not in seen:
                         seen.add(need)
                         waiting.append(need)
         if depth in (_SHALLOW, _DEEPEST) or not waiting:
-            yield list(found.values())
+            yield list(multiples.values())
         if not waiting:
             return
 
 
+def _terms_by_atom(ring: Ring, known: Sequence[Instance]) -> _TermIndex:
+    """The terms of the known inequalities and of their variants, each under its first atom."""
+    by_atom: _TermIndex = defaultdict(list)
+    for instance in (variant for fact in known for variant in _variants(ring, fact)):
+        for monomial, coefficient in instance.conclusion.value.terms.items():
+            if monomial:
+                by_atom[monomial[0][0]].append((instance, monomial, coefficient > 0))
+    return by_atom
+
+
+def _cancelling(ring: Ring, need: _Need, by_atom: _TermIndex, scope: set[str]) -> Iterator[tuple[Instance, SignFact]]:
+    """Each inequality that has a multiple with the needed term, and that multiple.
+
+    It may use the indices that the term is summed over, but its premises may not: they are shown outside the sum.
+    """
+    monomial, is_positive, indices = need
+    summed_over = names_of(indices)
+    allowed = scope | summed_over
+    for instance, divisor, has_positive in (entry for atom, _ in monomial for entry in by_atom[atom]):
+        product = _multiple(ring, instance.conclusion, _quotient(monomial, divisor), is_positive == has_positive)
+        if product is None or not is_within(ring, instance, allowed):
+            continue
+        if all(premise.value.names.isdisjoint(summed_over) for premise in instance.premises):
+            yield instance, product
+
+
 def is_within(ring: Ring, instance: Instance, allowed: set[str]) -> bool:
+    """Whether the instance uses no bound index but those allowed. It says nothing outside their ranges."""
     names = instance.conclusion.value.names.union(*(premise.value.names for premise in instance.premises))
     return indices_in_scope(ring, names) <= allowed
 
@@ -107,27 +121,33 @@ def _opened(ring: Ring, need: _Need, scope: set[str]) -> Iterator[_Need]:
     yield need
     monomial, is_positive, indices = need
     if not indices and (opened := members.of_monomial(ring, monomial, frozenset(scope))):
-        for own, coefficient in opened[1].terms.items():
-            yield own, is_positive == (coefficient > 0), tuple(opened[0])
+        for inner, coefficient in opened[1].terms.items():
+            yield inner, is_positive == (coefficient > 0), tuple(opened[0])
 
 
 def _by_coefficients(ring: Ring, goal: SignFact, known: Sequence[Instance], scope: set[str]) -> Iterator[Instance]:
-    """Where a function has a coefficient like 1 - t, its bounds times all of that, since -t alone is negative."""
+    """The inequalities in a function, times its whole coefficient in the goal if that is a sum like 1 - t >= 0.
+
+    The search by terms misses these, since the term -t alone is negative.
+    """
     for atom in goal.value.atoms():
         weight = by_degree(goal.value, atom).get(1) if atom.kind != "symbol" else None
-        if weight is None or len(weight.terms) < 2 or any(own.kind != "symbol" for own in weight.atoms()):
+        if weight is None or len(weight.terms) < 2 or any(part.kind != "symbol" for part in weight.atoms()):
             continue
         for factor in (weight, -weight):
             if signs.is_nonnegative(ring, factor):
-                for each in known:
-                    value, mask = each.conclusion
-                    if ((atom, 1),) in value.terms and is_within(ring, each, scope):
+                for fact in known:
+                    value, mask = fact.conclusion
+                    if ((atom, 1),) in value.terms and is_within(ring, fact, scope):
                         ring.deadline.check(_COST_OF_A_MULTIPLE)
-                        yield each._replace(conclusion=SignFact(value * factor, mask | masks.ZERO))
+                        yield fact._replace(conclusion=SignFact(value * factor, mask | masks.ZERO))
 
 
 def _quotient(monomial: Monomial, divisor: Monomial) -> dict[Atom, Exponent] | None:
-    """Without a power that the monomial does not have at least as high, so that it has a value where that has one."""
+    """The quotient of two monomials, or None unless the first has each of the divisor's powers at least as high.
+
+    So the quotient has a value wherever the monomial has one.
+    """
     left = dict(monomial)
     for atom, exponent in divisor:
         have = left.get(atom, 0)
@@ -141,7 +161,10 @@ def _quotient(monomial: Monomial, divisor: Monomial) -> dict[Atom, Exponent] | N
 
 
 def _multiple(ring: Ring, known: SignFact, factors: dict[Atom, Exponent] | None, same_sign: bool) -> SignFact | None:
-    """The product with the factors, or with their negative unless `same_sign`, if that is known not to be negative."""
+    """The known sign times the factors, negated unless `same_sign`. None if that multiplier may be negative.
+
+    An equation may have any multiplier.
+    """
     if factors is None:
         return None
     sign = term_signs.of_monomial(ring, [item for item in factors.items() if item[1]])
@@ -152,7 +175,10 @@ def _multiple(ring: Ring, known: SignFact, factors: dict[Atom, Exponent] | None,
 
 
 def _variants(ring: Ring, instance: Instance) -> Iterator[Instance]:
-    """From a >= |u| follow a >= u and a >= -u. Between two monomials, roots keep the order and reciprocals turn it."""
+    """The inequality and its simple consequences. One that allows a negative value gives nothing.
+
+    From a >= |u| follow a >= u and a >= -u. Between two monomials, roots keep the order and reciprocals reverse it.
+    """
     value, mask = instance.conclusion
     if mask & masks.NEGATIVE:
         return
@@ -186,7 +212,10 @@ def _has_plain_factors(ring: Ring, part: Scalar) -> bool:
 
 
 def _squares(ring: Ring, goal: Scalar) -> Iterator[Instance]:
-    """(√p - √q)² for the goal's positive terms, with and without their coefficients."""
+    """The inequalities p + q >= 2 √(p q) for pairs of the goal's positive terms, with and without their coefficients.
+
+    Only those whose root is a monomial with whole exponents are kept.
+    """
     positive = [part for part in goal.summands() if _has_plain_factors(ring, part)]
     for pair in combinations(positive, 2) if len(positive) <= _MOST_SQUARED_TERMS else ():
         for first, second in (pair, [Scalar(dict.fromkeys(part.terms, 1)) for part in pair]):

@@ -25,13 +25,16 @@ _MOST_WAYS = 2
 
 
 def regrouped(ring: Ring, values: Sequence[Scalar]) -> Iterator[Expr]:
-    """Norms of sums, each equal to a norm that stands in the values."""
+    """For each norm in the values, the same norm with its argument written as a sum of those of the others.
+
+    The terms of that sum are multiples of the other arguments, or of products of them.
+    """
     norms: dict[Call, None] = {}
     candidates: dict[Expr, Matrix] = {}
     for monomial in (monomial for value in values for monomial in value.terms):
-        own = [atom.tree for atom, _ in monomial if isinstance(atom.tree, Call) and atom.tree.name in spectra.NORMS]
-        norms.update(dict.fromkeys(own))
-        candidates.update((tree, ring.matrix(tree)) for tree in _products([norm.args[0] for norm in own]))
+        factors = [atom.tree for atom, _ in monomial if isinstance(atom.tree, Call) and atom.tree.name in spectra.NORMS]
+        norms.update(dict.fromkeys(factors))
+        candidates.update((tree, ring.matrix(tree)) for tree in _products([norm.args[0] for norm in factors]))
     for norm in norms:
         target = ring.matrix(norm.args[0])
         others = [

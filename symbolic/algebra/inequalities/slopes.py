@@ -35,6 +35,8 @@ _MOST_TERMS = 24
 
 @dataclass(frozen=True)
 class _Progress:
+    """How far a search has come: the order of the derivative, and a supply of tries that all orders share."""
+
     order: int
     anchors_left: Iterator[int]
     anchor: Expr | None = None
@@ -42,13 +44,14 @@ class _Progress:
 
 
 def has_sign(ring: Ring, tree: Expr, wanted: int) -> bool:
-    """`wanted` is positive or nonnegative, and the ring is real."""
+    """Whether the mean value theorem shows the `wanted` sign, positive or nonnegative. The ring must be real."""
     value = ring.scalar(tree)
     return _by_slope(ring, value, wanted, _Progress(0, iter(range(1, _MOST_ANCHORS + 1))))
 
 
 def _shows(ring: Ring, value: Scalar, wanted: int, progress: _Progress) -> bool:
-    value = _without_signed_factors(ring, value)
+    """Whether a derivative has the wanted sign: evidently, by algebra if it is algebraic, or by its own derivative."""
+    value = _without_positive_factors(ring, value)
     if masks.within(signs.of_scalar(ring, value), wanted):
         return True
     if not signs.of_scalar(ring, value) & POSITIVE:
@@ -60,8 +63,8 @@ def _shows(ring: Ring, value: Scalar, wanted: int, progress: _Progress) -> bool:
     return _by_slope(ring, value, wanted, progress)
 
 
-def _without_signed_factors(ring: Ring, value: Scalar) -> Scalar:
-    """The value over its positive factors, which would only lengthen its derivative."""
+def _without_positive_factors(ring: Ring, value: Scalar) -> Scalar:
+    """The value divided by its positive factors, which would only lengthen its derivative."""
     coefficient, factors = rational.factor(ring, value)
     kept = {
         atom: exponent
@@ -72,6 +75,7 @@ def _without_signed_factors(ring: Ring, value: Scalar) -> Scalar:
 
 
 def _by_slope(ring: Ring, value: Scalar, wanted: int, progress: _Progress) -> bool:
+    """Whether the value rises from some anchor at which it is not negative, as a function of one of its variables."""
     if progress.order >= _HIGHEST_DERIVATIVE or len(value.terms) > _MOST_TERMS:
         return False
     tree, xi = trees.of_scalar(value), Symbol(f"\\xi_{{{progress.order}}}{OWN_NAME_END}")
@@ -93,14 +97,18 @@ def _by_slope(ring: Ring, value: Scalar, wanted: int, progress: _Progress) -> bo
 def _rises_from(
     ring: Ring, function: Expr, xi: Symbol, anchor: Expr, x: Expr, wanted: int, progress: _Progress
 ) -> bool:
-    """Whether the function of `xi` is not negative at the anchor, and rises from there to x."""
+    """Whether the function of `xi` is not negative at the anchor, and rises from there to x.
+
+    Each side on which x may lie is a case, in which the function must be smooth between the two. For a strict sign it
+    must be positive at the anchor, or rise strictly to an x that differs from the anchor.
+    """
     if not _is_continuous_at(ring, function, xi, anchor):
         return False
     start, gap = ring.scalar(substitute(function, {xi.name: anchor})), signs.of_scalar(ring, ring.scalar(x - anchor))
     start_sign = masks.ZERO if rational.is_zero(ring, start) else signs.of_scalar(ring, start)
     if not masks.within(start_sign, NONNEGATIVE):
         return False
-    slope_sign = POSITIVE if wanted == POSITIVE != start_sign else NONNEGATIVE
+    slope_sign = POSITIVE if wanted == POSITIVE and start_sign != POSITIVE else NONNEGATIVE
     if (slope_sign == POSITIVE and gap & masks.ZERO) or not next(progress.anchors_left, 0):
         return False
     for side, lower, upper, direction in ((POSITIVE, anchor, x, 1), (masks.NEGATIVE, x, anchor, -1)):
@@ -128,7 +136,9 @@ def _is_continuous_at(ring: Ring, function: Expr, xi: Symbol, point: Expr) -> bo
             needed = [Relation(">", node.base, ZERO)]
         elif isinstance(node, Call) and not FUNCTIONS[node.name].continuous:
             needed = smoothness.conditions(ring, node, xi)
-        if needed is None or not all(domains.is_met(ring, substitute(each, {xi.name: point})) for each in needed):
+        if needed is None or not all(
+            domains.is_met(ring, substitute(relation, {xi.name: point})) for relation in needed
+        ):
             return False
     return domains.is_defined(
         ring, substitute(function, {xi.name: point}), known={*fixed.intersection(written.parts(function)), point}
@@ -161,10 +171,14 @@ def _zero_of(ring: Ring, value: Scalar, xi: Symbol) -> Expr | None:
 
 
 def _variables(tree: Expr) -> list[Expr]:
-    """The parts that are no arithmetic of scalars, and on which a function or a symbolic power depends."""
+    """The parts that can serve as x: the names, norms, sums and so on that stand inside a transcendental function.
+
+    A power with a symbolic exponent counts as such a function. An algebraic expression has no such parts.
+    """
     variables: dict[Expr, None] = {}
 
     def visit(node: Expr, is_inside: bool) -> None:
+        """`is_inside` says whether a transcendental function stands above the node."""
         if not free_names(node):
             return
         if not trees.is_arithmetic(node):

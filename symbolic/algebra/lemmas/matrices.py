@@ -53,6 +53,7 @@ def singular(matrix: Expr, place: Expr) -> Expr:
 
 
 def smallest(matrix: Expr) -> Expr:
+    """The last singular value. There is one for each column, so it is 0 for a wide matrix."""
     return singular(matrix, shape(matrix)[1])
 
 

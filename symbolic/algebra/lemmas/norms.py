@@ -35,7 +35,7 @@ def p_norm(vector: Expr, order: Expr) -> Expr:
 
 
 def weighted(vector: Expr, weight: Expr) -> Expr:
-    """The square of the norm."""
+    """x' W x, the square of a weighted norm."""
     return Transpose(vector) * (weight * vector)
 
 
@@ -49,7 +49,7 @@ def _under_product(norm: Callable[[Expr], Expr]) -> Lemma:
 
 
 def _induced() -> Iterator[Lemma]:
-    """The largest sum of a column's moduli is the norm that the 1-norm induces, and that of a row's the ∞-norm's."""
+    """Lemmas on the norms that the 1-norm and the ∞-norm induce: the largest column sum and row sum of moduli."""
     row = partial(lemma, "the induced norms", "HJ 5.6")
     by_columns, by_rows = arrays.largest_column_sum(A), arrays.largest_column_sum(Transpose(A))
     image_norm = summed(modulus(Entry(A * x, INDEX)), ONE, m)

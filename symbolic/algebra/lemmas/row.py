@@ -24,12 +24,13 @@ class Lemma:
     """A relation stands for an assumption between matrices, written with `>=`. The lemma rests on it."""
     statements: tuple[Relation, ...]
     provided: tuple[Relation, ...] = ()
+    """The conditions under which the statements hold, beyond the kinds of their names."""
 
     @cached_property
     def variables(self) -> tuple[Symbol, ...]:
         parts = (*self.triggers, *self.statements, *self.provided)
-        found = {symbol.name: symbol for part in parts for symbol in free_symbols(part) if symbol != INDEX}
-        return tuple(found.values())
+        by_name = {symbol.name: symbol for part in parts for symbol in free_symbols(part) if symbol != INDEX}
+        return tuple(by_name.values())
 
 
 def lemma(
@@ -39,6 +40,7 @@ def lemma(
     *statements: Relation,
     provided: tuple[Relation, ...] = (),
 ) -> Lemma:
+    """A row of the table. A single trigger needs no tuple."""
     return Lemma(name, source, triggers if isinstance(triggers, tuple) else (triggers,), statements, provided)
 
 
@@ -68,7 +70,7 @@ FIRST, LAST = names("first last", Kind.INTEGER)
 
 
 def family(letter: str, kind: Kind = Kind.REAL, rows: Expr = ONE, columns: Expr = ONE) -> Symbol:
-    """It stands for any formula in the index, which runs from `FIRST` to `LAST`."""
+    """A name that stands for any formula in `INDEX`, which runs from `FIRST` to `LAST`."""
     return Symbol(letter + "_{#}", kind, (rows, columns), (INDEX,))
 
 

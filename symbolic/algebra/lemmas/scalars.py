@@ -32,13 +32,14 @@ _COUNT = LAST - FIRST + 1
 
 
 def _rising(name: str, word: str, source: str) -> Iterator[Lemma]:
+    """The lemmas that the function `name`, called `word` in a proof, keeps strict and weak inequalities."""
     first, second = call(name, x), call(name, y)
     yield lemma(f"{word} is increasing", source, (first, second), below(first, second), provided=(below(x, y),))
     yield lemma(f"{word} is increasing", source, (first, second), at_most(first, second), provided=(at_most(x, y),))
 
 
 def _integral_test() -> Iterator[Lemma]:
-    """A sum of a monotone power lies between two integrals of it."""
+    """The lemmas that a sum of a monotone power lies between two integrals of it."""
     row = partial(lemma, "comparison with an integral", "DLMF 2.10")
     harmonic, powers = summed(INDEX**MINUS_ONE, ONE, count), summed(INDEX**p, ONE, count)
     up_to_count, beyond = (((end) ** (p + 1) - 1) / (p + 1) for end in (count, count + 1))

@@ -27,20 +27,23 @@ def _identity(name: str, number: str, left: Expr, right: Expr, *provided: Relati
 
 
 def _recurrence(row: Function) -> Iterator[Lemma]:
-    """The table's recurrence, with the term that stands in the problem as its highest, and as its lowest."""
+    """The function table's recurrence as two lemmas: with the problem's term as its highest, and as its lowest."""
     assert row.recurrence is not None
     order, others = m if row.degree_one else s, (a, b, z)[4 - row.arity :]
     for middle in (order - 1, order + 1):
         factors = row.recurrence(middle, *others)
-        above, own, under = (
+        above, at_middle, under = (
             f * Call(row.name, (middle + step, *others)) for f, step in zip(factors, (1, 0, -1), strict=True)
         )
         trigger = Call(row.name, (order, *others))
-        yield lemma("the three-term recurrence", "DLMF 10.6, 10.29, 18.9", trigger, equal(above + own + under, 0))
+        yield lemma("the three-term recurrence", "DLMF 10.6, 10.29, 18.9", trigger, equal(above + at_middle + under, 0))
 
 
 def _transformations(suffix: str, *provided: Relation) -> Iterator[Lemma]:
-    """They leave the lower parameter as it is, so they hold for the regularized functions too."""
+    """Euler's, Pfaff's and Kummer's transformations, of the plain or the regularized hypergeometric functions.
+
+    They leave the lower parameter as it is, so they hold for both.
+    """
     gauss, kummer = partial(call, "hyp2f1" + suffix), partial(call, "hyp1f1" + suffix)
     moved = (1 - z) ** (c - a - b) * gauss(c - a, c - b, c, z)
     yield _identity("Euler's transformation", "15.8", gauss(a, b, c, z), moved, unequal(z, 1), *provided)
@@ -74,7 +77,10 @@ def _as_hypergeometric() -> Iterator[Lemma]:
 
 
 def _of_gegenbauer() -> Iterator[Lemma]:
-    """The derivatives of Legendre's and Chebyshev's polynomials are Gegenbauer's of a higher parameter."""
+    """Lemmas that lower the parameter of Gegenbauer's polynomials, down to Legendre's and Chebyshev's.
+
+    They are needed because the derivatives of those two are Gegenbauer's of a higher parameter.
+    """
     gegenbauer = partial(call, "gegenbauer")
     yield _identity(
         "a special case of Gegenbauer's polynomials", "18.7", gegenbauer(m, HALF, z), P(m, z), at_most(0, m)
@@ -118,7 +124,7 @@ ROWS = (
             (3, zeta(3, a) - zeta(3, 1 - a), PI**3 * cos(PI * a)),
         )
     ),
-    *(each for row in FUNCTIONS.values() if row.recurrence for each in _recurrence(row)),
+    *(identity for row in FUNCTIONS.values() if row.recurrence for identity in _recurrence(row)),
     # At c = 0, -1, ... a series may end before its pole, and they fail.
     *_transformations("", below(0, real(c))),
     *_transformations("_regularized"),

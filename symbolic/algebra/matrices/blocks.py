@@ -30,24 +30,25 @@ def short_length(size: Expr) -> int | None:
 
 
 def basis(ring: Ring, size: Expr, position: Scalar) -> Matrix:
+    """The basis vector of this size with its 1 at `position`, counted from 1."""
     tree = entries.basis_vector(size, trees.of_scalar(position))
     return of_word(() if size == ONE else (ring.letter("basis", tree, position),))
 
 
 def _part(ring: Ring, sizes: Partition, number: int) -> Matrix:
-    """The matrix that picks the rows of one part."""
+    """The matrix E_k that picks the rows of part `number`, counted from 0. A small one is written in basis vectors."""
     whole = canonical_size(build.add(*sizes))
     if len(sizes) == 1:
         return of_word((), whole)
     if short_length(whole):
-        *before, own = (short_length(size) or 0 for size in sizes[: number + 1])
+        *before, height = (short_length(size) or 0 for size in sizes[: number + 1])
         rows = (
             products.multiply(
                 ring,
                 basis(ring, sizes[number], as_scalar(row)),
                 basis(ring, whole, as_scalar(sum(before) + row)).transposed,
             )
-            for row in range(1, own + 1)
+            for row in range(1, height + 1)
         )
         return matrix_sum(sizes[number], whole, rows)
     row = (build.identity(s) if k == number else build.zeros((sizes[number], s)) for k, s in enumerate(sizes))
@@ -55,7 +56,12 @@ def _part(ring: Ring, sizes: Partition, number: int) -> Matrix:
 
 
 def merge(ring: Ring, left: Letter, right: Letter) -> Matrix | None:
-    """The product of two letters that are parts, basis vectors or ones."""
+    """The product of two letters that are parts, basis vectors or ones, or None if it stays a word.
+
+        E_k E_l' = I or 0     E_k 1 = 1     e_i' e_j = δ_ij     e_i' 1 = 1     1' 1 = n
+
+    The last E_k' E_k, or e_n e_n', becomes the identity less the others.
+    """
     if left.kind == "part" == right.kind and left.inner[0] == right.inner[0] and left.flipped != right.flipped:
         if right.flipped:
             return of_word((), left.rows) if left.transposed is right else Matrix(left.rows, right.columns, {})
@@ -87,6 +93,7 @@ def _rest_of_identity(ring: Ring, sizes: Partition) -> Matrix:
 
 
 def assembled(ring: Ring, grid: Grid) -> Matrix:
+    """The matrix with these blocks: the sum of E_k' A_kl F_l."""
     heights, widths = tuple(row[0].rows for row in grid), tuple(block.columns for block in grid[0])
     rows = [_part(ring, heights, k).transposed for k in range(len(heights))]
     columns = [_part(ring, widths, k) for k in range(len(widths))]
@@ -116,6 +123,7 @@ def row_partition(value: Matrix) -> Partition | None:
 
 
 def split(ring: Ring, value: Matrix, heights: Partition, widths: Partition) -> Grid:
+    """The blocks E_k A F_l' of the matrix, for these heights and widths."""
     columns = [_part(ring, widths, k).transposed for k in range(len(widths))]
     rows = (products.multiply(ring, _part(ring, heights, k), value) for k in range(len(heights)))
     return [[products.multiply(ring, row, column) for column in columns] for row in rows]

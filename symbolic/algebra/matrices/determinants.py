@@ -45,6 +45,7 @@ class _Form(NamedTuple):
 
 
 def determinant(ring: Ring, value: Matrix) -> Scalar:
+    """The determinant in canonical form. The ring caches it, and learns its sign."""
     if value.is_scalar:
         return value.scalar
     if value not in ring.determinants:
@@ -59,7 +60,10 @@ def determinant(ring: Ring, value: Matrix) -> Scalar:
 
 
 def by_factors(tree: Expr) -> Expr | None:
-    """The determinant of what is written as a product or a power, before multiplying out hides that."""
+    """The determinant of a tree as the product of those of its factors, or None if it is not written as a product.
+
+    Multiplying out would hide the factors of (A + B) C or (A + B)².
+    """
     size = shape(tree)[0]
     if isinstance(tree, Fold) and tree.operator == "product" and size != ONE and not binders.is_infinite(tree.within):
         return replace(tree, body=call("det", tree.body))
@@ -70,6 +74,7 @@ def by_factors(tree: Expr) -> Expr | None:
 
 
 def _sign(ring: Ring, value: Matrix) -> int:
+    """The signs of the determinant that follow if the matrix is semi-definite or invertible."""
     sign = structure.definiteness(ring, value)
     sign = sign if masks.within(sign, masks.NONNEGATIVE) else masks.ANY
     return sign & masks.NONZERO if structure.is_invertible(ring, value) else sign
@@ -83,6 +88,7 @@ def _atom(ring: Ring, value: Matrix) -> Scalar:
 
 
 def _determinant(ring: Ring, value: Matrix) -> Scalar:
+    """The determinant of the simplest form that the search reaches, times those of the factors that came out."""
     if list(value.terms.values()) == [UNIT] and len(word := next(iter(value.terms))) == 1:
         return _of_letter(ring, word[0].upright)
     best = _simplest(ring, value)
@@ -94,6 +100,7 @@ def _determinant(ring: Ring, value: Matrix) -> Scalar:
 
 
 def _of_letter(ring: Ring, letter: Letter) -> Scalar:
+    """The determinant of one letter: by the rule for its kind, or else as an atom."""
     kind, traits = structure.kind_of(letter), structure.traits_of(letter)
     if letter.kind == "inverse":
         return powers.reciprocal(ring, determinant(ring, letter.inner))
@@ -104,6 +111,7 @@ def _of_letter(ring: Ring, letter: Letter) -> Scalar:
     if letter.kind == "kron" and (factors := kronecker.square_factors(letter)):
         return _of_kronecker_product(ring, factors)
     if ring.expanding and kind in ORTHOGONAL and isinstance(letter.tree, Symbol):
+        # An orthogonal matrix is a product of some number k of reflections, so its determinant is (-1)^k.
         name = rf"\operatorname{{reflections}}({letter.tree.name}){entries.OWN_NAME_END}"
         return ring.scalar((-ONE) ** replace(letter.tree, name=name, kind=Kind.NATURAL, shape=SCALAR))
     if letter.kind == "diag" or (ring.expanding and (traits.zero_above or traits.zero_below)):
@@ -112,6 +120,7 @@ def _of_letter(ring: Ring, letter: Letter) -> Scalar:
 
 
 def _of_kronecker_product(ring: Ring, factors: tuple[Matrix, ...]) -> Scalar:
+    """|A ⊗ B| = |A|^m |B|^n for an n x n A and an m x m B, and likewise for more factors."""
     sizes = [ring.scalar(factor.rows) for factor in factors]
     return product(
         powers.power(ring, determinant(ring, factor), product(sizes[:place] + sizes[place + 1 :]))
@@ -125,6 +134,7 @@ def _diagonal_product(ring: Ring, tree: Expr) -> Scalar:
 
 
 def _cost(value: Matrix) -> tuple[Any, ...]:
+    """The order of simplicity: few inverses of sums or products, few terms, symmetry, few letters, few inverses."""
     letters = [letter for word in value.terms for letter in word]
     nested = sum(letter.kind == "inverse" and letter.inverse is None for letter in letters)
     inverted = sum(letter.kind == "inverse" for letter in letters)
@@ -132,11 +142,12 @@ def _cost(value: Matrix) -> tuple[Any, ...]:
 
 
 def _simplest(ring: Ring, value: Matrix) -> _Form:
+    """The simplest form of the determinant, by a best-first search over `_steps` from at most `_MOST_FORMS` cores."""
     forms: dict[Matrix, _Form] = {}
     waiting: list[tuple[tuple[Any, ...], int, Matrix]] = []
-    found = [_Form(value)]
+    reached = [_Form(value)]
     for _ in range(_MOST_FORMS):
-        for form in (_peeled(ring, form) for form in found):
+        for form in (_peeled(ring, form) for form in reached):
             if form.core is None:
                 return form
             if form.core not in forms:
@@ -146,7 +157,7 @@ def _simplest(ring: Ring, value: Matrix) -> _Form:
             break
         ring.deadline.check()
         core = heapq.heappop(waiting)[2]
-        found = [_Form(step.core, forms[core].factors + step.factors) for step in _steps(ring, core)]
+        reached = [_Form(step.core, forms[core].factors + step.factors) for step in _steps(ring, core)]
     return forms[min(forms, key=_cost)]
 
 
@@ -179,6 +190,14 @@ def _peeled(ring: Ring, form: _Form) -> _Form:
 
 
 def _steps(ring: Ring, core: Matrix) -> Iterator[_Form]:
+    """The forms that are one step from |core|.
+
+    These are its transpose and its reduction by the known equations. An expanding ring adds
+
+        |L X + Y| = |L| |X + L^-1 Y|            for an invertible letter L
+        |c I + U V| = c^(n - k) |c I + V U|     for an n x k letter U (Sylvester's identity)
+        |P + Y| = |P| |I + P^-1 Y|              for an invertible sum P of some of its terms
+    """
     yield _Form(core.transposed)
     if ring.reducer is not None:
         yield _Form(ring.reducer.matrix(core))
@@ -187,9 +206,9 @@ def _steps(ring: Ring, core: Matrix) -> Iterator[_Form]:
     firsts = list({word[0]: None for word in core.terms if word})
     for letter in firsts:
         if letter.square and structure.is_invertible(ring, of_word((letter,))):
-            led, others = _after(core, letter)
+            after, others = _after(core, letter)
             inverse = inverses.inverse_of_letter(ring, letter)
-            yield _Form(led + products.multiply(ring, inverse, others)).times(of_word((letter,)))
+            yield _Form(after + products.multiply(ring, inverse, others)).times(of_word((letter,)))
     if len(firsts) == 1 and core.scalar and (firsts[0].square or signs.is_nonzero(ring, core.scalar)):
         ring.note("Sylvester's determinant identity")
         (letter,) = firsts
@@ -198,10 +217,10 @@ def _steps(ring: Ring, core: Matrix) -> Iterator[_Form]:
         yield _Form(turned + of_scalar(core.scalar, turned.rows)).times(of_scalar(core.scalar), power=lost)
     for part in ring.invertible.copy():
         if part.rows == core.rows and 1 < len(part.terms) < len(core.terms) and set(part.terms) < set(core.terms):
-            own = core.with_terms({word: core.terms[word] for word in part.terms})
-            if structure.is_invertible(ring, own):
-                rest = products.multiply(ring, inverses.inverse(ring, own), core - own)
-                yield _Form(rest + of_word((), core.rows)).times(own)
+            pivot = core.with_terms({word: core.terms[word] for word in part.terms})
+            if structure.is_invertible(ring, pivot):
+                rest = products.multiply(ring, inverses.inverse(ring, pivot), core - pivot)
+                yield _Form(rest + of_word((), core.rows)).times(pivot)
 
 
 def _after(value: Matrix, letter: Letter) -> tuple[Matrix, Matrix]:

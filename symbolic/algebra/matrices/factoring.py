@@ -24,6 +24,7 @@ class Stripped(NamedTuple):
 
 
 def stripped(value: Matrix) -> Stripped:
+    """The matrix with the square letters taken out that all its terms begin with, or end with: A (X + Y) B."""
     words = list(value.terms) or [()]
 
     def shared(place: int, room: int) -> bool:
@@ -39,7 +40,10 @@ def stripped(value: Matrix) -> Stripped:
 
 
 def scaled(ring: Ring, value: Matrix) -> tuple[Scalar, Matrix]:
-    """A scalar and a matrix whose product is the value. Multiples of one matrix give the same matrix."""
+    """A scalar and a matrix whose product is the value. Multiples of one matrix give the same matrix.
+
+    The scalar is 1 or, up to its sign, a coefficient. One that may be zero is taken only if it divides all the others.
+    """
     value = rational.normal_matrix(ring, value)
     ordered = [value.terms[word] for word in sorted(value.terms, key=word_key)]
     if not ordered:
@@ -52,7 +56,7 @@ def scaled(ring: Ring, value: Matrix) -> tuple[Scalar, Matrix]:
 
 
 def halves(value: Matrix) -> tuple[Matrix, Matrix] | None:
-    """A single product as that of two square ones."""
+    """A matrix of one term as a product of two square matrices, or None if its word cannot be cut so."""
     if len(value.terms) == 1:
         ((word, coefficient),) = value.terms.items()
         for place in range(1, len(word)):
@@ -72,7 +76,10 @@ def square_factors(tree: Expr) -> tuple[Expr, ...]:
 
 
 def lacks_rank(ring: Ring, value: Matrix) -> bool:
-    """Whether its terms pass through too few dimensions to be invertible."""
+    """Whether the square matrix is known to be singular because its terms are too thin.
+
+    A word's rank is at most the width of any of its letters, and a sum's at most the sum of its terms' ranks.
+    """
     size, ranks = ring.scalar(value.rows), []
     for word in value.terms:
         widths = (ring.scalar(letter.columns) for letter in word)

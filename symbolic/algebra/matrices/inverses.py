@@ -1,4 +1,4 @@
-"""Inverses of square matrices, and the ways to write a matrix as a product that they and determinants rest on."""
+"""Inverses of square matrices: of products, Kronecker products, blocks and updates of low rank."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class LowRank(NamedTuple):
 
 
 def low_rank(ring: Ring, value: Matrix) -> LowRank | None:
-    """The matrix as an invertible one plus a few outer products of vectors."""
+    """The matrix as an invertible one plus a few outer products of vectors, or None if it has no such form."""
     rows: dict[Word, Matrix] = {}
     base: dict[Word, Scalar] = {}
     for word, coefficient in value.terms.items():
@@ -42,6 +42,7 @@ def low_rank(ring: Ring, value: Matrix) -> LowRank | None:
 
 
 def capacitance(ring: Ring, update: LowRank) -> Matrix:
+    """I + V A^-1 U, for the update A + U V. Woodbury's identity and the determinant lemma reduce to it."""
     inner = products.multiply(ring, update.rows, inverse(ring, update.base), update.columns)
     return inner + of_word((), inner.rows)
 
@@ -63,6 +64,12 @@ def inverse(ring: Ring, value: Matrix) -> Matrix:
 
 
 def _inverse_of_core(ring: Ring, core: Matrix) -> Matrix:
+    """The inverse of a matrix that has no scalar or square letter left to take out.
+
+    It goes by square halves, Kronecker factors, blocks, or the Sherman-Morrison-Woodbury formula, and is else a letter.
+
+        (A + U V)^-1 = A^-1 - A^-1 U (I + V A^-1 U)^-1 V A^-1
+    """
     if set(core.terms) == {()}:
         return inverse(ring, core)
     if pair := factoring.halves(core):
@@ -79,6 +86,7 @@ def _inverse_of_core(ring: Ring, core: Matrix) -> Matrix:
 
 
 def _new_inverse(ring: Ring, core: Matrix) -> Matrix:
+    """The letter for the inverse. If the inverse of the transpose has a letter already, it is that one's transpose."""
     scale, mirrored = factoring.scaled(ring, core.transposed)
     known = ring.letters.get(Pow(trees.of_matrix(mirrored), MINUS_ONE))
     if known is not None and mirrored != core:
@@ -89,6 +97,7 @@ def _new_inverse(ring: Ring, core: Matrix) -> Matrix:
 
 
 def inverse_of_letter(ring: Ring, letter: Letter) -> Matrix:
+    """The inverse of one letter. A new inverse letter is linked to it, so that the two cancel in products."""
     if letter.inverse is not None:
         return of_word((letter.inverse,))
     if letter.flipped:

@@ -24,6 +24,7 @@ def factors_of(letter: Letter) -> tuple[Matrix, ...]:
 
 
 def kron(ring: Ring, *factors: Matrix) -> Matrix:
+    """The Kronecker product, multiplied out over the terms of its factors."""
     ring.note("the rules of the Kronecker product")
     if ring.reducer is not None:
         factors = tuple(factor if factor.is_scalar else ring.reducer.matrix(factor) for factor in factors)
@@ -40,6 +41,10 @@ def _word(value: Matrix) -> Word:
 
 
 def _of_words(ring: Ring, given: list[Matrix]) -> Matrix:
+    """The Kronecker product of single words.
+
+    Nested products are flattened, and scalars and identities need no letter.
+    """
     ring.deadline.check()
     factors: list[Matrix] = []
     for factor in given:
@@ -63,6 +68,7 @@ def _tree(factors: list[Matrix]) -> Expr:
 
 
 def _of_vectors(ring: Ring, first: Matrix, second: Matrix) -> Matrix:
+    """For columns, a ⊗ b = vec(b a'), and likewise for rows. A column and a row give their outer product."""
     if first.columns == ONE == second.columns:
         return vec(ring, products.multiply(ring, second, first.transposed))
     if first.rows == ONE == second.rows:
@@ -71,6 +77,7 @@ def _of_vectors(ring: Ring, first: Matrix, second: Matrix) -> Matrix:
 
 
 def vec(ring: Ring, value: Matrix) -> Matrix:
+    """The columns of the matrix, stacked: one letter for each of its words."""
     if ONE in (value.rows, value.columns):
         return value if value.columns == ONE else value.transposed
     if ring.reducer is not None:
@@ -83,6 +90,7 @@ def vec(ring: Ring, value: Matrix) -> Matrix:
 
 
 def diag(ring: Ring, vector: Matrix) -> Matrix:
+    """The diagonal matrix of a vector, word by word: diag(1) = I, diag(e_i) = e_i e_i' and diag(D x) = D diag(x)."""
     vector = vector if vector.columns == ONE else vector.transposed
     terms = []
     for word, coefficient in vector.terms.items():
@@ -100,7 +108,10 @@ def diag(ring: Ring, vector: Matrix) -> Matrix:
 
 
 def merge(ring: Ring, left: Letter, right: Letter) -> Matrix | None:
-    """The mixed product, (B' ⊗ A) vec X = vec(A X B), and vec(X)' vec(Y) = tr(X' Y), where the shapes allow."""
+    """The product of two letters by a rule of the Kronecker product, or None if their kinds or shapes fit none.
+
+    (A ⊗ B)(C ⊗ D) = A C ⊗ B D     (B' ⊗ A) vec X = vec(A X B)     vec(X)' vec(Y) = tr(X' Y)
+    """
     if left.kind == "kron" == right.kind:
         first, second = factors_of(left), factors_of(right)
         if [factor.columns for factor in first] == [factor.rows for factor in second]:
@@ -156,5 +167,6 @@ def common_factors(value: Matrix) -> tuple[Matrix, ...] | None:
 
 
 def trace(ring: Ring, letter: Letter) -> Scalar | None:
+    """tr(A ⊗ B) = tr A tr B, or None unless the factors are square."""
     factors = square_factors(letter)
     return None if factors is None else product(products.trace(ring, factor) for factor in factors)

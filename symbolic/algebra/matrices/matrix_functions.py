@@ -29,6 +29,7 @@ _HIGHEST_MULTIPLE = 8
 
 
 def commute(ring: Ring, first: Matrix, second: Matrix) -> bool:
+    """Whether the two matrices are known to commute."""
     difference = products.multiply(ring, first, second) - products.multiply(ring, second, first)
     if difference and ring.reducer is not None:
         difference = ring.reducer.matrix(difference)
@@ -36,7 +37,7 @@ def commute(ring: Ring, first: Matrix, second: Matrix) -> bool:
 
 
 def applied(ring: Ring, name: str, value: Matrix) -> Matrix:
-    """`name` is that of the function of scalars."""
+    """f(value) for a square matrix, where `name` is that of f as a function of scalars, such as "exp"."""
     if ring.reducer is not None and not value.is_scalar:
         value = ring.reducer.matrix(value)
     if set(value.terms) <= {()}:
@@ -61,7 +62,7 @@ def _is_negated(value: Matrix) -> bool:
 
 
 def _in_another_basis(ring: Ring, name: str, value: Matrix) -> Matrix | None:
-    """f(T A T^-1) = T f(A) T^-1."""
+    """f(T A T^-1) = T f(A) T^-1, or None if the matrix has no such form."""
     first = next(word for word in value.terms if word)[0]
     if first.inverse is None or not all(
         len(w) > 2 and w[0] is first and w[-1] is first.inverse for w in value.terms if w
@@ -72,6 +73,7 @@ def _in_another_basis(ring: Ring, name: str, value: Matrix) -> Matrix | None:
 
 
 def _exponential(ring: Ring, value: Matrix) -> Matrix:
+    """exp of a matrix. A multiple of the identity comes out, and exp(A + B) = exp A exp B if all the terms commute."""
     scale = special.applied(ring, "exp", value.scalar)
     rest = value.with_terms({word: coefficient for word, coefficient in value.terms.items() if word})
     terms = [rest.with_terms({word: part}) for word, whole in rest.terms.items() for part in whole.summands()]
@@ -98,6 +100,10 @@ def _exponential_of_multiple(ring: Ring, value: Matrix) -> Matrix:
 
 
 def _logarithm(ring: Ring, value: Matrix) -> Matrix | None:
+    """log of a matrix by one of these rules, or None. In all but the first, A or exp S must be positive definite.
+
+    log(c A) = log A + log(c) I, for c > 0     log(A^p) = p log A     log(exp S) = S
+    """
     scale, core = factoring.scaled(ring, value)
     if scale != UNIT and signs.is_positive(ring, scale):
         return applied(ring, "log", core) + of_scalar(powers.logarithm(ring, scale), value.rows)
@@ -128,6 +134,7 @@ def argument_of(letter: Letter, name: str) -> Matrix | None:
 
 
 def _letter(ring: Ring, name: str, value: Matrix) -> Matrix:
+    """The letter for f(value), or the transpose of that for f(value') if that was made first."""
     value = rational.normal_matrix(ring, value)
     tree, mirrored = (call(f"matrix_{name}", trees.of_matrix(side)) for side in (value, value.transposed))
     if mirrored in ring.letters and mirrored != tree:
@@ -140,7 +147,10 @@ def _letter(ring: Ring, name: str, value: Matrix) -> Matrix:
 
 
 def _record_equations(ring: Ring, tree: Expr, name: str, value: Matrix) -> None:
-    """It commutes with each letter that commutes with its argument, and so with the functions of those."""
+    """Record what f(A) commutes with, and sin² A + cos² A = I.
+
+    It commutes with A, with each name that commutes with A, and with g(B) if B does.
+    """
     core = factoring.scaled(ring, value)[1]
     partners = [trees.of_matrix(core)]
     for other in list(ring.letters.values()):
@@ -150,7 +160,7 @@ def _record_equations(ring: Ring, tree: Expr, name: str, value: Matrix) -> None:
             partners.append(other.tree)
     solving.record(ring, *(Relation("=", tree * other, other * tree) for other in partners))
     if name in ("sin", "cos"):
-        sine, cosine = (call(f"matrix_{own}", trees.of_matrix(value)) for own in ("sin", "cos"))
+        sine, cosine = (call(f"matrix_{wave}", trees.of_matrix(value)) for wave in ("sin", "cos"))
         solving.record(ring, Relation("=", sine**2 + cosine**2, build.identity(value.rows)))
 
 
@@ -171,6 +181,7 @@ def trace(ring: Ring, letter: Letter) -> Scalar | None:
 class _Series(NamedTuple):
     """The sum of `coefficient(n)` Z^`exponent(n)` from n = `first` is `value(Z, I)`, wherever it converges."""
 
+    name: str
     first: Expr
     coefficient: Callable[[Expr], Expr]
     exponent: Callable[[Expr], Expr]
@@ -182,13 +193,20 @@ def _over_factorial(n: Expr) -> Expr:
 
 
 _SERIES = (
-    _Series(ZERO, lambda n: ONE, lambda n: n, lambda z, one: (one - z) ** -1),
-    _Series(ONE, lambda n: ONE, lambda n: n, lambda z, one: (one - z) ** -1 - one),
-    _Series(ZERO, _over_factorial, lambda n: n, lambda z, _: call("matrix_exp", z)),
-    _Series(ONE, _over_factorial, lambda n: n, lambda z, one: call("matrix_exp", z) - one),
-    _Series(ONE, lambda n: n**-1, lambda n: n, lambda z, one: -call("matrix_log", one - z)),
-    _Series(ZERO, lambda n: MINUS_ONE**n * _over_factorial(2 * n), lambda n: 2 * n, lambda z, _: call("matrix_cos", z)),
+    _Series("Neumann", ZERO, lambda n: ONE, lambda n: n, lambda z, one: (one - z) ** -1),
+    _Series("Neumann", ONE, lambda n: ONE, lambda n: n, lambda z, one: (one - z) ** -1 - one),
+    _Series("exponential", ZERO, _over_factorial, lambda n: n, lambda z, _: call("matrix_exp", z)),
+    _Series("exponential", ONE, _over_factorial, lambda n: n, lambda z, one: call("matrix_exp", z) - one),
+    _Series("Mercator", ONE, lambda n: n**-1, lambda n: n, lambda z, one: -call("matrix_log", one - z)),
     _Series(
+        "cosine",
+        ZERO,
+        lambda n: MINUS_ONE**n * _over_factorial(2 * n),
+        lambda n: 2 * n,
+        lambda z, _: call("matrix_cos", z),
+    ),
+    _Series(
+        "sine",
         ZERO,
         lambda n: MINUS_ONE**n * _over_factorial(2 * n + 1),
         lambda n: 2 * n + 1,
@@ -198,7 +216,10 @@ _SERIES = (
 
 
 def power_series(ring: Ring, fold: Fold) -> Expr | None:
-    """The sum of scalar multiples of the powers of one matrix, if it is a known series."""
+    """The closed form of a series in the powers of one matrix, or None if it is no known series.
+
+    Its coefficients may differ from a row's by c r^n, as in Σ t^n A^n / n! = exp(t A).
+    """
     if not isinstance(fold.within, Range) or fold.within.upper != INFINITY or is_scalar(fold):
         return None
     index, body = binders.opened(ring, fold)

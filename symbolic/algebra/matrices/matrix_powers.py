@@ -16,6 +16,11 @@ HIGHEST_MATRIX_POWER = 64
 
 
 def power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:
+    """base^exponent for a square matrix.
+
+    A small integer is multiplied out, and half an odd one goes through the root of a real symmetric matrix. Any other
+    exponent must be whole, or the matrix positive definite, or else the power stays opaque.
+    """
     number = exponent.rational
     if isinstance(number, int):
         if abs(number) > HIGHEST_MATRIX_POWER:
@@ -34,7 +39,10 @@ def power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:
 
 
 def _by_factors(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix | None:
-    """The power of a semi-definite matrix from those of its factors, where these commute or are turned together."""
+    """The power of a semi-definite matrix from those of its parts, or None if it has none of these forms.
+
+    c A for c > 0     A A     Q A Q' for an orthogonal Q     A^-1     A^p     A ⊗ B
+    """
     scale, core = factoring.scaled(ring, base)
     if scale != UNIT and signs.is_positive(ring, scale):
         return power(ring, core, exponent) * powers.power(ring, scale, exponent)
@@ -89,17 +97,22 @@ def _root(ring: Ring, base: Matrix) -> Matrix:
 
 
 def _whole_power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:
-    """A^(m + n + 1) as A^m A^n A, as far as no part of the exponent can be negative."""
+    """A power whose exponent is a whole number, but not a known one.
+
+    Scalars, changes of basis, Kronecker products and inverses move out. Then A^(m + n + 1) is split into A^m A^n A, as
+    far as no part of the exponent can be negative, and what is left becomes a letter.
+    """
     left, core, right = factoring.stripped(base)
-    word = left + right
-    if list(core.terms) == [()] and core.scalar != UNIT:
-        return power(ring, of_word(word), exponent) * powers.power(ring, core.scalar, exponent)
-    if list(core.terms) == [()] and len(word) > 2 and word[0].inverse is word[-1]:
-        return _conjugated(ring, word, exponent)
-    if list(core.terms) == [()] and len(word) == 1 and word[0].kind == "kron" and kronecker.square_factors(word[0]):
-        return kronecker.kron(ring, *(power(ring, factor, exponent) for factor in kronecker.factors_of(word[0])))
-    if list(core.terms) == [()] and len(word) == 1 and word[0].kind == "inverse":
-        return inverses.inverse(ring, power(ring, inverses.inverse_of_letter(ring, word[0]), exponent))
+    if list(core.terms) == [()]:
+        word = left + right
+        if core.scalar != UNIT:
+            return power(ring, of_word(word), exponent) * powers.power(ring, core.scalar, exponent)
+        if len(word) > 2 and word[0].inverse is word[-1]:
+            return _conjugated(ring, word, exponent)
+        if len(word) == 1 and word[0].kind == "kron" and kronecker.square_factors(word[0]):
+            return kronecker.kron(ring, *(power(ring, factor, exponent) for factor in kronecker.factors_of(word[0])))
+        if len(word) == 1 and word[0].kind == "inverse":
+            return inverses.inverse(ring, power(ring, inverses.inverse_of_letter(ring, word[0]), exponent))
     if signs.is_nonnegative(ring, -exponent) and structure.is_invertible(ring, base):
         return inverses.inverse(ring, power(ring, base, -exponent))
     pieces = [*(part for part in exponent.summands() if part.rational is None), UNIT]

@@ -13,7 +13,12 @@ from eqcheck.symbolic.algebra.matrices import blocks, kronecker, matrix_powers, 
 
 
 def merge(ring: Ring, left: Letter, right: Letter) -> Matrix | None:
-    """What two neighbouring letters come to, if that is simpler."""
+    """The product of two neighbouring letters if that is simpler than their word, and otherwise None.
+
+        A A^-1 = I     S S' = I for a selection     A^p A^q = A^(p + q)     diag(x) 1 = x     diag(x) e_i = x_i e_i
+
+    `blocks` and `kronecker` have the other rules.
+    """
     if left.inverse is right or (left.kind == "selection" and not left.flipped and left.transposed is right):
         return of_word((), left.rows)
     if left.kind == "symbol" == right.kind:
@@ -25,11 +30,9 @@ def merge(ring: Ring, left: Letter, right: Letter) -> Matrix | None:
     if left.kind == "diag" and right.kind in ("ones", "basis"):
         vector: Matrix = left.inner
         column = of_word((right,))
-        return (
-            vector
-            if right.kind == "ones"
-            else products.multiply(ring, column, products.multiply(ring, column.transposed, vector))
-        )
+        if right.kind == "ones":
+            return vector
+        return products.multiply(ring, column, products.multiply(ring, column.transposed, vector))
     if right.kind == "diag" and left.kind in ("ones", "basis"):
         mirrored = merge(ring, right, left.transposed)
         return None if mirrored is None else mirrored.transposed

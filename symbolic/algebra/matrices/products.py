@@ -34,6 +34,7 @@ def of_letters(ring: Ring, word: Word, size: Expr) -> Matrix:
 
 
 def _times(ring: Ring, left: Matrix, right: Matrix) -> Matrix:
+    """The product of two matrices: each term of one times each term of the other, with like words collected."""
     if left.is_scalar:
         return right * left.scalar
     if right.is_scalar:
@@ -55,7 +56,11 @@ def _times(ring: Ring, left: Matrix, right: Matrix) -> Matrix:
 
 
 def _join(ring: Ring, first: Word, second: Word) -> Matrix | None:
-    """The product of two words, or None if it is one after the other."""
+    """The product of two canonical words, or None if it is simply one after the other.
+
+    At the seam, two letters may merge, diagonal letters may have to swap, a product may meet its inverse, or a row and
+    a column may close up to a scalar, as y' A z does in (x y') (A z).
+    """
     word, middle = first + second, len(first)
     merged = ring.recursion.merge(ring, first[-1], second[0])
     if merged is not None:
@@ -68,17 +73,13 @@ def _join(ring: Ring, first: Word, second: Word) -> Matrix | None:
         opening = next((place for place in reversed(range(middle)) if word[place].rows == ONE), None)
         closing = next((place for place in range(middle, len(word)) if word[place].columns == ONE), None)
         if opening is not None and closing is not None:
-            return _replaced(
-                ring,
-                word,
-                opening,
-                closing + 1,
-                of_scalar(ring.recursion.trace_of_cycle(ring, word[opening : closing + 1])),
-            )
+            scalar = ring.recursion.trace_of_cycle(ring, word[opening : closing + 1])
+            return _replaced(ring, word, opening, closing + 1, of_scalar(scalar))
     return None
 
 
 def _replaced(ring: Ring, word: Word, start: int, end: int, value: Matrix) -> Matrix:
+    """The product of the word with `value` in the place of its letters from `start` up to, but without, `end`."""
     return multiply(ring, of_word(word[:start], value.rows), value, of_word(word[end:], value.columns))
 
 
@@ -99,6 +100,10 @@ def trace(ring: Ring, value: Matrix) -> Scalar:
 
 
 def trace_of_word(ring: Ring, word: Word, size: Expr = ONE) -> Scalar:
+    """The trace of a word. `size` is that of the identity, should the word be empty.
+
+    The word is rotated to see whether letters cancel around its ends, and tr(x y') becomes y' x.
+    """
     if not word:
         return ring.scalar(size)
     if word[0].rows == ONE:

@@ -13,7 +13,7 @@ from eqcheck.symbolic.tree.nodes import ONE, Call, Expr, Mul, Relation, call
 
 
 def penrose_equations(ring: Ring, a: Expr, x: Expr) -> tuple[Relation, ...]:
-    """They have one solution x, the pseudo-inverse of a (Penrose 1955)."""
+    """The four equations whose only solution x is the pseudo-inverse of a (Penrose 1955)."""
     adjoint = build.transpose if ring.real else arrays.adjoint
     return (
         Relation("=", Mul((a * x, a)), a),
@@ -24,6 +24,7 @@ def penrose_equations(ring: Ring, a: Expr, x: Expr) -> tuple[Relation, ...]:
 
 
 def pseudoinverse(ring: Ring, value: Matrix) -> Matrix:
+    """The Moore-Penrose inverse: by a formula if the rank is full, and else a letter with Penrose's equations."""
     if not value:
         return value.transposed
     if value.rows == value.columns and structure.is_invertible(ring, value):
@@ -55,12 +56,13 @@ def _of_full_rank(ring: Ring, value: Matrix) -> Matrix | None:
         adjoint = conjugates.conjugate(ring, side).transposed
         gram = products.multiply(ring, adjoint, side)
         if structure.is_invertible(ring, gram):
-            found = products.multiply(ring, inverses.inverse(ring, gram), adjoint)
-            return found if side is value else found.transposed
+            left_inverse = products.multiply(ring, inverses.inverse(ring, gram), adjoint)
+            return left_inverse if side is value else left_inverse.transposed
     return None
 
 
 def _of_letter(ring: Ring, value: Matrix) -> Matrix | None:
+    """The pseudo-inverse of one letter, by (A')+ = (A+)', (A ⊗ B)+ = A+ ⊗ B+ or (A+)+ = A. Otherwise None."""
     if list(value.terms.values()) != [UNIT] or len(word := next(iter(value.terms))) != 1:
         return None
     (letter,) = word
@@ -74,6 +76,7 @@ def _of_letter(ring: Ring, value: Matrix) -> Matrix | None:
 
 
 def adjugate(ring: Ring, value: Matrix) -> Matrix:
+    """det(A) A^-1 for an invertible A, and otherwise a letter with A adj(A) = adj(A) A = det(A) I."""
     if value.is_scalar:
         return of_word(())
     if structure.is_invertible(ring, value):

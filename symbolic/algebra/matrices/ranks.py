@@ -12,6 +12,10 @@ from eqcheck.symbolic.tree.nodes import call
 
 
 def rank(ring: Ring, value: Matrix) -> Scalar:
+    """The rank: a size or a trace where that is known, and otherwise an atom between 0 and both sizes.
+
+    Factors that cannot change it are dropped first, and rank(A ⊗ B) = rank A rank B.
+    """
     if value.rows == value.columns and (known := _of_square(ring, value)) is not None:
         return known
     scale, core = factoring.scaled(ring, value)
@@ -24,14 +28,14 @@ def rank(ring: Ring, value: Matrix) -> Scalar:
         for side in (word, flip(word)):
             if all(structure.is_injective(ring, letter) for letter in side):
                 return ring.scalar(side[-1].columns)
-    found = ring.atomic("opaque", call("rank", rational.canonical(ring, trees.of_matrix(value))))
-    for room in (found, *(ring.scalar(size) - found for size in (value.rows, value.columns))):
-        signs.learn(ring, room, masks.NONNEGATIVE)
-    return found
+    unknown = ring.atomic("opaque", call("rank", rational.canonical(ring, trees.of_matrix(value))))
+    for nonnegative in (unknown, *(ring.scalar(size) - unknown for size in (value.rows, value.columns))):
+        signs.learn(ring, nonnegative, masks.NONNEGATIVE)
+    return unknown
 
 
 def _of_square(ring: Ring, value: Matrix) -> Scalar | None:
-    """An invertible matrix has full rank, and that of an idempotent one is its trace."""
+    """The size if the matrix is invertible, its trace if it is idempotent, and otherwise None."""
     if structure.is_invertible(ring, value):
         return ring.scalar(value.rows)
     excess = products.multiply(ring, value, value) - value
@@ -40,7 +44,11 @@ def _of_square(ring: Ring, value: Matrix) -> Scalar | None:
 
 
 def _of_same_rank(ring: Ring, word: Word) -> Word:
-    """The word without an injective first factor, the half of a real U' U, or the lesser of it and its transpose."""
+    """A word of the same rank that is simpler, if there is one.
+
+    It drops an injective first factor of the word or its transpose, halves a real U' U, or else takes the lesser of the
+    word and its transpose.
+    """
     for side in (word, flip(word)) if len(word) > 1 else ():
         if structure.is_injective(ring, side[0]):
             return side[1:]

@@ -23,8 +23,11 @@ def _has_entries(grid: blocks.Grid) -> bool:
 
 
 def _by_cofactors(ring: Ring, cells: list[list[Scalar]]) -> Scalar:
+    """The determinant by Laplace's expansion along the rows. Each minor is computed once, so it takes 2^n of them."""
+
     @cache
     def minor(columns: tuple[int, ...]) -> Scalar:
+        """The determinant of these columns in as many of the last rows."""
         ring.deadline.check()
         if not columns:
             return UNIT
@@ -40,7 +43,7 @@ def _by_cofactors(ring: Ring, cells: list[list[Scalar]]) -> Scalar:
 
 
 def _pivot(ring: Ring, grid: blocks.Grid) -> int | None:
-    """A diagonal block that is invertible, or that has only zeros beside it or below it."""
+    """The place of a diagonal block that has only zeros in its row or its column, or else is invertible. Or None."""
     places = range(len(grid))
     for k in places:
         if _stands_alone(grid, k):
@@ -54,6 +57,7 @@ def _stands_alone(grid: blocks.Grid, k: int) -> bool:
 
 
 def _complement(ring: Ring, grid: blocks.Grid, k: int) -> blocks.Grid:
+    """The Schur complement of the diagonal block k."""
     others = [place for place in range(len(grid)) if place != k]
     if _stands_alone(grid, k):
         return [[grid[i][j] for j in others] for i in others]
@@ -63,12 +67,13 @@ def _complement(ring: Ring, grid: blocks.Grid, k: int) -> blocks.Grid:
 
 
 def determinant_factors(ring: Ring, grid: blocks.Grid) -> list[Matrix] | None:
-    """Smaller matrices whose determinants multiply to the grid's."""
+    """Smaller matrices whose determinants multiply to the grid's, or None if no pivot is found."""
     if len(grid) == 1:
         return [grid[0][0]]
     if _has_entries(grid):
         return [of_scalar(_by_cofactors(ring, [[block.scalar for block in row] for row in grid]))]
     if len(grid) == 2 and grid[0] == grid[1][::-1]:
+        # |[[A, B], [B, A]]| = |A + B| |A - B| needs no inverse.
         return [grid[0][0] + grid[0][1], grid[0][0] - grid[0][1]]
     k = _pivot(ring, grid)
     rest = None if k is None else determinant_factors(ring, _complement(ring, grid, k))
@@ -76,22 +81,27 @@ def determinant_factors(ring: Ring, grid: blocks.Grid) -> list[Matrix] | None:
 
 
 def inverse_by_blocks(ring: Ring, grid: blocks.Grid) -> blocks.Grid | None:
-    """The blocks of the inverse of an invertible matrix."""
+    """The blocks of the inverse of an invertible matrix, or None if no pivot is found.
+
+    With the pivot A and its complement S, which is inverted in the same way, the inverse of [[A, B], [C, D]] is
+
+        [[A^-1 + A^-1 B S^-1 C A^-1, -A^-1 B S^-1], [-S^-1 C A^-1, S^-1]]
+    """
     if len(grid) == 1:
         return [[_inverse_of_block(ring, grid[0][0])]]
     if _has_entries(grid):
         return _by_adjugate(ring, [[block.scalar for block in row] for row in grid])
     k = _pivot(ring, grid)
-    rest = None if k is None else inverse_by_blocks(ring, _complement(ring, grid, k))
-    if k is None or rest is None:
+    inverted_complement = None if k is None else inverse_by_blocks(ring, _complement(ring, grid, k))
+    if k is None or inverted_complement is None:
         return None
     ring.note("inversion by blocks")
     pivot = _inverse_of_block(ring, grid[k][k])
     beside = [products.multiply(ring, pivot, block) * -1 for place, block in enumerate(grid[k]) if place != k]
     below = [products.multiply(ring, row[k], pivot) * -1 for place, row in enumerate(grid) if place != k]
-    column = [_dot(ring, row, below) for row in rest]
-    top = [_dot(ring, beside, [row[j] for row in rest]) for j in range(len(rest))]
-    result = [[*row[:k], block, *row[k:]] for row, block in zip(rest, column, strict=True)]
+    column = [_dot(ring, row, below) for row in inverted_complement]
+    top = [_dot(ring, beside, [row[j] for row in inverted_complement]) for j in range(len(inverted_complement))]
+    result = [[*row[:k], block, *row[k:]] for row, block in zip(inverted_complement, column, strict=True)]
     result.insert(k, [*top[:k], pivot + _dot(ring, beside, column), *top[k:]])
     return result
 
@@ -102,6 +112,7 @@ def _dot(ring: Ring, row: list[Matrix], column: list[Matrix]) -> Matrix:
 
 
 def _by_adjugate(ring: Ring, cells: list[list[Scalar]]) -> blocks.Grid:
+    """The inverse of a matrix of scalars, by Cramer's rule."""
     ring.note("cofactors")
     scale, places = powers.reciprocal(ring, _by_cofactors(ring, cells)), range(len(cells))
 

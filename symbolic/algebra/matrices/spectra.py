@@ -21,11 +21,16 @@ from eqcheck.symbolic.tree.walk import depends_on, free_names, replaced, rewrite
 NORMS = ("frobenius_norm", "spectral_norm", "nuclear_norm", "max_norm", "spectral_radius")
 """Each scales by the modulus of a factor, and is the same for the transpose."""
 _ORTHOGONALLY_INVARIANT = NORMS[:3]
+_SPECTRA = ("eigenvalues", "singular_values")
 _EIGENVALUE = Symbol(r"\lambda" + OWN_NAME_END)
 
 
 def eigenvalues(ring: Ring, value: Matrix) -> Matrix:
-    """A real shift and a scale that is not negative keep their order."""
+    """The vector of a square matrix's eigenvalues, in descending order.
+
+    λ(c A + s I) = c λ(A) + s for a real s and c >= 0, which keep the order. The eigenvalues of a matrix that is not
+    symmetric may be complex, so they make the ring complex.
+    """
     if value.is_scalar:
         return value
     if value != value.transposed:
@@ -74,13 +79,13 @@ def spelled_out(ring: Ring, entry: Expr) -> Expr:
 def extreme(ring: Ring, tree: Call) -> Expr | None:
     """The largest or the smallest of real eigenvalues, or of singular values, as an entry."""
     (values,) = tree.args
-    if not isinstance(values, Call) or values.name not in ("eigenvalues", "singular_values") or not ring.real:
+    if not isinstance(values, Call) or values.name not in _SPECTRA or not ring.real:
         return None
     return Entry(values, ONE if tree.name == "max_entry" else shape(values)[0])
 
 
 def under_moduli(ring: Ring, tree: Expr) -> Expr | None:
-    """The array of whose entries the tree holds the moduli, or its transpose."""
+    """The array A if the tree is the array of the |A_ij|, or its transpose. Otherwise None."""
     for node in subtrees(tree):
         match node:
             case Call("abs", (Entry(array),)) if free_names(array) <= free_names(tree):
@@ -93,16 +98,11 @@ def under_moduli(ring: Ring, tree: Expr) -> Expr | None:
 
 def over_spectrum(ring: Ring, fold: Expr) -> Expr:
     """The sum of f over all eigenvalues is tr f(A), and the product det f(A). Any other tree stays as it is."""
-    if (
-        not isinstance(fold, Fold)
-        or not isinstance(fold.within, Range)
-        or fold.within.lower != ONE
-        or not is_scalar(fold)
-    ):
+    if not isinstance(fold, Fold) or not isinstance(fold.within, Range):
         return fold
-    if not any(
-        isinstance(node, Call) and node.name in ("eigenvalues", "singular_values") for node in subtrees(fold.body)
-    ):
+    if fold.within.lower != ONE or not is_scalar(fold):
+        return fold
+    if not any(isinstance(node, Call) and node.name in _SPECTRA for node in subtrees(fold.body)):
         return fold
     body = rewrite(fold.body, lambda node: spelled_out(ring, node))
     for node in subtrees(body):
@@ -118,7 +118,10 @@ def over_spectrum(ring: Ring, fold: Expr) -> Expr:
 
 
 def _has_one_branch(ring: Ring, formula: Expr, matrix: Expr) -> bool:
-    """Roots and logarithms of a matrix are those of its eigenvalues only where all is real."""
+    """Whether the formula means the same of the matrix as of each of its eigenvalues.
+
+    With a root or a logarithm in it, that is taken to hold only for a real symmetric matrix.
+    """
     parts = [node for node in subtrees(formula) if depends_on(node, _EIGENVALUE)]
     has_cut = any(
         (isinstance(node, Call) and node.name == "log")
@@ -129,6 +132,11 @@ def _has_one_branch(ring: Ring, formula: Expr, matrix: Expr) -> bool:
 
 
 def norm(ring: Ring, name: str, value: Matrix) -> Scalar:
+    """One of the `NORMS` of a matrix: the modulus of its scalar factor, times an atom for what is left.
+
+    Factors with orthonormal columns are dropped if the norm ignores them, and a matrix shares the atom with its
+    transpose.
+    """
     if value.is_scalar or not value:
         return powers.absolute(ring, value.scalar)
     if name in _ORTHOGONALLY_INVARIANT and ONE in (value.rows, value.columns) and name != "frobenius_norm":
@@ -138,7 +146,7 @@ def norm(ring: Ring, name: str, value: Matrix) -> Scalar:
     if name in _ORTHOGONALLY_INVARIANT and ring.real:
         value = _without_isometry(_without_isometry(value).transposed)
     forms = [factoring.scaled(ring, side) for side in (value, value.transposed)]
-    scale, core = min(forms, key=lambda own: (own[1].columns != ONE, own[1].key))
+    scale, core = min(forms, key=lambda form: (form[1].columns != ONE, form[1].key))
     size = powers.absolute(ring, scale)
     if set(core.terms) <= {()}:
         rows = ring.scalar(core.rows)

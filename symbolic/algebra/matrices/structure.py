@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from eqcheck.symbolic.algebra.forms import masks, trees
 from eqcheck.symbolic.algebra.forms.masks import ANY, NONNEGATIVE, NONZERO, POSITIVE, ZERO
-from eqcheck.symbolic.algebra.forms.matrix import Letter, Matrix, Word, flip, of_word
+from eqcheck.symbolic.algebra.forms.matrix import Letter, Matrix, Word, flip, of_word, without_basis_ends
 from eqcheck.symbolic.algebra.forms.ring import Ring
 from eqcheck.symbolic.algebra.forms.scalar import Scalar, as_exponent
 from eqcheck.symbolic.algebra.forms.terms import indices_in_scope
@@ -19,6 +19,7 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 
 
 def kind_of(letter: Letter) -> Kind | None:
+    """The declared kind of a letter that is a name or its transpose, and None for any other letter."""
     tree = letter.upright.tree
     return tree.kind if letter.kind == "symbol" and isinstance(tree, Symbol) else None
 
@@ -36,16 +37,20 @@ def sign_of_kind(kind: Kind | None, *, scalar: bool = False) -> int:
 
 
 def _sign_of_entries(ring: Ring, word: Word) -> int:
-    fixed = {"ones": POSITIVE, "basis": NONNEGATIVE, "part": NONNEGATIVE, "selection": NONNEGATIVE}
-    return masks.of_product(
-        definiteness(ring, letter.inner)
-        if letter.kind == "spectrum"
-        else fixed.get(letter.kind) or sign_of_kind(kind_of(letter))
-        for letter in word
-    )
+    """The signs that the entries of the word can have, from those of its letters' entries."""
+    return masks.of_product(_sign_of_letter_entries(ring, letter) for letter in word)
+
+
+def _sign_of_letter_entries(ring: Ring, letter: Letter) -> int:
+    if letter.kind == "spectrum":
+        return definiteness(ring, letter.inner)
+    if letter.kind in ("basis", "part", "selection"):
+        return NONNEGATIVE
+    return POSITIVE if letter.kind == "ones" else sign_of_kind(kind_of(letter))
 
 
 def trace_atom(ring: Ring, word: Word) -> Scalar:
+    """The trace of the word as an atom, whose sign the ring learns."""
     tree = trees.of_trace(word)
     atom = ring.atom("trace", tree, word)
     ring.signs[atom] = ring.signs.get(atom, masks.ANY) & sign_of_trace(ring, word) or masks.ANY
@@ -53,10 +58,14 @@ def trace_atom(ring: Ring, word: Word) -> Scalar:
 
 
 def sign_of_trace(ring: Ring, word: Word) -> int:
+    """The signs of the trace of a word, or of the word itself if it is 1 x 1.
+
+    They come from the signs of its entries, or from a rotation that is semi-definite or a product of two such matrices.
+    """
     if not ring.real:
         return ANY
     sign = _sign_of_entries(ring, word)
-    inner = word[word[0].kind == "basis" : len(word) - (word[-1].kind == "basis")]
+    inner = without_basis_ends(word)
     if inner and _sign_of_entries(ring, inner) == POSITIVE:
         return POSITIVE
     for turn in range(1 if word[0].rows == ONE else len(word)):
@@ -73,12 +82,17 @@ def is_psd(ring: Ring, value: Matrix) -> bool:
 
 
 def definiteness(ring: Ring, value: Matrix) -> int:
+    """The signs that x' A x can have for x ≠ 0, as a mask. It is ANY unless A is known to be real and symmetric.
+
+    It adds up the signs of the terms, and narrows that by what has been assumed of the whole matrix. A semi-definite
+    matrix that is invertible is definite.
+    """
     if value.is_scalar:
         return signs.of_scalar(ring, value.scalar)
     if not ring.real:
         return ANY
     sign = masks.of_sum(
-        masks.times(signs.of_scalar(ring, coefficient), own) if (own := _of_word(ring, word)) != ANY else ANY
+        masks.times(signs.of_scalar(ring, coefficient), of_term) if (of_term := _of_word(ring, word)) != ANY else ANY
         for word, coefficient in value.terms.items()
     )
     if sign not in (POSITIVE, masks.NEGATIVE, ZERO) and (len(value.terms) > 1 or len(value.letters()) > 0):
@@ -93,7 +107,7 @@ def definiteness(ring: Ring, value: Matrix) -> int:
 
 
 def _by_minors(ring: Ring, grid: blocks.Grid) -> int:
-    """Sylvester's criterion, for a symmetric matrix that is written out."""
+    """POSITIVE if Sylvester's criterion shows that a symmetric matrix of blocks is positive definite, and else ANY."""
     for size in range(1, len(grid) + 1):
         factors = ring.recursion.determinant_factors(ring, [row[:size] for row in grid[:size]])
         if factors is None or any(blocks.row_partition(f) or definiteness(ring, f) != POSITIVE for f in factors):
@@ -102,7 +116,10 @@ def _by_minors(ring: Ring, grid: blocks.Grid) -> int:
 
 
 def _of_word(ring: Ring, word: Word) -> int:
-    """The sign of U' M U, where M is one letter or none."""
+    """The definiteness of a word. It is known only for a product of diagonal letters, and for U' M U.
+
+    There M is one letter or none. The word has the sign of M, strictly so if U is injective.
+    """
     if not word:
         return POSITIVE
     half = len(word) // 2
@@ -120,12 +137,14 @@ def _of_word(ring: Ring, word: Word) -> int:
 
 
 def is_injective(ring: Ring, letter: Letter) -> bool:
+    """Whether the letter is known to have independent columns. For a vector, that means that it is not zero."""
     if letter.square and _is_invertible_letter(ring, letter):
         return True
     if traits_of(letter).orthonormal and not letter.flipped:
         return True
     if letter.kind in ("selection", "part"):
         return letter.flipped
+    # The last factor of an invertible product is injective, unless that holds only within a range that may be empty.
     products = (matrix for matrix in ring.invertible if len(matrix.terms) == 1)
     if any(next(iter(m.terms))[-1] is letter and m.names.intersection(ring.bound) <= letter.names for m in products):
         return True
@@ -137,6 +156,7 @@ def is_injective(ring: Ring, letter: Letter) -> bool:
 
 
 def _of_letter(ring: Ring, letter: Letter) -> int:
+    """The definiteness of one letter: from what is assumed of it, its kind, and what stands inside it."""
     if letter.transposed is not letter:
         return ANY
     sign = ring.definite.get(of_word((letter,)), ANY) & masks.OF_WORD[traits_of(letter).definite]
@@ -162,6 +182,7 @@ def _of_letter(ring: Ring, letter: Letter) -> int:
 
 
 def _is_invertible_letter(ring: Ring, letter: Letter) -> bool:
+    """Whether a square letter is known to be invertible: by its kind, an assumption, its parts or its definiteness."""
     if (
         letter.kind == "inverse"
         or (letter.square and traits_of(letter).orthonormal)
@@ -179,6 +200,11 @@ def _is_invertible_letter(ring: Ring, letter: Letter) -> bool:
 
 
 def is_invertible(ring: Ring, value: Matrix) -> bool:
+    """Whether the matrix is known to be invertible.
+
+    Its scalar factor must not be zero, its outer square letters must be invertible, and what is left between them must
+    be the identity, assumed to be invertible, or definite.
+    """
     if set(value.terms) <= {()}:
         return signs.is_nonzero(ring, value.scalar)
     scale, value = factoring.scaled(ring, value)
@@ -194,7 +220,10 @@ def is_invertible(ring: Ring, value: Matrix) -> bool:
 
 
 def learn_invertible(ring: Ring, value: Matrix) -> None:
-    """Record it of the matrix and of its square factors."""
+    """Record that the matrix is invertible, and so are its square factors, Kronecker factors and pivots.
+
+    A factor learns this only if it uses all the matrix's bound indices, since their ranges may be empty.
+    """
     scope = indices_in_scope(ring, value.names)
     scale, value = factoring.scaled(ring, value) if not value.is_scalar else (value.scalar, of_word(()))
     if all(binders.is_inhabited(ring, name) for name in scope - indices_in_scope(ring, scale.names)):
@@ -220,6 +249,10 @@ def learn_invertible(ring: Ring, value: Matrix) -> None:
 
 
 def learn_sign(ring: Ring, value: Matrix, sign: int) -> None:
+    """Record the sign of a scalar, or the definiteness of a symmetric matrix.
+
+    Of any other matrix it records nothing.
+    """
     if value.is_scalar:
         signs.learn(ring, value.scalar, sign)
     elif sign & NONZERO in (POSITIVE, masks.NEGATIVE) and value and value == value.transposed:
@@ -244,6 +277,7 @@ def sign_of_tree(ring: Ring, tree: Expr) -> int:
 
 
 def _of_tree(ring: Ring, tree: Expr) -> int:
+    """The signs that the tree's outermost node shows, given those of its parts: (A + B)' (A + B) is semi-definite."""
     match tree:
         case Add(terms):
             return masks.of_sum(sign_of_tree(ring, term) for term in terms)
@@ -274,7 +308,7 @@ def _of_tree(ring: Ring, tree: Expr) -> int:
 
 
 def _of_squares(ring: Ring, tree: Mul) -> int:
-    """A scalar factor that is written twice is a square."""
+    """The signs of a product of scalars in which a factor repeats, and so gives a square. ANY for any other product."""
     if not all(map(is_scalar, tree.factors)) or len(set(tree.factors)) == len(tree.factors):
         return ANY
     odd = [factor for factor in dict.fromkeys(tree.factors) if tree.factors.count(factor) % 2]
@@ -282,18 +316,19 @@ def _of_squares(ring: Ring, tree: Mul) -> int:
 
 
 def _chain(tree: Expr) -> list[Expr]:
-    """The factors that are not scalars."""
+    """The factors of a product that are not scalars, with nested products of matrices taken apart."""
     if not isinstance(tree, Mul):
         return [tree]
-    found: list[Expr] = []
+    chain: list[Expr] = []
     for factor in (factor for factor in tree.factors if not is_scalar(factor)):
-        found.extend(
+        chain.extend(
             _chain(factor) if isinstance(factor, Mul) and not any(map(is_scalar, factor.factors)) else [factor]
         )
-    return found
+    return chain
 
 
 def _of_chain(ring: Ring, chain: list[Expr]) -> int:
+    """The definiteness of a product of these factors if it has the form U' M U, and otherwise ANY."""
     if len(chain) < 2:
         return sign_of_tree(ring, chain[0]) if chain else POSITIVE
     last = ring.matrix(chain[-1])
@@ -304,7 +339,7 @@ def _of_chain(ring: Ring, chain: list[Expr]) -> int:
 
 
 def _of_cycle(ring: Ring, chain: list[Expr]) -> int:
-    """The trace of a product of two semi-definite matrices is not negative."""
+    """The signs of the trace of this product: not negative if a rotation is a product of two semi-definite matrices."""
     for turn in range(len(chain)):
         first, *rest = chain[turn:] + chain[:turn]
         both = (sign_of_tree(ring, first), _of_chain(ring, rest))
@@ -314,6 +349,7 @@ def _of_cycle(ring: Ring, chain: list[Expr]) -> int:
 
 
 def _of_fold(ring: Ring, tree: Fold) -> int:
+    """The signs of a finite sum or product from those of its body. An empty sum is 0, and an empty product 1."""
     if binders.is_infinite(tree.within) or not ring.recursion.can_open(ring, tree):
         return ANY
     index, body = binders.opened(ring, tree)
@@ -326,7 +362,10 @@ def _of_fold(ring: Ring, tree: Fold) -> int:
 
 
 def _covers(ring: Ring, pattern: Symbol, body: Matrix) -> bool:
-    """Whether it expands a positive definite matrix by the pattern. A set of patterns leaves no variable out."""
+    """Whether the body is S' M S, for the selection S of this pattern and a positive definite M.
+
+    Its sum over a set of patterns is then positive definite, since such a set leaves no variable out.
+    """
     inner = {}
     for word, coefficient in body.terms.items():
         if len(word) < 2 or word[-1].kind != "selection" or word[-1].flipped or word[0] is not word[-1].transposed:

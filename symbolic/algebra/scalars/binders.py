@@ -35,6 +35,7 @@ def limits(ring: Ring, within: Range) -> tuple[Scalar, Scalar]:
 
 
 def is_nonempty(ring: Ring, within: Range | Symbol) -> bool:
+    """Whether a finite range is known to have a member. A set of patterns always has one."""
     if isinstance(within, Symbol):
         return True
     lower, upper = limits(ring, within)
@@ -50,7 +51,10 @@ def is_inhabited(ring: Ring, name: str) -> bool:
 def bound_variable(
     ring: Ring, within: Range | Symbol | None, kind: Kind, of_shape: Shape, taken: frozenset[str]
 ) -> Symbol:
-    """The first of the ring's own variables for this range whose name is not taken."""
+    """The first of the ring's own variables for this range whose name is not taken. It is made if there is none yet.
+
+    Equal ranges get the same sequence of variables, so sums that differ only in their index have the same form.
+    """
     if isinstance(within, Range):
         ends = (
             end if INFINITY in subtrees(end) else rational.canonical(ring, end) for end in (within.lower, within.upper)
@@ -81,12 +85,13 @@ def range_of(ring: Ring, index: Symbol) -> Range | Symbol:
 
 
 def opened(ring: Ring, fold: Fold, taken: frozenset[str] = frozenset()) -> tuple[Symbol, Expr]:
-    """The body, with one of the ring's own variables as its index."""
+    """One of the ring's own variables for the fold's range, and the body with that as its index."""
     index = canonical_index(ring, fold.within, frozenset(indices_in_scope(ring, taken | free_names(fold))))
     return index, fold.body if index == fold.variable else substitute(fold.body, {fold.variable.name: index})
 
 
 def wrapped(ring: Ring, operator: Literal["sum", "product"], indices: Sequence[Symbol], body: Expr) -> Expr:
+    """The body inside one fold for each of the ring's own indices, the first outermost. It undoes `opened`."""
     for index in reversed(indices):
         body = Fold(operator, body, index, range_of(ring, index))
     return body

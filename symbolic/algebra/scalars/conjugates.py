@@ -24,6 +24,7 @@ _WITHOUT_CUTS = frozenset({"gamma", "pinv"})
 
 
 def conjugate(ring: Ring, value: Matrix) -> Matrix:
+    """The matrix with each entry conjugated."""
     if ring.real:
         return value
     tree = trees.of_matrix(value)
@@ -34,10 +35,10 @@ def conjugate(ring: Ring, value: Matrix) -> Matrix:
 
 
 def part(ring: Ring, name: str, z: Scalar) -> Scalar | None:
-    """The real or the imaginary part, by `name`, or None if it must stay as it is."""
+    """The real part of z if `name` is "re", and the imaginary part if it is "im". None if no rule applies."""
     parts = real_and_imaginary(z)
-    if parts and all(term_signs.is_real(ring, own) for own in parts):
-        return parts[name == "im"]
+    if parts and all(term_signs.is_real(ring, component) for component in parts):
+        return parts[0] if name == "re" else parts[1]
     if not ring.expanding:
         return None
     tree = trees.of_scalar(z)
@@ -49,10 +50,13 @@ def part(ring: Ring, name: str, z: Scalar) -> Scalar | None:
 
 
 def _unmoved(tree: n.Expr) -> n.Expr:
+    """The conjugate as a function call around the whole tree."""
     return n.call("conjugate" if is_scalar(tree) else "conjugate_entries", tree)
 
 
 def _conjugated(ring: Ring, tree: n.Expr) -> n.Expr:
+    """The conjugate of the tree, moved as far down as is valid. It does not enter a function with a branch cut."""
+
     def inside(child: n.Expr) -> n.Expr:
         return _conjugated(ring, child)
 

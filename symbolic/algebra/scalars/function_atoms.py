@@ -26,6 +26,10 @@ def delta(ring: Ring, difference: Scalar) -> Scalar:
 
 
 def by_symmetry(ring: Ring, name: str, *args: Scalar) -> Scalar:
+    """A function's value by what its row of the table says, or else its atom.
+
+    The row may give a parity, as in sin(-x) = -sin x, exact values at numbers, or an inverse that cancels.
+    """
     row, x = FUNCTIONS[name], args[0]
     if row.parity and x and content(x) < 0:
         return by_symmetry(ring, name, -x) * (-1 if row.parity == "odd" else 1)
@@ -39,22 +43,28 @@ def by_symmetry(ring: Ring, name: str, *args: Scalar) -> Scalar:
 
 
 def atom(ring: Ring, name: str, *args: Scalar) -> Scalar:
+    """The function at these arguments as an atom.
+
+    The ring learns its sign, and its bounds if it lies between -1 and 1.
+    """
     tree = Call(name, tuple(map(trees.of_scalar, args)))
-    own = ring.atom("opaque", tree)
-    ring.signs[own] = ring.signs.get(own, ANY) & sign_of_call(ring, name, list(args)) or ANY
+    new_atom = ring.atom("opaque", tree)
+    ring.signs[new_atom] = ring.signs.get(new_atom, ANY) & sign_of_call(ring, name, list(args)) or ANY
     value = ring.atomic("opaque", tree)
-    if (bound := FUNCTIONS[name].within_one) and ring.real and own not in ring.facts:
+    if (bound := FUNCTIONS[name].within_one) and ring.real and new_atom not in ring.facts:
         for room in (1 - value, 1 + value):
             signs.learn(ring, room, POSITIVE if bound == "<" else NONNEGATIVE)
     return value
 
 
 def sign_of_call(ring: Ring, name: str, args: list[Scalar]) -> int:
+    """The signs that the function can have at these arguments, as a mask."""
     sign = _sign_at_real_arguments(ring, name, args) if ring.real else ANY
     return sign & masks.NONZERO if FUNCTIONS[name].never_zero else sign
 
 
 def _sign_at_real_arguments(ring: Ring, name: str, args: list[Scalar]) -> int:
+    """The signs by the table's row, or by the rules for binomial coefficients, polygamma, max and min."""
     first, last = signs.of_scalar(ring, args[0]), signs.of_scalar(ring, args[-1])
     row = FUNCTIONS[name]
     if row.sign == "the argument's":
@@ -80,4 +90,5 @@ def value_of(ring: Ring, name: str, *args: Scalar) -> Scalar:
 
 
 def is_gamma_ratio(ring: Ring, n: Scalar, k: Scalar) -> bool:
+    """Whether "n choose k" is Γ(n + 1) / (Γ(k + 1) Γ(n - k + 1)) with all three arguments positive."""
     return all(signs.is_positive(ring, value + 1) for value in (n, k, n - k))

@@ -1,4 +1,7 @@
-"""Gamma, Bessel, zeta and hypergeometric functions: special values, and recurrences that bring arguments together."""
+"""Gamma, Bessel, zeta and hypergeometric functions: special values, and recurrences that bring arguments together.
+
+A rule that returns None does not apply, and the function then becomes an atom.
+"""
 
 from __future__ import annotations
 
@@ -14,9 +17,12 @@ from eqcheck.symbolic.calculus import entries
 from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, ZERO, Apply, Fold, Range, call
 
 _FARTHEST_SHIFT = 64
+"""The most steps of a recurrence that are written out. Each adds a factor or a term."""
 _FARTHEST_BESSEL_SHIFT = 8
 _LARGEST_FACTORIAL = 1000
+_LEVEL_OF_ENTIRE_GAMMA = 3
 _ENTIRE_GAMMA = r"\Gamma^{-1}" + entries.OWN_NAME_END
+"""The name of 1/Γ as an entire function, for arguments at which Γ may have a pole."""
 
 
 def _base_of_shifts(ring: Ring, x: Scalar) -> Scalar:
@@ -33,14 +39,17 @@ def _base_of_shifts(ring: Ring, x: Scalar) -> Scalar:
 
 
 def gamma(ring: Ring, x: Scalar) -> Scalar:
+    """Γ(x), brought down by Γ(x + 1) = x Γ(x) to the lowest argument without a pole: into (0, 1] for a number.
+
+    Γ(1) = 1 and Γ(1/2) = √π. Symbolic arguments are moved only in an expanding ring.
+    """
     number = x.rational
     if isinstance(number, int) and number <= 0:
         raise NeverDefined("the gamma function has a pole there")
     if number is not None and x.is_shifted_by_at_most(_LARGEST_FACTORIAL):
         base = as_scalar(number - math.ceil(number) + 1)
-        value = {1: UNIT, Fraction(1, 2): ring.scalar(PI**HALF)}.get(base.constant) or function_atoms.atom(
-            ring, "gamma", base
-        )
+        known = {1: UNIT, Fraction(1, 2): ring.scalar(PI**HALF)}
+        value = known.get(base.constant) or function_atoms.atom(ring, "gamma", base)
         steps = int(number - base.constant)
         return value * powers.power(ring, rising_product(base if steps > 0 else x, abs(steps)), 1 if steps > 0 else -1)
     base = _base_of_shifts(ring, x)
@@ -50,7 +59,10 @@ def gamma(ring: Ring, x: Scalar) -> Scalar:
 
 
 def _duplicated(ring: Ring, x: Scalar) -> Scalar:
-    """Legendre's formula, where the problem also has the gamma function at half this argument."""
+    """Γ(x) as an atom or, if the problem also has Γ near x/2, by Legendre's duplication formula.
+
+    Γ(x) = 2^(x - 1) Γ(x/2) Γ((x + 1)/2) / √π
+    """
     half = x * Fraction(1, 2)
     if ring.expanding and signs.is_positive(ring, x):
         gaps = ((x - known * 2).rational for known in ring.regular)
@@ -66,6 +78,12 @@ def _signed_factorial(m: int) -> int:
 
 
 def polygamma(ring: Ring, order: Scalar, x: Scalar) -> Scalar | None:
+    """The polygamma function ψ_m(x), by its special values or its recurrence.
+
+    ψ_m(x) = (-1)^(m + 1) m! ζ(m + 1, x)   for a number x, and m > 0
+    ψ_0(1/2) = ψ_0(1) - log 4
+    ψ_m(x + n) = ψ_m(x) + (-1)^m m! Σ (x + k)^(-m - 1)   over k from 0 to n - 1
+    """
     m, base = order.rational, _base_of_shifts(ring, x)
     is_number = x == UNIT or (ring.expanding and x.rational is not None and x.constant > 0)
     if isinstance(m, int) and 0 < m <= _FARTHEST_SHIFT and is_number:
@@ -84,6 +102,10 @@ def polygamma(ring: Ring, order: Scalar, x: Scalar) -> Scalar | None:
 
 
 def binomial(ring: Ring, n: Scalar, k: Scalar) -> Scalar | None:
+    """The binomial coefficient as a polynomial in n if k is a small number, and otherwise by gamma functions.
+
+    A negative n is first made positive by C(n, k) = (-1)^k C(k - n - 1, k).
+    """
     if isinstance(count := k.rational, int) and 0 <= count <= _FARTHEST_SHIFT:
         return rising_product(n - (count - 1), count) * Fraction(1, math.factorial(count))
     if not ring.expanding:
@@ -100,13 +122,17 @@ def binomial(ring: Ring, n: Scalar, k: Scalar) -> Scalar | None:
 
 
 def _reciprocal_gamma(ring: Ring, x: Scalar) -> Scalar:
-    """1/gamma(x), as x (x + 1) ... times its value further up."""
+    """1/Γ(x), as x (x + 1) ... times its value further up. This holds at the poles of Γ too.
+
+    If no small shift makes the argument positive, its constant term is raised to a fixed level, so that neighbouring
+    arguments share one atom.
+    """
     if is_regular(ring, x):
         return powers.reciprocal(ring, gamma(ring, x))
-    steps = next((k for k in range(1, 4) if signs.is_positive(ring, x + k)), None)
+    steps = next((k for k in range(1, _LEVEL_OF_ENTIRE_GAMMA + 1) if signs.is_positive(ring, x + k)), None)
     if steps is not None:
         return rising_product(x, steps) * _reciprocal_gamma(ring, x + steps)
-    steps = max(0, 3 - math.floor(x.constant)) if x.is_shifted_by_at_most(_FARTHEST_SHIFT) else 0
+    steps = max(0, _LEVEL_OF_ENTIRE_GAMMA - math.floor(x.constant)) if x.is_shifted_by_at_most(_FARTHEST_SHIFT) else 0
     return rising_product(x, steps) * ring.atomic("opaque", Apply(_ENTIRE_GAMMA, (trees.of_scalar(x + steps),)))
 
 
@@ -130,12 +156,16 @@ def _is_count(ring: Ring, value: Scalar) -> bool:
 
 
 def _steps(gap: Scalar, least: int) -> int | None:
+    """The gap as a number of steps of a recurrence, or None unless it is an integer from `least` up to the limit."""
     count = gap.rational
     return count if isinstance(count, int) and least <= count <= _FARTHEST_SHIFT else None
 
 
 def _reflected(ring: Ring, x: Scalar) -> Scalar | None:
-    """Euler's reflection formula, where the problem also has the gamma function at a whole number less x."""
+    """Γ(x) = π / (Γ(1 - x) sin πx), Euler's reflection formula, if the problem also has Γ at a whole number less x.
+
+    Of the two arguments, only the one with a negative leading term is reflected. Otherwise it returns None.
+    """
     mirrored = any(isinstance((x + known).rational, int) for known in ring.regular)
     if not ring.expanding or not mirrored or content(x - x.constant) > 0 or not is_regular(ring, 1 - x):
         return None
@@ -144,6 +174,10 @@ def _reflected(ring: Ring, x: Scalar) -> Scalar | None:
 
 
 def upper_gamma(ring: Ring, s: Scalar, x: Scalar) -> Scalar | None:
+    """The upper incomplete gamma function Γ(s, x) at x = 0, s = 1 or s = 1/2, or one step down its recurrence.
+
+    Γ(s, x) = (s - 1) Γ(s - 1, x) + x^(s - 1) e^-x
+    """
     if not x and signs.is_positive(ring, s):
         return gamma(ring, s)
     if s == UNIT:
@@ -157,23 +191,27 @@ def upper_gamma(ring: Ring, s: Scalar, x: Scalar) -> Scalar | None:
 
 
 def bessel(ring: Ring, name: str, order: Scalar, x: Scalar) -> Scalar | None:
-    """The order is moved to between 0 and 2 plus its symbolic part by the three-term recurrence."""
+    """A Bessel function in terms of those of the lowest orders, by the three-term recurrence.
+
+    The constant term of the order is moved into [0, 2). Half an odd number is moved to ±1/2, where the functions are
+    elementary. K is even in its order.
+    """
     if name == "besselk" and order and content(order - order.constant or order) < 0:
         return function_atoms.value_of(ring, name, -order, x)
-    half = order.rational is not None and order.constant.denominator == 2
+    is_half_odd = order.rational is not None and order.constant.denominator == 2
     if (
-        not (ring.expanding or half)
+        not (ring.expanding or is_half_odd)
         or not order.is_shifted_by_at_most(_FARTHEST_BESSEL_SHIFT)
         or not signs.is_nonzero(ring, x)
     ):
         return None
-    if half and name == "bessely" and signs.is_positive(ring, x):
+    if is_half_odd and name == "bessely" and signs.is_positive(ring, x):
         return function_atoms.value_of(ring, "besselj", -order, x) * (-1 if math.ceil(order.constant) % 2 else 1)
-    if half and -1 < order.constant < 1 and signs.is_positive(ring, x):
+    if is_half_odd and -1 < order.constant < 1 and signs.is_positive(ring, x):
         z, odd = trees.of_scalar(x), order.constant > 0
         wave = {"besselj": "sin" if odd else "cos", "besseli": "sinh" if odd else "cosh"}.get(name)
         return ring.scalar((2 / (PI * z)) ** HALF * (call(wave, z) if wave else PI / 2 * call("exp", -z)))
-    lowest = -1 if half else 0
+    lowest = -1 if is_half_odd else 0
     if lowest <= order.constant < lowest + 2:
         return None
     # The function at order + 1 is `far` times that at order - 1, plus `near` 2 order / x times that at the order.
@@ -201,7 +239,7 @@ def hurwitz(ring: Ring, s: Scalar, a: Scalar) -> Scalar | None:
     if ring.expanding and a.rational in (Fraction(1, 2), Fraction(3, 4)):
         # The duplication formula: ζ(s, a) + ζ(s, a + 1/2) = 2^s ζ(s, 2 a).
         other = a + Fraction(1, 2) if a * 2 == UNIT else a - Fraction(1, 2)
-        double = function_atoms.value_of(ring, "hurwitz", s, min(a, other, key=lambda own: own.constant) * 2)
+        double = function_atoms.value_of(ring, "hurwitz", s, min(a, other, key=lambda argument: argument.constant) * 2)
         return powers.power(ring, as_scalar(2), s) * double - function_atoms.value_of(ring, "hurwitz", s, other)
     count = s.rational
     if a != UNIT or not isinstance(count, int) or count % 2 or not 0 < count <= _FARTHEST_SHIFT:
@@ -212,7 +250,7 @@ def hurwitz(ring: Ring, s: Scalar, a: Scalar) -> Scalar | None:
 
 
 def gauss_series(ring: Ring, a: Scalar, b: Scalar, c: Scalar, x: Scalar) -> Scalar | None:
-    """It is symmetric in its upper parameters, and a binomial series if one of them is the lower."""
+    """Gauss's 2F1(a, b; c; x) with its upper parameters in a fixed order, or (1 - x)^-a if b = c."""
     if c in (a, b) and signs.is_positive(ring, 1 - x) and signs.is_positive(ring, c):
         return powers.power(ring, 1 - x, c - a - b)
     return function_atoms.atom(ring, "hyp2f1", b, a, c, x) if a.key > b.key else None

@@ -37,6 +37,7 @@ def of_fixed_degree(ring: Ring, row: Function, degree: Scalar, *args: Scalar) ->
 
 
 def bernoulli(ring: Ring, degree: Scalar, x: Scalar) -> Scalar | None:
+    """The Bernoulli polynomial written out, or None unless its degree is a small number."""
     import flint
 
     count = degree.rational
@@ -47,7 +48,10 @@ def bernoulli(ring: Ring, degree: Scalar, x: Scalar) -> Scalar | None:
 
 
 def rising(ring: Ring, x: Scalar, count: Scalar) -> Scalar | None:
-    """A ratio of gamma functions where those have no pole, and otherwise the product."""
+    """Pochhammer's symbol x (x + 1) ... (x + count - 1): multiplied out, as Γ(x + count) / Γ(x), or as a product.
+
+    The first needs a small number as the count, the second positive arguments, and the third a natural count.
+    """
     if isinstance(count.rational, int) and 0 <= count.rational <= _HIGHEST_DEGREE:
         return rising_product(x, count.rational)
     if not ring.expanding:

@@ -35,17 +35,20 @@ _EULER = call("exp", 1)
 
 
 def primes(ring: Ring, value: Rational) -> dict[Atom, int]:
-    """The factors of the number's size. What small primes leave over counts as one factor."""
-    found: dict[int, int] = {}
+    """The prime factors of the number's absolute value, as atoms with their exponents, by trial division.
+
+    What the small primes leave over counts as one factor.
+    """
+    exponents: dict[int, int] = {}
     for whole, direction in ((abs(value.numerator), 1), (value.denominator, -1)):
         divisor = 2
         while whole > 1:
             if divisor > _LARGEST_TRIAL_DIVISOR or divisor * divisor > whole:
                 divisor = whole
             while whole % divisor == 0:
-                found[divisor], whole = found.get(divisor, 0) + direction, whole // divisor
+                exponents[divisor], whole = exponents.get(divisor, 0) + direction, whole // divisor
             divisor += 1
-    return {ring.atom("number", Number(Fraction(prime)), prime): count for prime, count in found.items()}
+    return {ring.atom("number", Number(Fraction(prime)), prime): count for prime, count in exponents.items()}
 
 
 def reciprocal(ring: Ring, value: Scalar) -> Scalar:
@@ -53,6 +56,11 @@ def reciprocal(ring: Ring, value: Scalar) -> Scalar:
 
 
 def power(ring: Ring, base: Scalar, given: Exponent) -> Scalar:
+    """base^exponent in canonical form.
+
+    A whole exponent goes onto each factor of the base. For any other, (x y)^a = x^a y^a can fail, so it goes onto the
+    factors' absolute values if the base cannot be negative, and otherwise only onto the factors that cannot.
+    """
     exponent = as_exponent(given)
     if isinstance(exponent, int) and 0 <= exponent <= LARGEST_POWER:
         return base**exponent
@@ -86,26 +94,31 @@ def _are_real(ring: Ring, factors: dict[Atom, Exponent]) -> bool:
 
 
 def _principal_power(ring: Ring, base: Scalar, exponent: Exponent) -> Scalar:
-    """Exponents of one complex base add up, and a positive factor comes out. Other factors would move the cut."""
+    """The principal value of a power among complex numbers.
+
+    Positive factors come out, and the others stay together as one base, since splitting them would move the branch cut.
+    Powers of that one base then multiply by adding their exponents.
+    """
     if not ring.expanding or not has_complex_parts(trees.of_scalar(base)) or term_signs.is_real(ring, base):
         return ring.atomic("opaque", Pow(trees.of_scalar(base), trees.of_scalar(as_scalar(exponent))))
     coefficient, factors = rational.factor(ring, base)
     positive = {
         a: e for a, e in factors.items() if term_signs.of_atom(ring, a) == masks.POSITIVE and _are_real(ring, {a: e})
     }
-    rest = term(1 if coefficient > 0 else -1, {atom: own for atom, own in factors.items() if atom not in positive})
+    rest = term(1 if coefficient > 0 else -1, {atom: e for atom, e in factors.items() if atom not in positive})
     is_name = len(rest.atoms()) == 1 and rest == of_atom(rest.atoms()[0]) and rest.atoms()[0].kind == "symbol"
     inside = rest.atoms()[0] if is_name else rational.group(ring, rest)
     return _power_of_size(ring, coefficient, positive, exponent) * of_atom(inside, exponent)
 
 
 def _complex_parts(ring: Ring, value: Scalar) -> tuple[Scalar, Scalar] | None:
-    """The real and the imaginary part, if it is written in these and has both."""
+    """The real and the imaginary part, if the value is written as a + i b with real a and b, neither of them 0."""
     parts = None if ring.real else real_and_imaginary(value)
     return parts if parts and all(part and term_signs.is_real(ring, part) for part in parts) else None
 
 
 def _power_of_zero(ring: Ring, exponent: Scalar) -> Scalar:
+    """0 for a positive exponent. For any other it raises, since the power may be 1 or have no value."""
     sign = signs.of_scalar(ring, exponent)
     if sign == masks.NEGATIVE:
         raise NeverDefined("a denominator is zero")
@@ -121,28 +134,31 @@ def _each_raised(factors: dict[Atom, Exponent], exponent: Exponent) -> Scalar:
 def _power_of_size(ring: Ring, coefficient: Rational, factors: dict[Atom, Exponent], exponent: Exponent) -> Scalar:
     """The power of the product's absolute value."""
     parts = [_each_raised({**primes(ring, coefficient)}, exponent)]
-    for atom, own in factors.items():
+    for atom, inner_exponent in factors.items():
         if atom.kind == "e":
-            parts.append(exponential(ring, as_scalar(own * exponent)))
+            parts.append(exponential(ring, as_scalar(inner_exponent * exponent)))
         elif (size := _size(ring, atom)) is not None:
-            parts.append(of_atom(size, own * exponent))
+            parts.append(of_atom(size, inner_exponent * exponent))
     return product(parts)
 
 
 def _power_of_signed(ring: Ring, coefficient: Rational, factors: dict[Atom, Exponent], exponent: Exponent) -> Scalar:
-    """Only the factors that cannot be negative come out: (x y)^a may exist where x^a does not."""
-    safe = {
-        atom: own
-        for atom, own in factors.items()
-        if masks.within(term_signs.of_power(ring, term_signs.of_atom(ring, atom), own), masks.NONNEGATIVE)
+    """A real power of a product that may be negative.
+
+    Only the factors that cannot be negative come out, because (x y)^a may exist where x^a does not.
+    """
+    nonnegative = {
+        atom: e
+        for atom, e in factors.items()
+        if masks.within(term_signs.of_power(ring, term_signs.of_atom(ring, atom), e), masks.NONNEGATIVE)
     }
-    rest = {atom: own for atom, own in factors.items() if atom not in safe}
-    outside = _power_of_size(ring, coefficient, safe, exponent)
-    if coefficient > 0 and len(rest) == 1:
-        ((atom, own),) = rest.items()
-        if own in (1, -1) and atom.kind not in ("number", "delta"):
-            return outside * of_atom(atom, own * exponent)
-    inside = term(1 if coefficient > 0 else -1, rest)
+    signed = {atom: e for atom, e in factors.items() if atom not in nonnegative}
+    outside = _power_of_size(ring, coefficient, nonnegative, exponent)
+    if coefficient > 0 and len(signed) == 1:
+        ((atom, e),) = signed.items()
+        if e in (1, -1) and atom.kind not in ("number", "delta"):
+            return outside * of_atom(atom, e * exponent)
+    inside = term(1 if coefficient > 0 else -1, signed)
     if inside.rational is not None:
         return outside * ring.atomic("opaque", Pow(MINUS_ONE, trees.of_scalar(as_scalar(exponent))))
     return outside * of_atom(rational.group(ring, inside), exponent)
@@ -161,6 +177,7 @@ def _size(ring: Ring, atom: Atom) -> Atom | None:
 
 
 def absolute(ring: Ring, value: Scalar) -> Scalar:
+    """|value|: the value or its negative if its sign is known, and otherwise the product of its factors' moduli."""
     sign = signs.of_scalar(ring, value)
     if masks.within(sign, masks.NONNEGATIVE) or masks.within(sign, masks.NONPOSITIVE):
         return value if sign & masks.POSITIVE else -value
@@ -174,7 +191,7 @@ def absolute(ring: Ring, value: Scalar) -> Scalar:
 
 
 def _modulus(ring: Ring, value: Scalar) -> Scalar:
-    """Of a complex number: the product of those of its factors, with |a^z| = a^Re(z) for a positive a."""
+    """The modulus of a complex number, factor by factor, with |a^z| = a^Re(z) for a positive a."""
     if not ring.expanding:
         return _modulus_atom(ring, value)
     coefficient, factors = rational.factor(ring, value)
@@ -185,8 +202,8 @@ def _modulus(ring: Ring, value: Scalar) -> Scalar:
         elif isinstance(exponent, Scalar) and not term_signs.is_real(ring, exponent):
             parts.append(_modulus_atom(ring, of_atom(atom, exponent)))
         elif atom.kind not in ("i", "number"):
-            is_whole_value = of_atom(atom) in (value, -value)
-            size = _modulus_atom(ring, of_atom(atom)) if is_whole_value else absolute(ring, of_atom(atom))
+            is_only_factor = of_atom(atom) in (value, -value)
+            size = _modulus_atom(ring, of_atom(atom)) if is_only_factor else absolute(ring, of_atom(atom))
             parts.append(power(ring, size, exponent))
     return product(parts)
 
@@ -200,7 +217,7 @@ def _modulus_atom(ring: Ring, value: Scalar) -> Scalar:
 
 
 def exponential(ring: Ring, value: Scalar) -> Scalar:
-    """Multiples of logarithms come out as powers."""
+    """exp(value) as a power of the atom e. Multiples of logarithms come out as powers: exp(a log x + b) = x^a e^b."""
     if any(atom.kind == "log" for atom in value.atoms()):
         value = min(value, rational.normal(ring, value), key=lambda form: len(form.terms))
     parts, rest = [], []
@@ -215,7 +232,10 @@ def exponential(ring: Ring, value: Scalar) -> Scalar:
 
 
 def logarithm(ring: Ring, value: Scalar) -> Scalar:
-    """Where the real logarithm exists it is that of the absolute value, which splits over any product."""
+    """log(value), split over its factors. A logarithm that may be complex stays one atom.
+
+    Where the real logarithm exists it is that of the absolute value, so the factors need not be positive.
+    """
     sign = signs.of_scalar(ring, value)
     if not ring.real and (sign != masks.POSITIVE or not _are_real(ring, rational.factor(ring, value).powers)):
         return ring.atomic("opaque", call("log", trees.of_scalar(value)))
@@ -234,6 +254,7 @@ def log_of_size(ring: Ring, value: Scalar) -> Scalar:
 
 
 def _log_of_atom(ring: Ring, atom: Atom) -> Scalar:
+    """log |atom|. A new logarithm of a nonnegative x gets the sign of x - 1."""
     if atom.kind == "e":
         return UNIT
     if atom.kind == "abs":
@@ -247,9 +268,9 @@ def _log_of_atom(ring: Ring, atom: Atom) -> Scalar:
         return NOTHING
     value = ring.atomic("log", call("log", size.tree), atom)
     if size.kind != "abs":
-        for own in value.atoms():
-            if own.kind == "log" and own not in ring.signs:
-                ring.signs[own] = term_signs.without_factoring(ring, of_atom(size) - 1)
+        for log_atom in value.atoms():
+            if log_atom.kind == "log" and log_atom not in ring.signs:
+                ring.signs[log_atom] = term_signs.without_factoring(ring, of_atom(size) - 1)
     return value
 
 

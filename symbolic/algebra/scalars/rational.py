@@ -36,12 +36,21 @@ _MOST_CLUSTERS_AT_ONCE = 4
 
 
 class _Polynomials:
-    """Scalars as polynomials in powers of atoms. Each is divided by the monomial common to its terms."""
+    """Scalars as python-flint polynomials in common variables.
+
+    A variable is a generator (atom, u), which stands for atom^(u / step). Here u is 1 or a symbolic exponent, and the
+    step is the least that makes all degrees whole: x^(1/2) + x^(n + 1) is s + s² t, with s = x^(1/2) and t = x^n.
+
+    Each polynomial is divided by the monomial that is common to its terms, which also clears negative degrees. `shifts`
+    has the degrees of those monomials, and `degree` is the highest total degree that is left.
+    """
 
     def __init__(self, ring: Ring, scalars: Sequence[Scalar]) -> None:
+        """Finds the generators of all the scalars and their steps, and then writes each scalar in them."""
         import flint
 
         self._ring = ring
+        # For each atom and symbolic exponent, the least constant that is added to that exponent anywhere.
         self._least: dict[tuple[Atom, Scalar], Rational] = {}
         for atom, exponent in (item for scalar in scalars for monomial in scalar.terms for item in monomial):
             if isinstance(exponent, Scalar):
@@ -67,6 +76,10 @@ class _Polynomials:
             self.shifts.append(shift)
 
     def _pieces(self, monomial: Monomial) -> dict[tuple[Atom, Scalar], Rational]:
+        """The rational degree of each generator in the monomial.
+
+        Only a positive atom has its exponent split into terms, since only then is x^(a + b) sure to be x^a x^b.
+        """
         pieces: dict[tuple[Atom, Scalar], Rational] = {}
         for atom, exponent in monomial:
             if not isinstance(exponent, Scalar):
@@ -79,13 +92,18 @@ class _Polynomials:
         return pieces
 
     def _generator(self, atom: Atom, symbolic: Scalar) -> Scalar:
-        """An exponent that is sure to give a value: 0^(a - b) may exist where 0^(-b) does not, and 0^(n - 1) too."""
+        """The exponent of the generator for an atom that may not be positive: `symbolic`, plus a constant if need be.
+
+        The generator must have a value wherever the scalars do. At x = 0 and n = 0, x^(n + 1) exists and x^(n - 1) does
+        not.
+        """
         least = self._least[atom, symbolic]
         nonzero = not term_signs.of_atom(self._ring, atom) & masks.ZERO
         plain = nonzero or (least > 0 and masks.within(term_signs.termwise(self._ring, symbolic), masks.NONNEGATIVE))
         return symbolic if plain else symbolic + least
 
     def powers(self, degrees: Sequence[int]) -> dict[Atom, Exponent]:
+        """The atoms and exponents of the monomial with these degrees."""
         powers: dict[Atom, Exponent] = {}
         for ((atom, unit), step), degree in zip(self._steps.items(), degrees, strict=False):
             if degree:
@@ -94,6 +112,7 @@ class _Polynomials:
         return {atom: exponent for atom, exponent in powers.items() if exponent}
 
     def scalar(self, polynomial: Any, shift: Sequence[int] = ()) -> Scalar:
+        """The polynomial as a scalar again, times the monomial whose degrees are `shift`."""
         return total(
             term(_fraction(value), self.powers([*map(sum, zip(degrees, shift, strict=True))] if shift else degrees))
             for degrees, value in polynomial.terms()
@@ -139,26 +158,34 @@ def normal(ring: Ring, value: Scalar) -> Scalar:
 
 
 def _clusters(value: Scalar) -> list[Scalar]:
-    """The value in parts that share no denominator. Each one more doubles the common one, unless it cancels first."""
-    found: list[tuple[set[Atom], list[Scalar]]] = []
+    """The value as a sum of parts that share no denominator.
+
+    Each further denominator doubles the length of the common one, so the parts first get the chance to cancel alone.
+    """
+    clusters: list[tuple[set[Atom], list[Scalar]]] = []
     for summand in value.summands():
         groups, parts = {atom for atom in summand.atoms() if atom.kind == "group"}, [summand]
-        for other in [other for other in found if other[0] & groups or other[0] == groups]:
-            found.remove(other)
-            groups |= other[0]
-            other[1].extend(parts)
-            parts = other[1]
-        found.append((groups, parts))
-    return [total(parts) for _, parts in found]
+        linked = [(shared, terms) for shared, terms in clusters if shared & groups or shared == groups]
+        for shared, terms in linked:
+            clusters.remove((shared, terms))
+            groups |= shared
+            terms.extend(parts)
+            parts = terms
+        clusters.append((groups, parts))
+    return [total(parts) for _, parts in clusters]
 
 
 def _over_one_denominator(ring: Ring, roots: dict[Atom, Exponent], value: Scalar) -> Scalar:
+    """The value as one numerator times powers of its groups, with each group cancelled as often as it divides.
+
+    `roots` has the exponents of the groups less their whole parts. They are the same in all the value's terms.
+    """
     groups = [atom for atom in value.atoms() if atom.kind == "group"]
     numerators: dict[tuple[int, ...], dict[Monomial, Rational]] = {}
     for monomial, coefficient in value.terms.items():
         powers = dict(monomial)
-        rest = tuple(item for item in monomial if item[0].kind != "group")
-        numerators.setdefault(tuple(whole_part(powers.get(g, 0)) for g in groups), {})[rest] = coefficient
+        without_groups = tuple(item for item in monomial if item[0].kind != "group")
+        numerators.setdefault(tuple(whole_part(powers.get(g, 0)) for g in groups), {})[without_groups] = coefficient
     lowest = [min(column) for column in zip(*numerators, strict=True)]
     parts = []
     for wholes, terms in numerators.items():
@@ -179,7 +206,11 @@ def normal_matrix(ring: Ring, value: Matrix) -> Matrix:
 
 
 def is_zero(ring: Ring, value: Scalar) -> bool:
-    """Whether it is zero as a rational function, given the equations between its atoms."""
+    """Whether it is zero as a rational function, given the equations between its atoms.
+
+    Its numerator is divided by the equations until nothing changes. They are no Gröbner basis, so a remainder of 0 is a
+    proof, and any other remainder shows nothing.
+    """
     value = normal(ring, value)
     if _has_groups(value):
         value = normal(ring, numerator(ring, value))
@@ -216,6 +247,7 @@ def factor(ring: Ring, value: Scalar) -> Factored:
 
 
 def _factor(ring: Ring, value: Scalar) -> Factored:
+    """Factors a value that is in lowest terms. A polynomial that is too large for python-flint stays one factor."""
     if len(value.terms) <= 1:
         monomial, coefficient = next(iter(value.terms.items()), ((), 0))
         return Factored(coefficient, dict(monomial))
@@ -234,6 +266,7 @@ def _factor(ring: Ring, value: Scalar) -> Factored:
 
 
 def _as_group(ring: Ring, value: Scalar) -> Factored:
+    """An irreducible factor as a number times one group atom. The number takes the sign, if the factor is negative."""
     if len(value.terms) <= 1:
         return _factor(ring, value)
     scale = content(value)
@@ -261,6 +294,7 @@ def numerator(ring: Ring, value: Scalar) -> Scalar:
 
 
 def canonical(ring: Ring, tree: Expr) -> Expr:
+    """The tree of the tree's canonical form, reduced by the known equations and with its scalars in lowest terms."""
     value = ring.matrix(tree)
     if ring.reducer is not None and not value.is_scalar:
         value = ring.reducer.matrix(value)

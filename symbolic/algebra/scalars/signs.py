@@ -16,12 +16,13 @@ from eqcheck.symbolic.algebra.forms.masks import (
     within,
 )
 from eqcheck.symbolic.algebra.forms.ring import KnownBound, Ring
-from eqcheck.symbolic.algebra.forms.scalar import Atom, Scalar, term
+from eqcheck.symbolic.algebra.forms.scalar import Atom, Exponent, Scalar, term
 from eqcheck.symbolic.algebra.forms.terms import indices_in_scope, is_whole, real_and_imaginary
 from eqcheck.symbolic.algebra.scalars import rational, term_signs
 
 
 def of_scalar(ring: Ring, value: Scalar) -> int:
+    """The signs that the value can have, as a mask: by its terms and the known bounds, and then by its factors."""
     sign = term_signs.without_factoring(ring, value)
     if sign in (POSITIVE, NEGATIVE, ZERO) or len(value.terms) == 1:
         return sign
@@ -45,28 +46,24 @@ def is_nonzero(ring: Ring, value: Scalar) -> bool:
 
 
 def learn(ring: Ring, value: Scalar, sign: int) -> None:
-    """Record that the value has one of these signs, and what follows for its factors."""
+    """Record that the value has one of these signs, and what follows for its factors.
+
+    A product that is not zero has no factor that is. If only one factor has no known sign, it gets the sign that is
+    left. A factor learns this only if it uses all the value's bound indices, since their ranges may be empty.
+    """
     if sign == ANY or value.rational is not None or within(term_signs.termwise(ring, value), sign):
         return
     if sign & NEGATIVE and not sign & POSITIVE:
         value, sign = -value, negated(sign)
     coefficient, factors = rational.factor(ring, value)
     scope = indices_in_scope(ring, value.names)
-    unsure = {
-        a: e
-        for a, e in factors.items()
-        if term_signs.of_power(ring, term_signs.of_atom(ring, a), e) not in (POSITIVE, NEGATIVE)
-    }
+    unsure = _without_strict_sign(ring, factors)
     for atom, exponent in unsure.items():
         if not sign & ZERO and not isinstance(exponent, Scalar) and scope <= indices_in_scope(ring, atom.names):
             _narrow(ring, atom, NONZERO)
     if sign != NONZERO:
         _add_fact(ring, value, sign)
-        unsure = {
-            a: e
-            for a, e in unsure.items()
-            if term_signs.of_power(ring, term_signs.of_atom(ring, a), e) not in (POSITIVE, NEGATIVE)
-        }
+        unsure = _without_strict_sign(ring, unsure)
         others = term_signs.of_monomial(ring, ((atom, e) for atom, e in factors.items() if atom not in unsure))
         if len(unsure) == 1:
             ((atom, exponent),) = unsure.items()
@@ -76,6 +73,15 @@ def learn(ring: Ring, value: Scalar, sign: int) -> None:
         _learn_both_ways(ring, value, sign)
     ring.known_signs.clear()
     ring.factored.clear()
+
+
+def _without_strict_sign(ring: Ring, factors: dict[Atom, Exponent]) -> dict[Atom, Exponent]:
+    """Those of the factors that are known neither to be positive nor to be negative."""
+    return {
+        atom: exponent
+        for atom, exponent in factors.items()
+        if term_signs.of_power(ring, term_signs.of_atom(ring, atom), exponent) not in (POSITIVE, NEGATIVE)
+    }
 
 
 def _learn_both_ways(ring: Ring, value: Scalar, sign: int) -> None:
@@ -88,6 +94,7 @@ def _learn_both_ways(ring: Ring, value: Scalar, sign: int) -> None:
 
 
 def _narrow(ring: Ring, atom: Atom, sign: int) -> None:
+    """Record that the atom has one of these signs, and pass that on to what stands inside a modulus or a group."""
     ring.signs[atom] = ring.signs.get(atom, ANY) & sign or sign
     if atom.kind == "abs":
         _narrow(ring, atom.inner, NONZERO if not sign & ZERO else ANY)
@@ -100,6 +107,7 @@ def _narrow(ring: Ring, atom: Atom, sign: int) -> None:
 
 
 def _add_fact(ring: Ring, value: Scalar, sign: int) -> None:
+    """Record the bound value > 0 or value >= 0 under each of its atoms. A whole number above 0 is at least 1."""
     fact = KnownBound(value - 1, False) if sign == POSITIVE and is_whole(value) else KnownBound(value, sign == POSITIVE)
     if len(fact.value.terms) == 1 and len(value.atoms()) == 1:
         return  # the atom's own sign says it

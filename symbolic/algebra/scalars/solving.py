@@ -26,15 +26,18 @@ def record(ring: Ring, *equations: Relation) -> None:
                 ring.matrix_equations.append(equation)
 
 
+_SOLVED_FOR = ("symbol", "trace", "det", "sum", "product", "mean", "opaque")
+"""The kinds of atom that may be given a value. The others are numbers, or are defined by what stands inside them."""
+
+
 def assume_zero(ring: Ring, value: Scalar) -> None:
     """Solve for an atom that stands in the equation linearly and nowhere else, or keep the equation."""
     value = rational.normal(ring, value)
     scope = indices_in_scope(ring, value.names)
-    for atom in sorted(value.atoms(), key=_unwillingness):
+    for atom in sorted(value.atoms(), key=_order_of_solving):
         parts = by_degree(value, atom)
-        if atom.kind not in ("symbol", "trace", "det", "sum", "product", "mean", "opaque") or (
-            not atom.names and atom.kind == "symbol"
-        ):
+        is_pi = atom.kind == "symbol" and not atom.names
+        if atom.kind not in _SOLVED_FOR or is_pi:
             continue
         if set(parts) - {0} != {1} or not scope <= indices_in_scope(ring, atom.names):
             continue
@@ -45,12 +48,16 @@ def assume_zero(ring: Ring, value: Scalar) -> None:
         ring.equations.append(rational.numerator(ring, value))
 
 
-def _unwillingness(atom: Atom) -> tuple[bool, bool, int]:
+def _order_of_solving(atom: Atom) -> tuple[bool, bool, int]:
     """Sums and forms are solved for before plain names, and sizes last."""
     return atom.kind == "symbol", getattr(atom.tree, "kind", None) in DISCRETE, -atom.serial
 
 
 def _solve(ring: Ring, atom: Atom, value: Scalar) -> None:
+    """Give the atom this value from now on, also in the values of other atoms.
+
+    The value inherits its sign and bounds.
+    """
     sign = term_signs.of_atom(ring, atom)
     ring.values[atom] = value
     ring.forget()

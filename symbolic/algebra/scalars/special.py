@@ -33,6 +33,10 @@ def function(ring: Ring, tree: Call) -> Scalar:
 
 
 def applied(ring: Ring, name: str, *given: Scalar) -> Scalar:
+    """The function with this name at these scalars.
+
+    It tries the function's own rule, a polynomial's recurrence and the table's expansion, and else makes an atom.
+    """
     args = list(given) if name in ("exp", "log", "abs") else [rational.normal(ring, arg) for arg in given]
     if name in _RULES and (value := _RULES[name](ring, *args)) is not None:
         return value
@@ -50,6 +54,7 @@ def applied(ring: Ring, name: str, *given: Scalar) -> Scalar:
 
 
 def _count(ring: Ring, tree: Call) -> Scalar:
+    """The atom for the number of ones in a pattern, which lies between 1 and the pattern's length."""
     pattern = rational.canonical(ring, tree.args[0])
     tree = call("count", pattern)
     value = ring.atomic("opaque", tree)
@@ -61,6 +66,7 @@ def _count(ring: Ring, tree: Call) -> Scalar:
 
 
 def _signum(ring: Ring, x: Scalar) -> Scalar | None:
+    """The sign function: 1 or -1 if the sign is known, |x| / x if x is not zero, and otherwise None."""
     sign = signs.of_scalar(ring, x)
     if ring.expanding and ring.real and sign == masks.NONZERO:
         return powers.absolute(ring, x) * powers.reciprocal(ring, x)
@@ -68,6 +74,7 @@ def _signum(ring: Ring, x: Scalar) -> Scalar | None:
 
 
 def _floor(ring: Ring, x: Scalar) -> Scalar | None:
+    """The floor, with the whole terms moved out. Of what is left, the ring learns that floor(x) <= x < floor(x) + 1."""
     whole = total(part for part in x.summands() if part.rational is None and is_whole(part))
     whole += math.floor(x.constant)
     if (x - whole).rational is not None:
@@ -79,6 +86,8 @@ def _floor(ring: Ring, x: Scalar) -> Scalar | None:
 
 
 def _extreme(larger: bool) -> Callable[[Ring, Scalar, Scalar], Scalar | None]:
+    """The rule for the larger or the smaller of two scalars. It applies if their order is known."""
+
     def rule(ring: Ring, x: Scalar, y: Scalar) -> Scalar | None:
         if signs.is_nonnegative(ring, x - y):
             return x if larger else y
@@ -122,3 +131,4 @@ _RULES: dict[str, Callable[..., Scalar | None]] = {
     "re": lambda ring, z: conjugates.part(ring, "re", z),
     "im": lambda ring, z: conjugates.part(ring, "im", z),
 }
+"""The functions that have rules of their own. A rule returns None if it does not apply."""

@@ -29,10 +29,14 @@ from eqcheck.symbolic.tree.nodes import Call
 _MOST_WORK = 300
 """How many terms one search for a lower bound may look at."""
 _MOST_SEARCHED_TERMS = 40
+_COST_OF_A_STEP = 180
 
 
 def of_power(ring: Ring, base: int, exponent: Exponent, *, real_base: bool = False) -> int:
-    """The sign of a power where it is defined. Of a complex number, "nonzero" says no more than that."""
+    """The signs of a power where it is defined, from the mask of its base. A complex power is at best "nonzero".
+
+    `real_base` says that the base is real although the ring has complex numbers.
+    """
     real = ring.real or (real_base and isinstance(exponent, int))
     if not real and not (is_real(ring, as_scalar(exponent)) and within(base, NONNEGATIVE)):
         return ANY if base & ZERO else NONZERO
@@ -47,7 +51,7 @@ def of_power(ring: Ring, base: int, exponent: Exponent, *, real_base: bool = Fal
 
 
 def is_real(ring: Ring, value: Scalar) -> bool:
-    """With complex numbers about, only what is built from real names by real operations is trusted to be real."""
+    """Whether the value is known to be real. In a complex ring, it must be built from real names by real operations."""
     return ring.real or all(
         _is_real_atom(ring, atom)
         and (isinstance(power, int) or (within(of_atom(ring, atom), NONNEGATIVE) and is_real(ring, as_scalar(power))))
@@ -57,6 +61,7 @@ def is_real(ring: Ring, value: Scalar) -> bool:
 
 
 def _is_real_atom(ring: Ring, atom: Atom) -> bool:
+    """Whether the atom is known to be real, by its kind or by what stands inside it."""
     if ring.real or atom.kind in ("number", "e"):
         return True
     if atom.kind == "group":
@@ -71,6 +76,7 @@ def _is_real_atom(ring: Ring, atom: Atom) -> bool:
 
 
 def of_atom(ring: Ring, atom: Atom) -> int:
+    """The signs of an atom: what has been learnt of it, narrowed by what its kind shows."""
     sign = ring.signs.get(atom, ANY)
     if sign in (POSITIVE, NEGATIVE):
         return sign
@@ -94,6 +100,7 @@ def of_monomial(ring: Ring, factors: Iterable[tuple[Atom, Exponent]]) -> int:
 
 
 def termwise(ring: Ring, value: Scalar) -> int:
+    """The signs of the value from those of its terms alone."""
     return of_sum(times(of_number(c), of_monomial(ring, monomial)) for monomial, c in value.terms.items())
 
 
@@ -113,32 +120,37 @@ def without_factoring(ring: Ring, value: Scalar) -> int:
 
 
 def _lower_bound(ring: Ring, value: Scalar) -> int:
-    """Take away nonnegative multiples of facts until each term left is nonnegative. The nearest miss goes on first."""
+    """POSITIVE or NONNEGATIVE if the known bounds show that of the value, and otherwise ANY.
+
+    It takes away nonnegative multiples of the bounds until no term that is left can be negative: with a - b > 0 and b -
+    c > 0, a - c is their sum. The search is best first, by the number of terms, with a doubtful term counted twice.
+    """
     scope = indices_in_scope(ring, value.names)
     best, seen, waiting = ANY, {value}, [(0, 0, value, ZERO)]
     work = 0
     while waiting and work < _MOST_WORK:
-        ring.deadline.check(180)
+        ring.deadline.check(_COST_OF_A_STEP)
         _, _, current, taken = heapq.heappop(waiting)
-        for rest, part in _subtractions(ring, current, scope):
-            work += len(rest.terms) + 1
+        for remainder, part in _subtractions(ring, current, scope):
+            work += len(remainder.terms) + 1
             if work > _MOST_WORK:
                 break
-            if rest in seen:
+            if remainder in seen:
                 continue
-            seen.add(rest)
-            found = [times(of_number(c), of_monomial(ring, monomial)) for monomial, c in rest.terms.items()]
-            sign = of_sum((taken, part, *found))
+            seen.add(remainder)
+            of_terms = [times(of_number(c), of_monomial(ring, monomial)) for monomial, c in remainder.terms.items()]
+            sign = of_sum((taken, part, *of_terms))
             if sign == POSITIVE:
                 return sign
             if within(sign, NONNEGATIVE):
                 best = NONNEGATIVE
-            distance = sum(2 if term & NEGATIVE else 1 for term in found)
-            heapq.heappush(waiting, (distance, len(seen), rest, plus(taken, part)))
+            distance = sum(2 if term & NEGATIVE else 1 for term in of_terms)
+            heapq.heappush(waiting, (distance, len(seen), remainder, plus(taken, part)))
     return best
 
 
 def _subtractions(ring: Ring, value: Scalar, scope: set[str]) -> Iterator[tuple[Scalar, int]]:
+    """The value less each nonnegative multiple of a known bound that cancels a term, with that multiple's signs."""
     facts = dict.fromkeys(fact for atom in value.atoms() for fact in ring.facts.get(atom, ()))
     for fact in facts:
         # What holds for every member of a range says nothing outside it: the range may be empty.
@@ -150,7 +162,7 @@ def _subtractions(ring: Ring, value: Scalar, scope: set[str]) -> Iterator[tuple[
 
 
 def _multiples(value: Scalar, fact: KnownBound) -> Iterator[Scalar]:
-    """The multiples of the fact that cancel a term of the value."""
+    """The factors by which the fact can be multiplied so that it cancels a term of the value."""
     for monomial, coefficient in value.terms.items():
         for divisor, scale in fact.value.terms.items():
             if divisor and (quotient := _divided(monomial, divisor)) is not None:
@@ -158,6 +170,7 @@ def _multiples(value: Scalar, fact: KnownBound) -> Iterator[Scalar]:
 
 
 def _divided(monomial: Monomial, divisor: Monomial) -> dict[Atom, Exponent] | None:
+    """The quotient of two monomials, or None unless each power of the divisor cancels or lowers a whole power."""
     left = dict(monomial)
     for atom, exponent in divisor:
         have = left.get(atom, 0)

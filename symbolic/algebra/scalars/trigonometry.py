@@ -31,10 +31,14 @@ def notice_angle(ring: Ring, angle: Scalar) -> None:
 
 
 def sine_and_cosine(ring: Ring, x: Scalar) -> tuple[Scalar, Scalar]:
+    """sin x and cos x: exact at the usual fractions of π, and with whole multiples of π taken out as a sign.
+
+    An expanding ring also applies the addition theorems, down to the single angles that `notice_angle` has kept.
+    """
     ring.deadline.check()
-    turns = (x * powers.reciprocal(ring, ring.scalar(PI)) * 12).rational
-    if isinstance(turns, int) and min(turns % 12, -turns % 12) in _SQUARED_SINES:
-        return _sine_of_twelfths(ring, turns), _sine_of_twelfths(ring, turns + 6)
+    twelfths = (x * powers.reciprocal(ring, ring.scalar(PI)) * 12).rational
+    if isinstance(twelfths, int) and min(twelfths % 12, -twelfths % 12) in _SQUARED_SINES:
+        return _sine_of_twelfths(ring, twelfths), _sine_of_twelfths(ring, twelfths + 6)
     pi = ring.scalar(PI)
     whole = total(part for part in (x * powers.reciprocal(ring, pi)).summands() if is_whole(part))
     if whole:
@@ -45,7 +49,7 @@ def sine_and_cosine(ring: Ring, x: Scalar) -> tuple[Scalar, Scalar]:
     first = next(x.summands())
     ((monomial, multiple),) = first.terms.items()
     count = abs(multiple / ring.angles.get(monomial, Fraction(1)))
-    if first == x and turns is None and count.denominator == 1 and count <= _HIGHEST_MULTIPLE:
+    if first == x and twelfths is None and count.denominator == 1 and count <= _HIGHEST_MULTIPLE:
         first = x * (1 / count)
     if first == x:
         return _of_single_angle(ring, x)
@@ -59,6 +63,10 @@ def _sine_of_twelfths(ring: Ring, count: int) -> Scalar:
 
 
 def _of_single_angle(ring: Ring, x: Scalar) -> tuple[Scalar, Scalar]:
+    """sin x and cos x for an angle that is not split further: mostly two atoms, with sin² + cos² = 1 recorded.
+
+    An imaginary angle gives hyperbolic functions instead, and an arcsine or an arctangent gives algebraic values.
+    """
     if (parts := real_and_imaginary(x)) and parts[1] and not parts[0]:
         y = trees.of_scalar(parts[1])
         return ring.scalar(IMAGINARY * call("sinh", y)), ring.scalar(call("cosh", y))
@@ -75,7 +83,7 @@ def _of_single_angle(ring: Ring, x: Scalar) -> tuple[Scalar, Scalar]:
 
 
 def exponential(ring: Ring, x: Scalar) -> Scalar:
-    """With Euler's formula for the terms that have i as a factor."""
+    """exp x, with Euler's formula for the terms that have i as a factor."""
     parts = real_and_imaginary(x) if ring.expanding else None
     if parts is None or not parts[1]:
         return powers.exponential(ring, x)

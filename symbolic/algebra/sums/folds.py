@@ -39,10 +39,12 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.walk import free_names, substitute, subtrees
 
 LONGEST_WRITTEN_FOLD = 600
+"""A fold with a known number of terms, up to this many, is written out."""
 _MOST_NESTINGS = 48
 
 
 Nesting: TypeAlias = tuple[list[Symbol], dict[str, Expr]]
+"""The canonical indices, outermost first, and the renaming that turns the given ones into them."""
 
 
 def opened_fully(ring: Ring, fold: Fold, taken: frozenset[str]) -> tuple[list[Symbol], Expr]:
@@ -56,12 +58,16 @@ def opened_fully(ring: Ring, fold: Fold, taken: frozenset[str]) -> tuple[list[Sy
 
 
 def can_open(ring: Ring, fold: Fold) -> bool:
-    """An empty fold has a value even if its body has none, so what moves out of it must exist by itself."""
+    """Whether the rules for finite folds apply: its limits are whole, and its constant factors may move out.
+
+    An empty fold has a value even if its body has none. So unless the range is known to have a member, what moves out
+    must have a value by itself.
+    """
     if isinstance(fold.within, Range) and not all(map(is_whole, binders.limits(ring, fold.within))):
         return (
             binders.is_nonempty(ring, fold.within)
             and is_whole(binders.limits(ring, fold.within)[0])
-            and _is_whole(ring, fold)
+            and _has_whole_sum_as_limit(ring, fold)
         )
     if binders.is_nonempty(ring, fold.within):
         return True
@@ -79,7 +85,7 @@ def _may_free_a_pole(ring: Ring, fold: Fold) -> bool:
     )
 
 
-def _is_whole(ring: Ring, fold: Fold) -> bool:
+def _has_whole_sum_as_limit(ring: Ring, fold: Fold) -> bool:
     """Whether the upper limit is itself a sum of whole numbers, such as a total of group sizes."""
     assert isinstance(fold.within, Range)
     upper = fold.within.upper
@@ -87,6 +93,7 @@ def _is_whole(ring: Ring, fold: Fold) -> bool:
 
 
 def written_terms(ring: Ring, fold: Fold) -> list[Expr] | None:
+    """The body at each value of the index, or None unless the number of terms is known and small enough."""
     if isinstance(fold.within, Symbol):
         return None
     lower, upper = binders.limits(ring, fold.within)
@@ -97,11 +104,15 @@ def written_terms(ring: Ring, fold: Fold) -> list[Expr] | None:
 
 
 def _is_symbolic(ring: Ring, fold: Fold) -> bool:
+    """Whether the fold is finite, is not written out, and can be opened."""
     return not binders.is_infinite(fold.within) and written_terms(ring, fold) is None and can_open(ring, fold)
 
 
 def pulled_apart(ring: Ring, summand: Scalar, names: frozenset[str]) -> tuple[Scalar, Monomial]:
-    """The same for one term, where e^(x + c) is e^c e^x."""
+    """One term as a factor that is free of the names, and a monomial that holds them.
+
+    The exponent of a positive base is split too: e^(x + c) is e^c e^x.
+    """
     ((monomial, coefficient),) = summand.terms.items()
     outside, inside = separated(monomial, names)
     factor, kept = Scalar({outside: coefficient}), []
@@ -139,6 +150,11 @@ def inner_sum(ring: Ring, monomial: Monomial, taken: frozenset[str]) -> tuple[li
 
 
 def _sum_monomial(ring: Ring, indices: Sequence[Symbol], monomial: Monomial) -> Scalar:
+    """The sum of one monomial over the indices, by the first of these steps that applies.
+
+    A sum among its factors joins the others. An index that no other range uses is summed away. Independent groups of
+    indices give a product of sums. A range is moved towards canonical limits. Otherwise the sum is an atom.
+    """
     ring.deadline.check()
     if nested := inner_sum(ring, monomial, names_of(indices)):
         return sum_scalar(ring, [*indices, *nested[0]], nested[1])
@@ -164,7 +180,7 @@ def _sum_monomial(ring: Ring, indices: Sequence[Symbol], monomial: Monomial) -> 
 
 
 def _known_sum(ring: Ring, index: Symbol, inside: Monomial, outside: Monomial) -> Scalar | None:
-    """The sum over one index, if it is declared to have a value or cancels a denominator."""
+    """The sum of `inside` over one index, if it has a declared value or cancels a denominator in `outside`. Or None."""
     if not ring.values and all(atom.kind != "sum" for atom, _ in outside):
         return None
     value = closed(ring, "sum", [index], Scalar({inside: 1}))
@@ -174,6 +190,7 @@ def _known_sum(ring: Ring, index: Symbol, inside: Monomial, outside: Monomial) -
 
 
 def _connected(ring: Ring, indices: Sequence[Symbol], monomial: Monomial) -> list[list[Symbol]]:
+    """The indices in groups, such that no factor of the monomial and no range ties two groups together."""
     links = [power_names(*item) for item in monomial]
     links += [free_names(binders.range_of(ring, index)) | {index.name} for index in indices]
     groups = [[index] for index in indices]
@@ -190,6 +207,7 @@ def nestings(ring: Ring, indices: Sequence[Symbol], names: frozenset[str]) -> li
     outside = frozenset(indices_in_scope(ring, names | ranges)) - names_of(indices)
 
     def extend(left: Sequence[Symbol], renamed: list[Symbol], way: dict[str, Expr]) -> Iterator[Nesting]:
+        """The ways to go on with the indices that are `left`. Each step takes one whose range is the oldest."""
         ready = [index for index in left if free_names(binders.range_of(ring, index)).isdisjoint(names_of(left))]
         options = {
             i: binders.canonical_index(ring, substitute(binders.range_of(ring, i), way), outside | names_of(renamed))
@@ -207,7 +225,10 @@ def nestings(ring: Ring, indices: Sequence[Symbol], names: frozenset[str]) -> li
 
 
 def closed(ring: Ring, operator: Literal["sum", "product"], indices: Sequence[Symbol], body: Scalar) -> Scalar:
-    """The atom for a fold that no rule takes apart."""
+    """The atom for a fold that no rule takes apart. Of its nestings, the one that became an atom first is taken.
+
+    The ring learns its sign from that of the body, allowing for an empty range.
+    """
     candidates = []
     for renamed, way in nestings(ring, indices, body.names):
         value = ring.substituted(body, way)
@@ -228,8 +249,9 @@ def closed(ring: Ring, operator: Literal["sum", "product"], indices: Sequence[Sy
 
 
 def product_scalar(ring: Ring, index: Symbol, body: Scalar) -> Scalar:
-    if (odd := summation.odd_factor(ring, index, body)) is not None:
-        return product_scalar(ring, index, odd[0]) * odd[1]
+    """The product of the body over the index, factor by factor. A constant factor c gives c^n for n terms."""
+    if (changed := summation.without_delta(ring, index, body)) is not None:
+        return product_scalar(ring, index, changed[0]) * changed[1]
     coefficient, factors = rational.factor(ring, body)
     fixed = {atom: e for atom, e in factors.items() if index.name not in power_names(atom, e)}
     constant = product(of_atom(atom, e) for atom, e in fixed.items()) * coefficient
@@ -242,6 +264,12 @@ def product_scalar(ring: Ring, index: Symbol, body: Scalar) -> Scalar:
 
 
 def _product_of_power(ring: Ring, index: Symbol, atom: Atom, exponent: Exponent) -> Scalar:
+    """The product of atom^exponent over the index.
+
+    It becomes a sum in the exponent, ∏ a^(x_i) = a^(Σ x_i), if the base is positive, or is fixed and has whole
+    exponents that cannot divide by zero. A fixed exponent moves out, ∏ a_i^p = (∏ a_i)^p, if it is whole or no base is
+    negative.
+    """
     sign, power = term_signs.of_atom(ring, atom), as_scalar(exponent)
     if atom.kind == "e":
         return powers.exponential(ring, sum_scalar(ring, [index], power))
@@ -249,15 +277,12 @@ def _product_of_power(ring: Ring, index: Symbol, atom: Atom, exponent: Exponent)
         return of_atom(atom, sum_scalar(ring, [index], power))
     if sign == masks.POSITIVE and ring.expanding:
         return powers.exponential(ring, sum_scalar(ring, [index], power * powers.log_of_size(ring, of_atom(atom))))
-    if (
-        index.name not in atom.names
-        and is_whole(power)
-        and (sign == masks.NONZERO or signs.is_nonnegative(ring, power))
-    ):
+    has_fixed_base = index.name not in atom.names
+    if has_fixed_base and is_whole(power) and (sign == masks.NONZERO or signs.is_nonnegative(ring, power)):
         return of_atom(atom, sum_scalar(ring, [index], power))
     if atom.kind == "abs" and index.name not in power.names:
         return powers.power(ring, powers.absolute(ring, _product_of_power(ring, index, atom.inner, 1)), power)
-    outer = index.name not in power.names and (is_whole(power) or masks.within(sign, masks.NONNEGATIVE))
-    inside = of_atom(atom, 1 if outer else exponent)
+    exponent_moves_out = index.name not in power.names and (is_whole(power) or masks.within(sign, masks.NONNEGATIVE))
+    inside = of_atom(atom, 1 if exponent_moves_out else exponent)
     value = summation.recentred_product(ring, index, inside) or closed(ring, "product", [index], inside)
-    return powers.power(ring, value, power) if outer else value
+    return powers.power(ring, value, power) if exponent_moves_out else value

@@ -31,7 +31,11 @@ from eqcheck.symbolic.tree.walk import fresh, substitute
 
 
 def sum_matrix(ring: Ring, indices: Sequence[Symbol], body: Matrix) -> Matrix:
-    """A matrix M is summed as the scalar u' M v, so that one set of rules serves both."""
+    """The sum of a matrix over the indices. In each word, the letters before and after those that vary move out.
+
+    What is left, M, is summed as the scalar u' M v with two new "probe" vectors, so that the rules for scalars serve
+    for matrices too. `_between` then takes the probes off again.
+    """
     if body.is_scalar:
         return of_scalar(folds.sum_scalar(ring, indices, body.scalar))
     if ring.reducer is not None:
@@ -52,6 +56,7 @@ def sum_matrix(ring: Ring, indices: Sequence[Symbol], body: Matrix) -> Matrix:
 
 
 def _probe(ring: Ring, size: Expr, taken: frozenset[str]) -> Matrix:
+    """A new column of this size, or 1 if the size is 1."""
     return ring.matrix(ONE if size == ONE else fresh(Symbol(summation.PROBE, shape=(size, ONE)), taken))
 
 
@@ -68,7 +73,7 @@ def _between(ring: Ring, value: Scalar, left: Matrix, right: Matrix) -> Matrix:
 
 
 def _piece(ring: Ring, atom: Atom, left: Matrix, right: Matrix) -> Matrix:
-    """The matrix, column or row that one atom holds between the probes."""
+    """The matrix, column or row that one atom holds between the probes. A sum in it becomes a letter."""
     left, right = (
         probe if probe.letters() and probe.letters()[0].names <= atom.names else of_word(()) for probe in (left, right)
     )

@@ -27,10 +27,10 @@ def _renamed(ring: Ring, mean: Mean, taken: frozenset[str]) -> Mean:
     """The mean with canonical variables. Random variables keep their names, by which their laws are found."""
     if isinstance(mean, Expectation):
         present, needed = {}, set(ring.names_in(mean.body))
-        for own in reversed(mean.variables):  # each stands after those that its law depends on
-            if own.name in needed:
-                present[own.name] = own
-                needed |= ring.laws.get(own.name, frozenset())
+        for random in reversed(mean.variables):  # each stands after those that its law depends on
+            if random.name in needed:
+                present[random.name] = random
+                needed |= ring.laws.get(random.name, frozenset())
         declared = (v.symbol for v in ring.givens.variables if v.symbol.name in present)
         return Expectation(mean.body, (*declared, *(present[n] for n in sorted(present.keys() - ring.givens.by_name))))
     kind = Kind.INTEGER if isinstance(mean, Fold) else mean.variable.kind if mean.within is None else Kind.REAL
@@ -49,6 +49,7 @@ def _names(mean: Mean) -> frozenset[str]:
 
 
 def read(ring: Ring, mean: Mean) -> Matrix:
+    """The canonical form of a mean: it is split into terms, and what is free of its variables moves out of each."""
     ring.note("linearity of " + ("expectation" if isinstance(mean, Expectation) else "integrals and series"))
     mean = _renamed(ring, mean, frozenset())
     body, names, terms = ring.matrix(mean.body), _names(mean), []
@@ -67,11 +68,13 @@ def read(ring: Ring, mean: Mean) -> Matrix:
 
 
 def _closed(ring: Ring, mean: Mean, body: Expr) -> Mean:
+    """The mean of another body, with canonical variables. An expectation keeps only those that the body needs."""
     mean = _renamed(ring, replace(mean, body=body), frozenset())
     return mean if mean.body == body else replace(mean, body=rational.canonical(ring, mean.body))
 
 
 def _letter(ring: Ring, mean: Mean, body: Matrix) -> Matrix:
+    """The letter for the mean of a matrix, or the transpose of that for the transposed matrix if it was made first."""
     tree, mirrored = (_closed(ring, mean, trees.of_matrix(side)) for side in (body, body.transposed))
     if mirrored in ring.letters:
         return of_word((ring.letters[mirrored].transposed,))
@@ -84,6 +87,7 @@ def _of_scalar(ring: Ring, mean: Mean, body: Scalar) -> Scalar:
 
 
 def _of_monomial(ring: Ring, mean: Mean, monomial: Monomial) -> Scalar:
+    """The mean of one monomial, mostly an atom. That of 1 is 1 or an interval's length, and a finite sum moves out."""
     if not monomial and isinstance(mean, Expectation):
         return UNIT
     if not monomial and isinstance(mean, Integral) and mean.within and not binders.is_infinite(mean.within):

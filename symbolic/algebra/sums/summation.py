@@ -25,7 +25,7 @@ from eqcheck.symbolic.algebra.forms.scalar import (
     term,
     total,
 )
-from eqcheck.symbolic.algebra.forms.terms import by_degree, is_whole, linear_in, rising_product, separated
+from eqcheck.symbolic.algebra.forms.terms import by_degree, is_whole, linear_in, rising_product, separated, with_repeats
 from eqcheck.symbolic.algebra.matrices import products
 from eqcheck.symbolic.algebra.scalars import binders, powers, rational, signs, term_signs
 from eqcheck.symbolic.calculus import entries
@@ -44,6 +44,7 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import children, free_names, substitute
 
 PROBE = r"\mathbf{u}" + entries.OWN_NAME_END
+"""The name of the vectors u and v by which `matrix_sums` turns a matrix M into the scalar u' M v."""
 
 _HIGHEST_SUMMED_POWER = 24
 _MOST_SPLIT_OFF = 8
@@ -64,6 +65,10 @@ def reduced(ring: Ring, indices: Sequence[Symbol], body: Scalar) -> Scalar:
 
 
 def _divided(summand: Scalar, names: frozenset[str]) -> Scalar | None:
+    """One step of polynomial division in a term with a denominator, or None if its numerator is reduced already.
+
+    With the denominator g = l + r, whose leading term l divides the numerator q l, q l / g becomes q - q r / g.
+    """
     (monomial,) = summand.terms
     have = dict(monomial)
     for atom, exponent in monomial:
@@ -72,7 +77,7 @@ def _divided(summand: Scalar, names: frozenset[str]) -> Scalar | None:
         if not all(isinstance(e, int) and e > 0 for part in atom.inner.terms for _, e in part):
             continue
         lead = max(atom.inner.terms, key=lambda part: _weight(part, names))
-        if lead and all(isinstance(own := have.get(a, 0), int) and own >= e for a, e in lead):
+        if lead and all(isinstance(degree := have.get(a, 0), int) and degree >= e for a, e in lead):
             quotient = summand * term(Fraction(1) / atom.inner.terms[lead], {a: -e for a, e in lead})
             others = Scalar({part: value for part, value in atom.inner.terms.items() if part != lead})
             return product((quotient, others)) * -1 + _raised_once(quotient, atom)
@@ -80,6 +85,7 @@ def _divided(summand: Scalar, names: frozenset[str]) -> Scalar | None:
 
 
 def _raised_once(value: Scalar, atom: Atom) -> Scalar:
+    """The value times the atom, by adding 1 to its exponents, so that a group is not multiplied out."""
     return total(term(c, {**dict(m), atom: dict(m)[atom] + 1}) for m, c in value.terms.items())
 
 
@@ -90,7 +96,11 @@ def _weight(monomial: Monomial, names: frozenset[str]) -> tuple[object, ...]:
 
 
 def eliminated(ring: Ring, index: Symbol, monomial: Monomial) -> Scalar | None:
-    """The sum of the monomial over the index, without a sum."""
+    """The sum of the monomial over the index in closed form, or None.
+
+    It tries a delta, a product of matrices, a sum of powers, a geometric sum and the binomial theorem. The last three
+    need upper >= lower - 1, since their formulas are not 0 for a range that runs further backwards.
+    """
     within = binders.range_of(ring, index)
     if isinstance(within, Symbol):
         return None
@@ -112,6 +122,7 @@ def _at(ring: Ring, value: Scalar, index: Symbol, point: Scalar) -> Scalar:
 
 
 def _at_delta(ring: Ring, index: Symbol, monomial: Monomial) -> Scalar | None:
+    """Σ_i δ(i - k) f(i) = f(k), if the monomial has such a delta and k is known to lie in the range."""
     for atom, exponent in monomial:
         if exponent == 1 and (point := _picked(ring, index, atom)) is not None:
             return _at(ring, Scalar({monomial: 1}), index, point)
@@ -129,8 +140,11 @@ def _picked(ring: Ring, index: Symbol, atom: Atom) -> Scalar | None:
     return point if inside and is_whole(point) else None
 
 
-def odd_factor(ring: Ring, index: Symbol, body: Scalar) -> tuple[Scalar, Scalar] | None:
-    """For a product in which a delta changes one factor: the body without it, and what that factor is multiplied by."""
+def without_delta(ring: Ring, index: Symbol, body: Scalar) -> tuple[Scalar, Scalar] | None:
+    """For a product in which a delta changes one factor: the body without the delta, and the ratio of that change.
+
+    ∏ (a_i + δ_ik b_i) is ∏ a_i times (a_k + b_k) / a_k, if a_k is not zero. It returns None for any other body.
+    """
     for atom in body.atoms():
         point, parts = _picked(ring, index, atom), by_degree(body, atom)
         if point is not None and set(parts) == {0, 1} and atom not in ring.atoms_in(trees.of_scalar(parts[0])):
@@ -141,16 +155,20 @@ def odd_factor(ring: Ring, index: Symbol, body: Scalar) -> tuple[Scalar, Scalar]
 
 
 def _contracted(ring: Ring, index: Symbol, monomial: Monomial, upper: Scalar) -> Scalar | None:
-    """A sum over all entries is a product of matrices: of u_i v_i it is u'v, of u_i it is u'1, of A_ii the trace."""
+    """A sum over all the entries of vectors or matrices as a product of them, or None if it is no such sum.
+
+    Σ u_i v_i = u' v     Σ u_i = u' 1     Σ A_ii = tr A
+    """
     position = ring.scalar(index)
 
     def picks(word: Word) -> bool:
+        """Whether the word ends in the basis vector e_i, of the length that the sum runs to."""
         last = word[-1]
         return last.kind == "basis" and last.inner == position and ring.scalar(last.rows) == upper
 
     if not monomial or any(atom.kind != "trace" or exponent not in (1, 2) for atom, exponent in monomial):
         return None
-    words = [a.inner if picks(a.inner) else flip(a.inner) for a, e in monomial for _ in range(1 if e == 1 else 2)]
+    words = [atom.inner if picks(atom.inner) else flip(atom.inner) for atom in with_repeats(monomial)]
     if len(words) > 2 or not all(map(picks, words)):
         return None
     if len(words) == 1 and picks(flip(words[0])) and index.name not in word_names(words[0][1:-1]):
@@ -163,7 +181,10 @@ def _contracted(ring: Ring, index: Symbol, monomial: Monomial, upper: Scalar) ->
 
 
 def _polynomial_times_powers(ring: Ring, index: Symbol, monomial: Monomial) -> tuple[int, Monomial] | None:
-    """The monomial as i^degree times fixed bases with exponents that are linear in i."""
+    """The monomial as i^degree times powers of fixed bases with exponents linear in i: the degree and those powers.
+
+    It returns None if the monomial has another form.
+    """
     degree, growing = 0, []
     for atom, exponent in monomial:
         if atom.tree == index and isinstance(exponent, int) and 0 < exponent <= _HIGHEST_SUMMED_POWER:
@@ -181,8 +202,8 @@ def _falling(value: Scalar, length: int) -> Scalar:
     return rising_product(value - (length - 1), length)
 
 
-def stirling(count: int, blocks: int) -> int:
-    """The ways to split `count` things into so many blocks."""
+def _stirling(count: int, blocks: int) -> int:
+    """Stirling's number of the second kind: the ways to split `count` things into so many blocks."""
     import flint
 
     return int(flint.fmpz.stirling_s2(count, blocks))
@@ -192,10 +213,15 @@ def _in_falling_powers(degree: int) -> list[tuple[int, int]]:
     """i^degree as a combination of falling powers of i: each one's length and its coefficient."""
     if not degree:  # a plain count, for which python-flint need not load
         return [(0, 1)]
-    return [(length, stirling(degree, length)) for length in range(1, degree + 1)]
+    return [(length, _stirling(degree, length)) for length in range(1, degree + 1)]
 
 
 def _power_sum(degree: int, lower: Scalar, upper: Scalar) -> Scalar:
+    """Σ i^degree from `lower` to `upper`, by falling powers, whose sums telescope.
+
+    That of i (i - 1) ... (i - k + 1) below n is n (n - 1) ... (n - k) / (k + 1) (Graham, Knuth and Patashnik, Concrete
+    Mathematics, chapter 2).
+    """
     return total(
         (_falling(upper + 1, length + 1) - _falling(lower, length + 1)) * Fraction(ways, length + 1)
         for length, ways in _in_falling_powers(degree)
@@ -203,12 +229,19 @@ def _power_sum(degree: int, lower: Scalar, upper: Scalar) -> Scalar:
 
 
 def _lines(index: Symbol, growing: Monomial) -> list[tuple[Atom, Scalar, Scalar]]:
+    """Each base with the slope and the intercept of its exponent, as a linear function of the index."""
     return [(atom, *line) for atom, exponent in growing if (line := linear_in(as_scalar(exponent), index.name))]
 
 
 def _geometric(
     ring: Ring, index: Symbol, degree: int, growing: Monomial, lower: Scalar, upper: Scalar
 ) -> Scalar | None:
+    """Σ i^degree c r^i from l = `lower` to u = `upper`, or None unless the ratio r is known to differ from 1.
+
+    `growing` is c r^i. Shifting the index by one gives each sum S_k of degree k from those of lower degrees:
+
+        (r - 1) S_k = u^k c r^(u + 1) - (l - 1)^k c r^l + Σ_(j < k) C(k, j) (-1)^(k - j) S_j
+    """
     lines = _lines(index, growing)
     if any(slope.constant < 0 and term_signs.of_atom(ring, atom) & masks.ZERO for atom, slope, _ in lines):
         return None
@@ -225,29 +258,35 @@ def _geometric(
 
 
 def _binomial(ring: Ring, index: Symbol, monomial: Monomial, lower: Scalar, upper: Scalar) -> Scalar | None:
-    """The binomial theorem, and its derivatives."""
+    """The sum from 0 or 1 to n by the binomial theorem, or None if the monomial has another form.
+
+    C(n, i) arrives as gamma functions, and a polynomial factor is written in falling powers, for each of which
+
+        Σ C(n, i) i (i - 1) ... (i - k + 1) x^i y^(n - i) = n (n - 1) ... (n - k + 1) x^k (x + y)^(n - k)
+    """
     if lower.rational not in (0, 1) or sum(getattr(atom.tree, "name", "") == "gamma" for atom, _ in monomial) != 2:
         return None
     top = trees.of_scalar(upper)
     body = Scalar({monomial: 1}) * ring.scalar(call("gamma", index + 1) * call("gamma", top - index + 1))
     parts = []
-    for own, coefficient in rational.normal(ring, body).terms.items():
-        outside, inside = separated(own, frozenset({index.name}))
+    for product_of_powers, coefficient in rational.normal(ring, body).terms.items():
+        outside, inside = separated(product_of_powers, frozenset({index.name}))
         if (shape := _polynomial_times_powers(ring, index, inside)) is None:
             return None
+        degree, growing = shape
         x = y = fixed = UNIT
-        for atom, slope, start in _lines(index, shape[1]):
+        for atom, slope, start in _lines(index, growing):
             if slope.constant < 0 and slope.rational is not None:
                 y, fixed = y * of_atom(atom, -slope), fixed * of_atom(atom, start + slope * upper)
             else:
                 x, fixed = x * of_atom(atom, slope), fixed * of_atom(atom, start)
-        if not x + y and not signs.is_positive(ring, upper - shape[0]):
+        if not x + y and not signs.is_positive(ring, upper - degree):
             return None
         value = total(
             _falling(upper, length) * x**length * powers.power(ring, x + y, upper - length) * ways
-            for length, ways in _in_falling_powers(shape[0])
+            for length, ways in _in_falling_powers(degree)
         )
-        if lower and not shape[0]:
+        if lower and not degree:  # The term at i = 0 is missing.
             value -= powers.power(ring, y, upper)
         parts.append(value * fixed * Scalar({outside: coefficient}))
     ring.note("the binomial theorem")
@@ -273,13 +312,13 @@ def _is_plain(ring: Ring, index: Symbol, node: Add) -> bool:
 
 
 def _runs_backwards(slope: Rational, start: Scalar, upper: Scalar) -> bool:
-    """Whether it is like n - i, in a sum up to n."""
+    """Whether slope · i + start is like n - i in a sum up to n: it falls, and is free of n at the upper limit."""
     moving = [monomial for monomial in upper.terms if monomial]
     return slope < 0 and bool(moving) and not any(monomial in (start + upper * slope).terms for monomial in moving)
 
 
 def _shift(lines: list[tuple[Rational, Scalar]]) -> Scalar:
-    """What is added to the index wherever it stands."""
+    """The whole amount by which to shift the index, given the linear expressions that it stands in: 1 for x_(i + 1)."""
     number = min((math.floor(Fraction(start.constant) / slope) for slope, start in lines), default=0)
     offsets = {start - start.constant if slope == 1 else NOTHING for slope, start in lines}
     common = offsets.pop() if len(offsets) == 1 else NOTHING
@@ -287,7 +326,11 @@ def _shift(lines: list[tuple[Rational, Scalar]]) -> Scalar:
 
 
 def _recentred(ring: Ring, operator: Literal["sum", "product"], index: Symbol, body: Scalar) -> Expr | None:
-    """The fold with its index shifted to stand alone, running from 1, and with no number added to its upper limit."""
+    """The fold one step nearer to its canonical range, or None if no step applies.
+
+    The steps reverse it, as for x_(n - i), shift its index, as for x_(i + 1), or else move a limit. In the end the
+    index stands alone and runs from 1, and no number is added to the upper limit.
+    """
     within = binders.range_of(ring, index)
     if not ring.expanding or isinstance(within, Symbol):
         return None
@@ -308,7 +351,10 @@ def _recentred(ring: Ring, operator: Literal["sum", "product"], index: Symbol, b
 
 
 def _with_plain_limits(ring: Ring, fold: Fold, lower: Scalar, upper: Scalar) -> Expr | None:
-    """One step towards the range from 1 to a plain upper limit. A term is added only where it exists."""
+    """The fold one step nearer to the range from 1 to an upper limit without a constant term, or None.
+
+    A term is split off at either end, or is added and taken away again. The latter needs that term to have a value.
+    """
     summing = fold.operator == "sum"
 
     def over(first: Scalar, last: Scalar) -> Fold:
@@ -318,6 +364,7 @@ def _with_plain_limits(ring: Ring, fold: Fold, lower: Scalar, upper: Scalar) -> 
         return first + second if summing else first * second
 
     def without(whole: Fold, first: Scalar, last: Scalar) -> Expr | None:
+        """The wider fold less its terms from `first` to `last`, or None if those may have no value."""
         extra = over(first, last)
         body = (
             substitute(fold.body, {fold.variable.name: trees.of_scalar(first)})
@@ -358,7 +405,10 @@ def recentred_product(ring: Ring, index: Symbol, body: Scalar) -> Scalar | None:
 def recentred_inside(
     ring: Ring, indices: Sequence[Symbol], monomial: Monomial
 ) -> tuple[Sequence[Symbol], Scalar] | None:
-    """Brings the innermost range that needs it to canonical form. It gives the indices outside, and their body."""
+    """Moves the limits of the innermost range that needs it by one step. It returns the outer indices and their body.
+
+    It returns None if no range needs it.
+    """
     for place in reversed(range(len(indices))):
         index, inner = indices[place], indices[place + 1 :]
         within = binders.range_of(ring, index)
@@ -383,7 +433,10 @@ def is_anchored(word: Word) -> bool:
 
 
 def under_inverse(ring: Ring, index: Symbol, monomial: Monomial) -> Scalar | None:
-    """A sum of traces as one trace with the sum inside, if an inverse of a sum stands in it."""
+    """A sum of traces as one trace with the sum inside, if an inverse of a sum stands in it. Otherwise None.
+
+    So Σ x_i' S^-1 x_i becomes tr(S^-1 Σ x_i x_i'), which cancels if S is that sum.
+    """
     words = [atom.inner for atom, e in monomial if atom.kind == "trace" and isinstance(e, int) for _ in range(e)]
     weight = tuple((a, e) for a, e in monomial if a.kind != "trace" or not isinstance(e, int) or e < 0)
     if not any(map(is_anchored, words)) or any(name.startswith(PROBE) for name in Scalar({monomial: 1}).names):
