@@ -18,7 +18,7 @@ from eqcheck.symbolic.tree.walk import free_names, subtrees
 
 
 def _deciders(ring: Ring, tree: Expr) -> Iterator[tuple[Scalar, tuple[Operator, ...]]]:
-    """The scalars whose signs decide part of the tree, each with a way to split on it."""
+    """The scalars whose signs decide part of the tree, by_signs with a way to split on it."""
     free = free_names(tree).difference(ring.laws, ring.bound)
     splits: list[tuple[Expr, tuple[Operator, ...]]] = []
     for node in subtrees(tree):
@@ -41,13 +41,13 @@ def _deciders(ring: Ring, tree: Expr) -> Iterator[tuple[Scalar, tuple[Operator, 
                 yield value, operators
 
 
-def each(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
-    """Whether `prove` succeeds in each case. A case in which the tree has no value needs no proof."""
-    found = next(_deciders(search.ring, trees.of_matrix(search.form(tree))), None)
-    if found is None:
+def by_signs(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
+    """Whether `prove` succeeds in by_signs case. A case in which the tree has no value needs no proof."""
+    split = next(_deciders(search.ring, trees.of_matrix(search.form(tree))), None)
+    if split is None:
         return False
-    decider, branches = trees.of_scalar(found[0]), []
-    for operator in found[1]:
+    decider, branches = trees.of_scalar(split[0]), []
+    for operator in split[1]:
         try:
             branch = search.branch(Relation(operator, decider, ZERO))
             domains.assume_defined(branch.ring, tree)

@@ -32,6 +32,8 @@ _UNIT = Fraction(1)
 
 
 class Multiple(NamedTuple):
+    """`coefficient · before · equation · after`, where the equation is given by its number."""
+
     coefficient: Coefficient
     before: Word
     equation: int
@@ -47,6 +49,12 @@ class Equation(NamedTuple):
 
 @dataclass
 class Completion:
+    """The equations so far, and the rules among them: `rules` has the number of the equation for each leading word.
+
+    With X A = I and A Y = I as rules, the overlap X A Y rewrites both to Y and to X, which gives the new rule Y = X.
+    The queue holds overlaps by their length, and at length 0 the axioms and displaced rules, which cost no effort.
+    """
+
     expansion: WordExpansion
     deadline: Deadline
     may_divide: Callable[[Coefficient], bool]
@@ -62,9 +70,11 @@ class Completion:
 
     @property
     def finished(self) -> bool:
+        """Whether nothing is left to resolve, so that more effort would change nothing."""
         return not self._waiting and self._letters_seen == len(self.expansion.letters)
 
     def order(self, word: Word) -> tuple[int, Word]:
+        """The key by which words are compared: first by length, then letter by letter."""
         return len(word), tuple(-letter for letter in word) if self.descending else word
 
     def add(self, axiom: Axiom) -> None:
@@ -84,7 +94,8 @@ class Completion:
             length, _, multiples = heapq.heappop(self._waiting)
             if length and not all(self._is_rule(multiple.equation) for multiple in multiples):
                 continue
-            effort -= bool(length)
+            if length:
+                effort -= 1
             value, used = self.reduce(combined(item for multiple in multiples for item in self._terms(multiple)))
             if value and (not length or len(value) <= _MOST_TERMS):
                 self._adopt(value, (*multiples, *(m._replace(coefficient=-m.coefficient) for m in used)))
@@ -101,6 +112,11 @@ class Completion:
         return ((before + word + after, coefficient * value) for word, value in self.equations[number].value.items())
 
     def _adopt(self, value: Polynomial, multiples: tuple[Multiple, ...]) -> None:
+        """Make a reduced equation the rule for its largest word, unless that word's coefficient may not be divided by.
+
+        Older rules whose words contain the new one go back into the queue, and its overlaps with all the rules are
+        queued.
+        """
         words = sorted(value, key=self.order, reverse=True)
         self.deadline.charge(_COST_OF_A_LETTER * len(words[0]) * len(self.rules))
         lead = words[0]
@@ -121,6 +137,7 @@ class Completion:
                 self._queue_overlaps(other, lead)
 
     def _queue_overlaps(self, first: Word, second: Word) -> None:
+        """Queue the difference of the two rewritings, wherever an end of the first word begins the second."""
         for shared in range(1, min(len(first), len(second))):
             if first[-shared:] == second[:shared]:
                 self._queue(
@@ -130,6 +147,7 @@ class Completion:
                 )
 
     def _match(self, word: Word, coefficient: Coefficient) -> Multiple | None:
+        """The multiple of a rule whose leading term is this one, or None if no rule's word stands in it."""
         for length in sorted(self._lengths):
             for start in range(len(word) - length + 1):
                 if (number := self.rules.get(word[start : start + length])) is not None:
@@ -137,6 +155,7 @@ class Completion:
         return None
 
     def _place(self, word: Word) -> tuple[int, Word, Word]:
+        """A heap key under which the largest word comes first."""
         length, letters = self.order(word)
         return -length, tuple(-letter for letter in letters), word
 
@@ -183,6 +202,7 @@ class Completion:
         return Certificate(tuple(axioms), tuple(steps), whole)
 
     def _step(self, left: Expr, right: Expr, multiples: Iterable[Multiple], places: dict[int, int]) -> Inference:
+        """A step of the certificate. `places` gives each equation's number there."""
         uses = (
             Citation(self.expansion.coefficients.tree(c), self._letters(before), places[number], self._letters(after))
             for c, before, number, after in multiples

@@ -38,7 +38,7 @@ _ANCHORS = tuple(Number(Fraction(text)) for text in ("0", "1", "-1", "1/2"))
 
 
 def _tied_names(ring: Ring) -> set[str]:
-    """Those that are random, or that another variable's range or law moves with."""
+    """The names that cannot vary freely: random variables, and those that another variable's range or law uses."""
     variables = ring.givens.variables
     parts = (part for v in variables for part in (v.within, *(v.law.args if v.law else ())) if part)
     return {name for part in parts for name in free_names(part)} | {v.symbol.name for v in variables if v.law}
@@ -53,6 +53,7 @@ def _real_variables(ring: Ring, tree: Expr) -> list[Symbol]:
 
 
 def generic_names(search: ProofSearch, tree: Expr) -> frozenset[str]:
+    """The scalars in which the tree is continuous and which can move a little, so that nearly all values suffice."""
     complex_ones = [s for s in free_symbols(tree) if s.kind is Kind.COMPLEX and is_scalar(s) and not s.indices]
     variables = (*_real_variables(search.ring, tree), *complex_ones)
     return frozenset(variable.name for variable in variables if _is_generic(search, tree, variable))
@@ -73,7 +74,10 @@ def _is_generic(search: ProofSearch, tree: Expr, variable: Symbol) -> bool:
 
 
 def holds_nearly_everywhere(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
-    """The determinant lemma, geometric sums and recurrences divide by a polynomial, which is rarely zero."""
+    """Proves the tree zero away from the zeros of some polynomials, and so by continuity at them too.
+
+    The determinant lemma, geometric sums and recurrences each have to divide by such a polynomial.
+    """
     ring = search.ring
     if search.depth:
         return False
@@ -93,7 +97,10 @@ def holds_nearly_everywhere(search: ProofSearch, tree: Expr, prove: Prover) -> b
 
 
 def holds_if_invertible(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
-    """Invertible matrices are dense among the general and the symmetric ones, as for det(A B) and adj(A B)."""
+    """Proves the tree zero for invertible matrices, and so by continuity for all, as for adj(A B) = adj(B) adj(A).
+
+    It applies to general and symmetric matrices, among which the invertible ones are dense.
+    """
     ring = search.ring
     singular = [
         arg
@@ -121,6 +128,10 @@ def holds_if_invertible(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
 
 
 def _divisors(ring: Ring, atom: Atom) -> list[Scalar]:
+    """The scalars that a rule would have to divide by in order to take the atom apart.
+
+    They are c for det(c I + U V), x and 1 - x² for a function with a recurrence, and the bases and r - 1 for Σ r^i.
+    """
     if atom.kind == "det":
         return [atom.inner.scalar]
     if isinstance(atom.tree, Call) and (row := FUNCTIONS[atom.tree.name]).recurrence is not None:
@@ -141,42 +152,47 @@ def _constraints(search: ProofSearch, variable: Symbol) -> list[Relation] | None
     if any(assumption.family and depends_on(assumption.relation, variable) for assumption in ring.givens.assumptions):
         return None
     given = (*(assumption.relation for assumption in ring.givens.assumptions), *search.assumed, *search.requirements)
-    found = [relation for relation in given if depends_on(relation, variable)]
+    relations = [relation for relation in given if depends_on(relation, variable)]
     within = getattr(ring.givens.by_name.get(variable.name), "within", None)
     if isinstance(within, Range):
         ends = (Relation(">", variable, within.lower), Relation("<", variable, within.upper))
-        found.extend(end for end in ends if INFINITY not in subtrees(end))
+        relations.extend(end for end in ends if INFINITY not in subtrees(end))
     if variable.kind is not Kind.REAL:
-        found.append(Relation(">" if variable.kind is Kind.POSITIVE else ">=", variable, ZERO))
+        relations.append(Relation(">" if variable.kind is Kind.POSITIVE else ">=", variable, ZERO))
     side = {masks.POSITIVE: Relation(">", variable, ZERO), masks.NEGATIVE: Relation("<", variable, ZERO)}
     if (sign := signs.of_scalar(ring, ring.scalar(variable))) in side:
-        found = [side[sign], *(relation for relation in found if relation != Relation("!=", variable, ZERO))]
-    for relation in found:
+        relations = [side[sign], *(relation for relation in relations if relation != Relation("!=", variable, ZERO))]
+    for relation in relations:
         if relation.operator in ("=", "!=") or not is_scalar(relation.left) or free_names(relation) != {variable.name}:
             return None
         if linear_in(ring.scalar(relation.left - relation.right), variable.name) is None:
             return None
-    return found
+    return relations
 
 
 def is_constantly_zero(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
-    """For functions like the arctangent, whose derivatives are simpler than they are."""
+    """Proves the tree zero by showing that its derivative is zero on an interval, and that it is zero at one point.
+
+    It is tried for functions like the arctangent, whose derivatives are simpler than they are.
+    """
     ring, value = search.ring, search.scalar_form(tree)
-    rest = ZERO if value is None or not ring.real else trees.of_scalar(value)
-    calls = [node for node in subtrees(rest) if isinstance(node, Call) and node.name in _WITH_ALGEBRAIC_SLOPE]
+    function = ZERO if value is None or not ring.real else trees.of_scalar(value)
+    calls = [node for node in subtrees(function) if isinstance(node, Call) and node.name in _WITH_ALGEBRAIC_SLOPE]
     variable = next((v for call in calls for v in _real_variables(ring, call)), None)
     if variable is None or search.depth > 2:
         return False
-    constraints, smooth = _constraints(search, variable), smoothness.conditions(ring, rest, variable)
+    constraints, smooth = _constraints(search, variable), smoothness.conditions(ring, function, variable)
     if constraints is None or smooth is None or not all(domains.is_met(ring, relation) for relation in smooth):
         return False
     admissible = (
         p for p in _ANCHORS if all(comparison.holds(ring, substitute(c, {variable.name: p})) for c in constraints)
     )
     anchor, slope, start = next(admissible, None), search.branch(), search.branch()
-    if anchor is None or not domains.is_defined(ring, rest):
+    if anchor is None or not domains.is_defined(ring, function):
         return False
-    if not prove(slope, Derivative(rest, variable)) or not prove(start, substitute(rest, {variable.name: anchor})):
+    if not prove(slope, Derivative(function, variable)) or not prove(
+        start, substitute(function, {variable.name: anchor})
+    ):
         return False
     step = f"The difference is 0 at ${shown(variable)} = {shown(anchor)}$, and so is its derivative everywhere."
     search.adopt("differentiation", step, slope, start)

@@ -27,7 +27,10 @@ class Subgoals(NamedTuple):
 
 
 def reductions(ring: Ring, tree: Expr, wanted: int) -> Iterator[Subgoals]:
-    """`wanted` is positive or nonnegative, and the ring is real."""
+    """Each way to reduce the tree's sign to those of simpler trees. `wanted` is positive or nonnegative.
+
+    The ring must be real.
+    """
     value = rational.normal_matrix(ring, ring.matrix(tree))
     if value.is_scalar:
         yield from _of_traces(tree, wanted)
@@ -40,6 +43,7 @@ def reductions(ring: Ring, tree: Expr, wanted: int) -> Iterator[Subgoals]:
 
 
 def _of_traces(tree: Expr, wanted: int) -> Iterator[Subgoals]:
+    """tr A - tr B has the sign of A - B, if that is semi-definite."""
     match tree:
         case Add((Call("trace", (a,)), Mul((sign, Call("trace", (b,)))))) if sign == MINUS_ONE and shape(a) == shape(b):
             yield Subgoals("definiteness", "Traces are in the order of their matrices.", ((a - b, wanted),))
@@ -63,6 +67,10 @@ def _square(ring: Ring, column: Matrix, weight: Matrix, linear: Matrix) -> Matri
 
 
 def _by_completed_square(ring: Ring, value: Matrix, wanted: int) -> Iterator[Subgoals]:
+    """Takes a square (K + M^-1 B)' M (K + M^-1 B) away, for a name K and a positive definite M.
+
+    The rest is the goal.
+    """
     for letter in dict.fromkeys(word[-1] for word in value.terms if len(word) > 1 and word[-1].kind == "symbol"):
         led = {word[1:]: c for word, c in value.terms.items() if word[:1] == (letter.transposed,)}
         weight = Matrix(letter.rows, letter.rows, {w[:-1]: c for w, c in led.items() if w[-1:] == (letter,)})
@@ -78,10 +86,10 @@ def _by_schur_complement(ring: Ring, value: Matrix, wanted: int) -> Iterator[Sub
         if letter.kind != "inverse" or structure.definiteness(ring, of_word((letter,))) != POSITIVE:
             continue
         base = value.with_terms({word: c for word, c in value.terms.items() if letter not in word})
-        found = _sandwich(value - base, letter)
-        if found is None or structure.definiteness(ring, base) != POSITIVE:
+        guess = _sandwich(value - base, letter)
+        if guess is None or structure.definiteness(ring, base) != POSITIVE:
             continue
-        scale, side = found
+        scale, side = guess
         if signs.of_scalar(ring, scale) != masks.NEGATIVE:
             continue
         rebuilt = products.multiply(ring, side.transposed, of_word((letter,)), side) * powers.reciprocal(ring, scale)
@@ -92,16 +100,22 @@ def _by_schur_complement(ring: Ring, value: Matrix, wanted: int) -> Iterator[Sub
 
 
 def _sandwich(value: Matrix, letter: Letter) -> tuple[Scalar, Matrix] | None:
-    """The scalar c and the matrix B for which the value may be B' letter B / c."""
+    """A guess at the scalar c and the matrix B for which the value is B' letter B / c, or None.
+
+    The caller checks it.
+    """
     word = next(iter(value.terms))
     start = word[: word.index(letter) + 1]
-    side = {own[len(start) :]: c for own, c in value.terms.items() if own[: len(start)] == start}
+    side = {other[len(start) :]: c for other, c in value.terms.items() if other[: len(start)] == start}
     scale = side.get(flip(start[:-1]))
     return None if scale is None else (scale, Matrix(letter.rows, value.columns, side))
 
 
 def _of_quadratic_form(ring: Ring, value: Scalar, wanted: int) -> Iterator[Subgoals]:
-    """Any square may be taken away, so the terms that are neither linear nor quadratic simply stay."""
+    """For each vector v with a term v' M v in the scalar, takes away that form or its completed square.
+
+    Taking away any square is sound, so the terms that are neither linear nor quadratic in v simply stay in the goal.
+    """
     words: list[Word] = [atom.inner for atom in value.atoms() if atom.kind == "trace"]
     squared = (word[-1] for word in words if word[0].rows == ONE and word[-1] is word[0].transposed)
     for letter in dict.fromkeys(squared):
@@ -120,17 +134,18 @@ def _coefficients(ring: Ring, value: Scalar, vector: Letter) -> tuple[Matrix, Ma
     """The symmetric M and the b of the terms v' M v + 2 v' b. A basis vector has length 1, so constants count to M."""
     size, weights, linears = vector.rows, [], []
     for atom in value.atoms():
-        half = by_degree(value, atom).get(1) if atom.kind == "trace" else None
-        word: Word = () if half is None else atom.inner if atom.inner[0] is vector.transposed else flip(atom.inner)
-        if half is None or word[0] is not vector.transposed:
+        coefficient = by_degree(value, atom).get(1) if atom.kind == "trace" else None
+        if coefficient is None:
             continue
-        half *= Fraction(1, 2)
+        word: Word = atom.inner if atom.inner[0] is vector.transposed else flip(atom.inner)
+        if word[0] is not vector.transposed:
+            continue
+        half = coefficient * Fraction(1, 2)
         if word[-1] is vector:
             weights += [of_word(word[1:-1], size) * half, of_word(flip(word[1:-1]), size) * half]
         else:
             linears.append(of_word(word[1:]) * half)
     if vector.kind == "basis":
-        weights.append(
-            of_scalar(Scalar({m: c for m, c in value.terms.items() if all(a.kind != "trace" for a, _ in m)}), size)
-        )
+        constant = Scalar({m: c for m, c in value.terms.items() if all(a.kind != "trace" for a, _ in m)})
+        weights.append(of_scalar(constant, size))
     return matrix_sum(size, size, weights), matrix_sum(size, ONE, linears)

@@ -45,6 +45,10 @@ _BY_ENTRIES = (Fold, Expectation, Integral, Entry, Blocks)
 
 
 def vanishes(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
+    """Proves the tree zero by proving that of each entry: one by one for a small size, and else at a free index.
+
+    It is tried only if something in the tree has a formula for its entries, or a better canonical form as a scalar.
+    """
     written, tree = tree, trees.of_matrix(search.form(tree))
     spelled = _Speller().spelled(tree)
     if spelled == tree and (is_scalar(tree) or not any(isinstance(node, _BY_ENTRIES) for node in subtrees(tree))):
@@ -70,10 +74,12 @@ def vanishes(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
 
 
 def _positions(size: Expr) -> list[Expr]:
+    """The positions 1, 2, ... up to a size that is a small number. For any other size there are none."""
     return [as_expr(k) for k in range(1, (blocks.short_length(size) or 0) + 1)]
 
 
 def _is_diagonal(tree: Expr) -> bool:
+    """Whether the matrix is built from diagonal ones by sums, products, powers and transposes."""
     match tree:
         case Add(parts) | Mul(parts):
             return all(is_scalar(part) or _is_diagonal(part) for part in parts)
@@ -99,6 +105,7 @@ class _Speller:
         return self._done[tree]
 
     def _spelled(self, tree: Expr) -> Expr:
+        """The tree with its small arrays written out, and its diagonal matrices as sums over their entries."""
         rows, columns = shape(tree)
         match tree:
             case Derivative() | Entry(Symbol() | Apply()) | Selection() | Call("count") | Limit() | Optimum() | At():
@@ -121,6 +128,7 @@ class _Speller:
         return self._of_function(map_children(tree, self.spelled))
 
     def _on_diagonal(self, tree: Expr, i: Expr) -> Expr:
+        """The i-th diagonal entry of a tree that `_is_diagonal`."""
         match tree:
             case _ if is_scalar(tree):
                 return self.spelled(tree)
@@ -136,6 +144,10 @@ class _Speller:
                 return Entry(tree, i, i)
 
     def _of_function(self, tree: Expr) -> Expr:
+        """A Hadamard product, a diagonal, or a small Kronecker product or `vec`, by its entries.
+
+        Any other tree stays.
+        """
         match tree:
             case Call("hadamard", (a, b)):
                 return entries.from_entries(shape(tree), lambda i, j: Entry(a, i, j) * Entry(b, i, j), tree)

@@ -9,7 +9,7 @@ from itertools import product
 
 from eqcheck.symbolic.algebra.forms import masks, trees
 from eqcheck.symbolic.algebra.forms.scalar import Monomial, Scalar, total
-from eqcheck.symbolic.algebra.forms.terms import content, indices_in_scope
+from eqcheck.symbolic.algebra.forms.terms import content, indices_in_scope, is_logarithm
 from eqcheck.symbolic.algebra.matrices import products
 from eqcheck.symbolic.algebra.scalars import powers, rational, signs, term_signs
 from eqcheck.symbolic.calculus import entries
@@ -41,6 +41,7 @@ _LONGEST_MULTIPLIED_OUT = 12
 
 
 def vanishes(search: ProofSearch, tree: Expr) -> bool:
+    """Whether the tree is proved to be zero: by its canonical form, with rewriting, or by one of the strategies."""
     if not search.depth and attempt(_by_outline, search, tree):
         return True
     if search.settles(lambda: search.is_zero(tree)):
@@ -49,7 +50,10 @@ def vanishes(search: ProofSearch, tree: Expr) -> bool:
 
 
 def attempt(strategy: Prover, search: ProofSearch, tree: Expr) -> bool:
-    """A strategy may make up expressions that have no value, which says nothing about the claim."""
+    """Whether the strategy succeeds.
+
+    It fails if it makes up an expression that has no value, or is beyond the algebra.
+    """
     try:
         return strategy(search, tree)
     except Unsupported:
@@ -57,15 +61,17 @@ def attempt(strategy: Prover, search: ProofSearch, tree: Expr) -> bool:
 
 
 def _by_outline(search: ProofSearch, tree: Expr) -> bool:
-    """A long sum that stands in several places is first tried as one unknown, which saves multiplying it out."""
+    """Proves the tree zero with each long sum that stands in several places as one unknown, not multiplied out."""
     uses: Counter[Expr] = Counter()
     waiting = [tree]
     for node in waiting:
         uses[node] += 1
-        if uses[node] == 1 and isinstance(node, Add | Mul | Pow):
-            waiting.extend(
-                (node.base,) if isinstance(node, Pow) else node.terms if isinstance(node, Add) else node.factors
-            )
+        if uses[node] == 1:
+            match node:
+                case Add(parts) | Mul(parts):
+                    waiting.extend(parts)
+                case Pow(base):
+                    waiting.append(base)
     repeated = [node for node, count in uses.items() if count > 1 and isinstance(node, Add) and is_scalar(node)]
     long = [node for node in repeated if len(search.form(node).scalar.terms) > _LONGEST_MULTIPLIED_OUT]
     unknowns: dict[Expr, Expr] = {node: Symbol(f"s_{{{k}}}{entries.OWN_NAME_END}") for k, node in enumerate(long)}
@@ -77,7 +83,11 @@ def _by_outline(search: ProofSearch, tree: Expr) -> bool:
 
 
 def _two_sides(value: Scalar) -> tuple[Scalar, Scalar] | None:
-    """The terms of one kind against the others, where a kind is the part that is not a rational function."""
+    """The value as a difference a - b, or None if its terms are all of one kind.
+
+    A term's kind is its part that is no rational function: its roots, symbolic powers, products and moduli. The terms
+    of the kind with the newest atom make up a.
+    """
     kinds: dict[Monomial, list[Scalar]] = {}
     for summand in value.summands():
         (monomial,) = summand.terms
@@ -91,7 +101,7 @@ def _two_sides(value: Scalar) -> tuple[Scalar, Scalar] | None:
 
 
 def _by_logarithms(search: ProofSearch, tree: Expr) -> bool:
-    """Two products are equal if their ratio is positive and its logarithm is zero."""
+    """Proves a = b by showing that a / b is positive and that its logarithm is zero."""
     ring, value = search.ring, search.scalar_form(tree)
     sides = None if value is None else _two_sides(value)
     if sides is None:
@@ -112,6 +122,7 @@ def _by_logarithms(search: ProofSearch, tree: Expr) -> bool:
 
 
 def _by_squares(search: ProofSearch, tree: Expr) -> bool:
+    """Proves a = b, where a has roots, by showing that the two have the same sign and the same square."""
     ring, value = search.ring, search.scalar_form(tree)
     sides = None if value is None else _two_sides(value)
     if sides is None or not any(isinstance(e, Fraction) for monomial in sides[0].terms for _, e in monomial):
@@ -125,13 +136,9 @@ def _by_squares(search: ProofSearch, tree: Expr) -> bool:
 
 
 def _by_exponentials(search: ProofSearch, tree: Expr) -> bool:
-    """A combination of logarithms is zero if the product of their arguments is 1."""
+    """Proves a sum of logarithms zero by showing that its exponential is 1, after scaling it to even coefficients."""
     value = search.scalar_form(tree)
-    if (
-        not value
-        or not search.ring.real
-        or not all(len(m) == 1 and m[0][0].kind == "log" and m[0][1] == 1 for m in value.terms)
-    ):
+    if not value or not search.ring.real or not all(map(is_logarithm, value.terms)):
         return False
     branch = search.branch()
     squared = powers.exponential(search.ring, value * (2 / content(value)))
@@ -142,7 +149,10 @@ def _by_exponentials(search: ProofSearch, tree: Expr) -> bool:
 
 
 def _by_determinants(search: ProofSearch, tree: Expr) -> bool:
-    """A sum of matrices does not show that it is a product, so the products of those that stand here are tried."""
+    """Proves the tree zero with det(A B) = det A det B, for two sums A and B whose determinants stand in it.
+
+    Once A B is multiplied out it no longer shows its factors, so each pair is tried.
+    """
     ring, value = search.ring, search.scalar_form(tree)
     sums = [atom.inner for atom in ring.atoms_in(trees.of_scalar(value)) if atom.kind == "det"] if value else []
     sums = [matrix for matrix in sums if len(matrix.terms) > 1 and not indices_in_scope(ring, matrix.names)]
@@ -161,11 +171,14 @@ def _by_determinants(search: ProofSearch, tree: Expr) -> bool:
 
 
 def _by_real_parts(search: ProofSearch, tree: Expr) -> bool:
-    """Im z is i (Re z - z). The canonical form keeps it whole, since assumptions may speak of its sign."""
-    rest = trees.of_matrix(search.form(tree))
-    moved = rewrite(rest, _without_imaginary_part)
+    """Proves the tree zero with i (Re z - z) for each Im z.
+
+    The canonical form keeps Im z whole, since assumptions may speak of its sign.
+    """
+    form = trees.of_matrix(search.form(tree))
+    moved = rewrite(form, _without_imaginary_part)
     branch = search.branch()
-    if search.ring.real or moved == rest or not branch.is_zero(moved):
+    if search.ring.real or moved == form or not branch.is_zero(moved):
         return False
     search.adopt("real parts", "Each imaginary part is written by the number and its real part.", branch)
     return True
@@ -180,7 +193,10 @@ def _without_imaginary_part(tree: Expr) -> Expr:
 
 
 def _by_reversal(search: ProofSearch, tree: Expr) -> bool:
-    """A sum of powers of a matrix, such as that of X^r A X^(n - r), has no preferred direction."""
+    """Proves the tree zero with one sum of powers of a matrix taken in the opposite order.
+
+    The canonical form has no preferred direction for a sum such as that of X^r A X^(n - r).
+    """
     for fold in subtrees(tree) if not search.depth else ():
         if not isinstance(fold, Fold) or fold.operator != "sum" or not isinstance(within := fold.within, Range):
             continue
@@ -195,11 +211,14 @@ def _by_reversal(search: ProofSearch, tree: Expr) -> bool:
 
 
 def _by_antiderivatives(search: ProofSearch, tree: Expr) -> bool:
-    """Integrals of one function over adjoining intervals add up."""
+    """Proves the tree zero with F(b) - F(a) for each integral from a to b, with one unknown F for each integrand.
+
+    So integrals of one function over adjoining intervals add up.
+    """
     value = search.scalar_form(tree)
     if not value:
         return False
-    rest, variable = trees.of_scalar(value), Symbol("t" + entries.OWN_NAME_END)
+    form, variable = trees.of_scalar(value), Symbol("t" + entries.OWN_NAME_END)
     bodies: dict[Expr, int] = {}
     differences: dict[Expr, Expr] = {}
     for integral in (atom.tree for atom in value.atoms()):
@@ -207,13 +226,14 @@ def _by_antiderivatives(search: ProofSearch, tree: Expr) -> bool:
             number = bodies.setdefault(substitute(integral.body, {integral.variable.name: variable}), len(bodies))
             differences[integral] = _antiderivative(number, within.upper) - _antiderivative(number, within.lower)
     branch = search.branch()
-    if len(differences) <= len(bodies) or not branch.is_zero(trees.with_values(rest, differences)):
+    if len(differences) <= len(bodies) or not branch.is_zero(trees.with_values(form, differences)):
         return False
     search.adopt("additivity of integrals", "Integrals of one function over adjoining intervals add up.", branch)
     return True
 
 
 def _antiderivative(number: int, end: Expr) -> Expr:
+    """The unknown antiderivative with this number at one end. At an infinite end it is a name of its own."""
     name = f"F_{{{number}}}{entries.OWN_NAME_END}"
     return Symbol(f"{name}({shown(end)})") if INFINITY in subtrees(end) else Apply(name, (end,))
 
@@ -224,7 +244,7 @@ _STRATEGIES: tuple[Prover, ...] = (
     lambda search, tree: induction.along_recurrence(search, tree, vanishes),
     lambda search, tree: not is_scalar(tree) and induction.vanishes(search, tree, vanishes),
     lambda search, tree: entrywise.vanishes(search, tree, vanishes),
-    lambda search, tree: cases.each(search, tree, vanishes),
+    lambda search, tree: cases.by_signs(search, tree, vanishes),
     _by_logarithms,
     _by_squares,
     _by_exponentials,
@@ -233,9 +253,10 @@ _STRATEGIES: tuple[Prover, ...] = (
     characterisations.by_penrose,
     _by_antiderivatives,
     lemmas.vanishes,
-    lambda search, tree: termwise.each(search, tree, vanishes),
+    lambda search, tree: termwise.by_terms(search, tree, vanishes),
     lambda search, tree: continuity.is_constantly_zero(search, tree, vanishes),
     lambda search, tree: continuity.holds_nearly_everywhere(search, tree, vanishes),
     lambda search, tree: continuity.holds_if_invertible(search, tree, vanishes),
     lambda search, tree: is_scalar(tree) and induction.vanishes(search, tree, vanishes),
 )
+"""In the order in which they are tried. Those that leave subgoals get `vanishes` to prove them with."""

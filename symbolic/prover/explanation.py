@@ -37,6 +37,7 @@ def is_short(tree: Expr) -> bool:
 
 
 def condition(requirement: Relation) -> str:
+    """A requirement in LaTeX. That of a matrix is put in words, such as "is invertible"."""
     left = shown(requirement.left)
     if is_scalar(requirement.left):
         signs = {"!=": r"\neq", ">=": r"\geq", "<=": r"\leq"}

@@ -21,19 +21,22 @@ _MOST_EXTREMES = 4
 
 
 def at_witnesses(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
+    """Proves the tree's sign with each largest or smallest entry replaced by the entry at a new index, its witness.
+
+    The branch assumes that the witness lies in range, and that its entry bounds those at the other witnesses and at
+    every index that the proof goes on to meet.
+    """
     extremes = [
         node
         for node in written.parts(tree)
         if isinstance(node, Call) and node.name in ("max_entry", "min_entry", "max_norm")
     ]
-    if search.depth or not 0 < len(extremes) <= _MOST_EXTREMES or all(each.name == "max_norm" for each in extremes):
+    if search.depth or not 0 < len(extremes) <= _MOST_EXTREMES or all(node.name == "max_norm" for node in extremes):
         return False
     branch = replace(search.branch(), deductions=iter((1,)))  # The table may know the extreme itself.
-    ring, witnesses = branch.ring, [_position(search, f"w{k}", each) for k, each in enumerate(extremes)]
+    ring, witnesses = branch.ring, [_position(search, f"w{k}", node) for k, node in enumerate(extremes)]
     for extreme, witness in zip(extremes, witnesses, strict=True):
-        for index, size in zip(witness, shape(extreme.args[0]), strict=True):
-            knowledge.assume(ring, Relation("<=", ONE, index))
-            knowledge.assume(ring, Relation("<=", index, size))
+        _assume_in_range(ring, extreme, witness)
     for extreme, witness in zip(extremes, witnesses, strict=True):
         value, sizes = _entry(ring, extreme, witness), shape(extreme.args[0])
         for other, position in zip(extremes, witnesses, strict=True):
@@ -55,7 +58,7 @@ def at_witnesses(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
 
 
 def _position(search: ProofSearch, letter: str, extreme: Call) -> tuple[Expr, Expr]:
-    """A new row and column of its array."""
+    """New indices for a row and a column of the extreme's array."""
     rows, columns = shape(extreme.args[0])
     return (
         ONE if rows == ONE else search.new_index(letter + "r"),
@@ -63,7 +66,14 @@ def _position(search: ProofSearch, letter: str, extreme: Call) -> tuple[Expr, Ex
     )
 
 
+def _assume_in_range(ring: Ring, extreme: Call, position: tuple[Expr, Expr]) -> None:
+    for index, size in zip(position, shape(extreme.args[0]), strict=True):
+        knowledge.assume(ring, Relation("<=", ONE, index))
+        knowledge.assume(ring, Relation("<=", index, size))
+
+
 def _entry(ring: Ring, extreme: Call, position: tuple[Expr, Expr]) -> Expr:
+    """The entry of the extreme's array at this position, or its modulus for the maximum norm."""
     entry = extreme.args[0] if is_scalar(extreme.args[0]) else Entry(extreme.args[0], *position)
     return rational.canonical(ring, call("abs", entry) if extreme.name == "max_norm" else entry)
 
@@ -73,21 +83,21 @@ def _bound(ring: Ring, extreme: Call, position: tuple[Expr, Expr], value: Expr) 
 
 
 def _bound_every_entry(search: ProofSearch, ring: Ring, extreme: Call, value: Expr) -> None:
-    """As an assumption about a family, which applies to each member that the proof goes on to meet."""
+    """Assume that `value` bounds every entry, as a family that applies to each entry that the proof goes on to meet."""
     position, aside = _position(search, "j", extreme), ring.fork()
     family = tuple(
         Variable(index, Range(ONE, size))
         for index, size in zip(position, shape(extreme.args[0]), strict=True)
         if isinstance(index, Symbol)
     )
-    for index, size in zip(position, shape(extreme.args[0]), strict=True):
-        knowledge.assume(aside, Relation("<=", ONE, index))
-        knowledge.assume(aside, Relation("<=", index, size))
+    _assume_in_range(aside, extreme, position)
     knowledge.assume_of_family(ring, Assumption(_bound(aside, extreme, position, value), family))
 
 
 def _bound_by_sums(ring: Ring, tree: Expr, index: Expr, size: Expr) -> None:
-    """A sum from 1 to the size is at least its term at the index, if no term is negative."""
+    """Assume, of each sum in the tree from 1 to the size without negative terms, that it is at least its term at the
+    index.
+    """
     for node in written.parts(trees.of_scalar(ring.scalar(tree))) if index != ONE else ():
         is_sum = isinstance(node, Fold) and node.operator == "sum" and node.within == Range(ONE, size)
         if is_sum and isinstance(node, Fold) and signs.is_nonnegative(ring, ring.scalar(binders.opened(ring, node)[1])):

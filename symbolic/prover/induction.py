@@ -21,12 +21,13 @@ _HIGHEST_START = 6
 
 
 def vanishes(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
+    """Proves the tree zero by induction on a whole number in the limits of a fold or in the exponent of a matrix."""
     ring = search.ring
     if search.depth > 1:
         return False
-    rest = trees.of_matrix(search.form(tree))
-    limits = [n.within for n in subtrees(rest) if isinstance(n, Fold) and isinstance(n.within, Range)]
-    exponents = [n.exponent for n in subtrees(rest) if isinstance(n, Pow) and not is_scalar(n)]
+    form = trees.of_matrix(search.form(tree))
+    limits = [n.within for n in subtrees(form) if isinstance(n, Fold) and isinstance(n.within, Range)]
+    exponents = [n.exponent for n in subtrees(form) if isinstance(n, Pow) and not is_scalar(n)]
     for count in _counts(ring, *limits, *exponents):
         start = _start(search, tree, count)
         if start is not None and domains.is_defined(ring, tree) and _steps(search, tree, count, start, prove):
@@ -35,10 +36,10 @@ def vanishes(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
 
 
 def has_sign(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
-    """For a weak inequality, by induction on the limit of a sum or the argument of a factorial."""
-    ring, rest = search.ring, trees.of_matrix(search.form(tree))
-    limits = [node.within for node in subtrees(rest) if isinstance(node, Fold) and isinstance(node.within, Range)]
-    factorials = [node for node in subtrees(rest) if isinstance(node, Call) and node.name == "gamma"]
+    """Proves the tree nonnegative by induction on a whole number in the limits of a fold or in a factorial."""
+    ring, form = search.ring, trees.of_matrix(search.form(tree))
+    limits = [node.within for node in subtrees(form) if isinstance(node, Fold) and isinstance(node.within, Range)]
+    factorials = [node for node in subtrees(form) if isinstance(node, Call) and node.name == "gamma"]
     for count in _counts(ring, *limits, *factorials)[:1] if not search.depth else ():
         start = _start(search, tree, count)
         if start is None or not domains.is_defined(ring, tree):
@@ -65,7 +66,7 @@ def _adopt(search: ProofSearch, count: Symbol, start: int, base: ProofSearch, st
 
 
 def along_recurrence(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
-    """For a family that an equation ties to its earlier members, such as u_j = F u_(j-1) + w_j for j up to K.
+    """Proves the tree zero by induction along a family's recurrence, such as u_j = F u_(j-1) + w_j for j up to K.
 
     The claim's K becomes an index m of its own, since the family and its equation end at K.
     """
@@ -73,10 +74,8 @@ def along_recurrence(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     recurrences = [a for a in ring.givens.assumptions if a.relation.operator == "=" and len(a.family) == 1]
     members = [symbol for symbol in free_symbols(tree) if symbol.indices and not search.depth]
     for recurrence, member in product(recurrences, members):
-        within, named = (
-            recurrence.family[0].within,
-            [s for s in free_symbols(recurrence.relation) if s.name == member.name],
-        )
+        within = recurrence.family[0].within
+        named = [s for s in free_symbols(recurrence.relation) if s.name == member.name]
         counts = [s for s in free_symbols(member.indices[0]) if s.name in ring.givens.by_name and s.kind in DISCRETE]
         if len(named) < 2 or len(counts) != 1 or not isinstance(within, Range):
             continue
@@ -90,7 +89,7 @@ def along_recurrence(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
 
 
 def _up_to(search: ProofSearch, tree: Expr, count: Symbol, start: Expr, prove: Prover) -> bool:
-    """By induction on an index that runs from `start` to the count."""
+    """Proves the tree zero by induction on an index that takes the count's place, and runs from `start` up to it."""
     index = search.new_index("m")
     current, following = (substitute(tree, {count.name: value}) for value in (index, index + 1))
     first, bounds = substitute(tree, {count.name: start}), (Relation("<=", start, index), Relation("<", index, count))
@@ -109,6 +108,10 @@ def _up_to(search: ProofSearch, tree: Expr, count: Symbol, start: Expr, prove: P
 
 
 def _steps(search: ProofSearch, tree: Expr, count: Symbol, start: int, prove: Prover) -> bool:
+    """Proves the tree zero at `start`, and at count + 1 if it is at the count.
+
+    The step first tries whether the two are simply equal, which needs no induction hypothesis.
+    """
     base = search.branch()
     if not prove(base, substitute(tree, {count.name: as_expr(start)})):
         return False
@@ -125,7 +128,12 @@ def _steps(search: ProofSearch, tree: Expr, count: Symbol, start: int, prove: Pr
 
 
 def _start(search: ProofSearch, tree: Expr, count: Symbol) -> int | None:
-    """The least value of the count, if all that is known at one value is known at the values below it too."""
+    """The value at which an induction on the count starts, or None if induction would not be sound.
+
+    The step uses the assumptions at every value between the start and the claim's own, so they must hold there too.
+    They do if no size, range or requirement uses the count, the ranges of families only grow with it, and each
+    assumption about it is an upper bound, or a lower bound that the start meets.
+    """
     ring = search.ring
     value = ring.scalar(count)
     start = next((k for k in range(_HIGHEST_START, -1, -1) if signs.is_nonnegative(ring, value - k)), None)
@@ -143,20 +151,22 @@ def _start(search: ProofSearch, tree: Expr, count: Symbol) -> int | None:
     relations = [
         a.relation for a in ring.givens.assumptions if depends_on(a.relation, count) and a.relation not in above
     ]
-    if isinstance(own := ring.givens.by_name[count.name].within, Range):
-        relations.append(Relation("<=", own.lower, count))
+    if isinstance(declared := ring.givens.by_name[count.name].within, Range):
+        relations.append(Relation("<=", declared.lower, count))
     bounded = all(free_names(r) == {count.name} and _direction(ring, r, count) > 0 for r in relations)
     first = {count.name: as_expr(start)}
     return start if bounded and all(comparison.holds(ring, substitute(r, first)) for r in relations) else None
 
 
 def _grows_with(ring: Ring, within: Range | Symbol | None, count: Symbol) -> bool:
+    """Whether the range is free of the count, or has a fixed lower end and the count plus a constant as its upper."""
     if not isinstance(within, Range) or not depends_on(within, count):
         return True
     return not depends_on(within.lower, count) and count.name not in ring.scalar(within.upper - count).names
 
 
 def _upper_bounds(ring: Ring, count: Symbol) -> list[Relation]:
+    """The declared inequalities that bound the count from above."""
     return [a.relation for a in ring.givens.assumptions if not a.family and _direction(ring, a.relation, count) < 0]
 
 

@@ -18,11 +18,17 @@ from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
 
 def has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
-    """`wanted` is positive, nonnegative or nonzero. For a matrix the first two mean definiteness."""
+    """Whether the tree is proved to be positive, nonnegative or nonzero, as `wanted` says.
+
+    The first two mean each entry of a column, and the definiteness of a square matrix.
+    """
     if search.ring.real and wanted != masks.NONZERO and shape(tree)[1] == ONE != shape(tree)[0]:
         return _entries_have_sign(search, tree, wanted)
     ordered = search.ring.real and wanted != masks.NONZERO and shape(tree)[0] == shape(tree)[1]
-    if _scalar_has_sign(search, tree, wanted) if is_scalar(tree) else ordered and _is_definite(search, tree, wanted):
+    if is_scalar(tree):
+        if _scalar_has_sign(search, tree, wanted):
+            return True
+    elif ordered and _is_definite(search, tree, wanted):
         return True
     if not ordered or not search.may_go_deeper():
         return False
@@ -32,6 +38,7 @@ def has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
 
 
 def _entries_have_sign(search: ProofSearch, vector: Expr, wanted: int) -> bool:
+    """Proves the sign of a vector's entry at a free index."""
     index = search.new_index("r")
     branch = search.branch(Relation("<=", ONE, index), Relation("<=", index, shape(vector)[0]))
     if not has_sign(branch, Entry(vector, index), wanted):
@@ -41,7 +48,7 @@ def _entries_have_sign(search: ProofSearch, vector: Expr, wanted: int) -> bool:
 
 
 def _by_quadratic_form(search: ProofSearch, tree: Expr, wanted: int) -> bool:
-    """A symmetric M is semi-definite if z' M z is not negative for any z, of which the lemmas have more to say."""
+    """Proves a symmetric M semi-definite by showing z' M z >= 0 for a new vector z, of which the lemmas say more."""
     if is_scalar(tree) or search.depth or wanted != NONNEGATIVE or not search.is_zero(tree - Transpose(tree)):
         return False
     z, branch = Symbol("z" + entries.OWN_NAME_END, shape=(shape(tree)[0], ONE)), search.branch()
@@ -53,6 +60,7 @@ def _by_quadratic_form(search: ProofSearch, tree: Expr, wanted: int) -> bool:
 
 
 def _by_reduction(search: ProofSearch, tree: Expr, wanted: int) -> bool:
+    """Proves the sign by one of the reductions of `definiteness`, all of whose goals must be proved in turn."""
     for method, step, goals in definiteness.reductions(search.ring, tree, wanted):
         branches = [search.branch() for _ in goals]
         if all(has_sign(branch, *goal) for branch, goal in zip(branches, goals, strict=True)):
@@ -62,7 +70,11 @@ def _by_reduction(search: ProofSearch, tree: Expr, wanted: int) -> bool:
 
 
 def _scalar_has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
-    """The ways are tried in the order of their cost, where that depends little on the claim."""
+    """Whether any of the ways to prove the sign of a scalar succeeds. They are tried roughly in the order of their
+    cost.
+
+    `by` runs a strategy that reduces the goal to others, which come back to `has_sign` through `again`.
+    """
     ring = search.ring
 
     def test() -> bool:
@@ -72,7 +84,7 @@ def _scalar_has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
         return has_sign(branch, part, wanted)
 
     def by(strategy: Callable[[ProofSearch, Expr, Prover], bool]) -> bool:
-        return ring.real and equality.attempt(lambda own, part: strategy(own, part, again), search, tree)
+        return ring.real and equality.attempt(lambda branch, part: strategy(branch, part, again), search, tree)
 
     def by_lemmas() -> bool:
         return search.depth <= 2 and equality.attempt(partial(lemmas.has_sign, wanted=wanted), search, tree)
@@ -100,13 +112,14 @@ def _scalar_has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
     if (not has_norms or ring.reducer is not None) and by_lemmas():
         return True
     return (
-        cases.each(search, tree, again)
+        cases.by_signs(search, tree, again)
         or (is_ordered and not has_two_terms and by(monotone.by_logarithms))
-        or (is_weak and (by(termwise.each) or by(induction.has_sign)))
+        or (is_weak and (by(termwise.by_terms) or by(induction.has_sign)))
     )
 
 
 def _is_definite(search: ProofSearch, tree: Expr, wanted: int) -> bool:
+    """Proves a matrix definite or semi-definite by its terms, or semi-definite as a symmetric idempotent one."""
     ring = search.ring
 
     def test() -> bool:

@@ -14,6 +14,7 @@ _WITHOUT_IDENTITIES = frozenset("exp log abs sin cos det trace count kron vec di
 
 
 def has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
+    """Proves the sign by the lemmas and z3. It uses up one of the search's few deductions."""
     names = inequalities.by_lemmas(search.ring, tree, wanted) if next(search.deductions, 0) else None
     if names is None:
         return False
@@ -23,6 +24,7 @@ def has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
 
 
 def vanishes(search: ProofSearch, tree: Expr) -> bool:
+    """Proves a scalar zero by the table's identities or, for norms, spectra and ranks, by its inequalities too."""
     has_functions = any(isinstance(node, Call) and node.name not in _WITHOUT_IDENTITIES for node in subtrees(tree))
     if not is_scalar(tree) or not has_functions or search.depth > 1:
         return False
@@ -33,7 +35,7 @@ def vanishes(search: ProofSearch, tree: Expr) -> bool:
 
 
 def _has_spectra(tree: Expr) -> bool:
-    """Their equations are between squares or maxima, or follow from two inequalities."""
+    """Whether eigenvalues, norms or ranks stand in it. Their equations are between squares or maxima, and need z3."""
     return any(isinstance(node, Call) and node.name in _SPECTRAL for node in subtrees(tree))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from eqcheck.symbolic.algebra.forms import masks, trees
 from eqcheck.symbolic.algebra.forms.ring import Ring
 from eqcheck.symbolic.algebra.forms.scalar import Scalar, total
-from eqcheck.symbolic.algebra.forms.terms import content
+from eqcheck.symbolic.algebra.forms.terms import content, is_logarithm
 from eqcheck.symbolic.algebra.scalars import powers, signs, term_signs
 from eqcheck.symbolic.prover.search import ProofSearch, Prover
 from eqcheck.symbolic.tree.nodes import Call, Expr, call
@@ -13,7 +13,7 @@ from eqcheck.symbolic.tree.walk import subtrees
 
 
 def by_logarithms(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
-    """a >= b, for positive a and b of which one has a symbolic exponent, if log a >= log b."""
+    """Proves a >= b by log a >= log b, for positive a and b of which one has a symbolic exponent. Likewise a > b."""
     ring, value = search.ring, search.form(tree).scalar
     larger = total(part for part in value.summands() if signs.is_positive(ring, part))
     smaller = larger - value
@@ -30,23 +30,27 @@ def by_logarithms(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
 
 
 def by_exponentials(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
-    """c log s + r >= 0, for a sum s and c = 1 or -1, if c (s - exp(-r / c)) >= 0."""
+    """Proves the sign of c log s + r by that of s - exp(-r / c), or of its negative if the number c is negative.
+
+    It is tried if s is a positive sum with exponentials in it.
+    """
     ring, value = search.ring, search.form(tree).scalar
     logs = [part for part in value.summands() if _is_log_of_sum(ring, part)]
     if search.depth > 1 or len(logs) != 1:
         return False
     (scale,) = logs[0].terms.values()
-    own, rest = (powers.exponential(ring, part * (1 / content(logs[0]))) for part in (logs[0], logs[0] - value))
+    argument, bound = (powers.exponential(ring, part * (1 / content(logs[0]))) for part in (logs[0], logs[0] - value))
     branch = search.branch()
-    if not prove(branch, trees.of_scalar(own - rest if scale > 0 else rest - own)):
+    if not prove(branch, trees.of_scalar(argument - bound if scale > 0 else bound - argument)):
         return False
     search.adopt("exponentials", "The exponentials of the sides are compared.", branch)
     return True
 
 
 def _is_log_of_sum(ring: Ring, summand: Scalar) -> bool:
+    """Whether the term is a number times the logarithm of a positive sum with exponentials in it."""
     (monomial,) = summand.terms
-    if len(monomial) != 1 or monomial[0][0].kind != "log" or monomial[0][1] != 1:
+    if not is_logarithm(monomial):
         return False
     inner = monomial[0][0].inner
     has_exponentials = any(isinstance(node, Call) and node.name == "exp" for node in subtrees(inner.tree))

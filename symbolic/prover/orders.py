@@ -63,7 +63,10 @@ def without_order_terms(tree: Expr) -> Expr:
 
 
 def agrees(search: ProofSearch, left: Expr, right: Expr) -> bool:
-    """One order term must be added to a side. Every term stands for its power times any bounded quantity."""
+    """Whether the sides are proved equal up to the lowest order term that is simply added to one of them.
+
+    That is the right side if it has any order term. Each O(h^k) stands for h^k times a new unknown.
+    """
     terms = order_terms(left, right)
     added = list(_added_terms(right if order_terms(right) else left))
     if not added or any(term.variable != added[0].variable for term in terms):
@@ -82,7 +85,10 @@ def agrees(search: ProofSearch, left: Expr, right: Expr) -> bool:
 
 
 def _is_of_order(search: ProofSearch, tree: Expr, order: BigO) -> bool:
-    """A function that is smooth at 0, where its first derivatives vanish, is of that order."""
+    """Proves the tree O(h^k) by Taylor's theorem: it is smooth at 0, and its derivatives below the k-th are 0 there.
+
+    A pole at 0 is first multiplied away, which raises k.
+    """
     variable, ring = order.variable, search.ring
     if any(depends_on(a.relation, variable) and a.relation.operator == "=" for a in ring.givens.assumptions):
         return False
@@ -110,6 +116,7 @@ def _at_zero(node: N, variable: Symbol) -> N:
 
 
 def _order_of_pole(search: ProofSearch, tree: Expr, variable: Symbol) -> int:
+    """The highest whole power of the variable that a term is divided by, or 0."""
     monomials = (monomial for value in search.form(tree).terms.values() for monomial in value.terms)
     return -min(
         (0, *(e for monomial in monomials for atom, e in monomial if atom.tree == variable and isinstance(e, int)))

@@ -59,6 +59,11 @@ def prove(claim: Claim, deadline: Deadline) -> Proof | None:
 
 
 def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
+    """One attempt at a proof, in a new ring that knows the declarations and that both sides have a value.
+
+    A certificate for the whole claim is preferred. Otherwise the search must succeed, or else real and imaginary parts,
+    or SymPy. A proof counts only if all its certificates replay.
+    """
     ring = reading.new_ring(claim.givens, deadline, expanding=True)
     _notice_complex_numbers(ring, claim)
     knowledge.assume_declared(ring)
@@ -86,7 +91,10 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
 
 
 def _prove_more_generally(claim: Claim, deadline: Deadline) -> Proof | None:
-    """An assumption such as k <= n bars induction on n, so those about names that the claim lacks are dropped."""
+    """A second attempt at a claim with folds, without the assumptions about names that the claim lacks.
+
+    An assumption such as k <= n bars induction on n.
+    """
     names = free_names(claim.left) | free_names(claim.right)
     kept = tuple(a for a in claim.givens.assumptions if a.family or free_names(a.relation) <= names)
     if kept == claim.givens.assumptions or not any(isinstance(n, Fold) for n in subtrees(claim.left, claim.right)):
@@ -95,7 +103,10 @@ def _prove_more_generally(claim: Claim, deadline: Deadline) -> Proof | None:
 
 
 def _notice_complex_numbers(ring: Ring, claim: Claim) -> None:
-    """The rules for real numbers must be off from the start."""
+    """Make the ring complex now if the claim will, so that no rule for real numbers is applied before then.
+
+    Complex names do that, and i, and the eigenvalues of a matrix that is not symmetric.
+    """
     nodes = (claim.left, claim.right, *(assumption.relation for assumption in claim.givens.assumptions))
     ring.complex_names.update(s.name for node in nodes for s in free_symbols(node) if s.kind in COMPLEX)
     if IMAGINARY in subtrees(*nodes):
@@ -110,7 +121,10 @@ def _notice_complex_numbers(ring: Ring, claim: Claim) -> None:
 
 
 def _check_consistency(ring: Ring) -> None:
-    """The completion raises `NeverDefined` if the inverses that the claim takes cannot all exist."""
+    """Raise `NeverDefined` if a short completion shows that the claim's inverses and equations cannot all hold.
+
+    From such a contradiction anything could be proved.
+    """
     inverted = [
         matrix
         for matrix in ring.invertible
@@ -123,6 +137,7 @@ def _check_consistency(ring: Ring) -> None:
 
 
 def _holds(search: ProofSearch, claim: Claim, left: Expr, right: Expr) -> bool:
+    """Whether the search proves the claim, by the method for its sign. `left` and `right` have no order terms."""
     if orders.order_terms(claim.left, claim.right):
         return claim.operator in ("=", "approx") and orders.agrees(search, claim.left, claim.right)
     match claim.operator:
@@ -137,10 +152,13 @@ def _holds(search: ProofSearch, claim: Claim, left: Expr, right: Expr) -> bool:
 
 
 def _minus(left: Expr, right: Expr) -> Expr:
-    return left if build.is_zero(right) else -right if build.is_zero(left) else left - right
+    if build.is_zero(right):
+        return left
+    return -right if build.is_zero(left) else left - right
 
 
 def _whole_certificate(claim: Claim, deadline: Deadline) -> Certificate | None:
+    """A certificate that ends in the claim itself and has been replayed, or None."""
     if orders.order_terms(claim.left, claim.right):
         return None
     try:
@@ -153,6 +171,7 @@ def _whole_certificate(claim: Claim, deadline: Deadline) -> Certificate | None:
 
 
 def _by_real_parts(search: ProofSearch, claim: Claim) -> bool:
+    """Proves a complex claim as one about the real and imaginary parts of its names."""
     if search.ring.real or claim.operator == "propto" or orders.order_terms(claim.left, claim.right):
         return False
     try:
@@ -166,22 +185,24 @@ def _by_real_parts(search: ProofSearch, claim: Claim) -> bool:
 
 
 def _by_sympy(search: ProofSearch, difference: Expr) -> bool:
-    """The last resort, for special functions and nested roots."""
+    """Whether SymPy simplifies what is left of a scalar to 0: the last resort, for special functions and roots."""
     from eqcheck.symbolic.bridge import scalars
 
     ring = search.ring
     if not is_scalar(difference):
         return False
-    rest = trees.with_plain_names(trees.of_matrix(search.form(difference)))
+    remainder = trees.with_plain_names(trees.of_matrix(search.form(difference)))
     # SymPy would take an eigenvalue for real.
-    if not any(map(_is_for_sympy, subtrees(rest))) or any(_is_of_matrices(node) for node in subtrees(rest)):
+    if not any(map(_is_for_sympy, subtrees(remainder))) or any(_is_of_matrices(node) for node in subtrees(remainder)):
         return False
     try:
-        zero = scalars.is_zero(rest, ring.givens, ring.deadline.share(0.8, _LONGEST_SYMPY_CALL))
+        zero = scalars.is_zero(remainder, ring.givens, ring.deadline.share(0.8, _LONGEST_SYMPY_CALL))
     except OutOfTime:
         return False
     if zero:
-        search.adopt("SymPy", f"SymPy simplifies what is left of the difference to 0: ${explanation.shown(rest)}$.")
+        search.adopt(
+            "SymPy", f"SymPy simplifies what is left of the difference to 0: ${explanation.shown(remainder)}$."
+        )
     return zero
 
 
@@ -190,12 +211,14 @@ def _is_of_matrices(node: object) -> bool:
 
 
 def _is_for_sympy(node: object) -> bool:
+    """Whether SymPy may know more of the node: a power of a sum of numbers, or a function that is not decided here."""
     if isinstance(node, Pow):
         return isinstance(node.base, Add) and not free_symbols(node.base) and isinstance(node.exponent, Number)
     return isinstance(node, Call) and node.name not in _DECIDED_HERE
 
 
 def _conditions(search: ProofSearch, claim: Claim) -> tuple[str, ...]:
+    """What the proof needs beyond the declarations, in LaTeX: that the sides exist, and derivatives avoid corners."""
     derivatives = (node for node in subtrees(claim.left, claim.right) if isinstance(node, Derivative))
     apart = (Relation("!=", corner, ZERO) for node in derivatives for corner in corners(node.body, node.variable))
     needed = (*search.requirements, *(r for r in apart if not domains.holds_if_defined(search.ring, r)))
@@ -203,8 +226,13 @@ def _conditions(search: ProofSearch, claim: Claim) -> tuple[str, ...]:
 
 
 def _explained(search: ProofSearch, left: Expr, certificates: tuple[Certificate, ...]) -> tuple[str, ...]:
+    """The lines of a proof: the rules used, the strategies' steps and the certificates.
+
+    If no strategy was needed, the last line has the form that both sides come to.
+    """
     rules = list(search.ring.used)
-    using = f", using {', '.join(rules[:-1])}{' and ' if rules[1:] else ''}{rules[-1]}" if rules else ""
+    listed = f"{', '.join(rules[:-1])} and {rules[-1]}" if len(rules) > 1 else "".join(rules)
+    using = f", using {listed}" if rules else ""
     lines = [f"Both sides are multiplied out and brought to canonical form{using}.", *dict.fromkeys(search.steps)]
     for certificate in certificates:
         lines.extend(explanation.certificate_lines(certificate))

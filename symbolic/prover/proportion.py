@@ -33,6 +33,11 @@ def is_proportional(search: ProofSearch, left: Expr, right: Expr, over: tuple[Sy
 
 
 def _ratio_is_free(search: ProofSearch, left: Expr, right: Expr, names: frozenset[str]) -> bool:
+    """Whether left / right is shown not to depend on the names.
+
+    Matrices must be multiples of each other. The factors of the ratio that hold the names must keep their signs, and
+    the names must cancel from the logarithm of their product.
+    """
     ring, (top, bottom) = search.ring, (search.form(left), search.form(right))
     if not top or set(top.terms) != set(bottom.terms):
         return False
@@ -53,7 +58,7 @@ def _ratio_is_free(search: ProofSearch, left: Expr, right: Expr, names: frozense
 
 
 def _may_change_sign(search: ProofSearch, atom: Atom, exponent: Exponent, names: frozenset[str]) -> bool:
-    """A negative base changes the sign of its power as the exponent varies."""
+    """Whether the power's sign may vary: its base can have either sign, or is negative under a varying exponent."""
     sign = term_signs.of_atom(search.ring, atom)
     if not sign & masks.NEGATIVE:
         return False

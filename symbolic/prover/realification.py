@@ -25,12 +25,7 @@ def in_real_parts(claim: Claim, deadline: Deadline) -> Claim | None:
     for variable in claim.givens.variables:
         if not has_complex_parts(variable.symbol):
             variables.append(variable)
-        elif (
-            variable.family
-            or variable.law
-            or not is_scalar(variable.symbol)
-            or variable.symbol.kind is not Kind.COMPLEX
-        ):
+        elif not _is_plain_complex_scalar(variable):
             return None
         else:
             name = variable.symbol.name
@@ -53,7 +48,13 @@ def in_real_parts(claim: Claim, deadline: Deadline) -> Claim | None:
     return Claim(claim.operator, difference, ZERO, Givens(tuple(variables), tuple(assumptions)))
 
 
+def _is_plain_complex_scalar(variable: Variable) -> bool:
+    is_complex_scalar = is_scalar(variable.symbol) and variable.symbol.kind is Kind.COMPLEX
+    return is_complex_scalar and not variable.family and not variable.law
+
+
 def _real_form(ring: Ring, tree: Expr) -> Expr | None:
+    """The canonical form of the tree, or None unless it is real and free of complex parts."""
     domains.assume_defined(ring, tree)
     value = rational.normal(ring, ring.scalar(tree))
     form = trees.of_scalar(value)

@@ -48,6 +48,12 @@ def is_generic(ring: Ring, value: Scalar, names: frozenset[str]) -> bool:
 
 
 class Rewriter:
+    """A ring's `Reducer`: it reduces words and traces by the completion of the equations between their letters.
+
+    `effort` is how many overlaps it resolves whenever it meets new letters or equations. It may divide by polynomials
+    in the `generic` names, in which the claim is continuous.
+    """
+
     def __init__(
         self, ring: Ring, effort: int, descending: bool = False, generic: frozenset[str] = frozenset()
     ) -> None:
@@ -74,7 +80,7 @@ class Rewriter:
 
     @contextmanager
     def _aside(self) -> Iterator[None]:
-        """The ring without this rewriter, which uses the ring itself."""
+        """Within the block the ring computes without this rewriter, so that the rewriter itself can use the ring."""
         ring = self._ring
         kept = ring.reducer, ring.matrices, ring.determinants
         ring.reducer, ring.matrices, ring.determinants = None, self._plain_forms, {}
@@ -109,6 +115,7 @@ class Rewriter:
             self._explored.clear()
 
     def _declare(self, left: Matrix, right: Matrix) -> None:
+        """Take in a declared equation, its transpose, and the inverses of those of its letters that have one."""
         self._premise(left, right)
         self._premise(left.transposed, right.transposed)
         for letter in (left - right).letters():
@@ -117,16 +124,22 @@ class Rewriter:
                     self._number(inverse)
 
     def _premise(self, left: Matrix | Word, right: Matrix) -> None:
+        """Take in an equation that the canonical form vouches for, and that the certificate takes on trust."""
         left = left if isinstance(left, Matrix) else of_word(left)
         for letter in (*left.letters(), *right.letters()):
             self._number(letter)
         self._completion.add(Axiom(trees.of_matrix(left), trees.of_matrix(right), "normal form"))
 
     def _number(self, letter: Letter) -> int:
+        """The letter's number in the completion.
+
+        A new letter is taken in after those inside it, and with its premises.
+        """
         if letter not in self._numbers:
-            inner = letter.inner if letter.kind == "inverse" else letter.inner[0] if letter.kind == "power" else None
-            for part in (inner.transposed if letter.flipped else inner).letters() if inner else ():
-                self._number(part)
+            if letter.kind in ("inverse", "power"):
+                inner = letter.inner if letter.kind == "inverse" else letter.inner[0]
+                for part in (inner.transposed if letter.flipped else inner).letters():
+                    self._number(part)
             words = list(self._completion.expansion.of(letter.tree))
             if len(words) != 1 or len(words[0]) != 1:
                 raise Unsupported("a letter of the canonical form is no letter of the certificate")
@@ -136,7 +149,10 @@ class Rewriter:
         return self._numbers[letter]
 
     def _add_premises(self, letter: Letter) -> None:
-        """What the normal form knows of a letter that the certificate sees only as a name."""
+        """Take in what the canonical form knows of a letter that the certificate sees only as a name.
+
+        That is its symmetry, a root's square, what it commutes with, and the products of the parts of block matrices.
+        """
         if letter.transposed is letter and letter.kind != "inverse":
             self._completion.add(Axiom(Transpose(letter.tree), letter.tree, "normal form"))
         if letter.kind == "power":
@@ -175,6 +191,7 @@ class Rewriter:
         return self._reduced[word]
 
     def matrix(self, value: Matrix) -> Matrix:
+        """The matrix with each of its words in normal form."""
         self.learn(value.letters())
         terms = []
         for word, coefficient in value.terms.items():
@@ -183,7 +200,11 @@ class Rewriter:
         return matrix_sum(value.rows, value.columns, terms)
 
     def trace(self, word: Word) -> Scalar | None:
-        """Each rotation of a word gives an equation between traces. They are solved for the largest traces."""
+        """The trace of the word in terms of simpler traces, or None if it is one of the simplest.
+
+        Rewriting a rotation of the word gives a linear equation between traces. The traces in it are explored in turn,
+        and each equation is solved for its largest trace, as in Gaussian elimination.
+        """
         ring = self._ring
         with self._aside():
             waiting = [word, *(_lengthened(ring, word) if self._effort > _LIGHT_EFFORT else ())]
@@ -195,17 +216,19 @@ class Rewriter:
                         waiting.extend(
                             a.inner for a in equation.atoms() if a.kind == "trace" and a.inner not in waiting
                         )
-            own = structure.trace_atom(ring, word)
-            value = self._solved(own)
-        return None if value == own else value
+            unreduced = structure.trace_atom(ring, word)
+            value = self._solved(unreduced)
+        return None if value == unreduced else value
 
     def _equations(self, word: Word) -> Iterator[Scalar]:
+        """Scalars that are zero: the trace of the word, less that of each of its rotations after rewriting."""
         for variant in products.variants(word):
             for piece, put_back in _open_stretches(self._ring, variant):
                 if (reduced := self._reduced_word(piece)) is not None:
                     yield structure.trace_atom(self._ring, word) - put_back(reduced)
 
     def _solved(self, value: Scalar) -> Scalar:
+        """The value with each trace that has been solved for replaced by its solution."""
         while solved := next((atom for atom in value.atoms() if atom in self._traces), None):
             self._ring.deadline.check()
             parts = by_degree(value, solved).items()
@@ -213,6 +236,7 @@ class Rewriter:
         return value
 
     def _solve(self, equation: Scalar) -> None:
+        """Solve the equation for its largest trace, if it is linear in that and the coefficient may be divided by."""
         equation = rational.normal(self._ring, self._solved(equation))
         traces = [atom for atom in equation.atoms() if atom.kind == "trace"]
         if traces:
@@ -235,13 +259,18 @@ def _lengthened(ring: Ring, word: Word) -> Iterator[Word]:
 
 
 def _commute(first: Letter, second: Letter) -> bool:
+    """Whether the letters commute by their form: two powers of one matrix, or two diagonal matrices."""
     if first.kind == "power" == second.kind and first.flipped == second.flipped:
         return bool(first.inner[0] == second.inner[0])
     return first.diagonal and second.diagonal and first.rows == second.rows
 
 
 def _open_stretches(ring: Ring, word: Word) -> Iterator[tuple[Word, Callable[[Matrix], Scalar]]]:
-    """A certificate's equations are between matrices, so a 1 x 1 word is rewritten without its first or last letter."""
+    """The words that can be rewritten within a trace, each with the function that gives the trace from its rewriting.
+
+    A certificate's equations are between matrices, so a 1 x 1 word is rewritten without its first or its last letter,
+    or rotated.
+    """
     if word[0].rows != ONE:
         yield word, lambda value: products.trace(ring, value)
     elif len(word) > 1:

@@ -28,6 +28,13 @@ _MOST_DEDUCTIONS = 3
 
 @dataclass(frozen=True)
 class ProofSearch:
+    """One goal's place in the search for a proof: its ring, how deep it lies, and the steps found so far.
+
+    A strategy takes the search and a tree, and returns whether it has proved that the tree is zero, or has a sign. It
+    proves its subgoals in a `branch`, and calls `adopt` if they all succeed. `tickets` and `deductions` are supplies
+    that all branches draw on.
+    """
+
     ring: Ring
     requirements: tuple[Relation, ...] = ()
     """What the claim needs to have a value, beyond the declarations."""
@@ -43,6 +50,7 @@ class ProofSearch:
     rewriters: list[Rewriter] = field(default_factory=list)
 
     def may_go_deeper(self) -> bool:
+        """Whether the strategies may be tried on one more goal. Asking uses up a ticket."""
         return self.depth < _DEEPEST and bool(next(self.tickets, 0))
 
     def branch(self, *assumed: Relation) -> ProofSearch:
@@ -66,6 +74,7 @@ class ProofSearch:
         return replace(like, name=f"{letter}_{{{self.depth}}}{OWN_NAME_END}")
 
     def adopt(self, method: str, step: str, *branches: ProofSearch) -> None:
+        """Record a step that has succeeded, followed by those of the branches that proved its subgoals."""
         self.methods.append(method)
         self.steps.append(step)
         for branch in branches:
@@ -79,6 +88,7 @@ class ProofSearch:
         return value if self.ring.reducer is None or value.is_scalar else self.ring.reducer.matrix(value)
 
     def scalar_form(self, tree: Expr) -> Scalar | None:
+        """The canonical form in lowest terms, or None if the tree is no scalar."""
         value = self.form(tree)
         return rational.normal(self.ring, value.scalar) if value.is_scalar else None
 
@@ -104,12 +114,13 @@ class ProofSearch:
             if _passes(test, ring, rewriter):
                 return True
             if rewriter.finished:
+                # More effort cannot help in this order of the letters, nor in the other if there was no rule at all.
                 finished.update((descending,) if rewriter.changes else (False, True))
         return False
 
 
 def _passes(test: Callable[[], bool], ring: Ring, rewriter: Rewriter) -> bool:
-    """Rules turn up while the test runs, so it is repeated until they stop."""
+    """Whether the test passes with this rewriter. Rules turn up while it runs, so it is repeated until they stop."""
     for _ in range(_MOST_PASSES):
         changes = rewriter.changes
         ring.forget()

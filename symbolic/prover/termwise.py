@@ -38,7 +38,11 @@ from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import free_symbols, substitute, subtrees
 
 
-def each(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
+def by_terms(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
+    """Proves a combination of sums over one range zero, or nonnegative, by proving that of its general term.
+
+    What stands outside the sums is shared equally among the terms, so the range must then be known to have a member.
+    """
     ring, value = search.ring, search.scalar_form(tree)
     folded = [] if value is None else [atom.tree for atom in value.atoms() if atom.kind == "sum"]
     if value is None or not folded or not isinstance(folded[0], Fold):
@@ -46,19 +50,19 @@ def each(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     within = folded[0].within
     like = folded[0].variable
     index = search.new_index("m", like)
-    bodies, rest = [], []
+    bodies, outside = [], []
     for summand in value.summands():
         (monomial,) = summand.terms
-        own = [a for a, e in monomial if a.kind == "sum" and e == 1 and getattr(a.tree, "within", None) == within]
-        if own and isinstance(fold := own[0].tree, Fold):
+        sums = [a for a, e in monomial if a.kind == "sum" and e == 1 and getattr(a.tree, "within", None) == within]
+        if sums and isinstance(fold := sums[0].tree, Fold):
             factor = trees.of_scalar(summand * powers.reciprocal(ring, ring.scalar(fold)))
             bodies.append(factor * substitute(fold.body, {fold.variable.name: index}))
         else:
-            rest.append(summand)
-    if rest:
+            outside.append(summand)
+    if outside:
         if not binders.is_nonempty(ring, within):
             return False
-        bodies.append(trees.of_scalar(total(rest)) / Fold("sum", trees.of_scalar(UNIT), index, within))
+        bodies.append(trees.of_scalar(total(outside)) / Fold("sum", trees.of_scalar(UNIT), index, within))
     bounds = (
         ()
         if not isinstance(within, Range)
@@ -74,7 +78,7 @@ def each(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
 
 
 def by_pairs(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
-    """A quadratic in sums over one range is a double sum, which is not negative if no f(i, j) + f(j, i) is.
+    """Proves a quadratic in sums over one range nonnegative, as a double sum in which no f(i, j) + f(j, i) is negative.
 
     For Cauchy-Schwarz those are the squares of Lagrange's identity. A term of lower degree is multiplied by weights
     that add up to 1, which gives Jensen's inequality for squares.
@@ -107,6 +111,7 @@ def by_pairs(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
 
 
 def _fully_opened(ring: Ring, indices: list[Symbol], summand: Scalar) -> Iterator[tuple[list[Symbol], Scalar]]:
+    """The term as multiple sums, each with its indices and its body. It stops at three, which `by_pairs` rejects."""
     ((monomial, coefficient),) = summand.terms.items()
     # An inner product of members, as x_i' x_j, stays whole.
     outside, inside = separated(monomial, names_of(indices))
@@ -130,7 +135,7 @@ def _weight(ring: Ring, tree: Expr, within: Range, index: Symbol) -> Expr:
 
 
 def by_partial_sums(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
-    """A weak inequality between series holds if it does for their partial sums, in which it is continuous."""
+    """Proves a weak inequality between series by proving it for their partial sums, in which it must be continuous."""
     parts = list(written.parts(tree))
     series = [
         node
@@ -138,7 +143,7 @@ def by_partial_sums(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
         if isinstance(node, Fold) and node.operator == "sum" and isinstance(node.within, Range)
         if node.within.upper == INFINITY and INFINITY not in subtrees(node.within.lower, node.body)
     ]
-    above = (node for node in parts if node not in series and any(each in series for each in subtrees(node)))
+    above = (node for node in parts if node not in series and any(part in series for part in subtrees(node)))
     if search.depth or not series or not all(map(_is_continuous, above)):
         return False
     last, bounds = search.new_index("N"), []

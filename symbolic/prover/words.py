@@ -15,9 +15,15 @@ from eqcheck.symbolic.tree.nodes import Pow, Selection, Symbol, Transpose
 from eqcheck.symbolic.tree.shapes import is_scalar
 
 _EFFORTS = (0, 10, 30, 100, 200)
+"""How many more overlaps the completion resolves before each try to reduce the claim to 0."""
 
 
 def whole_certificate(claim: Claim, deadline: Deadline) -> Certificate | None:
+    """A certificate whose last step is the matrix identity itself, or None.
+
+    The sides are multiplied out, and their difference is reduced by a completion of the declared equations and those of
+    the letters. Unless the sides agree at once, each letter must be a name, a power or a selection.
+    """
     if is_scalar(claim.left):
         return None
     declared = list(declared_axioms(claim.givens))
@@ -30,11 +36,11 @@ def whole_certificate(claim: Claim, deadline: Deadline) -> Certificate | None:
     if goal and not all(isinstance(letter, Symbol | Pow | Selection) for letter in letters):
         return None
     others = [*declared, *(axiom for letter in letters for axiom in axioms_of(letter) if axiom.reason != "inverse")]
-    constant = all(isinstance(c, Fraction) for a in others for c in expansion.difference(a.left, a.right).values())
+    are_constant = all(isinstance(c, Fraction) for a in others for c in expansion.difference(a.left, a.right).values())
 
     def may_divide(coefficient: Coefficient) -> bool:
         # If only inverses involve the scalars, it holds for nearly all their values, so by continuity for all.
-        return constant or isinstance(coefficient, Fraction)
+        return are_constant or isinstance(coefficient, Fraction)
 
     completion = Completion(expansion, deadline, may_divide)
     for axiom in declared:

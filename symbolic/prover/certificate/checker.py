@@ -64,7 +64,9 @@ def replays(certificate: Certificate, claim: Claim, deadline: Deadline = NEVER) 
 
 
 def _proves_claim(certificate: Certificate, claim: Claim, expansion: WordExpansion) -> bool:
-    """It ends with the claim, takes nothing on trust, and inverts only what the claim or its assumptions invert."""
+    """Whether the certificate ends with the claim, trusts nothing, and inverts only what the claim or its assumptions
+    do.
+    """
     last = certificate.steps[-1] if certificate.steps else None
     if last is None or (claim.operator, claim.left, claim.right) != ("=", last.left, last.right):
         return False
@@ -86,6 +88,7 @@ def _within(words: Iterable[Word], known: int) -> bool:
 
 
 def _is_sound(axiom: Axiom, givens: Givens) -> bool:
+    """Whether the axiom is declared, or is one of a letter in it. One from the normal form is taken on trust."""
     if axiom.reason == "normal form":
         return True
     if axiom.reason == "declared":
@@ -95,6 +98,7 @@ def _is_sound(axiom: Axiom, givens: Givens) -> bool:
 
 
 def _follows(step: Inference, earlier: Sequence[Axiom | Inference], expansion: WordExpansion) -> bool:
+    """Whether the step's left side less its right multiplies out to the sum of its uses of earlier equations."""
     if not all(
         0 <= use.equation < len(earlier) and _fits(use, earlier[use.equation].left, step.left) for use in step.uses
     ):
@@ -108,7 +112,7 @@ def _follows(step: Inference, earlier: Sequence[Axiom | Inference], expansion: W
 
 
 def _fits(use: Citation, used: Expr, result: Expr) -> bool:
-    """Identities of different sizes expand alike, so the shapes are checked apart."""
+    """Whether the use is a well-formed product of the step's shape. Expanding forgets the sizes of identities."""
     shapes = [shape(factor) for factor in (*use.before, used, *use.after)]
     chained = all(first[1] == second[0] for first, second in pairwise(shapes))
     return chained and is_scalar(use.coefficient) and (shapes[0][0], shapes[-1][1]) == shape(result)

@@ -68,6 +68,7 @@ def _fraction(value: Any) -> Fraction:
 
 
 def _lowest(top: Any, bottom: Any) -> Coefficient:
+    """top / bottom in lowest terms with a monic denominator, or as a `Fraction` if it is a constant."""
     if not top:
         return Fraction(0)
     if len(top) + len(bottom) > _MOST_TERMS:
@@ -85,6 +86,7 @@ class Coefficients:
         self._unknowns: dict[Expr, int] = {}
 
     def read(self, tree: Expr) -> Coefficient:
+        """The scalar as a rational function. Each part that is no arithmetic becomes one of its unknowns."""
         if tree in self._roots:
             return self._unknown(Pow(tree, HALF)) ** 2
         value: Coefficient
@@ -117,18 +119,18 @@ class Coefficients:
         return Ratio(_context().gen(number), _context().constant(1))
 
     def tree(self, value: Coefficient) -> Expr:
+        """The coefficient as a tree again."""
         if not isinstance(value, Ratio):
             return Number(value)
-        top, bottom = (
-            build.add(
-                *(
-                    build.mul(_fraction(c), *(build.power(u, int(d)) for u, d in zip(self._unknowns, ds, strict=False)))
-                    for ds, c in polynomial.terms()
-                )
-            )
-            for polynomial in (value.top, value.bottom)
-        )
-        return build.div(top, bottom)
+        return build.div(self._polynomial_tree(value.top), self._polynomial_tree(value.bottom))
+
+    def _polynomial_tree(self, polynomial: Any) -> Expr:
+        terms = []
+        for degrees, coefficient in polynomial.terms():
+            pairs = zip(self._unknowns, degrees, strict=False)
+            powers = (build.power(unknown, int(degree)) for unknown, degree in pairs)
+            terms.append(build.mul(_fraction(coefficient), *powers))
+        return build.add(*terms)
 
 
 def small_number(tree: Expr) -> Fraction | None:

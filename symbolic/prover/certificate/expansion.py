@@ -33,10 +33,11 @@ _LARGEST_PRODUCT = 100_000
 
 
 def combined(terms: Iterable[tuple[Word, Coefficient]]) -> Polynomial:
-    found: Polynomial = {}
+    """The sum of the terms, with like words collected and zeros dropped."""
+    sums: Polynomial = {}
     for word, value in terms:
-        found[word] = found[word] + value if word in found else value
-    return {word: value for word, value in found.items() if value}
+        sums[word] = sums[word] + value if word in sums else value
+    return {word: value for word, value in sums.items() if value}
 
 
 def scalar_roots(*trees: Expr) -> frozenset[Expr]:
@@ -59,6 +60,7 @@ class WordExpansion:
         return combined([*self.of(left).items(), *((word, -value) for word, value in self.of(right).items())])
 
     def of(self, tree: Expr, transposed: bool = False) -> Polynomial:
+        """The tree, or its transpose, multiplied out into words."""
         if (tree, transposed) not in self._done:
             self._deadline.check()
             self._done[tree, transposed] = self._expanded(tree, transposed)
@@ -73,6 +75,9 @@ class WordExpansion:
         return result
 
     def _expanded(self, tree: Expr, transposed: bool) -> Polynomial:
+        """One node multiplied out. A small whole power is a product, A^(k/2) a power of A^(1/2), and the rest are
+        letters.
+        """
         if is_scalar(tree):
             return combined([((), self.coefficients.read(tree))])
         if build.is_zero(tree):
@@ -97,6 +102,7 @@ class WordExpansion:
         return self._letter(letter, letter)
 
     def _inverse(self, base: Expr, transposed: bool) -> Polynomial:
+        """The letter for an inverse. Matrices that multiply out alike share it."""
         key = (frozenset(self.of(base, transposed).items()), shape(base))
         return self._letter(key, Pow(Transpose(base) if transposed else base, MINUS_ONE))
 
