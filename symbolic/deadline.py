@@ -109,12 +109,16 @@ class Deadline:
 
     @property
     def remaining(self) -> float:
+        """The nominal seconds of work that are left. It is 0 once the clock has struck."""
         if self._meter.spent >= self._ends or (time.monotonic() >= self._next_look and self._clock_has_struck()):
             return 0.0
         return (self._ends - self._meter.spent) / MICROSECONDS
 
     def share(self, fraction: float, at_most: float = math.inf) -> Deadline:
-        """An earlier deadline for one stage, which leaves work for the stages after it."""
+        """An earlier deadline for one stage, which leaves work for the stages after it.
+
+        The stage gets this fraction of the remaining work, and `at_most` seconds. What it spends counts here too.
+        """
         if math.isinf(self._ends):
             return Deadline.after(at_most)
         seconds = min(self.remaining * fraction, at_most)
@@ -136,6 +140,7 @@ class Deadline:
         meter.spent += int(cost)
 
     def _clock_has_struck(self) -> bool:
+        """Whether the backstop has run out. If not, the clocks are next read when it could first have."""
         remaining = self._backstop.remaining
         self._next_look = time.monotonic() + remaining
         if not remaining:

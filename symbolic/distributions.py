@@ -33,6 +33,8 @@ from eqcheck.symbolic.tree.walk import free_names, fresh
 
 @dataclass(frozen=True)
 class Support:
+    """The values that a random variable can take."""
+
     kind: Kind
     shape: Shape = SCALAR
     within: Range | None = None
@@ -40,6 +42,8 @@ class Support:
 
 @dataclass(frozen=True)
 class Distribution:
+    """One row of the table: a law with one choice of parameters."""
+
     name: str
     spellings: str
     r"""Separated by spaces. A plain word stands for all of `word`, `\mathrm{word}`, `\text{word}` and the like.
@@ -71,12 +75,13 @@ def _gamma(x: Expr) -> Expr:
     return call("gamma", x)
 
 
-def _without_chance(*args: Expr) -> bool:
-    """Whether the parameters are scalars, and the last is not named as a probability is."""
+def _ends_in_no_probability(*args: Expr) -> bool:
+    """Whether the parameters are scalars, and the last has none of the usual letters of a probability."""
     return all(map(is_scalar, args)) and free_names(args[-1]).isdisjoint(("p", "q", r"\pi"))
 
 
 def _failures_before(x: Expr, successes: Expr, chance: Expr) -> Expr:
+    """The negative binomial mass: the probability of x failures before so many successes."""
     return _gamma(x + successes) / (_gamma(successes) * _gamma(x + 1)) * chance**successes * (1 - chance) ** x
 
 
@@ -85,6 +90,7 @@ def _rows(expr: Expr) -> Expr:
 
 
 def _distance(x: Expr, mean: Expr, spread: Expr) -> Expr:
+    """The squared Mahalanobis distance (x - mean)' spread^-1 (x - mean)."""
     return transpose(x - mean) * spread**-1 * (x - mean)
 
 
@@ -93,6 +99,7 @@ def _index_for(*vectors: Expr) -> Symbol:
 
 
 def _over_entries(operator: Literal["sum", "product"], term: Callable[..., Expr], *vectors: Expr) -> Expr:
+    """The sum or the product over j of `term` at the j-th entries of the vectors."""
     index = _index_for(*vectors)
     body = term(*(Entry(vector, index) for vector in vectors))
     return Fold(operator, body, index, Range(ONE, _rows(vectors[0])))
@@ -135,6 +142,8 @@ def _snedecor(x: Expr, m: Expr, n: Expr) -> Expr:
 
 
 def _truncated_normal(x: Expr, mean: Expr, variance: Expr, lower: Expr, upper: Expr) -> Expr:
+    """The normal density over the normal mass between the two ends, either of which may be infinite."""
+
     def mass_below(end: Expr, sign: int = 1) -> Expr:
         return call("normal_cdf", sign * (end - mean) / variance**HALF)
 
@@ -185,12 +194,12 @@ def _always(kind: Kind, within: Range | None = None) -> Callable[..., Support]:
     return lambda *_: Support(kind, within=within)
 
 
-def _chance(p: Expr) -> tuple[Relation, ...]:
+def _from_0_to_1(p: Expr) -> tuple[Relation, ...]:
     return Relation(">=", p, ZERO), Relation("<=", p, ONE)
 
 
-def _success(p: Expr) -> tuple[Relation, ...]:
-    """The chance of something that is waited for."""
+def _above_0_to_1(p: Expr) -> tuple[Relation, ...]:
+    """The conditions on the probability of a success that is waited for, which must not be 0."""
     return Relation(">", p, ZERO), Relation("<=", p, ONE)
 
 
@@ -202,12 +211,16 @@ def _is_square(expr: Expr) -> bool:
     return shape(expr)[0] == shape(expr)[1] and not is_scalar(expr)
 
 
-def _located(mean: Expr, spread: Expr, *scalars: Expr) -> bool:
+def _mean_and_spread(mean: Expr, spread: Expr, *scalars: Expr) -> bool:
+    """Whether the parameters are a vector, a square matrix of its size, and then scalars."""
     return _is_square(spread) and shape(mean) == (_rows(spread), ONE) and all(map(is_scalar, scalars))
 
 
 def _matrix_laws(name: str, spellings: str, formula: Callable[..., Expr]) -> tuple[Distribution, Distribution]:
-    """Sources put the degrees of freedom first as often as last, and the shapes tell which."""
+    """Two rows for a law of Wishart's type, with the degrees of freedom last and first.
+
+    The shapes tell which is meant.
+    """
     return (
         Distribution(
             name, spellings, "scale, degrees of freedom", formula, lambda v, _: Support(Kind.SPD, shape(v)),
@@ -296,43 +309,44 @@ _CONTINUOUS = (
 
 _DISCRETE = (
     Distribution("Bernoulli", "Bern Ber Bernoulli bernoulli", "probability", lambda x, p: p**x * (1 - p) ** (1 - x),
-                 _always(Kind.NATURAL, Range(ZERO, ONE)), needs=_chance),
+                 _always(Kind.NATURAL, Range(ZERO, ONE)), needs=_from_0_to_1),
     Distribution("binomial", "Bin Binom Binomial binomial", "trials, probability",
                  lambda x, n, p: call("binomial", n, x) * p**x * (1 - p) ** (n - x),
                  lambda n, _: Support(Kind.NATURAL, within=Range(ZERO, n)), (Kind.NATURAL, _ANY),
-                 needs=lambda _, p: _chance(p)),
+                 needs=lambda _, p: _from_0_to_1(p)),
     Distribution("beta-binomial", "BetaBin BetBin BetaBinomial Beta-Binomial", "trials, first shape, second shape",
                  lambda x, n, a, b: call("binomial", n, x) * call("beta", x + a, n - x + b) / call("beta", a, b),
                  lambda n, *_: Support(Kind.NATURAL, within=Range(ZERO, n)), (Kind.NATURAL, _PLUS, _PLUS)),
     Distribution("Poisson", "Pois Poiss Poi Po Poisson poisson", "mean", lambda x, m: m**x * _exp(-m) / _gamma(x + 1),
                  _COUNTS, (Kind.NONNEGATIVE,)),
     Distribution("geometric", _GEOMETRIC, "probability", lambda x, p: p * (1 - p) ** (x - 1),
-                 _always(Kind.NATURAL, Range(ONE, INFINITY)), needs=_success),
-    Distribution("geometric from 0", "", "probability", lambda x, p: p * (1 - p) ** x, _COUNTS, needs=_success,
+                 _always(Kind.NATURAL, Range(ONE, INFINITY)), needs=_above_0_to_1),
+    Distribution("geometric from 0", "", "probability", lambda x, p: p * (1 - p) ** x, _COUNTS, needs=_above_0_to_1,
                  also=_GEOMETRIC),
     Distribution("negative binomial", _NEGATIVE_BINOMIAL, "successes, probability", _failures_before, _COUNTS,
-                 (_PLUS, _ANY), lambda _, p: _success(p)),
+                 (_PLUS, _ANY), lambda _, p: _above_0_to_1(p)),
     Distribution("negative binomial of successes", "", "failures, probability of a success",
-                 lambda x, r, p: _failures_before(x, r, 1 - p), _COUNTS, (_PLUS, _ANY), lambda _, p: _success(1 - p),
-                 also=_NEGATIVE_BINOMIAL),
+                 lambda x, r, p: _failures_before(x, r, 1 - p), _COUNTS, (_PLUS, _ANY),
+                 lambda _, p: _above_0_to_1(1 - p), also=_NEGATIVE_BINOMIAL),
     Distribution("negative binomial of trials", "", "successes among the trials counted, probability",
                  lambda x, r, p: _failures_before(x - r, r, p),
                  lambda r, _: Support(Kind.NATURAL, within=Range(r, INFINITY)),
-                 (Kind.DIMENSION, _ANY), lambda _, p: _success(p), also=_NEGATIVE_BINOMIAL),
+                 (Kind.DIMENSION, _ANY), lambda _, p: _above_0_to_1(p), also=_NEGATIVE_BINOMIAL),
     Distribution("gamma-Poisson", "", "shape, rate", lambda x, a, b: _failures_before(x, a, b / (b + 1)), _COUNTS,
-                 (_PLUS, _PLUS), fits=_without_chance, also=_NEGATIVE_BINOMIAL),
+                 (_PLUS, _PLUS), fits=_ends_in_no_probability, also=_NEGATIVE_BINOMIAL),
     Distribution("negative binomial by its mean", "", "mean, dispersion",
                  lambda x, m, k: _failures_before(x, k, k / (k + m)), _COUNTS, (_PLUS, _PLUS),
-                 fits=_without_chance, also=_NEGATIVE_BINOMIAL),
+                 fits=_ends_in_no_probability, also=_NEGATIVE_BINOMIAL),
     Distribution("categorical", "Cat Categorical categorical", "probabilities", lambda x, p: Entry(p, x),
                  lambda p: Support(Kind.DIMENSION, within=Range(ONE, _rows(p))), (Kind.SIMPLEX,), fits=_is_vector),
 )
 
 _MULTIVARIATE = (
     Distribution("multivariate normal", _NORMAL + " MVN MultiNormal MvNormal", "mean, covariance",
-                 _multivariate_normal, lambda m, _: Support(Kind.REAL, shape(m)), (_ANY, _SPREAD), fits=_located),
+                 _multivariate_normal, lambda m, _: Support(Kind.REAL, shape(m)), (_ANY, _SPREAD),
+                 fits=_mean_and_spread),
     Distribution("multivariate t", _STUDENT, "location, scale matrix, degrees of freedom", _student,
-                 lambda m, *_: Support(Kind.REAL, shape(m)), (_ANY, Kind.SPD, _PLUS), fits=_located),
+                 lambda m, *_: Support(Kind.REAL, shape(m)), (_ANY, Kind.SPD, _PLUS), fits=_mean_and_spread),
     Distribution("Dirichlet", "Dir Dirichlet dirichlet", "concentrations", _dirichlet,
                  lambda alpha: Support(Kind.SIMPLEX, shape(alpha)), (_PLUS,), fits=_is_vector),
     Distribution("multinomial", "Mult Multi Multinomial multinomial", "trials, probabilities", _multinomial,
@@ -359,11 +373,13 @@ class Convention:
 
     parameters: str
     convert: Callable[..., tuple[Expr, ...]]
-    """To the row's own."""
+    """From these parameters to those of the row."""
     likelier_with: tuple[str, ...] = ()
     """Letters for the last parameter that are the custom of this convention."""
     ruled_out_by: tuple[str, ...] = ()
+    """Letters for the last parameter with which this convention is never meant."""
     only_with: tuple[str, ...] | None = None
+    """If given, the convention is considered only when the last parameter is one of these letters."""
 
 
 def _last_inverted(*args: Expr) -> tuple[Expr, ...]:
@@ -403,20 +419,24 @@ def laws(spelling: str, args: Sequence[Expr]) -> tuple[NamedLaw, ...]:
 
 
 def conventions(law: NamedLaw) -> list[tuple[str, NamedLaw]]:
-    """What its parameters may be, likeliest first, each with the law in the row's own. The last letter is evidence."""
+    r"""The meanings that the law's parameters may have, likeliest first, each with the law converted to the row's.
+
+    The letter of the last parameter is the evidence: `Gamma(k, \theta)` suggests a scale, and `\lambda` rules it out.
+    """
     last = law.args[-1]
     letter = last.name if isinstance(last, Symbol) else ""
-    found = [(DISTRIBUTIONS[law.name].parameters, law)]
+    spellings = {letter, letter.partition("_")[0]}
+    meanings = [(DISTRIBUTIONS[law.name].parameters, law)]
     for other in _CONVENTIONS.get(law.name, ()):
-        spellings = {letter, letter.partition("_")[0]}
-        if spellings.isdisjoint(other.ruled_out_by) and not spellings.isdisjoint(other.only_with or spellings):
-            place = len(found) if spellings.isdisjoint(other.likelier_with) else 0
-            found.insert(place, (other.parameters, NamedLaw(law.name, other.convert(*law.args))))
-    return found
+        has_needed_letter = not other.only_with or not spellings.isdisjoint(other.only_with)
+        if has_needed_letter and spellings.isdisjoint(other.ruled_out_by):
+            place = len(meanings) if spellings.isdisjoint(other.likelier_with) else 0
+            meanings.insert(place, (other.parameters, NamedLaw(law.name, other.convert(*law.args))))
+    return meanings
 
 
 def parameters(law: NamedLaw) -> tuple[tuple[Expr, Kind], ...]:
-    """The parameters that are more than real, each with its kind."""
+    """The parameters whose kind is narrower than "real", each with that kind."""
     pairs = zip(law.args, DISTRIBUTIONS[law.name].kinds, strict=False)
     return tuple((arg, kind) for arg, kind in pairs if kind is not Kind.REAL)
 
@@ -428,19 +448,19 @@ def requirements(law: NamedLaw) -> tuple[Assumption, ...]:
 
 
 def to_be_of_kind(arg: Expr, kind: Kind) -> Iterator[Assumption]:
-    """What it takes for the parameter to be of that kind, unless that is evident."""
+    """The assumptions that make the parameter one of that kind. Those that are evident are left out."""
     if isinstance(arg, Symbol) and arg.kind is kind:
         return
     if kind is Kind.SPHERE:
         yield Assumption(Relation("=", transpose(arg) * arg, ONE))
         return
-    strictly, each = kind in (Kind.POSITIVE, Kind.SPD), arg
+    strictly, entry = kind in (Kind.POSITIVE, Kind.SPD), arg
     family: tuple[Variable, ...] = ()
     if _is_vector(arg):
         index = _index_for(arg)
-        each, family = Entry(arg, index), (Variable(index, Range(ONE, _rows(arg))),)
-    if not is_positive(each, strictly):
-        yield Assumption(Relation(">" if strictly else ">=", each, zeros(shape(each))), family)
+        entry, family = Entry(arg, index), (Variable(index, Range(ONE, _rows(arg))),)
+    if not is_positive(entry, strictly):
+        yield Assumption(Relation(">" if strictly else ">=", entry, zeros(shape(entry))), family)
     if kind is Kind.NATURAL and not is_whole(arg):
         yield Assumption(Relation("=", call("floor", arg), arg))
     if kind is Kind.SIMPLEX:

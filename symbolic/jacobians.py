@@ -61,7 +61,7 @@ class _Image(NamedTuple):
 
 
 def jacobian_determinant(body: Expr, x: Symbol) -> Expr:
-    """Of the map from x to `body`, which has no definitions left in it. Raises `Unsupported`."""
+    """The Jacobian determinant of the map from x to `body`, which must be unfolded. Raises `Unsupported`."""
     if x.kind not in _SPACES:
         raise Unsupported(f"the entries of a {x.kind.value} matrix are tied to each other, so it has no Jacobian")
     return _image(body, x).determinant
@@ -80,6 +80,7 @@ def modulus(product: Expr) -> Expr:
 
 
 def _image(expr: Expr, x: Symbol) -> _Image:
+    """The Jacobian determinant of x ↦ `expr` and the space of its values, by the chain rule from the outside in."""
     match expr:
         case Symbol() if expr == x:
             return _Image(ONE, _SPACES[x.kind])
@@ -88,6 +89,7 @@ def _image(expr: Expr, x: Symbol) -> _Image:
         case Transpose(arg):
             inner = _image(arg, x)
             n, p = shape(arg)
+            # Transposing permutes the n p entries of a general matrix, with this sign.
             sign = power(-1, div(mul(n, sub(n, 1), p, sub(p, 1)), 4)) if inner.space == "general" else ONE
             return _Image(mul(sign, inner.determinant), _MIRRORED.get(inner.space, inner.space))
         case Pow(base, exponent) if exponent == MINUS_ONE:
@@ -106,6 +108,7 @@ def _scaling(factor: Expr, space: _Space, matrix: Expr) -> Expr:
 
 
 def _of_sum(terms: Sequence[Expr], x: Symbol) -> _Image:
+    """The map to a sum of terms that all hold x: L + L' for a triangle, or Σ A X B, whose matrix is Σ B' ⊗ A."""
     if len(terms) == 1:
         return _image(terms[0], x)
     if x.kind in (Kind.LOWER, Kind.UPPER) and len(terms) == 2 and set(terms) == {x, Transpose(x)}:
@@ -121,7 +124,7 @@ def _of_sum(terms: Sequence[Expr], x: Symbol) -> _Image:
 
 
 def _around(product: Expr, x: Symbol) -> tuple[list[Expr], list[Expr], list[Expr], list[Expr]]:
-    """The scalar factors, and the matrices before, from and after those that hold x."""
+    """A product's scalar factors, and its matrices in three runs: before x, from the first x to the last, after."""
     scalars, chain = scalars_and_chain(product)
     places = [place for place, factor in enumerate(chain) if depends_on(factor, x)]
     if not places or any(depends_on(scalar, x) for scalar in scalars):
@@ -130,6 +133,7 @@ def _around(product: Expr, x: Symbol) -> tuple[list[Expr], list[Expr], list[Expr
 
 
 def _of_product(product: Expr, x: Symbol) -> _Image:
+    """The map to c A f(x) B, where only f(x) holds x."""
     scalars, before, middle, after = _around(product, x)
     inner = _image(middle[0], x) if len(middle) == 1 else _of_gram(middle, x)
     if any(len(set(shape(factor))) > 1 for factor in (*before, *after)):
@@ -140,7 +144,7 @@ def _of_product(product: Expr, x: Symbol) -> _Image:
 
 
 def _of_gram(factors: Sequence[Expr], x: Symbol) -> _Image:
-    """T T' for a triangular T."""
+    """The map to T T', where T is a triangular function of x."""
     if len(factors) == 2 and factors[0] == transpose(factors[1]):
         root = _image(factors[0], x)
         if root.space in _MIRRORED:
@@ -164,12 +168,14 @@ def _stretch(before: Sequence[Expr], after: Sequence[Expr], space: _Space, produ
 
 
 def _are_mirrored(left: Expr, right: Expr) -> bool:
+    """Whether one matrix is evidently the transpose of the other."""
     if isinstance(left, Pow) and isinstance(right, Pow) and left.exponent == right.exponent:
         return _are_mirrored(left.base, right.base)
     return left == transpose(right) or (left == right and is_symmetric(left))
 
 
 def _triangle_of(matrix: Expr) -> _Space | None:
+    """The space that the kind of a name puts it in, also through transposes and inverses. Otherwise None."""
     match matrix:
         case Transpose(arg) if (inner := _triangle_of(arg)) is not None:
             return _MIRRORED.get(inner)

@@ -100,7 +100,10 @@ def derivative(
 
 
 def corners(body: Expr, variable: Expr) -> Iterator[Expr]:
-    """What vanishes where a part of the body has a corner or a jump. The rules say nothing of the derivative there."""
+    """The scalars that are 0 where a part of the body has a corner or a jump, such as x for |x|.
+
+    The rules of differentiation say nothing of the derivative there.
+    """
     for node in subtrees(body):
         gaps: list[Expr] = []
         if isinstance(node, Call) and (kink := FUNCTIONS[node.name].kink) is not None:
@@ -112,7 +115,7 @@ def corners(body: Expr, variable: Expr) -> Iterator[Expr]:
 
 @dataclass(frozen=True)
 class _Along:
-    """The variable moves in the given direction."""
+    """Directional derivatives of trees, as `variable` moves along `direction`. `done` caches them."""
 
     variable: Symbol
     direction: Expr
@@ -121,6 +124,7 @@ class _Along:
     done: dict[Expr, Expr] = field(default_factory=dict)
 
     def change(self, tree: Expr) -> Expr:
+        """The differential of the tree: d/dh tree(variable + h direction) at h = 0."""
         if not depends_on(tree, self.variable):
             return build.zeros(shape(tree))
         if tree not in self.done:
@@ -133,6 +137,7 @@ class _Along:
         return Add(tuple(joined((*parts[:k], self.change(parts[k]), *parts[k + 1 :])) for k in varied))
 
     def _change(self, tree: Expr) -> Expr:
+        """The rule for each kind of node. Raises `Unsupported` if there is none."""
         match tree:
             case Symbol(name, indices=indices) if name == self.variable.name:
                 pairs = zip(indices, self.variable.indices, strict=True)
@@ -155,37 +160,45 @@ class _Along:
                 return Entry(self.change(arg), row, column)
             case Fold() if not depends_on(tree.within, self.variable) and INFINITY not in subtrees(tree.within):
                 return self._of_fold(self._apart(tree))
-            case Cases(branches) if all(
-                c.operator != "=" or not depends_on(c, self.variable) for b in branches for c in b.conditions
-            ):
+            case Cases(branches) if not self._has_isolated_case(tree):
                 return Cases(tuple(replace(branch, value=self.change(branch.value)) for branch in branches))
             case Derivative(body, by) if not depends_on(self.direction, varied_symbol(by)):
                 return Derivative(self.change(body), by)
             case At():
-                tree = self._apart(tree)
-                if has_complex_parts(tree.value) and depends_on(tree.value, self.variable):
-                    own = replace(tree.variable, kind=Kind.COMPLEX)
-                    tree = replace(tree, body=substitute(tree.body, {own.name: own}), variable=own)
-                step = fresh(Symbol("h" + entries.OWN_NAME_END, shape=tree.variable.shape), free_names(tree))
-                inner = _Along(tree.variable, step, self.invertible, self.commute)
-                moved = At(At(inner.change(tree.body), tree.variable, tree.value), step, self.change(tree.value))
-                return replace(tree, body=self.change(tree.body)) + moved
+                return self._of_evaluation(self._apart(tree))
             case Integral(body, bound, Range(lower, upper)) if bound.name == self.variable.name or not depends_on(
                 body, self.variable
             ):
+                # The fundamental theorem of calculus: only the ends move.
                 ends = [(end, sign) for end, sign in ((upper, 1), (lower, -1)) if depends_on(end, self.variable)]
                 return Add(tuple(sign * At(body, bound, end) * self.change(end) for end, sign in ends))
         raise Unsupported("there is no rule for this derivative")
+
+    def _has_isolated_case(self, tree: Cases) -> bool:
+        """Whether a branch applies only where an equation in the variable holds. Its formula gives no slope there."""
+        conditions = (condition for branch in tree.branches for condition in branch.conditions)
+        return any(condition.operator == "=" and depends_on(condition, self.variable) for condition in conditions)
+
+    def _of_evaluation(self, tree: At) -> Expr:
+        """The chain rule for f(x, y) at y = g(x): the change with y fixed, plus that as y moves along dg."""
+        if has_complex_parts(tree.value) and depends_on(tree.value, self.variable):
+            bound = replace(tree.variable, kind=Kind.COMPLEX)
+            tree = replace(tree, body=substitute(tree.body, {bound.name: bound}), variable=bound)
+        step = fresh(Symbol("h" + entries.OWN_NAME_END, shape=tree.variable.shape), free_names(tree))
+        inner = _Along(tree.variable, step, self.invertible, self.commute)
+        moved = At(At(inner.change(tree.body), tree.variable, tree.value), step, self.change(tree.value))
+        return replace(tree, body=self.change(tree.body)) + moved
 
     def _apart(self, tree: Binder) -> Binder:
         """The tree with its bound variable renamed, if the variable or the direction uses that name."""
         taken = free_names(self.variable) | free_names(self.direction)
         if tree.variable.name not in taken:
             return tree
-        own = fresh(tree.variable, taken | free_names(tree.body))
-        return replace(tree, body=substitute(tree.body, {tree.variable.name: own}), variable=own)
+        renamed = fresh(tree.variable, taken | free_names(tree.body))
+        return replace(tree, body=substitute(tree.body, {tree.variable.name: renamed}), variable=renamed)
 
     def _of_fold(self, fold: Fold) -> Expr:
+        """A sum changes term by term, and a product by its logarithmic derivative: d∏f = ∏f Σ df/f."""
         if fold.operator == "sum":
             return replace(fold, body=self.change(fold.body))
         if not is_scalar(fold) or not self.invertible(fold):
@@ -193,6 +206,7 @@ class _Along:
         return fold * replace(fold, operator="sum", body=self.change(fold.body) / fold.body)
 
     def _of_power(self, tree: Pow) -> Expr:
+        """The power rule for scalars, d(A^-1) = -A^-1 dA A^-1, and the product rule for other powers of a matrix."""
         base, exponent = tree.base, tree.exponent
         if is_scalar(base):
             terms = [exponent * base ** (exponent - 1) * self.change(base)] if depends_on(base, self.variable) else []
@@ -208,6 +222,7 @@ class _Along:
         return self._each_varied((factor,) * abs(count), Mul) if count else build.zeros(shape(tree))
 
     def _of_repeated_product(self, tree: Pow) -> Expr:
+        """d(A^n) = Σ A^(n-1-k) dA A^k over k from 0 to n - 1, for a fixed natural number n."""
         base, count = tree.base, tree.exponent
         if depends_on(count, self.variable) or not (evident.is_whole(count) and evident.is_positive(count, False)):
             raise Unsupported("there is no rule for the derivative of this power of a matrix")
@@ -217,6 +232,7 @@ class _Along:
         )
 
     def _of_call(self, tree: Call) -> Expr:
+        """The differential of a function of the table: by a rule for its special form, or else by the chain rule."""
         name, args, row = tree.name, tree.args, FUNCTIONS[tree.name]
         if row.definition is not None:
             return self.change(row.definition(*args))
@@ -239,10 +255,15 @@ class _Along:
             return self._each_varied(args, lambda parts: Call(name, parts))
         if name == "det":
             return self._of_determinant(args[0])
+        return self._by_partials(tree)
+
+    def _by_partials(self, tree: Call) -> Expr:
+        """The chain rule, with the table's partial derivatives of a function of scalars."""
+        name, args, row = tree.name, tree.args, FUNCTIONS[tree.name]
         # The modulus and the sign of a complex number have no derivative by it.
         if row.partials is None or not all(map(is_scalar, args)) or (row.kink and has_complex_parts(tree)):
             raise Unsupported(f"there is no rule for the derivative of {name}")
-        terms = []
+        terms: list[Expr] = []
         for arg, partial in zip(args, row.partials(*args), strict=True):
             if depends_on(arg, self.variable):
                 if partial is None:
@@ -251,12 +272,16 @@ class _Along:
         return Add(tuple(terms))
 
     def _is_fixed_symbolic_power(self, base: Expr, exponent: Expr) -> bool:
-        """Whether the power is not multiplied out, and the power below it exists too."""
+        """Whether A^p is a power of a matrix with a fixed p that is no written integer, and A^(p-1) exists too."""
         if is_scalar(base) or build.whole_number(exponent) is not None or depends_on(exponent, self.variable):
             return False
         return (evident.is_whole(exponent) and evident.is_positive(exponent)) or self.invertible(base)
 
     def _of_determinant(self, arg: Expr) -> Expr:
+        """Jacobi's formula d det A = tr(adj(A) dA), with adj(A) = det(A) A^-1 if A is known to be invertible.
+
+        A determinant that is written out by its entries is varied row by row instead.
+        """
         if is_scalar(arg):
             return self.change(arg)
         if isinstance(arg, Blocks) and all(is_scalar(entry) for row in arg.rows for entry in row):
@@ -267,7 +292,11 @@ class _Along:
         return call("det", arg) * call("trace", Mul((Pow(arg, MINUS_ONE), self.change(arg))))
 
     def _of_unknown(self, tree: Apply) -> Expr:
-        """The partial derivatives of an unknown smooth function are further unknown functions, in any order."""
+        """The chain rule for an unknown smooth function, whose partial derivatives are further unknown functions.
+
+        The name of a partial derivative lists the places of the arguments that it is taken by. They are sorted, so that
+        mixed derivatives do not depend on their order (Schwarz's theorem).
+        """
         if len(tree.args) == 1 and is_scalar(tree.args[0]):
             return replace(tree, order=tree.order + 1) * self.change(tree.args[0])
         name, _, taken = tree.name.partition(entries.OWN_NAME_END)
@@ -295,13 +324,16 @@ def _slope_at_matrix(name: str, matrix: Expr) -> Expr:
     x = Symbol("x" + entries.OWN_NAME_END)
     partials = FUNCTIONS[FUNCTIONS[name].lifts or name].partials
     slope = None if partials is None else partials(x)[0]
-    if slope is None or (found := lifted(as_expr(slope), x, matrix)) is None:
+    if slope is None or (at_matrix := lifted(as_expr(slope), x, matrix)) is None:
         raise Unsupported(f"there is no rule for the derivative of {name}")
-    return found
+    return at_matrix
 
 
 def _jacobian_of(function: Apply, place: int) -> Expr:
-    """That of a gradient by the same argument is a Hessian, and so equals its symmetric part."""
+    """The Jacobian of an unknown vector function by one of its arguments.
+
+    That of a gradient by the same argument is a Hessian, so it is written as its own symmetric part.
+    """
     jacobian = _slope_of(function, place, (shape(function)[0], shape(function.args[place])[0]))
     is_hessian = function.name.startswith(f"D_{{{place}}}[") and shape(function) == shape(function.args[place])
     return HALF * (jacobian + Transpose(jacobian)) if is_hessian and function.name.count("D_") == 1 else jacobian

@@ -27,7 +27,9 @@ from eqcheck.symbolic.tree.walk import free_names, fresh
 OWN_NAME_END = "{}"
 """An empty group marks the names that the algebra invents. No name of an author's has one."""
 BASIS = r"\mathbf{e}_{#}" + OWN_NAME_END
+"""The name of a basis vector that is not written out. Its index is the position of its 1."""
 LONGEST_WRITTEN_OUT = 16
+"""Vectors and matrices of a fixed size up to this are handled by their entries."""
 
 
 def basis_vector(size: Expr, position: Expr) -> Expr:

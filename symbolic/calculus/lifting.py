@@ -19,8 +19,8 @@ def lifted(formula: Expr, variable: Symbol, matrix: Expr) -> Expr | None:
         case Symbol() if formula == variable:
             return matrix
         case Add(parts) | Mul(parts):
-            found = tuple(filter(None, (lifted(part, variable, matrix) for part in parts)))
-            return type(formula)(found) if len(found) == len(parts) else None
+            matrices = tuple(filter(None, (lifted(part, variable, matrix) for part in parts)))
+            return type(formula)(matrices) if len(matrices) == len(parts) else None
         case Pow(base, exponent) if not depends_on(exponent, variable):
             inner = lifted(base, variable, matrix)
             return None if inner is None else Pow(inner, exponent)

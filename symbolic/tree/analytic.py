@@ -20,16 +20,18 @@ from eqcheck.symbolic.tree.walk import children, depends_on, subtrees
 
 
 def is_analytic(node: Node) -> bool:
-    """Finite sums are left to the prover, but for those of binomial coefficients and gamma functions.
+    """Whether the node is for the integrator: an integral, an expectation, a limit or a series.
 
-    The logarithms of those have no sums in closed form.
+    Finite sums are left to the prover, but for those of binomial coefficients and gamma functions. Even those are
+    not if they stand under a logarithm, or beside a family's members or an array's entries: no closed form exists.
     """
     if isinstance(node, Fold) and node.operator == "sum" and isinstance(node.within, Range):
-        inside = [part for part in subtrees(node.body) if depends_on(part, node.variable)]
-        logged = {part.args[0] for part in inside if isinstance(part, Call) and part.name == "log"}
-        special = any(isinstance(part, Call) and part.name in ("binomial", "gamma") for part in {*inside} - logged)
-        indexed = any(isinstance(part, Entry) or (isinstance(part, Symbol) and part.indices) for part in inside)
-        return INFINITY in subtrees(node.within) or (special and not indexed)
+        varying = [part for part in subtrees(node.body) if depends_on(part, node.variable)]
+        under_log = {part.args[0] for part in varying if isinstance(part, Call) and part.name == "log"}
+        not_under_log = set(varying) - under_log
+        has_gammas = any(isinstance(part, Call) and part.name in ("binomial", "gamma") for part in not_under_log)
+        has_members = any(isinstance(part, Entry) or (isinstance(part, Symbol) and part.indices) for part in varying)
+        return INFINITY in subtrees(node.within) or (has_gammas and not has_members)
     return isinstance(node, Integral | Expectation | Limit)
 
 

@@ -57,9 +57,12 @@ def as_stack(vector: Expr) -> tuple[Expr, Symbol, Expr] | None:
 
 
 def entrywise(function: Callable[..., Expr], *arrays: Expr) -> Expr:
-    """The function of corresponding entries. The arrays have one shape, but a scalar stands for all its entries."""
+    """The array of the function's values at corresponding entries of the arrays.
+
+    The arrays have one shape, but a scalar stands for an array that is filled with it.
+    """
     rows, columns = next((shape(array) for array in arrays if not is_scalar(array)), (ONE, ONE))
-    sample = function(*(ONE for _ in arrays))
+    sample = function(*(ONE for _ in arrays))  # It shows the function's own names, which the indices must avoid.
     i = index_for(sample, *arrays)
     j = index_for(sample, i, *arrays)
     place = (ONE if rows == ONE else i, ONE if columns == ONE else j)

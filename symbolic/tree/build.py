@@ -27,6 +27,7 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
 _LARGEST_FOLDED_BITS = 4096
+"""A longer power of a number is left as a power."""
 
 
 def zeros(of_shape: Shape) -> Expr:
@@ -49,6 +50,7 @@ def whole_number(expr: Expr) -> int | None:
 
 
 def add(*operands: Operand) -> Expr:
+    """The sum, flattened, without zeros, and with its numbers added up as the last term."""
     given = [as_expr(operand) for operand in operands]
     flat = [term for expr in given for term in (expr.terms if isinstance(expr, Add) else (expr,))]
     constant = sum((term.value for term in flat if isinstance(term, Number)), Fraction(0))
@@ -61,6 +63,7 @@ def add(*operands: Operand) -> Expr:
 
 
 def mul(*operands: Operand) -> Expr:
+    """The product, flattened, without needless identities, and with its numbers multiplied into the first factor."""
     given = tuple(as_expr(operand) for operand in operands)
     if any(map(is_zero, given)):
         return zeros(shape(Mul(given)))
@@ -102,13 +105,14 @@ def scalars_and_chain(expr: Expr) -> tuple[list[Expr], list[Expr]]:
     scalars: list[Expr] = []
     chain: list[Expr] = []
     for factor in expr.factors:
-        own, matrices = ([factor], []) if is_scalar(factor) else scalars_and_chain(factor)
-        scalars += own
+        inner_scalars, matrices = ([factor], []) if is_scalar(factor) else scalars_and_chain(factor)
+        scalars += inner_scalars
         chain += matrices
     return scalars, chain
 
 
 def power(base: Operand, exponent: Operand) -> Expr:
+    """The power, worked out if the exponent is 0 or 1, or if it is a whole power of a number and not too long."""
     base, exponent = as_expr(base), as_expr(exponent)
     if exponent == ONE or base == ONE:
         return base

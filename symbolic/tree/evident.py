@@ -31,7 +31,11 @@ def _is_enough(sign: Sign, strictly: bool) -> bool:
 
 
 def is_positive(expr: Expr, strictly: bool = True) -> bool:
-    """For a scalar, whether it is positive; for a matrix, whether it is positive definite. Or else semi-definite."""
+    """Whether a scalar is evidently positive, or a matrix positive definite. False means "not evident".
+
+    Without `strictly`, the question is whether it is nonnegative, or semi-definite. Only the places where the
+    expression has a value count, so 1/x is positive if x is nonnegative.
+    """
     if isinstance(expr, Mul | Pow | Call) and (has_complex_parts(expr) or _has_eigenvalues(expr)):
         return not strictly and isinstance(expr, Call) and expr.name == "abs"
     match expr:
@@ -72,7 +76,7 @@ def is_positive(expr: Expr, strictly: bool = True) -> bool:
 
 
 def _has_eigenvalues(expr: Expr) -> bool:
-    """Those of a real matrix may be complex."""
+    """Whether eigenvalues stand in it. They may be complex even if the matrix is real."""
     return any(isinstance(node, Call) and node.name == "eigenvalues" for node in subtrees(expr))
 
 
@@ -96,6 +100,7 @@ def is_lower_triangular(expr: Expr) -> bool:
 
 
 def is_whole(expr: Expr) -> bool:
+    """Whether it is evidently an integer, or an array of integers."""
     match expr:
         case Number(value):
             return value.denominator == 1

@@ -47,7 +47,9 @@ class Traits:
     """What holds of every value of a kind."""
 
     entries: Sign = None
+    """The sign of each entry."""
     definite: Sign = None
+    """The sign of its quadratic form."""
     whole: bool = False
     """It is a count, or an array of counts."""
     complex: bool = False
@@ -55,7 +57,7 @@ class Traits:
     mirror: Literal[-1, 1] | None = None
     """Its conjugate transpose is this multiple of it."""
     orthonormal: bool = False
-    """Its columns are."""
+    """Its columns are orthonormal."""
     zero_above: bool = False
     """It has only zeros above the diagonal."""
     zero_below: bool = False

@@ -41,6 +41,7 @@ def with_own_variable(body: Expr, part: Symbol | Entry, own: Symbol) -> Expr:
 
 
 def _place(part: Symbol | Entry) -> tuple[Expr, ...]:
+    """All the indices of a member or an entry: those of its family, and then its row and column."""
     if isinstance(part, Symbol):
         return part.indices
     assert isinstance(part.arg, Symbol)
@@ -56,6 +57,7 @@ def _compared(operator: Operator, left: Expr, right: Expr) -> bool | Relation:
 
 
 def _chosen(tests: list[bool | Relation], then: Expr, otherwise: Expr) -> Expr:
+    """`then` where all the tests hold and `otherwise` elsewhere. It is a case distinction only if some test is open."""
     if any(test is False for test in tests):
         return otherwise
     conditions = tuple(test for test in tests if isinstance(test, Relation))
@@ -64,36 +66,41 @@ def _chosen(tests: list[bool | Relation], then: Expr, otherwise: Expr) -> Expr:
 
 @dataclass(frozen=True)
 class _Renaming:
+    """Puts `new_variable` for `part`, which is a member or an entry of `whole`."""
+
     whole: Symbol
     part: Symbol | Entry
-    own: Symbol
+    new_variable: Symbol
 
     def visit(self, node: Expr, unequal: frozenset[tuple[Expr, Expr]]) -> Expr:
-        """`unequal` has the pairs of indices that are known to differ here."""
+        """The node with the part renamed. `unequal` has the pairs of indices that are known to differ here."""
         if not depends_on(node, self.whole):
             return node
         if isinstance(node, Symbol | Entry) and self._is_alike(node):
             pairs = zip(_place(node), _place(self.part), strict=True)
             tests = [pair not in unequal and _compared("=", *pair) for pair in pairs]
-            return _chosen(tests, self.own, node)
+            return _chosen(tests, self.new_variable, node)
         if isinstance(node, Symbol) and node.name == self.whole.name:
             return self.visit(_by_entries(node), unequal)
         if isinstance(node, Fold):
             return self._fold(node, unequal)
-        captures = depends_on(self.part, *bound_by(node)) or depends_on(self.own, *bound_by(node))
+        captures = depends_on(self.part, *bound_by(node)) or depends_on(self.new_variable, *bound_by(node))
         if captures or (isinstance(node, Derivative) and depends_on(node.variable, self.whole)):
             raise Unsupported("a member or an entry that is a variable is varied again inside")
         return map_children(node, lambda child: self.visit(child, unequal))
 
     def _is_alike(self, node: Symbol | Entry) -> bool:
-        """Whether it is the part, but for its indices."""
+        """Whether the node is the part, except perhaps for its indices."""
         named = node.arg if isinstance(node, Entry) else node
         return type(node) is type(self.part) and isinstance(named, Symbol) and named.name == self.whole.name
 
     def _fold(self, fold: Fold, unequal: frozenset[tuple[Expr, Expr]]) -> Expr:
-        """The term that holds the part is taken out."""
-        taken = free_names(self.part) | free_names(fold) | {self.own.name}
-        index = fresh(fold.variable, taken.union(*(free_names(each) for pair in unequal for each in pair)))
+        """The fold with the part renamed. The term that holds the part is split off: Σ_j f_j = f_k + Σ_(j ≠ k) f_j.
+
+        A short fold is written out instead. One that cannot be reordered gets a case distinction in its body.
+        """
+        taken = free_names(self.part) | free_names(fold) | {self.new_variable.name}
+        index = fresh(fold.variable, taken.union(*(free_names(side) for pair in unequal for side in pair)))
         body, within = substitute(fold.body, {fold.variable.name: index}), fold.within
         places = [
             wanted
@@ -120,6 +127,7 @@ class _Renaming:
 
 
 def _by_entries(symbol: Symbol) -> Blocks:
+    """A small vector or matrix, written out entry by entry. Raises `Unsupported` for a larger one."""
     rows, columns = map(whole_number, symbol.shape)
     if rows is None or columns is None or max(rows, columns) > MOST_LISTED:
         raise Unsupported("one entry is a variable, and the whole vector or matrix is used too: write it in entries")

@@ -17,6 +17,7 @@ from eqcheck.symbolic.tree.kinds import Kind as Kind
 
 
 def compared_fields(node: Node) -> tuple[str, ...]:
+    """The names of the fields that make a node what it is. Its span, for one, is not among them."""
     if (names := _COMPARED.get(type(node))) is None:
         names = _COMPARED[type(node)] = tuple(item.name for item in fields(node) if item.compare)
     return names
@@ -27,6 +28,8 @@ _COMPARED: dict[type, tuple[str, ...]] = {}
 
 @dataclass(frozen=True, eq=False)
 class Node:
+    """The base of all nodes. The arithmetic operators only build nodes; `build` also tidies them."""
+
     span: Span | None = field(default=None, compare=False, kw_only=True, repr=False)
 
     # Definitions make trees share subtrees, so the hash is kept instead of recomputed down every path.

@@ -54,6 +54,7 @@ def is_scalar(expr: Expr) -> bool:
 
 
 def _shape(expr: Expr) -> Shape:
+    """The shape from those of the node's parts, before its sizes are made canonical."""
     match expr:
         case Number() | Constant() | Entry() | Density():
             return SCALAR

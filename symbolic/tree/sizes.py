@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from fractions import Fraction
 from typing import TypeAlias, cast
@@ -10,6 +9,7 @@ from typing import TypeAlias, cast
 from eqcheck.symbolic.tree.nodes import ZERO, Add, Expr, Mul, Number, Pow
 
 _Polynomial: TypeAlias = dict[tuple[Expr, ...], Fraction]
+"""The coefficient of each monomial. A monomial is the sorted tuple of its factors, with repeats."""
 _HIGHEST_POWER = 8
 
 
@@ -22,15 +22,19 @@ def canonical_size(size: Expr) -> Expr:
 
 
 def _canonical(size: Expr) -> Expr:
+    """The size multiplied out, with its terms in a fixed order and the constant last."""
     terms: list[Expr] = []
     for atoms, coefficient in sorted(_expand(size).items(), key=lambda term: (not term[0], repr(term[0]))):
         factors = atoms if coefficient == 1 and atoms else (Number(coefficient), *atoms)
         if coefficient:
             terms.append(factors[0] if len(factors) == 1 else Mul(factors))
-    return Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else ZERO
+    if not terms:
+        return ZERO
+    return terms[0] if len(terms) == 1 else Add(tuple(terms))
 
 
 def _expand(size: Expr) -> _Polynomial:
+    """The size as a polynomial. Whatever is no sum, product or small power is one of its variables."""
     total: _Polynomial = defaultdict(Fraction)
     match size:
         case Number(value):
@@ -42,9 +46,9 @@ def _expand(size: Expr) -> _Polynomial:
             return total
         case Mul((first, *rest)):
             others = _expand(Mul(tuple(rest))) if rest else {(): Fraction(1)}
-            for left in _expand(first).items():
-                for right in others.items():
-                    total[tuple(sorted(left[0] + right[0], key=repr))] += math.prod((left[1], right[1]))
+            for atoms, coefficient in _expand(first).items():
+                for other_atoms, other_coefficient in others.items():
+                    total[tuple(sorted(atoms + other_atoms, key=repr))] += coefficient * other_coefficient
             return total
         case Pow(Number(base), Number(power)) if base and power == -1:
             return {(): 1 / base}

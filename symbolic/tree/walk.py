@@ -42,13 +42,14 @@ def children(node: Node) -> tuple[Node, ...]:
 
 
 def _nodes_in(values: Iterable[object]) -> list[Node]:
-    found: list[Node] = []
+    """The nodes among the values of some fields, with those in nested tuples."""
+    nodes: list[Node] = []
     for value in values:
         if isinstance(value, Node):
-            found.append(value)
+            nodes.append(value)
         elif isinstance(value, tuple):
-            found += _nodes_in(value)
-    return found
+            nodes += _nodes_in(value)
+    return nodes
 
 
 def subtrees(*roots: Node) -> Iterator[Node]:
@@ -74,6 +75,7 @@ def map_children(node: N, change: Callable[[Expr], Expr]) -> N:
 
 
 def _mapped(value: Any, change: Callable[[Expr], Expr]) -> Any:
+    """A field's value with `change` applied to its expressions. It is the same object if none of them changed."""
     if isinstance(value, tuple):
         items = [_mapped(item, change) for item in value]
         return value if all(map(is_, items, value)) else tuple(items)
@@ -103,8 +105,8 @@ def has_complex_parts(node: Node) -> bool:
     """Whether the imaginary unit or a complex symbol stands anywhere in it."""
     cached: bool | None = node.__dict__.get("_complex")
     if cached is None:
-        own = node == IMAGINARY or (isinstance(node, Symbol) and node.kind in COMPLEX)
-        cached = node.__dict__["_complex"] = own or any(map(has_complex_parts, children(node)))
+        is_complex = node == IMAGINARY or (isinstance(node, Symbol) and node.kind in COMPLEX)
+        cached = node.__dict__["_complex"] = is_complex or any(map(has_complex_parts, children(node)))
     return cached
 
 
@@ -128,16 +130,16 @@ def free_symbols(node: Node) -> tuple[Symbol, ...]:
     """
     cached: tuple[Symbol, ...] | None = node.__dict__.get("_free")
     if cached is None:
-        found = [node] if isinstance(node, Symbol) else []
+        symbols = [node] if isinstance(node, Symbol) else []
         if bound := {variable.name for variable in bound_by(node)}:
             for name in compared_fields(node):
                 hidden = bound if name in ("body", "variable", "variables") else ()
                 for child in _nodes_in([getattr(node, name)]):
-                    found.extend(symbol for symbol in free_symbols(child) if symbol.name not in hidden)
+                    symbols.extend(symbol for symbol in free_symbols(child) if symbol.name not in hidden)
         else:
             for child in children(node):
-                found += free_symbols(child)
-        cached = node.__dict__["_free"] = tuple(dict.fromkeys(found))
+                symbols += free_symbols(child)
+        cached = node.__dict__["_free"] = tuple(dict.fromkeys(symbols))
     return cached
 
 
@@ -176,15 +178,16 @@ def substitute(node: N, values: Mapping[str, Expr]) -> N:
 
 
 def _substitute_in(expr: Expr, values: Mapping[str, Expr], visit: Callable[[Expr], Expr]) -> Expr:
+    """One node with the values put in. `visit` does the same for a child, where no variable is bound."""
     match expr:
         case Symbol(name) if name in values:
             return values[name]
         case Derivative(body, by) if _disturbs(values, variable := varied_symbol(by), body):
             # The derivative is taken first, by a name of its own, and the values are put in afterwards.
-            own = fresh(variable, free_names(expr).union(*map(free_names, values.values())))
-            renamed = {variable.name: own}
+            dummy = fresh(variable, free_names(expr).union(*map(free_names, values.values())))
+            renamed = {variable.name: dummy}
             # Not by `visit`, which remembers nodes by `id`: this one is about to be freed.
-            at = At(Derivative(substitute(body, renamed), substitute(by, renamed)), own, variable)
+            at = At(Derivative(substitute(body, renamed), substitute(by, renamed)), dummy, variable)
             return _substitute_in(at, values, visit)
         case Fold() | Integral() | Limit() | At():
             body, (variable,) = _under_binder(expr.body, (expr.variable,), values)
@@ -205,6 +208,7 @@ def _substitute_in(expr: Expr, values: Mapping[str, Expr], visit: Callable[[Expr
 
 
 _HOLE = Symbol("")
+"""It holds the place of a binder's body and variable while values are put into its other fields."""
 
 
 def _disturbs(values: Mapping[str, Expr], variable: Symbol, body: Expr) -> bool:
@@ -221,6 +225,10 @@ def _disturbs(values: Mapping[str, Expr], variable: Symbol, body: Expr) -> bool:
 def _under_binder(
     body: Expr, variables: tuple[Symbol, ...], values: Mapping[str, Expr]
 ) -> tuple[Expr, tuple[Symbol, ...]]:
+    """A binder's body and variables after the values are put in, with a variable renamed if it would capture one.
+
+    With j for n, the sum over j of n a_j becomes the sum over j' of j a_j'.
+    """
     bound = {variable.name for variable in variables}
     present = free_names(body).union(*map(free_names, variables)) - bound
     inner = {name: value for name, value in values.items() if name in present}
@@ -228,7 +236,7 @@ def _under_binder(
     kept = [substitute(variable, inner) for variable in variables]
     renamed: list[Symbol] = []
     for variable in kept:
-        taken = incoming | present | bound | {each.name for each in renamed}
+        taken = incoming | present | bound | {earlier.name for earlier in renamed}
         renamed.append(fresh(variable, taken) if variable.name in incoming else variable)
     renaming = {old.name: new for old, new in zip(kept, renamed, strict=True) if new is not old}
     return substitute(body, {**inner, **renaming}), tuple(renamed)
