@@ -9,10 +9,10 @@ from eqcheck.symbolic.algebra.assumptions import domains
 from eqcheck.symbolic.algebra.forms import masks, trees
 from eqcheck.symbolic.algebra.forms.ring import Ring
 from eqcheck.symbolic.algebra.forms.scalar import Scalar
-from eqcheck.symbolic.algebra.scalars import signs, term_signs
+from eqcheck.symbolic.algebra.scalars import binders, signs, term_signs
 from eqcheck.symbolic.prover.explanation import shown
 from eqcheck.symbolic.prover.search import ProofSearch, Prover
-from eqcheck.symbolic.tree.nodes import MINUS_ONE, ZERO, Call, Cases, Expr, Operator, Pow, Relation
+from eqcheck.symbolic.tree.nodes import MINUS_ONE, ZERO, Call, Cases, Expr, Fold, Operator, Pow, Relation
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import free_names, subtrees
 
@@ -41,6 +41,12 @@ def _deciders(ring: Ring, tree: Expr) -> Iterator[tuple[Scalar, tuple[Operator, 
                 yield value, operators
 
 
+def _may_have_empty_fold(ring: Ring, tree: Expr) -> bool:
+    """Whether a sum or a product in it may have no terms. It then has a value even if its body has none."""
+    ranges = (node.within for node in subtrees(tree) if isinstance(node, Fold))
+    return not all(binders.is_infinite(within) or binders.is_nonempty(ring, within) for within in ranges)
+
+
 def by_signs(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """Whether `prove` succeeds in by_signs case. A case in which the tree has no value needs no proof."""
     split = next(_deciders(search.ring, trees.of_matrix(search.form(tree))), None)
@@ -50,8 +56,13 @@ def by_signs(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     for operator in split[1]:
         try:
             branch = search.branch(Relation(operator, decider, ZERO))
+        except NeverDefined:  # The case contradicts the assumptions.
+            continue
+        try:
             domains.assume_defined(branch.ring, tree)
         except NeverDefined:
+            if _may_have_empty_fold(search.ring, tree):
+                return False
             continue
         if not prove(branch, tree):
             return False
