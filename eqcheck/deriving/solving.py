@@ -19,6 +19,7 @@ from eqcheck.symbolic.integration.domain import needs_of
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Assumption, Claim, Givens
+from eqcheck.symbolic.prover import Proof, prove
 from eqcheck.symbolic.reading import Lines
 from eqcheck.symbolic.simplify import Facts, prepared
 from eqcheck.symbolic.solve.admissibility import plain_condition, requirements_of
@@ -151,14 +152,15 @@ def _open_conditions(needs: Sequence[Assumption], facts: Facts) -> list[Assumpti
 
 
 def _is_never_met(relation: Relation, facts: Facts) -> bool:
-    """Whether the falsifier finds no values that meet it."""
+    """Whether it is proved that no values meet it. Trials alone would miss a small region, and lose its solutions."""
     if not is_scalar(relation.left) or relation.operator == "=":
         return False
     opposite = Claim(OPPOSITE[relation.operator], relation.left, relation.right, facts.givens)
     try:
-        return isinstance(falsify(opposite, facts.deadline.share(0.3)), Survival)
+        survives = isinstance(falsify(opposite, facts.deadline.share(0.3)), Survival)
     except BadDeclaration:
         return True
+    return survives and isinstance(guarded(prove, opposite, facts.deadline.share(0.3)), Proof)
 
 
 def _check_solution(equation: Relation, givens: Givens, deadline: Deadline) -> None:
