@@ -12,9 +12,11 @@ import sympy
 from eqcheck.numeric.codegen import chains
 from eqcheck.numeric.codegen.arguments import conversion, is_ragged, length, stays_a_list
 from eqcheck.numeric.codegen.frame import CodeScope
+from eqcheck.numeric.codegen.index_bounds import is_evidently_within
 from eqcheck.numeric.codegen.names import python_names
 from eqcheck.numeric.codegen.targets import Code, call, code
 from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.evident import is_positive
 from eqcheck.symbolic.tree.nodes import (
@@ -35,7 +37,7 @@ from eqcheck.symbolic.tree.nodes import (
     Symbol,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import depends_on, subtrees
+from eqcheck.symbolic.tree.walk import depends_on, free_names, subtrees
 
 if TYPE_CHECKING:
     from eqcheck.numeric.codegen.writer import CodeWriter
@@ -249,6 +251,9 @@ def _position(writer: CodeWriter, pick: Expr, within: Range | Symbol | None) -> 
     """The place of an index's value in its range or its set of patterns, counted from 0."""
     if isinstance(within, Range):
         offset = build.sub(pick, within.lower)
+        if _may_overrun(writer, pick, within):
+            # Array code also computes what a test or a branch then discards, so any place in the array will do.
+            offset = Call("min", (Call("max", (offset, ZERO)), build.sub(within.upper, within.lower)))
         return (
             call("_positions", writer.value(offset)) if writer.frame.varies_along_axis(pick) else writer.whole(offset)
         )
@@ -257,3 +262,11 @@ def _position(writer: CodeWriter, pick: Expr, within: Range | Symbol | None) -> 
     if scope and scope.fold and scope.fold.within == within:
         return scope.position
     return code("list(map(tuple, {0})).index(tuple({1}))", writer.raw(within), writer.raw(pick))
+
+
+def _may_overrun(writer: CodeWriter, pick: Expr, within: Range) -> bool:
+    """Whether array code may read outside an array whose length follows from the arguments' sizes."""
+    folds = (scope.fold for scope in writer.frame.scopes if scope.fold)
+    around = tuple(Variable(fold.variable, fold.within) for fold in folds)
+    is_ragged_range = not free_names(within) <= writer.variables.keys()
+    return writer.target.has_arrays and not is_ragged_range and not is_evidently_within(pick, within, around)

@@ -17,6 +17,7 @@ from eqcheck.numeric.codegen.arguments import is_ragged, names_of, other_extents
 from eqcheck.numeric.codegen.conditions import both, is_restricted, tests
 from eqcheck.numeric.codegen.forms import with_special_forms
 from eqcheck.numeric.codegen.frame import Frame
+from eqcheck.numeric.codegen.index_bounds import index_conditions
 from eqcheck.numeric.codegen.program import CodeLine, block_text, function_text, with_helpers
 from eqcheck.numeric.codegen.rounding import ErrorAnalysis
 from eqcheck.numeric.codegen.targets import MPMATH, TARGETS, Code, Target, code
@@ -82,6 +83,7 @@ def function_source(
     if log and not is_scalar(expr):
         raise InputError("only a number has a logarithm, and this formula is a vector or a matrix")
     target = TARGETS[module]
+    conditions = [*conditions, *index_conditions(expr, {variable.symbol.name: variable for variable in variables})]
     formula = _Specification(with_special_forms(expr), variables, conditions, log, names_of(variables, _RESERVED))
     summary = f"The logarithm of the {name}." if log else f"The {name}."
     name = f"log_{name}" if log else name
