@@ -22,6 +22,7 @@ from eqcheck.symbolic.tree.nodes import (
     Entry,
     Expr,
     Fold,
+    Kind,
     Mul,
     Pow,
     Shape,
@@ -131,6 +132,9 @@ class Words:
             factors = [letter for factor in factors if isinstance(factor, Mul) for letter in factor.factors]
         found = [WordTerm()]
         for factor in factors:
+            # Only the rules for positive definite matrices tell the inverse from X itself.
+            if factor == self.inverse and self.x.kind is not Kind.SPD:
+                raise Unsupported("it is no polynomial")
             parts = [WordTerm(word=(factor,))] if factor == self.inverse else self.expand(factor)
             if len(found) * len(parts) > MOST_TERMS:
                 raise Unsupported(f"it has more than {MOST_TERMS} terms when multiplied out")
