@@ -6,10 +6,12 @@ from dataclasses import replace
 
 from eqcheck.symbolic.problem import Assumption, Kernel, Variable
 from eqcheck.symbolic.tree.build import add, mul, sub, whole_number
-from eqcheck.symbolic.tree.nodes import ONE, ZERO, Blocks, Entry, Expr, Fold, Kind, Range, Relation, Symbol
+from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, ZERO, Blocks, Entry, Expr, Fold, Kind, Range, Relation, Symbol
 from eqcheck.symbolic.tree.walk import N, depends_on, free_names, fresh, rewrite, substitute
 
 MOST_ENTRIES = 4
+_UNROLLED_KINDS = {Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE, Kind.SIMPLEX, *DISCRETE}
+"""The simplex, and the kinds that describe each entry alone. The entries of a unit vector are no unit vectors."""
 
 
 def unrolled(kernel: Kernel) -> Kernel | None:
@@ -17,7 +19,7 @@ def unrolled(kernel: Kernel) -> Kernel | None:
     for place, variable in enumerate(kernel.over):
         x = variable.symbol
         size = whole_number(x.shape[0]) or 0
-        if variable.family or x.shape[1] != ONE or not 1 < size <= MOST_ENTRIES:
+        if variable.family or x.shape[1] != ONE or not 1 < size <= MOST_ENTRIES or x.kind not in _UNROLLED_KINDS:
             continue
         simplex = x.kind is Kind.SIMPLEX
         taken = free_names(kernel.body).union(kernel.givens.by_name)
