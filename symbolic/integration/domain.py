@@ -7,7 +7,7 @@ factor that is 0 outside a region spares the other factors from having a value t
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -56,7 +56,7 @@ from eqcheck.symbolic.tree.walk import (
 
 
 class Need(NamedTuple):
-    """What one part of a formula needs to have a value."""
+    """What one part of a formula needs to have a value: `u > 0` for the part `log u`."""
 
     relation: Relation
     """`>`, `>=` or `!=`, with 0 on the right."""
@@ -64,31 +64,37 @@ class Need(NamedTuple):
     context: tuple[Relation, ...] = ()
     """The conditions of the cases around it."""
     indices: tuple[Variable, ...] = ()
-    """Those of the sums and products around it."""
+    """The indices of the sums and products around it."""
     unless_whole: Expr | None = None
     """An exponent with names. Where that is a whole number, nothing is needed."""
 
 
 def needs_of(expr: Expr) -> list[Need]:
-    """Innermost first, and without those that are evidently met or concern a variable that is bound inside."""
+    """What the expression needs to have a value, innermost first.
+
+    Needs that are evidently met are left out, and so are those that concern a variable that is bound inside.
+    """
     return [need for need in all_needs_of(expr) if need.unless_whole is None]
 
 
 def all_needs_of(expr: Expr) -> list[Need]:
-    """The same, with those of powers whose exponents may or may not be whole."""
+    """`needs_of`, and the needs of powers such as x^a, whose exponents may or may not be whole."""
     return [] if has_complex_parts(expr) else list(dict.fromkeys(_needs(expr, (), (), set())))
 
 
 def _needs(
     node: Node, context: tuple[Relation, ...], indices: tuple[Variable, ...], seen: set[object]
 ) -> Iterator[Need]:
+    """The needs of the node and of its parts, under the cases and the folds around it. `seen` skips repeated parts."""
     if isinstance(node, Symbol | Number) or (node, context, indices) in seen:
         return
     seen.add((node, context, indices))
     if isinstance(node, Cases):
         for branch in node.branches:
             yield from _needs(branch.value, (*context, *branch.conditions), indices, seen)
-            context += tuple(map(negation, branch.conditions)) if len(branch.conditions) == 1 else ()
+            # A later branch applies only where this one does not. The negation of several conditions is no relation.
+            if len(branch.conditions) == 1:
+                context += (negation(branch.conditions[0]),)
         return
     if isinstance(node, Fold):
         yield from _needs(node.body, context, (*indices, Variable(node.variable, node.within)), seen)
@@ -110,12 +116,13 @@ def _needs(
 
 
 def _own_needs(node: Pow | Call) -> Iterator[Relation]:
+    """What the node itself needs: a function its domain, a root a base that is not negative, a divisor no zero."""
     if isinstance(node, Call):
         domain = FUNCTIONS[node.name].domain
         for relation in domain(*node.args) if domain and all(map(is_scalar, node.args)) else ():
             gap = sub(relation.left, relation.right)
-            rises = ">" in relation.operator
-            yield Relation(">=" if "=" in relation.operator else ">", gap if rises else neg(gap), ZERO)
+            left_is_larger = ">" in relation.operator
+            yield Relation(">=" if "=" in relation.operator else ">", gap if left_is_larger else neg(gap), ZERO)
     elif is_scalar(node) and isinstance(exponent := _folded(node.exponent), Number):
         if exponent.value.denominator > 1:
             yield Relation(">" if exponent.value < 0 else ">=", node.base, ZERO)
@@ -124,6 +131,7 @@ def _own_needs(node: Pow | Call) -> Iterator[Relation]:
 
 
 def _folded(exponent: Expr) -> Expr:
+    """The exponent with its arithmetic on numbers done, so that 1 · 2^-1 is the number 1/2."""
     if isinstance(exponent, Mul):
         return mul(*map(_folded, exponent.factors))
     return power(_folded(exponent.base), _folded(exponent.exponent)) if isinstance(exponent, Pow) else exponent
@@ -146,45 +154,53 @@ def where_defined(body: Expr, over: Sequence[Variable], setting: Setting, strict
         if any(variable in over for variable in varying):
             known = setting.assuming_all(combined(ONE, parts).conditions).with_variables(*need.indices)
             is_divergence = argument_of("log", body) is not None
-            parts.append(_met(need, varying, known, is_divergence, strictly))
-    found = combined(ONE, parts)
-    if any(depends_on(condition.relation, *(variable.symbol for variable in over)) for condition in found.conditions):
+            parts.append(_conditions_for(need, varying, known, is_divergence, strictly))
+    defined = combined(ONE, parts)
+    if any(depends_on(condition.relation, *(variable.symbol for variable in over)) for condition in defined.conditions):
         return Solution(ONE, unchecked=True)
-    return found
+    return defined
 
 
-def _met(need: Need, varying: list[Variable], setting: Setting, is_divergence: bool, strictly: bool) -> Solution:
+def _conditions_for(
+    need: Need, varying: list[Variable], setting: Setting, is_divergence: bool, strictly: bool
+) -> Solution:
+    """The conditions for one need to be met all over the range of `varying`. It is `unchecked` if they are not known.
+
+    `is_divergence` says that the whole body is a logarithm, as in a Kullback-Leibler divergence. Where its argument is
+    0 on a part of the range, `Infinite` is raised in place of `Valueless`.
+    """
     relation, gap = need.relation, need.relation.left
     whole = [variable for variable in varying if variable.symbol.kind in DISCRETE and variable not in need.indices]
     has_pieces = any(isinstance(node, Cases) or getattr(node, "name", "") in ("max", "min") for node in subtrees(gap))
     if not whole and not has_pieces:
+        # The zeros of one formula in real variables are taken to have no measure.
         if relation.operator == "!=":
             return Solution(ONE)
         relation = Relation(">=", gap, ZERO)
     if setting.assuming(*need.context).holds(relation):
         return Solution(ONE)
     if len(whole) == len(varying) > 1 and not need.context:
-        _at_least_values(need, whole, setting)
-    variable = (whole or varying)[0]
-    found = None
-    if is_scalar(variable.symbol) and not variable.family and len(varying) == 1:
-        check = (
-            partial(_at_whole_numbers, need, strictly, is_divergence)
-            if whole
-            else partial(_on_pieces, need, is_divergence)
-        )
-        try:
-            found = by_cases(partial(check, variable), setting.without(variable.symbol.name))
-        except Unsupported:
-            found = None
-    return found or Solution(ONE, unchecked=True)
+        _check_least_values(need, whole, setting)
+    variable, unknown = (whole or varying)[0], Solution(ONE, unchecked=True)
+    if not is_scalar(variable.symbol) or variable.family or len(varying) != 1:
+        return unknown
+    check: Callable[[Setting], Solution | None]
+    if whole:
+        check = partial(_at_whole_numbers, need, strictly, is_divergence, variable)
+    else:
+        check = partial(_on_pieces, need, is_divergence, variable)
+    try:
+        return by_cases(check, setting.without(variable.symbol.name)) or unknown
+    except Unsupported:
+        return unknown
 
 
 def _failure(need: Need, where: str) -> Valueless:
     return Valueless(f"{latex(need.part)} has no value {where}")
 
 
-def _at_least_values(need: Need, whole: list[Variable], setting: Setting) -> None:
+def _check_least_values(need: Need, whole: list[Variable], setting: Setting) -> None:
+    """Raise Valueless if the need fails where each of several whole numbers is least, as for 1 / (j + k) at 0."""
     least = {variable.symbol.name: range_of(variable).lower for variable in whole}
     is_plain = all(isinstance(end, Number) for end in least.values()) and all(is_scalar(v.symbol) for v in whole)
     if is_plain and setting.holds(substitute(need.relation, least)) is False:
@@ -192,7 +208,10 @@ def _at_least_values(need: Need, whole: list[Variable], setting: Setting) -> Non
 
 
 def _on_pieces(need: Need, is_divergence: bool, variable: Variable, setting: Setting) -> Solution:
-    """The logarithm of a ratio of densities is infinite where one of them is 0, as a divergence may be."""
+    """Check a need on each piece of a real variable's range, by the signs that it takes. Raises where it fails.
+
+    The logarithm of a ratio of densities is infinite where one of them is 0, as a divergence may be.
+    """
     gap = need.relation.left
     guarded = Cases((Branch(gap, need.context), Branch(ONE, ()))) if need.context else gap
     signs = signs_of(guarded, variable, setting)
@@ -208,7 +227,12 @@ def _on_pieces(need: Need, is_divergence: bool, variable: Variable, setting: Set
 def _at_whole_numbers(
     need: Need, strictly: bool, is_divergence: bool, variable: Variable, setting: Setting
 ) -> Solution | None:
-    """It is tried at the ends of the range, and at the roots of the factors that are lines."""
+    """Check a need of a whole number k at the ends of its range, and at the roots of the factors that are lines in k.
+
+    Raises where it fails at one of these. Otherwise only a divisor's need counts as met, and only if all its roots were
+    tried or it has parameters. For any other need the answer is None. With `strictly`, a root that moves with the
+    parameters gives the condition that it misses the range.
+    """
     k, within, gap = variable.symbol, range_of(variable), need.relation.left
     collector = Collector(variable, setting)
     lines = [collector.polynomial(base, 1) for base, _ in collector.inner.algebra.factors(gap) if depends_on(base, k)]
@@ -216,13 +240,15 @@ def _at_whole_numbers(
     ends = [end for end in (within.lower, within.upper) if not sign_of_infinity(end)]
     for place in (*ends, *filter(setting.is_integer, roots)):
         bounds = [Relation("<=", *pair) for pair in ((within.lower, place), (place, within.upper))]
-        tests = [bound for bound in bounds if not sign_of_infinity(bound.left) and not sign_of_infinity(bound.right)]
-        tests += [substitute(relation, {k.name: place}) for relation in need.context]
+        is_reached = [
+            bound for bound in bounds if not sign_of_infinity(bound.left) and not sign_of_infinity(bound.right)
+        ]
+        is_reached += [substitute(relation, {k.name: place}) for relation in need.context]
         support = (substitute(relation, {k.name: place}) for relation in region_of(gap)[1])
         if is_divergence and not need.context and place in ends and not all(map(setting.decide, support)):
             raise Infinite(f"{latex(need.part)} is infinite at {latex(k)} = {latex(place)}")
         fails = setting.holds(substitute(need.relation, {k.name: place})) is False
-        if fails and all(map(setting.decide, tests)):
+        if fails and all(map(setting.decide, is_reached)):
             raise _failure(need, f"at {latex(k)} = {latex(place)}")
     is_settled = need.relation.operator == "!=" and (len(roots) == len(lines) or free_names(gap) != {k.name})
     moving = [root for root in roots if strictly and free_names(root) and not setting.is_integer(root)]
@@ -231,7 +257,7 @@ def _at_whole_numbers(
 
 
 def _outside(value: Expr, within: Range) -> Relation:
-    """That the value is none of the range's whole numbers."""
+    """The relation that says that the value is none of the range's whole numbers."""
     nearest: Expr = call("floor", value)
     for name, end in (("max", within.lower), ("min", within.upper)):
         nearest = nearest if sign_of_infinity(end) else call(name, nearest, end)
@@ -241,20 +267,22 @@ def _outside(value: Expr, within: Range) -> Relation:
 def without_poles(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
     """The conditions under which no denominator is 0 inside a real variable's range, or None if they are not known."""
 
-    def expanded(node: Expr) -> Expr:
+    def without_tan(node: Expr) -> Expr:
         return IN_EXPONENTIALS["tan"](*node.args) if isinstance(node, Call) and node.name == "tan" else node
 
-    def one_piece(gap: Expr, known: Setting) -> Solution:
+    def check_no_zero(gap: Expr, known: Setting) -> Solution:
         collector = Collector(variable, known)
         for base, _ in collector.term(gap).factors:
             if not collector.has_no_zero(base) and not isinstance(sign_or_root(base, collector), int):
                 raise Valueless("a denominator is 0 inside the range")
         return Solution(ONE)
 
-    relations = (need.relation for need in needs_of(rewrite(body, expanded)))
-    gaps = [each.left for each in relations if each.operator == "!=" and depends_on(each, variable.symbol)]
+    relations = (need.relation for need in needs_of(rewrite(body, without_tan)))
+    gaps = [
+        relation.left for relation in relations if relation.operator == "!=" and depends_on(relation, variable.symbol)
+    ]
     try:
-        parts = [by_cases(partial(one_piece, gap), setting) for gap in gaps]
+        parts = [by_cases(partial(check_no_zero, gap), setting) for gap in gaps]
     except (Unsupported, Valueless):
         return None
     return None if None in parts else combined(ONE, [part.only_sufficient() for part in parts if part])

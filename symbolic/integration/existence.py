@@ -42,7 +42,7 @@ def absolutely(body: Expr, variables: Sequence[Variable], setting: Setting, mean
 
     Raises Divergent if it never is, and Unsupported if that is not known.
     """
-    if _has_all_moments(body, {each.symbol.name: each for each in variables}):
+    if _has_all_moments(body, {other.symbol.name: other for other in variables}):
         return Solution(ONE)
     variable, *later = variables
     outer = setting.without(variable.symbol.name)
@@ -50,14 +50,14 @@ def absolutely(body: Expr, variables: Sequence[Variable], setting: Setting, mean
         return Solution(ONE, mean(body, variable, outer).conditions)
     if not depends_on(body, variable.symbol):
         return absolutely(body, later, outer, mean)
-    symbols = [each.symbol for each in later]
+    symbols = [other.symbol for other in later]
     parts, bounds, is_sharp = _bounded(body, variable, symbols, outer, mean)
     if any(depends_on(condition.relation, *symbols) for part in parts for condition in part.conditions):
         raise Unsupported("the mean may be infinite")
     try:
         for bound in dict.fromkeys(bound for bound in bounds if depends_on(bound, *symbols)):
-            found = absolutely(bound, later, outer.assuming_all(combined(ONE, parts).conditions), mean)
-            parts.append(found if is_sharp else found.only_sufficient())
+            finite = absolutely(bound, later, outer.assuming_all(combined(ONE, parts).conditions), mean)
+            parts.append(finite if is_sharp else finite.only_sufficient())
     except Divergent:
         if is_sharp:
             raise
@@ -66,7 +66,10 @@ def absolutely(body: Expr, variables: Sequence[Variable], setting: Setting, mean
 
 
 def _has_all_moments(expr: Node, random: Mapping[str, Variable]) -> bool:
-    """By Hölder's inequality, a polynomial has them all if its variables do."""
+    """Whether all the moments of the expression are known to be finite.
+
+    By Hölder's inequality, that holds of a polynomial in variables that have all their moments.
+    """
     if free_names(expr).isdisjoint(random):
         return True
     match expr:
@@ -93,8 +96,8 @@ def check_waves(weighted: Expr, variable: Variable, setting: Setting) -> None:
     for end, side in ((within.lower, 1), (within.upper, -1)):
         with suppress(Ambiguous, Unsupported):
             moved, growth = towards(weighted, variable.symbol, end, side, setting)
-            found = growth.leading(moved) if sign_of_infinity(end) else None
-            if found is not None and found.bound_only and not growth.integrable(found.scale):
+            leading = growth.leading(moved) if sign_of_infinity(end) else None
+            if leading is not None and leading.bound_only and not growth.integrable(leading.scale):
                 break
     else:
         return
@@ -102,6 +105,7 @@ def check_waves(weighted: Expr, variable: Variable, setting: Setting) -> None:
 
 
 def _may_oscillate(node: Node, x: Symbol) -> bool:
+    """Whether the node is a sine or a cosine of x, or a power such as (-1)^x."""
     if isinstance(node, Pow):
         return depends_on(node.exponent, x) and not is_positive(node.base, strictly=False)
     return isinstance(node, Call) and node.name in ("sin", "cos") and depends_on(node, x)
@@ -110,38 +114,47 @@ def _may_oscillate(node: Node, x: Symbol) -> bool:
 def _bounded(
     body: Expr, variable: Variable, later: list[Symbol], setting: Setting, mean: Mean
 ) -> tuple[list[Solution], list[Expr], bool]:
-    """The means that were taken; terms whose moduli add up to a bound on E|body|; and whether the bound is sharp."""
+    """Bound the mean of |body| over one variable by terms in the `later` ones.
+
+    Returns the means that were taken, terms whose moduli add up to the bound, and whether the bound is sharp: infinite
+    only where E|body| is. The first of these that applies is used:
+
+    - The body is a sum of terms g(later) f(x), and the law of x is fixed: the triangle inequality.
+    - It is a polynomial of even degree d in a vector or a matrix: the mean of |x|^d.
+    - It keeps one sign: its own mean.
+    - Otherwise: the root of the mean of its square, term by term.
+    """
     assert variable.law is not None
     collector = Collector(variable, setting)
     if not any(depends_on(arg, *later) for arg in variable.law.args):
         terms = collector.terms(body)
-        own = [Term(ONE, term.factors).tree for term in terms]
-        if not any(depends_on(each, *later) for each in own):
-            parts = [mean(each, variable, setting) for each in own]
+        monomials = [Term(ONE, term.factors).tree for term in terms]
+        if not any(depends_on(expr, *later) for expr in monomials):
+            parts = [mean(expr, variable, setting) for expr in monomials]
             is_sharp = len(terms) == 1
             parts = parts if is_sharp else [part.only_sufficient() for part in parts]
             return parts, [term.coefficient for term in terms], is_sharp
     degree = _degree(body, variable, setting) if not depends_on(body, *later) else None
     if degree is not None and degree % 2 == 0:
         x = variable.symbol
-        found = mean(power(trace(mul(transpose(x), x)), degree // 2), variable, setting).only_sufficient()
-        return [found], [found.value], False
+        bound = mean(power(trace(mul(transpose(x), x)), degree // 2), variable, setting).only_sufficient()
+        return [bound], [bound.value], False
     if one_signed(Kernel(body, (variable,), setting.givens), setting):
-        found = mean(body, variable, setting)
-        return [found], [found.value], True
+        bound = mean(body, variable, setting)
+        return [bound], [bound.value], True
     square = mean(power(body, 2), variable, setting).only_sufficient()
     expanded = setting.algebra.expand(square.value)
     summands = expanded.terms if isinstance(expanded, Add) else (expanded,)
     roots = [_root(summand, later, setting) for summand in summands]
     is_gaussian = variable.law.name == "normal" and not variable.family
     is_polynomial = is_gaussian and collector.polynomial(body, HIGHEST_EXPANDED_POWER) is not None
-    is_sharp = is_polynomial and None not in roots and all(setting.weak_sign(each) == 1 for each in summands)
+    is_sharp = is_polynomial and None not in roots and all(setting.weak_sign(expr) == 1 for expr in summands)
     # The root of u is at most 1 + u.
     return [square], [root or summand for root, summand in zip(roots, summands, strict=True)], is_sharp
 
 
 def _degree(body: Expr, variable: Variable, setting: Setting) -> int | None:
-    """Of a polynomial in a vector or a matrix. A power of the norm, plus 1, bounds it up to a factor."""
+    """The degree of a polynomial in a vector or a matrix, or None for anything else."""
     words = Words(variable.symbol, setting)
     is_plain = not is_scalar(variable.symbol) and not variable.family and words.inverse not in subtrees(body)
     parts = words.polynomial(body) if is_plain else None

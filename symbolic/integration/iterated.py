@@ -1,4 +1,4 @@
-"""A kernel's variables in turn, in any order that works."""
+"""The integral over all of a kernel's variables, one at a time, in any order that works."""
 
 from __future__ import annotations
 
@@ -52,17 +52,20 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on, rewrite, substitute, subtrees
 
 MOST_ATTEMPTS = 60
-"""At one variable each, over all the orders tried."""
+"""How many integrals over one variable are tried, in all the orders together."""
 _WITHOUT_MEASURE = {Kind.COMPLEX, Kind.ORTHOGONAL, Kind.PATTERN, Kind.PATTERNS, Kind.HERMITIAN, Kind.UNITARY}
 _WITHOUT_MEASURE |= {Kind.PERMUTATION, Kind.ANTISYMMETRIC}
 
 
 def integrate(kernel: Kernel, deadline: Deadline, last_resort: bool = False) -> Solution:
-    """Raises NoClosedForm or Divergent. With `last_resort`, SymPy may be asked, and the answer is then `unchecked`."""
+    """The kernel's integral in closed form, with its conditions. Raises NoClosedForm or Divergent.
+
+    With `last_resort`, SymPy may be asked, and the answer is then `unchecked`.
+    """
     setting = Setting(kernel.givens.assuming(*nonempty(kernel)), deadline)
     defined = domain_of(kernel, setting)
-    found = integrate_in(kernel, setting.assuming_all(defined.conditions), last_resort)
-    return reconciled(combined(found.value, [found, defined], found.one_signed), setting) or found
+    solution = integrate_in(kernel, setting.assuming_all(defined.conditions), last_resort)
+    return reconciled(combined(solution.value, [solution, defined], solution.one_signed), setting) or solution
 
 
 def domain_of(kernel: Kernel, setting: Setting, strictly: bool = False) -> Solution:
@@ -72,7 +75,7 @@ def domain_of(kernel: Kernel, setting: Setting, strictly: bool = False) -> Solut
 
 
 def nonempty(kernel: Kernel) -> tuple[Assumption, ...]:
-    """That each declared interval has its ends in order, where that is not evident. `integrate` takes it as given."""
+    """The assumptions that each declared interval has its ends in order, which `integrate` takes as given."""
     symbols = [variable.symbol for variable in kernel.over]
     return tuple(
         Assumption(Relation("<", within.lower, within.upper), variable.family)
@@ -86,25 +89,25 @@ def nonempty(kernel: Kernel) -> tuple[Assumption, ...]:
 
 
 def integrate_in(kernel: Kernel, setting: Setting, last_resort: bool = False) -> Solution:
-    """The same, with the parameters as the setting has them."""
+    """`integrate` in a setting that exists already, without the check that the kernel has a value everywhere."""
     kernel = _with_indicators(_without_powers_of_zero(kernel, setting))
     if kinds := [variable.symbol.kind for variable in kernel.over if variable.symbol.kind in _WITHOUT_MEASURE]:
         raise NoClosedForm(f"no rule covers a variable of the kind {kinds[0].value}")
-    found = _Orders(setting, integrate_one).run(kernel)
-    if found is not None and found.conditions and len(kernel.over) > 1:
-        found = _with_fewer_conditions(found, kernel, setting)
-    if found is None and (scalars := unrolled(kernel)) is not None:
-        found = _Orders(setting, integrate_one).run(scalars)
-    if found is None and last_resort:
-        found = _Orders(setting, lambda *problem: integrate_one(*problem) or by_sympy(*problem)).run(kernel)
-    if found is None:
+    solution = _Orders(setting, integrate_one).run(kernel)
+    if solution is not None and solution.conditions and len(kernel.over) > 1:
+        solution = _with_fewer_conditions(solution, kernel, setting)
+    if solution is None and (scalars := unrolled(kernel)) is not None:
+        solution = _Orders(setting, integrate_one).run(scalars)
+    if solution is None and last_resort:
+        solution = _Orders(setting, lambda *problem: integrate_one(*problem) or by_sympy(*problem)).run(kernel)
+    if solution is None:
         names = ", ".join(variable.symbol.name.replace("#", "i") for variable in kernel.over)
         raise NoClosedForm(f"no rule gives the integral over {names}")
-    return found
+    return solution
 
 
 def _without_powers_of_zero(kernel: Kernel, setting: Setting) -> Kernel:
-    """The rules would take the logarithm of the base."""
+    """Write 0^x as cases: 1 at x = 0, and 0 beyond. The rules would take the logarithm of the base."""
     symbols = [variable.symbol for variable in kernel.over]
 
     def as_cases(node: Expr) -> Expr:
@@ -119,41 +122,50 @@ def _without_powers_of_zero(kernel: Kernel, setting: Setting) -> Kernel:
 
 
 def _with_indicators(kernel: Kernel) -> Kernel:
-    """A region that is given for each member of a family, as a product of ones and zeros."""
+    """Move a region that is given for each member of a family into the body, as a product of indicators."""
     factors = []
-    for assumption in (each for each in kernel.region if each.family):
+    for assumption in (item for item in kernel.region if item.family):
         factor = where(ONE, assumption.relation)
         for index in reversed(assumption.family):
             if index.within is None:
                 raise NoClosedForm("no rule covers a region that is given for an index without a range")
             factor = Fold("product", factor, index.symbol, index.within)
         factors.append(factor)
-    region = tuple(each for each in kernel.region if not each.family)
+    region = tuple(item for item in kernel.region if not item.family)
     return replace(kernel, body=mul(kernel.body, *factors), region=region) if factors else kernel
 
 
-def _with_fewer_conditions(found: Solution, kernel: Kernel, setting: Setting) -> Solution:
-    other = _Orders(setting, lambda *problem: integrate_at_peak(*problem) or integrate_one(*problem)).run(kernel)
-    if other is None or len(other.conditions) >= len(found.conditions):
-        return found
-    return replace(other, value=found.value, steps=found.steps) if found.steps[-1:] == other.steps[-1:] else other
+def _with_fewer_conditions(solution: Solution, kernel: Kernel, setting: Setting) -> Solution:
+    """Integrate again with `integrate_at_peak` first, and take that answer if it needs fewer conditions.
+
+    If both end in the same rule, the first answer's formula is kept, as the other is longer.
+    """
+    by_peaks = _Orders(setting, lambda *problem: integrate_at_peak(*problem) or integrate_one(*problem)).run(kernel)
+    if by_peaks is None or len(by_peaks.conditions) >= len(solution.conditions):
+        return solution
+    return (
+        replace(by_peaks, value=solution.value, steps=solution.steps)
+        if solution.steps[-1:] == by_peaks.steps[-1:]
+        else by_peaks
+    )
 
 
 def integrate_one(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
-    """Over one variable, of any shape and kind."""
+    """The integral over one variable of any shape and kind, by the first of its methods that gives one."""
     if not depends_on(body, variable.symbol) and setting.is_zero(body):
         return Solution(ZERO, one_signed=True)
     for method in _methods(variable):
         try:
-            found = by_cases(partial(method, body, variable), setting)
+            solution = by_cases(partial(method, body, variable), setting)
         except Unsupported:
             continue
-        if found is not None:
-            return found
+        if solution is not None:
+            return solution
     return None
 
 
 def _methods(variable: Variable) -> Iterator[Method]:
+    """The methods that suit the variable's shape and kind, in the order in which they are tried."""
     x = variable.symbol
     if not isinstance(variable.within, Range | None):
         return
@@ -163,16 +175,18 @@ def _methods(variable: Variable) -> Iterator[Method]:
         if x.kind in (Kind.SPHERE, Kind.STIEFEL):
             yield _at_both_signs
             return
-        is_point = x.kind in (Kind.SIMPLEX, Kind.CORRELATION)
-        yield _at_one if is_point else integrate_whole if x.kind in DISCRETE else integrate_real
+        if x.kind in (Kind.SIMPLEX, Kind.CORRELATION):
+            yield _at_one
+        else:
+            yield integrate_whole if x.kind in DISCRETE else integrate_real
         yield _if_mixture
         return
-    is_whole_kind = not variable.family and variable.within is None
-    if is_whole_kind and x.kind in _BY_KIND:
+    is_unrestricted = not variable.family and variable.within is None
+    if is_unrestricted and x.kind in _BY_KIND:
         yield _BY_KIND[x.kind]
     if variable.family or x.kind in (Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE, *DISCRETE):
         yield partial(integrate_entries, integrate=integrate_one)
-    if is_whole_kind and x.kind in _AFTER_ENTRIES:
+    if is_unrestricted and x.kind in _AFTER_ENTRIES:
         yield _AFTER_ENTRIES[x.kind]
     yield partial(under_sums, integrate=integrate_one)
     yield _inside_indicators
@@ -193,32 +207,35 @@ _AFTER_ENTRIES |= dict.fromkeys((Kind.POSITIVE, Kind.NONNEGATIVE, Kind.NATURAL),
 
 
 def _at_one(body: Expr, variable: Variable, _: Setting) -> Solution:
-    """A simplex or a correlation matrix of size 1 has no entry to integrate over."""
+    """The body at 1, which is the only point of a simplex or a correlation matrix of size 1."""
     return Solution(substitute(body, {variable.symbol.name: ONE}), one_signed=True)
 
 
 def _at_both_signs(body: Expr, variable: Variable, _: Setting) -> Solution:
-    """A sphere in one dimension has two points."""
+    """The sum of the body at 1 and -1, which are the two points of a sphere in one dimension."""
     return Solution(add(*(substitute(body, {variable.symbol.name: point}) for point in (ONE, MINUS_ONE))))
 
 
 def _by_own_normaliser(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
-    """A kernel that is divided by its own integral has a value only where that exists, so no rule is needed."""
+    """Match c f(x) / ∫ f(y) dy, whose integral is c.
+
+    Such a kernel has a value only where the integral of f exists, so no rule and no condition is needed.
+    """
     x = variable.symbol
     for factor in all_factors(body):
-        below = factor.base if isinstance(factor, Pow) and factor.exponent == MINUS_ONE else ONE
-        for node in all_factors(below):
+        denominator = factor.base if isinstance(factor, Pow) and factor.exponent == MINUS_ONE else ONE
+        for node in all_factors(denominator):
             if not isinstance(node, Integral | Fold) or not is_analytic(node) or depends_on(node, x):
                 continue
-            own = Variable(node.variable, node.within)
+            bound = Variable(node.variable, node.within)
             if is_scalar(x):
-                counts = isinstance(node, Fold) or own.symbol.kind in DISCRETE
-                is_alike = range_of(own) == range_of(variable) and counts == (x.kind in DISCRETE)
+                counts = isinstance(node, Fold) or bound.symbol.kind in DISCRETE
+                is_alike = range_of(bound) == range_of(variable) and counts == (x.kind in DISCRETE)
             else:
-                is_alike = own == replace(variable, symbol=replace(x, name=node.variable.name))
+                is_alike = bound == replace(variable, symbol=replace(x, name=node.variable.name))
             if is_alike:
                 ratio = setting.with_variables(variable).simplify(
-                    div(body, substitute(node.body, {own.symbol.name: x}))
+                    div(body, substitute(node.body, {bound.symbol.name: x}))
                 )
                 if not depends_on(ratio, x):
                     return Solution(mul(ratio, node), steps=("its own normalising constant",))
@@ -226,43 +243,57 @@ def _by_own_normaliser(body: Expr, variable: Variable, setting: Setting) -> Solu
 
 
 def _inside_indicators(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
-    """An indicator of the parameters alone, such as that of a multinomial's total, stands outside the integral."""
+    """Take the indicators of the parameters alone, such as that of a multinomial's total, out of the integral."""
     factors, fixed = [], list[Relation]()
     for formula, region in map(region_of, all_factors(body)):
-        fixed += [each for each in region if not depends_on(each, variable.symbol)]
-        factors.append(where(formula, *(each for each in region if each not in fixed)))
+        fixed += [relation for relation in region if not depends_on(relation, variable.symbol)]
+        factors.append(where(formula, *(relation for relation in region if relation not in fixed)))
     if not fixed:
         return None
-    unknown = [each for each in fixed if not setting.holds(each)]
+    unknown = [relation for relation in fixed if not setting.holds(relation)]
     try:
-        found = integrate_one(mul(*factors), variable, setting)
+        solution = integrate_one(mul(*factors), variable, setting)
     except Divergent:
         return None
-    return found and (replace(found.only_sufficient(), value=where(found.value, *unknown)) if unknown else found)
+    return solution and (
+        replace(solution.only_sufficient(), value=where(solution.value, *unknown)) if unknown else solution
+    )
 
 
 def _if_mixture(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
-    """The search over one scalar has already split any other sum."""
+    """`under_sums` for a scalar that stands in a sum over an index. The scalar search splits any other sum itself."""
     is_mixture = any(isinstance(node, Fold) and depends_on(node, variable.symbol) for node in subtrees(body))
     return under_sums(body, variable, setting, integrate_one) if is_mixture else None
 
 
 class _Orders:
+    """A depth-first search for an order of the variables in which `method` gives each integral."""
+
     def __init__(self, setting: Setting, method: Method) -> None:
         self.setting, self.method, self.attempts = setting, method, 0
 
     def run(self, kernel: Kernel) -> Solution | None:
+        """The iterated integral. It is `unchecked` if the kernel may change sign, as the order may then matter."""
         over, region = _independent(kernel)
-        found = reconciled(self._remaining(kernel.body, over, region), self.setting)
-        if found is not None and len(over) > 1 and not found.one_signed and not self._fubini(kernel.body, over, region):
-            return replace(found, unchecked=True)
-        return found
+        solution = reconciled(self._remaining(kernel.body, over, region), self.setting)
+        if (
+            solution is not None
+            and len(over) > 1
+            and not solution.one_signed
+            and not self._fubini(kernel.body, over, region)
+        ):
+            return replace(solution, unchecked=True)
+        return solution
 
     def _fubini(self, body: Expr, over: tuple[Variable, ...], region: tuple[Relation, ...]) -> bool:
         """Whether the order of integration is known not to matter."""
         return one_signed(Kernel(body, over, self.setting.givens, tuple(map(Assumption, region))), self.setting)
 
     def _remaining(self, body: Expr, over: tuple[Variable, ...], region: tuple[Relation, ...]) -> Solution | None:
+        """Try each variable as the innermost one, and integrate its result over the others.
+
+        An order is given up if the innermost integral has a condition on the other variables.
+        """
         if not over:
             return Solution(body, one_signed=True)
         for variable in sorted(over, key=partial(_priority, region=region)):
@@ -270,43 +301,49 @@ class _Orders:
             if self.attempts > MOST_ATTEMPTS:
                 return None
             others = tuple(other for other in over if other is not variable)
-            own = tuple(relation for relation in region if depends_on(relation, variable.symbol))
-            rest = tuple(relation for relation in region if relation not in own)
-            setting = self.setting.with_variables(*others).assuming(*rest)
+            bounds = tuple(relation for relation in region if depends_on(relation, variable.symbol))
+            outer_region = tuple(relation for relation in region if relation not in bounds)
+            setting = self.setting.with_variables(*others).assuming(*outer_region)
             try:
-                first = self.method(where(body, *own), variable, setting)
+                innermost = self.method(where(body, *bounds), variable, setting)
             except Divergent:
                 # An inner integral that is infinite everywhere leaves the whole one without a value, in any order.
-                if not rest:
+                if not outer_region:
                     raise
                 continue
             symbols = [other.symbol for other in others]
-            if first is None or any(depends_on(condition.relation, *symbols) for condition in first.conditions):
+            if innermost is None or any(depends_on(condition.relation, *symbols) for condition in innermost.conditions):
                 continue
-            known = self.setting
-            self.setting = known.assuming_all(first.conditions)
+            outer_setting = self.setting
+            self.setting = outer_setting.assuming_all(innermost.conditions)
             # Outside conditions that are only sufficient, nothing is known of what remains.
-            is_whole_story = all(condition.necessary for condition in first.conditions)
+            all_necessary = all(condition.necessary for condition in innermost.conditions)
             try:
-                found = self._remaining(first.value, others, rest)
+                solution = self._remaining(innermost.value, others, outer_region)
             except Divergent:
-                if is_whole_story:
+                if all_necessary:
                     raise
                 continue
             finally:
-                self.setting = known
-            if found is not None:
-                found = found if is_whole_story else found.only_sufficient()
-                return combined(found.value, [first, found], first.one_signed and found.one_signed)
+                self.setting = outer_setting
+            if solution is not None:
+                solution = solution if all_necessary else solution.only_sufficient()
+                return combined(solution.value, [innermost, solution], innermost.one_signed and solution.one_signed)
         return None
 
 
 def _priority(variable: Variable, region: tuple[Relation, ...]) -> int:
-    """Locations before scales, as a Gaussian leaves a kernel of the same kind; last, what has roots for bounds."""
+    """The variable's rank in the order that is tried first, lowest first.
+
+    Unbounded real arrays and then scalars lead, as a Gaussian integral leaves a kernel of the same kind. A variable
+    that has a power in the region comes last, as its bounds would be roots.
+    """
     x = variable.symbol
     if any(isinstance(node, Pow) and depends_on(node, x) for node in subtrees(*region)):
         return 3
-    return (1 if is_scalar(x) else 0) if x.kind is Kind.REAL and variable.within is None else 2
+    if x.kind is not Kind.REAL or variable.within is not None:
+        return 2
+    return 1 if is_scalar(x) else 0
 
 
 def _independent(kernel: Kernel) -> tuple[tuple[Variable, ...], tuple[Relation, ...]]:

@@ -1,4 +1,4 @@
-"""Limits, by the leading term as a variable t grows.
+"""Limits, by the leading term as a variable t grows. The method is a small relative of Gruntz's (1996).
 
 A leading term is a constant times a scale, and a scale is a product of powers of log t and of exponentials of other
 scales. Where leading terms cancel, the remainder is the integral from infinity of its own derivative's leading term.
@@ -41,9 +41,14 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, has_complex_parts, rewrite, substitute, subtrees
 
 Scale: TypeAlias = "tuple[tuple[Scale | None, Expr], ...]"
-"""The exponential of a sum of multiples of growing scales. None stands for log log t."""
+"""exp(Σ weight · level), as pairs (level, weight). A level is a growing scale, or None for log log t.
+
+So () is 1, ((None, a),) is (log t)^a, and ((_LOG, a),) is t^a.
+"""
 _LOG: Scale = ((None, ONE),)
 _MOST_CANCELLATIONS = 12
+_COST_OF_A_LEADING_TERM = 110
+"""In microseconds."""
 
 
 def _exp(z: Expr) -> Expr:
@@ -62,6 +67,8 @@ class _NotReal(Unsupported):
 
 @dataclass(frozen=True)
 class Leading:
+    """A leading term: the ratio of the expression to coefficient · scale tends to 1."""
+
     coefficient: Expr
     scale: Scale = ()
     bound_only: bool = False
@@ -76,7 +83,8 @@ class Growth:
         self.cancellations = 0
 
     def leading(self, expr: Expr) -> Leading:
-        self.setting.deadline.check(110)
+        """The leading term as t grows. A coefficient of 0 means that the expression is 0 for all large t."""
+        self.setting.deadline.check(_COST_OF_A_LEADING_TERM)
         if not depends_on(expr, self.t):
             return Leading(expr)
         match expr:
@@ -100,7 +108,7 @@ class Growth:
                     return self.leading(plain)
             case Cases(branches):
                 for branch in branches:
-                    if all(map(self._holds_at_last, branch.conditions)):
+                    if all(map(self._holds_eventually, branch.conditions)):
                         return self.leading(branch.value)
         raise Unsupported("no leading term is known")
 
@@ -108,7 +116,7 @@ class Growth:
         """1 if the scale grows, -1 if it vanishes, and 0 if it is 1."""
         if not scale:
             return 0
-        top = self._top(scale)
+        top = self._fastest_level(scale)
         return self.setting.sign(top[1]) or self.direction(tuple(level for level in scale if level != top))
 
     def integrable(self, scale: Scale) -> bool:
@@ -116,43 +124,49 @@ class Growth:
         return self.direction(self._merged(*scale, (_LOG, ONE), (None, ONE))) < 0
 
     def limit(self, expr: Expr) -> Expr:
-        found = self.leading(rewrite(expr, self._without_powers_of_zero))
-        if self._vanishes(found):
+        """The limit as t grows, which may be infinite."""
+        leading = self.leading(rewrite(expr, self._without_powers_of_zero))
+        if self._vanishes(leading):
             return ZERO
-        if found.bound_only:
+        if leading.bound_only:
             raise Unsupported("it oscillates")
-        if self.direction(found.scale) == 0:
-            return self.setting.simplify(found.coefficient)
-        return infinity(self._strict_sign(found))
+        if self.direction(leading.scale) == 0:
+            return self.setting.simplify(leading.coefficient)
+        return infinity(self._strict_sign(leading))
 
-    def _vanishes(self, found: Leading) -> bool:
-        return self.setting.is_zero(found.coefficient) or self.direction(found.scale) < 0
+    def _vanishes(self, leading: Leading) -> bool:
+        return self.setting.is_zero(leading.coefficient) or self.direction(leading.scale) < 0
 
-    def _strict_sign(self, found: Leading) -> int:
-        sign = 0 if found.bound_only else self.setting.sign(found.coefficient)
+    def _strict_sign(self, leading: Leading) -> int:
+        sign = 0 if leading.bound_only else self.setting.sign(leading.coefficient)
         if sign == 0:
             raise Unsupported("the leading term may vanish")
         return sign
 
-    def _last_sign(self, expr: Expr) -> int:
-        """The sign that it keeps in the end."""
+    def _eventual_sign(self, expr: Expr) -> int:
+        """The sign that the expression has for all large t."""
         if not depends_on(expr, self.t):
             return self.setting.sign(expr)
-        found = self.leading(expr)
-        return 0 if found.coefficient == ZERO or self.inner.is_zero(expr) else self._strict_sign(found)
+        leading = self.leading(expr)
+        return 0 if leading.coefficient == ZERO or self.inner.is_zero(expr) else self._strict_sign(leading)
 
-    def _holds_at_last(self, relation: Relation) -> bool:
-        sign = self._last_sign(sub(relation.left, relation.right))
+    def _holds_eventually(self, relation: Relation) -> bool:
+        sign = self._eventual_sign(sub(relation.left, relation.right))
         return bool(masks.OF_OPERATOR[relation.operator] & masks.of_number(sign))
 
     def _floor(self, arg: Expr) -> Leading:
+        """The leading term of a floor. Where the argument nears a whole number, the side that it comes from decides."""
         end = self.limit(arg)
         if sign_of_infinity(end):
             return self.leading(arg)
         is_step = self.setting.decide(Relation("=", call("floor", end), end))
-        return Leading(sub(end, int(self._last_sign(sub(arg, end)) < 0)) if is_step else call("floor", end))
+        if not is_step:
+            return Leading(call("floor", end))
+        from_below = self._eventual_sign(sub(arg, end)) < 0
+        return Leading(sub(end, 1 if from_below else 0))
 
-    def _top(self, scale: Scale) -> tuple[Scale | None, Expr]:
+    def _fastest_level(self, scale: Scale) -> tuple[Scale | None, Expr]:
+        """The level that grows fastest, with its weight. It decides whether the scale grows or vanishes."""
         top = scale[0]
         for level in scale[1:]:
             if top[0] is None or (level[0] is not None and self._compare(level[0], top[0]) > 0):
@@ -162,9 +176,11 @@ class Growth:
         return top
 
     def _compare(self, first: Scale, second: Scale) -> int:
+        """The `direction` of first / second."""
         return self.direction(self._merged(*first, *((level, neg(weight)) for level, weight in second)))
 
     def _merged(self, *levels: tuple[Scale | None, Expr]) -> Scale:
+        """The product of scales: the weights of equal levels are added, and the levels put in a fixed order."""
         weights: dict[Scale | None, Expr] = {}
         for level, weight in levels:
             weights[level] = add(weights.get(level, ZERO), weight)
@@ -172,34 +188,43 @@ class Growth:
         return tuple(sorted((item for item in simplified if item[1] != ZERO), key=repr))
 
     def _tree(self, scale: Scale) -> Expr:
-        logarithm = call("log", self.t)
-        return mul(
-            *(
-                power(logarithm, w) if s is None else power(self.t, w) if s == _LOG else _exp(mul(w, self._tree(s)))
-                for s, w in scale
-            )
-        )
+        """The scale as an expression in t."""
+
+        def factor(level: Scale | None, weight: Expr) -> Expr:
+            if level is None:
+                return power(call("log", self.t), weight)
+            return power(self.t, weight) if level == _LOG else _exp(mul(weight, self._tree(level)))
+
+        return mul(*(factor(level, weight) for level, weight in scale))
 
     def _sum(self, expr: Add) -> Leading:
+        """Add the terms of the largest scale. If they cancel, the sum over that scale tends to 0: see `_vanishing`."""
         terms = _flattened(expr)
         constant = add(*(term for term in terms if not depends_on(term, self.t)))
         parts = [Leading(constant), *(self.leading(term) for term in terms if depends_on(term, self.t))]
-        top: list[Leading] = []
+        largest: list[Leading] = []
         for part in (part for part in parts if not self.setting.is_zero(part.coefficient)):
-            order = self._compare(part.scale, top[0].scale) if top else 1
-            top = [part] if order > 0 else [*top, part] if order == 0 else top
-        if not top:
+            order = self._compare(part.scale, largest[0].scale) if largest else 1
+            if order > 0:
+                largest = [part]
+            elif order == 0:
+                largest.append(part)
+        if not largest:
             return Leading(ZERO)
-        if any(part.bound_only for part in top):
-            return Leading(ONE, top[0].scale, bound_only=True)
-        coefficient = self.setting.simplify(add(*(part.coefficient for part in top)))
+        if any(part.bound_only for part in largest):
+            return Leading(ONE, largest[0].scale, bound_only=True)
+        coefficient = self.setting.simplify(add(*(part.coefficient for part in largest)))
         if coefficient != ZERO:
-            return Leading(coefficient, top[0].scale)
-        rest = self._vanishing(div(expr, self._tree(top[0].scale)))
-        return Leading(rest.coefficient, self._merged(*rest.scale, *top[0].scale))
+            return Leading(coefficient, largest[0].scale)
+        remainder = self._vanishing(div(expr, self._tree(largest[0].scale)))
+        return Leading(remainder.coefficient, self._merged(*remainder.scale, *largest[0].scale))
 
     def _vanishing(self, expr: Expr) -> Leading:
-        """The leading term of something that tends to 0."""
+        """The leading term of something that tends to 0, from that of its derivative (l'Hôpital's rule).
+
+        With s for slower factors, c t^w s integrates to about c t^(w + 1) s / (w + 1) for w < -1. If the fastest factor
+        is exp(g) with g beyond log t, then c exp(g) s integrates to about c exp(g) s / g'.
+        """
         self.cancellations += 1
         if self.cancellations > _MOST_CANCELLATIONS:
             raise Unsupported("too many leading terms cancel")
@@ -208,7 +233,7 @@ class Growth:
             return Leading(ZERO)
         if slope.bound_only or not slope.scale:
             raise Unsupported("it oscillates")
-        level, weight = self._top(slope.scale)
+        level, weight = self._fastest_level(slope.scale)
         if level == _LOG and self.setting.sign(add(weight, 1)) < 0:
             return Leading(div(slope.coefficient, add(weight, 1)), self._merged(*slope.scale, (_LOG, ONE)))
         if level is None or self._compare(level, _LOG) <= 0:
@@ -217,6 +242,7 @@ class Growth:
         return self.leading(div(mul(slope.coefficient, self._tree(slope.scale)), rate))
 
     def _power(self, base: Leading, exponent: Expr) -> Leading:
+        """The leading term of a power with a constant exponent. Only a whole power may have a negative base."""
         whole = isinstance(exponent, Number) and exponent.value.denominator == 1
         if base.coefficient == ZERO and self.setting.positive(exponent):
             return base
@@ -226,46 +252,55 @@ class Growth:
         return replace(base, coefficient=power(base.coefficient, exponent), scale=scale)
 
     def _without_powers_of_zero(self, node: Expr) -> Expr:
+        """The value of a power whose exponent varies and whose base is 0 for all large t. Other nodes are kept."""
         if not isinstance(node, Pow) or not depends_on(node.exponent, self.t) or not is_scalar(node):
             return node
-        if is_positive(node.base) or self._last_sign(node.base):
+        if is_positive(node.base) or self._eventual_sign(node.base):
             return node
-        if (sign := self._last_sign(node.exponent)) < 0:
+        if (sign := self._eventual_sign(node.exponent)) < 0:
             raise _NotReal("0 has no negative power")
         return ZERO if sign else ONE
 
     def _varying_power(self, base: Expr, exponent: Expr) -> Leading:
-        """Only a positive base has a logarithm. A negative one has whole powers, whose signs alternate."""
-        sign = self._last_sign(base)
+        """The leading term of b^e for a varying e, through exp(e log |b|).
+
+        A negative base has only whole powers, whose signs alternate, so the result is then only a bound.
+        """
+        sign = self._eventual_sign(base)
         if sign == 0:
             return Leading(self._without_powers_of_zero(Pow(base, exponent)))
-        found = self._exponential(mul(exponent, call("log", mul(sign, base))))
-        return found if sign > 0 else replace(found, bound_only=True)
+        modulus = self._exponential(mul(exponent, call("log", mul(sign, base))))
+        return modulus if sign > 0 else replace(modulus, bound_only=True)
 
     def _exponential(self, exponent: Expr) -> Leading:
-        found = self.leading(exponent)
-        if self._vanishes(found):
+        """The leading term of exp(exponent). Each growing term of the exponent becomes a level of the scale."""
+        leading = self.leading(exponent)
+        if self._vanishes(leading):
             return Leading(ONE)
-        if self.direction(found.scale) == 0:
-            return Leading(_exp(found.coefficient), bound_only=found.bound_only)
-        if found.bound_only:
+        if self.direction(leading.scale) == 0:
+            return Leading(_exp(leading.coefficient), bound_only=leading.bound_only)
+        if leading.bound_only:
             raise Unsupported("it oscillates")
-        rest = self._exponential(self.inner.simplify(sub(exponent, mul(found.coefficient, self._tree(found.scale)))))
-        return replace(rest, scale=self._merged(*rest.scale, (found.scale, found.coefficient)))
+        remainder = self._exponential(
+            self.inner.simplify(sub(exponent, mul(leading.coefficient, self._tree(leading.scale))))
+        )
+        return replace(remainder, scale=self._merged(*remainder.scale, (leading.scale, leading.coefficient)))
 
     def _logarithm(self, arg: Expr) -> Leading:
-        found = self.leading(arg)
-        if self._strict_sign(found) < 0:
+        """The leading term of log(arg): the fastest level of the argument's scale, or arg - 1 if it tends to 1."""
+        leading = self.leading(arg)
+        if self._strict_sign(leading) < 0:
             raise _NotReal("a negative number has no logarithm")
-        if not found.scale:
-            at_one = self.setting.is_zero(sub(found.coefficient, 1))
-            return self.leading(sub(arg, 1)) if at_one else Leading(call("log", found.coefficient))
-        level, weight = self._top(found.scale)
+        if not leading.scale:
+            at_one = self.setting.is_zero(sub(leading.coefficient, 1))
+            return self.leading(sub(arg, 1)) if at_one else Leading(call("log", leading.coefficient))
+        level, weight = self._fastest_level(leading.scale)
         if level is None or self.setting.sign(weight) == 0:
             raise Unsupported("it grows too slowly")
         return Leading(weight, level)
 
     def _by_stirlings_formula(self, arg: Expr) -> Leading:
+        """The leading term of Γ(arg) for an argument that grows, by Γ(z) ~ sqrt(2π) z^(z - 1/2) exp(-z)."""
         first = self.leading(arg)
         z = mul(first.coefficient, self._tree(first.scale))
         shift = self.inner.simplify(sub(arg, z))
@@ -275,11 +310,13 @@ class Growth:
         return self.leading((2 * PI) ** HALF * z ** (shift - HALF) * _exp(z * call("log", z) - z))
 
     def _call(self, name: str, args: tuple[Expr, ...]) -> Leading:
+        """The leading term of a function's value. Most depend on where the last argument goes; the others are fixed."""
         *orders, arg = args
         if name == "binomial":
             return self.leading(binomial_by_gammas(*args))
         if name in ("max", "min"):
-            return self.leading(args[(self._last_sign(sub(*args)) > 0) != (name == "max")])
+            larger, smaller = args if self._eventual_sign(sub(*args)) > 0 else args[::-1]
+            return self.leading(larger if name == "max" else smaller)
         if name == "floor":
             return self._floor(arg)
         if any(depends_on(order, self.t) for order in orders):
@@ -289,7 +326,7 @@ class Growth:
         if name in ("exp", "log"):
             return self._exponential(arg) if name == "exp" else self._logarithm(arg)
         if name in ("abs", "sign"):
-            sign = self._last_sign(arg)
+            sign = self._eventual_sign(arg)
             return self.leading(mul(sign, arg if name == "abs" else 1))
         end = self.limit(arg)
         if side := sign_of_infinity(end):
@@ -307,11 +344,12 @@ class Growth:
         raise Unsupported(f"no limit of {name} is known there")
 
     def _is_continuous(self, name: str, *args: Expr) -> bool:
+        """Whether the table of functions shows that the function is continuous at these arguments."""
         row = FUNCTIONS[name]
-        enough = (row.domain or always) if row.continuous else row.smooth
-        if enough is None or (row.total != "complex" and any(map(has_complex_parts, args))):
+        conditions_at = (row.domain or always) if row.continuous else row.smooth
+        if conditions_at is None or (row.total != "complex" and any(map(has_complex_parts, args))):
             return False
-        return all(self.setting.holds(relation) for relation in enough(*args))
+        return all(self.setting.holds(relation) for relation in conditions_at(*args))
 
 
 def _far_away(name: str, args: tuple[Expr, ...], side: int) -> Expr | None:
@@ -355,8 +393,8 @@ def limit_within(expr: Expr, x: Symbol, point: Expr, side: int, setting: Setting
     if x.kind in DISCRETE:
         return None
     values = []
-    for own in (1,) if point == ZERO and x.kind in (Kind.POSITIVE, Kind.NONNEGATIVE) else (1, -1):
-        moved, growth = towards(expr, x, point, own, setting)
+    for direction in (1,) if point == ZERO and x.kind in (Kind.POSITIVE, Kind.NONNEGATIVE) else (1, -1):
+        moved, growth = towards(expr, x, point, direction, setting)
         try:
             values.append(growth.limit(moved))
         except _NotReal:

@@ -1,4 +1,9 @@
-"""Matching a collected kernel to a rule, and applying the rule."""
+"""Matching a collected kernel to a rule, and applying the rule.
+
+A rule's kernel and the given one are both collected into powers of bases (see `terms.py`). Pairing the bases gives
+equations for the rule's parameters, which are solved one at a time. For example, x^(a - 1) exp(-b x) against x^2 exp(-x
+/ s) gives a - 1 = 2 and -b = -1 / s.
+"""
 
 from __future__ import annotations
 
@@ -64,6 +69,7 @@ class Pattern:
 
     @staticmethod
     def of(kernel: Kernel, assumed: Sequence[Relation] = ()) -> Pattern:
+        """The pattern of a kernel in one scalar. Its region, if it has one, is an upper bound such as k ≤ n."""
         (variable,) = kernel.over
         within = range_of(variable)
         for assumption in kernel.region:
@@ -73,7 +79,7 @@ class Pattern:
         return Pattern(collector, with_one_ratio(collector.term(kernel.body), collector), within)
 
     def equations_of_ends(self, collector: Collector) -> _Equations | None:
-        """What it takes for its range to be the collector's, or None if that cannot be."""
+        """The equations that make the pattern's range the collector's, or None if their fixed ends differ."""
         within = range_of(collector.variable)
         ends = ((self.within.lower, within.lower), (self.within.upper, within.upper))
         if any(sign_of_infinity(wanted) != sign_of_infinity(given) for wanted, given in ends):
@@ -99,33 +105,34 @@ def _pattern(rule: Rule) -> Pattern:
 
 
 def with_one_ratio(term: Term, collector: Collector) -> Term:
-    """In a sum, all the factors of the form z^k as one."""
+    """For a whole number k, merge all the factors of the form z^k into one: 2^k exp(-k) is (2 / e)^k."""
     k = collector.x
     if k.kind not in DISCRETE:
         return term
-    ratios, rest = [], []
+    ratios, others = [], []
     for base, exponent in term.factors:
         if isinstance(base, Pow) and base.exponent == k:
             ratios.append(power(base.base, exponent))
         elif argument_of("exp", base) == k:
             ratios.append(call("exp", exponent))
         else:
-            rest.append((base, exponent))
+            others.append((base, exponent))
     ratio = collector.setting.simplify(mul(*ratios))
-    return Term(term.coefficient, tuple(rest) if ratio == ONE else ((Pow(ratio, k), ONE), *rest))
+    return Term(term.coefficient, tuple(others) if ratio == ONE else ((Pow(ratio, k), ONE), *others))
 
 
 def best_match(rules: Sequence[Rule], term: Term, collector: Collector) -> Solution | None:
     """The plainest answer of a rule that fits the term on the collector's range. Raises Divergent if one says so."""
     best = None
-    for found in _matches(rules, term, collector):
-        if not found.cost:
-            return found
-        best = found if best is None or found.cost < best.cost else best
+    for solution in _matches(rules, term, collector):
+        if not solution.cost:
+            return solution
+        best = solution if best is None or solution.cost < best.cost else best
     return best
 
 
 def _matches(rules: Sequence[Rule], term: Term, collector: Collector) -> Iterator[Solution]:
+    """For each rule that fits the term, its first answer. Factors that the rule lacks are tried as moments."""
     term = with_one_ratio(term, collector)
     for rule in rules:
         pattern = _pattern(rule)
@@ -138,11 +145,11 @@ def _matches(rules: Sequence[Rule], term: Term, collector: Collector) -> Iterato
             values = None if answer is None else unifier.solved((*ends, *equations))
             if answer is None or values is None:
                 continue
-            found = applied(rule, values, collector.setting, decisive=not extra)
-            if found is not None:
+            solution = applied(rule, values, collector.setting, decisive=not extra)
+            if solution is not None:
                 value = mul(term.coefficient, instantiated(div(answer, pattern.term.coefficient), values))
-                found = replace(found, value=value)
-                yield replace(found, one_signed=False).after("moments") if extra else found
+                solution = replace(solution, value=value)
+                yield replace(solution, one_signed=False).after("moments") if extra else solution
                 break
 
 
@@ -158,21 +165,25 @@ def applied(
     if not complex_names <= set(rule.entire.split()):
         return None
     conditions, inner = [], setting.with_variables(*family)
-    for relation in (instantiated(own, values) for own in rule.validity):
+    for relation in (instantiated(stated, values) for stated in rule.validity):
         holds = inner.holds(relation)
         if holds is False:
             return None
         if holds is None:
             conditions.append(Condition(Assumption(plainest(relation, inner), family), of_formula=True))
     needs = rule.convergence if decisive else tuple(map(_interior, rule.convergence))
-    excepted = rule.unless and all(inner.holds(instantiated(own, values)) is not False for own in rule.exception)
-    decisive = decisive and not excepted and not any(condition.narrows for condition in conditions)
-    for own in needs:
-        relation = instantiated(own, values)
+    may_be_excepted = rule.unless and all(
+        inner.holds(instantiated(stated, values)) is not False for stated in rule.exception
+    )
+    decisive = decisive and not may_be_excepted and not any(condition.narrows for condition in conditions)
+    for stated in needs:
+        relation = instantiated(stated, values)
         holds = inner.holds(relation)
         if holds is False:
             if decisive and (rule.sharp or inner.holds(_closure(relation)) is False):
-                raise Divergent(f"the {rule.name} of {rule.kernel} needs {latex(own)}, which here is {latex(relation)}")
+                raise Divergent(
+                    f"the {rule.name} of {rule.kernel} needs {latex(stated)}, which here is {latex(relation)}"
+                )
             return None
         if holds is None:
             conditions.append(Condition(Assumption(plainest(relation, inner), family), decisive and rule.sharp))
@@ -181,15 +192,17 @@ def applied(
 
 
 def _closure(relation: Relation) -> Relation:
+    """The inequality with its boundary included."""
     return replace(relation, operator=">=" if ">" in relation.operator else "<=")
 
 
 def _interior(relation: Relation) -> Relation:
+    """The inequality with its boundary left out."""
     return replace(relation, operator=">" if ">" in relation.operator else "<")
 
 
 def by_entries(entry: Expr, index: Symbol, size: Expr) -> Expr:
-    """A value for a rule's vector, given by its entry at an index."""
+    """A value for a rule's vector, given by its entry at an index. `instantiated` turns the rule's a_j into that."""
     return Apply(_PLACE.name, (substitute(entry, {index.name: _PLACE}),), (size, ONE))
 
 
@@ -208,56 +221,65 @@ def instantiated(node: N, values: Mapping[str, Expr]) -> N:
 
 
 class _Unifier:
-    """Finds the equations under which a rule's kernel is the given one. The two may use the same names."""
+    """Finds the equations under which a rule's kernel is the given one.
 
-    def __init__(self, own: Collector, given: Collector) -> None:
-        self.own, self.given = own, given
+    Throughout, `wanted` is the rule's side and `given` the problem's. The two may use the same names, so no expression
+    mixes them before `solved` has a value for each parameter.
+    """
 
-    def factors(self, own: Monomial, given: Monomial) -> Iterator[tuple[_Equations, Monomial]]:
-        """The ways to find the rule's factors among the given ones, with those that are left over."""
-        if not own:
+    def __init__(self, wanted: Collector, given: Collector) -> None:
+        self.wanted, self.given = wanted, given
+
+    def factors(self, wanted: Monomial, given: Monomial) -> Iterator[tuple[_Equations, Monomial]]:
+        """The ways to find the rule's factors among the given ones, each with the given factors that are left over.
+
+        A factor of the rule may also be absent: z^k is 1 for z = 1, and x^(a - 1) is 1 for a = 1.
+        """
+        if not wanted:
             yield (), given
             return
-        (base, exponent), rest = own[0], own[1:]
+        (base, exponent), later = wanted[0], wanted[1:]
         for place, (other, weight) in enumerate(given):
             for equations in self._base(base, other):
-                for more, extra in self.factors(rest, given[:place] + given[place + 1 :]):
+                for more, extra in self.factors(later, given[:place] + given[place + 1 :]):
                     yield (*equations, (exponent, weight), *more), extra
         absent: _Equations = ((exponent, ZERO),)
-        if isinstance(base, Pow) and base.exponent == self.own.x:
+        if isinstance(base, Pow) and base.exponent == self.wanted.x:
             absent = ((base.base, ONE),)
-        elif not free_names(exponent) or free_names(base) != {self.own.x.name}:
+        elif not free_names(exponent) or free_names(base) != {self.wanted.x.name}:
             return
-        for more, extra in self.factors(rest, given):
+        for more, extra in self.factors(later, given):
             yield (*absent, *more), extra
 
-    def _base(self, own: Expr, given: Expr) -> Iterator[_Equations]:
-        match own, given:
+    def _base(self, wanted: Expr, given: Expr) -> Iterator[_Equations]:
+        """The ways for two bases to be equal: as the variable, or as sums, ratios z^k or calls with equal parts."""
+        match wanted, given:
             case Symbol(), Symbol() if given == self.given.x:
                 yield ()
             case Add(), Add():
-                yield from self._sums(self.own.terms(own), self.given.terms(given))
-            case Pow(ratio, index), Pow(other, given_index) if index == self.own.x and given_index == self.given.x:
+                yield from self._sums(self.wanted.terms(wanted), self.given.terms(given))
+            case Pow(ratio, index), Pow(other, given_index) if index == self.wanted.x and given_index == self.given.x:
                 yield ((ratio, other),)
             case Call(name, args), Call(other_name, others) if name == other_name:
-                pairs = zip(map(self.own.terms, args), map(self.given.terms, others), strict=True)
+                pairs = zip(map(self.wanted.terms, args), map(self.given.terms, others), strict=True)
                 for choice in itertools.product(*(self._sums(*pair) for pair in pairs)):
                     yield tuple(itertools.chain(*choice))
 
-    def _sums(self, own: Sequence[Term], given: Sequence[Term]) -> Iterator[_Equations]:
-        if len(own) < len(given):
+    def _sums(self, wanted: Sequence[Term], given: Sequence[Term]) -> Iterator[_Equations]:
+        """The ways to pair the terms of two sums. The rule's term may be absent if its coefficient is a parameter."""
+        if len(wanted) < len(given):
             return
-        if not own:
+        if not wanted:
             yield ()
             return
         for place, term in enumerate(given):
-            for equations, extra in self.factors(own[0].factors, term.factors):
+            for equations, extra in self.factors(wanted[0].factors, term.factors):
                 if not extra and all(free_names(left) or left == right for left, right in equations):
-                    for more in self._sums(own[1:], [*given[:place], *given[place + 1 :]]):
-                        yield (*equations, (own[0].coefficient, term.coefficient), *more)
-        if free_names(own[0].coefficient):
-            for more in self._sums(own[1:], given):
-                yield ((own[0].coefficient, ZERO), *more)
+                    for more in self._sums(wanted[1:], [*given[:place], *given[place + 1 :]]):
+                        yield (*equations, (wanted[0].coefficient, term.coefficient), *more)
+        if free_names(wanted[0].coefficient):
+            for more in self._sums(wanted[1:], given):
+                yield ((wanted[0].coefficient, ZERO), *more)
 
     def solved(self, equations: _Equations) -> dict[str, Expr] | None:
         """The parameters, each from an equation that is linear in it once those before it are known."""
@@ -268,18 +290,19 @@ class _Unifier:
             if ready is None:
                 return None
             waiting.remove(ready)
-            own, given = ready
-            unknown = next(iter(free_names(own) - set(values)), None)
+            wanted, given = ready
+            unknown = next(iter(free_names(wanted) - set(values)), None)
             if unknown is None:
-                if not setting.is_zero(sub(substitute(own, values), given)):
+                if not setting.is_zero(sub(substitute(wanted, values), given)):
                     return None
             else:
-                offset, slope = (substitute(part, values) for part in self._line(own, unknown))
+                offset, slope = (substitute(part, values) for part in self._line(wanted, unknown))
                 values[unknown] = setting.plain(div(sub(given, offset), slope))
         return values
 
     def _line(self, expr: Expr, name: str) -> list[Expr]:
-        line = Collector(self.own.setting.givens.by_name[name], self.own.setting).polynomial(expr, 1)
+        """The offset and the slope of a part of the rule, as a line in the parameter of this name."""
+        line = Collector(self.wanted.setting.givens.by_name[name], self.wanted.setting).polynomial(expr, 1)
         assert line is not None, "a rule's kernel must be linear in each parameter"
         return line
 
@@ -288,13 +311,17 @@ class _Unifier:
         answer = rule.answer
         for statistic, exponent in extra:
             times = whole_number(exponent) or 0
-            tilt = self._generating_parameter(pattern, equations, statistic) if 0 < times <= HIGHEST_MOMENT else None
-            if tilt is None:
+            generator = (
+                self._generating_parameter(pattern, equations, statistic) if 0 < times <= HIGHEST_MOMENT else None
+            )
+            if generator is None:
                 return None
-            parameter, factor = tilt
+            parameter, factor = generator
             for _ in range(times):
                 try:
-                    answer = self.own.setting.simplify(mul(factor, self.own.setting.derivative(answer, parameter)))
+                    answer = self.wanted.setting.simplify(
+                        mul(factor, self.wanted.setting.derivative(answer, parameter))
+                    )
                 except Unsupported:
                     return None
         return answer
@@ -309,14 +336,14 @@ class _Unifier:
         T = x and c = a.
         """
         base = argument_of("log", statistic) or call("exp", statistic)
-        for own, exponent in pattern.term.factors:
-            if isinstance(own, Pow) and statistic == self.given.x and isinstance(own.base, Symbol):
-                return own.base, own.base
-            if not any(set(needed) <= set(equations) for needed in self._base(own, base)):
+        for wanted, exponent in pattern.term.factors:
+            if isinstance(wanted, Pow) and statistic == self.given.x and isinstance(wanted.base, Symbol):
+                return wanted.base, wanted.base
+            if not any(set(needed) <= set(equations) for needed in self._base(wanted, base)):
                 continue
             others = [part for item in pattern.term.factors for part in item if part is not exponent]
             for name in sorted(free_names(exponent)):
-                parameter = self.own.setting.givens.by_name[name].symbol
+                parameter = self.wanted.setting.givens.by_name[name].symbol
                 if not any(depends_on(part, parameter) for part in (*others, pattern.within, pattern.term.coefficient)):
                     return parameter, div(1, self._line(exponent, name)[1])
         return None

@@ -17,34 +17,37 @@ from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute
 
 
 def under_sums(body: Expr, variable: Variable, setting: Setting, integrate: Method) -> Solution | None:
-    """Term by term, or None if the kernel is a single product."""
+    """Integrate term by term, after multiplying out or under a sum over an index. None if no factor is a sum."""
     collector = Collector(variable, setting)
     term = collector.term(body)
     parts = collector.expanded(term)
     if parts != [term]:
         return by_linearity((integrate(part.tree, variable, setting) for part in parts), setting)
     for base, exponent in term.factors:
-        is_sum = isinstance(base, Fold) and base.operator == "sum" and exponent == ONE
-        if isinstance(base, Fold) and is_sum and not depends_on(base.within, variable.symbol):
-            rest = collector.product(term, Term(ONE, ((base, MINUS_ONE),))).tree
+        if not isinstance(base, Fold) or base.operator != "sum" or exponent != ONE:
+            continue
+        if not depends_on(base.within, variable.symbol):
+            other_factors = collector.product(term, Term(ONE, ((base, MINUS_ONE),))).tree
             if (terms := written_out(base, setting)) is not None:
-                return by_linearity((integrate(mul(rest, each), variable, setting) for each in terms), setting)
+                return by_linearity(
+                    (integrate(mul(other_factors, summand), variable, setting) for summand in terms), setting
+                )
             index = Variable(fresh(base.variable, setting.names | free_names(body)), base.within)
-            inside = mul(rest, substitute(base.body, {base.variable.name: index.symbol}))
+            inside = mul(other_factors, substitute(base.body, {base.variable.name: index.symbol}))
             try:
-                found = integrate(inside, variable, setting.with_variables(index))
+                solution = integrate(inside, variable, setting.with_variables(index))
             except Divergent:
                 return None
-            return found and _summed(found, index, setting)
+            return solution and _summed(solution, index, setting)
     return None
 
 
-def _summed(found: Solution, index: Variable, setting: Setting) -> Solution | None:
-    """An infinite sum may be taken last only if its terms have one sign."""
-    known = setting.with_variables(index).assuming_all(found.conditions)
-    one_signed = found.one_signed and known.weak_sign(known.simplify(found.value)) is not None
-    found = found.only_sufficient().after("integrating under the sum")
+def _summed(of_term: Solution, index: Variable, setting: Setting) -> Solution | None:
+    """Sum the integral of one term over its index. An infinite sum needs terms of one sign (Tonelli's theorem)."""
+    known = setting.with_variables(index).assuming_all(of_term.conditions)
+    one_signed = of_term.one_signed and known.weak_sign(known.simplify(of_term.value)) is not None
+    of_term = of_term.only_sufficient().after("integrating under the sum")
     if not isinstance(index.within, Range) or not infinite_ends(index.within):
-        return replace(over_index(found, "sum", index), one_signed=one_signed)
-    series = integrate_whole(known.simplify(found.value), index, setting) if one_signed else None
-    return series and combined(series.value, [for_each(found, index), series], one_signed=True)
+        return replace(over_index(of_term, "sum", index), one_signed=one_signed)
+    series = integrate_whole(known.simplify(of_term.value), index, setting) if one_signed else None
+    return series and combined(series.value, [for_each(of_term, index), series], one_signed=True)

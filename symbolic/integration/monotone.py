@@ -41,8 +41,8 @@ def inverse(expr: Expr, x: Symbol, value: Expr, sign_of: SignOf) -> Expr | None:
         case Add(parts) | Mul(parts) if all(map(is_scalar, parts)):
             varying = [part for part in parts if depends_on(part, x)]
             fixed = [part for part in parts if not depends_on(part, x)]
-            rest = sub(value, add(*fixed)) if isinstance(expr, Add) else div(value, mul(*fixed))
-            return inverse(varying[0], x, rest, sign_of) if len(varying) == 1 else None
+            inner_value = sub(value, add(*fixed)) if isinstance(expr, Add) else div(value, mul(*fixed))
+            return inverse(varying[0], x, inner_value, sign_of) if len(varying) == 1 else None
         case Pow(base, exponent) if not depends_on(exponent, x) and (sign := sign_of(base)):
             if sign > 0:
                 return inverse(base, x, power(value, div(1, exponent)), sign_of)
@@ -62,7 +62,9 @@ def may_jump(node: Node) -> bool:
 def wave_between(name: str, angles: tuple[Expr, Expr], setting: Setting) -> int | Expr | None:
     """Between two angles: the sign of a sine or a cosine, or else an angle at which it changes sign.
 
-    One of them must be a rational multiple of π. Raises Ambiguous if the other may lie on either side of a zero.
+    The angles are counted in half turns from a zero of the wave, so that it is positive from each even number to the
+    next. One of them must be a rational multiple of π, or the answer is None. Raises Ambiguous if the other may lie on
+    either side of a zero.
     """
     offset = HALF if name == "cos" else ZERO
     turns = [setting.simplify(add(div(angle, PI), offset)) for angle in angles if not sign_of_infinity(angle)]
@@ -73,11 +75,13 @@ def wave_between(name: str, angles: tuple[Expr, Expr], setting: Setting) -> int 
         other = next(turn for turn in turns if not isinstance(turn, Number))
         rises = setting.side(sub(other, values[0])) > 0
         start = math.floor(values[0]) if rises else math.ceil(values[0]) - 1
-        zero = mul(sub(start + rises, offset), PI)
+        zero = mul(sub(start + 1 if rises else start, offset), PI)
         is_short = setting.decide(Relation("<=" if rises else ">=", mul(sub(other, offset), PI), zero))
         return (-1 if start % 2 else 1) if is_short else zero
     start = math.floor(values[0])
-    return mul(sub(start + 1, offset), PI) if values[1] > start + 1 else -1 if start % 2 else 1
+    if values[1] > start + 1:
+        return mul(sub(start + 1, offset), PI)
+    return -1 if start % 2 else 1
 
 
 def ends(expr: Expr, x: Symbol, within: Range, setting: Setting) -> tuple[Expr, Expr] | None:

@@ -20,6 +20,7 @@ from eqcheck.symbolic.tree.walk import substitute
 
 
 def integrate_at_peak(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """Match exp(quadratic) over all real x. The integral is the body at the peak, times that of the square alone."""
     x, collector = variable.symbol, Collector(variable, setting)
     if x.kind is not Kind.REAL or variable.within is not None or variable.family:
         return None
@@ -29,12 +30,12 @@ def integrate_at_peak(body: Expr, variable: Variable, setting: Setting) -> Solut
             return None
         if not is_scalar(x):
             square = completed(neg(exponent_of(term)), Words(x, setting))
-            peak, found = square.centre, volume(square, Words(x, setting))
+            peak, width = square.centre, volume(square, Words(x, setting))
         elif (quadratic := collector.polynomial(exponent_of(term), 2)) is not None:
-            found = integrate_real(call("exp", mul(quadratic[2], power(x, 2))), variable, setting)
+            width = integrate_real(call("exp", mul(quadratic[2], power(x, 2))), variable, setting)
             peak = setting.simplify(div(quadratic[1], mul(-2, quadratic[2])))
         else:
             return None
     except Unsupported:
         return None
-    return found and found.times(substitute(body, {x.name: peak}))
+    return width and width.times(substitute(body, {x.name: peak}))

@@ -21,8 +21,10 @@ def length(node: Node) -> int:
     """Roughly, how long it is when printed."""
     cached: int | None = node.__dict__.get("_length")
     if cached is None:
-        own = 0 if isinstance(node, Mul) else 1
-        cached = node.__dict__["_length"] = 1 if isinstance(node, Symbol) else own + sum(map(length, children(node)))
+        own_length = 0 if isinstance(node, Mul) else 1
+        cached = node.__dict__["_length"] = (
+            1 if isinstance(node, Symbol) else own_length + sum(map(length, children(node)))
+        )
     return cached
 
 
@@ -32,22 +34,27 @@ def is_written_negative(term: Expr) -> bool:
 
 
 def shortest(expr: Expr, setting: Setting) -> Expr:
-    """Each part in the shorter of its own form and the canonical one."""
+    """The expression with each part in the shorter of its own form and the canonical one, which wins a near tie."""
     if isinstance(expr, Number | Symbol):
         return expr
     if expr not in setting.shortened:
         inner = setting.with_variables(Variable(expr.variable, expr.within)) if isinstance(expr, Fold) else setting
-        own: Expr = map_children(expr, lambda part: shortest(part, inner) if _is_open(expr) else part)
-        own = add(*own.terms) if isinstance(own, Add) else mul(*own.factors) if isinstance(own, Mul) else own
-        own, canonical = _in_groups(own, setting), setting.simplify(expr)
-        if sum(isinstance(node, Call) and node.name not in ("exp", "det", "trace") for node in subtrees(canonical)) > 1:
+        as_written: Expr = map_children(expr, lambda part: shortest(part, inner) if _is_open(expr) else part)
+        if isinstance(as_written, Add):
+            as_written = add(*as_written.terms)
+        elif isinstance(as_written, Mul):
+            as_written = mul(*as_written.factors)
+        as_written, canonical = _in_groups(as_written, setting), setting.simplify(expr)
+        calls = (node for node in subtrees(canonical) if isinstance(node, Call))
+        may_cancel = sum(node.name not in ("exp", "det", "trace") for node in calls) > 1
+        if may_cancel:
             canonical = min(canonical, setting.with_functions_cancelled(canonical), key=length)
-        setting.shortened[expr] = canonical if length(canonical) <= _ALLOWANCE * length(own) else own
+        setting.shortened[expr] = canonical if length(canonical) <= _ALLOWANCE * length(as_written) else as_written
     return setting.shortened[expr]
 
 
 def _is_open(expr: Expr) -> bool:
-    """Whether its parts mean the same outside it."""
+    """Whether `shortest` may enter the node: it is a fold, or neither a binder nor cases."""
     return isinstance(expr, Fold) or not (hasattr(expr, "body") or hasattr(expr, "branches"))
 
 
@@ -60,7 +67,7 @@ def _in_groups(expr: Expr, setting: Setting) -> Expr:
 
 
 def plainest(relation: Relation, setting: Setting) -> Relation:
-    """For a person: `a > 1` rather than `a - 1 > 0`."""
+    """The relation as a person would write it: `a > 1` rather than `2 (a - 1) > 0`."""
     gap = _without_factor(shortest(sub(relation.left, relation.right), setting), setting)
     if relation.operator in ("=", "!=") and isinstance(gap, Pow) and setting.positive(gap.exponent):
         gap = gap.base
@@ -75,7 +82,7 @@ def plainest(relation: Relation, setting: Setting) -> Relation:
 
 
 def _without_factor(expr: Expr, setting: Setting) -> Expr:
-    """The same sign, without positive factors and with a minus sign multiplied in."""
+    """An expression of the same sign, without positive factors and with a minus sign multiplied in."""
     if isinstance(expr, Mul) and not is_scalar(expr):
         return mul(*(factor for factor in expr.factors if not is_scalar(factor) or not setting.positive(factor)))
     if not isinstance(expr, Mul) or not all(map(is_scalar, expr.factors)):

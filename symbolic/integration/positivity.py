@@ -28,6 +28,7 @@ def one_signed(kernel: Kernel, setting: Setting) -> bool:
 
 
 def _counts_subsets(expr: Expr, setting: Setting) -> bool:
+    """Whether it is a binomial coefficient of whole numbers with a top that is not negative, or a fold of such."""
     if isinstance(expr, Fold):
         return _counts_subsets(expr.body, setting.with_variables(Variable(expr.variable, expr.within)))
     if not isinstance(expr, Call) or expr.name != "binomial":
@@ -36,6 +37,7 @@ def _counts_subsets(expr: Expr, setting: Setting) -> bool:
 
 
 def _one_signed_in(expr: Expr, variable: Variable, setting: Setting) -> bool:
+    """Whether a factor in one scalar variable is known to keep one sign on that variable's range."""
     try:
         if first_switch(expr, variable.symbol) is None:
             collector = Collector(variable, setting)
@@ -46,7 +48,7 @@ def _one_signed_in(expr: Expr, variable: Variable, setting: Setting) -> bool:
 
 
 def signs_of(expr: Expr, variable: Variable, setting: Setting) -> set[int]:
-    """The signs that it takes on its pieces. It may raise Ambiguous."""
+    """The signs that the expression takes on the pieces of a real variable's range. It may raise Ambiguous."""
     setting.deadline.check()
     expr = with_cases_decided(expr, Collector(variable, setting))
     switch = first_switch(expr, variable.symbol)

@@ -14,13 +14,14 @@ def infinity(sign: int) -> Expr:
 
 
 def sign_of_infinity(end: Expr) -> int:
-    """0 for a finite end."""
+    """1 for ∞, -1 for -∞, and 0 for a finite end."""
     if isinstance(end, Mul) and len(end.factors) == 2 and isinstance(end.factors[0], Number):
         return sign_of_infinity(end.factors[1]) * (1 if end.factors[0].value > 0 else -1)
     return int(end == INFINITY)
 
 
 def infinite_ends(within: Range) -> int:
+    """How many of the two ends are infinite."""
     return bool(sign_of_infinity(within.lower)) + bool(sign_of_infinity(within.upper))
 
 

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _SHORTEST_HIDDEN_SQUARE = 6
+"""A canonical form of less `length` than this is taken to hide no square, so its origins are not consulted."""
 _MOST_ORIGINS = 3
 
 
@@ -51,13 +52,18 @@ def negation(relation: Relation) -> Relation:
 
 
 class Setting:
-    """It keeps what it has computed, and belongs to one thread. What the algebra cannot do counts as not known."""
+    """The givens at one place in a search, with cached answers from the algebra. It belongs to one thread.
+
+    A question that the algebra cannot handle counts as not known. `holds` then gives None, while `decide`, `sign` and
+    `side` raise Ambiguous, so that the caller can split into cases.
+    """
 
     def __init__(self, givens: Givens, deadline: Deadline) -> None:
         self.givens, self.deadline = givens, deadline
         self._narrower: dict[Givens, Setting] = {}
         self._simplified: dict[Expr, Expr] = {}
         self._origins: dict[Expr, list[Expr]] = {}
+        """For each canonical form, the expressions that were simplified to it."""
         self.shortened: dict[Expr, Expr] = {}
         """What `phrasing.shortest` has found here."""
         self._truths: dict[Relation, bool | None] = {}
@@ -74,19 +80,20 @@ class Setting:
         return self if givens == self.givens else self._narrower.setdefault(givens, type(self)(givens, self.deadline))
 
     def without(self, *names: str) -> Setting:
-        known = self.names.intersection(names)
-        if not known:
+        """The setting without these variables, and without the assumptions that mention them."""
+        removed = self.names.intersection(names)
+        if not removed:
             return self
 
         def mentions(assumption: Assumption) -> bool:
-            own = {index.symbol.name for index in assumption.family}
-            return not known.isdisjoint(free_names(assumption.relation) - own)
+            indices = {index.symbol.name for index in assumption.family}
+            return not removed.isdisjoint(free_names(assumption.relation) - indices)
 
-        variables = tuple(variable for variable in self.givens.variables if variable.symbol.name not in known)
+        variables = tuple(variable for variable in self.givens.variables if variable.symbol.name not in removed)
         return self._with(Givens(variables, tuple(item for item in self.givens.assumptions if not mentions(item))))
 
     def with_variables(self, *variables: Variable) -> Setting:
-        """They hide whatever had their names."""
+        """The setting with these variables, which hide any others of the same names."""
         outer = self.without(*(variable.symbol.name for variable in variables)).givens
         return self._with(replace(outer, variables=(*outer.variables, *variables)))
 
@@ -118,7 +125,7 @@ class Setting:
         return self._simplified[expr]
 
     def as_written(self, expr: Expr) -> Expr:
-        """What the canonical form last came from."""
+        """The expression that was last simplified to this canonical form. A short form is returned as it is."""
         return self._origins.get(expr, [expr])[-1] if length(expr) >= _SHORTEST_HIDDEN_SQUARE else expr
 
     def plain(self, expr: Expr) -> Expr:
@@ -130,7 +137,7 @@ class Setting:
         return Algebra(self.givens, self.deadline, expanding=True)
 
     def with_functions_cancelled(self, expr: Expr) -> Expr:
-        """Such as Γ(a + 1) / Γ(a)."""
+        """The canonical form with the functions' own identities applied, so that Γ(a + 1) / Γ(a) is a."""
         return self._ask(lambda _: self._expanding.simplify(expr), expr)
 
     def derivative(self, expr: Expr, by: Symbol) -> Expr:
@@ -143,6 +150,7 @@ class Setting:
         return self._ask(lambda algebra: algebra.is_integer(expr), False)
 
     def holds(self, relation: Relation) -> bool | None:
+        """Whether the relation holds for all the parameters (True), for none (False), or is not known to (None)."""
         if relation not in self._truths:
             truth = self._ask(lambda algebra: algebra.holds(relation), None)
             if truth is None and relation.operator == ">" and not is_scalar(relation.left):
@@ -151,7 +159,7 @@ class Setting:
         return self._truths[relation]
 
     def _holds_as_written(self, relation: Relation) -> bool | None:
-        """A form that was simplified earlier may show a sign, as a sum of squares, that the canonical one hides."""
+        """Decide `form ⋚ 0` by what the form was simplified from: (a - b)^2 shows a sign that its expansion hides."""
         if not is_zero(relation.right) or length(relation.left) < _SHORTEST_HIDDEN_SQUARE:
             return None
         for sign in (1, -1):
@@ -169,7 +177,7 @@ class Setting:
         return bool(self._ask(lambda algebra: algebra.holds(relation, thorough=True), None))
 
     def positive(self, expr: Expr) -> bool:
-        """Of a matrix, whether it is known to be positive definite."""
+        """Whether a scalar is known to be positive, or a matrix to be positive definite."""
         return bool(self.holds(Relation(">", expr, zeros(shape(expr)))))
 
     def nonzero(self, expr: Expr) -> bool:
@@ -180,7 +188,7 @@ class Setting:
         return 1 if self.holds(Relation(">=", expr, ZERO)) else -1 if self.holds(Relation("<=", expr, ZERO)) else None
 
     def decide(self, relation: Relation) -> bool:
-        """Raises Ambiguous unless it is known."""
+        """Whether the relation holds, by the algebra or because it is assumed as written. Else raises Ambiguous."""
         if (truth := self.holds(relation)) is None:
             if relation in self._assumed or negation(relation) in self._assumed:
                 return relation in self._assumed
@@ -209,8 +217,6 @@ def _is_gammas(expr: Expr) -> bool:
         return expr.operator == "product" and _is_gammas(expr.body)
     if isinstance(expr, Mul):
         return all(map(_is_gammas, expr.factors))
-    return (
-        _is_gammas(expr.base)
-        if isinstance(expr, Pow)
-        else expr == PI or (isinstance(expr, Call) and expr.name == "gamma")
-    )
+    if isinstance(expr, Pow):
+        return _is_gammas(expr.base)
+    return expr == PI or (isinstance(expr, Call) and expr.name == "gamma")

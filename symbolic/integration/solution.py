@@ -30,7 +30,7 @@ class Infinite(Divergent):
 
 @dataclass(frozen=True)
 class Condition:
-    """Something that the declarations do not imply."""
+    """A relation between the parameters that a closed form needs, and that the declarations do not imply."""
 
     assumption: Assumption
     necessary: bool = False
@@ -43,14 +43,17 @@ class Condition:
     """Nowhere outside it, not even on its edge, is there a value that the formula would miss."""
 
     def edge(self, setting: Setting) -> Assumption | None:
-        """Where it only just fails. The kernel may be 0 there, and the integral exist after all."""
+        """The equation at which a strict condition only just fails, such as a = 0 for a > 0. None for any other.
+
+        The kernel may be 0 there, and the integral exist after all.
+        """
         if self.relation.operator not in ("<", ">", "!=") or not is_scalar(self.relation.left):
             return None
         return replace(self.assumption, relation=plainest(replace(self.relation, operator="="), setting))
 
     def __str__(self) -> str:
         indices = ", ".join(latex(index.symbol) for index in self.assumption.family)
-        return latex(self.relation) + rf" \text{{ for all }} {indices}" * bool(indices)
+        return rf"{latex(self.relation)} \text{{ for all }} {indices}" if indices else latex(self.relation)
 
     @property
     def relation(self) -> Relation:
@@ -78,17 +81,25 @@ class Solution:
 
     @property
     def cost(self) -> int:
-        """0 unless it is worth looking for a plainer or a wider formula."""
-        return self.late + 2 * any(condition.narrows for condition in self.conditions)
+        """For ranking answers, lowest first: a formula for only some of the parameters is worse than a `late` one.
+
+        At 0, a search need not look for a plainer or a wider formula.
+        """
+        is_narrow = any(condition.narrows for condition in self.conditions)
+        return (1 if self.late else 0) + (2 if is_narrow else 0)
 
     def after(self, step: str) -> Solution:
+        """The solution with this step recorded before its own."""
         return replace(self, steps=(step, *self.steps))
 
     def times(self, factor: Operand) -> Solution:
         return replace(self, value=mul(factor, self.value))
 
     def only_sufficient(self) -> Solution:
-        """For a part of a sum, whose divergence another part may cancel."""
+        """The solution without the claim that the integral diverges where a condition fails.
+
+        That claim is lost when it becomes a part of a sum, for example, as another part may cancel its divergence.
+        """
         conditions = (replace(condition, necessary=False, else_infinite=False) for condition in self.conditions)
         return replace(self, conditions=tuple(conditions))
 
@@ -98,7 +109,7 @@ Method = Callable[[Expr, Variable, Setting], Solution | None]
 
 
 def combined(value: Expr, parts: Sequence[Solution], one_signed: bool = False) -> Solution:
-    """A value that rests on all the parts."""
+    """A solution with this value, which inherits the conditions, the steps and the marks of all the parts."""
     return Solution(
         value,
         tuple(dict.fromkeys(condition for part in parts for condition in part.conditions)),
@@ -111,35 +122,42 @@ def combined(value: Expr, parts: Sequence[Solution], one_signed: bool = False) -
 
 
 def total(parts: Iterable[Solution | None]) -> Solution | None:
-    """The sum of the parts, or None as soon as one is missing."""
-    found = []
+    """The sum of the integrals over the pieces of a range, or None as soon as one is missing."""
+    pieces = []
     for part in parts:
         if part is None:
             return None
-        found.append(part)
-    return found[0] if len(found) == 1 else combined(add(*(part.value for part in found)), found)
+        pieces.append(part)
+    return pieces[0] if len(pieces) == 1 else combined(add(*(part.value for part in pieces)), pieces)
 
 
 def by_linearity(parts: Iterable[Solution | None], setting: Setting) -> Solution | None:
-    """The integral of a sum. A term that diverges settles nothing, as another may cancel it."""
-    found = []
+    """The integral of a sum from those of its terms, or None if one is missing.
+
+    A term that diverges settles nothing, as another may cancel it. So the conditions stay necessary only if all the
+    terms are positive.
+    """
+    terms = []
     try:
         for part in parts:
             if part is None:
                 return None
-            found.append(part)
+            terms.append(part)
     except Divergent:
         return None
-    if len(found) == 1:
-        return found[0]
-    value = add(*(part.value for part in found))
-    if all(part.one_signed and setting.assuming_all(part.conditions).positive(part.value) for part in found):
-        return combined(value, found, one_signed=True).after("linearity")
-    return combined(value, [part.only_sufficient() for part in found]).after("linearity")
+    if len(terms) == 1:
+        return terms[0]
+    value = add(*(part.value for part in terms))
+    if all(part.one_signed and setting.assuming_all(part.conditions).positive(part.value) for part in terms):
+        return combined(value, terms, one_signed=True).after("linearity")
+    return combined(value, [part.only_sufficient() for part in terms]).after("linearity")
 
 
 def by_cases(solve: Callable[[Setting], Solution | None], setting: Setting, depth: int = 0) -> Solution | None:
-    """Solve, and where that turns on a relation between parameters, solve on each side of it."""
+    """Solve, and where that raises Ambiguous, solve on each side of the relation and join the answers as cases.
+
+    If one side diverges, the other side becomes a necessary condition. If both do, Divergent is raised.
+    """
     try:
         return solve(setting)
     except Ambiguous as question:
@@ -150,26 +168,29 @@ def by_cases(solve: Callable[[Setting], Solution | None], setting: Setting, dept
     is_infinite = False
     for side in (relation, negation(relation)):
         try:
-            found = by_cases(solve, setting.assuming(side, *_implied(side, setting)), depth + 1)
+            solution = by_cases(solve, setting.assuming(side, *_implied(side, setting)), depth + 1)
         except Divergent as error:
             if side is not relation and not sides:
                 raise
             is_infinite = isinstance(error, Infinite)
             continue
-        if found is None:
+        if solution is None:
             return None
-        sides.append((side, found))
+        sides.append((side, solution))
     if len(sides) == 1:
-        side, found = sides[0]
+        side, solution = sides[0]
         needed = Condition(Assumption(side), necessary=True, else_infinite=is_infinite)
-        return replace(found, conditions=(needed, *found.conditions))
+        return replace(solution, conditions=(needed, *solution.conditions))
     (_, first), (_, second) = sides
     value = _cases(relation, first.value, second.value, setting)
     return combined(value, [first.only_sufficient(), second.only_sufficient()], first.one_signed and second.one_signed)
 
 
 def _implied(relation: Relation, setting: Setting) -> tuple[Relation, ...]:
-    """What is neither below nor above is equal, and whole numbers that differ do so by at least 1."""
+    """What follows from assuming an inequality that the algebra would not see by itself.
+
+    a ≤ b gives a = b if a ≥ b is known, and a > b gives a - b ≥ 1 for whole numbers.
+    """
     if relation.operator in ("=", "!=") or not is_scalar(relation.left):
         return ()
     if relation.operator in ("<=", ">="):
@@ -180,6 +201,7 @@ def _implied(relation: Relation, setting: Setting) -> tuple[Relation, ...]:
 
 
 def _cases(relation: Relation, first: Expr, second: Expr, setting: Setting) -> Expr:
+    """`first` where the relation holds and `second` elsewhere, as one flat list of cases."""
     first, second = shortest(first, setting.assuming(relation)), shortest(second, setting.assuming(negation(relation)))
     if first == second:
         return first
@@ -188,12 +210,15 @@ def _cases(relation: Relation, first: Expr, second: Expr, setting: Setting) -> E
     return Cases((*(Branch(branch.value, (relation, *branch.conditions)) for branch in head), *tail))
 
 
-def reconciled(found: Solution | None, setting: Setting) -> Solution | None:
-    """Without the conditions that follow from others like them, or None if they contradict each other."""
-    if found is None:
+def reconciled(solution: Solution | None, setting: Setting) -> Solution | None:
+    """The solution without the conditions that the others imply, or None if they contradict each other.
+
+    A condition that limits the formula is dropped only in favour of others that do, so that the limit stays marked.
+    """
+    if solution is None:
         return None
-    kept = list(found.conditions)
-    for condition in found.conditions if len(kept) > 1 else ():
+    kept = list(solution.conditions)
+    for condition in solution.conditions if len(kept) > 1 else ():
         others = [other for other in kept if other is not condition]
         try:
             holds = None if condition.assumption.family else setting.assuming_all(others).holds(condition.relation)
@@ -203,10 +228,10 @@ def reconciled(found: Solution | None, setting: Setting) -> Solution | None:
             return None
         if holds and (not condition.of_formula or all(other.of_formula for other in others)):
             kept = others
-    return replace(found, conditions=tuple(kept))
+    return replace(solution, conditions=tuple(kept))
 
 
-def for_each(found: Solution, index: Variable) -> Solution:
+def for_each(solution: Solution, index: Variable) -> Solution:
     """A solution for one index, whose conditions are then asked of every index."""
 
     def spread(condition: Condition) -> Condition:
@@ -214,12 +239,15 @@ def for_each(found: Solution, index: Variable) -> Solution:
             return replace(condition, necessary=False)
         return replace(condition, assumption=Assumption(condition.relation, (index, *condition.assumption.family)))
 
-    return replace(found, conditions=tuple(map(spread, found.conditions)))
+    return replace(solution, conditions=tuple(map(spread, solution.conditions)))
 
 
-def over_index(found: Solution, operator: Literal["sum", "product"], index: Variable) -> Solution:
+def over_index(solution: Solution, operator: Literal["sum", "product"], index: Variable) -> Solution:
+    """The sum or the product of a solution over an index, with its conditions asked of every index."""
     assert index.within is not None
     value = (
-        ONE if (operator, found.value) == ("product", ONE) else Fold(operator, found.value, index.symbol, index.within)
+        ONE
+        if (operator, solution.value) == ("product", ONE)
+        else Fold(operator, solution.value, index.symbol, index.within)
     )
-    return replace(for_each(found, index), value=value, one_signed=found.one_signed and operator == "product")
+    return replace(for_each(solution, index), value=value, one_signed=solution.one_signed and operator == "product")

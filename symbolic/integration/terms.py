@@ -50,6 +50,8 @@ Monomial: TypeAlias = tuple[tuple[Expr, Expr], ...]
 
 
 class Term(NamedTuple):
+    """A constant times a product of powers: 3 x^a exp(-b x) is Term(3, ((exp(x), -b), (x, a)))."""
+
     coefficient: Expr
     factors: Monomial = ()
 
@@ -59,11 +61,13 @@ class Term(NamedTuple):
 
 
 def raised_base(base: Expr, exponent: Expr) -> Expr:
+    """base^exponent, where a power of exp(u) is written exp(exponent · u)."""
     inner = argument_of("exp", base)
     return power(base, exponent) if inner is None else call("exp", mul(exponent, inner))
 
 
 def argument_of(name: str, expr: Expr) -> Expr | None:
+    """The first argument if the expression is a call of this function, and else None."""
     return expr.args[0] if isinstance(expr, Call) and expr.name == name else None
 
 
@@ -76,7 +80,7 @@ def scalar_factors(expr: Expr) -> tuple[Expr, ...]:
 
 
 def all_factors(expr: Expr) -> list[Expr]:
-    """The same, with the factors of each factor in its place."""
+    """`scalar_factors`, with nested products flattened."""
     factors = scalar_factors(expr)
     return [expr] if factors == (expr,) else [part for factor in factors for part in all_factors(factor)]
 
@@ -133,15 +137,16 @@ class Collector:
 
     def polynomial(self, expr: Expr, degree: int) -> list[Expr] | None:
         """The coefficients from the constant up, if it is a polynomial of at most that degree."""
-        places = {((self.x, as_expr(k)),) if k else (): k for k in range(degree + 1)}
-        found: list[Expr] = [ZERO] * (degree + 1)
+        degrees = {((self.x, as_expr(k)),) if k else (): k for k in range(degree + 1)}
+        coefficients: list[Expr] = [ZERO] * (degree + 1)
         for term in self.terms(expr):
-            if term.factors not in places:
+            if term.factors not in degrees:
                 return None
-            found[places[term.factors]] = term.coefficient
-        return found
+            coefficients[degrees[term.factors]] = term.coefficient
+        return coefficients
 
     def product(self, *terms: Term) -> Term:
+        """The product of the terms, with the exponents of equal bases added."""
         exponents: dict[Expr, Expr] = {}
         for base, exponent in (factor for term in terms for factor in term.factors):
             exponents[base] = self._added(exponents[base], exponent) if base in exponents else exponent
@@ -166,10 +171,11 @@ class Collector:
         return self._signs[base]
 
     def has_no_zero(self, base: Expr) -> bool:
-        """Between the ends of the range."""
+        """Whether the base is known not to be 0 between the ends of the range."""
         return self.inner.nonzero(base) or self._by_ends(base) is not None
 
     def _by_ends(self, base: Expr) -> int | None:
+        """The sign of a monotone base, or of a wave with a monotone argument, from its limits at the range's ends."""
         within = self.variable.within
         wave = argument_of("sin", base) or argument_of("cos", base)
         if not isinstance(within, Range) or inverse(wave or base, self.x, ZERO, self.sign) is None:
@@ -177,14 +183,15 @@ class Collector:
         try:
             values = ends(wave or base, self.x, within, self.setting)
             if isinstance(base, Call) and wave and values:
-                found = wave_between(base.name, values, self.setting)
-                return found if isinstance(found, int) else None
+                sign_or_zero = wave_between(base.name, values, self.setting)
+                return sign_or_zero if isinstance(sign_or_zero, int) else None
         except Ambiguous:
             return None
         signs = {sign_of_infinity(end) or self.setting.weak_sign(end) for end in values or () if end != ZERO}
         return signs.pop() if len(signs) == 1 else None
 
     def _sum_form(self, expr: Expr) -> list[Term]:
+        """`terms`, before like terms are merged. erf is written as 1 - erfc, as the rules have only erfc."""
         if not self.varies(expr):
             return [Term(expr)]
         match expr:
@@ -203,6 +210,7 @@ class Collector:
         return self.expanded(self.term(expr))
 
     def _product_form(self, expr: Expr) -> Term:
+        """`term`, without the cache. What cannot be taken apart becomes a base of its own."""
         match expr:
             case Add() | Call("log" | "erf") | Fold("sum"):
                 return self._factored(self.terms(expr))
@@ -230,45 +238,55 @@ class Collector:
         return _single(expr)
 
     def _canonical(self, terms: Sequence[Term]) -> Expr:
+        """The sum of the terms with canonical coefficients, so that equal bases are equal trees."""
         return sum_of(Term(self.setting.simplify(term.coefficient), term.factors) for term in terms)
 
     def _merged(self, terms: Iterable[Term]) -> list[Term]:
+        """The terms with like ones added and zeros dropped, in a fixed order."""
         alike: dict[Monomial, list[Expr]] = {}
         for term in terms:
             alike.setdefault(term.factors, []).append(term.coefficient)
         if len(alike) > MOST_TERMS:
             raise Unsupported(f"it has more than {MOST_TERMS} terms when multiplied out")
-        found = [Term(add(*parts), factors) for factors, parts in alike.items()]
-        kept = [term for term in found if not self.setting.is_zero(term.coefficient)]
+        merged = [Term(add(*parts), factors) for factors, parts in alike.items()]
+        kept = [term for term in merged if not self.setting.is_zero(term.coefficient)]
         return sorted(kept, key=lambda term: [(_rank(base), _rank(exponent)) for base, exponent in term.factors])
 
     def _multiplied(self, sums: Sequence[Sequence[Term]]) -> list[Term]:
-        found = [Term(ONE)]
+        """The product of several sums, multiplied out."""
+        so_far = [Term(ONE)]
         for terms in sums:
             self.setting.deadline.check()
-            pairs = itertools.product(found, terms)
-            found = self._merged(part for pair in pairs for part in self.expanded(self.product(*pair)))
-        return found
+            pairs = itertools.product(so_far, terms)
+            so_far = self._merged(part for pair in pairs for part in self.expanded(self.product(*pair)))
+        return so_far
 
     def raised(self, term: Term, exponent: Expr) -> Term:
-        """A fractional power is shared out only among the factors that are positive."""
+        """The term to a constant power.
+
+        (u v)^a is u^a v^a only for a whole a or a positive u. So a fractional power is shared out among the factors
+        that are known to be positive, and the others stay together as one base.
+        """
         if self.setting.is_integer(exponent):
-            free, bound = term, Term(ONE)
+            shared_out, kept_whole = term, Term(ONE)
         else:
-            free = Term(ONE, tuple(item for item in term.factors if self.sign(item[0]) == 1))
-            bound = Term(ONE, tuple(item for item in term.factors if self.sign(item[0]) != 1))
-            sign = self.setting.weak_sign(term.coefficient) if bound.factors else 1
-            free = free._replace(coefficient=mul(sign, term.coefficient) if sign else ONE)
-            bound = bound._replace(coefficient=as_expr(sign) if sign else term.coefficient)
-        shared = tuple((base, self.setting.simplify(mul(own, exponent))) for base, own in free.factors)
-        parts = [Term(power(free.coefficient, exponent), shared)]
-        if bound.factors:
-            plain = len(bound.factors) == 1 and bound.factors[0][1] == ONE
-            base = self._canonical(self.expanded(bound)) if plain else bound.tree
+            shared_out = Term(ONE, tuple(item for item in term.factors if self.sign(item[0]) == 1))
+            kept_whole = Term(ONE, tuple(item for item in term.factors if self.sign(item[0]) != 1))
+            sign = self.setting.weak_sign(term.coefficient) if kept_whole.factors else 1
+            shared_out = shared_out._replace(coefficient=mul(sign, term.coefficient) if sign else ONE)
+            kept_whole = kept_whole._replace(coefficient=as_expr(sign) if sign else term.coefficient)
+        shared = tuple(
+            (base, self.setting.simplify(mul(old_exponent, exponent))) for base, old_exponent in shared_out.factors
+        )
+        parts = [Term(power(shared_out.coefficient, exponent), shared)]
+        if kept_whole.factors:
+            plain = len(kept_whole.factors) == 1 and kept_whole.factors[0][1] == ONE
+            base = self._canonical(self.expanded(kept_whole)) if plain else kept_whole.tree
             parts.append(Term(ONE, ((base, self.setting.simplify(exponent)),)))
         return self.product(*parts)
 
     def _exponential(self, exponent: Expr) -> Term:
+        """exp(exponent) as a product, with one factor for each term of the exponent. exp(a log u) is u^a."""
         parts = []
         for coefficient, factors in self.terms(exponent):
             logged = argument_of("log", factors[0][0]) if len(factors) == 1 and factors[0][1] == ONE else None
@@ -282,42 +300,47 @@ class Collector:
         return self.product(*parts)
 
     def _geometric(self, base: Expr, exponent: Expr) -> Term | None:
-        """A power whose exponent counts needs no logarithm, so its base may be negative."""
-        counts = self.x.kind in DISCRETE and is_scalar(self.x) and not self.varies(base)
-        line = self.polynomial(exponent, 1) if counts else None
+        """z^(a + b k) as z^a (z^k)^b, for a whole number k. This needs no logarithm, so z may be negative."""
+        is_power_of_count = self.x.kind in DISCRETE and is_scalar(self.x) and not self.varies(base)
+        line = self.polynomial(exponent, 1) if is_power_of_count else None
         if line is None:
             return None
         return Term(power(base, line[0]), ((Pow(base, self.x), self.setting.simplify(line[1])),))
 
     def _logarithm(self, term: Term) -> list[Term]:
+        """The logarithm of the term as a sum. Only the factors that are known to be positive are split off."""
         positive = [(base, exponent) for base, exponent in term.factors if self.sign(base) == 1]
-        rest = Term(term.coefficient, tuple(item for item in term.factors if item not in positive))
-        found = [_single(call("log", rest.tree)) if rest.factors else Term(call("log", rest.coefficient))]
+        kept_whole = Term(term.coefficient, tuple(item for item in term.factors if item not in positive))
+        logarithms = [
+            _single(call("log", kept_whole.tree)) if kept_whole.factors else Term(call("log", kept_whole.coefficient))
+        ]
         for base, exponent in positive:
             if isinstance(base, Pow) and base.exponent == self.x:
-                found += self.terms(mul(exponent, self.x, call("log", base.base)))
-            elif isinstance(base, Fold) and base.operator == "product" and self._in(base).sign(base.body) == 1:
-                found += self.terms(mul(exponent, Fold("sum", call("log", base.body), base.variable, base.within)))
+                logarithms += self.terms(mul(exponent, self.x, call("log", base.base)))
+            elif isinstance(base, Fold) and base.operator == "product" and self._inside_of(base).sign(base.body) == 1:
+                logarithms += self.terms(mul(exponent, Fold("sum", call("log", base.body), base.variable, base.within)))
             elif (inner := argument_of("exp", base)) is not None:
-                found += self.terms(mul(exponent, inner))
+                logarithms += self.terms(mul(exponent, inner))
             else:
-                found.append(Term(exponent, ((call("log", base), ONE),)))
-        return found
+                logarithms.append(Term(exponent, ((call("log", base), ONE),)))
+        return logarithms
 
     def _factored(self, terms: list[Term]) -> Term:
-        """A sum as a product: its common factors and denominators, a constant, and a base."""
+        """A sum as a product: its common factors and denominators, a constant, and a base.
+
+        The base is scaled so that multiples of one sum give the same base, and to be positive if its sign is known.
+        """
         if len(terms) < 2:
             return terms[0] if terms else Term(ZERO)
-        common = () if self.literally else self._common(terms)
-        if common:
-            cleared = Term(ONE, tuple((base, self.setting.simplify(neg(exponent))) for base, exponent in common))
-            return self.product(Term(ONE, common), self._factored(self._multiplied([terms, [cleared]])))
-        if not self.literally and (square := self._square(terms)) is not None:
-            return square
         if self.literally:
             return _single(self._canonical(terms))
-        known = (term.coefficient for term in reversed(terms) if self.setting.nonzero(term.coefficient))
-        scale = next(known, ONE)
+        if common := self._common(terms):
+            cleared = Term(ONE, tuple((base, self.setting.simplify(neg(exponent))) for base, exponent in common))
+            return self.product(Term(ONE, common), self._factored(self._multiplied([terms, [cleared]])))
+        if (square := self._square(terms)) is not None:
+            return square
+        nonzero = (term.coefficient for term in reversed(terms) if self.setting.nonzero(term.coefficient))
+        scale = next(nonzero, ONE)
         scale = mul(side, scale) if (side := self.setting.weak_sign(scale)) else ONE
         base = self._canonical([Term(div(term.coefficient, scale), term.factors) for term in terms])
         if self.sign(base) == -1:
@@ -327,16 +350,18 @@ class Collector:
 
     def _common(self, terms: Sequence[Term]) -> Monomial:
         """Each base's lowest power among the terms, where that is known and is not 0."""
-        found = []
+        lowest_powers = []
         for base in dict.fromkeys(base for term in terms for base, _ in term.factors):
             exponents = list(dict.fromkeys(dict(term.factors).get(base, ZERO) for term in terms))
             for lowest in exponents:
                 if all(other == lowest or self.setting.weak_sign(sub(other, lowest)) == 1 for other in exponents):
-                    found += [] if lowest == ZERO else [(base, lowest)]
+                    if lowest != ZERO:
+                        lowest_powers.append((base, lowest))
                     break
-        return self.product(Term(ONE, tuple(found))).factors
+        return self.product(Term(ONE, tuple(lowest_powers))).factors
 
     def _square(self, terms: Sequence[Term]) -> Term | None:
+        """Three terms c + b u + a u^2 as a (u + b / 2a)^2, if they are such a square."""
         if len(terms) != 3 or terms[0].factors:
             return None
         for middle, last in itertools.permutations(terms[1:]):
@@ -348,24 +373,27 @@ class Collector:
                     return self.product(Term(last.coefficient), root, root)
         return None
 
-    def _in(self, fold: Fold) -> Collector:
+    def _inside_of(self, fold: Fold) -> Collector:
+        """A collector for the fold's body, which knows the fold's index."""
         return Collector(self.variable, self.setting.with_variables(Variable(fold.variable, fold.within)))
 
     def _summed(self, fold: Fold) -> list[Term]:
+        """A sum over an index as terms, with the factors that are free of the index taken out of it."""
         if depends_on(fold.within, self.x):
             return [_single(fold)]
-        found = []
-        for term in self._in(fold).terms(fold.body):
-            own, shared = _by_index(term.factors, fold.variable)
-            inside = Fold("sum", Term(term.coefficient, own).tree, fold.variable, fold.within)
-            found.append(self.product(_single(inside) if own else Term(inside), Term(ONE, shared)))
-        return found
+        terms = []
+        for term in self._inside_of(fold).terms(fold.body):
+            indexed, shared = _by_index(term.factors, fold.variable)
+            inside = Fold("sum", Term(term.coefficient, indexed).tree, fold.variable, fold.within)
+            terms.append(self.product(_single(inside) if indexed else Term(inside), Term(ONE, shared)))
+        return terms
 
     def _multiplied_over(self, fold: Fold) -> Term:
+        """A product over an index, factor by factor: ∏ u^(e_i) is u^(Σ e_i), and ∏ exp(v_i) is exp(Σ v_i)."""
         if depends_on(fold.within, self.x):
             return _single(fold)
         index, within = fold.variable, fold.within
-        inside = self._in(fold)
+        inside = self._inside_of(fold)
         term = inside.term(fold.body)
         parts = [Term(ONE if term.coefficient == ONE else Fold("product", term.coefficient, index, within))]
         for base, exponent in term.factors:
@@ -391,11 +419,13 @@ def _small_power(exponent: Expr) -> int:
 
 
 def _by_index(factors: Monomial, index: Symbol) -> tuple[Monomial, Monomial]:
-    own = tuple(item for item in factors if depends_on(item[0], index) or depends_on(item[1], index))
-    return own, tuple(item for item in factors if item not in own)
+    """The factors that depend on the index, and the others."""
+    indexed = tuple(item for item in factors if depends_on(item[0], index) or depends_on(item[1], index))
+    return indexed, tuple(item for item in factors if item not in indexed)
 
 
 def _split_determinant(matrix: Expr) -> Expr | None:
+    """The determinant of a power, a transpose or a product of square matrices, by its parts. Else None."""
     match matrix:
         case _ if is_scalar(matrix):
             return matrix

@@ -27,7 +27,10 @@ from eqcheck.symbolic.tree.walk import replaced, substitute
 
 
 def array_law(formula: Expr, variable: Variable, setting: Setting) -> NamedLaw | None:
-    """The kernel is tried as it is written, and then multiplied out, which opens blocks and joins sums over entries."""
+    """The named law of a vector or a matrix with this kernel, or None.
+
+    The kernel is tried as it is written, and then multiplied out, which opens blocks and joins sums over entries.
+    """
     for is_multiplied_out in (False, True):
         body = setting.with_variables(variable).simplify(formula) if is_multiplied_out else formula
         for recognise in _BY_KIND.get(variable.symbol.kind, ()):
@@ -81,7 +84,7 @@ def _by_determinant_lemma(matrix: Expr, variable: Variable, setting: Setting) ->
 
 
 def _wishart(term: Term, variable: Variable, setting: Setting) -> NamedLaw | None:
-    """|X|^a exp(-tr(B X) / 2), or the same with X⁻¹ in the trace."""
+    """Match |X|^((ν - p - 1)/2) exp(-tr(V⁻¹ X) / 2), or the inverse law's |X|^(-(ν + p + 1)/2) exp(-tr(Ψ X⁻¹) / 2)."""
     words, p = Words(variable.symbol, setting), variable.symbol.shape[0]
     kernel = cone_kernel(term, words)
     linear = [part for part in kernel.exponent if words.degree(part)]
@@ -115,7 +118,7 @@ def _multinomial(term: Term, variable: Variable, setting: Setting) -> NamedLaw |
             return None
     parts = separated(collector.term(replaced(term.tree, indicator, formula)), variable, setting)
     entry = Collector(parts.entry, setting.with_variables(parts.index))
-    family = count_family(with_one_ratio(entry.term(parts.each), entry).factors, entry)
+    family = count_family(with_one_ratio(entry.term(parts.per_entry), entry).factors, entry)
     if trials is None or parts.extra or family is None or family[0] is not MULTINOMIAL:
         return None
     total = Fold("sum", family[1], parts.index.symbol, Range(ONE, x.shape[0]))

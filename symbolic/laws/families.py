@@ -23,6 +23,11 @@ _LETTERS = ("a, b, c, s, l, h, z: real", "n: natural")
 
 @dataclass(frozen=True, eq=False)
 class FamilySignature:
+    """One row: the function of the variable in `over` that marks a law, and the law's parameters in its letters.
+
+    The variable is called k if it is a count, and else x.
+    """
+
     law: str
     over: str
     """Declarations are separated by semicolons."""
@@ -62,7 +67,7 @@ def laws_matching(rows: Sequence[FamilySignature], function: Expr, collector: Co
 
 
 def _is_in_range(law: NamedLaw, collector: Collector) -> bool:
-    needs = [each.relation for each in distributions.requirements(law) if not each.family]
+    needs = [need.relation for need in distributions.requirements(law) if not need.family]
     return all(collector.setting.holds(need) is not False for need in (*needs, *distributions.needed_for_density(law)))
 
 

@@ -52,6 +52,7 @@ def with_names(expr: Expr) -> Expr:
 
 
 def _density_in(expr: Mul | Cases) -> NamedDensity | None:
+    """The named density whose formula is exactly this expression. A template only proposes the point and the law."""
     forms = (expr, expr.branches[0].value) if isinstance(expr, Cases) else (expr,)
     for (row, template), form in itertools.product(_templates(), forms):
         values: dict[str, Expr] = {}
@@ -83,13 +84,16 @@ def _templates() -> list[tuple[Distribution, Expr]]:
 
 
 def _template(row: Distribution) -> Expr:
-    """Its formula in symbols of the most general shapes that fit it."""
+    """The row's formula in symbols of the most general shapes that fit it. A parameter is named by its place."""
     n, p = Symbol("n", Kind.DIMENSION), Symbol("p", Kind.DIMENSION)
     args = [Symbol(str(place)) for place in range(row.arity)]
     choices: list[list[tuple[Expr, Expr]]]
+    # The shapes of the leading parameters, as of a matrix normal, a normal, a Dirichlet, a Wishart and a multinomial.
     choices = [[(n, p), (n, n), (p, p)], [(n, ONE), (n, n)], [(n, ONE)], [(n, n)], [(ONE, ONE), (n, ONE)]]
     for shapes in choices:
-        shaped = [Symbol(arg.name, shape=each) for arg, each in zip(args, shapes, strict=False)] + args[len(shapes) :]
+        shaped = [Symbol(arg.name, shape=of_shape) for arg, of_shape in zip(args, shapes, strict=False)] + args[
+            len(shapes) :
+        ]
         if row.fits(*shaped):
             args = shaped
             break

@@ -54,7 +54,7 @@ def as_normal(factor: Expr) -> NormalDensity | None:
 
 
 def updated(product: Expr, x: Symbol) -> Update | None:
-    """With every normal factor that is linear in x absorbed into a normal density of x, if there is one."""
+    """Absorb every normal factor that is linear in x into a normal density of x. None if the product has no such."""
     factors = [part for factor in all_factors(product) for part in _split_by_blocks(factor, x)]
     priors = ((place, _as_prior(factor, x)) for place, factor in enumerate(factors))
     candidates = [(place, prior) for place, prior in priors if prior is not None]
@@ -64,16 +64,17 @@ def updated(product: Expr, x: Symbol) -> Update | None:
     place, posterior = min(candidates, key=lambda pair: as_normal(factors[pair[0]]) != pair[1])
     others = []
     for factor in factors[:place] + factors[place + 1 :]:
-        posterior, rest = _observed(posterior, factor, x) or (posterior, factor)
-        others.append(rest)
+        posterior, evidence = _observed(posterior, factor, x) or (posterior, factor)
+        others.append(evidence)
     return Update(posterior, others)
 
 
 def _as_prior(factor: Expr, x: Symbol) -> NormalDensity | None:
+    """The factor as a normal density of x, if need be with its point and its mean swapped. Else None."""
     normal = as_normal(factor)
-    for each in (normal, normal.mirrored) if normal else ():
-        if each.point == x and not depends_on(each.mean, x) and not depends_on(each.covariance, x):
-            return each
+    for reading in (normal, normal.mirrored) if normal else ():
+        if reading.point == x and not depends_on(reading.mean, x) and not depends_on(reading.covariance, x):
+            return reading
     return None
 
 
@@ -118,13 +119,13 @@ def _split_by_blocks(factor: Expr, x: Symbol) -> list[Expr]:
     if not points or not means or points.count(x) != 1 or len(grid) < 2:
         return [factor]
     place = points.index(x)
-    rest = [other for other in range(len(grid)) if other != place]
+    others = [other for other in range(len(grid)) if other != place]
     marginal = NormalDensity(
-        _stacked([[points[row]] for row in rest]),
-        _stacked([[means[row]] for row in rest]),
-        _stacked([[grid[row][column] for column in rest] for row in rest]),
+        _stacked([[points[row]] for row in others]),
+        _stacked([[means[row]] for row in others]),
+        _stacked([[grid[row][column] for column in others] for row in others]),
     )
-    cross = _stacked([[grid[place][column] for column in rest]])
+    cross = _stacked([[grid[place][column] for column in others]])
     return [marginal.node, _conditional(NormalDensity(x, means[place], grid[place][place]), marginal, cross).node]
 
 
@@ -137,7 +138,7 @@ def _blocks_of(vector: Expr, grid: Sequence[Sequence[Expr]]) -> list[Expr]:
     shapes = [(shape(row[0])[0], ONE) for row in grid]
     match vector:
         case Filled(0):
-            return [zeros(each) for each in shapes]
+            return [zeros(of_shape) for of_shape in shapes]
         case Blocks(rows):
             cells = [cell for row in rows for cell in row]
         case Transpose(Blocks((row,))):
@@ -156,13 +157,13 @@ def integrated(body: Expr, x: Symbol) -> Expr | None:
         return mul(*update.others)
     factors = all_factors(body)
     for place, factor in enumerate(factors):
-        rest = mul(*factors[:place], *factors[place + 1 :])
+        other_factors = mul(*factors[:place], *factors[place + 1 :])
         if isinstance(factor, Add) and depends_on(factor, x):
-            terms = [integrated(mul(term, rest), x) for term in factor.terms]
+            terms = [integrated(mul(term, other_factors), x) for term in factor.terms]
             return None if None in terms else add(*filter(None, terms))
         if isinstance(factor, Fold) and factor.operator == "sum" and depends_on(factor, x):
             index = fresh(factor.variable, free_names(body))
-            term = integrated(mul(substitute(factor.body, {factor.variable.name: index}), rest), x)
+            term = integrated(mul(substitute(factor.body, {factor.variable.name: index}), other_factors), x)
             return term and Fold("sum", term, index, factor.within)
     return None
 
@@ -172,7 +173,7 @@ def is_everywhere(within: Range | Symbol | None) -> bool:
 
 
 def without_normal_integrals(expr: Expr) -> Expr:
-    """With the value of each integral that `integrated` gives."""
+    """The expression with the value of each integral that `integrated` gives."""
 
     def value(node: Expr) -> Expr:
         if isinstance(node, Integral) and is_everywhere(node.within):

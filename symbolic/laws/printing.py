@@ -24,7 +24,7 @@ _TALL = (r"\frac", r"\sum", r"\prod", r"\begin")
 def law_latex(law: NamedLaw, taken: Collection[str] = (), point: Expr | None = None) -> str:
     r"""`\mathcal{N}(m, S)`, or with a point `\mathcal{N}(x; m, S)`. `taken` has the names that the user has."""
     row = distributions.DISTRIBUTIONS[law.name]
-    spelling = next(each for each in (row.spellings or row.also).split() if each not in taken)
+    spelling = next(name for name in (row.spellings or row.also).split() if name not in taken)
     head = rf"\mathrm{{{spelling}}}" if spelling[0] != "\\" and len(spelling) > 1 else spelling
     args = [formula_latex(arg, taken) for arg in _without_evident_sizes(law, taken, point is not None)]
     if distributions.conventions(law)[0][1] != law:
@@ -45,7 +45,10 @@ def _bracketed(text: str) -> str:
 
 
 def _for_printing(expr: Expr, taken: Collection[str]) -> Expr:
-    """The printer shows a function whose name ends in a bracket by that name alone."""
+    """The tree with finished text for its densities, extremes and vectors of entries.
+
+    The text is the name of a function without arguments, as the printer shows a name that ends in a bracket alone.
+    """
     if (density := as_named(expr)) is not None:
         return Apply(law_latex(density.law, taken, density.point), ())
     if isinstance(expr, Call) and expr.name in ("max_entry", "min_entry") and (stack := as_stack(expr.args[0])):
@@ -72,12 +75,12 @@ def _vector_latex(entry: Expr, index: Symbol, size: Expr, taken: Collection[str]
 
 
 def _without_evident_sizes(law: NamedLaw, taken: Collection[str], has_point: bool) -> tuple[Expr, ...]:
-    """A normal law's mean shows the size of its covariance, and the other way round."""
+    """A normal law's parameters with a bare 0 or I, where the point or the other parameter shows the size."""
     if law.name != "multivariate normal":
         return law.args
     mean, covariance = law.args
     is_zero = isinstance(mean, Filled) and mean.value == 0
-    is_spherical = all(isinstance(each, Identity) for each in scalars_and_chain(covariance)[1])
+    is_spherical = all(isinstance(letter, Identity) for letter in scalars_and_chain(covariance)[1])
     if is_spherical and "I" not in taken and (has_point or not is_zero):
         bare = Symbol("I", shape=shape(covariance))
         covariance = rewrite(covariance, lambda node: bare if node == Identity(bare.shape[0]) else node)

@@ -36,14 +36,17 @@ class Recognition:
 
 
 class Unexpanded(Setting):
-    """It keeps a coefficient as it is written unless the canonical form is no longer, so that squares stay whole."""
+    """A setting that keeps a coefficient as written unless the canonical form is no longer, so squares stay whole."""
 
     def simplify(self, expr: Expr) -> Expr:
         return min(super().simplify(expr), expr, key=length)
 
 
 def recognised(body: Expr, variable: Variable, setting: Setting) -> Recognition:
-    """`body` may hold named densities. `setting` knows the parameters, but not the variable."""
+    """The kernel on its support, and the named law that it is proportional to, if there is one.
+
+    `body` may hold named densities. `setting` knows the parameters, but not the variable.
+    """
     x, setting = variable.symbol, Unexpanded(setting.givens, setting.deadline)
     body = mul(*varying_factors(body, x))
     kernel = on_its_support(rewrite(written_out(body), _with_scalars_out), variable, setting)
@@ -56,7 +59,7 @@ def recognised(body: Expr, variable: Variable, setting: Setting) -> Recognition:
         law = array_law(kernel.formula, kernel.variable, setting) if kernel.variable.within is None else None
     else:
         law = _scalar_law(body, kernel, setting)
-    return Recognition(kernel, tuple(each for each in (law, by_gain) if each is not None))
+    return Recognition(kernel, tuple(form for form in (law, by_gain) if form is not None))
 
 
 def _with_scalars_out(node: Expr) -> Expr:
@@ -81,6 +84,7 @@ def _by_normal_rules(body: Expr, variable: Variable) -> NamedLaw | None:
 
 
 def _scalar_law(body: Expr, kernel: Supported, setting: Setting) -> NamedLaw | None:
+    """The Bernoulli law on {0, 1}, or a row of `DENSITIES`, or else a categorical law on 1..n."""
     x, within = kernel.variable.symbol, range_of(kernel.variable)
     is_finite = x.kind in DISCRETE and not infinite_ends(within)
     if is_finite and within == Range(ZERO, ONE):
@@ -88,9 +92,9 @@ def _scalar_law(body: Expr, kernel: Supported, setting: Setting) -> NamedLaw | N
         absent, present = (substitute(weight, {x.name: value}) for value in (ZERO, ONE))
         return NamedLaw("Bernoulli", (div(present, add(present, absent)),))
     # Coefficients that are kept as written may hide that two terms are alike.
-    for each in (setting, Setting(setting.givens, setting.deadline)):
+    for attempt in (setting, Setting(setting.givens, setting.deadline)):
         with suppress(Unsupported):
-            if law := next(laws_matching(DENSITIES, kernel.formula, Collector(kernel.variable, each)), None):
+            if law := next(laws_matching(DENSITIES, kernel.formula, Collector(kernel.variable, attempt)), None):
                 return law
     if not is_finite or within.lower != ONE:
         return None

@@ -20,7 +20,10 @@ from eqcheck.symbolic.tree.walk import depends_on, map_children
 
 
 def summarised(body: Expr, hidden: Sequence[Symbol], names: Sequence[Abbreviation], setting: Setting) -> Expr:
-    """With each sample whose mean depends on a hidden or integrated variable. The statistics take the user's names."""
+    """The body with each normal sample in the form above, if its mean depends on a hidden or integrated variable.
+
+    The statistics take the user's `names`, where one of them fits.
+    """
     if isinstance(body, Integral):
         return replace(body, body=summarised(body.body, (*hidden, body.variable), names, setting))
     if isinstance(body, Fold):
@@ -29,6 +32,7 @@ def summarised(body: Expr, hidden: Sequence[Symbol], names: Sequence[Abbreviatio
 
 
 def _sample(product: Fold, hidden: Sequence[Symbol], names: Sequence[Abbreviation], setting: Setting) -> Expr | None:
+    """Match ∏_i N(x_i; μ, Σ), and give the right side of the formula above."""
     normal, index, within = as_normal(product.body), product.variable, product.within
     if normal is None or product.operator != "product" or not isinstance(within, Range) or within.lower != ONE:
         return None
@@ -44,12 +48,16 @@ def _sample(product: Fold, hidden: Sequence[Symbol], names: Sequence[Abbreviatio
         return Fold("sum", power(gap, 2) if is_scalar(x) else mul(gap, transpose(gap)), index, within)
 
     def by_name(statistic: Expr, kind: Kind) -> Expr | None:
-        """A sum may be defined as a mean, and the other way round."""
-        for each in names:
-            if isinstance(each.name, Symbol) and not each.parameters and shape(each.body) == shape(statistic):
+        """The statistic by a name of the user's, which may be defined as a sum, as a mean, or over n - 1."""
+        for abbreviation in names:
+            if (
+                isinstance(abbreviation.name, Symbol)
+                and not abbreviation.parameters
+                and shape(abbreviation.body) == shape(statistic)
+            ):
                 for factor in (ONE, n, div(1, n), sub(n, 1)):
-                    if setting.is_zero(sub(statistic, mul(factor, each.body))):
-                        return mul(factor, replace(each.name, kind=kind))
+                    if setting.is_zero(sub(statistic, mul(factor, abbreviation.body))):
+                        return mul(factor, replace(abbreviation.name, kind=kind))
         return None
 
     average = div(Fold("sum", x, index, within), n)

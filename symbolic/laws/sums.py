@@ -34,13 +34,16 @@ from eqcheck.symbolic.tree.walk import depends_on, fresh, rewrite
 
 
 def law_by_transform(quantity: Expr, random: Sequence[Symbol], setting: Setting) -> NamedLaw | None:
-    """`random` are the variables to average over, parents first. `setting` knows their laws."""
+    """The named law of the quantity, by the first transform that has a closed form and is in a table. Else None.
+
+    `random` are the variables to average over, parents first. `setting` knows their laws.
+    """
     for variable, body, table in _transforms(quantity, setting):
         s, givens = variable.symbol, setting.with_variables(variable).givens
-        found = eliminate(Claim("=", Expectation(body, tuple(random)), ZERO, givens), setting.deadline)
-        if found is None or found.conditions or binders_in(found.claim.left):
+        closed = eliminate(Claim("=", Expectation(body, tuple(random)), ZERO, givens), setting.deadline)
+        if closed is None or closed.conditions or binders_in(closed.claim.left):
             continue
-        transform, collector = found.claim.left, Collector(variable, setting)
+        transform, collector = closed.claim.left, Collector(variable, setting)
         with suppress(Unsupported):
             if is_scalar(s):
                 transform = rewrite(transform, partial(_by_determinant_lemma, s=s))
@@ -53,7 +56,10 @@ def law_by_transform(quantity: Expr, random: Sequence[Symbol], setting: Setting)
 
 
 def _transforms(quantity: Expr, setting: Setting) -> Iterator[tuple[Variable, Expr, Sequence[FamilySignature]]]:
-    """Those that suit the quantity: the variable s of each, what is averaged, and the table for a scalar."""
+    """The transforms that suit the quantity Q: the variable s of each, what is averaged, and a scalar's table.
+
+    A count gets E s^Q. Anything else gets E exp(-tr(s' Q)), and a scalar that is not negative also E Q^s.
+    """
     rows, columns = shape(quantity)
     is_nonnegative = rows == columns and setting.holds(Relation(">=", quantity, zeros(shape(quantity))))
     kind = (Kind.POSITIVE if is_scalar(quantity) else Kind.SPD) if is_nonnegative else Kind.REAL

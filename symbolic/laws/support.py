@@ -34,7 +34,7 @@ from eqcheck.symbolic.tree.walk import bound_by, depends_on, map_children, repla
 
 @dataclass(frozen=True)
 class Supported:
-    """It is proportional to the kernel on the variable's range, and the kernel is 0 elsewhere."""
+    """A formula that is proportional to the kernel on the variable's range. The kernel is 0 elsewhere."""
 
     formula: Expr
     variable: Variable
@@ -54,7 +54,10 @@ def bounds_of(variable: Variable, point: Expr | None = None) -> list[Relation]:
 
 
 def on_its_support(body: Expr, variable: Variable, setting: Setting) -> Supported:
-    """Bounds on a scalar that the kernel's indicators set go into its range. Raises `Divergent` if nothing is left."""
+    """The kernel as `Supported`, with the bounds that its indicators set on a scalar moved into the range.
+
+    Raises `Divergent` if the kernel is 0 everywhere.
+    """
     x, bounds = variable.symbol, _Bounds()
     decided = with_cases_decided(mul(*varying_factors(body, x)), setting.with_variables(variable))
     decided = _with_absolute_value(decided, variable, setting)
@@ -114,6 +117,10 @@ def _with_choices_as_powers(expr: Expr, x: Symbol) -> Expr:
 
 
 def _chosen(body: Expr, operator: Literal["sum", "product"], x: Symbol) -> Expr:
+    """A fold's body without the cases that hold x but turn on data alone, by the indicator c of their condition.
+
+    In a sum that is c u + (1 - c) v, and in a product u^c v^(1 - c).
+    """
     inner = [symbol for node in subtrees(body) for symbol in bound_by(node)]
     for node in subtrees(body):
         match node:
@@ -125,7 +132,7 @@ def _chosen(body: Expr, operator: Literal["sum", "product"], x: Symbol) -> Expr:
                 then, otherwise = (_chosen(replaced(body, node, value), operator, x) for value in (first, second))
                 if operator == "sum":
                     return add(mul(indicator, then), mul(sub(1, indicator), otherwise))
-                then, otherwise = (mul(*varying_factors(each, x)) for each in (then, otherwise))
+                then, otherwise = (mul(*varying_factors(value, x)) for value in (then, otherwise))
                 return mul(power(then, indicator), power(otherwise, sub(1, indicator)))
     return body
 
@@ -137,7 +144,10 @@ class _Bounds:
 
 
 def _without_indicators(body: Expr, variable: Variable, setting: Setting, bounds: _Bounds) -> Expr:
-    """A condition on the parameters alone only says where the kernel is not 0, so it is left out."""
+    """The factors that hold x, without the indicators that are bounds on it, which are added to `bounds`.
+
+    A condition on the parameters alone only says where the kernel is not 0, so it is left out too.
+    """
     x, factors = variable.symbol, []
     for factor in all_factors(body):
         formula, region = region_of(factor)
@@ -146,7 +156,11 @@ def _without_indicators(body: Expr, variable: Variable, setting: Setting, bounds
         if not depends_on(factor, x):
             continue
         if region:
-            kept = [each for each in region if depends_on(each, x) and not _add_bound(each, variable, setting, bounds)]
+            kept = [
+                condition
+                for condition in region
+                if depends_on(condition, x) and not _add_bound(condition, variable, setting, bounds)
+            ]
             factor = where(_without_indicators(formula, variable, setting, bounds), *kept)
         elif isinstance(factor, Fold) and factor.operator == "product":
             factor = _product_without_indicators(factor, variable, setting, bounds)
@@ -155,19 +169,25 @@ def _without_indicators(body: Expr, variable: Variable, setting: Setting, bounds
 
 
 def _product_without_indicators(product: Fold, variable: Variable, setting: Setting, bounds: _Bounds) -> Expr:
-    """A bound for each index gives the greatest or the least of them."""
-    index, within, each = product.variable, product.within, _Bounds()
-    body = _without_indicators(product.body, variable, setting.with_variables(Variable(index, within)), each)
-    if each.lower or each.upper:
+    """`_without_indicators` under a product over an index: ∏_i [x > a_i] gives the one bound x > max_i a_i."""
+    index, within, per_index = product.variable, product.within, _Bounds()
+    body = _without_indicators(product.body, variable, setting.with_variables(Variable(index, within)), per_index)
+    if per_index.lower or per_index.upper:
         if not isinstance(within, Range) or within.lower != ONE or not setting.positive(within.upper):
             return product
-        for name, ends, collected in (("max_entry", each.lower, bounds.lower), ("min_entry", each.upper, bounds.upper)):
+        for name, ends, collected in (
+            ("max_entry", per_index.lower, bounds.lower),
+            ("min_entry", per_index.upper, bounds.upper),
+        ):
             collected += [call(name, stacked(e, index, within.upper)) if depends_on(e, index) else e for e in ends]
     return ONE if body == ONE else replace(product, body=body)
 
 
 def _add_bound(relation: Relation, variable: Variable, setting: Setting, bounds: _Bounds) -> bool:
-    """Whether the relation is a bound on the variable, or leaves out a single real value."""
+    """Add the relation to `bounds` if it is a bound on the variable, and say whether it can now be dropped.
+
+    One that only leaves out a single real value can be dropped too.
+    """
     x = variable.symbol
     if not is_scalar(x) or variable.family or relation.operator == "=":
         return False

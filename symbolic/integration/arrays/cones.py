@@ -1,4 +1,8 @@
-"""Integrals over positive definite matrices and over correlation matrices."""
+"""Integrals over positive definite matrices and over correlation matrices.
+
+Each matcher sorts the kernel into a `ConeKernel`, and reads the parameters of a rule in `rules/arrays.py` off its
+parts. X is p by p throughout.
+"""
 
 from __future__ import annotations
 
@@ -36,24 +40,24 @@ from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, replaced, 
 
 @dataclass
 class ConeKernel:
-    """A kernel sorted by the part that each factor plays."""
+    """The kernel |X|^power (log |X|)^logs exp(exponent) ∏ |M|^e times a polynomial, without its constant."""
 
     power: Expr = ZERO
-    """Of det X."""
     logs: int = 0
-    """The power of log det X."""
     exponent: list[WordTerm] = field(default_factory=list)
     determinants: list[tuple[Expr, Expr]] = field(default_factory=list)
-    """Other matrices whose determinants have these powers."""
+    """The pairs (M, e)."""
     polynomial: Expr = ONE
+    """All the other factors. Whoever uses it checks that it is a polynomial."""
 
 
 def cone_kernel(term: Term, words: Words) -> ConeKernel:
-    parts, own = ConeKernel(), call("det", words.x)
+    """Sort the term's factors by their parts. Raises Unsupported if an exponent is no polynomial in X and X^-1."""
+    parts, det_x = ConeKernel(), call("det", words.x)
     for base, exponent in term.factors:
-        if base == own:
+        if base == det_x:
             parts.power = exponent
-        elif base == call("log", own) and 0 < (whole_number(exponent) or 0) <= HIGHEST_MOMENT:
+        elif base == call("log", det_x) and 0 < (whole_number(exponent) or 0) <= HIGHEST_MOMENT:
             parts.logs = whole_number(exponent) or 0
         elif (inner := argument_of("exp", base)) is not None:
             parts.exponent += words.expand(mul(exponent, inner))
@@ -65,62 +69,69 @@ def cone_kernel(term: Term, words: Words) -> ConeKernel:
 
 
 def integrate_correlation(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """The integral of |X|^(a - 1) (log |X|)^k over the correlation matrices: the constant of the LKJ law."""
     x = variable.symbol
     term = Collector(variable, setting).term(body)
     parts = cone_kernel(term, Words(x, setting))
     if parts.exponent or parts.determinants or parts.polynomial != ONE:
         return None
     values = {"a": add(parts.power, 1), "p": x.shape[0]}
-    forms = [found for rule in (LKJ, LKJ_BY_BETAS) if (found := _with_logs(rule, values, None, parts.logs, setting))]
+    forms = [_with_logs(rule, values, None, parts.logs, setting) for rule in (LKJ, LKJ_BY_BETAS)]
     # A 1 x 1 correlation matrix has no entry to integrate over, so nothing diverges.
-    forms = [found.only_sufficient().times(term.coefficient) for found in forms]
+    solutions = [form.only_sufficient().times(term.coefficient) for form in forms if form is not None]
     # Both forms are in print, and the algebra cannot turn one into the other.
-    return min(forms, key=lambda found: length(setting.simplify(found.value)), default=None)
+    return min(solutions, key=lambda solution: length(setting.simplify(solution.value)), default=None)
 
 
 def integrate_definite(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """The integral over the positive definite X, as a Wishart or a matrix beta integral.
+
+    If neither fits, X is replaced by its inverse, with the Jacobian |X|^-(p + 1). That covers the inverse Wishart.
+    """
     x, collector = variable.symbol, Collector(variable, setting)
     formula, region = region_of(body)
     if region:
         return _below_a_matrix(collector.term(formula), region, Words(x, setting))
     term = collector.term(body)
-    found = _direct(term, Words(x, setting))
-    if found is None:
+    solution = _wishart_or_beta(term, Words(x, setting))
+    if solution is None:
         jacobian = power(call("det", x), neg(add(x.shape[0], 1)))
         inverted = collector.term(mul(substitute(term.tree, {x.name: power(x, -1)}), jacobian))
-        found = _direct(inverted, Words(x, setting))
-        return found and found.after("inverting the matrix")
-    return found
+        solution = _wishart_or_beta(inverted, Words(x, setting))
+        return solution and solution.after("inverting the matrix")
+    return solution
 
 
 def _below_a_matrix(term: Term, region: tuple[Relation, ...], words: Words) -> Solution | None:
-    """Over the X for which C - X is positive definite too."""
+    """Match |X|^(a - (p + 1)/2) |C - X|^(b - (p + 1)/2), on the region where C - X is positive definite too."""
     (relation, *others), x, setting = region, words.x, words.setting
     if others or relation.operator[0] not in "<>" or shape(relation.left) != x.shape:
         return None
     gap = mul(1 if ">" in relation.operator else -1, sub(relation.left, relation.right))
     inner, parts = setting.with_variables(Variable(x)), cone_kernel(term, words)
-    top = inner.simplify(add(gap, x))
-    if depends_on(top, x) or parts.exponent or parts.polynomial != ONE:
+    ceiling = inner.simplify(add(gap, x))
+    if depends_on(ceiling, x) or parts.exponent or parts.polynomial != ONE:
         return None
     if not all(inner.is_zero(sub(matrix, gap)) for matrix, _ in parts.determinants):
         return None
     b = add(*(exponent for _, exponent in parts.determinants), div(add(x.shape[0], 1), 2))
-    values = {"a": _shape_parameter(parts, words), "b": setting.simplify(b), "C": top, "p": x.shape[0]}
-    found = _with_logs(BOUNDED_MATRIX_BETA, values, None, parts.logs, setting)
-    return found and found.times(term.coefficient)
+    values = {"a": _shape_parameter(parts, words), "b": setting.simplify(b), "C": ceiling, "p": x.shape[0]}
+    solution = _with_logs(BOUNDED_MATRIX_BETA, values, None, parts.logs, setting)
+    return solution and solution.times(term.coefficient)
 
 
-def _direct(term: Term, words: Words) -> Solution | None:
+def _wishart_or_beta(term: Term, words: Words) -> Solution | None:
+    """Match the matrix beta integral if the kernel has a determinant other than |X|, and else the Wishart integral."""
     try:
         parts = cone_kernel(term, words)
-        found = _matrix_beta(parts, words) if parts.determinants else _wishart(parts, words)
+        solution = _matrix_beta(parts, words) if parts.determinants else _wishart(parts, words)
     except Unsupported:
         return None
-    return found and found.times(term.coefficient)
+    return solution and solution.times(term.coefficient)
 
 
 def _shape_parameter(parts: ConeKernel, words: Words) -> Expr:
+    """The a for which the kernel's power of |X| is a - (p + 1)/2."""
     return words.setting.simplify(add(parts.power, div(add(words.x.shape[0], 1), 2)))
 
 
@@ -129,6 +140,11 @@ def has_inverse(part: WordTerm, words: Words) -> bool:
 
 
 def _wishart(parts: ConeKernel, words: Words) -> Solution | None:
+    """Match f(X) |X|^(a - (p + 1)/2) exp(-tr(B X) + c), for a polynomial f in X and X^-1.
+
+    The integral is the Wishart integral times the mean of f. A moment of degree k in X^-1 exists only for a > (p - 1)/2
+    + k.
+    """
     setting, p = words.setting, words.x.shape[0]
     linear = [part for part in parts.exponent if words.degree(part)]
     if any(words.degree(part) > 1 or has_inverse(part, words) for part in linear):
@@ -136,19 +152,19 @@ def _wishart(parts: ConeKernel, words: Words) -> Solution | None:
     constant = add(*(part.summed(ONE) for part in parts.exponent if not words.degree(part)))
     rate = shortest(words.finished(symmetric_part(neg(words.gradient(linear)), setting)), setting)
     a = fresh(Symbol("a"), setting.names | free_names(parts.polynomial) | words.taken)
-    value = _shape_parameter(parts, words)
+    shape_parameter = _shape_parameter(parts, words)
     moment, conditions = None, []
     if parts.polynomial != ONE:
-        moment, inverted = _wishart_mean(parts.polynomial, a, rate, words)
-        enough = Relation(">", value, div(add(p, 2 * inverted - 1), 2))
-        if inverted and setting.holds(enough) is False:
+        moment, inverse_degree = _wishart_mean(parts.polynomial, a, rate, words)
+        moment_exists = Relation(">", shape_parameter, div(add(p, 2 * inverse_degree - 1), 2))
+        if inverse_degree and setting.holds(moment_exists) is False:
             return None
-        if inverted and not setting.holds(enough):
-            conditions.append(Condition(Assumption(plainest(enough, setting))))
-    found = _with_logs(
-        WISHART, {"a": value, "B": rate, "p": p}, None if moment is None else (a, moment), parts.logs, setting
+        if inverse_degree and not setting.holds(moment_exists):
+            conditions.append(Condition(Assumption(plainest(moment_exists, setting))))
+    solution = _with_logs(
+        WISHART, {"a": shape_parameter, "B": rate, "p": p}, None if moment is None else (a, moment), parts.logs, setting
     )
-    return found and replace(found, conditions=(*found.conditions, *conditions)).times(call("exp", constant))
+    return solution and replace(solution, conditions=(*solution.conditions, *conditions)).times(call("exp", constant))
 
 
 def _wishart_mean(polynomial: Expr, a: Symbol, rate: Expr, words: Words) -> tuple[Expr, int]:
@@ -183,7 +199,11 @@ def _without_inverses(parts: list[WordTerm], words: Words) -> Expr:
 
 
 def _moment(polynomial: Expr, freedom: Expr, scale: Expr, words: Words) -> Expr:
-    """A moment is a polynomial in the degrees of freedom, so it is that of Z'Z for a Gaussian Z with so many rows."""
+    """The mean of a polynomial in a Wishart matrix with these degrees of freedom and this scale.
+
+    For a whole number m of degrees of freedom, the matrix is Z'Z for a Gaussian Z with m rows. The mean is a polynomial
+    in m, so the same formula holds for any real number.
+    """
     if not depends_on(polynomial, words.x):
         return polynomial
     count = fresh(Symbol("m", Kind.DIMENSION), words.taken | free_names(polynomial) | free_names(freedom))
@@ -196,18 +216,26 @@ def _moment(polynomial: Expr, freedom: Expr, scale: Expr, words: Words) -> Expr:
 def _with_logs(
     rule: Rule, values: dict[str, Expr], moment: tuple[Symbol, Expr] | None, logs: int, setting: Setting
 ) -> Solution | None:
-    """The rule's value times a moment. Each logarithm of the determinant is a derivative by the parameter a."""
-    found = applied(rule, values, setting, decisive=not logs and moment is None)
-    if found is None or (not logs and moment is None):
-        return found
-    a, factor = moment or (fresh(Symbol("a"), setting.names | free_names(found.value)), ONE)
+    """The rule's value, times a moment, with `logs` factors of log |X| in the kernel.
+
+    `moment` is a symbol for the rule's parameter a, and a mean in terms of that symbol. The kernel has the factor
+    |X|^a, so each logarithm is one derivative of the whole value by a.
+    """
+    solution = applied(rule, values, setting, decisive=not logs and moment is None)
+    if solution is None or (not logs and moment is None):
+        return solution
+    a, factor = moment or (fresh(Symbol("a"), setting.names | free_names(solution.value)), ONE)
     value = mul(factor, instantiated(rule.answer, {**values, "a": a}))
     for _ in range(logs):
         value = setting.with_variables(Variable(a)).derivative(value, a)
-    return replace(found, value=substitute(value, {a.name: values["a"]}), one_signed=False).after("moments")
+    return replace(solution, value=substitute(value, {a.name: values["a"]}), one_signed=False).after("moments")
 
 
 def _matrix_beta(parts: ConeKernel, words: Words) -> Solution | None:
+    """Match |X|^(a - (p + 1)/2) |K + L X R|^-s, with square L and R.
+
+    The second determinant is |L| |R| |C + X|, where C = L^-1 K R^-1 is the rule's parameter.
+    """
     if len(parts.determinants) != 1 or parts.exponent or parts.polynomial != ONE:
         return None
     (matrix, exponent), p = parts.determinants[0], words.x.shape[0]
@@ -223,5 +251,5 @@ def _matrix_beta(parts: ConeKernel, words: Words) -> Solution | None:
     constant = matrix_sum((part.summed(mul(*part.word)) for part in summands if not words.degree(part)), (p, p))
     offset = words.setting.plain(mul(power(left, -1), constant, power(right, -1)))
     values = {"a": _shape_parameter(parts, words), "s": neg(exponent), "C": offset, "p": p}
-    found = _with_logs(MATRIX_BETA, values, None, parts.logs, words.setting)
-    return found and found.times(power(mul(determinant(left), determinant(right)), exponent))
+    solution = _with_logs(MATRIX_BETA, values, None, parts.logs, words.setting)
+    return solution and solution.times(power(mul(determinant(left), determinant(right)), exponent))

@@ -1,4 +1,7 @@
-"""Integrals over all vectors or matrices: Gaussians, other functions of one quadratic form, and the matrix t."""
+"""Integrals over all vectors or matrices: Gaussians, other functions of one quadratic form, and the matrix t.
+
+X is n by p throughout, and a vector has p = 1. Each method starts by completing the square: see `Square`.
+"""
 
 from __future__ import annotations
 
@@ -34,21 +37,22 @@ class Square:
 
 
 def integrate_elliptical(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """The integral over all real X, by the first of the three methods that matches the kernel."""
     if any(isinstance(node, Call) and node.name == "vec" for node in subtrees(body)):
         body = setting.with_variables(variable).simplify(body)
     term = Collector(variable, setting).term(body)
     for method in (_gaussian, _matrix_t, _radial):
         try:
-            found = method(Term(ONE, term.factors), Words(variable.symbol, setting))
+            solution = method(Term(ONE, term.factors), Words(variable.symbol, setting))
         except Unsupported:
             continue
-        if found is not None:
-            return found.times(term.coefficient)
+        if solution is not None:
+            return solution.times(term.coefficient)
     return None
 
 
 def integrate_in_matrix_form(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
-    """The same, where sums over the entries are products of matrices."""
+    """`integrate_elliptical` for a kernel with sums over entries, which the algebra first writes as matrix products."""
     if not any(isinstance(node, Fold) and depends_on(node, variable.symbol) for node in subtrees(body)):
         return None
     return integrate_elliptical(setting.with_variables(variable).simplify(body), variable, setting)
@@ -61,40 +65,53 @@ def integrate_symmetric(body: Expr, variable: Variable, setting: Setting) -> Sol
     for a Gaussian Z with the same square, and that gives the mean of the polynomial.
     """
     x, term = variable.symbol, Collector(variable, setting).term(body)
-    words, exponent = Words(x, setting), exponent_of(term)
-    rest = Term(ONE, tuple(item for item in term.factors if not argument_of("exp", item[0]))).tree
+    words, exponent, polynomial = Words(x, setting), exponent_of(term), without_exponentials(term).tree
     _, linear, second = by_degree(neg(exponent), words)
     if not second or any(len(part.cycles) != 1 or part.indices for part in second):
         return None
-    free = Words(replace(x, kind=Kind.REAL), setting)
+    general = Words(replace(x, kind=Kind.REAL), setting)
     sandwiches = []
     for part in second:
         rest_of_cycle = words.after(part.cycles[0], words.places(part.cycles[0])[0])
         (place,) = words.places(rest_of_cycle)
-        word = (transpose(free.x), *rest_of_cycle[:place], free.x, *rest_of_cycle[place + 1 :])
+        word = (transpose(general.x), *rest_of_cycle[:place], general.x, *rest_of_cycle[place + 1 :])
         sandwiches.append(replace(part, cycles=(word,)))
-    rows, columns = kronecker(sandwiches, free)
+    rows, columns = kronecker(sandwiches, general)
     if (ratio := _ratio(rows, columns, setting)) is None:
         return None
     slope = symmetric_part(words.gradient(linear), setting)
     square = Square(rows, columns, setting.plain(mul(neg(HALF), power(rows, -1), slope, power(columns, -1))))
-    found = applied(SYMMETRIC_GAUSSIAN, {"U": columns, "c": ratio, "p": x.shape[0]}, setting, decisive=rest == ONE)
-    parts = free.polynomial(_at(rest, words, add(square.centre, mul(HALF, add(free.x, Transpose(free.x))))))
-    if found is None or parts is None:
+    solution = applied(
+        SYMMETRIC_GAUSSIAN, {"U": columns, "c": ratio, "p": x.shape[0]}, setting, decisive=polynomial == ONE
+    )
+    parts = general.polynomial(
+        _at(polynomial, words, add(square.centre, mul(HALF, add(general.x, Transpose(general.x)))))
+    )
+    if solution is None or parts is None:
         return None
     peak = call("exp", setting.simplify(_at(exponent, words, square.centre)))
-    found = found.times(mul(term.coefficient, peak, _moment(parts, square, free)))
-    return found if rest == ONE else replace(found.only_sufficient(), one_signed=False).after("Gaussian moments")
+    solution = solution.times(mul(term.coefficient, peak, _moment(parts, square, general)))
+    return solution if polynomial == ONE else _with_moments(solution)
+
+
+def _with_moments(solution: Solution) -> Solution:
+    """Record that the Gaussian had a further factor, which may change sign or make the integral converge."""
+    return replace(solution.only_sufficient(), one_signed=False).after("Gaussian moments")
 
 
 def symmetric_part(matrix: Expr, setting: Setting) -> Expr:
+    """(M + M') / 2, or M itself if it is known to be symmetric."""
     if is_scalar(matrix) or setting.is_zero(sub(matrix, transpose(matrix))):
         return matrix
     return mul(HALF, add(matrix, transpose(matrix)))
 
 
 def _sandwiches(parts: Sequence[WordTerm], words: Words) -> Iterator[tuple[WordTerm, Expr, Expr]]:
-    """Each summand of degree 2 as tr(V X' U X), with its U and V."""
+    """Each summand of degree 2 as tr(V X' U X), with its U and V.
+
+    For a vector, (a'x)(b'x) is one too, with U = a b'. For a matrix, tr(A X) tr(B X) and tr(A X B X) have no such form,
+    and raise Unsupported.
+    """
     n, p = words.x.shape
     for part in parts:
         rests = [words.after(cycle, words.places(cycle)[0]) for cycle in part.cycles]
@@ -114,29 +131,32 @@ def _sandwiches(parts: Sequence[WordTerm], words: Words) -> Iterator[tuple[WordT
 
 
 def kronecker(parts: Sequence[WordTerm], words: Words) -> tuple[Expr, Expr]:
-    """U and V for a sum of such terms, which must share one of them up to a factor."""
-    found, setting = list(_sandwiches(parts, words)), words.setting
+    """The symmetric U and V for which these summands of degree 2 add up to tr(V X' U X).
+
+    Summand i is tr(V_i X' U_i X). If each V_i is a multiple c_i V of one symmetric V, then U is the sum of the c_i U_i.
+    The same is tried with U and V exchanged. Raises Unsupported if neither is shared.
+    """
+    sandwiches, setting = list(_sandwiches(parts, words)), words.setting
     for shares_columns in (True, False):
-        sides = [(part, v, u) if shares_columns else (part, u, v) for part, u, v in found]
-        first = ONE if is_scalar(sides[0][1]) else sides[0][1]
-        bound = [index.symbol for part, own, _ in sides for index in part.indices if depends_on(own, index.symbol)]
-        ratios = [own if first == ONE else _ratio(own, first, setting) for _, own, _ in sides]
-        if (first == ONE or not bound) and None not in ratios:
-            scaled = (
-                part.summed(mul(ratio or ONE, other)) for (part, _, other), ratio in zip(sides, ratios, strict=True)
-            )
-            other = matrix_sum(scaled, shape(sides[0][2]))
-            if setting.positive(neg(first)):
-                first, other = neg(first), neg(other)
-            if not setting.is_zero(sub(first, transpose(first))):
-                continue
-            other = setting.plain(symmetric_part(other, setting))
-            return (other, first) if shares_columns else (first, other)
+        # Each summand, with the side that is to be shared and then the side that is to be summed.
+        sides = [(part, v, u) if shares_columns else (part, u, v) for part, u, v in sandwiches]
+        shared = ONE if is_scalar(sides[0][1]) else sides[0][1]
+        varies_with_index = any(depends_on(side, index.symbol) for part, side, _ in sides for index in part.indices)
+        ratios = [side if shared == ONE else _ratio(side, shared, setting) for _, side, _ in sides]
+        if (shared != ONE and varies_with_index) or None in ratios:
+            continue
+        scaled = (part.summed(mul(ratio or ONE, other)) for (part, _, other), ratio in zip(sides, ratios, strict=True))
+        summed = matrix_sum(scaled, shape(sides[0][2]))
+        if setting.positive(neg(shared)):
+            shared, summed = neg(shared), neg(summed)
+        if setting.is_zero(sub(shared, transpose(shared))):
+            summed = setting.plain(symmetric_part(summed, setting))
+            return (summed, shared) if shares_columns else (shared, summed)
     raise Unsupported("the precision is no Kronecker product")
 
 
 def _ratio(matrix: Expr, unit: Expr, setting: Setting) -> Expr | None:
-    """The scalar by which one matrix is a multiple of the other."""
+    """The scalar c for which `matrix` is c times `unit`, or None if there is none."""
     if matrix == unit:
         return ONE
     ratio = setting.simplify(div(trace(mul(power(unit, -1), matrix)), shape(unit)[0]))
@@ -144,6 +164,7 @@ def _ratio(matrix: Expr, unit: Expr, setting: Setting) -> Expr | None:
 
 
 def by_degree(expr: Expr, words: Words) -> list[list[WordTerm]]:
+    """The summands of degree 0, 1 and 2 in X. Raises Unsupported if the expression is no quadratic."""
     parts = words.expand(expr)
     if any(words.degree(part) > 2 for part in parts):
         raise Unsupported("it is no quadratic")
@@ -151,6 +172,7 @@ def by_degree(expr: Expr, words: Words) -> list[list[WordTerm]]:
 
 
 def completed(quadratic: Expr, words: Words) -> Square:
+    """Complete the square: tr(V X' U X) + tr(B X) + c has its centre at -U^-1 B' V^-1 / 2. May raise Unsupported."""
     _, linear, second = by_degree(quadratic, words)
     if any(isinstance(node, Entry) and depends_on(node, words.x) for node in subtrees(quadratic)):
         raise Unsupported("it is written in entries")
@@ -163,6 +185,7 @@ def completed(quadratic: Expr, words: Words) -> Square:
 
 
 def volume(square: Square, words: Words, decisive: bool = True) -> Solution | None:
+    """The integral of exp(-tr(V Z' U Z)). `decisive` is as for `matching.applied`."""
     n, p = words.x.shape
     return applied(GAUSSIAN, {"U": square.rows, "V": square.columns, "n": n, "p": p}, words.setting, decisive)
 
@@ -172,12 +195,15 @@ def _at(expr: Expr, words: Words, value: Expr) -> Expr:
 
 
 def _moment(parts: Sequence[WordTerm], square: Square, words: Words) -> Expr:
-    """The mean of a polynomial in Z, under the Gaussian of the square."""
+    """The mean of a polynomial in Z, under the density that is proportional to exp(-tr(V Z' U Z))."""
     return gaussian_mean(parts, words, mul(HALF, power(square.rows, -1)), power(square.columns, -1))
 
 
 def _mean(expr: Expr, square: Square, words: Words) -> Solution | None:
-    """Under the Gaussian of the square, the mean of a polynomial in Z or of a function of one linear form."""
+    """Under the same density, the mean of a polynomial in Z, or of a function of one linear form tr(B Z).
+
+    The linear form is a normal scalar, so the second is an integral over one standard normal z.
+    """
     if (parts := words.polynomial(expr)) is not None:
         return Solution(_moment(parts, square, words))
     z = fresh(Symbol("z"), words.setting.names | free_names(expr))
@@ -196,7 +222,7 @@ def _mean(expr: Expr, square: Square, words: Words) -> Solution | None:
 
 
 def with_polynomials(expr: Expr, words: Words, change: Callable[[Expr], Expr]) -> Expr:
-    """The scalar with each largest polynomial in X changed."""
+    """Apply `change` to each maximal scalar polynomial in X: in log(1 + x'x) / (a'x), to 1 + x'x and to a'x."""
     if not depends_on(expr, words.x):
         return expr
     if not is_scalar(expr):
@@ -209,29 +235,40 @@ def with_polynomials(expr: Expr, words: Words, change: Callable[[Expr], Expr]) -
 
 
 def exponent_of(term: Term) -> Expr:
+    """The e for which the term's exponential factors multiply to exp(e)."""
     return add(*(mul(weight, inner) for base, weight in term.factors if (inner := argument_of("exp", base))))
 
 
+def without_exponentials(term: Term) -> Term:
+    """The factors that `exponent_of` leaves, without the term's coefficient."""
+    return Term(ONE, tuple(item for item in term.factors if not argument_of("exp", item[0])))
+
+
 def _gaussian(term: Term, words: Words) -> Solution | None:
-    exponent = exponent_of(term)
-    rest = Term(ONE, tuple(item for item in term.factors if not argument_of("exp", item[0])))
+    """Match f(X) exp(-q(X)) for a quadratic q. The integral is exp(-q(centre)) times the volume times the mean of f."""
+    exponent, weight = exponent_of(term), without_exponentials(term)
     if exponent == ZERO:
         return None
     square = completed(neg(exponent), words)
-    found = volume(square, words, decisive=words.polynomial(rest.tree) is not None)
-    mean = found and _mean(_at(rest.tree, words, add(square.centre, words.x)), square, words)
-    if found is None or mean is None:
+    gaussian = volume(square, words, decisive=words.polynomial(weight.tree) is not None)
+    mean = gaussian and _mean(_at(weight.tree, words, add(square.centre, words.x)), square, words)
+    if gaussian is None or mean is None:
         return None
-    found = combined(mul(found.value, mean.value), [found, mean], found.one_signed)
+    solution = combined(mul(gaussian.value, mean.value), [gaussian, mean], gaussian.one_signed)
+    # At its centre a quadratic is also its constant term plus half its linear term, which may be shorter.
     constant, linear, _ = by_degree(exponent, words)
     rise = mul(HALF, trace(mul(words.gradient(linear), square.centre)))
     peak = min(_at(exponent, words, square.centre), add(*(part.summed(ONE) for part in constant), rise), key=length)
-    found = found.times(call("exp", words.setting.plain(peak))).after("completing the square")
-    return replace(found.only_sufficient(), one_signed=False).after("Gaussian moments") if rest.factors else found
+    solution = solution.times(call("exp", words.setting.plain(peak))).after("completing the square")
+    return _with_moments(solution) if weight.factors else solution
 
 
 def _radial(term: Term, words: Words) -> Solution | None:
-    """The kernel is a polynomial times a function of the square, which is integrated as a variable of its own."""
+    """Match f(X) g(t), for a polynomial f and t = tr(V Z' U Z), in polar coordinates.
+
+    Let f_d be the part of f of degree d in Z, and h = (n p + d)/2. It contributes the Gaussian volume, times the
+    Gaussian mean of f_d, times ∫ t^(h - 1) g(t) dt / Γ(h). For g(t) = exp(-t) that last factor is 1, as it must be.
+    """
     polynomial = tuple(item for item in term.factors if words.polynomial(Term(ONE, (item,)).tree) is not None)
     profile = Term(ONE, tuple(item for item in term.factors if item not in polynomial)).tree
     setting, (n, p) = words.setting, words.x.shape
@@ -239,36 +276,43 @@ def _radial(term: Term, words: Words) -> Solution | None:
     squares: list[Square] = []
 
     def in_t(expr: Expr) -> Expr:
-        own = completed(expr, words)
-        sign = -1 if setting.positive(neg(own.rows)) else 1
-        squares.append(squares[0] if squares else replace(own, rows=mul(sign, own.rows)))
-        ratios = (_ratio(own.rows, squares[0].rows, setting), _ratio(own.columns, squares[0].columns, setting))
-        if ratios[0] is None or ratios[1] is None or not setting.is_zero(sub(own.centre, squares[0].centre)):
+        """A quadratic as c t + its value at the centre. The first one that is met defines t."""
+        square = completed(expr, words)
+        sign = -1 if setting.positive(neg(square.rows)) else 1
+        squares.append(squares[0] if squares else replace(square, rows=mul(sign, square.rows)))
+        ratios = (_ratio(square.rows, squares[0].rows, setting), _ratio(square.columns, squares[0].columns, setting))
+        if ratios[0] is None or ratios[1] is None or not setting.is_zero(sub(square.centre, squares[0].centre)):
             raise Unsupported("its quadratic forms differ")
-        return add(mul(ratios[0], ratios[1], t), setting.plain(_at(expr, words, own.centre)))
+        return add(mul(ratios[0], ratios[1], t), setting.plain(_at(expr, words, square.centre)))
 
     radial = with_polynomials(profile, words, in_t)
-    size = volume(squares[0], words, decisive=False) if squares else None
-    if size is None:
+    gaussian = volume(squares[0], words, decisive=False) if squares else None
+    if gaussian is None:
         return None
     parts = words.expand(_at(Term(ONE, polynomial).tree, words, add(squares[0].centre, words.x)))
 
     def shell(degree: int) -> Solution | None:
-        # A Gaussian moment is that of the sphere times a gamma function, which the radial integral replaces.
+        """What the part of f of this degree contributes, without the Gaussian volume."""
         moment = _moment([part for part in parts if words.degree(part) == degree], squares[0], words)
         half = div(add(mul(n, p), degree), 2)
-        found = integrate_real(mul(power(t, sub(half, 1)), radial), Variable(t), setting)
-        return found and found.times(div(moment, call("gamma", half)))
+        solution = integrate_real(mul(power(t, sub(half, 1)), radial), Variable(t), setting)
+        return solution and solution.times(div(moment, call("gamma", half)))
 
     degrees = sorted({words.degree(part) for part in parts})
-    found = by_linearity(map(shell, degrees), setting) if polynomial else shell(0)
-    if found is None:
+    solution = by_linearity(map(shell, degrees), setting) if polynomial else shell(0)
+    if solution is None:
         return None
-    size = replace(size, steps=("polar coordinates",))
-    return combined(mul(size.value, found.value), [size, found], found.one_signed and not polynomial)
+    gaussian = replace(gaussian, steps=("polar coordinates",))
+    return combined(mul(gaussian.value, solution.value), [gaussian, solution], solution.one_signed and not polynomial)
 
 
 def _matrix_t(term: Term, words: Words) -> Solution | None:
+    """Match |L (C + Z' U Z) R|^-s, where Z = X - centre and L and R are square.
+
+    L and R are read off the ends of one summand of degree 2, L X' ... X R, and come out as (|L| |R|)^-s. Completing the
+    square in the trace of what is left proposes U and the centre, and C is the value there. The algebra then checks
+    that the whole matrix has this form. A kernel in X ... X' is matched after transposing the variable.
+    """
     if len(term.factors) != 1 or (matrix := argument_of("det", term.factors[0][0])) is None:
         return None
     setting, x = words.setting, words.x
@@ -285,12 +329,12 @@ def _matrix_t(term: Term, words: Words) -> Solution | None:
     left, right = chain(word[:first], p), chain(word[last + 1 :], p)
     if word[first] == x or shape(left) != (p, p) or shape(right) != (p, p):
         return None
-    inner = mul(power(left, -1), matrix, power(right, -1))
-    square = completed(trace(setting.with_variables(Variable(x)).simplify(inner)), words)
-    least = setting.plain(_at(inner, words, square.centre))
-    gap = sub(_at(inner, words, add(square.centre, x)), add(least, mul(transpose(x), square.rows, x)))
+    stripped = mul(power(left, -1), matrix, power(right, -1))
+    square = completed(trace(setting.with_variables(Variable(x)).simplify(stripped)), words)
+    at_centre = setting.plain(_at(stripped, words, square.centre))
+    gap = sub(_at(stripped, words, add(square.centre, x)), add(at_centre, mul(transpose(x), square.rows, x)))
     if square.columns != identity(p) or not setting.with_variables(Variable(x)).is_zero(gap):
         return None
     exponent = term.factors[0][1]
-    found = applied(MATRIX_T, {"U": square.rows, "C": least, "s": neg(exponent), "n": n, "p": p}, setting)
-    return found and found.times(power(mul(determinant(left), determinant(right)), exponent))
+    solution = applied(MATRIX_T, {"U": square.rows, "C": at_centre, "s": neg(exponent), "n": n, "p": p}, setting)
+    return solution and solution.times(power(mul(determinant(left), determinant(right)), exponent))

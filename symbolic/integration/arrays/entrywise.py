@@ -27,33 +27,39 @@ from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, fresh, 
 
 @dataclass(frozen=True)
 class Separated:
-    """A term as the product over `index` of `each`, in which `entry` stands for the entry, times `extra`."""
+    """The factors of a term as a product over the entries, times the `extra` factors that are no such product.
 
-    each: Expr
+    For exp(-Σ_j x_j^2) x_1, `per_entry` is exp(-y^2), `entry` is y, `index` is j, and `extra` is x_1.
+    """
+
+    per_entry: Expr
     entry: Variable
     index: Variable
     extra: Monomial
 
 
 def separated(term: Term, variable: Variable, setting: Setting) -> Separated:
-    """A family with several indices is separated by the first, so that its entries are families."""
+    """Split the term's factors by entry: products over the entries, and exponentials of sums over them.
+
+    A family with several indices is separated by the first, so that its entries are families.
+    """
     x, taken = variable.symbol, setting.names | free_names(term.tree) | {variable.symbol.name}
     if not variable.family and x.shape[1] != ONE:
         raise Unsupported("it has more than one index")
     first = variable.family[0] if variable.family else Variable(Symbol("j", Kind.DIMENSION), Range(ONE, x.shape[0]))
-    bound = {own.name for node in subtrees(term.tree) for own in bound_by(node)}
+    bound = {symbol.name for node in subtrees(term.tree) for symbol in bound_by(node)}
     index = Variable(fresh(first.symbol, taken | bound), first.within)
     entry = _entry_of(variable, first.symbol, index.symbol, taken | bound)
-    each, extra = [], []
+    per_entry, extra = [], []
     for base, exponent in term.factors:
         fold = argument_of("exp", base) or base
-        if isinstance(fold, Fold) and (fold.operator == "product") == (fold is base):
+        if isinstance(fold, Fold) and fold.operator == ("product" if fold is base else "sum"):
             share = _share(fold, variable, index, entry.symbol)
             if share is not None:
-                each.append(power(share, exponent) if fold is base else call("exp", mul(exponent, share)))
+                per_entry.append(power(share, exponent) if fold is base else call("exp", mul(exponent, share)))
                 continue
         extra.append((base, exponent))
-    return Separated(mul(*each), entry, index, tuple(extra))
+    return Separated(mul(*per_entry), entry, index, tuple(extra))
 
 
 def _entry_of(variable: Variable, old: Symbol, index: Symbol, taken: frozenset[str]) -> Variable:
@@ -62,7 +68,7 @@ def _entry_of(variable: Variable, old: Symbol, index: Symbol, taken: frozenset[s
     if not variable.family:
         return Variable(fresh(Symbol("y", Kind.POSITIVE if x.kind is Kind.SIMPLEX else x.kind), taken), variable.within)
     family = tuple(
-        replace(each, within=each.within and substitute(each.within, renamed)) for each in variable.family[1:]
+        replace(later, within=later.within and substitute(later.within, renamed)) for later in variable.family[1:]
     )
     symbol = fresh(replace(substitute(x, renamed), name="y", indices=x.indices[1:]), taken)
     return Variable(symbol, variable.within and substitute(variable.within, renamed), family)
@@ -98,7 +104,10 @@ def _share(fold: Fold, variable: Variable, index: Variable, entry: Symbol) -> Ex
 
 
 def _selected(fold: Fold, place: Expr, index: Symbol) -> Expr | None:
-    """The fold over just those terms or factors at which `place` is the index."""
+    """The fold over just those terms or factors at which `place` is the index.
+
+    With the indicator [z_i = j], Σ_i t_i becomes Σ_i [z_i = j] t_i, and ∏_i t_i becomes ∏_i t_i^[z_i = j].
+    """
     inner = fold.body
     if isinstance(inner, Fold) and inner.operator == fold.operator and depends_on(place, inner.variable):
         body = _selected(inner, place, index)
@@ -110,8 +119,8 @@ def _selected(fold: Fold, place: Expr, index: Symbol) -> Expr | None:
 
 
 def integrate_entries(body: Expr, variable: Variable, setting: Setting, integrate: Method) -> Solution | None:
-    """The product of one integral for each entry."""
+    """The integral of ∏_j f_j(x_j), as the product of one integral for each entry."""
     term = Collector(variable, setting).term(body)
     parts = separated(term, variable, setting)
-    found = None if parts.extra else integrate(parts.each, parts.entry, setting.with_variables(parts.index))
-    return found and over_index(found, "product", parts.index).times(term.coefficient).after("entry by entry")
+    of_entry = None if parts.extra else integrate(parts.per_entry, parts.entry, setting.with_variables(parts.index))
+    return of_entry and over_index(of_entry, "product", parts.index).times(term.coefficient).after("entry by entry")

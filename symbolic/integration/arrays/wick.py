@@ -21,6 +21,15 @@ def gaussian_mean(parts: Sequence[WordTerm], words: Words, rows: Expr, columns: 
 
 
 def _pairings(cycles: tuple[Word, ...], words: Words, rows: Expr, columns: Expr) -> Iterator[Expr]:
+    """The mean of a product of traces, as one term for each way to pair the occurrences of X.
+
+    The first X is paired with each other one in turn, and the pairs that remain by recursion. With R for `rows` and C
+    for `columns`, a pair contracts as follows:
+
+      E tr(X A X B)      = tr(R A' C B)
+      E tr(X A X' B)     = tr(A C) tr(B R)
+      E tr(X A) tr(X B)  = tr(R B' C A)
+    """
     words.setting.deadline.check()
     first = next((number for number, cycle in enumerate(cycles) if words.places(cycle)), None)
     if first is None:

@@ -64,7 +64,10 @@ def matrix_sum(parts: Iterable[Expr], of_shape: Shape) -> Expr:
 
 
 class Words:
-    """Its methods raise Unsupported for what is no polynomial in X and its inverse."""
+    """Multiplies out in X. Its methods raise Unsupported for what is no polynomial in X.
+
+    If X is positive definite, its inverse is a letter too, and counts towards the degree as X does.
+    """
 
     def __init__(self, x: Symbol, setting: Setting) -> None:
         self.x, self.setting = x, setting
@@ -83,12 +86,17 @@ class Words:
         return tuple(letter if letter in symmetric else transpose(letter) for letter in reversed(word))
 
     def polynomial(self, expr: Expr) -> list[WordTerm] | None:
+        """`expand`, or None for what is no polynomial."""
         try:
             return self.expand(expr)
         except Unsupported:
             return None
 
     def expand(self, expr: Expr) -> list[WordTerm]:
+        """The summands of the expression. Those of a scalar have only cycles: x'Ax is the trace of the cycle x' A x.
+
+        Each sum over an index gets a fresh index, so that a product of sums is a multiple sum.
+        """
         self.setting.deadline.check()
         if not depends_on(expr, self.x):
             return [WordTerm(expr) if is_scalar(expr) else WordTerm(word=(expr,))]
@@ -113,10 +121,10 @@ class Words:
                 return self._product([base if times > 0 else self._inverted(base)] * abs(times), times < 0)
             case Fold("sum", body, index, within) if not depends_on(within, self.x):
                 self.taken |= free_names(expr)
-                own = fresh(index, self.taken)
-                self.taken.add(own.name)
-                parts = self.expand(substitute(body, {index.name: own}))
-                return [replace(part, indices=(Variable(own, within), *part.indices)) for part in parts]
+                renamed = fresh(index, self.taken)
+                self.taken.add(renamed.name)
+                parts = self.expand(substitute(body, {index.name: renamed}))
+                return [replace(part, indices=(Variable(renamed, within), *part.indices)) for part in parts]
         raise Unsupported("it is no polynomial")
 
     def _inverted(self, expr: Expr) -> Expr:
@@ -128,34 +136,38 @@ class Words:
         return Mul((power(parts[0].coefficient, -1), *letters))
 
     def _product(self, factors: Sequence[Expr], inverted: bool = False) -> list[WordTerm]:
+        """Multiply out. With `inverted`, the factors come from `_inverted`, and are taken letter by letter."""
         if inverted:
             factors = [letter for factor in factors if isinstance(factor, Mul) for letter in factor.factors]
-        found = [WordTerm()]
+        summands = [WordTerm()]
         for factor in factors:
             # Only the rules for positive definite matrices tell the inverse from X itself.
             if factor == self.inverse and self.x.kind is not Kind.SPD:
                 raise Unsupported("it is no polynomial")
             parts = [WordTerm(word=(factor,))] if factor == self.inverse else self.expand(factor)
-            if len(found) * len(parts) > MOST_TERMS:
+            if len(summands) * len(parts) > MOST_TERMS:
                 raise Unsupported(f"it has more than {MOST_TERMS} terms when multiplied out")
-            found = [
+            summands = [
                 WordTerm(mul(a.coefficient, b.coefficient), a.cycles + b.cycles, a.word + b.word, a.indices + b.indices)
-                for a, b in itertools.product(found, parts)
+                for a, b in itertools.product(summands, parts)
             ]
-        return found
+        return summands
 
     def _closed(self, parts: Sequence[WordTerm]) -> list[WordTerm]:
         """The traces of the summands."""
-        found = []
+        traces = []
         for part in parts:
             if self.places(part.word):
-                found.append(replace(part, cycles=(*part.cycles, part.word), word=()))
+                traces.append(replace(part, cycles=(*part.cycles, part.word), word=()))
             else:
-                found.append(replace(part, coefficient=mul(part.coefficient, trace(mul(*part.word))), word=()))
-        return found
+                traces.append(replace(part, coefficient=mul(part.coefficient, trace(mul(*part.word))), word=()))
+        return traces
 
     def after(self, cycle: Word, place: int) -> Word:
-        """The rest of a cycle, read on from a letter. If that is a transpose, it is read backwards instead."""
+        """The word W for which the cycle's trace is tr(X W), where X is the letter at `place`.
+
+        That is the rest of the cycle, read on from the letter. If the letter is X', the rest is transposed.
+        """
         rest = cycle[place + 1 :] + cycle[:place]
         return self.transposed(rest) if isinstance(cycle[place], Transpose) else rest
 

@@ -1,9 +1,13 @@
-"""What the table records about an integral or a sum."""
+"""What the table records about an integral or a sum.
+
+Among the sources, DLMF is the NIST Digital Library of Mathematical Functions, and Watson is his Treatise on the Theory
+of Bessel Functions (1944).
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from eqcheck.symbolic.problem import Kernel
@@ -41,6 +45,8 @@ class Rule:
     """The parameters that may be complex, separated by spaces."""
     late: bool = False
     """Its value is hypergeometric, so it is used only when nothing gives a plainer one."""
+    source: str = field(kw_only=True)
+    """Where the formula is published, or how it follows from another rule."""
 
     @property
     def declarations(self) -> list[str]:

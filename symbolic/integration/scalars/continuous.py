@@ -28,16 +28,16 @@ from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, ZERO, Add, Expr, Ki
 from eqcheck.symbolic.tree.walk import depends_on, substitute, subtrees
 
 MOST_MOVES = 6
-"""In a row."""
+"""How many splits and changes of variable may follow each other."""
 MOST_KERNELS = 80
-"""That one search looks at."""
+"""How many different kernels one search looks at."""
 MOST_CUTS = 24
 _MOST_GROWTH, _MOVES_AFTER_GROWTH = 4, 2
 """How much larger a change of variable may make the kernel, and how many moves may then follow."""
 
 
 def integrate_real(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
-    """Raises Divergent if the integral exists for no value of the parameters."""
+    """The integral over one real variable, or None. Raises Divergent if it exists for no value of the parameters."""
     # The range changes with each move, so it alone says what is known of the variable.
     x = replace(variable.symbol, kind=Kind.REAL)
     body, within = substitute(body, {x.name: x}), range_of(variable)
@@ -45,16 +45,23 @@ def integrate_real(body: Expr, variable: Variable, setting: Setting) -> Solution
 
 
 class _Search:
+    """A depth-limited search, with the number of `moves` that are left as its depth.
+
+    A kernel is known by its factors and its range, without its constant. `solved` keeps the answers, and `tried` the
+    greatest depth to which each kernel was searched, so that none is searched twice.
+    """
+
     def __init__(self, x: Symbol, setting: Setting) -> None:
         self.x, self.setting = x, setting
         self.collectors: dict[Range, Collector] = {}
-        self.found: dict[tuple[Monomial, Range], Solution] = {}
+        self.solved: dict[tuple[Monomial, Range], Solution] = {}
         self.tried: dict[tuple[Monomial, Range], int] = {}
         self.questions: list[Ambiguous] = []
+        """Signs of parameters that would allow more moves. The first is asked if the search fails."""
         self.cuts = 0
 
     def run(self, body: Expr, within: Range) -> Solution | None:
-        """The integral, piece by piece."""
+        """The integral, with the range cut wherever an absolute value, a maximum or a case switches."""
         collector = self._collector(within)
         body = with_cases_decided(body, collector)
         switch = first_switch(body, self.x)
@@ -66,19 +73,22 @@ class _Search:
         self.cuts += 1
         if self.cuts > MOST_CUTS:
             raise Unsupported(f"it has more than {MOST_CUTS} pieces")
-        found = total(self.run(body, piece) for piece in (Range(within.lower, cut), Range(cut, within.upper)))
-        return found and found.after(f"splitting at {latex(cut)}")
+        solution = total(self.run(body, piece) for piece in (Range(within.lower, cut), Range(cut, within.upper)))
+        return solution and solution.after(f"splitting at {latex(cut)}")
 
     def _smooth(self, body: Expr, within: Range) -> Solution | None:
+        """The integral of one piece, term by term or else whole. If none is found, the ends may show divergence."""
         terms = body.terms if isinstance(body, Add) else ()
-        found = by_linearity((self._solve(term, within, MOST_MOVES) for term in terms), self.setting) if terms else None
-        found = found or self._solve(body, within, MOST_MOVES)
-        if found is None:
+        solution = (
+            by_linearity((self._solve(term, within, MOST_MOVES) for term in terms), self.setting) if terms else None
+        )
+        solution = solution or self._solve(body, within, MOST_MOVES)
+        if solution is None:
             check_end(body, self.x, within.lower, 1, self.setting)
             check_end(body, self.x, within.upper, -1, self.setting)
             if self.questions:
                 raise self.questions[0]
-        return found
+        return solution
 
     def _collector(self, within: Range) -> Collector:
         if within not in self.collectors:
@@ -86,41 +96,51 @@ class _Search:
         return self.collectors[within]
 
     def _solve(self, body: Expr, within: Range, moves: int) -> Solution | None:
+        """`_explore` on the kernel without its constant, unless it is solved, or was searched as deeply before."""
         collector = self._collector(within)
         try:
             term = collector.term(body)
             if self.setting.is_zero(term.coefficient):
                 return Solution(ZERO, one_signed=True)
             key = term.factors, within
-            if key not in self.found and self.tried.get(key, -1) < moves and len(self.tried) < MOST_KERNELS:
+            if key not in self.solved and self.tried.get(key, -1) < moves and len(self.tried) < MOST_KERNELS:
                 self.tried[key] = moves
-                if (found := self._explore(Term(ONE, term.factors), collector, moves)) is not None:
-                    self.found[key] = found
+                if (solution := self._explore(Term(ONE, term.factors), collector, moves)) is not None:
+                    self.solved[key] = solution
         except Unsupported:
             return None
-        return self.found[key].times(term.coefficient) if key in self.found else None
+        return self.solved[key].times(term.coefficient) if key in self.solved else None
 
     def _explore(self, term: Term, collector: Collector, moves: int) -> Solution | None:
+        """Match a rule, and unless its answer has no cost, try the moves for a better one."""
         within = range_of(collector.variable)
+        # The table has no range that ends on the left of 0 or is infinite only below.
         if not sign_of_infinity(within.upper) and (
             sign_of_infinity(within.lower) or self.setting.positive(neg(within.upper)) or within.upper == ZERO
         ):
             return self._changed(Moves(term, collector).mirrored(), moves)
-        match = best_match(INTEGRALS[infinite_ends(within)], term, collector)
-        if not match.cost if match is not None else moves == 0:
-            return match
+        best = best_match(INTEGRALS[infinite_ends(within)], term, collector)
+        is_final = moves == 0 if best is None else not best.cost
+        if is_final:
+            return best
         # Where a rule fits, a plainer answer is looked for only nearby.
-        left = moves - 1 if match is None else int(moves > 0)
+        nearby = 1 if moves > 0 else 0
         options = Moves(term, collector)
-        for found in self._attempts(options, left):
-            if found is not None and (match is None or found.cost < match.cost):
-                match = found
-                if not found.cost:
+        for solution in self._attempts(options, moves - 1 if best is None else nearby):
+            if solution is not None and (best is None or solution.cost < best.cost):
+                best = solution
+                if not solution.cost:
                     break
         self.questions += options.questions
-        return match
+        return best
 
     def _attempts(self, options: Moves, moves: int) -> Iterator[Solution | None]:
+        """The result of each move, likeliest first. It is lazy, so the caller pays only for those that it takes.
+
+        An antiderivative and the splits come first, and then each change of variable that leads straight to a rule. The
+        search goes deeper after the changes that make the kernel smaller, after a symmetry about 0, and last after
+        those that make it a little larger.
+        """
         within = options.within
         if (value := options.by_antiderivative()) is not None:
             yield Solution(value, steps=("antiderivative",))
@@ -130,22 +150,22 @@ class _Search:
         for change in options.changes():
             changes.append(change)
             yield self._changed(change, 0)
-        straddles = all(
+        straddles_zero = all(
             sign_of_infinity(end) == side or self.setting.positive(mul(side, end))
             for side, end in ((-1, within.lower), (1, within.upper))
         )
         ranked = sorted(((self._size(change), change) for change in changes), key=lambda pair: pair[0])
         size = self._size(Change(options.term.tree, within, self.x, self.x))
-        yield from (self._changed(change, moves) for own, change in ranked if own < size)
+        yield from (self._changed(change, moves) for new_size, change in ranked if new_size < size)
         if within == Range(ZERO, INFINITY) and self._is_even(options.term.tree):
-            found = self._solve(options.term.tree, Range(infinity(-1), INFINITY), moves)
-            yield found and found.times(HALF).after("symmetry")
-        if straddles:
+            solution = self._solve(options.term.tree, Range(infinity(-1), INFINITY), moves)
+            yield solution and solution.times(HALF).after("symmetry")
+        if straddles_zero:
             mirrored = options.mirrored()
             halves = ((options.term.tree, within.upper), (mirrored.body, mirrored.within.upper))
-            found = total(self._solve(body, Range(ZERO, end), moves) for body, end in halves)
-            yield found and found.after("folding at 0")
-        larger = (change for own, change in ranked if size <= own <= size + _MOST_GROWTH)
+            solution = total(self._solve(body, Range(ZERO, end), moves) for body, end in halves)
+            yield solution and solution.after("folding at 0")
+        larger = (change for new_size, change in ranked if size <= new_size <= size + _MOST_GROWTH)
         yield from (self._changed(change, min(moves, _MOVES_AFTER_GROWTH)) for change in larger)
 
     def _is_even(self, body: Expr) -> bool:
@@ -156,8 +176,8 @@ class _Search:
         return line.is_zero(sub(body, substitute(body, {self.x.name: neg(self.x)})))
 
     def _changed(self, change: Change, moves: int) -> Solution | None:
-        found = self._solve(change.body, change.within, moves)
-        return found and found.after(f"putting {latex(change.new)} for {latex(change.old)}")
+        solution = self._solve(change.body, change.within, moves)
+        return solution and solution.after(f"putting {latex(change.new)} for {latex(change.old)}")
 
     def _size(self, change: Change) -> int:
         """How far a kernel is from the table: its parts that hold the variable, and its awkward ends."""
@@ -168,16 +188,21 @@ class _Search:
         parts = 2 * sum(depends_on(node, self.x) for node in subtrees(*(base for base, _ in factors)))
         lower, upper = change.within.lower, change.within.upper
         if sign_of_infinity(lower):
-            return parts + (not sign_of_infinity(upper))
-        return parts + (lower != ZERO) + (upper != ONE and not sign_of_infinity(upper))
+            awkward_ends = [not sign_of_infinity(upper)]
+        else:
+            awkward_ends = [lower != ZERO, upper != ONE and not sign_of_infinity(upper)]
+        return parts + awkward_ends.count(True)
 
 
 def check_end(body: Expr, x: Symbol, end: Expr, side: int, setting: Setting) -> None:
-    """Raise Divergent if the leading term at this end, approached from above if `side` is 1, has no finite integral."""
+    """Raise Divergent if the leading term at this end, approached from above if `side` is 1, has no finite integral.
+
+    A finite end is moved to infinity by x = end ± 1/t, which brings the Jacobian t^-2.
+    """
     moved, growth = towards(body, x, end, side, setting)
     try:
-        found = growth.leading(moved if sign_of_infinity(end) else mul(moved, power(growth.t, -2)))
-        if found.bound_only or not setting.nonzero(found.coefficient) or growth.integrable(found.scale):
+        leading = growth.leading(moved if sign_of_infinity(end) else mul(moved, power(growth.t, -2)))
+        if leading.bound_only or not setting.nonzero(leading.coefficient) or growth.integrable(leading.scale):
             return
     except (Ambiguous, Unsupported):
         return

@@ -1,4 +1,7 @@
-"""Sums over one whole-number variable: find its range, move that to start at 0, and match a rule."""
+"""Sums over one whole-number variable: find its range, move that to start at 0, and match a rule.
+
+A bound on the variable k is a pair (side, end): the side is 1 for k ≥ end, and -1 for k ≤ end.
+"""
 
 from __future__ import annotations
 
@@ -49,14 +52,14 @@ _MOST_ADDED_TERMS = 4
 
 
 def integrate_whole(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
-    """Raises Divergent if the series converges for no value of the parameters."""
+    """The sum over one whole number, or None. Raises Divergent if it converges for no value of the parameters."""
     k = replace(variable.symbol, kind=Kind.INTEGER)
     body = substitute(body, {k.name: k})
     return by_cases(lambda known: _Sum(k, known).bounded(body, range_of(variable)), setting)
 
 
 def written_out(fold: Fold, setting: Setting) -> list[Expr] | None:
-    """Its terms, if they are few."""
+    """The fold's terms one by one, or None unless their number is known and small."""
     within = fold.within
     if not isinstance(within, Range) or infinite_ends(within):
         return None
@@ -67,7 +70,7 @@ def written_out(fold: Fold, setting: Setting) -> list[Expr] | None:
 
 
 def _each_of(name: str, ends: Iterable[Expr]) -> list[Expr]:
-    """The bounds, with the arguments of a maximum or a minimum in its place."""
+    """The ends, with each call of `name` (max or min) replaced by its arguments: k ≥ max(a, b) is two bounds."""
     return [
         part
         for end in ends
@@ -83,6 +86,8 @@ def _joins(body: Expr, switch: Expr, sign: int) -> bool:
 
 
 class _Sum:
+    """The search for a sum over k. Its methods may raise Ambiguous, which `integrate_whole` splits into cases."""
+
     def __init__(self, k: Symbol, setting: Setting) -> None:
         self.k, self.setting = k, setting
 
@@ -90,36 +95,39 @@ class _Sum:
         return Collector(Variable(self.k, within), self.setting.assuming(*known))
 
     def bounded(self, body: Expr, within: Range) -> Solution | None:
-        """The sum, where the body may be 0 outside further bounds."""
+        """The sum, where the body may be 0 outside further bounds. These are merged into the range first.
+
+        Of several bounds on one side, it must be decided which is the tightest, unless the term is 0 beyond each of
+        them anyway. That holds for the binomial coefficients of a hypergeometric law, and then any pair will do.
+        """
         lowers, uppers = [within.lower], [within.upper]
         formula, region = region_of(body)
         bounds = {relation: self._bounds(relation, within) for relation in region}
-        for side, end in (bound for found in bounds.values() for bound in found):
+        for side, end in (bound for as_bounds in bounds.values() for bound in as_bounds):
             (lowers if side > 0 else uppers).append(end)
-        body = where(formula, *(relation for relation, found in bounds.items() if not found))
+        body = where(formula, *(relation for relation, as_bounds in bounds.items() if not as_bounds))
         lowers, uppers = self._binding(_each_of("max", lowers), 1), self._binding(_each_of("min", uppers), -1)
         if len(lowers) > 1 or len(uppers) > 1:
             known = [*(Relation(">=", self.k, end) for end in lowers), *(Relation("<=", self.k, end) for end in uppers)]
-            collector = self._collector(Range(lowers[0], uppers[0]), *known)
-            term = collector.term(body)
             widest = Range(lowers[0], uppers[0])
-            natural = self._zeros(term, widest) if self._has_no_pole(term, widest) else []
-            if all((1, end) in natural for end in lowers) and all((-1, end) in natural for end in uppers):
+            term = self._collector(widest, *known).term(body)
+            natural_bounds = self._zeros(term, widest) if self._has_no_pole(term, widest) else []
+            if all((1, end) in natural_bounds for end in lowers) and all((-1, end) in natural_bounds for end in uppers):
                 return self._extended(term, widest)
         return self._pieces(body, Range(self._tightest(lowers, ">="), self._tightest(uppers, "<=")))
 
     def _bounds(self, relation: Relation, within: Range) -> list[tuple[int, Expr]]:
-        """A relation as bounds on the variable: 1 with a lower one, -1 with an upper one."""
+        """The bounds on k that say the same as the relation, or none if it is no such bound."""
         if relation.left != self.k == relation.right and relation.operator in MIRRORED:
             relation = Relation(MIRRORED[relation.operator], relation.right, relation.left)
         ends = _each_of({">": "max", "<": "min"}.get(relation.operator[0], ""), [relation.right])
         if len(ends) > 1:
-            each = [self._bounds(replace(relation, right=end), within) for end in ends]
-            return [bound for found in each for bound in found] if all(each) else []
-        found = self._root(sub(relation.left, relation.right), within)
-        if found is None or relation.operator not in ("=", "<", "<=", ">", ">="):
+            per_end = [self._bounds(replace(relation, right=end), within) for end in ends]
+            return [bound for bounds in per_end for bound in bounds] if all(per_end) else []
+        line = self._root(sub(relation.left, relation.right), within)
+        if line is None or relation.operator not in ("=", "<", "<=", ">", ">="):
             return []
-        slope, root = found
+        slope, root = line
         if relation.operator == "=":
             return [(1, root), (-1, root)]
         side = slope if ">" in relation.operator else -slope
@@ -142,17 +150,19 @@ class _Sum:
         return kept or [infinity(-side)]
 
     def _tightest(self, ends: list[Expr], beats: Operator) -> Expr:
+        """The end that stands in the relation `beats` to all the others. Raises Ambiguous if that is not known."""
         best = ends[0]
         for end in ends[1:]:
             best = best if self.setting.decide(Relation(beats, best, end)) else end
         return best
 
     def _zeros(self, term: Term, within: Range) -> list[tuple[int, Expr]]:
-        """The bounds beyond which a reciprocal gamma function is 0."""
+        """The bounds beyond which the term is 0 because it divides by a gamma function: k ≤ n for 1 / Γ(n - k + 1)."""
         below = [argument_of("gamma", base) for base, exponent in term.factors if (whole_number(exponent) or 0) < 0]
         return [root for arg in below if arg is not None and (root := self._root(sub(arg, 1), within))]
 
     def _has_no_pole(self, term: Term, within: Range) -> bool:
+        """Whether each factor is known to be finite on the range, so that no pole can cancel one of `_zeros`."""
         collector = self._collector(within)
 
         def is_finite(base: Expr, times: int) -> bool:
@@ -173,20 +183,24 @@ class _Sum:
         return self._from_zero(term.tree, within)
 
     def _pieces(self, body: Expr, within: Range) -> Solution | None:
+        """The sum, with the range cut where a case switches: below the root, at it, and above it.
+
+        The root joins one of its neighbours if that side's formula holds there too.
+        """
         collector = self._collector(within)
         body = with_cases_decided(body, collector)
         lower, upper = within.lower, within.upper
         if (terms := written_out(Fold("sum", body, self.k, within), self.setting)) is not None:
             return Solution(add(*terms), steps=("adding the terms",))
-        if infinite_ends(within) == 2 and (found := best_match(SUMS[2], collector.term(body), collector)):
-            return found
+        if infinite_ends(within) == 2 and (solution := best_match(SUMS[2], collector.term(body), collector)):
+            return solution
         switch = first_switch(body, self.k)
         if switch is None:
             return self._smooth(body, within)
-        found_root = self._root(switch, within)
-        if found_root is None:
+        line = self._root(switch, within)
+        if line is None:
             raise Unsupported("it is not known at which whole number a case begins")
-        slope, root = found_root
+        slope, root = line
         parts = [(-slope, lower, sub(root, 1)), (0, root, root), (slope, add(root, 1), upper)]
         if _joins(body, switch, slope):
             parts[1:] = [(slope, root, upper)]
@@ -195,15 +209,19 @@ class _Sum:
         return total(self._clipped(body, switch, sign, Range(a, b), within) for sign, a, b in parts)
 
     def _clipped(self, body: Expr, switch: Expr, sign: int, piece: Range, within: Range) -> Solution | None:
+        """The sum over the part of the piece that lies in the range. The switch has this sign there."""
         lower = self._tightest(self._binding([within.lower, piece.lower], 1), ">=")
         upper = self._tightest(self._binding([within.upper, piece.upper], -1), "<=")
         finite = not sign_of_infinity(lower) and not sign_of_infinity(upper)
         if finite and self.setting.holds(Relation("<", upper, lower)):
             return Solution(ZERO)
         clipped = Range(lower, upper)
-        return solved_on_side(lambda own: self._pieces(own, clipped), body, switch, sign, self._collector(clipped))
+        return solved_on_side(
+            lambda formula: self._pieces(formula, clipped), body, switch, sign, self._collector(clipped)
+        )
 
     def _smooth(self, body: Expr, within: Range) -> Solution | None:
+        """The sum of a body without switches. A finite sum that no rule closes is returned as it is, marked `open`."""
         k, lower, upper = self.k, within.lower, within.upper
         if sign_of_infinity(lower):
             mirrored = substitute(body, {k.name: neg(k)})
@@ -213,35 +231,37 @@ class _Sum:
         if self.setting.with_variables(Variable(k, within)).is_zero(body):
             return Solution(ZERO)
         if sign_of_infinity(upper):
-            found = self._best(body, within)
-            if found is None:
+            solution = self._best(body, within)
+            if solution is None:
                 self._check_terms(body)
-            return found
+            return solution
         width = self.setting.simplify(sub(upper, lower))
-        found = (
+        solution = (
             self._best(body, within) if self.setting.holds(Relation(">=", width, ZERO)) else self._short(body, within)
         )
-        return found or Solution(Fold("sum", body, k, within), steps=("a finite sum",), late=True, open=True)
+        return solution or Solution(Fold("sum", body, k, within), steps=("a finite sum",), late=True, open=True)
 
     def _short(self, body: Expr, within: Range) -> Solution | None:
-        """A sum that may be empty."""
-        some = Relation(">=", within.upper, within.lower)
-        if self.setting.holds(some) is False:
+        """For a range that may be empty: 0 if it is, and a split into cases if a rule would close it otherwise."""
+        has_terms = Relation(">=", within.upper, within.lower)
+        if self.setting.holds(has_terms) is False:
             return Solution(ZERO)
-        if _Sum(self.k, self.setting.assuming(some))._best(body, within) is not None:
-            raise Ambiguous(some)
+        if _Sum(self.k, self.setting.assuming(has_terms))._best(body, within) is not None:
+            raise Ambiguous(has_terms)
         return None
 
     def _best(self, body: Expr, within: Range) -> Solution | None:
+        """The least costly result of `_attempts`, which stops at the first that has no cost."""
         best = None
-        for found in self._attempts(body, within):
-            if found is not None and (best is None or found.cost < best.cost):
-                best = found
-                if not found.cost:
+        for solution in self._attempts(body, within):
+            if solution is not None and (best is None or solution.cost < best.cost):
+                best = solution
+                if not solution.cost:
                     break
         return best
 
     def _attempts(self, body: Expr, within: Range) -> Iterator[Solution | None]:
+        """The result of each way to sum the body, likeliest first. The range has a finite lower end."""
         collector = self._collector(within)
         term = collector.term(body)
         if sign_of_infinity(within.upper) and self._has_no_pole(term, within):
@@ -257,17 +277,20 @@ class _Sum:
             yield by_linearity((self._best(part.tree, within) for part in parts), self.setting)
 
     def _from_zero(self, body: Expr, within: Range) -> Solution | None:
+        """Shift k to start at 0, as the rules do, and match the term whole or else multiplied out."""
         moved = substitute(body, {self.k.name: add(self.k, within.lower)})
         endless = sign_of_infinity(within.upper)
         collector = self._collector(
             Range(ZERO, INFINITY if endless else self.setting.simplify(sub(within.upper, within.lower)))
         )
         term = collector.term(moved)
-        found = best_match(SUMS[endless], term, collector)
+        solution = best_match(SUMS[endless], term, collector)
         parts = collector.expanded(term)
-        if (found is None or found.cost) and parts != [term]:
-            return by_linearity((best_match(SUMS[endless], part, collector) for part in parts), self.setting) or found
-        return found
+        if (solution is None or solution.cost) and parts != [term]:
+            return (
+                by_linearity((best_match(SUMS[endless], part, collector) for part in parts), self.setting) or solution
+            )
+        return solution
 
     def _with_terms_added(self, term: Term, within: Range) -> Iterator[Solution | None]:
         """The sum over a slightly longer range, on which it is in the table, less the terms that were added."""
@@ -276,12 +299,12 @@ class _Sum:
             count = None if sign_of_infinity(given) else whole_number(self.setting.simplify(mul(side, sub(given, end))))
             if count is not None and 0 < count <= _MOST_ADDED_TERMS:
                 longer = Range(end, within.upper) if side > 0 else Range(within.lower, end)
-                found = self._best(term.tree, longer) if self._has_no_pole(term, longer) else None
+                solution = self._best(term.tree, longer) if self._has_no_pole(term, longer) else None
                 added = (substitute(term.tree, {self.k.name: add(end, side * place)}) for place in range(count))
-                yield found and replace(found, value=sub(found.value, add(*added)))
+                yield solution and replace(solution, value=sub(solution.value, add(*added)))
 
     def _absorbed(self, term: Term, collector: Collector) -> Expr | None:
-        """The term with Γ(u + 1) for u Γ(u), above or below the bar."""
+        """The term with u Γ(u) written as Γ(u + 1), above or below the bar. None if it has no such pair."""
         for base, exponent in term.factors:
             arg = argument_of("gamma", base)
             if arg is not None and (collector.term(arg).factors[0][0], exponent) in term.factors:
@@ -289,6 +312,7 @@ class _Sum:
         return None
 
     def _telescoped(self, body: Expr, within: Range) -> Solution | None:
+        """Match f(k) - f(k + 1), whose sum is f at the lower end, less f just beyond the upper end."""
         collector, k = self._collector(within), self.k
         parts = [part.tree for part in collector.terms(body)] if len(collector.terms(body)) == 2 else []
         if isinstance(body, Add) and len(body.terms) == 2:
@@ -303,12 +327,12 @@ class _Sum:
         return None
 
     def _check_terms(self, body: Expr) -> None:
-        """The integral test, for terms that are smooth in the variable."""
+        """Raise Divergent if the series fails the integral test, which needs terms that are smooth in the variable."""
         if not any(map(self._may_vanish_at_each, subtrees(body))):
             check_end(body, self.k, INFINITY, -1, self.setting)
 
     def _may_vanish_at_each(self, node: Node) -> bool:
-        """As sin(π k) and 0^k do at each whole number from 1 up."""
+        """Whether the node may be 0 at each whole number from 1 up, as sin(π k) and 0^k are."""
         if isinstance(node, Pow) and depends_on(node.exponent, self.k) and not depends_on(node.base, self.k):
             return not self.setting.nonzero(node.base)
         return isinstance(node, Call) and node.name in ("sin", "cos", "tan")

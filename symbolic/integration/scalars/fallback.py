@@ -17,27 +17,30 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on, free_names, subtrees
 
 SYMPY_SECONDS = 15.0
+_SYMPY_SHARE = 0.4
+"""Of the budget that is left, so that quadrature can still check the answer."""
 
 
 def by_sympy(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
+    """SymPy's integral or sum over one scalar. It is `unchecked`, and its conditions only limit the formula."""
     x = variable.symbol
     if not is_scalar(x) or variable.family or any(isinstance(n, Fold) and depends_on(n, x) for n in subtrees(body)):
         return None
     # Quadrature confirms the answer at a few values, so it cannot see a pole that others bring into the range.
     has_parameters = bool((free_names(body) | free_names(range_of(variable))) - {x.name})
-    regular = without_poles(body, variable, setting) if has_parameters and x.kind not in DISCRETE else Solution(ONE)
-    if regular is None:
+    no_poles = without_poles(body, variable, setting) if has_parameters and x.kind not in DISCRETE else Solution(ONE)
+    if no_poles is None:
         return None
     task = scalars.summation if x.kind in DISCRETE else scalars.integrate
     try:
-        answer = task(body, x, range_of(variable), setting.givens, setting.deadline.share(0.4, SYMPY_SECONDS))
+        answer = task(body, x, range_of(variable), setting.givens, setting.deadline.share(_SYMPY_SHARE, SYMPY_SECONDS))
     except OutOfTime:
         return None
     if answer is None or any(isinstance(node, Integral) or node in _NOT_REAL for node in subtrees(answer.value)):
         return None
     open_conditions = [relation for relation in answer.conditions if not setting.holds(relation)]
     conditions = tuple(Condition(Assumption(relation), of_formula=True) for relation in open_conditions)
-    conditions += tuple(replace(condition, of_formula=True) for condition in regular.conditions)
+    conditions += tuple(replace(condition, of_formula=True) for condition in no_poles.conditions)
     return Solution(unfold_calls(answer.value), conditions, ("SymPy, checked by quadrature",), unchecked=True)
 
 

@@ -1,4 +1,7 @@
-"""Absolute values, maxima and cases: where they switch, and what they are on each side."""
+"""Absolute values, maxima and cases: where they switch, and what they are on each side.
+
+A switch is the expression whose sign picks the formula: u for |u|, and a - b for max(a, b) or for the case a < b.
+"""
 
 from __future__ import annotations
 
@@ -42,13 +45,13 @@ def switch_of(node: object) -> Expr | None:
 
 
 def first_switch(body: Expr, x: Symbol) -> Expr | None:
-    """A switch that depends on x, and has no other inside it."""
+    """A scalar switch that depends on x, has no other inside it, and holds no variable that the body binds."""
     nodes = list(subtrees(body))
-    switches = [found for node in nodes if depends_on(node, x) and (found := switch_of(node)) is not None]
-    inner = {variable.name for node in nodes for variable in bound_by(node)} - free_names(body)
+    switches = [inside for node in nodes if depends_on(node, x) and (inside := switch_of(node)) is not None]
+    bound_names = {variable.name for node in nodes for variable in bound_by(node)} - free_names(body)
     for switch in switches:
-        plain = not any(depends_on(node, x) and switch_of(node) is not None for node in subtrees(switch))
-        if plain and is_scalar(switch) and inner.isdisjoint(free_names(switch)):
+        is_innermost = not any(depends_on(node, x) and switch_of(node) is not None for node in subtrees(switch))
+        if is_innermost and is_scalar(switch) and bound_names.isdisjoint(free_names(switch)):
             return switch
     return None
 
@@ -61,7 +64,11 @@ def on_side(body: Expr, switch: Expr, sign: int) -> Expr:
 def solved_on_side(
     solve: Callable[[Expr], Solution | None], body: Expr, switch: Expr, sign: int, collector: Collector
 ) -> Solution | None:
-    """The integral of one piece. If the piece can vanish without the rest, its divergence settles nothing."""
+    """The integral of one piece, on which the switch has this sign.
+
+    If the piece has a coefficient of its own that may be 0, it need not diverge where its integral does. Its conditions
+    are then only sufficient.
+    """
     piece = on_side(body, switch, sign)
 
     def cannot_vanish_alone() -> bool:
@@ -69,12 +76,12 @@ def solved_on_side(
         return collector.setting.nonzero(collector.setting.simplify(ratio))
 
     try:
-        found = solve(piece)
+        solution = solve(piece)
     except Divergent:
         if cannot_vanish_alone():
             raise
         return None
-    return found.only_sufficient() if found and found.conditions and not cannot_vanish_alone() else found
+    return solution.only_sufficient() if solution and solution.conditions and not cannot_vanish_alone() else solution
 
 
 def with_cases_decided(body: Expr, collector: Collector) -> Expr:
@@ -95,6 +102,8 @@ def with_cases_decided(body: Expr, collector: Collector) -> Expr:
 
 
 def _rewritten(body: Expr, sign_at: Callable[[object], int | None]) -> Expr:
+    """The body with each absolute value, sign, maximum and case resolved for which `sign_at` knows the sign."""
+
     def resolve(node: Expr) -> Expr:
         if isinstance(node, Cases):
             return _without_settled(node, sign_at)
@@ -105,12 +114,14 @@ def _rewritten(body: Expr, sign_at: Callable[[object], int | None]) -> Expr:
             return node
         if node.name in ("abs", "sign"):
             return mul(sign, node.args[0]) if node.name == "abs" else as_expr(sign)
-        return node.args[(sign > 0) != (node.name == "max")]
+        larger, smaller = node.args if sign > 0 else node.args[::-1]
+        return larger if node.name == "max" else smaller
 
     return rewrite(body, resolve)
 
 
 def _without_settled(cases: Cases, sign_at: Callable[[object], int | None]) -> Expr:
+    """The cases without the branches that the known signs rule out, and without the conditions that they meet."""
     branches = []
     for branch in cases.branches:
         signs = [(relation, sign_at(relation)) for relation in branch.conditions]
@@ -132,12 +143,12 @@ def sign_or_root(switch: Expr, collector: Collector) -> int | Expr:
     for base, exponent in term.factors:
         if _is_never_negative_power(exponent, collector):
             continue
-        found = collector.sign(base) or _crossing(base, collector)
-        if not isinstance(found, int):
-            return found
-        if found < 0 and whole_number(exponent) is None:
+        sign_or_cut = collector.sign(base) or _crossing(base, collector)
+        if not isinstance(sign_or_cut, int):
+            return sign_or_cut
+        if sign_or_cut < 0 and whole_number(exponent) is None:
             raise Unsupported("the sign of a power of a negative number is not known")
-        sign *= found
+        sign *= sign_or_cut
     return sign * collector.setting.sign(term.coefficient)
 
 
@@ -153,7 +164,10 @@ def jumps_on_zero(body: Expr, switch: Expr, collector: Collector) -> bool:
 
 
 def _is_zero_throughout(base: Expr, collector: Collector) -> bool:
-    """A sum is, if its coefficients are 0, or if its exponents make its terms alike so that they cancel."""
+    """Whether the base is a sum whose coefficients are all 0. It may raise Ambiguous.
+
+    Raises Unsupported if two terms may have the same exponents, as they could then cancel.
+    """
     if not isinstance(base, Add) or collector.inner.nonzero(base):
         return False
     setting, terms = collector.setting, collector.terms(base)
@@ -176,6 +190,11 @@ def _is_never_negative_power(exponent: Expr, collector: Collector) -> bool:
 
 
 def _crossing(base: Expr, collector: Collector) -> int | Expr:
+    """The sign of one base on the whole range, or else a point at which to cut. Raises Unsupported if unknown.
+
+    A wave is cut at its next zero, and a parabola at its vertex. Any other base must be monotone, as half a parabola
+    is. It then has its root inside the range just if its signs at the two ends differ.
+    """
     x, setting, within = collector.x, collector.setting, range_of(collector.variable)
     if isinstance(base, Call) and base.name in ("sin", "cos") and collector.polynomial(base.args[0], 1):
         angles = ends(base.args[0], x, within, setting)
@@ -192,20 +211,22 @@ def _crossing(base: Expr, collector: Collector) -> int | Expr:
             return _crossing(add(constant, mul(slope, x)), collector)
         offset = setting.simplify(div(slope, mul(2, curvature)))
         shifted = add(x, offset)
-        half = collector.sign(shifted) or _crossing(shifted, collector)
-        if not isinstance(half, int):
-            return half
+        side_of_vertex = collector.sign(shifted) or _crossing(shifted, collector)
+        if not isinstance(side_of_vertex, int):
+            return side_of_vertex
         base = add(mul(curvature, power(shifted, 2)), setting.simplify(sub(constant, mul(curvature, power(offset, 2)))))
-        root = inverse(base, x, ZERO, lambda _: half)
+        root = inverse(base, x, ZERO, lambda _: side_of_vertex)
     else:
         root = inverse(base, x, ZERO, collector.sign)
     values = None if root is None else ends(base, x, within, setting)
     if root is None or values is None:
         raise Unsupported("it is not known where a case begins")
-    beyond = [
+    nonzero_ends = [
         value
         for value, end in zip(values, (within.lower, within.upper), strict=True)
         if sign_of_infinity(value) or not (setting.is_zero(value) or setting.simplify(root) == end)
     ]
-    signs = {sign_of_infinity(value) or setting.side(value) for value in beyond}
-    return setting.simplify(root) if len(signs) == 2 else signs.pop() if signs else 0
+    signs = {sign_of_infinity(value) or setting.side(value) for value in nonzero_ends}
+    if len(signs) == 2:
+        return setting.simplify(root)
+    return signs.pop() if signs else 0

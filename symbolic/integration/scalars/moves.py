@@ -29,6 +29,8 @@ class Change:
 
 
 class Moves:
+    """The moves that are open to one kernel on one range. `continuous._Search` chooses among them."""
+
     def __init__(self, term: Term, collector: Collector) -> None:
         self.term, self.collector, self.setting = term, collector, collector.setting
         self.x, self.within = collector.x, range_of(collector.variable)
@@ -36,7 +38,7 @@ class Moves:
         """Signs of parameters, each of which would allow one more change."""
 
     def splits(self) -> Iterator[list[Term]]:
-        """The term as a sum."""
+        """The term as a sum, by multiplying out or else by one of three identities. It yields at most once."""
         parts = self.collector.expanded(self.term)
         if parts != [self.term]:
             yield parts
@@ -48,14 +50,16 @@ class Moves:
         sums = [(base, e) for base, e in self.term.factors if isinstance(base, Add) and self.collector.sign(base) == 1]
         for (first, exponent), (second, other) in itertools.combinations(sums, 2):
             if exponent == other and len(both := self.collector.terms(mul(first, second))) == 2:
-                rest = tuple(item for item in self.term.factors if item[0] not in (first, second))
-                return mul(Term(self.term.coefficient, rest).tree, power(sum_of(both), exponent))
+                others = tuple(item for item in self.term.factors if item[0] not in (first, second))
+                return mul(Term(self.term.coefficient, others).tree, power(sum_of(both), exponent))
         return None
 
     def _without(self, *bases: Expr) -> Expr:
+        """The term divided once by each of the bases."""
         return self.collector.product(self.term, *(Term(ONE, ((base, neg(1)),)) for base in bases)).tree
 
     def _product_of_waves(self) -> Expr | None:
+        """The term with a product of two sines or cosines as a sum, such as sin u cos v = (sin(u-v) + sin(u+v)) / 2."""
         waves = [
             base
             for base, exponent in self.term.factors
@@ -71,21 +75,26 @@ class Moves:
         return mul(self._without(first, second), HALF, add(call(name, gap), mul(sign, call(name, both))))
 
     def _partial_fractions(self) -> Expr | None:
+        """Split a term with two lines f = a + b x and g = c + d x below the bar, by 1 = (d f - b g) / (a d - b c)."""
         poles = [
             (base, self.collector.polynomial(base, 1)) for base, e in self.term.factors if (whole_number(e) or 0) < 0
         ]
         lines = [(base, line) for base, line in poles if line is not None]
         for (first, (a, b)), (second, (c, d)) in itertools.combinations(lines, 2):
-            gap = sub(mul(a, d), mul(b, c))
-            if self.setting.nonzero(gap):
+            determinant = sub(mul(a, d), mul(b, c))
+            if self.setting.nonzero(determinant):
                 parts = [
                     self.collector.product(self.term, Term(w, ((f, ONE),))) for w, f in ((d, first), (neg(b), second))
                 ]
-                return div(sum_of(parts), gap)
+                return div(sum_of(parts), determinant)
         return None
 
     def by_antiderivative(self) -> Expr | None:
-        """The integral, if the kernel is the slope of its own exponentials and powers, as of a survival function."""
+        """The integral by a guessed antiderivative, for a kernel that has a sum among its factors.
+
+        The guesses are the kernel's exponentials, alone and times its other factors raised by one power. So (a + b x)
+        exp(-a x - b x^2 / 2), a hazard times its survival function, is the slope of its exponential.
+        """
         kept = [(base, e) for base, e in self.term.factors if not (isinstance(base, Add) and e == ONE)]
         if len(kept) == len(self.term.factors):
             return None
@@ -105,6 +114,7 @@ class Moves:
         return None
 
     def _multiple_of_slope(self, guess: Expr) -> Expr | None:
+        """The constant c for which the term is c times the derivative of the guess, if there is one."""
         slope = self.collector.term(self.collector.inner.derivative(guess, self.x))
         if not self.setting.nonzero(slope.coefficient):
             return None
@@ -125,25 +135,27 @@ class Moves:
     def centres(self) -> list[Expr]:
         """The roots of the kernel's lines and the vertices of its parabolas, where they are not 0."""
         exponent = Term(ONE, tuple(item for item in self.term.factors if argument_of("exp", item[0])))
-        found = []
+        centres = []
         for expr in (*self._sums(self.term), sum_of(self.collector.terms(call("log", exponent.tree)))):
             constant, slope, curvature = self.collector.polynomial(expr, 2) or (ZERO, ZERO, ZERO)
             if self.setting.nonzero(curvature):
-                found.append(div(neg(slope), mul(2, curvature)))
+                centres.append(div(neg(slope), mul(2, curvature)))
             elif curvature == ZERO and self.setting.nonzero(slope):
-                found.append(div(neg(constant), slope))
-        return [centre for centre in dict.fromkeys(map(self.setting.simplify, found)) if centre != ZERO]
+                centres.append(div(neg(constant), slope))
+        return [centre for centre in dict.fromkeys(map(self.setting.simplify, centres)) if centre != ZERO]
 
     def _sums(self, term: Term) -> Iterator[Expr]:
-        """The sums inside a term, apart from those that could be multiplied out."""
+        """The sums inside a term at any depth, apart from its own factors that could be multiplied out."""
         for base, exponent in term.factors:
             inside = self._inside(base)
             if not (isinstance(base, Add) and term is self.term and (whole_number(exponent) or 0) > 0):
                 yield from (expr for expr in inside if isinstance(expr, Add))
             for part in (part for expr in inside for part in self.collector.terms(expr)):
-                yield from self._sums(part) if part.factors != ((base, ONE),) else ()
+                if part.factors != ((base, ONE),):
+                    yield from self._sums(part)
 
     def _inside(self, base: Expr) -> tuple[Expr, ...]:
+        """The parts of a base in which to look further: a sum itself, a power's base, or a function's arguments."""
         match base:
             case Add():
                 return (base,)
@@ -154,19 +166,24 @@ class Moves:
         return ()
 
     def _parts(self, term: Term, nested: bool) -> Iterator[Expr]:
-        """What could be the new variable, outermost first."""
+        """The parts of the term that could be the new variable, outermost first.
+
+        `nested` says that the term is a summand inside another base, where a lone power such as x^2 is a candidate.
+        """
         for base, exponent in term.factors:
             inner = argument_of("exp", base)
             if nested and len(term.factors) == 1 and inner in (None, self.x):
                 yield raised_base(base, exponent)
             # Whatever else can be undone is reached from the inside out.
-            simple = isinstance(base, Call) and self.collector.polynomial(base.args[-1], 1) is not None
-            if inner is None and (simple or inverse(base, self.x, self.x, self.collector.sign) is None):
+            is_function_of_line = isinstance(base, Call) and self.collector.polynomial(base.args[-1], 1) is not None
+            if inner is None and (is_function_of_line or inverse(base, self.x, self.x, self.collector.sign) is None):
                 yield base
             for part in (part for expr in self._inside(base) for part in self.collector.terms(expr)):
-                yield from self._parts(part, nested=True) if part.factors != ((base, ONE),) else ()
+                if part.factors != ((base, ONE),):
+                    yield from self._parts(part, nested=True)
 
     def _standardised(self) -> Iterator[Change]:
+        """The affine change to the range (0, 1) or (0, ∞), unless the range is that already."""
         lower, upper = self.within.lower, self.within.upper
         if not sign_of_infinity(lower) and not sign_of_infinity(upper):
             width = self.setting.simplify(sub(upper, lower))
@@ -176,7 +193,11 @@ class Moves:
             yield self._backward(add(lower, self.x), Range(ZERO, INFINITY))
 
     def _unbounded(self) -> Iterator[Change]:
-        """To the odds from the unit interval, to a hyperbolic sine from under a root, and from half a period."""
+        """Three special changes.
+
+        x / (1 + x) for x takes the unit interval to the half-line. On the line, w (x - 1/x) / 2 for x makes w^2 + x^2 a
+        square, as a hyperbolic sine would. The argument of a wave, if it is a line, becomes the variable.
+        """
         x, line = self.x, Range(infinity(-1), INFINITY)
         if self.within == Range(ZERO, ONE):
             yield self._backward(div(x, add(1, x)), Range(ZERO, INFINITY))
@@ -190,6 +211,7 @@ class Moves:
                 yield from self._forward(base.args[0])
 
     def mirrored(self) -> Change:
+        """The change of x to -x."""
         lower, upper = (self._opposite(end) for end in (self.within.upper, self.within.lower))
         return Change(substitute(self.term.tree, {self.x.name: neg(self.x)}), Range(lower, upper), self.x, neg(self.x))
 
@@ -206,15 +228,14 @@ class Moves:
         if new == self.x:
             return
         try:
-            old = inverse(new, self.x, self.x, self.collector.sign)
+            undone = inverse(new, self.x, self.x, self.collector.sign)
             slope = self.collector.term(self.collector.inner.derivative(new, self.x))
             signs = [self._sign_of_power(base, exponent) for base, exponent in slope.factors]
             # The algebra does not undo arctan(tan u), so a function's value is put for the variable as it stands.
-            is_direct = (
-                old is None or (isinstance(new, Call) and new.name not in ("exp", "log"))
-            ) and self._is_continuous(new)
-            body = self._in_terms_of(new, slope) if is_direct else None
-            if None in signs or (old is None and body is None):
+            stays_unsimplified = isinstance(new, Call) and new.name not in ("exp", "log")
+            replaces_directly = (undone is None or stays_unsimplified) and self._is_continuous(new)
+            body = self._in_terms_of(new, slope) if replaces_directly else None
+            if None in signs or (undone is None and body is None):
                 return
             direction = self.setting.sign(slope.coefficient) * (-1) ** signs.count(-1)
             values = ends(new, self.x, self.within, self.setting) if direction else None
@@ -227,17 +248,21 @@ class Moves:
             within = Range(*values[::direction])
             if body is not None:
                 yield Change(mul(direction, body), within, new, self.x)
-            elif old is not None:
-                yield self._backward(old, within, direction)
+            elif undone is not None:
+                yield self._backward(undone, within, direction)
 
     def _sign_of_power(self, base: Expr, exponent: Expr) -> int | None:
+        """The sign of the power on the whole range, apart from isolated zeros, or None if it is not known."""
         times = whole_number(exponent)
         if times is None:
             return 1 if self.collector.sign(base) == 1 else None
         return self.collector.sign(base) if times % 2 else 1
 
     def _is_continuous(self, expr: Expr) -> bool:
-        """A slope of one sign does not show it: that of arctan(1 / x) hides a jump."""
+        """Whether the expression is known to have no jump and no pole inside the range.
+
+        A slope of one sign does not show it: that of arctan(1 / x) hides a jump.
+        """
         for node in filter(self.collector.varies, subtrees(expr)):
             if may_jump(node):
                 return False
@@ -248,7 +273,8 @@ class Moves:
         return True
 
     def _in_terms_of(self, new: Expr, slope: Term) -> Expr | None:
-        stand_in = fresh(Symbol("u"), self.collector.inner.names)
+        """The term over the slope of `new`, with x put for `new`. None if x stands anywhere else in that quotient."""
+        placeholder = fresh(Symbol("u"), self.collector.inner.names)
         quotient = self.collector.product(self.term, self.collector.raised(slope, neg(1)))
-        body = replaced(quotient.tree, new, stand_in)
-        return None if depends_on(body, self.x) else substitute(body, {stand_in.name: self.x})
+        body = replaced(quotient.tree, new, placeholder)
+        return None if depends_on(body, self.x) else substitute(body, {placeholder.name: self.x})
