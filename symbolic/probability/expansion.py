@@ -59,12 +59,15 @@ from eqcheck.symbolic.tree.walk import (
 )
 
 BOUND = "@"
-"""It parts a bound name from its number."""
+"""The mark of a bound name, which stands before its number: `x@3`."""
 _MEMBERS = " (not written out)"
+"""The suffix of an outcome that is a member or a run of a family, such as x_t or x_{1:t} at an unknown t."""
 
 
 @dataclass(frozen=True)
 class Marginal:
+    """Which marginal a name stands for: that of these variables, in sorted order, under this law."""
+
     law: str
     variables: tuple[str, ...]
 
@@ -83,10 +86,15 @@ class Product:
 
 
 def factors_of(expr: Expr) -> list[Expr]:
-    return [each for factor in expr.factors for each in factors_of(factor)] if isinstance(expr, Mul) else [expr]
+    return [part for factor in expr.factors for part in factors_of(factor)] if isinstance(expr, Mul) else [expr]
 
 
 class Expansion:
+    """A claim with its densities and means expanded: `left`, `right` and `assumptions`, and what was met on the way.
+
+    Assumptions that factorise a law do not stay among the assumptions. They become `independences` or `products`.
+    """
+
     def __init__(self, claim: Claim) -> None:
         self.claim, self.roles = claim, Roles(claim)
         self.marginals: dict[str, Marginal] = {}
@@ -97,80 +105,111 @@ class Expansion:
         self.independences: dict[str, list[Independence]] = {}
         self.products: dict[str, Product] = {}
         self.discrete: set[str] = set()
-        stated = (each.symbol for each in claim.givens.variables if each.law not in (None, ANY_LAW))
-        self._stated_continuous = {each.name for each in stated if each.kind not in DISCRETE}
+        """The variables that are summed over, or that stand in a probability P."""
+        stated = (variable.symbol for variable in claim.givens.variables if variable.law not in (None, ANY_LAW))
+        self._stated_continuous = {symbol.name for symbol in stated if symbol.kind not in DISCRETE}
         self.continuous = set(self._stated_continuous)
         self.events: set[str] = set()
         """The variables that are 1 where an event happens, and 0 elsewhere."""
         self.compared: set[str] = set()
+        """The variables that stand in an event such as X > 0."""
         self.conditions: list[str] = []
-        self.has_formulas = any(each.law not in (None, ANY_LAW) for each in claim.givens.variables)
+        """What the expansion assumes, in LaTeX."""
+        self.has_formulas = any(variable.law not in (None, ANY_LAW) for variable in claim.givens.variables)
         """Whether more is known of a law than a table can take account of."""
         self._numbers = count(1)
         self._held: frozenset[str] = frozenset()
+        """The names that an enclosing sum or mean binds."""
         self._note_model()
-        others = [each for each in claim.givens.assumptions if not self._is_structure(each.relation)]
+        others = [
+            assumption for assumption in claim.givens.assumptions if not self._takes_as_structure(assumption.relation)
+        ]
         self.left, self.right = self.expand(claim.left), self.expand(claim.right)
-        self.assumptions = [Assumption(map_children(each.relation, self.expand), each.family) for each in others]
-        for symbol in (each for tree in (self.left, self.right) for each in free_symbols(tree)):
+        self.assumptions = [
+            Assumption(map_children(assumption.relation, self.expand), assumption.family) for assumption in others
+        ]
+        for symbol in (symbol for tree in (self.left, self.right) for symbol in free_symbols(tree)):
             if symbol.name in self.roles.random:
                 self.variable_of.setdefault(symbol.name, self.roles.variable(symbol.name))
 
     def _note_model(self) -> None:
-        """A stated model is a factorisation."""
-        stated = [each for each in self.claim.givens.variables if each.law not in (None, ANY_LAW) and not each.family]
+        """Record the independences of the stated laws, which factorise the joint law with each variable's parents."""
+        stated = [
+            variable
+            for variable in self.claim.givens.variables
+            if variable.law not in (None, ANY_LAW) and not variable.family
+        ]
         factors = [
             (
-                frozenset({each.symbol.name}),
-                frozenset(name for arg in each.law.args for name in free_names(arg)) & self.roles.random,
+                frozenset({variable.symbol.name}),
+                frozenset(name for arg in variable.law.args for name in free_names(arg)) & self.roles.random,
             )
-            for each in stated
-            if each.law is not None
+            for variable in stated
+            if variable.law is not None
         ]
-        given = frozenset(name for _, parents in factors for name in parents) - {each.symbol.name for each in stated}
+        given = frozenset(name for _, parents in factors for name in parents) - {
+            variable.symbol.name for variable in stated
+        }
         self.independences[EVERY_LAW] = of_factorisation(factors, given) or []
 
-    def _is_structure(self, relation: Relation) -> bool:
-        """Take note of a factorisation. A definition by a formula is left out: a proof is then more general."""
+    def _takes_as_structure(self, relation: Relation) -> bool:
+        """Whether the assumption describes a law, and so is not kept as a relation. A factorisation is recorded.
+
+        A definition of a density by a formula is left out. A proof is then more general, but a table may not meet the
+        formula, which `has_formulas` records.
+        """
         left, factors = relation.left, factors_of(relation.right)
         if relation.operator != "=" or not isinstance(left, Density):
             return False
-        densities = [self.roles.arranged(_as_variables(each)) for each in (left, *factors) if isinstance(each, Density)]
-        is_plain = all(isinstance(each, Symbol) for density in densities for each in (*density.of, *density.given))
-        own = {name for each in left.of for name in free_names(each)}
-        if is_probabilistic(relation.right) and own.isdisjoint(free_names(relation.right)):
+        densities = [
+            self.roles.arranged(_as_variables(density)) for density in (left, *factors) if isinstance(density, Density)
+        ]
+        is_plain = all(
+            isinstance(argument, Symbol) for density in densities for argument in (*density.of, *density.given)
+        )
+        defined = {name for argument in left.of for name in free_names(argument)}
+        if is_probabilistic(relation.right) and defined.isdisjoint(free_names(relation.right)):
             # Its variable stands for several others, as a trajectory does for its states and actions.
-            self.has_formulas |= any(not own.isdisjoint(free_names(side)) for side in self.roles.sides)
+            self.has_formulas |= any(not defined.isdisjoint(free_names(side)) for side in self.roles.sides)
             return True
         if is_plain and len(densities) == 1 + len(factors):
-            return self._is_factorisation(densities[0], densities[1:])
-        names = {name for each in (*left.of, *left.given) for name in free_names(each)}
+            return self._takes_as_factorisation(densities[0], densities[1:])
+        names = {name for argument in (*left.of, *left.given) for name in free_names(argument)}
         if is_formula := not names.isdisjoint(free_names(relation.right)) and not is_probabilistic(relation.right):
             self.has_formulas = True
         return is_formula
 
-    def _is_factorisation(self, joint: Density, factors: Sequence[Density]) -> bool:
-        def variables(arguments: Sequence[Argument]) -> dict[str, Symbol]:
-            return {self.roles.variable(each.name): each for each in arguments if isinstance(each, Symbol)}
+    def _takes_as_factorisation(self, joint: Density, factors: Sequence[Density]) -> bool:
+        """Record `joint = ∏ factors`, and say whether that worked. The factors must have an order with parents first.
 
-        parts = [(frozenset(variables(each.of)), frozenset(variables(each.given))) for each in factors]
-        found = of_factorisation(parts, frozenset(variables(joint.given)))
-        if found is None or {name for part, _ in parts for name in part} != variables(joint.of).keys():
+        Factors of the joint's own law state independences. With factors of other laws it is a `Product`, in which any
+        factor of its own law gets a name apart, so that the definition is not circular.
+        """
+
+        def variables(arguments: Sequence[Argument]) -> dict[str, Symbol]:
+            return {
+                self.roles.variable(argument.name): argument for argument in arguments if isinstance(argument, Symbol)
+            }
+
+        parts = [(frozenset(variables(factor.of)), frozenset(variables(factor.given))) for factor in factors]
+        independences = of_factorisation(parts, frozenset(variables(joint.given)))
+        if independences is None or {name for part, _ in parts for name in part} != variables(joint.of).keys():
             return False
         law = self._law(joint)
-        if all(self._law(each) == law for each in factors):
-            self.independences.setdefault(law, []).extend(found)
+        if all(self._law(factor) == law for factor in factors):
+            self.independences.setdefault(law, []).extend(independences)
         elif law not in self.products:
-            own = (
-                replace(each, law=f"{each.law}^{{({place})}}") if self._law(each) == law else each
-                for place, each in enumerate(factors, 1)
+            relabelled = (
+                replace(factor, law=f"{factor.law}^{{({place})}}") if self._law(factor) == law else factor
+                for place, factor in enumerate(factors, 1)
             )
-            self.products[law] = Product(variables(joint.of), variables(joint.given), tuple(own))
+            self.products[law] = Product(variables(joint.of), variables(joint.given), tuple(relabelled))
         else:
             return False
         return True
 
     def _law(self, density: Density) -> str:
+        """The key of the density's law: its letter, and a semicolon for each parameter. That of P(x; θ) is `p;`."""
         return letter_of(density.law) + ";" * len(density.parameters)
 
     def is_main(self, law: str) -> bool:
@@ -180,6 +219,7 @@ class Expansion:
         return [*self.independences.get(law, ()), *(self.independences[EVERY_LAW] if self.is_main(law) else ())]
 
     def expand(self, expr: Expr) -> Expr:
+        """The expression with marginals and `Total`s in place of its densities and means. May raise Unsupported."""
         match expr:
             case Density():
                 return self._conditional(self.roles.arranged(expr), ONE, ())
@@ -189,7 +229,7 @@ class Expansion:
                 return self._mean(body, Density("p", variables), is_explicit=False)
             case Total(body, Symbol(indices=()) as variable, is_sum):
                 (self.discrete if is_sum else self.continuous).add(self.roles.variable(variable.name))
-                return self._total(self._holding([variable], body), [variable])
+                return self._total(self._expand_holding([variable], body), [variable])
             case Total() | Mean():
                 raise Unsupported("a sum over the members of a family must be written out")
             case Integral(body, variable, within) if self._has_density(variable, body):
@@ -202,12 +242,15 @@ class Expansion:
                 return map_children(expr, self.expand)
 
     def _has_density(self, variable: Symbol, body: Expr) -> bool:
+        """Whether the variable is an outcome of some density in the body."""
         densities = (node for node in subtrees(body) if isinstance(node, Density))
-        outcomes = (each for node in densities for each in (*node.of, *node.given) if self.roles.is_outcome(each))
-        return any(depends_on(each, variable) for each in outcomes)
+        outcomes = (
+            argument for node in densities for argument in (*node.of, *node.given) if self.roles.is_outcome(argument)
+        )
+        return any(depends_on(outcome, variable) for outcome in outcomes)
 
     def _restricted(self, variable: Symbol, within: Range | None) -> Expr:
-        """An integral from 0 to infinity is over all values of a positive variable."""
+        """The indicator of an integral's range. For (0, ∞) it is 1, on condition that the variable is positive."""
         if within is None:
             return ONE
         if within == Range(ZERO, INFINITY):
@@ -219,71 +262,93 @@ class Expansion:
         return build.where(ONE, *(end for end in ends if end.right not in (INFINITY, -INFINITY)))
 
     def _over_values(self, fold: Fold) -> Expr:
-        """Σ_k P(X = k) and Σ_i p(x_i) run over all the values of X."""
+        """A sum such as Σ_k P(X = k) as a `Total` over X, under the condition that it lists all the values of X."""
         events = listed_by(fold)
         value = events[0].right
-        if len({(each.left, each.right) for each in events}) > 1 or not isinstance(value, Symbol):
+        if len({(event.left, event.right) for event in events}) > 1 or not isinstance(value, Symbol):
             raise Unsupported("a sum over the values of several random variables cannot be worked out")
-        own = replace(value, name=f"value{next(self._numbers)}", indices=())
-        body = replaced(fold.body, value, own)
+        any_value = replace(value, name=f"value{next(self._numbers)}", indices=())
+        body = replaced(fold.body, value, any_value)
         if depends_on(body, fold.variable):
             raise Unsupported("the index of a sum over values is also used otherwise")
         variable = latex(events[0].left)
-        self.roles.valued[own.name] = variable
+        self.roles.valued[any_value.name] = variable
         self.discrete.add(variable)
         self.conditions.append(
             rf"\text{{the sum over }} {latex(fold.variable)} \text{{ lists all values of }} {variable}"
         )
-        return self._total(self.expand(body), [own])
+        return self._total(self.expand(body), [any_value])
 
-    def _holding(self, variables: Sequence[Symbol], body: Expr) -> Expr:
-        """The body of an operator that names its variables: a plain mean inside leaves those alone."""
-        outer, self._held = self._held, self._held | {each.name for each in variables}
+    def _expand_holding(self, variables: Sequence[Symbol], body: Expr) -> Expr:
+        """Expand the body of an operator that binds these variables, so that a plain mean inside holds them fixed."""
+        outer, self._held = self._held, self._held | {variable.name for variable in variables}
         try:
             return self.expand(body)
         finally:
             self._held = outer
 
     def _total(self, body: Expr, variables: Sequence[Symbol]) -> Expr:
+        """The sum of the body over the variables, each under a new bound name."""
         for variable in variables:
-            own = self.bound(variable, self.roles.variable(variable.name))
-            body = Total(substitute(body, {variable.name: own}), own, is_sum=True)
+            renamed = self.bound(variable, self.roles.variable(variable.name))
+            body = Total(substitute(body, {variable.name: renamed}), renamed, is_sum=True)
         return body
 
     def bound(self, like: Symbol, variable: str) -> Symbol:
         """A new name for a value of the variable."""
-        own = Symbol(f"{variable}{BOUND}{next(self._numbers)}", like.kind, like.shape)
-        self.variable_of[own.name] = variable
-        return own
+        symbol = Symbol(f"{variable}{BOUND}{next(self._numbers)}", like.kind, like.shape)
+        self.variable_of[symbol.name] = variable
+        return symbol
 
     def _mean(self, body: Expr, measure: Density, is_explicit: bool = True) -> Expr:
+        """The sum of the body against the measure. A measure without variables averages all that is random in the body.
+
+        `is_explicit` says that the author wrote the variables, as in E_{q(z)}, so that inner means hold them fixed.
+        """
         measure = self.roles.arranged(measure)
         values = [
-            each.right if isinstance(each, Relation) and self.roles.is_outcome(each) else each for each in measure.of
+            argument.right if isinstance(argument, Relation) and self.roles.is_outcome(argument) else argument
+            for argument in measure.of
         ]
-        variables = [each for each in values if isinstance(each, Symbol) and not each.indices]
+        variables = [value for value in values if isinstance(value, Symbol) and not value.indices]
         if len(variables) < len(values):
             raise Unsupported(f"a mean over {', '.join(map(argument_latex, measure.of))} cannot be worked out")
-        inside = self._holding(variables if is_explicit else (), body)
+        inside = self._expand_holding(variables if is_explicit else (), body)
         if measure.of:
             # Under p(x), X is x.
-            aliases = {self.roles.variable(each.name): each for each in variables if not each.name.endswith("'")}
+            aliases = {
+                self.roles.variable(variable.name): variable
+                for variable in variables
+                if not variable.name.endswith("'")
+            }
             inside = substitute(inside, aliases | self._fixed(measure))
             return self._total(self._conditional(measure, inside, ()), variables)
         return self._conditional(measure, inside, self._random_in(inside))
 
     def _fixed(self, measure: Density) -> dict[str, Expr]:
-        events = (each for each in measure.given if isinstance(each, Relation) and self.roles.is_outcome(each))
-        return {latex(each.left): self.expand(each.right) for each in events}
+        """The values that the measure's conditions give to variables: X = 1 in E[g | X = 1]."""
+        events = (
+            argument for argument in measure.given if isinstance(argument, Relation) and self.roles.is_outcome(argument)
+        )
+        return {latex(event.left): self.expand(event.right) for event in events}
 
     def _random_in(self, expr: Expr | Relation) -> list[Symbol]:
-        found = [each for each in free_symbols(expr) if self.roles.is_averaged(each) and each.name not in self._held]
-        if any(each.indices for each in found):
+        """The variables that a plain mean of the expression averages over."""
+        random = [
+            symbol for symbol in free_symbols(expr) if self.roles.is_averaged(symbol) and symbol.name not in self._held
+        ]
+        if any(symbol.indices for symbol in random):
             raise Unsupported("a mean over the members of a family must be written out")
-        return found
+        return random
 
     def _conditional(self, density: Density, body: Expr, averaged: Sequence[Symbol]) -> Expr:
-        """Σ body · 1_of · 1_given · m(of, given, averaged) / Σ 1_given · m(given), over what is left open."""
+        """The mean of the body on the density's outcomes and events, given its conditions, as a ratio of two sums.
+
+          Σ body · 1_of · 1_given · m(of, given, averaged)  /  Σ 1_given · m(given)
+
+        The indicators are those of the events. Each sum is over the variables that have no value among the outcomes.
+        For a plain p(x | y) nothing is summed, and this is m(x, y) / m(y).
+        """
         of, of_event = self._outcomes(density.of)
         given, given_event = self._outcomes(density.given)
         if not of.keys().isdisjoint(given):
@@ -293,18 +358,17 @@ class Expansion:
         law, parameters = self._law(density), tuple(map(self.expand, density.parameters))
 
         def mass(weight: Expr, outcomes: Mapping[str, Expr], random: Sequence[Symbol]) -> tuple[Expr, frozenset[str]]:
+            """Σ weight · m(outcomes, random), and the names of the variables that were summed over."""
             fixed = {name: value for name, value in outcomes.items() if name in self.roles.random}
-            open_ones = {each.name: each for each in random if each.name not in outcomes}
-            is_value = any(depends_on(value, *open_ones.values()) for value in outcomes.values())
-            if is_value:
+            summed_over = {symbol.name: symbol for symbol in random if symbol.name not in outcomes}
+            has_random_value = any(depends_on(value, *summed_over.values()) for value in outcomes.values())
+            if has_random_value:
                 raise Unsupported(f"in {latex(density)} a value is itself random")
+            values = {name: value for name, value in fixed.items() if any(name == symbol.name for symbol in random)}
             weighted = build.mul(
-                self.marginal(law, {**outcomes, **open_ones}, parameters),
-                substitute(
-                    weight, {name: value for name, value in fixed.items() if any(name == each.name for each in random)}
-                ),
+                self.marginal(law, {**outcomes, **summed_over}, parameters), substitute(weight, values)
             )
-            return self._total(weighted, list(open_ones.values())), frozenset(open_ones)
+            return self._total(weighted, list(summed_over.values())), frozenset(summed_over)
 
         conditions = self._in_event(given_event)
         events = build.mul(of_event, given_event)
@@ -314,15 +378,19 @@ class Expansion:
         return build.div(above, below)
 
     def _in_event(self, indicator: Expr) -> list[Symbol]:
-        found = [
-            each
-            for each in free_symbols(indicator)
-            if self.roles.is_own_name(each) and (each.name not in self._held or each.name[0].isupper())
+        """The random variables of an event, which are also added to `compared`.
+
+        A capital letter stays random inside a sum that binds its name.
+        """
+        random = [
+            symbol
+            for symbol in free_symbols(indicator)
+            if self.roles.is_own_name(symbol) and (symbol.name not in self._held or symbol.name[0].isupper())
         ]
-        if any(each.indices for each in found):
+        if any(symbol.indices for symbol in random):
             raise Unsupported("an event about the members of a family must be written out")
-        self.compared |= {each.name for each in found}
-        return found
+        self.compared |= {symbol.name for symbol in random}
+        return random
 
     def _outcomes(self, arguments: Sequence[Argument]) -> tuple[dict[str, Expr], Expr]:
         """The value of each variable that is given one, and the indicator of the other events."""
@@ -348,6 +416,7 @@ class Expansion:
         return values, build.mul(*indicators)
 
     def _indicator(self, event: Argument) -> Expr:
+        """The expression that is 1 where the event happens, and 0 elsewhere."""
         match event:
             case Symbol(name):
                 self.events.add(name)
@@ -367,6 +436,7 @@ class Expansion:
                 raise Unsupported(f"the event {argument_latex(event)} cannot be worked out")
 
     def marginal(self, law: str, outcomes: Mapping[str, Expr], parameters: tuple[Expr, ...]) -> Expr:
+        """m(outcomes; parameters), whose name is recorded in `marginals`. It is 1 for no outcomes."""
         if law in self.products:
             return self._from_factors(law, self.products[law], outcomes)
         if not outcomes:
@@ -379,6 +449,7 @@ class Expansion:
         return Apply(marginal.name, (*(outcomes[name] for name in marginal.variables), *parameters))
 
     def _from_factors(self, law: str, joint: Product, outcomes: Mapping[str, Expr]) -> Expr:
+        """A marginal of a `Product`: the product of its factors, summed over the variables that have no value."""
         if outcomes.keys().isdisjoint(joint.variables) and outcomes.keys() <= joint.given.keys():
             return ONE
         if not joint.given.keys() <= outcomes.keys() <= joint.given.keys() | joint.variables.keys():
@@ -389,45 +460,50 @@ class Expansion:
         return substitute(body, {written[name].name: value for name, value in outcomes.items()})
 
     def empty_runs(self, trees: Sequence[Expr]) -> list[Assumption]:
-        """That x_{1:0} is no condition, which ends a telescoping product. Here a marginal is its logarithm."""
-        found = []
+        """The assumptions that an empty run drops out of a marginal: m(x_{1:0}, y) = m(y).
+
+        They end a telescoping product, such as the chain rule's. They are for the normal form, in which a marginal's
+        name stands for its logarithm, so the marginal of nothing is 0.
+        """
+        assumptions = []
         for node in subtrees(*trees):
-            if isinstance(node, Apply) and self.is_marginal(node):
-                law, outcomes, parameters = self.taken_apart(node)
-                runs = [value for name, value in outcomes.items() if name.startswith("member ")]
-                if (
-                    len(runs) == 1
-                    and isinstance(run := runs[0], Apply)
-                    and isinstance(first := run.args[0], Number)
-                    and _is_long(run)
-                ):
+            if not isinstance(node, Apply) or not self.is_marginal(node):
+                continue
+            law, outcomes, parameters = self.taken_apart(node)
+            match [value for name, value in outcomes.items() if name.startswith("member ")]:
+                case [Apply(args=(Number() as first, *_)) as run] if _is_long(run):
                     empty = replaced(node, run, replace(run, args=(first, build.sub(first, 1))))
-                    rest = self.marginal(
-                        law, {name: value for name, value in outcomes.items() if value != run}, parameters
-                    )
-                    found.append(Assumption(Relation("=", empty, ZERO if rest == ONE else rest)))
-        return list(dict.fromkeys(found))
+                    others = {name: value for name, value in outcomes.items() if value != run}
+                    without = self.marginal(law, others, parameters)
+                    assumptions.append(Assumption(Relation("=", empty, ZERO if without == ONE else without)))
+        return list(dict.fromkeys(assumptions))
 
     def taken_apart(self, marginal: Apply) -> tuple[str, dict[str, Expr], tuple[Expr, ...]]:
         """The law, the value of each variable, and the parameters."""
-        own = self.marginals[marginal.name]
-        return own.law, dict(zip(own.variables, marginal.args, strict=False)), marginal.args[len(own.variables) :]
+        meaning = self.marginals[marginal.name]
+        return (
+            meaning.law,
+            dict(zip(meaning.variables, marginal.args, strict=False)),
+            marginal.args[len(meaning.variables) :],
+        )
 
     def is_marginal(self, node: object) -> bool:
         return isinstance(node, Apply) and node.name in self.marginals
 
 
 def _places(members: Symbol | Run) -> Apply:
-    """The first and last index of members that are not written out. No sum binds those, so a marginal is a
-    function of their indices."""
+    """A run x_{a:b} as x(a, b), and a member x_t as x(t, t).
+
+    No sum binds members that are not written out, so their marginal is a function of their indices.
+    """
     if isinstance(members, Run):
         return Apply(members.body.name, (members.within.lower, members.within.upper))
     return Apply(members.name, members.indices * 2)
 
 
 def _joined(places: Sequence[Expr]) -> list[Expr]:
-    """With adjacent runs made one, and in an order that putting a value for t seldom changes."""
-    runs = [each for each in places if isinstance(each, Apply)]
+    """The runs with adjacent ones made one, so that x_{1:t-1} and x_t are x_{1:t}, and sorted by `_order`."""
+    runs = [place for place in places if isinstance(place, Apply)]
     for first, second in permutations(runs, 2):
         is_next = (
             first.name == second.name
@@ -435,7 +511,7 @@ def _joined(places: Sequence[Expr]) -> list[Expr]:
             and canonical_size(first.args[1] + 1 - second.args[0]) == ZERO
         )
         if is_next and _is_long(first, second):
-            others = (each for each in runs if each not in (first, second))
+            others = (run for run in runs if run not in (first, second))
             return _joined([*others, Apply(first.name, (first.args[0], second.args[1]))])
     return [*sorted(runs, key=_order)]
 
@@ -445,6 +521,7 @@ def _is_long(*runs: Apply) -> bool:
 
 
 def _order(run: Apply) -> tuple[str, bool, list[str], Fraction]:
+    """A key that putting a value for t seldom changes: the family, and then the names and the offset of the start."""
     index = canonical_size(run.args[0])
     terms = index.terms if isinstance(index, Add) else (index,)
     offset = sum((term.value for term in terms if isinstance(term, Number)), Fraction(0))
@@ -452,29 +529,29 @@ def _order(run: Apply) -> tuple[str, bool, list[str], Fraction]:
 
 
 def _conjuncts(arguments: Sequence[Argument]) -> Iterator[Argument]:
-    """`X = x and Y = y` is two outcomes."""
-    for each in arguments:
+    """The arguments, with a conjunction of relations such as `X = x and Y = y` split into its parts."""
+    for argument in arguments:
         if (
-            isinstance(each, Event)
-            and each.operator == "and"
-            and all(isinstance(part, Relation) for part in each.parts)
+            isinstance(argument, Event)
+            and argument.operator == "and"
+            and all(isinstance(part, Relation) for part in argument.parts)
         ):
-            yield from each.parts
+            yield from argument.parts
         else:
-            yield each
+            yield argument
 
 
 def _as_variables(density: Density) -> Density:
     """`P(X = x)` as `p(X)`, for a factorisation that holds at every x; and two independent events as two variables."""
 
     def plain(arguments: Sequence[Argument]) -> Iterator[Argument]:
-        for each in _conjuncts(arguments):
-            match each:
+        for argument in _conjuncts(arguments):
+            match argument:
                 case Relation("=", Symbol() as variable, Symbol(indices=())):
                     yield variable
                 case Event("and", parts) if len(parts) <= 2 and len(arguments) == 1 and not density.given:
                     yield from parts
                 case _:
-                    yield each
+                    yield argument
 
     return replace(density, of=tuple(plain(density.of)), given=tuple(plain(density.given)))

@@ -20,19 +20,21 @@ _NORMAL = ("normal", "multivariate normal", "normal by scale")
 
 @dataclass(frozen=True)
 class Affine:
+    """A quantity as μ + Σ_k A_k ε_k."""
+
     mean: Expr
     loadings: Mapping[str, Expr] = field(default_factory=dict)
     """The matrix of each noise, by the name of its variable."""
 
     def times(self, matrix: Expr) -> Affine:
         return Affine(
-            build.mul(matrix, self.mean), {name: build.mul(matrix, each) for name, each in self.loadings.items()}
+            build.mul(matrix, self.mean), {name: build.mul(matrix, loading) for name, loading in self.loadings.items()}
         )
 
     def plus(self, other: Affine) -> Affine:
         names = dict.fromkeys((*self.loadings, *other.loadings))
         loadings = {
-            name: build.add(*(each.loadings[name] for each in (self, other) if name in each.loadings)) for name in names
+            name: build.add(*(part.loadings[name] for part in (self, other) if name in part.loadings)) for name in names
         }
         return Affine(build.add(self.mean, other.mean), loadings)
 
@@ -47,34 +49,35 @@ class Gaussian:
     def __init__(
         self, laws: Mapping[str, tuple[Symbol, NamedLaw]], random: Collection[str], given: Mapping[Symbol, Expr]
     ) -> None:
-        self.laws, self.random, self.noises = laws, set(random), dict[str, Expr]()
-        names = {each.name for each in given}
+        self.laws, self.random = laws, set(random)
+        self.noises: dict[str, Expr] = {}
+        """The covariance of each noise that has been met."""
         self.fixed: dict[str, Expr] = {}
+        """The given variables that count as constants."""
+        # A chain of given variables may be fixed only one link in each pass.
         for _ in given:
             for symbol, value in given.items():
-                parents = (
-                    frozenset[str]().union(*map(free_names, laws[symbol.name][1].args))
-                    if symbol.name in laws
-                    else frozenset()
-                )
+                arguments = laws[symbol.name][1].args if symbol.name in laws else ()
+                parents = frozenset[str]().union(*map(free_names, arguments))
                 if parents & self.random <= self.fixed.keys():
                     self.fixed[symbol.name] = value
         self.observed: list[tuple[Affine, Expr]] = []
+        """Each observed quantity given those before it, with its value."""
         for symbol, value in given.items():
-            if symbol.name in names - self.fixed.keys():
+            if symbol.name not in self.fixed:
                 self.observe(symbol, value)
 
     def observe(self, quantity: Expr, value: Expr) -> None:
         self.observed.append((self.affine(quantity), value))
 
     def affine(self, quantity: Expr) -> Affine:
-        """Given all that has been observed."""
-        found = self._prior(quantity)
+        """The quantity given all that has been observed, by conditioning on one observation after another."""
+        posterior = self._prior(quantity)
         for observed, value in self.observed:
-            gain = build.mul(self.covariance(found, observed), build.power(self.covariance(observed, observed), -1))
+            gain = build.mul(self.covariance(posterior, observed), build.power(self.covariance(observed, observed), -1))
             if not build.is_zero(gain):
-                found = found.plus(Affine(value).plus(observed.times(build.neg(ONE))).times(gain))
-        return found
+                posterior = posterior.plus(Affine(value).plus(observed.times(build.neg(ONE))).times(gain))
+        return posterior
 
     def covariance(self, first: Affine, second: Affine) -> Expr:
         shared = [name for name in first.loadings if name in second.loadings]
@@ -88,6 +91,7 @@ class Gaussian:
         return not free_names(expr).isdisjoint(self.random - self.fixed.keys())
 
     def _prior(self, expr: Expr) -> Affine:
+        """The quantity before any observation. Raises NotGaussian unless it is a linear scalar or column vector."""
         if not self._is_random(expr):
             return Affine(substitute(expr, self.fixed))
         if shape(expr)[1] != ONE:
@@ -113,6 +117,7 @@ class Gaussian:
                 raise NotGaussian
 
     def _product(self, factors: Sequence[Expr]) -> Affine:
+        """`_prior` of a product with one random factor: A x, or x'a, which is read as a'x."""
         places = [place for place, factor in enumerate(factors) if self._is_random(factor)]
         if len(places) != 1:
             raise NotGaussian

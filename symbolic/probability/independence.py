@@ -15,6 +15,9 @@ Parents: TypeAlias = Mapping[str, tuple[str, ...]]
 """A directed acyclic graph, with each variable after its parents."""
 
 _MOST_ORDERS = 120
+"""All the orders of five variables."""
+_COST_OF_A_STATEMENT = 15
+"""In microseconds."""
 
 
 @dataclass(frozen=True)
@@ -36,19 +39,23 @@ def subsets(items: Collection[str]) -> Iterator[frozenset[str]]:
 def of_factorisation(
     factors: Sequence[tuple[frozenset[str], frozenset[str]]], given: frozenset[str]
 ) -> list[Independence] | None:
-    """What p(all | given) = Π p(variables | parents) says: each factor's variables are independent of the earlier ones
-    given their parents. None if no order puts every factor after its parents."""
-    pending, earlier, found = list(factors), given, []
+    """The independences that p(all | given) = Π p(variables | parents) states. Each factor is (variables, parents).
+
+    Each factor's variables are independent of the earlier ones, given their parents. The answer is None if no order
+    puts every factor after its parents.
+    """
+    pending, earlier, statements = list(factors), given, []
     while pending:
-        ready = next((each for each in pending if each[1] <= earlier and each[0].isdisjoint(earlier)), None)
+        unblocked = ((of, parents) for of, parents in pending if parents <= earlier and of.isdisjoint(earlier))
+        ready = next(unblocked, None)
         if ready is None:
             return None
         pending.remove(ready)
         variables, parents = ready
         if earlier - parents:
-            found.append(Independence(variables, earlier - parents, parents))
+            statements.append(Independence(variables, earlier - parents, parents))
         earlier |= variables
-    return found
+    return statements
 
 
 def closure(statements: Collection[Independence], deadline: Deadline) -> frozenset[Elementary]:
@@ -58,19 +65,19 @@ def closure(statements: Collection[Independence], deadline: Deadline) -> frozens
 
     For the statements of a factorisation this is exactly d-separation in its graph (Verma and Pearl, 1988).
     """
-    variables = sorted({name for each in statements for name in each.variables})
+    variables = sorted({name for statement in statements for name in statement.variables})
     pending = [
-        (a, b, each.given | extra)
-        for each in statements
-        for a in each.first
-        for b in each.second
-        for extra in subsets((each.first | each.second) - {a, b})
+        (a, b, statement.given | extra)
+        for statement in statements
+        for a in statement.first
+        for b in statement.second
+        for extra in subsets((statement.first | statement.second) - {a, b})
     ]
     known: set[Elementary] = set()
     while pending:
         if (statement := pending.pop()) in known:
             continue
-        deadline.check(15)
+        deadline.check(_COST_OF_A_STATEMENT)
         known.add(statement)
         a, b, given = statement
         pending.append((b, a, given))
@@ -84,10 +91,11 @@ def closure(statements: Collection[Independence], deadline: Deadline) -> frozens
 
 def is_separated(graph: Parents, statement: Independence) -> bool:
     """d-separation, as separation in the moral graph of the ancestors (Lauritzen, Dawid, Larsen and Leimer, 1990)."""
-    kept = set(statement.variables)
+    ancestors = set(statement.variables)
     for name in reversed(list(graph)):
-        kept |= set(graph[name]) if name in kept else set()
-    families = [{name, *graph[name]} - statement.given for name in kept]
+        if name in ancestors:
+            ancestors |= set(graph[name])
+    families = [{name, *graph[name]} - statement.given for name in ancestors]
     reached = set(statement.first)
     while grown := [family for family in families if family & reached and family - reached]:
         reached = reached.union(*grown)
@@ -95,18 +103,29 @@ def is_separated(graph: Parents, statement: Independence) -> bool:
 
 
 def graph_for(statements: Sequence[Independence], roots: Sequence[str], deadline: Deadline) -> tuple[Parents, bool]:
-    """A graph whose laws all satisfy the statements, and whether it asks nothing more. `roots` get no parents."""
+    """A graph whose laws all satisfy the statements, and whether it implies no further independence.
+
+    `roots` get no parents. Orders of the other variables are tried until the minimal graph of one has all the
+    statements as d-separations. If none does, edges are cut from the first graph until it has them, which makes more
+    variables independent than was stated.
+    """
     known = closure(statements, deadline)
-    mentioned = (name for each in statements for part in (each.given, each.second, each.first) for name in sorted(part))
+    mentioned = (
+        name
+        for statement in statements
+        for part in (statement.given, statement.second, statement.first)
+        for name in sorted(part)
+    )
     others = [name for name in dict.fromkeys(mentioned) if name not in roots]
     by_factors = sorted(
-        others, key=lambda name: max((k for k, each in enumerate(statements) if name in each.first), default=-1)
+        others,
+        key=lambda name: max((k for k, statement in enumerate(statements) if name in statement.first), default=-1),
     )
     graphs = []
     for order in chain([by_factors], islice(permutations(others), _MOST_ORDERS)):
         deadline.check()
         graphs.append(_minimal(roots, order, known))
-        if all(is_separated(graphs[-1], each) for each in statements):
+        if all(is_separated(graphs[-1], statement) for statement in statements):
             return graphs[-1], True
     graph = dict(graphs[0])
     for statement in statements:
@@ -115,12 +134,12 @@ def graph_for(statements: Sequence[Independence], roots: Sequence[str], deadline
         edges.sort(key=lambda edge: not ({*edge} & statement.first and {*edge} & statement.second))
         while not is_separated(graph, statement):
             name, parent = edges.pop(0)
-            graph[name] = tuple(each for each in graph[name] if each != parent)
+            graph[name] = tuple(other for other in graph[name] if other != parent)
     return graph, False
 
 
 def _minimal(roots: Sequence[str], order: Sequence[str], known: frozenset[Elementary]) -> Parents:
-    """Each variable's parents are the earlier ones, less those that it is known not to need."""
+    """The graph in which each variable's parents are the earlier ones, less those that it is known not to need."""
     graph: dict[str, tuple[str, ...]] = dict.fromkeys(roots, ())
     for name in order:
         parents = list(graph)

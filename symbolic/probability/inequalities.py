@@ -54,9 +54,13 @@ from eqcheck.symbolic.tree.walk import (
 )
 
 _MOST_MEANS = 8
+_POINTWISE_SHARE = 0.3
+"""Of the budget that is left, for the ordinary prover's try at the bodies of the means."""
 
 
 class Bound(NamedTuple):
+    """One instance of an inequality, as its larger side less its smaller, and what it assumes in LaTeX."""
+
     name: str
     gap: Expr
     """It is never negative."""
@@ -64,7 +68,10 @@ class Bound(NamedTuple):
 
 
 def by_a_lemma(comparer: Comparer, difference: Expr) -> str | None:
-    """The name of the inequality by which the difference, as the claim writes it, is not negative."""
+    """The name of the inequality by which the difference, as the claim writes it, is not negative. None for none.
+
+    An instance whose gap equals the difference is preferred. Otherwise the first from which it follows is taken.
+    """
     expand, normal = comparer.expansion.expand, comparer.normaliser.normal
     if is_scalar(difference) and _is_a_divergence(comparer, expand(difference)):
         return "Gibbs' inequality"
@@ -74,15 +81,15 @@ def by_a_lemma(comparer: Comparer, difference: Expr) -> str | None:
     algebra = Algebra(comparer.givens, comparer.deadline, expanding=True)
     algebra.assume_defined(wanted)
     lemmas = (lemma for source in _SOURCES for lemma in source(comparer, difference, means))
-    others: list[tuple[Bound, Expr]] = []
-    for lemma in (each for each in lemmas if shape(each.gap) == shape(difference)):
-        others.append((lemma, gap := normal(expand(lemma.gap))))
+    tried: list[tuple[Bound, Expr]] = []
+    for lemma in (instance for instance in lemmas if shape(instance.gap) == shape(difference)):
+        tried.append((lemma, gap := normal(expand(lemma.gap))))
         algebra.assume_defined(gap)
         if algebra.is_zero(build.sub(wanted, gap)):
             break
     else:
-        found = (each for each, gap in others if _is_weaker(comparer, algebra, wanted, gap))
-        if (weaker := next(found, None)) is None:
+        sufficient = (instance for instance, gap in tried if _is_weaker(comparer, algebra, wanted, gap))
+        if (weaker := next(sufficient, None)) is None:
             return None
         lemma = weaker
     comparer.conditions += filter(None, [lemma.condition])
@@ -90,18 +97,21 @@ def by_a_lemma(comparer: Comparer, difference: Expr) -> str | None:
 
 
 def holds_at_every_value(comparer: Comparer, difference: Expr, operator: Operator) -> bool:
-    """Σ c E[g] + d has a sign if Σ c g + d has it at every value of the random variables."""
+    """Whether Σ c E[g] + d compares with 0 as the operator says, because Σ c g + d does so at every value.
+
+    All the means must be under one measure, and the weights c and d must not be random.
+    """
     parts = _combination(rewrite(difference, lambda node: _as_mean(comparer, node)))
     if parts is None or len({mean.measure for _, mean in parts if mean}) != 1:
         return False
-    bound = {name for _, mean in parts if mean for each in mean.measure.of for name in free_names(each)}
+    bound = {name for _, mean in parts if mean for argument in mean.measure.of for name in free_names(argument)}
     if any(_random_names(comparer, weight) or bound & free_names(weight) for weight, _ in parts):
         return False
     body = build.add(*(build.mul(weight, mean.body) if mean else weight for weight, mean in parts))
     if _has_means(body):
         return False
     pointwise = Claim(operator, body, build.zeros(shape(body)), comparer.givens)
-    return prove(pointwise, comparer.deadline.share(0.3)) is not None
+    return prove(pointwise, comparer.deadline.share(_POINTWISE_SHARE)) is not None
 
 
 def _has_means(expr: Expr) -> bool:
@@ -116,9 +126,9 @@ def _combination(expr: Expr) -> list[tuple[Expr, Mean | None]] | None:
         return [(expr, None)]
     if isinstance(expr, Add):
         parts = [_combination(term) for term in expr.terms]
-        return None if None in parts else [each for part in parts for each in part or ()]
-    random = [each for each in factors_of(expr) if _has_means(each)]
-    weights = [each for each in factors_of(expr) if not _has_means(each)]
+        return None if None in parts else [pair for part in parts for pair in part or ()]
+    random = [factor for factor in factors_of(expr) if _has_means(factor)]
+    weights = [factor for factor in factors_of(expr) if not _has_means(factor)]
     if not isinstance(expr, Mul) or len(random) > 1 or not all(map(is_scalar, weights)):
         return None
     inner = _combination(random[0])
@@ -127,7 +137,7 @@ def _combination(expr: Expr) -> list[tuple[Expr, Mean | None]] | None:
 
 def _is_weaker(comparer: Comparer, algebra: Algebra, wanted: Expr, gap: Expr) -> bool:
     """Whether what is wanted is a positive multiple of the gap, or the gap and a constant that is not negative."""
-    sums = [{node for node in subtrees(algebra.expand(each)) if isinstance(node, Integral)} for each in (wanted, gap)]
+    sums = [{node for node in subtrees(algebra.expand(side)) if isinstance(node, Integral)} for side in (wanted, gap)]
     if not is_scalar(wanted) or len(sums[0]) != len(sums[1]) or not sums[0]:
         return False
     for operation in (build.sub, build.div):
@@ -140,12 +150,12 @@ def _is_weaker(comparer: Comparer, algebra: Algebra, wanted: Expr, gap: Expr) ->
 def _as_mean(comparer: Comparer, node: Expr) -> Expr:
     """Plain expectations, and the probabilities of inequalities, in the one form that the lemmas know."""
     match node:
-        case Expectation(body, variables) if _random_names(comparer, body) <= {each.name for each in variables}:
+        case Expectation(body, variables) if _random_names(comparer, body) <= {variable.name for variable in variables}:
             return Mean(body, Density("p", ()))
         case Density(law, (Relation() as event,)) if event.operator != "=":
             return Mean(build.where(ONE, event), replace(node, law=letter_of(law), of=()))
-        case Density(law, (Event("and", parts),)) if all(isinstance(each, Relation) for each in parts):
-            events = [each for each in parts if isinstance(each, Relation) and each.operator != "="]
+        case Density(law, (Event("and", parts),)) if all(isinstance(part, Relation) for part in parts):
+            events = [part for part in parts if isinstance(part, Relation) and part.operator != "="]
             mean = Mean(build.where(ONE, *events), replace(node, law=letter_of(law), of=()))
             return mean if len(events) == len(parts) else node
         case Mean(body, measure):
@@ -155,8 +165,9 @@ def _as_mean(comparer: Comparer, node: Expr) -> Expr:
 
 
 def _random_names(comparer: Comparer, expr: Expr) -> set[str]:
+    """The random variables that are free in the expression, so not averaged by a mean inside it."""
     expanded = comparer.expansion.expand(expr)
-    return {each.name for each in free_symbols(expanded) if comparer.expansion.roles.is_own_name(each)}
+    return {symbol.name for symbol in free_symbols(expanded) if comparer.expansion.roles.is_own_name(symbol)}
 
 
 def _always(comparer: Comparer, expr: Expr, operator: str = ">=") -> bool:
@@ -192,17 +203,18 @@ def _curvature(comparer: Comparer, function: Expr, argument: Expr) -> int:
         case Call("log" | "min"):
             return -1
         case Apply(args=(_,), order=0, traits=traits):
-            return ("convex" in traits) - ("concave" in traits)
+            return int("convex" in traits) - int("concave" in traits)
         case Pow(base, Number(power)) if is_scalar(base):
             if 0 < power < 1:
                 return -1
-            return int((power > 0 and power % 2 == 0) or _always(comparer, argument, ">" if power < 0 else ">="))
+            is_even = power > 0 and power % 2 == 0
+            return 1 if is_even or _always(comparer, argument, ">" if power < 0 else ">=") else 0
         case _:
             return 0
 
 
 def _jensen(comparer: Comparer, difference: Expr, means: Sequence[Mean]) -> Iterator[Bound]:
-    """E[φ(u)] ≥ φ(E[u]) for a convex φ."""
+    """E[φ(u)] ≥ φ(E[u]) for a convex φ, and the reverse for a concave one, wherever either side is in the claim."""
     functions = [
         node
         for node in subtrees(difference)
@@ -216,7 +228,7 @@ def _jensen(comparer: Comparer, difference: Expr, means: Sequence[Mean]) -> Iter
             if isinstance(first, Mean)
             else [(mean, first) for mean in means if mean.body == function]
         )
-        if any(isinstance(each, Expr) and _random_names(comparer, each) for each in others):
+        if any(isinstance(other, Expr) and _random_names(comparer, other) for other in others):
             continue
         for mean, inner in pairs:
             outside, inside = (_with_first(function, new) for new in (replace(mean, body=inner), inner))
@@ -231,7 +243,7 @@ def _with_first(function: Call | Apply | Pow, argument: Expr) -> Expr:
 
 
 def _cauchy_schwarz(comparer: Comparer, difference: Expr, means: Sequence[Mean]) -> Iterator[Bound]:
-    """E[a²] E[b²] ≥ E[a b]²."""
+    """E[a²] E[b²] ≥ E[a b]², with and without roots and moduli. A claim that is linear in its means needs none."""
     if _combination(difference) is not None:
         return
     squares = [
@@ -245,11 +257,15 @@ def _cauchy_schwarz(comparer: Comparer, difference: Expr, means: Sequence[Mean])
             for mixed in (replace(first, body=a * b), replace(first, body=call("abs", a * b))):
                 yield Bound(name, first * second - mixed**2)
                 for bound in (root, first ** Fraction(1, 2) * second ** Fraction(1, 2)):
-                    yield from (Bound(name, bound - each) for each in (mixed, -mixed, call("abs", mixed)))
+                    yield from (Bound(name, bound - smaller) for smaller in (mixed, -mixed, call("abs", mixed)))
 
 
 def _markov(comparer: Comparer, difference: Expr, means: Sequence[Mean]) -> Iterator[Bound]:
-    """P(a ≥ b) ≤ E[φ(a)] / φ(b), for a φ that is never negative and does not fall beyond b."""
+    """P(a ≥ b) ≤ E[φ(a)] / φ(b), for a φ that is never negative and does not fall beyond b.
+
+    φ(a) is a² for Chebyshev's inequality, a power of a for Markov's, and exp(r a) for Chernoff's bound. Each event is
+    first written so that b is not random.
+    """
     for chance in means:
         if not isinstance(chance.body, Cases) or len(events := chance.body.branches[0].conditions) != 1:
             continue
@@ -261,16 +277,18 @@ def _markov(comparer: Comparer, difference: Expr, means: Sequence[Mean]) -> Iter
             a, b = build.neg(b), build.neg(a)
         if _random_names(comparer, b):
             continue
-        is_beyond_zero = _always(comparer, b)
+        is_nonnegative = _always(comparer, b)
         condition = "" if _always(comparer, b, ">") else f"{latex(b)} > 0"
-        plain = a.args[0] if isinstance(a, Call) and a.name == "abs" else a
-        if is_beyond_zero:
-            yield Bound("Chebyshev's inequality", replace(chance, body=plain**2) / _square(b) - chance, condition)
-        if is_beyond_zero and _always(comparer, a):
+        without_modulus = a.args[0] if isinstance(a, Call) and a.name == "abs" else a
+        if is_nonnegative:
+            yield Bound(
+                "Chebyshev's inequality", replace(chance, body=without_modulus**2) / _square(b) - chance, condition
+            )
+        if is_nonnegative and _always(comparer, a):
             yield Bound("Markov's inequality", replace(chance, body=a) / b - chance, condition)
-        for mean in (each for each in means if each.measure == chance.measure):
+        for mean in (mean for mean in means if mean.measure == chance.measure):
             match mean.body:
-                case Pow(base, power) if base == a and is_beyond_zero and not _random_names(comparer, power):
+                case Pow(base, power) if base == a and is_nonnegative and not _random_names(comparer, power):
                     if _always(comparer, a) and _always(comparer, power, ">"):
                         yield Bound("Markov's inequality", mean / b**power - chance, condition)
                 case Call("exp", (exponent,)):
@@ -282,9 +300,12 @@ def _markov(comparer: Comparer, difference: Expr, means: Sequence[Mean]) -> Iter
 
 
 def _square(expr: Expr) -> Expr:
-    """That of a standard deviation is the variance."""
+    """The square of a product, factor by factor, so that the square of sqrt(Var X) is Var X."""
     return build.mul(
-        *(each.base if isinstance(each, Pow) and each.exponent == HALF else each**2 for each in factors_of(expr))
+        *(
+            factor.base if isinstance(factor, Pow) and factor.exponent == HALF else factor**2
+            for factor in factors_of(expr)
+        )
     )
 
 
@@ -297,9 +318,10 @@ _SOURCES: tuple[Callable[[Comparer, Expr, Sequence[Mean]], Iterator[Bound]], ...
 
 
 def _is_a_divergence(comparer: Comparer, difference: Expr) -> bool:
-    """Whether it is Σ w g with Σ w = Σ w exp(-g) = 1, and so at least Σ w (1 - exp(-g)) = 0.
+    """Whether the difference is Σ w g with Σ w = Σ w exp(-g) = 1. Then it is at least Σ w (1 - exp(-g)) = 0 (Gibbs).
 
-    The weight w is that of the widest sum, and g collects what every term has beside its weight.
+    For KL(p ‖ q), w is p and g is log(p / q). The guess for w is the weight of the sum over most variables, and g
+    collects what every term has beside its weight. The prover then checks the three equations.
     """
     normaliser, expansion = comparer.normaliser, comparer.expansion
     bases = [
@@ -308,17 +330,15 @@ def _is_a_divergence(comparer: Comparer, difference: Expr) -> bool:
     unit = bases[0] if len(bases) == 1 and _is_above_one(comparer, bases[0]) else ONE
     terms = normaliser.terms(replaced(difference, unit, ONE) if bases else difference)
     widest = max(terms, key=lambda term: len(term.bound), default=WeightedSum(ONE))
-    names = {expansion.variable_of[each.name]: each for each in widest.bound}
-    if (
-        not names
-        or len(names) < len(widest.bound)
-        or not any(isinstance(node, Call) and node.name == "log" for node in subtrees(difference))
-    ):
+    names = {expansion.variable_of[symbol.name]: symbol for symbol in widest.bound}
+    has_logarithm = any(isinstance(node, Call) and node.name == "log" for node in subtrees(difference))
+    if not names or len(names) < len(widest.bound) or not has_logarithm:
         return False
-    if any(expansion.variable_of[each.name] not in names for term in terms for each in term.bound):
+    if any(expansion.variable_of[symbol.name] not in names for term in terms for symbol in term.bound):
         return False
     parts = [
-        term.renamed({each.name: names[expansion.variable_of[each.name]] for each in term.bound}).rest for term in terms
+        term.renamed({symbol.name: names[expansion.variable_of[symbol.name]] for symbol in term.bound}).rest
+        for term in terms
     ]
 
     def weighted(*factors: WeightedSum) -> Expr:
@@ -333,7 +353,7 @@ def _is_a_divergence(comparer: Comparer, difference: Expr) -> bool:
         weighted() - 1,
         weighted(*map(_exponential_of_minus, parts)) - 1,
     )
-    return all(comparer.is_proved(each, "=") for each in wanted)
+    return all(comparer.is_proved(gap, "=") for gap in wanted)
 
 
 def _is_a_unit(node: Node) -> TypeGuard[Pow]:
@@ -348,9 +368,10 @@ def _is_above_one(comparer: Comparer, unit: Pow) -> bool:
 
 
 def _exponential_of_minus(part: Expr) -> WeightedSum:
-    number = build.mul(*(each for each in factors_of(part) if isinstance(each, Number)))
+    """exp(-part). For c log m that is the power m^-c, which can cancel against the weight's marginals."""
+    number = build.mul(*(factor for factor in factors_of(part) if isinstance(factor, Number)))
     assert isinstance(number, Number)
-    match [each for each in factors_of(part) if not isinstance(each, Number)]:
+    match [factor for factor in factors_of(part) if not isinstance(factor, Number)]:
         case [Call("log", (Call("exp", (Apply() as marginal,)),))] if marginal.name.endswith("]"):
             return WeightedSum(ONE, ((marginal, -number.value),))
         case [Call("log", (arg,))]:

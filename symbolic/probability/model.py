@@ -70,10 +70,12 @@ class ConditionalDensity:
 
     @property
     def names(self) -> frozenset[str]:
+        """The other names that the density mentions: its parents and its parameters."""
         parts = self.law.args if self.law else (self.formula or ONE,)
         return frozenset[str]().union(*map(free_names, parts)) - {self.variable.symbol.name}
 
     def at(self, value: Expr) -> Expr:
+        """The density at a value. The variable itself lies in its support, so it needs no indicator of that."""
         symbol = self.variable.symbol
         if self.law is None:
             return substitute(self.formula or ONE, {symbol.name: value})
@@ -82,34 +84,37 @@ class ConditionalDensity:
 
 
 class Model:
+    """The factors that the givens state for one law, such as p or q. Only a main law has the named laws."""
+
     def __init__(self, givens: Givens, deadline: Deadline, law: str = "p", has_named_laws: bool = True) -> None:
         self.givens, self.deadline = givens, deadline
-        self.random = {each.symbol.name for each in givens.variables if each.law is not None}
-        stated = (each for each in givens.variables if each.law not in (None, ANY_LAW) and has_named_laws)
-        self.factors = {each.symbol.name: ConditionalDensity(each, each.law) for each in stated}
-        for relation in (each.relation for each in givens.assumptions):
+        self.random = {variable.symbol.name for variable in givens.variables if variable.law is not None}
+        stated = (variable for variable in givens.variables if variable.law not in (None, ANY_LAW) and has_named_laws)
+        self.factors = {variable.symbol.name: ConditionalDensity(variable, variable.law) for variable in stated}
+        for relation in (assumption.relation for assumption in givens.assumptions):
             match relation:
-                case Relation("=", Density(own, (Symbol(name, indices=()),)), formula) if letter_of(
-                    own
-                ) == law and not is_probabilistic(formula):
-                    self.factors.setdefault(name, ConditionalDensity(givens.by_name[name], None, formula))
+                case Relation("=", Density(letter, (Symbol(name, indices=()),)), formula) if letter_of(letter) == law:
+                    if not is_probabilistic(formula):
+                        self.factors.setdefault(name, ConditionalDensity(givens.by_name[name], None, formula))
         self.needs: list[Assumption] = []
+        """What the densities that were worked out assume: that a count's value is whole."""
         self.normal_laws: dict[Expr, tuple[Expr, NamedLaw]] = {}
         """The point and the law of each normal density that was worked out."""
 
     def gaussian(self, given: Mapping[Symbol, Expr]) -> Gaussian:
+        """The model as a linear Gaussian one, given these values. It, or its methods, may raise NotGaussian."""
         laws = {
-            name: (each.variable.symbol, each.law)
-            for name, each in self.factors.items()
-            if each.law and not each.variable.family
+            name: (factor.variable.symbol, factor.law)
+            for name, factor in self.factors.items()
+            if factor.law and not factor.variable.family
         }
-        if any(each.indices for each in given):
+        if any(symbol.indices for symbol in given):
             raise NotGaussian
         return Gaussian(laws, self.random, given)
 
     def normal_law(self, gaussian: Gaussian, quantity: Expr) -> NamedLaw:
         affine = gaussian.affine(quantity)
-        mean, covariance = (self._tidy(each) for each in (affine.mean, gaussian.covariance(affine, affine)))
+        mean, covariance = (self._tidy(moment) for moment in (affine.mean, gaussian.covariance(affine, affine)))
         return NamedLaw("normal" if is_scalar(quantity) else "multivariate normal", (mean, covariance))
 
     def _tidy(self, expr: Expr) -> Expr:
@@ -118,6 +123,11 @@ class Model:
         return expr
 
     def density(self, of: Sequence[tuple[Expr, Expr]], given: Mapping[Symbol, Expr]) -> Expr:
+        """The joint density of each quantity at its value, given the conditions. May raise Unsupported.
+
+        A linear Gaussian model gives it by the chain rule. Otherwise it is a ratio of integrals of the joint density,
+        with a change of variable if the quantity is a function of the variables.
+        """
         with suppress(NotGaussian):
             gaussian, factors = self.gaussian(given), []
             for quantity, value in of:
@@ -127,7 +137,7 @@ class Model:
                 gaussian.observe(quantity, value)
             return factors[0] if len(factors) == 1 else Mul(tuple(factors))
         plain = {quantity: value for quantity, value in of if isinstance(quantity, Symbol)}
-        if lawless := [each for each in plain if each.name not in self.factors]:
+        if lawless := [quantity for quantity in plain if quantity.name not in self.factors]:
             raise Unsupported(f"the model gives {latex(lawless[0])} no law")
         if len(plain) == len(of):
             return self._ratio(ONE, {**plain, **given}, ONE, given)
@@ -136,22 +146,22 @@ class Model:
         return self._transformed(*of[0], given)
 
     def mean(self, body: Expr, given: Mapping[Symbol, Expr], event: Expr = ONE) -> Expr:
-        """Given some values, and that an indicator is 1."""
+        """The mean of the body, given some values and that the indicator `event` is 1."""
         if event == ONE:
             with suppress(NotGaussian):
                 return self._tidy(self._moment(self.gaussian(given), body))
         if event == ONE and not given:
             factors = self._ancestry(free_names(body), given)
-            if all(each.law is not None for each in factors):
-                return Expectation(body, tuple(each.variable.symbol for each in factors)) if factors else body
+            if all(factor.law is not None for factor in factors):
+                return Expectation(body, tuple(factor.variable.symbol for factor in factors)) if factors else body
         return self._ratio(build.mul(event, body), given, event, given)
 
     def _moment(self, gaussian: Gaussian, body: Expr) -> Expr:
-        """Of a linear function, or of a product of two."""
+        """The mean of a linear function, or of a product of two: E[u v'] = Cov(u, v) + E[u] E[v]'."""
         match body:
             case Pow(base, exponent) if exponent == TWO and is_scalar(base):
                 first = second = gaussian.affine(base)
-            case Mul((left, right)) if all(not free_names(each).isdisjoint(self.random) for each in (left, right)):
+            case Mul((left, right)) if all(not free_names(factor).isdisjoint(self.random) for factor in (left, right)):
                 if not (is_scalar(right) or isinstance(right, Transpose)):
                     raise NotGaussian
                 first, second = gaussian.affine(left), gaussian.affine(build.transpose(right))
@@ -161,43 +171,44 @@ class Model:
 
     def _ancestry(self, names: frozenset[str], given: Mapping[Symbol, Expr]) -> list[ConditionalDensity]:
         """The factors of these variables and their ancestors, parents first. A condition needs no law."""
-        found: dict[str, ConditionalDensity] = {}
+        ancestry: dict[str, ConditionalDensity] = {}
 
         def visit(name: str, path: frozenset[str]) -> None:
-            if name in found or (name not in self.factors and any(name == each.name for each in given)):
+            if name in ancestry or (name not in self.factors and any(name == symbol.name for symbol in given)):
                 return
             if name not in self.factors or name in path:
                 raise Unsupported(f"the model gives {name} no law")
             for parent in sorted(self.factors[name].names & self.random):
                 visit(parent, path | {name})
-            found[name] = self.factors[name]
+            ancestry[name] = self.factors[name]
 
         for name in sorted(names & self.random):
             visit(name, frozenset())
-        return list(found.values())
+        return list(ancestry.values())
 
     def _ratio(self, body: Expr, known: Mapping[Symbol, Expr], event: Expr, given: Mapping[Symbol, Expr]) -> Expr:
         """∫ body · p(known, rest) over ∫ event · p(given, rest). The factors that both have outside are left out."""
         above, below = self._integrated(body, known, given), self._integrated(event, given, given)
-        shared = [each for each in above if each in below]
+        shared = [factor for factor in above if factor in below]
         return build.div(
-            build.mul(*(each for each in above if each not in shared)),
-            build.mul(*(each for each in below if each not in shared)),
+            build.mul(*(factor for factor in above if factor not in shared)),
+            build.mul(*(factor for factor in below if factor not in shared)),
         )
 
     def _integrated(
         self, body: Expr, known: Mapping[Symbol, Expr], given: Mapping[Symbol, Expr], solved: Symbol | None = None
     ) -> list[Expr]:
-        """As a product, with each integral around the factors that need it.
+        """∫ body · p(known, rest) d rest, as a list of factors. The rest are the ancestors that have no value.
 
-        The value of `solved` may depend on the variables that are integrated out.
+        They are integrated out children first, each integral around only the factors that need it (variable
+        elimination). The value of `solved` may depend on the variables that are integrated out.
         """
-        names = {each.name for each in known}
+        names = {symbol.name for symbol in known}
         factors = self._ancestry(free_names(body) | names | free_names(known[solved] if solved else ONE), given)
-        parts = [body, *(self._observed(each, known) for each in factors if each.variable.symbol != solved)]
+        parts = [body, *(self._observed(factor, known) for factor in factors if factor.variable.symbol != solved)]
         if solved is not None:
-            own, value = self.factors[solved.name], known[solved]
-            parts.append(own.at(value) if solved.kind in DISCRETE else own.at(solved))
+            factor_solved, value = self.factors[solved.name], known[solved]
+            parts.append(factor_solved.at(value) if solved.kind in DISCRETE else factor_solved.at(solved))
             parts = [substitute(part, {solved.name: value}) for part in parts]
         for factor in reversed(factors):
             symbol = factor.variable.symbol
@@ -212,72 +223,81 @@ class Model:
         return [substitute(part, values) for part in parts]
 
     def _observed(self, factor: ConditionalDensity, known: Mapping[Symbol, Expr]) -> Expr:
-        """Its density at the variable itself; for a family, at each member that is known."""
+        """The factor's density, at its variable's value or at the variable itself, which gets its value later.
+
+        For a family it is the product over the members that are known.
+        """
         variable, symbol = factor.variable, factor.variable.symbol
         if not variable.family:
             value = known.get(symbol, symbol)
             is_outside = factor.law is not None and value != symbol and not depends_on(value, *known)
             return factor.at(value if is_outside else symbol)
-        members = [each for each in known if each.name == symbol.name]
-        if any(known[each] != each for each in members) or len(variable.family) != 1:
+        members = [member for member in known if member.name == symbol.name]
+        if any(known[symbol] != symbol for symbol in members) or len(variable.family) != 1:
             raise Unsupported(f"the members of {latex(symbol)} cannot be given values")
         (index,) = variable.family
         if members == [symbol] and index.within is not None and ALL_MEMBERS in known:
             return Fold("product", factor.at(symbol), index.symbol, index.within)
-        return build.mul(*(substitute(factor.at(symbol), {index.symbol.name: each.indices[0]}) for each in members))
+        return build.mul(*(substitute(factor.at(symbol), {index.symbol.name: member.indices[0]}) for member in members))
 
     def marginal(self, known: Mapping[Symbol, Expr], event: Expr = ONE) -> Expr:
         """The joint density of the known variables at their values, where an indicator is 1."""
         return build.mul(*self._integrated(event, known, known))
 
     def joint(self, quantity: Expr, point: Symbol, known: Mapping[Symbol, Expr], event: Expr = ONE) -> Iterator[Expr]:
-        """The same with a function of random variables at the point: a formula for each x that it can be solved for.
+        """`marginal`, jointly with a function of random variables that is at the point t.
 
-        It is the sum over the solutions x(t) of p(x(t), known, rest) |x'(t)|, with the rest integrated out.
+        It yields one formula for each variable x that the quantity can be solved for. The formula is the sum over the
+        solutions x(t) of p(x(t), known, rest) |x'(t)|, with the rest integrated out.
         """
         if isinstance(quantity, Call) and quantity.name in ("max", "min", "max_entry", "min_entry"):
             yield from self._extreme(quantity, point, known, event)
             return
-        factors = self._ancestry(free_names(quantity) | free_names(event) | {each.name for each in known}, known)
-        for variable in (each.variable for each in factors if depends_on(quantity, each.variable.symbol)):
+        factors = self._ancestry(free_names(quantity) | free_names(event) | {symbol.name for symbol in known}, known)
+        for variable in (factor.variable for factor in factors if depends_on(quantity, factor.variable.symbol)):
             x = variable.symbol
-            others = [each.variable for each in factors if each.variable is not variable]
-            if x in known or x.indices or any(each.within and depends_on(each.within, x) for each in others):
+            others = [factor.variable for factor in factors if factor.variable is not variable]
+            if x in known or x.indices or any(other.within and depends_on(other.within, x) for other in others):
                 continue
             # A continuous variable is almost surely not 0.
             scalars = (v.symbol for v in others if is_scalar(v.symbol) and v.symbol.kind is Kind.REAL and not v.family)
-            generic = (Relation("!=", each, ZERO) for each in scalars if each not in known)
+            generic = (Relation("!=", factor, ZERO) for factor in scalars if factor not in known)
             setting = Setting(_plain(self.givens), self.deadline).without(x.name).assuming(*generic)
             if not (solutions := preimages(quantity, replace(variable, law=None), point, setting)):
                 continue
             if x.kind in DISCRETE and point.kind not in DISCRETE:
                 self.needs.append(Assumption(Relation("=", call("floor", point), point)))
-            support = [each for each in solutions[0].conditions if free_names(each).isdisjoint(self.random)]
-            support = [each for each in support if all(each in other.conditions for other in solutions)]
+            support = [
+                condition for condition in solutions[0].conditions if free_names(condition).isdisjoint(self.random)
+            ]
+            support = [bound for bound in support if all(bound in other.conditions for other in solutions)]
             terms = []
             for value, stretch, conditions in solutions:
-                weight = build.where(stretch, *(each for each in conditions if each not in support))
+                weight = build.where(stretch, *(condition for condition in conditions if condition not in support))
                 terms.append(build.mul(*self._integrated(build.mul(weight, event), {**known, x: value}, known, x)))
             yield build.where(build.add(*terms), *support)
 
     def _extreme(self, quantity: Call, point: Symbol, known: Mapping[Symbol, Expr], event: Expr) -> Iterator[Expr]:
-        """One argument is at the point, and the others are beyond it. Continuous quantities do not tie."""
+        """`joint` for a maximum or a minimum: the sum over the arguments of that one at the point and the rest beyond.
+
+        This takes it that continuous quantities do not tie.
+        """
         operator: Operator = "<" if quantity.name.startswith("max") else ">"
-        if any(each.kind in DISCRETE and each.name in self.random for each in free_symbols(quantity)):
+        if any(symbol.kind in DISCRETE and symbol.name in self.random for symbol in free_symbols(quantity)):
             return
         if quantity.name.endswith("_entry"):
             if not known and event == ONE:
                 yield from self._extreme_of_sample(quantity.args[0], operator, point)
             return
         terms = []
-        for place, own in enumerate(quantity.args):
-            others = (Relation(operator, each, point) for k, each in enumerate(quantity.args) if k != place)
-            terms.append(next(self.joint(own, point, known, build.where(event, *others)), None))
+        for place, argument in enumerate(quantity.args):
+            others = (Relation(operator, other, point) for k, other in enumerate(quantity.args) if k != place)
+            terms.append(next(self.joint(argument, point, known, build.where(event, *others)), None))
         if None not in terms:
             yield build.add(*filter(None, terms))
 
     def _extreme_of_sample(self, vector: Expr, operator: Operator, point: Symbol) -> Iterator[Expr]:
-        """n p(t) P(x < t)^(n - 1), for n independent members with one law."""
+        """The density n p(t) P(x < t)^(n - 1) of the largest of n independent members with one law, or the least's."""
         member, _, count = as_stack(vector) or (ONE, ONE, ONE)
         member = member.body if isinstance(member, At) else member
         factor = self.factors.get(member.name) if isinstance(member, Symbol) else None
@@ -286,20 +306,23 @@ class Model:
         (index, *more), law = factor.variable.family, factor.law
         if more or index.symbol.name in factor.names or index.within != Range(ONE, count):
             return
-        own = distributions.variable_of(law, fresh(Symbol(r"\xi"), {point.name, *factor.names}).name)
-        support = range_of(own)
+        one_member = distributions.variable_of(law, fresh(Symbol(r"\xi"), {point.name, *factor.names}).name)
+        support = range_of(one_member)
         side = Range(support.lower, point) if operator == "<" else Range(point, support.upper)
-        beyond = Integral(unfold_calls(distributions.density_on_support(law, own.symbol)), own.symbol, side)
+        beyond = Integral(
+            unfold_calls(distributions.density_on_support(law, one_member.symbol)), one_member.symbol, side
+        )
         at_point = unfold_calls(distributions.density_on_support(law, point))
         density = build.mul(count, at_point, build.power(beyond, build.sub(count, 1)))
         yield build.where(density, *bounds_on(point, support, (False, False)))
 
     def _transformed(self, quantity: Expr, point: Expr, given: Mapping[Symbol, Expr]) -> Expr:
+        """The conditional density of a function of random variables, by the first formula of `joint`."""
         at = point if isinstance(point, Symbol) else fresh(Symbol("t", shape=shape(point)), self.givens.by_name)
         joint = next(self.joint(quantity, at, given), None)
         if joint is None:
             raise Unsupported(f"the density of {latex(quantity)} cannot be worked out")
-        self.needs = [replace(each, relation=substitute(each.relation, {at.name: point})) for each in self.needs]
+        self.needs = [replace(need, relation=substitute(need.relation, {at.name: point})) for need in self.needs]
         return build.div(joint if at == point else substitute(joint, {at.name: point}), self.marginal(given))
 
 
@@ -314,15 +337,18 @@ def _under_plate(parts: Sequence[Expr], factor: ConditionalDensity) -> Expr:
     products = [
         part for part in parts if isinstance(part, Fold) and (part.operator, part.within) == ("product", within)
     ]
-    own = fresh(replace(member, name=r"\xi", indices=()), frozenset[str]().union(*map(free_names, parts), factor.names))
-    bodies = (substitute(each.body, {each.variable.name: index}) for each in products)
-    body = replaced(build.mul(factor.at(member), *bodies), member, own)
+    one_member = fresh(
+        replace(member, name=r"\xi", indices=()), frozenset[str]().union(*map(free_names, parts), factor.names)
+    )
+    bodies = (substitute(product.body, {product.variable.name: index}) for product in products)
+    body = replaced(build.mul(factor.at(member), *bodies), member, one_member)
     if len(family) > 1 or within is None or len(products) < len(parts) or depends_on(body, member):
         raise Unsupported(f"the members of {latex(member)} cannot be integrated out")
-    return Fold("product", over_support(body, Variable(own, factor.variable.within)), index, within)
+    return Fold("product", over_support(body, Variable(one_member, factor.variable.within)), index, within)
 
 
 def over_support(body: Expr, variable: Variable) -> Expr:
+    """The sum or the integral of the body over all the variable's values, as its kind asks."""
     symbol, within = variable.symbol, variable.within if isinstance(variable.within, Range) else None
     if symbol.kind in DISCRETE and is_scalar(symbol):
         lowest = {Kind.NATURAL: ZERO, Kind.DIMENSION: ONE}.get(symbol.kind, -INFINITY)
@@ -331,7 +357,8 @@ def over_support(body: Expr, variable: Variable) -> Expr:
 
 
 def _plain(givens: Givens) -> Givens:
+    """The givens without laws and without assumptions about densities, as the algebra needs them."""
     return Givens(
-        tuple(replace(each, law=None) for each in givens.variables),
-        tuple(each for each in givens.assumptions if not is_probabilistic(each.relation)),
+        tuple(replace(variable, law=None) for variable in givens.variables),
+        tuple(assumption for assumption in givens.assumptions if not is_probabilistic(assumption.relation)),
     )

@@ -44,9 +44,16 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import depends_on, free_names, map_children, replaced, substitute, subtrees
 
+# The rules that `Normaliser.used` records, in the words of a proof.
+INDEPENDENCE = "the declared independence"
+SUM_OF_A_DENSITY = "a density sums to its marginal"
+SUM_OF_A_DERIVATIVE = "a derivative and a sum change places"
+
 _MOST_TERMS = 3000
 _HIGHEST_POWER = 4
+"""The highest that is multiplied out."""
 _MOST_ORDERS = 24
+"""All the orders of four copies of a variable."""
 
 
 @dataclass(frozen=True)
@@ -65,13 +72,14 @@ class WeightedSum:
     def renamed(self, names: Mapping[str, Symbol]) -> WeightedSum:
         powers = tuple((substitute(marginal, names), power) for marginal, power in self.powers)
         return WeightedSum(
-            substitute(self.rest, names), powers, tuple(names.get(each.name, each) for each in self.bound)
+            substitute(self.rest, names), powers, tuple(names.get(symbol.name, symbol) for symbol in self.bound)
         )
 
 
 def _merged(*lists: Iterable[tuple[Apply, Fraction]]) -> tuple[tuple[Apply, Fraction], ...]:
+    """The product of several products of powers of marginals."""
     total: dict[Apply, Fraction] = {}
-    for marginal, power in (pair for each in lists for pair in each):
+    for marginal, power in (pair for powers in lists for pair in powers):
         total[marginal] = total.get(marginal, Fraction(0)) + power
     return tuple((marginal, power) for marginal, power in total.items() if power)
 
@@ -93,15 +101,20 @@ class Normaliser:
         return self.tree(self.terms(expr), expr)
 
     def terms(self, expr: Expr) -> list[WeightedSum]:
-        return [each for term in self._expanded(expr) for each in self.eliminated(term)]
+        """The expanded expression as a list of terms, each with all the sums done that can be."""
+        return [summed for term in self._expanded(expr) for summed in self.eliminated(term)]
 
     def tree(self, terms: Sequence[WeightedSum], like: Expr) -> Expr:
+        """The sum of the terms for the algebra, in the shape of `like`."""
         return build.add(build.zeros(shape(like)), *map(self._tree, terms))
 
     def _tree(self, term: WeightedSum) -> Expr:
-        """Copies of one variable have no natural order, so the term is the mean over all orders."""
+        """The term as nested integrals, sorted by their random variables.
+
+        Copies of one variable, as in E[X] E[Y X], have no natural order. So the term is the mean over their orders.
+        """
         body = build.mul(*(build.power(call("exp", marginal), power) for marginal, power in term.powers), term.rest)
-        if any(not depends_on(body, each) for each in term.bound):
+        if any(not depends_on(body, symbol) for symbol in term.bound):
             raise Unsupported("a sum counts the values of a random variable")
 
         def variable(symbol: Symbol) -> str:
@@ -113,21 +126,20 @@ class Normaliser:
         nests = []
         for order in orders:
             nest = body
-            for symbol in (each for copies in order for each in copies):
+            for symbol in (copy for copies in order for copy in copies):
                 # Named by its depth, so that equal sums are equal trees even where the algebra does not look.
-                own = replace(symbol, name=f"{BOUND}{_depth(nest)}")
-                nest = Integral(substitute(nest, {symbol.name: own}), own)
+                by_depth = replace(symbol, name=f"{BOUND}{_depth(nest)}")
+                nest = Integral(substitute(nest, {symbol.name: by_depth}), by_depth)
             nests.append(nest)
         return build.mul(Fraction(1, len(nests)), build.add(*nests))
 
     def _is_plain(self, expr: Expr) -> bool:
         """Whether there is nothing in it to work out or to multiply out."""
         is_random = not free_names(expr).isdisjoint(self.expansion.variable_of)
-        return not is_random and not any(
-            isinstance(node, Total) or self.expansion.is_marginal(node) for node in subtrees(expr)
-        )
+        return not is_random and not self._has_sums_or_marginals(expr)
 
     def _expanded(self, expr: Expr) -> list[WeightedSum]:
+        """The expression multiplied out, with its sums in front. A function that is not linear keeps them inside."""
         self.deadline.check()
         if self._is_plain(expr):
             return [] if build.is_zero(expr) else [WeightedSum(expr)]
@@ -152,51 +164,55 @@ class Normaliser:
             case Call("log", (arg,)):
                 return self._logarithm(arg)
             case Cases((Branch(value, (Relation(">" | ">=") as event,)), Branch(otherwise, ()))) if (
-                value,
-                otherwise,
-            ) == (ONE, ZERO):
+                value == ONE and otherwise == ZERO
+            ):
+                # An event and its complement get one indicator between them.
                 return self._expanded(1 - build.where(ONE, replace(event, operator=OPPOSITE[event.operator])))
             case Derivative(body, Symbol() as variable) if self._has_marginals(body):
                 return self._expanded(self._derivative(body, variable))
             case Derivative(body) if self._has_marginals(body):
                 raise Unsupported("a density can only be differentiated by a name")
-            case Symbol() | Apply() if not any(
-                isinstance(node, Total) or self.expansion.is_marginal(node) for node in subtrees(expr)
-            ):
+            case Symbol() | Apply() if not self._has_sums_or_marginals(expr):
                 return [WeightedSum(expr)]
             case _:
-                return [
-                    WeightedSum(
-                        map_children(expr, lambda part: part if isinstance(part, Symbol) else self.normal(part))
-                    )
-                ]
+                opaque = map_children(expr, lambda part: part if isinstance(part, Symbol) else self.normal(part))
+                return [WeightedSum(opaque)]
+
+    def _has_sums_or_marginals(self, expr: Expr) -> bool:
+        return any(isinstance(node, Total) or self.expansion.is_marginal(node) for node in subtrees(expr))
 
     def _has_marginals(self, expr: Expr) -> bool:
+        """Whether it holds a marginal, or a derivative of one."""
         return any(
             isinstance(node, Apply) and (node.name in self._slopes or self.expansion.is_marginal(node))
             for node in subtrees(expr)
         )
 
     def _fresh(self, term: WeightedSum, symbols: Sequence[Symbol]) -> WeightedSum:
+        """The term with new names for these bound variables."""
         expansion = self.expansion
-        return term.renamed({each.name: expansion.bound(each, expansion.variable_of[each.name]) for each in symbols})
+        return term.renamed(
+            {symbol.name: expansion.bound(symbol, expansion.variable_of[symbol.name]) for symbol in symbols}
+        )
 
     def _linear(self, arg: Expr, operation: Callable[[Expr], Expr]) -> list[WeightedSum]:
         return [replace(term, rest=operation(term.rest)) for term in self._expanded(arg)]
 
     def _product(self, factors: Sequence[Sequence[WeightedSum]]) -> list[WeightedSum]:
-        found: list[WeightedSum] = []
+        """The product of several lists of terms, multiplied out. Their bound names must differ."""
+        products: list[WeightedSum] = []
         for terms in product(*factors):
             self.deadline.check()
-            if len(found) > _MOST_TERMS:
+            if len(products) > _MOST_TERMS:
                 raise Unsupported(f"multiplied out, it has more than {_MOST_TERMS:,} terms")
             rest = build.mul(*(term.rest for term in terms))
-            found.append(
+            products.append(
                 WeightedSum(rest, _merged(*(term.powers for term in terms)), sum((term.bound for term in terms), ()))
             )
-        return found
+        return products
 
     def _power(self, base: Expr, exponent: Fraction) -> list[WeightedSum]:
+        """A small whole power multiplied out, each copy with its own bound names. Any other is one term."""
         if exponent.denominator == 1 and 0 < exponent <= _HIGHEST_POWER:
             terms = self.terms(base)
             return self._product([[self._fresh(term, term.bound) for term in terms] for _ in range(int(exponent))])
@@ -204,6 +220,7 @@ class Normaliser:
         return [WeightedSum(build.power(inside, exponent), tuple(raised(outside, exponent)))]
 
     def _logarithm(self, arg: Expr) -> list[WeightedSum]:
+        """The logarithm, with a term of its own for each marginal that is a factor of the argument."""
         outside, inside = self._factored(arg)
         logarithms = [WeightedSum(build.mul(power, call("log", call("exp", marginal)))) for marginal, power in outside]
         return logarithms + ([] if inside == ONE else [WeightedSum(call("log", inside))])
@@ -212,9 +229,9 @@ class Normaliser:
         """The powers of marginals that every term has outside its sums, and the rest in normal form."""
         terms = self.terms(expr)
         free = [{pair for pair in term.powers if not depends_on(pair[0], *term.bound)} for term in terms]
-        shared = [pair for pair in (terms[0].powers if terms else ()) if all(pair in each for each in free)]
-        left = [replace(term, powers=tuple(pair for pair in term.powers if pair not in shared)) for term in terms]
-        return shared, self.tree(left, expr)
+        shared = [pair for pair in (terms[0].powers if terms else ()) if all(pair in pairs for pairs in free)]
+        remainders = [replace(term, powers=tuple(pair for pair in term.powers if pair not in shared)) for term in terms]
+        return shared, self.tree(remainders, expr)
 
     def independences(self, law: str) -> frozenset[Elementary]:
         if law not in self._closures:
@@ -229,7 +246,7 @@ class Normaliser:
         for a, b in combinations(sorted(names), 2) if known else ():
             if (a, b, names - {a, b}) in known:
                 self.deadline.check()
-                self.used["the declared independence"] = None
+                self.used[INDEPENDENCE] = None
                 first, second, shared = (
                     self.split(law, {name: outcomes[name] for name in names - without}, parameters)
                     for without in ({a}, {b}, {a, b})
@@ -239,30 +256,35 @@ class Normaliser:
         return ((marginal, Fraction(1)),) if isinstance(marginal, Apply) else ()
 
     def eliminated(self, term: WeightedSum) -> list[WeightedSum]:
+        """The term with each sum done that can be: that of a marginal, or of a marginal's derivative."""
         for variable in term.bound:
-            others = tuple(each for each in term.bound if each != variable)
+            others = tuple(symbol for symbol in term.bound if symbol != variable)
             involved = [pair for pair in term.powers if depends_on(pair[0], variable)]
             if involved and not depends_on(term.rest, variable):
                 if (summed := self._summed(involved, variable)) is not None:
-                    self.used["a density sums to its marginal"] = None
+                    self.used[SUM_OF_A_DENSITY] = None
                     powers = _merged(term.powers, raised(involved, Fraction(-1)), summed)
                     return self.eliminated(WeightedSum(term.rest, powers, others))
             elif not involved and (rest := self._summed_slope(term.rest, variable)) is not None:
-                self.used["a derivative and a sum change places"] = None
+                self.used[SUM_OF_A_DERIVATIVE] = None
                 outer = WeightedSum(ONE, term.powers, others)
-                return [each for part in self._expanded(rest) for each in self.eliminated(outer.times(part))]
+                return [summed for part in self._expanded(rest) for summed in self.eliminated(outer.times(part))]
         return [term]
 
     def _summed(
         self, involved: Sequence[tuple[Apply, Fraction]], symbol: Symbol
     ) -> tuple[tuple[Apply, Fraction], ...] | None:
-        """The sum of a product that is the marginal of all its variables, but for factors without this one."""
+        """The sum over `symbol` of the marginals that hold it, or None if it is not known.
+
+        It is known if they are the joint marginal of all their variables, times factors without the symbol. The sum
+        then drops the symbol's variable from that joint marginal.
+        """
         parts = [self.expansion.taken_apart(marginal) for marginal, _ in involved]
         law, _, parameters = parts[0]
-        outcomes = {name: value for _, own, _ in parts for name, value in own.items()}
+        outcomes = {name: value for _, their_outcomes, _ in parts for name, value in their_outcomes.items()}
         agree = all(
-            (own_law, own_parameters) == (law, parameters) and own.items() <= outcomes.items()
-            for own_law, own, own_parameters in parts
+            (their_law, their_parameters) == (law, parameters) and their_outcomes.items() <= outcomes.items()
+            for their_law, their_outcomes, their_parameters in parts
         )
         if not agree or (kept := _without(outcomes, parameters, symbol)) is None:
             return None
@@ -272,14 +294,14 @@ class Normaliser:
         return _merged(quotient, self.split(law, kept, parameters))
 
     def _summed_slope(self, rest: Expr, symbol: Symbol) -> Expr | None:
-        """The derivative of a density sums to that of its marginal."""
+        """The sum over `symbol` of a `rest` that is linear in a marginal's derivative: Σ_a ∂m(a, b) = ∂m(b)."""
         slope = _only_factor(rest, symbol)
         if not isinstance(slope, Apply) or slope.name not in self._slopes:
             return None
         name, variables = self._slopes[slope.name]
         law, outcomes, parameters = self.expansion.taken_apart(Apply(name, slope.args))
         if (kept := _without(outcomes, parameters, symbol)) is None or any(
-            each not in slope.args for each in variables
+            variable not in slope.args for variable in variables
         ):
             return None
         summed = self.expansion.marginal(law, kept, parameters)
@@ -324,6 +346,7 @@ class Normaliser:
                 raise Unsupported("this function of a density cannot be differentiated")
 
     def _varying_one(self, factors: Sequence[Expr], place: int, variable: Symbol) -> Expr:
+        """The term of the product rule in which the factor at `place` is differentiated."""
         if not depends_on(factors[place], variable):
             return build.zeros(shape(Derivative(Mul(tuple(factors)), variable)))
         slope, others = self._derivative(factors[place], variable), [*factors[:place], *factors[place + 1 :]]
@@ -337,6 +360,7 @@ class Normaliser:
         raise Unsupported("this product of densities and matrices cannot be differentiated")
 
     def _slope(self, function: Apply, marginal: str, earlier: tuple[Symbol, ...], variable: Symbol) -> Apply:
+        """A new unknown function for the derivative of a marginal, which was already differentiated by `earlier`."""
         if any(arg != variable and depends_on(arg, variable) for arg in function.args):
             raise Unsupported("a density of a function of the variable cannot be differentiated")
         places = [place for place, arg in enumerate(function.args) if arg == variable]
@@ -346,6 +370,7 @@ class Normaliser:
 
 
 def _depth(expr: Expr) -> int:
+    """How deeply the integrals that `Normaliser._tree` made are nested in the expression."""
     names = [node.variable.name for node in subtrees(expr) if isinstance(node, Integral)]
     return max((int(name[1:]) + 1 for name in names if name.startswith(BOUND)), default=0)
 
@@ -357,7 +382,7 @@ def _as_number(expr: Expr) -> Expr:
 def _without(outcomes: Mapping[str, Expr], parameters: Sequence[Expr], symbol: Symbol) -> dict[str, Expr] | None:
     """The other outcomes, if the symbol is the value of one variable and stands nowhere else."""
     kept = {name: value for name, value in outcomes.items() if value != symbol}
-    is_elsewhere = any(depends_on(each, symbol) for each in (*kept.values(), *parameters))
+    is_elsewhere = any(depends_on(value, symbol) for value in (*kept.values(), *parameters))
     return kept if len(kept) == len(outcomes) - 1 and not is_elsewhere else None
 
 

@@ -32,13 +32,19 @@ def about_objectives(claim: Claim) -> Claim:
 
 
 def _inside(optimum: Optimum, givens: Givens) -> Givens:
-    """With the optimum's variables free, of their own kinds and under its constraints."""
-    own = {each.name: each for each in optimum.variables}
-    variables = (replace(each, symbol=own.get(each.symbol.name, each.symbol)) for each in givens.variables)
+    """The givens with the optimum's variables free, of their own kinds and under its constraints."""
+    optimised = {symbol.name: symbol for symbol in optimum.variables}
+    variables = (
+        replace(variable, symbol=optimised.get(variable.symbol.name, variable.symbol)) for variable in givens.variables
+    )
     return Givens(tuple(variables), (*givens.assumptions, *map(Assumption, _taken_apart(optimum)[1])))
 
 
 def _between_optima(claim: Claim, left: Optimum, right: Optimum) -> Claim:
+    """An equation between two optima over the same set, as one between their objectives. Else the claim itself.
+
+    For the places of the optima, f = g + const is stated as exp f ∝ exp g.
+    """
     (first, constraints), (second, other_constraints) = _taken_apart(left), _taken_apart(right)
     if (left.variables, left.argument, constraints) != (right.variables, right.argument, other_constraints):
         return claim
@@ -61,7 +67,7 @@ def _maximised(optimum: Optimum, objective: Expr) -> Expr:
     if _is_likelihood(objective):
         objective = call("log", objective)
     factors = objective.factors if isinstance(objective := build.mul(objective), Mul) else (objective,)
-    kept = [each for each in factors if depends_on(each, *optimum.variables) or not _is_scale(each)]
+    kept = [factor for factor in factors if depends_on(factor, *optimum.variables) or not _is_scale(factor)]
     return build.mul(1 if optimum.goal == "max" else -1, *kept)
 
 
@@ -73,7 +79,7 @@ def _is_likelihood(expr: Expr) -> bool:
     """Whether it is a product of powers of densities, and so positive."""
     match expr:
         case Mul(factors):
-            return all(_is_likelihood(each) or _is_scale(each) for each in factors)
+            return all(_is_likelihood(factor) or _is_scale(factor) for factor in factors)
         case Pow(base) | Fold("product", base):
             return _is_likelihood(base)
         case _:

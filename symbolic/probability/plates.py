@@ -21,9 +21,9 @@ def for_one_member(parts: Sequence[Expr], family: Variable) -> tuple[Expr, Varia
     member, index = family.symbol, family.family[0]
     products = [p for p in parts if isinstance(p, Fold) and (p.operator, p.within) == ("product", index.within)]
     taken = frozenset[str]().union(*map(free_names, parts))
-    own = fresh(replace(member, name=r"\xi", indices=()), taken)
-    bodies = (substitute(each.body, {each.variable.name: index.symbol}) for each in products)
-    body = replaced(build.mul(*bodies), member, own)
+    one_member = fresh(replace(member, name=r"\xi", indices=()), taken)
+    bodies = (substitute(product.body, {product.variable.name: index.symbol}) for product in products)
+    body = replaced(build.mul(*bodies), member, one_member)
     if len(family.family) > 1 or len(products) < len(parts) or index.symbol.name in taken or depends_on(body, member):
         raise Unsupported(f"the members of {latex(member)} cannot be integrated out")
-    return body, Variable(own, family.within), index
+    return body, Variable(one_member, family.within), index

@@ -11,6 +11,7 @@ from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.probability.comparison import Comparer
 from eqcheck.symbolic.probability.inequalities import by_a_lemma, holds_at_every_value
+from eqcheck.symbolic.probability.normal_form import INDEPENDENCE, SUM_OF_A_DERIVATIVE
 from eqcheck.symbolic.probability.objectives import about_objectives
 from eqcheck.symbolic.probability.roles import is_abstract
 from eqcheck.symbolic.probability.sequences import with_plain_members
@@ -26,6 +27,7 @@ from eqcheck.symbolic.tree.walk import free_symbols, map_children, substitute, s
 POSITIVE = r"\text{the densities are positive}"
 FINITE = r"\text{the means exist}"
 _INTERCHANGE = r"\text{the derivative and the integral may change places}"
+_NORMAL_FORM = "normal form of marginals"
 _POINTWISE = "a comparison at every value of the random variables"
 _MOST_EVENTS = 4
 
@@ -45,7 +47,7 @@ def prove_for_every_law(claim: Claim, deadline: Deadline) -> Proof | None:
 
 
 def _inside_one_mean(claim: Claim) -> Iterator[Claim]:
-    """Two means under one measure agree if their bodies do."""
+    """If both sides are means or sums under one measure, the claim about their bodies, from which it follows."""
     left, right = claim.left, claim.right
     while (isinstance(left, Mean) and isinstance(right, Mean) and left.measure == right.measure) or (
         isinstance(left, Total) and isinstance(right, Total) and left.variable == right.variable
@@ -60,41 +62,44 @@ def _inside_one_mean(claim: Claim) -> Iterator[Claim]:
 
 
 def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
+    """Try the methods that suit the claim's operator, and then a table of its events."""
     comparer = Comparer(claim, deadline)
     match claim.operator:
         case "=" | "approx":
-            method = "normal form of marginals" if _is_equation(comparer) else None
+            method = _NORMAL_FORM if _is_equation(comparer) else None
             if method is None and holds_at_every_value(comparer, build.sub(claim.left, claim.right), "="):
                 method = _POINTWISE
         case "propto":
-            method = "normal form of marginals" if _is_proportion(comparer) else None
+            method = _NORMAL_FORM if _is_proportion(comparer) else None
         case "<=" | ">=":
             method = _inequality(comparer)
         case _:
             method = None
     method = method or _for_all_tables(comparer)
-    if method is None:
-        return None
+    return None if method is None else _written_up(method, comparer)
+
+
+def _written_up(method: str, comparer: Comparer) -> Proof:
+    """The proof by this method, with all that it assumed, and a line for each rule of the normal form that it used."""
     rules = list(comparer.normaliser.used)
     conditions = [*comparer.expansion.conditions, *comparer.conditions]
-    nodes = list(subtrees(claim.left, claim.right))
+    nodes = list(subtrees(comparer.claim.left, comparer.claim.right))
     if any(isinstance(node, Density) and (node.of or node.given) for node in nodes):
         conditions.append(POSITIVE)
-    if any(not isinstance(node, Density) and isinstance(node, Mean | Total) for node in nodes):
+    if any(isinstance(node, Mean | Total) for node in nodes):
         conditions.append(FINITE)
-    if "a derivative and a sum change places" in rules:
+    if SUM_OF_A_DERIVATIVE in rules:
         conditions.append(_INTERCHANGE)
     lines = ["Each conditional density is written as a ratio of marginals, and each mean as a sum against one."]
-    lines += [f"It is used that {rule}." for rule in rules if rule.startswith("a ")]
-    lines += ["The marginals are split by the declared independence." for rule in rules if not rule.startswith("a ")]
-    lines.append(
-        "The two sides then agree." if method.startswith("normal") else f"What is left is settled by {method}."
-    )
+    lines += [f"It is used that {rule}." for rule in rules if rule != INDEPENDENCE]
+    if INDEPENDENCE in rules:
+        lines.append("The marginals are split by the declared independence.")
+    lines.append("The two sides then agree." if method == _NORMAL_FORM else f"What is left is settled by {method}.")
     return Proof(method, tuple(dict.fromkeys(conditions)), tuple(lines))
 
 
 def _is_equation(comparer: Comparer) -> bool:
-    """A recursion such as Bellman's is put in once, on one side."""
+    """Whether the sides have one normal form, if need be after a recursion such as Bellman's is put into one, once."""
     left, right = comparer.expansion.left, comparer.expansion.right
     if comparer.has_sign(left - right, "="):
         return True
@@ -112,6 +117,7 @@ def _is_equation(comparer: Comparer) -> bool:
 
 
 def _is_for_all_values(comparer: Comparer, function: Apply) -> bool:
+    """Whether it is an unknown function of distinct random variables. An equation for such holds at any values."""
     names = [
         arg.name for arg in function.args if isinstance(arg, Symbol) and arg.name in comparer.expansion.roles.random
     ]
@@ -119,30 +125,38 @@ def _is_for_all_values(comparer: Comparer, function: Apply) -> bool:
 
 
 def _unfolded(expr: Expr, function: Apply, value: Expr) -> Expr:
+    """The expression with each call of the function replaced by `value`, at that call's arguments."""
     if (
         isinstance(expr, Apply)
         and replace(expr, args=function.args) == function
         and len(expr.args) == len(function.args)
     ):
         return substitute(
-            value, {own.name: arg for own, arg in zip(function.args, expr.args, strict=True) if isinstance(own, Symbol)}
+            value,
+            {
+                parameter.name: arg
+                for parameter, arg in zip(function.args, expr.args, strict=True)
+                if isinstance(parameter, Symbol)
+            },
         )
     return map_children(expr, lambda part: _unfolded(part, function, value))
 
 
 def _is_proportion(comparer: Comparer) -> bool:
-    """The ratio of the sides is the same at any other values of the variables."""
+    """Whether the ratio of the sides is proved to be the same at any other values of the variables that it is over."""
     expansion = comparer.expansion
     left, right = expansion.left, expansion.right
-    names = {each.name for each in expansion.claim.over}
+    names = {symbol.name for symbol in expansion.claim.over}
     varied = [
-        each
-        for each in free_symbols(left + right)
-        if each.name in names or expansion.variable_of.get(each.name) in names
+        symbol
+        for symbol in free_symbols(left + right)
+        if symbol.name in names or expansion.variable_of.get(symbol.name) in names
     ]
-    if not varied or not is_scalar(left) or any(each.indices for each in varied):
+    if not varied or not is_scalar(left) or any(symbol.indices for symbol in varied):
         return False
-    other = {each.name: expansion.bound(each, expansion.variable_of.get(each.name, each.name)) for each in varied}
+    other = {
+        symbol.name: expansion.bound(symbol, expansion.variable_of.get(symbol.name, symbol.name)) for symbol in varied
+    }
     match left, right:
         case Call("exp", (above,)), Call("exp", (below,)):
             return comparer.has_sign(above - below - substitute(above - below, other), "=")
@@ -151,12 +165,13 @@ def _is_proportion(comparer: Comparer) -> bool:
 
 
 def _inequality(comparer: Comparer) -> str | None:
+    """The name of the method that proves the inequality, or None."""
     claim = comparer.claim
     larger, smaller = (claim.left, claim.right) if claim.operator == ">=" else (claim.right, claim.left)
     difference = build.sub(larger, smaller)
     expanded = comparer.expansion.expand(difference)
     if comparer.has_sign(expanded, "="):
-        return "normal form of marginals"
+        return _NORMAL_FORM
     if comparer.expansion.events:
         return None
     if is_shannon_type(comparer, expanded):
@@ -167,9 +182,13 @@ def _inequality(comparer: Comparer) -> str | None:
 
 
 def _for_all_tables(comparer: Comparer) -> str | None:
-    """An event has just two states, so for a claim about events a table with free entries is the general case."""
+    """Prove a claim about a few events on a table with free entries, and give the method's name, or else None.
+
+    An event has just two states, so that table is the general case. Each row is written as positive weights over their
+    sum, which the ordinary prover can handle.
+    """
     expansion = comparer.expansion
-    variables = {name for each in expansion.marginals.values() for name in each.variables}
+    variables = {name for marginal in expansion.marginals.values() for name in marginal.variables}
     if (
         not variables
         or not variables <= expansion.events
@@ -178,17 +197,23 @@ def _for_all_tables(comparer: Comparer) -> str | None:
     ):
         return None
     tables = Tables(expansion, Design(), comparer.deadline)
-    cells = [each.symbol for each in tables.made.values() if each.symbol.kind is Kind.SIMPLEX]
+    cells = [variable.symbol for variable in tables.made.values() if variable.symbol.kind is Kind.SIMPLEX]
     weights = {
-        each.name: [Symbol(f"{each.name} {k}", Kind.POSITIVE) for k in range(build.whole_number(each.shape[0]) or 0)]
-        for each in cells
+        row.name: [Symbol(f"{row.name} {k}", Kind.POSITIVE) for k in range(build.whole_number(row.shape[0]) or 0)]
+        for row in cells
     }
-    rows = {name: Blocks(tuple((weight / build.add(*own),) for weight in own)) for name, own in weights.items()}
+    rows = {
+        name: Blocks(tuple((weight / build.add(*row_weights),) for weight in row_weights))
+        for name, row_weights in weights.items()
+    }
     claim = tables.claim
-    kept = [each for each in claim.givens.variables if each.symbol.name not in rows]
+    kept = [variable for variable in claim.givens.variables if variable.symbol.name not in rows]
     givens = Givens(
-        (*kept, *(Variable(weight) for own in weights.values() for weight in own)),
-        tuple(replace(each, relation=substitute(each.relation, rows)) for each in claim.givens.assumptions),
+        (*kept, *(Variable(weight) for row_weights in weights.values() for weight in row_weights)),
+        tuple(
+            replace(assumption, relation=substitute(assumption.relation, rows))
+            for assumption in claim.givens.assumptions
+        ),
     )
     general = Claim(claim.operator, substitute(claim.left, rows), substitute(claim.right, rows), givens)
     return "the table of the events" if tables.is_general and prover.prove(general, comparer.deadline) else None

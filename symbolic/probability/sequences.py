@@ -45,6 +45,8 @@ _COMPARISONS = {"=": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 
 @dataclass(frozen=True)
 class Unrolled:
+    """A claim whose families are written out at these `sizes`."""
+
     claim: Claim
     sizes: Mapping[str, int] = field(default_factory=dict)
     listed: frozenset[str] = frozenset()
@@ -52,28 +54,30 @@ class Unrolled:
     members: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
     """For each family, the name of its member at each index."""
     written_out: Callable[[Expr], Expr] = lambda expr: expr
-    """What does the same to another side."""
+    """Writes out another expression, such as a repaired side, at the same sizes."""
 
     def __str__(self) -> str:
         return ", ".join(f"{name} = {size}" for name, size in self.sizes.items())
 
 
 def _random_families(claim: Claim) -> frozenset[str]:
-    return frozenset(each.symbol.name for each in claim.givens.variables if each.law and each.symbol.indices)
+    return frozenset(
+        variable.symbol.name for variable in claim.givens.variables if variable.law and variable.symbol.indices
+    )
 
 
 def _trees(claim: Claim) -> list[Node]:
-    return [claim.left, claim.right, *(each.relation for each in claim.givens.assumptions)]
+    return [claim.left, claim.right, *(assumption.relation for assumption in claim.givens.assumptions)]
 
 
 def listed_by(fold: Fold) -> list[Relation]:
     """The events `X = k` whose value the fold's index picks."""
     densities = (node for node in subtrees(fold.body) if isinstance(node, Density))
-    events = (each for node in densities for each in (*node.of, *node.given) if isinstance(each, Relation))
+    events = (argument for node in densities for argument in (*node.of, *node.given) if isinstance(argument, Relation))
     return [
-        each
-        for each in events
-        if each.operator == "=" and isinstance(each.left, Symbol) and depends_on(each.right, fold.variable)
+        event
+        for event in events
+        if event.operator == "=" and isinstance(event.left, Symbol) and depends_on(event.right, fold.variable)
     ]
 
 
@@ -82,9 +86,9 @@ def _runs_over(node: Node, families: frozenset[str]) -> bool:
     if not isinstance(node, Fold):
         return isinstance(node, Run)
     return any(
-        each.name in families and depends_on(each, node.variable)
-        for each in subtrees(node.body)
-        if isinstance(each, Symbol)
+        part.name in families and depends_on(part, node.variable)
+        for part in subtrees(node.body)
+        if isinstance(part, Symbol)
     )
 
 
@@ -97,10 +101,10 @@ def with_plain_members(claim: Claim) -> Claim:
 
     def folded(*trees: Node) -> set[str]:
         folds = (node for node in subtrees(*trees) if isinstance(node, Fold) and _runs_over(node, families))
-        return {each.name for each in subtrees(*folds) if isinstance(each, Symbol)} & families
+        return {part.name for part in subtrees(*folds) if isinstance(part, Symbol)} & families
 
     plain = families - folded(claim.left, claim.right)
-    kept = tuple(each for each in claim.givens.assumptions if plain.isdisjoint(folded(each.relation)))
+    kept = tuple(assumption for assumption in claim.givens.assumptions if plain.isdisjoint(folded(assumption.relation)))
     claim = replace(claim, givens=replace(claim.givens, assumptions=kept))
     segments = {name: cut for name in plain if (cut := _segments(claim, name)) is not None}
     return _Unroller(claim, {}, frozenset(segments), segments).unrolled().claim if segments else claim
@@ -113,7 +117,7 @@ def _segments(claim: Claim, family: str) -> dict[Range, list[Range]] | None:
         return {}
     generic = {run.body for run in runs}
     members = [node for node in subtrees(*_trees(claim)) if isinstance(node, Symbol) and node.name == family]
-    singles = [Range(each.indices[0], each.indices[0]) for each in members if each not in generic]
+    singles = [Range(symbol.indices[0], symbol.indices[0]) for symbol in members if symbol not in generic]
     return segments_of([*(run.within for run in runs), *singles])
 
 
@@ -138,7 +142,7 @@ def _sizes(claim: Claim, families: frozenset[str]) -> list[str]:
     sizes: list[str] = []
     for tree in _trees(claim):
         indices = (index for node in subtrees(tree) for index in _indices_of(node, claim, families))
-        names = [each.name for index in indices for each in free_symbols(index) if each.name in free_names(tree)]
+        names = [symbol.name for index in indices for symbol in free_symbols(index) if symbol.name in free_names(tree)]
         sizes += filter(_is_length, names) if isinstance(tree, Relation) else names
     return list(dict.fromkeys(sizes))
 
@@ -167,8 +171,10 @@ def _number(expr: Expr) -> int | None:
 
 
 class _Unroller:
-    """It gives each member a plain name. Runs and folds are written out at `sizes`, or else runs are cut into
-    `segments` and folds are left alone."""
+    """Gives each member of the random families a plain name.
+
+    Runs and folds are written out at `sizes`. Or else runs are cut into `segments`, and folds are left alone.
+    """
 
     def __init__(
         self,
@@ -184,14 +190,18 @@ class _Unroller:
         self.listed: set[str] = set()
 
     def unrolled(self) -> Unrolled:
+        """The claim in plain names. The sides go first, as their members decide which others are needed."""
         claim = self.claim
         left, right = (self._visit(substitute(side, self.values)) for side in (claim.left, claim.right))
         self._check_members()
         self._note_parents()
-        assumptions = [each for assumption in claim.givens.assumptions for each in self._instances(assumption)]
+        assumptions = [instance for assumption in claim.givens.assumptions for instance in self._instances(assumption)]
         left, right = (self._with_wholes(side) for side in (left, right))
-        assumptions = [replace(each, relation=map_children(each.relation, self._with_wholes)) for each in assumptions]
-        varied = tuple(each for symbol in claim.over for each in self._members_of(symbol.name) or [symbol])
+        assumptions = [
+            replace(assumption, relation=map_children(assumption.relation, self._with_wholes))
+            for assumption in assumptions
+        ]
+        varied = tuple(member for symbol in claim.over for member in self._members_of(symbol.name) or [symbol])
         givens = Givens(tuple(self._variables()), tuple(assumptions))
         return Unrolled(
             Claim(claim.operator, left, right, givens, varied),
@@ -202,15 +212,17 @@ class _Unroller:
         )
 
     def _names_by_index(self, family: str) -> dict[int, str]:
-        own = (each for each in self.members if each.name == family)
-        return {index: self.members[each].name for each in own if (index := _number(each.indices[0])) is not None}
+        members = (symbol for symbol in self.members if symbol.name == family)
+        return {
+            index: self.members[symbol].name for symbol in members if (index := _number(symbol.indices[0])) is not None
+        }
 
     def _members_of(self, name: str) -> list[Symbol]:
-        own = sorted((each for each in self.members if each.name == name), key=_by_indices)
-        return [self.members[each] for each in own]
+        members = sorted((symbol for symbol in self.members if symbol.name == name), key=_by_indices)
+        return [self.members[symbol] for symbol in members]
 
     def _with_wholes(self, tree: Expr) -> Expr:
-        """Beside the family x_i, a plain x is all its members."""
+        """Spread a name for a whole family into its members: beside x_1 and x_2, p(x) and p(X) are p(x_1, x_2)."""
         wholes = {
             whole: self._members_of(name)
             for name in self.families
@@ -220,8 +232,10 @@ class _Unroller:
 
         def spread(arguments: Sequence[Argument]) -> tuple[Argument, ...]:
             listed: list[Argument] = []
-            for each in arguments:
-                listed += wholes[each.name] if isinstance(each, Symbol) and wholes.get(each.name) else [each]
+            for argument in arguments:
+                listed += (
+                    wholes[argument.name] if isinstance(argument, Symbol) and wholes.get(argument.name) else [argument]
+                )
             return tuple(listed)
 
         def rule(node: Expr) -> Expr:
@@ -233,13 +247,13 @@ class _Unroller:
 
     def _check_members(self) -> None:
         """Raises `_Degenerate` if two members that are written apart coincide, or an index exceeds every length."""
-        free = (each for side in (self.claim.left, self.claim.right) for each in free_symbols(side))
+        free = (symbol for side in (self.claim.left, self.claim.right) for symbol in free_symbols(side))
         written = {
-            replace(each, indices=tuple(map(canonical_size, each.indices)))
-            for each in free
-            if each.name in self.families and all(free_names(index) <= self.sizes.keys() for index in each.indices)
+            replace(symbol, indices=tuple(map(canonical_size, symbol.indices)))
+            for symbol in free
+            if symbol.name in self.families and all(free_names(index) <= self.sizes.keys() for index in symbol.indices)
         }
-        named = {self._member(map_children(each, lambda part: substitute(part, self.values))) for each in written}
+        named = {self._member(map_children(member, lambda part: substitute(part, self.values))) for member in written}
         longest = max((value for name, value in self.sizes.items() if _is_length(name)), default=LARGEST_INDEX)
         if self.sizes and (len(named) < len(written) or max(self.sizes.values()) > longest):
             raise _Degenerate
@@ -247,7 +261,7 @@ class _Unroller:
     def _instances(self, assumption: Assumption) -> Iterator[Assumption]:
         """The assumption at these sizes. One about a family holds at every value of its running indices."""
         relation = substitute(assumption.relation, self.values)
-        has_members = any(isinstance(each, Symbol) and each.name in self.families for each in subtrees(relation))
+        has_members = any(isinstance(part, Symbol) and part.name in self.families for part in subtrees(relation))
         left, right = _number(relation.left), _number(relation.right)
         if left is not None and right is not None:
             if not _COMPARISONS[relation.operator](left, right):
@@ -258,8 +272,8 @@ class _Unroller:
             yield Assumption(map_children(relation, self._visit), self._at_sizes(assumption.family))
 
     def _at_every_index(self, assumption: Assumption) -> Iterator[Assumption]:
-        """Instances that would bring in members beyond those of the claim are left out."""
-        relation, declared = assumption.relation, {each.symbol.name for each in assumption.family}
+        """The assumption at each value of its running indices, unless that brings in members beyond the claim's."""
+        relation, declared = assumption.relation, {index.symbol.name for index in assumption.family}
         indices = (index for node in subtrees(relation) for index in _indices_of(node, self.claim, self.families))
         names = {name for index in indices for name in free_names(index)} & free_names(relation)
         running = sorted(name for name in names if name in declared or not _is_length(name))
@@ -267,28 +281,32 @@ class _Unroller:
         if not running:
             yield Assumption(map_children(general, self._visit))
             return
-        present = [_number(each.indices[0]) or 0 for each in self.members]
+        present = [_number(symbol.indices[0]) or 0 for symbol in self.members]
         lowest, highest = min([1, *present]), max([0, *self.sizes.values(), *present])
         for values in product(range(highest + 1), repeat=len(running)):
-            known = dict(self.members)
+            members_before = dict(self.members)
             with suppress(_Degenerate):
                 numbers = dict(zip(running, map(as_expr, values), strict=True))
                 instance = map_children(substitute(general, numbers), self._visit)
-                if all(lowest <= (_number(each.indices[0]) or 0) <= highest for each in self.members.keys() - known):
+                if all(
+                    lowest <= (_number(symbol.indices[0]) or 0) <= highest
+                    for symbol in self.members.keys() - members_before
+                ):
                     yield Assumption(instance)
                     continue
-            self.members = known
+            self.members = members_before
 
     def _at_sizes(self, family: Sequence[Variable]) -> tuple[Variable, ...]:
-        return tuple(replace(each, within=each.within and substitute(each.within, self.values)) for each in family)
+        return tuple(replace(index, within=index.within and substitute(index.within, self.values)) for index in family)
 
     def _variables(self) -> Iterator[Variable]:
+        """The declared variables at these sizes, with one for each member met. May raise `_Degenerate`."""
         for variable in self.claim.givens.variables:
             name = variable.symbol.name
             within = variable.within and substitute(variable.within, self.values)
             if name in self.families:
-                members = sorted((each for each in self.members if each.name == name), key=_by_indices)
-                yield from (self._as_variable(each, replace(variable, within=within)) for each in members)
+                members = sorted((symbol for symbol in self.members if symbol.name == name), key=_by_indices)
+                yield from (self._as_variable(symbol, replace(variable, within=within)) for symbol in members)
             elif name not in self.sizes:
                 symbol = substitute(variable.symbol, self.values)
                 law = self._law_at(variable.law, {})
@@ -297,9 +315,11 @@ class _Unroller:
                 raise _Degenerate
 
     def _as_variable(self, member: Symbol, family: Variable) -> Variable:
-        own = {index.symbol.name: value for index, value in zip(family.family, member.indices, strict=False)}
-        within = family.within and substitute(family.within, own)
-        return replace(family, symbol=self.members[member], within=within, law=self._law_at(family.law, own), family=())
+        indices = {index.symbol.name: value for index, value in zip(family.family, member.indices, strict=False)}
+        within = family.within and substitute(family.within, indices)
+        return replace(
+            family, symbol=self.members[member], within=within, law=self._law_at(family.law, indices), family=()
+        )
 
     def _law_at(self, law: NamedLaw | None, indices: Mapping[str, Expr]) -> NamedLaw | None:
         if law is None or self.segments is not None:
@@ -307,14 +327,18 @@ class _Unroller:
         return replace(law, args=tuple(self._visit(substitute(arg, {**self.values, **indices})) for arg in law.args))
 
     def _note_parents(self) -> None:
-        """The members that the laws of the others name. A law stands after its parents, so the last comes first."""
+        """Add to `members` those that the laws of the others name, by visiting each law.
+
+        A variable is declared after its parents, so the last goes first.
+        """
         for variable in reversed(self.claim.givens.variables):
-            for member in [each for each in self.members if each.name == variable.symbol.name]:
+            for member in [symbol for symbol in self.members if symbol.name == variable.symbol.name]:
                 self._as_variable(member, variable)
             if not variable.family:
                 self._law_at(variable.law, {})
 
     def _member(self, member: Symbol) -> Symbol:
+        """The plain symbol for a member, or for a segment, which has two indices. It is recorded in `members`."""
         member = replace(member, indices=tuple(map(canonical_size, member.indices)))
         if any((_number(index) or 0) < 0 for index in member.indices):
             raise _Degenerate
@@ -323,6 +347,7 @@ class _Unroller:
         return self.members.setdefault(member, Symbol(name, member.kind, member.shape))
 
     def _visit(self, node: Expr) -> Expr:
+        """The expression with plain names for members, and with the runs and the folds through them written out."""
         match node:
             case Symbol(name) if name in self.families:
                 return self._member(node)
@@ -331,7 +356,7 @@ class _Unroller:
             case Fold(operator, body, index, Range() as within) if self.segments is None and (
                 _runs_over(node, self.families) or listed_by(node)
             ):
-                self.listed |= {latex(each.left) for each in listed_by(node) if operator == "sum"}
+                self.listed |= {latex(event.left) for event in listed_by(node) if operator == "sum"}
                 parts = [self._visit(substitute(body, {index.name: k})) for k in self._range(within)]
                 if not parts:
                     return build.zeros(shape(node)) if operator == "sum" else build.identity(shape(node)[0])
@@ -345,16 +370,17 @@ class _Unroller:
                 return _totals(self._visit(body), self._arguments((variable,)), is_sum)
             case Expectation(body, variables):
                 body = self._visit(body)
-                own = (
-                    each
+                averaged = (
+                    member
                     for symbol in variables
-                    for each in (self._members_of(symbol.name) if symbol.name in self.families else [symbol])
+                    for member in (self._members_of(symbol.name) if symbol.name in self.families else [symbol])
                 )
-                return Expectation(body, tuple(each for each in own if depends_on(body, each)))
+                return Expectation(body, tuple(symbol for symbol in averaged if depends_on(body, symbol)))
             case _:
                 return map_children(node, self._visit)
 
     def _range(self, within: Range) -> list[Expr]:
+        """The values of an index. An endless range stops at the largest length, or without one after three values."""
         lower, upper = _number(within.lower), _number(within.upper)
         if within.upper == INFINITY and lower is not None:
             upper = max((value for name, value in self.sizes.items() if _is_length(name)), default=lower + 2)
@@ -366,21 +392,22 @@ class _Unroller:
         if self.segments is None:
             return [self._member(substitute(run.body, {run.variable.name: k})) for k in self._range(run.within)]
         # A longer segment is known by its two ends.
-        ends = (dict.fromkeys((each.lower, each.upper)) for each in self.segments[run.body.name][run.within])
-        return [self._member(replace(run.body, indices=tuple(each))) for each in ends]
+        ends = (dict.fromkeys((segment.lower, segment.upper)) for segment in self.segments[run.body.name][run.within])
+        return [self._member(replace(run.body, indices=tuple(indices))) for indices in ends]
 
     def _arguments(self, arguments: Sequence[Argument]) -> tuple[Argument, ...]:
+        """A density's arguments, with each run as its members or its segments, and without repeats."""
         plain: list[Argument] = []
-        for each in arguments:
-            match each:
+        for argument in arguments:
+            match argument:
                 case Run(member) if member.name in self.families:
-                    plain += self._run(each)
+                    plain += self._run(argument)
                 case Event(operator, parts):
                     plain.append(Event(operator, self._arguments(parts)))
                 case Symbol(name):
-                    plain.append(self._member(each) if name in self.families else each)
+                    plain.append(self._member(argument) if name in self.families else argument)
                 case _:
-                    plain.append(map_children(each, self._visit))
+                    plain.append(map_children(argument, self._visit))
         return tuple(dict.fromkeys(plain))
 
 
@@ -390,9 +417,9 @@ def _by_indices(member: Symbol) -> str:
 
 def _may_lie_in(value: int, within: Range) -> bool:
     lower, upper = (canonical_size(end) for end in (within.lower, within.upper))
-    return not (isinstance(lower, Number) and value < lower.value) and not (
-        isinstance(upper, Number) and value > upper.value
-    )
+    is_below = isinstance(lower, Number) and value < lower.value
+    is_above = isinstance(upper, Number) and value > upper.value
+    return not (is_below or is_above)
 
 
 def _totals(body: Expr, variables: Sequence[Argument], is_sum: bool) -> Expr:

@@ -22,7 +22,10 @@ _COST_OF_A_CONSTRAINT = 400
 
 
 def is_shannon_type(comparer: Comparer, difference: Expr) -> bool:
-    """Whether the expanded difference is a combination of entropies that cannot be negative."""
+    """Whether the expanded difference is a combination of entropies of one law that cannot be negative.
+
+    z3 looks for joint entropies h that meet the elementary inequalities and make the combination negative.
+    """
     expansion, normaliser = comparer.expansion, comparer.normaliser
     weights: dict[frozenset[str], Fraction] = defaultdict(Fraction)
     laws = set()
@@ -37,7 +40,9 @@ def is_shannon_type(comparer: Comparer, difference: Expr) -> bool:
         return False
     ((law, _),) = laws
     known = normaliser.independences(law)
-    variables = frozenset[str]().union(*weights, *(each.variables for each in expansion.independences_of(law)))
+    variables = frozenset[str]().union(
+        *weights, *(statement.variables for statement in expansion.independences_of(law))
+    )
     if len(variables) > _MOST_VARIABLES:
         return False
 
@@ -59,11 +64,11 @@ def is_shannon_type(comparer: Comparer, difference: Expr) -> bool:
 
 def _entropy_in(normaliser: Normaliser, term: WeightedSum) -> tuple[Fraction, Apply] | None:
     """The number and the marginal of c Σ m log m, summed over all the variables of m."""
-    number = build.mul(*(each for each in factors_of(term.rest) if isinstance(each, Number)))
-    match [each for each in factors_of(term.rest) if not isinstance(each, Number)], number:
-        case [Call("log", (Call("exp", (Apply() as marginal,)),))], Number(value) if term.powers == (
-            (marginal, ONE.value),
-        ):
+    number = build.mul(*(factor for factor in factors_of(term.rest) if isinstance(factor, Number)))
+    match [factor for factor in factors_of(term.rest) if not isinstance(factor, Number)], number:
+        case [Call("log", (Call("exp", (Apply() as marginal,)),))], Number(value):
+            if term.powers != ((marginal, ONE.value),):
+                return None
             values = normaliser.expansion.taken_apart(marginal)[1].values()
             is_whole = len(values) == len(term.bound) and set(values) == set(term.bound)
             return (value, marginal) if is_whole else None

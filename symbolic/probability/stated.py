@@ -39,29 +39,32 @@ from eqcheck.symbolic.tree.walk import (
 
 def is_stated(claim: Claim) -> bool:
     """Whether some variable of the claim has a named law, or a density that a formula defines."""
-    relations = (each.relation for each in claim.givens.assumptions)
+    relations = (assumption.relation for assumption in claim.givens.assumptions)
     is_defined = any(
-        isinstance(each.left, Density) and not is_probabilistic(each.right) and free_names(each.right)
-        for each in relations
+        isinstance(relation.left, Density) and not is_probabilistic(relation.right) and free_names(relation.right)
+        for relation in relations
     )
-    return is_defined or any(each.law not in (None, ANY_LAW) for each in claim.givens.variables)
+    return is_defined or any(variable.law not in (None, ANY_LAW) for variable in claim.givens.variables)
 
 
 def under_the_model(claim: Claim, deadline: Deadline) -> Claim:
     """The claim without abstract densities and means. Raises `Unsupported` if the model leaves one open."""
-    worker = Substitution(claim, deadline)
-    left, right = worker.visit(claim.left), worker.visit(claim.right)
-    needs = [need for model in worker.models.values() for need in model.needs]
-    others = [each for each in claim.givens.assumptions if not is_probabilistic(each.relation)]
-    is_mean = any(isinstance(node, Expectation) for node in subtrees(left, right, *(each.relation for each in others)))
+    substitution = Substitution(claim, deadline)
+    left, right = substitution.visit(claim.left), substitution.visit(claim.right)
+    needs = [need for model in substitution.models.values() for need in model.needs]
+    others = [assumption for assumption in claim.givens.assumptions if not is_probabilistic(assumption.relation)]
+    has_plain_mean = any(
+        isinstance(node, Expectation) for node in subtrees(left, right, *(assumption.relation for assumption in others))
+    )
     variables = (
-        each if is_mean and each.law != ANY_LAW else replace(each, law=None) for each in claim.givens.variables
+        variable if has_plain_mean and variable.law != ANY_LAW else replace(variable, law=None)
+        for variable in claim.givens.variables
     )
     return Claim(claim.operator, left, right, Givens(tuple(variables), (*others, *needs)), claim.over)
 
 
 class Substitution:
-    """It puts what the model gives for each density and mean."""
+    """Puts what the model gives for each density and mean. It keeps one `Model` for each law."""
 
     def __init__(self, claim: Claim, deadline: Deadline) -> None:
         self.claim, self.deadline, self.roles = claim, deadline, Roles(claim)
@@ -74,6 +77,7 @@ class Substitution:
         return self.models[law]
 
     def visit(self, expr: Expr) -> Expr:
+        """The expression without abstract densities, means and totals. Raises Unsupported if one is left open."""
         match expr:
             case Density(law):
                 (of, event), (given, condition) = self.outcomes(expr.of), self.conditions(expr.given)
@@ -82,28 +86,32 @@ class Substitution:
                 if (
                     law[0] == "P"
                     and not all(is_whole(quantity) for quantity, _ in of)
-                    and any(isinstance(each, Relation) for each in expr.of)
+                    and any(isinstance(argument, Relation) for argument in expr.of)
                 ):
                     raise Unsupported(f"{latex(expr)} is the probability that a continuous quantity has one value")
                 return self.model(law).density(of, given) if of else self.model(law).mean(event, given, condition)
             case Mean(body, Density() as measure):
                 return self._mean(self.visit(body), self.roles.closed(expr) if measure.is_open else measure)
             case Expectation(body, variables) if is_probabilistic(body) or any(
-                self.claim.givens.by_name[each.name].law == ANY_LAW for each in variables
+                self.claim.givens.by_name[variable.name].law == ANY_LAW for variable in variables
             ):
                 return self._mean(self.visit(body), Density("p", ()))
             case Total(body, Symbol(name, indices=()) as symbol, is_sum):
                 variable = self.claim.givens.by_name.get(self.roles.variable(name), Variable(symbol))
                 if is_sum != (variable.symbol.kind in DISCRETE):
                     raise Unsupported(f"the range of {name} is not declared")
-                own = replace(symbol, kind=variable.symbol.kind)
-                return over_support(substitute(self.visit(body), {name: own}), replace(variable, symbol=own))
+                bound = replace(symbol, kind=variable.symbol.kind)
+                return over_support(substitute(self.visit(body), {name: bound}), replace(variable, symbol=bound))
             case Total() | Mean():
                 raise Unsupported("a sum over the members of a family cannot be worked out")
             case _:
                 return map_children(expr, self.visit)
 
     def _mean(self, body: Expr, measure: Density) -> Expr:
+        """The mean under a measure such as p(z | x): by `Model.mean`, or else as an integral against the density.
+
+        The integral is needed if the body has a random variable that the measure does not name, which stays fixed.
+        """
         model, (given, condition) = self.model(measure.law), self.conditions(measure.given)
         if not measure.of:
             return model.mean(body, given, condition)
@@ -112,10 +120,8 @@ class Substitution:
             quantity != value or not isinstance(value, Symbol) or value.indices for quantity, value in of
         ):
             raise Unsupported(f"a mean under {latex(measure)} cannot be worked out")
-        if all(
-            name in {each.name for each in (*given, *(value for _, value in of)) if isinstance(each, Symbol)}
-            for name in free_names(body) & model.random
-        ):
+        named = {symbol.name for symbol in (*given, *(value for _, value in of)) if isinstance(symbol, Symbol)}
+        if free_names(body) & model.random <= named:
             return model.mean(body, given)
         body = build.mul(model.density(of, given), body)
         for _, value in of:
@@ -127,22 +133,15 @@ class Substitution:
         """Each quantity with its value, and the indicator of the inequalities."""
         values: list[tuple[Expr, Expr]] = []
         events: list[Relation] = []
-        for argument in (
-            each
-            for one in arguments
-            for each in (one.parts if isinstance(one, Event) and one.operator == "and" else [one])
-        ):
+        random = self.roles.random - self.roles.valued.keys()
+        for argument in (part for whole in arguments for part in _conjuncts(whole)):
             match argument:
-                case Relation("=", quantity, value) if free_names(value).isdisjoint(
-                    self.roles.random - self.roles.valued.keys()
-                ):
+                case Relation("=", quantity, value) if free_names(value).isdisjoint(random):
                     values.append((quantity, value))
                 case Relation():
                     events.append(map_children(argument, self.visit))
-                case Run(member, _, within) if (family := self.claim.givens.by_name[member.name]).family[
-                    0
-                ].within == within:
-                    values += [(family.symbol, family.symbol), (ALL_MEMBERS, ALL_MEMBERS)]
+                case Run(member, _, within) if self.claim.givens.by_name[member.name].family[0].within == within:
+                    values += _all_members(self.claim.givens.by_name[member.name])
                 case Symbol(name):
                     values += self._named(argument, name)
                 case _:
@@ -150,17 +149,27 @@ class Substitution:
         return values, build.where(ONE, *events)
 
     def _named(self, symbol: Symbol, name: str) -> list[tuple[Expr, Expr]]:
-        """A plain y beside the family y_i is all its members."""
+        """The outcomes that a bare name states. A plain y beside the family y_i is all its members."""
         for variable in self.claim.givens.variables:
             stem = variable.symbol.name.partition("_")[0]
             if variable.family and variable.law not in (None, ANY_LAW) and name in (stem, in_bold(stem)):
-                return [(variable.symbol, variable.symbol), (ALL_MEMBERS, ALL_MEMBERS)]
-        own = self.claim.givens.by_name.get(self.roles.variable(name))
-        return [(symbol if own is None or symbol.indices else own.symbol, symbol)]
+                return _all_members(variable)
+        declared = self.claim.givens.by_name.get(self.roles.variable(name))
+        return [(symbol if declared is None or symbol.indices else declared.symbol, symbol)]
 
     def conditions(self, arguments: Sequence[Argument]) -> tuple[dict[Symbol, Expr], Expr]:
+        """`outcomes` for what stands after the bar, where only variables themselves may be given values."""
         values, event = self.outcomes(arguments)
         given = {quantity: value for quantity, value in values if isinstance(quantity, Symbol)}
         if len(given) < len(dict(values)):
             raise Unsupported("a condition on a function of random variables cannot be worked out")
         return given, event
+
+
+def _conjuncts(argument: Argument) -> Sequence[Argument]:
+    return argument.parts if isinstance(argument, Event) and argument.operator == "and" else [argument]
+
+
+def _all_members(family: Variable) -> list[tuple[Expr, Expr]]:
+    """The outcomes that say that every member of the family is known."""
+    return [(family.symbol, family.symbol), (ALL_MEMBERS, ALL_MEMBERS)]

@@ -57,10 +57,13 @@ from eqcheck.symbolic.tree.walk import (
 )
 
 MOST_CELLS = 300
-"""Of one law."""
+"""The most joint states that one law may have."""
 _MOST_TERMS = 6000
 _MOST_LISTED_VALUES = 6
 _WIDTHS = (Fraction(1, 3), Fraction(1, 8), Fraction(2, 5), Fraction(1, 2))
+"""The widths of a continuous variable's cells. They are unequal and below 1, so that a density differs from a mass."""
+_COST_OF_A_NODE, _COST_OF_A_JOINT_STATE = 25, 20
+"""In microseconds."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,7 @@ class Design:
     without_ties: bool = False
     """The two sides of an event's inequality are never equal."""
     listed: frozenset[str] = frozenset()
+    """The variables whose values a sum lists, and which therefore take no others."""
     independences: tuple[Independence, ...] = ()
     """They hold under every law, beside those that are declared."""
 
@@ -98,31 +102,41 @@ class ConditionalTable:
 
 
 States = Mapping[Expr, int]
+"""The state, counted from 0, that each value stands for."""
 
 
 class Tables:
+    """One finite model of an expanded claim. `claim` is the ordinary claim about it.
+
+    A space is a set of variables that have the same states, and is named by one of them.
+    """
+
     def __init__(self, expansion: Expansion, design: Design, deadline: Deadline) -> None:
         self.expansion, self.design, self.deadline = expansion, design, deadline
         self.givens = expansion.claim.givens
         self.is_general = True
         """Whether the tables have no independence that was not declared."""
         self.made: dict[str, Variable] = {}
+        """The new free names: rows of tables, values of states, and values of unknown functions."""
         self.coefficients: set[str] = set()
         """Those of the new names that say how a table varies with its parameters."""
         self.tables: dict[tuple[Block, tuple[Expr, ...]], ConditionalTable] = {}
         self.functions: dict[str, dict[tuple[int, ...], Symbol]] = {}
         self._nodes = list(
-            subtrees(expansion.left, expansion.right, *(each.relation for each in expansion.assumptions))
+            subtrees(expansion.left, expansion.right, *(assumption.relation for assumption in expansion.assumptions))
         )
-        self._smooth = {
-            name for node in self._nodes if isinstance(node, Derivative) for name in [varied_symbol(node.variable).name]
-        }
+        self._smooth = {varied_symbol(node.variable).name for node in self._nodes if isinstance(node, Derivative)}
+        """The names that are differentiated by. They stay names, and the tables vary smoothly with them."""
         self._space: dict[str, str] = {}
+        """A union-find forest of the variables."""
         self.values: dict[str, list[Expr]] = {}
         """For each space, the number, vector or matrix that each state stands for."""
         self.free: dict[Expr, int] = {}
+        """The state of each value that no sum binds."""
         self._lay_out_states()
-        self._blocks = {law: self._blocks_of(law) for law in {each.law for each in expansion.marginals.values()}}
+        self._blocks = {
+            law: self._blocks_of(law) for law in {marginal.law for marginal in expansion.marginals.values()}
+        }
         self._tabulated = self._functions_of_states()
         self._known: dict[tuple[object, ...], Expr] = {}
         self._others: dict[str, Symbol] = {}
@@ -131,12 +145,13 @@ class Tables:
         self.claim = self._claim()
 
     def space(self, variable: str) -> str:
-        """Variables that share a value, as X and Y do in P(X = k, Y = k), have the same states."""
+        """The variable's space. Variables that share a value, as X and Y do in P(X = k, Y = k), have the same one."""
         while self._space.get(variable, variable) != variable:
             variable = self._space[variable]
         return variable
 
     def _lay_out_states(self) -> None:
+        """Fill `values` and `free`: find each variable's values in the claim, join the spaces, and lay each one out."""
         expansion = self.expansion
         outcomes = [
             pair
@@ -148,8 +163,8 @@ class Tables:
         outcomes += [(variable, symbols[name]) for name, variable in expansion.variable_of.items() if name in symbols]
         declared = (
             name
-            for each in expansion.independences.values()
-            for statement in each
+            for statements in expansion.independences.values()
+            for statement in statements
             for name in sorted(statement.variables)
         )
         variables = list(dict.fromkeys((*(variable for variable, _ in outcomes), *declared)))
@@ -160,9 +175,8 @@ class Tables:
         for variable in variables:
             if (plain := variable.rstrip("'")) in variables:
                 self._space[self.space(variable)] = self.space(plain)
-        bound = {each.name for node in self._nodes for each in bound_by(node)} - free_names(
-            expansion.left + expansion.right
-        )
+        bound = {symbol.name for node in self._nodes for symbol in bound_by(node)}
+        bound -= free_names(expansion.left + expansion.right)
         claimed = set(subtrees(expansion.left, expansion.right))
         for space in dict.fromkeys(map(self.space, variables)):
             values = [value for variable, value in outcomes if self.space(variable) == space]
@@ -173,7 +187,7 @@ class Tables:
                 for value in dict.fromkeys(values)
                 if free_names(value).isdisjoint(bound) and (value in claimed or not self._is_any_value(value))
             ]
-            self._lay_out(space, [each for each in variables if self.space(each) == space], free, values)
+            self._lay_out(space, [variable for variable in variables if self.space(variable) == space], free, values)
 
     def _is_any_value(self, value: Expr) -> bool:
         """Whether it is a name for whichever value its variable has, and no number or parameter in its own right."""
@@ -183,10 +197,20 @@ class Tables:
         return known is None or known.law is not None or (known.guessed and value.kind is Kind.REAL)
 
     def _lay_out(self, space: str, variables: Sequence[str], free: Sequence[Expr], written: Sequence[Expr]) -> None:
-        known = self.givens.by_name.get(space)
-        like = known.symbol if known else next((each for each in written if isinstance(each, Symbol)), Symbol(space))
+        """Choose the states of one space, given the values that are `written` for it and those of them that are `free`.
+
+        A closed space has only the states that are known: 1 and 0 for an event, a short declared range, or the listed
+        values. Its free values take these in turn. In an open space each free value gets a state of its own, and more
+        are added up to the design's number, with at least one that is not among the numbers written.
+        """
+        declared = self.givens.by_name.get(space)
+        like = (
+            declared.symbol
+            if declared
+            else next((value for value in written if isinstance(value, Symbol)), Symbol(space))
+        )
         values: list[Expr] = [
-            each for each in free if isinstance(each, Number) or (isinstance(each, Symbol) and each.indices)
+            value for value in free if isinstance(value, Number) or (isinstance(value, Symbol) and value.indices)
         ]
         is_listed = not self.design.listed.isdisjoint(variables)
         if is_listed and not self.expansion.compared.isdisjoint(variables):
@@ -194,16 +218,16 @@ class Tables:
         is_closed = bool(values) and (is_listed or self.design.only_named_values)
         if not self.expansion.events.isdisjoint(variables):
             values, is_closed = [ONE, ZERO], True
-        elif known is not None and (numbers := _whole_numbers(known)):
+        elif declared is not None and (numbers := _whole_numbers(declared)):
             values, is_closed = numbers, True
-        for place, value in enumerate(each for each in free if each not in values):
+        for place, value in enumerate(other for other in free if other not in values):
             if is_closed and isinstance(value, Number):
                 raise Unsupported(f"{latex(value)} is not among the values of {space}")
             self.free[value] = place % len(values) if is_closed else len(values)
             if not is_closed:
                 values.append(self._new_value(space, like, len(values)) if self._is_any_value(value) else value)
-        named = len([each for each in values if isinstance(each, Number)])
-        while not is_closed and len(values) < max(self.design.states, named + 1):
+        numbered_states = len([value for value in values if isinstance(value, Number)])
+        while not is_closed and len(values) < max(self.design.states, numbered_states + 1):
             values.append(self._new_value(space, like, len(values)))
         self.values[space] = values
         self.free |= {
@@ -221,15 +245,23 @@ class Tables:
         return len(self.values[self.space(variable)])
 
     def _blocks_of(self, law: str) -> list[Block]:
-        """A variable that conditions every use of the law needs no table, unless it may tie independent ones."""
+        """The tables of one law, parents first. Raises Unsupported if they would be too large.
+
+        Each variable of an independence gets a table of its own, by `graph_for`, and the others share one. A variable
+        that conditions every use of the law is its `context`, and needs none, unless it may tie independent ones.
+        """
         expansion = self.expansion
         variables = list(
-            dict.fromkeys(name for each in expansion.marginals.values() if each.law == law for name in each.variables)
+            dict.fromkeys(
+                name for marginal in expansion.marginals.values() if marginal.law == law for name in marginal.variables
+            )
         )
-        uses = [(of, given) for own, of, given in expansion.uses if own == law]
+        uses = [(of, given) for used_law, of, given in expansion.uses if used_law == law]
         statements = expansion.independences_of(law)
         if not expansion.is_main(law):
-            shared = [each for each in expansion.independences[EVERY_LAW] if each.variables <= set(variables)]
+            shared = [
+                statement for statement in expansion.independences[EVERY_LAW] if statement.variables <= set(variables)
+            ]
             statements, self.is_general = statements + shared, self.is_general and not shared
         context = [name for name in variables if all(name in given for _, given in uses) and not statements]
         for each in self.design.independences:
@@ -238,17 +270,17 @@ class Tables:
                 statements.append(Independence(first, second, each.given))
         blocks = []
         if statements:
-            mentioned = {name for each in statements for name in each.variables}
+            mentioned = {name for statement in statements for name in statement.variables}
             graph, is_exact = graph_for(statements, [name for name in context if name in mentioned], self.deadline)
             self.is_general &= is_exact
             unmentioned = tuple(name for name in context if name not in mentioned)
             blocks = [
                 Block(law, (name,), (*parents, *unmentioned)) for name, parents in graph.items() if name not in context
             ]
-        earlier = [*(each.variables[0] for each in blocks), *context]
-        if rest := tuple(name for name in variables if name not in earlier):
-            blocks.append(Block(law, rest, tuple(earlier)))
-        if math.prod(self.size(name) for each in blocks for name in each.variables) > MOST_CELLS:
+        earlier = [*(block.variables[0] for block in blocks), *context]
+        if ungraphed := tuple(name for name in variables if name not in earlier):
+            blocks.append(Block(law, ungraphed, tuple(earlier)))
+        if math.prod(self.size(name) for block in blocks for name in block.variables) > MOST_CELLS:
             raise Unsupported(f"a table of {law.rstrip(';')} would have more than {MOST_CELLS} cells")
         return blocks
 
@@ -273,43 +305,59 @@ class Tables:
         return {use.name for use in uses} - {use.name for use in uses if not is_of_states(use)} - mixed
 
     def _claim(self) -> Claim:
+        """The ordinary claim, with the assumptions in every state, and over only the new names that it uses."""
         claim, expansion = self.expansion.claim, self.expansion
         if claim.operator == "propto":
             left, right = self._ratios()
         else:
             left, right = self.lowered(expansion.left), self.lowered(expansion.right)
         operator = "=" if claim.operator == "propto" else claim.operator
-        at_others = (replace(each, relation=substitute(each.relation, self._others)) for each in expansion.assumptions)
+        at_others = (
+            replace(assumption, relation=substitute(assumption.relation, self._others))
+            for assumption in expansion.assumptions
+        )
         general = dict.fromkeys((*expansion.assumptions, *at_others))
-        assumptions = [each for assumption in general for each in self._instances(assumption)]
-        for node in subtrees(left, right) if self.design.without_ties or expansion.continuous else ():
-            events = node.branches[0].conditions if isinstance(node, Cases) else ()
-            assumptions += [
-                Assumption(replace(each, operator="!="))
-                for each in events
-                if each.operator not in ("=", "!=")
-                and each.left != each.right
-                and free_names(each) <= self.made.keys() | self.givens.by_name.keys()
-            ]
-        used = frozenset[str]().union(*map(free_names, (left, right, *(each.relation for each in assumptions))))
+        assumptions = [instance for assumption in general for instance in self._instances(assumption)]
+        if self.design.without_ties or expansion.continuous:
+            assumptions += self._no_ties(left, right)
+        used = frozenset[str]().union(
+            *map(free_names, (left, right, *(assumption.relation for assumption in assumptions)))
+        )
         if any(isinstance(node, Cases) for node in self._nodes):
             # Events are about numbers, so two states must not stand for one number.
             for values in self.values.values():
-                numbers = [each for each in values if is_scalar(each) and free_names(each) <= used]
+                numbers = [value for value in values if is_scalar(value) and free_names(value) <= used]
                 assumptions += [
                     Assumption(Relation("!=", a, b)) for a, b in combinations(numbers, 2) if free_names(a + b)
                 ]
         plain = [
-            replace(each, law=None) for each in self.givens.variables if each.law is None or each.symbol.name in used
+            replace(variable, law=None)
+            for variable in self.givens.variables
+            if variable.law is None or variable.symbol.name in used
         ]
-        replaced = {value.name for value in self.free if isinstance(value, Symbol) and not value.indices} - used
-        variables = [each for each in plain if each.symbol.name not in replaced] + [
-            each for name, each in self.made.items() if name in used
-        ]
+        states_only = {value.name for value in self.free if isinstance(value, Symbol) and not value.indices} - used
+        variables = [variable for variable in plain if variable.symbol.name not in states_only]
+        variables += [variable for name, variable in self.made.items() if name in used]
         return Claim(operator, left, right, Givens(tuple(variables), tuple(dict.fromkeys(assumptions))))
 
+    def _no_ties(self, *sides: Expr) -> list[Assumption]:
+        """The assumptions that no inequality of an event holds with equality."""
+        events = (
+            event for node in subtrees(*sides) if isinstance(node, Cases) for event in node.branches[0].conditions
+        )
+        names = self.made.keys() | self.givens.by_name.keys()
+        return [
+            Assumption(replace(event, operator="!="))
+            for event in events
+            if event.operator not in ("=", "!=") and event.left != event.right and free_names(event) <= names
+        ]
+
     def _ratios(self) -> tuple[Expr, Expr]:
-        """The ratio of the sides, at two values of the variables. Between exponentials, its logarithm."""
+        """A proportionality as an equation: the ratio of its sides, and that ratio at other values of its variables.
+
+        Each random variable moves on to its next state, and each parameter gets a second name. Between exponentials,
+        the ratio's logarithm is taken.
+        """
         left, right, over = self.expansion.left, self.expansion.right, self.expansion.claim.over
         if not is_scalar(left):
             raise Unsupported("a proportionality between vectors of unknown law cannot be checked")
@@ -329,8 +377,12 @@ class Tables:
             for value, state in self.free.items()
             if isinstance(value, Symbol) and value.name in names and value.name in self.expansion.variable_of
         }
-        parameters = [each for each in over if each.name not in self.expansion.variable_of and depends_on(ratio, each)]
-        if not (moved or parameters) or any(each.indices for each in parameters):
+        parameters = [
+            variable
+            for variable in over
+            if variable.name not in self.expansion.variable_of and depends_on(ratio, variable)
+        ]
+        if not (moved or parameters) or any(parameter.indices for parameter in parameters):
             raise Unsupported("a proportionality between abstract densities must be in their variables or parameters")
         for each in parameters:
             within = self.givens.by_name[each.name].within if each.name in self.givens.by_name else None
@@ -338,24 +390,24 @@ class Tables:
         return self.lowered(ratio), self.lowered(substitute(ratio, self._others), {**self.free, **moved})
 
     def _instances(self, assumption: Assumption) -> list[Assumption]:
-        """An assumption about a random variable, or about any value of one, holds in each state."""
+        """The assumption on the tables, once for each state of the random variables and the values that it mentions."""
         variable_of = self.expansion.variable_of
         names = [
-            each
-            for each in free_symbols(assumption.relation)
-            if each.name in self.expansion.roles.random or (each.name in variable_of and self._is_any_value(each))
+            symbol
+            for symbol in free_symbols(assumption.relation)
+            if symbol.name in self.expansion.roles.random or (symbol.name in variable_of and self._is_any_value(symbol))
         ]
-        spaces = [self.space(variable_of.get(each.name, each.name)) for each in names]
+        spaces = [self.space(variable_of.get(symbol.name, symbol.name)) for symbol in names]
         if any(space not in self.values for space in spaces):
             return []
-        found = []
+        instances = []
         for states in product(*(range(len(self.values[space])) for space in spaces)):
             lowered = partial(self.lowered, states={**self.free, **dict(zip(names, states, strict=True))})
-            found.append(replace(assumption, relation=map_children(assumption.relation, lowered)))
-        return found
+            instances.append(replace(assumption, relation=map_children(assumption.relation, lowered)))
+        return instances
 
     def edited(self, expr: Expr) -> Expr:
-        """Another expression on the same tables, which it must not outgrow."""
+        """Lower another expression, such as a repaired side. Raises Unsupported if it needs a table that is missing."""
         self._terms = 0
         for node in subtrees(expr):
             if isinstance(node, Total) and isinstance(node.variable, Symbol):
@@ -375,27 +427,29 @@ class Tables:
         return self.lowered(expr)
 
     def lowered(self, expr: Expr, states: States | None = None) -> Expr:
+        """The expanded expression in terms of the tables, with its values in these states, or in the `free` ones."""
         states = self.free if states is None else states
-        key = (expr, *(states.get(each) for each in free_symbols(expr)))
+        key = (expr, *(states.get(symbol) for symbol in free_symbols(expr)))
         if key not in self._known:
             self._known[key] = self._lowered(expr, states)
         return self._known[key]
 
     def _lowered(self, expr: Expr, states: States) -> Expr:
-        self.deadline.check(25)
+        """`lowered`, without the cache. A sum weighs each state by its width, and a marginal is a mass over widths."""
+        self.deadline.check(_COST_OF_A_NODE)
         variable_of = self.expansion.variable_of
         match expr:
             case Symbol(name) if expr in states and name not in self._smooth and not expr.indices:
                 return self.values[self.space(variable_of.get(name, name))][states[expr]]
-            case Total(body, Symbol() as own):
-                variable = variable_of[own.name]
+            case Total(body, Symbol() as bound):
+                variable = variable_of[bound.name]
                 if variable in self._smooth:
                     raise Unsupported(f"a finite table has no derivative by {variable} under a sum over it")
                 self._terms += self.size(variable)
                 if self._terms > _MOST_TERMS:
                     raise Unsupported(f"the sums would have more than {_MOST_TERMS:,} terms")
                 terms = (
-                    build.mul(self._width(variable, k), self.lowered(body, {**states, own: k}))
+                    build.mul(self._width(variable, k), self.lowered(body, {**states, bound: k}))
                     for k in range(self.size(variable))
                 )
                 return build.add(*terms)
@@ -403,15 +457,15 @@ class Tables:
                 law, outcomes, parameters = self.expansion.taken_apart(expr)
                 at = {variable: self._state(variable, value, states) for variable, value in outcomes.items()}
                 varied = tuple(value for value in outcomes.values() if not free_names(value).isdisjoint(self._smooth))
-                mass = self._mass(law, at, tuple(self.lowered(each, states) for each in parameters), varied)
+                mass = self._mass(law, at, tuple(self.lowered(parameter, states) for parameter in parameters), varied)
                 return build.div(mass, build.mul(*(self._width(variable, state) for variable, state in at.items())))
             case Apply(name, args) if name in self._tabulated:
                 place = tuple(self._state(name, arg, states) for arg in args)
                 symbol = self._new(Symbol(f"{name}[{', '.join(str(k + 1) for k in place)}]", shape=expr.shape))
                 return self.functions.setdefault(name, {}).setdefault(place, symbol)
             case Mul(factors):
-                return build.mul(*(self.lowered(each, states) for each in factors))
-            case _ if any(each in states and each.name not in self._smooth for each in bound_by(expr)):
+                return build.mul(*(self.lowered(factor, states) for factor in factors))
+            case _ if any(symbol in states and symbol.name not in self._smooth for symbol in bound_by(expr)):
                 raise Unsupported("a random variable is also the variable of a limit or of an evaluation")
             case _:
                 return map_children(expr, lambda part: self.lowered(part, states))
@@ -424,9 +478,10 @@ class Tables:
         return states[value]
 
     def has_widths(self, variable: str) -> bool:
+        """Whether the variable may be continuous, so that its states are cells with widths."""
         space, expansion = self.space(variable), self.expansion
-        is_discrete = any(self.space(each) == space for each in expansion.discrete | expansion.events)
-        return not is_discrete and not any(isinstance(each, Number) for each in self.values[space])
+        is_discrete = any(self.space(other) == space for other in expansion.discrete | expansion.events)
+        return not is_discrete and not any(isinstance(value, Number) for value in self.values[space])
 
     def widths(self) -> list[Fraction]:
         most = max((len(values) for space, values in self.values.items() if self.has_widths(space)), default=0)
@@ -436,7 +491,11 @@ class Tables:
         return Number(_WIDTHS[state % len(_WIDTHS)]) if self.design.is_weighted and self.has_widths(variable) else ONE
 
     def _mass(self, law: str, at: Mapping[str, int], parameters: tuple[Expr, ...], varied: tuple[Expr, ...]) -> Expr:
-        """The sum, over the states of the other variables, of the product of the tables that these ones need."""
+        """The probability that the variables are in the states `at`.
+
+        It is the sum, over the states of the other variables, of the product of the tables that these ones need. For
+        each value in `varied`, by which the claim differentiates, a term gets a smooth positive factor in that value.
+        """
         key = (law, tuple(at.items()), parameters, varied)
         if key not in self._known:
             needed, blocks = set(at), []
@@ -444,7 +503,7 @@ class Tables:
                 if not needed.isdisjoint(block.variables):
                     blocks.append(block)
                     needed |= {*block.variables, *block.parents}
-            if varied and (len(self._blocks[law]) != 1 or not all(isinstance(each, Symbol) for each in varied)):
+            if varied and (len(self._blocks[law]) != 1 or not all(isinstance(value, Symbol) for value in varied)):
                 raise Unsupported(
                     "a finite table has no derivative by a random variable that is independent of another"
                 )
@@ -453,23 +512,26 @@ class Tables:
                 raise Unsupported(f"{law.rstrip(';')} is not given a law for all its conditions")
             terms = []
             for states in product(*(range(self.size(name)) for name in others)):
-                self.deadline.check(20)
+                self.deadline.check(_COST_OF_A_JOINT_STATE)
                 full = {**at, **dict(zip(others, states, strict=True))}
                 tilts = [
-                    self._bump(f"{law}, {latex(each)}", tuple(full[name] for name in sorted(full)), (each,))
-                    for each in varied
+                    self._bump(f"{law}, {latex(value)}", tuple(full[name] for name in sorted(full)), (value,))
+                    for value in varied
                 ]
                 terms.append(build.mul(*(self._cell(block, full, parameters) for block in blocks), *tilts))
             self._known[key] = build.add(*terms)
         return self._known[key]
 
     def _cell(self, block: Block, at: Mapping[str, int], parameters: tuple[Expr, ...]) -> Expr:
-        """Where the law is differentiated, a row is a smooth function of the parameters, and otherwise a free name."""
+        """The block's probability of its variables' states, given its parents'. A row is made when first used.
+
+        A row is a free point of a simplex. Where the law is differentiated, it is a smooth function of the parameters.
+        """
         marginals = (node for node in self._nodes if isinstance(node, Apply) and self.expansion.is_marginal(node))
         is_smooth = bool(self._smooth) and any(
-            law == block.law and not free_names(each).isdisjoint(self._smooth)
-            for law, _, own in map(self.expansion.taken_apart, marginals)
-            for each in own
+            law == block.law and not free_names(parameter).isdisjoint(self._smooth)
+            for law, _, law_parameters in map(self.expansion.taken_apart, marginals)
+            for parameter in law_parameters
         )
         given = f" | {', '.join(block.parents)}" if block.parents else ""
         after = f"; {', '.join(map(latex, parameters))}" if parameters else ""
@@ -499,16 +561,18 @@ class Tables:
         """1 + (a + b·θ)², which is positive and has no special relation between its derivatives."""
         label = f"[{name}: {', '.join(str(k + 1) for k in place)}]"
         offset = self._new(Symbol("a" + label))
-        slopes = [self._new(Symbol(f"b_{k}{label}", shape=shape(each))) for k, each in enumerate(parameters, 1)]
-        self.coefficients |= {each.name for each in (offset, *slopes)}
+        slopes = [
+            self._new(Symbol(f"b_{k}{label}", shape=shape(parameter))) for k, parameter in enumerate(parameters, 1)
+        ]
+        self.coefficients |= {symbol.name for symbol in (offset, *slopes)}
         return 1 + Add((offset, *map(_inner_product, slopes, parameters))) ** 2
 
     def uses_numbers(self, variable: str) -> bool:
         """Whether the claim needs what the variable's states stand for."""
         return any(
-            depends_on(self.claim.left + self.claim.right, each)
-            for each in self.values[self.space(variable)]
-            if isinstance(each, Symbol)
+            depends_on(self.claim.left + self.claim.right, value)
+            for value in self.values[self.space(variable)]
+            if isinstance(value, Symbol)
         )
 
 
@@ -519,10 +583,11 @@ def _inner_product(first: Expr, second: Expr) -> Expr:
 
 
 def _whole_numbers(variable: Variable) -> list[Expr]:
-    """The values of a variable that is declared to take only a few."""
+    """The values of a variable that is declared to take only a few. The list is empty for any other."""
     within = variable.within
     if variable.symbol.kind not in DISCRETE or not isinstance(within, Range):
         return []
     lower, upper = build.whole_number(within.lower), build.whole_number(within.upper)
-    is_few = lower is not None and upper is not None and upper - lower < _MOST_LISTED_VALUES
-    return [as_expr(k) for k in range(lower, upper + 1)] if is_few and lower is not None and upper is not None else []
+    if lower is None or upper is None or upper - lower >= _MOST_LISTED_VALUES:
+        return []
+    return [as_expr(k) for k in range(lower, upper + 1)]

@@ -52,7 +52,10 @@ class InverseBranch(NamedTuple):
 
 
 def preimages(quantity: Expr, variable: Variable, t: Symbol, setting: Setting) -> list[InverseBranch]:
-    """There are none if it cannot be solved. `setting` knows all the other variables, which stay fixed."""
+    """The solutions of `quantity = t` for the variable, or none if it cannot be solved.
+
+    `setting` knows all the other variables, which stay fixed.
+    """
     x = variable.symbol
     try:
         if x.kind in DISCRETE:
@@ -66,7 +69,7 @@ def preimages(quantity: Expr, variable: Variable, t: Symbol, setting: Setting) -
 
 
 def _of_count(quantity: Expr, x: Symbol, t: Symbol, setting: Setting) -> list[InverseBranch]:
-    """A count is only shifted or reflected, so that whole numbers stay whole."""
+    """Solve ±x + c = t for a count. No other map is tried, as only these take whole numbers onto whole numbers."""
     line = Collector(Variable(x), setting).polynomial(quantity, 1) if is_scalar(x) and is_scalar(quantity) else None
     if line is None or whole_number(setting.simplify(line[1])) not in (1, -1) or not setting.is_integer(line[0]):
         return []
@@ -74,7 +77,7 @@ def _of_count(quantity: Expr, x: Symbol, t: Symbol, setting: Setting) -> list[In
 
 
 def _of_array(quantity: Expr, x: Symbol, t: Symbol) -> list[InverseBranch]:
-    """A map of all vectors or matrices onto themselves, or of the positive definite ones."""
+    """Solve for a map of all vectors or matrices onto themselves, or of the positive definite ones."""
     has_offset = any(isinstance(node, Add) and depends_on(node, x) for node in subtrees(quantity))
     if shape(quantity) != x.shape or x.kind not in (Kind.REAL, Kind.SPD) or (x.kind is Kind.SPD and has_offset):
         return []
@@ -99,7 +102,7 @@ def _undone(expr: Expr, x: Symbol, value: Expr) -> Expr:
         case Mul():
             scalars, chain = scalars_and_chain(expr)
             place = chain.index(varying := _only_varying(chain, x))
-            if not any(depends_on(each, x) for each in scalars) and all(
+            if not any(depends_on(factor, x) for factor in scalars) and all(
                 len(set(shape(m))) == 1 for m in chain if m is not varying
             ):
                 before, after = ([power(m, -1) for m in reversed(part)] for part in (chain[:place], chain[place + 1 :]))
@@ -123,10 +126,12 @@ class _Piece:
     """x, in terms of `_VALUE`."""
 
     def through(self, image: Range, inverse: Expr) -> _Piece:
+        """The piece after one more operation, which has this image and this inverse."""
         return _Piece(image, substitute(self.solution, {_VALUE.name: inverse}))
 
 
 def _preimage(piece: _Piece, t: Symbol, setting: Setting) -> InverseBranch:
+    """The piece as a solution at t, with the modulus of its slope, and the condition that t lies in its image."""
     solution = substitute(piece.solution, {_VALUE.name: t})
     inner = setting.with_variables(Variable(t, piece.image))
     slope = inner.simplify(inner.derivative(solution, t))
@@ -135,7 +140,7 @@ def _preimage(piece: _Piece, t: Symbol, setting: Setting) -> InverseBranch:
 
 
 def _pieces(expr: Expr, variable: Variable, setting: Setting) -> list[_Piece]:
-    """From x outwards, one operation at a time."""
+    """The monotone pieces of an expression in which x stands once, built from x outwards, one operation at a time."""
     x = variable.symbol
     match expr:
         case Symbol() if expr == x:
@@ -149,17 +154,17 @@ def _pieces(expr: Expr, variable: Variable, setting: Setting) -> list[_Piece]:
         case _:
             raise Unsupported("it cannot be undone")
     step = replaced(expr, inner, _VALUE)
-    return [each for piece in _pieces(inner, variable, setting) for each in _after(step, piece, setting)]
+    return [mapped for piece in _pieces(inner, variable, setting) for mapped in _after(step, piece, setting)]
 
 
 def _after(step: Expr, piece: _Piece, setting: Setting) -> Iterator[_Piece]:
-    """The pieces of `step`, which is one operation on `_VALUE`."""
+    """The piece after `step`, which is one operation on `_VALUE`. A power or a modulus cuts it in two at 0."""
     match step:
         case Add(terms):
             offset = add(*(term for term in terms if term != _VALUE))
             yield piece.through(_image(step, piece.image, 1, setting), sub(_VALUE, offset))
         case Mul(factors):
-            factor = mul(*(each for each in factors if each != _VALUE))
+            factor = mul(*(factor for factor in factors if factor != _VALUE))
             is_whole_line = infinite_ends(piece.image) == 2
             image = piece.image if is_whole_line else _image(step, piece.image, _sign(factor, setting), setting)
             yield piece.through(image, div(_VALUE, factor))
@@ -215,6 +220,7 @@ def _halves(within: Range, setting: Setting) -> list[tuple[int, Range]]:
 
 
 def _image(step: Expr, within: Range, direction: int, setting: Setting) -> Range:
+    """The range onto which a monotone step maps `within`. `direction` is 1 if it rises, and -1 if it falls."""
     limits = ends(step, _VALUE, within, setting)
     if limits is None:
         raise Unsupported("its range is not known")
@@ -233,7 +239,7 @@ def _with_one_occurrence(node: Expr, variable: Variable, setting: Setting) -> Ex
     if not isinstance(node, Mul) or not is_scalar(node):
         return node
     factors = all_factors(node)
-    varying = sorted((each for each in factors if depends_on(each, x)), key=_is_reciprocal)
+    varying = sorted((factor for factor in factors if depends_on(factor, x)), key=_is_reciprocal)
     if len(varying) != 2 or not isinstance(below := varying[1], Pow) or not _is_reciprocal(below):
         return node
     collector = Collector(Variable(_VALUE), setting)
@@ -243,7 +249,7 @@ def _with_one_occurrence(node: Expr, variable: Variable, setting: Setting) -> Ex
         if top is not None and bottom is not None:
             quotient = div(top[1], bottom[1])
             remainder = setting.simplify(sub(top[0], mul(quotient, bottom[0])))
-            return mul(*(each for each in factors if each not in varying), add(quotient, mul(remainder, below)))
+            return mul(*(factor for factor in factors if factor not in varying), add(quotient, mul(remainder, below)))
     return node
 
 
