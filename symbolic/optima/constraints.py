@@ -34,6 +34,7 @@ from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import depends_on, fresh, replaced, substitute
 
 _ENTRY = n.Symbol("entry", n.Kind.POSITIVE)
+"""It stands for one entry x_k."""
 _MULTIPLIER = n.Symbol("multiplier", n.Kind.POSITIVE)
 
 
@@ -57,7 +58,7 @@ def is_constrained_vector(problem: Problem) -> bool:
 
 
 def constrained_maximiser(problem: Problem, objective: n.Expr, deadline: Deadline) -> ConstrainedMaximiser:
-    """Raises `Unsupported` if no row of the table applies."""
+    """The maximiser by the table above, with the simplex and the sphere as constraints. Else raises `Unsupported`."""
     (declared,) = problem.variables
     constraints = list(problem.constraints)
     if declared.kind is n.Kind.SIMPLEX:
@@ -68,11 +69,15 @@ def constrained_maximiser(problem: Problem, objective: n.Expr, deadline: Deadlin
     x = replace(
         declared, kind={n.Kind.SIMPLEX: n.Kind.POSITIVE, n.Kind.SPHERE: n.Kind.REAL}.get(declared.kind, declared.kind)
     )
-    variables = tuple(Variable(x) if each.symbol.name == x.name else each for each in problem.givens.variables)
-    assumptions = tuple(each for each in problem.givens.assumptions if not depends_on(each.relation, x))
+    variables = tuple(
+        Variable(x) if variable.symbol.name == x.name else variable for variable in problem.givens.variables
+    )
+    assumptions = tuple(
+        assumption for assumption in problem.givens.assumptions if not depends_on(assumption.relation, x)
+    )
     free = {x.name: x}
     lagrange = _Lagrange(
-        x, [substitute(each, free) for each in constraints], Facts(Givens(variables, assumptions), deadline)
+        x, [substitute(constraint, free) for constraint in constraints], Facts(Givens(variables, assumptions), deadline)
     )
     if (maximiser := lagrange.maximiser(substitute(objective, free))) is None:
         raise Unsupported("no global argument was found under these constraints")
@@ -86,6 +91,7 @@ class _Lagrange:
     facts: Facts
 
     def maximiser(self, objective: n.Expr) -> ConstrainedMaximiser | None:
+        """Try the rows of the table that suit the constraints, on the objective and on simpler functions of it."""
         if not self.constraints:
             return next(filter(None, map(self._entry_by_entry, self._smooth_forms(objective))), None)
         if self.x.kind is n.Kind.POSITIVE:
@@ -110,39 +116,39 @@ class _Lagrange:
                 continue
             if plain is False or depends_on(plain, self.x, _ENTRY, _MULTIPLIER):
                 return None
-            conditions.append(Assumption(plain, tuple(each for each in family if depends_on(plain, each.symbol))))
+            conditions.append(Assumption(plain, tuple(index for index in family if depends_on(plain, index.symbol))))
         return tuple(conditions)
 
     def _plane(self) -> tuple[n.Expr, n.Expr] | None:
         """A and b, if the constraints say A x = b."""
         maps = [
-            linear_map(each.left - each.right, self.x, self.facts) if each.operator == "=" else None
-            for each in self.constraints
+            linear_map(constraint.left - constraint.right, self.x, self.facts) if constraint.operator == "=" else None
+            for constraint in self.constraints
         ]
-        rows = [(each.pairs[0][0], each.constant) for each in maps if each is not None]
+        rows = [(linear.pairs[0][0], linear.constant) for linear in maps if linear is not None]
         if len(rows) < len(maps):
             return None
-        return (
-            rows[0]
-            if len(rows) == 1
-            else (n.Blocks(tuple((a,) for a, _ in rows)), n.Blocks(tuple((b,) for _, b in rows)))
-        )
+        if len(rows) == 1:
+            return rows[0]
+        return n.Blocks(tuple((a,) for a, _ in rows)), n.Blocks(tuple((b,) for _, b in rows))
 
     def _on_plane(self, layer: n.Expr) -> ConstrainedMaximiser | None:
+        """Match a quadratic with the gradient C - H x, on A x = b. H and A H^-1 A' must be positive definite."""
         gradient = linear_map(-n.Derivative(layer, self.x), self.x, self.facts)
         if gradient is None or (plane := self._plane()) is None:
             return None
         (a, b), hessian = plane, gradient.pairs[0][0]
         inverse = hessian**-1
-        middle, gram = inverse * gradient.constant, a * inverse * build.transpose(a)
+        free_maximiser, gram = inverse * gradient.constant, a * inverse * build.transpose(a)
         if (concave := self._needing(hessian)) is None:
             return None
-        if (regular := self._needing(gram, facts=self.facts.assuming(*(each.relation for each in concave)))) is None:
+        if (regular := self._needing(gram, facts=self.facts.assuming(*(need.relation for need in concave)))) is None:
             return None
-        place = middle - build.mul(inverse * build.transpose(a), gram**-1 * (a * middle - b))
+        place = free_maximiser - build.mul(inverse * build.transpose(a), gram**-1 * (a * free_maximiser - b))
         return ConstrainedMaximiser(place, "it is a strictly concave quadratic on a plane", (*concave, *regular))
 
     def _on_ellipsoid(self, layer: n.Expr) -> ConstrainedMaximiser | None:
+        """Match b'x, where x'A x is c or at most c. A must be positive definite, and c and b'A^-1 b positive."""
         x, facts = self.x, self.facts
         b = facts.canonical(n.Derivative(layer, x))
         if len(self.constraints) != 1 or depends_on(b, x) or not is_scalar((bound := self.constraints[0]).left):
@@ -173,20 +179,29 @@ class _Lagrange:
         return Variable(index, n.Range(n.ONE, shape(self.x)[0]))
 
     def _entry_by_entry(self, objective: n.Expr) -> ConstrainedMaximiser | None:
-        """The objective is a sum over the entries if its slope in each involves no other."""
-        k, own = self._index, replace(_ENTRY, kind=self.x.kind)
-        facts, entry = self.facts.with_variable(k).with_variable(Variable(own)), n.Entry(self.x, k.symbol)
-        slope = replaced(facts.canonical(n.Derivative(with_diagonals_opened(objective), entry)), entry, own)
+        """Match Σ f_k(x_k) without constraints, and find the peak of each f_k.
+
+        The objective is such a sum if its slope in one entry involves no other.
+        """
+        k, one_entry = self._index, replace(_ENTRY, kind=self.x.kind)
+        facts, entry = self.facts.with_variable(k).with_variable(Variable(one_entry)), n.Entry(self.x, k.symbol)
+        slope = replaced(facts.canonical(n.Derivative(with_diagonals_opened(objective), entry)), entry, one_entry)
         if depends_on(slope, self.x):
             return None
-        (unknown,), algebra = unknowns_of(Problem(n.ZERO, (own,), facts.givens, ()), facts.deadline)
-        if (peak := CoordinateProblem(unknown, (own,), algebra).peak_by_slope(slope)) is None:
+        (unknown,), algebra = unknowns_of(Problem(n.ZERO, (one_entry,), facts.givens, ()), facts.deadline)
+        if (peak := CoordinateProblem(unknown, (one_entry,), algebra).peak_by_slope(slope)) is None:
             return None
-        conditions = tuple(Assumption(each, (k,) if depends_on(each, k.symbol) else ()) for each in peak.conditions)
+        conditions = tuple(
+            Assumption(condition, (k,) if depends_on(condition, k.symbol) else ()) for condition in peak.conditions
+        )
         place = self.facts.canonical(stacked(peak.place, k.symbol, shape(self.x)[0]))
         return ConstrainedMaximiser(place, f"in each entry, {peak.reason}", conditions)
 
     def _separable(self, objective: n.Expr) -> ConstrainedMaximiser | None:
+        """Match Σ f_k(x_k) with each f_k'' < 0, over positive x with Σ w_k x_k = c.
+
+        A point at which each f_k'(x_k) is λ w_k is then the maximiser, if its entries are positive.
+        """
         plane = self._plane()
         if plane is None or not is_scalar(plane[1]):
             return None
@@ -225,7 +240,7 @@ def _stationary_entries(
             for root in scalar_roots(slope, multiplier * weight, _ENTRY, facts):
                 for scale in scalar_roots(summed(root.value), total, _MULTIPLIER, facts):
                     value, shared = (
-                        substitute(each, {_MULTIPLIER.name: scale.value}) for each in (root.value, multiplier)
+                        substitute(expr, {_MULTIPLIER.name: scale.value}) for expr in (root.value, multiplier)
                     )
                     is_stationary = facts.is_zero(substitute(slope, {_ENTRY.name: value}) - shared * weight)
                     if is_stationary and facts.is_zero(summed(value) - total):

@@ -31,11 +31,6 @@ class Maximiser(NamedTuple):
     """Without them there is no single highest point, so the claim says nothing there."""
 
 
-def _sign(algebra: Algebra, expr: n.Expr) -> int:
-    zero = build.zeros(shape(expr))
-    return 1 if algebra.holds(n.Relation(">", expr, zero)) else -1 if algebra.holds(n.Relation("<", expr, zero)) else 0
-
-
 @dataclass(frozen=True)
 class CoordinateProblem:
     """The objective as a function of `unknown`. No condition may involve it or the others that `remain`."""
@@ -53,6 +48,7 @@ class CoordinateProblem:
         return Facts.of(self.algebra)
 
     def peak(self, objective: n.Expr) -> Maximiser | None:
+        """The one maximiser, by the rule for the unknown's kind on the simplest layer that it fits. Else None."""
         if self.x.kind is n.Kind.SPD:
             rule = self._covariance
         else:
@@ -64,7 +60,7 @@ class CoordinateProblem:
         return filter(self._is_smooth, reversed(list(self._layers(objective))))
 
     def _is_smooth(self, layer: n.Expr) -> bool:
-        """All that `unknowns_of` has not vouched for is a root whose base may vanish."""
+        """Whether no root in it has a base that may vanish. `unknowns_of` has checked the rest of smoothness."""
         bases = (p.base for p in subtrees(layer) if isinstance(p, n.Pow) and not self._is_whole(p.exponent))
         return all(self._is(">", base) for base in bases if depends_on(base, self.x))
 
@@ -76,7 +72,10 @@ class CoordinateProblem:
         return bool(self.algebra.holds(n.Relation(operator, expr, build.zeros(shape(expr)))))
 
     def _sign(self, expr: n.Expr) -> int:
-        return _sign(self.algebra, expr)
+        """1 or -1 if that sign is known, and else 0."""
+        if self._is(">", expr):
+            return 1
+        return -1 if self._is("<", expr) else 0
 
     def _needing(self, *positive: n.Expr) -> tuple[n.Relation, ...] | None:
         """The conditions for these to be positive, or None if one is false or involves a variable."""
@@ -100,7 +99,11 @@ class CoordinateProblem:
             layer = self._peeled(layer)
 
     def _peeled(self, layer: n.Expr) -> n.Expr | None:
-        """Without its constants: what stands under a logarithm or a power, or else a product's logarithm."""
+        """A simpler function with the same maximisers, or None.
+
+        Constant terms and factors are dropped. Then log u gives u, a power of u gives ±u, and a product of positive
+        factors gives its logarithm.
+        """
         terms = layer.terms if isinstance(layer, n.Add) else (layer,)
         varying = [term for term in terms if depends_on(term, self.x)]
         pairs = self.algebra.factors(build.add(*varying))
@@ -164,23 +167,24 @@ class CoordinateProblem:
         return None
 
     def _sign_change(self, layer: n.Expr) -> Maximiser | None:
-        """A scalar in which the derivative falls through 0 once, or keeps its sign up to an end of the range.
-
-        All the derivative's factors but one must have a fixed sign. That one must be monotone, and so has one root.
-        """
         return self.peak_by_slope(self._slope(layer), layer)
 
     def peak_by_slope(self, slope: n.Expr, layer: n.Expr | None = None) -> Maximiser | None:
-        """Without the function itself, no peak is found at an end."""
+        """The peak in a scalar whose derivative falls through 0 once, or keeps its sign up to an end of the range.
+
+        All the derivative's factors but one must have a fixed sign. That one must be monotone, and so has one root.
+        Without `layer`, the function itself, no peak is found at an end.
+        """
         if sign := self._sign(slope):
             return self._at_end(sign, layer, f"it {'rises' if sign > 0 else 'falls'} all the way")
         factors = [(build.power(*pair), pair) for pair in self.algebra.factors(slope)]
         unsure = [pair for factor, pair in factors if depends_on(factor, self.x) and not self._sign(factor)]
-        if len(unsure) != 1 or not (
-            isinstance(times := unsure[0][1], n.Number) and times.value > 0 and times.value % 2 == 1
-        ):
+        if len(unsure) != 1:
             return None
-        crossing = unsure[0][0]
+        crossing, exponent = unsure[0]
+        is_odd_power = isinstance(exponent, n.Number) and exponent.value > 0 and exponent.value % 2 == 1
+        if not is_odd_power:
+            return None
         others = [factor for factor, pair in factors if pair is not unsure[0]]
         root = self._root(crossing)
         if root is None:
@@ -211,14 +215,19 @@ class CoordinateProblem:
         if rules and not is_inside and any(end.closed for _, end in ends):
             return None
         bounds = (substitute(need, {self.x.name: place}) for need in needs if need.operator != "!=")
-        return place, [each.left - each.right if ">" in each.operator else each.right - each.left for each in bounds]
+        return place, [
+            bound.left - bound.right if ">" in bound.operator else bound.right - bound.left for bound in bounds
+        ]
 
     def _is_outside(self, place: n.Expr) -> bool:
         beyond = (n.Relation(">", side * (place - end.value), n.ZERO) for side, end in self.unknown.ends)
         return any(self.algebra.holds(relation, thorough=True) for relation in beyond)
 
     def _within_range(self, peak: Maximiser, layer: n.Expr | None) -> Maximiser | None:
-        """A root beyond a closed end puts the peak at that end. Beyond an open one there is no peak."""
+        """The peak, given the unknown's range. A root beyond a closed end puts the peak at that end.
+
+        Beyond an open end there is no peak, so it becomes a condition that the root lies inside.
+        """
         place, reason, conditions = peak
         if conditions and any(end.closed for _, end in self.unknown.ends):
             return None  # Where a condition fails, there may still be a peak at that end.
@@ -241,6 +250,7 @@ class CoordinateProblem:
         return Maximiser(place, reason, conditions)
 
     def _at_end(self, side: int, layer: n.Expr | None, reason: str) -> Maximiser | None:
+        """The end on this side as the maximiser, if it is closed and the function has a value there."""
         end = dict(self.unknown.ends).get(side)
         if end is None or layer is None or not end.closed:
             return None

@@ -55,13 +55,14 @@ def eliminate(claim: Claim, deadline: Deadline) -> Elimination | None:
         return None
     if not solved:
         return None
-    conditions = tuple(dict.fromkeys(condition for each in solved for condition in each.conditions))
+    conditions = tuple(dict.fromkeys(condition for result in solved for condition in result.conditions))
     givens = givens.assuming(*(condition.assumption for condition in conditions))
-    steps = tuple(step for each in solved for step in each.steps)
+    steps = tuple(step for result in solved for step in result.steps)
     return Elimination(replace(claim, left=left, right=right, givens=givens), conditions, steps)
 
 
 def _solve_constrained(optimum: n.Optimum, problem: Problem, deadline: Deadline) -> _Solved:
+    """`_solve` for one vector, by `constraints.py`."""
     (x,) = problem.variables
     place, reason, needs = constrained_maximiser(
         problem, problem.body if optimum.goal == "max" else -problem.body, deadline
@@ -78,6 +79,11 @@ def _subject(optimum: n.Optimum) -> str:
 
 
 def _solve(optimum: n.Optimum, problem: Problem, deadline: Deadline) -> _Solved:
+    """The optimum's value or place, with its conditions and steps. Raises `Unsupported` without a global argument.
+
+    A minimum is sought as the maximum of minus the objective. Each peak on the path is in terms of the later variables,
+    so the places are filled in from the last to the first.
+    """
     if is_constrained_vector(problem):
         return _solve_constrained(optimum, problem, deadline)
     profiler = _Profiler(problem, deadline, must_be_single=optimum.argument)
@@ -113,6 +119,8 @@ def _solve(optimum: n.Optimum, problem: Problem, deadline: Deadline) -> _Solved:
 
 
 class _Profiler:
+    """A depth-first search for an order of the variables. With `must_be_single`, a flat objective has no answer."""
+
     def __init__(self, problem: Problem, deadline: Deadline, must_be_single: bool) -> None:
         self._must_be_single = must_be_single
         self._problem, self._deadline, self._tried = problem, deadline, 0
@@ -120,6 +128,7 @@ class _Profiler:
         self._algebras: dict[_Conditions, Algebra] = {(): plain}
 
     def algebra(self, conditions: _Conditions) -> Algebra:
+        """The algebra that knows the variables' ranges, and these conditions."""
         if conditions not in self._algebras:
             _, self._algebras[conditions] = unknowns_of(self._problem, self._deadline)
             for condition in conditions:
@@ -134,7 +143,7 @@ class _Profiler:
             return []
         is_flat = not depends_on(objective, *(unknown.symbol for unknown in unknowns))
         if is_flat and not self._must_be_single and all(u.symbol.kind is n.Kind.REAL and not u.ends for u in unknowns):
-            return [(each.symbol, Maximiser(zeros(each.symbol.shape), "it is constant")) for each in unknowns]
+            return [(unknown.symbol, Maximiser(zeros(unknown.symbol.shape), "it is constant")) for unknown in unknowns]
         peaks = _peaks(objective, unknowns, self.algebra(conditions))
         for unknown, peak in sorted(peaks, key=lambda pair: (len(pair[1].conditions), len([*subtrees(pair[1].place)]))):
             self._tried += 1
@@ -146,15 +155,16 @@ class _Profiler:
                 profile = self.algebra(known).expand(substitute(objective, {unknown.symbol.name: place}))
             except Unsupported:
                 continue
-            rest = self.path(profile, [other for other in unknowns if other is not unknown], known)
-            if rest is not None:
-                return [(unknown.symbol, peak._replace(place=place)), *rest]
+            later = self.path(profile, [other for other in unknowns if other is not unknown], known)
+            if later is not None:
+                return [(unknown.symbol, peak._replace(place=place)), *later]
         return None
 
 
 def _peaks(
     objective: n.Expr, unknowns: list[BoundedVariable], algebra: Algebra
 ) -> Iterator[tuple[BoundedVariable, Maximiser]]:
+    """Each unknown that has a peak while the others are fixed, and that may be profiled out before them."""
     remain = tuple(unknown.symbol for unknown in unknowns)
     for unknown in unknowns:
         with suppress(Unsupported):
@@ -166,9 +176,10 @@ def _peaks(
 def _may_go_first(
     unknown: BoundedVariable, peak: Maximiser, unknowns: list[BoundedVariable], objective: n.Expr, algebra: Algebra
 ) -> bool:
-    """The algebra argues about the inside of each range, so the slope may not involve another variable's closed range.
+    """Whether this unknown may be set to its peak before the others.
 
-    A peak that is clipped to its range has a corner, and no later variable may run over that.
+    The algebra argues about the inside of each range, so the slope may not involve another variable's closed range. A
+    peak that is clipped to its range has a corner, and no later variable may run over that.
     """
     others = [other for other in unknowns if other is not unknown]
     corners = [part for part in subtrees(peak.place) if isinstance(part, n.Call) and part.name in ("max", "min")]

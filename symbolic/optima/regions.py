@@ -35,7 +35,7 @@ class BoundedVariable:
 
 
 class Problem(NamedTuple):
-    """The variables have names of their own, and `givens` includes them and their constraints."""
+    """An optimum on its own. The variables have names apart, and `givens` includes them and their constraints."""
 
     body: n.Expr
     variables: tuple[n.Symbol, ...]
@@ -44,14 +44,17 @@ class Problem(NamedTuple):
 
 
 def problem_of(optimum: n.Optimum, givens: Givens, elsewhere: frozenset[str]) -> Problem:
-    """What is declared of a variable's name constrains it. If the name is also free `elsewhere`, that is another."""
+    """The optimum as a `Problem`, in which what is declared of a variable's name constrains that variable.
+
+    If the name is also free `elsewhere` in the claim, it means another thing there, so the variable is renamed.
+    """
     if any(variable.indices for variable in optimum.variables):
         raise Unsupported("an optimum over a family")
-    own = {v.name: replace(v, name=f"{{{v.name}}}'") if v.name in elsewhere else v for v in optimum.variables}
-    stated = [each for each in givens.assumptions if depends_on(each.relation, *optimum.variables)]
-    if any(each.family for each in stated):
+    renamed = {v.name: replace(v, name=f"{{{v.name}}}'") if v.name in elsewhere else v for v in optimum.variables}
+    stated = [assumption for assumption in givens.assumptions if depends_on(assumption.relation, *optimum.variables)]
+    if any(assumption.family for assumption in stated):
         raise Unsupported("an optimum under a family of constraints")
-    body, constraints = optimum.body, [each.relation for each in stated]
+    body, constraints = optimum.body, [assumption.relation for assumption in stated]
     if isinstance(body, n.Cases) and len(body.branches) == 1:
         constraints += body.branches[0].conditions
         body = body.branches[0].value
@@ -61,29 +64,31 @@ def problem_of(optimum: n.Optimum, givens: Givens, elsewhere: frozenset[str]) ->
             strict = variable.kind not in n.DISCRETE
             pairs = ((within.lower, variable), (variable, within.upper))
             constraints += [n.Relation("<" if strict else "<=", *p) for p in pairs if n.INFINITY not in subtrees(*p)]
-    constraints = [substitute(each, own) for each in constraints]
+    constraints = [substitute(constraint, renamed) for constraint in constraints]
     outside = without(givens, optimum.variables, elsewhere)
     inside = Givens(
-        (*outside.variables, *map(Variable, own.values())), (*outside.assumptions, *map(Assumption, constraints))
+        (*outside.variables, *map(Variable, renamed.values())), (*outside.assumptions, *map(Assumption, constraints))
     )
-    return Problem(substitute(body, own), tuple(own.values()), inside, tuple(constraints))
+    return Problem(substitute(body, renamed), tuple(renamed.values()), inside, tuple(constraints))
 
 
 def without(givens: Givens, variables: tuple[n.Symbol, ...], kept: frozenset[str]) -> Givens:
     """The givens without what they say of the bound variables, apart from those whose names are `kept`."""
     gone = [variable for variable in variables if variable.name not in kept]
     names = {variable.name for variable in gone}
-    left = tuple(each for each in givens.variables if each.symbol.name not in names)
-    if any(each.within is not None and depends_on(each.within, *gone) for each in left):
+    left = tuple(variable for variable in givens.variables if variable.symbol.name not in names)
+    if any(variable.within is not None and depends_on(variable.within, *gone) for variable in left):
         raise Unsupported("another name's range depends on a variable of the optimum")
-    return Givens(left, tuple(each for each in givens.assumptions if not depends_on(each.relation, *gone)))
+    return Givens(
+        left, tuple(assumption for assumption in givens.assumptions if not depends_on(assumption.relation, *gone))
+    )
 
 
 def requirements(algebra: Algebra, body: n.Expr, *variables: n.Symbol) -> list[n.Relation]:
     """Where these hold, the body is defined and smooth in the variables. Raises `Unsupported` if that is not known."""
-    if (found := smoothness.conditions(algebra.ring, body, *variables)) is None:
+    if (conditions := smoothness.conditions(algebra.ring, body, *variables)) is None:
         raise Unsupported("the objective is not known to be smooth")
-    return found
+    return conditions
 
 
 def is_met(algebra: Algebra, requirement: n.Relation) -> bool:
@@ -91,7 +96,11 @@ def is_met(algebra: Algebra, requirement: n.Relation) -> bool:
 
 
 def _domain(algebra: Algebra, body: n.Expr) -> Iterator[n.Relation]:
-    """Outside these the body has no value. But a power by a name is taken only of a positive base, if it can be."""
+    """The relations outside which the body has no value, which may narrow the range of a variable.
+
+    A power whose exponent has names counts as needing a positive base, unless the exponent is whole and the base may be
+    negative.
+    """
     for node in subtrees(body):
         yield from domains.requirements(algebra.ring, node)
         if isinstance(node, n.Pow) and is_scalar(node):
@@ -101,11 +110,17 @@ def _domain(algebra: Algebra, body: n.Expr) -> Iterator[n.Relation]:
 
 
 def unknowns_of(problem: Problem, deadline: Deadline) -> tuple[list[BoundedVariable], Algebra]:
-    """The variables with their ranges, and the algebra that knows them to lie strictly inside."""
+    """The variables with their ranges, and the algebra that knows them to lie strictly inside.
+
+    A range comes from the variable's kind, narrowed by the constraints and by the objective's own domain. Raises
+    `Unsupported` if a constraint is no bound on one variable, or the objective may not be smooth on the ranges.
+    """
     names = {variable.name for variable in problem.variables}
     plain = Givens(
         problem.givens.variables,
-        tuple(each for each in problem.givens.assumptions if each.relation not in problem.constraints),
+        tuple(
+            assumption for assumption in problem.givens.assumptions if assumption.relation not in problem.constraints
+        ),
     )
     unknowns = {variable.name: _by_kind(variable) for variable in problem.variables}
     inside = Algebra(problem.givens, deadline)
@@ -113,14 +128,14 @@ def unknowns_of(problem: Problem, deadline: Deadline) -> tuple[list[BoundedVaria
     needs = requirements(inside, problem.body, *problem.variables)
     for relation in (*problem.constraints, *_domain(inside, problem.body)):
         mentioned = sorted(free_names(relation) & names)
-        is_need = relation not in problem.constraints
-        if is_need and (not mentioned or relation.operator == "!=" or inside.holds(relation)):
+        is_from_domain = relation not in problem.constraints
+        if is_from_domain and (not mentioned or relation.operator == "!=" or inside.holds(relation)):
             continue
         narrowed = _narrowed(unknowns[mentioned[0]], relation, outside) if len(mentioned) == 1 else None
         if narrowed is not None:
             unknowns[mentioned[0]] = narrowed
             inside.assume(relation)
-        elif not is_need:
+        elif not is_from_domain:
             raise Unsupported("a constraint is no bound on one variable")
     for unknown in unknowns.values():
         for side, end in unknown.ends:
@@ -129,22 +144,20 @@ def unknowns_of(problem: Problem, deadline: Deadline) -> tuple[list[BoundedVaria
     # Only a base that may vanish is let through, as in the norm of a residual: the peeling of roots deals with it.
     roots = {node.base for node in subtrees(problem.body) if isinstance(node, n.Pow) and node.exponent == n.HALF}
     for need in needs:
-        weak = need.left in roots and is_scalar(need.left) and inside.holds(replace(need, operator=">="))
-        if depends_on(need, *problem.variables) and not is_met(inside, need) and not weak:
+        is_root_of_nonnegative = (
+            need.left in roots and is_scalar(need.left) and inside.holds(replace(need, operator=">="))
+        )
+        if depends_on(need, *problem.variables) and not is_met(inside, need) and not is_root_of_nonnegative:
             raise Unsupported("the objective is not known to be defined on the whole range")
     return list(unknowns.values()), inside
 
 
 def _require_room(unknown: BoundedVariable, algebra: Algebra) -> None:
-    """A range that is a single point has no inside to argue about. An empty one has no optimum to speak of."""
+    """Raise `Unsupported` if a closed range may be a single point, which has no inside to argue about."""
     lower, upper = unknown.lower, unknown.upper
-    if (
-        lower
-        and upper
-        and lower.closed
-        and upper.closed
-        and not algebra.holds(n.Relation("<", lower.value, upper.value))
-    ):
+    if lower is None or upper is None or not (lower.closed and upper.closed):
+        return
+    if not algebra.holds(n.Relation("<", lower.value, upper.value)):
         raise Unsupported("the range may be a single point")
 
 
@@ -157,7 +170,10 @@ def _by_kind(symbol: n.Symbol) -> BoundedVariable:
 
 
 def _narrowed(unknown: BoundedVariable, relation: n.Relation, algebra: Algebra) -> BoundedVariable | None:
-    """With the bound that a linear inequality gives."""
+    """The unknown with the bound that a linear inequality gives.
+
+    None for any other relation, or if it is not known whether the old or the new bound is the tighter.
+    """
     x = unknown.symbol
     if not is_scalar(x) or not is_scalar(relation.left) or relation.operator not in ("<", "<=", ">", ">="):
         return None

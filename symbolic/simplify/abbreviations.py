@@ -50,7 +50,7 @@ class Abbreviation:
 
 
 class _Rule(NamedTuple):
-    """For a word of matrices, or else for a scalar base to the power `exponent`."""
+    """Replace `word` by `value`. The word is a product of matrices, or one scalar base to the power `exponent`."""
 
     word: Word
     value: Expr
@@ -58,22 +58,29 @@ class _Rule(NamedTuple):
 
 
 def abbreviated(expr: Expr, abbreviations: Sequence[Abbreviation], expander: Expander) -> list[Expr]:
-    """Equal expressions that use some of the names. `expr` is multiplied out, and so are they."""
+    """Equal expressions that use some of the names, the last found first. `expr` is multiplied out, and so are they.
+
+    Each variant keeps the rules that made it. A later definition is rewritten by those before it is solved, so that it
+    can be found in terms of the earlier names.
+    """
     variants: dict[Expr, tuple[_Rule, ...]] = {expr: ()}
-    instances = [pair for each in abbreviations for pair in _instances(each, expr)]
-    for name, body in (each for pair in instances for each in _spellings(*pair, expander)):
+    instances = [pair for abbreviation in abbreviations for pair in _instances(abbreviation, expr)]
+    for name, body in (spelling for pair in instances for spelling in _spellings(*pair, expander)):
         for variant, earlier in list(variants.items())[::-1][:_MOST_VARIANTS]:
-            own = expander.multiplied_out(body)
+            rewritten_body = expander.multiplied_out(body)
             for rule in earlier:
-                own = _applied(rule, own, expander)
-            for rule in _rules(expander.expand(own), name, expander):
-                if name in subtrees(found := _applied(rule, variant, expander)):
-                    variants.setdefault(found, (*earlier, rule))
+                rewritten_body = _applied(rule, rewritten_body, expander)
+            for rule in _rules(expander.expand(rewritten_body), name, expander):
+                if name in subtrees(rewritten := _applied(rule, variant, expander)):
+                    variants.setdefault(rewritten, (*earlier, rule))
     return list(variants)[:0:-1][:_MOST_VARIANTS]
 
 
 def _spellings(name: Expr, body: Expr, expander: Expander) -> Iterator[tuple[Expr, Expr]]:
-    """A result has been through the algebra, which moves factors out of sums and cancels them."""
+    """The definition as it is written, and also in canonical form if it has sums and that differs.
+
+    A result has been through the algebra, which moves factors out of sums and cancels them.
+    """
     yield name, body
     if any(isinstance(node, Fold) for node in subtrees(body)):
         canonical = refolded(expander.facts.canonical(body), expander.facts)
@@ -82,11 +89,15 @@ def _spellings(name: Expr, body: Expr, expander: Expander) -> Iterator[tuple[Exp
 
 
 def _instances(abbreviation: Abbreviation, expr: Expr) -> Iterator[tuple[Expr, Expr]]:
-    """The name and the body at the indices that the expression uses, or at what it exponentiates."""
+    """The name and the body at values of the parameters that are worth trying.
+
+    For a family, these are the indices that the expression uses. For a function, such as a sigmoid, they are the
+    expression's exponents, with either sign.
+    """
     nodes = list(subtrees(expr))
     if isinstance(abbreviation.name, Apply):
         exponents = [node.args[0] for node in nodes if isinstance(node, Call) and node.name == "exp"]
-        values = [each for exponent in exponents for each in (exponent, neg(exponent))]
+        values = [value for exponent in exponents for value in (exponent, neg(exponent))]
     else:
         values = [index for node in nodes if isinstance(node, Symbol) for index in node.indices]
         values += [node.row for node in nodes if isinstance(node, Entry)]
@@ -99,11 +110,14 @@ def _instances(abbreviation: Abbreviation, expr: Expr) -> Iterator[tuple[Expr, E
 
 
 def _rules(terms: Terms, value: Expr, expander: Expander) -> Iterator[_Rule]:
-    """The ways to solve `terms = value` for a part of the left side."""
-    leads = sorted(terms, key=lambda term: (-_has_sum(term), -length(term.tree)))
+    """The ways to solve `terms = value` for a part of the left side.
+
+    The parts tried are the longest terms, and in a scalar term the longest factor. Sums over an index go first.
+    """
+    leads = sorted(terms, key=lambda term: (not _has_sum(term), -length(term.tree)))
     for lead in leads[:_MOST_LEADS]:
-        rest = [term for term in terms if term is not lead]
-        alone = sub(value, tree_of(rest)) if rest else value
+        others = [term for term in terms if term is not lead]
+        alone = sub(value, tree_of(others)) if others else value
         if lead.chain:
             if not isinstance(lead.chain[0], Identity):
                 yield _Rule(lead.chain, div(alone, lead.coefficient.tree))
@@ -112,13 +126,13 @@ def _rules(terms: Terms, value: Expr, expander: Expander) -> Iterator[_Rule]:
                 yield from _rules(expander.expand(base), power(div(alone, lead.coefficient.tree), -1), expander)
             continue
         parts = sorted(
-            lead.powers, key=lambda pair: (-isinstance(pair[0], Fold), -length(Summand(powers=(pair,)).tree))
+            lead.powers, key=lambda pair: (not isinstance(pair[0], Fold), -length(Summand(powers=(pair,)).tree))
         )
         for base, exponent in parts[:1]:
-            own = div(alone, lead.without(base).tree)
+            solved = div(alone, lead.without(base).tree)
             if isinstance(base, Add) and exponent in (ONE, MINUS_ONE):
-                yield from _rules(expander.expand(base), power(own, exponent), expander)
-            yield _Rule((base,), own, exponent)
+                yield from _rules(expander.expand(base), power(solved, exponent), expander)
+            yield _Rule((base,), solved, exponent)
 
 
 def _has_sum(term: Summand) -> bool:
@@ -126,12 +140,13 @@ def _has_sum(term: Summand) -> bool:
 
 
 def _applied(rule: _Rule, expr: Expr, expander: Expander) -> Expr:
+    """The expression after the rule, multiplied out again. A scalar rule applies to whole powers of its left side."""
     first = rule.word[0]
     if not is_scalar(first):
         is_scatter = isinstance(first, Fold) and len(rule.word) == 1
         source = expander.multiplied_out(rewrite(expr, _as_trace)) if is_scatter else expr
-        found = with_word_replaced(source, rule.word, rule.value, expander)
-        return expr if found == source else expander.multiplied_out(found)
+        rewritten = with_word_replaced(source, rule.word, rule.value, expander)
+        return expr if rewritten == source else expander.multiplied_out(rewritten)
 
     def swapped(node: Expr) -> Expr:
         is_exponential = isinstance(node, Call) and node.name == "exp"
@@ -141,12 +156,12 @@ def _applied(rule: _Rule, expr: Expr, expander: Expander) -> Expr:
         times = whole_number(expander.facts.canonical(div(exponent, rule.exponent)))
         return node if times is None else power(rule.value, times)
 
-    found = rewrite(expr, swapped)
-    return expr if found == expr else expander.multiplied_out(found)
+    rewritten = rewrite(expr, swapped)
+    return expr if rewritten == expr else expander.multiplied_out(rewritten)
 
 
 def _is_same(first: Expr, second: Expr) -> bool:
-    """But for the order of the terms in their sums."""
+    """Whether two trees are equal but for the order of the terms in their sums."""
     is_alike = type(first) is type(second) and length(first) == length(second)
     return first == second or (is_alike and rewrite(first, _in_order) == rewrite(second, _in_order))
 
@@ -160,13 +175,13 @@ def _as_trace(node: Expr) -> Expr:
     if not isinstance(node, Fold) or node.operator != "sum" or not is_scalar(node):
         return node
     factors = node.body.factors if isinstance(node.body, Mul) and not is_form(node.body) else (node.body,)
-    forms = [each for each in factors if is_form(each)]
+    forms = [factor for factor in factors if is_form(factor)]
     if len(forms) != 1:
         return node
     first, *middle, last = word_of(forms[0])
     if any(depends_on(letter, node.variable) for letter in middle):
         return node
     scatter = Fold(
-        "sum", mul(*(each for each in factors if each is not forms[0]), last, first), node.variable, node.within
+        "sum", mul(*(factor for factor in factors if factor is not forms[0]), last, first), node.variable, node.within
     )
     return call("trace", Mul((*middle, scatter)))

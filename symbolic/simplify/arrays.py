@@ -52,6 +52,7 @@ def with_whole_arrays(expr: Expr) -> Expr:
 
 
 def _as_whole(fold: Fold) -> Expr:
+    """Match Σ_i c_i e_i, its transpose, Σ_i c_i e_i e_i' or Σ_i Σ_j c_ij e_i e_j'. Else raise Unsupported."""
     i, (rows, columns) = fold.variable, shape(fold)
     scalars, matrices = _parted(fold)
     match matrices:
@@ -61,21 +62,21 @@ def _as_whole(fold: Fold) -> Expr:
             return transpose(_Entries((columns, ONE), i).whole(mul(*scalars)))
         case [unit, Transpose(other)] if unit == other == _unit(fold):
             return call("diag", _Entries((rows, ONE), i).whole(mul(*scalars)))
-    inner = next((part for each in matrices for part in (each, transpose(each)) if isinstance(part, Fold)), None)
+    inner = next((part for factor in matrices for part in (factor, transpose(factor)) if isinstance(part, Fold)), None)
     if inner is not None:
-        own, middle = _parted(inner)
+        inner_scalars, middle = _parted(inner)
         opened: dict[Expr, list[Expr]] = {inner: middle, Transpose(inner): [*map(transpose, reversed(middle))]}
-        units = [part for each in matrices for part in opened.get(each, [each])]
+        units = [part for factor in matrices for part in opened.get(factor, [factor])]
         for first, second in ((fold, inner), (inner, fold)):
             if len(units) == 2 and (units[0], transpose(units[1])) == (_unit(first), _unit(second)):
-                return _Entries((rows, columns), first.variable, second.variable).whole(mul(*scalars, *own))
+                return _Entries((rows, columns), first.variable, second.variable).whole(mul(*scalars, *inner_scalars))
     raise Unsupported("it is no array of entries")
 
 
 def _parted(fold: Fold) -> tuple[list[Expr], list[Expr]]:
     """The scalar factors of a summand, and the others."""
     factors = factors_of(mul(fold.body))
-    return [each for each in factors if is_scalar(each)], [each for each in factors if not is_scalar(each)]
+    return [factor for factor in factors if is_scalar(factor)], [factor for factor in factors if not is_scalar(factor)]
 
 
 def _unit(fold: Fold) -> Expr | None:
@@ -87,6 +88,8 @@ def _unit(fold: Fold) -> Expr | None:
 
 @dataclass(frozen=True)
 class _Entries:
+    """The places of an array of this shape, by the indices of its rows and, for a matrix, of its columns."""
+
     shape: Shape
     row: Symbol
     column: Symbol | None = None
@@ -109,9 +112,9 @@ class _Entries:
             case Fold("sum", body, _, within) if not depends_on(within, self.row, self.column or self.row):
                 return replace(entry, body=self.whole(body))
             case Mul(factors) if all(map(is_scalar, factors)):
-                arrays = (self.whole(each) for each in factors if self._varies(each))
+                arrays = (self.whole(factor) for factor in factors if self._varies(factor))
                 product = reduce(lambda left, right: call("hadamard", left, right), arrays)
-                return mul(*(each for each in factors if not self._varies(each)), product)
+                return mul(*(factor for factor in factors if not self._varies(factor)), product)
             case Mul(factors):
                 return self._of_form(list(factors))
             case Pow(base, exponent) if not self._varies(exponent):
@@ -123,19 +126,19 @@ class _Entries:
         raise Unsupported("this function of the entries has no notation")
 
     def _placed(self, array: Expr, row: Expr, column: Expr) -> Expr:
-        """An array whose entry is taken at the indices. A vector is repeated along the index that it lacks."""
-        own = self.row, self.column or ONE
+        """The whole array for the entry array[row, column]. A vector is repeated along the index that it lacks."""
+        indices = self.row, self.column or ONE
         for value, place in ((array, (row, column)), (transpose(array), (column, row))):
-            if place == own and shape(value) == self.shape:
+            if place == indices and shape(value) == self.shape:
                 return value
-            if place == (own[0], ONE) and shape(value) == (self.shape[0], ONE):
+            if place == (indices[0], ONE) and shape(value) == (self.shape[0], ONE):
                 return mul(value, Filled(1, (ONE, self.shape[1])))
-            if place == (ONE, own[1]) and shape(value) == (ONE, self.shape[1]):
+            if place == (ONE, indices[1]) and shape(value) == (ONE, self.shape[1]):
                 return mul(Filled(1, (self.shape[0], ONE)), value)
         raise Unsupported("the entry is not at the place of the sum")
 
     def _of_form(self, word: list[Expr]) -> Expr:
-        """A product with a row of a matrix at its start, or a column at its end, is an entry of a product."""
+        """The whole array for an entry such as (A e_i)' M (B e_j), which is the entry ij of A' M B."""
         row: Expr = ONE
         column: Expr = ONE
         match word[0]:

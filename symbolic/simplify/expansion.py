@@ -65,6 +65,7 @@ from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, fresh, 
 MOST_TERMS = 200
 _LARGEST_FACTORED = 10**9
 _LARGEST_FOLDED_EXPONENT = 64
+"""A number is not raised to a power from here on, as the digits would be longer than the power."""
 _PRODUCT_COST = 40
 _EXPANSION_COST = 60
 """In microseconds."""
@@ -83,9 +84,10 @@ def never(_: Expr) -> bool:
 
 
 class Expander:
-    """`inner` rewrites what cannot be multiplied out: arguments, exponents, and sums in brackets.
+    """Turns expressions into `Terms`. Its methods raise `Unsupported` beyond `MOST_TERMS` terms.
 
-    Sums keep the indices that they have in `models`. Its methods raise `Unsupported` beyond `MOST_TERMS` terms.
+    `inner` rewrites what cannot be multiplied out: arguments, exponents, and sums in brackets. Sums keep the indices
+    that they have in `models`.
     """
 
     def __init__(self, facts: Facts, inner: Callable[[Expr], Expr] | None = None, models: Sequence[Node] = ()) -> None:
@@ -93,8 +95,9 @@ class Expander:
         self._expanded: dict[tuple[Expr, Opens], Terms] = {}
         self._products: dict[tuple[Summand, Summand], Summand] = {}
         self._brackets: dict[frozenset[Summand], tuple[Fraction, Expr]] = {}
+        """For each sum that was met as a bracket, by `_normalised`: the scale and the spelling of its letter."""
         self._indices: dict[Range | Symbol | None, Symbol] = {
-            index.within: index.symbol for each in reversed(facts.givens.variables) for index in each.family
+            index.within: index.symbol for variable in reversed(facts.givens.variables) for index in variable.family
         }
         for node in subtrees(*models):
             if isinstance(node, Fold):
@@ -104,8 +107,13 @@ class Expander:
     def _reserved(self) -> frozenset[str]:
         """The names that no sum may take for its index. A family's own index may be taken, if nothing restricts it."""
         givens = self.facts.givens
-        restricted = {name for each in givens.assumptions if not each.family for name in free_names(each.relation)}
-        indices = {index.symbol.name for each in givens.variables for index in each.family}
+        restricted = {
+            name
+            for assumption in givens.assumptions
+            if not assumption.family
+            for name in free_names(assumption.relation)
+        }
+        indices = {index.symbol.name for variable in givens.variables for index in variable.family}
         plain = {
             name for name in indices - restricted if name in givens.by_name and givens.by_name[name].within is None
         }
@@ -128,6 +136,7 @@ class Expander:
         return self.bracket(tree_of(terms)) if terms else Summand(Fraction(0))
 
     def _terms(self, expr: Expr, opens: Opens) -> Iterable[Summand]:
+        """`expand`, before like terms are collected. What no law takes apart is one atom."""
         match expr:
             case _ if is_zero(expr):
                 return ()
@@ -163,6 +172,7 @@ class Expander:
                 return (atom(expr if bound_by(expr) else map_children(expr, self.inner)),)
 
     def _factor(self, expr: Expr, opens: Opens) -> Terms:
+        """The terms of an expression that stands as a factor: one bracket, unless `opens` lets it be multiplied out."""
         terms = self.expand(expr, opens)
         if len(terms) < 2 or opens(expr):
             return terms
@@ -183,17 +193,15 @@ class Expander:
         return self._products[left, right]
 
     def _times(self, left: Summand, right: Summand) -> Summand:
+        """`times`, without the cache. Exponents of equal bases add, and a number keeps only a fractional power."""
         chain, forms = self._joined((*left.chain, *right.chain)) if left.chain and right.chain else (None, [])
         exponents = dict(left.powers)
-        for base, exponent in (*right.powers, *((each, ONE) for each in forms)):
+        for base, exponent in (*right.powers, *((base, ONE) for base in forms)):
             exponents[base] = self._plain(add(exponents[base], exponent)) if base in exponents else exponent
         number, powers = left.number * right.number, []
         for base, exponent in exponents.items():
-            if (
-                isinstance(base, Number)
-                and isinstance(exponent, Number)
-                and abs(exponent.value) < _LARGEST_FOLDED_EXPONENT
-            ):
+            is_small = isinstance(exponent, Number) and abs(exponent.value) < _LARGEST_FOLDED_EXPONENT
+            if isinstance(base, Number) and isinstance(exponent, Number) and is_small:
                 whole = math.floor(exponent.value)
                 number, exponent = number * base.value**whole, Number(exponent.value - whole)
             if exponent != ZERO:
@@ -202,14 +210,14 @@ class Expander:
         return Summand(number, tuple(powers), left.chain + right.chain if chain is None else chain)
 
     def over(self, above: Summand, below: Summand) -> Summand:
-        """`below` is a scalar."""
+        """The quotient of two terms, of which `below` is a scalar."""
         return self.times(above, self.raised(below, MINUS_ONE))
 
     def _plain(self, exponent: Expr) -> Expr:
         return exponent if isinstance(exponent, Number) else self.inner(exponent)
 
     def _joined(self, word: Word) -> tuple[Word, list[Expr]]:
-        """The chain without what cancels, and the scalar products that are cut out of it."""
+        """The chain without what cancels, and the scalar products that are cut out of it: u v' w is u, with v'w."""
         chain: list[Expr] = []
         forms: list[Expr] = []
         for letter in word:
@@ -217,7 +225,7 @@ class Expander:
                 chain[-1:] = merged
             elif not isinstance(letter, Identity):
                 chain.append(letter)
-            rows = [place for place, each in enumerate(chain) if shape(each)[0] == ONE]
+            rows = [place for place, letter in enumerate(chain) if shape(letter)[0] == ONE]
             if rows and shape(chain[-1])[1] == ONE:
                 forms.append(self._form(tuple(chain[rows[-1] :])))
                 del chain[rows[-1] :]
@@ -227,8 +235,8 @@ class Expander:
     def _form(self, word: Word) -> Expr:
         """A scalar product in its usual orientation. 1'v is written as the sum of the entries."""
         orientations = self.orientations(word)
-        for each in orientations:
-            match each:
+        for oriented in orientations:
+            match oriented:
                 case (Filled(1), Filled(1, (size, _))):
                     return size
                 case (Filled(1), Symbol() as vector):
@@ -239,7 +247,9 @@ class Expander:
     def orientations(self, word: Word, cyclic: bool = False) -> list[Word]:
         """The words with the same trace: it and its transpose, and with `cyclic` their rotations."""
         both = (word, self.transposed_word(word))
-        return list(dict.fromkeys(each[k:] + each[:k] for each in both for k in range(len(word) if cyclic else 1)))
+        return list(
+            dict.fromkeys(turned[k:] + turned[:k] for turned in both for k in range(len(word) if cyclic else 1))
+        )
 
     def transposed_word(self, word: Word) -> Word:
         return tuple(map(self._transposed_letter, reversed(word)))
@@ -253,10 +263,15 @@ class Expander:
         return letter if self.facts.is_symmetric(letter) else transpose(letter)
 
     def bracket(self, total: Expr) -> Summand:
-        """A sum as a multiple of its letter."""
+        """A sum as a multiple of its letter: once x - m has been met, 2 m - 2 x is -2 times that letter.
+
+        A square matrix also shares its letter with its transpose.
+        """
         rows, columns = shape(total)
         if rows == ONE and columns != ONE:
-            return self.transposed(self.bracket(tree_of([self.transposed(each) for each in self.expand(total, never)])))
+            return self.transposed(
+                self.bracket(tree_of([self.transposed(summand) for summand in self.expand(total, never)]))
+            )
         try:
             terms = self.expand(total)
         except Unsupported:
@@ -264,8 +279,8 @@ class Expander:
         if len(terms) < 2:
             return terms[0] if terms else Summand(Fraction(0), chain=() if is_scalar(total) else (total,))
         for is_transposed in (False, True) if rows == columns != ONE else (False,):
-            own = [self.transposed(each) for each in terms] if is_transposed else terms
-            key, scale = _normalised(own)
+            oriented = [self.transposed(summand) for summand in terms] if is_transposed else terms
+            key, scale = _normalised(oriented)
             if key in self._brackets:
                 first_scale, first = self._brackets[key]
                 return (self.transposed(atom(first)) if is_transposed else atom(first)).scaled(scale / first_scale)
@@ -278,6 +293,7 @@ class Expander:
         return atom(total)
 
     def _power(self, base: Expr, exponent: Expr, opens: Opens) -> Terms:
+        """The terms of a power: a small whole one as a product, and any other by `raised`."""
         exponent = self._plain(exponent)
         times = whole_number(exponent)
         if times is not None and 0 < times <= HIGHEST_SPELLED_POWER:
@@ -288,41 +304,46 @@ class Expander:
         return self.opened(self.raised(inside, exponent), opens)
 
     def opened(self, term: Summand, opens: Opens) -> Terms:
-        """A term in which inverting has brought a bracket above the line."""
+        """The term, multiplied out again if it has a bracket above the line that `opens` allows, as 1 / (1 / s) may."""
         above = [base for base, power in term.powers if isinstance(base, Add) and power == ONE]
         above += [letter for letter in term.chain if isinstance(letter, Add)]
         return self.expand(term.tree, opens) if any(map(opens, above)) else (term,)
 
     def raised(self, term: Summand, exponent: Expr) -> Summand:
-        """A power is taken of each factor where that is sound: if it is whole, or the factor is positive."""
+        """The term to a power, factor by factor where that is sound: if the power is whole, or the factor positive."""
         times = whole_number(exponent)
         if term.chain:
             return self._matrix_power(term, exponent)
         if times is not None and abs(times) < _LARGEST_FOLDED_EXPONENT:
-            powers = tuple((base, self._plain(mul(times, own))) for base, own in term.powers)
+            powers = tuple((base, self._plain(mul(times, old_exponent))) for base, old_exponent in term.powers)
             return self.times(Summand(term.number**times), Summand(powers=powers))
-        positive, rest = self._split_by_sign(term)
-        powers = tuple((base, self._plain(mul(own, exponent))) for base, own in positive)
-        return self.times(Summand(powers=powers), Summand() if rest == Summand() else scalar(rest.tree, exponent))
+        positive, kept_whole = self._split_by_sign(term)
+        powers = tuple((base, self._plain(mul(old_exponent, exponent))) for base, old_exponent in positive)
+        return self.times(
+            Summand(powers=powers), Summand() if kept_whole == Summand() else scalar(kept_whole.tree, exponent)
+        )
 
     def _split_by_sign(self, term: Summand) -> tuple[list[tuple[Expr, Expr]], Summand]:
         """The powers of positive bases, with the number as powers of primes, and the product of the others."""
         positive = dict(_prime_powers(abs(term.number)))
-        sign, rest = 1 if term.number > 0 else -1, []
+        sign, others = 1 if term.number > 0 else -1, []
         for base, exponent in term.powers:
             is_root = isinstance(exponent, Number) and exponent.value.denominator % 2 == 0
             if base == E or is_root or self.facts.is_positive(base):
                 positive[base] = add(positive.get(base, ZERO), exponent)
             else:
-                rest.append((base, exponent))
-        return list(positive.items()), Summand(Fraction(sign), tuple(rest))
+                others.append((base, exponent))
+        return list(positive.items()), Summand(Fraction(sign), tuple(others))
 
     def _matrix_power(self, term: Summand, exponent: Expr) -> Summand:
+        """A power of a term with matrices. (A B)^-1 is B^-1 A^-1 only for square letters; most powers are one atom."""
         times = whole_number(exponent)
         is_square = all(len(set(shape(letter))) == 1 for letter in term.chain)
         if times is not None and times < 0 and -times <= HIGHEST_SPELLED_POWER:
             inverse = (
-                [_inverse(each) for each in reversed(term.chain)] if is_square else [Pow(mul(*term.chain), MINUS_ONE)]
+                [_inverse(letter) for letter in reversed(term.chain)]
+                if is_square
+                else [Pow(mul(*term.chain), MINUS_ONE)]
             )
             factors = [Summand(chain=word_of(letter)) for letter in inverse] * -times
             return reduce(self.times, factors, self.raised(term.coefficient, exponent))
@@ -331,10 +352,11 @@ class Expander:
         return atom(Pow(term.tree, exponent))
 
     def _logarithm(self, term: Summand, opens: Opens) -> Iterator[Summand]:
+        """The terms of a logarithm. Only the factors that are known to be positive are split off."""
         if not term.number:
             yield scalar(call("log", 0))
             return
-        positive, rest = self._split_by_sign(term)
+        positive, kept_whole = self._split_by_sign(term)
         for base, exponent in positive:
             if isinstance(base, Fold) and base.operator == "product" and self.facts.is_positive(base.body):
                 logarithm = self.expand(replace(base, operator="sum", body=call("log", base.body)), opens)
@@ -343,10 +365,11 @@ class Expander:
             yield from self.product(
                 self.expand(exponent, opens) if base == E else self._factor(exponent, opens), logarithm
             )
-        if rest != Summand():
-            yield scalar(call("log", rest.tree))
+        if kept_whole != Summand():
+            yield scalar(call("log", kept_whole.tree))
 
     def trace(self, word: Word) -> Summand:
+        """The word's trace, after what cancels in any rotation of it, in its usual orientation: tr(x y') is y'x."""
         if not word:
             return Summand()
         for start in range(len(word)):
@@ -359,21 +382,25 @@ class Expander:
         return scalar(call("trace", Summand(chain=min(self.orientations(word, cyclic=True), key=_spelling)).tree))
 
     def _determinant(self, term: Summand, size: Expr) -> Summand:
+        """|c A B| = c^n |A| |B|, where n is `size`. A chain with a letter that is not square stays whole."""
         if not term.number or not term.chain:
             return term.coefficient
         coefficient = term.coefficient
-        found = Summand() if coefficient == Summand() else self.raised(coefficient, size)
+        product = Summand() if coefficient == Summand() else self.raised(coefficient, size)
         if any(len(set(shape(letter))) > 1 for letter in term.chain):
-            return self.times(found, scalar(call("det", Summand(chain=term.chain).tree)))
+            return self.times(product, scalar(call("det", Summand(chain=term.chain).tree)))
         for base, exponent in map(base_and_exponent, term.chain):
             if not isinstance(base, Identity):
-                found = self.times(
-                    found, scalar(call("det", base.arg if isinstance(base, Transpose) else base), exponent)
+                product = self.times(
+                    product, scalar(call("det", base.arg if isinstance(base, Transpose) else base), exponent)
                 )
-        return found
+        return product
 
     def _summed(self, term: Summand, index: Symbol, within: Range | Symbol) -> Summand:
-        """The sum of a term, with every factor outside that can be."""
+        """The sum of a term over an index, with every factor outside that can be: Σ_i c a'x_i is c a' Σ_i x_i.
+
+        A sum of rows, or of matrices that would be spelled with more transposes, is written as a transposed sum.
+        """
         varying = tuple(pair for pair in term.powers if depends_on(Pow(*pair), index))
         fixed = Summand(term.number, tuple(pair for pair in term.powers if pair not in varying))
         word = term.chain
@@ -393,11 +420,14 @@ class Expander:
         return reduce(self.times, parts, fixed)
 
     def with_usual_index(self, fold: Fold) -> Fold:
-        """Equal sums must be equal trees, so all over one range get one index, unless its name is taken."""
-        inside = {each.name for node in subtrees(fold.body) for each in bound_by(node)}
+        """The fold with the index that is usual for its range, or another if that name is taken.
+
+        So equal sums are equal trees.
+        """
+        inside = {symbol.name for node in subtrees(fold.body) for symbol in bound_by(node)}
         taken = free_names(fold) | inside | self._reserved
         usual = self._indices.setdefault(fold.within, fold.variable)
-        name = next((each for each in (usual.name, *_INDEX_LETTERS) if each not in taken), None)
+        name = next((letter for letter in (usual.name, *_INDEX_LETTERS) if letter not in taken), None)
         index = replace(usual, name=name) if name else fresh(usual, taken)
         if index == fold.variable:
             return fold
@@ -405,15 +435,17 @@ class Expander:
 
 
 def _spelling(word: Word) -> tuple[int, list[str]]:
-    """Among equal words, the one with the fewest transposes is written."""
-    return sum(isinstance(base_and_exponent(each)[0], Transpose) for each in word), [text(each) for each in word]
+    """A key by which to choose among equal words: the one with the fewest transposes is written."""
+    return sum(isinstance(base_and_exponent(letter)[0], Transpose) for letter in word), [
+        text(letter) for letter in word
+    ]
 
 
 def _normalised(terms: Iterable[Summand]) -> tuple[frozenset[Summand], Fraction]:
     """What all multiples of a sum have in common, and which multiple this is."""
-    own = list(terms)
-    scale = min(own, key=lambda term: text(replace(term, number=Fraction(1)).tree)).number
-    return frozenset(term.scaled(1 / scale) for term in own), scale
+    summands = list(terms)
+    scale = min(summands, key=lambda term: text(replace(term, number=Fraction(1)).tree)).number
+    return frozenset(term.scaled(1 / scale) for term in summands), scale
 
 
 def _inverse(letter: Expr) -> Expr:
@@ -422,7 +454,7 @@ def _inverse(letter: Expr) -> Expr:
 
 
 def _merged(left: Expr, right: Expr) -> Word | None:
-    """Two powers of one matrix as one, unless that only repeats a letter."""
+    """Two neighbouring powers of one matrix as one, or None. A A stays as it is, as words spell small powers out."""
     (base, first), (other, second) = base_and_exponent(left), base_and_exponent(right)
     if base != other or not isinstance(first, Number) or not isinstance(second, Number):
         return None

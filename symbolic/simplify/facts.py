@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 class Facts:
-    """It keeps its answers, and belongs to one thread."""
+    """The givens, with cached answers from the algebra. It belongs to one thread."""
 
     def __init__(self, givens: Givens, deadline: Deadline) -> None:
         self.givens, self.deadline = givens, deadline
@@ -34,7 +34,7 @@ class Facts:
 
     @staticmethod
     def of(algebra: Algebra) -> Facts:
-        """For an algebra that has been told more than its givens."""
+        """The facts of an algebra that has been told more than its givens."""
         facts = Facts(algebra.ring.givens, algebra.ring.deadline)
         facts.algebra = algebra
         return facts
@@ -43,17 +43,18 @@ class Facts:
         return Facts(self.givens.assuming(*map(Assumption, relations)), self.deadline) if relations else self
 
     def without(self, name: str) -> Facts:
-        """With nothing known of that name."""
-        variables = tuple(each for each in self.givens.variables if each.symbol.name != name)
+        """The facts without the variable of this name, and without the assumptions about it."""
+        variables = tuple(variable for variable in self.givens.variables if variable.symbol.name != name)
         assumptions = tuple(
-            each
-            for each in self.givens.assumptions
-            if name not in free_names(each.relation) or any(index.symbol.name == name for index in each.family)
+            assumption
+            for assumption in self.givens.assumptions
+            if name not in free_names(assumption.relation)
+            or any(index.symbol.name == name for index in assumption.family)
         )
         return Facts(Givens(variables, assumptions), self.deadline)
 
     def with_variable(self, variable: Variable) -> Facts:
-        """It hides whatever had its name."""
+        """The facts with this variable, which hides any other of its name."""
         outer = self.without(variable.symbol.name).givens
         return Facts(replace(outer, variables=(*outer.variables, variable)), self.deadline)
 
@@ -67,7 +68,7 @@ class Facts:
         return self._ask(lambda: self.algebra.simplify(expr), expr)
 
     def with_functions_cancelled(self, expr: Expr) -> Expr:
-        """Such as Γ(a + 1) / Γ(a)."""
+        """The canonical form with the functions' own identities applied, so that Γ(a + 1) / Γ(a) is a."""
 
         def cancelled() -> Expr:
             algebra = Algebra(self.givens, self.deadline, expanding=True)
@@ -89,7 +90,7 @@ class Facts:
         return evident.is_whole(expr) or self._ask(lambda: self.algebra.is_integer(expr), False)
 
     def is_positive(self, expr: Expr) -> bool:
-        """Of a matrix, whether it is positive definite."""
+        """Whether a scalar is known to be positive, or a matrix to be positive definite."""
         return evident.is_positive(expr) or bool(self.holds(Relation(">", expr, zeros(shape(expr)))))
 
     def sign(self, expr: Expr) -> int | None:
@@ -104,10 +105,11 @@ class Facts:
         return self.is_positive(expr) or bool(self.holds(Relation("!=", determinant(expr), ZERO)))
 
     def is_symmetric(self, matrix: Expr) -> bool:
+        """Whether it is known to be symmetric. Of a plain name, the algebra knows more only from assumptions."""
         if matrix not in self._symmetric:
             rows, columns = shape(matrix)
-            may_be = rows == columns and not (isinstance(matrix, Symbol) and not self.givens.assumptions)
+            worth_asking = rows == columns and not (isinstance(matrix, Symbol) and not self.givens.assumptions)
             self._symmetric[matrix] = evident.is_symmetric(matrix) or (
-                may_be and self.is_zero(sub(matrix, Transpose(matrix)))
+                worth_asking and self.is_zero(sub(matrix, Transpose(matrix)))
             )
         return self._symmetric[matrix]

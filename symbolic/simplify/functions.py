@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from eqcheck.symbolic.simplify.facts import Facts
 from eqcheck.symbolic.simplify.length import under_norm
@@ -45,7 +46,7 @@ _SQUARES = {"cos": ("sin", 1, -1), "sin": ("cos", 1, -1), "cosh": ("sinh", 1, 1)
 
 
 def refolded(expr: Expr, facts: Facts) -> Expr:
-    """With the functions that are always shorter than what they stand for."""
+    """The expression with the functions put back that are always shorter than what they stand for."""
     divisors = {base for base, exponent in map(base_and_exponent, _powers_in(expr)) if facts.sign(exponent) == -1}
     return rewrite(expr, partial(_refolded, facts=facts, divisors=divisors))
 
@@ -55,13 +56,17 @@ def _powers_in(expr: Expr) -> Iterator[Expr]:
 
 
 def _refolded(node: Expr, facts: Facts, divisors: set[Expr]) -> Expr:
+    """One node with its function put back, or else unchanged.
+
+    `divisors` are the bases that the whole expression divides by. They are not 0, so adj A may be written |A| A^-1.
+    """
     again = partial(_refolded, facts=facts, divisors=divisors)
     match node:
         case Call("polygamma", (order, arg)) if order == ZERO:
             return call("digamma", arg)
         case Call("erfinv", (arg,)):
             return div(call("probit", div(add(arg, 1), 2)), power(2, HALF))
-        case Fold("sum", Mul()) if not is_scalar(node) and any(isinstance(each, Fold) for each in divisors):
+        case Fold("sum", Mul()) if not is_scalar(node) and any(isinstance(divisor, Fold) for divisor in divisors):
             return _as_softmax(node, facts) or node
         case Call("hurwitz", (s, first)) if first == ONE:
             return call("zeta", s)
@@ -88,8 +93,10 @@ def _refolded(node: Expr, facts: Facts, divisors: set[Expr]) -> Expr:
 def _as_softmax(array: Fold, facts: Facts) -> Expr | None:
     """The vector with the entries exp(u_k) is softmax(u) Σ exp(u_k). So is the diagonal of such a matrix."""
     unit = call("column", Identity(shape(array)[0]), array.variable)
-    fixed = [each for each in factors_of(array.body) if is_scalar(each) and not depends_on(each, array.variable)]
-    match [each for each in factors_of(array.body) if each not in fixed]:
+    fixed = [
+        factor for factor in factors_of(array.body) if is_scalar(factor) and not depends_on(factor, array.variable)
+    ]
+    match [factor for factor in factors_of(array.body) if factor not in fixed]:
         case [Call("exp", (exponent,)) as entry, *units] if units in ([unit], [unit, Transpose(unit)]):
             softmax = call("softmax", facts.canonical(replace(array, body=mul(exponent, unit))))
             return mul(*fixed, replace(array, body=entry), call("diag", softmax) if units[1:] else softmax)
@@ -107,13 +114,16 @@ def with_normal_laws(expr: Expr, facts: Facts) -> Iterator[Expr]:
     if not any(isinstance(node, Call) and node.name in ("erf", "erfc") for node in subtrees(expr)):
         return
     for sign in (1, -1):
-        found = rewrite(expr, partial(_with_normal_cdf, sign=sign))
-        points = [node.args[0] for node in subtrees(found) if isinstance(node, Call) and node.name == "normal_cdf"]
-        for node in subtrees(found) if r"\phi" not in facts.givens.by_name else ():
+        rewritten = rewrite(expr, partial(_with_normal_cdf, sign=sign))
+        points = [node.args[0] for node in subtrees(rewritten) if isinstance(node, Call) and node.name == "normal_cdf"]
+        is_phi_taken = r"\phi" in facts.givens.by_name
+        for node in () if is_phi_taken else subtrees(rewritten):
             if isinstance(node, Call) and node.name == "exp":
                 z = next((z for z in points if facts.is_zero(add(node.args[0], div(power(z, 2), 2)))), None)
-                found = found if z is None else replaced(found, node, power(2 * PI, HALF) * call("normal_pdf", z))
-        yield found
+                rewritten = (
+                    rewritten if z is None else replaced(rewritten, node, power(2 * PI, HALF) * call("normal_pdf", z))
+                )
+        yield rewritten
 
 
 def _with_normal_cdf(node: Expr, sign: int) -> Expr:
@@ -130,7 +140,7 @@ def with_one_wave(expr: Expr) -> Iterator[Expr]:
 
         def swapped(node: Expr, name: str = name) -> Expr:
             match node:
-                case Pow(Call(own, args), Number(times)) if own == name and times % 2 == 0:
+                case Pow(Call(function, args), Number(times)) if function == name and times % 2 == 0:
                     partner, constant, sign = _SQUARES[name]
                     return power(add(constant, mul(sign, power(Call(partner, args), 2))), times / 2)
             return node
@@ -156,7 +166,13 @@ def with_cases_joined(expr: Expr, facts: Facts) -> Iterator[Expr]:
 
 
 def _of_modulus(positive: Expr, negative: Expr, u: Expr, facts: Facts) -> Expr | None:
-    for x in (each for each in free_symbols(u) if each.kind is Kind.REAL and is_scalar(each) and not each.indices):
+    """The formula in |u| that is `positive` for u ≥ 0 and `negative` elsewhere, if they are mirror images.
+
+    They are compared as functions of a real name x with u = ±(x - root).
+    """
+    for x in (
+        symbol for symbol in free_symbols(u) if symbol.kind is Kind.REAL and is_scalar(symbol) and not symbol.indices
+    ):
         slope = facts.canonical(Derivative(u, x))
         root = facts.canonical(sub(x, mul(slope, u)))
         if slope in (ONE, MINUS_ONE) and not depends_on(root, x):
@@ -172,11 +188,12 @@ def finished(expr: Expr, facts: Facts) -> Expr:
 
 
 def _finished(node: Expr, facts: Facts) -> Expr:
+    """One node in a reader's notation: a norm, a beta function, a lower incomplete gamma function or a factorial."""
     match node:
         case _ if (inside := under_norm(node)) is not None:
             return power(call("norm", inside), 2)
         case Transpose(Fold("sum", Mul(factors)) as total):
-            scalars, matrices = filter(is_scalar, factors), [each for each in factors if not is_scalar(each)]
+            scalars, matrices = filter(is_scalar, factors), [factor for factor in factors if not is_scalar(factor)]
             return replace(total, body=mul(*scalars, *map(transpose, reversed(matrices))))
         case Pow(Pow(Call("norm") as norm, two), exponent) if two == TWO:
             return power(norm, mul(2, exponent))
@@ -195,16 +212,24 @@ def _finished(node: Expr, facts: Facts) -> Expr:
     return node
 
 
+class _GammaPower(NamedTuple):
+    factor: Expr
+    argument: Expr
+    exponent: Expr
+
+
 def _with_betas(factors: list[Expr], facts: Facts) -> Expr:
     """Γ(a) Γ(b) / Γ(a + b) = B(a, b)."""
     pairs = zip(factors, map(base_and_exponent, factors), strict=True)
     gammas = [
-        (f, base.args[0], exponent) for f, (base, exponent) in pairs if isinstance(base, Call) and base.name == "gamma"
+        _GammaPower(factor, base.args[0], exponent)
+        for factor, (base, exponent) in pairs
+        if isinstance(base, Call) and base.name == "gamma"
     ]
-    for first, second, both in itertools.permutations(gammas, 3):
-        alike = first[2] == second[2] == neg(both[2]) and first[2] in (ONE, MINUS_ONE)
-        if alike and facts.is_zero(sub(add(first[1], second[1]), both[1])):
-            rest = [factor for factor in factors if factor not in (first[0], second[0], both[0])]
-            if len(rest) == len(factors) - 3:
-                return _with_betas([*rest, power(call("beta", first[1], second[1]), first[2])], facts)
+    for a, b, both in itertools.permutations(gammas, 3):
+        alike = a.exponent == b.exponent == neg(both.exponent) and a.exponent in (ONE, MINUS_ONE)
+        if alike and facts.is_zero(sub(add(a.argument, b.argument), both.argument)):
+            others = [factor for factor in factors if factor not in (a.factor, b.factor, both.factor)]
+            if len(others) == len(factors) - 3:
+                return _with_betas([*others, power(call("beta", a.argument, b.argument), a.exponent)], facts)
     return Mul(tuple(factors)) if len(factors) > 1 else factors[0]

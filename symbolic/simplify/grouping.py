@@ -62,6 +62,8 @@ _COST_OF_A_TERM = 150
 
 
 class _Group(NamedTuple):
+    """Terms that share something, and a function that gives their sum as one term."""
+
     members: Terms
     saving: int
     """An estimate, by which the groups worth trying are picked."""
@@ -81,7 +83,7 @@ class Grouper:
         return self.expander.facts.deadline.spent > self.limit
 
     def regroup(self, terms: Terms, width: int = _WIDEST) -> Expr:
-        """There must be a term. `width` is how many of the best groupings are followed up."""
+        """The shortest bracketing found for one or more terms. `width` is how many groupings are followed up."""
         if terms not in self._done and self.is_hurried:
             return tree_of(terms)
         if terms not in self._done:
@@ -90,7 +92,7 @@ class Grouper:
         return self._done[terms]
 
     def _candidates(self, terms: Terms, width: int) -> Iterator[Expr]:
-        """Where two are equally short, the one with more brackets comes first."""
+        """Bracketings of the sum. Of two that are equally short the earlier wins, so the plain sum comes last."""
         if len(terms) > 1:
             self.expander.facts.deadline.check(_COST_OF_A_TERM * len(terms))
             if all(not term.chain and all(_is_plain(base) for base, _ in term.powers) for term in terms):
@@ -138,8 +140,8 @@ class Grouper:
         return collected(self.expander.times(*pair) for pair in reduced)
 
     def _as_term(self, terms: Iterable[Summand]) -> Summand:
-        own = collected(terms)
-        return self.expander.term(self.regroup(own, 1)) if own else Summand(Fraction(0))
+        summands = collected(terms)
+        return self.expander.term(self.regroup(summands, 1)) if summands else Summand(Fraction(0))
 
     def _groups(self, terms: Terms) -> Iterator[_Group]:
         yield from self._by_scalars(terms)
@@ -152,7 +154,7 @@ class Grouper:
         """One group for each set of terms that shares a power, with all that those terms share."""
         pairs = dict.fromkeys(pair for term in terms for pair in term.powers)
         sets = (tuple(term for term in terms if self._shared(pair, (term,)) is not None) for pair in pairs)
-        for members in dict.fromkeys(each for each in sets if len(each) > 1):
+        for members in dict.fromkeys(sharing for sharing in sets if len(sharing) > 1):
             shared = ((pair[0], self._shared(pair, members)) for pair in members[0].powers)
             common = Summand(powers=tuple((base, exponent) for base, exponent in shared if exponent is not None))
             if common.powers:
@@ -160,20 +162,24 @@ class Grouper:
                 yield _Group(members, saving, partial(self._times_rest, common, members))
 
     def _shared(self, pair: tuple[Expr, Expr], members: Terms) -> Expr | None:
-        """The exponent with which the base can be taken out of all the terms."""
-        base, own = pair
+        """The exponent with which the pair's base can be taken out of all the terms, or None if it cannot.
+
+        The terms' exponents must differ from the pair's by whole numbers, and lie on the same side of 0. The one
+        nearest to 0 is taken: x^2 and x^3 share x^2.
+        """
+        base, wanted = pair
         exponents = [dict(term.powers).get(base) for term in members]
         gaps = []
         for exponent in exponents:
             if exponent is None:
                 return None
-            if isinstance(own, Number) and isinstance(exponent, Number) and own.value * exponent.value < 0:
+            if isinstance(wanted, Number) and isinstance(exponent, Number) and wanted.value * exponent.value < 0:
                 return None
-            gap = self.expander.multiplied_out(sub(exponent, own)) if exponent != own else Number(Fraction(0))
+            gap = self.expander.multiplied_out(sub(exponent, wanted)) if exponent != wanted else Number(Fraction(0))
             if not isinstance(gap, Number) or gap.value.denominator != 1 or (base == E and gap.value):
                 return None
             gaps.append((gap.value, exponent))
-        is_denominator = isinstance(own, Number) and own.value < 0
+        is_denominator = isinstance(wanted, Number) and wanted.value < 0
         return (max if is_denominator else min)(gaps, key=lambda each: each[0])[1]
 
     def _times_rest(self, common: Summand, members: Terms) -> Summand:
@@ -212,12 +218,12 @@ class Grouper:
                     yield _Group(tuple(members), (len(members) - 1) * length(folds[index, within]), joined)
 
     def _summand(self, term: Summand, index: Symbol, within: Range | Symbol) -> Summand | None:
-        """The term without its sum sign, if it has one such."""
-        own = [fold for fold in _sums_in(term) if fold.within == within]
-        if len(own) != 1:
+        """The term without its sum sign, in this index. None unless it has just one sum over the range."""
+        sums = [fold for fold in _sums_in(term) if fold.within == within]
+        if len(sums) != 1:
             return None
-        body = substitute(own[0].body, {own[0].variable.name: index})
-        swapped = {own[0]: body, Transpose(own[0]): transpose(body)}
+        body = substitute(sums[0].body, {sums[0].variable.name: index})
+        swapped = {sums[0]: body, Transpose(sums[0]): transpose(body)}
 
         def opened(factor: Expr) -> Expr:
             return Mul(tuple(map(opened, factor.factors))) if isinstance(factor, Mul) else swapped.get(factor, factor)
@@ -225,6 +231,7 @@ class Grouper:
         return self.expander.term(opened(Mul((term.tree,))))
 
     def _summed(self, bodies: Terms, index: Symbol, within: Range | Symbol) -> Summand:
+        """One sum over the index of all the bodies, bracketed, as a term."""
         inside = collected(bodies)
         if not inside:
             return Summand(Fraction(0))
@@ -272,16 +279,16 @@ def _is_plain(base: Expr) -> bool:
 
 
 def _with_word(coefficient: Summand, word: Word, size: Expr) -> Summand:
-    """An empty word is the identity of that size."""
+    """The coefficient times the word. An empty word is the identity of that size."""
     return replace(coefficient, chain=word or (() if size == ONE else (identity(size),)))
 
 
 def _sums_in(term: Summand) -> list[Fold]:
     """The sums in which the term is linear."""
     linear = [base for base, exponent in term.powers if exponent == ONE]
-    factors = [part for each in (*linear, *term.chain) for part in factors_of(each)]
-    plain = (each.arg if isinstance(each, Transpose) else each for each in factors)
-    return [each for each in plain if isinstance(each, Fold) and each.operator == "sum"]
+    factors = [part for factor in (*linear, *term.chain) for part in factors_of(factor)]
+    plain = (factor.arg if isinstance(factor, Transpose) else factor for factor in factors)
+    return [factor for factor in plain if isinstance(factor, Fold) and factor.operator == "sum"]
 
 
 def _main_denominators(terms: Terms) -> Iterator[Summand]:

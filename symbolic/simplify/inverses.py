@@ -40,22 +40,27 @@ def rewritings(expr: Expr, expander: Expander) -> Iterator[tuple[str, Expr]]:
         for scale, plain in _scalings(total, expander):
             yield "take a factor out of a bracket", _with_scale_outside(expr, total, scale, plain)
         if is_scalar(total):
-            yield from (("the Sherman-Morrison formula", each) for each in _of_rank_one(expr, total, expander))
+            yield from (("the Sherman-Morrison formula", form) for form in _of_rank_one(expr, total, expander))
             continue
-        yield from (("cancel a matrix against its inverse", each) for each in _absorbed(expr, total, expander))
+        yield from (("cancel a matrix against its inverse", form) for form in _absorbed(expr, total, expander))
         for update in _updates(total, expander):
             if (swapped := _by_lemmas(expr, total, update)) != expr:
                 swapped = expander.multiplied_out(swapped)
                 name = "Woodbury's identity and the determinant lemma"
                 yield name, swapped
                 for new in (
-                    each for each in _enclosed_sums(swapped) if each not in subtrees(expr) and not is_scalar(each)
+                    bracket
+                    for bracket in _enclosed_sums(swapped)
+                    if bracket not in subtrees(expr) and not is_scalar(bracket)
                 ):
-                    yield from ((name, each) for each in _absorbed(swapped, new, expander))
+                    yield from ((name, form) for form in _absorbed(swapped, new, expander))
 
 
 def without_inner_fractions(expr: Expr, expander: Expander) -> Expr:
-    """The algebra scales a sum of matrices so that its first term is plain. This gives s I + K for its I + K / s."""
+    """The expression with fractions cleared from its sums of matrices, where that is shorter: s I + K for I + K / s.
+
+    Such fractions come from the algebra, which scales a sum of matrices so that its first term is plain.
+    """
     for total in _enclosed_sums(expr):
         if not is_scalar(total) and len(total.terms) <= _MOST_SUMMANDS:
             scale, plain = min(_scalings(total, expander), key=lambda pair: length(pair[1]), default=(ONE, total))
@@ -65,7 +70,10 @@ def without_inner_fractions(expr: Expr, expander: Expander) -> Expr:
 
 
 def with_inverses_cancelled(expr: Expr, expander: Expander) -> Expr:
-    """The algebra leaves (A + B)^-1 A + (A + B)^-1 B as it is, and a long formula may collapse by this alone."""
+    """The shortest of the expression and its forms by `_absorbed`, for each sum of matrices in turn.
+
+    The algebra leaves (A + B)^-1 A + (A + B)^-1 B as it is, and a long formula may collapse by this alone.
+    """
     for total in _enclosed_sums(expr):
         if not is_scalar(total) and len(total.terms) <= _MOST_SUMMANDS and isinstance(expr, Add | Mul):
             expr = shortest((expr, *map(expander.facts.canonical, _absorbed(expr, total, expander))))
@@ -79,7 +87,7 @@ def _enclosed_sums(expr: Expr) -> list[Add]:
         for node in subtrees(expr)
         if isinstance(node, Pow) or (isinstance(node, Call) and node.name in ("det", "log"))
     )
-    return list(dict.fromkeys(each for each in inside if isinstance(each, Add)))
+    return list(dict.fromkeys(part for part in inside if isinstance(part, Add)))
 
 
 def _scalings(total: Add, expander: Expander) -> Iterator[tuple[Expr, Expr]]:
@@ -91,7 +99,7 @@ def _scalings(total: Add, expander: Expander) -> Iterator[tuple[Expr, Expr]]:
 
 
 def _with_scale_outside(expr: Expr, total: Add, scale: Expr, plain: Expr) -> Expr:
-    """`total` is `scale` times `plain`, and `scale` is positive."""
+    """Take a positive `scale` out of each power, determinant and logarithm of `total`, which is scale · plain."""
 
     def swapped(node: Expr) -> Expr:
         match node:
@@ -107,46 +115,46 @@ def _with_scale_outside(expr: Expr, total: Add, scale: Expr, plain: Expr) -> Exp
 
 
 def _absorbed(expr: Expr, total: Add, expander: Expander) -> Iterator[Expr]:
-    """With M = (A + B)^-1, M A = I - M B and A M = I - B M. Each summand in turn plays A."""
+    """Rewrite with M A = I - M B and A M = I - B M, for M = (A + B)^-1. Each summand of `total` in turn plays A."""
     inverse, terms = Pow(total, MINUS_ONE), expander.expand(total)
     for term in terms:
         if isinstance(term.chain[0], Identity):
             continue
-        one, rest, scale = (
-            Identity(shape(total)[0]),
-            tree_of([t for t in terms if t is not term]),
-            term.coefficient.tree,
-        )
+        one, scale = Identity(shape(total)[0]), term.coefficient.tree
+        rest = tree_of([other for other in terms if other is not term])
         rules = {
             (inverse, *term.chain): div(sub(one, mul(inverse, rest)), scale),
             (*term.chain, inverse): div(sub(one, mul(rest, inverse)), scale),
         }
-        found = expr
+        rewritten = expr
         for _ in range(_MOST_ABSORPTIONS if expander.facts.is_invertible(scale) else 0):
-            before = found
+            before = rewritten
             for word, value in rules.items():
-                found = expander.multiplied_out(with_word_replaced(found, word, value, expander, keep=total))
-            if found == before:
+                rewritten = expander.multiplied_out(with_word_replaced(rewritten, word, value, expander, keep=total))
+            if rewritten == before:
                 break
-        if found != expr:
-            yield found
+        if rewritten != expr:
+            yield rewritten
 
 
 def _of_rank_one(expr: Expr, total: Add, expander: Expander) -> Iterator[Expr]:
-    """With t = a + v'Cu, the term u v' / t is C^-1 - a C^-1 (a C^-1 + u v')^-1 C^-1."""
+    """The Sherman-Morrison formula read backwards, for a scalar `total` that stands below an outer product.
+
+    With t = a + v'Cu, the term u v' / t is C^-1 - a C^-1 (a C^-1 + u v')^-1 C^-1.
+    """
     terms = expander.expand(total)
     for term in terms if not is_scalar(expr) else ():
         forms = [base for base, exponent in term.powers if is_form(base) and exponent == ONE]
         if len(forms) != 1:
             continue
-        a = div(tree_of([each for each in terms if each is not term]), scale := term.without(forms[0]).tree)
+        a = div(tree_of([summand for summand in terms if summand is not term]), scale := term.without(forms[0]).tree)
         for row, *middle, column in expander.orientations(word_of(forms[0])):
             inverse = power(mul(Identity(shape(column)[0]), *middle), -1)
             if not expander.facts.is_invertible(inverse) or not expander.facts.is_invertible(a):
                 continue
             update = power(add(mul(a, inverse), Mul((column, row))), -1)
             value = mul(div(1, scale), sub(inverse, mul(a, inverse, update, inverse)))
-            parts = [_with_outer_product(each, total, (column, row), value) for each in expander.expand(expr)]
+            parts = [_with_outer_product(summand, total, (column, row), value) for summand in expander.expand(expr)]
             if (changed := add(*parts)) != expr:
                 yield changed
 
@@ -160,9 +168,10 @@ def _with_outer_product(term: Summand, total: Add, word: Word, value: Expr) -> E
 
 
 def _updates(total: Add, expander: Expander) -> Iterator[_Update]:
+    """The ways to read the sum as A + U C V: each term in turn is U C V, with its outer letters as U and V."""
     terms, facts = expander.expand(total), expander.facts
     for term in terms:
-        a = tree_of([each for each in terms if each is not term])
+        a = tree_of([summand for summand in terms if summand is not term])
         one = identity(shape(total)[0])
         word = term.chain
         u, middle, v = (one, word, one) if len(word) == 1 else (word[0], word[1:-1], word[-1])

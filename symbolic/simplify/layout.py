@@ -53,20 +53,23 @@ _SELF_CONTAINED = ("abs", "gamma", "beta", "multigamma", "normal_cdf")
 
 
 def typeset(value: Expr, declared: Collection[str] = ()) -> str:
-    """`declared` has the names in scope: one of them may be e or I."""
+    """The value in LaTeX. `declared` has the names in scope, as e^x and I must be avoided if e or I is one of them."""
     return latex(_Layout(declared, free_names(value)).of(with_whole_arrays(value)))
 
 
 class _Layout:
+    """Rewrites a tree so that the printer sets it well. The result is for printing only."""
+
     def __init__(self, declared: Collection[str], used: Collection[str]) -> None:
         self.declared, self.names = declared, {*declared, *used}
 
     def of(self, node: Expr) -> Expr:
-        """An expression that nothing follows in its term."""
+        """Lay out an expression that nothing follows in its term."""
         flat = mul(node)
         return self._product(flat) if isinstance(flat, Mul | Pow) else self._last(flat)
 
     def _last(self, factor: Expr) -> Expr:
+        r"""Lay out the last factor of a term, where a function may go without brackets, as in a \log x."""
         if isinstance(factor, Call) and factor.name in _WRITTEN_BARE:
             arg = self.of(factor.args[0])
             is_name = isinstance(factor.args[0], Symbol | Entry | Constant) or _is_whole_number(arg)
@@ -76,6 +79,7 @@ class _Layout:
         return self._factor(factor)
 
     def _factor(self, node: Expr) -> Expr:
+        """Lay out a node that other factors may follow, such as an indicator, a sum, a determinant or a norm."""
         if isinstance(node, Cases) and len(tests := node.branches[0].conditions) == 1 and node == where(ONE, *tests):
             return _piece(rf"\mathbb{{1}}[{latex(map_children(tests[0], self.of))}]", node)
         match node:
@@ -95,7 +99,8 @@ class _Layout:
                 return call("abs" if _is_tall(latex(inside)) else "count", inside)
             case Apply(name, (base, exponent)) if name == ENTRYWISE_POWER:
                 text = latex(self.of(base))
-                text = text if isinstance(base, Symbol) else rf"\left({text}\right)" if _is_tall(text) else f"({text})"
+                if not isinstance(base, Symbol):
+                    text = rf"\left({text}\right)" if _is_tall(text) else f"({text})"
                 return _piece(rf"{text}^{{\odot {latex(exponent)}}}", node)
             case Filled(1, (rows, columns)) if rows == ONE:
                 return Transpose(Filled(1, (columns, ONE)))
@@ -111,6 +116,7 @@ class _Layout:
         return map_children(node, self.of)
 
     def _power(self, base: Expr, exponent: Expr) -> Expr:
+        r"""Lay out a power: \sigma^4 for the square of a name \sigma^2, A^{-\top}, and x_i^2 without brackets."""
         if isinstance(base, Symbol) and base.name.endswith("^2") and isinstance(exponent, Number):
             root = Symbol(base.name.removesuffix("^2"), Kind.POSITIVE, indices=base.indices)
             return power(root, mul(TWO, exponent))
@@ -127,29 +133,34 @@ class _Layout:
         )
 
     def _product(self, product: Expr) -> Expr:
-        scalars = [each for each in factors_of(product) if is_scalar(each)]
-        matrices = [each for each in factors_of(product) if not is_scalar(each)]
+        r"""Lay out a product, with its divisors as one fraction.
+
+        Scalars go above the line, unless they are long and the divisor is a number. A lone sum, or a chain of matrices,
+        follows a short divisor as in \frac{1}{n} \sum_i x_i. Matrices go above the line only if no scalar is there.
+        """
+        scalars = [factor for factor in factors_of(product) if is_scalar(factor)]
+        matrices = [factor for factor in factors_of(product) if not is_scalar(factor)]
         if not matrices and scalars and is_form(scalars[-1]):
             matrices = list(factors_of(scalars.pop()))
-        chain = [self._factor(each) for each in matrices]
-        chain = [_ones_without_size(each) for each in chain] if len(set(map(type, matrices))) > 1 else chain
+        chain = [self._factor(factor) for factor in matrices]
+        chain = [_ones_without_size(letter) for letter in chain] if len(set(map(type, matrices))) > 1 else chain
         above, below = _above_and_below(scalars)
         denominator = self._joined(below)
-        is_number = all(isinstance(each, Number) for each in below)
-        is_light = sum(map(length, below)) <= _LONGEST_LEADING_DENOMINATOR
-        is_short = not chain and (not is_number or sum(map(length, above)) <= _LONGEST_NUMERATOR_OVER_A_NUMBER)
+        is_number = all(isinstance(factor, Number) for factor in below)
+        has_short_denominator = sum(map(length, below)) <= _LONGEST_LEADING_DENOMINATOR
+        fits_above_line = not chain and (not is_number or sum(map(length, above)) <= _LONGEST_NUMERATOR_OVER_A_NUMBER)
         if not below:
             parts = [*map(self._factor, above), *chain] if chain else [self._joined(above)]
-        elif is_short and not (is_light and len(above) == 1 and isinstance(above[0], Fold)):
+        elif fits_above_line and not (has_short_denominator and len(above) == 1 and isinstance(above[0], Fold)):
             parts = [_fraction(self._joined(above), denominator)]
-        elif not above and len(chain) == 1 and not (is_light and isinstance(chain[0], Fold | Add)):
+        elif not above and len(chain) == 1 and not (has_short_denominator and isinstance(chain[0], Fold | Add)):
             parts = [_fraction(chain[0], denominator)]
-        elif not above and chain and not is_light:
+        elif not above and chain and not has_short_denominator:
             parts = [_fraction(self._side_by_side(chain), denominator)]
-        elif is_number or is_short:
-            numbers: list[Expr] = [each for each in above if isinstance(each, Number)]
-            rest: list[Expr] = [each for each in above if not isinstance(each, Number)]
-            others = [*map(self._factor, rest), *chain] if chain else _factors(self._joined(rest))
+        elif is_number or fits_above_line:
+            numbers: list[Expr] = [factor for factor in above if isinstance(factor, Number)]
+            non_numbers: list[Expr] = [factor for factor in above if not isinstance(factor, Number)]
+            others = [*map(self._factor, non_numbers), *chain] if chain else _factors(self._joined(non_numbers))
             parts = [_fraction(self._joined(numbers), denominator), *others]
         else:
             parts = [_fraction(self._joined(above), denominator), *chain]
@@ -166,7 +177,10 @@ class _Layout:
         return Mul(flat) if len(flat) > 1 else flat[0]
 
     def _without_dot(self, factor: Expr) -> Expr:
-        """The printer puts a dot after a real name or a trace, lest it take the next factor as its argument."""
+        """The factor in a form after which the printer puts no dot.
+
+        It puts one after a real name or a trace, lest they take the next factor as their argument.
+        """
         match factor:
             case Symbol(name, Kind.REAL) if name in self.declared:
                 return replace(factor, kind=Kind.POSITIVE)
@@ -179,12 +193,12 @@ class _Layout:
 
 def _above_and_below(scalars: list[Expr]) -> tuple[list[Expr], list[Expr]]:
     """The factors on each side of the line, without the sign. A power by -a goes below a divisor or a Γ."""
-    pairs = [base_and_exponent(each) for each in scalars if not isinstance(each, Number)]
+    pairs = [base_and_exponent(factor) for factor in scalars if not isinstance(factor, Number)]
     has_fraction = any(
         (isinstance(exponent, Number) and exponent.value < 0) or (isinstance(base, Call) and base.name == "gamma")
         for base, exponent in pairs
     )
-    number = mul(*(each for each in scalars if isinstance(each, Number)))
+    number = mul(*(factor for factor in scalars if isinstance(factor, Number)))
     assert isinstance(number, Number)
     above, below = [mul(abs(number.value.numerator))], [mul(number.value.denominator)]
     for base, exponent in pairs:
@@ -192,21 +206,24 @@ def _above_and_below(scalars: list[Expr]) -> tuple[list[Expr], list[Expr]]:
             below.append(power(base, neg(exponent)))
         else:
             above.append(power(base, exponent))
-    return [each for each in above if each != ONE], [each for each in below if each != ONE]
+    return [factor for factor in above if factor != ONE], [factor for factor in below if factor != ONE]
 
 
 def _place(term: Expr, terms: tuple[Expr, ...]) -> tuple[bool, int]:
-    """Added terms first, and short ones before long ones. A number and the ridge in A + λ I come last.
+    """The key that orders a sum: added terms first, short ones before long ones, and a number or λ I last.
 
     A 1 leads, as in 1 + x^2, unless it follows a name: n + 1.
     """
-    if term == ONE and not any(isinstance(each, Symbol) for each in terms):
+    if term == ONE and not any(isinstance(summand, Symbol) for summand in terms):
         return False, -1
     is_last = isinstance(term, Number) or (isinstance(term, Mul) and isinstance(term.factors[-1], Identity))
-    return is_written_negative(term), 2 if is_last else int(length(term) > _LONGEST_LEADING_TERM)
+    if is_last:
+        return is_written_negative(term), 2
+    return is_written_negative(term), 1 if length(term) > _LONGEST_LEADING_TERM else 0
 
 
 def _piece(text: str, of: Expr) -> Symbol:
+    """Finished text as a symbol with the shape of `of`. It is positive so that the printer puts no dot after it."""
     return Symbol(text, Kind.POSITIVE, shape(of))
 
 
@@ -219,18 +236,18 @@ def _is_whole_number(expr: Expr) -> bool:
 
 
 def _is_multiple_of_identity(term: Expr) -> bool:
-    return all(isinstance(each, Identity) for each in scalars_and_chain(term)[1])
+    return all(isinstance(letter, Identity) for letter in scalars_and_chain(term)[1])
 
 
 def _without_size(term: Expr) -> Expr:
-    """The other terms of a sum show the size of an identity."""
+    """The term with a bare I for its identity, in a sum whose other terms show the size."""
     if isinstance(term, Identity):
         return _piece("I", term)
     return Mul(tuple(map(_without_size, term.factors))) if isinstance(term, Mul) else term
 
 
 def _ones_without_size(factor: Expr) -> Expr:
-    """A neighbouring matrix shows the size of a vector of ones."""
+    """A vector of ones without its size, for where a neighbouring matrix shows it."""
     match factor:
         case Filled(1, (_, columns)) if columns == ONE:
             return _piece(r"\mathbf{1}", factor)

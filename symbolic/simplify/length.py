@@ -32,11 +32,13 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import children, subtrees
 
+# Lengths, in tokens.
 _BRACKETS = 2
 _SCRIPT = 2
 _CALL = 3
 _SUM_SIGN = 7
 _MATRIX = 2
+# Surcharges. The last is so large that any form without its cause wins.
 _INNER_FRACTION = 2
 _LOPSIDED = 5
 _NOT_WORKED_OUT = 200
@@ -70,6 +72,7 @@ def under_norm(node: Node) -> Expr | None:
 
 
 def _length(node: Node) -> int:
+    """About how many tokens the node takes, with the surcharges of its parts but without its own."""
     if (inside := under_norm(node)) is not None:
         return length(inside) + _BRACKETS + _SCRIPT
     match node:
@@ -110,13 +113,14 @@ def _enclosed(expr: Expr) -> int:
 
 
 def _surcharge(node: Node) -> int:
+    """What the node costs beyond its tokens, for being in a form that a textbook would avoid."""
     match node:
         case Derivative() | Call("det", (Blocks(),)) | Pow(Blocks()):
             return _NOT_WORKED_OUT
         case Fold(body=body) if not any(map(_is_data, subtrees(body))):
             return _NOT_WORKED_OUT
         case Pow(Add(terms) as base) | Call("det", (Add(terms) as base,)) if not is_scalar(base):
-            if all(is_scalar(each) for each in subtrees(base) if isinstance(each, Symbol | Apply | Blocks)):
+            if all(is_scalar(part) for part in subtrees(base) if isinstance(part, Symbol | Apply | Blocks)):
                 return _NOT_WORKED_OUT  # a I + b 1 1' has a plain determinant and inverse.
             return _INNER_FRACTION * sum(map(_has_denominator, terms))
         case Mul((Transpose(Symbol()), Filled()) | (Filled(), Symbol())) if is_scalar(node):
@@ -132,7 +136,9 @@ def _is_data(node: Node) -> bool:
 
 def _has_denominator(term: Expr) -> bool:
     factors = term.factors if isinstance(term, Mul) else ()
-    return any(isinstance(each, Pow) and is_written_negative(each.exponent) and is_scalar(each) for each in factors)
+    return any(
+        isinstance(factor, Pow) and is_written_negative(factor.exponent) and is_scalar(factor) for factor in factors
+    )
 
 
 def _holds(bracket: Expr, vector: Expr) -> bool:

@@ -65,11 +65,14 @@ def with_diagonals_opened(expr: Expr) -> Expr:
 
 
 def _decided(cases: Cases, facts: Facts) -> Expr:
+    """The cases without the branches that the facts rule out, and without the conditions that they show."""
     branches = []
     for branch in cases.branches:
-        if any(facts.holds(each) is False for each in branch.conditions):
+        if any(facts.holds(condition) is False for condition in branch.conditions):
             continue
-        branches.append(Branch(branch.value, tuple(each for each in branch.conditions if not facts.holds(each))))
+        branches.append(
+            Branch(branch.value, tuple(condition for condition in branch.conditions if not facts.holds(condition)))
+        )
         if not branches[-1].conditions:
             break
     if not branches:

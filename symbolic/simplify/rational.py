@@ -15,7 +15,10 @@ from eqcheck.symbolic.tree.walk import map_children, substitute
 
 
 class RationalFunctions:
-    """The algebra sees a plain name for each part that is no sum, product or whole power, and so leaves it as it is."""
+    """Factors scalars by the algebra, with a plain name for each part that is no sum, product or whole power.
+
+    So the algebra leaves those parts as they are spelled.
+    """
 
     def __init__(self, deadline: Deadline) -> None:
         self._algebra = Algebra(Givens(), deadline)
@@ -27,6 +30,7 @@ class RationalFunctions:
         return [(substitute(base, self._parts), times) for base, times in self._algebra.factors(self._hidden(expr))]
 
     def _hidden(self, expr: Expr) -> Expr:
+        """The expression as a rational function of plain names."""
         match expr:
             case Number():
                 return expr

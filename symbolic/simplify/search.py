@@ -38,7 +38,10 @@ _LEAST_GAIN = 2
 """An identity must shorten a formula by more than this. Otherwise the form that came first is the more familiar."""
 _LONGEST_START = 1.5
 """A form that is so many times as long as the canonical one is not worth bracketing."""
+_LONGEST_PLAIN_ENTRY = 3
+"""The length of x_i, which has nothing to bracket."""
 _ALGEBRAIC = ("exp", "det", "trace")
+"""The functions whose identities the canonical form applies in any case."""
 
 
 class Rewriting(NamedTuple):
@@ -47,7 +50,7 @@ class Rewriting(NamedTuple):
 
 
 class Simplifier:
-    """It keeps what it has computed, so that the parameters of one law share their brackets.
+    """The search, with caches that last from one formula to the next, so that a law's parameters share brackets.
 
     `models` are expressions of the user's, whose brackets are kept the same way round.
     """
@@ -82,25 +85,30 @@ class Simplifier:
         return self.expander.with_usual_index(node) if isinstance(node, Fold) else node
 
     def _improvements(self, forms: Sequence[Expr]) -> Iterator[list[Rewriting]]:
-        """Ever shorter derivations."""
+        """Ever shorter derivations, by a greedy search.
+
+        The first round's candidates are the starting forms, and each later round's are the rewritings of the last
+        winner. A candidate is measured after it is bracketed and the definitions are folded in.
+        """
         limit = self.facts.deadline.spent + _SECONDS
-        candidates: Iterator[tuple[str, Expr]] = (("collect terms", each) for each in self._starts(forms))
+        candidates: Iterator[tuple[str, Expr]] = (("collect terms", start) for start in self._starts(forms))
         path: list[Rewriting] = []
-        best = None
+        best_length = None
         seen = set()
         for _ in range(_MOST_ROUNDS):
             winner = None
             with suppress(Unsupported):
                 for reason, candidate in candidates:
-                    if best is not None and self.facts.deadline.spent > limit:
+                    if best_length is not None and self.facts.deadline.spent > limit:
                         return
                     self._grouper.limit = self.facts.deadline.spent + _SECONDS_FOR_A_CANDIDATE
                     if (short := self.bracketed(candidate)) in seen:
                         continue
                     seen.add(short)
                     steps = [*path, Rewriting(reason, short), *self._with_names(short)]
-                    if best is None or length(steps[-1].value) < best - (_LEAST_GAIN if path and not winner else 0):
-                        best, winner = length(steps[-1].value), Rewriting(reason, short)
+                    least_gain = _LEAST_GAIN if path and not winner else 0
+                    if best_length is None or length(steps[-1].value) < best_length - least_gain:
+                        best_length, winner = length(steps[-1].value), Rewriting(reason, short)
                         yield steps
             if winner is None:
                 return
@@ -108,13 +116,14 @@ class Simplifier:
             candidates = self._rewritings(winner.value)
 
     def _starts(self, forms: Sequence[Expr]) -> Iterator[Expr]:
+        """The forms to start from: those given, the canonical one, and that with diagonals or functions worked out."""
         canonical = self.facts.canonical(forms[0])
         with suppress(Unsupported):
             if length(canonical) > _LONGEST_UNCANCELLED:
                 canonical = inverses.with_inverses_cancelled(canonical, self._flat)
             canonical = inverses.without_inner_fractions(canonical, self._flat)
-        starts = (each for each in (*forms, canonical) if length(each) <= _LONGEST_START * length(canonical))
-        yield from (refolded(each, self.facts) for each in starts)
+        starts = (form for form in (*forms, canonical) if length(form) <= _LONGEST_START * length(canonical))
+        yield from (refolded(start, self.facts) for start in starts)
         if (opened := with_diagonals_opened(forms[0])) != forms[0]:
             yield refolded(self.facts.canonical(opened), self.facts)
         if sum(isinstance(node, Call) and node.name not in _ALGEBRAIC for node in subtrees(canonical)) > 1:
@@ -122,12 +131,13 @@ class Simplifier:
 
     def _rewritings(self, expr: Expr) -> Iterator[tuple[str, Expr]]:
         flat = self._flat.multiplied_out(expr)
-        yield from (("join the cases", each) for each in with_cases_joined(expr, self.facts))
-        yield from (("write it with the normal distribution", each) for each in with_normal_laws(flat, self.facts))
-        yield from (("the Pythagorean identity", each) for each in with_one_wave(flat))
+        yield from (("join the cases", form) for form in with_cases_joined(expr, self.facts))
+        yield from (("write it with the normal distribution", form) for form in with_normal_laws(flat, self.facts))
+        yield from (("the Pythagorean identity", form) for form in with_one_wave(flat))
         yield from inverses.rewritings(flat, self._flat)
 
     def _with_names(self, expr: Expr) -> Iterator[Rewriting]:
+        """The step that folds in the definitions, if that is shorter."""
         with suppress(Unsupported):
             if self.abbreviations:
                 variants = abbreviated(self._flat.multiplied_out(expr), self.abbreviations, self._flat)
@@ -136,32 +146,35 @@ class Simplifier:
 
     def bracketed(self, expr: Expr) -> Expr:
         """The shortest bracketing found, without any identity beyond the laws of sums, products and powers."""
-        if isinstance(expr, Number | Symbol | Constant | Identity) or (isinstance(expr, Entry) and length(expr) <= 3):
+        if isinstance(expr, Number | Symbol | Constant | Identity) or (
+            isinstance(expr, Entry) and length(expr) <= _LONGEST_PLAIN_ENTRY
+        ):
             return expr
         if expr not in self._bracketed:
             self._bracketed[expr] = expr  # The search may come back here.
-            found = self._bracketed[expr] = shortest(self._bracketings(expr))
-            self._bracketed.setdefault(found, found)
+            best = self._bracketed[expr] = shortest(self._bracketings(expr))
+            self._bracketed.setdefault(best, best)
         return self._bracketed[expr]
 
     def _bracketings(self, expr: Expr) -> Iterator[Expr]:
-        own = expr if bound_by(expr) and not isinstance(expr, Fold) else _tidied(map_children(expr, self._part))
-        found = []
+        """The expression regrouped with its brackets shut, with them open, and in lowest terms; last, part by part."""
+        by_parts = expr if bound_by(expr) and not isinstance(expr, Fold) else _tidied(map_children(expr, self._part))
+        candidates = []
         with suppress(Unsupported):
-            shut = self.expander.expand(own, never)
-            found.append(self._grouper.regroup(shut) if shut else tree_of(shut, shape(expr)))
+            shut = self.expander.expand(by_parts, never)
+            candidates.append(self._grouper.regroup(shut) if shut else tree_of(shut, shape(expr)))
             if self._grouper.is_hurried:
                 raise Unsupported("there is no time to open the brackets")
             opened = self.expander.expand(tree_of(shut, shape(expr)), always)
             for terms in (opened, self._grouper.with_reduced_coefficients(opened)):
-                found.append(self._grouper.regroup(terms) if terms else tree_of(terms, shape(expr)))
+                candidates.append(self._grouper.regroup(terms) if terms else tree_of(terms, shape(expr)))
             if opened and is_scalar(expr) and any(isinstance(base, Add) for term in shut for base, _ in term.powers):
-                found.append(self._grouper.factored(shut).tree)
-        yield from found
-        yield own
+                candidates.append(self._grouper.factored(shut).tree)
+        yield from candidates
+        yield by_parts
 
     def _part(self, part: Expr) -> Expr:
-        """A product is bracketed with the sum that it stands in, not on its own."""
+        """Bracket a child. A product is bracketed with the sum that it stands in, so here only its factors are."""
         return _tidied(map_children(part, self._part)) if isinstance(part, Mul) else self.bracketed(part)
 
 

@@ -17,11 +17,11 @@ from eqcheck.symbolic.tree.walk import rewrite, substitute, subtrees
 
 
 class Orienter:
-    """`models` are expressions whose brackets show how the user writes them."""
+    """Turns brackets round, and moves minus signs into them. `models` show how the user writes them."""
 
     def __init__(self, expander: Expander, models: Sequence[Node], abbreviations: Sequence[Abbreviation]) -> None:
         self.expander, self.facts = expander, expander.facts
-        self._abbreviations = {each.name.name: each for each in abbreviations}
+        self._abbreviations = {abbreviation.name.name: abbreviation for abbreviation in abbreviations}
         self._neighbours = {pair for node in subtrees(*models) for pair in itertools.pairwise(_matrices_in(node))}
         self._written = {_spelling(node) for node in subtrees(*models) if isinstance(node, Add)}
 
@@ -29,13 +29,14 @@ class Orienter:
         return rewrite(expr, self._product)
 
     def _product(self, node: Expr) -> Expr:
+        """A product with each bracket the preferred way round, and a leading minus sign taken into one if it can be."""
         if isinstance(node, Fold) and node.operator == "sum" and is_written_negative(node.body):
             return neg(replace(node, body=neg(node.body)))
         if not isinstance(node, Mul | Pow):
             return node
         if is_form(node):
             node = self._as_written(node)
-        signed = [self._as_preferred(each) for each in (node.factors if isinstance(node, Mul) else (node,))]
+        signed = [self._as_preferred(factor) for factor in (node.factors if isinstance(node, Mul) else (node,))]
         factors = [factor for _, factor in signed]
         product = mul(*(sign for sign, _ in signed), *factors)
         absorbed = self._negated(neg(product)) if is_written_negative(product) else None
@@ -45,14 +46,18 @@ class Orienter:
         """x'β or β'x, as the user has it."""
         word = word_of(product)
         turned = self.expander.transposed_word(word)
-        is_written = [any(pair in self._neighbours for pair in itertools.pairwise(each)) for each in (word, turned)]
+        is_written = [
+            any(pair in self._neighbours for pair in itertools.pairwise(letters)) for letters in (word, turned)
+        ]
         return form(turned) if is_written == [False, True] else product
 
     def _unfolded(self, node: Expr) -> Expr:
         if not isinstance(node, Symbol | Apply) or (known := self._abbreviations.get(node.name)) is None:
             return node
         values = node.indices if isinstance(node, Symbol) else node.args
-        return substitute(known.body, {each.name: value for each, value in zip(known.parameters, values, strict=False)})
+        return substitute(
+            known.body, {parameter.name: value for parameter, value in zip(known.parameters, values, strict=False)}
+        )
 
     def _as_preferred(self, factor: Expr) -> tuple[int, Expr]:
         """A sign and a factor, whose product is the given factor."""
@@ -104,7 +109,7 @@ def _matrices_in(node: Node) -> list[Node]:
     """The factors of a product that are no scalars, however it is nested."""
     if not isinstance(node, Mul):
         return [node]
-    return [each for factor in node.factors if not is_scalar(factor) for each in _matrices_in(factor)]
+    return [matrix for factor in node.factors if not is_scalar(factor) for matrix in _matrices_in(factor)]
 
 
 def _flipped(bracket: Add) -> Expr:

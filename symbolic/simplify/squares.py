@@ -29,13 +29,15 @@ class ScaledWord(NamedTuple):
 
 
 class _Square(NamedTuple):
+    """A term that holds x twice, and the terms w that the rest of the sum suggests for the bracket (x + w)."""
+
     view: ScaledWord
     x: Expr
     offsets: list[Summand]
 
 
 def views(term: Summand, expander: Expander) -> Iterator[ScaledWord]:
-    """Every way to write it so."""
+    """Every way to write the term as a `ScaledWord`, with each orientation of a scalar product or of a trace."""
     if term.chain:
         yield ScaledWord(term.coefficient, term.chain)
         return
@@ -53,7 +55,7 @@ def completions(terms: Terms, expander: Expander, regroup: Callable[[Terms], Exp
         return
     tried = set()
     for term in terms:
-        others = [each for each in terms if each is not term]
+        others = [summand for summand in terms if summand is not term]
         for view, x, offsets in (*_of_scalars(term, others, expander), *_of_words(term, others, expander)):
             for chosen in _choices(offsets):
                 if (term, x, chosen) in tried:
@@ -61,7 +63,7 @@ def completions(terms: Terms, expander: Expander, regroup: Callable[[Terms], Exp
                 tried.add((term, x, chosen))
                 square = _with_bracket(view, x, tree_of((atom(x), *chosen)))
                 removed = expander.expand(square, _Only(x))
-                rest = collected((*terms, *(each.scaled(-1) for each in removed)))
+                rest = collected((*terms, *(summand.scaled(-1) for summand in removed)))
                 if len(rest) + 1 < len(terms):
                     yield collected((*rest, expander.term(_with_bracket(view, x, regroup((atom(x), *chosen))))))
 
@@ -84,7 +86,7 @@ def _is_square(view: ScaledWord, expander: Expander) -> bool:
 
 @dataclass(frozen=True)
 class _Only:
-    """Opens the new bracket, which starts with x, and no other."""
+    """An `Opens` for just the new bracket, which starts with x. It is a class so that it can be a key in a cache."""
 
     x: Expr
 
@@ -96,47 +98,50 @@ class _Only:
 
 
 def _choices(offsets: Sequence[Summand]) -> list[Terms]:
-    """All the offsets; those without denominators; those without scalar factors; and each alone."""
-    whole = [each for each in offsets if all(isinstance(e, Number) and e.value > 0 for _, e in each.powers)]
-    plain = [each for each in whole if len(each.powers) + bool(each.chain) <= 1]
-    groups = (offsets, whole, plain, *([each] for each in whole))
-    return [each for each in dict.fromkeys(map(collected, groups)) if each]
+    """The sets of offsets to try: all, those without denominators, those of one factor at most, and single ones."""
+    whole = [summand for summand in offsets if all(isinstance(e, Number) and e.value > 0 for _, e in summand.powers)]
+    plain = [offset for offset in whole if len(offset.powers) + bool(offset.chain) <= 1]
+    groups = (offsets, whole, plain, *([offset] for offset in whole))
+    return [choice for choice in dict.fromkeys(map(collected, groups)) if choice]
 
 
 def _with_bracket(view: ScaledWord, x: Expr, bracket: Expr) -> Expr:
+    """The view with the bracket in both places of x."""
     swapped = {x: bracket, transpose(x): transpose(bracket)}
     product = Mul(tuple(swapped.get(letter, letter) for letter in view.word))
     return mul(view.coefficient.tree, trace(product) if view.is_traced else product)
 
 
 def _of_scalars(term: Summand, others: Sequence[Summand], expander: Expander) -> Iterator[_Square]:
+    """For a term a x^2, each other term b x gives the offset b / 2a."""
     for x, exponent in term.powers if not term.chain else ():
         if exponent == TWO:
             coefficient = term.without(x)
-            linear = [each.without(x) for each in others if (x, ONE) in each.powers]
-            offsets = [expander.over(each, coefficient).scaled(Fraction(1, 2)) for each in linear]
+            linear = [other.without(x) for other in others if (x, ONE) in other.powers]
+            offsets = [expander.over(other, coefficient).scaled(Fraction(1, 2)) for other in linear]
             yield _Square(ScaledWord(coefficient, (x, x)), x, offsets)
 
 
 def _of_words(term: Summand, others: Sequence[Summand], expander: Expander) -> Iterator[_Square]:
+    """For a term P x Q that holds the letter x once more, each other term P w Q gives the offset w."""
     for view in views(term, expander):
         word = view.word
         for place, x in enumerate(word):
-            if isinstance(x, Transpose | Pow | Identity) or sum(each in (x, transpose(x)) for each in word) != 2:
+            if isinstance(x, Transpose | Pow | Identity) or sum(letter in (x, transpose(x)) for letter in word) != 2:
                 continue
             if view.is_traced and place != len(word) - 1:
                 continue
             before, after = word[:place], word[place + 1 :]
-            is_mirrored = is_scalar(term.tree) and len(expander.orientations(word, view.is_traced)) <= (
-                len(word) if view.is_traced else 1
-            )
+            # The word is its own mirror image if transposing it gives no orientation that rotating does not.
+            rotations = len(word) if view.is_traced else 1
+            is_mirrored = is_scalar(term.tree) and len(expander.orientations(word, view.is_traced)) <= rotations
             offsets = [
                 replace(expander.over(other.coefficient, view.coefficient), chain=middle)
-                for each in others
-                for other in views(each, expander)
+                for other_term in others
+                for other in views(other_term, expander)
                 if other.is_traced == view.is_traced and (middle := _between(other.word, before, after, x))
             ]
-            yield _Square(view, x, [each.scaled(Fraction(1, 2)) if is_mirrored else each for each in offsets])
+            yield _Square(view, x, [summand.scaled(Fraction(1, 2)) if is_mirrored else summand for summand in offsets])
 
 
 def _between(word: Word, before: Word, after: Word, x: Expr) -> Word:

@@ -36,6 +36,7 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 E = call("exp", 1)
 """The base of every exponential, so that they multiply as other powers do."""
 HIGHEST_SPELLED_POWER = 4
+"""Up to this, a whole power is taken as a product of equal factors."""
 _ALLOWANCE_FOR_ONE_POWER = 1
 """So that √(q (q + r)) is preferred to √q √(q + r)."""
 
@@ -105,12 +106,14 @@ def collected(terms: Iterable[Summand]) -> Terms:
 def content(terms: Sequence[Summand]) -> Fraction:
     """The number that all terms share. It is negative if they all are."""
     numbers = [term.number for term in terms]
-    size = Fraction(math.gcd(*(each.numerator for each in numbers)), math.lcm(*(each.denominator for each in numbers)))
-    return -size if all(each < 0 for each in numbers) else size
+    size = Fraction(
+        math.gcd(*(number.numerator for number in numbers)), math.lcm(*(number.denominator for number in numbers))
+    )
+    return -size if all(number < 0 for number in numbers) else size
 
 
 def tree_of(terms: Sequence[Summand], of_shape: Shape = SCALAR) -> Expr:
-    """`of_shape` is needed only if there may be no terms."""
+    """The sum of the terms. `of_shape` is needed only if there may be none."""
     if len(terms) == 1:
         return terms[0].tree
     return add(*(term.tree for term in terms)) if terms else zeros(of_shape)
@@ -125,9 +128,11 @@ def text(expr: Expr) -> str:
 
 
 def rank(base: Expr) -> tuple[int, str, str]:
-    """Factors are printed in this order: a sum sign goes last, since it reaches to the end of its term."""
+    """The key that orders a term's factors. A size leads the names, and a sum sign, which reaches far, goes last."""
     order = (Number, Constant, Symbol, Entry, Add, Call, Mul)
-    place = len(order) + 1 if isinstance(base, Fold) else order.index(type(base)) if type(base) in order else len(order)
+    place = order.index(type(base)) if type(base) in order else len(order)
+    if isinstance(base, Fold):
+        place = len(order) + 1
     is_count = isinstance(base, Symbol) and base.kind is Kind.DIMENSION and not base.indices
     return place, "" if is_count else text(base), text(base)
 
@@ -166,6 +171,7 @@ def base_and_exponent(factor: Expr) -> tuple[Expr, Expr]:
 
 
 def _with_powers(word: Word) -> list[Expr]:
+    """The reverse of `letters`: A^2 for A A."""
     factors = []
     for letter, run in itertools.groupby(word):
         base, exponent = base_and_exponent(letter)
@@ -185,7 +191,7 @@ def _absorbed(number: Fraction, powers: Powers) -> tuple[Fraction, Powers]:
 
 
 def _under_common_exponents(powers: Powers) -> list[Expr]:
-    """(2 π v)^{-1/2} in place of three roots."""
+    """The powers as factors, with those of one exponent joined where that is shorter: (2 π v)^{-1/2}."""
     groups: dict[Expr, list[tuple[Expr, Expr]]] = {}
     for base, exponent in powers:
         size = neg(exponent) if is_written_negative(exponent) else exponent
@@ -196,8 +202,13 @@ def _under_common_exponents(powers: Powers) -> list[Expr]:
         apart = [call("exp", exponent) if base == E else power(base, exponent) for base, exponent in group]
         if len(group) > 1:
             common = group[0][1]
-            together = Pow(mul(*(base if own == common else power(base, -1) for base, own in group)), common)
-            allowance = _ALLOWANCE_FOR_ONE_POWER if all(own == common for _, own in group) else 0
+            together = Pow(
+                mul(*(base if exponent_of_base == common else power(base, -1) for base, exponent_of_base in group)),
+                common,
+            )
+            allowance = (
+                _ALLOWANCE_FOR_ONE_POWER if all(exponent_of_base == common for _, exponent_of_base in group) else 0
+            )
             apart = [together] if length(together) <= length(mul(*apart)) + allowance else apart
         factors += apart
     return factors

@@ -10,14 +10,17 @@ from eqcheck.symbolic.tree.walk import map_children
 
 
 def with_word_replaced(expr: Expr, word: Word, value: Expr, expander: Expander, keep: Expr | None = None) -> Expr:
-    """The word's transpose is replaced too. Nothing changes inside `keep`."""
+    """The expression with `value` for the word, and its transpose for the word's. Nothing changes inside `keep`.
+
+    The word is found inside longer products, and around the end of a trace.
+    """
     values = {expander.transposed_word(word): Transpose(value), word: value}
 
-    def in_word(own: Word) -> list[Expr]:
-        for start in range(len(own)):
-            if (part := own[start : start + len(word)]) in values:
-                return [*map(visit, own[:start]), values[part], *in_word(own[start + len(word) :])]
-        return list(map(visit, own))
+    def in_word(chain_letters: Word) -> list[Expr]:
+        for start in range(len(chain_letters)):
+            if (part := chain_letters[start : start + len(word)]) in values:
+                return [*map(visit, chain_letters[:start]), values[part], *in_word(chain_letters[start + len(word) :])]
+        return list(map(visit, chain_letters))
 
     def visit(node: Expr) -> Expr:
         if node == keep:
@@ -31,7 +34,10 @@ def with_word_replaced(expr: Expr, word: Word, value: Expr, expander: Expander, 
                     return call("trace", Mul(tuple(in_word(turned))))
         if isinstance(node, Mul) or (isinstance(node, Pow) and len(word_of(node)) > 1 and not is_scalar(node)):
             factors = node.factors if isinstance(node, Mul) else (node,)
-            scalars, chain = [each for each in factors if is_scalar(each)], [f for f in factors if not is_scalar(f)]
+            scalars, chain = (
+                [factor for factor in factors if is_scalar(factor)],
+                [f for f in factors if not is_scalar(f)],
+            )
             changed = (*map(visit, scalars), *in_word(letters(chain)))
             return node if changed == (*scalars, *letters(chain)) else Mul(changed)
         return map_children(node, visit)

@@ -109,7 +109,7 @@ def _unscaled(matrix: Expr, facts: Facts) -> Expr:
 
 
 def _for_its_sign(base: Expr, exponent: Expr, relation: Relation, facts: Facts) -> Expr:
-    """A simpler factor that makes no difference to the relation's truth, wherever the factor has a value."""
+    """A simpler stand-in for one factor of `left - right`, which keeps the relation's truth wherever it has a value."""
     if sign := facts.sign(power(base, exponent)):
         return mul(sign)
     times = whole_number(exponent)

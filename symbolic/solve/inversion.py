@@ -27,7 +27,6 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import depends_on
 
 _QUARTER_TURNS = Range(mul(-HALF, PI), mul(HALF, PI))
 _PRINCIPAL = {"sin": _QUARTER_TURNS, "tan": _QUARTER_TURNS, "cos": Range(ZERO, PI), "cosh": Range(ZERO, INFINITY)}
@@ -37,7 +36,7 @@ _PRINCIPAL = {"sin": _QUARTER_TURNS, "tan": _QUARTER_TURNS, "cos": Range(ZERO, P
 class Preimage(NamedTuple):
     value: Expr
     needs: tuple[Relation, ...] = ()
-    """It is a solution where these hold. A `!=` may also leave out a case in which everything is one."""
+    """It is a solution where these hold. A `!=` may also leave out a case that every value solves, as in 0 x = 0."""
     sign: int = 0
     """Where there is one on each side of 0, which this is."""
 
@@ -71,40 +70,24 @@ def inverted(side: Expr, goal: Expr, varies: Callable[[Expr], bool]) -> Inversio
     return None
 
 
-def monotone_inverse(expr: Expr, x: Symbol, value: Expr, sign_of: Callable[[Expr], int | None]) -> Expr | None:
-    """The x at which `expr` has the value, or None unless `expr` is plainly monotone. `sign_of` gives bases' signs."""
-    while expr != x:
-        is_monotone = not isinstance(expr, Call) or FUNCTIONS[expr.name].monotone
-        step = inverted(expr, value, lambda part: depends_on(part, x)) if is_monotone else None
-        if step is None or not is_scalar(step.inner):
-            return None
-        preimages = step.preimages
-        if isinstance(expr, Pow):
-            sign = sign_of(expr.base) if step.inner is expr.base else None
-            preimages = tuple(each for each in preimages if sign and each.sign in (0, sign))
-        if not preimages:
-            return None
-        expr, value = step.inner, preimages[0].value
-    return value
-
-
 def _divided(factors: tuple[Expr, ...], goal: Expr, varies: Callable[[Expr], bool]) -> Inversion | None:
-    """Without the fixed scalars, or else without the fixed square matrices at the two ends."""
-    if scales := [each for each in factors if is_scalar(each) and not varies(each)]:
-        scale, rest = mul(*scales), mul(*(each for each in factors if each not in scales))
-        return Inversion(rest, (Preimage(div(goal, scale), (Relation("!=", scale, ZERO),)),))
-    places = [place for place, each in enumerate(factors) if varies(each)]
+    """Undo a product: divide by its fixed scalars, or else by the fixed square matrices at its two ends."""
+    if scales := [factor for factor in factors if is_scalar(factor) and not varies(factor)]:
+        scale, remaining = mul(*scales), mul(*(factor for factor in factors if factor not in scales))
+        return Inversion(remaining, (Preimage(div(goal, scale), (Relation("!=", scale, ZERO),)),))
+    places = [place for place, factor in enumerate(factors) if varies(factor)]
     if len(places) != 1:
         return None
     before, inner, after = factors[: places[0]], factors[places[0]], factors[places[0] + 1 :]
-    if (before or after) and (is_scalar(inner) or any(len(set(shape(each))) > 1 for each in (*before, *after))):
+    if (before or after) and (is_scalar(inner) or any(len(set(shape(matrix))) > 1 for matrix in (*before, *after))):
         return None
-    value = Mul((*(each**-1 for each in reversed(before)), goal, *(each**-1 for each in reversed(after))))
-    needs = tuple(Relation("!=", determinant(each), ZERO) for each in (*before, *after))
+    value = Mul((*(matrix**-1 for matrix in reversed(before)), goal, *(matrix**-1 for matrix in reversed(after))))
+    needs = tuple(Relation("!=", determinant(matrix), ZERO) for matrix in (*before, *after))
     return Inversion(inner, (Preimage(value, needs),))
 
 
 def _root(base: Expr, exponent: Expr, goal: Expr) -> Inversion:
+    """Undo a scalar power. An even one has two roots, and an odd one a formula for each sign of the goal."""
     times = whole_number(exponent)
     if times in (1, -1):
         return Inversion(base, (Preimage(power(goal, exponent), () if times == 1 else (Relation("!=", goal, ZERO),)),))
@@ -121,7 +104,7 @@ def _root(base: Expr, exponent: Expr, goal: Expr) -> Inversion:
 
 
 def _matrix_root(base: Expr, exponent: Expr, goal: Expr) -> Inversion | None:
-    """A root of a matrix is unique only among the semi-definite ones."""
+    """Undo a power of a matrix, where the answer is unique: for the exponents ±1 and ±1/k, or a semi-definite base."""
     if not isinstance(exponent, Number):
         return None
     if exponent.value.denominator == 1 and abs(exponent.value) == 1:
@@ -134,6 +117,7 @@ def _matrix_root(base: Expr, exponent: Expr, goal: Expr) -> Inversion | None:
 
 
 def _of_function(name: str, arg: Expr, goal: Expr) -> Inversion | None:
+    """Undo a function by the inverse in its row of the table. The goal must lie among the function's values."""
     row = FUNCTIONS[name]
     if name == "erfc":
         return _of_function("erf", arg, sub(1, goal))

@@ -21,7 +21,7 @@ class LinearMap(NamedTuple):
 
 
 def linear_map(expr: Expr, x: Symbol, facts: Facts) -> LinearMap | None:
-    """With one pair, if the sum can be bracketed as one product. None unless the expression is of this form."""
+    """The expression as a `LinearMap` of x, in as few pairs as are found. None unless it is of this form."""
     expr = facts.canonical(expr)
     if shape(x)[1] == ONE:
         return _of_vector(expr, x, facts)
@@ -42,6 +42,7 @@ def linear_map(expr: Expr, x: Symbol, facts: Facts) -> LinearMap | None:
 
 
 def _of_vector(expr: Expr, x: Symbol, facts: Facts) -> LinearMap | None:
+    """For a vector x, L is the derivative and C is minus the value at 0."""
     if shape(expr)[1] != ONE:
         return None
     slope = facts.canonical(Derivative(expr, x))
@@ -54,12 +55,12 @@ def _of_vector(expr: Expr, x: Symbol, facts: Facts) -> LinearMap | None:
 
 
 def _bracketed(lefts: dict[Word, list[Summand]], expander: Expander) -> list[tuple[Expr, Expr]]:
-    """L X R_1 + c L X R_2 is L X (R_1 + c R_2)."""
+    """The pairs (L, R), from the terms of L for each word R. L X R_1 + c L X R_2 is joined as L X (R_1 + c R_2)."""
     pairs: list[tuple[list[Summand], list[Expr]]] = []
     for word, terms in lefts.items():
         for known, rights in pairs:
-            alike = (each for each in terms if each.chain == known[0].chain)
-            ratios = (expander.over(each.coefficient, known[0].coefficient).tree for each in alike)
+            alike = (summand for summand in terms if summand.chain == known[0].chain)
+            ratios = (expander.over(term.coefficient, known[0].coefficient).tree for term in alike)
             ratio = next((c for c in ratios if expander.facts.is_zero(tree_of(terms) - mul(c, tree_of(known)))), None)
             if ratio is not None:
                 rights.append(mul(ratio, *word))

@@ -53,6 +53,7 @@ def matrix_roots(left: Expr, right: Expr, x: Symbol, facts: Facts) -> list[Root]
 
 
 def _of_polynomial(gap: Expr, x: Symbol, facts: Facts) -> Root | None:
+    """The root of `gap = 0` by one of the three rows of the table above, or None."""
     for side in (gap, transpose(gap)) if shape(x)[0] == shape(x)[1] else (gap,):
         if (linear := linear_map(side, x, facts)) is not None:
             return _of_product(linear, facts) if len(linear.pairs) == 1 else _by_vectorising(linear, x)
@@ -60,17 +61,17 @@ def _of_polynomial(gap: Expr, x: Symbol, facts: Facts) -> Root | None:
 
 
 def _of_product(linear: LinearMap, facts: Facts) -> Root:
-    """Both sides are divided by the number that the terms of L share, such as the 2 of a squared norm's gradient."""
+    """Solve L X R = C. The number that the terms of L share, such as a gradient's 2, is taken out of the inverse."""
     ((left, right),) = linear.pairs
     terms = Expander(facts).expand(left, never)
     share = 1 / content(terms)
     left = tree_of([term.scaled(share) for term in terms])
-    needs = tuple(Relation("!=", determinant(each), ZERO) for each in (left, right))
+    needs = tuple(Relation("!=", determinant(matrix), ZERO) for matrix in (left, right))
     return Root(mul(share, power(left, -1), linear.constant, power(right, -1)), needs, ("a linear system",))
 
 
 def _by_vectorising(linear: LinearMap, x: Symbol) -> Root:
-    """An n x m matrix is ((vec I_m)' ⊗ I_n) (I_m ⊗ vec X)."""
+    """Solve Σ L_k X R_k = C for vec X. The n x m matrix itself is then ((vec I_m)' ⊗ I_n) (I_m ⊗ vec X)."""
     system = add(*(call("kron", transpose(right), left) for left, right in linear.pairs))
     stacked = mul(power(system, -1), call("vec", linear.constant))
     rows, columns = map(Identity, shape(x))
@@ -79,6 +80,7 @@ def _by_vectorising(linear: LinearMap, x: Symbol) -> Root:
 
 
 def _geometric_mean(gap: Expr, x: Symbol, facts: Facts) -> Root | None:
+    """Match X A X = B, for positive definite X and A. Its root is the geometric mean of A^-1 and B."""
     if x.kind is not Kind.SPD:
         return None
     middles, fixed = [], []
@@ -100,17 +102,20 @@ def _geometric_mean(gap: Expr, x: Symbol, facts: Facts) -> Root | None:
 
 def _inverses(gap: Expr, x: Symbol) -> Iterator[Pow]:
     powers = (node for node in subtrees(gap) if isinstance(node, Pow) and not is_scalar(node))
-    return (each for each in powers if each.exponent == MINUS_ONE and depends_on(each, x))
+    return (node for node in powers if node.exponent == MINUS_ONE and depends_on(node, x))
 
 
 def _through_inverse(gap: Expr, inverse: Pow, x: Symbol, facts: Facts) -> list[Root] | None:
-    """The matrix under the inverse is regular, or the equation has no value. So either side may be multiplied by it."""
+    """Solve an equation that holds an inverse M^-1 of something in x, for x directly or first for M^-1.
+
+    M is regular wherever the equation has a value, so the equation may be multiplied by it, on either side or both.
+    """
     stand_in = fresh(Symbol("U", shape=shape(inverse)), free_names(gap) | facts.givens.by_name.keys())
     one, base = identity(shape(inverse)[0]), inverse.base
     for before, after in itertools.product((one, base), repeat=2):
         if (before is base and shape(gap)[0] != shape(base)[0]) or (after is base and shape(gap)[1] != shape(base)[0]):
             continue
-        cleared = facts.canonical(mul(*(each for each in (before, gap, after) if each is not one)))
+        cleared = facts.canonical(mul(*(factor for factor in (before, gap, after) if factor is not one)))
         if root := _of_polynomial(cleared, x, facts):
             return under([root], rule="multiply by the matrix that is inverted")
         in_inverse = replaced(cleared, inverse, stand_in)

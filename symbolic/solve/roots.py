@@ -29,9 +29,9 @@ def possible(step: Inversion, facts: Facts) -> list[Preimage] | None:
         if not all(end.right == INFINITY or facts.holds(end) for end in ends):
             return None
     return [
-        each
-        for each in step.preimages
-        if not (each.sign > 0 and facts.holds(Relation("<", step.inner, ZERO)))
-        and not (each.sign < 0 and facts.holds(Relation(">=", step.inner, ZERO)))
-        and not any(facts.holds(need) is False for need in each.needs)
+        preimage
+        for preimage in step.preimages
+        if not (preimage.sign > 0 and facts.holds(Relation("<", step.inner, ZERO)))
+        and not (preimage.sign < 0 and facts.holds(Relation(">=", step.inner, ZERO)))
+        and not any(facts.holds(need) is False for need in preimage.needs)
     ]

@@ -43,9 +43,10 @@ LAMBERT = "Lambert's W"
 SQUARING = "square both sides"
 CASES = "distinguish the signs"
 _DEEPEST = 6
+"""How often an equation may be factored anew, as the rules can lead back to each other."""
 
 _Collected: TypeAlias = dict[Summand, Expr]
-"""The coefficient of each product that holds the unknown. That of `Term()` is the constant."""
+"""The coefficient of each product that holds the unknown. That of `Summand()` is the constant."""
 
 
 def scalar_roots(left: Expr, right: Expr, x: Symbol, facts: Facts) -> list[Root]:
@@ -69,19 +70,22 @@ class _Solver:
         return depends_on(expr, self.x)
 
     def solve(self, side: Expr, goal: Expr) -> list[Root]:
-        """`goal` is free of the unknown."""
+        """The roots of `side = goal`, where `goal` is free of the unknown, by undoing the outermost operation."""
         if side == self.x:
             return [Root(goal)]
         step = inverted(side, goal, self._varies) if self._varies(side) else None
-        needs = [need for each in step.preimages for need in each.needs] if step else []
+        needs = [need for preimage in step.preimages for need in preimage.needs] if step else []
         divides_by_zero = any(need.operator == "!=" and self.facts.holds(need) is False for need in needs)
         if step is None or not is_scalar(step.inner) or divides_by_zero:
             return self._by_factors(sub(side, goal))
         if (preimages := possible(step, self.facts)) is None:
             raise Unsupported(f"{latex(side)} takes each value many times: declare a range in which it is monotone")
-        return [root for each in preimages for root in under(self.solve(step.inner, each.value), *each.needs)]
+        return [
+            root for preimage in preimages for root in under(self.solve(step.inner, preimage.value), *preimage.needs)
+        ]
 
     def _by_factors(self, gap: Expr) -> list[Root]:
+        """The roots of `gap = 0`: those of each factor that holds the unknown and can be 0."""
         if self.depth > _DEEPEST:
             raise Unsupported(f"{latex(self.x)} cannot be isolated")
         factors = self.facts.algebra.factors(gap)
@@ -110,6 +114,7 @@ class _Solver:
         return {product: tree_of(coefficients) for product, coefficients in groups.items()}
 
     def _of_sum(self, expr: Expr) -> list[Root]:
+        """The roots of one factor, by the first row of the table above that fits."""
         parts = self._collected(expr)
         for rule in (self._of_logarithms, self._of_two, self._of_quadratic, self._by_lambert, self._by_squaring):
             if (roots := rule(parts)) is not None:
@@ -119,6 +124,7 @@ class _Solver:
         raise Unsupported(f"no rule solves {latex(expr)} = 0 for {latex(self.x)}")
 
     def _of_two(self, parts: _Collected) -> list[Root] | None:
+        """a u + b v = 0 is u / v = -b / a, if v is never 0."""
         if len(parts) > 2:
             return None
         if len(parts) == 1:
@@ -133,6 +139,7 @@ class _Solver:
         return bool(self.facts.holds(Relation("!=", product.tree, ZERO)))
 
     def _of_product(self, product: Summand, goal: Expr) -> list[Root]:
+        """The roots of `product = goal`. Several factors must be positive, so that logarithms can be taken."""
         if len(product.powers) == 1:
             return self.solve(product.tree, goal)
         if not all(base == E or self.facts.is_positive(base) for base, _ in product.powers):
@@ -142,6 +149,7 @@ class _Solver:
         return under(roots, Relation(">", goal, ZERO), rule=LOGARITHMS)
 
     def _of_quadratic(self, parts: _Collected) -> list[Root] | None:
+        """a u_1 + b u_2 + c u_3 = 0 with u_1 u_3 = u_2^2 is a u^2 + b u + c = 0 in u = u_2 / u_3, if u_3 is never 0."""
         for (top, a), (middle, b), (bottom, c) in itertools.permutations(parts.items()) if len(parts) == 3 else ():
             is_geometric = self._expander.times(top, bottom) == self._expander.times(middle, middle)
             if is_geometric and top != Summand() and self._is_nonzero(bottom):
@@ -186,6 +194,7 @@ class _Solver:
         return under(roots, Relation("<=", mul(p, q), ZERO), rule=SQUARING)
 
     def _by_sign(self, expr: Expr) -> list[Root] | None:
+        """Solve with v for the first |v| where v ≥ 0, and with -v where v < 0."""
         moduli = (node for node in subtrees(expr) if isinstance(node, Call) and node.name == "abs")
         if (modulus := next(filter(self._varies, moduli), None)) is None:
             return None

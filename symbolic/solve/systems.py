@@ -24,15 +24,18 @@ class Assignment(NamedTuple):
 
 
 def solutions(equations: Sequence[Relation], unknowns: Sequence[Symbol], facts: Facts) -> list[Assignment]:
-    """All of them, and perhaps some outside the declared ranges. Raises `Unsupported`."""
+    """All the solutions, and perhaps some outside the declared ranges. Raises `Unsupported`.
+
+    Each equation is tried for each of its unknowns, until one choice leads through to the end.
+    """
     if not unknowns:
         return [Assignment({})]
     failure = Unsupported(f"no equation is left for {latex(unknowns[0])}")
     for equation in equations:
-        for x in (each for each in unknowns if depends_on(equation, each)):
-            others = [each for each in equations if each is not equation]
+        for x in (unknown for unknown in unknowns if depends_on(equation, unknown)):
+            others = [relation for relation in equations if relation is not equation]
             try:
-                return _with_first(equation, x, others, [each for each in unknowns if each is not x], facts)
+                return _with_first(equation, x, others, [unknown for unknown in unknowns if unknown is not x], facts)
             except Unsupported as error:
                 failure = error
     raise failure
@@ -41,15 +44,16 @@ def solutions(equations: Sequence[Relation], unknowns: Sequence[Symbol], facts: 
 def _with_first(
     equation: Relation, x: Symbol, others: Sequence[Relation], remaining: Sequence[Symbol], facts: Facts
 ) -> list[Assignment]:
+    """Solve this equation for x, put each root into the others, solve those, and substitute back."""
     assignments = []
     for root in _roots(equation, x, facts):
         divisors = (need for need in root.needs if need.operator == "!=" and depends_on(need, *remaining))
         if not all(map(facts.holds, divisors)):
             raise Unsupported("dividing by an unknown could lose solutions")
-        for rest in solutions([substitute(each, {x.name: root.value}) for each in others], remaining, facts):
-            values = rest.values | {x.name: substitute(root.value, rest.values)}
-            needs = (substitute(need, values) for need in (*root.needs, *rest.needs))
-            assignments.append(Assignment(values, tuple(needs), (*root.rules, *rest.rules)))
+        for of_others in solutions([substitute(other, {x.name: root.value}) for other in others], remaining, facts):
+            values = of_others.values | {x.name: substitute(root.value, of_others.values)}
+            needs = (substitute(need, values) for need in (*root.needs, *of_others.needs))
+            assignments.append(Assignment(values, tuple(needs), (*root.rules, *of_others.rules)))
     return assignments
 
 
