@@ -280,7 +280,7 @@ class Model:
     def _extreme(self, quantity: Call, point: Symbol, known: Mapping[Symbol, Expr], event: Expr) -> Iterator[Expr]:
         """`joint` for a maximum or a minimum: the sum over the arguments of that one at the point and the rest beyond.
 
-        This takes it that continuous quantities do not tie.
+        Continuous quantities can tie only if they share a variable, as X and |X| do. The earlier one then wins.
         """
         operator: Operator = "<" if quantity.name.startswith("max") else ">"
         if any(symbol.kind in DISCRETE and symbol.name in self.random for symbol in free_symbols(quantity)):
@@ -289,9 +289,14 @@ class Model:
             if not known and event == ONE:
                 yield from self._extreme_of_sample(quantity.args[0], operator, point)
             return
+        or_equal: Operator = "<=" if operator == "<" else ">="
         terms = []
         for place, argument in enumerate(quantity.args):
-            others = (Relation(operator, other, point) for k, other in enumerate(quantity.args) if k != place)
+            others = []
+            for k, other in enumerate(quantity.args):
+                wins_ties = k > place and not self.random.isdisjoint(free_names(other) & free_names(argument))
+                if k != place:
+                    others.append(Relation(or_equal if wins_ties else operator, other, point))
             terms.append(next(self.joint(argument, point, known, build.where(event, *others)), None))
         if None not in terms:
             yield build.add(*filter(None, terms))
