@@ -80,9 +80,20 @@ class _Solver:
             return self._by_factors(sub(side, goal))
         if (preimages := possible(step, self.facts)) is None:
             raise Unsupported(f"{latex(side)} takes each value many times: declare a range in which it is monotone")
+        if not preimages and self._may_have_other_roots(side, goal):
+            if is_zero(goal):
+                return self._by_factors(side)
+            raise Unsupported(f"the base of {latex(side)} may be negative or 0")
         return [
             root for preimage in preimages for root in under(self.solve(step.inner, preimage.value), *preimage.needs)
         ]
+
+    def _may_have_other_roots(self, side: Expr, goal: Expr) -> bool:
+        """Whether the side is a power such as x^a or b^x, whose base may be other than the positive one undone."""
+        if not isinstance(side, Pow) or isinstance(side.exponent, Number) or self.facts.is_positive(side.base):
+            return False
+        is_never_negative = self.facts.holds(Relation(">=", side.base, ZERO))
+        return not (is_never_negative and self.facts.is_positive(neg(goal)))
 
     def _by_factors(self, gap: Expr) -> list[Root]:
         """The roots of `gap = 0`: those of each factor that holds the unknown and can be 0."""
