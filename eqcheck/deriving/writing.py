@@ -11,7 +11,7 @@ from typing import NamedTuple
 from eqcheck.deriving.formula import Formula, Meaning, Steps
 from eqcheck.deriving.questions import Question, read_alone
 from eqcheck.judgement.faults import guarded
-from eqcheck.judgement.tidying import seems_equal
+from eqcheck.judgement.tidying import loses_its_value, seems_equal
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations import Scope, declare
 from eqcheck.symbolic.errors import Error
@@ -28,6 +28,7 @@ from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import free_names
 
 _LONGEST_PLAIN_CONDITION = 16
+_SECONDS_FOR_A_LOOK = 0.1
 _MOST_SECONDS_TO_TIDY = 3
 """For all the results of one question. A generous timeout is meant for finding them."""
 
@@ -79,7 +80,12 @@ class Writer:
             return steps
         # The algebra's own form needs no trial, which a huge size, for one, rules out.
         plain = guarded(Facts(self.givens, self.deadline.share(0.3)).canonical, value)
-        plain = value if isinstance(plain, Error) or length(plain) > length(value) else plain
+        if (
+            isinstance(plain, Error)
+            or length(plain) > length(value)
+            or loses_its_value(value, plain, self.givens, self.deadline.share(0.2, _SECONDS_FOR_A_LOOK))
+        ):
+            plain = value
         self._misread.add(plain)
         return [Rewriting("", plain)]
 

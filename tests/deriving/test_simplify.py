@@ -156,3 +156,11 @@ def test_jupyter_shows_the_formula_and_the_derivation():
     result = simplify(r"\int_0^\infty e^{-b x} dx", "b: real")
     assert result._repr_markdown_().split() == r"$\frac{1}{b} \quad \text{if } b \gt 0$".split()
     assert result.steps._repr_latex_().startswith(r"$$\begin{aligned}")
+
+
+@pytest.mark.parametrize("declaration", ["x_i: real for i in 1..n", "x: vector(n)"])
+def test_a_result_names_no_member_outside_its_family(declaration):
+    formula = simplify(
+        r"\sum_{i=1}^n x_i \begin{cases} 7 & i = n \\ x_{i+1} & \text{otherwise} \end{cases}", declaration
+    )
+    assert formula.evaluate({"x": [1, 2, 5]}) == 1 * 2 + 2 * 5 + 5 * 7
