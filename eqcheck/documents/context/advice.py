@@ -18,8 +18,8 @@ def advice(plan: Plan, verdicts: Sequence[tuple[Verdict, ...]]) -> tuple[str, ..
     """Lines for a side file, each with the guess that it would replace. `verdicts` has one entry for each job."""
     waiting: dict[str, set[Place]] = defaultdict(set)
     guesses: dict[str, Counter[str]] = defaultdict(Counter)
-    for job, found in zip(plan.jobs, verdicts, strict=True):
-        for verdict in found:
+    for job, job_verdicts in zip(plan.jobs, verdicts, strict=True):
+        for verdict in job_verdicts:
             for line in _blamed(verdict) if verdict.status in (Status.UNDECIDED, Status.SUSPECT) else ():
                 name = line.partition(":")[0]
                 waiting[name].add(job.display.place)
@@ -34,7 +34,7 @@ def advice(plan: Plan, verdicts: Sequence[tuple[Verdict, ...]]) -> tuple[str, ..
 
 
 def _blamed(verdict: Verdict) -> list[str]:
-    """The defaults of the names that its doubts, or else its reason, speak of."""
+    """The defaults, such as `A: matrix(n, n)`, of the names that the verdict's doubts, or else its reason, speak of."""
     said = " ".join(name for doubt in verdict.doubts for name in doubt.names) or verdict.reason
     words = set(re.split(r"[\s,:]+", re.sub(r"[{}]", "", said)))
     lines = (line.partition(" #")[0] for line in verdict.defaults if KIND.search(line))

@@ -43,10 +43,24 @@ class _Suggestion:
 
 
 _Suggestions = dict[Name, dict[str, _Suggestion]]
+"""For each name, its suggestions by their lines."""
 
 
 def draft(document: Document) -> str:
     """What the text states is declared. What only the formulas suggest is commented out, for the user to decide."""
+    stated, usual, inferred = _suggestions(document)
+    parts = [
+        _PREFACE.format(file=PurePath(document.source.name).name),
+        _group("From the prose.", stated),
+        _group("Not defined in the text. Remove the # where this is meant.", usual, "# "),
+        _group("Not described in the text. Correct the kind and remove the #.", inferred, "# "),
+        *_local_sections(stated, document),
+    ]
+    return "\n".join(filter(None, parts))
+
+
+def _suggestions(document: Document) -> tuple[_Suggestions, _Suggestions, _Suggestions]:
+    """Lines from the prose, from usual meanings, and for the remaining names from their use, the most used first."""
     planner = Planner(document)
     stated: _Suggestions = {}
     usual: _Suggestions = {}
@@ -57,7 +71,7 @@ def draft(document: Document) -> str:
         for described in (each for each in task.descriptions if each.line and not lines.is_declared(each.name)):
             words, there = planner.environment.descriptions.evidence[described.line]
             _note(stated, described.name, described.line, f'{_where(there, document)} says "{_short(words)}"', place)
-        subjects = {rule: subject[0].name for rule in task.rules if (subject := subject_of(rule.sides[0]))}
+        subjects = {rule: subject.term.name for rule in task.rules if (subject := subject_of(rule.sides[0]))}
         for rule, name in subjects.items():
             if name and rule.footing is Footing.USUAL:
                 _note(usual, name, str(rule), f"the usual meaning; used at {_where(place, document)}", place)
@@ -68,21 +82,12 @@ def draft(document: Document) -> str:
             if name and not name.is_word and name not in subjects.values():
                 _note(inferred, _family(name), line, f"from its use at {_where(place, document)}", place)
     known = {_family(name) for name in (*stated, *usual)}
-    inferred = {name: inferred[name] for name in sorted(inferred, key=lambda name: -uses[name]) if name not in known}
-    parts = [
-        _PREFACE.format(file=PurePath(document.source.name).name),
-        _group("From the prose.", [*map(_commonest, stated.values())]),
-        _group("Not defined in the text. Remove the # where this is meant.", [*map(_commonest, usual.values())], "# "),
-        _group(
-            "Not described in the text. Correct the kind and remove the #.", [*map(_commonest, inferred.values())], "# "
-        ),
-        *_local_sections(stated, document),
-    ]
-    return "\n".join(filter(None, parts))
+    most_used = sorted(inferred, key=lambda name: -uses[name])
+    return stated, usual, {name: inferred[name] for name in most_used if name not in known}
 
 
 def _family(name: Name) -> Name:
-    """One line serves `x_t` and `x_{t-1}`."""
+    """The name without indices and offsets, so that one line serves `x_t` and `x_{t-1}`."""
     return name._replace(parts=tuple(part[0] if part[1:2] in ("+", "-") else part for part in name.parts)).unindexed
 
 
@@ -106,33 +111,33 @@ def _defaults(task: Task, lines: Lines) -> list[str]:
 
     as_written = Interpretation(task.sides)
     *_, guess = guesses_for(task, [task.sides], as_written, {})
-    found = (line.partition(" #")[0] for line in lines.judged([task.claim], as_written, (), guess, read)[1].defaults)
-    return [line for line in found if KIND.search(line) and Form.CALL not in term_of(line.partition(":")[0]).forms]
+    defaults = (line.partition(" #")[0] for line in lines.judged([task.claim], as_written, (), guess, read)[1].defaults)
+    return [line for line in defaults if KIND.search(line) and Form.CALL not in term_of(line.partition(":")[0]).forms]
 
 
-def _commonest(found: dict[str, _Suggestion]) -> _Suggestion:
-    """A size or kind that some display calls for says more than the default."""
-    return max(found.values(), key=lambda each: (not each.line.endswith(": real"), len(each.places)))
+def _commonest(by_line: dict[str, _Suggestion]) -> _Suggestion:
+    """The line that most displays use. Any size or kind says more than `real`, and so wins over it."""
+    return max(by_line.values(), key=lambda each: (not each.line.endswith(": real"), len(each.places)))
 
 
-def _group(title: str, suggestions: list[_Suggestion], prefix: str = "") -> str:
-    lines = (f"{prefix}{each.line}    # guess: {each.evidence}\n" for each in suggestions)
+def _group(title: str, suggestions: _Suggestions, prefix: str = "") -> str:
+    lines = (f"{prefix}{each.line}    # guess: {each.evidence}\n" for each in map(_commonest, suggestions.values()))
     return f"# {title}\n{''.join(lines)}" if suggestions else ""
 
 
 def _local_sections(stated: _Suggestions, document: Document) -> Iterator[str]:
     """A section for each stretch in which the prose gives a name another sense."""
-    for found in stated.values():
-        commonest = _commonest(found)
-        for each in (each for each in found.values() if each is not commonest):
-            first = each.places[0]
-            last = [place for place in each.places if place.source is first.source][-1]
+    for by_line in stated.values():
+        commonest = _commonest(by_line)
+        for other in (other for other in by_line.values() if other is not commonest):
+            first = other.places[0]
+            last = [place for place in other.places if place.source is first.source][-1]
             header = f"[{_file(first, document)}lines {first.line}-{last.last_line}]"
-            yield f"{header}\n{each.line}    # guess: {each.evidence}\n"
+            yield f"{header}\n{other.line}    # guess: {other.evidence}\n"
 
 
 def _file(place: Place, document: Document) -> str:
-    """As a side file names it: not at all for the main file."""
+    """The place's file as a side file names it, with a space after it; or nothing for the main file."""
     if place.source is document.source:
         return ""
     path, folder = PurePath(place.file), PurePath(document.source.name).parent

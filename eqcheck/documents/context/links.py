@@ -18,7 +18,10 @@ def may_be_linked(statement: DisplayedStatement | None, task: Task) -> bool:
 
 
 def linked(steps: Sequence[tuple[DisplayedStatement | None, Task]]) -> list[Task]:
-    """The same tasks, with `explained` and `proof` filled in."""
+    """The same tasks, with `explained` and `proof` filled in.
+
+    Tasks have no places, so a step is recognised in a hypothesis by the text of its right side.
+    """
     by_display: dict[int, list[Task]] = defaultdict(list)
     by_theorem: dict[TextScope | None, list[Task]] = defaultdict(list)
     for statement, task in steps:
@@ -31,13 +34,19 @@ def linked(steps: Sequence[tuple[DisplayedStatement | None, Task]]) -> list[Task
     tasks = []
     for statement, task in steps:
         if statement is not None and task.is_conclusion:
-            values = {hypothesis.right for hypothesis in (*task.rules, *task.constraints)}
-            proof = by_theorem[statement.passage.theorem]
-            task = replace(task, proof=tuple(t for t in proof if t.right in values or t is proof[-1]))
+            task = _with_proof(task, by_theorem[statement.passage.theorem])
         elif statement is not None and statement.explained is not None and task.role in (Role.DEFINITION, Role.VALUE):
-            users = (
-                t for t in reversed(by_display[statement.explained]) if any(h.right == task.right for h in t.rules)
-            )
-            task = replace(task, explained=next(users, None))
+            task = _with_explained(task, by_display[statement.explained])
         tasks.append(task)
     return tasks
+
+
+def _with_proof(conclusion: Task, proof: Sequence[Task]) -> Task:
+    values = {hypothesis.right for hypothesis in (*conclusion.rules, *conclusion.constraints)}
+    return replace(conclusion, proof=tuple(step for step in proof if step.right in values or step is proof[-1]))
+
+
+def _with_explained(definition: Task, display: Sequence[Task]) -> Task:
+    """The definition, linked to the last step of the display that has it among its rules."""
+    users = (step for step in reversed(display) if any(rule.right == definition.right for rule in step.rules))
+    return replace(definition, explained=next(users, None))

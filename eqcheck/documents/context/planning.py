@@ -29,6 +29,8 @@ _UNJUDGED = (Role.IGNORED, Role.EXPRESSION, Role.MODEL)
 
 @dataclass(frozen=True)
 class Job:
+    """A task with its place in the document."""
+
     display: Display | Inline
     claim: Text
     """The task's claim with its places. It may begin in an earlier display."""
@@ -55,13 +57,13 @@ class Planner:
     def __init__(self, document: Document) -> None:
         self.document, self.environment = document, Environment.of(document)
         grouped = groupby(self.environment.statements, lambda each: each.passage.index)
-        self._statements = {index: list(own) for index, own in grouped}
+        self._statements = {index: list(statements) for index, statements in grouped}
         self._jobs: dict[int, list[Job]] = {}
 
     def plan(self) -> Plan:
         jobs, declared = tuple(self.jobs()), self.environment.declared
         warnings = (Notice("this section covers no formula", each.place) for each in declared.unused_sections())
-        return Plan(jobs, (*declared.errors, *_senseless(declared, jobs)), tuple(warnings))
+        return Plan(jobs, (*declared.errors, *_unreadable_declarations(declared, jobs)), tuple(warnings))
 
     def jobs(self) -> list[Job]:
         jobs = [job for index in range(len(self.document.blocks)) for job in self._unlinked_jobs(index)]
@@ -79,21 +81,28 @@ class Planner:
         return self._jobs[index]
 
 
-def _senseless(declared: UserDeclarations, jobs: Sequence[Job]) -> Iterator[Notice]:
-    """The user's lines whose mathematics cannot be read, each tried among the others where it is first used."""
-    waiting = {each.line: each.place for each in declared.declarations if each.form != "kind"}
+def _unreadable_declarations(declared: UserDeclarations, jobs: Sequence[Job]) -> Iterator[Notice]:
+    """A notice for each of the user's lines whose mathematics cannot be read.
+
+    A line may need others, so it is tried among those of the first task that uses it. Faulty lines are taken out one
+    at a time, until the rest can be read.
+    """
+    untried = {each.line: each.place for each in declared.declarations if each.form != "kind"}
     for task in (job.task for job in jobs):
         lines = [each.line for each in task.declarations]
-        while any(line in waiting for line in lines):
+        while any(line in untried for line in lines):
             error = _first_fault(lines)
             culprit = error.diagnostic.source if error else ""
             if culprit not in lines:
-                waiting = {line: place for line, place in waiting.items() if line not in lines}
-            elif lines.pop(lines.index(culprit)) in waiting:
-                yield Notice(str(error), waiting.pop(culprit))
+                untried = {line: place for line, place in untried.items() if line not in lines}
+                break
+            lines.remove(culprit)
+            if culprit in untried:
+                yield Notice(str(error), untried.pop(culprit))
 
 
 def _first_fault(lines: Sequence[str]) -> BadDeclaration | None:
+    """The error that the reader raises for these declarations, if one of them is at fault."""
     from eqcheck.symbolic.reading import read_expression
 
     try:
@@ -106,6 +115,7 @@ def _first_fault(lines: Sequence[str]) -> BadDeclaration | None:
 def _block_jobs(
     environment: Environment, index: int, block: Block, statements: Sequence[DisplayedStatement]
 ) -> list[Job]:
+    """The jobs of one block. A readable display has at least one, so that it is listed even if it claims nothing."""
     if isinstance(block, Inline):
         return [job for statement in statements for job in _inline_jobs(environment, statement)]
     if not isinstance(block, Display) or block.fault:
@@ -134,7 +144,7 @@ def _step_jobs(environment: Environment, statement: DisplayedStatement) -> Itera
 
 
 def _inline_jobs(environment: Environment, statement: DisplayedStatement) -> Iterator[Job]:
-    """In a sentence, only an equation between formulas in the same names can be told from a remark."""
+    """Jobs for the equations in a sentence that have the same names on both sides. Any other may be a remark."""
     for step, sign in enumerate(statement.signs):
         left, right = (member.term for member in statement.members[step : step + 2])
         is_formula = not any(subject_of(side) or side.form is Form.LIST for side in (left, right))
@@ -147,31 +157,35 @@ def _inline_jobs(environment: Environment, statement: DisplayedStatement) -> Ite
 def _job(
     environment: Environment, statement: DisplayedStatement, step: int, role: Role, directives: dict[str, str]
 ) -> Job:
-    members, signs = statement.members, statement.signs
-    left, sign, right = members[step].text, signs[step].text, members[step + 1].text
+    """The job of one step, whose claim is its two sides and its sign with one space between them."""
+    left, sign, right = statement.members[step].text, statement.signs[step].text, statement.members[step + 1].text
     claim = left + " " + sign + " " + right
-    span = Span(len(left) + 1, len(left) + 1 + len(sign))
-    task = Task(role, claim.string, span)
+    task = Task(role, claim.string, Span(len(left) + 1, len(left) + 1 + len(sign)))
     if role not in _UNJUDGED:
-        task = Task(
-            role,
-            claim.string,
-            span,
-            signs[step].relation,
-            functions=tuple(
-                sorted({base for member in members[max(0, step - 1) : step + 3] for base in member.functions})
-            ),
-            before=members[step - 1].text.string if step and signs[step - 1].relation == "=" else "",
-            after=members[step + 2].text.string if signs[step + 1 :] and signs[step + 1].relation == "=" else "",
-            over=_over(statement, step, directives) if signs[step].relation == PROPORTIONAL else (),
-        )
-        task = in_setting(environment, statement, step, task)
+        task = in_setting(environment, statement, step, _in_chain(task, statement, step, directives))
         if (constant := task.constant) is not None:
-            task = replace(task, over=_over_beside(task, *constant, directives))
+            task = replace(task, over=_variables_of_constant(task, *constant, directives))
     return Job(statement.passage.block, claim, task, _expected(directives), statement)
 
 
-def _over_beside(task: Task, side: int, constant: TextTerm, directives: dict[str, str]) -> tuple[tuple[str, ...], ...]:
+def _in_chain(task: Task, statement: DisplayedStatement, step: int, directives: dict[str, str]) -> Task:
+    """The task with what its own chain says: its relation, the equal members beside it, and its variables."""
+    members, signs, relation = statement.members, statement.signs, statement.signs[step].relation
+    with_neighbours = members[max(0, step - 1) : step + 3]
+    return replace(
+        task,
+        relation=relation,
+        functions=tuple(sorted({base for member in with_neighbours for base in member.functions})),
+        before=members[step - 1].text.string if step and signs[step - 1].relation == "=" else "",
+        after=members[step + 2].text.string if signs[step + 1 :] and signs[step + 1].relation == "=" else "",
+        over=_variables_of_proportionality(statement, step, directives) if relation == PROPORTIONAL else (),
+    )
+
+
+def _variables_of_constant(
+    task: Task, side: int, constant: TextTerm, directives: dict[str, str]
+) -> tuple[tuple[str, ...], ...]:
+    """`Task.over` for an equation that ends in `+ C`: the user's variables, or else guesses from that side."""
     if given := directives.get("over"):
         return (listed(given),)
     choices = (tuple(str(name) for name in names) for names in variables_beside(constant, task.sides[side]))
@@ -192,29 +206,35 @@ def _density_jobs(environment: Environment, statements: Sequence[DisplayedStatem
     return list(jobs.values())
 
 
-def _over(statement: DisplayedStatement, step: int, directives: dict[str, str]) -> tuple[tuple[str, ...], ...]:
-    """A density is proportional to something as a function of the variables before its bar, or of any one in it."""
+def _variables_of_proportionality(
+    statement: DisplayedStatement, step: int, directives: dict[str, str]
+) -> tuple[tuple[str, ...], ...]:
+    r"""`Task.over` for a step with `\propto`: the user's variables, or else guesses, the likeliest first.
+
+    For a chain that starts with `p(a, b | c)` they are `(a, b)`; all but the first, which may be the data of a joint
+    density; and then each single one: `b`, `a`, `c`. For any other chain, they are the names that both sides have.
+    """
     if given := directives.get("over") or directives.get("density over"):
         return (listed(given),)
     subject = subject_of(statement.members[0].term)
-    if subject is None or subject[0].form is Form.NAME:
+    if subject is None or subject.term.form is Form.NAME:
         shared = statement.members[step].term.free & statement.members[step + 1].term.free
-        return tuple(dict.fromkeys(filter(None, [tuple(map(str, sorted(shared)))] * 2)))
-    arguments, separators = arguments_of(subject[0]), subject[0].parts[0].signs
+        return (tuple(map(str, sorted(shared))),) if shared else ()
+    arguments, separators = arguments_of(subject.term), subject.term.parts[0].signs
     bar = next((place for place, sign in enumerate(separators) if sign in (r"\mid", ";")), len(arguments))
-    names = [(place, each.text.strip()) for place, each in enumerate(arguments) if _is_variable(each.text)]
-    variables = tuple(text for place, text in names if place < bar)
-    others = [text for place, text in names if place >= bar]
+    variables = tuple(argument.text.strip() for argument in arguments[:bar] if _is_variable(argument.text))
+    conditions = [argument.text.strip() for argument in arguments[bar:] if _is_variable(argument.text)]
     if variables and not any(map(_is_data, variables)):
         # As a function of the data, a posterior would be proportional to its likelihood times any prior.
-        others = [other for other in others if not _is_data(other)]
-    choices = (variables, variables[1:], *((variable,) for variable in (*reversed(variables), *others)))
+        conditions = [condition for condition in conditions if not _is_data(condition)]
+    choices = (variables, variables[1:], *((variable,) for variable in (*reversed(variables), *conditions)))
     return tuple(choice for choice in dict.fromkeys(choices) if choice)
 
 
 def _is_variable(text: str) -> bool:
+    r"""Whether it is a name, or its square or logarithm, as in `p(\sigma^2 | y)`; but no transpose or inverse."""
     subject = subject_of(term_of(text))
-    return subject is not None and subject[0].form is Form.NAME and not re.search("top|-1", subject[1])
+    return subject is not None and subject.term.form is Form.NAME and not re.search("top|-1", subject.template)
 
 
 def _is_data(variable: str) -> bool:

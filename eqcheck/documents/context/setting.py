@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from eqcheck.documents.context.environment import declared
+from eqcheck.documents.context.environment.assertions import constraints_in, rules_in
 from eqcheck.documents.context.environment.background import with_background
-from eqcheck.documents.context.environment.entries import constraints_in, rules_in
+from eqcheck.documents.context.environment.declared import UserDeclaration
 from eqcheck.documents.context.environment.environment import Environment
 from eqcheck.documents.context.environment.hypotheses import Viewpoint, variables_of_law
 from eqcheck.documents.context.environment.second_moments import stand_in_law
@@ -17,91 +18,140 @@ from eqcheck.documents.context.formulas.lookup import formula_of, may_mean
 from eqcheck.documents.context.formulas.names import ANY_RANGE, INDEX_LETTERS, Name, declared_name
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import applies, subject_of
-from eqcheck.documents.context.formulas.terms import Form, TextTerm, quantities
-from eqcheck.documents.context.task import DeclarationLine, Footing, Hypothesis, Role, Task
+from eqcheck.documents.context.formulas.terms import Form, TextTerm, folds_with_limits, index_ranges, quantities
+from eqcheck.documents.context.task import DeclarationLine, Footing, Hypothesis, Objective, Role, Task
 from eqcheck.documents.context.text.statements import DISTRIBUTED, INEQUALITIES, PROPORTIONAL, DisplayedStatement
 from eqcheck.symbolic.declarations import declare
 
 _MATRICES = re.compile(r"\bmatri(?:x|ces)\b")
+_NEAREST_VALUES, _MOST_INDIRECT_CONSTRAINTS = 4, 2
+"""The names in the values of so many rules may bring in so many further constraints."""
 
 
 def in_setting(environment: Environment, statement: DisplayedStatement, step: int, task: Task) -> Task:
-    passage, users = statement.passage, environment.declared
+    """The task with all that the user and the text say of its names, and of the names that those lead to."""
     is_claim = task.role not in (Role.DEFINITION, Role.CONDITION)
-    if not (is_claim or users.declarations):
+    if not (is_claim or environment.declared.declarations):
         return task
+    passage, view = statement.passage, environment.hypotheses.at(statement)
+    beside = (task.before, task.after, *(variable for choice in task.over for variable in choice))
+    terms = [*task.sides, *(term_of(text, task.functions) for text in beside if text)]
+    hypotheses = _hypotheses(environment, view, step, task, terms, is_claim)
     premises = tuple(_premises(statement))
-    terms = [
-        *task.sides,
-        *(term_of(text, task.functions) for text in (task.before, task.after, *sum(task.over, ())) if text),
-    ]
-    view = environment.hypotheses.at(statement)
-    laws = _laws(environment, view, statement, terms) if is_claim else []
-    behind = [term_of(formula_of(each.line)) for each in users.about([term.text for term in terms], passage)]
-    objectives = view.objectives(task.sides[0]) if task.role is Role.VALUE else []
-    behind += [each.sides[1] for each in (*laws, *(objective.function for objective in objectives))]
-    rules = _rules(environment, view, statement, step, task, [*terms, *behind, *_first_member(task)])
-    if is_restated := _restates_a_density(task, rules):
-        laws = []
-    if task.role is Role.DENSITY:
-        rules = [rule for rule in rules if not _is_about(rule, list(map(declared_name, task.over[0])))]
-    names = frozenset[Name]().union(*(term.free for term in (*terms, *(rule.sides[1] for rule in rules))))
-    constraints = _constraints(view, statement, task, rules) if is_claim and task.role is not Role.DENSITY else []
-    if foreign := [side for each in constraints for side in each.sides if not side.free <= names]:
-        rules = list(dict.fromkeys((*rules, *_rules(environment, view, statement, step, task, foreign))))
-    if is_claim and not laws and (stand_in := stand_in_law(task.sides, (*rules, *constraints))):
-        laws = [stand_in]
-    repeats = [each for each in (*rules, *constraints) if task.role is not Role.STEP and _repeats(each, task)]
-    rules, constraints = ([each for each in found if each not in repeats] for found in (rules, constraints))
-    bounds = view.bounds_on(task.sides[0], task.relation) if task.relation in (r"\le", r"\ge") else []
-    terms += [side for each in (*rules, *constraints, *laws, *bounds) for side in each.sides]
-    terms += [objective.function.sides[1] for objective in objectives]
-    declarations = users.about([*(term.text for term in terms), *premises], passage)
-    named = [each.name for each in declarations if each.form != "kind" or len(each.name.parts if each.name else ()) > 1]
-    defined = [each.name for each in declarations if each.name and each.form == "definition"]
+
+    terms += hypotheses.terms
+    declarations = environment.declared.about([*(term.text for term in terms), *premises], passage)
     terms += [term_of(formula_of(each.line)) for each in declarations if each.form != "kind"]
     names = frozenset[Name]().union(*(term.names for term in terms))
+    given_by_user = [each.name for each in declarations if each.form != "kind"]
+    may_derive_density = is_claim and not declarations and not hypotheses.restates_a_density
     return replace(
         task,
         declarations=tuple(DeclarationLine(each.name, each.line, each.form) for each in declarations),
         descriptions=tuple(filter(None, (environment.descriptions.of(name, passage) for name in sorted(names)))),
         forms=tuple((environment.beliefs.about(terms, statement) | _declared_forms(declarations)).items()),
         premises=premises,
-        rules=tuple(rule for rule in rules if not _is_about(rule, named if rule.footing is Footing.USUAL else defined)),
-        constraints=tuple(constraints),
-        laws=tuple(
-            law for law in laws if not _is_about(law, [each.name for each in declarations if each.form != "kind"])
-        ),
-        bounds=tuple(bounds),
-        objectives=tuple(objectives),
-        densities=() if declarations or is_restated or not is_claim else _densities(view, task),
+        rules=_not_overridden(hypotheses.rules, declarations),
+        constraints=tuple(hypotheses.constraints),
+        laws=tuple(law for law in hypotheses.laws if not _is_about(law, given_by_user)),
+        bounds=tuple(hypotheses.bounds),
+        objectives=tuple(hypotheses.objectives),
+        densities=_densities(view, task) if may_derive_density else (),
         background=() if declarations else tuple(with_background(task.sides, environment.densities)),
-        strangers=_strangers(environment, statement, task),
+        strangers=_strangers(environment, task),
         cues=statement.cues,
         is_inline=passage.is_inline,
-        is_repeat=any(each.footing is not Footing.UNSURE for each in repeats),
+        is_repeat=hypotheses.is_repeat,
         is_conclusion=environment.hypotheses.is_conclusion(statement),
         speaks_of_matrices=bool(_MATRICES.search(passage.before)),
     )
 
 
-def _declared_forms(declarations: Sequence[declared.UserDeclaration]) -> dict[Sort, int]:
-    found = {}
-    for each in (each for each in declarations if each.name and each.form == "kind"):
-        typed = next(iter(declare(each.line).named.values()), None)
-        if each.name and typed and typed.typed and not each.name.is_identity:
-            found[sort_of(each.name)] = (SCALAR, VECTOR, MATRIX)[len(typed.typed.sizes)]
-    return found
+class _StepHypotheses(NamedTuple):
+    """What the text offers one step, before the user's declarations override any of it. `Task` explains the fields."""
+
+    rules: list[Hypothesis]
+    constraints: list[Hypothesis]
+    laws: list[Hypothesis]
+    bounds: list[Hypothesis]
+    objectives: list[Objective]
+    is_repeat: bool
+    restates_a_density: bool
+
+    @property
+    def terms(self) -> list[TextTerm]:
+        relations = (*self.rules, *self.constraints, *self.laws, *self.bounds)
+        functions = (objective.function.sides[1] for objective in self.objectives)
+        return [*(side for relation in relations for side in relation.sides), *functions]
+
+
+def _hypotheses(
+    environment: Environment, view: Viewpoint, step: int, task: Task, terms: Sequence[TextTerm], is_claim: bool
+) -> _StepHypotheses:
+    """Laws and objectives are gathered first, since rules are needed for their names too; and constraints last."""
+    laws = _laws(environment, view, task) if is_claim else []
+    objectives = view.objectives(task.sides[0]) if task.role is Role.VALUE else []
+    declarations = environment.declared.about([term.text for term in terms], view.statement.passage)
+    behind = [term_of(formula_of(each.line)) for each in declarations]
+    behind += [each.sides[1] for each in (*laws, *(objective.function for objective in objectives))]
+    rules = _rules(environment, view, step, task, [*terms, *behind, *_first_member(task)])
+    if restates_a_density := _restates_a_density(task, rules):
+        laws = []
+    if task.role is Role.DENSITY:
+        variables = list(map(declared_name, task.over[0]))
+        rules = [rule for rule in rules if not _is_about(rule, variables)]
+
+    names = frozenset[Name]().union(*(term.free for term in (*terms, *(rule.sides[1] for rule in rules))))
+    constraints = _constraints(view, task, rules) if is_claim and task.role is not Role.DENSITY else []
+    if with_new_names := [side for each in constraints for side in each.sides if not side.free <= names]:
+        rules = list(dict.fromkeys((*rules, *_rules(environment, view, step, task, with_new_names))))
+    if is_claim and not laws and (stand_in := stand_in_law(task.sides, (*rules, *constraints))):
+        laws = [stand_in]
+
+    # To have been said before is no evidence.
+    repeats = [each for each in (*rules, *constraints) if task.role is not Role.STEP and _repeats(each, task)]
+    return _StepHypotheses(
+        rules=[rule for rule in rules if rule not in repeats],
+        constraints=[constraint for constraint in constraints if constraint not in repeats],
+        laws=laws,
+        bounds=view.bounds_on(task.sides[0], task.relation) if task.relation in (r"\le", r"\ge") else [],
+        objectives=objectives,
+        is_repeat=any(each.footing is not Footing.UNSURE for each in repeats),
+        restates_a_density=restates_a_density,
+    )
+
+
+def _not_overridden(rules: Sequence[Hypothesis], declarations: Sequence[UserDeclaration]) -> tuple[Hypothesis, ...]:
+    r"""The rules but those for names that the user defines.
+
+    A usual meaning also gives way to a law, and to a kind for a name with several subscripts, such as `\Sigma_{21}`.
+    """
+    defined = [each.name for each in declarations if each.form == "definition"]
+    claimed = [each.name for each in declarations if each.name and (each.form != "kind" or len(each.name.parts) > 1)]
+    return tuple(rule for rule in rules if not _is_about(rule, claimed if rule.footing is Footing.USUAL else defined))
+
+
+def _declared_forms(declarations: Sequence[UserDeclaration]) -> dict[Sort, int]:
+    """The form of each name that the user gives a kind, by the number of its sizes."""
+    forms = {}
+    for declaration in declarations:
+        if declaration.name and declaration.form == "kind":
+            entry = next(iter(declare(declaration.line).named.values()), None)
+            if entry and entry.typed and not declaration.name.is_identity:
+                forms[sort_of(declaration.name)] = (SCALAR, VECTOR, MATRIX)[len(entry.typed.sizes)]
+    return forms
 
 
 def _is_about(hypothesis: Hypothesis, names: Sequence[Name | None]) -> bool:
-    """What the user defines wins over the text."""
+    """Whether it gives a value or a law to one of these names, or to a member of one."""
     subject = subject_of(term_of(formula_of(hypothesis.left)))
-    own = subject and subject[0].name
-    return bool(own) and any(name and own and name.covers(own) and not name.arguments for name in names)
+    if subject is None or subject.term.name is None:
+        return False
+    return any(name and name.covers(subject.term.name) and not name.arguments for name in names)
 
 
 def _premises(statement: DisplayedStatement) -> Iterator[str]:
+    r"""The statement's clauses that can serve as declarations: `x > 0`, `x \in \mathbb{R}^n`, `p \in (0, 1)`."""
     for premise in statement.premises:
         if premise.first_sign in INEQUALITIES and not premise.is_premise:
             yield from (premise.relation(step) for step in range(len(premise.signs)))
@@ -110,34 +160,41 @@ def _premises(statement: DisplayedStatement) -> Iterator[str]:
 
 
 def _rules(
-    environment: Environment,
-    view: Viewpoint,
-    statement: DisplayedStatement,
-    step: int,
-    task: Task,
-    terms: Sequence[TextTerm],
+    environment: Environment, view: Viewpoint, step: int, task: Task, terms: Sequence[TextTerm]
 ) -> list[Hypothesis]:
-    """Those of its premises, then those of its own chain so far, those of the text, and the usual meanings."""
-    own = [entry for premise in statement.premises for entry in rules_in(premise)]
-    own += [entry for entry in rules_in(statement, step) if subject_of(entry.left.term) and entry.sign == "="]
-    near = [entry.hypothesis(Footing.POSITED) for entry in own if _applies(entry.hypothesis(Footing.POSITED), terms)]
-    terms = [*terms, *(each.sides[1] for each in near)]
-    found = [*near, *view.rules(terms, task.relation == PROPORTIONAL)]
-    terms = [*terms, *(each.sides[1] for each in found)]
+    """The equations for the terms: from the step's premises, its chain so far, the text, and the usual meanings."""
+    statement = view.statement
+    local = [assertion for premise in statement.premises for assertion in rules_in(premise)]
+    local += [each for each in rules_in(statement, step) if subject_of(each.left.term) and each.sign == "="]
+    posited = (assertion.hypothesis(Footing.POSITED) for assertion in local)
+    rules = [rule for rule in posited if _applies(rule, terms)]
+    terms = [*terms, *(rule.sides[1] for rule in rules)]
+    rules += view.rules(terms, task.relation == PROPORTIONAL)
+    rules += _usual_meanings(environment, [*terms, *(rule.sides[1] for rule in rules)])
+    return [_unless_outlived(rule, task) for rule in rules]
+
+
+def _usual_meanings(environment: Environment, terms: Sequence[TextTerm]) -> list[Hypothesis]:
+    r"""The conventions for the terms, and for their values in turn: that of `s^2` brings in that of `\bar{x}`.
+
+    One that only renames, as `x = \mathbf{x}` does, counts only if the terms have the other name too.
+    """
+    terms = list(terms)
     names = frozenset[Name]().union(*(term.names for term in terms))
     bases = sorted({name.base for name in names})
+    meanings = []
     for base in bases:  # It grows by the names in the usual meanings.
         for usual in environment.conventions.get(base, ()):
             value = usual.sides[1]
             if (len(value.names) > 1 or value.names <= names) and _applies(usual, terms):
-                found.append(usual)
+                meanings.append(usual)
                 terms.append(value)
                 bases += sorted(value.bases.difference(bases))
-    return [_unless_outlived(rule, task) for rule in found]
+    return meanings
 
 
 def _unless_outlived(rule: Hypothesis, task: Task) -> Hypothesis:
-    """A result that still has `t` in it is not meant for the `t = 0` of some earlier place."""
+    """The rule, made unsure if it is a `t = 0` from some way back and the step's result still has `t` in it."""
     name, value = rule.sides
     is_kept = name.key in task.sides[1].keys and name.key != task.sides[1].key
     return rule._replace(footing=Footing.UNSURE) if is_kept and not value.free and not rule.is_near else rule
@@ -149,72 +206,74 @@ def _applies(hypothesis: Hypothesis, terms: Sequence[TextTerm]) -> bool:
 
 
 def _repeats(hypothesis: Hypothesis, task: Task) -> bool:
-    """To have been said before is no evidence."""
+    """Whether it has the same two sides as the step, and both are equations or both inequalities."""
     is_alike = (hypothesis.sign in INEQUALITIES) == (task.relation in INEQUALITIES)
     return is_alike and {side.key for side in hypothesis.sides} == {side.key for side in task.sides}
 
 
-def _constraints(
-    view: Viewpoint, statement: DisplayedStatement, task: Task, rules: Sequence[Hypothesis]
-) -> list[Hypothesis]:
-    own = [entry.hypothesis(Footing.POSITED) for each in statement.premises for entry in constraints_in(each)]
-    own = [each for each in own if str(each) not in _premises(statement)]
+def _constraints(view: Viewpoint, task: Task, rules: Sequence[Hypothesis]) -> list[Hypothesis]:
+    """The relations between the step's names: from its premises, from the text, and from the limits of its sums."""
+    statement = view.statement
+    posited = (each.hypothesis(Footing.POSITED) for premise in statement.premises for each in constraints_in(premise))
+    constraints = [each for each in posited if str(each) not in _premises(statement)]
     names = task.sides[0].free | task.sides[1].free
-    values = frozenset[Name]().union(*(rule.sides[1].free for rule in rules[:4]))
     with_bounds = task.relation in INEQUALITIES
-    found = [*own, *view.constraints(names, with_bounds), *_implied_by_sums(task)]
-    found += view.constraints(names | values, with_bounds)[:2] if values - names else []
-    return list(dict.fromkeys(found))
+    constraints += [*view.constraints(names, with_bounds), *_implied_by_sums(task)]
+    in_values = frozenset[Name]().union(*(rule.sides[1].free for rule in rules[:_NEAREST_VALUES]))
+    if in_values - names:
+        constraints += view.constraints(names | in_values, with_bounds)[:_MOST_INDIRECT_CONSTRAINTS]
+    return list(dict.fromkeys(constraints))
 
 
 def _implied_by_sums(task: Task) -> Iterator[Hypothesis]:
-    """Whoever sums from 0 to `n - m` takes it for granted that the sum has terms."""
-    for fold in (
-        term for side in task.sides for term in side.walk() if term.form is Form.FOLD and len(term.parts) == 3
-    ):
+    r"""`n - m \ge 0` for a sum from 0 to `n - m`: its author takes it for granted that it has terms."""
+    for fold in folds_with_limits(task.sides):
         lower, upper, _ = fold.parts
         names = lower.free | upper.free
         if len(names) > 1 and not any(name.base in ("i", "j") for name in names):
             yield Hypothesis(upper.text, r"\ge", lower.text)
 
 
-def _laws(
-    environment: Environment, view: Viewpoint, statement: DisplayedStatement, terms: Sequence[TextTerm]
-) -> list[Hypothesis]:
-    names = terms[0].names | terms[1].names
+def _laws(environment: Environment, view: Viewpoint, task: Task) -> list[Hypothesis]:
+    r"""The laws of the step's names, if it states a law or has a moment or a density.
+
+    The law of a member is given for its whole family, as in `x_i \sim N(0, 1) for i in 1..n`.
+    """
+    statement, sides = view.statement, task.sides
     is_law = statement.first_sign == DISTRIBUTED
-    if not is_law and not any(map(_is_of_the_model, (part for term in terms[:2] for part in term.walk()))):
+    if not is_law and not any(_is_of_the_model(part) for side in sides for part in side.walk()):
         return []
-    names = names.union(*(value.free for value in view.definitions_behind(terms[:1])))
-    found = [
-        (Hypothesis(each.members[0].text.string, DISTRIBUTED, each.members[1].text.string), each)
-        for each in statement.premises
-        if each.first_sign == DISTRIBUTED
+    names = sides[0].names.union(sides[1].names, *(value.free for value in view.definitions_behind(sides[:1])))
+    stated = [
+        (Hypothesis(premise.members[0].text.string, DISTRIBUTED, premise.members[1].text.string), premise)
+        for premise in statement.premises
+        if premise.first_sign == DISTRIBUTED
     ]
-    found += [pair for pair in view.laws(names) if all(pair[0].left != other.left for other, _ in found)]
+    in_premises = {law.left for law, _ in stated}
+    stated += [(law, source) for law, source in view.laws(names) if law.left not in in_premises]
+    without_law = names - {law.sides[0].name for law, _ in stated}
     laws = []
-    for law, source in found:
+    for law, source in stated:
         variable = law.sides[0].name
         if variable and variable not in names and (small := variable._replace(base=variable.base.lower())) in names:
             law = law._replace(left=str(small))  # After `X \sim ...`, an average over `x` is one over `X`.
         ranges = {index: within for index, within in environment.ranges.items() if index in INDEX_LETTERS}
-        if variable and _has_siblings(variable, names - {other.sides[0].name for other, _ in found}):
+        if variable and _has_siblings(variable, without_law):
             ranges = {variable.parts[0]: ANY_RANGE} | ranges
-        ranges = _ranges_of_sums(terms[:2]) | ranges | source.ranges
-        parts = [part for name in sorted(variables_of_law(law.sides[0]))[:1] for part in name.parts]
-        indices = [f"{part} in {ranges[part]}" for part in parts if part in ranges]
-        laws.append(law._replace(right=f"{law.right} for {', '.join(indices)}") if indices else law)
+        laws.append(_for_family(law, index_ranges(folds_with_limits(sides)) | ranges | source.ranges))
     return laws
 
 
+def _for_family(law: Hypothesis, ranges: Mapping[str, str]) -> Hypothesis:
+    """The law with `for i in 1..n` after it, for each subscript of its variable that has a range."""
+    subscripts = [part for name in sorted(variables_of_law(law.sides[0]))[:1] for part in name.parts]
+    indices = [f"{index} in {ranges[index]}" for index in subscripts if index in ranges]
+    return law._replace(right=f"{law.right} for {', '.join(indices)}") if indices else law
+
+
 def _is_of_the_model(term: TextTerm) -> bool:
-    """A moment, or a density other than a `q`, which only approximates it."""
+    """Whether it is a moment, or a density other than a `q`, which only approximates the model."""
     return term.form is Form.MOMENT or (term.form is Form.DENSITY and not (term.name and term.name.base == "q"))
-
-
-def _ranges_of_sums(sides: Sequence[TextTerm]) -> dict[str, str]:
-    folds = (term for side in sides for term in side.walk() if term.form is Form.FOLD and len(term.parts) == 3)
-    return {str(fold.variables[0]): f"{fold.parts[0].text}..{fold.parts[1].text}" for fold in folds}
 
 
 def _has_siblings(variable: Name, names: frozenset[Name]) -> bool:
@@ -224,7 +283,10 @@ def _has_siblings(variable: Name, names: frozenset[Name]) -> bool:
 
 
 def _restates_a_density(task: Task, rules: Sequence[Hypothesis]) -> bool:
-    """Then it is held against the earlier formula, and not derived anew from the model."""
+    """Whether the step gives a formula for a density that has one already in its section.
+
+    Then it is held against the earlier formula, and not derived anew from the model.
+    """
     left = task.sides[0].core
     earlier = (each for each in rules if each.footing < Footing.USUAL and not each.is_distant and each.sign == "=")
     values = (each.sides[1] for each in earlier if each.sides[0].key == left.key)
@@ -240,27 +302,27 @@ def _first_member(task: Task) -> list[TextTerm]:
 
 
 def _densities(view: Viewpoint, task: Task) -> tuple[Hypothesis, ...]:
-    """It takes two to derive a third, or to have a divergence."""
+    """The stated densities from which `p(x | y) = ...` may follow, if there are at least the two that this takes."""
     left, right = task.sides
     is_formula = left.core.form is Form.DENSITY and Form.DENSITY not in right.forms
-    found = view.densities(left.core) if is_formula else []
-    return tuple(found) if len(found) > 1 else ()
+    densities = view.densities(left.core) if is_formula else []
+    return tuple(densities) if len(densities) > 1 else ()
 
 
-def _strangers(environment: Environment, statement: DisplayedStatement, task: Task) -> tuple[Name, ...]:
-    """The names of one side that no sentence mentions, and that no equation gives a value."""
+def _strangers(environment: Environment, task: Task) -> tuple[Name, ...]:
+    """The names on one side only that nothing introduces. Where the user declares names, these may be misprints."""
     if not environment.declared.declarations:
         return ()
     left, right = (quantities(side.free) for side in task.sides)
-    one_sided = [
-        name for side in task.sides for name in sorted(side.names) if quantities(frozenset({name})) & (left ^ right)
-    ]
-    return tuple(
-        name
-        for name in one_sided
-        if not any(
-            each.passage.is_inline or each.members[0].term.name == name for each in environment.uses.get(name, ())
-        )
-        if not any(may_mean(each.name, name) for each in environment.declared.declarations if each.name)
-        if name.parts or not any(other.bare == name != other for other in environment.uses)
-    )
+    names = (name for side in task.sides for name in sorted(side.names))
+    one_sided = (name for name in names if quantities(frozenset({name})) & (left ^ right))
+    return tuple(name for name in one_sided if not _is_introduced(environment, name))
+
+
+def _is_introduced(environment: Environment, name: Name) -> bool:
+    """Whether it stands in a sentence, starts a chain, is declared, or is the `x` of some `x_i`."""
+    if any(use.passage.is_inline or use.members[0].term.name == name for use in environment.uses.get(name, ())):
+        return True
+    if any(may_mean(each.name, name) for each in environment.declared.declarations if each.name):
+        return True
+    return not name.parts and any(other.parts and other.bare == name for other in environment.uses)

@@ -62,7 +62,7 @@ def _broken(text: str) -> Verdict | None:
 
 
 def _definition(task: Task, deadline: Deadline) -> Verdict:
-    """Nothing is claimed, but under the user's declarations the value must have a shape."""
+    """The verdict on a definition or a condition: `ill-formed` if the user's declarations give its value no shape."""
     if task.declarations:
         trials = Trials(task, deadline)
         for interpretation in InterpretationSearch(task, deadline).unfoldings():
@@ -74,7 +74,10 @@ def _definition(task: Task, deadline: Deadline) -> Verdict:
 
 
 def _density(task: Task, deadline: Deadline) -> Verdict:
-    """The user has asked for it, so only a definition that could not be used excuses a wrong mass."""
+    """Whether the formula has mass 1: first with the text's definitions put in, and then as it is written.
+
+    The user has asked for the check, so only a definition that could not be used excuses a wrong mass.
+    """
     lines, verdicts = Lines(task), []
     described = Guess((), tuple(each.line for each in task.descriptions if each.line))
     for interpretation in reversed(InterpretationSearch(task, deadline).unfoldings()):
@@ -97,7 +100,7 @@ def _density(task: Task, deadline: Deadline) -> Verdict:
 
 
 def _mass(text: str, task: Task, scope: Scope, deadline: Deadline) -> Verdict:
-    """An undeclared variable may have any of the usual ranges."""
+    """Whether the text integrates to 1. Undeclared variables get each of the usual supports in turn, until it does."""
     lines = list(dict.fromkeys(each.source for each in scope.declarations))
     declared = set(filter(None, map(declared_name, scope.named)))
     free = [each for each in task.over[0] if not (declared_name(each) in declared or Lines(task).declares(each))]

@@ -69,6 +69,8 @@ class Hypothesis(NamedTuple):
 
 
 class Objective(NamedTuple):
+    """A function that the text optimises in one variable. The right side of `function` is its formula."""
+
     variable: Name
     function: Hypothesis
     is_minimised: bool | None
@@ -144,11 +146,14 @@ class Task:
     def defined(self) -> list[TextTerm]:
         """The names and functions that the text defines."""
         firm = (each for each in self.rules if not each.is_reversed and each.footing is not Footing.UNSURE)
-        return [subject[0] for each in firm if (subject := subject_of(each.sides[0]))]
+        return [subject.term for each in firm if (subject := subject_of(each.sides[0]))]
 
     @property
     def constant(self) -> tuple[int, TextTerm] | None:
-        """The side, 0 or 1, and the summand that stands for a constant, unless it has a value or a declaration."""
+        """For an equation that ends in `+ C`: which side has it, 0 or 1, and that summand.
+
+        None if there is no such summand, or if it has a value or a declaration.
+        """
         sides = self.sides
         for place in (1, 0) if self.relation == "=" else ():
             term = constant_in(sides[place], sides[1 - place])
@@ -158,12 +163,12 @@ class Task:
         return None
 
     def _is_a_parameter(self, letter: TextTerm) -> bool:
-        """A small `c` that an earlier equation has too is an intercept, and does not take up what is left over."""
+        """Whether it is a small `c` that an earlier equation has too, which makes it an intercept."""
         return letter.key == "c" and any(letter.key in each.sides[1].keys for each in self.rules)
 
     @property
     def spans(self) -> tuple[Span, Span]:
-        """Of the two sides. One space parts each from the sign, and a density has only a right side."""
+        """Where the sides stand in the claim, one space away from the sign. A density has only a right side."""
         if self.sign is None:
             return Span(0, 0), Span(0, len(self.claim))
         return Span(0, self.sign.start - 1), Span(self.sign.end + 1, len(self.claim))

@@ -17,6 +17,7 @@ from eqcheck.documents.context.formulas.terms import HARD, Form, TextTerm, rewri
 _FREE_LETTERS = "abcmrsuvwxyzAFGJLMRSUVWXYZ"
 """Those that have no meaning of their own in any font."""
 _LETTER = re.compile(r"(?<![\\A-Za-z])[a-z](?![A-Za-z])|(?<=[a-z])[ijk](?![A-Za-z])|(?<![\\A-Za-z])[ijk](?=[ijk])")
+"""A letter that may be an index: one on its own, or an `i`, `j` or `k` in a run such as `ij`."""
 
 
 class View(enum.Enum):
@@ -31,10 +32,14 @@ class View(enum.Enum):
 
 
 class Atoms:
-    """The atoms of one trial. `own` has the names that the text defines, which beat a built-in meaning."""
+    """The atoms of one trial.
 
-    def __init__(self, terms: Sequence[TextTerm], view: View, own: Collection[Name]) -> None:
-        self._view, self._own = view, {*own, *_inverted_identities(terms)}
+    `terms` are the two sides, and then the sides of the assumptions. `defined` has the names that the text defines,
+    which beat a built-in meaning.
+    """
+
+    def __init__(self, terms: Sequence[TextTerm], view: View, defined: Collection[Name]) -> None:
+        self._view, self._defined = view, {*defined, *_inverted_identities(terms)}
         others = frozenset[str]().union(*(term.keys for term in terms[2:]))
         self._shared = (terms[0].keys & terms[1].keys) | (others & (terms[0].keys | terms[1].keys))
         folds = (part for term in terms for part in term.walk() if part.form is Form.FOLD)
@@ -49,29 +54,34 @@ class Atoms:
         return rewritten(term, self._replacement)
 
     def _replacement(self, term: TextTerm) -> TextTerm | None:
+        """For `rewritten`: the term's atom, the term itself if nothing in it may change, or None to look inside."""
         if term.form is Form.GROUP or not self._is_atom(term):
             return term if term.form in (HARD - {Form.FOLD}) and not self._has_misleading(term) else None
         if term.key not in self._names:
             if (name := next(self._spare, None)) is None:
                 return term
-            letters = set(_LETTER.findall(term.text)) - {n.base for part in term.walk() for n in _bound_by(part)}
+            letters = set(_LETTER.findall(term.text)) - {
+                bound.base for part in term.walk() for bound in _bound_by(part)
+            }
             indices = [index for index in self._indices if index in letters or Name(index) in term.free]
             self._names[term.key] = f"{name}_{{{','.join(indices)}}}" if indices else name
             self.meanings[self._names[term.key]] = term
         return term_of(self._names[term.key]).in_place_of(term)
 
     def _is_misleading(self, term: TextTerm) -> bool:
+        """Whether the reader would mistake it: the text's own `e` or `f(x)`, or a name such as `Wealth`."""
         if term.form is Form.CALL:
-            return term.name in self._own
+            return term.name in self._defined
         if term.form is not Form.NAME or term.name is None:
             return False
         is_built_in = term.name.is_constant or term.name.base == r"\mathsf{I}"
-        return term.is_unusual or (term.name in self._own and is_built_in and term.text != r"\mathrm{e}")
+        return term.is_unusual or (term.name in self._defined and is_built_in and term.text != r"\mathrm{e}")
 
     def _has_misleading(self, term: TextTerm) -> bool:
         return term.form in (Form.CALL, Form.UNKNOWN) and any(map(self._is_misleading, term.walk()))
 
     def _is_atom(self, term: TextTerm) -> bool:
+        """Whether the term becomes an atom in this `View`."""
         if self._is_misleading(term):
             return True
         if self._view is View.LITERAL or term.form is Form.LIST:

@@ -2,6 +2,9 @@
 
 A failure whose doubts cost less than `REASONABLE` is refuted. So each doubt that costs that much leaves the author a
 way out by itself, and no single word of the prose does.
+
+Each rule is a function that yields its doubts. `_ABOUT_THE_READING` and `_ABOUT_WORDS` list the rules in the order in
+which a report shows doubts of equal cost.
 """
 
 from __future__ import annotations
@@ -12,6 +15,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from eqcheck.documents.context.checking.interpretations import NEAR
 from eqcheck.documents.context.checking.lines import Lines
 from eqcheck.documents.context.checking.trials import Trial
 from eqcheck.documents.context.environment.models import has_unclear_spread
@@ -32,13 +36,18 @@ from eqcheck.symbolic.tree.walk import free_symbols, subtrees
 from eqcheck.verdict import Verdict
 
 SLIGHT, REASONABLE, GRAVE = 1, 2, 3
+SEVERE = 6
+"""Only the smallest edits still make the step suspect, and only if there is hardly another doubt."""
+DECISIVE = 9
+"""No edit makes the step suspect."""
 _MOST_LISTED = 4
 _NUMERAL = frozenset({Form.NUMBER, Form.FRACTION, Form.GROUP, Form.PRODUCT, Form.FENCE, Form.LIST, Form.TABLE})
 _IN_A_TABLE = re.compile(r"(?:^P)?\(\\omega\)(?:_\{#\})?")
 """What the finite tables add to the name of a random variable, and their own name for its law."""
 _FORGETFUL = re.compile("arg|lim")
+"""In the head of an operator that gives one result for many different functions."""
 _LONG = 12
-"""In tokens."""
+"""In tokens: a formula so long is seldom repeated with one change on purpose."""
 
 
 class Weighed(NamedTuple):
@@ -47,16 +56,18 @@ class Weighed(NamedTuple):
 
 
 def weighed(code: Code, cost: int, message: str, names: Iterable[Name] = ()) -> Weighed:
-    """With names, `message` follows "x is" or "x and y are"."""
+    """A doubt with its cost. With names, `message` follows "x is" or "x and y are"."""
     spelled = tuple(dict.fromkeys(_IN_A_TABLE.sub("", str(name)) or "its law" for name in names))
-    shown = [*spelled[:_MOST_LISTED], *(["others"] if len(spelled) > _MOST_LISTED else [])]
-    if shown:
-        message = f"{', '.join(shown[:-1])} and {shown[-1]} are {message}" if shown[1:] else f"{shown[0]} is {message}"
+    shown = [*spelled[:_MOST_LISTED], "others"] if len(spelled) > _MOST_LISTED else spelled
+    if len(shown) == 1:
+        message = f"{shown[0]} is {message}"
+    elif shown:
+        message = f"{', '.join(shown[:-1])} and {shown[-1]} are {message}"
     return Weighed(Doubt(code, message, spelled), cost)
 
 
 def total(doubts: Sequence[Weighed]) -> int:
-    """Doubts of one kind do not add up."""
+    """The sum, over the kinds of doubt, of the heaviest of each kind."""
     costs: dict[Code, int] = {}
     for doubt, cost in doubts:
         costs[doubt.code] = max(cost, costs.get(doubt.code, 0))
@@ -65,7 +76,7 @@ def total(doubts: Sequence[Weighed]) -> int:
 
 @dataclass(frozen=True)
 class FreeNames:
-    """Those of a failed claim, with its definitions unfolded. Sizes and indices do not count."""
+    """The names on each side of a failed claim, in order, with definitions unfolded. Sizes and indices do not count."""
 
     left: dict[Name, None]
     right: dict[Name, None]
@@ -84,12 +95,13 @@ class FreeNames:
 
     @property
     def is_trade(self) -> bool:
-        """Each side has a name that the other lacks, or only one side has names."""
+        """Whether each side has a name that the other lacks, or only one side has names."""
         sides = {name in self.left for name in self.one_sided}
         return len(sides) == 2 or (bool(sides) and not (self.left and self.right))
 
 
 def _names_in(claim: Claim, side: Expr) -> dict[Name, None]:
+    """The side's free symbols and unknown functions, and the parameters of the laws that it averages over."""
     nodes = list(subtrees(side))
     random = (each.name for node in nodes if isinstance(node, Expectation) for each in node.variables)
     parameters = (each for law in filter(None, map(claim.givens.by_name.get, random)) for each in needs_of(law))
@@ -103,67 +115,71 @@ def _is_size_or_index(symbol: Symbol) -> bool:
 
 
 def _as_name(spelled: str) -> Name:
+    """The engines' name of a symbol as a `Name`. The `#` of a family is no LaTeX, so a letter stands in for it."""
     name = declared_name(spelled.replace(ANY_INDEX, "z")) or Name(spelled)
     return name.as_family(["z"]) if ANY_INDEX in spelled else name
 
 
 def doubts_about(task: Task, lines: Lines, trial: Trial, failure: Verdict) -> list[Weighed]:
-    found = [Weighed(doubt, SLIGHT if _is_no_function(task, doubt) else REASONABLE) for doubt in trial.verdict.doubts]
-    found += _about_the_reading(task, trial)
+    """All doubts about one failed trial: the reader's own, and those that only the document can raise."""
+    doubts = [Weighed(each, SLIGHT if _is_no_function(task, each) else REASONABLE) for each in trial.verdict.doubts]
+    doubts += (doubt for rule in _ABOUT_THE_READING for doubt in rule(task, trial))
     if failure.witness is None:
-        return [*found, *_about_shapes(task, lines, trial, failure)]
+        return [*doubts, *_about_shapes(task, lines, trial, failure)]
     names = FreeNames.of(failure.witness.claim)
     if trial.interpretation.objective or trial.interpretation.is_model:
         source = trial.interpretation.hypotheses[0]
-        found.append(weighed(Code.READING, REASONABLE, f"it may not be meant to follow from `{source}` alone"))
-        found += _about_undeclared(task, [name for name in names.all if not lines.is_declared(name)], names)
+        doubts.append(weighed(Code.READING, REASONABLE, f"it may not be meant to follow from `{source}` alone"))
+        doubts += _about_undeclared(task, [name for name in names.all if not lines.is_declared(name)], names)
     else:
-        found += (*_about_names(task, lines, trial, names), *_about_words(task, trial, names))
-    spell = trial.question.atoms.spelled_out
-    return [Weighed(replace(doubt, message=" ".join(spell(doubt.message).split())), cost) for doubt, cost in found]
+        doubts += _about_names(task, lines, trial, names)
+        doubts += (doubt for rule in _ABOUT_WORDS for doubt in rule(task, trial, names))
+    spell = trial.query.atoms.spelled_out
+    return [Weighed(replace(doubt, message=" ".join(spell(doubt.message).split())), cost) for doubt, cost in doubts]
 
 
 def _is_no_function(task: Task, doubt: Doubt) -> bool:
-    """The reader sees one step, and cannot know that the document mostly writes the name with no bracket after it."""
+    """Whether the reader suspects a function in `a(b + c)`, although the document does not use `a` as one."""
     names = [name for text in doubt.names if (name := declared_name(text))]
     functions = {base for hypothesis in task.rules for base in hypothesis.functions}.union(task.functions)
     return doubt.code is Code.NOTATION and bool(names) and all(name.base not in functions for name in names)
 
 
-def _about_the_reading(task: Task, trial: Trial) -> Iterator[Weighed]:
+def _lost_line(task: Task, trial: Trial) -> Iterator[Weighed]:
+    """A law or a definition of the text was unreadable, and the trial went without it."""
     if trial.lost:
         yield weighed(Code.CONDITION, REASONABLE, f"not all that is said of its names could be used ({trial.lost[0]})")
-    for meaning in list(trial.question.atoms.meanings.values())[:1]:
+
+
+def _opaque_part(task: Task, trial: Trial) -> Iterator[Weighed]:
+    r"""`\mystery{z}` was replaced by an atom, and the step may rest on what it means."""
+    for meaning in list(trial.query.atoms.meanings.values())[:1]:
         yield weighed(Code.UNDEFINED, REASONABLE, f"`{' '.join(meaning.text.split())}` was taken for an unknown")
-    if not trial.question.is_whole:
-        # Different functions often have one limit, or one optimum.
-        is_loose = any(_FORGETFUL.search(term.head) for term in task.sides[0].walk() if term.form is Form.OPTIMUM)
-        cost = 3 * GRAVE if is_loose else REASONABLE
-        yield weighed(Code.UNDEFINED, cost, "only the part that changes could be judged")
+
+
+def _inner_part(task: Task, trial: Trial) -> Iterator[Weighed]:
+    r"""Of `\int f = \int g`, only `f = g` was tried. Under `\lim` or `\arg\min`, different functions often agree."""
+    if not trial.query.is_whole:
+        forgets = any(_FORGETFUL.search(term.head) for term in task.sides[0].walk() if term.form is Form.OPTIMUM)
+        yield weighed(Code.UNDEFINED, DECISIVE if forgets else REASONABLE, "only the part that changes could be judged")
+
+
+def _weak_hypothesis(task: Task, trial: Trial) -> Iterator[Weighed]:
+    r"""It took `\bar{x}` for a mean, a value from another section, or the `s` of `N(m, s)` for a variance."""
     for hypothesis in trial.interpretation.hypotheses:
         if hypothesis.footing is Footing.USUAL:
             yield weighed(Code.UNDEFINED, REASONABLE, f"`{hypothesis}` is only the usual meaning")
         elif hypothesis.is_distant:
             yield weighed(Code.STANDARD_MEANING, SLIGHT, f"`{hypothesis}` stands elsewhere, perhaps in another sense")
         if has_unclear_spread(hypothesis.sides[1].core) and not task.declarations:
-            yield weighed(Code.NOTATION, 3 * GRAVE, f"`{hypothesis}` may give a deviation or a precision")
+            yield weighed(Code.NOTATION, DECISIVE, f"`{hypothesis}` may give a deviation or a precision")
+
+
+def _function_taken_for_factor(task: Task, trial: Trial) -> Iterator[Weighed]:
+    """After `f(x) = ...`, the `f` of `f (a + b)` was replaced as if it multiplied the bracket."""
     for hypothesis, rule in trial.interpretation.applied:
         if hypothesis.sides[0].form is Form.CALL and any(_is_applied(rule.pattern, side) for side in task.sides):
             yield weighed(Code.NOTATION, GRAVE, f"`{rule.pattern.text.strip()}` may be applied to the bracket after it")
-    if mask := next((name for side in task.sides for name in side.names if _is_mask(name, task)), None):
-        yield weighed(Code.NOTATION, 3 * GRAVE, f"`{mask}` may be a mask for the entries of a matrix")
-    written = (*task.sides, *(side for each in trial.interpretation.hypotheses for side in each.sides))
-    labelled = (term for side in written for term in side.walk() if _has_label(term))
-    if label := task.sides[0] if _is_iterate(task.sides[0], trial) else next(labelled, None):
-        yield weighed(Code.NOTATION, 3 * GRAVE, f"`{label.text.strip()}` shows that superscripts may be labels")
-    if task.role is Role.LAW:
-        yield weighed(Code.READING, REASONABLE, "it may state a new model")
-    if len(trial.interpretation.laws) > 1 and not task.declarations:
-        yield weighed(Code.UNDEFINED, REASONABLE, "variables with laws of their own were taken as independent")
-    if len(task.over) > 1:
-        yield weighed(Code.RANGE, SLIGHT, "the text does not say which names are the variables")
-    if task.is_inline:
-        yield weighed(Code.NOTATION, REASONABLE, "it stands in a sentence, which may call it false or a condition")
 
 
 def _is_applied(name: TextTerm, side: TextTerm) -> bool:
@@ -171,34 +187,84 @@ def _is_applied(name: TextTerm, side: TextTerm) -> bool:
     return any(first.key == name.key and second.form is Form.GROUP for first, second in pairs)
 
 
+def _delta_as_mask(task: Task, trial: Trial) -> Iterator[Weighed]:
+    r"""In `\delta_{ij} A B`, where `i` and `j` index nothing else, the delta may pick out a diagonal."""
+    if mask := next((name for side in task.sides for name in side.names if _is_mask(name, task)), None):
+        yield weighed(Code.NOTATION, DECISIVE, f"`{mask}` may be a mask for the entries of a matrix")
+
+
 def _is_mask(name: Name, task: Task) -> bool:
-    """Whether it is a Kronecker delta whose indices index nothing else."""
     others = {part for side in task.sides for other in side.names - {name} for part in (other.base, *other.parts)}
     return name.base == r"\delta" and len(name.parts) == 2 and set(name.parts) <= set(INDEX_LETTERS) - others
 
 
-def _has_label(term: TextTerm) -> bool:
-    """Nobody raises a name to the first power."""
+def _superscript_as_label(task: Task, trial: Trial) -> Iterator[Weighed]:
+    """Nobody writes `x^1` for a power, or `x^{t+1} = ...` after `x = ...`. So no superscript is surely one."""
+    written = (*task.sides, *(side for each in trial.interpretation.hypotheses for side in each.sides))
+    first_powers = (term for side in written for term in side.walk() if _is_first_power(term))
+    if label := task.sides[0] if _is_iterate(task.sides[0], trial) else next(first_powers, None):
+        yield weighed(Code.NOTATION, DECISIVE, f"`{label.text.strip()}` shows that superscripts may be labels")
+
+
+def _is_first_power(term: TextTerm) -> bool:
     return term.head == "^" and term.parts[0].form is Form.NAME and term.parts[1].key == "1" and bool(term.free)
 
 
 def _is_iterate(left: TextTerm, trial: Trial) -> bool:
-    """As in `x^{t+1} = ...`, after `x = ...`."""
     replaced = {rule.pattern.key for _, rule in trial.interpretation.applied}
     is_power = left.head == "^" and left.parts[0].key in replaced
     return is_power and left.parts[1].core.form is Form.SUM and bool(left.parts[1].free)
 
 
+def _new_model(task: Task, trial: Trial) -> Iterator[Weighed]:
+    r"""`y \sim N(0, 1)` may be posited, and not derived from the laws before it."""
+    if task.role is Role.LAW:
+        yield weighed(Code.READING, REASONABLE, "it may state a new model")
+
+
+def _assumed_independence(task: Task, trial: Trial) -> Iterator[Weighed]:
+    r"""`x \sim ...` and `y \sim ...` do not say how `x` and `y` vary together."""
+    if len(trial.interpretation.laws) > 1 and not task.declarations:
+        yield weighed(Code.UNDEFINED, REASONABLE, "variables with laws of their own were taken as independent")
+
+
+def _guessed_variables(task: Task, trial: Trial) -> Iterator[Weighed]:
+    r"""`p(a, b | c) \propto ...` has no `over`."""
+    if len(task.over) > 1:
+        yield weighed(Code.RANGE, SLIGHT, "the text does not say which names are the variables")
+
+
+def _in_a_sentence(task: Task, trial: Trial) -> Iterator[Weighed]:
+    """As in "one might think that $(a + b)^2 = a^2 + b^2$"."""
+    if task.is_inline:
+        yield weighed(Code.NOTATION, REASONABLE, "it stands in a sentence, which may call it false or a condition")
+
+
+_ABOUT_THE_READING = (
+    _lost_line,
+    _opaque_part,
+    _inner_part,
+    _weak_hypothesis,
+    _function_taken_for_factor,
+    _delta_as_mask,
+    _superscript_as_label,
+    _new_model,
+    _assumed_independence,
+    _guessed_variables,
+    _in_a_sentence,
+)
+
+
 def _about_shapes(task: Task, lines: Lines, trial: Trial, failure: Verdict) -> Iterator[Weighed]:
-    """Shapes are trusted only where they all come from the user."""
+    """Doubts about shapes that do not agree. These are trusted only where they all come from the user."""
     for hypothesis in trial.interpretation.hypotheses:
         if not hypothesis.is_near or hypothesis is replaced_by(task, trial):
-            yield weighed(Code.READING, 2 * GRAVE, f"`{hypothesis}` may have its names in another sense")
+            yield weighed(Code.READING, SEVERE, f"`{hypothesis}` may have its names in another sense")
     notes = failure.diagnostic.notes if failure.diagnostic else ()
-    parts = [term_of(trial.question.text[slice(*note.span)]) for note in notes] or list(trial.question.sides)
+    parts = [term_of(trial.query.text[slice(*note.span)]) for note in notes] or list(trial.query.sides)
     names = sorted({name for part in parts for name in part.free if name.base not in INDEX_LETTERS})
-    if loose := [name for name in names if not lines.is_declared(name) and not _is_built_in(name)]:
-        yield weighed(Code.UNDEFINED, REASONABLE, "of no declared shape", loose)
+    if undeclared := [name for name in names if not lines.is_declared(name) and not _is_built_in(name)]:
+        yield weighed(Code.UNDEFINED, REASONABLE, "of no declared shape", undeclared)
     elif not any(map(lines.is_declared, names)):
         yield weighed(Code.UNDEFINED, REASONABLE, "none of the shapes in it is declared")
     elif labels := [name for name in names if name.is_bold and name.parts and not lines.is_declared_exactly(name)]:
@@ -210,42 +276,54 @@ def _is_built_in(name: Name) -> bool:
 
 
 def _about_names(task: Task, lines: Lines, trial: Trial, names: FreeNames) -> Iterator[Weighed]:
-    loose = [name for name in names.all if not lines.is_declared(name)]
+    """Doubts that the counterexample gave its names values that the author has ruled out in words."""
+    undeclared = [name for name in names.all if not lines.is_declared(name)]
+    # Anything else, such as `a x = b`, may be an equation that ties its names together.
     is_claim = task.role is not Role.EQUATION or works_out(task.sides[0]) or task.relation == PROPORTIONAL
-    if is_claim and len(loose) == 1 and loose[0] in task.strangers and len(names.one_sided) <= 2 < len(names.all):
+    has_one_stranger = len(undeclared) == 1 and undeclared[0] in task.strangers
+    if is_claim and has_one_stranger and len(names.one_sided) <= NEAR < len(names.all):
         return  # Among declared names, one that nothing introduces is a misprint.
-    yield from _about_undeclared(task, loose, names)
+    yield from _about_undeclared(task, undeclared, names)
     tied = {name.unindexed for line in lines.equations for name in term_of(line).free}
     tied |= {name.unindexed for _, *sides in trial.interpretation.assumed for side in sides for name in side.free}
     if tied and not is_claim and quantities(task.sides[0].free) != quantities(task.sides[1].free):
         yield weighed(Code.DEPENDENCE, REASONABLE, "it may be a further condition on its names")
-    if not (one_sided := [name for name in names.one_sided if name.unindexed not in tied]):
-        return
-    untied = [name for name in one_sided if name in loose or any(name == each.bare != each for each in names.all)]
-    cost = (REASONABLE if untied or not is_claim else 0) + (REASONABLE - bool(untied) if names.is_trade else 0)
-    yield weighed(Code.DEPENDENCE, cost, "on one side only, and may be tied to the rest in words", one_sided)
+    if one_sided := [name for name in names.one_sided if name.unindexed not in tied]:
+        is_open = any(name in undeclared or _has_members(name, names) for name in one_sided)
+        cost = REASONABLE if is_open or not is_claim else 0
+        if names.is_trade:
+            cost += SLIGHT if is_open else REASONABLE
+        yield weighed(Code.DEPENDENCE, cost, "on one side only, and may be tied to the rest in words", one_sided)
 
 
-def _about_undeclared(task: Task, loose: Sequence[Name], names: FreeNames) -> Iterator[Weighed]:
-    """Words seldom restrict a scalar in an equation, but often a matrix, and often the names of an inequality."""
+def _has_members(name: Name, names: FreeNames) -> bool:
+    """Whether it is the `n` beside some `n_i`, which may be their sum or their vector."""
+    return any(other != name and other.bare == name for other in names.all)
+
+
+def _about_undeclared(task: Task, undeclared: Sequence[Name], names: FreeNames) -> Iterator[Weighed]:
+    """The doubt that words restrict the undeclared names.
+
+    It is slight for scalars in an equation that the prose describes, or that stand on both sides among declared names.
+    Words seldom restrict those, but often a matrix, a function, or the names of an inequality.
+    """
     forms = dict(task.forms)
     described = {each.name.unindexed for each in task.descriptions}
-    is_mostly_declared = 2 * len(loose) <= len(names.all)
-    functions = {term.name for side in task.sides for term in side.walk() if term.form is Form.CALL} | {
-        Name(base) for base in task.functions
-    }
+    is_mostly_declared = 2 * len(undeclared) <= len(names.all)
+    functions = {term.name for side in task.sides for term in side.walk() if term.form is Form.CALL}
+    functions |= {Name(base) for base in task.functions}
 
     def is_plain(name: Name) -> bool:
         is_known = (name in described and not name.parts) or (is_mostly_declared and name not in names.one_sided)
         is_scalar = forms.get(sort_of(name), SCALAR) == SCALAR and name not in functions
         return is_known and is_scalar and task.relation not in INEQUALITIES
 
-    if task.role is Role.EQUATION and task.sides[0].core.form is Form.CALL and task.sides[0].core.name in loose:
-        yield weighed(Code.UNDEFINED, 3 * GRAVE, "it may state a property of a function that is not defined")
-    if unknown := [name for name in loose if not is_plain(name)]:
+    if task.role is Role.EQUATION and task.sides[0].core.form is Form.CALL and task.sides[0].core.name in undeclared:
+        yield weighed(Code.UNDEFINED, DECISIVE, "it may state a property of a function that is not defined")
+    if unknown := [name for name in undeclared if not is_plain(name)]:
         yield weighed(Code.UNDEFINED, REASONABLE, "not declared, and may be restricted in words", unknown)
-    elif loose:
-        yield weighed(Code.UNDEFINED, SLIGHT, "not declared", loose)
+    elif undeclared:
+        yield weighed(Code.UNDEFINED, SLIGHT, "not declared", undeclared)
 
 
 def works_out(left: TextTerm) -> bool:
@@ -254,10 +332,10 @@ def works_out(left: TextTerm) -> bool:
 
 
 def replaced_by(task: Task, trial: Trial) -> Hypothesis | None:
-    """The earlier value of the step's left side that it is compared with."""
+    """For a step `x = ...`, the earlier equation whose value of `x` the trial compared it with."""
     subject = subject_of(task.sides[0]) if task.role in (Role.VALUE, Role.DEFINITION) else None
     applied = trial.interpretation.applied
-    return next((each for each, rule in applied if subject and subject[0].key in rule.pattern.keys), None)
+    return next((each for each, rule in applied if subject and subject.term.key in rule.pattern.keys), None)
 
 
 def _is_variant(task: Task, earlier: Hypothesis, names: FreeNames) -> bool:
@@ -285,19 +363,38 @@ def is_miscopied(task: Task, earlier: Hypothesis) -> bool:
     return earlier.sides[0].key == task.sides[0].key and earlier.sides[1].names == task.sides[1].names
 
 
-def _about_words(task: Task, trial: Trial, names: FreeNames) -> Iterator[Weighed]:
-    if (restated := replaced_by(task, trial)) is not None:
-        is_announced = Cue.INTRODUCES in task.cues or (restated.is_distant and not is_miscopied(task, restated))
-        cost = 2 * GRAVE if _is_variant(task, restated, names) else SLIGHT + (GRAVE if is_announced else 0)
-        cost = max(cost, REASONABLE) if is_miscopied(task, restated) else cost
-        yield weighed(Code.READING, cost, f"it may replace `{restated}` and not follow from it")
+def _new_value(task: Task, trial: Trial, names: FreeNames) -> Iterator[Weighed]:
+    """`f(x) = x^4` after `f(x) = x^2` may be a new definition; and an equation after "if", another case."""
+    if (earlier := replaced_by(task, trial)) is not None:
+        cost = _cost_of_a_new_value(task, earlier, names)
+        yield weighed(Code.READING, cost, f"it may replace `{earlier}` and not follow from it")
     elif task.role is Role.EQUATION and Cue.RESTRICTS in task.cues:
-        for earlier in (each for each, _ in trial.interpretation.applied if each.sides[0].key == task.sides[0].key):
-            yield weighed(Code.READING, 2 * GRAVE, f"it may be another case than `{earlier}`")
+        for used, _ in trial.interpretation.applied:
+            if used.sides[0].key == task.sides[0].key:
+                yield weighed(Code.READING, SEVERE, f"it may be another case than `{used}`")
+
+
+def _cost_of_a_new_value(task: Task, earlier: Hypothesis, names: FreeNames) -> int:
+    if _is_variant(task, earlier, names):
+        return SEVERE
+    if is_miscopied(task, earlier):
+        return REASONABLE
+    is_announced = Cue.INTRODUCES in task.cues or earlier.is_distant
+    return SLIGHT + GRAVE if is_announced else SLIGHT
+
+
+def _called_a_condition(task: Task, trial: Trial, names: FreeNames) -> Iterator[Weighed]:
+    """After "solve" or "such that", a relation need not hold for all values."""
     if Cue.DEMANDS in task.cues and task.role is not Role.STEP and names.all:
         yield weighed(Code.RANGE, REASONABLE if task.is_inline else SLIGHT, "the words before it speak of a condition")
-    # An expansion says for itself what it neglects.
+
+
+def _called_a_special_case(task: Task, trial: Trial, names: FreeNames) -> Iterator[Weighed]:
+    """After "for small $x$" or "neglecting". An expansion that ends in `O(x^2)` says for itself what it neglects."""
     has_remainder = any(term.is_remainder for term in task.sides[1].walk())
     if task.cues & (Cue.RESTRICTS | Cue.DISPUTES) and names.all and not has_remainder:
         cost = REASONABLE if task.relation in INEQUALITIES else SLIGHT
         yield weighed(Code.RANDOMNESS, cost, "the words around it speak of a special case")
+
+
+_ABOUT_WORDS = (_new_value, _called_a_condition, _called_a_special_case)

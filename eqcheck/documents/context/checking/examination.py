@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from eqcheck.documents.context.checking.doubts import GRAVE, REASONABLE, SLIGHT, Weighed, weighed
+from eqcheck.documents.context.checking.doubts import DECISIVE, REASONABLE, SEVERE, SLIGHT, Weighed, weighed
 from eqcheck.documents.context.checking.interpretations import NEAR, Interpretation
 from eqcheck.documents.context.checking.search import InterpretationSearch
 from eqcheck.documents.context.checking.stationarity import curvature
@@ -26,6 +26,8 @@ from eqcheck.symbolic.reading import readings
 from eqcheck.verdict import Status
 
 MOST_INTERPRETATIONS = 16
+_SHARE_OF_A_CHECK = 0.3
+"""Of the work that is left, for each check on a trial that holds."""
 _MOST_UNTIED = 2
 """Of those that leave several undeclared names on one side only."""
 PATIENCE = 0.35
@@ -46,21 +48,20 @@ class Examination:
         self._identities: dict[Hypothesis, bool] = {}
 
     def confirmation(self) -> Trial | None:
+        """The first trial that confirms the step. On the way it fills `tried`, `excuses` and `is_repeat`."""
         patience = math.inf if self.task.declarations else self.deadline.spent + PATIENCE
         untied = 0
         for interpretation in self.search.interpretations():
             mismatch = self.search.mismatch(interpretation)
             if len(self.tried) >= MOST_INTERPRETATIONS or (self.tried and self.deadline.spent > patience):
                 break
-            if (
-                mismatch > NEAR
-                and self.search.mismatch.is_trade(interpretation)
-                and not self._is_worth_a_reason(interpretation)
-            ):
+            is_hopeless = mismatch > NEAR and self.search.mismatch.is_trade(interpretation)
+            if is_hopeless and not self._is_worth_a_reason(interpretation):
                 continue
-            untied += mismatch >= NEAR and not self.task.declarations
-            if mismatch >= NEAR and untied > _MOST_UNTIED:
-                continue
+            if mismatch >= NEAR and not self.task.declarations:
+                untied += 1
+                if untied > _MOST_UNTIED:
+                    continue
             trials = self.trials.of(interpretation, mismatch)
             if not trials[-1].verdict:
                 if not interpretation.is_only_sufficient:
@@ -71,56 +72,64 @@ class Examination:
                 return trials[-1]
             else:
                 self.excuses.append(objection)
-                self.tried += [trials[:-1]] if trials[:-1] else []
+                if failed := trials[:-1]:
+                    self.tried.append(failed)
         return None
 
     def _is_worth_a_reason(self, hopeless: Interpretation) -> bool:
+        """Whether an interpretation that cannot hold is tried all the same, so that the report can say why."""
         is_as_written = not self.tried and not hopeless.hypotheses and self.task.role not in (Role.VALUE, Role.LAW)
         return is_as_written or bool(self.task.declarations)
 
     def _objection(self, trials: Sequence[Trial]) -> Weighed | None:
-        """Why the last trial, which holds, does not confirm the step."""
-        trial = trials[-1]
+        """Why the last trial, which holds, does not confirm the step; or None if it does."""
+        trial, has_failed_before = trials[-1], any(each.fails for each in trials)
         for hypothesis in trial.interpretation.hypotheses:
             if hypothesis.footing is Footing.UNSURE or self._is_false_identity(hypothesis):
                 message = f"it holds given `{hypothesis}`, which the text only states: declare it if it is meant"
                 # Much that is false holds at 0 or 1, but seldom by chance under an equation between quantities.
                 is_telling = hypothesis.footing is Footing.UNSURE and all(side.free for side in hypothesis.sides)
-                return weighed(Code.CONDITION, 2 * GRAVE if is_telling else REASONABLE, message)
+                return weighed(Code.CONDITION, SEVERE if is_telling else REASONABLE, message)
         if self._bends_the_other_way(trial):
             return weighed(Code.CONDITION, REASONABLE, "the slope is 0 there, but it is the opposite kind of optimum")
-        if (scalars := trial.question.guess.among_arrays) and any(each.fails for each in trials):
-            return weighed(Code.CONDITION, 3 * GRAVE, "not declared, and it holds only for scalars", scalars)
-        # Trials may meet a matrix equation only at its degenerate solutions.
-        has_arrays = any("(" in line.partition(":")[2] for line in trial.verdict.defaults) or self.task.declarations
+        if (scalars := trial.query.guess.among_arrays) and has_failed_before:
+            return weighed(Code.CONDITION, DECISIVE, "not declared, and it holds only for scalars", scalars)
         equations = [hypothesis for hypothesis, *_ in trial.interpretation.assumed if hypothesis.sign == "="]
-        is_doubtful = has_arrays and not _solves_linear_equation(self.task, equations)
-        if trial.verdict.status is Status.TESTED and equations and (is_doubtful or self._equates_zeros(trial)):
+        if equations and trial.verdict.status is Status.TESTED and self._may_be_degenerate(trial, equations):
             return weighed(Code.CONDITION, SLIGHT, f"it may hold given `{equations[0]}`")
-        may_be_empty = (
-            trial.interpretation.hypotheses or any(each.fails for each in trials) or not trial.question.is_whole
-        )
-        is_same = trial.question.sides[0].key == trial.question.sides[1].key
-        claim = _claim_of(trial, self.deadline) if may_be_empty and not is_same else None
-        if claim is not None and is_vacuous(claim, self.deadline.share(0.3)):
+        needs_control = trial.interpretation.hypotheses or has_failed_before or not trial.query.is_whole
+        if needs_control and self._fails_the_control(trial):
             return weighed(Code.CONDITION, REASONABLE, "it holds only in a reading in which a spoiled step holds too")
         return None
 
+    def _may_be_degenerate(self, trial: Trial, equations: Sequence[Hypothesis]) -> bool:
+        """Whether the falsifier may have met the assumed equations only at trivial solutions, such as `A = 0`."""
+        has_arrays = any("(" in line.partition(":")[2] for line in trial.verdict.defaults)
+        if (has_arrays or self.task.declarations) and not _solves_linear_equation(self.task, equations):
+            return True
+        claim = _claim_of(trial, self.deadline)
+        return claim is not None and equates_zeros(claim, self.deadline.share(_SHARE_OF_A_CHECK))
+
+    def _fails_the_control(self, trial: Trial) -> bool:
+        """Whether a spoiled step holds too, as anything does under hypotheses that contradict each other."""
+        if trial.query.sides[0].key == trial.query.sides[1].key:
+            return False
+        claim = _claim_of(trial, self.deadline)
+        return claim is not None and is_vacuous(claim, self.deadline.share(_SHARE_OF_A_CHECK))
+
     def _bends_the_other_way(self, trial: Trial) -> bool:
-        """The right sign of the second derivative may rest on signs of names that nobody states, so only the wrong
-        one is tried."""
+        """Whether the second derivative shows a maximum where the text seeks a minimum, or the reverse.
+
+        The right sign may rest on signs of names that nobody states, so only the wrong one is tried.
+        """
         objective = next(
             (each for each in self.task.objectives if each.function is trial.interpretation.objective), None
         )
-        if objective is None or objective.is_minimised is None or trial.question.sides[0].head != "slope":
+        if objective is None or objective.is_minimised is None or trial.query.sides[0].head != "slope":
             return False
-        slope, zero = trial.question.sides
-        question = replace(trial.question, sides=(curvature(slope), zero), sign="<" if objective.is_minimised else ">")
-        return bool(self.trials.run(trial.interpretation, question, PATIENCE / 2).verdict)
-
-    def _equates_zeros(self, trial: Trial) -> bool:
-        claim = _claim_of(trial, self.deadline)
-        return claim is not None and equates_zeros(claim, self.deadline.share(0.3))
+        slope, zero = trial.query.sides
+        query = replace(trial.query, sides=(curvature(slope), zero), sign="<" if objective.is_minimised else ">")
+        return bool(self.trials.run(trial.interpretation, query, PATIENCE / 2).verdict)
 
     def is_identity(self, hypothesis: Hypothesis) -> bool:
         """Whether it holds by the declarations alone."""
@@ -131,7 +140,11 @@ class Examination:
         return self._identities[hypothesis]
 
     def _is_false_identity(self, hypothesis: Hypothesis) -> bool:
-        """`(A B)^T = A^T B^T` restricts its names only by mistake, but `A A = A` is what matrices may satisfy."""
+        """Whether a stated hypothesis has the form of an identity, and fails when it is checked by itself.
+
+        `(A B)^T = A^T B^T` restricts its names only by mistake, and must not confirm a step. But `A A = A`, which has a
+        plain name on one side, is what a matrix may satisfy.
+        """
         left, right = hypothesis.sides
         fewer, more = sorted((quantities(left.free), quantities(right.free)), key=len)
         is_stated = hypothesis.footing is Footing.STATED and hypothesis.sign != DISTRIBUTED
@@ -141,11 +154,12 @@ class Examination:
             return False
         alone = restated(self.task, hypothesis.left, hypothesis.sign, hypothesis.right)
         rules = tuple(each for each in alone.rules if {each.left, each.right} != {hypothesis.left, hypothesis.right})
-        examination = Examination(replace(alone, rules=rules, constraints=()), self.deadline.share(0.3))
+        examination = Examination(replace(alone, rules=rules, constraints=()), self.deadline.share(_SHARE_OF_A_CHECK))
         return not examination.confirmation() and any(each.fails for tried in examination.tried for each in tried)
 
 
 def holds(task: Task, deadline: Deadline) -> bool:
+    """Whether the step is confirmed before the deadline."""
     with suppress(OutOfTime):
         return Examination(task, deadline).confirmation() is not None
     return False
@@ -158,14 +172,14 @@ def restated(task: Task, left: str, sign: str, right: str) -> Task:
 
 
 def _solves_linear_equation(task: Task, equations: Sequence[Hypothesis]) -> bool:
-    """Then the equation has a solution for almost all values of its other names, and trials meet it there."""
+    """Whether the step is `x = ...`, and the one assumed equation is linear in `x`, as `A x = b` is.
+
+    Then that has a solution for almost all values of its other names, and trials meet it there.
+    """
     unknown = task.sides[0].core
-    if (
-        len(equations) != 1
-        or unknown.form is not Form.NAME
-        or unknown.name is None
-        or unknown.name in task.sides[1].free
-    ):
+    if len(equations) != 1 or unknown.form is not Form.NAME or unknown.name is None:
+        return False
+    if unknown.name in task.sides[1].free:
         return False
     return max(degree_in(side, unknown.name, {}) for side in equations[0].sides) == 1
 
@@ -179,8 +193,9 @@ def _only_repeats(task: Task, interpretation: Interpretation) -> bool:
 
 
 def _claim_of(trial: Trial, deadline: Deadline) -> Claim | None:
+    """The trial's query as a typed claim, in its first reading that gives one."""
     with suppress(Error):
-        found = readings(trial.question.text, trial.scope, trial.question.over, deadline)
-        claims = (reading.steps[0].claim for reading in found)
+        all_readings = readings(trial.query.text, trial.scope, trial.query.over, deadline)
+        claims = (reading.steps[0].claim for reading in all_readings)
         return next((claim for claim in claims if isinstance(claim, Claim)), None)
     return None

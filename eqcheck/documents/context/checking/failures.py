@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from eqcheck.claims.usual import usual_condition
 from eqcheck.documents.context.checking.doubts import (
-    GRAVE,
+    DECISIVE,
     REASONABLE,
     SLIGHT,
     FreeNames,
@@ -35,7 +35,8 @@ from eqcheck.verdict import Verdict
 EDIT_SECONDS = 0.35
 _LONG_EDIT_SECONDS = 1.4
 """For a failure with the same names on both sides and few doubts, which is most likely a slip."""
-_CEILINGS = ((4, 4.0), (5, 2.0), (7, 1.6))
+_FEW_DOUBTS, _MOST_DOUBTS = 4, 7
+_CEILINGS = ((_FEW_DOUBTS, 4.0), (5, 2.0), (_MOST_DOUBTS, 1.6))
 """Up to each total of doubts, what an edit may cost and still be evidence. A wrong sign costs 1."""
 _ONE_NAME = 1.85
 """What an edit of a single name, sign or power costs at most. A fitted term can mend whatever has a name to spare."""
@@ -59,58 +60,59 @@ class FailedTrial:
 
 
 def failures_in(examination: Examination) -> list[FailedTrial]:
-    """For each interpretation, the failure that rests on the fewest guesses. The nearest miss comes first."""
-    task, found = examination.task, []
+    """For each firm interpretation, the failure that rests on the fewest guesses. The nearest miss comes first."""
+    task, nearest = examination.task, []
+    heaviest_excuse = sorted(examination.excuses, key=lambda each: -each.cost)[:1]
     for tried in examination.tried:
         interpretation = tried[0].interpretation
         if any(each.footing is Footing.UNSURE for each in interpretation.hypotheses):
             continue
         mismatch = examination.search.mismatch(interpretation)
-        shared = (
-            *sorted(examination.excuses, key=lambda each: -each.cost)[:1],
-            *_open_rivals(examination, tried[0], mismatch),
-        )
-        own = [
-            FailedTrial(
-                trial, failure, (*doubts_about(task, examination.trials.lines, trial, failure), *shared), mismatch
-            )
-            for trial in reversed(tried)
-            if (failure := trial.failure) is not None
-        ]
-        found += sorted(own, key=lambda each: (each.cost, bool(each.trial.question.guess.lines)))[:1]
-    return sorted(found, key=lambda each: (each.mismatch, each.cost))
+        shared = (*heaviest_excuse, *_open_rivals(examination, tried[0], mismatch))
+        failures = []
+        for trial in reversed(tried):
+            if (verdict := trial.failure) is not None:
+                doubts = doubts_about(task, examination.trials.lines, trial, verdict)
+                failures.append(FailedTrial(trial, verdict, (*doubts, *shared), mismatch))
+        if failures:
+            nearest.append(min(failures, key=lambda each: (each.cost, bool(each.trial.query.guess.lines))))
+    return sorted(nearest, key=lambda each: (each.mismatch, each.cost))
 
 
 def _open_rivals(examination: Examination, failed: Trial, mismatch: int) -> Iterator[Weighed]:
     """A doubt for each interpretation that is as near, and that could be neither confirmed nor refuted."""
+    task = examination.task
     for tried in examination.tried:
         rival = tried[0].interpretation
         if any(each.fails for each in tried) or not rival.hypotheses or examination.search.mismatch(rival) > mismatch:
             continue
-        if examination.task.declarations and _adds_only_identities(examination, rival, failed.interpretation):
+        if task.declarations and _adds_only_identities(examination, rival, failed.interpretation):
             continue
-        is_likely = examination.search.mismatch(rival) < mismatch or examination.task.role is Role.VALUE
-        is_likely |= any(each.footing is Footing.POSITED for each, _, _ in rival.assumed)
+        is_nearer = examination.search.mismatch(rival) < mismatch
+        has_premise = any(each.footing is Footing.POSITED for each, _, _ in rival.assumed)
         message = f"it may rest on `{rival.hypotheses[-1]}`, which could not be taken into account"
-        is_stale = _rank(examination.task, tried[0]) < _rank(examination.task, failed) < len(examination.task.rules)
-        if is_stale or is_likely or not examination.task.declarations:
-            yield weighed(Code.CONDITION, 3 * GRAVE if is_stale else REASONABLE if is_likely else SLIGHT, message)
+        if _rank(task, tried[0]) < _rank(task, failed) < len(task.rules):
+            yield weighed(Code.CONDITION, DECISIVE, message)  # The failed trial used an older value than the rival.
+        elif is_nearer or has_premise or task.role is Role.VALUE:
+            yield weighed(Code.CONDITION, REASONABLE, message)
+        elif not task.declarations:
+            yield weighed(Code.CONDITION, SLIGHT, message)
 
 
 def _adds_only_identities(examination: Examination, rival: Interpretation, failed: Interpretation) -> bool:
-    """What the user's declarations already imply cannot mend the step."""
+    """Whether the rival's further hypotheses all follow from the user's declarations, and so cannot mend the step."""
     added = [each for each in rival.hypotheses if each not in failed.hypotheses]
     return bool(added) and all(map(examination.is_identity, added))
 
 
 def _rank(task: Task, trial: Trial) -> int:
-    """Of the earlier value that the step is compared with: the latest has the lowest."""
+    """The place, among the task's rules, of the earlier value that the trial used; or past the end if it used none."""
     earlier = replaced_by(task, trial)
     return task.rules.index(earlier) if earlier in task.rules else len(task.rules)
 
 
 def qualm_about(examination: Examination, failure: FailedTrial) -> Weighed | None:
-    """Why this counterexample is none at all."""
+    """A reason why the failure shows nothing, whatever edit would mend it; or None."""
     relation, witness, trials = examination.task.relation, failure.verdict.witness, examination.trials
     if relation == r"\approx" and witness and FreeNames.of(witness.claim).all:
         return weighed(Code.WEAKER_SIGN, REASONABLE, "the text does not say how close an approximation is meant")
@@ -124,51 +126,50 @@ def qualm_about(examination: Examination, failure: FailedTrial) -> Weighed | Non
         # A counterexample must meet every declaration.
         thorough = Trials(examination.task, examination.deadline)
         thorough.lines.is_thorough = True
-        if not thorough.run(failure.trial.interpretation, failure.trial.question).fails:
+        if not thorough.run(failure.trial.interpretation, failure.trial.query).fails:
             return weighed(Code.CONDITION, REASONABLE, "it may hold under the other equations that you declare")
     return next((each for each in failure.doubts if each.doubt.code is Code.WEAKER_SIGN), None)
 
 
 def _holds_in_the_other_layout(trials: Trials, trial: Trial) -> bool:
-    left, right = trial.question.sides
+    """Whether a step that starts with a derivative, among matrices, holds once its right side is transposed."""
+    left, right = trial.query.sides
     has_matrices = any(form == MATRIX for _, form in trials.task.forms)
     if trials.task.relation != "=" or not has_matrices or not _DERIVATIVE.match(trials.task.claim):
         return False
-    question = replace(trial.question, sides=(left, term_of(rf"\left( {right.text} \right)^\top")))
-    return bool(trials.run(trial.interpretation, question).verdict)
+    query = replace(trial.query, sides=(left, term_of(rf"\left( {right.text} \right)^\top")))
+    return bool(trials.run(trial.interpretation, query).verdict)
 
 
 def by_its_chain(examination: Examination, failure: FailedTrial) -> tuple[FailedTrial, int | None]:
-    """If the members around one side agree with each other, that side is to blame, whatever its names may mean."""
-    task, question = examination.task, failure.trial.question
+    """The failure with the doubts that its chain leaves, and the side to blame: 0, 1, or None for either.
+
+    If `b = c` fails in `a = b = c = d` while `b = d` holds, then `c` is to blame, whatever its names may mean. Likewise
+    `b` is if `a = c` holds. Without such evidence, a step that works something out is blamed on its right side.
+    """
+    task, query = examination.task, failure.trial.query
     if failure.trial.interpretation.objective:
         return failure, None
     left, right = (task.claim[slice(*span)] for span in task.spans)
     pairs = ((1, left, task.after), (0, task.before, right)) if task.relation == "=" and not failure.mismatch else ()
     for side, first, last in pairs:
         if first and last and holds(restated(task, first, "=", last), examination.deadline.share(0.3, PATIENCE / 2)):
-            is_literal = question.is_whole and not question.atoms.meanings
+            is_literal = query.is_whole and not query.atoms.meanings
             settled = (Code.UNDEFINED, Code.RANDOMNESS, Code.RANGE) if is_literal else ()
-            return replace(failure, doubts=tuple(d for d in failure.doubts if d.doubt.code not in settled)), side
+            doubts = tuple(each for each in failure.doubts if each.doubt.code not in settled)
+            return replace(failure, doubts=doubts), side
     return failure, 1 if task.role in (Role.STEP, Role.VALUE, Role.LAW) else None
 
 
 def evidence_in(examination: Examination, failure: FailedTrial, side: int | None, edited: Task) -> tuple[str, ...]:
     """The fixes of `edited`, the step or a definition that it uses, if they are too small to be chance."""
     task, trial = examination.task, failure.trial
-    ceiling = next((ceiling for most, ceiling in _CEILINGS if failure.cost <= most), None)
-    if ceiling is None or failure.mismatch > NEAR or failure.cost + failure.mismatch > _CEILINGS[-1][0]:
+    if (ceiling := _ceiling(task, failure)) is None:
         return ()
-    ceiling = ceiling if task.declarations else min(ceiling, _ONE_PLACE)
-    first, second = trial.question.sides
-    if any((atom in first.text) != (atom in second.text) for atom in trial.question.atoms.meanings):
-        return ()  # Any unknown could make up the difference.
-    if any(each.doubt.code is Code.DEPENDENCE and each.cost for each in failure.doubts):
-        ceiling = min(ceiling, _ONE_NAME)
     if task.relation in _REVERSED and task.sign:
         # Some edit mends any inequality, so only its sign counts.
         sign = _REVERSED[task.relation]
-        is_near = edited is task and not failure.mismatch and failure.cost <= _CEILINGS[0][0]
+        is_near = edited is task and not failure.mismatch and failure.cost <= _FEW_DOUBTS
         is_reversed = is_near and examination.trials.with_sign(trial, sign).verdict
         return (task.claim[: task.sign.start] + sign + task.claim[task.sign.end :],) if is_reversed else ()
     if edited is task and (earlier := replaced_by(task, trial)) is not None and is_miscopied(task, earlier):
@@ -180,11 +181,26 @@ def evidence_in(examination: Examination, failure: FailedTrial, side: int | None
     return () if fixes and trial.verdict.doubts and _holds_as_usual(failure, examination.deadline) else fixes
 
 
+def _ceiling(task: Task, failure: FailedTrial) -> float | None:
+    """What an edit may cost and still be evidence of a slip: the more doubt, the less. None if no edit would be."""
+    if failure.mismatch > NEAR or failure.cost + failure.mismatch > _MOST_DOUBTS:
+        return None
+    first, second = failure.trial.query.sides
+    if any((atom in first.text) != (atom in second.text) for atom in failure.trial.query.atoms.meanings):
+        return None  # Any unknown could make up the difference.
+    ceiling = next(ceiling for most, ceiling in _CEILINGS if failure.cost <= most)
+    if not task.declarations:
+        ceiling = min(ceiling, _ONE_PLACE)
+    if any(each.doubt.code is Code.DEPENDENCE and each.cost for each in failure.doubts):
+        ceiling = min(ceiling, _ONE_NAME)
+    return ceiling
+
+
 def _holds_as_usual(failure: FailedTrial, deadline: Deadline) -> bool:
     """Whether it holds for symmetric matrices or the like, which the engines do not try once they have a doubt."""
     if failure.verdict.witness is None:
         return False
     claim, share = failure.verdict.witness.claim, deadline.share(0.5, PATIENCE)
     guessed = [each for each in claim.givens.variables if each.guessed]
-    found = guarded(usual_condition, claim, guessed, lambda each: isinstance(falsify(each, share, True), Survival))
-    return isinstance(found, str)
+    condition = guarded(usual_condition, claim, guessed, lambda each: isinstance(falsify(each, share, True), Survival))
+    return isinstance(condition, str)

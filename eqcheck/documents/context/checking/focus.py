@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from eqcheck.documents.context.formulas.terms import Form, TextTerm, product_of, sum_of
+from eqcheck.documents.context.formulas.terms import Form, SignedTerm, TextTerm, product_of, sum_of
 from eqcheck.documents.context.text.statements import INEQUALITIES
 
 Sides = tuple[TextTerm, TextTerm]
@@ -17,21 +17,27 @@ _ABSORBING = frozenset({"C", "O", "o", "const", "constant", "cst"})
 
 
 def without_common_terms(sides: Sides) -> Sides:
-    """For an equation or an inequality this changes nothing, so a counterexample to the rest refutes the whole."""
-    summands = [side.summands() for side in sides]
-    left, right = (Counter((sign, part.key) for sign, _, part in each if not _absorbs(part)) for each in summands)
-    if not (common := left & right):
-        return sides
-    rests = []
-    for each in summands:
-        unmatched = Counter(common)
-        kept = []
-        for sign, gap, part in each:
-            unmatched[sign, part.key] -= 1
-            if unmatched[sign, part.key] < 0:
-                kept.append((sign, gap, part))
-        rests.append(sum_of(kept))
-    return rests[0], rests[1]
+    """The sides without the summands that both have.
+
+    For an equation or an inequality this changes nothing, so a counterexample to what is left refutes the whole.
+    """
+    left, right = (side.summands() for side in sides)
+    common = _droppable(left) & _droppable(right)
+    return (_sum_without(left, common), _sum_without(right, common)) if common else sides
+
+
+def _droppable(summands: Sequence[SignedTerm]) -> Counter[tuple[str, str]]:
+    return Counter((sign, term.key) for sign, _, term in summands if not _absorbs(term))
+
+
+def _sum_without(summands: Sequence[SignedTerm], dropped: Counter[tuple[str, str]]) -> TextTerm:
+    to_drop, kept = Counter(dropped), []
+    for summand in summands:
+        if to_drop[summand.sign, summand.term.key]:
+            to_drop[summand.sign, summand.term.key] -= 1
+        else:
+            kept.append(summand)
+    return sum_of(kept)
 
 
 def _absorbs(term: TextTerm) -> bool:
@@ -39,12 +45,19 @@ def _absorbs(term: TextTerm) -> bool:
 
 
 def inner_parts(sides: Sides, relation: str) -> Iterator[Sides]:
-    """Ever smaller parts, under whatever the two sides have in common. The relation may fail between them."""
+    r"""Ever smaller pairs of parts: from `c \log u = c \log v`, first the logarithms, and then `u` and `v`.
+
+    If the relation holds between a pair, it holds between the sides. If it fails there, it may still hold between them.
+    """
     while relation in ("=", *_WEAK_ORDERS) and (inner := _inside(sides, relation == "=")) is not None:
         yield (sides := without_common_terms(inner))
 
 
 def _inside(sides: Sides, is_equation: bool) -> Sides | None:
+    """The one pair of parts in which the sides differ, or None if a relation between those would not carry over.
+
+    Equal parts give equal wholes. For an inequality, the whole must also increase with the part.
+    """
     left, right = (side.core for side in sides)
     if left.head == right.head and _is_of_an_event(left) and _is_of_an_event(right):
         # An event that implies another, whatever the values in it, is no likelier.
@@ -66,6 +79,7 @@ def _inside(sides: Sides, is_equation: bool) -> Sides | None:
 
 
 def _is_of_an_event(term: TextTerm) -> bool:
+    """Whether it is an unconditional probability of an inequality, such as `P(X > t)`."""
     signs = set(term.parts[0].signs) if term.form is Form.DENSITY else set()
     return not signs.isdisjoint(INEQUALITIES) and r"\mid" not in signs
 
@@ -77,17 +91,23 @@ def _indicator(probability: TextTerm) -> TextTerm:
 
 
 def _is_increasing(term: TextTerm, place: int) -> bool:
+    """Whether the term surely does not decrease as its part at `place` grows."""
     if term.form is Form.FRACTION:
         return place == 0 and _is_nonnegative(term.parts[1])
     if place < len(term.parts) - 1:
         return False
-    starts = {Form.FOLD: (r"\sum",), Form.MOMENT: ("E",), Form.OPTIMUM: (r"\max", r"\min", r"\sup", r"\inf", r"\lim")}
-    if term.form in starts:
-        return term.head.startswith(starts[term.form]) and not term.parts[-1].core.head.startswith(r"\arg")
+    monotone_heads = {
+        Form.FOLD: (r"\sum",),
+        Form.MOMENT: ("E",),
+        Form.OPTIMUM: (r"\max", r"\min", r"\sup", r"\inf", r"\lim"),
+    }
+    if term.form in monotone_heads:
+        return term.head.startswith(monotone_heads[term.form]) and not term.parts[-1].core.head.startswith(r"\arg")
     return term.form is Form.INTEGRAL or (term.form is Form.FUNCTION and term.head in _INCREASING)
 
 
 def _is_nonnegative(term: TextTerm) -> bool:
+    """Whether its spelling shows it: a number, a norm, a density, a root, an exponential, or a product of such."""
     term = term.core
     if term.form in (Form.PRODUCT, Form.FRACTION):
         return all(map(_is_nonnegative, term.parts))
@@ -98,6 +118,7 @@ def _is_nonnegative(term: TextTerm) -> bool:
 
 
 def _without_common_factors(left: TextTerm, right: TextTerm, can_go: Callable[[TextTerm], bool]) -> Sides | None:
+    """The products without the factors that both start or end with, as far as those `can_go`. None if none can."""
     first, second = left.factors(), right.factors()
     count = len(first)
     while min(len(first), len(second)) > 1 and first[0].key == second[0].key and can_go(first[0]):
@@ -110,5 +131,5 @@ def _without_common_factors(left: TextTerm, right: TextTerm, can_go: Callable[[T
 
 
 def _may_be_applied(factors: Sequence[TextTerm]) -> bool:
-    """In `f(a + b) c`, the name may be a function of the bracket alone."""
+    """Whether the first factor may be a function of the second alone, as in `f(a + b) c`."""
     return factors[0].form is Form.NAME and factors[1].text.lstrip().startswith(("(", r"\left(")) and len(factors) > 2

@@ -20,10 +20,14 @@ from eqcheck.symbolic.tree.nodes import SQUARE, Kind
 
 _MOST_INDICES = 3
 _COUNTS = ("K", "M", "N", "T")
+"""Capitals that may well be scalars among arrays."""
 _KINDS = {kind.value: kind for kind in Kind} | {"interval(0, 1)": Kind.POSITIVE}
+_AS_SCALAR = {Kind.SPD: Kind.POSITIVE, Kind.PSD: Kind.NONNEGATIVE}
 
 
 class Guess(NamedTuple):
+    """One set of defaults for the undeclared names of a query."""
+
     hints: tuple[tuple[str, Hint], ...]
     """By the reader's name."""
     lines: tuple[str, ...] = ()
@@ -39,12 +43,7 @@ def guesses_for(
 ) -> Iterator[Guess]:
     """The most general first: matrices before scalars, and any size before the sizes that the prose gives."""
     behind = [[term] for term in interpretation.behind]
-    beliefs = dict(task.forms)
-    around = forms.solve([interpretation.sides, *behind], beliefs) or beliefs
-    beliefs |= {sort: form for sort, form in around.items() if form != SCALAR}
-    for text, meaning in atoms.items():
-        if (form := _form_of_atom(meaning, around)) is not None:
-            beliefs |= dict.fromkeys(forms.sorts_in(term_of(text)), form)
+    beliefs = _beliefs(task, [interpretation.sides, *behind], atoms)
     solved = forms.solve([*equations, *behind], beliefs) or beliefs
     solved |= {sort: MATRIX for sort in solved if _has_rows(sort, solved) and sort not in beliefs}
     # A name that has been replaced by its value gets a hint too, so that no size takes its letter.
@@ -54,20 +53,40 @@ def guesses_for(
     open_capitals = tuple(sorted(name for name in names if _is_open(name, solved, beliefs, task)))
     has_arrays = any(form != SCALAR for form in solved.values())
     solved = {**beliefs, **solved}
-    in_scalars = Guess(_hints(texts, solved, described, ()), as_scalars=open_capitals if not has_arrays else ())
+    in_scalars = Guess(_hints(texts, solved, described, ()), as_scalars=() if has_arrays else open_capitals)
     if len(in_scalars.as_scalars) > 1:
+        # `A B = B A`: without hints, the reader may take capitals for matrices.
         yield Guess(_hints(texts, solved, described, open_capitals))
         if task.speaks_of_matrices:
             return
-    elif has_arrays and (factors := tuple(filter(_factors_of_arrays(equations, solved).__contains__, open_capitals))):
-        yield Guess(_hints(texts, solved, described, factors))
-        in_scalars = in_scalars._replace(among_arrays=tuple(each for each in factors if each.base not in _COUNTS))
+    elif has_arrays:
+        # `x^T A B y`: a capital in a product of arrays is first left open too.
+        beside_arrays = _factors_of_arrays(equations, solved)
+        if factors := tuple(name for name in open_capitals if name in beside_arrays):
+            yield Guess(_hints(texts, solved, described, factors))
+            in_scalars = in_scalars._replace(among_arrays=tuple(name for name in factors if name.base not in _COUNTS))
     yield in_scalars
+    if lines := _lines_from_prose(task, names):
+        yield in_scalars._replace(lines=lines)
+
+
+def _beliefs(task: Task, equations: Sequence[Sequence[TextTerm]], atoms: Mapping[str, TextTerm]) -> dict[Sort, int]:
+    """The document's forms, with the arrays that the whole step calls for, and the forms of the atoms."""
+    beliefs = dict(task.forms)
+    around = forms.solve(equations, beliefs) or beliefs
+    beliefs |= {sort: form for sort, form in around.items() if form != SCALAR}
+    for text, meaning in atoms.items():
+        if (form := _form_of_atom(meaning, around)) is not None:
+            beliefs |= dict.fromkeys(forms.sorts_in(term_of(text)), form)
+    return beliefs
+
+
+def _lines_from_prose(task: Task, names: set[Name]) -> tuple[str, ...]:
+    """The descriptions that hints cannot carry, if one is of these names: a size, an interval, or a declared name's."""
     declared = {each.name for each in task.declarations}
     telling = (each for each in task.descriptions if "(" in each.line.partition(": ")[2] or each.name in declared)
     lines = tuple(dict.fromkeys(each.line for each in telling if each.line))
-    if lines and any(each.name in names for each in task.descriptions if each.line in lines):
-        yield in_scalars._replace(lines=lines)
+    return lines if any(each.name in names for each in task.descriptions if each.line in lines) else ()
 
 
 def _has_rows(sort: Sort, solved: Mapping[Sort, int]) -> bool:
@@ -83,17 +102,17 @@ def _is_open(name: Name, solved: Mapping[Sort, int], beliefs: Mapping[Sort, int]
 
 
 def _factors_of_arrays(equations: Sequence[Sequence[TextTerm]], solved: Mapping[Sort, int]) -> set[Name | None]:
-    """The names that follow an array in a product, or stand next to one. A scalar would mostly lead the product."""
-    found: set[Name | None] = set()
+    """The names in a product from just before its first array on. A scalar would mostly lead the product."""
+    names: set[Name | None] = set()
     for term in (term for terms in equations for side in terms for term in side.walk() if term.is_plain_product):
         is_array = [not forms.possible(factor, solved, is_strict=False) & SCALAR for factor in term.parts]
         if any(is_array):
-            found.update(factor.name for factor in term.parts[max(0, is_array.index(True) - 1) :])
-    return found
+            names.update(factor.name for factor in term.parts[max(0, is_array.index(True) - 1) :])
+    return names
 
 
 def _form_of_atom(meaning: TextTerm, known: Mapping[Sort, int]) -> int | None:
-    """An unknown macro among matrices commutes with nothing."""
+    """The form of what an atom stands for, if it is clear. An unknown macro among matrices is taken for one."""
     possible = forms.possible(meaning, known, is_strict=False)
     if possible in (SCALAR, VECTOR, MATRIX):
         return possible
@@ -103,7 +122,11 @@ def _form_of_atom(meaning: TextTerm, known: Mapping[Sort, int]) -> int | None:
 def _hints(
     texts: Sequence[str], solved: Mapping[Sort, int], described: Mapping[Name, Description], left_open: Sequence[Name]
 ) -> tuple[tuple[str, Hint], ...]:
-    found: dict[str, Hint] = {}
+    """The form and kind of each name in the texts, but those `left_open`, by the reader's names.
+
+    A small, light letter that is a real scalar needs no hint.
+    """
+    hints: dict[str, Hint] = {}
     for text in texts:
         for spelled in filter(None, map(spelling, descendants(items_of(text) or ()))):
             name = name_of(spelled)
@@ -112,18 +135,17 @@ def _hints(
                 description = described.get(name.unindexed)
                 hint = _hint(form, _KINDS.get(description.kind) if description else None, name)
                 if hint.form != "scalar" or hint.kind is not Kind.REAL or name.is_capital or name.is_bold:
-                    found |= dict.fromkeys(_reader_names(spelled), hint)
-    return tuple(found.items())
+                    hints |= dict.fromkeys(_reader_names(spelled), hint)
+    return tuple(hints.items())
 
 
 def _hint(form: int, kind: Kind | None, name: Name) -> Hint:
+    """The hint for a name of this form. A kind of matrix becomes its scalar counterpart, or is dropped."""
     kind = kind or _usual_kind(name, form)
     if form == MATRIX:
         return Hint("matrix", kind if kind in SQUARE else Kind.REAL)
     if kind in SQUARE:
-        kind = (
-            {Kind.SPD: Kind.POSITIVE, Kind.PSD: Kind.NONNEGATIVE}.get(kind, Kind.REAL) if form == SCALAR else Kind.REAL
-        )
+        kind = _AS_SCALAR.get(kind, Kind.REAL) if form == SCALAR else Kind.REAL
     return Hint("scalar" if form == SCALAR else "vector", kind)
 
 
@@ -137,7 +159,7 @@ def _usual_kind(name: Name, form: int) -> Kind:
 
 
 def _reader_names(spelled: Spelling) -> Iterator[str]:
-    """Whichever of its scripts the reader takes for indices, or for parts of the name."""
+    """Every name under which the reader may know it, whichever subscripts it takes for indices: `x_i` and `x_#`."""
     for variant in (spelled, *([spelled.with_first_superscript()] if spelled.superscripts else ())):
         if variant is spelled or variant.marks[-1:] in ("-", "+"):
             yield variant.name

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from eqcheck.documents.context.formulas.rewriting import (
-    RewriteRule,
-)
+from eqcheck.documents.context.formulas.rewriting import RewriteRule
 from eqcheck.documents.context.formulas.terms import TextTerm
 from eqcheck.documents.context.task import Hypothesis
 
@@ -16,8 +14,11 @@ NEAR = 2
 
 @dataclass(frozen=True)
 class Interpretation:
+    """A step with some hypotheses put to use. `sides` are its sides after the substitutions."""
+
     sides: tuple[TextTerm, TextTerm]
     applied: tuple[tuple[Hypothesis, RewriteRule], ...] = ()
+    """The substitutions in their order, each with the equation that it comes from."""
     declared: tuple[Hypothesis, ...] = ()
     """Definitions that go to the reader, because a derivative or a declaration needs them by name."""
     behind: tuple[TextTerm, ...] = ()
@@ -36,10 +37,11 @@ class Interpretation:
 
     @property
     def hypotheses(self) -> tuple[Hypothesis, ...]:
-        found = (*(each for each, _ in self.applied), *self.declared, *(each[0] for each in self.assumed), *self.laws)
-        return tuple(dict.fromkeys(filter(None, (self.objective, *found))))
+        used = (*(each for each, _ in self.applied), *self.declared, *(each[0] for each in self.assumed), *self.laws)
+        return tuple(dict.fromkeys(filter(None, (self.objective, *used))))
 
     @property
     def signature(self) -> tuple[object, ...]:
+        """It is equal for two interpretations that would put the same claim to the engines."""
         assumed = tuple(each[0] for each in self.assumed)
         return *(side.key for side in self.sides), self.declared, assumed, self.laws

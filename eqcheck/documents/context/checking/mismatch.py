@@ -3,16 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from eqcheck.documents.context.checking.interpretations import Interpretation
 from eqcheck.documents.context.formulas.lookup import formula_of
 from eqcheck.documents.context.formulas.names import DENSITY_LETTERS, Name
 from eqcheck.documents.context.formulas.parser import term_of
-from eqcheck.documents.context.formulas.rewriting import (
-    subject_of,
-)
+from eqcheck.documents.context.formulas.rewriting import subject_of
 from eqcheck.documents.context.formulas.terms import HARD, Form, TextTerm, quantities
 from eqcheck.documents.context.task import Role, Task
+
+
+class Distance(NamedTuple):
+    """How far the two sides are apart. The search prefers the least."""
+
+    names: int
+    """How many stand on one side only."""
+    hard_parts: int
+    """Likewise for calls, operators and unknown terms; or -1 if the sides are the same."""
+
+    @property
+    def has_same_sides(self) -> bool:
+        return self.hard_parts < 0
 
 
 class Mismatch:
@@ -28,56 +40,75 @@ class Mismatch:
         self._kept = 1 if task.constant is None else task.constant[0]
         """The side that may have lost names, with what is constant."""
 
-    def __call__(self, reading: Interpretation) -> int:
-        """How many names stand on one side only, and in no constraint or law."""
-        if reading.objective is not None:
-            objective, value = (self.names(part, reading) for part in reading.sides[0].parts)
+    def __call__(self, interpretation: Interpretation) -> int:
+        """How many names stand on one side only, and in no constraint or law.
+
+        Where a step may rightly lose names, only those that it gains count: in an optimum, in a result of a model, and
+        in a proportionality or an equation up to a constant.
+        """
+        if interpretation.objective is not None:
+            objective, value = (self.names(part, interpretation) for part in interpretation.sides[0].parts)
             return len(value - objective)
-        left, right = _with_whole_families(reading.sides, [self.names(side, reading) for side in reading.sides])
-        if self._task.role is Role.LAW or reading.is_model or _follows_from_laws(reading):
-            return len(right - left.union(*(quantities(term.free) for term in reading.behind)))
-        tied = {name for _, *sides in reading.assumed for side in sides for name in self.names(side, reading)}
+        left, right = _with_whole_families(
+            interpretation.sides, [self.names(side, interpretation) for side in interpretation.sides]
+        )
+        if self._task.role is Role.LAW or interpretation.is_model or _follows_from_laws(interpretation):
+            return len(right - left.union(*(quantities(term.free) for term in interpretation.behind)))
+        tied = {
+            name for _, *sides in interpretation.assumed for side in sides for name in self.names(side, interpretation)
+        }
         if self._task.over and self._task.role is not Role.VALUE:
             gained = right - left if self._kept else left - right
             return len({name for name in gained - tied if name.glyph != "const"})
         return len((left ^ right) - tied)
 
-    def is_trade(self, reading: Interpretation) -> bool:
+    def is_trade(self, interpretation: Interpretation) -> bool:
         """Whether each side has a name that the other lacks. Otherwise some may simply cancel."""
-        left, right = (self.names(side, reading) for side in reading.sides)
+        left, right = (self.names(side, interpretation) for side in interpretation.sides)
         return not (left <= right or right <= left)
 
-    def names(self, side: TextTerm, reading: Interpretation) -> set[Name]:
-        key = (side, reading.laws, reading.declared)
+    def names(self, side: TextTerm, interpretation: Interpretation) -> set[Name]:
+        key = (side, interpretation.laws, interpretation.declared)
         if key not in self._known_names:
-            self._known_names[key] = self._names_in(side, reading)
+            self._known_names[key] = self._names_in(side, interpretation)
         return self._known_names[key]
 
-    def _names_in(self, side: TextTerm, reading: Interpretation) -> set[Name]:
-        """A mean or a density depends on the parameters of its law, and a declared function on its value."""
+    def _names_in(self, side: TextTerm, interpretation: Interpretation) -> set[Name]:
+        r"""The names that a side depends on.
+
+        After `x \sim N(m, v)`, `E[x]` depends on `m` and `v` in place of `x`, and `p(x)` on all three. Likewise a
+        declared function gives way to the names in its value.
+        """
         names, plain = _unfolded(side, self._values), _plain_names(side)
-        for each in (*reading.laws, *reading.declared):
-            own = quantities(each.sides[0].free)
-            if not own.isdisjoint(names):
-                value = term_of(formula_of(each.right))
-                value = value.parts[0] if each in reading.laws and value.form is Form.CALL else value
-                parameters, plain = _unfolded(value, self._values), plain | _plain_names(value)
-                is_averaged = each in reading.laws and Form.DENSITY not in side.forms
-                gone = own if is_averaged else {each.sides[0].name} if each in reading.declared else set()
-                names = (names | (parameters - own)) - gone
+        for hypothesis in (*interpretation.laws, *interpretation.declared):
+            variables = quantities(hypothesis.sides[0].free)
+            if variables.isdisjoint(names):
+                continue
+            is_law, value = hypothesis in interpretation.laws, term_of(formula_of(hypothesis.right))
+            if is_law and value.form is Form.CALL:
+                value = value.parts[0]
+            names |= _unfolded(value, self._values) - variables
+            plain |= _plain_names(value)
+            if is_law and Form.DENSITY not in side.forms:
+                names -= variables
+            elif hypothesis in interpretation.declared:
+                names -= {hypothesis.sides[0].name}
         names -= {name for name in names if name.base in DENSITY_LETTERS} - plain
         # A call of the text's function is an unknown until its value is put in.
-        functions = self._functions - {each.sides[0].name for each in reading.declared}
+        functions = self._functions - {each.sides[0].name for each in interpretation.declared}
         calls = (
             call for name in functions & side.names for call in side.by_kind.get(name.base, ()) if call.name == name
         )
         return (names - functions) | {Name(call.key) for call in calls}
 
-    def distance(self, reading: Interpretation) -> tuple[int, int]:
-        """The names on one side only, and then the hard parts."""
-        left, right = ({term.key for term in side.walk() if term.form in HARD} for side in reading.sides)
-        hard = len(left ^ right) + sum(map(_is_idle_derivative, reading.sides[0].walk()))
-        return self(reading), hard if reading.sides[0].key != reading.sides[1].key else -1
+    def distance(self, interpretation: Interpretation) -> Distance:
+        """A derivative on the left whose variable hides in a definition counts as one more hard part."""
+        sides = interpretation.sides
+        if sides[0].key == sides[1].key:
+            return Distance(self(interpretation), -1)
+        left, right = ({term.key for term in side.walk() if term.form in HARD} for side in sides)
+        idle = [term for term in sides[0].walk() if _is_idle_derivative(term)]
+        return Distance(self(interpretation), len(left ^ right) + len(idle))
 
     def unfolded(self, term: TextTerm) -> set[Name]:
         return _unfolded(term, self._values)
@@ -90,7 +121,7 @@ def _is_idle_derivative(term: TextTerm) -> bool:
 
 
 def _with_whole_families(sides: Sequence[TextTerm], names: Sequence[set[Name]]) -> list[set[Name]]:
-    """Beside a sum over `x_i` or `x_{t+k}`, a member such as `x_n` is no name of its own."""
+    """The names of each side, with `x` for a member such as `x_n` if there is a sum over `x_i` or `x_{t+k}`."""
     folds = [term for side in sides if Form.FOLD in side.forms for term in side.walk() if term.form is Form.FOLD]
     summed = {
         name.bare
@@ -98,18 +129,20 @@ def _with_whole_families(sides: Sequence[TextTerm], names: Sequence[set[Name]]) 
         for name in fold.parts[-1].names
         if len(name.parts) == 1 and any(index.base in name.parts[0] for index in fold.variables)
     }
-    return [{name.bare if name.bare in summed and name.unindexed == name else name for name in own} for own in names]
+    return [
+        {name.bare if name.bare in summed and name.unindexed == name else name for name in of_side} for of_side in names
+    ]
 
 
-def _follows_from_laws(reading: Interpretation) -> bool:
+def _follows_from_laws(interpretation: Interpretation) -> bool:
     """Whether it gives a formula for one density of the model, which may use any of the model's names."""
-    subject = subject_of(reading.sides[0])
-    is_density = subject is not None and subject[0].form is Form.DENSITY
-    return bool(reading.laws) and is_density and Form.DENSITY not in reading.sides[1].forms
+    subject = subject_of(interpretation.sides[0])
+    is_density = subject is not None and subject.term.form is Form.DENSITY
+    return bool(interpretation.laws) and is_density and Form.DENSITY not in interpretation.sides[1].forms
 
 
 def _plain_names(side: TextTerm) -> set[Name]:
-    """Those that stand without arguments, and so are no densities."""
+    """The letters such as `p` and `q` that stand in it without arguments, and so are no densities."""
     return {
         term.name
         for base in DENSITY_LETTERS
@@ -120,12 +153,12 @@ def _plain_names(side: TextTerm) -> set[Name]:
 
 def _unfolded(term: TextTerm, values: Mapping[Name, frozenset[Name]]) -> set[Name]:
     """Its free names, with those that the user has defined giving way to the names in their values."""
-    found, pending = set(), list(quantities(term.free))
+    names, pending = set(), list(quantities(term.free))
     seen = set(pending)
     for name in pending:  # It grows by the names in the definitions.
         if name.unindexed in values:
             pending += values[name.unindexed] - seen
             seen |= values[name.unindexed]
         else:
-            found.add(name)
-    return found
+            names.add(name)
+    return names

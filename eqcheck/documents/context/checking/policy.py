@@ -57,8 +57,11 @@ def verdict_on_step(task: Task, deadline: Deadline) -> Verdict:
 
 
 def verdict_on_clause(task: Task, explained: Task, deadline: Deadline) -> Verdict | None:
-    """In "... = N(m, v), where m = ...", the definition is right if the step holds with it, and suspect if an edit
-    of it makes the step hold."""
+    """The verdict on the definition in "... = N(m, v), where m = ...", by way of the step that it explains.
+
+    The definition is right if the step holds with it, and suspect if an edit of it makes the step hold. Otherwise the
+    result is None.
+    """
 
     def uses_it(trial: Trial) -> bool:
         return any(each.right == task.right for each in trial.interpretation.hypotheses)
@@ -77,16 +80,18 @@ def verdict_on_clause(task: Task, explained: Task, deadline: Deadline) -> Verdic
 
 
 def _confirmed(task: Task, trial: Trial) -> Verdict:
-    question, verdict = trial.question, trial.verdict
+    """The verdict of a trial that holds, with a remark on each guess that narrows it."""
+    query, verdict = trial.query, trial.verdict
     remarks = (
         verdict.reason,
-        f"as a function of {', '.join(question.over)}" if len(task.over) > 1 and question.over else "",
-        "for scalars, though not for matrices" if question.guess.as_scalars[1:] and not question.guess.lines else "",
+        f"as a function of {', '.join(query.over)}" if len(task.over) > 1 and query.over else "",
+        "for scalars, though not for matrices" if query.guess.as_scalars[1:] and not query.guess.lines else "",
     )
     return replace(placed(task, trial, verdict), reason="; ".join(filter(None, remarks)))
 
 
 def _unless_its_proof_fails(task: Task, trial: Trial, deadline: Deadline) -> Verdict:
+    """The confirmation, unless the step is a theorem's and rests on a step of its proof that is reported."""
     used = {hypothesis.right for hypothesis in trial.interpretation.hypotheses}
     for step in (each for each in task.proof if each.right in used or each is task.proof[-1]):
         if verdict_on_step(step, deadline.share(0.5)).status.is_finding:
@@ -95,6 +100,7 @@ def _unless_its_proof_fails(task: Task, trial: Trial, deadline: Deadline) -> Ver
 
 
 def _unconfirmed(examination: Examination) -> Verdict:
+    """The verdict on a step that no interpretation confirms, by its nearest failure."""
     task = examination.task
     if excuse := next((trial for tried in examination.tried for trial in tried if _is_excused(trial)), None):
         return _excused(examination, excuse)
@@ -109,20 +115,29 @@ def _unconfirmed(examination: Examination) -> Verdict:
     nearest, side = by_its_chain(examination, failures[0])
     if side == 0 and nearest.verdict.status is Status.ILL_FORMED:
         return Verdict(Status.UNDECIDED, reason="the member before it is ill-formed")
-    if nearest.cost < REASONABLE:
-        verdict = _refuted(task, nearest, side, examination.deadline)
-        # The members around it may both rest on a sense of their names that was not caught.
-        is_open = failures[0].cost >= REASONABLE and not all(map(_is_plain, task.sides))
-        if is_open and not verdict.fixes:
-            return _undecided(examination, failures[0], failures[0].doubts)
-        return _suspect(task, failures[0], verdict.fixes) if is_open else verdict
-    rivals = (each for each in failures[1:_MOST_NEAR_MISSES] if each.mismatch <= nearest.mismatch + 1)
+    if nearest.cost >= REASONABLE:
+        return _in_doubt(examination, nearest, failures[1:_MOST_NEAR_MISSES], side)
+    verdict = _refuted(task, nearest, side, examination.deadline)
+    if failures[0].cost < REASONABLE or all(map(_is_plain, task.sides)):
+        return verdict
+    # Only its chain has lifted the doubts, and the members around it may both rest on a sense that was not caught.
+    if verdict.fixes:
+        return _suspect(task, failures[0], verdict.fixes)
+    return _undecided(examination, failures[0], failures[0].doubts)
+
+
+def _in_doubt(
+    examination: Examination, nearest: FailedTrial, others: Sequence[FailedTrial], side: int | None
+) -> Verdict:
+    """The verdict if there is reasonable doubt: suspect if a small edit mends this failure, or one almost as near."""
+    task = examination.task
+    rivals = (each for each in others if each.mismatch <= nearest.mismatch + 1)
     for failure in (nearest, *rivals):
         fixes = evidence_in(examination, failure, side, task)
         if fixes and (failure is nearest or qualm_about(examination, failure) is None):
             is_swap = _only_trades_declared_names(examination, failure)
             return _refuted(task, failure, side, examination.deadline) if is_swap else _suspect(task, failure, fixes)
-    is_opaque = bool(nearest.trial.question.atoms.meanings) and nearest.mismatch and not examination.excuses
+    is_opaque = bool(nearest.trial.query.atoms.meanings) and nearest.mismatch and not examination.excuses
     if is_opaque and (verdict := _unsettled(examination)).status is not Status.UNDECIDED:
         return verdict
     return _undecided(examination, nearest, nearest.doubts)
@@ -134,12 +149,16 @@ def _is_plain(side: TextTerm) -> bool:
 
 
 def _uses_own_chain(task: Task, trial: Trial) -> bool:
-    own = {side.key for side in task.sides}
-    return any(each.sides[0].key in own for each in trial.interpretation.hypotheses)
+    """Whether the trial substituted for a whole side of the step."""
+    keys = {side.key for side in task.sides}
+    return any(each.sides[0].key in keys for each in trial.interpretation.hypotheses)
 
 
 def _only_trades_declared_names(examination: Examination, failure: FailedTrial) -> bool:
-    """That may be an equation between them, unless one of the two names is simply written for the other."""
+    """Whether the only doubt about a chain's step is that it has one declared name in place of another.
+
+    The two might be equal. But if a small edit mends the step, one was simply written for the other.
+    """
     doubts = [each.doubt for each in failure.doubts if each.cost]
     if examination.task.role is not Role.STEP or [each.code for each in doubts] != [Code.DEPENDENCE]:
         return False
@@ -147,11 +166,15 @@ def _only_trades_declared_names(examination: Examination, failure: FailedTrial) 
 
 
 def _excused(examination: Examination, trial: Trial) -> Verdict:
-    """A condition such as "the mean is 0" also excuses a wrong sign, by making its term vanish."""
+    """The verdict on a step that holds only under a usual condition, or in a less likely reading.
+
+    It is undecided, unless a change of sign mends it: a condition such as "the mean is 0" also excuses a wrong sign, by
+    making its term vanish.
+    """
     task, verdict = examination.task, placed(examination.task, trial, trial.verdict)
     is_conditional = all(doubt.code is Code.DEFAULT for doubt in trial.verdict.doubts)
     is_firm = all(each.footing is not Footing.UNSURE for each in trial.interpretation.hypotheses)
-    if is_conditional and is_firm and task.relation == "=" and trial.question.is_whole:
+    if is_conditional and is_firm and task.relation == "=" and trial.query.is_whole:
         deadline = examination.deadline.share(0.5, EDIT_SECONDS)
         if fixes := fixes_of(task, trial, _A_WRONG_SIGN, None, deadline):
             return replace(verdict, status=Status.SUSPECT, reason="it fails in general", fixes=fixes, cause=None)
@@ -169,10 +192,11 @@ def _suspect(task: Task, failure: FailedTrial, fixes: tuple[str, ...]) -> Verdic
 
 
 def _refuted(task: Task, failure: FailedTrial, side: int | None, deadline: Deadline) -> Verdict:
+    """The failure as the step's verdict, with fixes: from a second judgement with repairs on, or else small edits."""
     trial, verdict = failure.trial, failure.verdict
     with suppress(Error):
         share = deadline.share(0.9, _REPAIR_SECONDS)
-        repaired = judge_text(trial.question.text, trial.scope, trial.question.over, share, suspect=side)
+        repaired = judge_text(trial.query.text, trial.scope, trial.query.over, share, suspect=side)
         verdict = repaired if repaired.status is verdict.status else verdict
     fixes = tuple(filter(None, map(Tracing(task, trial).edited_claim, verdict.fixes)))
     fixes = fixes or fixes_of(task, trial, math.inf, side, deadline.share(0.5, EDIT_SECONDS))
@@ -181,6 +205,8 @@ def _refuted(task: Task, failure: FailedTrial, side: int | None, deadline: Deadl
 
 
 def _undecided(examination: Examination, failure: FailedTrial, doubts: Sequence[Weighed]) -> Verdict:
+    """The failure as an undecided verdict, whose reason is an excuse if there is one, or else the heaviest doubt."""
+
     def weight(each: Weighed) -> tuple[bool, int, bool]:
         return each in examination.excuses, each.cost, each.doubt.code is not Code.UNDEFINED
 
@@ -192,6 +218,7 @@ def _undecided(examination: Examination, failure: FailedTrial, doubts: Sequence[
 
 
 def _unsettled(examination: Examination) -> Verdict:
+    """The verdict if no failure can be used: that of the nearest trial, read as literally as possible."""
     task, excuses = examination.task, examination.excuses
     if not examination.tried:
         if task.role is Role.LAW and not excuses:
@@ -199,7 +226,7 @@ def _unsettled(examination: Examination) -> Verdict:
         reason = str(excuses[0].doubt) if excuses else "nothing in the text ties its two sides together"
         return _unless_a_definition(task, Verdict(Status.UNDECIDED, reason=reason), None)
     nearest = min(examination.tried, key=lambda tried: examination.search.mismatch(tried[0].interpretation))
-    literal = (each for each in reversed(nearest) if each.question.is_whole and not each.question.atoms.meanings)
+    literal = (each for each in reversed(nearest) if each.query.is_whole and not each.query.atoms.meanings)
     trial = next(literal, nearest[-1])
     verdict = placed(task, trial, trial.verdict)
     if verdict.status.fails:
@@ -210,7 +237,10 @@ def _unsettled(examination: Examination) -> Verdict:
 
 
 def _unless_a_definition(task: Task, verdict: Verdict, failure: FailedTrial | None) -> Verdict:
-    """What does not hold may have the form of a definition or a condition, which claims nothing."""
+    """The verdict, or `definition` if the unconfirmed step has the form of one that claims nothing.
+
+    Such are a first value of a name, something set to 0, and an equation between different names, as `a x = b` is.
+    """
     left, right = task.sides
     if task.role is Role.VALUE and (not _has_earlier_value(task) or Cue.INTRODUCES in task.cues):
         return Verdict(Status.DEFINITION, verdict.reading, reason=Role.DEFINITION.value)
@@ -229,7 +259,7 @@ def _has_earlier_value(task: Task) -> bool:
     left, right = task.sides
     subject = subject_of(left)
     return any(
-        (subject and subject[0].key in each.sides[0].keys)
+        (subject and subject.term.key in each.sides[0].keys)
         or (each.sides[0].form is Form.CALL and right.key != "0" and is_differentiated(each.sides[0], left))
         for each in task.rules
         if each.footing < Footing.USUAL and each.right != task.before and not each.is_distant

@@ -11,9 +11,10 @@ from dataclasses import replace
 from itertools import islice
 
 from eqcheck.documents.context.checking.bounds import instances_of
+from eqcheck.documents.context.checking.estimates import estimates_among, with_estimates
 from eqcheck.documents.context.checking.interpretations import NEAR, Interpretation
 from eqcheck.documents.context.checking.mismatch import Mismatch
-from eqcheck.documents.context.checking.stationarity import at_estimates, slope_at_value
+from eqcheck.documents.context.checking.stationarity import slope_at_value
 from eqcheck.documents.context.formulas.constants import with_constant_spelled
 from eqcheck.documents.context.formulas.lookup import formula_of
 from eqcheck.documents.context.formulas.names import ANY_RANGE, Name
@@ -26,7 +27,7 @@ from eqcheck.documents.context.formulas.rewriting import (
     subject_of,
     substituted,
 )
-from eqcheck.documents.context.formulas.terms import Form, TextTerm, rewritten
+from eqcheck.documents.context.formulas.terms import Form, TextTerm
 from eqcheck.documents.context.task import Footing, Hypothesis, Role, Task
 from eqcheck.documents.context.text.statements import PROPORTIONAL
 from eqcheck.symbolic.deadline import Deadline
@@ -36,6 +37,8 @@ BEAM, DEPTH = 3, 7
 MOST_TRIED = 3
 """Of those results."""
 MOST_UNFOLDINGS = 12
+_DEEPEST_RECURSION = 3
+"""How often one equation may be used on the way to an interpretation, if it is used on its own results."""
 LONGEST_SIDE = 1500
 """In characters, after substitution."""
 _COST_OF_A_CHARACTER = 6
@@ -72,45 +75,58 @@ class InterpretationSearch:
                 yield each
 
     def _candidates(self) -> Iterator[Interpretation]:
+        """The likeliest first, some more than once. They come lazily, since the first that holds ends the search."""
         if self._task.role is Role.LAW:
-            yield from self._narrowing(self._unfolding(self._start, self._firm_rules, with_calls=False))
+            yield from self._narrowest_and_last(self._unfolding(self._start, self._firm_rules, with_calls=False))
             return
-        if is_closed := not self.mismatch(self.as_written):
+        is_balanced = not self.mismatch(self.as_written)
+        if is_balanced:
             yield self.as_written
         yield from self._stationary()
         yield from self._by_bounds()
-        if self._task.background:
-            given = self._unfolding(self.as_written, self._task.background, with_calls=True)[-1]
-            yield from [given] if given.sides[0].key != given.sides[1].key else ()
+        yield from self._with_background()
         nearest = self._nearest(self._firm_rules)
         yield from nearest
-        yield from () if is_closed else (self.as_written, self._start)
+        if not is_balanced:
+            yield from (self.as_written, self._start)
         yield from self._by_declaration()
         best, unfolded = nearest[0], []
-        for start in nearest[:1] if self.mismatch(best) <= NEAR else ():
+        if self.mismatch(best) <= NEAR:
             for with_calls in (False, True):
-                path = self._unfolding(start, self._firm_rules, with_calls)
+                path = self._unfolding(best, self._firm_rules, with_calls)
                 unfolded.append(path[-1])
-                yield from self._narrowing(path)
-        firm = [each for each in self._task.constraints if each.footing is not Footing.UNSURE]
+                yield from self._narrowest_and_last(path)
+        firm_constraints = [each for each in self._task.constraints if each.footing is not Footing.UNSURE]
         for start in (self._start, best, *unfolded[:1]):
-            yield from islice(self._constrained(start, firm), MOST_TRIED)
+            yield from islice(self._constrained(start, firm_constraints), MOST_TRIED)
         if self.mismatch(best) <= NEAR + 1:
-            for hypothesis in (each for each in self._task.rules if each.footing is Footing.UNSURE):
-                for start in (self._start, best):
-                    for moved in islice(self._moves(start, [hypothesis], is_thorough=True), 1):
-                        yield self._unfolding(moved, self._firm_rules, with_calls=False)[-1]
-            yield from self._constrained(best, [each for each in self._task.constraints if each not in firm])
+            yield from self._excusing(best)
+
+    def _with_background(self) -> Iterator[Interpretation]:
+        """With the conditions that its densities leave out, unless that makes the two sides the same."""
+        if self._task.background:
+            given = self._unfolding(self.as_written, self._task.background, with_calls=True)[-1]
+            if given.sides[0].key != given.sides[1].key:
+                yield given
+
+    def _excusing(self, best: Interpretation) -> Iterator[Interpretation]:
+        """With the unsure hypotheses, under which the step can be excused but not confirmed."""
+        for hypothesis in (each for each in self._task.rules if each.footing is Footing.UNSURE):
+            for start in (self._start, best):
+                for moved in islice(self._moves(start, [hypothesis], is_thorough=True), 1):
+                    yield self._unfolding(moved, self._firm_rules, with_calls=False)[-1]
+        yield from self._constrained(best, [each for each in self._task.constraints if each.footing is Footing.UNSURE])
 
     def _stationary(self) -> Iterator[Interpretation]:
         """That the derivative of an objective is 0 at the step's value, with definitions put in where they help."""
         left, right = self._task.sides
         for variable, objective, _ in self._task.objectives:
             if slope := slope_at_value(objective.sides[1], variable, (left, right)):
-                same = term_of(f"{variable} + {left.text} + ({right.text})")
+                # A sum tells the guess at forms that the variable, its estimate and the value have one shape.
+                of_one_form = term_of(f"{variable} + {left.text} + ({right.text})")
                 start = Interpretation(
                     (slope, term_of("0")),
-                    behind=(objective.sides[1], same),
+                    behind=(objective.sides[1], of_one_form),
                     objective=objective,
                     # A bare number may be the end of a range that the words give.
                     is_only_sufficient=not right.free,
@@ -119,7 +135,7 @@ class InterpretationSearch:
                 yield min(self._unfolding(start, rules, with_calls=True), key=self.mismatch)
 
     def _by_declaration(self) -> Iterator[Interpretation]:
-        """What substitution cannot do, the engines may: unroll a recursion, or derive one density from others."""
+        """With equations handed to the engines, which can unroll a recursion, or derive one density from others."""
         left = self._task.sides[0].core
         for recursion in islice(_recursions(self._task.sides, self._firm_rules), 1):
             first = left.name and left.name._replace(parts=("0",))
@@ -149,33 +165,41 @@ class InterpretationSearch:
                     yield min(self._unfolding(start, self._firm_rules, with_calls=False), key=self.mismatch)
 
     def _nearest(self, rules: Sequence[Hypothesis]) -> list[Interpretation]:
-        """A beam search over substitutions for what stands on one side only. Among equals, the earlier rules win."""
-        found = {self._start.signature: (self.mismatch.distance(self._start), self._start)}
+        """The best results of a beam search over substitutions for what stands on one side only.
+
+        Each round extends the `BEAM` nearest results of the last by one substitution. It ends early if the two sides
+        become the same. Among equals, fewer substitutions and earlier rules win. The unchanged step competes too.
+        """
+        reached = {self._start.signature: (self.mismatch.distance(self._start), self._start)}
         beam = [self._start]
         for _ in range(DEPTH):
             new = {}
             for moved in (moved for each in beam for moved in self._moves(each, rules, is_thorough=False)):
-                if moved.signature not in found and moved.signature not in new:
+                if moved.signature not in reached and moved.signature not in new:
                     new[moved.signature] = self.mismatch.distance(moved), moved
-            found |= new
+            reached |= new
             beam = [each for _, each in sorted(new.values(), key=lambda pair: pair[0])[:BEAM]]
-            if any(distance[1] < 0 for distance, _ in new.values()):
+            if any(distance.has_same_sides for distance, _ in new.values()):
                 break
-        ranked = sorted(found.values(), key=lambda pair: pair[0])
-        return [each for distance, each in ranked[:MOST_TRIED] if distance[0] <= ranked[0][0][0] + 1]
+        ranked = sorted(reached.values(), key=lambda pair: pair[0])
+        least, _ = ranked[0]
+        return [each for distance, each in ranked[:MOST_TRIED] if distance.names <= least.names + 1]
 
     def _unfolding(self, start: Interpretation, rules: Sequence[Hypothesis], with_calls: bool) -> list[Interpretation]:
-        """Replace one name after another by its nearest value, also where it stands on both sides."""
+        """Each stage, from `start` on, as one name after another is replaced by its nearest value, on both sides.
+
+        The author's functions and densities are replaced only `with_calls`.
+        """
         subjects = ((each, subject_of(each.sides[0])) for each in rules if "dots" not in each.right)
-        named = [each for each, subject in subjects if subject and (with_calls or subject[0].form is Form.NAME)]
+        named = [each for each, subject in subjects if subject and (with_calls or subject.term.form is Form.NAME)]
         named += [each for each in rules if with_calls and _is_unbiased(each)]
         path = [start]
         while len(path) <= MOST_UNFOLDINGS and (moved := next(self._moves(path[-1], named, is_thorough=True), None)):
             path.append(moved)
         return path
 
-    def _narrowing(self, path: Sequence[Interpretation]) -> Iterator[Interpretation]:
-        """The one with the fewest names, in which the definitions have tied most together; and the last."""
+    def _narrowest_and_last(self, path: Sequence[Interpretation]) -> Iterator[Interpretation]:
+        """Of an unfolding, the stage with the fewest names, where definitions have tied most together; and the last."""
 
         def count(each: Interpretation) -> int:
             return len(self.mismatch.names(each.sides[0], each) | self.mismatch.names(each.sides[1], each))
@@ -183,80 +207,77 @@ class InterpretationSearch:
         yield from (min(path, key=count), path[-1])
 
     def _constrained(self, start: Interpretation, constraints: Sequence[Hypothesis]) -> Iterator[Interpretation]:
-        """With each constraint that is about its names alone, and then with all of those."""
+        """With constraints assumed that are about its names alone: one at a time, and as third choice several."""
         names = {name.unindexed for side in start.sides for name in self.mismatch.unfolded(side)}
         usable = []
         for hypothesis in constraints:
             sides = [self._in_terms_of(names, start, side) for side in hypothesis.sides]
-            theirs = {name.unindexed for side in sides for name in self.mismatch.unfolded(side)}
+            constrained = {name.unindexed for side in sides for name in self.mismatch.unfolded(side)}
             is_short = sum(len(side.text) for side in sides) <= LONGEST_SIDE // 2
-            if theirs and theirs <= names and sides[0].key != sides[1].key and is_short:
+            if constrained and constrained <= names and sides[0].key != sides[1].key and is_short:
                 usable.append((hypothesis, sides[0], sides[1]))
         choices: list[tuple[tuple[Hypothesis, TextTerm, TextTerm], ...]] = [(each,) for each in usable]
         choices.insert(MOST_TRIED - 1, tuple(usable[:MOST_TRIED]))
-        found = (replace(start, assumed=assumed) for assumed in choices if assumed)
-        return (each for each in found if self.mismatch(each) <= NEAR)
+        candidates = (replace(start, assumed=assumed) for assumed in choices if assumed)
+        return (each for each in candidates if self.mismatch(each) <= NEAR)
 
-    def _in_terms_of(self, names: set[Name], reading: Interpretation, term: TextTerm) -> TextTerm:
-        r"""A side of a constraint with the step's substitutions, those for its other names, and `\hat{x}` for `x`."""
-        for _, rule in reading.applied:
+    def _in_terms_of(self, names: set[Name], interpretation: Interpretation, term: TextTerm) -> TextTerm:
+        """A side of a constraint, rewritten in the step's names as far as possible.
+
+        It gets the step's own substitutions, then the values of names that the step lacks, and then its estimates.
+        """
+        for _, rule in interpretation.applied:
             term = substituted(term, rule)
-        for hypothesis in (each for each in self._task.rules * 2 if each.footing is not Footing.UNSURE):
+        firm = self._firm_rules
+        for hypothesis in (*firm, *firm):  # Twice, since a value may bring in the name of an earlier rule.
             subject = subject_of(hypothesis.sides[0])
-            if subject and subject[0].name and subject[0].name.unindexed not in names and len(term.text) < LONGEST_SIDE:
+            is_foreign = subject and subject.term.name and subject.term.name.unindexed not in names
+            if is_foreign and len(term.text) < LONGEST_SIDE:
                 for rule in list(rules_for(*hypothesis.sides, term)):
                     term = substituted(term, rule)
-        estimates = {name.undecorated: name for name in names if name.undecorated not in names}
+        return with_estimates(term, estimates_among(names))
 
-        def estimate(part: TextTerm) -> TextTerm | None:
-            if part.variables and not estimates.keys().isdisjoint(part.variables):
-                return at_estimates(part, estimates)
-            is_estimated = part.form is Form.NAME and part.name in estimates
-            return term_of(str(estimates[part.name])).in_place_of(part) if part.name and is_estimated else None
-
-        return rewritten(term, estimate) if estimates else term
-
-    def _moves(
-        self, reading: Interpretation, rules: Sequence[Hypothesis], is_thorough: bool
-    ) -> Iterator[Interpretation]:
-        """Each single substitution: for what stands on one side only or, if `is_thorough`, for anything."""
+    def _moves(self, start: Interpretation, rules: Sequence[Hypothesis], is_thorough: bool) -> Iterator[Interpretation]:
+        """Each use of one more equation: for what stands on one side only or, if `is_thorough`, for anything."""
         for hypothesis in rules:
             left, right = hypothesis.sides
-            subject = subject_of(left)
-            if left.form is Form.CALL and any(is_differentiated(left, side) for side in reading.sides):
-                if all(each.sides[0].name != left.name for each in reading.declared):
-                    yield replace(reading, declared=(*reading.declared, hypothesis), behind=(*reading.behind, right))
+            if left.form is Form.CALL and any(is_differentiated(left, side) for side in start.sides):
+                if all(each.sides[0].name != left.name for each in start.declared):
+                    yield replace(start, declared=(*start.declared, hypothesis), behind=(*start.behind, right))
                 continue
-            terms = (*reading.sides, *(reading.behind if is_thorough and subject else ()))
-            found = {
-                rule.pattern.key: rule
-                for place, term in enumerate(terms)
-                for rule in rules_for(left, right, term)
-                if is_thorough or place > 1 or not occurs(rule.pattern, reading.sides[1 - place])
-                if not _is_needless(hypothesis, rule, reading, is_thorough)
-            }
+            if not (instances := _useful_rules(hypothesis, start, is_thorough)):
+                continue
             # A recursion is applied to one term at a time, and anything else to all at once.
-            is_recursion = subject is not None and subject[0].name is not None and subject[0].name.base in right.bases
-            for own in [[rule] for rule in found.values()] if is_recursion else filter(None, [list(found.values())]):
-                if (moved := self._moved(reading, hypothesis, own)) is not None:
+            subject = subject_of(left)
+            is_recursion = subject and subject.term.name and subject.term.name.base in right.bases
+            for batch in [[rule] for rule in instances] if is_recursion else [instances]:
+                if (moved := self._moved(start, hypothesis, batch)) is not None:
                     yield moved
 
     def _moved(
-        self, reading: Interpretation, hypothesis: Hypothesis, rules: Sequence[RewriteRule]
+        self, interpretation: Interpretation, hypothesis: Hypothesis, rules: Sequence[RewriteRule]
     ) -> Interpretation | None:
-        terms = (*reading.sides, *reading.behind)
+        """The interpretation after these rules of one equation; None if they change nothing, or a side gets too long.
+
+        A rule for a name or a call is applied to the terms behind the step too, and any other only to its two sides.
+        """
+        terms = (*interpretation.sides, *interpretation.behind)
         for rule in rules:
-            self._deadline.check(_COST_OF_A_CHARACTER * sum(len(term.text) for term in (*reading.sides, rule.value)))
+            self._deadline.check(
+                _COST_OF_A_CHARACTER * sum(len(term.text) for term in (*interpretation.sides, rule.value))
+            )
             count = len(terms) if subject_of(rule.pattern) else 2
             terms = (*(substituted(term, rule) for term in terms[:count]), *terms[count:])
-        if terms == (*reading.sides, *reading.behind) or any(len(side.text) > LONGEST_SIDE for side in terms[:2]):
+        if terms == (*interpretation.sides, *interpretation.behind) or any(
+            len(side.text) > LONGEST_SIDE for side in terms[:2]
+        ):
             return None
-        applied = (*reading.applied, *((hypothesis, rule) for rule in rules))
-        return replace(reading, sides=(terms[0], terms[1]), behind=terms[2:], applied=applied)
+        applied = (*interpretation.applied, *((hypothesis, rule) for rule in rules))
+        return replace(interpretation, sides=(terms[0], terms[1]), behind=terms[2:], applied=applied)
 
 
 def _is_unbiased(hypothesis: Hypothesis) -> bool:
-    """Whether it says that a gradient is the mean of its estimate."""
+    r"""Whether it says that a gradient is the mean of its estimate, as `\nabla f(x) = E[g(x)]` does."""
     return [side.core.form for side in hypothesis.sides] == [Form.DERIVATIVE, Form.MOMENT]
 
 
@@ -271,15 +292,32 @@ def _recursions(sides: Sequence[TextTerm], rules: Sequence[Hypothesis]) -> Itera
             yield from (Hypothesis(str(name), "=", f"{each.text} for {name.parts[0]} in {ANY_RANGE}") for each in steps)
 
 
-def _is_needless(hypothesis: Hypothesis, rule: RewriteRule, reading: Interpretation, is_thorough: bool) -> bool:
-    """Whether it would undo an earlier substitution, give a term a second value, or unroll a recursion for ever."""
-    depth = sum(used is hypothesis and occurs(rule.pattern, earlier.value) for used, earlier in reading.applied)
-    earlier = {each.pattern.key: each.value for _, each in reading.applied}
-    if rule.pattern.key in earlier and earlier[rule.pattern.key].key != rule.value.key:
+def _useful_rules(hypothesis: Hypothesis, start: Interpretation, is_thorough: bool) -> list[RewriteRule]:
+    """The rules that one equation gives, one for each pattern.
+
+    A pattern must stand on one side only, unless `is_thorough`. Then it may also stand on both, or behind the step.
+    """
+    left, right = hypothesis.sides
+    terms = (*start.sides, *(start.behind if is_thorough and subject_of(left) else ()))
+    by_pattern = {}
+    for place, term in enumerate(terms):
+        for rule in rules_for(left, right, term):
+            is_wanted = is_thorough or not occurs(rule.pattern, start.sides[1 - place])
+            if is_wanted and not _is_needless(hypothesis, rule, start, is_thorough):
+                by_pattern[rule.pattern.key] = rule
+    return list(by_pattern.values())
+
+
+def _is_needless(hypothesis: Hypothesis, rule: RewriteRule, start: Interpretation, is_thorough: bool) -> bool:
+    """Whether it would give a term a second value, undo an earlier substitution, or unroll a recursion for ever."""
+    values = {earlier.pattern.key: earlier.value for _, earlier in start.applied}
+    if rule.pattern.key in values and values[rule.pattern.key].key != rule.value.key:
         return True
     reached = [rule.value]
     for value in reached:  # It grows by the values of the terms in it.
-        reached += [earlier.pop(key) for key in sorted(value.keys & earlier.keys())]
+        reached += [values.pop(key) for key in sorted(value.keys & values.keys())]
     if any(occurs(rule.pattern, value) for value in reached[1:]):
         return True
-    return depth > 0 and (is_thorough or sum(used is hypothesis for used, _ in reading.applied) > 2)
+    uses = [earlier for used, earlier in start.applied if used is hypothesis]
+    is_on_its_own_result = any(occurs(rule.pattern, earlier.value) for earlier in uses)
+    return is_on_its_own_result and (is_thorough or len(uses) >= _DEEPEST_RECURSION)

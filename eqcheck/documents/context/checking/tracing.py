@@ -1,4 +1,4 @@
-"""From the question that the engines were asked back to the step as it is written."""
+"""From the query that the engines were asked back to the step as it is written."""
 
 from __future__ import annotations
 
@@ -16,32 +16,37 @@ from eqcheck.verdict import Verdict
 
 
 class Tracing:
-    """For each offset of a question's text, the offset of the claim that it stands for, if any."""
+    """For each offset of a query's text, the offset of the claim that it stands for, if any."""
 
     def __init__(self, task: Task, trial: Trial) -> None:
-        self._task, self._question = task, trial.question
+        self._task, self._question = task, trial.query
         self._starts: dict[int, int] = {}
         self._ends: dict[int, int] = {}
         self._values: set[Span] = set()
         """Where a value stands for a part of the claim, without the brackets that it was put in."""
         offset = 0
-        for side in trial.question.sides:
+        for side in trial.query.sides:
             offset = self._trace(side, offset)
-            if offset < len(trial.question.text) and task.sign:
-                self._mark(Span(offset + 1, offset + 1 + len(trial.question.sign)), task.sign)
-            offset += len(trial.question.sign) + 2
+            if offset < len(trial.query.text) and task.sign:
+                self._mark(Span(offset + 1, offset + 1 + len(trial.query.sign)), task.sign)
+            offset += len(trial.query.sign) + 2
 
     def _in_claim(self, piece: Slice | None) -> Span | None:
+        """Where a slice stands in the claim, if it is cut from one of the claim's sides."""
         for span in self._task.spans if piece else ():
             if piece and piece.source == self._task.claim[slice(*span)]:
                 return Span(span.start + piece.start, span.start + piece.end)
         return None
 
-    def _mark(self, own: Span, written: Span) -> None:
-        self._starts.setdefault(own.start, written.start)
-        self._ends.setdefault(own.end, written.end)
+    def _mark(self, in_query: Span, written: Span) -> None:
+        self._starts.setdefault(in_query.start, written.start)
+        self._ends.setdefault(in_query.end, written.end)
 
     def _trace(self, term: TextTerm, start: int) -> int:
+        """Mark the offsets of a term whose text is at `start` in the query, and return where it ends.
+
+        The author's own text is marked character by character, and what was substituted only at its two ends.
+        """
         offset = start
         for piece in term.pieces():
             if isinstance(piece, TextTerm):
@@ -59,21 +64,26 @@ class Tracing:
                 self._values.add(Span(start + len(str(term.gaps[0])), offset - len(str(term.gaps[-1]))))
         return offset
 
-    def span(self, own: Span) -> Span | None:
-        if own.start == own.end:
-            place = self._ends.get(own.start, self._starts.get(own.start))
+    def span(self, in_query: Span) -> Span | None:
+        """The stretch of the claim that a stretch of the query stands for, if both its ends can be traced."""
+        if in_query.start == in_query.end:
+            place = self._ends.get(in_query.start, self._starts.get(in_query.start))
             return None if place is None else Span(place, place)
-        start, end = self._starts.get(own.start), self._ends.get(own.end)
+        start, end = self._starts.get(in_query.start), self._ends.get(in_query.end)
         return Span(start, end) if start is not None and end is not None and start <= end else None
 
-    def is_written(self, own: Span) -> bool:
-        """Whether it is more than a part of what was substituted."""
-        if own in self._values:
+    def is_written(self, in_query: Span) -> bool:
+        """Whether a stretch of the query touches the author's text, or is a whole value; and not just a part of one."""
+        if in_query in self._values:
             return True
-        return own.start in self._starts or own.end in self._ends or any(map(self._starts.__contains__, range(*own)))
+        return (
+            in_query.start in self._starts
+            or in_query.end in self._ends
+            or any(map(self._starts.__contains__, range(*in_query)))
+        )
 
     def edited_claim(self, fix: str) -> str | None:
-        """None if the fix changes what was substituted, which the step does not show."""
+        """The claim with the same edits that turn the query into `fix`. None if one lies inside a substituted value."""
         claim = self._task.claim
         for old, new in reversed(list(_changes(self._question.text, fix))):
             if (span := self.span(old)) is None:
@@ -86,6 +96,7 @@ class Tracing:
 
 
 def _changes(text: str, fix: str) -> Iterator[tuple[Span, str]]:
+    """Each stretch of the text that the fix changes, with its replacement, by a diff of their tokens."""
     old, new = TOKEN.findall(text), TOKEN.findall(fix)
     for kind, first, last, start, end in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if kind != "equal":
@@ -93,12 +104,12 @@ def _changes(text: str, fix: str) -> Iterator[tuple[Span, str]]:
 
 
 def placed(task: Task, trial: Trial, verdict: Verdict) -> Verdict:
-    """With its spans moved to the claim as it is written, and with what was guessed to reach it."""
-    atoms = (f"{name} = {' '.join(term.text.split())}" for name, term in trial.question.atoms.meanings.items())
-    guessed = (each.source for each in trial.scope.declarations if each.source in trial.question.guess.lines)
+    """The verdict with its spans moved to the claim as it is written, and with what was guessed to reach it."""
+    atoms = (f"{name} = {' '.join(term.text.split())}" for name, term in trial.query.atoms.meanings.items())
+    guessed = (each.source for each in trial.scope.declarations if each.source in trial.query.guess.lines)
     defaults = tuple(dict.fromkeys((*verdict.defaults, *guessed, *atoms)))
     diagnostic = verdict.diagnostic
-    if diagnostic is not None and diagnostic.source in ("", trial.question.text, trial.question.sides[0].text):
+    if diagnostic is not None and diagnostic.source in ("", trial.query.text, trial.query.sides[0].text):
         tracing = Tracing(task, trial)
         span = diagnostic.span and tracing.span(diagnostic.span)
         notes = tuple(note._replace(span=place) for note in diagnostic.notes if (place := tracing.span(note.span)))

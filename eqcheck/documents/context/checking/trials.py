@@ -27,6 +27,7 @@ from eqcheck.symbolic.reading import read_expression
 from eqcheck.verdict import Cause, Status, Verdict
 
 _SHARE = 0.7
+"""Of the work that is left, for one trial."""
 _LONG_SHOT = 0.2
 """Seconds of work for a trial that seldom decides, because it has an assumption or an unknown function."""
 _UNTIED = 0.08
@@ -35,7 +36,7 @@ _REFLEXIVE = ("=", r"\le", r"\ge", PROPORTIONAL, r"\approx")
 _UNPREPARED = 0.6
 """Seconds of work for any other trial if the user has declared nothing, and after which no other view is tried."""
 _COST_OF_A_CHARACTER = 40
-"""In microseconds: of parsing a question, and of guessing its forms."""
+"""In microseconds: of parsing a query, and of guessing its forms."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,10 @@ class Query:
 
 @dataclass(frozen=True)
 class Trial:
+    """A query with the engines' answer, and with the declarations under which they gave it."""
+
     interpretation: Interpretation
-    question: Query
+    query: Query
     scope: Scope
     verdict: Verdict
     lost: tuple[str, ...] = ()
@@ -86,75 +89,92 @@ class Trials:
         self._defined |= {Name(sort.base) for sort, form in task.forms if form != SCALAR} & {Name("e"), Name(r"\pi")}
 
     def of(self, interpretation: Interpretation, mismatch: int) -> list[Trial]:
-        """They end with the first that holds. With names on one side only, a step gets fewer trials, and short ones."""
+        """The trials of one interpretation, for each focus and each view. They end with the first that holds.
+
+        With names on one side only, a step gets fewer trials, and short ones.
+        """
         trials: list[Trial] = []
         for sides, is_whole in self._foci(interpretation, mismatch):
             for view in [View.LITERAL] if self.task.role is Role.LAW else _views(sides, bool(interpretation.assumed)):
-                own = list(self._in_view(interpretation, sides, is_whole, view, mismatch))
-                trials += own
-                if own[-1].verdict or (not self.task.declarations and self.deadline.spent > self._gives_up_at):
+                in_view = list(self._in_view(interpretation, sides, is_whole, view, mismatch))
+                trials += in_view
+                if in_view[-1].verdict or (not self.task.declarations and self.deadline.spent > self._gives_up_at):
                     return trials
-                has_atoms = bool(own[0].question.atoms.meanings)
-                if own[0].fails and (view is View.LITERAL or not has_atoms or mismatch > NEAR or not is_whole):
+                # Another view can help only a whole, nearly balanced step that may have failed for its atoms.
+                has_atoms = bool(in_view[0].query.atoms.meanings)
+                if in_view[0].fails and (view is View.LITERAL or not has_atoms or mismatch > NEAR or not is_whole):
                     break
             if self.task.declarations and trials[0].verdict.status.fails:
                 break
         return trials
 
     def _foci(self, interpretation: Interpretation, mismatch: int) -> Iterator[tuple[Sides, bool]]:
-        """Under the user's declarations the whole step comes first, since its shared parts too can be ill-formed."""
+        """The pairs of terms to compare, each with whether it is as true as the whole step.
+
+        The innermost pair that differs comes before the sides without their common summands. Under the user's
+        declarations the whole step comes first, since its shared parts too can be ill-formed.
+        """
         sides, relation = interpretation.sides, self.task.relation
         can_drop_terms = (relation == "=" and not self.task.over) or relation in INEQUALITIES
         if self.task.declarations or not can_drop_terms or sides[0].key == sides[1].key:
             yield sides, True
         if can_drop_terms:
-            rest = without_common_terms(sides)
-            inner = [each for each in inner_parts(rest, relation) if Form.LIST not in (each[0].form, each[1].form)]
+            changed = without_common_terms(sides)
+            inner = [each for each in inner_parts(changed, relation) if Form.LIST not in (each[0].form, each[1].form)]
             if inner and mismatch <= NEAR:
                 yield inner[-1], False
-            yield rest, True
+            yield changed, True
 
     def _in_view(
         self, interpretation: Interpretation, sides: Sides, is_whole: bool, view: View, mismatch: int
     ) -> Iterator[Trial]:
-        """Under each guess at the kinds of its names, and for a proportionality each choice of variables."""
+        """A trial for each guess at the kinds of the names, and for a proportionality for each choice of variables."""
         terms = [*sides, *(side for _, *both in interpretation.assumed for side in both)]
         self.deadline.check(_COST_OF_A_CHARACTER * sum(len(term.text) for term in terms))
         declared = {each.sides[0].name for each in interpretation.declared}
         atoms = Atoms(terms, view, self._defined - declared - {each.name for each in self.task.declarations})
         terms = [atoms.put_in(term) for term in terms]
         pairs = list(zip(terms[::2], terms[1::2], strict=True))
-        signs = (each[0].sign for each in interpretation.assumed)
+        signs = (hypothesis.sign for hypothesis, _, _ in interpretation.assumed)
         assumptions = tuple(
             _one_line(f"{a.text} {sign} {b.text}") for sign, (a, b) in zip(signs, pairs[1:], strict=True)
         )
-        is_unknown = any(not term.forms.isdisjoint({Form.CALL, Form.UNKNOWN}) for term in terms)
-        seconds = _LONG_SHOT if assumptions else math.inf
-        if not self.task.declarations and (mismatch > 1 or is_unknown):
-            seconds = _UNTIED if mismatch > 1 else _LONG_SHOT
+        seconds = self._seconds_for(terms, mismatch, has_assumptions=bool(assumptions))
         for guess in guesses_for(self.task, pairs, interpretation, atoms.meanings):
             if guess.lines and mismatch > (NEAR if self.task.declarations else 0):
                 return
             if guess.among_arrays and not is_whole:
                 continue  # That `A B = B A` holds for scalars must not keep `tr(A B) = tr(B A)` from its trial.
             for over in self._variables(pairs[0], atoms, interpretation):
-                question = Query(pairs[0], self._sign, atoms, is_whole, guess, over, assumptions)
-                trial = self.run(interpretation, question, seconds)
+                query = Query(pairs[0], self._sign, atoms, is_whole, guess, over, assumptions)
+                trial = self.run(interpretation, query, seconds)
                 # Shapes that clash under the sizes of the prose speak against our reading of the prose.
                 if not (guess.lines and trial.verdict.status is Status.ILL_FORMED):
                     yield trial
                 if trial.verdict or trial.verdict.status is Status.UNREADABLE or trial.verdict.cause is Cause.TIME:
                     return
 
+    def _seconds_for(self, terms: Sequence[TextTerm], mismatch: int, has_assumptions: bool) -> float:
+        """The most work that a trial of these terms is worth."""
+        if not self.task.declarations:
+            if mismatch > 1:
+                return _UNTIED
+            if any(not term.forms.isdisjoint({Form.CALL, Form.UNKNOWN}) for term in terms):
+                return _LONG_SHOT
+        return _LONG_SHOT if has_assumptions else math.inf
+
     @property
     def _sign(self) -> str:
-        """As it is written, with any note above it."""
+        """The step's sign as it is written, with any note above it. A `:=`, or an `=` that cites, becomes `=`."""
         assert self.task.sign is not None
         written = self.task.claim[slice(*self.task.sign)]
         return "=" if self.task.relation == "=" and (written in DEFINING or "eqref" in written) else written
 
     def _variables(self, sides: Sides, atoms: Atoms, interpretation: Interpretation) -> list[tuple[str, ...]]:
-        """A guessed variable must occur in the sides: as functions of any other, they are always proportional."""
+        """The choices of variables for a proportionality, each with the atoms that depend on them; or one empty choice.
+
+        A guessed variable must occur in the sides: as functions of any other, they are always proportional.
+        """
         choices = []
         for over in [interpretation.over] if interpretation.over else _telling(self.task):
             names = {name for text in over for name in _unindexed(text)}
@@ -163,30 +183,34 @@ class Trials:
             choices.append((*(kept if len(self.task.over) > 1 else over), *varied))
         return [choice for choice in dict.fromkeys(choices) if choice] or [()]
 
-    def run(self, interpretation: Interpretation, question: Query, seconds: float = math.inf) -> Trial:
-        key = (question.text, question.over, question.assumptions, question.guess, interpretation.hypotheses)
-        is_same = question.sides[0].key == question.sides[1].key and self.task.relation in _REFLEXIVE
-        same = Verdict(Status.PROVED, question.text, "the two sides have the same terms")
+    def run(self, interpretation: Interpretation, query: Query, seconds: float = math.inf) -> Trial:
+        """Put one query to the engines, or recall their answer.
+
+        Sides that are the same hold at once. Only under the user's declarations are they read, for their shapes.
+        """
+        key = (query.text, query.over, query.assumptions, query.guess, interpretation.hypotheses)
+        is_same = query.sides[0].key == query.sides[1].key and self.task.relation in _REFLEXIVE
+        same = Verdict(Status.PROVED, query.text, "the two sides have the same terms")
         if is_same and not self.task.declarations:
-            return Trial(interpretation, question, declare(()), same)
+            return Trial(interpretation, query, declare(()), same)
         if key not in self._verdicts:
 
             def judge(scope: Scope) -> Verdict:
-                is_prepared = self.task.declarations or not term_of(question.text).free
+                is_prepared = self.task.declarations or not term_of(query.text).free
                 deadline = self.deadline.share(_SHARE, seconds if is_prepared else min(seconds, _UNPREPARED))
-                return judge_text(question.text, scope, question.over, deadline, repair=False)
+                return judge_text(query.text, scope, query.over, deadline, repair=False)
 
-            texts = [question.text, *question.over]
-            self._verdicts[key] = self.lines.judged(texts, interpretation, question.assumptions, question.guess, judge)
+            texts = [query.text, *query.over]
+            self._verdicts[key] = self.lines.judged(texts, interpretation, query.assumptions, query.guess, judge)
         scope, verdict, lost = self._verdicts[key]
         if is_same and not verdict.status.fails:
             verdict = verdict or same
-        return Trial(interpretation, question, scope, verdict, lost)
+        return Trial(interpretation, query, scope, verdict, lost)
 
     def of_value(self, interpretation: Interpretation) -> Trial:
-        """Only the shapes of the right side, by comparing it with itself."""
+        """A trial that only reads the right side, to see whether its shapes agree."""
         value = interpretation.sides[1]
-        question = Query((value, value), "=", Atoms((value, value), View.LITERAL, ()), True, Guess(()))
+        query = Query((value, value), "=", Atoms((value, value), View.LITERAL, ()), True, Guess(()))
 
         def read(scope: Scope) -> Verdict:
             try:
@@ -195,14 +219,18 @@ class Trials:
                 return verdict_on_error(error)
             return Verdict(Status.DEFINITION)
 
-        return Trial(interpretation, question, *self.lines.judged([value.text], interpretation, (), Guess(()), read))
+        return Trial(interpretation, query, *self.lines.judged([value.text], interpretation, (), Guess(()), read))
 
     def with_sign(self, trial: Trial, sign: str) -> Trial:
-        return self.run(trial.interpretation, replace(trial.question, sign=sign), _LONG_SHOT)
+        return self.run(trial.interpretation, replace(trial.query, sign=sign), _LONG_SHOT)
 
 
 def _views(sides: Sides, has_constraints: bool) -> Sequence[View]:
-    """If a hard part has changed, the step is about its meaning, and so perhaps about that of the others."""
+    """The order in which to try the views.
+
+    If a hard part has changed, the step is about its meaning, and perhaps about that of the others, so it is first read
+    literally. Otherwise the hard parts need not be read at all.
+    """
     changed = {
         term.form for side, other in (sides, sides[::-1]) for term in side.walk() if term.key not in other.keys
     } & HARD
@@ -213,21 +241,22 @@ def _views(sides: Sides, has_constraints: bool) -> Sequence[View]:
 
 
 def _telling(task: Task) -> Sequence[tuple[str, ...]]:
-    """If a factor that depends on the variables gives way to another, a guess at them must bear on that change."""
+    r"""The guesses at the variables of a proportionality, without those under which the step would hold trivially.
+
+    In `f(x) g(y) \propto h(x) g(y)`, a factor in `x` gives way to another, so the guess `y` would check nothing.
+    """
     if len(task.over) < 2:
         return task.over
     left, right = (side.factors() for side in task.sides)
-    changed = [
-        [each for each in own if each.key not in {its.key for its in other}]
-        for own, other in ((left, right), (right, left))
-    ]
+    shared = {factor.key for factor in left} & {factor.key for factor in right}
+    lost, gained = ([factor for factor in factors if factor.key not in shared] for factors in (left, right))
 
     def bears_on(over: Sequence[str], factors: Sequence[TextTerm]) -> bool:
         return any(_mentions(factor, term_of(text).free) for factor in factors for text in over)
 
-    if not all(bears_on(task.over[0], factors) for factors in changed):
+    if not (bears_on(task.over[0], lost) and bears_on(task.over[0], gained)):
         return task.over
-    return [over for over in task.over if bears_on(over, changed[0] + changed[1])]
+    return [over for over in task.over if bears_on(over, lost + gained)]
 
 
 def _mentions(term: TextTerm, names: frozenset[Name] | set[Name]) -> bool:

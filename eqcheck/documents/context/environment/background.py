@@ -24,6 +24,7 @@ def signature_of(density: TextTerm) -> Signature:
 
 
 def _at_the_bar(density: TextTerm) -> tuple[Sequence[TextTerm], Sequence[TextTerm]]:
+    """The arguments of a density before its bar, and those after it."""
     arguments, separators = arguments_of(density), density.parts[0].signs
     bar = separators.index(r"\mid") if r"\mid" in separators else len(arguments)
     return arguments[:bar], arguments[bar:]
@@ -38,10 +39,13 @@ def with_background(sides: Sequence[TextTerm], written: Collection[Signature]) -
     densities = {each.key: each for each in densities_in(sides)}.values()
     if any(not set(each.parts[0].signs) <= {"", ",", r"\mid"} for each in densities):
         return []
-    left, right = ({c.key: c for each in densities_in([side]) for c in _at_the_bar(each)[1]} for side in sides)
+    left, right = (
+        {condition.key: condition for each in densities_in([side]) for condition in _at_the_bar(each)[1]}
+        for side in sides
+    )
     varied = {name.base for each in densities for variable in _at_the_bar(each)[0] for name in variable.names}
     background = [term for key, term in left.items() if key in right and term.bases.isdisjoint(varied)]
-    found = []
+    equations = []
     for density in densities:
         head, variables, conditions = signature_of(density)
         if missing := [term for term in background if term.key not in conditions]:
@@ -49,5 +53,5 @@ def with_background(sides: Sequence[TextTerm], written: Collection[Signature]) -
                 return []
             added = ("," if conditions else r" \mid") + ",".join(f" {term.text}" for term in missing)
             longer = f"{density.head}({density.parts[0].text}{added})"
-            found.append(Hypothesis(density.text, "=", longer, Footing.USUAL))
-    return found
+            equations.append(Hypothesis(density.text, "=", longer, Footing.USUAL))
+    return equations

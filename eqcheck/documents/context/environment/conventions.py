@@ -37,6 +37,10 @@ def conventions(names: Collection[Name], ranges: Mapping[str, str]) -> Iterator[
 
 
 def _mean(name: Name, samples: list[Name], ranges: Mapping[str, str]) -> Iterator[Equation]:
+    r"""`\bar{x}` as the mean of `x_i`, and `\bar{y}_{i \cdot}` as that of `y_{ij}` over `j`.
+
+    `samples` are the names under the bar whose subscripts all have a range.
+    """
     kept = [part for part in name.parts if part not in _DOTS]
     sample = max(
         (each for each in samples if set(kept) < set(each.parts)), key=lambda each: len(each.parts), default=None
@@ -49,7 +53,7 @@ def _mean(name: Name, samples: list[Name], ranges: Mapping[str, str]) -> Iterato
 
 
 def _moment(name: Name) -> Iterator[Equation]:
-    r"""`\mu_X`, `\sigma_X^2` and `\sigma_{XY}`."""
+    r"""`\mu_X`, `\sigma_X^2` and `\sigma_{XY}` as a mean, a variance and a covariance."""
     variables = ", ".join(name.parts)
     if name.base == r"\mu" and len(name.parts) == 1:
         yield str(name), f"E[{variables}]"
@@ -65,7 +69,7 @@ def _sum(index: str, ranges: Mapping[str, str]) -> str:
 
 
 def _covariance(name: Name, samples: dict[str, list[Name]], ranges: Mapping[str, str]) -> Iterator[Equation]:
-    """`s^2`, `s_x^2` and `s_{xy}`, with either denominator."""
+    """`s^2`, `s_x^2` and `s_{xy}` as a sample variance or covariance, first with `n - 1` below it and then with `n`."""
     letters = name.parts or [letter for letter in "yxYX" if letter in samples][:1]
     members = [next((each for each in samples.get(letter, ()) if len(each.parts) == 1), None) for letter in letters]
     if not 0 < len(members) <= 2 or members[0] is None:

@@ -51,13 +51,16 @@ def listed(text: str) -> tuple[str, ...]:
 
 
 def declarations_in(line: str, place: Place) -> Iterator[UserDeclaration]:
-    """One for each name, so that a later line can replace one of them. May raise `BadDeclaration`."""
+    """A line as one declaration for each name, so that a later line can replace one of them.
+
+    `a, b: real` gives `a: real` and `b: real`. May raise `BadDeclaration`.
+    """
     scope = declare(line)
     if not scope.named and not scope.formulas:
-        index = next((each for each in scope.declarations if isinstance(each, syntax.Index)), None)
-        yield UserDeclaration(
-            line, place, declared_name(index.name) if index else None, "kind" if index else "assumption"
-        )
+        if index := next((each for each in scope.declarations if isinstance(each, syntax.Index)), None):
+            yield UserDeclaration(line, place, declared_name(index.name), "kind")
+        else:
+            yield UserDeclaration(line, place, None, "assumption")
     for formula in (formula for formulas in scope.formulas.values() for formula in formulas):
         left = term_of(line[slice(*span_of(formula.definition.left))])
         name = left.name or Name(formula.name)
@@ -70,10 +73,9 @@ def declarations_in(line: str, place: Place) -> Iterator[UserDeclaration]:
             head_name = whole_name(entry.definition.left)
             yield UserDeclaration(line, place, declared_as(head_name, indices) if head_name else None, "definition")
         elif said := entry.random or entry.typed:
-            own = f"{said.head.name} {line[shared.start() :]}" if shared and len(scope.named) > 1 else line
-            yield UserDeclaration(
-                own.replace(" :", ":", 1), place, declared_as(said.head, indices), "law" if entry.random else "kind"
-            )
+            single = f"{said.head.name} {line[shared.start() :]}" if shared and len(scope.named) > 1 else line
+            name = declared_as(said.head, indices)
+            yield UserDeclaration(single.replace(" :", ":", 1), place, name, "law" if entry.random else "kind")
 
 
 class _Batch(NamedTuple):
@@ -85,10 +87,14 @@ class _Batch(NamedTuple):
     directives: list[Directive]
     first: int
     last: int
+    """With `first`, the lines that the section is for."""
 
 
 class UserDeclarations:
-    """A section for some lines wins over a comment, and a comment over a section for the whole document."""
+    """All that the user has declared for one document, to be looked up by formula.
+
+    A section for some lines wins over a comment, and a comment over a section for the whole document.
+    """
 
     def __init__(self, document: Document) -> None:
         self.errors: list[Notice] = []
@@ -110,7 +116,7 @@ class UserDeclarations:
         self._index = NameIndex(declaration.name for declaration in self.declarations if declaration.name)
 
     def _end_of(self, assumption: UserDeclaration, index: int) -> int:
-        """An assumption in a comment ends where a name in it is declared again."""
+        """The index of the block at which an assumption in a comment ends: where a name in it is declared again."""
         ends = [sys.maxsize]
         for comments in (self._commented.get(name, []) for name in mentioned(assumption.line)):
             place = bisect_right(comments, index, key=lambda entry: entry[0])
@@ -118,9 +124,10 @@ class UserDeclarations:
         return min(ends)
 
     def _read(self, entry: Comment, directives: list[Directive]) -> list[UserDeclaration]:
+        """The declarations in one line. A directive is added to `directives` instead, and a fault to `errors`."""
         line = " ".join(entry.text.string.split())
-        found = _DIRECTIVE.fullmatch(line)
-        if found is None:
+        directive = _DIRECTIVE.fullmatch(line)
+        if directive is None:
             try:
                 declarations = list(declarations_in(line, entry.place)) if line else []
             except BadDeclaration as error:
@@ -128,7 +135,7 @@ class UserDeclarations:
                 return []
             self.declarations += declarations
             return declarations
-        verb, argument = found[1], found[2] or ""
+        verb, argument = directive[1], directive[2] or ""
         if verb == "expect" and argument not in _EXPECTED:
             self.errors.append(Notice("`expect` is followed by `refuted` or `ill-formed`", entry.place))
         elif verb != "ignore" and not argument:
@@ -150,6 +157,7 @@ class UserDeclarations:
         return batch
 
     def _batches_at(self, index: int, block: Display | Inline) -> list[_Batch]:
+        """The sections of the side file that cover a formula."""
         if index not in self._covering:
             names = tuple(name for label in block.labels for name in label.names) if isinstance(block, Display) else ()
             first, last = block.place.line, block.place.last_line
@@ -158,6 +166,7 @@ class UserDeclarations:
         return self._covering[index]
 
     def find(self, name: Name, passage: Passage) -> UserDeclaration | None:
+        """The declaration of exactly this name that is in force at a formula."""
         general: list[UserDeclaration] = []
         local: list[UserDeclaration] = []
         for batch in self._batches_at(passage.index, passage.block):
@@ -180,26 +189,28 @@ class UserDeclarations:
 
         if not self.declarations:
             return []
-        found = closure(texts)
-        bases = {name.base for text in (*texts, *(each.line for each in found)) for name in mentioned(text)}
-        assumed = [each for each in self.assumptions(passage) if any(n.base in bases for n in mentioned(each.line))]
-        return [*closure([*texts, *(each.line for each in assumed)]), *assumed] if assumed else found
+        needed = closure(texts)
+        bases = {name.base for text in (*texts, *(each.line for each in needed)) for name in mentioned(text)}
+        in_force = self.assumptions(passage)
+        assumed = [each for each in in_force if any(name.base in bases for name in mentioned(each.line))]
+        return [*closure([*texts, *(each.line for each in assumed)]), *assumed] if assumed else needed
 
     @property
     def has_patterns(self) -> bool:
         return any(re.search(r":\s*patterns?\b", declaration.line) for declaration in self.declarations)
 
     def assumptions(self, passage: Passage) -> list[UserDeclaration]:
-        found = [each for batch in self._batches_at(passage.index, passage.block) for each in batch.assumptions]
-        return found + [declaration for reach, declaration in self._assumed if passage.index in reach]
+        in_side_file = [each for batch in self._batches_at(passage.index, passage.block) for each in batch.assumptions]
+        return in_side_file + [declaration for reach, declaration in self._assumed if passage.index in reach]
 
     def directives(self, index: int, block: Display | Inline, offset: int) -> dict[str, str]:
-        """Those for the row at this offset of a formula."""
+        """The argument of each directive, by its verb, for the row at this offset of a formula."""
         names = block.names_at(offset) if isinstance(block, Display) else ()
         batches = [batch for batch in self._batches_at(index, block) if batch.section.label in (None, *names)]
         return dict([*(each for batch in batches for each in batch.directives), *self._directives.get(index, ())])
 
     def unused_sections(self) -> Iterator[Section]:
+        """The sections for a range of lines that have covered no formula so far. Ask after all are planned."""
         used = {id(batch) for batches in self._covering.values() for batch in batches}
         sections = (batch.section for batch in self._batches if id(batch) not in used)
         return (section for section in sections if section.lines is not None)

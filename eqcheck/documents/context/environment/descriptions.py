@@ -24,17 +24,22 @@ from eqcheck.symbolic.latex.names import plain_text
 
 _SIZE = r"\(?((?:[\w+-]|\\(?!times)[a-z]+ ?)+)\)?"
 _BY = rf"\$ ?{_SIZE} ?\\times ?{_SIZE} ?\$|\${_SIZE}\$[- ]by[- ]\${_SIZE}\$"
+r""" "$n \times p$" or "$n$-by-$p$"."""
 _LONG = r"\$([^$]{1,20})\$[- ](?:dimensional|vector|variate)|vector of (?:length|size|dimension) \$([^$]{1,20})\$"
+""" "$d$-dimensional" or "vector of length $d$"."""
 _STOPS = r"and|or|of|to|with|for|from|in|is|are|be|on|by|as|that|which|where|if|when|follow\w*|whose|over|between|than"
 _ADJECTIVES = rf"(?:(?!(?:{_STOPS}) )[A-Za-z-]+,? )"
+"""One word of a description. A word such as "of" or "and" ends it."""
 _DESCRIBED_BEFORE = re.compile(
     rf"(?:(?:{_BY}) |\$[^$]{{1,20}}\$-|\b){_ADJECTIVES}{{1,5}}(?:\$[^$]{{1,30}}\$(?:,| and) )?$"
 )
+r"""Up to a name: "$n \times p$ design matrix", "symmetric matrices $A$ and"."""
 _DESCRIBED_AFTER = re.compile(
     rf"(?:(?:,| and) \$[^$]{{1,30}}\$)* (?:is|are|be|denotes?|an?|must be) ({_ADJECTIVES}{{0,4}}"
     rf"(?:(?:{_BY}) |\$[^$]{{1,20}}\$-)?(?:symmetric and )?{_ADJECTIVES}{{0,5}}"
     r"(?:of (?:length|size|dimension) \$[^$]+\$)?)"
 )
+r"""After a name: "is a positive definite $n \times n$ matrix", "and $y$ are vectors of length $n$"."""
 _MATRIX_KINDS = {
     "psd": r"semi-? ?definite|non-?negative[- ]definite",
     "spd": r"positive[- ]definite|(?<!cross-)(?:covariance|precision|scale) (?:matri|structure)",
@@ -44,6 +49,7 @@ _MATRIX_KINDS = {
     "lower": r"lower[- ]triangular|Cholesky factor $",
     "symmetric": r"(?<!skew-)(?<!anti)(?<!anti-)\bsymmetric|orthogonal projection",
 }
+"""The words for each kind. The first that matches wins, here and in the next table."""
 _SCALAR_KINDS = {
     "dimension": r"positive integers? $",
     "natural": r"(?:non-?negative integer|natural number)s? $",
@@ -60,6 +66,10 @@ SQUARE_KINDS = frozenset(_MATRIX_KINDS)
 _RUNNING = re.compile(r"[ijkt](?:[+-]1)?")
 _NEAREST = 12
 """How many descriptions of a name on each side of a formula are looked at."""
+
+
+_WORDS_BEFORE, _WORDS_AFTER = 130, 200
+"""How many characters around a name may describe it."""
 
 
 class Trait(NamedTuple):
@@ -80,44 +90,50 @@ class Trait(NamedTuple):
 
 
 def is_a_name(text: str) -> bool:
-    r"""Or its square, as `\sigma^2` is."""
+    r"""Whether the text is a name, or the square of one, as `\sigma^2` is."""
     term = term_of(text).core
     subject = subject_of(term)
-    return term.form is Form.NAME or bool(subject and subject[0].form is Form.NAME and "sqrt" in subject[1])
+    return term.form is Form.NAME or bool(subject and subject.term.form is Form.NAME and "sqrt" in subject.template)
 
 
 def traits_in(statement: DisplayedStatement) -> Iterator[Trait]:
-    r"""From `A \in \mathbb{R}^{m \times n}`, `\lambda > 0` and `0 < p < 1`. The set may end a chain."""
+    r"""What a formula says of kinds and sizes: `A \in \mathbb{R}^{m \times n}`, `\lambda > 0`, `0 < p < 1`.
+
+    A set may end a chain, as in `y = A x \in \mathbb{R}^m`.
+    """
     if not statement.signs:
         return
     members, signs = statement.members, [sign.relation for sign in statement.signs]
     first, last = members[0].text.string, plain_text(items_of(members[-1].text.string) or ())
-    found = Trait("", statement.passage, evidence=f"${statement}$")
+    trait = Trait("", statement.passage, evidence=f"${statement}$")
     if signs[-1] == r"\in" and (numbers := number_set(items_of(members[-1].text.string) or ())):
         rows, columns = (*map(plain_text, numbers[1]), "1", "1")[:2] if numbers[1] else ("", "")
-        found = found._replace(kind="" if rows else numbers[0].value, rows=rows, columns=columns)
+        trait = trait._replace(kind="" if rows else numbers[0].value, rows=rows, columns=columns)
     elif signs == [r"\in"]:
-        found = found._replace(kind=_INTERVALS.get(last, ""))
+        trait = trait._replace(kind=_INTERVALS.get(last, ""))
     elif len(signs) == 1:
-        found = found._replace(kind=_BOUNDS.get(signs[0] + last, ""))
+        trait = trait._replace(kind=_BOUNDS.get(signs[0] + last, ""))
     elif len(signs) == 2 and set(signs) <= {"<", r"\le"} and (first.strip(), last) == ("0", "1"):
-        first, found = members[1].text.string, found._replace(kind="interval(0, 1)")
-    if found.kind or found.rows:
-        yield from (found._replace(written=text) for text in listed(first) if is_a_name(text))
+        first, trait = members[1].text.string, trait._replace(kind="interval(0, 1)")
+    if trait.kind or trait.rows:
+        yield from (trait._replace(written=text) for text in listed(first) if is_a_name(text))
 
 
 def traits_around(statement: DisplayedStatement) -> Iterator[Trait]:
-    r"""From "the $n \times p$ design matrix $X$" and "$\Sigma$ is positive definite"."""
+    r"""What the words around a formula say: "the $n \times p$ design matrix $X$", "$\Sigma$ is positive definite".
+
+    Nothing is taken from "if $A$ is symmetric", "$u$ is orthogonal to" or "$A$ is not diagonal".
+    """
     passage = statement.passage
     names = [text for text in listed(statement.members[0].text.string) if is_a_name(text)]
     if not names or statement.number:
         return
     formula = f"${statement}$"
-    if before := _DESCRIBED_BEFORE.search(" ".join(passage.before[-130:].split()) + " "):
+    if before := _DESCRIBED_BEFORE.search(" ".join(passage.before[-_WORDS_BEFORE:].split()) + " "):
         # In "the matrices $A$ and $B$", the words stand before another name.
         words = re.sub(r"\$[^$]*\$(?:,| and) $", "", before[0])
         yield from _described(names, words, before[0] + formula, passage)
-    following = " ".join(re.sub(r"([.;:,])(\s|$)", r" \1 ", passage.after[:200]).split())
+    following = " ".join(re.sub(r"([.;:,])(\s|$)", r" \1 ", passage.after[:_WORDS_AFTER]).split())
     after = _DESCRIBED_AFTER.match(f" {following} ")
     is_supposed = re.search(r"\b(?:if|when|whether|unless) $", passage.before)
     is_relative = after and after[1].endswith("orthogonal ") and f" {following} ".startswith("to ", after.end())
@@ -126,6 +142,7 @@ def traits_around(statement: DisplayedStatement) -> Iterator[Trait]:
 
 
 def _described(names: list[str], words: str, evidence: str, passage: Passage) -> Iterator[Trait]:
+    r"""The same trait for each name, from words such as "$n \times n$ covariance matrix"; none if they say nothing."""
     rows = columns = ""
     if by := re.search(_BY, words):
         rows, columns = (size.strip() for size in by.groups() if size)
@@ -151,16 +168,23 @@ class Descriptions:
         """For each declaration that has been guessed, the words that it first came from."""
 
     def add(self, trait: Trait, statement: DisplayedStatement) -> None:
-        name, passage, cues = declared_name(trait.written), statement.passage, statement.cues
-        is_passing = cues & (Cue.PASSES | Cue.DISPUTES) and not trait.rows and trait.evidence == f"${statement}$"
-        if name is not None and not is_passing and not (name.is_constant and trait.kind in (*SQUARE_KINDS, "matrix")):
-            since = passage.index if statement.explained is None else statement.explained
-            insort(self._by_sort[sort_of(name)], (since, name, trait), key=lambda entry: entry[0])
+        """Record a trait, unless it is one case, as in "if $x > 0$", or calls a constant such as `I` a matrix."""
+        name, is_from_the_formula = declared_name(trait.written), trait.evidence == f"${statement}$"
+        if name is None or (name.is_constant and trait.kind in (*SQUARE_KINDS, "matrix")):
+            return
+        if statement.cues & (Cue.PASSES | Cue.DISPUTES) and not trait.rows and is_from_the_formula:
+            return
+        since = statement.passage.index if statement.explained is None else statement.explained
+        insort(self._by_sort[sort_of(name)], (since, name, trait), key=lambda entry: entry[0])
 
     def forms(self) -> Iterator[tuple[Sort, int]]:
         return ((sort, trait.form) for sort, entries in self._by_sort.items() for _, _, trait in entries)
 
     def of(self, name: Name, passage: Passage) -> Description | None:
+        """What the prose says of a name at a formula. Its size and its kind may come from different sentences.
+
+        The formula's own section comes first, and then the earlier ones, unless its own gives the name a scalar's kind.
+        """
         entries = self._by_sort.get(sort_of(name), [])
         place = bisect_right(entries, passage.index, key=lambda entry: entry[0])
         before, after = (
@@ -186,19 +210,19 @@ def _is_alike(name: Name, other: Name) -> bool:
     if (name.marks, len(name.parts)) != (other.marks, len(other.parts)):
         return False
     return all(
-        mine == theirs or _RUNNING.fullmatch(theirs) for mine, theirs in zip(name.parts, other.parts, strict=True)
+        part == described or _RUNNING.fullmatch(described)
+        for part, described in zip(name.parts, other.parts, strict=True)
     )
 
 
 def _line(written: str, kind: str, rows: str, columns: str) -> str:
+    """The declaration for a name of this kind and size. A kind that does not suit the size is dropped."""
     if not rows and kind in SQUARE_KINDS:
         return f"{written}: {kind}"
     if not rows or rows == columns == "1":
         return f"{written}: {kind if kind and kind not in SQUARE_KINDS else 'real'}"
     if columns == "1":
         return f"{written}: vector({rows})"
-    return (
-        f"{written}: {kind}({rows})"
-        if kind in SQUARE_KINDS and rows == columns
-        else f"{written}: matrix({rows}, {columns})"
-    )
+    if kind in SQUARE_KINDS and rows == columns:
+        return f"{written}: {kind}({rows})"
+    return f"{written}: matrix({rows}, {columns})"

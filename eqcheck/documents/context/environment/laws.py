@@ -19,25 +19,28 @@ _POINTS = {"gamma": "positive", "inverse gamma": "positive", "beta": "interval(0
 
 
 def traits_of_laws(statement: DisplayedStatement) -> Iterator[Trait]:
+    """The kinds that the statement's distributions and quadratic forms imply for the names in them."""
     for member, sign in zip(statement.members, (None, *statement.signs), strict=False):
         is_law = sign is not None and sign.spelled == DISTRIBUTED
         for term in member.term.walk():
             if term.form is Form.CALL and term.name and (is_named_law(term.name) or term.name == Name("N")):
-                found = _kinds(term, term.name, is_law and term is member.term)
+                kinds = _kinds(term, term.name, is_law and term is member.term)
             else:
-                found = _metrics(term)
-            for written, kind in found:
+                kinds = _metrics(term)
+            for written, kind in kinds:
                 if is_a_name(written.text):
                     yield Trait(written.text, statement.passage, kind, evidence=f"${' '.join(term.text.split())}$")
 
 
 def _kinds(call: TextTerm, name: Name, is_law: bool) -> Iterator[tuple[TextTerm, str]]:
-    """A density has its point before a semicolon or a bar, and a law has none."""
+    r"""The arguments of a named distribution with their kinds: in `\mathrm{Gamma}(x; a, b)` all are positive.
+
+    A law, which stands after `\sim`, has no point. A density must have one, before a semicolon or a bar.
+    """
     has_point = call.parts[0].signs[1:2] in ((";",), (r"\mid",))
-    parameters = arguments_of(call)[has_point:]
-    row = next(
-        (row for row in spelled(name.glyph if name.is_word else name.base) if row.arity == len(parameters)), None
-    )
+    parameters = arguments_of(call)[1:] if has_point else arguments_of(call)
+    rows = spelled(name.glyph if name.is_word else name.base)
+    row = next((row for row in rows if row.arity == len(parameters)), None)
     if row is None or has_point == is_law:
         return
     if has_point and row.name in _POINTS:

@@ -14,7 +14,10 @@ _NORMAL = ("N", "MVN", "Normal")
 
 
 def stated_moments(statement: DisplayedStatement) -> Iterator[tuple[Side, Side]]:
-    r"""Each moment with its value, from a law or from a density such as `p(w | D) = \mathcal{N}(w; m, S)`."""
+    r"""The equations `E[w | D] = m` and `Var[w | D] = S`, from `w | D \sim N(m, S)` or `p(w | D) = N(w; m, S)`.
+
+    There is none for the variance if the last parameter might be a deviation or a precision.
+    """
     first, last = statement.members[0], statement.members[-1]
     subject, law = first.term.core, last.term.core
     if not _is_normal(law) or not statement.signs:

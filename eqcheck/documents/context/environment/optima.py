@@ -11,13 +11,14 @@ from eqcheck.documents.context.text.statements import DisplayedStatement, Side
 from eqcheck.documents.text import Text
 
 OPTIMISED = r"\text{ optimises }"
+"""The sign of an `Assertion` whose left side is a variable, and whose right side is optimised in it."""
 _DIRECTION = re.compile(r"(min|max)(?:im|\}?_)", re.I)
 
 
 def objectives_in(statement: DisplayedStatement) -> Iterator[tuple[Side, Side]]:
     """The variable and the objective of each member that opens with an optimum over one name."""
     for member in statement.members if not statement.passage.is_inline else ():
-        optimum = member.term.summands()[0][2]
+        optimum = member.term.summands()[0].term
         while optimum.form is Form.OPTIMUM and not optimum.variables and optimum.parts:
             optimum = optimum.parts[-1]  # Past an `\arg`.
         if optimum.form is Form.OPTIMUM and len(optimum.variables) == 1 and (body := optimum.parts[-1].origin):
@@ -26,7 +27,10 @@ def objectives_in(statement: DisplayedStatement) -> Iterator[tuple[Side, Side]]:
 
 
 def is_minimised(objective: DisplayedStatement, optimum: DisplayedStatement) -> bool | None:
-    """By the operators in the two, and the sentences that lead to them. None if they say neither, or both."""
+    """Whether the two statements, with the sentences that lead to them, speak of a minimum and not of a maximum.
+
+    None if they speak of neither, or of both.
+    """
     texts = (f"{last_sentence(each.passage.before)} {each}" for each in (objective, optimum))
     said = {word.lower() for text in texts for word in _DIRECTION.findall(text)}
     return said == {"min"} if len(said) == 1 else None

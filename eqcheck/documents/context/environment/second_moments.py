@@ -19,7 +19,11 @@ _HIGHEST_DEGREE = {"E": 2, "Var": 1}
 
 
 def stand_in_law(sides: Sequence[TextTerm], rules: Sequence[Hypothesis]) -> Hypothesis | None:
-    """Only for a single variable: laws of their own would make several independent."""
+    r"""`r \sim N(m, C)` from the rules `E[r] = m` and `Var[r] = C`, if the step's moments depend on nothing more.
+
+    A mean that is not stated is taken as 0, if the step has only variances. There must be just one such variable, since
+    laws of their own would make several independent.
+    """
     firm = [each for each in rules if each.footing is not Footing.UNSURE]
     stated = [(each, name) for each in firm if (name := _variable_of(each.sides[0]))]
     if len({name for _, name in stated}) != 1 or (variable := stated[0][1]).parts:
@@ -51,10 +55,11 @@ def _others_are_constant(
 
 
 def _averaged(moment: TextTerm) -> TextTerm:
-    """Without what it is conditioned on."""
+    """The `x` of `E[x | y]`."""
     return arguments_of(moment)[0]
 
 
 def _variable_of(moment: TextTerm) -> Name | None:
+    """The name of which the term is the mean or the variance, if it is just that."""
     is_plain = moment.form is Form.MOMENT and moment.head in _HIGHEST_DEGREE and _averaged(moment).form is Form.NAME
     return _averaged(moment).name if is_plain else None

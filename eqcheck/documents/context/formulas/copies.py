@@ -12,12 +12,15 @@ _MOST_CHANGED = 3
 
 
 def printed_tokens(text: str) -> list[str]:
-    """Without braces, fonts and spacing."""
+    """The tokens of a formula, without its braces, fonts and spacing."""
     return [token for token in TOKEN.findall(_LAYOUT.sub(" ", text)) if not token.isspace()]
 
 
 def only_change(old: str, new: str) -> list[str] | None:
-    """The few tokens, of both formulas, at the one place where they differ. None if they differ by more."""
+    """The tokens, of both formulas, that are left when their common start and end are cut off; None if too many are.
+
+    `a + b x` and `a - b x` give `+` and `-`.
+    """
     first, second = printed_tokens(old), printed_tokens(new)
     for _ in ("from the start", "from the end"):
         common = sum(1 for _ in takewhile(bool, map(eq, first, second)))

@@ -3,6 +3,9 @@
 The terms of a sum have one form, the factors of a product must chain, a denominator is a scalar, and nobody transposes
 a scalar. `possible` evaluates a term over sets of forms, and `solve` searches by backtracking for the assignment that
 keeps most of what is believed already. Sizes are left to the reader, which unifies them.
+
+Several functions take `is_strict`. If it is false, they also allow what is unusual but not wrong, such as a transposed
+scalar, the trace of a scalar, or a function of each entry of a vector.
 """
 
 from __future__ import annotations
@@ -25,6 +28,7 @@ _PRODUCTS |= {(MATRIX, MATRIX): MATRIX} | {(SCALAR, form): form for form in (VEC
 _OF_MATRICES = ("trace", "det", "logdet", "etr", "rank")
 _RESHAPING = ("diag", "vec", "diagonal")
 _MOST_TRIES = 120
+"""How many partial assignments one search tests before it gives up."""
 
 
 class Sort(NamedTuple):
@@ -66,6 +70,7 @@ def possible(term: TextTerm, forms: Mapping[Sort, int], is_strict: bool = True) 
 
 
 def _of_name(term: TextTerm, name: Name, forms: Mapping[Sort, int], is_strict: bool) -> int:
+    """The possible forms of a name or a call. In `N(x; m, S)`, the point and the mean must agree, and fit `S`."""
     if name.is_identity and term.form is Form.NAME:
         return SCALAR | MATRIX
     if (name.is_word and term.form is Form.NAME) or term.is_remainder:
@@ -80,6 +85,7 @@ def _of_name(term: TextTerm, name: Name, forms: Mapping[Sort, int], is_strict: b
 
 
 def _combined(term: TextTerm, parts: Sequence[int], is_strict: bool) -> int:
+    """The possible forms of a compound term, from those of its parts."""
     match term.form:
         case Form.GROUP | Form.LIST:
             return parts[0] if parts else ANY
@@ -108,12 +114,14 @@ def _combined(term: TextTerm, parts: Sequence[int], is_strict: bool) -> int:
 
 
 def _table(rows: Sequence[str], cells: Sequence[int]) -> int:
+    """The possible forms of a bracketed table. Each of `rows` has a character for each of its cells."""
     if len(rows) > 1 and len(rows[0]) > 1:
         return MATRIX
     return ANY & ~SCALAR if len(cells) > 1 else ANY
 
 
 def _power(term: TextTerm, parts: Sequence[int], is_strict: bool) -> int:
+    """The possible forms of a power, of a transpose, or of a primed term, whose prime may or may not transpose."""
     base = parts[0]
     transposed = base & (SCALAR | MATRIX) | (ROW if base & VECTOR else 0) | (VECTOR if base & ROW else 0)
     if term.head == "'":
@@ -134,35 +142,46 @@ def _function(head: str, argument: int, is_strict: bool) -> int:
 
 
 def _product(term: TextTerm, parts: Sequence[int]) -> int:
+    r"""The possible forms of a product, from left to right. Between vectors, `\cdot` is also the inner product."""
     if r"\otimes" in term.signs:
         return ANY
     if r"\odot" in term.signs or r"\circ" in term.signs:
         return reduce(and_, (part for part in parts if part != SCALAR), ANY) or ANY
-    closed, opened = SCALAR, 0
+    so_far, before_row = SCALAR, 0
     for sign, gap, part in zip(term.signs, term.gaps, parts, strict=False):
-        dotted = SCALAR if closed & part & VECTOR and r"\cdot" in str(gap) else 0
-        crossed = VECTOR if closed & part & VECTOR and sign == r"\times" else 0
-        closed, opened = _times(closed, opened, part & SCALAR if sign == "/" else part)
-        closed |= dotted | crossed
-    return closed
+        dotted = SCALAR if so_far & part & VECTOR and r"\cdot" in str(gap) else 0
+        crossed = VECTOR if so_far & part & VECTOR and sign == r"\times" else 0
+        so_far, before_row = _times(so_far, before_row, part & SCALAR if sign == "/" else part)
+        so_far |= dotted | crossed
+    return so_far
 
 
 @cache
-def _times(closed: int, opened: int, factor: int) -> tuple[int, int]:
-    """One more factor. `opened` has the forms of what stands before a row that may start a scalar, as in `A x^T y`."""
-    new = closed if factor & SCALAR else 0
+def _times(so_far: int, before_row: int, factor: int) -> tuple[int, int]:
+    """The first two arguments, after one more factor.
+
+    `so_far` has the forms of the product up to here. `before_row` has those of what stands before a row that waits for
+    its vector: in `A x^T y`, `A x^T` has no form, but `x^T y` is a scalar, after which the product is a matrix again.
+    """
+    product = so_far if factor & SCALAR else 0
     for (first, second), result in _PRODUCTS.items():
-        new |= result if closed & first and factor & second else 0
-    new |= opened if factor & VECTOR else 0
-    return new, (opened if factor & (SCALAR | MATRIX) else 0) | (closed if factor & ROW else 0)
+        if so_far & first and factor & second:
+            product |= result
+    if factor & VECTOR:
+        product |= before_row
+    waiting = before_row if factor & (SCALAR | MATRIX) else 0
+    if factor & ROW:
+        waiting |= so_far
+    return product, waiting
 
 
 def solve(
     equations: Sequence[Sequence[TextTerm]], beliefs: Mapping[Sort, int], trusts_bold: bool = False
 ) -> dict[Sort, int] | None:
-    """A form for each sort, with which each equation's terms agree. One without a belief is a scalar if it can be.
+    """A form for each sort, with which the terms of each equation agree; or None if the search finds none.
 
-    A bold name stays an array if at all possible, and always if `trusts_bold`.
+    A sort without a belief is a scalar if it can be. A bold name stays an array if at all possible, and always if
+    `trusts_bold`.
     """
     sorts = list(dict.fromkeys(sort for terms in equations for term in terms for sort in sorts_in(term)))
     sorts.sort(key=lambda sort: (not Name(sort.base).is_bold, sort not in beliefs))
@@ -174,73 +193,87 @@ def solve(
     for keeps_bold in (True,) if trusts_bold or not has_bold else (True, False):
         options = {sort: _options(sort, believed[sort], keeps_bold) for sort in sorts}
         for is_strict in (True, False):
-            if (found := _search(equations, options, is_strict)) is not None:
-                return found
+            if (solution := _search(equations, options, is_strict)) is not None:
+                return solution
     return None
 
 
 def _options(sort: Sort, believed: int, keeps_bold: bool) -> list[int]:
+    """The forms to try for a sort, the believed one first."""
     name = Name(sort.base)
-    may_be_matrix = name.is_capital or sort.role == "function"
-    others: tuple[int, ...] = (
-        (VECTOR,) if keeps_bold and name.is_bold and sort.role != "entry" else (SCALAR, array_form(sort), VECTOR)
-    )
-    others = others if believed != MATRIX else (VECTOR, *others)
-    return list(dict.fromkeys((believed, *others, *[MATRIX] * (may_be_matrix or not keeps_bold))))
+    options = [believed, VECTOR] if believed == MATRIX else [believed]
+    if keeps_bold and name.is_bold and sort.role != "entry":
+        options.append(VECTOR)
+    else:
+        options += (SCALAR, array_form(sort), VECTOR)
+    if name.is_capital or sort.role == "function" or not keeps_bold:
+        options.append(MATRIX)
+    return list(dict.fromkeys(options))
 
 
 def _fits(equations: Sequence[Sequence[TextTerm]], forms: Mapping[Sort, int], is_strict: bool) -> bool:
+    """Whether the terms of each equation have a possible form in common."""
     return all(reduce(and_, (possible(term, forms, is_strict) for term in terms)) for terms in equations)
 
 
 def _search(
     equations: Sequence[Sequence[TextTerm]], options: Mapping[Sort, Sequence[int]], is_strict: bool
 ) -> dict[Sort, int] | None:
+    """The first assignment that fits, depth first through the sorts and their options in order."""
     sorts, tries = list(options), iter(range(_MOST_TRIES))
 
     def extend(forms: dict[Sort, int]) -> dict[Sort, int] | None:
         if len(forms) == len(sorts):
             return forms
         sort = sorts[len(forms)]
-        for more in (forms | {sort: form} for form in options[sort]):
-            if next(tries, None) is not None and _fits(equations, more, is_strict) and (found := extend(more)):
-                return found
+        for extended in (forms | {sort: form} for form in options[sort]):
+            if (
+                next(tries, None) is not None
+                and _fits(equations, extended, is_strict)
+                and (solution := extend(extended))
+            ):
+                return solution
         return None
 
     return extend({}) if _fits(equations, {}, is_strict) else None
 
 
 def evidence(term: TextTerm) -> Iterator[tuple[Sort, int]]:
-    """What the way a name is written says by itself: bold, transposed or inverted, or else below a fraction's bar.
+    r"""Votes for the forms of names, from the way in which each is written.
 
-    A prime transposes a capital that is a factor, and a member before a name.
+    - An array is bold or transposed, or is the `x_i` of `x_i' \beta`.
+    - A matrix is a capital in `A^{-1}`, `\det A` or `A' B`.
+    - A scalar is a denominator, or stands under a root or in the limits of a sum.
     """
     for part in term.walk():
         if part.name and part.name.is_bold and not part.name.is_identity and part.form is not Form.DENSITY:
             sort = sort_of(part.name, part.form is Form.CALL)
             yield sort, SCALAR if sort.role == "entry" else array_form(sort)
         elif part.form is Form.FRACTION or part.head == "sqrt":
-            yield from ((sort, SCALAR) for factor in part.parts[-1].factors() for sort in _bare(factor))
+            yield from ((sort, SCALAR) for factor in part.parts[-1].factors() for sort in _sort_if_named(factor))
         elif part.form is Form.FOLD:
             yield from ((sort, SCALAR) for limit in part.parts[:-1] for sort in sorts_in(limit))
         elif part.form is Form.PRODUCT:
             primed = (factor.parts[0] for factor in part.parts if factor.form is Form.POWER and factor.head == "'")
-            names = (sort for base in primed for sort in _bare(base) if sort.role != "function")
+            names = (sort for base in primed for sort in _sort_if_named(base) if sort.role != "function")
             yield from ((sort, MATRIX) for sort in names if array_form(sort) == MATRIX)
             yield from ((sort, VECTOR) for pair in pairwise(part.parts) for sort in _primed_row(*pair))
         elif part.head == "T" and part.form is Form.POWER:
-            yield from ((sort, array_form(sort)) for sort in _bare(part.parts[0]))
+            yield from ((sort, array_form(sort)) for sort in _sort_if_named(part.parts[0]))
         elif (part.head == "^" and part.parts[1].text.strip() == "-1") or part.head in _OF_MATRICES:
-            yield from ((sort, MATRIX) for sort in _bare(part.parts[0]) if array_form(sort) == MATRIX)
+            yield from ((sort, MATRIX) for sort in _sort_if_named(part.parts[0]) if array_form(sort) == MATRIX)
 
 
 def _primed_row(first: TextTerm, second: TextTerm) -> Iterator[Sort]:
     r"""The `x_i` of `x_i' \beta`."""
     if first.form is Form.POWER and first.head == "'" and second.form is Form.NAME:
-        yield from (sort for sort in _bare(first.parts[0]) if sort.role == "member" and array_form(sort) == VECTOR)
+        yield from (
+            sort for sort in _sort_if_named(first.parts[0]) if sort.role == "member" and array_form(sort) == VECTOR
+        )
 
 
-def _bare(term: TextTerm) -> Iterator[Sort]:
+def _sort_if_named(term: TextTerm) -> Iterator[Sort]:
+    """The term's sort if it is just a name or a call, and otherwise nothing."""
     core = term.core
     if core.name and core.form in (Form.NAME, Form.CALL) and not core.name.is_identity:
         yield sort_of(core.name, core.form is Form.CALL)

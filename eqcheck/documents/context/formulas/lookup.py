@@ -21,7 +21,7 @@ _KEYWORD = re.compile(r"(?<![\\{A-Za-z])(?:[a-z]{3,}|in)\b|\.\.")
 
 
 def formula_of(line: str) -> str:
-    """A declaration without its keywords, whose letters would pass for names."""
+    """A declaration without its keywords, whose letters would pass for names: `A: spd(n)` keeps only `A` and `n`."""
     keywords = KIND.search(line) or _RANGES.search(line)
     if keywords is None:
         return line
@@ -36,7 +36,10 @@ def mentioned(text: str) -> tuple[Name, ...]:
 
 
 def may_mean(declared: Name, name: Name) -> bool:
-    """A prime or a sign above a name belongs to it only if a declaration says so, and so tells no two names apart."""
+    """Whether `name`, as a formula spells it, may refer to the declared name: as itself, a member or an entry.
+
+    A prime or a sign above a name belongs to it only if a declaration says so. So `x` may mean a declared `x'`.
+    """
     if declared.marks.startswith(name.marks):
         name = name._replace(marks=declared.marks)
     return declared.covers(name) or declared.contains(name)
@@ -55,20 +58,24 @@ class NameIndex:
         return (declared for declared in self._by_base.get(name.base, ()) if may_mean(declared, name))
 
     def closure(self, texts: Iterable[str], line_of: Callable[[Name], str | None]) -> list[Name]:
-        """The names that the texts rest on, each after those that it needs. `line_of` is None for one not in force."""
-        found: list[Name] = []
+        """The declared names that the texts rest on, each after those that its own declaration needs.
+
+        `line_of` gives a name's declaration, or None if it is not in force.
+        """
+        ordered: list[Name] = []
         entered: set[Name] = set()
 
         def visit(text: str) -> None:
+            spelled = (declared for mention in mentioned(text) for declared in self.meant_by(mention))
             # A name of several letters, such as `df`, may be spelled without its font.
             words = (name for word in self._words if word.glyph in text for name in self._by_base[word.base])
-            for name in (*(each for mention in mentioned(text) for each in self.meant_by(mention)), *words):
+            for name in (*spelled, *words):
                 if name not in entered and len(entered) < MOST_NAMES:
                     entered.add(name)
                     if (line := line_of(name)) is not None:
                         visit(line)
-                        found.append(name)
+                        ordered.append(name)
 
         for text in texts if self._by_base else ():
             visit(text)
-        return found
+        return ordered

@@ -15,6 +15,7 @@ from eqcheck.symbolic.latex.surface import Items, parse
 DENSITY_LETTERS = frozenset({"p", "q", "P", r"\pi", r"\mathrm{Pr}", r"\mathrm{Prob}", r"\mathbb{P}"})
 INDEX_LETTERS = ("i", "j", "k", "l")
 ANY_INDEX = "#"
+"""In a name's parts, an index that takes every value: `x_#` is the family of all `x_i`."""
 ANY_RANGE = r"1..n_{\mathrm{last}}"
 """For an index whose range the text leaves open."""
 _IDENTITIES = frozenset({"I", r"\mathbf{I}", r"\mathbb{I}"})
@@ -31,6 +32,7 @@ class Name(NamedTuple):
     """For a density that the user defines, such as `p(y|x)`, whose arguments are part of its name."""
 
     def __str__(self) -> str:
+        """As LaTeX, with an unused index letter for each `ANY_INDEX`."""
         letters = (letter for letter in INDEX_LETTERS if letter not in self.parts)
         parts = [next(letters, "m") if part == ANY_INDEX else part for part in self.parts]
         needs_commas = any(len(part) > 1 and not part.startswith("\\") for part in parts)
@@ -41,6 +43,7 @@ class Name(NamedTuple):
 
     @property
     def bare(self) -> Name:
+        """The name without its subscript."""
         return Name(self.base, (), self.marks)
 
     @property
@@ -71,7 +74,7 @@ class Name(NamedTuple):
 
     @property
     def is_constant(self) -> bool:
-        r"""`e`, `\pi`, or an identity matrix of any size."""
+        r"""Whether it is `e`, `\pi`, or an identity matrix of any size."""
         return self.is_identity or self in (Name("e"), Name(r"\pi"))
 
     @property
@@ -92,6 +95,7 @@ class Name(NamedTuple):
         return self._replace(parts=tuple(part for part in self.parts if part not in (*INDEX_LETTERS, ANY_INDEX)))
 
     def as_family(self, indices: Sequence[str]) -> Name:
+        """With `ANY_INDEX` for each of these indices: `x_{i0}` becomes `x_{#0}`."""
         return self._replace(parts=tuple(ANY_INDEX if part in indices else part for part in self.parts))
 
     @property
@@ -113,6 +117,7 @@ class Name(NamedTuple):
 
 
 def name_of(spelled: Spelling) -> Name:
+    """The name without its powers. A subscript of one word or number is split into its characters."""
     label = plain_text((spelled.label,)) if spelled.label else ""
     parts = [plain_text(part) for part in spelled.parts]
     if len(parts) == 1 and parts[0].isalnum():
@@ -128,13 +133,14 @@ def declared_as(head: Spelling, indices: Sequence[str] = ()) -> Name:
 
 
 def declared_name(text: str) -> Name | None:
+    """The name that a declaration with this head would be about, or None if the text is not just a name."""
     spelled = whole_name(items_of(text) or ())
     return declared_as(spelled) if spelled else None
 
 
 @lru_cache(maxsize=512)
 def items_of(text: str) -> Items | None:
-    """None where brackets do not match."""
+    """The surface tree of a formula, or None if it is unreadable, as where brackets do not match."""
     try:
         return parse(tokenize(text), text)
     except Unreadable:

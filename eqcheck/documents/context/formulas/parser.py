@@ -52,7 +52,11 @@ _LONGEST_WORD = 12
 
 
 def term_of(text: str, functions: tuple[str, ...] = ()) -> TextTerm:
-    """`functions` has the letters that are known to be applied to a bracket after them, and not multiplied by it."""
+    """The tree of a formula.
+
+    `functions` has the letters that are known to be applied to a bracket after them, and not multiplied by it. Those
+    that the text lacks are dropped, so that more calls share an entry of the cache.
+    """
     return _parsed(text, tuple(base for base in functions if base.rstrip("}").rpartition("{")[2] in text))
 
 
@@ -66,18 +70,19 @@ def _parsed(text: str, functions: tuple[str, ...]) -> TextTerm:
 
 
 def respelled(term: TextTerm, text: str) -> TextTerm:
-    """The term of a text that is made from this term's."""
+    """The term of a text that is made from this term's, in which the same letters are functions."""
     return term_of(
         text, tuple(sorted({part.name.base for part in term.walk() if part.form is Form.CALL and part.name}))
     )
 
 
 def is_law(term: TextTerm) -> bool:
-    """For a term that stands where a law would, so that a plain `N` is the normal one."""
+    """Whether a term that stands where a law would is one. In such a place, a plain `N(...)` is the normal law."""
     return term.form is Form.CALL and term.name is not None and (term.name.base == "N" or is_named_law(term.name))
 
 
 def is_named_law(name: Name) -> bool:
+    r"""Whether it spells a known distribution, as `\mathcal{N}` and `\mathrm{Beta}` do. No plain letter does."""
     return len(name.base) > 1 and bool(distributions.spelled(name.glyph if name.is_word else name.base))
 
 
@@ -88,6 +93,7 @@ def _word(item: Item | None) -> str:
 
 
 def _bracket(item: Item | None, openings: Sequence[str] = ("(", "[", r"\{")) -> Fenced | None:
+    """The bracket under the item's scripts, also inside a pair of braces, if it has one of these openings."""
     base = base_of(item) if item else None
     if isinstance(base, Fenced) and base.opening == "{" and len(base.items) == 1:
         base = base.items[0]
@@ -106,14 +112,19 @@ def _differentials(items: Items, start: int) -> int:
 
 
 def _integral_end(items: Items, start: int) -> tuple[int, int] | None:
-    """Where the differentials of the integral at `start` begin and end."""
+    r"""Where the differentials of the integral at `start` begin and end, or None if none follow its integrand.
+
+    Signs and differentials nest like brackets: in `\int \int f \, dx \, dy`, the first sign has the `dy`.
+    """
     depth, place = 1, start + 1
     while place < len(items):
         end = _differentials(items, place)
         count = (end - place) // 2
         if count >= depth:
             return (place + 2 * (depth - 1), end) if place > start + 1 else None
-        depth += (text_of(base_of(items[place])) in _INTEGRALS) - count
+        depth -= count
+        if text_of(base_of(items[place])) in _INTEGRALS:
+            depth += 1
         place = max(end, place + 1)
     return None
 
@@ -131,10 +142,17 @@ def _variables(subscript: Items) -> tuple[Name, ...]:
 
 
 class _Parser:
+    """Recursive descent over the surface tree: a list of sums of products of factors.
+
+    A method that takes `items` and `place` returns the term that starts there, and the place after it. One that takes
+    `following` and `place` has the items after an operator, and the place of the first of them.
+    """
+
     def __init__(self, source: str, functions: tuple[str, ...]) -> None:
         self.source, self.functions = source, functions
 
     def term(self, form: Form, head: str, span: Span, parts: Sequence[TextTerm] = (), **more: Any) -> TextTerm:
+        """A term whose gaps are the text of `span` around its parts. `more` has further fields of `TextTerm`."""
         origins = [part.origin for part in parts if part.origin]
         edges = [span.start, *(edge for origin in origins for edge in origin[1:]), span.end]
         gaps = tuple(Slice(self.source, *pair) for pair in zip(edges[::2], edges[1::2], strict=True))
@@ -147,6 +165,7 @@ class _Parser:
         return self.term(Form.UNKNOWN, "".join(self.source[span.start : span.end].split()), span)
 
     def listed(self, items: Items) -> TextTerm:
+        r"""Sums between commas, bars or relation signs, as in `y = 1 \mid x, w`; or just one sum."""
         signs = [text_of(item) for item in items if text_of(item) in _SEPARATORS]
         if not signs:
             return self.summed(items)
@@ -155,13 +174,14 @@ class _Parser:
         return self.term(Form.LIST, "".join(signs), span_of(items), parts, signs=tuple(sign for sign, _ in pairs))
 
     def summed(self, items: Items) -> TextTerm:
+        r"""Products between plus and minus signs, other than the sign in `a \cdot -b` and those in `\int ... dx`."""
         signs, runs = ["+"], [list[Item]()]
-        held_until = 0
+        integral_end = 0
         for place, item in enumerate(items):
             if text_of(base_of(item)) in _INTEGRALS and (ends := _integral_end(items, place)):
-                held_until = max(held_until, ends[1])
+                integral_end = max(integral_end, ends[1])
             follows_operator = place > 0 and text_of(items[place - 1]) in BINARY
-            if text_of(item) not in ("+", "-") or place < held_until or follows_operator:
+            if text_of(item) not in ("+", "-") or place < integral_end or follows_operator:
                 runs[-1].append(item)
             elif place == 0:
                 signs[0] = text_of(item)
@@ -178,6 +198,7 @@ class _Parser:
         return self.term(form, "sum", span_of(items), parts, signs=tuple(signs))
 
     def product(self, items: Items) -> TextTerm:
+        r"""Factors side by side or between signs of multiplication. `\cdot` and `*` count as no sign."""
         parts: list[TextTerm] = []
         signs: list[str] = []
         sign, place, is_known = "", 0, True
@@ -191,7 +212,8 @@ class _Parser:
             else:
                 first = base_of(items[place])
                 factor, place = self.factor(items, place)
-                is_known &= factor.form is not Form.UNKNOWN or bool(factor.parts) or not isinstance(first, Token)
+                if factor.form is Form.UNKNOWN and not factor.parts and isinstance(first, Token):
+                    is_known = False
                 parts.append(factor)
                 signs.append(sign)
                 sign = ""
@@ -204,37 +226,39 @@ class _Parser:
     def factor(self, items: Items, place: int) -> tuple[TextTerm, int]:
         """The factor that starts at `place`, and where the next one does."""
         item, last = self._joined(items, place)
-        base, word, rest = base_of(item), _word(item), items[last + 1 :]
+        base, word, following = base_of(item), _word(item), items[last + 1 :]
         if isinstance(base, Token) and base.kind == "digit":
             return self._number(items, place)
         if text_of(base) in _INTEGRALS:
             return self._integral(items, place)
-        if rest and (form := self._operator(item, rest)):
-            return self._applied(form, item, rest, last + 1)
-        if word in _FUNCTION_WORDS and rest:
-            return self._function(item, rest, last + 1)
-        if rest and (name := whole_name((item, base_of(rest[0])))) and text_of(item) == r"\Delta":
-            increment = self.term(Form.NAME, name.name, span_of((item, base_of(rest[0]))), name=name_of(name))
-            return self._raised(increment, rest[0], span_of((item, rest[0]))), last + 2
-        if rest and (called := self._call(item, rest[0], is_italic=last > place)):
+        if following and (form := self._operator(item, following)):
+            return self._applied(form, item, following, last + 1)
+        if word in _FUNCTION_WORDS and following:
+            return self._function(item, following, last + 1)
+        if following and (name := whole_name((item, base_of(following[0])))) and text_of(item) == r"\Delta":
+            increment = self.term(Form.NAME, name.name, span_of((item, base_of(following[0]))), name=name_of(name))
+            return self._raised(increment, following[0], span_of((item, following[0]))), last + 2
+        if following and (called := self._call(item, following[0], is_italic=last > place)):
             return called, last + 2
-        if (derivative := self._derivative(item, rest)) is not None:
+        if (derivative := self._derivative(item, following)) is not None:
             return derivative[0], last + 1 + derivative[1]
         return self._scripted(item, is_unusual=last > place), last + 1
 
     def _joined(self, items: Items, place: int) -> tuple[Item, int]:
         """Italic letters that spell a word, such as `log` or `Wealth`, as one item; and the place of its last."""
-        found = items[place], place
+        joined = items[place], place
         for last in range(place + 1, min(place + _LONGEST_WORD, len(items))):
             if (whole := run_together(items[place:last], items[last])) is None:
                 break
             word, is_called = _word(whole), last + 1 < len(items) and _bracket(items[last + 1]) is not None
             is_operator = word in _FUNCTION_WORDS or word in _MOMENTS or word in ("KL", "Pr")
             if (is_operator and (is_called or word == "log")) or re.fullmatch(r"[A-Z][a-z]{4,}", word):
-                found = whole, last
-        return found
+                joined = whole, last
+        return joined
 
     def _number(self, items: Items, place: int) -> tuple[TextTerm, int]:
+        r"""A run of digits and points with its powers. An indicator, as in `\mathbb{1}[x > 0]`, is one unknown term."""
+
         def is_digit(item: Item) -> bool:
             base = base_of(item)
             return isinstance(base, Token) and (base.kind == "digit" or base.text == ".")
@@ -250,6 +274,7 @@ class _Parser:
         return self._raised(number, items[end - 1], span_of(items[place:end])), end
 
     def _integral(self, items: Items, place: int) -> tuple[TextTerm, int]:
+        """An integral up to its differential, or without one to the end of the items. Its limits are in its head."""
         sign = items[place]
         start, end = _integral_end(items, place) or (len(items), len(items))
         if start == place + 1:
@@ -259,7 +284,7 @@ class _Parser:
         body = self.summed(items[place + 1 : start])
         return self.term(Form.INTEGRAL, head, span_of(items[place:end]), [body], variables=variables), end
 
-    def _operator(self, item: Item, rest: Items) -> Form | None:
+    def _operator(self, item: Item, following: Items) -> Form | None:
         """The kind of operator that the item is, if it applies to what follows."""
         base, word = base_of(item), _word(item)
         text, font = text_of(base), font_of(item)
@@ -272,53 +297,63 @@ class _Parser:
         if word in _MOMENTS or (text in ("E", "V") and font == "bb"):
             return Form.MOMENT
         has_measure = plain_text(subscript_of(item))[:1] in ("p", "q") or r"\sim" in plain_text(subscript_of(item))
-        is_mean = text == r"\E" or (text == "E" and (font in UPRIGHT or has_measure or _bracket(rest[0]) is not None))
+        is_mean = text == r"\E" or (
+            text == "E" and (font in UPRIGHT or has_measure or _bracket(following[0]) is not None)
+        )
         return Form.MOMENT if is_mean else None
 
-    def _applied(self, form: Form, operator: Item, rest: Items, place: int) -> tuple[TextTerm, int]:
+    def _applied(self, form: Form, operator: Item, following: Items, place: int) -> tuple[TextTerm, int]:
+        """An operator with its operand, which is the whole product after it unless brackets or a slash end it."""
         head, below = plain_text((operator,), fonts=True), subscript_of(operator)
         if form is Form.MOMENT:
             head = _VARIANCE.sub("Var", _MEAN.sub("E", head))
-            if (bracket := _bracket(rest[0])) and bracket.items:
-                span = Span(operator.span.start, base_of(rest[0]).span.end)
+            if (bracket := _bracket(following[0])) and bracket.items:
+                span = Span(operator.span.start, base_of(following[0]).span.end)
                 moment = self.term(form, head, span, [self.listed(bracket.items)])
-                return self._raised(moment, rest[0], span_of((operator, rest[0]))), place + 1
-        is_gradient = text_of(base_of(operator)) == r"\nabla" and not below and len(rest) > 1
-        if is_gradient and (call := self._call(rest[0], base_of(rest[1]), is_italic=False)):
+                return self._raised(moment, following[0], span_of((operator, following[0]))), place + 1
+        sign = text_of(base_of(operator))
+        is_gradient = sign == r"\nabla" and not below and len(following) > 1
+        if is_gradient and (call := self._call(following[0], base_of(following[1]), is_italic=False)):
             # In `\nabla f(x)^T y`, the transpose and the factor are the gradient's.
-            gradient = self.term(form, head, Span(operator.span.start, base_of(rest[1]).span.end), [call])
-            return self._raised(gradient, rest[1], span_of((operator, rest[1]))), place + 2
+            gradient = self.term(form, head, Span(operator.span.start, base_of(following[1]).span.end), [call])
+            return self._raised(gradient, following[1], span_of((operator, following[1]))), place + 2
+        if sign == r"\partial" and not below and (slashed := self._slashed_derivative(operator, following, place)):
+            return slashed
         variables = () if form is Form.MOMENT else _variables(below)
-        if text_of(base_of(operator)) == r"\partial" and not below:
-            # In `\partial f / \partial x`.
-            slashes = (spot for spot, item in enumerate(rest[:-2]) if text_of(item) == "/" and _is_d(rest[spot + 1]))
-            if (slash := next(slashes, None)) and (variable := _name_at(rest[slash + 2])):
-                head, span = head + plain_text(rest[slash : slash + 3], True), span_of((operator, rest[slash + 2]))
-                return self.term(
-                    form, head, span, [self.product(rest[:slash])], variables=(variable,)
-                ), place + slash + 3
         limits = self._limits(operator) if form is Form.FOLD else []
-        head = f"{text_of(base_of(operator))} {variables[0]}" if limits else head
-        body, span = self.product(rest), span_of((operator, *rest))
-        term = self.term(form, head, span, [*limits, body], variables=variables)
-        return term, place + len(rest)
+        if limits:
+            head = f"{sign} {variables[0]}"
+        body, span = self.product(following), span_of((operator, *following))
+        return self.term(form, head, span, [*limits, body], variables=variables), place + len(following)
+
+    def _slashed_derivative(self, partial: Item, following: Items, place: int) -> tuple[TextTerm, int] | None:
+        r"""The derivative `\partial f / \partial x`, if the items after its first sign have that form."""
+        slashes = (k for k, item in enumerate(following[:-2]) if text_of(item) == "/" and _is_d(following[k + 1]))
+        slash = next(slashes, None)
+        if not slash or not (variable := _name_at(following[slash + 2])):
+            return None
+        end = slash + 3
+        head = plain_text((partial,), fonts=True) + plain_text(following[slash:end], fonts=True)
+        span, body = span_of((partial, following[end - 1])), self.product(following[:slash])
+        return self.term(Form.DERIVATIVE, head, span, [body], variables=(variable,)), place + end
 
     def _limits(self, fold: Item) -> list[TextTerm]:
-        """Those of a sum from `i = a` to `b`, if the lower one is written first."""
+        r"""The `a` and `b` of `\sum_{i=a}^b`. None are taken from `\sum^b_{i=a}`, as parts must be in text order."""
         below, above = subscript_of(fold), superscripts_of(fold)
         if len(below) < 3 or text_of(below[1]) != "=" or len(above) != 1 or not spelling(below[0]):
             return []
         is_in_order = below[-1].span.end <= above[0][0].span.start
         return [self.listed(below[2:]), self.listed(above[0])] if is_in_order else []
 
-    def _function(self, item: Item, rest: Items, place: int) -> tuple[TextTerm, int]:
+    def _function(self, item: Item, following: Items, place: int) -> tuple[TextTerm, int]:
+        r"""A known function with its bracket, or else with the factors up to the next function: `\sin x \cos x`."""
         head = _FUNCTION_WORDS[_word(item)].removesuffix("b") + plain_text((item,)).lstrip("\\")[len(_word(item)) :]
-        if (bracket := _bracket(rest[0])) and bracket.items:
-            span = Span(item.span.start, base_of(rest[0]).span.end)
+        if (bracket := _bracket(following[0])) and bracket.items:
+            span = Span(item.span.start, base_of(following[0]).span.end)
             value = self.term(Form.FUNCTION, head, span, [self.listed(bracket.items)])
-            return self._raised(value, rest[0], span_of((item, rest[0]))), place + 1
-        further = takewhile(lambda each: _word(each) not in _FUNCTION_WORDS, rest[1:])
-        operand = (rest[0], *further) if _word(rest[0]) not in _FUNCTION_WORDS else rest
+            return self._raised(value, following[0], span_of((item, following[0]))), place + 1
+        further = takewhile(lambda later: _word(later) not in _FUNCTION_WORDS, following[1:])
+        operand = (following[0], *further) if _word(following[0]) not in _FUNCTION_WORDS else following
         while len(operand) > 1 and text_of(operand[-1]) in BINARY:
             operand = operand[:-1]
         argument = self.product(operand)
@@ -348,23 +383,24 @@ class _Parser:
         call = self.term(form, f"{name}{powers}", span, [arguments], name=name, is_built_in=is_built_in)
         return self._raised(call, following, span_of((item, following)))
 
-    def _derivative(self, item: Item, rest: Items) -> tuple[TextTerm, int] | None:
+    def _derivative(self, item: Item, following: Items) -> tuple[TextTerm, int] | None:
         """A derivative written as a fraction, and how many of the items after it are its operand."""
         if not isinstance(item, Command) or item.name != r"\frac" or not all(item.args):
             return None
         above, below = item.args
         if not (_is_d(above[0]) and _is_d(below[0]) and len(below) > 1):
             return None
-        variables = tuple(filter(None, (_name_at(each) for each in below if not _is_d(each))))
+        variables = tuple(filter(None, (_name_at(token) for token in below if not _is_d(token))))
         head = plain_text((above[0], *below), fonts=True).replace(r"\partial ", "d").replace(r"\partial", "d")
         if len(above) > 1:
             return self.term(Form.DERIVATIVE, head, item.span, [self.summed(above[1:])], variables=variables), 0
-        if not rest:
+        if not following:
             return None
-        span = span_of((item, *rest))
-        return self.term(Form.DERIVATIVE, head, span, [self.product(rest)], variables=variables), len(rest)
+        span = span_of((item, *following))
+        return self.term(Form.DERIVATIVE, head, span, [self.product(following)], variables=variables), len(following)
 
     def _scripted(self, item: Item, is_unusual: bool) -> TextTerm:
+        """A name or another primary under its scripts. The sign in `x^-` or `x^+` is part of the name."""
         spelled = spelling(item)
         if spelled is None:
             return self._raised(self._primary(base_of(item)), item, item.span)
@@ -378,7 +414,11 @@ class _Parser:
         return self._powers(term, spelled.superscripts, item.span)
 
     def _raised(self, term: TextTerm, item: Item, span: Span) -> TextTerm:
-        """The term under the item's scripts."""
+        r"""The term under the item's scripts.
+
+        A subscript on a norm or a number, as in `\|x\|_2` and `1_n`, makes a fence of it, and on anything else an
+        unknown.
+        """
         if not isinstance(item, Scripted):
             return term
         if item.subscript is None:
@@ -388,6 +428,7 @@ class _Parser:
         return self.term(Form.FENCE if is_norm_or_ones else Form.UNKNOWN, scripts, span, [term])
 
     def _powers(self, term: TextTerm, scripts: Sequence[Items], span: Span) -> TextTerm:
+        """The term under each superscript in turn. A transpose or a prime is a power without an exponent."""
         for script in scripts:
             spelled = plain_text(script)
             if spelled in ("T", r"\top", "'"):
@@ -400,6 +441,7 @@ class _Parser:
         return replace(term, origin=Slice(self.source, *span), is_verbatim=True)
 
     def _primary(self, item: Item) -> TextTerm:
+        """An item that is no name and has no scripts: a bracket, a fraction, a root, an accent, a table or a sign."""
         match item:
             case Fenced(opening, _, inside) if inside:
                 inner = self.listed(inside)
@@ -419,8 +461,11 @@ class _Parser:
                 return self.term(Form.NAME, str(accented), item.span, name=accented, is_unusual=True)
             case Table(environment, rows):
                 kind = "matrix" if environment in ("pmatrix", "bmatrix", "array") else environment
+                # The head pictures which cells are filled: `matrixx. .x` for a diagonal matrix of two rows.
                 head = kind + " ".join("".join("x" if cell else "." for cell in row) for row in rows)
-                return self.term(Form.TABLE, head, item.span, [self.listed(c) for row in rows for c in row if c])
+                return self.term(
+                    Form.TABLE, head, item.span, [self.listed(cell) for row in rows for cell in row if cell]
+                )
             case Token(r"\infty"):
                 return self.term(Form.NUMBER, item.text, item.span)
             case Token():

@@ -25,7 +25,7 @@ _TAKES_ARGUMENTS = re.compile(r"[_^}]|\\(?:frac|binom|sqrt|hat|bar|tilde|vec|dot
 
 
 def with_separable_parts(text: Text) -> Text:
-    """The same text if no font, colour or box spans several tokens. Each token keeps its place."""
+    """The text respelled token by token, if a font, colour or box spans several tokens. Each token keeps its place."""
     try:
         tokens = tokenize(text.string)
     except Unreadable:
@@ -37,10 +37,13 @@ def with_separable_parts(text: Text) -> Text:
     kept_braces: list[bool] = []
     for before, token in zip((None, *tokens), tokens, strict=False):
         if token.kind == "soft":
+            # The braces of a font go with it, unless they also hold an argument together, as in `x_\mathbf{ab}`.
             if token.text == "{":
-                is_argument = before is not None and before.kind == "sign" and _TAKES_ARGUMENTS.fullmatch(before.text)
-                kept_braces.append(bool(is_argument))
-            if kept_braces[-1] if token.text == "{" else kept_braces.pop():
+                is_kept = _takes_an_argument(before)
+                kept_braces.append(is_kept)
+            else:
+                is_kept = kept_braces.pop()
+            if is_kept:
                 pieces.append(token.text)
             continue
         follows_command = before is not None and before.text[0] == "\\" and token.text[0].isalpha()
@@ -51,7 +54,12 @@ def with_separable_parts(text: Text) -> Text:
     return Text.join(pieces)
 
 
+def _takes_an_argument(token: Token | None) -> bool:
+    return token is not None and token.kind == "sign" and bool(_TAKES_ARGUMENTS.fullmatch(token.text))
+
+
 def _spelled(token: Token) -> str:
+    """LaTeX for one token alone, with its own font command. An array gets back a column argument."""
     if token.text in (r"\begin{array}", r"\begin{subarray}", r"\begin{alignedat}"):
         return token.text + "{c}"
     if token.font == "bold" and token.kind != "sign":

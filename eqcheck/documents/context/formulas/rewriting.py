@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.parser import REMEMBERED, respelled
-from eqcheck.documents.context.formulas.terms import NAMED, Form, TextTerm, product_of, rewritten, sum_of
+from eqcheck.documents.context.formulas.terms import NAMED, Form, TextTerm, added, product_of, rewritten, sum_of
 from eqcheck.symbolic.errors import Unreadable
 from eqcheck.symbolic.latex.markup import tokenize
 
@@ -22,14 +22,26 @@ _RUNNING = frozenset("ijklt")
 _INDICES = _RUNNING | frozenset("mns")
 _INDEX = re.compile(r"([a-z])?([+-]?\d+)?")
 _SPARE_INDICES = "rsuvwh"
+_BEFORE_A_SLOT, _AFTER_A_SLOT = ("{", "(", ",", "=", ""), ("}", ")", ",", "")
+"""The tokens around a whole subscript, argument or limit."""
 _WORD = re.compile(r"(?<![_\\{A-Za-z])(?:[A-Z][a-z]{4,}|log|tr(?=\())")
+"""Italic words whose letters are no indices."""
 _APPLIED = (Form.CALL, Form.DENSITY)
 _INVERSES = {"^<-1>": "{(@)}^{-1}", "^<2>": r"\sqrt{@}", "T": r"{(@)}^\top", "log": r"\exp(@)"}
+"""For each operation on a name, how to undo it. `@` stands for the operation's result."""
 
 
 class RewriteRule(NamedTuple):
     pattern: TextTerm
     value: TextTerm
+
+
+class Subject(NamedTuple):
+    r"""What an equation gives a value to: for `\sigma^2 = ...`, `\sigma` with the template `\sqrt{@}`."""
+
+    term: TextTerm
+    template: str
+    """Its value, with `@` for the equation's right side."""
 
 
 class ShiftedIndex(NamedTuple):
@@ -45,55 +57,59 @@ class ShiftedIndex(NamedTuple):
 
 
 @lru_cache(maxsize=REMEMBERED)
-def subject_of(left: TextTerm) -> tuple[TextTerm, str] | None:
-    r"""The name or call that `left` is, or is solved for at a glance, and its value with `@` for that of `left`."""
+def subject_of(left: TextTerm) -> Subject | None:
+    """The name, call or density that a left side is, or is the inverse, square, transpose or logarithm of."""
     left = left.core
     if left.form in NAMED:
-        return left, "@"
+        return Subject(left, "@")
     if left.form not in (Form.POWER, Form.FUNCTION) or left.parts[0].core.form not in NAMED:
         return None
     operation = f"^<{left.parts[1].text.strip()}>" if left.head == "^" else left.head
-    return (left.parts[0].core, _INVERSES[operation]) if operation in _INVERSES else None
+    return Subject(left.parts[0].core, _INVERSES[operation]) if operation in _INVERSES else None
 
 
 def rules_for(left: TextTerm, right: TextTerm, term: TextTerm) -> Iterator[RewriteRule]:
-    """What the equation `left = right` says of parts of the term."""
+    """The rules that `left = right` gives for parts of the term. If it gives none, it is solved for its subject."""
     if left.bases.isdisjoint(term.bases):
         return
-    found = list(_instances(left.core, right, term))
-    yield from found
-    if not found and (subject := subject_of(left)) is not None and subject[0] is not left.core:
-        yield from _instances(subject[0], respelled(right, subject[1].replace("@", right.text)), term)
+    direct = list(_instances(left.core, right, term))
+    yield from direct
+    if not direct and (subject := subject_of(left)) is not None and subject.term is not left.core:
+        yield from _instances(subject.term, respelled(right, subject.template.replace("@", right.text)), term)
 
 
 @lru_cache(maxsize=8 * REMEMBERED)
 def applies(left: TextTerm, right: TextTerm, term: TextTerm) -> bool:
+    """Whether `left = right` gives a rule for a part of the term, or defines a function that it differentiates."""
     return next(rules_for(left, right, term), None) is not None or (
         left.form is Form.CALL and is_differentiated(left, term)
     )
 
 
 def is_differentiated(function: TextTerm, side: TextTerm) -> bool:
-    r"""As in `f'(a)`, `\nabla f(a)` and `\nabla f`, where the derivative is taken before the argument is put in."""
-    if function.name is None or function.name.base not in side.bases or not is_function_head(function):
+    r"""Whether the side differentiates the function before it puts an argument in: `f'(a)`, `\nabla f(a)`, `\nabla f`.
+
+    Then the function's value cannot be substituted, and its definition must go to the reader instead.
+    """
+    name = function.name
+    if name is None or name.base not in side.bases or not is_function_head(function):
         return False
     for term in side.walk():
-        if term.form is Form.CALL and term.name == function.name and "'" in term.head.removeprefix(str(term.name)):
+        if term.form is Form.CALL and term.name == name and "'" in term.head.removeprefix(str(name)):
             return True
-        if term.form is Form.POWER and term.head == "'" and term.parts[0].name == function.name:
+        if term.form is Form.POWER and term.head == "'" and term.parts[0].name == name:
             return True
         if term.form is Form.DERIVATIVE:
-            if not term.variables and any(
-                part.form is Form.NAME and part.name == function.name for part in term.walk()
-            ):
+            uses = [part for part in term.walk() if part.name == name]
+            if not term.variables and any(use.form is Form.NAME for use in uses):
                 return True
-            calls = (part for part in term.walk() if part.form is Form.CALL and part.name == function.name)
-            if any(call.parts[0].free.isdisjoint(term.variables) for call in calls):
+            if any(use.form is Form.CALL and use.parts[0].free.isdisjoint(term.variables) for use in uses):
                 return True
     return False
 
 
 def _instances(left: TextTerm, right: TextTerm, term: TextTerm) -> Iterator[RewriteRule]:
+    """Rules for `left` itself, for `left` at other indices or arguments, and for a function's name on its own."""
     if not (left.name.base in term.bases if left.name else left.bases <= term.bases):
         return
     if occurs(left, term):
@@ -108,6 +124,7 @@ def _instances(left: TextTerm, right: TextTerm, term: TextTerm) -> Iterator[Rewr
 
 
 def _is_like(left: TextTerm, candidate: TextTerm) -> bool:
+    """A quick test of whether the candidate may be `left` at other indices or arguments. `_value_at` decides."""
     if candidate.form is not left.form or candidate.key == left.key or len(candidate.parts) != len(left.parts):
         return False
     if left.name and candidate.name:
@@ -119,12 +136,15 @@ def _is_like(left: TextTerm, candidate: TextTerm) -> bool:
 
 @lru_cache(maxsize=REMEMBERED)
 def _value_at(left: TextTerm, right: TextTerm, candidate: TextTerm) -> TextTerm | None:
-    """The right side for the candidate's indices and arguments, if it differs from the left side in nothing else."""
+    """The right side at the candidate's indices and arguments; None if it differs from `left` in anything else.
+
+    From `f_t(x) = a_t x`, the candidate `f_{t+1}(2)` gets `a_{t+1} 2`.
+    """
     if shifts := _index_shifts(left, right, candidate):
         left = respelled(left, _reindexed(left.text, shifts))
         if left.head != candidate.head or (left.form not in _APPLIED and left.key != candidate.key):
             return None
-        right = _without_capture(right, {Name(each.letter) for each in shifts.values()})
+        right = _without_capture(right, {Name(index.letter) for index in shifts.values()})
         right = respelled(right, _reindexed(right.text, shifts))
     if left.key == candidate.key:
         return right
@@ -168,8 +188,9 @@ def _is_same_density(defined: TextTerm, other: TextTerm) -> bool:
 
 
 def _has_parameters(term: TextTerm) -> bool:
+    """Whether each argument of a call is a different name, or something that can be solved for one."""
     subjects = [subject_of(argument) for argument in arguments_of(term)]
-    names = {subject[0].name for subject in subjects if subject and subject[0].form is Form.NAME}
+    names = {subject.term.name for subject in subjects if subject and subject.term.form is Form.NAME}
     return len(names) == len(subjects)
 
 
@@ -180,12 +201,14 @@ def _slots(name: Name) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def _index(text: str) -> ShiftedIndex | None:
-    found = _INDEX.fullmatch(text)
-    return ShiftedIndex(found[1] or "", int(found[2] or 0)) if found and text else None
+    """A subscript such as `t`, `t+1` or `0` as an index, or None if it is anything else."""
+    match = _INDEX.fullmatch(text)
+    return ShiftedIndex(match[1] or "", int(match[2] or 0)) if match and text else None
 
 
 @lru_cache(maxsize=REMEMBERED)
 def _indices_in(term: TextTerm) -> frozenset[str]:
+    """The index letters that the term depends on: in its subscripts, in the limits of its sums, or as names."""
     letters = {index.letter for name in term.names for slot in _slots(name) if (index := _index(slot))}
     limits = (limit for part in term.walk() if part.form is Form.FOLD for limit in part.parts[:-1])
     letters |= {name.base for limit in limits for name in limit.free if not name.parts}
@@ -193,11 +216,14 @@ def _indices_in(term: TextTerm) -> frozenset[str]:
 
 
 def _index_shifts(left: TextTerm, right: TextTerm, candidate: TextTerm) -> dict[str, ShiftedIndex]:
-    """What each index of the left side would have to be. Only an index that the right side uses can vary."""
+    """What to put for each index of `left` so that it becomes the candidate: `t+1` for `t`, from `x_{t-1}` to `x_t`.
+
+    Only an index that the right side uses can vary. Any other may be a label.
+    """
     used = _indices_in(right)
     shifts: dict[str, ShiftedIndex] = {}
-    for mine, theirs in zip(left.walk(), candidate.walk(), strict=False):
-        slots = zip(_slots(mine.name), _slots(theirs.name), strict=False) if mine.name and theirs.name else ()
+    for part, counterpart in zip(left.walk(), candidate.walk(), strict=False):
+        slots = zip(_slots(part.name), _slots(counterpart.name), strict=False) if part.name and counterpart.name else ()
         for old, new in ((_index(old), _index(new)) for old, new in slots if old != new):
             if old and new and old.letter and old.letter in used and (new.letter or old.letter in _RUNNING):
                 shifts.setdefault(old.letter, ShiftedIndex(new.letter, new.offset - old.offset))
@@ -205,7 +231,7 @@ def _index_shifts(left: TextTerm, right: TextTerm, candidate: TextTerm) -> dict[
 
 
 def _without_capture(value: TextTerm, incoming: set[Name]) -> TextTerm:
-    """With other letters for the indices of its sums, where these are about to come in."""
+    """The value with fresh letters for those indices of its sums that also occur in the incoming names."""
     letters = {part for name in incoming for part in (name.base, *name.parts)}
     bound = {name.base for term in value.walk() if term.form is Form.FOLD for name in term.variables}
     taken = letters | {part for name in value.names for part in (name.base, *name.parts)}
@@ -215,31 +241,41 @@ def _without_capture(value: TextTerm, incoming: set[Name]) -> TextTerm:
 
 
 def _reindexed(text: str, shifts: Mapping[str, ShiftedIndex]) -> str:
-    """With the arithmetic done, so that `x_{t-1}` at `t + 1` is spelled `x_t`."""
+    """The text with each letter of `shifts` replaced, and the arithmetic done: `x_{t-1}` at `t + 1` is `x_{t}`."""
     try:
         tokens = tokenize(text)
     except Unreadable:
         return text
+    # The padding lets each token look one back and three ahead.
     spelled = ["", *(token.text for token in tokens), "", "", ""]
-    words = [range(*found.span()) for found in _WORD.finditer(text)]
+    words = [range(*word.span()) for word in _WORD.finditer(text)]
     pieces, done = [], 0
     for place, token in enumerate(tokens, 1):
         if token.text not in shifts or token.font or token.span.start < done:
             continue
         if any(token.span.start in word for word in words):
             continue
-        new, last, before = shifts[token.text], place, spelled[place - 1]
-        opens = before in ("{", "(", ",", "=", "")
-        if opens and re.fullmatch(r"[+-] \d [}),]?", " ".join(spelled[place + 1 : place + 4])):
-            new, last = new._replace(offset=new.offset + int("".join(spelled[place + 1 : place + 3]))), place + 2
-        is_alone = opens and spelled[last + 1] in ("}", ")", ",", "")
-        form = "{}" if is_alone or len(str(new)) == 1 else "{{{}}}" if before in ("_", "^") else "({})"
-        form = f"{{{{{form}}}}}" if form == "({})" and r"\frac" in spelled[max(0, place - 2) : place] else form
-        is_second_index = spelled[max(0, place - 3) : place - 1] == ["_", "{"] and before in _INDICES
-        form = ",{}" if is_second_index and form == "({})" and spelled[last + 1] == "}" else form
-        pieces += [text[done : token.span.start], form.format(new)]
+        index, last = shifts[token.text], place
+        has_offset = re.fullmatch(r"[+-] \d [}),]?", " ".join(spelled[place + 1 : place + 4]))
+        if spelled[place - 1] in _BEFORE_A_SLOT and has_offset:
+            offset = int("".join(spelled[place + 1 : place + 3]))
+            index, last = index._replace(offset=index.offset + offset), place + 2
+        written = _bracketed_index(str(index), spelled[max(0, place - 3) : place], spelled[last + 1])
+        pieces += [text[done : token.span.start], written]
         done = tokens[last - 1].span.end
     return "".join([*pieces, text[done:]])
+
+
+def _bracketed_index(index: str, before: list[str], after: str) -> str:
+    """An index such as `t+1`, with the brackets that it needs after up to three tokens and before another."""
+    if len(index) == 1 or (before[-1] in _BEFORE_A_SLOT and after in _AFTER_A_SLOT):
+        return index
+    if before[-1] in ("_", "^"):
+        return f"{{{index}}}"
+    if r"\frac" in before[-2:]:
+        return f"{{({index})}}"
+    is_second_subscript = before[:-1] == ["_", "{"] and before[-1] in _INDICES and after == "}"
+    return f",{index}" if is_second_subscript else f"({index})"
 
 
 def occurs(pattern: TextTerm, term: TextTerm) -> bool:
@@ -254,7 +290,7 @@ def occurs(pattern: TextTerm, term: TextTerm) -> bool:
 
 
 def substituted(term: TextTerm, rule: RewriteRule) -> TextTerm:
-    """Bound variables, and the names that a density is of, stay as they are."""
+    """The term with the rule's value for its pattern, except as a bound variable or as the argument of a density."""
     pattern = rule.pattern
 
     def change(part: TextTerm) -> TextTerm | None:
@@ -272,15 +308,19 @@ def substituted(term: TextTerm, rule: RewriteRule) -> TextTerm:
 
 
 def _with_run(term: TextTerm, rule: RewriteRule) -> TextTerm | None:
+    """The term with the rule's value for some of its summands, or for adjacent factors; None if these do not match.
+
+    With `u` for `a + c`, `a + b + c` becomes `b + u`.
+    """
     pattern = rule.pattern
     if term.form is pattern.form is Form.SUM:
-        rest = term.summands()
+        remaining = term.summands()
         for sign, _, wanted in pattern.summands():
-            place = next((k for k, (own, _, part) in enumerate(rest) if (own, part.key) == (sign, wanted.key)), None)
-            if place is None:
+            places = (k for k, each in enumerate(remaining) if each.sign == sign and each.term.key == wanted.key)
+            if (place := next(places, None)) is None:
                 return None
-            del rest[place]
-        return sum_of([*rest, ("+", " + ", rule.value.in_place_of(pattern))]).in_place_of(term)
+            del remaining[place]
+        return sum_of([*remaining, added(rule.value.in_place_of(pattern))]).in_place_of(term)
     if term.is_plain_product and pattern.is_plain_product:
         factors, keys = term.factors(), [factor.key for factor in pattern.factors()]
         for start in range(len(factors) - len(keys) + 1):

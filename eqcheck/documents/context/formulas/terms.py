@@ -7,7 +7,7 @@ like any other.
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -63,9 +63,21 @@ class Slice(NamedTuple):
         return self.source[self.start : self.end]
 
 
+class SignedTerm(NamedTuple):
+    sign: str
+    """`+` or `-`."""
+    gap: Slice | str
+    """The sign as it is written, with the space around it."""
+    term: TextTerm
+
+
 @dataclass(frozen=True, eq=False)
 class TextTerm:
-    """Its text is `gaps[0]`, `parts[0]`, `gaps[1]` and so on."""
+    r"""A node of the tree. Its text is `gaps[0]`, `parts[0]`, `gaps[1]` and so on.
+
+    `\frac{a}{b}` has the parts `a` and `b`, and the gaps `\frac{`, `}{` and `}`. Terms compare by identity: to compare
+    them by spelling, use `key`.
+    """
 
     form: Form
     head: str = ""
@@ -87,6 +99,7 @@ class TextTerm:
     """A name that the reader would take apart or refuse, such as `Wealth_t`."""
 
     def pieces(self) -> Iterator[Slice | str | TextTerm]:
+        """Its gaps and parts in the order of its text; or only its origin, if nothing in it has been rewritten."""
         if self.is_verbatim and self.origin:
             yield self.origin
             return
@@ -120,30 +133,31 @@ class TextTerm:
 
     @property
     def is_remainder(self) -> bool:
-        """`O(...)` or `o(...)`."""
+        """Whether it is `O(...)` or `o(...)`."""
         return self.form is Form.CALL and self.name is not None and self.name.letter == "o"
 
     @property
     def is_plain_product(self) -> bool:
-        """A slash or a Kronecker sign would leave it open how far a factor reaches."""
+        r"""Whether it is a product without a sign such as `/` or `\otimes`, whose reach would be unclear."""
         return self.form is Form.PRODUCT and not any(self.signs)
 
-    def summands(self) -> list[tuple[str, Slice | str, TextTerm]]:
-        """The sign, its text and the term of each summand, also those of inner sums in brackets."""
+    def summands(self) -> list[SignedTerm]:
+        """With inner sums flattened: `a - (b - c)` has `+a`, `-b` and `+c`. Any other term is its own one summand."""
         core = self.core
         if core.form is not Form.SUM:
-            return [("+", " + ", self)]
-        found: list[tuple[str, Slice | str, TextTerm]] = []
+            return [added(self)]
+        summands: list[SignedTerm] = []
         for sign, gap, part in zip(core.signs, core.gaps, core.parts, strict=False):
             if part.core.form is not Form.SUM:
-                found.append((sign, gap if str(gap).strip() else " + ", part))
+                summands.append(SignedTerm(sign, gap if str(gap).strip() else " + ", part))
             elif sign == "+":
-                found += part.summands()
+                summands += part.summands()
             else:
-                found += [("+", " + ", each) if own == "-" else ("-", " - ", each) for own, _, each in part.summands()]
-        return found
+                summands += map(_negated, part.summands())
+        return summands
 
     def factors(self) -> list[TextTerm]:
+        """With inner products flattened. A term that is no plain product is its own one factor."""
         core = self.core
         return [each for part in core.parts for each in part.factors()] if core.is_plain_product else [self]
 
@@ -156,14 +170,14 @@ class TextTerm:
 
     @cached_property
     def keys(self) -> frozenset[str]:
-        """Of every term in it."""
+        """The key of every term in it."""
         return frozenset({self.key}).union(*(part.keys for part in self.parts))
 
     @cached_property
     def names(self) -> frozenset[Name]:
         """Every name in it, bound or free, with those of the author's functions."""
-        own = () if self.name is None else (self.name,)
-        return frozenset((*own, *self.variables)).union(*(part.names for part in self.parts))
+        head_names = () if self.name is None else (self.name,)
+        return frozenset((*head_names, *self.variables)).union(*(part.names for part in self.parts))
 
     @cached_property
     def bases(self) -> frozenset[str]:
@@ -172,14 +186,14 @@ class TextTerm:
     @cached_property
     def by_kind(self) -> dict[str | Form, list[TextTerm]]:
         """The distinct terms in it, under the base of their name or else under their form."""
-        found: dict[str | Form, list[TextTerm]] = {}
+        groups: dict[str | Form, list[TextTerm]] = {}
         for term in {term.key: term for term in self.walk() if term.form is not Form.GROUP}.values():
-            found.setdefault(term.name.base if term.name else term.form, []).append(term)
-        return found
+            groups.setdefault(term.name.base if term.name else term.form, []).append(term)
+        return groups
 
     @cached_property
     def free(self) -> frozenset[Name]:
-        """The names that its value depends on. One with a bound index stands as its family."""
+        r"""The names that its value depends on. One with a bound index stands as its family: `x_#` in `\sum_i x_i`."""
         inside = frozenset[Name]().union(*(part.free for part in self.parts))
         if self.form is Form.DERIVATIVE:
             return inside.union(self.variables)
@@ -190,7 +204,7 @@ class TextTerm:
 
     @cached_property
     def forms(self) -> frozenset[Form]:
-        """Of every term in it."""
+        """The form of every term in it."""
         return frozenset({self.form}).union(*(part.forms for part in self.parts))
 
     def with_parts(self, parts: Sequence[TextTerm]) -> TextTerm:
@@ -199,7 +213,10 @@ class TextTerm:
         return replace(self, parts=tuple(parts), is_verbatim=False)
 
     def in_place_of(self, old: TextTerm) -> TextTerm:
-        """In braces, so that a name before it is not taken for a function."""
+        """This term, bracketed so that it can stand where `old` does, and with the origin of `old`.
+
+        The outer braces keep a name before it from being taken for a function: `a {(b + c)}` is a product.
+        """
         core = self.core
         gaps = (" {", "}") if core.form in (Form.NAME, Form.FRACTION, Form.TABLE) else (" {(", ")}")
         return TextTerm(Form.GROUP, parts=(core,), gaps=gaps, origin=old.origin)
@@ -211,22 +228,43 @@ def rewritten(term: TextTerm, change: Callable[[TextTerm], TextTerm | None]) -> 
     return new if new is not None else term.with_parts([rewritten(part, change) for part in term.parts])
 
 
-def sum_of(summands: Sequence[tuple[str, Slice | str, TextTerm]]) -> TextTerm:
+def added(term: TextTerm) -> SignedTerm:
+    return SignedTerm("+", " + ", term)
+
+
+def _negated(summand: SignedTerm) -> SignedTerm:
+    return added(summand.term) if summand.sign == "-" else SignedTerm("-", " - ", summand.term)
+
+
+def sum_of(summands: Sequence[SignedTerm]) -> TextTerm:
+    """The inverse of `TextTerm.summands`. The empty sum is 0."""
     if not summands:
         return TextTerm(Form.NUMBER, "0", gaps=("0",))
     signs, gaps, parts = zip(*summands, strict=True)
     if signs == ("+",):
-        return summands[0][2]
+        return summands[0].term
     return TextTerm(Form.SUM, parts=parts, gaps=("" if gaps[0] == " + " else gaps[0], *gaps[1:], ""), signs=signs)
 
 
 def product_of(factors: Sequence[TextTerm]) -> TextTerm:
+    """The factors side by side, with a dot before one that starts with a digit, so that two numbers do not merge."""
     if len(factors) == 1:
         return factors[0]
     gaps = ("", *(r" \cdot " if factor.text[:1].isdigit() else " " for factor in factors[1:]), "")
     return TextTerm(Form.PRODUCT, parts=tuple(factors), gaps=gaps, signs=("",) * len(factors))
 
 
+def folds_with_limits(terms: Iterable[TextTerm]) -> Iterator[TextTerm]:
+    r"""Those in the terms that are like `\sum_{i=a}^b x_i`, whose parts are `a`, `b` and `x_i`."""
+    parts = (part for term in terms if Form.FOLD in term.forms for part in term.walk())
+    return (part for part in parts if part.form is Form.FOLD and len(part.parts) == 3)
+
+
+def index_ranges(folds: Iterable[TextTerm]) -> dict[str, str]:
+    r"""The range of each index as a declaration writes it: `1..n` for the `i` of `\sum_{i=1}^n`. The last one wins."""
+    return {str(fold.variables[0]): f"{fold.parts[0].core.text}..{fold.parts[1].text.strip()}" for fold in folds}
+
+
 def quantities(names: frozenset[Name]) -> frozenset[Name]:
-    """For comparing the two sides of a step: a vector and the family of its entries count as one."""
+    """The names without their bound indices, so that a vector `x` and the family `x_#` of its entries are one."""
     return frozenset(name._replace(parts=tuple(part for part in name.parts if part != ANY_INDEX)) for name in names)

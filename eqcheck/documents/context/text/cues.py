@@ -53,6 +53,7 @@ _SENTENCE_CUES = {
         r"m(?:ini|axi)m\w+|optim\w+|MLE|MAP|M-step|least[- ]squares|(?:derivatives?|gradient)\b.*\b(?:zero|0)"
     ),
 }
+"""These count anywhere in the sentence, and the next three only in its last clause."""
 _CLAUSE_CUES = {Cue.INTRODUCES: _words(_INTRODUCES), Cue.DEMANDS: _words(_DEMANDS), Cue.DISPUTES: _words(_DISPUTES)}
 _AFFIRMS = _words(
     r"where|with|by|since|because|as|us(?:e[sd]?|ing)|given|fact|recall\w*|not(?:e|ing)|set(?:ting)?|fix|have"
@@ -63,7 +64,9 @@ _QUALIFIES = re.compile(
     r"(?:only|if|iff|when(?:ever)?|provided|as long as|unless|assuming|in case|under|up to"
     r"|for (?!all|any|every|each|\$[i-nt] ?= ?[01] ?,))"
 )
+"""After a formula: "which holds only if ...", "for small $x$". But "for all $x$" restricts nothing."""
 _EXPLAINS = re.compile(r"[\s,.]*(?:[Ww]here|with|using|because|since|in which|[Hh]ere)\b")
+"""After a display: "where $m = ...$"."""
 _MAIN_VERB = re.compile(
     r"\b(?:ha(?:s|ve)|gives?|yields?|get|obtain|becomes?|implies|follows|satisfies|so|then)(?: that)?[:,]?$"
 )
@@ -72,6 +75,7 @@ _HAS_A_VALUE = re.compile(
     r"(?:(?:\s*,|\s*,? and)\s*\$[^$=]*\$)*\s+(?:(?P<set>to|at)|(?:is|are|be)(?: both| all)?(?: set to| equal to)?"
     r"|equals?(?: to)?)\s+(?P<value>zero|unity|(?:one|\$?[01]\$?)(?=\s*(?:[,;:]|\.(?!\d)|$|and\b)))(?![-a-z])"
 )
+"""After a formula: "and $b$ to zero", "is equal to one"."""
 _IDEMPOTENT_BEFORE = re.compile(r"\b(?:idempoten(?:t|c[ey] of)|projection matrix)(?: matrix)?\s+$")
 _IDEMPOTENT_AFTER = re.compile(
     r"\s+is\s+(?:(?:an?|the|both|also|symmetric,?|and|orthogonal)\s+)*(?:idempotent|projection matrix)"
@@ -80,13 +84,16 @@ _HAS_A_MOMENT = re.compile(
     r"\$(?P<variable>[^$=]+)\$,? (?:ha(?:s|ve)|(?:is|be) a random [a-z]+ with) "
     r"(?:(?:zero mean|mean (?:zero|\$[^$]+\$)) and )?(?:(?P<mean>mean|expectation)|variance|covariance(?: matrix)?)$"
 )
+"""Before a formula: "$r$ has zero mean and covariance matrix"."""
 _SETS = _words(r"set(?:s|ting)?|fix\w*")
 _GOES_ON = re.compile(r"[\s,]*(?:and\b|$)")
 _CLAUSE_END = re.compile(
     r"[,;:](?=.*[a-z]{2})(?! and\b)|\b(?:then|hence|thus|therefore|so|it follows|(?=note|observe|recall))\b", re.I
 )
+"""A comma or a word such as "then". The "and" of "let $a = 1$, and $b = 2$" starts no new clause."""
 SENTENCE_END = re.compile(r"[.?!](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b[Ee]q\.)(?<!\bcf\.)\s+(?=[A-Z*\\])|\n\s*\n(?=\s*\S)")
 _FORMULA = re.compile(r"\$[^$]*\$")
+_LONGEST_IDEMPOTENT_PHRASE, _LONGEST_MOMENT_PHRASE = 60, 120
 _LONGEST_SENTENCE = 600
 
 
@@ -95,49 +102,55 @@ def last_sentence(words: str) -> str:
 
 
 def cues_of(before: str, after: str, is_inline: bool) -> Cue:
-    """From the words since the last display and those that follow, in which formulas stand between dollars."""
+    """The cues of a formula, from the words before and after it, in which other formulas stand between dollars."""
     sentence = " ".join(last_sentence(before).split())
     words = _FORMULA.sub("$", sentence)
     # "Let $a = b$, then ..." does not lay down what follows.
     clause = _CLAUSE_END.split(words)[-1]
     if not is_inline and "=" in "".join(_FORMULA.findall(sentence)) and "$" in clause:
         clause = clause.rpartition("$")[2]
-    found = Cue.NONE
+    cues = Cue.NONE
     for patterns, text in ((_SENTENCE_CUES, words), (_CLAUSE_CUES, clause)):
         for cue, pattern in patterns.items():
-            found |= cue if pattern.search(text) else Cue.NONE
+            if pattern.search(text):
+                cues |= cue
     if _QUALIFIES.match(after):
-        found |= Cue.DISPUTES if is_inline else Cue.RESTRICTS
-    if is_inline:
-        found |= Cue.AFFIRMS if _AFFIRMS.search(clause) else Cue.NONE
-        found |= Cue.PASSES if _PASSES.search(words.rstrip("$, ").removesuffix("$ and")) else Cue.NONE
-    return found
+        cues |= Cue.DISPUTES if is_inline else Cue.RESTRICTS
+    if is_inline and _AFFIRMS.search(clause):
+        cues |= Cue.AFFIRMS
+    if is_inline and _PASSES.search(words.rstrip("$, ").removesuffix("$ and")):
+        cues |= Cue.PASSES
+    return cues
 
 
 def is_called_idempotent(before: str, after: str) -> bool:
     """Whether the words around a formula say that it is its own square."""
-    return bool(_IDEMPOTENT_BEFORE.search(before[-60:]) or _IDEMPOTENT_AFTER.match(after))
+    return bool(_IDEMPOTENT_BEFORE.search(before[-_LONGEST_IDEMPOTENT_PHRASE:]) or _IDEMPOTENT_AFTER.match(after))
 
 
 def moment_in_words(before: str) -> tuple[str, str] | None:
     """The operator and the variable of "$x$ has mean $m$ and variance", for the formula after these words."""
-    found = _HAS_A_MOMENT.search(" ".join(before[-120:].split()))
-    return found and ("E" if found["mean"] else r"\operatorname{Var}", found["variable"])
+    match = _HAS_A_MOMENT.search(" ".join(before[-_LONGEST_MOMENT_PHRASE:].split()))
+    return match and ("E" if match["mean"] else r"\operatorname{Var}", match["variable"])
 
 
 def value_in_words(before: str, after: str) -> str:
     """The "0" or "1" of "setting $a$ and $b$ to zero" or "$a$ is one", for a formula between these words; or ""."""
-    found = _HAS_A_VALUE.match(" ".join(("x" + after).split())[1:])
-    if found is None or (found["set"] and not _SETS.search(last_sentence(before))):
+    # The `x` stands for the formula, so that a space after it is kept.
+    match = _HAS_A_VALUE.match(" ".join(("x" + after).split())[1:])
+    if match is None or (match["set"] and not _SETS.search(last_sentence(before))):
         return ""
     lead = last_sentence(before).rstrip()
     if lead.endswith(" of"):
         return ""  # As in "the mean of $x$ is zero".
-    return "0" if found["value"].strip("$") in ("zero", "0") else "1"
+    return "0" if match["value"].strip("$") in ("zero", "0") else "1"
 
 
 def explains(since_display: str, is_going_on: bool) -> bool:
-    """Whether these words, from the end of a display on, are all one "where ...", or the rest of one."""
+    """Whether the words since the last display are all one "where ...", so that the next formula explains a display.
+
+    `is_going_on` says that the last display was itself part of such a clause, which an "and" then continues.
+    """
     words = since_display.strip(". \n")
     opens = _EXPLAINS.match(words) or (is_going_on and _GOES_ON.match(words))
     concludes = "$" in words and _MAIN_VERB.search(words.rpartition("$")[2])

@@ -14,20 +14,20 @@ from eqcheck.symbolic.latex import statements as syntax
 
 
 def with_whole_conditions(written: syntax.Statement) -> syntax.Statement:
-    r"""In `y | z = 1 \sim N(0, 1)`, the `=` belongs to the condition."""
+    r"""The statement with all before its `\sim` as one side, since the `=` of `y | z = 1 \sim N(0, 1)` is no step."""
     signs = [sign.text for sign in written.signs]
     first = written.members[0]
     if r"\sim" not in signs[1:] or not any(token.text in ("|", r"\mid") for token in first.tokens):
         return written
     end = signs.index(r"\sim")
     span = Span(first.span.start, written.members[end].span.end)
-    own = (*(token for member in written.members[: end + 1] for token in member.tokens), *written.signs[:end])
-    whole = syntax.Member(tuple(sorted(own, key=lambda token: token.span)), span)
+    tokens = (*(token for member in written.members[: end + 1] for token in member.tokens), *written.signs[:end])
+    whole = syntax.Member(tuple(sorted(tokens, key=lambda token: token.span)), span)
     return replace(written, members=(whole, *written.members[end + 1 :]), signs=written.signs[end:])
 
 
 def with_points(members: Sequence[Text]) -> list[Text]:
-    """In `p(y | x) = N(m, v)`, the law stands for its density at `y`."""
+    """The sides of `p(y | x) = N(m, v)` with the point put in, as `N(y; m, v)`: the law stands for its density."""
     density = term_of(members[0].string).core if len(members) > 1 else None
     if density is None or density.form is not Form.DENSITY or density.parts[0].signs[1:2] not in ((), (r"\mid",)):
         return list(members)
@@ -36,6 +36,7 @@ def with_points(members: Sequence[Text]) -> list[Text]:
 
 
 def _at(point: TextTerm, member: Text) -> Text:
+    """`N(y; m, v)` for `N(m, v)`. Anything but a law that lacks the point is returned as it is."""
     law = term_of(member.string)
     if not is_law(law):
         return member

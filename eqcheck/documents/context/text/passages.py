@@ -28,6 +28,7 @@ _LEAD_IN = re.compile(
 )
 """A title typed in place of an environment. Its scope lasts until the next title or heading."""
 _NUMBERED = re.compile(r"^[ \t]*(?:\d+[a-z]?|\(?[a-z])\) ", re.M)
+"""An item typed by hand: "2) " or "(b) "."""
 
 
 @dataclass(eq=False)
@@ -44,12 +45,15 @@ class TextScope:
 
 @dataclass(frozen=True, eq=False)
 class Passage:
+    """A formula in its place in the text."""
+
     block: Display | Inline
     index: int
     """Its place among the document's blocks."""
     scopes: tuple[TextScope, ...]
     """From its section inwards."""
     sentence: int
+    """A count of the sentences so far, by which two formulas can tell that they share one."""
     last_display: int
     """The index of the display before it."""
     displays_before: int
@@ -75,17 +79,17 @@ class Passage:
 
     @property
     def theorem(self) -> TextScope | None:
-        """The one whose statement it is part of."""
+        """The theorem whose statement it is part of. A formula in a proof has none."""
         inner = [scope for scope in self.scopes if scope.kind in THEOREMS or scope.kind == "proof"]
         return inner[-1] if inner and inner[-1].kind in THEOREMS else None
 
     def ended_scopes(self, other: Passage) -> list[TextScope]:
-        """Those of the other formula that this one is neither in nor about."""
-        own = {id(each) for scope in self.scopes for each in (scope, scope.about)}
-        return [scope for scope in other.scopes if id(scope) not in own]
+        """The scopes of the other formula that this one is neither in, nor in a proof or a solution of."""
+        reached = {id(each) for scope in self.scopes for each in (scope, scope.about)}
+        return [scope for scope in other.scopes if id(scope) not in reached]
 
     def sees(self, other: Passage) -> bool:
-        """An example, a proof or an aside ends where it ends."""
+        """Whether the other formula is in reach, and not shut away in an example, a proof or an aside."""
         return not any(scope.kind in _SELF_CONTAINED for scope in self.ended_scopes(other))
 
 
@@ -98,7 +102,30 @@ class _Outline:
     unanswered: dict[str, TextScope] = field(default_factory=dict)
     """The last theorem under "proof", and the last exercise under "solution"."""
 
+    def follow(self, block: Block, previous: Block | None) -> None:
+        """Open and close the scopes that start or end at this block."""
+        text = block.text.string
+        if isinstance(block, Heading):
+            self.head(text)
+        elif isinstance(block, Opening):
+            self.enter(TextScope(block.kind, block.label), text)
+        elif isinstance(block, Closing):
+            self.leave()
+        elif isinstance(block, Prose) and not isinstance(previous, Opening):
+            # The letter keeps the rest of a line from passing for the start of one.
+            self._enter_typed("x " + text if isinstance(previous, Inline) else text)
+
+    def _enter_typed(self, text: str) -> None:
+        titles = [(title.start(), kind_of(title[1])) for title in _LEAD_IN.finditer(text)]
+        items = [(item.start(), "item") for item in _NUMBERED.finditer(text)]
+        for _, kind in sorted(titles + items):
+            self.enter(TextScope(kind, is_typed=True))
+
     def enter(self, scope: TextScope, title: str = "") -> None:
+        """Open a scope, and tie a proof to the theorem that its title cites, or else to the last one.
+
+        A typed title ends the typed scopes before it, but a typed item ends only another item.
+        """
         while scope.is_typed and self.open[-1].is_typed and (scope.kind != "item" or self.open[-1].kind == "item"):
             self.open.pop()
         cited = (self.labelled.get(label) for label in references_in(title))
@@ -108,11 +135,13 @@ class _Outline:
         self.open.append(scope)
 
     def leave(self) -> None:
+        """Close the innermost scope that has a marked end, with the typed ones inside it."""
         if any(not scope.is_typed for scope in self.open[1:]):
             while self.open.pop().is_typed:
                 pass
 
     def head(self, title: str) -> None:
+        """Start a new section at a heading, unless that is "Proof" or "Solution"."""
         if (kind := kind_of(title.partition(" ")[0])) in ("proof", "solution"):
             self.enter(TextScope(kind, is_typed=True), title)
         else:
@@ -120,10 +149,12 @@ class _Outline:
 
 
 def references_in(text: str) -> frozenset[str]:
-    return frozenset(label.strip() for found in REFERENCE.findall(text) for label in "".join(found).split(","))
+    r"""The labels that the text cites, as with `\eqref{a}` or `\cref{a,b}`."""
+    return frozenset(label.strip() for groups in REFERENCE.findall(text) for label in "".join(groups).split(","))
 
 
 def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
+    """One for each formula, in a single pass that counts sentences and gathers the words since the last display."""
     words = [_words(block) for block in blocks]
     outline, sentence, last_display, before = _Outline(), 0, -1, ""
     references: frozenset[str] = frozenset()
@@ -131,44 +162,34 @@ def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
     last_sentence = displays = 0
     for index, block in enumerate(blocks):
         text = block.text.string
+        outline.follow(block, blocks[index - 1] if index else None)
         if isinstance(block, Heading):
-            outline.head(text)
             before, sentence = "", sentence + 1
-        elif isinstance(block, Opening):
-            outline.enter(TextScope(block.kind, block.label), text)
-        elif isinstance(block, Closing):
-            outline.leave()
         elif isinstance(block, Prose):
-            # The letter keeps the rest of a line from passing for the start of one.
-            lines = "x " + text if index and isinstance(blocks[index - 1], Inline) else text
-            if not (index and isinstance(blocks[index - 1], Opening)):
-                _enter_typed(outline, lines)
             sentence += len(SENTENCE_END.findall(before[-1:] + words[index]))
-            # A display often lacks its full stop.
-            sentence += index == last_display + 1 and words[index].lstrip()[:1].isupper()
+            if index == last_display + 1 and words[index].lstrip()[:1].isupper():
+                sentence += 1  # A display often lacks its full stop.
             references |= references_in(text)
         elif isinstance(block, Display | Inline):
             after, scopes = _words_after(blocks, words, index), tuple(outline.open)
             cited = references | references_in(text)
             is_going_on = last_explained is not None and sentence == last_sentence
-            explained = (last_explained if is_going_on else last_display) if explains(before, is_going_on) else None
+            explained = None
+            if explains(before, is_going_on):
+                explained = last_explained if is_going_on else last_display
             yield Passage(block, index, scopes, sentence, last_display, displays, explained, before, after, cited)
             if isinstance(block, Display):
                 last_explained, last_sentence = explained, sentence
         if isinstance(block, Display):
             last_display, displays, before, references = index, displays + 1, "", frozenset()
-            sentence += text.rstrip("\\;, \n").endswith(".")
+            if text.rstrip("\\;, \n").endswith("."):
+                sentence += 1
         else:
             before = (before + words[index])[-_REACH:]
 
 
-def _enter_typed(outline: _Outline, text: str) -> None:
-    titles = [(found.start(), kind_of(found[1])) for found in _LEAD_IN.finditer(text)]
-    for _, kind in sorted([*titles, *((found.start(), "item") for found in _NUMBERED.finditer(text))]):
-        outline.enter(TextScope(kind, is_typed=True))
-
-
 def _words(block: Block) -> str:
+    """The block as cues are looked for in it: prose without markup, and an inline formula between dollars."""
     if isinstance(block, Inline):
         return "$" + " ".join(block.text.string.replace("$", "").split()) + "$"
     if isinstance(block, Prose):
@@ -177,6 +198,7 @@ def _words(block: Block) -> str:
 
 
 def _words_after(blocks: Sequence[Block], words: Sequence[str], index: int) -> str:
+    """The first words after a formula, up to the next display or heading."""
     after = ""
     for later in range(index + 1, len(blocks)):
         if isinstance(blocks[later], Display | Heading) or len(after) > _REACH // 3:

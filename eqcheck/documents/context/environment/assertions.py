@@ -19,6 +19,8 @@ Position = tuple[int, int]
 
 @dataclass(frozen=True, eq=False)
 class Assertion:
+    """A relation between two sides of a statement. As some step sees it, with a footing, it becomes a `Hypothesis`."""
+
     left: Side
     sign: str
     right: Side
@@ -35,19 +37,19 @@ class Assertion:
 
     @cached_property
     def since(self) -> Position:
-        """A "where" reaches back to the start of the display that it explains."""
+        """The position from which it is in force. A "where" reaches back to before the display that it explains."""
         explained = self.statement.explained
         return self.statement.position if explained is None else (explained, -1)
 
     @cached_property
     def abbreviates(self) -> bool:
-        """It gives a name to a formula, and so restricts nothing. `a = 0` and `a = b` single out a special case."""
+        """Whether it gives a name to a formula, and so restricts nothing. `a = 0` and `a = b` single out a case."""
         value = self.right.term.core
         return subject_of(self.left.term) is not None and bool(value.free) and value.form is not Form.NAME
 
     @property
     def starts_afresh(self) -> bool:
-        """Earlier values of its left side no longer count."""
+        """Whether earlier values of its left side no longer count, as after "let" or with `:=`."""
         statement = self.statement
         return Cue.INTRODUCES in statement.cues or statement.signs[0].spelled in DEFINING
 
@@ -63,18 +65,20 @@ def _is_atom(term: TextTerm) -> bool:
 
 
 def rules_in(statement: DisplayedStatement, end: int | None = None) -> Iterator[Assertion]:
-    """Of a chain of equalities up to member `end`: the first member has the others as its values, the last one first.
+    """The substitutions that a chain allows, up to its member `end`.
 
-    Any other member that is a single name, call or operator has the two ends as its values.
+    In `a = b = c = d = e`, the first member gets the values `e`, `b` and `d`: the result, the definition, and the last
+    but one. Any other member that is a single name, call or operator has the two ends as its values.
     """
     for run, sign in _runs(statement, end):
-        first, *others = run
-        pairs = [(first, value) for value in (others[-1], *others[:-1][:1], *others[1:-1][-1:])]
+        first, *middle, last = run
+        values = (last, *middle[:1], *middle[1:][-1:])
+        pairs = [(first, value) for value in values]
         if sign == "=":
-            reversible = [each for each in others if _is_atom(each.term) and not each.term.core.is_built_in]
-            if subject_of(first.term) is None and subject_of(others[-1].term) is None and others[-1] not in reversible:
-                reversible.append(others[-1])
-            pairs += [(member, value) for member in reversible for value in (first, others[-1]) if value is not member]
+            reversible = [each for each in run[1:] if _is_atom(each.term) and not each.term.core.is_built_in]
+            if subject_of(first.term) is None and subject_of(last.term) is None and last not in reversible:
+                reversible.append(last)  # An equation between two formulas may be used in either direction.
+            pairs += [(member, value) for member in reversible for value in (first, last) if value is not member]
         for left, right in pairs:
             is_listing = right.term.form is Form.LIST or right.term.core.head == r"\dots"
             if left.term.free and left.term.key not in right.term.keys and not is_listing:
@@ -96,18 +100,22 @@ def _runs(statement: DisplayedStatement, end: int | None) -> Iterator[tuple[Sequ
 
 
 def constraints_in(statement: DisplayedStatement) -> Iterator[Assertion]:
-    """The relations that do more than give a name its value."""
+    """The relations of a chain that do more than give a name its value.
+
+    They are an equation such as `A x = b` or `H = H H`, the last step of a chain that ends in a number, as in
+    `f'(x) = 2 x - a = 0`, and each inequality.
+    """
     for run, sign in _runs(statement, None):
         first, last = run[0], run[-1]
         subject = subject_of(first.term)
         restricts = not _is_worked_out(run) or statement.cues & (Cue.DEMANDS | Cue.INTRODUCES)
-        if sign == "=" and (subject is None or subject[0].key in last.term.keys) and restricts:
+        if sign == "=" and (subject is None or subject.term.key in last.term.keys) and restricts:
             yield Assertion(first, sign, last, statement)
         if sign == "=" and len(run) > 2 and not last.term.free:
             yield Assertion(run[-2], sign, last, statement)
-    for left, sign_, right in zip(statement.members, statement.signs, statement.members[1:], strict=False):
-        if sign_.relation in INEQUALITIES and left.text.string:
-            yield Assertion(left, sign_.relation, right, statement)
+    for left, written, right in zip(statement.members, statement.signs, statement.members[1:], strict=False):
+        if written.relation in INEQUALITIES and left.text.string:
+            yield Assertion(left, written.relation, right, statement)
 
 
 def _is_worked_out(run: Sequence[Side]) -> bool:
