@@ -24,23 +24,26 @@ KEPT_DAYS = 30
 
 _LIBRARIES = ("mpmath", "numpy", "numpy-quaddtype", "python-flint", "scipy", "sympy", "z3-solver")
 _BESIDE_IN_A_CHECKOUT = ("symbolic", "numeric", "derivations")
+_FINGERPRINT_DIGITS = 24
+_SECONDS_A_DAY = 86_400
 
 
 @dataclass(frozen=True)
 class Cache:
-    """A file that is damaged, or a folder that cannot be written, only costs the time to check again."""
+    """A folder of verdicts. A damaged file, or a folder that cannot be written, only costs the time to check again."""
 
     folder: Path
 
     @staticmethod
     def of_user() -> Cache:
+        """The user's cache for this version of the code. Those of other versions are deleted after `KEPT_DAYS`."""
         home = Path(os.environ.get(FOLDER_VARIABLE) or platformdirs.user_cache_path("eqcheck", appauthor=False))
         folder = home / f"verdicts-{fingerprint(*source_folders())}"
         with suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.touch()
-            for other in home.glob("verdicts-" + "[0-9a-f]" * 24):
-                if other.stat().st_mtime < time.time() - KEPT_DAYS * 86_400:
+            for other in home.glob("verdicts-" + "[0-9a-f]" * _FINGERPRINT_DIGITS):
+                if other.stat().st_mtime < time.time() - KEPT_DAYS * _SECONDS_A_DAY:
                     shutil.rmtree(other)
         return Cache(folder)
 
@@ -50,7 +53,9 @@ class Cache:
             verdicts = decoded(content) if seal == _digest(key, content).encode() else None
         except (OSError, ValueError):
             return None
-        return verdicts if isinstance(verdicts, tuple) and all(type(one) is Verdict for one in verdicts) else None
+        return (
+            verdicts if isinstance(verdicts, tuple) and all(type(verdict) is Verdict for verdict in verdicts) else None
+        )
 
     def put(self, key: str, verdicts: tuple[Verdict, ...]) -> None:
         """An entry is a line with a checksum, and a line of JSON."""
@@ -76,7 +81,7 @@ def source_folders() -> list[Path]:
 
 
 def _version(library: str) -> str | None:
-    """None for one that this platform goes without."""
+    """The installed version, or None for a library that this platform goes without."""
     try:
         return importlib.metadata.version(library)
     except importlib.metadata.PackageNotFoundError:
@@ -90,4 +95,4 @@ def fingerprint(*sources: Path) -> str:
         for folder, _, names in sorted(os.walk(source)):
             for path in (Path(folder, name) for name in sorted(names) if name.endswith(".py")):
                 digest.update(_digest(path.relative_to(source.parent).as_posix(), path.read_bytes()).encode())
-    return digest.hexdigest()[:24]
+    return digest.hexdigest()[:_FINGERPRINT_DIGITS]

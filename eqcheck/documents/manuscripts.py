@@ -34,6 +34,7 @@ class Manuscripts:
 
 
 def read_manuscripts(paths: Sequence[str], reading: ReadingOptions) -> Manuscripts:
+    """The documents in these files and folders. A file that cannot be read gives an error, and the rest go on."""
     documents: list[Document] = []
     errors: dict[str, Notice] = {}
     files = {os.path.realpath(file): file for path in paths for file in files_under(path)}
@@ -52,6 +53,7 @@ def read_manuscripts(paths: Sequence[str], reading: ReadingOptions) -> Manuscrip
 
 
 def files_under(path: str) -> Iterator[str]:
+    """The manuscripts in a folder, but for hidden, generated and installed ones. Any other path stands for itself."""
     if path == STANDARD_INPUT or not os.path.isdir(path):
         yield path
         return
@@ -73,14 +75,19 @@ def _displayed_files(document: Document) -> set[str]:
 
 
 def _outermost(documents: list[Document]) -> list[Document]:
-    """A chapter is checked as part of the document that includes it, where it has its macros."""
+    """The documents without those whose displays all stand in larger ones.
+
+    So a chapter is checked only as part of the document that includes it, where it has its macros.
+    """
     shown = [_displayed_files(document) for document in documents]
-    is_whole = [r"\documentclass" in document.source.content for document in documents]
+
+    def size(index: int) -> tuple[int, bool, int]:
+        document = documents[index]
+        return len(shown[index]), r"\documentclass" in document.source.content, len(document.files)
+
     covered: set[str] = set()
     kept = []
-    for index in sorted(
-        range(len(documents)), key=lambda i: (-len(shown[i]), not is_whole[i], -len(documents[i].files))
-    ):
+    for index in sorted(range(len(documents)), key=size, reverse=True):
         if not shown[index] or not shown[index] <= covered:
             kept.append(index)
             covered |= shown[index]

@@ -75,6 +75,7 @@ def decoded(text: str | bytes) -> Any:
 
 
 def _value(kind: str, parts: list[Any], earlier: list[Any]) -> Any:
+    """The value of one entry. Its parts are positions in `earlier`, unless it is plain or a number."""
     if kind == "plain":
         return parts[0]
     if kind == "int":
@@ -96,7 +97,7 @@ def _value(kind: str, parts: list[Any], earlier: list[Any]) -> Any:
 
 
 def _fields(record: Any) -> tuple[str, ...]:
-    """Of a dataclass or a named tuple."""
+    """The fields from which a dataclass or a named tuple is built."""
     if dataclasses.is_dataclass(record):
         return tuple(field.name for field in dataclasses.fields(record) if field.init)
     if issubclass(record, tuple) and hasattr(record, "_fields"):

@@ -150,8 +150,8 @@ class Report:
         errors = list(self.errors)
         if self.settles_nothing:
             errors.append(Notice("none of the claims could be settled"))
-        warnings = [("not read" if one.is_unread else "warning", one) for one in self.warnings]
-        return [*warnings, *(("error", one) for one in errors)]
+        warnings = [("not read" if notice.is_unread else "warning", notice) for notice in self.warnings]
+        return [*warnings, *(("error", notice) for notice in errors)]
 
     @property
     def unread(self) -> tuple[Notice, ...]:

@@ -18,6 +18,8 @@ from eqcheck.symbolic.declarations.scope import lines_of
 from eqcheck.symbolic.errors import InputError
 from eqcheck.verdict import Status, Verdict
 
+_MOST_NAMES_IN_A_TITLE = 3
+
 
 def verify_document(
     path: str | os.PathLike[str],
@@ -51,30 +53,33 @@ class ManuscriptRun:
     def __init__(self, manuscripts: Manuscripts, plan: Callable[[Document], Plan] = plan) -> None:
         self.manuscripts = manuscripts
         self.plans = [(document, plan(document)) for document in manuscripts.documents]
-        self.errors = (*manuscripts.errors.values(), *(error for _, one in self.plans for error in one.errors))
-        self.warnings = (*manuscripts.warnings, *(warning for _, one in self.plans for warning in one.warnings))
+        self.errors = (*manuscripts.errors.values(), *(error for _, planned in self.plans for error in planned.errors))
+        self.warnings = (*manuscripts.warnings, *(warning for _, planned in self.plans for warning in planned.warnings))
 
     def solve(self, solver: Solver, progress: Progress | None = None) -> None:
-        solver.solve_all([job.task for _, one in self.plans for job in one.jobs], progress)
+        solver.solve_all([job.task for _, planned in self.plans for job in planned.jobs], progress)
 
     def report(self, solver: Solver) -> Report:
+        """The checks that have been answered. Only a document that is finished gets advice."""
         checks: list[Check] = []
-        lines: list[str] = []
+        advice_lines: list[str] = []
         unreached = 0
-        names = [document.source.name for document, one in self.plans if one.jobs]
-        for document, one in self.plans:
-            for display, jobs in jobs_by_display(document, one):
+        names = [document.source.name for document, planned in self.plans if planned.jobs]
+        for document, planned in self.plans:
+            for display, jobs in jobs_by_display(document, planned):
                 checks += display_checks(display, jobs, solver.answers)
-            answers = [solver.answers[job.task] for job in one.jobs if job.task in solver.answers]
-            unreached += len(one.jobs) - len(answers)
-            advised = advice(one, answers) if len(answers) == len(one.jobs) else ()
-            lines += [f"# {document.source.name}"] * bool(advised and len(names) > 1) + list(advised)
-        title = ", ".join(names) if len(names) <= 3 else f"{len(names)} documents"
+            answers = [solver.answers[job.task] for job in planned.jobs if job.task in solver.answers]
+            unreached += len(planned.jobs) - len(answers)
+            advised = advice(planned, answers) if len(answers) == len(planned.jobs) else ()
+            if advised and len(names) > 1:
+                advice_lines.append(f"# {document.source.name}")
+            advice_lines += advised
+        title = ", ".join(names) if len(names) <= _MOST_NAMES_IN_A_TITLE else f"{len(names)} documents"
         warnings, errors = tuple(dict.fromkeys(self.warnings)), tuple(dict.fromkeys(self.errors))
         documents = tuple(document for document, _ in self.plans)
         if unreached:
             errors += (Notice(f"the run was interrupted; steps not reached: {unreached}"),)
-        return Report(tuple(checks), title, warnings, errors, tuple(lines), documents=documents)
+        return Report(tuple(checks), title, warnings, errors, tuple(advice_lines), documents=documents)
 
 
 def jobs_by_display(document: Document, planned: Plan) -> Iterator[tuple[Display | Inline, list[Job]]]:
@@ -84,13 +89,13 @@ def jobs_by_display(document: Document, planned: Plan) -> Iterator[tuple[Display
         jobs.setdefault(job.display.place, []).append(job)
     for block in document.blocks:
         if isinstance(block, Display | Inline):
-            own = [job for job in jobs.get(block.place, ()) if job.display is block]
-            if own or isinstance(block, Display):
-                yield block, own
+            block_jobs = [job for job in jobs.get(block.place, ()) if job.display is block]
+            if block_jobs or isinstance(block, Display):
+                yield block, block_jobs
 
 
 def display_checks(display: Display | Inline, jobs: Sequence[Job], answers: Mapping[Task, Answer]) -> list[Check]:
-    """Every display gets a status."""
+    """A check for each answered step. A display without jobs gets one too, as unreadable or skipped."""
     if not jobs and isinstance(display, Display):
         status = Status.UNREADABLE if display.fault else Status.SKIPPED
         label = display.labels[0].names[0] if display.labels else None
@@ -108,6 +113,7 @@ def _job_checks(job: Job, answer: Answer) -> Iterator[Check]:
 
 
 def _label_at(display: Display, place: Place | None) -> str | None:
+    """The name of the last labelled row that starts at or before the place, or else of the first."""
     started = display.labels[:1]
     for label in display.labels[1:]:
         row = display.text[label.start : label.end].place()

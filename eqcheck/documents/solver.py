@@ -74,6 +74,10 @@ class Solver:
                 del self.answers[task]
 
     def solve_all(self, tasks: Sequence[Task], progress: Progress | None = None) -> None:
+        """Put an answer for each task into `answers`, from the cache or from a worker.
+
+        Each worker is driven by a thread. One starts at once, and more only while the backlog would repay their start.
+        """
         tasks = list(dict.fromkeys(tasks))
         for task in tasks:
             if task not in self.answers and self.cache and (answer := self.cache.get(self._key(task))) is not None:
@@ -88,14 +92,15 @@ class Solver:
                 if is_wanted and waiting and threads < self.workers:
                     threading.Thread(target=self._work, args=(waiting, finished), daemon=True).start()
                     threads += 1
-                left -= _wait_for_one(finished)
+                if _wait_for_one(finished):
+                    left -= 1
                 if progress:
                     progress(len(tasks) - left, len(tasks))
         finally:
             waiting.clear()
 
     def _work(self, waiting: deque[Task], finished: Finished) -> None:
-        """The answer is stored here, so that an interruption of the waiting thread cannot lose it."""
+        """Solve waiting tasks until none is left. Answers are stored here, so that an interrupted caller loses none."""
         while True:
             try:
                 task = waiting.popleft()
@@ -109,6 +114,7 @@ class Solver:
             finished.put(None)
 
     def _solve(self, task: Task) -> Answer:
+        """One task's answer from a worker, or undecided if that dies. An answer that was cut short is not cached."""
         seconds = processor_allowance(self.timeout) + _GRACE_SECONDS
         with recording_interruptions() as interruptions:
             try:
@@ -134,6 +140,7 @@ def _is_behind(seconds: float, taken: int, waiting: int) -> bool:
 
 
 def _wait_for_one(finished: Finished) -> bool:
+    """Whether a task has ended within a short wait. What it raised is raised again."""
     try:
         error = finished.get(timeout=_POLL_SECONDS)
     except queue.Empty:

@@ -30,7 +30,7 @@ class Source:
     @cached_property
     def line_starts(self) -> list[int]:
         first = 1 if self.content.startswith(BYTE_ORDER_MARK) else 0
-        return [first, *(found.end() for found in re.finditer(r"\r\n?|\n", self.content))]
+        return [first, *(line_end.end() for line_end in re.finditer(r"\r\n?|\n", self.content))]
 
     def line_of(self, offset: int) -> int:
         return max(1, bisect_right(self.line_starts, offset))
@@ -134,15 +134,15 @@ class Text:
 
     def lines(self) -> list[Text]:
         """Each line with its `\\n`."""
-        return [self[found.start() : found.end()] for found in re.finditer(r"[^\n]*\n|[^\n]+", self.string)]
+        return [self[line.start() : line.end()] for line in re.finditer(r"[^\n]*\n|[^\n]+", self.string)]
 
     def sub(self, pattern: str | re.Pattern[str], replacement: str | Callable[[re.Match[str]], str]) -> Text:
         """Each replacement, taken literally, stands for the text that it replaces."""
         parts, done = [], 0
-        for found in re.finditer(pattern, self.string):
-            new = replacement if isinstance(replacement, str) else replacement(found)
-            parts += [self[done : found.start()], Text.standing_for(new, self.place(Span(*found.span())))]
-            done = found.end()
+        for match in re.finditer(pattern, self.string):
+            new = replacement if isinstance(replacement, str) else replacement(match)
+            parts += [self[done : match.start()], Text.standing_for(new, self.place(Span(*match.span())))]
+            done = match.end()
         return Text.join([*parts, self[done:]]) if parts else self
 
     def place(self, span: Span | None = None) -> Place | None:
@@ -156,6 +156,7 @@ class Text:
         return Place(places[0].source, min(place.start for place in places), max(place.end for place in places))
 
     def _clipped(self, start: int, end: int) -> Iterator[Piece]:
+        """The pieces of `self[start:end]`. A literal one's place is cut to match, and any other's stays whole."""
         first = max(0, bisect_right(self.pieces, start, key=_OFFSET) - 1)
         for index in range(first, len(self.pieces)):
             at, length, place, literal = self.pieces[index]

@@ -98,11 +98,12 @@ def _read_archive(
 
 
 def _side_file_beside(path: Path, project: Project) -> Source | None:
-    found = project.find([path.with_suffix(SIDE_FILE_SUFFIX)]) if path.name else None
-    return project.load(found) if found else None
+    side_file = project.find([path.with_suffix(SIDE_FILE_SUFFIX)]) if path.name else None
+    return project.load(side_file) if side_file else None
 
 
 def _read(path: Path, source: Source, project: Project, side: Source | None, let: Sequence[str]) -> Document:
+    """The document of one main file, with the sections of its side file and of the caller's declarations."""
     source = project.add(os.path.realpath(path), source)
     project.open_files.append(source)
     builder = Builder(project)
@@ -118,6 +119,7 @@ def _read(path: Path, source: Source, project: Project, side: Source | None, let
 
 
 def _reader(path: Path, source: Source) -> Reader:
+    """By the file's suffix or, for a `.txt` file or one without a suffix, by how its content starts."""
     if path.suffix.lower() in READERS:
         return READERS[path.suffix.lower()]
     if path.suffix.lower() not in ("", ".txt"):

@@ -58,6 +58,7 @@ def _zip_members(path: Path, data: bytes) -> Iterator[tuple[str, bytes]]:
 
 
 def _tar_members(path: Path, data: bytes) -> Iterator[tuple[str, bytes]]:
+    """The wanted files of a tar archive, which may be gzipped. The limits are checked before each is read."""
     import gzip
     import tarfile
 

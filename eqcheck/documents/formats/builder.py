@@ -20,6 +20,8 @@ from eqcheck.symbolic.errors import InputError
 
 
 class Builder:
+    """Formulas come in as text, to be expanded here, or through the `expanded_` methods as tokens."""
+
     def __init__(self, project: Project) -> None:
         self.project = project
         self.expander = MacroExpander()
@@ -82,8 +84,8 @@ class Builder:
 
     def directive(self, token: TexToken) -> None:
         """A `% eqcheck:` comment."""
-        if found := DIRECTIVE.match(token.string):
-            self.comment(as_text([token])[found.end() :])
+        if prefix := DIRECTIVE.match(token.string):
+            self.comment(as_text([token])[prefix.end() :])
 
     def inline(self, text: Text, place: Place | None) -> None:
         tokens, fault = self.expander.expand(self.expander.stream(text))
@@ -140,7 +142,7 @@ class Builder:
         return list(flattened(items))
 
     def display_lone_formulas(self) -> None:
-        """An inline equation that has a line to itself is a display for its reader."""
+        """Make a display of each inline equation that has a line to itself, since a reader sees it as one."""
         lone = set(lone_formulas(self.blocks))
         blocks, self.blocks = self.blocks, []
         for index, block in enumerate(blocks):

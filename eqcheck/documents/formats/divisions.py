@@ -18,8 +18,8 @@ _TITLED_BOXES = ("admonition", "dropdown", "topic", "card")
 def option_label(body: str) -> str:
     """The `:label:` among the options with which a directive's body begins."""
     options = _OPTIONS.match(body)
-    found = _LABEL.search(options[0]) if options else None
-    return found[1] if found else ""
+    label = _LABEL.search(options[0]) if options else None
+    return label[1] if label else ""
 
 
 def open_division(header: Text, body: str, builder: Builder) -> None:

@@ -20,6 +20,7 @@ _COMMENT = re.compile(r"[ \t]*#[ \t]*eqcheck[ \t]*:")
 
 
 def read_docstrings(text: Text, builder: Builder) -> None:
+    """Read each docstring with mathematics as a section, in reStructuredText or Markdown, and `# eqcheck:` comments."""
     if not _MATHEMATICS.search(text.string):
         return
     lines = text.lines()
@@ -28,8 +29,8 @@ def read_docstrings(text: Text, builder: Builder) -> None:
     strings = [node for node in ast.walk(tree) if isinstance(node, ast.Constant | ast.JoinedStr)]
     quoted = {line for node in strings for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)}
     for number, line in enumerate(lines, 1):
-        if number not in quoted and (found := _COMMENT.match(line.string)):
-            builder.comment(line[found.end() :])
+        if number not in quoted and (comment := _COMMENT.match(line.string)):
+            builder.comment(line[comment.end() :])
         elif number in docstrings:
             owner, node = docstrings[number]
             content = _content(_segment(lines, node))
@@ -60,19 +61,22 @@ def _docstrings(tree: ast.Module) -> Iterator[tuple[str, ast.Constant]]:
 
 def _segment(lines: list[Text], node: ast.Constant) -> Text:
     """The literal as it is written. The columns of `ast` count bytes."""
-    own = lines[node.lineno - 1 : node.end_lineno]
-    own[-1] = own[-1][: len(own[-1].string.encode()[: node.end_col_offset].decode())]
-    own[0] = own[0][len(own[0].string.encode()[: node.col_offset].decode()) :]
-    return Text.join(own)
+    covered = lines[node.lineno - 1 : node.end_lineno]
+    covered[-1] = covered[-1][: len(covered[-1].string.encode()[: node.end_col_offset].decode())]
+    covered[0] = covered[0][len(covered[0].string.encode()[: node.col_offset].decode()) :]
+    return Text.join(covered)
 
 
 def _content(literal: Text) -> Text:
-    """In a string that is not raw, `\\\\frac` and `\\frac` are both taken as the author meant them."""
-    found = _LITERAL.fullmatch(literal.string)
-    if not found:
+    r"""The text of a string literal, without its quotes and its indentation.
+
+    In a string that is not raw, `\\frac` and `\frac` are both taken as the author meant them.
+    """
+    match = _LITERAL.fullmatch(literal.string)
+    if not match:
         return Text()
-    inside = literal[found.start("inside") : found.end("inside")]
-    if "r" not in found["prefix"].lower():
+    inside = literal[match.start("inside") : match.end("inside")]
+    if "r" not in match["prefix"].lower():
         inside = inside.sub(r"\\[\\\"'\n]", lambda escape: escape[0][1].strip("\n"))
     first = inside.string.find("\n") + 1
     return inside[:first].strip(" ") + dedent(inside[first:]) + "\n"

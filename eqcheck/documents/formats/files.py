@@ -46,7 +46,10 @@ def inputenc_encoding(options: str) -> str:
 
 
 def decode(name: str, data: bytes, encoding: str, declared: str = "") -> Source:
-    """A file that is not in `encoding` is in the one that `inputenc` declares: in the file, or else `declared`."""
+    """The file's text, or an `InputError` that says why it has none.
+
+    A file that is not in `encoding` is in the one that `inputenc` declares: in the file, or else `declared`.
+    """
     limit = _limit(name)
     if len(data) > limit:
         raise InputError(f"{name}: the file is larger than the limit of {limit // 1_000_000} MB")
@@ -56,8 +59,8 @@ def decode(name: str, data: bytes, encoding: str, declared: str = "") -> Source:
     except LookupError:
         raise InputError(f"--encoding: `{encoding}` is not a known text encoding") from None
     except UnicodeError as error:
-        found = _INPUTENC.search(data)
-        declared = inputenc_encoding(found[1].decode()) if found else declared
+        inputenc = _INPUTENC.search(data)
+        declared = inputenc_encoding(inputenc[1].decode()) if inputenc else declared
         if declared not in ("", encoding):
             return decode(name, data, declared)
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
@@ -69,7 +72,7 @@ def decode(name: str, data: bytes, encoding: str, declared: str = "") -> Source:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    """One byte more than the limit shows that the file is too large."""
+    """The file's bytes, up to one more than the limit, which shows the caller that it is too large."""
     try:
         with path.open("rb") as file:
             return file.read(limit + 1)
@@ -138,10 +141,11 @@ class Project:
         return self.is_in_memory(path) or (not self.is_archive and os.path.isfile(path))
 
     def find(self, candidates: list[Path]) -> Path | None:
-        found = next((path for path in candidates if self._exists(path)), None)
-        if found is None:
+        """The first that exists. If none does, all are recorded in `missed`."""
+        existing = next((path for path in candidates if self._exists(path)), None)
+        if existing is None:
             self.missed += map(str, candidates)
-        return found
+        return existing
 
     def include(self, path: Path) -> Source:
         """The file, or an `InputError` that says why it is left out."""
@@ -155,7 +159,7 @@ class Project:
             self.add(real, self.load(shown if os.path.realpath(shown) == real else path))
         source = self.sources[real]
         if source in self.open_files:
-            cycle = " -> ".join(Path(one.name).name for one in (*self.open_files, source))
+            cycle = " -> ".join(Path(file.name).name for file in (*self.open_files, source))
             raise InputError(f"the includes form a cycle ({cycle}); {shown} is not read again")
         self.characters += len(source.content)
         if self.characters > MAX_FILE_BYTES:

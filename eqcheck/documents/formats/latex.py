@@ -45,12 +45,15 @@ _FILES_OF_TEX_ITSELF = ("glyphtounicode", "epsf", "xy", "xypic", "amssym", "pict
 _MAIN_FILE = re.compile(
     r"^%+ *!\s*TeX root *= *(.+?) *$|^\\documentclass\[([^\]\n]+)\]\{subfiles\}", re.IGNORECASE | re.MULTILINE
 )
+_LONGEST_HEADER = 2000
+"""How many characters at the start of a file may name its main file."""
 
 
 def read_latex(text: Text, builder: Builder) -> None:
+    """Read a LaTeX file. A chapter first gets the macros of the main file that it names, or that includes it."""
     reader = _Reader(builder)
-    if found := _MAIN_FILE.search(text.string, 0, 2000):
-        reader.read_preamble_of(builder.project.folder / (found[1] or found[2]), text[: found.end()].place())
+    if named := _MAIN_FILE.search(text.string, 0, _LONGEST_HEADER):
+        reader.read_preamble_of(builder.project.folder / (named[1] or named[2]), text[: named.end()].place())
     elif main := including_document(builder.project):
         # The author did not ask for this file, so its faults are not reported.
         reader.read_preamble_of(main, None)
@@ -60,6 +63,8 @@ def read_latex(text: Text, builder: Builder) -> None:
 
 
 class _Reader:
+    """Goes through the expanded tokens of running text. `commands` has a method for each one that it acts on."""
+
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
         self.expander = builder.expander
@@ -91,7 +96,7 @@ class _Reader:
         }
 
     def read_preamble_of(self, main: Path, place: Place | None) -> None:
-        """A chapter that names its main file gets that file's macros."""
+        """Take the definitions of a chapter's main file. The chapter's equation numbers are then not known."""
         self.folders.append(main.parent)
         self.in_preamble = self.wants_preamble_only = True
         self.builder.include([main, Path(f"{main}.tex")], place, self.read)
@@ -102,6 +107,7 @@ class _Reader:
         self.prose.flush()
 
     def _read_stream(self, stream: Stream, in_package: bool = False) -> None:
+        """Read to the end, with a warning for each macro that fails. Of a preamble's, only runaways are reported."""
         while stream:
             words = stream.plain_text()
             if not self.in_preamble:
@@ -115,6 +121,7 @@ class _Reader:
                     self.builder.warn(str(error), start.place)
 
     def _handle(self, token: TexToken, stream: Stream) -> None:
+        """Act on one token that does not expand. In the preamble, only directives and `commands` count."""
         name = token.string
         if name[0] not in ACTIVE:
             if not self.in_preamble:
@@ -145,6 +152,7 @@ class _Reader:
                 self.prose.words.append(token)
 
     def _dollar(self, token: TexToken, stream: Stream) -> None:
+        """A display after `$$`, and an inline formula after a single `$`."""
         if self.in_preamble:
             return
         following = stream.pop()
@@ -165,6 +173,7 @@ class _Reader:
         stream.push([token.spelled(r"\("), *stream.argument(), token.spelled(r"\)")])
 
     def _display(self, opening: TexToken, stream: Stream, closer: str) -> None:
+        """Read a display up to `closer`, with equation numbers unless it is starred or no environment."""
         self.expander.macros.enter_group()
         tokens, place, fault = self._formula(opening, stream, closer)
         self.expander.macros.leave_group()
@@ -183,7 +192,10 @@ class _Reader:
         return token.spelled(next(iter(self.numbering.draw()), " "))
 
     def _formula(self, opening: TexToken, stream: Stream, closer: str) -> tuple[list[TexToken], Place | None, str]:
-        """The expanded tokens up to the closing delimiter, the formula's place, and its first fault."""
+        """The expanded tokens up to the closing delimiter, the formula's place, and its first fault.
+
+        Its footnotes go back on the stream, to be read after it.
+        """
         self.prose.flush()
         tokens: list[TexToken] = []
         fault = ""
@@ -242,6 +254,7 @@ class _Reader:
             stream.close()
 
     def _counter(self, token: TexToken, stream: Stream) -> None:
+        r"""Follow `\numberwithin`, `\setcounter` and their kin, or else give up on equation numbers."""
         stream.accept("*")
         counter, value = spelling(stream.argument()), spelling(stream.argument())
         counters = self.numbering.counters
@@ -255,6 +268,7 @@ class _Reader:
             self.numbering.is_known = False
 
     def _file_name(self, stream: Stream) -> str:
+        r"""The name in `\input{name}` or `\input name`, with its macros expanded."""
         if (following := stream.upcoming()) and following.string == "{":
             written = stream.argument()
         else:
@@ -264,13 +278,14 @@ class _Reader:
         return spelling(self.expander.expand(self.expander.stream(as_text(written)))[0]).strip('"')
 
     def _candidates(self, name: str) -> list[Path]:
-        """Overleaf runs TeX in the project's top folder, wherever the main file is."""
+        """The paths that an included name may mean. Overleaf runs TeX in the top folder, wherever the main file is."""
         project = self.builder.project
         folders = [*reversed(self.folders), Path(project.open_files[-1].name).parent, project.top_folder]
         names = [name] if name.endswith(".tex") else [f"{name}.tex", name]
         return list(dict.fromkeys(folder / name for folder in folders for name in names))
 
     def _if_file_exists(self, token: TexToken, stream: Stream) -> None:
+        r"""`\IfFileExists{name}{yes}{no}`, and `\InputIfFileExists`, which also reads the file."""
         name = self._file_name(stream)
         present, absent = stream.argument(), stream.argument()
         if not self.builder.project.find(self._candidates(name)):
@@ -284,6 +299,7 @@ class _Reader:
         self.builder.not_read(f"what `{token.string}` includes", token.place)
 
     def _input(self, token: TexToken, stream: Stream) -> None:
+        """Read an included file. A missing one is reported, unless it is a picture, a package's or TeX's own."""
         name = self._file_name(stream)
         candidates = self._candidates(name)
         self.prose.flush()
@@ -316,7 +332,8 @@ class _Reader:
                     self.numbering.within = "chapter"
                 if name == "inputenc":
                     self.builder.project.declared_encoding = inputenc_encoding(options)
-                path = self.builder.project.find([f / (name + (".cls" if is_class else ".sty")) for f in self.folders])
+                file = name + (".cls" if is_class else ".sty")
+                path = self.builder.project.find([folder / file for folder in self.folders])
                 if name not in self.packages:
                     self.packages.add(name)
                     self.expander.use_package(name)
@@ -331,6 +348,7 @@ def _opens_display(token: TexToken) -> bool:
 
 
 def _cannot_be_in_formula(token: TexToken, closer: str) -> bool:
+    """Whether the token shows that the formula was never closed: a new paragraph, item, heading or display."""
     if token.ends_paragraph:
         return not closer.startswith(r"\end")
     if not token.is_command:

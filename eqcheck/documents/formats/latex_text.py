@@ -33,11 +33,12 @@ class RunningText:
         self._open: list[_Environment] = []
 
     def flush(self) -> None:
+        """Hand on the words so far as prose, with a notice if they seem to hold an equation."""
         if self.words:
             text = as_text(self.words)
             self.builder.prose(text)
-            if "=" in text.string and (found := _STRAY_EQUATION.search(text.string)):
-                place = text.place(Span(*found.span()))
+            if "=" in text.string and (stray := _STRAY_EQUATION.search(text.string)):
+                place = text.place(Span(*stray.span()))
                 self.builder.not_read("an equation in an environment or command that is not known", place)
             self.words = []
 
@@ -60,6 +61,7 @@ class RunningText:
             self.words.append(token)
 
     def _opening_command(self, token: TexToken, stream: Stream) -> None:
+        r"""Open the scope that an environment, a `\proof` or an `\item` starts, or give the open one its `\label`."""
         name = token.string
         if name in (r"\begin{restatable}", r"\begin{restatable*}"):
             title, theorem, _ = stream.optional() or [], spelling(stream.argument()), stream.argument()
@@ -90,8 +92,8 @@ class RunningText:
         self._open.append(_Environment(name, outside, self.builder.depth))
 
     def _end(self, name: str, token: TexToken) -> None:
-        """It also ends what was left open inside the environment."""
-        if any(one.name == name for one in self._open):
+        """End the innermost environment of this name, if one is open, with all that was left open inside it."""
+        if any(environment.name == name for environment in self._open):
             while (closed := self._open.pop()).name != name:
                 pass
             if self.builder.depth > closed.outside:

@@ -16,6 +16,8 @@ _BREAK_AFTER = re.compile(rf"[ \t]*[.,;]?(?:{_FILLER})*?(?:{_BREAK})", re.VERBOS
 _NEXT_LINE = re.compile(r"[ \t]*[.,;]?[ \t]*\n[ \t>]*")
 _NO_DISPLAYS_IN = ("algorithm", "figure", "table")
 _REACH = 120
+"""How many characters on each side of a formula are looked at."""
+_INNERMOST_SCOPES = 10
 
 
 def lone_formulas(blocks: Sequence[Block]) -> Iterator[int]:
@@ -23,9 +25,9 @@ def lone_formulas(blocks: Sequence[Block]) -> Iterator[int]:
 
     The end of a line in the file is no break, since text is wrapped anywhere.
     """
-    kinds: list[str] = []
-    run: list[int] = []
-    words = "\n\n"
+    kinds: list[str] = []  # Of the open scopes.
+    run: list[int] = []  # Formulas with a break before the first, which wait for one after the last.
+    words = "\n\n"  # The prose since the last other block.
     for index, block in enumerate([*blocks, None]):
         if isinstance(block, Prose):
             words += block.text.string
@@ -39,7 +41,7 @@ def lone_formulas(blocks: Sequence[Block]) -> Iterator[int]:
         else:
             if run and _BREAK_AFTER.match(words[:_REACH] + ("\n\n" if is_edge else "")):
                 yield from run
-            may_be_lone = is_inline and not any(kind in _NO_DISPLAYS_IN for kind in kinds[-10:])
+            may_be_lone = is_inline and not any(kind in _NO_DISPLAYS_IN for kind in kinds[-_INNERMOST_SCOPES:])
             run = [index] if may_be_lone and _BREAK_BEFORE.search(words[-_REACH:]) else []
         if isinstance(block, Opening):
             kinds.append(block.kind)

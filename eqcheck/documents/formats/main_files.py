@@ -48,9 +48,11 @@ def including_document(project: Project) -> Path | None:
     inside = [path for path in neighbours if path.is_file() and path.resolve().is_relative_to(project.root)]
     unseen = {path: _summary(path.resolve(), path.stat().st_mtime_ns) for path in inside}
     wanted = {Path(source.name).stem}
+    # Breadth first: the files that include this one, then those that include them, until one is a main file.
     while including := [path for path, (_, included) in unseen.items() if included & wanted]:
         for path in including:
-            if unseen.pop(path)[0]:
+            is_main, _ = unseen.pop(path)
+            if is_main:
                 return path
         wanted = {path.stem for path in including}
     return None
@@ -58,7 +60,7 @@ def including_document(project: Project) -> Path | None:
 
 @lru_cache(maxsize=_MOST_NEIGHBOURS)
 def _summary(path: Path, _modified: int) -> tuple[bool, frozenset[str]]:
-    """Whether it is a main file, and the names that it includes. Each chapter of a folder asks for the same."""
+    """Whether it is a main file, and the names that it includes. `_modified` keeps the cache from going stale."""
     try:
         content = _COMMENT.sub(b"", read_bytes(path, MAX_FILE_BYTES))
     except InputError:

@@ -49,23 +49,30 @@ def read_markdown(text: Text, builder: Builder) -> None:
 
 
 def read_page(text: Text, builder: Builder) -> None:
+    """Read one Markdown text, after the macros in its front matter."""
     is_kramdown = False
-    if found := _FRONT_MATTER.match(text.string):
-        read_settings(found[1], builder)
-        text = text[found.end() :]
+    if front_matter := _FRONT_MATTER.match(text.string):
+        read_settings(front_matter[1], builder)
+        text = text[front_matter.end() :]
         # Jekyll's Markdown has only `$$`, inside sentences too.
         single_dollars = text.string.replace("$$", "").count("$")
-        is_kramdown = bool(re.search("^layout:", found[1], re.MULTILINE)) and text.string.count("$$") > single_dollars
+        is_kramdown = (
+            bool(re.search("^layout:", front_matter[1], re.MULTILINE)) and text.string.count("$$") > single_dollars
+        )
     read_blocks(text, builder, is_kramdown)
 
 
 def read_blocks(text: Text, builder: Builder, is_kramdown: bool = False, depth: int = 0) -> None:
-    starts = [0, *(found.end() for found in re.finditer("\n", text.string)), len(text)]
+    """Let markdown-it find the lists, headings and code blocks, and the `Scanner` read what lies between them.
+
+    The scanner has the last word: what looks like a block is none if it starts inside a formula or a comment.
+    """
+    starts = [0, *(line_end.end() for line_end in re.finditer("\n", text.string)), len(text)]
     blocks = [token for token in _parser().parse(text.string) if token.map or token.type == "list_item_close"]
     fences = [starts[token.map[0]] for token in blocks if token.type == "fence" and token.map]
     scanner = Scanner(text, builder, fences, is_kramdown, partial(_include, builder))
     in_mkdocs_block = False
-    items: list[tuple[int, int | None]] = []
+    items: list[tuple[int, int | None]] = []  # Each open item's end and, if it is a real one, the scopes outside it.
     for token in blocks:
         first, last = token.map or (0, 0)
         start, end = starts[first], starts[last]
@@ -98,6 +105,7 @@ def read_blocks(text: Text, builder: Builder, is_kramdown: bool = False, depth: 
 
 
 def _read_fence(fence: Token, block: Text, builder: Builder, depth: int) -> None:
+    """Read a fenced block by its info string: as a display, an include, or a directive with prose. Code is skipped."""
     lines = block.lines()
     quoted = lines[0].string.partition(fence.markup)[0].count(">")
     inside = Text.join(lines[1 : 1 + len(fence.content.splitlines())])
@@ -109,8 +117,8 @@ def _read_fence(fence: Token, block: Text, builder: Builder, depth: int) -> None
         read_math_directive(lines[0][lines[0].string.index("}") + 1 :] + inside, block.strip().place(), builder)
     elif info.startswith("{eval-rst}"):
         read_rst(inside, builder)
-    elif found := re.match(r"""\{include\} +(.+)|\{r\b.*\bchild *= *["']([^"']+)""", info):
-        _include(builder, found[1] or found[2], lines[0])
+    elif included := re.match(r"""\{include\} +(.+)|\{r\b.*\bchild *= *["']([^"']+)""", info):
+        _include(builder, included[1] or included[2], lines[0])
     elif gate := _GATE.match(info):
         if gate["side"] == "start":
             open_division(lines[0][lines[0].string.index("{") :], inside.string, builder)

@@ -14,11 +14,14 @@ from eqcheck.documents.formats.rows import DISPLAY_ENVIRONMENTS, NUMBER
 from eqcheck.documents.formats.rst import read_math_directive
 from eqcheck.documents.formats.scopes import kind_of
 from eqcheck.documents.formats.tex.definitions import DEFINERS
+from eqcheck.documents.formats.tex.tokens import BRACE_DEPTH
 from eqcheck.documents.text import Text
 from eqcheck.symbolic.errors import Span
 
 MAX_FORMULA_CHARACTERS = 100_000
 _MAX_INLINE_CHARACTERS = 3_000
+_LOOKAHEAD = 50
+"""How many characters after a formula are enough to see whether its line goes on."""
 
 _ENVIRONMENTS = "|".join(sorted(DISPLAY_ENVIRONMENTS | {"aligned", "split", "gathered"}))
 _OPENING = re.compile(
@@ -55,7 +58,12 @@ _SENTENCE = re.compile(
 
 
 class Scanner:
-    """Reads the text in stretches, between the code blocks and headings that the caller finds."""
+    """Reads the text in stretches, between the code blocks and headings that the caller finds.
+
+    Each named alternative of `_OPENING` has a method of its name. That gets the match, adds the construct to the
+    builder, and returns the offset at which it ends; or None if the matched text is to stay prose. `position` is where
+    the text starts that has not been handed on yet.
+    """
 
     def __init__(
         self, text: Text, builder: Builder, fences: list[int], is_kramdown: bool, include: Callable[[str, Text], None]
@@ -71,18 +79,18 @@ class Scanner:
         self._footnote_end: tuple[int, int] | None = None
 
     def read_to(self, limit: int) -> bool:
-        """It is false if a formula or comment ran past the limit, so that no block starts there after all."""
+        """Read up to `limit`. False if a formula or a comment ran past it, so that no block starts there after all."""
         search = self.position
-        while search < limit and (found := _OPENING.search(self.string, search, limit)):
-            # Each group of `_OPENING` has a method of its name, which says where the construct ends, if it is one.
-            end = getattr(self, f"_{found.lastgroup}")(found)
+        while search < limit and (opening := _OPENING.search(self.string, search, limit)):
+            end = getattr(self, f"_{opening.lastgroup}")(opening)
             if end is not None:
                 self.position = end
-            search = max(found.end(), self.position)
+            search = max(opening.end(), self.position)
         self._prose_to(limit)
         return self.position == limit
 
     def _prose_to(self, end: int) -> None:
+        """Hand on the text up to `end` as prose, and close a footnote that ends on the way."""
         if self._footnote_end and self._footnote_end[0] <= end:
             (last, outside), self._footnote_end = self._footnote_end, None
             self._prose_to(last)
@@ -98,14 +106,18 @@ class Scanner:
             self._absent.add(closer)
         return index
 
+    def _line_end(self, start: int) -> int:
+        end = self._find("\n", start)
+        return len(self.string) if end < 0 else end
+
     def _reach(self, start: int, most: int = MAX_FORMULA_CHARACTERS) -> int:
-        """No formula runs into a fenced block."""
+        """The offset by which a formula must end: after `most` characters, or at the next fenced block."""
         return min(self.fences[bisect_left(self.fences, start)], start + most)
 
     def _paragraph_end(self, start: int, most: int = _MAX_INLINE_CHARACTERS) -> int:
         reach = self._reach(start, most)
-        found = _PARAGRAPH_END.search(self.string, start, reach)
-        return found.start() if found else reach
+        blank_line = _PARAGRAPH_END.search(self.string, start, reach)
+        return blank_line.start() if blank_line else reach
 
     def _formula(self, opening: re.Match[str], start: int, end: int) -> Text:
         """The formula without what Markdown adds: the marks of a block quote, escapes and HTML's entities."""
@@ -134,6 +146,7 @@ class Scanner:
         return label.end() if label else end
 
     def _unclosed(self, opening: re.Match[str], closer: str) -> int:
+        """Add the rest of the paragraph as an unreadable display, and return its end."""
         self._prose_to(opening.start())
         end = self._paragraph_end(opening.end(), MAX_FORMULA_CHARACTERS)
         is_long = end - opening.end() == MAX_FORMULA_CHARACTERS
@@ -143,27 +156,31 @@ class Scanner:
         return end
 
     def _closer(self, closer: str, start: int) -> int:
-        """A display may hold blank lines, but no paragraph of prose."""
+        """The offset of a display's closer, or -1. A display may hold blank lines, but no paragraph of prose."""
         close = self.string.find(closer, start, self._reach(start))
         later = self.string[self._paragraph_end(start, close - start) : close] if close >= 0 else ""
         return -1 if _SENTENCE.search(_TEXT_ARGUMENT.sub("@", later)) else close
 
     def _dollars(self, opening: re.Match[str]) -> int | None:
+        """`$$...$$`. It is a display, except where kramdown has it inside a line of text."""
         close = self._closer("$$", opening.end())
         before = self._line_before(opening.start()).strip(" \t>")
         if close < 0:
             is_meant = not before or _looks_like_tex(self.string[opening.end() : self._paragraph_end(opening.end())])
             return self._unclosed(opening, "$$") if is_meant else None
-        after = self.string[close + 2 : close + 50].partition("\n")[0].strip(" \t.,")
+        after = self.string[close + 2 : close + _LOOKAHEAD].partition("\n")[0].strip(" \t.,")
         if self.is_kramdown and (before or after) and "\\\\" not in self.string[opening.end() : close]:
             return self._add_inline(opening, close, close + 2)
         return self._add_display(opening, opening.end(), close, close + 2)
 
     def _dollar(self, opening: re.Match[str]) -> int | None:
-        found = _INLINE.match(self.string, opening.end(), self._paragraph_end(opening.end()))
-        return None if not found or _is_money(found[1]) else self._add_inline(opening, found.end(1), found.end())
+        formula = _INLINE.match(self.string, opening.end(), self._paragraph_end(opening.end()))
+        return (
+            None if not formula or _is_money(formula[1]) else self._add_inline(opening, formula.end(1), formula.end())
+        )
 
     def _bracket(self, opening: re.Match[str]) -> int | None:
+        r"""`\(...\)` and `\[...\]`, also with their backslashes doubled."""
         is_inline = opening[0].endswith("(")
         closer = opening[0][:-1] + (")" if is_inline else "]")
         if is_inline:
@@ -190,6 +207,7 @@ class Scanner:
         return None if close < 0 else self._add_inline(opening, close, close + len(closer))
 
     def _colons(self, opening: re.Match[str]) -> int:
+        """MyST's `:::{math}`."""
         close = self._find(opening["fence"], opening.end())
         if close < 0:
             return self._unclosed(opening, opening["fence"])
@@ -199,8 +217,9 @@ class Scanner:
         return end
 
     def _division(self, opening: re.Match[str]) -> None:
+        """A line that starts with `:::`. With a header it opens a division, and without one it closes the last."""
         self._prose_to(opening.start())
-        end = self._find("\n", opening.end()) % (len(self.string) + 1)
+        end = self._line_end(opening.end())
         header = self.text[opening.end() : end].strip(" \t:")
         if header:
             self._divisions.append(self.builder.depth)
@@ -209,6 +228,7 @@ class Scanner:
             self.builder.close_to(self._divisions.pop(), self.text.place(Span(*opening.span())))
 
     def _theorem(self, opening: re.Match[str]) -> None:
+        r"""`\begin{lemma}`, `\end{proof}` and the like."""
         if not (kind := kind_of(opening["name"])):
             return
         self._prose_to(opening.start())
@@ -220,15 +240,17 @@ class Scanner:
             self.builder.close_to(self._divisions.pop(), place)
 
     def _footnote(self, opening: re.Match[str]) -> int:
+        """`[^name]: ...`, which lasts until the next footnote or the next paragraph that is not indented."""
         self._prose_to(opening.start())
         if self._footnote_end:
             return opening.end()
-        found = _FOOTNOTE_END.search(self.string, opening.end())
-        self._footnote_end = (found.start() if found else len(self.string), self.builder.depth)
+        end = _FOOTNOTE_END.search(self.string, opening.end())
+        self._footnote_end = (end.start() if end else len(self.string), self.builder.depth)
         self.builder.open("footnote", Text(), self.text.place(Span(*opening.span())), opening["note"])
         return opening.end()
 
     def _sidenote(self, opening: re.Match[str]) -> int | None:
+        """`{% sidenote ... %}` or `<d-footnote>`, as a footnote."""
         close = self._find("%}" if opening[0].startswith("{") else "</d-footnote>", opening.end())
         if close < 0 or self._footnote_end:
             return None
@@ -243,17 +265,17 @@ class Scanner:
         if name not in ("math", "m", "katex", "latex", "d-math", "highlight", "comment") or name in self._absent:
             return None
         closer = re.compile(rf"\{{%-? *e(?:nd)?{name} *-?%\}}|\{{\{{< */{name} *>\}}\}}|</{name}>")
-        if not (found := closer.search(self.string, opening.end())):
+        if not (closing := closer.search(self.string, opening.end())):
             self._absent.add(name)
             return None
         if name in ("highlight", "comment"):
             self._prose_to(opening.start())
-            return found.end()
-        if self.string[opening.end() : found.start()].lstrip().startswith(("$", "\\[", "\\(")):
+            return closing.end()
+        if self.string[opening.end() : closing.start()].lstrip().startswith(("$", "\\[", "\\(")):
             return None
         if name in ("math", "latex") or re.search("display|block", opening[0]):
-            return self._add_display(opening, opening.end(), found.start(), found.end())
-        return self._add_inline(opening, found.start(), found.end())
+            return self._add_display(opening, opening.end(), closing.start(), closing.end())
+        return self._add_inline(opening, closing.start(), closing.end())
 
     def _section(self, opening: re.Match[str]) -> int:
         """Mathpix writes its headings as LaTeX does."""
@@ -263,12 +285,13 @@ class Scanner:
 
     def _code(self, opening: re.Match[str]) -> int | None:
         closer = re.compile(f"(?<!`){opening[0]}(?!`)")
-        found = closer.search(self.string, opening.end(), self._paragraph_end(opening.end()))
-        if found:
+        closing = closer.search(self.string, opening.end(), self._paragraph_end(opening.end()))
+        if closing:
             self._prose_to(opening.start())
-        return found.end() if found else None
+        return closing.end() if closing else None
 
     def _comment(self, opening: re.Match[str]) -> int | None:
+        """`<!-- ... -->`, which is skipped unless it starts with `eqcheck:`."""
         close = self._find("-->", opening.end())
         if close < 0:
             return None
@@ -279,13 +302,15 @@ class Scanner:
         return close + 3
 
     def _directive(self, opening: re.Match[str]) -> int:
+        """A line `% eqcheck: ...` or `[//]: # (eqcheck: ...)`."""
         self._prose_to(opening.start())
-        end = self._find("\n", opening.end()) % (len(self.string) + 1)
+        end = self._line_end(opening.end())
         line = self.text[opening.end() : end].strip()
         self.builder.comment(line[:-1] if "(" in opening[0] else line)
         return end
 
     def _html(self, opening: re.Match[str]) -> int | None:
+        """A formula in `<script type="math/tex">`, or MathJax's settings in another script. The rest is skipped."""
         closer = f"</{opening['tag']}>"
         close = self._find(closer, opening.end())
         if close < 0:
@@ -308,10 +333,10 @@ class Scanner:
         """Pandoc takes TeX's definitions from the text. They reach to the first line end outside their braces."""
         end = reach = self._paragraph_end(opening.start(), MAX_FORMULA_CHARACTERS)
         depth = 0
-        for found in _BRACE_OR_LINE_END.finditer(self.string, opening.end(), reach):
-            depth += (found[0] == "{") - (found[0] == "}")
-            if found[0] == "\n" and depth <= 0:
-                end = found.start()
+        for mark in _BRACE_OR_LINE_END.finditer(self.string, opening.end(), reach):
+            depth += BRACE_DEPTH.get(mark[0], 0)
+            if mark[0] == "\n" and depth <= 0:
+                end = mark.start()
                 break
         self._prose_to(opening.start())
         self.builder.expander.define(self.text[opening.start() : end])

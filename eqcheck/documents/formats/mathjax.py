@@ -20,10 +20,11 @@ _LINE_OF_TEX = re.compile(r"""^[ \t]*(?:- +|header-includes: *)?["']?(?=\\[A-Za-
 
 
 def read_settings(settings: str, builder: Builder, is_script: bool = False) -> None:
+    """Define the macros in YAML or JavaScript settings: lines of TeX, and the entries of a table `macros` or `math`."""
     if re.search(r"\bphysics\b['\"}\]]", settings):
         builder.expander.use_package("physics")
-    if not is_script and (found := _LINE_OF_TEX.search(settings)):
-        builder.expander.define(Text(settings[found.end() :]))
+    if not is_script and (first_tex := _LINE_OF_TEX.search(settings)):
+        builder.expander.define(Text(settings[first_tex.end() :]))
     end = 0
     for table in _TABLE.finditer(settings):
         if table.start() >= end:
@@ -47,8 +48,8 @@ def read_project_settings(builder: Builder) -> None:
 def _end_of_block(settings: str, key: int) -> int:
     """Where the YAML mapping under the key ends."""
     indent = key - settings.rfind("\n", 0, key) - 1
-    found = re.compile(rf"\n {{0,{indent}}}[^\s#]").search(settings, key)
-    return found.start() if found else len(settings)
+    next_key = re.compile(rf"\n {{0,{indent}}}[^\s#]").search(settings, key)
+    return next_key.start() if next_key else len(settings)
 
 
 def _define(entry: re.Match[str], builder: Builder, is_script: bool) -> None:

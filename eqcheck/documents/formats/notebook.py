@@ -18,6 +18,7 @@ _MARKUP_MAGIC = re.compile(r"%%(?:latex|markdown)[ \t]*\n")
 
 
 def read_notebook(text: Text, builder: Builder) -> None:
+    """Read each cell of Markdown or raw text, and each code cell that starts with `%%latex` or `%%markdown`."""
     if not text.string.strip():
         return
     read_project_settings(builder)
@@ -31,11 +32,14 @@ def read_notebook(text: Text, builder: Builder) -> None:
 
 
 def _cells(text: Text, name: str) -> list[tuple[str, Text]]:
-    """`json` keeps no places, so it reads a copy in which each string value is replaced by its offset."""
+    """The type and the source of each cell.
+
+    `json` keeps no places, so it reads a copy in which each string value is replaced by its offset.
+    """
 
     def string_at(offset: str) -> Text:
-        found = _STRING.match(text.string, int(offset))
-        inside = text[found.start(1) : found.end(1)] if found else Text()
+        string = _STRING.match(text.string, int(offset))
+        inside = text[string.start(1) : string.end(1)] if string else Text()
         return inside.sub(ESCAPE, escaped_character)
 
     def joined(source: str | list[str]) -> Text:
@@ -43,7 +47,9 @@ def _cells(text: Text, name: str) -> list[tuple[str, Text]]:
 
     try:
         json.loads(text.string)
-        notebook = json.loads(_STRING.sub(lambda found: found[0] if found[2] else f'"{found.start()}"', text.string))
+        notebook = json.loads(
+            _STRING.sub(lambda string: string[0] if string[2] else f'"{string.start()}"', text.string)
+        )
         sheets = notebook.get("worksheets", [notebook])
         cells = [cell for sheet in sheets for cell in sheet["cells"]]
         return [(string_at(cell["cell_type"]).string, joined(cell.get("source", []))) for cell in cells]

@@ -19,6 +19,7 @@ class Numbering:
     """No longer true once a file is missing, or the document has its own way of numbering."""
 
     def start(self, unit: str) -> None:
+        """Count a new chapter or section."""
         if unit in self.counters:
             self.counters[unit] += 1
             if unit == "chapter":
@@ -42,7 +43,9 @@ class Numbering:
             self.letter += 1
         if not self.is_known:
             return ()
-        units = ["chapter"] * (self.has_chapters and bool(self.within)) + ["section"] * (self.within == "section")
+        units = ["chapter"] if self.has_chapters and self.within else []
+        if self.within == "section":
+            units.append("section")
         parts = [str(self.counters[unit]) for unit in (*units, "equation")]
         if self.in_appendix and units:
             parts[0] = ascii_uppercase[(self.counters[units[0]] - 1) % 26]

@@ -45,7 +45,7 @@ Item = TexToken | Group
 
 
 def outline(tokens: Sequence[TexToken]) -> list[Item] | None:
-    """None if the groups do not balance, or nest too deeply to be read."""
+    """The tokens with each group and environment as one item. None if these do not balance, or nest too deeply."""
     items: list[Item] = []
     outer: list[tuple[TexToken, list[Item]]] = []
     for token in tokens:
@@ -91,7 +91,7 @@ def is_visible(item: Item) -> bool:
 
 def unbracketed(items: Sequence[Item]) -> Iterator[tuple[int, Item]]:
     """The items outside all brackets, with their indices. A group counts as one item."""
-    depth, is_sized = 0, False
+    depth, is_sized = 0, False  # The bracket after `\left` or `\right` has been counted with that command.
     for index, item in enumerate(items):
         name = "" if isinstance(item, Group) else sign(item.string)
         if name in (r"\left", r"\right"):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from eqcheck.documents.formats.tex.tokens import (
+    BRACE_DEPTH,
     Allowance,
     Stream,
     TexError,
@@ -33,9 +34,11 @@ _TRAILING_NUMBER = re.compile(
     rf"{_WIDE_SPACE}{_SPACES}(?P<box>\\(?:text|mbox|textrm|mathrm)\s*\{{\s*|\{{)?\(\s*(?P<number>{NUMBER})\s*\)"
     r"(?(box)\s*\})[\s.,]*\Z"
 )
+r"""An equation number typed at the end of a row: `\qquad (3.1)`."""
 _BOOKDOWN_LABEL = re.compile(r"\(\\#(?P<number>eq:[\w:/-]+)\)")
 ROW_SPACING = re.compile(r"[-+]?\s*[0-9.]*\s*(?:pt|em|ex|mm|cm|in|mu|px|\\jot|\\baselineskip|\\[a-z]+skipamount)")
 _LONGEST_NUMBER = 200
+_FENCE_DEPTH = {r"\left": 1, r"\right": -1}
 
 
 @dataclass
@@ -68,21 +71,29 @@ def split_display(
     starts = [index for index, row in enumerate(rows) if index == 0 or row.intertext is not None]
     parts: list[Display | list[TexToken]] = []
     for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
-        parts += [rows[start].intertext or []] if start else []
+        if start:
+            parts.append(rows[start].intertext or [])
         display = _joined(rows[start:end], texts[start:end], row_names[start:end], place)
-        own = display.text.place()
-        if own is not None and own.source is place.source and len(starts) > 1:
-            own = Place(own.source, own.start if start else place.start, own.end if end < len(rows) else place.end)
-            display = Display(display.text, own, display.labels)
-        parts += [display] if display.text else []
+        written = display.text.place()
+        if written is not None and written.source is place.source and len(starts) > 1:
+            # Only the first part and the last reach to the delimiters.
+            first, last = written.start if start else place.start, written.end if end < len(rows) else place.end
+            display = Display(display.text, Place(place.source, first, last), display.labels)
+        if display.text:
+            parts.append(display)
     return parts
 
 
 def _rows(tokens: Sequence[TexToken]) -> list[_Row]:
+    r"""The tokens cut into rows at each `\\` and `\intertext` that stands outside all groups.
+
+    An environment that only lays rows out, such as `aligned`, is dropped, unless it stands inside a group or between
+    `\left` and `\right`.
+    """
     stream = Stream(tokens, Allowance())
     rows = [_Row()]
-    depth = fences = layers = 0
-    kept: list[bool] = []
+    depth = fences = layouts = 0  # How many are open: of groups and kept environments, `\left`, and dropped ones.
+    are_kept: list[bool] = []  # For each open environment.
     while (token := stream.pop()) is not None:
         name, row = token.string, rows[-1]
         if name[0] not in "\\{}":
@@ -91,20 +102,20 @@ def _rows(tokens: Sequence[TexToken]) -> list[_Row]:
         if _take_label(name, stream, row):
             continue
         if opened := environment_name(token.string, r"\begin"):
-            kept.append(depth > 0 or fences > 0 or opened not in LAYOUTS)
-            if not kept[-1]:
-                layers += 1
+            are_kept.append(depth > 0 or fences > 0 or opened not in LAYOUTS)
+            if not are_kept[-1]:
+                layouts += 1
                 _skip_options(opened, stream)
                 continue
             depth += 1
-        elif environment_name(token.string, r"\end") and kept:
-            if not kept.pop():
-                layers -= 1
+        elif environment_name(token.string, r"\end") and are_kept:
+            if not are_kept.pop():
+                layouts -= 1
                 continue
             depth -= 1
         elif depth == 0 and name in (r"\\", r"\cr"):
             _skip_bracket(stream, ROW_SPACING.pattern)
-            row.separator, row.is_outermost = token._replace(string=r"\\"), layers <= 1
+            row.separator, row.is_outermost = token._replace(string=r"\\"), layouts <= 1
             rows.append(_Row())
             continue
         elif depth == 0 and name == r"\multicolumn":
@@ -118,13 +129,14 @@ def _rows(tokens: Sequence[TexToken]) -> list[_Row]:
             rows.append(_Row(intertext=stream.argument()))
             row.is_outermost = bool(spelling(row.tokens))
             continue
-        depth += (name == "{") - (name == "}")
-        fences = max(0, fences + (name == r"\left") - (name == r"\right"))
+        depth += BRACE_DEPTH.get(name, 0)
+        fences = max(0, fences + _FENCE_DEPTH.get(name, 0))
         row.tokens.append(token)
     return rows
 
 
 def _take_label(name: str, stream: Stream, row: _Row) -> bool:
+    """Whether the command labels or numbers its row. If so, the row records it, and its argument is taken."""
     if name in (r"\nonumber", r"\notag", r"\IEEEnonumber"):
         row.is_numbered = False
     elif name == r"\label":
@@ -159,18 +171,22 @@ def _without_number(row: _Row) -> Text:
     """The row's text. A number that was typed into it becomes a tag."""
     text = as_text(row.tokens)
     for pattern in (_BOOKDOWN_LABEL, _TRAILING_NUMBER):
-        if found := pattern.search(text.string, max(0, len(text.string.rstrip()) - _LONGEST_NUMBER)):
-            is_a_side = re.search(r"[=<>+-][\s&]*\Z", text.string[: found.start()][-_LONGEST_NUMBER:])
+        if typed := pattern.search(text.string, max(0, len(text.string.rstrip()) - _LONGEST_NUMBER)):
+            is_a_side = re.search(r"[=<>+-][\s&]*\Z", text.string[: typed.start()][-_LONGEST_NUMBER:])
             if not is_a_side:
-                row.tags.append(found["number"])
-                text = text[: found.start()] + text[found.end() :]
+                row.tags.append(typed["number"])
+                text = text[: typed.start()] + text[typed.end() :]
     return text
 
 
 def _row_names(
     rows: list[_Row], outside: tuple[str, ...], number: Callable[[], tuple[str, ...]] | None, by_row: bool
 ) -> list[tuple[str, ...]]:
-    """A row without a name shares that of the next row that has one, or else of the last."""
+    """The names of each row: its tags, its labels, and the number that LaTeX would give it.
+
+    If the environment has one number, all rows share their names. Otherwise a row without a name shares that of the
+    next row that has one, or else of the last.
+    """
     if not by_row and sum(len(row.tags) for row in rows) <= 1 and sum(len(row.labels) for row in rows) <= 1:
         tags = [tag for row in rows for tag in row.tags]
         drawn = number() if number and not tags and all(row.is_numbered for row in rows) else ()
@@ -180,10 +196,10 @@ def _row_names(
     for row in rows:
         group.append(row)
         if row.is_outermost or row.tags or row is rows[-1]:
-            tags = [tag for one in group for tag in one.tags]
-            is_counted = not tags and all(one.is_numbered for one in group) and (by_row or row is rows[-1])
+            tags = [tag for member in group for tag in member.tags]
+            is_counted = not tags and all(member.is_numbered for member in group) and (by_row or row is rows[-1])
             drawn = number() if number and is_counted else ()
-            names += [(*tags, *(label for one in group for label in one.labels), *drawn)] * len(group)
+            names += [(*tags, *(label for member in group for label in member.labels), *drawn)] * len(group)
             group = []
     following = next((name for name in reversed(names) if name), ())
     for index in reversed(range(len(names))):
@@ -193,6 +209,7 @@ def _row_names(
 
 
 def _joined(rows: list[_Row], texts: list[Text], names: list[tuple[str, ...]], place: Place) -> Display:
+    """One display of the rows that are not empty, with one label for each run of rows that have the same names."""
     filled = [index for index, text in enumerate(texts) if text.string.strip(" \t\n&")]
     parts: list[Text] = []
     labels: list[Label] = []
@@ -208,5 +225,6 @@ def _joined(rows: list[_Row], texts: list[Text], names: list[tuple[str, ...]], p
         start = labels.pop().start if labels and labels[-1].names == names[index] else offset
         offset += len(text)
         parts.append(text)
-        labels += [Label(start, offset, names[index])] if names[index] else []
+        if names[index]:
+            labels.append(Label(start, offset, names[index]))
     return Display(Text.join(parts), place, tuple(labels))

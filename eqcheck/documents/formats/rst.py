@@ -11,6 +11,8 @@ from eqcheck.documents.text import Place, Text
 from eqcheck.symbolic.errors import Span
 
 MAX_NESTED_SCOPES = 10
+_LONGEST_LINE = 200
+"""How much of a line is looked at for its indentation, or for the dots of a directive."""
 
 _OPENING = re.compile(
     r"""^(?P<indent>[ \t]*+)(?:[-*][ ]+)?(?:
@@ -32,17 +34,17 @@ _CONTINUATION = re.compile(r"\n[ \t]*\n")
 
 
 def dedent(text: Text) -> Text:
-    indent = min((len(found[0]) for found in re.finditer(r"(?m)^[ \t]*+(?=\S)", text.string)), default=0)
+    indent = min((len(blanks[0]) for blanks in re.finditer(r"(?m)^[ \t]*+(?=\S)", text.string)), default=0)
     return text.sub(rf"(?m)^[ \t]{{1,{indent}}}", "") if indent else text
 
 
 def read_math_directive(content: Text, place: Place | None, builder: Builder) -> None:
     """What follows `math::`. As in Sphinx, a blank line separates two equations, unless an environment spans it."""
     options = list(_OPTION.finditer(content.string))
-    names = tuple(one["value"].strip() for one in options if (one["key"] or one["yaml"]) in ("label", "name"))
+    names = tuple(match["value"].strip() for match in options if (match["key"] or match["yaml"]) in ("label", "name"))
     content = content.sub(_OPTION, "").strip()
     breaks = [] if "\\begin" in content.string else list(_CONTINUATION.finditer(content.string))
-    starts, ends = [0, *(one.end() for one in breaks)], [*(one.start() for one in breaks), len(content)]
+    starts, ends = [0, *(match.end() for match in breaks)], [*(match.start() for match in breaks), len(content)]
     for start, end in zip(starts, ends, strict=True):
         part = content[start:end].strip()
         builder.display(part, part.place() if breaks else place, names)
@@ -53,20 +55,23 @@ def read_rst(text: Text, builder: Builder) -> None:
 
 
 def _read_part(text: Text, builder: Builder, marks: list[str], depth: int) -> None:
-    """`marks` are the characters that have underlined titles so far."""
+    """Read the text, and each list item, footnote or theorem in it as a scope of its own.
+
+    `marks` are the characters that have underlined titles so far. Their order gives the levels of the headings.
+    """
     position = 0
-    while depth < MAX_NESTED_SCOPES and (found := _next_scope(text.string, position)):
-        end = _end_of_block(text.string, found.start(), found.end())
-        _read_unscoped(text[position : found.start()], builder, marks)
-        outside, inside = builder.depth, text[found.end() : end]
-        place = text.place(Span(*found.span()))
-        if found["name"]:
+    while depth < MAX_NESTED_SCOPES and (marker := _next_scope(text.string, position)):
+        end = _end_of_block(text.string, marker.start(), marker.end())
+        _read_unscoped(text[position : marker.start()], builder, marks)
+        outside, inside = builder.depth, text[marker.end() : end]
+        place = text.place(Span(*marker.span()))
+        if marker["name"]:
             title = Text.join(inside.lines()[:1])
-            builder.open(kind_of(found["name"]), title, place, option_label(inside.string[len(title) :]))
+            builder.open(kind_of(marker["name"]), title, place, option_label(inside.string[len(title) :]))
         else:
-            builder.open("footnote" if found["note"] else "item", Text(), place, found["note"] or "")
+            builder.open("footnote" if marker["note"] else "item", Text(), place, marker["note"] or "")
         # The marker becomes blanks, so that the first line keeps its indentation.
-        _read_part(" " * len(found[0]) + inside, builder, marks, depth + 1)
+        _read_part(" " * len(marker[0]) + inside, builder, marks, depth + 1)
         builder.close_to(outside)
         position = end
     _read_unscoped(text[position:], builder, marks)
@@ -74,40 +79,42 @@ def _read_part(text: Text, builder: Builder, marks: list[str], depth: int) -> No
 
 def _next_scope(string: str, position: int) -> re.Match[str] | None:
     """The next list item, footnote or theorem that is not inside a formula, a comment or code."""
-    while found := _SCOPE_OR_OPENING.search(string, position):
-        if found["scope"] and (not found["name"] or kind_of(found["name"])):
-            return found
-        is_block = found["math"] or found["directive"] or found["code"] is not None or found["colons"]
-        position = _end_of_block(string, found.start(), found.end()) if is_block else found.end()
+    while match := _SCOPE_OR_OPENING.search(string, position):
+        if match["scope"] and (not match["name"] or kind_of(match["name"])):
+            return match
+        is_block = match["math"] or match["directive"] or match["code"] is not None or match["colons"]
+        position = _end_of_block(string, match.start(), match.end()) if is_block else match.end()
     return None
 
 
 def _read_unscoped(text: Text, builder: Builder, marks: list[str]) -> None:
+    """Read text that opens no scope: its prose, formulas, titles and directives. Code and comments are skipped."""
     position = search = 0
-    while found := _OPENING.search(text.string, search):
-        start, end = found.span()
-        if found["colons"] and re.search(r"\.\. [^\n]*\Z", text.string[max(0, start - 200) : start]):
-            search = end
+    while match := _OPENING.search(text.string, search):
+        start, end = match.span()
+        if match["colons"] and re.search(r"\.\. [^\n]*\Z", text.string[max(0, start - _LONGEST_LINE) : start]):
+            search = end  # These colons end a directive's name, and start no literal block.
             continue
         builder.prose(text[position:start])
-        if found["inline"]:
-            builder.inline(text[found.start("inline") : found.end("inline")], text.place(Span(start, end)))
-        elif found["title"]:
-            marks += [found["mark"]] if found["mark"] not in marks else []
-            builder.heading(text[found.start("title") : found.end("title")], marks.index(found["mark"]) + 2)
-        elif not (found["literal"] or found["doctest"]):
+        if match["inline"]:
+            builder.inline(text[match.start("inline") : match.end("inline")], text.place(Span(start, end)))
+        elif match["title"]:
+            if match["mark"] not in marks:
+                marks.append(match["mark"])
+            builder.heading(text[match.start("title") : match.end("title")], marks.index(match["mark"]) + 2)
+        elif not (match["literal"] or match["doctest"]):
             end = _end_of_block(text.string, start, end)
-            if found["math"]:
-                read_math_directive(text[found.end() : end], text[start:end].strip().place(), builder)
-            elif found["directive"]:
-                builder.comment(text[found.end() : end])
+            if match["math"]:
+                read_math_directive(text[match.end() : end], text[start:end].strip().place(), builder)
+            elif match["directive"]:
+                builder.comment(text[match.end() : end])
         position = search = end
     builder.prose(text[position:])
 
 
 def _end_of_block(string: str, start: int, end: int) -> int:
     """The end of the lines that are indented further than the one at `start`."""
-    line = string[string.rfind("\n", 0, start) + 1 : start + 200]
+    line = string[string.rfind("\n", 0, start) + 1 : start + _LONGEST_LINE]
     indent = len(line) - len(line.lstrip(" \t"))
-    found = re.compile(rf"\n[ \t]{{0,{indent}}}\S").search(string, end - 1)
-    return max(end, found.start()) if found else len(string)
+    next_line = re.compile(rf"\n[ \t]{{0,{indent}}}\S").search(string, end - 1)
+    return max(end, next_line.start()) if next_line else len(string)

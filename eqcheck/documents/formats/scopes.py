@@ -35,8 +35,8 @@ def kind_of(name: str) -> str:
     letters = re.sub("[^a-z]", "", plain)
     if kind := _KINDS.get(letters) or _KINDS.get(letters.removeprefix("my").removesuffix("s")):
         return kind
-    found = _FULL_NAME.search(letters)
-    return found[0] if found else ""
+    full_name = _FULL_NAME.search(letters)
+    return full_name[0] if full_name else ""
 
 
 def kind_of_title(title: str) -> str:

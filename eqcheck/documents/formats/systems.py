@@ -24,6 +24,9 @@ _BRACED = frozenset("cases dcases rcases drcases".split())
 _TABLES = frozenset("array matrix IEEEeqnarraybox".split())
 _PUNCTUATION = (",", ".", ";")
 _NO_MATHEMATICS = re.compile(rf"(?:[&,.;]|\\(?:label|tag\*?)\{{|\({NUMBER}\)|\[{ROW_SPACING.pattern}\])*")
+_LONGEST_SPACING = 12
+r"""In items, of a `\\[2pt]`."""
+
 _NEIGHBOURS = 60
 """How many items on each side of a system are looked at."""
 
@@ -40,11 +43,11 @@ def systems_as_rows(items: Sequence[Item]) -> list[Item]:
         if not isinstance(item, Group) or item.environment not in _BRACED | _TABLES | LAYOUTS:
             kept.append(item)
             continue
-        start, skipped = _brace_around(kept, items[position : position + _NEIGHBOURS])
-        before = [one for one in kept[max(0, start - _NEIGHBOURS) : start] if one.string != "&"]
-        after = items[position + skipped : position + skipped + _NEIGHBOURS]
+        start, closing_length = _brace_around(kept, items[position : position + _NEIGHBOURS])
+        before = [neighbour for neighbour in kept[max(0, start - _NEIGHBOURS) : start] if neighbour.string != "&"]
+        after = items[position + closing_length : position + closing_length + _NEIGHBOURS]
         is_alone = all(map(_NO_MATHEMATICS.fullmatch, (_rows_of(before)[-1], _rows_of(after)[0])))
-        is_bare = not skipped and item.environment not in _BRACED
+        is_bare = not closing_length and item.environment not in _BRACED
         if is_bare and item.environment in LAYOUTS:
             kept.append(item._replace(items=systems_as_rows(item.items)))
             continue
@@ -52,14 +55,17 @@ def systems_as_rows(items: Sequence[Item]) -> list[Item]:
         if not _is_operand(before) and (_starts_with_statement(rows) or (is_bare and is_alone and has_relation(rows))):
             rows = systems_as_rows(rows)
             kept[start:] = _as_rows(item, rows) if is_alone else _as_list(item, rows)
-            position += skipped
+            position += closing_length
         else:
             kept.append(item)
     return kept
 
 
 def _brace_around(before: Sequence[Item], after: Sequence[Item]) -> tuple[int, int]:
-    """For `\\left\\{ ... \\right.` or its mirror image: where it starts, and how many of the items after it takes."""
+    r"""Where a `\left\{` starts in `before`, and how long its `\right.` is in `after`; likewise for the mirror image.
+
+    Without such a brace, the result is the end of `before`, and 0.
+    """
     first = max(0, len(before) - _NEIGHBOURS)
     left = [index for index in range(first, len(before)) if is_visible(before[index])][-2:]
     closing = next((index for index, item in enumerate(after) if is_visible(item) and item.string != ","), 0)
@@ -93,7 +99,7 @@ def _is_operand(before: Sequence[Item]) -> bool:
 
 
 def _starts_with_statement(rows: Sequence[Item]) -> bool:
-    """`x &= 1` is a statement. `1 & x > 0` and `1, \\text{ if } x > 0` are values with their conditions."""
+    """Whether the first row is a statement, as `x &= 1` is; and no value with its condition, as `1 & x > 0` is."""
     cells: list[list[Item]] = [[]]
     for _, item in unbracketed(rows):
         if is_relation(item):
@@ -113,17 +119,19 @@ def _as_rows(group: Group, rows: list[Item]) -> list[Item]:
 
 
 def _as_list(group: Group, rows: list[Item]) -> list[Item]:
+    r"""The rows on one line, with `, \quad` for each `\\` or `\\[2pt]`."""
     listed: list[Item] = [group.opening.spelled(r"\quad")]
     skipped_to = 0
     last = max((index for index, item in enumerate(rows) if is_visible(item) and item.string != r"\\"), default=0)
     for index, item in enumerate(rows[: last + 1]):
         if isinstance(item, TexToken) and item.string == r"\\":
-            previous = next((one.string for one in reversed(listed) if is_visible(one)), "")
-            listed += (
-                [item.spelled(r"\quad")] if previous in _PUNCTUATION else [item.spelled(","), item.spelled(r"\quad")]
-            )
-            spacing = "".join(one.string for one in rows[index + 1 : index + 12]).partition("]")[0]
-            if spacing.strip().startswith("[") and ROW_SPACING.fullmatch(spacing.strip()[1:]):
+            previous = next((earlier.string for earlier in reversed(listed) if is_visible(earlier)), "")
+            if previous not in _PUNCTUATION:
+                listed.append(item.spelled(","))
+            listed.append(item.spelled(r"\quad"))
+            following = "".join(later.string for later in rows[index + 1 : index + _LONGEST_SPACING])
+            spacing = following.partition("]")[0].strip()
+            if spacing.startswith("[") and ROW_SPACING.fullmatch(spacing[1:]):
                 skipped_to = next(at + 1 for at in range(index, len(rows)) if rows[at].string == "]" or at == last)
         elif index >= skipped_to:
             listed.append(item)

@@ -45,7 +45,10 @@ _LONGEST_CALL = 40
 
 
 def unwrapped(items: Sequence[Item], environment: TexToken | None = None, is_outermost: bool = True) -> list[Item]:
-    """`environment` opens the items, if one does."""
+    """The items without the wrappers that hide something, at any depth.
+
+    `environment` opens the items, if one does. `is_outermost` says that a relation among them is the display's own.
+    """
     kept: list[Item] = [environment] if environment else []
     for index, item in enumerate(items):
         if not isinstance(item, Group):
@@ -65,6 +68,7 @@ def _add_group(kept: list[Item], group: Group, has_script: bool, is_outermost: b
     if count == 0 and TEXT_COMMAND.match(head):
         kept.append(group)
         return
+    # A free group is no argument of the command before it.
     is_free, is_decoration = _has_all_arguments(head, count), _DECORATIONS.get(head) == count
     inside = unwrapped(group.items, None, is_outermost and (is_free or is_decoration))
     group = group._replace(items=inside)
@@ -89,7 +93,10 @@ def _add_group(kept: list[Item], group: Group, has_script: bool, is_outermost: b
 
 
 def _call(before: Sequence[Item]) -> tuple[int, int]:
-    """The index of the token whose argument a group here might be, or -1, and how many groups lie in between."""
+    """The index of the token whose argument a group here might be, and how many groups lie in between.
+
+    The index is -1 if there is no such token, and the count is -1 if it lies too far back to tell.
+    """
     count = 0
     first = max(0, len(before) - _LONGEST_CALL)
     for index in reversed(range(first, len(before))):
@@ -106,9 +113,9 @@ def _call(before: Sequence[Item]) -> tuple[int, int]:
 
 
 def _has_all_arguments(head: str, count: int) -> bool:
-    """An unknown command may take any number."""
+    """Whether the token has no use for another group after `count` of them. An unknown command may take any number."""
     if opened := environment_name(head, r"\begin"):
-        return count >= (opened in WITH_ARGUMENT)
+        return count >= (1 if opened in WITH_ARGUMENT else 0)
     if head in _ONE_ARGUMENT:
         return count >= 1
     is_sign = sign(head) in _NO_ARGUMENT or head in _NO_ARGUMENT or sign(head) in SIGNS
@@ -140,6 +147,7 @@ def _font_on_each_side(group: Group, command: list[Item]) -> list[Item]:
 
 
 def states_relation(items: Sequence[Item]) -> bool:
+    """Whether a relation sign stands outside all brackets, here or in a layout such as `aligned`."""
     layouts = (item for item in items if isinstance(item, Group) and item.environment in LAYOUTS)
     return has_relation(items) or any(states_relation(layout.items) for layout in layouts)
 

@@ -11,10 +11,12 @@ from eqcheck.documents.formats.tex.tokens import Allowance, Stream, TexError, Te
 
 _PRIMITIVES = (r"\iftrue", r"\iffalse", r"\ifmmode")
 _COMPARISONS = {"<": operator.lt, "=": operator.eq, ">": operator.gt}
+_TAIL = 4
+"""How many tokens hold the last two of a branch, with the blanks after them."""
 
 
 def opens_conditional(name: str, stream: Stream, macros: Macros) -> bool:
-    """An unknown `\\ifsomething` does, unless an argument follows it."""
+    r"""Whether the command needs a `\fi`. An unknown `\ifsomething` does, unless an argument in braces follows it."""
     if macro := macros.get(name):
         return macro.is_alias and macro.body[0] in (r"\iftrue", r"\iffalse")
     if not name.startswith(r"\if") or name == r"\iff" or name in TESTS:
@@ -23,34 +25,47 @@ def opens_conditional(name: str, stream: Stream, macros: Macros) -> bool:
 
 
 def choose_branch(opening: TexToken, stream: Stream, macros: Macros, in_math: bool) -> list[TexToken]:
-    """The tokens that the conditional leaves. Where the condition is not known, prose keeps both branches."""
+    r"""Take a conditional from the stream, up to its `\fi`, and return the tokens that it leaves."""
     holds = _condition(opening.string, stream, macros, in_math)
     stream.check_allowance()
     taken: list[TexToken] = []
-    depth, otherwise = 0, None
+    depth, else_at = 0, None
     while (token := stream.pop()) is not None:
         if token.string == r"\fi" and depth == 0:
-            if holds is None and in_math:
-                raise TexError(f"the condition of `{opening.string}` cannot be decided")
-            first = _without_last_expandafter(taken[:otherwise])
-            second = _without_last_expandafter([] if otherwise is None else taken[otherwise + 1 :])
-            return first + second if holds is None else first if holds else second
+            first = _without_last_expandafter(taken[:else_at])
+            second = _without_last_expandafter([] if else_at is None else taken[else_at + 1 :])
+            return _chosen(opening, holds, first, second, in_math)
         if token.string == r"\else" and depth == 0:
-            otherwise = len(taken)
+            else_at = len(taken)
         elif token.is_command and not (taken and taken[-1].string == r"\newif"):
-            depth += opens_conditional(token.string, stream, macros) - (token.string == r"\fi")
+            if opens_conditional(token.string, stream, macros):
+                depth += 1
+            if token.string == r"\fi":
+                depth -= 1
         taken.append(token)
     return taken
 
 
+def _chosen(
+    test: TexToken, holds: bool | None, first: list[TexToken], second: list[TexToken], in_math: bool
+) -> list[TexToken]:
+    """The branch that applies. If the condition is not known, prose keeps both, and a formula is unreadable."""
+    if holds is not None:
+        return first if holds else second
+    if in_math:
+        raise TexError(f"the condition of `{test.string}` cannot be decided")
+    return first + second
+
+
 def _without_last_expandafter(branch: list[TexToken]) -> list[TexToken]:
-    """It would have removed the `\\else` or `\\fi`, which is gone already."""
-    last = [index for index, token in enumerate(branch[-4:], max(0, len(branch) - 4)) if not token.is_blank][-2:]
+    r"""`\a` for the branch `\expandafter\a`, whose purpose was to remove the `\else` or `\fi` that is gone already."""
+    last = [index for index in range(max(0, len(branch) - _TAIL), len(branch)) if not branch[index].is_blank][-2:]
     is_there = len(last) == 2 and branch[last[0]].string == r"\expandafter"
     return branch[: last[0]] + branch[last[1] :] if is_there else branch
 
 
 def _condition(name: str, stream: Stream, macros: Macros, in_math: bool) -> bool | None:
+    """Take the operands of TeX's conditional from the stream, and say whether it holds. None if that is not known."""
     match name:
         case r"\iftrue" | r"\iffalse":
             return name == r"\iftrue"
@@ -79,15 +94,16 @@ def _comparison(stream: Stream, macros: Macros) -> bool | None:
 
 
 def _meaning(name: str, macros: Macros) -> Macro | str:
+    r"""What `\ifx` compares: a macro's definition, "" for any undefined command, or else the token itself."""
     if name == r"\empty":
         return Macro(())
     # An author compares a name with `\undefined` to ask whether the document has defined it.
-    return macros.get(name) or (
-        "" if name[0] == "\\" and name[-1].isalpha() and name not in (r"\relax", NO_VALUE) else name
-    )
+    is_word = name[0] == "\\" and name[-1].isalpha() and name not in (r"\relax", NO_VALUE)
+    return macros.get(name) or ("" if is_word else name)
 
 
 def _character(stream: Stream, macros: Macros) -> str:
+    r"""What `\if` compares: the first character of the next token's value."""
     token = stream.single()
     if token.string == r"\detokenize":
         return spelling(stream.argument())[:1] or stream.single().string
@@ -102,7 +118,10 @@ def _number(stream: Stream, macros: Macros) -> int | None:
 
 
 def _value(tokens: list[TexToken], macros: Macros) -> str:
-    return "".join("".join(macro.body) if (macro := macros.get(t.string)) else t.string for t in tokens).strip()
+    """The text of the tokens, with each macro expanded one level deep."""
+    return "".join(
+        "".join(macro.body) if (macro := macros.get(token.string)) else token.string for token in tokens
+    ).strip()
 
 
 def _switch(name: str, macros: Macros) -> bool | None:
@@ -111,7 +130,11 @@ def _switch(name: str, macros: Macros) -> bool | None:
 
 
 def _if_then_else(stream: Stream, macros: Macros) -> bool | None:
-    """ifthen takes `\\and` and `\\or` from left to right, with `\\not` and `\\( \\)` binding tighter."""
+    r"""The value of the test of `\ifthenelse`, or None if a part of it is not known.
+
+    ifthen takes `\and` and `\or` from left to right, with `\not` and `\( \)` binding tighter. So the state is the value
+    so far, the operator that joins the next operand, and whether that is negated. A bracket saves all three.
+    """
     test = Stream(stream.argument(), Allowance())
     outer: list[tuple[bool, str, bool]] = []
     so_far, joint, is_negated = False, r"\or", False
@@ -138,6 +161,7 @@ def _if_then_else(stream: Stream, macros: Macros) -> bool | None:
 
 
 def _single_test(test: Stream, macros: Macros) -> bool | None:
+    r"""One operand of `\ifthenelse`, such as `\equal{a}{b}` or `1 < 2`."""
     if test.accept(r"\equal"):
         return _value(test.argument(), macros) == _value(test.argument(), macros)
     if test.accept(r"\isempty"):
@@ -187,6 +211,4 @@ def choose_argument(test: TexToken, stream: Stream, macros: Macros, in_math: boo
     holds = TESTS[test.string](stream, macros)
     first = [] if test.string.endswith("F") and not test.string.endswith("TF") else stream.argument()
     second = [] if test.string.endswith("T") else stream.argument()
-    if holds is None and in_math:
-        raise TexError(f"the condition of `{test.string}` cannot be decided")
-    return first + second if holds is None else first if holds else second
+    return _chosen(test, holds, first, second, in_math)

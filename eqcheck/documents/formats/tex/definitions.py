@@ -24,19 +24,24 @@ def _name(stream: Stream) -> str:
 
 
 def _counted_parameters(stream: Stream) -> tuple[Parameter, ...]:
-    """LaTeX's `[2][default]`."""
-    count = spelling(stream.optional() or [])
-    parameters = [REQUIRED] * (int(count) if re.fullmatch("[0-9]", count) else 0)
+    """The parameters that LaTeX's `[2][default]` declares."""
+    parameters = _required_parameters(stream)
     if parameters and (default := stream.optional()) is not None:
         parameters[0] = Parameter("optional", ("[", "]"), strings(default))
     return tuple(parameters)
 
 
-def _keyed_parameters(stream: Stream) -> tuple[Parameter, ...]:
-    """xargs' `[2][usedefault, 1=default]`, which LyX writes."""
+def _required_parameters(stream: Stream) -> list[Parameter]:
+    """As many as the `[2]` says that comes next, if one does."""
     count = spelling(stream.optional() or [])
+    return [REQUIRED] * int(count) if re.fullmatch("[0-9]", count) else []
+
+
+def _keyed_parameters(stream: Stream) -> tuple[Parameter, ...]:
+    """The parameters that xargs' `[2][usedefault, 1=default]` declares, as LyX writes it."""
+    parameters = _required_parameters(stream)
     options = stream.optional() or []
-    parameters = [REQUIRED] * (int(count) if re.fullmatch("[0-9]", count) else 0)
+    # A last comma lets every key end alike.
     keys = Stream([*options, *(token.spelled(",") for token in options[:1])], Allowance())
     while keys:
         entry = list(dropwhile(lambda token: token.is_blank, keys.until((",",))))
@@ -54,7 +59,11 @@ def _parameters(command: TexToken, stream: Stream, name: str) -> tuple[Parameter
 
 
 def _specified_parameters(stream: Stream, name: str) -> tuple[Parameter, ...]:
-    """xparse's `{s O{default} m}`, for the command or environment of this name."""
+    """The parameters that xparse's `{s O{default} m}` declares, for the command or environment of this name.
+
+    `s` and `t` are flags; `o`, `g`, `d` and `r` stand in brackets; `m` and `v` are required; `b` is an environment's
+    body; and `e` has scripts. A capital is followed by the default.
+    """
     stream.accept("{")
     parameters = []
     while (letter := stream.single().string) != "}":
@@ -93,6 +102,10 @@ def _command(command: TexToken, stream: Stream, macros: Macros) -> None:
 
 
 def _environment(command: TexToken, stream: Stream, macros: Macros) -> None:
+    r"""`\newenvironment` and its kin, as one macro for `\begin{name}` and one for `\end{name}`.
+
+    If it is a theorem or the like, the two also get tokens that mark its scope.
+    """
     name = _name(stream)
     parameters = _parameters(command, stream, name)
     begin, end = rf"\begin{{{name}}}", rf"\end{{{name}}}"
@@ -110,9 +123,16 @@ def _environment(command: TexToken, stream: Stream, macros: Macros) -> None:
 
 
 def _kind_of_environment(name: str, opening: tuple[str, ...], macros: Macros) -> str:
-    """By the title that it prints, or else by its name. One that only wraps a scope or a display makes none."""
+    """The kind of scope that an author's environment makes: by the title that it prints, or else by its name.
+
+    It is "" for one that only wraps a display or another scope.
+    """
     inner = [environment_name(string, r"\begin") for string in opening]
-    if any(one in DISPLAY_ENVIRONMENTS or one in macros.theorems or kind_of(one) for one in inner if one):
+    if any(
+        wrapped in DISPLAY_ENVIRONMENTS or wrapped in macros.theorems or kind_of(wrapped)
+        for wrapped in inner
+        if wrapped
+    ):
         return ""
     printed = " ".join(string for string in opening if string.isalpha())
     return kind_of_title(printed) or kind_of(name)
@@ -135,21 +155,30 @@ def _declared_theorem(_: TexToken, stream: Stream, macros: Macros) -> None:
 
 
 def _def(command: TexToken, stream: Stream, macros: Macros) -> None:
+    r"""`\def\f(#1,#2){...}` and its kin. `\edef` expands its body only one level deep."""
     name = stream.single().string
+    prefix, *delimiters = _parameter_text(stream)
+    parameters = tuple(Parameter("delimited", tuple(marks)) if marks else REQUIRED for marks in delimiters)
+    body = strings(stream.until(("}",)))
+    if command.string in (r"\edef", r"\xdef"):
+        body = tuple(part for string in body for part in _current_value(string, macros))
+    macros.define(name, Macro(body, parameters, tuple(prefix)), everywhere=command.string in (r"\gdef", r"\xdef"))
+
+
+def _parameter_text(stream: Stream) -> list[list[str]]:
+    """Read up to a body's opening brace. For `(#1,#2)` the result is `(`, and then each parameter's delimiter."""
     delimiters: list[list[str]] = [[]]
     for _ in range(MAX_PARAMETER_TOKENS):
-        token = stream.pop()
+        token, current = stream.pop(), delimiters[-1]
         if token is None or token.string == "{":
             break
         if token.string[0] == "#":
             delimiters.append([])
-        elif not token.is_blank or (len(delimiters) > 1 and not (delimiters[-1] or [""])[-1].startswith("\\")):
-            delimiters[-1].append(" " if token.is_blank else token.string)
-    parameters = tuple(Parameter("delimited", tuple(marks)) if marks else REQUIRED for marks in delimiters[1:])
-    body = strings(stream.until(("}",)))
-    if command.string in (r"\edef", r"\xdef"):
-        body = tuple(part for string in body for part in _current_value(string, macros))
-    macros.define(name, Macro(body, parameters, tuple(delimiters[0])), command.string in (r"\gdef", r"\xdef"))
+        elif not token.is_blank:
+            current.append(token.string)
+        elif len(delimiters) > 1 and not (current and current[-1].startswith("\\")):
+            current.append(" ")  # TeX drops a blank after a command, but any other is part of a delimiter.
+    return delimiters
 
 
 def _current_value(name: str, macros: Macros) -> tuple[str, ...]:
@@ -158,6 +187,7 @@ def _current_value(name: str, macros: Macros) -> tuple[str, ...]:
 
 
 def _let(command: TexToken, stream: Stream, macros: Macros) -> None:
+    r"""`\let\a\b`: `\a` gets the present meaning of `\b`, or is forgotten if that is `\relax`."""
     name = _name(stream)
     stream.accept("=")
     meaning = stream.single().string if command.string == r"\let" else spelling(stream.argument())
@@ -173,7 +203,10 @@ def _operator(_: TexToken, stream: Stream, macros: Macros) -> None:
 
 
 def _paired_delimiter(command: TexToken, stream: Stream, macros: Macros) -> None:
-    """mathtools: the macro takes a star or a size before its own arguments."""
+    r"""mathtools' `\DeclarePairedDelimiter\abs{|}{|}`. Its `X` form has a body too, and `XPP` code before and after.
+
+    The macro takes a star and a size before its own arguments, whose numbers therefore go up by 2.
+    """
     name = _name(stream)
     has_body, has_ends = "X" in command.string, command.string.endswith("PP")
     parameters = _counted_parameters(stream) if has_body else (REQUIRED,)
@@ -182,7 +215,8 @@ def _paired_delimiter(command: TexToken, stream: Stream, macros: Macros) -> None
     after = strings(stream.argument()) if has_ends else ()
     inside = strings(stream.argument()) if has_body else ("#1",)
     body = (*before, r"\left", *(opening or "."), *inside, r"\right", *(closing or "."), *after)
-    shifted = tuple(f"#{int(s[1]) + 2}" if re.fullmatch("#[1-9]", s) else s for s in body if s != r"\delimsize")
+    body = tuple(string for string in body if string != r"\delimsize")
+    shifted = tuple(f"#{int(string[1]) + 2}" if re.fullmatch("#[1-9]", string) else string for string in body)
     macros.define(name, Macro(shifted, (Parameter("flag", ("*",)), Parameter("optional", ("[", "]")), *parameters)))
 
 

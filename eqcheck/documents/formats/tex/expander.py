@@ -12,7 +12,7 @@ from eqcheck.documents.formats.tex.conditionals import TESTS, choose_argument, c
 from eqcheck.documents.formats.tex.definitions import DEFINERS
 from eqcheck.documents.formats.tex.macros import Macro, Macros
 from eqcheck.documents.formats.tex.packages import ALWAYS, PACKAGES
-from eqcheck.documents.formats.tex.tokens import Allowance, Stream, TexError, TexToken, spelling, tokenize
+from eqcheck.documents.formats.tex.tokens import BRACE_DEPTH, Allowance, Stream, TexError, TexToken, spelling, tokenize
 from eqcheck.documents.text import Text
 
 MAX_MACRO_DEPTH = 200
@@ -42,6 +42,7 @@ _WITHOUT_MEANING = {
 """Commands that add nothing to a formula, and how many arguments they take."""
 _REGISTER = re.compile(r"\\(?:\w*penalty|\w*(?:display|displayshort|mu)skip|arraycolsep|jot|nulldelimiterspace)")
 _VALUE = re.compile(r"\s*=?\s*-?[0-9.]+ ?(?:(?:pt|em|ex|mm|cm|mu)(?![a-z]))?")
+_LETTER_RANGE = re.compile(r"([A-Za-z]),\.\.\.,([A-Za-z])")
 _STRUT = re.compile(r"(?:\[[^\]]*\])?(?:\{[^{}]*\})?\{0[a-z]{2}\}")
 """The arguments of a `\\rule` that has no width or no height."""
 _ONE_ARGUMENT = r"""sqrt hat widehat bar overline underline tilde widetilde vec dot ddot check breve mathbf mathrm
@@ -52,11 +53,19 @@ _ARGUMENT_COUNTS = {
 }
 
 
+_LONGEST_NAME = _LONGEST_LOOP = _MOST_ROUNDS = 100
+_LONGEST_LIST = 300
+r"""Limits, in characters or tokens, on what `\csname` and loops may build."""
+_LOOKAHEAD_FOR_VALUE, _LOOKAHEAD_FOR_STRUT = 20, 60
+
+
 class Runaway(TexError):
     """Expansion has passed a limit."""
 
 
 class MacroExpander:
+    """The macros of one document. As in TeX, a call's replacement goes back on the stream and is read again."""
+
     def __init__(self) -> None:
         self.macros = Macros()
         self._allowance = Allowance()
@@ -123,6 +132,7 @@ class MacroExpander:
         return None
 
     def _replace(self, token: TexToken, stream: Stream, in_math: bool) -> list[TexToken] | None:
+        """What a command expands to, with its arguments taken from the stream; or None if it does not expand."""
         name = token.string
         if not token.frozen and (macro := self.macros.get(name)):
             return self._call(macro, token, stream) if self._is_followable(macro, in_math) else None
@@ -140,11 +150,16 @@ class MacroExpander:
         return self._replace_in_math(token, stream) if in_math else None
 
     def _is_followable(self, macro: Macro, in_math: bool) -> bool:
-        """A macro built on LaTeX's internal commands is left as it is written."""
+        """Whether eqcheck knows each of LaTeX's internal commands in the macro. If not, it is left as it is written."""
         internal = (name for name in macro.body if "@" in name and name[0] == "\\" and len(name) > 2)
         return all(name in self._builtins or name in TESTS or (in_math and name in self.macros) for name in internal)
 
     def _call(self, macro: Macro, token: TexToken, stream: Stream) -> list[TexToken]:
+        """The replacement of one macro call. Raises `Runaway` if calls nest too deeply or grow too large.
+
+        A macro that has once recurred without end is refused from then on. The growth is counted anew only at a call
+        that stands further on in the file, so that a loop which reads its own arguments again cannot reset it.
+        """
         outermost = (*token.callers, token.string)[0]
         if len(token.callers) >= MAX_MACRO_DEPTH and token.callers.count(token.string) > 1:
             self._endless.add(id(macro))
@@ -165,6 +180,7 @@ class MacroExpander:
         return tokens
 
     def _replace_in_math(self, token: TexToken, stream: Stream) -> list[TexToken] | None:
+        """Like `_replace`, for the boxes, colours, counters and spacing that only change how a formula looks."""
         name = token.string
         if name == r"\ensuremath":
             return stream.argument()
@@ -178,10 +194,10 @@ class MacroExpander:
             for _ in range(_WITHOUT_MEANING[name]):
                 _argument_after_options(stream)
             return [token.spelled(r"\quad")] if name == r"\refstepcounter" else []
-        if _REGISTER.fullmatch(name) and (value := _VALUE.match("".join(part.string for part in stream.ahead(20)))):
+        if _REGISTER.fullmatch(name) and (value := _VALUE.match(_text_ahead(stream, _LOOKAHEAD_FOR_VALUE))):
             stream.drop(value.end())
             return []
-        if name == r"\rule" and _STRUT.match("".join(part.string for part in stream.ahead(60))):
+        if name == r"\rule" and _STRUT.match(_text_ahead(stream, _LOOKAHEAD_FOR_STRUT)):
             _argument_after_options(stream)
             stream.argument()
             return []
@@ -192,6 +208,7 @@ class MacroExpander:
         return None
 
     def _expand_after(self, token: TexToken, stream: Stream) -> list[TexToken]:
+        r"""`\expandafter\a\b`: `\b` is expanded once, and `\a` is put back before the result."""
         held = [stream.single()]
         while stream.accept(r"\expandafter"):
             held.append(stream.single())
@@ -202,9 +219,10 @@ class MacroExpander:
         return held + ([second] if replacement is None else replacement)
 
     def _build_name(self, token: TexToken, stream: Stream) -> list[TexToken]:
+        r"""`\csname abc\endcsname` is `\abc`."""
         parts = [part.string for part in stream.until((r"\endcsname",))]
         name = "".join("".join(macro.body) if (macro := self.macros.get(part)) else part for part in parts)
-        return [token.spelled("\\" + name.strip())] if 0 < len(name.strip()) < 100 else []
+        return [token.spelled("\\" + name.strip())] if 0 < len(name.strip()) < _LONGEST_NAME else []
 
     def _if_star(self, _: TexToken, stream: Stream) -> list[TexToken]:
         starred, plain = stream.argument(), stream.argument()
@@ -221,8 +239,8 @@ class MacroExpander:
         if not stream.accept("in"):
             return []
         listed, body = spelling(stream.argument()).replace(" ", ""), stream.argument()
-        letters = re.sub(r"([A-Za-z]),\.\.\.,([A-Za-z])", lambda ends: ",".join(_letters(*ends.groups())), listed[:300])
-        if not re.fullmatch("[A-Za-z,]+", letters) or not any(part.string in DEFINERS for part in body[:100]):
+        letters = _LETTER_RANGE.sub(lambda ends: ",".join(_letters(*ends.groups())), listed[:_LONGEST_LIST])
+        if not re.fullmatch("[A-Za-z,]+", letters) or not any(part.string in DEFINERS for part in body[:_LONGEST_LOOP]):
             return body
         return _repeated(body, variable, letters.split(","))
 
@@ -238,6 +256,10 @@ class MacroExpander:
         return []
 
 
+def _text_ahead(stream: Stream, count: int) -> str:
+    return "".join(token.string for token in stream.ahead(count))
+
+
 def _argument_after_options(stream: Stream) -> list[TexToken]:
     while stream.optional() is not None:
         pass
@@ -249,7 +271,7 @@ def _is_one_formula(box: list[TexToken]) -> bool:
     marks = [index for index, token in enumerate(box) if token.string in ("$", r"\(", r"\)")]
     if not marks:
         return any(token.string == r"\ensuremath" for token in box)
-    depths = list(accumulate((token.string == "{") - (token.string == "}") for token in box))
+    depths = list(accumulate(BRACE_DEPTH.get(token.string, 0) for token in box))
     outermost = [index for index in marks if depths[index] == depths[marks[0]]]
     return len(outermost) == 2 and not any(token.string.isalpha() for token in box[: marks[0]] + box[marks[-1] :])
 
@@ -260,6 +282,7 @@ def _width(token: TexToken) -> int:
 
 
 def _count_argument(token: TexToken, awaited: list[int]) -> None:
+    """Update `Stream.awaited` for one token of a formula, which may serve as an argument or ask for some."""
     name = token.string
     if name == "}":
         del awaited[max(1, len(awaited) - 1) :]
@@ -273,8 +296,8 @@ def _count_argument(token: TexToken, awaited: list[int]) -> None:
 
 def _repeated(body: list[TexToken], variable: str, items: list[str]) -> list[TexToken]:
     """The body of a loop, once for each item."""
-    items = list(filter(None, map(str.strip, items)))[:100]
-    return [part.spelled(item) if part.string == variable else part for item in items for part in body[:100]]
+    items, body = list(filter(None, map(str.strip, items)))[:_MOST_ROUNDS], body[:_LONGEST_LOOP]
+    return [part.spelled(item) if part.string == variable else part for item in items for part in body]
 
 
 def _letters(first: str, last: str) -> str:
@@ -288,10 +311,10 @@ def _unboxed(box: TexToken, stream: Stream) -> list[TexToken] | None:
     opening = stream.single()
     inside = stream.until(("}",))
     closing = stream.last or opening
-    found = re.fullmatch(r"[{\s]*(\\boldmath)?[{\s]*\$[^$]+\$[}\s]*", spelling(inside))
-    if not found:
+    match = re.fullmatch(r"[{\s]*(\\boldmath)?[{\s]*\$[^$]+\$[}\s]*", spelling(inside))
+    if not match:
         stream.push([opening, *inside, closing])
         return None
     first, last = (index for index, token in enumerate(inside) if token.string in ("$", r"\$"))
     formula = [token for token in inside[first + 1 : last] if token.string != r"\displaystyle"]
-    return [*([box.spelled(r"\boldsymbol")] if found[1] else []), opening, *formula, closing]
+    return [*([box.spelled(r"\boldsymbol")] if match[1] else []), opening, *formula, closing]

@@ -19,6 +19,8 @@ _FIXED = r"""begin end left right middle big Big bigg Bigg frac sqrt sum prod in
     text mbox mathbf mathrm mathcal mathbb boldsymbol boldmath bf rm it cal operatorname ensuremath intertext
     overline underline hat bar tilde dots ldots cdots quad qquad cite caption footnote maketitle relax"""
 FIXED = frozenset("\\" + name for name in _FIXED.split())
+_LONGEST_SCRIPTS = 1000
+"""In tokens."""
 _TAKEN_FOR_NOTATION = re.compile(r"\\[][()] (?:\\(?:left|right|[Bb]igg?[lr]?))?[][()]|\\part .*\\partial.*", re.DOTALL)
 r"""A name and a body, where an author gives one of those a meaning in formulas, as in `\def\({\left(}`."""
 
@@ -32,6 +34,7 @@ class Parameter:
     empty_is_default: bool = False
 
     def take(self, stream: Stream, call: TexToken) -> list[TexToken]:
+        """This parameter's argument, from the stream or else from its default."""
         match self.kind:
             case "required":
                 return stream.argument()
@@ -50,11 +53,11 @@ class Parameter:
 def _script(stream: Stream, marks: tuple[str, ...]) -> list[TexToken] | None:
     """The argument after the first of the marks. Those after the others may come before it, and stay in the stream."""
     passed: list[TexToken] = []
-    while (mark := stream.upcoming()) and mark.string in marks[1:] and len(passed) < 1000:
+    while (mark := stream.upcoming()) and mark.string in marks[1:] and len(passed) < _LONGEST_SCRIPTS:
         passed += [stream.single(), mark.spelled("{"), *stream.argument(), mark.spelled("}")]
-    found = stream.argument() if stream.accept(marks[0]) else None
+    argument = stream.argument() if stream.accept(marks[0]) else None
     stream.push(passed)
-    return found
+    return argument
 
 
 REQUIRED = Parameter("required")
@@ -95,7 +98,10 @@ def _is_notation(name: str, macro: Macro) -> bool:
 
 
 class Macros:
-    """A redefinition ends with its group. A new name stays, since packages make theirs inside unknown commands."""
+    """The table of macros.
+
+    A redefinition ends with its group. A new name stays, since packages make theirs inside unknown commands.
+    """
 
     def __init__(self) -> None:
         self._table: dict[str, Macro] = {}

@@ -16,11 +16,18 @@ MAX_REREAD_TOKENS = 2_000_000
 
 ACTIVE = "\\%${}"
 """The characters that begin a token which is not plain text."""
+BRACE_DEPTH = {"{": 1, "}": -1}
+"""How a token changes the depth of braces."""
+
 DIRECTIVE = re.compile(r"%+[ \t]*eqcheck[ \t]*:")
 VERBATIM = r"[BL]?[Vv]erbatim\*?|lstlisting|minted|comment|filecontents\*?|alltt|S(?:input|output)|CodeChunk"
 
 
 def _token_pattern(letters: str) -> re.Pattern[str]:
+    r"""The pattern of one token, if these letters make up a command's name.
+
+    The group `dropped` has comments, verbatim environments, Sweave's chunks, `\verb` and the addresses of links.
+    """
     return re.compile(
         rf"""[A-Za-z]+ | \s+ | [^%\\<\#] | (?P<directive>{DIRECTIVE.pattern}[^\n]*)
         | (?P<dropped>%[^\n]*(?:\n(?![ \t]*\n)[ \t]*)?
@@ -36,6 +43,7 @@ def _token_pattern(letters: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {False: _token_pattern("A-Za-z"), True: _token_pattern("A-Za-z@")}
+"""By whether `@` counts as a letter."""
 
 
 class TexToken(NamedTuple):
@@ -79,9 +87,9 @@ def tokenize(text: Text, in_package: bool = False) -> list[TexToken]:
     """Comments and verbatim matter are left out, except for `% eqcheck:` lines."""
     tokens = []
     pattern, position, content = _PATTERNS[in_package], 0, text.string
-    while found := pattern.match(content, position):
-        string, start, position = found[0], position, found.end()
-        if group := found.lastgroup:
+    while match := pattern.match(content, position):
+        string, start, position = match[0], position, match.end()
+        if group := match.lastgroup:
             if group == "dropped":
                 continue
             if group == "environment":
@@ -109,7 +117,7 @@ def spelling(tokens: Iterable[TexToken]) -> str:
 
 
 def as_text(tokens: Sequence[TexToken]) -> Text:
-    """The inverse of `tokenize`: each stretch of the file, and each macro call, becomes one piece."""
+    """The inverse of `tokenize`. Each stretch of the file, and each macro call, becomes one piece of the text."""
     parts: list[Text | str] = []
     first = 0
     while first < len(tokens):
@@ -167,6 +175,8 @@ class Allowance:
 
 
 class Stream:
+    """The tokens that are still to be read, as a stack on which a macro's replacement is pushed back."""
+
     def __init__(self, tokens: Sequence[TexToken], allowance: Allowance) -> None:
         self._stack = list(reversed(tokens))
         self._allowance = allowance
@@ -216,6 +226,7 @@ class Stream:
         return None
 
     def accept(self, string: str) -> bool:
+        """Whether this token comes next, after any blanks. If so, it is taken."""
         token = self.upcoming()
         if token is None or token.string != string:
             return False
@@ -224,13 +235,14 @@ class Stream:
         return True
 
     def single(self) -> TexToken:
-        """One token as TeX counts them, after any blanks."""
+        """One token as TeX counts them, after any blanks. Of a run of letters, only the first is taken."""
         while (token := self.pop()) is not None and token.is_blank:
             pass
         if token is None:
             raise TexError("an argument is missing")
         if len(token.string) > 1 and token.string.isalpha():
-            end, start = (token.start + 1,) * 2 if _is_literal(token) else (token.end, token.start)
+            # What a macro gave cannot be cut in the file, so both parts keep the whole place.
+            end, start = (token.start + 1, token.start + 1) if _is_literal(token) else (token.end, token.start)
             self._stack.append(token._replace(string=token.string[1:], start=start))
             self.last = token = token._replace(string=token.string[0], end=end)
         return token
@@ -244,6 +256,7 @@ class Stream:
         return self.until(("}",)) if token.string == "{" else [token]
 
     def optional(self, opening: str = "[", closing: str = "]") -> list[TexToken] | None:
+        """The argument between these brackets, or None if they do not come next. As in LaTeX, `[` does not nest."""
         if not self.accept(opening):
             return None
         return self.until((closing,), nests=opening if opening in "(<" else "")
@@ -264,7 +277,11 @@ class Stream:
         return inside
 
     def until(self, delimiter: tuple[str, ...], nests: str = "") -> list[TexToken]:
-        """The tokens before the delimiter, which counts only outside braces and is dropped."""
+        """Take the tokens before the delimiter, which counts only outside braces and is dropped.
+
+        Each `nests` on the way needs a delimiter of its own. If there is none, the stream is left as it was, and
+        `TexError` is raised.
+        """
         self.check_allowance()
         taken: list[TexToken] = []
         depth = nested = 0
