@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 
+from eqcheck.documents.context.formulas.names import items_of
+from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.terms import Form, SignedTerm, TextTerm, product_of, sum_of
 from eqcheck.documents.context.text.statements import INEQUALITIES
+from eqcheck.symbolic.latex.names import plain_text
+from eqcheck.symbolic.latex.surface import subscript_of, superscripts_of
 
 Sides = tuple[TextTerm, TextTerm]
 
 _WEAK_ORDERS = (r"\le", r"\ge")
 _INCREASING = ("exp", "log", "sqrt")
+_DECIMAL = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,18})?")
+_WITHOUT_SIGNS = frozenset({Form.NAME, Form.NUMBER, Form.PRODUCT, Form.FRACTION, Form.POWER, Form.GROUP})
 _ABSORBING = frozenset({"C", "O", "o", "const", "constant", "cst"})
 """Names of terms that stand for whatever is left over, and so differ from one side to the other."""
 
@@ -103,7 +111,32 @@ def _is_increasing(term: TextTerm, place: int) -> bool:
     }
     if term.form in monotone_heads:
         return term.head.startswith(monotone_heads[term.form]) and not term.parts[-1].core.head.startswith(r"\arg")
-    return term.form is Form.INTEGRAL or (term.form is Form.FUNCTION and term.head in _INCREASING)
+    if term.form is Form.INTEGRAL:
+        return _runs_upwards(term)
+    return term.form is Form.FUNCTION and term.head in _INCREASING
+
+
+def _runs_upwards(integral: TextTerm) -> bool:
+    r"""Whether its limits are in order. `\int_1^0` turns an inequality round, and `\int_t^0` may.
+
+    Limits with names count only in the usual forms: from 0 to `T`, from `-a` to `a`, and from `a` to `b`.
+    """
+    if not (items := items_of(integral.text)):
+        return False
+    below, above = subscript_of(items[0]), superscripts_of(items[0])
+    if not above:
+        return True  # It is over a set, or over all values.
+    start, end = plain_text(below), plain_text(above[0])
+    if start == r"-\infty" or end in (r"\infty", r"+\infty"):
+        return True
+    if _DECIMAL.fullmatch(start) and _DECIMAL.fullmatch(end):
+        return Fraction(start) <= Fraction(end)
+    lower, upper = term_of(start), term_of(end)
+    if start in ("0", f"-{end}"):
+        return upper.forms <= _WITHOUT_SIGNS
+    if lower.form is upper.form is Form.NAME and lower.name and upper.name:
+        return (lower.name.letter, lower.name.parts) <= (upper.name.letter, upper.name.parts)
+    return False
 
 
 def _is_nonnegative(term: TextTerm) -> bool:
@@ -112,9 +145,16 @@ def _is_nonnegative(term: TextTerm) -> bool:
     if term.form in (Form.PRODUCT, Form.FRACTION):
         return all(map(_is_nonnegative, term.parts))
     if term.form is Form.POWER and term.head == "^":
-        return _is_nonnegative(term.parts[0]) or term.parts[0].head == "e"
+        return not _may_be_imaginary(term.parts[1]) and (_is_nonnegative(term.parts[0]) or term.parts[0].head == "e")
+    if term.head == "exp":
+        return not _may_be_imaginary(term)
     is_norm = term.form is Form.FENCE and r"\|" in (term.head, term.parts[0].head)
-    return is_norm or term.form in (Form.NUMBER, Form.DENSITY) or term.head in ("exp", "sqrt")
+    return is_norm or term.form in (Form.NUMBER, Form.DENSITY) or term.head == "sqrt"
+
+
+def _may_be_imaginary(exponent: TextTerm) -> bool:
+    r"""`e^{i \pi}` is negative."""
+    return any(name.glyph in ("i", "j") and not name.parts for name in exponent.names)
 
 
 def _without_common_factors(left: TextTerm, right: TextTerm, can_go: Callable[[TextTerm], bool]) -> Sides | None:
