@@ -48,6 +48,7 @@ class Cache:
         return Cache(folder)
 
     def get(self, key: str) -> tuple[Verdict, ...] | None:
+        """The saved verdicts, or None if the entry is missing, fails its checksum, or holds anything else."""
         try:
             seal, _, content = self._path(key).read_bytes().partition(b"\n")
             verdicts = decoded(content) if seal == _digest(key, content).encode() else None

@@ -40,6 +40,7 @@ def encoded(value: object) -> str:
         return positions[id(part)][0]
 
     def entry(part: Any) -> list[Any]:
+        """Its `[kind, *parts]`. Asking for a part's position first writes that part's own entry."""
         kind = type(part)
         if part is None or kind in (bool, float, str):
             return ["plain", part]

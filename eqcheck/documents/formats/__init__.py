@@ -89,6 +89,7 @@ def read_documents(
 def _read_archive(
     path: Path, members: Mapping[str, bytes], encoding: str, side: Source | None, let: Sequence[str]
 ) -> Iterator[Document]:
+    """A document for each main file. A side file beside the archive wins over one inside it."""
     if not (names := main_files(members, READERS)):
         raise InputError(f"{path}: the archive holds no manuscript ({', '.join(READERS)})")
     by_real_path = {os.path.realpath(path / name): content for name, content in members.items()}

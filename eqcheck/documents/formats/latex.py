@@ -312,6 +312,7 @@ class _Reader:
             self.numbering.is_known &= self.in_preamble
 
     def _import(self, token: TexToken, stream: Stream) -> None:
+        r"""`\import{folder}{file}`: while that file is read, its includes are looked for in that folder first."""
         stream.accept("*")
         base = self.folders[-1] if token.string.startswith(r"\sub") else self.folders[0]
         self.folders.append(base / self._file_name(stream))

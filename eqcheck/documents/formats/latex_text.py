@@ -83,6 +83,7 @@ class RunningText:
         return theorems.get(name) or theorems.get(name + "*") or kind_of(name)
 
     def _begin(self, name: str, title: list[TexToken], token: TexToken, kind: str = "") -> None:
+        """Note an open environment, and open a scope for it if it is a theorem or the like."""
         if len(self._open) >= _MAX_OPEN_ENVIRONMENTS:
             return
         outside = self.builder.depth

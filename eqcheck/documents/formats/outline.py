@@ -66,6 +66,7 @@ def outline(tokens: Sequence[TexToken]) -> list[Item] | None:
 
 
 def flattened(items: Sequence[Item]) -> Iterator[TexToken]:
+    """The inverse of `outline`."""
     for item in items:
         if isinstance(item, Group):
             yield item.opening

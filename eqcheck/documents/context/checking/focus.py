@@ -39,6 +39,7 @@ def _droppable(summands: Sequence[SignedTerm]) -> Counter[tuple[str, str]]:
 
 
 def _sum_without(summands: Sequence[SignedTerm], dropped: Counter[tuple[str, str]]) -> TextTerm:
+    """The sum with each sign and key left out as many times as `dropped` counts it."""
     to_drop, kept = Counter(dropped), []
     for summand in summands:
         if to_drop[summand.sign, summand.term.key]:

@@ -44,6 +44,7 @@ _REPAIR_SECONDS = 1.5
 
 
 def verdict_on_step(task: Task, deadline: Deadline) -> Verdict:
+    """The policy above, for one claim. A repeat of an earlier equation is a `definition`, unless it is reported."""
     try:
         examination = Examination(task, deadline)
         if (trial := examination.confirmation()) is not None:

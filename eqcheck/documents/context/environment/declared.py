@@ -145,6 +145,7 @@ class UserDeclarations:
         return []
 
     def _batch(self, section: Section) -> _Batch:
+        """Read one section's entries, and sort them into declarations of names, assumptions and directives."""
         batch = _Batch(section, {}, [], [], *(section.lines or (0, sys.maxsize)))
         for entry in section.entries:
             for declaration in self._read(entry, batch.directives):

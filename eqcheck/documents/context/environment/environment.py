@@ -62,6 +62,7 @@ class Environment:
 
 
 def _descriptions(statements: Sequence[DisplayedStatement]) -> Descriptions:
+    """The traits in every formula and its clauses, and in the words around those that stand in a sentence."""
     descriptions = Descriptions()
     for statement in statements:
         for source in (statement, *statement.premises):

@@ -359,6 +359,7 @@ class Viewpoint:
         return known[key]
 
     def _objectives_of(self, name: Name) -> list[Objective]:
+        """The firm objectives in the name without its hat or star, and then in the name without its label too."""
         objectives = []
         for variable in dict.fromkeys((name.undecorated, name.unlabelled.undecorated)):
             near = self._near(self.all._objectives, variable.base)
