@@ -9,10 +9,13 @@ from eqcheck.deriving.questions import read_question
 from eqcheck.deriving.working import worked_out
 from eqcheck.deriving.writing import Line, Writer, summary
 from eqcheck.symbolic.errors import NoClosedForm, OutOfTime, Unsupported
+from eqcheck.symbolic.integration import Condition
 from eqcheck.symbolic.latex.printer import latex
+from eqcheck.symbolic.problem import Assumption
 from eqcheck.symbolic.reading import Lines
-from eqcheck.symbolic.tree.nodes import Apply, Derivative, Expr
-from eqcheck.symbolic.tree.walk import subtrees
+from eqcheck.symbolic.simplify import Facts
+from eqcheck.symbolic.tree.nodes import Apply, Derivative, Expr, Fold, Range, Relation
+from eqcheck.symbolic.tree.walk import free_names, subtrees
 
 
 def simplify(expression: object, let: Lines = (), timeout: float | None = 10) -> Formula:
@@ -24,7 +27,8 @@ def simplify(expression: object, let: Lines = (), timeout: float | None = 10) ->
     try:
         question, expr = read_question(expression, let, deadline)
         worked = worked_out(expr, question.givens, deadline.share(0.6))
-        writer = Writer(question, deadline, worked.conditions, worked.givens)
+        conditions = (*worked.conditions, *_forward_ranges(worked.value, Facts(worked.givens, deadline.share(0.2))))
+        writer = Writer(question, deadline, conditions, worked.givens)
         rules = (*worked.rules, "differentiate") if _derivatives(expr) else worked.rules
         lines = [Line(question.text.strip())]
         if worked.integrals is not None and (named := in_named_densities(writer, worked.integrals, (), worked.value)):
@@ -36,6 +40,14 @@ def simplify(expression: object, let: Lines = (), timeout: float | None = 10) ->
         if not isinstance(left_over.body, Apply):
             raise NoClosedForm(f"no formula was found for the derivative by {latex(left_over.variable)}")
     return formula
+
+
+def _forward_ranges(expr: Expr, facts: Facts) -> list[Condition]:
+    """That no sum or product runs backwards, where that is not known. Σ_{i=3}^n x is (n - 2) x only for n ≥ 2."""
+    ranges = (node.within for node in subtrees(expr) if isinstance(node, Fold) and isinstance(node.within, Range))
+    outermost = (within for within in ranges if free_names(within) <= facts.givens.by_name.keys())
+    needs = (Relation(">=", within.upper, facts.canonical(within.lower - 1)) for within in outermost)
+    return [Condition(Assumption(need)) for need in dict.fromkeys(needs) if not facts.holds(need)]
 
 
 def _derivatives(expr: Expr) -> list[Derivative]:

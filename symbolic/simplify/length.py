@@ -40,6 +40,7 @@ _SUM_SIGN = 7
 _MATRIX = 2
 # Surcharges. The last is so large that any form without its cause wins.
 _INNER_FRACTION = 2
+_UNTIDY_PRODUCT = 3
 _LOPSIDED = 5
 _NOT_WORKED_OUT = 200
 
@@ -123,6 +124,10 @@ def _surcharge(node: Node) -> int:
             if all(is_scalar(part) for part in subtrees(base) if isinstance(part, Symbol | Apply | Blocks)):
                 return _NOT_WORKED_OUT  # a I + b 1 1' has a plain determinant and inverse.
             return _INNER_FRACTION * sum(map(_has_denominator, terms))
+        case Pow(Mul() as base, exponent) if exponent == MINUS_ONE and is_scalar(base) and is_written_negative(base):
+            return _UNTIDY_PRODUCT  # 1 / (-2 a)
+        case Mul(factors) if all(map(is_scalar, factors)) and len(set(factors)) < len(factors):
+            return _UNTIDY_PRODUCT  # 4 a a
         case Mul((Transpose(Symbol()), Filled()) | (Filled(), Symbol())) if is_scalar(node):
             return 2 * _SUM_SIGN
         case Mul((Transpose(first), *_, last)) if first != last and is_scalar(node):

@@ -164,3 +164,12 @@ def test_a_result_names_no_member_outside_its_family(declaration):
         r"\sum_{i=1}^n x_i \begin{cases} 7 & i = n \\ x_{i+1} & \text{otherwise} \end{cases}", declaration
     )
     assert formula.evaluate({"x": [1, 2, 5]}) == 1 * 2 + 2 * 5 + 5 * 7
+
+
+def test_counting_the_terms_needs_a_sum_that_does_not_run_backwards():
+    formula = simplify(r"\sum_{i=3}^n x", ["n: natural", "x: real"])
+    assert formula.conditions == (r"n \ge 2",)
+    assert formula.evaluate({"n": 5, "x": 2}) == 6
+    with pytest.raises(eqcheck.Error):
+        formula.evaluate({"n": 0, "x": 2})
+    assert not simplify(r"\sum_{i=1}^n x", ["n: natural", "x: real"]).conditions

@@ -66,3 +66,8 @@ def test_no_solution_in_the_range():
 def test_anything_less_than_all_solutions_is_an_error(equation, over, error):
     with pytest.raises(error):
         solve(equation, over)
+
+
+def test_the_quadratic_formula_is_printed_as_in_a_textbook():
+    (root,) = solve("a x^2 + b x = c", "x", "a, b, c, x: positive")
+    assert root.latex == r"\frac{\sqrt{b^{2} + 4 a c} - b}{2 a}"

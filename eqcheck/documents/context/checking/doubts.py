@@ -115,7 +115,11 @@ def _is_size_or_index(symbol: Symbol) -> bool:
 
 
 def _as_name(spelled: str) -> Name:
-    """The engines' name of a symbol as a `Name`. The `#` of a family is no LaTeX, so a letter stands in for it."""
+    """The engines' name of a symbol as a `Name`. The `#` of a family is no LaTeX, so a letter stands in for it.
+
+    A joint table calls the values of y `y[1]`, `y[2]` and so on. To the author they are all y.
+    """
+    spelled = re.sub(r"(?<=.)\[[\d, ]+\]$", "", spelled)
     name = declared_name(spelled.replace(ANY_INDEX, "z")) or Name(spelled)
     return name.as_family(["z"]) if ANY_INDEX in spelled else name
 

@@ -116,4 +116,8 @@ def placed(task: Task, trial: Trial, verdict: Verdict) -> Verdict:
         is_own = span is not None or diagnostic.span is None
         diagnostic = diagnostic._replace(span=span, notes=notes, source=task.claim) if is_own else None
     hypotheses = tuple(map(str, trial.interpretation.hypotheses))
-    return replace(verdict, defaults=defaults, diagnostic=diagnostic, hypotheses=hypotheses, withheld=None)
+    # A witness gives its values by the atoms' names, so its reason keeps them.
+    reason = verdict.reason if verdict.witness else " ".join(trial.query.atoms.spelled_out(verdict.reason).split())
+    return replace(
+        verdict, reason=reason, defaults=defaults, diagnostic=diagnostic, hypotheses=hypotheses, withheld=None
+    )
