@@ -13,8 +13,8 @@ from fractions import Fraction
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import Ball, constants
-from eqcheck.numeric.quadrature.program.terms import ZERO, ScalarTerm, factors, magnitude, summands, variable
-from eqcheck.numeric.quadrature.program.walk import in_order, rationals_in, substitute, variables_in
+from eqcheck.numeric.quadrature.program.terms import ZERO, ScalarTerm, factors, magnitude, mask_of, summands, variable
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order, rationals_in, substitute, variables_in
 from eqcheck.numeric.quadrature.regions.cells import cells_of
 from eqcheck.numeric.quadrature.regions.cutting import at_sample
 from eqcheck.numeric.quadrature.regions.region import Region
@@ -66,7 +66,7 @@ def _log10(ball: Ball) -> float:
 
 def _digits_of_exponentials(body: ScalarTerm) -> float:
     """The digits by which a constant in an exponent, as in f(x) + exp(-400 - x^2), sets one term below the others."""
-    terms = [part for total in in_order(body, within=-1) if total.op == "sum" for part in total.args]
+    terms = [part for total in in_order(body, within=ANY_VARIABLE) if total.op == "sum" for part in total.args]
     exponents = [base.args[0] for term in terms for base, _ in factors(term)[1] if base.op == "exp"]
     depths = [float(min(magnitude(summands(exponent)[0]), 10**100)) for exponent in exponents]
     return max(depths, default=0.0) / math.log(10)
@@ -74,7 +74,7 @@ def _digits_of_exponentials(body: ScalarTerm) -> float:
 
 def _digits_of_steps(body: ScalarTerm, region: Region) -> float:
     """The digits to which a factor is constant, as tanh(x + 200) is, or a condition on an index such as k != 150."""
-    steps = [term for term in in_order(body, within=-1) if term.op in _STEP_DEPTHS]
+    steps = [term for term in in_order(body, within=ANY_VARIABLE) if term.op in _STEP_DEPTHS]
     arguments = at_sample(region.axes, *(step.args[0] for step in steps))
     sizes = [min(abs(float(ball)), 1e100) if ball.is_finite() else 0.0 for ball in arguments]
     depths = (_STEP_DEPTHS[step.op](size) for step, size in zip(steps, sizes, strict=True))
@@ -106,7 +106,7 @@ def _is_odd(region: Region) -> bool:
     for axes in [*([axis] for axis in free), [axis for axis in free if not axis.limits]]:
         centred = {axis.variable: variable(axis.index) + sum(axis.limits, ZERO) / 2 for axis in axes}
         body = substitute(region.masked_body(), centred)
-        if _parity(body, sum(axis.variable.variables for axis in axes)) == -1:
+        if _parity(body, mask_of(centred)) == -1:
             return True
     return False
 
@@ -140,7 +140,7 @@ def _common(parities: list[int]) -> int:
 def _numbers(*roots: ScalarTerm) -> tuple[float, float]:
     """The digits that the longest constant takes to write, and the most that a constant or its inverse amounts to."""
     rationals = rationals_in(*roots)
-    others = [arg for term in in_order(*roots, within=-1) for arg in term.args if not arg.variables]
+    others = [arg for term in in_order(*roots, within=ANY_VARIABLE) for arg in term.args if not arg.variable_mask]
     logs = [math.log10(abs(value.numerator)) - math.log10(value.denominator) for value in rationals]
     with ball_precision(64):
         logs += [float(abs(ball).log()) / math.log(10) for ball in constants(others, 32) if abs(ball) > 0]
@@ -154,7 +154,7 @@ def _may_be_a_transform(body: ScalarTerm) -> bool:
 
     def is_polynomial(term: ScalarTerm) -> bool:
         if term.op == "product":
-            return all(power > 0 and power.denominator == 1 for base, power in factors(term)[1] if base.variables)
+            return all(power > 0 and power.denominator == 1 for base, power in factors(term)[1] if base.variable_mask)
         return term.op in ("variable", "sum") or term.op in WAVES
 
-    return has_waves(body) and not all(map(is_polynomial, in_order(body, within=-1)))
+    return has_waves(body) and not all(map(is_polynomial, in_order(body, within=ANY_VARIABLE)))

@@ -39,7 +39,7 @@ class Pieces:
     def integrate(self, region: Region, task: Subtask) -> Estimate:
         """The product of the integrals of the factors that share no variable."""
         task.deadline.check()
-        fixed = [condition for condition in region.conditions if not condition.term.variables]
+        fixed = [condition for condition in region.conditions if not condition.term.variable_mask]
         if region.body is ZERO or any(sign_of(condition.term) not in condition.signs for condition in fixed):
             return Estimate.exactly(arb(0))
         constant, groups = separated(region)
@@ -58,10 +58,10 @@ class Pieces:
             return sum_over(region, task, self.integrate)
         if not region.is_smooth:
             return self._in_cells(region, task)
-        if len(region.axes) > 1 or not region.body.variables:
+        if len(region.axes) > 1 or not region.body.variable_mask:
             return integrate_piece(SmoothPiece(region, task, self.integrate))
         (x,) = region.variables
-        key = substitute(region.body, {x: variable(0, x.data[1])}, task.deadline)
+        key = substitute(region.body, {x: variable(0, x.domain)}, task.deadline)
         if key not in self._known or self._known[key][0] < task.digits:
             self._known[key] = task.digits, integrate_piece(SmoothPiece(region, task, self.integrate))
         return self._known[key][1]

@@ -164,12 +164,12 @@ class BallProgram:
         values = dict(inputs)
 
         def column(term: ScalarTerm) -> Sequence[Ball]:
-            return values[term] if term.variables else [values[term][0]] * count
+            return values[term] if term.variable_mask else [values[term][0]] * count
 
         for term in self.order:
             if term not in values:
-                deadline.check(_STEP_COST + (count if term.variables else 1) * cost_of(term.op, len(term.args)))
-                values[term] = _step(term, [column(arg) if term.variables else values[arg] for arg in term.args])
+                deadline.check(_STEP_COST + (count if term.variable_mask else 1) * cost_of(term.op, len(term.args)))
+                values[term] = _step(term, [column(arg) if term.variable_mask else values[arg] for arg in term.args])
         return [column(output) for output in self.outputs]
 
 

@@ -50,7 +50,7 @@ class Unevaluable(Exception):
 
 
 @dataclass(frozen=True)
-class Cloud:
+class Nodes:
     """The points and weights of a rule."""
 
     boxes: Array
@@ -72,10 +72,10 @@ class Cloud:
             return [[x.mid() for x in row] for row in points], weights
 
 
-def cloud_at(points: Array) -> Cloud:
+def nodes_at(points: Array) -> Nodes:
     """Points that float64 holds exactly, each with weight 1."""
     weights = np.ones(points.shape[1])
-    return Cloud(
+    return Nodes(
         np.stack([points, points], axis=1),
         weights,
         lambda form, chosen: (form.of_floats(points[:, chosen]), form.of_floats(weights[chosen])),
@@ -89,7 +89,7 @@ class Enclosure:
     low: Array
     high: Array
     sign: Array
-    rough: Array
+    abrupt: Array
     turns: Array
     """Whether a part of the formula turns in the cell. A large factor can make a narrow peak of that."""
 
@@ -165,7 +165,7 @@ class Integrand:
         (size, sign), marks = self._log_intervals.run(boxes, depth)
         return Enclosure.between(size[0], size[1], sign, marks)
 
-    def sharpen(self, cloud: Cloud, chosen: Array, floor: float) -> tuple[Array, Array]:
+    def sharpen(self, nodes: Nodes, chosen: Array, floor: float) -> tuple[Array, Array]:
         """log |f| and the sign of f at the chosen points, to float64's accuracy unless log |f| is below `floor`."""
 
         def finish(exponent: Ball, amplitude: Ball) -> tuple[Ball, Ball]:
@@ -178,7 +178,7 @@ class Integrand:
 
         # The log form comes first: in the plain one, a very small exponential is a ball around 0, without a shape.
         settled = self._settle(
-            cloud.in_balls(chosen, CONSTANT_BITS)[0], CONSTANT_BITS, finish, is_good, ("log", "plain")
+            nodes.in_balls(chosen, CONSTANT_BITS)[0], CONSTANT_BITS, finish, is_good, ("log", "plain")
         )
         sizes = np.array([float(size) if size.rad() < 1 else float(size.upper()) for size, _ in settled])
         return np.clip(sizes, -1e300, 1e300), np.array([float(sign) for _, sign in settled])
@@ -211,26 +211,26 @@ class Integrand:
             raise Unevaluable([float(row[pending[0]]) for row in points])
         return [results[place] for place in range(len(points[0]))]
 
-    def totals(self, cloud: Cloud, starts: Array, shift: float, allowed: float, bits: int) -> Totals:
+    def totals(self, nodes: Nodes, starts: Array, shift: float, allowed: float, bits: int) -> Totals:
         """The groups begin at `starts`. Rounding may cost `exp(shift + allowed)` in all."""
         with np.errstate(all="ignore"):
-            return self._totals(cloud, starts, shift, allowed, bits)
+            return self._totals(nodes, starts, shift, allowed, bits)
 
-    def _totals(self, cloud: Cloud, starts: Array, shift: float, allowed: float, bits: int) -> Totals:
+    def _totals(self, nodes: Nodes, starts: Array, shift: float, allowed: float, bits: int) -> Totals:
         """Each format in turn takes the points whose errors fit its share of the allowance, and balls the rest.
 
         A point's error in a format of b bits is that of its float64 interval times 2^(53 - b). That holds while the
         interval is narrow and the same program runs in both, which `scalable` marks.
         """
-        is_in_floats = self._suits_floats(len(cloud.weights))
-        bounds, scalable = self._survey(cloud, shift + allowed, is_in_floats)
-        sizes = bounds.high - shift + np.log(cloud.weights)
+        is_in_floats = self._suits_floats(len(nodes.weights))
+        bounds, scalable = self._survey(nodes, shift + allowed, is_in_floats)
+        sizes = bounds.high - shift + np.log(nodes.weights)
         roundings = _SUMMATION_ROUNDINGS + np.fmin(np.abs(bounds.high - shift), 1000)
         # What underflows on its way into the sum is lost altogether, in every format.
         underflows = np.minimum(sizes, bounds.high - shift) < _LEAST_LOG
         errors = sizes + np.log(bounds.width + roundings * ROUNDING + underflows)
         scalable = scalable & ~underflows
-        values = bounds.sign * np.exp(bounds.high - shift) * cloud.weights
+        values = bounds.sign * np.exp(bounds.high - shift) * nodes.weights
         groups = np.searchsorted(starts, np.arange(len(values)), side="right") - 1
         sums, slack = [arb(0)] * len(starts), np.zeros(len(starts))
         pending = np.ones(len(values), dtype=bool)
@@ -243,7 +243,7 @@ class Integrand:
             elif not form.is_slow and chosen.size < min(_WORTH_A_PROGRAM, eligible.size):
                 continue
             elif chosen.size:
-                terms = self._finer_values(form, cloud, chosen, shift)
+                terms = self._finer_values(form, nodes, chosen, shift)
                 # A value that leaves its float64 interval has overflowed on the way.
                 agrees = np.abs(terms.astype(float) - values[chosen]) <= 2 * np.exp(errors[chosen])
                 chosen, terms = chosen[agrees], terms[agrees]
@@ -254,7 +254,7 @@ class Integrand:
                     for group, part in _sums_by_group(form, terms, groups[chosen]):
                         sums[group] += part
         chosen = np.flatnonzero(pending)
-        balls = self._ball_values(cloud, chosen, sizes, shift, allowed - math.log(20 * max(1, chosen.size)), bits)
+        balls = self._ball_values(nodes, chosen, sizes, shift, allowed - math.log(20 * max(1, chosen.size)), bits)
         values[chosen] = [float(ball) for ball in balls]
         with ball_precision(bits):
             for group, ball in zip(groups[chosen].tolist(), balls, strict=True):
@@ -268,38 +268,38 @@ class Integrand:
         special = {batch.op for batch in self._plain_plan.batches if not is_elementary(batch.op)}
         return not special or (count >= _WORTH_TAYLOR_SERIES and special <= taylor.FUNCTIONS.keys())
 
-    def _survey(self, cloud: Cloud, allowed: float, is_in_floats: bool) -> tuple[Enclosure, Array]:
+    def _survey(self, nodes: Nodes, allowed: float, is_in_floats: bool) -> tuple[Enclosure, Array]:
         """Bounds at every point, and where they come from the very program that finer formats run."""
-        nowhere = np.zeros(len(cloud.weights), dtype=bool)
+        nowhere = np.zeros(len(nodes.weights), dtype=bool)
         if any(needs_balls(batch.op) for batch in self._plain_plan.batches):
             # The two ends of an interval would cost more than the one ball that settles the point.
             unbounded = np.full(len(nowhere), np.inf)
             return Enclosure(-unbounded, unbounded, np.zeros(len(nowhere)), nowhere, nowhere), nowhere
         if not is_in_floats:
-            return self.enclose(cloud.boxes_at(slice(None))), nowhere
-        (exponent, amplitude), marks = self._plain_intervals.run(cloud.boxes, places=cloud.places)
+            return self.enclose(nodes.boxes_at(slice(None))), nowhere
+        (exponent, amplitude), marks = self._plain_intervals.run(nodes.boxes, places=nodes.places)
         logs = np.log(np.abs(amplitude))
         low, high = exponent[0] + np.minimum(*logs), exponent[1] + np.maximum(*logs)
         margin = 2 * ROUNDING * np.fmin(np.abs(logs[0]), 1000) * (amplitude[0] != amplitude[1])
         bounds = Enclosure.between(low - margin, high + margin, amplitude, marks)
         scalable = bounds.width < _LINEAR_WIDTH
-        again = np.flatnonzero(~scalable & (bounds.high + np.log(cloud.weights) > allowed - 20))
+        again = np.flatnonzero(~scalable & (bounds.high + np.log(nodes.weights) > allowed - 20))
         if again.size:
-            other = self.enclose(cloud.boxes_at(again))
+            other = self.enclose(nodes.boxes_at(again))
             bounds.low[again], bounds.high[again], bounds.sign[again] = other.low, other.high, other.sign
         return bounds, scalable
 
-    def _finer_values(self, form: Format, cloud: Cloud, chosen: Array, shift: float) -> Array:
+    def _finer_values(self, form: Format, nodes: Nodes, chosen: Array, shift: float) -> Array:
         if form.bits not in self._finer:
             self._finer[form.bits] = ArrayProgram(self._plain_plan, form, self.deadline)
-        points, weights = cloud.exact(form, chosen)
+        points, weights = nodes.exact(form, chosen)
         exponent, amplitude = self._finer[form.bits].run(
-            points, None if cloud.places is None else cloud.places[:, chosen]
+            points, None if nodes.places is None else nodes.places[:, chosen]
         )
         return np.exp(exponent - form.of_floats([shift])) * amplitude * weights
 
     def _ball_values(
-        self, cloud: Cloud, chosen: Array, sizes: Array, shift: float, allowed: float, bits: int
+        self, nodes: Nodes, chosen: Array, sizes: Array, shift: float, allowed: float, bits: int
     ) -> list[Ball]:
         """A light point starts with fewer bits."""
         spare = np.fmin(np.fmax(-sizes[chosen] / math.log(2), 0), bits - _BITS_TO_A_GROUP).clip(0) // _BITS_TO_A_GROUP
@@ -307,17 +307,17 @@ class Integrand:
         for level in np.unique(spare):
             first_bits = bits - int(level) * _BITS_TO_A_GROUP
             balls[spare == level] = self._weighted_balls(
-                cloud, chosen[spare == level], shift, allowed, bits, first_bits
+                nodes, chosen[spare == level], shift, allowed, bits, first_bits
             )
         return list(balls)
 
     def _weighted_balls(
-        self, cloud: Cloud, chosen: Array, shift: float, allowed: float, bits: int, first_bits: int
+        self, nodes: Nodes, chosen: Array, shift: float, allowed: float, bits: int, first_bits: int
     ) -> list[Ball]:
-        points, weights = cloud.in_balls(chosen, bits)
+        points, weights = nodes.in_balls(chosen, bits)
         with ball_precision(bits):
             limit, offset = arb(allowed).exp(), arb(shift)
-        floats = cloud.weights[chosen].tolist()
+        floats = nodes.weights[chosen].tolist()
 
         def finish(exponent: Ball, amplitude: Ball) -> tuple[Ball, Ball]:
             return (exponent - offset).exp() * amplitude, amplitude

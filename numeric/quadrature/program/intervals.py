@@ -26,7 +26,7 @@ from eqcheck.symbolic.functions import FUNCTIONS
 
 Operation: TypeAlias = Callable[..., Array]
 ROUNDING = 2.0**-53
-SIDES = np.array([[-1.0], [1.0]])
+OUTWARDS = np.array([[-1.0], [1.0]])
 _OWN_ROUNDING = 1
 """Moving an end outwards rounds too. Without this, 1 + 1e-20 would have the upper end 1."""
 _HUGE, _TINY = 1e300, 1e-300
@@ -40,7 +40,7 @@ _LEAST_OF_GAMMA = (1.4616321449683623, -0.12148629053585)
 _NARROW = 1 / 64
 """Within this relative width, a special function is taken to turn at most once."""
 _ABRUPT = 24.0
-"""A cell is rough if, within it, one term of a sum changes by a factor of e to this power against another."""
+"""A cell is abrupt if, within it, one term of a sum changes by a factor of e to this power against another."""
 
 
 def _widened(ends: Array, slack: Array) -> Array:
@@ -49,7 +49,7 @@ def _widened(ends: Array, slack: Array) -> Array:
     if not is_modest:
         np.minimum(slack, _MOST_SLACK, out=slack)
     slack += _TINY
-    slack *= SIDES
+    slack *= OUTWARDS
     slack += ends
     return slack if is_modest else np.maximum(np.minimum(slack, _CEILING, out=slack), _FLOOR, out=slack)
 
@@ -115,7 +115,7 @@ def _power(exponent: Rational) -> Operation:
         if exponent < 0:
             ends = ends[..., ::-1, :]
             if odd:
-                ends = np.where(((_low(x) < 0) & (_high(x) >= 0))[..., None, :], np.inf * SIDES, ends)
+                ends = np.where(((_low(x) < 0) & (_high(x) >= 0))[..., None, :], np.inf * OUTWARDS, ends)
         roundings = 2 * abs(exponent.numerator) - 1 if exactly else 2 + np.abs(np.log(np.abs(ends) + _TINY))
         return _rounded(ends, roundings) if odd else np.maximum(_rounded(ends, roundings), 0)
 
@@ -130,18 +130,20 @@ def _wave(call: Operation, period: float, crest: float, x: Array) -> Array:
     has_trough = np.floor(_high(turns) - 0.5) >= _low(turns) - 0.5
     hull = _hull(_low(ends), _high(ends))
     ends = _pair(np.where(has_trough, -1, _low(hull)), np.where(has_crest, 1, _high(hull)))
-    return np.where(np.isnan(ends), SIDES, _rounded(ends, 2, None if period > 2 else 4))
+    return np.where(np.isnan(ends), OUTWARDS, _rounded(ends, 2, None if period > 2 else 4))
 
 
 def _tangent(x: Array) -> Array:
     ends = np.tan(x)
     has_pole = (_high(x) - _low(x) > 3) | (_high(ends) < _low(ends))
-    return np.where(has_pole[..., None, :], np.inf * SIDES, _rounded(ends))
+    return np.where(has_pole[..., None, :], np.inf * OUTWARDS, _rounded(ends))
 
 
 def _choose(switch: Array, below: Array, at: Array, above: Array) -> Array:
     may = (_low(switch) < 0, (_low(switch) <= 0) & (_high(switch) >= 0), _high(switch) > 0)
-    branches = [np.where(can[..., None, :], x, -np.inf * SIDES) for can, x in zip(may, (below, at, above), strict=True)]
+    branches = [
+        np.where(can[..., None, :], x, -np.inf * OUTWARDS) for can, x in zip(may, (below, at, above), strict=True)
+    ]
     ends = _pair(np.minimum.reduce([_low(x) for x in branches]), np.maximum.reduce([_high(x) for x in branches]))
     return np.where(np.isnan(switch), np.nan, ends)
 
@@ -176,7 +178,7 @@ def _log_gamma(call: Operation, x: Array) -> Array:
     place, least = _LEAST_OF_GAMMA
     _low(hull)[(_low(x) < place) & (_high(x) > place)] = least
     wild = _may_hold_pole(x) | ((_low(x) < 0) & (_high(x) - _low(x) > 1e-3))
-    return np.where(wild[..., None, :], np.inf * SIDES, _rounded(hull, 8, 1))
+    return np.where(wild[..., None, :], np.inf * OUTWARDS, _rounded(hull, 8, 1))
 
 
 def _allowance(op: str, call: Operation, args: Sequence[Array]) -> tuple[Array, Array]:
@@ -209,7 +211,7 @@ def _at_corners(batch: Batch, call: Operation, *args: Array) -> Array:
     hull = _rounded(hull, *_allowance(batch.op, call, args))
     row = FUNCTIONS.get(batch.op.removeprefix(LOG_OF))
     for x in row.poles(*args) if row and row.poles else ():
-        hull = np.where((_may_hold_pole(x) & (_low(x) < _high(x)))[..., None, :], np.inf * SIDES, hull)
+        hull = np.where((_may_hold_pole(x) & (_low(x) < _high(x)))[..., None, :], np.inf * OUTWARDS, hull)
     if batch.op == "besselj":
         wide = np.maximum.reduce([_high(x) - _low(x) for x in args]) > 1e-3
         return np.where(wide[..., None, :], _hull(_low(hull), _high(hull), -1.0 + 0 * wide, 1.0 + 0 * wide), hull)
@@ -221,7 +223,7 @@ def _around_turn(batch: Batch, call: Operation, *args: Array) -> Array:
     hull = _at_corners(batch, call, *args)
     bend = np.abs(2 * call(*(x.mean(axis=-2) for x in args)) - call(*map(_low, args)) - call(*map(_high, args)))
     narrow = np.all([_high(x) - _low(x) <= _NARROW * np.maximum(_low(_absolute(x)), 1) for x in args], axis=0)
-    return np.where(narrow[..., None, :], hull + bend[..., None, :] * SIDES, np.nan)
+    return np.where(narrow[..., None, :], hull + bend[..., None, :] * OUTWARDS, np.nan)
 
 
 _RULES: Mapping[str, Callable[..., Array]] = {
@@ -234,7 +236,7 @@ _RULES: Mapping[str, Callable[..., Array]] = {
     "log_subtract": lambda call, left, right: _log_subtract(left, right),
     "log_compare": lambda call, left, right: np.sign(_difference(left, right)),
     "log_gamma": _log_gamma,
-    "gamma_sign": lambda call, x: np.where(_may_hold_pole(x)[..., None, :], SIDES, call(x)),
+    "gamma_sign": lambda call, x: np.where(_may_hold_pole(x)[..., None, :], OUTWARDS, call(x)),
     "abs": lambda call, x: _absolute(x),
     "sign": lambda call, x: call(x),
     "floor": lambda call, x: call(x),
@@ -313,7 +315,7 @@ def _finite_changes(plan: Schedule) -> Callable[[Batch, Array], Array]:
     return changes
 
 
-def _is_rough(batch: Batch, rows: Array, depth: float, changes: Callable[[Batch, Array], Array]) -> Array:
+def _is_abrupt(batch: Batch, rows: Array, depth: float, changes: Callable[[Batch, Array], Array]) -> Array:
     """For each cell, whether something that matters to `depth` e-folds could hide between its corners.
 
     That is a switch or a floor that jumps; a logarithm or a negative power whose argument spans many orders of size; or
@@ -332,7 +334,7 @@ def _is_rough(batch: Batch, rows: Array, depth: float, changes: Callable[[Batch,
         is_open = ~is_finite.all(axis=-2) & (_low(x) < depth) & (_high(x) > -depth) & (_high(joined) > -_INFINITE)
         if (cells := np.flatnonzero(is_open.any(axis=0))).size:
             is_finite[..., cells] |= (is_open[:, cells] & (changes(batch, rows[..., cells]) > _ABRUPT))[:, None]
-        x = np.where(is_finite, x, SIDES * _ABRUPT / 2)
+        x = np.where(is_finite, x, OUTWARDS * _ABRUPT / 2)
     elif batch.op not in _TRANSITIONS:
         ratio = math.exp(_ABRUPT / max(3, -batch.exponent))
         return ((_low(x) > 1 / _ORDINARY) & (_low(x) < _ORDINARY) & (_high(x) > _low(x) * ratio)).any(axis=0)
@@ -384,7 +386,7 @@ class IntervalProgram:
     def run(self, boxes: Array, depth: float | None = None, places: Array = None) -> tuple[Array, Array]:
         """The intervals of the outputs from those of the variables, or of their ticks.
 
-        With a `depth` and without `places`, also a row that marks the rough boxes, and one for those where a
+        With a `depth` and without `places`, also a row that marks the abrupt boxes, and one for those where a
         part of the formula turns.
         """
         plan, count = self.plan, boxes.shape[-1] if places is None else len(places[0])
@@ -393,7 +395,7 @@ class IntervalProgram:
             for chunk, rows in plan.chunks(self.operations, self.constants, boxes, places, self.deadline):
                 result[..., chunk] = rows[list(plan.outputs)]
                 for batch in self.watched if depth is not None else ():
-                    marks[0, chunk] |= _is_rough(batch, rows, depth or 0.0, self.changes)
+                    marks[0, chunk] |= _is_abrupt(batch, rows, depth or 0.0, self.changes)
                 for batch in self.turning if depth is not None else ():
                     marks[1, chunk] |= _may_turn(batch, rows)
             if marks[1].any() and self._overestimates_turns:

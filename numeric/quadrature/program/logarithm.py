@@ -62,7 +62,7 @@ def plain_form(kernel: ScalarTerm) -> tuple[ScalarTerm, ScalarTerm]:
         if power.denominator == 1 and magnitude(power) <= _LARGEST_PLAIN_POWER and base.op not in _WIDE:
             small.append((base, power))
         elif base.sign > 0 and base.op == "sum":
-            alike.setdefault((power, base.variables), []).append(base)
+            alike.setdefault((power, base.variable_mask), []).append(base)
         else:
             take_log(base, power)
     for (power, _), bases in alike.items():
@@ -91,7 +91,7 @@ def log_form(kernel: ScalarTerm, deadline: Deadline) -> tuple[ScalarTerm, Scalar
 
     @cache
     def is_wide(term: ScalarTerm) -> bool:
-        if not term.variables:
+        if not term.variable_mask:
             return False
         if term.op == "product" and any(magnitude(power) > _LARGEST_PLAIN_POWER for power in term.data):
             return True
@@ -100,7 +100,7 @@ def log_form(kernel: ScalarTerm, deadline: Deadline) -> tuple[ScalarTerm, Scalar
     @cache
     def value(term: ScalarTerm) -> ScalarTerm:
         deadline.check()
-        if not term.variables:
+        if not term.variable_mask:
             return term
         if term.op == "log" and is_wide(inner := term.args[0]):
             size, sign = parts(inner)
@@ -122,7 +122,7 @@ def log_form(kernel: ScalarTerm, deadline: Deadline) -> tuple[ScalarTerm, Scalar
 
     def _parts(term: ScalarTerm) -> tuple[ScalarTerm, ScalarTerm]:
         coefficient, powers = factors(term)
-        if not term.variables and (side := term.sign or sign_of(term)):
+        if not term.variable_mask and (side := term.sign or sign_of(term)):
             return log(absolute(term)), number(side)
         if powers and powers != ((term, 1),):
             return of_product(coefficient, [(*parts(base), power) for base, power in powers])

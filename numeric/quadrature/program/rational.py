@@ -44,7 +44,7 @@ def coefficients(term: ScalarTerm, atom: ScalarTerm, degree: int) -> list[Scalar
     known: dict[ScalarTerm, list[ScalarTerm] | None] = {atom: [ZERO, ONE]}
 
     def visit(part: ScalarTerm) -> list[ScalarTerm] | None:
-        if not part.variables & atom.variables:
+        if not part.variable_mask & atom.variable_mask:
             return [part]
         if part not in known:
             known[part] = of_sum(part) if part.op == "sum" else of_product(part) if part.op == "product" else None
@@ -63,9 +63,9 @@ def coefficients(term: ScalarTerm, atom: ScalarTerm, degree: int) -> list[Scalar
 
     def of_product(part: ScalarTerm) -> list[ScalarTerm] | None:
         powers = factors(part)[1]
-        result = [multiply((base, power) for base, power in powers if not base.variables & atom.variables)]
+        result = [multiply((base, power) for base, power in powers if not base.variable_mask & atom.variable_mask)]
         for base, power in powers:
-            if base.variables & atom.variables:
+            if base.variable_mask & atom.variable_mask:
                 if power.denominator != 1 or not 0 < power <= degree or (polynomial := visit(base)) is None:
                     return None
                 if len(result) - 1 + power * (len(polynomial) - 1) > degree:
@@ -229,7 +229,7 @@ def with_plain_zeros(root: ScalarTerm, deadline: Deadline = NEVER) -> ScalarTerm
     """Factor whatever stands under a root, a logarithm or a fraction bar, where that shows its zeros or its sign."""
 
     def simpler(base: ScalarTerm) -> ScalarTerm:
-        if base.op != "sum" or not base.variables or all(arg.op == "variable" for arg in base.args):
+        if base.op != "sum" or not base.variable_mask or all(arg.op == "variable" for arg in base.args):
             return base
         if base.sign and all(arg.sign * weight * base.sign > 0 for arg, weight in summands(base)[1]):
             return base
@@ -278,7 +278,7 @@ def with_fewer_gammas(body: ScalarTerm) -> ScalarTerm:
     coefficient, powers = factors(body)
     groups: dict[ScalarTerm, list[tuple[int, ScalarTerm, Rational]]] = {}
     for base, power in powers:
-        if base.op == "gamma" and base.variables and base.sign > 0:
+        if base.op == "gamma" and base.variable_mask and base.sign > 0:
             shift = math.floor(summands(base.args[0])[0])
             groups.setdefault(base.args[0] - shift, []).append((shift, base, power))
     replaced: list[tuple[ScalarTerm, Rational]] = []

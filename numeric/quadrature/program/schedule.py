@@ -24,7 +24,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     raw,
     summands,
 )
-from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order
 from eqcheck.symbolic.deadline import Deadline
 
 Array: TypeAlias = Any
@@ -119,7 +119,7 @@ class _Step:
 
 
 def _is_alone(term: ScalarTerm) -> bool:
-    return term.variables.bit_count() == 1
+    return term.variable_mask.bit_count() == 1
 
 
 def _by_variable(
@@ -127,8 +127,8 @@ def _by_variable(
 ) -> tuple[list[list[Any]], list[tuple[ScalarTerm, Rational]]]:
     """A group for each variable, the first of which takes the constants; and the parts that have several."""
     groups: dict[int, list[tuple[ScalarTerm, Rational]]] = {}
-    for part in sorted(parts, key=lambda part: not part[0].variables):
-        bits = part[0].variables or max(groups, default=0)
+    for part in sorted(parts, key=lambda part: not part[0].variable_mask):
+        bits = part[0].variable_mask or max(groups, default=0)
         groups.setdefault(bits if bits.bit_count() == 1 else 0, []).append(part)
     mixed = groups.pop(0, [])
     return list(groups.values()), mixed
@@ -142,7 +142,7 @@ class _Steps:
         self.found: dict[ScalarTerm, _Step] = {}
 
     def add(self, *roots: ScalarTerm) -> None:
-        for term in in_order(*roots, within=-1, known=self.found):
+        for term in in_order(*roots, within=ANY_VARIABLE, known=self.found):
             self._put(term)
 
     def _put(self, term: ScalarTerm) -> None:
@@ -179,12 +179,12 @@ class _Steps:
 
     def _product(self, term: ScalarTerm, powers: Sequence[tuple[ScalarTerm, Rational]]) -> None:
         """Factors with the same whole exponent are multiplied first, so that a denominator costs one division."""
-        fixed = multiply(item for item in powers if not item[0].variables)
+        fixed = multiply(item for item in powers if not item[0].variable_mask)
         parts = [] if fixed is ONE else [fixed]
-        parts += [base for base, exponent in powers if base.variables and exponent == 1]
+        parts += [base for base, exponent in powers if base.variable_mask and exponent == 1]
         groups: dict[tuple[Rational, ScalarTerm | None], list[ScalarTerm]] = {}
         for base, exponent in powers:
-            if base.variables and exponent != 1:
+            if base.variable_mask and exponent != 1:
                 groups.setdefault((exponent, None if exponent.denominator == 1 else base), []).append(base)
         for (exponent, _), bases in groups.items():
             sign = int(all(base.sign > 0 for base in bases))
@@ -206,7 +206,7 @@ def schedule(
     (builder := _Steps(for_lattice)).add(*outputs)
     steps = _needed(builder.found, outputs) if for_lattice else builder.found
     used = [*outputs, *(arg for step in steps.values() for arg in step.args)]
-    fixed = list(dict.fromkeys(term for term in used if not term.variables))
+    fixed = list(dict.fromkeys(term for term in used if not term.variable_mask))
     rows = {term: row for row, term in enumerate([*variables, *fixed])}
     depths, shared = dict.fromkeys(rows, 0), dict.fromkeys(outputs)
     groups: dict[tuple[bool, int, str, Rational, int], list[ScalarTerm]] = {}
@@ -231,7 +231,10 @@ def schedule(
         tuple(rows[term] for term in outputs),
         len(rows),
         sum(not is_later for is_later, *_ in groups),
-        tuple([rows[t] for t in shared if t.variables == x.variables and (for_lattice or t is x)] for x in variables),
+        tuple(
+            [rows[t] for t in shared if t.variable_mask == x.variable_mask and (for_lattice or t is x)]
+            for x in variables
+        ),
     )
 
 

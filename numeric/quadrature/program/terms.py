@@ -23,18 +23,34 @@ _MOST_EXACT_BITS, _MOST_FLOAT_BITS = 4096, 1000
 
 
 class ScalarTerm:
-    """`data` is a number's value, a variable's (index, domain), a sum's (constant, weights) or a product's exponents.
+    """A node of a formula's graph. Build it with the functions below, and compare it with `is`."""
 
-    `variables` has a bit for each variable in it. `sign` is 1 or -1 if the term never has the other sign, and else 0.
-    """
-
-    __slots__ = ("__weakref__", "args", "data", "op", "rank", "sign", "variables")
+    __slots__ = ("__weakref__", "args", "data", "op", "rank", "sign", "variable_mask")
     op: str
+    """`number`, `variable`, `sum`, `product`, `choose`, a kind of constant, or the name of a function."""
     args: tuple[ScalarTerm, ...]
     data: Any
+    """A number's value, a variable's (index, domain), a sum's (constant, weights), a product's exponents, or the
+    function that gives a `computed` constant."""
     rank: int
+    """A hash that is the same in every process. The arguments of sums and products are sorted by it."""
     sign: int
-    variables: int
+    """1 if the term is never negative, -1 if it is never positive, and 0 if its form shows neither or it is `ZERO`."""
+    variable_mask: int
+    """The set of its variables as a bitmask: bit k is set if variable k occurs. So it is 0 for a constant, and
+    `a.variable_mask & b.variable_mask` tests whether two terms share a variable."""
+
+    @property
+    def index(self) -> int:
+        """Of a variable: its number, which is also its bit in `variable_mask`."""
+        index: int = self.data[0]
+        return index
+
+    @property
+    def domain(self) -> Domain:
+        """Of a variable: the set that it ranges over."""
+        domain: Domain = self.data[1]
+        return domain
 
     def __add__(self, other: ScalarTerm | Rational) -> ScalarTerm:
         return combine(((self, 1), (_term(other), 1)))
@@ -75,11 +91,16 @@ def _make(op: str, args: tuple[ScalarTerm, ...], data: Any, numbers: Iterable[Ra
             term = _TERMS[key] = ScalarTerm()
             term.op, term.args, term.data, term.sign = op, args, data, sign
             term.rank = hash((zlib.crc32(op.encode()), digits, *[arg.rank for arg in args]))
-            variables = 1 << data[0] if op == "variable" else 0
-            for arg in args:
-                variables |= arg.variables
-            term.variables = variables
+            term.variable_mask = 1 << data[0] if op == "variable" else mask_of(args)
     return term
+
+
+def mask_of(terms: Iterable[ScalarTerm]) -> int:
+    """The `variable_mask` of all the variables that occur in any of the terms."""
+    mask = 0
+    for term in terms:
+        mask |= term.variable_mask
+    return mask
 
 
 def magnitude(value: Rational) -> Rational:
@@ -180,7 +201,7 @@ def _is_below_one(term: ScalarTerm) -> bool:
     """Whether its absolute value is."""
     match term.op:
         case "variable":
-            return bool(term.data[1] == "unit")
+            return term.domain == "unit"
         case "product":
             return all(power > 0 and _is_below_one(base) for base, power in zip(term.args, term.data, strict=True))
         case "exp":

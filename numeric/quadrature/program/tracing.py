@@ -26,7 +26,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     log,
     number,
 )
-from eqcheck.numeric.quadrature.program.walk import in_order, substitute, variables_in
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order, substitute, variables_in
 from eqcheck.numeric.rationals import to_fmpq
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
@@ -53,7 +53,7 @@ class Tracer(Entrywise):
         return scalar.data if isinstance(scalar, ScalarTerm) and scalar.op == "number" else None
 
     def sign(self, scalar: Value) -> int:
-        return super().sign(scalar) if scalar.variables else sign_of(scalar)
+        return super().sign(scalar) if scalar.variable_mask else sign_of(scalar)
 
     def total(self, parts: Sequence[Value]) -> Value:
         if not isinstance(parts[0], EntryMatrix):
@@ -76,7 +76,7 @@ class Tracer(Entrywise):
                 raise Undefined("a division by zero") from None
         if base is ZERO:
             return choose(exponent, UNDEFINED, ONE, ZERO)
-        sign = base.sign if base.variables else sign_of(base)
+        sign = base.sign if base.variable_mask else sign_of(base)
         size = exp(exponent * log(terms.absolute(base)))
         below = size * _power_of_minus_one(exponent)
         if _has_steps(base):
@@ -110,7 +110,7 @@ class Tracer(Entrywise):
                 return apply(name, order, args[1]) * (
                     apply("cospi", (order - args[0]) / 2) if name == "besselj" else ONE
                 )
-            case "binomial" if not args[0].variables and _is_count(args[1]) and not _is_count(args[0]):
+            case "binomial" if not args[0].variable_mask and _is_count(args[1]) and not _is_count(args[0]):
                 # As written, its gamma functions have endless poles.
                 return apply("cospi", args[1]) * apply(name, args[1] - args[0] - 1, args[1])
             case "re" | "im":
@@ -123,7 +123,7 @@ class Tracer(Entrywise):
     ) -> Value:
         if not isinstance(difference, ScalarTerm):
             raise Unsupported("a condition compares matrices")
-        if not difference.variables:
+        if not difference.variable_mask:
             return super().select(operator, difference, then, otherwise)
         chosen, other = _or_undefined(then), _or_undefined(otherwise)
         model = chosen if other is UNDEFINED else other
@@ -157,7 +157,7 @@ class Tracer(Entrywise):
 
         def simple(term: ScalarTerm, always: bool = False) -> ScalarTerm:
             self.deadline.check()
-            return factored(term) if term.variables and (always or size <= _LARGEST_SIMPLIFIED_MATRIX) else term
+            return factored(term) if term.variable_mask and (always or size <= _LARGEST_SIMPLIFIED_MATRIX) else term
 
         for k in range(size):
             rows[k][k] = simple(rows[k][k], always=True)
@@ -193,7 +193,7 @@ class Tracer(Entrywise):
 def _with_domain_of(operands: Sequence[ScalarTerm], result: ScalarTerm) -> ScalarTerm:
     """A product of merged powers, without a value where they had none: sqrt(u)^2 for u < 0, or k / k at 0."""
     kept = dict(terms.factors(result)[1])
-    for base, power in (item for operand in operands for item in terms.factors(operand)[1] if item[0].variables):
+    for base, power in (item for operand in operands for item in terms.factors(operand)[1] if item[0].variable_mask):
         merged = kept.get(base, 0)
         if power.denominator > 1 and merged.denominator == 1 and base.sign <= 0:
             result *= choose(base, UNDEFINED, ONE, ONE)
@@ -211,7 +211,7 @@ def _exact_matrix(value: Value) -> Value | None:
 
 
 def _is_zero(term: ScalarTerm) -> bool:
-    return term is ZERO or (term.op == "sum" and not term.variables and not term.sign and not sign_of(term))
+    return term is ZERO or (term.op == "sum" and not term.variable_mask and not term.sign and not sign_of(term))
 
 
 def _or_undefined(branch: Callable[[], Value]) -> Value:
@@ -222,12 +222,12 @@ def _or_undefined(branch: Callable[[], Value]) -> Value:
 
 
 def _is_whole_atom(term: ScalarTerm) -> bool:
-    return term.op == "floor" or (term.op == "variable" and term.data[1] in ("integer", "natural"))
+    return term.op == "floor" or (term.op == "variable" and term.domain in ("integer", "natural"))
 
 
 def _has_steps(term: ScalarTerm) -> bool:
     """Whether it may take one value on more than a set of no measure."""
-    return any(_is_whole_atom(part) or part.op == "choose" for part in in_order(term, within=-1))
+    return any(_is_whole_atom(part) or part.op == "choose" for part in in_order(term, within=ANY_VARIABLE))
 
 
 def _is_whole(term: ScalarTerm) -> bool:

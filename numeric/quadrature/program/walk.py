@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Mapping
 
-from eqcheck.numeric.quadrature.program.terms import Rational, ScalarTerm, with_args
+from eqcheck.numeric.quadrature.program.terms import Rational, ScalarTerm, mask_of, with_args
 from eqcheck.symbolic.deadline import NEVER, Deadline
+
+ANY_VARIABLE = -1
+"""The variable mask with every bit set. It selects all terms but the constants."""
 
 
 def in_order(*roots: ScalarTerm, within: int | None = None, known: Container[ScalarTerm] = ()) -> list[ScalarTerm]:
@@ -20,7 +23,7 @@ def in_order(*roots: ScalarTerm, within: int | None = None, known: Container[Sca
         term, ready = stack.pop()
         if ready:
             order.append(term)
-        elif term not in seen and term not in known and (within is None or term.variables & within):
+        elif term not in seen and term not in known and (within is None or term.variable_mask & within):
             seen.add(term)
             stack.append((term, True))
             stack.extend([(arg, False) for arg in term.args])
@@ -28,7 +31,10 @@ def in_order(*roots: ScalarTerm, within: int | None = None, known: Container[Sca
 
 
 def rewrite(
-    root: ScalarTerm, rule: Callable[[ScalarTerm, ScalarTerm], ScalarTerm], within: int = -1, deadline: Deadline = NEVER
+    root: ScalarTerm,
+    rule: Callable[[ScalarTerm, ScalarTerm], ScalarTerm],
+    within: int = ANY_VARIABLE,
+    deadline: Deadline = NEVER,
 ) -> ScalarTerm:
     """Replace each term that has a variable by `rule(the term, the term with its arguments replaced)`."""
     done: dict[ScalarTerm, ScalarTerm] = {}
@@ -40,10 +46,7 @@ def rewrite(
 
 def substitute(root: ScalarTerm, values: Mapping[ScalarTerm, ScalarTerm], deadline: Deadline = NEVER) -> ScalarTerm:
     """Put values for terms, all at once."""
-    within = 0
-    for term in values:
-        within |= term.variables
-    return rewrite(root, lambda old, new: values.get(old, new), within, deadline)
+    return rewrite(root, lambda old, new: values.get(old, new), mask_of(values), deadline)
 
 
 def rationals_in(*roots: ScalarTerm) -> list[Rational]:
@@ -66,5 +69,5 @@ def most_octaves(root: ScalarTerm) -> int:
 
 
 def variables_in(*roots: ScalarTerm) -> list[ScalarTerm]:
-    variables = [term for term in in_order(*roots, within=-1) if term.op == "variable"]
-    return sorted(variables, key=lambda term: term.data[0])
+    variables = [term for term in in_order(*roots, within=ANY_VARIABLE) if term.op == "variable"]
+    return sorted(variables, key=lambda term: term.index)

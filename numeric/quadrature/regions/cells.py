@@ -18,7 +18,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     factors,
     number,
 )
-from eqcheck.numeric.quadrature.program.walk import in_order, rewrite
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order, rewrite
 from eqcheck.numeric.quadrature.regions.charts import sampled_signs
 from eqcheck.numeric.quadrature.regions.cutting import (
     MOST_CELLS,
@@ -47,7 +47,7 @@ _MOST_VARIABLES_FOR_ZEROS = 4
 
 def _next_switch(body: ScalarTerm, unsolved: set[ScalarTerm]) -> ScalarTerm | None:
     """A choice comes before anything in its branches, which may never be taken, and after what is in its switch."""
-    switches = [term for term in in_order(body, within=-1) if term.op in SWITCHES and term not in unsolved]
+    switches = [term for term in in_order(body, within=ANY_VARIABLE) if term.op in SWITCHES and term not in unsolved]
     if not switches:
         return None
     chosen = next((term for term in reversed(switches) if term.op == "choose"), switches[0])
@@ -60,7 +60,7 @@ def _branch(switch: ScalarTerm, sign: int) -> ScalarTerm:
 
 def _without_idle_switches(region: Region, deadline: Deadline) -> Region:
     """With all those resolved at once that plainly keep their sign, so that n kinks take n log n steps."""
-    switches = [term for term in in_order(region.body, within=-1) if term.op in ("choose", "abs")]
+    switches = [term for term in in_order(region.body, within=ANY_VARIABLE) if term.op in ("choose", "abs")]
     if len(switches) < _MANY_SWITCHES:
         return region
     ranges = ranges_on(region.axes, *(switch.args[0] for switch in switches))
@@ -99,13 +99,13 @@ def _resolved(cutter: Cutter, region: Region, switch: ScalarTerm) -> Iterator[Re
 def _singular_zeros(region: Region) -> list[ScalarTerm]:
     """Formulas at whose zeros the body has a pole or a branch point."""
     singular: list[ScalarTerm] = []
-    for term in in_order(region.body, within=-1):
+    for term in in_order(region.body, within=ANY_VARIABLE):
         if term.op == "product":
             singular += [base for base, power in factors(term)[1] if power < 0 or power.denominator > 1]
         elif term.op in ("log", "besselk", "hyperu"):
             singular.append(term.args[-1])
         elif term.op in FUNCTIONS and (poles := FUNCTIONS[term.op].poles):
-            for part in (part for part in poles(*term.args) if part.variables and part.sign <= 0):
+            for part in (part for part in poles(*term.args) if part.variable_mask and part.sign <= 0):
                 ((_, highest),) = ranges_on(region.axes, part)
                 first = max(0, math.floor(-highest)) if math.isfinite(highest) else 0
                 singular += [part + pole for pole in range(first, first + _POLES)]
@@ -170,8 +170,10 @@ def _cut_at_zeros(cutter: Cutter, region: Region) -> list[Region]:
 def _orders(axes: Cell) -> Iterator[Cell]:
     """Orders of the variables in which each limit uses only earlier ones."""
     for order in itertools.islice(itertools.chain([axes], itertools.permutations(axes[::-1])), _MOST_ORDERS):
-        earlier = list(itertools.accumulate((axis.variable.variables for axis in order), initial=0))
-        if all(not end.variables & ~seen for axis, seen in zip(order, earlier, strict=False) for end in axis.limits):
+        earlier = list(itertools.accumulate((axis.variable.variable_mask for axis in order), initial=0))
+        if all(
+            not end.variable_mask & ~seen for axis, seen in zip(order, earlier, strict=False) for end in axis.limits
+        ):
             yield order
 
 

@@ -11,7 +11,17 @@ from flint import arb
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
 from eqcheck.numeric.quadrature.program.integrand import Integrand
-from eqcheck.numeric.quadrature.program.terms import ONE, ScalarTerm, apply, combine, exp, product, summands, variable
+from eqcheck.numeric.quadrature.program.terms import (
+    ONE,
+    ScalarTerm,
+    apply,
+    combine,
+    exp,
+    mask_of,
+    product,
+    summands,
+    variable,
+)
 from eqcheck.numeric.quadrature.program.walk import rewrite, substitute, variables_in
 from eqcheck.numeric.quadrature.regions.region import Axis, Region, standardised
 from eqcheck.symbolic.deadline import NEVER, Deadline
@@ -29,10 +39,10 @@ def unconstrained(region: Region, deadline: Deadline, stretch_lines: bool) -> Re
     for axis in region.axes:
         old, new = axis.variable, variable(axis.index)
         axes.append(Axis(new))
-        if old.data[1] == "positive":
+        if old.domain == "positive":
             values[old] = exp(new)
             jacobian.append(values[old])
-        elif old.data[1] == "unit":
+        elif old.domain == "unit":
             values[old] = (1 + exp(-new)) ** -1
             complements[values[old]] = (1 + exp(new)) ** -1
             jacobian.append(values[old] * complements[values[old]])
@@ -69,8 +79,8 @@ def _named_values(region: Region, points: Sequence[Sequence[float]]) -> dict[str
     names = dict(region.names)
     for values in region.changes:
         names = {name: substitute(term, values) for name, term in names.items()}
-    bits = sum(x.variables for x in region.variables)
-    names = {name: term for name, term in names.items() if term.variables & bits}
+    in_region = mask_of(region.variables)
+    names = {name: term for name, term in names.items() if term.variable_mask & in_region}
     inputs = {x: [arb(_ELSEWHERE)] * len(points) for x in variables_in(*names.values())}
     inputs.update({x: [arb(point[k]) for point in points] for k, x in enumerate(region.variables)})
     return dict(zip(names, BallProgram(*names.values()).run(inputs), strict=True))

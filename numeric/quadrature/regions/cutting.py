@@ -21,7 +21,7 @@ from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
-from eqcheck.numeric.quadrature.program.intervals import SIDES, IntervalProgram
+from eqcheck.numeric.quadrature.program.intervals import OUTWARDS, IntervalProgram
 from eqcheck.numeric.quadrature.program.rational import coefficients, factored
 from eqcheck.numeric.quadrature.program.schedule import schedule
 from eqcheck.numeric.quadrature.program.terms import (
@@ -75,7 +75,7 @@ def at_sample(cell: Cell, *terms: ScalarTerm) -> list[Ball]:
 
 def zero_factors(term: ScalarTerm) -> Iterator[ScalarTerm]:
     """Formulas whose zeros include the term's zeros and poles."""
-    if not term.variables or term.op in ("exp", "cosh", "erfc") or (term.op == "variable" and term.sign):
+    if not term.variable_mask or term.op in ("exp", "cosh", "erfc") or (term.op == "variable" and term.sign):
         return
     if term.op in ("abs", "sinh", "tanh", "atan", "asinh", "erf") or factors(term)[1] != ((term, 1),):
         for arg in term.args:
@@ -99,12 +99,12 @@ def denominators(body: ScalarTerm) -> list[ScalarTerm]:
         poles.append(apply("cos", *body.args))
     elif body.op == "sum":
         for term in body.args:
-            poles += denominators(term) if term.variables else []
+            poles += denominators(term) if term.variable_mask else []
     elif body.op == "product":
         for base, power in factors(body)[1]:
-            if base.variables and power > 0:
+            if base.variable_mask and power > 0:
                 poles += denominators(base)
-            elif base.variables and power <= -1 and not base.sign:
+            elif base.variable_mask and power <= -1 and not base.sign:
                 poles += zero_factors(factored(base))
     return list(dict.fromkeys(poles))
 
@@ -121,7 +121,7 @@ class Cutter:
         """Cells on each of which each term keeps one sign."""
         cells = list(cells)
         for term in terms:
-            if term.variables and not term.sign and not all(arg.op == "variable" for arg in term.args):
+            if term.variable_mask and not term.sign and not all(arg.op == "variable" for arg in term.args):
                 term = factored(term)
             for factor in zero_factors(term):
                 cells = [part for cell in cells for part in self._cut_once(cell, factor)]
@@ -137,7 +137,7 @@ class Cutter:
                 raise Unsolved
             self.depth += 1
             try:
-                place = max(k for k, axis in enumerate(cell) if axis.variable.variables & term.variables)
+                place = max(k for k, axis in enumerate(cell) if axis.variable.variable_mask & term.variable_mask)
                 self.done[cell, term] = self._solve(cell, term, place)
             finally:
                 self.depth -= 1
@@ -154,7 +154,7 @@ class Cutter:
             return cells
         if polynomial is None and (cells := self._invert(cell, term, place) or []):
             return cells
-        if term.variables != x.variables:
+        if term.variable_mask != x.variable_mask:
             raise Unsolved
         cells = [cell]
         for root in real_roots(term, x, *_extent(cell, place), self.deadline):
@@ -163,10 +163,10 @@ class Cutter:
 
     def _invert(self, cell: Cell, term: ScalarTerm, place: int) -> list[Cell] | None:
         """Where the variable stands inside one function, solve for that function's value first."""
-        bit = cell[place].variable.variables
+        bit = cell[place].variable.variable_mask
         for inner in reversed(in_order(term, within=bit)):
             roots = [
-                (base, power) for base, power in factors(inner)[1] if power.denominator > 1 and base.variables & bit
+                (base, power) for base, power in factors(inner)[1] if power.denominator > 1 and base.variable_mask & bit
             ]
             if inner.op == "product" and roots:
                 base, degree = roots[0][0], roots[0][1].denominator
@@ -179,7 +179,7 @@ class Cutter:
                 continue
             if degree == 2 and len(polynomial) == 2:
                 return self.cut([cell], base, polynomial[0] ** 2 - polynomial[1] ** 2 * base)
-            if not rest.variables & bit and (solved := _roots(polynomial)) is not None:
+            if not rest.variable_mask & bit and (solved := _roots(polynomial)) is not None:
                 cells = self.cut([cell], *solved[0])
                 for value in solved[1]:
                     if degree:
@@ -196,7 +196,7 @@ class Cutter:
             inverse = apply(FUNCTIONS[call.op].inverse or "", value)
             edges = [value] if call.op == "exp" else [value - 1, value + 1] if call.op in ("tanh", "erf") else []
             return self._where_real(self.cut(cells, *edges), inverse, argument - inverse)
-        if call.op not in ("sin", "cos") or value.variables:
+        if call.op not in ("sin", "cos") or value.variable_mask:
             return None
         if at_sample((), absolute(value) - 1)[0] > 0:
             return cells
@@ -236,7 +236,7 @@ def _with_root_as_unknown(term: ScalarTerm, base: ScalarTerm, degree: int) -> Sc
     """The term with an unknown for base^(1/degree), in which it may be a polynomial."""
     root = base ** Fraction(1, degree)
     values = {}
-    for inner in in_order(term, within=base.variables):
+    for inner in in_order(term, within=base.variable_mask):
         power = dict(factors(inner)[1]).get(base, 0) if inner.op == "product" else 0
         if power.denominator > 1 and (power * degree).denominator == 1:
             steps = int(power * degree) % degree
@@ -251,11 +251,11 @@ def _roots(polynomial: Sequence[ScalarTerm]) -> tuple[list[ScalarTerm], list[Sca
     """
     *rest, leading = polynomial
     if len(rest) <= 1:
-        deciding = [leading, *rest] if leading.variables else [leading]
+        deciding = [leading, *rest] if leading.variable_mask else [leading]
         return deciding, [-term / leading for term in rest]
     if len(rest) == 2:
         discriminant = factored(rest[1] ** 2 - 4 * rest[0] * leading)
-        if discriminant.sign < 0 and not discriminant.variables:
+        if discriminant.sign < 0 and not discriminant.variable_mask:
             return [], []
         middle, spread = -rest[1] / (2 * leading), discriminant**_HALF / (2 * leading)
         # The root of a square is an absolute value, and both of its signs are here anyway.
@@ -273,12 +273,12 @@ def _roots(polynomial: Sequence[ScalarTerm]) -> tuple[list[ScalarTerm], list[Sca
 
 def ranges_on(cell: Cell, *terms: ScalarTerm) -> list[tuple[float, float]]:
     """Bounds of the terms over the cell."""
-    boxes = np.full((len(cell), 2, 1), np.inf) * SIDES
+    boxes = np.full((len(cell), 2, 1), np.inf) * OUTWARDS
     variables = [axis.variable for axis in cell]
 
     def bounds(*outputs: ScalarTerm) -> list[tuple[float, float]]:
         ends = IntervalProgram(schedule(outputs, variables, NEVER), NEVER, is_coarse=True).run(boxes)[0]
-        ends = np.where(np.isnan(ends), np.inf * SIDES, ends)
+        ends = np.where(np.isnan(ends), np.inf * OUTWARDS, ends)
         return list(zip(ends[:, 0].min(axis=1).tolist(), ends[:, 1].max(axis=1).tolist(), strict=True))
 
     for place, axis in enumerate(cell):

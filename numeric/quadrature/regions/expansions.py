@@ -27,7 +27,7 @@ def mixture_components(body: ScalarTerm) -> list[ScalarTerm]:
 def _is_mixture(total: ScalarTerm) -> bool:
     """Whether its terms have one sign, and one of them falls off as an exponential or a negative power does."""
     terms = terms_of(total)
-    powers = [(base, power) for term in terms for base, power in factors(term)[1] if base.variables]
+    powers = [(base, power) for term in terms for base, power in factors(term)[1] if base.variable_mask]
     has_one_sign = {term.sign for term in terms} in ({1}, {-1})
     return has_one_sign and any(base.op == "exp" or power < 0 for base, power in powers)
 
@@ -39,7 +39,7 @@ def monomial_terms(body: ScalarTerm) -> list[ScalarTerm]:
     ]
     polynomial = multiply(sums)
     rest = body / polynomial
-    if not sums or any(part.variables.bit_count() > 1 for part in split_factors(rest)):
+    if not sums or any(part.variable_mask.bit_count() > 1 for part in split_factors(rest)):
         return []
     flat = expanded(polynomial)
     return _multiplied_out(rest * flat, [(flat, 1)], _MOST_MONOMIALS) if flat.op == "sum" and len(flat.args) > 1 else []

@@ -32,11 +32,11 @@ class Axis:
 
     @property
     def index(self) -> int:
-        return int(self.variable.data[0])
+        return self.variable.index
 
     @property
     def is_discrete(self) -> bool:
-        return self.variable.data[1] in ("integer", "natural")
+        return self.variable.domain in ("integer", "natural")
 
     @property
     def limits(self) -> list[ScalarTerm]:
@@ -45,7 +45,7 @@ class Axis:
     @staticmethod
     def whole(of: ScalarTerm) -> Axis:
         """Over all of the variable's domain."""
-        return Axis(of, ZERO if of.sign else None, ONE if of.data[1] == "unit" else None)
+        return Axis(of, ZERO if of.sign else None, ONE if of.domain == "unit" else None)
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def split_factors(body: ScalarTerm) -> list[ScalarTerm]:
         constant, weighted = summands(base.args[0])
         by_variables: dict[int, list[tuple[ScalarTerm, Rational]]] = {0: [(ONE, constant)]}
         for term, weight in weighted:
-            by_variables.setdefault(term.variables, []).append((term, weight))
+            by_variables.setdefault(term.variable_mask, []).append((term, weight))
         parts.extend(exp(combine(terms)) for terms in by_variables.values())
     return parts
 
@@ -142,9 +142,9 @@ def split_factors(body: ScalarTerm) -> list[ScalarTerm]:
 def separated(region: Region) -> tuple[ScalarTerm, list[Region]]:
     """A constant, and regions that share no variable, whose product is this one."""
     parts = split_factors(region.body)
-    links = [part.variables for part in parts] + [condition.term.variables for condition in region.conditions]
+    links = [part.variable_mask for part in parts] + [condition.term.variable_mask for condition in region.conditions]
     for axis in region.axes:
-        links += [axis.variable.variables | end.variables for end in [axis.variable, *axis.limits]]
+        links += [axis.variable.variable_mask | end.variable_mask for end in [axis.variable, *axis.limits]]
     groups: list[int] = []
     for link in filter(None, dict.fromkeys(links)):
         touched = [group for group in groups if group & link]
@@ -152,10 +152,10 @@ def separated(region: Region) -> tuple[ScalarTerm, list[Region]]:
     regions = [
         replace(
             region,
-            body=product(part for part in parts if part.variables & group),
-            axes=tuple(axis for axis in region.axes if axis.variable.variables & group),
-            conditions=tuple(condition for condition in region.conditions if condition.term.variables & group),
+            body=product(part for part in parts if part.variable_mask & group),
+            axes=tuple(axis for axis in region.axes if axis.variable.variable_mask & group),
+            conditions=tuple(condition for condition in region.conditions if condition.term.variable_mask & group),
         )
         for group in sorted(groups)
     ]
-    return product(part for part in parts if not part.variables), regions
+    return product(part for part in parts if not part.variable_mask), regions

@@ -28,7 +28,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     product,
     summands,
 )
-from eqcheck.numeric.quadrature.program.walk import in_order, rewrite, substitute
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order, rewrite, substitute
 from eqcheck.numeric.quadrature.regions.charts import sampled_signs
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.rationals import to_fmpq, to_fraction
@@ -45,22 +45,22 @@ def straightened(region: Region, deadline: Deadline) -> Region | None:
     exponent, amplitude = split_exponential(region.body)
     for x in reversed(region.variables):
         deadline.check()
-        if x.data[1] != "real":
-            changed = _rescaled(region, x, exponent) if x.data[1] == "positive" and len(region.axes) > 1 else None
-        elif exponent.variables & x.variables:
+        if x.domain != "real":
+            changed = _rescaled(region, x, exponent) if x.domain == "positive" and len(region.axes) > 1 else None
+        elif exponent.variable_mask & x.variable_mask:
             changed = _in_exponent(region, x, exponent, amplitude)
         else:
             changed = _under_power(region, x)
         if changed is not None:
             value, body = changed
-            is_smooth = not any(part.op == "abs" for part in in_order(value, within=-1))
+            is_smooth = not any(part.op == "abs" for part in in_order(value, within=ANY_VARIABLE))
             return replace(region, body=body, is_smooth=is_smooth, changes=(*region.changes, {x: value}))
     return _aligned(region, exponent, deadline)
 
 
 def _is_positive(region: Region, term: ScalarTerm) -> bool:
     """Where the form does not show it: whether it is at some of many scattered points, and negative at none."""
-    if term.sign or not term.variables:
+    if term.sign or not term.variable_mask:
         return (term.sign or sign_of(term)) > 0
     return sampled_signs(term, region.axes) == {1}
 
@@ -72,7 +72,9 @@ def _in_exponent(
     quadratic = coefficients(exponent, x, 2)
     if quadratic is None or len(quadratic) < 3:
         return None
-    if amplitude.variables & x.variables and (len(region.axes) < 3 or not coefficients(amplitude, x, _HIGHEST_MOMENT)):
+    if amplitude.variable_mask & x.variable_mask and (
+        len(region.axes) < 3 or not coefficients(amplitude, x, _HIGHEST_MOMENT)
+    ):
         return None
     constant, slope, precision = quadratic[0], expanded(quadratic[1]), factored(-2 * quadratic[2])
     if (precision is ONE and slope is ZERO) or not _is_positive(region, precision):
@@ -85,7 +87,7 @@ def _in_exponent(
 def _under_power(region: Region, x: ScalarTerm) -> tuple[ScalarTerm, ScalarTerm] | None:
     """The same by (m + a (x - x0)^2)^p dx = m^p (1 + z^2)^p sqrt(m / a) dz, where m is the quadratic's least value."""
     coefficient, powers = factors(region.body)
-    with_x = [(base, power) for base, power in powers if base.variables & x.variables]
+    with_x = [(base, power) for base, power in powers if base.variable_mask & x.variable_mask]
     if (
         len(with_x) != 1
         or (quadratic := coefficients(with_x[0][0], x, 2)) is None
@@ -110,19 +112,21 @@ def _rescaled(region: Region, x: ScalarTerm, exponent: ScalarTerm) -> tuple[Scal
     With x = s z and s = b^(-1/k), x^n exp(-b x^k) dx is s^(n+1) z^n exp(-z^k) dz, and likewise for (1 + b x^k)^p.
     """
     coefficient, powers = factors(region.body)
-    with_x = [(base, power) for base, power in powers if base.variables & x.variables and base is not x]
-    if len(with_x) != 1 or with_x[0][0].variables == x.variables:
+    with_x = [(base, power) for base, power in powers if base.variable_mask & x.variable_mask and base is not x]
+    if len(with_x) != 1 or with_x[0][0].variable_mask == x.variable_mask:
         return None
     base, power = with_x[0]
     inner = expanded(exponent if base.op == "exp" else base)
-    degrees = {dict(factors(part)[1]).get(x, 0) for part, _ in summands(inner)[1] if part.variables & x.variables}
+    degrees = {
+        dict(factors(part)[1]).get(x, 0) for part, _ in summands(inner)[1] if part.variable_mask & x.variable_mask
+    }
     if len(degrees) != 1 or not (degree := degrees.pop()):
         return None
     line = coefficients(expanded(substitute(inner, {x: x ** (1 / Fraction(degree))})), x, 1)
     if line is None or len(line) < 2 or (line[0] is ZERO and base.op != "exp"):
         return None
     rate = factored(-line[1] if base.op == "exp" else line[1] / line[0])
-    if not rate.variables or not _is_positive(region, rate):
+    if not rate.variable_mask or not _is_positive(region, rate):
         return None
     scale, order = rate ** (-1 / Fraction(degree)), dict(powers).get(x, 0)
     changed = exp(line[0] - x**degree) if base.op == "exp" else factored(line[0]) ** power * (1 + x**degree) ** power
@@ -132,9 +136,9 @@ def _rescaled(region: Region, x: ScalarTerm, exponent: ScalarTerm) -> tuple[Scal
 
 def _aligned(region: Region, exponent: ScalarTerm, deadline: Deadline) -> Region | None:
     """Where n real variables occur in only n linear combinations, with those as the variables."""
-    real = [x for x in region.variables if x.data[1] == "real"]
+    real = [x for x in region.variables if x.domain == "real"]
     forms: dict[tuple[Fraction, ...], None] = {}
-    for term in in_order(region.body, within=-1) if len(real) > 1 else ():
+    for term in in_order(region.body, within=ANY_VARIABLE) if len(real) > 1 else ():
         for arg in term.args if term.op != "sum" and term.args != (exponent,) else ():
             weights = [Fraction(dict(summands(arg)[1]).get(x, 0)) for x in real]
             if leading := next(filter(None, weights), 0):
@@ -162,7 +166,7 @@ def with_fewer_squares(body: ScalarTerm, deadline: Deadline) -> ScalarTerm:
         kept: list[tuple[ScalarTerm, Rational]] = []
         for part, weight in weighted:
             powers = factors(part)[1]
-            squares = [base for base, power in powers if power == 2 and base.op == "sum" and base.variables]
+            squares = [base for base, power in powers if power == 2 and base.op == "sum" and base.variable_mask]
             if len(squares) == 1:
                 cofactor = multiply(item for item in powers if item[0] is not squares[0]) if len(powers) > 1 else ONE
                 groups.setdefault((cofactor, weight > 0), []).append((squares[0], weight))
@@ -172,7 +176,9 @@ def with_fewer_squares(body: ScalarTerm, deadline: Deadline) -> ScalarTerm:
             kept += [(base**2 * key[0], weight) for base, weight in _fewest_squares(group, deadline)]
         return combine(kept, constant)
 
-    has_long_sum = any(term.op == "sum" and len(term.args) >= _FEWEST_SQUARES for term in in_order(body, within=-1))
+    has_long_sum = any(
+        term.op == "sum" and len(term.args) >= _FEWEST_SQUARES for term in in_order(body, within=ANY_VARIABLE)
+    )
     return rewrite(body, rule, deadline=deadline) if has_long_sum else body
 
 

@@ -14,7 +14,7 @@ from flint import arb
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram, ball_sign
 from eqcheck.numeric.quadrature.program.terms import ScalarTerm, factors, summands
-from eqcheck.numeric.quadrature.program.walk import in_order, most_octaves, variables_in
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order, most_octaves, variables_in
 from eqcheck.numeric.quadrature.rules.tails import has_waves
 from eqcheck.symbolic.deadline import Deadline
 
@@ -36,27 +36,27 @@ def has_remote_numbers(body: ScalarTerm) -> bool:
 def wells_of(body: ScalarTerm) -> list[ScalarTerm]:
     """The bases of even powers, and the arguments of steps, that may change sign. Waves have too many zeros."""
     wells: list[ScalarTerm] = []
-    for term in in_order(body, within=-1):
+    for term in in_order(body, within=ANY_VARIABLE):
         if term.op == "product":
             wells += [base for base, power in factors(term)[1] if power % 2 == 0]
         elif term.op == "sum":
             wells += [part.args[0] for part in term.args if part.op == "exp"]
         elif term.op in _STEPS_AND_VALLEYS:
             wells += term.args
-    return [well for well in dict.fromkeys(wells) if well.variables and not well.sign and not has_waves(well)]
+    return [well for well in dict.fromkeys(wells) if well.variable_mask and not well.sign and not has_waves(well)]
 
 
 def changing_sign(
     wells: Sequence[ScalarTerm], x: ScalarTerm, places: Sequence[Ball], deadline: Deadline
 ) -> ScalarTerm | None:
     """The first of the wells that surely has both signs as x runs through the places."""
-    wells = [well for well in wells if well.variables & x.variables]
+    wells = [well for well in wells if well.variable_mask & x.variable_mask]
     signs = _signs(wells, x, places, deadline)
     return next((well for well, row in zip(wells, signs, strict=True) if {-1, 1} <= set(row)), None)
 
 
 def _signs(wells: Sequence[ScalarTerm], x: ScalarTerm, places: Sequence[Ball], deadline: Deadline) -> list[list[int]]:
-    inputs = {other: [arb(_ELSEWHERE[other.data[1]])] * len(places) for other in variables_in(*wells)}
+    inputs = {other: [arb(_ELSEWHERE[other.domain])] * len(places) for other in variables_in(*wells)}
     with ball_precision(_BITS):
         return [list(map(ball_sign, row)) for row in BallProgram(*wells).run({**inputs, x: places}, deadline)]
 
@@ -81,7 +81,7 @@ def remote_well(body: ScalarTerm, variables: Sequence[ScalarTerm], deadline: Dea
             "positive": (small, large),
             "unit": (small, [1 - x for x in small]),
         }
-    candidates = (changing_sign(wells, x, end, deadline) for x in variables for end in ends[x.data[1]])
+    candidates = (changing_sign(wells, x, end, deadline) for x in variables for end in ends[x.domain])
     return next(filter(None, candidates), None)
 
 
@@ -89,7 +89,7 @@ def remote_index(body: ScalarTerm, k: ScalarTerm, count: float, deadline: Deadli
     """An index from `REMOTE` on, and below `count`, at which a well changes its sign. It is found by bisection."""
     if count <= REMOTE + 1:
         return None
-    wells = [well for well in _may_be_remote(body) if well.variables & k.variables]
+    wells = [well for well in _may_be_remote(body) if well.variable_mask & k.variable_mask]
     places = sorted({int(min(2**octaves, count - 1)) for octaves in _OCTAVES if octaves < _BITS})
     for well, signs in zip(wells, _signs(wells, k, list(map(arb, places)), deadline), strict=True):
         known = [(place, sign) for place, sign in zip(places, signs, strict=True) if sign]

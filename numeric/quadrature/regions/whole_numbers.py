@@ -15,6 +15,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     choose,
     factors,
     magnitude,
+    mask_of,
     multiply,
     number,
     summands,
@@ -64,13 +65,13 @@ def with_reciprocal_gammas(body: ScalarTerm, deadline: Deadline) -> ScalarTerm:
 def without_erratic_switches(region: Region, k: ScalarTerm, start: int, deadline: Deadline) -> Region:
     """A kernel that is no smaller from `start` on, without conditions such as j k = 101 that hold here and there."""
     cell = tuple(replace(axis, lower=number(start)) if axis.variable is k else axis for axis in region.axes)
-    continuous = sum(axis.variable.variables for axis in region.axes if not axis.is_discrete)
+    continuous = mask_of(axis.variable for axis in region.axes if not axis.is_discrete)
 
     def is_erratic(switch: ScalarTerm) -> bool:
-        if not switch.variables & k.variables or switch.variables & continuous:
+        if not switch.variable_mask & k.variable_mask or switch.variable_mask & continuous:
             return False
-        is_linear = all(x.op == "variable" or not x.variables for x, _ in summands(switch)[1])
-        if switch.variables != k.variables and is_linear:
+        is_linear = all(x.op == "variable" or not x.variable_mask for x, _ in summands(switch)[1])
+        if switch.variable_mask != k.variable_mask and is_linear:
             return False
         ((low, high),) = ranges_on(cell, switch)
         return low <= 0 <= high
@@ -103,7 +104,7 @@ def _floor(constant: ScalarTerm, strictly: bool) -> int:
 
 def _tighten(bounds: Bounds, term: ScalarTerm, strictly: bool) -> bool:
     """By `term >= 0`, if it is linear in discrete variables. Whether the bounds now say all that it does."""
-    linear = [(x, weight) for x, weight in summands(term)[1] if x.variables]
+    linear = [(x, weight) for x, weight in summands(term)[1] if x.variable_mask]
     if any(x not in bounds for x, _ in linear):
         return False
     for x, weight in linear:
@@ -125,7 +126,7 @@ def range_of(region: Region, x: ScalarTerm) -> tuple[float, float, Region]:
         for condition in region.conditions:
             sides = [side for side in (1, -1) if -side not in condition.signs]
             used = [_tighten(bounds, condition.term * side, 0 not in condition.signs) for side in sides]
-            if used and all(used) and condition.term.variables == x.variables:
+            if used and all(used) and condition.term.variable_mask == x.variable_mask:
                 spent.add(condition)
     low, high = bounds[x]
     return low, high, replace(region, conditions=tuple(other for other in region.conditions if other not in spent))

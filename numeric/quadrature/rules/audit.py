@@ -11,7 +11,7 @@ from eqcheck.numeric.quadrature.program.balls import LOG_OF
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import ScalarTerm, factors, multiply, summands
-from eqcheck.numeric.quadrature.program.walk import in_order, most_octaves
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order, most_octaves
 from eqcheck.numeric.quadrature.rules.grids import LatticeSurvey
 from eqcheck.numeric.quadrature.rules.lattice import AUDIT_MARGIN, LARGEST_HEIGHT, covered
 from eqcheck.numeric.quadrature.rules.peaks import Peak, find_peaks
@@ -40,35 +40,37 @@ _ROUNDING_FAR_BELOW = 1e-6
 
 def has_mixture(integrand: Integrand) -> bool:
     """Whether one term of a sum can rise above another and sink again, in the kernel or in its exponent."""
-    return any(map(_is_bump, in_order(integrand.log_terms[0], within=-1)))
+    return any(map(_is_bump, in_order(integrand.log_terms[0], within=ANY_VARIABLE)))
 
 
 def _is_bump(term: ScalarTerm) -> bool:
     if term.op in ("log_add", "log_subtract"):
         # With an affine exponent, a term rises only once.
         _, weighted = summands(term.args[0] - term.args[1])
-        return any(part.variables and part.op not in ("variable", "log_add") for part, _ in weighted)
+        return any(part.variable_mask and part.op not in ("variable", "log_add") for part, _ in weighted)
     if term.op == "product":
         return any(power < 0 and base.op == "sum" and _has_valley(base) for base, power in factors(term)[1])
     return term.op in _STEPS or (term.op == "exp" and _has_valley(term.args[0]))
 
 
 def _has_valley(term: ScalarTerm) -> bool:
-    products = (part for part in in_order(term, within=-1) if part.op == "product")
-    return any(power > 1 and base.variables and not base.sign for part in products for base, power in factors(part)[1])
+    products = (part for part in in_order(term, within=ANY_VARIABLE) if part.op == "product")
+    return any(
+        power > 1 and base.variable_mask and not base.sign for part in products for base, power in factors(part)[1]
+    )
 
 
 def _without_scale(term: ScalarTerm) -> tuple[int, ScalarTerm]:
     """The sign of a term's constant factors, or 0, and its other factors."""
     coefficient, powers = factors(term)
-    scale = multiply(item for item in powers if not item[0].variables) * coefficient
-    return scale.sign, multiply(item for item in powers if item[0].variables)
+    scale = multiply(item for item in powers if not item[0].variable_mask) * coefficient
+    return scale.sign, multiply(item for item in powers if item[0].variable_mask)
 
 
 def _is_affine(term: ScalarTerm) -> bool:
     if term.op == "product":
         term = _without_scale(term)[1]
-    return term.op == "variable" or not term.variables or (term.op == "sum" and all(map(_is_affine, term.args)))
+    return term.op == "variable" or not term.variable_mask or (term.op == "sum" and all(map(_is_affine, term.args)))
 
 
 def _curvature(term: ScalarTerm) -> int:
@@ -88,8 +90,8 @@ def is_log_concave(integrand: Integrand) -> bool:
 def has_normal_tails(integrand: Integrand) -> bool:
     """Whether it is log-concave and has a bell curve in each variable as a factor. It is then integrable."""
     parts = (_without_scale(part)[1] for part, _ in summands(integrand.log_terms[0])[1])
-    powers = {part.variables for part in parts if part.op == "product"}
-    return all(x.variables in powers for x in integrand.variables) and is_log_concave(integrand)
+    powers = {part.variable_mask for part in parts if part.op == "product"}
+    return all(x.variable_mask in powers for x in integrand.variables) and is_log_concave(integrand)
 
 
 def missed_peaks(integrand: Integrand, surveys: Sequence[LatticeSurvey], floor: float, task: Subtask) -> list[Peak]:
@@ -145,10 +147,10 @@ def _suspects(
             starts = strays[np.argsort(-logs[strays])[:: max(1, len(strays) // _STARTS)]]
             return points[:, starts].T, bool(np.nanmax(masses) > floor + AUDIT_MARGIN)
         bounds = bounds_between(logs.reshape(shape), [np.arange(3.0)] * size, cells).ravel()
-        rough = cells.rough & is_mixture
-        kept = (bounds + volumes > floor) & (rough | ~touching | (level < _LEVELS_BESIDE_LATTICES[size]))
+        abrupt = cells.abrupt & is_mixture
+        kept = (bounds + volumes > floor) & (abrupt | ~touching | (level < _LEVELS_BESIDE_LATTICES[size]))
         finest_lattice_cell = -largest_at_corners(-weights.reshape(shape))
-        if (kept & rough & touching & (volumes < finest_lattice_cell - size * math.log(4))).any():
+        if (kept & abrupt & touching & (volumes < finest_lattice_cell - size * math.log(4))).any():
             raise Unresolved("a term of a mixture is narrower than the lattice")
         middles, half = (middles[:, :, None] + half * children[:, None]).reshape(size, -1)[:, kept], half / 2
         budget -= middles.shape[1]

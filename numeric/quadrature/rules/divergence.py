@@ -17,7 +17,7 @@ from flint import fmpq_mat, fmpz
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import Rational, ScalarTerm, summands
-from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order
 from eqcheck.numeric.quadrature.regions.charts import describe_limit, unconstrained
 from eqcheck.numeric.quadrature.regions.region import Region
 from eqcheck.numeric.quadrature.rules.tails import Ray, fails_to_fall
@@ -78,7 +78,7 @@ def _flat_directions(body: ScalarTerm, variables: list[ScalarTerm]) -> list[tupl
     The first are parameters that the kernel does not identify; the others bound the cones where data are separated.
     """
     forms: dict[tuple[Rational, ...], None] = {}
-    for term in in_order(body, within=-1):
+    for term in in_order(body, within=ANY_VARIABLE):
         for arg in term.args if term.op != "sum" else ():
             weights = dict(summands(arg)[1])
             forms[tuple(weights.get(x, 0) for x in variables)] = None

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from eqcheck.numeric.quadrature.program.rational import coefficients
 from eqcheck.numeric.quadrature.program.terms import ScalarTerm, factors, summands
-from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order
 from eqcheck.numeric.quadrature.regions.region import Axis, Region
 
 _MOST_NECKS = 24
@@ -27,7 +27,7 @@ class Necks(NamedTuple):
 def necks_of(region: Region) -> Necks | None:
     """None unless the smooth region has a few funnels, all across the same axis, with their necks at numbers."""
     bases = _scaled_squares(region.body)
-    axes = [axis for axis in region.axes if any(base.variables == axis.variable.variables for base in bases)]
+    axes = [axis for axis in region.axes if any(base.variable_mask == axis.variable.variable_mask for base in bases)]
     if len(axes) != 1 or len(bases) > _MOST_NECKS:
         return None
     (axis,) = axes
@@ -44,7 +44,7 @@ def necks_of(region: Region) -> Necks | None:
 def _scaled_squares(body: ScalarTerm) -> set[ScalarTerm]:
     """Each q in one variable that occurs as q^2 / s, q^2 exp(s) or 1 / (q^2 + s), where s has another variable."""
     bases = set()
-    for term in in_order(body, within=-1):
+    for term in in_order(body, within=ANY_VARIABLE):
         powers = factors(term)[1]
         scales = [base for base, power in powers if power < 0 or base.op == "exp"]
         bases.update(_squared_beside(term, scales))
@@ -63,6 +63,6 @@ def _squared_beside(term: ScalarTerm, scales: list[ScalarTerm]) -> list[ScalarTe
         for base, power in factors(term)[1]
         if power == 2
         and not base.sign
-        and base.variables.bit_count() == 1
-        and any(scale.variables & ~base.variables for scale in scales)
+        and base.variable_mask.bit_count() == 1
+        and any(scale.variable_mask & ~base.variable_mask for scale in scales)
     ]

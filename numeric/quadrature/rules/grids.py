@@ -14,8 +14,8 @@ from functools import cached_property, reduce
 import numpy as np
 
 from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
-from eqcheck.numeric.quadrature.program.integrand import Cloud
-from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
+from eqcheck.numeric.quadrature.program.integrand import Nodes
+from eqcheck.numeric.quadrature.program.intervals import OUTWARDS, ROUNDING
 from eqcheck.numeric.quadrature.program.schedule import Array, at_places
 from eqcheck.numeric.quadrature.rules.peaks import Logs, Peak, fitted_to_bulk
 from eqcheck.numeric.quadrature.rules.samples import dilated
@@ -121,7 +121,7 @@ class Grid:
         z, weights = (at_places(table, places) for table in self._tables(DOUBLE))
         return self.peak.unwhiten(z), weights.prod(axis=0)
 
-    def cloud(self, flat: Array) -> Cloud:
+    def nodes(self, flat: Array) -> Nodes:
         """In z."""
         places, (z, weights) = np.array(np.unravel_index(flat, self.shape)), self._tables(DOUBLE)
         slack = np.abs(z)
@@ -132,8 +132,8 @@ class Grid:
             z, weights = self._tables(form)
             return z, reduce(np.multiply, at_places(weights, places[:, chosen]))
 
-        boxes = z[:, None] + slack[:, None] * (ROUNDING * SIDES)
-        return Cloud(boxes, at_places(weights, places).prod(axis=0), exact, places)
+        boxes = z[:, None] + slack[:, None] * (ROUNDING * OUTWARDS)
+        return Nodes(boxes, at_places(weights, places).prod(axis=0), exact, places)
 
     def nearest(self, axis: int, t: Array) -> Array:
         """The nearest tick, or an outermost one."""

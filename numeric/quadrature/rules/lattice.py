@@ -82,7 +82,7 @@ def _sum_precisely(integrand: Integrand, lattice: LatticeSurvey, task: Subtask) 
         share = 0.9 * np.abs(lattice.values.flat[chosen]).sum() + 0.1 * mass * len(chosen) / len(flat)
         starts = np.array([0, min(max(inside - start, 0), len(chosen))])
         part = integrand.totals(
-            lattice.grid.cloud(chosen), starts, lattice.shift, math.log(0.4 * share) - task.depth, task.bits
+            lattice.grid.nodes(chosen), starts, lattice.shift, math.log(0.4 * share) - task.depth, task.bits
         )
         with ball_precision(task.bits):
             total, edge = total + part.sums[0] + part.sums[1], edge + float(part.masses[1])

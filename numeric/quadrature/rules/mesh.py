@@ -18,8 +18,8 @@ import numpy as np
 from flint import arb
 
 from eqcheck.numeric.quadrature.program.formats import Format
-from eqcheck.numeric.quadrature.program.integrand import Cloud, Enclosure, Integrand
-from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
+from eqcheck.numeric.quadrature.program.integrand import Enclosure, Integrand, Nodes
+from eqcheck.numeric.quadrature.program.intervals import OUTWARDS, ROUNDING
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import exp, number
 from eqcheck.numeric.quadrature.regions.wells import changing_sign, wells_of
@@ -80,9 +80,9 @@ class Boxes:
     """Along each axis, by how many e-folds the Chebyshev coefficients fall."""
     faces: Array
     """The largest sample on the lower and the upper face across each axis, without the volume."""
-    rough: Array
+    abrupt: Array
     """The bound over those cells in which something could hide."""
-    rough_axes: Array
+    abrupt_axes: Array
 
     def __getitem__(self, chosen: Array) -> Boxes:
         return Boxes(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -142,11 +142,11 @@ def _sample(integrand: Integrand, centres: Array, halves: Array, depth: float, k
         [placed(tensor_grid(nodes[:-1], dimension)), placed(tensor_grid(nodes[1:], dimension))], axis=1
     )
     boxes = np.concatenate([placed(unit).repeat(2, axis=1), corners], axis=2)
-    boxes += np.abs(boxes) * (2 * ROUNDING * SIDES)
+    boxes += np.abs(boxes) * (2 * ROUNDING * OUTWARDS)
     both, size = integrand.enclose(boxes, depth), count * unit.shape[1]
     points, cells = (Enclosure(*(x[part] for x in vars(both).values())) for part in (slice(size), slice(size, None)))
     volumes = np.log(2 * halves).sum(axis=1)
-    logs, signs = _settled(integrand, Cloud(boxes, None, exact), points, volumes, depth, known_total)
+    logs, signs = _settled(integrand, Nodes(boxes, None, exact), points, volumes, depth, known_total)
     logs = logs.reshape(shape)
     top = logs.max(axis=axes)
     values = np.nan_to_num(np.exp(logs - top.reshape(-1, *[1] * dimension))) * signs.reshape(shape)
@@ -156,8 +156,8 @@ def _sample(integrand: Integrand, centres: Array, halves: Array, depth: float, k
     is_deep = top + volumes < max(known_total, (top + volumes).max()) - depth - _ABYSS
     _forgive_hopeless(cells, points, shape, is_deep)
     bounds = bounds_between(logs, [nodes] * dimension, cells).reshape(count, -1)
-    rough = np.where(cells.rough.reshape(count, -1), bounds, -np.inf)
-    worst = corners[..., np.arange(count) * rough.shape[1] + rough.argmax(axis=1)]
+    abrupt = np.where(cells.abrupt.reshape(count, -1), bounds, -np.inf)
+    worst = corners[..., np.arange(count) * abrupt.shape[1] + abrupt.argmax(axis=1)]
     return Boxes(
         centres,
         halves,
@@ -166,26 +166,26 @@ def _sample(integrand: Integrand, centres: Array, halves: Array, depth: float, k
         bounds.max(axis=1) + volumes,
         -np.log(np.transpose(decay) + 1e-15),
         np.moveaxis(np.array(faces), -1, 0),
-        rough.max(axis=1) + volumes,
-        _rough_axes(integrand, worst, depth),
+        abrupt.max(axis=1) + volumes,
+        _abrupt_axes(integrand, worst, depth),
     )
 
 
 def _forgive_hopeless(cells: Enclosure, points: Enclosure, shape: tuple[int, ...], is_deep: Array) -> None:
     """Leave to the samples those cells where no halving would make the intervals any better.
 
-    What is rough even at a point, or turns there and leaves the value no digit, is rounding noise. And far down in a
+    What is abrupt even at a point, or turns there and leaves the value no digit, is rounding noise. And far down in a
     tail, intervals that overflow say nothing.
     """
     lower_corners = (slice(None), *[slice(-1)] * (len(shape) - 1))
-    is_noise = points.rough.reshape(shape)[lower_corners].ravel()
+    is_noise = points.abrupt.reshape(shape)[lower_corners].ravel()
     is_noise = is_noise | largest_at_corners((points.turns & (points.width > 1)).reshape(shape))
-    has_overflown = np.repeat(is_deep, len(cells.rough) // len(is_deep)) & (cells.high > _OVERFLOWN)
-    cells.rough[is_noise | has_overflown] = cells.turns[is_noise | has_overflown] = False
+    has_overflown = np.repeat(is_deep, len(cells.abrupt) // len(is_deep)) & (cells.high > _OVERFLOWN)
+    cells.abrupt[is_noise | has_overflown] = cells.turns[is_noise | has_overflown] = False
 
 
-def _rough_axes(integrand: Integrand, cells: Array, depth: float) -> Array:
-    """For each cell, the axes along which an edge alone is rough; or all, if there is none."""
+def _abrupt_axes(integrand: Integrand, cells: Array, depth: float) -> Array:
+    """For each cell, the axes along which an edge alone is abrupt; or all, if there is none."""
     dimension = len(cells)
     if dimension == 1:
         return np.ones((cells.shape[-1], 1), dtype=bool)
@@ -194,12 +194,12 @@ def _rough_axes(integrand: Integrand, cells: Array, depth: float) -> Array:
         for end in (0, 1)
         for is_along in np.eye(dimension)
     ]
-    rough = integrand.enclose(np.concatenate(edges, axis=2), depth).rough.reshape(2, dimension, -1).any(axis=0).T
-    return rough | ~rough.any(axis=1, keepdims=True)
+    abrupt = integrand.enclose(np.concatenate(edges, axis=2), depth).abrupt.reshape(2, dimension, -1).any(axis=0).T
+    return abrupt | ~abrupt.any(axis=1, keepdims=True)
 
 
 def _settled(
-    integrand: Integrand, cloud: Cloud, points: Enclosure, volumes: Array, depth: float, known_total: float
+    integrand: Integrand, nodes: Nodes, points: Enclosure, volumes: Array, depth: float, known_total: float
 ) -> tuple[Array, Array]:
     """The samples' logarithms and signs, with balls brought in where float64 is too coarse and it matters."""
     low, high = points.low.reshape(len(volumes), -1), points.high.reshape(len(volumes), -1)
@@ -211,7 +211,7 @@ def _settled(
     coarse = np.flatnonzero((errors + noise > surely - _SAMPLE_DEPTH) & (errors + noise + volumes[:, None] > floor))
     logs, signs = points.high.copy(), points.sign.copy()
     if coarse.size:
-        logs[coarse], signs[coarse] = integrand.sharpen(cloud, coarse, floor - volumes.max())
+        logs[coarse], signs[coarse] = integrand.sharpen(nodes, coarse, floor - volumes.max())
         # Where balls give only a bound, the box is level at that bound, lest its noise pass for a shape.
         ceilings = np.full(logs.shape, -np.inf)
         ceilings[coarse] = np.where(signs[coarse] == 0, logs[coarse], -np.inf)
@@ -255,7 +255,7 @@ def _gauss_orders(boxes: Boxes, floor: float) -> Array:
 
 def _axes_to_halve(boxes: Boxes, floor: float) -> Array:
     """Those along which the coefficients fall too slowly or something could hide; or all, where a bound is loose."""
-    along = (boxes.decay < _needs(boxes, floor)[1]) | ((boxes.rough > floor)[:, None] & boxes.rough_axes)
+    along = (boxes.decay < _needs(boxes, floor)[1]) | ((boxes.abrupt > floor)[:, None] & boxes.abrupt_axes)
     is_loose = boxes.bound > np.maximum(boxes.top, floor) + _LOOSE_BOUND
     return along | (is_loose & ~along.any(axis=1))[:, None]
 

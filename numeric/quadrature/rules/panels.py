@@ -12,8 +12,8 @@ from flint import arb
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, Ball
 from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
-from eqcheck.numeric.quadrature.program.integrand import Cloud, Integrand
-from eqcheck.numeric.quadrature.program.intervals import ROUNDING, SIDES
+from eqcheck.numeric.quadrature.program.integrand import Integrand, Nodes
+from eqcheck.numeric.quadrature.program.intervals import OUTWARDS, ROUNDING
 from eqcheck.numeric.quadrature.program.schedule import Array, at_places
 from eqcheck.numeric.quadrature.rules import second_opinion
 from eqcheck.numeric.quadrature.rules.agreement import disagreement
@@ -58,7 +58,7 @@ def _float_rule(order: int, form: Format) -> Array:
 
 def gauss_cloud(
     centres: Array, halves: Array, orders: Array, deadline: Deadline, part: slice = slice(None)
-) -> tuple[Cloud, Array]:
+) -> tuple[Nodes, Array]:
     """The points of a product rule on each box, and the place of each box's first point. `part` selects points.
 
     Along an axis, the *ticks* are the nodes of all boxes in a row. `owners` has each tick's box, `nodes` its place
@@ -92,7 +92,7 @@ def gauss_cloud(
 
     points, weights = exact(DOUBLE, slice(None))
     slack = 2 * ROUNDING * (np.abs(points) + at_places(halves.T, owners))
-    return Cloud(points[:, None] + slack[:, None] * SIDES, weights, exact, places if dimension > 1 else None), starts
+    return Nodes(points[:, None] + slack[:, None] * OUTWARDS, weights, exact, places if dimension > 1 else None), starts
 
 
 def _batches(counts: Array) -> Iterator[slice]:
@@ -111,10 +111,10 @@ def _apply_rules(
         task.report(0.3 + 0.7 * counts[: batch.start].sum() / counts.sum(), "applying Gauss rules")
         share = 0.9 * masses[batch].sum() + 0.1 * counts[batch].sum() / counts.sum()
         orders = _ORDERS[np.concatenate([steps[batch], steps[batch] + 1])]
-        cloud, starts = gauss_cloud(
+        nodes, starts = gauss_cloud(
             np.tile(centres[batch], (2, 1)), np.tile(halves[batch], (2, 1)), orders, task.deadline
         )
-        totals = integrand.totals(cloud, starts, shift, math.log(0.8 * share) - task.depth, task.bits)
+        totals = integrand.totals(nodes, starts, shift, math.log(0.8 * share) - task.depth, task.bits)
         count = len(orders) // 2
         with ball_precision(task.bits):
             gaps = list(map(disagreement, totals.sums[count:], totals.sums[:count]))

@@ -71,7 +71,7 @@ class SmoothPiece:
             return self, peaks
         variables, heaviest = self.region.variables, peaks[0]
         is_far = np.abs(heaviest.centre) > _FAR_OFF_CENTRE * np.diag(heaviest.frame)
-        shifts = np.where(is_far & [x.data[1] == "real" for x in variables], heaviest.centre, 0)
+        shifts = np.where(is_far & [x.domain == "real" for x in variables], heaviest.centre, 0)
         if not shifts.any():
             return self, peaks
         values = {x: x + Fraction(shift) for x, shift in zip(variables, shifts.tolist(), strict=True)}

@@ -15,7 +15,7 @@ from flint import acb, arb
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import Ball, constants, cost_of, function
 from eqcheck.numeric.quadrature.program.terms import Rational, ScalarTerm
-from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order
 from eqcheck.numeric.quadrature.rules.piece import SmoothPiece
 from eqcheck.numeric.quadrature.task import Estimate, Subtask
 from eqcheck.numeric.rationals import to_fmpq
@@ -39,9 +39,9 @@ def by_flint(piece: SmoothPiece) -> Estimate | None:
     """Over (0, 1). None where the rule does not apply, or would take long."""
     region, task = piece.region, piece.task
     (x,) = region.variables
-    order = in_order(region.body, within=-1)
+    order = in_order(region.body, within=ANY_VARIABLE)
     operations = {term.op for term in order} - {"variable", "sum", "product"}
-    if x.data[1] != "unit" or len(order) > _MOST_TERMS or not operations <= {*_MEROMORPHIC, *_OFF_THE_CUT}:
+    if x.domain != "unit" or len(order) > _MOST_TERMS or not operations <= {*_MEROMORPHIC, *_OFF_THE_CUT}:
         return None
     if task.engine != "eqcheck" or not order:
         return None
@@ -69,7 +69,7 @@ class _ComplexKernel:
     """The terms as a function of a complex ball. It is NaN where the ball may meet a branch cut."""
 
     def __init__(self, order: list[ScalarTerm], task: Subtask) -> None:
-        fixed = list(dict.fromkeys(arg for term in order for arg in term.args if not arg.variables))
+        fixed = list(dict.fromkeys(arg for term in order for arg in term.args if not arg.variable_mask))
         self.constants = dict(zip(fixed, map(acb, constants(fixed, task.bits, task.deadline)), strict=True))
         (self.variable,) = (term for term in order if term.op == "variable")
         self.steps = [(term, _operation(term)) for term in order if term is not self.variable]

@@ -47,9 +47,9 @@ def bounds_between(logs: Array, places: Sequence[Array], cells: Enclosure) -> Ar
         for axis in range(logs.ndim):
             margin = _larger_neighbour(margin, axis) if margin.shape[axis] > highest.shape[axis] else margin
         highest = highest + margin
-    high, rough = cells.high.reshape(highest.shape), (cells.rough | cells.turns).reshape(highest.shape)
+    high, abrupt = cells.high.reshape(highest.shape), (cells.abrupt | cells.turns).reshape(highest.shape)
     # A cell's curvature is taken from its neighbours' samples, so they must be smooth too.
-    return np.where(dilated(rough, first_axis=logs.ndim - len(places)), high, np.fmin(high, highest))
+    return np.where(dilated(abrupt, first_axis=logs.ndim - len(places)), high, np.fmin(high, highest))
 
 
 def dilated(mask: Array, first_axis: int = 0) -> Array:

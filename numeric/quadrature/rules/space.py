@@ -10,9 +10,9 @@ import numpy as np
 from flint import arb
 
 from eqcheck.numeric.precision import ball_precision
-from eqcheck.numeric.quadrature.program.integrand import Integrand, Unevaluable, cloud_at
+from eqcheck.numeric.quadrature.program.integrand import Integrand, Unevaluable, nodes_at
 from eqcheck.numeric.quadrature.program.schedule import Array
-from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order
 from eqcheck.numeric.quadrature.regions.cells import SWITCHES
 from eqcheck.numeric.quadrature.rules import second_opinion
 from eqcheck.numeric.quadrature.rules.audit import has_normal_tails, missed_peaks
@@ -72,7 +72,7 @@ def by_mesh(piece: SmoothPiece) -> Estimate:
 def by_mesh_across_kinks(piece: SmoothPiece) -> Estimate | None:
     """For kinks that could not be located. Across one, two global rules can agree by chance."""
     region = piece.region
-    has_kinks = region.has_kinks and any(term.op in SWITCHES for term in in_order(region.body, within=-1))
+    has_kinks = region.has_kinks and any(term.op in SWITCHES for term in in_order(region.body, within=ANY_VARIABLE))
     return _on_mesh(piece) if has_kinks else None
 
 
@@ -115,7 +115,7 @@ def by_sampling(piece: SmoothPiece) -> Estimate | None:
         logs = integrand.logs(points.T)[0]
         if (lost := np.flatnonzero(~(logs < np.inf))).size:
             floor = peaks[0].height - _NEGLIGIBLE_SAMPLE
-            logs[lost] = integrand.sharpen(cloud_at(points[lost].T), np.arange(len(lost)), floor)[0]
+            logs[lost] = integrand.sharpen(nodes_at(points[lost].T), np.arange(len(lost)), floor)[0]
         return logs
 
     sign = None if integrand.body.sign > 0 else lambda points: np.nan_to_num(integrand.logs(points.T)[1])

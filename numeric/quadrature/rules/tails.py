@@ -15,7 +15,7 @@ from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram
 from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.logarithm import log_form
 from eqcheck.numeric.quadrature.program.terms import ScalarTerm, computed
-from eqcheck.numeric.quadrature.program.walk import in_order, substitute
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order, substitute
 from eqcheck.numeric.quadrature.task import Unresolved
 from eqcheck.symbolic.deadline import Deadline
 
@@ -45,12 +45,12 @@ class Ray:
 
 
 def has_waves(term: ScalarTerm) -> bool:
-    return any(part.op in WAVES and part.args[-1].variables for part in in_order(term, within=-1))
+    return any(part.op in WAVES and part.args[-1].variable_mask for part in in_order(term, within=ANY_VARIABLE))
 
 
 def endless_waves(body: ScalarTerm, variables: Sequence[ScalarTerm], ray: Ray, deadline: Deadline) -> list[ScalarTerm]:
     """The oscillating functions whose phases grow without bound along the ray."""
-    waves = [term for term in in_order(body, within=-1) if term.op in WAVES]
+    waves = [term for term in in_order(body, within=ANY_VARIABLE) if term.op in WAVES]
     return [wave for wave in waves if grows_without_bound(wave.args[-1], variables, ray, deadline)]
 
 

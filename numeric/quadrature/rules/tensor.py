@@ -19,7 +19,7 @@ from eqcheck.numeric.quadrature.program.balls import Ball
 from eqcheck.numeric.quadrature.program.integrand import Integrand, Unevaluable
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import ScalarTerm, factors
-from eqcheck.numeric.quadrature.program.walk import in_order
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order
 from eqcheck.numeric.quadrature.rules.agreement import disagreement
 from eqcheck.numeric.quadrature.rules.audit import has_mixture
 from eqcheck.numeric.quadrature.rules.grids import POINTS_AT_A_TIME
@@ -42,7 +42,7 @@ _SHRINKINGS = 3
 
 
 def _is_singular_at_an_end(body: ScalarTerm, ends: list[ScalarTerm]) -> bool:
-    for term in in_order(body, within=-1):
+    for term in in_order(body, within=ANY_VARIABLE):
         bases = [base for base, power in factors(term)[1] if power < 0 or power.denominator > 1]
         if term.op in ("log", "gamma", "besselk"):
             bases += term.args
@@ -75,7 +75,7 @@ def _box(integrand: Integrand, depth: float) -> tuple[Array, float, float] | Non
     cells = _CELLS[len(integrand.variables)]
     half = np.concatenate([[0], np.geomspace(0.25, 64, cells - 2), [_FARTHEST / 100, _FARTHEST]])
     spans = {"unit": np.linspace(0, 1, 5), "positive": half, "real": np.concatenate([-half[:0:-2], half[::2]])}
-    nodes, skipped = [spans[x.data[1]] for x in integrand.variables], []
+    nodes, skipped = [spans[x.domain] for x in integrand.variables], []
     for _ in range(_SHRINKINGS):
         if (shrunk := _shrunk(integrand, nodes, depth)) is None or np.abs(shrunk[0]).max() >= _FARTHEST:
             return None
@@ -96,8 +96,8 @@ def _rule(
     for start in starts:
         task.report(0.2 + 0.8 * start / order**size, "applying a Gauss rule")
         some = slice(start, start + POINTS_AT_A_TIME)
-        cloud, _ = gauss_cloud(middles, halves, np.full((1, size), order), task.deadline, some)
-        part = integrand.totals(cloud, np.array([0]), shift, allowed - math.log(len(starts)), task.bits)
+        nodes, _ = gauss_cloud(middles, halves, np.full((1, size), order), task.deadline, some)
+        part = integrand.totals(nodes, np.array([0]), shift, allowed - math.log(len(starts)), task.bits)
         with ball_precision(task.bits):
             value, mass = value + part.sums[0], mass + float(part.masses[0])
     return value, mass

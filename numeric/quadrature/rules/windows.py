@@ -27,7 +27,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     summands,
     total,
 )
-from eqcheck.numeric.quadrature.program.walk import in_order, substitute
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order, substitute
 from eqcheck.numeric.quadrature.rules.mesh import build_mesh, first_edges
 from eqcheck.numeric.quadrature.rules.tails import Ray, dies_down, endless_waves, grows_without_bound
 from eqcheck.numeric.quadrature.task import Subtask
@@ -74,7 +74,7 @@ def _times(left: Harmonics, right: Harmonics) -> Harmonics:
 def harmonics(body: ScalarTerm, waves: Sequence[ScalarTerm]) -> Harmonics | None:
     """The body as a sum of waves, if it is a polynomial in these sines and cosines."""
     waving: set[ScalarTerm] = set()
-    for term in in_order(body, within=-1):
+    for term in in_order(body, within=ANY_VARIABLE):
         if term in waves or not waving.isdisjoint(term.args):
             waving.add(term)
 

@@ -40,7 +40,7 @@ def sum_over(region: Region, task: Subtask, integrate: Integrate) -> Estimate:
         return integrate(solved, task)
     ranges = [(axis.variable, *range_of(region, axis.variable)) for axis in region.axes if axis.is_discrete]
     old, low, high, region = min(ranges, key=lambda each: each[2] - each[1])
-    k = variable(old.data[0], "natural")
+    k = variable(old.index, "natural")
     axes = [Axis.whole(k) if axis.variable is old else axis for axis in region.axes]
     if (low, high) == (-math.inf, math.inf):
         runs = [(k, math.inf), (-1 - k, math.inf)]
@@ -117,12 +117,14 @@ class _Run:
             return Estimate.unknown("the conditions are needed for the sum to exist")
 
     def _is_smooth_in_index(self) -> bool:
-        bit = self.k.variables
+        bit = self.k.variable_mask
         limits = [end for axis in self.other_axes for end in axis.limits]
-        if any(term.variables & bit for term in [*limits, *(condition.term for condition in self.region.conditions)]):
+        if any(
+            term.variable_mask & bit for term in [*limits, *(condition.term for condition in self.region.conditions)]
+        ):
             return False
         uneven = (term for term in in_order(self.region.body, within=bit) if term.op in _UNEVEN)
-        return all(term.op == "choose" and not term.args[0].variables & bit for term in uneven)
+        return all(term.op == "choose" and not term.args[0].variable_mask & bit for term in uneven)
 
     def _windowed(self, task: Subtask) -> Estimate:
         """Slices with a heavy tail, as `sum_series` does terms: a sum under a window, and an integral beyond it."""
@@ -131,7 +133,7 @@ class _Run:
             return Estimate.unknown("the terms of the outer sum fall off too slowly")
         if later_peaks(region, k, self.count, task.deadline, _WINDOW_STARTS[0]):
             return Estimate.unknown("the terms of the outer sum fall off slowly, and rise again")
-        depth, x, results = task.depth + windows.MARGIN, variable(k.data[0], "positive"), []
+        depth, x, results = task.depth + windows.MARGIN, variable(k.index, "positive"), []
         width = windows.width_for(math.tau, depth)
         for attempt, start in enumerate(_WINDOW_STARTS):
             part, window = task.part(attempt, 2, extra_digits=1), windows.window(k, start, width, depth)

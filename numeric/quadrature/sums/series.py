@@ -17,7 +17,7 @@ from flint import arb
 from eqcheck.numeric.evaluation import Undefined
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import Ball, BallProgram, constants
-from eqcheck.numeric.quadrature.program.integrand import Integrand, Unevaluable, cloud_at
+from eqcheck.numeric.quadrature.program.integrand import Integrand, Unevaluable, nodes_at
 from eqcheck.numeric.quadrature.program.rational import coefficients
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import (
@@ -34,7 +34,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     total,
     variable,
 )
-from eqcheck.numeric.quadrature.program.walk import in_order, substitute
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order, substitute
 from eqcheck.numeric.quadrature.regions.cells import cells_of
 from eqcheck.numeric.quadrature.regions.charts import describe_point
 from eqcheck.numeric.quadrature.regions.cutting import at_sample, denominators
@@ -128,7 +128,7 @@ def _terms_that_matter(region: Region, count: float, task: Subtask) -> tuple[lis
     envelope = multiply((base, p) for base, p in powers if base.op not in _BOUNDED_WAVES or p < 0) * coefficient
     integrand, last = Integrand(envelope, region.variables, task.deadline), min(count - 1, _FARTHEST)
     below = Integrand(product(raw("sign", part) for part in denominators(envelope)), region.variables, task.deadline)
-    has_largest = any(t.op in FUNCTIONS and FUNCTIONS[t.op].largest for t in in_order(envelope, within=-1))
+    has_largest = any(t.op in FUNCTIONS and FUNCTIONS[t.op].largest for t in in_order(envelope, within=ANY_VARIABLE))
     spread = np.geomspace(_SHORT_GAP, last, 30 + 5 * int(math.log(last))).round()
     places = np.unique(np.concatenate([np.arange(float(_SHORT_GAP)), spread]))
     logs = np.full(len(places), np.nan)
@@ -149,20 +149,20 @@ def _terms_that_matter(region: Region, count: float, task: Subtask) -> tuple[lis
                 # A pole, which adding the term will report.
                 return [int(places[np.argmax(logs > _INFINITE)])], math.inf
             gaps = np.diff(places) - 1
-            bounds, rough = _bounds_in_gaps(integrand, below, places, logs, task.depth)
+            bounds, abrupt = _bounds_in_gaps(integrand, below, places, logs, task.depth)
             floor = max(log_sum(logs) - task.depth - math.log(len(places)) - 4, -_INFINITE)
             live = (gaps > 0) & (bounds > floor)
             sure = live & (np.minimum(logs[1:], logs[:-1]) + np.log(gaps) > floor)
             if gaps[sure].sum() > MOST_TERMS or (live[-1] and last < count - 1):
                 return None
             are_few = gaps[sure].sum() < _MANY_TERMS
-            whole = sure & ((gaps < _SHORT_GAP) if are_few else ~rough & (logs.max() - floor < _DEEPEST))
+            whole = sure & ((gaps < _SHORT_GAP) if are_few else ~abrupt & (logs.max() - floor < _DEEPEST))
             if not (split := live & ~whole).any():
                 is_rising = logs[-1] > max(logs[-2] + 1, -_INFINITE)
                 if last == _FARTHEST and (is_rising or _has_remote_mass(integrand, count, floor)):
                     return None
                 inner = [np.arange(a + 1, b) for a, b in zip(places[:-1][whole], places[1:][whole], strict=True)]
-                poles = below.enclose(cloud_at(places[None]).boxes).sign == 0
+                poles = below.enclose(nodes_at(places[None]).boxes).sign == 0
                 indices = np.sort(np.concatenate([places[(logs > floor) | poles], *inner])).astype(int).tolist()
                 return indices, log_sum(np.concatenate([logs[logs <= floor], bounds[(gaps > 0) & ~live]]))
             middles = np.linspace(places[:-1][split], places[1:][split], 5)[1:-1].round().ravel()
@@ -186,7 +186,7 @@ def _has_remote_mass(terms: Integrand, count: float, floor: float) -> bool:
 def _bounds_in_gaps(
     terms: Integrand, below: Integrand, places: Array, logs: Array, depth: float
 ) -> tuple[Array, Array]:
-    """The log of a bound on the terms in each gap, and which gaps are rough. The zeros of `below` may be poles."""
+    """The log of a bound on the terms in each gap, and which gaps are abrupt. The zeros of `below` may be poles."""
     gaps = np.diff(places) - 1
     boxes = np.array([[places[:-1] + np.minimum(gaps, 0.5), places[1:] - np.minimum(gaps, 0.5)]]).clip(0)
     cells = terms.enclose(boxes, depth)
@@ -194,18 +194,18 @@ def _bounds_in_gaps(
     bounds = cells.high if has_waves(terms.log_terms[0]) else bounds_between(logs, [places], cells)
     # A special function can have zeros just where the cells end.
     bounds = np.maximum(bounds, np.minimum(logs[1:], logs[:-1]))
-    if below.body.variables:
+    if below.body.variable_mask:
         bounds[below.enclose(boxes).sign == 0] = np.inf
-    return bounds + np.log(gaps), cells.rough
+    return bounds + np.log(gaps), cells.abrupt
 
 
 def _logs(integrand: Integrand, places: Array, floor: float) -> Array:
-    cloud = cloud_at(places[None])
-    bounds = integrand.enclose(cloud.boxes)
+    nodes = nodes_at(places[None])
+    bounds = integrand.enclose(nodes.boxes)
     floor, widths = max(floor, float(bounds.low.max()) - _DEEPEST), bounds.high - bounds.low
     coarse = np.flatnonzero(~(widths < _SHARP) & (bounds.high + np.fmin(8 * widths, _DEEPEST) > floor))
     if coarse.size:
-        bounds.high[coarse] = integrand.sharpen(cloud, coarse, floor)[0]
+        bounds.high[coarse] = integrand.sharpen(nodes, coarse, floor)[0]
     return bounds.high
 
 
@@ -219,10 +219,10 @@ class _Spectrum:
 
 def _spectrum(body: ScalarTerm, x: ScalarTerm, task: Subtask) -> _Spectrum:
     """At whole numbers a frequency counts only modulo 2 pi, so cos(2 pi k) belongs to the mean."""
-    u = variable(x.data[0])
+    u = variable(x.index)
     endless = endless_waves(substitute(body, {x: exp(u)}), [u], Ray((0.0,), (1.0,)), task.deadline)
     waves = (
-        [term for term in in_order(body, within=-1) if term.args and substitute(term, {x: exp(u)}) in endless]
+        [term for term in in_order(body, within=ANY_VARIABLE) if term.args and substitute(term, {x: exp(u)}) in endless]
         if endless
         else []
     )
@@ -259,10 +259,10 @@ def _last_cell(region: Region, x: ScalarTerm, count: float, task: Subtask) -> tu
         raise Unresolved("the terms fall slowly and are not smooth")
     poles = [
         term.args[0] - (term.args[1] if term.op == "binomial" else ZERO)
-        for term in in_order(cell.body, within=-1)
+        for term in in_order(cell.body, within=ANY_VARIABLE)
         if term.op in ("gamma", "rgamma", "binomial")
     ]
-    far = [substitute(term, {x: end or number(_FARTHEST)}) for term in poles if term.variables]
+    far = [substitute(term, {x: end or number(_FARTHEST)}) for term in poles if term.variable_mask]
     if any(value < -1 for value in at_sample((), *far)):
         raise Unresolved("the terms fall slowly and are not smooth")
     return cell.body, math.floor(float(at_sample((), cell.axes[0].lower or ZERO)[0])) + 1
@@ -276,7 +276,7 @@ def _by_windows(region: Region, count: float, task: Subtask, integrate: Integrat
     enough and starts after every sharp feature, and two different windows must agree.
     """
     (k,) = region.variables
-    x, u, last = variable(k.data[0], "positive"), variable(k.data[0]), count - 1
+    x, u, last = variable(k.index, "positive"), variable(k.index), count - 1
     body, first = _last_cell(region, x, count, task)
     spectrum, endless = _spectrum(body, x, task), count == math.inf
     position = first + (exp(u) if endless else (int(last) - first) * (1 + exp(-u)) ** -1)

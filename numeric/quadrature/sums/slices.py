@@ -14,7 +14,7 @@ from flint import arb
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.arrays import needs_balls
 from eqcheck.numeric.quadrature.program.balls import Ball
-from eqcheck.numeric.quadrature.program.integrand import Enclosure, Integrand, cloud_at
+from eqcheck.numeric.quadrature.program.integrand import Enclosure, Integrand, nodes_at
 from eqcheck.numeric.quadrature.program.schedule import Array
 from eqcheck.numeric.quadrature.program.terms import ScalarTerm, product
 from eqcheck.numeric.quadrature.regions.region import Region, split_factors, standardised
@@ -122,10 +122,10 @@ def later_peaks(region: Region, k: ScalarTerm, count: float, deadline: Deadline,
     variables = [*lines.variables, *(axis.variable for axis in others if axis.is_discrete)]
     whole = Integrand(lines.body, [k, *variables], deadline)
     weights = Integrand(
-        product(part for part in split_factors(lines.body) if part.variables == k.variables), [k], deadline
+        product(part for part in split_factors(lines.body) if part.variable_mask == k.variable_mask), [k], deadline
     )
-    searches = [(whole, list(line)) for line in zip(*(_LINES[x.data[1]] for x in variables), strict=True)]
-    if weights.body.variables:
+    searches = [(whole, list(line)) for line in zip(*(_LINES[x.domain] for x in variables), strict=True)]
+    if weights.body.variable_mask:
         searches.append((weights, []))
     return sorted({index for integrand, line in searches for index in _peaks_along(integrand, line, start, count)})
 
@@ -135,7 +135,7 @@ def _peaks_along(integrand: Integrand, line: list[float], start: int, count: flo
 
     def at(places: Array) -> Enclosure:
         with np.errstate(all="ignore"):
-            return integrand.enclose(cloud_at(np.array([places, *(np.full(len(places), x) for x in line)])).boxes)
+            return integrand.enclose(nodes_at(np.array([places, *(np.full(len(places), x) for x in line)])).boxes)
 
     is_costly = any(needs_balls(batch.op) for batch in integrand.log_plan.batches)
     last = max(min(count - 1, _FARTHEST), start + 1)
