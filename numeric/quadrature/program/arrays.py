@@ -22,8 +22,10 @@ from eqcheck.symbolic.functions import FUNCTIONS
 _TRUSTED_IN_SCIPY = frozenset({"gamma", "erf", "erfc", "erfinv", "besseli", "besselk", "besselj"})
 """SciPy's other functions lose every digit for some arguments, so balls stand in for them."""
 _BALL_BITS = (64, 128, 512, 2048)
-_MOST_REMEMBERED = 100_000
 _FLOAT_BITS = 50
+"""Where balls stand in for float64, those precisions are tried in turn until so many bits are right."""
+_MOST_REMEMBERED = 100_000
+"""Values of one function. Beyond that, its cache is emptied."""
 _LARGEST_SAFE_LOG = 650
 """Nearer to overflow or underflow, SciPy's functions lose digits."""
 MOST_MULTIPLIED = 16
@@ -35,12 +37,13 @@ def _log_abs(values: Array) -> Array:
 
 
 def log_subtract(left: Array, right: Array) -> Array:
+    """log |e^left - e^right|, by whichever of expm1 and log1p is accurate at that gap."""
     gap = np.abs(left - right)
     return np.maximum(left, right) + np.where(gap < 1, np.log(-np.expm1(-gap)), np.log1p(-np.exp(-gap)))
 
 
 def _log_add(left: Array, right: Array) -> Array:
-    """Twice as quick as `np.logaddexp`, which takes one value at a time."""
+    """log(e^left + e^right). Twice as quick as `np.logaddexp`, which takes one value at a time."""
     return np.maximum(left, right) + np.fmax(np.log1p(np.exp(-np.abs(left - right))), 0)
 
 
@@ -86,7 +89,10 @@ def needs_balls(op: str) -> bool:
 
 
 def _through_balls(op: str, known: dict[tuple[float, ...], float], deadline: Deadline, *args: Array) -> Array:
-    """Tails repeat their arguments, and so do the ends of neighbouring cells, so values are remembered."""
+    """The operation on float64 arrays, one point at a time in balls; NaN where no precision gives enough bits.
+
+    Tails repeat their arguments, and so do the ends of neighbouring cells, so values are remembered in `known`.
+    """
     ball = balls.function(op)
 
     def value(point: tuple[float, ...]) -> float:
@@ -94,9 +100,10 @@ def _through_balls(op: str, known: dict[tuple[float, ...], float], deadline: Dea
             with ball_precision(bits):
                 deadline.check(10 + balls.cost_of(op, len(point)))
                 result = ball(*map(arb, point))
-            if result.rel_accuracy_bits() >= _FLOAT_BITS or (
-                op.startswith(balls.LOG_OF) and result.rad() < 2.0**-_FLOAT_BITS
-            ):
+            if result.rel_accuracy_bits() >= _FLOAT_BITS:
+                return float(result)
+            # A logarithm needs only a small absolute error.
+            if op.startswith(balls.LOG_OF) and result.rad() < 2.0**-_FLOAT_BITS:
                 return float(result)
         return math.nan
 
@@ -115,26 +122,27 @@ def _from_library(name: str) -> Callable[..., Array]:
 
 
 def function(op: str, deadline: Deadline) -> Callable[..., Array]:
-    """On float64 arrays; and on finer ones too if it `is_elementary`."""
+    """The operation as a function of float64 arrays, and of finer ones too if it `is_elementary`."""
     if direct := _ANY_FORMAT.get(op) or _FLOAT64.get(op):
         return direct
     name = op.removeprefix(balls.LOG_OF)
-    slowly = partial(_through_balls, op, {}, deadline)
+    through_balls = partial(_through_balls, op, {}, deadline)
     if needs_balls(op):
-        return slowly
+        return through_balls
     if name == op:
         return _from_library(name)
 
     def logarithm(*args: Array) -> Array:
         values = _log_abs(_from_library(name)(*args))
-        lost = ~(np.abs(values) < _LARGEST_SAFE_LOG)
-        values[lost] = slowly(*(arg[lost] for arg in args))
+        is_near_overflow = ~(np.abs(values) < _LARGEST_SAFE_LOG)
+        values[is_near_overflow] = through_balls(*(arg[is_near_overflow] for arg in args))
         return values
 
     return logarithm
 
 
 def whole_power(base: Array, count: int) -> Array:
+    """base^count for count >= 1, by repeated squaring."""
     if count == 1:
         return base
     half = whole_power(base, count // 2)
@@ -147,12 +155,14 @@ def rationals(values: list[Rational], form: Format) -> Array:
 
 
 def weights_of(batch: Batch, form: Format) -> Array:
+    """A batch of sums' weights in the format, with the shape (sums, summands, 1)."""
     flat = [weight for row in batch.weights for weight in row]
-    ordinary = form is DOUBLE and all(abs(w.numerator.bit_length() - w.denominator.bit_length()) < 999 for w in flat)
-    return (np.array(flat, dtype=float) if ordinary else rationals(flat, form)).reshape(*batch.args.shape, 1)
+    fit_floats = form is DOUBLE and all(abs(w.numerator.bit_length() - w.denominator.bit_length()) < 999 for w in flat)
+    return (np.array(flat, dtype=float) if fit_floats else rationals(flat, form)).reshape(*batch.args.shape, 1)
 
 
 def power(exponent: Rational, form: Format) -> Callable[[Array], Array]:
+    """The function x -> x^exponent on arrays of the format."""
     count = abs(exponent.numerator)
     if exponent.denominator > 2 or count > MOST_MULTIPLIED:
         rounded = rationals([exponent], form)
@@ -166,34 +176,42 @@ def power(exponent: Rational, form: Format) -> Callable[[Array], Array]:
 
 
 def _operation(batch: Batch, form: Format, deadline: Deadline) -> Operation:
+    """The function that computes the batch's rows from all the rows."""
+    if batch.op == "sum":
+        return _sum(batch, form)
     if batch.op == "product":
         return lambda rows: pairwise(np.multiply, rows[batch.args])
-    if batch.op != "sum":
-        if batch.op == "power":
-            call = power(batch.exponent, form)
-        elif form is not DOUBLE and batch.op in taylor.FUNCTIONS:
-            call = partial(taylor.FUNCTIONS[batch.op], form, deadline)
-        else:
-            call = function(batch.op, deadline)
-        columns = list(batch.args.T)
-        return lambda rows: call(*[rows[column] for column in columns])
-    scaled = np.array([[weight != 1 for weight in row] for row in batch.weights])
-    if not scaled.any():
+    if batch.op == "power":
+        call = power(batch.exponent, form)
+    elif form is not DOUBLE and batch.op in taylor.FUNCTIONS:
+        call = partial(taylor.FUNCTIONS[batch.op], form, deadline)
+    else:
+        call = function(batch.op, deadline)
+    columns = list(batch.args.T)
+    return lambda rows: call(*[rows[column] for column in columns])
+
+
+def _sum(batch: Batch, form: Format) -> Operation:
+    """Weighted sums. In a slow format it pays to skip the weights that are 1."""
+    is_scaled = np.array([[weight != 1 for weight in row] for row in batch.weights])
+    if not is_scaled.any():
         return lambda rows: pairwise(np.add, rows[batch.args])
     weights = weights_of(batch, form)
 
     def add(rows: Array) -> Array:
-        args = rows[batch.args]
+        summands = rows[batch.args]  # (sums, summands, points)
         if form.is_slow:
-            args[scaled] *= weights[scaled]
+            summands[is_scaled] *= weights[is_scaled]
         else:
-            args *= weights
-        return pairwise(np.add, args)
+            summands *= weights
+        return pairwise(np.add, summands)
 
     return add
 
 
 class ArrayProgram:
+    """A schedule made ready to run in one floating-point format. It gives values without their errors."""
+
     def __init__(self, plan: Schedule, form: Format, deadline: Deadline) -> None:
         self.plan, self.form, self.deadline = plan, form, deadline
         with np.errstate(all="ignore"):
@@ -201,7 +219,10 @@ class ArrayProgram:
             self.operations = [_operation(batch, form, deadline) for batch in plan.batches]
 
     def run(self, points: Array, places: Array = None) -> Array:
-        """From a row for each variable to a row for each output. With `places`, the rows of `points` are ticks."""
+        """The outputs, with the shape (outputs, points).
+
+        `points` has the shape (variables, points), or with `places` (variables, ticks).
+        """
         plan, points = self.plan, points.astype(self.form.dtype, copy=False)
         result = np.empty((len(plan.outputs), len(points[0] if places is None else places[0])), dtype=points.dtype)
         with np.errstate(all="ignore"):

@@ -20,9 +20,12 @@ from eqcheck.symbolic.functions import FUNCTIONS
 Ball: TypeAlias = Any
 CONSTANT_BITS = 128
 """Enough for the finest floating-point format."""
-_DOUBLINGS = 6
+_PRECISIONS_TRIED, _GUARD_BITS = 6, 24
+"""A constant is first computed with so many bits to spare, and then at twice the precision each time."""
 _SHORT_SUM = 4
+"""The most terms in a sum that is taken over one denominator."""
 _STEP_COST = 10
+"""In microseconds: the Python around one term, however many points it has."""
 _BITS_THAT_DOUBLE_THE_COST = 200
 _SPECIAL_COSTS = {
     **dict.fromkeys(("besseli", "besselj", "besselk", "hyp1f1", "uppergamma"), 15),
@@ -34,6 +37,7 @@ _FAR_BELOW = -(2**400)
 
 
 def _choose(switch: Ball, below: Ball, at: Ball, above: Ball) -> Ball:
+    """The branch for the switch's sign, or a ball around all three if that sign is not known."""
     if switch.is_zero():
         return at
     return above if switch > 0 else below if switch < 0 else below.union(at).union(above)
@@ -63,7 +67,7 @@ def _log_gamma(value: Ball) -> Ball:
     return value.lgamma() if value > 0 else -_log_abs(value.rgamma())
 
 
-_OWN: Mapping[str, Callable[..., Ball]] = {
+_INTERNAL: Mapping[str, Callable[..., Ball]] = {
     "choose": _choose,
     "cospi": arb.cos_pi,
     "rgamma": arb.rgamma,
@@ -76,13 +80,17 @@ _OWN: Mapping[str, Callable[..., Ball]] = {
     "log_sinh": _log_sinh,
     "log_gamma": _log_gamma,
 }
+"""The operations that are not in the table of functions. `log_add` is log(e^a + e^b), `log_subtract` is log |e^a -
+e^b|, and `log_compare` the sign of that difference. `log_step` is 0 for a positive argument and log 0 otherwise. The
+other logarithms are those of absolute values."""
 LOG_OF = "log of "
 """Before the name of a function of the table: the logarithm of its absolute value."""
 
 
 def function(op: str) -> Callable[..., Ball]:
-    if op in _OWN:
-        return _OWN[op]
+    """The operation as a function of balls. Raises `Unsupported` if python-flint lacks it."""
+    if op in _INTERNAL:
+        return _INTERNAL[op]
     if op.startswith(LOG_OF):
         inner = function(op.removeprefix(LOG_OF))
         return lambda *args: _log_abs(inner(*args))
@@ -93,8 +101,8 @@ def function(op: str) -> Callable[..., Ball]:
     if largest is None:
         return ball
     # Large parameters, unlike a large last argument, can take python-flint hours.
-    limited = slice(max(1, row.arity - 1))
-    return lambda *args: ball(*args) if all(abs(arg) <= largest for arg in args[limited]) else arb.nan()
+    parameters = slice(max(1, row.arity - 1))
+    return lambda *args: ball(*args) if all(abs(arg) <= largest for arg in args[parameters]) else arb.nan()
 
 
 def _power(values: Sequence[Ball], exponent: Rational) -> Sequence[Ball]:
@@ -110,7 +118,10 @@ def _power(values: Sequence[Ball], exponent: Rational) -> Sequence[Ball]:
 
 
 def _combination(args: Sequence[Sequence[Ball]], constant: Rational, weights: Sequence[Rational]) -> Sequence[Ball]:
-    """A short one is taken over one denominator, so that (k - 1) / 3 is exact where it is whole, as a floor needs."""
+    """The weighted sum at each point.
+
+    A short one is taken over one denominator, so that (k - 1) / 3 is exact where it is whole, as a floor needs.
+    """
     is_exact = len(args) <= _SHORT_SUM and all(values[0].is_exact() for values in args)
     denominator = math.lcm(constant.denominator, *(weight.denominator for weight in weights)) if is_exact else 1
     result = [arb(to_fmpq(constant * denominator))] * len(args[0])
@@ -122,6 +133,7 @@ def _combination(args: Sequence[Sequence[Ball]], constant: Rational, weights: Se
 
 
 def _step(term: ScalarTerm, args: Sequence[Sequence[Ball]]) -> Sequence[Ball]:
+    """The term's value at each point, from those of its arguments. A constant has just one."""
     match term.op:
         case "number":
             return [arb(to_fmpq(term.data))]
@@ -152,7 +164,7 @@ def cost_of(op: str, arity: int) -> float:
 
 
 class BallProgram:
-    """Run it inside `ball_precision`."""
+    """Terms made ready to be evaluated in balls, at many points at a time. Run it inside `ball_precision`."""
 
     def __init__(self, *outputs: ScalarTerm) -> None:
         self.outputs = outputs
@@ -177,8 +189,8 @@ def constants(terms: Sequence[ScalarTerm], bits: int, deadline: Deadline = NEVER
     """Terms without variables, each to `bits` if up to 32 times the precision achieves that."""
     balls: dict[ScalarTerm, Ball] = {}
     pending = list(terms)
-    for doubling in range(_DOUBLINGS):
-        with ball_precision((bits + 24) << doubling):
+    for doubling in range(_PRECISIONS_TRIED):
+        with ball_precision((bits + _GUARD_BITS) << doubling):
             balls.update(zip(pending, [values[0] for values in BallProgram(*pending).run({}, deadline)], strict=True))
         pending = [term for term in pending if balls[term].rel_accuracy_bits() < bits]
         if not pending:
@@ -187,7 +199,7 @@ def constants(terms: Sequence[ScalarTerm], bits: int, deadline: Deadline = NEVER
 
 
 def sign_of(constant: ScalarTerm) -> int:
-    """0 also where some 600 digits cannot tell it from 0."""
+    """The sign of a term without variables. It is 0 also where some 600 digits cannot tell the term from 0."""
     if constant.op == "number":
         return constant.sign
     (ball,) = constants([constant], 40)
@@ -195,4 +207,5 @@ def sign_of(constant: ScalarTerm) -> int:
 
 
 def ball_sign(ball: Ball) -> int:
-    return int(ball > 0) - int(ball < 0)
+    """1 or -1 if all of the ball has that sign, and else 0."""
+    return 1 if ball > 0 else -1 if ball < 0 else 0

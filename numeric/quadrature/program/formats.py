@@ -17,12 +17,17 @@ from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, Ball
 from eqcheck.numeric.quadrature.program.schedule import Array
 
 _PIECES = 3
+"""A value passes between a ball and a format as a sum of float64 numbers. So many hold quadruple precision."""
 _MOST_HARDWARE_BITS, _QUADRUPLE_BITS = 64, 113
+"""The significands of the x87 extended format and of IEEE quadruple precision."""
 _MOST_SHIFT = 30_000
+"""A binary exponent beyond the range of every format."""
 
 
 @dataclass(frozen=True)
 class Format:
+    """An arithmetic for arrays: a NumPy dtype, or balls in an array of objects."""
+
     dtype: Any
     bits: int
     """Of the significand. Balls take any number."""
@@ -37,7 +42,7 @@ class Format:
         return self.bits > _MOST_HARDWARE_BITS
 
     def of_floats(self, values: Array) -> Array:
-        """Exactly."""
+        """Float64 values in this format, without rounding."""
         values = np.asarray(values, dtype=float)
         return np.frompyfunc(arb, 1, 1)(values) if self.is_ball else values.astype(self.dtype)
 
@@ -52,6 +57,7 @@ class Format:
                 if ball.rel_accuracy_bits() < self.bits and not ball.rad() < 1e-300:
                     rest = arb.nan()
                 elif not 1e-200 < abs(float(rest)) < 1e200 and not rest.is_zero():
+                    # The pieces would leave the range of float64, so a power of 2 is taken out and put back below.
                     mantissa, exponent = rest.man_exp()
                     shifts[place] = max(-_MOST_SHIFT, min(_MOST_SHIFT, int(exponent) + mantissa.bit_length()))
                     rest = arb((mantissa, -mantissa.bit_length()))
@@ -62,7 +68,7 @@ class Format:
         return (low + middle + high) * np.exp2(shifts.astype(self.dtype)) if shifts.any() else low + middle + high
 
     def to_balls(self, values: Array) -> list[Ball]:
-        """For values within the range of float64."""
+        """The values as balls at the working precision. They must lie within the range of float64."""
         pieces = []
         for _ in range(math.ceil(self.bits / 53)):
             leading = values.astype(float)

@@ -21,7 +21,7 @@ from eqcheck.numeric.quadrature.program.arrays import ArrayProgram, is_elementar
 from eqcheck.numeric.quadrature.program.balls import CONSTANT_BITS, Ball, BallProgram
 from eqcheck.numeric.quadrature.program.formats import DOUBLE, Format
 from eqcheck.numeric.quadrature.program.intervals import ROUNDING, IntervalProgram
-from eqcheck.numeric.quadrature.program.logarithm import log_form, plain_form, split_exponential
+from eqcheck.numeric.quadrature.program.logarithm import SignedLog, log_form, plain_form, split_exponential
 from eqcheck.numeric.quadrature.program.schedule import Array, Schedule, at_places, schedule
 from eqcheck.numeric.quadrature.program.terms import ScalarTerm
 from eqcheck.symbolic.deadline import Deadline
@@ -29,16 +29,25 @@ from eqcheck.symbolic.deadline import Deadline
 _LINEAR_WIDTH = 1e-3
 """Below this relative width, an interval shrinks in proportion to the rounding unit."""
 _SUMMATION_ROUNDINGS = 24
+"""What weighting a value and adding it to a sum is allowed to cost, in roundings."""
 _LEAST_LOG = -600
 """Below the exponential of this, float64 cannot hold the last bits of a finer format."""
 _EXTRA_BITS = (0, 128, 512, 2048, 8192)
+"""Added in turn to the precision of balls, where cancellation leaves a point too few digits."""
 _BALLS_AT_A_TIME = 100_000
+"""Of 128 bits each, over all terms and points. Longer ones are taken in smaller numbers."""
 _RUN = 64
+"""So many terms of a long sum are added at a time."""
 _BITS_TO_A_GROUP = 256
+"""The precisions of light points differ in steps of this, so that many points share one."""
 _SPARE_BITS_OF_POINTS = 64
+"""Nodes get so many bits more than the values, and are then taken as exact."""
+_NEGLIGIBLE = 20
+"""A point so many e-folds below the rounding allowance needs no better bounds."""
 _WORTH_A_PROGRAM = 500
 """Fewer points than this are left to the next format, if that is needed anyway."""
 _WORTH_TAYLOR_SERIES = 2000
+"""For fewer points than this, balls are cheaper than the coefficients of `taylor`."""
 
 
 class Unevaluable(Exception):
@@ -54,12 +63,13 @@ class Nodes:
     """The points and weights of a rule."""
 
     boxes: Array
-    """For each coordinate, a lower and an upper bound of each point, or with `places` of each tick."""
+    """Shape (variables, 2, points): float64 intervals around the points. With `places`, around the ticks."""
     weights: Array
     exact: Callable[[Format, Array], tuple[Array, Array]]
-    """In a finer format: the coordinates of the chosen points, or with `places` of all ticks; and their weights."""
+    """From a format and the indices of some points to their coordinates and weights in that format. With `places`, the
+    coordinates are those of all the ticks."""
     places: Array = None
-    """On a lattice: for each coordinate, which tick each point has."""
+    """For a lattice or a product rule, with the shape (variables, points): which tick each point has."""
 
     def boxes_at(self, chosen: Array) -> Array:
         return self.boxes[..., chosen] if self.places is None else at_places(self.boxes, self.places[:, chosen])
@@ -73,7 +83,7 @@ class Nodes:
 
 
 def nodes_at(points: Array) -> Nodes:
-    """Points that float64 holds exactly, each with weight 1."""
+    """Nodes of weight 1 at float64 points of the shape (variables, points)."""
     weights = np.ones(points.shape[1])
     return Nodes(
         np.stack([points, points], axis=1),
@@ -90,11 +100,13 @@ class Enclosure:
     high: Array
     sign: Array
     abrupt: Array
+    """Whether a part of the formula jumps or changes by many orders of size in the cell."""
     turns: Array
     """Whether a part of the formula turns in the cell. A large factor can make a narrow peak of that."""
 
     @staticmethod
     def between(low: Array, high: Array, sign: Array, marks: Array) -> Enclosure:
+        """From bounds that may be NaN, intervals that have the sign of f, and the marks of `OutputIntervals`."""
         known = np.where(sign[0] > 0, 1.0, np.where(sign[1] < 0, -1.0, 0.0))
         unknown = np.isnan(high)
         return Enclosure(
@@ -116,12 +128,14 @@ class Totals:
 
 
 class Integrand:
+    """A kernel with the programs that evaluate it. Each is compiled when it is first needed."""
+
     def __init__(self, body: ScalarTerm, variables: Sequence[ScalarTerm], deadline: Deadline) -> None:
         self.body, self.variables, self.deadline = body, tuple(variables), deadline
         self._finer: dict[int, ArrayProgram] = {}
 
     @cached_property
-    def log_terms(self) -> tuple[ScalarTerm, ScalarTerm]:
+    def log_terms(self) -> SignedLog:
         return log_form(self.body, self.deadline)
 
     @cached_property
@@ -153,7 +167,7 @@ class Integrand:
         return BallProgram(*split_exponential(self.body))
 
     def logs(self, points: Array) -> Array:
-        """log |f| and the sign of f in plain float64, with no word on their errors."""
+        """Two rows, log |f| and the sign of f, at points of the shape (variables, points). Their errors are unknown."""
         return self._log_floats.run(points)
 
     def least_logs(self, points: Array) -> Array:
@@ -162,6 +176,7 @@ class Integrand:
         return np.stack([bounds.low, bounds.sign])
 
     def enclose(self, boxes: Array, depth: float | None = None) -> Enclosure:
+        """Bounds over boxes of the shape (variables, 2, boxes). `abrupt` and `turns` are only set with a `depth`."""
         (size, sign), marks = self._log_intervals.run(boxes, depth)
         return Enclosure.between(size[0], size[1], sign, marks)
 
@@ -191,7 +206,11 @@ class Integrand:
         is_good: Callable[[int, Ball, Ball], bool],
         forms: Sequence[str] = ("plain", "log"),
     ) -> list[tuple[Ball, Ball]]:
-        """Try both forms of f, each as A exp(E), at ever higher precision, until every point is good."""
+        """`finish(E, A)` at each point, at ever higher precision until `is_good(the point's index, *that result)`.
+
+        `points` has a row for each variable. The plain form gives E and A with f = A exp(E), and so does the log form,
+        whose A is the sign. Raises `Unevaluable` if neither will do at some point.
+        """
         results: dict[int, tuple[Ball, Ball]] = {}
         pending = list(range(len(points[0])))
         for extra, form in itertools.product(_EXTRA_BITS, forms):
@@ -200,19 +219,22 @@ class Integrand:
             program = self._plain_balls if form == "plain" else self._log_balls
             step = max(8, _BALLS_AT_A_TIME * 128 // (len(program.order) + 40) // (bits + extra))
             for start in range(0, len(pending), step):
-                places = pending[start : start + step]
-                inputs = {x: [row[place] for place in places] for x, row in zip(self.variables, points, strict=True)}
+                indices = pending[start : start + step]
+                inputs = {x: [row[index] for index in indices] for x, row in zip(self.variables, points, strict=True)}
                 with ball_precision(bits + extra):
-                    for place, *values in zip(places, *program.run(inputs, self.deadline), strict=True):
+                    for index, *values in zip(indices, *program.run(inputs, self.deadline), strict=True):
                         if (result := finish(*values))[0].is_finite():
-                            results[place] = result
-            pending = [place for place in pending if place not in results or not is_good(place, *results[place])]
+                            results[index] = result
+            pending = [index for index in pending if index not in results or not is_good(index, *results[index])]
         if pending:
             raise Unevaluable([float(row[pending[0]]) for row in points])
-        return [results[place] for place in range(len(points[0]))]
+        return [results[index] for index in range(len(points[0]))]
 
     def totals(self, nodes: Nodes, starts: Array, shift: float, allowed: float, bits: int) -> Totals:
-        """The groups begin at `starts`. Rounding may cost `exp(shift + allowed)` in all."""
+        """The weighted sums of f / exp(shift) over consecutive groups of nodes, which begin at the indices `starts`.
+
+        In those units, rounding may cost `exp(allowed)` in all. `bits` is the precision of the balls.
+        """
         with np.errstate(all="ignore"):
             return self._totals(nodes, starts, shift, allowed, bits)
 
@@ -223,21 +245,22 @@ class Integrand:
         interval is narrow and the same program runs in both, which `scalable` marks.
         """
         is_in_floats = self._suits_floats(len(nodes.weights))
-        bounds, scalable = self._survey(nodes, shift + allowed, is_in_floats)
-        sizes = bounds.high - shift + np.log(nodes.weights)
+        bounds, scalable = self._float64_bounds(nodes, shift + allowed, is_in_floats)
+        log_sizes = bounds.high - shift + np.log(nodes.weights)
+        # exp(t) is wrong by |t| roundings if t is rounded.
         roundings = _SUMMATION_ROUNDINGS + np.fmin(np.abs(bounds.high - shift), 1000)
         # What underflows on its way into the sum is lost altogether, in every format.
-        underflows = np.minimum(sizes, bounds.high - shift) < _LEAST_LOG
-        errors = sizes + np.log(bounds.width + roundings * ROUNDING + underflows)
+        underflows = np.minimum(log_sizes, bounds.high - shift) < _LEAST_LOG
+        log_errors = log_sizes + np.log(bounds.width + roundings * ROUNDING + underflows)
         scalable = scalable & ~underflows
         values = bounds.sign * np.exp(bounds.high - shift) * nodes.weights
         groups = np.searchsorted(starts, np.arange(len(values)), side="right") - 1
-        sums, slack = [arb(0)] * len(starts), np.zeros(len(starts))
+        sums, spent = [arb(0)] * len(starts), np.zeros(len(starts))
         pending = np.ones(len(values), dtype=bool)
-        for form, share in _formats(pending, is_in_floats):
-            scaled = errors + (53 - form.bits) * math.log(2)
+        for form, share in _formats_with_shares(pending, is_in_floats):
+            errors_in_form = log_errors + (53 - form.bits) * math.log(2)
             eligible = np.flatnonzero(pending if form is DOUBLE else pending & scalable)
-            chosen = eligible[_cheapest(scaled[eligible], allowed + math.log(share))]
+            chosen = eligible[_cheapest(errors_in_form[eligible], allowed + math.log(share))]
             if form is DOUBLE:
                 terms = values[chosen]
             elif not form.is_slow and chosen.size < min(_WORTH_A_PROGRAM, eligible.size):
@@ -245,22 +268,24 @@ class Integrand:
             elif chosen.size:
                 terms = self._finer_values(form, nodes, chosen, shift)
                 # A value that leaves its float64 interval has overflowed on the way.
-                agrees = np.abs(terms.astype(float) - values[chosen]) <= 2 * np.exp(errors[chosen])
+                agrees = np.abs(terms.astype(float) - values[chosen]) <= 2 * np.exp(log_errors[chosen])
                 chosen, terms = chosen[agrees], terms[agrees]
             if chosen.size:
                 pending[chosen] = False
-                slack += np.bincount(groups[chosen], np.exp(scaled[chosen] - allowed), len(starts))
+                spent += np.bincount(groups[chosen], np.exp(errors_in_form[chosen] - allowed), len(starts))
                 with ball_precision(bits):
                     for group, part in _sums_by_group(form, terms, groups[chosen]):
                         sums[group] += part
         chosen = np.flatnonzero(pending)
-        balls = self._ball_values(nodes, chosen, sizes, shift, allowed - math.log(20 * max(1, chosen.size)), bits)
+        # The floating-point formats leave a twentieth of the allowance.
+        allowed_for_each = allowed - math.log(20 * max(1, chosen.size))
+        balls = self._ball_values(nodes, chosen, log_sizes, shift, allowed_for_each, bits)
         values[chosen] = [float(ball) for ball in balls]
         with ball_precision(bits):
             for group, ball in zip(groups[chosen].tolist(), balls, strict=True):
                 sums[group] += ball
             unit = arb(allowed).exp()
-            sums = [part + arb(0, unit * error) for part, error in zip(sums, slack.tolist(), strict=True)]
+            sums = [part + arb(0, unit * error) for part, error in zip(sums, spent.tolist(), strict=True)]
         return Totals(sums, np.bincount(groups, np.abs(values), len(starts)))
 
     def _suits_floats(self, count: int) -> bool:
@@ -268,8 +293,12 @@ class Integrand:
         special = {batch.op for batch in self._plain_plan.batches if not is_elementary(batch.op)}
         return not special or (count >= _WORTH_TAYLOR_SERIES and special <= taylor.FUNCTIONS.keys())
 
-    def _survey(self, nodes: Nodes, allowed: float, is_in_floats: bool) -> tuple[Enclosure, Array]:
-        """Bounds at every point, and where they come from the very program that finer formats run."""
+    def _float64_bounds(self, nodes: Nodes, allowed: float, is_in_floats: bool) -> tuple[Enclosure, Array]:
+        """Bounds of log |f| at every node, and which nodes are `scalable`.
+
+        The plain form is tried first, as that is what the finer formats run. Where its interval is wide and the node
+        matters beside `exp(allowed)`, the log form gives the bounds.
+        """
         nowhere = np.zeros(len(nodes.weights), dtype=bool)
         if any(needs_balls(batch.op) for batch in self._plain_plan.batches):
             # The two ends of an interval would cost more than the one ball that settles the point.
@@ -283,13 +312,14 @@ class Integrand:
         margin = 2 * ROUNDING * np.fmin(np.abs(logs[0]), 1000) * (amplitude[0] != amplitude[1])
         bounds = Enclosure.between(low - margin, high + margin, amplitude, marks)
         scalable = bounds.width < _LINEAR_WIDTH
-        again = np.flatnonzero(~scalable & (bounds.high + np.log(nodes.weights) > allowed - 20))
+        again = np.flatnonzero(~scalable & (bounds.high + np.log(nodes.weights) > allowed - _NEGLIGIBLE))
         if again.size:
             other = self.enclose(nodes.boxes_at(again))
             bounds.low[again], bounds.high[again], bounds.sign[again] = other.low, other.high, other.sign
         return bounds, scalable
 
     def _finer_values(self, form: Format, nodes: Nodes, chosen: Array, shift: float) -> Array:
+        """weight * f / exp(shift) at the chosen nodes, in a format finer than float64."""
         if form.bits not in self._finer:
             self._finer[form.bits] = ArrayProgram(self._plain_plan, form, self.deadline)
         points, weights = nodes.exact(form, chosen)
@@ -299,21 +329,21 @@ class Integrand:
         return np.exp(exponent - form.of_floats([shift])) * amplitude * weights
 
     def _ball_values(
-        self, nodes: Nodes, chosen: Array, sizes: Array, shift: float, allowed: float, bits: int
+        self, nodes: Nodes, chosen: Array, log_sizes: Array, shift: float, allowed: float, bits: int
     ) -> list[Ball]:
-        """A light point starts with fewer bits."""
-        spare = np.fmin(np.fmax(-sizes[chosen] / math.log(2), 0), bits - _BITS_TO_A_GROUP).clip(0) // _BITS_TO_A_GROUP
+        """As `_weighted_balls`, where a node that is 2^-b of the whole starts with about b bits fewer."""
+        spare_bits = np.fmin(np.fmax(-log_sizes[chosen] / math.log(2), 0), bits - _BITS_TO_A_GROUP).clip(0)
+        levels = spare_bits // _BITS_TO_A_GROUP
         balls = np.empty(len(chosen), dtype=object)
-        for level in np.unique(spare):
-            first_bits = bits - int(level) * _BITS_TO_A_GROUP
-            balls[spare == level] = self._weighted_balls(
-                nodes, chosen[spare == level], shift, allowed, bits, first_bits
-            )
+        for level in np.unique(levels):
+            first_bits, is_at_level = bits - int(level) * _BITS_TO_A_GROUP, levels == level
+            balls[is_at_level] = self._weighted_balls(nodes, chosen[is_at_level], shift, allowed, bits, first_bits)
         return list(balls)
 
     def _weighted_balls(
         self, nodes: Nodes, chosen: Array, shift: float, allowed: float, bits: int, first_bits: int
     ) -> list[Ball]:
+        """weight * f / exp(shift) at the chosen nodes, each wrong by less than `exp(allowed)`."""
         points, weights = nodes.in_balls(chosen, bits)
         with ball_precision(bits):
             limit, offset = arb(allowed).exp(), arb(shift)
@@ -330,8 +360,11 @@ class Integrand:
             return [value * weight for (value, _), weight in zip(settled, weights, strict=True)]
 
 
-def _formats(pending: Array, is_in_floats: bool) -> Iterator[tuple[Format, float]]:
-    """Each with its share of the rounding allowance, for as long as points are pending."""
+def _formats_with_shares(pending: Array, is_in_floats: bool) -> Iterator[tuple[Format, float]]:
+    """The formats to try, cheapest first, each with its share of the rounding allowance.
+
+    The shares add up to at most 0.95. `pending` is read after float64 has had its turn.
+    """
     yield DOUBLE, 0.15 if is_in_floats else 0.9
     if is_in_floats and pending.any():
         for form in formats.finer_formats():
@@ -339,7 +372,10 @@ def _formats(pending: Array, is_in_floats: bool) -> Iterator[tuple[Format, float
 
 
 def _cheapest(errors: Array, allowed: float) -> Array:
-    """Which of these log errors to accept, the smallest first, so that their sum stays below `exp(allowed)`."""
+    """Which of these log errors to accept, the smallest first, so that their sum stays below `exp(allowed)`.
+
+    In place of a sort, they are put in bins of half an e-fold, from 50 e-folds below `allowed` upwards.
+    """
     relative = np.fmin(errors - allowed, 1.0)
     bins = np.maximum(2 * relative + 100, 0).astype(np.intp)
     affordable = np.searchsorted(np.cumsum(np.bincount(bins, np.exp(relative))), 1.0)
@@ -347,12 +383,15 @@ def _cheapest(errors: Array, allowed: float) -> Array:
 
 
 def _sums_by_group(form: Format, terms: Array, groups: Array) -> Iterator[tuple[int, Ball]]:
-    """Added in short runs, and those again, which keeps the rounding error small."""
+    """Each group with the sum of its terms. `groups` is sorted.
+
+    Long groups are added in short runs, and those again, which keeps the rounding error small.
+    """
     while True:
-        first = np.ones(len(groups), dtype=bool)
-        first[1:] = groups[1:] != groups[:-1]
-        if first.all():
+        starts_a_run = np.ones(len(groups), dtype=bool)
+        starts_a_run[1:] = groups[1:] != groups[:-1]
+        if starts_a_run.all():
             return zip(groups.tolist(), form.to_balls(terms), strict=True)
-        first[::_RUN] |= len(groups) > _RUN * np.count_nonzero(first)
-        starts = np.flatnonzero(first)
+        starts_a_run[::_RUN] |= len(groups) > _RUN * np.count_nonzero(starts_a_run)
+        starts = np.flatnonzero(starts_a_run)
         terms, groups = np.add.reduceat(terms, starts), groups[starts]

@@ -1,4 +1,4 @@
-"""Terms as polynomials and rational functions of whatever else is in them."""
+"""Terms as polynomials and rational functions of their *atoms*: the parts that are no sum, product or number."""
 
 from __future__ import annotations
 
@@ -29,10 +29,14 @@ from eqcheck.numeric.quadrature.program.walk import in_order, rewrite
 from eqcheck.numeric.rationals import to_fmpq, to_fraction
 from eqcheck.symbolic.deadline import NEVER, Deadline
 
-_MOST_ATOMS = 80
-_MOST_MONOMIALS = 600
+_MOST_ATOMS, _MOST_MONOMIALS = 80, 600
+"""A term with more is left as it is: multiplying out and factoring would cost too much."""
 _HIGHEST_POWER = 24
+"""A higher power or root counts as an atom."""
 _LONGEST_RISING_PRODUCT = 30
+"""Gamma(x + n) is written as x (x + 1) ... (x + n - 1) Gamma(x) up to this n."""
+_MOST_GROWTH = 8
+"""A factored form that shows its zeros must have fewer than so many arguments more than the sum."""
 
 
 class _TooLarge(Exception):
@@ -40,7 +44,10 @@ class _TooLarge(Exception):
 
 
 def coefficients(term: ScalarTerm, atom: ScalarTerm, degree: int) -> list[ScalarTerm] | None:
-    """The term as a polynomial in `atom` of at most that degree, constant first, if no other part shares a variable."""
+    """The coefficients of the term as a polynomial in `atom`, the constant first: [a, 0, 3] for a + 3 x^2.
+
+    None if its degree is above `degree`, or if a variable of `atom` also occurs in another way, as in x sin x.
+    """
     known: dict[ScalarTerm, list[ScalarTerm] | None] = {atom: [ZERO, ONE]}
 
     def visit(part: ScalarTerm) -> list[ScalarTerm] | None:
@@ -81,6 +88,7 @@ def coefficients(term: ScalarTerm, atom: ScalarTerm, degree: int) -> list[Scalar
 
 
 def _convolve(left: Sequence[ScalarTerm], right: Sequence[ScalarTerm]) -> list[ScalarTerm]:
+    """The coefficients of the product of two polynomials."""
     return [
         total(a * right[k - i] for i, a in enumerate(left) if 0 <= k - i < len(right))
         for k in range(len(left) + len(right) - 1)
@@ -88,7 +96,10 @@ def _convolve(left: Sequence[ScalarTerm], right: Sequence[ScalarTerm]) -> list[S
 
 
 class _Field:
-    """The rational functions of a term's atoms, each a pair of python-flint polynomials."""
+    """A term and all its subterms as rational functions of its atoms.
+
+    `values` has each one's numerator and denominator, as python-flint polynomials without a common factor.
+    """
 
     def __init__(self, root: ScalarTerm) -> None:
         self.order: list[ScalarTerm] = []
@@ -101,6 +112,7 @@ class _Field:
             self.values[term] = self._sum(term) if term.op in ("sum", "number") else self._product(term)
 
     def _collect(self, term: ScalarTerm, seen: set[ScalarTerm]) -> None:
+        """Number the term's atoms, and list its sums and products in `order`, each after its arguments."""
         if term in seen:
             return
         seen.add(term)
@@ -122,33 +134,36 @@ class _Field:
 
     def _sum(self, term: ScalarTerm) -> tuple[Any, Any]:
         constant, weighted = summands(term)
-        top, bottom = self.one * to_fmpq(constant), self.one
+        numerator, denominator = self.one * to_fmpq(constant), self.one
         for part, weight in weighted:
-            above, below = self.values[part]
-            if below == bottom:
-                top += above * to_fmpq(weight)
+            part_numerator, part_denominator = self.values[part]
+            if part_denominator == denominator:
+                numerator += part_numerator * to_fmpq(weight)
             else:
-                shared = bottom.gcd(below)
-                top, bottom = (
-                    top * (below / shared) + above * (bottom / shared) * to_fmpq(weight),
-                    bottom * (below / shared),
+                shared = denominator.gcd(part_denominator)
+                numerator = numerator * (part_denominator / shared) + part_numerator * (denominator / shared) * to_fmpq(
+                    weight
                 )
-            _check_size(top, bottom)
-        return _reduced(top, bottom)
+                denominator = denominator * (part_denominator / shared)
+            _check_size(numerator, denominator)
+        return _reduced(numerator, denominator)
 
     def _product(self, term: ScalarTerm) -> tuple[Any, Any]:
         if term in self.atoms:
             return self.values[term]
-        top = bottom = self.one
+        numerator = denominator = self.one
         for base, power in factors(term)[1]:
             for part, count in _whole_powers(base, power):
-                above, below = self.values[part][:: 1 if count > 0 else -1]
+                part_numerator, part_denominator = self.values[part]
+                if count < 0:
+                    part_numerator, part_denominator = part_denominator, part_numerator
                 for _ in range(abs(count)):
-                    top, bottom = top * above, bottom * below
-                    _check_size(top, bottom)
-        return _reduced(top, bottom)
+                    numerator, denominator = numerator * part_numerator, denominator * part_denominator
+                    _check_size(numerator, denominator)
+        return _reduced(numerator, denominator)
 
     def term(self, polynomial: Any) -> ScalarTerm:
+        """A polynomial in the atoms as a term again."""
         atoms = list(self.atoms)
         return combine(
             (multiply((atom, int(k)) for atom, k in zip(atoms, powers, strict=False) if k), to_fraction(weight))
@@ -156,7 +171,7 @@ class _Field:
         )
 
     def has_whole_root(self, *polynomials: Any) -> bool:
-        """Whether a root is raised high enough to give back what it is the root of."""
+        """Whether an atom x^(1/n) occurs to the power n or more, so that going through terms would simplify it."""
         return any(
             atom.op == "product" and 1 < atom.data[0].denominator <= polynomial.degrees()[index]
             for polynomial in polynomials
@@ -179,6 +194,7 @@ def _check_size(top: Any, bottom: Any) -> None:
 
 
 def _reduced(top: Any, bottom: Any) -> tuple[Any, Any]:
+    """The fraction in lowest terms."""
     if bottom.is_zero():
         raise _TooLarge
     if bottom.is_one():
@@ -226,9 +242,12 @@ def expanded(term: ScalarTerm) -> ScalarTerm:
 
 
 def with_plain_zeros(root: ScalarTerm, deadline: Deadline = NEVER) -> ScalarTerm:
-    """Factor whatever stands under a root, a logarithm or a fraction bar, where that shows its zeros or its sign."""
+    """Factor the sums under a root, a logarithm, bars or a fraction bar, where that shows their zeros or sign.
 
-    def simpler(base: ScalarTerm) -> ScalarTerm:
+    1 / (x^2 - x y) becomes 1 / (x (x - y)). Differences such as 1 - erf x are replaced on the way.
+    """
+
+    def factored_if_better(base: ScalarTerm) -> ScalarTerm:
         if base.op != "sum" or not base.variable_mask or all(arg.op == "variable" for arg in base.args):
             return base
         if base.sign and all(arg.sign * weight * base.sign > 0 for arg, weight in summands(base)[1]):
@@ -237,17 +256,17 @@ def with_plain_zeros(root: ScalarTerm, deadline: Deadline = NEVER) -> ScalarTerm
         parts = factors(candidate)[1]
         splits = len(parts) != 1 or parts[0][1] != 1
         growth = _size(candidate) - _size(base)
-        return candidate if candidate.sign or growth < 0 or (splits and growth < 8) else base
+        return candidate if candidate.sign or growth < 0 or (splits and growth < _MOST_GROWTH) else base
 
     def rule(_: ScalarTerm, term: ScalarTerm) -> ScalarTerm:
         if term.op == "sum":
             term = _with_complements(term)
         if term.op in ("log", "abs"):
-            return with_args(term, [simpler(term.args[0])])
+            return with_args(term, [factored_if_better(term.args[0])])
         coefficient, powers = factors(term)
         if all(power > 0 and power.denominator == 1 for _, power in powers):
             return term
-        bases = [base if power > 0 and power.denominator == 1 else simpler(base) for base, power in powers]
+        bases = [base if power > 0 and power.denominator == 1 else factored_if_better(base) for base, power in powers]
         if all(new is old for new, (old, _) in zip(bases, powers, strict=True)) or ZERO in bases:
             return term
         return multiply(zip(bases, (power for _, power in powers), strict=True)) * coefficient
@@ -256,38 +275,43 @@ def with_plain_zeros(root: ScalarTerm, deadline: Deadline = NEVER) -> ScalarTerm
 
 
 def _with_complements(term: ScalarTerm) -> ScalarTerm:
-    """1 - erf x as erfc x, and the like, which hold their digits in the tail."""
+    """The sum with a difference that cancels in a tail replaced by a form that keeps its digits there.
+
+    1 - erf x = erfc x, 1 - tanh x = 2 / (1 + e^(2 x)), and 2 - erfc x = erfc(-x).
+    """
     constant, weighted = summands(term)
     for part, weight in weighted:
-        side = 1 if weight * constant < 0 else -1
         if part.op in ("erf", "tanh") and abs(weight) == abs(constant):
-            x = part.args[0] * side
-            return (
-                term
-                - part * weight
-                - constant
-                + (apply("erfc", x) if part.op == "erf" else 2 * (1 + exp(2 * x)) ** -1) * constant
-            )
+            x = part.args[0] * (1 if weight * constant < 0 else -1)
+            complement = apply("erfc", x) if part.op == "erf" else 2 * (1 + exp(2 * x)) ** -1
+            return term - part * weight - constant + complement * constant
         if part.op == "erfc" and 2 * weight == -constant:
             return term - part * weight - constant - apply("erfc", -part.args[0]) * weight
     return term
 
 
 def with_fewer_gammas(body: ScalarTerm) -> ScalarTerm:
-    """Gamma functions whose arguments differ by a small whole number, as one of them times a polynomial."""
+    """Gamma factors whose arguments differ by a small whole number, as the lowest of them times a polynomial.
+
+    So Gamma(x + 2) / Gamma(x) becomes x (x + 1).
+    """
     coefficient, powers = factors(body)
     groups: dict[ScalarTerm, list[tuple[int, ScalarTerm, Rational]]] = {}
     for base, power in powers:
         if base.op == "gamma" and base.variable_mask and base.sign > 0:
             shift = math.floor(summands(base.args[0])[0])
             groups.setdefault(base.args[0] - shift, []).append((shift, base, power))
-    replaced: list[tuple[ScalarTerm, Rational]] = []
+    corrections: list[tuple[ScalarTerm, Rational]] = []
     for start, members in groups.items():
-        least, lowest, _ = min(members, key=lambda member: member[0])
+        least_shift, lowest_gamma, _ = min(members, key=lambda member: member[0])
         for shift, base, power in members:
-            if 0 < shift - least <= _LONGEST_RISING_PRODUCT:
-                replaced += [(base, -power), (lowest, power), *((start + k, power) for k in range(least, shift))]
-    return multiply([*powers, *replaced]) * coefficient if replaced else body
+            if 0 < shift - least_shift <= _LONGEST_RISING_PRODUCT:
+                corrections += [
+                    (base, -power),
+                    (lowest_gamma, power),
+                    *((start + k, power) for k in range(least_shift, shift)),
+                ]
+    return multiply([*powers, *corrections]) * coefficient if corrections else body
 
 
 def _size(term: ScalarTerm) -> int:

@@ -19,7 +19,10 @@ Rational: TypeAlias = Fraction | int
 Domain: TypeAlias = Literal["real", "positive", "unit", "integer", "natural"]
 """`unit` is the interval (0, 1)."""
 
-_MOST_EXACT_BITS, _MOST_FLOAT_BITS = 4096, 1000
+_MOST_EXACT_BITS = 4096
+"""A power of a rational number that would be longer than this stays a power."""
+_MOST_FLOAT_BITS = 1000
+"""Exact roots are guessed in float64, which overflows at 1024 bits."""
 
 
 class ScalarTerm:
@@ -81,16 +84,16 @@ _LOCK = threading.Lock()
 
 
 def _make(op: str, args: tuple[ScalarTerm, ...], data: Any, numbers: Iterable[Rational], sign: int) -> ScalarTerm:
-    """`numbers` stand for `data` in the term's identity. `rank` orders terms alike in every process."""
+    """The one term with these parts, made if it is new. `numbers` stand for `data` in the term's identity."""
     # Doubled, because Python hashes -1 as it does -2.
-    digits = tuple([part for value in numbers for part in (2 * value.numerator, value.denominator)])
-    key = (op, args, digits)
+    integers = tuple([part for value in numbers for part in (2 * value.numerator, value.denominator)])
+    key = (op, args, integers)
     with _LOCK:
         term = _TERMS.get(key)
         if term is None:
             term = _TERMS[key] = ScalarTerm()
             term.op, term.args, term.data, term.sign = op, args, data, sign
-            term.rank = hash((zlib.crc32(op.encode()), digits, *[arg.rank for arg in args]))
+            term.rank = hash((zlib.crc32(op.encode()), integers, *[arg.rank for arg in args]))
             term.variable_mask = 1 << data[0] if op == "variable" else mask_of(args)
     return term
 
@@ -108,8 +111,10 @@ def magnitude(value: Rational) -> Rational:
 
 
 def number(value: Rational) -> ScalarTerm:
-    top, exact = value.numerator, value if type(value) is Fraction else Fraction(value)
-    return _make("number", (), exact, (value,), (top > 0) - (top < 0))
+    exact = value if type(value) is Fraction else Fraction(value)
+    numerator = value.numerator
+    sign = 1 if numerator > 0 else -1 if numerator < 0 else 0
+    return _make("number", (), exact, (value,), sign)
 
 
 def _term(value: ScalarTerm | Rational) -> ScalarTerm:
@@ -133,21 +138,21 @@ def computed(label: Sequence[Rational], ball: Callable[[], Any], sign: int = 0) 
 
 
 def summands(term: ScalarTerm) -> tuple[Rational, Sequence[tuple[ScalarTerm, Rational]]]:
-    """Any term as a constant plus weighted terms."""
+    """Any term as (constant, [(part, weight), ...]). 3 + 2 x gives (3, [(x, 2)]), and x gives (0, [(x, 1)])."""
     if term.op == "sum":
         return term.data[0], list(zip(term.args, term.data[1], strict=True))
     return (term.data, ()) if term.op == "number" else (0, ((term, 1),))
 
 
 def terms_of(total: ScalarTerm) -> list[ScalarTerm]:
-    """The terms that add up to it, each with its weight."""
+    """The terms that add up to a sum, with their weights multiplied in: [2 x, 3] for 3 + 2 x."""
     constant, weighted = summands(total)
     terms = [part * weight for part, weight in weighted]
     return [*terms, number(constant)] if constant else terms
 
 
 def factors(term: ScalarTerm) -> tuple[Rational, Sequence[tuple[ScalarTerm, Rational]]]:
-    """Any term as a coefficient times powers of terms."""
+    """Any term as (coefficient, [(base, power), ...]). 2 x / y gives (2, [(x, 1), (y, -1)])."""
     coefficient = 1
     if term.op == "sum" and len(term.args) == 1 and not term.data[0]:
         coefficient, term = term.data[1][0], term.args[0]
@@ -157,12 +162,13 @@ def factors(term: ScalarTerm) -> tuple[Rational, Sequence[tuple[ScalarTerm, Rati
 
 
 def _sorted(weights: Mapping[ScalarTerm, Rational]) -> tuple[tuple[ScalarTerm, ...], tuple[Rational, ...]]:
+    """The terms whose weight is not 0 in their canonical order, and their weights."""
     terms = tuple(sorted([term for term, weight in weights.items() if weight], key=lambda term: term.rank))
     return terms, tuple([weights[term] for term in terms])
 
 
 def combine(weighted: Iterable[tuple[ScalarTerm, Rational]], constant: Rational = 0) -> ScalarTerm:
-    """The linear combination."""
+    """The constant plus the sum of weight * term, with inner sums flattened and like terms collected."""
     weights: dict[ScalarTerm, Rational] = {}
     for term, weight in weighted:
         offset, parts = summands(term)
@@ -182,7 +188,10 @@ def combine(weighted: Iterable[tuple[ScalarTerm, Rational]], constant: Rational 
 
 
 def _sign_of_sum(constant: Rational, args: Sequence[ScalarTerm], weights: Sequence[Rational]) -> int:
-    """1 or -1 if each term has that sign, or is below 1 in size and outweighed by the constant; else 0."""
+    """1 or -1 if each term has that sign, or is at most 1 in size and outweighed by the constant; else 0.
+
+    So 1 - u is not negative for u in (0, 1), nor is 2 + tanh x.
+    """
     for side in (1, -1):
         least = constant if side == 1 else -constant
         for arg, weight in zip(args, weights, strict=True):
@@ -198,7 +207,7 @@ def _sign_of_sum(constant: Rational, args: Sequence[ScalarTerm], weights: Sequen
 
 
 def _is_below_one(term: ScalarTerm) -> bool:
-    """Whether its absolute value is."""
+    """Whether its form shows that |term| <= 1."""
     match term.op:
         case "variable":
             return term.domain == "unit"
@@ -219,7 +228,10 @@ def product(terms: Iterable[ScalarTerm]) -> ScalarTerm:
 
 
 def multiply(powers: Iterable[tuple[ScalarTerm, Rational]]) -> ScalarTerm:
-    """The product of powers. Raises ZeroDivisionError for a negative power of 0."""
+    """The product of term^power, with equal bases merged and exponentials joined: x e^a x e^b is x^2 e^(a + b).
+
+    Raises ZeroDivisionError for a negative power of 0.
+    """
     coefficient: Rational = 1
     exponents: dict[ScalarTerm, Rational] = {}
     exponentials: list[tuple[ScalarTerm, Rational]] = []
@@ -236,6 +248,7 @@ def multiply(powers: Iterable[tuple[ScalarTerm, Rational]]) -> ScalarTerm:
             if base in exponents:
                 exponent += exponents.pop(base)
                 if exponent.denominator == 1 and exponent and factors(base) != (1, ((base, 1),)):
+                    # Roots have joined to a whole power, as in sqrt(x y) sqrt(x y), so the base can be taken apart.
                     pending.append((base, exponent))
                     continue
             exponents[base] = exponent
@@ -252,6 +265,7 @@ def multiply(powers: Iterable[tuple[ScalarTerm, Rational]]) -> ScalarTerm:
 
 
 def _product(args: tuple[ScalarTerm, ...], exponents: tuple[Rational, ...]) -> ScalarTerm:
+    """The node for bases that are merged and sorted already."""
     if not args or exponents == (1,):
         return args[0] if args else ONE
     sign = 1
@@ -266,7 +280,7 @@ def _is_odd(exponent: Rational) -> bool:
 
 
 def _raised(term: ScalarTerm, power: Rational) -> tuple[Rational, Sequence[tuple[ScalarTerm, Rational]]]:
-    """`factors` of a power. A fractional one is only shared out over factors that are known not to be negative."""
+    """term^power as a coefficient and powers of bases, as `factors` gives them."""
     if not power:
         return 1, ()
     coefficient, parts = factors(term)
@@ -277,37 +291,55 @@ def _raised(term: ScalarTerm, power: Rational) -> tuple[Rational, Sequence[tuple
             raise ZeroDivisionError
         return 0, ()
     if power.denominator == 1:
-        scale, raised = _rational_power(coefficient, power)
-        for base, exponent in parts:
-            if exponent.denominator != 1 and (exponent * power).denominator == 1:
-                inner, more = _raised(base, exponent * power)
-                scale *= inner
-                raised.extend(more)
-            else:
-                even = base.op == "abs" and exponent.denominator == 1 and exponent * power % 2 == 0
-                raised.append((base.args[0] if even else base, exponent * power))
-        return scale, raised
+        return _whole_power(coefficient, parts, power)
+    return _fractional_power(coefficient, parts, power)
+
+
+def _whole_power(
+    coefficient: Rational, parts: Sequence[tuple[ScalarTerm, Rational]], power: Rational
+) -> tuple[Rational, Sequence[tuple[ScalarTerm, Rational]]]:
+    """`_raised` for a whole power, which distributes over all factors. An even power of |x| is that power of x."""
+    scale, raised = _rational_power(coefficient, power)
+    for base, exponent in parts:
+        if exponent.denominator != 1 and (exponent * power).denominator == 1:
+            base_scale, base_powers = _raised(base, exponent * power)
+            scale *= base_scale
+            raised.extend(base_powers)
+        else:
+            drops_bars = base.op == "abs" and exponent.denominator == 1 and exponent * power % 2 == 0
+            raised.append((base.args[0] if drops_bars else base, exponent * power))
+    return scale, raised
+
+
+def _fractional_power(
+    coefficient: Rational, parts: Sequence[tuple[ScalarTerm, Rational]], power: Rational
+) -> tuple[Rational, Sequence[tuple[ScalarTerm, Rational]]]:
+    """`_raised` for a root, which distributes only over factors of known sign: sqrt(4 x^2 y z) is 2 |x| sqrt(y z)."""
     scale, raised = _rational_power(magnitude(coefficient), power)
-    unsure = [(base, exponent) for base, exponent in parts if _is_odd(exponent) and not base.sign]
+    of_unknown_sign = [(base, exponent) for base, exponent in parts if _is_odd(exponent) and not base.sign]
     sign = 1 if coefficient > 0 else -1
     for base, exponent in parts:
-        if (base, exponent) not in unsure:
-            sign *= base.sign if _is_odd(exponent) else 1
-            inner, more = (1, ((base, exponent * power),))
-            if exponent.denominator == 1 and base.sign <= 0:
-                size = absolute(base)
-                # The modulus of a negative function is -1 times it, which cannot be taken apart again.
-                is_atom = factors(size)[1] == ((base, 1),)
-                inner, more = (1, ((size, exponent * power),)) if is_atom else _raised(size, exponent * power)
-            scale *= inner
-            raised.extend(more)
-    if unsure or sign < 0:
-        rest = multiply(unsure) * sign
-        raised.append((rest, power) if unsure else (UNDEFINED, 1))
+        if (base, exponent) in of_unknown_sign:
+            continue
+        if _is_odd(exponent):
+            sign *= base.sign
+        size = absolute(base) if exponent.denominator == 1 and base.sign <= 0 else base
+        # The modulus of a negative function is -1 times it, which cannot be taken apart again.
+        if size is base or factors(size)[1] == ((base, 1),):
+            raised.append((size, exponent * power))
+        else:
+            base_scale, base_powers = _raised(size, exponent * power)
+            scale *= base_scale
+            raised.extend(base_powers)
+    if of_unknown_sign:
+        raised.append((multiply(of_unknown_sign) * sign, power))
+    elif sign < 0:
+        raised.append((UNDEFINED, 1))
     return scale, raised
 
 
 def _rational_power(base: Rational, power: Rational) -> tuple[Rational, list[tuple[ScalarTerm, Rational]]]:
+    """base^power as a coefficient and what stays a power: 4^(1/2) gives (2, []), and 2^(1/2) gives (1, [(2, 1/2)])."""
     if base == 1:
         return 1, []
     bits = max(base.numerator.bit_length(), base.denominator.bit_length())
@@ -322,18 +354,19 @@ def _rational_power(base: Rational, power: Rational) -> tuple[Rational, list[tup
 
 
 def absolute(term: ScalarTerm) -> ScalarTerm:
+    """|term|, taken factor by factor. |a - b| and |b - a| come out as the same term."""
     if term.sign or term is ZERO:
         return term if term.sign >= 0 else -term
     coefficient, parts = factors(term)
     if parts == ((term, 1),):
-        flip = term.op == "sum" and term.data[1][0] < 0
-        return _make("abs", (-term if flip else term,), None, (), 1)
-    return multiply((absolute(base) if _is_odd(power) else base, power) for base, power in parts) * magnitude(
-        coefficient
-    )
+        leads_with_minus = term.op == "sum" and term.data[1][0] < 0
+        return _make("abs", (-term if leads_with_minus else term,), None, (), 1)
+    sizes = ((absolute(base) if _is_odd(power) else base, power) for base, power in parts)
+    return multiply(sizes) * magnitude(coefficient)
 
 
 def exp(argument: ScalarTerm) -> ScalarTerm:
+    """The exponential, with logarithms of positive terms taken out: exp(2 log x + y) is x^2 exp(y)."""
     constant, parts = summands(argument)
     powers = [(part.args[0], weight) for part, weight in parts if part.op == "log" and part.args[0].sign > 0]
     if powers:
@@ -343,6 +376,7 @@ def exp(argument: ScalarTerm) -> ScalarTerm:
 
 
 def log(argument: ScalarTerm) -> ScalarTerm:
+    """The logarithm. That of a positive product is the sum of its factors' logarithms."""
     if argument.op == "exp":
         return argument.args[0]
     if argument.sign < 0:
@@ -365,19 +399,23 @@ def choose(switch: ScalarTerm, below: ScalarTerm, at: ScalarTerm, above: ScalarT
 
 
 def raw(op: str, *args: ScalarTerm, sign: int = 0) -> ScalarTerm:
-    """The operation as it stands."""
+    """The operation as it stands, without any simplification. The caller vouches for `sign`."""
     return _make(op, args, None, (), sign)
 
 
 def apply(name: str, *args: ScalarTerm) -> ScalarTerm:
-    """A function of the table, `cospi` (the cosine of pi times its argument) or `rgamma` (1 over gamma)."""
+    """A call of a function of the table, of `cospi` (x -> cos(pi x)) or of `rgamma` (1 over gamma).
+
+    It is a number where the table knows the exact value, and otherwise has the sign that the table can show.
+    """
     if name in _CONSTRUCTORS:
         return _CONSTRUCTORS[name](*args)
     first = args[0]
     if UNDEFINED in args:
         return UNDEFINED
     if name in ("sin", "cos") and factors(first)[1] == ((PI, 1),) and (quarters := 2 * factors(first)[0]) % 1 == 0:
-        return number((1, 0, -1, 0)[(int(quarters) - (name == "sin")) % 4])
+        at_quarter_turns = (0, 1, 0, -1) if name == "sin" else (1, 0, -1, 0)
+        return number(at_quarter_turns[int(quarters) % 4])
     if name == "cospi" and first.op == "number" and first.data.denominator == 1:
         return number(-1 if first.data % 2 else 1)
     if (row := FUNCTIONS.get(name)) is None:

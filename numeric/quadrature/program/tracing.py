@@ -34,10 +34,14 @@ from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree.nodes import Expr, Operator
 
 _LARGEST_SIMPLIFIED_MATRIX = 6
+"""Up to this size, elimination factors every entry; beyond it, only the pivots."""
 _HIGHEST_WHOLE_DEGREE = 4
+"""Of a polynomial that is tested for taking only whole values."""
 
 
 class Tracer(Entrywise):
+    """Arithmetic that records each operation as a `ScalarTerm`. A matrix is a grid of those."""
+
     def __init__(self, deadline: Deadline) -> None:
         self.deadline = deadline
 
@@ -75,15 +79,18 @@ class Tracer(Entrywise):
             except ZeroDivisionError:
                 raise Undefined("a division by zero") from None
         if base is ZERO:
-            return choose(exponent, UNDEFINED, ONE, ZERO)
+            return _power_of_zero(exponent)
         sign = base.sign if base.variable_mask else sign_of(base)
-        size = exp(exponent * log(terms.absolute(base)))
-        below = size * _power_of_minus_one(exponent)
+        if_positive = exp(exponent * log(terms.absolute(base)))
+        if_negative = if_positive * _power_of_minus_one(exponent)
         if _has_steps(base):
-            return choose(base, below if sign <= 0 else ZERO, choose(exponent, UNDEFINED, ONE, ZERO), size)
-        if sign < 0:
-            return below
-        return size if sign else exp(exponent * log(base)) if below is UNDEFINED else choose(base, below, ZERO, size)
+            # Such a base can be 0 on a set that counts, so 0^0 must be right.
+            return choose(base, if_negative if sign <= 0 else ZERO, _power_of_zero(exponent), if_positive)
+        if sign:
+            return if_positive if sign > 0 else if_negative
+        if if_negative is UNDEFINED:
+            return exp(exponent * log(base))
+        return choose(base, if_negative, ZERO, if_positive)
 
     def power(self, base: Value, exponent: Value) -> Value:
         count = self.rational(exponent)
@@ -92,6 +99,7 @@ class Tracer(Entrywise):
         return super().power(base, exponent)
 
     def call(self, name: str, args: Sequence[Value]) -> Value:
+        """A function of the table. `max`, `min` and `sign` become `choose`, so that the region is cut at their kinks."""
         row = FUNCTIONS[name]
         if row.takes != "scalars":
             if _exact_matrix(args[0]) is None:
@@ -107,11 +115,11 @@ class Tracer(Entrywise):
             case "besseli" | "besselj" if args[0].sign <= 0 and _is_whole(args[0]):
                 # A rounding error away from a negative whole order, these are enormous.
                 order = terms.absolute(args[0])
-                return apply(name, order, args[1]) * (
-                    apply("cospi", (order - args[0]) / 2) if name == "besselj" else ONE
-                )
+                # I_(-n) = I_n, and J_(-n) = (-1)^n J_n.
+                sign = apply("cospi", (order - args[0]) / 2) if name == "besselj" else ONE
+                return apply(name, order, args[1]) * sign
             case "binomial" if not args[0].variable_mask and _is_count(args[1]) and not _is_count(args[0]):
-                # As written, its gamma functions have endless poles.
+                # As written, its gamma functions have endless poles, so take C(a, k) = (-1)^k C(k - a - 1, k).
                 return apply("cospi", args[1]) * apply(name, args[1] - args[0] - 1, args[1])
             case "re" | "im":
                 return args[0] if name == "re" else ZERO
@@ -121,18 +129,21 @@ class Tracer(Entrywise):
     def select(
         self, operator: Operator, difference: Value, then: Callable[[], Value], otherwise: Callable[[], Value]
     ) -> Value:
+        """`then` where `difference` stands in that relation to 0, else `otherwise`: a `choose` for each entry."""
         if not isinstance(difference, ScalarTerm):
             raise Unsupported("a condition compares matrices")
         if not difference.variable_mask:
             return super().select(operator, difference, then, otherwise)
-        chosen, other = _or_undefined(then), _or_undefined(otherwise)
-        model = chosen if other is UNDEFINED else other
+        if_true, if_false = _or_undefined(then), _or_undefined(otherwise)
+        defined_branch = if_true if if_false is UNDEFINED else if_false
 
         def pick(row: int, column: int) -> ScalarTerm:
-            yes, no = (UNDEFINED if value is UNDEFINED else self.entry(value, row, column) for value in (chosen, other))
+            yes, no = (
+                UNDEFINED if value is UNDEFINED else self.entry(value, row, column) for value in (if_true, if_false)
+            )
             return choose(difference, *(yes if sign in ALLOWED_SIGNS[operator] else no for sign in (-1, 0, 1)))
 
-        rows, columns = self.size(model)
+        rows, columns = self.size(defined_branch)
         return self.matrix([[pick(row, column) for column in range(columns)] for row in range(rows)])
 
     def determinant(self, square: Value) -> Value:
@@ -152,46 +163,54 @@ class Tracer(Entrywise):
         return EntryMatrix([row[size:] for row in rows])
 
     def _eliminate(self, rows: list[list[ScalarTerm]], solve: bool) -> ScalarTerm:
-        """Gaussian elimination in place, which returns the determinant. On L D L', the pivots come out as D."""
+        """Gaussian elimination in place, which returns the determinant. On L D L', the pivots come out as D.
+
+        With `solve` it clears above the pivots too (Gauss-Jordan), so that [A | I] becomes [I | A^-1].
+        """
         size, determinant = len(rows), ONE
 
-        def simple(term: ScalarTerm, always: bool = False) -> ScalarTerm:
+        def simplified(term: ScalarTerm, always: bool = False) -> ScalarTerm:
             self.deadline.check()
             return factored(term) if term.variable_mask and (always or size <= _LARGEST_SIMPLIFIED_MATRIX) else term
 
         for k in range(size):
-            rows[k][k] = simple(rows[k][k], always=True)
-            best = next((i for i in range(k, size) if not _is_zero(rows[i][k])), None)
-            if best is None:
+            rows[k][k] = simplified(rows[k][k], always=True)
+            pivot_row = next((i for i in range(k, size) if not _is_zero(rows[i][k])), None)
+            if pivot_row is None:
                 return ZERO
-            rows[k], rows[best] = rows[best], rows[k]
+            rows[k], rows[pivot_row] = rows[pivot_row], rows[k]
             pivot = rows[k][k]
-            determinant *= pivot if best == k else -pivot
-            rows[k][k:] = [simple(entry / pivot) for entry in rows[k][k:]]
+            determinant *= pivot if pivot_row == k else -pivot
+            rows[k][k:] = [simplified(entry / pivot) for entry in rows[k][k:]]
             for row in rows[:k] + rows[k + 1 :] if solve else rows[k + 1 :]:
-                row[k:] = [simple(entry - row[k] * other) for entry, other in zip(row[k:], rows[k][k:], strict=True)]
+                row[k:] = [
+                    simplified(entry - row[k] * other) for entry, other in zip(row[k:], rows[k][k:], strict=True)
+                ]
         return determinant
 
     def _numerically(self, label: str, matrix: Value, compute: Callable[[Value], Value]) -> Value:
         """A function of a rational matrix, whose entries are computed at whatever precision they are wanted."""
         given = _exact_matrix(matrix)
-        known = [*label.encode(), *(entry.data for entry in self.flat(matrix))]
+        identity = [*label.encode(), *(entry.data for entry in self.flat(matrix))]
         with ball_precision(CONSTANT_BITS):
-            first = NUMBERS.entries(compute(given))
+            entries = NUMBERS.entries(compute(given))
 
         def entry(row: int, column: int) -> ScalarTerm:
-            if (value := NUMBERS.rational(first[row][column])) is not None:
+            if (value := NUMBERS.rational(entries[row][column])) is not None:
                 return number(value)
-            return terms.computed([row, column, *known], lambda: arb(NUMBERS.entry(compute(given), row, column)))
+            return terms.computed([row, column, *identity], lambda: arb(NUMBERS.entry(compute(given), row, column)))
 
-        return self.matrix([[entry(i, j) for j in range(len(row))] for i, row in enumerate(first)])
+        return self.matrix([[entry(i, j) for j in range(len(row))] for i, row in enumerate(entries)])
 
     def analytic(self, node: Expr, scope: Evaluator) -> Value:
         raise Unsupported("an integral, a limit or an infinite sum stands inside a function of the kernel")
 
 
 def _with_domain_of(operands: Sequence[ScalarTerm], result: ScalarTerm) -> ScalarTerm:
-    """A product of merged powers, without a value where they had none: sqrt(u)^2 for u < 0, or k / k at 0."""
+    """The product `result` of the operands, made undefined again where merging their powers has hidden that.
+
+    sqrt(u)^2 has no value for u < 0, and k / k has none at the whole number k = 0.
+    """
     kept = dict(terms.factors(result)[1])
     for base, power in (item for operand in operands for item in terms.factors(operand)[1] if item[0].variable_mask):
         merged = kept.get(base, 0)
@@ -203,6 +222,7 @@ def _with_domain_of(operands: Sequence[ScalarTerm], result: ScalarTerm) -> Scala
 
 
 def _exact_matrix(value: Value) -> Value | None:
+    """The value as python-flint's rational matrix, or None if an entry is no rational number."""
     rows = value.rows if isinstance(value, EntryMatrix) else [[value]]
     flat = list(itertools.chain.from_iterable(rows))
     if any(entry.op != "number" for entry in flat):
@@ -211,6 +231,7 @@ def _exact_matrix(value: Value) -> Value | None:
 
 
 def _is_zero(term: ScalarTerm) -> bool:
+    """Whether it is 0, or a sum of constants that balls cannot tell from 0."""
     return term is ZERO or (term.op == "sum" and not term.variable_mask and not term.sign and not sign_of(term))
 
 
@@ -226,7 +247,7 @@ def _is_whole_atom(term: ScalarTerm) -> bool:
 
 
 def _has_steps(term: ScalarTerm) -> bool:
-    """Whether it may take one value on more than a set of no measure."""
+    """Whether it may be constant on a set of positive measure: it has a floor, a `choose` or a discrete variable."""
     return any(_is_whole_atom(part) or part.op == "choose" for part in in_order(term, within=ANY_VARIABLE))
 
 
@@ -236,16 +257,22 @@ def _is_whole(term: ScalarTerm) -> bool:
     if constant.denominator == 1 and all(_is_whole_atom(part) and w.denominator == 1 for part, w in weighted):
         return True
     k = next(filter(_is_whole_atom, variables_in(term)), None)
-    polynomial = k and coefficients(term, k, _HIGHEST_WHOLE_DEGREE)
+    if k is None or not (polynomial := coefficients(term, k, _HIGHEST_WHOLE_DEGREE)):
+        return False
     # A polynomial of degree d is whole everywhere if it is at d + 1 neighbouring integers.
-    return bool(k and polynomial and all(_is_whole(substitute(term, {k: number(i)})) for i in range(len(polynomial))))
+    return all(_is_whole(substitute(term, {k: number(i)})) for i in range(len(polynomial)))
 
 
 def _is_count(term: ScalarTerm) -> bool:
     return (term.sign > 0 or term is ZERO) and _is_whole(term)
 
 
+def _power_of_zero(exponent: ScalarTerm) -> ScalarTerm:
+    return choose(exponent, UNDEFINED, ONE, ZERO)
+
+
 def _power_of_minus_one(exponent: ScalarTerm) -> ScalarTerm:
+    """(-1)^exponent, which is undefined wherever the exponent is not whole."""
     if _is_whole(exponent):
         return apply("cospi", exponent)
     if not _has_steps(exponent):

@@ -12,16 +12,17 @@ ANY_VARIABLE = -1
 
 
 def in_order(*roots: ScalarTerm, within: int | None = None, known: Container[ScalarTerm] = ()) -> list[ScalarTerm]:
-    """Every distinct term after its arguments; with `within`, only those that have one of these variables.
+    """Every distinct subterm, each after its arguments.
 
-    What is `known` is left out, and not looked into.
+    With the variable mask `within`, only those that have one of these variables. What is `known` is left out, and not
+    looked into.
     """
     order: list[ScalarTerm] = []
     seen: set[ScalarTerm] = set()
     stack = [(root, False) for root in reversed(roots)]
     while stack:
-        term, ready = stack.pop()
-        if ready:
+        term, are_args_done = stack.pop()
+        if are_args_done:
             order.append(term)
         elif term not in seen and term not in known and (within is None or term.variable_mask & within):
             seen.add(term)
@@ -36,7 +37,10 @@ def rewrite(
     within: int = ANY_VARIABLE,
     deadline: Deadline = NEVER,
 ) -> ScalarTerm:
-    """Replace each term that has a variable by `rule(the term, the term with its arguments replaced)`."""
+    """Replace, from the leaves up, each term that has a variable of the mask `within`.
+
+    Its replacement is `rule(the term, the term with its arguments replaced)`.
+    """
     done: dict[ScalarTerm, ScalarTerm] = {}
     for term in in_order(root, within=within):
         deadline.check()
@@ -63,7 +67,7 @@ def rationals_in(*roots: ScalarTerm) -> list[Rational]:
 
 
 def most_octaves(root: ScalarTerm) -> int:
-    """About the greatest |log2 |c|| of the rational numbers c in it."""
+    """About the greatest |log2 |c|| of the rational numbers c in it. An octave is a factor of 2."""
     sizes = (abs(number.numerator.bit_length() - number.denominator.bit_length()) for number in rationals_in(root))
     return max(sizes, default=0)
 

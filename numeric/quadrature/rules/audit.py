@@ -40,7 +40,7 @@ _ROUNDING_FAR_BELOW = 1e-6
 
 def has_mixture(integrand: Integrand) -> bool:
     """Whether one term of a sum can rise above another and sink again, in the kernel or in its exponent."""
-    return any(map(_is_bump, in_order(integrand.log_terms[0], within=ANY_VARIABLE)))
+    return any(map(_is_bump, in_order(integrand.log_terms.size, within=ANY_VARIABLE)))
 
 
 def _is_bump(term: ScalarTerm) -> bool:
@@ -84,12 +84,12 @@ def _curvature(term: ScalarTerm) -> int:
 
 def is_log_concave(integrand: Integrand) -> bool:
     """By its form alone, as in a generalised linear model. It then has no second peak."""
-    return all(_is_affine(part) or _curvature(part) * w < 0 for part, w in summands(integrand.log_terms[0])[1])
+    return all(_is_affine(part) or _curvature(part) * w < 0 for part, w in summands(integrand.log_terms.size)[1])
 
 
 def has_normal_tails(integrand: Integrand) -> bool:
     """Whether it is log-concave and has a bell curve in each variable as a factor. It is then integrable."""
-    parts = (_without_scale(part)[1] for part, _ in summands(integrand.log_terms[0])[1])
+    parts = (_without_scale(part)[1] for part, _ in summands(integrand.log_terms.size)[1])
     powers = {part.variable_mask for part in parts if part.op == "product"}
     return all(x.variable_mask in powers for x in integrand.variables) and is_log_concave(integrand)
 
@@ -98,7 +98,7 @@ def missed_peaks(integrand: Integrand, surveys: Sequence[LatticeSurvey], floor: 
     """Peaks outside the surveys, climbed to from wherever a mass above `exp(floor)` could not be ruled out."""
     if is_log_concave(integrand):
         return []
-    if len(surveys) > 1 and has_waves(integrand.log_terms[0]):
+    if len(surveys) > 1 and has_waves(integrand.log_terms.size):
         raise Unresolved("the kernel's peaks may repeat without end")
     with np.errstate(all="ignore"):
         starts, is_sure = _suspects(integrand, surveys, floor, task)

@@ -173,7 +173,7 @@ def _terms_that_matter(region: Region, count: float, task: Subtask) -> tuple[lis
 
 def _has_remote_mass(terms: Integrand, count: float, floor: float) -> bool:
     """Whether balls show, beyond float64's whole numbers, terms that matter or fall as slowly as 1 / (k log k)."""
-    (k,), size = terms.variables, terms.log_terms[0]
+    (k,), size = terms.variables, terms.log_terms.size
     with ball_precision(2 * _REMOTE_OCTAVES[-1]):
         places = [arb(index) for index in sorted({int(min(2**octaves, count - 1)) for octaves in _REMOTE_OCTAVES})]
         (logs,) = BallProgram(size).run({k: places}, terms.deadline)
@@ -191,7 +191,7 @@ def _bounds_in_gaps(
     boxes = np.array([[places[:-1] + np.minimum(gaps, 0.5), places[1:] - np.minimum(gaps, 0.5)]]).clip(0)
     cells = terms.enclose(boxes, depth)
     # Samples can keep in step with a wave, and then say nothing of the terms between them.
-    bounds = cells.high if has_waves(terms.log_terms[0]) else bounds_between(logs, [places], cells)
+    bounds = cells.high if has_waves(terms.log_terms.size) else bounds_between(logs, [places], cells)
     # A special function can have zeros just where the cells end.
     bounds = np.maximum(bounds, np.minimum(logs[1:], logs[:-1]))
     if below.body.variable_mask:
