@@ -104,6 +104,9 @@ class Enclosure:
     turns: Array
     """Whether a part of the formula turns in the cell. A large factor can make a narrow peak of that."""
 
+    def __getitem__(self, part: slice) -> Enclosure:
+        return Enclosure(self.low[part], self.high[part], self.sign[part], self.abrupt[part], self.turns[part])
+
     @staticmethod
     def between(low: Array, high: Array, sign: Array, marks: Array) -> Enclosure:
         """From bounds that may be NaN, intervals that have the sign of f, and the marks of `OutputIntervals`."""
@@ -167,7 +170,7 @@ class Integrand:
         return BallProgram(*split_exponential(self.body))
 
     def logs(self, points: Array) -> Array:
-        """Two rows, log |f| and the sign of f, at points of the shape (variables, points). Their errors are unknown."""
+        """Two rows, log |f| and the sign of f, at points of the shape (variables, points), without error bounds."""
         return self._log_floats.run(points)
 
     def least_logs(self, points: Array) -> Array:

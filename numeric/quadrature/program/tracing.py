@@ -99,7 +99,7 @@ class Tracer(Entrywise):
         return super().power(base, exponent)
 
     def call(self, name: str, args: Sequence[Value]) -> Value:
-        """A function of the table. `max`, `min` and `sign` become `choose`, so that the region is cut at their kinks."""
+        """A function of the table. `max`, `min` and `sign` become `choose`, at whose kinks the region is cut."""
         row = FUNCTIONS[name]
         if row.takes != "scalars":
             if _exact_matrix(args[0]) is None:

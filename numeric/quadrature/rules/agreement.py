@@ -17,7 +17,10 @@ def disagreement(first: Ball, second: Ball) -> Ball:
 
 
 def agreed(first: Estimate, second: Estimate, task: Subtask) -> Estimate:
-    """The second of two results for the same thing, with an error that their disagreement adds to."""
+    """The second of two results under different windows, with an error that their disagreement adds to.
+
+    If they differ by a hundredth of the tolerance or more, the result has that as its trouble.
+    """
     if trouble := first.trouble or second.trouble:
         return Estimate.unknown(trouble)
     with ball_precision(task.bits):

@@ -1,9 +1,13 @@
-"""Looking for mass that the lattices have missed, by branch and bound over the rest of R^n."""
+"""Looking for mass that the lattices have missed, by branch and bound over the rest of R^n.
+
+A log-concave kernel has one peak, and needs no search. A mixture can hide a narrow one anywhere, and gets a longer one.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,12 +28,17 @@ _REACH, _FARTHEST_REACH = 40.0, 300.0
 """Boxes are regular in asinh of the distance from the first peak, in its standard deviations, up to the first. For
 a mixture with very large or small numbers they reach further."""
 _FIRST_BOXES = {2: 16, 3: 8, 4: 4, 5: 2}
+"""By the number of variables: how many boxes lie along each axis at first."""
 _LEVELS_BESIDE_LATTICES = {2: 3, 3: 2, 4: 1, 5: 0}
 """How often a box that reaches into a lattice is halved all the same, as the rest of it may hold another peak."""
 _MOST_ROUNDS = 30
+"""Each round halves the boxes."""
 _STARTS = 16
+"""About so many of the suspect points are climbed from."""
 _BOXES, _BOXES_FOR_MIXTURES = 20_000, 200_000
+"""The budget of a search. It is scaled by n / 3^n in n variables, as each box has 3^n samples."""
 _CURVATURES = {"exp": 1, "log_add": 1, LOG_OF + "erfc": -1}
+"""1 for the convex operations, -1 for the concave ones."""
 _STEPS = frozenset({"tanh", "erf", "erfc", "atan"})
 """Two of these can make a bump."""
 _USUAL_HEIGHT = 500
@@ -44,6 +53,7 @@ def has_mixture(integrand: Integrand) -> bool:
 
 
 def _is_bump(term: ScalarTerm) -> bool:
+    """Whether this part of the log form can rise and sink again, as e^(-x^2) does in a sum, or 1 / (1 + x^2)."""
     if term.op in ("log_add", "log_subtract"):
         # With an affine exponent, a term rises only once.
         _, weighted = summands(term.args[0] - term.args[1])
@@ -54,10 +64,10 @@ def _is_bump(term: ScalarTerm) -> bool:
 
 
 def _has_valley(term: ScalarTerm) -> bool:
+    """Whether it has a power above 1 of something that may change sign, as (x - m)^2 is."""
     products = (part for part in in_order(term, within=ANY_VARIABLE) if part.op == "product")
-    return any(
-        power > 1 and base.variable_mask and not base.sign for part in products for base, power in factors(part)[1]
-    )
+    powers = (item for part in products for item in factors(part)[1])
+    return any(power > 1 and base.variable_mask and not base.sign for base, power in powers)
 
 
 def _without_scale(term: ScalarTerm) -> tuple[int, ScalarTerm]:
@@ -74,7 +84,7 @@ def _is_affine(term: ScalarTerm) -> bool:
 
 
 def _curvature(term: ScalarTerm) -> int:
-    """1 if its form shows it to be convex, and -1 if concave."""
+    """1 if its form shows it to be convex, -1 if concave, and otherwise 0."""
     side, term = _without_scale(term)
     if term.op == "product":
         is_even_power = len(term.args) == 1 and term.data[0] > 0 and term.data[0] % 2 == 0
@@ -83,15 +93,15 @@ def _curvature(term: ScalarTerm) -> int:
 
 
 def is_log_concave(integrand: Integrand) -> bool:
-    """By its form alone, as in a generalised linear model. It then has no second peak."""
+    """Whether its form shows log |f| to be concave, as in a generalised linear model. It then has no second peak."""
     return all(_is_affine(part) or _curvature(part) * w < 0 for part, w in summands(integrand.log_terms.size)[1])
 
 
 def has_normal_tails(integrand: Integrand) -> bool:
     """Whether it is log-concave and has a bell curve in each variable as a factor. It is then integrable."""
     parts = (_without_scale(part)[1] for part, _ in summands(integrand.log_terms.size)[1])
-    powers = {part.variable_mask for part in parts if part.op == "product"}
-    return all(x.variable_mask in powers for x in integrand.variables) and is_log_concave(integrand)
+    masks_of_squares = {part.variable_mask for part in parts if part.op == "product"}
+    return all(x.variable_mask in masks_of_squares for x in integrand.variables) and is_log_concave(integrand)
 
 
 def missed_peaks(integrand: Integrand, surveys: Sequence[LatticeSurvey], floor: float, task: Subtask) -> list[Peak]:
@@ -102,7 +112,7 @@ def missed_peaks(integrand: Integrand, surveys: Sequence[LatticeSurvey], floor: 
         raise Unresolved("the kernel's peaks may repeat without end")
     with np.errstate(all="ignore"):
         starts, is_sure = _suspects(integrand, surveys, floor, task)
-        known = [each.grid.peak for each in surveys]
+        known = [lattice.grid.peak for lattice in surveys]
         peaks = true_peaks(integrand, starts, task.deadline, known[0].frame, known) if len(starts) else []
         peaks = [peak for peak in peaks if peak.log_mass > floor and not covered(surveys, peak.centre[:, None])[0]]
     if is_sure and not peaks:
@@ -110,59 +120,77 @@ def missed_peaks(integrand: Integrand, surveys: Sequence[LatticeSurvey], floor: 
     return peaks
 
 
-def _suspects(
-    integrand: Integrand, surveys: Sequence[LatticeSurvey], floor: float, task: Subtask
-) -> tuple[Array, bool]:
-    """Points to climb from, one a row, and whether they surely matter. Otherwise they lie in undecided boxes.
+class _Suspects(NamedTuple):
+    starts: Array
+    """Points to climb from, one a row."""
+    is_sure: bool
+    """Whether mass was seen at one of them. Otherwise they may only lie in undecided boxes."""
+
+
+def _suspects(integrand: Integrand, surveys: Sequence[LatticeSurvey], floor: float, task: Subtask) -> _Suspects:
+    """Where a mass above `exp(floor)` may lie outside the surveys.
 
     Each round samples every box on a 3 x ... x 3 grid, bounds the kernel in the cells of that grid, and keeps as the
-    next boxes those cells that may hold a mass above `exp(floor)`.
+    next boxes those cells that may hold such a mass. `middles` has the shape (variables, boxes), and all boxes have the
+    half-width `half`.
     """
-    peak, size, is_mixture = surveys[0].grid.peak, len(integrand.variables), has_mixture(integrand)
-    centre, scales = peak.centre[:, None, None], np.linalg.norm(peak.frame, axis=1)[:, None, None]
+    grid, dimension, is_mixture = surveys[0].grid, len(integrand.variables), has_mixture(integrand)
+    centre, scales = grid.peak.centre[:, None, None], np.linalg.norm(grid.peak.frame, axis=1)[:, None, None]
     reach = min(max(_REACH, most_octaves(integrand.body)), _FARTHEST_REACH) if is_mixture else _REACH
-    half, budget = reach / _FIRST_BOXES[size], (_BOXES_FOR_MIXTURES if is_mixture else _BOXES) * size // 3**size
+    budget = (_BOXES_FOR_MIXTURES if is_mixture else _BOXES) * dimension // 3**dimension
     budget = min(budget, budget * _USUAL_HEIGHT // integrand.log_plan.height)
-    middles = tensor_grid(np.linspace(half - reach, reach - half, _FIRST_BOXES[size]), size)
-    nodes, children = tensor_grid(np.array([-1.0, 0, 1]), size), tensor_grid(np.array([-0.5, 0.5]), size)
-    shape = (-1,) + (3,) * size
+    half = reach / _FIRST_BOXES[dimension]
+    middles = tensor_grid(np.linspace(half - reach, reach - half, _FIRST_BOXES[dimension]), dimension)
+    sample_offsets = tensor_grid(np.array([-1.0, 0, 1]), dimension)
+    cell_offsets = tensor_grid(np.array([-0.5, 0.5]), dimension)
+    by_box = (-1,) + (3,) * dimension
 
     def placed(offsets: Array) -> Array:
-        return (centre + scales * np.sinh(middles[:, :, None] + half * offsets[:, None])).reshape(size, -1)
+        """The points at these offsets, in half-widths, from the middle of each box."""
+        return (centre + scales * np.sinh(middles[:, :, None] + half * offsets[:, None])).reshape(dimension, -1)
 
     for level in range(_MOST_ROUNDS):
         task.deadline.check()
-        points, boxes = placed(nodes), np.stack([placed(children - 0.5), placed(children + 0.5)], axis=1)
-        logs, cells = integrand.logs(points)[0], integrand.enclose(boxes, task.depth)
-        volumes = np.log(boxes[:, 1] - boxes[:, 0]).sum(axis=0)
-        inside, weights = covered(surveys, points), np.log(surveys[0].grid.points(surveys[0].grid.locate(points))[1])
-        touching = largest_at_corners(inside.reshape(shape))
+        points = placed(sample_offsets)
+        cell_ends = np.stack([placed(cell_offsets - 0.5), placed(cell_offsets + 0.5)], axis=1)
+        logs, cells = integrand.logs(points)[0], integrand.enclose(cell_ends, task.depth)
+        log_volumes = np.log(cell_ends[:, 1] - cell_ends[:, 0]).sum(axis=0)
+        is_covered, log_weights = covered(surveys, points), np.log(grid.points(grid.locate(points))[1])
+        touches_lattice = largest_at_corners(is_covered.reshape(by_box))
+
         # A point stands for a cell of the lattice, or for all of its box if the kernel is no lower elsewhere in that.
-        box_masses = logs.reshape(len(middles.T), -1).min(axis=1) + volumes.reshape(len(middles.T), -1).min(axis=1)
-        box_masses[touching.reshape(len(box_masses), -1).any(axis=1)] = -np.inf
-        masses = np.fmax(logs + weights, np.repeat(box_masses, nodes.shape[1]))
-        strays = np.flatnonzero(~inside & (masses > floor))
-        masses = masses[strays] + integrand.least_logs(points[:, strays])[0] - logs[strays]
-        if (strays := strays[masses > floor]).size:
+        box_count = middles.shape[1]
+        box_masses = logs.reshape(box_count, -1).min(axis=1) + log_volumes.reshape(box_count, -1).min(axis=1)
+        box_masses[touches_lattice.reshape(box_count, -1).any(axis=1)] = -np.inf
+        masses = np.fmax(logs + log_weights, np.repeat(box_masses, sample_offsets.shape[1]))
+        strays = np.flatnonzero(~is_covered & (masses > floor))
+        sure_masses = masses[strays] + integrand.least_logs(points[:, strays])[0] - logs[strays]
+        if (strays := strays[sure_masses > floor]).size:
             starts = strays[np.argsort(-logs[strays])[:: max(1, len(strays) // _STARTS)]]
-            return points[:, starts].T, bool(np.nanmax(masses) > floor + AUDIT_MARGIN)
-        bounds = bounds_between(logs.reshape(shape), [np.arange(3.0)] * size, cells).ravel()
-        abrupt = cells.abrupt & is_mixture
-        kept = (bounds + volumes > floor) & (abrupt | ~touching | (level < _LEVELS_BESIDE_LATTICES[size]))
-        finest_lattice_cell = -largest_at_corners(-weights.reshape(shape))
-        if (kept & abrupt & touching & (volumes < finest_lattice_cell - size * math.log(4))).any():
+            return _Suspects(points[:, starts].T, is_sure=bool(np.nanmax(sure_masses) > floor + AUDIT_MARGIN))
+
+        bounds = bounds_between(logs.reshape(by_box), [np.arange(3.0)] * dimension, cells).ravel()
+        may_hide_term = cells.abrupt & is_mixture
+        is_searched = may_hide_term | ~touches_lattice | (level < _LEVELS_BESIDE_LATTICES[dimension])
+        kept = (bounds + log_volumes > floor) & is_searched
+        finest_lattice_cell = -largest_at_corners(-log_weights.reshape(by_box))
+        is_finer_than_lattice = log_volumes < finest_lattice_cell - dimension * math.log(4)
+        if (kept & may_hide_term & touches_lattice & is_finer_than_lattice).any():
             raise Unresolved("a term of a mixture is narrower than the lattice")
-        middles, half = (middles[:, :, None] + half * children[:, None]).reshape(size, -1)[:, kept], half / 2
+        middles, half = (middles[:, :, None] + half * cell_offsets[:, None]).reshape(dimension, -1)[:, kept], half / 2
         budget -= middles.shape[1]
         if budget < 0 or not kept.any():
             break
-    return placed(np.zeros((size, 1))).T[:: max(1, middles.shape[1] // _STARTS)], False
+    return _Suspects(placed(np.zeros((dimension, 1))).T[:: max(1, middles.shape[1] // _STARTS)], is_sure=False)
 
 
 def true_peaks(
     integrand: Integrand, starts: Array, deadline: Deadline, frame: Array | None = None, known: Sequence[Peak] = ()
 ) -> list[Peak]:
-    """Where large terms cancel, a climb in plain float64 can end on rounding noise; it is then redone in intervals."""
+    """As `find_peaks`, with each height confirmed by intervals.
+
+    Where large terms cancel, a climb in plain float64 can end on rounding noise. It is then done again on lower bounds.
+    """
     peaks = find_peaks(integrand.logs, starts, deadline, frame, known)
     with np.errstate(all="ignore"):
         least = integrand.least_logs(np.array([peak.centre for peak in peaks]).T)[0] if peaks else []

@@ -20,7 +20,7 @@ _BITS = 1000
 
 
 def without_value_at(chart: Region, point: Sequence[float]) -> Estimate:
-    """Raises `Undefined` if the kernel is to blame."""
+    """The failed estimate for a point that could not be evaluated. Raises `Undefined` if the kernel is to blame."""
     where = describe_point(chart, point)
     if max(map(abs, point)) < _NEAR_THE_MIDDLE and not _is_lost_to_cancellation(chart, point):
         raise Undefined(f"the kernel has no real value, or none that can be computed, at {where}") from None

@@ -26,13 +26,13 @@ class Necks(NamedTuple):
 
 def necks_of(region: Region) -> Necks | None:
     """None unless the smooth region has a few funnels, all across the same axis, with their necks at numbers."""
-    bases = _scaled_squares(region.body)
-    axes = [axis for axis in region.axes if any(base.variable_mask == axis.variable.variable_mask for base in bases)]
-    if len(axes) != 1 or len(bases) > _MOST_NECKS:
+    squared = _scaled_squares(region.body)
+    axes = [axis for axis in region.axes if any(base.variable_mask == axis.variable.variable_mask for base in squared)]
+    if len(axes) != 1 or len(squared) > _MOST_NECKS:
         return None
     (axis,) = axes
     places = set()
-    for base in bases:
+    for base in squared:
         line = coefficients(base, axis.variable, 1) or []
         if len(line) < 2 or (zero := -line[0] / line[1]).op != "number":
             return None

@@ -35,25 +35,36 @@ Summation: TypeAlias = Callable[[LatticeSurvey, Subtask], tuple[Ball, float]]
 Audit: TypeAlias = Callable[[Sequence[LatticeSurvey], float], list[Peak]]
 """The peaks outside the surveys whose log mass is above the given floor."""
 _MOST_PEAKS = 24
+"""Islands of mass, each with lattices of its own."""
 _SAFETY = 10
+"""The stated error is at least so many times the difference of two lattices."""
 _GAIN = 4.5
 """The second lattice is finer by enough to gain this many e-folds."""
 _LEAST_REFINEMENT, _STEP_CHANGES = 1.06, (0.4, 2)
+"""The least ratio of two compared lattices' steps, and the limits of the factor by which a calibration changes a step.
+"""
 _FINE_ENOUGH, _WASTEFUL = 0.93, 1.5
-"""A survey stands if its spectrum asks for steps no shorter than the first, and cells no larger than the second."""
+"""A survey stands if its spectrum asks for steps no shorter than the first, and cells no larger than the second, as
+multiples of its own."""
 _LIGHT_PEAK, _PEAK_MARGIN, AUDIT_MARGIN = 8, 6, 3
 """In e-folds below the tolerance: a peak that is left out, the error of a lesser peak, and mass that is looked for."""
 LARGEST_HEIGHT = 1e13
 """Of a peak's logarithm. Beyond it, float64 cannot see the peak's shape."""
 _MARGINAL = 1e3
+"""Two islands may share points that are within this factor of being negligible."""
 _MOST_CALIBRATIONS, _MOST_LATTICES = 4, 7
+"""For one peak: the surveys that seek the step, and the lattices that are summed precisely."""
 _MOST_DEPTH = 640
+"""Nearly all of float64's range, which a survey's values must span."""
 MOST_POINTS_IN_THE_PLANE = 1_500_000
 """In a lattice's bounding box. Beyond this, a mesh is quicker."""
 
 
 def precise_sums(integrand: Integrand) -> Summation:
-    """The integrand is rewritten exactly in each peak's own coordinates, which are those that the ticks give."""
+    """The `Summation` for a formula, with bounded rounding errors.
+
+    The integrand is first rewritten exactly in the peak's own coordinates z, which are those that the ticks give.
+    """
     known: dict[Peak, Integrand] = {}
 
     def summation(lattice: LatticeSurvey, task: Subtask) -> tuple[Ball, float]:
@@ -73,20 +84,20 @@ def precise_sums(integrand: Integrand) -> Summation:
 
 def _sum_precisely(integrand: Integrand, lattice: LatticeSurvey, task: Subtask) -> tuple[Ball, float]:
     """As a `Summation`. Each chunk's rounding allowance is mostly in proportion to its mass."""
-    total, edge, mass = arb(0), 0.0, lattice.mass
+    total, rim_mass, mass = arb(0), 0.0, lattice.mass
     flat = np.concatenate([np.flatnonzero(part).astype(np.int32) for part in (lattice.matters, lattice.rim)])
-    inside = np.count_nonzero(lattice.matters)
+    inner_count = np.count_nonzero(lattice.matters)
     for start in range(0, len(flat), POINTS_AT_A_TIME):
         task.report(start / len(flat), "summing a lattice")
         chosen = flat[start : start + POINTS_AT_A_TIME]
         share = 0.9 * np.abs(lattice.values.flat[chosen]).sum() + 0.1 * mass * len(chosen) / len(flat)
-        starts = np.array([0, min(max(inside - start, 0), len(chosen))])
-        part = integrand.totals(
-            lattice.grid.nodes(chosen), starts, lattice.shift, math.log(0.4 * share) - task.depth, task.bits
-        )
+        # Two groups: the points that matter, and the rim.
+        starts = np.array([0, min(max(inner_count - start, 0), len(chosen))])
+        allowed = math.log(0.4 * share) - task.depth
+        part = integrand.totals(lattice.grid.nodes(chosen), starts, lattice.shift, allowed, task.bits)
         with ball_precision(task.bits):
-            total, edge = total + part.sums[0] + part.sums[1], edge + float(part.masses[1])
-    return total, edge
+            total, rim_mass = total + part.sums[0] + part.sums[1], rim_mass + float(part.masses[1])
+    return total, rim_mass
 
 
 def _calibrated(
@@ -103,9 +114,8 @@ def _calibrated(
             raise Unresolved("the kernel has features of too many scales for a lattice")
         if ratios.min() > _FINE_ENOUGH and (attempt or ratios.prod() < _WASTEFUL):
             break
-        lattice = survey(
-            logs, lattice.refined(lattice.grid.spacing * ratios.clip(*_STEP_CHANGES)), lattice, depth, task.deadline
-        )
+        steps = lattice.grid.spacing * ratios.clip(*_STEP_CHANGES)
+        lattice = survey(logs, lattice.refined(steps), lattice, depth, task.deadline)
     return lattice
 
 
@@ -125,13 +135,13 @@ def _integrate_peak(
         previous, best = summation(lattice, task.part(0, 3))[0], None
         fineness, history = 1.0, list[tuple[float, float]]()
         for count in range(1, _MOST_LATTICES):
-            needed = lattice.values.size * (_fineness_for(depth, history) / fineness) ** 2
-            if history and lattice.values.ndim == 2 and needed > most_points:
+            wanted_ratio = _fineness_for(depth, history) / fineness
+            if history and lattice.values.ndim == 2 and lattice.values.size * wanted_ratio**2 > most_points:
                 break
-            ratio = max(_LEAST_REFINEMENT, 1 + _GAIN / depth, min(2.0, _fineness_for(depth, history) / fineness))
+            ratio = max(_LEAST_REFINEMENT, 1 + _GAIN / depth, min(2.0, wanted_ratio))
             try:
                 lattice = survey(logs, lattice.refined(lattice.grid.spacing / ratio), lattice, depth + 1, task.deadline)
-                current, edge = summation(lattice, replace(task, span=_later_span(task, count)))
+                current, rim_mass = summation(lattice, replace(task, span=_later_span(task, count)))
             except (OutOfTime, Unresolved) as error:
                 if best is None:
                     raise
@@ -139,9 +149,10 @@ def _integrate_peak(
             with ball_precision(task.bits):
                 mass, unit = arb(lattice.mass), arb(lattice.shift).exp()
                 gap = disagreement(current, previous).abs_upper() / mass
-                slack = (_SAFETY * gap).max(arb(-task.depth).exp() / 10) * mass + 4 * edge
-                best = Estimate((current + arb(0, slack.abs_upper())) * unit, mass * unit, (METHOD,))
-                if not 4 * edge < 0.3 * mass * arb(-task.depth).exp():
+                # What lies beyond the rim is taken for at most four times the rim.
+                stated_error = (_SAFETY * gap).max(arb(-task.depth).exp() / 10) * mass + 4 * rim_mass
+                best = Estimate((current + arb(0, stated_error.abs_upper())) * unit, mass * unit, (METHOD,))
+                if not 4 * rim_mass < 0.3 * mass * arb(-task.depth).exp():
                     return replace(best, trouble="the kernel does not fall off at the lattice's edge"), lattice
                 if gap < arb(-depth).exp():
                     return best, lattice
@@ -151,7 +162,7 @@ def _integrate_peak(
 
 
 def _fineness_for(depth: float, history: Sequence[tuple[float, float]]) -> float:
-    """Extrapolated from the e-folds that earlier lattices reached, each with how much finer than the first it was.
+    """The fineness at which lattices should agree to `depth`, extrapolated from the `history` of `_integrate_peak`.
 
     The e-folds are taken to grow as a power of the fineness: 1 for a kernel that is analytic in a strip, less near a
     singularity. The power is fitted to the first and the last lattice, with a tenth off for safety.
@@ -170,6 +181,7 @@ def _later_span(task: Subtask, count: int) -> tuple[float, float]:
 
 
 def covered(surveys: Sequence[LatticeSurvey], points: Array) -> Array:
+    """For points of the shape (variables, points): whether the nearest lattice point matters in some survey."""
     inside = np.zeros(points.shape[1], dtype=bool)
     for lattice in surveys:
         inside |= lattice.matters[lattice.grid.locate(points)]
@@ -184,23 +196,24 @@ def integrate_peaks(
     audit: Audit,
     most_points: int = MOST_POINTS_IN_THE_PLANE,
 ) -> Estimate:
-    """One pair of lattices for each island of mass. Islands must not overlap, and a light one needs fewer digits.
+    """The integral, by a pair of lattices for each island of mass: the points that matter and are connected to a peak.
 
-    In two variables it gives up as soon as a lattice would need more than `most_points`.
+    `peaks` has the heaviest first, and the `audit` adds those that were missed. Islands must not overlap, and a light
+    one needs fewer digits. In two variables it gives up as soon as a lattice would need more than `most_points`.
     """
     if not peaks or abs(peaks[0].height) > LARGEST_HEIGHT:
         raise Unresolved("float64 shows no peak of the kernel")
     parts: list[Estimate] = []
     surveys: list[LatticeSurvey] = []
-    total, pending = peaks[0].log_mass, list(peaks)
+    log_mass, pending = peaks[0].log_mass, list(peaks)
     while pending:
-        pending = [peak for peak in pending if peak.log_mass > total - task.depth - _LIGHT_PEAK]
+        pending = [peak for peak in pending if peak.log_mass > log_mass - task.depth - _LIGHT_PEAK]
         for peak in pending:
             with np.errstate(all="ignore"):
                 if covered(surveys, peak.centre[:, None])[0]:
                     continue
-            spare = max(0.0, total - peak.log_mass - _PEAK_MARGIN) / math.log(10)
-            peak_task = replace(task, digits=max(3.0, task.digits - spare))
+            spare_digits = max(0.0, log_mass - peak.log_mass - _PEAK_MARGIN) / math.log(10)
+            peak_task = replace(task, digits=max(3.0, task.digits - spare_digits))
             others = [other for other in pending if other.log_mass > peak.log_mass - peak_task.depth]
             part, lattice = _integrate_peak(logs, summation, peak, others, peak_task, most_points)
             if part.trouble:
@@ -210,17 +223,15 @@ def integrate_peaks(
             parts.append(part)
             surveys.append(lattice)
             with ball_precision(task.bits):
-                total = float(sum_of(parts, task.bits).mass.log())
-        pending = audit(surveys, total - task.depth - AUDIT_MARGIN)
+                log_mass = float(sum_of(parts, task.bits).mass.log())
+        pending = audit(surveys, log_mass - task.depth - AUDIT_MARGIN)
     return sum_of(parts, task.bits)
 
 
 def _overlap(one: LatticeSurvey, other: LatticeSurvey) -> bool:
     """Whether points that are more than marginal in one survey matter in the other."""
     flat = np.flatnonzero((one.values > _MARGINAL * one.least) | (one.values < -_MARGINAL * one.least))
+    sample = flat[:: 1 + len(flat) // 50_000]
     with np.errstate(all="ignore"):
-        return bool(
-            covered(
-                [other], one.grid.points(np.unravel_index(flat[:: 1 + len(flat) // 50_000], one.grid.shape))[0]
-            ).any()
-        )
+        points, _ = one.grid.points(np.unravel_index(sample, one.grid.shape))
+        return bool(covered([other], points).any())

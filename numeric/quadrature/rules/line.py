@@ -29,7 +29,7 @@ def by_mesh(piece: SmoothPiece) -> Estimate | None:
 
 
 def by_windows(piece: SmoothPiece) -> Estimate | None:
-    """It applies where too many waves pass before they are negligible."""
+    """The rule for a tail in which too many waves pass before they are negligible. None if there is no such tail."""
     return _or_after_a_cut(piece, _under_windows) if has_waves(piece.region.body) else None
 
 
@@ -49,6 +49,7 @@ def _or_after_a_cut(piece: SmoothPiece, rule: Callable[[Region, Subtask], Estima
 
 
 def _on_mesh(chart: Region, task: Subtask) -> Estimate:
+    """Gauss rules on a mesh that grows as far as the tails need. Raises `Divergent` if one of them does not fall."""
     integrand = Integrand(chart.body, chart.variables, task.deadline)
     tails = Tails.of(integrand)
     for ray in (Ray((0.0,), (side,)) for side in (-1, 1) if tails.is_suspect(side)):
@@ -67,12 +68,12 @@ def _under_windows(chart: Region, task: Subtask) -> Estimate | None:
     if not tails:
         return None
     means = [substitute(tail.mean, {u: u * side}) for side, tail in tails.items()]
-    pairs = [
+    window_pairs = [
         [substitute(window, {u: u * side}) for window in windows.windows_for(tail, u, task)]
         for side, tail in tails.items()
     ]
     results = []
-    for attempt, chosen in enumerate(zip(*pairs, strict=True)):
+    for attempt, chosen in enumerate(zip(*window_pairs, strict=True)):
         beyond = [mean * windows.complement(w) for mean, w in zip(means, chosen, strict=True) if mean is not ZERO]
         bodies: list[ScalarTerm] = [*beyond, product([chart.body, *chosen])]
         parts = (replace(chart, body=body) for body in bodies)

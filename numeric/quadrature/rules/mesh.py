@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from flint import arb
@@ -35,11 +35,15 @@ NARROWEST_STRETCH = 1e-9
 """In one variable, the least half-width, relative to its place, of a box with a peak in it. In a narrower one, rounding
 could hide the peak from the intervals, and a cut serves better."""
 _DEGREES = {1: 32, 2: 16, 3: 10}
+"""By the number of variables: the degree of the Chebyshev samples along each axis of a box."""
 _FIRST_EDGES = {1: (1, 2, 4, 8, 16, 32, 64, 128), 2: (2, 4, 8, 16, 64), 3: (2, 6, 32)}
+"""By the number of variables: the first mesh's edges on the positive side of each axis."""
 _OFF_CENTRE = 5 / 128
 """Keeps samples off the round numbers at which formulas have removable singularities."""
 _USUAL_ORDER = 48
+"""A box that would need a Gauss rule of a higher order is halved, within the limits on the decay below."""
 _FARTHEST = 2.0**400
+"""The mesh grows no further in the chart."""
 _LARGEST_LOG, _LEVEL_SHARE = 1e5, 1e-4
 """A logarithm is off the scale if it is above the first, and varies over a box by less than this share of itself."""
 _INFINITE, _OVERFLOWN, _LOG_OF_NOTHING = 1e100, 1e250, 1e290
@@ -49,11 +53,13 @@ _SAMPLE_DEPTH = 20
 _LEAST_DECAY, _POOR_DECAY, _MOST_DECAY = 4, 6, 16
 """In e-folds of the Chebyshev coefficients. The first and last limit what is asked; a poor box is cut in four."""
 _FEW_BOXES = 40
+"""In one variable, poor boxes are only cut in four while a round has fewer new ones than this."""
 _LOOSE_BOUND = 4
 """A box is halved if its bound is so many e-folds above its samples."""
 _ABYSS, _ROOM_FOR_THE_TOTAL = 500, 30
 """In e-folds: how far below the floor an overflow is ignored, and how much too high a coarse mesh's mass may be."""
 _MOST_RESCALINGS = 12
+"""Each takes the digits that float64 can see out of a huge logarithm."""
 _SAMPLES_AT_A_TIME = 200_000
 
 
@@ -67,22 +73,25 @@ class _OffScale(Exception):
 
 @dataclass(frozen=True)
 class Boxes:
-    """One row each. All sizes are logarithms, and include the volume."""
+    """Boxes and what their samples show, one row each. All sizes are logarithms, and include the volume."""
 
     centres: Array
     halves: Array
+    """The half-widths. Both have the shape (boxes, variables)."""
     top: Array
     """The largest sample."""
     mass: Array
+    """The integral of the absolute value, as the samples estimate it."""
     bound: Array
-    """Of the integral of the absolute value."""
+    """An upper bound of the same."""
     decay: Array
-    """Along each axis, by how many e-folds the Chebyshev coefficients fall."""
+    """Shape (boxes, variables): by how many e-folds the Chebyshev coefficients fall along each axis."""
     faces: Array
-    """The largest sample on the lower and the upper face across each axis, without the volume."""
+    """Shape (boxes, variables, 2): the largest sample on the lower and the upper face, without the volume."""
     abrupt: Array
-    """The bound over those cells in which something could hide."""
+    """The bound over the abrupt cells alone, in which something could hide between the samples."""
     abrupt_axes: Array
+    """Shape (boxes, variables): the axes along which the worst of those cells is abrupt."""
 
     def __getitem__(self, chosen: Array) -> Boxes:
         return Boxes(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -100,23 +109,33 @@ class Mesh:
     boxes: Boxes
     """Those that matter."""
     orders: Array
+    """Shape (boxes, variables): the order of Gauss rule that each needs along each axis."""
     total: float
     """The logarithm of the integral of the absolute value."""
     skipped: float
     """The same for a bound on all the rest."""
 
 
+class _ChebyshevRule(NamedTuple):
+    points: Array
+    """In rising order, from -1 to 1."""
+    to_last_coefficients: Array
+    """Shape (points, 3): takes the values to the last three Chebyshev coefficients."""
+    weights: Array
+    """Of a crude rule for the mean over the interval."""
+
+
 @cache
-def _chebyshev(degree: int) -> tuple[Array, Array, Array]:
-    """The points, the map from values to the last few coefficients, and the weights of the trapezoid rule on them."""
+def _chebyshev(degree: int) -> _ChebyshevRule:
     angles = np.pi * np.arange(degree, -1, -1) / degree
     ends = np.where(np.arange(degree + 1) % degree == 0, 0.5, 1.0)
     last = np.cos(np.arange(degree - 2, degree + 1)[:, None] * angles) * ends * 2 / degree
     weights = np.sin(angles) + 1 / degree
-    return np.cos(angles), last.T, weights / weights.sum()
+    return _ChebyshevRule(np.cos(angles), last.T, weights / weights.sum())
 
 
 def _sampled(integrand: Integrand, centres: Array, halves: Array, depth: float, known_total: float) -> Boxes:
+    """As `_sample`, for a few boxes at a time."""
     dimension = centres.shape[1]
     step = max(1, _SAMPLES_AT_A_TIME // (_DEGREES[dimension] + 1) ** dimension)
     parts = (slice(start, start + step) for start in range(0, len(centres), step))
@@ -124,50 +143,57 @@ def _sampled(integrand: Integrand, centres: Array, halves: Array, depth: float, 
 
 
 def _sample(integrand: Integrand, centres: Array, halves: Array, depth: float, known_total: float) -> Boxes:
-    """One run in intervals gives the samples, and the bounds in the cells between them. `known_total` is at most the
-    log of the whole mass, and tells which samples are too small to need many digits."""
+    """The boxes, sampled at Chebyshev points and bounded in the *cells* between those, by one run in intervals.
+
+    `known_total` is at most the log of the whole mass, and tells which samples are too small to need many digits.
+    """
     count, dimension = centres.shape
-    nodes, to_last, weights = _chebyshev(_DEGREES[dimension])
-    shape, axes = (count,) + (len(nodes),) * dimension, tuple(range(1, dimension + 1))
-    unit = tensor_grid(nodes, dimension)
+    rule = _chebyshev(_DEGREES[dimension])
+    shape, axes = (count,) + (len(rule.points),) * dimension, tuple(range(1, dimension + 1))
+    unit_points = tensor_grid(rule.points, dimension)
 
     def placed(grid: Array) -> Array:
+        """Points of the unit box in every box, with the shape (variables, 1, boxes * points)."""
         return (centres.T[:, :, None] + halves.T[:, :, None] * grid[:, None, :]).reshape(dimension, 1, -1)
 
     def exact(form: Format, chosen: Array) -> tuple[Array, Array]:
-        box, node = np.divmod(chosen, unit.shape[1])
-        return form.of_floats(centres[box].T) + form.of_floats(halves[box].T * unit[:, node]), None
+        box, point = np.divmod(chosen, unit_points.shape[1])
+        return form.of_floats(centres[box].T) + form.of_floats(halves[box].T * unit_points[:, point]), None
 
-    corners = np.concatenate(
-        [placed(tensor_grid(nodes[:-1], dimension)), placed(tensor_grid(nodes[1:], dimension))], axis=1
-    )
-    boxes = np.concatenate([placed(unit).repeat(2, axis=1), corners], axis=2)
-    boxes += np.abs(boxes) * (2 * ROUNDING * OUTWARDS)
-    both, size = integrand.enclose(boxes, depth), count * unit.shape[1]
-    points, cells = (Enclosure(*(x[part] for x in vars(both).values())) for part in (slice(size), slice(size, None)))
+    lower, upper = placed(tensor_grid(rule.points[:-1], dimension)), placed(tensor_grid(rule.points[1:], dimension))
+    cell_ends = np.concatenate([lower, upper], axis=1)
+    intervals = np.concatenate([placed(unit_points).repeat(2, axis=1), cell_ends], axis=2)
+    intervals += np.abs(intervals) * (2 * ROUNDING * OUTWARDS)
+    enclosure, point_count = integrand.enclose(intervals, depth), count * unit_points.shape[1]
+    points, cells = enclosure[:point_count], enclosure[point_count:]
+
     volumes = np.log(2 * halves).sum(axis=1)
-    logs, signs = _settled(integrand, Nodes(boxes, None, exact), points, volumes, depth, known_total)
+    logs, signs = _sharpened(integrand, Nodes(intervals, None, exact), points, volumes, depth, known_total)
     logs = logs.reshape(shape)
-    top = logs.max(axis=axes)
-    values = np.nan_to_num(np.exp(logs - top.reshape(-1, *[1] * dimension))) * signs.reshape(shape)
-    decay = [np.abs(np.moveaxis(values, axis, -1) @ to_last).reshape(count, -1).max(axis=1) for axis in axes]
+    highest = logs.max(axis=axes)
+    values = np.nan_to_num(np.exp(logs - highest.reshape(-1, *[1] * dimension))) * signs.reshape(shape)
+    last_coefficients = [
+        np.abs(np.moveaxis(values, axis, -1) @ rule.to_last_coefficients).reshape(count, -1).max(axis=1)
+        for axis in axes
+    ]
     faces = [[logs.take(end, axis).reshape(count, -1).max(axis=1) for end in (0, -1)] for axis in axes]
-    mass = np.log(np.abs(values).reshape(count, -1) @ tensor_grid(weights, dimension).prod(axis=0))
-    is_deep = top + volumes < max(known_total, (top + volumes).max()) - depth - _ABYSS
-    _forgive_hopeless(cells, points, shape, is_deep)
-    bounds = bounds_between(logs, [nodes] * dimension, cells).reshape(count, -1)
-    abrupt = np.where(cells.abrupt.reshape(count, -1), bounds, -np.inf)
-    worst = corners[..., np.arange(count) * abrupt.shape[1] + abrupt.argmax(axis=1)]
+    log_means = np.log(np.abs(values).reshape(count, -1) @ tensor_grid(rule.weights, dimension).prod(axis=0))
+    top = highest + volumes
+
+    _forgive_hopeless(cells, points, shape, is_deep=top < max(known_total, top.max()) - depth - _ABYSS)
+    bounds = bounds_between(logs, [rule.points] * dimension, cells).reshape(count, -1)
+    abrupt_bounds = np.where(cells.abrupt.reshape(count, -1), bounds, -np.inf)
+    worst_cells = cell_ends[..., np.arange(count) * abrupt_bounds.shape[1] + abrupt_bounds.argmax(axis=1)]
     return Boxes(
-        centres,
-        halves,
-        top + volumes,
-        top + volumes + mass,
-        bounds.max(axis=1) + volumes,
-        -np.log(np.transpose(decay) + 1e-15),
-        np.moveaxis(np.array(faces), -1, 0),
-        abrupt.max(axis=1) + volumes,
-        _abrupt_axes(integrand, worst, depth),
+        centres=centres,
+        halves=halves,
+        top=top,
+        mass=top + log_means,
+        bound=bounds.max(axis=1) + volumes,
+        decay=-np.log(np.transpose(last_coefficients) + 1e-15),
+        faces=np.moveaxis(np.array(faces), -1, 0),
+        abrupt=abrupt_bounds.max(axis=1) + volumes,
+        abrupt_axes=_abrupt_axes(integrand, worst_cells, depth),
     )
 
 
@@ -185,7 +211,7 @@ def _forgive_hopeless(cells: Enclosure, points: Enclosure, shape: tuple[int, ...
 
 
 def _abrupt_axes(integrand: Integrand, cells: Array, depth: float) -> Array:
-    """For each cell, the axes along which an edge alone is abrupt; or all, if there is none."""
+    """Shape (cells, variables): the axes along which an edge of the cell is abrupt by itself; or all, if none is."""
     dimension = len(cells)
     if dimension == 1:
         return np.ones((cells.shape[-1], 1), dtype=bool)
@@ -198,17 +224,17 @@ def _abrupt_axes(integrand: Integrand, cells: Array, depth: float) -> Array:
     return abrupt | ~abrupt.any(axis=1, keepdims=True)
 
 
-def _settled(
+def _sharpened(
     integrand: Integrand, nodes: Nodes, points: Enclosure, volumes: Array, depth: float, known_total: float
 ) -> tuple[Array, Array]:
     """The samples' logarithms and signs, with balls brought in where float64 is too coarse and it matters."""
     low, high = points.low.reshape(len(volumes), -1), points.high.reshape(len(volumes), -1)
-    surely = np.where(points.sign.reshape(low.shape) == 0, -np.inf, low).max(axis=1, keepdims=True)
-    floor = max(known_total, float((surely[:, 0] + volumes).max()) - 10) - depth - 5
+    sure_top = np.where(points.sign.reshape(low.shape) == 0, -np.inf, low).max(axis=1, keepdims=True)
+    floor = max(known_total, float((sure_top[:, 0] + volumes).max()) - 10) - depth - 5
     errors = high + np.log(points.width).reshape(low.shape)
     # Noise below the floor still bends the samples, and so loosens the bounds between them.
     noise = np.where(low > -np.inf, 8 * (high - low), 0)
-    coarse = np.flatnonzero((errors + noise > surely - _SAMPLE_DEPTH) & (errors + noise + volumes[:, None] > floor))
+    coarse = np.flatnonzero((errors + noise > sure_top - _SAMPLE_DEPTH) & (errors + noise + volumes[:, None] > floor))
     logs, signs = points.high.copy(), points.sign.copy()
     if coarse.size:
         logs[coarse], signs[coarse] = integrand.sharpen(nodes, coarse, floor - volumes.max())
@@ -220,10 +246,13 @@ def _settled(
 
 
 def halved(centres: Array, halves: Array, along: Array) -> tuple[Array, Array, Array]:
-    """The boxes cut in two along the marked axes, and the row that each came from."""
+    """The centres and half-widths of the boxes cut in two along the axes that `along` marks, and each one's origin.
+
+    The arguments have the shape (boxes, variables). An origin is the row of the box that a part came from.
+    """
     origins = np.arange(len(centres))
     for axis in range(centres.shape[1]):
-        copies = 1 + along[origins, axis]
+        copies = np.where(along[origins, axis], 2, 1)
         origins, centres, halves = (np.repeat(x, copies, axis=0) for x in (origins, centres, halves))
         cut = np.flatnonzero(along[origins, axis])
         halves[cut, axis] /= 2
@@ -231,7 +260,8 @@ def halved(centres: Array, halves: Array, along: Array) -> tuple[Array, Array, A
     return centres, halves, origins
 
 
-def _between(edges: Sequence[Sequence[float]]) -> tuple[Array, Array]:
+def _boxes_between(edges: Sequence[Sequence[float]]) -> tuple[Array, Array]:
+    """The centres and half-widths of the boxes between these edges, which are given for each axis."""
     ends = np.array(list(itertools.product(*map(itertools.pairwise, edges))))
     return ends.mean(axis=2), (ends[..., 1] - ends[..., 0]) / 2
 
@@ -261,6 +291,8 @@ def _axes_to_halve(boxes: Boxes, floor: float) -> Array:
 
 
 class _MeshBuilder:
+    """The adaptive loop for one integrand. `edges` has the outer and first inner edges along each axis."""
+
     def __init__(
         self, integrand: Integrand, task: Subtask, beyond: Beyond | None, edges: Sequence[float], removed: Fraction
     ) -> None:
@@ -270,7 +302,7 @@ class _MeshBuilder:
 
     def build(self) -> Mesh:
         """Halve and add boxes until each is resolved by its samples, or bounded below the floor."""
-        boxes = _sampled(self.integrand, *_between(self.edges), self.depth, -math.inf)
+        boxes = _sampled(self.integrand, *_boxes_between(self.edges), self.depth, -math.inf)
         while True:
             self.task.report(0.3 * len(boxes.top) / (len(boxes.top) + 500), "dividing the region")
             total = log_sum(boxes.mass)
@@ -321,40 +353,50 @@ class _MeshBuilder:
         centres, halves = boxes.centres[:, 0], boxes.halves[:, 0]
         is_narrow = halves < NARROWEST_STRETCH * np.maximum(np.abs(centres), 1)
         has_needle = is_narrow & (boxes.bound > boxes.top + _LOOSE_BOUND)
-        wells = wells_of(self.integrand.body) if is_narrow.any() else []
-        for place in np.flatnonzero(is_narrow & ~has_needle) if wells else ():
+        if not is_narrow.any() or not (wells := wells_of(self.integrand.body)):
+            return has_needle
+        for place in np.flatnonzero(is_narrow & ~has_needle):
             ends = [arb(centres[place] + side * halves[place]) for side in (-1, 1)]
             has_needle[place] = bool(changing_sign(wells, self.integrand.variables[0], ends, self.task.deadline))
         return has_needle
 
     def grow(self, boxes: Boxes, floor: float) -> tuple[float, list[tuple[Array, Array]]]:
-        """A bound on what lies outside the mesh, and new boxes on each side where that is too much."""
+        """The log of a bound on what lies outside the mesh, and new boxes on each side where that is above the floor.
+
+        Beyond a side, the kernel is taken to keep its size on that face for 4 times the side's distance from 0.
+        """
+        if self.beyond is None:
+            return -math.inf, []
         outside: list[float] = []
         added = []
-        for axis, end in itertools.product(range(self.dimension), (0, -1)) if self.beyond else ():
+        for axis, end in itertools.product(range(self.dimension), (0, -1)):
             edge, side = self.edges[axis][end], 1 if end else -1
             touching = np.abs(boxes.centres[:, axis] + side * boxes.halves[:, axis] - edge) <= 1e-13 * abs(edge)
             areas = np.log(2 * np.delete(boxes.halves[touching], axis, axis=1)).sum(axis=1)
-            rest = log_sum(boxes.faces[touching, axis, end] + areas) + math.log(4 * abs(edge))
-            outside.append(max(rest, self.beyond(side, abs(edge)) - self.removed if self.beyond else rest))
+            from_face = log_sum(boxes.faces[touching, axis, end] + areas) + math.log(4 * abs(edge))
+            outside.append(max(from_face, self.beyond(side, abs(edge)) - self.removed))
             if outside[-1] > floor:
                 further = float(round(edge)) * (2 if abs(edge) < 2**20 else 16)
                 if abs(further) > _FARTHEST:
                     raise Unresolved("the kernel falls off too slowly", edge * np.eye(self.dimension)[axis])
-                added.append(_between([sorted((edge, further)) if k == axis else x for k, x in enumerate(self.edges)]))
+                slab = [sorted((edge, further)) if k == axis else edges for k, edges in enumerate(self.edges)]
+                added.append(_boxes_between(slab))
                 self.edges[axis] = sorted([*self.edges[axis], further])
         return log_sum(np.array(outside)), added
 
 
 def first_edges(dimension: int, start: float = -math.inf) -> list[float]:
-    """Along each axis, from `start` on."""
+    """The edges of a first mesh along any one axis, from `start` on."""
     first = _FIRST_EDGES[dimension]
     edges = [_OFF_CENTRE + x for x in (*(-x for x in first[::-1]), 0, *first)]
     return edges if start < edges[0] else [start, *(x for x in edges if x > start), max(start, edges[-1]) + 8]
 
 
 def build_mesh(integrand: Integrand, task: Subtask, beyond: Beyond | None, edges: Sequence[float] = ()) -> Mesh:
-    """Without `beyond` the mesh keeps the extent of its first `edges`."""
+    """The mesh for the task, with a huge constant taken out of the logarithm if need be.
+
+    Without `beyond` it keeps the extent of its first `edges`.
+    """
     edges = edges or first_edges(len(integrand.variables))
     removed, scaled = Fraction(0), integrand
     for _ in range(_MOST_RESCALINGS):

@@ -1,7 +1,8 @@
 """The peaks of a log-density, by Newton's method from many starts at once.
 
-Derivatives are differences taken in a frame that the last curvature has whitened, so the scales of the variables
-do not matter.
+Each climb carries a *frame*: a matrix whose columns are its guess of the peak's axes, one standard deviation long.
+Derivatives are differences taken in that frame, so the scales of the variables do not matter. The arrays have a row for
+each climb: `centres` is (climbs, variables), and `frames` (climbs, variables, variables).
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,11 +20,16 @@ from eqcheck.symbolic.deadline import Deadline
 Logs: TypeAlias = Callable[[Array], Array]
 """From a row for each variable to two rows: the logarithm of the absolute value, and the sign."""
 _STEP = 0.2
+"""Of the differences, in the frame. It is longer where a huge logarithm would drown them in rounding noise."""
 _STRIDES = 2.0 ** np.array([-20, -16, -12, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9])
+"""The multiples of Newton's step that are tried, all at once."""
 _MOST_ITERATIONS = 150
 _PATIENCE = 8
+"""A climb ends after so many steps without a gain."""
 _CONTOUR, _CONTOUR_RADII = 2.0, np.geomspace(0.02, 200, 24)
+"""The e-folds below the top at which `fitted_to_bulk` measures a peak, and the radii at which it looks for them."""
 _FARTHEST = 1e150
+"""A climb whose place or frame exceeds this has run away."""
 _FAR_BELOW = 100
 """Once a peak is found, a climb that is still so many e-folds lower is soon given up."""
 
@@ -37,9 +43,11 @@ class Peak:
 
     @property
     def log_mass(self) -> float:
+        """By Laplace's approximation, with 2.5 for sqrt(2 pi)."""
         return self.height + float(np.log(2.5 * np.diag(self.frame)).sum())
 
     def whiten(self, points: Array) -> Array:
+        """Points of the shape (variables, points), in standard deviations from the centre along the frame's axes."""
         return np.linalg.solve(self.frame, points - self.centre[:, None])
 
     def unwhiten(self, points: Array) -> Array:
@@ -53,6 +61,7 @@ def scattered_starts(dimension: int, count: int) -> Array:
 
 
 def _at(logs: Logs, points: Array) -> Array:
+    """log |f| at points whose last axis runs over the variables. NaN and +inf become -inf, which climbs avoid."""
     values = logs(points.reshape(-1, points.shape[-1]).T)[0].reshape(points.shape[:-1])
     return np.where(values < np.inf, values, -np.inf)
 
@@ -70,71 +79,90 @@ def _derivatives(logs: Logs, centres: Array, frames: Array, heights: Array) -> t
     ahead, behind = _at(logs, np.stack([centres[:, None] + moves, centres[:, None] - moves])) - heights[:, None]
     bends = -(ahead + behind) / steps**2
     curvature = bends[:, :size, None] * np.eye(size)
-    curvature[:, rows, columns] = curvature[:, columns, rows] = (
-        bends[:, size:] - bends[:, rows] - bends[:, columns]
-    ) / 2
+    mixed = (bends[:, size:] - bends[:, rows] - bends[:, columns]) / 2
+    curvature[:, rows, columns] = curvature[:, columns, rows] = mixed
     return (ahead - behind)[:, :size] / (2 * steps), curvature
 
 
-def _newton_step(logs: Logs, centres: Array, frames: Array, heights: Array) -> tuple[Array, Array, Array, Array]:
-    """The new centres, frames and heights, and which of the frames were white already.
+class _NewtonStep(NamedTuple):
+    centres: Array
+    frames: Array
+    heights: Array
+    was_white: Array
+    """Whether the curvature in the old frame was near the identity, so that the frame fits a peak."""
+
+
+def _newton_step(logs: Logs, centres: Array, frames: Array, heights: Array) -> _NewtonStep:
+    """One step of every climb, with each frame rescaled to the curvature that was found.
 
     The curvature's eigenvalues are taken by their absolute values, so that the step climbs away from a saddle too, and
-    the best of many strides along it is kept. A frame is *white* if the curvature in it is near the identity.
+    the best of many strides along it is kept.
     """
     slope, curvature = _derivatives(logs, centres, frames, heights)
-    lost = ~(np.abs(curvature).max(axis=(1, 2)) < 1e300)
-    slope[lost], curvature[lost] = 0, 100 * np.eye(centres.shape[1])
-    values, vectors = np.linalg.eigh(curvature)
-    # Differences across a wall or a bend overstate the curvature, so a frame shrinks only so much at a time.
-    sizes = np.maximum(np.abs(values), 1 / 16)
-    frames = frames @ vectors
-    direction = (frames @ ((slope[:, None] @ vectors)[:, 0] / sizes)[..., None])[..., 0]
-    trials = centres[:, None] + _STRIDES[:, None] * direction[:, None]
+    # Where the differences have left the kernel's support, the climb stays put and its frame shrinks.
+    is_lost = ~(np.abs(curvature).max(axis=(1, 2)) < 1e300)
+    slope[is_lost], curvature[is_lost] = 0, 100 * np.eye(centres.shape[1])
+    eigenvalues, eigenvectors = np.linalg.eigh(curvature)
+    bends = np.maximum(np.abs(eigenvalues), 1 / 16)
+    frames = frames @ eigenvectors
+    step_in_frame = (slope[:, None] @ eigenvectors)[:, 0] / bends
+    direction = (frames @ step_in_frame[..., None])[..., 0]
+    trials = centres[:, None] + _STRIDES[:, None] * direction[:, None]  # (climbs, strides, variables)
     reached = _at(logs, trials)
     best = np.arange(len(centres)), reached.argmax(axis=1)
-    better = reached[best] > heights
-    white = (values.min(axis=1) > 0.4) & (values.max(axis=1) < 2.5)
-    frames = frames / np.sqrt(np.minimum(sizes, np.where(better, 1e4, 16)[:, None]))[:, None]
-    return np.where(better[:, None], trials[best], centres), frames, np.maximum(reached[best], heights), white
+    has_gained = reached[best] > heights
+    was_white = (eigenvalues.min(axis=1) > 0.4) & (eigenvalues.max(axis=1) < 2.5)
+    # Differences across a wall or a bend overstate the curvature, so a frame shrinks only so much at a time.
+    frames = frames / np.sqrt(np.minimum(bends, np.where(has_gained, 1e4, 16)[:, None]))[:, None]
+    centres = np.where(has_gained[:, None], trials[best], centres)
+    return _NewtonStep(centres, frames, np.maximum(reached[best], heights), was_white)
 
 
 def find_peaks(
     logs: Logs, starts: Array, deadline: Deadline, frame: Array | None = None, known: Sequence[Peak] = ()
 ) -> list[Peak]:
-    """The distinct peaks that the starts climb to, besides those `known`; the heaviest first.
+    """The distinct peaks that the starts, one a row, climb to, besides those `known`; the heaviest first.
 
-    A climb has arrived when it stops gaining in a white frame, or has gained nothing for `_PATIENCE` steps.
+    `frame` is the first guess of their shape. A climb has arrived when it stops gaining in a frame that fits, or has
+    gained nothing for `_PATIENCE` steps.
     """
     with np.errstate(all="ignore"):
         heights = _at(logs, starts)
         centres, heights = starts[heights > -1e200], heights[heights > -1e200]
         frames = np.tile(np.eye(starts.shape[1]) if frame is None else frame, (len(centres), 1, 1))
-        idle, peaks, last = np.zeros(len(centres)), list(known), 4 * _PATIENCE if known else _MOST_ITERATIONS
+        idle_steps, peaks, last_for_low_climbs = (
+            np.zeros(len(centres)),
+            list(known),
+            4 * _PATIENCE if known else _MOST_ITERATIONS,
+        )
         for iteration in range(_MOST_ITERATIONS):
             if not len(centres):
                 break
             deadline.check()
             before = heights
-            centres, frames, heights, white = _newton_step(logs, centres, frames, heights)
-            idle = np.where(heights - before < 1e-3 + 1e-14 * np.abs(heights), idle + 1, 0)
+            centres, frames, heights, was_white = _newton_step(logs, centres, frames, heights)
+            idle_steps = np.where(heights - before < 1e-3 + 1e-14 * np.abs(heights), idle_steps + 1, 0)
             going = np.maximum(np.abs(centres).max(axis=1), np.abs(frames).max(axis=(1, 2))) < _FARTHEST
-            arrived = going & (((idle > 0) & white) | (idle > _PATIENCE) | (iteration == _MOST_ITERATIONS - 1))
+            arrived = going & (
+                ((idle_steps > 0) & was_white) | (idle_steps > _PATIENCE) | (iteration == _MOST_ITERATIONS - 1)
+            )
             for place in sorted(np.flatnonzero(arrived), key=lambda place: -heights[place]):
-                if not _near(peaks, centres[place, None])[0] and (lower := _triangular(frames[place])) is not None:
-                    peaks.append(Peak(centres[place], lower, float(heights[place])))
-                    last = min(last, iteration + 2 * _PATIENCE)
+                if not _near(peaks, centres[place, None])[0] and (triangle := _triangular(frames[place])) is not None:
+                    peaks.append(Peak(centres[place], triangle, float(heights[place])))
+                    last_for_low_climbs = min(last_for_low_climbs, iteration + 2 * _PATIENCE)
             going &= ~arrived & ~_near(peaks, centres)
-            if iteration > last:
+            if iteration > last_for_low_climbs:
                 going &= heights > max(peak.height for peak in peaks) - _FAR_BELOW
-            centres, frames, heights, idle = centres[going], frames[going], heights[going], idle[going]
+            centres, frames, heights, idle_steps = centres[going], frames[going], heights[going], idle_steps[going]
     return sorted(peaks[len(known) :], key=lambda peak: -peak.log_mass)
 
 
 def fitted_to_bulk(logs: Logs, peak: Peak) -> Peak:
-    """With the frame of a contour two e-folds down, which suits a flat or pointed top better than its curvature.
+    """The peak with the frame of a contour two e-folds down, which suits a flat or pointed top better than its
+    curvature.
 
-    The contour's radius r is found along the axes and their diagonals d, and Q fitted to d' Q d r^2 / 2 = 2.
+    The contour's radius r is found along the axes and their diagonals d, and Q fitted to d' Q d r^2 / 2 = 2 by least
+    squares. The peak stays as it is unless Q is clearly positive definite.
     """
     size = len(peak.centre)
     rows, columns = np.tril_indices(size)
@@ -146,21 +174,23 @@ def fitted_to_bulk(logs: Logs, peak: Peak) -> Peak:
         levels = np.log(falls.clip(1e-9, 1e9)).reshape(-1, len(_CONTOUR_RADII))
         radii = np.exp([np.interp(math.log(_CONTOUR), level, np.log(_CONTOUR_RADII)) for level in levels])
         design = directions[:, rows] * directions[:, columns] * np.where(rows == columns, 1, 2)
-        form = np.zeros((size, size))
-        form[rows, columns] = form[columns, rows] = np.linalg.lstsq(
-            design, 2 * _CONTOUR / radii.reshape(2, -1).mean(axis=0) ** 2
-        )[0]
-        values, vectors = np.linalg.eigh(form)
-        lower = _triangular(peak.frame @ vectors / np.sqrt(values)) if values[0] > 1e-3 * values[-1] else None
+        quadratic = np.zeros((size, size))
+        mean_radii = radii.reshape(2, -1).mean(axis=0)
+        quadratic[rows, columns] = quadratic[columns, rows] = np.linalg.lstsq(design, 2 * _CONTOUR / mean_radii**2)[0]
+        eigenvalues, eigenvectors = np.linalg.eigh(quadratic)
+        is_definite = eigenvalues[0] > 1e-3 * eigenvalues[-1]
+        lower = _triangular(peak.frame @ eigenvectors / np.sqrt(eigenvalues)) if is_definite else None
     return peak if lower is None else Peak(peak.centre, lower, peak.height)
 
 
 def _triangular(frame: Array) -> Array | None:
+    """The lower triangular L with a positive diagonal and L L' = frame frame'. None if the frame is singular."""
     lower = np.linalg.qr(frame.T).R.T
     return lower * np.sign(np.diag(lower)) if np.abs(np.diag(lower)).min() > 0 else None
 
 
 def _near(peaks: Sequence[Peak], points: Array) -> Array:
+    """For each point, one a row: whether it lies within about 0.7 standard deviations of one of the peaks."""
     near = np.zeros(len(points), dtype=bool)
     for peak in peaks:
         near |= np.square(peak.whiten(points.T)).sum(axis=0) < 0.5

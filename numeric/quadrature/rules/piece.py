@@ -21,8 +21,9 @@ from eqcheck.numeric.quadrature.task import Estimate, Subtask, sum_of
 
 Integrate: TypeAlias = Callable[[Region, Subtask], Estimate]
 _FAR_OFF_CENTRE = 64
-"""In the peak's standard deviations."""
+"""A peak so many of its standard deviations from 0 is moved there."""
 _STARTS, _FEWEST_STARTS, _MOST_VARIABLES_FOR_ALL_STARTS = 12, 3, 10
+"""Peaks are climbed to from the first number of starts; from the second in more variables than the third."""
 
 
 def total_over(regions: Iterable[Region], task: Subtask, integrate: Integrate) -> Estimate:
@@ -32,7 +33,7 @@ def total_over(regions: Iterable[Region], task: Subtask, integrate: Integrate) -
 
 @dataclass(frozen=True)
 class SmoothPiece:
-    """It keeps what several rules need, so that a rule which declines has not worked in vain."""
+    """A region with its task. It keeps what several rules need, so that no rule's work is lost if it declines."""
 
     region: Region
     task: Subtask
@@ -87,4 +88,5 @@ class SmoothPiece:
         return total_over(regions, self.task, self.integrate)
 
     def total_of(self, bodies: Iterable[ScalarTerm]) -> Estimate:
+        """The sum of the integrals of other bodies over the same region."""
         return self.total_over(replace(self.region, body=body) for body in bodies)

@@ -26,12 +26,16 @@ from eqcheck.symbolic.errors import Divergent, NotConverged
 _MOST_CHANGES = 7
 """Each cut at a place that is too narrow for the mesh adds a change of variable, and some 9 digits of resolution."""
 _MOST_CHANGES_AT_WELLS = 24
+"""The same limit for cuts at the exact zeros of wells."""
 _FARTHEST_CUT = 1e4
-"""In a chart's coordinate."""
+"""In a chart's coordinate. Further out, the place of a cut would take tens of thousands of bits."""
 
 
 def by_mixture_components(piece: SmoothPiece) -> Estimate | None:
-    """In one variable a mesh finds every component, unless the numbers allow one to lie beyond what float64 sees."""
+    """Each component of a mixture by itself.
+
+    In one variable a mesh finds them all, so this applies only if the numbers allow one beyond what float64 sees.
+    """
     components = mixture_components(piece.region.body)
     if components and (piece.dimension > 1 or has_remote_numbers(piece.region.body)):
         return piece.total_of(components)
@@ -44,6 +48,7 @@ def by_change_of_variable(piece: SmoothPiece) -> Estimate | None:
 
 
 def by_monomials(piece: SmoothPiece) -> Estimate | None:
+    """Each monomial of a polynomial factor by itself, where the variables then separate."""
     terms = monomial_terms(piece.region.body)
     try:
         return piece.total_of(terms) if terms else None
@@ -53,6 +58,7 @@ def by_monomials(piece: SmoothPiece) -> Estimate | None:
 
 
 def by_cut_at_remote_well(piece: SmoothPiece) -> Estimate | None:
+    """A cut at the zero of a well that lies too far out for float64; see `wells`."""
     well = remote_well(piece.region.body, piece.region.variables, piece.task.deadline)
     if well is None:
         return None
@@ -62,7 +68,7 @@ def by_cut_at_remote_well(piece: SmoothPiece) -> Estimate | None:
 
 
 def _cut_at_zeros(piece: SmoothPiece, well: ScalarTerm) -> list[Region]:
-    """No regions if the zeros cannot be found."""
+    """The piece cut at the well's zeros; or no regions, if none can be found or it has been cut too often."""
     region = piece.region
     try:
         cells = Cutter(piece.task.deadline).cut([region.axes], well)

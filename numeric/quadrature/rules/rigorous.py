@@ -27,16 +27,19 @@ _OFF_THE_CUT: dict[str, Callable[[Ball], bool]] = {
     "log": lambda z: z.real > 0,
     "atan": lambda z: abs(z.imag) < 1 or not z.real.contains(0),
 }
+"""For each function with a branch cut, whether a complex ball surely avoids it."""
 _MOST_TERMS = 40
+"""FLINT calls the kernel one point at a time, so a longer one is quicker on a mesh."""
 _EVALUATIONS_FOR_A_BIT = 5
 """With more, the mesh is quicker."""
 _SAMPLES = 8
+"""The interval is sampled in so many steps, for a guess of the mass and to see that both ends are regular."""
 _COMPLEX_COST = 3
 """How many real operations one on complex balls is worth."""
 
 
 def by_flint(piece: SmoothPiece) -> Estimate | None:
-    """Over (0, 1). None where the rule does not apply, or would take long."""
+    """The integral over (0, 1), with a bound as its error. None where the rule does not apply, or would take long."""
     region, task = piece.region, piece.task
     (x,) = region.variables
     order = in_order(region.body, within=ANY_VARIABLE)
@@ -84,6 +87,7 @@ class _ComplexKernel:
 
 
 def _operation(term: ScalarTerm) -> Callable[..., Ball]:
+    """The term's outermost operation as a function of complex balls."""
     if term.op == "sum":
         constant, weights = acb(to_fmpq(term.data[0])), [acb(to_fmpq(weight)) for weight in term.data[1]]
         return lambda *args: sum(map(operator.mul, weights, args), constant)

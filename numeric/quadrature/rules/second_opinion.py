@@ -27,6 +27,7 @@ _GUARD_BITS = 256
 
 
 def _statement(term: ScalarTerm, args: Sequence[Any]) -> Any:
+    """The term's outermost operation as a SymPy expression in `args`."""
     import sympy
 
     match term.op:
@@ -77,7 +78,11 @@ def lambdified(body: ScalarTerm, variables: Sequence[ScalarTerm], task: Subtask)
 
 
 def _quad(function: Callable[..., Any], boxes: Sequence[Any], total: float, skipped: float, task: Subtask) -> Estimate:
-    """mpmath's tolerance is absolute, so the function is divided by `exp(total)`."""
+    """The sum of `mpmath.quad` over the boxes, each of which has a pair of ends for each variable.
+
+    `total` and `skipped` are the logs of the mass and of a bound on what the boxes leave out. mpmath's tolerance is
+    absolute, so the function is divided by `exp(total)`.
+    """
     import mpmath
 
     value = arb(0)
@@ -101,7 +106,7 @@ def on_mesh(mesh: Mesh, task: Subtask) -> Estimate:
 
 
 def around_peak(integrand: Integrand, peak: Peak, task: Subtask) -> Estimate:
-    """In the stretched and whitened coordinates of a lattice, over the box that holds the mass."""
+    """`mpmath.quad` in the stretched and whitened coordinates of a lattice, over the box that holds the mass."""
     import mpmath
 
     with np.errstate(all="ignore"):
@@ -114,7 +119,7 @@ def around_peak(integrand: Integrand, peak: Peak, task: Subtask) -> Estimate:
         zs, jacobian = [], mpmath.fprod(row[k] for k, row in enumerate(frame))
         for t, stretch in zip(ts, grid.stretches, strict=True):
             z, jacobian = t, jacobian * stretch.a
-            for _ in range(1 + stretch.twice):
+            for _ in range(2 if stretch.twice else 1):
                 z, jacobian = mpmath.sinh(z), jacobian * mpmath.cosh(z)
             zs.append(z * stretch.a + stretch.middle)
         return function(*(start + mpmath.fdot(row, zs) for start, row in zip(centre, frame, strict=True))) * jacobian

@@ -31,10 +31,13 @@ MOST_DIGITS = {2: 120, 3: 40, 4: 20, 5: 12}
 SAMPLED = "quasi-Monte Carlo (importance sampling with scrambled Sobol points)"
 MOST_VARIABLES_ON_A_MESH = 3
 _SAMPLING_ERROR, _MOST_SAMPLING_SECONDS = 1e-4, 10
+"""Sampling stops at this standard error, relative to the mass, or after so many seconds."""
 _LIGHTEST_SAMPLED_PEAK, _NEGLIGIBLE_SAMPLE = 20, 200
-"""In e-folds below the heaviest peak."""
+"""In e-folds below the heaviest peak: another that gets no samples, and a sample that needs no accuracy."""
 _MOST_VARIABLES_FOR_CONTOURS = 20
+"""`fitted_to_bulk` samples n^2 directions, which costs too much beyond this."""
 _GUARD_DIGITS = 1.9
+"""So many digits beyond `MOST_DIGITS` pass, as the driver and the factors of a product add some of their own."""
 _POINTS_FOR_A_CELL = 40_000
 """A lattice of so many points costs about as much as one of the cells that a cut at the necks of funnels leaves."""
 
@@ -70,7 +73,7 @@ def by_mesh(piece: SmoothPiece) -> Estimate:
 
 
 def by_mesh_across_kinks(piece: SmoothPiece) -> Estimate | None:
-    """For kinks that could not be located. Across one, two global rules can agree by chance."""
+    """A mesh, where there are kinks that could not be located. Across one, two global rules can agree by chance."""
     region = piece.region
     has_kinks = region.has_kinks and any(term.op in SWITCHES for term in in_order(region.body, within=ANY_VARIABLE))
     return _on_mesh(piece) if has_kinks else None
@@ -86,6 +89,7 @@ def by_mpmath(piece: SmoothPiece) -> Estimate | None:
 
 
 def _on_mesh(piece: SmoothPiece) -> Estimate:
+    """Gauss rules on a mesh. In several variables no probes look beyond it, so only its faces make it grow."""
     if piece.dimension > MOST_VARIABLES_ON_A_MESH:
         raise Unresolved("the kernel has kinks or several peaks; digits=None would sample it")
     chart, task = piece.stretched_chart, piece.task
@@ -97,7 +101,7 @@ def _on_mesh(piece: SmoothPiece) -> Estimate:
 
 
 def by_sampling(piece: SmoothPiece) -> Estimate | None:
-    """For `digits=None`. The radius is three standard errors."""
+    """Importance sampling around the peaks, for `digits=None`. The radius is three standard errors."""
     if not piece.task.sampling:
         return None
     from eqcheck.numeric.quadrature.sampling import sample_integral
@@ -111,6 +115,7 @@ def by_sampling(piece: SmoothPiece) -> Estimate | None:
         heavy = [fitted_to_bulk(integrand.logs, peak) for peak in heavy]
 
     def log_density(points: Array) -> Array:
+        """In float64, and in balls at the points where that overflows."""
         task.report(0.5, "sampling")
         logs = integrand.logs(points.T)[0]
         if (lost := np.flatnonzero(~(logs < np.inf))).size:

@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb
@@ -21,14 +22,25 @@ from eqcheck.symbolic.deadline import Deadline
 
 WAVES = frozenset({"sin", "cos", "tan", "cospi", "besselj"})
 DISTANCES = tuple(2.0**power + 0.375 for power in (4, 6, 8, 10, 14, 20, 40, 100, 200))
+"""Where a trend is judged. They are no round numbers, at which a formula might be special."""
 _PROBES = tuple(2.0**power + 0.375 for power in (6.75, 7, 7.5, 8, 8.5, 9, 10, 11, 12, 14, 20, 40))
 """From just inside a mesh's first extent."""
 _PRECISIONS = (400, 1600, 6400)
-_DRIFT, _LEVEL_SLOPE, _STEEP_SLOPE = 3, 1e-12, 0.1
+"""In bits, tried in turn where cancellation leaves a height unknown."""
+_DRIFT = 3
+"""A slope may go on sinking by so many times its last change; a probe may lie so many e-folds above the one before."""
+_LEVEL_SLOPE, _STEEP_SLOPE = 1e-12, 0.1
+"""In e-folds for each unit of distance: a slope, or a change of slope, that counts as 0; and a clear rise."""
 _STRAIGHT = 1e-3
+"""Two slopes that differ by less than this share belong to one straight line."""
 _ROUGH_RADIUS, _FINE_RADIUS = 10, 1e-40
-_CLEAR_FALL, _LEVEL, _STEEP_FALL, _VAST = 0.3, 1e-25, 1e4, 1e30
-"""These and the radii are in e-folds."""
+"""A logarithm is known at all below the first radius, and needs no more precision below the second."""
+_CLEAR_FALL, _LEVEL = 0.3, 1e-25
+"""Between two distances, a fall of more e-folds than the first is clear, and one of fewer than the second is none."""
+_STEEP_FALL = 1e4
+"""A tail that falls by so many e-folds over the probes needs no closer look."""
+_VAST = 1e30
+"""A logarithm of this size settles the trend by itself."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,10 @@ class Ray:
         return {x: [arb(start) + arb(step) * s for s in distances] for x, start, step in lines}
 
 
+RIGHTWARDS = Ray((0.0,), (1.0,))
+"""In one variable, from 0 to +infinity."""
+
+
 def has_waves(term: ScalarTerm) -> bool:
     return any(part.op in WAVES and part.args[-1].variable_mask for part in in_order(term, within=ANY_VARIABLE))
 
@@ -55,9 +71,19 @@ def endless_waves(body: ScalarTerm, variables: Sequence[ScalarTerm], ray: Ray, d
 
 
 def grows_without_bound(phase: ScalarTerm, variables: Sequence[ScalarTerm], ray: Ray, deadline: Deadline) -> bool:
+    """Whether the phase still grows far along the ray: by over 5% from the distance 2^8 to 2^10, or beyond telling."""
     with ball_precision(_PRECISIONS[-1]):
         ((near, far),) = BallProgram(phase).run(ray.at(variables, DISTANCES[2:4]), deadline)
         return not abs(far) <= abs(near) * 1.05
+
+
+class _Height(NamedTuple):
+    """The kernel at one distance along a ray."""
+
+    distance: float
+    size: Ball
+    """log |f|."""
+    sign: Ball
 
 
 def _heights(
@@ -66,31 +92,26 @@ def _heights(
     ray: Ray,
     deadline: Deadline,
     distances: Sequence[float] = DISTANCES,
-) -> list[tuple[Ball, Ball]]:
-    """log |f| and the sign at each of the distances. An endless wave counts as anything between -1 and 1."""
+) -> list[_Height]:
+    """The kernel at each of the distances. An endless wave counts as anything between -1 and 1."""
     waves = endless_waves(body, variables, ray, deadline)
     anything = {wave: computed([0, k], lambda: arb(0, 1)) for k, wave in enumerate(waves)}
     program = BallProgram(*log_form(substitute(body, anything) if waves else body, deadline))
-    heights: dict[float, tuple[Ball, Ball]] = {}
+    heights: dict[float, _Height] = {}
     pending = distances
     for bits in _PRECISIONS:
         with ball_precision(bits):
-            heights.update(
-                zip(pending, zip(*program.run(ray.at(variables, pending), deadline), strict=True), strict=True)
-            )
+            sizes, signs = program.run(ray.at(variables, pending), deadline)
+        heights.update({height.distance: height for height in map(_Height, pending, sizes, signs)})
         # Cancellation at distance s takes a few times s bits to undo.
-        pending = [
-            s
-            for s in pending
-            if s < 4 * bits
-            and not (
-                heights[s][0].rad() < _FINE_RADIUS
-                or (abs(heights[s][0]) > _VAST and heights[s][0].rel_accuracy_bits() > 300)
-            )
-        ]
+        pending = [s for s in pending if s < 4 * bits and not _is_precise(heights[s].size)]
         if not pending:
             break
     return [heights[s] for s in distances]
+
+
+def _is_precise(size: Ball) -> bool:
+    return bool(size.rad() < _FINE_RADIUS or (abs(size) > _VAST and size.rel_accuracy_bits() > 300))
 
 
 def trend(body: ScalarTerm, variables: Sequence[ScalarTerm], ray: Ray, deadline: Deadline, power: int) -> int:
@@ -100,24 +121,29 @@ def trend(body: ScalarTerm, variables: Sequence[ScalarTerm], ray: Ray, deadline:
     them must show that the trend will hold. Where neither can be said, it is 0.
     """
     with ball_precision(_PRECISIONS[0]):
-        probes = zip(DISTANCES, _heights(body, variables, ray, deadline), strict=True)
-        heights = [(s, size + power * arb(s).log(), sign) for s, (size, sign) in probes]
-        known = [(s, size, sign) for s, size, sign in heights if _is_known(size) or size.rel_accuracy_bits() > 20]
+        of_kernel = _heights(body, variables, ray, deadline)
+        heights = [_Height(s, size + power * arb(s).log(), sign) for s, size, sign in of_kernel]
+        known = [height for height in heights if _is_known(height.size) or height.size.rel_accuracy_bits() > 20]
         if len(known) < 2:
             return 0
-        (_, earlier, first_sign), (distance, later, last_sign) = known[-2:]
-        rise = later - earlier
-        if rise < -_CLEAR_FALL or later < -_VAST or any(s > distance and size < later - 1 for s, size, _ in heights):
+        earlier, later = known[-2:]
+        rise = later.size - earlier.size
+        is_lower_beyond = any(s > later.distance and size < later.size - 1 for s, size, _ in heights)
+        if rise < -_CLEAR_FALL or later.size < -_VAST or is_lower_beyond:
             return -1
-        last = [(s, size - power * arb(s).log()) for s, size, _ in known[-3:]]
-        if distance < DISTANCES[-2] and not later > _VAST and not _is_settled(last):
+        is_vast = later.size > _VAST
+        last_of_kernel = [(s, size - power * arb(s).log()) for s, size, _ in known[-3:]]
+        if later.distance < DISTANCES[-2] and not is_vast and not _is_settled(last_of_kernel):
             return 0
-        is_far = distance >= DISTANCES[3] or later > _VAST
-        return int(is_far and rise > -_LEVEL and first_sign * last_sign > 0)
+        is_far = later.distance >= DISTANCES[3] or is_vast
+        return 1 if is_far and rise > -_LEVEL and earlier.sign * later.sign > 0 else 0
 
 
 def _is_settled(heights: Sequence[tuple[float, Ball]]) -> bool:
-    """Where cancellation hides the far end: whether the slope is constant, or stays steep if it sinks as it has."""
+    """Whether the slopes of these (distance, log |f|) show that f will not fall where cancellation hides the far end.
+
+    They must be constant and not negative, or stay steep even if they go on sinking as they have.
+    """
     slopes = [(later - earlier) / (far - near) for (near, earlier), (far, later) in itertools.pairwise(heights)]
     if len(slopes) < 2:
         return False
@@ -137,7 +163,7 @@ def fails_to_fall(body: ScalarTerm, variables: Sequence[ScalarTerm], ray: Ray, d
 
 def dies_down(amplitude: ScalarTerm, u: ScalarTerm, deadline: Deadline) -> bool:
     """Whether it goes to 0 as u grows. A window would give a value to waves that do not, so doubt is not enough."""
-    direction = trend(amplitude, [u], Ray((0.0,), (1.0,)), deadline, power=0)
+    direction = trend(amplitude, [u], RIGHTWARDS, deadline, power=0)
     if not direction:
         raise Unresolved("it is not clear whether the waves die down")
     return direction < 0
@@ -160,12 +186,13 @@ class Tails:
         for side, logs in heights.items():
             if not _falls(logs):
                 balls = _heights(integrand.body, integrand.variables, Ray((0,), (side,)), integrand.deadline, _PROBES)
-                for place, (size, _) in enumerate(balls):
+                for place, (_, size, _) in enumerate(balls):
                     is_known = size.is_finite() and (_is_known(size) or size < -1e3)
                     logs[place] = float(size.upper()) + math.log(distances[place]) if is_known else math.inf
         return Tails(heights)
 
     def is_suspect(self, side: int) -> bool:
+        """Whether that side is not seen to fall steeply, so that the integral might diverge there."""
         return not _falls(self.heights[side])
 
     def beyond(self, side: int, distance: float) -> float:
@@ -186,11 +213,13 @@ def _asymptote(probes: Sequence[tuple[float, float]], distance: float) -> float:
     """
     if len(probes) < 3 or distance > probes[0][0]:
         return -math.inf
-    (first, start), *_ = logs = [(s, height - math.log(s)) for s, height in probes]
-    near, far = ((b - a) / (t - s) for (s, a), (t, b) in itertools.pairwise(logs))
-    is_straight = -_STEEP_FALL < far < 0 and abs(near - far) < _STRAIGHT * abs(far)
-    return start + near * (distance - first) if is_straight else -math.inf
+    logs = [(s, height - math.log(s)) for s, height in probes]
+    first_distance, first_log = logs[0]
+    near_slope, far_slope = ((b - a) / (t - s) for (s, a), (t, b) in itertools.pairwise(logs))
+    is_straight = -_STEEP_FALL < far_slope < 0 and abs(near_slope - far_slope) < _STRAIGHT * abs(far_slope)
+    return first_log + near_slope * (distance - first_distance) if is_straight else -math.inf
 
 
 def _falls(heights: Sequence[float]) -> bool:
+    """Whether all the heights are known, and they fall steeply or are all as good as log 0."""
     return max(heights) < math.inf and (heights[-1] < min(heights[0], 0) - _STEEP_FALL or max(heights) < -1e100)

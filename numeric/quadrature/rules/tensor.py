@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb
@@ -30,18 +31,25 @@ from eqcheck.numeric.quadrature.task import Estimate, Subtask
 
 METHOD = "Gauss-Legendre product rules of two orders, with interval bounds on the rest of the region"
 _HIGHEST_ORDER = {2: 200, 3: 110, 4: 56, 5: 28}
+"""By the number of variables. A kernel that needs more is left to a lattice."""
 _CELLS = {2: 32, 3: 16, 4: 10, 5: 6}
+"""By the number of variables: the cells along each axis of the grids that find the box with the mass."""
 _FARTHEST = 1e5
+"""Those grids end here. A kernel whose mass reaches their last cell is left to a lattice."""
 _FLOAT_DEPTH, _FLOAT_NOISE = 27.0, 9
 """The e-folds that float64 can show, and how far short of them its noise may stop two orders from agreeing."""
 _SAFETY = 10
+"""Two orders must agree to the tolerance over 4 times this."""
 _FIRST_ORDER, _LEAST_GROWTH, _MOST_GROWTH = 8, 1.1, 1.5
+"""Each order is between these multiples of the last, apart from the jump to the full depth."""
 _CONVERGENCE_POWER = 0.8
 """The order grows as this power of the e-folds: a little less than in proportion, as entire kernels converge faster."""
 _SHRINKINGS = 3
+"""So many grids in turn, each over the box that the last one left."""
 
 
 def _is_singular_at_an_end(body: ScalarTerm, ends: list[ScalarTerm]) -> bool:
+    """Whether one of `ends`, the terms x and 1 - x that vanish at the limits, gives a pole or a branch point."""
     for term in in_order(body, within=ANY_VARIABLE):
         bases = [base for base, power in factors(term)[1] if power < 0 or power.denominator > 1]
         if term.op in ("log", "gamma", "besselk"):
@@ -52,37 +60,50 @@ def _is_singular_at_an_end(body: ScalarTerm, ends: list[ScalarTerm]) -> bool:
 
 
 def _grid(nodes: list[Array]) -> Array:
+    """Every point with one coordinate from each row, with the shape (variables, points)."""
     return np.stack(np.meshgrid(*nodes, indexing="ij")).reshape(len(nodes), -1)
 
 
-def _shrunk(integrand: Integrand, nodes: list[Array], depth: float) -> tuple[Array, float, float] | None:
-    """The box around the cells that matter, and the logs of a bound on the rest and of a guess of the mass."""
-    logs = integrand.logs(_grid(nodes))[0].reshape([len(row) for row in nodes])
-    boxes = np.stack([_grid([row[:-1] for row in nodes]), _grid([row[1:] for row in nodes])], axis=1)
-    volumes = np.log(reduce(np.multiply.outer, map(np.diff, nodes)))
-    bounds = bounds_between(logs, nodes, integrand.enclose(boxes, depth)) + volumes
-    total = log_sum(np.nan_to_num(logs[(slice(-1),) * len(nodes)] + volumes, nan=-np.inf, posinf=np.inf))
-    live = np.argwhere(~(bounds < total - depth - 10))
-    if not (math.isfinite(total) and len(live)):
+class _MassBox(NamedTuple):
+    ends: Array
+    """Shape (variables, 2): a box that holds all the mass that matters."""
+    skipped: float
+    """The log of a bound on what lies outside it."""
+    log_mass: float
+    """A guess."""
+
+
+def _shrunk(integrand: Integrand, edges: list[Array], depth: float) -> _MassBox | None:
+    """The box around the cells that matter in the grid with these edges along each axis. None if it shows no mass."""
+    logs = integrand.logs(_grid(edges))[0].reshape([len(row) for row in edges])
+    cell_ends = np.stack([_grid([row[:-1] for row in edges]), _grid([row[1:] for row in edges])], axis=1)
+    volumes = np.log(reduce(np.multiply.outer, map(np.diff, edges)))
+    bounds = bounds_between(logs, edges, integrand.enclose(cell_ends, depth)) + volumes
+    at_lower_corners = logs[(slice(-1),) * len(edges)]
+    log_mass = log_sum(np.nan_to_num(at_lower_corners + volumes, nan=-np.inf, posinf=np.inf))
+    live = np.argwhere(~(bounds < log_mass - depth - 10))
+    if not (math.isfinite(log_mass) and len(live)):
         return None
     first, last = live.min(axis=0), live.max(axis=0) + 1
     bounds[tuple(map(slice, first, last))] = -np.inf
-    return np.array([row[[a, b]] for row, a, b in zip(nodes, first, last, strict=True)]), log_sum(bounds), total
+    ends = np.array([row[[a, b]] for row, a, b in zip(edges, first, last, strict=True)])
+    return _MassBox(ends, log_sum(bounds), log_mass)
 
 
-def _box(integrand: Integrand, depth: float) -> tuple[Array, float, float] | None:
+def _box(integrand: Integrand, depth: float) -> _MassBox | None:
     """As `_shrunk`, from the whole region and then again on finer grids. None if the mass has no end in sight."""
     cells = _CELLS[len(integrand.variables)]
-    half = np.concatenate([[0], np.geomspace(0.25, 64, cells - 2), [_FARTHEST / 100, _FARTHEST]])
-    spans = {"unit": np.linspace(0, 1, 5), "positive": half, "real": np.concatenate([-half[:0:-2], half[::2]])}
-    nodes, skipped = [spans[x.domain] for x in integrand.variables], []
+    half_line = np.concatenate([[0], np.geomspace(0.25, 64, cells - 2), [_FARTHEST / 100, _FARTHEST]])
+    line = np.concatenate([-half_line[:0:-2], half_line[::2]])
+    edges_by_domain = {"unit": np.linspace(0, 1, 5), "positive": half_line, "real": line}
+    edges, skipped = [edges_by_domain[x.domain] for x in integrand.variables], []
     for _ in range(_SHRINKINGS):
-        if (shrunk := _shrunk(integrand, nodes, depth)) is None or np.abs(shrunk[0]).max() >= _FARTHEST:
+        if (box := _shrunk(integrand, edges, depth)) is None or np.abs(box.ends).max() >= _FARTHEST:
             return None
-        skipped.append(shrunk[1])
-        box, _, total = shrunk
-        nodes = [np.linspace(low, high, cells + 1) for low, high in box]
-    return box, log_sum(np.array(skipped)), total
+        skipped.append(box.skipped)
+        ends, log_mass = box.ends, box.log_mass
+        edges = [np.linspace(low, high, cells + 1) for low, high in ends]
+    return _MassBox(ends, log_sum(np.array(skipped)), log_mass)
 
 
 def _rule(
@@ -104,7 +125,10 @@ def _rule(
 
 
 def by_product_rule(piece: SmoothPiece) -> Estimate | None:
-    """None where the kernel has no finite end, is singular at one, is a mixture, or needs too high an order."""
+    """The integral by one Gauss product rule over the box that holds the mass.
+
+    None where the kernel has no finite end, is singular at one, is a mixture, or needs too high an order.
+    """
     region, task = piece.region, piece.task
     ends = [end for x in region.variables if x.sign for end in (x, 1 - x)]
     if not ends or _is_singular_at_an_end(region.body, ends):
@@ -138,9 +162,10 @@ def _with_short_ends(box: Array) -> Array:
 def _converged(
     integrand: Integrand, box: Array, shift: float, depth: float, task: Subtask
 ) -> tuple[Ball, float] | None:
-    """As `_rule`, at an order that agrees with a lower one to `depth` e-folds.
+    """As `_rule`, at an order that agrees with a lower one to `depth` e-folds. None if no order in reach does.
 
-    Orders are tried in float64 until it runs out of digits, and only then at the full depth.
+    The `aim` is first what float64 can show, which is cheap. Once two orders get near that, they predict the order for
+    the full depth, and the comparison starts again there.
     """
     order, aim, mass = _FIRST_ORDER, min(depth, _FLOAT_DEPTH), 1.0
     previous: tuple[int, Ball] | None = None
