@@ -29,7 +29,9 @@ from eqcheck.symbolic.errors import NotConverged, OutOfTime
 LogDensity: TypeAlias = Callable[[Array], Array]
 """From points, one a row, to one number for each. NaN counts as a negligible value."""
 _NEGLIGIBLE = 60
+"""A peak whose mass is so many e-folds below the heaviest one's is dropped."""
 _ROUNDINGS = 16
+"""The caller's log-density is taken to be right to so many roundings of its size."""
 
 
 def _as_logs(log_density: LogDensity) -> Logs:
@@ -47,6 +49,7 @@ def find_peaks(log_density: LogDensity, starts: Array, deadline: Deadline, frame
 
 
 def _sum_in_float64(survey: LatticeSurvey, task: Subtask) -> tuple[Ball, float]:
+    """A `Summation` that adds up the survey's own values."""
     total = float(survey.values.sum())
     return arb(total, total * _ROUNDINGS * ROUNDING * (4 + abs(survey.shift))), float(survey.values[survey.rim].sum())
 

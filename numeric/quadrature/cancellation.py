@@ -25,8 +25,12 @@ from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.functions import FUNCTIONS
 
 _SPARE_DIGITS = 10
+"""A margin beyond all that the kernel's parts account for."""
 _STEP_INSIDE, _ROOM_FOR_THE_STEP = Fraction(1, 64), 1.1
+"""A boundary term is read off at this share of the way from the limit to a sample point. The second factor makes up for
+what the kernel gains over that step."""
 _DIGITS_OF_A_TRANSFORM = 250
+"""The least that is asked of a Fourier transform in one variable, however modest its numbers are."""
 _STEP_DEPTHS: dict[str, Callable[[float], float]] = {
     "tanh": lambda x: 2 * x,
     "erf": lambda x: x * x,
@@ -40,22 +44,26 @@ _POWER_OF_THE_MASS = 3
 
 
 def digits_of_zero(region: Region, wanted: float, mass: Ball, deadline: Deadline) -> float:
-    """How many digits of the integral of the absolute value, which is about `mass`, must cancel."""
+    """How many digits of the mass must cancel before the integral is taken for 0.
+
+    An odd kernel needs only the digits `wanted`. Otherwise each way in which a value can be small but not 0 adds the
+    digits that it could account for.
+    """
     if _is_odd(region):
         return wanted
-    body = region.masked_body()
-    lengths, largest = _numbers(body, *(end for axis in region.axes for end in axis.limits))
-    size = max(0.0, _log10(mass)) if mass > 0 else 0.0
-    discrete = [axis.variable for axis in region.axes if axis.is_discrete]
-    ranges = [range_of(region, k)[:2] for k in discrete]
-    count = max((high - low + 1 for low, high in ranges), default=1)
-    digits = wanted * (2 if len(region.axes) == 1 else 1) + _SPARE_DIGITS + lengths + _digits_of_exponentials(body)
+    body, is_univariate = region.masked_body(), len(region.axes) == 1
+    longest, largest = _constant_sizes(body, *(end for axis in region.axes for end in axis.limits))
+    mass_digits = max(0.0, _log10(mass)) if mass > 0 else 0.0
+    ranges = [range_of(region, axis.variable) for axis in region.axes if axis.is_discrete]
+    term_count = max((indices.high - indices.low + 1 for indices in ranges), default=1)
+    digits = wanted * (2 if is_univariate else 1) + _SPARE_DIGITS + longest + _digits_of_exponentials(body)
     digits += _digits_of_steps(body, region)
-    digits += size * _POWER_OF_THE_MASS if discrete else size + _digits_of_boundary_terms(region, deadline)
-    if 1 < count < math.inf:
-        return digits + count * (lengths + math.log10(count))
+    digits += mass_digits * _POWER_OF_THE_MASS if ranges else mass_digits + _digits_of_boundary_terms(region, deadline)
+    if 1 < term_count < math.inf:
+        # The length of the terms' common denominator.
+        return digits + term_count * (longest + math.log10(term_count))
     if _may_be_a_transform(region.body):
-        return max(digits + largest**2, _DIGITS_OF_A_TRANSFORM if len(region.axes) == 1 else 0)
+        return max(digits + largest**2, _DIGITS_OF_A_TRANSFORM if is_univariate else 0)
     return digits
 
 
@@ -84,7 +92,7 @@ def _digits_of_steps(body: ScalarTerm, region: Region) -> float:
 def _digits_of_boundary_terms(region: Region, deadline: Deadline) -> float:
     """By how many digits the kernel is below 1 near a finite limit or a jump. (1 - x) exp(-x) cancels down to that."""
     try:
-        cells = cells_of(region, deadline)[0]
+        cells = cells_of(region, deadline).cells
     except Unsolved:
         cells = [region]
     values = []
@@ -102,8 +110,8 @@ def _is_odd(region: Region) -> bool:
     if any(axis.is_discrete for axis in region.axes):
         return False
     in_limits = set(variables_in(*(end for axis in region.axes for end in axis.limits)))
-    free = [axis for axis in region.axes if len(axis.limits) != 1 and axis.variable not in in_limits]
-    for axes in [*([axis] for axis in free), [axis for axis in free if not axis.limits]]:
+    mirrorable = [axis for axis in region.axes if len(axis.limits) != 1 and axis.variable not in in_limits]
+    for axes in [*([axis] for axis in mirrorable), [axis for axis in mirrorable if not axis.limits]]:
         centred = {axis.variable: variable(axis.index) + sum(axis.limits, ZERO) / 2 for axis in axes}
         body = substitute(region.masked_body(), centred)
         if _parity(body, mask_of(centred)) == -1:
@@ -112,33 +120,37 @@ def _is_odd(region: Region) -> bool:
 
 
 def _parity(body: ScalarTerm, reflected: int) -> int:
-    """1 if it is even in the variables with these bits, -1 if it is odd, and 0 if its form shows neither."""
+    """1 if the body is even in the variables of the mask `reflected`, -1 if it is odd, and 0 if neither shows."""
     parities: dict[ScalarTerm, int] = {}
     for term in in_order(body, within=reflected):
-        args = [parities.get(arg, 1) for arg in term.args]
+        of_args = [parities.get(arg, 1) for arg in term.args]
         if term.op == "variable":
             parities[term] = -1
         elif term.op == "sum":
-            parities[term] = _common([*args, 1] if summands(term)[0] else args)
+            parities[term] = _common([*of_args, 1] if summands(term)[0] else of_args)
         elif term.op == "product":
-            signs = zip(args, term.data, strict=True)
-            parities[term] = math.prod(arg ** abs(int(p)) if p.denominator == 1 else max(arg, 0) for arg, p in signs)
+            # A root is even if its base is, and otherwise has no parity.
+            parities[term] = math.prod(
+                parity ** abs(int(power)) if power.denominator == 1 else max(parity, 0)
+                for parity, power in zip(of_args, term.data, strict=True)
+            )
         elif term.op == "choose":
-            branches = [parity for parity, arg in zip(args[1:], term.args[1:], strict=True) if arg is not ZERO]
-            parities[term] = _common(branches) if args[0] == 1 else 0
-        elif args == [-1] and term.op in FUNCTIONS:
+            branches = [parity for parity, arg in zip(of_args[1:], term.args[1:], strict=True) if arg is not ZERO]
+            parities[term] = _common(branches) if of_args[0] == 1 else 0
+        elif of_args == [-1] and term.op in FUNCTIONS:
             parities[term] = {"odd": -1, "even": 1, None: 0}[FUNCTIONS[term.op].parity]
         else:
-            parities[term] = 1 if _common(args) == 1 else 0
+            parities[term] = 1 if _common(of_args) == 1 else 0
     return parities.get(body, 1)
 
 
 def _common(parities: list[int]) -> int:
+    """The parity that they all have, or 0."""
     return parities[0] if len(set(parities)) == 1 else 0
 
 
-def _numbers(*roots: ScalarTerm) -> tuple[float, float]:
-    """The digits that the longest constant takes to write, and the most that a constant or its inverse amounts to."""
+def _constant_sizes(*roots: ScalarTerm) -> tuple[float, float]:
+    """The digits that the longest constant takes to write, and the greatest |c| or 1 / |c| of a constant c."""
     rationals = rationals_in(*roots)
     others = [arg for term in in_order(*roots, within=ANY_VARIABLE) for arg in term.args if not arg.variable_mask]
     logs = [math.log10(abs(value.numerator)) - math.log10(value.denominator) for value in rationals]

@@ -21,7 +21,7 @@ from eqcheck.symbolic.problem import Kernel
 
 
 def integrate_from(kernel: Kernel, point: Point, starts: Array, digits: int, deadline: Deadline) -> Integral:
-    """`starts` has one point a row. Raises `NotConverged`."""
+    """The integral, from lattices around the peaks that `starts` climb to, one a row. Raises `NotConverged`."""
     task = Subtask(digits, deadline)
     try:
         chart = unconstrained(region_of(kernel, point, deadline), deadline, stretch_lines=False)

@@ -16,6 +16,7 @@ def flattened(kernel: Kernel) -> Kernel:
     over, taken = list(kernel.over), set(free_names(kernel.body)) | {v.symbol.name for v in kernel.over}
 
     def opened(expr: Expr) -> Expr:
+        """The expression without its integral signs, whose variables are added to `over` under fresh names."""
         match expr:
             case Mul(factors):
                 return Mul(tuple(map(opened, factors)))

@@ -39,8 +39,10 @@ class Pieces:
     def integrate(self, region: Region, task: Subtask) -> Estimate:
         """The product of the integrals of the factors that share no variable."""
         task.deadline.check()
-        fixed = [condition for condition in region.conditions if not condition.term.variable_mask]
-        if region.body is ZERO or any(sign_of(condition.term) not in condition.signs for condition in fixed):
+        constant_conditions = [condition for condition in region.conditions if not condition.term.variable_mask]
+        if region.body is ZERO or any(
+            sign_of(condition.term) not in condition.signs for condition in constant_conditions
+        ):
             return Estimate.exactly(arb(0))
         constant, groups = separated(region)
         (scale,) = constants([constant], task.bits, task.deadline)
@@ -49,11 +51,12 @@ class Pieces:
         if not scale.is_finite():
             raise Undefined("a constant factor of the kernel has no real value, or its value is out of reach")
         # The factors' relative errors add up, and an equal share for each is simplest.
-        extra = math.log10(max(1, len(groups)))
-        parts = [self._connected(group, task.part(k, len(groups), extra)) for k, group in enumerate(groups)]
+        extra_digits = math.log10(max(1, len(groups)))
+        parts = [self._connected(group, task.part(k, len(groups), extra_digits)) for k, group in enumerate(groups)]
         return product_of([Estimate.exactly(scale), *parts], task.bits)
 
     def _connected(self, region: Region, task: Subtask) -> Estimate:
+        """The integral over a region whose variables do not separate: as a sum, after cuts, or by a rule."""
         if any(axis.is_discrete for axis in region.axes):
             return sum_over(region, task, self.integrate)
         if not region.is_smooth:

@@ -26,13 +26,20 @@ Integrand: TypeAlias = Callable[[Floats], Floats]
 """From points, one a row, to one number for each."""
 
 MOST_POINTS = 2**23
-_REPLICATES = 16
-_FIRST_PAIRS, _MOST_PAIRS = 128, 1024
-_PILOT_POINTS = 4096
 _FEWEST_POINTS = 2**15
+"""Before so many, the standard error is not looked at."""
+_REPLICATES = 16
+"""The independent scramblings, whose spread gives the standard error."""
+_FIRST_PAIRS, _MOST_PAIRS = 128, 1024
+"""In one batch of one replicate. Batches double, so that the total passes through each power of 2."""
+_SOBOL_BITS = 40
+_PILOT_POINTS, _PILOT_RUNS, _PILOT_DEGREES = 4096, 2, 12.0
+"""The first pilot run draws from Student distributions with these degrees of freedom."""
 _HEAVY_TAIL, _HEAVY_SHARE = 2.0, 1 / 16
+"""The degrees of freedom of the very heavy tails, and their share of the points."""
 _TAILS = (3.0, 6.0, 12.0, 25.0, 50.0, 100.0, 400.0)
 _STRETCHES = (0.95, 1.0, 1.03, 1.06, 1.1, 1.2, 1.4, 1.8)
+"""The degrees of freedom, and the factors on the width, among which a pilot run chooses."""
 _WORST_PARETO_SHAPE = 0.7
 """Weights whose tail is heavier have a mean that converges too slowly for its standard error to mean anything."""
 
@@ -49,7 +56,7 @@ class PeakFit(Protocol):
 
 
 class WeightedPoints(NamedTuple):
-    """The first axis of both runs over the independent replicates."""
+    """The shapes are (replicates, points, variables) and (replicates, points)."""
 
     points: Floats
     log_weights: Floats
@@ -66,6 +73,8 @@ class SampleMean(NamedTuple):
 
 @dataclass(frozen=True)
 class _Student:
+    """One member of the proposal: a multivariate Student distribution with the scale matrix `frame @ frame.T`."""
+
     centre: Floats
     frame: Floats
     degrees: float
@@ -76,7 +85,7 @@ class _Student:
         return numpy.asarray(numpy.einsum("ij,ij->i", whitened, whitened))
 
     def log_density(self, squared_radii: Floats) -> Floats:
-        """With its share of the mixture."""
+        """The log of its density times its share of the mixture."""
         size, degrees = len(self.centre), self.degrees
         constant = special.gammaln((degrees + size) / 2) - special.gammaln(degrees / 2) + math.log(self.share)
         constant -= size / 2 * math.log(degrees * math.pi) + numpy.linalg.slogdet(self.frame).logabsdet
@@ -106,7 +115,7 @@ def sample_integral(
             if deadline.remaining < 3 * took:
                 break
             # Sobol points are balanced in powers of 2, and looking seldom keeps the stop from biasing the error.
-            if count >= _FEWEST_POINTS and count & (count - 1) == 0:
+            if count >= _FEWEST_POINTS and count.bit_count() == 1:
                 mean, mass = _estimate(logs, signs)
                 if count >= MOST_POINTS or mean.standard_error <= relative_error * mass:
                     break
@@ -119,7 +128,7 @@ def sample_integral(
 
 
 def _estimate(logs: Sequence[Floats], signs: Sequence[Floats]) -> tuple[SampleMean, float]:
-    """With the integral of the absolute value, on the same scale."""
+    """The integral from the batches so far, and the integral of the absolute value on the same scale."""
     log_weights = numpy.concatenate(logs, axis=1)
     top = float(log_weights.max())
     weights = numpy.exp(log_weights - top)
@@ -129,6 +138,7 @@ def _estimate(logs: Sequence[Floats], signs: Sequence[Floats]) -> tuple[SampleMe
 
 
 def _timed(batches: Iterator[WeightedPoints], deadline: Deadline) -> Iterator[tuple[WeightedPoints, float]]:
+    """Each batch with the seconds of work that it took. That is 0 for the first, and without a time limit."""
     before = None
     for batch in batches:
         yield batch, before - deadline.remaining if before is not None and math.isfinite(before) else 0.0
@@ -152,7 +162,7 @@ def weighted_batches(
     proposal = _tuned(log_density, peaks, generator, deadline)
     size = len(proposal[0].centre)
     # Two more coordinates choose the member of the mixture, and the radius.
-    engines = [qmc.Sobol(size + 2, bits=40, rng=child) for child in generator.spawn(_REPLICATES)]
+    engines = [qmc.Sobol(size + 2, bits=_SOBOL_BITS, rng=child) for child in generator.spawn(_REPLICATES)]
     while True:
         pairs = min(max(engines[0].num_generated, _FIRST_PAIRS), _MOST_PAIRS)
         points, log_weights = [], []
@@ -172,7 +182,13 @@ def _evaluated(log_density: Integrand, points: Floats) -> Floats:
 
 
 def _draw(proposal: Sequence[_Student], uniforms: Floats) -> Floats:
-    uniforms = uniforms + 2.0**-41
+    """Two mirrored points of the proposal for each row of `uniforms`, whose shape is (pairs, variables + 2).
+
+    The first column chooses the member. A Student step is a normal one, from the last columns, times sqrt(degrees /
+    chi-square), from the second.
+    """
+    # Half a step, so that none is 0.
+    uniforms = uniforms + 2.0 ** -(_SOBOL_BITS + 1)
     members = numpy.searchsorted(numpy.cumsum([member.share for member in proposal])[:-1], uniforms[:, 0])
     points = numpy.empty((2, len(uniforms), uniforms.shape[1] - 2))
     for place, member in enumerate(proposal):
@@ -198,19 +214,22 @@ def _tuned(
 ) -> list[_Student]:
     """The proposal: a Student distribution at each peak, refitted twice to the pilot points that are nearest to it."""
     masses = special.softmax([peak.height + numpy.linalg.slogdet(peak.frame).logabsdet for peak in peaks])
+    # A light peak gets some points too, as its mass is only a guess.
     shares = (masses + 0.1 / len(peaks)) / 1.1
-    members = [_Student(peak.centre, peak.frame, 12.0, share) for peak, share in zip(peaks, shares, strict=True)]
-    for _ in range(2):
+    members = [
+        _Student(peak.centre, peak.frame, _PILOT_DEGREES, share) for peak, share in zip(peaks, shares, strict=True)
+    ]
+    for _ in range(_PILOT_RUNS):
         deadline.check()
         proposal = _with_heavy_tails(members)
         points = _draw(proposal, generator.random((_PILOT_POINTS // 2, len(peaks[0].centre) + 2)))
         values = _evaluated(log_density, points)
         log_weights = values - _log_mixture(proposal, points)
         owners = numpy.argmax([member.log_density(member.squared_radii(points)) for member in members], axis=0)
-        mine = [(owners == place) & (values > -numpy.inf) for place in range(len(members))]
+        assignments = [(owners == place) & (values > -numpy.inf) for place in range(len(members))]
         members = [
-            _refitted(m, points[assigned], values[assigned], log_weights[assigned])
-            for m, assigned in zip(members, mine, strict=True)
+            _refitted(member, points[assigned], values[assigned], log_weights[assigned])
+            for member, assigned in zip(members, assignments, strict=True)
         ]
     return _with_heavy_tails(members)
 
@@ -218,10 +237,12 @@ def _tuned(
 def _refitted(member: _Student, points: Floats, values: Floats, log_weights: Floats) -> _Student:
     """The member moved to the weighted mean, with the tails and width that give the weights the least variance."""
     size = len(member.centre)
-    if (
-        not len(points)
-        or (effective := 1 / numpy.square(weights := special.softmax(log_weights)).sum()) < 2 * size + 20
-    ):
+    if not len(points):
+        return member
+    weights = special.softmax(log_weights)
+    # The effective sample size must be large beside what is fitted: `size` numbers for a mean, size^2 for a shape.
+    effective = 1 / numpy.square(weights).sum()
+    if effective < 2 * size + 20:
         return member
     member = replace(member, centre=weights @ points)
     if effective > 20 * size**2:
@@ -233,6 +254,7 @@ def _refitted(member: _Student, points: Floats, values: Floats, log_weights: Flo
     radii = member.squared_radii(points)
 
     def second_moment(choice: tuple[float, float]) -> float:
+        """The log of the integral of f^2 / proposal, up to a constant, as the pilot points estimate it."""
         degrees, stretch = choice
         parts = _with_heavy_tails([replace(member, degrees=degrees)])
         proposal = numpy.logaddexp(*(part.log_density(radii / stretch**2) for part in parts)) - size * math.log(stretch)

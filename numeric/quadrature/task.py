@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
@@ -16,7 +16,10 @@ from eqcheck.symbolic.deadline import Deadline
 Engine: TypeAlias = Literal["eqcheck", "mpmath"]
 Progress: TypeAlias = Callable[[float, str], None]
 """Called with the fraction done and what is being done."""
+_REPORT_COST = 1500
+"""In microseconds: the work between two reports of progress that nothing else charges for."""
 _GUARD_BITS = 56
+"""Beyond the digits asked for, so that the rounding of long sums of balls does not count."""
 
 
 class Unresolved(Exception):
@@ -29,7 +32,7 @@ class Unresolved(Exception):
 
 @dataclass(frozen=True)
 class Subtask:
-    """The error may be `10 ** -digits` of the integral of the part's absolute value."""
+    """What is asked of one part of an integral. Its error may be `10 ** -digits` of the part's mass."""
 
     digits: float
     deadline: Deadline
@@ -42,27 +45,32 @@ class Subtask:
 
     @property
     def depth(self) -> float:
-        """The same tolerance in e-folds."""
+        """The tolerance as a natural logarithm: the error may be `exp(-depth)` of the mass."""
         return self.digits * math.log(10)
 
     @property
     def bits(self) -> int:
+        """The working precision of balls."""
         return bits_for(math.ceil(self.digits)) + _GUARD_BITS
 
     def part(self, index: int, count: int, extra_digits: float = 0.0) -> Subtask:
+        """The task for one of `count` parts, with an equal share of the progress bar."""
         start, width = self.span[0], (self.span[1] - self.span[0]) / count
         return replace(
             self, digits=self.digits + extra_digits, span=(start + index * width, start + (index + 1) * width)
         )
 
     def report(self, fraction: float, stage: str) -> None:
-        self.deadline.check(1500)
+        """Charge the deadline, and tell the caller that this fraction of the part is done."""
+        self.deadline.check(_REPORT_COST)
         if self.progress is not None:
             self.progress(self.span[0] + min(fraction, 1.0) * (self.span[1] - self.span[0]), stage)
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """The result for one part of an integral. A value of NaN means that there is none, and `trouble` says why."""
+
     value: Ball
     """Its radius is the error."""
     mass: Ball
@@ -85,7 +93,7 @@ class Estimate:
         return replace(self, methods=(method, *self.methods))
 
     def widened(self, error: Ball, bits: int) -> Estimate:
-        """By an error that is itself an estimate."""
+        """With an error added that is itself an estimate, so that the result is no longer a bound."""
         with ball_precision(bits):
             return replace(self, value=self.value + arb(0, error.abs_upper()), is_bound=False)
 
@@ -93,16 +101,17 @@ class Estimate:
 def sum_of(parts: Sequence[Estimate], bits: int) -> Estimate:
     with ball_precision(bits):
         value, mass = sum((part.value for part in parts), arb(0)), sum((part.mass for part in parts), arb(0))
-    return Estimate(value, mass, *_notes(parts))
+    return _combined(value, mass, parts)
 
 
 def product_of(parts: Sequence[Estimate], bits: int) -> Estimate:
     with ball_precision(bits):
         value, mass = math.prod(part.value for part in parts), math.prod(part.mass for part in parts)
-    return Estimate(value, mass, *_notes(parts))
+    return _combined(value, mass, parts)
 
 
-def _notes(parts: Sequence[Estimate]) -> tuple[tuple[str, ...], str, bool]:
-    methods: Iterable[str] = (method for part in parts for method in part.methods)
+def _combined(value: Ball, mass: Ball, parts: Sequence[Estimate]) -> Estimate:
+    """An estimate with the methods of all the parts, and the first one's trouble that has any."""
+    methods = tuple(dict.fromkeys(method for part in parts for method in part.methods))
     trouble = next((part.trouble for part in parts if part.trouble), "")
-    return tuple(dict.fromkeys(methods)), trouble, all(part.is_bound for part in parts)
+    return Estimate(value, mass, methods, trouble, is_bound=all(part.is_bound for part in parts))

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import ball_sign
@@ -16,6 +18,7 @@ from eqcheck.numeric.quadrature.program.terms import (
     ScalarTerm,
     apply,
     factors,
+    mask_of,
     number,
 )
 from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order, rewrite
@@ -38,15 +41,22 @@ from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.functions import FUNCTIONS
 
 SWITCHES = frozenset({"choose", "abs", "floor"})
+"""The operations that have a kink or a jump."""
 _MANY_SWITCHES = 6
+"""From so many on, it pays to bound all their arguments at once before the next cut."""
 _POLES = 3
 """Of a row of poles, a cell is cut at so many. One is enough to show that an integral diverges."""
 _MOST_ORDERS = 7
+"""Of the variables. Each is tried until one lets all the switches be solved."""
 _MOST_VARIABLES_FOR_ZEROS = 4
+"""In more variables than this, a region is not cut at its singularities."""
 
 
 def _next_switch(body: ScalarTerm, unsolved: set[ScalarTerm]) -> ScalarTerm | None:
-    """A choice comes before anything in its branches, which may never be taken, and after what is in its switch."""
+    """The switch to resolve next, apart from the `unsolved` ones.
+
+    A `choose` comes before anything in its branches, which may never be taken, and after what is in its condition.
+    """
     switches = [term for term in in_order(body, within=ANY_VARIABLE) if term.op in SWITCHES and term not in unsolved]
     if not switches:
         return None
@@ -55,11 +65,12 @@ def _next_switch(body: ScalarTerm, unsolved: set[ScalarTerm]) -> ScalarTerm | No
 
 
 def _branch(switch: ScalarTerm, sign: int) -> ScalarTerm:
+    """What a `choose` or an `abs` comes to where its first argument has this sign."""
     return switch.args[2 + sign] if switch.op == "choose" else switch.args[0] * sign
 
 
 def _without_idle_switches(region: Region, deadline: Deadline) -> Region:
-    """With all those resolved at once that plainly keep their sign, so that n kinks take n log n steps."""
+    """The region with each switch resolved whose sign intervals show to be fixed. So n kinks take n log n steps."""
     switches = [term for term in in_order(region.body, within=ANY_VARIABLE) if term.op in ("choose", "abs")]
     if len(switches) < _MANY_SWITCHES:
         return region
@@ -107,6 +118,7 @@ def _singular_zeros(region: Region) -> list[ScalarTerm]:
         elif term.op in FUNCTIONS and (poles := FUNCTIONS[term.op].poles):
             for part in (part for part in poles(*term.args) if part.variable_mask and part.sign <= 0):
                 ((_, highest),) = ranges_on(region.axes, part)
+                # The poles are where it is 0, -1, -2, ..., and the first ones within its range are taken.
                 first = max(0, math.floor(-highest)) if math.isfinite(highest) else 0
                 singular += [part + pole for pole in range(first, first + _POLES)]
         elif term.op == "tan":
@@ -115,7 +127,10 @@ def _singular_zeros(region: Region) -> list[ScalarTerm]:
 
 
 def _oriented(cutter: Cutter, region: Region) -> list[Region]:
-    """With every lower limit below its upper one."""
+    """Regions that add up to this one and have every lower limit below its upper one.
+
+    It is cut where two limits cross. Where they are the wrong way round they are swapped, and the body changes sign.
+    """
     cells: list[tuple[Cell, int]] = [((), 1)]
     for axis in region.axes:
         if axis.lower is None or axis.upper is None:
@@ -132,7 +147,13 @@ def _oriented(cutter: Cutter, region: Region) -> list[Region]:
     return [replace(region, axes=cell, body=region.body * sign) for cell, sign in cells]
 
 
-def _decomposed(region: Region, deadline: Deadline) -> tuple[list[Region], bool]:
+class Decomposition(NamedTuple):
+    cells: list[Region]
+    is_complete: bool
+    """Whether every kink and jump has become an edge."""
+
+
+def _decomposed(region: Region, deadline: Deadline) -> Decomposition:
     """As `cells_of`, for one order of the variables: resolve one switch at a time, and then cut at singularities."""
     cutter, unsolved = Cutter(deadline), set[ScalarTerm]()
     body = replace(region, conditions=region.conditions[::-1]).masked_body()
@@ -152,10 +173,15 @@ def _decomposed(region: Region, deadline: Deadline) -> tuple[list[Region], bool]
                 raise
             unsolved.add(switch)
             pending.append(part)
-    return [piece for part in finished for piece in _cut_at_zeros(cutter, part)], not unsolved
+    cells = [cell for part in finished for cell in _cut_at_zeros(cutter, part)]
+    return Decomposition(cells, is_complete=not unsolved)
 
 
 def _cut_at_zeros(cutter: Cutter, region: Region) -> list[Region]:
+    """The region cut at its poles and branch points, as far as those can be found.
+
+    Raises `Unsolved` if a denominator is seen to change sign and its zeros cannot be located.
+    """
     cells, poles = [region.axes], denominators(region.body)
     for term in _singular_zeros(region) if len(region.axes) <= _MOST_VARIABLES_FOR_ZEROS else ():
         try:
@@ -168,20 +194,18 @@ def _cut_at_zeros(cutter: Cutter, region: Region) -> list[Region]:
 
 
 def _orders(axes: Cell) -> Iterator[Cell]:
-    """Orders of the variables in which each limit uses only earlier ones."""
+    """A few orders of the variables, the given one first, in which each limit uses only earlier variables."""
     for order in itertools.islice(itertools.chain([axes], itertools.permutations(axes[::-1])), _MOST_ORDERS):
-        earlier = list(itertools.accumulate((axis.variable.variable_mask for axis in order), initial=0))
-        if all(
-            not end.variable_mask & ~seen for axis, seen in zip(order, earlier, strict=False) for end in axis.limits
-        ):
+        earlier_masks = itertools.accumulate((axis.variable.variable_mask for axis in order), operator.or_, initial=0)
+        if not any(mask_of(axis.limits) & ~earlier for axis, earlier in zip(order, earlier_masks, strict=False)):
             yield order
 
 
-def cells_of(region: Region, deadline: Deadline) -> tuple[list[Region], bool]:
-    """Regions without conditions that add up to this one, and whether every kink and jump has become an edge."""
+def cells_of(region: Region, deadline: Deadline) -> Decomposition:
+    """Regions without conditions that add up to this one, cut at its kinks, jumps and singularities."""
     attempts = []
     for order in dict.fromkeys(_orders(region.axes)):
         attempts.append(_decomposed(replace(region, axes=order), deadline))
-        if attempts[-1][1]:
+        if attempts[-1].is_complete:
             return attempts[-1]
     return attempts[0]

@@ -27,12 +27,18 @@ from eqcheck.numeric.quadrature.regions.region import Axis, Region, standardised
 from eqcheck.symbolic.deadline import NEVER, Deadline
 
 _MOST_NAMED = 4
+"""A message names at most so many variables."""
 _SPREADS = np.geomspace(0.3, 20, 1000)
+"""One for each of the points at which a sign is sampled: its standard deviation in the chart."""
 _ELSEWHERE = 0.4375
+"""For a variable of another factor. It lies in every continuous domain."""
 
 
 def unconstrained(region: Region, deadline: Deadline, stretch_lines: bool) -> Region:
-    """By logarithms and logits; with `stretch_lines`, real variables become sinh u, so that power tails fall fast."""
+    """The chart of a smooth region: a positive x becomes e^u, and one in (0, 1) becomes 1 / (1 + e^-u).
+
+    With `stretch_lines` a real x becomes sinh u, so that power tails fall fast. The body gains the Jacobian.
+    """
     values: dict[ScalarTerm, ScalarTerm] = {}
     complements: dict[ScalarTerm, ScalarTerm] = {}
     jacobian, axes = [], []
@@ -58,7 +64,7 @@ def unconstrained(region: Region, deadline: Deadline, stretch_lines: bool) -> Re
 
 
 def sampled_signs(term: ScalarTerm, axes: tuple[Axis, ...]) -> set[int]:
-    """Those that a term surely has at some of many points, scattered near and far over a cell."""
+    """The signs that a term surely has at some of many points, scattered near and far over a cell."""
     # The Jacobians are positive.
     chart = unconstrained(standardised(Region(term, axes), NEVER), NEVER, stretch_lines=True)
     points = np.random.default_rng(0).standard_normal((len(axes), 1, len(_SPREADS))) * _SPREADS
@@ -76,6 +82,7 @@ def _without_cancellation(term: ScalarTerm, complements: dict[ScalarTerm, Scalar
 
 
 def _named_values(region: Region, points: Sequence[Sequence[float]]) -> dict[str, Sequence[Ball]]:
+    """By name, the values of the user's variables at points in the region's coordinates."""
     names = dict(region.names)
     for values in region.changes:
         names = {name: substitute(term, values) for name, term in names.items()}
@@ -98,6 +105,7 @@ def describe_limit(region: Region, start: Sequence[float], direction: Sequence[f
     points = [[a + b * s for a, b in zip(start, direction, strict=True)] for s in (0, 2**8, 2**10)]
     limits, finite = [], []
     with ball_precision(4096):
+        # Between the last two points, a variable that goes to infinity or 0 changes by more than a factor of 2.
         for name, (first, near, far) in _named_values(region, points).items():
             if abs(far) > 2 * abs(near):
                 limits.append(f"{name} -> -infinity" if far < 0 else f"{name} -> infinity")

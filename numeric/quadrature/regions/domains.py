@@ -40,6 +40,11 @@ Grid = list[list[ScalarTerm]]
 
 
 class _RegionBuilder:
+    """Collects the axes, conditions and Jacobians of a region, one declared variable after another.
+
+    `by_entries` names the matrices whose diagonal the kernel reads. `names` has the user's scalars, for messages.
+    """
+
     def __init__(self, tracer: Tracer, by_entries: frozenset[str]) -> None:
         self.tracer, self.by_entries = tracer, by_entries
         self.axes: list[Axis] = []
@@ -48,6 +53,7 @@ class _RegionBuilder:
         self.names: dict[str, ScalarTerm] = {}
 
     def new(self, domain: Domain) -> ScalarTerm:
+        """A new variable, with an axis over all of its domain."""
         if len(self.axes) == MOST_VARIABLES:
             raise Unsupported(f"an integral has more than {MOST_VARIABLES} variables")
         self.axes.append(Axis.whole(variable(len(self.axes), domain)))
@@ -72,17 +78,19 @@ class _RegionBuilder:
         return self.tracer.matrix(grid)
 
     def scalar(self, scope: Evaluator, over: Variable) -> ScalarTerm:
+        """A new variable for one entry. A continuous one gets its limits as its axis, a discrete one as conditions."""
         domain, within = _ENTRYWISE[over.symbol.kind], over.within
         if not isinstance(within, Range):
             entry = self.new(domain)
             return entry + 1 if over.symbol.kind is Kind.DIMENSION else entry
         lower, upper = (None if infinite_sign(end) else scope.value(end) for end in (within.lower, within.upper))
         if domain in ("integer", "natural"):
-            entry = self.new(
-                "natural" if lower is not None and lower.sign >= 0 and (lower.sign or lower is ZERO) else "integer"
-            )
-            self.conditions += [SignCondition(entry - lower, (0, 1))] if lower is not None else []
-            self.conditions += [SignCondition(upper - entry, (0, 1))] if upper is not None else []
+            is_natural = lower is not None and (lower is ZERO or lower.sign > 0)
+            entry = self.new("natural" if is_natural else "integer")
+            if lower is not None:
+                self.conditions.append(SignCondition(entry - lower, (0, 1)))
+            if upper is not None:
+                self.conditions.append(SignCondition(upper - entry, (0, 1)))
             return entry
         if infinite_sign(within.lower) > 0 or infinite_sign(within.upper) < 0:
             if infinite_sign(within.lower) == infinite_sign(within.upper):
@@ -108,6 +116,7 @@ class _RegionBuilder:
         return [[lower[max(i, j)][min(i, j)] for j in range(size)] for i in range(size)]
 
     def definite(self, size: int) -> Grid:
+        """L D L', with positive pivots D and a unit lower triangle L. The Jacobian is the product of d_k^(n - k)."""
         pivots = [self.new("positive") for _ in range(size)]
         lower = self.triangle(size, lambda i, j: ONE if i == j else self.new("real"))
         self.jacobian += [pivot ** (size - 1 - k) for k, pivot in enumerate(pivots)]
@@ -119,35 +128,42 @@ class _RegionBuilder:
         """L L', where row i of L breaks its unit length into pieces by partial correlations 2 u - 1."""
         factor: Grid = []
         for i in range(size):
-            row, rest = [], ONE
+            row, remaining_length = [], ONE
             for j in range(i):
                 unit = self.new("unit")
-                row.append((2 * unit - 1) * rest)
-                self.jacobian.append(2 * rest * factor[j][j])
-                rest *= 2 * unit**_HALF * (1 - unit) ** _HALF
-            factor.append([*row, rest])
+                row.append((2 * unit - 1) * remaining_length)
+                self.jacobian.append(2 * remaining_length * factor[j][j])
+                remaining_length *= 2 * unit**_HALF * (1 - unit) ** _HALF
+            factor.append([*row, remaining_length])
         return [
             [ONE if row is other else total(a * b for a, b in zip(row, other, strict=False)) for other in factor]
             for row in factor
         ]
 
     def scaled_correlation(self, size: int) -> Grid:
+        """S R S, with a diagonal S of positive scales and a correlation matrix R. Each scale adds 2 s^n to the
+        Jacobian.
+        """
         scales = [self.new("positive") for _ in range(size)]
         self.jacobian += [2 * scale**size for scale in scales]
         rows = zip(self.correlation(size), scales, strict=True)
         return [[entry * left * right for entry, right in zip(row, scales, strict=True)] for row, left in rows]
 
     def simplex(self, size: int) -> Grid:
-        column, rest = [], ONE
+        """By breaking a stick: each entry but the last takes a share u in (0, 1) of what is left."""
+        column, remaining = [], ONE
         for _ in range(size - 1):
             unit = self.new("unit")
-            column.append([unit * rest])
-            self.jacobian.append(rest)
-            rest *= 1 - unit
-        return [*column, [rest]]
+            column.append([unit * remaining])
+            self.jacobian.append(remaining)
+            remaining *= 1 - unit
+        return [*column, [remaining]]
 
     def restrict(self, scope: Evaluator, assumption: Assumption) -> None:
-        """A matrix inequality becomes Sylvester's criterion: each leading minor is positive."""
+        """Add an assumption as conditions on signs.
+
+        A matrix inequality becomes Sylvester's criterion: each leading minor is positive.
+        """
         relation, tracer = assumption.relation, self.tracer
         for _, inner in scope.each(assumption.family):
             difference = tracer.subtract(inner.value(relation.left), inner.value(relation.right))
@@ -174,16 +190,16 @@ _STRUCTURED: Mapping[Kind, Callable[[_RegionBuilder, int], Grid]] = {
 
 
 def region_of(kernel: Kernel, point: Point, deadline: Deadline) -> Region:
-    """Its body has the Jacobians of the maps from boxes to matrices and simplices."""
+    """The kernel at the point, in scalar variables. Its body has the Jacobians of matrices and simplices."""
     kernel = flattened(kernel)
+    # The first diagonal entry does not count: it is a pivot of L D L' as it stands.
     diagonal = [
         part.arg
         for part in subtrees(kernel.body)
         if isinstance(part, nodes.Entry) and part.row == part.column != nodes.ONE
     ]
-    builder = _RegionBuilder(
-        Tracer(deadline), frozenset(part.name for part in diagonal if isinstance(part, nodes.Symbol))
-    )
+    by_entries = frozenset(part.name for part in diagonal if isinstance(part, nodes.Symbol))
+    builder = _RegionBuilder(Tracer(deadline), by_entries)
     scope = Evaluator(builder.tracer, point, deadline)
     for over in kernel.over:
         members: dict[Any, Value] = {}

@@ -11,11 +11,16 @@ from eqcheck.numeric.quadrature.program.terms import ScalarTerm, factors, multip
 from eqcheck.numeric.quadrature.regions.region import split_factors
 
 _MOST_COMPONENTS, _HIGHEST_MIXTURE_POWER = 16, 4
+"""Each component is an integral of its own, so only a small mixture is multiplied out."""
 _MOST_MONOMIALS = 400
+"""Each is a product of integrals in one variable, which are cheap and often the same."""
 
 
 def mixture_components(body: ScalarTerm) -> list[ScalarTerm]:
-    """The terms of a mixture, each of which has a peak and a scale of its own. None, if it is no small mixture."""
+    """The terms of a mixture, each of which has a peak and a scale of its own; or [], if it is no small mixture.
+
+    For x (e^-x + e^(-2 x)) they are x e^-x and x e^(-2 x).
+    """
     sums = [
         (base, int(power))
         for base, power in factors(body)[1]
@@ -38,11 +43,15 @@ def monomial_terms(body: ScalarTerm) -> list[ScalarTerm]:
         (base, power) for base, power in factors(body)[1] if base.op == "sum" and power.denominator == 1 and power > 0
     ]
     polynomial = multiply(sums)
-    rest = body / polynomial
-    if not sums or any(part.variable_mask.bit_count() > 1 for part in split_factors(rest)):
+    cofactor = body / polynomial
+    if not sums or any(part.variable_mask.bit_count() > 1 for part in split_factors(cofactor)):
         return []
     flat = expanded(polynomial)
-    return _multiplied_out(rest * flat, [(flat, 1)], _MOST_MONOMIALS) if flat.op == "sum" and len(flat.args) > 1 else []
+    return (
+        _multiplied_out(cofactor * flat, [(flat, 1)], _MOST_MONOMIALS)
+        if flat.op == "sum" and len(flat.args) > 1
+        else []
+    )
 
 
 def _multiplied_out(body: ScalarTerm, sums: Sequence[tuple[ScalarTerm, int]], most: int) -> list[ScalarTerm]:
@@ -50,5 +59,5 @@ def _multiplied_out(body: ScalarTerm, sums: Sequence[tuple[ScalarTerm, int]], mo
     choices = [terms_of(base) for base, power in sums for _ in range(power)]
     if not 1 < math.prod(map(len, choices)) <= most:
         return []
-    rest = body * multiply((base, -power) for base, power in sums)
-    return [product([rest, *choice]) for choice in itertools.product(*choices)]
+    cofactor = body * multiply((base, -power) for base, power in sums)
+    return [product([cofactor, *choice]) for choice in itertools.product(*choices)]

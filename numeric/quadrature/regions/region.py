@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 from eqcheck.numeric.quadrature.program.terms import (
     ONE,
@@ -52,11 +54,13 @@ class Axis:
 class SignCondition:
     term: ScalarTerm
     signs: tuple[int, ...]
-    """Those that the term may have."""
+    """The signs that the term may have: (0, 1) means `term >= 0`."""
 
 
 @dataclass(frozen=True)
 class Region:
+    """An integral: `body` over the axes, where the conditions hold."""
+
     body: ScalarTerm
     axes: tuple[Axis, ...]
     conditions: tuple[SignCondition, ...] = ()
@@ -80,7 +84,7 @@ class Region:
         deadline: Deadline,
         jacobian: ScalarTerm = ONE,
     ) -> Region:
-        """With values put for some variables, over these axes."""
+        """The region with values put for some variables, over these axes, and with its body times the Jacobian."""
 
         def put(term: ScalarTerm) -> ScalarTerm:
             return substitute(term, values, deadline)
@@ -140,15 +144,15 @@ def split_factors(body: ScalarTerm) -> list[ScalarTerm]:
 
 
 def separated(region: Region) -> tuple[ScalarTerm, list[Region]]:
-    """A constant, and regions that share no variable, whose product is this one."""
+    """A constant, and regions that share no variable, whose integrals multiply to this one's.
+
+    Variables stay together if a factor, a condition or a limit links them. A condition without variables belongs to no
+    group and is dropped, so the caller must have checked that it holds.
+    """
     parts = split_factors(region.body)
     links = [part.variable_mask for part in parts] + [condition.term.variable_mask for condition in region.conditions]
     for axis in region.axes:
         links += [axis.variable.variable_mask | end.variable_mask for end in [axis.variable, *axis.limits]]
-    groups: list[int] = []
-    for link in filter(None, dict.fromkeys(links)):
-        touched = [group for group in groups if group & link]
-        groups = [group for group in groups if not group & link] + [link | sum(touched)]
     regions = [
         replace(
             region,
@@ -156,6 +160,15 @@ def separated(region: Region) -> tuple[ScalarTerm, list[Region]]:
             axes=tuple(axis for axis in region.axes if axis.variable.variable_mask & group),
             conditions=tuple(condition for condition in region.conditions if condition.term.variable_mask & group),
         )
-        for group in sorted(groups)
+        for group in _connected_components(links)
     ]
     return product(part for part in parts if not part.variable_mask), regions
+
+
+def _connected_components(links: Sequence[int]) -> list[int]:
+    """The disjoint variable masks that are left when all masks that overlap are merged, in rising order."""
+    groups: list[int] = []
+    for link in filter(None, dict.fromkeys(links)):
+        merged = reduce(operator.or_, (group for group in groups if group & link), link)
+        groups = [*(group for group in groups if not group & link), merged]
+    return sorted(groups)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 from flint import fmpq_mat
 
@@ -36,8 +37,20 @@ from eqcheck.symbolic.deadline import Deadline
 
 _HALF = Fraction(1, 2)
 _FEWEST_SQUARES = 6
+"""A shorter sum is left as it is."""
 _MOST_LINEAR_PARTS = 12
+"""The largest Gram matrix that is factorised."""
 _HIGHEST_MOMENT = 12
+"""The degree of a polynomial factor in the variable, beside which its square is still completed."""
+
+
+class _Change(NamedTuple):
+    """A change of one variable. The new variable is the same term as the old one."""
+
+    old_value: ScalarTerm
+    """The old variable in terms of the new."""
+    body: ScalarTerm
+    """With the Jacobian."""
 
 
 def straightened(region: Region, deadline: Deadline) -> Region | None:
@@ -59,19 +72,21 @@ def straightened(region: Region, deadline: Deadline) -> Region | None:
 
 
 def _is_positive(region: Region, term: ScalarTerm) -> bool:
-    """Where the form does not show it: whether it is at some of many scattered points, and negative at none."""
+    """Whether its form shows it to be; or else whether it is at some of many scattered points, and negative at none."""
     if term.sign or not term.variable_mask:
         return (term.sign or sign_of(term)) > 0
     return sampled_signs(term, region.axes) == {1}
 
 
-def _in_exponent(
-    region: Region, x: ScalarTerm, exponent: ScalarTerm, amplitude: ScalarTerm
-) -> tuple[ScalarTerm, ScalarTerm] | None:
-    """The old x and the new body, by exp(c + b x - a x^2 / 2) dx = exp(c + b^2 / (2 a) - z^2 / 2) dz / sqrt(a)."""
+def _in_exponent(region: Region, x: ScalarTerm, exponent: ScalarTerm, amplitude: ScalarTerm) -> _Change | None:
+    """Complete the square in the exponent.
+
+    For a > 0, exp(c + b x - a x^2 / 2) dx = exp(c + b^2 / (2 a) - z^2 / 2) dz / sqrt(a).
+    """
     quadratic = coefficients(exponent, x, 2)
     if quadratic is None or len(quadratic) < 3:
         return None
+    # The amplitude may have x only as a polynomial, whose monomials `by_monomials` separates in 3 variables or more.
     if amplitude.variable_mask & x.variable_mask and (
         len(region.axes) < 3 or not coefficients(amplitude, x, _HIGHEST_MOMENT)
     ):
@@ -79,21 +94,20 @@ def _in_exponent(
     constant, slope, precision = quadratic[0], expanded(quadratic[1]), factored(-2 * quadratic[2])
     if (precision is ONE and slope is ZERO) or not _is_positive(region, precision):
         return None
-    rest = expanded(constant + slope**2 / (2 * precision))
+    peak_exponent = expanded(constant + slope**2 / (2 * precision))
     value = slope / precision + x * precision**-_HALF
-    return value, substitute(amplitude, {x: value}) * exp(rest - x**2 / 2) * precision**-_HALF
+    return _Change(value, substitute(amplitude, {x: value}) * exp(peak_exponent - x**2 / 2) * precision**-_HALF)
 
 
-def _under_power(region: Region, x: ScalarTerm) -> tuple[ScalarTerm, ScalarTerm] | None:
-    """The same by (m + a (x - x0)^2)^p dx = m^p (1 + z^2)^p sqrt(m / a) dz, where m is the quadratic's least value."""
+def _under_power(region: Region, x: ScalarTerm) -> _Change | None:
+    """Complete the square under a power: (m + a (x - x0)^2)^p dx = m^p (1 + z^2)^p sqrt(m / a) dz, for a, m > 0."""
     coefficient, powers = factors(region.body)
     with_x = [(base, power) for base, power in powers if base.variable_mask & x.variable_mask]
-    if (
-        len(with_x) != 1
-        or (quadratic := coefficients(with_x[0][0], x, 2)) is None
-        or len(quadratic) < 3
-        or quadratic == [ONE, ZERO, ONE]
-    ):
+    if len(with_x) != 1:
+        return None
+    ((base, power),) = with_x
+    quadratic = coefficients(base, x, 2)
+    if quadratic is None or len(quadratic) < 3 or quadratic == [ONE, ZERO, ONE]:
         return None
     curvature = factored(quadratic[2])
     if not _is_positive(region, curvature):
@@ -101,12 +115,13 @@ def _under_power(region: Region, x: ScalarTerm) -> tuple[ScalarTerm, ScalarTerm]
     least = factored(quadratic[0] - quadratic[1] ** 2 / (4 * curvature))
     if not _is_positive(region, least):
         return None
-    width, power = least**_HALF * curvature**-_HALF, with_x[0][1]
-    others = multiply(item for item in powers if item != with_x[0]) * coefficient
-    return -quadratic[1] / (2 * curvature) + x * width, product([others, width, least**power, (1 + x**2) ** power])
+    width = least**_HALF * curvature**-_HALF
+    others = multiply(item for item in powers if item != (base, power)) * coefficient
+    centre = -quadratic[1] / (2 * curvature)
+    return _Change(centre + x * width, product([others, width, least**power, (1 + x**2) ** power]))
 
 
-def _rescaled(region: Region, x: ScalarTerm, exponent: ScalarTerm) -> tuple[ScalarTerm, ScalarTerm] | None:
+def _rescaled(region: Region, x: ScalarTerm, exponent: ScalarTerm) -> _Change | None:
     """Where a positive variable occurs only as a power, and in one `b x^k` whose b holds the other variables.
 
     With x = s z and s = b^(-1/k), x^n exp(-b x^k) dx is s^(n+1) z^n exp(-z^k) dz, and likewise for (1 + b x^k)^p.
@@ -128,24 +143,35 @@ def _rescaled(region: Region, x: ScalarTerm, exponent: ScalarTerm) -> tuple[Scal
     rate = factored(-line[1] if base.op == "exp" else line[1] / line[0])
     if not rate.variable_mask or not _is_positive(region, rate):
         return None
-    scale, order = rate ** (-1 / Fraction(degree)), dict(powers).get(x, 0)
-    changed = exp(line[0] - x**degree) if base.op == "exp" else factored(line[0]) ** power * (1 + x**degree) ** power
+    scale, power_of_x = rate ** (-1 / Fraction(degree)), dict(powers).get(x, 0)
+    standard_factor = (
+        exp(line[0] - x**degree) if base.op == "exp" else factored(line[0]) ** power * (1 + x**degree) ** power
+    )
     others = multiply(item for item in powers if item != with_x[0]) * coefficient
-    return x * scale, product([others, changed, scale ** (order + 1)])
+    return _Change(x * scale, product([others, standard_factor, scale ** (power_of_x + 1)]))
 
 
 def _aligned(region: Region, exponent: ScalarTerm, deadline: Deadline) -> Region | None:
-    """Where n real variables occur in only n linear combinations, with those as the variables."""
+    """Where n real variables occur in only n linear combinations, the region with those as its variables.
+
+    So f(x + y) g(x - y) becomes f(x) g(y) / 2, which separates.
+    """
     real = [x for x in region.variables if x.domain == "real"]
+    if len(real) <= 1:
+        return None
     forms: dict[tuple[Fraction, ...], None] = {}
-    for term in in_order(region.body, within=ANY_VARIABLE) if len(real) > 1 else ():
-        for arg in term.args if term.op != "sum" and term.args != (exponent,) else ():
+    for term in in_order(region.body, within=ANY_VARIABLE):
+        # The kernel's own exponent is no such combination, as the exponential of a sum separates by itself.
+        if term.op == "sum" or term.args == (exponent,):
+            continue
+        for arg in term.args:
             weights = [Fraction(dict(summands(arg)[1]).get(x, 0)) for x in real]
             if leading := next(filter(None, weights), 0):
                 forms[tuple(weight / leading for weight in weights)] = None
             if len(forms) > len(real):
                 return None
-    if len(forms) != len(real) or all(sum(map(bool, form)) == 1 for form in forms):
+    is_aligned = all(len(form) - form.count(Fraction(0)) == 1 for form in forms)
+    if len(forms) != len(real) or is_aligned:
         return None
     matrix = fmpq_mat([[to_fmpq(weight) for weight in form] for form in forms])
     if not matrix.det():
@@ -159,6 +185,7 @@ def with_fewer_squares(body: ScalarTerm, deadline: Deadline) -> ScalarTerm:
     """A sum of squared residuals over many observations as a few squares, one more than its unknowns."""
 
     def rule(_: ScalarTerm, term: ScalarTerm) -> ScalarTerm:
+        """Squares with the same cofactor and the same sign are reduced together."""
         if term.op != "sum" or len(term.args) < _FEWEST_SQUARES:
             return term
         constant, weighted = summands(term)
@@ -172,8 +199,8 @@ def with_fewer_squares(body: ScalarTerm, deadline: Deadline) -> ScalarTerm:
                 groups.setdefault((cofactor, weight > 0), []).append((squares[0], weight))
             else:
                 kept.append((part, weight))
-        for key, group in groups.items():
-            kept += [(base**2 * key[0], weight) for base, weight in _fewest_squares(group, deadline)]
+        for (cofactor, _is_added), group in groups.items():
+            kept += [(base**2 * cofactor, weight) for base, weight in _fewest_squares(group, deadline)]
         return combine(kept, constant)
 
     has_long_sum = any(
@@ -185,7 +212,10 @@ def with_fewer_squares(body: ScalarTerm, deadline: Deadline) -> ScalarTerm:
 def _fewest_squares(
     squares: list[tuple[ScalarTerm, Rational]], deadline: Deadline
 ) -> list[tuple[ScalarTerm, Rational]]:
-    """By an exact L D L' factorisation of the Gram matrix."""
+    """The sum of weight * base^2 as at most one square for each distinct summand of the bases, the constant included.
+
+    The sum is a quadratic form v' G v in those summands. With G = L D L', exactly, it is the sum of d_k (L' v)_k^2.
+    """
     parts = [*dict.fromkeys(arg for base, _ in squares for arg in base.args), ONE]
     if len(parts) > min(_MOST_LINEAR_PARTS, len(squares) - 1):
         return squares

@@ -1,4 +1,6 @@
-"""Wells: the parts of a formula at whose zeros it can have a narrow peak, such as x - m in (x - m)^2 or tanh(x - m).
+"""Where a kernel can have a narrow peak, by its form.
+
+A *well* is a part of the formula at whose zero that can happen: x - m in (x - m)^2 or in tanh(x - m).
 
 The rules see a kernel in float64, which cannot place a peak of width 1 at 10^40. Balls can find the well there by its
 change of sign. After a cut at its zero, the peak lies at an end, where the rules look on a logarithmic scale.
@@ -25,11 +27,13 @@ _OCTAVES = (48, 96, 192, 768, 6144, 2**21)
 _BITS = 1024
 _STEPS_AND_VALLEYS = frozenset({"tanh", "erf", "erfc", "atan", "cosh", "abs"})
 _ORDINARY_OCTAVES = 20
+"""A linear well whose coefficients lie between 2^-20 and 2^20 has no remote zero."""
 _ELSEWHERE = {"natural": 1, "integer": 1, "real": 0.4375, "positive": 0.4375, "unit": 0.4375}
 """By its domain, the value of a variable other than the one that is probed."""
 
 
 def has_remote_numbers(body: ScalarTerm) -> bool:
+    """Whether a rational number in it is so large or so small that it could put a peak at a remote place."""
     return bool(2 ** most_octaves(body) >= REMOTE)
 
 
@@ -56,6 +60,7 @@ def changing_sign(
 
 
 def _signs(wells: Sequence[ScalarTerm], x: ScalarTerm, places: Sequence[Ball], deadline: Deadline) -> list[list[int]]:
+    """For each well, its sign at each of the places of x; 0 where balls cannot tell."""
     inputs = {other: [arb(_ELSEWHERE[other.domain])] * len(places) for other in variables_in(*wells)}
     with ball_precision(_BITS):
         return [list(map(ball_sign, row)) for row in BallProgram(*wells).run({**inputs, x: places}, deadline)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.quadrature.program.balls import constants
@@ -27,7 +28,16 @@ from eqcheck.numeric.quadrature.regions.cutting import ranges_on
 from eqcheck.numeric.quadrature.regions.region import Region, SignCondition
 from eqcheck.symbolic.deadline import Deadline
 
-Bounds = dict[ScalarTerm, list[float]]
+Bounds = dict[ScalarTerm, tuple[float, float]]
+"""For each discrete variable, its least and its greatest value as far as they are known."""
+
+
+class IndexRange(NamedTuple):
+    low: float
+    high: float
+    """Both are whole numbers, or infinite."""
+    region: Region
+    """Without the conditions that only state this range."""
 
 
 def without_equations(region: Region, deadline: Deadline) -> Region:
@@ -38,6 +48,7 @@ def without_equations(region: Region, deadline: Deadline) -> Region:
         if condition.signs != (0,) or any(x not in discrete for x, _ in weighted):
             continue
         if all(value.denominator == 1 for value in (constant, *(weight for _, weight in weighted))):
+            # With a weight of 1 or -1, the solution is whole whatever the other variables are.
             for x in (x for x in reversed(discrete) if abs(dict(weighted).get(x, 0)) == 1):
                 value = x - condition.term * dict(weighted)[x]
                 others = [other for other in region.conditions if other is not condition]
@@ -50,7 +61,7 @@ def without_equations(region: Region, deadline: Deadline) -> Region:
 
 
 def with_reciprocal_gammas(body: ScalarTerm, deadline: Deadline) -> ScalarTerm:
-    """So that 1 / (n - k)! is 0 past k = n, instead of undefined."""
+    """With each 1 / gamma as `rgamma`, so that 1 / (n - k)! is 0 past k = n instead of undefined."""
 
     def rule(_: ScalarTerm, term: ScalarTerm) -> ScalarTerm:
         coefficient, powers = factors(term)
@@ -68,6 +79,7 @@ def without_erratic_switches(region: Region, k: ScalarTerm, start: int, deadline
     continuous = mask_of(axis.variable for axis in region.axes if not axis.is_discrete)
 
     def is_erratic(switch: ScalarTerm) -> bool:
+        """Whether a switch in k and other discrete variables may still change sign, and is no linear bound on those."""
         if not switch.variable_mask & k.variable_mask or switch.variable_mask & continuous:
             return False
         is_linear = all(x.op == "variable" or not x.variable_mask for x, _ in summands(switch)[1])
@@ -93,40 +105,49 @@ def without_erratic_switches(region: Region, k: ScalarTerm, start: int, deadline
 
 
 def _floor(constant: ScalarTerm, strictly: bool) -> int:
-    """The greatest whole number up to the constant, or below it."""
+    """The greatest whole number up to the constant, or `strictly` below it."""
     if constant.op == "number":
         return int(math.ceil(constant.data) - 1 if strictly else math.floor(constant.data))
     with ball_precision(256):
-        nearest = (constants([constant], 200)[0].mid() + 0.5).floor().unique_fmpz()
-        gap = constants([constant - int(nearest)], 40)[0]
-    return int(nearest) - int(bool(gap < 0) or (strictly and not gap > 0))
+        nearest = int((constants([constant], 200)[0].mid() + 0.5).floor().unique_fmpz())
+        gap = constants([constant - nearest], 40)[0]
+    # A gap that balls cannot tell from 0 counts as 0.
+    is_too_high = gap < 0 or (strictly and not gap > 0)
+    return nearest - 1 if is_too_high else nearest
 
 
 def _tighten(bounds: Bounds, term: ScalarTerm, strictly: bool) -> bool:
-    """By `term >= 0`, if it is linear in discrete variables. Whether the bounds now say all that it does."""
+    """Narrow the bounds by `term >= 0`, or `strictly` by `term > 0`, if that is linear in discrete variables.
+
+    Each variable is bounded with the others at the ends that make the term greatest. Returns whether the bounds now say
+    all that the condition does.
+    """
     linear = [(x, weight) for x, weight in summands(term)[1] if x.variable_mask]
     if any(x not in bounds for x, _ in linear):
         return False
     for x, weight in linear:
-        most = [(other, slope, bounds[other][slope > 0]) for other, slope in linear if other is not x]
-        if all(math.isfinite(end) for *_, end in most):
-            rest = term - x * weight
-            for other, slope, end in most:
-                rest += (number(int(end)) - other) * slope
-            limit = _floor(rest / magnitude(weight), strictly)
-            bounds[x][weight < 0] = min(bounds[x][1], limit) if weight < 0 else max(bounds[x][0], -limit)
+        others = [(other, slope, bounds[other][1 if slope > 0 else 0]) for other, slope in linear if other is not x]
+        if all(math.isfinite(end) for *_, end in others):
+            greatest_rest = term - x * weight
+            for other, slope, end in others:
+                greatest_rest += (number(int(end)) - other) * slope
+            limit = _floor(greatest_rest / magnitude(weight), strictly)
+            low, high = bounds[x]
+            bounds[x] = (low, min(high, limit)) if weight < 0 else (max(low, -limit), high)
     return len(linear) == 1
 
 
-def range_of(region: Region, x: ScalarTerm) -> tuple[float, float, Region]:
-    """The least and greatest value of a discrete variable, and the region without the conditions that only say so."""
-    bounds: Bounds = {a.variable: [0 if a.variable.sign else -math.inf, math.inf] for a in region.axes if a.is_discrete}
+def range_of(region: Region, x: ScalarTerm) -> IndexRange:
+    """The range of a discrete variable, as far as the linear conditions show it."""
+    discrete = [axis.variable for axis in region.axes if axis.is_discrete]
+    bounds: Bounds = {k: (0 if k.sign else -math.inf, math.inf) for k in discrete}
     spent = set()
-    for _ in bounds:
+    # One round for each variable carries a bound along any chain such as i <= j <= k <= 10.
+    for _ in discrete:
         for condition in region.conditions:
             sides = [side for side in (1, -1) if -side not in condition.signs]
-            used = [_tighten(bounds, condition.term * side, 0 not in condition.signs) for side in sides]
-            if used and all(used) and condition.term.variable_mask == x.variable_mask:
+            are_absorbed = [_tighten(bounds, condition.term * side, 0 not in condition.signs) for side in sides]
+            if are_absorbed and all(are_absorbed) and condition.term.variable_mask == x.variable_mask:
                 spent.add(condition)
-    low, high = bounds[x]
-    return low, high, replace(region, conditions=tuple(other for other in region.conditions if other not in spent))
+    kept = tuple(condition for condition in region.conditions if condition not in spent)
+    return IndexRange(*bounds[x], replace(region, conditions=kept))

@@ -29,17 +29,23 @@ from eqcheck.numeric.quadrature.task import Estimate, Subtask, Unresolved, sum_o
 from eqcheck.symbolic.errors import Divergent
 
 _WINDOW_STARTS = (16, 23)
+"""The indices at which the two windows start, whose results must agree."""
 _UNEVEN = WAVES | SWITCHES | {"binomial"}
 """The operations that may not be smooth in an index that is taken for a real number."""
 
 
 def sum_over(region: Region, task: Subtask, integrate: Integrate) -> Estimate:
-    """The outer sum is over the discrete variable with the shortest range. It starts at a finite end, or at 0."""
+    """The integral over a region with a discrete variable.
+
+    The outer sum is over the discrete variable with the shortest range. It starts at a finite end; or at 0, in both
+    directions.
+    """
     region = replace(region, body=with_reciprocal_gammas(region.body, task.deadline))
     if (solved := without_equations(region, task.deadline)) is not region:
         return integrate(solved, task)
-    ranges = [(axis.variable, *range_of(region, axis.variable)) for axis in region.axes if axis.is_discrete]
-    old, low, high, region = min(ranges, key=lambda each: each[2] - each[1])
+    ranges = {axis.variable: range_of(region, axis.variable) for axis in region.axes if axis.is_discrete}
+    old = min(ranges, key=lambda index: ranges[index].high - ranges[index].low)
+    low, high, region = ranges[old]
     k = variable(old.index, "natural")
     axes = [Axis.whole(k) if axis.variable is old else axis for axis in region.axes]
     if (low, high) == (-math.inf, math.inf):
@@ -68,7 +74,9 @@ class _Run:
         return [axis for axis in self.region.axes if axis.variable is not self.k]
 
     def total(self, task: Subtask) -> Estimate:
-        """A peak beyond float64's whole numbers gets a run of its own, and so does each component of a mixture."""
+        """The sum. A peak beyond float64's whole numbers gets a run of its own, and so does each component of a
+        mixture.
+        """
         region = self.region
         if (index := remote_index(region.body, self.k, self.count, task.deadline)) is not None:
             return _total(self._split_at(index, task), task)
@@ -117,6 +125,7 @@ class _Run:
             return Estimate.unknown("the conditions are needed for the sum to exist")
 
     def _is_smooth_in_index(self) -> bool:
+        """Whether the index is in no limit, condition, wave or switch, so that it can be taken for a real number."""
         bit = self.k.variable_mask
         limits = [end for axis in self.other_axes for end in axis.limits]
         if any(

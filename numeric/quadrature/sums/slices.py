@@ -1,4 +1,8 @@
-"""A sum whose terms are themselves integrals or sums."""
+"""A sum whose terms, its *slices*, are themselves integrals or sums.
+
+Slices are costly and cannot be bounded by intervals. So they are added in order until they fall off geometrically, and
+later ones are probed at a few digits for a second rise.
+"""
 
 from __future__ import annotations
 
@@ -25,13 +29,23 @@ Slice: TypeAlias = Callable[[int, Subtask], Estimate]
 Envelope: TypeAlias = Callable[[int, int, Subtask], Estimate]
 Peaks: TypeAlias = Callable[[int], list[int]]
 FEW_SLICES, MOST_SLICES = 640, 20_000
+"""Up to the first number all slices are added. No more than the second ever are."""
 _METHOD = "slice by slice until they fall off geometrically"
 _RUN = 4
+"""Slices are compared in runs of so many, which evens out those that alternate or vanish."""
 _PROBES, _PROBE_DIGITS = 10, 3
+"""The first probes lie at so many doublings of the index."""
 _PATIENCE = 64
-_MOST_PROBES, _MOST_PEAKS = 60, 4
+"""At this index, and at 8 times it, the slices are tested for falling only as a power."""
+_MOST_PROBES = 60
+_MOST_PEAKS = 4
+"""Along each line, so many of the kernel's highest later peaks are probed."""
 _BEND_MARGIN = 4
-_GRID, _FARTHEST, _FARTHEST_RISE = 1500, 1e15, 1e150
+"""Between two probes, the logarithm may rise by so many times their second divided difference times the gap squared."""
+_GRID, _FARTHEST = 1500, 1e15
+"""Later peaks are sought at so many indices up to this one, which float64 still holds exactly."""
+_FARTHEST_RISE = 1e150
+"""A rise without end is sought up to here."""
 _RISE = 15
 """In e-folds. The zeros of a wave make shallower valleys."""
 _LINES = {
@@ -49,7 +63,7 @@ class HeavyTail(Exception):
 
 
 def sum_slices(
-    of: Slice, count: float, task: Subtask, envelope: Envelope | None = None, peaks: Peaks = lambda start: []
+    slice_at: Slice, count: float, task: Subtask, envelope: Envelope | None = None, peaks: Peaks = lambda start: []
 ) -> Estimate:
     """The slices from 0 up to `count`. An endless run stops where the rest is negligible, as far as probes can tell.
 
@@ -57,13 +71,13 @@ def sum_slices(
     `peaks(start)` gives the later indices at which the kernel is seen to rise again.
     """
     if count <= FEW_SLICES:
-        return sum_of([of(index, task.part(index, int(count))) for index in range(int(count))], task.bits)
-    total, masses, wait = Estimate.exactly(arb(0)), list[Ball](), 0
+        return sum_of([slice_at(index, task.part(index, int(count))) for index in range(int(count))], task.bits)
+    total, masses, next_probing = Estimate.exactly(arb(0)), list[Ball](), 0
     for index in range(int(min(count, MOST_SLICES))):
         with ball_precision(task.bits):
             allowed = total.mass * arb(-task.depth - 3).exp()
         slice_task = replace(task, span=_span(task, index), digits=task.digits + 0.5)
-        part = of(index, slice_task)
+        part = slice_at(index, slice_task)
         total = sum_of([total, part], task.bits)
         masses.append(part.mass)
         if total.trouble:
@@ -72,13 +86,17 @@ def sum_slices(
             rest = _geometric_rest(masses)
             if index in (_PATIENCE, 8 * _PATIENCE) and _is_power_law(masses, task.depth):
                 raise HeavyTail
-        if index >= wait and rest < allowed:
+        if index >= next_probing and rest < allowed:
+            # Odd and even indices take turns, as the slices of one parity may vanish.
             probes = [min(count - 1, index * 2**power + 1 - power % 2) for power in range(_PROBES)]
-            probe, rough = partial(envelope, index) if envelope else of, replace(slice_task, digits=_PROBE_DIGITS)
-            wait = _late_mass(probe, rough, [*map(int, probes)], peaks(index), allowed)
-            if wait > MOST_SLICES:
-                return Estimate.unknown(f"the terms of the outer sum still matter at the index {wait:,}")
-            if not wait:
+            probe, probe_task = (
+                partial(envelope, index) if envelope else slice_at,
+                replace(slice_task, digits=_PROBE_DIGITS),
+            )
+            next_probing = _late_mass(probe, probe_task, [*map(int, probes)], peaks(index), allowed)
+            if next_probing > MOST_SLICES:
+                return Estimate.unknown(f"the terms of the outer sum still matter at the index {next_probing:,}")
+            if not next_probing:
                 return total.widened(rest + allowed, task.bits).noting(_METHOD)
     if count > MOST_SLICES:
         raise HeavyTail
@@ -86,7 +104,7 @@ def sum_slices(
 
 
 def _late_mass(probe: Slice, task: Subtask, probes: list[int], peaks: list[int], allowed: Ball) -> int:
-    """An index whose slice matters, or 0.
+    """An index among or between the probes and peaks whose slice matters beside `allowed`; or 0 if none is found.
 
     Beside a top, and where the probes' logarithms bend upwards, a second mode may lie, so those gaps are halved.
     """
@@ -104,6 +122,7 @@ def _late_mass(probe: Slice, task: Subtask, probes: list[int], peaks: list[int],
             break
         heights = np.array([logs[index] for index in places.tolist()])
         bends = np.diff(np.diff(heights) / np.diff(places)) / (places[2:] - places[:-2])
+        # For each gap, the larger bend at its two ends.
         upwards = np.maximum(np.append(bends, 0), np.insert(bends, 0, 0))
         may_matter = np.maximum(heights[1:], heights[:-1]) + _BEND_MARGIN * upwards * np.diff(places) ** 2 > 0
         is_top = (heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:])
@@ -131,7 +150,10 @@ def later_peaks(region: Region, k: ScalarTerm, count: float, deadline: Deadline,
 
 
 def _peaks_along(integrand: Integrand, line: list[float], start: int, count: float) -> Iterator[int]:
-    """A grid can miss a narrow peak but not the slopes of its logarithm, so each rise is followed to its top."""
+    """The indices of the highest later peaks, with the other variables at the values `line`.
+
+    A grid can miss a narrow peak but not the slopes of its logarithm, so each rise is followed to its top.
+    """
 
     def at(places: Array) -> Enclosure:
         with np.errstate(all="ignore"):
@@ -141,7 +163,8 @@ def _peaks_along(integrand: Integrand, line: list[float], start: int, count: flo
     last = max(min(count - 1, _FARTHEST), start + 1)
     grid = np.unique(np.geomspace(start + 1, last, _GRID // 10 if is_costly else _GRID).round())
     logs = at(grid)
-    is_risen = logs.low > np.minimum.accumulate(np.where(logs.low > -np.inf, logs.high, np.inf)) + _RISE
+    lowest_so_far = np.minimum.accumulate(np.where(logs.low > -np.inf, logs.high, np.inf))
+    is_risen = logs.low > lowest_so_far + _RISE
     if last < count - 1:
         yield from _endless_rise(at, logs.high[0], start)
     padded = np.concatenate([[-np.inf], logs.low, [np.inf if last < count - 1 else -np.inf]])
@@ -167,12 +190,13 @@ def _endless_rise(at: Callable[[Array], Enclosure], first_log: float, start: int
 
 
 def _span(task: Subtask, index: int) -> tuple[float, float]:
+    """A slice's share of the progress bar, which is half full after 30 slices and never quite full."""
     start, end = task.span
     return start + (end - start) * index / (index + 30), start + (end - start) * (index + 1) / (index + 31)
 
 
 def _geometric_rest(masses: list[Ball]) -> Ball:
-    """What would follow if the last two runs went on falling as they do, and twice that."""
+    """Twice what would follow if the last two runs went on falling as they do; infinite if they do not fall."""
     before, last = sum(masses[-2 * _RUN : -_RUN], arb(0)), sum(masses[-_RUN:], arb(0))
     if len(masses) < 2 * _RUN or not (last < before or last == 0):
         return arb.pos_inf()
@@ -180,9 +204,12 @@ def _geometric_rest(masses: list[Ball]) -> Ball:
 
 
 def _is_power_law(masses: list[Ball], depth: float) -> bool:
-    """Whether each doubling of the index costs about the same, and too little."""
+    """Whether the slices fall by about as many e-folds over each doubling of the index, and by too few for `depth`.
+
+    A geometric fall would double from one doubling to the next.
+    """
     sizes = [sum(masses[end - _RUN : end], arb(0)) for end in (len(masses) // 4, len(masses) // 2, len(masses))]
     if not all(size > 0 for size in sizes):
         return False
-    first, second = (float((sizes[k] / sizes[k + 1]).log()) for k in range(2))
-    return 0 <= second < min(1.5 * first + 1e-9, depth / 4) and math.isfinite(first)
+    earlier_fall, later_fall = (float((sizes[k] / sizes[k + 1]).log()) for k in range(2))
+    return 0 <= later_fall < min(1.5 * earlier_fall + 1e-9, depth / 4) and math.isfinite(earlier_fall)
