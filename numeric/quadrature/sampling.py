@@ -184,8 +184,8 @@ def _evaluated(log_density: Integrand, points: Floats) -> Floats:
 def _draw(proposal: Sequence[_Student], uniforms: Floats) -> Floats:
     """Two mirrored points of the proposal for each row of `uniforms`, whose shape is (pairs, variables + 2).
 
-    The first column chooses the member. A Student step is a normal one, from the last columns, times sqrt(degrees /
-    chi-square), from the second.
+    The first column chooses the member, the second a chi-square value c, and the others a normal step. That step times
+    sqrt(degrees / c) is a Student one.
     """
     # Half a step, so that none is 0.
     uniforms = uniforms + 2.0 ** -(_SOBOL_BITS + 1)

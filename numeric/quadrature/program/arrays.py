@@ -96,6 +96,7 @@ def _through_balls(op: str, known: dict[tuple[float, ...], float], deadline: Dea
     ball = balls.function(op)
 
     def value(point: tuple[float, ...]) -> float:
+        """The value at the first precision that gives it enough bits."""
         for bits in _BALL_BITS if all(map(math.isfinite, point)) else ():
             with ball_precision(bits):
                 deadline.check(10 + balls.cost_of(op, len(point)))

@@ -106,6 +106,7 @@ def function(op: str) -> Callable[..., Ball]:
 
 
 def _power(values: Sequence[Ball], exponent: Rational) -> Sequence[Ball]:
+    """Each value to the exponent."""
     if exponent == 1:
         return values
     if exponent == 2:

@@ -117,6 +117,7 @@ def log_form(kernel: ScalarTerm, deadline: Deadline) -> SignedLog:
 
     @cache
     def value(term: ScalarTerm) -> ScalarTerm:
+        """The same term, with the logarithms and quotients of wide parts taken through their log forms."""
         deadline.check()
         if not term.variable_mask:
             return term

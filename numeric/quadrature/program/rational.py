@@ -58,6 +58,7 @@ def coefficients(term: ScalarTerm, atom: ScalarTerm, degree: int) -> list[Scalar
         return known[part]
 
     def of_sum(part: ScalarTerm) -> list[ScalarTerm] | None:
+        """The parts' polynomials added up, degree by degree."""
         constant, weighted = summands(part)
         columns: list[list[tuple[ScalarTerm, Rational]]] = [[(ONE, constant)]]
         for inner, weight in weighted:
@@ -69,6 +70,7 @@ def coefficients(term: ScalarTerm, atom: ScalarTerm, degree: int) -> list[Scalar
         return [combine(column) for column in columns]
 
     def of_product(part: ScalarTerm) -> list[ScalarTerm] | None:
+        """The factors' polynomials multiplied out."""
         powers = factors(part)[1]
         result = [multiply((base, power) for base, power in powers if not base.variable_mask & atom.variable_mask)]
         for base, power in powers:
@@ -133,6 +135,7 @@ class _Field:
             raise _TooLarge
 
     def _sum(self, term: ScalarTerm) -> tuple[Any, Any]:
+        """A sum over the least common denominator of its parts."""
         constant, weighted = summands(term)
         numerator, denominator = self.one * to_fmpq(constant), self.one
         for part, weight in weighted:
@@ -248,6 +251,7 @@ def with_plain_zeros(root: ScalarTerm, deadline: Deadline = NEVER) -> ScalarTerm
     """
 
     def factored_if_better(base: ScalarTerm) -> ScalarTerm:
+        """Its factored form if that has a known sign, is shorter, or splits without growing much."""
         if base.op != "sum" or not base.variable_mask or all(arg.op == "variable" for arg in base.args):
             return base
         if base.sign and all(arg.sign * weight * base.sign > 0 for arg, weight in summands(base)[1]):
@@ -259,6 +263,7 @@ def with_plain_zeros(root: ScalarTerm, deadline: Deadline = NEVER) -> ScalarTerm
         return candidate if candidate.sign or growth < 0 or (splits and growth < _MOST_GROWTH) else base
 
     def rule(_: ScalarTerm, term: ScalarTerm) -> ScalarTerm:
+        """The term with such sums among its own arguments factored."""
         if term.op == "sum":
             term = _with_complements(term)
         if term.op in ("log", "abs"):

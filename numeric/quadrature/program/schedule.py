@@ -89,6 +89,7 @@ class Schedule:
         steps, tick_count = list(zip(self.batches, operations, strict=True)), points.shape[-1]
 
         def run(count: int, load: Callable[[Array, slice], None], batches: slice) -> Iterator[tuple[slice, Array]]:
+            """Run these batches on `count` points, after `load` has filled the rows that they read."""
             width = max(_FEWEST_POINTS_IN_A_CHUNK, _WORKING_SET // self.height)
             for chunk in (slice(start, min(start + width, count)) for start in range(0, count, width)):
                 rows = np.empty((self.height, *points.shape[1:-1], chunk.stop - chunk.start), dtype=points.dtype)

@@ -291,6 +291,7 @@ def _best_stretch(logs: Logs, peak: Peak, axis: int, reaches: Array, apart: floa
     points_needed: dict[Stretch, float] = {}
 
     def try_out(stretches: Sequence[Stretch]) -> None:
+        """Record the points that each stretch needs, from one evaluation of the kernel for them all."""
         sampled = [s.forward(np.linspace(s.backward(reach[0]), s.backward(reach[1]), samples)) for s in stretches]
         z, slopes = np.stack(sampled, axis=1)  # Each is (stretches, samples).
         whitened = line_offsets[:, :, None] + np.eye(size)[axis][:, None, None] * z.ravel()

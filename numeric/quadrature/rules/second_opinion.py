@@ -116,6 +116,7 @@ def around_peak(integrand: Integrand, peak: Peak, task: Subtask) -> Estimate:
     frame, centre = grid.peak.frame.tolist(), peak.centre.tolist()
 
     def transformed(*ts: Any) -> Any:
+        """The kernel times the Jacobian at the lattice coordinates t; `Stretch.forward` in mpmath."""
         zs, jacobian = [], mpmath.fprod(row[k] for k, row in enumerate(frame))
         for t, stretch in zip(ts, grid.stretches, strict=True):
             z, jacobian = t, jacobian * stretch.a

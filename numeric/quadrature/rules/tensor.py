@@ -41,7 +41,7 @@ _FLOAT_DEPTH, _FLOAT_NOISE = 27.0, 9
 _SAFETY = 10
 """Two orders must agree to the tolerance over 4 times this."""
 _FIRST_ORDER, _LEAST_GROWTH, _MOST_GROWTH = 8, 1.1, 1.5
-"""Each order is between these multiples of the last, apart from the jump to the full depth."""
+"""The first order, and about the least and the most factor from one order to the next."""
 _CONVERGENCE_POWER = 0.8
 """The order grows as this power of the e-folds: a little less than in proportion, as entire kernels converge faster."""
 _SHRINKINGS = 3
@@ -59,9 +59,9 @@ def _is_singular_at_an_end(body: ScalarTerm, ends: list[ScalarTerm]) -> bool:
     return False
 
 
-def _grid(nodes: list[Array]) -> Array:
+def _grid(rows: list[Array]) -> Array:
     """Every point with one coordinate from each row, with the shape (variables, points)."""
-    return np.stack(np.meshgrid(*nodes, indexing="ij")).reshape(len(nodes), -1)
+    return np.stack(np.meshgrid(*rows, indexing="ij")).reshape(len(rows), -1)
 
 
 class _MassBox(NamedTuple):

@@ -90,6 +90,7 @@ def harmonics(body: ScalarTerm, waves: Sequence[ScalarTerm]) -> Harmonics | None
             has_wave.add(term)
 
     def visit(term: ScalarTerm) -> Harmonics:
+        """The term as a sum of waves. Raises `_NotTrigonometric` if it is none."""
         series: Harmonics = {}
         if term not in has_wave:
             return {ZERO: (term, ZERO)}
