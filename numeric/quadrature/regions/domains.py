@@ -7,7 +7,8 @@ matrix's diagonal, scales and correlations suit it better.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -16,8 +17,12 @@ from eqcheck.numeric.evaluation.evaluator import infinite_sign
 from eqcheck.numeric.evaluation.system import ALLOWED_SIGNS
 from eqcheck.numeric.point import Point
 from eqcheck.numeric.quadrature.nesting import flattened
-from eqcheck.numeric.quadrature.program.terms import ONE, ZERO, Domain, ScalarTerm, product, total, variable
+from eqcheck.numeric.quadrature.program.balls import ball_sign
+from eqcheck.numeric.quadrature.program.terms import ONE, ZERO, Domain, ScalarTerm, mask_of, product, total, variable
 from eqcheck.numeric.quadrature.program.tracing import Tracer
+from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order
+from eqcheck.numeric.quadrature.regions.cells import SWITCHES
+from eqcheck.numeric.quadrature.regions.cutting import at_sample
 from eqcheck.numeric.quadrature.regions.region import Axis, Region, SignCondition
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
@@ -160,22 +165,44 @@ class _RegionBuilder:
         return [*column, [remaining]]
 
     def restrict(self, scope: Evaluator, assumption: Assumption) -> None:
-        """Add an assumption as conditions on signs.
-
-        A matrix inequality becomes Sylvester's criterion: each leading minor is positive.
-        """
+        """Add an assumption as conditions on signs."""
         relation, tracer = assumption.relation, self.tracer
         for _, inner in scope.each(assumption.family):
             difference = tracer.subtract(inner.value(relation.left), inner.value(relation.right))
             (rows, columns), signs = tracer.size(difference), ALLOWED_SIGNS[relation.operator]
             if rows == columns > 1 and relation.operator not in ("=", "!="):
                 grid = tracer.entries(difference if 1 in signs else tracer.negate(difference))
-                minors = [tracer.determinant(tracer.matrix([row[:k] for row in grid[:k]])) for k in range(1, rows + 1)]
-                self.conditions += [SignCondition(minor, (1,)) for minor in minors]
+                self.conditions += self.definiteness(grid, is_strict=0 not in signs)
             elif relation.operator == "!=":
                 self.conditions.append(SignCondition(total(x**2 for x in tracer.flat(difference)), signs))
             else:
                 self.conditions += [SignCondition(entry, signs) for entry in tracer.flat(difference)]
+
+    def definiteness(self, grid: Sequence[Sequence[ScalarTerm]], is_strict: bool) -> list[SignCondition]:
+        """The conditions for a symmetric matrix to be positive definite or semidefinite, by Sylvester's criterion.
+
+        It is definite if its leading minors are positive, and semidefinite if none of its principal minors is negative.
+        The first test is far shorter, and serves for both where the matrix is singular only on a set of no measure.
+        """
+
+        def minor(indices: Sequence[int]) -> ScalarTerm:
+            block = self.tracer.matrix([[grid[i][j] for j in indices] for i in indices])
+            determinant: ScalarTerm = self.tracer.determinant(block)
+            return determinant
+
+        sizes = range(1, len(grid) + 1)
+        leading = [minor(range(size)) for size in sizes]
+        if is_strict or self.is_almost_never_zero(leading[-1]):
+            return [SignCondition(term, (1,)) for term in leading]
+        subsets = (subset for size in sizes for subset in itertools.combinations(range(len(grid)), size))
+        return [SignCondition(term, (0, 1)) for term in dict.fromkeys(map(minor, subsets))]
+
+    def is_almost_never_zero(self, term: ScalarTerm) -> bool:
+        """Whether it is analytic in continuous variables and not 0 at one point, so that its zeros have no measure."""
+        discrete = mask_of(axis.variable for axis in self.axes if axis.is_discrete)
+        if term.variable_mask & discrete or any(part.op in SWITCHES for part in in_order(term, within=ANY_VARIABLE)):
+            return False
+        return ball_sign(at_sample(tuple(self.axes), term)[0]) != 0
 
 
 _STRUCTURED: Mapping[Kind, Callable[[_RegionBuilder, int], Grid]] = {
