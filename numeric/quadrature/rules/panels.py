@@ -60,7 +60,7 @@ def _float_rule(order: int, form: Format) -> Array:
     return _rule(order, form, NEVER)
 
 
-def gauss_cloud(
+def gauss_nodes(
     centres: Array, halves: Array, orders: Array, deadline: Deadline, part: slice = slice(None)
 ) -> tuple[Nodes, Array]:
     """The nodes of a Gauss product rule on each box, and the index of each box's first node. `part` selects nodes.
@@ -131,7 +131,7 @@ def _apply_rules(
         # Every box comes twice: first all the coarser rules, then all the finer ones.
         orders = _ORDERS[np.concatenate([rungs[batch], rungs[batch] + 1])]
         both_centres, both_halves = np.tile(centres[batch], (2, 1)), np.tile(halves[batch], (2, 1))
-        nodes, starts = gauss_cloud(both_centres, both_halves, orders, task.deadline)
+        nodes, starts = gauss_nodes(both_centres, both_halves, orders, task.deadline)
         totals = integrand.totals(nodes, starts, shift, math.log(0.8 * share) - task.depth, task.bits)
         count = len(orders) // 2
         coarse, fine = totals.sums[:count], totals.sums[count:]

@@ -24,7 +24,7 @@ from eqcheck.numeric.quadrature.program.walk import ANY_VARIABLE, in_order
 from eqcheck.numeric.quadrature.rules.agreement import disagreement
 from eqcheck.numeric.quadrature.rules.audit import has_mixture
 from eqcheck.numeric.quadrature.rules.grids import POINTS_AT_A_TIME
-from eqcheck.numeric.quadrature.rules.panels import gauss_cloud
+from eqcheck.numeric.quadrature.rules.panels import gauss_nodes
 from eqcheck.numeric.quadrature.rules.piece import SmoothPiece
 from eqcheck.numeric.quadrature.rules.samples import bounds_between, log_sum
 from eqcheck.numeric.quadrature.task import Estimate, Subtask
@@ -117,7 +117,7 @@ def _rule(
     for start in starts:
         task.report(0.2 + 0.8 * start / order**size, "applying a Gauss rule")
         some = slice(start, start + POINTS_AT_A_TIME)
-        nodes, _ = gauss_cloud(middles, halves, np.full((1, size), order), task.deadline, some)
+        nodes, _ = gauss_nodes(middles, halves, np.full((1, size), order), task.deadline, some)
         part = integrand.totals(nodes, np.array([0]), shift, allowed - math.log(len(starts)), task.bits)
         with ball_precision(task.bits):
             value, mass = value + part.sums[0], mass + float(part.masses[0])

@@ -19,7 +19,7 @@ from eqcheck.numeric.quadrature.program.integrand import Integrand
 from eqcheck.numeric.quadrature.program.terms import apply, exp, variable
 from eqcheck.numeric.quadrature.regions.roots import real_roots
 from eqcheck.numeric.quadrature.rules.audit import true_peaks
-from eqcheck.numeric.quadrature.rules.panels import gauss_cloud
+from eqcheck.numeric.quadrature.rules.panels import gauss_nodes
 from eqcheck.numeric.quadrature.rules.peaks import scattered_starts
 from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.errors import OutOfTime
@@ -80,7 +80,7 @@ def test_running_out_of_time_is_not_converging() -> None:
 def test_the_deadline_is_heeded_while_a_long_rule_is_built() -> None:
     box = np.zeros((1, 1)), np.ones((1, 1)), np.array([[20_000]])
     with pytest.raises(OutOfTime):
-        gauss_cloud(*box, Deadline.after(0))
+        gauss_nodes(*box, Deadline.after(0))
 
 
 @pytest.mark.parametrize(
