@@ -74,7 +74,7 @@ def _is_transition(items: Items) -> bool:
 
 
 def _blocks(items: Items) -> list[Items]:
-    r"""The names in `(x, y)` or in a column of a `pmatrix`."""
+    """The names in `(x, y)` or in a column of a `pmatrix`. There are none unless there are several."""
     inner = base_of(items[0]) if len(items) == 1 else None
     if isinstance(inner, Fenced) and len(inner.items) == 1:
         inner = inner.items[0]

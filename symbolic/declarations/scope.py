@@ -104,6 +104,8 @@ class Hint(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scope:
+    """The declarations, sorted by what they say. `declare` makes one."""
+
     declarations: tuple[Declaration, ...]
     free: frozenset[str]
     """The names that no equation may define, because they are integrated over."""
@@ -124,7 +126,7 @@ class Scope:
         return replace(self, hints={**self.hints, **hints})
 
     def extended(self, more: Iterable[Declaration], free: Iterable[str] = (), replaces: bool = True) -> Scope:
-        """With further declarations, whose kinds replace the earlier ones or else narrow them."""
+        """The scope with further declarations, whose kinds replace the earlier ones or else narrow them."""
         more = tuple(more)
         again = {each.head.name for each in more if isinstance(each, Typed) and replaces}
         kept = (each for each in self.declarations if not (isinstance(each, Typed) and each.head.name in again))
@@ -173,14 +175,17 @@ def _declare(lines: tuple[str, ...]) -> Scope:
 
 
 def stem_of(head: Spelling) -> str:
+    """The name without its subscript and the inside of its label."""
     return head.named("", "")
 
 
 def parts_of(head: Spelling) -> list[Items]:
+    """What may be the indices of a name: the parts of its subscript, and then those of its label."""
     return [*head.parts, *(split_at(head.label.items, ",") if head.label else ())]
 
 
 def family_of(head: Spelling, slots: Sequence[bool]) -> FamilySpelling:
+    """The family that has an index at each part of the name for which `slots` is true."""
     parts = tuple(SLOT if slot else plain_text(part) for part, slot in zip(parts_of(head), slots, strict=True))
     below = len(head.parts)
     return FamilySpelling(stem_of(head), parts, head.named(",".join(parts[:below]), ",".join(parts[below:])))
@@ -204,6 +209,11 @@ def phrase_of(name: str, bracket: Fenced) -> str:
 
 
 def _index(declarations: tuple[Declaration, ...], free: frozenset[str]) -> Scope:
+    """Sort the declarations into a scope.
+
+    Indices and kinds come first, because they decide what an equation is: a definition if it can be one, and otherwise
+    an assumption.
+    """
     scope = Scope(declarations, free)
     for each in declarations:
         for index in (each,) if isinstance(each, Index) else each.indices:
@@ -236,7 +246,7 @@ def _index(declarations: tuple[Declaration, ...], free: frozenset[str]) -> Scope
 
 
 def _as_condition(index: Index) -> CompoundAssumption:
-    """The range of a name that is declared in another way too."""
+    """The range of an index as a condition, for a name that is declared in another way too."""
     within = index.ends[0]
     if len(index.ends) == 2:
         inside = (*index.ends[0], *items_of(r", \dots,"), *index.ends[1])
@@ -260,6 +270,7 @@ def _is_of_members(typed: Typed, others: Sequence[Typed | Random]) -> bool:
 
 
 def _add_signature(scope: Scope, new: Signature) -> None:
+    """Merge what is said of a function with what was said before. Only one may give its sets."""
     name = new.head.name
     old = scope.signatures.get(name, new)
     if new.indices:
@@ -272,6 +283,7 @@ def _add_signature(scope: Scope, new: Signature) -> None:
 
 
 def _entry(scope: Scope, head: Spelling, indices: tuple[Index, ...], source: str) -> Declared:
+    """What is declared of the name so far, or a new entry. A name with indices is registered as a family."""
     by_name = {index.name: index for index in indices}
     slots = [by_name.get(plain_text(part, fonts=True)) for part in parts_of(head)]
     if missing := [index.name for index in indices if index not in slots]:
@@ -286,6 +298,10 @@ def _entry(scope: Scope, head: Spelling, indices: tuple[Index, ...], source: str
 
 
 def _add_kind(scope: Scope, typed: Typed) -> None:
+    """Record a kind. Of two for one name, the narrower is its kind and the other a condition.
+
+    Their sizes must agree, and of an array the wider must be plain.
+    """
     old = _entry(scope, typed.head, typed.indices, typed.source)
     if (earlier := old.typed) is not None and _said(earlier) != _said(typed):
         if _said(earlier)[1] != _said(typed)[1] or earlier.variables != typed.variables:
@@ -299,7 +315,7 @@ def _add_kind(scope: Scope, typed: Typed) -> None:
 
 
 def _breadth(typed: Typed) -> tuple[bool, ...]:
-    """Of two kinds for one name, the narrower is its kind, and the other a condition."""
+    """A key that sorts the narrower of two kinds first."""
     kind = typed.kind
     return kind is Kind.COMPLEX, kind not in DISCRETE, not typed.interval, kind in (Kind.REAL, Kind.INTEGER)
 
@@ -309,14 +325,17 @@ def _said(typed: Typed) -> tuple[Kind, list[str], list[str]]:
 
 
 def _names_in(items: Items) -> list[Spelling]:
-    """Each name with its scripts, and not again without them."""
-    found: list[Item] = list(descendants(items))
-    inner = {id(item.base) for item in found if isinstance(item, Scripted) and spelling(item)}
-    inner |= {id(part) for item in found if spelling(item) for part in descendants([base_of(item)]) if part is not item}
-    return [spelled for item in found if id(item) not in inner and (spelled := spelling(item))]
+    """Each name in the items with its scripts, and not again without them."""
+    everything: list[Item] = list(descendants(items))
+    inner = {id(item.base) for item in everything if isinstance(item, Scripted) and spelling(item)}
+    inner |= {
+        id(part) for item in everything if spelling(item) for part in descendants([base_of(item)]) if part is not item
+    }
+    return [spelled for item in everything if id(item) not in inner and (spelled := spelling(item))]
 
 
 def _add_definition(scope: Scope, equation: Related) -> bool:
+    """Record the equation as the definition of a function or a name if it can be one, and say whether it was."""
     if OPERATORS[equation.sign] != "=" or not equation.may_define or _is_identity(equation):
         return False
     function = function_head(equation.left)
@@ -332,6 +351,15 @@ def _add_definition(scope: Scope, equation: Related) -> bool:
         if all(other.phrase != formula.phrase for other in siblings):
             siblings.append(formula)
             return True
+    return _add_value(scope, equation)
+
+
+def _add_value(scope: Scope, equation: Related) -> bool:
+    """Record the equation as the value of the name or family on its left, and say whether it was.
+
+    It is no definition if the left side is a formula in known names, if it is recursive, if it covers only a part of
+    an array or a family, or if the name already has a value or a law.
+    """
     head = whole_name(equation.left) or _bracketed_entry(equation.left)
     if head is None or head.name in scope.free or _is_expression(scope, equation.left, head):
         return False
@@ -345,9 +373,9 @@ def _add_definition(scope: Scope, equation: Related) -> bool:
     if places is not None and _covers_only_some(places, equation.indices):
         return False
     indices = equation.indices or places or _implied_indices(scope, head, used)
-    kin = [other for other in used if stem_of(other) == stem_of(head)]
-    is_recursion = any(len(parts_of(other)) == len(parts_of(head)) for other in kin)
-    if indices and is_recursion and not all(other.name in scope.named for other in kin):
+    same_stem = [other for other in used if stem_of(other) == stem_of(head)]
+    is_recursion = any(len(parts_of(other)) == len(parts_of(head)) for other in same_stem)
+    if indices and is_recursion and not all(other.name in scope.named for other in same_stem):
         return False
     if head.base.startswith("(") and not indices:
         return False
@@ -361,6 +389,7 @@ def _add_definition(scope: Scope, equation: Related) -> bool:
 
 
 def _add_size(scope: Scope, equation: Related) -> bool:
+    """Record an equation between sizes as the definition of one of them, and say whether it could be."""
     solved = solved_for_a_size(equation, scope.sizes)
     return solved is not None and _add_definition(scope, solved)
 
@@ -368,8 +397,10 @@ def _add_size(scope: Scope, equation: Related) -> bool:
 def _is_identity(equation: Related) -> bool:
     """Whether it is to hold for all values of a name that is neither an argument nor an index of its left side."""
     is_function = function_head(equation.left) is not None
-    own = {plain_text(part, fonts=True) for item in equation.left for part in (spelling(item) or Spelling("")).parts}
-    return not is_function and not own.issuperset(equation.universal)
+    indices = {
+        plain_text(part, fonts=True) for item in equation.left for part in (spelling(item) or Spelling("")).parts
+    }
+    return not is_function and not indices.issuperset(equation.universal)
 
 
 def _bracketed_entry(left: Items) -> Spelling | None:
@@ -391,7 +422,7 @@ def wholes_of(stem: str, axes: int) -> list[str]:
 
 
 def _places_in_array(scope: Scope, head: Spelling, value: Items) -> tuple[Index, ...] | None:
-    """The indices of `V_{ij} = ...` with their ranges, where V is a declared matrix."""
+    """The indices of `V_{ij} = ...` with their ranges, where V is a declared array. None if it is no entry."""
     letters = [plain_text(part) for part in head.parts]
     mentioned = {text_of(item) for item in descendants(value) if isinstance(item, Token) and item.kind == "letter"}
     is_bracketed = head.base.startswith("(")
@@ -411,15 +442,15 @@ def _places_in_array(scope: Scope, head: Spelling, value: Items) -> tuple[Index,
 
 
 def _covers_only_some(places: Sequence[Index], written: Sequence[Index]) -> bool:
-    """As `A_{ii}` and `A_{ij} for j in 1..i-1` do, which restrict an array and do not define it."""
-    own = {index.name for index in places} | {text_of(item) for index in places for item in index.ends[1]}
+    """Whether it is like `A_{ii}` or `A_{ij} for j in 1..i-1`, which restrict an array and do not define it."""
+    of_array = {index.name for index in places} | {text_of(item) for index in places for item in index.ends[1]}
     letters = {text_of(item) for index in written for end in index.ends for item in end if spelling(item)}
-    is_part = bool(written) and _ranges(written) != _ranges(places) and letters <= own
+    is_part = bool(written) and _ranges(written) != _ranges(places) and letters <= of_array
     return is_part or len({index.name for index in places}) < len(places)
 
 
 def _with_its_index(equation: Related, head: Spelling) -> Related:
-    r"""`\lambda_i = \operatorname{eig}(A)` names the entries of a vector."""
+    r"""`\lambda_i = \operatorname{eig}(A)` with the index on its right side too. Any other equation stays."""
     index = plain_text(head.subscript)
     if index not in _INDEX_LETTERS or not equation.right or text_of(equation.right[0]).lstrip("\\") != "eig":
         return equation
@@ -429,7 +460,7 @@ def _with_its_index(equation: Related, head: Spelling) -> Related:
 
 
 def _is_moment(scope: Scope, name: Spelling, bracket: Fenced) -> bool:
-    """`E[X] = m` constrains the distribution of X, if X may have one."""
+    """Whether it is like `E[X] = m`, which defines no function but constrains the law that X may have."""
     entries = [scope.named.get(plain_text(part, fonts=True)) for part in split_at(bracket.items, ",", r"\mid")]
     has_random = any(isinstance(each, Stochastic) and each.kind == "random" for each in scope.declarations)
     may_be_random = has_random or any(entry is None or entry.random is not None for entry in entries)
@@ -482,7 +513,7 @@ def _is_power(base: Declared | None, raised: Spelling) -> bool:
 
 
 def _implied_indices(scope: Scope, head: Spelling, used: list[Spelling]) -> tuple[Index, ...]:
-    """`e_i = y_i - x_i` defines a family, even without "for"."""
+    """The indices that make `e_i = y_i - x_i` a family even without "for": those on both sides."""
     indexing = {plain_text(part) for other in used if other.name not in scope.named for part in parts_of(other)}
     letters = [part[0].text for part in parts_of(head) if len(part) == 1 and isinstance(part[0], Token)]
     usual = [letter for letter in letters if letter in scope.indices or letter in ("i", "j", "k")]
@@ -492,17 +523,16 @@ def _implied_indices(scope: Scope, head: Spelling, used: list[Spelling]) -> tupl
 
 
 def _add_sign(scope: Scope, condition: Related) -> bool:
-    """`a > 0` is all the declaration that a new name needs."""
+    r"""Record `a > 0` or `a \ge 0` as the kind of a, if nothing else declares a, and say whether it was."""
     kind = {">": Kind.POSITIVE, r"\ge": Kind.NONNEGATIVE}.get(condition.sign)
     head = spelling(condition.left[0]) if len(condition.left) == 1 else None
     if kind is None or head is None or plain_text(condition.right) != "0" or condition.indices or condition.guard:
         return False
     if [plain_text(script) for script in head.superscripts] == ["2"] and head.name not in scope.named:
         head = head.with_first_superscript()
-    known = {head.name, head.name + "^2", *(wholes_of(head.base, len(head.parts)) if head.parts else [head.base])} & (
-        scope.named.keys() | scope.indices.keys()
-    )
-    if known or head.superscripts or any(family.stem == stem_of(head) for family in scope.families):
+    wholes = wholes_of(head.base, len(head.parts)) if head.parts else [head.base]
+    is_known = any(name in scope.named or name in scope.indices for name in (head.name, f"{head.name}^2", *wholes))
+    if is_known or head.superscripts or any(family.stem == stem_of(head) for family in scope.families):
         return False
     scope.named[head.name] = Declared(head.name, Typed(head, kind, condition.source))
     return True

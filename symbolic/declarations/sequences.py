@@ -15,7 +15,7 @@ _SHIFTED = re.compile(r"(?P<stem>.+)_\{(?P<letter>[a-z])[-+]\d\}")
 
 
 def with_sequences(scope: Scope, claim: Items) -> Scope:
-    """With every name that has the subscript t made a family, if the claim shifts t in one that is defined by t."""
+    """The scope with every name in t made a family, if the claim has `G_{t+1}` and `G_t` is defined by t."""
     names = (spelled.name for item in descendants(claim) if (spelled := spelling(item)))
     taken = {match["letter"] for match in map(_SHIFTED.fullmatch, scope.named) if match}
     for match in filter(None, map(_SHIFTED.fullmatch, names)):

@@ -45,7 +45,7 @@ def members(items: Items) -> list[Items]:
 
 
 def enumerated(items: Items) -> tuple[Items, ...]:
-    r"""The ends of `1, \dots, n` or of `\{0, 1, 2\}`, if the numbers written go up by one."""
+    r"""The ends of `1, \dots, n`, `\{0, 1, 2\}` or `[n]`, if the numbers go up by one. Otherwise it is empty."""
     if len(items) == 1 and isinstance(only := items[0], Fenced) and only.opening == "[" and whole_name(only.items):
         return items_of("1"), only.items
     parts = members(items) or split_at(items, ",")
@@ -64,7 +64,7 @@ def enumerated(items: Items) -> tuple[Items, ...]:
 
 
 def _counts_down(first: str, last: str) -> bool:
-    r"""As `5, \dots, 2` and `n, \dots, 1` do."""
+    r"""Whether a list with these ends falls, as `5, \dots, 2` and `n, \dots, 1` do."""
     if _WHOLE.fullmatch(first) and _WHOLE.fullmatch(last):
         return int(first) > int(last)
     return last in ("0", "1") and not first.startswith("-")
@@ -78,7 +78,7 @@ def _counts_up_to_last(texts: list[str]) -> bool:
 
 
 def number_set(items: Items) -> tuple[Kind, tuple[Items, ...]] | None:
-    r"""The kind and the sizes of `\mathbb{R}^{m \times n}` and its kin."""
+    r"""The kind and the sizes of `\mathbb{R}^{m \times n}`, `\mathbb{N}_0`, `S^n_{++}` and their kin, or None."""
     base = base_of(items[0]) if len(items) == 1 else None
     if text_of(base) == "S" and len(superscripts_of(items[0])) == 1 and plain_text(subscript_of(items[0])) in _CONES:
         return _CONES[plain_text(subscript_of(items[0]))], superscripts_of(items[0]) * 2
@@ -111,6 +111,7 @@ def leaves_zero_open(numbers: Items) -> bool:
 
 
 def interval_ends(items: Items) -> tuple[Items, ...]:
+    """The two ends of `(a, b]`, with either kind of bracket. It is empty for anything else."""
     is_bracket = len(items) == 1 and isinstance(items[0], Fenced) and items[0].opening in "(["
     ends = split_at(items[0].items, ",") if is_bracket and isinstance(items[0], Fenced) else []
     return tuple(ends) if len(ends) == 2 and all(ends) else ()
@@ -135,7 +136,7 @@ def bounded_numbers(items: Items) -> tuple[Kind, Items] | None:
 
 
 def last_operation(items: Items) -> tuple[Items, str, Items] | None:
-    r"""`A \cup B \setminus C` is read from the left."""
+    r"""The left set, the last operator and the right set. `A \cup B \setminus C` is read from the left."""
     place = next((place for place in range(len(items) - 2, 0, -1) if text_of(items[place]) in OPERATIONS), None)
     return None if place is None else (items[:place], text_of(items[place]), items[place + 1 :])
 
@@ -152,8 +153,10 @@ def widest_kind(items: Items) -> Kind | None:
     if operation := last_operation(items):
         left, sign, right = operation
         kinds = [widest_kind(left), widest_kind(right)]
-        if None in kinds or sign != r"\cup" or kinds[0] is kinds[1]:
-            return None if None in kinds else kinds[0]
+        if None in kinds:
+            return None
+        if sign != r"\cup" or kinds[0] is kinds[1]:
+            return kinds[0]
         return Kind.COMPLEX if Kind.COMPLEX in kinds else Kind.INTEGER if DISCRETE.issuperset(kinds) else Kind.REAL
     if numbers := number_set(items):
         return None if numbers[1] else numbers[0]
@@ -167,9 +170,9 @@ def widest_kind(items: Items) -> Kind | None:
     if not texts or r"\dots" in texts:
         return None
     is_whole = all(_WHOLE.fullmatch(text.removeprefix("+")) for text in texts)
-    return (
-        Kind.INTEGER if is_whole else Kind.COMPLEX if any(re.search(r"(?<![a-z])i\b", t) for t in texts) else Kind.REAL
-    )
+    if is_whole:
+        return Kind.INTEGER
+    return Kind.COMPLEX if any(re.search(r"(?<![a-z])i\b", text) for text in texts) else Kind.REAL
 
 
 def membership(member: Sequence[Item], of: Items) -> Items:

@@ -52,6 +52,8 @@ class Index:
 
 @dataclass(frozen=True)
 class Typed:
+    r"""A kind for a name, as in `A: spd(n)` or `x \in (0, 1]`."""
+
     head: Spelling
     kind: Kind
     source: str
@@ -69,6 +71,8 @@ class Typed:
 
 @dataclass(frozen=True)
 class Random:
+    r"""A named law for a name, as in `x \sim N(0, 1)`."""
+
     head: Spelling
     law: Items
     source: str
@@ -126,6 +130,7 @@ class Trend:
 Declaration: TypeAlias = Stochastic | Typed | Random | Related | Index | CompoundAssumption | Signature | Trend
 
 QUANTIFIERS = ("for all", "for every", "for any", "for each")
+_LONGEST_QUOTE = 80
 _GUARD_WORDS = ("for", "if", "when", "whenever")
 _LINKING_WORDS = ("", "and", "or", "where", "with", "such that", "as", *QUANTIFIERS, *_GUARD_WORDS)
 _QUANTIFIED = re.compile(r"\s*(?:\\forall|∀)")
@@ -147,14 +152,16 @@ _ENTRY_KINDS = ("real", "positive", "nonnegative", "integer", "natural", "comple
 _SQUARE_KINDS = tuple(kind.value for kind in Kind if kind in SQUARE)
 _VECTOR_KINDS = ("simplex", "sphere", "pattern", "patterns")
 _ARGUMENTS = {"interval": 2, "vector": 1, "matrix": 2, "stiefel": 2} | dict.fromkeys(_SQUARE_KINDS + _VECTOR_KINDS, 1)
+"""How many arguments each kind takes."""
 _KIND = re.compile(r"\s*(?:(?P<entries>[A-Za-z]+)\s+)?(?P<word>[A-Za-z]+)\s*(?:\((?P<arguments>.*)\))?\s*", re.S)
 _FOR = re.compile(r"\sfor\s+(?=\S+\s+(?:\\?in\b|∈))")
 _INDEX = re.compile(r"\s*(?P<name>\S+)\s+(?:\\?in|∈)\s*(?P<first>\S.*?)(?:(?:\.{2,3}|…)(?P<last>.+))?", re.S)
 
 
 def bad(message: str, source: str, span: Span | None = None, help: str = "") -> BadDeclaration:
+    """The error for a declaration, which its message quotes."""
     shown = " ".join(source.split())
-    shown = shown if len(shown) <= 80 else shown[:77] + "..."
+    shown = shown if len(shown) <= _LONGEST_QUOTE else shown[: _LONGEST_QUOTE - 3] + "..."
     return BadDeclaration(Diagnostic(f"in the declaration `{shown}`: {message}", span, help=help, source=source))
 
 
@@ -165,6 +172,11 @@ def as_bad(diagnostic: Diagnostic, source: str) -> BadDeclaration:
 
 @lru_cache(maxsize=8192)
 def parse_declaration(line: str) -> tuple[Declaration, ...]:
+    """What one line declares. Raises `BadDeclaration`.
+
+    The line is `names: kind`, a range such as `i in 1..n`, or mathematics such as `a, b > 0`. A suffix `for i in 1..n`
+    makes a family of what comes before it.
+    """
     try:
         suffix = _FOR.search(line)
         end = suffix.start() if suffix else len(line)
@@ -173,30 +185,30 @@ def parse_declaration(line: str) -> tuple[Declaration, ...]:
         if len(colons) > 1:
             raise bad("it has a second colon", line, Span(colons[1], colons[1] + 1), "write one declaration a line")
         if colons and not _QUANTIFIED.match(line):
-            found = _stochastic(line, colons[0], end) or _after_colon(line, colons[0], end)
+            declared = _stochastic(line, colons[0], end) or _after_colon(line, colons[0], end)
         elif not suffix and re.fullmatch(r"\s*\S+\s+in\s.*", line):
             return _indices(line, 0)
         elif re.fullmatch(r"\s*\S+\s+in\s.*\.\..*", line[:end]):
-            found = [
+            declared = [
                 _counting(_heads(items_of(each.name), line)[0], each.ends, line) for each in _indices(line[:end], 0)
             ]
         else:
             worded = _with_words_as_text(line[:end])
             if worded != line[:end] and not _TEXT.search(line):
                 return parse_declaration(worded + line[end:])
-            found = _in_mathematics(split(line[:end]), line)
+            declared = _in_mathematics(split(line[:end]), line)
     except Unreadable as error:
         raise as_bad(error.diagnostic, line) from None
-    if not found:
+    if not declared:
         raise bad("it is empty", line)
     # In `y_i \sim ..., i = 1, \dots, n` the range belongs to the family.
-    owners = [each for each in found if not isinstance(each, Index)]
-    indices += tuple(each for each in found if isinstance(each, Index))
+    owners = [each for each in declared if not isinstance(each, Index)]
+    indices += tuple(each for each in declared if isinstance(each, Index))
     return tuple(replace(each, indices=each.indices + indices) for each in owners) or indices
 
 
 def _with_words_as_text(line: str) -> str:
-    """A plain `or` or `for all` is prose, and no product of letters."""
+    """The line with each plain `or` or `for all` set as text, so that it is no product of letters."""
     return _PLAIN_WORD.sub(r"\\text{ \g<0> }", line)
 
 
@@ -209,12 +221,16 @@ def _in_mathematics(statements: Sequence[Statement], line: str) -> list[Declarat
 
 
 def _outside_brackets(line: str, start: int, end: int, character: str) -> list[int]:
-    found, depth = [], 0
+    """The offsets at which the character stands outside all brackets and braces."""
+    offsets, depth = [], 0
     for match in re.compile(r"\\[^{}]|.", re.S).finditer(line, start, end):
-        depth += (match[0] in ("(", "[", "{")) - (match[0] in (")", "]", "}"))
+        if match[0] in ("(", "[", "{"):
+            depth += 1
+        elif match[0] in (")", "]", "}"):
+            depth -= 1
         if not depth and match[0] == character:
-            found.append(match.start())
-    return found
+            offsets.append(match.start())
+    return offsets
 
 
 def _items(line: str, start: int, end: int) -> Items:
@@ -223,6 +239,7 @@ def _items(line: str, start: int, end: int) -> Items:
 
 
 def _heads(items: Items, source: str) -> list[Spelling]:
+    """The names of a list with commas. Raises `BadDeclaration` if a part is no name."""
     heads = []
     for part in split_at(items, ","):
         if (head := whole_name(part)) is None:
@@ -240,6 +257,7 @@ def _before_conditions(left: Items, source: str) -> Items:
 
 
 def _indices(line: str, start: int) -> tuple[Index, ...]:
+    """The ranges, such as `i in 1..n, d in D`, from `start` to the end of the line."""
     commas = _outside_brackets(line, start, len(line), ",")
     indices = []
     for first, last in zip((start - 1, *commas), (*commas, len(line)), strict=True):
@@ -254,6 +272,7 @@ def _indices(line: str, start: int) -> tuple[Index, ...]:
 
 
 def _after_colon(line: str, colon: int, end: int) -> list[Declaration]:
+    """What `names: ...` declares: a function's traits or sets, a unit vector, or a kind."""
     named = split_at(_items(line, 0, colon), ",")
     words = frozenset(re.split(r"[\s,]+", line[colon + 1 : end].strip())) - {"and"}
     if words <= _FUNCTION_WORDS:
@@ -266,7 +285,7 @@ def _after_colon(line: str, colon: int, end: int) -> list[Declaration]:
 
 
 def _mapping(head: Spelling, items: Items, line: str) -> Signature:
-    r"""`\mathbb{R}^n \times \mathbb{R} \to \mathbb{R}^m`."""
+    r"""The signature that sets such as `\mathbb{R}^n \times \mathbb{R} \to \mathbb{R}^m` give a function."""
     *domains, image = split_at(items, r"\rightarrow", r"\mapsto")
     factors = split_at(domains[0], r"\times") if len(domains) == 1 else [()]
     arguments = [number_set(each) or (Kind.REAL, ()) for each in factors if number_set(each) or interval_ends(each)]
@@ -276,7 +295,7 @@ def _mapping(head: Spelling, items: Items, line: str) -> Signature:
 
 
 def _unit_vector(name: Items, size: str, line: str) -> tuple[Declaration, ...]:
-    """With an index it is that column of the identity, and without one any vector of length 1."""
+    """With an index, the name is that column of the identity, and without one any vector of length 1."""
     head = _heads(name, line)[0]
     written, index = line[slice(*span_of(name))], plain_text(head.subscript)
     if not index:
@@ -286,13 +305,14 @@ def _unit_vector(name: Items, size: str, line: str) -> tuple[Declaration, ...]:
 
 
 def _stochastic(line: str, colon: int, end: int) -> list[Declaration]:
-    """`r: density`, and `random` before any kind or none."""
+    """What `r: density` or `X: random`, perhaps with a kind after it, declares. Nothing for any other line."""
     word, _, kind = line[colon + 1 : end].strip().partition(" ")
     if word != "random" and (word, kind) != ("density", ""):
         return []
     _heads(names := _items(line, 0, colon), line)
     if word == "density":
         return [Stochastic("density", (names,), line)]
+    # The word is overwritten in place, so that offsets stay those of the line.
     plain = line[:colon] + line[colon:].replace("random", "      " if kind else "real  ", 1)
     return [
         Stochastic("random", (names,), line),
@@ -301,6 +321,7 @@ def _stochastic(line: str, colon: int, end: int) -> list[Declaration]:
 
 
 def _typed(name: Items, line: str, colon: int, end: int) -> Typed:
+    """The kind after the colon, such as `positive vector(n)`, for one name. Sizes that are left out follow from use."""
     match = _KIND.fullmatch(line, colon + 1, end)
     word = match["word"] if match else line[colon + 1 : end].strip()
     if match is None or (word not in _ARGUMENTS and word not in _ENTRY_KINDS):
@@ -328,25 +349,30 @@ def _typed(name: Items, line: str, colon: int, end: int) -> Typed:
 
 def declarations_of(statements: Sequence[Statement], source: str, quantifies: bool = False) -> list[Declaration]:
     """What some statements declare together. With `quantifies`, a "for all" among them reaches the others."""
-    found: list[Declaration] = []
+    declared: list[Declaration] = []
     universal: list[str] = []
     for run in _runs(statements):
         first, words = run[0], run[0].words.lower()
         if any(statement.words.lower() == "or" for statement in run[1:]):
-            found.append(_alternatives(run, source))
+            declared.append(_alternatives(run, source))
         elif words in QUANTIFIERS and quantifies:
-            named = split_at(parse(first.members[len(first.signs) == 2].tokens, source), ",")
+            named = split_at(parse(first.members[1 if len(first.signs) == 2 else 0].tokens, source), ",")
             universal += [head.name for head in map(whole_name, named) if head is not None]
-            found += [each for statement in run if statement.signs for each in declarations_in(statement, source)]
-        elif words in _GUARD_WORDS and found and isinstance(last := found[-1], Related) and _picks_entries(last, run):
-            found[-1] = replace(last, guard=_alternatives(run, source).items, may_define=False)
+            declared += [each for statement in run if statement.signs for each in declarations_in(statement, source)]
+        elif (
+            words in _GUARD_WORDS
+            and declared
+            and isinstance(last := declared[-1], Related)
+            and _picks_entries(last, run)
+        ):
+            declared[-1] = replace(last, guard=_alternatives(run, source).items, may_define=False)
         else:
-            found += [each for statement in run for each in declarations_in(statement, source)]
-    return [replace(each, universal=tuple(universal)) if isinstance(each, Related) else each for each in found]
+            declared += [each for statement in run for each in declarations_in(statement, source)]
+    return [replace(each, universal=tuple(universal)) if isinstance(each, Related) else each for each in declared]
 
 
 def _runs(statements: Sequence[Statement]) -> list[list[Statement]]:
-    """Those that "and" and "or" join."""
+    """The statements, in runs that "and" and "or" join."""
     runs: list[list[Statement]] = []
     for statement in statements:
         if runs and statement.words.lower() in ("and", "or"):
@@ -357,6 +383,7 @@ def _runs(statements: Sequence[Statement]) -> list[list[Statement]]:
 
 
 def _alternatives(run: Sequence[Statement], source: str) -> CompoundAssumption:
+    """A run of statements as one condition, with its "and" and "or" among the items."""
     items: list[Item] = []
     for statement in run:
         if items:
@@ -384,32 +411,32 @@ def declarations_in(statement: Statement, source: str) -> list[Declaration]:
     if not statement.signs or not all(members):
         advice = "write `name: kind`, a definition or a condition"
         raise bad("this declares nothing", source, statement.span, advice)
-    found: list[Declaration] = []
+    declared: list[Declaration] = []
     for left, sign, right in zip(members, statement.signs, members[1:], strict=False):
         if sign.text == r"\sim":
-            found.extend(Random(head, right, source) for head in _heads(_before_conditions(left, source), source))
+            declared.extend(Random(head, right, source) for head in _heads(_before_conditions(left, source), source))
         elif trend := _trend(left, sign.text, right, source):
-            found.extend(trend)
+            declared.extend(trend)
         elif sign.text == r"\notin" or (sign.text == r"\in" and not all(map(whole_name, split_at(left, ",")))):
-            found.extend(CompoundAssumption((*part, sign, *right), source) for part in split_at(left, ",") if part)
+            declared.extend(CompoundAssumption((*part, sign, *right), source) for part in split_at(left, ",") if part)
         elif sign.text in ("=", r"\in") and (ends := enumerated(right)) and (sign.text != "=" or len(right) > 1):
-            found.extend(_counting(head, ends, source) for head in _heads(left, source))
+            declared.extend(_counting(head, ends, source) for head in _heads(left, source))
         elif sign.text == r"\in":
-            found.extend(each for part in split_at(left, ",") for each in _member_of(part, right, source))
+            declared.extend(each for part in split_at(left, ",") for each in _member_of(part, right, source))
         elif sign.text in OPERATORS and OPERATORS[sign.text] not in ("approx", "propto"):
             if sign.text in DEFINING and whole_name(right) and (sign.text == "=:" or not whole_name(left)):
                 left, right = right, left
             lefts, rights = split_at(left, ","), split_at(right, ",")
             if len(rights) > 1 and sign.text == "=":
                 raise bad("a name has one value", source, span_of(right))
-            found.extend(Related(one, sign.text, other, source) for one in lefts for other in rights)
+            declared.extend(Related(one, sign.text, other, source) for one in lefts for other in rights)
         else:
             raise bad(f"{sign.text} cannot declare anything", source, sign.span)
-    return found
+    return declared
 
 
 def _counting(head: Spelling, ends: tuple[Items, ...], source: str) -> Index | Typed:
-    """A letter with a range is an index. A member of a family, such as a label `z_i`, is data."""
+    """What a whole range declares: a letter is an index, but a member such as a label `z_i` is data."""
     if not any(map(spelling, (*head.subscript, *(head.label.items if head.label else ())))):
         return Index(head.name, ends, source)
     kind = {"1": Kind.DIMENSION, "0": Kind.NATURAL}.get(plain_text(ends[0]), Kind.INTEGER)
@@ -417,7 +444,7 @@ def _counting(head: Spelling, ends: tuple[Items, ...], source: str) -> Index | T
 
 
 def _trend(left: Items, sign: str, right: Items, source: str) -> list[Trend]:
-    r"""`h \to 0`, `|x| \ll 1` and `n \to \infty`."""
+    r"""The limits that `h \to 0`, `|x| \ll 1` and `n \to \infty` declare. Nothing for any other relation."""
     grows = _TRENDS.get((sign, plain_text(right).replace("+", "").rstrip("^")))
     if grows is None:
         return []
@@ -427,6 +454,7 @@ def _trend(left: Items, sign: str, right: Items, source: str) -> list[Trend]:
 
 
 def _member_of(name: Items, items: Items, source: str) -> list[Declaration]:
+    r"""What `x \in S` declares: a kind, with a condition if no kind is just S, or an index if S is a name."""
     head = _heads(name, source)[0]
     if numbers := number_set(items):
         return [Typed(head, numbers[0], source, numbers[1], zero_is_open=leaves_zero_open(items))]

@@ -17,15 +17,16 @@ _LETTERS = dict(zip("\a\b\f\v\t\r\n", "abfvtrn", strict=True))
 
 
 def swallowed_command(text: str, has_lines: bool = False) -> Diagnostic | None:
-    r"""A line may well start with a `u`, so `\nu` counts only if it explains every line break.
+    r"""The diagnostic for a command in the text that has lost its backslash, if there is one.
 
-    `has_lines` says that line breaks are expected wherever a declaration could end.
+    A line may well start with a `u`, so `\nu` counts only if it explains every line break. `has_lines` says that line
+    breaks are expected wherever a declaration could end.
     """
-    found = _SWALLOWED.search(text)
-    if found is None and "\n" in text and len(_NU_OR_NE.findall(text)) == text.count("\n"):
+    match = _SWALLOWED.search(text)
+    if match is None and "\n" in text and len(_NU_OR_NE.findall(text)) == text.count("\n"):
         breaks = (each for each in _NU_OR_NE.finditer(text) if r"\\" not in text)
-        found = next((each for each in breaks if not has_lines or text[: each.start()][-1:] in " ,({^_=+-/"), None)
-    if found is None:
+        match = next((each for each in breaks if not has_lines or text[: each.start()][-1:] in " ,({^_=+-/"), None)
+    if match is None:
         return None
-    message = f"\\{_LETTERS[found[0][0]]}{found[0][1:]} has lost its backslash"
-    return Diagnostic(message, Span(*found.span()), help='in Python, write a raw string: r"..."', source=text)
+    message = f"\\{_LETTERS[match[0][0]]}{match[0][1:]} has lost its backslash"
+    return Diagnostic(message, Span(*match.span()), help='in Python, write a raw string: r"..."', source=text)

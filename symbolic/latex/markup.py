@@ -44,15 +44,19 @@ _SILENT = _commands(
     small footnotesize scriptsize tiny large Large normalsize centering protect relax noindent
     normalfont enskip num qed blacksquare checkmark"""
 )
+"""Commands that only affect sizes and spacing."""
 _SILENT_WITH_ARGUMENT = _commands("phantom hphantom vphantom label tag hspace vspace mspace color eqref ref footnote")
 _WRAPPERS = _commands(
     """cancel bcancel xcancel boxed smash mathop mathrel mathbin mathord mathopen mathclose mathinner mathnormal
     mathsmaller mathlarger
     ensuremath lefteqn mathclap mathllap mathrlap shoveleft shoveright substack underbrace overbrace"""
 )
+"""Commands that are replaced by their argument."""
 _NEGATED = {"=": r"\ne", r"\in": r"\notin"}
 _SKIPS = _commands("hskip vskip kern mkern mskip")
 _LENGTH = re.compile(r"-?[\d.]+(?:pt|em|ex|mm|cm|in|mu)")
+_LONGEST_LENGTH = 10
+"""In tokens. Only so many are looked at for a length such as `-1.5em`."""
 _WITH_LIMITS_BELOW = _commands("lim max min sup inf argmax argmin sum prod")
 _DEFINING_NOTES = frozenset({"def", "Def", "df", r"\triangle", r"\Delta", r"\vartriangle"})
 _QUALIFYING_NOTE = re.compile(
@@ -77,6 +81,7 @@ def tokenize(text: str) -> tuple[Token, ...]:
 
 
 def _matching_braces(tokens: Sequence[Token], text: str) -> dict[int, int]:
+    """For the place of each opening brace, that of its partner. Raises `Unreadable` if one has none."""
     closing: dict[int, int] = {}
     opened: list[int] = []
     for position, token in enumerate(tokens):
@@ -96,14 +101,21 @@ def too_deep(span: Span, text: str) -> Unreadable:
 
 
 def _said(note: list[Token]) -> str:
+    """The text of a note on a sign, without braces and full stops."""
     return "".join(token.text for token in note if token.text not in "{}.")
 
 
 class _Cleaner:
+    """One walk over the typed tokens. `closing` has the place of the partner of each opening brace.
+
+    A method takes the place to start at and an `end` not to pass. Most append to `kept`, and return where to go on.
+    """
+
     def __init__(self, text: str, tokens: list[Token], closing: dict[int, int]) -> None:
         self.text, self.tokens, self.closing = text, tokens, closing
 
     def clean(self, position: int, end: int, font: str, depth: int) -> list[Token]:
+        r"""The cleaned tokens of a stretch in this font. A switch such as `\bf` lasts to the stretch's end."""
         if depth > DEEPEST_NESTING:
             raise too_deep(self.tokens[position - 1].span, self.text)
         kept: list[Token] = []
@@ -131,6 +143,24 @@ class _Cleaner:
             is_crossed = _cuts_a_bracket(inside) and not (kept and _may_take_a_group(kept[-1]))
             kept.extend(inside if is_sign or is_crossed else [token, *inside, self.tokens[last]])
             return last + 1
+        if name == "=" and after + 1 < end and self.tokens[after].text == "_":
+            last = self._skip(after + 1, end)
+            if _said(self.clean(after + 1, last, font, depth + 1)) in _DEFINING_NOTES:
+                kept.append(token._replace(text=":=", span=self._span(position, last)))
+                return last
+        if name.startswith("\\"):
+            last = self._layout(position, end, kept) or self._command(position, end, font, depth, kept)
+            if last:
+                return last
+        takes_font = token.font != font and (font == "text" or token.kind != "sign")
+        token = token._replace(font=font) if takes_font and font else token
+        kept.extend([token] if name.isascii() or token.kind != "letter" else _accented(token))
+        return after
+
+    def _layout(self, position: int, end: int, kept: list[Token]) -> int:
+        """Keep the edge of an environment or a row break without its options, and drop spacing. 0 for anything else."""
+        token, after = self.tokens[position], position + 1
+        name = token.text
         if name in (r"\begin", r"\end"):
             last = self._skip(after, end)
             environment = "".join(part.text for part in self.tokens[after + 1 : last - 1]).rstrip("*")
@@ -140,28 +170,26 @@ class _Cleaner:
             return last
         if name == r"\\":
             kept.append(token)
-            return self._skip_length(
-                self._skip_star(after, end) if not self.tokens[min(after, end - 1)].spaced else after, end
-            )
-        if name in (r"\rightarrow", r"\xrightarrow") and (last := self._past_notes(position, end)) > after:
-            kept.append(Token(CONVERGES, "sign", self._span(position, last), spaced=token.spaced))
-            return last
-        if name == "=" and after + 1 < end and self.tokens[after].text == "_":
-            last = self._skip(after + 1, end)
-            note = _said(self.clean(after + 1, last, font, depth + 1))
-            if note in _DEFINING_NOTES:
-                kept.append(token._replace(text=":=", span=self._span(position, last)))
-                return last
+            may_have_star = not self.tokens[min(after, end - 1)].spaced
+            return self._skip_length(self._skip_star(after, end) if may_have_star else after, end)
         if name in _SKIPS:
-            typed = "".join(part.text for part in self.tokens[after : min(end, after + 10)])
+            typed = "".join(part.text for part in self.tokens[after : min(end, after + _LONGEST_LENGTH)])
             return after + (length.end() if (length := _LENGTH.match(typed)) else 0)
         if name == r"\bbox":
-            texts = [part.text for part in self.tokens[after:end]]
-            return after + (texts.index("]") + 1 if texts[:1] == ["["] and "]" in texts else 0)
+            return self._skip_bracket(after, end)
         if name in _SILENT:
             return after
         if name in _SILENT_WITH_ARGUMENT:
             return self._skip(self._skip_star(after, end), end)
+        return 0
+
+    def _command(self, position: int, end: int, font: str, depth: int, kept: list[Token]) -> int:
+        """Clean a command that sets a font, decorates its argument or makes one sign of several. 0 for any other."""
+        token, after = self.tokens[position], position + 1
+        name = token.text
+        if name in (r"\rightarrow", r"\xrightarrow") and (last := self._past_notes(position, end)) > after:
+            kept.append(Token(CONVERGES, "sign", self._span(position, last), spaced=token.spaced))
+            return last
         if name in (r"\textcolor", r"\colorbox", r"\cancelto"):
             return self._soft(position, self._skip(after, end), end, font, depth, kept)
         if name in (r"\overset", r"\stackrel", r"\underset"):
@@ -173,31 +201,27 @@ class _Cleaner:
             return self._skip(after + 1, end) if has_note else after
         if name == r"\multicolumn":
             return self._soft(position, self._skip(self._skip(after, end), end), end, font, depth, kept)
-        if name == r"\vec" and [
-            each.text for each in self.tokens[after : self._skip(after, end)] if each.text not in "{}"
-        ] in (["0"], ["1"]):
-            return self._soft(position, after, end, "bold", depth, kept)
+        if name == r"\vec":
+            argument = [each.text for each in self.tokens[after : self._skip(after, end)] if each.text not in "{}"]
+            if argument in (["0"], ["1"]):
+                return self._soft(position, after, end, "bold", depth, kept)
         if name == r"\norm" and after < end and self.tokens[after].text == "{":
             last = self.closing[after]
-            opening, closing = (
-                Token(r"\|", "sign", self._span(*ends)) for ends in ((position, after + 1), (last, last + 1))
-            )
+            opening = Token(r"\|", "sign", self._span(position, after + 1))
+            closing = Token(r"\|", "sign", self._span(last, last + 1))
             inside = self.clean(after + 1, last, font, depth + 1)
             kept.extend((opening._replace(text=r"\left"), opening, *inside, closing._replace(text=r"\right"), closing))
             return last + 1
         if name == r"\not" and after < end and self.tokens[after].text in _NEGATED:
             kept.append(Token(_NEGATED[self.tokens[after].text], "sign", self._span(position, after + 1)))
             return after + 1
-        takes_font = token.font != font and (font == "text" or token.kind != "sign")
-        token = token._replace(font=font) if takes_font and font else token
-        kept.extend([token] if name.isascii() or token.kind != "letter" else _accented(token))
-        return after
+        return 0
 
     def _soft(self, start: int, position: int, end: int, font: str, depth: int, kept: list[Token]) -> int:
-        """Keep a command's argument in place of the command."""
+        """Keep the argument at `position` in place of the command at `start`. Several tokens get soft braces."""
         last = self._skip(position, end)
-        braced = position < end and self.tokens[position].text == "{"
-        inside = self.clean(position + braced, last - braced, font, depth + 1)
+        brace = 1 if position < end and self.tokens[position].text == "{" else 0
+        inside = self.clean(position + brace, last - brace, font, depth + 1)
         span, spaced = self._span(start, last), self.tokens[start].spaced
         if self.tokens[start].text == r"\substack":
             inside = [token._replace(text=",") if token.text == r"\\" else token for token in inside]
@@ -213,7 +237,10 @@ class _Cleaner:
         return last
 
     def _annotated(self, start: int, end: int, font: str, depth: int, kept: list[Token]) -> int:
-        """A note on a relation sign is dropped, and one under an operator is its subscript."""
+        r"""Clean `\overset` or `\underset`. A note under an operator is its subscript.
+
+        A note on a relation sign is dropped, once it has made the sign a definition, a convergence or a qualified one.
+        """
         middle = self._skip(start + 1, end)
         note = self.clean(start + 1, middle, font, depth + 1)
         count = len(kept)
@@ -236,13 +263,13 @@ class _Cleaner:
         r"""Past the notes of `\to_p` or `\xrightarrow[n \to \infty]{d}`."""
         position = arrow + 1
         if self.tokens[arrow].text == r"\xrightarrow":
-            texts = [part.text for part in self.tokens[position:end]]
-            return self._skip(position + (texts.index("]") + 1 if texts[:1] == ["["] and "]" in texts else 0), end)
+            return self._skip(self._skip_bracket(position, end), end)
         while position + 1 < end and self.tokens[position].text in ("^", "_"):
             position = self._skip(position + 1, end)
         return position
 
     def _word(self, start: int, end: int, font: str, kept: list[Token]) -> int:
+        """Keep a run of upright letters and digits as one word. An underscore or a hyphen may join its parts."""
         joiners = ("\\_",) if font == "upright" else ("\\_", "-")
         last = start + 1
         while last < end and not self.tokens[last].spaced:
@@ -263,14 +290,20 @@ class _Cleaner:
         return min(end, self.closing.get(position, position) + 1)
 
     def _skip_star(self, position: int, end: int) -> int:
-        return position + (position < end and self.tokens[position].text == "*")
+        return position + 1 if position < end and self.tokens[position].text == "*" else position
+
+    def _skip_bracket(self, position: int, end: int) -> int:
+        """Past an optional argument in square brackets, if one stands here."""
+        texts = [token.text for token in self.tokens[position:end]]
+        return position + texts.index("]") + 1 if texts[:1] == ["["] and "]" in texts else position
 
     def _skip_option(self, position: int, end: int) -> int:
+        """Past an option of one letter, such as the `[t]` of an array."""
         return position + 3 if position + 2 < end and self.tokens[position].text == "[" else position
 
     def _skip_length(self, position: int, end: int) -> int:
         """Past the `[2pt]` of a row break, but not past a bracket that starts the next row."""
-        texts = [token.text for token in self.tokens[position : min(end, position + 10)]]
+        texts = [token.text for token in self.tokens[position : min(end, position + _LONGEST_LENGTH)]]
         if texts[:1] == ["["] and "]" in texts and _LENGTH.fullmatch("".join(texts[1 : texts.index("]")])):
             return position + texts.index("]") + 1
         return position
@@ -280,8 +313,9 @@ class _Cleaner:
 
 
 def _cuts_a_bracket(tokens: Sequence[Token]) -> bool:
-    r"""TeX does not ask that braces nest with brackets, as in `\{ {a + b\}}`."""
-    return sum((token.text in ("(", "[", r"\{")) - (token.text in (")", "]", r"\}")) for token in tokens) != 0
+    r"""Whether a group's brackets do not balance. TeX allows that, as in `\{ {a + b\}}`."""
+    opened = sum(token.text in ("(", "[", r"\{") for token in tokens)
+    return opened != sum(token.text in (")", "]", r"\}") for token in tokens)
 
 
 def _may_take_a_group(token: Token) -> bool:

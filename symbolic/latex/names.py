@@ -63,6 +63,7 @@ class Spelling:
         return self.named(subscript, plain_text(self.label.items) if self.label else "")
 
     def named(self, subscript: str, label: str) -> str:
+        """The name with these texts for its subscript and its label."""
         above = (f"{self.label.opening}{label}{self.label.closing}" if self.label else "") + self.marks
         return self.base + _script("_", subscript) + _script("^", above)
 
@@ -89,7 +90,8 @@ def join(pieces: Sequence[str]) -> str:
     text = ""
     for piece in pieces:
         ends_in_command = text.rstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ").endswith("\\")
-        text += " " * (ends_in_command and text[-1:].isalpha() and piece[:1].isalpha()) + piece
+        needs_space = ends_in_command and text[-1:].isalpha() and piece[:1].isalpha()
+        text += f" {piece}" if needs_space else piece
     return text
 
 
@@ -99,6 +101,7 @@ def plain_text(items: Sequence[Item], fonts: bool = False) -> str:
 
 
 def _item_text(item: Item, fonts: bool) -> str:
+    """The item as LaTeX, without the braces that only group."""
     match item:
         case Token():
             return _letter(item) if fonts or item.font in ("cal", "bb") else item.text
@@ -133,7 +136,7 @@ def capitalised(base: str) -> str:
 
 
 def spelling(item: Item) -> Spelling | None:
-    """None if the item is not a name. Every pass asks several times, so the item keeps the answer."""
+    """The item as a name with its scripts, or None. Every pass asks several times, so the item keeps the answer."""
     if isinstance(item, Token):
         return _unscripted(_letter(item)) if item.kind in ("letter", "word") else None
     if "_spelling" not in item.__dict__:
@@ -145,6 +148,7 @@ _unscripted = lru_cache(maxsize=1024)(Spelling)
 
 
 def _spelling(item: Item) -> Spelling | None:
+    """The spelling of a name in braces, under an accent or with scripts."""
     match item:
         case Fenced("{", _, (only,)):
             return spelling(only)
@@ -181,7 +185,10 @@ def _is_hatted_square(accent: str, inner: Spelling) -> bool:
 
 
 def _with_superscript(spelled: Spelling, script: Items) -> Spelling:
-    """Leading stars, words and a bracketed index belong to the name: `a^{*'}` is `a^*`, transposed."""
+    """The spelling with one more superscript.
+
+    Leading stars, words and a bracketed index belong to the name: `a^{*'}` is `a^*`, transposed.
+    """
     while script and not spelled.superscripts:
         first = script[0]
         mark = first.base if isinstance(first, Scripted) and first.subscript is None else first
@@ -205,6 +212,7 @@ def _with_superscript(spelled: Spelling, script: Items) -> Spelling:
 
 
 def _is_label(item: Item, rest: Items) -> bool:
+    """Whether it is a bracket with at most a transpose or a star after it, as in `x^{(i)T}`."""
     is_bracket = isinstance(item, Fenced) and item.opening in "(["
     return is_bracket and plain_text(rest) in ("", "T", r"\top", "'", "*")
 

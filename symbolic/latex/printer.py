@@ -36,6 +36,9 @@ _NORMS = {
 }
 _INFIX = {"kron": r"\otimes", "hadamard": r"\odot", "cross": r"\times"}
 
+_REACHING = (r"\lim", r"\max_", r"\min_", r"\sup", r"\inf_", r"\arg")
+"""These take in the later terms that use their variable, so they need brackets before another term."""
+
 # How tightly a piece of text holds together. An operator such as a sum reaches to the end of its term.
 _SUM, _OPERATOR, _PRODUCT, _POWER, _ATOM = range(5)
 _Text = tuple[str, int]
@@ -53,11 +56,13 @@ def _bracketed(text: str) -> str:
 
 
 def _tight(expr: Expr, level: int) -> str:
-    text, own = _printed(expr)
-    return text if own >= level else _bracketed(text)
+    """The text, in brackets unless it holds together at least as tightly as `level`."""
+    text, tightness = _printed(expr)
+    return text if tightness >= level else _bracketed(text)
 
 
 def _printed(expr: Expr) -> _Text:
+    """The text of a tree, and how tightly it holds together."""
     match expr:
         case Number():
             return _number(expr)
@@ -125,10 +130,11 @@ def _printed(expr: Expr) -> _Text:
 
 
 def _number(number: Number) -> _Text:
+    """A decimal with as many places as it was written with, a whole number, or a fraction."""
     value = abs(number.value)
     if number.places:
-        whole, rest = divmod(round(value * 10**number.places), 10**number.places)
-        text, level = f"{whole}.{rest:0{number.places}}", _ATOM
+        whole, decimals = divmod(round(value * 10**number.places), 10**number.places)
+        text, level = f"{whole}.{decimals:0{number.places}}", _ATOM
     elif value.denominator == 1:
         text, level = str(value), _ATOM
     else:
@@ -142,15 +148,13 @@ def _is_negative(expr: Expr) -> bool:
 
 
 def _sum(terms: Sequence[Expr]) -> str:
+    """The terms with their signs, so that a negative one is subtracted."""
     pieces = []
     for place, term in enumerate(terms):
         text = latex(term) if _is_negative(term) else _tight(term, _OPERATOR)
-        # A limit or an optimum takes in the later terms that use its variable.
-        if (
-            text.lstrip("-").startswith((r"\lim", r"\max_", r"\min_", r"\sup", r"\inf_", r"\arg"))
-            and place < len(terms) - 1
-        ):
-            text = "-" * text.startswith("-") + _bracketed(text.lstrip("-"))
+        if text.lstrip("-").startswith(_REACHING) and place < len(terms) - 1:
+            sign = "-" if text.startswith("-") else ""
+            text = sign + _bracketed(text.lstrip("-"))
         pieces.append(text if not place else f"- {text[1:]}" if _is_negative(term) else f"+ {text}")
     return " ".join(pieces)
 
@@ -164,6 +168,7 @@ def _is_fraction(factors: Sequence[Expr]) -> bool:
 
 
 def _product(factors: Sequence[Expr]) -> _Text:
+    """A fraction, a negated product, a pattern with its operand, or the factors side by side."""
     first, last = factors[0], factors[-1]
     if len(factors) == 1:
         return _printed(first)
@@ -181,16 +186,21 @@ def _product(factors: Sequence[Expr]) -> _Text:
         piece, level = _printed(factor)
         is_bare = level > _PRODUCT or (is_last and level == _OPERATOR and not isinstance(factor, Mul))
         piece = piece if is_bare else _bracketed(piece)
-        # Without a dot, two numbers would run together, and a name or a function would take the bracket.
-        needs_dot = piece[0].isdigit() or (piece.startswith(("(", r"\left(")) and _takes_bracket(factors[place - 1]))
-        needs_dot |= (
-            isinstance(factors[place - 1], nodes.Call) and _takes_bracket(factors[place - 1]) and not is_scalar(factor)
-        )
-        text += (r" \cdot " if needs_dot else " ") * bool(place) + piece
+        if place:
+            text += r" \cdot " if _needs_dot(factors[place - 1], factor, piece) else " "
+        text += piece
     return text, _OPERATOR if is_bare and level == _OPERATOR else _PRODUCT
 
 
+def _needs_dot(before: Expr, factor: Expr, text: str) -> bool:
+    """Without a dot, two numbers would run together, or a name or a function would take the factor for its argument."""
+    if text[0].isdigit() or (text.startswith(("(", r"\left(")) and _takes_bracket(before)):
+        return True
+    return isinstance(before, nodes.Call) and _takes_bracket(before) and not is_scalar(factor)
+
+
 def _takes_bracket(expr: Expr) -> bool:
+    """Whether a bracket after it could be read as its argument, or as more of its argument."""
     base = expr.base if isinstance(expr, Pow) else expr
     if isinstance(base, nodes.Call):
         return base.name in ("log", "trace", "det")
@@ -200,6 +210,7 @@ def _takes_bracket(expr: Expr) -> bool:
 
 
 def _by_pattern(left: Expr, right: Expr) -> str | None:
+    """A product with a selection matrix in the notation of patterns, such as `d / x`. None for any other."""
     match left, right:
         case nodes.Selection(pattern), operand:
             sign = "/" if shape(operand)[1] == ONE else r"\rightarrow"
@@ -219,6 +230,7 @@ def _listed(args: Sequence[Expr]) -> str:
 
 
 def _call(name: str, args: Sequence[Expr]) -> _Text:
+    """A function of the table, in its own notation if it has one, and otherwise by its first spelling."""
     if name in _FENCES:
         opening, closing = _FENCES[name]
         inside = _bracketed(latex(args[0])) if latex(args[0]).startswith(r"\left|") else latex(args[0])
@@ -237,18 +249,16 @@ def _call(name: str, args: Sequence[Expr]) -> _Text:
     if name == "binomial":
         return rf"\binom{{{latex(args[0])}}}{{{latex(args[1])}}}", _ATOM
     if name == "polygamma":
-        return (r"\psi" if args[0] == Number(Fraction(0)) else rf"\psi^{{({latex(args[0])})}}") + _listed(
-            args[1:]
-        ), _POWER
+        psi = r"\psi" if args[0] == Number(Fraction(0)) else rf"\psi^{{({latex(args[0])})}}"
+        return psi + _listed(args[1:]), _POWER
     row = FUNCTIONS[name]
     word = row.spellings[0]
-    head = (
-        "\\" + word
-        if word in _COMMANDS
-        else rf"\operatorname{{{word}}}"
-        if word.isalnum() and word not in "IJK"
-        else word
-    )
+    if word in _COMMANDS:
+        head = "\\" + word
+    elif word.isalnum() and word not in "IJK":  # a Bessel function's letter stays italic
+        head = rf"\operatorname{{{word}}}"
+    else:
+        head = word
     subscript = f"_{{{latex(args[0])}}}" if row.subscripts else ""
     return head + subscript + (_listed(args[row.subscripts :]) if row.arity > row.subscripts else ""), _POWER
 
@@ -258,6 +268,7 @@ def _condition(relations: Sequence[Relation]) -> str:
 
 
 def argument_latex(argument: nodes.Argument) -> str:
+    """What stands in a density's bracket: a variable, a run such as `x_{1:T}`, or an event."""
     match argument:
         case nodes.Run(member, index, within):
             ends = nodes.Symbol(f"{latex(within.lower)}:{latex(within.upper)}")
@@ -301,6 +312,7 @@ def _mean(body: Expr, measure: nodes.Density) -> str:
 
 
 def _binder(expr: nodes.Fold | nodes.Integral | nodes.Limit | nodes.Optimum) -> _Text:
+    """A sum, product, integral, limit or optimum, with its variable and its body."""
     body = _tight(expr.body, _OPERATOR)
     match expr:
         case nodes.Fold(operator, _, variable, within):
@@ -320,7 +332,8 @@ def _binder(expr: nodes.Fold | nodes.Integral | nodes.Limit | nodes.Optimum) -> 
             arrow = r"\to" if point in (INFINITY, -INFINITY) else (r"\to", r"\downarrow", r"\uparrow")[side]
             return rf"\lim_{{{latex(variable)} {arrow} {latex(point)}}} {body}", _OPERATOR
         case nodes.Optimum(goal, _, variables, argument, attained):
-            sign = r"\arg" * argument + "\\" + (goal if attained else {"max": "sup", "min": "inf"}[goal])
+            word = goal if attained else {"max": "sup", "min": "inf"}[goal]
+            sign = rf"\arg\{word}" if argument else rf"\{word}"
             return f"{sign}_{{{', '.join(map(latex, variables))}}} {body}", _OPERATOR
         case _:
             assert_never(expr)

@@ -84,7 +84,10 @@ class Statement:
 
 @dataclass(frozen=True)
 class _Piece:
-    """Tokens between two places where a statement might end."""
+    """Tokens between two places where a statement might end.
+
+    `signs` has the places of its relation signs, and `before` the separators and words that precede it.
+    """
 
     tokens: tuple[Token, ...]
     signs: tuple[int, ...]
@@ -95,7 +98,11 @@ class _Piece:
 
 @lru_cache(maxsize=4096)
 def split(text: str) -> tuple[Statement, ...]:
-    """The statements in order, without punctuation, layout or a trailing equation number. May raise `Unreadable`."""
+    """The statements in order, without punctuation, layout or a trailing equation number. May raise `Unreadable`.
+
+    The tokens are cut into pieces wherever a statement might end. Each piece then continues the statement before it,
+    resumes the chain that an aside interrupted, or starts a new one.
+    """
     pieces = _pieces(_with_gaps(_without_repeats(_without_layout(tokenize(text)))))
     signed_run = _runs_with_a_sign(pieces)
     groups: list[_Piece] = []
@@ -115,6 +122,7 @@ def split(text: str) -> tuple[Statement, ...]:
 
 
 def _without_layout(tokens: Sequence[Token]) -> list[Token]:
+    """The tokens without the environments that only align rows. Those inside a matrix or cases stay."""
     kept: list[Token] = []
     dropped: list[bool] = []
     for token in tokens:
@@ -130,7 +138,7 @@ def _without_layout(tokens: Sequence[Token]) -> list[Token]:
 
 
 def _without_repeats(tokens: Sequence[Token]) -> list[Token]:
-    """Some authors end a row with a sign, and start the next with it again."""
+    """The tokens without a sign that ends a row, where the author starts the next row with it again."""
     kept: list[Token] = []
     last, has_break = -1, False
     for token in tokens:
@@ -145,7 +153,7 @@ def _without_repeats(tokens: Sequence[Token]) -> list[Token]:
 
 
 def _with_gaps(tokens: Sequence[Token]) -> list[Token]:
-    """A reason in brackets, such as "(by symmetry)", stands apart even if the author leaves no gap before it."""
+    """The tokens with a gap before each reason in brackets, such as "(by symmetry)", so that it stands apart."""
     visible = [place for place, token in enumerate(tokens) if token.kind != "soft"]
     starts = set()
     for before, place, after in zip(visible, visible[1:], visible[2:], strict=False):
@@ -180,6 +188,10 @@ def is_prose(token: Token) -> bool:
 
 
 def _pieces(tokens: Sequence[Token]) -> list[_Piece]:
+    """Cut at each separator and word of prose that stands outside all brackets and tables.
+
+    A row that starts with a relation sign closes any bracket that was left open.
+    """
     pieces: list[_Piece] = []
     current: list[Token] = []
     signs: list[int] = []
@@ -202,8 +214,11 @@ def _pieces(tokens: Sequence[Token]) -> list[_Piece]:
         if outside and _is_sign(tokens, position):
             signs.append(len(current))
         current.append(token)
-        tables += token.text.startswith(r"\begin{") - token.text.startswith(r"\end{")
-        depth = max(0, depth + (token.text in OPENING) - (token.text in CLOSING))
+        if token.text.startswith(r"\begin{"):
+            tables += 1
+        elif token.text.startswith(r"\end{"):
+            tables -= 1
+        depth = max(0, depth + _nesting(token))
         if token.text == "." and position > 1 and _closes_cases(tokens, position):
             depth = max(0, depth - 1)
     if current:
@@ -211,8 +226,13 @@ def _pieces(tokens: Sequence[Token]) -> list[_Piece]:
     return pieces
 
 
+def _nesting(token: Token) -> int:
+    """1 for an opening bracket, -1 for a closing one, and otherwise 0."""
+    return 1 if token.text in OPENING else -1 if token.text in CLOSING else 0
+
+
 def _is_sign(tokens: Sequence[Token], position: int) -> bool:
-    """An arrow is one where it points at 0 or at infinity."""
+    """Whether a relation sign stands here, and not as a script. An arrow is one if it points at 0 or infinity."""
     if position and tokens[position - 1].text in ("^", "_"):
         return False
     if tokens[position].text != r"\rightarrow":
@@ -238,6 +258,10 @@ def _next_row_starts_with_sign(tokens: Sequence[Token], position: int) -> bool:
 
 
 def _separates(tokens: Sequence[Token], position: int, after_prose: bool) -> bool:
+    """Whether a statement might end at this token: punctuation, layout, an arrow or prose.
+
+    A decimal point and the comma of `1,000` are none. `after_prose` says that any further text is prose too.
+    """
     token = tokens[position]
     previous = tokens[position - 1] if position else token
     following = tokens[position + 1] if position + 1 < len(tokens) else token
@@ -256,12 +280,12 @@ def _separates(tokens: Sequence[Token], position: int, after_prose: bool) -> boo
 
 def _runs_with_a_sign(pieces: Sequence[_Piece]) -> list[bool]:
     """For each piece, whether a sign follows before anything stronger than alignment or a gap."""
-    found: list[bool] = []
+    answers: list[bool] = []
     later = False
     for piece in reversed(pieces):
-        found.append(bool(piece.signs) or later)
-        later = found[-1] and all(token.text in ("&", r"\quad", ":", ",") for token in piece.before)
-    return found[::-1]
+        answers.append(bool(piece.signs) or later)
+        later = answers[-1] and all(token.text in ("&", r"\quad", ":", ",") for token in piece.before)
+    return answers[::-1]
 
 
 def _is_tag(piece: _Piece) -> bool:
@@ -273,6 +297,11 @@ def _is_tag(piece: _Piece) -> bool:
 
 
 def _continues(group: _Piece, piece: _Piece, leads_to_sign: bool) -> bool:
+    """Whether the piece belongs to the statement before it, and starts none of its own.
+
+    It depends on what stands between them. `leads_to_sign` says that a relation sign is still to come in the piece's
+    own run.
+    """
     between = {token.text for token in piece.before}
     first, last = piece.tokens[0].text, group.tokens[-1].text
     if first in SIGNS:
@@ -322,13 +351,14 @@ def _is_aside(group: _Piece) -> bool:
 
 
 def _is_remark(piece: _Piece) -> bool:
-    """An aside after a gap: words, or a bracket such as `(i = 1, ..., n)` or `(by symmetry)`."""
+    """Whether it is an aside: words, or a bracket such as `(i = 1, ..., n)` or `(by symmetry)`."""
     if not _is_bracketed(piece):
         is_text = all(token.font == "text" and token.kind == "word" for token in piece.tokens)
         return is_text and all(token.text != r"\\" for token in piece.before)
     depth = 0
     for position, token in enumerate(piece.tokens):
-        depth += (token.text in OPENING and token.kind != "soft") - (token.text in CLOSING and token.kind != "soft")
+        if token.kind != "soft":
+            depth += _nesting(token)
         if depth == 1 and (_is_sign(piece.tokens, position) or (token.font == "text" and token.kind == "word")):
             return True
     return False
@@ -340,6 +370,7 @@ def _is_bracketed(piece: _Piece) -> bool:
 
 
 def _joined(group: _Piece, piece: _Piece) -> _Piece:
+    """One piece of the two, with what stood between them unless the second starts with a sign."""
     kept = () if piece.tokens[0].text in SIGNS else piece.before
     offset = len(group.tokens) + len(kept)
     signs = group.signs + tuple(offset + sign for sign in piece.signs)
@@ -348,6 +379,7 @@ def _joined(group: _Piece, piece: _Piece) -> _Piece:
 
 
 def _statement(group: _Piece, first: bool) -> Statement:
+    """The group cut into members at its signs. A remark in brackets loses them, and counts as a "for" clause."""
     if not first and not group.signs and _is_bracketed(group) and _is_remark(group):
         inside = _pieces(group.tokens[1:-1])
         if inside:
@@ -373,6 +405,7 @@ def _words(tokens: Sequence[Token]) -> str:
 
 
 def _connective(before: Sequence[Token], first: bool) -> Connective:
+    """What the separators before a statement amount to. An arrow outranks words, and words outrank layout."""
     between = {token.text for token in before}
     if between & _ARROWS:
         return "implies" if r"\implies" in between else "iff"

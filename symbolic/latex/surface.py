@@ -21,7 +21,9 @@ _INFIX = {r"\over": r"\frac", r"\choose": r"\binom"}
 _BARS = ("|", r"\|")
 _NO_OPERAND = BINARY | SIGNS | {",", ";", r"\mid"}
 _MOST_BAR_ATTEMPTS = 2000
+"""Steps of the search for a pairing of bars, which could otherwise be exponential."""
 _MOST_LONE_BARS = 60
+"""How many choices of bars to leave unpaired are tried."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,7 @@ def span_of(items: Sequence[Item]) -> Span:
 
 
 def split_at(items: Sequence[Item], *separators: str) -> list[Items]:
+    """The runs of items between the separators. As with `str.split`, a run may be empty."""
     parts: list[list[Item]] = [[]]
     for item in items:
         if text_of(item) in separators:
@@ -114,6 +117,7 @@ def contents_of(item: Item) -> Sequence[Items]:
 
 
 def descendants(items: Sequence[Item]) -> Iterator[Item]:
+    """Each item, and after it all that stands inside it and in its scripts."""
     for item in items:
         yield item
         if isinstance(item, Scripted):
@@ -123,7 +127,7 @@ def descendants(items: Sequence[Item]) -> Iterator[Item]:
 
 
 def parse(tokens: Sequence[Token], source: str) -> Items:
-    """Raises `Unreadable` at a bracket that does not match."""
+    """The surface tree of the tokens. Raises `Unreadable` at a bracket that does not match."""
     parser = _Parser(_without_sizing(tokens), source)
     items = parser.sequence(0)
     if (extra := parser.peek()) is not None:
@@ -132,7 +136,11 @@ def parse(tokens: Sequence[Token], source: str) -> Items:
 
 
 def _without_sizing(tokens: Sequence[Token]) -> list[Token]:
-    r"""Drop `\left` and `\right`. A pair that says more than its brackets do is marked with the font "pair"."""
+    r"""The tokens without `\left` and `\right`, and without the invisible brackets that mean nothing.
+
+    A pair that says more than its brackets do, such as two bars or the brace of cases, gets the fonts "opens" and
+    "closes".
+    """
     kept: list[Token] = []
     lefts: list[int] = []
     stream = iter(tokens)
@@ -156,6 +164,8 @@ def _without_sizing(tokens: Sequence[Token]) -> list[Token]:
 
 
 class _Parser:
+    """A recursive descent over brackets. Within each row of items, bars are paired and then scripts attached."""
+
     def __init__(self, tokens: Sequence[Token], source: str) -> None:
         self.tokens, self.source, self.position = tokens, source, 0
 
@@ -166,6 +176,7 @@ class _Parser:
         return Unreadable(Diagnostic(message, span, source=self.source))
 
     def sequence(self, depth: int, in_table: bool = False) -> Items:
+        """The items up to a closing bracket, or in a table up to the end of the cell."""
         items: list[Item] = []
         while (token := self.peek()) is not None and not _closes(token):
             if in_table and token.text in ("&", r"\\"):
@@ -190,6 +201,7 @@ class _Parser:
         return Span(token.span.start, max(token.span.end, self.tokens[self.position - 1].span.end))
 
     def _item(self, token: Token, depth: int) -> Item:
+        """The item that starts with this token, which has been taken: a fence, a table, a command or itself."""
         if depth > DEEPEST_NESTING:
             raise too_deep(token.span, self.source)
         if token.text in OPENING or token.font == "opens":
@@ -209,6 +221,10 @@ class _Parser:
         return token
 
     def _argument(self, command: Token, depth: int, opening: str = "{") -> Items:
+        """The argument of a command or a script: a group without its braces, or one token.
+
+        Where TeX would take less than the author evidently means, as in `x^12` and `e^(x)`, it raises `Unreadable`.
+        """
         token = self.peek()
         if token is None or _closes(token) or token.text in ("^", "_", "&", r"\\"):
             raise self.error(f"{command.text} lacks its argument", command.span)
@@ -227,11 +243,12 @@ class _Parser:
         return item.items if isinstance(item, Fenced) and item.opening == opening else (item,)
 
     def _digits(self) -> tuple[Token, ...]:
-        """Those that follow without a space."""
+        """The digits that follow without a space."""
         following = (self.tokens[place] for place in range(self.position, len(self.tokens)))
         return tuple(takewhile(lambda token: token.kind == "digit" and not token.spaced, following))
 
     def _table(self, begin: Token, depth: int) -> Table:
+        """The rows and cells up to the end of the environment. Empty rows are dropped."""
         rows: list[list[Items]] = [[]]
         while True:
             rows[-1].append(self.sequence(depth + 1, in_table=True))
@@ -246,7 +263,10 @@ class _Parser:
                 rows.append([])
 
     def _pair_bars(self, items: list[Item]) -> list[Item]:
-        r"""Match plain bars. One left over, or two side by side, become `\mid`, as in `p(y|x)` and `KL[P||Q]`."""
+        r"""The items with plain bars paired into fences.
+
+        If they do not all pair, one bar or two side by side become `\mid`, as in `p(y|x)` and `KL[P||Q]`.
+        """
         bars = [position for position, item in enumerate(items) if text_of(item) in _BARS]
         pairs = [(bar, following) for bar, following in pairwise(bars) if following == bar + 1]
         leftovers = [(), *((bar,) for bar in bars), *pairs][:_MOST_LONE_BARS]
@@ -272,6 +292,10 @@ class _Parser:
         raise self.error("these bars cannot be paired", Span(items[bars[0]].span.start, items[bars[-1]].span.end))
 
     def _attach_scripts(self, items: Sequence[Item]) -> Items:
+        """The items with each script and prime attached to the item before it.
+
+        A second subscript applies to the whole of what has the first.
+        """
         kept: list[Item] = []
         for item in _with_slanted_fractions(items):
             is_script = isinstance(item, Command) and item.name in ("^", "_")
@@ -329,7 +353,7 @@ def _is_slash(item: Item) -> bool:
 
 
 def _unwrapped(item: Item, soft: bool) -> Items:
-    r"""Braces that only carry a font, as in `{\rm tr}`, group nothing."""
+    r"""The item without braces that group nothing: soft ones, and those around one name, as in `{\rm tr}`."""
     if not isinstance(item, Fenced) or item.opening != "{":
         return (item,)
     if len(item.items) == 1 and isinstance(only := item.items[0], Token) and only.kind in ("letter", "word"):
@@ -355,7 +379,10 @@ def _matches(opening: Token, closing: Token) -> bool:
 
 
 def _bar_roles(items: Sequence[Item], bars: Sequence[int], budget: Iterator[int]) -> dict[int, bool] | None:
-    """For each bar, whether it opens. A bar after an operand closes if it can, and opens only if that fails."""
+    """For each bar, whether it opens. None if they cannot be paired within the budget.
+
+    It is a depth-first search, in which a bar after an operand closes if it can, and opens only if that fails.
+    """
     pending: list[tuple[int, tuple[str, ...], tuple[bool, ...]]] = [(0, (), ())]
     while pending and next(budget, None) is not None:
         done, opened, roles = pending.pop()

@@ -183,18 +183,21 @@ def canonical(character: str) -> str:
 
 
 def _add_unicode(tokens: list[Token], cluster: str, span: Span, spaced: bool) -> None:
-    """A letter keeps its accents for now, because in prose they are part of a word."""
+    """Append the tokens for one character outside ASCII, with its combining marks.
+
+    A letter keeps its accents for now, because in prose they are part of a word.
+    """
     first, marks = cluster[0], cluster[1:]
     plain, font = (first, "") if first in _CANONICAL or first in _SPELLED_OUT else unicode.unstyled(first)
     written = _SPELLED_OUT.get(plain) or re.sub(r"(\d+)⁄(\d+)", r"\\frac{\1}{\2}", plain)
     if len(written) > 1 and written.isascii():
-        own = [token._replace(span=span) for token in characters(written)]
+        added = [token._replace(span=span) for token in characters(written)]
     else:
-        own = [_token(canonical(plain + marks), span, font=font)]
+        added = [_token(canonical(plain + marks), span, font=font)]
     if sign := unicode.script_sign(first):
         # Raised characters in a row, as in A⁻¹, make one script. Its closing brace has the sign for a font.
         goes_on = tokens and tokens[-1].font == sign and not spaced
-        own = [*(() if goes_on else (_token(sign, span), _token("{", span))), *own, _token("}", span, font=sign)]
+        added = [*(() if goes_on else (_token(sign, span), _token("{", span))), *added, _token("}", span, font=sign)]
         if goes_on:
             tokens.pop()
-    tokens += [own[0]._replace(spaced=spaced), *own[1:]]
+    tokens += [added[0]._replace(spaced=spaced), *added[1:]]

@@ -50,12 +50,12 @@ def script_sign(character: str) -> str:
 
 
 def greek_command(character: str) -> str:
-    """Any other character stays as it is."""
-    found = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(character, ""))
-    if found is None or character in _AS_LATIN:
+    """The command for a Greek letter, or the Latin letter that it looks like. Any other character stays."""
+    match = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(character, ""))
+    if match is None or character in _AS_LATIN:
         return _AS_LATIN.get(character, character)
-    name = found[2].lower().replace("lamda", "lambda")
-    return "\\" + (name if found[1] == "SMALL" else name.capitalize())
+    name = match[2].lower().replace("lamda", "lambda")
+    return "\\" + (name if match[1] == "SMALL" else name.capitalize())
 
 
 def accents_of(letter: str) -> tuple[str, list[str]]:
