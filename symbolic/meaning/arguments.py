@@ -17,7 +17,7 @@ from eqcheck.symbolic.latex.surface import (
     text_of,
 )
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import callees, combine, lookup, tables, terms
+from eqcheck.symbolic.meaning import callees, lookup, tables, terms
 from eqcheck.symbolic.meaning.probability import densities
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.nodes import Expr, Kind
@@ -27,7 +27,7 @@ _WRITTEN_BARE = ("log", "logb", "sin", "cos", "tan", "sinh", "cosh", "tanh", "de
 
 
 def arguments(reader: Reader, cursor: Cursor, row: Function) -> tuple[list[Expr], Item | None]:
-    """The arguments, and the item whose scripts belong to the function's value."""
+    """Read a function's arguments. Returns them with their bracket, whose scripts act on the value, or None."""
     item = cursor.peek()
     bracket = callees.bracket_of(item, ("(", "[", r"\{", "{"))
     if bracket is None or item is None or _starts_argument(reader, cursor, row):
@@ -40,6 +40,11 @@ def arguments(reader: Reader, cursor: Cursor, row: Function) -> tuple[list[Expr]
 
 
 def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
+    r"""Whether the bracket at the cursor is only the start of the argument, as in `\log (1 + x)^n`.
+
+    That is certain before a factorial's mark, and for a transposed bracket after a function of a matrix. It is a matter
+    of reading if the bracket has a power, or is a sum with more after it.
+    """
     item, *others = terms.juxtaposed(cursor)
     base, scripts = base_of(item), [plain_text(script) for script in superscripts_of(item)]
     if isinstance(base, Fenced) and base.opening == "{" and (scripts or callees.bracket_of(item, ("|", r"\|"))):
@@ -61,14 +66,13 @@ def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
     if not is_raised and not (is_group and goes_on):
         return False
     word = row.spellings[0]
-    options = [f"the bracket as the whole argument of {word}", f"the bracket as the start of the argument of {word}"]
+    options = f"the bracket as the start of the argument of {word}", f"the bracket as the whole argument of {word}"
     # `\log(2\pi)^n` is nearly always the logarithm of a power, and `\tr(X'X)^{-1}` the trace of an inverse.
     is_symbolic_power = is_raised and len(base.items) > 1 and any(letter.isalpha() for letter in scripts[0])
     log_of_power = row.name == "log" and is_symbolic_power
     inside_first = log_of_power or (is_raised and (row.name, scripts[0]) == ("trace", "-1"))
     key = f"bracket {row.name} {plain_text([item])}"
-    pick = reader.choose(key, *(options[::-1] if inside_first else options), close=log_of_power)
-    return bool(pick) != inside_first
+    return reader.reads_as(key, *options, is_likelier=inside_first, close=log_of_power)
 
 
 def _is_matrix(reader: Reader, item: Item) -> bool:
@@ -89,11 +93,16 @@ def _stops(reader: Reader, items: Items) -> bool:
 
 
 def _bare(reader: Reader, cursor: Cursor, row: Function) -> Expr:
+    r"""Read an argument that has no bracket of its own.
+
+    A trace takes the whole term. Any other function takes one factor, and then, by the reading, the simple factors
+    after it, none, all up to the next function, or those and a divisor: `\log 2\pi`, `\sin x / 2`.
+    """
     start = cursor.position
     if row.name == "trace" or cursor.at("-"):
         return terms.signed_term(reader, cursor)
     first = cursor.peek()
-    found = [reader.factor(cursor)]
+    factor = reader.factor(cursor)
     run = terms.juxtaposed(cursor)
     run = run[: next((place for place in range(len(run)) if _stops(reader, run[place:])), None)]
     simple = next((place for place, item in enumerate(run) if not terms.is_simple(item)), len(run))
@@ -116,11 +125,11 @@ def _bare(reader: Reader, cursor: Cursor, row: Function) -> Expr:
         if count := counts[reader.choose(key, *options, rival=bool(run) and densities.starts_density(reader, run))]:
             cursor.take(count)
             return terms.expression(reader, cursor.items[start : cursor.position])
-    return combine.multiply(reader, found, cursor.since(start))
+    return factor
 
 
 def is_bessel(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
-    r"""`I_\nu(x)` is a Bessel function, and `I_n (A + B)` a product."""
+    r"""Whether it is a Bessel function, as `I_\nu(x)` is, and no product with the identity, as `I_n (A + B)` is."""
     value = terms.expression(reader, bracket.items, bracket.span)
     is_size = reader.guess(plain_text(spelled.subscript)).kind is Kind.DIMENSION
     if is_size and reader.is_scalar(value):

@@ -35,9 +35,11 @@ from eqcheck.symbolic.tree.walk import free_names, free_symbols, is_probabilisti
 _OPEN_SETS = (Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE)
 """A polynomial that vanishes on all values of such a kind is zero."""
 _HIGHEST_DEGREE = 6
+"""An identity "for all x" of a higher degree in x is assumed at one point only."""
 
 
 def assume(reader: Reader, written: Related | CompoundAssumption) -> None:
+    """Read a declared relation or condition, and add it to the reader's assumptions."""
     with reader.in_declaration(written.source, written.source), _inherited_by_every_step(reader):
         bindings = declared.bind_all(reader, written.indices)
         known = set(reader.free_indices)
@@ -46,14 +48,15 @@ def assume(reader: Reader, written: Related | CompoundAssumption) -> None:
         else:
             items, relations = (*written.left, *written.right), _of_relation(reader, written)
         # A free index of a family means every member.
-        own = [name for name in reader.free_indices if name not in known and not _has_own_range(reader, name)]
-        every = [reader.free_indices.pop(name) for name in own if name in indices.mentioned(items, above=True)]
-        reader.assumptions += [Assumption(relation, declared.family_of(bindings + every)) for relation in relations]
+        new = [name for name in reader.free_indices if name not in known and not _has_own_range(reader, name)]
+        universal = [reader.free_indices.pop(name) for name in new if name in indices.mentioned(items, above=True)]
+        reader.assumptions += [Assumption(relation, declared.family_of(bindings + universal)) for relation in relations]
         reader.stated += [each for each in relations if not is_probabilistic(each)]
 
 
 @contextmanager
 def _inherited_by_every_step(reader: Reader) -> Iterator[None]:
+    """Within the block, a doubt concerns every step of the claim, and an obstacle is an error."""
     doubts, obstacles = reader.doubts, reader.obstacles
     reader.doubts, reader.obstacles = [], []
     try:
@@ -70,6 +73,7 @@ def _has_own_range(reader: Reader, name: str) -> bool:
 
 
 def _of_condition(reader: Reader, written: CompoundAssumption) -> list[Relation]:
+    """The relations that say the condition. Several alternatives become one: their indicator is not 0."""
     options = conditions.alternatives(reader, written.items)
     if not options and not reader.stale:
         raise bad("no value meets it", written.source)
@@ -79,6 +83,11 @@ def _of_condition(reader: Reader, written: CompoundAssumption) -> list[Relation]
 
 
 def _of_relation(reader: Reader, written: Related) -> list[Relation]:
+    """The relations that say a declared one.
+
+    A polynomial equation "for all x" says that each coefficient vanishes. Any other relation with "for all", or about
+    an unknown function, is only assumed at one point, which leaves a doubt.
+    """
     sides = [terms.expression(reader, side) for side in (written.left, written.right)]
     if text_of(written.left[0]) and written.sign.startswith((r"\succ", r"\prec")):
         combine.expect_matrices(reader, sides[0], firm=True)
@@ -106,7 +115,10 @@ def _is_index(reader: Reader, symbol: Symbol) -> bool:
 
 
 def _guarded(reader: Reader, relation: Relation, guard: Items) -> Relation:
-    """Where the guard fails, the difference of the sides gives way to a value that meets the relation."""
+    """The relation, made to hold trivially where the guard fails.
+
+    There the difference of the sides gives way to a value that meets the relation.
+    """
     size = reader.shape(relation.left)
     options = conditions.alternatives(reader, guard)
     if relation.operator in ("=", "<=", ">="):
@@ -119,23 +131,25 @@ def _guarded(reader: Reader, relation: Relation, guard: Items) -> Relation:
 
 
 def _coefficients(polynomial: Expr, variables: Sequence[Symbol]) -> list[Expr] | None:
-    """Its derivatives at 0, which all vanish just if it does everywhere. None if they have over two indices."""
+    """The polynomial's derivatives at 0, which all vanish just if it does everywhere (Taylor's formula).
+
+    None if it is no polynomial, if a variable ranges over no open set, or if a derivative would have over two indices.
+    """
     if not variables:
         return [polynomial]
     variable, *others = variables
     powers = degrees(polynomial, {variable.name})
     if powers is None or powers.lowest < 0 or powers.highest > _HIGHEST_DEGREE or variable.kind not in _OPEN_SETS:
         return None
-    found: list[Expr] = []
+    coefficients: list[Expr] = []
     for order in range(powers.highest + 1):
-        if order and not (
-            is_scalar(polynomial) or is_scalar(variable) or shape(polynomial)[1] == variable.shape[1] == ONE
-        ):
+        are_columns = shape(polynomial)[1] == variable.shape[1] == ONE
+        if order and not (is_scalar(polynomial) or is_scalar(variable) or are_columns):
             return None
         polynomial = Derivative(polynomial, variable) if order else polynomial
         if order >= powers.lowest:
             inner = _coefficients(At(polynomial, variable, build.zeros(variable.shape)), others)
             if inner is None:
                 return None
-            found += inner
-    return found
+            coefficients += inner
+    return coefficients

@@ -46,6 +46,7 @@ from eqcheck.symbolic.tree.walk import depends_on, free_symbols, subtrees
 _OPTIMA = ("argmax", "argmin", "max", "min", "sup", "inf", "argsup", "arginf")
 _NOT_ANALYTIC = ("re", "im", "arg", "conjugate", "conjugate_entries", "abs", "sign")
 _COUNTERS = tuple("ijkmn")
+"""An undeclared letter of these may be optimised over whole numbers only."""
 
 
 def _word_of(item: Item | None) -> str:
@@ -54,17 +55,18 @@ def _word_of(item: Item | None) -> str:
 
 
 def operator(reader: Reader, cursor: Cursor) -> Expr | None:
+    r"""Read the limit, or the optimum with a subscript such as `\max_x`, at the cursor."""
     item = cursor.items[cursor.position]
     if _word_of(item) == "lim":
         return _limit(reader, cursor)
     # `\operatorname{arg\,max}` is two words, and `{\arg\max}_x` a group of them.
     grouped = "".join(map(_word_of, getattr(base_of(item), "items", ())[:3]))
-    two = _word_of(item) == "arg"
-    last = cursor.peek(two)
-    word = "arg" * two + (_word_of(last) or grouped)
+    prefix, count = ("arg", 2) if _word_of(item) == "arg" else ("", 1)
+    last = cursor.peek(count - 1)
+    word = prefix + (_word_of(last) or grouped)
     if word in _OPTIMA and isinstance(last, Scripted) and last.subscript:
         start = cursor.position
-        _refuse_superscripts(reader, cursor.take(1 + two))
+        _refuse_superscripts(reader, cursor.take(count))
         return _optimum(reader, cursor, word, last.subscript, start)
     return None
 
@@ -75,7 +77,11 @@ def _refuse_superscripts(reader: Reader, item: Item) -> None:
 
 
 def bound_variable(reader: Reader, items: Items, kind: Kind | None = None) -> Symbol:
-    """The variable of an integral, a limit or an optimum. A declared one keeps its shape, and its kind unless given."""
+    r"""The variable of an integral, a limit or an optimum.
+
+    A declared one keeps its shape, and its kind unless `kind` is given. An undeclared `\sigma^2` is a positive variable
+    of its own, and `x'` one that is like x.
+    """
     if (head := whole_name(items)) is None:
         raise reader.unreadable("this is not a variable", span_of(items) if items else None)
     spelled = spelling(items[0])
@@ -95,6 +101,7 @@ def bound_variable(reader: Reader, items: Items, kind: Kind | None = None) -> Sy
 
 
 def _limit(reader: Reader, cursor: Cursor) -> Expr:
+    r"""Read `\lim_{x \to a}` with its body. A side is written as `a^+`, as `a+` or with an arrow up or down."""
     start, item = cursor.position, cursor.take()
     _refuse_superscripts(reader, item)
     arrows = {r"\rightarrow": 0, r"\downarrow": 1, r"\searrow": 1, r"\uparrow": -1, r"\nearrow": -1}
@@ -141,23 +148,27 @@ def _has_no_direction(body: Expr, variable: Symbol, point: Expr) -> bool:
 
 
 def _reaching_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol], is_limit: bool = False) -> Expr:
-    """A term, and those after it up to the last that uses a variable, short of the next limit or optimum."""
+    """The body of a limit or an optimum: a term, and those after it up to the last that uses a variable.
+
+    It stops short of the next limit or optimum. In a second reading, a limit or a term that ends in a bracket takes no
+    more terms.
+    """
     start = cursor.position
-    found = [terms.signed_term(reader, cursor)]
+    summands = [terms.signed_term(reader, cursor)]
     end = cursor.position + sum(map(len, terms.later_terms(cursor, _is_operator)))
     wholes = [free_symbols(reader.members[each.name])[0] for each in variables if each.name in reader.members]
     kept = 1
     kept_end = first_end = cursor.position
     while cursor.position < end:
-        found.append(terms.signed_term(reader, cursor))
-        if depends_on(reader.unfold(found[-1]), *variables, *wholes):
-            kept, kept_end = len(found), cursor.position
+        summands.append(terms.signed_term(reader, cursor))
+        if depends_on(reader.unfold(summands[-1]), *variables, *wholes):
+            kept, kept_end = len(summands), cursor.position
     options = "an operator taking in later terms", "an operator on one term"
     could_end = is_limit or isinstance(cursor.items[first_end - 1], Fenced)
     if kept > 1 and could_end and reader.choose("reach of a limit", *options):
         kept, kept_end = 1, first_end
     cursor.position = kept_end
-    return combine.add(reader, found[:kept], cursor.since(start))
+    return combine.add(reader, summands[:kept], cursor.since(start))
 
 
 def _is_operator(item: Item) -> bool:
@@ -165,8 +176,12 @@ def _is_operator(item: Item) -> bool:
 
 
 def _optimum(reader: Reader, cursor: Cursor, word: str, subscript: Items, start: int) -> Expr:
-    summed = set(indices.mentioned(cursor.rest())).intersection(map(text_of, subscript))
-    if summed & {*indices.USUAL_LETTERS[:10], *reader.scope.indices} and not word.startswith("arg"):
+    r"""Read the body of an optimum, and its variables and constraints from the subscript.
+
+    The body is undefined where a constraint fails. An `\arg\max` takes all that follows it.
+    """
+    indexing = set(indices.mentioned(cursor.rest())).intersection(map(text_of, subscript))
+    if indexing & {*indices.LOWER_CASE_LETTERS, *reader.scope.indices} and not word.startswith("arg"):
         return _extreme_member(reader, cursor, word, subscript, start)
     clauses = [(clause, *_optimised(reader, clause)) for clause in _clauses(reader, subscript)]
     variables = list({variable.name: variable for _, variable, _ in clauses}.values())
@@ -218,7 +233,10 @@ def _extreme_member(reader: Reader, cursor: Cursor, word: str, subscript: Items,
 
 
 def _clauses(reader: Reader, subscript: Items) -> list[Items]:
-    r"""In `x, y > 0` the bound may serve both letters, which it does not in `\mu, \sigma > 0`."""
+    r"""The clauses of an optimum's subscript, with a shared bound repeated.
+
+    In `x, y > 0` the bound may serve both letters, which it does not in `\mu, \sigma > 0`.
+    """
     *others, last = split_at(subscript, ",")
     letters = [text_of(clause[0]) for clause in (*others, last) if clause]
     is_list = all(len(clause) == 1 for clause in others) and all(map(str.isalpha, letters))
@@ -234,7 +252,7 @@ def _optimised(reader: Reader, clause: Items) -> tuple[Symbol, bool]:
     r"""The variable of a clause such as `x > 0` or `0 \le x \le 1`, and whether it has bounds beyond its kind."""
     signs = [text_of(item) for item in clause if conditions.is_condition([item])]
     members = split_at(clause, *signs)
-    name = members[len(signs) == 2]
+    name = members[1 if len(signs) == 2 else 0]
     if not signs:
         return bound_variable(reader, name), False
     unclear = Unsupported(f"the constraint {reader.quoted(span_of(clause))} is not understood: declare it")
@@ -242,7 +260,7 @@ def _optimised(reader: Reader, clause: Items) -> tuple[Symbol, bool]:
     if len(signs) > 2 or could_be_either or "or" in map(text_of, clause) or not whole_name(name):
         raise unclear
     variable = bound_variable(reader, name)
-    if (own := reader.variables.get(variable.name)) is not None and own.within is not None:
+    if (outer := reader.variables.get(variable.name)) is not None and outer.within is not None:
         raise Unsupported(f"the constraint {reader.quoted(span_of(clause))} and a declaration both give a range")
     if signs == [r"\in"] and (numbers := number_set(members[1])):
         return replace(variable, kind=numbers[0]), False

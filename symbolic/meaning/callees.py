@@ -12,6 +12,7 @@ from eqcheck.symbolic.latex.tokens import GREEK, Token
 from eqcheck.symbolic.meaning.reader import Cursor
 
 ROWS: dict[str, list[Function]] = {}
+"""The rows of the table of functions, by each of their spellings."""
 for _row in FUNCTIONS.values():
     for _spelling in _row.spellings:
         ROWS.setdefault(_spelling, []).append(_row)
@@ -25,6 +26,7 @@ _MOMENTS = {
     "probability": ("P", "Pr", r"\mathbb{P}"),
 }
 MOMENT_SPELLINGS = {word: name for name, words in _MOMENTS.items() for word in words}
+"""The operators of probability, by each of their spellings."""
 LONGEST_NAME = 16
 
 
@@ -53,7 +55,7 @@ def heads(cursor: Cursor) -> list[tuple[int, Item, Spelling]]:
 
 
 def word_of(item: Item) -> str:
-    """The spelling by which the tables know it."""
+    """The spelling by which the tables know the item. A bold letter has none, since it is an array."""
     base = base_of(item)
     if isinstance(base, Token) and base.font in ("cal", "bb"):
         return rf"\math{base.font}{{{base.text}}}"
@@ -61,7 +63,7 @@ def word_of(item: Item) -> str:
 
 
 def bracket_of(item: Item | None, openings: Sequence[str] = ("(", "[", r"\{")) -> Fenced | None:
-    """The bracket, also where braces wrap it."""
+    """The item without its scripts, if it is a bracket with one of these openings. Braces may wrap it."""
     base = None if item is None else base_of(item)
     if isinstance(base, Fenced) and base.opening == "{" and len(base.items) == 1 and isinstance(base.items[0], Fenced):
         base = base.items[0]
@@ -69,17 +71,19 @@ def bracket_of(item: Item | None, openings: Sequence[str] = ("(", "[", r"\{")) -
 
 
 def primes(superscripts: Sequence[Items]) -> tuple[int, list[Items]]:
-    rest = [script for script in superscripts if plain_text(script) != "'"]
-    return len(superscripts) - len(rest), rest
+    """How many of the superscripts are primes, and the others."""
+    others = [script for script in superscripts if plain_text(script) != "'"]
+    return len(superscripts) - len(others), others
 
 
 def is_tabled(spelled: Spelling) -> bool:
+    """Whether it is a word, and no single letter, that names a function of the table."""
     word = spelled.base.removeprefix(r"\mathrm{").removesuffix("}")
     return len(word) > 1 and word not in GREEK and word in ROWS
 
 
 def is_moment(name: str) -> bool:
-    """A value given to `E[X]` says nothing about `E[Y]`."""
+    """Whether it names an operator such as E or Var, so that a value given to `E[X]` defines no function."""
     return name != "P" and (
         name in MOMENT_SPELLINGS or name.removeprefix(r"\mathrm{").removesuffix("}") in MOMENT_SPELLINGS
     )

@@ -46,6 +46,12 @@ _WORD = re.compile(r"[A-Z]{2,}|[A-Za-ce-z][a-z]+[a-ei-or-z]")
 
 
 def application(reader: Reader, cursor: Cursor) -> Expr | None:
+    """Read the function call at the cursor, if one stands there.
+
+    The author's definitions come first. Then each run of letters, longest first, is tried as an operator of
+    probability, a density, an order term, a function of the table, and last as an unknown function. A declared name is
+    no function.
+    """
     start = cursor.position
     if (defined := own_functions.defined_call(reader, cursor)) is not None:
         return scripts.with_scripts(reader, defined[0], defined[1], cursor.since(start))
@@ -95,7 +101,10 @@ def _is_one_name(reader: Reader, word: str, bracket: Fenced) -> bool:
 
 
 def _is_bare_function(reader: Reader, word: str, following: Item | None) -> bool:
-    """As in `sin x`, typed without its backslash. Two letters, as in `ln x`, are as often a product."""
+    """Whether the word is a function that lacks both its backslash and a bracket, as in `sin x`.
+
+    Two letters, as in `ln x`, are as often a product, so the first must be undeclared.
+    """
     first = following and base_of(following)
     is_operand = first is not None and (not isinstance(first, Token) or (first.kind != "sign" and first.spaced))
     return is_operand and word in callees.ROWS and (len(word) > 2 or not any(map(reader.is_declared, word[:1])))
@@ -106,6 +115,7 @@ def _is_command(word: str) -> bool:
 
 
 def _root(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
+    """`sqrt(x)`, typed as in a program."""
     if (
         spelled.name != r"\mathrm{sqrt}"
         or spelled.superscripts
@@ -118,27 +128,26 @@ def _root(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: 
 
 
 def _hypergeometric(reader: Reader, cursor: Cursor) -> Expr | None:
+    """Read `{}_2F_1(a, b; c; z)` or its kin, whose name is two items."""
     start, bracket = cursor.position, callees.bracket_of(cursor.peek(2))
-    name = (
-        "{}" + plain_text(cursor.rest()[:2], fonts=True).replace(r"\mathrm{F}", "F")
-        if bracket is not None and isinstance(cursor.peek(), Scripted)
-        else ""
-    )
-    if bracket is None or name not in callees.ROWS:
+    if bracket is None or not isinstance(cursor.peek(), Scripted):
         return None
-    last = cursor.take(3)
+    name = "{}" + plain_text(cursor.rest()[:2], fonts=True).replace(r"\mathrm{F}", "F")
+    if name not in callees.ROWS:
+        return None
+    row, last, span = callees.ROWS[name][0], cursor.take(3), cursor.since(start)
     args = [terms.expression(reader, part, bracket.span) for part in split_at(bracket.items, ",", ";", r"\mid")]
-    if len(args) != callees.ROWS[name][0].arity:
-        raise reader.unreadable(f"{name} takes {callees.ROWS[name][0].arity} arguments", bracket.span)
-    return scripts.with_scripts(
-        reader,
-        functions.scalar_call(reader, callees.ROWS[name][0].name, args, cursor.since(start)),
-        last,
-        cursor.since(start),
-    )
+    if len(args) != row.arity:
+        raise reader.unreadable(f"{name} takes {row.arity} arguments", bracket.span)
+    return scripts.with_scripts(reader, functions.scalar_call(reader, row.name, args, span), last, span)
 
 
 def _table_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
+    r"""Read the arguments and scripts of a function of the table, whose name the cursor has passed.
+
+    On the name, `^{-1}` is the inverse function if the table has one, primes are derivatives, and any other superscript
+    raises the value, as in `\sin^2 x`.
+    """
     if (
         callees.word_of(item) in ("max", "min")
         and not spelled.subscript
@@ -173,7 +182,7 @@ def _table_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, s
 
 
 def _extreme_entry(reader: Reader, cursor: Cursor, item: Item, start: int) -> Expr | None:
-    r"""`\max v`, of one vector or matrix."""
+    r"""Read `\max v`, the largest entry of one vector or matrix. None if there are several arguments."""
     bracket = callees.bracket_of(cursor.peek())
     if cursor.peek() is None or (bracket is not None and len(split_at(bracket.items, ",", ";")) > 1):
         return None

@@ -52,6 +52,8 @@ from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, sub
 
 @dataclass(frozen=True)
 class Link:
+    """One step of a chain, as it was read: its sign, and the members beside it, still folded."""
+
     operator: Operator
     sign: Span
     left: Expr | None
@@ -86,7 +88,7 @@ def varied_names(over: Sequence[str], scope: Scope) -> tuple[Scope, list[str]]:
 
 
 def variable_of_integration(reader: Reader, name: str) -> Variable:
-    """It is free even if it has a definition."""
+    """The variable that a kernel is over. It is free even if it has a definition or a law."""
     value = reader.variables[name].symbol if name in reader.variables else terms.named(reader, name)
     if parts.is_part(value) and name not in reader.variables:
         value = parts.alone(reader, value).symbol
@@ -109,12 +111,12 @@ class _Side:
 
 
 def parsed(statement: Statement, source: str) -> list[Items | Error]:
-    """Its members, once for all the passes."""
+    """The statement's members, each parsed or with its error. This is done once for all the passes."""
     return [attempt(parse, member.tokens, source) for member in statement.members]
 
 
 def _side(reader: Reader, items: Items | Error, span: Span) -> _Side:
-    """What went wrong in one member costs only the steps beside it."""
+    """Read one member, with the doubts and obstacles that it adds. An error in it costs only the steps beside it."""
     doubts, obstacles = len(reader.doubts), len(reader.obstacles)
     value = items if isinstance(items, Error) else attempt(terms.expression, reader, items, span)
     ending = [] if isinstance(items, Error) else [text_of(item) for item in items[-2:]]
@@ -124,13 +126,14 @@ def _side(reader: Reader, items: Items | Error, span: Span) -> _Side:
 
 
 def links(reader: Reader, statement: Statement, members: Sequence[Items | Error], varied: Sequence[str]) -> list[Link]:
+    r"""Read a chain as one link for each sign. `varied` has the names that `\propto` is about."""
     if [sign.text for sign in statement.signs] == [r"\sim"]:
         return [_law_link(reader, statement.signs[0], members)]
     sides = [_side(reader, items, member.span) for items, member in zip(members, statement.members, strict=True)]
     statements.assume_laws(reader, [side.tree for side in sides])
     over = tuple(terms.named(reader, name) for name in varied)
     has_logarithm = isinstance(sides[0].tree, Call) and sides[0].tree.name == "log"
-    found = []
+    chain = []
     for sign, left, right in zip(statement.signs, sides, sides[1:], strict=False):
         is_last_pass = not (reader.stale or reader.sizes.opened)
         doubts = (*left.doubts, *right.doubts, *(_doubts_between(reader, sign, left, right) if is_last_pass else ()))
@@ -139,21 +142,29 @@ def links(reader: Reader, statement: Statement, members: Sequence[Items | Error]
             options = r"\propto as up to a factor", r"\propto between logarithms as up to an added constant"
             if all(map(reader.is_scalar, agreed)) and reader.choose("propto", *options, rival=True):
                 agreed = call("exp", agreed[0]), call("exp", agreed[1])
-        operator = claimed = OPERATORS.get(sign.text, "=")
-        is_series = left.is_cut_short or right.is_cut_short
-        if (operator == "approx" or is_series) and not isinstance(agreed, Error):
-            expansion = attempt(expansions.approximation, reader, *agreed, sign.span, is_series)
-            if is_series and (expansion is None or operator not in ("=", "approx")):
-                expansion = dots.unclear(reader, statement.span)
-            if isinstance(expansion, Error):
-                agreed = expansion
-            elif expansion is not None:
-                agreed, claimed, doubts = (agreed[0], expansion[0]), "=", (*doubts, *expansion[1])
-        found.append(Link(operator, sign.span, left.tree, right.tree, agreed, over, doubts, claimed))
-    return found
+        operator = OPERATORS.get(sign.text, "=")
+        link = Link(operator, sign.span, left.tree, right.tree, agreed, over, doubts, operator)
+        chain.append(_with_remainder(reader, link, left.is_cut_short or right.is_cut_short, statement.span))
+    return chain
+
+
+def _with_remainder(reader: Reader, link: Link, is_series: bool, span: Span) -> Link:
+    """An approximation, or a series that is cut short, as an equation with a remainder. Any other link stays."""
+    if isinstance(link.sides, Error) or not (link.operator == "approx" or is_series):
+        return link
+    expansion = attempt(expansions.approximation, reader, *link.sides, link.sign, is_series)
+    if is_series and (expansion is None or link.operator not in ("=", "approx")):
+        expansion = dots.unclear(reader, span)
+    if expansion is None:
+        return link
+    if isinstance(expansion, Error):
+        return replace(link, sides=expansion)
+    right, doubts = expansion
+    return replace(link, sides=(link.sides[0], right), claimed="=", doubts=(*link.doubts, *doubts))
 
 
 def _law_link(reader: Reader, sign: Token, members: Sequence[Items | Error]) -> Link:
+    r"""A claim such as `y \sim N(0, 1)`, as an equation between densities."""
     known, (left, right) = len(reader.doubts), members
     if isinstance(left, Error) or isinstance(right, Error):
         return Link("=", sign.span, None, None, next(each for each in members if isinstance(each, Error)), (), (), "=")
@@ -164,6 +175,7 @@ def _law_link(reader: Reader, sign: Token, members: Sequence[Items | Error]) -> 
 
 
 def _doubts_between(reader: Reader, sign: Token, left: _Side, right: _Side) -> Iterator[Doubt]:
+    """The doubts that only show in both sides together, such as an index that may be summed over."""
     if sign.font == QUALIFIED:
         yield Doubt(Code.WEAKER_SIGN, f"the note in {reader.quoted(sign.span)} may weaken the sign", span=sign.span)
     summands = [term for side in (left.tree, right.tree) for term in (side.terms if isinstance(side, Add) else [side])]
@@ -196,6 +208,10 @@ def _count_as_index(term: Expr | None, name: str) -> int:
 
 
 def _agreed(reader: Reader, sign: Token, left: _Side, right: _Side) -> tuple[Expr, Expr]:
+    r"""The two sides with one shape, as the engines are to compare them. Raises the error of a side that has one.
+
+    Eigenvalues are compared as polynomials, and `x = a \pm b` says that one of the signs fits.
+    """
     if sign.text not in OPERATORS:
         raise Unsupported(f"a statement with {sign.text} cannot be checked")
     if left.tree is None or right.tree is None:
@@ -213,12 +229,8 @@ def _agreed(reader: Reader, sign: Token, left: _Side, right: _Side) -> tuple[Exp
             for side in pair
         ]
     first, second = combine.alike(reader, pair, "the two sides have different shapes", sign.span)
-    if (
-        sign.text == "="
-        and reader.is_scalar(first)
-        and depends_on(second, terms.LOWER_SIGN)
-        and not depends_on(first, terms.LOWER_SIGN)
-    ):
+    is_scalar_equation = sign.text == "=" and reader.is_scalar(first)
+    if is_scalar_equation and depends_on(second, terms.LOWER_SIGN) and not depends_on(first, terms.LOWER_SIGN):
         # One of the two signs fits just if the left side is half their distance from their middle.
         upper, lower = (At(second, terms.LOWER_SIGN, parity) for parity in (ZERO, ONE))
         first, second = (2 * first - upper - lower) ** 2, (upper - lower) ** 2
@@ -228,6 +240,10 @@ def _agreed(reader: Reader, sign: Token, left: _Side, right: _Side) -> tuple[Exp
 
 
 def claim_of(reader: Reader, link: Link) -> Claim:
+    """The unfolded claim of a link, with its givens. Call it once the passes have settled.
+
+    It raises `Unsupported` if the claim cannot be checked, and `Implausible` if the rest rules this reading out.
+    """
     if isinstance(link.sides, Error):
         raise link.sides
     operator, *sides = statements.up_to_a_constant(link.claimed, *link.sides)
@@ -255,7 +271,10 @@ def claim_of(reader: Reader, link: Link) -> Claim:
 
 
 def _refuse_definite(reader: Reader, left: Expr, right: Expr) -> None:
-    """An integral without limits that equals a function of its variable is an antiderivative."""
+    """Raise `Implausible` if an integral without limits was read as definite, but its variable is on the other side.
+
+    It is then an antiderivative.
+    """
     for side, other in ((left, right), (right, left)):
         is_definite = isinstance(side, Integral) and side.within is None and "antiderivative" in reader.choices
         if is_definite and isinstance(side, Integral) and depends_on(reader.unfold(other), side.variable):
@@ -263,7 +282,10 @@ def _refuse_definite(reader: Reader, left: Expr, right: Expr) -> None:
 
 
 def _varied(reader: Reader, value: Expr, sides: Sequence[Expr]) -> Symbol:
-    r"""`\sigma` and `\sigma^2` vary together. Any other defined name is set free."""
+    r"""The variable that varies when `\propto` is about this name.
+
+    `\sigma` and `\sigma^2` vary together. Any other defined name is set free.
+    """
     unfolded = reader.unfold(value)
     if parts.is_part(unfolded):
         # An index that the claim does not leave free stands for every member.
@@ -281,7 +303,7 @@ def _varied(reader: Reader, value: Expr, sides: Sequence[Expr]) -> Symbol:
 
 
 def differentiated(sides: list[Expr]) -> list[Expr]:
-    """A claim about antiderivatives holds if their derivatives agree."""
+    """The derivatives of the sides if they hold antiderivatives, since these agree just if the claim holds."""
     marked = [node for node in subtrees(*sides) if isinstance(node, Integral) and integrals.is_antiderivative(node)]
     if not marked:
         return sides
@@ -293,10 +315,13 @@ def differentiated(sides: list[Expr]) -> list[Expr]:
 
 
 def _slope(expr: Expr, variable: Symbol) -> Expr:
+    """The derivative of a side that is linear in its antiderivatives, each of which gives its integrand."""
     if not any(map(integrals.is_antiderivative, subtrees(expr))):
         return Derivative(expr, variable)
     match expr:
-        case Integral(body, own) if own == variable and not any(map(integrals.is_antiderivative, subtrees(body))):
+        case Integral(body, of_integration) if of_integration == variable and not any(
+            map(integrals.is_antiderivative, subtrees(body))
+        ):
             return body
         case Add(summands):
             return Add(tuple(_slope(part, variable) for part in summands))

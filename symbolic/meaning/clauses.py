@@ -34,6 +34,7 @@ _PREDICATES = {
     "invertible": r"\det(@) \ne 0",
     "orthogonal": r"(@)^\top @ = I",
 }
+"""What each word says of a name, which is put for the `@`."""
 _CYCLES = r"(?:[\s&]*\(\s*(?:[0-9a-z]\s*){2,}\))"
 _DOUBTFUL_SPELLINGS = {
     re.compile(r"\\[bx]?cancel"): Doubt(Code.NOTATION, "what is struck out may be meant to vanish"),
@@ -55,19 +56,41 @@ class Clauses:
 
 
 def clauses_in(text: str, scope: Scope) -> Clauses:
+    """The claims of a display, and the scope with its conditions declared. Raises `Unreadable` if there are none."""
     statements = split(text)
     if not any(statement.signs for statement in statements):
         span = statements[0].span if statements else None
         message = "there is no relation sign, so nothing is claimed" if statements else "the claim is empty"
         raise Unreadable(Diagnostic(message, span, source=text))
     premises = _count_premises(statements)
-    claims: list[Statement] = []
-    conditions: list[Statement] = []
     doubts = [doubt for spelling, doubt in _DOUBTFUL_SPELLINGS.items() if spelling.search(text)]
     if said := _said_in_words(text, statements[-1]):
         scope, statements = scope.extended(parse_declaration(said)), statements[:-1]
     elif _ends_with_a_condition(text, statements[-1]):
         doubts.append(Doubt(Code.CONDITION, "the words after the claim were not understood"))
+    claims, conditions, unclear = _sorted_out(statements, premises, text, scope)
+    if not claims:
+        raise Unreadable(Diagnostic("nothing is claimed under these conditions", statements[-1].span, source=text))
+    scope, unkept = with_conditions(scope, conditions, text, _kept(statements[:premises]))
+    printed = [_printed(each, text) for each in conditions] + ([said] if said else [])
+    return Clauses(tuple(claims), scope, tuple(printed), (*doubts, *unclear, *unkept))
+
+
+def _sorted_out(
+    statements: Sequence[Statement], premises: int, text: str, scope: Scope
+) -> tuple[list[Statement], list[Statement], list[Doubt]]:
+    """The claims, the conditions, and doubts about the rest.
+
+    Conditions are the first `premises` statements, a clause that starts with a word such as "for" or "where" and runs
+    to the end of its row, and a simple bound after a comma.
+    """
+    claims: list[Statement] = []
+    conditions: list[Statement] = []
+    doubts: list[Doubt] = []
+
+    def doubt(message: str, statement: Statement) -> None:
+        doubts.append(Doubt(Code.CONDITION, message, span=statement.span))
+
     in_clause = False
     for place, statement in enumerate(statements):
         words = statement.words.lower()
@@ -81,33 +104,22 @@ def clauses_in(text: str, scope: Scope) -> Clauses:
         in_clause = bool(claims) and (words in _CONDITION_WORDS or goes_on or is_alternative)
         is_understood = words in (*_CONDITION_WORDS, "", "and") or is_alternative
         if not is_understood and not (place == premises and words == "then"):
-            doubts.append(
-                Doubt(Code.CONDITION, f'the words "{statement.words}" were not understood', span=statement.span)
-            )
+            doubt(f'the words "{statement.words}" were not understood', statement)
+        quantifies_the_rest = words in QUANTIFIERS and place + 1 < len(statements)
+        follows_comma = bool(claims) and statement.connective == "comma"
         if not statement.signs:
             if words not in QUANTIFIERS:
-                doubts.append(
-                    Doubt(Code.CONDITION, "a remark beside the claim was not understood", span=statement.span)
-                )
-        elif (
-            place < premises
-            or in_clause
-            or (words in QUANTIFIERS and statements[place + 1 :])
-            or (claims and statement.connective == "comma" and _names_eigenvalues(statement))
-        ):
+                doubt("a remark beside the claim was not understood", statement)
+        elif place < premises or in_clause or quantifies_the_rest or (follows_comma and _names_eigenvalues(statement)):
             conditions.append(statement)
-        elif not claims or statement.connective != "comma" or not _could_be_condition(statement):
+        elif not follows_comma or not _could_be_condition(statement):
             claims.append(statement)
         elif _bounds_one_thing(statement):
             conditions.append(statement)
         else:
             claims.append(statement)
-            doubts.append(Doubt(Code.CONDITION, "what follows the comma may be a condition", span=statement.span))
-    if not claims:
-        raise Unreadable(Diagnostic("nothing is claimed under these conditions", statements[-1].span, source=text))
-    scope, unkept = with_conditions(scope, conditions, text, _kept(statements[:premises]))
-    printed = [_printed(each, text) for each in conditions] + ([said] if said else [])
-    return Clauses(tuple(claims), scope, tuple(printed), (*doubts, *unkept))
+            doubt("what follows the comma may be a condition", statement)
+    return claims, conditions, doubts
 
 
 def _kept(premises: Sequence[Statement]) -> list[Statement]:
@@ -115,13 +127,16 @@ def _kept(premises: Sequence[Statement]) -> list[Statement]:
 
 
 def _ends_with_a_condition(text: str, last: Statement) -> bool:
-    """As "if A is symmetric" does, which is no statement because it has no formula."""
+    """Whether words such as "if A is symmetric" end the display. Without a formula they are no statement."""
     words = [token.text.lower() for token in tokenize(text) if token.span.start >= last.span.end]
     return "all" not in words and not {*_CONDITION_WORDS, "provided", "given"}.isdisjoint(words)
 
 
 def _count_premises(statements: Sequence[Statement]) -> int:
-    """They stand before the first arrow, or between "if" and "then". What follows a second arrow is claimed too."""
+    """How many statements stand before the first arrow, or between "if" and "then".
+
+    What follows a second arrow is claimed too.
+    """
     after_if = statements[0].words.lower() == "if"
     starts = (each.connective == "implies" or (after_if and each.words.lower() == "then") for each in statements)
     return next((place for place, is_start in enumerate(starts) if is_start), 0)
@@ -134,7 +149,7 @@ def _is_operand(statement: Statement, scope: Scope) -> bool:
 
 
 def is_condition(statement: Statement) -> bool:
-    """Whether it can only be one, where it follows an expression."""
+    """Whether the statement can only be a condition, where it follows an expression."""
     if not statement.signs or statement.connective in ("implies", "iff"):
         return False
     words = statement.words.lower()
@@ -152,7 +167,7 @@ def _could_be_condition(statement: Statement) -> bool:
 
 
 def _bounds_one_thing(statement: Statement) -> bool:
-    """As `x > 0` and `|a + b| < 1` do. With arithmetic on both sides it is likelier a second claim."""
+    """Whether it is like `x > 0` or `|a + b| < 1`. With arithmetic on both sides it is likelier a claim."""
     return statement.signs[0].text not in OPERATORS or sum(map(_is_compound, statement.members)) < 2
 
 
@@ -164,16 +179,22 @@ def _is_compound(member: Member) -> bool:
 def with_conditions(
     scope: Scope, conditions: Sequence[Statement], text: str, premises: Sequence[Statement] = ()
 ) -> tuple[Scope, list[Doubt]]:
-    """The scope with what the statements declare, and doubts about what could not be kept."""
+    """The scope with what the conditions declare, and doubts about what could not be kept.
+
+    `premises` are those of them that stand before an arrow, where a "for all" reaches the others.
+    """
     declared: list[Declaration] = []
     doubts: list[Doubt] = []
     # A quantifier before the premises is that of the whole implication.
     leading = next((place for place, each in enumerate(premises) if each.words.lower() not in QUANTIFIERS), 0)
-    own = premises[leading:]
-    others = [statement for statement in conditions if statement not in own and statement.signs]
+    antecedent = premises[leading:]
+    others = [statement for statement in conditions if statement not in antecedent and statement.signs]
     try:
-        found = [*map(_as_premise, declarations_of(own, text, quantifies=True)), *declarations_of(others, text)]
-        for each in found:
+        declarations = [
+            *map(_as_premise, declarations_of(antecedent, text, quantifies=True)),
+            *declarations_of(others, text),
+        ]
+        for each in declarations:
             if isinstance(each, Index) and len(each.ends) == 1 and plain_text(each.ends[0], True) not in scope.named:
                 name = plain_text(each.ends[0], fonts=True)
                 doubts.append(Doubt(Code.CONDITION, f"the set {name} is not known", (name,), span_of(each.ends[0])))
@@ -186,7 +207,10 @@ def with_conditions(
 
 
 def _as_premise(clause: Declaration) -> Declaration:
-    """`a^2 = 4` before an arrow is an equation, where a definition would pick the positive root."""
+    """The declaration, made no definition if its left side is a power or a product.
+
+    `a^2 = 4` before an arrow is an equation, where a definition would pick the positive root.
+    """
     if not isinstance(clause, Related) or not whole_name(clause.left):
         return clause
     is_name = len(clause.left) == 1 and (spelled := spelling(clause.left[0])) is not None and not spelled.superscripts
@@ -194,7 +218,7 @@ def _as_premise(clause: Declaration) -> Declaration:
 
 
 def _repeats(scope: Scope, clause: Declaration) -> bool:
-    r"""`x \in \mathbb{R}^n` takes nothing away from what is declared, whatever it calls the size."""
+    r"""Whether it is like `x \in \mathbb{R}^n` for a declared real x, and adds nothing but a name for the size."""
     is_plain = isinstance(clause, Typed) and clause.kind is Kind.REAL and not clause.interval
     entry = scope.named.get(clause.head.name) if isinstance(clause, Typed) and is_plain else None
     return entry is not None and (entry.typed is None or entry.typed.kind is not Kind.COMPLEX)

@@ -41,15 +41,9 @@ REMAINDER = r"\operatorname"
 
 def is_capital(name: str) -> bool:
     """Whether the letter of a name, inside its fonts and accents, is a capital. Delta is mostly an increment."""
-    stem = (
-        name.removeprefix(r"\Delta ")
-        .removesuffix(VALUE)
-        .partition("_")[0]
-        .partition("^")[0]
-        .rstrip("}'")
-        .rpartition("{")[2]
-    )
-    return stem != r"\Delta" and stem.removeprefix(r"\var").lstrip("\\")[:1].isupper()
+    unscripted = name.removeprefix(r"\Delta ").removesuffix(VALUE).partition("_")[0].partition("^")[0]
+    letter = unscripted.rstrip("}'").rpartition("{")[2]
+    return letter != r"\Delta" and letter.removeprefix(r"\var").lstrip("\\")[:1].isupper()
 
 
 def operands(expr: Expr) -> Iterator[Symbol]:
@@ -69,7 +63,11 @@ def operands(expr: Expr) -> Iterator[Symbol]:
 
 
 def expect_matrices(reader: Reader, expr: Expr, firm: bool = False, only_capitals: bool = False) -> None:
-    """Undeclared capitals here are matrices, and other undeclared names vectors."""
+    """Suggest that the undeclared capitals in an operand are matrices, and its other names vectors.
+
+    `firm` says that the notation leaves no choice, as a transpose does. That binds the capitals, and a name that is the
+    whole operand.
+    """
     if isinstance(expr, Apply) and firm and not only_capitals and expr.name not in reader.definitions:
         reader.suggest(expr.name + VALUE, form="matrix" if is_capital(expr.name) else "vector", firm=True)
     for symbol in operands(expr):
@@ -82,6 +80,7 @@ def expect_matrices(reader: Reader, expr: Expr, firm: bool = False, only_capital
 
 
 def same_shape(reader: Reader, left: Shape, right: Shape) -> bool:
+    """Whether the shapes agree. Open sizes are fixed to make them agree."""
     return reader.sizes.unify(left[0], right[0]) and reader.sizes.unify(left[1], right[1])
 
 
@@ -97,6 +96,7 @@ def is_unknown_remainder(node: Node) -> bool:
 
 
 def shaped(reader: Reader, expr: Expr, shape: Shape) -> Expr:
+    """A plain 0 or a remainder with this shape. Anything else stays as it is."""
     if not is_shapeless(expr) or not reader.is_scalar(expr) or shape == (ONE, ONE):
         return expr
     if isinstance(expr, Mul):
@@ -116,18 +116,23 @@ def _refuse_sets(parts: Sequence[Expr]) -> None:
 
 
 def alike(reader: Reader, parts: Sequence[Expr], message: str, span: Span | None) -> list[Expr]:
-    """The parts, checked to have one shape."""
+    """The parts, checked to have one shape, which a plain 0 among them takes. `message` is for a mismatch."""
     _refuse_sets(parts)
     model = next((part for part in parts if not is_shapeless(part)), parts[0])
     for part in parts:
         for axis in (0, 1):
             _fit_kronecker_factors(reader, (model, axis), (part, axis))
-        if not (is_shapeless(part) and reader.is_scalar(part)) and not same_shape(
-            reader, reader.shape(model), reader.shape(part)
-        ):
+        takes_any_shape = is_shapeless(part) and reader.is_scalar(part)
+        if not takes_any_shape and not same_shape(reader, reader.shape(model), reader.shape(part)):
             flipped = reader.shape(model) == reader.shape(part)[::-1]
             reader.mismatch(message, span, model, part, help="is a transpose missing?" if flipped else "")
     return [shaped(reader, part, reader.shape(model)) for part in parts]
+
+
+def fitted_arguments(reader: Reader, parameters: Sequence[Expr], args: Sequence[Expr], span: Span) -> list[Expr]:
+    """The arguments, each checked to have the shape of its parameter."""
+    pairs = zip(parameters, args, strict=True)
+    return [alike(reader, pair, "this argument has another shape", span)[1] for pair in pairs]
 
 
 def add(reader: Reader, terms: Sequence[Expr], span: Span) -> Expr:
@@ -141,14 +146,15 @@ def negate(expr: Expr, span: Span) -> Expr:
 
 
 def multiply(reader: Reader, factors: Sequence[Expr], span: Span) -> Expr:
-    """A run that comes to 1 x 1, as in `x'Ax B`, is a scalar and need not fit its neighbours."""
+    """The product, with neighbouring matrices checked to fit.
+
+    A run that comes to 1 x 1, as in `B x'Ax`, is a scalar and need not fit its neighbours. So a matrix that does not
+    fit the one before it starts a new run, and the clash counts only if that run never becomes a scalar.
+    """
     if len(factors) == 1:
         return factors[0]
     _refuse_sets(factors)
-    named = [f for f in factors if not reader.is_scalar(f) or (isinstance(f, Symbol) and is_capital(f.name))]
-    if len([factor for factor in named if reader.is_guessed(factor) or not reader.is_scalar(factor)]) > 1:
-        for factor in named:
-            expect_matrices(reader, factor, only_capitals=True)
+    _expect_matrix_product(reader, factors)
     kept: list[Expr] = []
     runs: list[tuple[int, Expr]] = []  # where each unfinished run starts in `kept`, and its last matrix
     clashes: list[tuple[Expr, Expr]] = []
@@ -163,7 +169,8 @@ def multiply(reader: Reader, factors: Sequence[Expr], span: Span) -> Expr:
         if runs and reader.sizes.unify(reader.shape(runs[-1][1])[1], rows, may_be_one=False):
             runs[-1] = runs[-1][0], factor
         else:
-            clashes.extend([(runs[-1][1], factor)] if runs else [])
+            if runs:
+                clashes.append((runs[-1][1], factor))
             runs.append((len(kept) - 1, factor))
         start = runs[-1][0]
         if (reader.shape(kept[start])[0], columns) == (ONE, ONE):
@@ -176,8 +183,19 @@ def multiply(reader: Reader, factors: Sequence[Expr], span: Span) -> Expr:
     return Mul(tuple(factors if len(collapsed) == 1 and not runs else kept), span=span)
 
 
+def _expect_matrix_product(reader: Reader, factors: Sequence[Expr]) -> None:
+    """An undeclared capital is a matrix if it is multiplied by another, or by an array."""
+    named = [f for f in factors if not reader.is_scalar(f) or (isinstance(f, Symbol) and is_capital(f.name))]
+    if len([factor for factor in named if reader.is_guessed(factor) or not reader.is_scalar(factor)]) > 1:
+        for factor in named:
+            expect_matrices(reader, factor, only_capitals=True)
+
+
 def _fit_kronecker_factors(reader: Reader, one: tuple[Expr, int], other: tuple[Expr, int]) -> None:
-    """Two axes of one length are likeliest to fit factor by factor, as in a Kronecker sum or a mixed product."""
+    """Unify two axes that must agree factor by factor, as in a Kronecker sum or a mixed product.
+
+    Each is given as an expression and 0 for its rows or 1 for its columns. `m n = p q` alone would fix no open size.
+    """
     if reader.sizes.opened and len(first := _axis(reader, *one)) == len(second := _axis(reader, *other)) > 1:
         for pair in zip(first, second, strict=True):
             reader.sizes.unify(*pair, may_be_one=False)
@@ -201,29 +219,29 @@ def _covering(parts: Sequence[Expr]) -> Span | None:
 
 
 def scalar(reader: Reader, expr: Expr, role: str) -> Expr:
+    """The expression, checked to be a scalar. `role` names it in the message."""
     if not same_shape(reader, reader.shape(expr), (ONE, ONE)):
         reader.mismatch(f"{role} must be a scalar", expr.span, expr)
     return expr
 
 
 def square(reader: Reader, expr: Expr, role: str) -> Expr:
+    """The expression, checked to be square. `role` names what needs that."""
     if not reader.sizes.unify(*reader.shape(expr)):
         reader.mismatch(f"{role} needs a square matrix", expr.span, expr)
     return expr
 
 
 def divide(reader: Reader, numerator: Expr, denominator: Expr, span: Span) -> Expr:
-    whole = [part for part in (numerator, denominator) if isinstance(part, Number) and part.places is None]
-    if (
-        len(whole) == 2
-        and whole[1].value > 1
-        and Fraction(whole[0].value, whole[1].value).denominator == whole[1].value
-    ):
-        return Number(whole[0].value / whole[1].value, span=span)
+    """The quotient by a scalar. A fraction in lowest terms is one number, and `2/4` stays as it is written."""
+    exact = [part.value for part in (numerator, denominator) if isinstance(part, Number) and part.places is None]
+    if len(exact) == 2 and exact[1] > 1 and Fraction(*exact).denominator == exact[1]:
+        return Number(exact[0] / exact[1], span=span)
     return Mul((numerator, Pow(scalar(reader, denominator, "a denominator"), MINUS_ONE)), span=span)
 
 
 def power(reader: Reader, base: Expr, exponent: Expr, span: Span) -> Expr:
+    """A scalar power of a scalar or a square matrix. In a second reading, a vector's square is `x^T x`."""
     if exponent == MINUS_ONE:
         expect_matrices(reader, base, only_capitals=True)
     rows, columns = reader.shape(base)
@@ -235,7 +253,7 @@ def power(reader: Reader, base: Expr, exponent: Expr, span: Span) -> Expr:
 
 
 def blocks(reader: Reader, rows: Sequence[Sequence[Expr]], span: Span) -> Expr:
-    """Zero and identity blocks take their sizes from their neighbours."""
+    """The block matrix, with its heights and widths checked. Zeros and `I` take theirs from their neighbours."""
     if len({len(row) for row in rows}) > 1:
         raise reader.unreadable("the rows of this matrix have different lengths", span)
     if len(rows) == len(rows[0]) == 1:

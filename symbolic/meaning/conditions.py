@@ -38,6 +38,7 @@ from eqcheck.symbolic.tree.nodes import (
 from eqcheck.symbolic.tree.walk import has_complex_parts
 
 Alternatives: TypeAlias = list[list[Relation]]
+"""A condition in disjunctive normal form: it holds if all the relations of any one inner list do."""
 
 _MOST_ALTERNATIVES = 64
 _SIGNS_OF_KINDS: dict[Kind, Operator] = {
@@ -46,16 +47,18 @@ _SIGNS_OF_KINDS: dict[Kind, Operator] = {
     Kind.NONNEGATIVE: ">=",
     Kind.NATURAL: ">=",
 }
-_LEAD_INS = ("if", "for", "when", "If", ",", ".", ";", ":", "and")
+_CONDITION_WORDS = ("if", "for", "when", "If")
+_LEAD_INS = (*_CONDITION_WORDS, ",", ".", ";", ":", "and")
 _OTHERWISE = ("otherwise", "else", "elsewhere", "Otherwise")
 
 
 def is_condition(items: Sequence[Item]) -> bool:
+    """Whether a relation sign stands among the items, outside all brackets."""
     return any(text_of(item) in OPERATORS or text_of(item) in (r"\in", r"\notin") for item in items)
 
 
 def alternatives(reader: Reader, items: Items) -> Alternatives:
-    """The condition holds if all the relations of any one alternative do."""
+    """Read a condition. "And" and a comma bind tighter than "or"."""
     return [
         option
         for written in split_at(items, "or", r"\vee", r"\lor")
@@ -66,12 +69,14 @@ def alternatives(reader: Reader, items: Items) -> Alternatives:
 
 
 def _both(*conditions: Alternatives) -> Alternatives:
+    """The conjunction, multiplied out."""
     if math.prod(map(len, conditions)) > _MOST_ALTERNATIVES:
         raise Unsupported(f"a condition has more than {_MOST_ALTERNATIVES} cases")
     return [[relation for option in picked for relation in option] for picked in product(*conditions)]
 
 
 def _negated(condition: Alternatives) -> Alternatives:
+    """The negation, by De Morgan's laws."""
     return _both(*([[replace(each, operator=OPPOSITE[each.operator])] for each in option] for option in condition))
 
 
@@ -80,6 +85,7 @@ def _side(reader: Reader, items: Items) -> Expr:
 
 
 def _chain(reader: Reader, items: Items, whole: Items) -> Alternatives:
+    r"""Read `a < x \le b` or `x \in S`. `whole` is the condition that it is a part of, for the message."""
     signs = [text_of(item) for item in items if is_condition([item])]
     members = split_at(items, *signs)
     if signs in ([r"\in"], [r"\notin"]) and all(members):
@@ -94,12 +100,11 @@ def _chain(reader: Reader, items: Items, whole: Items) -> Alternatives:
 def _membership(reader: Reader, value: Expr, written: Items) -> Alternatives:
     """What it takes for the value to lie in a set, beyond what its own kind says."""
     if operation := sets.last_operation(written):
-        left, right = (_membership(reader, value, part) for part in operation[::2])
-        return (
-            left + right
-            if operation[1] == r"\cup"
-            else _both(left, right if operation[1] == r"\cap" else _negated(right))
-        )
+        first, sign, second = operation
+        left, right = _membership(reader, value, first), _membership(reader, value, second)
+        if sign == r"\cup":
+            return left + right
+        return _both(left, right if sign == r"\cap" else _negated(right))
     kind = sets.widest_kind(written)
     if kind is None:
         return [[Relation(">", _any_set(reader, value, written), ZERO)]]
@@ -124,7 +129,10 @@ def _membership(reader: Reader, value: Expr, written: Items) -> Alternatives:
 
 
 def _any_set(reader: Reader, value: Expr, written: Items) -> Expr:
-    """A set that is only named is where some unknown function is positive. It may vary with the bound names in it."""
+    """An unknown function of the value that is positive just in a set that is only named.
+
+    The set may vary with the bound names in it, so these are arguments too.
+    """
     name = plain_text(written, fonts=True)
     is_named = spelling(written[0]) is not None and all(isinstance(item, Fenced) for item in written[1:])
     if not is_named or reader.resolving or reader.is_declared(name):
@@ -132,12 +140,12 @@ def _any_set(reader: Reader, value: Expr, written: Items) -> Expr:
     reader.doubts.append(
         Doubt(Code.UNDEFINED, f"the set {name} is not known", (name,), span_of(written), "write its members")
     )
-    bound = [binding.symbol for own, binding in reader.bound.items() if terms.mentions(written, [own])]
+    bound = [binding.symbol for bound_name, binding in reader.bound.items() if terms.mentions(written, [bound_name])]
     return Apply(rf"\chi[{name}]", (value, *bound))
 
 
 def _finite(bounds: list[Relation]) -> list[Relation]:
-    """Without a bound at infinity beside another, since it says nothing."""
+    """The bounds without those at infinity, which say nothing, unless no others would be left."""
     ordered = ((each, (each.right, each.left) if ">" in each.operator else (each.left, each.right)) for each in bounds)
     kept = [each for each, (low, high) in ordered if each.operator == "=" or (low != -INFINITY and high != INFINITY)]
     return kept or bounds
@@ -148,10 +156,11 @@ def indicator_of(options: Sequence[Sequence[Relation]], span: Span) -> Expr:
 
 
 def cases(reader: Reader, table: Table) -> Expr:
+    """Read a `cases` environment. Each row has a value, and then a condition or "otherwise"."""
     values: list[Expr] = []
     options: list[Alternatives] = []
     for first, *others in table.rows:
-        words = (place for place, item in enumerate(first) if text_of(item) in (*_LEAD_INS[:4], *_OTHERWISE))
+        words = (place for place, item in enumerate(first) if text_of(item) in (*_CONDITION_WORDS, *_OTHERWISE))
         cut = next(words, len(first))
         condition = _trimmed((*first[cut:], *(item for cell in others for item in _with_words(cell))))
         values.append(terms.expression(reader, _trimmed(first[:cut]), table.span))
@@ -166,17 +175,20 @@ def cases(reader: Reader, table: Table) -> Expr:
 
 
 def _with_words(cell: Items) -> Items:
-    """Some environments set the conditions as text, so that words are bare letters and mathematics has dollars."""
+    """A condition that is set as text, such as `if $x > 0$`, with the letters outside the dollars made words."""
     if "$" not in map(text_of, cell) and plain_text(cell).rstrip(".,") not in _OTHERWISE:
         return cell
     kept: list[Item] = []
     for place, part in enumerate(split_at(cell, "$")):
-        word = plain_text(part).strip(".,")
-        kept += part if place % 2 else [Token(word, "word", span_of(part), "text")] if word else []
+        if place % 2:  # between dollars
+            kept += part
+        elif word := plain_text(part).strip(".,"):
+            kept.append(Token(word, "word", span_of(part), "text"))
     return tuple(kept)
 
 
 def _trimmed(items: Items) -> Items:
+    """The items without words such as "if" and punctuation at either end. A leading decimal point stays."""
     while items and text_of(items[0]) in _LEAD_INS and not (text_of(items[0]) == "." and items[1:]):
         items = items[1:]
     while items and text_of(items[-1]) in _LEAD_INS:

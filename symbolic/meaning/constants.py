@@ -48,63 +48,79 @@ from eqcheck.symbolic.tree.nodes import (
 _UNIT_VECTORS = ("e", r"\mathbf{e}", r"\hat{e}", r"\vec{e}", r"\hat{\mathbf{e}}")
 _ONES = (r"\mathbf{e}", r"\iota", r"\boldsymbol{\iota}")
 _PHASE = re.compile(r"(?:e\}?\s*\^|exp)(?:\W|\d|left|frac|pi|mathrm)*(?:j(?:math)?)(?![a-z]{2})")
+r"""A j at the start of an exponent, as in `e^{-2 \pi j f}`."""
 _SINGLE_ENTRIES = (r"\mathbf{J}", r"\mathbf{E}", "J", "E")
 _IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathsf{I}", r"\mathrm{Id}", r"\mathrm{id}")
 
 
 def _open(reader: Reader, span: Span, axis: str = "") -> Expr:
+    """The open size of the constant at this place."""
     return reader.sizes.open(f"{OF_A_CONSTANT}{reader.resolving[-1:]} {span.start} {axis}")
 
 
 def constant(reader: Reader, spelled: Spelling, item: Item) -> Expr | None:
-    """For a name that is not declared."""
+    """The standard meaning of an undeclared name, with its superscripts applied. None if it has none here."""
     span, base = item.span, spelled.base
-    value: Expr | None = None
     if spelled.marks or (spelled.label and base != "e"):
         return None
     is_raised = bool(spelled.superscripts) and plain_text(spelled.superscripts[0]) not in (*TRANSPOSES, "H", "2")
     if not spelled.subscript and (base == "e" or (base == r"\mathbf{e}" and is_raised)):
         return _exponential(reader, spelled.without_label(), span)
+    value, superscripts = _scalar(reader, spelled, item), spelled.superscripts
+    if value is None and base in _SINGLE_ENTRIES and (places := _places_of_the_one(spelled)):
+        value = _single_entry(reader, places, span)
+        superscripts = superscripts if spelled.subscript else superscripts[1:]  # `J^{ij}` has used up its first
+    value = value or _array(reader, spelled, span)
+    return value and scripts.raised(reader, replace(value, span=span), superscripts, span)
+
+
+def _scalar(reader: Reader, spelled: Spelling, item: Item) -> Expr | None:
+    """Pi, a standard letter such as Euler's gamma, or the imaginary unit."""
+    base = spelled.base
     if base == r"\pi" and not spelled.subscript:
-        value = PI
-    elif standard := letters.number(reader, spelled, span):
-        value = standard
-    elif base in _UNIT_VECTORS and _is_unit_vector(reader, spelled):
-        size = _open(reader, span)
-        value = unit_vector(size, indices.index(reader, spelled.subscript, Range(ONE, size)))
-    elif base in _SINGLE_ENTRIES and (places := _places_of_the_one(reader, spelled)):
-        sizes = _open(reader, span, "rows"), _open(reader, span, "width")
-        row, column = (
-            unit_vector(n, indices.index(reader, at, Range(ONE, n))) for at, n in zip(places, sizes, strict=True)
-        )
-        value, spelled = (
-            row * Transpose(column),
-            replace(spelled, superscripts=spelled.superscripts[not spelled.subscript :]),
-        )
-    elif base in ("i", r"\imath") and not spelled.subscript:
+        return PI
+    if standard := letters.number(reader, spelled, item.span):
+        return standard
+    if base in ("i", r"\imath") and not spelled.subscript:
         is_sure = font_of(item) != "" or any(sign in reader.source for sign in ("e^", "e}^", "exp"))
-        value = (
-            IMAGINARY
-            if is_sure or not reader.choose("i", "i as the imaginary unit", "i as a real", rival=True)
-            else None
-        )
-    elif base in ("j", r"\jmath") and not spelled.subscript and _is_engineers_unit(reader):
-        value = IMAGINARY
-    elif base in _ONES and not spelled.subscript and _is_ones(reader, base):
-        value = Filled(1, (reader.sizes.open(f"{OF_A_NAME}{base} {reader.resolving[-1:]} {span.start}"), ONE))
-    elif base in (r"\delta", *_IDENTITIES) and _is_pair_of_indices(reader, spelled, base != r"\delta"):
+        if is_sure or not reader.choose("i", "i as the imaginary unit", "i as a real", rival=True):
+            return IMAGINARY
+    if base in ("j", r"\jmath") and not spelled.subscript and _is_engineers_unit(reader):
+        return IMAGINARY
+    return None
+
+
+def _array(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
+    """A unit vector, an array of ones or zeros, the identity, or its entry, which is Kronecker's delta."""
+    base = spelled.base
+    if base in _UNIT_VECTORS and _is_unit_vector(reader, spelled):
+        size = _open(reader, span)
+        return unit_vector(size, indices.index(reader, spelled.subscript, Range(ONE, size)))
+    if base in _ONES and not spelled.subscript and _is_ones(reader, base):
+        return Filled(1, (reader.sizes.open(f"{OF_A_NAME}{base} {reader.resolving[-1:]} {span.start}"), ONE))
+    if base in (r"\delta", *_IDENTITIES) and _is_pair_of_indices(reader, spelled, could_be_sizes=base != r"\delta"):
         first, second = (indices.index(reader, part, None) for part in spelled.parts)
-        value = conditions.indicator_of([[Relation("=", first, second)]], span)
-    elif base in _IDENTITIES and (not spelled.subscript or _is_size(reader, spelled.subscript)):
+        return conditions.indicator_of([[Relation("=", first, second)]], span)
+    if base in _IDENTITIES and (not spelled.subscript or _is_size(reader, spelled.subscript)):
         written = indices.size(reader, split_at(spelled.subscript, r"\times")[0]) if spelled.subscript else None
-        value = identity(written or _open(reader, span))
-    elif base in ("J", r"\mathbf{J}") and _is_size(reader, spelled.subscript, only_known=True):
+        return identity(written or _open(reader, span))
+    if base in ("J", r"\mathbf{J}") and _is_size(reader, spelled.subscript, only_known=True):
         size = indices.size(reader, spelled.subscript)
-        value = Filled(1, (size, size))
-    elif base == r"\mathbf{O}" and not spelled.subscript:
-        is_zero = not reader.choose("O", "bold O as a zero matrix", "bold O as a name", rival=True)
-        value = Filled(0, (_open(reader, span, "rows"), _open(reader, span, "columns"))) if is_zero else None
-    return value and scripts.raised(reader, replace(value, span=span), spelled.superscripts, span)
+        return Filled(1, (size, size))
+    is_bold_o = base == r"\mathbf{O}" and not spelled.subscript
+    if is_bold_o and not reader.choose("O", "bold O as a zero matrix", "bold O as a name", rival=True):
+        return Filled(0, (_open(reader, span, "rows"), _open(reader, span, "columns")))
+    return None
+
+
+def _single_entry(reader: Reader, places: list[Items], span: Span) -> Expr:
+    """The matrix `e_i e_j^T`, with a 1 at these places and zeros elsewhere."""
+    sizes = _open(reader, span, "rows"), _open(reader, span, "width")
+    row, column = (
+        unit_vector(size, indices.index(reader, place, Range(ONE, size)))
+        for place, size in zip(places, sizes, strict=True)
+    )
+    return row * Transpose(column)
 
 
 def _is_engineers_unit(reader: Reader) -> bool:
@@ -116,13 +132,12 @@ def _is_engineers_unit(reader: Reader) -> bool:
 
 def _is_ones(reader: Reader, base: str) -> bool:
     r"""`\iota` is the econometricians' vector of ones. A bold e is one too, but as often a vector of errors."""
-    options = [f"{base} as any vector", f"{base} as a vector of ones"]
-    is_first = "iota" in base
-    return bool(reader.choose(f"ones {base}", *(options[::-1] if is_first else options), rival=True)) != is_first
+    options = f"{base} as a vector of ones", f"{base} as any vector"
+    return reader.reads_as(f"ones {base}", *options, is_likelier="iota" in base, rival=True)
 
 
 def _is_unit_vector(reader: Reader, spelled: Spelling) -> bool:
-    """An `e_i` that is a vector. It may also be an error or a residual."""
+    """Whether an `e_i` is a unit vector. It may also be an error or a residual, as `e_t` likelier is."""
     if len(spelled.parts) != 1 or not indices.could_index(reader, spelled.subscript, Range(ONE, ONE)):
         return False
     names = spelled.name, f"{spelled.base}_{{{SLOT}}}"
@@ -131,23 +146,21 @@ def _is_unit_vector(reader: Reader, spelled: Spelling) -> bool:
         return False
     options = [f"{spelled.base} as a unit vector", f"{spelled.base} as any vector"]
     counts_steps = plain_text(spelled.subscript)[:1] in ("t", "n")
-    return (
-        bool(reader.choose("unit vector", *(options[::-1] if counts_steps else options), rival=not counts_steps))
-        == counts_steps
-    )
+    return reader.reads_as("unit vector", *options, is_likelier=not counts_steps, rival=not counts_steps)
 
 
-def _places_of_the_one(reader: Reader, spelled: Spelling) -> list[Items]:
-    """Those of a single-entry matrix, `J^{ij}` or a bold `E_{ij}`."""
+def _places_of_the_one(spelled: Spelling) -> list[Items]:
+    """The row and the column of the 1 in a single-entry matrix, `J^{ij}` or a bold `E_{ij}`, or nothing."""
     if spelled.subscript:
         written = spelled.subscript if spelled.base == r"\mathbf{E}" else ()
     else:
         written = spelled.superscripts[0] if spelled.superscripts else ()
     places = Spelling("", written).parts
-    return places if len(places) == 2 and all(plain_text(each) in indices.USUAL_LETTERS[:7] for each in places) else []
+    return places if len(places) == 2 and all(plain_text(each) in indices.COUNTING_LETTERS for each in places) else []
 
 
 def _exponential(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
+    r"""`e^x` as the exponential, and a bare e as Euler's number. None if e is a vector, as in `e^\top e`."""
     first = plain_text(spelled.superscripts[0]) if spelled.superscripts else ""
     if first in (r"\top", "'") or (first == "T" and not reader.is_declared("T")):
         reader.suggest("e", form="vector", firm=True)
@@ -160,16 +173,21 @@ def _exponential(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
     return scripts.raised(reader, value, spelled.superscripts[1:], span)
 
 
-def _is_pair_of_indices(reader: Reader, spelled: Spelling, only_known: bool) -> bool:
+def _is_pair_of_indices(reader: Reader, spelled: Spelling, could_be_sizes: bool) -> bool:
+    """Whether the subscript is the two indices of Kronecker's delta, of which one at least is a name.
+
+    With `could_be_sizes`, as for `I_{mn}` and `I_{2n}`, two sizes or a leading number are no indices.
+    """
     parts = spelled.parts
     if len(parts) != 2 or not all(indices.could_index(reader, part, None) for part in parts):
         return False
     texts = [plain_text(part) for part in parts]
     is_size = [reader.guess(text).kind is Kind.DIMENSION or text in reader.scope.named for text in texts]
-    return not all(text.isdigit() for text in texts) and not (only_known and (all(is_size) or texts[0].isdigit()))
+    return not all(text.isdigit() for text in texts) and not (could_be_sizes and (all(is_size) or texts[0].isdigit()))
 
 
 def _is_size(reader: Reader, items: Items, only_known: bool = False) -> bool:
+    """Whether the subscript of `I_n` is a size. With `only_known`, it must be a declared name or a dimension."""
     spelled = spelling(items[0]) if len(items) == 1 else None
     if spelled is None:
         # Nobody writes an identity of size 1, so beside `I_1`, `I_2` is a name too.
@@ -183,7 +201,7 @@ def _is_size(reader: Reader, items: Items, only_known: bool = False) -> bool:
 
 
 def filled(reader: Reader, item: Item, is_juxtaposed: bool) -> Expr | None:
-    r"""`1_n`, `0_{m \times n}`, and a bold 0 or 1."""
+    r"""The array of ones or zeros that `1_n`, `0_{m \times n}` or a bold 0 or 1 stands for. None for a number."""
     digit = base_of(item)
     subscript = item.subscript if isinstance(item, Scripted) else None
     if not isinstance(digit, Token) or digit.text not in "01":
@@ -211,7 +229,7 @@ def filled(reader: Reader, item: Item, is_juxtaposed: bool) -> Expr | None:
 
 
 def indicator(reader: Reader, cursor: Cursor) -> Expr | None:
-    r"""`\mathbb{1}[x > 0]`, `1_{x > 0}`, `I_{(a, b)}(x)` and `\mathbb{I}_i(k)`."""
+    r"""An indicator: `\mathbb{1}[x > 0]`, `1_{x > 0}`, `I_{(a, b)}(x)` or `\mathbb{I}_i(k)`."""
     item, following = cursor.items[cursor.position], cursor.peek(1)
     if text_of(base_of(item)) not in ("1", "I", r"\chi"):
         return None
@@ -234,12 +252,15 @@ def indicator(reader: Reader, cursor: Cursor) -> Expr | None:
     if any(plain_text(script) != "2" for script in superscripts_of(item)):
         raise Unsupported(f"the superscript of the indicator {reader.quoted(item.span)} is not understood")
     has_argument = bracket is not None and (items is not inside or _is_argument(bracket, inside))
-    cursor.take(1 + has_argument)
+    cursor.take(2 if has_argument else 1)
     return conditions.indicator_of(conditions.alternatives(reader, items), cursor.since(start))
 
 
 def _is_argument(bracket: Fenced, condition: Items) -> bool:
-    """Nobody brackets a lone factor, so the bracket of `1_{x > 0}(x)` only repeats the variable."""
+    """Whether the bracket only repeats the condition's variables, as that of `1_{x > 0}(x)` does.
+
+    Nobody brackets a lone factor.
+    """
     named = {head.name for item in descendants(condition) if (head := spelling(item))}
     heads = [whole_name(part) if len(part) == 1 else None for part in split_at(bracket.items, ",")]
     return bracket.opening == "(" and all(head is not None and head.name in named for head in heads)

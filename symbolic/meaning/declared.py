@@ -29,7 +29,7 @@ from eqcheck.symbolic.tree.nodes import (
 
 
 def bind_all(reader: Reader, written: Sequence[Index]) -> list[Binding]:
-    """Inside `reading`, which undoes it."""
+    """Bind a declaration's indices in turn. Call it inside `Reader.in_declaration`, which unbinds them."""
     for index in written:
         reader.bound = reader.bound | {index.name: indices.bind(reader, index)}
     return [reader.bound[index.name] for index in written]
@@ -40,7 +40,7 @@ def family_of(bindings: Sequence[Binding]) -> tuple[Variable, ...]:
 
 
 def read_definition(reader: Reader, items: Items, parameters: tuple[Expr, ...]) -> Definition:
-    """What it leaves in doubt stays with it, and concerns only the claims that use it."""
+    """Read a value. The doubts and obstacles in it stay with it, and concern only the claims that use it."""
     outer = reader.doubts, reader.obstacles
     reader.doubts, reader.obstacles = [], []
     try:
@@ -51,7 +51,11 @@ def read_definition(reader: Reader, items: Items, parameters: tuple[Expr, ...]) 
         reader.doubts, reader.obstacles = outer
 
 
-def typed_variable(reader: Reader, typed: Typed, name: str, own: tuple[Symbol, ...]) -> Variable:
+def typed_variable(reader: Reader, typed: Typed, name: str, own_indices: tuple[Symbol, ...]) -> Variable:
+    """The variable that a kind declares, with its sizes and its range read.
+
+    A plain number that is a size in some declaration is a dimension, whatever kind it was given.
+    """
     axes = ("rows", "rows" if typed.kind in SQUARE else "columns")
     sizes = [
         indices.size(reader, size) if size else reader.sizes.open(f"{OF_A_NAME}{name} {axis}")
@@ -66,7 +70,7 @@ def typed_variable(reader: Reader, typed: Typed, name: str, own: tuple[Symbol, .
     is_any_number = kind in (Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE) and not (sizes or typed.interval)
     if is_any_number and name in reader.scope.sizes:
         kind = Kind.DIMENSION
-    symbol = Symbol(name, kind, (sizes[0], (*sizes, ONE)[1]) if sizes else SCALAR, own)
+    symbol = Symbol(name, kind, (sizes[0], (*sizes, ONE)[1]) if sizes else SCALAR, own_indices)
     ends = [(indices.size if kind in DISCRETE else interval_end)(reader, end) for end in typed.interval]
     return Variable(symbol, Range(*ends) if ends else None)
 
@@ -78,7 +82,10 @@ def interval_end(reader: Reader, items: Items) -> Expr:
 
 
 def definition_of(reader: Reader, formula: FunctionDefinition, key: str) -> Definition:
-    """A function's arguments keep the kinds that they are declared with. A phrase such as `p(y|x)` has none."""
+    """A function's definition, read on first use and kept under `key`.
+
+    Its parameters keep the kinds that they are declared with. A phrase such as `p(y|x)` has no parameters.
+    """
     if key not in reader.definitions:
         with reader.in_declaration(formula.definition.source, formula.phrase):
             written = [] if key == formula.phrase else split_at(formula.arguments.items, ",", ";")

@@ -44,6 +44,7 @@ _MARKS_BEFORE_A_NAME = re.compile(r"^(?:\\Delta |\\(?:hat|bar|tilde|d?dot|check)
 
 
 def symbol(reader: Reader, name: str) -> Symbol:
+    """The symbol of an undeclared name, made on first use from the guesses so far. A bold name is an array."""
     if name not in reader.variables:
         if is_bold(name):
             reader.suggest(name, form="matrix" if combine.is_capital(name) else "vector", firm=True)
@@ -64,6 +65,7 @@ def symbol(reader: Reader, name: str) -> Symbol:
 
 
 def guessed_shape(reader: Reader, name: str) -> Shape:
+    """The shape that the name's guessed form calls for, with open sizes."""
     guess = reader.guess(name)
     rows, columns = SCALAR
     if guess.form != "scalar":
@@ -74,11 +76,12 @@ def guessed_shape(reader: Reader, name: str) -> Shape:
 
 
 def is_bold(name: str) -> bool:
-    """Also under accents, and with an arrow for the bold."""
+    """Whether the name is bold, also under accents, or has an arrow for the bold."""
     return _MARKS_BEFORE_A_NAME.sub("", name).startswith((*BOLD, r"\vec"))
 
 
 def dimension(reader: Reader, name: str) -> Symbol:
+    """The symbol of a name that is used as a size."""
     if name in reader.scope.named:
         return reader.variable_of(name).symbol
     reader.suggest(name, kind=Kind.DIMENSION, form="scalar", firm=True)
@@ -92,27 +95,31 @@ def member(reader: Reader, family: FamilySpelling, slots: Sequence[Items]) -> Sy
         reader.stale |= any(name.startswith(f"{family.stem}_") for name in reader.variables)
     plain = replace(symbol(reader, family.name), indices=())
     old = reader.variables[family.name].family
-    own: list[Variable] = []
+    widened: list[Variable] = []
     renamed: dict[str, Expr] = {}
     places = [indices.index(reader, slot, None) for slot in slots]
     for number, place in enumerate(places):
         within = _reach(reader, place, renamed)
+        letter = place.name if isinstance(place, Symbol) and place.kind is not Kind.DIMENSION else ""
         if old:
             dummy, within = old[number].symbol, _union(old[number].within, within)
         else:
-            wanted = (
-                place.name if isinstance(place, Symbol) and place.kind is not Kind.DIMENSION else "ijkl"[number % 4]
-            )
-            dummy = fresh(indices.index_symbol(wanted, within), [each.symbol.name for each in own])
-        renamed |= {place.name: dummy} if isinstance(place, Symbol) and place.kind is not Kind.DIMENSION else {}
-        own.append(Variable(dummy, within))
-    generic = replace(plain, indices=tuple(each.symbol for each in own))
-    reader.variables[family.name] = replace(reader.variables[family.name], symbol=generic, family=tuple(own))
+            wanted = indices.index_symbol(letter or "ijkl"[number % 4], within)
+            dummy = fresh(wanted, [each.symbol.name for each in widened])
+        if letter:
+            renamed[letter] = dummy
+        widened.append(Variable(dummy, within))
+    generic = replace(plain, indices=tuple(each.symbol for each in widened))
+    reader.variables[family.name] = replace(reader.variables[family.name], symbol=generic, family=tuple(widened))
     return replace(plain, indices=tuple(places))
 
 
 def _reach(reader: Reader, place: Expr, earlier: dict[str, Expr]) -> Range | Symbol:
-    """The values that an index takes, in terms of no index but the family's earlier ones."""
+    r"""The values that a subscript takes, in terms of no index but the family's `earlier` ones.
+
+    Each index in it is replaced by its lower and by its upper end, again and again since an end may hold another index.
+    For `i + 1` under `\sum_{i=1}^n` that gives 2 to n + 1.
+    """
     if any(isinstance(node, Entry) or getattr(node, "indices", ()) for node in subtrees(place)):
         raise Unsupported(f"{latex(place)} picks a member of a family that is not declared")
     lowest = highest = place
@@ -128,16 +135,13 @@ def _reach(reader: Reader, place: Expr, earlier: dict[str, Expr]) -> Range | Sym
             ends[0][each.name], ends[1][each.name] = binding.within.lower, binding.within.upper
         lowest, highest = substitute(lowest, ends[0]), substitute(highest, ends[1])
     lowest, highest = (substitute(reader.unfold(end), earlier) for end in (lowest, highest))
-    is_plain = isinstance(place, Symbol | Number)
-    return (
-        Range(lowest, highest)
-        if is_plain
-        else Range(_extreme("min", lowest, highest), _extreme("max", lowest, highest))
-    )
+    if isinstance(place, Symbol | Number):
+        return Range(lowest, highest)
+    return Range(_extreme("min", lowest, highest), _extreme("max", lowest, highest))  # `n - i` runs backwards
 
 
 def give_a_range(reader: Reader, place: Expr) -> None:
-    """To each index in it that nothing else gives one."""
+    """Give each index in a subscript that has no range yet one from 1 to a guessed limit."""
     for symbol in free_symbols(place):
         binding = reader.bound.get(symbol.name) or reader.free_indices.get(symbol.name)
         if binding is not None and binding.within is None and symbol.name not in reader.scope.indices:
@@ -145,21 +149,23 @@ def give_a_range(reader: Reader, place: Expr) -> None:
 
 
 def _missing_limit(reader: Reader) -> Symbol:
-    """A size of its own, or else one that the claim writes as a limit or a last index."""
-    own = "N" if re.search(r"\\(?:sum|prod)_\{?n(?![a-z])", reader.source) else "n"
+    """The upper limit of an index without one: n, or in other readings a dimension in the claim's scripts."""
+    usual = "N" if re.search(r"\\(?:sum|prod)_\{?n(?![a-z])", reader.source) else "n"
     scripted = dict.fromkeys(re.findall(r"[_^]\{?([A-Za-z])(?![A-Za-z])", reader.source))
-    names = [own, *(name for name in scripted if name != own and reader.guess(name).kind is Kind.DIMENSION)]
+    names = [usual, *(name for name in scripted if name != usual and reader.guess(name).kind is Kind.DIMENSION)]
     options = (f"a sum without limits as ending at {name}" for name in names)
-    return dimension(reader, names[reader.choose("missing limit", *options, rival=True)] if names[1:] else own)
+    return dimension(reader, names[reader.choose("missing limit", *options, rival=True)] if names[1:] else usual)
 
 
 def _union(old: Range | Symbol | None, new: Range | Symbol) -> Range | Symbol:
+    """A range that holds both."""
     if not isinstance(old, Range) or not isinstance(new, Range):
         return new
     return Range(_extreme("min", old.lower, new.lower), _extreme("max", old.upper, new.upper))
 
 
 def _extreme(which: str, *ends: Expr) -> Expr:
+    """The "min" or "max" of some ends of ranges, without those that evidently cannot be it."""
     flat = [part for end in ends for part in _candidates(which, build.add(end))]
     outermost = INFINITY if which == "max" else -INFINITY
     if outermost in (infinite := [_infinite_end(end) for end in flat]):
@@ -173,7 +179,7 @@ def _extreme(which: str, *ends: Expr) -> Expr:
 
 
 def _infinite_end(end: Expr) -> Expr | None:
-    r"""The infinity that an index such as `2 \infty + 1` comes to."""
+    r"""The infinity that an index such as `2 \infty + 1` comes to. None if it is finite."""
     terms = size.terms if isinstance(size := canonical_size(end), Add) else (size,)
     for term in terms:
         factor, *others = term.factors if isinstance(term, Mul) else (ONE, term)
@@ -183,7 +189,10 @@ def _infinite_end(end: Expr) -> Expr | None:
 
 
 def _is_beyond(first: Expr, second: Expr, which: str) -> bool:
-    """Whether the first is evidently as large for "max", or as small for "min", and not the same."""
+    """Whether the first is evidently as large for "max", or as small for "min", and not the same.
+
+    A dimension is at least 1, so n is beyond 1.
+    """
     gap = canonical_size(first - second if which == "max" else second - first)
     terms = gap.terms if isinstance(gap, Add) else (gap,)
     least = [
@@ -194,6 +203,7 @@ def _is_beyond(first: Expr, second: Expr, which: str) -> bool:
 
 
 def _candidates(which: str, end: Expr) -> list[Expr]:
+    """The arguments of nested calls of "min" or of "max"."""
     if isinstance(end, Call) and end.name == which:
         return [part for arg in end.args for part in _candidates(which, arg)]
     return [end]
@@ -206,18 +216,18 @@ def defaults_of(givens: Givens) -> tuple[str, ...]:
 
 def declaration(variable: Variable) -> str:
     """The line that would declare it."""
-    own = variable.symbol
-    rows, columns = map(latex, own.shape)
-    kind = own.kind.value
-    if own.kind in SQUARE:
+    named = variable.symbol
+    rows, columns = map(latex, named.shape)
+    kind = named.kind.value
+    if named.kind in SQUARE:
         kind = f"{kind}({rows})"
-    elif own.shape != SCALAR:
-        form = f"vector({rows})" if own.shape[1] == ONE else f"matrix({rows}, {columns})"
-        kind = form if own.kind is Kind.REAL else f"{kind} {form}"
+    elif named.shape != SCALAR:
+        form = f"vector({rows})" if named.shape[1] == ONE else f"matrix({rows}, {columns})"
+        kind = form if named.kind is Kind.REAL else f"{kind} {form}"
     if variable.law is not None:
         kind = "random" if kind == "real" else f"random {kind}"
     ranges = [f"{each.symbol.name} in {_written(each.within)}" for each in variable.family if each.within is not None]
-    return f"{latex(own)}: {kind}" + (f" for {', '.join(ranges)}" if ranges else "")
+    return f"{latex(named)}: {kind}" + (f" for {', '.join(ranges)}" if ranges else "")
 
 
 def _written(within: Range | Symbol) -> str:

@@ -34,7 +34,10 @@ class Degrees(NamedTuple):
 
 
 def degrees(expr: Expr, names: Collection[str]) -> Degrees | None:
-    """None unless the unfolded tree is a polynomial in the names, where a scalar may have negative powers too."""
+    """The lowest and highest degree of an unfolded tree in the names: (1, 2) for `x + x^2`.
+
+    None unless it is a polynomial in them, where a scalar monomial may have negative powers too.
+    """
     if free_names(expr).isdisjoint(names):
         return Degrees(0, 0)
     match expr:
@@ -54,9 +57,9 @@ def degrees(expr: Expr, names: Collection[str]) -> Degrees | None:
             return degrees(inner, names)
         case Derivative(inner, variable) if free_names(variable).isdisjoint(names):
             return degrees(inner, names)
-        case Pow(base, exponent) if (power := whole_number(exponent)) is not None and (own := degrees(base, names)):
-            if power >= 0 or (own.lowest == own.highest and is_scalar(base)):
-                return Degrees(own.lowest * power, own.highest * power)
+        case Pow(base, exponent) if (power := whole_number(exponent)) is not None and (of_base := degrees(base, names)):
+            if power >= 0 or (of_base.lowest == of_base.highest and is_scalar(base)):
+                return Degrees(of_base.lowest * power, of_base.highest * power)
     return None
 
 

@@ -109,6 +109,7 @@ def without_dots(spelled: Spelling) -> Spelling:
 
 
 def in_time(reader: Reader, value: Expr, order: int, span: Span) -> Expr:
+    """The derivative of this order by time: by the one variable that names depend on, or else by t."""
     time = _only_variable(reader) or terms.named(reader, TIME)
     reader.suggest(latex(time), varies=True)
     for _ in range(order):
@@ -117,11 +118,13 @@ def in_time(reader: Reader, value: Expr, order: int, span: Span) -> Expr:
 
 
 def _only_variable(reader: Reader) -> Expr | None:
-    variables = {each for own in reader.dependents.values() for each in own}
+    """The variable that all dependent names depend on, if there is just one."""
+    variables = {each for of_one_name in reader.dependents.values() for each in of_one_name}
     return variables.pop() if len(variables) == 1 else None
 
 
 def _dotted_name(name: str) -> str:
+    r"""The name with one more dot on its letter: `\dot{x}_i` for `x_i`, and `\ddot{x}` for `\dot{x}`."""
     marks = (mark.start() for mark in _SCRIPTS.finditer(name))
     end = next((place for place in marks if name.count("{", 0, place) == name.count("}", 0, place)), len(name))
     match = _DOTTED.fullmatch(name[:end])
@@ -132,15 +135,18 @@ def _dotted_name(name: str) -> str:
 
 
 def _rate(reader: Reader, symbol: Symbol, name: str) -> Symbol:
-    """The variable for the symbol's rate of change or differential. It is the author's if that is declared."""
+    """The variable, called `name`, for the symbol's rate of change or differential. It may be a declared one.
+
+    If `Q^T Q = I`, a new rate R is assumed to keep that so: `Q^T R + R^T Q = 0`.
+    """
     if symbol.kind not in _TANGENTS:
         raise Unsupported(f"a {symbol.kind.value} cannot be varied")
     whole = reader.variables.get(symbol.name) or Variable(symbol)
     if name not in reader.variables:
-        own = replace(whole.symbol, name=name, kind=_TANGENTS[symbol.kind], span=None)
-        reader.variables[name] = Variable(own, family=whole.family, guessed=whole.guessed)
+        tangent = replace(whole.symbol, name=name, kind=_TANGENTS[symbol.kind], span=None)
+        reader.variables[name] = Variable(tangent, family=whole.family, guessed=whole.guessed)
         if TRAITS[symbol.kind].orthonormal:
-            turn = build.transpose(whole.symbol) * own
+            turn = build.transpose(whole.symbol) * tangent
             kept = Relation("=", turn + build.transpose(turn), build.zeros(shape(turn)))
             reader.assumptions.append(Assumption(kept, whole.family))
     elif not reader.scope.named.get(name) and whole.family:
@@ -153,13 +159,14 @@ def _rate(reader: Reader, symbol: Symbol, name: str) -> Symbol:
 
 
 def infer(reader: Reader, symbol: Symbol, variable: Expr) -> None:
-    """A name that is differentiated as it stands is a function of that variable."""
+    """Record that a name is a function of the variable, because it is differentiated by it as it stands."""
     reader.suggest(symbol.name, varies=True)
-    if variable not in (own := reader.inferred.setdefault(symbol.name, [])):
-        own.append(variable)
+    if variable not in (variables := reader.inferred.setdefault(symbol.name, [])):
+        variables.append(variable)
 
 
 def may_vary(reader: Reader, body: Expr) -> bool:
+    """Whether a name in the body depends on something, or is a rate."""
     names = free_names(body)
     return any(name in reader.dependents or name in reader.rates or reader.guess(name).varies for name in names)
 
@@ -168,26 +175,11 @@ def settle(reader: Reader) -> None:
     """Once all is read, decide what depends on what, and have `reader.unfold` write that out."""
     differentiated = reader.inferred.pop(DIFFERENTIAL.name, None)
     _infer_from_dots(reader)
-    for name, arguments in reader.called.items():
-        if name in reader.variables and reader.variables[name].guessed and name not in reader.dependents:
-            reader.inferred[name] = list(arguments)
-    for name, variables in reader.inferred.items():
-        reader.dependents[name] = tuple(each for each in variables if not _is_reached(reader, each, variables))
-        own = latex(reader.variables[name].symbol)
-        reader.notes.append(f"{own} depends on {', '.join(map(latex, reader.dependents[name]))}")
-        reader.undeclared_dependence[name] = Doubt(
-            Code.DEPENDENCE, f"nothing says how {own} varies", (name,), remedy="define it"
-        )
+    _adopt_inferred(reader)
     if reader.stale or not (reader.dependents or differentiated is not None):
         return
     time = _only_variable(reader)
-    is_local = isinstance(time, Symbol) and is_scalar(time) and not time.indices and differentiated is None
-    if (
-        isinstance(time, Symbol)
-        and is_local
-        and time.name not in (*reader.moved, *reader.definitions)
-        and reader.moved.isdisjoint(reader.dependents)
-    ):
+    if isinstance(time, Symbol) and differentiated is None and _is_only_taken_at(reader, time):
         _with_rates(reader, time)
         return
     for name, definition in _as_functions(reader).items():
@@ -195,6 +187,26 @@ def settle(reader: Reader) -> None:
     if differentiated is not None:
         change = _differentials(reader, differentiated)
         reader.resolve = lambda tree: _total(tree, DIFFERENTIAL, change)
+
+
+def _adopt_inferred(reader: Reader) -> None:
+    """Make dependent each name that is differentiated, or written both as `f` and as `f(x)`. That leaves a doubt."""
+    for name, arguments in reader.called.items():
+        if name in reader.variables and reader.variables[name].guessed and name not in reader.dependents:
+            reader.inferred[name] = list(arguments)
+    for name, variables in reader.inferred.items():
+        reader.dependents[name] = tuple(each for each in variables if not _is_reached(reader, each, variables))
+        shown = latex(reader.variables[name].symbol)
+        reader.notes.append(f"{shown} depends on {', '.join(map(latex, reader.dependents[name]))}")
+        reader.undeclared_dependence[name] = Doubt(
+            Code.DEPENDENCE, f"nothing says how {shown} varies", (name,), remedy="define it"
+        )
+
+
+def _is_only_taken_at(reader: Reader, time: Symbol) -> bool:
+    """Whether time is a free scalar, and neither it nor a dependent name is taken at any other value."""
+    is_free_scalar = is_scalar(time) and not time.indices and time.name not in reader.definitions
+    return is_free_scalar and reader.moved.isdisjoint((time.name, *reader.dependents))
 
 
 def _infer_from_dots(reader: Reader) -> None:
@@ -224,6 +236,8 @@ def _is_reached(reader: Reader, variable: Expr, others: list[Expr]) -> bool:
 
 
 def _with_rates(reader: Reader, time: Symbol) -> None:
+    """Keep the dependent names and their rates as free variables, and make d/dt the total derivative."""
+
     def change(symbol: Symbol) -> Expr | None:
         if symbol.name == time.name:
             return ONE
@@ -232,33 +246,36 @@ def _with_rates(reader: Reader, time: Symbol) -> None:
         return reader.unfold(_rate(reader, symbol, _dotted_name(symbol.name)))
 
     for name in list(reader.dependents):
-        if (own := _dotted_name(name)) in reader.variables:
-            _rate(reader, reader.variables[name].symbol, own)
+        if (rate_name := _dotted_name(name)) in reader.variables:
+            _rate(reader, reader.variables[name].symbol, rate_name)
         if f"{name}'" in reader.scope.named:
             reader.assumed_doubts.append(Doubt(Code.DEPENDENCE, f"{name}' was not taken as a derivative of {name}"))
     # An equation between dependent names holds at all times, and so does its derivative.
     for assumption in list(reader.assumptions):
         left, right = assumption.relation.left, assumption.relation.right
-        if assumption.relation.operator == "=" and not free_names(reader.unfold(left - right)).isdisjoint(
-            reader.dependents
-        ):
+        if assumption.relation.operator != "=":
+            continue
+        names = free_names(reader.unfold(left - right))
+        if not names.isdisjoint(reader.dependents):
             reader.assumed_doubts.append(Doubt(Code.CONDITION, f"{latex(assumption.relation)} may hold at all times"))
-            if free_names(reader.unfold(left - right)).isdisjoint(reader.rates):
-                reader.assumptions.append(
-                    replace(assumption, relation=Relation("=", Derivative(left, time), Derivative(right, time)))
-                )
+            if names.isdisjoint(reader.rates):
+                of_rates = Relation("=", Derivative(left, time), Derivative(right, time))
+                reader.assumptions.append(replace(assumption, relation=of_rates))
     reader.resolve = lambda tree: _total(tree, time, change)
 
 
 def _total(tree: Expr, variable: Symbol, change: Callable[[Symbol], Expr | None]) -> Expr:
-    """With each derivative by the variable as d/dh body(X + h change(X)) at h = 0, innermost first."""
+    """The tree with each derivative by the variable made a total one, innermost first.
+
+    That is d/dh body(X + h change(X)) at h = 0, where `change` gives a symbol's rate, or None for a constant.
+    """
 
     def rule(node: Expr) -> Expr:
         if not isinstance(node, Derivative) or node.variable != variable:
             return node
         if isinstance(node.body, Symbol):
             return change(node.body) or build.zeros(shape(node))
-        changes = {symbol: own for symbol in free_symbols(node.body) if (own := change(symbol)) is not None}
+        changes = {symbol: rate for symbol in free_symbols(node.body) if (rate := change(symbol)) is not None}
         if set(changes) == {variable}:
             return node
         step = fresh(
@@ -270,6 +287,7 @@ def _total(tree: Expr, variable: Symbol, change: Callable[[Symbol], Expr | None]
 
 
 def _moved(body: Expr, changes: Mapping[Symbol, Expr], step: Symbol) -> Expr:
+    """The body with `x + step * change` in place of each symbol x that changes."""
     members = {symbol: symbol + step * change for symbol, change in changes.items() if symbol.indices}
     if any(isinstance(node, Derivative) and varied_symbol(node.variable) in members for node in subtrees(body)):
         raise Unsupported("a member of a family is varied twice over")
@@ -280,6 +298,7 @@ def _moved(body: Expr, changes: Mapping[Symbol, Expr], step: Symbol) -> Expr:
 
 
 def _as_functions(reader: Reader) -> dict[str, Definition]:
+    """Definitions that make each dependent name an unknown function, and each rate its derivative."""
     definitions = {}
     for name, variables in reader.dependents.items():
         if not variables or _is_reached(reader, reader.variables[name].symbol, list(variables)):
@@ -299,11 +318,15 @@ def _as_functions(reader: Reader) -> dict[str, Definition]:
 
 
 def _origin(reader: Reader, name: str) -> str:
+    """The name that a rate, or a rate of a rate, belongs to."""
     return _origin(reader, reader.rates[name].name) if name in reader.rates else name
 
 
 def of_kind(function: Apply, kind: Kind) -> Expr:
-    """Any smooth function with values of this kind, in terms of one with any values."""
+    """Any smooth function with values of this kind, in terms of an unknown F with any values.
+
+    A symmetric one is `F + F^T`, a positive definite one `F F^T`, and a positive one `e^F`.
+    """
     if kind is Kind.REAL or (kind is Kind.COMPLEX and any(map(has_complex_parts, function.args))):
         return function
     if kind is Kind.SYMMETRIC:
@@ -322,14 +345,17 @@ def of_kind(function: Apply, kind: Kind) -> Expr:
 
 
 def _differentials(reader: Reader, bodies: list[Expr]) -> Callable[[Symbol], Expr | None]:
-    """A name varies if its own differential is written, and most likely also if it is x, y or z."""
+    """Decide which names vary under the differentials of these bodies. The result gives dx for x, or None.
+
+    A name varies if its own differential is written, and most likely also if it is x, y or z. If no name's own
+    differential is written, all vary.
+    """
     unfolded = [reader.unfold(body) for body in bodies]
     present = {symbol.name for body in unfolded for symbol in free_symbols(body) if symbol.kind not in DISCRETE}
     present -= {DIFFERENTIAL.name, *reader.dependents}
     written = {name for body in unfolded if _is_bare(body) and (name := varied_symbol(body).name) in present}
-    if "loose d" in reader.choices and not (
-        written and all(not free_names(body).isdisjoint(present) for body in unfolded)
-    ):
+    each_can_vary = all(not free_names(body).isdisjoint(present) for body in unfolded)
+    if "loose d" in reader.choices and not (written and each_can_vary):
         raise Implausible("d is no differential here")
     usual = sorted(name for name in present - written if _USUAL_VARIABLES.match(name))
     options = (f"{', '.join(usual)} as {role}" for role in ("varying", "constant"))
@@ -361,38 +387,45 @@ def _differentials(reader: Reader, bodies: list[Expr]) -> Callable[[Symbol], Exp
 
 
 def _is_bare(body: Expr) -> bool:
+    """Whether it is a name, or an entry or the transpose of one."""
     return isinstance(body, Symbol) or (isinstance(body, Entry | Transpose) and _is_bare(body.arg))
 
 
 def doubts_about_differentials(reader: Reader, side: Expr) -> list[Doubt]:
-    """A product of differentials, or a determinant beside one, is likelier a measure. One alone is being defined."""
+    """The doubts about a side that is a product of differentials, or a lone one.
+
+    Several scalar ones, or one beside a determinant, are likelier a measure. One alone is likelier being defined.
+    """
     factors = side.factors if isinstance(side, Mul) else (side,)
-    own = [each for each in factors if isinstance(each, Derivative) and each.variable == DIFFERENTIAL]
-    has_size = any(
+    differentials = [each for each in factors if isinstance(each, Derivative) and each.variable == DIFFERENTIAL]
+    has_jacobian = any(
         isinstance(node, Call) and node.name in ("det", "abs")
         for each in factors
-        if each not in own
+        if each not in differentials
         for node in subtrees(each)
     )
-    if (len(own) > 1 and all(map(is_scalar, own))) or (own and has_size):
+    if (len(differentials) > 1 and all(map(is_scalar, differentials))) or (differentials and has_jacobian):
         return [Doubt(Code.NOTATION, "the differentials may be measures", span=side.span)]
-    if own == [side] and _is_bare(reader.unfold(own[0].body)):
-        return [undefined(latex(own[0].body), side.span)]
+    if differentials == [side] and _is_bare(reader.unfold(differentials[0].body)):
+        return [undefined(latex(differentials[0].body), side.span)]
     return []
 
 
 def dependent_call(reader: Reader, cursor: Cursor, value: Expr, name: str) -> Expr:
-    """The value of a declared `K(t)` at the arguments that follow, if any do."""
+    """The value of a declared `K(t)` at the arguments that follow, if any do.
+
+    Other arguments than its own go in through stand-ins, so that `K(s, t)` can be taken at `(t, s)`.
+    """
     variables, bracket = reader.dependents[name], callees.bracket_of(cursor.peek(), "(")
     parts = split_at(bracket.items, ",") if bracket is not None else []
     if bracket is None or len(parts) != len(variables):
         return value
     start, args = cursor.position - 1, [terms.expression(reader, part, bracket.span) for part in parts]
-    if any(reader.shape(arg) != reader.shape(own) for arg, own in zip(args, variables, strict=True)):
+    if any(reader.shape(arg) != reader.shape(declared_arg) for arg, declared_arg in zip(args, variables, strict=True)):
         return value
     is_own = [
-        reader.unfold(arg) == reader.unfold(own) or getattr(arg, "name", "") == latex(own)
-        for arg, own in zip(args, variables, strict=True)
+        reader.unfold(arg) == reader.unfold(declared_arg) or getattr(arg, "name", "") == latex(declared_arg)
+        for arg, declared_arg in zip(args, variables, strict=True)
     ]
     options = f"a bracket after {name} as its argument", f"a bracket after {name} as a factor"
     is_sum = len(parts) == 1 and len(parts[0]) > 1

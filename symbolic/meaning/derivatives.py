@@ -70,11 +70,13 @@ from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, fre
 
 HIGHEST_ORDER = 12
 _OPERAND_STARTS = ("(", "[", "{", "|", r"\|", "^", r"\left", r"\frac", r"\sqrt", r"\hat", r"\bar", r"\tilde")
+"""The signs that may start what a differential acts on."""
 _PARTS = ("re", "im", "conjugate", "conjugate_entries")
 _COMMANDS = frozenset(word for row in FUNCTIONS.values() for word in row.spellings)
 
 
 def _is_mark(item: Item | None) -> bool:
+    r"""Whether it is the `d` or `\partial` of a derivative, perhaps with an order but without a subscript."""
     base = None if item is None or subscript_of(item) else base_of(item)
     return isinstance(base, Token) and (
         base.text == r"\partial" or (base.text == "d" and base.font not in ("bold", "cal"))
@@ -82,6 +84,11 @@ def _is_mark(item: Item | None) -> bool:
 
 
 def operator(reader: Reader, cursor: Cursor) -> Expr | None:
+    """Read the derivative, gradient or differential at the cursor, with what it acts on.
+
+    A quotient, with a bar or a slash, is taken apart into what stands `above` and `below`. Its body stands above, or
+    else follows it.
+    """
     start, item = cursor.position, cursor.items[cursor.position]
     if _is_bracketed_gradient(item, cursor.peek(1)) and isinstance(item, Fenced):
         cursor.items = (*cursor.items[:start], *item.items, *cursor.items[start + 1 :])
@@ -106,11 +113,10 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
         raise Unsupported(f"the script on the operator {reader.quoted(item.span)} is not understood")
     cursor.take(count)
     variables = _variables(reader, below, _order(reader, above[0]))
-    body = (
-        terms.expression(reader, _with_arguments(reader, above[1:]))
-        if above[1:]
-        else _operand(reader, cursor, variables)
-    )
+    if above[1:]:
+        body = terms.expression(reader, _with_arguments(reader, above[1:]))
+    else:
+        body = _operand(reader, cursor, variables)
     if len(above) == 2 and isinstance(body, Apply) and (args := _arguments_after(reader, cursor, body)):
         last, span = cursor.take(), cursor.since(start)
         return scripts.with_scripts(reader, _taken_at(reader, body, variables[::-1], args, span), last, span)
@@ -119,21 +125,24 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _with_arguments(reader: Reader, items: Items) -> Items:
-    """A bare p is mostly a number, but one that is differentiated is the density that was defined."""
+    """The body, with its bracket put back if it is a bare p that was defined as a density.
+
+    A bare p is mostly a number, but not where it is differentiated.
+    """
     name = plain_text(items, fonts=True)
     formulas = reader.scope.formulas.get(name, ()) if name in DENSITY_LETTERS and not reader.is_declared(name) else ()
     return (*items, replace(formulas[0].arguments, span=items[0].span)) if len(formulas) == 1 else items
 
 
 def _is_bracketed_gradient(item: Item, following: Item | None) -> bool:
-    r"""`(\nabla f)(a)` is `\nabla f(a)`."""
+    r"""Whether it is the `(\nabla f)` of `(\nabla f)(a)`, which is read as `\nabla f(a)`."""
     inside = item.items if isinstance(item, Fenced) and item.opening == "(" else ()
     is_gradient = len(inside) == 2 and text_of(base_of(inside[0])) == r"\nabla" and not subscript_of(inside[0])
     return is_gradient and spelling(inside[1]) is not None and callees.bracket_of(following, "(") is not None
 
 
 def _differential(reader: Reader, cursor: Cursor) -> Expr | None:
-    r"""`\mathrm{d}X`, `\partial (X Y)` and `d \log |X|` act on one factor."""
+    r"""Read `\mathrm{d}X`, `\partial (X Y)` or `d \log |X|`, which act on one factor. None if d is a factor."""
     start, mark = cursor.position, cursor.items[cursor.position]
     run = terms.juxtaposed(cursor)
     word = whole_name(run[:2]) if len(run) > 1 else None
@@ -156,6 +165,7 @@ def _differential(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _varied(reader: Reader, value: Expr, order: int, span: Span) -> Expr:
+    """The differential of this order. `dependents.settle` later decides which names vary in it."""
     for _ in range(order):
         reader.inferred.setdefault(DIFFERENTIAL.name, []).append(value)
         value = Derivative(value, DIFFERENTIAL, span=span)
@@ -174,7 +184,7 @@ def _has_only_differentials(source: str) -> bool:
 
 
 def _arguments_after(reader: Reader, cursor: Cursor, function: Apply) -> list[Expr]:
-    r"""Those of `\frac{\partial f}{\partial x}(a, b)`, for a defined f."""
+    r"""The arguments in `\frac{\partial f}{\partial x}(a, b)`. None are returned if the bracket is a factor."""
     bracket = callees.bracket_of(cursor.peek(), "(")
     parts = split_at(bracket.items, ",", ";") if bracket is not None else []
     if bracket is None or len(parts) != len(function.args) or not all(isinstance(x, Symbol) for x in function.args):
@@ -183,21 +193,25 @@ def _arguments_after(reader: Reader, cursor: Cursor, function: Apply) -> list[Ex
     if len(parts) == 1 and reader.choose("derivative at", *options, rival=True):
         return []
     args = [terms.expression(reader, part, bracket.span) for part in parts]
-    pairs = zip(function.args, args, strict=True)
-    return [combine.alike(reader, pair, "this argument has another shape", bracket.span)[1] for pair in pairs]
+    return combine.fitted_arguments(reader, function.args, args, bracket.span)
 
 
 def _taken_at(reader: Reader, function: Apply, variables: Sequence[Expr], args: Sequence[Expr], span: Span) -> Expr:
-    """The parameters are renamed first, so that an argument may hold any of them."""
+    """The function's derivative by the variables, at the arguments.
+
+    The parameters are renamed first, so that an argument may hold any of them.
+    """
     taken = set(reader.variables).union(*(free_names(reader.unfold(each)) for each in (function, *args)))
-    own: dict[Expr, Symbol] = {}
+    stand_ins: dict[Expr, Symbol] = {}
     for parameter in function.args:
         assert isinstance(parameter, Symbol)
-        own[parameter] = fresh(replace(parameter, name="t", indices=()), taken | {x.name for x in own.values()})
-    value: Expr = replace(function, args=tuple(own.values()))
+        stand_ins[parameter] = fresh(
+            replace(parameter, name="t", indices=()), taken | {x.name for x in stand_ins.values()}
+        )
+    value: Expr = replace(function, args=tuple(stand_ins.values()))
     for variable in variables:
-        value = _derivative(reader, value, rewrite(variable, lambda node: own.get(node, node)), span)
-    for stand_in, arg in zip(own.values(), args, strict=True):
+        value = _derivative(reader, value, rewrite(variable, lambda node: stand_ins.get(node, node)), span)
+    for stand_in, arg in zip(stand_ins.values(), args, strict=True):
         value = At(value, stand_in, arg, span=span)
     return value
 
@@ -214,6 +228,7 @@ def _unbraced(items: Items) -> Items:
 
 
 def _is_derivative(reader: Reader, above: Items, below: Items, span: Span) -> bool:
+    r"""Whether a quotient is a derivative. `\frac{d x}{d y}` may also have a factor d, or the names dx and dy."""
     if not above or not _is_mark(above[0]):
         return False
     is_plain = text_of(base_of(above[0])) == "d" and not font_of(above[0])
@@ -230,10 +245,12 @@ def _is_derivative(reader: Reader, above: Items, below: Items, span: Span) -> bo
 
 
 def _is_name(reader: Reader) -> bool:
+    """Whether d is also a name or an index in this claim."""
     return reader.is_declared("d") or "d" in reader.scope.indices or reader.guess("d").kind in DISCRETE
 
 
 def _order(reader: Reader, mark: Item) -> int:
+    r"""The number on a mark, as in `\partial^2`, and 1 if there is none."""
     written = plain_text(mark.superscripts[0]) if isinstance(mark, Scripted) and mark.superscripts else "1"
     if not written.isdigit() or not 0 < int(written[:4]) <= HIGHEST_ORDER:
         raise Unsupported(f"the order of a derivative must be a number up to {HIGHEST_ORDER}")
@@ -241,7 +258,10 @@ def _order(reader: Reader, mark: Item) -> int:
 
 
 def _variables(reader: Reader, below: Items, order: int) -> list[Expr]:
-    r"""In `d\sigma^2` the square is the variable, unless the order of the derivative needs it."""
+    r"""The variables below the bar, each as often as it is differentiated by: `dx^2 dy` gives x, x, y.
+
+    In `d\sigma^2` the square is the variable, unless the order of the derivative needs it.
+    """
     marks = [
         place
         for place, item in enumerate(below)
@@ -264,7 +284,10 @@ def _variables(reader: Reader, below: Items, order: int) -> list[Expr]:
 
 
 def _operand(reader: Reader, cursor: Cursor, variables: Sequence[Expr]) -> Expr:
-    """The rest of the term. It may also be less or, without brackets of its own, more."""
+    """What an operator such as `d/dx` acts on: likeliest the rest of the term.
+
+    Other readings take only the first factor or, if there are no brackets, the later terms with the variable too.
+    """
     start = cursor.position
     options = "a derivative of the whole term", "a derivative of the first factor"
     repeated = _repeated_operand(terms.juxtaposed(cursor))
@@ -302,27 +325,19 @@ def _is_operator(item: Item) -> bool:
 
 
 def _gradient(reader: Reader, cursor: Cursor) -> Expr:
+    r"""Read `\nabla`, `\nabla_x`, `\nabla^2` or `\partial_x` with what it acts on."""
     start, item = cursor.position, cursor.take()
     subscript = item.subscript if isinstance(item, Scripted) else None
     if isinstance(item, Scripted) and item.superscripts and plain_text(item.superscripts[0]) in ("T", r"\top"):
         raise Unsupported("a transposed gradient operator is not known")
     order = _order(reader, item)
     function = None if subscript else own_functions.defined_call(reader, cursor)
-    if (
-        function is None
-        and text_of(base_of(item)) == r"\nabla"
-        and (own := _of_unknown(reader, cursor, subscript or (), order, start))
-    ):
-        return own
     if function is not None:
         applied, last = function
-        parameter = reader.definitions[applied.name].parameters
-        if len(parameter) != 1:
-            raise Unsupported(r"a gradient of a function of several arguments needs a subscript on \nabla")
-        value = _repeated(reader, replace(applied, args=parameter), parameter[0], order, cursor.since(start))
-        if applied.args != parameter and isinstance(parameter[0], Symbol):
-            value = At(value, parameter[0], applied.args[0], span=cursor.since(start))
-        return scripts.with_scripts(reader, value, last, cursor.since(start))
+        span = cursor.since(start)
+        return scripts.with_scripts(reader, _of_defined(reader, applied, order, span), last, span)
+    if text_of(base_of(item)) == r"\nabla" and (value := _of_unknown(reader, cursor, subscript or (), order, start)):
+        return value
     if subscript and len(subscript) == 2 and plain_text(subscript[:1]) == plain_text(subscript[1:]) and order <= 2:
         subscript, order = subscript[:1], 2
     if subscript and len(subscript) > 1 and text_of(base_of(item)) == r"\partial" and all(map(spelling, subscript)):
@@ -338,12 +353,27 @@ def _gradient(reader: Reader, cursor: Cursor) -> Expr:
     return transpose(body) if is_transposed and not reader.choose("transposed gradient", *options) else body
 
 
+def _of_defined(reader: Reader, applied: Apply, order: int, span: Span) -> Expr:
+    r"""`\nabla f(a)` for a defined f: its gradient by its parameter, taken at a."""
+    parameters = reader.definitions[applied.name].parameters
+    if len(parameters) != 1:
+        raise Unsupported(r"a gradient of a function of several arguments needs a subscript on \nabla")
+    value = _repeated(reader, replace(applied, args=parameters), parameters[0], order, span)
+    if applied.args != parameters and isinstance(parameters[0], Symbol):
+        return At(value, parameters[0], applied.args[0], span=span)
+    return value
+
+
 def _is_transposed_bracket(item: Item) -> bool:
     return isinstance(base_of(item), Fenced) and [*map(plain_text, superscripts_of(item))] in (["T"], [r"\top"])
 
 
 def _of_unknown(reader: Reader, cursor: Cursor, subscript: Items, order: int, start: int) -> Expr | None:
-    r"""`\nabla f(a)` is the gradient of f, taken at a. It ends with its bracket, whose scripts are its own."""
+    r"""`\nabla f(a)` for an unknown f: its gradient, taken at a. The bracket's scripts are the gradient's.
+
+    If the subscript is a name in the arguments, the whole call is differentiated by that. Without superscripts this is
+    an ordinary operand, and the result is None.
+    """
     name, bracket = cursor.peek(), callees.bracket_of(cursor.peek(1), "(")
     spelled = None if name is None else spelling(name)
     if (
@@ -366,21 +396,17 @@ def _of_unknown(reader: Reader, cursor: Cursor, subscript: Items, order: int, st
         value = _repeated(reader, own_functions.applied(reader, spelled.name, args, span), variable, order, span)
     elif len(args) == 1:
         combine.expect_matrices(reader, args[0])
-        own = fresh(
-            Symbol("t", shape=reader.shape(args[0])), reader.variables.keys() | free_names(reader.unfold(args[0]))
-        )
-        value = At(
-            _repeated(reader, own_functions.applied(reader, spelled.name, [own], span), own, order, span),
-            own,
-            args[0],
-            span=span,
-        )
+        taken = reader.variables.keys() | free_names(reader.unfold(args[0]))
+        stand_in = fresh(Symbol("t", shape=reader.shape(args[0])), taken)
+        function = own_functions.applied(reader, spelled.name, [stand_in], span)
+        value = At(_repeated(reader, function, stand_in, order, span), stand_in, args[0], span=span)
     else:
         raise Unsupported(r"a gradient of a function of several arguments needs a subscript on \nabla")
     return scripts.with_scripts(reader, value, last, span)
 
 
 def _repeated(reader: Reader, body: Expr, variable: Expr, order: int, span: Span) -> Expr:
+    r"""`\nabla` applied `order` times. A complex gradient has three conventions, and `\nabla^2` two meanings."""
     if order == 1 and isinstance(variable, Symbol) and reader.is_complex(variable):
         options = "the derivative", "twice the derivative by the conjugate", "the derivative by the conjugate"
         if pick := reader.choose("gradient", *(f"a complex gradient as {each}" for each in options), rival=True):
@@ -397,14 +423,15 @@ def _repeated(reader: Reader, body: Expr, variable: Expr, order: int, span: Span
 
 
 def _likely_variable(reader: Reader, body: Expr) -> Expr:
+    r"""What a `\nabla` without a subscript varies: the body's only name, or its only one that is a parameter."""
     names = [symbol for symbol in free_symbols(reader.unfold(body)) if symbol.kind not in DISCRETE]
     arguments = [
         name for formulas in reader.scope.formulas.values() for name in _argument_names(formulas[0].arguments.items)
     ]
-    found = [symbol for symbol in names if symbol.name in arguments] or names
-    if len(found) != 1:
+    candidates = [symbol for symbol in names if symbol.name in arguments] or names
+    if len(candidates) != 1:
         raise Unsupported(r"it is not clear what \nabla varies: give it a subscript")
-    return found[0]
+    return candidates[0]
 
 
 def _argument_names(items: Sequence[Item]) -> list[str]:
@@ -412,27 +439,33 @@ def _argument_names(items: Sequence[Item]) -> list[str]:
 
 
 def _by_each(reader: Reader, body: Expr, variables: Sequence[Expr], span: Span) -> Expr:
-    r"""In turn. `d^2 f(\hat{x})/dx^2` is the second derivative of f, taken at `\hat{x}`."""
+    r"""The body differentiated by each variable in turn.
+
+    For a defined f, `d^2 f(\hat{x})/dx^2` is the second derivative of f by its parameter x, taken at `\hat{x}`.
+    """
     points: dict[Symbol, Expr] = {}
-    own: dict[Expr, Expr] = {}
+    stand_ins: dict[Expr, Expr] = {}
     if isinstance(body, Apply) and body.name in reader.definitions:
         taken = free_names(reader.unfold(body)) | reader.variables.keys()
         for parameter, arg in zip(reader.definitions[body.name].parameters, body.args, strict=False):
             is_varied = parameter in variables or Transpose(parameter) in variables
             if isinstance(parameter, Symbol) and is_varied and not depends_on(reader.unfold(arg), parameter):
                 stand_in = fresh(replace(parameter, name="t", indices=()), taken | {each.name for each in points})
-                own |= {parameter: stand_in, Transpose(parameter): Transpose(stand_in)}
+                stand_ins |= {parameter: stand_in, Transpose(parameter): Transpose(stand_in)}
                 points[stand_in] = arg
         pairs = zip(reader.definitions[body.name].parameters, body.args, strict=False)
-        body = replace(body, args=tuple(own.get(parameter, arg) for parameter, arg in pairs)) if own else body
+        body = (
+            replace(body, args=tuple(stand_ins.get(parameter, arg) for parameter, arg in pairs)) if stand_ins else body
+        )
     for variable in variables:
-        body = _derivative(reader, body, own.get(variable, variable), span)
+        body = _derivative(reader, body, stand_ins.get(variable, variable), span)
     for stand_in, point in points.items():
         body = At(body, stand_in, point, span=span)
     return body
 
 
 def _derivative(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
+    """One derivative, in the layout and with the treatment of tied entries that this reading takes."""
     if isinstance(variable, Transpose):
         inner = _derivative(reader, body, variable.arg, span)
         return Transpose(inner, span=span) if reader.is_scalar(body) else inner
@@ -440,49 +473,70 @@ def _derivative(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
         return by_parts
     _check_dependence(reader, body, variable, span)
     rows, columns = reader.shape(body)
-    value: Expr = Derivative(body, variable, span=span)
+    value = Derivative(body, variable, span=span)
     if not reader.is_scalar(body) and not reader.is_scalar(variable):
         if reader.shape(variable)[1] != ONE or ONE not in (rows, columns):
-            if any(
-                not reader.guess(each.name).firm and not reader.is_scalar(each)
-                for each in reader.guessed_in(body, variable)
-            ):
-                reader.mismatch("a derivative has at most two indices", span, body, variable)
-            if not isinstance(variable, Symbol) or reader.shape(variable) != (rows, columns):
-                raise Unsupported("a derivative with more than two indices cannot be checked")
-            reader.doubt(Code.NOTATION, "sources differ on the sign and the free entries of a matrix's Jacobian", span)
-            return Apply(JACOBIAN, (body, variable), (rows * columns,) * 2, span=span)
+            return _matrix_jacobian(reader, body, variable, span)
         if columns != ONE:
             return Transpose(Derivative(Transpose(body), variable), span=span)
-        if reader.choose(
-            "Jacobian", "a Jacobian with a row for each output", "a Jacobian with a row for each input", rival=True
-        ):
+        layouts = "a Jacobian with a row for each output", "a Jacobian with a row for each input"
+        if reader.choose("Jacobian", *layouts, rival=True):
             return Transpose(value, span=span)
+    return _with_tied_entries(reader, value, span) or _with_fixed_zeros(reader, value, span)
+
+
+def _matrix_jacobian(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
+    """A derivative with more than two indices, as a placeholder of which only the determinant can be unfolded."""
+    rows, columns = reader.shape(body)
+    guessed = reader.guessed_in(body, variable)
+    if any(not reader.guess(each.name).firm and not reader.is_scalar(each) for each in guessed):
+        reader.mismatch("a derivative has at most two indices", span, body, variable)
+    if not isinstance(variable, Symbol) or reader.shape(variable) != (rows, columns):
+        raise Unsupported("a derivative with more than two indices cannot be checked")
+    reader.doubt(Code.NOTATION, "sources differ on the sign and the free entries of a matrix's Jacobian", span)
+    return Apply(JACOBIAN, (body, variable), (rows * columns,) * 2, span=span)
+
+
+def _with_tied_entries(reader: Reader, free: Derivative, span: Span) -> Expr | None:
+    """The derivative by a symmetric matrix or its entry, if this reading moves `X_{ij}` and `X_{ji}` together.
+
+    From G, the derivative with free entries, that is `G + G^T - diag(G)`, or else `(G + G^T) / 2`.
+    """
+    variable = free.variable
     whole = variable.arg if isinstance(variable, Entry) else variable
-    if isinstance(whole, Symbol) and whole.kind in SYMMETRIC - {Kind.DIAGONAL} and not reader.is_scalar(whole):
-        options = "free", "tied", "tied, with half the sum off the diagonal"
-        pick = reader.choose(
-            "symmetric", *(f"the entries of a symmetric variable as {each}" for each in options), rival=True
-        )
-        if pick and whole is variable:
-            both = value + Transpose(value)
-            return both / 2 if pick == 2 else both - call("diag", call("diagonal", value))
-        if pick and isinstance(variable, Entry):
-            both = value + Derivative(body, Entry(whole, variable.column, variable.row))
-            on_diagonal = Branch(value, (Relation("=", variable.row, variable.column),))
-            return both / 2 if pick == 2 else Cases((on_diagonal, Branch(both, ())), span=span)
+    if not isinstance(whole, Symbol) or whole.kind not in SYMMETRIC - {Kind.DIAGONAL} or reader.is_scalar(whole):
+        return None
+    ways = "free", "tied", "tied, with half the sum off the diagonal"
+    pick = reader.choose("symmetric", *(f"the entries of a symmetric variable as {way}" for way in ways), rival=True)
+    if pick == 0:
+        return None
+    is_halved = pick == 2
+    if isinstance(variable, Entry):
+        both = free + Derivative(free.body, Entry(whole, variable.column, variable.row))
+        on_diagonal = Branch(free, (Relation("=", variable.row, variable.column),))
+        return both / 2 if is_halved else Cases((on_diagonal, Branch(both, ())), span=span)
+    both = free + Transpose(free)
+    return both / 2 if is_halved else both - call("diag", call("diagonal", free))
+
+
+def _with_fixed_zeros(reader: Reader, free: Derivative, span: Span) -> Expr:
+    """Only the diagonal of the derivative, if it is by a diagonal matrix whose zeros this reading holds fixed."""
+    variable = free.variable
     if isinstance(variable, Symbol) and not reader.is_scalar(variable):
-        options_for_zeros = "the zeros of a diagonal variable as free", "the zeros of a diagonal variable as fixed"
-        if variable.kind is Kind.DIAGONAL and reader.choose("diagonal", *options_for_zeros, rival=True):
-            return call("diag", call("diagonal", value))
+        options = "the zeros of a diagonal variable as free", "the zeros of a diagonal variable as fixed"
+        if variable.kind is Kind.DIAGONAL and reader.choose("diagonal", *options, rival=True):
+            return call("diag", call("diagonal", free))
         if variable.kind is Kind.LOWER:
             message = f"the zeros of {latex(variable)} were varied too, but may be meant to stay"
             reader.doubt(Code.NOTATION, message, span)
-    return value
+    return free
 
 
 def _complex_derivative(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr | None:
-    """By a real part, an imaginary part or a conjugate; or Wirtinger's, where the body is not holomorphic."""
+    """The derivative by a real or imaginary part or a conjugate, or Wirtinger's by a complex name.
+
+    None if an ordinary derivative will do, because the variable is real or the body is holomorphic.
+    """
     whole = variable.args[0] if isinstance(variable, Call) and variable.name in _PARTS else None
     for symbol in free_symbols(variable)[:1]:
         whole = symbol if variable in (real_part(symbol), imaginary_part(symbol)) else whole
@@ -504,7 +558,10 @@ def _complex_derivative(reader: Reader, body: Expr, variable: Expr, span: Span) 
 
 
 def _check_dependence(reader: Reader, body: Expr, variable: Expr, span: Span) -> None:
-    """`dy/dx` with nothing that ties y to x speaks of an unknown function, not of 0."""
+    """Keep `dy/dx` from being read as 0 where nothing ties y to x, since it speaks of an unknown function.
+
+    A bare y then becomes a function of x, and a formula in undeclared names an obstacle.
+    """
     unfolded, by = reader.unfold(body), reader.unfold(variable)
     if not free_symbols(by):
         raise reader.unreadable("this is not a variable", variable.span or span)
@@ -530,7 +587,11 @@ def _check_dependence(reader: Reader, body: Expr, variable: Expr, span: Span) ->
 
 
 def _may_depend(reader: Reader, symbol: Symbol, variable: Expr) -> bool:
-    """Unless it is declared what the name depends on. Of a family under a sum, no one member is the variable."""
+    """Whether the name may be taken for a function of the variable.
+
+    It may not if it is whole, random or bound, or is declared to depend on something, or if the variable is a member of
+    a family under a sum.
+    """
     whole = varied_symbol(variable)
     is_summed = not free_names(Add(whole.indices)).isdisjoint(reader.bound)
     is_free = symbol.name not in (*reader.dependents, *reader.rates, *reader.bound) and symbol.kind not in DISCRETE
@@ -543,7 +604,7 @@ def _may_depend(reader: Reader, symbol: Symbol, variable: Expr) -> bool:
 
 
 def _ties(reader: Reader, body: Expr, variable: Symbol) -> Iterator[Doubt]:
-    """The other names are held fixed, although a declared equation may make them move with the variable."""
+    """A doubt for each name that is held fixed, although a declared equation may make it move with the variable."""
     for relation in (each.relation for each in reader.assumptions if each.relation.operator == "="):
         sides = reader.unfold(Add((relation.left, relation.right)))
         for other in free_symbols(sides) if depends_on(sides, variable) else ():

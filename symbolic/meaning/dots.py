@@ -1,4 +1,8 @@
-r"""Sums and products written with dots: `x_1 + \dots + x_n`."""
+r"""Sums and products written with dots: `x_1 + \dots + x_n`.
+
+The rule is found by generalising one written term, that is, by putting an index in place of some occurrences of its
+limit. A rule counts only if it gives back the terms before the dots.
+"""
 
 from __future__ import annotations
 
@@ -39,10 +43,13 @@ from eqcheck.symbolic.tree.sizes import canonical_size
 from eqcheck.symbolic.tree.walk import free_names, free_symbols, fresh, map_children, rewrite, substitute, subtrees
 
 _MOST_OCCURRENCES = 5
+"""A term with k occurrences of the limit has 2^k - 1 generalisations, so with more than these none is tried."""
 _MOST_TERMS = 12
 """Of those before the dots, only so many are tried against a rule."""
 _FIRST_INDICES = (1, 0, 2, 3)
+"""Where a rule may start, likeliest first. One that counts down ends at one of the first three."""
 _LONGEST_RUN = 20
+"""A run such as `x_{1:3}` is listed only if it has at most so many members."""
 
 
 def filled_in(
@@ -50,14 +57,9 @@ def filled_in(
 ) -> list[Expr]:
     """The parts, with each None (the dots) and the run around it made one fold. Every term written must fit."""
     written = [part for part in parts if part is not None]
-    if (
-        operator == "product"
-        and len(written) == len(parts) - 1 > 2
-        and None in (parts[0], parts[-1])
-        and not any(map(reader.is_scalar, written))
-        and not _indices_in(Add(tuple(written)))
-    ):
-        reader.notes.append("the dots stand for no further factor")
+    trails_off = operator == "product" and len(written) == len(parts) - 1 > 2 and None in (parts[0], parts[-1])
+    if trails_off and not any(map(reader.is_scalar, written)) and not _indices_in(Add(tuple(written))):
+        reader.notes.append("the dots stand for no further factor")  # as in `(A B C \dots)^{-1}`
         return written
     done: list[Expr] = []
     pending = iter(parts)
@@ -66,10 +68,10 @@ def filled_in(
             done.append(part)
             continue
         last = next(pending, None)
-        found = next(_endless(reader, done) if last is None else progressions(reader, done, last), None)
-        if found is None:
+        progression = next(_endless(reader, done) if last is None else progressions(reader, done, last), None)
+        if progression is None:
             raise unclear(reader, span)
-        count, body, index, within = found
+        count, body, index, within = progression
         done[len(done) - count :] = [Fold(operator, body, index, within, span=span)]
     return done
 
@@ -79,6 +81,8 @@ def unclear(reader: Reader, span: Span) -> Unsupported:
 
 
 class Progression(NamedTuple):
+    """A rule behind dots: the terms are `body` for each value of `variable` in `within`."""
+
     explained: int
     """How many of the terms before the dots it takes in."""
     body: Expr
@@ -87,7 +91,11 @@ class Progression(NamedTuple):
 
 
 def progressions(reader: Reader, leading: Sequence[Expr], last: Expr) -> Iterator[Progression]:
-    """The rules that end in `last`."""
+    """The rules that lead from the last terms of `leading` to `last`, likeliest first.
+
+    First come those that count up from a number to a name or a number in `last`. Such a rule is trusted if it moves a
+    subscript, explains three terms, or explains all that are written.
+    """
     note_families(reader, leading, last)
     index = fresh(Symbol("j", Kind.INTEGER), free_names(Add((*leading, last))) | reader.scope.named.keys())
     written = [folded(part) for part in leading[-_MOST_TERMS:]]
@@ -95,12 +103,12 @@ def progressions(reader: Reader, leading: Sequence[Expr], last: Expr) -> Iterato
     limits: list[Symbol | Number] = [*(each for each in names if not each.indices), *_counts_in(last)]
     for limit in limits:
         for body in generalised(last, limit, index):
-            indexes = any(isinstance(node, Entry) or getattr(node, "indices", ()) for node in subtrees(body))
+            has_subscript = any(isinstance(node, Entry) or getattr(node, "indices", ()) for node in subtrees(body))
             values = [_at(body, index, as_expr(place)) for place in range(max(_FIRST_INDICES) + len(written))]
             for count, first in itertools.product(range(len(written), 0, -1), _FIRST_INDICES):
                 is_whole_run = count == len(leading) and (count > 1 or (first == 1 and isinstance(limit, Symbol)))
                 has_gap = count < len(written) and written[-count - 1] in values  # as in x_1 + x_3 + ...
-                is_sure = (indexes or count > 2 or is_whole_run) and not has_gap
+                is_sure = (has_subscript or count > 2 or is_whole_run) and not has_gap
                 is_in_order = not isinstance(limit, Number) or first + count <= limit.value
                 if is_sure and is_in_order and values[first : first + count] == written[-count:]:
                     if isinstance(limit, Symbol):
@@ -126,38 +134,38 @@ def _downwards(written: Sequence[Expr], last: Expr, index: Symbol) -> Iterator[P
 def _between_indices(written: Sequence[Expr], last: Expr, index: Symbol) -> Iterator[Progression]:
     r"""Rules whose ends are both formulas, as in `x_{k+1} + \dots + x_{n-1}`."""
     for end in _indices_in(last):
-        for body in generalised(last, end, index):
-            for count in range(len(written), 0, -1):
-                for start in _indices_in(written[-count]):
-                    values = [_at(body, index, build.add(start, step)) for step in range(count)]
-                    goes_up = (
-                        not isinstance(end, Number)
-                        and free_names(start)
-                        and _is_before(build.add(start, count - 1), end)
-                    )
-                    has_gap = count < len(written) and any(
-                        _at(body, index, each) == written[-count - 1] for each in _indices_in(written[-count - 1])
-                    )
-                    if goes_up and values == written[-count:] and not has_gap:
-                        yield Progression(count, body, index, Range(start, end))
+        for body, count in itertools.product(generalised(last, end, index), range(len(written), 0, -1)):
+            for start in _indices_in(written[-count]):
+                values = [_at(body, index, build.add(start, step)) for step in range(count)]
+                are_formulas = not isinstance(end, Number) and free_names(start)
+                goes_up = are_formulas and _is_before(build.add(start, count - 1), end)
+                has_gap = count < len(written) and _is_term_of(body, index, written[-count - 1])
+                if goes_up and values == written[-count:] and not has_gap:
+                    yield Progression(count, body, index, Range(start, end))
+
+
+def _is_term_of(body: Expr, index: Symbol, term: Expr) -> bool:
+    """Whether the rule gives the term at one of the term's own subscripts."""
+    return any(_at(body, index, place) == term for place in _indices_in(term))
 
 
 def _indices_in(term: Expr) -> list[Expr]:
+    """The subscripts of its entries and members, each once."""
     places = (
         (node.row, node.column) if isinstance(node, Entry) else getattr(node, "indices", ()) for node in subtrees(term)
     )
-    return list(dict.fromkeys(place for own in places for place in own))
+    return list(dict.fromkeys(place for of_node in places for place in of_node))
 
 
 def _is_before(start: Expr, end: Expr) -> bool:
-    """Unless the names cancel or the end takes one away, as in `t - k`, a sum goes up."""
+    """Whether `end - start` is a positive number or has a name as a term. From `t` to `t - k` it is not."""
     gap = canonical_size(build.sub(end, start))
     terms = gap.terms if isinstance(gap, Add) else (gap,)
     return gap.value > 0 if isinstance(gap, Number) else any(isinstance(term, Symbol) for term in terms)
 
 
 def _endless(reader: Reader, written: Sequence[Expr]) -> Iterator[Progression]:
-    """Where nothing follows the dots, three terms in a row must fit."""
+    """The rules for dots with nothing after them, as infinite folds. Three terms in a row must fit."""
     for count, body, index, within in progressions(reader, written[:-1], written[-1]) if written else ():
         if count > 1 and isinstance(within.lower, Number) and within.upper == build.add(within.lower, count):
             reader.doubt(Code.WEAKER_SIGN, "the dots may only stand for smaller terms", remedy="write the sum out")
@@ -165,6 +173,7 @@ def _endless(reader: Reader, written: Sequence[Expr]) -> Iterator[Progression]:
 
 
 def _counts_in(term: Expr) -> list[Number]:
+    """The whole numbers above 1 in a term, any of which may be the limit."""
     return [each for each in subtrees(term) if isinstance(each, Number) and each.value > 1 and is_whole(each)]
 
 
@@ -173,7 +182,10 @@ def _at(body: Expr, index: Symbol, place: Expr) -> Expr:
 
 
 def note_families(reader: Reader, leading: Sequence[Expr], last: Expr) -> None:
-    """Undeclared `x_1` before the dots and `x_n` after them are members of one family."""
+    """Take undeclared `x_1` before the dots and `x_n` after them for members of one family.
+
+    The pass is then stale, since it has read them as separate names.
+    """
     first, final = (
         [spelled for symbol in reader.guessed_in(*parts) if not symbol.indices and (spelled := _subscripted(symbol))]
         for parts in (leading, [last])
@@ -190,6 +202,7 @@ def note_families(reader: Reader, leading: Sequence[Expr], last: Expr) -> None:
 
 
 def _subscripted(symbol: Symbol) -> Spelling | None:
+    """The spelling of a plain name with a subscript, such as `x_1`. None for any other."""
     items = items_of(symbol.name) if "_" in symbol.name and SLOT not in symbol.name else ()
     spelled = spelling(items[0]) if len(items) == 1 else None
     return spelled if spelled is not None and spelled.label is None else None
@@ -214,6 +227,8 @@ def generalised(term: Expr, limit: Expr, index: Symbol) -> Iterator[Expr]:
 
 
 def folded(expr: Expr) -> Expr:
+    """The tree with its arithmetic on numbers done, so that a rule's value compares equal to a written term."""
+
     def fold(node: Expr) -> Expr:
         match node:
             case Add(terms):
@@ -233,8 +248,7 @@ def folded(expr: Expr) -> Expr:
 
 
 def _listed_out(density: Density) -> Density:
-    """With each run between two numbers as its members, and the variables in one order, to compare the factors of a
-    product with dots."""
+    """The density with each run between two numbers as its members, and its variables in a fixed order."""
 
     def members(written: Sequence[Argument]) -> tuple[Argument, ...]:
         return tuple(sorted((each for argument in written for each in _members(argument)), key=repr))

@@ -45,10 +45,16 @@ _MOSTLY_SMALL = (r"\epsilon", r"\varepsilon", "h")
 _OFTEN_SMALL = (*_MOSTLY_SMALL, r"\delta", r"\eta", r"\boldsymbol{\delta}", r"\boldsymbol{\epsilon}", r"\mathbf{h}")
 _LARGE = ("n", "N")
 _SIZES = ("abs", "norm", "complex_norm", "spectral_norm", "max_norm")
+"""The functions whose value has the order of their argument."""
 _MOST_CANDIDATES = 4
+"""For the small quantity of an approximation. Each is a reading."""
 
 
 def order_term(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
+    """Read `O(...)` or `o(...)`, whose name the cursor has passed, as a remainder of a whole order.
+
+    `o(x^k)` is read as `O(x^{k+1})`. In `O((x - a)^2)`, x goes to a unless another limit is declared.
+    """
     if (
         callees.word_of(item) not in ("O", r"\mathcal{O}", "o")
         or (bracket := callees.bracket_of(cursor.peek(), "(")) is None
@@ -67,18 +73,19 @@ def order_term(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, st
     reader.centres |= {name: centre for name, centre in centres.items() if trends.get(name) is False}
     if any(trends.values()) and not _stated(reader, size):
         reader.notes.append(f"{', '.join(trends)} grows")
-    return replace(_remainder(reader, trends, int(order) + (callees.word_of(item) == "o")), span=span)
+    power = int(order) + 1 if callees.word_of(item) == "o" else int(order)
+    return replace(_remainder(reader, trends, power), span=span)
 
 
 def _unknown_remainder(reader: Reader, name: str, size: Expr, span: Span) -> Expr:
-    """`o_p(1)` or `O(n \\log n)` as an unknown function of its size. A step that only carries it along is decided."""
+    r"""`o_p(1)` or `O(n \log n)` as an unknown function of its size, so that a step may carry it along."""
     message = f"{reader.quoted(span)} is no whole power of a small or a large quantity, and was taken for an unknown"
     reader.doubt(Code.UNDEFINED, message, span)
     return Apply(f"{combine.REMAINDER}{{{name}}}", (size,), span=span)
 
 
 def refuse_lost_remainder(left: Expr, right: Expr) -> None:
-    """Two unknown remainders would cancel, which the terms that they stand for need not."""
+    """Raise `Unsupported` if an unknown remainder stands on the left side and none on the right."""
     has_one = [any(map(combine.is_unknown_remainder, subtrees(side))) for side in (left, right)]
     if has_one == [True, False]:
         raise Unsupported("a remainder of unknown order stands on the left side only")
@@ -116,7 +123,14 @@ def _stated(reader: Reader, *trees: Expr) -> dict[str, bool]:
 
 
 def _evident_in(reader: Reader, size: Expr) -> dict[str, bool]:
-    symbols = [symbol for symbol in free_symbols(size) if not any(symbol in own.shape for own in free_symbols(size))]
+    """The names that go to a limit in `O(size)` where none is declared to, and whether each grows.
+
+    They are the usual small letters in it, or else its only name, or all the names of a sum. A name grows if it is n,
+    is whole or has a negative power.
+    """
+    symbols = [
+        symbol for symbol in free_symbols(size) if not any(symbol in other.shape for other in free_symbols(size))
+    ]
     usual = [symbol for symbol in symbols if _is_often_small(symbol.name) and not isinstance(size, Add)]
     if not usual and len(symbols) > 1 and not isinstance(size, Add):
         return {}
@@ -133,7 +147,7 @@ def _is_often_small(name: str) -> bool:
 
 
 def _order(size: Expr, trends: dict[str, bool]) -> Fraction | None:
-    """The power of the step in the leading term."""
+    """The power of the step in the leading term: 2 for `h^2 + h^3`, and for `1/n^2` if n grows. None if unclear."""
     if free_names(size).isdisjoint(trends):
         return Fraction(0)
     match size:
@@ -141,16 +155,17 @@ def _order(size: Expr, trends: dict[str, bool]) -> Fraction | None:
             return Fraction(-1 if trends[name] else 1)
         case Call(name, (inner,)) if name in _SIZES:
             return _order(inner, trends)
-        case Pow(base, Number(power)) if (own := _order(base, trends)) is not None:
-            return own * power
+        case Pow(base, Number(power)) if (inner_order := _order(base, trends)) is not None:
+            return inner_order * power
         case Add(parts) | Mul(parts):
-            known = [own for part in parts if (own := _order(part, trends)) is not None]
+            known = [inner_order for part in parts if (inner_order := _order(part, trends)) is not None]
             if len(known) == len(parts):
                 return min(known) if isinstance(size, Add) else sum(known, Fraction(0))
     return None
 
 
 def _remainder(reader: Reader, trends: dict[str, bool], order: int) -> Expr:
+    """`O(x^order)` in the one small scalar, or else in the step, in which case the names are marked for scaling."""
     symbols = [terms.named(reader, name) for name in trends]
     variable = symbols[0]
     is_plain = len(symbols) == 1 and not any(trends.values()) and reader.centres.keys().isdisjoint(trends)
@@ -163,7 +178,11 @@ def _remainder(reader: Reader, trends: dict[str, bool], order: int) -> Expr:
 def approximation(
     reader: Reader, left: Expr, right: Expr, span: Span, is_series: bool = False
 ) -> tuple[Expr, list[Doubt]] | None:
-    """The right side with its remainder, and the doubts, if one side is a polynomial in a small quantity."""
+    r"""The right side of `\approx` with its remainder, and the doubts, if a side is a polynomial in something small.
+
+    The remainder is one order higher than what is written, so `e^h \approx 1 + h` claims `O(h^2)`. `is_series` says
+    that a side ended in dots.
+    """
     sides = [reader.unfold(side) for side in (left, right)]
     if any(isinstance(node, BigO) for node in subtrees(*sides)):
         return right, []
@@ -190,18 +209,21 @@ def approximation(
 
 
 def _choose_centre(reader: Reader, name: str, sides: Sequence[Expr]) -> None:
-    """A polynomial in `x - a` is an expansion about a. But `1 - x` by itself is likelier one about 0."""
+    """Record a as the name's limit if a side is a polynomial in `x - a`, and this reading takes it so.
+
+    That is likeliest, except where the side is only `1 - x`, which is likelier an expansion about 0.
+    """
     for side in (side for side in sides if degrees(side, {name}) is not None):
-        centres = list(dict.fromkeys(centre for own, centre in _differences(reader, side) if own == name))
+        centres = list(dict.fromkeys(centre for other, centre in _differences(reader, side) if other == name))
         if len(centres) == 1:
             options = [f"the expansion as one about {name} = {each}" for each in (latex(centres[0]), "0")]
             is_alone = _as_increment(side, {name: centres[0]}) != side
-            if bool(reader.choose(f"centre {name}", *(options[::-1] if is_alone else options), rival=True)) == is_alone:
+            if reader.reads_as(f"centre {name}", *options, is_likelier=not is_alone, rival=True):
                 reader.centres[name] = centres[0]
 
 
 def _candidates(reader: Reader, sides: Sequence[Expr]) -> list[str]:
-    """The usual letters, or else the names in which just one side is a polynomial."""
+    """The names that may be small: the usual letters, or else those in which just one side is a polynomial."""
     symbols = [
         each
         for each in free_symbols(Add(tuple(sides)))
@@ -225,21 +247,13 @@ def _candidates(reader: Reader, sides: Sequence[Expr]) -> list[str]:
 
 
 def _written_order(sides: Sequence[Expr], trends: dict[str, bool]) -> int | None:
-    """The highest power of the step that the shorter polynomial side shows."""
-    stepped = (
-        substitute(
-            side,
-            {
-                symbol.name: _STEP**-1 if trends[symbol.name] else _STEP * symbol
-                for symbol in free_symbols(side)
-                if symbol.name in trends
-            },
-        )
-        for side in sides
-    )
-    orders = [
-        own.highest for side in stepped if not build.is_zero(side) and (own := degrees(side, {_STEP.name})) is not None
-    ]
+    """The highest power of the step that the shorter polynomial side shows. None if neither is a polynomial."""
+    orders = []
+    for side in sides:
+        moving = [symbol for symbol in free_symbols(side) if symbol.name in trends]
+        stepped = substitute(side, {each.name: _STEP**-1 if trends[each.name] else _STEP * each for each in moving})
+        if not build.is_zero(stepped) and (powers := degrees(stepped, {_STEP.name})) is not None:
+            orders.append(powers.highest)
     if not orders and any(map(build.is_zero, sides)):
         return 0
     return min(orders) if orders and min(orders) < _HIGHEST_ORDER else None

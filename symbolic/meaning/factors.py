@@ -51,10 +51,12 @@ LONGEST_NUMBER = 1000
 _ARRAY_FONTS = ("bold", "bb")
 """A 0 or a 1 in these is an array, and no further digit of the number before it."""
 _NUMBER = re.compile(r"\d{1,3}(?:[, ]\d{3}(?!\d))+(?:\.\d+)?|\d*\.\d+(?: \d{3}(?!\d))*|\d+")
+"""Digits in groups of three, a decimal, or a whole number."""
 _POWER_OF_TEN = re.compile(r"[eE][-+]?\d{1,3}(?!\d)")
 
 
 def factor(reader: Reader, cursor: Cursor) -> Expr:
+    """Read one factor, with the factorial marks and percent signs after it."""
     start = cursor.position
     if cursor.peek() is None:
         raise reader.unreadable("something is missing after this", cursor.items[-1].span)
@@ -77,6 +79,10 @@ def factor(reader: Reader, cursor: Cursor) -> Expr:
 
 
 def _primary(reader: Reader, cursor: Cursor) -> Expr:
+    """Read a factor by the first notation that accepts it.
+
+    The order matters: a notation that gives letters a special meaning comes before calls, and plain names come last.
+    """
     for special in (
         fences.evaluation_bar,
         spectra.of_a_matrix,
@@ -101,6 +107,7 @@ def _primary(reader: Reader, cursor: Cursor) -> Expr:
 
 
 def _unscripted(reader: Reader, item: Item) -> Expr:
+    """Read a table, a fraction, a binomial, a root, an accent over a formula, or infinity."""
     match item:
         case Table():
             return tables.table(reader, item)
@@ -134,6 +141,7 @@ def _unscripted(reader: Reader, item: Item) -> Expr:
 
 
 def _multinomial(reader: Reader, total: Expr, parts: Sequence[Items], span: Span) -> Expr:
+    r"""`\binom{n}{k_1, \dots, k_m}` as `n! / (k_1! \cdots k_m!)`."""
     counts = (None if plain_text(part) == r"\dots" else terms.expression(reader, part, span) for part in parts)
     factorials = [count and call("factorial", combine.counted(reader, count)) for count in counts]
     below = combine.multiply(reader, dots.filled_in(reader, "product", factorials, span), span)
@@ -141,6 +149,7 @@ def _multinomial(reader: Reader, total: Expr, parts: Sequence[Items], span: Span
 
 
 def _out_of_place(reader: Reader, text: str, span: Span) -> Exception:
+    """The error for a token that starts no factor, with advice where there is any."""
     if reader.source[span.start - 1 : span.end] == "**":
         return reader.unreadable("** is not LaTeX", Span(span.start - 1, span.end), "write a power as x^{2}")
     if not text.isascii():
@@ -152,6 +161,10 @@ def _out_of_place(reader: Reader, text: str, span: Span) -> Exception:
 
 
 def _number(reader: Reader, cursor: Cursor) -> Expr | None:
+    r"""Read a number exactly, and keep how many decimal places it was written with.
+
+    It may also be `1e-3`, a mixed number such as `2\frac{1}{2}`, or a 0 or 1 that stands for an array.
+    """
     first = base_of(cursor.items[cursor.position])
     if not isinstance(first, Token) or not (first.kind == "digit" or first.text == "."):
         return None
@@ -190,7 +203,7 @@ def _number(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _is_outer_product_of_ones(reader: Reader, cursor: Cursor) -> bool:
-    """`11^T` is no power of eleven."""
+    """Whether `11^T` stands at the cursor, which is no power of eleven."""
     first, second = cursor.peek(), cursor.peek(1)
     if text_of(first) != "1" or not isinstance(second, Scripted) or text_of(second.base) != "1":
         return False
@@ -200,6 +213,7 @@ def _is_outer_product_of_ones(reader: Reader, cursor: Cursor) -> bool:
 
 
 def _proper_fraction(item: Item | None) -> Fraction | None:
+    """The value of a fraction below 1 with at most two digits above and below, as in a mixed number."""
     parts = [plain_text(part) for part in item.args] if isinstance(item, Command) and item.name == r"\frac" else []
     is_proper = parts and all(part.isdecimal() and len(part) < 3 for part in parts) and int(parts[0]) < int(parts[1])
     return Fraction(int(parts[0]), int(parts[1])) if is_proper else None
@@ -214,7 +228,7 @@ def _typed_ahead(cursor: Cursor) -> str:
             break
         if token.font in _ARRAY_FONTS and token.font != font_of(cursor.items[cursor.position]):
             break
-        text += " " * (token.spaced and bool(text)) + token.text
+        text += f" {token.text}" if token.spaced and text else token.text
         if isinstance(item, Scripted) or (token.text in "+-" and text[-2:-1] not in ("e", "E")):
             break
     return text

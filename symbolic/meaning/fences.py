@@ -10,7 +10,19 @@ from eqcheck.symbolic.doubts import Code, undeclared
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.jacobians import JACOBIAN
 from eqcheck.symbolic.latex.names import plain_text, spelling, whole_name
-from eqcheck.symbolic.latex.surface import Fenced, Item, Items, Scripted, Table, base_of, span_of, split_at, text_of
+from eqcheck.symbolic.latex.surface import (
+    Fenced,
+    Item,
+    Items,
+    Scripted,
+    Table,
+    base_of,
+    span_of,
+    split_at,
+    subscript_of,
+    superscripts_of,
+    text_of,
+)
 from eqcheck.symbolic.meaning import (
     combine,
     conditions,
@@ -49,65 +61,67 @@ _ROUNDING = {r"\lfloor": "floor", r"\lceil": "ceil"}
 
 
 def fenced(reader: Reader, fence: Fenced, item: Item) -> Expr:
-    """The fence with the scripts of `item`."""
-    subscript, superscripts = (item.subscript, item.superscripts) if isinstance(item, Scripted) else (None, ())
-    inside, span = fence.items, fence.span
-    only = inside[0] if len(inside) == 1 else None
+    """Read what stands in brackets or bars. `item` is the fence with its scripts.
+
+    The first cases are those in which a subscript is a part of the notation. In the others it picks an entry.
+    """
+    subscript, superscripts = subscript_of(item), superscripts_of(item)
+    inside, span, below = fence.items, fence.span, plain_text(subscript)
     if fence.opening == "." or (fence.opening in "[(" and subscript and _has_limits(subscript, superscripts)):
         body = terms.expression(reader, inside, span)
-        if fence.opening == "(" and not reader.is_scalar(body) and not conditions.is_condition(subscript or ()):
+        if fence.opening == "(" and not reader.is_scalar(body) and not conditions.is_condition(subscript):
             return scripts.with_scripts(reader, body, item, item.span)
         return _evaluated(reader, body, item, item.span)
-    if fence.opening in "[(" and plain_text(subscript or ()) == "+":
-        positive_part = functions.scalar_call(reader, "max", [terms.expression(reader, inside, span), ZERO], item.span)
-        return scripts.raised(reader, positive_part, superscripts, item.span)
-    if fence.opening == "[" and plain_text(subscript or ()) == r"\times":
-        return scripts.raised(
-            reader, _skew(reader, terms.expression(reader, inside, span), span), superscripts, item.span
-        )
-    if fence.opening == "(" and subscript and (rising := _pochhammer(reader, fence, subscript, item.span)):
-        return scripts.raised(reader, rising, superscripts, item.span)
-    inner = only if isinstance(only, Fenced) and fence.opening == only.opening == "|" else None
-    if (
-        fence.opening == r"\|"
-        or inner is not None
-        or (fence.opening == "|" and plain_text(subscript or ()) in norms.ORDERS)
-    ):
-        value, doubled = terms.expression(reader, (inner or fence).items, span), inner is not None
-        return scripts.raised(
-            reader, norms.norm(reader, value, subscript or (), doubled, span), superscripts, item.span
-        )
-    if fence.opening == r"\langle":
-        return scripts.raised(reader, _angled(reader, fence, subscript or ()), superscripts, item.span)
-    if fence.opening == "|":
-        value = _bars(reader, terms.expression(reader, inside, span), span)
-    elif fence.opening in _ROUNDING:
-        value = combine.scalar(reader, terms.expression(reader, inside, span), "what is rounded")
-        value = Call(_ROUNDING[fence.opening], (value,), span=span)
-    elif fence.closing == "." and isinstance(only, Table):
-        value = conditions.cases(reader, only)
-    elif fence.opening + fence.closing in ("(]", "[)"):
-        raise reader.unreadable("these brackets do not match", span)
-    elif fence.opening == "[" and conditions.is_condition(inside):
-        value = conditions.indicator_of(conditions.alternatives(reader, inside), span)
-    elif len(parts := split_at(inside, ",")) > 1 and fence.opening in "([":
-        value = _bracketed_list(reader, fence, parts)
-    elif (
-        fence.opening == "["
-        and len(parts := split_at(inside, r"\mid")) > 1
-        and all(combine.is_capital(plain_text(each[-1:], fonts=True)) for each in parts)
-    ):
-        value = tables.listed(reader, parts, span, as_row=True)
-    elif fence.opening == "[" and len(parts := split_at(inside, ";")) > 1:
-        value = tables.listed(reader, parts, span, as_row=False)
-    elif fence.opening == "[" and _is_spaced_out(reader, inside):
-        value = tables.listed(reader, [(each,) for each in inside], span, as_row=True)
+    only = inside[0] if len(inside) == 1 else None
+    doubled = only if isinstance(only, Fenced) and fence.opening == only.opening == "|" else None
+    if fence.opening in "[(" and below == "+":
+        value = functions.scalar_call(reader, "max", [terms.expression(reader, inside, span), ZERO], item.span)
+    elif fence.opening == "[" and below == r"\times":
+        value = _skew(reader, terms.expression(reader, inside, span), span)
+    elif fence.opening == "(" and subscript and (rising := _pochhammer(reader, fence, subscript, item.span)):
+        value = rising
+    elif fence.opening == r"\|" or doubled is not None or (fence.opening == "|" and below in norms.ORDERS):
+        body = terms.expression(reader, (doubled or fence).items, span)
+        value = norms.norm(reader, body, subscript, doubled is not None, span)
+    elif fence.opening == r"\langle":
+        value = _angled(reader, fence, subscript)
     else:
-        value = terms.expression(reader, inside, span)
-    return scripts.with_scripts(reader, value, item, item.span)
+        # The plain group is read here, so that nested brackets take no more of the stack than they must.
+        value = _special(reader, fence) or terms.expression(reader, inside, span)
+        return scripts.with_scripts(reader, value, item, item.span)
+    return scripts.raised(reader, value, superscripts, item.span)
+
+
+def _special(reader: Reader, fence: Fenced) -> Expr | None:
+    """Bars, a floor or ceiling, cases, Iverson's bracket, or a row or column. None if the fence only groups."""
+    inside, span = fence.items, fence.span
+    if fence.opening == "|":
+        return _bars(reader, terms.expression(reader, inside, span), span)
+    if fence.opening in _ROUNDING:
+        value = combine.scalar(reader, terms.expression(reader, inside, span), "what is rounded")
+        return Call(_ROUNDING[fence.opening], (value,), span=span)
+    if fence.closing == "." and len(inside) == 1 and isinstance(inside[0], Table):
+        return conditions.cases(reader, inside[0])
+    if fence.opening + fence.closing in ("(]", "[)"):
+        raise reader.unreadable("these brackets do not match", span)
+    if fence.opening == "[" and conditions.is_condition(inside):
+        return conditions.indicator_of(conditions.alternatives(reader, inside), span)
+    if len(parts := split_at(inside, ",")) > 1 and fence.opening in "([":
+        return _bracketed_list(reader, fence, parts)
+    if fence.opening != "[":
+        return None
+    blocks = split_at(inside, r"\mid")
+    if len(blocks) > 1 and all(combine.is_capital(plain_text(each[-1:], fonts=True)) for each in blocks):
+        return tables.listed(reader, blocks, span, as_row=True)
+    if len(parts := split_at(inside, ";")) > 1:
+        return tables.listed(reader, parts, span, as_row=False)
+    if _is_spaced_out(reader, inside):
+        return tables.listed(reader, [(each,) for each in inside], span, as_row=True)
+    return None
 
 
 def _skew(reader: Reader, vector: Expr, span: Span) -> Expr:
+    r"""`[a]_\times`, the matrix of the cross product with a."""
     combine.expect_matrices(reader, vector, firm=True)
     if not combine.same_shape(reader, reader.shape(vector), (as_expr(3), ONE)):
         reader.mismatch("a cross product needs a vector of three", span, vector)
@@ -115,7 +129,7 @@ def _skew(reader: Reader, vector: Expr, span: Span) -> Expr:
 
 
 def _pochhammer(reader: Reader, fence: Fenced, subscript: Items, span: Span) -> Expr | None:
-    """`(a)_n` of a scalar. Undeclared names there may as well be vectors."""
+    """The rising factorial `(a)_n`. None if the subscript picks an entry, as is likelier of undeclared names."""
     if len(split_at(fence.items, ",")) > 1 or len(split_at(subscript, ",")) > 1 or conditions.is_condition(fence.items):
         return None
     value = terms.expression(reader, fence.items, span)
@@ -135,6 +149,7 @@ def _pochhammer(reader: Reader, fence: Fenced, subscript: Items, span: Span) -> 
 
 
 def _bracketed_list(reader: Reader, fence: Fenced, parts: Sequence[Items]) -> Expr:
+    """`(a, b, c)` as a row. In a second reading, `[A, B]` of square matrices is their commutator."""
     row = tables.listed(reader, parts, fence.span, as_row=True)
     cells = row.rows[0] if isinstance(row, Blocks) and fence.opening == "[" else ()
     size = reader.shape(row)[0]
@@ -162,6 +177,7 @@ def _has_limits(subscript: Items, superscripts: Sequence[Items]) -> bool:
 
 
 def _bars(reader: Reader, value: Expr, span: Span) -> Expr:
+    """Single bars: the count of a pattern's ones or of a set's patterns, a modulus, a length or a determinant."""
     if isinstance(value, Symbol) and value.kind is Kind.PATTERN:
         return replace(reader.shape(terms.selection(reader, value))[0], span=span)
     if isinstance(value, Symbol) and value.kind is Kind.PATTERNS and isinstance(whole := reader.unfold(value), Symbol):
@@ -180,6 +196,7 @@ def _bars(reader: Reader, value: Expr, span: Span) -> Expr:
 
 
 def _angled(reader: Reader, fence: Fenced, subscript: Items) -> Expr:
+    r"""A mean `\langle x \rangle`, or an inner product. That of matrices is `tr(A^T B)`."""
     parts = split_at(fence.items, ",")
     if len(parts) == 1:
         return moments.mean(reader, fence.items, subscript, fence.span)
@@ -222,6 +239,10 @@ def evaluation_bar(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _evaluated(reader: Reader, body: Expr, item: Item, span: Span) -> Expr:
+    """The body at the values in the item's subscript, or between its two limits.
+
+    `[F]_a^b` is the difference of two limits from inside the interval, so F need not be defined at its ends.
+    """
     if not isinstance(item, Scripted) or not item.subscript or len(item.superscripts) > 1:
         raise reader.unreadable("this evaluation lacks its limits", span)
     if not item.superscripts:
@@ -241,8 +262,11 @@ def _evaluated(reader: Reader, body: Expr, item: Item, span: Span) -> Expr:
 
 
 def _variable(reader: Reader, body: Expr, name: Sequence[Items], ends: Sequence[Expr], span: Span) -> Symbol:
-    """It is seldom named. One value is that of a derivative's variable; else the variable of the last integral is
-    likeliest, then the usual letters."""
+    """The variable of an evaluation, which is seldom named.
+
+    With one value it is that of the body's derivative. Otherwise the variable of the last integral is likeliest, and
+    then the usual letters.
+    """
     if name:
         variable = terms.expression(reader, name[0], span) if whole_name(name[0]) else None
         if not isinstance(variable, Symbol):
@@ -254,15 +278,17 @@ def _variable(reader: Reader, body: Expr, name: Sequence[Items], ends: Sequence[
     if len(ends) == len(varied) == 1 and isinstance(only := varied.pop(), Symbol):
         reader.moved.add(only.name)
         return only
-    found = [
+    candidates = [
         s for s in free_symbols(reader.unfold(body)) if reader.is_scalar(s) and s.kind not in DISCRETE and not s.indices
     ]
-    found = [symbol for symbol in found if not any(depends_on(end, symbol) for end in ends)] or found
+    candidates = [symbol for symbol in candidates if not any(depends_on(end, symbol) for end in ends)] or candidates
     order = [*reversed(reader.integrated), "x", "t", "u", "y", "z"]
-    found.sort(key=lambda symbol: order.index(symbol.name) if symbol.name in order else len(order))
-    if not found:
+    candidates.sort(key=lambda symbol: order.index(symbol.name) if symbol.name in order else len(order))
+    if not candidates:
         raise reader.unreadable("there is no variable to evaluate here", span)
-    if found[0].name in reader.integrated or len([symbol for symbol in found if symbol.name in order]) == 1:
-        return found[0]
-    key = "evaluated " + " ".join(symbol.name for symbol in found)
-    return found[reader.choose(key, *(f"the limits as values of {symbol.name}" for symbol in found), rival=True)]
+    if candidates[0].name in reader.integrated or len([symbol for symbol in candidates if symbol.name in order]) == 1:
+        return candidates[0]
+    key = "evaluated " + " ".join(symbol.name for symbol in candidates)
+    return candidates[
+        reader.choose(key, *(f"the limits as values of {symbol.name}" for symbol in candidates), rival=True)
+    ]

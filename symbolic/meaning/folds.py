@@ -34,7 +34,6 @@ from eqcheck.symbolic.tree.nodes import (
     Fold,
     Kind,
     Range,
-    Relation,
     Symbol,
 )
 from eqcheck.symbolic.tree.walk import depends_on, free_symbols
@@ -43,21 +42,15 @@ _FOLDS: dict[str, Literal["sum", "product"]] = {r"\sum": "sum", r"\prod": "produ
 
 
 def fold(reader: Reader, cursor: Cursor) -> Expr | None:
+    """Read the sum or product at the cursor, as one `Fold` for each of its indices."""
     if (kind := _kind_of(cursor.items[cursor.position])) is None:
         return None
     start, item = cursor.position, cursor.take()
-    below, above = subscript_of(item), superscripts_of(item)
-    if not below and text_of(cursor.peek()) == "eig":
+    if not subscript_of(item) and text_of(cursor.peek()) == "eig":
         spectrum = terms.term(reader, cursor)
-        index = index_for(reader.unfold(spectrum))
-        return Fold(
-            kind, Entry(spectrum, index), index, Range(ONE, reader.shape(spectrum)[0]), span=cursor.since(start)
-        )
-    is_limit = (
-        bool(above) and any(text_of(part) in terms.SIGNS for part in below) and not conditions.is_condition(below)
-    )
-    if not below or plain_text(below).isdigit() or is_limit:
-        below = (_first_index(reader, cursor, item.span), *((Token("=", "sign", item.span), *below) if below else ()))
+        index, places = index_for(reader.unfold(spectrum)), Range(ONE, reader.shape(spectrum)[0])
+        return Fold(kind, Entry(spectrum, index), index, places, span=cursor.since(start))
+    below, above = _subscript_with_index(reader, cursor, item), superscripts_of(item)
     if len(above) > 1:
         raise Unsupported(f"the second superscript of {reader.quoted(item.span)} is not understood")
     written, filters = ranges.written_indices(reader, below, above[0] if above else (), cursor.rest())
@@ -76,28 +69,44 @@ def fold(reader: Reader, cursor: Cursor) -> Expr | None:
         _refuse_member(reader, body, variable)
         if any(depends_on(size, variable) for size in reader.shape(body)):
             reader.mismatch(f"the terms of this {kind} have different shapes", cursor.since(start), body)
-        if kind == "sum" and each.lower is None is each.upper and variable.name in reader.scope.named:
+        if kind == "sum" and each.lower is None and each.upper is None and variable.name in reader.scope.named:
             body = restricted(reader, body, variable, item.span)
         body = Fold(kind, body, variable, ranges.range_of(reader, each, item.span), span=cursor.since(start))
     return body
 
 
+def _subscript_with_index(reader: Reader, cursor: Cursor, sign: Item) -> Items:
+    r"""The subscript, with the index put in where it is left out: `\sum_1^n x_i` has `i = 1`, and `\sum x_i` has i."""
+    below = subscript_of(sign)
+    if not below:
+        return (_first_index(reader, cursor, sign.span),)
+    is_formula = any(text_of(part) in terms.SIGNS for part in below) and not conditions.is_condition(below)
+    if plain_text(below).isdigit() or (superscripts_of(sign) and is_formula):
+        return _first_index(reader, cursor, sign.span), Token("=", "sign", sign.span), *below
+    return below
+
+
 def _kind_of(item: Item) -> Literal["sum", "product"] | None:
-    r"""With a subscript such as `i = 1`, the letters \Sigma and \Pi are operators too."""
+    r"""Which fold the item starts, if any. With a subscript such as `i = 1`, \Sigma and \Pi start one too."""
     sign = text_of(base_of(item))
     return _FOLDS.get(lookup.LOOK_ALIKES.get(sign, sign) if conditions.is_condition(subscript_of(item)) else sign)
 
 
-def _filtered(body: Expr, tests: Sequence[list[list[Relation]]], neutral: Expr) -> Expr:
-    """The body where every test is met, each by any of its alternatives."""
-    plain = [relation for options in tests if len(options) == 1 for relation in options[0]]
-    for options in [*(options for options in tests if len(options) > 1), *([[plain]] if plain else [])]:
+def _filtered(body: Expr, tests: Sequence[conditions.Alternatives], neutral: Expr) -> Expr:
+    """The body where every test is met, each by any of its alternatives, and `neutral` elsewhere."""
+    layers = [options for options in tests if len(options) > 1]
+    if conjunction := [relation for options in tests if len(options) == 1 for relation in options[0]]:
+        layers.append([conjunction])
+    for options in layers:
         body = Cases((*(Branch(body, tuple(option)) for option in options), Branch(neutral, ())))
     return body
 
 
 def _refuse_capture(reader: Reader, body: Expr, index: Symbol) -> None:
-    """An index with the name of a size or a matrix must not change the meaning of the sizes and definitions inside."""
+    r"""Raise `Unsupported` if the index has the name of a size or a matrix that the body uses implicitly.
+
+    In `\sum_n x_n^T A x_n` with `A: matrix(n, n)`, the index would capture the size.
+    """
     other = reader.variables.get(index.name)
     if other is None or (other.symbol.kind is not Kind.DIMENSION and other.symbol.shape == index.shape):
         return
@@ -105,14 +114,17 @@ def _refuse_capture(reader: Reader, body: Expr, index: Symbol) -> None:
     inside += [
         each.body
         for each in definitions_used(reader, body)
-        if not any(depends_on(own, index) for own in each.parameters)
+        if not any(depends_on(parameter, index) for parameter in each.parameters)
     ]
     if not reader.stale and any(depends_on(part, index) for part in inside):
         raise Unsupported(f"{index.name} stands both for an index and for something else: rename the index")
 
 
 def _refuse_member(reader: Reader, body: Expr, index: Symbol) -> None:
-    """The index `z_1` is a name of its own, which the `z_i` or `z` of the body would not follow."""
+    """Raise `Unsupported` if the index is like `z_1` and the body has `z_i` or the vector z.
+
+    The index is a name of its own, so these would not follow it.
+    """
     stem, _, place = index.name.partition("_")
     for symbol in free_symbols(reader.unfold(body)) if place else ():
         is_whole = symbol.indices or not reader.is_scalar(symbol)
@@ -131,6 +143,7 @@ def _first_index(reader: Reader, cursor: Cursor, span: Span) -> Item:
 
 
 def _sum_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) -> Expr:
+    """The term after the sign, and in some readings the later terms that use an index."""
     start, first = cursor.position, terms.signed_term(reader, cursor)
     later = terms.later_terms(cursor, lambda item: _kind_of(item) is not None)
     return terms.with_later_terms(
@@ -139,7 +152,10 @@ def _sum_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) -> Ex
 
 
 def _product_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) -> Expr:
-    """Its term, up to another product with the same index; or only up to the last factor that uses the index."""
+    """What a product multiplies: its term, up to another product with the same index.
+
+    In another reading it ends at the last factor that uses the index. That comes first if a sum or a product follows.
+    """
     start = cursor.position
     ends = (
         place
@@ -153,17 +169,19 @@ def _product_body(reader: Reader, cursor: Cursor, variables: Sequence[Symbol]) -
     if not items:
         raise reader.unreadable("something is missing after this", cursor.items[start - 1].span)
     for count in _factor_ends(reader, items, variables):
-        options = "a product reaching to the end of its term", "a product ending at the last factor with its index"
+        options = "a product ending at the last factor with its index", "a product reaching to the end of its term"
         ends_first = _kind_of(items[count]) is not None
-        key = f"product reach {ends_first}"
-        if bool(reader.choose(key, *(options[::-1] if ends_first else options), rival=True)) != ends_first:
+        if reader.reads_as(f"product reach {ends_first}", *options, is_likelier=ends_first, rival=True):
             items = items[:count]
     cursor.take(len(items))
     return terms.expression(reader, items)
 
 
 def _factor_ends(reader: Reader, items: Items, variables: Sequence[Symbol]) -> list[int]:
-    """Where the last factor that uses the index ends, if any factor comes after it."""
+    """How many items reach to the end of the last factor that uses the index, as a list of one.
+
+    It is empty if no factor comes after that one.
+    """
     slash = next((place for place, item in enumerate(items) if text_of(item) == "/"), 0)
     names = [variable.name for variable in variables]
     if slash and not terms.mentions(items[slash:], names) and terms.mentions(items[slash - 1 : slash], names):
@@ -171,8 +189,8 @@ def _factor_ends(reader: Reader, items: Items, variables: Sequence[Symbol]) -> l
     if len(items) == 1 or terms.mentions(items[-1:], names):
         return []
     probe = Cursor(items)
-    found, _ = terms.factor_list(reader, probe) if not probe.at("-") else ([], {})
-    using = [factor for factor in found if depends_on(reader.unfold(factor), *variables)] or found[:1]
-    if not using or using[-1] is found[-1] or (span := found[found.index(using[-1]) :][0].span) is None:
+    factors, _ = terms.factor_list(reader, probe) if not probe.at("-") else ([], {})
+    using = [factor for factor in factors if depends_on(reader.unfold(factor), *variables)] or factors[:1]
+    if not using or using[-1] is factors[-1] or (span := factors[factors.index(using[-1]) :][0].span) is None:
         return []
     return [next(place + 1 for place, item in enumerate(items) if item.span.end >= span.end)]

@@ -33,29 +33,28 @@ from eqcheck.symbolic.tree.walk import free_names, substitute
 
 _OF_ANY_SHAPE = {"re": arrays.real_part, "im": arrays.imaginary_part, "conjugate": arrays.conjugate}
 _HADAMARD = (r"\odot", r"\circ")
+"""Where these stand in a claim, its author may well apply functions entry by entry too."""
 
 
 def differentiated(reader: Reader, row: Function, args: list[Expr], order: int, span: Span) -> Expr:
+    r"""The call of a function with `order` primes, which differentiate by its last argument, as in `\Gamma'(x)`."""
+    if not order and row.takes == "scalars":
+        return scalar_call(reader, row.name, args, span)
     if not order:
-        return (
-            scalar_call(reader, row.name, args, span)
-            if row.takes == "scalars"
-            else _matrix_call(reader, row, args, span)
-        )
-    own = Symbol("t''")
-    value = scalar_call(reader, row.name, [*args[:-1], own], span)
+        return _matrix_call(reader, row, args, span)
+    stand_in = Symbol("t''")
+    value = scalar_call(reader, row.name, [*args[:-1], stand_in], span)
     for _ in range(order):
-        value = Derivative(value, own)
-    return At(value, own, combine.scalar(reader, args[-1], "this argument"), span=span)
+        value = Derivative(value, stand_in)
+    return At(value, stand_in, combine.scalar(reader, args[-1], "this argument"), span=span)
 
 
 def scalar_call(reader: Reader, name: str, args: Sequence[Expr], span: Span) -> Expr:
-    wide = [arg for arg in args if not combine.same_shape(reader, reader.shape(arg), (ONE, ONE))]
-    if wide:
-        return replace(
-            _on_arrays(reader, name, args, combine.alike(reader, wide, "these have different shapes", span)[0], span),
-            span=span,
-        )
+    """The call of a function of scalars, whose arguments may also be arrays of one shape."""
+    non_scalars = [arg for arg in args if not combine.same_shape(reader, reader.shape(arg), (ONE, ONE))]
+    if non_scalars:
+        array = combine.alike(reader, non_scalars, "these have different shapes", span)[0]
+        return replace(_on_arrays(reader, name, args, array, span), span=span)
     if name in ("max", "min"):
         return functools.reduce(lambda left, right: Call(name, (left, right), span=span), args)
     if name == "log" and isinstance(inner := args[0], Call) and inner.name == "gamma" and reader.is_complex(inner):
@@ -83,8 +82,12 @@ def _on_arrays(reader: Reader, name: str, args: Sequence[Expr], array: Expr, spa
 
 
 def _matrix_call(reader: Reader, row: Function, args: list[Expr], span: Span) -> Expr:
+    """The call of a function of a vector or a matrix, such as a trace, with its shape checked.
+
+    Only `diag` has several arguments, which are the blocks of a block-diagonal matrix.
+    """
     if len(args) > 1:
-        return combine.blocks(reader, [[arg if own is arg else ZERO for own in args] for arg in args], span)
+        return combine.blocks(reader, [[arg if other is arg else ZERO for other in args] for arg in args], span)
     (arg,) = args
     if row.name == "softmax" and reader.is_scalar(arg) and (weight := _softmax_weight(reader, arg, span)):
         return weight
@@ -111,9 +114,11 @@ def _softmax_weight(reader: Reader, score: Expr, span: Span) -> Expr | None:
     r"""`\operatorname{softmax}(s_i)` is `e^{s_i} / \sum_j e^{s_j}`, where i is the score's only index."""
     known = reader.free_indices | reader.bound
     unfolded = reader.unfold(score)
-    own = [known[name] for name in free_names(unfolded) if name in known and known[name].symbol.kind is Kind.INTEGER]
-    if len(own) != 1 or not isinstance(within := own[0].within, Range):
+    indices = [
+        known[name] for name in free_names(unfolded) if name in known and known[name].symbol.kind is Kind.INTEGER
+    ]
+    if len(indices) != 1 or not isinstance(within := indices[0].within, Range):
         return None
     index = arrays.index_for(unfolded)
-    total = Fold("sum", call("exp", substitute(unfolded, {own[0].symbol.name: index})), index, within)
+    total = Fold("sum", call("exp", substitute(unfolded, {indices[0].symbol.name: index})), index, within)
     return combine.divide(reader, call("exp", score), total, span)

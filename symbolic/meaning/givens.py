@@ -37,7 +37,7 @@ _PRIME_OR_DOT = re.compile(r"'|\\d?dot\{(.+)\}")
 
 
 def assumptions_of(reader: Reader) -> list[Assumption]:
-    """Without those about unknown laws, which only a claim about such laws has a use for."""
+    """The unfolded assumptions, without those about unknown laws, which `statements.with_laws` adds."""
     unfolded = (
         Assumption(map_children(each.relation, reader.unfold), each.family)
         for each in dict.fromkeys(reader.assumptions)
@@ -46,7 +46,7 @@ def assumptions_of(reader: Reader) -> list[Assumption]:
 
 
 def definitions_used(reader: Reader, *folded: Expr) -> list[Definition]:
-    """Those that the trees use, directly or through others."""
+    """The definitions that the trees use, directly or through others."""
     used: dict[str, Definition] = {}
     pending = list(folded)
     while pending:
@@ -65,11 +65,8 @@ def doubts_about(reader: Reader, *folded: Expr) -> list[Doubt]:
     doubts += [doubt for name, doubt in reader.undeclared_dependence.items() if name in names]
     unknown = {node.name for node in subtrees(*folded, *(each.body for each in used)) if isinstance(node, Apply)}
     for name in reader.scope.formulas:
-        if (
-            (plain := _PRIME_OR_DOT.sub(r"\1", name)) != name
-            and plain in unknown
-            and plain not in reader.scope.formulas
-        ):
+        plain = _PRIME_OR_DOT.sub(r"\1", name)
+        if plain != name and plain in unknown and plain not in reader.scope.formulas:
             doubts.append(Doubt(Code.DEPENDENCE, f"{name} is defined, but was not taken as a derivative of {plain}"))
     for pair, is_linked in reader.namesakes.items():
         if not is_linked and names.issuperset(pair):
@@ -79,7 +76,10 @@ def doubts_about(reader: Reader, *folded: Expr) -> list[Doubt]:
 
 
 def refuse_hidden_parameters(reader: Reader, body: Expr, varied: Iterable[Symbol]) -> None:
-    """A mean does not show the parameters of its laws, so nothing can bind them or put values for them."""
+    """Raise `Unsupported` if a varied name is a parameter of a law that a mean in the body is over.
+
+    An `Expectation` does not show the parameters of its laws, so nothing can bind them or put values for them.
+    """
     names = {symbol.name for symbol in varied}
     for random in (each for node in subtrees(body) if isinstance(node, Expectation) for each in node.variables):
         variable = variable_named(reader, random)
@@ -97,14 +97,19 @@ def _refuse_bound_parameters(reader: Reader, *trees: Node) -> None:
 
 
 def notes_on_zero(reader: Reader, givens: Givens) -> Iterator[str]:
-    r"""A counterexample in `\mathbb{R}_+` without 0 counts either way, but a proof says nothing of 0."""
+    r"""A note for each variable in a set such as `\mathbb{R}_+` that was read without 0.
+
+    A counterexample counts under either convention, but a proof then says nothing of 0.
+    """
     for variable in givens.variables:
         entry = reader.scope.named.get(variable.symbol.name)
         if entry and entry.typed and entry.typed.zero_is_open and variable.symbol.kind is not Kind.NATURAL:
-            yield f"{latex(variable.symbol)} > 0" + " in each entry" * (variable.symbol.shape != SCALAR)
+            where = "" if variable.symbol.shape == SCALAR else " in each entry"
+            yield f"{latex(variable.symbol)} > 0{where}"
 
 
 def variable_named(reader: Reader, symbol: Symbol) -> Variable:
+    """The variable, with its range and law, of a free index or a name."""
     if (binding := reader.free_indices.get(symbol.name)) is not None:
         within = map_children(binding.within, reader.unfold) if isinstance(binding.within, Range) else binding.within
         return Variable(binding.symbol, within)
@@ -112,8 +117,9 @@ def variable_named(reader: Reader, symbol: Symbol) -> Variable:
 
 
 def _needed_by(node: Node, hidden: Iterable[Variable] = ()) -> Iterator[Symbol]:
-    own = {variable.symbol.name for variable in hidden}
-    yield from (symbol for symbol in free_symbols(node) if symbol.name not in own)
+    """The symbols that the givens of a tree must hold, apart from the `hidden` indices."""
+    hidden_names = {variable.symbol.name for variable in hidden}
+    yield from (symbol for symbol in free_symbols(node) if symbol.name not in hidden_names)
     # Their laws and their ranges stand in the givens, although they are bound.
     yield from (each for part in subtrees(node) if isinstance(part, Expectation | Optimum) for each in part.variables)
 
@@ -132,6 +138,11 @@ def needs_of(item: Variable | Assumption) -> Iterator[Symbol]:
 def givens_for(
     reader: Reader, trees: Sequence[Node | Relation], assumptions: Sequence[Assumption], without: Iterable[str] = ()
 ) -> Givens:
+    """The assumptions, and every variable that they or the trees need, each after those that it needs.
+
+    `without` names variables to leave out. Raises `Unsupported` if the trees move or average a name in a way that would
+    ignore what is declared of it.
+    """
     _refuse_bound_parameters(reader, *trees)
     refuse_restricted_laws(reader, *trees)
     refuse_ties(reader, *trees)
@@ -146,10 +157,9 @@ def givens_for(
                 include(needed)
             ordered[symbol.name] = variable
 
-    for symbol in (
-        *(s for tree in trees for s in _needed_by(tree)),
-        *(s for each in assumptions for s in needs_of(each)),
-    ):
+    of_trees = [symbol for tree in trees for symbol in _needed_by(tree)]
+    of_assumptions = [symbol for assumption in assumptions for symbol in needs_of(assumption)]
+    for symbol in (*of_trees, *of_assumptions):
         include(symbol)
     return Givens(tuple(ordered.values()), tuple(assumptions))
 
@@ -164,7 +174,10 @@ def bounds_on(value: Expr, within: Range, closed: tuple[bool, bool]) -> list[Rel
 
 
 def with_closed_ends(reader: Reader, givens: Givens, *sides: Expr) -> Givens:
-    """A variable's range is open, so one in `[0, 1]` that is free or optimised becomes a real with two assumptions."""
+    """The givens, with each free or optimised variable in a closed interval as a real with two bounds.
+
+    A variable's own range is open, so the ends of `[0, 1]` would otherwise never be tried.
+    """
     free = {
         symbol.name for tree in (*sides, *(a.relation for a in givens.assumptions)) for symbol in free_symbols(tree)
     }

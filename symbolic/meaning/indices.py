@@ -15,7 +15,13 @@ from eqcheck.symbolic.tree.nodes import DISCRETE, INFINITY, Entry, Expr, Kind, R
 from eqcheck.symbolic.tree.sizes import canonical_size
 
 USUAL_LETTERS = ("i", "j", "k", "l", r"\ell", "m", "n", "r", "s", "t", "N", "T", "K")
+"""The letters that are taken for indices without a declaration, likeliest first."""
+COUNTING_LETTERS = USUAL_LETTERS[:7]
+"""From i to n. The later ones are as often real numbers."""
+LOWER_CASE_LETTERS = USUAL_LETTERS[:10]
 SIZE_LETTERS = frozenset("nmpqrkdNMPKD")
+_MOST_DIGITS = 6
+"""A longer number in a subscript is a label."""
 
 
 def mentioned(items: Sequence[Item], above: bool = False) -> list[str]:
@@ -30,9 +36,9 @@ def mentioned(items: Sequence[Item], above: bool = False) -> list[str]:
 
 def is_bound(reader: Reader, part: Items) -> bool:
     """Whether it mentions an index that a sum, a product or a declaration's "for" binds."""
-    found = (reader.bound.get(spelled.name) for item in descendants(part) if (spelled := spelling(item)))
+    bindings = (reader.bound.get(spelled.name) for item in descendants(part) if (spelled := spelling(item)))
     return any(
-        each is not None and (each.symbol.kind in DISCRETE or each.symbol.kind is Kind.PATTERN) for each in found
+        each is not None and (each.symbol.kind in DISCRETE or each.symbol.kind is Kind.PATTERN) for each in bindings
     )
 
 
@@ -49,7 +55,7 @@ def could_index(reader: Reader, part: Items, within: Range | Symbol | None) -> b
         return _is_label(reader, part)
     if text.isdigit():
         lowest = getattr(within.lower, "value", 0) if within else 0
-        return len(text) < 7 and int(text) >= lowest
+        return len(text) <= _MOST_DIGITS and int(text) >= lowest
     if spelled is not None:
         return spelled.base in USUAL_LETTERS and font_of(part[0]) not in ("text", "upright")
     return is_bound(reader, part) or (any(text_of(item) in "+-" for item in part[1:-1]) and text_of(part[0]).isalnum())
@@ -66,7 +72,10 @@ def _is_label(reader: Reader, part: Items) -> bool:
 
 
 def _kind_of(reader: Reader, name: str, plain: str) -> Kind | None:
-    """The kind of a known name, whose bold may have spilled over from the letter that it indexes."""
+    """The kind of a known name, or of one that is guessed to be whole. None for any other.
+
+    `plain` is the name without its font, since bold may have spilled over from the letter that it indexes.
+    """
     name = name if reader.is_declared(name) else plain
     if name in reader.bound:
         return reader.bound[name].symbol.kind
@@ -78,7 +87,11 @@ def _kind_of(reader: Reader, name: str, plain: str) -> Kind | None:
 
 
 def index(reader: Reader, part: Items, within: Range | Symbol | None) -> Expr:
-    """Read an index. One that has no range yet takes `within`."""
+    """Read a subscript as an index along an axis or a family whose range is `within`.
+
+    An undeclared letter becomes a free index, or a dimension if it is n, N, T or K. An index that has no range yet
+    takes `within`.
+    """
     name = plain_text(part)
     spelled = spelling(part[0]) if len(part) == 1 else None
     is_letter = spelled is not None and (name in reader.bound or not spelled.subscript or name in reader.scope.indices)
@@ -110,7 +123,11 @@ def is_free_index(reader: Reader, name: str) -> bool:
 
 
 def free_index(reader: Reader, name: str, within: Range | Symbol | None = None) -> Binding:
-    """A range of its own comes first, then that of the family it indexes, then that of any family with this index."""
+    """The binding of an index that nothing binds, made on first use.
+
+    A range of its own comes first, then `within`, that of the family it indexes, then that of any family with this
+    index.
+    """
     if name not in reader.free_indices:
         written = reader.scope.indices.get(name)
         is_own = any(each is written for each in reader.scope.declarations)
@@ -122,10 +139,12 @@ def free_index(reader: Reader, name: str, within: Range | Symbol | None = None) 
 
 
 def index_symbol(name: str, within: Range | Symbol | None) -> Symbol:
+    """An index is a whole number, or a pattern if it runs over a set of patterns."""
     return Symbol(name, Kind.PATTERN, within.shape) if isinstance(within, Symbol) else Symbol(name, Kind.INTEGER)
 
 
 def bind(reader: Reader, written: Index) -> Binding:
+    """The binding of a declared index, with its range read."""
     within: Range | Symbol | None = None
     if len(written.ends) == 2:
         within = Range(*(size(reader, end) for end in written.ends))
@@ -137,13 +156,14 @@ def bind(reader: Reader, written: Index) -> Binding:
 
 
 def starts_at_zero(reader: Reader, likeliest: Kind) -> bool:
-    r"""For `\mathbb{N}`, which more often holds 0, and for `\mathbb{Z}_+`, which as often does not."""
+    r"""Whether this reading counts 0 in: likely for `\mathbb{N}`, and a toss-up for `\mathbb{Z}_+`."""
     if likeliest is Kind.NATURAL:
         return not reader.choose("N", r"\mathbb{N} from 0", r"\mathbb{N} from 1", rival=True)
     return bool(reader.choose("Z+", r"\mathbb{Z}_+ from 1", r"\mathbb{Z}_+ from 0", close=True))
 
 
 def pattern_set(reader: Reader, items: Items) -> Symbol | None:
+    """The declared set of patterns that the items name, if they name one."""
     spelled = spelling(items[0]) if len(items) == 1 else None
     if spelled is None or spelled.name not in reader.scope.named:
         return None
@@ -152,7 +172,7 @@ def pattern_set(reader: Reader, items: Items) -> Symbol | None:
 
 
 def whole_number(reader: Reader, items: Items, role: str, kind: Kind = Kind.DIMENSION) -> Expr:
-    """An index, a size or a limit. Its undeclared names are whole numbers."""
+    """Read an index, a size or a limit. Its undeclared names are taken for whole numbers."""
     if kind is Kind.DIMENSION and len(items) == 1 and _is_new_letter(reader, items[0]):
         reader.suggest(text_of(items[0]), kind=kind, form="scalar", firm=True)  # before its use, which saves a pass
     value = terms.expression(reader, items)
@@ -165,12 +185,14 @@ def whole_number(reader: Reader, items: Items, role: str, kind: Kind = Kind.DIME
 
 
 def _is_new_letter(reader: Reader, item: Item) -> bool:
+    """Whether it is a usual letter for a size, about which nothing is declared or guessed yet."""
     name = text_of(item)
     is_taken = reader.is_declared(name) or name in reader.scope.indices or name in reader.scope.formulas
     return name in SIZE_LETTERS and not font_of(item) and not is_taken and name not in reader.guesses.names
 
 
 def size(reader: Reader, items: Items) -> Expr:
+    """Read a size, unfolded and in canonical form so that shapes can be compared."""
     if plain_text(items) in ("inf", r"\infty"):
         return INFINITY
     return canonical_size(reader.unfold(whole_number(reader, items, "a size")))

@@ -11,7 +11,10 @@ from eqcheck.symbolic.tree.walk import subtrees
 
 
 def end_point(end: Expr) -> Expr:
-    """An end of a range, with any infinity in it brought to the top."""
+    r"""An end of a range, with any infinity in it brought to the top: `2 \infty + 1` is `\infty`.
+
+    Raises `Unsupported` unless there is just one infinite part, and the signs of its factors are evident.
+    """
     match end:
         case Call("log", (arg,)) if end_point(arg) in (ZERO, INFINITY):
             return -INFINITY if end_point(arg) == ZERO else INFINITY
@@ -32,7 +35,7 @@ def _is_endless(part: Expr) -> bool:
 
 
 def _sign(factor: Expr) -> int:
-    """0 where it is not evident."""
+    """1 or -1, and 0 where the sign is not evident."""
     match factor:
         case Number(value):
             return (value > 0) - (value < 0)

@@ -48,36 +48,34 @@ from eqcheck.symbolic.tree.nodes import (
 )
 from eqcheck.symbolic.tree.walk import free_symbols
 
-_SIGNS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
+SIGNS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
+"""How many differentials each takes."""
 
 
 def split_differentials(items: Items) -> Items:
-    r"""`\mathrm{dx}` as a `d` and an `x`."""
-    found: list[Item] = []
+    r"""The items, with each `\mathrm{dx}` or `{dx}` as a `d` and an `x`. An upright `df` is degrees of freedom."""
+    split: list[Item] = []
     for item in items:
         word = base_of(item)
-        if (
-            isinstance(word, Token)
-            and word.kind == "word"
-            and len(word.text) == 2
-            and word.text[0] == "d"
-            and word.text != "df"
-        ):
+        is_glued = len(text := text_of(word)) == 2 and text[0] == "d" and text != "df"
+        is_braced = isinstance(item, Fenced) and item.opening == "{" and len(item.items) == 2
+        if isinstance(word, Token) and word.kind == "word" and is_glued:
             letter = word._replace(text=word.text[1], kind="letter", font="", spaced=False)
-            found += [
-                word._replace(text="d", kind="letter"),
-                replace(item, base=letter) if isinstance(item, Scripted) else letter,
-            ]
-        elif (
-            isinstance(item, Fenced) and item.opening == "{" and len(item.items) == 2 and text_of(item.items[0]) == "d"
-        ):
-            found += item.items
+            split.append(word._replace(text="d", kind="letter"))
+            split.append(replace(item, base=letter) if isinstance(item, Scripted) else letter)
+        elif isinstance(item, Fenced) and is_braced and text_of(item.items[0]) == "d":
+            split += item.items
         else:
-            found.append(item)
-    return tuple(found)
+            split.append(item)
+    return tuple(split)
 
 
 def _is_differential(reader: Reader, items: Items, place: int) -> bool:
+    """Whether `dx` or `d(2u)` starts at this place.
+
+    Where d is also a declared name or a size, an italic one counts only if an operator, another d or the end follows
+    the variable.
+    """
     if place + 1 >= len(items) or subscript_of(items[place]):
         return False
     mark, variable = base_of(items[place]), items[place + 1]
@@ -94,8 +92,9 @@ def _is_differential(reader: Reader, items: Items, place: int) -> bool:
 
 
 def integral(reader: Reader, cursor: Cursor) -> Expr | None:
+    """Read the integral at the cursor, up to and with its differentials."""
     start, sign = cursor.position, cursor.items[cursor.position]
-    count = _SIGNS.get(text_of(base_of(sign)))
+    count = SIGNS.get(text_of(base_of(sign)))
     if count is None:
         return None
     cursor.take()
@@ -114,7 +113,7 @@ def integral(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _names_its_variable(reader: Reader, sign: Item, rest: Items) -> bool:
-    r"""As `\int_z f(z)` does, which has no differential."""
+    r"""Whether the subscript is the variable, as in `\int_z f(z)`, which has no differential."""
     below = subscript_of(sign)
     spelled = spelling(below[0]) if len(below) == 1 and not superscripts_of(sign) else None
     has_differential = any(_is_differential(reader, rest, place) for place in range(len(rest)))
@@ -125,7 +124,9 @@ def _take_integrand(reader: Reader, cursor: Cursor, sign: Span) -> Items:
     """The items up to the first differential that no inner integral takes."""
     rest, depth = cursor.rest(), 1
     for place, item in enumerate(rest):
-        depth += _SIGNS.get(text_of(base_of(item)), 0) - _is_differential(reader, rest, place)
+        depth += SIGNS.get(text_of(base_of(item)), 0)
+        if _is_differential(reader, rest, place):
+            depth -= 1
         if not depth:
             cursor.position += place
             return rest[:place]
@@ -139,7 +140,7 @@ def _take_term(cursor: Cursor) -> Items:
 
 
 def _lifted(reader: Reader, items: Items) -> Items:
-    r"""`\frac{dx}{x}` as `\frac{1}{x} dx`."""
+    r"""The items, with each `\frac{dx}{x}` as `\frac{1}{x} dx`."""
     lifted: list[Item] = []
     for item in items:
         above = split_differentials(item.args[0]) if isinstance(item, Command) and item.name == r"\frac" else ()
@@ -156,11 +157,35 @@ def _lifted(reader: Reader, items: Items) -> Items:
 
 
 def _nested(reader: Reader, body: Items, written: list[Item], sign: Item, several: bool, span: Span) -> Expr:
-    """The last differential is the outermost."""
+    """One `Integral` for each of the `written` variables, the last outermost. `several` says that they share a sign."""
     *inner, differential = written
+    variable, within, jacobian = _domain(reader, differential, sign, several, span)
+    reader.integrated.append(variable.name)
+    with reader.binding(Binding(variable)):
+        if inner:
+            value = _nested(reader, body, inner, sign, several, span)
+        else:
+            value = terms.expression(reader, body, span) if body else ONE
+    if not isinstance(sign, Scripted) and within != Range(variable, variable):
+        value = restricted(reader, value, variable, span)
+    value = parts.bound(reader, value, variable)
+    is_whole_space = within in (None, Range(-INFINITY, INFINITY)) and variable.kind is Kind.REAL and jacobian is None
+    if is_whole_space and (sifted := _sifted(reader, value, variable)) is not None:
+        return replace(sifted, span=span)
+    return Integral(value if jacobian is None else value * jacobian, variable, within, span=span)
+
+
+def _domain(
+    reader: Reader, differential: Item, sign: Item, several: bool, span: Span
+) -> tuple[Symbol, Range | None, Expr | None]:
+    """The variable of one differential, its range, and the Jacobian if it is a substitution.
+
+    The scripts of the sign come first, and then the variable's declaration. Without a range, the integral is over all
+    of the variable's kind. A bare sign may also be an antiderivative: see `is_antiderivative`.
+    """
     is_own_name = not superscripts_of(sign) and plain_text(subscript_of(sign)) == plain_text([differential])
     kind, sizes, within = (None, [], None) if is_own_name else _region(reader, sign, several)
-    variable, factor = _measure(reader, differential, within, sign)
+    variable, jacobian = _measure(reader, differential, within, sign)
     if within == Range(-INFINITY, INFINITY) and not reader.is_scalar(variable):
         kind, within = Kind.REAL, None
     if sizes and not reader.is_declared(variable.name):
@@ -172,64 +197,52 @@ def _nested(reader: Reader, body: Items, written: list[Item], sign: Item, severa
         is_positive = isinstance(within.lower, Number) and within.lower.value >= 0 and within.upper == INFINITY
         kind = Kind.POSITIVE if is_positive or variable.name.endswith("^2") else Kind.REAL
     elif kind is None and (variable.name in reader.scope.named or variable.name in reader.members):
-        own = reader.variable_of(variable.name).within
-        within = own if isinstance(own, Range) else None
+        declared = reader.variable_of(variable.name).within
+        within = declared if isinstance(declared, Range) else None
     variable = replace(variable, kind=kind or variable.kind)
     if not isinstance(sign, Scripted) and variable.shape == SCALAR and not several:
-        options = (
-            "an integral without limits as over the whole range",
-            "an integral without limits as an antiderivative",
-        )
+        options = (f"an integral without limits as {each}" for each in ("over the whole range", "an antiderivative"))
         within = Range(variable, variable) if reader.choose("antiderivative", *options, rival=True) else within
     is_guessed = reader.guess(variable.name).kind is Kind.REAL and not reader.is_declared(variable.name)
     if variable.name in reader.members:
         is_guessed = reader.is_guessed(variable)
     if within is None and kind is None and is_guessed:
         reader.doubts.append(undeclared(Code.RANGE, variable.name, "its range is a guess"))
-    reader.integrated.append(variable.name)
-    with reader.binding(Binding(variable)):
-        if inner:
-            value = _nested(reader, body, inner, sign, several, span)
-        else:
-            value = terms.expression(reader, body, span) if body else ONE
-    if not isinstance(sign, Scripted) and within != Range(variable, variable):
-        value = restricted(reader, value, variable, span)
-    value = parts.bound(reader, value, variable)
-    is_whole_space = within in (None, Range(-INFINITY, INFINITY)) and variable.kind is Kind.REAL and factor is None
-    if is_whole_space and (sifted := _sifted(reader, value, variable)) is not None:
-        return replace(sifted, span=span)
-    return Integral(value if factor is None else value * factor, variable, within, span=span)
+    return variable, within, jacobian
 
 
 def _sifted(reader: Reader, body: Expr, variable: Symbol) -> Expr | None:
-    r"""Dirac's delta: `\int f(s) \delta(J s + c) ds = f(-J^{-1} c) / |\det J|`."""
+    r"""The integral, if a factor is Dirac's delta of something linear in the variable. Otherwise None.
+
+    The sifting property gives `\int f(s) \delta(J s + c) ds = f(-J^{-1} c) / |\det J|`.
+    """
     factors = body.factors if isinstance(body, Mul) else (body,)
     deltas = [each for each in factors if isinstance(each, Apply) and each.name == r"\delta" and not each.order]
     for delta in deltas if r"\delta" not in reader.scope.formulas else ():
         argument = reader.unfold(delta.args[0])
         powers = degrees(argument, {variable.name})
-        if (
-            len(delta.args) == 1
-            and powers
-            and 0 <= powers.lowest <= powers.highest == 1
-            and reader.shape(variable)[1] == ONE
-        ):
+        is_linear = powers is not None and 0 <= powers.lowest <= powers.highest == 1
+        if len(delta.args) == 1 and is_linear and reader.shape(variable)[1] == ONE:
             combine.alike(reader, [variable, argument], "the delta does not fit the variable", delta.span)
             slope, offset = (
                 At(each, variable, build.zeros(variable.shape)) for each in (Derivative(argument, variable), argument)
             )
-            rest = Mul((ONE, *(each for each in factors if each is not delta)))
+            others = Mul((ONE, *(each for each in factors if each is not delta)))
             reader.doubts[:] = [doubt for doubt in reader.doubts if doubt.names != (r"\delta",)]
-            return At(rest, variable, -(slope**-1 * offset)) / call("abs", build.determinant(slope))
+            return At(others, variable, -(slope**-1 * offset)) / call("abs", build.determinant(slope))
     return None
 
 
 def is_antiderivative(node: object) -> bool:
-    """It has its variable for both limits, until the claim is differentiated."""
+    """Whether it is an integral with its variable for both limits, which marks an antiderivative.
+
+    `chains.differentiated` removes these before an engine sees the claim.
+    """
     return isinstance(node, Integral) and node.within == Range(node.variable, node.variable)
 
 
 def _region(reader: Reader, sign: Item, several: bool) -> tuple[Kind | None, list[Expr], Range | None]:
+    r"""What the scripts of the sign say: the kind and sizes of a set such as `\mathbb{R}^n`, or two limits."""
     if not isinstance(sign, Scripted):
         return None, [], None
     if len(sign.superscripts) > 1:
@@ -261,18 +274,19 @@ def _measure(reader: Reader, differential: Item, within: Range | None, sign: Ite
             return _by_square(reader, spelled.name, within)
         return variable, None
     change = terms.expression(reader, inside, differential.span)
-    found = [symbol for symbol in free_symbols(change) if symbol.kind not in DISCRETE]
-    found = [symbol for symbol in found if not terms.mentions([sign], [symbol.name])] or found
-    found = [symbol for symbol in found if len(found) == 1 or symbol.name in ("x", "y", "z", "t", "u")]
-    if len(found) != 1:
+    candidates = [symbol for symbol in free_symbols(change) if symbol.kind not in DISCRETE]
+    candidates = [symbol for symbol in candidates if not terms.mentions([sign], [symbol.name])] or candidates
+    candidates = [symbol for symbol in candidates if len(candidates) == 1 or symbol.name in ("x", "y", "z", "t", "u")]
+    if len(candidates) != 1:
         raise Unsupported(f"the variable of {reader.quoted(differential.span)} is not clear")
     if within is not None and not {within.lower, within.upper} <= {ZERO, INFINITY, -INFINITY}:
         message = "it is not clear which variable the limits of the substitution belong to"
         reader.doubt(Code.RANGE, message, differential.span)
-    return found[0], Derivative(change, found[0])
+    return candidates[0], Derivative(change, candidates[0])
 
 
 def _by_square(reader: Reader, name: str, within: Range | None) -> tuple[Symbol, Expr | None]:
+    r"""`d\sigma^2` as `2 \sigma d\sigma`, where only the root is declared."""
     root = reader.variable_of(name).symbol
     if root.kind is not Kind.POSITIVE or (within is not None and within != Range(ZERO, INFINITY)):
         raise Unsupported(f"to integrate by {name}^2, declare `{name}^2: positive`")

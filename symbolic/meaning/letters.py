@@ -9,13 +9,14 @@ from eqcheck.symbolic.doubts import Code, Doubt, undeclared
 from eqcheck.symbolic.errors import Span
 from eqcheck.symbolic.functions import FUNCTIONS, Function
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
-from eqcheck.symbolic.latex.surface import Items, descendants, split_at, text_of
+from eqcheck.symbolic.latex.surface import Fenced, Items, descendants, split_at, text_of
 from eqcheck.symbolic.meaning import callees, functions, indices, lookup, scripts, terms
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.nodes import DISCRETE, PI, Call, Expr
 from eqcheck.symbolic.tree.walk import depends_on
 
 _ROWS: dict[str, list[Function]] = {}
+"""The functions of the table that a single letter may stand for, by that letter."""
 for _row in FUNCTIONS.values():
     if _row.letter:
         _ROWS.setdefault(_row.letter, []).append(_row)
@@ -30,15 +31,21 @@ _SETTINGS = {
 }
 """For constants and sequences: the name, what beside it makes that the likeliest meaning, and what a likely one."""
 _AS_A_VARIABLE = r"(?:[(\[]|\\partial|\bd)\s*"
+"""What stands before a letter that is an argument or is differentiated by."""
 _UNKNOWN_MEANINGS = {
     **dict.fromkeys(("C", "G", "K", r"\phi", r"\varphi", r"\gamma"), "a constant"),
     **dict.fromkeys((f"{letter}_" for letter in "BCDEFHLSTp"), "a sequence"),
 }
+_OF_A_PROBABILITY = (r"\mid", "=", "<", ">", r"\le", r"\ge")
 _OF_ANY_ORDER = ("bessely", "hankel1", "hankel2", "incomplete_beta", "regularized_beta")
+"""The functions whose subscript need be no whole number."""
 
 
 def number(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
-    """A constant, or a member of a sequence."""
+    """A standard constant such as Euler's, or a member of a standard sequence such as `H_n`.
+
+    None unless the rest of the claim suggests that meaning, and this reading takes it.
+    """
     rows = (row for row in _ROWS.get(spelled.base, ()) if row.arity == row.subscripts == bool(spelled.subscript))
     row = next(rows, None)
     if row is None or spelled.label or spelled.marks or spelled.name in reader.scope.hints:
@@ -50,55 +57,47 @@ def number(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
     is_first = bool(re.search(likeliest, reader.source)) and not is_varied
     if not (is_first or re.search(likely, reader.source)):
         return None
-    options = [f"{spelled.base} as a variable", f"{spelled.base} as {meaning}"]
-    if bool(reader.choose(row.name, *(options[::-1] if is_first else options), rival=True)) == is_first:
+    options = f"{spelled.base} as {meaning}", f"{spelled.base} as a variable"
+    if not reader.reads_as(row.name, *options, is_likelier=is_first, rival=True):
         return None
     args = [indices.whole_number(reader, spelled.subscript, "an index")] if spelled.subscript else []
     return Call(row.name, tuple(args), span=span)
 
 
 def _is_count(reader: Reader, items: Items) -> bool:
+    """Whether a subscript is one whole number: it is no list, and its letters are usual indices or bound."""
     letters = [text_of(item) for item in descendants(items) if spelling(item)]
     is_list = any(text_of(item) == "," for item in items) or (len(items) > 1 and len(letters) == len(items))
     return not is_list and all(letter in indices.USUAL_LETTERS or letter in reader.bound for letter in letters)
 
 
 def function(reader: Reader, cursor: Cursor) -> Expr | None:
-    """The standard function is the only reading where all names in it are declared, and otherwise a second one."""
+    """The standard function that an undeclared letter before a bracket names, such as `T_n(x)`.
+
+    It is the only reading where all names in the call are declared and the setting fits, and otherwise a second one.
+    """
     start, bracket = cursor.position, callees.bracket_of(cursor.peek(1), "(")
     spelled = None if bracket is None else spelling(cursor.items[start])
-    if (
-        bracket is None
-        or spelled is None
-        or any(text_of(item) in (r"\mid", "=", "<", ">", r"\le", r"\ge") for item in bracket.items)
-    ):
+    if bracket is None or spelled is None or any(text_of(item) in _OF_A_PROBABILITY for item in bracket.items):
         return None
-    label = plain_text(spelled.label.items) if spelled.label else ""
     letter = spelled.base.removeprefix(r"\mathrm{").removesuffix("}") + ("^*" if spelled.marks == "*" else "")
-    is_hankel = f"{letter}^{{({label})}}" in _ROWS
-    parts = [
-        *([spelled.subscript] if spelled.subscript else []),
-        *(split_at(spelled.label.items, ",") if spelled.label and not is_hankel else []),
-        *split_at(bracket.items, ",", ";"),
-    ]
-    rows = _ROWS.get(f"{letter}^{{({label})}}" if is_hankel else letter, ())
-    row = next((row for row in rows if (row.arity, row.subscripts) == (len(parts), bool(spelled.subscript))), None)
+    row, parts = _row_and_arguments(letter, spelled, bracket)
     if row is None or row.arity == row.subscripts or not all(parts) or _is_authors(reader, spelled):
         return None
-    if spelled.subscript and row.name not in _OF_ANY_ORDER and not _is_count(reader, spelled.subscript):
+    has_degree = bool(spelled.subscript) and row.name not in _OF_ANY_ORDER
+    if has_degree and not _is_count(reader, spelled.subscript):
         return None
     is_evident = row.name == "sinc" or (
         _is_declared(reader, parts) and not reader.scope.hints and _has_setting(reader, row)
     )
     options = f"{spelled.base} as any function", f"{spelled.base} as the function {row.spellings[0]}"
-    if not is_evident and not reader.choose(
-        f"letter {letter}", *options, rival=bool(spelled.subscript) and not plain_text(spelled.subscript).isdigit()
-    ):
+    has_named_degree = bool(spelled.subscript) and not plain_text(spelled.subscript).isdigit()
+    if not is_evident and not reader.choose(f"letter {letter}", *options, rival=has_named_degree):
         return None
     args = [terms.expression(reader, part, bracket.span) for part in parts]
     if not all(map(reader.is_scalar, args)):
         return None
-    if spelled.subscript and row.name not in _OF_ANY_ORDER:
+    if has_degree:
         args[0] = indices.whole_number(reader, spelled.subscript, "a degree")
     if row.name == "sinc" and reader.choose("sinc", "sinc x as sin x / x", r"sinc x as sin \pi x / \pi x", rival=True):
         args = [PI * args[0]]
@@ -110,7 +109,25 @@ def function(reader: Reader, cursor: Cursor) -> Expr | None:
     return scripts.with_scripts(reader, value, last, span)
 
 
+def _row_and_arguments(letter: str, spelled: Spelling, bracket: Fenced) -> tuple[Function | None, list[Items]]:
+    """The function that fits the call, and its arguments: the subscript, the label's parts, and the bracket's.
+
+    The label of a Hankel function, as in `H_n^{(1)}(x)`, is a part of its name instead.
+    """
+    label = plain_text(spelled.label.items) if spelled.label else ""
+    labelled = f"{letter}^{{({label})}}"
+    is_hankel = labelled in _ROWS
+    parts = [spelled.subscript] if spelled.subscript else []
+    if spelled.label and not is_hankel:
+        parts += split_at(spelled.label.items, ",")
+    parts += split_at(bracket.items, ",", ";")
+    rows = _ROWS.get(labelled if is_hankel else letter, ())
+    fitting = (row for row in rows if (row.arity, row.subscripts) == (len(parts), bool(spelled.subscript)))
+    return next(fitting, None), parts
+
+
 def _is_authors(reader: Reader, spelled: Spelling) -> bool:
+    """Whether the author gives the letter a meaning of their own, with any subscript, or uses it as an array."""
     scope = reader.scope
     is_named = any(
         name.partition("_")[0] == spelled.base for name in (*scope.formulas, *scope.signatures, *scope.named)
@@ -130,7 +147,10 @@ def _is_declared(reader: Reader, parts: Sequence[Items]) -> bool:
 
 
 def _has_setting(reader: Reader, row: Function) -> bool:
-    """`P(a, x)`, `W(x)` and `E_n(x)` are far more often something else, unless other special functions stand by."""
+    """Whether the claim is a likely place for this function.
+
+    `P(a, x)`, `W(x)` and `E_n(x)` are far more often something else, unless other special functions stand by.
+    """
     is_common = not row.subscripts or row.name == "expint"
     return (
         not is_common
@@ -140,11 +160,11 @@ def _has_setting(reader: Reader, row: Function) -> bool:
 
 
 def doubts(reader: Reader, *sides: Expr) -> Iterator[Doubt]:
-    """Where one undeclared letter is all that is free in a claim, it is likely a constant or a sequence with a name."""
+    """A doubt if one undeclared letter is all that is free in a claim, and may name a constant or a sequence."""
     guessed = [
         symbol
         for symbol in reader.guessed_in(*sides)
-        if symbol.kind not in DISCRETE and symbol.name not in indices.USUAL_LETTERS[:7]
+        if symbol.kind not in DISCRETE and symbol.name not in indices.COUNTING_LETTERS
     ]
     stems = {symbol.name[: symbol.name.index("_") + 1] if "_" in symbol.name else symbol.name for symbol in guessed}
     if (

@@ -21,9 +21,11 @@ from eqcheck.symbolic.tree.nodes import HALF, ONE, SQUARE, Expr, Kind, Range, Sy
 from eqcheck.symbolic.tree.walk import map_children, substitute
 
 _INDICES = re.compile(r"[1-9],?[1-9]|(?:[ijk:,]|\\cdot|\\bullet)+")
+"""A subscript that looks like the place of an entry, a row or a column."""
 DERIVED = (r"\bar", r"\hat", r"\tilde", r"\dot", r"\ddot")
 """Accents that mark a mean, an estimate or a rate of something else, which is then seldom a free variable."""
 LOOK_ALIKES = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}
+"""Letters that authors type for the operators that they resemble."""
 
 
 def is_known(reader: Reader, spelled: Spelling) -> bool:
@@ -40,6 +42,10 @@ def is_known(reader: Reader, spelled: Spelling) -> bool:
 
 
 def known(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
+    r"""The value of a name with its scripts, or None if no binder, declaration or family accounts for it.
+
+    The longest name wins: a declared `\sigma^2` comes before the square of `\sigma`.
+    """
     for variant in _variants(spelled):
         value = _exact(reader, variant) or _member(reader, variant)
         if value is not None and _is_block(reader, value, variant):
@@ -55,37 +61,45 @@ def known(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
 
 def _variants(spelled: Spelling) -> list[Spelling]:
     """The readings of the superscripts, from the one that takes most of them into the name."""
-    found = [spelled]
-    while found[0].superscripts:
-        found.insert(0, found[0].with_first_superscript())
-    return found
+    variants = [spelled]
+    while variants[0].superscripts:
+        variants.insert(0, variants[0].with_first_superscript())
+    return variants
 
 
 def _is_block(reader: Reader, value: Expr, spelled: Spelling) -> bool:
-    r"""`\Sigma^{12}` often names a block of the inverse."""
+    r"""Whether this reading takes the 12 of `\Sigma^{12}` for a label, as of a block of the inverse."""
     is_label = bool(spelled.superscripts) and plain_text(spelled.superscripts[0]) in ("11", "12", "21", "22")
     options = "two digits on a matrix as a power", "two digits on a matrix as the label of a block"
     return is_label and not reader.is_scalar(value) and bool(reader.choose("block", *options))
 
 
 def _is_primed_scalar(reader: Reader, value: Expr, spelled: Spelling) -> bool:
-    """A prime does nothing to a scalar, so `t'` is a name of its own."""
+    """Whether a prime stands on a declared scalar. It would do nothing, so `t'` is a name of its own."""
     is_primed = bool(spelled.superscripts) and text_of(spelled.superscripts[0][0]) == "'"
     return is_primed and reader.is_scalar(value) and not reader.is_guessed(value)
 
 
 def with_superscripts(reader: Reader, value: Expr, spelled: Spelling, span: Span) -> Expr:
-    own = span
-    if spelled.superscripts:
-        mark = reader.source.rfind("^", span.start, span_of(spelled.superscripts[0]).start)
-        is_last = not spelled.subscript or span_of(spelled.subscript).end <= span_of(spelled.superscripts[0]).start
-        is_prime = text_of(spelled.superscripts[0][0]) == "'" and not spelled.marks and mark < 0
-        end = span_of(spelled.superscripts[0]).start if is_prime else mark
-        own = span._replace(end=end) if is_last and end > span.start and not spelled.marks else span
-    return scripts.raised(reader, replace(value, span=own), spelled.superscripts, span)
+    """The value of a name, raised by the superscripts that are no part of the name."""
+    unraised = replace(value, span=_span_before_superscripts(reader, spelled, span))
+    return scripts.raised(reader, unraised, spelled.superscripts, span)
+
+
+def _span_before_superscripts(reader: Reader, spelled: Spelling, span: Span) -> Span:
+    """That of the `x_i` in `x_i^2`, for a repair to edit. It is the whole span where no such stretch exists."""
+    if not spelled.superscripts or spelled.marks:
+        return span
+    start = span_of(spelled.superscripts[0]).start
+    caret = reader.source.rfind("^", span.start, start)
+    is_last = not spelled.subscript or span_of(spelled.subscript).end <= start
+    is_prime = text_of(spelled.superscripts[0][0]) == "'" and caret < 0
+    end = start if is_prime else caret
+    return span._replace(end=end) if is_last and end > span.start else span
 
 
 def _exact(reader: Reader, spelled: Spelling) -> Expr | None:
+    """The bound variable, declared name or free index that has just this spelling."""
     name = spelled.name
     if name in reader.bound:
         return reader.bound[name].symbol
@@ -105,6 +119,10 @@ def _letters(spelled: Spelling) -> list[str]:
 
 
 def _member(reader: Reader, spelled: Spelling) -> Expr | None:
+    r"""The member of a declared or guessed family that the name spells, if its scripts can be the indices.
+
+    A family of squares, such as `\sigma_i^2`, also accounts for their roots.
+    """
     stem = stem_of(spelled)
     candidates = [
         each for each in (*reader.scope.families, *reader.guesses.families) if each.stem in (stem, f"{stem}^2")
@@ -134,25 +152,32 @@ def _has_entries(reader: Reader, stem: str, indices_count: int) -> bool:
 
 
 def _slots(family: FamilySpelling, parts: Sequence[Items]) -> list[Items] | None:
+    """The parts of a script that stand at the family's indices. None if its fixed parts differ."""
     if len(parts) != len(family.parts) or not all(parts):
         return None
     pairs = list(zip(family.parts, parts, strict=True))
-    if any(own not in (SLOT, plain_text(part)) for own, part in pairs):
+    if any(expected not in (SLOT, plain_text(part)) for expected, part in pairs):
         return None
-    return [part for own, part in pairs if own == SLOT]
+    return [part for expected, part in pairs if expected == SLOT]
 
 
 def _at_indices(reader: Reader, variable: Variable, slots: Sequence[Items]) -> Symbol | None:
-    if not all(indices.could_index(reader, slot, own.within) for slot, own in zip(slots, variable.family, strict=True)):
+    """The member of a declared family at these subscripts. None if one of them can be no index there."""
+    if not all(
+        indices.could_index(reader, slot, index.within) for slot, index in zip(slots, variable.family, strict=True)
+    ):
         return None
     values: dict[str, Expr] = {}
-    for slot, own in zip(slots, variable.family, strict=True):
-        values[own.symbol.name] = indices.index(reader, slot, own.within and substitute(own.within, values))
+    for slot, index in zip(slots, variable.family, strict=True):
+        values[index.symbol.name] = indices.index(reader, slot, index.within and substitute(index.within, values))
     return map_children(variable.symbol, lambda part: substitute(part, values))
 
 
 def _entry(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
-    r"""An entry of a vector or matrix, or of its bold namesake: `x_i` of `\mathbf{x}`."""
+    r"""An entry of a vector or matrix, or of its bold namesake: `x_i` of `\mathbf{x}`.
+
+    The first parts of the subscript may belong to the array's name, so `x_{ij}` is also entry j of a vector `x_i`.
+    """
     parts = spelled.parts
     hint = reader.scope.hints.get(spelled.name)
     for kept in range(len(parts) if hint is None or hint.form in (None, "scalar") else 0):
@@ -228,6 +253,7 @@ def _is_matrix(entry: Declared) -> bool:
 
 
 def _usual_sense(reader: Reader, spelled: Spelling) -> str:
+    """What an undeclared name with this spelling often means, in words. Empty if nothing comes to mind."""
     base, below = spelled.base, plain_text(spelled.subscript)
     if not below:
         is_in_exponent = base == "j" and any(sign in reader.source for sign in ("e^", "exp"))
@@ -238,11 +264,8 @@ def _usual_sense(reader: Reader, spelled: Spelling) -> str:
     if base in (r"\lambda", r"\sigma") and _INDICES.fullmatch(below) and has_matrix:
         return "an eigenvalue or a singular value"
     for name, entry in reader.scope.named.items():
-        if (
-            entry.definition
-            and re.fullmatch(re.escape(base) + r"_\{[a-z]\+\d\}", name)
-            and below != name[len(base) + 2]
-        ):
+        shifted = re.fullmatch(re.escape(base) + r"_\{(?P<index>[a-z])\+\d\}", name) if entry.definition else None
+        if shifted and below != shifted["index"]:
             return f"another term of the sequence {name}"
     for name in (f"{base}_n", f"{base}_k", f"{base}_t"):
         is_term = (below.isdigit() and name[-1] != "t") or below.startswith((f"{name[-1]}+", f"{name[-1]}-"))

@@ -35,7 +35,10 @@ _PARTS = {("vector", 1): ("rows", "columns"), ("scalar", 1): ("diagonal",), ("sc
 
 
 def link(reader: Reader) -> None:
-    """Define the one that says less by the other. A pair that stays apart is a doubt for the claims that use both."""
+    """Find the names for one thing, and define the one that says less by the other.
+
+    A pair that stays apart is a doubt for the claims that use both.
+    """
     for written in reader.scope.families:
         family = reader.variables.get(written.name) if written.parts in ((SLOT,), (SLOT, SLOT)) else None
         if family is None or reader.shape(family.symbol) != SCALAR:
@@ -52,7 +55,7 @@ def link(reader: Reader) -> None:
 
 
 def _link_to_capital(reader: Reader, written: FamilySpelling) -> None:
-    """Undeclared `x_i` may be the rows, the columns or the diagonal of X, and `x_{ij}` its entries."""
+    """In further readings, undeclared `x_i` are the rows, columns or diagonal of X, and `x_{ij}` its entries."""
     family, capital = reader.variables.get(written.name), capitalised(written.stem)
     names = (capital, in_bold(capital)) if "{" not in capital else (capital,)
     whole = next((reader.variables[name] for name in names if name in reader.variables), None)
@@ -71,8 +74,13 @@ def _link_to_capital(reader: Reader, written: FamilySpelling) -> None:
 
 
 def _define_as_parts(reader: Reader, matrix: Symbol, family: Variable, part: str) -> None:
+    """Define the members as that part of the matrix, or the matrix by its diagonal.
+
+    Raises `Implausible` if the sizes cannot be made to fit.
+    """
     member, indices = family.symbol, tuple(index.symbol for index in family.family)
-    counted, other = reader.shape(matrix)[:: -1 if part == "columns" else 1]
+    rows, columns = reader.shape(matrix)
+    counted, other = (columns, rows) if part == "columns" else (rows, columns)
     fits = all(map(partial(_spans, reader), (index.within for index in family.family), (counted, other)))
     if part != "entries":
         fits = fits and reader.sizes.unify(other, counted if part == "diagonal" else reader.shape(member)[0])
@@ -88,6 +96,7 @@ def _define_as_parts(reader: Reader, matrix: Symbol, family: Variable, part: str
 
 
 def _link_array(reader: Reader, whole: Variable, family: Variable, written: FamilySpelling) -> None:
+    """Link an array and a family of scalars, if the family's ranges are the array's axes."""
     pair, is_defined = (whole.symbol.name, written.name), written.name in reader.definitions
     axes = [size for size in reader.shape(whole.symbol) if size != ONE]
     if whole.guessed and is_defined and len(written.parts) == 2:
@@ -101,12 +110,18 @@ def _link_array(reader: Reader, whole: Variable, family: Variable, written: Fami
 
 
 def _spans(reader: Reader, within: Range | Symbol | None, size: Expr) -> bool:
+    """Whether the range is 1 to the size, or is not stated."""
     if within is None:
         return True
     return isinstance(within, Range) and within.lower == ONE and reader.sizes.unify(size, within.upper)
 
 
 def _joined(reader: Reader, whole: Variable, family: Variable) -> bool:
+    """Make the family the entries of the array, and say whether the two are now linked.
+
+    Whichever says nothing of its own is defined by the other. If both say something and the members have a formula, the
+    equations between them are assumed.
+    """
     array, member, indices = whole.symbol, family.symbol, [index.symbol for index in family.family]
     if array.name in reader.definitions and member.name in reader.definitions:
         return True
@@ -138,29 +153,33 @@ def _says_nothing(reader: Reader, variable: Variable, other: Kind) -> bool:
 
 
 def _link_member(reader: Reader, variable: Variable) -> None:
-    """A name with a number or the length for its subscript, as an end of a recursion has, is that member or entry."""
-    own, items = variable.symbol, items_of(variable.symbol.name)
+    """Make a declared `x_0` or `x_n`, such as an end of a recursion, that member of a family or entry of an array.
+
+    It is defined as that part if it says nothing of its own, and otherwise assumed to equal it.
+    """
+    symbol, items = variable.symbol, items_of(variable.symbol.name)
     spelled = spelling(items[0]) if len(items) == 1 else None
     if spelled is None or spelled.superscripts or variable.law:
         return
     if plain_text(spelled.subscript).isdigit():
-        part = _member(reader, spelled, own) or _entry(reader, spelled)
+        part = _member(reader, spelled, symbol) or _entry(reader, spelled)
     else:
         part = _last(reader, spelled)
-    if part is None or not all(map(reader.sizes.unify, reader.shape(part), reader.shape(own))):
+    if part is None or not all(map(reader.sizes.unify, reader.shape(part), reader.shape(symbol))):
         return
-    if free_names(reader.unfold(own)) & free_names(reader.unfold(part)) - free_names(Range(*reader.shape(part))):
+    if free_names(reader.unfold(symbol)) & free_names(reader.unfold(part)) - free_names(Range(*reader.shape(part))):
         return
-    reader.members[own.name] = part
-    if own.name in reader.scope.free:
+    reader.members[symbol.name] = part
+    if symbol.name in reader.scope.free:
         return
-    if _says_nothing(reader, variable, Kind.REAL) and own.name not in reader.dependents:
-        reader.define(own.name, Definition(part))
+    if _says_nothing(reader, variable, Kind.REAL) and symbol.name not in reader.dependents:
+        reader.define(symbol.name, Definition(part))
     else:
-        reader.assumptions.append(Assumption(Relation("=", part, own)))
+        reader.assumptions.append(Assumption(Relation("=", part, symbol)))
 
 
-def _member(reader: Reader, spelled: Spelling, own: Symbol) -> Symbol | None:
+def _member(reader: Reader, spelled: Spelling, symbol: Symbol) -> Symbol | None:
+    """The member that a name with a number for its subscript is, if a family with its stem can hold that number."""
     place = as_expr(int(plain_text(spelled.subscript)))
     for written in (*reader.scope.families, *reader.guesses.families):
         family = reader.variables.get(written.name)
@@ -170,7 +189,7 @@ def _member(reader: Reader, spelled: Spelling, own: Symbol) -> Symbol | None:
             continue
         if not family.guessed:
             return substitute(family.symbol, {family.family[0].symbol.name: place})
-        rows, columns = reader.shape(own)
+        rows, columns = reader.shape(symbol)
         reader.suggest(
             written.name, form="scalar" if rows == ONE else "vector" if columns == ONE else "matrix", firm=True
         )
@@ -179,6 +198,7 @@ def _member(reader: Reader, spelled: Spelling, own: Symbol) -> Symbol | None:
 
 
 def _entry(reader: Reader, spelled: Spelling) -> Entry | None:
+    """The entry that a name such as `x_2` or `A_{12}` is of a declared array."""
     digits = plain_text(spelled.subscript)
     for name in wholes_of(stem_of(spelled), len(digits)):
         whole = reader.variables.get(name)
@@ -208,6 +228,7 @@ def _last(reader: Reader, spelled: Spelling) -> Symbol | Entry | None:
 
 
 def _may_hold(within: Range | Symbol | None, place: Expr) -> bool:
+    """Whether the place is not evidently outside the range."""
     if not isinstance(within, Range):
         return False
     gaps = canonical_size(place - within.lower), canonical_size(within.upper - place)

@@ -18,6 +18,7 @@ ORDERS = ("1", "2", "p", "q", "F", "op", r"\infty")
 """The subscripts that mark a norm, and leave a scalar's absolute value as it is."""
 
 _FROBENIUS = re.compile(r"(?:\||‖|Vert)\s*_\W*(?:(?:math|text)[a-z]*\W*)?F")
+"""A norm that is marked F. Beside it, the subscript 2 can only mean the spectral norm."""
 _FROBENIUS_MARKS = ("F", "Fro", "fro", "Frob", "HS", r"\mathcal{F}")
 _OF_MATRICES = {
     "": ("the Frobenius norm", "the spectral norm"),
@@ -32,7 +33,10 @@ _OF_MATRICES = {
 
 
 def norm(reader: Reader, value: Expr, subscript: Items, doubled: bool, span: Span) -> Expr:
-    """`doubled` says that the bars were typed as four single ones."""
+    """The norm that the subscript names, which depends on whether the value is a scalar, a vector or a matrix.
+
+    `doubled` says that the bars were typed as four single ones, which may also be a determinant.
+    """
     combine.expect_matrices(reader, value)
     which = plain_text(subscript)
     which = which.removeprefix(r"\ell_").strip("{}") if which.startswith(r"\ell_") else which
@@ -62,12 +66,13 @@ def norm(reader: Reader, value: Expr, subscript: Items, doubled: bool, span: Spa
 
 
 def _blame_the_defaults(reader: Reader, value: Expr, span: Span) -> None:
-    """A weighted norm is that of a vector, which an undeclared name may be."""
+    """Report a mismatch if the value has undeclared names, so that a later pass tries them as vectors."""
     if reader.guessed_in(value):
         reader.mismatch("a weighted norm needs a vector", span, value)
 
 
 def _named(reader: Reader, name: str, value: Expr, span: Span) -> Expr:
+    """The tree for one of the names in `_OF_MATRICES`, or for a determinant or its modulus."""
     match name:
         case "the Frobenius norm":
             return Call("complex_norm" if reader.is_complex(value) else "norm", (value,), span=span)
@@ -90,6 +95,7 @@ def _named(reader: Reader, name: str, value: Expr, span: Span) -> Expr:
 
 
 def _of_vector(reader: Reader, column: Expr, subscript: Items, which: str, span: Span) -> Expr:
+    """The maximum norm, the count of nonzero entries, a weighted norm `(x^T W x)^{1/2}`, or a p-norm."""
     if which in (r"\infty", "max", r"\max"):
         return Call("max_norm", (column,), span=span)
     if which in ("*", r"\star"):
@@ -108,7 +114,11 @@ def _of_vector(reader: Reader, column: Expr, subscript: Items, which: str, span:
 
 
 def _subscript(reader: Reader, items: Items, span: Span) -> Expr:
-    """An order, or a matrix of weights. A space, such as that of a kernel, has the norm of some such matrix."""
+    """Read a norm's subscript as an order or a matrix of weights.
+
+    An undeclared one may only name a space, such as that of a kernel. Its norm is that of some positive definite
+    matrix.
+    """
     value = terms.expression(reader, items)
     combine.expect_matrices(reader, value, only_capitals=True)
     if (guessed := reader.guessed_in(value)) and plain_text(items) not in ORDERS:

@@ -57,47 +57,51 @@ _FUNCTION_LETTERS = ("f", "g", "h", "F", "G")
 
 
 def defined_call(reader: Reader, cursor: Cursor) -> tuple[Apply, Item] | None:
-    """An author's function with its arguments, and the item whose scripts are still to be applied."""
+    """Read the call of a function that the author defines, if one stands at the cursor.
+
+    Returns it with an item whose scripts are still to be applied. Primes are derivatives, and a function without a
+    bracket is taken at its own parameters.
+    """
     start = cursor.position
     for count, item, written in callees.heads(cursor) if reader.scope.formulas and cursor.peek() is not None else ():
         spelled = Spelling("P") if callees.word_of(item) == "Pr" else written
         order = len(spelled.superscripts) if all(plain_text(script) == "'" for script in spelled.superscripts) else 0
-        if order and spelled.with_first_superscript().name in reader.scope.formulas:
-            spelled, order = spelled.with_first_superscript(), order - 1
-        elif spelled.superscripts and spelled.with_first_superscript().name in reader.scope.formulas:
-            spelled = spelled.with_first_superscript()  # as in `V^\pi(s)`
+        if spelled.superscripts and spelled.with_first_superscript().name in reader.scope.formulas:
+            spelled, order = spelled.with_first_superscript(), max(0, order - 1)  # a defined `f'` or `V^\pi`
         if not (formulas := reader.scope.formulas.get(spelled.name)):
             continue
         bracket = callees.bracket_of(cursor.peek(count), "([")
-        if (found := _formula(reader, formulas, spelled.name, bracket, bool(order))) is None:
+        if (match := _formula(reader, formulas, spelled.name, bracket, bool(order))) is None:
             continue
-        formula, key = found
+        formula, key = match
         definition = declared.definition_of(reader, formula, key)
-        last = cursor.take(count + (bracket is not None))
+        last = cursor.take(count if bracket is None else count + 1)
         args = list(definition.parameters)
         if bracket is not None and args:
             given = [terms.expression(reader, part, bracket.span) for part in split_at(bracket.items, ",", ";")]
-            message = "this argument has another shape"
-            args = [combine.alike(reader, pair, message, bracket.span)[1] for pair in zip(args, given, strict=True)]
+            args = combine.fitted_arguments(reader, args, given, bracket.span)
             changed = (old for old, new in zip(definition.parameters, args, strict=True) if old != new)
             varied = [symbol for old in changed for symbol in free_symbols(old)]
             givens.refuse_hidden_parameters(reader, reader.unfold(definition.body), varied)
         if order and (len(args) != 1 or not reader.is_scalar(args[0])):
             raise Unsupported(f"the prime on {spelled.name} does not say which derivative is meant")
         value = Apply(key, tuple(args), reader.shape(definition.body), order, span=cursor.since(start))
-        own = () if order else spelled.superscripts
-        if bracket is not None and [plain_text(script) for script in own] == ["-1"]:
+        on_the_name = () if order else spelled.superscripts
+        if bracket is not None and [plain_text(script) for script in on_the_name] == ["-1"]:
             raise Unsupported(f"the inverse of the function {spelled.name} is not known")
-        later = last.superscripts if bracket is not None and isinstance(last, Scripted) else ()
+        on_the_bracket = last.superscripts if bracket is not None and isinstance(last, Scripted) else ()
         subscript = last.subscript if bracket is not None and isinstance(last, Scripted) else None
-        return value, Scripted(last, subscript, (*own, *later), cursor.since(start))
+        return value, Scripted(last, subscript, (*on_the_name, *on_the_bracket), cursor.since(start))
     return None
 
 
 def _formula(
     reader: Reader, formulas: Sequence[FunctionDefinition], name: str, bracket: Fenced | None, primed: bool
 ) -> tuple[FunctionDefinition, str] | None:
-    """A function takes any arguments. A phrase, such as `p(y|x)` or one of several `f(...)`, only its own."""
+    """The definition that a call uses, and the key under which its tree is kept. None if none fits.
+
+    A function takes any arguments. A phrase, such as `p(y|x)` or one of several `f(...)`, takes only its own.
+    """
     first = formulas[0]
     is_function = len(formulas) == 1 and all(text_of(item) != r"\mid" for item in first.arguments.items)
     is_taken = name in reader.scope.named or reader.guess(name).kind is Kind.DIMENSION
@@ -115,7 +119,10 @@ def _formula(
 
 
 def is_density(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
-    """Nobody brackets a lone factor, so `p(y)` is a density even where p is also a size or a probability."""
+    """Whether a letter such as p stands before a bracket of lone names.
+
+    Nobody brackets a lone factor, so `p(y)` is a density even where p is also a size or a probability.
+    """
     entry = reader.scope.named.get(spelled.name)
     is_matrix = entry is not None and (entry.typed is None or bool(entry.typed.sizes)) and spelled.name.isupper()
     only_names = bracket.opening == "(" and all(map(whole_name, split_at(bracket.items, ",")))
@@ -126,39 +133,26 @@ def is_density(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
 
 
 def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fenced, start: int) -> Expr | None:
-    """`f(x)` is a function and `a(b + c)` a product. The other uses of the name decide, or else both are read."""
-    name, texts = spelled.name, [text_of(item) for item in bracket.items]
-    parts = split_at(bracket.items, ",", ";")
-    is_phrase = r"\mid" in texts or conditions.is_condition(bracket.items)
-    is_plain = all(whole_name(part) or plain_text(part).isdigit() for part in parts) and bracket.opening == "("
-    is_plain = is_plain or (bracket.opening == "[" and bool(_SAMPLE.fullmatch(plain_text(bracket.items))))
-    is_word = name.startswith((r"\mathrm", r"\text", r"\mathcal", r"\mathbb"))
-    is_usual = (spelled.base in _FUNCTION_LETTERS or name in reader.scope.signatures) and bracket.opening == "("
-    is_usual = is_usual or (
-        name == r"\delta" and bool(reader.integrated) and terms.mentions(bracket.items, reader.bound)
-    )
+    """The call of a function that nobody defines, or None if the name is a factor before the bracket.
+
+    `f(x)` is a function and `a(b + c)` a product. The letter, what stands in the bracket and the name's other uses
+    decide. The cursor stands after the name, which began at `start`.
+    """
+    name, parts = spelled.name, split_at(bracket.items, ",", ";")
+    is_phrase, is_plain = _is_phrase(bracket), _has_plain_arguments(bracket)
+    is_usual = _is_usual_function(reader, spelled, bracket)
     order, superscripts = callees.primes(spelled.superscripts)
     if is_plain and not order and (dots := _DOTS.fullmatch(spelled.base)):
         name, order = replace(spelled, base=dots[2]).name, len(dots[1])
     if is_phrase or len(parts) > 1 or ((is_plain or is_usual) and name not in (r"\pi", "e", "i", "I")):
         reader.suggest(name, called=True)
-    guess = reader.guess(name)
+    reader.guess(name)  # what follows relies on it
     reader.if_not_bare.add(name)
-    if subscript_of(cursor.peek()) and not (is_usual or is_phrase) and len(parts) == 1 and not defaults.is_bold(name):
-        cursor.position = start
-        return None  # `\delta_{ij} (A)_{kl}`
-    is_function = name in reader.scope.signatures or (is_plain and (guess.varies or _has_one_argument(reader, name)))
-    could_be_factor = not (is_phrase or is_function) and len(parts) == 1 and not is_density(reader, spelled, bracket)
-    if could_be_factor and (
-        guess.bare or guess.form != "scalar" or guess.kind is Kind.DIMENSION or not (guess.called or is_word or order)
-    ):
-        if guess.called or not guess.bare:
-            is_constant = name in (r"\pi", "e", "i") or name.rstrip("}").endswith("I")
-            if not is_constant and (is_plain or not (guess.bare or _looks_like_a_factor(reader, spelled, bracket))):
-                remark = "was read as a factor although it may be a function"
-                reader.doubts.append(undeclared(Code.NOTATION, name, remark, bracket.span))
-        cursor.position = start
-        return None
+    if len(parts) == 1 and not is_phrase:
+        picks_entry = subscript_of(cursor.peek()) and not is_usual and not defaults.is_bold(name)  # `c (A)_{kl}`
+        if picks_entry or _is_factor(reader, name, spelled, bracket, order):
+            cursor.position = start
+            return None
     last = cursor.take()
     span = cursor.since(start)
     if [plain_text(script) for script in superscripts[:1]] == ["-1"]:
@@ -172,15 +166,58 @@ def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fen
                 raise Unsupported(f"the prime on {name} does not say which derivative is meant")
             reader.doubts.append(undeclared(Code.NOTATION, name, "its prime was read as a transpose", span))
             order, superscripts = 0, [*superscripts, (Token(r"\top", "sign", span),)]
-        is_any = name in (*_FUNCTION_LETTERS, *reader.scope.signatures) or (len(name) == 1 and name.islower())
-        if not is_any or (name in ("f", "F") and laws.random_in(reader, *args)):
+        if not _means_any_function(reader, name, args):
             reader.doubts.append(Doubt(Code.UNDEFINED, f"the function {name} is not known", (name,), span, "define it"))
         value = _member_applied(reader, spelled, args, span, order) or applied(reader, name, args, span, order)
     return scripts.with_scripts(reader, scripts.raised(reader, value, superscripts, span), last, span)
 
 
+def _is_phrase(bracket: Fenced) -> bool:
+    """Whether a bar or a relation stands in it, as in `p(y | x)` and `P(X > 0)`."""
+    return any(text_of(item) == r"\mid" for item in bracket.items) or conditions.is_condition(bracket.items)
+
+
+def _has_plain_arguments(bracket: Fenced) -> bool:
+    """Whether it is a round bracket of names and numbers, or the square bracket of a signal."""
+    if bracket.opening == "[":
+        return bool(_SAMPLE.fullmatch(plain_text(bracket.items)))
+    parts = split_at(bracket.items, ",", ";")
+    return bracket.opening == "(" and all(whole_name(part) or plain_text(part).isdigit() for part in parts)
+
+
+def _is_usual_function(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
+    """Whether it is a letter such as f or a declared function before a round bracket, or Dirac's delta."""
+    if (spelled.base in _FUNCTION_LETTERS or spelled.name in reader.scope.signatures) and bracket.opening == "(":
+        return True
+    return spelled.name == r"\delta" and bool(reader.integrated) and terms.mentions(bracket.items, reader.bound)
+
+
+def _is_factor(reader: Reader, name: str, spelled: Spelling, bracket: Fenced, order: int) -> bool:
+    """Whether a name before a bracket with one part multiplies it. If it may also be a function, that is a doubt."""
+    guess, is_plain = reader.guess(name), _has_plain_arguments(bracket)
+    is_function = name in reader.scope.signatures or (is_plain and (guess.varies or _has_array_values(reader, name)))
+    if is_function or is_density(reader, spelled, bracket):
+        return False
+    is_word = spelled.name.startswith((r"\mathrm", r"\text", r"\mathcal", r"\mathbb"))
+    is_quantity = guess.bare or guess.form != "scalar" or guess.kind is Kind.DIMENSION
+    if not is_quantity and (guess.called or is_word or order):
+        return False
+    is_constant = name in (r"\pi", "e", "i") or name.rstrip("}").endswith("I")
+    is_open = (guess.called or not guess.bare) and not is_constant
+    if is_open and (is_plain or not (guess.bare or _looks_like_a_factor(reader, spelled, bracket))):
+        remark = "was read as a factor although it may be a function"
+        reader.doubts.append(undeclared(Code.NOTATION, name, remark, bracket.span))
+    return True
+
+
+def _means_any_function(reader: Reader, name: str, args: Sequence[Expr]) -> bool:
+    """Whether the claim is meant for every function of this name. The f or F of a random variable is a special one."""
+    is_generic = name in (*_FUNCTION_LETTERS, *reader.scope.signatures) or (len(name) == 1 and name.islower())
+    return is_generic and not (name in ("f", "F") and laws.random_in(reader, *args))
+
+
 def _looks_like_a_factor(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
-    r"""As in `\sigma^2 (n - 1)`, `a [b + c]` and `\Sigma^{-1} (x - \mu)`, where a function would be rare."""
+    r"""Whether it is like `\sigma^2 (n - 1)`, `a [b + c]` or `\Sigma^{-1} (x - \mu)`, and seldom a call."""
     is_sum = any(text_of(item) in terms.SIGNS for item in bracket.items[1:])
     script = plain_text(spelled.superscripts[0]) if spelled.superscripts else ""
     is_matrix = reader.guess(spelled.name).form == "matrix"
@@ -194,7 +231,7 @@ def _is_count(item: Item) -> bool:
 
 
 def _arguments(reader: Reader, parts: Sequence[Items], span: Span) -> tuple[Expr, ...]:
-    r"""A run such as `x_1, \dots, x_n` is one argument: the vector of them all."""
+    r"""Read the arguments. A run such as `x_1, \dots, x_n` is one of them: the vector of them all."""
     texts = [plain_text(part) for part in parts]
     if r"\dots" not in texts[1:-1]:
         return tuple(terms.expression(reader, part, span) for part in parts)
@@ -208,7 +245,7 @@ def _arguments(reader: Reader, parts: Sequence[Items], span: Span) -> tuple[Expr
 
 
 def _member_applied(reader: Reader, spelled: Spelling, args: Sequence[Expr], span: Span, order: int) -> Expr | None:
-    """A family of functions is one function that also takes the index."""
+    """`f_i(x)` as one unknown function of the index and x. None unless some sum runs over such an index."""
     name = spelled.named(",".join([r"\cdot"] * len(spelled.parts)), "")
     is_summed = any(indices.is_bound(reader, part) for part in parts_of(spelled))
     if is_summed:
@@ -224,12 +261,17 @@ def _member_applied(reader: Reader, spelled: Spelling, args: Sequence[Expr], spa
         defaults.give_a_range(reader, place)
     if not order:
         return applied(reader, name, [*places, *args], span)
-    own = Symbol("t''")
-    return At(reduce(Derivative, [own] * order, applied(reader, name, [*places, own], span)), own, args[0], span=span)
+    stand_in = Symbol("t''")
+    return At(
+        reduce(Derivative, [stand_in] * order, applied(reader, name, [*places, stand_in], span)),
+        stand_in,
+        args[0],
+        span=span,
+    )
 
 
-def _has_one_argument(reader: Reader, name: str) -> bool:
-    """A name with a shape, but never without a bracket, is a function with such values."""
+def _has_array_values(reader: Reader, name: str) -> bool:
+    """Whether a name has a shape but never stands without a bracket, and so is a function with such values."""
     guess = reader.guess(name)
     return guess.called and guess.form != "scalar" and not guess.bare
 
@@ -237,15 +279,17 @@ def _has_one_argument(reader: Reader, name: str) -> bool:
 def is_unknown(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
     """Whether the name before this bracket can only be a function that nobody defines."""
     is_taken = lookup.is_known(reader, spelled) or spelled.name in reader.scope.formulas or callees.is_tabled(spelled)
-    is_phrase = conditions.is_condition(bracket.items) or any(text_of(item) == r"\mid" for item in bracket.items)
     is_summed = any(indices.is_bound(reader, part) for part in spelled.parts)
-    return not (
-        is_taken or is_phrase or is_summed or spelled.base in DENSITY_LETTERS or callees.is_moment(spelled.name)
-    )
+    is_probability = _is_phrase(bracket) or spelled.base in DENSITY_LETTERS or callees.is_moment(spelled.name)
+    return not (is_taken or is_summed or is_probability)
 
 
 def applied(reader: Reader, name: str, args: Sequence[Expr], span: Span, order: int = 0) -> Expr:
-    """An unknown function's value, whose shape is declared or follows from use, as a name's does."""
+    """An unknown function's value, or its derivative of this order.
+
+    Its shape is declared, or follows from use as a name's does. A function of scalars, or an analytic one, takes a
+    square matrix to one of the same size.
+    """
     signature = reader.scope.signatures.get(name)
     if all(isinstance(arg, Symbol) and arg.name in reader.variables for arg in args):
         reader.called.setdefault(name, tuple(args))
@@ -261,15 +305,12 @@ def applied(reader: Reader, name: str, args: Sequence[Expr], span: Span, order: 
                 for sizes in signature.arguments
             ]
             value = declared.typed_variable(reader, signature.value, name, ()).symbol
-        args = [
-            combine.alike(reader, pair, "this argument has another shape", span)[1]
-            for pair in zip(wanted, args, strict=True)
-        ]
+        args = combine.fitted_arguments(reader, wanted, args, span)
         function = apply(tuple(args), value.shape)
         if order and value.kind is not Kind.REAL:
-            own = Symbol("t''")
-            slope = dependents.of_kind(Apply(name, (own,), value.shape), value.kind)
-            return At(reduce(Derivative, [own] * order, slope), own, args[0], span=span)
+            stand_in = Symbol("t''")
+            slope = dependents.of_kind(Apply(name, (stand_in,), value.shape), value.kind)
+            return At(reduce(Derivative, [stand_in] * order, slope), stand_in, args[0], span=span)
         return dependents.of_kind(function, value.kind)
     if len(args) == 1 and reader.is_scalar(args[0]):
         reader.suggest(name, of_scalars=True)

@@ -17,6 +17,7 @@ _FREE_ENTRIES = DISCRETE | {Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE, Kind.COM
 
 
 def is_part(value: Expr) -> bool:
+    """Whether it is an entry of a named array, or a member of a family."""
     return (
         isinstance(value.arg, Symbol) if isinstance(value, Entry) else isinstance(value, Symbol) and bool(value.indices)
     )
@@ -33,10 +34,10 @@ def alone(reader: Reader, part: Expr) -> Variable:
     places = {index.symbol.name: place for index, place in zip(known.family, whole.indices, strict=True)}
     within = substitute(known.within, places) if isinstance(known.within, Range) else None
     taken = [name for name in reader.variables if reader.members.get(name) != part]
-    own = fresh(Symbol(latex(part), whole.kind, reader.shape(part)), taken)
-    reader.members[own.name] = part
-    reader.variables[own.name] = Variable(own, within, guessed=known.guessed)
-    return reader.variables[own.name]
+    symbol = fresh(Symbol(latex(part), whole.kind, reader.shape(part)), taken)
+    reader.members[symbol.name] = part
+    reader.variables[symbol.name] = Variable(symbol, within, guessed=known.guessed)
+    return reader.variables[symbol.name]
 
 
 def separated(reader: Reader, body: Expr, variable: Symbol) -> Expr:
@@ -61,7 +62,10 @@ def separated_in(reader: Reader, assumption: Assumption, variable: Symbol) -> As
 
 
 def bound(reader: Reader, body: Expr, variable: Symbol) -> Expr:
-    """The body under a binder of the variable. It is unfolded if the variable stands for a part that it holds."""
+    """The body under a binder of the variable.
+
+    If the variable stands for a part of something in the body, the body is unfolded and `separated`.
+    """
     part = reader.members.get(variable.name)
     if part is None:
         return body

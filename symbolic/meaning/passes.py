@@ -1,4 +1,8 @@
-"""Repeat passes until the defaults and open sizes settle, once for each plausible reading."""
+"""Repeat passes until the defaults and open sizes settle, once for each plausible reading.
+
+There are three loops. `all_readings` goes through the options of the ambiguities, `_revised` through other forms for
+undeclared names whose shapes do not fit, and `_settle` repeats a pass until it learns nothing new.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +30,7 @@ from eqcheck.symbolic.tree.walk import depends_on, free_names
 MOST_READINGS = 48
 TOO_MANY_READINGS = Unsupported(f"the notation has more than {MOST_READINGS} readings: add brackets")
 _MOST_PASSES = 12
+"""For one set of picks and forms. Two guesses may undo each other for ever."""
 _MOST_REVISIONS = 12
 PATIENCE = 0.2
 """The share of the work left that goes into looking for a reading that can be judged."""
@@ -36,6 +41,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Settled(Generic[T]):
+    """The last pass of one reading, with what it read and the errors that it met."""
+
     reader: Reader
     result: T | None
     errors: tuple[Error, ...]
@@ -64,7 +71,11 @@ def attempt(action: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | Er
 
 
 def all_readings(scope: Scope, source: str, read: Read[T], deadline: Deadline = NEVER) -> Iterator[Settled[T] | None]:
-    """Cheapest first. A last None says that there were more than the limit."""
+    """Each reading, cheapest first. A last None says that there were more than the limit.
+
+    It is a best-first search over picks. Each reading reveals the choices that it met, and each other option of those
+    makes a further reading.
+    """
     pending: list[tuple[int, int, dict[str, int]]] = [(0, 0, {})]
     seen = {frozenset[tuple[str, int]]()}
     patience, nothing_fits = deadline.spent + PATIENCE * deadline.remaining, True
@@ -96,7 +107,10 @@ def reading_like(model: Reader, source: str, read: Read[T], deadline: Deadline) 
 
 
 def _revised(new_reader: Callable[[Guesses], Reader], read: Read[T], hinted: Guesses, patience: float) -> Settled[T]:
-    """If shapes disagree under the defaults, try other forms for the names involved, until so much work is spent."""
+    """One reading. If shapes disagree under the defaults, other forms are tried for the names involved.
+
+    The search is breadth-first, and ends when `patience` work is spent. If nothing fits, the first attempt stands.
+    """
     first = _settle(new_reader, read, hinted)
     if not first.misguessed:
         return first
@@ -115,6 +129,11 @@ def _revised(new_reader: Callable[[Guesses], Reader], read: Read[T], hinted: Gue
 
 
 def _revisions(reader: Reader, suspects: Sequence[str]) -> Iterator[dict[str, InferredKind]]:
+    """Changes of form that may mend a mismatch among the suspects, likeliest first.
+
+    All names whose form is not firm become scalars. Then one suspect at a time becomes an array, a scalar, or the other
+    sort of array. Last come the changes that overrule firm evidence or a hint.
+    """
     guesses = {name: reader.guesses.names.get(name, NO_EVIDENCE) for name in suspects}
 
     def changed(name: str, form: Form) -> InferredKind:
@@ -138,6 +157,11 @@ def _revisions(reader: Reader, suspects: Sequence[str]) -> Iterator[dict[str, In
 
 
 def _settle(new_reader: Callable[[Guesses], Reader], read: Read[T], guesses: Guesses) -> Settled[T]:
+    """Repeat passes until one neither changes a guess that it has used nor leaves a size open.
+
+    A stale pass only improves the guesses, and its errors do not count. A pass with open sizes fixes them for the next.
+    The choices of size that it made are carried over, since the last pass no longer meets them.
+    """
     kept: dict[str, Choice] = {}
     for _ in range(_MOST_PASSES):
         reader = new_reader(guesses)
@@ -158,16 +182,18 @@ def _settle(new_reader: Callable[[Guesses], Reader], read: Read[T], guesses: Gue
 
 
 def _pass(reader: Reader, read: Read[T]) -> tuple[T | None, list[Error]]:
-    """Declarations come first and in order, so that a long series of definitions does not recurse."""
+    """Read the declarations, the assumptions and the claim once. Returns the result, if any, and the errors.
+
+    Declarations come first and in order, so that a long series of definitions does not recurse.
+    """
     scope = reader.scope
     for name in scope.named:
         if isinstance(failure := attempt(reader.variable_of, name), Error):
             reader.failures[name] = failure
     written: list[Related | CompoundAssumption] = [*scope.assumptions, *scope.conditions]
     assumed = [attempt(stated.declare_laws, reader), *(attempt(assumptions.assume, reader, each) for each in written)]
-    errors = [each for each in reader.failures.values() if isinstance(each, Misguessed)] + [
-        each for each in assumed if isinstance(each, Error)
-    ]
+    errors: list[Error] = [each for each in reader.failures.values() if isinstance(each, Misguessed)]
+    errors += [each for each in assumed if isinstance(each, Error)]
     attempt(namesakes.link, reader)
     outcome = attempt(read, reader)
     if isinstance(unlinked := attempt(namesakes.link, reader), Implausible):  # now for the undeclared names
@@ -189,7 +215,10 @@ def _closed(reader: Reader) -> dict[str, Expr]:
 
 
 def _possible_sizes(reader: Reader, key: str) -> list[Expr]:
-    """A name gets a size of its own. A constant, such as `I`, gets one that a name already has."""
+    """The options for a size that nothing has fixed, likeliest first.
+
+    A name gets a size of its own. A constant, such as `I`, gets one that a name already has.
+    """
     sizes = reader.sizes
     symbols = [each.symbol for name, each in reader.variables.items() if name not in reader.definitions]
     axes = [sizes.value(size) for symbol in symbols for size in symbol.shape]
@@ -203,6 +232,7 @@ def _possible_sizes(reader: Reader, key: str) -> list[Expr]:
 
 
 def _chosen_size(reader: Reader, options: Sequence[Expr]) -> Expr:
+    """The size that this reading takes. An undeclared letter becomes a dimension."""
     names = [latex(option) for option in options]
     pick = (
         reader.choose(f"size {names}", *(f"the size {name}" for name in names), rival=True) if len(options) > 1 else 0
@@ -222,6 +252,7 @@ def _is_spare(reader: Reader, symbol: Symbol) -> bool:
 
 
 def _fresh_size(reader: Reader) -> Symbol:
+    """A dimension whose letter has no other use."""
     taken = reader.variables.keys() | reader.scope.named.keys() | reader.scope.indices.keys() | reader.ever_bound
     taken |= {name for name, hint in reader.scope.hints.items() if hint.form != "scalar"}
     names = itertools.chain("nmpqr", (f"n_{{{number}}}" for number in itertools.count(10)))

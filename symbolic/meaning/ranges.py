@@ -48,15 +48,16 @@ class WrittenIndex:
 
 
 def written_indices(reader: Reader, below: Items, above: Items, body: Items) -> tuple[list[WrittenIndex], list[Items]]:
-    """The indices, outermost first, and the conditions that only filter the terms."""
+    r"""Read the scripts of a sum: its indices, outermost first, and the conditions that filter its terms.
+
+    The subscript is a list of clauses. A bare name waits for the next clause, so that `i, j = 1` starts both. A clause
+    about an index that is already there, such as `j \ne i`, is a filter. The superscript is the upper limit of each
+    index without one. `body` is what follows the sign, whose subscripts tell indices from limits.
+    """
     written: list[WrittenIndex] = []
     filters: list[Items] = []
     waiting: list[Items] = []
-    if len(below) > 1 and all(text_of(item) in indices.USUAL_LETTERS for item in below):
-        clauses: list[Items] = [(item,) for item in below]
-    else:
-        clauses = [below] if any(text_of(item) == r"\dots" for item in below) else split_at(below, ",", ":", ";")
-    for clause in _with_shared_limits(clauses):
+    for clause in _with_shared_limits(_clauses(below)):
         signs = [text_of(item) for item in clause if conditions.is_condition([item])]
         members = split_at(clause, *signs)
         if not all(members):
@@ -77,17 +78,32 @@ def written_indices(reader: Reader, below: Items, above: Items, body: Items) -> 
             elif signs[0] in ("=", r"\in") and names[0]:
                 written += [_ranged(reader, each, signs[0], members[1], below) for each in (*waiting, members[0])]
                 waiting = []
-                filters += [(*members[0], *clause[len(members[0]) + 1 + len(members[1]) :])] * (len(signs) > 1)
+                if len(signs) > 1:  # `j = 1 \ne i` also says `j \ne i`
+                    filters.append((*members[0], *clause[len(members[0]) + 1 + len(members[1]) :]))
             else:
                 written += [WrittenIndex(_open_index(reader, each, below)) for each in waiting]
                 waiting = []
                 known = [each.binding.symbol.name for each in written]
                 fresh, needs_filter = _ordered(reader, members, signs, known, body)
                 written += fresh
-                filters += [clause] * needs_filter
+                if needs_filter:
+                    filters.append(clause)
     written += [WrittenIndex(_open_index(reader, each, below)) for each in waiting]
     if not written:
         raise reader.unreadable("there is no index in these limits", span_of(below))
+    _complete_ranges(reader, written, above, body)
+    return written, filters
+
+
+def _clauses(below: Items) -> list[Items]:
+    r"""The clauses of a subscript. `ij` is two of them, and `i = 1, \dots, n` only one."""
+    if len(below) > 1 and all(text_of(item) in indices.USUAL_LETTERS for item in below):
+        return [(item,) for item in below]
+    return [below] if any(text_of(item) == r"\dots" for item in below) else split_at(below, ",", ":", ";")
+
+
+def _complete_ranges(reader: Reader, written: Sequence[WrittenIndex], above: Items, body: Items) -> None:
+    """Put in the superscript as the upper limit, and give each index that has an upper limit its range."""
     if above:
         top = indices.whole_number(reader, split_at(above, "=")[-1], "a limit")
         for each in written:
@@ -95,7 +111,6 @@ def written_indices(reader: Reader, below: Items, above: Items, body: Items) -> 
     for each in written:
         if each.upper is not None:
             each.binding.within = Range(each.lower or _first_value(reader, each.binding.symbol.name, body), each.upper)
-    return written, filters
 
 
 def _is_any_set(reader: Reader, members: Sequence[Items], body: Items) -> bool:
@@ -106,9 +121,12 @@ def _is_any_set(reader: Reader, members: Sequence[Items], body: Items) -> bool:
 
 
 def _with_shared_limits(clauses: Sequence[Items]) -> Sequence[Items]:
-    r"""In `1 \le i, j \le n` and `i, j \ge 0`, the limits hold for every index."""
+    r"""The clauses, with the limits of `1 \le i, j \le n` or `i, j \ge 0` repeated for every index."""
     pieces = [split_at(clause, *_RISING, *_FALLING) for clause in clauses]
-    if len(clauses) < 2 or list(map(len, pieces[1:])) != [1] * (len(clauses) - 2) + [2] or len(pieces[0]) > 2:
+    if len(clauses) < 2:
+        return clauses
+    first, *middle, last = pieces
+    if len(first) > 2 or any(len(each) != 1 for each in middle) or len(last) != 2:
         return clauses
     names = [pieces[0][-1], *(each[0] for each in pieces[1:])]
     before, after = clauses[0][: len(clauses[0]) - len(names[0])], clauses[-1][len(names[-1]) :]
@@ -120,7 +138,7 @@ def _with_shared_limits(clauses: Sequence[Items]) -> Sequence[Items]:
 
 
 def _first_value(reader: Reader, name: str, body: Items) -> Expr:
-    """Without a lower limit, an index starts where its family does. One that only counts may start at 0."""
+    """The lower limit where none is written: that of the index's family. A mere counter may start at 0."""
     if name not in indices.mentioned(body):
         return (ONE, ZERO)[reader.choose("lower limit", "a sum starting at 1", "a sum starting at 0", rival=True)]
     ends = reader.scope.indices[name].ends if name in reader.scope.indices else ()
@@ -128,6 +146,7 @@ def _first_value(reader: Reader, name: str, body: Items) -> Expr:
 
 
 def _open_index(reader: Reader, items: Items, below: Items) -> Binding:
+    """The binding of an index whose range is still to come, unless it is declared to run over patterns."""
     if (head := whole_name(items)) is None:
         raise reader.unreadable("this is not an index", span_of(items or below))
     if head.name in reader.scope.indices and len(reader.scope.indices[head.name].ends) == 1:
@@ -137,6 +156,7 @@ def _open_index(reader: Reader, items: Items, below: Items) -> Binding:
 
 
 def _ranged(reader: Reader, name: Items, sign: str, value: Items, below: Items) -> WrittenIndex:
+    r"""The index of `i = a`, `i = 1, \dots, n`, `d \in D` or `k \in \mathbb{N}`, with the ends that this gives."""
     binding = _open_index(reader, name, below)
     if ends := enumerated(value):
         return WrittenIndex(binding, *(indices.whole_number(reader, end, "a limit") for end in ends))
@@ -160,18 +180,18 @@ def _ordered(
     is_new = _which_are_new(reader, members, known, body)
     if all(sign in _FALLING for sign in signs):
         members, is_new, signs = members[::-1], is_new[::-1], [_FALLING[sign] for sign in reversed(signs)]
-    found = [
+    chain = [
         WrittenIndex(_open_index(reader, member, member)) if new else None
         for member, new in zip(members, is_new, strict=True)
     ]
-    fresh = [each for each in found if each is not None]
+    fresh = [each for each in chain if each is not None]
     if any(sign not in OPERATORS for sign in signs):
         raise Unsupported("these limits are not understood")
     if not all(sign in _RISING for sign in signs):
         return fresh, True
     with reader.binding(*(each.binding for each in fresh)):
         values = [indices.whole_number(reader, member, "a limit") for member in members]
-    _set_ends(found, values, signs)
+    _set_ends(chain, values, signs)
     return fresh, not all(is_new[1:-1])
 
 
@@ -204,7 +224,7 @@ def _nearest(bound: Expr, side: int, is_strict: bool) -> Expr:
     if bound in (INFINITY, -INFINITY):
         return bound
     whole = bound if is_whole(bound) else call("floor" if (side > 0) == is_strict else "ceil", bound)
-    return build.add(whole, side * is_strict)
+    return build.add(whole, side if is_strict else 0)
 
 
 def _name_of(items: Items) -> str:
@@ -212,6 +232,11 @@ def _name_of(items: Items) -> str:
 
 
 def range_of(reader: Reader, written: WrittenIndex, span: Span) -> Range | Symbol:
+    """The range of an index, once the body has been read.
+
+    An end that is not written comes from the family that it indexes, from the index's own declaration, or from its
+    declared kind. A lower limit alone, unless it is a name, makes the sum infinite and leaves a doubt.
+    """
     name, within = written.binding.symbol.name, written.binding.within
     if within is None and name in reader.scope.indices:
         within = indices.free_index(reader, name).within

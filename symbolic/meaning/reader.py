@@ -18,7 +18,7 @@ from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.latex.surface import Item, Items, span_of, text_of
 from eqcheck.symbolic.meaning.open_sizes import OpenSizes
 from eqcheck.symbolic.meaning.unfold import Definition, Unfolder
-from eqcheck.symbolic.problem import Assumption, NamedLaw, Variable
+from eqcheck.symbolic.problem import Assumption, Variable
 from eqcheck.symbolic.tree.nodes import SCALAR, Apply, Entry, Expectation, Expr, Kind, Range, Relation, Shape, Symbol
 from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import free_symbols, has_complex_parts, subtrees
@@ -28,7 +28,10 @@ DIFFERENTIAL = Symbol(r"\mathrm{d}")
 VALUE = "()"
 """It ends the name under which the guesses about an unknown function's value are kept."""
 _DEEPEST_DEFINITION = 25
+"""How many declarations may be open at once, each waiting for a later one. Python's stack sets the limit."""
 _REREADS = 6
+"""A pass may read so many factors for each character of the claim and its declarations."""
+_LONGEST_QUOTE = 60
 _COST_OF_A_FACTOR = 110
 """In microseconds, as measured on real papers."""
 
@@ -65,6 +68,7 @@ class Guesses:
 
     @staticmethod
     def from_hints(scope: Scope) -> Guesses:
+        """The guesses to start from: what the rest of a document suggests for the undeclared names."""
         hints = ((name, hint) for name, hint in scope.hints.items() if name not in scope.named)
         return Guesses(
             {name: InferredKind(hint.form or "scalar", hint.form is not None, hint.kind) for name, hint in hints}
@@ -108,6 +112,8 @@ class Implausible(Unsupported):
 
 
 class Cursor:
+    """A place in a row of surface items. Reading moves `position` forward, and may rewrite the `items` ahead."""
+
     def __init__(self, items: Sequence[Item]) -> None:
         self.items, self.position = tuple(items), 0
 
@@ -119,6 +125,7 @@ class Cursor:
         return text_of(self.peek()) in texts
 
     def take(self, count: int = 1) -> Item:
+        """Move past `count` items, and return the last of them."""
         self.position += count
         return self.items[self.position - 1]
 
@@ -126,6 +133,7 @@ class Cursor:
         return self.items[self.position :]
 
     def since(self, start: int) -> Span:
+        """The span of the items from `start` up to the cursor."""
         return span_of((self.items[start], self.items[self.position - 1]))
 
 
@@ -138,7 +146,9 @@ class Reader(ABC):
     def __init__(
         self, scope: Scope, source: str, picks: Mapping[str, int], deadline: Deadline, guesses: Guesses
     ) -> None:
-        self.scope, self.source, self.picks, self.guesses = scope, source, picks, guesses
+        self.scope, self.source, self.guesses = scope, source, guesses
+        self.picks = picks
+        """The option to take at each choice, by its key. Any other choice takes its first."""
         self.claim = source
         """`source` changes while a declaration is read, and this does not."""
         self.deadline = deadline
@@ -147,9 +157,12 @@ class Reader(ABC):
         """A guess changed after it was used, so this pass only gathers evidence for the next."""
         self.sizes = OpenSizes(guesses.sizes)
         self.choices: dict[str, Choice] = {}
+        """The ambiguities that this pass has met."""
         self.bound: dict[str, Binding] = {}
+        """The variables of the sums, integrals and other binders around the place that is being read."""
         self.ever_bound: set[str] = set()
         self.free_indices: dict[str, Binding] = {}
+        """The indices that nothing binds, such as the i of `y_i = x_i`."""
         self.variables: dict[str, Variable] = {}
         self.definitions: dict[str, Definition] = {}
         self.members: dict[str, Symbol | Entry] = {}
@@ -159,10 +172,9 @@ class Reader(ABC):
         self.inferred: dict[str, list[Expr]] = {}
         """The same where only a derivative or a dot says so."""
         self.undeclared_dependence: dict[str, Doubt] = {}
+        """For each inferred name, the doubt of every claim that uses it."""
         self.called: dict[str, tuple[Expr, ...]] = {}
         """The first plain arguments of each unknown function, which are those of its bare name."""
-        self.densities: dict[Expr, tuple[NamedLaw, Expr]] = {}
-        """The named densities that were read, each with its law and its point."""
         self.rates: dict[str, Symbol] = {}
         r"""For a name such as `\dot{x}`, what it is the rate of."""
         self.moved: set[str] = set()
@@ -179,22 +191,30 @@ class Reader(ABC):
         self.namesakes: dict[tuple[str, str], bool] = {}
         """For a name `y` and a family `y_i`, whether one was defined by the other."""
         self.failures: dict[str, Error] = {}
+        """The declared names whose declarations could not be read. Each use raises the error again."""
         self.resolving: list[str] = []
+        """The declarations that are being read, innermost last. It is empty in the claim itself."""
         self.assumptions: list[Assumption] = []
         self.stated: list[Relation] = []
         """Those of the assumptions that are written out, unlike what a law or a kind implies."""
         self.doubts: list[Doubt] = []
         """Why a counterexample would not count against the author."""
         self.assumed_doubts: list[Doubt] = []
+        """The doubts that come from assumptions, and so concern every step."""
         self.obstacles: list[str] = []
-        """What has a shape but no value."""
+        """Why a part has a shape but no value. The pass goes on, and the steps that use the part are refused."""
         self.notes: list[str] = []
+        """What was assumed, in words for the report."""
         self.integrated: list[str] = []
+        """The variables of the integrals read so far, in order."""
         self.measures: set[str] = set()
+        """The subscripts of means that name no random variable. Two different ones cannot be checked."""
         self.has_plain_ones = False
+        """Whether a plain 1 has stood for a vector of ones, as in `1^T x`."""
         self.if_not_bare: set[str] = set()
         """The names that this pass read as it did only because they had not occurred without a bracket."""
         self._consulted: set[str] = set()
+        """The names whose guess this pass has relied on."""
 
     @abstractmethod
     def factor(self, cursor: Cursor) -> Expr:
@@ -209,7 +229,10 @@ class Reader(ABC):
         """Whether a binder or a declaration speaks of the name, or of the family or array that it is a part of."""
 
     def spend(self, span: Span) -> None:
-        """Looking ahead reads some factors twice, which nested operators could make exponential."""
+        """Charge for one factor, and raise `Unreadable` once the allowance is used up.
+
+        Looking ahead reads some factors twice, which nested operators could make exponential.
+        """
         self.deadline.check(_COST_OF_A_FACTOR)
         self._allowance -= 1
         if self._allowance < 0:
@@ -217,8 +240,21 @@ class Reader(ABC):
             raise self.unreadable("too many operators are nested without brackets", span)
 
     def choose(self, key: str, *options: str, close: bool = False, rival: bool = False) -> int:
+        """Record an ambiguity, and return the place of the option that this reading takes.
+
+        The options are words for the report, likeliest first. Choices with one key go the same way throughout a claim.
+        `Choice` explains `close` and `rival`.
+        """
         self.choices[key] = Choice(options, close, rival)
         return min(self.picks.get(key, 0), len(options) - 1)
+
+    def reads_as(
+        self, key: str, option: str, otherwise: str, *, is_likelier: bool, close: bool = False, rival: bool = False
+    ) -> bool:
+        """Whether this reading takes `option`, in a choice of two whose order depends on the context."""
+        if is_likelier:
+            return self.choose(key, option, otherwise, close=close, rival=rival) == 0
+        return self.choose(key, otherwise, option, close=close, rival=rival) == 1
 
     def doubt(self, code: Code, message: str, span: Span | None = None, remedy: str = "") -> None:
         self.doubts.append(Doubt(code, message, span=span, remedy=remedy))
@@ -230,6 +266,7 @@ class Reader(ABC):
         return tuple(options[pick] for options, pick in picked if 0 < pick < len(options))
 
     def guess(self, name: str) -> InferredKind:
+        """What is inferred of an undeclared name so far. If that changes later in the pass, the pass is stale."""
         self._consulted.add(name)
         guess = self.guesses.names.get(name, NO_EVIDENCE)
         if guess.random and guess.form == "matrix":
@@ -238,6 +275,11 @@ class Reader(ABC):
         return guess
 
     def suggest(self, name: str, **evidence: Form | Kind | bool) -> None:
+        """Add evidence about an undeclared name, as fields of `InferredKind`.
+
+        A firm form stays, and a vector or a matrix gives way only to firm evidence. A dimension stays one, and a kind
+        that the document hints at gives way only to a dimension.
+        """
         old = self.guesses.names.get(name, NO_EVIDENCE)
         if old.firm or (old.form != "scalar" and not evidence.get("firm")):
             evidence.pop("form", None)
@@ -254,9 +296,11 @@ class Reader(ABC):
             self.stale |= name in self.if_not_bare
 
     def is_declared(self, name: str) -> bool:
+        """Whether the name is bound here, is declared, or has a declared square."""
         return name in self.bound or name in self.scope.named or f"{name}^2" in self.scope.named
 
     def is_guessed(self, expr: Expr) -> bool:
+        """Whether it is a free name that has its default because nobody declared it."""
         variable = self.variables.get(expr.name) if isinstance(expr, Symbol) else None
         return variable is not None and variable.guessed and variable.symbol.name not in self.bound
 
@@ -264,6 +308,7 @@ class Reader(ABC):
         return [symbol for expr in exprs for symbol in free_symbols(self.unfold(expr)) if self.is_guessed(symbol)]
 
     def unfold(self, expr: Expr) -> Expr:
+        """The tree with each defined name replaced by its value."""
         unfolded = self._unfolder.visit(expr)
         return unfolded if self.resolve is None else self.resolve(unfolded)
 
@@ -278,6 +323,7 @@ class Reader(ABC):
         self._unfolder = Unfolder(self.definitions, {})
 
     def shape(self, expr: Expr) -> Shape:
+        """The shape, with the open sizes that are solved put in."""
         return self.sizes.known(shape(expr))
 
     def is_scalar(self, expr: Expr) -> bool:
@@ -288,6 +334,7 @@ class Reader(ABC):
 
     @contextmanager
     def binding(self, *bindings: Binding) -> Iterator[None]:
+        """Bind these variables within the block."""
         outer = self.bound
         self.moved.update(each.symbol.name for each in bindings)
         self.bound = outer | {each.symbol.name: each for each in bindings}
@@ -316,13 +363,18 @@ class Reader(ABC):
             self.resolving.pop()
 
     def quoted(self, span: Span | None) -> str:
+        """The author's text in backticks, for a message."""
         return "`" + " ".join(self.source[span.start : span.end].split()) + "`" if span else "this"
 
     def unreadable(self, message: str, span: Span | None, help: str = "") -> Unreadable:
         return Unreadable(Diagnostic(message, span, help=help, source=self.source))
 
     def mismatch(self, message: str, span: Span | None, *parts: Expr, help: str = "") -> None:
-        """Report shapes that disagree. It is the author's fault only if no guess has a part in it."""
+        """Raise the error for shapes that disagree. On a stale pass it returns, since the next may do better.
+
+        The error is `Misguessed` if a default has a part in it, and the author's `IllFormed` only if nothing else can
+        explain it.
+        """
         if self.stale:
             return
         nodes = list(subtrees(*map(self.unfold, parts)))
@@ -351,5 +403,5 @@ class Reader(ABC):
     def _described(self, part: Expr) -> str:
         rows, columns = self.shape(part)
         name = self.quoted(part.span) if part.span else f"`{latex(part)}`"
-        name = name if len(name) < 60 else "this"
+        name = name if len(name) < _LONGEST_QUOTE else "this"
         return f"{name} is " + ("a scalar" if (rows, columns) == SCALAR else f"{latex(rows)} x {latex(columns)}")

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from eqcheck.symbolic import distributions
 from eqcheck.symbolic.declarations.scope import Declared
 from eqcheck.symbolic.declarations.syntax import bad
 from eqcheck.symbolic.doubts import Code, Doubt
+from eqcheck.symbolic.latex.surface import Items
 from eqcheck.symbolic.meaning import combine, declared, laws, terms
 from eqcheck.symbolic.meaning.givens import bounds_on
 from eqcheck.symbolic.meaning.open_sizes import OF_A_NAME
 from eqcheck.symbolic.meaning.probability import randomness
-from eqcheck.symbolic.meaning.reader import Reader
+from eqcheck.symbolic.meaning.reader import Binding, Reader
 from eqcheck.symbolic.meaning.unfold import Definition
 from eqcheck.symbolic.problem import ANY_LAW, Assumption, Variable
 from eqcheck.symbolic.tree.arrays import adjoint
@@ -39,7 +41,10 @@ from eqcheck.symbolic.tree.walk import free_symbols
 
 
 def variable_of(reader: Reader, name: str) -> Variable:
-    """For a defined name, it only carries the shape and the indices."""
+    r"""The variable of a declared name. For a defined name, it only carries the shape and the indices.
+
+    Where `\sigma^2` is declared, `\sigma` is its positive root.
+    """
     if name in reader.failures:
         raise reader.failures[name]
     if name not in reader.variables:
@@ -63,7 +68,7 @@ def _is_its_root(reader: Reader, entry: Declared | None, square: Declared) -> bo
 
 
 def _square_of_root(reader: Reader, entry: Declared) -> Definition | None:
-    r"""With `\sigma: real` or `\sigma = 2t` declared too, `\sigma^2` is not free."""
+    r"""The definition of a declared `\sigma^2` as a square, if `\sigma: real` or `\sigma = 2t` is declared too."""
     root = reader.scope.named.get(entry.name.removesuffix("^2")) if entry.name.endswith("^2") else None
     if root is None or entry.indices or root.random or entry.name in reader.scope.free:
         return None
@@ -80,51 +85,66 @@ def _root(reader: Reader, name: str, square: Variable) -> None:
 
 
 def _resolve(reader: Reader, entry: Declared) -> None:
+    """Read all that is declared of a name: its indices, its kind, and then its law or its value."""
     source = reader.source
-    reader.source = entry.indices[0].source or source if entry.indices else source
+    reader.source = (entry.indices[0].source or source) if entry.indices else source
     bindings = declared.bind_all(reader, entry.indices)
-    own = tuple(each.symbol for each in bindings)
+    own_indices = tuple(each.symbol for each in bindings)
     variable = None
     if entry.typed is not None:
         reader.source = entry.typed.source
-        variable = declared.typed_variable(reader, entry.typed, entry.name, own)
+        variable = declared.typed_variable(reader, entry.typed, entry.name, own_indices)
         if reader.guess(entry.name).random or randomness.is_declared_random(reader.scope, entry.name):
             variable = replace(variable, law=ANY_LAW)
     reader.source = source
     if entry.random is not None:
-        law = laws.law_of(reader, entry.random.law, variable.symbol if variable else _hinted_vector(reader, entry.name))
-        law = replace(law, args=tuple(map(reader.unfold, law.args)))
-        typed, variable = variable, distributions.variable_of(law, entry.name)
-        if typed is not None and _is_narrower(typed, variable):
-            raise bad(f"its distribution has values that `{entry.typed and entry.typed.source}` rules out", source)
-        variable = replace(variable, symbol=replace(variable.symbol, indices=own))
-        needs = distributions.requirements(law)
-        reader.assumptions.extend(replace(need, family=(*declared.family_of(bindings), *need.family)) for need in needs)
-    elif definition := (
-        declared.read_definition(reader, entry.definition.right, own)
-        if entry.definition
-        else _square_of_root(reader, entry)
-    ):
-        body = definition.body
-        if variable is not None and variable.symbol.kind is not Kind.PATTERNS:
-            _, body = combine.alike(reader, [variable.symbol, body], "its value has another shape", body.span)
-            facts = _facts(variable, body, entry.typed.closed if entry.typed else (False, False))
-            reader.assumptions.extend(Assumption(fact, declared.family_of(bindings)) for fact in facts)
-        if variable is not None and _is_unenforced(variable.symbol, reader.unfold(body)):
-            message = f"the value of {entry.name} was not kept to the kind {variable.symbol.kind.value}"
-            doubt = Doubt(Code.CONDITION, message, (entry.name,))
-            definition = replace(definition, doubts=(*definition.doubts, doubt))
-        reader.definitions[entry.name] = replace(definition, body=body)
-        kind = variable.symbol.kind if variable else _kind_of_value(reader.unfold(body))
-        variable = Variable(Symbol(entry.name, kind, reader.shape(body), own))
+        variable = _with_law(reader, entry, entry.random.law, variable, bindings)
+    elif entry.definition is not None:
+        definition = declared.read_definition(reader, entry.definition.right, own_indices)
+        variable = _with_value(reader, entry, definition, variable, bindings)
+    elif (square := _square_of_root(reader, entry)) is not None:
+        variable = _with_value(reader, entry, square, variable, bindings)
     assert variable is not None
+    # An index without a range has taken one while the value was read.
     reader.variables[entry.name] = replace(variable, family=declared.family_of(bindings))
     if entry.typed is not None and entry.typed.variables and entry.name not in reader.definitions:
         reader.dependents[entry.name] = tuple(terms.named(reader, name) for name in entry.typed.variables)
 
 
+def _with_law(
+    reader: Reader, entry: Declared, written: Items, typed: Variable | None, bindings: Sequence[Binding]
+) -> Variable:
+    """The random variable with the written law, whose requirements on its parameters become assumptions."""
+    law = laws.law_of(reader, written, typed.symbol if typed else _hinted_vector(reader, entry.name))
+    law = replace(law, args=tuple(map(reader.unfold, law.args)))
+    variable = distributions.variable_of(law, entry.name)
+    if typed is not None and _is_narrower(typed, variable):
+        raise bad(f"its distribution has values that `{entry.typed and entry.typed.source}` rules out", reader.source)
+    needs, family = distributions.requirements(law), declared.family_of(bindings)
+    reader.assumptions.extend(replace(need, family=(*family, *need.family)) for need in needs)
+    return replace(variable, symbol=replace(variable.symbol, indices=tuple(each.symbol for each in bindings)))
+
+
+def _with_value(
+    reader: Reader, entry: Declared, definition: Definition, typed: Variable | None, bindings: Sequence[Binding]
+) -> Variable:
+    """Record the definition, and return the name's variable. What a declared kind says of the value is assumed."""
+    body = definition.body
+    if typed is not None and typed.symbol.kind is not Kind.PATTERNS:
+        _, body = combine.alike(reader, [typed.symbol, body], "its value has another shape", body.span)
+        facts = _facts(typed, body, entry.typed.closed if entry.typed else (False, False))
+        reader.assumptions.extend(Assumption(fact, declared.family_of(bindings)) for fact in facts)
+    if typed is not None and _is_unenforced(typed.symbol, reader.unfold(body)):
+        message = f"the value of {entry.name} was not kept to the kind {typed.symbol.kind.value}"
+        doubt = Doubt(Code.CONDITION, message, (entry.name,))
+        definition = replace(definition, doubts=(*definition.doubts, doubt))
+    reader.definitions[entry.name] = replace(definition, body=body)
+    kind = typed.symbol.kind if typed else _kind_of_value(reader.unfold(body))
+    return Variable(Symbol(entry.name, kind, reader.shape(body), tuple(each.symbol for each in bindings)))
+
+
 def _hinted_vector(reader: Reader, name: str) -> Symbol | None:
-    """A law such as `N(0, I)` has no size of its own, and takes one if the document uses its variable as a vector."""
+    """A vector of open size, if the document uses the name as one. `N(0, I)` has no size of its own."""
     hint = reader.scope.hints.get(name)
     is_vector = hint is not None and hint.form == "vector"
     return Symbol(name, Kind.REAL, (reader.sizes.open(f"{OF_A_NAME}{name} rows"), ONE)) if is_vector else None
@@ -132,18 +152,18 @@ def _hinted_vector(reader: Reader, name: str) -> Symbol | None:
 
 def _is_narrower(typed: Variable, support: Variable) -> bool:
     """Whether a declared kind evidently leaves out some values of a law."""
-    own, other = TRAITS[typed.symbol.kind], TRAITS[support.symbol.kind]
+    of_kind, of_law = TRAITS[typed.symbol.kind], TRAITS[support.symbol.kind]
     is_unbounded = support.within is None and support.symbol.kind is not Kind.SIMPLEX
     is_bounded = isinstance(typed.within, Range) and typed.within.upper != INFINITY
     is_signed = bool(
-        own.entries or own.definite or (isinstance(typed.within, Range) and typed.within.lower != -INFINITY)
+        of_kind.entries or of_kind.definite or (isinstance(typed.within, Range) and typed.within.lower != -INFINITY)
     )
     has_any_sign = support.symbol.kind is Kind.REAL and support.within is None
-    return (own.whole and not other.whole) or (is_bounded and is_unbounded) or (is_signed and has_any_sign)
+    return (of_kind.whole and not of_law.whole) or (is_bounded and is_unbounded) or (is_signed and has_any_sign)
 
 
 def _kind_of_value(value: Expr) -> Kind:
-    """Enough to let a defined name serve as an index, a size or a pattern."""
+    """A kind for a defined name that is just enough to let it serve as an index, a size or a pattern."""
     if isinstance(value, Symbol):
         return value.kind
     return Kind.INTEGER if is_whole(value) else Kind.REAL

@@ -37,16 +37,22 @@ from eqcheck.symbolic.tree.walk import (
 
 
 def restricted(reader: Reader, body: Expr, variable: Symbol, span: Span) -> Expr:
-    """The body of a sum or an integral without limits: 0 outside the values that the assumptions leave its variable."""
-    own = reader.variables.get(variable.name)
-    if own is None or own.law is not None:
+    r"""The body of a sum or an integral without limits, set to 0 where the assumptions rule its variable out.
+
+    With `x > 1` declared, `\int f(x) dx` runs over x > 1 only. An equation, or a bound with other names in it, may not
+    be meant as a range, so it leaves a doubt.
+    """
+    outer = reader.variables.get(variable.name)
+    if outer is None or outer.law is not None:
         return body
-    inner = {each.name for node in subtrees(body) for each in bound_by(node)} - free_names(body) - {variable.name}
+    bound_inside = (
+        {each.name for node in subtrees(body) for each in bound_by(node)} - free_names(body) - {variable.name}
+    )
     symbols = {name: each.symbol for name, each in reader.bound.items()} | {variable.name: variable}
     bounds = []
     for relation in reader.stated:
         names = free_names(relation)
-        if variable.name not in names or names & inner:
+        if variable.name not in names or names & bound_inside:
             continue
         if relation.operator != "=":
             bounds.append(map_children(relation, lambda side: substitute(side, symbols)))
@@ -59,7 +65,10 @@ def restricted(reader: Reader, body: Expr, variable: Symbol, span: Span) -> Expr
 
 
 def refuse_restricted_laws(reader: Reader, *trees: Node) -> None:
-    """A mean is over the declared laws, and would ignore an assumption that truncates one or ties two together."""
+    """Raise `Unsupported` if an assumption truncates the law of an averaged variable, or ties two laws.
+
+    A mean is over the declared laws, and would ignore that assumption.
+    """
     averaged = {each.name for node in subtrees(*trees) if isinstance(node, Expectation) for each in node.variables}
     named = {name for name, each in reader.variables.items() if each.law not in (None, ANY_LAW)}
     for relation in reader.stated:
@@ -68,17 +77,19 @@ def refuse_restricted_laws(reader: Reader, *trees: Node) -> None:
 
 
 def _is_evident(relation: Relation) -> bool:
-    """Whether it only repeats the sign of a law's values."""
-    larger, smaller = (relation.left, relation.right)[:: 1 if relation.operator[0] == ">" else -1]
-    is_order = relation.operator[0] in "<>"
-    return is_order and is_positive(build.sub(larger, smaller), strictly="=" not in relation.operator)
+    """Whether it only repeats the sign of a law's values, as `X > 0` does for a gamma variable."""
+    if relation.operator not in ("<", "<=", ">", ">="):
+        return False
+    larger, smaller = (relation.left, relation.right) if ">" in relation.operator else (relation.right, relation.left)
+    return is_positive(build.sub(larger, smaller), strictly="=" not in relation.operator)
 
 
 def refuse_ties(reader: Reader, *trees: Node) -> None:
-    """Where a variable is moved, all other names are held fixed, even those that an equation makes move with it.
+    """Raise `Unsupported` if a derivative, integral, limit or evaluation holds a name fixed that must move.
 
-    That is what a partial derivative under a constraint means. It is wrong for an equation that gives the value of
-    one name, as a recursion does, and where nothing else in the body moves.
+    Where a variable is moved, all other names are held fixed, even those that an equation makes move with it. That is
+    what a partial derivative under a constraint means. It is wrong for an equation that gives the value of one name, as
+    a recursion does, and where nothing else in the body moves.
     """
     of_entries = [each.relation for each in reader.assumptions if isinstance(each.relation.left, Entry)]
     equations = [map_children(each, reader.unfold) for each in (*reader.stated, *of_entries) if each.operator == "="]

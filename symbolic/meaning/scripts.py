@@ -56,31 +56,37 @@ def with_scripts(reader: Reader, value: Expr, item: Item, span: Span) -> Expr:
 def entry_raised(
     reader: Reader, value: Expr, parts: Sequence[Items], superscripts: Sequence[Items], span: Span
 ) -> Expr:
-    r"""`A^{-1}_{ij}` is an entry of the inverse, or the reciprocal of an entry; `A^\top_{ij}` is `A_{ji}`."""
+    """An entry with superscripts, the first of which may act on the matrix before the entry is picked."""
     script = plain_text(superscripts[0]) if superscripts else ""
-    first = len(parts) == 2 and script in TRANSPOSES
+    count = 1 if _acts_on_the_matrix(reader, value, parts, script, span) else 0
+    value = entry(reader, raised(reader, value, superscripts[:count], span), parts, span)
+    return raised(reader, value, superscripts[count:], span)
+
+
+def _acts_on_the_matrix(reader: Reader, value: Expr, parts: Sequence[Items], script: str, span: Span) -> bool:
+    r"""`A^\top_{ij}` is `A_{ji}`. `A^{-1}_{ij}` is likelier an entry of the inverse, and `A^2_{ij}` a squared entry."""
     if any(map(is_whole_axis, parts)):
-        first = script == "-1"
-    elif len(parts) == 2 and script in ("H", "+", r"\dagger"):
-        first = True
-    elif len(parts) == 2 and script == "-1":
-        first = not reader.choose(
-            "entry of inverse", "an entry of the inverse", "the reciprocal of an entry", rival=True
-        )
-    elif len(parts) == 2 and script and not first and reader.shape(value)[0] == reader.shape(value)[1]:
-        first = bool(reader.choose("entry of power", "the power of an entry", "an entry of the power", rival=True))
-    elif script in TRANSPOSES and not first and not reader.is_declared(script):
+        return script == "-1"
+    if len(parts) == 2 and script in (*TRANSPOSES, "H", "+", r"\dagger"):
+        return True
+    if len(parts) == 2 and script == "-1":
+        options = "an entry of the inverse", "the reciprocal of an entry"
+        return not reader.choose("entry of inverse", *options, rival=True)
+    if len(parts) == 2 and script and reader.shape(value)[0] == reader.shape(value)[1]:
+        return bool(reader.choose("entry of power", "the power of an entry", "an entry of the power", rival=True))
+    if script in TRANSPOSES and not reader.is_declared(script):
         message = "a subscript was read as picking an entry, but what it picks is transposed like a block"
         reader.doubt(Code.NOTATION, message, span, "declare the block")
-    value = entry(reader, raised(reader, value, superscripts[:first], span), parts, span)
-    return raised(reader, value, superscripts[first:], span)
+    return False
 
 
 def is_whole_axis(part: Items) -> bool:
+    """Whether it is the `:` of `A_{:,j}`, in any spelling."""
     return plain_text(part) in (":", "*", r"\cdot", r"\bullet", ".")
 
 
 def entry(reader: Reader, value: Expr, parts: Sequence[Items], span: Span) -> Expr:
+    """The entry, row or column that the parts of a subscript pick. For a vector, all parts make one index."""
     rows, columns = reader.shape(value)
     sizes = [size for size in (rows, columns) if size != ONE]
     if len(parts) != len(sizes) and not (reader.stale or len(sizes) == 1):
@@ -101,6 +107,7 @@ def entry(reader: Reader, value: Expr, parts: Sequence[Items], span: Span) -> Ex
 
 
 def raised(reader: Reader, value: Expr, superscripts: Sequence[Items], span: Span) -> Expr:
+    """The value with each superscript applied in turn: a mark such as `*`, a prime, a transpose or a power."""
     for script in superscripts:
         if not script:
             continue
@@ -135,7 +142,10 @@ def raised(reader: Reader, value: Expr, superscripts: Sequence[Items], span: Spa
 
 
 def _marked(reader: Reader, value: Expr, script: Items, span: Span) -> Expr | None:
-    """A conjugate, an adjoint, a pseudo-inverse, a positive or negative part, or a power of each entry."""
+    r"""A conjugate, an adjoint, a pseudo-inverse, a positive or negative part, or a power of each entry.
+
+    Also the falling power `x^{\underline{n}}`. None if the superscript is none of these.
+    """
     text = plain_text(script)
     if text in ("H", "-H") and _is_adjoint(reader, script[-1], value):
         _expect_complex(reader, value)
@@ -148,21 +158,7 @@ def _marked(reader: Reader, value: Expr, script: Items, span: Span) -> Expr | No
         transposes = len(script) > 1 or (not reader.is_scalar(value) and reader.choose("star", *options, rival=True))
         return arrays.adjoint(value) if transposes else arrays.conjugate(value)
     if text == r"\dagger":
-        combine.expect_matrices(reader, value, firm=True)
-        options = "a dagger as the pseudo-inverse", "a dagger as the conjugate transpose"
-        is_complex = reader.is_complex(value)
-        if (
-            bool(
-                reader.choose(
-                    "dagger",
-                    *(options[::-1] if is_complex else options),
-                    rival=is_complex or bool(reader.guessed_in(value)),
-                )
-            )
-            != is_complex
-        ):
-            return arrays.adjoint(value) if is_complex else Transpose(value)
-        return call("pinv", value)
+        return _with_dagger(reader, value)
     if text == "+":
         combine.expect_matrices(reader, value, firm=True, only_capitals=True)
         return call("max", value, 0) if reader.is_scalar(value) else call("pinv", value)
@@ -177,8 +173,18 @@ def _marked(reader: Reader, value: Expr, script: Items, span: Span) -> Expr | No
     return None
 
 
+def _with_dagger(reader: Reader, value: Expr) -> Expr:
+    """A dagger is likelier the conjugate transpose of a complex matrix, and the pseudo-inverse of a real one."""
+    combine.expect_matrices(reader, value, firm=True)
+    options = "a dagger as the conjugate transpose", "a dagger as the pseudo-inverse"
+    is_complex = reader.is_complex(value)
+    if reader.reads_as("dagger", *options, is_likelier=is_complex, rival=is_complex or bool(reader.guessed_in(value))):
+        return arrays.adjoint(value) if is_complex else Transpose(value)
+    return call("pinv", value)
+
+
 def _is_adjoint(reader: Reader, mark: Item, value: Expr) -> bool:
-    """H may also be a number, such as a horizon."""
+    """Whether `^H` is the conjugate transpose. H may also be a number, such as a horizon."""
     declared = reader.scope.named.get("H")
     is_number = (
         "H" in reader.bound
@@ -194,11 +200,13 @@ def _is_adjoint(reader: Reader, mark: Item, value: Expr) -> bool:
 
 
 def _are_guessed_arrays(reader: Reader, value: Expr) -> bool:
+    """Whether it is a compound of undeclared names only, as in `(A B)^*`."""
     names = list(combine.operands(value))
     return not isinstance(value, Symbol) and bool(names) and all(map(reader.is_guessed, names))
 
 
 def _expect_complex(reader: Reader, value: Expr, is_array: bool = True) -> None:
+    """Suggest that the undeclared names in the value are complex arrays, or only its capitals arrays."""
     combine.expect_matrices(reader, value, firm=True, only_capitals=not is_array)
     for symbol in combine.operands(value):
         if reader.is_guessed(symbol) and symbol.kind is Kind.REAL:
@@ -206,10 +214,16 @@ def _expect_complex(reader: Reader, value: Expr, is_array: bool = True) -> None:
 
 
 def has_matrices(reader: Reader, value: Expr) -> bool:
+    """Whether any part of it is no scalar, even if the whole is one."""
     return any(isinstance(node, Expr) and not reader.is_scalar(node) for node in subtrees(value))
 
 
 def _transposes(reader: Reader, mark: Item, value: Expr) -> bool:
+    r"""Whether the superscript `mark` transposes the value.
+
+    `\top`, a prime and a T in a font of its own always do. A plain T or t is a power on what is evidently a scalar, and
+    has both readings where the letter may be a number and the value may have powers.
+    """
     letter = text_of(mark)
     if letter in (r"\top", "'") or (letter == "T" and font_of(mark) != ""):
         return True
@@ -223,11 +237,8 @@ def _transposes(reader: Reader, mark: Item, value: Expr) -> bool:
     key, options = f"^{letter}", (f"^{letter} as a transpose", f"^{letter} as a power")
     if not has_matrices(reader, value):
         has_number = isinstance(value, Add) and any(isinstance(term, Number) for term in value.terms)
-        if (
-            letter == "t"
-            or has_number
-            or not (guessed or (isinstance(value, Apply | Call | At | Derivative) and not is_number))
-        ):
+        could_be_array = guessed or (isinstance(value, Apply | Call | At | Derivative) and not is_number)
+        if letter == "t" or has_number or not could_be_array:
             return False
         if is_number:
             return bool(reader.choose(f"{key} on an undeclared name", *options[::-1], rival=True))
@@ -240,6 +251,7 @@ def _transposes(reader: Reader, mark: Item, value: Expr) -> bool:
 
 
 def _transposed(reader: Reader, value: Expr, span: Span) -> Expr:
+    """The transpose, which is firm evidence that the undeclared names under it are arrays."""
     combine.expect_matrices(reader, value, firm=True)
     if isinstance(value, Apply | Call) and reader.is_scalar(value) and not has_matrices(reader, value):
         reader.obstacles.append(f"{reader.quoted(value.span)} is transposed, but no definition gives it a shape")
@@ -247,7 +259,7 @@ def _transposed(reader: Reader, value: Expr, span: Span) -> Expr:
 
 
 def _primed(reader: Reader, value: Expr, span: Span) -> Expr:
-    """A prime on a bracket of scalars is a derivative."""
+    """A prime as a transpose or, on a formula in scalars such as `(x^2)'`, as a derivative."""
     names = [symbol for symbol in free_symbols(reader.unfold(value)) if symbol.kind not in DISCRETE]
     has_capital = any(reader.is_guessed(symbol) and combine.is_capital(symbol.name) for symbol in names)
     has_capital |= isinstance(value, Apply) and len(value.args) > 1 and value.name not in reader.definitions

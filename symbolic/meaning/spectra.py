@@ -20,10 +20,12 @@ _ROWS = {
     (r"\kappa", ""): "condition_number",
     (r"\kappa", "2"): "condition_number",
 }
+"""The function that a letter and its subscript name."""
 _LISTS = {r"\lambda": "eigenvalues", r"\sigma": "singular_values"}
 
 
 def of_a_matrix(reader: Reader, cursor: Cursor) -> Expr | None:
+    """Read an eigenvalue, a singular value, a spectral radius or a condition number at the cursor."""
     start, bracket = cursor.position, callees.bracket_of(cursor.peek(1), "([")
     spelled = None if bracket is None else spelling(cursor.items[start])
     if bracket is None or spelled is None or spelled.label or spelled.marks or len(split_at(bracket.items, ",")) > 1:
@@ -51,7 +53,7 @@ def of_a_matrix(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _is_applied(reader: Reader, spelled: Spelling, bracket: Fenced) -> bool:
-    r"""`\lambda_1 (A + B)` may also be a product."""
+    r"""Whether the letter is a function of the matrix in its bracket. `\lambda_1 (A + B)` may be a product."""
     reader.if_not_bare.add(spelled.name)
     is_own = spelled.name in (*reader.scope.formulas, *reader.scope.signatures) or lookup.is_known(reader, spelled)
     names = [each.name for item in descendants(bracket.items) if (each := spelling(item))]
@@ -74,6 +76,7 @@ def _extreme(reader: Reader, name: str, matrix: Expr, span: Span) -> Expr:
 
 
 def _member(reader: Reader, name: str, matrix: Expr, spelled: Spelling, span: Span) -> Expr:
+    """The i-th eigenvalue or singular value. They fall, but in a second reading eigenvalues rise."""
     count = reader.shape(matrix)[1]
     place = indices.index(reader, spelled.subscript, Range(ONE, count))
     options = "eigenvalues in falling order", "eigenvalues in rising order"
@@ -90,15 +93,18 @@ def as_polynomials(reader: Reader, left: Expr, right: Expr) -> tuple[Expr, Expr]
     if not any(isinstance(side, Call) and side.name == "eigenvalues" for side in (left, right)):
         return None
     variable = fresh(Symbol("t"), reader.variables.keys() | free_names(reader.unfold(left + right)))
-    found = [_with_roots(reader, side, variable) for side in (left, right)]
-    if found[0] is None or found[1] is None:
+    of_left, of_right = _with_roots(reader, left, variable), _with_roots(reader, right, variable)
+    if of_left is None or of_right is None:
         return None
-    (first, degree), (second, other) = found[0], found[1]
+    (first, degree), (second, other) = of_left, of_right
     return (first, second) if degree == other else (first * variable**other, second * variable**degree)
 
 
 def _with_roots(reader: Reader, roots: Expr, variable: Symbol) -> tuple[Expr, Expr] | None:
-    """The polynomial and its degree."""
+    """The monic polynomial with these roots, and its degree. None unless they make a list.
+
+    They may be the eigenvalues of a matrix, the entries of a column, or a formula in one free index.
+    """
     rows, columns = reader.shape(roots)
     if isinstance(roots, Call) and roots.name == "eigenvalues":
         return call("det", variable * build.identity(rows) - roots.args[0]), rows

@@ -33,12 +33,19 @@ from eqcheck.symbolic.tree.nodes import Expr, Kind
 
 _MINUS_MARK = re.compile(r"\^(?:-(?!\s*[\d{])|\{\s*-\s*\})")
 _ITERATION = re.compile(r"(?:[ijklmnrst]|\\ell|\\tau)(?:[-+]\d)?|[01]")
+"""A superscript that may count the steps of an algorithm."""
 _COUNTS_IN_T = re.compile(r"\^\{t\s*[-+]\s*\d|\\top|\^\{?T")
 """Otherwise `^t` is likelier a transpose."""
 _WORD = re.compile(r"(?!.*(?:exp|log|ln|sin|cos|tan|det|tr$))[A-Z](?=.*[aeiou])[a-z]{3,}")
+"""A capitalised word with a vowel, in which no function's name is hidden."""
 
 
 def name_at(reader: Reader, cursor: Cursor) -> Expr | None:
+    """Read the name at the cursor with its scripts, if one stands there.
+
+    In order, it is a declared word, an increment or a capitalised word, a known letter, a product of declared letters,
+    a constant, and last a name with a default.
+    """
     for count, word in callees.runs(cursor):
         if (spelled := spelling(word)) and (value := lookup.known(reader, spelled, word.span)) is not None:
             cursor.take(count)
@@ -72,7 +79,11 @@ def _meaning(reader: Reader, spelled: Spelling, span: Span) -> Expr:
 
 
 def _has_sign_in_name(reader: Reader, spelled: Spelling) -> bool:
-    """`P^-` and `x^+` mark values before and after an update, but `A^+` is also a pseudo-inverse, and `x^+` a part."""
+    """Whether a superscript + or - is a part of the name.
+
+    `P^-` and `x^+` mark values before and after an update, but `A^+` is also a pseudo-inverse, and `x^+` a positive
+    part.
+    """
     sign = plain_text(spelled.superscripts[0]) if spelled.superscripts else ""
     if sign not in ("+", "-") or spelled.base == "e":
         return False
@@ -93,7 +104,7 @@ def _has_sign_in_name(reader: Reader, spelled: Spelling) -> bool:
 
 
 def _as_iterate(reader: Reader, spelled: Spelling) -> Spelling | None:
-    """A vector has no powers, so its `x^{k+1}` is `x^{(k+1)}`: another undeclared vector."""
+    """An undeclared vector's `x^{k+1}` respelled as `x^{(k+1)}`, since a vector has no powers. Else None."""
     if not spelled.superscripts or spelled.label or spelled.marks or reader.is_declared(spelled.name):
         return None
     script, *others = spelled.superscripts
@@ -113,7 +124,10 @@ def _as_iterate(reader: Reader, spelled: Spelling) -> Spelling | None:
 
 
 def _is_accented_product(reader: Reader, item: Item, spelled: Spelling) -> bool:
-    r"""`\overline{z w}` is no name if it holds a complex number or a bound variable."""
+    r"""Whether an accent over several letters, as in `\overline{z w}`, acts on their product.
+
+    It does if it holds a bound variable, or is a bar over a complex number. Otherwise the whole is one name.
+    """
     accent = base_of(item)
     inside = accent.args[0] if isinstance(accent, Command) else ()
     names = [each for part in inside if (each := spelling(part))]
@@ -126,7 +140,7 @@ def _is_accented_product(reader: Reader, item: Item, spelled: Spelling) -> bool:
 
 
 def _increment(reader: Reader, cursor: Cursor) -> Spelling | None:
-    r"""`\Delta t` is one name, unless `\Delta` has a meaning of its own."""
+    r"""Take `\Delta t` from the cursor as one name, unless `\Delta` has a meaning of its own."""
     spelled = increment(cursor.items[cursor.position : cursor.position + 2])
     if spelled is None:
         return None
@@ -138,7 +152,7 @@ def _increment(reader: Reader, cursor: Cursor) -> Spelling | None:
 
 
 def _capitalised_word(reader: Reader, cursor: Cursor) -> Spelling | None:
-    """A word such as `Wealth`, which nobody means as a product."""
+    """Take a word such as `Wealth`, which nobody means as a product, from the cursor."""
     for count, word in callees.runs(cursor):
         text = text_of(base_of(word))
         if _WORD.fullmatch(text) and sum(map(reader.is_declared, set(text))) < 2:
@@ -149,7 +163,7 @@ def _capitalised_word(reader: Reader, cursor: Cursor) -> Spelling | None:
 
 
 def _declared_letters(reader: Reader, item: Item) -> Items | None:
-    r"""`\mathrm{AB}` is a product if A and B are declared."""
+    r"""The letters of `\mathrm{AB}` as separate items, if each is declared, so that it is a product."""
     word = base_of(item)
     if not isinstance(word, Token) or word.kind != "word" or not all(map(reader.is_declared, word.text)):
         return None
@@ -158,6 +172,10 @@ def _declared_letters(reader: Reader, item: Item) -> Items | None:
 
 
 def _undeclared(reader: Reader, spelled: Spelling, span: Span) -> Expr:
+    """The value of a name that no declaration has: a conjugate, a rate, a member of a new family, or a default.
+
+    First it is decided whether a bracketed superscript is a power, and whether a prime belongs to the name.
+    """
     if spelled.label is not None and len(spelled.label.items) > 1:
         spelled = spelled.without_label()
     elif spelled.label is not None and (
@@ -192,7 +210,7 @@ def _undeclared(reader: Reader, spelled: Spelling, span: Span) -> Expr:
 
 
 def _conjugate(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
-    """A bar or a star on a complex name."""
+    """The conjugate, if the name is a complex one under a bar or with a star."""
     if spelled.marks == "*":
         plain = replace(spelled, marks="", superscripts=())
     elif spelled.base.startswith(r"\bar{"):

@@ -35,6 +35,7 @@ _NO_RULE = "the rule behind the dots in this vector or matrix is not clear: give
 
 
 def table(reader: Reader, written: Table) -> Expr:
+    """Read a matrix, a determinant, a norm or cases from its environment."""
     if written.environment.endswith("cases"):
         return conditions.cases(reader, written)
     if not written.rows or not (written.environment.endswith("matrix") or written.environment == "array"):
@@ -71,10 +72,10 @@ def listed(reader: Reader, cells: Sequence[Items], span: Span, as_row: bool) -> 
             blocks.append(value)
             continue
         last = next(pending, None)
-        found = None if last is None else next(dots.progressions(reader, blocks[settled:], last), None)
-        if found is None:
+        progression = None if last is None else next(dots.progressions(reader, blocks[settled:], last), None)
+        if progression is None:
             raise Unsupported(_NO_RULE)
-        count, body, index, within = found
+        count, body, index, within = progression
         shift = build.sub(within.lower, 1)
         body = substitute(body, {index.name: build.add(index, shift)})
         size = reader.unfold(build.sub(within.upper, shift))
@@ -84,34 +85,35 @@ def listed(reader: Reader, cells: Sequence[Items], span: Span, as_row: bool) -> 
 
 
 def _in_line(reader: Reader, block: Expr, index: Symbol, count: Expr, as_row: bool) -> Expr:
+    """The block for each value of the index from 1 to `count`, side by side or one above the other."""
     if reader.is_scalar(block):
         column = tabulated(reader, block, [index], [count])
         return Transpose(column) if as_row else column
     if any(depends_on(size, index) for size in reader.shape(block)):
         raise Unsupported(_NO_RULE)
-    if reader.shape(block)[as_row] == ONE:
+    if reader.shape(block)[1 if as_row else 0] == ONE:
         return (arrays.side_by_side if as_row else arrays.stacked)(block, index, count)
     unit = arrays.unit_vector(count, index)
     return Fold("sum", call("kron", Transpose(unit) if as_row else unit, block), index, Range(ONE, count))
 
 
 def tabulated(reader: Reader, body: Expr, indices: Sequence[Symbol], sizes: Sequence[Expr]) -> Expr:
-    """The vector or matrix with this entry at each value of its one or two indices."""
+    """The vector or matrix with this entry at each value of its one or two indices. All the `A_{ij}` make A itself."""
     entry = reader.unfold(body)
-    is_entry = isinstance(entry, Entry) and (entry.row, entry.column) == (*indices, ONE)[:2]
-    if (
-        isinstance(entry, Entry)
-        and is_entry
-        and reader.shape(entry.arg) == (*sizes, ONE)[:2]
-        and not depends_on(entry.arg, *indices)
-    ):
-        return entry.arg
+    if isinstance(entry, Entry) and (entry.row, entry.column) == (*indices, ONE)[:2]:
+        is_whole = reader.shape(entry.arg) == (*sizes, ONE)[:2]
+        if is_whole and not depends_on(entry.arg, *indices):
+            return entry.arg
     row = body if len(indices) == 1 else arrays.side_by_side(body, indices[1], sizes[1])
     return arrays.stacked(row, indices[0], sizes[0])
 
 
 def _dotted(reader: Reader, rows: Sequence[Sequence[Items]], span: Span) -> Expr:
-    """The last cell tells the sizes and the rule. Every cell that is written must fit it."""
+    """A matrix that is written with dots.
+
+    Its last cell, such as `a_{mn}`, tells the possible sizes and rules. The first rule that every written cell fits is
+    taken.
+    """
     places = [_places(rows), _places(list(zip(*rows, strict=True)))]
     cells = {
         (down, across): terms.expression(reader, cell) if cell else ZERO
@@ -128,9 +130,10 @@ def _dotted(reader: Reader, rows: Sequence[Sequence[Items]], span: Span) -> Expr
     limits = [
         each for each in free_symbols(corner) if not each.indices and (each.kind in DISCRETE or reader.is_guessed(each))
     ]
-    options = [limits if 0 in axis else [as_expr(len(axis))] for axis in places]
+    is_dotted = [0 in axis for axis in places]
+    options = [limits if dotted else [as_expr(len(axis))] for axis, dotted in zip(places, is_dotted, strict=True)]
     for height, width in product(*options):
-        for rule in _rules(corner, {i: height, j: width}, [0 in axis for axis in places]):
+        for rule in _rules(corner, {i: height, j: width}, is_dotted):
             if (value := _fitted(reader, rule, cells, (i, j), (height, width))) is not None:
                 for size in (height, width):
                     if isinstance(size, Symbol):
@@ -140,7 +143,7 @@ def _dotted(reader: Reader, rows: Sequence[Sequence[Items]], span: Span) -> Expr
 
 
 def _places(lines: Sequence[Sequence[Items]]) -> list[int | None]:
-    """1, 2, ... before the dots, None for the dots, and ..., -1, 0 after them, counted from the end."""
+    """The place of each row or column: 1, 2, ... before the dots, None for the dots, and ..., -1, 0 after them."""
     gaps = [all(_is_dots(cell) or not cell for cell in line) for line in lines]
     if not any(gaps):
         return list(range(1, len(lines) + 1))
@@ -174,7 +177,11 @@ def _fitted(
     indices: tuple[Symbol, Symbol],
     sizes: tuple[Expr, Expr],
 ) -> Expr | None:
-    """The full, diagonal or triangular matrix that follows the rule and has these cells."""
+    """The full, diagonal or triangular matrix that follows the rule and has these cells, if one does.
+
+    `cells` is keyed by `_places`. Where a cell departs from the rule it must be 0, and those zeros must be all the
+    written cells on one side of the diagonal, or on both.
+    """
     i, j = indices
     zeros = set()
     for place, cell in cells.items():
@@ -190,6 +197,7 @@ def _fitted(
         return tabulated(reader, rule, indices, sizes)
     if sizes[0] != sizes[1]:
         return None
+    # A place after the dots, which is not positive, comes after every place before them.
     above = {(down, across) for down, across in cells if (down <= 0, down) < (across <= 0, across)}
     below = {(down, across) for down, across in cells if (down <= 0, down) > (across <= 0, across)}
     if zeros == above | below:

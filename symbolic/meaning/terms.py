@@ -1,4 +1,12 @@
-"""Sums of terms, and terms of factors."""
+"""Sums of terms, and terms of factors: the top of the grammar.
+
+  expression  = signed_term, { signed_term | dots }
+  signed_term = { sign }, term
+  term        = product, { (⊗ | ⊙), product }
+  product     = factor, { [ · | × | / ], factor | dots }
+
+A factor is read by `Reader.factor`.
+"""
 
 from __future__ import annotations
 
@@ -47,16 +55,17 @@ SIGNS = ("+", "-", r"\pm", r"\mp")
 _TENSOR = {r"\otimes": "kron", r"\odot": "hadamard", r"\circ": "hadamard"}
 _PATTERN_OPERATORS = ("/", r"\rightarrow", r"\backslash", r"\leftarrow")
 ENDS_A_RUN = (*SIGNS, *TIMES, *_TENSOR, "/", r"\dots")
+"""The explicit operators, each of which ends a run of juxtaposed factors."""
 
 
 def expression(reader: Reader, items: Items, place: Span | None = None) -> Expr:
-    """`place` is what to point at if there are no items."""
+    """All the items as one tree, with its shapes checked. `place` is what to point at if there are no items."""
     if not items:
         raise reader.unreadable("an expression is missing here", place)
     cursor = Cursor(items)
     terms: list[Expr | None] = []
     while cursor.peek() is not None:
-        dots_at = int(cursor.at("+", "-"))
+        dots_at = 1 if cursor.at("+", "-") else 0
         if text_of(cursor.peek(dots_at)) == r"\dots" and text_of(cursor.peek(dots_at + 1)) in ("", "+", "-"):
             if dots_at and cursor.peek(2) is not None and text_of(cursor.peek(2)) != text_of(cursor.peek()):
                 raise dots.unclear(reader, span_of(items))  # the signs may alternate
@@ -78,15 +87,16 @@ def named(reader: Reader, name: str) -> Expr:
 
 
 def signed_term(reader: Reader, cursor: Cursor) -> Expr:
-    start, negative, either = cursor.position, False, None
+    r"""A term with the signs before it. `\pm x` is `(-1)^k x`, where k is `LOWER_SIGN`."""
+    start, negative, plus_minus = cursor.position, False, None
     while cursor.at(*SIGNS):
         sign = cursor.take()
         if text_of(sign) in (r"\pm", r"\mp"):
-            either = sign
+            plus_minus = sign
         negative ^= text_of(sign) in ("-", r"\mp")
     value = term(reader, cursor)
-    if either is not None:
-        value = Mul((Pow(MINUS_ONE, LOWER_SIGN, span=either.span), value), span=cursor.since(start))
+    if plus_minus is not None:
+        value = Mul((Pow(MINUS_ONE, LOWER_SIGN, span=plus_minus.span), value), span=cursor.since(start))
     return combine.negate(value, cursor.since(start)) if negative else value
 
 
@@ -94,11 +104,12 @@ def later_terms(cursor: Cursor, binds: Callable[[Item], bool]) -> list[Items]:
     """The terms ahead with their signs, up to one in which an operator binds a variable of its own."""
     rest = cursor.rest() if cursor.at(*SIGNS) else ()
     starts = (place for place, item in enumerate(rest) if text_of(item) in SIGNS)
-    found = (rest[start:end] for start, end in pairwise(chain(starts, [len(rest)])))
-    return list(takewhile(lambda items: not any(map(binds, descendants(items))), found))
+    ahead = (rest[start:end] for start, end in pairwise(chain(starts, [len(rest)])))
+    return list(takewhile(lambda items: not any(map(binds, descendants(items))), ahead))
 
 
 def mentions(items: Sequence[Item], names: Collection[str]) -> bool:
+    """Whether one of the names stands anywhere in the items."""
     return any((spelled := spelling(item)) is not None and spelled.name in names for item in descendants(items))
 
 
@@ -112,9 +123,11 @@ def with_later_terms(
     what: str,
     binds: bool = False,
 ) -> Expr:
-    """An operator ends with its term. Where later terms use its variable, its brackets may have been left out.
+    r"""The operand of a sum or a derivative: its `first` term, plus those `later` ones that it takes in.
 
-    That is likeliest if it `binds` the variable, which then has no meaning outside it.
+    An operator ends with its term. But where later terms use its variable, as in `\sum_i a_i + b_i`, its brackets may
+    have been left out. That is likeliest if it `binds` the variable, which then has no meaning outside it. `what` names
+    the operator in the options.
     """
     using = max((count for count, items in enumerate(later, 1) if mentions(items, names)), default=0)
     if not using:
@@ -122,17 +135,17 @@ def with_later_terms(
     options = {0: "ending with its term", using: "taking in the later terms with its variable"}
     options.setdefault(len(later), "taking in all the later terms")
     if binds:
-        options[0] = options.pop(0)
+        options[0] = options.pop(0)  # to the end, as the least likely
     texts = (f"{what} {option}" for option in options.values())
     count = list(options)[reader.choose(f"reach of {what} {len(options)}", *texts, rival=binds)]
-    end, found = cursor.position + sum(map(len, later[:count])), [first]
+    end, summands = cursor.position + sum(map(len, later[:count])), [first]
     while cursor.position < end:
-        found.append(signed_term(reader, cursor))
-    return combine.add(reader, found, cursor.since(start))
+        summands.append(signed_term(reader, cursor))
+    return combine.add(reader, summands, cursor.since(start))
 
 
 def term(reader: Reader, cursor: Cursor) -> Expr:
-    """Products are likeliest to bind tighter than Kronecker and Hadamard products."""
+    """Products joined by Kronecker and Hadamard signs, which are likeliest to bind less tightly."""
     start = cursor.position
     value = product(reader, cursor)
     while cursor.at(*_TENSOR):
@@ -141,6 +154,7 @@ def term(reader: Reader, cursor: Cursor) -> Expr:
 
 
 def _tensor(reader: Reader, cursor: Cursor, left: Expr, read: Callable[[Reader, Cursor], Expr], start: int) -> Expr:
+    """The Kronecker or Hadamard product whose sign is at the cursor. `read` reads its right side."""
     name = _TENSOR[text_of(cursor.take())]
     pair = [left, read(reader, cursor)]
     for side in pair:
@@ -167,47 +181,52 @@ def product(reader: Reader, cursor: Cursor) -> Expr:
 
 
 def factor_list(reader: Reader, cursor: Cursor) -> tuple[list[Expr], dict[int, str]]:
-    """The factors up to the end of the term, and the explicit signs of multiplication by the factor that follows."""
-    found: list[Expr | None] = []
+    """The factors up to the end of the term, and each explicit sign of multiplication.
+
+    The signs are keyed by the place of the factor after them. A quotient counts as one factor, and so does a run with
+    dots.
+    """
+    factors: list[Expr | None] = []
     signs: dict[int, str] = {}
     start = last_start = cursor.position
-    while not found or (cursor.peek() is not None and not cursor.at(*SIGNS)):
-        if found and cursor.at(*_TENSOR):
-            if found[-1] is None or not _binds_tightly(reader, cursor, found):
+    while not factors or (cursor.peek() is not None and not cursor.at(*SIGNS)):
+        if factors and cursor.at(*_TENSOR):
+            if factors[-1] is None or not _binds_tightly(reader, cursor, factors):
                 break
-            found[-1] = _tensor(reader, cursor, found[-1], _operand, last_start)
+            factors[-1] = _tensor(reader, cursor, factors[-1], _operand, last_start)
             continue
-        if _opened_braces(reader, cursor, bool(found)):
+        if _opened_braces(reader, cursor, bool(factors)):
             continue
-        if found and (cursor.at(*TIMES) or _is_low_dot(cursor)):
-            signs[len(found)] = text_of(cursor.take()).replace(".", r"\cdot")
+        if factors and (cursor.at(*TIMES) or _is_low_dot(cursor)):
+            signs[len(factors)] = text_of(cursor.take()).replace(".", r"\cdot")
             _opened_braces(reader, cursor, has_factors=True)
         if cursor.at(r"\dots"):
             cursor.take()
-            found.append(None)
-        elif found and found[-1] is not None and cursor.at("/") and len(found) not in signs:
-            found[-1] = _quotient(reader, cursor, found[-1], last_start)
+            factors.append(None)
+        elif factors and factors[-1] is not None and cursor.at("/") and len(factors) not in signs:
+            factors[-1] = _quotient(reader, cursor, factors[-1], last_start)
         else:
             last_start = cursor.position
-            found.append(_operand(reader, cursor))
-    return dots.filled_in(reader, "product", found, cursor.since(start)), signs
+            factors.append(_operand(reader, cursor))
+    return dots.filled_in(reader, "product", factors, cursor.since(start)), signs
 
 
 def _is_low_dot(cursor: Cursor) -> bool:
-    """As in `a.b`. Before a digit it is a decimal point."""
+    """Whether a full stop multiplies here, as in `a.b`. Before a digit it is a decimal point."""
     following = cursor.peek(1)
     return cursor.at(".") and following is not None and not text_of(base_of(following)).isdigit()
 
 
 def _opened_braces(reader: Reader, cursor: Cursor, has_factors: bool) -> bool:
-    """Braces print as nothing, so `a {- b}` is a difference, and `{a + b}^2` squares b alone.
+    """Remove the braces of the group at the cursor if they would mislead, and say whether that was done.
 
-    A sum in braces stays whole where it is all of a term, as after an operator. So may a product under a script.
+    Braces print as nothing, so `a {- b}` is a difference, and `{a + b}^2` squares b alone. A sum in braces stays whole
+    where it is all of a term, as after an operator. So may a product under a script.
     """
     item = cursor.peek()
     if item is None or not isinstance(group := base_of(item), Fenced) or group.opening != "{" or len(group.items) < 2:
         return False
-    is_sum = any(text_of(part) in SIGNS for part in group.items[not has_factors :])
+    is_sum = any(text_of(part) in SIGNS for part in (group.items if has_factors else group.items[1:]))
     follows_minus = cursor.position > 0 and text_of(cursor.items[cursor.position - 1]) == "-"
     has_neighbour = (
         has_factors or follows_minus or (cursor.peek(1) is not None and text_of(cursor.peek(1)) not in SIGNS)
@@ -228,7 +247,7 @@ def _opened_braces(reader: Reader, cursor: Cursor, has_factors: bool) -> bool:
 
 
 def _is_one_factor(reader: Reader, items: Items) -> bool:
-    """As a number, a declared word, an increment and a function with its argument are."""
+    """Whether the items are one number, declared word, increment, or function with its argument."""
     name = whole_name(items)
     is_call = len(items) == 2 and isinstance(items[1], Fenced) and not text_of(items[0]).isdigit()
     is_operator = text_of(base_of(items[0])).startswith("\\") and spelling(items[0]) is None
@@ -241,17 +260,20 @@ def _is_one_factor(reader: Reader, items: Items) -> bool:
     )
 
 
-def multiplied(reader: Reader, found: Sequence[Expr], signs: dict[int, str], span: Span) -> Expr:
-    """Between two vectors, a dot is their inner product, and a cross, which binds tighter, their cross product."""
+def multiplied(reader: Reader, factors: Sequence[Expr], signs: dict[int, str], span: Span) -> Expr:
+    """The product of the factors. If their shapes do not fit, an explicit sign may stand between two vectors.
+
+    A dot is then their inner product, and a cross, which binds tighter, their cross product.
+    """
     try:
-        return combine.multiply(reader, found, span)
+        return combine.multiply(reader, factors, span)
     except (IllFormed, Misguessed):
-        for place in sorted((place for place in signs if place < len(found)), key=lambda k: signs[k] != r"\cdot"):
+        for place in sorted((place for place in signs if place < len(factors)), key=lambda k: signs[k] != r"\cdot"):
             before = {other: sign for other, sign in signs.items() if other < place}
             after = {other - place: sign for other, sign in signs.items() if other > place}
             left, right = (
-                multiplied(reader, found[:place], before, span),
-                multiplied(reader, found[place:], after, span),
+                multiplied(reader, factors[:place], before, span),
+                multiplied(reader, factors[place:], after, span),
             )
             if ONE in reader.shape(left) and combine.same_shape(reader, reader.shape(left), reader.shape(right)):
                 is_cross = signs[place] == r"\times" and r"\times" not in after.values()
@@ -266,6 +288,7 @@ def multiplied(reader: Reader, found: Sequence[Expr], signs: dict[int, str], spa
 
 
 def _operand(reader: Reader, cursor: Cursor) -> Expr:
+    r"""A factor, which may have a sign of its own, as in `a \cdot -b`, or a pattern with what it acts on."""
     start = cursor.position
     if start and cursor.at("-", "+"):
         negative = text_of(cursor.take()) == "-"
@@ -279,7 +302,10 @@ def _operand(reader: Reader, cursor: Cursor) -> Expr:
 
 
 def selection(reader: Reader, pattern: Symbol) -> Expr:
-    """For a pattern whose entries are written out, so is its matrix."""
+    """The matrix of those rows of the identity at which the pattern has a 1.
+
+    For a pattern whose entries are written out, so is the matrix.
+    """
     value = reader.unfold(pattern)
     if isinstance(value, Symbol):
         return Selection(value, span=pattern.span)
@@ -293,26 +319,34 @@ def selection(reader: Reader, pattern: Symbol) -> Expr:
 
 
 def _by_pattern(reader: Reader, pattern: Symbol, operator: str, operand: Expr, span: Span) -> Expr:
-    """`/` reduces and `\\` expands a vector, or a matrix's columns; the arrows act on rows."""
+    r"""The operand reduced to the places where the pattern has a 1, or expanded from them with zeros.
+
+    `/` reduces and `\` expands a vector, or a matrix's columns. The right and the left arrow do that to rows.
+    """
     select = selection(reader, pattern)
     on_rows = operator.endswith("arrow") or reader.shape(operand)[1] == ONE
     reduces = operator in ("/", r"\rightarrow")
-    if not reader.sizes.unify(reader.shape(select)[reduces], reader.shape(operand)[not on_rows]):
+    reduced_size, full_size = reader.shape(select)
+    if not reader.sizes.unify(full_size if reduces else reduced_size, reader.shape(operand)[0 if on_rows else 1]):
         reader.mismatch(f"this pattern cannot {'reduce' if reduces else 'expand'} that", span, pattern, operand)
     matrix = select if reduces == on_rows else Transpose(select, span=pattern.span)
     return Mul((matrix, operand) if on_rows else (operand, matrix), span=span)
 
 
 def _quotient(reader: Reader, cursor: Cursor, numerator: Expr, start: int) -> Expr:
-    """How far a slash reaches, as in `a/2b`, is a matter of reading."""
+    """The numerator over what follows the slash at the cursor. How far that reaches is a matter of reading.
+
+    The denominator of `a/2b(c + d)` is likeliest the simple factors `2b`, and else `2` alone or all the rest. In
+    `1/2 x`, with numbers and a space, the number alone comes first.
+    """
     cursor.take()
     first = cursor.position
     _opened_braces(reader, cursor, has_factors=True)
     below = [_operand(reader, cursor)]
     run = juxtaposed(cursor)
     simple = next((place for place, item in enumerate(run) if not is_simple(item)), len(run))
-    if run and is_simple(run[simple - 1]) and 0 < simple < len(run) and takes_argument(reader, run[simple - 1 :]):
-        simple -= 1
+    if 0 < simple < len(run) and takes_argument(reader, run[simple - 1 :]):
+        simple -= 1  # a function stays with its bracket
     if run:
         numbers = isinstance(numerator, Number) and isinstance(below[0], Number)
         glued = not getattr(base_of(run[0]), "spaced", False)
@@ -336,7 +370,7 @@ def juxtaposed(cursor: Cursor) -> Items:
 
 
 def is_simple(item: Item) -> bool:
-    """A digit, a letter or a root, with its scripts."""
+    """Whether it is a digit, a letter or a root, with its scripts."""
     base = base_of(item)
     if isinstance(base, Token):
         return base.kind in ("digit", "letter") or base.text in (".", "!")

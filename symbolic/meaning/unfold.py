@@ -46,6 +46,8 @@ from eqcheck.symbolic.tree.walk import (
 
 @dataclass(frozen=True)
 class Definition:
+    """The value of a name or a function, with the doubts and obstacles that reading it gave rise to."""
+
     body: Expr
     parameters: tuple[Expr, ...] = ()
     """A family's indices, or a function's arguments."""
@@ -54,12 +56,15 @@ class Definition:
 
 
 def unfold_calls(expr: Expr) -> Expr:
-    """Without the table's functions that are defined by others."""
+    """The tree with each function of the table that is defined by others replaced by that definition."""
     return Unfolder({}, {}).visit(expr)
 
 
 class Unfolder:
-    """`replaced` says what to put for some subtrees instead of unfolding them."""
+    """Replaces defined names by their values, and remembers each subtree's result.
+
+    `replaced` says what to put for some subtrees instead of unfolding them.
+    """
 
     def __init__(self, definitions: Mapping[str, Definition], replaced: Mapping[Expr, Expr]) -> None:
         self.definitions, self.replaced = definitions, replaced
@@ -73,9 +78,11 @@ class Unfolder:
         return self.done[expr]
 
     def _with(self, replaced: Mapping[Expr, Expr]) -> Unfolder:
+        """An unfolder that makes these replacements too."""
         return Unfolder(self.definitions, {**self.replaced, **replaced}) if replaced else self
 
     def _unfolded(self, expr: Expr) -> Expr:
+        """One node without definitions. A trace, determinant or transpose of a scalar goes too."""
         match expr:
             case Symbol(name, indices=indices) if self._defines(name, len(indices)):
                 return self._instance(self.definitions[name], indices)
@@ -101,11 +108,11 @@ class Unfolder:
                 return map_children(expr, self.visit)
 
     def _defines(self, name: str, arguments: int) -> bool:
-        """A function may share its letter with an index or a size."""
+        """Whether it has a definition with so many parameters. A function may share its letter with a size."""
         return name in self.definitions and len(self.definitions[name].parameters) == arguments
 
     def _square_of(self, base: Expr) -> Expr | None:
-        """The square of a norm, or of a name whose square was declared."""
+        """The unfolded square of a norm, or of a name whose square was declared. None for any other base."""
         if isinstance(base, Call) and base.name == "norm":
             return self.visit(call("trace", build.transpose(base.args[0]) * base.args[0]))
         if isinstance(base, Symbol) and base.name in self.definitions and base not in self.replaced:
@@ -115,15 +122,18 @@ class Unfolder:
         return None
 
     def _instance(self, definition: Definition, args: tuple[Expr, ...], order: int = 0) -> Expr:
+        """The definition's value at the arguments, after `order` derivatives by its first parameter."""
         if args == definition.parameters and not order:
             return self.visit(definition.body)
-        own: dict[Expr, Symbol] = {}
+        stand_ins: dict[Expr, Symbol] = {}
         for parameter in definition.parameters:
-            own[parameter] = self._stand_in(parameter, Add((definition.body, *definition.parameters, *own.values())))
-        body = self._with(_replacing({old: new for old, new in own.items() if old != new})).visit(definition.body)
+            stand_ins[parameter] = self._stand_in(
+                parameter, Add((definition.body, *definition.parameters, *stand_ins.values()))
+            )
+        body = self._with(_replacing({old: new for old, new in stand_ins.items() if old != new})).visit(definition.body)
         for _ in range(order):
-            body = Derivative(body, own[definition.parameters[0]])
-        values = {symbol.name: self.visit(arg) for symbol, arg in zip(own.values(), args, strict=True)}
+            body = Derivative(body, stand_ins[definition.parameters[0]])
+        values = {symbol.name: self.visit(arg) for symbol, arg in zip(stand_ins.values(), args, strict=True)}
         return substitute(body, values)
 
     def _stand_in(self, variable: Expr, body: Expr) -> Symbol:
@@ -135,23 +145,37 @@ class Unfolder:
         return fresh(Symbol("t", kind, shape(variable)), taken)
 
     def _derivative(self, body: Expr, variable: Expr) -> Expr:
+        """The unfolded derivative by a variable that may itself have a definition.
+
+        By a name or an entry it stays as it is, and by `x^2` or `x^{1/2}` the chain rule applies. For any other
+        `u = g(x)`, u is varied as if it were free and then given its value. If the body does not mention u, and x is
+        the only name in g, the result is `(df/dx) / (dg/dx)`.
+        """
         value = self.visit(variable)
         match value:
             case Symbol() | Entry(Symbol()):
                 return Derivative(self.visit(body), value)
             case Pow(Symbol() as root, Number() as power) if is_scalar(root) and power in (HALF, TWO):
                 return Derivative(self.visit(body), root) / (power * build.power(root, power.value - 1))
-        own = self._stand_in(variable, body)
-        varied = self._with({variable: own}).visit(body)
-        others = [symbol for symbol in free_symbols(value) if symbol.kind is not Kind.DIMENSION]
-        if not depends_on(varied, own) and is_scalar(value) and len(others) == 1 and is_scalar(others[0]):
-            return Derivative(varied, others[0]) / Derivative(value, others[0])
-        if not depends_on(varied, own) and depends_on(varied, *others):
+        stand_in = self._stand_in(variable, body)
+        varied = self._with({variable: stand_in}).visit(body)
+        inner_names = [symbol for symbol in free_symbols(value) if symbol.kind is not Kind.DIMENSION]
+        if (
+            not depends_on(varied, stand_in)
+            and is_scalar(value)
+            and len(inner_names) == 1
+            and is_scalar(inner_names[0])
+        ):
+            return Derivative(varied, inner_names[0]) / Derivative(value, inner_names[0])
+        if not depends_on(varied, stand_in) and depends_on(varied, *inner_names):
             raise Unsupported("it is not clear what stays fixed in a derivative by a name that is itself defined")
-        return At(Derivative(varied, own), own, value)
+        return At(Derivative(varied, stand_in), stand_in, value)
 
     def _binder(self, expr: Fold | Integral | Limit | At | Optimum) -> Expr:
-        """A bound name means the bound variable inside the definitions too, even if it has a definition itself."""
+        r"""The unfolded binder. A bound name means the bound variable, even if it has a definition outside.
+
+        That holds inside the definitions too: under `\int dx`, the x in `y = x^2` is the variable of integration.
+        """
         variables = bound_by(expr)
         names = {variable.name: variable for variable in variables if not variable.indices}
         inner = self
@@ -167,7 +191,7 @@ class Unfolder:
         return replace(outside, body=body)
 
 
-def _replacing(own: Mapping[Expr, Symbol]) -> dict[Expr, Expr]:
-    r"""With `\sigma^2` as an argument, `\sigma` is its root."""
-    roots = {old.base: new**HALF for old, new in own.items() if isinstance(old, Pow) and old.exponent == TWO}
-    return {**roots, **own}
+def _replacing(stand_ins: Mapping[Expr, Symbol]) -> dict[Expr, Expr]:
+    r"""The replacements for a definition's parameters. If `\sigma^2` is one, `\sigma` becomes its root."""
+    roots = {old.base: new**HALF for old, new in stand_ins.items() if isinstance(old, Pow) and old.exponent == TWO}
+    return {**roots, **stand_ins}

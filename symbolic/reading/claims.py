@@ -46,13 +46,14 @@ class Step:
 
 
 def _chain_in_latex(steps: Sequence[Step]) -> str:
-    text = ""
+    """The steps with their conditions. Those that share a member make one chain."""
+    text = _shown(steps[0].left)
     for before, step in zip((None, *steps), steps, strict=False):
-        if before is None or before.right is not step.left:
-            text += r" \quad \text{and} \quad " * bool(before) + _shown(step.left)
+        if before is not None and before.right is not step.left:
+            text += rf" \quad \text{{and}} \quad {_shown(step.left)}"
         text += f" {SIGNS[step.operator]} {_shown(step.right)}"
     conditions = r" \text{ and } ".join(steps[0].conditions).replace(r"\text{ and } \text{or }", r"\text{ or }")
-    return text + rf" \quad \text{{where }} {conditions}" * bool(conditions)
+    return rf"{text} \quad \text{{where }} {conditions}" if conditions else text
 
 
 def _shown(member: Expr | None) -> str:
@@ -61,6 +62,8 @@ def _shown(member: Expr | None) -> str:
 
 @dataclass(frozen=True)
 class Reading:
+    """All the steps of a claim, under one way to resolve its ambiguities."""
+
     steps: tuple[Step, ...]
     conventions: tuple[str, ...] = ()
     """Where it departs from the likeliest reading."""
@@ -109,7 +112,7 @@ def readings(
 
 
 def _step(reader: Reader, link: chains.Link, shared: Sequence[Error], clauses: Clauses) -> Step:
-    """`shared` has the errors in the declarations, which cost every step."""
+    """The step of a link, with all its doubts. `shared` has the errors in the declarations, which cost every step."""
     is_blocked = shared and not isinstance(link.sides, Error)
     claim = shared[0] if is_blocked else attempt(chains.claim_of, reader, link)
     inherited = doubts_about(reader, *filter(None, (link.left, link.right)))
@@ -119,7 +122,7 @@ def _step(reader: Reader, link: chains.Link, shared: Sequence[Error], clauses: C
 
 
 def read_claims(text: str, let: Lines = (), over: Lines = ()) -> tuple[Claim, ...]:
-    """The steps of the likeliest reading that is well-formed."""
+    """The steps of the likeliest reading that is well-formed. If none is, it raises the first error."""
     errors: list[Error] = []
     for reading in readings(text, declare(let), over):
         claims = tuple(step.claim for step in reading.steps if isinstance(step.claim, Claim))

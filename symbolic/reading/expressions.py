@@ -32,6 +32,8 @@ from eqcheck.symbolic.tree.walk import free_names, subtrees
 
 @dataclass(frozen=True)
 class KernelReading:
+    """One reading of a kernel: as it is written, and unfolded or with the reason why it cannot be."""
+
     folded: Expr | None
     kernel: Kernel | Error
     conventions: tuple[str, ...] = ()
@@ -42,6 +44,7 @@ class KernelReading:
 
 
 def _only_member(text: str) -> Member:
+    """The text as one expression. Raises `Unreadable` if it has a relation sign or a remark."""
     statements: Sequence[Statement] = split(text)
     if not statements:
         raise Unreadable(Diagnostic("the formula is empty"))
@@ -57,8 +60,9 @@ def read_expression(text: str, let: Lines = ()) -> tuple[Expr, Givens]:
     errors: list[Error] = []
     for settled in filter(None, all_readings(declare(let), text, lambda reader: (terms.expression(reader, items), ()))):
         reader = settled.reader
-        errors += (own := settled.errors if settled.result is None else _errors(settled, settled.result))
-        if settled.result is not None and not own:
+        faults = settled.errors if settled.result is None else _errors(settled, settled.result)
+        errors += faults
+        if settled.result is not None and not faults:
             if isinstance(value := attempt(reader.unfold, settled.result), Error):
                 raise value
             return value, with_closed_ends(reader, givens_for(reader, [value], assumptions_of(reader)), value)
@@ -66,7 +70,7 @@ def read_expression(text: str, let: Lines = ()) -> tuple[Expr, Givens]:
 
 
 def _kernel_in(text: str) -> tuple[Member, Sequence[Statement]]:
-    """A density may be pasted with its name and its support: `p(x) = e^{-x}, x > 0`."""
+    """The formula and its conditions. A density may be pasted with its name: `p(x) = e^{-x}, x > 0`."""
     if (statements := split(text)) and all(map(is_condition, others := statements[1:])):
         first = statements[0]
         signs = [sign.text for sign in first.signs]
@@ -85,9 +89,9 @@ def _integration_scope(over: Lines, scope: Scope) -> tuple[Scope, list[str]]:
         for each in parse_declaration(line) if heads is None else ():
             more.append(each)
             if isinstance(each, Typed):
-                own = {index.name for index in each.indices}
-                slots = [plain_text(part, fonts=True) in own for part in parts_of(each.head)]
-                names.append(family_of(each.head, slots).name if own else each.head.name)
+                letters = {index.name for index in each.indices}
+                slots = [plain_text(part, fonts=True) in letters for part in parts_of(each.head)]
+                names.append(family_of(each.head, slots).name if letters else each.head.name)
         plain += heads or []
     if not names and not plain:
         raise InputError("there is no variable to integrate over: give one, such as `x: real`")
@@ -118,11 +122,13 @@ def kernel_readings(text: str, scope: Scope, over: Lines) -> Iterator[KernelRead
 
 
 def _errors(settled: Settled[Any], folded: Expr) -> list[Error]:
+    """The errors of the pass, and the obstacles in the formula and in the definitions that it uses."""
     inherited = [each for part in definitions_used(settled.reader, folded) for each in part.obstacles]
     return [*settled.errors, *map(Unsupported, (*settled.reader.obstacles, *inherited))]
 
 
 def _kernel(reader: Reader, folded: Expr, over: list[Variable]) -> Kernel:
+    """The unfolded kernel. The assumptions about its variables become its region, and the others its givens."""
     names = {variable.symbol.name for variable in over}
     for name in names:
         reader.set_free(name)

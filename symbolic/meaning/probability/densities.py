@@ -52,6 +52,7 @@ _JOINS: tuple[tuple[Literal["or", "and"], tuple[str, ...]], ...] = (
     ("or", (r"\cup", r"\vee", r"\lor", "or")),
     ("and", (r"\cap", r"\wedge", r"\land", "and", ",")),
 )
+"""How unions and intersections are spelled. Unions come first, since they bind less tightly."""
 
 
 def starts_density(reader: Reader, items: Sequence[Item]) -> bool:
@@ -60,6 +61,7 @@ def starts_density(reader: Reader, items: Sequence[Item]) -> bool:
 
 
 def density_call(reader: Reader, cursor: Cursor) -> Expr | None:
+    """Read the abstract density or probability at the cursor, with its scripts."""
     start = cursor.position
     written = surveying.written_at(cursor.items, start)
     if written is None or not (overview(reader).is_density(written) or surveying.names_variables(written)):
@@ -74,6 +76,7 @@ def density_call(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def density(reader: Reader, written: Written, span: Span | None = None) -> Density:
+    """The node for a written density. In `f_{X|Y}(x|y)` the arguments are the events X = x and Y = y."""
     of, given, after = written.parts
     law, parameters = law_of(reader, written.head, written)
     parameters += tuple(terms.expression(reader, part, written.bracket.span) for part in after)
@@ -92,7 +95,10 @@ def law_of(reader: Reader, head: Callee, written: Written | None = None) -> tupl
 
 
 def _named(head: Callee, written: Written | None) -> tuple[str, list[Items]]:
-    """A subscript may be parameters, the variables, the index of the only variable, or a part of the name."""
+    """The name of the law, and the parameters in its subscript.
+
+    A subscript may be parameters, the variables, the index of the only variable, or a part of the name.
+    """
     spelled = replace(head.spelled, base=head.letter)
     bare = replace(spelled, subscript=()).name
     if written is not None and surveying.names_variables(written):
@@ -110,10 +116,14 @@ def _is_parameter(items: Items) -> bool:
 
 
 def _shared_parameters(reader: Reader, name: str, written: Written | None) -> list[Items]:
+    """The parameters for a law that is written without any: those that it has everywhere else.
+
+    There are none if it has several sets of them, or also has them with just these variables.
+    """
     others: dict[str, list[Items]] = {}
     for each in overview(reader).densities:
-        own, below = _named(each.head, each)
-        if own == name and (parameters := [*below, *each.parts[2]]):
+        other_name, below = _named(each.head, each)
+        if other_name == name and (parameters := [*below, *each.parts[2]]):
             if written is not None and _variables_text(each) == _variables_text(written):
                 return []
             others[",".join(map(plain_text, parameters))] = parameters
@@ -131,7 +141,7 @@ def _variables_text(written: Written) -> list[list[str]]:
 
 
 def outcome(reader: Reader, variable: Items, value: Items) -> Relation:
-    """That a random variable has a value."""
+    """The event that a random variable has a value."""
     span = span_of((*variable, *value))
     is_letter = plain_text(value) in ("e", "i") and not lookup.is_known(reader, Spelling(plain_text(value)))
     point = variable_named(reader, value) if is_letter else terms.expression(reader, value, span)
@@ -145,22 +155,24 @@ def outcome(reader: Reader, variable: Items, value: Items) -> Relation:
 
 
 def arguments(reader: Reader, parts: Sequence[Items]) -> tuple[Argument, ...]:
+    r"""Read what a density is of, or is given: variables, events, and runs such as `x_1, \dots, x_n`."""
     for part in parts:
         _note_families(reader, part)
-    found = [None if is_dots(part) else _argument(reader, part) for part in parts]
-    return _with_runs(reader, found, span_of([item for part in parts for item in part])) if parts else ()
+    read = [None if is_dots(part) else _argument(reader, part) for part in parts]
+    return _with_runs(reader, read, span_of([item for part in parts for item in part])) if parts else ()
 
 
-def _with_runs(reader: Reader, found: list[Argument | None], span: Span) -> tuple[Argument, ...]:
-    """None stands for dots."""
-    while None in found:
-        found = _with_run(reader, found, found.index(None), span)
-    if len(set(found)) < len(found):
+def _with_runs(reader: Reader, listing: list[Argument | None], span: Span) -> tuple[Argument, ...]:
+    """The arguments, with each None, which stands for dots, and the members around it made a run."""
+    while None in listing:
+        listing = _with_run(reader, listing, listing.index(None), span)
+    if len(set(listing)) < len(listing):
         raise Unsupported(f"{reader.quoted(span)} has the same thing twice")
-    return tuple(each for each in found if each is not None)
+    return tuple(each for each in listing if each is not None)
 
 
 def _note_families(reader: Reader, items: Items) -> None:
+    """Record as a family each undeclared name here that the survey found with an index."""
     for name in filter(None, map(spelling, descendants(items))):
         is_declared = any(each.stem == stem_of(name) for each in reader.scope.families)
         if stem_of(name) in overview(reader).families and not is_declared and (one := _with_one_index(name)):
@@ -178,6 +190,7 @@ def _with_one_index(name: Spelling) -> Spelling | None:
 
 
 def _argument(reader: Reader, items: Items) -> Argument:
+    """Read one argument: an event, a run such as `x_{1:T}`, a variable, or a value of one."""
     name = name_in(items)
     is_named_event = name is not None and overview(reader).has_sets and combine.is_capital(name.name)
     if surveying.is_event(items) or surveying.is_intersection(items) or is_named_event:
@@ -196,7 +209,10 @@ def _argument(reader: Reader, items: Items) -> Argument:
 
 
 def variable_named(reader: Reader, items: Items) -> Symbol:
-    r"""A name with all its scripts: `s'` is no transpose, `\sigma^2` no square and `e` no constant."""
+    r"""A variable whose name has all its scripts: `s'` is no transpose, `\sigma^2` no square, `e` no constant.
+
+    A primed name has the kind and shape of the plain one.
+    """
     name, spelled = name_in(items), spelling(items[0])
     assert name is not None and spelled is not None
     is_plain = not spelled.superscripts and name.name not in ("e", "i", "I", r"\pi")
@@ -213,19 +229,20 @@ def variable_named(reader: Reader, items: Items) -> Symbol:
 
 
 def _is_a_value(reader: Reader, name: Spelling) -> bool:
-    r"""In `\sum_i p(x_i)` the members are the values of one variable, and in `\prod_i p(x_i)` variables themselves."""
+    r"""Whether the members of this family are the values of one variable, as in `\sum_i p(x_i)`.
+
+    In `\prod_i p(x_i)` they are variables themselves, and they must be where a density has two of them.
+    """
     stem = stem_of(name)
     for written in overview(reader).densities:
         named = [each for part in (*written.parts[0], *written.parts[1]) if (each := name_in(part))]
-        own = [each for each in named if stem_of(each) == stem]
-        if len(own) > 1 or any(_limits_in(each) or not parts_of(each) for each in own):
+        members = [each for each in named if stem_of(each) == stem]
+        if len(members) > 1 or any(_limits_in(each) or not parts_of(each) for each in members):
             return False
     if not overview(reader).densities or any(each.random for each in reader.scope.named.values()):
         return False
-    options = f"the members of {stem} as random variables", f"the members of {stem} as the values of one variable"
-    if overview(reader).sums_densities:
-        return not reader.choose(f"values {stem}", *reversed(options), rival=True)
-    return bool(reader.choose(f"values {stem}", *options, rival=True))
+    options = f"the members of {stem} as the values of one variable", f"the members of {stem} as random variables"
+    return reader.reads_as(f"values {stem}", *options, is_likelier=overview(reader).sums_densities, rival=True)
 
 
 def _limits_in(name: Spelling) -> tuple[str, list[Items]] | None:
@@ -237,6 +254,7 @@ def _limits_in(name: Spelling) -> tuple[str, list[Items]] | None:
 
 
 def _written_run(reader: Reader, item: Item, name: Spelling) -> Run | None:
+    """The run that `x_{1:T}` or `x_{<t}` lists. None for a name without such limits."""
     if (limits := _limits_in(name)) is None or not isinstance(item, Scripted):
         return None
     ends = [indices.whole_number(reader, end, "a limit") for end in limits[1]]
@@ -253,9 +271,9 @@ def _written_run(reader: Reader, item: Item, name: Spelling) -> Run | None:
     return Run(replace(body, span=None), _RUNNING, within, span=item.span)
 
 
-def _with_run(reader: Reader, found: list[Argument | None], place: int, span: Span) -> list[Argument | None]:
+def _with_run(reader: Reader, listing: list[Argument | None], place: int, span: Span) -> list[Argument | None]:
     """The dots at `place`, with the members around them that go up or down by one, as a run."""
-    before, after = (found[k] if 0 <= k < len(found) else None for k in (place - 1, place + 1))
+    before, after = (listing[k] if 0 <= k < len(listing) else None for k in (place - 1, place + 1))
     if not (isinstance(before, Symbol) and isinstance(after, Symbol) and before.name == after.name):
         raise Unsupported(f"the rule behind the dots in {reader.quoted(span)} is not clear: write x_{{1:n}}")
     if len(before.indices) != 1:
@@ -265,7 +283,8 @@ def _with_run(reader: Reader, found: list[Argument | None], place: int, span: Sp
     step = -1 if is_down else 1
 
     def reach(start: int, way: int) -> tuple[int, Expr]:
-        here, beside = found[start], found[start + way] if 0 <= start + way < len(found) else None
+        """The place and the index of the last member of the run, going this way from `start`."""
+        here, beside = listing[start], listing[start + way] if 0 <= start + way < len(listing) else None
         assert isinstance(here, Symbol)
         is_kin = isinstance(beside, Symbol) and beside.name == here.name
         if is_kin and canonical_size(beside.indices[0] - here.indices[0]) == build.add(step * way):  # type: ignore[union-attr]
@@ -274,16 +293,21 @@ def _with_run(reader: Reader, found: list[Argument | None], place: int, span: Sp
 
     (first, one_end), (last, other_end) = reach(place - 1, -1), reach(place + 1, 1)
     within = Range(other_end, one_end) if is_down else Range(one_end, other_end)
-    return [*found[:first], Run(replace(before, indices=(_RUNNING,), span=None), _RUNNING, within), *found[last + 1 :]]
+    return [
+        *listing[:first],
+        Run(replace(before, indices=(_RUNNING,), span=None), _RUNNING, within),
+        *listing[last + 1 :],
+    ]
 
 
 def _event(reader: Reader, items: Items) -> Symbol | Relation | Event:
+    """Read an event: a union, intersection, difference or complement of others, a comparison, or a name."""
     if not items:
         raise Unsupported("an event is missing beside a set operator")
     for operator, signs in _JOINS:
         if len(parts := split_at(items, *signs)) > 1:
-            found: list[Argument | None] = [None if is_dots(part) else _event(reader, part) for part in parts]
-            return Event(operator, _with_runs(reader, found, span_of(items)))
+            events: list[Argument | None] = [None if is_dots(part) else _event(reader, part) for part in parts]
+            return Event(operator, _with_runs(reader, events, span_of(items)))
     first, *others = split_at(items, r"\backslash")
     if others:
         return Event("and", (_event(reader, first), *(Event("not", (_event(reader, each),)) for each in others)))
@@ -297,8 +321,8 @@ def _event(reader: Reader, items: Items) -> Symbol | Relation | Event:
     if len(items) > 1:
         return Event("and", tuple(_event(reader, (each,)) for each in items))
     if isinstance(item, Scripted) and surveying.is_complement(items):
-        rest = replace(item, superscripts=item.superscripts[:-1])
-        return Event("not", (_event(reader, (rest if rest.subscript or rest.superscripts else rest.base,)),))
+        plain = replace(item, superscripts=item.superscripts[:-1])
+        return Event("not", (_event(reader, (plain if plain.subscript or plain.superscripts else plain.base,)),))
     if isinstance(item, Command) and item.name == r"\bar":
         return Event("not", (_event(reader, item.args[0]),))
     if isinstance(item, Fenced):
@@ -314,11 +338,12 @@ def _event(reader: Reader, items: Items) -> Symbol | Relation | Event:
 
 
 def _as_value(name: Spelling, member: Symbol) -> Relation:
+    """The event that the variable named by the stem has the member for its value: `x = x_i`."""
     return Relation("=", Symbol(stem_of(name), shape=member.shape), member)
 
 
 def _all_events(reader: Reader, sign: Item, body: Items) -> Run:
-    r"""Those of `\bigcup_{i=1}^n A_i`."""
+    r"""The run of the events in `\bigcup_{i=1}^n A_i`."""
     index, *lower = split_at(subscript_of(sign), "=")
     upper = superscripts_of(sign)
     name = name_in(body)

@@ -23,8 +23,12 @@ _RANDOM_LETTERS = "XYZUVWS"
 
 
 def operator(reader: Reader, cursor: Cursor) -> Expr | None:
+    """Read an entropy, a mutual information or a divergence at the cursor.
+
+    It is in nats, unless the claim writes a logarithm with a base.
+    """
     start = cursor.position
-    place = start + (text_of(cursor.peek()) == "K" and text_of(cursor.peek(1)) == "L")
+    place = start + 1 if text_of(cursor.peek()) == "K" and text_of(cursor.peek(1)) == "L" else start
     written = surveying.written_at(cursor.items, place)
     if written is None or reader.is_declared(written.head.spelled.name):
         return None
@@ -47,7 +51,7 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _divergence(reader: Reader, bracket: Fenced, span: Span) -> Expr | None:
-    """None for a divergence between named laws, which is an ordinary expectation."""
+    """`KL(q || p) = E_q[log(q / p)]`. None between two named laws, where it is an ordinary expectation."""
     parts = [part for part in split_at(bracket.items, MID) if part]
     parts = parts if len(parts) == 2 else split_at(bracket.items, ",", ";")
     if len(parts) != 2 or not any(_is_abstract(reader, part) for part in parts):
@@ -74,7 +78,11 @@ def _levels(items: Items) -> list[Items]:
 
 
 def _point(reader: Reader, parts: Sequence[Items], span: Span) -> Items:
-    """The variables of the laws: those written here, or with the same letter elsewhere in the claim, or else x."""
+    """The variables of the laws: those written here, or with the same letter elsewhere in the claim.
+
+    Failing that, they are those of the claim's other densities, one reading for each and one for all. Without any, it
+    is x.
+    """
     survey = overview(reader)
     for part in parts:
         calls = [surveying.written_at(level, place) for level in _levels(part) for place in range(len(level))]
@@ -84,14 +92,13 @@ def _point(reader: Reader, parts: Sequence[Items], span: Span) -> Items:
     letters = [head.letter.lower() for part in parts if part and (head := surveying.head_at(part, 0))]
     elsewhere = [each for each in survey.densities if not any(map(surveying.is_dots, each.parts[0][:1]))]
     for letter in letters:
-        if own := [each.parts[0] for each in elsewhere if each.head.letter.lower() == letter]:
-            return joined([split_at(name, "=")[0] for name in max(own, key=len)], span)
+        if alike := [each.parts[0] for each in elsewhere if each.head.letter.lower() == letter]:
+            return joined([split_at(name, "=")[0] for name in max(alike, key=len)], span)
     named = {plain_text(name): name for each in elsewhere for name in each.parts[0] if name_in(name)}
     if len(named) < 2:
         return next(iter(named.values()), (Token("x", "letter", span),))
-    options = [[name] for _, name in sorted(named.items(), key=lambda pair: pair[0].lower() in ("x", "y"))] + [
-        [*named.values()]
-    ]
+    latent_first = sorted(named, key=lambda text: text.lower() in ("x", "y"))
+    options = [*([named[text]] for text in latent_first), [*named.values()]]
     words = (
         f"{letters[0] if letters else 'a law'} as the law of {', '.join(map(plain_text, names))}" for names in options
     )
@@ -99,6 +106,7 @@ def _point(reader: Reader, parts: Sequence[Items], span: Span) -> Items:
 
 
 def joined(parts: Sequence[Items], span: Span) -> Items:
+    """The parts with commas between them."""
     return tuple(item for part in parts for item in (Token(",", "sign", span), *part))[1:]
 
 
@@ -116,37 +124,39 @@ def at_point(reader: Reader, items: Items, point: Items, span: Span) -> Expr:
 
 
 def _with_point(reader: Reader, items: Items, point: Items, span: Span) -> Items:
-    found: list[Item] = []
+    r"""The items, with each law in them taken at the point: `q` and `q(\cdot)` become `q(z)`."""
+    rewritten: list[Item] = []
     for place, item in enumerate(items):
         head = surveying.head_at(items, place)
         if isinstance(item, Command) and item.name == r"\frac":
-            found.append(replace(item, args=tuple(_with_point(reader, arg, point, span) for arg in item.args)))
+            rewritten.append(replace(item, args=tuple(_with_point(reader, arg, point, span) for arg in item.args)))
         elif isinstance(item, Fenced) and place and item.items:
             first = split_at(item.items, MID, ";")[0]
             if surveying.is_dots(first):
                 item = replace(item, items=(*point, *item.items[1:]))
             elif first == item.items and laws.is_law(items[place - 1 : place + 1]):
                 item = replace(item, items=(*point, Token(";", "sign", span), *item.items))
-            found.append(item)
+            rewritten.append(item)
         elif head and head.letter in overview(reader).letters and not surveying.bracket_at(items, place + 1):
-            found += [item, _bracket_for(reader, head, point, span)]
+            rewritten += [item, _bracket_for(reader, head, point, span)]
         else:
-            found.append(item)
-    return tuple(found)
+            rewritten.append(item)
+    return tuple(rewritten)
 
 
 def _bracket_for(reader: Reader, head: surveying.Callee, point: Items, span: Span) -> Fenced:
-    """A law without a bracket has the conditions that it has wherever the claim writes it with these variables."""
-    own = [
+    """The bracket for a law that has none: the one that it has wherever the claim writes it at this point."""
+    brackets = [
         each.bracket.items
         for each in overview(reader).densities
         if each.head.spelled.name.lower() == head.spelled.name.lower()
         and list(map(plain_text, each.parts[0])) == list(map(plain_text, listed(point)))
     ]
-    return Fenced("(", ")", own[0] if len(set(map(plain_text, own))) == 1 else point, span)
+    return Fenced("(", ")", brackets[0] if len(set(map(plain_text, brackets))) == 1 else point, span)
 
 
 def _mean_under(reader: Reader, law: Items, body: Expr, point: Items, span: Span) -> Expr:
+    """The mean of the body under a law, or its integral against a mixture or a product of laws."""
     weight = at_point(reader, law, point, span)
     if isinstance(weight, Density):
         return Mean(body, weight)
@@ -159,6 +169,10 @@ def _mean_under(reader: Reader, law: Items, body: Expr, point: Items, span: Span
 
 
 def _entropy(reader: Reader, written: Written, font: str, span: Span) -> Expr | None:
+    """`H(X | Y) = -E[log p(X | Y)]`, the entropy of a law, or the cross-entropy `H(p, q) = -E_p[log q]`.
+
+    None if the letter may well be some other function.
+    """
     parts = listed(written.bracket.items)
     if len(parts) <= 2 and all(_is_abstract(reader, part) for part in parts) and not written.is_conditional:
         point = _point(reader, parts, span)
@@ -176,10 +190,11 @@ def _entropy(reader: Reader, written: Written, font: str, span: Span) -> Expr | 
 
 
 def _mutual_information(reader: Reader, written: Written, span: Span) -> Expr | None:
-    pair, *rest = split_at(written.bracket.items, MID)
+    """`I(X; Y | Z) = E[log(p(X, Y | Z) / (p(X | Z) p(Y | Z)))]`. None if the bracket has another form."""
+    pair, *conditions = split_at(written.bracket.items, MID)
     groups = split_at(pair, ";" if ";" in map(text_of, pair) else ",")
-    parts = [listed(group) for group in (*groups, rest[0] if rest else ())]
-    if len(groups) != 2 or len(rest) > 1 or not all(parts[:2]) or not _is_information(reader, written):
+    parts = [listed(group) for group in (*groups, conditions[0] if conditions else ())]
+    if len(groups) != 2 or len(conditions) > 1 or not all(parts[:2]) or not _is_information(reader, written):
         return None
     if not all(name_in(name) or surveying.is_dots(name) for name in (*parts[0], *parts[1])):
         return None
@@ -190,7 +205,7 @@ def _mutual_information(reader: Reader, written: Written, span: Span) -> Expr | 
 
 
 def _is_information(reader: Reader, written: Written) -> bool:
-    """`H(x, p)` may be a Hamiltonian and `I(t)` a current."""
+    """Whether the context makes it an entropy or an information. `H(x, p)` may be a Hamiltonian."""
     survey = overview(reader)
     names = [plain_text(part) for group in written.parts for part in group if not surveying.is_dots(part)]
     are_random = all(
@@ -215,7 +230,7 @@ def _law(reader: Reader, written: Written, is_discrete: bool) -> Density:
 
 
 def _mean_over(body: Expr, law: Density, of: tuple[Argument, ...], given: tuple[Argument, ...]) -> Expr:
-    """Conditioning variables are averaged over too, unless they are given a value."""
+    """The mean over the variables, and over the conditions too unless they are given a value."""
     fixed = tuple(each for each in given if isinstance(each, Relation))
     averaged = tuple(dict.fromkeys(each for each in (*of, *given) if each not in fixed))
     return Mean(body, replace(law, of=averaged, given=fixed))

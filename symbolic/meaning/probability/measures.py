@@ -20,7 +20,10 @@ Average: TypeAlias = Callable[[Expr], Expr]
 
 
 def average(reader: Reader, subscript: Items, given: Items, span: Span) -> Average | None:
-    """What takes the mean, or None if the claim has no measure, condition or density that would bear on it."""
+    """The function that takes a body's mean, under the measure in the subscript and the `given` condition.
+
+    None if the claim has no measure, condition or density that would bear on it, so that an `Expectation` will do.
+    """
     if not (subscript or given or overview(reader).letters):
         return None
     conditions = densities.arguments(reader, listed(given))
@@ -79,6 +82,7 @@ def _averaged(reader: Reader, names: Items) -> tuple[Argument, ...]:
 
 
 def _nested(body: Expr, measures: Sequence[Density], conditions: tuple[Argument, ...], span: Span) -> Expr:
+    """The body under each measure in turn, the first outermost."""
     for measure in reversed(measures):
         body = Mean(body, replace(measure, given=(*measure.given, *conditions)), span=span)
     return body
@@ -88,19 +92,20 @@ def _measures(reader: Reader, subscript: Items) -> list[Density] | None:
     r"""The laws that the subscript names, outermost first: one for each `\sim`, or for each factor of a product."""
     if not any(text_of(item) == r"\sim" for item in subscript):
         return _product_of_laws(reader, subscript)
-    found, names = [], []
+    measures, names = [], []
     for clause in split_at(subscript, ","):
         name, *law = split_at(clause, r"\sim")
         names += listed(name)
         if law:
-            found.append(_drawn(reader, names, law[0]))
+            measures.append(_drawn(reader, names, law[0]))
             names = []
     if names:
         raise Unsupported(f"the measure {reader.quoted(span_of(subscript))} is not understood")
-    return found
+    return measures
 
 
 def _product_of_laws(reader: Reader, items: Items) -> list[Density] | None:
+    """The laws of a subscript such as `q` or `q(z|x) p(x)`, outermost first. None if it starts with no law."""
     survey = overview(reader)
     head = surveying.head_at(items, 0) if items else None
     if head is None or head.letter not in survey.letters:
@@ -108,19 +113,19 @@ def _product_of_laws(reader: Reader, items: Items) -> list[Density] | None:
     if len(items) == head.count:
         law, parameters = densities.law_of(reader, head)
         return [Density(law, (), (), parameters, is_open=True)]
-    found, place = [], 0
+    factors, place = [], 0
     while place < len(items):
         written = surveying.written_at(items, place)
         if written is None or not survey.is_density(written):
             raise Unsupported(f"the measure {reader.quoted(span_of(items))} is not understood")
-        found.append(densities.density(reader, written))
+        factors.append(densities.density(reader, written))
         place += written.head.count + 1
     # A factor stands outside those that are given its variables.
-    return sorted(found, key=lambda inner: sum(not set(outer.of).isdisjoint(inner.given) for outer in found))
+    return sorted(factors, key=lambda inner: sum(not set(outer.of).isdisjoint(inner.given) for outer in factors))
 
 
 def _drawn(reader: Reader, names: Sequence[Items], law: Items) -> Density:
-    r"""`z \sim q`, `z \sim q(z|x)` and `a \sim \pi(\cdot|s)`."""
+    r"""The law from which the names are drawn, in `z \sim q`, `z \sim q(z|x)` or `a \sim \pi(\cdot|s)`."""
     head = surveying.head_at(law, 0) if law else None
     bracket = surveying.bracket_at(law, head.count) if head else None
     if head is None or len(law) != head.count + (bracket is not None) or not all(map(name_in, names)):

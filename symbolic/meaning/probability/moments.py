@@ -59,40 +59,35 @@ from eqcheck.symbolic.tree.walk import free_names, free_symbols, fresh, is_proba
 
 
 def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
+    """Read a mean, a second moment, a divergence or a probability, whose name `item` the cursor has passed."""
     word = "E" if text_of(base_of(item)) == "E" else callees.word_of(item)
-    name = (
-        "divergence"
-        if word in ("D", r"\mathcal{D}") and plain_text(spelled.subscript) == "KL"
-        else callees.MOMENT_SPELLINGS.get(word)
-    )
+    is_divergence = word in ("D", r"\mathcal{D}") and plain_text(spelled.subscript) == "KL"
+    name = "divergence" if is_divergence else callees.MOMENT_SPELLINGS.get(word)
     bracket = callees.bracket_of(cursor.peek())
     if name is None or spelled.marks:
         return None
     if bracket is None:
-        has_measure = bool(spelled.subscript) and measures.is_abstract(reader, spelled.subscript)
-        is_mean = word == "E" and (has_measure or _may_be_random(reader, terms.juxtaposed(cursor)))
-        if font_of(item) in ("", "bold") and not is_mean:
-            return None
-        if name not in ("mean", "variance") or cursor.peek() is None or cursor.at(*terms.ENDS_A_RUN):
+        if not _takes_a_factor(reader, cursor, item, spelled, word):
             return None
         first = cursor.position
-        reader.factor(cursor)
+        reader.factor(cursor)  # only to find its end
         if terms.juxtaposed(cursor):
             reader.doubt(Code.NOTATION, "it is not clear how far an expectation without brackets reaches")
         inside, last = cursor.items[first : cursor.position], None
+    elif name == "mean" and (count := _reach(reader, cursor, bracket)):
+        inside, last = cursor.rest()[:count], None
+        cursor.take(count)
     else:
         inside, last = bracket.items, cursor.peek()
-        if name == "mean" and (count := _reach(reader, cursor, bracket)):
-            inside, last = cursor.rest()[:count], None
-            cursor.take(count)
     if name == "probability" and not (conditions.is_condition(inside) and _may_be_random(reader, inside)):
         return None
-    is_plain = font_of(item) != "bb" and name == "mean"
-    if (is_plain or (name == "mean" and spelled.subscript)) and len(split_at(split_at(inside, r"\mid")[0], ",")) > 1:
-        return None
+    could_be_function = name == "mean" and (font_of(item) != "bb" or bool(spelled.subscript))
+    if could_be_function and len(split_at(split_at(inside, r"\mid")[0], ",")) > 1:
+        return None  # such as an energy `E(x, h)`
     if name == "mean" and isinstance(last, Scripted) and last.subscript and _is_measure(reader, last.subscript):
         spelled, last = replace(spelled, subscript=last.subscript), replace(last, subscript=None)
-    cursor.position += last is not None
+    if last is not None:
+        cursor.take()
     span = cursor.since(start)
     if name == "divergence":
         value = _divergence(reader, inside, span)
@@ -104,6 +99,19 @@ def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, star
         value = _second_moment(reader, name, inside, spelled.subscript, span)
     value = scripts.raised(reader, replace(value, span=span), spelled.superscripts, span)
     return value if last is None else scripts.with_scripts(reader, value, last, span)
+
+
+def _takes_a_factor(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, word: str) -> bool:
+    r"""Whether a mean or a variance without a bracket acts on the next factor, as in `\mathbb{E} X`.
+
+    An italic or bold E does so only with a measure, or before something random.
+    """
+    has_measure = bool(spelled.subscript) and measures.is_abstract(reader, spelled.subscript)
+    is_mean = word == "E" and (has_measure or _may_be_random(reader, terms.juxtaposed(cursor)))
+    if font_of(item) in ("", "bold") and not is_mean:
+        return False
+    has_operand = cursor.peek() is not None and not cursor.at(*terms.ENDS_A_RUN)
+    return has_operand and callees.MOMENT_SPELLINGS.get(word) in ("mean", "variance")
 
 
 def _reach(reader: Reader, cursor: Cursor, bracket: Fenced) -> int:
@@ -118,6 +126,7 @@ def _reach(reader: Reader, cursor: Cursor, bracket: Fenced) -> int:
 
 
 def _may_be_random(reader: Reader, items: Items) -> bool:
+    """Whether some name has a law, and the items mention one that has a law or a definition."""
     spellings = [spelled for item in descendants(items) if (spelled := spelling(item))]
     stems = set(map(stem_of, spellings))
     names = [each.name for each in spellings] + [each.name for each in reader.scope.families if each.stem in stems]
@@ -131,22 +140,27 @@ def _is_measure(reader: Reader, items: Items) -> bool:
 
 
 def mean(reader: Reader, inside: Items, subscript: Items, span: Span) -> Expr:
+    """Read the mean of `inside`, under the named law or the abstract measure that the subscript may give."""
     name, law = _named_measure(reader, inside, subscript, span)
     if not law:
         inside, average = _average(reader, inside, subscript, span)
         return average(terms.expression(reader, inside, span))
-    own = binders.bound_variable(reader, name)
-    named = laws.law_of(reader, law, own if reader.is_declared(own.name) else None)
-    point = distributions.variable_of(named, own.name).symbol
+    variable = binders.bound_variable(reader, name)
+    named = laws.law_of(reader, law, variable if reader.is_declared(variable.name) else None)
+    point = distributions.variable_of(named, variable.name).symbol
     with reader.binding(Binding(point)):
         body = reader.unfold(terms.expression(reader, inside, span))
     if is_probabilistic(body):
         return Total(distributions.density(named, point) * body, point, point.kind in DISCRETE, span=span)
-    return _mean_under(reader, named, lambda x: substitute(body, {own.name: x}), span)
+    return _mean_under(reader, named, lambda x: substitute(body, {variable.name: x}), span)
 
 
 def _mean_under(reader: Reader, law: NamedLaw, body: Callable[[Symbol], Expr], span: Span) -> Expr:
-    """A law that varies with a bound variable is that of no one random variable, so its mean is written out."""
+    """The mean of `body(X)`, where X has this law.
+
+    A law that varies with a bound variable is that of no one random variable, so its mean is written out as an integral
+    or a sum.
+    """
     law = replace(law, args=tuple(map(reader.unfold, law.args)))
     if not _is_bound(reader, law):
         point = _local(reader, law, "X").symbol
@@ -167,7 +181,7 @@ def _is_bound(reader: Reader, law: NamedLaw) -> bool:
 
 
 def entropy(reader: Reader, parts: Sequence[Items], span: Span) -> Expr:
-    """That of one named law, or the cross-entropy of two."""
+    """The entropy of one named law, or the cross-entropy of two."""
     first, *others = (laws.law_of(reader, part, None) for part in parts)
     density = partial(distributions.density, others[0]) if others else partial(distributions.density_on_support, first)
     return _mean_under(reader, first, lambda x: -call("log", density(x)), span)
@@ -176,7 +190,8 @@ def entropy(reader: Reader, parts: Sequence[Items], span: Span) -> Expr:
 def _named_measure(reader: Reader, inside: Items, subscript: Items, span: Span) -> tuple[Items, Items]:
     r"""The variable and the law of `x \sim N(0, 1)`, `N(x \mid 0, 1)` or `N(0, 1)`. Empty if no law is named."""
     name, *law = split_at(subscript, r"\sim")
-    law = law or [subscript] * (len(subscript) > 1)
+    if not law and len(subscript) > 1:
+        law = [subscript]
     if len(law) != 1 or not law[0] or not laws.is_law(law[0]):
         return (), ()
     bracket = law[0][-1]
@@ -186,12 +201,12 @@ def _named_measure(reader: Reader, inside: Items, subscript: Items, span: Span) 
 
 
 def _average(reader: Reader, inside: Items, subscript: Items, span: Span) -> tuple[Items, measures.Average]:
-    """What stands before the bar, and what takes its mean."""
+    """What stands before the bar, and the function that takes its mean."""
     body, *given = split_at(inside, r"\mid")
     if len(given) > 1 or not all(given):
         raise reader.unreadable("the condition of this mean is not understood", span)
-    found = measures.average(reader, subscript, given[0] if given else (), span)
-    return body, found or (lambda value: _mean_of(reader, value, span, subscript))
+    average = measures.average(reader, subscript, given[0] if given else (), span)
+    return body, average or (lambda value: _mean_of(reader, value, span, subscript))
 
 
 def _only_name(reader: Reader, inside: Items, span: Span) -> Items:
@@ -203,6 +218,10 @@ def _only_name(reader: Reader, inside: Items, span: Span) -> Items:
 
 
 def _mean_of(reader: Reader, body: Expr, span: Span, subscript: Items = ()) -> Expr:
+    """The mean of a body over the random names in it, or over those that the subscript names.
+
+    A body without any is its own mean. A body with an abstract density is averaged under the claim's ambient law.
+    """
     has_laws = randomness.has_stated_laws(reader.scope)
     randomness.guess_random(reader, body)
     variables = laws.random_in(reader, body)
@@ -226,7 +245,10 @@ def _mean_of(reader: Reader, body: Expr, span: Span, subscript: Items = ()) -> E
 
 
 def _averaged_name(reader: Reader, spelled: Spelling, body: Expr, span: Span) -> str:
-    """A member stands for its family, so the body must hold no other."""
+    """The name that a mean's subscript averages over. A member stands for its whole family.
+
+    So the body must hold no other member.
+    """
     member = lookup.known(reader, spelled, span) if spelled.subscript and lookup.is_known(reader, spelled) else None
     if not isinstance(member, Symbol) or not member.indices or not laws.random_in(reader, member):
         return spelled.name
@@ -236,6 +258,7 @@ def _averaged_name(reader: Reader, spelled: Spelling, body: Expr, span: Span) ->
 
 
 def _second_moment(reader: Reader, name: str, inside: Items, subscript: Items, span: Span) -> Expr:
+    """A variance, covariance, deviation or correlation, from `Cov(X, Y) = E[(X - E X)(Y - E Y)^T]`."""
     inside, average = _average(reader, inside, subscript, span)
     values = [terms.expression(reader, part, span) for part in split_at(inside, ",")]
     if (
@@ -263,16 +286,17 @@ def _second_moment(reader: Reader, name: str, inside: Items, subscript: Items, s
 
 
 def _local(reader: Reader, law: NamedLaw, name: str) -> Variable:
-    """A random variable of the formula's own."""
+    """A new random variable with this law, for use inside one formula."""
     law = replace(law, args=tuple(map(reader.unfold, law.args)))
-    own = fresh(Symbol(name), reader.variables.keys() | reader.scope.named.keys() | reader.guesses.names.keys())
-    variable = reader.variables[own.name] = distributions.variable_of(law, own.name)
+    symbol = fresh(Symbol(name), reader.variables.keys() | reader.scope.named.keys() | reader.guesses.names.keys())
+    variable = reader.variables[symbol.name] = distributions.variable_of(law, symbol.name)
     reader.assumptions += distributions.requirements(law)
     return variable
 
 
 def _divergence(reader: Reader, inside: Items, span: Span) -> Expr:
-    found: list[NamedLaw] = []
+    """`KL(p || q) = E_p[log(p / q)]`, where each is a named law or a variable that has one."""
+    pair: list[NamedLaw] = []
     variables: list[Symbol] = []
     parts = split_at(inside, r"\mid", ",", ";")
     # A standard normal law takes the size of the other.
@@ -282,8 +306,8 @@ def _divergence(reader: Reader, inside: Items, span: Span) -> Expr:
     sized = next((each for each in points if not reader.is_scalar(each)), None)
     for part in parts:
         if part and laws.is_law(part):
-            found.append(laws.law_of(reader, part, sized))
-            law = found[-1]
+            pair.append(laws.law_of(reader, part, sized))
+            law = pair[-1]
             variable = distributions.variable_of(law, "X") if _is_bound(reader, law) else _local(reader, law, "X")
             variables.append(variable.symbol)
         elif (
@@ -291,15 +315,15 @@ def _divergence(reader: Reader, inside: Items, span: Span) -> Expr:
             and isinstance(value := terms.expression(reader, part), Symbol)
             and value in laws.random_in(reader, value)
         ):
-            found.append(reader.variables[value.name].law or ANY_LAW)
+            pair.append(reader.variables[value.name].law or ANY_LAW)
             variables.append(value)
-    if len(found) != 2 or ANY_LAW in found:
+    if len(pair) != 2 or ANY_LAW in pair:
         raise Unsupported(rf"the distributions in {reader.quoted(span)} are not known: declare each with \sim")
     point = combine.alike(reader, variables, "these distributions have different dimensions", span)[0]
 
     def log_ratio(x: Expr) -> Expr:
-        return call("log", distributions.density_on_support(found[0], x) / distributions.density(found[1], x))
+        return call("log", distributions.density_on_support(pair[0], x) / distributions.density(pair[1], x))
 
-    if _is_bound(reader, found[0]):
-        return _mean_under(reader, found[0], log_ratio, span)
+    if _is_bound(reader, pair[0]):
+        return _mean_under(reader, pair[0], log_ratio, span)
     return Expectation(log_ratio(point), (variables[0],), span=span)

@@ -38,6 +38,7 @@ _KNOWN_FUNCTIONS = frozenset(
 
 
 def factor(reader: Reader, cursor: Cursor) -> Expr | None:
+    """Read the factor at the cursor, if it is in the notation of probability and no definition takes it."""
     if (value := _added_constant(reader, cursor) or totals.total(reader, cursor)) is not None:
         return value
     if reader.scope.formulas and _is_defined(reader, cursor.rest()):
@@ -57,29 +58,35 @@ def factor(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _is_defined(reader: Reader, items: Items) -> bool:
-    """Whether a definition is to be unfolded here. That of a density is only for its own variables."""
+    """Whether a definition is to be unfolded here. That of a density is only for its own variables.
+
+    Raises `Unsupported` if a functional such as `F[q]` is taken at another law than the one it was defined with.
+    """
     written = surveying.written_at(items, 0)
     if written is not None and overview(reader).is_density(written):
         name = written.head.spelled.name
-        own = [each for each in reader.scope.formulas.get(name, ()) if each.phrase == phrase_of(name, written.bracket)]
-        if any(information.is_bare_law(each.definition.right) for each in own):
+        exact = [
+            each for each in reader.scope.formulas.get(name, ()) if each.phrase == phrase_of(name, written.bracket)
+        ]
+        if any(information.is_bare_law(each.definition.right) for each in exact):
             return False
-        if not own and written.head.letter in surveying.LAW_LETTERS and not written.head.spelled.superscripts:
+        if not exact and written.head.letter in surveying.LAW_LETTERS and not written.head.spelled.superscripts:
             return False
-    if (found := own_functions.defined_call(reader, Cursor(items))) is None:
+    if (call := own_functions.defined_call(reader, Cursor(items))) is None:
         return False
-    definition = reader.definitions[found[0].name]
-    changed = [old for old, new in zip(definition.parameters, found[0].args, strict=True) if old != new]
+    definition = reader.definitions[call[0].name]
+    changed = [old for old, new in zip(definition.parameters, call[0].args, strict=True) if old != new]
     letters = overview(reader).letters
     if any(
         isinstance(old, Density) or (isinstance(old, Symbol) and old.name.partition("_")[0] in letters)
         for old in changed
     ):
-        raise Unsupported(f"{reader.quoted(found[0].span)} is defined for another law, which cannot be exchanged")
+        raise Unsupported(f"{reader.quoted(call[0].span)} is defined for another law, which cannot be exchanged")
     return True
 
 
 def _added_constant(reader: Reader, cursor: Cursor) -> Expr | None:
+    """Read the "const" of `+ const`."""
     start = cursor.position
     if not start or text_of(cursor.items[start - 1]) not in ("+", "-"):
         return None
@@ -92,7 +99,7 @@ def _added_constant(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _indicator(reader: Reader, cursor: Cursor) -> Expr | None:
-    """`I_A` is the event itself, which is a variable with the values 1 and 0."""
+    """Read `I_A` as the event itself, which is a variable with the values 1 and 0."""
     name = surveying.indicated_event(cursor.items, cursor.position)
     if not name or not overview(reader).has_means or reader.is_declared(plain_text(name)):
         return None
@@ -108,7 +115,7 @@ def _indicator(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _number_of_values(reader: Reader, cursor: Cursor) -> Expr | None:
-    r"""Beside a random X, `|\mathcal{X}|` counts its values."""
+    r"""Read `|\mathcal{X}|` as the number of values of a random X."""
     item = cursor.items[cursor.position]
     if not isinstance(item, Fenced) or item.opening != "|" or len(item.items) != 1 or font_of(item.items[0]) != "cal":
         return None
@@ -121,16 +128,18 @@ def _number_of_values(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _score(reader: Reader, cursor: Cursor) -> Expr | None:
-    r"""The gradient in `\nabla \log p(x) f(x)` ends with the density, and a transpose after that is the gradient's."""
+    r"""Read `\nabla \log p(x)`, which ends with the density even in `\nabla \log p(x) f(x)`.
+
+    A transpose after it is the gradient's.
+    """
     start, items = cursor.position, cursor.rest()
     is_score = len(items) > 3 and text_of(base_of(items[0])) == r"\nabla" and text_of(items[1]) in (r"\log", r"\ln")
     written = surveying.written_at(items, 2) if is_score and densities.starts_density(reader, items[2:]) else None
     if written is None or densities.starts_density(reader, items[3 + written.head.count :] or items):
         return None
     *first, last = items[: 3 + written.head.count]
-    is_transposed = isinstance(last, Scripted) and [*map(plain_text, last.superscripts)] in [
-        [each] for each in TRANSPOSES
-    ]
+    marks = [plain_text(script) for script in superscripts_of(last)]
+    is_transposed = len(marks) == 1 and marks[0] in TRANSPOSES
     if (is_transposed or not isinstance(last, Scripted)) and (
         value := derivatives.operator(reader, Cursor((*first, base_of(last))))
     ):
@@ -140,7 +149,7 @@ def _score(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _transition(reader: Reader, cursor: Cursor) -> Expr | None:
-    """`P_{ss'}^a` is the probability of s' given s and a."""
+    """Read `P_{ss'}^a`, the probability of s' given s and a."""
     item = cursor.items[cursor.position]
     if not isinstance(item, Scripted) or text_of(base_of(item)) not in ("P", "p", "T"):
         return None
@@ -171,7 +180,10 @@ def _with_labels(spelled: Spelling) -> Spelling | None:
 
 
 def _function_of_values(reader: Reader, cursor: Cursor) -> Expr | None:
-    r"""An undefined function of the densities' variables, such as `Q_\pi(s, a)`, and the distribution function."""
+    r"""Read an undefined function of the densities' variables, such as `Q_\pi(s, a)`.
+
+    `F_X(x)` is the distribution function `P(X \le x)`.
+    """
     start, written = cursor.position, surveying.written_at(cursor.items, cursor.position)
     if written is None or written.bracket.opening != "(" or written.is_conditional:
         return None

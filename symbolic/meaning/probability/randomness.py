@@ -15,6 +15,7 @@ _USUAL_CONSTANTS = ("a", "b", "c", r"\mu")
 
 
 def is_declared_random(scope: Scope, name: str) -> bool:
+    """Whether the name or its family is declared random without a named law, or as a mixture."""
     declarations = (
         each for each in scope.declarations if isinstance(each, Stochastic) and each.kind in ("random", "mixture")
     )
@@ -24,11 +25,13 @@ def is_declared_random(scope: Scope, name: str) -> bool:
 
 
 def has_stated_laws(scope: Scope) -> bool:
+    """Whether any declaration gives a name a law."""
     is_compound = any(isinstance(each, Stochastic) and each.kind in ("mixture", "joint") for each in scope.declarations)
     return is_compound or any(each.random is not None for each in scope.named.values())
 
 
 def take_as_random(reader: Reader, symbol: Symbol) -> None:
+    """Suggest that the name is random with an unknown law, unless it has a law or a value, or is bound."""
     has_law = symbol.name in reader.variables and reader.variables[symbol.name].law not in (None, ANY_LAW)
     if not has_law and symbol.name not in reader.definitions and symbol.name not in reader.bound:
         reader.suggest(symbol.name, random=True)
@@ -42,7 +45,11 @@ def guess_random(reader: Reader, body: Expr) -> None:
 
 
 def _likeliest_random(reader: Reader, body: Expr) -> list[Symbol]:
-    """The variables of densities and the usual capitals; or else the first kind of name that the body has."""
+    """The names in a mean's body that are likeliest to be random: the first of these groups that has any.
+
+    First come the variables of densities and the usual letters, and then other capitals. If nothing in the body is
+    random yet, any name that varies follows. If nothing at all is, so does any undeclared name.
+    """
     survey = overview(reader)
     # A sign marks a parameter, unless the letter is a usual one for a random variable.
     guessed = [each for each in reader.guessed_in(body) if each.kind is Kind.REAL or _is_signed_variable(each)]
@@ -54,13 +61,13 @@ def _likeliest_random(reader: Reader, body: Expr) -> list[Symbol]:
     columns = [each for each in columns if each.name not in survey.constants]
     evident = [each for each in varying if each.name in survey.variables and not _is_a_value(reader, each.name)]
     evident += [each for each in (*varying, *columns) if _is_usually_random(each.name)]
-    kinds = [evident, [each for each in varying if combine.is_capital(each.name)]]
+    groups = [evident, [each for each in varying if combine.is_capital(each.name)]]
     if not laws.random_in(reader, body):
-        kinds.append([each for each in varying if not each.name.startswith(_USUAL_CONSTANTS)])
-        kinds.append(varying)
+        groups.append([each for each in varying if not each.name.startswith(_USUAL_CONSTANTS)])
+        groups.append(varying)
     if not any(each.law for each in reader.variables.values()):
-        kinds += [[each for each in guessed if _is_usually_random(each.name)], guessed]
-    return next(filter(None, kinds), [])
+        groups += [[each for each in guessed if _is_usually_random(each.name)], guessed]
+    return next(filter(None, groups), [])
 
 
 def _is_signed_variable(symbol: Symbol) -> bool:

@@ -20,6 +20,7 @@ from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
 
 def declare_laws(reader: Reader) -> None:
+    """Read each declared mixture, Markov chain and joint normal law."""
     for each in reader.scope.declarations:
         if isinstance(each, Stochastic) and each.kind in ("mixture", "joint"):
             if each.indices and r"\mid" not in map(text_of, each.groups[0]):
@@ -32,6 +33,7 @@ def declare_laws(reader: Reader) -> None:
 
 
 def _mixture(reader: Reader, left: Items, law: Items) -> None:
+    """Assume that the variable's density, given any conditions, is the written formula."""
     name, *conditions = split_at(left, r"\mid")
     given = densities.arguments(reader, [part for each in conditions for part in split_at(each, ",")])
     variable = terms.expression(reader, name)
@@ -43,29 +45,35 @@ def _mixture(reader: Reader, left: Items, law: Items) -> None:
 
 
 def _joint(reader: Reader, names: Sequence[Items], written: Items) -> None:
-    """Each block is normal given those before it, with mean m + C A⁻¹ (x - μ) and covariance B - C A⁻¹ C'."""
+    """Declare a normal law in blocks as a chain of conditional laws.
+
+    Given the blocks x before it, with mean μ and covariance A, a block with mean m, covariance B and cross-covariance C
+    is normal with mean m + C A⁻¹ (x - μ) and covariance B - C A⁻¹ C'.
+    """
     law = laws.law_of(reader, written, None)
     mean, covariance = (reader.unfold(each) for each in law.args[:2]) if len(law.args) == 2 else (ONE, ONE)
     if law.name != "multivariate normal" or not isinstance(covariance, Blocks) or len(covariance.rows) != len(names):
         raise bad("blocks need a normal law whose covariance is written in the same blocks", reader.source)
-    grid, earlier = covariance.rows, list[Expr]()
+    grid, deviations = covariance.rows, list[Expr]()
     for place, (name, centre) in enumerate(zip(names, _parts(reader, mean, grid), strict=True)):
         head, spread = whole_name(name), grid[place][place]
         assert head is not None
-        own = NamedLaw("normal" if is_scalar(spread) else "multivariate normal", (centre, spread))
+        conditional = NamedLaw("normal" if is_scalar(spread) else "multivariate normal", (centre, spread))
         if place:
             beside, above = _matrix([grid[place][:place]]), _matrix([row[place : place + 1] for row in grid[:place]])
             gain = beside * _matrix([row[:place] for row in grid[:place]]) ** -1
-            own = NamedLaw(own.name, (centre + gain * _matrix([(each,) for each in earlier]), spread - gain * above))
+            conditional = NamedLaw(
+                conditional.name, (centre + gain * _matrix([(each,) for each in deviations]), spread - gain * above)
+            )
             pairs = ((grid[place][k], grid[k][place]) for k in range(place))
             mirrored = ((below, build.transpose(above)) for below, above in pairs)
             reader.assumptions += [Assumption(Relation("=", *pair)) for pair in mirrored if pair[0] != pair[1]]
-        variable = distributions.variable_of(own, head.name)
+        variable = distributions.variable_of(conditional, head.name)
         if head.name in reader.variables and reader.shape(reader.variables[head.name].symbol) != reader.shape(centre):
             raise bad(f"{head.name} does not fit its block", reader.source, span_of(name))
         reader.variables[head.name] = variable
-        reader.assumptions += distributions.requirements(own)
-        earlier.append(variable.symbol - centre)
+        reader.assumptions += distributions.requirements(conditional)
+        deviations.append(variable.symbol - centre)
 
 
 def _matrix(rows: Sequence[Sequence[Expr]]) -> Expr:
@@ -73,6 +81,7 @@ def _matrix(rows: Sequence[Sequence[Expr]]) -> Expr:
 
 
 def _parts(reader: Reader, mean: Expr, grid: Sequence[Sequence[Expr]]) -> list[Expr]:
+    """The blocks of the mean, which must match those of the covariance."""
     if isinstance(mean, Filled) and not mean.value:
         return [build.zeros((shape(row[0])[0], ONE)) for row in grid]
     listed = mean.arg if isinstance(mean, Transpose) else mean

@@ -11,7 +11,7 @@ from eqcheck.symbolic.doubts import Code, Doubt
 from eqcheck.symbolic.errors import InputError, Span, Unsupported
 from eqcheck.symbolic.latex.surface import Items, base_of, span_of, split_at, text_of
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import combine, givens, indices, laws, terms
+from eqcheck.symbolic.meaning import combine, declared, givens, indices, laws, terms
 from eqcheck.symbolic.meaning.probability import densities, information, measures, randomness
 from eqcheck.symbolic.meaning.probability import survey as surveying
 from eqcheck.symbolic.meaning.probability.survey import MID, listed, name_in, overview
@@ -56,16 +56,16 @@ def assume_laws(reader: Reader, sides: Sequence[Expr | None]) -> None:
             with reader.in_declaration(each.source, each.source):
                 bindings = [indices.bind(reader, index) for index in each.indices]
                 with reader.binding(*bindings):
-                    reader.assumptions.append(Assumption(_factorisation(reader, each), _family(bindings)))
+                    reader.assumptions.append(Assumption(_factorisation(reader, each), declared.family_of(bindings)))
     for formula in formulas:
         _assume_definition(reader, formula)
 
 
-def _family(bindings: Sequence[Binding]) -> tuple[Variable, ...]:
-    return tuple(Variable(each.symbol, each.within) for each in bindings)
-
-
 def _factorisation(reader: Reader, declaration: Stochastic) -> Relation:
+    r"""The equation that an independence or a Markov chain declares, for every law.
+
+    `X \perp Y | Z` is `p(X, Y | Z) = p(X | Z) p(Y | Z)`, and `X \to Y \to Z` is `p(X, Y, Z) = p(X) p(Y | X) p(Z | Y)`.
+    """
     groups = [densities.arguments(reader, listed(group)) for group in declaration.groups]
     for symbol in (each for group in groups for each in _variables_of(group)):
         randomness.take_as_random(reader, symbol)
@@ -78,7 +78,10 @@ def _factorisation(reader: Reader, declaration: Stochastic) -> Relation:
 
 
 def _assume_definition(reader: Reader, formula: FunctionDefinition) -> None:
-    """A defined density is unfolded where it is written, but it also binds the others of its law."""
+    """Assume a density's definition as an equation, since it also binds the other densities of its law.
+
+    If it cannot be read, that is only a doubt.
+    """
     definition = formula.definition
     written = surveying.written_at(definition.left, 0)
     if written is None or not overview(reader).is_density(written):
@@ -121,7 +124,10 @@ def _spare_letter(reader: Reader) -> str:
 
 
 def _inside_support(reader: Reader, law: Items, point: Items, span: Span) -> Expr:
-    """The density. Sources differ on whether the ends of a support belong to it, so those are left out."""
+    """The density of a stated law at the point, which is assumed to be no end of the support.
+
+    Sources differ on whether the ends belong to it.
+    """
     if not laws.is_law(law) and not any(text_of(base_of(item)) in ("+", r"\sum") for item in law):
         raise Unsupported(f"{reader.quoted(span_of(law))} is not a known distribution, or a mixture of such")
     value = information.at_point(reader, law, point, span)
@@ -149,7 +155,10 @@ def _without_constant(side: Expr) -> Expr:
 
 
 def subject(reader: Reader) -> list[Expr]:
-    r"""The variables of the density that the claim starts with: those that `\propto` or a constant is about."""
+    r"""What `\propto` or an added constant is about: the variables of the density that the claim starts with.
+
+    In a second reading, that of a likelihood, they are its conditions.
+    """
     items = overview(reader).first_member
     while items and text_of(base_of(items[0])) in (r"\log", r"\ln", "-"):
         items = items[1:]
@@ -175,7 +184,7 @@ def _value_of(argument: Symbol | Run | Relation) -> Expr:
 
 
 def with_laws(reader: Reader, claim: Claim) -> Claim:
-    """With what is declared about the laws, and with every variable of a density as a random one."""
+    """The claim with what is assumed about unknown laws, and with every variable of a density made random."""
     if not _is_random(claim.left, claim.right):
         return claim
     about_laws = [
@@ -208,6 +217,7 @@ def _random_variables(trees: Sequence[Node]) -> Iterator[Symbol]:
 
 
 def _variables_of(arguments: Sequence[Argument]) -> Iterator[Symbol]:
+    """The random variables that the arguments of a density mention by name."""
     for each in arguments:
         match each:
             case Symbol():

@@ -39,7 +39,9 @@ SET_OPERATORS = (r"\cap", r"\cup", r"\bigcap", r"\bigcup", r"\backslash", r"\neg
 LAW_LETTERS = ("p", "q", "P", "Q", r"\pi")
 """The letters that may stand for a law without a bracket."""
 _USUAL = ("p", "q", "P", r"\pi")
+"""The letters that are densities wherever the claim is evidently about probability."""
 _WHEN_CONDITIONAL = (*_USUAL, "f", "g", "r", "T", r"\rho", r"\mu", r"\nu", r"\hat{p}", r"\hat{q}")
+"""The letters that are densities where a bar stands in their bracket."""
 _PROBABILITIES = (r"\Pr", "Pr", "Prob", "prob")
 _FANCY = {r"\mathbb{P}": "P", r"\mathbb{Q}": "Q", r"\mathsf{P}": "P"}
 _MEANS = ("E", "Var", "var", "Cov", "cov")
@@ -121,6 +123,7 @@ def is_dots(items: Items) -> bool:
 
 
 def is_event(items: Items) -> bool:
+    """Whether it is written as an event: a relation, a set operation or a complement, perhaps in brackets."""
     if len(items) == 1 and isinstance(inner := base_of(items[0]), Fenced) and inner.opening in ("(", r"\{"):
         return is_event(inner.items)
     texts = [text_of(base_of(item)) for item in items]
@@ -146,6 +149,7 @@ def bracket_at(items: Sequence[Item], place: int) -> Fenced | None:
 
 
 def head_at(items: Sequence[Item], place: int) -> Callee | None:
+    r"""The name at this place as the head of a call. `\Pr` and its kin have the letter P."""
     item, count = items[place], 1
     following = base_of(items[place + 1]) if place + 1 < len(items) else None
     if text_of(item) == "P" and text_of(following) == "r" and not getattr(following, "spaced", True):
@@ -160,6 +164,7 @@ def head_at(items: Sequence[Item], place: int) -> Callee | None:
 
 
 def written_at(items: Sequence[Item], place: int) -> Written | None:
+    """The call that starts at this place, if a name and a bracket that is not empty stand there."""
     head = head_at(items, place)
     bracket = bracket_at(items, place + head.count) if head else None
     return Written(head, bracket, items[place].span.start) if head and bracket and bracket.items else None
@@ -179,6 +184,7 @@ def is_divergence(items: Sequence[Item], place: int) -> bool:
 
 
 def sequences_in(items: Items) -> Iterator[Items]:
+    """The items, and every row of items at any depth inside them."""
     yield items
     for item in descendants(items):
         yield from (item.subscript or (), *item.superscripts) if isinstance(item, Scripted) else contents_of(item)
@@ -186,6 +192,8 @@ def sequences_in(items: Items) -> Iterator[Items]:
 
 @dataclass
 class Overview:
+    """What `survey_of` finds in a claim and its declarations."""
+
     letters: set[str] = field(default_factory=set)
     """The letters of the densities."""
     densities: list[Written] = field(default_factory=list)
@@ -216,47 +224,55 @@ class Overview:
 
 
 def overview(reader: Reader) -> Overview:
+    """The survey of the reader's claim."""
     return survey_of(reader.claim, reader.scope)
 
 
 @lru_cache(maxsize=256)
 def survey_of(text: str, scope: Scope) -> Overview:
+    """Look over the claim and the declared relations, by their spelling alone."""
     members = _members(text)
     declared = [side for each in scope.declarations if isinstance(each, Related) for side in (each.left, each.right)]
     sequences = [items for member in (*members, *declared) for items in sequences_in(member)]
     places = [(items, place) for items in sequences for place in range(len(items))]
     calls = [written for items, place in places if (written := written_at(items, place))]
+    signs = {text_of(base_of(items[place])) for items, place in places}
+    summed = {name for items, place in places for name in _summed_names(items[place])}
+
     survey = Overview(first_member=members[0] if members else ())
     survey.has_means = any(_is_mean(items[place]) for items, place in places)
     survey.has_information = any(map(_is_information, calls))
-    summed = {name for items, place in places for name in _summed_names(items[place])}
     survey.letters = _letters(scope, places, calls, summed, survey.has_information)
     survey.densities = list(filter(survey.is_density, calls))
-    own = {id(item) for item in descendants([*chain(*members)])}
-    survey.claimed = [each for each in survey.densities if id(each.bracket) in own]
+    in_claim = {id(item) for item in descendants([*chain(*members)])}
+    survey.claimed = [each for each in survey.densities if id(each.bracket) in in_claim]
+    survey.informations = [each for each in calls if each.head.letter in ("H", "I") and id(each.bracket) in in_claim]
+
     arguments = [part for each in survey.densities for part in (*each.parts[0], *each.parts[1])]
-    survey.informations = [each for each in calls if each.head.letter in ("H", "I") and id(each.bracket) in own]
     informed = [part for each in survey.informations for part in chain(*each.parts)]
-    names = [name for part in arguments if (name := name_in(part))]
-    survey.variables = summed | {name.name for name in names}
+    survey.variables = summed | {name.name for part in arguments if (name := name_in(part))}
     survey.described = survey.variables | set(map(plain_text, informed))
+    survey.families = _families(scope, [*arguments, *informed], has_fold=not signs.isdisjoint((*_FOLDS, r"\dots")))
+    alone = {name for items, place in places for name in _alone_in_mean(items, place)}
+    survey.constants = {name for member in members for name in _outside_means(member)} - alone - survey.variables
+
     indicated = any(indicated_event(items, place) for items, place in places)
     survey.has_sets = any(map(_is_set, arguments)) or _has_barred_twin(survey.densities) or indicated
-    signs = {text_of(base_of(items[place])) for items, place in places}
-    has_fold = not signs.isdisjoint((*_FOLDS, r"\dots"))
     logged = {written.start for items, place in places if (written := _under_logarithm(items, place))}
     is_added = r"\sum" in signs and signs.isdisjoint((r"\prod", r"\bigcup", r"\bigcap", r"\cup"))
     survey.sums_densities = is_added and any(each.start not in logged for each in survey.claimed)
-    members_named = (name for item in descendants([*chain(*arguments, *informed)]) if (name := spelling(item)))
-    survey.families = {stem_of(name) for name in members_named if _is_indexed(name, has_fold)}
-    compound = (each for each in scope.declarations if isinstance(each, Stochastic) and each.kind == "mixture")
-    chains = (each.groups[0] for each in compound if MID in map(text_of, each.groups[0]))
-    survey.families |= {stem_of(name) for left in chains if (name := spelling(left[0]))}
-    alone = {name for items, place in places for name in _alone_in_mean(items, place)}
-    survey.constants = {name for member in members for name in _outside_means(member)} - alone - survey.variables
     logarithms = (items[place] for items, place in places if text_of(base_of(items[place])) == r"\log")
     survey.logarithm_base = next(filter(None, map(subscript_of, logarithms)), ())
     return survey
+
+
+def _families(scope: Scope, arguments: Sequence[Items], has_fold: bool) -> set[str]:
+    """The stems of the indexed names among the arguments, and those of the declared Markov chains."""
+    names = (name for item in descendants([*chain(*arguments)]) if (name := spelling(item)))
+    compound = (each for each in scope.declarations if isinstance(each, Stochastic) and each.kind == "mixture")
+    transitions = (each.groups[0] for each in compound if MID in map(text_of, each.groups[0]))
+    indexed = {stem_of(name) for name in names if _is_indexed(name, has_fold)}
+    return indexed | {stem_of(name) for left in transitions if (name := spelling(left[0]))}
 
 
 def _is_set(items: Items) -> bool:
@@ -279,12 +295,13 @@ def indicated_event(items: Sequence[Item], place: int) -> Items:
 
 
 def _members(text: str) -> list[Items]:
-    found = []
+    """The members of the claim that can be parsed."""
+    members = []
     with suppress(Unreadable):
         for member in (member for statement in split(text) for member in statement.members):
             with suppress(Unreadable):
-                found.append(parse(member.tokens, text))
-    return found
+                members.append(parse(member.tokens, text))
+    return members
 
 
 def _is_mean(item: Item) -> bool:
@@ -293,6 +310,7 @@ def _is_mean(item: Item) -> bool:
 
 
 def _alone_in_mean(items: Items, place: int) -> Iterator[str]:
+    """The names that are a whole argument of the mean at this place, as X is in `E[X]`."""
     base = base_of(items[place])
     if isinstance(base, Fenced) and base.opening == r"\langle":
         inside = base.items
@@ -304,6 +322,7 @@ def _alone_in_mean(items: Items, place: int) -> Iterator[str]:
 
 
 def _outside_means(items: Items) -> Iterator[str]:
+    """The names that stand outside every mean and probability."""
     for place, item in enumerate(items):
         base, before = base_of(item), items[place - 1] if place else None
         is_inside = before is not None and (
@@ -319,6 +338,7 @@ def _outside_means(items: Items) -> Iterator[str]:
 
 
 def _is_information(written: Written) -> bool:
+    """Whether it can only be a conditional entropy `H(X | Y)` or a mutual information `I(X; Y)`."""
     of, _, after = written.parts
     is_plain = written.is_plain and all(map(name_in, after))
     if written.head.letter == "I":
@@ -352,6 +372,11 @@ def _summed_names(item: Item) -> set[str]:
 def _letters(
     scope: Scope, places: Sequence[tuple[Items, int]], calls: Sequence[Written], summed: set[str], is_evident: bool
 ) -> set[str]:
+    """The letters that stand for densities.
+
+    Some are so by a declaration or by their own use, as with a bar or under a mean. If there is any such letter or
+    another sign of probability, each usual letter with plain arguments is a density too.
+    """
     stochastic = [each for each in scope.declarations if isinstance(each, Stochastic)]
     declared = (name_in(part) for each in stochastic if each.kind == "density" for part in listed(each.groups[0]))
     letters = {name.base for name in declared if name}
@@ -365,7 +390,7 @@ def _letters(
     if any(_is_mean(items[place]) for items, place in places):
         letters |= {"f" for items, place in places if _is_log_likelihood(items, place)}
     usual = [each for each in plain if each.head.letter in _USUAL and each.bracket.opening == "("]
-    arities = {(each.head.letter, len(each.parts[0])) for each in usual}
+    arities = {(each.head.letter, len(each.parts[0])) for each in usual}  # no one function is both p(x) and p(x, y)
     is_evident = (
         is_evident
         or bool(letters or stochastic)

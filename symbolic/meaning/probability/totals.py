@@ -25,17 +25,17 @@ from eqcheck.symbolic.meaning.reader import Binding, Cursor, Reader
 from eqcheck.symbolic.tree.nodes import Expr, Run, Symbol, Total
 from eqcheck.symbolic.tree.walk import is_probabilistic
 
-_INTEGRALS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
-
 
 def total(reader: Reader, cursor: Cursor) -> Expr | None:
+    """Read the sum or integral at the cursor, if it is over all values of random variables."""
     sign = text_of(base_of(cursor.items[cursor.position]))
     if sign == r"\sum":
         return _sum(reader, cursor)
-    return _integral(reader, cursor) if sign in _INTEGRALS else None
+    return _integral(reader, cursor) if sign in integrals.SIGNS else None
 
 
 def _sum(reader: Reader, cursor: Cursor) -> Expr | None:
+    r"""Read `\sum_z` with its body. None if z is an index, or runs over a declared set."""
     start, sign = cursor.position, cursor.items[cursor.position]
     names = surveying.summed_over(sign)
     named = [name.name for part in names if (name := name_in(part))]
@@ -55,7 +55,10 @@ def _sum(reader: Reader, cursor: Cursor) -> Expr | None:
 
 
 def _is_a_variable(reader: Reader, name: str, rest: Items) -> bool:
-    """An index has a range from its declaration or from the family that it indexes, and a random variable has none."""
+    """Whether the name under a sum is a random variable, and no index.
+
+    An index has a range from its declaration or from the family that it indexes, and a random variable has none.
+    """
     if name in reader.scope.indices:
         return False
     # The subscripts of later sums bind names, and index nothing.
@@ -70,7 +73,7 @@ def _is_a_variable(reader: Reader, name: str, rest: Items) -> bool:
 
 
 def _integral(reader: Reader, cursor: Cursor) -> Expr | None:
-    """None unless it is over the whole range, and an abstract density stands in it."""
+    """Read an integral over the whole range in which an abstract density stands. None for any other."""
     start, sign = cursor.position, cursor.items[cursor.position]
     limits = [plain_text(script).lstrip("+") for script in (subscript_of(sign), *superscripts_of(sign))]
     if (len(limits) > 1 and limits != [r"-\infty", r"\infty"]) or not overview(reader).letters:
@@ -93,12 +96,14 @@ def _taken_apart(reader: Reader, rest: Items, region: Items) -> tuple[Items, lis
     marks = [place for place in range(len(rest)) if _differential_at(rest, place)]
     depth = 1
     for place, item in enumerate(rest):
-        depth += _INTEGRALS.get(text_of(base_of(item)), 0) - (place in marks)
+        depth += integrals.SIGNS.get(text_of(base_of(item)), 0)
+        if place in marks:
+            depth -= 1
         if not depth:
             names, end = [], place
-            while found := _differential_at(rest, end):
-                names.append(found[0])
-                end += found[1]
+            while differential := _differential_at(rest, end):
+                names.append(differential[0])
+                end += differential[1]
             if place:
                 return rest[:place], names, end
             term = _term(rest[end:])
@@ -122,9 +127,10 @@ def _term(items: Sequence[Item]) -> Items:
 
 
 def _variables(reader: Reader, names: Sequence[Items]) -> list[Symbol | Run]:
-    found = [getattr(each, "right", each) for each in densities.arguments(reader, names)]
-    variables = [replace(each, span=None) for each in found if isinstance(each, Symbol | Run)]
-    if len(variables) < len(found):
+    """The variables or runs to total over. For the event X = x, that is its value x."""
+    arguments = [getattr(each, "right", each) for each in densities.arguments(reader, names)]
+    variables = [replace(each, span=None) for each in arguments if isinstance(each, Symbol | Run)]
+    if len(variables) < len(arguments):
         raise Unsupported("an event cannot be summed over")
     return variables
 
