@@ -10,7 +10,7 @@ from eqcheck.symbolic.doubts import Code, Doubt
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.meaning.reader import Reader
-from eqcheck.symbolic.meaning.restrictions import refuse_restricted_laws, refuse_ties
+from eqcheck.symbolic.meaning.restrictions import refuse_restricted_laws, refuse_ties, refuse_ties_to_laws
 from eqcheck.symbolic.meaning.unfold import Definition
 from eqcheck.symbolic.problem import Assumption, Givens, Variable
 from eqcheck.symbolic.tree.nodes import (
@@ -146,6 +146,7 @@ def givens_for(
     _refuse_bound_parameters(reader, *trees)
     refuse_restricted_laws(reader, *trees)
     refuse_ties(reader, *trees)
+    refuse_ties_to_laws(reader)
     ordered: dict[str, Variable] = {}
     seen = set(without)
 

@@ -209,6 +209,8 @@ class Reader(ABC):
         """The variables of the integrals read so far, in order."""
         self.measures: set[str] = set()
         """The subscripts of means that name no random variable. Two different ones cannot be checked."""
+        self.averaged: list[Expr] = []
+        """The bodies of the means read so far. A mean of a constant leaves no node behind to find them by."""
         self.has_plain_ones = False
         """Whether a plain 1 has stood for a vector of ones, as in `1^T x`."""
         self.if_not_bare: set[str] = set()

@@ -19,6 +19,7 @@ from eqcheck.symbolic.tree.nodes import (
     Expectation,
     Expr,
     Integral,
+    Kind,
     Limit,
     Node,
     Relation,
@@ -115,10 +116,15 @@ def _given_by(equation: Relation, variable: Symbol) -> list[Symbol]:
     return [left] if is_formula and isinstance(left, Symbol) and (left.indices or left.name != variable.name) else []
 
 
-def refuse_ties_to_laws(reader: Reader, body: Expr) -> None:
-    """A name that an equation ties to a random one is no constant of a mean."""
-    for equation in (each for each in reader.stated if each.operator == "="):
-        known = [reader.variables[name] for name in sorted(free_names(equation)) if name in reader.variables]
-        plain = [each.symbol for each in known if each.law is None and each.symbol.kind not in DISCRETE]
-        if any(each.law for each in known) and depends_on(reader.unfold(body), *plain):
+def refuse_ties_to_laws(reader: Reader) -> None:
+    """Raise `Unsupported` if a mean takes a name for a constant, although an equation ties it to a random one.
+
+    With `y + X = 1` and a random X, y is random too, and `E[y]` is not y.
+    """
+    equations = [each for each in reader.stated if each.operator == "="] if reader.averaged else []
+    for equation in equations:
+        names = free_names(map_children(equation, reader.unfold))
+        known = [reader.variables[name] for name in sorted(names) if name in reader.variables]
+        plain = [each.symbol for each in known if each.law is None and each.symbol.kind is not Kind.DIMENSION]
+        if any(each.law for each in known) and any(depends_on(reader.unfold(body), *plain) for body in reader.averaged):
             raise Unsupported(f"{latex(equation)} makes a name random that has no law: write it out")

@@ -205,8 +205,15 @@ def _average(reader: Reader, inside: Items, subscript: Items, span: Span) -> tup
     body, *given = split_at(inside, r"\mid")
     if len(given) > 1 or not all(given):
         raise reader.unreadable("the condition of this mean is not understood", span)
-    average = measures.average(reader, subscript, given[0] if given else (), span)
-    return body, average or (lambda value: _mean_of(reader, value, span, subscript))
+    abstract = measures.average(reader, subscript, given[0] if given else (), span)
+
+    def average(value: Expr) -> Expr:
+        if abstract is None:
+            return _mean_of(reader, value, span, subscript)
+        reader.averaged.append(value)
+        return abstract(value)
+
+    return body, average
 
 
 def _only_name(reader: Reader, inside: Items, span: Span) -> Items:
@@ -222,6 +229,7 @@ def _mean_of(reader: Reader, body: Expr, span: Span, subscript: Items = ()) -> E
 
     A body without any is its own mean. A body with an abstract density is averaged under the claim's ambient law.
     """
+    reader.averaged.append(body)
     has_laws = randomness.has_stated_laws(reader.scope)
     randomness.guess_random(reader, body)
     variables = laws.random_in(reader, body)
