@@ -45,7 +45,7 @@ from eqcheck.symbolic.meaning import (
 from eqcheck.symbolic.meaning.probability import notation
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.arrays import conjugate
-from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, Call, Expr, Number, call
+from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, ZERO, Branch, Call, Cases, Expr, Number, Relation, call
 
 LONGEST_NUMBER = 1000
 _ARRAY_FONTS = ("bold", "bb")
@@ -124,9 +124,7 @@ def _unscripted(reader: Reader, item: Item) -> Expr:
         case Command(r"\sqrt", (radicand, *degree), span):
             exponent = combine.divide(reader, ONE, terms.expression(reader, degree[0], span), span) if degree else HALF
             if isinstance(exponent, Number) and exponent.value.denominator % 2:
-                # An odd root of a negative number is real, which a power is not.
-                value = terms.expression(reader, radicand, span)
-                return Call("sign", (combine.scalar(reader, value, "this"),)) * Call("abs", (value,)) ** exponent
+                return _odd_root(reader, terms.expression(reader, radicand, span), exponent)
             return combine.power(reader, terms.expression(reader, radicand, span), exponent, span)
         case Command(r"\bar", (inside,), span) if reader.is_complex(value := terms.expression(reader, inside, span)):
             return replace(conjugate(value), span=span)
@@ -138,6 +136,15 @@ def _unscripted(reader: Reader, item: Item) -> Expr:
             return INFINITY
         case _:
             raise _out_of_place(reader, text_of(item), item.span)
+
+
+def _odd_root(reader: Reader, radicand: Expr, exponent: Expr) -> Expr:
+    """The real root of a real number, which a power of a negative one is not. Of any other, the principal root."""
+    real_root = Call("sign", (combine.scalar(reader, radicand, "this"),)) * Call("abs", (radicand,)) ** exponent
+    if not reader.is_complex(radicand):
+        return real_root
+    is_real = Relation("=", call("im", radicand), ZERO)
+    return Cases((Branch(real_root, (is_real,)), Branch(radicand**exponent, ())))
 
 
 def _multinomial(reader: Reader, total: Expr, parts: Sequence[Items], span: Span) -> Expr:
