@@ -92,7 +92,7 @@ def signed_term(reader: Reader, cursor: Cursor) -> Expr:
     while cursor.at(*SIGNS):
         sign = cursor.take()
         if text_of(sign) in (r"\pm", r"\mp"):
-            plus_minus = sign
+            plus_minus = sign if plus_minus is None else None  # two of them cancel
         negative ^= text_of(sign) in ("-", r"\mp")
     value = term(reader, cursor)
     if plus_minus is not None:
