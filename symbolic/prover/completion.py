@@ -182,12 +182,21 @@ class Completion:
                 pending[smaller] = pending.get(smaller, Fraction(0)) + -change
         return remainder, used
 
-    def certificate(self, goals: list[tuple[Expr, Expr, list[Multiple]]], *, whole: bool) -> Certificate:
-        """The goals, each with the multiples that add up to it, after the equations that they rest on."""
-        needed = {multiple.equation for _, _, multiples in goals for multiple in multiples}
+    def _behind(self, multiples: Iterable[Multiple]) -> set[int]:
+        """The numbers of all the equations that these multiples rest on, directly or through others."""
+        needed = {multiple.equation for multiple in multiples}
         for number in reversed(range(len(self.equations))):
             if number in needed and isinstance(source := self.equations[number].source, tuple):
                 needed.update(multiple.equation for multiple in source)
+        return needed
+
+    def axioms_behind(self, multiples: Iterable[Multiple]) -> list[Axiom]:
+        sources = (self.equations[number].source for number in self._behind(multiples))
+        return [source for source in sources if isinstance(source, Axiom)]
+
+    def certificate(self, goals: list[tuple[Expr, Expr, list[Multiple]]], *, whole: bool) -> Certificate:
+        """The goals, each with the multiples that add up to it, after the equations that they rest on."""
+        needed = self._behind(multiple for _, _, multiples in goals for multiple in multiples)
         ordered = sorted(needed, key=lambda number: (isinstance(self.equations[number].source, tuple), number))
         places = {number: place for place, number in enumerate(ordered)}
         axioms, steps = [], []

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from fractions import Fraction
 
 from eqcheck.symbolic.algebra.forms import masks, trees
-from eqcheck.symbolic.algebra.forms.matrix import Letter, Matrix, Word, matrix_sum, of_word, word_key
+from eqcheck.symbolic.algebra.forms.matrix import Letter, Matrix, Word, matrix_sum, of_word, word_key, word_names
 from eqcheck.symbolic.algebra.forms.ring import Ring
 from eqcheck.symbolic.algebra.forms.scalar import NOTHING, UNIT, Atom, Scalar, total
 from eqcheck.symbolic.algebra.forms.terms import by_degree
 from eqcheck.symbolic.algebra.matrices import inverses, merging, products, structure
-from eqcheck.symbolic.algebra.scalars import powers, rational, signs, term_signs
+from eqcheck.symbolic.algebra.scalars import binders, powers, rational, signs, term_signs
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.prover.certificate import Axiom, Certificate
 from eqcheck.symbolic.prover.certificate.coefficients import Coefficient
@@ -20,6 +20,7 @@ from eqcheck.symbolic.prover.certificate.expansion import WordExpansion, scalar_
 from eqcheck.symbolic.prover.completion import Completion, Multiple
 from eqcheck.symbolic.tree.nodes import ONE, Expr, Mul, Transpose
 from eqcheck.symbolic.tree.shapes import shape
+from eqcheck.symbolic.tree.walk import free_names
 
 _MOST_TRACES = 400
 _LIGHT_EFFORT = 50
@@ -182,13 +183,20 @@ class Rewriter:
             numbers = tuple(self._numbers[letter] for letter in word)
             remainder, used = self._completion.reduce({numbers: Fraction(1)})
             self._reduced[word] = None
-            if used:
+            if used and self._holds_for(word, used):
                 left = self._completion.tree_of_word(numbers)
                 right = self._completion.tree(remainder, shape(left))
                 self._lemmas.append((left, right, used))
                 with self._aside():
                     self._reduced[word] = self._ring.matrix(right)
         return self._reduced[word]
+
+    def _holds_for(self, word: Word, used: list[Multiple]) -> bool:
+        """Whether the rules hold wherever the word has a value. A_i B = A_i C gives B = C only if there is an i."""
+        if not self._ring.bound:
+            return True
+        sides = (side for axiom in self._completion.axioms_behind(used) for side in (axiom.left, axiom.right))
+        return binders.carries_over(self._ring, frozenset[str]().union(*map(free_names, sides)), word_names(word))
 
     def matrix(self, value: Matrix) -> Matrix:
         """The matrix with each of its words in normal form."""
@@ -212,7 +220,7 @@ class Rewriter:
                 if current not in self._explored and len(waiting) <= _MOST_TRACES:
                     self._explored.add(current)
                     for equation in self._equations(current):
-                        self._solve(equation)
+                        self._solve(equation, word_names(current))
                         waiting.extend(
                             a.inner for a in equation.atoms() if a.kind == "trace" and a.inner not in waiting
                         )
@@ -235,14 +243,18 @@ class Rewriter:
             value = total(part * powers.power(self._ring, self._traces[solved], degree) for degree, part in parts)
         return value
 
-    def _solve(self, equation: Scalar) -> None:
-        """Solve the equation for its largest trace, if it is linear in that and the coefficient may be divided by."""
+    def _solve(self, equation: Scalar, names: frozenset[str]) -> None:
+        """Solve the equation for its largest trace, if it is linear in that and the coefficient may be divided by.
+
+        `names` are those of the word that gave the equation. It holds only within the ranges of their indices.
+        """
         equation = rational.normal(self._ring, self._solved(equation))
         traces = [atom for atom in equation.atoms() if atom.kind == "trace"]
         if traces:
             largest = max(traces, key=lambda atom: word_key(atom.inner))
             parts = by_degree(equation, largest)
-            if set(parts) <= {0, 1} and is_generic(self._ring, parts[1], self._generic):
+            is_in_scope = binders.carries_over(self._ring, names, largest.names)
+            if is_in_scope and set(parts) <= {0, 1} and is_generic(self._ring, parts[1], self._generic):
                 value = -parts.get(0, NOTHING) * powers.reciprocal(self._ring, parts[1])
                 self._traces[largest] = rational.normal(self._ring, value)
                 self.changes += 1

@@ -196,7 +196,7 @@ def needs(ring: Ring, *roots: Expr) -> Iterator[Node]:
             yield node
 
     for root in roots:
-        yield from visit(root, frozenset())
+        yield from visit(root, binders.doubtful_indices(ring, free_names(root)))
 
 
 def underived(node: At | Derivative) -> Expr | None:
@@ -233,6 +233,8 @@ def assume_defined(ring: Ring, *roots: Expr) -> list[Relation]:
         if isinstance(node, Call):
             _notice_argument(ring, node)
         for requirement in requirements(ring, node) if isinstance(node, Pow | Call) else ():
+            if not keeps_indices(ring, node, requirement):
+                continue
             if not is_met(ring, requirement):
                 _learn_requirement(ring, requirement)
                 learnt.append(requirement)
@@ -240,6 +242,17 @@ def assume_defined(ring: Ring, *roots: Expr) -> list[Relation]:
             elif requirement.operator == "!=" and not is_scalar(requirement.left):
                 structure.learn_invertible(ring, ring.matrix(requirement.left))
     return learnt
+
+
+def keeps_indices(ring: Ring, source: Node, relation: Relation) -> bool:
+    """Whether the relation, once multiplied out, still has each of the source's indices whose range may be empty.
+
+    If not, it says nothing: 1 / c^(w_i) has a value for all i of an empty range even if c is 0.
+    """
+    if not binders.doubtful_indices(ring, free_names(source)):
+        return True
+    difference = ring.matrix(relation.left if relation.right == ZERO else relation.left - relation.right)
+    return binders.carries_over(ring, free_names(source), rational.normal_matrix(ring, difference).names)
 
 
 def _notice_argument(ring: Ring, node: Call) -> None:

@@ -189,6 +189,8 @@ def assume(ring: Ring, relation: Relation) -> None:
         raise
     except Unsupported:
         return
+    if not domains.keeps_indices(ring, relation, relation):
+        return
     sign = masks.OF_OPERATOR[relation.operator]
     if difference.is_scalar and not sign & signs.of_scalar(ring, difference.scalar):
         raise NeverDefined("the assumptions contradict each other")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from eqcheck.symbolic.algebra.assumptions import domains
 from eqcheck.symbolic.algebra.forms import masks, trees, written
 from eqcheck.symbolic.algebra.forms.ring import Ring
 from eqcheck.symbolic.algebra.forms.scalar import Atom, Scalar, of_atom
@@ -92,7 +93,8 @@ def _under_sums(ring: Ring, atoms: set[Atom]) -> set[Atom]:
 
 def _assumptions(ring: Ring, tree: Expr) -> list[Relation]:
     """The first few assumed relations, with those that share a name with the tree ahead of the others."""
-    nearest = sorted(ring.assumed, key=lambda relation: free_names(relation).isdisjoint(free_names(tree)))
+    usable = [relation for relation in ring.assumed.copy() if domains.keeps_indices(ring, relation, relation)]
+    nearest = sorted(usable, key=lambda relation: free_names(relation).isdisjoint(free_names(tree)))
     return [written.with_whole_norms(relation) for relation in nearest[:_MOST_ASSUMPTIONS]]
 
 

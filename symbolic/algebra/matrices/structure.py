@@ -226,7 +226,7 @@ def learn_invertible(ring: Ring, value: Matrix) -> None:
     """
     scope = indices_in_scope(ring, value.names)
     scale, value = factoring.scaled(ring, value) if not value.is_scalar else (value.scalar, of_word(()))
-    if all(binders.is_inhabited(ring, name) for name in scope - indices_in_scope(ring, scale.names)):
+    if binders.carries_over(ring, frozenset(scope), scale.names):
         signs.learn(ring, scale, NONZERO)
     if not value or value.is_scalar:
         return

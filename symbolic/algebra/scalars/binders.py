@@ -48,6 +48,20 @@ def is_inhabited(ring: Ring, name: str) -> bool:
     return within is None or is_infinite(within) or is_nonempty(ring, within)
 
 
+def doubtful_indices(ring: Ring, names: frozenset[str]) -> frozenset[str]:
+    """Those of the bound variables in the names' scope whose ranges may be empty."""
+    return frozenset(name for name in indices_in_scope(ring, names) if not is_inhabited(ring, name))
+
+
+def carries_over(ring: Ring, premise: frozenset[str], conclusion: frozenset[str]) -> bool:
+    """Whether what follows from a fact with the names `premise` may be kept as one with the names `conclusion`.
+
+    It may not if an index has dropped out whose range may be empty: w_i = c > 0 for all i then says nothing of c.
+    """
+    lost = indices_in_scope(ring, premise) - indices_in_scope(ring, conclusion)
+    return all(is_inhabited(ring, name) for name in lost)
+
+
 def bound_variable(
     ring: Ring, within: Range | Symbol | None, kind: Kind, of_shape: Shape, taken: frozenset[str]
 ) -> Symbol:

@@ -6,7 +6,7 @@ from eqcheck.symbolic.algebra.forms import masks, trees
 from eqcheck.symbolic.algebra.forms.ring import Ring
 from eqcheck.symbolic.algebra.forms.scalar import NOTHING, Atom, Scalar
 from eqcheck.symbolic.algebra.forms.terms import by_degree, indices_in_scope
-from eqcheck.symbolic.algebra.scalars import powers, rational, signs, term_signs
+from eqcheck.symbolic.algebra.scalars import binders, powers, rational, signs, term_signs
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     Relation,
@@ -56,7 +56,7 @@ def _order_of_solving(atom: Atom) -> tuple[bool, bool, int]:
 def _solve(ring: Ring, atom: Atom, value: Scalar) -> None:
     """Give the atom this value from now on, also in the values of other atoms.
 
-    The value inherits its sign and bounds.
+    The value inherits its sign and bounds, unless those held only within a range that may be empty.
     """
     sign = term_signs.of_atom(ring, atom)
     ring.values[atom] = value
@@ -65,7 +65,9 @@ def _solve(ring: Ring, atom: Atom, value: Scalar) -> None:
         if other is not atom and atom in known.atoms():
             ring.values[other] = ring.scalar(trees.of_scalar(known))
     ring.forget()
-    signs.learn(ring, value, sign)
+    if binders.carries_over(ring, atom.names, value.names):
+        signs.learn(ring, value, sign)
     for fact in ring.facts.pop(atom, []):
         rewritten = ring.scalar(trees.of_scalar(fact.value))
-        signs.learn(ring, rewritten, masks.POSITIVE if fact.strict else masks.NONNEGATIVE)
+        if binders.carries_over(ring, fact.value.names, rewritten.names):
+            signs.learn(ring, rewritten, masks.POSITIVE if fact.strict else masks.NONNEGATIVE)
