@@ -18,14 +18,14 @@ from eqcheck.symbolic.tree.walk import free_names, subtrees
 
 
 def _deciders(ring: Ring, tree: Expr) -> Iterator[tuple[Scalar, tuple[Operator, ...]]]:
-    """The scalars whose signs decide part of the tree, by_signs with a way to split on it."""
+    """The scalars whose signs decide part of the tree, each with a way to split on it."""
     free = free_names(tree).difference(ring.laws, ring.bound)
     splits: list[tuple[Expr, tuple[Operator, ...]]] = []
     for node in subtrees(tree):
         if isinstance(node, Call) and node.name in ("abs", "sign"):
             splits.append((node.args[0], (">=", "<") if node.name == "abs" else (">", "=", "<")))
         elif isinstance(node, Call) and node.name == "atan" and isinstance(node.args[0], Pow):
-            splits.append((node.args[0].base, (">", "<") if node.args[0].exponent == MINUS_ONE else (">=", "<")))
+            splits.append((node.args[0].base, (">", "=", "<") if node.args[0].exponent == MINUS_ONE else (">=", "<")))
         elif isinstance(node, Cases):
             for condition in (condition for branch in node.branches for condition in branch.conditions):
                 operator = condition.operator
@@ -48,7 +48,7 @@ def _may_have_empty_fold(ring: Ring, tree: Expr) -> bool:
 
 
 def by_signs(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
-    """Whether `prove` succeeds in by_signs case. A case in which the tree has no value needs no proof."""
+    """Whether `prove` succeeds in each case. A case in which the tree has no value needs no proof."""
     split = next(_deciders(search.ring, trees.of_matrix(search.form(tree))), None)
     if split is None:
         return False

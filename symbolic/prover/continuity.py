@@ -64,12 +64,22 @@ def _is_generic(search: ProofSearch, tree: Expr, variable: Symbol) -> bool:
     ring = search.ring
     if variable.name in _tied_names(ring):
         return False
-    for relation in (*(assumption.relation for assumption in ring.givens.assumptions), *search.requirements):
-        is_strict = relation.operator in ("<", ">") and is_scalar(variable)
-        is_open = is_strict or (relation.operator == "!=" and relation in search.requirements)
-        if not is_open and depends_on(relation, variable):
-            return False
-    needed = smoothness.conditions(ring, tree, variable)
+    relations = (*(assumption.relation for assumption in ring.givens.assumptions), *search.requirements)
+    limiting = [relation for relation in relations if depends_on(relation, variable)]
+    return all(_is_open(search, relation, variable) for relation in limiting) and _is_smooth(ring, tree, variable)
+
+
+def _is_open(search: ProofSearch, relation: Relation, variable: Symbol) -> bool:
+    """Whether the relation still holds when the variable moves a little: it is strict, and its sides do not jump."""
+    is_strict = relation.operator in ("<", ">") and is_scalar(variable)
+    if not is_strict and not (relation.operator == "!=" and relation in search.requirements):
+        return False
+    return all(_is_smooth(search.ring, side, variable, corners=True) for side in (relation.left, relation.right))
+
+
+def _is_smooth(ring: Ring, tree: Expr, variable: Symbol, *, corners: bool = False) -> bool:
+    """Whether the tree is smooth in the variable wherever it has a value or, with `corners`, continuous."""
+    needed = smoothness.conditions(ring, tree, variable, corners=corners)
     return needed is not None and all(r.operator == "!=" or domains.is_met(ring, r) for r in needed)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import count
 
-from eqcheck.symbolic.algebra.assumptions import domains, smoothness
+from eqcheck.symbolic.algebra.assumptions import comparison, domains, smoothness
 from eqcheck.symbolic.algebra.forms import trees
 from eqcheck.symbolic.calculus.entries import OWN_NAME_END
 from eqcheck.symbolic.prover import equality
@@ -13,6 +13,7 @@ from eqcheck.symbolic.prover.explanation import shown
 from eqcheck.symbolic.prover.search import ProofSearch
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import (
+    INFINITY,
     ZERO,
     Add,
     At,
@@ -23,6 +24,9 @@ from eqcheck.symbolic.tree.nodes import (
     Mul,
     Node,
     Number,
+    Operator,
+    Range,
+    Relation,
     Symbol,
 )
 from eqcheck.symbolic.tree.walk import (
@@ -38,6 +42,7 @@ from eqcheck.symbolic.tree.walk import (
 )
 
 _HIGHEST_ORDER = 12
+_WEAK: dict[Operator, Operator] = {"<": "<=", "<=": "<=", ">": ">=", ">=": ">="}
 
 
 def order_terms(*sides: Node) -> list[BigO]:
@@ -90,7 +95,7 @@ def _is_of_order(search: ProofSearch, tree: Expr, order: BigO) -> bool:
     A pole at 0 is first multiplied away, which raises k.
     """
     variable, ring = order.variable, search.ring
-    if any(depends_on(a.relation, variable) and a.relation.operator == "=" for a in ring.givens.assumptions):
+    if not _may_approach_zero(search, variable):
         return False
     free = fresh(Symbol(variable.name, Kind.REAL), free_names(tree))
     current, power = substitute(tree, {variable.name: free}), order.power
@@ -109,6 +114,18 @@ def _is_of_order(search: ProofSearch, tree: Expr, order: BigO) -> bool:
     )
     search.adopt("Taylor's theorem", step, *branches)
     return True
+
+
+def _may_approach_zero(search: ProofSearch, variable: Symbol) -> bool:
+    """Whether no declaration ties the variable or keeps it from 0. For x > 1, O(x) speaks of large x."""
+    ring = search.ring
+    relations = [a.relation for a in ring.givens.assumptions if depends_on(a.relation, variable)]
+    if isinstance(within := getattr(ring.givens.by_name.get(variable.name), "within", None), Range):
+        ends = (Relation(">", variable, within.lower), Relation("<", variable, within.upper))
+        relations.extend(end for end in ends if INFINITY not in subtrees(end))
+    bounds = (Relation(_WEAK[r.operator], r.left, r.right) for r in relations if r.operator in _WEAK)
+    is_tied = any(relation.operator == "=" for relation in relations)
+    return not is_tied and all(comparison.holds(ring, _at_zero(bound, variable)) is not False for bound in bounds)
 
 
 def _at_zero(node: N, variable: Symbol) -> N:

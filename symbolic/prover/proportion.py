@@ -26,10 +26,16 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 
 def is_proportional(search: ProofSearch, left: Expr, right: Expr, over: tuple[Symbol, ...]) -> bool:
     names = frozenset(symbol.name for symbol in over)
-    if not names or not search.settles(lambda: _ratio_is_free(search, left, right, names)):
+    if not names or not search.settles(lambda: _ratio_is_free(search, left, right, names)) or _is_tied(search, names):
         return False
     search.adopt("proportionality", f"The ratio of the sides does not depend on ${', '.join(map(shown, over))}$.")
     return True
+
+
+def _is_tied(search: ProofSearch, names: frozenset[str]) -> bool:
+    """Whether an equation gives one of the names by others alone. With 1 - p put for q, all would seem free of q."""
+    solved = (value for atom, value in search.ring.values.items() if atom.kind == "symbol" and atom.names & names)
+    return any(value.names and names.isdisjoint(value.names) for value in solved)
 
 
 def _ratio_is_free(search: ProofSearch, left: Expr, right: Expr, names: frozenset[str]) -> bool:

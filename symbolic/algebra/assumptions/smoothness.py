@@ -12,21 +12,22 @@ from eqcheck.symbolic.tree.walk import depends_on, has_complex_parts, substitute
 _AS_SMOOTH_AS_THEIR_PARTS = (n.Symbol, n.Add, n.Mul, n.Transpose, n.Entry, n.Blocks, n.Apply, n.Derivative, n.BigO)
 
 
-def conditions(ring: Ring, tree: n.Expr, *variables: n.Symbol) -> list[n.Relation] | None:
+def conditions(ring: Ring, tree: n.Expr, *variables: n.Symbol, corners: bool = False) -> list[n.Relation] | None:
     """What is enough for the tree to be smooth in the variables, or None if it may have kinks or jumps.
 
-    Where a `!=` fails, the tree has no value. Of a matrix, it asks for an inverse.
+    Where a `!=` fails, the tree has no value. Of a matrix, it asks for an inverse. With `corners`, continuous is
+    enough, as |x| is.
     """
     relations: list[n.Relation] = []
     for node in subtrees(tree):
         if depends_on(node, *variables):
-            if (of_node := _of_node(ring, node, variables)) is None:
+            if (of_node := _of_node(ring, node, variables, corners)) is None:
                 return None
             relations += of_node
     return relations
 
 
-def _of_node(ring: Ring, node: n.Node, variables: tuple[n.Symbol, ...]) -> list[n.Relation] | None:
+def _of_node(ring: Ring, node: n.Node, variables: tuple[n.Symbol, ...], corners: bool) -> list[n.Relation] | None:
     """What is enough for this one node to be smooth if its parts are, or None if nothing is known to be."""
     match node:
         case n.Pow(base, exponent):
@@ -37,7 +38,9 @@ def _of_node(ring: Ring, node: n.Node, variables: tuple[n.Symbol, ...]) -> list[
         case n.Call(name, args):
             row = FUNCTIONS[name]
             if row.definition is not None:
-                return conditions(ring, row.definition(*args), *variables)
+                return conditions(ring, row.definition(*args), *variables, corners=corners)
+            if corners and row.continuous and row.total and row.domain is None:
+                return []
             if row.exists_if is not None and has_complex_parts(node):
                 return list(row.exists_if(*args))
             if row.smooth is None or (row.total != "complex" and has_complex_parts(node)):
@@ -46,7 +49,7 @@ def _of_node(ring: Ring, node: n.Node, variables: tuple[n.Symbol, ...]) -> list[
         case n.Fold(within=within):
             return None if binders.is_infinite(within) or depends_on(within, *variables) else []
         case n.At(body, variable, value) if depends_on(value, *variables):
-            inner = conditions(ring, body, variable)
+            inner = conditions(ring, body, variable, corners=corners)
             return None if inner is None else [substitute(relation, {variable.name: value}) for relation in inner]
         case _:
             return [] if isinstance(node, (*_AS_SMOOTH_AS_THEIR_PARTS, n.At)) else None
