@@ -40,7 +40,7 @@ from eqcheck.symbolic.algebra.scalars import (
     term_signs,
 )
 from eqcheck.symbolic.algebra.sums import folds, matrix_sums, means
-from eqcheck.symbolic.calculus import derivative, entries
+from eqcheck.symbolic.calculus import corners, derivative, entries
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.functions import FUNCTIONS
@@ -51,6 +51,7 @@ from eqcheck.symbolic.tree.nodes import (
     HALF,
     ONE,
     SYMMETRIC,
+    ZERO,
     Add,
     Apply,
     At,
@@ -409,9 +410,9 @@ def _differentiated(ring: Ring, tree: Derivative) -> Expr | None:
 
 
 def _at(ring: Ring, tree: At) -> Scalar | Matrix:
-    """The body at the value. Derivatives in it are taken first; it stays opaque if one of them has no rule."""
+    """The body at the value. Derivatives in it are taken first; it stays opaque if one of them has no rule there."""
     body, variable = tree.body, tree.variable
-    if variable.name in ring.parameters_in(body):
+    if variable.name in ring.parameters_in(body) or _is_at_corner(ring, tree):
         return _opaque(ring, tree)
     if any(isinstance(node, Derivative) for node in subtrees(body)):
         # The value need not be of the variable's kind, so the derivatives are taken where nothing is known of it.
@@ -423,3 +424,11 @@ def _at(ring: Ring, tree: At) -> Scalar | Matrix:
         if any(isinstance(node, Derivative) for node in subtrees(body)):
             return _opaque(ring, tree)
     return ring.matrix(substitute(body, {variable.name: tree.value}))
+
+
+def _is_at_corner(ring: Ring, tree: At) -> bool:
+    """Whether a derivative is taken just at a corner, as that of |x| at 0, where its formula does not apply."""
+    derivatives = (node for node in subtrees(tree.body) if isinstance(node, Derivative))
+    gaps = (gap for node in derivatives for gap in corners(node.body, node.variable))
+    moved = (substitute(gap, {tree.variable.name: tree.value}) for gap in gaps)
+    return any(domains.holds_if_defined(ring, Relation("=", gap, ZERO)) for gap in moved)

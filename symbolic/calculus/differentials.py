@@ -33,6 +33,7 @@ from eqcheck.symbolic.tree.nodes import (
     Fold,
     Integral,
     Mul,
+    Node,
     Pow,
     Range,
     Shape,
@@ -105,12 +106,27 @@ def corners(body: Expr, variable: Expr) -> Iterator[Expr]:
     The rules of differentiation say nothing of the derivative there.
     """
     for node in subtrees(body):
-        gaps: list[Expr] = []
-        if isinstance(node, Call) and (kink := FUNCTIONS[node.name].kink) is not None:
-            gaps = [kink(*node.args)]
-        elif isinstance(node, Cases):
-            gaps = [build.sub(c.left, c.right) for branch in node.branches for c in branch.conditions]
-        yield from (gap for gap in gaps if is_scalar(gap) and depends_on(gap, varied_symbol(variable)))
+        yield from (gap for gap in _gaps(node) if is_scalar(gap) and depends_on(gap, varied_symbol(variable)))
+
+
+def _gaps(node: Node) -> list[Expr]:
+    """What is 0 where this one node has a corner or a jump. An integral has a corner where an end meets a jump."""
+    match node:
+        case Call(name, args) if (kink := FUNCTIONS[name].kink) is not None:
+            return [kink(*args)]
+        case Cases(branches):
+            return [build.sub(c.left, c.right) for branch in branches for c in branch.conditions]
+        case Integral(body, bound, Range(lower, upper)):
+            jumps = (part for part in subtrees(body) if isinstance(part, Cases) or _may_jump(part))
+            gaps = [gap for part in jumps for gap in _gaps(part) if depends_on(gap, bound)]
+            ends = [end for end in (lower, upper) if INFINITY not in subtrees(end)]
+            return [substitute(gap, {bound.name: end}) for gap in gaps for end in ends]
+        case _:
+            return []
+
+
+def _may_jump(node: Node) -> bool:
+    return isinstance(node, Call) and not FUNCTIONS[node.name].continuous
 
 
 @dataclass(frozen=True)
@@ -175,9 +191,12 @@ class _Along:
         raise Unsupported("there is no rule for this derivative")
 
     def _has_isolated_case(self, tree: Cases) -> bool:
-        """Whether a branch applies only where an equation in the variable holds. Its formula gives no slope there."""
+        """Whether a branch applies only where an equation in the variable holds. Its formula gives no slope there.
+
+        So does the branch that follows one for `!=`.
+        """
         conditions = (condition for branch in tree.branches for condition in branch.conditions)
-        return any(condition.operator == "=" and depends_on(condition, self.variable) for condition in conditions)
+        return any(c.operator in ("=", "!=") and depends_on(c, self.variable) for c in conditions)
 
     def _of_evaluation(self, tree: At) -> Expr:
         """The chain rule for f(x, y) at y = g(x): the change with y fixed, plus that as y moves along dg."""
