@@ -27,6 +27,7 @@ from eqcheck.symbolic.tree.nodes import (
     Entry,
     Expr,
     Fold,
+    Identity,
     Kind,
     Mul,
     Pow,
@@ -58,6 +59,8 @@ class _Image(NamedTuple):
 
     determinant: Expr
     space: _Space
+    is_shifted: bool = False
+    """Whether a fixed matrix from outside the space was added. Only the differentials then lie in it."""
 
 
 def jacobian_determinant(body: Expr, x: Symbol) -> Expr:
@@ -85,20 +88,51 @@ def _image(expr: Expr, x: Symbol) -> _Image:
         case Symbol() if expr == x:
             return _Image(ONE, _SPACES[x.kind])
         case Add(terms):
-            return _of_sum([term for term in terms if depends_on(term, x)], x)
+            inner = _of_sum([term for term in terms if depends_on(term, x)], x)
+            stays = all(depends_on(term, x) or _lies_in(term, inner.space) for term in terms)
+            return inner if stays else inner._replace(is_shifted=True)
         case Transpose(arg):
             inner = _image(arg, x)
             n, p = shape(arg)
             # Transposing permutes the n p entries of a general matrix, with this sign.
             sign = power(-1, div(mul(n, sub(n, 1), p, sub(p, 1)), 4)) if inner.space == "general" else ONE
-            return _Image(mul(sign, inner.determinant), _MIRRORED.get(inner.space, inner.space))
+            return _Image(mul(sign, inner.determinant), _MIRRORED.get(inner.space, inner.space), inner.is_shifted)
         case Pow(base, exponent) if exponent == MINUS_ONE:
-            inner, p = _image(base, x), shape(base)[0]
+            inner, p = _unshifted(base, x), shape(base)[0]
             stretch = power(determinant(base), mul(-2, p) if inner.space == "general" else mul(-1, add(p, 1)))
             return inner._replace(determinant=mul(_scaling(MINUS_ONE, inner.space, base), stretch, inner.determinant))
         case Mul():
             return _of_product(expr, x)
     raise Unsupported(_UNKNOWN)
+
+
+def _unshifted(expr: Expr, x: Symbol) -> _Image:
+    """The image of a map whose values must lie in its space, as they must under a step that is not linear."""
+    image = _image(expr, x)
+    if image.is_shifted:
+        raise Unsupported(f"this map does not keep a matrix {image.space}, so it has no Jacobian determinant")
+    return image
+
+
+def _lies_in(matrix: Expr, space: _Space) -> bool:
+    """Whether a fixed matrix evidently lies in the space. A diagonal one lies in all."""
+    if space == "general" or isinstance(matrix, Identity) or getattr(matrix, "kind", None) is Kind.DIAGONAL:
+        return True
+    match matrix:
+        case Add(terms):
+            return all(_lies_in(term, space) for term in terms)
+        case Transpose(arg):
+            return _lies_in(arg, _MIRRORED.get(space, space))
+        case Pow(base, exponent) if exponent == MINUS_ONE:
+            return _lies_in(base, space)
+        case Mul() if space != "symmetric":
+            return all(_lies_in(factor, space) for factor in scalars_and_chain(matrix)[1])
+        case Mul():
+            chain = scalars_and_chain(matrix)[1]
+            return all(
+                _are_mirrored(a, b) or (a == b and _lies_in(a, space)) for a, b in zip(chain, chain[::-1], strict=True)
+            )
+    return is_symmetric(matrix) if space == "symmetric" else _triangle_of(matrix) == space
 
 
 def _scaling(factor: Expr, space: _Space, matrix: Expr) -> Expr:
@@ -146,7 +180,7 @@ def _of_product(product: Expr, x: Symbol) -> _Image:
 def _of_gram(factors: Sequence[Expr], x: Symbol) -> _Image:
     """The map to T T', where T is a triangular function of x."""
     if len(factors) == 2 and factors[0] == transpose(factors[1]):
-        root = _image(factors[0], x)
+        root = _unshifted(factors[0], x)
         if root.space in _MIRRORED:
             diagonal = _diagonal_powers(factors[0], rising=root.space == "upper")
             return _Image(mul(power(2, x.shape[0]), diagonal, root.determinant), "symmetric")
