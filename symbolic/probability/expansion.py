@@ -14,12 +14,15 @@ from fractions import Fraction
 from itertools import count, permutations
 
 from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.ranges import infinite_ends, range_of
 from eqcheck.symbolic.latex.printer import argument_latex, latex
+from eqcheck.symbolic.meaning.givens import bounds_on
 from eqcheck.symbolic.probability.independence import Independence, of_factorisation
 from eqcheck.symbolic.probability.roles import Roles, letter_of
-from eqcheck.symbolic.probability.sequences import listed_by
+from eqcheck.symbolic.probability.sequences import check_listing, listed_by
 from eqcheck.symbolic.problem import ANY_LAW, Assumption, Claim
 from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.evident import is_positive
 from eqcheck.symbolic.tree.laws import EVERY_LAW
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
@@ -172,7 +175,7 @@ class Expansion:
             # Its variable stands for several others, as a trajectory does for its states and actions.
             self.has_formulas |= any(not defined.isdisjoint(free_names(side)) for side in self.roles.sides)
             return True
-        if is_plain and len(densities) == 1 + len(factors):
+        if is_plain and len(densities) == 1 + len(factors) and _has_own_values(relation):
             return self._takes_as_factorisation(densities[0], densities[1:])
         names = {name for argument in (*left.of, *left.given) for name in free_names(argument)}
         if is_formula := not names.isdisjoint(free_names(relation.right)) and not is_probabilistic(relation.right):
@@ -250,19 +253,35 @@ class Expansion:
         return any(depends_on(outcome, variable) for outcome in outcomes)
 
     def _restricted(self, variable: Symbol, within: Range | None) -> Expr:
-        """The indicator of an integral's range. For (0, ∞) it is 1, on condition that the variable is positive."""
+        """The indicator of an integral's range, negated if the limits are evidently reversed.
+
+        For (0, ∞) it is 1, on condition that the variable is positive, unless its law or range says otherwise.
+        Limits whose order is not evident are taken to be in order, which is a condition too.
+        """
         if within is None:
             return ONE
-        if within == Range(ZERO, INFINITY):
+        lower, upper = within.lower, within.upper
+        if lower == INFINITY or upper == -INFINITY or _exceeds(lower, upper):
+            return ZERO if lower == upper else -self._restricted(variable, Range(upper, lower))
+        if within == Range(ZERO, INFINITY) and not self._is_known_to_reach_below_0(variable):
             self.conditions.append(f"{latex(variable)} > 0")
             return ONE
         if depends_on(within, variable):
             raise Unsupported("an antiderivative of an abstract density cannot be checked")
-        ends = [Relation(">", variable, within.lower), Relation("<", variable, within.upper)]
-        return build.where(ONE, *(end for end in ends if end.right not in (INFINITY, -INFINITY)))
+        if not infinite_ends(within) and not _exceeds(upper, lower):
+            self.conditions.append(latex(Relation("<=", lower, upper)))
+        return build.where(ONE, *bounds_on(variable, within, (False, False)))
+
+    def _is_known_to_reach_below_0(self, value: Symbol) -> bool:
+        """Whether its variable has a stated law or range, and that is not evidently nonnegative."""
+        declared = self.claim.givens.by_name.get(self.roles.variable(value.name))
+        if declared is None or (declared.law in (None, ANY_LAW) and declared.within is None):
+            return False
+        return not is_positive(range_of(declared).lower, False)
 
     def _over_values(self, fold: Fold) -> Expr:
         """A sum such as Σ_k P(X = k) as a `Total` over X, under the condition that it lists all the values of X."""
+        check_listing(fold, self.claim)
         events = listed_by(fold)
         value = events[0].right
         if len({(event.left, event.right) for event in events}) > 1 or not isinstance(value, Symbol):
@@ -437,8 +456,8 @@ class Expansion:
 
     def marginal(self, law: str, outcomes: Mapping[str, Expr], parameters: tuple[Expr, ...]) -> Expr:
         """m(outcomes; parameters), whose name is recorded in `marginals`. It is 1 for no outcomes."""
-        if law in self.products:
-            return self._from_factors(law, self.products[law], outcomes)
+        if law in self.products and not outcomes.keys() <= self.products[law].given.keys():
+            return self._from_factors(law, self.products[law], outcomes, parameters)
         if not outcomes:
             return ONE
         members = _joined([value for name, value in outcomes.items() if name.endswith(_MEMBERS)])
@@ -448,16 +467,20 @@ class Expansion:
         self.marginals[marginal.name] = marginal
         return Apply(marginal.name, (*(outcomes[name] for name in marginal.variables), *parameters))
 
-    def _from_factors(self, law: str, joint: Product, outcomes: Mapping[str, Expr]) -> Expr:
-        """A marginal of a `Product`: the product of its factors, summed over the variables that have no value."""
-        if outcomes.keys().isdisjoint(joint.variables) and outcomes.keys() <= joint.given.keys():
-            return ONE
+    def _from_factors(
+        self, law: str, joint: Product, outcomes: Mapping[str, Expr], parameters: tuple[Expr, ...]
+    ) -> Expr:
+        """A marginal of a `Product`: the product of its factors, summed over the variables that have no value.
+
+        The factors say nothing of the product's conditions, so these keep a marginal of their own.
+        """
         if not joint.given.keys() <= outcomes.keys() <= joint.given.keys() | joint.variables.keys():
             raise Unsupported(f"the factors of {law.rstrip(';')} do not give its density of {', '.join(outcomes)}")
         body = build.mul(*map(self.expand, joint.factors))
         body = self._total(body, [symbol for name, symbol in joint.variables.items() if name not in outcomes])
         written = {**joint.variables, **joint.given}
-        return substitute(body, {written[name].name: value for name, value in outcomes.items()})
+        of_conditions = self.marginal(law, {name: outcomes[name] for name in joint.given}, parameters)
+        return build.mul(of_conditions, substitute(body, {written[name].name: v for name, v in outcomes.items()}))
 
     def empty_runs(self, trees: Sequence[Expr]) -> list[Assumption]:
         """The assumptions that an empty run drops out of a marginal: m(x_{1:0}, y) = m(y).
@@ -489,6 +512,11 @@ class Expansion:
 
     def is_marginal(self, node: object) -> bool:
         return isinstance(node, Apply) and node.name in self.marginals
+
+
+def _exceeds(first: Expr, second: Expr) -> bool:
+    """Whether the first limit is evidently the greater. Infinite ones are not compared."""
+    return not infinite_ends(Range(first, second)) and is_positive(canonical_size(first - second))
 
 
 def _places(members: Symbol | Run) -> Apply:
@@ -539,6 +567,12 @@ def _conjuncts(arguments: Sequence[Argument]) -> Iterator[Argument]:
             yield from argument.parts
         else:
             yield argument
+
+
+def _has_own_values(relation: Relation) -> bool:
+    """Whether each variable has one name for its value, and shares it with none. P(X = k, Y = k) is only a diagonal."""
+    pairs = {(node.left, node.right) for node in subtrees(relation.left, relation.right) if isinstance(node, Relation)}
+    return len(pairs) == len({variable for variable, _ in pairs}) == len({value for _, value in pairs})
 
 
 def _as_variables(density: Density) -> Density:

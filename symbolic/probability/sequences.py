@@ -9,10 +9,11 @@ from itertools import product
 from operator import eq, ge, gt, le, lt, ne
 
 from eqcheck.symbolic.errors import Unsupported
+from eqcheck.symbolic.integration.ranges import range_of
 from eqcheck.symbolic.latex.names import in_bold
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.probability.segments import RUNNING_LETTERS, segments_of
-from eqcheck.symbolic.problem import Assumption, Claim, Givens, NamedLaw, Variable
+from eqcheck.symbolic.problem import ANY_LAW, Assumption, Claim, Givens, NamedLaw, Variable
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.nodes import (
     INFINITY,
@@ -79,6 +80,19 @@ def listed_by(fold: Fold) -> list[Relation]:
         for event in events
         if event.operator == "=" and isinstance(event.left, Symbol) and depends_on(event.right, fold.variable)
     ]
+
+
+def check_listing(fold: Fold, claim: Claim) -> None:
+    """Raises `Unsupported` if a sum over values may miss some that a stated law gives its variable.
+
+    Of an unknown law, a sum such as Σ_k P(X = k) is taken to list them all.
+    """
+    for event in listed_by(fold) if fold.operator == "sum" else ():
+        variable = claim.givens.by_name.get(event.left.name) if isinstance(event.left, Symbol) else None
+        if variable is None or variable.law in (None, ANY_LAW):
+            continue
+        if event.right != fold.variable or fold.within != range_of(variable):
+            raise Unsupported(f"the sum may not list all values of {latex(event.left)}")
 
 
 def _runs_over(node: Node, families: frozenset[str]) -> bool:
@@ -192,6 +206,8 @@ class _Unroller:
     def unrolled(self) -> Unrolled:
         """The claim in plain names. The sides go first, as their members decide which others are needed."""
         claim = self.claim
+        for fold in (node for node in subtrees(*_trees(claim)) if isinstance(node, Fold)):
+            check_listing(fold, claim)
         left, right = (self._visit(substitute(side, self.values)) for side in (claim.left, claim.right))
         self._check_members()
         self._note_parents()
