@@ -26,7 +26,7 @@ from eqcheck.symbolic.problem import Givens, Kernel, Variable
 from eqcheck.symbolic.reading import Lines
 from eqcheck.symbolic.tree.analytic import binders_in
 from eqcheck.symbolic.tree.build import mul, where
-from eqcheck.symbolic.tree.nodes import At, Derivative, Expr, Mul
+from eqcheck.symbolic.tree.nodes import DISCRETE, At, Derivative, Expr, Mul
 from eqcheck.symbolic.tree.walk import depends_on, free_symbols, map_children, subtrees
 
 _SECONDS_FOR_A_REFERENCE = 1
@@ -128,8 +128,13 @@ def _factors_worked_out(body: Expr, variable: Variable, givens: Givens, deadline
 
 
 def _holds_almost_everywhere(condition: Condition, variable: Variable, setting: Setting) -> bool:
-    """Whether a condition on the variable fails only where its sides are equal, as ‖y - X β‖² > 0 does in β."""
+    """Whether a condition on the variable fails only where its sides are equal, as ‖y - X β‖² > 0 does in β.
+
+    For a count even one value has a mass.
+    """
     relation = condition.relation
+    if variable.symbol.kind in DISCRETE:
+        return False
     if not depends_on(relation, variable.symbol) or relation.operator not in ("<", ">", "!="):
         return False
     weak = replace(relation, operator=">=" if relation.operator == ">" else "<=")

@@ -12,7 +12,7 @@ from eqcheck.deriving.questions import Question, read_alone
 from eqcheck.deriving.writing import Line, Writer
 from eqcheck.judgement.confirmation import confirms
 from eqcheck.judgement.faults import guarded
-from eqcheck.numeric.falsifier import Survival, falsify
+from eqcheck.numeric.falsifier import Refutation, Survival, falsify
 from eqcheck.symbolic import distributions, problem
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.declarations.syntax import parse_declaration
@@ -30,11 +30,13 @@ from eqcheck.symbolic.meaning.passes import attempt
 from eqcheck.symbolic.problem import Claim, Kernel, Variable
 from eqcheck.symbolic.tree.arrays import as_stack
 from eqcheck.symbolic.tree.build import div, where
-from eqcheck.symbolic.tree.nodes import DISCRETE, Apply, Expr, Kind, Symbol
+from eqcheck.symbolic.tree.nodes import DISCRETE, ZERO, Apply, Expr, Kind, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import free_names, fresh, substitute
 
 _SECONDS_FOR_THE_CONDITIONS = 2
+_NORMALISED = ("Bernoulli", "categorical", "multinomial", "von Mises-Fisher")
+"""Their probabilities, or their direction, are weights over a total, and so in range unless the weights change sign."""
 
 
 @dataclass(frozen=True)
@@ -87,11 +89,22 @@ def named_law(draft: LawDraft, forms: Sequence[problem.NamedLaw], deadline: Dead
     for law in dict.fromkeys((shortest, *forms)):
         plain = replace(law, args=tuple(written_out(question.reader.unfold(arg)) for arg in law.args))
         setting = Setting(draft.writer(deadline).givens, deadline)
-        needs = needs_of_law((plain, *(_written_out(each) for each in forms)), setting)
+        is_in_range = law.name in _NORMALISED and not _has_negative_mass(draft, plain, deadline)
+        needs = [] if is_in_range else needs_of_law((plain, *(_written_out(each) for each in forms)), setting)
         conditioned = replace(draft, conditions=(*draft.conditions, *needs))
         if _is_proportional(conditioned, _read_back(conditioned, law, deadline), deadline):
             return _law_with_name(conditioned, law)
     raise NoClosedForm(f"the kernel looks like that of the {forms[0].name} law, but trials do not confirm it")
+
+
+def _has_negative_mass(draft: LawDraft, law: problem.NamedLaw, deadline: Deadline) -> bool:
+    """Whether trials find the law's formula negative. Raises `Divergent` if no parameter could mend that."""
+    mass = NamedDensity(law, draft.x).formula
+    claim = Claim(">=", mass, ZERO, draft.writer(deadline, draft.supported.variable).givens)
+    is_negative = isinstance(guarded(falsify, claim, deadline.share(0.2)), Refutation)
+    if is_negative and free_names(mass) <= {draft.x.name}:
+        raise Divergent("the kernel changes sign, so it is no density")
+    return is_negative
 
 
 def _written_out(law: problem.NamedLaw) -> problem.NamedLaw:

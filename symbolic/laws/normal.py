@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eqcheck.symbolic.integration.ranges import infinite_ends
+from eqcheck.symbolic.integration.ranges import sign_of_infinity
 from eqcheck.symbolic.integration.terms import all_factors
 from eqcheck.symbolic.laws.named import NamedDensity, as_named
 from eqcheck.symbolic.probability.gaussian import Gaussian, NotGaussian
@@ -169,7 +169,10 @@ def integrated(body: Expr, x: Symbol) -> Expr | None:
 
 
 def is_everywhere(within: Range | Symbol | None) -> bool:
-    return within is None or (isinstance(within, Range) and infinite_ends(within) == 2)
+    """Whether it is the whole line, from left to right."""
+    if not isinstance(within, Range):
+        return within is None
+    return sign_of_infinity(within.lower) < 0 < sign_of_infinity(within.upper)
 
 
 def without_normal_integrals(expr: Expr) -> Expr:

@@ -23,8 +23,6 @@ from eqcheck.symbolic.tree.walk import rewrite, substitute, subtrees
 
 _SHARE_FOR_A_CONDITION, _SECONDS_FOR_A_CONDITION = 0.1, 0.1
 """The budget for a closer look. It is small, as failing only states a condition that was not needed."""
-_NORMALISED = ("Bernoulli", "categorical", "multinomial", "von Mises-Fisher")
-"""Their probabilities, or their direction, are weights divided by a total, and so in range by construction."""
 
 
 def tidied(forms: Sequence[NamedLaw], simplifier: Simplifier) -> NamedLaw:
@@ -60,8 +58,6 @@ def with_tidy_parameters(expr: Expr, simplifier: Simplifier) -> Expr:
 
 def needs_of_law(forms: Sequence[NamedLaw], setting: Setting) -> list[Condition]:
     """What the parameters must satisfy, unless one of their forms shows it. Raises `Divergent` if they cannot."""
-    if forms[0].name in _NORMALISED:
-        return []
     conditions: list[Condition] = []
     for same in zip(*map(_needs_by_parameter, forms), strict=True):
         truths = [{need: _truth(need, setting) for need in needs} for needs in same]
