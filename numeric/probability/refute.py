@@ -13,7 +13,7 @@ from eqcheck.numeric.precision import ball_precision
 from eqcheck.numeric.probability.witness import as_tables
 from eqcheck.numeric.witness import Witness
 from eqcheck.symbolic.deadline import Deadline
-from eqcheck.symbolic.errors import OutOfTime, Unsupported
+from eqcheck.symbolic.errors import BadDeclaration, OutOfTime, Unsupported
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.probability.expansion import Expansion
 from eqcheck.symbolic.probability.objectives import about_objectives
@@ -55,6 +55,11 @@ def falsify_on_tables(claim: Claim, deadline: Deadline, quick: bool = False, des
             survivals.append((unrolled, outcome))
     except Unsupported as error:
         return Inconclusive(str(error), admissible=True)
+    except BadDeclaration:
+        if not is_probabilistic(*(assumption.relation for assumption in claim.givens.assumptions)):
+            raise
+        # P(A ∩ B) = 0 contradicts only the tables.
+        return Inconclusive("no table of positive probabilities meets the declarations")
     except OutOfTime as error:
         return Inconclusive.because(error)
     if not survivals:

@@ -323,9 +323,10 @@ class Tables:
         used = frozenset[str]().union(
             *map(free_names, (left, right, *(assumption.relation for assumption in assumptions)))
         )
-        if any(isinstance(node, Cases) for node in self._nodes):
-            # Events are about numbers, so two states must not stand for one number.
-            for values in self.values.values():
+        has_events = any(isinstance(node, Cases) for node in self._nodes)
+        for values in self.values.values():
+            # Events and outcomes such as X = 1 are about numbers, so two states must not stand for one number.
+            if has_events or any(isinstance(value, Number) for value in values):
                 numbers = [value for value in values if is_scalar(value) and free_names(value) <= used]
                 assumptions += [
                     Assumption(Relation("!=", a, b)) for a, b in combinations(numbers, 2) if free_names(a + b)

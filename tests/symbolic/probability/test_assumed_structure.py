@@ -23,3 +23,14 @@ def test_reversed_limits_change_the_sign() -> None:
     assert eqcheck.verify(r"\int_\infty^{-\infty} p(x \mid y) dx = -1").status == "proved"
     assert not eqcheck.verify(r"\int_\infty^{-\infty} p(x \mid y) dx = 1", repair=False)
     assert not eqcheck.verify(r"\int_1^0 p(x \mid y) dx = 0", repair=False)
+
+
+@pytest.mark.parametrize(
+    ("claim", "let"),
+    [
+        ("P(X = 0) + P(X = 1) = 1", ["X: random", r"X \in \{0, 1\}"]),
+        (r"P(A \cup B) = P(A) + P(B)", [r"P(A \cap B) = 0"]),
+    ],
+)
+def test_a_table_that_cannot_meet_the_declarations_refutes_nothing(claim: str, let: list[str]) -> None:
+    assert eqcheck.verify(claim, let, repair=False).status in ("proved", "tested", "undecided")
