@@ -28,7 +28,7 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import free_names, fresh
+from eqcheck.symbolic.tree.walk import free_names, free_symbols, fresh
 
 
 @dataclass(frozen=True)
@@ -502,4 +502,7 @@ def _inside(support: Support, point: Expr) -> list[Relation]:
         conditions.append(Relation(">=" if whole else ">", point, within.lower))
     if within.upper != INFINITY:
         conditions.append(Relation("<=" if whole else "<", point, within.upper))
+    # A formula in counts may be a fraction, as n / 2 is. One in real names is taken to stand for a count.
+    if whole and not is_whole(point) and all(map(is_whole, free_symbols(point))):
+        conditions.append(Relation("=", call("floor", point), point))
     return conditions

@@ -16,6 +16,7 @@ from eqcheck.deriving.questions import Question, read_law_question
 from eqcheck.symbolic import distributions, problem
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Diagnostic, InputError, NoClosedForm, OutOfTime, Unsupported
+from eqcheck.symbolic.integration.ranges import range_of
 from eqcheck.symbolic.integration.setting import Setting
 from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.laws.named import NamedDensity
@@ -24,14 +25,14 @@ from eqcheck.symbolic.laws.support import Supported
 from eqcheck.symbolic.meaning import parts
 from eqcheck.symbolic.meaning.givens import needs_of
 from eqcheck.symbolic.probability.gaussian import NotGaussian
-from eqcheck.symbolic.probability.model import ALL_MEMBERS, Model
+from eqcheck.symbolic.probability.model import Model, all_members
 from eqcheck.symbolic.probability.stated import Substitution
 from eqcheck.symbolic.problem import Claim, Givens, Kernel, Variable
 from eqcheck.symbolic.reading import Lines
 from eqcheck.symbolic.tree.build import zeros
 from eqcheck.symbolic.tree.evident import is_whole
 from eqcheck.symbolic.tree.members import with_own_variable
-from eqcheck.symbolic.tree.nodes import ONE, Add, Density, Expr, Kind, Relation, Symbol
+from eqcheck.symbolic.tree.nodes import ONE, Add, Density, Expr, Kind, Range, Relation, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, is_probabilistic, substitute, subtrees
 
@@ -82,22 +83,33 @@ class _Query:
         """The names that the result may depend on: the model's parameters and what is given, all without laws."""
         givens, hidden = self.model.givens, {each.symbol.name for each in self.hidden}
         variables = tuple(replace(v, law=None) for v in givens.variables if v.symbol.name not in hidden)
-        # The range of what is given may depend on what is not, as that of y ~ U(0, θ) does.
-        variables = tuple(
-            replace(v, within=None) if v.within and free_names(v.within) & hidden else v for v in variables
-        )
+        variables = tuple(map(self.without_hidden_range, variables))
         plain = (
             each for each in givens.assumptions if free_names(each.relation) and not is_probabilistic(each.relation)
         )
         return Givens(variables, tuple(a for a in plain if not any(each.name in hidden for each in needs_of(a))))
 
+    def without_hidden_range(self, variable: Variable) -> Variable:
+        """Without a bound that depends on a hidden variable, as that of y ~ U(0, θ) does. Its density has that one."""
+        within, hidden = variable.within, [each.symbol for each in self.hidden]
+        if not isinstance(within, Range) or not depends_on(within, *hidden):
+            return variable
+        widest = range_of(Variable(variable.symbol))
+        ends = ((within.lower, widest.lower), (within.upper, widest.upper))
+        kept = Range(*(wide if depends_on(end, *hidden) else end for end, wide in ends))
+        return replace(variable, within=None if kept == widest else kept)
+
     @property
     def is_forward(self) -> bool:
-        """Whether the model can be run from what is given, because none of that depends on a hidden variable."""
+        """Whether the model can be run from what is given, because none of that depends on a hidden variable.
+
+        It cannot if only some members of a family are given, as a family is hidden or known as a whole.
+        """
         hidden = {each.symbol.name for each in self.hidden}
         factors = (self.model.factors[each.name] for each in self.given if each.name in self.model.factors)
         is_plain = self.event == ONE and not self.constraints and all(x == value for x, value in self.given.items())
-        return is_plain and all(each.names.isdisjoint(hidden) for each in factors)
+        has_some_members = any(x.indices and all_members(x) not in self.given for x in self.given)
+        return is_plain and not has_some_members and all(each.names.isdisjoint(hidden) for each in factors)
 
     def point(self, kind: Kind) -> Symbol:
         """The variable of the law's density: the quantity's own name, or an unused letter."""
@@ -118,7 +130,8 @@ def _query(question: Question, claim: Claim, deadline: Deadline) -> _Query:
     constraints = tuple(pair for pair in values if not isinstance(pair[0], Symbol))
     query = _Query(question, reading.model("p"), density.of[0].left, given, constraints, event)
     open_names = free_names(query.quantity) & query.model.factors.keys()
-    if open_names <= {each.name for each in given if not each.indices}:
+    known = {each.name for each in given if not each.indices or all_members(each) in given}
+    if open_names <= known or query.quantity in given:
         message = f"nothing in {latex(question.written)} is random" + (" beside what is given" if open_names else "")
         raise InputError(Diagnostic(message, help=r"state a model in `let`, as in x \sim \mathcal{N}(0, 1)"))
     _refuse_restrictions(query, deadline)
@@ -206,15 +219,28 @@ def _kernels(query: _Query) -> Iterator[tuple[Kernel, str]]:
         for body in model.joint(quantity, t, query.given, query.event):
             yield Kernel(body, (Variable(t),), query.parameters), "a change of variable"
         return
-    variable = replace(model.givens.by_name[quantity.name], law=None)
-    known = {**query.given, variable.symbol: variable.symbol} | ({ALL_MEMBERS: ALL_MEMBERS} if variable.family else {})
+    variable = query.without_hidden_range(replace(model.givens.by_name[quantity.name], law=None))
     rule = "the joint density" if query.is_forward else "Bayes' rule"
-    for body in _joint_densities(query, known):
+    for body in _with_the_variable(query, quantity, variable):
         single = variable
         if variable.family:
             single = parts.alone(query.question.reader, quantity)
             body = with_own_variable(body, quantity, single.symbol)
         yield Kernel(body, (single,), query.parameters), rule
+
+
+def _with_the_variable(query: _Query, quantity: Symbol, variable: Variable) -> Iterator[Expr]:
+    """`_joint_densities` of a variable, or of a member of a family, and of what is given.
+
+    If the other members cannot be integrated out, they are kept. They must then cancel, as a result may not name them.
+    """
+    try:
+        yield from _joint_densities(query, {**query.given, quantity: quantity})
+    except Unsupported:
+        if not variable.family or any(each.name == quantity.name for each in query.given):
+            raise
+        family = (variable.symbol, all_members(variable.symbol))
+        yield from _joint_densities(query, {**query.given, **{each: each for each in family}})
 
 
 def _joint_densities(query: _Query, known: Mapping[Symbol, Expr]) -> Iterator[Expr]:

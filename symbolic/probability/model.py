@@ -6,7 +6,8 @@ model needs none.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -20,11 +21,12 @@ from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.meaning.givens import bounds_on
 from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.probability.gaussian import Gaussian, NotGaussian
-from eqcheck.symbolic.probability.roles import letter_of
+from eqcheck.symbolic.probability.roles import base_letter, letter_of
 from eqcheck.symbolic.probability.transforms import preimages
 from eqcheck.symbolic.problem import ANY_LAW, Assumption, Givens, NamedLaw, Variable
 from eqcheck.symbolic.tree import build
 from eqcheck.symbolic.tree.arrays import as_stack
+from eqcheck.symbolic.tree.laws import EVERY_LAW
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     INFINITY,
@@ -50,6 +52,7 @@ from eqcheck.symbolic.tree.nodes import (
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import (
+    bound_by,
     depends_on,
     free_names,
     free_symbols,
@@ -57,6 +60,7 @@ from eqcheck.symbolic.tree.walk import (
     is_probabilistic,
     replaced,
     substitute,
+    subtrees,
 )
 
 
@@ -77,9 +81,10 @@ class ConditionalDensity:
     def at(self, value: Expr) -> Expr:
         """The density at a value. The variable itself lies in its support, so it needs no indicator of that."""
         symbol = self.variable.symbol
-        if self.law is None:
-            return substitute(self.formula or ONE, {symbol.name: value})
         is_inside = isinstance(value, Symbol) and value.name.rstrip("'") == symbol.name
+        if self.law is None:
+            formula = substitute(self.formula or ONE, {symbol.name: value})
+            return formula if is_inside else build.where(formula, *inside_range(self.variable, value))
         return unfold_calls((distributions.density_on_support if is_inside else distributions.density)(self.law, value))
 
 
@@ -91,11 +96,14 @@ class Model:
         self.random = {variable.symbol.name for variable in givens.variables if variable.law is not None}
         stated = (variable for variable in givens.variables if variable.law not in (None, ANY_LAW) and has_named_laws)
         self.factors = {variable.symbol.name: ConditionalDensity(variable, variable.law) for variable in stated}
+        mentioned = {name for factor in self.factors.values() for name in (factor.variable.symbol.name, *factor.names)}
         for relation in (assumption.relation for assumption in givens.assumptions):
             match relation:
                 case Relation("=", Density(letter, (Symbol(name, indices=()),)), formula) if letter_of(letter) == law:
                     if not is_probabilistic(formula):
                         self.factors.setdefault(name, ConditionalDensity(givens.by_name[name], None, formula))
+                        mentioned |= free_names(relation)
+        self._mentioned = (mentioned | set(_independent_of(self.factors, givens))) & givens.by_name.keys()
         self.needs: list[Assumption] = []
         """What the densities that were worked out assume: that a count's value is whole."""
         self.normal_laws: dict[Expr, tuple[Expr, NamedLaw]] = {}
@@ -108,7 +116,10 @@ class Model:
             for name, factor in self.factors.items()
             if factor.law and not factor.variable.family
         }
-        if any(symbol.indices for symbol in given):
+        by_formula = (factor for factor in self.factors.values() if not factor.law)
+        # `Gaussian` takes a condition without a named law for a constant, which one with random parents is not.
+        children = {factor.variable.symbol.name for factor in by_formula if factor.names & self.random}
+        if any(symbol.indices or symbol.name in children for symbol in given):
             raise NotGaussian
         return Gaussian(laws, self.random, given)
 
@@ -128,6 +139,9 @@ class Model:
         A linear Gaussian model gives it by the chain rule. Otherwise it is a ratio of integrals of the joint density,
         with a change of variable if the quantity is a function of the variables.
         """
+        self._check_conditions(given)
+        if repeated := [quantity for quantity, _ in of if quantity in given]:
+            raise Unsupported(f"{latex(repeated[0])} is conditioned on itself")
         with suppress(NotGaussian):
             gaussian, factors = self.gaussian(given), []
             for quantity, value in of:
@@ -147,6 +161,7 @@ class Model:
 
     def mean(self, body: Expr, given: Mapping[Symbol, Expr], event: Expr = ONE) -> Expr:
         """The mean of the body, given some values and that the indicator `event` is 1."""
+        self._check_conditions(given)
         if event == ONE:
             with suppress(NotGaussian):
                 return self._tidy(self._moment(self.gaussian(given), body))
@@ -155,6 +170,16 @@ class Model:
             if all(factor.law is not None for factor in factors):
                 return Expectation(body, tuple(factor.variable.symbol for factor in factors)) if factors else body
         return self._ratio(build.mul(event, body), given, event, given)
+
+    def _check_conditions(self, given: Mapping[Symbol, Expr]) -> None:
+        """Raises `Unsupported` for a condition that the model does not mention, as x is beside z ~ N(0, 1) alone.
+
+        It may be an observation whose law is not stated. Names go by their letters, as X may stand for all the x_i.
+        """
+        mentioned = {base_letter(self.givens.by_name[name].symbol).lower() for name in self._mentioned}
+        for symbol in given:
+            if symbol.name in self.random and base_letter(symbol).lower() not in mentioned:
+                raise Unsupported(f"the model gives {latex(symbol)} no law")
 
     def _moment(self, gaussian: Gaussian, body: Expr) -> Expr:
         """The mean of a linear function, or of a product of two: E[u v'] = Cov(u, v) + E[u] E[v]'."""
@@ -189,11 +214,9 @@ class Model:
     def _ratio(self, body: Expr, known: Mapping[Symbol, Expr], event: Expr, given: Mapping[Symbol, Expr]) -> Expr:
         """∫ body · p(known, rest) over ∫ event · p(given, rest). The factors that both have outside are left out."""
         above, below = self._integrated(body, known, given), self._integrated(event, given, given)
-        shared = [factor for factor in above if factor in below]
-        return build.div(
-            build.mul(*(factor for factor in above if factor not in shared)),
-            build.mul(*(factor for factor in below if factor not in shared)),
-        )
+        # Two variables with one law and one value give equal factors, so they are counted.
+        over, under = Counter(above), Counter(below)
+        return build.div(build.mul(*(over - under).elements()), build.mul(*(under - over).elements()))
 
     def _integrated(
         self, body: Expr, known: Mapping[Symbol, Expr], given: Mapping[Symbol, Expr], solved: Symbol | None = None
@@ -210,6 +233,9 @@ class Model:
             factor_solved, value = self.factors[solved.name], known[solved]
             parts.append(factor_solved.at(value) if solved.kind in DISCRETE else factor_solved.at(solved))
             parts = [substitute(part, {solved.name: value}) for part in parts]
+        for family in (factor.variable.symbol for factor in factors if factor.variable.family):
+            if family.name in names and all_members(family) not in known:
+                _check_members(family, parts, known)
         for factor in reversed(factors):
             symbol = factor.variable.symbol
             if symbol.name not in names:
@@ -229,16 +255,28 @@ class Model:
         """
         variable, symbol = factor.variable, factor.variable.symbol
         if not variable.family:
-            value = known.get(symbol, symbol)
-            is_outside = factor.law is not None and value != symbol and not depends_on(value, *known)
-            return factor.at(value if is_outside else symbol)
+            if symbol not in known:
+                return factor.at(symbol)
+            value = known[symbol]
+            is_outside = value != symbol and not depends_on(value, *known)
+            return factor.at(value) if is_outside else self._with_support(factor)
         members = [member for member in known if member.name == symbol.name]
         if any(known[symbol] != symbol for symbol in members) or len(variable.family) != 1:
             raise Unsupported(f"the members of {latex(symbol)} cannot be given values")
         (index,) = variable.family
-        if members == [symbol] and index.within is not None and ALL_MEMBERS in known:
-            return Fold("product", factor.at(symbol), index.symbol, index.within)
-        return build.mul(*(substitute(factor.at(symbol), {index.symbol.name: member.indices[0]}) for member in members))
+        density = self._with_support(factor)
+        if index.within is not None and all_members(symbol) in known:
+            return Fold("product", density, index.symbol, index.within)
+        return build.mul(*(substitute(density, {index.symbol.name: member.indices[0]}) for member in members))
+
+    def _with_support(self, factor: ConditionalDensity) -> Expr:
+        """The density of a variable that is known, with the bounds that depend on other random variables.
+
+        Under y ~ U(0, θ), that y < θ is no longer a matter of course, but what y says of θ.
+        """
+        symbol = factor.variable.symbol
+        bounds = inside_range(factor.variable, symbol)
+        return build.where(factor.at(symbol), *(bound for bound in bounds if free_names(bound.right) & self.random))
 
     def marginal(self, known: Mapping[Symbol, Expr], event: Expr = ONE) -> Expr:
         """The joint density of the known variables at their values, where an indicator is 1."""
@@ -331,8 +369,32 @@ class Model:
         return build.div(joint if at == point else substitute(joint, {at.name: point}), self.marginal(given))
 
 
-ALL_MEMBERS = Symbol("all members")
-"""Among the known variables, it says that a family's generic member stands for all of them."""
+def _independent_of(names: Collection[str], givens: Givens) -> Iterator[str]:
+    """The variables that are declared independent of all these together."""
+    for relation in (assumption.relation for assumption in givens.assumptions):
+        match relation:
+            case Relation("=", Density(law, given=()), Mul(marginals)) if law == EVERY_LAW:
+                if any(free_names(marginal).issuperset(names) for marginal in marginals):
+                    yield from free_names(relation)
+
+
+def all_members(family: Symbol) -> Symbol:
+    """The mark which, among the known variables, says that the family's generic member stands for all of them."""
+    return Symbol(f"all members of {family.name}")
+
+
+def _check_members(family: Symbol, parts: Sequence[Expr], known: Collection[Symbol]) -> None:
+    """Raises `Unsupported` if the parts hold a member that is not known, as a family is integrated out only whole."""
+    nodes = list(subtrees(*parts))
+    members = {node for node in nodes if isinstance(node, Symbol) and node.name == family.name}
+    is_run_through = any(
+        part in members and depends_on(part, *indices)
+        for node in nodes
+        if (indices := bound_by(node))
+        for part in subtrees(node)
+    )
+    if is_run_through or any(member not in known for member in members):
+        raise Unsupported(f"the members of {latex(family)} that are not given cannot be integrated out")
 
 
 def _under_plate(parts: Sequence[Expr], factor: ConditionalDensity) -> Expr:
@@ -350,6 +412,12 @@ def _under_plate(parts: Sequence[Expr], factor: ConditionalDensity) -> Expr:
     if len(family) > 1 or within is None or len(products) < len(parts) or depends_on(body, member):
         raise Unsupported(f"the members of {latex(member)} cannot be integrated out")
     return Fold("product", over_support(body, Variable(one_member, factor.variable.within)), index, within)
+
+
+def inside_range(variable: Variable, value: Expr) -> list[Relation]:
+    """What it takes for a value to lie in a scalar variable's range."""
+    is_closed = variable.symbol.kind in (*DISCRETE, Kind.NONNEGATIVE)
+    return bounds_on(value, range_of(variable), (is_closed, is_closed)) if is_scalar(variable.symbol) else []
 
 
 def over_support(body: Expr, variable: Variable) -> Expr:

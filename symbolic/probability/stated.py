@@ -9,7 +9,7 @@ from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.latex.names import in_bold
 from eqcheck.symbolic.latex.printer import argument_latex, latex
-from eqcheck.symbolic.probability.model import ALL_MEMBERS, Model, over_support
+from eqcheck.symbolic.probability.model import Model, all_members, inside_range, over_support
 from eqcheck.symbolic.probability.roles import Roles, letter_of
 from eqcheck.symbolic.problem import ANY_LAW, Claim, Givens, Variable
 from eqcheck.symbolic.tree import build
@@ -22,6 +22,8 @@ from eqcheck.symbolic.tree.nodes import (
     Event,
     Expectation,
     Expr,
+    Fold,
+    Integral,
     Mean,
     Relation,
     Run,
@@ -69,6 +71,8 @@ class Substitution:
     def __init__(self, claim: Claim, deadline: Deadline) -> None:
         self.claim, self.deadline, self.roles = claim, deadline, Roles(claim)
         self.models: dict[str, Model] = {}
+        self._running: tuple[Symbol, ...] = ()
+        """The variables of the enclosing sums and integrals with limits of their own, which may leave the support."""
 
     def model(self, law: str) -> Model:
         law = letter_of(law)
@@ -89,7 +93,9 @@ class Substitution:
                     and any(isinstance(argument, Relation) for argument in expr.of)
                 ):
                     raise Unsupported(f"{latex(expr)} is the probability that a continuous quantity has one value")
-                return self.model(law).density(of, given) if of else self.model(law).mean(event, given, condition)
+                if not of:
+                    return self.model(law).mean(event, given, condition)
+                return build.where(self.model(law).density(of, given), *self._in_support(of))
             case Mean(body, Density() as measure):
                 return self._mean(self.visit(body), self.roles.closed(expr) if measure.is_open else measure)
             case Expectation(body, variables) if is_probabilistic(body) or any(
@@ -104,8 +110,26 @@ class Substitution:
                 return over_support(substitute(self.visit(body), {name: bound}), replace(variable, symbol=bound))
             case Total() | Mean():
                 raise Unsupported("a sum over the members of a family cannot be worked out")
+            case Integral(variable=running) | Fold(variable=running):
+                outer, self._running = self._running, (*self._running, running)
+                try:
+                    return map_children(expr, self.visit)
+                finally:
+                    self._running = outer
             case _:
                 return map_children(expr, self.visit)
+
+    def _in_support(self, outcomes: Sequence[tuple[Expr, Expr]]) -> list[Relation]:
+        """The bounds on the values that run under their variables' own names, which `Model` takes to be met."""
+        declared = self.claim.givens.by_name
+        return [
+            bound
+            for quantity, value in outcomes
+            if isinstance(quantity, Symbol) and isinstance(value, Symbol) and value in self._running
+            if value.name.rstrip("'") == quantity.name
+            for bound in inside_range(declared[quantity.name], value)
+            if self.roles.random.isdisjoint(free_names(bound.right))
+        ]
 
     def _mean(self, body: Expr, measure: Density) -> Expr:
         """The mean under a measure such as p(z | x): by `Model.mean`, or else as an integral against the density.
@@ -172,4 +196,5 @@ def _conjuncts(argument: Argument) -> Sequence[Argument]:
 
 def _all_members(family: Variable) -> list[tuple[Expr, Expr]]:
     """The outcomes that say that every member of the family is known."""
-    return [(family.symbol, family.symbol), (ALL_MEMBERS, ALL_MEMBERS)]
+    mark = all_members(family.symbol)
+    return [(family.symbol, family.symbol), (mark, mark)]
