@@ -10,13 +10,16 @@ import enum
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from eqcheck.documents.context.formulas.copies import printed_tokens
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.terms import HARD, Form, TextTerm, rewritten
 
 _FREE_LETTERS = "abcmrsuvwxyzAFGJLMRSUVWXYZ"
 """Those that have no meaning of their own in any font."""
-_LETTER = re.compile(r"(?<![\\A-Za-z])[a-z](?![A-Za-z])|(?<=[a-z])[ijk](?![A-Za-z])|(?<![\\A-Za-z])[ijk](?=[ijk])")
+_LETTER = re.compile(
+    r"\\ell|(?<![\\A-Za-z])[a-z](?![A-Za-z])|(?<=[a-z])[ijk](?![A-Za-z])|(?<![\\A-Za-z])[ijk](?=[ijk])"
+)
 """A letter that may be an index: one on its own, or an `i`, `j` or `k` in a run such as `ij`."""
 
 
@@ -55,14 +58,16 @@ class Atoms:
 
     def _replacement(self, term: TextTerm) -> TextTerm | None:
         """For `rewritten`: the term's atom, the term itself if nothing in it may change, or None to look inside."""
+        if term.form is Form.UNKNOWN and any(map(self._is_misleading, _varying_in(term))):
+            return term
         if term.form is Form.GROUP or not self._is_atom(term):
             return term if term.form in (HARD - {Form.FOLD}) and not self._has_misleading(term) else None
         if term.key not in self._names:
             if (name := next(self._spare, None)) is None:
                 return term
-            letters = set(_LETTER.findall(term.text)) - {
-                bound.base for part in term.walk() for bound in _bound_by(part)
-            }
+            in_scripts = " ".join(script for each in term.names for script in (*each.parts, each.marks))
+            letters = {*_LETTER.findall(term.text), *printed_tokens(in_scripts)}
+            letters -= {bound.base for part in term.walk() for bound in _bound_by(part)}
             indices = [index for index in self._indices if index in letters or Name(index) in term.free]
             self._names[term.key] = f"{name}_{{{','.join(indices)}}}" if indices else name
             self.meanings[self._names[term.key]] = term
@@ -110,6 +115,11 @@ def _inverted_identities(terms: Sequence[TextTerm]) -> Iterator[Name]:
         is_negative = exponent.core.text.lstrip("{ ").startswith("-")
         if is_negative and base.form is Form.NAME and base.name and base.name.glyph == "I":
             yield base.name
+
+
+def _varying_in(term: TextTerm) -> Iterator[TextTerm]:
+    """The parts that depend on the term's own variables. An atom for one would be constant."""
+    return (part for part in term.walk() if not part.free.isdisjoint(term.variables))
 
 
 def _bound_by(term: TextTerm) -> tuple[Name, ...]:

@@ -21,9 +21,12 @@ from eqcheck.documents.context.formulas.names import ANY_RANGE, Name
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import (
     RewriteRule,
+    changed_in,
+    hidden_in,
     is_differentiated,
     occurs,
     rules_for,
+    scales_with,
     subject_of,
     substituted,
 )
@@ -60,8 +63,11 @@ class InterpretationSearch:
 
     def unfoldings(self) -> list[Interpretation]:
         """The step as it is written, and with every name replaced by its nearest value."""
-        unfolded = self._unfolding(self.as_written, self._firm_rules, with_calls=True)[-1]
+        unfolded = self.unfolded(self.as_written)
         return [self.as_written, unfolded] if unfolded.hypotheses else [self.as_written]
+
+    def unfolded(self, start: Interpretation) -> Interpretation:
+        return self._unfolding(start, self._firm_rules, with_calls=True)[-1]
 
     @property
     def _firm_rules(self) -> list[Hypothesis]:
@@ -118,7 +124,10 @@ class InterpretationSearch:
         yield from self._constrained(best, [each for each in self._task.constraints if each.footing is Footing.UNSURE])
 
     def _stationary(self) -> Iterator[Interpretation]:
-        """That the derivative of an objective is 0 at the step's value, with definitions put in where they help."""
+        """That the derivative of an objective is 0 at the step's value, with definitions put in where they help.
+
+        No name may hide the variable from the derivative, unless the value has it too and so holds it fixed.
+        """
         left, right = self._task.sides
         for variable, objective, _ in self._task.objectives:
             if slope := slope_at_value(objective.sides[1], variable, (left, right)):
@@ -132,7 +141,9 @@ class InterpretationSearch:
                     is_only_sufficient=not right.free,
                 )
                 rules = [each for each in self._firm_rules if each.sides[0].key != left.key]
-                yield min(self._unfolding(start, rules, with_calls=True), key=self.mismatch)
+                stages = self._unfolding(start, rules, with_calls=True)
+                usable = (each for each in stages if _hidden_from_slope(each, variable, rules) <= right.free)
+                yield from sorted(usable, key=self.mismatch)[:1]
 
     def _by_declaration(self) -> Iterator[Interpretation]:
         """With equations handed to the engines, which can unroll a recursion, or derive one density from others."""
@@ -245,7 +256,8 @@ class InterpretationSearch:
                 if all(each.sides[0].name != left.name for each in start.declared):
                     yield replace(start, declared=(*start.declared, hypothesis), behind=(*start.behind, right))
                 continue
-            if not (instances := _useful_rules(hypothesis, start, is_thorough)):
+            instances = [rule for rule in _useful_rules(hypothesis, start, is_thorough) if self._is_whole(left, rule)]
+            if not instances:
                 continue
             # A recursion is applied to one term at a time, and anything else to all at once.
             subject = subject_of(left)
@@ -253,6 +265,17 @@ class InterpretationSearch:
             for batch in [[rule] for rule in instances] if is_recursion else [instances]:
                 if (moved := self._moved(start, hypothesis, batch)) is not None:
                     yield moved
+
+    def _is_whole(self, left: TextTerm, rule: RewriteRule) -> bool:
+        """Whether no name in the value hides a parameter or an index that the rule has changed.
+
+        After `u = x^2`, `f(x) = x u` gives no rule for `f(2)`.
+        """
+        changed = changed_in(left, rule.pattern)
+        near = (each for each in self._firm_rules if not each.is_reversed and not each.is_distant)
+        # A name with a subscript shows what it depends on.
+        values = [each.sides for each in near if changed and _is_plain_name(each.sides[0])]
+        return all(hidden_in(rule.value, name, values) <= rule.pattern.free for name in changed)
 
     def _moved(
         self, interpretation: Interpretation, hypothesis: Hypothesis, rules: Sequence[RewriteRule]
@@ -276,9 +299,19 @@ class InterpretationSearch:
         return replace(interpretation, sides=(terms[0], terms[1]), behind=terms[2:], applied=applied)
 
 
+def _hidden_from_slope(stage: Interpretation, variable: Name, rules: Sequence[Hypothesis]) -> set[Name]:
+    """The names in its objective that hide the variable, and whose definitions the reader does not get."""
+    near = (each for each in rules if not each.is_reversed and not each.is_distant)
+    return hidden_in(stage.sides[0].parts[0], variable, [each.sides for each in near if each not in stage.declared])
+
+
 def _is_unbiased(hypothesis: Hypothesis) -> bool:
     r"""Whether it says that a gradient is the mean of its estimate, as `\nabla f(x) = E[g(x)]` does."""
     return [side.core.form for side in hypothesis.sides] == [Form.DERIVATIVE, Form.MOMENT]
+
+
+def _is_plain_name(term: TextTerm) -> bool:
+    return term.form is Form.NAME and term.name is not None and not term.name.parts
 
 
 def _recursions(sides: Sequence[TextTerm], rules: Sequence[Hypothesis]) -> Iterator[Hypothesis]:
@@ -309,7 +342,12 @@ def _useful_rules(hypothesis: Hypothesis, start: Interpretation, is_thorough: bo
 
 
 def _is_needless(hypothesis: Hypothesis, rule: RewriteRule, start: Interpretation, is_thorough: bool) -> bool:
-    """Whether it would give a term a second value, undo an earlier substitution, or unroll a recursion for ever."""
+    """Whether it would give a term a second value, undo an earlier substitution, or unroll a recursion for ever.
+
+    Nor is a proportionality of use where its constant would matter.
+    """
+    if hypothesis.sign == PROPORTIONAL and not all(scales_with(rule.pattern, side) for side in start.sides):
+        return True
     values = {earlier.pattern.key: earlier.value for _, earlier in start.applied}
     if rule.pattern.key in values and values[rule.pattern.key].key != rule.value.key:
         return True

@@ -84,6 +84,11 @@ class Name(NamedTuple):
         return Name(base, self.parts, "" if self.marks in ("*", r"\star") else self.marks)
 
     @property
+    def is_particular(self) -> bool:
+        r"""Whether it is spelled as one point, as `x^*`, `\hat{x}` and `x_0` are, and not as a variable."""
+        return self.undecorated != self or self.parts == ("0",)
+
+    @property
     def unlabelled(self) -> Name:
         r"""`w` for `w_{opt}` and `w_{\mathrm{ML}}`, whose subscript is a word."""
         word = "".join(self.parts)

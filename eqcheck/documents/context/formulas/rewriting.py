@@ -7,13 +7,23 @@ An equation gives rules for the terms at hand. `P_t = A P_{t-1}` gives one for `
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from eqcheck.documents.context.formulas.copies import printed_tokens
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.parser import REMEMBERED, respelled
-from eqcheck.documents.context.formulas.terms import NAMED, Form, TextTerm, added, product_of, rewritten, sum_of
+from eqcheck.documents.context.formulas.terms import (
+    NAMED,
+    OPERATORS,
+    Form,
+    TextTerm,
+    added,
+    product_of,
+    rewritten,
+    sum_of,
+)
 from eqcheck.symbolic.errors import Unreadable
 from eqcheck.symbolic.latex.markup import tokenize
 
@@ -116,11 +126,15 @@ def _instances(left: TextTerm, right: TextTerm, term: TextTerm) -> Iterator[Rewr
         yield RewriteRule(left, right)
     for candidate in term.by_kind.get(left.name.base if left.name else left.form, ()):
         if left.form is Form.CALL and candidate.form is Form.NAME and candidate.name == left.name:
-            # An error `e(k)` leaves `e^x` what it is.
-            if not (left.name and left.name.is_constant):
+            # An error `e(k)` leaves `e^x` what it is, and `f \circ g` is no product of values.
+            if not (left.name and left.name.is_constant) and not _is_composed(candidate, term):
                 yield RewriteRule(candidate, right)
         elif _is_like(left, candidate) and (value := _value_at(left, right, candidate)) is not None:
             yield RewriteRule(candidate, value)
+
+
+def _is_composed(function: TextTerm, term: TextTerm) -> bool:
+    return any(r"\circ" in part.signs and function.key in (each.key for each in part.parts) for part in term.walk())
 
 
 def _is_like(left: TextTerm, candidate: TextTerm) -> bool:
@@ -138,13 +152,18 @@ def _is_like(left: TextTerm, candidate: TextTerm) -> bool:
 def _value_at(left: TextTerm, right: TextTerm, candidate: TextTerm) -> TextTerm | None:
     """The right side at the candidate's indices and arguments; None if it differs from `left` in anything else.
 
-    From `f_t(x) = a_t x`, the candidate `f_{t+1}(2)` gets `a_{t+1} 2`.
+    From `f_t(x) = a_t x`, the candidate `f_{t+1}(2)` gets `a_{t+1} 2`. But `g(x^*) = x^*` says nothing of `g(y)`.
     """
     if shifts := _index_shifts(left, right, candidate):
+        incoming = {Name(index.letter) for index in shifts.values()}
+        if not incoming.isdisjoint(_bound_in(left) - {Name(letter) for letter in shifts}):
+            return None
         left = respelled(left, _reindexed(left.text, shifts))
         if left.head != candidate.head or (left.form not in _APPLIED and left.key != candidate.key):
             return None
-        right = _without_capture(right, {Name(index.letter) for index in shifts.values()})
+        right = _without_capture(right, incoming)
+        if not incoming.isdisjoint(_bound_in(right) - {Name(letter) for letter in shifts}):
+            return None
         right = respelled(right, _reindexed(right.text, shifts))
     if left.key == candidate.key:
         return right
@@ -157,13 +176,96 @@ def _value_at(left: TextTerm, right: TextTerm, candidate: TextTerm) -> TextTerm 
     # An argument that the value does not use may label a case, as in `L(m_1) = a + b`.
     if not values.keys() <= right.keys or not _has_parameters(left):
         return None
-    right = _without_capture(right, {name for argument in values.values() for name in argument.names})
-    return with_values(right, values)
+    if all(name.is_particular for parameter in parameters for name in parameter.names):
+        return None
+    return at_arguments(right, parameters, arguments)
 
 
-def with_values(term: TextTerm, values: Mapping[str, TextTerm]) -> TextTerm:
-    """With all the values put in at once, each for the parts that have its key."""
-    return rewritten(term, lambda part: values[part.key].in_place_of(part) if part.key in values else None)
+def at_arguments(body: TextTerm, parameters: Sequence[TextTerm], arguments: Sequence[TextTerm]) -> TextTerm | None:
+    """The body with all the arguments put in at once; None if spelling cannot do that and keep the meaning."""
+    changes = [(old, new) for old, new in zip(parameters, arguments, strict=True) if old.key != new.key]
+    values = {old.key: new for old, new in changes}
+    body = _without_capture(body, {name for argument in values.values() for name in argument.names})
+    in_parameters = {name for parameter in parameters for name in parameter.names}
+    if any(_has_entries(old, body, in_parameters) or not _is_replaceable(old, new, body) for old, new in changes):
+        return None
+    return rewritten(body, lambda part: values[part.key].in_place_of(part) if part.key in values else None)
+
+
+def _has_entries(parameter: TextTerm, body: TextTerm, in_parameters: set[Name]) -> bool:
+    r"""Whether the body has an `x_1`, an `x_i` or a `\bar{x}` that may be made from the parameter `x`.
+
+    They are other points if they stand beside it, as in `x - x_1` and `k(x, x_i)`, or in one sum over an index.
+    """
+    name = parameter.name
+    if name is None or name.parts:
+        return False
+    kin = {each for each in body.names - in_parameters if each.bare == name or each.base == rf"\bar{{{name.base}}}"}
+    for term in body.walk() if kin else ():
+        if term.form is Form.FOLD and name in term.free:
+            kin -= term.names
+        elif term.form in (Form.SUM, Form.LIST) and any(part.core.name == name for part in term.parts):
+            kin -= {part.core.name for part in term.parts}
+    return any((each.unlabelled == each and not each.is_particular) or each.unindexed == name for each in kin)
+
+
+def _is_replaceable(parameter: TextTerm, argument: TextTerm, term: TextTerm) -> bool:
+    """Whether the argument can take every place of the parameter in the term, without being bound there."""
+    if term.key == parameter.key:
+        return True
+    if any(_holds_on_to(term, name) for name in parameter.names):
+        return False
+    if parameter.key in term.keys and not argument.free.isdisjoint(term.variables):
+        return False
+    return all(_is_replaceable(parameter, argument, part) for part in term.parts)
+
+
+def _holds_on_to(term: TextTerm, name: Name) -> bool:
+    r"""Whether the term has the name where no value can be put.
+
+    Such are the `\sigma` beside a parameter `\sigma^2`, the `n` of `a_n`, and the `x` of `\int_0^x` or of a `dx`.
+    """
+    if term.form is Form.NAME and term.name == name:
+        return True
+    if term.name is not None:
+        return not name.parts and name.base in printed_tokens(" ".join(_slots(term.name.unlabelled)))
+    if term.form is Form.DERIVATIVE and term.parts and term.parts[-1].core.form in _APPLIED:
+        return False  # `\nabla_x f(a)` is the gradient at `a`.
+    if term.form in OPERATORS or term.form is Form.UNKNOWN:
+        return name.glyph in (token.lstrip("\\") for token in printed_tokens(" ".join(map(str, term.gaps))))
+    return False
+
+
+def _bound_in(term: TextTerm) -> set[Name]:
+    return {name for part in term.walk() for name in part.variables}
+
+
+def changed_in(left: TextTerm, instance: TextTerm) -> list[Name]:
+    """The parameters and index letters of a left side for which an instance of it has something else."""
+    changed = []
+    if left.form is instance.form is Form.CALL:
+        pairs = zip(arguments_of(left), arguments_of(instance), strict=False)
+        changed += [old.name for old, new in pairs if old.name and old.key != new.key]
+    if left.name and instance.name:
+        slots = zip(_slots(left.name), _slots(instance.name), strict=False)
+        changed += [Name(index.letter) for old, new in slots if old != new and (index := _index(old)) and index.letter]
+    return changed
+
+
+def hidden_in(term: TextTerm, variable: Name, equations: Sequence[tuple[TextTerm, TextTerm]]) -> set[Name]:
+    """The names and functions in the term behind which the variable stands, by the first equation for each.
+
+    After `u = x^2` and `v = 2 u`, both hide `x`. A function that is defined hides its arguments.
+    """
+    values = {left.name: right for left, right in reversed(equations) if left.form is Form.NAME}
+    values.pop(variable, None)
+    hiding: set[Name | None] = {variable}
+    while further := {name for name, value in values.items() if not hiding.isdisjoint(value.free)} - hiding:
+        hiding |= further
+    functions = {left.name for left, _ in equations if left.form is Form.CALL}
+    calls = (part for part in term.walk() if part.form is Form.CALL and not hiding.isdisjoint(part.free))
+    called = {call.name for call in calls if call.name in functions}
+    return {name for name in term.free - {variable} if name in hiding or name in called}
 
 
 def arguments_of(call: TextTerm) -> tuple[TextTerm, ...]:
@@ -268,6 +370,8 @@ def _reindexed(text: str, shifts: Mapping[str, ShiftedIndex]) -> str:
 
 def _bracketed_index(index: str, before: list[str], after: str) -> str:
     """An index such as `t+1`, with the brackets that it needs after up to three tokens and before another."""
+    if index.isdigit() and before[-1].isdigit() and before[:-1] != ["_", "{"]:
+        return f"{{({index})}}"  # `2 t` at 3 is not 23.
     if len(index) == 1 or (before[-1] in _BEFORE_A_SLOT and after in _AFTER_A_SLOT):
         return index
     if before[-1] in ("_", "^"):
@@ -289,6 +393,27 @@ def occurs(pattern: TextTerm, term: TextTerm) -> bool:
     return any(_with_run(part, RewriteRule(pattern, pattern)) is not None for part in term.walk())
 
 
+def scales_with(pattern: TextTerm, term: TextTerm) -> bool:
+    r"""Whether a constant factor in the pattern changes the term by a constant only: not in `p + q`, or in `e^p`.
+
+    A logarithm counts wherever it stands, since `\log p \propto ...` is written for "up to an added constant".
+    """
+    if term.key == pattern.key or pattern.key not in term.keys or term.head.startswith("log"):
+        return True
+    if term.form is Form.POWER:
+        base, *exponent = term.parts
+        return scales_with(pattern, base) and all(_is_only_in_logarithms(pattern, each) for each in exponent)
+    if (term.form is Form.SUM and len(term.parts) > 1) or (term.form is Form.FUNCTION and term.head != "sqrt"):
+        return _is_only_in_logarithms(pattern, term)
+    return all(scales_with(pattern, part) for part in term.parts)
+
+
+def _is_only_in_logarithms(pattern: TextTerm, term: TextTerm) -> bool:
+    if term.key == pattern.key:
+        return False
+    return term.head.startswith("log") or all(_is_only_in_logarithms(pattern, part) for part in term.parts)
+
+
 def substituted(term: TextTerm, rule: RewriteRule) -> TextTerm:
     """The term with the rule's value for its pattern, except as a bound variable or as the argument of a density."""
     pattern = rule.pattern
@@ -296,7 +421,7 @@ def substituted(term: TextTerm, rule: RewriteRule) -> TextTerm:
     def change(part: TextTerm) -> TextTerm | None:
         if part.key == pattern.key:
             return rule.value.in_place_of(part)
-        if pattern.form is Form.NAME and pattern.name in part.variables:
+        if pattern.form is Form.NAME and (pattern.name in part.variables or _is_set_below(pattern, part)):
             return part
         if part.form is Form.DENSITY and set(part.parts[0].signs) <= {"", ",", ";", r"\mid", "="}:
             return part
@@ -305,6 +430,12 @@ def substituted(term: TextTerm, rule: RewriteRule) -> TextTerm:
         return None if pattern.parts or pattern.key in part.keys else part
 
     return rewritten(term, change)
+
+
+def _is_set_below(name: TextTerm, term: TextTerm) -> bool:
+    r"""Whether the term's subscript binds the name, as in `\left. f \right|_{x = 0}` and `E_{x \sim q}`."""
+    below = term.head.partition("_{")[2] if term.form in (Form.UNKNOWN, Form.MOMENT) else ""
+    return below.replace(" ", "").startswith((f"{name.key}=", rf"{name.key}\sim"))
 
 
 def _with_run(term: TextTerm, rule: RewriteRule) -> TextTerm | None:

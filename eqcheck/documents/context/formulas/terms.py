@@ -157,9 +157,21 @@ class TextTerm:
         return summands
 
     def factors(self) -> list[TextTerm]:
-        """With inner products flattened. A term that is no plain product is its own one factor."""
-        core = self.core
-        return [each for part in core.parts for each in part.factors()] if core.is_plain_product else [self]
+        r"""With inner products flattened. A term that is no plain product is its own one factor.
+
+        So is a dot product in brackets, since `(a \cdot b) c` is not `a (b \cdot c)`.
+        """
+        if not self.core.is_plain_product:
+            return [self]
+        return [each for part in self.core.parts for each in ([part] if part.core._is_dotted else part.factors())]
+
+    @property
+    def _is_dotted(self) -> bool:
+        r"""Whether it is a product with a `\cdot` between two factors that have bold names."""
+        if self.form is not Form.PRODUCT:
+            return False
+        are_bold = [any(name.is_bold for name in part.names) for part in self.parts]
+        return any(are_bold[k - 1] and are_bold[k] and r"\cdot" in str(self.gaps[k]) for k in range(1, len(are_bold)))
 
     def walk(self) -> Iterator[TextTerm]:
         """Every term in it, parents first."""
