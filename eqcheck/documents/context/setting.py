@@ -170,7 +170,8 @@ def _rules(
     rules = [rule for rule in posited if _applies(rule, terms)]
     terms = [*terms, *(rule.sides[1] for rule in rules)]
     rules += view.rules(terms, task.relation == PROPORTIONAL)
-    rules += _usual_meanings(environment, [*terms, *(rule.sides[1] for rule in rules)])
+    usual = _usual_meanings(environment, [*terms, *(rule.sides[1] for rule in rules)])
+    rules += [meaning for meaning in usual if not any(_is_own_version(rule, meaning) for rule in rules)]
     return [_unless_outlived(rule, task) for rule in rules]
 
 
@@ -191,6 +192,14 @@ def _usual_meanings(environment: Environment, terms: Sequence[TextTerm]) -> list
                 terms.append(value)
                 bases += sorted(value.bases.difference(bases))
     return meanings
+
+
+def _is_own_version(rule: Hypothesis, usual: Hypothesis) -> bool:
+    r"""Whether the text defines the name by a sum over the same sample, as with weights in `\bar{x}`."""
+    (name, value), (usual_name, usual_value) = rule.sides, usual.sides
+    sample = {each.base for each in usual_value.free if each.is_family}
+    is_over_it = bool(sample) and sample <= {each.base for each in value.free if each.is_family}
+    return rule.footing < Footing.USUAL and name.key == usual_name.key and is_over_it
 
 
 def _unless_outlived(rule: Hypothesis, task: Task) -> Hypothesis:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from eqcheck.documents.context.checking.interpretations import NEAR
 from eqcheck.documents.context.checking.lines import Lines
+from eqcheck.documents.context.checking.presumptions import changed_variables
 from eqcheck.documents.context.checking.trials import Trial
 from eqcheck.documents.context.environment.models import has_unclear_spread
 from eqcheck.documents.context.formulas.copies import only_change, printed_tokens
@@ -191,6 +192,12 @@ def _is_applied(name: TextTerm, side: TextTerm) -> bool:
     return any(first.key == name.key and second.form is Form.GROUP for first, second in pairs)
 
 
+def _change_of_variables(task: Task, trial: Trial) -> Iterator[Weighed]:
+    """After `u = 2 x`, a derivative or an integral by `u` took `x` for a constant."""
+    for hypothesis in changed_variables(task, trial.interpretation):
+        yield weighed(Code.READING, REASONABLE, f"`{hypothesis}` may be a change of variables")
+
+
 def _delta_as_mask(task: Task, trial: Trial) -> Iterator[Weighed]:
     r"""In `\delta_{ij} A B`, where `i` and `j` index nothing else, the delta may pick out a diagonal."""
     if mask := next((name for side in task.sides for name in side.names if _is_mask(name, task)), None):
@@ -250,6 +257,7 @@ _ABOUT_THE_READING = (
     _inner_part,
     _weak_hypothesis,
     _function_taken_for_factor,
+    _change_of_variables,
     _delta_as_mask,
     _superscript_as_label,
     _new_model,

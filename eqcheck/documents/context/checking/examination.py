@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from eqcheck.documents.context.checking.doubts import DECISIVE, REASONABLE, SEVERE, SLIGHT, Weighed, weighed
 from eqcheck.documents.context.checking.interpretations import NEAR, Interpretation
+from eqcheck.documents.context.checking.presumptions import (
+    at_negative_roots,
+    held_constant,
+    is_varied,
+    ties_between_laws,
+)
 from eqcheck.documents.context.checking.search import InterpretationSearch
 from eqcheck.documents.context.checking.stationarity import curvature
 from eqcheck.documents.context.checking.trials import Trial, Trials
@@ -90,6 +96,8 @@ class Examination:
                 # Much that is false holds at 0 or 1, but seldom by chance under an equation between quantities.
                 is_telling = hypothesis.footing is Footing.UNSURE and all(side.free for side in hypothesis.sides)
                 return weighed(Code.CONDITION, SEVERE if is_telling else REASONABLE, message)
+        if (qualm := next(self._qualms(trial), None)) is not None:
+            return weighed(Code.CONDITION, REASONABLE, qualm)
         if self._bends_the_other_way(trial):
             return weighed(Code.CONDITION, REASONABLE, "the slope is 0 there, but it is the opposite kind of optimum")
         if (scalars := trial.query.guess.among_arrays) and has_failed_before:
@@ -101,6 +109,28 @@ class Examination:
         if needs_control and self._fails_the_control(trial):
             return weighed(Code.CONDITION, REASONABLE, "it holds only in a reading in which a spoiled step holds too")
         return None
+
+    def _qualms(self, trial: Trial) -> Iterator[str]:
+        """What a trial that holds has taken for granted, although the text speaks against it."""
+        interpretation = trial.interpretation
+        for hypothesis in interpretation.hypotheses:
+            if is_varied(hypothesis, self.task) and not self.is_identity(hypothesis):
+                yield f"it holds given `{hypothesis}`, but that is true at some points only"
+        for hypothesis in ties_between_laws(self.task, interpretation):
+            if hypothesis.sides[0].form is Form.NAME or not self._follows_from_laws(hypothesis):
+                yield f"it holds for independent variables, but the text has `{hypothesis}`"
+        flipped = at_negative_roots(self.task, self.search.as_written, interpretation)
+        if flipped is not None and not self.trials.of(flipped, 0)[-1].verdict:
+            yield "it holds for the positive root only"
+        if hidden := held_constant(self.task, interpretation):
+            unfolded = self.search.unfolded(interpretation)
+            trials = self.trials.of(unfolded, 0)
+            if not trials[-1].verdict and any(each.fails for each in trials):
+                yield f"it holds if {hidden[0]} is constant, which its definition is not"
+
+    def _follows_from_laws(self, hypothesis: Hypothesis) -> bool:
+        alone = restated(self.task, hypothesis.left, hypothesis.sign, hypothesis.right)
+        return holds(replace(alone, rules=(), constraints=()), self.deadline.share(0.2, PATIENCE))
 
     def _may_be_degenerate(self, trial: Trial, equations: Sequence[Hypothesis]) -> bool:
         """Whether the falsifier may have met the assumed equations only at trivial solutions, such as `A = 0`."""

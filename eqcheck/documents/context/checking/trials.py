@@ -33,6 +33,7 @@ _LONG_SHOT = 0.2
 _UNTIED = 0.08
 """For one in which several names are tied to nothing. If they cancel, that is soon seen."""
 _REFLEXIVE = ("=", r"\le", r"\ge", PROPORTIONAL, r"\approx")
+_OF_ARRAYS = ("trace", "det", "logdet", "rank", "vec", r"\|", "T")
 _UNPREPARED = 0.6
 """Seconds of work for any other trial if the user has declared nothing, and after which no other view is tried."""
 _COST_OF_A_CHARACTER = 40
@@ -143,8 +144,8 @@ class Trials:
         for guess in guesses_for(self.task, pairs, interpretation, atoms.meanings):
             if guess.lines and mismatch > (NEAR if self.task.declarations else 0):
                 return
-            if guess.among_arrays and not is_whole:
-                continue  # That `A B = B A` holds for scalars must not keep `tr(A B) = tr(B A)` from its trial.
+            if not is_whole and (guess.among_arrays or (guess.as_scalars[1:] and _has_arrays(interpretation.sides))):
+                continue  # That `A B = B A` holds for scalars says nothing of `tr(A B C) = tr(B A C)`.
             for over in self._variables(pairs[0], atoms, interpretation):
                 query = Query(pairs[0], self._sign, atoms, is_whole, guess, over, assumptions)
                 trial = self.run(interpretation, query, seconds)
@@ -223,6 +224,11 @@ class Trials:
 
     def with_sign(self, trial: Trial, sign: str) -> Trial:
         return self.run(trial.interpretation, replace(trial.query, sign=sign), _LONG_SHOT)
+
+
+def _has_arrays(sides: Sides) -> bool:
+    """Whether they have a trace, a determinant, a norm or a transpose, which nobody writes of a scalar."""
+    return any(term.head in _OF_ARRAYS for side in sides for term in side.walk())
 
 
 def _views(sides: Sides, has_constraints: bool) -> Sequence[View]:

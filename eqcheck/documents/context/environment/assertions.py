@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,9 @@ from eqcheck.documents.context.text.statements import INEQUALITIES, PROPORTIONAL
 from eqcheck.symbolic.latex.statements import DEFINING
 
 Position = tuple[int, int]
+
+_IN_LAW = re.compile(r"\\(?:overset|stackrel)\s*(?:\{\s*(?:\\[a-z]+\s*)?\{?\s*)?(?:[dDL]|law|dist)\b")
+r"""`\overset{d}{=}` equates two laws, and lets neither variable stand for the other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,13 +92,13 @@ def rules_in(statement: DisplayedStatement, end: int | None = None) -> Iterator[
 def _runs(statement: DisplayedStatement, end: int | None) -> Iterator[tuple[Sequence[Side], str]]:
     """Each longest run of equal members; and the first member with those that it is only proportional to."""
     members, signs = statement.members[: None if end is None else end + 1], statement.signs[:end]
+    relations = ["" if _IN_LAW.search(sign.text.string) else sign.relation for sign in signs]
     start = 0
-    for place, relation in enumerate((*(sign.relation for sign in signs), "")):
+    for place, relation in enumerate((*relations, "")):
         if relation != "=":
             if place > start and members[start].text.string:
                 yield members[start : place + 1], "="
             start = place + 1
-    relations = [sign.relation for sign in signs]
     if PROPORTIONAL in relations and set(relations) <= {"=", PROPORTIONAL}:
         yield (members[0], *members[relations.index(PROPORTIONAL) + 1 :]), PROPORTIONAL
 
@@ -109,7 +113,9 @@ def constraints_in(statement: DisplayedStatement) -> Iterator[Assertion]:
         first, last = run[0], run[-1]
         subject = subject_of(first.term)
         restricts = not _is_worked_out(run) or statement.cues & (Cue.DEMANDS | Cue.INTRODUCES)
-        if sign == "=" and (subject is None or subject.term.key in last.term.keys) and restricts:
+        # An update, `w := w - g`, is no equation.
+        is_implicit = subject and subject.term.key in last.term.keys and statement.signs[0].spelled not in DEFINING
+        if sign == "=" and (subject is None or is_implicit) and restricts:
             yield Assertion(first, sign, last, statement)
         if sign == "=" and len(run) > 2 and not last.term.free:
             yield Assertion(run[-2], sign, last, statement)

@@ -86,6 +86,19 @@ def _reused(rules: Iterable[Assertion]) -> dict[str, DisplayedStatement]:
     }
 
 
+def _cases(rules: Iterable[Assertion]) -> set[DisplayedStatement]:
+    r"""The statements that give one left side its values piece by piece: one for `x \ge 0`, and one for `x < 0`."""
+    by_left: dict[str, dict[str, DisplayedStatement]] = defaultdict(dict)
+    for rule in rules:
+        if rule.left is rule.statement.members[0] and (region := _region(rule.statement)):
+            by_left[rule.left.term.key][region] = rule.statement
+    return {statement for pieces in by_left.values() if len(pieces) > 1 for statement in pieces.values()}
+
+
+def _region(statement: DisplayedStatement) -> str:
+    return ", ".join(str(each) for each in statement.premises if each.first_sign in INEQUALITIES)
+
+
 def _moments_in(statements: Sequence[DisplayedStatement]) -> Iterator[Assertion]:
     for statement in statements:
         for moment, value in stated_moments(statement):
@@ -141,6 +154,7 @@ class Hypotheses:
         self._objectives = _ByLetter((base, each) for each in functions for base in sorted(each.right.term.bases))
         self._known_objectives: dict[tuple[DisplayedStatement, Name], list[Objective]] = {}
         self.reused = _reused(rules)
+        self.cases = _cases(rules)
         self.shared_displays = {
             each.passage.index for each in statements if each.number and each.first_sign in INEQUALITIES
         }
@@ -218,6 +232,7 @@ class Viewpoint:
         if is_later and not there.is_inline and not self._is_first_met_here(assertion):
             return None  # It may be derived from this step.
         is_conditional = source.is_premise or (there.is_inline and bool(source.premises))
+        is_conditional |= source in self.all.cases and _region(source) != _region(self.statement)
         footing = Footing.UNSURE if is_later or is_conditional else self._footing(assertion)
         # What comes later, and a remark such as "$n = 2$" that defines nothing, stay in their section.
         is_local = is_later or (there.is_inline and (not assertion.abbreviates or Cue.PASSES in source.cues))
@@ -448,12 +463,15 @@ def _is_superseded(
 ) -> bool:
     """Whether nearer values of the same left side leave no room for this one.
 
-    They do if there are enough of them, if a firm one is the same, if this one is only a later remark, or if one of
-    them defines the name afresh.
+    They do if there are enough of them, if a firm one is the same, if this one is only a later remark, if it is a
+    number and so is a firm one, or if one of them defines the name afresh.
     """
     firm = [other for other, seen in nearer if seen.footing is not Footing.UNSURE]
     if len(nearer) >= MOST_VALUES or any(other.right.term.key == assertion.right.term.key for other in firm):
         return True
     if firm and assertion.since > firm[0].since and hypothesis.footing is Footing.UNSURE:
         return True
-    return any(other.statement is not assertion.statement and other.starts_afresh for other in firm)
+    others = [other for other in firm if other.statement is not assertion.statement]
+    if assertion.right.term.form is Form.NUMBER and any(other.right.term.form is Form.NUMBER for other in others):
+        return True
+    return any(other.starts_afresh for other in others)

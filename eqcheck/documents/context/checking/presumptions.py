@@ -1,0 +1,100 @@
+"""What an interpretation takes for granted, as far as spelling shows it. The examination puts it to the test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from eqcheck.documents.context.checking.interpretations import Interpretation
+from eqcheck.documents.context.formulas.names import Name
+from eqcheck.documents.context.formulas.rewriting import RewriteRule, hidden_in, subject_of, substituted
+from eqcheck.documents.context.formulas.terms import HARD, Form, SignedTerm, TextTerm, sum_of
+from eqcheck.documents.context.task import Footing, Hypothesis, Task
+
+_OVER_A_RANGE = (Form.DERIVATIVE, Form.INTEGRAL)
+_SIGNED = ("positive", "nonnegative", "spd", "psd", "natural", "interval")
+
+
+def is_varied(hypothesis: Hypothesis, task: Task) -> bool:
+    """Whether it is an equation in one name, as `x^2 = 2 x` is, by which the step differentiates or integrates."""
+    left, right = hypothesis.sides
+    names = left.free | right.free
+    if hypothesis.sign != "=" or len(names) != 1 or not HARD.isdisjoint(left.forms | right.forms):
+        return False
+    operators = (term for side in task.sides for term in side.walk() if term.form in _OVER_A_RANGE)
+    return left.form is not Form.NAME and any(names <= set(each.variables) for each in operators)
+
+
+def ties_between_laws(task: Task, interpretation: Interpretation) -> Iterator[Hypothesis]:
+    r"""The unused equations, such as `Cov(X, Y) = c` or `Y = -X`, between two variables that each have a law."""
+    in_step = interpretation.sides[0].names | interpretation.sides[1].names
+    variables = in_step.intersection(law.sides[0].name for law in interpretation.laws)
+    for each in (*task.rules, *task.constraints) if len(variables) > 1 else ():
+        left, right = each.sides
+        is_firm = each.footing < Footing.USUAL and each.sign == "=" and not each.is_distant
+        if is_firm and each not in interpretation.hypotheses:
+            is_tie = left.name in variables and left.form is Form.NAME and not variables.isdisjoint(right.free)
+            if is_tie or (left.form is Form.MOMENT and len(variables & left.free) > 1):
+                yield each
+
+
+def at_negative_roots(task: Task, start: Interpretation, interpretation: Interpretation) -> Interpretation | None:
+    r"""The interpretation with `-\sqrt{v}` for each `x` that it took from `x^2 = v`, and that may be negative.
+
+    None if there is no such name.
+    """
+    flips = [_may_be_negative(task, hypothesis, rule) for hypothesis, rule in interpretation.applied]
+    if not any(flips) or interpretation.objective:
+        return None
+    sides = start.sides
+    for (_, rule), is_flipped in zip(interpretation.applied, flips, strict=True):
+        value = sum_of([SignedTerm("-", "-", rule.value)]) if is_flipped else rule.value
+        left, right = (substituted(side, rule._replace(value=value)) for side in sides)
+        sides = left, right
+    return replace(interpretation, sides=sides)
+
+
+def _may_be_negative(task: Task, hypothesis: Hypothesis, rule: RewriteRule) -> bool:
+    r"""Whether the rule gives a root to a name that is declared without a sign, or whose square is a constant.
+
+    Any other name that is defined by its square is a scale or a length, as `\sigma` always is.
+    """
+    subject = subject_of(hypothesis.sides[0])
+    if not subject or "sqrt" not in subject.template or rule.pattern.form is not Form.NAME:
+        return False
+    name = rule.pattern.name
+    declared = [each.line for each in task.declarations if each.name and name and each.name.covers(name)]
+    kinds = [*declared, *(each.kind for each in task.descriptions if each.name == name)]
+    if name is None or name.letter == "sigma" or any(word in kind for kind in kinds for word in _SIGNED):
+        return False
+    return bool(declared) or not hypothesis.sides[1].free
+
+
+def held_constant(task: Task, interpretation: Interpretation) -> list[Name]:
+    """The names under an integral or a total derivative that the text defines in terms of its variable.
+
+    A partial derivative may well hold such a name fixed.
+    """
+    near = (
+        each for each in task.rules if each.footing is Footing.POSITED and not (each.is_distant or each.is_reversed)
+    )
+    values = [each.sides for each in near if each.sides[0].form is Form.NAME]
+    operators = (term for side in interpretation.sides for term in side.walk() if values and _is_total(term))
+    return sorted(
+        {name for each in operators for variable in each.variables for name in hidden_in(each, variable, values)}
+    )
+
+
+def changed_variables(task: Task, interpretation: Interpretation) -> Iterator[Hypothesis]:
+    """Each `u = 2 x` for which it differentiates or integrates by `u` while an `x` inside stays constant."""
+    operators = [term for side in interpretation.sides for term in side.walk() if term.form in _OVER_A_RANGE]
+    for each in task.rules if operators else ():
+        name, value = each.sides
+        is_change = each.footing is not Footing.UNSURE and name.form is Form.NAME and len(value.free) == 1
+        if is_change and any(name.name in term.variables and value.free <= term.free for term in operators):
+            yield each
+
+
+def _is_total(term: TextTerm) -> bool:
+    opening = str(term.gaps[0])
+    return term.form in _OVER_A_RANGE and r"\partial" not in opening and r"\nabla" not in opening
