@@ -39,7 +39,7 @@ from eqcheck.symbolic.integration.ranges import sign_of_infinity
 from eqcheck.symbolic.integration.setting import Setting, negation
 from eqcheck.symbolic.integration.solution import Infinite, Valueless
 from eqcheck.symbolic.latex.printer import latex
-from eqcheck.symbolic.problem import ANY_LAW, Assumption, Claim, Kernel, Variable
+from eqcheck.symbolic.problem import ANY_LAW, Assumption, Claim, Givens, Kernel, Variable
 from eqcheck.symbolic.tree.analytic import binders_in, is_analytic
 from eqcheck.symbolic.tree.build import sub
 from eqcheck.symbolic.tree.nodes import (
@@ -56,9 +56,10 @@ from eqcheck.symbolic.tree.nodes import (
     Optimum,
     Range,
     Relation,
+    Symbol,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, free_names, subtrees
+from eqcheck.symbolic.tree.walk import depends_on, free_names, fresh, substitute, subtrees
 
 DEEPEST = 2
 """A closed form that is found at one place may have gaps of its own, and two boundaries meet in a corner."""
@@ -213,11 +214,11 @@ def _objection_at(
         substitution = PlaceSubstitution(place, claim.givens, deadline)
         points = some_points(narrow, deadline, persist=bool(substitution.values))
         if (first := next(points, None)) is None:
-            if not place.is_gap or _is_empty(place, claim, deadline):
-                return None
+            if not place.is_gap or place.assumption.family or _is_empty(place.assumption.relation, claim, deadline):
+                return _objection_at_one_member(place, written, claim, deadline)
             raise Unsupported("no values were found there")
         if not any(has_value(written, point, deadline) for point in chain([first], points)):
-            return None
+            return _objection_at_one_member(place, written, claim, deadline)
         if place.is_infinite:
             return _infinite_at(place, narrow, deadline)
         pinned = substitution.claim(claim)
@@ -233,8 +234,11 @@ def _objection_at(
                 return Objection("", outcome)
         else:
             deeper = _at_special_places(written, pinned, reduction, deadline, depth - 1)
-            if _is_settled(outcome, reduction.reduced) or (deeper is not None and deeper.refutation is not None):
+            if deeper is not None and deeper.refutation is not None:
                 return deeper
+            if _is_settled(outcome, reduction.reduced):
+                mixed = _objection_at_one_member(place, written, claim, deadline)
+                return mixed if mixed is not None and mixed.refutation is not None else deeper
     except (NoValue, NeverDefined):
         return Objection(f"a side has no value where {place}", voids_trials=True) if says_finite(claim) else None
     except BadDeclaration:
@@ -242,6 +246,41 @@ def _objection_at(
     except Error:
         pass
     return Objection(f"it could not be settled where {place}", voids_trials=place.is_gap)
+
+
+def _objection_at_one_member(place: SpecialPlace, written: Claim, claim: Claim, deadline: Deadline) -> Objection | None:
+    """For a gap in a family, the objection where just one member is in it. None for any other place.
+
+    A closed form that needs every `a_i > 0` says nothing once one `a_i` is 0, even if they cannot all be. No value can
+    be put in for a single member, so the claim is evaluated as it stands.
+    """
+    if not (place.is_gap and place.assumption.family):
+        return None
+    narrow = replace(claim, givens=_with_one_member(place.assumption, claim))
+    unsettled = Objection(f"it could not be settled where {place} for some members only", voids_trials=True)
+    with suppress(BadDeclaration):
+        points = list(some_points(narrow, deadline))
+        if not any(has_value(written, point, deadline) for point in points):
+            return None
+        outcome = search(narrow, deadline.share(0.7), briefly=True)
+        if isinstance(outcome, Refutation):
+            return Objection("", outcome) if has_value(written, outcome.witness.point, deadline) else unsettled
+        return None if _is_settled(outcome, narrow) else unsettled
+    return None
+
+
+def _with_one_member(assumption: Assumption, claim: Claim) -> Givens:
+    """The claim's givens, with a new variable for each index of the assumption, at which that is assumed."""
+    taken = {node.name for node in subtrees(claim.left, claim.right) if isinstance(node, Symbol)}
+    taken |= {each.symbol.name for given in claim.givens.variables for each in (given, *given.family)}
+    chosen: dict[str, Expr] = {}
+    variables = list(claim.givens.variables)
+    for index in assumption.family:
+        symbol = chosen[index.symbol.name] = fresh(index.symbol, taken)
+        taken.add(symbol.name)
+        variables.append(Variable(symbol, index.within and substitute(index.within, chosen)))
+    at_member = Assumption(substitute(assumption.relation, chosen))
+    return replace(claim.givens, variables=tuple(variables)).assuming(at_member)
 
 
 def _off_the_boundaries(claim: Claim, deadline: Deadline) -> Reduction | None:
@@ -257,13 +296,13 @@ def _off_the_boundaries(claim: Claim, deadline: Deadline) -> Reduction | None:
     return None if has_optimum(reduction.reduced) else reduction._replace(conditions=(*inside, *reduction.conditions))
 
 
-def _is_empty(place: SpecialPlace, claim: Claim, deadline: Deadline) -> bool:
+def _is_empty(place: Relation, claim: Claim, deadline: Deadline) -> bool:
     """For a place where no point was drawn: whether it has none at which the claim has a value, by algebra or trials.
 
-    A condition on a family or a matrix cannot be tested in this way, and is taken to be empty.
+    A place where a matrix is 0 needs no search to draw from, so it is empty.
     """
-    outside = negation(place.assumption.relation)
-    if place.assumption.family or not is_scalar(outside.left) or _follows_from_sides(outside, claim, deadline):
+    outside = negation(place)
+    if not is_scalar(outside.left) or _follows_from_sides(outside, claim, deadline):
         return True
     givens = Setting(claim.givens, deadline).without(*(v.symbol.name for v in claim.givens.variables if v.law)).givens
     parts = [gap := sub(outside.left, outside.right)]
