@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from flint import acb, arb, fmpq
 
-from eqcheck.numeric.admissible import meets_assumption
+from eqcheck.numeric.admissible import meets_assumption, meets_declaration
 from eqcheck.numeric.evaluation import NUMBERS, Evaluator, Numbers, Uncertain, Undefined, Value
 from eqcheck.numeric.evaluation.absorption import AbsorptionDetector
 from eqcheck.numeric.evaluation.numbers import is_exact
@@ -20,7 +20,7 @@ from eqcheck.numeric.point import Point
 from eqcheck.numeric.precision import ball_precision, digits_in
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
-from eqcheck.symbolic.tree.nodes import DISCRETE, Kind
+from eqcheck.symbolic.tree.nodes import DISCRETE, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar
 
 FEWEST_DIGITS = 30
@@ -29,6 +29,7 @@ FEWEST_DIGITS_WITH_QUADRATURE = 6
 HIGHEST_ORDER = 12
 """Of an O(...) term."""
 _MOST_SPARE_TERMS = 12
+_NEAR_ZERO = Fraction(1, 10**20)
 _COST_OF_A_NODE = 3
 _PRECISION_FACTORS = (1, 4, 16)
 """The multiples of a claim's own precision that are tried in turn, while balls cannot tell."""
@@ -62,7 +63,7 @@ class Comparison:
     system: Numbers
     deadline: Deadline
     loose: Mapping[str, tuple[Fraction, Fraction]] = field(default_factory=dict)
-    """Names that stand for rounded decimals, with the ends of what each may mean."""
+    """Names that stand for intervals, such as rounded decimals, with their ends."""
 
     def at(self, points: Sequence[Point], sharper: int = 1) -> PointResult:
         """Whether the claim holds at one point, or for a proportionality at two. `sharper` multiplies the precision.
@@ -130,7 +131,7 @@ class Comparison:
             raise Tie(agreement)
 
     def _scope(self, point: Point) -> Evaluator:
-        """The scope at the point, with a ball for each rounded decimal."""
+        """The scope at the point, with a ball for each `loose` name."""
         scope = Evaluator(self.system, point, self.deadline)
         if not all(meets_assumption(scope, span) for span in self.features.spans):
             raise Undefined("a sum or a product runs backwards")
@@ -152,7 +153,7 @@ class Comparison:
     def _expansions(self, scope: Evaluator, bits: int) -> PointResult:
         """For a claim with O(...) terms: compares the Taylor coefficients below the order of the remainder.
 
-        A variable that may be negative is also taken to 0 from below, if the claim has corners or a limited domain.
+        If the claim has corners or a limited domain, the variable goes to 0 from each side that is declared.
         """
         claim, remainders = self.features.claim, self.features.remainders
         variable, highest = remainders[0].variable, max(abs(remainder.power) for remainder in remainders)
@@ -165,13 +166,13 @@ class Comparison:
             raise Unsupported("an O(...) term is understood in an equation, for one real variable that goes to 0")
         if highest > HIGHEST_ORDER:
             raise Unsupported(f"an O(...) term of an order above {HIGHEST_ORDER}")
-        is_one_sided = variable.kind is not Kind.REAL or claim.givens.by_name[variable.name].within is not None
+        sides = [side for side in (1, -1) if self._is_declared_side(scope.point, variable, side)] or [1]
         results = []
-        for side in (1, -1) if not is_one_sided and (self.features.branch_conditions or self.features.domain) else (1,):
+        for side in sides if self.features.branch_conditions or self.features.domain else sides[:1]:
             try:
                 coefficients = self._coefficients(scope, highest + 2, side)
             except Undefined:
-                if side > 0:
+                if side == sides[0]:
                     raise
                 break
             for power, (left, right) in coefficients.items():
@@ -180,6 +181,15 @@ class Comparison:
                     return PointResult(False, result.sides, bits, power=power)
                 results.append(result)
         return PointResult(True, (), bits, min((earlier.digits for earlier in results if earlier.digits), default=None))
+
+    def _is_declared_side(self, point: Point, variable: Symbol, side: int) -> bool:
+        """Whether the variable's kind, its range and the assumed inequalities let it come to 0 from this side."""
+        givens = self.features.claim.givens
+        scope = Evaluator(self.system, point.updated({variable.name: side * _NEAR_ZERO}), self.deadline)
+        bounds = (each for each in givens.assumptions if each.relation.operator != "=")
+        return meets_declaration(scope, givens.by_name[variable.name]) and all(
+            meets_assumption(scope, bound) for bound in bounds
+        )
 
     def _coefficients(self, scope: Evaluator, terms: int, side: int) -> dict[int, tuple[Value, Value]]:
         """The coefficients of the left and the right side by power, as the variable goes to 0 from this `side`.
