@@ -47,6 +47,8 @@ def series(term: Callable[[int], Entries]) -> Estimate:
     for length in _LENGTHS:
         terms += [[entry * arb(1) for entry in term(k)] for k in range(len(terms), length)]
         total, tail = _total(terms), length * max(map(_largest_modulus, terms[-length // 6 :]))
+        if _largest_modulus(total) == 0 and length < _LENGTHS[-1]:
+            continue  # The terms may not have begun, as those with a factor binom(k, 200).
         if tail <= _TOLERANCE * _largest_modulus(total):
             # Terms that have died out may come back, as those of a mixture do.
             if all(
