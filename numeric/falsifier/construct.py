@@ -212,6 +212,7 @@ class _ConstraintSolver:
         keeps the first irrational solution under False, and the first one of zeros under True.
         """
         fallbacks: dict[bool, Point] = {}
+        is_lone = sum(unknown.symbol.kind not in DISCRETE for unknown in unknowns) <= 1
         for method in (by_roots, *METHODS) if len(unknowns) == 1 else METHODS:
             for unknown in unknowns:
                 equation = EquationToSolve(condition, unknown, self.point, self.met, self.sampler)
@@ -225,8 +226,8 @@ class _ConstraintSolver:
                     ensured = equation.kept_linear if method is on_a_line and not rational else ()
                     if solved and self._accepts(unknown, point, ensured):
                         is_all_zero = unknown.symbol.shape != SCALAR and all(entry == 0 for entry in entries)
-                        # A lone unknown must not always fall back on its one rational solution.
-                        if (rational or (method in (directly, by_roots) and len(unknowns) == 1)) and not is_all_zero:
+                        # The only continuous unknown must not always be rational, as z = 1 is in z^n = 1.
+                        if (rational or (method in (directly, by_roots) and is_lone)) and not is_all_zero:
                             return point
                         fallbacks.setdefault(is_all_zero, point)
         if not fallbacks:

@@ -47,6 +47,8 @@ class Evidence:
     """Whether the sides agreed only where a part of them was too small to show."""
     closing: tuple[str, int] | None = None
     """A name and its last value, beyond which an inequality is likely to fail."""
+    missed_root: tuple[str, float] | None = None
+    """A name and about its value at a solution of a declared equation, around which the claim fails."""
     unbounded: Point | None = None
     """Where a limit is infinite."""
     singular: Point | None = None
@@ -130,6 +132,9 @@ class Evidence:
         if self.closing:
             name, length = self.closing
             return f"it held up to {base_name(name)} = {length}, but the gap between the sides was still closing fast"
+        if self.missed_root:
+            name, place = self.missed_root
+            return f"it fails near {name} = {place:.6g}, where a declared equation seems to have a solution"
         if self.absorbed:
             return "the sides agree only as far as a part of them is too small to show"
         if self._crosses(features):

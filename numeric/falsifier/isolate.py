@@ -8,6 +8,7 @@ from random import Random
 from eqcheck.numeric.evaluation.system import COMPLEX_PARTS
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree import build, nodes
+from eqcheck.symbolic.tree.evident import is_positive, is_whole
 from eqcheck.symbolic.tree.nodes import Expr, Kind, Symbol
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
 from eqcheck.symbolic.tree.walk import free_names, free_symbols, has_complex_parts
@@ -93,10 +94,9 @@ def _undo(side: Expr, goal: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, E
                 return base, goal ** build.power(exponent, -1)
             if not is_scalar(base) and not (isinstance(exponent, nodes.Number) and abs(exponent.value.numerator) == 1):
                 return None
-            even = isinstance(exponent, nodes.Number) and exponent.value.numerator % 2 == 0
-            return base, (rng.choice((1, -1)) if even else 1) * goal ** build.power(exponent, -1)
+            return base, _any_root_of_one(base, exponent, rng) * goal ** build.power(exponent, -1)
         case nodes.Pow(base, exponent) if not has(base) and is_scalar(base):
-            return exponent, nodes.call("log", goal) / nodes.call("log", base)
+            return exponent, _any_turn(nodes.call("log", goal), exponent, rng) / nodes.call("log", base)
         case nodes.Call("abs", (arg,)) if has_complex_parts(arg):
             # (m + i n) / (m - i n) is a rational point of the unit circle.
             m, n = rng.randint(0, 3), rng.choice((-2, -1, 1, 2))
@@ -104,11 +104,24 @@ def _undo(side: Expr, goal: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, E
         case nodes.Call("abs", (arg,)):
             return arg, rng.choice((1, -1)) * goal
         case nodes.Call(name, (arg,)) if (inverse := FUNCTIONS[name].inverse) is not None:
-            if name == "exp" and has_complex_parts(arg):
-                return arg, nodes.call("log", goal) + 2 * rng.randint(-1, 1) * nodes.PI * nodes.IMAGINARY
-            return arg, _any_branch(name, nodes.call(inverse, goal), rng)
+            value = _any_branch(name, nodes.call(inverse, goal), rng)
+            return arg, _any_turn(value, arg, rng) if name in ("exp", "sinh", "cosh", "tanh") else value
         case _:
             return None
+
+
+def _any_root_of_one(base: Expr, exponent: Expr, rng: Random) -> Expr | int:
+    """A random factor that may take one solution of base^exponent = y to another."""
+    if isinstance(exponent, nodes.Number):
+        return rng.choice((1, -1)) if exponent.value.numerator % 2 == 0 else 1
+    if not is_whole(exponent) or is_positive(base, strictly=False) or rng.random() < 0.5:
+        return 1
+    return nodes.call("exp", 2 * nodes.PI * nodes.IMAGINARY / exponent) if has_complex_parts(base) else -1
+
+
+def _any_turn(value: Expr, unknown: Expr, rng: Random) -> Expr:
+    """The value plus a random multiple of 2 pi i, the period of the exponential, if the unknown part is complex."""
+    return value + 2 * rng.randint(-1, 1) * nodes.PI * nodes.IMAGINARY if has_complex_parts(unknown) else value
 
 
 def _any_branch(name: str, principal: Expr, rng: Random) -> Expr:
@@ -116,6 +129,8 @@ def _any_branch(name: str, principal: Expr, rng: Random) -> Expr:
 
     sin, cos and tan take each value again every half turn, mirrored in the case of the first two.
     """
+    if name == "cosh":
+        return rng.choice((1, -1)) * principal
     if name not in ("sin", "cos", "tan") or not (turns := rng.choice((0, 0, 1, -1, 2))):
         return principal
     mirrored = {"sin": -principal, "cos": nodes.PI - principal, "tan": principal}[name]

@@ -19,6 +19,7 @@ from eqcheck.numeric.falsifier.comparison import Comparison
 from eqcheck.numeric.falsifier.corners import boundaries, cuts, degeneracies, far_values, special_choices
 from eqcheck.numeric.falsifier.evidence import entries_in, sizes_in
 from eqcheck.numeric.falsifier.inequalities import at_growing_sizes, at_tight_points
+from eqcheck.numeric.falsifier.missed_roots import at_missed_roots
 from eqcheck.numeric.falsifier.outcome import Inconclusive, Survival
 from eqcheck.numeric.falsifier.points import DRAWING_BITS, MOST_FAILURES, dimensions
 from eqcheck.numeric.falsifier.special_values import LONG_ORBITS
@@ -64,6 +65,7 @@ def search(comparison: Comparison, quick: bool) -> Failure | Survival | Inconclu
         _at_special_values,
         _at_long_orbits,
         at_growing_sizes,
+        at_missed_roots,
     )
     try:
         failure = _at_random_points(state)
