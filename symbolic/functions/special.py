@@ -307,7 +307,7 @@ ROWS = (
         largest=LARGEST_ARGUMENT,
         code=CodeTemplates(
             mpmath="mpmath.betainc({1}, {2}, 0, {0})",
-            sympy="({0}**{1} / {1} * sympy.hyper([{1}, 1 - {2}], [{1} + 1], {0}))",
+            sympy="(sympy.Pow({0}, {1}) / ({1}) * sympy.hyper([{1}, 1 - {2}], [{1} + 1], {0}))",
         ),
     ),
     Function(
