@@ -128,6 +128,7 @@ def other_extents(
 ) -> Iterator[tuple[str, Code, Expr]]:
     """The axes that define no size but must fit one: each with its argument's name, its length, and the length due."""
     sizes = {name: size for name, size in _sizes(variables).items() if name in used and name == base_name(name)}
+    counts = {each.symbol.name for each in variables if each.symbol.kind in DISCRETE and not each.family}
     defining = {(size.owner, size.axis) for size in sizes.values()}
     for variable in parameters(variables):
         symbol, depth = variable.symbol, len(variable.family)
@@ -135,7 +136,7 @@ def other_extents(
             continue
         axes = 1 if stays_a_list(frame, variable) else depth + rank_of(symbol.shape)
         for axis, extent in _extents(variable):
-            if axis < axes and (variable, axis) not in defining and free_names(extent) <= sizes.keys():
+            if axis < axes and (variable, axis) not in defining and free_names(extent) <= counts:
                 name = names[symbol.name]
                 yield name, _measured_size(frame, _Size(variable, axis, 0), sympy.Symbol(name), axis), extent
 

@@ -19,6 +19,7 @@ from eqcheck.symbolic.tree.nodes import (
     Mul,
     Number,
     Pow,
+    Symbol,
     call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar
@@ -27,12 +28,25 @@ from eqcheck.symbolic.tree.walk import rewrite
 NORMAL_MASS = "normal_mass"
 """Phi(b) - Phi(a). It has no row in the table of functions, because only generated code uses it."""
 
+FLOOR_OF_COUNT = "floor_of_count"
+"""The floor in a limit or an index, for which a number within rounding of a whole one is that number."""
 _ROOT_TWO = power(2, HALF)
 
 
 def with_special_forms(expr: Expr) -> Expr:
     """The formula with `expm1` for e^x - 1, a normal tail or mass for a sum of error functions, and so on."""
     return rewrite(expr, _rewrite)
+
+
+def as_count(expr: Expr) -> Expr:
+    """A limit or an index with `FLOOR_OF_COUNT` for its floors, since 64^(1/3) is computed as just less than 4."""
+
+    def rule(node: Expr) -> Expr:
+        if isinstance(node, Call) and node.name == "floor" and not isinstance(node.args[0], Symbol):
+            return Apply(FLOOR_OF_COUNT, node.args)
+        return node
+
+    return rewrite(expr, rule)
 
 
 def _rewrite(expr: Expr) -> Expr:

@@ -98,7 +98,10 @@ class Frame:
             arithmetic = (sympy.Add, sympy.Mul, sympy.Symbol, sympy.Integer)
             if all(isinstance(part, arithmetic) for part in sympy.preorder_traversal(bare)):
                 return bare
-        return call("int", value)
+        if value.is_Symbol:
+            return call("int", value)
+        # A whole number that went through logarithms, as binom(5, 2) does, may come out just below itself.
+        return code("int(round(float({0})))", value)
 
     def as_scalar(self, whole_number: Code) -> Code:
         """A Python integer as a scalar of the target. In mpmath, a quotient of Python integers would be a float."""

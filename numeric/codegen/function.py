@@ -31,7 +31,7 @@ from eqcheck.symbolic.tree.walk import free_names, has_complex_parts
 
 _RESERVED = frozenset(
     "numpy host xp jax torch threading mpmath special linalg "
-    "abs all int len sum max min range enumerate list map tuple float complex".split()
+    "abs all int len sum max min range enumerate list map tuple float complex round".split()
 )
 
 

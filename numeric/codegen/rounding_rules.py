@@ -464,7 +464,7 @@ def _rules(
 _RULES = {
     **_rules(_bilinear, "_times _inner _sum_of_products _kron _hadamard numpy.multiply"),
     **_rules(_total, "_total numpy.sum numpy.linalg.trace mpmath.fsum"),
-    **_rules(_complex_part, "numpy.real numpy.imag mpmath.re mpmath.im"),
+    **_rules(_complex_part, "numpy.real numpy.imag mpmath.re mpmath.im _above_the_cut"),
     **_rules(_max_or_min, "numpy.maximum numpy.minimum mpmath.mpf"),
     **_rules(_floor, "numpy.floor mpmath.floor"),
     **_rules(_log, "numpy.log mpmath.log"),

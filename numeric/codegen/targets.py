@@ -183,6 +183,7 @@ NUMPY = Target(
         "column_at": "{0}[..., {1}, None]",
         "transpose": "{0}.mT",
         "factor": "_cholesky({0})",
+        "floor_of_count": "numpy.floor({0} + 8*_EPSILON*abs({0}))",
         "whole_power": "numpy.linalg.matrix_power({0}, {1})",
         **_functions(_in_numpy),
         # A factor that is only solved with has a shorter account of its error.
@@ -215,6 +216,7 @@ MPMATH = Target(
         "column_at": "{0}[:, {1}]",
         "factor": "_cholesky({0})",
         "whole_power": "({0}.copy()**({1}))",
+        "floor_of_count": "mpmath.floor({0} + 8*mpmath.eps*abs({0}))",
         "normal_mass": "_normal_mass({0}, {1})",
         **_functions(_in_mpmath),
         # mpmath's own is 0 wherever a pivot is small.

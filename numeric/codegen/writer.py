@@ -10,7 +10,7 @@ from functools import reduce
 import sympy
 
 from eqcheck.numeric.codegen import chains, folds, logarithms
-from eqcheck.numeric.codegen.forms import NORMAL_MASS, beyond_one
+from eqcheck.numeric.codegen.forms import FLOOR_OF_COUNT, NORMAL_MASS, as_count, beyond_one
 from eqcheck.numeric.codegen.frame import CodeScope, Frame
 from eqcheck.numeric.codegen.targets import LARGEST_INTEGER, MPMATH, Code, Target, by_mpmath, call, code, listed
 from eqcheck.numeric.evaluation.evaluator import is_complex_valued
@@ -68,7 +68,7 @@ class CodeWriter:
         """A size, a limit or an index: one Python integer."""
         outside = max(depth for depth, scope in enumerate(self.frame.scopes) if not scope.is_axis)
         with self.frame.at(outside):
-            value = self.value(expr)
+            value = self.value(as_count(expr))
             return self.frame.whole(code("numpy.squeeze({0})", value) if self._has_axes(value) else value)
 
     def _has_axes(self, value: Code) -> bool:
@@ -85,7 +85,12 @@ class CodeWriter:
             return logarithms.log_of_positive(self, expr)
         if excess := beyond_one(expr):
             return self.target("log1p", self.value(excess))
-        return self._function("log", [self.value(expr)])
+        return self._function("log", [self._for_principal_value(expr)])
+
+    def _for_principal_value(self, expr: Expr) -> Code:
+        """The argument of a logarithm or a root. Floats have a -0, which would put -z on the wrong side of the cut."""
+        value = self.value(expr)
+        return call("_above_the_cut", value) if self.target.has_arrays and is_complex_valued(expr) else value
 
     def _value(self, expr: Expr) -> Code:
         if self.log_scale and is_scalar(expr) and _goes_by_logarithm(expr):
@@ -111,7 +116,8 @@ class CodeWriter:
                 total = sympy.Add(*map(self.value, terms))
                 return self.value(Filled(0, shape(expr))) if total == 0 and not is_scalar(expr) else total
             case Pow(base, exponent) if is_scalar(base):
-                return self._power(self.value(base), self.value(exponent))
+                value = self.value(base) if is_whole(exponent) else self._for_principal_value(base)
+                return self._power(value, self.value(exponent))
             case Pow(base, exponent) if exponent != MINUS_ONE:
                 if is_whole(exponent):
                     return self.target("whole_power", self.value(base), self.whole(exponent))
@@ -126,7 +132,7 @@ class CodeWriter:
                 return self._product(expr, traced=is_scalar(expr))
             case Call(name, args):
                 return self._call(name, args)
-            case Apply(name, args) if name == NORMAL_MASS:
+            case Apply(name, args) if name in (NORMAL_MASS, FLOOR_OF_COUNT):
                 return self.target(name, *map(self.value, args))
             case Blocks(((only,),)):
                 return self.value(only)

@@ -68,6 +68,7 @@ def _family(
         partials=lambda *args: (*(None for _ in args[1:]), slope(*args)),
         recurrence=recurrence,
         degree_one=first,
+        has_degree=True,
         exact=exact,
         ball=ball,
         largest=_HIGHEST_DEGREE,

@@ -108,6 +108,8 @@ class Function:
     """p, q and r with p f(n + 1) + q f(n) + r f(n - 1) = 0, where n is the first argument and all three exist."""
     degree_one: Callable[..., Any] | None = None
     """For polynomials that are 1 at n = 0: the one at n = 1, from the other arguments."""
+    has_degree: bool = False
+    """It has a value only where its first argument is whole."""
     linear: bool = False
     """In each argument."""
 

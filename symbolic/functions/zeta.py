@@ -90,6 +90,7 @@ ROWS = (
         smooth=lambda n, x: is_natural(n),
         exists_if=lambda n, x: is_natural(n),
         partials=lambda n, x: (None, n * call("bernpoly", call("abs", n - 1), x)),
+        has_degree=True,
         exact=_exact_bernoulli,
         ball=_bernoulli_ball,
         largest=_LARGEST_ZETA_ARGUMENT,

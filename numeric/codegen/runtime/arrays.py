@@ -77,7 +77,12 @@ def _blocks(rows: Any) -> Any:
 
 
 def _positions(numbers: Any) -> Any:
-    return numpy.asarray(numbers, dtype=int)
+    return numpy.asarray(numpy.floor(numbers + 0.5), dtype=int)
+
+
+def _above_the_cut(z: Any) -> Any:
+    """The same number, with an imaginary part of -0 made 0. A negative number then has its principal logarithm."""
+    return z + 0.0
 
 
 def _log_sign(sign: Any) -> Any:
