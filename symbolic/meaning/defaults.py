@@ -193,7 +193,12 @@ def _is_beyond(first: Expr, second: Expr, which: str) -> bool:
 
     A dimension is at least 1, so n is beyond 1.
     """
-    gap = canonical_size(first - second if which == "max" else second - first)
+    if first == second:
+        return False
+    larger, smaller = (first, second) if which == "max" else (second, first)
+    if isinstance(larger, Number) and isinstance(smaller, Number):
+        return larger.value > smaller.value
+    gap = canonical_size(larger - smaller)
     terms = gap.terms if isinstance(gap, Add) else (gap,)
     least = [
         1 if isinstance(term, Symbol) and term.kind is Kind.DIMENSION else getattr(term, "value", None)
