@@ -14,7 +14,18 @@ from eqcheck.symbolic.latex.names import whole_name
 from eqcheck.symbolic.latex.statements import OPERATORS, Statement
 from eqcheck.symbolic.latex.surface import Items, parse, split_at, text_of
 from eqcheck.symbolic.latex.tokens import Token
-from eqcheck.symbolic.meaning import combine, dependents, dots, expansions, integrals, letters, parts, spectra, terms
+from eqcheck.symbolic.meaning import (
+    combine,
+    dependents,
+    dots,
+    expansions,
+    fences,
+    integrals,
+    letters,
+    parts,
+    spectra,
+    terms,
+)
 from eqcheck.symbolic.meaning.givens import (
     assumptions_of,
     definitions_used,
@@ -119,6 +130,8 @@ def _side(reader: Reader, items: Items | Error, span: Span) -> _Side:
     """Read one member, with the doubts and obstacles that it adds. An error in it costs only the steps beside it."""
     doubts, obstacles = len(reader.doubts), len(reader.obstacles)
     value = items if isinstance(items, Error) else attempt(terms.expression, reader, items, span)
+    if not isinstance(items, Error) and fences.is_set(items):
+        value = Unsupported(f"{reader.quoted(span)} may be a set or a fractional part: these cannot be checked")
     ending = [] if isinstance(items, Error) else [text_of(item) for item in items[-2:]]
     if isinstance(value, Unsupported) and not isinstance(items, Error) and ending in (["+", r"\dots"], ["-", r"\dots"]):
         return replace(_side(reader, items[:-2], span), is_cut_short=True)

@@ -36,9 +36,11 @@ from eqcheck.symbolic.meaning.infinities import end_point
 from eqcheck.symbolic.meaning.probability import moments
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.arrays import conjugate
+from eqcheck.symbolic.tree.evident import is_whole
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     INFINITY,
+    MINUS_ONE,
     ONE,
     ZERO,
     Apply,
@@ -51,6 +53,8 @@ from eqcheck.symbolic.tree.nodes import (
     Kind,
     Limit,
     Mul,
+    Number,
+    Pow,
     Symbol,
     Transpose,
     as_expr,
@@ -87,9 +91,45 @@ def fenced(reader: Reader, fence: Fenced, item: Item) -> Expr:
         value = _angled(reader, fence, subscript)
     else:
         # The plain group is read here, so that nested brackets take no more of the stack than they must.
-        value = _special(reader, fence) or terms.expression(reader, inside, span)
+        value = _special(reader, fence) or _as_grouping(reader, fence, terms.expression(reader, inside, span))
         return scripts.with_scripts(reader, value, item, item.span)
     return scripts.raised(reader, value, superscripts, item.span)
+
+
+def is_set(side: Items) -> bool:
+    """Whether a whole side stands in curly braces. They group nothing there, unless they frame a table."""
+    fence = side[0] if len(side) == 1 else None
+    if not isinstance(fence, Fenced):
+        return False
+    if fence.opening == "{":
+        return is_set(fence.items)
+    return (fence.opening, fence.closing) == (r"\{", r"\}") and not any(isinstance(x, Table) for x in fence.items)
+
+
+def _as_grouping(reader: Reader, fence: Fenced, value: Expr) -> Expr:
+    r"""The value of brackets around `value`, which is likeliest `value` itself.
+
+    Around a lone scalar they have nothing to group: `\{x\}` may be a fractional part, and `[x]` an integer part. So
+    may `[n/2]`.
+    """
+    if fence.opening not in ("[", r"\{") or not reader.is_scalar(value):
+        return value
+    is_lone = isinstance(value, Symbol) and value.kind not in DISCRETE
+    if fence.opening == r"\{" and is_lone:
+        reader.doubt(Code.NOTATION, f"{reader.quoted(fence.span)} may be a set or a fractional part", fence.span)
+    may_round = fence.opening == "[" and ((is_lone and not reader.is_complex(value)) or _is_ratio_of_counts(value))
+    options = "square brackets as brackets", "square brackets as the integer part"
+    if may_round and reader.choose("integer part", *options):
+        return Call("floor", (value,), span=fence.span)
+    return value
+
+
+def _is_ratio_of_counts(value: Expr) -> bool:
+    """Whether it is a whole formula over a number, as `(n + 1)/2` is."""
+    match value:
+        case Mul((above, Pow(Number(), exponent))):
+            return exponent == MINUS_ONE and is_whole(above)
+    return False
 
 
 def _special(reader: Reader, fence: Fenced) -> Expr | None:
