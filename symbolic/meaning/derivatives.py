@@ -69,6 +69,7 @@ from eqcheck.symbolic.tree.variations import by_part, wirtinger
 from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, fresh, rewrite, subtrees, varied_symbol
 
 HIGHEST_ORDER = 12
+_PARTIAL = r"\partial"
 _OPERAND_STARTS = ("(", "[", "{", "|", r"\|", "^", r"\left", r"\frac", r"\sqrt", r"\hat", r"\bar", r"\tilde")
 """The signs that may start what a differential acts on."""
 _PARTS = ("re", "im", "conjugate", "conjugate_entries")
@@ -117,10 +118,11 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
         body = terms.expression(reader, _with_arguments(reader, above[1:]))
     else:
         body = _operand(reader, cursor, variables)
+    mark = text_of(base_of(above[0]))
     if len(above) == 2 and isinstance(body, Apply) and (args := _arguments_after(reader, cursor, body)):
         last, span = cursor.take(), cursor.since(start)
-        return scripts.with_scripts(reader, _taken_at(reader, body, variables[::-1], args, span), last, span)
-    body = _by_each(reader, body, variables[::-1], cursor.since(start))
+        return scripts.with_scripts(reader, _taken_at(reader, body, variables[::-1], args, span, mark), last, span)
+    body = _by_each(reader, body, variables[::-1], cursor.since(start), mark)
     return scripts.with_scripts(reader, body, item, item.span) if count == 1 and above[1:] else body
 
 
@@ -196,7 +198,9 @@ def _arguments_after(reader: Reader, cursor: Cursor, function: Apply) -> list[Ex
     return combine.fitted_arguments(reader, function.args, args, bracket.span)
 
 
-def _taken_at(reader: Reader, function: Apply, variables: Sequence[Expr], args: Sequence[Expr], span: Span) -> Expr:
+def _taken_at(
+    reader: Reader, function: Apply, variables: Sequence[Expr], args: Sequence[Expr], span: Span, mark: str
+) -> Expr:
     """The function's derivative by the variables, at the arguments.
 
     The parameters are renamed first, so that an argument may hold any of them.
@@ -210,7 +214,7 @@ def _taken_at(reader: Reader, function: Apply, variables: Sequence[Expr], args: 
         )
     value: Expr = replace(function, args=tuple(stand_ins.values()))
     for variable in variables:
-        value = _derivative(reader, value, rewrite(variable, lambda node: stand_ins.get(node, node)), span)
+        value = _derivative(reader, value, rewrite(variable, lambda node: stand_ins.get(node, node)), span, mark)
     for stand_in, arg in zip(stand_ins.values(), args, strict=True):
         value = At(value, stand_in, arg, span=span)
     return value
@@ -438,7 +442,7 @@ def _argument_names(items: Sequence[Item]) -> list[str]:
     return [spelled.name for item in items if (spelled := spelling(item))]
 
 
-def _by_each(reader: Reader, body: Expr, variables: Sequence[Expr], span: Span) -> Expr:
+def _by_each(reader: Reader, body: Expr, variables: Sequence[Expr], span: Span, mark: str = _PARTIAL) -> Expr:
     r"""The body differentiated by each variable in turn.
 
     For a defined f, `d^2 f(\hat{x})/dx^2` is the second derivative of f by its parameter x, taken at `\hat{x}`.
@@ -458,16 +462,19 @@ def _by_each(reader: Reader, body: Expr, variables: Sequence[Expr], span: Span) 
             replace(body, args=tuple(stand_ins.get(parameter, arg) for parameter, arg in pairs)) if stand_ins else body
         )
     for variable in variables:
-        body = _derivative(reader, body, stand_ins.get(variable, variable), span)
+        body = _derivative(reader, body, stand_ins.get(variable, variable), span, mark)
     for stand_in, point in points.items():
         body = At(body, stand_in, point, span=span)
     return body
 
 
-def _derivative(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
-    """One derivative, in the layout and with the treatment of tied entries that this reading takes."""
+def _derivative(reader: Reader, body: Expr, variable: Expr, span: Span, mark: str = _PARTIAL) -> Expr:
+    r"""One derivative, in the layout and with the treatment of tied entries that this reading takes.
+
+    `mark` is its `d` or `\partial`. Each has a treatment of its own, since some authors tie the entries under one only.
+    """
     if isinstance(variable, Transpose):
-        inner = _derivative(reader, body, variable.arg, span)
+        inner = _derivative(reader, body, variable.arg, span, mark)
         return Transpose(inner, span=span) if reader.is_scalar(body) else inner
     if (by_parts := _complex_derivative(reader, body, variable, span)) is not None:
         return by_parts
@@ -482,7 +489,7 @@ def _derivative(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
         layouts = "a Jacobian with a row for each output", "a Jacobian with a row for each input"
         if reader.choose("Jacobian", *layouts, rival=True):
             return Transpose(value, span=span)
-    return _with_tied_entries(reader, value, span) or _with_fixed_zeros(reader, value, span)
+    return _with_tied_entries(reader, value, span, mark) or _with_fixed_zeros(reader, value, span, mark)
 
 
 def _matrix_jacobian(reader: Reader, body: Expr, variable: Expr, span: Span) -> Expr:
@@ -497,7 +504,7 @@ def _matrix_jacobian(reader: Reader, body: Expr, variable: Expr, span: Span) -> 
     return Apply(JACOBIAN, (body, variable), (rows * columns,) * 2, span=span)
 
 
-def _with_tied_entries(reader: Reader, free: Derivative, span: Span) -> Expr | None:
+def _with_tied_entries(reader: Reader, free: Derivative, span: Span, mark: str) -> Expr | None:
     """The derivative by a symmetric matrix or its entry, if this reading moves `X_{ij}` and `X_{ji}` together.
 
     From G, the derivative with free entries, that is `G + G^T - diag(G)`, or else `(G + G^T) / 2`.
@@ -507,7 +514,8 @@ def _with_tied_entries(reader: Reader, free: Derivative, span: Span) -> Expr | N
     if not isinstance(whole, Symbol) or whole.kind not in SYMMETRIC - {Kind.DIAGONAL} or reader.is_scalar(whole):
         return None
     ways = "free", "tied", "tied, with half the sum off the diagonal"
-    pick = reader.choose("symmetric", *(f"the entries of a symmetric variable as {way}" for way in ways), rival=True)
+    options = (f"the entries of a symmetric variable as {way}" for way in ways)
+    pick = reader.choose(f"symmetric {mark}", *options, rival=True)
     if pick == 0:
         return None
     is_halved = pick == 2
@@ -519,12 +527,12 @@ def _with_tied_entries(reader: Reader, free: Derivative, span: Span) -> Expr | N
     return both / 2 if is_halved else both - call("diag", call("diagonal", free))
 
 
-def _with_fixed_zeros(reader: Reader, free: Derivative, span: Span) -> Expr:
+def _with_fixed_zeros(reader: Reader, free: Derivative, span: Span, mark: str) -> Expr:
     """Only the diagonal of the derivative, if it is by a diagonal matrix whose zeros this reading holds fixed."""
     variable = free.variable
     if isinstance(variable, Symbol) and not reader.is_scalar(variable):
         options = "the zeros of a diagonal variable as free", "the zeros of a diagonal variable as fixed"
-        if variable.kind is Kind.DIAGONAL and reader.choose("diagonal", *options, rival=True):
+        if variable.kind is Kind.DIAGONAL and reader.choose(f"diagonal {mark}", *options, rival=True):
             return call("diag", call("diagonal", free))
         if variable.kind is Kind.LOWER:
             message = f"the zeros of {latex(variable)} were varied too, but may be meant to stay"
