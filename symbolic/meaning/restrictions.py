@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from eqcheck.symbolic.doubts import Code
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.printer import latex
@@ -117,14 +119,30 @@ def _given_by(equation: Relation, variable: Symbol) -> list[Symbol]:
 
 
 def refuse_ties_to_laws(reader: Reader) -> None:
-    """Raise `Unsupported` if a mean takes a name for a constant, although an equation ties it to a random one.
+    """Raise `Unsupported` if a mean takes a name for a constant, although an assumption ties it to a random one.
 
-    With `y + X = 1` and a random X, y is random too, and `E[y]` is not y.
+    With `y + X = 1` or `y > X` and a normal X, y is random too, and `E[y]` is not y. So is a name that is tied to y.
     """
-    equations = [each for each in reader.stated if each.operator == "="] if reader.averaged else []
-    for equation in equations:
-        names = free_names(map_children(equation, reader.unfold))
-        known = [reader.variables[name] for name in sorted(names) if name in reader.variables]
-        plain = [each.symbol for each in known if each.law is None and each.symbol.kind is not Kind.DIMENSION]
-        if any(each.law for each in known) and any(depends_on(reader.unfold(body), *plain) for body in reader.averaged):
-            raise Unsupported(f"{latex(equation)} makes a name random that has no law: write it out")
+    relations = [map_children(each, reader.unfold) for each in reader.stated] if reader.averaged else []
+    random: list[Symbol] = []
+    while tie := next(((each, tied) for each in relations if (tied := _made_random(reader, each, random))), None):
+        relation, tied = tie
+        if any(depends_on(reader.unfold(body), *tied) for body in reader.averaged):
+            raise Unsupported(f"{latex(relation)} makes a name random that has no law: write it out")
+        random += tied
+
+
+def _made_random(reader: Reader, relation: Relation, random: Sequence[Symbol]) -> list[Symbol]:
+    """The names without a law that the relation ties to one with a law, or to one of `random`.
+
+    A constant may well bound a variable of an unknown law, and a parameter one of its own law. Those are no ties.
+    """
+    known = [reader.variables[name] for name in sorted(free_names(relation)) if name in reader.variables]
+    laws = [each.law for each in known if each.law is not None]
+    plain = [each.symbol for each in known if each.law is None and each.symbol.kind is not Kind.DIMENSION]
+    if any(isinstance(node, Relation) and node.operator == "=" for node in subtrees(relation)):
+        is_tie = bool(laws) or depends_on(relation, *random)
+    else:
+        is_tie = relation.operator != "!=" and any(law != ANY_LAW for law in laws)
+        plain = [each for each in plain if not any(depends_on(arg, each) for law in laws for arg in law.args)]
+    return [each for each in plain if is_tie and each not in random]
