@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ from eqcheck.symbolic.latex.surface import (
     text_of,
 )
 from eqcheck.symbolic.meaning import combine, indices, terms
-from eqcheck.symbolic.meaning.reader import Reader
+from eqcheck.symbolic.meaning.reader import DIFFERENTIAL, Reader
 from eqcheck.symbolic.tree import arrays
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
@@ -41,6 +42,9 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.walk import free_names, free_symbols, subtrees
+
+_ORDER = re.compile(r"\((?:\d+|[a-z])\)")
+"""Brackets that an exponent would not need."""
 
 
 def with_scripts(reader: Reader, value: Expr, item: Item, span: Span) -> Expr:
@@ -121,6 +125,8 @@ def raised(reader: Reader, value: Expr, superscripts: Sequence[Items], span: Spa
         if text == "'":
             value = _primed(reader, value, reach)
             continue
+        if _ORDER.fullmatch(text) and not isinstance(value, Symbol | Number):
+            reader.doubt(Code.NOTATION, f"the superscript {text} may be the order of a derivative", reach)
         if text.lstrip("-") in ("T/2", r"\top/2") and _transposes(reader, script[-3], value):
             root = combine.power(reader, value, -HALF if text.startswith("-") else HALF, reach)
             value = _transposed(reader, root, reach)
@@ -259,10 +265,19 @@ def _transposed(reader: Reader, value: Expr, span: Span) -> Expr:
 
 
 def _primed(reader: Reader, value: Expr, span: Span) -> Expr:
-    """A prime as a transpose or, on a formula in scalars such as `(x^2)'`, as a derivative."""
+    """A prime as a transpose or, on a formula in scalars such as `(x^2)'`, as a derivative.
+
+    On a derivative of scalars it differentiates again, as the second prime of `(x^2)''` does.
+    """
     names = [symbol for symbol in free_symbols(reader.unfold(value)) if symbol.kind not in DISCRETE]
     has_capital = any(reader.is_guessed(symbol) and combine.is_capital(symbol.name) for symbol in names)
     has_capital |= isinstance(value, Apply) and len(value.args) > 1 and value.name not in reader.definitions
+    is_surely_scalar = not has_matrices(reader, value) and not reader.guessed_in(value)
+    follows_a_prime = reader.quoted(value.span).endswith("'`") and not has_matrices(reader, value)
+    if isinstance(value, Derivative) and value.variable != DIFFERENTIAL and (is_surely_scalar or follows_a_prime):
+        return Derivative(value, value.variable, span=span)
+    if isinstance(value, Symbol) and is_surely_scalar:
+        reader.doubt(Code.NOTATION, f"the prime in {reader.quoted(span)} may be a derivative", span)
     if (
         isinstance(value, Symbol | At | Derivative)
         or has_matrices(reader, value)
@@ -273,10 +288,14 @@ def _primed(reader: Reader, value: Expr, span: Span) -> Expr:
     variables = [symbol for symbol in names if len(names) == 1 or symbol.name == "x"]
     if not variables or variables[0].kind is Kind.COMPLEX:
         raise Unsupported(rf"the variable of the prime in {reader.quoted(span)} is not clear: write \frac{{d}}{{dx}}")
-    return Derivative(value, replace(variables[0], span=None), span=span)
+    variables += [symbol for symbol in names if symbol.name == "t" and symbol not in variables]
+    options = (f"a prime as a derivative by {symbol.name}" for symbol in variables)
+    pick = reader.choose("variable of a prime", *options) if variables[1:] else 0
+    return Derivative(value, replace(variables[pick], span=None), span=span)
 
 
 def _is_linear(reader: Reader, value: Expr) -> bool:
     """Whether it only adds and subtracts undeclared names, as `(x - m)'` does."""
     parts = [node for node in subtrees(value) if isinstance(node, Symbol | Number) and node not in (ONE, MINUS_ONE)]
-    return isinstance(value, Add) and all(map(reader.is_guessed, parts))
+    is_sum = isinstance(value, Add) and not any(isinstance(term, Number) for term in value.terms)
+    return is_sum and all(map(reader.is_guessed, parts))
