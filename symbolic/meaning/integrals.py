@@ -8,7 +8,7 @@ from itertools import takewhile
 from eqcheck.symbolic.declarations.sets import interval_ends, number_set
 from eqcheck.symbolic.doubts import Code, undeclared
 from eqcheck.symbolic.errors import Span, Unsupported
-from eqcheck.symbolic.latex.names import plain_text, spelling
+from eqcheck.symbolic.latex.names import plain_text, spelling, whole_name
 from eqcheck.symbolic.latex.surface import (
     Command,
     Fenced,
@@ -17,6 +17,7 @@ from eqcheck.symbolic.latex.surface import (
     Scripted,
     base_of,
     span_of,
+    split_at,
     subscript_of,
     superscripts_of,
     text_of,
@@ -46,7 +47,7 @@ from eqcheck.symbolic.tree.nodes import (
     Symbol,
     call,
 )
-from eqcheck.symbolic.tree.walk import free_symbols
+from eqcheck.symbolic.tree.walk import depends_on, free_symbols
 
 SIGNS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
 """How many differentials each takes."""
@@ -106,10 +107,28 @@ def integral(reader: Reader, cursor: Cursor) -> Expr | None:
     differentials = []
     while _is_differential(reader, cursor.items, cursor.position):
         differentials.append(cursor.take(2))
+    if len(differentials) == 1:
+        body, differentials[0] = _with_named_variable(reader, sign, body, differentials[0])
     body = body or _take_term(cursor)  # as in `\int dx f(x)`
     if len(differentials) > 1 and count == 1 and superscripts_of(sign):
         raise reader.unreadable("one pair of limits cannot serve several differentials", cursor.since(start))
     return _nested(reader, body, differentials, sign, len(differentials) > 1, cursor.since(start))
+
+
+def _with_named_variable(reader: Reader, sign: Item, body: Items, variable: Item) -> tuple[Items, Item]:
+    r"""The integrand and the variable, once limits that name a variable have been given its differential.
+
+    In `\int_{x=0}^1 \int_{y=0}^x f \, dx \, dy` the order of the differentials says nothing, so the two change places.
+    """
+    name, *limit = split_at(subscript_of(sign), "=")
+    if not limit or not whole_name(name) or isinstance(variable, Fenced):
+        return body, variable
+    if (named := plain_text(name)) == plain_text([variable]):
+        return body, variable
+    for place in reversed(range(1, len(body))):
+        if _is_differential(reader, body, place - 1) and plain_text([body[place]]) == named:
+            return (*body[:place], variable, *body[place + 1 :]), body[place]
+    raise Unsupported(f"the limits of {reader.quoted(sign.span)} are those of {named}, but its differential is not")
 
 
 def _names_its_variable(reader: Reader, sign: Item, rest: Items) -> bool:
@@ -166,6 +185,9 @@ def _nested(reader: Reader, body: Items, written: list[Item], sign: Item, severa
             value = _nested(reader, body, inner, sign, several, span)
         else:
             value = terms.expression(reader, body, span) if body else ONE
+    definition = reader.definitions.get(variable.name)
+    if definition and not depends_on(value, variable) and depends_on(value, *free_symbols(definition.body)):
+        raise Unsupported(f"the integrand may move with {variable.name}, which is defined: write it in one variable")
     if not isinstance(sign, Scripted) and within != Range(variable, variable):
         value = restricted(reader, value, variable, span)
     value = parts.bound(reader, value, variable)
@@ -268,7 +290,11 @@ def _region(reader: Reader, sign: Item, several: bool) -> tuple[Kind | None, lis
 def _measure(reader: Reader, differential: Item, within: Range | None, sign: Item) -> tuple[Symbol, Expr | None]:
     """The variable, and for a substitution such as `d(2u)` its Jacobian."""
     inside = differential.items if isinstance(differential, Fenced) else (differential,)
+    has_plain_limits = within is None or {within.lower, within.upper} <= {ZERO, INFINITY, -INFINITY}
+    unclear = "it is not clear which variable the limits of the substitution belong to"
     if len(inside) == 1 and (spelled := spelling(inside[0])) is not None:
+        if spelled.superscripts and isinstance(differential, Fenced) and not has_plain_limits:
+            reader.doubt(Code.RANGE, unclear, differential.span)
         variable = binders.bound_variable(reader, inside)
         if spelled.superscripts and spelled.name in reader.scope.named and variable.name not in reader.scope.named:
             return _by_square(reader, spelled.name, within)
@@ -279,9 +305,8 @@ def _measure(reader: Reader, differential: Item, within: Range | None, sign: Ite
     candidates = [symbol for symbol in candidates if len(candidates) == 1 or symbol.name in ("x", "y", "z", "t", "u")]
     if len(candidates) != 1:
         raise Unsupported(f"the variable of {reader.quoted(differential.span)} is not clear")
-    if within is not None and not {within.lower, within.upper} <= {ZERO, INFINITY, -INFINITY}:
-        message = "it is not clear which variable the limits of the substitution belong to"
-        reader.doubt(Code.RANGE, message, differential.span)
+    if not has_plain_limits:
+        reader.doubt(Code.RANGE, unclear, differential.span)
     return candidates[0], Derivative(change, candidates[0])
 
 
