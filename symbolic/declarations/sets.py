@@ -29,6 +29,7 @@ _NUMBER_SETS = {"R": Kind.REAL, "C": Kind.COMPLEX, "Z": Kind.INTEGER, "N": Kind.
 _SIGNED_SETS = dict.fromkeys(("+", "++", ">0", "+*"), Kind.POSITIVE) | dict.fromkeys((r"\ge0", "0+"), Kind.NONNEGATIVE)
 _MARKED_NATURALS = _SIGNED_SETS | {"0": Kind.NONNEGATIVE, "*": Kind.POSITIVE}
 _CONES = {"++": Kind.SPD, "+": Kind.PSD}
+_DOUBLE_SIGNS = {r"\pm": "-+", r"\mp": "+-"}
 _ORDER_SIGNS = ("<", ">", r"\le", r"\ge", r"\ne")
 
 
@@ -37,15 +38,31 @@ def items_of(text: str) -> Items:
 
 
 def members(items: Items) -> list[Items]:
-    r"""What stands between the commas of `\{a, b, \dots\}`, if these items are such a list."""
+    r"""What stands between the commas of `\{a, b, \dots\}`, if these items are such a list.
+
+    A member `\pm a` is two.
+    """
     is_braced = len(items) == 1 and isinstance(items[0], Fenced) and items[0].opening == r"\{"
     parts = split_at(items[0].items, ",") if is_braced and isinstance(items[0], Fenced) else []
     is_list = all(parts) and not any(text_of(item) in (":", r"\mid") for part in parts for item in part)
-    return parts if is_list else []
+    return [member for part in parts for member in _with_each_sign(part)] if is_list else []
+
+
+def _with_each_sign(member: Items) -> list[Items]:
+    r"""The member, once for each way to take its signs `\pm` and `\mp`: first all the lower, and then all the upper."""
+    if not any(text_of(item) in _DOUBLE_SIGNS for item in member):
+        return [member]
+    return [
+        tuple(
+            Token(_DOUBLE_SIGNS[text_of(item)][way], "sign", item.span) if text_of(item) in _DOUBLE_SIGNS else item
+            for item in member
+        )
+        for way in (0, 1)
+    ]
 
 
 def enumerated(items: Items) -> tuple[Items, ...]:
-    r"""The ends of `1, \dots, n`, `\{0, 1, 2\}` or `[n]`, if the numbers go up by one. Otherwise it is empty."""
+    r"""The ends of `1, \dots, n`, `\{0, 1, 2\}` or `[n]`, if whole numbers go up by one. Otherwise it is empty."""
     if len(items) == 1 and isinstance(only := items[0], Fenced) and only.opening == "[" and whole_name(only.items):
         return items_of("1"), only.items
     parts = members(items) or split_at(items, ",")
@@ -58,7 +75,7 @@ def enumerated(items: Items) -> tuple[Items, ...]:
             return ()
         if [int(text) - place for place, text in enumerate(leading)] != [int(leading[0])] * len(leading):
             return ()
-    if _counts_down(texts[0], texts[-1]):
+    if _counts_down(texts[0], texts[-1]) or any(mark in texts[0] for mark in (".", "/", r"\frac")):
         return ()
     return parts[0], (items_of(r"\infty") if texts[-1] == r"\dots" else parts[-1])
 

@@ -138,6 +138,7 @@ _PLAIN_WORD = re.compile(r"(?<=\s)(?:for(?: (?:all|every|any|each))?|or|and|if|w
 _TEXT = re.compile(r"\\(?:text|mbox|mathrm)[a-z]*\{[^{}]*\s")
 _SMOOTH = frozenset({"function", "smooth", "differentiable"})
 _FUNCTION_WORDS = _SMOOTH | {"analytic", "convex", "concave", "increasing", "decreasing"}
+_EITHER_SIGN = re.compile(r"\\pm[\d./]+")
 _UNIT_VECTOR = re.compile(r"\s*unit\s+vector\s*\((?P<size>.+)\)\s*")
 _TRENDS = {(r"\rightarrow", "0"): False, (r"\ll", "1"): False, (r"\rightarrow", r"\infty"): True, (r"\gg", "1"): True}
 _SETS_OF_KINDS = {
@@ -413,6 +414,9 @@ def declarations_in(statement: Statement, source: str) -> list[Declaration]:
         raise bad("this declares nothing", source, statement.span, advice)
     declared: list[Declaration] = []
     for left, sign, right in zip(members, statement.signs, members[1:], strict=False):
+        if sign.text == "=" and _EITHER_SIGN.fullmatch(plain_text(right)) and r"\mp" not in source:
+            # Each name takes its own sign, which a definition would share with all others.
+            sign, right = sign._replace(text=r"\in"), (Fenced(r"\{", r"\}", right, span_of(right)),)
         if sign.text == r"\sim":
             declared.extend(Random(head, right, source) for head in _heads(_before_conditions(left, source), source))
         elif trend := _trend(left, sign.text, right, source):

@@ -15,6 +15,7 @@ from dataclasses import replace
 from itertools import chain, pairwise, takewhile
 
 from eqcheck.symbolic.declarations.sets import items_of
+from eqcheck.symbolic.doubts import Code
 from eqcheck.symbolic.errors import IllFormed, Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text, spelling, whole_name
 from eqcheck.symbolic.latex.statements import TIMES
@@ -96,6 +97,8 @@ def signed_term(reader: Reader, cursor: Cursor) -> Expr:
         negative ^= text_of(sign) in ("-", r"\mp")
     value = term(reader, cursor)
     if plus_minus is not None:
+        if reader.resolving:
+            reader.doubt(Code.NOTATION, r"it is not clear which other signs the \pm of a declaration is tied to")
         value = Mul((Pow(MINUS_ONE, LOWER_SIGN, span=plus_minus.span), value), span=cursor.since(start))
     return combine.negate(value, cursor.since(start)) if negative else value
 
