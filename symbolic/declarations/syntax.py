@@ -139,6 +139,7 @@ _TEXT = re.compile(r"\\(?:text|mbox|mathrm)[a-z]*\{[^{}]*\s")
 _SMOOTH = frozenset({"function", "smooth", "differentiable"})
 _FUNCTION_WORDS = _SMOOTH | {"analytic", "convex", "concave", "increasing", "decreasing"}
 _EITHER_SIGN = re.compile(r"\\pm[\d./]+")
+_USUAL_RANGE = re.compile(r"(?:[01]\\le)?[ijkl,]+(?:\\le[dmnpKMNT])?|[ijkl,]+(?:\\ge[01]|>0)")
 _UNIT_VECTOR = re.compile(r"\s*unit\s+vector\s*\((?P<size>.+)\)\s*")
 _TRENDS = {(r"\rightarrow", "0"): False, (r"\ll", "1"): False, (r"\rightarrow", r"\infty"): True, (r"\gg", "1"): True}
 _SETS_OF_KINDS = {
@@ -348,28 +349,42 @@ def _typed(name: Items, line: str, colon: int, end: int) -> Typed:
     return Typed(_heads(name, line)[0], kind, line, sizes, interval)
 
 
-def declarations_of(statements: Sequence[Statement], source: str, quantifies: bool = False) -> list[Declaration]:
-    """What some statements declare together. With `quantifies`, a "for all" among them reaches the others."""
+def declarations_of(
+    statements: Sequence[Statement], source: str, quantifies: bool = False, beside_a_claim: bool = False
+) -> list[Declaration]:
+    r"""What some statements declare together. With `quantifies`, a "for all" among them reaches the others.
+
+    A condition on a relation's indices becomes its guard. Beside a claim, the `i \ne j` after a comma may concern the
+    claim's indices too, and so also stays a condition of its own.
+    """
     declared: list[Declaration] = []
     universal: list[str] = []
-    for run in _runs(statements):
+    for run in _with_quantifier_last(_runs(statements), source):
         first, words = run[0], run[0].words.lower()
+        if declared and isinstance(last := declared[-1], Related) and _is_guard(last, run):
+            guard = _alternatives(run, source).items
+            guard = (*last.guard, Token("and", "word", first.span), *guard) if last.guard else guard
+            declared[-1] = replace(last, guard=guard, may_define=False)
+            if not beside_a_claim or words in (*_GUARD_WORDS, *QUANTIFIERS):
+                continue
         if any(statement.words.lower() == "or" for statement in run[1:]):
             declared.append(_alternatives(run, source))
         elif words in QUANTIFIERS and quantifies:
             named = split_at(parse(first.members[1 if len(first.signs) == 2 else 0].tokens, source), ",")
             universal += [head.name for head in map(whole_name, named) if head is not None]
             declared += [each for statement in run if statement.signs for each in declarations_in(statement, source)]
-        elif (
-            words in _GUARD_WORDS
-            and declared
-            and isinstance(last := declared[-1], Related)
-            and _picks_entries(last, run)
-        ):
-            declared[-1] = replace(last, guard=_alternatives(run, source).items, may_define=False)
         else:
             declared += [each for statement in run for each in declarations_in(statement, source)]
     return [replace(each, universal=tuple(universal)) if isinstance(each, Related) else each for each in declared]
+
+
+def _with_quantifier_last(runs: list[list[Statement]], source: str) -> list[list[Statement]]:
+    r"""The runs of `\forall i \ne j: A_{ij} = 0` the other way round, since a guard follows its relation."""
+    if len(runs) == 2 and runs[0][0].words.lower() in QUANTIFIERS and len(runs[1][-1].signs) == 1:
+        relation = declarations_in(runs[1][-1], source)[-1]
+        if isinstance(relation, Related) and _is_guard(relation, runs[0]):
+            return runs[::-1]
+    return runs
 
 
 def _runs(statements: Sequence[Statement]) -> list[list[Statement]]:
@@ -395,13 +410,38 @@ def _alternatives(run: Sequence[Statement], source: str) -> CompoundAssumption:
     return CompoundAssumption(tuple(items), source)
 
 
-def _picks_entries(relation: Related, run: Sequence[Statement]) -> bool:
-    r"""Whether the statements only compare its indices, as in `A_{ij} = 0 \text{ for } i > j`."""
-    subscripts = {text_of(part) for item in descendants(relation.left) for part in subscript_of(item)}
-    letters = {t.text for each in run for member in each.members for t in member.tokens if t.kind == "letter"}
-    compares = all(each.signs and all(sign.text in OPERATORS for sign in each.signs) for each in run)
-    is_list = any(token.text == r"\dots" for each in run for token in each.members[-1].tokens)
-    return compares and not is_list and bool(letters) and letters <= subscripts
+def _is_guard(relation: Related, run: Sequence[Statement]) -> bool:
+    r"""Whether the statements say for which of its indices the relation holds, as in `A_{ij} = 0, i > j`.
+
+    After "for" or "if", any comparison of just its indices does. Otherwise it must restrict one of the usual letters,
+    and do more than repeat its usual range. Only after "if" may it speak of members, as in `x_i = 0` if `y_i > 0`.
+    """
+    subscripts = _subscripts(relation.left) or _subscripts(relation.right)
+    tokens = [token for each in run for member in each.members for token in member.tokens]
+    letters = {token.text for token in tokens if token.kind == "letter"}
+    signs, words = [sign.text for each in run for sign in each.signs], run[0].words.lower()
+    compares = all(each.signs for each in run) and all(sign in (*OPERATORS, r"\notin") for sign in signs)
+    is_list = "=" in signs and any(token.text in (r"\dots", ",") for token in tokens)
+    if not compares or is_list or not letters:
+        return False
+    if words in _GUARD_WORDS and letters <= subscripts:
+        return True
+    if letters.isdisjoint(subscripts & set("ijkl")) or not letters & set("ij") <= subscripts:
+        return False
+    if "=" in signs or any(token.text in ("_", "^") for token in tokens):
+        return words in ("if", "when", "whenever")
+    written = (text for each in run for text in _in_turn(each))
+    return not _USUAL_RANGE.fullmatch("".join(written))
+
+
+def _subscripts(items: Items) -> set[str]:
+    return {text_of(part) for item in descendants(items) for part in subscript_of(item)}
+
+
+def _in_turn(statement: Statement) -> list[str]:
+    """The texts of its tokens and signs, as they are written."""
+    tokens = [*statement.signs, *(token for member in statement.members for token in member.tokens)]
+    return [token.text for token in sorted(tokens, key=lambda token: token.span.start)]
 
 
 def declarations_in(statement: Statement, source: str) -> list[Declaration]:

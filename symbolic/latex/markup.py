@@ -34,7 +34,8 @@ _FONTS = {
 _SWITCHES = {r"\bf": "bold", r"\rm": "upright", r"\cal": "cal", r"\sf": "sans", r"\it": "", r"\tt": "upright"}
 PROSE = frozenset(
     """for where with and or if when whenever since because so hence thus then given such that subject all any
-    every each otherwise else iff as by is are provided using from which on in at to of the""".split()
+    every each otherwise else iff as by is are provided using from which on in at to of the
+    unless except""".split()
 )
 UPRIGHT = ("upright", "name", "text")
 

@@ -30,7 +30,7 @@ from eqcheck.symbolic.tree.nodes import (
     Symbol,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import free_names, free_symbols, is_probabilistic, subtrees
+from eqcheck.symbolic.tree.walk import free_names, free_symbols, is_probabilistic, substitute, subtrees
 
 _OPEN_SETS = (Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE)
 """A polynomial that vanishes on all values of such a kind is zero."""
@@ -49,9 +49,19 @@ def assume(reader: Reader, written: Related | CompoundAssumption) -> None:
             items, relations = (*written.left, *written.right), _of_relation(reader, written)
         # A free index of a family means every member.
         new = [name for name in reader.free_indices if name not in known and not _has_own_range(reader, name)]
+        if isinstance(written, Related) and not written.universal:
+            new = [] if any(_orders_two_members(reader, each, new) for each in relations) else new
         universal = [reader.free_indices.pop(name) for name in new if name in indices.mentioned(items, above=True)]
         reader.assumptions += [Assumption(relation, declared.family_of(bindings + universal)) for relation in relations]
         reader.stated += [each for each in relations if not is_probabilistic(each)]
+
+
+def _orders_two_members(reader: Reader, relation: Relation, names: Sequence[str]) -> bool:
+    r"""Whether it is like `x_i \le x_j`, which speaks of one pair. Said of every pair, it would make all equal."""
+    if len(names) != 2 or relation.operator == "=":
+        return False
+    first, second = (reader.free_indices[name].symbol for name in names)
+    return substitute(relation.left, {first.name: second, second.name: first}) == relation.right
 
 
 @contextmanager

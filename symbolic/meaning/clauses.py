@@ -191,8 +191,8 @@ def with_conditions(
     others = [statement for statement in conditions if statement not in antecedent and statement.signs]
     try:
         declarations = [
-            *map(_as_premise, declarations_of(antecedent, text, quantifies=True)),
-            *declarations_of(others, text),
+            *map(_as_premise, declarations_of(antecedent, text, quantifies=True, beside_a_claim=True)),
+            *declarations_of(others, text, beside_a_claim=True),
         ]
         for each in declarations:
             if isinstance(each, Index) and len(each.ends) == 1 and plain_text(each.ends[0], True) not in scope.named:
