@@ -54,6 +54,8 @@ _MOMENTS = ("E", r"\mathbb{E}", r"\mathbb{V}", r"\mathrm{Var}", r"\mathrm{var}",
 DENSITY_LETTERS = ("p", "q", "P", "Q", r"\pi")
 _CONJUGATE = re.compile(r"\\(?:bar|overline)\{(.+)\}|(.+)\^(?:\*|\{\\star\})")
 _INDEX_LETTERS = ("i", "j", "k", "l", r"\ell")
+_POINT = re.compile(r"[abce]|\\pi|\\xi|.+(?:_0|_\{0\}|\^\*)|\\(?:hat|bar)\{.+")
+"""How a fixed point is spelled, unlike the variable of a function."""
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 
 Lines: TypeAlias = str | Iterable[str]
@@ -341,6 +343,8 @@ def _add_definition(scope: Scope, equation: Related) -> bool:
     function = function_head(equation.left)
     if function is not None and (function[0].name in _TABLE_WORDS or _is_moment(scope, *function)):
         return False
+    if function is not None and _is_at_a_point(*function, equation):
+        return False
     if function is not None and (function[0].name not in scope.named or function[0].name in DENSITY_LETTERS):
         name, bracket = function
         defined = {other: formulas[0].definition.right for other, formulas in scope.formulas.items()}
@@ -352,6 +356,17 @@ def _add_definition(scope: Scope, equation: Related) -> bool:
             siblings.append(formula)
             return True
     return _add_value(scope, equation)
+
+
+def _is_at_a_point(name: Spelling, bracket: Fenced, equation: Related) -> bool:
+    r"""Whether it is like `f(a) = 0` or `f'(x_0) = 0`, which give one value and define no constant function.
+
+    The arguments are then spelled as points are, and the right side does not use them.
+    """
+    arguments = [whole_name(part) for part in split_at(bracket.items, ",", ";")]
+    used = {text_of(item) for item in descendants(equation.right)} | {each.name for each in _names_in(equation.right)}
+    is_point = (each and _POINT.fullmatch(each.name) and each.name not in used for each in arguments)
+    return name.base not in DENSITY_LETTERS and not equation.universal and all(is_point)
 
 
 def _add_value(scope: Scope, equation: Related) -> bool:

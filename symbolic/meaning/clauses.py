@@ -100,6 +100,8 @@ def _sorted_out(
         is_alternative = words == "or" and bool(conditions) and conditions[-1] is statements[place - 1]
         if statement.connective == "colon" and _is_operand(statements[place - 1], scope):
             raise Unsupported("a colon between declared names is not understood: write the product or the ratio out")
+        if statement.connective == "colon" and claims and claims[-1] is statements[place - 1]:
+            doubt("what stands before the colon may be a condition", claims[-1])
         goes_on = in_clause and words in ("", "and") and statement.connective not in ("row", "implies")
         in_clause = bool(claims) and (words in _CONDITION_WORDS or goes_on or is_alternative)
         is_understood = words in (*_CONDITION_WORDS, "", "and") or is_alternative
@@ -189,10 +191,12 @@ def with_conditions(
     leading = next((place for place, each in enumerate(premises) if each.words.lower() not in QUANTIFIERS), 0)
     antecedent = premises[leading:]
     others = [statement for statement in conditions if statement not in antecedent and statement.signs]
+    is_conditional = bool(others) and others[0].words.lower() in ("if", "when", "whenever")
     try:
+        after = declarations_of(others, text, beside_a_claim=True)
         declarations = [
             *map(_as_premise, declarations_of(antecedent, text, quantifies=True, beside_a_claim=True)),
-            *declarations_of(others, text, beside_a_claim=True),
+            *(_as_premise(each) if is_conditional else each for each in after),
         ]
         for each in declarations:
             if isinstance(each, Index) and len(each.ends) == 1 and plain_text(each.ends[0], True) not in scope.named:
@@ -209,7 +213,7 @@ def with_conditions(
 def _as_premise(clause: Declaration) -> Declaration:
     """The declaration, made no definition if its left side is a power or a product.
 
-    `a^2 = 4` before an arrow is an equation, where a definition would pick the positive root.
+    `a^2 = 4` before an arrow or after "if" is an equation, where a definition would pick the positive root.
     """
     if not isinstance(clause, Related) or not whole_name(clause.left):
         return clause

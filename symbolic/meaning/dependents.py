@@ -304,6 +304,8 @@ def _as_functions(reader: Reader) -> dict[str, Definition]:
         if not variables or _is_reached(reader, reader.variables[name].symbol, list(variables)):
             raise Unsupported(f"it is not clear what {name} depends on: declare it, as in `{name}(t): real`")
         symbol = reader.variables[name].symbol
+        if reader.variables[name].within is not None:
+            reader.assumed_doubts.append(Doubt(Code.CONDITION, f"the values of {name} were not kept in their range"))
         args = (*symbol.indices, *reader.called.get(name, variables))
         definitions[name] = Definition(
             of_kind(Apply(name.replace("#", r"\cdot"), args, symbol.shape), symbol.kind), symbol.indices
