@@ -22,7 +22,8 @@ from eqcheck.symbolic.meaning.probability import densities
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree.nodes import Expr, Kind
 
-_WRITTEN_BARE = ("log", "logb", "sin", "cos", "tan", "sinh", "cosh", "tanh", "det", "trace")
+_OF_ANGLES = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
+_WRITTEN_BARE = ("log", "logb", *_OF_ANGLES, "det", "trace", "re", "im")
 """Authors often leave out these functions' brackets, so a bracket after one may only start its argument."""
 
 
@@ -59,10 +60,12 @@ def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
     is_group = any(text_of(base_of(part)) in (*terms.SIGNS, r"\prod", r"\sum") for part in base.items[:-1])
     is_raised = bool(scripts) and (not of_matrix or len(base.items) > 1) and (row.name != "det" or bool(others))
     goes_on = following is not None and (
-        (row.name in ("log", "trace") and callees.bracket_of(following, ("(", "[", "|")) is not None)
+        (row.name in ("log", "trace", "re", "im") and callees.bracket_of(following, ("(", "[", "|")) is not None)
         or (row.name in ("log", "trace", "det") and _is_matrix(reader, following))
     )
-    goes_on = goes_on or (row.name in ("sin", "cos", "tan") and text_of(cursor.peek(1)) == "/")
+    if row.name in _OF_ANGLES:  # `\cos (n + 1) x` and `\sin (a + b) / 2`
+        has_factor = following is not None and not _stops(reader, tuple(others))
+        goes_on = has_factor or text_of(cursor.peek(1)) == "/"
     if not is_raised and not (is_group and goes_on):
         return False
     word = row.spellings[0]
@@ -96,7 +99,8 @@ def _bare(reader: Reader, cursor: Cursor, row: Function) -> Expr:
     r"""Read an argument that has no bracket of its own.
 
     A trace takes the whole term. Any other function takes one factor, and then, by the reading, the simple factors
-    after it, none, all up to the next function, or those and a divisor: `\log 2\pi`, `\sin x / 2`.
+    after it, none, all up to the next function, or those and a divisor: `\log 2\pi`, `\sin x / 2`. A function of a
+    matrix may take in a Kronecker or Hadamard product in the same way.
     """
     start = cursor.position
     if row.name == "trace" or cursor.at("-"):
@@ -113,7 +117,8 @@ def _bare(reader: Reader, cursor: Cursor, row: Function) -> Expr:
     )
     is_fraction = first is not None and isinstance(base_of(first), Command) and row.name != "log"
     counts = [simple, 0, len(run)] if is_open or is_fraction else [0, len(run)]
-    if text_of(cursor.peek(len(run))) == "/" and cursor.peek(len(run) + 1) is not None:
+    links = ("/",) if row.takes == "scalars" else ("/", r"\otimes", r"\odot", r"\circ")
+    if text_of(cursor.peek(len(run))) in links and cursor.peek(len(run) + 1) is not None:
         below = terms.juxtaposed(Cursor(cursor.rest()[len(run) + 1 :]))
         length = next((place for place in range(1, len(below)) if _stops(reader, below[place:])), len(below))
         counts.append(len(run) + 1 + max(1, length))
