@@ -84,6 +84,11 @@ def same_shape(reader: Reader, left: Shape, right: Shape) -> bool:
     return reader.sizes.unify(left[0], right[0]) and reader.sizes.unify(left[1], right[1])
 
 
+def is_column(reader: Reader, expr: Expr) -> bool:
+    rows, columns = reader.shape(expr)
+    return rows != columns == ONE
+
+
 def is_shapeless(expr: Expr) -> bool:
     """Whether it is a plain 0 or a multiple of an O(...), which take the shape that fits."""
     if isinstance(expr, Mul):

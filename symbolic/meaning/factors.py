@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.doubts import Code
+from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.statements import BINARY, SIGNS, TRANSPOSES
 from eqcheck.symbolic.latex.surface import (
@@ -102,8 +103,18 @@ def _primary(reader: Reader, cursor: Cursor) -> Expr:
     item = cursor.take()
     base = base_of(item)
     if isinstance(base, Fenced):
+        if _may_pick_a_coefficient(cursor):
+            reader.doubt(Code.NOTATION, f"{reader.quoted(item.span)} may pick a coefficient of a series", item.span)
         return fences.fenced(reader, base, item)
     return scripts.with_scripts(reader, _unscripted(reader, base), item, item.span)
+
+
+def _may_pick_a_coefficient(cursor: Cursor) -> bool:
+    """Whether the item just passed is like the `[x^n]` of `[x^n] f(x)`: a lone power that starts a product."""
+    *before, item = cursor.items[max(0, cursor.position - 2) : cursor.position]
+    inside = item.items if isinstance(item, Fenced) and item.opening == "[" else ()
+    is_power = len(inside) == 1 and isinstance(inside[0], Scripted) and isinstance(inside[0].base, Token)
+    return is_power and all(text_of(each) in terms.SIGNS for each in before) and bool(terms.juxtaposed(cursor))
 
 
 def _unscripted(reader: Reader, item: Item) -> Expr:
@@ -128,6 +139,8 @@ def _unscripted(reader: Reader, item: Item) -> Expr:
             return combine.power(reader, terms.expression(reader, radicand, span), exponent, span)
         case Command(r"\bar", (inside,), span) if reader.is_complex(value := terms.expression(reader, inside, span)):
             return replace(conjugate(value), span=span)
+        case Command(r"\dot", (inside,), span) if plain_text(inside).isdigit():
+            raise Unsupported(f"{reader.quoted(span)} is a recurring digit: write the number as a fraction")
         case Command(r"\dot" | r"\ddot" as dots_above, (inside,), span):
             return dependents.in_time(reader, terms.expression(reader, inside, span), dots_above.count("d"), span)
         case Command(name):

@@ -169,7 +169,10 @@ def _skew(reader: Reader, vector: Expr, span: Span) -> Expr:
 
 
 def _pochhammer(reader: Reader, fence: Fenced, subscript: Items, span: Span) -> Expr | None:
-    """The rising factorial `(a)_n`. None if the subscript picks an entry, as is likelier of undeclared names."""
+    """The rising factorial `(a)_n`, or in a second reading the falling one.
+
+    None if the subscript picks an entry, as is likelier of undeclared names.
+    """
     if len(split_at(fence.items, ",")) > 1 or len(split_at(subscript, ",")) > 1 or conditions.is_condition(fence.items):
         return None
     value = terms.expression(reader, fence.items, span)
@@ -181,16 +184,20 @@ def _pochhammer(reader: Reader, fence: Fenced, subscript: Items, span: Span) -> 
         options = "a subscript on a bracket as an entry", "a subscript on a bracket as a rising factorial"
         if not could_be or not reader.choose("rising", *options, rival=True):
             return None
-    return Call(
-        "rising",
-        (combine.scalar(reader, value, "this"), combine.counted(reader, terms.expression(reader, subscript))),
-        span=span,
-    )
+    base, count = combine.scalar(reader, value, "this"), combine.counted(reader, terms.expression(reader, subscript))
+    if isinstance(count, Symbol) and count.kind not in DISCRETE and depends_on(base, count):
+        reader.doubt(Code.NOTATION, f"the subscript of {reader.quoted(span)} may mark a partial derivative", span)
+    is_falling = reader.choose("falling", "(a)_n as a rising factorial", "(a)_n as a falling factorial")
+    return Call("falling" if is_falling else "rising", (base, count), span=span)
 
 
 def _bracketed_list(reader: Reader, fence: Fenced, parts: Sequence[Items]) -> Expr:
-    """`(a, b, c)` as a row. In a second reading, `[A, B]` of square matrices is their commutator."""
+    """`(a, b, c)` as a row. In a second reading, `[A, B]` is a commutator and `(x, y)` an inner product."""
     row = tables.listed(reader, parts, fence.span, as_row=True)
+    pair = row.rows[0] if isinstance(row, Blocks) and fence.opening == "(" else ()
+    options = "two vectors in brackets as columns", "two vectors in brackets as an inner product"
+    if len(pair) == 2 and all(combine.is_column(reader, each) for each in pair) and reader.choose("pair", *options):
+        return _angled(reader, fence, ())
     cells = row.rows[0] if isinstance(row, Blocks) and fence.opening == "[" else ()
     size = reader.shape(row)[0]
     is_pair = len(cells) == 2 and size != ONE and all(reader.shape(cell) == (size, size) for cell in cells)
@@ -226,6 +233,9 @@ def _bars(reader: Reader, value: Expr, span: Span) -> Expr:
     if reader.is_scalar(value):
         return Call("abs", (value,), span=span)
     if ONE in reader.shape(value):
+        options = "bars on a vector as its length", "bars on a vector as the moduli of its entries"
+        if not reader.guessed_in(value) and reader.choose("bars", *options):
+            return functions.scalar_call(reader, "abs", [value], span)
         return norms.norm(reader, value, (), False, span)
     matrices = [symbol for symbol in free_symbols(value) if not reader.is_scalar(symbol)]
     if matrices and all(reader.is_guessed(symbol) and not reader.guess(symbol.name).firm for symbol in matrices):

@@ -71,7 +71,9 @@ def fold(reader: Reader, cursor: Cursor) -> Expr | None:
             reader.mismatch(f"the terms of this {kind} have different shapes", cursor.since(start), body)
         if kind == "sum" and each.lower is None and each.upper is None and variable.name in reader.scope.named:
             body = restricted(reader, body, variable, item.span)
-        body = Fold(kind, body, variable, ranges.range_of(reader, each, item.span), span=cursor.since(start))
+        body = Fold(
+            kind, body, variable, ranges.range_of(reader, each, item.span, bool(filters)), span=cursor.since(start)
+        )
     return body
 
 

@@ -258,6 +258,8 @@ def _usual_sense(reader: Reader, spelled: Spelling) -> str:
     if not below:
         is_in_exponent = base == "j" and any(sign in reader.source for sign in ("e^", "exp"))
         return "the imaginary unit" if is_in_exponent else "an operator" if base == r"\Delta" else ""
+    if below in ("+", "-") and reader.is_declared(base):
+        return f"the positive or negative part of {base}"
     if below.startswith("("):
         return "an order statistic"
     has_matrix = any(map(_is_matrix, reader.scope.named.values()))

@@ -231,11 +231,12 @@ def _name_of(items: Items) -> str:
     return head.name if (head := whole_name(items)) else ""
 
 
-def range_of(reader: Reader, written: WrittenIndex, span: Span) -> Range | Symbol:
-    """The range of an index, once the body has been read.
+def range_of(reader: Reader, written: WrittenIndex, span: Span, is_filtered: bool = False) -> Range | Symbol:
+    r"""The range of an index, once the body has been read.
 
     An end that is not written comes from the family that it indexes, from the index's own declaration, or from its
-    declared kind. A lower limit alone, unless it is a name, makes the sum infinite and leaves a doubt.
+    declared kind. A lower limit alone, unless it is a name, makes the sum infinite and leaves a doubt. If the terms
+    are filtered, as by `k \ne 0`, the author may have given the range in that way, so its lack is no fault of theirs.
     """
     name, within = written.binding.symbol.name, written.binding.within
     if within is None and name in reader.scope.indices:
@@ -248,7 +249,7 @@ def range_of(reader: Reader, written: WrittenIndex, span: Span) -> Range | Symbo
         reader.doubt(Code.RANGE, f"the sum over {name} has no upper limit, and was read as infinite", span, "write it")
         within = Range(written.lower, INFINITY)
     if within is None and not reader.stale:
-        if any(each.guessed for each in reader.variables.values()) or reader.doubts:
+        if is_filtered or any(each.guessed for each in reader.variables.values()) or reader.doubts:
             raise Unsupported(f"the index {name} has no range: write its limits, or declare the family that it indexes")
         advice = "write its limits, or declare the family that it indexes"
         raise IllFormed(Diagnostic(f"the index {name} has no range", span, help=advice, source=reader.source))

@@ -12,10 +12,12 @@ from eqcheck.symbolic.meaning import combine, conditions, dots, norms, terms
 from eqcheck.symbolic.meaning.open_sizes import OF_A_CONSTANT
 from eqcheck.symbolic.meaning.reader import Reader
 from eqcheck.symbolic.tree import arrays, build
+from eqcheck.symbolic.tree.evident import is_whole
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     ONE,
     ZERO,
+    Blocks,
     Call,
     Entry,
     Expr,
@@ -29,7 +31,7 @@ from eqcheck.symbolic.tree.nodes import (
     as_expr,
     call,
 )
-from eqcheck.symbolic.tree.walk import depends_on, free_symbols, substitute
+from eqcheck.symbolic.tree.walk import depends_on, free_names, free_symbols, substitute
 
 _NO_RULE = "the rule behind the dots in this vector or matrix is not clear: give it a name, and declare its entries"
 
@@ -50,9 +52,20 @@ def table(reader: Reader, written: Table) -> Expr:
     else:
         cells = [[terms.expression(reader, cell) if cell else ZERO for cell in row] for row in rows]
         value = combine.blocks(reader, cells, written.span)
+    if written.environment in ("pmatrix", "array") and (binomial := _as_binomial(reader, value)):
+        return binomial
     if written.environment == "vmatrix":
         return Call("det", (combine.square(reader, value, "a determinant"),), span=written.span)
     return norms.norm(reader, value, (), False, written.span) if written.environment == "Vmatrix" else value
+
+
+def _as_binomial(reader: Reader, value: Expr) -> Expr | None:
+    """A column of two whole numbers, not both digits, as a binomial coefficient, if this reading takes it so."""
+    cells = tuple(row[0] for row in value.rows) if isinstance(value, Blocks) and len(value.rows[0]) == 1 else ()
+    if len(cells) != 2 or not free_names(value) or not all(reader.is_scalar(x) and is_whole(x) for x in cells):
+        return None
+    is_binomial = reader.choose("binomial", "a column of two as a vector", "a column of two as a binomial coefficient")
+    return Call("binomial", cells, span=value.span) if is_binomial else None
 
 
 def _is_dots(cell: Items) -> bool:

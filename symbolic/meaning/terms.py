@@ -162,6 +162,9 @@ def _tensor(reader: Reader, cursor: Cursor, left: Expr, read: Callable[[Reader, 
     pair = [left, read(reader, cursor)]
     for side in pair:
         combine.expect_matrices(reader, side, firm=True)
+    options = r"\otimes as a Kronecker product", r"\otimes of two vectors as their outer product"
+    if name == "kron" and all(combine.is_column(reader, side) for side in pair) and reader.choose("dyad", *options):
+        return Mul((pair[0], Transpose(pair[1])), span=cursor.since(start))
     if name == "hadamard":
         pair = combine.alike(reader, pair, "these cannot be multiplied entry by entry", cursor.since(start))
     return Call(name, tuple(pair), span=cursor.since(start))
