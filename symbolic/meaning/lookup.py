@@ -169,7 +169,9 @@ def _at_indices(reader: Reader, variable: Variable, slots: Sequence[Items]) -> S
         return None
     values: dict[str, Expr] = {}
     for slot, index in zip(slots, variable.family, strict=True):
-        values[index.symbol.name] = indices.index(reader, slot, index.within and substitute(index.within, values))
+        place = indices.index(reader, slot, index.within and substitute(index.within, values))
+        if values.setdefault(index.symbol.name, place) != place:
+            return None  # `h_{12}` is no member of `h_{ii}`
     return map_children(variable.symbol, lambda part: substitute(part, values))
 
 

@@ -125,15 +125,18 @@ class Unfolder:
         """The definition's value at the arguments, after `order` derivatives by its first parameter."""
         if args == definition.parameters and not order:
             return self.visit(definition.body)
+        given = dict(zip(definition.parameters, args, strict=True))
+        if tuple(given[parameter] for parameter in definition.parameters) != args:
+            raise Unsupported("a definition such as that of h_{ii} holds only where its repeated arguments are equal")
         stand_ins: dict[Expr, Symbol] = {}
-        for parameter in definition.parameters:
+        for parameter in given:
             stand_ins[parameter] = self._stand_in(
                 parameter, Add((definition.body, *definition.parameters, *stand_ins.values()))
             )
         body = self._with(_replacing({old: new for old, new in stand_ins.items() if old != new})).visit(definition.body)
         for _ in range(order):
             body = Derivative(body, stand_ins[definition.parameters[0]])
-        values = {symbol.name: self.visit(arg) for symbol, arg in zip(stand_ins.values(), args, strict=True)}
+        values = {stand_ins[parameter].name: self.visit(arg) for parameter, arg in given.items()}
         return substitute(body, values)
 
     def _stand_in(self, variable: Expr, body: Expr) -> Symbol:
