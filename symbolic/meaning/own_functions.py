@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial, reduce
 
 from eqcheck.symbolic.declarations.scope import DENSITY_LETTERS, FunctionDefinition, parts_of, phrase_of
+from eqcheck.symbolic.declarations.syntax import Related, Typed
 from eqcheck.symbolic.doubts import Code, Doubt, undeclared
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling, whole_name
@@ -80,6 +81,9 @@ def defined_call(reader: Reader, cursor: Cursor) -> tuple[Apply, Item] | None:
         if bracket is not None and args:
             given = [terms.expression(reader, part, bracket.span) for part in split_at(bracket.items, ",", ";")]
             args = combine.fitted_arguments(reader, args, given, bracket.span)
+            if _may_leave_its_support(reader, formula, bracket):
+                message = f"{formula.phrase} is defined under a condition, but was integrated without it"
+                reader.doubt(Code.CONDITION, message, bracket.span, "define it by cases")
             changed = (old for old, new in zip(definition.parameters, args, strict=True) if old != new)
             varied = [symbol for old in changed for symbol in free_symbols(old)]
             givens.refuse_hidden_parameters(reader, reader.unfold(definition.body), varied)
@@ -93,6 +97,17 @@ def defined_call(reader: Reader, cursor: Cursor) -> tuple[Apply, Item] | None:
         subscript = last.subscript if bracket is not None and isinstance(last, Scripted) else None
         return value, Scripted(last, subscript, (*on_the_name, *on_the_bracket), cursor.since(start))
     return None
+
+
+def _may_leave_its_support(reader: Reader, formula: FunctionDefinition, bracket: Fenced) -> bool:
+    """Whether a call is under an integral, and the line of its definition has a support: `f(x) = e^{-x}, x > 0`."""
+    parameters = [head.name for part in split_at(formula.arguments.items, ",", ";") if (head := whole_name(part))]
+    beside = (each for each in reader.scope.declarations if each.source == formula.definition.source)
+    return terms.mentions(bracket.items, reader.bound.keys() & reader.integrated) and any(
+        (isinstance(each, Typed) and each.head.name in parameters)
+        or (isinstance(each, Related) and each.sign != "=" and terms.mentions((*each.left, *each.right), parameters))
+        for each in beside
+    )
 
 
 def _formula(
