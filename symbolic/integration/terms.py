@@ -13,11 +13,12 @@ from typing import NamedTuple, TypeAlias
 
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.integration.limits import IN_EXPONENTIALS, binomial_by_gammas
-from eqcheck.symbolic.integration.monotone import ends, inverse, wave_between
+from eqcheck.symbolic.integration.monotone import ends, inverse, may_jump, wave_between
 from eqcheck.symbolic.integration.ranges import sign_of_infinity
 from eqcheck.symbolic.integration.setting import Ambiguous, Setting
 from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub, whole_number
+from eqcheck.symbolic.tree.evident import is_whole
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     ONE,
@@ -40,7 +41,7 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import depends_on
+from eqcheck.symbolic.tree.walk import depends_on, subtrees
 
 MOST_TERMS = 400
 HIGHEST_EXPANDED_POWER = 12
@@ -217,7 +218,7 @@ class Collector:
             case Mul() if (parts := scalar_factors(expr)) != (expr,):
                 return self.product(*map(self.term, parts))
             case Pow(base, exponent) if self.varies(exponent):
-                return self._geometric(base, exponent) or self._exponential(mul(exponent, call("log", base)))
+                return self._geometric(base, exponent) or self._varying_power(base, exponent)
             case Pow(base, exponent):
                 return self.raised(self.term(base), exponent)
             case Call("exp", (arg,)):
@@ -306,6 +307,42 @@ class Collector:
         if line is None:
             return None
         return Term(power(base, line[0]), ((Pow(base, self.x), self.setting.simplify(line[1])),))
+
+    def _varying_power(self, base: Expr, exponent: Expr) -> Term:
+        """b^e as exp(e log b), unless b may be negative and e whole on more than isolated points.
+
+        Then z^(a + Σ k_i) is z^a ∏ z^(k_i) for whole numbers k_i, and any other power stays as it is.
+        """
+        may_be_whole = self.x.kind in DISCRETE or any(may_jump(node) for node in subtrees(exponent))
+        if not may_be_whole or self.inner.weak_sign(base) == 1:
+            return self._exponential(mul(exponent, call("log", base)))
+        if self.varies(base):
+            raise Unsupported("the base of a power may be negative")
+        terms = self.terms(exponent)
+        if not all(self._is_whole(term.tree) for term in terms if term.factors):
+            return _single(Pow(base, exponent))
+        parts = []
+        for term in terms:
+            match term.factors:
+                case ():
+                    parts.append(Term(power(base, term.coefficient)))
+                case ((Fold("sum", body) as fold, times),) if times == ONE and self._is_whole(fold):
+                    each = Pow(base, mul(term.coefficient, body))
+                    parts.append(_single(Fold("product", each, fold.variable, fold.within)))
+                case _:
+                    parts.append(_single(Pow(base, term.tree)))
+        return self.product(*parts)
+
+    def _is_whole(self, expr: Expr) -> bool:
+        """Whether it is known to be a whole number. A fold counts only if each of its terms or factors is one."""
+        match expr:
+            case Fold(body=body):
+                return self._inside_of(expr)._is_whole(body)
+            case Cases(branches):
+                return all(self._is_whole(branch.value) for branch in branches)
+            case Mul(factors) if all(map(self._is_whole, factors)):
+                return True
+        return is_whole(expr) or (is_scalar(expr) and self.inner.is_integer(expr))
 
     def _logarithm(self, term: Term) -> list[Term]:
         """The logarithm of the term as a sum. Only the factors that are known to be positive are split off."""
