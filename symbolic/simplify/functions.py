@@ -30,6 +30,7 @@ from eqcheck.symbolic.tree.nodes import (
     Identity,
     Kind,
     Mul,
+    Node,
     Number,
     Pow,
     Range,
@@ -39,7 +40,7 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import depends_on, free_symbols, replaced, rewrite, substitute, subtrees
+from eqcheck.symbolic.tree.walk import children, depends_on, free_symbols, replaced, rewrite, substitute, subtrees
 
 _SQUARES = {"cos": ("sin", 1, -1), "sin": ("cos", 1, -1), "cosh": ("sinh", 1, 1), "sinh": ("cosh", -1, 1)}
 """f: (g, a, b) with f² = a + b g²."""
@@ -51,8 +52,12 @@ def refolded(expr: Expr, facts: Facts) -> Expr:
     return rewrite(expr, partial(_refolded, facts=facts, divisors=divisors))
 
 
-def _powers_in(expr: Expr) -> Iterator[Expr]:
-    return (node for node in subtrees(expr) if isinstance(node, Pow) and isinstance(node.base, Call | Fold))
+def _powers_in(node: Node) -> Iterator[Expr]:
+    """The powers of calls and folds, apart from those in cases: what one case divides by may be 0 in another."""
+    if isinstance(node, Pow) and isinstance(node.base, Call | Fold):
+        yield node
+    for child in () if isinstance(node, Cases) else children(node):
+        yield from _powers_in(child)
 
 
 def _refolded(node: Expr, facts: Facts, divisors: set[Expr]) -> Expr:
