@@ -31,7 +31,6 @@ from eqcheck.symbolic.tree.nodes import (
     Fold,
     Kind,
     Mul,
-    Number,
     Pow,
     Relation,
     Symbol,
@@ -242,11 +241,16 @@ class Growth:
         return self.leading(div(mul(slope.coefficient, self._tree(slope.scale)), rate))
 
     def _power(self, base: Leading, exponent: Expr) -> Leading:
-        """The leading term of a power with a constant exponent. Only a whole power may have a negative base."""
-        whole = isinstance(exponent, Number) and exponent.value.denominator == 1
+        """The leading term of a power with a constant exponent. Only a whole power may have a negative base.
+
+        An exponent with names may be whole, so a negative base keeps its side in a two-sided limit.
+        """
         if base.coefficient == ZERO and self.setting.positive(exponent):
             return base
-        if not (whole and self.setting.positive(exponent)) and self._strict_sign(base) < 0 and not whole:
+        whole = self.setting.is_integer(exponent)
+        is_nonzero = not base.bound_only and self.setting.nonzero(base.coefficient)
+        needs_no_sign = whole and (is_nonzero or self.setting.positive(exponent))
+        if not needs_no_sign and self._strict_sign(base) < 0 and not whole and not free_names(exponent):
             raise _NotReal("a negative number has no fractional power")
         scale = self._merged(*((level, mul(weight, exponent)) for level, weight in base.scale))
         return replace(base, coefficient=power(base.coefficient, exponent), scale=scale)
