@@ -65,18 +65,19 @@ def closed_form(kernel: object, over: Lines, let: Lines = (), timeout: float | N
         if any(known.holds(each.relation) is False for each in nonempty(problem)):
             raise InputError("an interval is empty: its lower end is not below its upper end")
         solution = _confirmed_solution(problem, deadline)
+        ordered = [Condition(each, of_formula=True) for each in nonempty(problem) if not known.holds(each.relation)]
+        return _written(question, problem, replace(solution, conditions=(*ordered, *solution.conditions)), deadline)
     except (OutOfTime, Unsupported) as error:
         raise NoClosedForm(str(error)) from None
-    ordered = [Condition(each, of_formula=True) for each in nonempty(problem) if not known.holds(each.relation)]
-    solution = replace(solution, conditions=(*ordered, *solution.conditions))
+
+
+def _written(question: Question, problem: Kernel, solution: Solution, deadline: Deadline) -> ClosedForm:
+    """The solution as a tidy formula, with all its conditions. Raises OutOfTime rather than leave one out."""
     writer = Writer(question, deadline, solution.conditions)
     named = in_named_densities(writer, problem.body, problem.over, solution.value)
     tidy = writer.tidy(solution.value) if named is None else named.value
     solution = replace(solution, value=question.without_definitions(tidy))
-    with suppress(OutOfTime):
-        solution = replace(
-            solution, conditions=(*solution.conditions, *further_conditions(problem, solution, deadline))
-        )
+    solution = replace(solution, conditions=(*solution.conditions, *further_conditions(problem, solution, deadline)))
     text = writer.typeset(tidy) if named is None else named.latex
     lines = [*_as_integral(question, problem), Line(text, summary(solution.steps))]
     formula = Writer(question, deadline, solution.conditions).as_written(tidy, text, solution.steps, lines)
