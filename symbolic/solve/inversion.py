@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from eqcheck.symbolic.functions import FUNCTIONS
 from eqcheck.symbolic.tree.build import add, determinant, div, mul, neg, power, sub, transpose, whole_number, zeros
+from eqcheck.symbolic.tree.evident import is_positive
 from eqcheck.symbolic.tree.nodes import (
     HALF,
     INFINITY,
@@ -91,12 +92,15 @@ def _root(base: Expr, exponent: Expr, goal: Expr) -> Inversion:
     times = whole_number(exponent)
     if times in (1, -1):
         return Inversion(base, (Preimage(power(goal, exponent), () if times == 1 else (Relation("!=", goal, ZERO),)),))
-    may_vanish = isinstance(exponent, Number) and exponent.value > 0
+    may_vanish = is_positive(exponent)
     needs = Relation(">=" if may_vanish else ">", goal, ZERO), Relation("!=", exponent, ZERO)
     principal = Preimage(power(goal, div(1, exponent)), needs, 1)
+    if times is None and isinstance(exponent, Number):
+        return Inversion(base, (principal,))
     if times is None:
+        at_zero = Preimage(ZERO, (Relation("=", goal, ZERO), Relation(">", exponent, ZERO)))
         # A negative base has a value only if the exponent turns out to be whole.
-        return Inversion(base, (principal,), None if isinstance(exponent, Number) else Range(ZERO, INFINITY))
+        return Inversion(base, (principal,) if may_vanish else (principal, at_zero), Range(ZERO, INFINITY))
     if times % 2 == 0:
         return Inversion(base, (principal, Preimage(neg(principal.value), needs, -1)))
     negative = Preimage(neg(power(neg(goal), div(1, exponent))), (Relation("<", goal, ZERO),), -1)

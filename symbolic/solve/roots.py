@@ -33,5 +33,6 @@ def possible(step: Inversion, facts: Facts) -> list[Preimage] | None:
         for preimage in step.preimages
         if not (preimage.sign > 0 and facts.holds(Relation("<", step.inner, ZERO)))
         and not (preimage.sign < 0 and facts.holds(Relation(">=", step.inner, ZERO)))
+        and not (step.within and preimage.value == ZERO and facts.holds(Relation("!=", step.inner, ZERO)))
         and not any(facts.holds(need) is False for need in preimage.needs)
     ]

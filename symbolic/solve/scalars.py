@@ -32,7 +32,7 @@ from eqcheck.symbolic.simplify.terms import E, Summand, tree_of
 from eqcheck.symbolic.solve.inversion import inverted
 from eqcheck.symbolic.solve.roots import Root, possible, under
 from eqcheck.symbolic.tree.build import add, div, is_zero, mul, neg, power, sub
-from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Call, Expr, Number, Pow, Relation, Symbol, call
+from eqcheck.symbolic.tree.nodes import HALF, ONE, ZERO, Call, Expr, Mul, Number, Pow, Relation, Symbol, call
 from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import depends_on, replaced, subtrees
 
@@ -84,9 +84,18 @@ class _Solver:
             if is_zero(goal):
                 return self._by_factors(side)
             raise Unsupported(f"the base of {latex(side)} may be negative or 0")
-        return [
+        roots = [
             root for preimage in preimages for root in under(self.solve(step.inner, preimage.value), *preimage.needs)
         ]
+        if isinstance(side, Mul):
+            scales = (factor for factor in side.factors if is_scalar(factor) and not self._varies(factor))
+            self._check_divisor(roots, mul(*scales), goal)
+        return roots
+
+    def _check_divisor(self, roots: list[Root], divisor: Expr, rest: Expr = ZERO) -> None:
+        """Raise `Unsupported` if `divisor · u = rest` may be 0 = 0, and there is no root whose needs would say so."""
+        if not roots and not any(self.facts.holds(Relation("!=", part, ZERO)) for part in (divisor, rest)):
+            raise Unsupported(f"there may be solutions, but only where {latex(divisor)} = 0")
 
     def _may_have_other_roots(self, side: Expr, goal: Expr) -> bool:
         """Whether the side is a power such as x^a or b^x, whose base may be other than the positive one undone."""
@@ -114,6 +123,7 @@ class _Solver:
                 raise Unsupported(f"{latex(base)} may be 0")
             inner = replace(self, depth=self.depth + 1)
             roots += under(inner._of_sum(base), Relation("!=", fixed, ZERO), Relation(">", exponent, ZERO))
+        self._check_divisor(roots, fixed)
         return roots
 
     def _collected(self, expr: Expr) -> _Collected:
@@ -143,7 +153,9 @@ class _Solver:
         for (first, a), (second, b) in itertools.permutations(parts.items()):
             if first != Summand() and self._is_nonzero(second):
                 ratio = self._expander.over(first, second)
-                return under(self._of_product(ratio, div(neg(b), a)), Relation("!=", a, ZERO))
+                roots = self._of_product(ratio, div(neg(b), a))
+                self._check_divisor(roots, a, b)
+                return under(roots, Relation("!=", a, ZERO))
         return None
 
     def _is_nonzero(self, product: Summand) -> bool:
@@ -167,6 +179,7 @@ class _Solver:
                 u, discriminant = self._expander.over(middle, bottom), sub(power(b, 2), mul(4, a, c))
                 values = (div(add(neg(b), mul(sign, power(discriminant, HALF))), mul(2, a)) for sign in (1, -1))
                 roots = [root for value in values for root in self._of_product(u, value)]
+                self._check_divisor(roots, a)
                 return under(roots, Relation("!=", a, ZERO), Relation(">=", discriminant, ZERO), rule=QUADRATIC)
         return None
 
