@@ -44,9 +44,9 @@ from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Assumption, Claim, Givens, Kernel
 from eqcheck.symbolic.prover import prove
 from eqcheck.symbolic.simplify import typeset
-from eqcheck.symbolic.tree.nodes import ONE, ZERO, Expr, Kind, Operator
+from eqcheck.symbolic.tree.nodes import ONE, ZERO, Expr, Kind, Operator, call
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on
+from eqcheck.symbolic.tree.walk import depends_on, has_complex_parts
 from eqcheck.verdict import Cause, Status, Verdict
 
 POINTS_TO_TEST = 6
@@ -337,12 +337,16 @@ class _MassChecker:
 
     def _nonnegativity(self, known: bool) -> Verdict:
         """The verdict on being nowhere negative, for a density whose mass is 1: it is enough to keep one sign."""
-        if known or one_signed(self.kernel, Setting(self.kernel.givens, self.deadline)):
+        is_real = not has_complex_parts(self.kernel.body)
+        if (known and is_real) or one_signed(self.kernel, Setting(self.kernel.givens, self.deadline)):
             return Verdict(Status.PROVED)
-        claim = Claim(">=", self.kernel.body, ZERO, jointly(self.kernel, self.kernel.givens))
+        body, givens = self.kernel.body, jointly(self.kernel, self.kernel.givens)
+        # An inequality says nothing where a side is complex, so it would pass those points by.
+        claim = Claim(">=", body, ZERO, givens) if is_real else Claim("=", body, call("abs", body), givens)
         outcome = falsify(claim, self.deadline.share(0.4))
         if isinstance(outcome, Refutation):
-            reason = f"the density is negative: it is {outcome.witness.left} at the witness"
+            fault = "negative" if is_real else "negative or not real"
+            reason = f"the density is {fault}: it is {outcome.witness.left} at the witness"
             return Verdict(Status.REFUTED, method="a value of the density", reason=reason, witness=outcome.witness)
         if prove(claim, self.deadline.share(0.3)) is not None:
             return Verdict(Status.PROVED)

@@ -10,11 +10,13 @@ from eqcheck.symbolic.integration.terms import Collector, all_factors
 from eqcheck.symbolic.problem import Kernel, Variable
 from eqcheck.symbolic.tree.nodes import DISCRETE, Call, Expr, Fold, Range
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on
+from eqcheck.symbolic.tree.walk import depends_on, has_complex_parts
 
 
 def one_signed(kernel: Kernel, setting: Setting) -> bool:
     """True only if, for all parameters, the kernel is nowhere negative or nowhere positive."""
+    if has_complex_parts(kernel.body):
+        return False
     symbols = [variable.symbol for variable in kernel.over]
     inner = setting.with_variables(*kernel.over).assuming(*(item.relation for item in kernel.region if not item.family))
     for factor in all_factors(kernel.body):

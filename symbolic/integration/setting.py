@@ -28,7 +28,7 @@ from eqcheck.symbolic.tree.nodes import (
     Symbol,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import free_names, subtrees
+from eqcheck.symbolic.tree.walk import free_names, has_complex_parts, subtrees
 
 if TYPE_CHECKING:
     from eqcheck.symbolic.integration.solution import Condition
@@ -188,8 +188,13 @@ class Setting:
         return 1 if self.holds(Relation(">=", expr, ZERO)) else -1 if self.holds(Relation("<=", expr, ZERO)) else None
 
     def decide(self, relation: Relation) -> bool:
-        """Whether the relation holds, by the algebra or because it is assumed as written. Else raises Ambiguous."""
+        """Whether the relation holds, by the algebra or because it is assumed as written. Else raises Ambiguous.
+
+        Complex numbers have no order, so an open inequality that holds one raises Unsupported instead.
+        """
         if (truth := self.holds(relation)) is None:
+            if relation.operator not in ("=", "!=") and has_complex_parts(relation):
+                raise Unsupported("complex numbers have no order")
             if relation in self._assumed or negation(relation) in self._assumed:
                 return relation in self._assumed
             plain = plainest(relation, self)

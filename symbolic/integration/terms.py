@@ -41,7 +41,7 @@ from eqcheck.symbolic.tree.nodes import (
     call,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import depends_on, subtrees
+from eqcheck.symbolic.tree.walk import depends_on, has_complex_parts, subtrees
 
 MOST_TERMS = 400
 HIGHEST_EXPANDED_POWER = 12
@@ -271,8 +271,8 @@ class Collector:
         if self.setting.is_integer(exponent):
             shared_out, kept_whole = term, Term(ONE)
         else:
-            shared_out = Term(ONE, tuple(item for item in term.factors if self.sign(item[0]) == 1))
-            kept_whole = Term(ONE, tuple(item for item in term.factors if self.sign(item[0]) != 1))
+            shared_out = Term(ONE, self._positive_factors(term))
+            kept_whole = Term(ONE, tuple(item for item in term.factors if item not in shared_out.factors))
             sign = self.setting.weak_sign(term.coefficient) if kept_whole.factors else 1
             shared_out = shared_out._replace(coefficient=mul(sign, term.coefficient) if sign else ONE)
             kept_whole = kept_whole._replace(coefficient=as_expr(sign) if sign else term.coefficient)
@@ -285,6 +285,10 @@ class Collector:
             base = self._canonical(self.expanded(kept_whole)) if plain else kept_whole.tree
             parts.append(Term(ONE, ((base, self.setting.simplify(exponent)),)))
         return self.product(*parts)
+
+    def _positive_factors(self, term: Term) -> Monomial:
+        """The factors that are known to be positive. exp(i x) is not, although its base exp(x) is."""
+        return tuple(item for item in term.factors if not any(map(has_complex_parts, item)) and self.sign(item[0]) == 1)
 
     def _exponential(self, exponent: Expr) -> Term:
         """exp(exponent) as a product, with one factor for each term of the exponent. exp(a log u) is u^a."""
@@ -346,7 +350,7 @@ class Collector:
 
     def _logarithm(self, term: Term) -> list[Term]:
         """The logarithm of the term as a sum. Only the factors that are known to be positive are split off."""
-        positive = [(base, exponent) for base, exponent in term.factors if self.sign(base) == 1]
+        positive = self._positive_factors(term)
         kept_whole = Term(term.coefficient, tuple(item for item in term.factors if item not in positive))
         logarithms = [
             _single(call("log", kept_whole.tree)) if kept_whole.factors else Term(call("log", kept_whole.coefficient))

@@ -22,7 +22,16 @@ from eqcheck.symbolic.problem import Variable
 from eqcheck.symbolic.tree.build import add, determinant, div, identity, mul, neg, power, sub, trace, transpose, zeros
 from eqcheck.symbolic.tree.nodes import HALF, ONE, PI, ZERO, Call, Entry, Expr, Fold, Kind, Symbol, Transpose, call
 from eqcheck.symbolic.tree.shapes import is_scalar, shape
-from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, fresh, map_children, substitute, subtrees
+from eqcheck.symbolic.tree.walk import (
+    bound_by,
+    depends_on,
+    free_names,
+    fresh,
+    has_complex_parts,
+    map_children,
+    substitute,
+    subtrees,
+)
 
 
 @dataclass(frozen=True)
@@ -37,11 +46,14 @@ class Square:
 
 
 def integrate_elliptical(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
-    """The integral over all real X, by the first of the three methods that matches the kernel."""
+    """The integral over all real X, by the first of the three methods that matches the kernel.
+
+    Only a Gaussian may have a complex centre: it has no pole for the shift to cross.
+    """
     if any(isinstance(node, Call) and node.name == "vec" for node in subtrees(body)):
         body = setting.with_variables(variable).simplify(body)
     term = Collector(variable, setting).term(body)
-    for method in (_gaussian, _matrix_t, _radial):
+    for method in (_gaussian,) if has_complex_parts(Term(ONE, term.factors).tree) else (_gaussian, _matrix_t, _radial):
         try:
             solution = method(Term(ONE, term.factors), Words(variable.symbol, setting))
         except Unsupported:
@@ -206,6 +218,8 @@ def _mean(expr: Expr, square: Square, words: Words) -> Solution | None:
     """
     if (parts := words.polynomial(expr)) is not None:
         return Solution(_moment(parts, square, words))
+    if has_complex_parts(expr):
+        raise Unsupported("a complex linear form is no normal scalar")
     z = fresh(Symbol("z"), words.setting.names | free_names(expr))
     forms: list[Expr] = []
 
@@ -254,7 +268,8 @@ def _gaussian(term: Term, words: Words) -> Solution | None:
     mean = gaussian and _mean(_at(weight.tree, words, add(square.centre, words.x)), square, words)
     if gaussian is None or mean is None:
         return None
-    solution = combined(mul(gaussian.value, mean.value), [gaussian, mean], gaussian.one_signed)
+    one_signed = gaussian.one_signed and not has_complex_parts(exponent)
+    solution = combined(mul(gaussian.value, mean.value), [gaussian, mean], one_signed)
     # At its centre a quadratic is also its constant term plus half its linear term, which may be shorter.
     constant, linear, _ = by_degree(exponent, words)
     rise = mul(HALF, trace(mul(words.gradient(linear), square.centre)))

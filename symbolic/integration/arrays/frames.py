@@ -26,7 +26,7 @@ from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Assumption, Variable
 from eqcheck.symbolic.tree.build import add, determinant, div, identity, mul, neg, power, sub, trace, transpose
 from eqcheck.symbolic.tree.nodes import HALF, MINUS_ONE, ONE, PI, TWO, ZERO, Expr, Kind, Range, Relation, Symbol, call
-from eqcheck.symbolic.tree.walk import free_names, fresh, substitute
+from eqcheck.symbolic.tree.walk import free_names, fresh, has_complex_parts, substitute
 
 
 def integrate_frames(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
@@ -159,6 +159,8 @@ def _zonal(term: Term, words: Words) -> Solution | None:
 
 
 def _length(vector: Expr, setting: Setting) -> Expr:
+    if has_complex_parts(vector):
+        raise Unsupported("a complex vector is no axis of the sphere")
     return setting.simplify(power(mul(transpose(vector), vector), HALF))
 
 

@@ -14,7 +14,7 @@ from eqcheck.symbolic.meaning.unfold import unfold_calls
 from eqcheck.symbolic.problem import Assumption, Variable
 from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, Constant, Expr, Fold, Integral
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, free_names, subtrees
+from eqcheck.symbolic.tree.walk import depends_on, free_names, has_complex_parts, subtrees
 
 SYMPY_SECONDS = 15.0
 _SYMPY_SHARE = 0.4
@@ -37,6 +37,9 @@ def by_sympy(body: Expr, variable: Variable, setting: Setting) -> Solution | Non
     except OutOfTime:
         return None
     if answer is None or any(isinstance(node, Integral) or node in _NOT_REAL for node in subtrees(answer.value)):
+        return None
+    # Such a condition treats a complex parameter as real.
+    if any(map(has_complex_parts, answer.conditions)):
         return None
     open_conditions = [relation for relation in answer.conditions if not setting.holds(relation)]
     conditions = tuple(Condition(Assumption(relation), of_formula=True) for relation in open_conditions)

@@ -31,7 +31,7 @@ from eqcheck.symbolic.tree.nodes import (
     as_expr,
 )
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, replaced, rewrite, subtrees
+from eqcheck.symbolic.tree.walk import bound_by, depends_on, free_names, has_complex_parts, replaced, rewrite, subtrees
 
 
 def switch_of(node: object) -> Expr | None:
@@ -138,6 +138,8 @@ def _without_settled(cases: Cases, sign_at: Callable[[object], int | None]) -> E
 
 def sign_or_root(switch: Expr, collector: Collector) -> int | Expr:
     """The switch's sign on the whole range, or else a point inside it at which to cut. It may raise Ambiguous."""
+    if has_complex_parts(switch):
+        raise Unsupported("a complex number has no sign")
     term = collector.term(switch)
     sign = 1
     for base, exponent in term.factors:

@@ -14,7 +14,7 @@ from eqcheck.symbolic.integration.terms import Collector, Term, argument_of, rai
 from eqcheck.symbolic.tree.build import add, div, mul, neg, power, sub, whole_number
 from eqcheck.symbolic.tree.nodes import HALF, INFINITY, ONE, ZERO, Add, Call, Expr, Pow, Range, Symbol, call
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import depends_on, fresh, replaced, substitute, subtrees
+from eqcheck.symbolic.tree.walk import depends_on, fresh, has_complex_parts, replaced, substitute, subtrees
 
 
 @dataclass(frozen=True)
@@ -224,8 +224,11 @@ class Moves:
         return Change(mul(direction, substitute(self.term.tree, {self.x.name: old}), slope), within, self.x, old)
 
     def _forward(self, new: Expr) -> Iterator[Change]:
-        """Make `new` the variable, if it is monotone and can be undone, or if its derivative is a factor."""
-        if new == self.x:
+        """Make `new` the variable, if it is monotone and can be undone, or if its derivative is a factor.
+
+        It must be real, or the new range would be a path in the complex plane.
+        """
+        if new == self.x or has_complex_parts(new):
             return
         try:
             undone = inverse(new, self.x, self.x, self.collector.sign)
@@ -264,7 +267,8 @@ class Moves:
         A slope of one sign does not show it: that of arctan(1 / x) hides a jump.
         """
         for node in filter(self.collector.varies, subtrees(expr)):
-            if may_jump(node):
+            # A complex logarithm or root jumps at its cut.
+            if may_jump(node) or has_complex_parts(node):
                 return False
             if isinstance(node, Pow) and not (
                 self.collector.has_no_zero(node.base) or self.setting.positive(node.exponent)
