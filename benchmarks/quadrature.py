@@ -1,11 +1,13 @@
 """Quadrature at 12 digits beside SciPy's float64 rules, and at 30 beside `mpmath.quad`.
 
-Run as `python benchmarks/quadrature.py [METHOD ...]`. Our time includes reading and compiling the formula. The others
-get a ready function, and are stopped after a while. The digits are counted against our own result with more of them.
+Run as `python benchmarks/quadrature.py [METHOD ...]`. Our time includes reading and compiling the formula, but under
+`again` it has been read before. The others get a ready function, and are stopped after a while.
+The digits are counted against our own result with more of them.
 """
 
 from __future__ import annotations
 
+import itertools
 import math
 import sys
 import time
@@ -23,6 +25,7 @@ import eqcheck
 
 DIGITS, MANY_DIGITS = 12, 30
 MOST_SECONDS = 10.0
+_BLANKS = itertools.cycle(range(1, 100))
 LINE, HALF, UNIT = (-np.inf, np.inf), (0.0, np.inf), (0.0, 1.0)
 DOSES, OUTCOMES = np.array([-2.0, -1.25, -0.5, 0, 0.25, 0.75, 1.5, 2.25]), np.array([0, 0, 0, 1, 0, 1, 1, 1])
 DESIGN = np.array([[1, -1, 0, 1], [1, 0, 1, -1], [1, 1, -1, 0], [1, 1, 1, 1], [1, -1, -1, -1], [1, 0, 0, 1]])
@@ -184,12 +187,14 @@ def _limited(function: Callable[..., Any]) -> Callable[..., Any]:
     return guarded
 
 
-def ours(problem: Problem, digits: int = DIGITS) -> Any:
-    return eqcheck.quadrature(problem.kernel, problem.over, problem.let, problem.at, digits).value
+def ours(problem: Problem, digits: int = DIGITS, is_new: bool = True) -> Any:
+    # Blanks at the end make the kernel a new text, which has to be read.
+    kernel = problem.kernel + " " * next(_BLANKS) if is_new else problem.kernel
+    return eqcheck.quadrature(kernel, problem.over, problem.let, problem.at, digits).value
 
 
-def ours_precisely(problem: Problem) -> Any:
-    return ours(problem, MANY_DIGITS) if problem.precise else math.nan
+def ours_precisely(problem: Problem, is_new: bool = True) -> Any:
+    return ours(problem, MANY_DIGITS, is_new) if problem.precise else math.nan
 
 
 def in_mpmath(problem: Problem) -> Any:
@@ -242,10 +247,12 @@ def measure(method: Callable[[Problem], Any], problem: Problem, reference: Any) 
 
 METHODS: dict[str, Callable[[Problem], Any]] = {
     "eqcheck": ours,
+    "again": partial(ours, is_new=False),
     "quad": quad,
     "tanhsinh": tanhsinh,
     "cubature": cubature,
     "eqcheck-30": ours_precisely,
+    "again-30": partial(ours_precisely, is_new=False),
     "mpmath-30": in_mpmath,
 }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 
 from eqcheck.claims.excuses import unless_guessed
 from eqcheck.claims.inputs import as_latex
@@ -17,10 +18,13 @@ from eqcheck.symbolic.problem import Kernel
 from eqcheck.symbolic.reading import KernelReading, Lines, defaults_of, kernel_readings, read_kernel
 from eqcheck.verdict import Status, Verdict
 
+_read_once = lru_cache(maxsize=32)(read_kernel)
+"""One kernel is often integrated at many parameters, and in one variable reading it is a third of the work."""
+
 
 def likeliest_kernel(kernel: object, over: Lines, let: Lines) -> Kernel:
     text, let, over = as_latex(kernel, let, over)
-    return read_kernel(text, over, let)
+    return _read_once(text, over, let)
 
 
 def judge_kernel(
