@@ -44,8 +44,18 @@ def solve(equation: object, over: Lines, let: Lines = (), timeout: float | None 
         formulas = [system.formula(each, deadline.share(0.6)) for each in solutions(system.equations, [*asked], facts)]
     except (OutOfTime, Unsupported) as error:
         raise NoClosedForm(str(error)) from None
-    distinct = {formula.latex: formula for formula in formulas if formula is not None}
-    return tuple(system.explained(formula, len(distinct) == 1) for formula in distinct.values())
+    distinct = _without_repeats([formula for formula in formulas if formula is not None])
+    return tuple(system.explained(formula, len(distinct) == 1) for formula in distinct)
+
+
+def _without_repeats(formulas: Sequence[Formula]) -> list[Formula]:
+    """A root that was found twice is kept twice only if neither set of conditions includes the other."""
+    unique = {(formula.latex, frozenset(formula.conditions)): formula for formula in formulas}
+    return [
+        formula
+        for (text, conditions), formula in unique.items()
+        if not any(other_text == text and fewer < conditions for other_text, fewer in unique)
+    ]
 
 
 def _refuse_unsolvable(equations: Sequence[Relation], asked: Mapping[Symbol, Expr]) -> None:
@@ -102,6 +112,11 @@ class _System:
             [replace(each, relation=substitute(each.relation, values)) for each in needs], parameters
         )
         if conditions is None:
+            divisors = [
+                need for need in assignment.needs if need.operator == "!=" and not depends_on(need, *self.asked)
+            ]
+            if _open_conditions(list(map(Assumption, divisors)), parameters) is None:
+                raise Unsupported("the equation is always singular, so it has many solutions or none")
             return None
         writer = Writer(self.question, deadline, [Condition(each) for each in conditions], parameters.givens)
         for equation in self.equations:

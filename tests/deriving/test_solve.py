@@ -71,3 +71,16 @@ def test_anything_less_than_all_solutions_is_an_error(equation, over, error):
 def test_the_quadratic_formula_is_printed_as_in_a_textbook():
     (root,) = solve("a x^2 + b x = c", "x", "a, b, c, x: positive")
     assert root.latex == r"\frac{\sqrt{b^{2} + 4 a c} - b}{2 a}"
+
+
+@pytest.mark.parametrize(
+    ("equation", "over", "let"),
+    [
+        ("A X = X A", "X", "A, X: matrix(2, 2)"),  # X = I
+        (r"x - \mathbf{1} \mathbf{1}^\top x / n = 0", "x", "x: vector(n)"),  # x = 1
+        ("A x = 0", "x", ["A: antisymmetric(3)", "x: vector(3)"]),  # x = 0
+    ],
+)
+def test_a_system_that_is_always_singular_is_not_said_to_have_no_solution(equation, over, let):
+    with pytest.raises(NoClosedForm):
+        solve(equation, over, let)
