@@ -266,6 +266,8 @@ def claim_of(reader: Reader, link: Link) -> Claim:
     expansions.refuse_lost_remainder(*sides)
     left, right = differentiated([reader.unfold(side) for side in sides])
     left, right = expansions.in_one_step(reader, left, right)
+    if operator == "=":
+        left = expansions.with_any_remainder(left, right)
     if blocked := [each for part in definitions_used(reader, *sides) for each in part.obstacles]:
         raise Unsupported(blocked[0])
     assumptions = assumptions_of(reader)

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import islice
+from itertools import count, islice
 
 from eqcheck.symbolic.doubts import Code, Doubt
 from eqcheck.symbolic.errors import Span, Unsupported
@@ -21,13 +21,16 @@ from eqcheck.symbolic.meaning import callees, combine, terms
 from eqcheck.symbolic.meaning.degrees import degrees
 from eqcheck.symbolic.meaning.reader import Cursor, Reader
 from eqcheck.symbolic.tree import build
+from eqcheck.symbolic.tree.evident import is_positive
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
+    INFINITY,
     ZERO,
     Add,
     Apply,
     BigO,
     Call,
+    Derivative,
     Expr,
     Fold,
     Kind,
@@ -35,9 +38,19 @@ from eqcheck.symbolic.tree.nodes import (
     Node,
     Number,
     Pow,
+    Range,
     Symbol,
 )
-from eqcheck.symbolic.tree.walk import free_names, free_symbols, rewrite, substitute, subtrees
+from eqcheck.symbolic.tree.walk import (
+    bound_by,
+    children,
+    free_names,
+    free_symbols,
+    map_children,
+    rewrite,
+    substitute,
+    subtrees,
+)
 
 _STEP = Symbol(r"\varepsilon''", Kind.POSITIVE)
 _HIGHEST_ORDER = 20
@@ -66,7 +79,7 @@ def order_term(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, st
     size = written = terms.expression(reader, bracket.items, bracket.span)
     centres = {} if _stated(reader, size) else dict(islice(_differences(reader, size), 1))
     size = rewrite(size, lambda node: _as_increment(node, centres))
-    trends = _stated(reader, size) or _evident_in(reader, size)
+    trends = _stated(reader, size) or _within_bounds(reader, _evident_in(reader, size), centres)
     order = _order(size, trends) if trends and not spelled.subscript else None
     if order is None or order.denominator != 1 or abs(order) >= _HIGHEST_ORDER:
         return _unknown_remainder(reader, spelled.name, written, span)
@@ -89,6 +102,49 @@ def refuse_lost_remainder(left: Expr, right: Expr) -> None:
     has_one = [any(map(combine.is_unknown_remainder, subtrees(side))) for side in (left, right)]
     if has_one == [True, False]:
         raise Unsupported("a remainder of unknown order stands on the left side only")
+
+
+def with_any_remainder(left: Expr, right: Expr) -> Expr:
+    """The unfolded left side of an equation, with each `O(h^k)` as h^k times a new name if the right has a remainder.
+
+    The equation must hold whatever the remainders on its left are, so they may not hide a difference. If the right has
+    none, it is an expansion written backwards, as `1 + h + O(h^2) = e^h` is. That raises `Unsupported` unless there is
+    one remainder, and the right side has terms for it to stand for.
+    """
+    ours, theirs = (list(_remainders(side)) for side in (left, right))
+    if ours and not theirs:
+        powers = degrees(right, {ours[0].variable.name})
+        if len(ours) > 1 or (powers is not None and powers.highest < _lowest_order(left, ours[0])):
+            raise Unsupported("a remainder stands on the left side only, and was dropped on the right")
+        return left
+    binders = (node for node in subtrees(left) if bound_by(node) or isinstance(node, Derivative))
+    if len({each.variable for each in ours + theirs}) != 1 or any(any(_remainders(node)) for node in binders):
+        return left
+    numbers = count(1)
+
+    def generic(tree: Expr) -> Expr:
+        if isinstance(tree, BigO):
+            return tree.variable**tree.power * Symbol(f"c_{{O,{next(numbers)}}}", shape=tree.shape)
+        return map_children(tree, generic) if any(_remainders(tree)) else tree
+
+    return generic(left)
+
+
+def _remainders(tree: Node) -> Iterator[BigO]:
+    """Each occurrence of a remainder, also of equal ones."""
+    if isinstance(tree, BigO):
+        yield tree
+    elif any(isinstance(node, BigO) for node in subtrees(tree)):  # shared subtrees could make a blind walk exponential
+        for child in children(tree):
+            yield from _remainders(child)
+
+
+def _lowest_order(side: Expr, remainder: BigO) -> int:
+    """The order of the side's term with the remainder: 1 for `a + O(h^2) / h`. That of the remainder, if unclear."""
+    term = next(each for each in (side.terms if isinstance(side, Add) else (side,)) if any(_remainders(each)))
+    size = rewrite(term, lambda node: node.variable**node.power if isinstance(node, BigO) else node)
+    powers = degrees(size, {remainder.variable.name})
+    return remainder.power if powers is None else powers.lowest
 
 
 def _differences(reader: Reader, tree: Expr) -> Iterator[tuple[str, Expr]]:
@@ -140,6 +196,34 @@ def _evident_in(reader: Reader, size: Expr) -> dict[str, bool]:
         symbol.name: symbol.name in _LARGE or symbol.kind in DISCRETE or (_order(size, {symbol.name: False}) or 0) < 0
         for symbol in usual or symbols
     }
+
+
+def _within_bounds(reader: Reader, trends: dict[str, bool], centres: Mapping[str, Expr]) -> dict[str, bool]:
+    """The trends, where a name that is declared to stay away from 0 grows. None are left if it cannot do that."""
+    bounded = dict(trends)
+    for name in (name for name, grows in trends.items() if not grows and name not in centres):
+        lower, upper = _constant_bounds(reader, name)
+        is_above, is_below = any(map(is_positive, lower)), any(is_positive(build.mul(-1, end)) for end in upper)
+        if (is_above or is_below) and upper:
+            return {}
+        bounded[name] = is_above
+    return bounded
+
+
+def _constant_bounds(reader: Reader, name: str) -> tuple[list[Expr], list[Expr]]:
+    """The finite constants that the name is declared to be above, and those that it is declared to be below."""
+    within = reader.variables[name].within if name in reader.variables else None
+    lower, upper = ([within.lower], [within.upper]) if isinstance(within, Range) else ([], [])
+    for relation in (each for each in reader.stated if each.operator in ("<", "<=", ">", ">=")):
+        smaller, larger = (relation.left, relation.right)[:: 1 if "<" in relation.operator else -1]
+        for named, end, ends in ((larger, smaller, lower), (smaller, larger, upper)):
+            if isinstance(named, Symbol) and named.name == name:
+                ends.append(reader.unfold(end))
+
+    def constants(ends: Sequence[Expr]) -> list[Expr]:
+        return [end for end in ends if not free_names(end) and INFINITY not in subtrees(end)]
+
+    return constants(lower), constants(upper)
 
 
 def _is_often_small(name: str) -> bool:
