@@ -496,6 +496,10 @@ def _is_expression(scope: Scope, left: Items, head: Spelling) -> bool:
     if not parts[0].superscripts:
         is_member = plain_text(head.subscript).isdigit() and int(plain_text(head.subscript)) > 0
         return is_member and any(family.stem == stem_of(head) for family in scope.families)
+    whole = scope.named.get(parts[0].base)
+    is_entry = whole and whole.typed and parts[0].parts and len(whole.typed.sizes) == len(parts[0].parts)
+    if is_entry and set(map(plain_text, parts[0].parts)) <= set(_INDEX_LETTERS):
+        return plain_text(parts[0].superscripts[0]).isdigit()
     return _is_power(scope.named.get(parts[0].name), parts[0])
 
 

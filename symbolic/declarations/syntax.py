@@ -131,7 +131,8 @@ Declaration: TypeAlias = Stochastic | Typed | Random | Related | Index | Compoun
 
 QUANTIFIERS = ("for all", "for every", "for any", "for each")
 _LONGEST_QUOTE = 80
-_GUARD_WORDS = ("for", "if", "when", "whenever")
+_CONDITIONAL_WORDS = ("if", "when", "whenever")
+_GUARD_WORDS = ("for", *_CONDITIONAL_WORDS)
 _LINKING_WORDS = ("", "and", "or", "where", "with", "such that", "as", *QUANTIFIERS, *_GUARD_WORDS)
 _QUANTIFIED = re.compile(r"\s*(?:\\forall|∀)")
 _PLAIN_WORD = re.compile(r"(?<=\s)(?:for(?: (?:all|every|any|each))?|or|and|if|when|where)(?=\s)")
@@ -367,6 +368,9 @@ def declarations_of(
             declared[-1] = replace(last, guard=guard, may_define=False)
             if not beside_a_claim or words in (*_GUARD_WORDS, *QUANTIFIERS):
                 continue
+        elif declared and not beside_a_claim and words in _CONDITIONAL_WORDS and not _is_of_a_function(declared[-1]):
+            advice = "define the name by cases, or declare the condition on a line of its own"
+            raise bad("only members and entries can be declared under a condition", source, first.span, advice)
         if any(statement.words.lower() == "or" for statement in run[1:]):
             declared.append(_alternatives(run, source))
         elif words in QUANTIFIERS and quantifies:
@@ -376,6 +380,11 @@ def declarations_of(
         else:
             declared += [each for statement in run for each in declarations_in(statement, source)]
     return [replace(each, universal=tuple(universal)) if isinstance(each, Related) else each for each in declared]
+
+
+def _is_of_a_function(declared: Declaration) -> bool:
+    """Whether it is like `f(x) = ...`, where a condition gives the support."""
+    return isinstance(declared, Related) and len(declared.left) > 1 and isinstance(declared.left[-1], Fenced)
 
 
 def _with_quantifier_last(runs: list[list[Statement]], source: str) -> list[list[Statement]]:
@@ -429,7 +438,7 @@ def _is_guard(relation: Related, run: Sequence[Statement]) -> bool:
     if letters.isdisjoint(subscripts & set("ijkl")) or not letters & set("ij") <= subscripts:
         return False
     if "=" in signs or any(token.text in ("_", "^") for token in tokens):
-        return words in ("if", "when", "whenever")
+        return words in _CONDITIONAL_WORDS
     written = (text for each in run for text in _in_turn(each))
     return not _USUAL_RANGE.fullmatch("".join(written))
 

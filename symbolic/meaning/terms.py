@@ -10,6 +10,7 @@ A factor is read by `Reader.factor`.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise, takewhile
@@ -34,6 +35,7 @@ from eqcheck.symbolic.latex.tokens import Token
 from eqcheck.symbolic.meaning import combine, dots
 from eqcheck.symbolic.meaning.reader import Cursor, Misguessed, Reader
 from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
     MINUS_ONE,
     ONE,
     ZERO,
@@ -53,6 +55,7 @@ from eqcheck.symbolic.tree.nodes import (
 LOWER_SIGN = Symbol(r"k_{\pm}", Kind.NATURAL)
 """It is even for the upper sign of ± and ∓, and odd for the lower."""
 SIGNS = ("+", "-", r"\pm", r"\mp")
+_TIED_SIGN = re.compile(r"\\mp|∓|[_^]\{?(?:\\pm|±)")
 _TENSOR = {r"\otimes": "kron", r"\odot": "hadamard", r"\circ": "hadamard"}
 _PATTERN_OPERATORS = ("/", r"\rightarrow", r"\backslash", r"\leftarrow")
 ENDS_A_RUN = (*SIGNS, *TIMES, *_TENSOR, "/", r"\dots")
@@ -97,10 +100,26 @@ def signed_term(reader: Reader, cursor: Cursor) -> Expr:
         negative ^= text_of(sign) in ("-", r"\mp")
     value = term(reader, cursor)
     if plus_minus is not None:
-        if reader.resolving:
-            reader.doubt(Code.NOTATION, r"it is not clear which other signs the \pm of a declaration is tied to")
-        value = Mul((Pow(MINUS_ONE, LOWER_SIGN, span=plus_minus.span), value), span=cursor.since(start))
+        parity = _declared_parity(reader) if reader.resolving else LOWER_SIGN
+        value = Mul((Pow(MINUS_ONE, parity, span=plus_minus.span), value), span=cursor.since(start))
     return combine.negate(value, cursor.since(start)) if negative else value
+
+
+def _declared_parity(reader: Reader) -> Symbol:
+    r"""What picks the sign of a `\pm` in the declaration that is being read.
+
+    Where several lines have one, each line takes its own, unless a `\mp` or a name such as `x_\pm` ties them.
+    """
+    reader.doubt(Code.NOTATION, r"it is not clear which other signs the \pm of a declaration is tied to")
+    sources = dict.fromkeys(each.source for each in reader.scope.declarations)
+    if any(_TIED_SIGN.search(text) for text in (reader.claim, *sources)):
+        return LOWER_SIGN
+    if any(each.symbol.kind in DISCRETE for each in reader.bound.values()):
+        reader.obstacles.append(r"it is not clear whether each member or term takes its own sign at \pm")
+    lines = [text for text in sources if r"\pm" in text or "±" in text]
+    if len(lines) < 2 or reader.source not in lines:
+        return LOWER_SIGN
+    return replace(LOWER_SIGN, name=rf"k_{{\pm,{lines.index(reader.source) + 1}}}")
 
 
 def later_terms(cursor: Cursor, binds: Callable[[Item], bool]) -> list[Items]:
