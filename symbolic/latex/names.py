@@ -52,7 +52,7 @@ class Spelling:
         """The subscript's possible indices: `i` and `j` in both `y_{ij}` and `y_{i,j}`."""
         if not self.subscript:
             return []
-        if any(text_of(item) in (",", "+", "-") for item in self.subscript):
+        if any(text_of(item) in (",", "+", "-", "/") for item in self.subscript):
             return split_at(self.subscript, ",")
         return [(item,) for item in self.subscript]
 

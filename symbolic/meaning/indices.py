@@ -112,6 +112,8 @@ def index(reader: Reader, part: Items, within: Range | Symbol | None) -> Expr:
         return binding.symbol
     if isinstance(within, Symbol):
         return terms.expression(reader, part)
+    if any(text_of(item) == "/" for item in part) and is_bound(reader, part):
+        raise Unsupported(f"the index {name} may be no whole number")
     return whole_number(reader, part, "an index", Kind.INTEGER)
 
 

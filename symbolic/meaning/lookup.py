@@ -262,6 +262,9 @@ def _usual_sense(reader: Reader, spelled: Spelling) -> str:
         return "the imaginary unit" if is_in_exponent else "an operator" if base == r"\Delta" else ""
     if below in ("+", "-") and reader.is_declared(base):
         return f"the positive or negative part of {base}"
+    has_members = reader.is_declared(base) or any(each.stem == base for each in reader.scope.families)
+    if "/" in below and (has_members or any(each.stem == base for each in reader.guesses.families)):
+        return f"an entry or a member of {base}"
     if below.startswith("("):
         return "an order statistic"
     has_matrix = any(map(_is_matrix, reader.scope.named.values()))
