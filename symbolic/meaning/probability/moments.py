@@ -149,7 +149,11 @@ def mean(reader: Reader, inside: Items, subscript: Items, span: Span) -> Expr:
     named = laws.law_of(reader, law, variable if reader.is_declared(variable.name) else None)
     point = distributions.variable_of(named, variable.name).symbol
     with reader.binding(Binding(point)):
-        body = reader.unfold(terms.expression(reader, inside, span))
+        body = terms.expression(reader, inside, span)
+    # Under a binder, a definition of the variable does not apply.
+    integral = reader.unfold(Integral(body, point, None))
+    assert isinstance(integral, Integral)
+    body = substitute(integral.body, {integral.variable.name: point})
     if is_probabilistic(body):
         return Total(distributions.density(named, point) * body, point, point.kind in DISCRETE, span=span)
     return _mean_under(reader, named, lambda x: substitute(body, {variable.name: x}), span)
