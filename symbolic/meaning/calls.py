@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
+from fractions import Fraction
 
 from eqcheck.symbolic.doubts import Code, Doubt, undeclared
 from eqcheck.symbolic.errors import Span, Unsupported
@@ -39,10 +41,13 @@ from eqcheck.symbolic.tree.nodes import (
     Expr,
     Kind,
     Number,
+    Pow,
+    as_expr,
 )
 
 _WORD = re.compile(r"[A-Z]{2,}|[A-Za-ce-z][a-z]+[a-ei-or-z]")
 """An acronym, or a word that neither starts with a differential nor ends in a usual letter for a function."""
+_OTHER_BASES = (10, 2)
 
 
 def application(reader: Reader, cursor: Cursor) -> Expr | None:
@@ -173,12 +178,34 @@ def _table_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, s
         if row.name != "digamma":
             raise Unsupported(f"the superscript of {reader.quoted(item.span)} is not understood")
         row, args = FUNCTIONS["polygamma"], [terms.expression(reader, spelled.label.items)]
+    if row.name == "log" and callees.word_of(item) == "log" and (base := _base_of_log(reader, given[0])):
+        row, args = FUNCTIONS["logb"], [base]
     span = cursor.since(start)
     order, superscripts = callees.primes(superscripts)
     value = scripts.raised(
         reader, functions.differentiated(reader, row, [*args, *given], order, span), superscripts, span
     )
     return value if last is None else scripts.with_scripts(reader, value, last, span)
+
+
+def _base_of_log(reader: Reader, argument: Expr) -> Expr | None:
+    r"""The base of every bare `\log` in this reading, or None for e.
+
+    10 or 2 is a less likely one, and only tried if the logarithm of a power of it is taken somewhere.
+    """
+    root = argument.base if isinstance(argument, Pow) else argument
+    for base in _OTHER_BASES:
+        key = f"log {base}"
+        is_tried = reader.picks.get(key) or (isinstance(root, Number) and _is_power_of(base, root.value))
+        if is_tried and reader.choose(key, r"\log as the natural logarithm", rf"\log to the base {base}"):
+            return as_expr(base)
+    return None
+
+
+def _is_power_of(base: int, value: Fraction) -> bool:
+    """Whether the value is the base to a whole power other than 0."""
+    size = max(value, 1 / value) if value > 0 else value
+    return size > 1 and size == base ** round(math.log(size.numerator, base))
 
 
 def _extreme_entry(reader: Reader, cursor: Cursor, item: Item, start: int) -> Expr | None:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from eqcheck.symbolic.doubts import Code, undeclared
 from eqcheck.symbolic.errors import Span, Unsupported
 from eqcheck.symbolic.jacobians import JACOBIAN
+from eqcheck.symbolic.latex.markup import tokenize
 from eqcheck.symbolic.latex.names import plain_text, spelling, whole_name
 from eqcheck.symbolic.latex.surface import (
     Fenced,
@@ -27,6 +28,7 @@ from eqcheck.symbolic.meaning import (
     combine,
     conditions,
     functions,
+    laws,
     norms,
     scripts,
     tables,
@@ -240,14 +242,52 @@ def _bars(reader: Reader, value: Expr, span: Span) -> Expr:
     matrices = [symbol for symbol in free_symbols(value) if not reader.is_scalar(symbol)]
     if matrices and all(reader.is_guessed(symbol) and not reader.guess(symbol.name).firm for symbol in matrices):
         reader.doubts.append(undeclared(Code.NOTATION, matrices[0].name, "the bars may be an absolute value", span))
+    if _may_be_a_norm(reader) and reader.choose("matrix bars", "bars on a matrix as its determinant", "bars as a norm"):
+        return norms.norm(reader, value, (), False, span)
     determinant = Call("det", (combine.square(reader, value, "a determinant"),), span=span)
     is_jacobian = isinstance(value, Apply) and value.name == JACOBIAN
     return Call("abs", (determinant,), span=span) if is_jacobian else determinant
 
 
+def _may_be_a_norm(reader: Reader) -> bool:
+    """Whether the claim is such as one makes of a norm: a bound between several, or a trace or a sum for one.
+
+    In any other, such as `|2A| = 2|A|` or `|A| > 0`, a norm would only excuse a slip with a determinant.
+    """
+    texts = [token.text for token in tokenize(reader.claim)]
+    is_bound = not {"<", ">", r"\le", r"\ge"}.isdisjoint(texts) and "=" not in texts
+    has_total = any(text.lstrip("\\").lower() in ("tr", "trace", "sum") for text in texts)
+    return not reader.resolving and (texts.count("|") > 2 if is_bound else has_total and texts.count("|") == 2)
+
+
+def _bra_ket(reader: Reader, fence: Fenced) -> Expr | None:
+    r"""`\langle x | y \rangle` or `\langle x | A | y \rangle` as `x^* y` or `x^* A y`. None if it is a mean here.
+
+    Of declared vectors without a law it is a product. Of undeclared names it is likelier a conditional mean.
+    """
+    parts = split_at(fence.items, r"\mid")
+    if len(fence.items) == 3 and isinstance(bars := fence.items[1], Fenced) and bars.opening == "|":
+        parts = [fence.items[:1], bars.items, fence.items[2:]]
+    if len(parts) not in (2, 3) or not all(parts) or any(map(conditions.is_condition, parts)):
+        return None
+    left, *others = values = [terms.expression(reader, part, fence.span) for part in parts]
+    if any(laws.random_in(reader, value) for value in values if not reader.guessed_in(value)):
+        return None
+    are_vectors = not reader.guessed_in(*values) and all(combine.is_column(reader, x) for x in (left, others[-1]))
+    options = "angles with a bar as a mean", "angles with a bar as an inner product"
+    if not (are_vectors or (reader.guessed_in(*values) and reader.choose("bra-ket", *options))):
+        return None
+    for value in values:
+        combine.expect_matrices(reader, value)
+    bra = Transpose(conjugate(left) if reader.is_complex(left) else left)
+    return combine.multiply(reader, [bra, *others], fence.span)
+
+
 def _angled(reader: Reader, fence: Fenced, subscript: Items) -> Expr:
     r"""A mean `\langle x \rangle`, or an inner product. That of matrices is `tr(A^T B)`."""
     parts = split_at(fence.items, ",")
+    if len(parts) == 1 and not subscript and (bra_ket := _bra_ket(reader, fence)) is not None:
+        return bra_ket
     if len(parts) == 1:
         return moments.mean(reader, fence.items, subscript, fence.span)
     if len(parts) > 2:

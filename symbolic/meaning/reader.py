@@ -158,6 +158,8 @@ class Reader(ABC):
         self.sizes = OpenSizes(guesses.sizes)
         self.choices: dict[str, Choice] = {}
         """The ambiguities that this pass has met."""
+        self._fallbacks: dict[str, Choice] = {}
+        """Those that count only if some shapes disagree."""
         self.bound: dict[str, Binding] = {}
         """The variables of the sums, integrals and other binders around the place that is being read."""
         self.ever_bound: set[str] = set()
@@ -257,6 +259,16 @@ class Reader(ABC):
         if is_likelier:
             return self.choose(key, option, otherwise, close=close, rival=rival) == 0
         return self.choose(key, otherwise, option, close=close, rival=rival) == 1
+
+    def falls_back(self, key: str, usual: str, otherwise: str) -> bool:
+        """Whether this reading takes `otherwise`, which is only tried if shapes disagree later in the usual reading.
+
+        So it cannot excuse a claim that makes sense and is false.
+        """
+        if self.picks.get(key):
+            return bool(self.choose(key, usual, otherwise))
+        self._fallbacks[key] = Choice((usual, otherwise))
+        return False
 
     def doubt(self, code: Code, message: str, span: Span | None = None, remedy: str = "") -> None:
         self.doubts.append(Doubt(code, message, span=span, remedy=remedy))
@@ -379,6 +391,7 @@ class Reader(ABC):
         """
         if self.stale:
             return
+        self.choices |= self._fallbacks
         nodes = list(subtrees(*map(self.unfold, parts)))
         if DIFFERENTIAL in nodes and not self.guessed_in(*parts):
             raise Unsupported(f"the differentials in {self.quoted(span)} may be measures")

@@ -52,6 +52,8 @@ def table(reader: Reader, written: Table) -> Expr:
     else:
         cells = [[terms.expression(reader, cell) if cell else ZERO for cell in row] for row in rows]
         value = combine.blocks(reader, cells, written.span)
+    if written.environment in ("bmatrix", "Bmatrix", "array") and _is_stirling_number(reader, value):
+        raise Unsupported(f"{reader.quoted(written.span)} may be a Stirling number, which cannot be checked")
     if written.environment in ("pmatrix", "array") and (binomial := _as_binomial(reader, value)):
         return binomial
     if written.environment == "vmatrix":
@@ -66,6 +68,27 @@ def _as_binomial(reader: Reader, value: Expr) -> Expr | None:
         return None
     is_binomial = reader.choose("binomial", "a column of two as a vector", "a column of two as a binomial coefficient")
     return Call("binomial", cells, span=value.span) if is_binomial else None
+
+
+def _is_stirling_number(reader: Reader, value: Expr) -> bool:
+    """Whether this reading takes a column of two counts for one.
+
+    It may do so if they are in n, m and k alone, and of other whole numbers where shapes disagree. It never does beside
+    a declared array or a wider table.
+    """
+    cells = tuple(row[0] for row in value.rows) if isinstance(value, Blocks) and len(value.rows[0]) == 1 else ()
+    if (
+        len(cells) != 2
+        or not all(map(reader.is_scalar, cells))
+        or reader.scope.sizes
+        or "&" in reader.claim.replace("&=", "")
+    ):
+        return False
+    options = "a column of two as a vector", "a column of two as a Stirling number"
+    symbols = free_symbols(value)
+    if symbols and all(x.name in ("n", "m", "k") and (x.kind in DISCRETE or reader.is_guessed(x)) for x in symbols):
+        return bool(reader.choose("Stirling", *options))
+    return not reader.resolving and all(map(is_whole, cells)) and reader.falls_back("Stirling", *options)
 
 
 def _is_dots(cell: Items) -> bool:

@@ -288,8 +288,11 @@ def _is_one_factor(reader: Reader, items: Items) -> bool:
 def multiplied(reader: Reader, factors: Sequence[Expr], signs: dict[int, str], span: Span) -> Expr:
     """The product of the factors. If their shapes do not fit, an explicit sign may stand between two vectors.
 
-    A dot is then their inner product, and a cross, which binds tighter, their cross product.
+    A dot is then their inner product, and a cross, which binds tighter, their cross product. Where shapes disagree, a
+    dot between two matrices may be their inner product too.
     """
+    if (inner := _frobenius_product(reader, factors, signs, span)) is not None:
+        return inner
     try:
         return combine.multiply(reader, factors, span)
     except (IllFormed, Misguessed):
@@ -310,6 +313,17 @@ def multiplied(reader: Reader, factors: Sequence[Expr], signs: dict[int, str], s
                     return Mul((left, Transpose(right, span=right.span)), span=span)
                 return Mul((Transpose(left, span=left.span), right), span=span)
         raise
+
+
+def _frobenius_product(reader: Reader, factors: Sequence[Expr], signs: dict[int, str], span: Span) -> Expr | None:
+    r"""`A \cdot B` as `tr(A^T B)`, if this reading takes it so. Both must be declared, real and of one shape."""
+    if len(factors) != 2 or signs != {1: r"\cdot"} or ONE in (size := reader.shape(factors[0])):
+        return None
+    if size != reader.shape(factors[1]) or reader.guessed_in(*factors) or any(map(reader.is_complex, factors)):
+        return None
+    if not reader.falls_back("dot", "a dot as a matrix product", "a dot between matrices as their inner product"):
+        return None
+    return Call("trace", (Mul((Transpose(factors[0]), factors[1])),), span=span)
 
 
 def _operand(reader: Reader, cursor: Cursor) -> Expr:
