@@ -9,7 +9,17 @@ from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import ANY_LAW, Assumption, Claim, Givens, Variable
 from eqcheck.symbolic.tree import nodes
 from eqcheck.symbolic.tree.nodes import ONE, Expectation, Expr, Fold, Kind, Range, Symbol
-from eqcheck.symbolic.tree.walk import N, free_names, free_symbols, rewrite, substitute, subtrees
+from eqcheck.symbolic.tree.shapes import is_scalar
+from eqcheck.symbolic.tree.walk import (
+    N,
+    children,
+    free_names,
+    free_symbols,
+    map_children,
+    rewrite,
+    substitute,
+    subtrees,
+)
 
 _OUTCOMES = Symbol(r"|\Omega|", Kind.DIMENSION)
 _OUTCOME = Symbol(r"\omega ", Kind.DIMENSION)
@@ -46,6 +56,63 @@ def without_expectations(claim: Claim) -> Claim:
         for part in unknown.values():
             variables.append(Variable(_outcome_of(part.symbol), part.within, (*part.family, _ALL_OUTCOMES)))
     return replace(claim, left=left, right=right, givens=Givens(tuple(variables), tuple(assumptions)))
+
+
+def untried_dependence(claim: Claim) -> tuple[str, str] | None:
+    """A variable of stated law and one of unknown law, on whose joint law a mean of the claim depends.
+
+    `without_expectations` makes them independent, which is only one of the laws that they may have.
+    """
+    stated, unknown = _stated_and_untied(claim.givens)
+    for mean in (node for node in subtrees(claim.left, claim.right) if isinstance(node, Expectation)):
+        for names in _used_together(mean.body, frozenset(symbol.name for symbol in mean.variables)):
+            if names & stated and names & unknown:
+                return min(names & stated), min(names & unknown)
+    return None
+
+
+def with_dependence(claim: Claim) -> Claim | None:
+    """The claim in which each untied variable has a multiple of z + z² added, for each z of stated law.
+
+    None unless they are all single numbers, and the untied ones may have any law.
+    """
+    givens = claim.givens
+    stated, unknown = ([givens.by_name[name] for name in sorted(names)] for names in _stated_and_untied(givens))
+    assumed = frozenset[str]().union(*(free_names(assumption.relation) for assumption in givens.assumptions))
+    if any(each.family or not is_scalar(each.symbol) for each in (*stated, *unknown)) or any(
+        each.symbol.kind is not Kind.REAL or each.within or each.symbol.name in assumed for each in unknown
+    ):
+        return None
+    sources = [variable.symbol for variable in stated]
+    shift = nodes.Add(tuple(k * source + source**2 for k, source in enumerate(sources, 1)))
+    shifted = {variable.symbol.name: variable.symbol + k * shift for k, variable in enumerate(unknown, 1)}
+
+    def visit(expr: Expr) -> Expr:
+        if isinstance(expr, Expectation):
+            return Expectation(visit(expr.body), tuple(dict.fromkeys((*expr.variables, *sources))))
+        return shifted.get(expr.name, expr) if isinstance(expr, Symbol) else map_children(expr, visit)
+
+    return replace(claim, left=visit(claim.left), right=visit(claim.right))
+
+
+def _stated_and_untied(givens: Givens) -> tuple[set[str], set[str]]:
+    """The names that have a stated law, and those of unknown law that no stated law ties to them as a parent."""
+    laws = {variable.symbol.name: variable.law for variable in givens.variables if variable.law}
+    stated = {name for name, law in laws.items() if law != ANY_LAW}
+    parents = {parent for name in stated for arg in laws[name].args for parent in free_names(arg)}
+    return stated, laws.keys() - stated - parents
+
+
+def _used_together(node: nodes.Node, random: frozenset[str]) -> list[frozenset[str]]:
+    """The sets of random names whose joint laws decide the node's mean. That of a sum needs only each term's."""
+    if isinstance(node, Expectation):
+        random -= {symbol.name for symbol in node.variables}
+    if isinstance(node, Symbol):
+        return [frozenset({node.name})] if node.name in random else []
+    parts = [sets for child in children(node) if (sets := _used_together(child, random))]
+    every = [names for sets in parts for names in sets]
+    is_linear = isinstance(node, nodes.Add | nodes.Transpose) or (isinstance(node, nodes.Mul) and len(parts) == 1)
+    return every if is_linear or not every else [frozenset[str]().union(*every)]
 
 
 def _outcome_of(symbol: Symbol) -> Symbol:

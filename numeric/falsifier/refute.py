@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from eqcheck.numeric.falsifier.analysis import AnalyticNumbers
 from eqcheck.numeric.falsifier.comparison import Comparison
-from eqcheck.numeric.falsifier.expectations import without_expectations
+from eqcheck.numeric.falsifier.expectations import untried_dependence, with_dependence, without_expectations
 from eqcheck.numeric.falsifier.features import ClaimFeatures
 from eqcheck.numeric.falsifier.identities import unverifiable_equation, without
 from eqcheck.numeric.falsifier.leniency import read_leniently
@@ -15,7 +15,7 @@ from eqcheck.numeric.falsifier.search import search
 from eqcheck.numeric.falsifier.sequences import with_periodic_sequences
 from eqcheck.numeric.falsifier.shrink import shrunk
 from eqcheck.numeric.falsifier.trials import Failure, failure_at, is_admissible, witness_of
-from eqcheck.numeric.point import Point
+from eqcheck.numeric.point import Point, base_name
 from eqcheck.numeric.witness import Witness
 from eqcheck.symbolic.deadline import NEVER, Deadline
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
@@ -38,6 +38,7 @@ def falsify(
         from eqcheck.numeric.probability.refute import falsify_on_tables
 
         return falsify_on_tables(claim, deadline, quick)
+    written = claim
     try:
         claim = with_periodic_sequences(without_expectations(claim))
         if claim.operator == "propto" and not claim.over:
@@ -55,6 +56,8 @@ def falsify(
             # A claim with complex numbers may mean the principal values of roots and logarithms of negative ones.
             comparison = replace(comparison, system=AnalyticNumbers(principal=True))
             outcome = search(comparison, quick)
+        if isinstance(outcome, Survival) and not quick and (doubt := _needs_independence(written, deadline)):
+            return Inconclusive(doubt, admissible=True)
         if isinstance(outcome, Survival) and not quick and (identity := unverifiable_equation(claim.givens, deadline)):
             return _falsify_without(identity, claim, deadline)
         if not isinstance(outcome, Failure):
@@ -62,6 +65,16 @@ def falsify(
         return read_leniently(comparison, outcome, quick) or _refutation(comparison, outcome, quick, claim)
     except (Unsupported, OutOfTime) as error:
         return Inconclusive.because(error)
+
+
+def _needs_independence(claim: Claim, deadline: Deadline) -> str | None:
+    """The doubt that a claim has held only because a variable of unknown law was independent of the stated ones."""
+    if (names := untried_dependence(claim)) is None:
+        return None
+    dependent = with_dependence(claim)
+    if dependent is not None and isinstance(falsify(dependent, deadline, quick=True), Survival):
+        return None
+    return f"it holds if {' and '.join(map(base_name, names))} are independent, which is not declared"
 
 
 def _falsify_without(identity: Assumption, claim: Claim, deadline: Deadline) -> Outcome:
