@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -21,14 +22,16 @@ from eqcheck.symbolic.probability.sequences import Unrolled, unrollings
 from eqcheck.symbolic.probability.tables import Design, Tables
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.tree.build import is_zero
-from eqcheck.symbolic.tree.nodes import MINUS_ONE, ONE, Add, Apply, Mean, Pow, Symbol, Total
+from eqcheck.symbolic.tree.nodes import MINUS_ONE, ONE, Add, Apply, Mean, Pow, Relation, Symbol, Total
 from eqcheck.symbolic.tree.shapes import is_scalar
-from eqcheck.symbolic.tree.walk import free_names, is_probabilistic, subtrees
+from eqcheck.symbolic.tree.walk import depends_on, free_names, is_probabilistic, subtrees
 
 _MOST_UNROLLINGS = 2
 _MOST_VARIABLES_WITH_THREE_STATES = 4
 _STATES_FOR_AN_INVERSE = 5
 """A covariance matrix is singular unless the vector takes more values than it has entries."""
+_MOST_COINCIDENCES = 3
+_MOST_STATES_FOR_EQUATIONS = 8
 _BITS = 128
 
 
@@ -90,9 +93,9 @@ def _beyond_small_tables(claim: Claim) -> str | None:
 
 def _falsify_unrolled(unrolled: Unrolled, design: Design, deadline: Deadline, quick: bool) -> Outcome:
     """Runs the falsifier on each of `_models`. A refutation on one decides, and otherwise a survival on one does."""
-    expansion = Expansion(unrolled.claim)
+    first = Tables(Expansion(unrolled.claim), design, deadline)
     overall: Outcome = Inconclusive("it has not been tried")
-    for tables in _models(expansion, design, deadline):
+    for tables in _models(first):
         # A false equation fails almost everywhere, so after one full search a few points are enough.
         is_repeat = isinstance(overall, Survival) and tables.claim.operator == "="
         outcome = falsify(tables.claim, deadline, quick=quick or is_repeat)
@@ -106,19 +109,44 @@ def _falsify_unrolled(unrolled: Unrolled, design: Design, deadline: Deadline, qu
             overall = outcome
         if quick and isinstance(overall, Survival):
             break
+    if isinstance(overall, Survival) and not quick and (doubt := _failure_left_out(first)):
+        return Inconclusive(doubt, admissible=True)
     return overall
 
 
-def _models(expansion: Expansion, design: Design, deadline: Deadline) -> Iterator[Tables]:
+def _failure_left_out(first: Tables) -> str | None:
+    """How the claim fails in a case that `_models` leave out: where two values coincide, or limits are reversed.
+
+    An author may take it for granted that these do not occur, so they refute nothing.
+    """
+    expansion, design, deadline = first.expansion, first.design, first.deadline
+
+    def fails(expanded: Expansion, variant: Design) -> bool:
+        try:
+            claim = Tables(expanded, variant, deadline).claim
+            return isinstance(falsify(claim, deadline, quick=claim.operator == "="), Refutation)
+        except (Unsupported, BadDeclaration):
+            return False
+
+    for name, other in first.values_kept_apart()[:_MOST_COINCIDENCES]:
+        if fails(expansion, replace(design, coinciding=(name, other))):
+            return f"it holds if {latex(Relation('!=', name, other))}, which is not declared"
+    if expansion.ordered_limits and fails(Expansion(expansion.claim, limits_in_order=False), design):
+        return f"it holds if {' and '.join(map(latex, dict.fromkeys(expansion.ordered_limits)))}, which is not declared"
+    return None
+
+
+def _models(first: Tables) -> Iterator[Tables]:
     """The finite models to try, simplest first.
 
     Two states give the plainest witness. Three states of unequal widths come next, if that stays small, since any
-    function of two values is linear. A claim with a matrix inverse gets a model with more states too.
+    function of two values is linear. A claim with a matrix inverse gets a model with more states too. So does a
+    variable whose values must meet several equations, as under E[X | Y] = E[X]: with few states it would be constant.
     """
-    first = Tables(expansion, design, deadline)
+    expansion, design, deadline = first.expansion, first.design, first.deadline
     yield first
-    equations = sum(assumption.relation.operator == "=" for assumption in first.claim.givens.assumptions)
-    states = 3 if len(first.values) + equations <= _MOST_VARIABLES_WITH_THREE_STATES else 2
+    equations = [each.relation for each in first.claim.givens.assumptions if each.relation.operator == "="]
+    states = 3 if len(first.values) + len(equations) <= _MOST_VARIABLES_WITH_THREE_STATES else 2
     try:
         second = Tables(expansion, replace(design, states=states, is_weighted=True), deadline)
     except Unsupported:
@@ -128,6 +156,13 @@ def _models(expansion: Expansion, design: Design, deadline: Deadline) -> Iterato
     inverts = any(isinstance(node, Pow) and not is_scalar(node) for node in subtrees(expansion.left, expansion.right))
     if inverts and len(first.values) <= 2:
         yield Tables(expansion, replace(design, states=_STATES_FOR_AN_INVERSE), deadline)
+    for space, values in first.values.items():
+        names = [value for value in values if isinstance(value, Symbol)]
+        count = sum(depends_on(equation, *names) for equation in equations)
+        if count > 1:
+            states = min(count + 2, _MOST_STATES_FOR_EQUATIONS)
+            with suppress(Unsupported):
+                yield Tables(expansion, replace(design, states_of=((space, states),)), deadline)
 
 
 def _why_not_a_counterexample(tables: Tables, witness: Witness, deadline: Deadline) -> str | None:

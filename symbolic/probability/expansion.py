@@ -98,8 +98,12 @@ class Expansion:
     Assumptions that factorise a law do not stay among the assumptions. They become `independences` or `products`.
     """
 
-    def __init__(self, claim: Claim) -> None:
+    def __init__(self, claim: Claim, limits_in_order: bool = True) -> None:
         self.claim, self.roles = claim, Roles(claim)
+        self.limits_in_order = limits_in_order
+        """Whether the limits of an integral are taken to be in order where that is not evident."""
+        self.ordered_limits: list[Relation] = []
+        """The orders that were so taken."""
         self.marginals: dict[str, Marginal] = {}
         self.variable_of: dict[str, str] = {}
         """For each name that stands for a value, free or bound, the random variable."""
@@ -256,7 +260,7 @@ class Expansion:
         """The indicator of an integral's range, negated if the limits are evidently reversed.
 
         For (0, ∞) it is 1, on condition that the variable is positive, unless its law or range says otherwise.
-        Limits whose order is not evident are taken to be in order, which is a condition too.
+        Limits whose order is not evident are taken to be in order if `limits_in_order`, which is a condition too.
         """
         if within is None:
             return ONE
@@ -268,9 +272,14 @@ class Expansion:
             return ONE
         if depends_on(within, variable):
             raise Unsupported("an antiderivative of an abstract density cannot be checked")
-        if not infinite_ends(within) and not _exceeds(upper, lower):
-            self.conditions.append(latex(Relation("<=", lower, upper)))
-        return build.where(ONE, *bounds_on(variable, within, (False, False)))
+        inside = build.where(ONE, *bounds_on(variable, within, (False, False)))
+        if infinite_ends(within) or _exceeds(upper, lower):
+            return inside
+        if not self.limits_in_order:
+            return inside - build.where(ONE, *bounds_on(variable, Range(upper, lower), (False, False)))
+        self.ordered_limits.append(Relation("<=", lower, upper))
+        self.conditions.append(latex(self.ordered_limits[-1]))
+        return inside
 
     def _is_known_to_reach_below_0(self, value: Symbol) -> bool:
         """Whether its variable has a stated law or range, and that is not evidently nonnegative."""

@@ -83,16 +83,25 @@ def listed_by(fold: Fold) -> list[Relation]:
 
 
 def check_listing(fold: Fold, claim: Claim) -> None:
-    """Raises `Unsupported` if a sum over values may miss some that a stated law gives its variable.
+    """Raises `Unsupported` if a sum over values may miss some that its variable takes.
 
-    Of an unknown law, a sum such as Σ_k P(X = k) is taken to list them all.
+    Of an unknown law, a sum such as Σ_k P(X = k) is taken to list them all, unless it skips some as Σ_k P(X = 2k) does.
     """
     for event in listed_by(fold) if fold.operator == "sum" else ():
         variable = claim.givens.by_name.get(event.left.name) if isinstance(event.left, Symbol) else None
         if variable is None or variable.law in (None, ANY_LAW):
-            continue
-        if event.right != fold.variable or fold.within != range_of(variable):
+            lists_all = _skips_none(event.right, fold.variable)
+        else:
+            lists_all = event.right == fold.variable and fold.within == range_of(variable)
+        if not lists_all:
             raise Unsupported(f"the sum may not list all values of {latex(event.left)}")
+
+
+def _skips_none(value: Expr, index: Symbol) -> bool:
+    """Whether the value moves in steps of 1 with the index, or through the members of a family."""
+    if isinstance(value, Symbol):
+        return all(_skips_none(place, index) for place in value.indices if depends_on(place, index))
+    return _number(substitute(value, {index.name: index + 1}) - value) in (1, -1)
 
 
 def _runs_over(node: Node, families: frozenset[str]) -> bool:

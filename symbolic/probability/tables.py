@@ -81,6 +81,10 @@ class Design:
     """The variables whose values a sum lists, and which therefore take no others."""
     independences: tuple[Independence, ...] = ()
     """They hold under every law, beside those that are declared."""
+    coinciding: tuple[Expr, Expr] | None = None
+    """A free name and another value of its variable, whose state it shares."""
+    states_of: tuple[tuple[str, int], ...] = ()
+    """The spaces that have a number of states of their own."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +129,7 @@ class Tables:
         self._nodes = list(
             subtrees(expansion.left, expansion.right, *(assumption.relation for assumption in expansion.assumptions))
         )
+        self.is_general &= not any(map(self._is_on_a_diagonal, expansion.assumptions))
         self._smooth = {varied_symbol(node.variable).name for node in self._nodes if isinstance(node, Derivative)}
         """The names that are differentiated by. They stay names, and the tables vary smoothly with them."""
         self._space: dict[str, str] = {}
@@ -134,6 +139,9 @@ class Tables:
         self.free: dict[Expr, int] = {}
         """The state of each value that no sum binds."""
         self._lay_out_states()
+        if design.coinciding:
+            name, other = design.coinciding
+            self.free[name] = self._state_of(name, other)
         self._blocks = {
             law: self._blocks_of(law) for law in {marginal.law for marginal in expansion.marginals.values()}
         }
@@ -149,6 +157,32 @@ class Tables:
         while self._space.get(variable, variable) != variable:
             variable = self._space[variable]
         return variable
+
+    def _is_on_a_diagonal(self, assumption: Assumption) -> bool:
+        """Whether it gives two variables one value. With two states, P(X = k, Y = k) decides the whole table."""
+        marginals = (node for node in subtrees(assumption.relation) if isinstance(node, Apply))
+        outcomes = (self.expansion.taken_apart(node)[1] for node in marginals if self.expansion.is_marginal(node))
+        named = ([value for value in each.values() if isinstance(value, Symbol)] for each in outcomes)
+        return any(len(set(values)) < len(values) for values in named)
+
+    def _space_of(self, value: Expr) -> str | None:
+        """The space of a value that is a plain name."""
+        if not isinstance(value, Symbol) or value.indices or value.name not in self.expansion.variable_of:
+            return None
+        return self.space(self.expansion.variable_of[value.name])
+
+    def values_kept_apart(self) -> list[tuple[Expr, Expr]]:
+        """The pairs of a free name and another value that have two states here, but might be one, as a and b might."""
+        pairs: list[tuple[Expr, Expr]] = []
+        for space, values in self.values.items():
+            names = [value for value in self.free if self._space_of(value) == space]
+            pairs += combinations(names, 2)
+            pairs += product(names, (value for value in values if isinstance(value, Number)))
+        return [(name, other) for name, other in pairs if self.free[name] != self._state_of(name, other)]
+
+    def _state_of(self, name: Expr, value: Expr) -> int:
+        """The state of a free value of the same variable as the name."""
+        return self._state(self._space_of(name) or "", value, self.free)
 
     def _lay_out_states(self) -> None:
         """Fill `values` and `free`: find each variable's values in the claim, join the spaces, and lay each one out."""
@@ -227,15 +261,19 @@ class Tables:
             if not is_closed:
                 values.append(self._new_value(space, like, len(values)) if self._is_any_value(value) else value)
         numbered_states = len([value for value in values if isinstance(value, Number)])
-        while not is_closed and len(values) < max(self.design.states, numbered_states + 1):
+        wanted = dict(self.design.states_of).get(space, self.design.states)
+        while not is_closed and len(values) < max(wanted, numbered_states + 1):
             values.append(self._new_value(space, like, len(values)))
         self.values[space] = values
         self.free |= {
             value: place for place, value in enumerate(values) if value in free and not isinstance(value, Number)
         }
 
-    def _new_value(self, space: str, like: Symbol, state: int) -> Symbol:
-        known = self.givens.by_name.get(space)
+    def _new_value(self, space: str, like: Symbol, state: int) -> Expr:
+        """What a state stands for. In `states_of` these are one vector, so that equations can move them together."""
+        known, count = self.givens.by_name.get(space), dict(self.design.states_of).get(space, 0)
+        if state < count and is_scalar(like) and like.kind is Kind.REAL and not (known and known.within):
+            return Entry(self._new(Symbol(f"{space}[:]", shape=(as_expr(count), ONE))), as_expr(state + 1))
         return self._new(Symbol(f"{space}[{state + 1}]", like.kind, like.shape), known.within if known else None)
 
     def _new(self, symbol: Symbol, within: Range | Symbol | None = None) -> Symbol:
@@ -392,7 +430,9 @@ class Tables:
 
     def _instances(self, assumption: Assumption) -> list[Assumption]:
         """The assumption on the tables, once for each state of the random variables and the values that it mentions."""
-        variable_of = self.expansion.variable_of
+        variable_of, relation = self.expansion.variable_of, assumption.relation
+        if relation.operator == "!=" and all(self._is_named_value(side) for side in (relation.left, relation.right)):
+            return [replace(assumption, relation=map_children(relation, self.lowered))]
         names = [
             symbol
             for symbol in free_symbols(assumption.relation)
@@ -406,6 +446,11 @@ class Tables:
             lowered = partial(self.lowered, states={**self.free, **dict(zip(names, states, strict=True))})
             instances.append(replace(assumption, relation=map_children(assumption.relation, lowered)))
         return instances
+
+    def _is_named_value(self, side: Expr) -> bool:
+        """Whether it is a number, or one value of a variable, as a is in P(X = a)."""
+        is_value = isinstance(side, Symbol) and side in self.free and side.name in self.expansion.roles.valued
+        return is_value or isinstance(side, Number)
 
     def edited(self, expr: Expr) -> Expr:
         """Lower another expression, such as a repaired side. Raises Unsupported if it needs a table that is missing."""
@@ -571,9 +616,9 @@ class Tables:
     def uses_numbers(self, variable: str) -> bool:
         """Whether the claim needs what the variable's states stand for."""
         return any(
-            depends_on(self.claim.left + self.claim.right, value)
+            depends_on(self.claim.left + self.claim.right, name)
             for value in self.values[self.space(variable)]
-            if isinstance(value, Symbol)
+            if isinstance(name := value.arg if isinstance(value, Entry) else value, Symbol)
         )
 
 
