@@ -13,6 +13,7 @@ from eqcheck.numeric.evaluation.system import Unbounded
 from eqcheck.numeric.falsifier.comparison import PointResult, Tie
 from eqcheck.numeric.falsifier.construct import mentions
 from eqcheck.numeric.falsifier.features import ClaimFeatures
+from eqcheck.numeric.falsifier.isolate import degree
 from eqcheck.numeric.falsifier.outcome import Inconclusive, Survival
 from eqcheck.numeric.falsifier.points import dimensions
 from eqcheck.numeric.falsifier.trials import Points
@@ -148,6 +149,7 @@ class Evidence:
             or self._too_few_points(claim)
             or self._only_one_value(claim.givens)
             or self._only_zeros(claim.givens)
+            or self._only_identities(claim.givens)
         )
 
     @property
@@ -192,6 +194,17 @@ class Evidence:
             return "the only values found for the declared equations have a vector or matrix of zeros"
         return None
 
+    def _only_identities(self, givens: Givens) -> str | None:
+        """The weakness that a nonlinear matrix equation, such as A^5 = I, was met only by multiples of I."""
+        for equation in (assumption for assumption in givens.assumptions if assumption.relation.operator == "="):
+            for name in sorted(mentions(equation) & givens.by_name.keys()):
+                is_linear = max(degree(equation.relation.left, name), degree(equation.relation.right, name)) <= 1
+                if is_linear or is_scalar(givens.by_name[name].symbol):
+                    continue
+                if all(_is_multiple_of_identity(point.values[name]) for point in self.points):
+                    return f"the only values found for {base_name(name)} are multiples of the identity"
+        return None
+
 
 def _has_a_continuum(givens: Givens) -> bool:
     """Whether there are more real variables than equations, so that the solutions are seldom single points."""
@@ -202,6 +215,12 @@ def _has_a_continuum(givens: Givens) -> bool:
 def _is_degenerate(datum: Datum | None) -> bool:
     """Whether it is a vector or a matrix of zeros."""
     return isinstance(datum, tuple) and all(entry == 0 for row in datum for entry in row)
+
+
+def _is_multiple_of_identity(datum: Datum) -> bool:
+    if not isinstance(datum, tuple) or len(datum) != len(datum[0]):
+        return False
+    return all(entry == (datum[0][0] if i == j else 0) for i, row in enumerate(datum) for j, entry in enumerate(row))
 
 
 def entries_in(point: Point) -> int:

@@ -24,6 +24,8 @@ from eqcheck.symbolic.tree.shapes import is_scalar
 from eqcheck.symbolic.tree.walk import replaced, subtrees
 
 _SPARE_TERMS = 6
+_GAPS_IN_A_SIDE = 10
+"""The rounding of the decimals in a formula excuses a gap of at most a tenth of its value."""
 
 
 def read_leniently(comparison: Comparison, failure: Failure, quick: bool) -> Outcome | None:
@@ -93,12 +95,27 @@ def _as_rounded(comparison: Comparison, quick: bool) -> Outcome | None:
         )
         if isinstance(outcome, Survival) and generously:
             return Inconclusive("the sides agree only if a decimal was cut off, or rounded on the way", admissible=True)
+        if isinstance(outcome, Survival) and _magnifies_rounding(comparison):
+            return vague
         if not isinstance(outcome, Failure):
             return Survival("it holds to the decimals that are written") if isinstance(outcome, Survival) else outcome
     is_round = whole_number(claim.right) is not None and not is_decimal(claim.right)
     if approximate and (claim.givens.variables or is_round or loosened(claim, generously=False) is None):
         return vague
     return None
+
+
+def _magnifies_rounding(comparison: Comparison) -> bool:
+    """Whether a formula in decimals is far from the other side, so that their rounding would excuse almost anything.
+
+    If 1.01 is rounded, 1.01^1000 may be any number from 147 to 400 million.
+    """
+    claim = comparison.features.claim
+    if claim.givens.variables or not is_scalar(claim.left) or is_decimal(claim.left) or is_decimal(claim.right):
+        return False
+    gap, allowed = call("abs", claim.left - claim.right), call("abs", claim.right) / _GAPS_IN_A_SIDE
+    near = Claim("<=", gap, allowed, claim.givens)
+    return isinstance(search(replace(comparison, features=ClaimFeatures(near)), quick=True), Failure)
 
 
 def _varies(comparison: Comparison) -> bool:

@@ -22,6 +22,7 @@ from eqcheck.numeric.falsifier.inequalities import at_growing_sizes, at_tight_po
 from eqcheck.numeric.falsifier.missed_roots import at_missed_roots
 from eqcheck.numeric.falsifier.outcome import Inconclusive, Survival
 from eqcheck.numeric.falsifier.points import DRAWING_BITS, MOST_FAILURES, dimensions
+from eqcheck.numeric.falsifier.sequences import PERIOD
 from eqcheck.numeric.falsifier.special_values import LONG_ORBITS
 from eqcheck.numeric.falsifier.state import SearchState, first_failure
 from eqcheck.numeric.falsifier.styles import Style
@@ -29,7 +30,7 @@ from eqcheck.numeric.falsifier.trials import Failure
 from eqcheck.numeric.precision import ball_precision
 from eqcheck.symbolic.errors import OutOfTime, Unsupported
 from eqcheck.symbolic.problem import Assumption
-from eqcheck.symbolic.tree.nodes import Call, Kind, Pow, Relation, as_expr
+from eqcheck.symbolic.tree.nodes import Call, Kind, Number, Pow, Relation, as_expr
 from eqcheck.symbolic.tree.shapes import is_scalar
 
 MOST_POINTS = 20
@@ -45,6 +46,7 @@ _MOST_FAILED_STEERINGS = 6
 _MOST_FAILED_DRAWS = 14
 _MOST_SPECIAL = 48
 _ORBIT_SIZE = 7
+_PRIME_PERIODS = (11, 13, 17, 19, 23)
 _SMALL_RANK_TRIES = 60
 _SHARP_BITS, _SHARPEST_BITS = 1024, 4096
 _WORK_FOR_A_FIRST_POINT = 0.25
@@ -64,6 +66,7 @@ def search(comparison: Comparison, quick: bool) -> Failure | Survival | Inconclu
         _at_edges,
         _at_special_values,
         _at_long_orbits,
+        _at_a_prime_period,
         at_growing_sizes,
         at_missed_roots,
     )
@@ -236,3 +239,14 @@ def _at_long_orbits(state: SearchState) -> Failure | None:
         variable.symbol.name for variable in givens.variables if not is_scalar(variable.symbol) and not variable.guessed
     ]
     return first_failure(state.probe(replace(sampler, special=dict.fromkeys(matrices, at))) for at in LONG_ORBITS)
+
+
+def _at_a_prime_period(state: SearchState) -> Failure | None:
+    """Infinite sequences with a period that divides no number of the claim. Every short one hides a shift by 420."""
+    if PERIOD.name not in state.claim.givens.by_name or not state.evidence.held or state.needs_quadrature:
+        return None
+    numbers = [part.value.numerator for part in state.features.parts if isinstance(part, Number) and part.value]
+    period = min(_PRIME_PERIODS, key=lambda prime: any(number % prime == 0 for number in numbers))
+    sampler = state.small_sampler()
+    sampler = replace(sampler, sizes={**sampler.sizes, PERIOD.name: period})
+    return first_failure(state.probe(sampler) for _ in range(QUICK_POINTS))

@@ -10,7 +10,7 @@ from eqcheck.symbolic.problem import Assumption, Claim, Variable
 from eqcheck.symbolic.tree.nodes import ZERO, Expr, Kind, Range, Symbol, call
 from eqcheck.symbolic.tree.walk import free_names, rewrite
 
-_PERIOD = Symbol(r"\mathrm{period}", Kind.DIMENSION)
+PERIOD = Symbol(r"\mathrm{period}", Kind.DIMENSION)
 
 
 def _is_endless(index: Variable) -> bool:
@@ -51,7 +51,7 @@ def with_periodic_sequences(claim: Claim) -> Claim:
         else replace(given, relation=rewrite(given.relation, rule))
         for given in givens.assumptions
     ]
-    givens = replace(givens, variables=(Variable(_PERIOD), *variables), assumptions=tuple(assumptions))
+    givens = replace(givens, variables=(Variable(PERIOD), *variables), assumptions=tuple(assumptions))
     return replace(claim, left=rewrite(claim.left, rule), right=rewrite(claim.right, rule), givens=givens)
 
 
@@ -60,12 +60,12 @@ def _first_period(index: Variable) -> Range:
     if not infinite_sign(index.within.upper):
         raise Unsupported(f"the index {index.symbol.name} has no lower end")
     start = ZERO if infinite_sign(index.within.lower) else index.within.lower
-    return Range(start, start + _PERIOD - 1)
+    return Range(start, start + PERIOD - 1)
 
 
 def _wrapped(position: Expr, index: Variable) -> Expr:
     """The position in the first period. One before the start of the sequence stays outside."""
     if not isinstance(index.within, Range) or not _is_endless(index):
         return position
-    turns = call("floor", (position - _first_period(index).lower) / _PERIOD)
-    return position - _PERIOD * (turns if infinite_sign(index.within.lower) else call("max", turns, 0))
+    turns = call("floor", (position - _first_period(index).lower) / PERIOD)
+    return position - PERIOD * (turns if infinite_sign(index.within.lower) else call("max", turns, 0))
