@@ -10,8 +10,9 @@ from eqcheck.judgement.reduction import Reduction, has_optimum, reduce, search
 from eqcheck.numeric.falsifier import Inconclusive, Outcome, Refutation, Survival
 from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import BadDeclaration, Error, IllFormed, InputError, OutOfTime
+from eqcheck.symbolic.latex.printer import latex
 from eqcheck.symbolic.probability.roles import has_unknown_law, is_abstract
-from eqcheck.symbolic.problem import Claim
+from eqcheck.symbolic.problem import Assumption, Claim
 from eqcheck.symbolic.prover import Proof, prove
 from eqcheck.symbolic.tree.analytic import binders_in
 from eqcheck.symbolic.tree.build import is_zero
@@ -43,7 +44,7 @@ def try_out(claim: Claim, deadline: Deadline) -> TriedClaim:
         from eqcheck.judgement.laws import try_on_tables
 
         tried = try_on_tables(claim, deadline, lambda ordinary: try_out(ordinary, deadline).outcome)
-        return try_out(tried, deadline) if isinstance(tried, Claim) else TriedClaim(claim, claim, tried)
+        return _under_a_model(claim, tried, deadline) if isinstance(tried, Claim) else TriedClaim(claim, claim, tried)
     reduction = reduce(claim, deadline.share(0.6))
     conditions = tuple(dict.fromkeys(map(str, reduction.conditions)))
     if not binders_in(claim.left, claim.right) or (has_unknown_law(claim) and not reduction.steps):
@@ -51,6 +52,28 @@ def try_out(claim: Claim, deadline: Deadline) -> TriedClaim:
     untried = Inconclusive("a side has no value")
     outcome = untried if reduction.lasting_failures else search(reduction.reduced, deadline.share(0.7))
     return _as_written(TriedClaim(claim, reduction.reduced, outcome, conditions, reduction.steps), reduction, deadline)
+
+
+def _under_a_model(claim: Claim, ordinary: Claim, deadline: Deadline) -> TriedClaim:
+    """The trial of the ordinary claim that a stated model makes of this one.
+
+    A formula for a density is meant on its support. So a claim that fails is tried again there, and the support becomes
+    a condition.
+    """
+    from eqcheck.symbolic.probability.stated import named_supports
+
+    trial = try_out(ordinary, deadline)
+    bounds = guarded(named_supports, claim, deadline) if isinstance(trial.outcome, Refutation) else []
+    if isinstance(bounds, Error) or not bounds:
+        return trial
+    givens = replace(ordinary.givens, assumptions=(*ordinary.givens.assumptions, *map(Assumption, bounds)))
+    try:
+        inside = try_out(replace(ordinary, givens=givens), deadline)
+    except BadDeclaration:
+        return trial
+    if isinstance(inside.outcome, Inconclusive) and inside.outcome.empty:
+        return trial
+    return replace(inside, conditions=(*inside.conditions, *map(latex, bounds)))
 
 
 def _as_written(trial: TriedClaim, reduction: Reduction, deadline: Deadline) -> TriedClaim:

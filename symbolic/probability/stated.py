@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eqcheck.symbolic.deadline import Deadline
@@ -17,7 +17,10 @@ from eqcheck.symbolic.tree.evident import is_whole
 from eqcheck.symbolic.tree.nodes import (
     DISCRETE,
     ONE,
+    ZERO,
     Argument,
+    Call,
+    Cases,
     Density,
     Event,
     Expectation,
@@ -25,6 +28,7 @@ from eqcheck.symbolic.tree.nodes import (
     Fold,
     Integral,
     Mean,
+    Mul,
     Relation,
     Run,
     Symbol,
@@ -63,6 +67,34 @@ def under_the_model(claim: Claim, deadline: Deadline) -> Claim:
         for variable in claim.givens.variables
     )
     return Claim(claim.operator, left, right, Givens(tuple(variables), (*others, *needs)), claim.over)
+
+
+def named_supports(claim: Claim, deadline: Deadline) -> list[Relation]:
+    """The bounds outside which a density of the sides is 0, as y < 2 is for p(y | t = 2) under y ~ U(0, t).
+
+    Only a density at its variables' own names counts. There are none if the claim draws bounds of its own.
+    """
+    if any(isinstance(node, Cases) for node in subtrees(claim.left, claim.right)):
+        return []
+    substitution = Substitution(claim, deadline)
+
+    def bounds(expr: Expr) -> Iterator[Relation]:
+        match expr:
+            case Density(of=of) if of and all(isinstance(argument, Symbol) for argument in of):
+                yield from _bounds_of(substitution.visit(expr))
+            case Mul(parts) | Call(args=parts):
+                yield from (bound for part in parts for bound in bounds(part))
+
+    return list(dict.fromkeys((*bounds(claim.left), *bounds(claim.right))))
+
+
+def _bounds_of(density: Expr) -> Iterator[Relation]:
+    """The conditions without which a factor of the density is 0."""
+    match density:
+        case Mul(factors):
+            yield from (bound for factor in factors for bound in _bounds_of(factor))
+        case Cases((inside, outside)) if outside.value == ZERO and not outside.conditions:
+            yield from (*inside.conditions, *_bounds_of(inside.value))
 
 
 class Substitution:
