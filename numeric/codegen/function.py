@@ -138,7 +138,7 @@ def _formula_function(formula: _Specification, target: Target) -> str:
     whole = [
         sympy.Symbol(formula.names[name]) for name, variable in by_name.items() if variable.symbol.kind in DISCRETE
     ]
-    analysis = ErrorAnalysis(frame, [*whole, *frame.whole_numbers])
+    analysis = ErrorAnalysis(frame, [*whole, *frame.whole_numbers], formula.is_real)
     block = analysis.annotate(frame.scope.block)
     if admissible is None:
         summary = "The value and its rounding error in epsilons, or None where the arguments are not admissible."

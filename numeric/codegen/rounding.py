@@ -19,7 +19,16 @@ import sympy
 
 from eqcheck.numeric.codegen.frame import Frame
 from eqcheck.numeric.codegen.program import Block, CodeLine, flattened, uses_in
-from eqcheck.numeric.codegen.rounding_rules import EXACT, ROUNDED, WHOLE, AnalysedCode, RoundingError, of_call, of_power
+from eqcheck.numeric.codegen.rounding_rules import (
+    EXACT,
+    ROUNDED,
+    WHOLE,
+    AnalysedCode,
+    RoundingError,
+    as_real,
+    of_call,
+    of_power,
+)
 from eqcheck.numeric.codegen.targets import LARGEST_INTEGER, Code
 
 _LARGEST_EXACT_INTEGER = 2**53
@@ -28,8 +37,8 @@ _LARGEST_EXACT_INTEGER = 2**53
 class ErrorAnalysis:
     """Adds to the statements of a function those that estimate their rounding errors."""
 
-    def __init__(self, frame: Frame, whole_numbers: Iterable[Code]) -> None:
-        self.frame = frame
+    def __init__(self, frame: Frame, whole_numbers: Iterable[Code], is_real: bool) -> None:
+        self.frame, self.is_real = frame, is_real
         self.errors: dict[Code, RoundingError] = dict.fromkeys(whole_numbers, WHOLE)
         """Of the names. One that is never assigned is an argument, and exact."""
         self.values: dict[Code, AnalysedCode] = {}
@@ -89,7 +98,8 @@ class ErrorAnalysis:
             return AnalysedCode(self.frame.target, code, self.errors.get(code, EXACT))
         if code not in self.values:
             result = AnalysedCode(self.frame.target, code, ROUNDED, tuple(map(self.value, code.args)))
-            self.values[code] = replace(result, error=_error(result))
+            result = replace(result, error=_error(result))
+            self.values[code] = replace(result, error=as_real(result)) if self.is_real else result
         return self.values[code]
 
 

@@ -147,6 +147,23 @@ def of_call(result: AnalysedCode) -> RoundingError:
     return (rules.get(function) or _RULES.get(function or template) or _by_default)(result)
 
 
+def as_real(result: AnalysedCode) -> RoundingError:
+    """The error of a step of a real formula. Where mpmath leaves the real numbers, no digit is known.
+
+    A look at the final value would not do, as |log x| is real again at x = -1.
+    """
+    if result.target.has_arrays or result.error.is_exact:
+        return result.error
+    is_root = result.code.is_Pow and not result.operands[1].error.is_whole and not result.code.base.is_positive
+    spellings = result.target.spellings
+    has_domain = result.template.startswith("mpmath.log1p") or any(
+        spellings.get(name) == result.template
+        for name, row in FUNCTIONS.items()
+        if row.domain and row.takes == "scalars"
+    )
+    return RoundingError(size=call("_if_real", result.code, result.size)) if is_root or has_domain else result.error
+
+
 _COUNTS = frozenset(
     "int len sum list _positions _selection numpy.arange numpy.eye numpy.zeros numpy.ones numpy.ones_like "
     "mpmath.eye mpmath.zeros mpmath.ones special.gammasgn numpy.float_power _log_sign _binomial_sign".split()

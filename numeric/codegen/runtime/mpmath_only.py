@@ -84,6 +84,11 @@ def _relative(size: Any, x: Any) -> Any:
     return size / abs(x) if 100 * mpmath.eps * size < abs(x) else mpmath.nan
 
 
+def _if_real(x: Any, size: Any) -> Any:
+    """The size of the error of x, or NaN if x has more of an imaginary part than that error explains."""
+    return size if abs(mpmath.im(x)) <= 100 * mpmath.eps * size else mpmath.nan
+
+
 def _variation(function: Any, value: Any, x: Any, size: Any) -> Any:
     """The size of the change in a function's value as x moves by its error."""
     if not size or not mpmath.isfinite(size):
