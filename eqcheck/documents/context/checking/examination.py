@@ -99,7 +99,9 @@ class Examination:
         if (qualm := next(self._qualms(trial), None)) is not None:
             return weighed(Code.CONDITION, REASONABLE, qualm)
         if self._bends_the_other_way(trial):
-            return weighed(Code.CONDITION, REASONABLE, "the slope is 0 there, but it is the opposite kind of optimum")
+            return weighed(
+                Code.CONDITION, REASONABLE, "the slope is 0 there, but it does not bend as that optimum would"
+            )
         if (scalars := trial.query.guess.among_arrays) and has_failed_before:
             return weighed(Code.CONDITION, DECISIVE, "not declared, and it holds only for scalars", scalars)
         equations = [hypothesis for hypothesis, *_ in trial.interpretation.assumed if hypothesis.sign == "="]
@@ -148,7 +150,7 @@ class Examination:
         return claim is not None and is_vacuous(claim, self.deadline.share(_SHARE_OF_A_CHECK))
 
     def _bends_the_other_way(self, trial: Trial) -> bool:
-        """Whether the second derivative shows a maximum where the text seeks a minimum, or the reverse.
+        """Whether the second derivative shows a maximum where the text seeks a minimum, or the reverse; or is 0.
 
         The right sign may rest on signs of names that nobody states, so only the wrong one is tried.
         """
@@ -158,7 +160,8 @@ class Examination:
         if objective is None or objective.is_minimised is None or trial.query.sides[0].head != "slope":
             return False
         slope, zero = trial.query.sides
-        query = replace(trial.query, sides=(curvature(slope), zero), sign="<" if objective.is_minimised else ">")
+        sign = r"\le" if objective.is_minimised else r"\ge"
+        query = replace(trial.query, sides=(curvature(slope), zero), sign=sign)
         return bool(self.trials.run(trial.interpretation, query, PATIENCE / 2).verdict)
 
     def is_identity(self, hypothesis: Hypothesis) -> bool:

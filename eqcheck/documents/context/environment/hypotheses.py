@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from eqcheck.documents.context.environment.assertions import Assertion, Position, constraints_in, rules_in
 from eqcheck.documents.context.environment.models import stated_law, stated_moments
-from eqcheck.documents.context.environment.optima import OPTIMISED, is_minimised, objectives_in
+from eqcheck.documents.context.environment.optima import OPTIMISED, is_constrained, is_minimised, objectives_in
 from eqcheck.documents.context.formulas.names import Name
 from eqcheck.documents.context.formulas.rewriting import applies, arguments_of, subject_of
 from eqcheck.documents.context.formulas.terms import Form, TextTerm, quantities
@@ -374,12 +374,12 @@ class Viewpoint:
         return known[key]
 
     def _objectives_of(self, name: Name) -> list[Objective]:
-        """The firm objectives in the name without its hat or star, and then in the name without its label too."""
+        """The firm, unconstrained objectives in the name without its hat or star, and then without its label too."""
         objectives = []
         for variable in dict.fromkeys((name.undecorated, name.unlabelled.undecorated)):
             near = self._near(self.all._objectives, variable.base)
             for assertion, function in self._visible(each for each in near if self._optimises(each, variable)):
-                if function.footing is not Footing.UNSURE:
+                if function.footing is not Footing.UNSURE and not is_constrained(assertion.statement, self.statement):
                     objectives.append(Objective(variable, function, is_minimised(assertion.statement, self.statement)))
         return objectives[:_MOST_OBJECTIVES]
 
