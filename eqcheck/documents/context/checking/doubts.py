@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from eqcheck.documents.context.checking.interpretations import NEAR
 from eqcheck.documents.context.checking.lines import Lines
-from eqcheck.documents.context.checking.presumptions import changed_variables
+from eqcheck.documents.context.checking.presumptions import changed_variables, confused_derivatives
 from eqcheck.documents.context.checking.trials import Trial
 from eqcheck.documents.context.environment.models import has_unclear_spread
 from eqcheck.documents.context.formulas.copies import only_change, printed_tokens
@@ -198,6 +198,12 @@ def _change_of_variables(task: Task, trial: Trial) -> Iterator[Weighed]:
         yield weighed(Code.READING, REASONABLE, f"`{hypothesis}` may be a change of variables")
 
 
+def _total_taken_for_partial(task: Task, trial: Trial) -> Iterator[Weighed]:
+    r"""In `dL/dt = \partial L / \partial t + ...`, the two derivatives were read alike."""
+    for variable in confused_derivatives(task, trial.interpretation):
+        yield weighed(Code.NOTATION, DECISIVE, f"the total derivative by {variable} was taken for the partial one")
+
+
 def _delta_as_mask(task: Task, trial: Trial) -> Iterator[Weighed]:
     r"""In `\delta_{ij} A B`, where `i` and `j` index nothing else, the delta may pick out a diagonal."""
     if mask := next((name for side in task.sides for name in side.names if _is_mask(name, task)), None):
@@ -258,6 +264,7 @@ _ABOUT_THE_READING = (
     _weak_hypothesis,
     _function_taken_for_factor,
     _change_of_variables,
+    _total_taken_for_partial,
     _delta_as_mask,
     _superscript_as_label,
     _new_model,

@@ -11,6 +11,7 @@ from eqcheck.documents.context.checking.doubts import DECISIVE, REASONABLE, SEVE
 from eqcheck.documents.context.checking.interpretations import NEAR, Interpretation
 from eqcheck.documents.context.checking.presumptions import (
     at_negative_roots,
+    confused_derivatives,
     held_constant,
     is_varied,
     ties_between_laws,
@@ -121,6 +122,8 @@ class Examination:
         for hypothesis in ties_between_laws(self.task, interpretation):
             if hypothesis.sides[0].form is Form.NAME or not self._follows_from_laws(hypothesis):
                 yield f"it holds for independent variables, but the text has `{hypothesis}`"
+        for variable in confused_derivatives(self.task, interpretation):
+            yield f"it holds if the total derivative by {variable} is the partial one"
         flipped = at_negative_roots(self.task, self.search.as_written, interpretation)
         if flipped is not None and not self.trials.of(flipped, 0)[-1].verdict:
             yield "it holds for the positive root only"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from eqcheck.documents.context.checking.interpretations import Interpretation
 from eqcheck.documents.context.formulas.names import Name
@@ -93,6 +94,22 @@ def changed_variables(task: Task, interpretation: Interpretation) -> Iterator[Hy
         is_change = each.footing is not Footing.UNSURE and name.form is Form.NAME and len(value.free) == 1
         if is_change and any(name.name in term.variables and value.free <= term.free for term in operators):
             yield each
+
+
+def confused_derivatives(task: Task, interpretation: Interpretation) -> Iterator[Name]:
+    r"""Each variable by which the step has both `d` and `\partial` of one formula, which the engines read alike.
+
+    An author who writes both means them to differ, unless the formula has no other name.
+    """
+    derivatives = [term for side in task.sides for term in side.walk() if term.form is Form.DERIVATIVE and term.parts]
+    totals = [each for each in derivatives if _is_total(each) and each.variables]
+    hidden = held_constant(task, interpretation) if totals else ()
+    for total, partial in product(totals, (each for each in derivatives if not _is_total(each))):
+        operand = total.parts[-1].core
+        inside = operand.parts[0] if operand.form is Form.CALL else operand
+        is_same = operand.key == partial.parts[-1].key or (total.free == partial.free and bool(hidden))
+        if is_same and total.variables == partial.variables and inside.free.difference(total.variables):
+            yield total.variables[0]
 
 
 def _is_total(term: TextTerm) -> bool:
