@@ -15,6 +15,7 @@ from eqcheck.documents.context.checking.presumptions import (
     held_constant,
     is_varied,
     ties_between_laws,
+    with_bound_names_freed,
 )
 from eqcheck.documents.context.checking.search import InterpretationSearch
 from eqcheck.documents.context.checking.stationarity import curvature
@@ -124,6 +125,10 @@ class Examination:
                 yield f"it holds for independent variables, but the text has `{hypothesis}`"
         for variable in confused_derivatives(self.task, interpretation):
             yield f"it holds if the total derivative by {variable} is the partial one"
+        if not trial.query.is_whole and (freed := with_bound_names_freed(self.task, interpretation)):
+            task, unrestricted = freed
+            if not Trials(task, self.deadline).of(unrestricted, 0)[-1].verdict:
+                yield "it holds if what is said of a name goes for the variable of its sum or integral too"
         flipped = at_negative_roots(self.task, self.search.as_written, interpretation)
         if flipped is not None and not self.trials.of(flipped, 0)[-1].verdict:
             yield "it holds for the positive root only"

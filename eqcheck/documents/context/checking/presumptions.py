@@ -7,10 +7,14 @@ from dataclasses import replace
 from itertools import product
 
 from eqcheck.documents.context.checking.interpretations import Interpretation
-from eqcheck.documents.context.formulas.names import Name
+from eqcheck.documents.context.formulas.lookup import mentioned
+from eqcheck.documents.context.formulas.names import Name, items_of
+from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import RewriteRule, hidden_in, subject_of, substituted
 from eqcheck.documents.context.formulas.terms import HARD, Form, SignedTerm, TextTerm, sum_of
 from eqcheck.documents.context.task import Footing, Hypothesis, Task
+from eqcheck.symbolic.latex.names import plain_text
+from eqcheck.symbolic.latex.surface import subscript_of, superscripts_of
 
 _OVER_A_RANGE = (Form.DERIVATIVE, Form.INTEGRAL)
 _SIGNED = ("positive", "nonnegative", "spd", "psd", "natural", "interval")
@@ -94,6 +98,50 @@ def changed_variables(task: Task, interpretation: Interpretation) -> Iterator[Hy
         is_change = each.footing is not Footing.UNSURE and name.form is Form.NAME and len(value.free) == 1
         if is_change and any(name.name in term.variables and value.free <= term.free for term in operators):
             yield each
+
+
+def with_bound_names_freed(task: Task, interpretation: Interpretation) -> tuple[Task, Interpretation] | None:
+    r"""Both with the limits of each sum and integral in place of what is said of its variable; None if nothing is.
+
+    A stated `x > 0` is about the free `x`. It does not hold for the integrand of `\int_{-1}^1 ... dx`.
+    """
+    ranges = dict(pair for side in interpretation.sides for term in side.walk() for pair in _range_of(term))
+
+    def is_kept(text: str) -> bool:
+        return ranges.keys().isdisjoint(mentioned(text))
+
+    def is_signed(name: Name | None, kind: str) -> bool:
+        return name in ranges and any(word in kind for word in _SIGNED)
+
+    freed = replace(
+        task,
+        declarations=tuple(
+            each
+            for each in task.declarations
+            if (not is_signed(each.name, each.line) if each.name else is_kept(each.line))
+        ),
+        descriptions=tuple(each for each in task.descriptions if not is_signed(each.name, each.kind)),
+        premises=tuple(filter(is_kept, task.premises)),
+    )
+    assumed = tuple(each for each in interpretation.assumed if ranges.keys().isdisjoint(each[1].free | each[2].free))
+    if freed == task and assumed == interpretation.assumed:
+        return None
+    limits = (bound for bounds in ranges.values() for bound in bounds)
+    return replace(freed, premises=(*freed.premises, *limits)), replace(interpretation, assumed=assumed)
+
+
+def _range_of(term: TextTerm) -> Iterator[tuple[Name, list[str]]]:
+    """The variable of a sum or an integral with limits, and the inequalities that its finite limits give."""
+    if term.form not in (Form.FOLD, Form.INTEGRAL) or not term.variables or not (items := items_of(term.text)):
+        return
+    if above := superscripts_of(items[0]):
+        variable = term.variables[-1] if term.form is Form.INTEGRAL else term.variables[0]
+        lower, upper = plain_text(subscript_of(items[0])).rpartition("=")[2], plain_text(above[0])
+        signs = (">", "<") if term.form is Form.INTEGRAL else (r"\ge", r"\le")
+        # An upper limit with names adds little, and one with a minus may lie below the lower.
+        limits = () if upper.startswith("-") else (lower, "" if term_of(upper).free else upper)
+        pairs = zip(signs, limits, strict=False)
+        yield variable, [f"{variable} {sign} {limit}" for sign, limit in pairs if limit and "infty" not in limit]
 
 
 def confused_derivatives(task: Task, interpretation: Interpretation) -> Iterator[Name]:
