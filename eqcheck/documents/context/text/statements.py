@@ -43,6 +43,7 @@ _BRACED_BRACKET = re.compile(r"(\\[Bb]igg?[lrm]?)\{([][()|]|\\[{}])\}")
 _CITED_FORMULA = re.compile(r"(?:(?<=^)|(?<=[=+&-]))\s*\\eqref\{([^}]*)\}(?=[\s&]*(?:[=+-]|\\\\|$))")
 r"""A reference that stands for the value of the cited equation, as in `\eqref{loss} = a + b`."""
 _BRACKET = re.compile(r"(?:\\left\s*)?\(")
+_USUAL_FUNCTIONS = frozenset(r"f g h F G \sigma \phi \varphi \Phi \psi \Psi".split())
 _SHORTEST_CLAIM = 25
 """A shorter inequality after a comma is a clause, as in `..., \\quad x > 0`."""
 
@@ -180,15 +181,19 @@ def _prepared_text(passage: Passage, values_by_label: Mapping[str, str], has_pat
 
 
 def _with_functions(statements: list[DisplayedStatement]) -> list[DisplayedStatement]:
-    """The statements, in which each side now knows which of its letters are functions.
+    r"""The statements, in which each side now knows which of its letters are functions.
 
-    `f(a + b)` is a call if the document has `f(x)` more often than an `f` that no bracket follows.
+    `f(a + b)` is a call if the document has `f(x)` more often than an `f` that no bracket follows. So is
+    `\sigma(W x)`, whose letter is commonly a function's, if that never stands without a bracket.
     """
     votes: Counter[str] = Counter()
     for member in (member for statement in statements for member in statement.members if statement.signs):
         votes.update(term.name.base for term in member.term.walk() if term.form is Form.CALL and term.name)
         votes.subtract(_unbracketed(member.term))
     functions = {base for base, count in votes.items() if count > 0}
+    terms = [member.term for statement in statements for member in statement.members]
+    if usual := _USUAL_FUNCTIONS.intersection(base for term in terms for base in _bracketed(term)):
+        functions |= usual.difference(base for term in terms for base in _unbracketed(term))
     members: dict[int, Side] = {}
 
     def known(member: Side) -> Side:
