@@ -192,6 +192,24 @@ def _is_applied(name: TextTerm, side: TextTerm) -> bool:
     return any(first.key == name.key and second.form is Form.GROUP for first, second in pairs)
 
 
+def _reading_lost_by_substitution(task: Task, trial: Trial) -> Iterator[Weighed]:
+    r"""A value was put for the `x` that `[x^2]_0^1` may bind, or for the `c` of `\sin c a`, where it ends the sine."""
+    for _, rule in trial.interpretation.applied:
+        terms = (*task.sides, *(each.value for _, each in trial.interpretation.applied))
+        if part := next((part for term in terms for part in term.walk() if _hangs_on(rule.pattern, part)), None):
+            message = f"`{' '.join(part.text.split())}` may read otherwise with a value for {rule.pattern.text.strip()}"
+            yield weighed(Code.NOTATION, DECISIVE, message)
+
+
+def _hangs_on(name: TextTerm, term: TextTerm) -> bool:
+    """Whether the term is an evaluation between limits that does not name its variable, or a function of a product."""
+    if term.form is not Form.UNKNOWN or len(term.parts) != 1 or name.form is not Form.NAME:
+        return False
+    if term.head.endswith("?"):
+        return term.parts[0].parts[0].key == name.key
+    return term.head.startswith("_") and "^" in term.head and "=" not in term.head and name.key in term.keys
+
+
 def _change_of_variables(task: Task, trial: Trial) -> Iterator[Weighed]:
     """After `u = 2 x`, a derivative or an integral by `u` took `x` for a constant."""
     for hypothesis in changed_variables(task, trial.interpretation):
@@ -263,6 +281,7 @@ _ABOUT_THE_READING = (
     _inner_part,
     _weak_hypothesis,
     _function_taken_for_factor,
+    _reading_lost_by_substitution,
     _change_of_variables,
     _total_taken_for_partial,
     _delta_as_mask,
