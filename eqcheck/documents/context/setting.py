@@ -20,6 +20,7 @@ from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import applies, subject_of
 from eqcheck.documents.context.formulas.terms import Form, TextTerm, folds_with_limits, index_ranges, quantities
 from eqcheck.documents.context.task import DeclarationLine, Footing, Hypothesis, Objective, Role, Task
+from eqcheck.documents.context.text.cues import last_sentence, speaks_of_dependence
 from eqcheck.documents.context.text.statements import DISTRIBUTED, INEQUALITIES, PROPORTIONAL, DisplayedStatement
 from eqcheck.symbolic.declarations import declare
 
@@ -64,6 +65,7 @@ def in_setting(environment: Environment, statement: DisplayedStatement, step: in
         is_repeat=hypotheses.is_repeat,
         is_conclusion=environment.hypotheses.is_conclusion(statement),
         speaks_of_matrices=bool(_MATRICES.search(passage.before)),
+        speaks_of_dependence=bool(hypotheses.laws) and _speaks_of_dependence(view, hypotheses.laws),
     )
 
 
@@ -271,6 +273,13 @@ def _laws(environment: Environment, view: Viewpoint, task: Task) -> list[Hypothe
             ranges = {variable.parts[0]: ANY_RANGE} | ranges
         laws.append(_for_family(law, index_ranges(folds_with_limits(sides)) | ranges | source.ranges))
     return laws
+
+
+def _speaks_of_dependence(view: Viewpoint, laws: Sequence[Hypothesis]) -> bool:
+    """Whether the step's own sentence does, or the words from the sentence of one of its laws on."""
+    sources = (source.passage for _, source in view.laws(name for law in laws for name in law.sides[0].names))
+    around = (f"{last_sentence(each.before)} {each.after}" for each in sources)
+    return any(map(speaks_of_dependence, (last_sentence(view.statement.passage.before), *around)))
 
 
 def _for_family(law: Hypothesis, ranges: Mapping[str, str]) -> Hypothesis:

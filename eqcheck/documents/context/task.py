@@ -137,6 +137,8 @@ class Task:
     is_conclusion: bool = False
     """It ends a theorem, and its hypotheses are those at the end of the proof."""
     speaks_of_matrices: bool = False
+    speaks_of_dependence: bool = False
+    """The words around it, or around one of its laws, say that variables are not independent."""
     explained: Task | None = None
     """For a definition after "where": the step that needs it to be right."""
     proof: tuple[Task, ...] = ()

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from eqcheck.documents.context.checking.interpretations import NEAR
 from eqcheck.documents.context.checking.lines import Lines
-from eqcheck.documents.context.checking.presumptions import changed_variables, confused_derivatives
+from eqcheck.documents.context.checking.presumptions import changed_variables, confused_derivatives, ignores_dependence
 from eqcheck.documents.context.checking.trials import Trial
 from eqcheck.documents.context.environment.models import has_unclear_spread
 from eqcheck.documents.context.formulas.copies import only_change, printed_tokens
@@ -259,7 +259,9 @@ def _new_model(task: Task, trial: Trial) -> Iterator[Weighed]:
 
 def _assumed_independence(task: Task, trial: Trial) -> Iterator[Weighed]:
     r"""`x \sim ...` and `y \sim ...` do not say how `x` and `y` vary together."""
-    if len(trial.interpretation.laws) > 1 and not task.declarations:
+    if ignores_dependence(task, trial.interpretation):
+        yield weighed(Code.UNDEFINED, DECISIVE, "the words speak of a dependence that the laws do not give")
+    elif len(trial.interpretation.laws) > 1 and not task.declarations:
         yield weighed(Code.UNDEFINED, REASONABLE, "variables with laws of their own were taken as independent")
 
 

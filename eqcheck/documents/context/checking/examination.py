@@ -13,6 +13,7 @@ from eqcheck.documents.context.checking.presumptions import (
     at_negative_roots,
     confused_derivatives,
     held_constant,
+    ignores_dependence,
     is_varied,
     ties_between_laws,
     with_bound_names_freed,
@@ -123,6 +124,8 @@ class Examination:
         for hypothesis in ties_between_laws(self.task, interpretation):
             if hypothesis.sides[0].form is Form.NAME or not self._follows_from_laws(hypothesis):
                 yield f"it holds for independent variables, but the text has `{hypothesis}`"
+        if ignores_dependence(self.task, interpretation):
+            yield "it holds for independent variables, but the words speak of dependence"
         for variable in confused_derivatives(self.task, interpretation):
             yield f"it holds if the total derivative by {variable} is the partial one"
         if not trial.query.is_whole and (freed := with_bound_names_freed(self.task, interpretation)):

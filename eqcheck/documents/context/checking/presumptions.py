@@ -12,7 +12,7 @@ from eqcheck.documents.context.formulas.names import Name, items_of
 from eqcheck.documents.context.formulas.parser import term_of
 from eqcheck.documents.context.formulas.rewriting import RewriteRule, hidden_in, subject_of, substituted
 from eqcheck.documents.context.formulas.terms import HARD, Form, SignedTerm, TextTerm, sum_of
-from eqcheck.documents.context.task import Footing, Hypothesis, Task
+from eqcheck.documents.context.task import Footing, Hypothesis, Role, Task
 from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.surface import subscript_of, superscripts_of
 
@@ -41,6 +41,25 @@ def ties_between_laws(task: Task, interpretation: Interpretation) -> Iterator[Hy
             is_tie = left.name in variables and left.form is Form.NAME and not variables.isdisjoint(right.free)
             if is_tie or (left.form is Form.MOMENT and len(variables & left.free) > 1):
                 yield each
+
+
+def ignores_dependence(task: Task, interpretation: Interpretation) -> bool:
+    """Whether it takes variables for independent that the words call dependent, where their joint law matters.
+
+    It does not matter for the mean of a sum, and a law that has another variable in it says how the two depend.
+    """
+    laws = [law.sides for law in interpretation.laws] if task.speaks_of_dependence else []
+    random = {left.name.bare for left, _ in laws if left.form is Form.NAME and left.name}
+    if not random or any(name.bare in random for _, right in laws for name in right.free):
+        return False
+    joint = [interpretation.sides[0]] if task.role is Role.LAW else []
+    for term in (term for side in interpretation.sides for term in side.walk()):
+        if term.form is Form.MOMENT and term.head.startswith("E"):
+            joint += (each.term for each in term.parts[-1].summands())
+        elif term.form in (Form.MOMENT, Form.DENSITY):
+            joint.append(term)
+    drawn = ([name for name in term.free if name.bare in random] for term in joint)
+    return any(len(names) > 1 or any(name.is_family for name in names) for names in drawn)
 
 
 def at_negative_roots(task: Task, start: Interpretation, interpretation: Interpretation) -> Interpretation | None:

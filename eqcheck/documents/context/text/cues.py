@@ -85,6 +85,11 @@ _HAS_A_MOMENT = re.compile(
     r"(?:(?:zero mean|mean (?:zero|\$[^$]+\$)) and )?(?:(?P<mean>mean|expectation)|variance|covariance(?: matrix)?)$"
 )
 """Before a formula: "$r$ has zero mean and covariance matrix"."""
+_DEPENDENT = _words(
+    r"(?<!not )(?<!no )(?<!zero )(?<!non-)(?:(?:auto)?correlat(?:ed|ion(?! matri))|dependent(?! variable| on))"
+    r"|(?:not|no longer) (?:be |necessarily |assumed )*(?:independent|uncorrelated)"
+)
+_INDEPENDENT = _words(r"independent(?:ly)?|uncorrelated|iid|i\.i\.d")
 _SETS = _words(r"set(?:s|ting)?|fix\w*")
 _GOES_ON = re.compile(r"[\s,]*(?:and\b|$)")
 _CLAUSE_END = re.compile(
@@ -121,6 +126,12 @@ def cues_of(before: str, after: str, is_inline: bool) -> Cue:
     if is_inline and _PASSES.search(words.rstrip("$, ").removesuffix("$ and")):
         cues |= Cue.PASSES
     return cues
+
+
+def speaks_of_dependence(words: str) -> bool:
+    """Whether the words call something correlated or not independent, and nothing independent."""
+    rest, count = _DEPENDENT.subn("", " ".join(words.split()))
+    return bool(count) and not _INDEPENDENT.search(rest)
 
 
 def is_called_idempotent(before: str, after: str) -> bool:
