@@ -15,6 +15,7 @@ from eqcheck.documents.context.checking.presumptions import (
     held_constant,
     ignores_dependence,
     is_varied,
+    rival_values,
     ties_between_laws,
     with_bound_names_freed,
 )
@@ -124,6 +125,9 @@ class Examination:
         for hypothesis in ties_between_laws(self.task, interpretation):
             if hypothesis.sides[0].form is Form.NAME or not self._follows_from_laws(hypothesis):
                 yield f"it holds for independent variables, but the text has `{hypothesis}`"
+        for distant, near in rival_values(self.task, interpretation):
+            if not self.is_identity(near._replace(left=distant.right)):
+                yield f"it holds given `{distant}` from another section, but this one has `{near}`"
         if ignores_dependence(self.task, interpretation):
             yield "it holds for independent variables, but the words speak of dependence"
         for variable in confused_derivatives(self.task, interpretation):

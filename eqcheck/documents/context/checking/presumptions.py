@@ -43,6 +43,15 @@ def ties_between_laws(task: Task, interpretation: Interpretation) -> Iterator[Hy
                 yield each
 
 
+def rival_values(task: Task, interpretation: Interpretation) -> Iterator[tuple[Hypothesis, Hypothesis]]:
+    """Each value that it takes from another section, with one in the same names that this section gives instead."""
+    own = [each for each in task.rules if each.footing is Footing.POSITED and not (each.is_distant or each.is_reversed)]
+    for distant, near in product((each for each, _ in interpretation.applied if each.is_distant), own):
+        (name, old), (other, new) = distant.sides, near.sides
+        if name.key == other.key and old.free == new.free and near.right != task.before:
+            yield distant, near
+
+
 def ignores_dependence(task: Task, interpretation: Interpretation) -> bool:
     """Whether it takes variables for independent that the words call dependent, where their joint law matters.
 

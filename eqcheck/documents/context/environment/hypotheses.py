@@ -6,6 +6,7 @@ instead, and the proof does not see the conclusion. So nothing rests on what is 
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +16,7 @@ from eqcheck.documents.context.environment.assertions import Assertion, Position
 from eqcheck.documents.context.environment.models import stated_law, stated_moments
 from eqcheck.documents.context.environment.optima import OPTIMISED, is_constrained, is_minimised, objectives_in
 from eqcheck.documents.context.formulas.names import Name
-from eqcheck.documents.context.formulas.rewriting import applies, arguments_of, subject_of
+from eqcheck.documents.context.formulas.rewriting import applies, arguments_of, is_function_head, subject_of
 from eqcheck.documents.context.formulas.terms import Form, TextTerm, quantities
 from eqcheck.documents.context.task import Footing, Hypothesis, Objective
 from eqcheck.documents.context.text.cues import Cue
@@ -37,6 +38,8 @@ _MODEL_LETTERS = ("p", "q")
 _NEAR_DISPLAYS = 2
 _NEAREST = 48
 """How many assertions about one letter are looked at before a step. A third as many are looked at after it."""
+_ANY_VALUE = re.compile(r"\s+be (?:an?|any|some|arbitrary)\b(?![^.]*\b(?:as|above|before|defined|given)\b)")
+"""After "let $u$": "be any number", but not "be a matrix as above"."""
 
 
 class _ByLetter:
@@ -84,6 +87,15 @@ def _reused(rules: Iterable[Assertion]) -> dict[str, DisplayedStatement]:
         for left, by_section in firsts.items()
         if len({each.right.term.key for each in by_section.values()}) >= _VALUES_OF_A_REUSED_NAME
     }
+
+
+def _released(statements: Sequence[DisplayedStatement]) -> dict[str, list[DisplayedStatement]]:
+    """By the key of a name, each "let $u$ be any number", which ends the values that other sections gave it."""
+    released: dict[str, list[DisplayedStatement]] = defaultdict(list)
+    for each in statements:
+        if not each.signs and each.passage.follows_let and _ANY_VALUE.match(each.passage.after):
+            released[each.members[0].term.key].append(each)
+    return released
 
 
 def _cases(rules: Iterable[Assertion]) -> set[DisplayedStatement]:
@@ -154,6 +166,7 @@ class Hypotheses:
         self._objectives = _ByLetter((base, each) for each in functions for base in sorted(each.right.term.bases))
         self._known_objectives: dict[tuple[DisplayedStatement, Name], list[Objective]] = {}
         self.reused = _reused(rules)
+        self.released = _released(statements)
         self.cases = _cases(rules)
         self.shared_displays = {
             each.passage.index for each in statements if each.number and each.first_sign in INEQUALITIES
@@ -240,7 +253,7 @@ class Viewpoint:
             # Its first value may be the definition that the others are forms of.
             is_local = is_local or self.all.reused.get(assertion.sides[0].key) is not source
             footing = max(footing, Footing.USUAL)
-        if is_local and is_distant:
+        if is_distant and (is_local or self._is_released(assertion)):
             return None
         # A passing remark reaches only the displays on either side of it.
         is_adjacent = there.last_display in (here.last_display, here.index)
@@ -248,6 +261,14 @@ class Viewpoint:
             return None
         is_near = is_cited or abs(here.displays_before - there.displays_before) <= _NEAR_DISPLAYS
         return assertion.hypothesis(footing, is_distant, is_near and not is_distant)
+
+    def _is_released(self, assertion: Assertion) -> bool:
+        """Whether its left side has since been introduced anew, in a scope that is still open."""
+        here = self.standing_at.passage
+        return any(
+            assertion.since < each.position < self.standing_at.position and not here.ended_scopes(each.passage)
+            for each in self.all.released.get(assertion.sides[0].key, ())
+        )
 
     def _is_cited(self, assertion: Assertion) -> bool:
         return not assertion.statement.labels.isdisjoint(self.statement.passage.references)
@@ -332,7 +353,7 @@ class Viewpoint:
                 if matching:
                     unmatched[base] = [assertion for assertion in unmatched[base] if assertion not in matching]
                 for assertion, hypothesis in self._visible(matching):
-                    nearer = by_left_side[assertion.sides[0].key]
+                    nearer = by_left_side[_defined_by(assertion)]
                     if len(rules) < MOST_RULES and not _is_superseded(assertion, hypothesis, nearer):
                         rules[assertion] = hypothesis
                         nearer.append((assertion, hypothesis))
@@ -456,6 +477,16 @@ def _of_the_model(laws: Sequence[tuple[Assertion, Hypothesis]]) -> list[tuple[As
         for assertion, each in firm
         if first[variables_of_law(assertion.left.term)] == assertion.left.term.key
     ]
+
+
+def _defined_by(assertion: Assertion) -> str:
+    """A key for its left side, which is the same for `f(x) = x^2` and `f(t) = t^3`."""
+    left, right = assertion.sides
+    if is_function_head(left) and all(
+        name == Name(name.base) and not name.is_particular and name in right.free for name in left.parts[0].names
+    ):
+        return f"{left.head}/{len(arguments_of(left))}"
+    return left.key
 
 
 def _is_superseded(

@@ -74,6 +74,10 @@ class Passage:
         return isinstance(self.block, Inline)
 
     @property
+    def follows_let(self) -> bool:
+        return self.is_inline and self.before.lower().split()[-1:] == ["let"]
+
+    @property
     def section(self) -> TextScope:
         return self.scopes[0]
 
