@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from eqcheck.documents.context.environment.declared import listed
@@ -42,12 +43,12 @@ _DESCRIBED_AFTER = re.compile(
 r"""After a name: "is a positive definite $n \times n$ matrix", "and $y$ are vectors of length $n$"."""
 _MATRIX_KINDS = {
     "psd": r"semi-? ?definite|non-?negative[- ]definite",
-    "spd": r"positive[- ]definite|(?<!cross-)(?:covariance|precision|scale) (?:matri|structure)",
+    "spd": r"positive[- ]definite|(?:covariance|precision|scale) (?:matri|structure)",
     "correlation": r"correlation matri",
-    "diagonal": r"(?<!block[- ])(?<!tri)(?<!off-)diagonal (?:matri|$)",
+    "diagonal": r"diagonal (?:matri|$)",
     "orthogonal": r"orthogonal (?:matri|$)",
     "lower": r"lower[- ]triangular|Cholesky factor $",
-    "symmetric": r"(?<!skew-)(?<!anti)(?<!anti-)\bsymmetric|orthogonal projection",
+    "symmetric": r"symmetric|orthogonal projection",
 }
 """The words for each kind. The first that matches wins, here and in the next table."""
 _SCALAR_KINDS = {
@@ -59,6 +60,14 @@ _SCALAR_KINDS = {
     "positive": r"positive (?:real |random )?(?:number|scalar|constant|variable)?s? ?$"
     r"|\b(?:variance|standard deviation|precision|rate|rate parameter|scale parameter|shape)s? $",
 }
+_ALTERS = re.compile(
+    r"(?:[A-Za-z]|\b(?:no[nt]|never|necessarily|negative|skew|anti|cross|block|off|half|log|nearly|almost)[- ]"
+    r"(?:positive[- ])?)$"
+)
+"""What makes something else of the word after it: "non-symmetric", "bidiagonal", "negative semi-definite"."""
+_SUPPOSED = re.compile(r"\b(?:if|when|whether|unless) (?:\$[^$]*\$(?:,|,? and) )*$", re.I)
+_OF_SOMETHING_ELSE = re.compile(r"\b(?!entr|element|component|value)\w+ (?:of|at|in|on) $")
+"""Before a name that is not the subject: "the determinant of $A$ is positive"."""
 _ARRAY = re.compile(r"\b(?:(matri(?:x|ces))|(?<!row )vectors?),? $")
 _INTERVALS = {"(0,1)": "interval(0, 1)", r"(0,\infty)": "positive", r"(0,+\infty)": "positive"}
 _BOUNDS = {">0": "positive", r"\ge0": "nonnegative", r"\succ0": "spd", r"\succeq0": "psd"}
@@ -81,6 +90,13 @@ class Trait(NamedTuple):
     rows: str = ""
     columns: str = ""
     evidence: str = ""
+    is_negative: bool = False
+    """It is a bound such as `x < 0`, which ends whatever else was said."""
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it gives no kind or size, and only marks a new start."""
+        return not (self.kind or self.rows)
 
     @property
     def form(self) -> int:
@@ -111,34 +127,51 @@ def traits_in(statement: DisplayedStatement) -> Iterator[Trait]:
         trait = trait._replace(kind="" if rows else numbers[0].value, rows=rows, columns=columns)
     elif signs == [r"\in"]:
         trait = trait._replace(kind=_INTERVALS.get(last, ""))
+    elif len(signs) == 1 and signs[0] + last in ("<0", r"\le0"):
+        trait = trait._replace(is_negative=True)
+    elif signs == [r"\ge"] and members[0].term.core.form is Form.POWER:
+        return  # That a square is not negative says nothing of its root.
     elif len(signs) == 1:
         trait = trait._replace(kind=_BOUNDS.get(signs[0] + last, ""))
     elif len(signs) == 2 and set(signs) <= {"<", r"\le"} and (first.strip(), last) == ("0", "1"):
         first, trait = members[1].text.string, trait._replace(kind="interval(0, 1)")
-    if trait.kind or trait.rows:
+    if trait.is_negative or not trait.is_blank:
         yield from (trait._replace(written=text) for text in listed(first) if is_a_name(text))
 
 
 def traits_around(statement: DisplayedStatement) -> Iterator[Trait]:
     r"""What the words around a formula say: "the $n \times p$ design matrix $X$", "$\Sigma$ is positive definite".
 
-    Nothing is taken from "if $A$ is symmetric", "$u$ is orthogonal to" or "$A$ is not diagonal".
+    Nothing is taken from "if $A$ is symmetric", "$u$ is orthogonal to", "$A$ is not diagonal" or "$x$ is positive or
+    negative", and only a size from "the ... of $A$ is".
     """
     passage = statement.passage
     names = [text for text in listed(statement.members[0].text.string) if is_a_name(text)]
     if not names or statement.number:
         return
     formula = f"${statement}$"
+    if passage.takes_any_value:
+        yield from (Trait(text, passage) for text in names)
     if before := _DESCRIBED_BEFORE.search(" ".join(passage.before[-_WORDS_BEFORE:].split()) + " "):
         # In "the matrices $A$ and $B$", the words stand before another name.
         words = re.sub(r"\$[^$]*\$(?:,| and) $", "", before[0])
         yield from _described(names, words, before[0] + formula, passage)
     following = " ".join(re.sub(r"([.;:,])(\s|$)", r" \1 ", passage.after[:_WORDS_AFTER]).split())
     after = _DESCRIBED_AFTER.match(f" {following} ")
-    is_supposed = re.search(r"\b(?:if|when|whether|unless) $", passage.before)
-    is_relative = after and after[1].endswith("orthogonal ") and f" {following} ".startswith("to ", after.end())
-    if after and not is_supposed and not is_relative and "not " not in after[1]:
-        yield from _described(names, after[1], formula + after[0].rstrip(), passage)
+    if after is None or "not " in after[1] or _SUPPOSED.search(passage.before):
+        return
+    rest = f" {following} "[after.end() :]
+    if rest.startswith("or ") or (after[1].endswith("orthogonal ") and rest.startswith("to ")):
+        return
+    is_subject = not _OF_SOMETHING_ELSE.search(passage.before)
+    traits = _described(names, after[1], formula + after[0].rstrip(), passage)
+    yield from (trait for trait in traits if is_subject or trait.rows)
+
+
+def _kind_in(words: str, kinds: dict[str, str]) -> str:
+    """The first kind that the words name, and do not deny or alter."""
+    matches = ((kind, match) for kind, pattern in kinds.items() for match in re.finditer(pattern, words))
+    return next((kind for kind, match in matches if not _ALTERS.search(words[: match.start()])), "")
 
 
 def _described(names: list[str], words: str, evidence: str, passage: Passage) -> Iterator[Trait]:
@@ -148,11 +181,13 @@ def _described(names: list[str], words: str, evidence: str, passage: Passage) ->
         rows, columns = (size.strip() for size in by.groups() if size)
     elif (long := re.search(_LONG, words)) and re.search(r"vector|mean|data|coefficients", words):
         rows, columns = (long[1] or long[2]).strip("() "), "1"
-    kind = next((kind for kind, pattern in _MATRIX_KINDS.items() if re.search(pattern, words)), "")
+    kind = _kind_in(words, _MATRIX_KINDS)
+    if kind in ("orthogonal", "diagonal", "lower") and rows != columns:
+        kind = ""  # These are said of oblong matrices too, and then mean less.
     if not kind and rows and rows == columns and re.search(r"(?<!cross-)(?:covariance|precision)s? $", words):
         kind = "spd"
     if not kind and not rows:
-        kind = next((kind for kind, pattern in _SCALAR_KINDS.items() if re.search(pattern, words)), "")
+        kind = _kind_in(words, _SCALAR_KINDS)
     if not kind and not rows and (noun := _ARRAY.search(words)):
         kind = "matrix" if noun[1] else "vector"
     if kind or rows:
@@ -178,7 +213,8 @@ class Descriptions:
         insort(self._by_sort[sort_of(name)], (since, name, trait), key=lambda entry: entry[0])
 
     def forms(self) -> Iterator[tuple[Sort, int]]:
-        return ((sort, trait.form) for sort, entries in self._by_sort.items() for _, _, trait in entries)
+        traits = ((sort, trait) for sort, entries in self._by_sort.items() for _, _, trait in entries)
+        return ((sort, trait.form) for sort, trait in traits if not trait.is_blank)
 
     def of(self, name: Name, passage: Passage) -> Description | None:
         """What the prose says of a name at a formula. Its size and its kind may come from different sentences.
@@ -191,6 +227,7 @@ class Descriptions:
             [trait for _, other, trait in near if _is_alike(name, other) and passage.sees(trait.passage)]
             for near in (entries[max(0, place - _NEAREST) : place][::-1], entries[place : place + _NEAREST])
         )
+        before, after = _in_force(before, after, passage)
         here = [trait for trait in (*before, *after) if trait.passage.section is passage.section]
         nearest = here if here and here[0].kind in _SCALAR_KINDS else here + before
         sized = next((trait for trait in nearest if trait.rows or trait.kind == "real"), None)
@@ -203,6 +240,19 @@ class Descriptions:
         words = "; ".join(dict.fromkeys(trait.evidence for trait in (sized, kinded) if trait))
         self.evidence.setdefault(line, (words, first.passage.block.place))
         return Description(name, kind, line if declared_name(first.written) == name else "")
+
+
+def _in_force(before: list[Trait], after: list[Trait], passage: Passage) -> tuple[list[Trait], list[Trait]]:
+    """Of the traits on each side of a formula, the nearest first, those that no new start keeps from it.
+
+    An `x < 0` ends all others. A "let" does not reach back, and ends those of the scopes that are closed.
+    """
+    if negative := next((place + 1 for place, trait in enumerate(before) if trait.is_negative), 0):
+        before, after = before[:negative], []
+    after = list(takewhile(lambda trait: not (trait.passage.follows_let or trait.is_negative), after))
+    if any(trait.passage.follows_let and not passage.ended_scopes(trait.passage) for trait in before):
+        before = [trait for trait in before if not passage.ended_scopes(trait.passage)]
+    return [trait for trait in before if not trait.is_blank], [trait for trait in after if not trait.is_blank]
 
 
 def _is_alike(name: Name, other: Name) -> bool:

@@ -6,7 +6,6 @@ instead, and the proof does not see the conclusion. So nothing rests on what is 
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -38,8 +37,7 @@ _MODEL_LETTERS = ("p", "q")
 _NEAR_DISPLAYS = 2
 _NEAREST = 48
 """How many assertions about one letter are looked at before a step. A third as many are looked at after it."""
-_ANY_VALUE = re.compile(r"\s+be (?:an?|any|some|arbitrary)\b(?![^.]*\b(?:as|above|before|defined|given)\b)")
-"""After "let $u$": "be any number", but not "be a matrix as above"."""
+_SIDE_OF = {"<": -1, r"\le": -1, ">": 1, r"\ge": 1}
 
 
 class _ByLetter:
@@ -93,7 +91,7 @@ def _released(statements: Sequence[DisplayedStatement]) -> dict[str, list[Displa
     """By the key of a name, each "let $u$ be any number", which ends the values that other sections gave it."""
     released: dict[str, list[DisplayedStatement]] = defaultdict(list)
     for each in statements:
-        if not each.signs and each.passage.follows_let and _ANY_VALUE.match(each.passage.after):
+        if not each.signs and each.passage.takes_any_value:
             released[each.members[0].term.key].append(each)
     return released
 
@@ -380,6 +378,8 @@ class Viewpoint:
                 if assertion not in shares and (assertion.statement.passage.is_inline or is_usable_display):
                     shares[assertion] = len(assertion.quantities & wanted) / len(assertion.quantities)
         seen = self._visible(assertion for assertion, share in shares.items() if share >= 1 / 2)
+        firm = [assertion for assertion, hypothesis in seen if hypothesis.footing is not Footing.UNSURE]
+        seen = [pair for pair in seen if not any(_reverses(later, pair[0]) for later in firm)]
         seen.sort(key=lambda pair: (shares[pair[0]] < 1, self._rank(*pair)))
         return [hypothesis for _, hypothesis in seen[:MOST_CONSTRAINTS]]
 
@@ -477,6 +477,13 @@ def _of_the_model(laws: Sequence[tuple[Assertion, Hypothesis]]) -> list[tuple[As
         for assertion, each in firm
         if first[variables_of_law(assertion.left.term)] == assertion.left.term.key
     ]
+
+
+def _reverses(later: Assertion, earlier: Assertion) -> bool:
+    """Whether it turns to the other case, as `x < 0` does after `x > 0`."""
+    is_opposite = _SIDE_OF.get(later.sign, 0) * _SIDE_OF.get(earlier.sign, 0) < 0
+    has_same_sides = [side.key for side in later.sides] == [side.key for side in earlier.sides]
+    return is_opposite and has_same_sides and later.since > earlier.since
 
 
 def _defined_by(assertion: Assertion) -> str:

@@ -29,6 +29,8 @@ _LEAD_IN = re.compile(
 """A title typed in place of an environment. Its scope lasts until the next title or heading."""
 _NUMBERED = re.compile(r"^[ \t]*(?:\d+[a-z]?|\(?[a-z])\) ", re.M)
 """An item typed by hand: "2) " or "(b) "."""
+_ANY_VALUE = re.compile(r"\s+be (?:an?|any|some|arbitrary)\b(?![^.]*\b(?:as|above|before|defined|given)\b)")
+"""After "let $u$": "be any number", but not "be a matrix as above"."""
 
 
 @dataclass(eq=False)
@@ -76,6 +78,11 @@ class Passage:
     @property
     def follows_let(self) -> bool:
         return self.is_inline and self.before.lower().split()[-1:] == ["let"]
+
+    @property
+    def takes_any_value(self) -> bool:
+        """Whether the words introduce it anew, as in "let $u$ be any number"."""
+        return self.follows_let and bool(_ANY_VALUE.match(self.after))
 
     @property
     def section(self) -> TextScope:

@@ -36,6 +36,7 @@ _SPACING = re.compile(r"\s|\\[,;! ]|\\left|\\right")
 _REMARK = re.compile(r"\\text|\\footnote")
 _DOUBTFUL = re.compile(r"\\[bx]?cancel|\\footnote")
 _CONDITIONAL = re.compile(r"\b(?:if|when|whenever|for|given|provided|assuming|on|at|subject|such)\b")
+_ONE_CASE = re.compile(r"\b(?:if|when|whenever)\b")
 _EXPLAINING = re.compile(r"\b(?:where|with|using|since|because)\b")
 _ASSIGNMENT = re.compile(r"\\(?:leftarrow|gets|longleftarrow)(?![a-zA-Z])")
 _BRACED_BRACKET = re.compile(r"(\\[Bb]igg?[lrm]?)\{([][()|]|\\[{}])\}")
@@ -282,9 +283,8 @@ def _statement(
     while signs and not members[-1].text.string:
         members, signs = members[:-1], signs[:-1]
     is_aside = bool(_EXPLAINING.search(written.words))
-    return DisplayedStatement(
-        passage, number, tuple(members), tuple(signs), Cue.AFFIRMS if is_aside else Cue.NONE, is_aside
-    )
+    cues = Cue.AFFIRMS if is_aside else Cue.PASSES if _ONE_CASE.search(written.words) else Cue.NONE
+    return DisplayedStatement(passage, number, tuple(members), tuple(signs), cues, is_aside)
 
 
 def _is_clause(written: syntax.Statement, statement: DisplayedStatement) -> bool:
