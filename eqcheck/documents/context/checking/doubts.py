@@ -218,7 +218,7 @@ def _change_of_variables(task: Task, trial: Trial) -> Iterator[Weighed]:
 
 def _total_taken_for_partial(task: Task, trial: Trial) -> Iterator[Weighed]:
     r"""In `dL/dt = \partial L / \partial t + ...`, the two derivatives were read alike."""
-    for variable in confused_derivatives(task, trial.interpretation):
+    for variable in confused_derivatives(task):
         yield weighed(Code.NOTATION, DECISIVE, f"the total derivative by {variable} was taken for the partial one")
 
 

@@ -130,7 +130,7 @@ class Examination:
                 yield f"it holds given `{distant}` from another section, but this one has `{near}`"
         if ignores_dependence(self.task, interpretation):
             yield "it holds for independent variables, but the words speak of dependence"
-        for variable in confused_derivatives(self.task, interpretation):
+        for variable in confused_derivatives(self.task):
             yield f"it holds if the total derivative by {variable} is the partial one"
         if not trial.query.is_whole and (freed := with_bound_names_freed(self.task, interpretation)):
             task, unrestricted = freed

@@ -133,7 +133,9 @@ def with_bound_names_freed(task: Task, interpretation: Interpretation) -> tuple[
 
     A stated `x > 0` is about the free `x`. It does not hold for the integrand of `\int_{-1}^1 ... dx`.
     """
-    ranges = dict(pair for side in interpretation.sides for term in side.walk() for pair in _range_of(term))
+    ranges: dict[Name, list[str]] = {}
+    for name, bounds in (pair for side in interpretation.sides for term in side.walk() for pair in _range_of(term)):
+        ranges[name] = [bound for bound in bounds if bound in ranges.get(name, bounds)]  # Those common to all.
 
     def is_kept(text: str) -> bool:
         return ranges.keys().isdisjoint(mentioned(text))
@@ -172,14 +174,14 @@ def _range_of(term: TextTerm) -> Iterator[tuple[Name, list[str]]]:
         yield variable, [f"{variable} {sign} {limit}" for sign, limit in pairs if limit and "infty" not in limit]
 
 
-def confused_derivatives(task: Task, interpretation: Interpretation) -> Iterator[Name]:
+def confused_derivatives(task: Task) -> Iterator[Name]:
     r"""Each variable by which the step has both `d` and `\partial` of one formula, which the engines read alike.
 
     An author who writes both means them to differ, unless the formula has no other name.
     """
     derivatives = [term for side in task.sides for term in side.walk() if term.form is Form.DERIVATIVE and term.parts]
     totals = [each for each in derivatives if _is_total(each) and each.variables]
-    hidden = held_constant(task, interpretation) if totals else ()
+    hidden = held_constant(task, Interpretation(task.sides)) if totals else ()
     for total, partial in product(totals, (each for each in derivatives if not _is_total(each))):
         operand = total.parts[-1].core
         inside = operand.parts[0] if operand.form is Form.CALL else operand
