@@ -15,6 +15,8 @@ FALSE = {
     "a name that varies": r"Let $$y = x^2$$ Then $$\frac{d}{dx} (x y) = \frac{\partial}{\partial x} (y x)$$",
     "a sign in an integral": r"Let $x > 0$. Then $$\int_{-1}^1 |x| \, dx = \int_{-1}^1 x \, dx$$",
     "a sign in a sum": r"Let $k > 0$. Then $$\sum_{k=-1}^1 |k| = \sum_{k=-1}^1 k$$",
+    "a sign in a maximum": r"Let $x \ge 0$. $$\max_{x \in [-1, 0]} |x| = \max_{x \in [-1, 0]} x$$",
+    "a sign on the line": r"Let $x > 0$. $$\int_{\mathbb{R}} |x| e^{-x^2} dx = \int_{\mathbb{R}} x e^{-x^2} dx$$",
     "an activation": r"$$\sigma(Wx) y = \sigma(Wxy)$$",
     "correlated": r"Let $X \sim N(0, 1)$ and $Y \sim N(0, 1)$ be correlated. Then $$E[(X + Y)^2] = 2$$",
     "not independent": r"Let $X \sim N(0, 1)$ and $Y \sim N(0, 1)$. They are not independent, so $$E[X Y] = 0$$",

@@ -135,7 +135,7 @@ class Examination:
         if not trial.query.is_whole and (freed := with_bound_names_freed(self.task, interpretation)):
             task, unrestricted = freed
             if not Trials(task, self.deadline).of(unrestricted, 0)[-1].verdict:
-                yield "it holds if what is said of a name goes for the variable of its sum or integral too"
+                yield "it holds if what is said of a name goes for the bound variable too"
         flipped = at_negative_roots(self.task, self.search.as_written, interpretation)
         if flipped is not None and not self.trials.of(flipped, 0)[-1].verdict:
             yield "it holds for the positive root only"

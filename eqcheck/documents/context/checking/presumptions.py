@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -17,6 +18,8 @@ from eqcheck.symbolic.latex.names import plain_text
 from eqcheck.symbolic.latex.surface import subscript_of, superscripts_of
 
 _OVER_A_RANGE = (Form.DERIVATIVE, Form.INTEGRAL)
+_NUMBERS = re.compile(r"\[|\\mathbb\{R\}(?!\s*[_^])")
+"""A range that is spelled out below an operator. One with a name may be the very set that the words describe."""
 _SIGNED = ("positive", "nonnegative", "spd", "psd", "natural", "interval")
 
 
@@ -161,8 +164,10 @@ def with_bound_names_freed(task: Task, interpretation: Interpretation) -> tuple[
 
 
 def _range_of(term: TextTerm) -> Iterator[tuple[Name, list[str]]]:
-    """The variable of a sum or an integral with limits, and the inequalities that its finite limits give."""
-    if term.form not in (Form.FOLD, Form.INTEGRAL) or not term.variables or not (items := items_of(term.text)):
+    """The variable of an operator with a range of its own, and the inequalities that its finite limits give."""
+    if term.form not in (Form.FOLD, Form.INTEGRAL, Form.OPTIMUM) or not term.variables:
+        return
+    if not (items := items_of(term.text)):
         return
     if above := superscripts_of(items[0]):
         variable = term.variables[-1] if term.form is Form.INTEGRAL else term.variables[0]
@@ -172,6 +177,8 @@ def _range_of(term: TextTerm) -> Iterator[tuple[Name, list[str]]]:
         limits = () if upper.startswith("-") else (lower, "" if term_of(upper).free else upper)
         pairs = zip(signs, limits, strict=False)
         yield variable, [f"{variable} {sign} {limit}" for sign, limit in pairs if limit and "infty" not in limit]
+    elif _NUMBERS.search(plain_text(subscript_of(items[0]), fonts=True)):
+        yield term.variables[0], []
 
 
 def confused_derivatives(task: Task) -> Iterator[Name]:

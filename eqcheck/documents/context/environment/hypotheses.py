@@ -480,10 +480,10 @@ def _of_the_model(laws: Sequence[tuple[Assertion, Hypothesis]]) -> list[tuple[As
 
 
 def _reverses(later: Assertion, earlier: Assertion) -> bool:
-    """Whether it turns to the other case, as `x < 0` does after `x > 0`."""
+    """Whether a later sentence turns to the other case, as `x < 0` does after `x > 0`."""
     is_opposite = _SIDE_OF.get(later.sign, 0) * _SIDE_OF.get(earlier.sign, 0) < 0
     has_same_sides = [side.key for side in later.sides] == [side.key for side in earlier.sides]
-    return is_opposite and has_same_sides and later.since > earlier.since
+    return is_opposite and has_same_sides and later.statement.passage.sentence > earlier.statement.passage.sentence
 
 
 def _defined_by(assertion: Assertion) -> str:
