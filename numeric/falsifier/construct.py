@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -23,7 +24,19 @@ from eqcheck.symbolic.deadline import Deadline
 from eqcheck.symbolic.errors import Unsupported
 from eqcheck.symbolic.problem import Assumption, Givens, Variable
 from eqcheck.symbolic.tree.build import identity, zeros
-from eqcheck.symbolic.tree.nodes import DISCRETE, ONE, SCALAR, Blocks, Expr, Node, Range, Relation, Symbol, as_expr
+from eqcheck.symbolic.tree.nodes import (
+    DISCRETE,
+    ONE,
+    SCALAR,
+    Blocks,
+    Cases,
+    Expr,
+    Node,
+    Range,
+    Relation,
+    Symbol,
+    as_expr,
+)
 from eqcheck.symbolic.tree.shapes import shape
 from eqcheck.symbolic.tree.walk import free_names, has_complex_parts
 
@@ -200,6 +213,11 @@ class _ConstraintSolver:
         unknowns = self.sampler.rng.sample(unknowns, min(len(unknowns), _MOST_UNKNOWNS))
         if condition.relation.operator == "=":
             return self._solve(condition, unknowns)
+        if choices := _listed_values(condition.relation):
+            with suppress(Undefined):
+                point = self._solve(replace(condition, relation=self.sampler.rng.choice(choices)), unknowns)
+                if self._holds(condition, point):
+                    return point
         for unknown, point in self._nudges(condition, unknowns):
             if self._holds(condition, point) and self._accepts(unknown, point):
                 return point
@@ -304,6 +322,14 @@ class _ConstraintSolver:
             grid = tuple(tuple(magnitude(rng, style) for _ in range(columns)) for _ in range(rows))
         margin = Blocks(tuple(tuple(map(as_expr, row)) for row in grid))
         return 0 * margin if may_vanish and (whole or style is Style.EDGE) and rng.random() < 0.5 else margin
+
+
+def _listed_values(relation: Relation) -> list[Relation]:
+    """The equations x = a and x = b, if the relation is the indicator of `x in {a, b}`, which no nudge would meet."""
+    if relation.operator != "!=" or not isinstance(relation.left, Cases):
+        return []
+    tests = (branch.conditions for branch in relation.left.branches if branch.value != relation.right)
+    return [conditions[0] for conditions in tests if len(conditions) == 1 and conditions[0].operator == "="]
 
 
 def _proposals(method: Iterator[Sequence[Scalar]]) -> Iterator[Sequence[Scalar]]:
