@@ -198,6 +198,7 @@ def _number(reader: Reader, cursor: Cursor) -> Expr | None:
         raise reader.unreadable(f"this number is longer than the limit of {LONGEST_NUMBER} digits", first.span)
     last = cursor.take(len(digits))
     value, places = Fraction(digits.replace(",", "")), len(digits.partition(".")[2]) or None
+    # `2e-3` is also 2 e - 3, and only that if e is declared.
     if (scale := _POWER_OF_TEN.match(ahead, match.end())) and not reader.is_declared(scale[0][0]):
         written = digits + scale[0]
         if not reader.choose(written, f"{written} as a power of ten", f"e in {written} as a number"):
@@ -210,8 +211,10 @@ def _number(reader: Reader, cursor: Cursor) -> Expr | None:
     span = cursor.since(start)
     following = cursor.peek()
     is_digit = isinstance(following, Token) and following.kind == "digit" and following.font not in _ARRAY_FONTS
+    # `2 3` is a slip, but `2^n 3` and `2 \mathbf{1}` are products.
     if following is not None and is_digit and not isinstance(last, Scripted):
         raise reader.unreadable("two numbers stand side by side", Span(span.start, following.span.end))
+    # Once a plain 1 has been a vector, as in `1^T A 1`, a later 1 that follows a factor is one too.
     before = base_of(cursor.items[start - 1]) if start else None
     is_juxtaposed = before is not None and not (isinstance(before, Token) and before.kind == "sign")
     reader.has_plain_ones |= is_outer and not first.font

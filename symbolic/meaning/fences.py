@@ -73,14 +73,15 @@ def fenced(reader: Reader, fence: Fenced, item: Item) -> Expr:
     """
     subscript, superscripts = subscript_of(item), superscripts_of(item)
     inside, span, below = fence.items, fence.span, plain_text(subscript)
+    # Evaluation, as in `\left. F \right|_a^b` and `[F]_a^b`.
     if fence.opening == "." or (fence.opening in "[(" and subscript and _has_limits(subscript, superscripts)):
         body = terms.expression(reader, inside, span)
         if fence.opening == "(" and not reader.is_scalar(body) and not conditions.is_condition(subscript):
-            return scripts.with_scripts(reader, body, item, item.span)
+            return scripts.with_scripts(reader, body, item, item.span)  # an array: `(A B)_{12}^2` is an entry
         return _evaluated(reader, body, item, item.span)
     only = inside[0] if len(inside) == 1 else None
-    doubled = only if isinstance(only, Fenced) and fence.opening == only.opening == "|" else None
-    if fence.opening in "[(" and below == "+":
+    doubled = only if isinstance(only, Fenced) and fence.opening == only.opening == "|" else None  # `||x||`
+    if fence.opening in "[(" and below == "+":  # `(x)_+`
         value = functions.scalar_call(reader, "max", [terms.expression(reader, inside, span), ZERO], item.span)
     elif fence.opening == "[" and below == r"\times":
         value = _skew(reader, terms.expression(reader, inside, span), span)
@@ -152,6 +153,7 @@ def _special(reader: Reader, fence: Fenced) -> Expr | None:
         return _bracketed_list(reader, fence, parts)
     if fence.opening != "[":
         return None
+    # Blocks side by side in `[A \mid B]`, and one above the other in `[a; b]`.
     blocks = split_at(inside, r"\mid")
     if len(blocks) > 1 and all(combine.is_capital(plain_text(each[-1:], fonts=True)) for each in blocks):
         return tables.listed(reader, blocks, span, as_row=True)
@@ -179,6 +181,7 @@ def _pochhammer(reader: Reader, fence: Fenced, subscript: Items, span: Span) -> 
         return None
     value = terms.expression(reader, fence.items, span)
     guessed = reader.guessed_in(value)
+    # The subscript picks an entry of an array, unless it is one only by guesses that may still change.
     if scripts.has_matrices(reader, value) and not (guessed and all(not reader.guess(x.name).firm for x in guessed)):
         return None
     if guessed:
@@ -187,6 +190,7 @@ def _pochhammer(reader: Reader, fence: Fenced, subscript: Items, span: Span) -> 
         if not could_be or not reader.choose("rising", *options, rival=True):
             return None
     base, count = combine.scalar(reader, value, "this"), combine.counted(reader, terms.expression(reader, subscript))
+    # As in `(x^2 y)_x`, with a real x.
     if isinstance(count, Symbol) and count.kind not in DISCRETE and depends_on(base, count):
         reader.doubt(Code.NOTATION, f"the subscript of {reader.quoted(span)} may mark a partial derivative", span)
     is_falling = reader.choose("falling", "(a)_n as a rising factorial", "(a)_n as a falling factorial")
@@ -239,12 +243,14 @@ def _bars(reader: Reader, value: Expr, span: Span) -> Expr:
         if not reader.guessed_in(value) and reader.choose("bars", *options):
             return functions.scalar_call(reader, "abs", [value], span)
         return norms.norm(reader, value, (), False, span)
+    # If only weak guesses make it a matrix, the author may have meant a scalar.
     matrices = [symbol for symbol in free_symbols(value) if not reader.is_scalar(symbol)]
     if matrices and all(reader.is_guessed(symbol) and not reader.guess(symbol.name).firm for symbol in matrices):
         reader.doubts.append(undeclared(Code.NOTATION, matrices[0].name, "the bars may be an absolute value", span))
     if _may_be_a_norm(reader) and reader.choose("matrix bars", "bars on a matrix as its determinant", "bars as a norm"):
         return norms.norm(reader, value, (), False, span)
     determinant = Call("det", (combine.square(reader, value, "a determinant"),), span=span)
+    # Bars on the derivative of one matrix by another are the factor of a change of variables, which has no sign.
     is_jacobian = isinstance(value, Apply) and value.name == JACOBIAN
     return Call("abs", (determinant,), span=span) if is_jacobian else determinant
 
@@ -266,6 +272,7 @@ def _bra_ket(reader: Reader, fence: Fenced) -> Expr | None:
     Of declared vectors without a law it is a product. Of undeclared names it is likelier a conditional mean.
     """
     parts = split_at(fence.items, r"\mid")
+    # The parser may have paired the two bars around A.
     if len(fence.items) == 3 and isinstance(bars := fence.items[1], Fenced) and bars.opening == "|":
         parts = [fence.items[:1], bars.items, fence.items[2:]]
     if len(parts) not in (2, 3) or not all(parts) or any(map(conditions.is_condition, parts)):
@@ -284,7 +291,11 @@ def _bra_ket(reader: Reader, fence: Fenced) -> Expr | None:
 
 
 def _angled(reader: Reader, fence: Fenced, subscript: Items) -> Expr:
-    r"""A mean `\langle x \rangle`, or an inner product. That of matrices is `tr(A^T B)`."""
+    r"""A mean `\langle x \rangle`, or an inner product. That of matrices is `tr(A^T B)`.
+
+    The subscript of a mean is its measure. That of an inner product is a matrix of weights, as in `\langle x, y
+    \rangle_W`, unless it is 2 or F, which only name the usual product.
+    """
     parts = split_at(fence.items, ",")
     if len(parts) == 1 and not subscript and (bra_ket := _bra_ket(reader, fence)) is not None:
         return bra_ket
@@ -352,10 +363,11 @@ def _evaluated(reader: Reader, body: Expr, item: Item, span: Span) -> Expr:
 
 
 def _variable(reader: Reader, body: Expr, name: Sequence[Items], ends: Sequence[Expr], span: Span) -> Symbol:
-    """The variable of an evaluation, which is seldom named.
+    """The variable of an evaluation at the one or two values `ends`.
 
-    With one value it is that of the body's derivative. Otherwise the variable of the last integral is likeliest, and
-    then the usual letters.
+    `name` holds the x of `x = a`, and is mostly empty. Then, with one value, the variable is that of the body's
+    derivative. Otherwise that of the last integral is likeliest, and then the usual letters; where these leave it open,
+    each candidate is a reading. The names that may take other values here are added to `reader.moved`.
     """
     if name:
         variable = terms.expression(reader, name[0], span) if whole_name(name[0]) else None
@@ -371,6 +383,7 @@ def _variable(reader: Reader, body: Expr, name: Sequence[Items], ends: Sequence[
     candidates = [
         s for s in free_symbols(reader.unfold(body)) if reader.is_scalar(s) and s.kind not in DISCRETE and not s.indices
     ]
+    # A name in a limit is seldom the variable: `[a x]_0^a` is in x.
     candidates = [symbol for symbol in candidates if not any(depends_on(end, symbol) for end in ends)] or candidates
     order = [*reversed(reader.integrated), "x", "t", "u", "y", "z"]
     candidates.sort(key=lambda symbol: order.index(symbol.name) if symbol.name in order else len(order))

@@ -46,6 +46,7 @@ def fold(reader: Reader, cursor: Cursor) -> Expr | None:
     if (kind := _kind_of(cursor.items[cursor.position])) is None:
         return None
     start, item = cursor.position, cursor.take()
+    # `\sum \operatorname{eig}(A)` runs over the entries of the list of eigenvalues.
     if not subscript_of(item) and text_of(cursor.peek()) == "eig":
         spectrum = terms.term(reader, cursor)
         index, places = index_for(reader.unfold(spectrum)), Range(ONE, reader.shape(spectrum)[0])
@@ -69,6 +70,7 @@ def fold(reader: Reader, cursor: Cursor) -> Expr | None:
         _refuse_member(reader, body, variable)
         if any(depends_on(size, variable) for size in reader.shape(body)):
             reader.mismatch(f"the terms of this {kind} have different shapes", cursor.since(start), body)
+        # A sum without limits over a declared name keeps to what is assumed of that name, such as `k > 2`.
         if kind == "sum" and each.lower is None and each.upper is None and variable.name in reader.scope.named:
             body = restricted(reader, body, variable, item.span)
         body = Fold(
@@ -186,10 +188,12 @@ def _factor_ends(reader: Reader, items: Items, variables: Sequence[Symbol]) -> l
     """
     slash = next((place for place, item in enumerate(items) if text_of(item) == "/"), 0)
     names = [variable.name for variable in variables]
+    # `a_i / b` ends before the slash.
     if slash and not terms.mentions(items[slash:], names) and terms.mentions(items[slash - 1 : slash], names):
         return [slash]
     if len(items) == 1 or terms.mentions(items[-1:], names):
         return []
+    # Items are not factors: in `f(x_i) c` the first factor takes two. So read them, and find the end by its span.
     probe = Cursor(items)
     factors, _ = terms.factor_list(reader, probe) if not probe.at("-") else ([], {})
     using = [factor for factor in factors if depends_on(reader.unfold(factor), *variables)] or factors[:1]

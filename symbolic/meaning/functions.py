@@ -65,7 +65,12 @@ def scalar_call(reader: Reader, name: str, args: Sequence[Expr], span: Span) -> 
 
 
 def _on_arrays(reader: Reader, name: str, args: Sequence[Expr], array: Expr, span: Span) -> Expr:
-    """A function of scalars acts on each entry, but on a square matrix more often as its power series does."""
+    """The call of a function of scalars whose arguments include `array`.
+
+    It acts on each entry. On a square matrix, a function with a matrix form in the table, such as exp, is likelier
+    that.
+    """
+    # The name is an array only by a weak guess. The mismatch has a later pass try it as a scalar.
     if any(not reader.guess(each.name).firm and not reader.is_scalar(each) for each in reader.guessed_in(array)):
         reader.mismatch("this must be a scalar", span, array)
     if name in _OF_ANY_SHAPE:
@@ -97,10 +102,11 @@ def _matrix_call(reader: Reader, row: Function, args: list[Expr], span: Span) ->
         vector = Call("diagonal", (combine.square(reader, arg, "a diagonal"),), span=span)
         as_vector = reader.choose("diag", "diag of a matrix as a matrix", "diag of a matrix as a vector", rival=True)
         return vector if as_vector else call("diag", vector)
-    if row.name == "diag" and columns != ONE:
+    if row.name == "diag" and columns != ONE:  # a row, which is made a column
         arg = Blocks(tuple((cell,) for cell in arg.rows[0])) if isinstance(arg, Blocks) else Transpose(arg)
     if row.name == "skew" and not combine.same_shape(reader, (rows, columns), (as_expr(3), ONE)):
         raise Unsupported(f"{reader.quoted(span)} is known only for a vector of three")
+    # On a stale pass, a scalar may be an undeclared name that the next pass takes for a vector.
     if row.takes == "vector" and row.name != "diag" and (columns != ONE or (rows == ONE and not reader.stale)):
         raise Unsupported(f"{reader.quoted(span)} is known only for a column")
     if row.name == "det" and isinstance(arg, Entry):

@@ -58,12 +58,16 @@ def definitions_used(reader: Reader, *folded: Expr) -> list[Definition]:
 
 
 def doubts_about(reader: Reader, *folded: Expr) -> list[Doubt]:
-    """The doubts that the trees inherit from definitions and assumptions."""
+    """The doubts that the trees inherit from definitions and assumptions, and from names that may be related.
+
+    `folded` are the trees with their defined names still in them.
+    """
     used = definitions_used(reader, *folded)
     doubts = [*(doubt for each in used for doubt in each.doubts), *reader.assumed_doubts]
     names = frozenset[str]().union(*map(free_names, (*folded, *(each.body for each in used))))
     doubts += [doubt for name, doubt in reader.undeclared_dependence.items() if name in names]
     unknown = {node.name for node in subtrees(*folded, *(each.body for each in used)) if isinstance(node, Apply)}
+    # `f'(x)` or `\dot{f}(t)` has a definition and f has none, so the two were read as unrelated functions.
     for name in reader.scope.formulas:
         plain = _PRIME_OR_DOT.sub(r"\1", name)
         if plain != name and plain in unknown and plain not in reader.scope.formulas:
@@ -179,6 +183,7 @@ def with_closed_ends(reader: Reader, givens: Givens, *sides: Expr) -> Givens:
 
     A variable's own range is open, so the ends of `[0, 1]` would otherwise never be tried.
     """
+    # Any other name is only bound, as by an integral, and keeps its range.
     free = {
         symbol.name for tree in (*sides, *(a.relation for a in givens.assumptions)) for symbol in free_symbols(tree)
     }

@@ -43,9 +43,13 @@ def is_bound(reader: Reader, part: Items) -> bool:
 
 
 def could_index(reader: Reader, part: Items, within: Range | Symbol | None) -> bool:
-    """Whether a subscript can be an index in this range. If not, as for `x_0` or `x_o`, it is part of a name."""
+    """Whether a subscript can be an index in this range. If not, as for `x_0` or `x_o`, it is part of a name.
+
+    `within` is a range of whole numbers, a set of patterns if it is a `Symbol`, or None if it is not known.
+    """
     text = plain_text(part)
     spelled = spelling(part[0]) if len(part) == 1 else None
+    # The kind of a known name decides. A pattern must run over the set: a fixed one, as in `x_o`, is no index.
     if spelled is not None and not spelled.superscripts and (kind := _kind_of(reader, spelled.name, text)) is not None:
         is_member = kind is Kind.PATTERN and (spelled.name in reader.bound or spelled.name in reader.scope.indices)
         return is_member if isinstance(within, Symbol) else kind in DISCRETE
@@ -58,6 +62,7 @@ def could_index(reader: Reader, part: Items, within: Range | Symbol | None) -> b
         return len(text) <= _MOST_DIGITS and int(text) >= lowest
     if spelled is not None:
         return spelled.base in USUAL_LETTERS and font_of(part[0]) not in ("text", "upright")
+    # A formula, such as `2i` under a sum over i, or `n + 1`.
     return is_bound(reader, part) or (any(text_of(item) in "+-" for item in part[1:-1]) and text_of(part[0]).isalnum())
 
 
@@ -95,6 +100,7 @@ def index(reader: Reader, part: Items, within: Range | Symbol | None) -> Expr:
     name = plain_text(part)
     spelled = spelling(part[0]) if len(part) == 1 else None
     is_letter = spelled is not None and (name in reader.bound or not spelled.subscript or name in reader.scope.indices)
+    # An undeclared name with a subscript: `i_1` serves as a letter, but `z_i` under a sum over i varies with i.
     if spelled is not None and not is_letter and not reader.is_known(spelled):
         if is_bound(reader, spelled.subscript):
             raise Unsupported(f"{name} picks a member, but has no range: declare it")
@@ -106,6 +112,7 @@ def index(reader: Reader, part: Items, within: Range | Symbol | None) -> Expr:
             reader.suggest(name, is_index=True)
     if is_letter and (name in reader.bound or is_free_index(reader, name)):
         binding = reader.bound.get(name) or free_index(reader, name, within)
+        # The n of `\sum_{i=1}^n x_i` is a likely size for x, if nothing else fixes that.
         if isinstance(within, Range) and isinstance(binding.within, Range) and name in reader.bound:
             reader.sizes.note_limit(within.upper, binding.within.upper)
         binding.within = binding.within or within

@@ -82,6 +82,7 @@ def _is_differential(reader: Reader, items: Items, place: int) -> bool:
     mark, variable = base_of(items[place]), items[place + 1]
     if not isinstance(mark, Token) or mark.text != "d" or mark.font not in ("", "upright", "text", "name"):
         return False
+    # `d(2u)`; square brackets count only after an upright d.
     is_substitution = isinstance(variable, Fenced) and variable.opening in ("([" if mark.font else "(")
     has_arguments = isinstance(variable, Fenced) and r"\mid" in map(text_of, variable.items)  # `Pd(s | u)`
     if has_arguments or (spelling(variable) is None and not is_substitution):
@@ -188,6 +189,7 @@ def _nested(reader: Reader, body: Items, written: list[Item], sign: Item, severa
     definition = reader.definitions.get(variable.name)
     if definition and not depends_on(value, variable) and depends_on(value, *free_symbols(definition.body)):
         raise Unsupported(f"the integrand may move with {variable.name}, which is defined: write it in one variable")
+    # An integral without limits keeps to what is assumed of its variable, unless it is an antiderivative.
     if not isinstance(sign, Scripted) and within != Range(variable, variable):
         value = restricted(reader, value, variable, span)
     value = parts.bound(reader, value, variable)
@@ -203,11 +205,14 @@ def _domain(
     """The variable of one differential, its range, and the Jacobian if it is a substitution.
 
     The scripts of the sign come first, and then the variable's declaration. Without a range, the integral is over all
-    of the variable's kind. A bare sign may also be an antiderivative: see `is_antiderivative`.
+    of the variable's kind. A bare sign may also be an antiderivative: see `is_antiderivative`. `several` says that
+    other differentials share the sign.
     """
+    # The subscript of `\int_z f \, dz` only repeats the variable, and is no region.
     is_own_name = not superscripts_of(sign) and plain_text(subscript_of(sign)) == plain_text([differential])
     kind, sizes, within = (None, [], None) if is_own_name else _region(reader, sign, several)
     variable, jacobian = _measure(reader, differential, within, sign)
+    # On a vector or a matrix, infinite limits mean the whole space.
     if within == Range(-INFINITY, INFINITY) and not reader.is_scalar(variable):
         kind, within = Kind.REAL, None
     if sizes and not reader.is_declared(variable.name):
@@ -217,6 +222,7 @@ def _domain(
     if within is not None:
         combine.scalar(reader, replace(variable, span=differential.span), "a variable with limits")
         is_positive = isinstance(within.lower, Number) and within.lower.value >= 0 and within.upper == INFINITY
+        # Limits overrule the declared kind. A variable that is named as a square, `d\sigma^2`, stays positive.
         kind = Kind.POSITIVE if is_positive or variable.name.endswith("^2") else Kind.REAL
     elif kind is None and (variable.name in reader.scope.named or variable.name in reader.members):
         declared = reader.variable_of(variable.name).within
@@ -237,9 +243,13 @@ def _sifted(reader: Reader, body: Expr, variable: Symbol) -> Expr | None:
     r"""The integral, if a factor is Dirac's delta of something linear in the variable. Otherwise None.
 
     The sifting property gives `\int f(s) \delta(J s + c) ds = f(-J^{-1} c) / |\det J|`.
+
+    Here s is the variable, J the `slope` and c the `offset`. The doubt that `\delta` is an unknown function is
+    withdrawn.
     """
     factors = body.factors if isinstance(body, Mul) else (body,)
     deltas = [each for each in factors if isinstance(each, Apply) and each.name == r"\delta" and not each.order]
+    # A `\delta` that the author defines is not Dirac's.
     for delta in deltas if r"\delta" not in reader.scope.formulas else ():
         argument = reader.unfold(delta.args[0])
         powers = degrees(argument, {variable.name})
@@ -264,7 +274,11 @@ def is_antiderivative(node: object) -> bool:
 
 
 def _region(reader: Reader, sign: Item, several: bool) -> tuple[Kind | None, list[Expr], Range | None]:
-    r"""What the scripts of the sign say: the kind and sizes of a set such as `\mathbb{R}^n`, or two limits."""
+    r"""What the scripts of the sign say: the kind and sizes of a set such as `\mathbb{R}^n`, or two limits.
+
+    A region that is one symbol, such as `\Omega`, says nothing and leaves a doubt. With `several` differentials the
+    sizes are dropped, since the `\mathbb{R}^2` of `dx \, dy` is the shape of neither.
+    """
     if not isinstance(sign, Scripted):
         return None, [], None
     if len(sign.superscripts) > 1:
@@ -272,7 +286,7 @@ def _region(reader: Reader, sign: Item, several: bool) -> tuple[Kind | None, lis
     below = sign.subscript or ()
     ends = (below, sign.superscripts[0]) if below and sign.superscripts else interval_ends(below)
     if ends:
-        texts = [[text_of(item) for item in end] for end in ends]
+        texts = [[text_of(item) for item in end] for end in ends]  # to drop the `x =` of `\int_{x=0}`
         values = [end[text.index("=") + 1 :] if "=" in text else end for end, text in zip(ends, texts, strict=True)]
         lower, upper = (combine.scalar(reader, terms.expression(reader, end, sign.span), "a limit") for end in values)
         return None, [], Range(end_point(lower), end_point(upper))
@@ -290,16 +304,19 @@ def _region(reader: Reader, sign: Item, several: bool) -> tuple[Kind | None, lis
 def _measure(reader: Reader, differential: Item, within: Range | None, sign: Item) -> tuple[Symbol, Expr | None]:
     """The variable, and for a substitution such as `d(2u)` its Jacobian."""
     inside = differential.items if isinstance(differential, Fenced) else (differential,)
+    # With only 0 and infinity for limits, it is taken not to matter whether they are those of u or of 2u.
     has_plain_limits = within is None or {within.lower, within.upper} <= {ZERO, INFINITY, -INFINITY}
     unclear = "it is not clear which variable the limits of the substitution belong to"
     if len(inside) == 1 and (spelled := spelling(inside[0])) is not None:
         if spelled.superscripts and isinstance(differential, Fenced) and not has_plain_limits:
             reader.doubt(Code.RANGE, unclear, differential.span)
         variable = binders.bound_variable(reader, inside)
+        # `d\sigma^2`, where `\sigma` is declared and its square is not.
         if spelled.superscripts and spelled.name in reader.scope.named and variable.name not in reader.scope.named:
             return _by_square(reader, spelled.name, within)
         return variable, None
     change = terms.expression(reader, inside, differential.span)
+    # The variable is the one continuous name that is not in the limits, or of several the one usual letter.
     candidates = [symbol for symbol in free_symbols(change) if symbol.kind not in DISCRETE]
     candidates = [symbol for symbol in candidates if not terms.mentions([sign], [symbol.name])] or candidates
     candidates = [symbol for symbol in candidates if len(candidates) == 1 or symbol.name in ("x", "y", "z", "t", "u")]

@@ -33,7 +33,10 @@ def is_law(items: Items) -> bool:
 
 
 def _written(items: Items) -> tuple[str, list[Items]] | None:
-    """The name and the parameters of the law that the items spell, if they do. A subscript's come last."""
+    r"""The name and the parameters of the law that the items spell, or None if they spell none.
+
+    The parameters in the bracket come before those in the subscript, such as the `\nu` of `t_\nu(m, s)`.
+    """
     bracket = callees.bracket_of(items[-1], "([") if len(items) > 1 else None
     letters = items[:-1] if bracket else items
     if bracket and plain_text(letters) in (r"\ln\mathcal{N}", r"\log\mathcal{N}"):
@@ -68,6 +71,7 @@ def density_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, 
         last, span = cursor.take(), cursor.since(start)
         law = _law(reader, name, split_at(bracket.items, ","), point, span)
         return scripts.with_scripts(reader, replace(distributions.density(law, point), span=span), last, span)
+    # Without a point, `Beta(a, b)` and `\Gamma(a, x)` are special functions, and a single letter is any function.
     if cut is None and len(name) > 1 and len(split_at(bracket.items, ",")) > 1 and name not in ("Beta", r"\Gamma"):
         written = reader.quoted(span_of([item, bracket]))
         raise Unsupported(f"{written} is a distribution, and has no value without a point")
@@ -77,6 +81,7 @@ def density_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, 
     span = cursor.since(start)
     point = terms.expression(reader, bracket.items[:cut], span)
     parts = split_at(bracket.items[cut + 1 :], ",")
+    # The subscript holds the missing parameters, as in `t_\nu(x; m, s)`.
     if spelled.subscript and not _takes(name, len(parts)):
         parts += split_at(spelled.subscript, ",")
     value = distributions.density(_law(reader, name, parts, point, span), point)
@@ -108,7 +113,10 @@ def _point_below(reader: Reader, spelled: Spelling) -> Expr | None:
 
 
 def _law(reader: Reader, name: str, parts: Sequence[Items], point: Expr | None, span: Span) -> NamedLaw:
-    """The law with this spelling and these parameters. Each convention, such as rate or scale, is a reading."""
+    """The law with this spelling and these parameters. Each convention, such as rate or scale, is a reading.
+
+    If the `point` of a density is given, its shape must fit. Undeclared parameters get the kinds that the law needs.
+    """
     if not _takes(name, len(parts)) and _takes(name, len(parts) - 1):
         parts = parts[:-1]  # the subscript of `N_p` only repeats the size
     args = [terms.expression(reader, part, span) for part in parts]

@@ -46,12 +46,14 @@ def number(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
 
     None unless the rest of the claim suggests that meaning, and this reading takes it.
     """
+    # A constant has no argument, and a sequence has one, which is its subscript.
     rows = (row for row in _ROWS.get(spelled.base, ()) if row.arity == row.subscripts == bool(spelled.subscript))
     row = next(rows, None)
     if row is None or spelled.label or spelled.marks or spelled.name in reader.scope.hints:
         return None
     if reader.guess(spelled.name).form != "scalar" or (spelled.subscript and not _is_count(reader, spelled.subscript)):
         return None
+    # Two patterns for the text around it: one makes the standard meaning the first reading, the other a second.
     meaning, likeliest, likely = _SETTINGS[row.name]
     is_varied = re.search(_AS_A_VARIABLE + re.escape(spelled.base) + "(?![_a-z])", reader.source)
     is_first = bool(re.search(likeliest, reader.source)) and not is_varied
@@ -82,6 +84,7 @@ def function(reader: Reader, cursor: Cursor) -> Expr | None:
         return None
     letter = spelled.base.removeprefix(r"\mathrm{").removesuffix("}") + ("^*" if spelled.marks == "*" else "")
     row, parts = _row_and_arguments(letter, spelled, bracket)
+    # A row whose only argument is its subscript, such as `H_n`, is for `number`: the bracket is then a factor.
     if row is None or row.arity == row.subscripts or not all(parts) or _is_authors(reader, spelled):
         return None
     has_degree = bool(spelled.subscript) and row.name not in _OF_ANY_ORDER

@@ -127,14 +127,16 @@ def _member(reader: Reader, spelled: Spelling) -> Expr | None:
     candidates = [
         each for each in (*reader.scope.families, *reader.guesses.families) if each.stem in (stem, f"{stem}^2")
     ]
+    # The name's own stem comes before its square, and `x_{i,0}` before `x_{i,j}`, which has more free indices.
     for family in sorted(candidates, key=lambda each: (each.stem != stem, each.parts.count(SLOT))):
         parts = parts_of(spelled)
         if len(family.parts) == 1 and len(parts) > 1 and plain_text(spelled.subscript).isdigit():
-            parts = [spelled.subscript]
+            parts = [spelled.subscript]  # with one index, `x_{12}` is the twelfth member
         if (slots := _slots(family, parts)) is None:
             continue
         name = family.name if family.stem == stem else family.name.removesuffix("^2")
         if family in reader.guesses.families:
+            # A guessed family of scalars gives way to a guessed vector, whose entries they are.
             is_entry = _has_entries(reader, stem, len(slots)) and reader.guess(name).form == "scalar"
             if family.stem == stem and not is_entry and all(indices.could_index(reader, slot, None) for slot in slots):
                 reader.doubts.extend(other_senses(reader, spelled))
@@ -182,6 +184,7 @@ def _entry(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
     """
     parts = spelled.parts
     hint = reader.scope.hints.get(spelled.name)
+    # `kept` counts the parts that stay in the name. What the document uses as an array itself is no entry.
     for kept in range(len(parts) if hint is None or hint.form in (None, "scalar") else 0):
         whole = replace(spelled, subscript=tuple(item for part in parts[:kept] for item in part), superscripts=())
         picked = parts[kept:]
@@ -193,6 +196,7 @@ def _entry(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
                 continue
             if candidate is not whole:
                 reader.notes.append(f"{spelled.name} is an entry of {candidate.name}")
+            # A bold `\mathbf{x}_i` may be a vector of its own.
             elif whole.base.startswith(BOLD) and reader.choose(
                 f"entry {whole.name}", "a subscript picking an entry", "a subscript naming a vector", rival=True
             ):
@@ -202,11 +206,15 @@ def _entry(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
 
 
 def _container(reader: Reader, spelled: Spelling) -> Expr | None:
-    """What the name means, if a further subscript could pick one of its entries."""
+    """What the name means as the array from which a further subscript may pick an entry. The caller checks its shape.
+
+    None if nothing is declared or guessed of it, or if it is a set of patterns.
+    """
     name = spelled.name
     if name in reader.resolving:
         return None  # its definition spells out its entries
     value: Expr | None = None
+    # Under a sum over i, an undeclared `x_i` can only be a member of a family.
     if any(indices.is_bound(reader, part) for part in spelled.parts) and not reader.is_declared(name):
         value = _member(reader, spelled)
     elif reader.guess(name).form != "scalar" and not reader.is_declared(name):
@@ -231,6 +239,7 @@ def _picks_entry(reader: Reader, value: Expr, picked: Sequence[Items], is_one_nu
 
 def other_senses(reader: Reader, spelled: Spelling) -> Iterator[Doubt]:
     """Why an undeclared name may be no free variable."""
+    # A mark, an accent or an increment suggests a value that follows from others: `x^*`, `\hat{x}`, `\Delta x`.
     if (
         spelled.marks
         or spelled.base.startswith(DERIVED)
@@ -241,6 +250,7 @@ def other_senses(reader: Reader, spelled: Spelling) -> Iterator[Doubt]:
         yield undeclared(Code.NOTATION, spelled.name, f"may stand for {LOOK_ALIKES[spelled.base]}")
     if sense := _usual_sense(reader, spelled):
         yield undeclared(Code.STANDARD_MEANING, spelled.name, f"may be {sense}")
+    # `a_{ij}` or `A^{(k)}` beside a matrix A, in plain type or bold.
     is_indexed = _INDICES.fullmatch(plain_text(spelled.subscript)) or indices.is_bound(reader, spelled.subscript)
     capital = capitalised(spelled.base)
     bold = capital if "{" in capital else in_bold(capital)
@@ -270,13 +280,16 @@ def _usual_sense(reader: Reader, spelled: Spelling) -> str:
     has_matrix = any(map(_is_matrix, reader.scope.named.values()))
     if base in (r"\lambda", r"\sigma") and _INDICES.fullmatch(below) and has_matrix:
         return "an eigenvalue or a singular value"
+    # `x_{n+1}` is defined, and this is an x with any subscript but n.
     for name, entry in reader.scope.named.items():
         shifted = re.fullmatch(re.escape(base) + r"_\{(?P<index>[a-z])\+\d\}", name) if entry.definition else None
         if shifted and below != shifted["index"]:
             return f"another term of the sequence {name}"
+    # `x_n` is defined, and this is `x_{n+1}` or `x_2`.
     for name in (f"{base}_n", f"{base}_k", f"{base}_t"):
         is_term = (below.isdigit() and name[-1] != "t") or below.startswith((f"{name[-1]}+", f"{name[-1]}-"))
         if is_term and name in reader.scope.named and reader.scope.named[name].definition is not None:
             return f"another term of the sequence {name}"
+    # `D_x`, or `u_{xx}` of a defined u.
     is_defined = base in reader.scope.named and reader.scope.named[base].definition is not None
     return "a derivative" if (base == "D" or is_defined) and set(below) <= set("txyz") else ""

@@ -37,7 +37,9 @@ _PARTS = {("vector", 1): ("rows", "columns"), ("scalar", 1): ("diagonal",), ("sc
 def link(reader: Reader) -> None:
     """Find the names for one thing, and define the one that says less by the other.
 
-    A pair that stays apart is a doubt for the claims that use both.
+    These are an array y and a declared family `y_i`, a matrix X and an undeclared family `x_i`, and a declared `x_0`
+    and the family or array that holds it. A pair that stays apart is False in `reader.namesakes`, which is a doubt for
+    the claims that use both.
     """
     for written in reader.scope.families:
         family = reader.variables.get(written.name) if written.parts in ((SLOT,), (SLOT, SLOT)) else None
@@ -64,10 +66,11 @@ def _link_to_capital(reader: Reader, written: FamilySpelling) -> None:
     pair, matrix, member = (whole.symbol.name, written.name), whole.symbol, family.symbol
     form = reader.guess(written.name).form
     parts = _PARTS.get((form, len(written.parts)), ())
+    # The link defines one by the other, so it needs both without a value, a law or a range of their own.
     is_free = _says_nothing(reader, family, Kind.POSITIVE) and _says_nothing(reader, whole, matrix.kind)
     if pair in reader.namesakes or ONE in reader.shape(matrix) or not parts or not is_free:
         return
-    reader.namesakes[pair] = False
+    reader.namesakes[pair] = False  # a doubt for the claims that use both
     options = [f"{latex(member)} as the {part} of {matrix.name}" for part in parts]
     if pick := reader.choose(f"parts {pair}", f"{latex(member)} as unrelated to {matrix.name}", *options, rival=True):
         _define_as_parts(reader, matrix, family, parts[pick - 1])
@@ -96,9 +99,14 @@ def _define_as_parts(reader: Reader, matrix: Symbol, family: Variable, part: str
 
 
 def _link_array(reader: Reader, whole: Variable, family: Variable, written: FamilySpelling) -> None:
-    """Link an array and a family of scalars, if the family's ranges are the array's axes."""
+    """Link an array and a family of scalars, if the family's ranges are the array's axes.
+
+    The outcome goes into `reader.namesakes`. Where the shapes do not fit, the pair still counts as unlinked, and so as
+    a doubt, if the array's shape is a guess, or if the members have a formula and an index for each axis.
+    """
     pair, is_defined = (whole.symbol.name, written.name), written.name in reader.definitions
     axes = [size for size in reader.shape(whole.symbol) if size != ONE]
+    # A formula for `A_{ij}` shows that an undeclared A is a matrix.
     if whole.guessed and is_defined and len(written.parts) == 2:
         reader.suggest(whole.symbol.name, form="matrix", firm=True)
     is_array = len(axes) == len(written.parts) and whole.symbol.kind not in (Kind.PATTERN, Kind.PATTERNS)
@@ -123,6 +131,7 @@ def _joined(reader: Reader, whole: Variable, family: Variable) -> bool:
     equations between them are assumed.
     """
     array, member, indices = whole.symbol, family.symbol, [index.symbol for index in family.family]
+    # If each has its own value, or one is written in terms of the other, there is nothing to add.
     if array.name in reader.definitions and member.name in reader.definitions:
         return True
     if depends_on(reader.unfold(array), member) or depends_on(reader.unfold(member), array):
@@ -139,6 +148,7 @@ def _joined(reader: Reader, whole: Variable, family: Variable) -> bool:
         reader.assumptions.append(Assumption(Relation("=", Entry(array, *indices), member), every))
     else:
         return False
+    # The laws that were read before may have the newly defined name in their parameters.
     for name, variable in reader.variables.items():
         if (law := variable.law) is not None:
             reader.variables[name] = replace(variable, law=replace(law, args=tuple(map(reader.unfold, law.args))))
@@ -167,9 +177,11 @@ def _link_member(reader: Reader, variable: Variable) -> None:
         part = _last(reader, spelled)
     if part is None or not all(map(reader.sizes.unify, reader.shape(part), reader.shape(symbol))):
         return
+    # The two already share a name other than a size, as when one is written in terms of the other.
     if free_names(reader.unfold(symbol)) & free_names(reader.unfold(part)) - free_names(Range(*reader.shape(part))):
         return
     reader.members[symbol.name] = part
+    # It is integrated over, so no equation may fix it.
     if symbol.name in reader.scope.free:
         return
     if _says_nothing(reader, variable, Kind.REAL) and symbol.name not in reader.dependents:
@@ -205,6 +217,7 @@ def _entry(reader: Reader, spelled: Spelling) -> Entry | None:
         if whole is None or whole.guessed or whole.law or whole.symbol.kind in (Kind.PATTERN, Kind.PATTERNS):
             continue
         axes = [size for size in reader.shape(whole.symbol) if size != ONE]
+        # The 12 is row 1 and column 2 of a matrix, but the twelfth entry of a column.
         places = [as_expr(int(each)) for each in (digits if len(axes) == 2 else [digits])]
         fits = len(places) == len(axes) and reader.shape(whole.symbol)[0] != ONE
         if fits and all(_may_hold(Range(ONE, size), place) for size, place in zip(axes, places, strict=True)):

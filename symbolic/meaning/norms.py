@@ -40,6 +40,7 @@ def norm(reader: Reader, value: Expr, subscript: Items, doubled: bool, span: Spa
     combine.expect_matrices(reader, value)
     which = plain_text(subscript)
     which = which.removeprefix(r"\ell_").strip("{}") if which.startswith(r"\ell_") else which
+    # The F of `\|x\|_F` may instead be a declared matrix of weights.
     is_frobenius = which in _FROBENIUS_MARKS and not _weighs(reader, which, value)
     if reader.is_scalar(value):
         if not (is_frobenius or which in ("", *ORDERS) or reader.stale):
@@ -52,6 +53,7 @@ def norm(reader: Reader, value: Expr, subscript: Items, doubled: bool, span: Spa
     if ONE in (rows, columns):
         return _of_vector(reader, value if columns == ONE else Transpose(value), subscript, which, span)
     if which not in _OF_MATRICES:
+        # In `\|X\|_W` the capital may be a weight, and an undeclared X then a vector.
         if combine.is_capital(plain_text(subscript[:1], fonts=True)):
             _blame_the_defaults(reader, value, span)
         raise Unsupported(f"the norm with the subscript {which} is not known")

@@ -84,12 +84,14 @@ def defined_call(reader: Reader, cursor: Cursor) -> tuple[Apply, Item] | None:
             if _may_leave_its_support(reader, formula, bracket):
                 message = f"{formula.phrase} is defined under a condition, but was integrated without it"
                 reader.doubt(Code.CONDITION, message, bracket.span, "define it by cases")
+            # A parameter that gets another value must not hide in the law of a mean, where it could not be replaced.
             changed = (old for old, new in zip(definition.parameters, args, strict=True) if old != new)
             varied = [symbol for old in changed for symbol in free_symbols(old)]
             givens.refuse_hidden_parameters(reader, reader.unfold(definition.body), varied)
         if order and (len(args) != 1 or not reader.is_scalar(args[0])):
             raise Unsupported(f"the prime on {spelled.name} does not say which derivative is meant")
         value = Apply(key, tuple(args), reader.shape(definition.body), order, span=cursor.since(start))
+        # In `f^2(x)` the superscript acts on the value, before those on the bracket.
         on_the_name = () if order else spelled.superscripts
         if bracket is not None and [plain_text(script) for script in on_the_name] == ["-1"]:
             raise Unsupported(f"the inverse of the function {spelled.name} is not known")
@@ -115,10 +117,12 @@ def _formula(
 ) -> tuple[FunctionDefinition, str] | None:
     """The definition that a call uses, and the key under which its tree is kept. None if none fits.
 
-    A function takes any arguments. A phrase, such as `p(y|x)` or one of several `f(...)`, takes only its own.
+    A function takes any arguments. A phrase, such as `p(y|x)` or one of several `f(...)`, takes only its own, and no
+    prime. `bracket` is None for a bare name.
     """
     first = formulas[0]
     is_function = len(formulas) == 1 and all(text_of(item) != r"\mid" for item in first.arguments.items)
+    # A name that is also a variable or a size, or that spells a moment as in `E(X) = ...`, makes only a phrase.
     is_taken = name in reader.scope.named or reader.guess(name).kind is Kind.DIMENSION
     is_function = is_function and not callees.is_moment(name) and not is_taken
     if bracket is None:
@@ -129,6 +133,7 @@ def _formula(
     parts = split_at(bracket.items, ",", ";")
     fits = len(parts) == len(split_at(first.arguments.items, ",", ";")) and not conditions.is_condition(bracket.items)
     fits = fits and all(text_of(item) != r"\mid" for item in bracket.items)
+    # A definition of `p(x)` says nothing of `p(y)`, which is the density of another variable.
     is_other_density = name in DENSITY_LETTERS and exact is None and all(map(whole_name, parts))
     return (first, name) if fits and not is_other_density else None
 
@@ -151,12 +156,13 @@ def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fen
     """The call of a function that nobody defines, or None if the name is a factor before the bracket.
 
     `f(x)` is a function and `a(b + c)` a product. The letter, what stands in the bracket and the name's other uses
-    decide. The cursor stands after the name, which began at `start`.
+    decide. The cursor stands after the name, and for None goes back to `start`, where the name began.
     """
     name, parts = spelled.name, split_at(bracket.items, ",", ";")
     is_phrase, is_plain = _is_phrase(bracket), _has_plain_arguments(bracket)
     is_usual = _is_usual_function(reader, spelled, bracket)
     order, superscripts = callees.primes(spelled.superscripts)
+    # `\ddot{x}(t)` is the second derivative of x.
     if is_plain and not order and (dots := _DOTS.fullmatch(spelled.base)):
         name, order = replace(spelled, base=dots[2]).name, len(dots[1])
     if is_phrase or len(parts) > 1 or ((is_plain or is_usual) and name not in (r"\pi", "e", "i", "I")):
@@ -170,8 +176,10 @@ def unknown_call(reader: Reader, cursor: Cursor, spelled: Spelling, bracket: Fen
             return None
     last = cursor.take()
     span = cursor.since(start)
+    # `f^{-1}(x)` is no reciprocal, but an unknown function of its own.
     if [plain_text(script) for script in superscripts[:1]] == ["-1"]:
         name, superscripts = f"{name}^{{-1}}", superscripts[1:]
+    # A name in `formulas` gets here only with a bracket that none of its definitions takes.
     if is_phrase or name in reader.scope.formulas or (spelled.base in DENSITY_LETTERS and is_plain and not order):
         value = _phrase(reader, "P" if name == r"\mathrm{Pr}" else name, bracket, span)
     else:
@@ -208,18 +216,23 @@ def _is_usual_function(reader: Reader, spelled: Spelling, bracket: Fenced) -> bo
 
 
 def _is_factor(reader: Reader, name: str, spelled: Spelling, bracket: Fenced, order: int) -> bool:
-    """Whether a name before a bracket with one part multiplies it. If it may also be a function, that is a doubt."""
+    """Whether a name before a bracket with one part multiplies it. If it may also be a function, that is a doubt.
+
+    `order` counts the primes or dots on the name.
+    """
     guess, is_plain = reader.guess(name), _has_plain_arguments(bracket)
     is_function = name in reader.scope.signatures or (is_plain and (guess.varies or _has_array_values(reader, name)))
     if is_function or is_density(reader, spelled, bracket):
         return False
     is_word = spelled.name.startswith((r"\mathrm", r"\text", r"\mathcal", r"\mathbb"))
+    # It stands without a bracket elsewhere, or is an array or a size.
     is_quantity = guess.bare or guess.form != "scalar" or guess.kind is Kind.DIMENSION
     if not is_quantity and (guess.called or is_word or order):
         return False
+    # The last test is for the identity in any font, such as `\mathbf{I}`.
     is_constant = name in (r"\pi", "e", "i") or name.rstrip("}").endswith("I")
-    is_open = (guess.called or not guess.bare) and not is_constant
-    if is_open and (is_plain or not (guess.bare or _looks_like_a_factor(reader, spelled, bracket))):
+    may_be_function = (guess.called or not guess.bare) and not is_constant
+    if may_be_function and (is_plain or not (guess.bare or _looks_like_a_factor(reader, spelled, bracket))):
         remark = "was read as a factor although it may be a function"
         reader.doubts.append(undeclared(Code.NOTATION, name, remark, bracket.span))
     return True
@@ -260,8 +273,11 @@ def _arguments(reader: Reader, parts: Sequence[Items], span: Span) -> tuple[Expr
 
 
 def _member_applied(reader: Reader, spelled: Spelling, args: Sequence[Expr], span: Span, order: int) -> Expr | None:
-    """`f_i(x)` as one unknown function of the index and x. None unless some sum runs over such an index."""
-    name = spelled.named(",".join([r"\cdot"] * len(spelled.parts)), "")
+    """`f_i(x)` as one unknown function of the index and x, differentiated `order` times by x.
+
+    None unless, here or elsewhere in the claim, a sum runs over such an index.
+    """
+    name = spelled.named(",".join([r"\cdot"] * len(spelled.parts)), "")  # `f_{\cdot}`, for every member
     is_summed = any(indices.is_bound(reader, part) for part in parts_of(spelled))
     if is_summed:
         reader.suggest(name, called=True)
@@ -276,6 +292,7 @@ def _member_applied(reader: Reader, spelled: Spelling, args: Sequence[Expr], spa
         defaults.give_a_range(reader, place)
     if not order:
         return applied(reader, name, [*places, *args], span)
+    # An `Apply` with an order has only one argument, so differentiate by a stand-in and put x for it.
     stand_in = Symbol("t''")
     return At(
         reduce(Derivative, [stand_in] * order, applied(reader, name, [*places, stand_in], span)),
@@ -322,6 +339,7 @@ def applied(reader: Reader, name: str, args: Sequence[Expr], span: Span, order: 
             value = declared.typed_variable(reader, signature.value, name, ()).symbol
         args = combine.fitted_arguments(reader, wanted, args, span)
         function = apply(tuple(args), value.shape)
+        # `of_kind` builds the function from another, as e^F for a positive one, so differentiate that whole formula.
         if order and value.kind is not Kind.REAL:
             stand_in = Symbol("t''")
             slope = dependents.of_kind(Apply(name, (stand_in,), value.shape), value.kind)
@@ -333,6 +351,7 @@ def applied(reader: Reader, name: str, args: Sequence[Expr], span: Span, order: 
     guess = reader.guess(name)
     if len(args) == 1 and rows == columns != ONE and (guess.of_scalars or "analytic" in traits):
         return apply(tuple(args), (rows, columns), traits=traits)
+    # The guess for the value is kept apart from that for the bare name, but follows its form or its bold type.
     if guess.form != "scalar":
         reader.suggest(name + VALUE, form=guess.form, firm=True)
     elif defaults.is_bold(name):

@@ -144,6 +144,7 @@ def _revisions(reader: Reader, suspects: Sequence[str]) -> Iterator[dict[str, In
     yield {name: changed(name, "scalar") for name in soft}
     for name in scalars:
         yield {name: changed(name, "matrix" if combine.is_capital(name) else "vector")}
+    # An empty change is skipped by the caller, as tried already.
     for name in soft:
         yield {name: changed(name, "scalar")} if name in guesses else {}
     for name, guess in guesses.items():

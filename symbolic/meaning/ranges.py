@@ -62,6 +62,7 @@ def written_indices(reader: Reader, below: Items, above: Items, body: Items) -> 
         members = split_at(clause, *signs)
         if not all(members):
             raise reader.unreadable("these limits are not understood", span_of(below))
+        # Such as `\sum_{i + j = n}`.
         if not written and signs[:1] == ["="] and not _name_of(members[0]):
             raise Unsupported(f"the terms with {reader.quoted(span_of(clause))} cannot be listed: write the limits")
         names = [_name_of(member) for member in members]
@@ -72,6 +73,7 @@ def written_indices(reader: Reader, below: Items, above: Items, body: Items) -> 
             elif is_old[0] or (len(signs) == 1 and any(is_old) and signs[0] == r"\ne"):
                 filters.append(clause)
             elif signs[0] in (r"\in", r"\notin") and _is_any_set(reader, members, body):
+                # `i, j \in S`: each runs over its whole family, with `i \in S` and `j \in S` as filters.
                 written += [WrittenIndex(_open_index(reader, each, below)) for each in (*waiting, members[0])]
                 filters += [(*each, *clause[len(members[0]) :]) for each in (*waiting, members[0])]
                 waiting = []
@@ -80,7 +82,7 @@ def written_indices(reader: Reader, below: Items, above: Items, body: Items) -> 
                 waiting = []
                 if len(signs) > 1:  # `j = 1 \ne i` also says `j \ne i`
                     filters.append((*members[0], *clause[len(members[0]) + 1 + len(members[1]) :]))
-            else:
+            else:  # a chain, such as `1 \le i < j \le n`
                 written += [WrittenIndex(_open_index(reader, each, below)) for each in waiting]
                 waiting = []
                 known = [each.binding.symbol.name for each in written]
@@ -126,12 +128,14 @@ def _with_shared_limits(clauses: Sequence[Items]) -> Sequence[Items]:
     if len(clauses) < 2:
         return clauses
     first, *middle, last = pieces
+    # Only the first clause may have a limit before its name, and the last must have one after it.
     if len(first) > 2 or any(len(each) != 1 for each in middle) or len(last) != 2:
         return clauses
     names = [pieces[0][-1], *(each[0] for each in pieces[1:])]
     before, after = clauses[0][: len(clauses[0]) - len(names[0])], clauses[-1][len(names[-1]) :]
     letters = [text_of(name[0]) if len(name) == 1 else "" for name in names]
     is_list = len(set(letters)) == len(letters) and all(letter in indices.USUAL_LETTERS for letter in letters)
+    # `i < j, k \le n` is two conditions, and no list with the lower limit i.
     if not is_list or terms.mentions((*before, *after), letters) or (before and text_of(before[0]) in _INDEX_LETTERS):
         return clauses
     return [(*before, *name, *after) for name in names]
@@ -176,7 +180,11 @@ def _ranged(reader: Reader, name: Items, sign: str, value: Items, below: Items) 
 def _ordered(
     reader: Reader, members: Sequence[Items], signs: Sequence[str], known: Sequence[str], body: Items
 ) -> tuple[list[WrittenIndex], bool]:
-    r"""The new indices of `1 \le i < j \le K`, `k \ge 0` or `j \ne i`, and whether the chain must also filter."""
+    r"""The new indices of `1 \le i < j \le K`, `k \ge 0` or `j \ne i`, and whether the chain must also filter.
+
+    It must if the limits cannot say it all: its signs do not all point one way, or an inner member is no new index.
+    `known` names the indices that earlier clauses have introduced.
+    """
     is_new = _which_are_new(reader, members, known, body)
     if all(sign in _FALLING for sign in signs):
         members, is_new, signs = members[::-1], is_new[::-1], [_FALLING[sign] for sign in reversed(signs)]
@@ -201,8 +209,10 @@ def _which_are_new(reader: Reader, members: Sequence[Items], known: Sequence[str
     subscripts = (name for name in indices.mentioned(body) if name.islower() and name not in indices.SIZE_LETTERS)
     usual = (*_INDEX_LETTERS, *reader.scope.indices, *(subscripts if len(members) == 2 else ()))
     is_new = [bool(name) and name not in reader.bound and name not in known for name in names]
+    # In `0 \le k`, or in `j < i` with a bound i, only one member can be the index.
     if len(members) == 2 and not all(is_new):
         return is_new
+    # The ends of a chain are limits, unless they look like indices: `i < j` may run over both, `i \le n` over i.
     last, starts_with_index = names[-1], is_new[0] and (len(members) == 2 or names[0] in usual)
     is_size = reader.guess(last).kind is Kind.DIMENSION or last in reader.scope.named
     could_run = starts_with_index and is_new[-1] and last in usual and not is_size
@@ -232,11 +242,10 @@ def _name_of(items: Items) -> str:
 
 
 def range_of(reader: Reader, written: WrittenIndex, span: Span, is_filtered: bool = False) -> Range | Symbol:
-    r"""The range of an index, once the body has been read.
+    """The range of an index, or its set of patterns, once the body has been read.
 
     An end that is not written comes from the family that it indexes, from the index's own declaration, or from its
-    declared kind. A lower limit alone, unless it is a name, makes the sum infinite and leaves a doubt. If the terms
-    are filtered, as by `k \ne 0`, the author may have given the range in that way, so its lack is no fault of theirs.
+    declared kind. A lower limit alone, unless it is a name, makes the sum infinite and leaves a doubt.
     """
     name, within = written.binding.symbol.name, written.binding.within
     if within is None and name in reader.scope.indices:
@@ -249,11 +258,12 @@ def range_of(reader: Reader, written: WrittenIndex, span: Span, is_filtered: boo
         reader.doubt(Code.RANGE, f"the sum over {name} has no upper limit, and was read as infinite", span, "write it")
         within = Range(written.lower, INFINITY)
     if within is None and not reader.stale:
+        # Not surely the author's fault: a filter such as `k \ne 0` may be meant as the range, or a guess be wrong.
         if is_filtered or any(each.guessed for each in reader.variables.values()) or reader.doubts:
             raise Unsupported(f"the index {name} has no range: write its limits, or declare the family that it indexes")
         advice = "write its limits, or declare the family that it indexes"
         raise IllFormed(Diagnostic(f"the index {name} has no range", span, help=advice, source=reader.source))
     if isinstance(within, Symbol):
         return within
-    within = within or Range(ONE, ONE)
+    within = within or Range(ONE, ONE)  # a placeholder on a stale pass
     return Range(written.lower or within.lower, written.upper or within.upper)

@@ -387,7 +387,7 @@ class Reader(ABC):
         """Raise the error for shapes that disagree. On a stale pass it returns, since the next may do better.
 
         The error is `Misguessed` if a default has a part in it, and the author's `IllFormed` only if nothing else can
-        explain it.
+        explain it. `parts` are the trees that disagree. The options that `falls_back` has held back become readings.
         """
         if self.stale:
             return
@@ -395,6 +395,7 @@ class Reader(ABC):
         nodes = list(subtrees(*map(self.unfold, parts)))
         if DIFFERENTIAL in nodes and not self.guessed_in(*parts):
             raise Unsupported(f"the differentials in {self.quoted(span)} may be measures")
+        # The shape of an unknown function's value is a guess, unless its signature gives it.
         unknown = [node.name for node in nodes if isinstance(node, Apply) and not self._has_signature(node.name)]
         # The shape of an undeclared variable of integration is a guess too.
         names = dict.fromkeys(symbol.name for part in parts for symbol in free_symbols(self.unfold(part)))

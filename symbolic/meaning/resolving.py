@@ -85,7 +85,11 @@ def _root(reader: Reader, name: str, square: Variable) -> None:
 
 
 def _resolve(reader: Reader, entry: Declared) -> None:
-    """Read all that is declared of a name: its indices, its kind, and then its law or its value."""
+    """Read all that is declared of a name: its indices, its kind, and then its law or its value.
+
+    The variable goes into `reader.variables`, and a value into `reader.definitions`.
+    """
+    # The indices and the kind may stand on other lines than the value, and spans and errors refer to their own line.
     source = reader.source
     reader.source = (entry.indices[0].source or source) if entry.indices else source
     bindings = declared.bind_all(reader, entry.indices)
@@ -107,6 +111,7 @@ def _resolve(reader: Reader, entry: Declared) -> None:
     assert variable is not None
     # An index without a range has taken one while the value was read.
     reader.variables[entry.name] = replace(variable, family=declared.family_of(bindings))
+    # It is declared to depend on other variables, although it is written without them.
     if entry.typed is not None and entry.typed.variables and entry.name not in reader.definitions:
         reader.dependents[entry.name] = tuple(terms.named(reader, name) for name in entry.typed.variables)
 

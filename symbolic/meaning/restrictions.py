@@ -48,6 +48,7 @@ def restricted(reader: Reader, body: Expr, variable: Symbol, span: Span) -> Expr
     outer = reader.variables.get(variable.name)
     if outer is None or outer.law is not None:
         return body
+    # An assumption about a name that an inner sum or integral binds is left to that one.
     bound_inside = (
         {each.name for node in subtrees(body) for each in bound_by(node)} - free_names(body) - {variable.name}
     )
@@ -90,10 +91,11 @@ def _is_evident(relation: Relation) -> bool:
 def refuse_ties(reader: Reader, *trees: Node) -> None:
     """Raise `Unsupported` if a derivative, integral, limit or evaluation holds a name fixed that must move.
 
-    Where a variable is moved, all other names are held fixed, even those that an equation makes move with it. That is
-    what a partial derivative under a constraint means. It is wrong for an equation that gives the value of one name, as
-    a recursion does, and where nothing else in the body moves.
+    These move one variable and hold all other names fixed, even one that an assumed equation ties to it. That is right
+    only for a partial derivative under a constraint: the body has the variable itself, and the equation does not give
+    the other name's value, as a recursion would.
     """
+    # Such as those by which `namesakes` links an array to its members, which nobody has stated.
     of_entries = [each.relation for each in reader.assumptions if isinstance(each.relation.left, Entry)]
     equations = [map_children(each, reader.unfold) for each in (*reader.stated, *of_entries) if each.operator == "="]
     for node in subtrees(*trees) if equations else ():
@@ -133,9 +135,11 @@ def refuse_ties_to_laws(reader: Reader) -> None:
 
 
 def _made_random(reader: Reader, relation: Relation, random: Sequence[Symbol]) -> list[Symbol]:
-    """The names without a law that the relation ties to one with a law, or to one of `random`.
+    """The names without a law that the relation newly ties to one with a law, or to one of `random`.
 
-    A constant may well bound a variable of an unknown law, and a parameter one of its own law. Those are no ties.
+    `random` has the names that were tied before. An equation always ties. An inequality ties only to a named law, and
+    not that law's own parameters: a constant may well bound a variable of an unknown law, and b bounds a uniform one on
+    (0, b).
     """
     known = [reader.variables[name] for name in sorted(free_names(relation)) if name in reader.variables]
     laws = [each.law for each in known if each.law is not None]

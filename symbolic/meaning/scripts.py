@@ -103,6 +103,7 @@ def entry(reader: Reader, value: Expr, parts: Sequence[Items], span: Span) -> Ex
         return replace(arrays.row(value, indices.index(reader, parts[0], Range(ONE, rows))), span=span)
     if len(sizes) == 1 and len(parts) > 1:
         parts = [tuple(item for part in parts for item in part)]
+    # The padding serves a stale pass, on which the value may still have too few axes.
     places = [
         indices.index(reader, part, Range(ONE, size)) for part, size in zip(parts, [*sizes, ONE, ONE], strict=False)
     ]
@@ -127,6 +128,7 @@ def raised(reader: Reader, value: Expr, superscripts: Sequence[Items], span: Spa
             continue
         if _ORDER.fullmatch(text) and not isinstance(value, Symbol | Number):
             reader.doubt(Code.NOTATION, f"the superscript {text} may be the order of a derivative", reach)
+        # `A^{T/2}` is the transpose of the root. The mark is the third item from the end.
         if text.lstrip("-") in ("T/2", r"\top/2") and _transposes(reader, script[-3], value):
             root = combine.power(reader, value, -HALF if text.startswith("-") else HALF, reach)
             value = _transposed(reader, root, reach)
@@ -161,6 +163,7 @@ def _marked(reader: Reader, value: Expr, script: Items, span: Span) -> Expr | No
     ):
         _expect_complex(reader, value, is_array=False)
         options = "a star as the conjugate", "a star as the conjugate transpose"
+        # `^{*T}` spells the transpose out.
         transposes = len(script) > 1 or (not reader.is_scalar(value) and reader.choose("star", *options, rival=True))
         return arrays.adjoint(value) if transposes else arrays.conjugate(value)
     if text == r"\dagger":
@@ -199,10 +202,11 @@ def _is_adjoint(reader: Reader, mark: Item, value: Expr) -> bool:
     )
     if font_of(mark) or (not is_number and (has_matrices(reader, value) or reader.is_complex(value))):
         return True
+    # On undeclared names it is a matter of reading, but a small Greek letter, as in `\gamma^H`, has a power.
     guessed = [symbol for symbol in combine.operands(value) if reader.is_guessed(symbol)]
-    is_latin = any(not symbol.name.startswith("\\") or combine.is_capital(symbol.name) for symbol in guessed)
+    could_be_array = any(not symbol.name.startswith("\\") or combine.is_capital(symbol.name) for symbol in guessed)
     options = "^H as the conjugate transpose", "^H as a power"
-    return not is_number and is_latin and not reader.choose("^H", *options, rival=True)
+    return not is_number and could_be_array and not reader.choose("^H", *options, rival=True)
 
 
 def _are_guessed_arrays(reader: Reader, value: Expr) -> bool:
@@ -242,6 +246,7 @@ def _transposes(reader: Reader, mark: Item, value: Expr) -> bool:
     guessed = any(map(reader.is_guessed, combine.operands(value)))
     key, options = f"^{letter}", (f"^{letter} as a transpose", f"^{letter} as a power")
     if not has_matrices(reader, value):
+        # A scalar so far. `x^T` may yet show that an undeclared x is a vector, but `(1 + r)^T` and `x^t` are powers.
         has_number = isinstance(value, Add) and any(isinstance(term, Number) for term in value.terms)
         could_be_array = guessed or (isinstance(value, Apply | Call | At | Derivative) and not is_number)
         if letter == "t" or has_number or not could_be_array:
@@ -251,6 +256,7 @@ def _transposes(reader: Reader, mark: Item, value: Expr) -> bool:
     # An undeclared letter may show itself to be a number only further on.
     reader.if_not_bare.add(letter)
     could_be_number = is_number or (declared is None and guess.bare and guess.form == "scalar") or key in reader.picks
+    # `P^t` of a square matrix, with a number t, is likelier a power.
     if letter == "t" and is_number and rows == columns:
         return bool(reader.choose(f"{key} with a number", *options[::-1], rival=True))
     return not (could_be_number and (rows == columns or guessed) and reader.choose(key, *options, rival=True))
@@ -270,9 +276,11 @@ def _primed(reader: Reader, value: Expr, span: Span) -> Expr:
     On a derivative of scalars it differentiates again, as the second prime of `(x^2)''` does.
     """
     names = [symbol for symbol in free_symbols(reader.unfold(value)) if symbol.kind not in DISCRETE]
-    has_capital = any(reader.is_guessed(symbol) and combine.is_capital(symbol.name) for symbol in names)
-    has_capital |= isinstance(value, Apply) and len(value.args) > 1 and value.name not in reader.definitions
+    may_be_array = any(reader.is_guessed(symbol) and combine.is_capital(symbol.name) for symbol in names)
+    # A prime on an unknown `f(x, y)` would not say which derivative is meant, so it transposes too.
+    may_be_array |= isinstance(value, Apply) and len(value.args) > 1 and value.name not in reader.definitions
     is_surely_scalar = not has_matrices(reader, value) and not reader.guessed_in(value)
+    # `quoted` adds the backtick: this asks whether the value's own text ends with a prime.
     follows_a_prime = reader.quoted(value.span).endswith("'`") and not has_matrices(reader, value)
     if isinstance(value, Derivative) and value.variable != DIFFERENTIAL and (is_surely_scalar or follows_a_prime):
         return Derivative(value, value.variable, span=span)
@@ -281,10 +289,11 @@ def _primed(reader: Reader, value: Expr, span: Span) -> Expr:
     if (
         isinstance(value, Symbol | At | Derivative)
         or has_matrices(reader, value)
-        or has_capital
+        or may_be_array
         or _is_linear(reader, value)
     ):
         return _transposed(reader, value, span)
+    # The variable is the only name, or else x. Beside x, a t is a second reading.
     variables = [symbol for symbol in names if len(names) == 1 or symbol.name == "x"]
     if not variables or variables[0].kind is Kind.COMPLEX:
         raise Unsupported(rf"the variable of the prime in {reader.quoted(span)} is not clear: write \frac{{d}}{{dx}}")

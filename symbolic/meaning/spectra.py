@@ -31,6 +31,7 @@ def of_a_matrix(reader: Reader, cursor: Cursor) -> Expr | None:
     if bracket is None or spelled is None or spelled.label or spelled.marks or len(split_at(bracket.items, ",")) > 1:
         return None
     below = plain_text(spelled.subscript).lstrip("\\")
+    # `\lambda_i(A)` is one of a list, unlike `\lambda_{\max}(A)`.
     is_member = (
         spelled.base in _LISTS and bool(below) and indices.could_index(reader, spelled.subscript, Range(ONE, ONE))
     )
@@ -39,6 +40,7 @@ def of_a_matrix(reader: Reader, cursor: Cursor) -> Expr | None:
         return None
     matrix = terms.expression(reader, bracket.items, bracket.span)
     combine.expect_matrices(reader, matrix, firm=True, only_capitals=True)
+    # Before a scalar or a vector, the letter is a factor or some other function.
     if ONE in reader.shape(matrix):
         return None
     last, span = cursor.take(2), cursor.since(start)

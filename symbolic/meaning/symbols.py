@@ -57,11 +57,13 @@ def name_at(reader: Reader, cursor: Cursor) -> Expr | None:
     if (spelled := spelling(item)) is None or _is_accented_product(reader, item, spelled):
         return None
     cursor.take()
+    # No bracket follows, which is evidence that it is no function.
     if not isinstance(base_of(cursor.peek() or item), Fenced) or cursor.peek() is None:
         reader.note_bare(spelled.name)
     if _has_sign_in_name(reader, spelled):
         spelled = spelled.with_first_superscript()
     spelled = _as_iterate(reader, spelled) or spelled
+    # `x(0)` or `\dot{x}(0)`, where x depends on other variables.
     origin = dependents.without_dots(replace(spelled, superscripts=())).name
     if origin in reader.dependents and callees.bracket_of(cursor.peek(), "("):
         value = _meaning(reader, replace(spelled, superscripts=()), item.span)
@@ -90,12 +92,14 @@ def _has_sign_in_name(reader: Reader, spelled: Spelling) -> bool:
     plain = replace(spelled, superscripts=())
     value = lookup.known(reader, plain, Span(0, 0))
     is_capital = combine.is_capital(spelled.name)
+    # On a declared scalar it is the positive or negative part, unless it is an estimate such as `\hat{x}^-`.
     if value is not None and not reader.is_guessed(value) and reader.is_scalar(value):
         return bool(spelled.base.startswith(lookup.DERIVED))
+    # A `^-` anywhere in the formula shows that the signs mark updates.
     if _MINUS_MARK.search(reader.source) or sign == "-" or spelled.base.startswith(lookup.DERIVED):
         return True
     if value is not None and not reader.is_guessed(value):
-        return False
+        return False  # the pseudo-inverse of a declared array
     options = "^+ as a pseudo-inverse", "^+ as part of a name"
     if not is_capital or reader.choose("^+", *options, rival=True):
         return True
@@ -104,7 +108,10 @@ def _has_sign_in_name(reader: Reader, spelled: Spelling) -> bool:
 
 
 def _as_iterate(reader: Reader, spelled: Spelling) -> Spelling | None:
-    """An undeclared vector's `x^{k+1}` respelled as `x^{(k+1)}`, since a vector has no powers. Else None."""
+    """An undeclared vector's `x^{k+1}` respelled as `x^{(k+1)}`, since a vector has no powers. Else None.
+
+    The iterate and its family are suggested to be vectors too.
+    """
     if not spelled.superscripts or spelled.label or spelled.marks or reader.is_declared(spelled.name):
         return None
     script, *others = spelled.superscripts
@@ -177,7 +184,7 @@ def _undeclared(reader: Reader, spelled: Spelling, span: Span) -> Expr:
     First it is decided whether a bracketed superscript is a power, and whether a prime belongs to the name.
     """
     if spelled.label is not None and len(spelled.label.items) > 1:
-        spelled = spelled.without_label()
+        spelled = spelled.without_label()  # `x^{(n+1)}` is a power
     elif spelled.label is not None and (
         base := lookup.known(reader, replace(spelled, label=None, superscripts=()), span)
     ):
@@ -189,6 +196,7 @@ def _undeclared(reader: Reader, spelled: Spelling, span: Span) -> Expr:
     plain = replace(spelled, superscripts=())
     if spelled.superscripts and text_of(spelled.superscripts[0][0]) == "'":
         primed = spelled.with_first_superscript()
+        # `lookup.known` has already taken a prime on a declared array, so what is declared here is a scalar.
         is_scalar = (base := lookup.known(reader, plain, span)) is not None and not reader.is_guessed(base)
         if is_scalar or reader.choose("primes", "primes as transposes", "primes as parts of names", rival=True):
             reader.doubts.append(undefined(primed.name, span))
@@ -201,6 +209,7 @@ def _undeclared(reader: Reader, spelled: Spelling, span: Span) -> Expr:
     reader.doubts.extend(lookup.other_senses(reader, spelled))
     parts = parts_of(spelled)
     if any(indices.is_bound(reader, part) for part in parts):
+        # Under a sum over i, `x_{ij}` is a family in both i and j, but the 0 of `x_{i0}` is a part of the name.
         slots = [indices.is_bound(reader, part) or plain_text(part) in ("i", "j", "k") for part in parts]
         family = family_of(spelled, slots)
         value = defaults.member(reader, family, [part for part, slot in zip(parts, slots, strict=True) if slot])

@@ -37,7 +37,10 @@ _NO_RULE = "the rule behind the dots in this vector or matrix is not clear: give
 
 
 def table(reader: Reader, written: Table) -> Expr:
-    """Read a matrix, a determinant, a norm or cases from its environment."""
+    """Read a matrix, a determinant, a norm or cases from its environment.
+
+    A column of two may also be a binomial coefficient, or a Stirling number, which is refused.
+    """
     if written.environment.endswith("cases"):
         return conditions.cases(reader, written)
     if not written.rows or not (written.environment.endswith("matrix") or written.environment == "array"):
@@ -71,10 +74,10 @@ def _as_binomial(reader: Reader, value: Expr) -> Expr | None:
 
 
 def _is_stirling_number(reader: Reader, value: Expr) -> bool:
-    """Whether this reading takes a column of two counts for one.
+    """Whether this reading takes a column of two counts for a Stirling number.
 
-    It may do so if they are in n, m and k alone, and of other whole numbers where shapes disagree. It never does beside
-    a declared array or a wider table.
+    That is a second reading if their only names are n, m and k. For other whole numbers it is tried only where shapes
+    disagree. It is never taken beside a declared array, or beside a wider table, which shows as an `&` in the claim.
     """
     cells = tuple(row[0] for row in value.rows) if isinstance(value, Blocks) and len(value.rows[0]) == 1 else ()
     if (
@@ -98,10 +101,12 @@ def _is_dots(cell: Items) -> bool:
 def listed(reader: Reader, cells: Sequence[Items], span: Span, as_row: bool) -> Expr:
     """A row or a column of entries or blocks. Dots and the run around them make one block."""
     values = [None if _is_dots(cell) else terms.expression(reader, cell, span) for cell in cells]
+    # `(1, \dots, 1)` does not show its length, so its neighbours fix that.
     if None in values and set(values) - {None} in ({ZERO}, {ONE}):
         size = reader.sizes.open(f"{OF_A_CONSTANT}{reader.resolving[-1:]} {span.start}")
         return Filled(0 if ZERO in values else 1, (ONE, size) if as_row else (size, ONE), span=span)
     blocks: list[Expr] = []
+    # The blocks before `settled` end in an earlier run, and are no evidence for the next.
     pending, settled = iter(values), 0
     for value in pending:
         if value is not None:
@@ -111,6 +116,7 @@ def listed(reader: Reader, cells: Sequence[Items], span: Span, as_row: bool) -> 
         progression = None if last is None else next(dots.progressions(reader, blocks[settled:], last), None)
         if progression is None:
             raise Unsupported(_NO_RULE)
+        # The run replaces the `count` terms before the dots. Its index is shifted to start at 1.
         count, body, index, within = progression
         shift = build.sub(within.lower, 1)
         body = substitute(body, {index.name: build.add(index, shift)})
@@ -166,6 +172,7 @@ def _dotted(reader: Reader, rows: Sequence[Sequence[Items]], span: Span) -> Expr
     limits = [
         each for each in free_symbols(corner) if not each.indices and (each.kind in DISCRETE or reader.is_guessed(each))
     ]
+    # Only an axis with dots has the place 0. Its size is a name in the last cell; any other is as long as written.
     is_dotted = [0 in axis for axis in places]
     options = [limits if dotted else [as_expr(len(axis))] for axis, dotted in zip(places, is_dotted, strict=True)]
     for height, width in product(*options):
@@ -215,8 +222,9 @@ def _fitted(
 ) -> Expr | None:
     """The full, diagonal or triangular matrix that follows the rule and has these cells, if one does.
 
-    `cells` is keyed by `_places`. Where a cell departs from the rule it must be 0, and those zeros must be all the
-    written cells on one side of the diagonal, or on both.
+    `rule` is the entry at `indices`. `cells` is keyed by `_places`, where 0 is the last row or column and -1 the one
+    before. Where a cell departs from the rule it must be 0, and those zeros must be all the written cells on one side
+    of the diagonal, or on both.
     """
     i, j = indices
     zeros = set()

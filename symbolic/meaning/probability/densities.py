@@ -195,6 +195,7 @@ def _argument(reader: Reader, items: Items) -> Argument:
     is_named_event = name is not None and overview(reader).has_sets and combine.is_capital(name.name)
     if surveying.is_event(items) or surveying.is_intersection(items) or is_named_event:
         event = _event(reader, items)
+        # A bare `Symbol` would be a variable, so a named event is wrapped as an intersection of one.
         return Event("and", (event,)) if isinstance(event, Symbol) else event
     if name is None:
         raise Unsupported(f"{reader.quoted(span_of(items) if items else None)} is not a random variable or an event")
@@ -272,13 +273,17 @@ def _written_run(reader: Reader, item: Item, name: Spelling) -> Run | None:
 
 
 def _with_run(reader: Reader, listing: list[Argument | None], place: int, span: Span) -> list[Argument | None]:
-    """The dots at `place`, with the members around them that go up or down by one, as a run."""
+    r"""The listing with one `Run` in place of the dots at `place` and the members around them.
+
+    The run takes in the neighbours whose indices go up or down by one, as in `x_1, x_2, \dots, x_n`.
+    """
     before, after = (listing[k] if 0 <= k < len(listing) else None for k in (place - 1, place + 1))
     if not (isinstance(before, Symbol) and isinstance(after, Symbol) and before.name == after.name):
         raise Unsupported(f"the rule behind the dots in {reader.quoted(span)} is not clear: write x_{{1:n}}")
     if len(before.indices) != 1:
         raise Unsupported(f"the dots in {reader.quoted(span)} do not stand between members of a family")
     gap = canonical_size(after.indices[0] - before.indices[0])
+    # Where the ends cannot be compared, a run that ends at a number goes down: `x_n, \dots, x_1`.
     is_down = gap.value < 0 if isinstance(gap, Number) else isinstance(after.indices[0], Number)
     step = -1 if is_down else 1
 
@@ -318,7 +323,7 @@ def _event(reader: Reader, items: Items) -> Symbol | Relation | Event:
         return Event("not", (_event(reader, items[1:]),))
     if word in (r"\bigcup", r"\bigcap", r"\cup", r"\cap"):
         return Event("or" if word.endswith("cup") else "and", (_all_events(reader, item, items[1:]),))
-    if len(items) > 1:
+    if len(items) > 1:  # `AB`
         return Event("and", tuple(_event(reader, (each,)) for each in items))
     if isinstance(item, Scripted) and surveying.is_complement(items):
         plain = replace(item, superscripts=item.superscripts[:-1])
@@ -328,6 +333,7 @@ def _event(reader: Reader, items: Items) -> Symbol | Relation | Event:
     if isinstance(item, Fenced):
         return _event(reader, item.items)
     if word in (r"\emptyset", r"\varnothing", r"\Omega"):
+        # An intersection of nothing is certain, and a union of nothing impossible.
         return Event("and" if word == r"\Omega" else "or", ())
     if (name := name_in(items)) is None:
         raise Unsupported(f"the event {reader.quoted(span_of(items))} is not understood")

@@ -78,15 +78,16 @@ def _levels(items: Items) -> list[Items]:
 
 
 def _point(reader: Reader, parts: Sequence[Items], span: Span) -> Items:
-    """The variables of the laws: those written here, or with the same letter elsewhere in the claim.
+    """The variables of the laws in `parts`, with commas between them: the z at which to take `KL(q || p)`.
 
-    Failing that, they are those of the claim's other densities, one reading for each and one for all. Without any, it
-    is x.
+    They are those written here, or with the same letter elsewhere in the claim. Failing that, they are those of the
+    claim's other densities, one reading for each and one for all. Without any, it is x.
     """
     survey = overview(reader)
     for part in parts:
         calls = [surveying.written_at(level, place) for level in _levels(part) for place in range(len(level))]
         names = [name for each in calls if each and survey.is_density(each) for name in each.parts[0]]
+        # `q` and `q(\cdot)` name none.
         if not all(map(surveying.is_dots, names)):
             return joined(list({plain_text(name): name for name in names}.values()), span)
     letters = [head.letter.lower() for part in parts if part and (head := surveying.head_at(part, 0))]
@@ -97,7 +98,7 @@ def _point(reader: Reader, parts: Sequence[Items], span: Span) -> Items:
     named = {plain_text(name): name for each in elsewhere for name in each.parts[0] if name_in(name)}
     if len(named) < 2:
         return next(iter(named.values()), (Token("x", "letter", span),))
-    latent_first = sorted(named, key=lambda text: text.lower() in ("x", "y"))
+    latent_first = sorted(named, key=lambda text: text.lower() in ("x", "y"))  # x and y are usually observed
     options = [*([named[text]] for text in latent_first), [*named.values()]]
     words = (
         f"{letters[0] if letters else 'a law'} as the law of {', '.join(map(plain_text, names))}" for names in options
@@ -130,11 +131,12 @@ def _with_point(reader: Reader, items: Items, point: Items, span: Span) -> Items
         head = surveying.head_at(items, place)
         if isinstance(item, Command) and item.name == r"\frac":
             rewritten.append(replace(item, args=tuple(_with_point(reader, arg, point, span) for arg in item.args)))
-        elif isinstance(item, Fenced) and place and item.items:
+        elif isinstance(item, Fenced) and place and item.items:  # the bracket of a call
             first = split_at(item.items, MID, ";")[0]
             if surveying.is_dots(first):
                 item = replace(item, items=(*point, *item.items[1:]))
             elif first == item.items and laws.is_law(items[place - 1 : place + 1]):
+                # `N(m, v)` becomes `N(z; m, v)`.
                 item = replace(item, items=(*point, Token(";", "sign", span), *item.items))
             rewritten.append(item)
         elif head and head.letter in overview(reader).letters and not surveying.bracket_at(items, place + 1):
@@ -171,7 +173,7 @@ def _mean_under(reader: Reader, law: Items, body: Expr, point: Items, span: Span
 def _entropy(reader: Reader, written: Written, font: str, span: Span) -> Expr | None:
     """`H(X | Y) = -E[log p(X | Y)]`, the entropy of a law, or the cross-entropy `H(p, q) = -E_p[log q]`.
 
-    None if the letter may well be some other function.
+    None if the letter may well be some other function. `font` is the letter's, and empty for plain italics.
     """
     parts = listed(written.bracket.items)
     if len(parts) <= 2 and all(_is_abstract(reader, part) for part in parts) and not written.is_conditional:
@@ -182,6 +184,7 @@ def _entropy(reader: Reader, written: Written, font: str, span: Span) -> Expr | 
     is_differential = written.head.letter == "h"
     if not written.is_plain or written.parts[2] or not _is_information(reader, written):
         return None
+    # A plain `h(X)` is any function, unless the claim has a conditional entropy or a mutual information.
     if is_differential and not (font or written.is_conditional or overview(reader).has_information):
         return None
     law = _law(reader, written, is_discrete=not is_differential)
@@ -212,7 +215,7 @@ def _is_information(reader: Reader, written: Written) -> bool:
         name[:1] in _RANDOM_LETTERS or reader.guess(name).random or _has_law(reader, name) for name in names
     )
     of_densities = all(name in survey.variables or name.lower() in survey.variables for name in names)
-    is_fisher = written.head.letter in _INFORMATIONS and len(names) < 2
+    is_fisher = written.head.letter in _INFORMATIONS and len(names) < 2  # `I(\theta)`
     return not is_fisher and (survey.has_information or are_random or (of_densities and bool(survey.letters)))
 
 

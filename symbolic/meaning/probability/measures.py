@@ -29,6 +29,7 @@ def average(reader: Reader, subscript: Items, given: Items, span: Span) -> Avera
     conditions = densities.arguments(reader, listed(given))
     if (measures := _measures(reader, subscript)) is not None:
         return lambda body: _nested(body, measures, conditions, span)
+    # The subscript names no law, but at most variables and conditions, as in `E_{Y|X}`.
     names, *more = split_at(subscript, MID)
     if not (given or more or overview(reader).letters):
         return None
@@ -42,6 +43,7 @@ def average(reader: Reader, subscript: Items, given: Items, span: Span) -> Avera
     def mean(body: Expr) -> Expr:
         if not averaged:
             randomness.guess_random(reader, body)
+        # `E_X` leaves it to the rest of the claim what X is conditioned on.
         is_open = bool(averaged) and not conditions
         return Mean(body, replace(law, of=averaged, given=conditions, is_open=is_open), span=span)
 
@@ -136,6 +138,7 @@ def _drawn(reader: Reader, names: Sequence[Items], law: Items) -> Density:
         return Density(name, variables, (), parameters, is_open=True)
     written = Written(head, bracket)
     of, given, after = written.parts
+    # Whether the bracket starts with the drawn names themselves, as in `Z \sim q(z|x)`.
     is_own = sorted(plain_text(part).lower() for part in of) == sorted(plain_text(name).lower() for name in names)
     if not is_own and not all(map(is_dots, of)):
         if given or after:

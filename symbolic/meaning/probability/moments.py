@@ -59,13 +59,17 @@ from eqcheck.symbolic.tree.walk import free_names, free_symbols, fresh, is_proba
 
 
 def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
-    """Read a mean, a second moment, a divergence or a probability, whose name `item` the cursor has passed."""
+    """Read a mean, a second moment, a divergence or a probability, whose name `item` the cursor has passed.
+
+    The name began at `start`. None if it is no such operator here.
+    """
     word = "E" if text_of(base_of(item)) == "E" else callees.word_of(item)
     is_divergence = word in ("D", r"\mathcal{D}") and plain_text(spelled.subscript) == "KL"
     name = "divergence" if is_divergence else callees.MOMENT_SPELLINGS.get(word)
     bracket = callees.bracket_of(cursor.peek())
     if name is None or spelled.marks:
         return None
+    # `inside` is the argument. `last` is its bracket with any scripts, or None if the cursor is already past it.
     if bracket is None:
         if not _takes_a_factor(reader, cursor, item, spelled, word):
             return None
@@ -79,11 +83,13 @@ def operator(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, star
         cursor.take(count)
     else:
         inside, last = bracket.items, cursor.peek()
+    # Only a condition on names with a declared law is read here, as the mean of its indicator.
     if name == "probability" and not (conditions.is_condition(inside) and _may_be_random(reader, inside)):
         return None
     could_be_function = name == "mean" and (font_of(item) != "bb" or bool(spelled.subscript))
     if could_be_function and len(split_at(split_at(inside, r"\mid")[0], ",")) > 1:
         return None  # such as an energy `E(x, h)`
+    # The measure may follow the bracket, as in `E[f]_{q(z)}`.
     if name == "mean" and isinstance(last, Scripted) and last.subscript and _is_measure(reader, last.subscript):
         spelled, last = replace(spelled, subscript=last.subscript), replace(last, subscript=None)
     if last is not None:
@@ -232,6 +238,8 @@ def _mean_of(reader: Reader, body: Expr, span: Span, subscript: Items = ()) -> E
     """The mean of a body over the random names in it, or over those that the subscript names.
 
     A body without any is its own mean. A body with an abstract density is averaged under the claim's ambient law.
+
+    Where no law is stated, the likeliest undeclared names are first taken as random.
     """
     reader.averaged.append(body)
     has_laws = randomness.has_stated_laws(reader.scope)
@@ -249,6 +257,7 @@ def _mean_of(reader: Reader, body: Expr, span: Span, subscript: Items = ()) -> E
     chosen = [symbol for symbol in variables if symbol.name in named]
     if not chosen and any(reader.variables[name].law for name in named if name in reader.variables):
         reader.doubt(Code.RANDOMNESS, f"{reader.quoted(span)} was read as the mean over every random name in it")
+    # A subscript that names nothing random is ignored, which is wrong if the claim has two different ones.
     if subscript and not chosen:
         reader.measures.add(plain_text(subscript))
         if len(reader.measures) > 1:
@@ -281,7 +290,7 @@ def _second_moment(reader: Reader, name: str, inside: Items, subscript: Items, s
         raise reader.unreadable(f"this is the wrong number of arguments for a {name}", span)
     if any(reader.shape(value)[1] != ONE for value in values):
         reader.mismatch(f"a {name} needs a scalar or a vector", span, *values)
-        return values[0]
+        return values[0]  # only on a stale pass, whose result is not used
 
     def covariance(left: Expr, right: Expr) -> Expr:
         first, second = (value - average(value) for value in (left, right))
@@ -319,6 +328,7 @@ def _divergence(reader: Reader, inside: Items, span: Span) -> Expr:
     for part in parts:
         if part and laws.is_law(part):
             pair.append(laws.law_of(reader, part, sized))
+            # A law that varies with a bound variable is that of no one random variable, so only its shape is used.
             law = pair[-1]
             variable = distributions.variable_of(law, "X") if _is_bound(reader, law) else _local(reader, law, "X")
             variables.append(variable.symbol)

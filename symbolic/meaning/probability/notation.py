@@ -68,6 +68,7 @@ def _is_defined(reader: Reader, items: Items) -> bool:
         exact = [
             each for each in reader.scope.formulas.get(name, ()) if each.phrase == phrase_of(name, written.bracket)
         ]
+        # `p(x) = N(0, 1)` has no formula to unfold. `statements.assume_laws` assumes it as an equation instead.
         if any(information.is_bare_law(each.definition.right) for each in exact):
             return False
         if not exact and written.head.letter in surveying.LAW_LETTERS and not written.head.spelled.superscripts:
@@ -135,6 +136,7 @@ def _score(reader: Reader, cursor: Cursor) -> Expr | None:
     start, items = cursor.position, cursor.rest()
     is_score = len(items) > 3 and text_of(base_of(items[0])) == r"\nabla" and text_of(items[1]) in (r"\log", r"\ln")
     written = surveying.written_at(items, 2) if is_score and densities.starts_density(reader, items[2:]) else None
+    # Leave `\nabla \log p(x) q(x)` alone: the logarithm may be of the product.
     if written is None or densities.starts_density(reader, items[3 + written.head.count :] or items):
         return None
     *first, last = items[: 3 + written.head.count]
@@ -196,6 +198,7 @@ def _function_of_values(reader: Reader, cursor: Cursor) -> Expr | None:
         event = densities.outcome(reader, spelled.subscript, parts[0])
         value: Expr = Density("P", (Relation("<=", event.left, event.right),))
     else:
+        # A function of the table, or the density of a named law such as `N(x; m, v)`.
         is_special = spelled.base in _KNOWN_FUNCTIONS or bool(distributions.spelled(spelled.base) and written.parts[2])
         if is_special or not _is_of_variables(reader, spelled, parts) or (labelled := _with_labels(spelled)) is None:
             return None

@@ -54,9 +54,11 @@ def _likeliest_random(reader: Reader, body: Expr) -> list[Symbol]:
     # A sign marks a parameter, unless the letter is a usual one for a random variable.
     guessed = [each for each in reader.guessed_in(body) if each.kind is Kind.REAL or _is_signed_variable(each)]
     typed = [symbol for symbol in free_symbols(reader.unfold(body)) if symbol.name in reader.scope.named]
+    # An author who declares some names random means the other declared ones as constants.
     if any(is_declared_random(reader.scope, name) for name in reader.scope.named):
         typed, guessed = [], [symbol for symbol in guessed if _is_usually_random(symbol.name)]
     varying = [each for each in guessed if each.name not in survey.constants]
+    # Of the declared names, only a scalar or a column can be taken as random, and only by its letter.
     columns = [each for each in typed if each.shape[1] == ONE and each.kind is not Kind.DIMENSION]
     columns = [each for each in columns if each.name not in survey.constants]
     evident = [each for each in varying if each.name in survey.variables and not _is_a_value(reader, each.name)]

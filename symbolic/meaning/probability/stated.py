@@ -59,12 +59,13 @@ def _joint(reader: Reader, names: Sequence[Items], written: Items) -> None:
         head, spread = whole_name(name), grid[place][place]
         assert head is not None
         conditional = NamedLaw("normal" if is_scalar(spread) else "multivariate normal", (centre, spread))
-        if place:
+        if place:  # the first block keeps its marginal law
             beside, above = _matrix([grid[place][:place]]), _matrix([row[place : place + 1] for row in grid[:place]])
             gain = beside * _matrix([row[:place] for row in grid[:place]]) ** -1
             conditional = NamedLaw(
                 conditional.name, (centre + gain * _matrix([(each,) for each in deviations]), spread - gain * above)
             )
+            # The covariance must be symmetric, so assume that of the blocks that are not evidently so.
             pairs = ((grid[place][k], grid[k][place]) for k in range(place))
             mirrored = ((below, build.transpose(above)) for below, above in pairs)
             reader.assumptions += [Assumption(Relation("=", *pair)) for pair in mirrored if pair[0] != pair[1]]

@@ -157,7 +157,8 @@ def _without_constant(side: Expr) -> Expr:
 def subject(reader: Reader) -> list[Expr]:
     r"""What `\propto` or an added constant is about: the variables of the density that the claim starts with.
 
-    In a second reading, that of a likelihood, they are its conditions.
+    In a second reading, that of a likelihood, they are its conditions. The list is empty unless the first side is one
+    density, perhaps negated or under a logarithm.
     """
     items = overview(reader).first_member
     while items and text_of(base_of(items[0])) in (r"\log", r"\ln", "-"):
@@ -166,7 +167,7 @@ def subject(reader: Reader) -> list[Expr]:
     if written is None or len(items) != written.head.count + 1:
         return []
     is_density = overview(reader).is_density(written) or written.is_conditional or bool(written.parts[2])
-    names = [split_at(part, "=")[-1] for part in written.parts[0]]
+    names = [split_at(part, "=")[-1] for part in written.parts[0]]  # the x of `X = x`
     if not (is_density or written.head.letter in surveying.LAW_LETTERS) or not all(map(name_in, names)):
         return []
     others = [part for part in (*written.parts[1], *written.parts[2]) if name_in(part)]

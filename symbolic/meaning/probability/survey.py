@@ -230,9 +230,13 @@ def overview(reader: Reader) -> Overview:
 
 @lru_cache(maxsize=256)
 def survey_of(text: str, scope: Scope) -> Overview:
-    """Look over the claim and the declared relations, by their spelling alone."""
+    """Look over the claim and the declared relations, by their spelling alone.
+
+    `Overview` explains each finding. The result is cached and shared, so callers must not change it.
+    """
     members = _members(text)
     declared = [side for each in scope.declarations if isinstance(each, Related) for side in (each.left, each.right)]
+    # `places` has every item at any depth, as its row and its position there, so that a test can see its neighbours.
     sequences = [items for member in (*members, *declared) for items in sequences_in(member)]
     places = [(items, place) for items in sequences for place in range(len(items))]
     calls = [written for items, place in places if (written := written_at(items, place))]
@@ -325,6 +329,7 @@ def _outside_means(items: Items) -> Iterator[str]:
     """The names that stand outside every mean and probability."""
     for place, item in enumerate(items):
         base, before = base_of(item), items[place - 1] if place else None
+        # The r is that of `Pr(A)` typed as two letters.
         is_inside = before is not None and (
             _is_mean(before) or (text_of(before) in ("P", "r") and bracket_at(items, place))
         )
@@ -347,12 +352,15 @@ def _is_information(written: Written) -> bool:
 
 
 def summed_over(item: Item) -> list[Items]:
-    r"""The names of `\sum_{x, y}` or `\sum_{x \in \mathcal{X}}`; none if the sum has limits."""
+    r"""The names of `\sum_{x, y}` or `\sum_{x \in \mathcal{X}}`; none if the sum has limits.
+
+    A set of numbers, as in `\sum_{k \in \mathbb{N}}`, counts as limits.
+    """
     if text_of(base_of(item)) != r"\sum" or not isinstance(item, Scripted) or item.superscripts:
         return []
     below = item.subscript or ()
     if len(below) > 1 and text_of(below[0]).strip() == "all":
-        below = below[1:]
+        below = below[1:]  # `\sum_{\text{all } x}`
     clauses = [split_at(clause, r"\in") for clause in listed(below)]
     sets = [part for clause in clauses for part in clause[1:]]
     if not all(name_in(part) and not _is_number_set(part[0]) for part in sets):
@@ -375,7 +383,8 @@ def _letters(
     """The letters that stand for densities.
 
     Some are so by a declaration or by their own use, as with a bar or under a mean. If there is any such letter or
-    another sign of probability, each usual letter with plain arguments is a density too.
+    another sign of probability, each usual letter with plain arguments is a density too. `summed` has the names that
+    sums without limits run over, and `is_evident` says that the caller has found such a sign.
     """
     stochastic = [each for each in scope.declarations if isinstance(each, Stochastic)]
     declared = (name_in(part) for each in stochastic if each.kind == "density" for part in listed(each.groups[0]))
@@ -396,13 +405,15 @@ def _letters(
         or bool(letters or stochastic)
         or any(isinstance(each, Random) for each in scope.declarations)
         or _has_barred_twin(usual)
-        or sum(each.head.letter == "P" and _is_of_capitals(each) for each in usual) > 2
+        or sum(each.head.letter == "P" and _is_of_capitals(each) for each in usual) > 2  # `P(A)`, three times
         or len(arities) > len({letter for letter, _ in arities})
         or any(_is_probabilistic_operator(items, place) for items, place in places)
+        # `\sum_x p(x)`
         or any(plain_text(part, fonts=True) in summed for each in usual for part in each.parts[0])
     )
     if is_evident:
         letters |= {each.head.letter for each in usual}
+        # Q is no usual letter, but counts where its only argument is summed over.
         lone = (each for each in plain if each.head.letter == "Q" and len(each.bracket.items) == 1)
         letters |= {"Q" for each in lone if plain_text(each.bracket.items, fonts=True) in summed}
     return letters
@@ -437,6 +448,7 @@ def names_variables(written: Written) -> list[Items]:
     arguments = [*written.parts[0], *written.parts[1]]
     if written.head.letter not in ("f", "p", "P", "q") or not below or not all(map(str.isupper, letters)):
         return []
+    # Other capitals than these may be labels, and count only if the arguments echo them, as in `f_T(t)`.
     is_usual = all(letter in "XYZUVW" for letter in letters)
     matches = [letter.lower() for letter in letters] == [plain_text(each)[:1] for each in arguments]
     return names if len(names) == len(arguments) and (is_usual or matches) and not written.has_event else []
@@ -474,6 +486,7 @@ def _measures(items: Items, place: int) -> Iterator[str]:
         return
     for part in filter(None, parts):
         head = head_at(part, 0)
+        # A letter such as f or r is a law only with a bracket, as in `E_{r(z)}`.
         is_called = bracket_at(part, 1) is not None and head is not None and head.letter in _WHEN_CONDITIONAL
         if head is not None and (head.letter in LAW_LETTERS or is_called):
             yield head.letter
