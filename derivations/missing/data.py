@@ -116,12 +116,13 @@ def _needs_rationals(values: Any, labels: list[str]) -> bool:
 def terms_from(table: DataTable) -> list[PatternMoments]:
     """The exact moments of each pattern's rows: their number, and the sum of (1, x')'(1, x') over them.
 
-    A column of short decimals is first scaled to whole numbers, and its unit is divided out again exactly.
+    x is the row of observed values; rows with none are left out. A column of short decimals is first scaled to whole
+    numbers, and its unit is divided out again exactly.
     """
     groups = [(variables, rows) for variables, rows in rows_by_pattern(table.observed) if variables]
     if sum(len(variables) ** 2 for variables, _ in groups) > MOST_ENTRIES:
         raise InputError(f"the {len(groups):,} patterns' matrices would have more than {MOST_ENTRIES:,} entries in all")
-    if table.values.dtype.kind != "f":
+    if table.values.dtype.kind != "f":  # Values that float64 would round, such as a `Fraction`.
         blocks = ((variables, table.values[rows][:, variables]) for variables, rows in groups)
         return [PatternMoments(variables, _rational_moments(block), fmpq(len(block))) for variables, block in blocks]
     values = numpy.where(table.observed, table.values, 0.0)

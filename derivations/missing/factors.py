@@ -46,7 +46,11 @@ def model_from(factors: Mapping[tuple[int, ...], Any]) -> PatternKernel:
 
 
 def _term(pattern: tuple[int, ...], factor: Any) -> PatternMoments:
-    """One factor (a, b, W, v), checked, as the moments M = ((b, b a'), (b a, W + b a a')) with the weight v + 1."""
+    """One factor (a, b, W, v), checked, as the moments M = ((b, b a'), (b a, W + b a a')) with the weight v + 1.
+
+    `Factor` defines the letters. Raises `InputError` unless the sizes fit the pattern, b >= 0, and W is symmetric up to
+    rounding and positive semi-definite.
+    """
     variables = tuple(column for column, bit in enumerate(pattern) if bit)
     size, place = len(variables), f"for the pattern {tuple(map(int, pattern))}"
     if not isinstance(factor, tuple | list) or len(factor) != len(Factor._fields):

@@ -205,7 +205,7 @@ def _cholesky_solving(matrix: Floats, vector: Floats, floor: float) -> Floats:
 
 
 def marginal(core: PatternKernel) -> ShapeDensity:
-    """The `ShapeDensity` of a kernel, with R_0 = I.
+    """The `ShapeDensity` of a kernel, with the identity as its `base`.
 
     A step is a prefix of some pattern's list of missing variables. Each pattern's standardised moments are added to all
     the prefixes of its list, of which the empty one stands for the total.
@@ -213,7 +213,7 @@ def marginal(core: PatternKernel) -> ShapeDensity:
     size = len(core.variables)
     singles = [core.pooled((variable,)) for variable in core.variables]
     centre = {term.variables[0]: term.a[0] for term in singles}
-    # Powers of 2, so that dividing by them is exact.
+    # Each scale is a power of 2 near the standard deviation, so that dividing by it is exact.
     variances = [term.scatter[0, 0] / max(term.weight, fmpq(1)) for term in singles]
     scales = [fmpq(2) ** ((variance.p.bit_length() - variance.q.bit_length()) // 2) for variance in variances]
     unit = dict(zip(core.variables, scales, strict=True))
@@ -222,6 +222,7 @@ def marginal(core: PatternKernel) -> ShapeDensity:
     place = {step: number for number, step in enumerate(steps)}
     weights, moments = numpy.zeros(len(steps)), numpy.zeros((len(steps), size + 1, size + 1))
     for key, term in core.terms.items():
+        # Row 0 of the moments is that of the constant 1, so the variables start at row 1.
         rows = [0, *(core.variables.index(variable) + 1 for variable in key)]
         users = [place[absent[key][:end]] for end in range(len(absent[key]) + 1)]
         weights[users] += float(term.weight)

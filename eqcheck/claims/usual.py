@@ -87,7 +87,8 @@ def written_out_sizes(problem: Problem, variables: Sequence[Variable], holds: Ca
 def _candidates(variables: Sequence[Variable], loose: Collection[str]) -> Iterator[dict[str, str]]:
     """The sets of conditions to try, mildest first. Each maps names to keys of `_KINDS`.
 
-    The letter decides some: `n` may be a count, `p` a probability, and `Q` orthogonal.
+    The letter decides some: `n` may be a count, `p` a probability, and `Q` orthogonal. `loose` has the undeclared
+    names that were taken for matrices, but could be scalars. A name with a range or a law gets no condition.
     """
     plain = [each.symbol for each in variables if each.within is None and each.law is None]
     squares = [symbol for symbol in plain if symbol.shape[0] == symbol.shape[1] != ONE]

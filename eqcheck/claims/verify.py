@@ -128,8 +128,8 @@ def _fits(trials: dict[Claim, TriedClaim], deadline: Deadline, reading: Reading)
 def _verdict(step: Step, trials: dict[Claim, TriedClaim], deadline: Deadline) -> Verdict:
     """The verdict on one tried step. A refutation stands only if none of the excuses applies.
 
-    Each excuse that does apply takes the witness away. A refutation that stands names a usual condition that would save
-    it.
+    Each excuse that does apply takes the witness away. If the refutation stands and some name is declared, its reason
+    names any usual condition under which the claim would hold.
     """
     if isinstance(step.claim, Error):
         return verdict_on_error(step.claim)

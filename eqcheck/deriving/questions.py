@@ -95,7 +95,10 @@ def _declarations_in(over: Sequence[str]) -> tuple[str, ...]:
 def read_equations(
     equation: object, over: Lines, let: Lines, deadline: Deadline
 ) -> tuple[Question, list[Relation], dict[Symbol, Expr]]:
-    r"""The question, its equations unfolded, and the unknowns, each with what is asked for: \sigma^2 for \sigma."""
+    r"""The question, its equations unfolded, and a map from each unknown to the expression that is asked for.
+
+    If `over` is `\sigma^2`, the unknown `\sigma` maps to `\sigma^2`.
+    """
     text, lines, varied = as_latex(equation, let, over)
     scope, names = chains.varied_names(varied, declare(lines))
     statements = [(each, chains.parsed(each, text)) for each in split(text)]

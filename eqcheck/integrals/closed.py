@@ -95,6 +95,7 @@ def _as_integral(question: Question, kernel: Kernel) -> list[Line]:
     text = question.text.strip()
     if any(statement.signs for statement in split(text)):
         text = latex(question.written)  # A density may be pasted with its name and its support.
+    # A symbol prints as its name, so the kernel keeps the user's spelling.
     written: Expr = Symbol(rf"\left({text}\right)" if isinstance(question.written, Add) else text)
     for over in kernel.over:
         symbol, within = over.symbol, over.within
@@ -143,12 +144,17 @@ def _value_or_quadrature(formula: Expr, kernel: Kernel, point: Point, digits: in
 
 
 def _formula_for(kernel: Kernel, solution: Solution, point: Point) -> Expr:
-    """The general formula where it is safe, and else the integral found anew for these values."""
+    """The general formula where it is safe, and else the integral found anew for these values.
+
+    Raises `InputError` if the kernel has no value at the point, `Divergent` if the integral has none, and
+    `NoClosedForm` if no formula can be trusted there.
+    """
     deadline = Deadline.after(_SECONDS_OFF_THE_FORMULA)
     if not has_value(as_claim(kernel), point, deadline):
         raise InputError("the kernel has no value there")
     broken = [condition for condition in solution.conditions if not meets(condition, point)]
     necessary = [condition for condition in broken if condition.necessary]
+    # Divergence is concluded only where the conditions of the formula itself are all met.
     diverges = bool(necessary) and not any(condition.of_formula for condition in broken)
     is_on_edge = is_special(kernel, point)
     if is_on_edge or (broken and not diverges):

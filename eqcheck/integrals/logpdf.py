@@ -178,7 +178,7 @@ def _arguments(function: Callable[..., Any], kernel: Kernel) -> list[Variable]:
     names = names_of(variables)
     try:
         signature = inspect.signature(function)
-    except ValueError:
+    except ValueError:  # A compiled function may have no signature.
         return parameters(variables)
     by_name = {names[variable.symbol.name]: variable for variable in variables}
     # The variables of `over` may go by other names, in their own places.
@@ -187,6 +187,7 @@ def _arguments(function: Callable[..., Any], kernel: Kernel) -> list[Variable]:
         name: x for name, x in leading if name not in by_name and names[x.symbol.name] not in signature.parameters
     }
     named = [by_name[name] for name in signature.parameters if name in by_name]
+    # They are passed by position, so the names that are ours must come before any others.
     is_named = all(name in by_name for name in list(signature.parameters)[: len(named)])
     orders = [parameters(variables), list(variables)]
     if is_named and all(variable in named for variable in parameters(variables)):
@@ -326,13 +327,14 @@ def _diagnosis(tested: _CodeUnderTest, witness: _Comparison, comparisons: Sequen
     finite = [each for each in ordinary if math.isfinite(each.formula)]
     if (mistake := _usual_mistake(finite)) is not None:
         return f"the code returns {mistake}"
+    # The points from which variables are moved.
     bases = [witness, *(each for each in ordinary[:8] if math.isfinite(each.gap + each.formula))]
     over = _listed_names(tested.kernel.over)
     varied = [(base, _comparisons_varying(tested, base, tested.kernel.over, ordinary)) for base in bases]
     if any(_gap_changes(tested, base, others) for base, others in varied):
         return f"the mismatch is in the kernel: it changes with {over}"
     if not math.isfinite(witness.gap) or not any(others for _, others in varied):
-        return "the code and the formula differ"
+        return "the code and the formula differ"  # The gap is not finite, or no point could be moved.
     if not _gap_changes(tested, witness, ordinary):
         return f"the mismatch is a constant: the code is {witness.gap:+.10g} from the formula everywhere"
     culprits = [

@@ -132,7 +132,8 @@ class _MassChecker:
 
         The formula must survive the falsifier as equal to 1, no declared values outside its conditions may fail,
         quadrature must agree with it, and the density must not be negative. It is `proved` only if the formula needs no
-        conditions and the prover shows both that it is 1 and the sign.
+        conditions and the prover shows both that it is 1 and the sign. If no values are found that meet the conditions,
+        quadrature decides instead.
         """
         givens = with_conditions(self.kernel.givens, solution)
         claim = Claim("=", unfold_calls(solution.value), ONE, givens)
@@ -285,7 +286,8 @@ class _MassChecker:
     def _numerically(self, try_sympy: bool = True) -> MassCheck:
         """The verdict from quadrature at up to `POINTS_TO_TEST` values of the parameters.
 
-        If they all give 1, SymPy may still find a closed form that proves or refutes the claim.
+        If they all give 1, the density must also not be negative, and too few points leave it undecided. Then, with
+        `try_sympy`, SymPy may still find a closed form that proves or refutes the claim.
         """
         deadline, tried, passed = self.deadline.share(0.7), [], []
         cause = None
@@ -294,6 +296,7 @@ class _MassChecker:
             outcome = self._by_quadrature_at(point, share)
             if not share.remaining:
                 cause = Cause.TIME
+            # A verdict is a refutation. True is a mass of 1, and False says that quadrature gave no value.
             if isinstance(outcome, Verdict):
                 return MassCheck(outcome)
             tried.append(point)

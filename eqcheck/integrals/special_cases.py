@@ -64,16 +64,18 @@ def _conditions_the_rules_ignore(kernel: Kernel, solution: Solution, setting: Se
 
     A negative base has only whole powers. If the base is negative whatever the parameters, the exponent must be whole.
     """
+    # Only the powers with names in their exponents matter here, and of those the ones that the formula has lost.
     kept = set(subtrees(solution.value))
     needs = [need for need in all_needs_of(kernel.body) if need.unless_whole is not None and need.part not in kept]
     if not needs and not any(variable.symbol.kind in DISCRETE for variable in kernel.over):
         return []
     symbols = [variable.symbol for variable in kernel.over]
+    # Those that depend on the parameters alone, outside all cases and sums.
     fixed = [need for need in needs if not depends_on(need.part, *symbols) and not need.context + need.indices]
     relations = [plainest(need.relation, setting) for need in fixed if not setting.holds(need.relation)]
     try:
         relations += [each.relation for each in domain_of(kernel, setting, strictly=True).conditions]
-    except Divergent:
+    except Divergent:  # No values of the parameters keep the kernel defined all over its region.
         exponents = (need.unless_whole for need in needs if need.unless_whole and not need.indices)
         relations += [
             Relation("=", call("floor", power), power) for power in exponents if not depends_on(power, *symbols)

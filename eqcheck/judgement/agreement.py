@@ -72,10 +72,11 @@ def has_value(claim: Claim, point: Point, deadline: Deadline) -> bool:
 def disagreement(claim: Claim, reduced: Claim, witness: Point | None, deadline: Deadline) -> str | None:
     """Why the closed forms cannot be trusted at the witness, or without one at an inner point; or None.
 
-    Only what is cheap is tried: limits, finite sums, and integrals over one scalar.
+    `reduced` is the claim with its closed forms put in. Only what is cheap is tried: limits, finite sums, and integrals
+    over one scalar, but no optimum. The first point at which the written sides have values decides.
     """
     if binders_in(reduced.left, reduced.right) and reduced.left == claim.left and reduced.right == claim.right:
-        return None
+        return None  # No closed form was found.
     reason, deadline = None, deadline.share(0.3, QUADRATURE_SECONDS)
     with suppress(OutOfTime, Unsupported):
         narrow = replace(claim, givens=reduced.givens)
@@ -170,5 +171,6 @@ def _approaches(side: Expr, formula: Expr, point: Point, deadline: Deadline) -> 
     with ball_precision(_BITS_NEAR_A_LIMIT), suppress(Undefined):
         distances = [distance(Fraction(far)) for far in _FAR]
         has_settled = all(first < _SETTLED * second for first in distances for second in distances)
+        # A distance below 1 / `_FAR[0]` counts as none.
         return not (has_settled and distances[-1] * _FAR[0] > 1)
     return True

@@ -60,7 +60,10 @@ def draft(document: Document) -> str:
 
 
 def _suggestions(document: Document) -> tuple[_Suggestions, _Suggestions, _Suggestions]:
-    """Lines from the prose, from usual meanings, and for the remaining names from their use, the most used first."""
+    """Three groups of declarations: from the prose, from usual meanings, and from the way in which names are used.
+
+    The last has only names that the others lack and that no equation gives a value, the most used first.
+    """
     planner = Planner(document)
     stated: _Suggestions = {}
     usual: _Suggestions = {}

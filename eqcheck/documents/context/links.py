@@ -18,7 +18,7 @@ def may_be_linked(statement: DisplayedStatement | None, task: Task) -> bool:
 
 
 def linked(steps: Sequence[tuple[DisplayedStatement | None, Task]]) -> list[Task]:
-    """The same tasks, with `explained` and `proof` filled in.
+    """The same tasks, with `proof` filled in for a theorem's conclusion, and `explained` for a "where" clause.
 
     Tasks have no places, so a step is recognised in a hypothesis by the text of its right side.
     """

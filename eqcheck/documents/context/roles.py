@@ -12,7 +12,7 @@ from eqcheck.symbolic.latex.statements import DEFINING, OPERATORS
 
 
 def role_of(environment: Environment, statement: DisplayedStatement, step: int) -> Role:
-    """The role of the step at the statement's sign of this number. The first rule that fits decides."""
+    """The role of the step at `statement.signs[step]`, so 0 is a chain's first. The first rule that fits decides."""
     sign, (left, right) = statement.signs[step], (member.term for member in statement.members[step : step + 2])
     if not statement.members[step].text.string:
         return Role.EXPRESSION  # `= b`, with no chain to continue
@@ -36,7 +36,7 @@ def role_of(environment: Environment, statement: DisplayedStatement, step: int) 
         is_optimum = not step and environment.hypotheses.at(statement).objectives(left)
         return Role.VALUE if is_optimum else Role.DEFINITION
     if can_be_named and (not step or left.core.form is not Form.NAME):
-        return Role.VALUE
+        return Role.VALUE  # `s = ...` for an `s` in use, or `... = f(x) = ...` later in a chain
     return Role.STEP if step else Role.EQUATION
 
 
@@ -62,7 +62,7 @@ def _is_new(environment: Environment, statement: DisplayedStatement, term: TextT
         return False
     others = (member.term for member in statement.members[: max(place, 1) + 1] if member.term is not term)
     if any(name in other.names for other in others) or environment.hypotheses.is_conclusion(statement):
-        return False
+        return False  # `x = 2 x + 1` defines nothing, and a theorem's conclusion is a claim.
     if place and (subject.term is not term.core or term.core.form is not Form.NAME):
         return False
     if environment.declared.about([subject.term.text], statement.passage) and place:
@@ -74,6 +74,7 @@ def _is_new(environment: Environment, statement: DisplayedStatement, term: TextT
         # A sentence that only speaks of the name says what it is, and that a chain ends in it is then a claim.
         if other.signs or place:
             return False
+    # `x_2` is not new after `x_t = a x_{t-1}`, although no relation has it.
     return bool(place) or not name.parts or not environment.hypotheses.has_value(statement, term)
 
 

@@ -33,7 +33,7 @@ def in_setting(environment: Environment, statement: DisplayedStatement, step: in
     """The task with all that the user and the text say of its names, and of the names that those lead to."""
     is_claim = task.role not in (Role.DEFINITION, Role.CONDITION)
     if not (is_claim or environment.declared.declarations):
-        return task
+        return task  # A definition or a condition is checked only under the user's declarations.
     passage, view = statement.passage, environment.hypotheses.at(statement)
     beside = (task.before, task.after, *(variable for choice in task.over for variable in choice))
     terms = [*task.sides, *(term_of(text, task.functions) for text in beside if text)]
@@ -90,7 +90,11 @@ class _StepHypotheses(NamedTuple):
 def _hypotheses(
     environment: Environment, view: Viewpoint, step: int, task: Task, terms: Sequence[TextTerm], is_claim: bool
 ) -> _StepHypotheses:
-    """Laws and objectives are gathered first, since rules are needed for their names too; and constraints last."""
+    """What the text offers the step for these terms. Only a claim gets laws and constraints.
+
+    Laws and objectives are gathered first, since rules are needed for their names too. Constraints come last, and bring
+    in the rules for any new names.
+    """
     laws = _laws(environment, view, task) if is_claim else []
     objectives = view.objectives(task.sides[0]) if task.role is Role.VALUE else []
     declarations = environment.declared.about([term.text for term in terms], view.statement.passage)
@@ -98,8 +102,9 @@ def _hypotheses(
     behind += [each.sides[1] for each in (*laws, *(objective.function for objective in objectives))]
     rules = _rules(environment, view, step, task, [*terms, *behind, *_first_member(task)])
     if restates_a_density := _restates_a_density(task, rules):
-        laws = []
+        laws = []  # It is held against its earlier formula, and not derived from the model.
     if task.role is Role.DENSITY:
+        # A density's own variables must stay free.
         variables = list(map(declared_name, task.over[0]))
         rules = [rule for rule in rules if not _is_about(rule, variables)]
 
@@ -271,6 +276,7 @@ def _laws(environment: Environment, view: Viewpoint, task: Task) -> list[Hypothe
         ranges = {index: within for index, within in environment.ranges.items() if index in INDEX_LETTERS}
         if variable and _has_siblings(variable, without_law):
             ranges = {variable.parts[0]: ANY_RANGE} | ranges
+        # The last range wins: that beside the law, before the document's, before those of the step's sums.
         laws.append(_for_family(law, index_ranges(folds_with_limits(sides)) | ranges | source.ranges))
     return laws
 

@@ -123,11 +123,11 @@ class _Reader:
     def _handle(self, token: TexToken, stream: Stream) -> None:
         """Act on one token that does not expand. In the preamble, only directives and `commands` count."""
         name = token.string
-        if name[0] not in ACTIVE:
+        if name[0] not in ACTIVE:  # Plain text.
             if not self.in_preamble:
                 self.prose.words.append(token)
             return
-        if name in _BARE_FORMS:
+        if name in _BARE_FORMS:  # `\align` stands for `\begin{align}`.
             token = token.spelled(name := _BARE_FORMS[name])
         if name[0] == "%":
             self.prose.flush()
@@ -139,6 +139,7 @@ class _Reader:
         elif _opens_display(token):
             self._display(token, stream, _CLOSERS.get(name) or name.replace(r"\begin", r"\end"))
         elif name in _USUAL_ABBREVIATIONS and has_command(token.text.string, _USUAL_ABBREVIATIONS[name]):
+            # `\be ... \ee` without a definition is a display, but nothing says whether it has a number.
             self.numbering.is_known = False
             self._display(token, stream, _USUAL_ABBREVIATIONS[name])
         else:
@@ -194,14 +195,15 @@ class _Reader:
     def _formula(self, opening: TexToken, stream: Stream, closer: str) -> tuple[list[TexToken], Place | None, str]:
         """The expanded tokens up to the closing delimiter, the formula's place, and its first fault.
 
-        Its footnotes go back on the stream, to be read after it.
+        The fault is "" if there is none. If the formula is closed, its footnotes go back on the stream, to be read
+        after it. One that is not closed ends before the first token that cannot be in a formula.
         """
         self.prose.flush()
         tokens: list[TexToken] = []
         fault = ""
         # For each open group, whether it lies in `\text` or its like, where `$` starts a formula anew.
         in_text = [False]
-        stream.awaited = [0]
+        stream.awaited = [0]  # No `\frac` of an earlier formula still waits for an argument.
         footnotes: list[TexToken] = []
         while stream:
             try:

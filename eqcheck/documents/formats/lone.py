@@ -21,7 +21,7 @@ _INNERMOST_SCOPES = 10
 
 
 def lone_formulas(blocks: Sequence[Block]) -> Iterator[int]:
-    """The indices of those with a break on each side. Formulas on successive lines count as one.
+    """The indices of the inline formulas with a break on each side. Formulas on successive lines count as one.
 
     The end of a line in the file is no break, since text is wrapped anywhere.
     """
@@ -35,6 +35,7 @@ def lone_formulas(blocks: Sequence[Block]) -> Iterator[int]:
         if isinstance(block, Comment):
             continue
         is_inline = isinstance(block, Inline)
+        # A display, a heading or the end of the document counts as a break after the formula.
         is_edge = not is_inline and not isinstance(block, Opening | Closing)
         if run and is_inline and _NEXT_LINE.fullmatch(words):
             run.append(index)

@@ -36,7 +36,8 @@ def main_files(members: Mapping[str, bytes], suffixes: Collection[str]) -> list[
 def including_document(project: Project) -> Path | None:
     """The main file that includes the open file, directly or not, from its folder or one above it in the project.
 
-    Files are matched by name alone, since authors build the folders' names with macros.
+    Files are matched by name alone, since authors build the folders' names with macros. None if there is no such file,
+    or the open one is a main file itself, is no `.tex` file, or lies in an archive.
     """
     source = project.open_files[-1]
     if project.is_archive or not source.name.endswith(".tex") or _is_main(source.content.encode()):

@@ -65,7 +65,9 @@ def read_page(text: Text, builder: Builder) -> None:
 def read_blocks(text: Text, builder: Builder, is_kramdown: bool = False, depth: int = 0) -> None:
     """Let markdown-it find the lists, headings and code blocks, and the `Scanner` read what lies between them.
 
-    The scanner has the last word: what looks like a block is none if it starts inside a formula or a comment.
+    The scanner has the last word: what looks like a block is none if it starts inside a formula or a comment. All that
+    is found goes to the `builder`. `is_kramdown` is for Jekyll, which has `$$` inside sentences too, and `depth` counts
+    the blocks that the text is nested in.
     """
     starts = [0, *(line_end.end() for line_end in re.finditer("\n", text.string)), len(text)]
     blocks = [token for token in _parser().parse(text.string) if token.map or token.type == "list_item_close"]
@@ -96,7 +98,7 @@ def read_blocks(text: Text, builder: Builder, is_kramdown: bool = False, depth: 
             builder.heading(block.sub(r"\A[^#]*#+|\{#[^{}]*\}", ""), len(token.markup))
         elif depth < MAX_NESTED_DIRECTIVES and token.type == "fence":
             _read_fence(token, block, builder, depth)
-        elif depth < MAX_NESTED_DIRECTIVES and in_mkdocs_block:
+        elif depth < MAX_NESTED_DIRECTIVES and in_mkdocs_block:  # Under `!!! note`, indented lines are text.
             read_blocks(dedent(block), builder, is_kramdown, depth + 1)
         elif _has_display(block):
             builder.not_read("a display in a block that is indented as code, or nested too deeply", block.place())
@@ -107,6 +109,7 @@ def read_blocks(text: Text, builder: Builder, is_kramdown: bool = False, depth: 
 def _read_fence(fence: Token, block: Text, builder: Builder, depth: int) -> None:
     """Read a fenced block by its info string: as a display, an include, or a directive with prose. Code is skipped."""
     lines = block.lines()
+    # How many block quotes it stands in, whose `>` begin each of its lines.
     quoted = lines[0].string.partition(fence.markup)[0].count(">")
     inside = Text.join(lines[1 : 1 + len(fence.content.splitlines())])
     inside = dedent(inside.sub(rf"(?m)^(?:[ \t]*>){{{quoted}}}", "") if quoted else inside)
@@ -120,6 +123,7 @@ def _read_fence(fence: Token, block: Text, builder: Builder, depth: int) -> None
     elif included := re.match(r"""\{include\} +(.+)|\{r\b.*\bchild *= *["']([^"']+)""", info):
         _include(builder, included[1] or included[2], lines[0])
     elif gate := _GATE.match(info):
+        # `{exercise-start}` opens a scope that lasts until a later `{exercise-end}` block.
         if gate["side"] == "start":
             open_division(lines[0][lines[0].string.index("{") :], inside.string, builder)
         else:
@@ -130,7 +134,7 @@ def _read_fence(fence: Token, block: Text, builder: Builder, depth: int) -> None
         read_blocks(inside, builder, depth=depth + 1)
         if builder.depth > outside:
             builder.close_to(outside, lines[-1].place())
-    elif info.startswith("ad-"):
+    elif info.startswith("ad-"):  # An admonition of Obsidian.
         read_blocks(inside, builder, depth=depth + 1)
     else:
         builder.paragraph_break(block.place())

@@ -96,7 +96,7 @@ def _rows(tokens: Sequence[TexToken]) -> list[_Row]:
     are_kept: list[bool] = []  # For each open environment.
     while (token := stream.pop()) is not None:
         name, row = token.string, rows[-1]
-        if name[0] not in "\\{}":
+        if name[0] not in "\\{}":  # Neither a command nor a brace.
             row.tokens.append(token)
             continue
         if _take_label(name, stream, row):
@@ -123,7 +123,7 @@ def _rows(tokens: Sequence[TexToken]) -> list[_Row]:
             stream.push(stream.argument())
             continue
         elif name == r"\noalign" and not re.search(r"\\\w*(?:box|text|noindent)", spelling(stream.peek("{", "}"))):
-            stream.argument()
+            stream.argument()  # A `\noalign` without words only adds space or a rule.
             continue
         elif depth == 0 and name in (r"\intertext", r"\shortintertext", r"\noalign"):
             rows.append(_Row(intertext=stream.argument()))
@@ -184,14 +184,16 @@ def _row_names(
 ) -> list[tuple[str, ...]]:
     """The names of each row: its tags, its labels, and the number that LaTeX would give it.
 
-    If the environment has one number, all rows share their names. Otherwise a row without a name shares that of the
-    next row that has one, or else of the last.
+    `by_row` says that the environment numbers each row, as `align` does. If it does not, and has at most one tag and
+    one label, all rows share their names. Otherwise a row without a name shares that of the next row that has one, or
+    else of the last. Every row also gets the names from `outside` the display. Each call of `number` uses one up.
     """
     if not by_row and sum(len(row.tags) for row in rows) <= 1 and sum(len(row.labels) for row in rows) <= 1:
         tags = [tag for row in rows for tag in row.tags]
         drawn = number() if number and not tags and all(row.is_numbered for row in rows) else ()
         return [(*tags, *outside, *(label for row in rows for label in row.labels), *drawn)] * len(rows)
     names: list[tuple[str, ...]] = []
+    # The rows of a nested environment, such as `split`, share one number.
     group: list[_Row] = []
     for row in rows:
         group.append(row)

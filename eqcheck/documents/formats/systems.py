@@ -43,15 +43,17 @@ def systems_as_rows(items: Sequence[Item]) -> list[Item]:
         if not isinstance(item, Group) or item.environment not in _BRACED | _TABLES | LAYOUTS:
             kept.append(item)
             continue
+        # A `\left\{ ... \right.` around it starts at `kept[start]`, and takes so many items after it.
         start, closing_length = _brace_around(kept, items[position : position + _NEIGHBOURS])
         before = [neighbour for neighbour in kept[max(0, start - _NEIGHBOURS) : start] if neighbour.string != "&"]
         after = items[position + closing_length : position + closing_length + _NEIGHBOURS]
         is_alone = all(map(_NO_MATHEMATICS.fullmatch, (_rows_of(before)[-1], _rows_of(after)[0])))
-        is_bare = not closing_length and item.environment not in _BRACED
+        is_bare = not closing_length and item.environment not in _BRACED  # It has no brace, written or built in.
         if is_bare and item.environment in LAYOUTS:
             kept.append(item._replace(items=systems_as_rows(item.items)))
             continue
         rows = _without_options(item)
+        # After `f(x) =` it gives values, and is no system.
         if not _is_operand(before) and (_starts_with_statement(rows) or (is_bare and is_alone and has_relation(rows))):
             rows = systems_as_rows(rows)
             kept[start:] = _as_rows(item, rows) if is_alone else _as_list(item, rows)
@@ -129,6 +131,7 @@ def _as_list(group: Group, rows: list[Item]) -> list[Item]:
             if previous not in _PUNCTUATION:
                 listed.append(item.spelled(","))
             listed.append(item.spelled(r"\quad"))
+            # The `[2pt]` goes with its `\\`.
             following = "".join(later.string for later in rows[index + 1 : index + _LONGEST_SPACING])
             spacing = following.partition("]")[0].strip()
             if spacing.startswith("[") and ROW_SPACING.fullmatch(spacing[1:]):

@@ -62,7 +62,12 @@ def unwrapped(items: Sequence[Item], environment: TexToken | None = None, is_out
 
 
 def _add_group(kept: list[Item], group: Group, has_script: bool, is_outermost: bool) -> None:
-    """Add the group's items to `kept`: bare if its braces only hide something, and otherwise in their braces."""
+    """Add the group's items to `kept`: bare if its braces only hide something, and otherwise in their braces.
+
+    A box or a colour that hides a relation is taken off the end of `kept`, and a font around a relation is put on each
+    side. `has_script` says that a `^`, a `_` or a prime follows the group. `is_outermost` is as in `unwrapped`.
+    """
+    # `head` is the command whose argument the group may be, after `count` other groups.
     start, count = _call(kept)
     head = kept[start].string if start >= 0 else ""
     if count == 0 and TEXT_COMMAND.match(head):
@@ -78,7 +83,7 @@ def _add_group(kept: list[Item], group: Group, has_script: bool, is_outermost: b
     hides_relation = has_relation(inside) or _holds_rows(inside)
     is_font_argument = head in _FONTS and count == 0
     if has_script or is_one_sign or names & _INFIX:
-        kept.append(group)
+        kept.append(group)  # `{a + b}^2` and `{a \over b}` need their braces.
     elif is_font_argument or (is_free and names & _FONT_SWITCHES):
         if is_outermost and has_relation(inside) and not names & {"&", r"\\"}:
             kept += _font_on_each_side(group, [kept[start]] if is_font_argument else [])
@@ -162,6 +167,7 @@ def hiding_command(items: Sequence[Item]) -> str:
         return ""
     if last.environment in LAYOUTS:
         return hiding_command(last.items)
+    # The display must be just one environment, or one command with its arguments: `\mybox{a = b}`.
     start, _ = (len(visible) - 1, 0) if last.environment else _call(visible[:-1])
     head = visible[0].string
     is_hidden = start == 0 and head.startswith("\\") and not TEXT_COMMAND.match(head) and has_relation(last.items)

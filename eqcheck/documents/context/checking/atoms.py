@@ -57,14 +57,19 @@ class Atoms:
         return rewritten(term, self._replacement)
 
     def _replacement(self, term: TextTerm) -> TextTerm | None:
-        """For `rewritten`: the term's atom, the term itself if nothing in it may change, or None to look inside."""
+        """For `rewritten`: the term's atom, the term itself if nothing in it may change, or None to look inside.
+
+        A new atom takes a spare letter, and is recorded in `meanings`.
+        """
         if term.form is Form.UNKNOWN and any(map(self._is_misleading, _varying_in(term))):
-            return term
+            return term  # An atom would hide that the part depends on the term's variable.
         if term.form is Form.GROUP or not self._is_atom(term):
+            # A hard part stays whole, unless it is a fold or has something in it that the reader would mistake.
             return term if term.form in (HARD - {Form.FOLD}) and not self._has_misleading(term) else None
         if term.key not in self._names:
             if (name := next(self._spare, None)) is None:
                 return term
+            # The atom keeps the indices of the sums that it depends on: `f(x_i)` becomes `\mathfrak{a}_{i}`.
             in_scripts = " ".join(script for each in term.names for script in (*each.parts, each.marks))
             letters = {*_LETTER.findall(term.text), *printed_tokens(in_scripts)}
             letters -= {bound.base for part in term.walk() for bound in _bound_by(part)}

@@ -296,11 +296,15 @@ _ABOUT_THE_READING = (
 
 
 def _about_shapes(task: Task, lines: Lines, trial: Trial, failure: Verdict) -> Iterator[Weighed]:
-    """Doubts about shapes that do not agree. These are trusted only where they all come from the user."""
+    """Doubts about shapes that do not agree. These are trusted only where they all come from the user.
+
+    A hypothesis from afar, or an earlier value of the step's left side, may use the same letters for other shapes.
+    """
     for hypothesis in trial.interpretation.hypotheses:
         if not hypothesis.is_near or hypothesis is replaced_by(task, trial):
             yield weighed(Code.READING, SEVERE, f"`{hypothesis}` may have its names in another sense")
     notes = failure.diagnostic.notes if failure.diagnostic else ()
+    # The notes point at the parts whose shapes clash.
     parts = [term_of(trial.query.text[slice(*note.span)]) for note in notes] or list(trial.query.sides)
     names = sorted({name for part in parts for name in part.free if name.base not in INDEX_LETTERS})
     if undeclared := [name for name in names if not lines.is_declared(name) and not _is_built_in(name)]:
@@ -324,11 +328,13 @@ def _about_names(task: Task, lines: Lines, trial: Trial, names: FreeNames) -> It
     if is_claim and has_one_stranger and len(names.one_sided) <= NEAR < len(names.all):
         return  # Among declared names, one that nothing introduces is a misprint.
     yield from _about_undeclared(task, undeclared, names)
+    # The names that a declared equation or an assumed constraint ties to others.
     tied = {name.unindexed for line in lines.equations for name in term_of(line).free}
     tied |= {name.unindexed for _, *sides in trial.interpretation.assumed for side in sides for name in side.free}
     if tied and not is_claim and quantities(task.sides[0].free) != quantities(task.sides[1].free):
         yield weighed(Code.DEPENDENCE, REASONABLE, "it may be a further condition on its names")
     if one_sided := [name for name in names.one_sided if name.unindexed not in tied]:
+        # The doubt costs nothing only for a claim whose one-sided names are declared, and may simply cancel.
         is_open = any(name in undeclared or _has_members(name, names) for name in one_sided)
         cost = REASONABLE if is_open or not is_claim else 0
         if names.is_trade:
@@ -344,8 +350,9 @@ def _has_members(name: Name, names: FreeNames) -> bool:
 def _about_undeclared(task: Task, undeclared: Sequence[Name], names: FreeNames) -> Iterator[Weighed]:
     """The doubt that words restrict the undeclared names.
 
-    It is slight for scalars in an equation that the prose describes, or that stand on both sides among declared names.
-    Words seldom restrict those, but often a matrix, a function, or the names of an inequality.
+    It is slight if each is a scalar that the prose describes, or that stands on both sides among mostly declared names.
+    Words seldom restrict those, but often a matrix, a function, or the names of an inequality. An equation whose left
+    side calls an undeclared function, as `f(x + y) = f(x) f(y)` does, also gets a decisive doubt.
     """
     forms = dict(task.forms)
     described = {each.name.unindexed for each in task.descriptions}

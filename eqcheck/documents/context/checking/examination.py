@@ -58,13 +58,17 @@ class Examination:
         self._identities: dict[Hypothesis, bool] = {}
 
     def confirmation(self) -> Trial | None:
-        """The first trial that confirms the step. On the way it fills `tried`, `excuses` and `is_repeat`."""
+        """The first trial that confirms the step. On the way it fills `tried`, `excuses` and `is_repeat`.
+
+        None if no interpretation does, within `MOST_INTERPRETATIONS` and `PATIENCE`.
+        """
         patience = math.inf if self.task.declarations else self.deadline.spent + PATIENCE
         untied = 0
         for interpretation in self.search.interpretations():
             mismatch = self.search.mismatch(interpretation)
             if len(self.tried) >= MOST_INTERPRETATIONS or (self.tried and self.deadline.spent > patience):
                 break
+            # Each side has names that the other lacks, and more of them than one edit could mend.
             is_hopeless = mismatch > NEAR and self.search.mismatch.is_trade(interpretation)
             if is_hopeless and not self._is_worth_a_reason(interpretation):
                 continue
@@ -73,7 +77,7 @@ class Examination:
                 if untied > _MOST_UNTIED:
                     continue
             trials = self.trials.of(interpretation, mismatch)
-            if not trials[-1].verdict:
+            if not trials[-1].verdict:  # A verdict is true only if it confirms.
                 if not interpretation.is_only_sufficient:
                     self.tried.append(trials)
             elif _only_repeats(self.task, interpretation):
@@ -106,11 +110,13 @@ class Examination:
             return weighed(
                 Code.CONDITION, REASONABLE, "the slope is 0 there, but it does not bend as that optimum would"
             )
+        # Capitals in a product of arrays most likely are matrices, so it is not enough that it holds for scalars.
         if (scalars := trial.query.guess.among_arrays) and has_failed_before:
             return weighed(Code.CONDITION, DECISIVE, "not declared, and it holds only for scalars", scalars)
         equations = [hypothesis for hypothesis, *_ in trial.interpretation.assumed if hypothesis.sign == "="]
         if equations and trial.verdict.status is Status.TESTED and self._may_be_degenerate(trial, equations):
             return weighed(Code.CONDITION, SLIGHT, f"it may hold given `{equations[0]}`")
+        # A whole step that held as it is written, and never failed, has had no help that could make it vacuous.
         needs_control = trial.interpretation.hypotheses or has_failed_before or not trial.query.is_whole
         if needs_control and self._fails_the_control(trial):
             return weighed(Code.CONDITION, REASONABLE, "it holds only in a reading in which a spoiled step holds too")
@@ -126,12 +132,14 @@ class Examination:
             if hypothesis.sides[0].form is Form.NAME or not self._follows_from_laws(hypothesis):
                 yield f"it holds for independent variables, but the text has `{hypothesis}`"
         for distant, near in rival_values(self.task, interpretation):
+            # The two values are no rivals if they are equal.
             if not self.is_identity(near._replace(left=distant.right)):
                 yield f"it holds given `{distant}` from another section, but this one has `{near}`"
         if ignores_dependence(self.task, interpretation):
             yield "it holds for independent variables, but the words speak of dependence"
         for variable in confused_derivatives(self.task):
             yield f"it holds if the total derivative by {variable} is the partial one"
+        # An inner part has lost its sum or integral, so its bound variable was read as the free name.
         if not trial.query.is_whole and (freed := with_bound_names_freed(self.task, interpretation)):
             task, unrestricted = freed
             if not Trials(task, self.deadline).of(unrestricted, 0)[-1].verdict:

@@ -80,7 +80,11 @@ def failures_in(examination: Examination) -> list[FailedTrial]:
 
 
 def _open_rivals(examination: Examination, failed: Trial, mismatch: int) -> Iterator[Weighed]:
-    """A doubt for each interpretation that is as near, and that could be neither confirmed nor refuted."""
+    """A doubt for each rival: an interpretation with hypotheses that could be neither confirmed nor refuted.
+
+    Its mismatch must be at most `mismatch`, that of the failed trial. Under the user's declarations, a rival that would
+    raise only a slight doubt raises none.
+    """
     task = examination.task
     for tried in examination.tried:
         rival = tried[0].interpretation
@@ -162,7 +166,10 @@ def by_its_chain(examination: Examination, failure: FailedTrial) -> tuple[Failed
 
 
 def evidence_in(examination: Examination, failure: FailedTrial, side: int | None, edited: Task) -> tuple[str, ...]:
-    """The fixes of `edited`, the step or a definition that it uses, if they are too small to be chance."""
+    """The fixes of `edited`, the step or a definition that it uses, if they are too small to be chance.
+
+    Each is the whole edited claim. `side` is the one to blame: 0 for the left, 1 for the right, or None for either.
+    """
     task, trial = examination.task, failure.trial
     if (ceiling := _ceiling(task, failure)) is None:
         return ()
@@ -174,10 +181,12 @@ def evidence_in(examination: Examination, failure: FailedTrial, side: int | None
         return (task.claim[: task.sign.start] + sign + task.claim[task.sign.end :],) if is_reversed else ()
     if edited is task and (earlier := replaced_by(task, trial)) is not None and is_miscopied(task, earlier):
         return (task.claim[: task.spans[1].start] + earlier.right,)
+    # A likely slip gets a longer search.
     is_derived = trial.interpretation.laws or trial.interpretation.is_model or trial.interpretation.objective
     is_likely = failure.mismatch < NEAR if is_derived else not failure.mismatch and failure.cost <= REASONABLE + SLIGHT
     deadline = examination.deadline.share(0.5, _LONG_EDIT_SECONDS if is_likely else EDIT_SECONDS)
     fixes = fixes_of(edited, trial, ceiling, side, deadline)
+    # A fix is no evidence if the step holds unedited under a usual condition, such as symmetry.
     return () if fixes and trial.verdict.doubts and _holds_as_usual(failure, examination.deadline) else fixes
 
 

@@ -83,6 +83,7 @@ def _inside(sides: Sides, is_equation: bool) -> Sides | None:
     if left.form is Form.DERIVATIVE and any(part.form is Form.PRODUCT for part in inner):
         return None
     if left.form is Form.SUM and not is_equation:
+        # `c - a \le c - b` follows from `b \le a`.
         return inner[::-1] if left.signs[changed[0]] == "-" else inner
     return inner if is_equation or _is_increasing(left, changed[0]) else None
 

@@ -41,7 +41,11 @@ class Guess(NamedTuple):
 def guesses_for(
     task: Task, equations: Sequence[Sequence[TextTerm]], interpretation: Interpretation, atoms: Mapping[str, TextTerm]
 ) -> Iterator[Guess]:
-    """The most general first: matrices before scalars, and any size before the sizes that the prose gives."""
+    """Sets of defaults for the undeclared names, the most general first.
+
+    Matrices come before scalars, and any size before the sizes that the prose gives. `equations` has the sides of the
+    query and of each assumption, and `atoms` the term that each opaque atom in them stands for.
+    """
     behind = [[term] for term in interpretation.behind]
     beliefs = _beliefs(task, [interpretation.sides, *behind], atoms)
     solved = forms.solve([*equations, *behind], beliefs) or beliefs
@@ -58,7 +62,7 @@ def guesses_for(
         # `A B = B A`: without hints, the reader may take capitals for matrices.
         yield Guess(_hints(texts, solved, described, open_capitals))
         if task.speaks_of_matrices:
-            return
+            return  # The words before the step say "matrix", so scalars are not tried.
     elif has_arrays:
         # `x^T A B y`: a capital in a product of arrays is first left open too.
         beside_arrays = _factors_of_arrays(equations, solved)

@@ -47,6 +47,7 @@ class Mismatch:
         in a proportionality or an equation up to a constant.
         """
         if interpretation.objective is not None:
+            # The left side is a slope, whose two parts are the objective and the claimed optimum.
             objective, value = (self.names(part, interpretation) for part in interpretation.sides[0].parts)
             return len(value - objective)
         left, right = _with_whole_families(
@@ -58,6 +59,7 @@ class Mismatch:
             name for _, *sides in interpretation.assumed for side in sides for name in self.names(side, interpretation)
         }
         if self._task.over and self._task.role is not Role.VALUE:
+            # `_kept` is the side that may have lost names: 1 for the right, 0 for the left.
             gained = right - left if self._kept else left - right
             return len({name for name in gained - tied if name.glyph != "const"})
         return len((left ^ right) - tied)

@@ -113,6 +113,7 @@ def _unconfirmed(examination: Examination) -> Verdict:
         return _unsettled(examination)
     if (qualm := qualm_about(examination, failures[0])) is not None:
         return _undecided(examination, failures[0], [qualm])
+    # `side` is the one to blame. The left one, 0, is also the right side of the step before.
     nearest, side = by_its_chain(examination, failures[0])
     if side == 0 and nearest.verdict.status is Status.ILL_FORMED:
         return Verdict(Status.UNDECIDED, reason="the member before it is ill-formed")
@@ -241,12 +242,15 @@ def _unless_a_definition(task: Task, verdict: Verdict, failure: FailedTrial | No
     """The verdict, or `definition` if the unconfirmed step has the form of one that claims nothing.
 
     Such are a first value of a name, something set to 0, and an equation between different names, as `a x = b` is.
+    That equation is still a claim if `failure` shows that earlier hypotheses give both sides the same names.
     """
     left, right = task.sides
     if task.role is Role.VALUE and (not _has_earlier_value(task) or Cue.INTRODUCES in task.cues):
         return Verdict(Status.DEFINITION, verdict.reading, reason=Role.DEFINITION.value)
+    # `0 = ...` always is; `... = 0` only where the words demand it.
     is_set_to_zero = "0" in (left.key, right.key) and (left.key == "0" or Cue.DEMANDS in task.cues)
     names = quantities(left.free), quantities(right.free)
+    # Each side has a name that the other lacks, or only one side has names.
     relates_quantities = not (names[0] <= names[1] or names[1] <= names[0]) or bool(names[0]) != bool(names[1])
     is_equation = task.role is Role.EQUATION and relates_quantities and not works_out(left)
     is_about_earlier = failure is not None and failure.trial.interpretation.hypotheses and not failure.mismatch

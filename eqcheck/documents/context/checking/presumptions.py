@@ -64,6 +64,7 @@ def ignores_dependence(task: Task, interpretation: Interpretation) -> bool:
     random = {left.name.bare for left, _ in laws if left.form is Form.NAME and left.name}
     if not random or any(name.bare in random for _, right in laws for name in right.free):
         return False
+    # The terms that need a joint law if they have two random variables, or a family of them. `E` is a mean.
     joint = [interpretation.sides[0]] if task.role is Role.LAW else []
     for term in (term for side in interpretation.sides for term in side.walk()):
         if term.form is Form.MOMENT and term.head.startswith("E"):
@@ -96,6 +97,7 @@ def _may_be_negative(task: Task, hypothesis: Hypothesis, rule: RewriteRule) -> b
     Any other name that is defined by its square is a scale or a length, as `\sigma` always is.
     """
     subject = subject_of(hypothesis.sides[0])
+    # The template has a root if the equation is `x^2 = v`, whose rule puts `\sqrt{v}` for `x`.
     if not subject or "sqrt" not in subject.template or rule.pattern.form is not Form.NAME:
         return False
     name = rule.pattern.name
@@ -132,7 +134,7 @@ def changed_variables(task: Task, interpretation: Interpretation) -> Iterator[Hy
 
 
 def with_bound_names_freed(task: Task, interpretation: Interpretation) -> tuple[Task, Interpretation] | None:
-    r"""Both with the limits of each sum and integral in place of what is said of its variable; None if nothing is.
+    r"""The task and the interpretation, with only its limits known of each bound variable. None if that drops nothing.
 
     A stated `x > 0` is about the free `x`. It does not hold for the integrand of `\int_{-1}^1 ... dx`.
     """
@@ -191,7 +193,9 @@ def confused_derivatives(task: Task) -> Iterator[Name]:
     hidden = held_constant(task, Interpretation(task.sides)) if totals else ()
     for total, partial in product(totals, (each for each in derivatives if not _is_total(each))):
         operand = total.parts[-1].core
+        # In `L(q, t)`, the other names are the arguments, and not `L` itself.
         inside = operand.parts[0] if operand.form is Form.CALL else operand
+        # Two spellings count as one formula if they have the same names, and a definition hides the variable.
         is_same = operand.key == partial.parts[-1].key or (total.free == partial.free and bool(hidden))
         if is_same and total.variables == partial.variables and inside.free.difference(total.variables):
             yield total.variables[0]

@@ -218,7 +218,10 @@ class InterpretationSearch:
         yield from (min(path, key=count), path[-1])
 
     def _constrained(self, start: Interpretation, constraints: Sequence[Hypothesis]) -> Iterator[Interpretation]:
-        """With constraints assumed that are about its names alone: one at a time, and as third choice several."""
+        """`start` with constraints assumed that are about its names alone, if its mismatch is then at most `NEAR`.
+
+        They come one at a time, except that the first few together come within the first `MOST_TRIED` choices.
+        """
         names = {name.unindexed for side in start.sides for name in self.mismatch.unfolded(side)}
         usable = []
         for hypothesis in constraints:
@@ -253,6 +256,7 @@ class InterpretationSearch:
         for hypothesis in rules:
             left, right = hypothesis.sides
             if left.form is Form.CALL and any(is_differentiated(left, side) for side in start.sides):
+                # No value can be put into `f'(a)`, so the reader gets one definition of `f` instead.
                 if all(each.sides[0].name != left.name for each in start.declared):
                     yield replace(start, declared=(*start.declared, hypothesis), behind=(*start.behind, right))
                 continue
@@ -355,7 +359,7 @@ def _is_needless(hypothesis: Hypothesis, rule: RewriteRule, start: Interpretatio
     for value in reached:  # It grows by the values of the terms in it.
         reached += [values.pop(key) for key in sorted(value.keys & values.keys())]
     if any(occurs(rule.pattern, value) for value in reached[1:]):
-        return True
+        return True  # A circle: `b` for `a`, after `a + 1` was put for `b`.
     uses = [earlier for used, earlier in start.applied if used is hypothesis]
     is_on_its_own_result = any(occurs(rule.pattern, earlier.value) for earlier in uses)
     return is_on_its_own_result and (is_thorough or len(uses) >= _DEEPEST_RECURSION)

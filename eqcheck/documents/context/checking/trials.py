@@ -92,7 +92,8 @@ class Trials:
     def of(self, interpretation: Interpretation, mismatch: int) -> list[Trial]:
         """The trials of one interpretation, for each focus and each view. They end with the first that holds.
 
-        With names on one side only, a step gets fewer trials, and short ones.
+        With names on one side only, a step gets fewer trials, and short ones. If the user has declared nothing, the
+        trials also end once the task has spent `_UNPREPARED`.
         """
         trials: list[Trial] = []
         for sides, is_whole in self._foci(interpretation, mismatch):
@@ -106,7 +107,7 @@ class Trials:
                 if in_view[0].fails and (view is View.LITERAL or not has_atoms or mismatch > NEAR or not is_whole):
                     break
             if self.task.declarations and trials[0].verdict.status.fails:
-                break
+                break  # Under declarations the first focus is the whole step, and it has failed.
         return trials
 
     def _foci(self, interpretation: Interpretation, mismatch: int) -> Iterator[tuple[Sides, bool]]:
@@ -129,12 +130,16 @@ class Trials:
     def _in_view(
         self, interpretation: Interpretation, sides: Sides, is_whole: bool, view: View, mismatch: int
     ) -> Iterator[Trial]:
-        """A trial for each guess at the kinds of the names, and for a proportionality for each choice of variables."""
+        """A trial for each guess at the kinds of the names, and for a proportionality for each choice of variables.
+
+        They end with the first that holds, is unreadable or runs out of time.
+        """
         terms = [*sides, *(side for _, *both in interpretation.assumed for side in both)]
         self.deadline.check(_COST_OF_A_CHARACTER * sum(len(term.text) for term in terms))
         declared = {each.sides[0].name for each in interpretation.declared}
         atoms = Atoms(terms, view, self._defined - declared - {each.name for each in self.task.declarations})
         terms = [atoms.put_in(term) for term in terms]
+        # The step's sides, and then those of each assumption.
         pairs = list(zip(terms[::2], terms[1::2], strict=True))
         signs = (hypothesis.sign for hypothesis, _, _ in interpretation.assumed)
         assumptions = tuple(
@@ -142,6 +147,7 @@ class Trials:
         )
         seconds = self._seconds_for(terms, mismatch, has_assumptions=bool(assumptions))
         for guess in guesses_for(self.task, pairs, interpretation, atoms.meanings):
+            # The guess with the sizes of the prose comes last, and is tried only on a balanced or nearly balanced step.
             if guess.lines and mismatch > (NEAR if self.task.declarations else 0):
                 return
             if not is_whole and (guess.among_arrays or (guess.as_scalars[1:] and _has_arrays(interpretation.sides))):

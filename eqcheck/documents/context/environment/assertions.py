@@ -85,6 +85,7 @@ def rules_in(statement: DisplayedStatement, end: int | None = None) -> Iterator[
             pairs += [(member, value) for member in reversible for value in (first, last) if value is not member]
         for left, right in pairs:
             is_listing = right.term.form is Form.LIST or right.term.core.head == r"\dots"
+            # No rule replaces a number, has its own left side in its value, or gives a list or `\dots` as a value.
             if left.term.free and left.term.key not in right.term.keys and not is_listing:
                 yield Assertion(left, sign, right, statement)
 

@@ -33,12 +33,12 @@ def _at_the_bar(density: TextTerm) -> tuple[Sequence[TextTerm], Sequence[TextTer
 def with_background(sides: Sequence[TextTerm], written: Collection[Signature]) -> list[Hypothesis]:
     """Each density that lacks some of the background, as equal to the one that has it all.
 
-    The background is what both sides condition on, and no density is of. If the document ever writes the longer
-    density, it tells the two apart, and nothing is taken for granted.
+    The background is what both sides condition on, and no density has as its variable. `written` has the document's
+    densities. If a longer one is among them, the author tells the two apart, and the result is empty.
     """
     densities = {each.key: each for each in densities_in(sides)}.values()
     if any(not set(each.parts[0].signs) <= {"", ",", r"\mid"} for each in densities):
-        return []
+        return []  # An event or a parameter, as in `p(x > 0)` or `p(x; a)`.
     left, right = (
         {condition.key: condition for each in densities_in([side]) for condition in _at_the_bar(each)[1]}
         for side in sides

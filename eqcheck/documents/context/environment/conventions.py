@@ -15,8 +15,8 @@ _DOTS = (r"\bullet", r"\cdot", ".")
 
 
 def conventions(names: Collection[Name], ranges: Mapping[str, str]) -> Iterator[Equation]:
-    """Equations for the names of a document, the likeliest first. `ranges` has `1..n` for `i`."""
-    samples: dict[str, list[Name]] = defaultdict(list)
+    """The usual meanings of a document's names, as equations, the likeliest first. `ranges` has `1..n` for `i`."""
+    samples: dict[str, list[Name]] = defaultdict(list)  # For `x`, members such as `x_i` whose indices have ranges.
     for name in names:
         if name.parts and not name.marks and all(part in ranges for part in name.parts):
             samples[name.base].append(name)
@@ -32,7 +32,7 @@ def conventions(names: Collection[Name], ranges: Mapping[str, str]) -> Iterator[
             yield str(name), str(bold)
         mirrored = name._replace(parts=name.parts[::-1])
         if len(name.parts) == 2 and name > mirrored and name.unindexed == name and mirrored in names:
-            # As blocks of a symmetric matrix.
+            # `S_{21}` is the transpose of `S_{12}`, as in a symmetric matrix. The order gives one equation per pair.
             yield str(name), rf"{{{mirrored}}}^\top" if name.is_capital else str(mirrored)
 
 
@@ -70,6 +70,7 @@ def _sum(index: str, ranges: Mapping[str, str]) -> str:
 
 def _covariance(name: Name, samples: dict[str, list[Name]], ranges: Mapping[str, str]) -> Iterator[Equation]:
     """`s^2`, `s_x^2` and `s_{xy}` as a sample variance or covariance, first with `n - 1` below it and then with `n`."""
+    # A bare `s` is of the sample `y` if there is one, and else of `x`, `Y` or `X`.
     letters = name.parts or [letter for letter in "yxYX" if letter in samples][:1]
     members = [next((each for each in samples.get(letter, ()) if len(each.parts) == 1), None) for letter in letters]
     if not 0 < len(members) <= 2 or members[0] is None:
@@ -80,6 +81,7 @@ def _covariance(name: Name, samples: dict[str, list[Name]], ranges: Mapping[str,
     count = ranges[index].removeprefix("1..")
     deviations = " ".join(rf"({member} - \bar{{{letter}}})" for member, letter in zip(members, letters, strict=True))
     square = "^2" if len(members) == 1 else ""
+    # Only a range that starts at 1 has its upper end as its count.
     for below in (f"{count}-1", count) if ".." not in count else ():
         yield f"{name}{square}", rf"\frac{{1}}{{{below}}} {_sum(index, ranges)} {deviations}{square}"
 

@@ -53,7 +53,8 @@ def listed(text: str) -> tuple[str, ...]:
 def declarations_in(line: str, place: Place) -> Iterator[UserDeclaration]:
     """A line as one declaration for each name, so that a later line can replace one of them.
 
-    `a, b: real` gives `a: real` and `b: real`. May raise `BadDeclaration`.
+    `a, b: real` gives `a: real` and `b: real`. A line that gives no name a kind, a law or a definition is the range of
+    an index, or else an assumption, which has no name. May raise `BadDeclaration`.
     """
     scope = declare(line)
     if not scope.named and not scope.formulas:
@@ -64,6 +65,7 @@ def declarations_in(line: str, place: Place) -> Iterator[UserDeclaration]:
     for formula in (formula for formulas in scope.formulas.values() for formula in formulas):
         left = term_of(line[slice(*span_of(formula.definition.left))])
         name = left.name or Name(formula.name)
+        # `p(x)` and `p(y)` are different densities, so the arguments belong to the name.
         name = name._replace(arguments=left.parts[0].key) if left.form is Form.DENSITY else name
         yield UserDeclaration(line, place, name, "definition")
     shared = _SHARED.search(line)

@@ -115,7 +115,7 @@ def is_a_name(text: str) -> bool:
 def traits_in(statement: DisplayedStatement) -> Iterator[Trait]:
     r"""What a formula says of kinds and sizes: `A \in \mathbb{R}^{m \times n}`, `\lambda > 0`, `0 < p < 1`.
 
-    A set may end a chain, as in `y = A x \in \mathbb{R}^m`.
+    A set may end a chain, as in `y = A x \in \mathbb{R}^m`. An `x < 0` gives no kind, but ends the earlier ones.
     """
     if not statement.signs:
         return
@@ -123,6 +123,7 @@ def traits_in(statement: DisplayedStatement) -> Iterator[Trait]:
     first, last = members[0].text.string, plain_text(items_of(members[-1].text.string) or ())
     trait = Trait("", statement.passage, evidence=f"${statement}$")
     if signs[-1] == r"\in" and (numbers := number_set(items_of(members[-1].text.string) or ())):
+        # `numbers` is the set's kind and its sizes. `\mathbb{R}^m` has one column.
         rows, columns = (*map(plain_text, numbers[1]), "1", "1")[:2] if numbers[1] else ("", "")
         trait = trait._replace(kind="" if rows else numbers[0].value, rows=rows, columns=columns)
     elif signs == [r"\in"]:
@@ -147,10 +148,11 @@ def traits_around(statement: DisplayedStatement) -> Iterator[Trait]:
     """
     passage = statement.passage
     names = [text for text in listed(statement.members[0].text.string) if is_a_name(text)]
-    if not names or statement.number:
+    if not names or statement.number:  # The words describe only a formula's first statement.
         return
     formula = f"${statement}$"
     if passage.takes_any_value:
+        # After "let $u$ be any number", a blank trait marks a new start.
         yield from (Trait(text, passage) for text in names)
     if before := _DESCRIBED_BEFORE.search(" ".join(passage.before[-_WORDS_BEFORE:].split()) + " "):
         # In "the matrices $A$ and $B$", the words stand before another name.
@@ -220,6 +222,7 @@ class Descriptions:
         """What the prose says of a name at a formula. Its size and its kind may come from different sentences.
 
         The formula's own section comes first, and then the earlier ones, unless its own gives the name a scalar's kind.
+        None if they give neither. The words that were used are recorded in `evidence`.
         """
         entries = self._by_sort.get(sort_of(name), [])
         place = bisect_right(entries, passage.index, key=lambda entry: entry[0])
@@ -232,6 +235,7 @@ class Descriptions:
         nearest = here if here and here[0].kind in _SCALAR_KINDS else here + before
         sized = next((trait for trait in nearest if trait.rows or trait.kind == "real"), None)
         kinds = [trait for trait in nearest if trait.kind not in ("", "real", "matrix", "vector")]
+        # A kind must suit the form that this section gives the name: "positive" does not go with a matrix.
         kinded = next((trait for trait in kinds if not here or here[0].form == trait.form), None)
         if (first := sized or kinded) is None:
             return None

@@ -239,16 +239,19 @@ class Viewpoint:
         there, is_cited = source.passage, self._is_cited(assertion)
         if source is self.statement or self._is_derived_from_it(source) or not (is_cited or here.sees(there)):
             return None
+        # It stands in a section, theorem or item that has ended.
         is_distant = bool(here.ended_scopes(there)) and not is_cited
         if is_later and not there.is_inline and not self._is_first_met_here(assertion):
             return None  # It may be derived from this step.
+        # It holds only under a condition: it is one, has one in its sentence, or is another piece of a definition.
         is_conditional = source.is_premise or (there.is_inline and bool(source.premises))
         is_conditional |= source in self.all.cases and _region(source) != _region(self.statement)
         footing = Footing.UNSURE if is_later or is_conditional else self._footing(assertion)
         # What comes later, and a remark such as "$n = 2$" that defines nothing, stay in their section.
         is_local = is_later or (there.is_inline and (not assertion.abbreviates or Cue.PASSES in source.cues))
         if is_distant and any(side.key in self.all.reused for side in assertion.sides):
-            # Its first value may be the definition that the others are forms of.
+            # Of a name that section after section gives a new value, only the first value travels, and only as a usual
+            # meaning: it may be the definition that the others are forms of.
             is_local = is_local or self.all.reused.get(assertion.sides[0].key) is not source
             footing = max(footing, Footing.USUAL)
         if is_distant and (is_local or self._is_released(assertion)):
@@ -340,7 +343,7 @@ class Viewpoint:
         """
         rules: dict[Assertion, Hypothesis] = {}
         by_left_side: dict[str, list[tuple[Assertion, Hypothesis]]] = defaultdict(list)
-        unmatched: dict[str, list[Assertion]] = {}
+        unmatched: dict[str, list[Assertion]] = {}  # By letter, the nearby rules that no term has met yet.
         for _ in range(depth):
             values: list[TextTerm] = []
             for term, base in [(each, base) for each in terms for base in sorted(each.bases)]:
@@ -379,6 +382,7 @@ class Viewpoint:
                     shares[assertion] = len(assertion.quantities & wanted) / len(assertion.quantities)
         seen = self._visible(assertion for assertion, share in shares.items() if share >= 1 / 2)
         firm = [assertion for assertion, hypothesis in seen if hypothesis.footing is not Footing.UNSURE]
+        # A later `x < 0` ends an earlier `x > 0`.
         seen = [pair for pair in seen if not any(_reverses(later, pair[0]) for later in firm)]
         seen.sort(key=lambda pair: (shares[pair[0]] < 1, self._rank(*pair)))
         return [hypothesis for _, hypothesis in seen[:MOST_CONSTRAINTS]]

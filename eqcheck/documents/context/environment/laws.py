@@ -35,7 +35,8 @@ def traits_of_laws(statement: DisplayedStatement) -> Iterator[Trait]:
 def _kinds(call: TextTerm, name: Name, is_law: bool) -> Iterator[tuple[TextTerm, str]]:
     r"""The arguments of a named distribution with their kinds: in `\mathrm{Gamma}(x; a, b)` all are positive.
 
-    A law, which stands after `\sim`, has no point. A density must have one, before a semicolon or a bar.
+    The point is the `x` there. A call that `is_law` stands after `\sim`, and must have none. Any other is a density,
+    and must have one before a semicolon or a bar. Otherwise nothing is yielded.
     """
     has_point = call.parts[0].signs[1:2] in ((";",), (r"\mid",))
     parameters = arguments_of(call)[1:] if has_point else arguments_of(call)
@@ -46,8 +47,10 @@ def _kinds(call: TextTerm, name: Name, is_law: bool) -> Iterator[tuple[TextTerm,
     if has_point and row.name in _POINTS:
         yield arguments_of(call)[0], _POINTS[row.name]
     for place, (parameter, meaning) in enumerate(zip(parameters, row.parameters.split(", "), strict=True)):
+        # In `N(m, \Lambda^{-1})`, the kind goes to `\Lambda`.
         written = _uninverted(parameter.core)
         may_be_matrix = "variance" in meaning or "matrix" in meaning or "Wishart" in row.name
+        # A Dirichlet's concentrations are a vector, and "positive" is a scalar's kind.
         if row.kinds and row.kinds[place] in _SIGNED and meaning != "concentrations":
             yield written, "spd" if may_be_matrix and written.name and written.name.is_capital else "positive"
         elif meaning in _PARAMETERS:

@@ -28,7 +28,7 @@ def stated_moments(statement: DisplayedStatement) -> Iterator[tuple[Side, Side]]
     elif subject.form is Form.DENSITY and all(sign.relation == "=" for sign in statement.signs):
         quantity = subject.parts[0]
         if len(parameters) != 2 and [each.key for each in parameters[:-2]] != [_variable_of(quantity).key]:
-            return
+            return  # In `p(w) = N(y; m, S)`, the law is not that of `w`.
     else:
         return
     if quantity.form is Form.LIST and quantity.signs[1:2] != (r"\mid",):
@@ -39,7 +39,11 @@ def stated_moments(statement: DisplayedStatement) -> Iterator[tuple[Side, Side]]
 
 
 def stated_law(statement: DisplayedStatement) -> tuple[Side, Side] | None:
-    r"""The two sides of `y | x \sim N(m, v)`, as it stands or from `p(y | x) = N(y; m, v)`."""
+    r"""The two sides of `y | x \sim N(m, v)`, as it stands or from `p(y | x) = N(y; m, v)`.
+
+    None if the statement gives no named law to a variable: `y \sim (0, 1)` names none, `p(x, y)` is a joint density,
+    and `q(y)` is not the model's.
+    """
     first, last = statement.members[0], statement.members[-1]
     if statement.first_sign == DISTRIBUTED:
         is_named = statement.members[1].term.core.form is not Form.FENCE and first.term.core.form is not Form.CALL

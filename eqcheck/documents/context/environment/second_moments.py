@@ -28,11 +28,13 @@ def stand_in_law(sides: Sequence[TextTerm], rules: Sequence[Hypothesis]) -> Hypo
     stated = [(each, name) for each in firm if (name := _variable_of(each.sides[0]))]
     if len({name for _, name in stated}) != 1 or (variable := stated[0][1]).parts:
         return None
+    # Reversed, here and below, so that the first rule for each key wins.
     values = {each.sides[0].head: each for each, _ in reversed(stated)}
     moments = [term for side in sides for term in side.walk() if term.form is Form.MOMENT]
     if "Var" not in values or not moments or ("E" not in values and any(each.head == "E" for each in moments)):
         return None
     definitions = {each.sides[0].name: each.sides[1] for each in reversed(firm) if each.sides[0].form is Form.NAME}
+    # Only the mean of a quadratic and the variance of a linear function are the same under every such law.
     degrees = [(degree_in(_averaged(each), variable, definitions), each.head) for each in moments]
     if not all(0 < degree <= _HIGHEST_DEGREE.get(head, 0) for degree, head in degrees):
         return None

@@ -70,11 +70,14 @@ def possible(term: TextTerm, forms: Mapping[Sort, int], is_strict: bool = True) 
 
 
 def _of_name(term: TextTerm, name: Name, forms: Mapping[Sort, int], is_strict: bool) -> int:
-    """The possible forms of a name or a call. In `N(x; m, S)`, the point and the mean must agree, and fit `S`."""
+    """The possible forms of a name or a call, as a mask; 0 for none.
+
+    A named density is a scalar. If `is_strict`, the point and the mean of `N(x; m, S)` must agree, and fit `S`.
+    """
     if name.is_identity and term.form is Form.NAME:
         return SCALAR | MATRIX
     if (name.is_word and term.form is Form.NAME) or term.is_remainder:
-        return ANY
+        return ANY  # `\mathrm{const}` and `O(h)` fit any sum.
     if term.form is Form.CALL and is_named_law(name):
         *located, spread = [possible(part, forms, is_strict) for part in term.parts[0].parts] or [ANY]
         if name.glyph not in ("N", "MVN") or not located:
@@ -241,9 +244,9 @@ def _search(
 def evidence(term: TextTerm) -> Iterator[tuple[Sort, int]]:
     r"""Votes for the forms of names, from the way in which each is written.
 
-    - An array is bold or transposed, or is the `x_i` of `x_i' \beta`.
+    - An array is bold or transposed, or is the `x_i` of `x_i' \beta`. It is a matrix if its letter is a capital.
     - A matrix is a capital in `A^{-1}`, `\det A` or `A' B`.
-    - A scalar is a denominator, or stands under a root or in the limits of a sum.
+    - A scalar is a denominator or a bold entry such as `\mathbf{A}_{ij}`, or stands under a root or in a sum's limits.
     """
     for part in term.walk():
         if part.name and part.name.is_bold and not part.name.is_identity and part.form is not Form.DENSITY:

@@ -188,9 +188,9 @@ class _Parser:
             else:
                 signs.append(text_of(item))
                 runs.append([])
-        if len(runs[0]) == len(items):
+        if len(runs[0]) == len(items):  # No sign splits them, and none leads.
             return self.product(items)
-        if not all(runs):
+        if not all(runs):  # A sign lacks its term, as in `a +`.
             return self.unknown(span_of(items))
         parts = [self.product(tuple(run)) for run in runs]
         # Dots stand for terms that their neighbours give away, so none of these can be left out.
@@ -235,9 +235,11 @@ class _Parser:
             return self._applied(form, item, following, last + 1)
         if word in _FUNCTION_WORDS and following:
             return self._function(item, following, last + 1)
+        # `\Delta x` is one name.
         if following and (name := whole_name((item, base_of(following[0])))) and text_of(item) == r"\Delta":
             increment = self.term(Form.NAME, name.name, span_of((item, base_of(following[0]))), name=name_of(name))
             return self._raised(increment, following[0], span_of((item, following[0]))), last + 2
+        # `last > place` if italic letters were joined into a word, such as `Wealth`.
         if following and (called := self._call(item, following[0], is_italic=last > place)):
             return called, last + 2
         if (derivative := self._derivative(item, following)) is not None:
@@ -290,12 +292,14 @@ class _Parser:
         text, font = text_of(base), font_of(item)
         if text in _FOLDS:
             return Form.FOLD
+        # `\max_x f` is an optimum, and `\max(a, b)` a function.
         if word.replace(" ", "") in _OPTIMA and (subscript_of(item) or word not in _FUNCTION_WORDS):
             return Form.OPTIMUM
         if text in (r"\nabla", r"\partial") or (text == "d" and font in UPRIGHT):
             return Form.DERIVATIVE
         if word in _MOMENTS or (text in ("E", "V") and font == "bb"):
             return Form.MOMENT
+        # An italic `E` may be a name. It is a mean in `E[x]`, `E_q x` and `E_{x \sim p} f`.
         has_measure = plain_text(subscript_of(item))[:1] in ("p", "q") or r"\sim" in plain_text(subscript_of(item))
         is_mean = text == r"\E" or (
             text == "E" and (font in UPRIGHT or has_measure or _bracket(following[0]) is not None)
@@ -303,9 +307,13 @@ class _Parser:
         return Form.MOMENT if is_mean else None
 
     def _applied(self, form: Form, operator: Item, following: Items, place: int) -> tuple[TextTerm, int]:
-        """An operator with its operand, which is the whole product after it unless brackets or a slash end it."""
+        """An operator with its operand, which is the whole product after it unless brackets or a slash end it.
+
+        `place` is that of the first of `following`. The place after the operand is returned with the term.
+        """
         head, below = plain_text((operator,), fonts=True), subscript_of(operator)
         if form is Form.MOMENT:
+            # All spellings of a mean get the head `E`, and those of a variance `Var`.
             head = _VARIANCE.sub("Var", _MEAN.sub("E", head))
             if (bracket := _bracket(following[0])) and bracket.items:
                 span = Span(operator.span.start, base_of(following[0]).span.end)
@@ -363,7 +371,11 @@ class _Parser:
         return self.term(form, head, span_of((item, *operand)), [argument]), place + len(operand)
 
     def _call(self, item: Item, following: Item, is_italic: bool) -> TextTerm | None:
-        """`f(x)`, `g(x, y)` and `p(y|x)` are calls, and `a(b + c)` is left for the reader to decide."""
+        r"""`f(x)`, `g(x, y)` and `p(y|x)` are calls, and `a(b + c)` is left for the reader to decide.
+
+        None if it is not surely a call. `is_italic` says that the item is a word of italic letters: `Wealth(a + b)`
+        may be a product, while `\mathrm{cost}(a + b)` is a call.
+        """
         bracket = _bracket(following)
         name = Name(r"\mathrm{Pr}") if _word(item) == "Pr" else _name_at(item)
         if bracket is None or name is None or not bracket.items:
@@ -447,8 +459,10 @@ class _Parser:
                 inner = self.listed(inside)
                 if opening in ("(", "[", "{", r"\{") and (inner.form is not Form.LIST or opening == "{"):
                     return self.term(Form.GROUP, "", item.span, [inner])
+                # `\langle x \rangle` is a mean, and `\langle x, y \rangle` an inner product.
                 if opening == r"\langle" and inner.form is not Form.LIST:
                     return self.term(Form.MOMENT, opening, item.span, [inner])
+                # The opening `.` is that of `\left. f \right|`.
                 return self.term(Form.UNKNOWN if opening == "." else Form.FENCE, opening, item.span, [inner])
             case Command(r"\frac" | r"\binom" | r"\sqrt" as name, arguments) if all(arguments):
                 if name == r"\sqrt" and len(arguments) > 1:

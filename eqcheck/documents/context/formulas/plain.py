@@ -30,6 +30,7 @@ def with_separable_parts(text: Text) -> Text:
         tokens = tokenize(text.string)
     except Unreadable:
         return text
+    # Soft braces, such as those of `\mathbf{ab}`, group only where an argument is expected.
     overlaps = any(first.span.end > second.span.start for first, second in pairwise(tokens))
     if not (overlaps or any(token.kind == "soft" for token in tokens) or _SWITCH.search(text.string)):
         return text

@@ -106,15 +106,15 @@ def is_differentiated(function: TextTerm, side: TextTerm) -> bool:
         return False
     for term in side.walk():
         if term.form is Form.CALL and term.name == name and "'" in term.head.removeprefix(str(name)):
-            return True
+            return True  # `f'(a)`
         if term.form is Form.POWER and term.head == "'" and term.parts[0].name == name:
-            return True
+            return True  # `f'`
         if term.form is Form.DERIVATIVE:
             uses = [part for part in term.walk() if part.name == name]
             if not term.variables and any(use.form is Form.NAME for use in uses):
-                return True
+                return True  # `\nabla f`
             if any(use.form is Form.CALL and use.parts[0].free.isdisjoint(term.variables) for use in uses):
-                return True
+                return True  # `\nabla f(a)` or `\frac{d}{dx} f(a)`, but not `\frac{d}{dx} f(x)`
     return False
 
 
@@ -157,13 +157,13 @@ def _value_at(left: TextTerm, right: TextTerm, candidate: TextTerm) -> TextTerm 
     if shifts := _index_shifts(left, right, candidate):
         incoming = {Name(index.letter) for index in shifts.values()}
         if not incoming.isdisjoint(_bound_in(left) - {Name(letter) for letter in shifts}):
-            return None
+            return None  # An operator in `left` would capture the new index.
         left = respelled(left, _reindexed(left.text, shifts))
         if left.head != candidate.head or (left.form not in _APPLIED and left.key != candidate.key):
             return None
         right = _without_capture(right, incoming)
         if not incoming.isdisjoint(_bound_in(right) - {Name(letter) for letter in shifts}):
-            return None
+            return None  # Only sums get fresh letters, so an integral over `t` would still capture a new `t`.
         right = respelled(right, _reindexed(right.text, shifts))
     if left.key == candidate.key:
         return right
@@ -206,6 +206,7 @@ def _has_entries(parameter: TextTerm, body: TextTerm, in_parameters: set[Name]) 
             kin -= term.names
         elif term.form in (Form.SUM, Form.LIST) and any(part.core.name == name for part in term.parts):
             kin -= {part.core.name for part in term.parts}
+    # `x_0`, `x^*` and `x_{opt}` are points of their own too.
     return any((each.unlabelled == each and not each.is_particular) or each.unindexed == name for each in kin)
 
 

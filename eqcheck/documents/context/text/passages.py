@@ -184,6 +184,7 @@ def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
         elif isinstance(block, Display | Inline):
             after, scopes = _words_after(blocks, words, index), tuple(outline.open)
             cited = references | references_in(text)
+            # After a display that is itself in a "where" clause, the same sentence explains what that one does.
             is_going_on = last_explained is not None and sentence == last_sentence
             explained = None
             if explains(before, is_going_on):

@@ -242,12 +242,14 @@ def _statements_in(passage: Passage, text: Text, vocabulary: Vocabulary) -> Iter
     r"""The statements of one formula, without the ranges, clauses and tags, which only qualify them.
 
     In `a = b, \quad i = 1, \dots, n` the second part is a range, and in `a = b \text{ if } x > 0` a clause. In
-    `a = b \Rightarrow c = d`, the first statement is a premise of the second.
+    `a = b \Rightarrow c = d`, the first statement is a premise of the second, and of any listed after that. A tag is a
+    name before a colon. All statements get the formula's ranges, and `Cue.RESTRICTS` if it ends in words, or has a
+    footnote or a cancelled part.
     """
     written = [with_whole_conditions(chain) for chain in split(text.string)]
     statements: list[DisplayedStatement] = []
     ranges: dict[str, str] = {}
-    unqualified = 0
+    unqualified = 0  # The place of the first statement since the last clause.
     for number, chain in enumerate(written):
         statement = _statement(passage, text, number, chain, vocabulary)
         is_tag = number + 1 < len(written) and written[number + 1].connective == "colon" and not statement.signs

@@ -62,7 +62,8 @@ def _specified_parameters(stream: Stream, name: str) -> tuple[Parameter, ...]:
     """The parameters that xparse's `{s O{default} m}` declares, for the command or environment of this name.
 
     `s` and `t` are flags; `o`, `g`, `d` and `r` stand in brackets; `m` and `v` are required; `b` is an environment's
-    body; and `e` has scripts. A capital is followed by the default.
+    body; and `e` has scripts. A capital is followed by the default. `+` and `!` are ignored. Any other letter raises
+    `TexError`, after the rest of the list and the definition's body have been taken from the stream.
     """
     stream.accept("{")
     parameters = []

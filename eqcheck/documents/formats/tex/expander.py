@@ -180,7 +180,10 @@ class MacroExpander:
         return tokens
 
     def _replace_in_math(self, token: TexToken, stream: Stream) -> list[TexToken] | None:
-        """Like `_replace`, for the boxes, colours, counters and spacing that only change how a formula looks."""
+        """Like `_replace`, for the boxes, colours, counters and spacing that only change how a formula looks.
+
+        The result stands for the command and the arguments that it takes from the stream. None if the command stays.
+        """
         name = token.string
         if name == r"\ensuremath":
             return stream.argument()
@@ -195,14 +198,14 @@ class MacroExpander:
                 _argument_after_options(stream)
             return [token.spelled(r"\quad")] if name == r"\refstepcounter" else []
         if _REGISTER.fullmatch(name) and (value := _VALUE.match(_text_ahead(stream, _LOOKAHEAD_FOR_VALUE))):
-            stream.drop(value.end())
+            stream.drop(value.end())  # An assignment, such as `\arraycolsep=2pt`.
             return []
         if name == r"\rule" and _STRUT.match(_text_ahead(stream, _LOOKAHEAD_FOR_STRUT)):
             _argument_after_options(stream)
             stream.argument()
             return []
         if name == r"\textcolor":
-            stream.optional()
+            stream.optional()  # Only the colour model, as in `[rgb]`, goes.
         if name in _BOXES:
             return _unboxed(token, stream)
         return None

@@ -279,8 +279,8 @@ class Stream:
     def until(self, delimiter: tuple[str, ...], nests: str = "") -> list[TexToken]:
         """Take the tokens before the delimiter, which counts only outside braces and is dropped.
 
-        Each `nests` on the way needs a delimiter of its own. If there is none, the stream is left as it was, and
-        `TexError` is raised.
+        Each token `nests` on the way, such as a `[` before a `]`, needs a delimiter of its own. If the stream or the
+        enclosing group ends first, the stream is left as it was, and `TexError` is raised.
         """
         self.check_allowance()
         taken: list[TexToken] = []
