@@ -135,7 +135,7 @@ class ScriptWriter:
         below = [factor.base for factor in factors if _is_reciprocal(factor)]
         above = [factor for factor in factors if not _is_reciprocal(factor)]
         text = "*".join(self.code(factor, Precedence.POWER) for factor in above) or "1"
-        if below and all(map(_is_python_integer, (*above, below[0]))):
+        if below and all(map(_is_python_integer, (*above, below[0]))):  # Python would make 1/3 a float.
             text = f"Integer({text})"
         return text + "".join(f"/{self.code(factor, Precedence.POWER)}" for factor in below)
 
@@ -156,7 +156,7 @@ class ScriptWriter:
                 )
             case n.Selection(pattern):
                 return f"selection({self.matrix(pattern)})"
-            case n.Pow(base, exponent):
+            case n.Pow(base, exponent):  # Of a matrix: the power of a scalar may need brackets.
                 return f"matrix_power({self.code(base)}, {self.code(exponent)})"
             case n.Transpose(arg):
                 return self.code(arg, Precedence.ATOM) + ("" if is_scalar(arg) else ".T")
@@ -172,8 +172,10 @@ class ScriptWriter:
                 function = self.names[name]
                 for _ in range(order):
                     function = f"(lambda _at: derivative({function}, _at))"
+                # A function of one scalar is applied to a square matrix as a whole, as in exp(A).
                 if is_lifted(expr) and len(cast("StandIn", self.point.values[name]).parameters) == 1:
                     return f"matrix_function({function}, {self.code(args[0])})"
+                # A stand-in takes a vector or a matrix entry by entry.
                 return f"{function}({', '.join(self.exact(a) if is_scalar(a) else '*' + self.matrix(a) for a in args)})"
             case n.Cases(branches):
                 return self._cases(branches, is_scalar(expr))

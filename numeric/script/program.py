@@ -209,7 +209,11 @@ def _repeated_parts(claim: Claim) -> Iterator[n.Expr]:
 
 
 def _tolerance(claim: Claim, point: Point) -> str:
-    """The last argument of `gaps`: how much of the sides' size may be the error of a numerical method."""
+    """The last argument of `gaps`: how much of the sides' size may be the error of a numerical method.
+
+    The roughest method in the claim decides: an integral in several variables, a single one or a series, a numerical
+    derivative, or mere rounding. It is empty if all is exact.
+    """
     parts = list(subtrees(claim.left, claim.right))
     integrals = [part for part in parts if isinstance(part, n.Integral)]
     if any(not is_scalar(integral.variable) or isinstance(integral.body, n.Integral) for integral in integrals):

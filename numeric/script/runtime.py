@@ -243,11 +243,11 @@ def integral(integrand: Any, lower: Any, upper: Any) -> Any:
 
     def total(body: Any) -> Any:
         if (body.free_symbols | sympify(lower).free_symbols | sympify(upper).free_symbols) - {x}:
-            return Integral(body, (x, lower, upper))
+            return Integral(body, (x, lower, upper))  # It waits for the value of an outer variable.
         edges = [test.lhs - test.rhs for test in body.rewrite(Piecewise).atoms(Rel) if test.free_symbols == {x}]
         edges += [power.exp.diff(x) for power in body.atoms(exp) if power.free_symbols == {x}]
         cuts = [root for edge in edges if edge.is_rational_function(x) for root in solve(edge, x) if root.is_real]
-        if not body.has(Integral):
+        if not body.has(Integral):  # A nested integral is slow, so it gets fewer pieces and digits.
             cuts += [0, *(sign * 3**power for sign in (-1, 1) for power in range(6))]
         low, high = sorted([lower, upper])
         points = sorted({sympify(low), sympify(high), *(sympify(cut) for cut in cuts if low < cut < high)})
@@ -309,7 +309,11 @@ def simplex(size: Any) -> Any:
 
 
 def structured(kind: Any, size: Any) -> Any:
-    """A square matrix. The measure is Lebesgue's on its distinct entries."""
+    """A square matrix of this kind in free real coordinates, those coordinates, and the Jacobian.
+
+    The measure is Lebesgue's on its distinct entries. A definite matrix is built from its Cholesky factor, whose rows
+    have length 1 for a correlation matrix.
+    """
     places = [(i, j) for i in range(size) for j in range(i + 1)]
     places = [(i, j) for i, j in places if {"diagonal": i == j, "correlation": i > j}.get(kind, True)]
     coordinates, factor = free_coordinates(len(places)), zeros(size)

@@ -230,6 +230,7 @@ def _power(ring: Ring, tree: Pow) -> Scalar | Matrix:
             return powers.power(ring, ring.scalar(tree.base.base), inner * count)
     if isinstance(count, int) and count % 2 == 0 and not ring.real and (square := _square_of(ring, tree.base)):
         return powers.power(ring, ring.scalar(square), count // 2)
+    # (A (B + C))^-1 is (B + C)^-1 A^-1, whose factors would be lost in A B + A C.
     if count == -1 and (factors := factoring.square_factors(tree.base)):
         return ring.matrix(Mul(tuple(Pow(factor, tree.exponent) for factor in reversed(factors))))
     if not isinstance(count, int) or (count < 0 and not is_scalar(tree)):

@@ -34,7 +34,8 @@ def _known_trace(ring: Ring, word: Word) -> Scalar | None:
     """The trace or the 1 x 1 product, if the kinds of its letters give it, and otherwise None.
 
     A correlation matrix has ones on its diagonal, the entries of a simplex add up to 1 and those of a pattern to its
-    count, and a triangular matrix has zeros on one side.
+    count, and a triangular matrix has zeros on one side. A Kronecker product, a function of a matrix, diag(x) and an
+    entry of a product of diagonal matrices have rules of their own.
     """
     if len(word) == 1:
         (letter,) = word
@@ -54,7 +55,7 @@ def _known_trace(ring: Ring, word: Word) -> Scalar | None:
         return special.function(ring, call("count", word[kinds.index(Kind.PATTERN)].upright.tree))
     if kinds == ["basis", Kind.CORRELATION, "basis"] and word[0].transposed is word[2]:
         return UNIT
-    if len(word) == 3 and kinds[0] == "basis" == kinds[2]:
+    if len(word) == 3 and kinds[0] == "basis" == kinds[2]:  # The entry e_i' A e_j, which lies i - j below the diagonal.
         below_diagonal, traits = word[0].inner - word[2].inner, structure.traits_of(word[1])
         below_diagonal = -below_diagonal if word[1].flipped else below_diagonal
         if traits.zero_above != traits.zero_below and signs.is_positive(

@@ -132,8 +132,9 @@ class Lifting:
             return None
         name, args = _TABLE[item.func], [self.lift(arg) for arg in item.args]
         if item.func is sympy.zeta and len(args) == 1:
+            # The table has Hurwitz's ζ(s, a), and Riemann's is that at a = 1.
             args.append(n.ONE)
-        if item.func is sympy.log and len(args) == 2:
+        if item.func is sympy.log and len(args) == 2:  # SymPy has the base last.
             return n.call("logb", *args[::-1])
         while len(args) > FUNCTIONS[name].arity == 2:
             args[:2] = [n.call(name, *args[:2])]
@@ -208,6 +209,7 @@ class Lifting:
     def _calculus(self, item: Any) -> n.Expr | None:
         """The tree for cases, a sum, a product, an integral, a derivative or a limit, and None for anything else."""
         if isinstance(item, sympy.Piecewise):
+            # A condition with "or" gives one branch for each alternative.
             pieces = [(self.lift(value), self.alternatives(condition)) for value, condition in item.args]
             return n.Cases(tuple(n.Branch(value, each) for value, alternatives in pieces for each in alternatives))
         if isinstance(item, sympy.Sum | sympy.Product | sympy.Integral):

@@ -290,8 +290,10 @@ class _Translation:
             symbol = replace(symbol, indices=indices)
         name = latex(symbol)
         lines = [f"{name}: {symbol.kind.value}{clause}"]
+        # Only the first sign that holds, which is the strongest.
         lines += [f"{name} {sign}{clause}" for fact, sign in _SIGNS.items() if getattr(read, f"is_{fact}")][:1]
         if read.is_zero is False and not (read.is_positive or read.is_negative or read.is_odd):
+            # Unless another line implies it.
             lines.append(rf"{name} \ne 0{clause}")
         if read.is_even or read.is_odd:
             lines.append(f"(-1)^{{{name}}} = {1 if read.is_even else -1}{clause}")
@@ -312,8 +314,9 @@ class _Translation:
             return f"0..{self.text(base.shape[place] - 1)}"
         limits = [limit for fold in self._atoms(sympy.Sum, sympy.Product) for limit in fold.limits]
         values = {member.indices[place] for member in self._atoms(sympy.Indexed) if member.base == base}
-        for _ in limits:
+        for _ in limits:  # A limit may hold the index of another sum, so this is repeated.
             values = {end for value in values for end in _at_ends(value, limits)}
+        # For the comparison, each symbol is taken to be at least 1, as a size is.
         at_least_one = {symbol: sympy.Dummy(nonnegative=True) + 1 for value in values for symbol in value.free_symbols}
         ordered = list(sympy.ordered(values))
 

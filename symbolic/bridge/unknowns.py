@@ -104,7 +104,8 @@ class Unknowns(Lowering):
     def shifts(self) -> list[SymbolShift]:
         """Changes of variable that turn the margins into signs, since SymPy knows only those.
 
-        A margin such as `nu - p + 1` becomes a positive symbol v, and `nu` becomes v + p - 1.
+        A margin is what the givens say is positive or nonnegative. For nu > p - 1 it is `nu - p + 1`, which becomes a
+        positive symbol v, so `nu` becomes v + p - 1. One that is linear in no suitable symbol is left out.
         """
         shifts: list[SymbolShift] = []
         for margin, strict in self.margins():

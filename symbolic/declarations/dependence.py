@@ -29,15 +29,19 @@ class Stochastic:
 
 
 def dependence_in(members: Sequence[Items], signs: Sequence[str], source: str) -> Stochastic | None:
-    """The independence, Markov chain, mixture or joint law that a statement declares, if it is one."""
+    r"""The independence, Markov chain, mixture or joint law that a statement declares, if it is one.
+
+    `members` are the parts between its `signs`. An arrow is no sign, so all of `X \to Y \to Z` is one member.
+    """
     if signs and set(signs) == {r"\perp"}:
         last, *given = split_at(members[-1], r"\mid")
         groups = [_unbracketed(group) for group in (*members[:-1], last)]
         if len(given) <= 1 and all(groups) and all(given):
             return Stochastic("independence", (*groups, _unbracketed(given[0]) if given else ()), source)
     if list(signs) == [r"\sim"] and all(members):
-        if names := _blocks(members[0]):
+        if names := _blocks(members[0]):  # `(x, y) \sim ...`
             return Stochastic("joint", (*names, members[1]), source)
+        # A sum of laws is a mixture. A step of a Markov chain is kept as one too, since its law stays a formula.
         is_sum = any(text_of(base_of(item)) in ("+", r"\sum") for item in members[1]) and whole_name(members[0])
         if is_sum or _is_transition(members[0]):
             return Stochastic("mixture", (members[0], members[1]), source)

@@ -220,6 +220,7 @@ def _index(declarations: tuple[Declaration, ...], free: frozenset[str]) -> Scope
     for each in declarations:
         for index in (each,) if isinstance(each, Index) else each.indices:
             if isinstance(each, Index) or index.name not in scope.indices:
+                # A range on a line of its own overrides a family's.
                 scope.indices[index.name] = index
     kinds = [each for each in declarations if isinstance(each, Typed | Random)]
     for each in kinds:
@@ -240,8 +241,10 @@ def _index(declarations: tuple[Declaration, ...], free: frozenset[str]) -> Scope
         elif isinstance(each, Trend):
             scope.trends[each.name] = each.grows
     related = [each for each in declarations if isinstance(each, Related)]
+    # Each `_add_...` records the relation if it can. What none of them takes is an assumption.
     conditions = [each for each in related if not _add_definition(scope, each) and not _add_size(scope, each)]
     scope.assumptions.extend(each for each in conditions if not _add_sign(scope, each))
+    # With `n: dimension`, the range `n in 1..5` is also a condition on n.
     ranged = (each for each in declarations if isinstance(each, Index) and each.name in scope.named)
     scope.conditions.extend(map(_as_condition, ranged))
     return scope
@@ -257,7 +260,11 @@ def _as_condition(index: Index) -> CompoundAssumption:
 
 
 def _is_of_members(typed: Typed, others: Sequence[Typed | Random]) -> bool:
-    """Whether it speaks of every member of a family, or of every entry of an array, as `x_i: positive` does."""
+    """Whether it speaks of every member of a family, or of every entry of an array, as `x_i: positive` does.
+
+    It is then a condition on them, and declares no new name. A scalar's kind cannot be one on members that are arrays,
+    nor `complex` on entries.
+    """
     letters = [plain_text(part) for part in parts_of(typed.head)]
     if typed.indices or typed.sizes or not letters:
         return False
@@ -341,6 +348,7 @@ def _add_definition(scope: Scope, equation: Related) -> bool:
     if OPERATORS[equation.sign] != "=" or not equation.may_define or _is_identity(equation):
         return False
     function = function_head(equation.left)
+    # A function of the table, such as erf, has its meaning already.
     if function is not None and (function[0].name in _TABLE_WORDS or _is_moment(scope, *function)):
         return False
     if function is not None and _is_at_a_point(*function, equation):
@@ -353,6 +361,7 @@ def _add_definition(scope: Scope, equation: Related) -> bool:
         formula = FunctionDefinition(name.name, phrase_of(name.name, bracket), bracket, equation)
         siblings = scope.formulas.setdefault(name.name, [])
         if all(other.phrase != formula.phrase for other in siblings):
+            # A second equation for the same left side is an assumption.
             siblings.append(formula)
             return True
     return _add_value(scope, equation)
@@ -382,6 +391,7 @@ def _add_value(scope: Scope, equation: Related) -> bool:
     used = _names_in(equation.right)
     if _is_conjugate(scope, head, used):
         return False
+    # The name is on the right too. A name such as `\sigma^2` is still spelled as a power there.
     if any(head.name in (other.name, other.superscripts and other.with_first_superscript().name) for other in used):
         return False
     places = _places_in_array(scope, head, equation.right)
@@ -390,11 +400,13 @@ def _add_value(scope: Scope, equation: Related) -> bool:
     indices = equation.indices or places or _implied_indices(scope, head, used)
     same_stem = [other for other in used if stem_of(other) == stem_of(head)]
     is_recursion = any(len(parts_of(other)) == len(parts_of(head)) for other in same_stem)
+    # `x_i = x_{i-1} + 1` is a recurrence, but `x_i = x_0 + i` is none if x_0 is declared by itself.
     if indices and is_recursion and not all(other.name in scope.named for other in same_stem):
         return False
-    if head.base.startswith("(") and not indices:
+    if head.base.startswith("(") and not indices:  # `(W)_{kl}` is an entry, and never a name of its own.
         return False
     old = _entry(scope, head, indices, equation.source)
+    # The equation has another range than the declared family.
     if old.typed is not None and _ranges(old.indices) != _ranges(equation.indices or old.indices):
         return False
     if old.definition is not None or old.random is not None or old.name in scope.free:
@@ -440,12 +452,14 @@ def _places_in_array(scope: Scope, head: Spelling, value: Items) -> tuple[Index,
     """The indices of `V_{ij} = ...` with their ranges, where V is a declared array. None if it is no entry."""
     letters = [plain_text(part) for part in head.parts]
     mentioned = {text_of(item) for item in descendants(value) if isinstance(item, Token) and item.kind == "letter"}
-    is_bracketed = head.base.startswith("(")
+    is_bracketed = head.base.startswith("(")  # `(V)_{rs}` is an entry whatever its letters are.
     usual = (*_INDEX_LETTERS, *scope.indices)
     if not letters or head.name in scope.named or any(letter in scope.named for letter in letters):
         return None
+    # An unusual letter is an index if the value has it, as in `x_r = r^2`, unless it is a size, as in `x_n = 2 n`.
     if not is_bracketed and not all(letter in usual or letter in mentioned - scope.sizes for letter in letters):
         return None
+    # `x_i = 2` gives every entry, but `x_i = 2 y` defines a name of its own.
     if len(letters) == 1 and mentioned and letters[0] not in mentioned and not is_bracketed:
         return None
     for name in wholes_of(stem_of(head), len(letters)):
@@ -493,12 +507,13 @@ def _is_expression(scope: Scope, left: Items, head: Spelling) -> bool:
     parts = [spelled for item in left if (spelled := spelling(item))]
     if len(parts) != 1:
         return any(part.name in scope.named for part in parts)
-    if not parts[0].superscripts:
+    if not parts[0].superscripts:  # Of a family x_i, `x_1` is a member, but `x_0` may be a new name.
         is_member = plain_text(head.subscript).isdigit() and int(plain_text(head.subscript)) > 0
         return is_member and any(family.stem == stem_of(head) for family in scope.families)
     whole = scope.named.get(parts[0].base)
     is_entry = whole and whole.typed and parts[0].parts and len(whole.typed.sizes) == len(parts[0].parts)
     if is_entry and set(map(plain_text, parts[0].parts)) <= set(_INDEX_LETTERS):
+        # `A_{ij}^2` is a power of an entry.
         return plain_text(parts[0].superscripts[0]).isdigit()
     return _is_power(scope.named.get(parts[0].name), parts[0])
 
@@ -547,8 +562,10 @@ def _add_sign(scope: Scope, condition: Related) -> bool:
     head = spelling(condition.left[0]) if len(condition.left) == 1 else None
     if kind is None or head is None or plain_text(condition.right) != "0" or condition.indices or condition.guard:
         return False
+    # `\sigma^2 > 0` declares the name `\sigma^2`.
     if [plain_text(script) for script in head.superscripts] == ["2"] and head.name not in scope.named:
         head = head.with_first_superscript()
+    # A name is also declared through its square, or through the array or the family that it belongs to.
     wholes = wholes_of(head.base, len(head.parts)) if head.parts else [head.base]
     is_known = any(name in scope.named or name in scope.indices for name in (head.name, f"{head.name}^2", *wholes))
     if is_known or head.superscripts or any(family.stem == stem_of(head) for family in scope.families):

@@ -70,11 +70,13 @@ def enumerated(items: Items) -> tuple[Items, ...]:
     leading = texts[: texts.index(r"\dots")] if r"\dots" in texts else texts
     if len(parts) < 2 or not leading or not all(parts) or not _counts_up_to_last(texts[len(leading) + 1 :]):
         return ()
+    # A single item before the dots may be a name. Several, or a list without dots, must be consecutive numbers.
     if len(leading) > 1 or len(leading) == len(texts):
         if not all(map(_WHOLE.fullmatch, leading)):
             return ()
         if [int(text) - place for place, text in enumerate(leading)] != [int(leading[0])] * len(leading):
             return ()
+    # A list that falls, or starts at a fraction as `0.5, \dots, n` does, is no range.
     if _counts_down(texts[0], texts[-1]) or any(mark in texts[0] for mark in (".", "/", r"\frac")):
         return ()
     return parts[0], (items_of(r"\infty") if texts[-1] == r"\dots" else parts[-1])
@@ -103,7 +105,7 @@ def number_set(items: Items) -> tuple[Kind, tuple[Items, ...]] | None:
         return None
     kind = _NUMBER_SETS[text_of(base)]
     sizes: tuple[Items, ...] = ()
-    marks = ""
+    marks = ""  # The scripts that restrict the sign, such as `+` or `\ge 0`. Any other superscript gives the sizes.
     for script in _scripts(items[0]):
         if script is subscript_of(items[0]) or plain_text(script) in (*_SIGNED_SETS, "*"):
             marks += plain_text(script)
@@ -172,11 +174,11 @@ def widest_kind(items: Items) -> Kind | None:
         kinds = [widest_kind(left), widest_kind(right)]
         if None in kinds:
             return None
-        if sign != r"\cup" or kinds[0] is kinds[1]:
+        if sign != r"\cup" or kinds[0] is kinds[1]:  # An intersection or a difference lies within its left set.
             return kinds[0]
         return Kind.COMPLEX if Kind.COMPLEX in kinds else Kind.INTEGER if DISCRETE.issuperset(kinds) else Kind.REAL
     if numbers := number_set(items):
-        return None if numbers[1] else numbers[0]
+        return None if numbers[1] else numbers[0]  # With sizes, its members are no scalars.
     if bounded := bounded_numbers(items):
         return bounded[0]
     if interval_ends(items):
@@ -189,6 +191,7 @@ def widest_kind(items: Items) -> Kind | None:
     is_whole = all(_WHOLE.fullmatch(text.removeprefix("+")) for text in texts)
     if is_whole:
         return Kind.INTEGER
+    # An i that touches no other letter may be the imaginary unit, as in `2 i`.
     return Kind.COMPLEX if any(re.search(r"(?<![a-z])i\b", text) for text in texts) else Kind.REAL
 
 

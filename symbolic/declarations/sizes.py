@@ -15,10 +15,13 @@ _TERM = re.compile(r"([+-]?)(\d*)([^+-]*)")
 
 
 def solved_for_a_size(equation: Related, sizes: Set[str]) -> Related | None:
-    """`n - m = 1` as `n = m + 1`, if it is linear in the sizes and makes one of them a sum of whole multiples."""
+    """`n - m = 1` as `n = m + 1`, if it is linear in the sizes and makes one of them a sum of whole multiples.
+
+    The multiples must be positive, so it is not solved as `m = n - 1`. Any other equation gives None.
+    """
     if equation.sign != "=" or equation.indices or equation.guard:
         return None
-    weights = Counter[str]()
+    weights = Counter[str]()  # Of left minus right. The constant term has the name "".
     for side, items in ((1, equation.left), (-1, equation.right)):
         for sign, digits, name in _TERM.findall(plain_text(items)):
             if name and name not in sizes:

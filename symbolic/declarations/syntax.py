@@ -184,19 +184,21 @@ def parse_declaration(line: str) -> tuple[Declaration, ...]:
         suffix = _FOR.search(line)
         end = suffix.start() if suffix else len(line)
         indices = _indices(line, suffix.end()) if suffix else ()
+        # The colons of `:=` and `=:` do not count.
         colons = [position for position in _outside_brackets(line, 0, end, ":") if "=" not in line[position - 1 :][:3]]
         if len(colons) > 1:
             raise bad("it has a second colon", line, Span(colons[1], colons[1] + 1), "write one declaration a line")
         if colons and not _QUANTIFIED.match(line):
             declared = _stochastic(line, colons[0], end) or _after_colon(line, colons[0], end)
-        elif not suffix and re.fullmatch(r"\s*\S+\s+in\s.*", line):
+        elif not suffix and re.fullmatch(r"\s*\S+\s+in\s.*", line):  # `i in 1..n`
             return _indices(line, 0)
-        elif re.fullmatch(r"\s*\S+\s+in\s.*\.\..*", line[:end]):
+        elif re.fullmatch(r"\s*\S+\s+in\s.*\.\..*", line[:end]):  # `z_i in 1..K for i in 1..n`
             declared = [
                 _counting(_heads(items_of(each.name), line)[0], each.ends, line) for each in _indices(line[:end], 0)
             ]
         else:
             worded = _with_words_as_text(line[:end])
+            # A plain `or` or `for all` is read as text, unless the line sets its words in `\text` itself.
             if worded != line[:end] and not _TEXT.search(line):
                 return parse_declaration(worded + line[end:])
             declared = _in_mathematics(split(line[:end]), line)
@@ -333,7 +335,7 @@ def _typed(name: Items, line: str, colon: int, end: int) -> Typed:
         advice = f"did you mean `{near[0]}`?" if near else f"the kinds are {', '.join(known)}"
         raise bad("this is not a kind", line, Span(colon + 1, end), advice)
     arguments = split_at(_items(line, *match.span("arguments")), ",") if match["arguments"] is not None else []
-    if match["arguments"] is None and word != "interval":
+    if match["arguments"] is None and word != "interval":  # `A: spd` leaves its size open.
         arguments = [()] * _ARGUMENTS.get(word, 0)
     elif len(arguments) != _ARGUMENTS.get(word, 0) or not all(arguments):
         count = ("no arguments", "one argument", "two arguments")[_ARGUMENTS.get(word, 0)]
@@ -344,7 +346,7 @@ def _typed(name: Items, line: str, colon: int, end: int) -> Typed:
     kind = Kind(entries or ("real" if word in ("interval", "vector", "matrix") else word))
     sizes = () if word == "interval" else tuple(arguments * 2 if word in _SQUARE_KINDS else arguments)
     interval = tuple(arguments) if word == "interval" else ()
-    if len(name) > 1 and isinstance(bracket := name[-1], Fenced) and bracket.opening == "(":
+    if len(name) > 1 and isinstance(bracket := name[-1], Fenced) and bracket.opening == "(":  # `K(t): spd(n)`
         variables = tuple(head.name for head in _heads(bracket.items, line))
         return Typed(_heads(name[:-1], line)[0], kind, line, sizes, interval, variables=variables)
     return Typed(_heads(name, line)[0], kind, line, sizes, interval)
@@ -374,6 +376,7 @@ def declarations_of(
         if any(statement.words.lower() == "or" for statement in run[1:]):
             declared.append(_alternatives(run, source))
         elif words in QUANTIFIERS and quantifies:
+            # The names are in the middle of `\forall 0 < x < 1`, and otherwise come first.
             named = split_at(parse(first.members[1 if len(first.signs) == 2 else 0].tokens, source), ",")
             universal += [head.name for head in map(whole_name, named) if head is not None]
             declared += [each for statement in run if statement.signs for each in declarations_in(statement, source)]
@@ -423,18 +426,20 @@ def _is_guard(relation: Related, run: Sequence[Statement]) -> bool:
     r"""Whether the statements say for which of its indices the relation holds, as in `A_{ij} = 0, i > j`.
 
     After "for" or "if", any comparison of just its indices does. Otherwise it must restrict one of the usual letters,
-    and do more than repeat its usual range. Only after "if" may it speak of members, as in `x_i = 0` if `y_i > 0`.
+    and do more than repeat its usual range. Only after "if" may it be an equation, or speak of members as in
+    `x_i = 0` if `y_i > 0`.
     """
     subscripts = _subscripts(relation.left) or _subscripts(relation.right)
     tokens = [token for each in run for member in each.members for token in member.tokens]
     letters = {token.text for token in tokens if token.kind == "letter"}
     signs, words = [sign.text for each in run for sign in each.signs], run[0].words.lower()
     compares = all(each.signs for each in run) and all(sign in (*OPERATORS, r"\notin") for sign in signs)
-    is_list = "=" in signs and any(token.text in (r"\dots", ",") for token in tokens)
+    is_list = "=" in signs and any(token.text in (r"\dots", ",") for token in tokens)  # `i = 1, \dots, n` is a range.
     if not compares or is_list or not letters:
         return False
     if words in _GUARD_WORDS and letters <= subscripts:
         return True
+    # It must name one of the relation's i, j, k and l, and no i or j that the relation lacks.
     if letters.isdisjoint(subscripts & set("ijkl")) or not letters & set("ij") <= subscripts:
         return False
     if "=" in signs or any(token.text in ("_", "^") for token in tokens):
@@ -464,20 +469,23 @@ def declarations_in(statement: Statement, source: str) -> list[Declaration]:
     declared: list[Declaration] = []
     for left, sign, right in zip(members, statement.signs, members[1:], strict=False):
         if sign.text == "=" and _EITHER_SIGN.fullmatch(plain_text(right)) and r"\mp" not in source:
-            # Each name takes its own sign, which a definition would share with all others.
+            # `s = \pm 1` is `s \in \{\pm 1\}`: each name takes its own sign, unless a `\mp` ties them together.
             sign, right = sign._replace(text=r"\in"), (Fenced(r"\{", r"\}", right, span_of(right)),)
         if sign.text == r"\sim":
             declared.extend(Random(head, right, source) for head in _heads(_before_conditions(left, source), source))
         elif trend := _trend(left, sign.text, right, source):
             declared.extend(trend)
         elif sign.text == r"\notin" or (sign.text == r"\in" and not all(map(whole_name, split_at(left, ",")))):
+            # `x + y \in S` is a condition, and gives no name a kind.
             declared.extend(CompoundAssumption((*part, sign, *right), source) for part in split_at(left, ",") if part)
         elif sign.text in ("=", r"\in") and (ends := enumerated(right)) and (sign.text != "=" or len(right) > 1):
+            # `i = 1, \dots, n` is a range, but after `=` a bracket such as `[n]` is a value.
             declared.extend(_counting(head, ends, source) for head in _heads(left, source))
         elif sign.text == r"\in":
             declared.extend(each for part in split_at(left, ",") for each in _member_of(part, right, source))
         elif sign.text in OPERATORS and OPERATORS[sign.text] not in ("approx", "propto"):
             if sign.text in DEFINING and whole_name(right) and (sign.text == "=:" or not whole_name(left)):
+                # In `a + b := c` and `a =: c`, the new name is c.
                 left, right = right, left
             lefts, rights = split_at(left, ","), split_at(right, ",")
             if len(rights) > 1 and sign.text == "=":

@@ -81,9 +81,13 @@ def at_sample(cell: Cell, *terms: ScalarTerm) -> list[Ball]:
 
 
 def zero_factors(term: ScalarTerm) -> Iterator[ScalarTerm]:
-    """Formulas whose zeros include the term's zeros and poles."""
+    """Formulas whose zeros include the term's zeros and poles: x and y - 1 for sinh(x) / (y - 1).
+
+    A variable of known sign gives none, as it needs no cut.
+    """
     if not term.variable_mask or term.op in ("exp", "cosh", "erfc") or (term.op == "variable" and term.sign):
         return
+    # These functions are 0 just where their argument is. A product or a power passes on to its bases.
     if term.op in ("abs", "sinh", "tanh", "atan", "asinh", "erf") or factors(term)[1] != ((term, 1),):
         for arg in term.args:
             yield from zero_factors(arg)
@@ -172,6 +176,7 @@ class Cutter:
         For e^(x y) - 2 in y, the unknown e^(x y) is 2, and so the cut is at the zeros of x y - log 2.
         """
         bit = cell[place].variable.variable_mask
+        # The outermost candidate comes first. A `root_degree` of 0 says that it is a function, and no root.
         for inner in reversed(in_order(term, within=bit)):
             roots = [(base, p) for base, p in factors(inner)[1] if p.denominator > 1 and base.variable_mask & bit]
             if inner.op == "product" and roots:
@@ -199,7 +204,10 @@ class Cutter:
         return None
 
     def _at_value(self, cells: list[Cell], call: ScalarTerm, value: ScalarTerm) -> list[Cell] | None:
-        """Cut where a monotone function, a sine or a cosine takes the value. None for any other function."""
+        """Cut where a monotone function, a sine or a cosine takes the value. None for any other function.
+
+        It is None too for a sine or a cosine whose value is no constant.
+        """
         argument = call.args[0]
         if call.op in _MONOTONE:
             inverse = apply(FUNCTIONS[call.op].inverse or "", value)
@@ -208,8 +216,9 @@ class Cutter:
             return self._where_real(self.cut(cells, *edges), inverse, argument - inverse)
         if call.op not in ("sin", "cos") or value.variable_mask:
             return None
-        if at_sample((), absolute(value) - 1)[0] > 0:
+        if at_sample((), absolute(value) - 1)[0] > 0:  # The wave never takes this value.
             return cells
+        # The wave takes the value at `angle` to either side of each crest.
         exact_angles = {ZERO: PI / 2, number(1): ZERO, number(-1): PI}
         angle, crest = exact_angles.get(value) or apply("acos", value), PI / 2 if call.op == "sin" else ZERO
         turns = [turn for cell in cells for turn in whole_values(cell, argument / (2 * PI))]

@@ -83,7 +83,10 @@ class _RegionBuilder:
         return self.tracer.matrix(grid)
 
     def scalar(self, scope: Evaluator, over: Variable) -> ScalarTerm:
-        """A new variable for one entry. A continuous one gets its limits as its axis, a discrete one as conditions."""
+        """A new variable for one entry. A continuous one gets its limits as its axis, a discrete one as conditions.
+
+        A dimension starts at 1, so without a range it is a natural variable plus 1.
+        """
         domain, within = _ENTRYWISE[over.symbol.kind], over.within
         if not isinstance(within, Range):
             entry = self.new(domain)
@@ -97,6 +100,7 @@ class _RegionBuilder:
             if upper is not None:
                 self.conditions.append(SignCondition(upper - entry, (0, 1)))
             return entry
+        # An integral from +infinity or to -infinity is turned round, which changes its sign.
         if infinite_sign(within.lower) > 0 or infinite_sign(within.upper) < 0:
             if infinite_sign(within.lower) == infinite_sign(within.upper):
                 raise Unsupported("both limits of an integral are the same infinity")

@@ -58,17 +58,18 @@ def real_roots(term: ScalarTerm, x: ScalarTerm, low: float, high: float, deadlin
     formula, at_zero = _BallFunction(term, x), []
     first, last = max(low, -_FARTHEST), min(high, _FARTHEST)
     with ball_precision(_BITS):
+        # Where the range goes on beyond the intervals' reach, signs are compared out there.
         brackets = [pair for end in (first, last) if abs(end) == _FARTHEST for pair in _on_log_scale(formula, end, 1)]
     for left, right in _brackets(term, x, first, last, deadline):
         deadline.check()
         with ball_precision(_BITS):
-            if left <= 0 <= right:
+            if left <= 0 <= right:  # Roots of any smallness may lie here, so each side is searched on a log scale.
                 at_zero.append(ZERO)
                 brackets += [pair for end in (left, right) if end for pair in _on_log_scale(formula, end, -1)]
             elif formula(arb(left)) * formula(arb(right)) <= 0:
                 brackets.append((arb(left), arb(right)))
             elif (first < left and right < last) or right - left > _WIDEST_AT_A_LIMIT * abs(right):
-                # It may hold a pair of roots.
+                # It may hold a pair of roots. Only a narrow one at a limit is taken for a zero at that limit.
                 raise Unsolved
     labels = ([_BRACKETED_ROOT, term.rank, *(int(part) for end in pair for part in end.man_exp())] for pair in brackets)
     return at_zero + [computed(label, _Root(formula, *pair)) for label, pair in zip(labels, brackets, strict=True)]

@@ -122,8 +122,9 @@ def _under_power(region: Region, x: ScalarTerm) -> _Change | None:
 
 
 def _rescaled(region: Region, x: ScalarTerm, exponent: ScalarTerm) -> _Change | None:
-    """Where a positive variable occurs only as a power, and in one `b x^k` whose b holds the other variables.
+    """Divide the positive x by the scale that the other variables set. `exponent` is that of the body's exponential.
 
+    It is None unless x occurs only as a factor x^n, and in one term b x^k with other variables in b > 0, the `rate`.
     With x = s z and s = b^(-1/k), x^n exp(-b x^k) dx is s^(n+1) z^n exp(-z^k) dz, and likewise for (1 + b x^k)^p.
     """
     coefficient, powers = factors(region.body)
@@ -137,6 +138,7 @@ def _rescaled(region: Region, x: ScalarTerm, exponent: ScalarTerm) -> _Change | 
     }
     if len(degrees) != 1 or not (degree := degrees.pop()):
         return None
+    # `inner` is line[0] + line[1] x^k. Under a power, line[0] is taken out to leave 1 + b x^k.
     line = coefficients(expanded(substitute(inner, {x: x ** (1 / Fraction(degree))})), x, 1)
     if line is None or len(line) < 2 or (line[0] is ZERO and base.op != "exp"):
         return None
@@ -159,6 +161,7 @@ def _aligned(region: Region, exponent: ScalarTerm, deadline: Deadline) -> Region
     real = [x for x in region.variables if x.domain == "real"]
     if len(real) <= 1:
         return None
+    # The weights of each combination, scaled to start with 1 so that its multiples count once.
     forms: dict[tuple[Fraction, ...], None] = {}
     for term in in_order(region.body, within=ANY_VARIABLE):
         # The kernel's own exponent is no such combination, as the exponential of a sum separates by itself.
@@ -170,7 +173,7 @@ def _aligned(region: Region, exponent: ScalarTerm, deadline: Deadline) -> Region
                 forms[tuple(weight / leading for weight in weights)] = None
             if len(forms) > len(real):
                 return None
-    is_aligned = all(len(form) - form.count(Fraction(0)) == 1 for form in forms)
+    is_aligned = all(len(form) - form.count(Fraction(0)) == 1 for form in forms)  # Each is one variable already.
     if len(forms) != len(real) or is_aligned:
         return None
     matrix = fmpq_mat([[to_fmpq(weight) for weight in form] for form in forms])
@@ -189,6 +192,7 @@ def with_fewer_squares(body: ScalarTerm, deadline: Deadline) -> ScalarTerm:
         if term.op != "sum" or len(term.args) < _FEWEST_SQUARES:
             return term
         constant, weighted = summands(term)
+        # With weights of one sign, a pivot of 0 has a row of zeros, which `_fewest_squares` may skip.
         groups: dict[tuple[ScalarTerm, bool], list[tuple[ScalarTerm, Rational]]] = {}
         kept: list[tuple[ScalarTerm, Rational]] = []
         for part, weight in weighted:
@@ -214,7 +218,8 @@ def _fewest_squares(
 ) -> list[tuple[ScalarTerm, Rational]]:
     """The sum of weight * base^2 as at most one square for each distinct summand of the bases, the constant included.
 
-    The sum is a quadratic form v' G v in those summands. With G = L D L', exactly, it is the sum of d_k (L' v)_k^2.
+    The sum is a quadratic form v' G v in the vector v of those summands. With G = L D L', exactly, for a unit
+    triangle L, it is the sum of D_kk (L' v)_k^2. The squares stay as they are if that might not make them fewer.
     """
     parts = [*dict.fromkeys(arg for base, _ in squares for arg in base.args), ONE]
     if len(parts) > min(_MOST_LINEAR_PARTS, len(squares) - 1):

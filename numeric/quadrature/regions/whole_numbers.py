@@ -41,7 +41,7 @@ class IndexRange(NamedTuple):
 
 
 def without_equations(region: Region, deadline: Deadline) -> Region:
-    """With each equation such as `a + b + c = 10` solved for its last variable."""
+    """With each equation such as `a + b + c = 10` solved for its last variable of weight 1 or -1, whose axis goes."""
     for condition in region.conditions:
         constant, weighted = summands(condition.term)
         discrete = [axis.variable for axis in region.axes if axis.is_discrete]
@@ -52,7 +52,7 @@ def without_equations(region: Region, deadline: Deadline) -> Region:
             for x in (x for x in reversed(discrete) if abs(dict(weighted).get(x, 0)) == 1):
                 value = x - condition.term * dict(weighted)[x]
                 others = [other for other in region.conditions if other is not condition]
-                if x.sign:
+                if x.sign:  # x is natural, so the value that replaces it must not be negative.
                     others.append(SignCondition(x, (0, 1)))
                 kept = replace(region, conditions=tuple(others))
                 axes = [axis for axis in region.axes if axis.variable is not x]
@@ -95,6 +95,7 @@ def without_erratic_switches(region: Region, k: ScalarTerm, start: int, deadline
             branches = [widened(branch) for branch in term.args[1:]]
             if not is_erratic(term.args[0]):
                 return choose(term.args[0], *branches)
+            # Whichever branch is taken, it is no larger than this.
             return total(absolute(branch) for branch in dict.fromkeys(branches) if branch is not UNDEFINED)
         if term.op == "product":
             return multiply((widened(base) if power > 0 else base, power) for base, power in factors(term)[1])

@@ -84,9 +84,10 @@ def _bundle_diverges(body: ScalarTerm, variables: list[ScalarTerm], ray: Ray, de
 
 
 def _flat_directions(body: ScalarTerm, variables: list[ScalarTerm]) -> list[tuple[float, ...]]:
-    """Directions along which none, or as few as can be, of the linear combinations inside functions and powers change.
+    """Directions that keep the linear combinations inside functions and powers fixed: (1, -1) for f(x + y).
 
-    The first are parameters that the kernel does not identify; the others bound the cones where data are separated.
+    One that fixes them all is a parameter that the kernel does not identify. One that fixes n - 1 of them, in n
+    variables, may be the edge of a cone where data are separated.
     Each comes from an exact null space. It is left out if it is an axis, or if float64 cannot hold it exactly.
     """
     forms: dict[tuple[Rational, ...], None] = {}
@@ -104,6 +105,7 @@ def _flat_directions(body: ScalarTerm, variables: list[ScalarTerm]) -> list[tupl
             whole = [entry // reduce(fmpz.gcd, entries) for entry in entries]
             bits, is_oblique = max(entry.bit_length() for entry in whole), len(whole) - whole.count(0) > 1
             if bits < 53 and is_oblique:
+                # Dividing by a power of 2 is exact, and brings the largest entry just below 1.
                 directions.update({tuple(side * int(entry) / 2.0**bits for entry in whole): None for side in (1, -1)})
     return list(directions)
 

@@ -36,6 +36,7 @@ def necks_of(region: Region) -> Necks | None:
         line = coefficients(base, axis.variable, 1) or []
         if len(line) < 2 or (zero := -line[0] / line[1]).op != "number":
             return None
+        # In a smooth region a lower limit is 0 and an upper one is 1. Only a neck between them needs a cut.
         if (axis.lower is None or zero.data > 0) and (axis.upper is None or zero.data < 1):
             places.add(zero)
     return Necks(axis, sorted(places, key=lambda place: place.data)) if places else None

@@ -275,7 +275,7 @@ def _best_stretch(logs: Logs, peak: Peak, axis: int, reaches: Array, apart: floa
     # How much further the mass reaches than a bell curve's says how strong a stretch is worth trying, and how many
     # samples a trial needs. The numbers here only narrow the search: the lattice is calibrated and checked afterwards.
     excesses = np.abs(reaches).max(axis=1) / math.sqrt(2 * depth + 10)
-    if excesses[axis] < _BELL_EXCESS and apart < 3:
+    if excesses[axis] < _BELL_EXCESS and apart < 3:  # The smaller a stretch's `a`, the stronger it is.
         least_a, samples_per_depth = 7.0, 0.04
     elif excesses[axis] < _NEAR_BELL_EXCESS:
         least_a, samples_per_depth = 2.5, 0.1
@@ -286,6 +286,7 @@ def _best_stretch(logs: Logs, peak: Peak, axis: int, reaches: Array, apart: floa
     is_thorough = size > 2 or depth > _DEPTH_WORTH_A_SEARCH
     shares = _SIDE_LINES if is_thorough and excesses.max() > _BELL_EXCESS else _SIDE_LINES[1:2]
     other_axes = np.delete(np.eye(size), axis, axis=0)
+    # The parallel lines lie at these shares of the way to each end of each other axis.
     beside = [other_axes * end * share for end in reaches.T for share in shares]
     line_offsets = np.concatenate([np.zeros((1, size)), *beside]).T  # (variables, lines)
     points_needed: dict[Stretch, float] = {}

@@ -117,8 +117,9 @@ def _is_precise(size: Ball) -> bool:
 def trend(body: ScalarTerm, variables: Sequence[ScalarTerm], ray: Ray, deadline: Deadline, power: int) -> int:
     """As far out as can be seen: 1 if `s ** power * f` keeps its sign and does not fall, -1 if it clearly falls.
 
-    It compares the two furthest distances at which log |f| is known. Unless those are the very last, the slopes before
-    them must show that the trend will hold. Where neither can be said, it is 0.
+    Here f is the body at the distance s along the ray. It compares the two furthest distances at which log |f| is
+    known. If cancellation hides the far end, a 1 also needs slopes that show that the trend will hold. Where neither
+    can be said, it is 0.
     """
     with ball_precision(_PRECISIONS[0]):
         of_kernel = _heights(body, variables, ray, deadline)
@@ -128,6 +129,7 @@ def trend(body: ScalarTerm, variables: Sequence[ScalarTerm], ray: Ray, deadline:
             return 0
         earlier, later = known[-2:]
         rise = later.size - earlier.size
+        # A ball that is too wide to count as known may still lie wholly below the last known one.
         is_lower_beyond = any(s > later.distance and size < later.size - 1 for s, size, _ in heights)
         if rise < -_CLEAR_FALL or later.size < -_VAST or is_lower_beyond:
             return -1

@@ -82,7 +82,7 @@ def _phase_of(wave: ScalarTerm) -> ScalarTerm:
 def harmonics(body: ScalarTerm, waves: Sequence[ScalarTerm]) -> Harmonics | None:
     """The body as a sum of waves, if it is a polynomial in these sines and cosines; else None.
 
-    sin(x)^2 / x gives the mean 1 / (2 x), and for the phase 2 x a cosine with the amplitude -1 / (2 x).
+    sin(x)^2 / x gives the mean 1 / (2 x) at the phase 0, and at the phase 2 x a cosine of amplitude -1 / (2 x).
     """
     has_wave: set[ScalarTerm] = set()
     for term in in_order(body, within=ANY_VARIABLE):

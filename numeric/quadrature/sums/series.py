@@ -149,15 +149,17 @@ def _terms_that_matter(region: Region, count: float, task: Subtask) -> _Selectio
     *sure* if its ends do too. A sure gap that is short or smooth is taken whole, and any other live one is cut in four.
     """
     coefficient, powers = factors(region.body)
+    # Sines and cosines among the factors are at most 1, so the terms without them are an upper bound.
     envelope = multiply((base, p) for base, p in powers if base.op not in _BOUNDED_WAVES or p < 0) * coefficient
     integrand, last = Integrand(envelope, region.variables, task.deadline), min(count - 1, _FARTHEST)
+    # This is 0 where a term may have a pole. Such a place is never left out.
     denominator_signs = product(raw("sign", part) for part in denominators(envelope))
     denominator = Integrand(denominator_signs, region.variables, task.deadline)
     has_limited_order = any(
         term.op in FUNCTIONS and FUNCTIONS[term.op].largest for term in in_order(envelope, within=ANY_VARIABLE)
     )
     places = _first_places(last)
-    logs = np.full(len(places), np.nan)
+    logs = np.full(len(places), np.nan)  # Upper bounds of log |term|, and NaN where none is computed yet.
     with np.errstate(all="ignore"):
         while len(places) < _TERMS_AT_A_TIME:
             fresh, highest = np.isnan(logs), float(np.nanmax(logs, initial=-_INFINITE))
@@ -178,10 +180,12 @@ def _terms_that_matter(region: Region, count: float, task: Subtask) -> _Selectio
 
             gaps = np.diff(places) - 1
             bounds, abrupt = _bounds_in_gaps(integrand, denominator, places, logs, task.depth)
+            # What lies below this is negligible, even if every place and gap has as much.
             floor = max(log_sum(logs) - task.depth - math.log(len(places)) - 4, -_INFINITE)
             live = (gaps > 0) & (bounds > floor)
             sure = live & (np.minimum(logs[1:], logs[:-1]) + np.log(gaps) > floor)
             sure_terms = gaps[sure].sum()
+            # If the last gap is live and the sum goes on beyond it, there is no end in sight.
             if sure_terms > MOST_TERMS or (live[-1] and last < count - 1):
                 return None
             if sure_terms < _MANY_TERMS:
@@ -267,6 +271,7 @@ def _spectrum(body: ScalarTerm, x: ScalarTerm, task: Subtask) -> _Spectrum:
 
     At whole numbers a frequency counts only modulo 2 pi, so cos(2 pi k) belongs to the mean.
     """
+    # With x = e^u, the ray reaches far enough to tell the waves that go on for ever, unlike sin(1 / x).
     u = variable(x.index)
     endless, waves = endless_waves(substitute(body, {x: exp(u)}), [u], RIGHTWARDS, task.deadline), []
     if endless:
@@ -276,7 +281,7 @@ def _spectrum(body: ScalarTerm, x: ScalarTerm, task: Subtask) -> _Spectrum:
         raise Unresolved(_IRREGULAR)
     means, amplitudes = [], []
     for phase, (cosine, sine) in series.items():
-        if (line := coefficients(phase, x, 1)) is None:
+        if (line := coefficients(phase, x, 1)) is None:  # A phase such as x^2 has no fixed frequency.
             raise Unresolved(_IRREGULAR)
         half_turns = (line[1] if len(line) > 1 else ZERO) / PI
         if half_turns.op == "number" and half_turns.data.denominator == 1:

@@ -69,6 +69,7 @@ def sum_slices(
 
     `envelope(start, index, task)` gives the slices to probe: from `start` on they are no smaller, and vary regularly.
     `peaks(start)` gives the later indices at which the kernel is seen to rise again.
+    Raises `HeavyTail` if the slices fall only as a power, or have not died out after `MOST_SLICES`.
     """
     if count <= FEW_SLICES:
         return sum_of([slice_at(index, task.part(index, int(count))) for index in range(int(count))], task.bits)
@@ -93,6 +94,7 @@ def sum_slices(
                 partial(envelope, index) if envelope else slice_at,
                 replace(slice_task, digits=_PROBE_DIGITS),
             )
+            # A later index that still matters, up to which no more probes are needed; or 0 if there is none.
             next_probing = _late_mass(probe, probe_task, [*map(int, probes)], peaks(index), allowed)
             if next_probing > MOST_SLICES:
                 return Estimate.unknown(f"the terms of the outer sum still matter at the index {next_probing:,}")

@@ -124,19 +124,22 @@ def _learn_range(ring: Ring, symbol: Symbol) -> None:
     """Record the bounds of a scalar name: those of its declared range, or of the sum or integral that binds it."""
     value = ring.atomic("symbol", symbol)
     if symbol.kind in DISCRETE and structure.sign_of_kind(symbol.kind) == masks.POSITIVE:
+        # A positive whole number is at least 1.
         signs.learn(ring, value - 1, masks.NONNEGATIVE)
     within = ring.bound.get(symbol.name)
     if (variable := ring.givens.by_name.get(symbol.name)) is not None and variable.within is not None:
+        # The range of a member such as x_3 is its family's, with 3 put for the index.
         values = _matched(variable.symbol, symbol, variable.family) if variable.family else {}
         within = None if values is None else substitute(variable.within, values)
     if not isinstance(within, Range):
         return
     if symbol.name in ring.bound and symbol.kind not in DISCRETE and not _runs_upwards(ring, within):
         return
-    sign = masks.NONNEGATIVE if symbol.kind in DISCRETE else masks.POSITIVE
+    sign = masks.NONNEGATIVE if symbol.kind in DISCRETE else masks.POSITIVE  # A continuous range is open.
     for end, direction in ((within.lower, 1), (within.upper, -1)):
         if INFINITY not in subtrees(end):
             signs.learn(ring, (value - ring.scalar(end)) * direction, sign)
+    # The bounds may settle the name's own sign, as x > 2 does.
     ring.signs[ring.atoms[symbol]] &= term_signs.without_factoring(ring, value)
 
 
@@ -179,7 +182,10 @@ def _in_ranges(ring: Ring, family: tuple[Variable, ...], values: Mapping[str, Ex
 
 
 def assume(ring: Ring, relation: Relation) -> None:
-    """Take the relation to be true. One that cannot be used is left out, which only weakens what can be proved."""
+    """Take the relation to be true. One that cannot be used is left out, which only weakens what can be proved.
+
+    Its sides are taken to have values too. Raises `NeverDefined` if they cannot, or if it contradicts a known sign.
+    """
     if relation.operator not in masks.OF_OPERATOR:
         return
     try:
@@ -197,6 +203,7 @@ def assume(ring: Ring, relation: Relation) -> None:
     if relation not in ring.assumed:
         ring.assumed.append(relation)
     if sign == masks.NONZERO and ring.real and difference.rows != ONE == difference.columns:
+        # A column v is not zero just if v' v > 0.
         signs.learn(ring, products.multiply(ring, difference.transposed, difference).scalar, masks.POSITIVE)
     elif sign != masks.ZERO:
         structure.learn_sign(ring, difference, sign)
@@ -209,6 +216,7 @@ def assume(ring: Ring, relation: Relation) -> None:
         if ring.expanding and not ring.real:
             solving.record(ring, map_children(relation, arrays.conjugate))
         _notice_projection(ring, difference)
+        # An equation of two terms, such as A B = I, also ties the determinants.
         if ring.expanding and difference.rows == difference.columns and len(difference.terms) == 2:
             assume(ring, Relation("=", Call("det", (relation.left,)), Call("det", (relation.right,))))
     ring.forget()

@@ -28,7 +28,10 @@ def conditions(ring: Ring, tree: n.Expr, *variables: n.Symbol, corners: bool = F
 
 
 def _of_node(ring: Ring, node: n.Node, variables: tuple[n.Symbol, ...], corners: bool) -> list[n.Relation] | None:
-    """What is enough for this one node to be smooth if its parts are, or None if nothing is known to be."""
+    """What is enough for this one node to be smooth if its parts are, or None if nothing is known to be.
+
+    With `corners`, continuous is enough, as |x| is.
+    """
     match node:
         case n.Pow(base, exponent):
             power = ring.scalar(exponent)
@@ -39,16 +42,19 @@ def _of_node(ring: Ring, node: n.Node, variables: tuple[n.Symbol, ...], corners:
             row = FUNCTIONS[name]
             if row.definition is not None:
                 return conditions(ring, row.definition(*args), *variables, corners=corners)
+            # It has a value and is continuous on the whole real line.
             if corners and row.continuous and row.total and row.domain is None:
                 return []
             if row.exists_if is not None and has_complex_parts(node):
                 return list(row.exists_if(*args))
+            # Complex arguments could meet a pole or a branch cut, unless the row says that there is none.
             if row.smooth is None or (row.total != "complex" and has_complex_parts(node)):
                 return None
             return list(row.smooth(*args))
         case n.Fold(within=within):
             return None if binders.is_infinite(within) or depends_on(within, *variables) else []
         case n.At(body, variable, value) if depends_on(value, *variables):
+            # The chain rule: the body must be smooth at the value.
             inner = conditions(ring, body, variable, corners=corners)
             return None if inner is None else [substitute(relation, {variable.name: value}) for relation in inner]
         case _:

@@ -266,7 +266,7 @@ def _settle(atom: Atom, exponent: Exponent) -> tuple[Exponent, Scalar]:
     """
     whole = whole_part(exponent)
     if atom.kind == "number":
-        if abs(whole) > LARGEST_POWER:
+        if abs(whole) > LARGEST_POWER:  # The number would be too long to write out.
             return exponent, UNIT
         kept = as_scalar(exponent - whole)
         if atom.inner == -1:  # its exponents are whole multiples of whole numbers
@@ -281,6 +281,7 @@ def _settle(atom: Atom, exponent: Exponent) -> tuple[Exponent, Scalar]:
             return exponent % 2, as_scalar(-1) if exponent % 4 >= 2 else UNIT
         if atom.kind == "group" and exponent > 0:
             return 0, atom.inner**exponent
+        # A group of one term takes a whole exponent onto its factors, even a negative one.
         if atom.kind == "group" and len(atom.inner.terms) == 1 and exponent:
             ((monomial, value),) = atom.inner.terms.items()
             return 0, term(raised(value, exponent), {factor: power * exponent for factor, power in monomial})

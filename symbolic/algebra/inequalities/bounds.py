@@ -119,9 +119,10 @@ def _by_tangents(ring: Ring, value: Scalar, effort: _Effort) -> int:
 def _tangent_gaps(ring: Ring, value: Scalar) -> Iterator[tuple[Scalar, bool]]:
     """Nonnegative multiples of e^u - 1 - u and of t - 1 - log t that cancel terms of the value.
 
-    Each comes with whether it is known to be positive.
+    Each comes with whether it is known to be positive. Logarithms with proportional coefficients are joined first, so
+    that a log x - a log y can be cancelled with t = y / x.
     """
-    logs: dict[Scalar, Scalar] = {}
+    logs: dict[Scalar, Scalar] = {}  # From each coefficient, without its number, to the sum of its logarithms.
     for atom in value.atoms():
         for exponent, weight in by_degree(value, atom).items():
             if atom.kind == "e" and exponent and signs.is_nonnegative(ring, weight):

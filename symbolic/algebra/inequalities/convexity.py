@@ -33,6 +33,7 @@ def consequences(ring: Ring, terms: Sequence[Node]) -> Iterator[Consequence]:
     """
     values = [t for t in terms if isinstance(t, Apply) and t.traits and len(t.args) == 1 and is_scalar(t)]
     for value in values:
+        # `order` counts the derivatives: f' shows the direction, and f'' the curvature.
         for trait, operator in {1: _DIRECTION, 2: _CURVATURE}.get(value.order, {}).items():
             if trait in value.traits:
                 yield Consequence(trait, Relation(operator, value, ZERO))
@@ -41,6 +42,7 @@ def consequences(ring: Ring, terms: Sequence[Node]) -> Iterator[Consequence]:
         if at_x.name != at_y.name or shape(x) != shape(y):
             continue
         for trait in sorted(at_x.traits & _CURVATURE.keys()):
+            # f'(x) (y - x) is written as the slope of f(x + h (y - x)) at h = 0, which serves vectors too.
             step = Symbol("h" + OWN_NAME_END)
             slope = At(Derivative(replace(at_x, args=(x + step * (y - x),)), step), step, ZERO)
             yield Consequence(trait, Relation(_CURVATURE[trait], at_y, at_x + rational.canonical(ring, slope)))

@@ -27,12 +27,13 @@ ASSUMED = "an assumption"
 def by_arithmetic(ring: Ring, tree: Expr, wanted: int) -> list[Instance] | None:
     """The instances from which z3 shows that the real scalar has a wanted sign, or None.
 
-    Round 0 has only the assumptions, and each later round adds the lemmas that the terms so far trigger. Each is
-    followed by a linear try. The far slower try with products comes in round 0 for a polynomial. It also comes last,
-    with what was known after round 1.
+    Round 0 has only the assumptions, and each later round adds the lemmas that the terms so far trigger. After each
+    round z3 tries linear arithmetic, in which every monomial is an unknown. Nonlinear arithmetic is far slower. It is
+    tried in round 0 if the scalar is a polynomial, and at the very end with what was known after round 1.
     """
     whole, expanded = written.with_whole_norms(tree), ring.scalar(tree)
     goal = SignFact(ring.scalar(whole), wanted)
+    # Lemmas are triggered by how a term is written, so they are offered several spellings.
     spellings = [whole, trees.of_scalar(goal.value), written.with_whole_norms(trees.of_scalar(expanded))]
     present = {atom for part in (tree, *spellings) for atom, _ in leaves(ring.scalar(part))}
     summands = _terms_of_sums(ring, goal.value)  # Reading them brings in what is assumed of their members.
@@ -53,6 +54,7 @@ def by_arithmetic(ring: Ring, tree: Expr, wanted: int) -> list[Instance] | None:
         if chosen == tried:
             continue
         tried, known = chosen, [*given, *chosen]
+        # These say nothing. They only bring the summands' atoms into the background.
         of_summands = (SignFact(summand, masks.ANY) for summand in summands)
         known += _background(ring, [goal, *of_summands, *(fact.conclusion for fact in known)])
         scope = indices_in_scope(ring, goal.value.names)

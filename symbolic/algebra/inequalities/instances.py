@@ -167,7 +167,11 @@ class Instances:
                     self._add(lemma.name, _tidy(self._ring, matching.instantiated(statement, values)), premises, used)
 
     def _premises(self, lemma: Lemma, values: Values) -> tuple[SignFact, ...] | None:
-        """The conditions that are still open, or None if the lemma does not apply."""
+        """The conditions that are still open, or None if the lemma does not apply.
+
+        They are its provisos and the signs that its variables' kinds ask for. Where only equations are sought, none may
+        stay open.
+        """
         ring, conditions = self._ring, [matching.instantiated(proviso, values) for proviso in lemma.provided]
         for symbol in lemma.variables:
             value, sign = values[symbol.name], TRAITS[symbol.kind].entries

@@ -187,12 +187,14 @@ def _variants(ring: Ring, instance: Instance) -> Iterator[Instance]:
         moduli = [atom for atom, exponent in monomial if atom.kind == "abs" and exponent == 1]
         others = {atom: exponent for atom, exponent in monomial if atom not in moduli}
         if coefficient < 0 and moduli and masks.within(term_signs.of_monomial(ring, others.items()), masks.NONNEGATIVE):
+            # The term without its bars. With either sign it is no less than the term, so 0 may turn positive.
             inner = term(coefficient, others) * term(1, {atom.inner: 1 for atom in moduli})
             for signed in (inner, -inner):
                 yield instance._replace(
                     conclusion=SignFact(value - Scalar({monomial: coefficient}) + signed, mask | masks.POSITIVE)
                 )
     if len(value.terms) == 2:
+        # `smaller` keeps its minus sign: the inequality is larger >= -smaller.
         larger, smaller = sorted(value.summands(), key=lambda part: -next(iter(part.terms.values())))
         both = masks.times(term_signs.termwise(ring, larger), term_signs.termwise(ring, -smaller))
         if all(_has_plain_factors(ring, part) for part in (larger, -smaller)):

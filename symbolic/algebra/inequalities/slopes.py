@@ -100,7 +100,8 @@ def _rises_from(
     """Whether the function of `xi` is not negative at the anchor, and rises from there to x.
 
     Each side on which x may lie is a case, in which the function must be smooth between the two. For a strict sign it
-    must be positive at the anchor, or rise strictly to an x that differs from the anchor.
+    must be positive at the anchor, or rise strictly to an x that differs from the anchor. An anchor that gets as far as
+    the cases uses up one of `progress.anchors_left`.
     """
     if not _is_continuous_at(ring, function, xi, anchor):
         return False

@@ -62,6 +62,7 @@ def merge(ring: Ring, left: Letter, right: Letter) -> Matrix | None:
 
     The last E_k' E_k, or e_n e_n', becomes the identity less the others.
     """
+    # Two parts of the same partition. A flipped part is E_k'.
     if left.kind == "part" == right.kind and left.inner[0] == right.inner[0] and left.flipped != right.flipped:
         if right.flipped:
             return of_word((), left.rows) if left.transposed is right else Matrix(left.rows, right.columns, {})
@@ -72,7 +73,7 @@ def merge(ring: Ring, left: Letter, right: Letter) -> Matrix | None:
         return products.ones(ring, right.columns).transposed
     if "part" in (left.kind, right.kind):
         return None
-    if left.columns == ONE:
+    if left.columns == ONE:  # A column times a row. What is left after this is a row times a column.
         length = short_length(left.rows)
         if length and left.kind == "basis" and left.transposed is right and left.inner.rational == length:
             return _rest_of_identity(ring, (ONE,) * length)

@@ -173,7 +173,7 @@ def _peeled(ring: Ring, form: _Form) -> _Form:
     left, core, right = factoring.stripped(value)
     done = done.times(of_scalar(scale), power=ring.scalar(value.rows))
     done = done.times(*(of_word((letter,)) for letter in left + right))
-    if set(core.terms) == {()}:
+    if set(core.terms) == {()}:  # Only the identity is left.
         return done
     if ring.expanding and all(letter.diagonal for letter in core.letters()):
         return done.times(of_scalar(_diagonal_product(ring, trees.of_matrix(core))))
@@ -192,7 +192,7 @@ def _peeled(ring: Ring, form: _Form) -> _Form:
 def _steps(ring: Ring, core: Matrix) -> Iterator[_Form]:
     """The forms that are one step from |core|.
 
-    These are its transpose and its reduction by the known equations. An expanding ring adds
+    These are its transpose and its reduction by the known equations. An expanding ring, as proofs use, adds
 
         |L X + Y| = |L| |X + L^-1 Y|            for an invertible letter L
         |c I + U V| = c^(n - k) |c I + V U|     for an n x k letter U (Sylvester's identity)
@@ -209,6 +209,7 @@ def _steps(ring: Ring, core: Matrix) -> Iterator[_Form]:
             after, others = _after(core, letter)
             inverse = inverses.inverse_of_letter(ring, letter)
             yield _Form(after + products.multiply(ring, inverse, others)).times(of_word((letter,)))
+    # `core.scalar` is the c of c I. Unless U is square, c^(n - k) may divide by it.
     if len(firsts) == 1 and core.scalar and (firsts[0].square or signs.is_nonzero(ring, core.scalar)):
         ring.note("Sylvester's determinant identity")
         (letter,) = firsts

@@ -51,14 +51,14 @@ def _of_words(ring: Ring, given: list[Matrix]) -> Matrix:
         word = _word(factor)
         if not factor.is_scalar:
             factors.extend(factors_of(word[0]) if len(word) == 1 and word[0].kind == "kron" else (factor,))
-    if not any(map(_word, factors)):
+    if not any(map(_word, factors)):  # All are identities.
         return of_word((), _times([factor.rows for factor in factors]))
     if len(factors) == 1:
         return factors[0]
     if len(factors) == 2 and all(ONE in (factor.rows, factor.columns) for factor in factors):
         return _of_vectors(ring, *factors)
     tree, mirrored = (_tree(side) for side in (factors, [factor.transposed for factor in factors]))
-    if mirrored in ring.letters:
+    if mirrored in ring.letters:  # A product and its transpose share one letter.
         return of_word((ring.letters[mirrored].transposed,))
     return of_word((ring.letter("kron", tree, tuple(factors), symmetric=tree == mirrored),))
 
@@ -111,6 +111,8 @@ def merge(ring: Ring, left: Letter, right: Letter) -> Matrix | None:
     """The product of two letters by a rule of the Kronecker product, or None if their kinds or shapes fit none.
 
     (A ⊗ B)(C ⊗ D) = A C ⊗ B D     (B' ⊗ A) vec X = vec(A X B)     vec(X)' vec(Y) = tr(X' Y)
+
+    The second also applies transposed. Any other pair is left to `_absorbed`.
     """
     if left.kind == "kron" == right.kind:
         first, second = factors_of(left), factors_of(right)

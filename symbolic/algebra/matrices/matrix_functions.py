@@ -40,7 +40,7 @@ def applied(ring: Ring, name: str, value: Matrix) -> Matrix:
     """f(value) for a square matrix, where `name` is that of f as a function of scalars, such as "exp"."""
     if ring.reducer is not None and not value.is_scalar:
         value = ring.reducer.matrix(value)
-    if set(value.terms) <= {()}:
+    if set(value.terms) <= {()}:  # f(c I) = f(c) I
         return of_scalar(special.applied(ring, name, value.scalar), value.rows)
     ring.note("the rules for functions of a matrix")
     if (similar := _in_another_basis(ring, name, value)) is not None:
@@ -52,6 +52,7 @@ def applied(ring: Ring, name: str, value: Matrix) -> Matrix:
         return (rising - falling if name == "sinh" else rising + falling) * Fraction(1, 2)
     if name == "log" and (known := _logarithm(ring, value)) is not None:
         return known
+    # f(A) and f(-A) share one letter if f is odd or even.
     if (parity := FUNCTIONS[name].parity) and _is_negated(value):
         return applied(ring, name, value * -1) * (-1 if parity == "odd" else 1)
     return _letter(ring, name, value)
@@ -218,7 +219,8 @@ _SERIES = (
 def power_series(ring: Ring, fold: Fold) -> Expr | None:
     """The closed form of a series in the powers of one matrix, or None if it is no known series.
 
-    Its coefficients may differ from a row's by c r^n, as in Σ t^n A^n / n! = exp(t A).
+    Its n-th coefficient may be that of a row of `_SERIES` times c r^n, for constants c and r, as in
+    Σ t^n A^n / n! = exp(t A).
     """
     if not isinstance(fold.within, Range) or fold.within.upper != INFINITY or is_scalar(fold):
         return None
@@ -240,6 +242,7 @@ def power_series(ring: Ring, fold: Fold) -> Expr | None:
             continue
         ratio = trees.of_scalar(second * powers.reciprocal(ring, start))
         is_geometric = rational.is_zero(ring, rest - start * ring.scalar(ratio**index))
+        # r^n joins A^n as (r A)^n, but does not join a power such as A^(2 n).
         if is_geometric and (ratio == ONE or series.exponent(index) == index):
             ring.note("a power series")
             return trees.of_scalar(start) * series.value(ratio * power.base, build.identity(shape(fold)[0]))

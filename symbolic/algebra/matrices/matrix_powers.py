@@ -46,7 +46,7 @@ def _by_factors(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix | None:
     scale, core = factoring.scaled(ring, base)
     if scale != UNIT and signs.is_positive(ring, scale):
         return power(ring, core, exponent) * powers.power(ring, scale, exponent)
-    if list(base.terms.values()) != [UNIT]:
+    if list(base.terms.values()) != [UNIT]:  # The other forms are single words without a coefficient.
         return None
     (word,) = base.terms
     first, half = word[0], word[: len(word) // 2]
@@ -103,7 +103,7 @@ def _whole_power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:
     far as no part of the exponent can be negative, and what is left becomes a letter.
     """
     left, core, right = factoring.stripped(base)
-    if list(core.terms) == [()]:
+    if list(core.terms) == [()]:  # The base is a scalar times a word of square letters.
         word = left + right
         if core.scalar != UNIT:
             return power(ring, of_word(word), exponent) * powers.power(ring, core.scalar, exponent)
@@ -115,6 +115,7 @@ def _whole_power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:
             return inverses.inverse(ring, power(ring, inverses.inverse_of_letter(ring, word[0]), exponent))
     if signs.is_nonnegative(ring, -exponent) and structure.is_invertible(ring, base):
         return inverses.inverse(ring, power(ring, base, -exponent))
+    # To split off: a symbolic term without its number, as the n of 2 n; that less 1; or else 1.
     pieces = [*(part for part in exponent.summands() if part.rational is None), UNIT]
     for piece in (part * (1 / content(part)) for part in pieces):
         for first in (piece, piece - 1) if piece != UNIT else (piece,):
@@ -122,6 +123,6 @@ def _whole_power(ring: Ring, base: Matrix, exponent: Scalar) -> Matrix:
             if rest and signs.is_nonnegative(ring, first) and signs.is_nonnegative(ring, rest):
                 return products.multiply(ring, power(ring, base, rest), power(ring, base, first))
     tree, mirrored = (Pow(trees.of_matrix(side), trees.of_scalar(exponent)) for side in (base, base.transposed))
-    if mirrored in ring.letters:
+    if mirrored in ring.letters:  # A power and its transpose share one letter.
         return of_word((ring.letters[mirrored].transposed,))
     return of_word((ring.letter("power", tree, (base, exponent), symmetric=tree == mirrored),))

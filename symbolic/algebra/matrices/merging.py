@@ -23,6 +23,7 @@ def merge(ring: Ring, left: Letter, right: Letter) -> Matrix | None:
         return of_word((), left.rows)
     if left.kind == "symbol" == right.kind:
         return None
+    # Whole powers stay apart, since `matrix_powers` splits A^(m + n) into A^m A^n.
     if left.kind == "power" == right.kind and left.inner[0] == right.inner[0] and not is_whole(left.inner[1]):
         return matrix_powers.power(ring, left.inner[0], left.inner[1] + right.inner[1])
     if left.kind in ("basis", "ones", "part") and right.kind in ("basis", "ones", "part"):

@@ -38,9 +38,9 @@ def pseudoinverse(ring: Ring, value: Matrix) -> Matrix:
     if (known := _of_letter(ring, value)) is not None:
         return known
     tree, mirrored = (call("pinv", trees.of_matrix(side)) for side in (value, value.transposed))
-    if value.is_scalar:
+    if value.is_scalar:  # It may be 0, so this is no reciprocal.
         return of_word(()) * ring.atomic("opaque", tree)
-    if mirrored in ring.letters and mirrored != tree:
+    if mirrored in ring.letters and mirrored != tree:  # The pseudoinverses of A and A' share one letter.
         return pseudoinverse(ring, value.transposed).transposed
     letter = ring.letter("opaque", tree, symmetric=tree == mirrored)
     if ring.expanding:

@@ -20,12 +20,13 @@ def rank(ring: Ring, value: Matrix) -> Scalar:
         return known
     scale, core = factoring.scaled(ring, value)
     value = core if signs.is_nonzero(ring, scale) else value
+    # One word, without a coefficient that may be 0.
     if len(value.terms) == 1 and value == core and (word := next(iter(value.terms))):
         if len(word) == 1 and word[0].kind == "kron":
             return product(rank(ring, factor) for factor in kronecker.factors_of(word[0]))
         if (simpler := _of_same_rank(ring, word)) != word:
             return rank(ring, of_word(simpler))
-        for side in (word, flip(word)):
+        for side in (word, flip(word)):  # A product of injective letters has full column rank.
             if all(structure.is_injective(ring, letter) for letter in side):
                 return ring.scalar(side[-1].columns)
     unknown = ring.atomic("opaque", call("rank", rational.canonical(ring, trees.of_matrix(value))))

@@ -89,7 +89,7 @@ def inverse_by_blocks(ring: Ring, grid: blocks.Grid) -> blocks.Grid | None:
     """
     if len(grid) == 1:
         return [[_inverse_of_block(ring, grid[0][0])]]
-    if _has_entries(grid):
+    if _has_entries(grid):  # A small matrix of scalars needs no pivot.
         return _by_adjugate(ring, [[block.scalar for block in row] for row in grid])
     k = _pivot(ring, grid)
     inverted_complement = None if k is None else inverse_by_blocks(ring, _complement(ring, grid, k))
@@ -97,6 +97,7 @@ def inverse_by_blocks(ring: Ring, grid: blocks.Grid) -> blocks.Grid | None:
         return None
     ring.note("inversion by blocks")
     pivot = _inverse_of_block(ring, grid[k][k])
+    # These are -A^-1 B and -C A^-1. `column` and `top` are the result's blocks below and beside the pivot's.
     beside = [products.multiply(ring, pivot, block) * -1 for place, block in enumerate(grid[k]) if place != k]
     below = [products.multiply(ring, row[k], pivot) * -1 for place, row in enumerate(grid) if place != k]
     column = [_dot(ring, row, below) for row in inverted_complement]

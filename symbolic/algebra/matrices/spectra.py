@@ -109,6 +109,7 @@ def over_spectrum(ring: Ring, fold: Expr) -> Expr:
         match node:
             case Entry(Call("eigenvalues", (a,)), place) if place == fold.variable and not is_scalar(a):
                 formula = replaced(body, node, _EIGENVALUE)
+                # The index may occur only in the eigenvalue, and must run up to the size of the matrix.
                 if depends_on(formula + a, fold.variable) or ring.scalar(fold.within.upper - shape(a)[0]):
                     continue
                 if (function := lifted(formula, _EIGENVALUE, a)) and _has_one_branch(ring, formula, a):
@@ -139,6 +140,7 @@ def norm(ring: Ring, name: str, value: Matrix) -> Scalar:
     """
     if value.is_scalar or not value:
         return powers.absolute(ring, value.scalar)
+    # The spectral and the nuclear norm of a vector are its length.
     if name in _ORTHOGONALLY_INVARIANT and ONE in (value.rows, value.columns) and name != "frobenius_norm":
         return ring.scalar(call("norm" if ring.real else "complex_norm", trees.of_matrix(value)))
     if ring.reducer is not None:
@@ -148,7 +150,7 @@ def norm(ring: Ring, name: str, value: Matrix) -> Scalar:
     forms = [factoring.scaled(ring, side) for side in (value, value.transposed)]
     scale, core = min(forms, key=lambda form: (form[1].columns != ONE, form[1].key))
     size = powers.absolute(ring, scale)
-    if set(core.terms) <= {()}:
+    if set(core.terms) <= {()}:  # A multiple of the identity.
         rows = ring.scalar(core.rows)
         of_identity = {"frobenius_norm": powers.power(ring, rows, HALF.value), "nuclear_norm": rows}.get(name, UNIT)
         return size * powers.absolute(ring, core.scalar) * of_identity

@@ -95,12 +95,15 @@ def definiteness(ring: Ring, value: Matrix) -> int:
         masks.times(signs.of_scalar(ring, coefficient), of_term) if (of_term := _of_word(ring, word)) != ANY else ANY
         for word, coefficient in value.terms.items()
     )
+    # The assumptions add nothing to a settled sign, or for a multiple of the identity.
     if sign not in (POSITIVE, masks.NEGATIVE, ZERO) and (len(value.terms) > 1 or len(value.letters()) > 0):
         scale, core = factoring.scaled(ring, value)
         if core in ring.definite:
             sign &= masks.times(signs.of_scalar(ring, scale), ring.definite[core])
         if sign & NONZERO != NONZERO and core in ring.invertible and signs.is_nonzero(ring, scale):
+            # It is semi-definite and invertible.
             sign &= NONZERO
+    # A symmetric matrix of blocks or written-out entries may still show its sign by its minors.
     if sign == ANY and value == value.transposed and (grid := blocks.square_grid(ring, value)):
         return _by_minors(ring, grid)
     return sign or ANY
@@ -125,6 +128,7 @@ def _of_word(ring: Ring, word: Word) -> int:
     half = len(word) // 2
     outer = word[len(word) - half :]
     if all(letter.diagonal for letter in word) and len(word) > 1:
+        # Diagonal letters commute, so those that occur an even number of times make squares.
         odd = [letter for letter in dict.fromkeys(word) if word.count(letter) % 2]
         sign = masks.of_product(_of_letter(ring, letter) for letter in odd)
         return sign if all(is_injective(ring, letter) for letter in word) else sign | ZERO
@@ -133,6 +137,7 @@ def _of_word(ring: Ring, word: Word) -> int:
     sign = _of_letter(ring, word[half]) if len(word) % 2 else POSITIVE
     if sign == ANY or all(is_injective(ring, letter) for letter in outer):
         return sign
+    # U may lack rank, but a semi-definite word that is known to be invertible is definite.
     return sign & NONZERO if sign == POSITIVE and of_word(word) in ring.invertible else sign | ZERO
 
 
@@ -142,7 +147,7 @@ def is_injective(ring: Ring, letter: Letter) -> bool:
         return True
     if traits_of(letter).orthonormal and not letter.flipped:
         return True
-    if letter.kind in ("selection", "part"):
+    if letter.kind in ("selection", "part"):  # These pick rows of the identity, so their transposes are columns of it.
         return letter.flipped
     # The last factor of an invertible product is injective, unless that holds only within a range that may be empty.
     products = (matrix for matrix in ring.invertible if len(matrix.terms) == 1)
@@ -150,7 +155,7 @@ def is_injective(ring: Ring, letter: Letter) -> bool:
         return True
     if letter.columns != ONE:
         return False
-    square = ring.atoms.get(trees.of_trace((letter.transposed, letter)))
+    square = ring.atoms.get(trees.of_trace((letter.transposed, letter)))  # v' v, if the ring has met it.
     has_length = square is not None and ring.signs.get(square) == POSITIVE
     return has_length or letter.kind == "basis" or _sign_of_entries(ring, (letter,)) == POSITIVE
 
@@ -241,6 +246,7 @@ def learn_invertible(ring: Ring, value: Matrix) -> None:
             for inner in kronecker.square_factors(letters[0]) or ():
                 learn_invertible(ring, inner)
         elif len(factor.terms) == 1 == len(letters) and letters[0].kind == "power":
+            # A symbolic exponent may be 0, and A^0 is invertible whatever A is.
             if letters[0].inner[1].rational is not None:
                 learn_invertible(ring, letters[0].inner[0])
         elif (grid := blocks.square_grid(ring, factor)) and (parts := ring.recursion.determinant_factors(ring, grid)):
@@ -289,9 +295,10 @@ def _of_tree(ring: Ring, tree: Expr) -> int:
             return term_signs.of_power(ring, sign_of_tree(ring, base), as_exponent(ring.scalar(exponent)))
         case Pow(base, exponent):
             sign, value = sign_of_tree(ring, base), ring.matrix(base)
-            if not masks.within(sign, NONNEGATIVE):
+            if not masks.within(sign, NONNEGATIVE):  # An even power of a symmetric matrix is semi-definite.
                 count = ring.scalar(exponent).rational
                 return NONNEGATIVE if isinstance(count, int) and count % 2 == 0 and value == value.transposed else ANY
+            # A negative power exists only if the base is definite. The power 0 is I, even of a zero base.
             return POSITIVE if signs.is_positive(ring, -ring.scalar(exponent)) else sign | POSITIVE
         case Transpose(arg):
             return sign_of_tree(ring, arg)

@@ -31,8 +31,9 @@ def by_symmetry(ring: Ring, name: str, *args: Scalar) -> Scalar:
     The row may give a parity, as in sin(-x) = -sin x, exact values at numbers, or an inverse that cancels.
     """
     row, x = FUNCTIONS[name], args[0]
-    if row.parity and x and content(x) < 0:
+    if row.parity and x and content(x) < 0:  # The leading term is negative.
         return by_symmetry(ring, name, -x) * (-1 if row.parity == "odd" else 1)
+    # A function of one argument is asked for its exact value only at 0 and 1.
     is_fixed = x.rational in (0, 1) if row.arity == 1 else all(arg.rational is not None for arg in args)
     if is_fixed and row.exact and (known := row.exact(*(Fraction(arg.constant) for arg in args))) is not None:
         return as_scalar(known)

@@ -90,6 +90,7 @@ def polygamma(ring: Ring, order: Scalar, x: Scalar) -> Scalar | None:
         return function_atoms.value_of(ring, "hurwitz", order + 1, x) * -_signed_factorial(m)
     if m == 0 and x * 2 == UNIT:
         return function_atoms.atom(ring, "polygamma", order, UNIT) - powers.logarithm(ring, as_scalar(4))
+    # A symbolic number of steps from an argument without a pole gives a Σ. A known number is written out below.
     start = next((known for known in ring.regular if _is_count(ring, x - known) and not is_whole(known)), None)
     if ring.expanding and start is not None and is_whole(order) and signs.is_nonnegative(ring, order):
         scale = powers.power(ring, -UNIT, order) * gamma(ring, order + 1)
@@ -196,6 +197,7 @@ def bessel(ring: Ring, name: str, order: Scalar, x: Scalar) -> Scalar | None:
     The constant term of the order is moved into [0, 2). Half an odd number is moved to ±1/2, where the functions are
     elementary. K is even in its order.
     """
+    # The sign is that of the order's symbolic part, if it has one.
     if name == "besselk" and order and content(order - order.constant or order) < 0:
         return function_atoms.value_of(ring, name, -order, x)
     is_half_odd = order.rational is not None and order.constant.denominator == 2
@@ -205,7 +207,7 @@ def bessel(ring: Ring, name: str, order: Scalar, x: Scalar) -> Scalar | None:
         or not signs.is_nonzero(ring, x)
     ):
         return None
-    if is_half_odd and name == "bessely" and signs.is_positive(ring, x):
+    if is_half_odd and name == "bessely" and signs.is_positive(ring, x):  # Y at n - 1/2 is (-1)^n times J at 1/2 - n.
         return function_atoms.value_of(ring, "besselj", -order, x) * (-1 if math.ceil(order.constant) % 2 else 1)
     if is_half_odd and -1 < order.constant < 1 and signs.is_positive(ring, x):
         z, odd = trees.of_scalar(x), order.constant > 0
@@ -221,16 +223,21 @@ def bessel(ring: Ring, name: str, order: Scalar, x: Scalar) -> Scalar | None:
         (order + step) * powers.reciprocal(ring, x) * function_atoms.value_of(ring, name, order + step, x) * (2 * near)
     )
     beyond = function_atoms.value_of(ring, name, order + 2 * step, x)
+    # Going down it is the recurrence itself. Going up it is solved for the lowest of its three orders.
     return beyond * far + middle if step < 0 else (beyond - middle) * far
 
 
 def hurwitz(ring: Ring, s: Scalar, a: Scalar) -> Scalar | None:
-    """The recurrence in a, the values at a = 1/2 and 3/4, and Euler's values of the zeta function at even numbers."""
+    """Hurwitz's ζ(s, a) by its recurrence, by duplication at a = 1/2 and 3/4, or by Euler's ζ(s, 1) for an even s.
+
+    ζ(s, a + n) = ζ(s, a) - Σ (a + k)^-s   over k from 0 to n - 1
+    """
     import flint
 
     if ring.expanding and (base := _base_of_shifts(ring, a)) != a and signs.is_positive(ring, base):
         steps = total(powers.power(ring, base + k, -s) for k in range(int((a - base).constant)))
         return function_atoms.value_of(ring, "hurwitz", s, base) - steps
+    # A symbolic number of steps: a = x + n starts from x, and a = n from 1.
     start = a - total(part for part in a.summands() if part.rational is None and is_whole(part))
     start = start if start else UNIT
     is_shifted = ring.expanding and _is_count(ring, a - start)

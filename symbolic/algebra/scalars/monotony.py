@@ -34,16 +34,20 @@ def sign(ring: Ring, value: Scalar) -> int:
 
 
 def _of_two_terms(ring: Ring, value: Scalar) -> int:
-    """The signs of a positive term plus another, by their logarithms or their squares."""
+    """The signs of a positive term plus another, by their logarithms or their squares.
+
+    It is ANY if all exponents are whole numbers, since there is then no root or exponential to remove.
+    """
     for first, second in permutations(value.summands()):
         exponents = [exponent for part in (first, second) for monomial in part.terms for _, exponent in monomial]
         if term_signs.termwise(ring, first) != POSITIVE or all(isinstance(e, int) for e in exponents):
             continue
+        # With exponentials or symbolic exponents, as in 3^n - 2^n, the logarithms are compared.
         if any(isinstance(e, Scalar) or a.kind == "e" for m in value.terms for a, e in m):
             if term_signs.termwise(ring, second) != NEGATIVE:
                 return ANY
             return signs.of_scalar(ring, powers.log_of_size(ring, first) - powers.log_of_size(ring, second))
-        if all(not isinstance(e, Scalar) and e.denominator <= 2 for e in exponents):
+        if all(not isinstance(e, Scalar) and e.denominator <= 2 for e in exponents):  # Squaring removes all the roots.
             of_squares = signs.of_scalar(ring, first * first - second * second)
             if term_signs.termwise(ring, second) == NEGATIVE:
                 return of_squares

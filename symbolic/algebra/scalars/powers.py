@@ -74,12 +74,14 @@ def power(ring: Ring, base: Scalar, given: Exponent) -> Scalar:
     if isinstance(exponent, int) and abs(exponent) <= LARGEST_POWER:
         return term(raised(coefficient, exponent), {atom: e * exponent for atom, e in factors.items()})
     if is_whole(exponent):
+        # In (-1)^n, an n that is assumed to be even or odd counts as 0 or 1.
         parity = ring.substituted(as_scalar(exponent), ring.parities)
         minus = of_atom(ring.atom("number", MINUS_ONE, -1), parity) if coefficient < 0 else UNIT
         return minus * _each_raised({**primes(ring, coefficient)}, exponent) * _each_raised(factors, exponent)
     nonnegative = signs.is_nonnegative(ring, base)
     if not ring.real and not (nonnegative and _are_real(ring, factors)):
         return _principal_power(ring, base, exponent)
+    # A real even root has a value only where its base is not negative.
     if nonnegative or (isinstance(exponent, Fraction) and exponent.denominator % 2 == 0):
         if signs.of_scalar(ring, base) == masks.NEGATIVE:
             raise NeverDefined("a root of a negative number is not real")

@@ -62,6 +62,7 @@ class _Polynomials:
             for generator, degree in pieces.items():
                 steps[generator] = math.lcm(steps.get(generator, 1), degree.denominator)
         self._steps = dict(sorted(steps.items(), key=lambda item: (-item[0][0].serial, item[0][1].key)))
+        # Constants alone have no generator, and get one variable of degree 0.
         context = flint.fmpq_mpoly_ctx.get(("x", max(len(steps), 1)), "lex")
         self.polynomials: list[Any] = []
         self.shifts: list[list[int]] = []

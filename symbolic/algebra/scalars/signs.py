@@ -53,7 +53,7 @@ def learn(ring: Ring, value: Scalar, sign: int) -> None:
     """
     if sign == ANY or value.rational is not None or within(term_signs.termwise(ring, value), sign):
         return
-    if sign & NEGATIVE and not sign & POSITIVE:
+    if sign & NEGATIVE and not sign & POSITIVE:  # Facts are kept as value > 0 or value >= 0.
         value, sign = -value, negated(sign)
     coefficient, factors = rational.factor(ring, value)
     scope = indices_in_scope(ring, value.names)
@@ -63,7 +63,7 @@ def learn(ring: Ring, value: Scalar, sign: int) -> None:
             _narrow(ring, atom, NONZERO)
     if sign != NONZERO:
         _add_fact(ring, value, sign)
-        unsure = _without_strict_sign(ring, unsure)
+        unsure = _without_strict_sign(ring, unsure)  # What was just learnt may have settled some.
         others = term_signs.of_monomial(ring, ((atom, e) for atom, e in factors.items() if atom not in unsure))
         if len(unsure) == 1:
             ((atom, exponent),) = unsure.items()

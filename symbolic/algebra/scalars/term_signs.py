@@ -40,13 +40,14 @@ def of_power(ring: Ring, base: int, exponent: Exponent, *, real_base: bool = Fal
     real = ring.real or (real_base and isinstance(exponent, int))
     if not real and not (is_real(ring, as_scalar(exponent)) and within(base, NONNEGATIVE)):
         return ANY if base & ZERO else NONZERO
-    if isinstance(exponent, Scalar):
+    if isinstance(exponent, Scalar):  # It may be 0, and 0^0 is 1.
         return base | POSITIVE if within(base, NONNEGATIVE) else ANY if base & ZERO else NONZERO
     sign = base
     if exponent.numerator % 2 == 0 or exponent.denominator % 2 == 0:
         sign = base & ZERO | POSITIVE
-    elif exponent.denominator > 1 and base & NEGATIVE:
+    elif exponent.denominator > 1 and base & NEGATIVE:  # An odd root of a negative number is left with either sign.
         sign = base | POSITIVE
+    # A power with a negative exponent is not 0 where it has a value, and x^0 is 1.
     return (sign & NONZERO or POSITIVE) if exponent <= 0 else sign
 
 

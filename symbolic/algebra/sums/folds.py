@@ -153,7 +153,8 @@ def _sum_monomial(ring: Ring, indices: Sequence[Symbol], monomial: Monomial) -> 
     """The sum of one monomial over the indices, by the first of these steps that applies.
 
     A sum among its factors joins the others. An index that no other range uses is summed away. Independent groups of
-    indices give a product of sums. A range is moved towards canonical limits. Otherwise the sum is an atom.
+    indices give a product of sums. A range is moved towards canonical limits. A sum of traces moves inside the trace,
+    to meet its own inverse. Otherwise the sum is an atom.
     """
     ring.deadline.check()
     if nested := inner_sum(ring, monomial, names_of(indices)):
@@ -275,12 +276,12 @@ def _product_of_power(ring: Ring, index: Symbol, atom: Atom, exponent: Exponent)
         return powers.exponential(ring, sum_scalar(ring, [index], power))
     if sign == masks.POSITIVE and index.name not in atom.names:
         return of_atom(atom, sum_scalar(ring, [index], power))
-    if sign == masks.POSITIVE and ring.expanding:
+    if sign == masks.POSITIVE and ring.expanding:  # ∏ a_i^(x_i) = exp(Σ x_i log a_i)
         return powers.exponential(ring, sum_scalar(ring, [index], power * powers.log_of_size(ring, of_atom(atom))))
     has_fixed_base = index.name not in atom.names
     if has_fixed_base and is_whole(power) and (sign == masks.NONZERO or signs.is_nonnegative(ring, power)):
         return of_atom(atom, sum_scalar(ring, [index], power))
-    if atom.kind == "abs" and index.name not in power.names:
+    if atom.kind == "abs" and index.name not in power.names:  # ∏ |a_i|^p = |∏ a_i|^p
         return powers.power(ring, powers.absolute(ring, _product_of_power(ring, index, atom.inner, 1)), power)
     exponent_moves_out = index.name not in power.names and (is_whole(power) or masks.within(sign, masks.NONNEGATIVE))
     inside = of_atom(atom, 1 if exponent_moves_out else exponent)

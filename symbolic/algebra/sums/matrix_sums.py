@@ -74,12 +74,13 @@ def _between(ring: Ring, value: Scalar, left: Matrix, right: Matrix) -> Matrix:
 
 def _piece(ring: Ring, atom: Atom, left: Matrix, right: Matrix) -> Matrix:
     """The matrix, column or row that one atom holds between the probes. A sum in it becomes a letter."""
+    # The atom may hold just one of the probes. The other is then replaced by 1.
     left, right = (
         probe if probe.letters() and probe.letters()[0].names <= atom.names else of_word(()) for probe in (left, right)
     )
     if atom.kind == "trace":
         word = atom.inner
-        if [word[-1]] == left.letters() or [word[0].transposed] == right.letters():
+        if [word[-1]] == left.letters() or [word[0].transposed] == right.letters():  # It is stored the other way round.
             word = flip(word)
         return of_word(word[len(left.letters()) : len(word) - len(right.letters())], left.rows)
     if atom.kind == "mean" and isinstance(mean := atom.tree, Expectation | Integral | Fold):
@@ -88,6 +89,7 @@ def _piece(ring: Ring, atom: Atom, left: Matrix, right: Matrix) -> Matrix:
         raise Unsupported("this sum of matrices has no canonical form")
     indices, body = folds.opened_fully(ring, atom.tree, frozenset())
     inner = _between(ring, ring.scalar(body), left, right)
+    # The sum and its transpose, in each order of the indices. Any of them may have a letter already.
     same, mirrored = (
         [
             binders.wrapped(ring, "sum", renamed, rational.canonical(ring, substitute(trees.of_matrix(side), way)))

@@ -68,6 +68,7 @@ def _divided(summand: Scalar, names: frozenset[str]) -> Scalar | None:
     """One step of polynomial division in a term with a denominator, or None if its numerator is reduced already.
 
     With the denominator g = l + r, whose leading term l divides the numerator q l, q l / g becomes q - q r / g.
+    Only a denominator that is a polynomial and has one of `names` is tried.
     """
     (monomial,) = summand.terms
     have = dict(monomial)
@@ -166,6 +167,7 @@ def _contracted(ring: Ring, index: Symbol, monomial: Monomial, upper: Scalar) ->
         last = word[-1]
         return last.kind == "basis" and last.inner == position and ring.scalar(last.rows) == upper
 
+    # An entry is a trace atom: u_i has the word u' e_i, and A_ii has e_i' A e_i.
     if not monomial or any(atom.kind != "trace" or exponent not in (1, 2) for atom, exponent in monomial):
         return None
     words = [atom.inner if picks(atom.inner) else flip(atom.inner) for atom in with_repeats(monomial)]
@@ -267,6 +269,7 @@ def _binomial(ring: Ring, index: Symbol, monomial: Monomial, lower: Scalar, uppe
     if lower.rational not in (0, 1) or sum(getattr(atom.tree, "name", "") == "gamma" for atom, _ in monomial) != 2:
         return None
     top = trees.of_scalar(upper)
+    # C(n, i) is n! / (i! (n - i)!). Its denominator is cancelled here, and the result is divided by n! at the end.
     body = Scalar({monomial: 1}) * ring.scalar(call("gamma", index + 1) * call("gamma", top - index + 1))
     parts = []
     for product_of_powers, coefficient in rational.normal(ring, body).terms.items():
@@ -274,13 +277,14 @@ def _binomial(ring: Ring, index: Symbol, monomial: Monomial, lower: Scalar, uppe
         if (shape := _polynomial_times_powers(ring, index, inside)) is None:
             return None
         degree, growing = shape
+        # A base whose exponent falls with i joins y, and any other joins x. `fixed` has what is left of their powers.
         x = y = fixed = UNIT
         for atom, slope, start in _lines(index, growing):
             if slope.constant < 0 and slope.rational is not None:
                 y, fixed = y * of_atom(atom, -slope), fixed * of_atom(atom, start + slope * upper)
             else:
                 x, fixed = x * of_atom(atom, slope), fixed * of_atom(atom, start)
-        if not x + y and not signs.is_positive(ring, upper - degree):
+        if not x + y and not signs.is_positive(ring, upper - degree):  # 0^(n - k) needs n > k.
             return None
         value = total(
             _falling(upper, length) * x**length * powers.power(ring, x + y, upper - length) * ways
@@ -332,20 +336,20 @@ def _recentred(ring: Ring, operator: Literal["sum", "product"], index: Symbol, b
     index stands alone and runs from 1, and no number is added to the upper limit.
     """
     within = binders.range_of(ring, index)
-    if not ring.expanding or isinstance(within, Symbol):
+    if not ring.expanding or isinstance(within, Symbol):  # A set of patterns has no limits.
         return None
     lower, upper = binders.limits(ring, within)
     tree = trees.of_scalar(body)
     factors = [item for monomial in body.terms for item in monomial]
     if operator == "sum":  # a polynomial factor has no preferred origin
         factors = [(a, e) for a, e in factors if a.tree != index or not isinstance(e, int) or e < 0]
-    lines = [line for atom, _ in factors for line in _occurrences(ring, index, atom.tree)]
+    lines = [line for atom, _ in factors for line in _occurrences(ring, index, atom.tree)]  # Each as slope * i + start.
     if lines and all(_runs_backwards(slope, start, upper) for slope, start in lines):
         return Fold(operator, substitute(tree, {index.name: trees.of_scalar(lower + upper) - index}), index, within)
     if shift := _shift(lines):
         moved = Range(trees.of_scalar(lower + shift), trees.of_scalar(upper + shift))
         return Fold(operator, substitute(tree, {index.name: index - trees.of_scalar(shift)}), index, moved)
-    if not signs.is_nonnegative(ring, upper - lower + 1):
+    if not signs.is_nonnegative(ring, upper - lower + 1):  # Limits move only if the count of terms is not negative.
         return None
     return _with_plain_limits(ring, Fold(operator, tree, index, within), lower, upper)
 
@@ -375,12 +379,12 @@ def _with_plain_limits(ring: Ring, fold: Fold, lower: Scalar, upper: Scalar) -> 
             return None
         return whole - extra if summing else whole / extra
 
-    if lower.rational is None:
+    if lower.rational is None:  # From m to n is from 1 or 0 to n, less the terms below m.
         origin = next((start for start in (UNIT, NOTHING) if signs.is_nonnegative(ring, lower - start)), None)
         return None if origin is None else without(over(origin, upper), origin, lower - 1)
     if not all(end.is_shifted_by_at_most(_MOST_SPLIT_OFF) for end in (lower, upper)):
         return None
-    if signs.is_nonnegative(ring, upper - lower):
+    if signs.is_nonnegative(ring, upper - lower):  # There is a term to split off.
         if lower.constant < 1:
             return joined(over(lower, lower), over(lower + 1, upper))
         if upper.constant > 0:
@@ -439,12 +443,15 @@ def under_inverse(ring: Ring, index: Symbol, monomial: Monomial) -> Scalar | Non
     """
     words = [atom.inner for atom, e in monomial if atom.kind == "trace" and isinstance(e, int) for _ in range(e)]
     weight = tuple((a, e) for a, e in monomial if a.kind != "trace" or not isinstance(e, int) or e < 0)
+    # With a probe in it, this is a sum of matrices on its way through the scalar rules.
     if not any(map(is_anchored, words)) or any(name.startswith(PROBE) for name in Scalar({monomial: 1}).names):
         return None
     cycles = words if len(words) == 1 else []
     if len(words) == 2 and words[0][0].rows == ONE == words[1][0].rows:
+        # Two 1 x 1 products join into one, either way round.
         cycles = [words[0] + words[1], words[0] + flip(words[1])]
     for cycle in cycles:
+        # The trace is turned until the letters with the index come first, as the `arc` that is summed.
         for turn in range(len(cycle)):
             turned = cycle[turn:] + cycle[:turn]
             length = sum(index.name in letter.names for letter in turned)
