@@ -197,6 +197,6 @@ def _factor_ends(reader: Reader, items: Items, variables: Sequence[Symbol]) -> l
     probe = Cursor(items)
     factors, _ = terms.factor_list(reader, probe) if not probe.at("-") else ([], {})
     using = [factor for factor in factors if depends_on(reader.unfold(factor), *variables)] or factors[:1]
-    if not using or using[-1] is factors[-1] or (span := factors[factors.index(using[-1]) :][0].span) is None:
+    if not using or using[-1] is factors[-1] or (span := using[-1].span) is None:
         return []
     return [next(place + 1 for place, item in enumerate(items) if item.span.end >= span.end)]

@@ -2,7 +2,7 @@ r"""Eigenvalues and singular values: `\lambda_i(A)`, `\sigma_{\max}(A)`, `\rho(A
 
 from __future__ import annotations
 
-from eqcheck.symbolic.errors import Span
+from eqcheck.symbolic.errors import IllFormed, Span, Unsupported
 from eqcheck.symbolic.latex.names import Spelling, plain_text, spelling
 from eqcheck.symbolic.latex.surface import Fenced, descendants, split_at
 from eqcheck.symbolic.meaning import callees, combine, indices, lookup, scripts, terms
@@ -44,7 +44,12 @@ def of_a_matrix(reader: Reader, cursor: Cursor) -> Expr | None:
     if ONE in reader.shape(matrix):
         return None
     last, span = cursor.take(2), cursor.since(start)
-    if spelled.base != r"\sigma":
+    if name == "condition_number":
+        try:
+            combine.square(reader, matrix, "a condition number")
+        except IllFormed:
+            raise Unsupported("the condition number of a matrix that is not square cannot be checked") from None
+    elif spelled.base != r"\sigma":
         combine.square(reader, matrix, "an eigenvalue")
     value = (
         _member(reader, name, matrix, spelled, span)

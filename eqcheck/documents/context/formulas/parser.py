@@ -300,7 +300,9 @@ class _Parser:
         if word in _MOMENTS or (text in ("E", "V") and font == "bb"):
             return Form.MOMENT
         # An italic `E` may be a name. It is a mean in `E[x]`, `E_q x` and `E_{x \sim p} f`.
-        has_measure = plain_text(subscript_of(item))[:1] in ("p", "q") or r"\sim" in plain_text(subscript_of(item))
+        below = plain_text(subscript_of(item))
+        is_word = len(below) > 2 and below.isalpha()  # as in the energy `E_{pot}`
+        has_measure = (below[:1] in ("p", "q") and not is_word) or r"\sim" in below
         is_mean = text == r"\E" or (
             text == "E" and (font in UPRIGHT or has_measure or _bracket(following[0]) is not None)
         )
