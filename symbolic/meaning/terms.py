@@ -211,10 +211,11 @@ def factor_list(reader: Reader, cursor: Cursor) -> tuple[list[Expr], dict[int, s
     The signs are keyed by the place of the factor after them. A quotient counts as one factor, and so does a run with
     dots.
     """
-    factors: list[Expr | None] = []
+    factors: list[Expr | None] = []  # None stands for the dots.
     signs: dict[int, str] = {}
     start = last_start = cursor.position
     while not factors or (cursor.peek() is not None and not cursor.at(*SIGNS)):
+        # A sign such as \otimes either joins its two neighbours into one factor, or ends the list.
         if factors and cursor.at(*_TENSOR):
             if factors[-1] is None or not _binds_tightly(reader, cursor, factors):
                 break
@@ -246,11 +247,13 @@ def _opened_braces(reader: Reader, cursor: Cursor, has_factors: bool) -> bool:
     """Remove the braces of the group at the cursor if they would mislead, and say whether that was done.
 
     Braces print as nothing, so `a {- b}` is a difference, and `{a + b}^2` squares b alone. A sum in braces stays whole
-    where it is all of a term, as after an operator. So may a product under a script.
+    where it is all of a term, as after an operator. So may a product under a script. `has_factors` says that a factor
+    stands before the group.
     """
     item = cursor.peek()
     if item is None or not isinstance(group := base_of(item), Fenced) or group.opening != "{" or len(group.items) < 2:
         return False
+    # At the start of a term, the sign in `{-b}` only negates.
     is_sum = any(text_of(part) in SIGNS for part in (group.items if has_factors else group.items[1:]))
     follows_minus = cursor.position > 0 and text_of(cursor.items[cursor.position - 1]) == "-"
     has_neighbour = (
@@ -261,6 +264,7 @@ def _opened_braces(reader: Reader, cursor: Cursor, has_factors: bool) -> bool:
         options = "braces as nothing", "braces as brackets"
         if not is_sum and (_is_one_factor(reader, group.items) or reader.choose("braces", *options)):
             return False
+        # The script moves to the last item, which keeps braces if it has a script already.
         base = Fenced("{", "}", (last,), last.span) if isinstance(last, Scripted) else last
         last = replace(item, base=base, span=item.span._replace(start=last.span.start))
     elif not (is_sum and has_neighbour):
@@ -296,6 +300,7 @@ def multiplied(reader: Reader, factors: Sequence[Expr], signs: dict[int, str], s
     try:
         return combine.multiply(reader, factors, span)
     except (IllFormed, Misguessed):
+        # Split at the dots first, since they bind loosest.
         for place in sorted((place for place in signs if place < len(factors)), key=lambda k: signs[k] != r"\cdot"):
             before = {other: sign for other, sign in signs.items() if other < place}
             after = {other - place: sign for other, sign in signs.items() if other > place}
@@ -304,6 +309,7 @@ def multiplied(reader: Reader, factors: Sequence[Expr], signs: dict[int, str], s
                 multiplied(reader, factors[place:], after, span),
             )
             if ONE in reader.shape(left) and combine.same_shape(reader, reader.shape(left), reader.shape(right)):
+                # Only at the last cross, so that a run of them groups from the left.
                 is_cross = signs[place] == r"\times" and r"\times" not in after.values()
                 if is_cross and combine.same_shape(reader, reader.shape(left), (as_expr(3), ONE)):
                     return Call("cross", (left, right), span=span)
@@ -389,6 +395,7 @@ def _quotient(reader: Reader, cursor: Cursor, numerator: Expr, start: int) -> Ex
     if run:
         numbers = isinstance(numerator, Number) and isinstance(below[0], Number)
         glued = not getattr(base_of(run[0]), "spaced", False)
+        # How many items of the run join the denominator in each reading, likeliest first.
         counts = list(dict.fromkeys((simple, 0, len(run)) if glued or not numbers else (0, simple, len(run))))
         written = [reader.quoted(span_of(cursor.items[first : cursor.position + count])) for count in counts]
         key = "slash " + plain_text(cursor.items[first : cursor.position + len(run)])

@@ -186,8 +186,10 @@ class Unfolder:
             kept = {name: each for name, each in self.definitions.items() if all(name != v.name for v in variables)}
             inner = Unfolder(kept, self.replaced)
         body = inner.visit(expr.body)
+        # A definition brings its own symbol for the name, whose kind may differ from the bound variable's.
         if any(symbol.name in names and symbol != names[symbol.name] for symbol in free_symbols(body)):
             body = rewrite(body, lambda node: names.get(node.name, node) if isinstance(node, Symbol) else node)
+        # The other parts, such as the limits, lie outside the variable's scope.
         outside = map_children(
             expr, lambda part: part if part is expr.body or any(part is v for v in variables) else self.visit(part)
         )

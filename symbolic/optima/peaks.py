@@ -114,7 +114,7 @@ class CoordinateProblem:
         match moving:
             case [(n.Call("log", (inner,)), n.ONE)]:
                 return self.algebra.expand(sign * inner)
-            case [(_, n.ONE)]:
+            case [(_, n.ONE)]:  # Neither a logarithm, a power nor a product: there is no layer to take off.
                 return None
             case [(base, exponent)] if not depends_on(exponent, self.x):
                 direction = self._sign(exponent) if self._is(">=", base) else 0
@@ -182,6 +182,7 @@ class CoordinateProblem:
         if len(unsure) != 1:
             return None
         crossing, exponent = unsure[0]
+        # Only such a power changes sign with its base: (x - a)^2 just touches 0.
         is_odd_power = isinstance(exponent, n.Number) and exponent.value > 0 and exponent.value % 2 == 1
         if not is_odd_power:
             return None
@@ -190,6 +191,7 @@ class CoordinateProblem:
         if root is None:
             return None
         place, positive = root
+        # The derivative must fall at the root, or that would be a minimum.
         conditions = self._needing(-build.mul(*others, self._slope(crossing)), *positive)
         if conditions is None:
             return None

@@ -35,7 +35,10 @@ class _Solved(NamedTuple):
 
 
 def eliminate(claim: Claim, deadline: Deadline) -> Elimination | None:
-    """The claim with each optimum replaced by its proved value, or None unless that can be done for them all."""
+    """The claim with each optimum replaced by its proved value, or None unless that can be done for them all.
+
+    What the values need of the parameters is added to the claim's assumptions. A claim without optima gives None.
+    """
     optima = [node for node in subtrees(claim.left, claim.right) if isinstance(node, n.Optimum)]
     free = free_names(claim.left) | free_names(claim.right)
     solved: list[_Solved] = []
@@ -96,6 +99,7 @@ def _solve(optimum: n.Optimum, problem: Problem, deadline: Deadline) -> _Solved:
     if path is None:
         raise Unsupported("no global argument was found")
     conditions: _Conditions = ()
+    # Keep each condition that does not follow from the earlier ones, in its plainest form.
     for condition in (condition for _, peak in path for condition in peak.conditions):
         if (plain := plain_condition(condition, Facts.of(profiler.algebra(conditions)))) is not True:
             conditions += (plain or condition,)
@@ -138,9 +142,14 @@ class _Profiler:
     def path(
         self, objective: n.Expr, unknowns: list[BoundedVariable], conditions: _Conditions
     ) -> list[tuple[n.Symbol, Maximiser]] | None:
-        """The variables in an order in which each has a peak. Simple peaks go first, which keeps formulas short."""
+        """The variables in an order in which each has a peak. Simple peaks go first, which keeps formulas short.
+
+        Each peak is put into the objective before the next is sought, under the `conditions` of the peaks so far. The
+        result is None if no order is found within `MOST_PROFILES` tries in all.
+        """
         if not unknowns:
             return []
+        # Any place is then as good as another, and 0 is in range for a real without bounds.
         is_flat = not depends_on(objective, *(unknown.symbol for unknown in unknowns))
         if is_flat and not self._must_be_single and all(u.symbol.kind is n.Kind.REAL and not u.ends for u in unknowns):
             return [(unknown.symbol, Maximiser(zeros(unknown.symbol.shape), "it is constant")) for unknown in unknowns]

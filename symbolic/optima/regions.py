@@ -55,13 +55,14 @@ def problem_of(optimum: n.Optimum, givens: Givens, elsewhere: frozenset[str]) ->
     if any(assumption.family for assumption in stated):
         raise Unsupported("an optimum under a family of constraints")
     body, constraints = optimum.body, [assumption.relation for assumption in stated]
+    # A single case is how the tree holds an optimum's own constraints.
     if isinstance(body, n.Cases) and len(body.branches) == 1:
         constraints += body.branches[0].conditions
         body = body.branches[0].value
     for variable in optimum.variables:
         within = givens.by_name[variable.name].within if variable.name in givens.by_name else None
         if isinstance(within, n.Range):
-            strict = variable.kind not in n.DISCRETE
+            strict = variable.kind not in n.DISCRETE  # The declared range of a continuous variable is open.
             pairs = ((within.lower, variable), (variable, within.upper))
             constraints += [n.Relation("<" if strict else "<=", *p) for p in pairs if n.INFINITY not in subtrees(*p)]
     constraints = [substitute(constraint, renamed) for constraint in constraints]
@@ -123,11 +124,13 @@ def unknowns_of(problem: Problem, deadline: Deadline) -> tuple[list[BoundedVaria
         ),
     )
     unknowns = {variable.name: _by_kind(variable) for variable in problem.variables}
+    # `inside` learns each bound as it is found. `outside` knows none of them, and is used to compare the ends.
     inside = Algebra(problem.givens, deadline)
     outside = Algebra(plain, deadline) if problem.constraints else Algebra(Givens(plain.variables), deadline)
     needs = requirements(inside, problem.body, *problem.variables)
     for relation in (*problem.constraints, *_domain(inside, problem.body)):
         mentioned = sorted(free_names(relation) & names)
+        # A constraint must become a bound. A relation of the domain need not, since `needs` are checked below.
         is_from_domain = relation not in problem.constraints
         if is_from_domain and (not mentioned or relation.operator == "!=" or inside.holds(relation)):
             continue
@@ -178,6 +181,7 @@ def _narrowed(unknown: BoundedVariable, relation: n.Relation, algebra: Algebra) 
     if not is_scalar(x) or not is_scalar(relation.left) or relation.operator not in ("<", "<=", ">", ">="):
         return None
     excess = relation.left - relation.right if ">" in relation.operator else relation.right - relation.left
+    # It must have a value at every x: x^2 / x would pass for linear once it is expanded.
     if requirements(algebra, excess, x):
         return None
     excess = algebra.expand(excess)

@@ -179,6 +179,7 @@ class Expansion:
             # Its variable stands for several others, as a trajectory does for its states and actions.
             self.has_formulas |= any(not defined.isdisjoint(free_names(side)) for side in self.roles.sides)
             return True
+        # Every factor is a density, as in p(x, y) = p(x | y) p(y).
         if is_plain and len(densities) == 1 + len(factors) and _has_own_values(relation):
             return self._takes_as_factorisation(densities[0], densities[1:])
         names = {name for argument in (*left.of, *left.given) for name in free_names(argument)}
@@ -421,10 +422,14 @@ class Expansion:
         return random
 
     def _outcomes(self, arguments: Sequence[Argument]) -> tuple[dict[str, Expr], Expr]:
-        """The value of each variable that is given one, and the indicator of the other events."""
+        """The value of each variable that is given one, and the indicator of the other events.
+
+        For `X = x, Y > 0` these are {X: x} and [Y > 0]. A name that serves as a value is recorded in `variable_of`.
+        """
         values: dict[str, Expr] = {}
         indicators: list[Expr] = []
         for argument in _conjuncts(arguments):
+            # x_t or x_{1:t} at an unknown t counts as one variable, whose value says which members are meant.
             if isinstance(argument, Run) or (isinstance(argument, Symbol) and argument.indices):
                 values[f"{argument_latex(argument)}{_MEMBERS}"] = _places(argument)
                 continue

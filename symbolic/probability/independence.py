@@ -63,7 +63,8 @@ def closure(statements: Collection[Independence], deadline: Deadline) -> frozens
 
         a ⊥ b | C  and  a ⊥ c | C, b   give   a ⊥ c | C  and  a ⊥ b | C, c.
 
-    For the statements of a factorisation this is exactly d-separation in its graph (Verma and Pearl, 1988).
+    Here a, b and c are single variables, and C is a set of them. For the statements of a factorisation this is exactly
+    d-separation in its graph (Verma and Pearl, 1988).
     """
     variables = sorted({name for statement in statements for name in statement.variables})
     pending = [
@@ -81,6 +82,7 @@ def closure(statements: Collection[Independence], deadline: Deadline) -> frozens
         known.add(statement)
         a, b, given = statement
         pending.append((b, a, given))
+        # The new statement may be the rule's second premise, or its first.
         for c in variables:
             if c in given and (a, c, given - {c}) in known:
                 pending += [(a, b, given - {c}), (a, c, given - {c} | {b})]
@@ -117,6 +119,7 @@ def graph_for(statements: Sequence[Independence], roots: Sequence[str], deadline
         for name in sorted(part)
     )
     others = [name for name in dict.fromkeys(mentioned) if name not in roots]
+    # If the statements come from a factorisation, this is the order of its factors.
     by_factors = sorted(
         others,
         key=lambda name: max((k for k, statement in enumerate(statements) if name in statement.first), default=-1),
@@ -131,6 +134,7 @@ def graph_for(statements: Sequence[Independence], roots: Sequence[str], deadline
     for statement in statements:
         # At worst no edge is left, and then every independence holds.
         edges = [(name, parent) for name in graph for parent in graph[name]]
+        # Edges that join the statement's two sides are cut first.
         edges.sort(key=lambda edge: not ({*edge} & statement.first and {*edge} & statement.second))
         while not is_separated(graph, statement):
             name, parent = edges.pop(0)

@@ -99,7 +99,7 @@ def by_a_lemma(comparer: Comparer, difference: Expr) -> str | None:
 def holds_at_every_value(comparer: Comparer, difference: Expr, operator: Operator) -> bool:
     """Whether Σ c E[g] + d compares with 0 as the operator says, because Σ c g + d does so at every value.
 
-    All the means must be under one measure, and the weights c and d must not be random.
+    The difference must be such a sum, with all its means under one measure, and with c and d not random.
     """
     parts = _combination(rewrite(difference, lambda node: _as_mean(comparer, node)))
     if parts is None or len({mean.measure for _, mean in parts if mean}) != 1:
@@ -214,7 +214,10 @@ def _curvature(comparer: Comparer, function: Expr, argument: Expr) -> int:
 
 
 def _jensen(comparer: Comparer, difference: Expr, means: Sequence[Mean]) -> Iterator[Bound]:
-    """E[φ(u)] ≥ φ(E[u]) for a convex φ, and the reverse for a concave one, wherever either side is in the claim."""
+    """E[φ(u)] ≥ φ(E[u]) for a convex φ, and the reverse for a concave one, wherever either side is in the claim.
+
+    φ is a function or a power, taken in its first argument u. Its other arguments must not be random.
+    """
     functions = [
         node
         for node in subtrees(difference)
@@ -223,6 +226,7 @@ def _jensen(comparer: Comparer, difference: Expr, means: Sequence[Mean]) -> Iter
     for function in functions:
         first, *others = function.args if isinstance(function, Call | Apply) else children(function)
         assert isinstance(first, Expr)
+        # The claim has φ(E[u]), or else E[φ(u)]. Each pair is that mean and u.
         pairs = (
             [(first, first.body)]
             if isinstance(first, Mean)
@@ -267,6 +271,7 @@ def _markov(comparer: Comparer, difference: Expr, means: Sequence[Mean]) -> Iter
     first written so that b is not random.
     """
     for chance in means:
+        # `_as_mean` has written the probability of an inequality as the mean of its indicator.
         if not isinstance(chance.body, Cases) or len(events := chance.body.branches[0].conditions) != 1:
             continue
         if chance.body != build.where(ONE, events[0]) or events[0].operator in ("=", "!="):
@@ -286,6 +291,7 @@ def _markov(comparer: Comparer, difference: Expr, means: Sequence[Mean]) -> Iter
             )
         if is_nonnegative and _always(comparer, a):
             yield Bound("Markov's inequality", replace(chance, body=a) / b - chance, condition)
+        # The claim's own means suggest a power, or the rate r.
         for mean in (mean for mean in means if mean.measure == chance.measure):
             match mean.body:
                 case Pow(base, power) if base == a and is_nonnegative and not _random_names(comparer, power):
@@ -324,6 +330,7 @@ def _is_a_divergence(comparer: Comparer, difference: Expr) -> bool:
     collects what every term has beside its weight. The prover then checks the three equations.
     """
     normaliser, expansion = comparer.normaliser, comparer.expansion
+    # A claim in bits has a factor 1 / log 2. It is positive, so it is set aside.
     bases = [
         node for node in subtrees(difference) if _is_a_unit(node) and free_names(node).isdisjoint(expansion.variable_of)
     ]
@@ -332,6 +339,7 @@ def _is_a_divergence(comparer: Comparer, difference: Expr) -> bool:
     widest = max(terms, key=lambda term: len(term.bound), default=WeightedSum(ONE))
     names = {expansion.variable_of[symbol.name]: symbol for symbol in widest.bound}
     has_logarithm = any(isinstance(node, Call) and node.name == "log" for node in subtrees(difference))
+    # The widest sum must run over each of its variables once, and no other sum over a further variable.
     if not names or len(names) < len(widest.bound) or not has_logarithm:
         return False
     if any(expansion.variable_of[symbol.name] not in names for term in terms for symbol in term.bound):

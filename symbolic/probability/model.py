@@ -224,7 +224,8 @@ class Model:
         """∫ body · p(known, rest) d rest, as a list of factors. The rest are the ancestors that have no value.
 
         They are integrated out children first, each integral around only the factors that need it (variable
-        elimination). The value of `solved` may depend on the variables that are integrated out.
+        elimination). The variables in `given` need no law. `solved` is the known variable for which `joint` has solved
+        its quantity, so its value may depend on the variables that are integrated out.
         """
         names = {symbol.name for symbol in known}
         factors = self._ancestry(free_names(body) | names | free_names(known[solved] if solved else ONE), given)
@@ -286,7 +287,8 @@ class Model:
         """`marginal`, jointly with a function of random variables that is at the point t.
 
         It yields one formula for each variable x that the quantity can be solved for. The formula is the sum over the
-        solutions x(t) of p(x(t), known, rest) |x'(t)|, with the rest integrated out.
+        solutions x(t) of p(x(t), known, rest) |x'(t)|, with the rest integrated out. For a discrete x, it adds to
+        `needs` that t is whole.
         """
         if isinstance(quantity, Call) and quantity.name in ("max", "min", "max_entry", "min_entry"):
             yield from self._extreme(quantity, point, known, event)
@@ -308,6 +310,7 @@ class Model:
             support = [
                 condition for condition in solutions[0].conditions if free_names(condition).isdisjoint(self.random)
             ]
+            # The conditions that are not random, and that all solutions share, go outside the sum.
             support = [bound for bound in support if all(bound in other.conditions for other in solutions)]
             terms = []
             for value, stretch, conditions in solutions:
@@ -318,11 +321,13 @@ class Model:
     def _extreme(self, quantity: Call, point: Symbol, known: Mapping[Symbol, Expr], event: Expr) -> Iterator[Expr]:
         """`joint` for a maximum or a minimum: the sum over the arguments of that one at the point and the rest beyond.
 
-        Continuous quantities can tie only if they share a variable, as X and |X| do. The earlier one then wins.
+        Continuous quantities can tie only if they share a variable, as X and |X| do. The earlier one then wins. Nothing
+        is yielded for discrete variables, or if some argument has no formula.
         """
         operator: Operator = "<" if quantity.name.startswith("max") else ">"
         if any(symbol.kind in DISCRETE and symbol.name in self.random for symbol in free_symbols(quantity)):
             return
+        # `max_entry` and `min_entry` have one argument, the whole sample.
         if quantity.name.endswith("_entry"):
             if not known and event == ONE:
                 yield from self._extreme_of_sample(quantity.args[0], operator, point)

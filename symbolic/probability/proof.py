@@ -216,6 +216,7 @@ def _for_all_tables(comparer: Comparer) -> str | None:
         ),
     )
     general = Claim(claim.operator, substitute(claim.left, rows), substitute(claim.right, rows), givens)
+    # A table with an independence that was not declared is only a special case, and proves nothing.
     return "the table of the events" if tables.is_general and prover.prove(general, comparer.deadline) else None
 
 

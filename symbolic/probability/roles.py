@@ -190,6 +190,7 @@ class Roles:
         ]
         of = measure.of or self._open_variables(law, written)
         alike = [node for node in written if self._variables(node.of) == self._variables(of)]
+        # Under a bare E_q, whatever stands in q's densities and is not averaged over is a condition.
         if not measure.of:
             implied = [argument for node in written for argument in (*node.given, *node.of)]
         elif alike:
@@ -216,6 +217,7 @@ class Roles:
 
         They are those of q's densities and the random names in the bodies of such means, or else the arguments of
         unknown functions there. A name that also stands outside the means is left out, as long as another remains.
+        Failing all that, it is the one name that stands only inside the means.
         """
         bodies = [
             node.body

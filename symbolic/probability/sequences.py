@@ -309,6 +309,7 @@ class _Unroller:
         present = [_number(symbol.indices[0]) or 0 for symbol in self.members]
         lowest, highest = min([1, *present]), max([0, *self.sizes.values(), *present])
         for values in product(range(highest + 1), repeat=len(running)):
+            # `_visit` records each member that it meets, which is undone if the instance is dropped.
             members_before = dict(self.members)
             with suppress(_Degenerate):
                 numbers = dict(zip(running, map(as_expr, values), strict=True))
@@ -372,7 +373,10 @@ class _Unroller:
         return self.members.setdefault(member, Symbol(name, member.kind, member.shape))
 
     def _visit(self, node: Expr) -> Expr:
-        """The expression with plain names for members, and with the runs and the folds through them written out."""
+        """The expression with plain names for members, and with the runs and the folds through them written out.
+
+        The members are recorded in `members`, and the X of a sum over P(X = k) in `listed`.
+        """
         match node:
             case Symbol(name) if name in self.families:
                 return self._member(node)
@@ -388,6 +392,7 @@ class _Unroller:
                 return Add(tuple(parts)) if operator == "sum" else Mul(tuple(parts))
             case Density(_, of, given):
                 of, given = self._arguments(of), self._arguments(given)
+                # Sizes can cause this: at t = 1, p(x_t | x_1) is given its own variable, and p(x_{2:t}) has none.
                 if not set(of).isdisjoint(given) or (node.of and not of):
                     raise _Degenerate if self.sizes else Unsupported("a density is conditioned on its own variable")
                 return replace(node, of=of, given=given, parameters=tuple(map(self._visit, node.parameters)))

@@ -104,6 +104,7 @@ class Substitution:
         self.claim, self.deadline, self.roles = claim, deadline, Roles(claim)
         self.models: dict[str, Model] = {}
         self._running: tuple[Symbol, ...] = ()
+        """The variables of the integrals and folds around the node that is being visited."""
         """The variables of the enclosing sums and integrals with limits of their own, which may leave the support."""
 
     def model(self, law: str) -> Model:
@@ -119,6 +120,7 @@ class Substitution:
                 (of, event), (given, condition) = self.outcomes(expr.of), self.conditions(expr.given)
                 if of and (event, condition) != (ONE, ONE):
                     raise Unsupported(f"{latex(expr)} mixes values and events")
+                # With a capital P, `X = x` asks for a probability and not for a density.
                 if (
                     law[0] == "P"
                     and not all(is_whole(quantity) for quantity, _ in of)

@@ -92,6 +92,7 @@ class Block:
     """One table: the law of some variables given others."""
 
     law: str
+    """Its letter, and a semicolon for each parameter: `p;` for p(x; θ)."""
     variables: tuple[str, ...]
     parents: tuple[str, ...]
 
@@ -202,6 +203,7 @@ class Tables:
             for name in sorted(statement.variables)
         )
         variables = list(dict.fromkeys((*(variable for variable, _ in outcomes), *declared)))
+        # Two variables share a space if they share a value that is not a number, or are X and X'.
         owner: dict[Expr, str] = {}
         for variable, value in outcomes:
             if not isinstance(value, Number):
@@ -216,6 +218,7 @@ class Tables:
             values = [value for variable, value in outcomes if self.space(variable) == space]
             if any(not isinstance(value, Symbol) and not free_names(value).isdisjoint(bound) for value in values):
                 raise Unsupported(f"a value of {space} is computed from a variable that is summed over")
+            # A name that only the assumptions use gets no state of its own: `_instances` gives it each in turn.
             free = [
                 value
                 for value in dict.fromkeys(values)
@@ -231,13 +234,14 @@ class Tables:
         return known is None or known.law is not None or (known.guessed and value.kind is Kind.REAL)
 
     def _lay_out(self, space: str, variables: Sequence[str], free: Sequence[Expr], written: Sequence[Expr]) -> None:
-        """Choose the states of one space, given the values that are `written` for it and those of them that are `free`.
+        """Fill `values` and `free` for one space, from the values `written` for it and those of them that are `free`.
 
         A closed space has only the states that are known: 1 and 0 for an event, a short declared range, or the listed
         values. Its free values take these in turn. In an open space each free value gets a state of its own, and more
         are added up to the design's number, with at least one that is not among the numbers written.
         """
         declared = self.givens.by_name.get(space)
+        # The symbol whose kind and shape the new values get.
         like = (
             declared.symbol
             if declared
@@ -287,6 +291,7 @@ class Tables:
 
         Each variable of an independence gets a table of its own, by `graph_for`, and the others share one. A variable
         that conditions every use of the law is its `context`, and needs none, unless it may tie independent ones.
+        `is_general` is cleared if the graph has more independences than it was asked for.
         """
         expansion = self.expansion
         variables = list(
@@ -296,6 +301,7 @@ class Tables:
         )
         uses = [(of, given) for used_law, of, given in expansion.uses if used_law == law]
         statements = expansion.independences_of(law)
+        # The declared independences are about the main law. This one gets them too, and so is only a special case.
         if not expansion.is_main(law):
             shared = [
                 statement for statement in expansion.independences[EVERY_LAW] if statement.variables <= set(variables)
@@ -350,6 +356,7 @@ class Tables:
         else:
             left, right = self.lowered(expansion.left), self.lowered(expansion.right)
         operator = "=" if claim.operator == "propto" else claim.operator
+        # In a proportionality, the assumptions also hold at the parameters' second values.
         at_others = (
             replace(assumption, relation=substitute(assumption.relation, self._others))
             for assumption in expansion.assumptions
@@ -374,6 +381,7 @@ class Tables:
             for variable in self.givens.variables
             if variable.law is None or variable.symbol.name in used
         ]
+        # These names were replaced by their states, and so are no longer variables of the claim.
         states_only = {value.name for value in self.free if isinstance(value, Symbol) and not value.indices} - used
         variables = [variable for variable in plain if variable.symbol.name not in states_only]
         variables += [variable for name, variable in self.made.items() if name in used]
@@ -406,6 +414,7 @@ class Tables:
             case _:
                 ratio = left / right
         names = {symbol.name for symbol in over}
+        # A proportionality in X is also one in each name for a value of X.
         names |= {
             value.name
             for value in self.free
@@ -485,6 +494,7 @@ class Tables:
         self.deadline.check(_COST_OF_A_NODE)
         variable_of = self.expansion.variable_of
         match expr:
+            # A name in `_smooth` is differentiated by, so it stays a name.
             case Symbol(name) if expr in states and name not in self._smooth and not expr.indices:
                 return self.values[self.space(variable_of.get(name, name))][states[expr]]
             case Total(body, Symbol() as bound):
@@ -544,6 +554,7 @@ class Tables:
         """
         key = (law, tuple(at.items()), parameters, varied)
         if key not in self._known:
+            # Children first. A table that is no ancestor of these variables sums to 1, and is left out.
             needed, blocks = set(at), []
             for block in reversed(self._blocks[law]):
                 if not needed.isdisjoint(block.variables):

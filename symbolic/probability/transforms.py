@@ -229,7 +229,11 @@ def _image(step: Expr, within: Range, direction: int, setting: Setting) -> Range
 
 
 def _with_one_occurrence(node: Expr, variable: Variable, setting: Setting) -> Expr:
-    """(a u + b) / (c u + d) as a/c + (b - a d/c) / (c u + d), and log u - log v as log(u / v)."""
+    """(a u + b) / (c u + d) as a/c + (b - a d/c) / (c u + d), and log u - log v as log(u / v).
+
+    u and v are parts that hold the variable, and a, b, c and d are free of it. The first form has u only once, so that
+    it can be undone step by step. Any other node is returned as it is.
+    """
     x = variable.symbol
     if isinstance(node, Add) and is_scalar(node):
         match [term for term in node.terms if depends_on(term, x)]:
@@ -245,6 +249,7 @@ def _with_one_occurrence(node: Expr, variable: Variable, setting: Setting) -> Ex
     collector = Collector(Variable(_VALUE), setting)
     for u in (part for part in subtrees(varying[0]) if isinstance(part, Expr) and depends_on(part, x)):
         sides = [replaced(side, u, _VALUE) for side in (varying[0], below.base)]
+        # The coefficients (b, a) and (d, c), if the numerator and the denominator are linear in this u.
         top, bottom = (None if depends_on(side, x) else collector.polynomial(side, 1) for side in sides)
         if top is not None and bottom is not None:
             quotient = div(top[1], bottom[1])

@@ -18,13 +18,18 @@ from eqcheck.symbolic.tree.walk import free_names, subtrees
 
 
 def _deciders(ring: Ring, tree: Expr) -> Iterator[tuple[Scalar, tuple[Operator, ...]]]:
-    """The scalars whose signs decide part of the tree, each with a way to split on it."""
+    """The scalars whose signs decide part of the tree, each with a way to split on it.
+
+    A way to split is a tuple of comparisons with 0, one for each case. A scalar is left out if it holds a random or a
+    bound name, may be undefined or complex, or is already known to fall under one case.
+    """
     free = free_names(tree).difference(ring.laws, ring.bound)
     splits: list[tuple[Expr, tuple[Operator, ...]]] = []
     for node in subtrees(tree):
         if isinstance(node, Call) and node.name in ("abs", "sign"):
             splits.append((node.args[0], (">=", "<") if node.name == "abs" else (">", "=", "<")))
         elif isinstance(node, Call) and node.name == "atan" and isinstance(node.args[0], Pow):
+            # atan(1/x) is ±π/2 - atan x, by the sign of x.
             splits.append((node.args[0].base, (">", "=", "<") if node.args[0].exponent == MINUS_ONE else (">=", "<")))
         elif isinstance(node, Cases):
             for condition in (condition for branch in node.branches for condition in branch.conditions):

@@ -89,11 +89,12 @@ class Completion:
             self._letters_seen += 1
             for axiom in axioms_of(self.expansion.letters[self._letters_seen - 1]):
                 self.add(axiom)
+        # An entry of length 0 is an axiom or a displaced rule. It costs no effort, and is kept however long it is.
         while self._waiting and (effort > 0 or not self._waiting[0][0]):
             self.deadline.check()
             length, _, multiples = heapq.heappop(self._waiting)
             if length and not all(self._is_rule(multiple.equation) for multiple in multiples):
-                continue
+                continue  # One of the overlap's rules has been displaced since.
             if length:
                 effort -= 1
             value, used = self.reduce(combined(item for multiple in multiples for item in self._terms(multiple)))

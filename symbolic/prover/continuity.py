@@ -151,6 +151,7 @@ def _divisors(ring: Ring, atom: Atom) -> list[Scalar]:
         return []
     index, body = binders.opened(ring, atom.tree)
     factors = (item for monomial in ring.scalar(body).terms for item in monomial)
+    # A factor b^(k i + c) of the sum's term gives the ratio r a factor b^k.
     lines = {a: linear_in(e, index.name) for a, e in factors if isinstance(e, Scalar) and index.name not in a.names}
     slopes = {base: line[0] for base, line in lines.items() if line and line[0].rational}
     return [*map(of_atom, slopes), rational.numerator(ring, term(1, slopes) - 1)]
@@ -169,9 +170,11 @@ def _constraints(search: ProofSearch, variable: Symbol) -> list[Relation] | None
         relations.extend(end for end in ends if INFINITY not in subtrees(end))
     if variable.kind is not Kind.REAL:
         relations.append(Relation(">" if variable.kind is Kind.POSITIVE else ">=", variable, ZERO))
+    # Once its sign is known, x != 0 makes no gap in its values.
     side = {masks.POSITIVE: Relation(">", variable, ZERO), masks.NEGATIVE: Relation("<", variable, ZERO)}
     if (sign := signs.of_scalar(ring, ring.scalar(variable))) in side:
         relations = [side[sign], *(relation for relation in relations if relation != Relation("!=", variable, ZERO))]
+    # Linear inequalities in this variable alone are sure to leave an interval.
     for relation in relations:
         if relation.operator in ("=", "!=") or not is_scalar(relation.left) or free_names(relation) != {variable.name}:
             return None
@@ -186,6 +189,7 @@ def is_constantly_zero(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     It is tried for functions like the arctangent, whose derivatives are simpler than they are.
     """
     ring, value = search.ring, search.scalar_form(tree)
+    # ZERO has no calls, so a matrix or a complex problem is turned down below.
     function = ZERO if value is None or not ring.real else trees.of_scalar(value)
     calls = [node for node in subtrees(function) if isinstance(node, Call) and node.name in _WITH_ALGEBRAIC_SLOPE]
     variable = next((v for call in calls for v in _real_variables(ring, call)), None)

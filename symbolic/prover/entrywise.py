@@ -64,8 +64,10 @@ def vanishes(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     ]
     branch = search.branch(*bounds)
     branch.ring.matrix_equations[:] = [map_children(r, _Speller().spelled) for r in branch.ring.matrix_equations]
+    # As it was written, since its canonical form may have cancelled a divisor.
     domains.assume_defined(branch.ring, _Speller().spelled(written))
     goals = [spelled] if is_scalar(tree) else [Entry(spelled, i, j) for i in choices[0] for j in choices[1]]
+    # Each entry is proved in a ring of its own.
     parts = [replace(branch, ring=branch.ring.fork(), steps=[], methods=[], rewriters=[]) for _ in goals]
     if not all(prove(part, goal) for part, goal in zip(parts, goals, strict=True)):
         return False

@@ -24,7 +24,7 @@ def at_witnesses(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """Proves the tree's sign with each largest or smallest entry replaced by the entry at a new index, its witness.
 
     The branch assumes that the witness lies in range, and that its entry bounds those at the other witnesses and at
-    every index that the proof goes on to meet.
+    every index that the proof goes on to meet. It is not tried on subgoals, nor if the only extremes are maximum norms.
     """
     extremes = [
         node
@@ -33,7 +33,8 @@ def at_witnesses(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     ]
     if search.depth or not 0 < len(extremes) <= _MOST_EXTREMES or all(node.name == "max_norm" for node in extremes):
         return False
-    branch = replace(search.branch(), deductions=iter((1,)))  # The table may know the extreme itself.
+    # The branch gets one try of the lemmas. The search keeps its own, since a lemma may know the extreme itself.
+    branch = replace(search.branch(), deductions=iter((1,)))
     ring, witnesses = branch.ring, [_position(search, f"w{k}", node) for k, node in enumerate(extremes)]
     for extreme, witness in zip(extremes, witnesses, strict=True):
         _assume_in_range(ring, extreme, witness)
@@ -43,6 +44,7 @@ def at_witnesses(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
             if other is not extreme and shape(other.args[0]) == sizes:
                 knowledge.assume(ring, _bound(ring, extreme, position, value))
         _bound_every_entry(search, ring, extreme, value)
+        # An assumption about the extreme then also speaks of its witness.
         if any(extreme in subtrees(relation) for relation in ring.assumed):
             knowledge.assume(ring, Relation("=", extreme, value))
     # The outermost come first, since they may hold the others.

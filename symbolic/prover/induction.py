@@ -68,7 +68,8 @@ def _adopt(search: ProofSearch, count: Symbol, start: int, base: ProofSearch, st
 def along_recurrence(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """Proves the tree zero by induction along a family's recurrence, such as u_j = F u_(j-1) + w_j for j up to K.
 
-    The claim's K becomes an index m of its own, since the family and its equation end at K.
+    The claim's K becomes an index m of its own, since the family and its equation end at K. It is not tried on
+    subgoals.
     """
     ring = search.ring
     recurrences = [a for a in ring.givens.assumptions if a.relation.operator == "=" and len(a.family) == 1]
@@ -77,11 +78,13 @@ def along_recurrence(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
         within = recurrence.family[0].within
         named = [s for s in free_symbols(recurrence.relation) if s.name == member.name]
         counts = [s for s in free_symbols(member.indices[0]) if s.name in ring.givens.by_name and s.kind in DISCRETE]
+        # The equation must relate two members of this family, and the claim's index must hold one count, the K.
         if len(named) < 2 or len(counts) != 1 or not isinstance(within, Range):
             continue
         sizes = [size for node in subtrees(tree) if isinstance(node, Expr) for size in shape(node)]
         if any(depends_on(size, *counts) for size in sizes):
             continue
+        # A recurrence for j from 1 may begin with u_0, or with u_1.
         starts = (within.lower - 1, within.lower)
         if any(_up_to(search, tree, counts[0], rational.canonical(ring, start), prove) for start in starts):
             return True
@@ -137,6 +140,7 @@ def _start(search: ProofSearch, tree: Expr, count: Symbol) -> int | None:
     ring = search.ring
     value = ring.scalar(count)
     start = next((k for k in range(_HIGHEST_START, -1, -1) if signs.is_nonnegative(ring, value - k)), None)
+    # An equation may have been solved for the count, and what a case assumes need not hold at smaller counts.
     if start is None or trees.of_scalar(value) != count or search.assumed:
         return None
     sizes = [size for node in subtrees(tree) if isinstance(node, Expr) for size in shape(node)]

@@ -18,7 +18,7 @@ from eqcheck.symbolic.tree.shapes import is_scalar, shape
 
 
 def has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
-    """Whether the tree is proved to be positive, nonnegative or nonzero, as `wanted` says.
+    """Whether the tree is proved to be positive, nonnegative or nonzero, as the mask of signs `wanted` says.
 
     The first two mean each entry of a column, and the definiteness of a square matrix.
     """
@@ -70,8 +70,7 @@ def _by_reduction(search: ProofSearch, tree: Expr, wanted: int) -> bool:
 
 
 def _scalar_has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
-    """Whether any of the ways to prove the sign of a scalar succeeds. They are tried roughly in the order of their
-    cost.
+    """Whether some way to prove the sign of a scalar succeeds. The cheaper ways are, roughly, tried first.
 
     `by` runs a strategy that reduces the goal to others, which come back to `has_sign` through `again`.
     """
@@ -109,6 +108,7 @@ def _scalar_has_sign(search: ProofSearch, tree: Expr, wanted: int) -> bool:
     has_two_terms = len(search.form(tree).scalar.terms) == 2
     if is_ordered and has_two_terms and by(monotone.by_logarithms):
         return True
+    # With norms the lemmas have failed once, but `settles` may since have brought in the matrix equations.
     if (not has_norms or ring.reducer is not None) and by_lemmas():
         return True
     return (

@@ -64,11 +64,13 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
     A certificate for the whole claim is preferred. Otherwise the search must succeed, or else real and imaginary parts,
     or SymPy. A proof counts only if all its certificates replay.
     """
+    # An expanding ring breaks functions up, as in Γ(a + 1) = a Γ(a), so that more cancels.
     ring = reading.new_ring(claim.givens, deadline, expanding=True)
     _notice_complex_numbers(ring, claim)
     knowledge.assume_declared(ring)
     left, right = map(orders.without_order_terms, (claim.left, claim.right))
     search = ProofSearch(ring, tuple(domains.assume_defined(ring, left, right)))
+    # Where a sum of matrices is inverted, find the scalars for which nearly all values are enough.
     if claim.operator == "=" and any(len(matrix.terms) > 1 for matrix in ring.invertible):
         search = replace(search, generic=continuity.generic_names(search, left - right))
     _check_consistency(ring)
@@ -78,6 +80,7 @@ def _prove(claim: Claim, deadline: Deadline) -> Proof | None:
         method = "noncommutative Gröbner basis" if whole.axioms else "matrix expansion"
         steps = explanation.certificate_lines(whole)
         return Proof(f"{method}, certificate replayed", _conditions(search, claim), tuple(steps), (whole,))
+    # SymPy is asked only about an equation from which no O(...) was dropped.
     exact = claim.operator in ("=", "approx") and (left, right) == (claim.left, claim.right)
     if not shown and not _by_real_parts(search, claim) and not (exact and _by_sympy(search, left - right)):
         return None

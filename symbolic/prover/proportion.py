@@ -47,6 +47,7 @@ def _ratio_is_free(search: ProofSearch, left: Expr, right: Expr, names: frozense
     ring, (top, bottom) = search.ring, (search.form(left), search.form(right))
     if not top or set(top.terms) != set(bottom.terms):
         return False
+    # If the sides are multiples of each other, the coefficients of any one word have their ratio.
     word = next(iter(top.terms))
     if not is_scalar(left):
         crossed = top * bottom.terms[word] - bottom * top.terms[word]

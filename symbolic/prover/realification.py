@@ -15,7 +15,11 @@ from eqcheck.symbolic.tree.walk import has_complex_parts, substitute, subtrees
 
 
 def in_real_parts(claim: Claim, deadline: Deadline) -> Claim | None:
-    """The claim with x + i y for each complex name, if i then cancels. Assumptions that stay complex are dropped."""
+    """The claim with x + i y for each complex name, if i then cancels. Assumptions that stay complex are dropped.
+
+    It is tried only for a scalar claim with a modulus, a real part or an imaginary part. Otherwise, or if a complex
+    name is not a plain scalar, the result is None.
+    """
     nodes = list(subtrees(claim.left, claim.right))
     has_moduli = any(isinstance(node, Call) and node.name in ("abs", "re", "im") for node in nodes)
     if not has_moduli or not is_scalar(claim.left) or not any(map(has_complex_parts, (claim.left, claim.right))):
@@ -33,7 +37,7 @@ def in_real_parts(claim: Claim, deadline: Deadline) -> Claim | None:
             values[name] = real + IMAGINARY * imaginary
             variables += [Variable(real), Variable(imaginary)]
     ring = reading.new_ring(Givens(tuple(variables)), deadline, expanding=True)
-    ring.scalar(IMAGINARY)
+    ring.scalar(IMAGINARY)  # Once the ring has met i, it no longer takes roots and logarithms for real.
     difference = _real_form(ring, substitute(claim.left - claim.right, values))
     if difference is None:
         return None

@@ -159,6 +159,7 @@ class Rewriter:
         if letter.kind == "power":
             base, exponent = letter.inner
             base = base.transposed if letter.flipped else base
+            # A^p commutes with A. For a square root, A^(1/2) A^(1/2) = A says more.
             if exponent * 2 != UNIT:
                 tree = trees.of_matrix(base)
                 self._completion.add(Axiom(Mul((letter.tree, tree)), Mul((tree, letter.tree)), "normal form"))
@@ -168,6 +169,7 @@ class Rewriter:
             if other is not letter and _commute(letter, other):
                 self._premise((letter, other), of_word((other, letter)))
             for pair in ((letter, other), (other, letter)) if "part" == letter.kind == other.kind else ():
+                # The product must exist, and be a matrix: a 1 x 1 product is no word.
                 fits = pair[0].columns == pair[1].rows and (pair[0].rows, pair[1].columns) != (ONE, ONE)
                 if fits and (merged := merging.merge(self._ring, *pair)) is not None:
                     self._premise(pair, merged)

@@ -80,8 +80,9 @@ def by_terms(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
 def by_pairs(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
     """Proves a quadratic in sums over one range nonnegative, as a double sum in which no f(i, j) + f(j, i) is negative.
 
-    For Cauchy-Schwarz those are the squares of Lagrange's identity. A term of lower degree is multiplied by weights
-    that add up to 1, which gives Jensen's inequality for squares.
+    Here f is the double sum's term. For Cauchy-Schwarz the pairs are the squares of Lagrange's identity. A term of
+    lower degree is multiplied by weights that add up to 1, which gives Jensen's inequality for squares. It is not tried
+    on subgoals.
     """
     ring, value = search.ring, search.scalar_form(tree)
     if value is None or search.depth:
@@ -135,7 +136,10 @@ def _weight(ring: Ring, tree: Expr, within: Range, index: Symbol) -> Expr:
 
 
 def by_partial_sums(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
-    """Proves a weak inequality between series by proving it for their partial sums, in which it must be continuous."""
+    """Proves a weak inequality between series by proving it for their partial sums, in which it must be continuous.
+
+    All the series are cut at one new index. It is not tried on subgoals.
+    """
     parts = list(written.parts(tree))
     series = [
         node
@@ -143,6 +147,7 @@ def by_partial_sums(search: ProofSearch, tree: Expr, prove: Prover) -> bool:
         if isinstance(node, Fold) and node.operator == "sum" and isinstance(node.within, Range)
         if node.within.upper == INFINITY and INFINITY not in subtrees(node.within.lower, node.body)
     ]
+    # The nodes that have a series inside them.
     above = (node for node in parts if node not in series and any(part in series for part in subtrees(node)))
     if search.depth or not series or not all(map(_is_continuous, above)):
         return False

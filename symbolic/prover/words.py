@@ -31,7 +31,7 @@ def whole_certificate(claim: Claim, deadline: Deadline) -> Certificate | None:
     expansion = WordExpansion(scalar_roots(*sides), deadline)
     goal = expansion.difference(claim.left, claim.right)
     for side in sides[2:]:
-        expansion.of(side)
+        expansion.of(side)  # This adds the letters of the declared equations.
     letters = [letter.arg if isinstance(letter, Transpose) else letter for letter in expansion.letters]
     if goal and not all(isinstance(letter, Symbol | Pow | Selection) for letter in letters):
         return None

@@ -84,7 +84,8 @@ def readings(
 ) -> Iterator[Reading]:
     """Every plausible reading of a claim, likeliest first. Raises `Unreadable` if there is no claim to read.
 
-    With `like`, which has read nearly the same text, there is only one, and it costs less.
+    With `like`, which has read nearly the same text, there is only one, and it costs less. A reading that fails is
+    still yielded, with its error in every step. So is a last one if there are too many.
     """
     clauses = clauses_in(text, scope)
     parsed = [(statement, chains.parsed(statement, text)) for statement in clauses.claims]
@@ -104,6 +105,7 @@ def readings(
             yield Reading(steps, cost=settled.cost if settled else MOST_READINGS)
             continue
         reader = settled.reader
+        # An error that belongs to no link is in the declarations.
         shared = [error for error in settled.errors if all(error is not link.sides for link in settled.result)]
         steps = tuple(_step(reader, link, shared, clauses) for link in settled.result)
         givens = [step.claim.givens for step in steps if isinstance(step.claim, Claim)]

@@ -128,11 +128,15 @@ def _errors(settled: Settled[Any], folded: Expr) -> list[Error]:
 
 
 def _kernel(reader: Reader, folded: Expr, over: list[Variable]) -> Kernel:
-    """The unfolded kernel. The assumptions about its variables become its region, and the others its givens."""
+    """The unfolded kernel. The assumptions about its variables become its region, and the others its givens.
+
+    The reader forgets any definitions of these variables. Raises `InputError` if the formula already binds one.
+    """
     names = {variable.symbol.name for variable in over}
     for name in names:
         reader.set_free(name)
     body, assumptions = reader.unfold(folded), assumptions_of(reader)
+    # A variable that stands for a member or an entry, such as x_k, is split off from its whole.
     for variable in over:
         body = parts.separated(reader, body, variable.symbol)
         assumptions = [parts.separated_in(reader, each, variable.symbol) for each in assumptions]

@@ -143,6 +143,7 @@ def _applied(rule: _Rule, expr: Expr, expander: Expander) -> Expr:
     """The expression after the rule, multiplied out again. A scalar rule applies to whole powers of its left side."""
     first = rule.word[0]
     if not is_scalar(first):
+        # A rule for a sum of matrices, such as Σ x_i x_i', can match Σ x_i' A x_i only once that is a trace.
         is_scatter = isinstance(first, Fold) and len(rule.word) == 1
         source = expander.multiplied_out(rewrite(expr, _as_trace)) if is_scatter else expr
         rewritten = with_word_replaced(source, rule.word, rule.value, expander)
@@ -151,6 +152,7 @@ def _applied(rule: _Rule, expr: Expr, expander: Expander) -> Expr:
     def swapped(node: Expr) -> Expr:
         is_exponential = isinstance(node, Call) and node.name == "exp"
         base, exponent = (E, node.args[0]) if isinstance(node, Call) and is_exponential else base_and_exponent(node)
+        # A rule for the bare base b reaches b^k through the node b, which an exponential does not have.
         if not _is_same(base, first) or (rule.exponent == ONE and node != base and not is_exponential):
             return node
         times = whole_number(expander.facts.canonical(div(exponent, rule.exponent)))

@@ -193,7 +193,10 @@ class Expander:
         return self._products[left, right]
 
     def _times(self, left: Summand, right: Summand) -> Summand:
-        """`times`, without the cache. Exponents of equal bases add, and a number keeps only a fractional power."""
+        """`times`, without the cache. Exponents of equal bases add, and a number keeps only a fractional power.
+
+        So 2^(3/2) is 2 · 2^(1/2). Where the two chains meet in a scalar product, such as v'w, that becomes a base.
+        """
         chain, forms = self._joined((*left.chain, *right.chain)) if left.chain and right.chain else (None, [])
         exponents = dict(left.powers)
         for base, exponent in (*right.powers, *((base, ONE) for base in forms)):
@@ -265,7 +268,7 @@ class Expander:
     def bracket(self, total: Expr) -> Summand:
         """A sum as a multiple of its letter: once x - m has been met, 2 m - 2 x is -2 times that letter.
 
-        A square matrix also shares its letter with its transpose.
+        A row or a square matrix also shares its letter with its transpose. A new sum is recorded in `_brackets`.
         """
         rows, columns = shape(total)
         if rows == ONE and columns != ONE:
@@ -405,9 +408,11 @@ class Expander:
         fixed = Summand(term.number, tuple(pair for pair in term.powers if pair not in varying))
         word = term.chain
         linear = [base for base, exponent in varying if is_form(base) and exponent == ONE]
+        # A scalar product with a fixed end, such as a'x_i, is opened into a chain, so that this end can go outside.
         if not word and len(linear) == 1 and not all(depends_on(word_of(linear[0])[end], index) for end in (0, -1)):
             word, varying = word_of(linear[0]), tuple(pair for pair in varying if pair[0] != linear[0])
         places = [place for place, letter in enumerate(word) if depends_on(letter, index)]
+        # Nothing varies, so it is the term times the number of terms.
         if not places and not varying and isinstance(within, Range):
             return self.times(term, self.term(self.inner(add(sub(within.upper, within.lower), 1))))
         first, last = (places[0], places[-1] + 1) if places else (0, 0)

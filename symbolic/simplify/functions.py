@@ -115,7 +115,11 @@ def _top_of_half_steps(arg: Expr, index: Symbol, facts: Facts) -> Expr | None:
 
 
 def with_normal_laws(expr: Expr, facts: Facts) -> Iterator[Expr]:
-    """With Φ for the error functions, and φ at the same arguments; once for each sign of the arguments."""
+    """With Φ for the error functions, and φ at the same arguments; once for each sign of the arguments.
+
+    Φ and φ are the standard normal distribution function and density, so exp(-z²/2) is √(2π) φ(z). That is left alone
+    if the letter φ is declared.
+    """
     if not any(isinstance(node, Call) and node.name in ("erf", "erfc") for node in subtrees(expr)):
         return
     for sign in (1, -1):

@@ -92,7 +92,10 @@ class Grouper:
         return self._done[terms]
 
     def _candidates(self, terms: Terms, width: int) -> Iterator[Expr]:
-        """Bracketings of the sum. Of two that are equally short the earlier wins, so the plain sum comes last."""
+        """Bracketings of the sum. Of two that are equally short the earlier wins, so the plain sum comes last.
+
+        `width` is how many groupings are followed up. It shrinks at each level of the search.
+        """
         if len(terms) > 1:
             self.expander.facts.deadline.check(_COST_OF_A_TERM * len(terms))
             if all(not term.chain and all(_is_plain(base) for base, _ in term.powers) for term in terms):
@@ -165,7 +168,7 @@ class Grouper:
         """The exponent with which the pair's base can be taken out of all the terms, or None if it cannot.
 
         The terms' exponents must differ from the pair's by whole numbers, and lie on the same side of 0. The one
-        nearest to 0 is taken: x^2 and x^3 share x^2.
+        nearest to 0 is taken: x^2 and x^3 share x^2. Exponentials are shared only if they are equal.
         """
         base, wanted = pair
         exponents = [dict(term.powers).get(base) for term in members]
@@ -206,7 +209,10 @@ class Grouper:
         return self.expander.times(*(factors if is_first else factors[::-1]))
 
     def _by_sum_signs(self, terms: Terms) -> Iterator[_Group]:
-        """Sums over one range become one. A term that has the number of summands as a factor may join them."""
+        """Sums over one range become one. A term that has the number of summands as a factor may join them.
+
+        With i from 1 to n, Σ_i a_i + n c is Σ_i (a_i + c). The group is offered both without and with such terms.
+        """
         folds = {(fold.variable, fold.within): fold for term in terms for fold in _sums_in(term)}
         for index, within in folds:
             bodies = {term: body for term in terms if (body := self._summand(term, index, within)) is not None}

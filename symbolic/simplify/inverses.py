@@ -48,6 +48,7 @@ def rewritings(expr: Expr, expander: Expander) -> Iterator[tuple[str, Expr]]:
                 swapped = expander.multiplied_out(swapped)
                 name = "Woodbury's identity and the determinant lemma"
                 yield name, swapped
+                # The lemmas bring in a new bracket, whose inverse may cancel in its turn.
                 for new in (
                     bracket
                     for bracket in _enclosed_sums(swapped)

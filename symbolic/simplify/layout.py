@@ -84,6 +84,7 @@ class _Layout:
             return _piece(rf"\mathbb{{1}}[{latex(map_children(tests[0], self.of))}]", node)
         match node:
             case Add(terms):
+                # I needs no size if another term shows it, unless a bare I would be read as a name.
                 has_size = "I" not in self.names and not all(map(_is_multiple_of_identity, terms))
                 parts = map(self.of, sorted(terms, key=lambda term: _place(term, terms)))
                 return Add(tuple(map(_ones_without_size, map(_without_size, parts)) if has_size else parts))
@@ -91,6 +92,7 @@ class _Layout:
                 return self.of(node)
             case Pow(base, exponent):
                 return self._power(base, exponent)
+            # Bars for a determinant, unless bars would then stand inside bars.
             case Call("det", (arg,)) if not any(
                 isinstance(n, Call) and n.name in ("abs", "det") for n in subtrees(arg)
             ):
@@ -140,6 +142,7 @@ class _Layout:
         """
         scalars = [factor for factor in factors_of(product) if is_scalar(factor)]
         matrices = [factor for factor in factors_of(product) if not is_scalar(factor)]
+        # A last scalar product, such as x'Ax, is set like a chain of matrices.
         if not matrices and scalars and is_form(scalars[-1]):
             matrices = list(factors_of(scalars.pop()))
         chain = [self._factor(factor) for factor in matrices]
@@ -152,18 +155,18 @@ class _Layout:
         if not below:
             parts = [*map(self._factor, above), *chain] if chain else [self._joined(above)]
         elif fits_above_line and not (has_short_denominator and len(above) == 1 and isinstance(above[0], Fold)):
-            parts = [_fraction(self._joined(above), denominator)]
+            parts = [_fraction(self._joined(above), denominator)]  # \frac{a}{b}
         elif not above and len(chain) == 1 and not (has_short_denominator and isinstance(chain[0], Fold | Add)):
-            parts = [_fraction(chain[0], denominator)]
+            parts = [_fraction(chain[0], denominator)]  # \frac{A}{b}
         elif not above and chain and not has_short_denominator:
-            parts = [_fraction(self._side_by_side(chain), denominator)]
+            parts = [_fraction(self._side_by_side(chain), denominator)]  # \frac{A B}{a long divisor}
         elif is_number or fits_above_line:
             numbers: list[Expr] = [factor for factor in above if isinstance(factor, Number)]
             non_numbers: list[Expr] = [factor for factor in above if not isinstance(factor, Number)]
             others = [*map(self._factor, non_numbers), *chain] if chain else _factors(self._joined(non_numbers))
-            parts = [_fraction(self._joined(numbers), denominator), *others]
+            parts = [_fraction(self._joined(numbers), denominator), *others]  # \frac{1}{n} \sum_i x_i
         else:
-            parts = [_fraction(self._joined(above), denominator), *chain]
+            parts = [_fraction(self._joined(above), denominator), *chain]  # \frac{a}{b} A
         parts = [MINUS_ONE, *parts] if is_written_negative(product) else parts
         return self._side_by_side(parts)
 

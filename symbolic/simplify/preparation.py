@@ -40,6 +40,7 @@ def prepared(expr: Expr, facts: Facts) -> Expr:
         variable = expr.variable if isinstance(expr, Fold) else replace(expr.variable, kind=Kind.REAL)
         expr = replace(expr, body=prepared(expr.body, facts.with_variable(Variable(variable, within))))
     elif isinstance(expr, Optimum) and isinstance(expr.body, Cases) and len(expr.body.branches) == 1:
+        # This case holds the optimum's constraints, so it must stay even if the declarations decide it.
         constrained = expr.body.branches[0]
         expr = replace(expr, body=Cases((replace(constrained, value=prepared(constrained.value, facts)),)))
     else:

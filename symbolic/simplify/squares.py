@@ -123,12 +123,16 @@ def _of_scalars(term: Summand, others: Sequence[Summand], expander: Expander) ->
 
 
 def _of_words(term: Summand, others: Sequence[Summand], expander: Expander) -> Iterator[_Square]:
-    """For a term P x Q that holds the letter x once more, each other term P w Q gives the offset w."""
+    """For a term P x Q that holds the letter x once more, each other term P w Q gives the offset w.
+
+    P and Q are the letters before and after x, and the square to be completed is in x + w.
+    """
     for view in views(term, expander):
         word = view.word
         for place, x in enumerate(word):
             if isinstance(x, Transpose | Pow | Identity) or sum(letter in (x, transpose(x)) for letter in word) != 2:
                 continue
+            # Every rotation of a trace is a view of its own, so only the one that ends in x is needed.
             if view.is_traced and place != len(word) - 1:
                 continue
             before, after = word[:place], word[place + 1 :]

@@ -194,6 +194,7 @@ def _under_common_exponents(powers: Powers) -> list[Expr]:
     """The powers as factors, with those of one exponent joined where that is shorter: (2 π v)^{-1/2}."""
     groups: dict[Expr, list[tuple[Expr, Expr]]] = {}
     for base, exponent in powers:
+        # Opposite exponents share a group, since a^p b^-p is (a / b)^p.
         size = neg(exponent) if is_written_negative(exponent) else exponent
         stands_alone = base == E or whole_number(exponent) is not None
         groups.setdefault(Pow(base, exponent) if stands_alone else size, []).append((base, exponent))

@@ -39,6 +39,7 @@ def with_word_replaced(expr: Expr, word: Word, value: Expr, expander: Expander, 
                 [f for f in factors if not is_scalar(f)],
             )
             changed = (*map(visit, scalars), *in_word(letters(chain)))
+            # `letters` spells A^2 as A A, so a product without a match is returned as it was.
             return node if changed == (*scalars, *letters(chain)) else Mul(changed)
         return map_children(node, visit)
 

@@ -67,7 +67,7 @@ def requirements_of(variable: Variable) -> Iterator[Assumption]:
                 yield Assumption(Relation("<=" if traits.whole else "<", lower, upper), family)
     if traits.definite:
         yield Assumption(Relation(">" if traits.definite == "positive" else ">=", x, zeros(shape(x))))
-    elif traits.mirror:
+    elif traits.mirror:  # 1 for a symmetric matrix, and -1 for a skew one.
         yield Assumption(Relation("=", transpose(x), mul(traits.mirror, x)))
     if traits.orthonormal:
         yield Assumption(Relation("=", transpose(x) * x, identity(shape(x)[1])))
@@ -79,7 +79,7 @@ def plain_condition(relation: Relation, facts: Facts) -> Relation | bool:
     """Its truth, if that is known. Otherwise the same without factors of known sign: a > 1 for a / b > 1 / b."""
     match relation:
         case Relation("!=", Call("det", (matrix,)), zero) if is_zero(zero) and facts.sign(matrix):
-            return True
+            return True  # A definite matrix is invertible.
     if (truth := facts.holds(relation)) is not None:
         return truth
     if not is_scalar(relation.left):
@@ -96,6 +96,7 @@ def plain_condition(relation: Relation, facts: Facts) -> Relation | bool:
     terms = gap.terms if isinstance(gap, Add) else (gap,)
     left = add(*(term for term in terms if not is_written_negative(term)))
     right = add(*(neg(term) for term in terms if is_written_negative(term)))
+    # A side with names goes first: a < 1 rather than 1 > a.
     if free_names(left):
         return Relation(relation.operator, left, right)
     return Relation(MIRRORED.get(relation.operator, relation.operator), right, left)

@@ -72,7 +72,10 @@ def inverted(side: Expr, goal: Expr, varies: Callable[[Expr], bool]) -> Inversio
 
 
 def _divided(factors: tuple[Expr, ...], goal: Expr, varies: Callable[[Expr], bool]) -> Inversion | None:
-    """Undo a product: divide by its fixed scalars, or else by the fixed square matrices at its two ends."""
+    """Undo a product: divide by its fixed scalars, or else by the fixed square matrices at its two ends.
+
+    The result is None if several factors vary, or if the matrices cannot be divided by, as in x A = B for a scalar x.
+    """
     if scales := [factor for factor in factors if is_scalar(factor) and not varies(factor)]:
         scale, remaining = mul(*scales), mul(*(factor for factor in factors if factor not in scales))
         return Inversion(remaining, (Preimage(div(goal, scale), (Relation("!=", scale, ZERO),)),))

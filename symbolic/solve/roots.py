@@ -23,7 +23,11 @@ def under(roots: Iterable[Root], *needs: Relation, rule: str = "") -> list[Root]
 
 
 def possible(step: Inversion, facts: Facts) -> list[Preimage] | None:
-    """The preimages that the declarations allow, or None if there may be others."""
+    """The preimages that the declarations allow, or None if there may be others.
+
+    There may be others unless the inner part is known to lie in `step.within`, as u must in [0, π] for cos u. A
+    preimage is dropped if it is on the wrong side of 0, is a 0 that is ruled out, or has a need that is false.
+    """
     if step.within is not None:
         ends = Relation(">=", step.inner, step.within.lower), Relation("<=", step.inner, step.within.upper)
         if not all(end.right == INFINITY or facts.holds(end) for end in ends):

@@ -75,11 +75,13 @@ class _Solver:
             return [Root(goal)]
         step = inverted(side, goal, self._varies) if self._varies(side) else None
         needs = [need for preimage in step.preimages for need in preimage.needs] if step else []
+        # If undoing is impossible, leads to a matrix or divides by 0, the equation is factored instead.
         divides_by_zero = any(need.operator == "!=" and self.facts.holds(need) is False for need in needs)
         if step is None or not is_scalar(step.inner) or divides_by_zero:
             return self._by_factors(sub(side, goal))
         if (preimages := possible(step, self.facts)) is None:
             raise Unsupported(f"{latex(side)} takes each value many times: declare a range in which it is monotone")
+        # A power was undone for a positive base. No preimage does not mean no root if the base may be 0 or less.
         if not preimages and self._may_have_other_roots(side, goal):
             if is_zero(goal):
                 return self._by_factors(side)
@@ -117,6 +119,7 @@ class _Solver:
             raise Unsupported(f"{latex(self.x)} cancels from the equation")
         roots: list[Root] = []
         for base, exponent in varying:
+            # An exponential, a negative power and a power of a nonzero base are never 0.
             if base == E or self.facts.sign(exponent) == -1 or self.facts.holds(Relation("!=", base, ZERO)):
                 continue
             if not self._varies(base):

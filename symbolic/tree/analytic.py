@@ -22,8 +22,9 @@ from eqcheck.symbolic.tree.walk import children, depends_on, subtrees
 def is_analytic(node: Node) -> bool:
     """Whether the node is for the integrator: an integral, an expectation, a limit or a series.
 
-    Finite sums are left to the prover, but for those of binomial coefficients and gamma functions. Even those are
-    not if they stand under a logarithm, or beside a family's members or an array's entries: no closed form exists.
+    A finite sum is left to the prover, unless its term has a binomial coefficient or a gamma function of the index.
+    These are ignored if they are the argument of a logarithm, or stand beside a family's members or an array's entries,
+    since no closed form exists then.
     """
     if isinstance(node, Fold) and node.operator == "sum" and isinstance(node.within, Range):
         varying = [part for part in subtrees(node.body) if depends_on(part, node.variable)]

@@ -36,6 +36,7 @@ def is_positive(expr: Expr, strictly: bool = True) -> bool:
     Without `strictly`, the question is whether it is nonnegative, or semi-definite. Only the places where the
     expression has a value count, so 1/x is positive if x is nonnegative.
     """
+    # The rules below are for real numbers: z^2 may be negative. Only a modulus is sure to be nonnegative.
     if isinstance(expr, Mul | Pow | Call) and (has_complex_parts(expr) or _has_eigenvalues(expr)):
         return not strictly and isinstance(expr, Call) and expr.name == "abs"
     match expr:
@@ -50,6 +51,7 @@ def is_positive(expr: Expr, strictly: bool = True) -> bool:
         case Mul(factors):
             scalars, matrices = [f for f in factors if is_scalar(f)], [f for f in factors if not is_scalar(f)]
             return all(is_positive(scalar, strictly) for scalar in scalars) and _is_congruence(matrices, strictly)
+        # An even power, or an even root.
         case Pow(base, Number(power)) if (
             is_scalar(base) and not strictly and (power.numerator % 2 == 0 or power.denominator % 2 == 0)
         ):
@@ -62,6 +64,7 @@ def is_positive(expr: Expr, strictly: bool = True) -> bool:
             # A product of positive definite matrices need not even be symmetric.
             return False
         case Fold(operator, body, _, within):
+            # An empty sum is 0, so a sum is positive only if it has a term. An empty product is 1.
             has_terms = isinstance(within, Symbol) or (within.lower == ONE and is_positive(within.upper))
             return (operator == "product" or has_terms or not strictly) and is_positive(body, strictly)
         case Call("kron", args):

@@ -77,9 +77,11 @@ class _Renaming:
         if not depends_on(node, self.whole):
             return node
         if isinstance(node, Symbol | Entry) and self._is_alike(node):
+            # With x_k as the part, x_j is the new variable where j = k, and stays x_j elsewhere.
             pairs = zip(_place(node), _place(self.part), strict=True)
             tests = [pair not in unequal and _compared("=", *pair) for pair in pairs]
             return _chosen(tests, self.new_variable, node)
+        # The whole array holds the part, so it is written out in entries.
         if isinstance(node, Symbol) and node.name == self.whole.name:
             return self.visit(_by_entries(node), unequal)
         if isinstance(node, Fold):
@@ -102,6 +104,7 @@ class _Renaming:
         taken = free_names(self.part) | free_names(fold) | {self.new_variable.name}
         index = fresh(fold.variable, taken.union(*(free_names(side) for pair in unequal for side in pair)))
         body, within = substitute(fold.body, {fold.variable.name: index}), fold.within
+        # The part's own indices, such as k, wherever the body has the fold's index in their place.
         places = [
             wanted
             for node in subtrees(body)

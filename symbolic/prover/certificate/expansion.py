@@ -75,8 +75,9 @@ class WordExpansion:
         return result
 
     def _expanded(self, tree: Expr, transposed: bool) -> Polynomial:
-        """One node multiplied out. A small whole power is a product, A^(k/2) a power of A^(1/2), and the rest are
-        letters.
+        """One node multiplied out, or with `transposed` its transpose.
+
+        A small whole power is a product, and A^(k/2) is a power of A^(1/2). What cannot be taken apart is a letter.
         """
         if is_scalar(tree):
             return combined([((), self.coefficients.read(tree))])
