@@ -27,7 +27,8 @@ _NO_ARGUMENT = "no better point was found, but there is no global argument that 
 def refute(claim: Claim, deadline: Deadline) -> Outcome:
     """The falsifier's outcome for a claim that has an optimum as one whole side.
 
-    A refutation is an admissible point whose value is certainly better than the claim allows.
+    A refutation is an admissible point whose value is certainly better than the claim allows. So `max f = c` and
+    `max f <= c` are tried as `f(x) <= c`. No single point can refute `max f >= c`, which stays inconclusive.
     """
     optima = [node for node in subtrees(claim.left, claim.right) if isinstance(node, n.Optimum)]
     if len(optima) != 1 or optima[0] not in (claim.left, claim.right) or claim.operator not in n.MIRRORED:
@@ -39,6 +40,7 @@ def refute(claim: Claim, deadline: Deadline) -> Outcome:
     free = free_names(claim.left) | free_names(claim.right)
     try:
         problem = problem_of(optimum, claim.givens, free)
+        # An argmin or an argmax.
         if optimum.argument and operator == "=":
             outside = without(claim.givens, optimum.variables, free)
             return _in_written_order(
@@ -47,6 +49,7 @@ def refute(claim: Claim, deadline: Deadline) -> Outcome:
     except Unsupported as error:
         return Inconclusive.because(error)
     bound = _no_better(optimum)
+    # `bound` is "<=" for a maximum and ">=" for a minimum, and `bound[0]` is its strict form.
     if optimum.argument or operator not in ("=", bound, bound[0]):
         return Inconclusive("the optimum has no closed form that is known")
     outcome = falsify(Claim(bound if operator == "=" else operator, problem.body, stated, problem.givens), deadline)

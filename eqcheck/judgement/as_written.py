@@ -205,14 +205,17 @@ def _objection_at(
     """Judge the claim afresh at one place: put its values in, find new closed forms, and run the falsifier.
 
     None if the claim holds there, or a side has no value, or no declared values are there. If a stage fails or cannot
-    tell, the objection is that the place could not be settled.
+    tell, the objection is that the place could not be settled. A claim that a side is finite is objected to where that
+    side has no value. `written` and `depth` are as in `_at_special_places`.
     """
     try:
         narrow = replace(claim, givens=claim.givens.assuming(place.assumption))
         if setting.holds(place.assumption.relation) is False:
             return None
         substitution = PlaceSubstitution(place, claim.givens, deadline)
+        # With no value to put in, the place may be an equation without a solution, so the search is kept short.
         points = some_points(narrow, deadline, persist=bool(substitution.values))
+        # Finding no point leaves a gap unsettled, unless it is known to be empty. A family's is tried at one member.
         if (first := next(points, None)) is None:
             if not place.is_gap or place.assumption.family or _is_empty(place.assumption.relation, claim, deadline):
                 return _objection_at_one_member(place, written, claim, deadline)
@@ -230,9 +233,11 @@ def _objection_at(
             return _absent_side(pinned, reduction, deadline) if is_infinite else None
         outcome = search(reduction.reduced, deadline.share(0.7), briefly=True)
         if isinstance(outcome, Refutation):
+            # Putting the values in may have hidden a 0 / 0, where a witness does not count.
             if has_value(written, outcome.witness.point, deadline):
                 return Objection("", outcome)
         else:
+            # The new closed forms have special places of their own.
             deeper = _at_special_places(written, pinned, reduction, deadline, depth - 1)
             if deeper is not None and deeper.refutation is not None:
                 return deeper
@@ -408,7 +413,10 @@ def _infinite_at(place: SpecialPlace, claim: Claim, deadline: Deadline) -> Objec
 
 
 def _refutation_by_absent_value(claim: Claim, part: Expr, word: str, deadline: Deadline) -> Refutation | None:
-    """A witness at which one side has a value, while the other's term `part` is `word`: infinite or undefined."""
+    """A witness at which one side has a value, while the other's term `part` is `word`: infinite or undefined.
+
+    None if the infinity could be matched or cancelled, by the other side or by a second binder.
+    """
     on_left = _is_term(part, claim.left)
     other = claim.right if on_left else claim.left
     if not (on_left or _is_term(part, claim.right)) or not is_scalar(other):
@@ -422,6 +430,7 @@ def _refutation_by_absent_value(claim: Claim, part: Expr, word: str, deadline: D
             continue
         with suppress(evaluation.Undefined), ball_precision(_BITS):
             shown = word
+            # In a claim such as `part < infinity`, both sides are shown as `word`.
             if other != INFINITY:
                 value = evaluation.Evaluator(evaluation.NUMBERS, point, deadline).value(other)
                 shown, _ = told_apart(value, value)

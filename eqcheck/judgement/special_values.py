@@ -188,16 +188,21 @@ def _boundaries(variable: Variable) -> Iterator[Relation]:
 
 
 def _places_of_zero(expr: Expr, family: tuple[Variable, ...] = ()) -> Iterator[SpecialPlace]:
-    """Where a scalar is 0, factor by factor. Of the singular matrices, only that of zeros can be put in."""
+    """Where the expression is 0, factor by factor, and at every value of the indices in `family`.
+
+    Of the singular matrices, only that of zeros can be put in.
+    """
     if not free_names(expr) or is_positive(expr):
         return
     match expr:
         case Mul() | Call("det") if is_scalar(expr) and not all(map(is_scalar, _operands(expr))):
             yield from (place for operand in _operands(expr) for place in _places_of_zero(operand, family))
+            # `a^T b` and `det A` can be 0 although no operand is.
             yield SpecialPlace(Assumption(Relation("=", expr, ZERO), family))
         case Mul(factors):
             yield from (place for factor in factors for place in _places_of_zero(factor, family))
         case Pow(base, exponent):
+            # A negative power has a pole where its base is 0, and no zero.
             if not is_positive(neg(exponent)) and not (isinstance(exponent, Number) and exponent.value < 0):
                 yield from _places_of_zero(base, family)
         case Call("abs" | "det", (arg,)) | Transpose(arg):
@@ -206,6 +211,7 @@ def _places_of_zero(expr: Expr, family: tuple[Variable, ...] = ()) -> Iterator[S
             if not isinstance(expr, Symbol) or expr.kind not in _NEVER_ZERO:
                 yield SpecialPlace(Assumption(Relation("=", expr, zeros(shape(expr))), family))
         case _:
+            # A compound matrix, such as `A + B`: each vector and matrix in it is made 0 in turn.
             for symbol in free_symbols(expr):
                 if not is_scalar(symbol) and not symbol.indices:
                     yield from _places_of_zero(symbol, family)
@@ -220,6 +226,7 @@ def _coefficients(node: Node, bound: frozenset[str], is_sensitive: bool = False)
 
     `is_sensitive` is true inside a limit or an optimum. There an exponent of 0 and a base of 1 or -1 count too.
     """
+    # A finite sum or product is no binder, so its index does not count as bound.
     if not isinstance(node, Fold) or binders_in(node) == [node]:
         bound |= {variable.name for variable in bound_by(node)}
     below = list(children(node))

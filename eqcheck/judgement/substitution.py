@@ -151,6 +151,7 @@ class PlaceSubstitution:
             return ZERO
         if isinstance(node, Mul) and any(map(is_zero, node.factors)):
             return mul(*node.factors)
+        # A function of the parameters may now be 0, as `sin a` is at a = 0.
         if isinstance(node, Call) and free_names(node) <= self._parameters and is_scalar(node):
             return ZERO if self._vanishes(node) else node
         return self._folded_power(node) if isinstance(node, Pow) and is_scalar(node) else node
@@ -187,7 +188,11 @@ class NoValue(Unsupported):
 
 
 def _solved(assumption: Assumption, givens: Givens, setting: Setting) -> Mapping[str, Expr]:
-    """The value of one parameter, if the assumption is an equation that can be solved for it."""
+    """The value of one parameter, if the assumption is an equation that can be solved for it, and else nothing.
+
+    Sizes are never solved for. A family is only if the equation gives all its members one value, as `a_i = 0` for every
+    `i` does, and `a_1 = 0`, `a_i = i` and `a_i = a_1` do not.
+    """
     relation, indices = assumption.relation, [index.symbol for index in assumption.family]
     if relation.operator != "=":
         return {}

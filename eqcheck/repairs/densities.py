@@ -147,8 +147,10 @@ class _DensityRepair:
     def _passes_on_grids(self, edited: Edited, edit: Edit | None) -> bool:
         """Whether an edit of the kernel deserves a real integration. `edit` is None for a text that was read again.
 
-        It must give mass 1 on at least half of the grids, and on one where the density as written does not.
+        It must give mass 1 on at least half of the grids, and on one where the density as written does not. If there is
+        no such grid, the first few edits that change the density pass, and are counted in `blind_checks`.
         """
+        # Where the mass is known, the prefilter has already judged an edit that only changes a constant factor.
         in_constant = edit is not None and all(self._is_in_constant(site, new) for site, new in edit.changes)
         if edited[0] is None or (in_constant and self.search.prefilter is not None):
             return False

@@ -42,6 +42,7 @@ def discrepancy(false: FalseStep, by_algebra: bool) -> str | None:
     assert search.prefilter is not None and right is not None
     if false.step.operator == "=":
         for is_factor in (True, False) if is_scalar(false.claim.left) else (True,):
+            # The factor or the term that the right side (side 1) lacks, as a number at each probe.
             values = solve_for_hole(search.prefilter, 1, HOLE * right if is_factor else right + HOLE)
             if not values:
                 continue

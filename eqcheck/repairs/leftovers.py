@@ -54,7 +54,8 @@ def _is_result(value: n.Expr, side: n.Expr, other: n.Expr) -> bool:
 def leftovers(false: FalseStep) -> list[Leftover]:
     """The simplified ratio and difference of the sides, where these are short, shortest first.
 
-    They are sought with the author's names, and then with those unfolded.
+    They are sought with the author's names, and then with those unfolded. A proportionality gets only the part of
+    the ratio that varies, and an inequality nothing. One that contains a whole side is dropped.
     """
     step, reader, prefilter = false.step, false.draft.reading.reader, false.search.prefilter
     assert reader is not None and prefilter is not None and step.left is not None and step.right is not None

@@ -36,6 +36,7 @@ def likely_names(formulas: Sequence[WrittenSide], text: SourceText, reader: Read
     """The names that an edit may put in: those written or bound, the unused declared ones most like them, and pi."""
     sites = [site for formula in formulas for site in formula.sites]
     by_node: dict[n.Expr, RepairTerm] = {}
+    # Each name is spelt as at its shortest site, or else by the printer.
     for site in sorted(sites, key=lambda site: site.span.end - site.span.start):
         # In `x^2_i` the name's span takes in the power.
         if isinstance(site.node, n.Symbol) and (site.parent is None or site.parent.span != site.span):
@@ -123,7 +124,7 @@ def likely_exponents(formulas: Sequence[WrittenSide], context: Context) -> list[
 
 
 def matrix_products(context: Context, wanted: n.Shape) -> Iterator[RepairTerm]:
-    """Products of the vectors and matrices that have this shape, shortest first."""
+    """Products of the shape `wanted`, shortest first, of the vectors and matrices, their transposes and inverses."""
     letters = []
     for term in context.names:
         if not is_scalar(term.node) and not term.bound_names:

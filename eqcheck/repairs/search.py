@@ -222,6 +222,7 @@ class FixSearch:
             return
         # What one whole side lacks, the other has too much of, so only the likelier of them is fitted as a whole.
         likelier = min(self.penalties, key=self.penalties.__getitem__)
+        # But if that side is 0, no factor on it can help, so the other is fitted too.
         terms = [
             site
             for site in self.sites

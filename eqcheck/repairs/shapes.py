@@ -140,11 +140,14 @@ def _changed_operands(operands: list[Item], variables: list[Symbol], text: Sourc
         if last_mark and plain_text(marks[-1]) in _TRANSPOSE_MARKS:
             yield 1.0, item.span, (Patch(item.span.start + last_mark.start(), item.span.end, ""),)
         else:
+            # `A^{-1}` is bracketed first, since it cannot take a second superscript.
             yield 1.0, item.span, (Patch(*item.span, (f"({written})" if marks else written) + text.transpose),)
+        # What spells no name is a bracketed group.
         if (spelled := spelling(item)) is None:
             yield 2.0, item.span, (Patch(*item.span, rf"\operatorname{{tr}}{written}"),)
             continue
         yield 1.5, item.span, text.drop_factor(item.span)[0]
+        # The new name takes over the last prime or superscript: `A^T` becomes `B^T`.
         kept_mark = last_mark[0] if last_mark and spelled.superscripts else ""
         for symbol in variables:
             if latex(symbol) == spelled.name or symbol.kind is Kind.PATTERNS:
@@ -152,6 +155,7 @@ def _changed_operands(operands: list[Item], variables: list[Symbol], text: Sourc
             separator = "{}" if "^" in symbol.name and kept_mark else ""  # TeX refuses a double superscript.
             patch = Patch(*item.span, latex(symbol) + separator + kept_mark.removeprefix("{}"))
             alike = likeness(spelled.name, latex(symbol))
+            # Only a name that looks alike is also tried in all places at once.
             if alike >= _LEAST_LIKENESS:
                 yield 1.6 - alike / 2, item.span, (patch,)
                 renamings[spelled.name, symbol.name].append(patch)

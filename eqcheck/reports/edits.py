@@ -136,6 +136,9 @@ def _widened(claim: Text, token_changes: list[TokenChange], calls: list[Span]) -
     """The changes grouped by the span of the claim that must be rewritten for them.
 
     A change inside a macro's body takes in the whole call. One inside an argument that is used once need not.
+
+    `calls` has the spans of the macro calls. The changes must be in order, and those whose spans overlap form one
+    group.
     """
     uses = Counter(piece.place for piece in claim.pieces)
     arguments = [Span(p.at, p.at + p.length) for p in claim.pieces if p.literal and uses[p.place] == 1]

@@ -15,7 +15,11 @@ _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def github_report(report: Report, strict: bool = False) -> str:
-    """An annotation for each notice and each step that needs attention, with suspects last, and then the summary."""
+    """An annotation for each notice and each step that needs attention, with suspects last, and then the summary.
+
+    What fails the run is an error. Other notices and unexpected suspects are warnings, and other steps have GitHub's
+    level `notice`.
+    """
     failures = set(map(id, report.failures(strict)))
     lines = []
     for kind, notice in report.notices:

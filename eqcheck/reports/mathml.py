@@ -109,10 +109,12 @@ def _serialised(element: Element) -> str:
     text = re.sub(r"&#x[0-9A-Fa-f]{1,6};", lambda reference: html.unescape(reference[0]), element.text or "")
     if (tag, text) == ("mi", "~"):  # latex2mathml gives `\sim` as a name, with the accent's character.
         tag, text = "mo", "\N{TILDE OPERATOR}"
+    # MathML Core has no variant but "normal", so bold and the like become their own Unicode letters.
     if allowed.get("mathvariant", "normal") != "normal":
         variant = allowed.pop("mathvariant")
         text = "".join(_styled(character, variant) for character in text)
     elif tag == "mi" and re.fullmatch("[Α-Ω]", text):
+        # TeX sets Greek capitals upright.
         allowed["mathvariant"] = "normal"
     attributes = "".join(f' {key}="{value}"' for key, value in allowed.items())
     children = ""

@@ -87,7 +87,10 @@ def _title(check: Check, remark: str = "") -> Iterator[Line]:
 
 
 def _step(check: Check, previous: Check | None, explain: bool, fails: bool) -> Iterator[Line]:
-    """One step: its title, its formula, the declarations that are new since `previous`, its values and verdict."""
+    """One step: its title, its formula, the declarations that are new since `previous`, its values and verdict.
+
+    `fails` says whether it fails the run. A finding also gets its details, and with `explain` every step does.
+    """
     yield from _title(check)
     # The links of a chain share one formula.
     if previous is None or (check.claim, check.declarations) != (previous.claim, previous.declarations):

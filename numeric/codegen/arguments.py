@@ -126,7 +126,10 @@ def take_arguments(frame: Frame, variables: Sequence[Variable], names: dict[str,
 def other_extents(
     frame: Frame, variables: Sequence[Variable], names: dict[str, str], used: set[str]
 ) -> Iterator[tuple[str, Code, Expr]]:
-    """The axes that define no size but must fit one: each with its argument's name, its length, and the length due."""
+    """The axes that define no size but must fit one: each with its argument's name, its length, and the length due.
+
+    For `x, y: vector(n)`, n is read off x, and the length of y is such an axis.
+    """
     sizes = {name: size for name, size in _sizes(variables).items() if name in used and name == base_name(name)}
     counts = {each.symbol.name for each in variables if each.symbol.kind in DISCRETE and not each.family}
     defining = {(size.owner, size.axis) for size in sizes.values()}
@@ -134,6 +137,7 @@ def other_extents(
         symbol, depth = variable.symbol, len(variable.family)
         if symbol.name not in used or symbol.kind in (Kind.PATTERN, Kind.PATTERNS):
             continue
+        # Of a family that stays a list, only the number of members is checked.
         axes = 1 if stays_a_list(frame, variable) else depth + rank_of(symbol.shape)
         for axis, extent in _extents(variable):
             if axis < axes and (variable, axis) not in defining and free_names(extent) <= counts:

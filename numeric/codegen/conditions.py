@@ -102,6 +102,7 @@ def _declaration(writer: CodeWriter, variable: Variable) -> Iterator[Callable[[]
         yield lambda: _all(writer, call("_is_whole", writer.value(symbol)), is_scalar(symbol))
     if kind in _LOWER_BOUNDS:
         yield entries(_LOWER_BOUNDS[kind], ZERO)
+    # A range of whole numbers includes its ends, and an interval does not.
     if isinstance(within, Range):
         if not infinite_sign(within.lower):
             yield entries(">=" if kind in DISCRETE else ">", within.lower)
@@ -114,6 +115,7 @@ def _declaration(writer: CodeWriter, variable: Variable) -> Iterator[Callable[[]
     adjoint = Transpose(Call("conjugate_entries", (symbol,)) if traits.complex else symbol)
     if traits.symmetric:
         yield helper("_is_symmetric", symbol)
+    # Hermitian or skew: its adjoint is `mirror` times itself, where that is 1 or -1.
     elif traits.mirror:
         yield partial(_holds, writer, Relation("=", symbol, build.mul(traits.mirror, adjoint)))
     if traits.zero_above:

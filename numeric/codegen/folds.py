@@ -55,6 +55,7 @@ def pulled_out(fold: Fold) -> Expr:
     is_sum = fold.operator == "sum"
     if isinstance(fold.within, Range) and not depends_on(body, index):
         count = length(fold.within)
+        # A range that runs backwards is empty.
         count = count if is_positive(count, strictly=False) else Call("max", (count, ZERO))
         return build.mul(count, body) if is_sum else build.power(body, count)
     match body:
@@ -64,6 +65,7 @@ def pulled_out(fold: Fold) -> Expr:
             fixed = [factor for factor in factors if is_scalar(factor) and not depends_on(factor, index)]
             if fixed and len(fixed) < len(factors):
                 inner = replace(fold, body=build.mul(*(factor for factor in factors if factor not in fixed)))
+                # Out of a product, c comes once for each index: prod_i c x_i is (prod_i c) (prod_i x_i).
                 return build.mul(build.mul(*fixed) if is_sum else replace(fold, body=build.mul(*fixed)), inner)
     return fold
 

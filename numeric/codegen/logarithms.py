@@ -242,11 +242,13 @@ def _log_of_power(writer: CodeWriter, base: Expr, exponent: Expr) -> Logarithm:
         return Logarithm(scaled(log), sympy.S.One if sign == 1 else call("numpy.float_power", sign, power))
     if is_positive(base) or isinstance(exponent, Number) or can_overflow(base):
         return Logarithm(scaled(log_of_positive(writer, base)))
+    # xlogy(e, b) is e log b, but 0 if e is 0. For b = 1 + x, xlog1py(e, x) also keeps the digits of a small x.
     above_one = beyond_one(base)
     value, excess = writer.value(base), writer.value(above_one) if above_one else sympy.nan
     sign = sympy.S.One
     if is_whole(exponent) and not is_positive(base, strictly=False):
         sign = call("numpy.float_power", _sign(value), power)
+        # |1 + x| - 1 is the larger of x and -2 - x.
         value, excess = _abs(value), call("numpy.maximum", excess, -2 - excess)
     return Logarithm(call("special.xlog1py", power, excess) if above_one else call("special.xlogy", power, value), sign)
 

@@ -83,6 +83,7 @@ def _with_shared(block: Block, new_name: Callable[[], Code]) -> Iterator[CodeLin
     uses = uses_in(block)
     statement_values = {statement.value for statement in block}
     assigned = Counter(statement.name for statement in flattened(block))
+    # Only a name that is never assigned again can stand for its value in later lines.
     lines_assigning_once = {f"{name} = {{}}" for name, count in assigned.items() if count == 1}
     named: dict[Code, Code] = {}
     pending: Block = []

@@ -130,15 +130,21 @@ def of_power(power: AnalysedCode, base: AnalysedCode, exponent: AnalysedCode) ->
 
 
 def of_call(result: AnalysedCode) -> RoundingError:
-    """By the rule for the function that the result's template calls."""
+    """The error of one operation, by the rule for the function that its template calls.
+
+    A template is the code with {0}, {1}, ... for the operands, such as `numpy.exp({0})`.
+    """
     template = result.template
     function = template.partition("(")[0]
     if function in _COUNTS or re.fullmatch(r"\{0\}\.(shape\[.*|rows|cols)", template):
         return WHOLE
+    # `{0}[1]` is the sign in a pair of a logarithm and a sign.
     if not result.operands or template == "{0}[1]":
         return EXACT
+    # The pattern matches indexing and attributes, such as `{0}.T`.
     if function in _REARRANGEMENTS or re.match(r"\{0\}[\[.]|\(\{0\}\[", template):
         return _rearranged(result)
+    # A list of the operands.
     if template.startswith("["):
         return EXACT if all(item.error.is_exact for item in result.operands) else RoundingError(size=result.size)
     if re.fullmatch(r"\(\{0\} [<>=!]+ \{1\}\)", template):

@@ -82,6 +82,7 @@ def _place_of_jumps(node: Integral | Fold, deadline: Deadline) -> Expr:
     for gap in (substitute(switch, at_rest) for switch in _switches(node.body) if depends_on(switch, variable)):
         try:
             slope = algebra.simplify(Derivative(gap, variable))
+            # The root of a linear gap g is -g(0) / g'.
             roots.append(algebra.simplify(-substitute(gap, {variable.name: ZERO}) / slope))
         except NeverDefined:
             raise failure from None
@@ -128,19 +129,22 @@ def _shifted(node: Integral | Fold, shift: Expr) -> Integral | Fold:
 
 
 def _jumps_at_a_pole(node: Integral | Fold, moving: set[str]) -> bool:
-    """Whether it may jump where a moving divisor vanishes, as |x - t| / (x - t) and arctan(1 / (x - t)) do.
+    """Whether the integrand may jump where a divisor vanishes that holds the variable x and a name t in `moving`.
 
-    A quotient of analytic functions cannot: its poles make the integral diverge, or cancel.
+    |x - t| / (x - t) does, by its corner, and arctan(1 / (x - t)), by the division inside a call. A quotient of
+    analytic functions cannot: its poles make the integral diverge, or cancel.
     """
     if isinstance(node, Fold):
         return False
     body, variable = node.body, node.variable
+    # If neither end is negative, a divisor such as x + t^2 is then seen to be positive.
     if node.within is not None and is_positive(node.within.lower, False) and is_positive(node.within.upper, False):
         body = substitute(body, {variable.name: replace(variable, kind=Kind.POSITIVE)})
     parts = [part for part in subtrees(body) if depends_on(part, variable) and free_names(part) & moving]
     powers = [part for part in parts if isinstance(part, nodes.Pow) and is_scalar(part) and not is_positive(part.base)]
     divisions = [power for power in powers if not is_positive(power.exponent, strictly=False)]
     calls = [part for part in parts if isinstance(part, nodes.Call)]
+    # A root of what may touch 0 is a corner too: sqrt((x - t)^2) is |x - t|.
     has_corner = any(FUNCTIONS[call.name].kink for call in calls) or any(
         not is_whole(power.exponent) and is_positive(power.base, strictly=False) for power in powers
     )

@@ -31,13 +31,14 @@ def _annihilating_roots(system: System, square: Value) -> list[tuple[Value, int]
 
 
 def interpolant(system: System, square: Value, taylor: Taylor, order: int) -> list[Value]:
-    """The coefficients of p, from the constant on. Near `square`, f(A + E) and p(A + E) differ by O(E^order).
+    """The coefficients, from the constant on, of a polynomial p with p(A + E) = f(A + E) + O(E^order) for small E.
 
-    Each eigenvalue is a node of the interpolation `order` times as often as its multiplicity. Newton's form of p is
-    then multiplied out.
+    A is `square`, and f is the function whose coefficients `taylor` gives. Each eigenvalue is a node of the
+    interpolation `order` times as often as its multiplicity. Newton's form of p is then multiplied out.
     """
     roots = [(root, multiplicity * order) for root, multiplicity in _annihilating_roots(system, square)]
     jets = [taylor(root, count) for root, count in roots]
+    # For each node of the interpolation, the number of its root.
     owners = [k for k, (_, count) in enumerate(roots) for _ in range(count)]
     places = [roots[k][0] for k in owners]
     # Newton's divided differences. Over one repeated place, they are its Taylor coefficients.
@@ -52,6 +53,7 @@ def interpolant(system: System, square: Value, taylor: Taylor, order: int) -> li
     for place, difference in zip(reversed(places), reversed(differences), strict=True):
         shifted, scaled = [difference, *coefficients], [*(place * coefficient for coefficient in coefficients), fmpq(0)]
         coefficients = [a - b for a, b in zip(shifted, scaled, strict=True)]
+    # The other eigenvalues of a real matrix come in conjugate pairs, so p is real if f is at the real ones.
     is_real = not isinstance(square, acb_mat) and not any(
         system.is_complex(jet[0]) for (root, _), jet in zip(roots, jets, strict=True) if not system.is_complex(root)
     )

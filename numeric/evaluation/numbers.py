@@ -152,7 +152,10 @@ class Numbers(System):
         return PRINCIPAL
 
     def _scalar_power(self, base: Value, exponent: Value) -> Value:
-        """For an exponent that is not a short whole number. A rational root stays exact, as in (4/9)^(1/2) = 2/3."""
+        """For an exponent that is not a short whole number. A rational root stays exact, as in (4/9)^(1/2) = 2/3.
+
+        A negative base needs a whole or a complex exponent, unless the system is `principal`.
+        """
         if isinstance(base, acb):
             return _finite(base**exponent)
         sign = self.sign(base)
@@ -161,6 +164,7 @@ class Numbers(System):
                 raise Undefined("a division by zero")
             return base
         if sign < 0 and type(exponent) is fmpq and exponent.q == 1:
+            # A long whole exponent: the sign is -1 if it is odd.
             return (1 - 2 * (exponent.p % 2)) * self._scalar_power(-base, exponent)
         if sign < 0:
             if type(exponent) is arb and exponent.contains_integer() and not self.principal:

@@ -162,7 +162,7 @@ class Series(Entrywise):
         return Laurent(left.lowest + right.lowest, products)
 
     def scalar_power(self, base: Value, exponent: Value) -> Value:
-        """s^a, by J. C. P. Miller's recurrence if a is a constant but no natural number.
+        """s^a for the base s and the exponent a, by J. C. P. Miller's recurrence if a is fixed but no natural number.
 
         Raises `NoSeries` if the result would start with a power of t that is not whole, as the root of t does.
         """
@@ -205,6 +205,7 @@ class Series(Entrywise):
             is_first_larger = self.sign(self.scalar_sum(args[0], self.negate(args[1]))) > 0
             return args[0] if is_first_larger == (name == "max") else args[1]
         if any(arg.lowest < 0 for arg in varying):
+            # exp(-1 / t) vanishes faster than any power, so all that is left is the remainder.
             if name == "exp" and self.sign(args[0]) < 0:
                 return Laurent(self.terms, [])
             raise NoSeries(f"the series of {name} at infinity")
@@ -217,6 +218,7 @@ class Series(Entrywise):
         table's derivatives ends.
         """
         centre = [arg.at(0) if type(arg) is Laurent else arg for arg in args]
+        # Refuse a centre at a corner or a jump, where the derivatives of the table do not apply.
         if (kink := kink_of(name)) is not None:
             self.base.avoid_zero(self.outer.bind(bindings_for(centre)).value(kink))
         if domain_of(name):

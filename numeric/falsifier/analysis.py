@@ -84,6 +84,7 @@ class AnalyticNumbers(Numbers):
             return self._complex_integral(node, scope)
         if isinstance(node, Integral) and node.within is not None:
             direction = self._direction(node.within, scope)
+            # An integral that runs backwards changes its sign, and one between equal ends is 0.
             if direction <= 0:
                 turned = replace(node, within=Range(node.within.upper, node.within.lower))
                 return self.negate(scope.value(turned)) if direction else self.number(0)
@@ -119,6 +120,7 @@ class AnalyticNumbers(Numbers):
         if isinstance(node, Integral) and variable.kind not in nodes.DISCRETE:
             pieces = [direct.integral(entries, lower, upper)]
         elif lower is not None and upper is not None:
+            # Whole numbers between finite ends: an ordinary sum.
             return scope.value(Fold("sum", node.body, variable, within))
         else:
             # Upwards from the lower end, downwards from the upper one, or both ways from 0.
@@ -165,17 +167,20 @@ class AnalyticNumbers(Numbers):
             raise Unsupported("a limit by a vector, or by a whole number towards a finite one")
         centre = None if far else scope.value(node.point)
         one_sided = node.variable.kind in (Kind.POSITIVE, Kind.NONNEGATIVE) and centre == 0
+        # `far` is the sign of an infinite point, and `node.side` that of a written side. Each is 0 if there is none.
         sides = [far or node.side or 1] if far or node.side or one_sided else [1, -1]
         series, limits, errors = ExponentialSeries(scope, _SERIES_TERMS), [], []
         for side in sides:
             try:
                 value = series.scope([node.body], node.variable, centre, side).value(node.body)
+            # It is a kind of `Undefined`, but does not show that the body has no value on this side.
             except Uncertain:
                 raise
             except Undefined as error:
                 errors.append(error)  # The body may exist on one side only, as a root does at 0.
                 continue
             grid = [[series.expansion(entry, 1).regular() for entry in row] for row in series.entries(value)]
+            # A series without coefficients is only a remainder, and shows no pole.
             if any(entry.lowest < 0 < len(entry.coefficients) for row in grid for entry in row):
                 raise Unbounded
             limits.append(self.matrix([[entry.at(0) for entry in row] for row in grid]))

@@ -172,6 +172,7 @@ class Comparison:
             try:
                 coefficients = self._coefficients(scope, highest + 2, side)
             except Undefined:
+                # The first side must have values. The second need not, as sqrt(x) has none below 0.
                 if side == sides[0]:
                     raise
                 break

@@ -115,6 +115,7 @@ def layers(givens: Givens) -> tuple[Layer, ...]:
     needed = needed.union(*(_names_in((), assumption.family) for assumption in givens.assumptions))
     for variable in givens.variables:
         depth[variable.symbol.name] = max((depth.get(name, -1) + 1 for name in needs(variable)), default=0)
+    # Variables that nothing needs share one layer, after the deepest that something does.
     last = max((depth[name] + 1 for name in needed if name in depth), default=0)
     depth = {name: level if name in needed else last for name, level in depth.items()}
 
@@ -241,6 +242,7 @@ class _ConstraintSolver:
                         # An irrational solution is exact by its formula; the balls rule out a wrong branch.
                         (not rational or method is directly) and _may_hold(condition, point)
                     )
+                    # `on_a_line` keeps the earlier linear equations by construction, which balls could not confirm.
                     ensured = equation.kept_linear if method is on_a_line and not rational else ()
                     if solved and self._accepts(unknown, point, ensured):
                         is_all_zero = unknown.symbol.shape != SCALAR and all(entry == 0 for entry in entries)

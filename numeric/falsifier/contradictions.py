@@ -58,6 +58,7 @@ def _contradiction(givens: Givens) -> tuple[Relation, ...]:
     and `a > b` are.
     """
     stated = [*givens.assumptions, *_ranges(givens)]
+    # Complex numbers have no order to reason with.
     stated = [given for given in stated if not has_complex_parts(given.relation)]
     for assumption in stated:
         if not free_names(assumption.relation) and _is_false(assumption.relation):
@@ -166,6 +167,7 @@ def _eliminate(stated: Sequence[_Bound]) -> tuple[Relation, ...]:
         bounds = [bound for bound in bounds if not bound.terms.get(term)]
         bounds += [_combined(first, second, term) for first in rising for second in falling]
     for bound in bounds:
+        # A bound says that its sum is at least 0, or above 0 if it is strict.
         constant = bound.terms.get(ONE, 0)
         if constant < 0 or (constant == 0 and bound.strict):
             return bound.causes

@@ -140,6 +140,7 @@ def far_values(features: ClaimFeatures) -> list[list[Assumption]]:
             if is_scalar(variable.symbol) and not variable.family
         ]
         goals += [Relation("=", symbol, as_expr(value)) for value in _FAR_VALUES for symbol in symbols]
+    # A case or a corner may set in only past a written number, as min(i, 20) does in a sum over i.
     if len(features.folds) == 1 and any(map(_may_break, features.parts)):
         lengths = [
             part.value
@@ -175,6 +176,8 @@ def special_choices(features: ClaimFeatures, count: int, rng: Random) -> list[di
     """Values of `Sampler.special`: up to `count` for one variable at a time, and as many for all together.
 
     There are none where the sides are continuous and equal, and no declared equation has branches to miss.
+
+    Each choice maps names to places in their lists of special values.
     """
     givens = features.claim.givens
     has_equation = any(assumption.relation.operator == "=" for assumption in givens.assumptions)

@@ -45,6 +45,7 @@ def series(term: Callable[[int], Entries]) -> Estimate:
     """
     terms: list[Entries] = []
     for length in _LENGTHS:
+        # The factor arb(1) turns exact entries into balls.
         terms += [[entry * arb(1) for entry in term(k)] for k in range(len(terms), length)]
         total, tail = _total(terms), length * max(map(_largest_modulus, terms[-length // 6 :]))
         if _largest_modulus(total) == 0 and length < _LENGTHS[-1]:
@@ -56,6 +57,7 @@ def series(term: Callable[[int], Entries]) -> Estimate:
                 for k in (2 * length, 4 * length)
             ):
                 return total, tail
+        # Levin's transformation is tried once, for a scalar. The gap between two of its orders is the error.
         elif length == _LENGTHS[0] and len(total) == 1 and _converges(term):
             rough, fine = (_levin([entries[0] for entries in terms], order) for order in _LEVIN_ORDERS)
             if fine.is_finite() and _gap([rough], [fine]) <= _TOLERANCE * _largest_modulus([fine]):

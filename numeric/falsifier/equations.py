@@ -214,16 +214,20 @@ def _roots_on_line(
 ) -> list[list[Scalar]]:
     """Where the line through two lists of entries meets a scalar equation, taken to be at most quadratic on it.
 
-    On base + t (toward - base) the residual is a t^2 + b t + c, whose coefficients follow from t = 0, 1 and -1.
+    On base + t (toward - base) the residual is a t^2 + b t + c, whose coefficients follow from t = 0, 1 and -1. The
+    result has the entries at both roots, with formulas for irrational ones, or is empty.
     """
     step = [b - a for a, b in zip(base, toward, strict=True)]
     lines = ([a + t * d for a, d in zip(base, step, strict=True)] for t in (0, 1, -1))
     (c, *other_residuals), (ahead, *_), (behind, *_) = (equation.residuals([equation.isolated], line) for line in lines)
     a, b = (ahead + behind) / 2 - c, (ahead - behind) / 2
+    # Several residuals mean a matrix or a complex equation. The other two cases have no isolated real root.
     if other_residuals or (a == 0 and b == 0) or b * b < 4 * a * c:
         return []
+    # The roots are t = middle ± sqrt(square).
     middle, square = (-c / b, fmpq(0)) if a == 0 else (-b / (2 * a), (b * b - 4 * a * c) / (4 * a * a))
     centre, root = as_rows(middle)[0][0], NUMBERS.rational(NUMBERS.power(square, fmpq(1, 2)))
+    # At a higher degree the parabola is only a guess, and only a rational root can be checked exactly.
     if root is None and equation.degree(equation.isolated) > 2:
         return []
     assert isinstance(centre, Fraction)
@@ -277,6 +281,7 @@ def by_structure(equation: EquationToSolve) -> Iterator[list[Scalar]]:
     grids, rng = equation.unknown.grids(equation.point), equation.sampler.rng
     rows, columns = len(grids[0]), len(grids[0][0])
     is_curved = TRAITS[equation.unknown.symbol.kind].orthonormal or equation.degree(equation.condition) != 1
+    # A family is left to the other methods, and so is a linear equation unless the unknown is orthonormal.
     if len(grids) > 1 or not is_curved:
         return
     forms = [*matrices.ANY_SHAPE]
@@ -284,10 +289,12 @@ def by_structure(equation: EquationToSolve) -> Iterator[list[Scalar]]:
         forms += matrices.SQUARE
     if rows == columns > 1 and equation.unknown.is_complex:
         forms += matrices.COMPLEX_SQUARE
+    # Each form is drawn twice.
     forms *= 2
     for form in rng.sample(forms, len(forms)):
         yield [entry for row in as_rows(form(rng, equation.sampler.style, rows, columns)) for entry in row]
     if equation.unknown.symbol.kind is Kind.DIAGONAL:
+        # A diagonal projection has the entries 1 and 0, and a reflection 1 and -1.
         for least in (0, -1):
             signs = matrices.diagonal([rng.choice((1, least)) for _ in range(rows)])
             yield [entry for row in as_rows(signs) for entry in row]

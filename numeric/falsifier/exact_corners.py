@@ -38,6 +38,8 @@ def vanishes(expr: Expr, point: Point, deadline: Deadline) -> bool:
 def with_corners_settled(claim: Claim, point: Point, deadline: Deadline) -> Claim:
     """The claim for this point only, with a value for each sign, floor, logarithm or case that is exactly at its jump.
 
+    A ball around a jump cannot tell which side it is on, so algebra shows that the argument is a whole number.
+
     A claim with a derivative is left alone, since a constant in the place of a formula would change the slope.
     """
     parts = list(subtrees(claim.left, claim.right))
@@ -65,6 +67,7 @@ def with_corners_settled(claim: Claim, point: Point, deadline: Deadline) -> Clai
             case nodes.Call("sign" | "floor" as name, (arg,)) if (whole := whole_value(arg)) is not None:
                 return nodes.call(name, whole)
             case nodes.Call("log", (arg,)) if is_complex_valued(arg) and (whole := whole_value(arg)) is not None:
+                # The term 0 i keeps the argument complex, so that log(-1) has its principal value.
                 return nodes.call("log", whole + 0 * nodes.IMAGINARY)
             case nodes.Cases(branches):
                 return nodes.Cases(tuple(replace(b, conditions=tuple(map(settled, b.conditions))) for b in branches))

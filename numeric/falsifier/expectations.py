@@ -74,7 +74,9 @@ def untried_dependence(claim: Claim) -> tuple[str, str] | None:
 def with_dependence(claim: Claim) -> Claim | None:
     """The claim in which each untied variable has a multiple of z + z² added, for each z of stated law.
 
-    None unless they are all single numbers, and the untied ones may have any law.
+    A variable is untied if its law is unknown and no stated law has it as a parameter. The falsifier would otherwise
+    take it as independent of each z. None unless all are single scalars, and the untied ones are real and have no range
+    and no assumption, which the shift could break.
     """
     givens = claim.givens
     stated, unknown = ([givens.by_name[name] for name in sorted(names)] for names in _stated_and_untied(givens))

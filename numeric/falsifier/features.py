@@ -228,13 +228,15 @@ class ClaimFeatures:
         return [condition for row in zip_longest(*lists) for condition in row if condition is not None]
 
     def _landmarks_of(self, symbol: nodes.Symbol) -> list[Fraction | int]:
-        """The landmarks that suit the symbol's kind, and that are cheap to evaluate at."""
+        """Values to try, such as 0, 1 and far ones, that suit the symbol's kind and are cheap to evaluate at."""
         far: list[Fraction | int] = []
         if symbol.kind not in DISCRETE:
             far = [_FAR, -_FAR, 1 / _FAR]
         elif self.room.get(symbol.name) == _MOST_WHOLE:
+            # It is no size and ends no sum, so a large value costs little.
             far = [_FAR_WHOLE]
         elif symbol.name in self.room and len({fold.variable.name for fold in self.folds}) == 1:
+            # It ends a sum, and all sums have the same index.
             far = [_FAR_END]
         near = [] if symbol.kind is Kind.DIMENSION else [0, -1, 1]
         signed = symbol.kind in (Kind.REAL, Kind.INTEGER, Kind.COMPLEX)

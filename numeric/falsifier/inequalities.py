@@ -90,7 +90,10 @@ def _by_descent(state: SearchState) -> Failure | None:
 
 
 def at_growing_sizes(state: SearchState) -> Failure | None:
-    """For an inequality between scalars: follows its margin over longer sums, and then over larger special values."""
+    """For an inequality between scalars: follows its margin over longer sums, and then over larger special values.
+
+    If the margin over a sum was still closing at the last length, that is noted in `state.evidence.closing`.
+    """
     claim, features = state.claim, state.features
     is_inequality = claim.operator in _VIOLATIONS and is_scalar(claim.left)
     if not is_inequality or state.needs_quadrature or not state.evidence.held:
@@ -103,6 +106,7 @@ def at_growing_sizes(state: SearchState) -> Failure | None:
             return trend
         if trend:
             state.evidence.closing = name, trend.length
+    # A dimension in `room` is the size of nothing, so raising it makes no vector longer.
     has_sizes = not set(dimensions(claim.givens)) <= set(features.room)
     if claim.givens.assumptions or is_nested or not has_sizes:
         return None

@@ -71,7 +71,8 @@ def isolate(left: Expr, right: Expr, unknown: Symbol, rng: Random) -> tuple[Expr
 def _undo(side: Expr, goal: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, Expr] | None:
     """One step of `isolate`: undoes the outermost operation of `side = goal`, or None if that cannot be done.
 
-    u + b = g becomes u = g - b, and exp(u) = g becomes u = log g.
+    u + b = g becomes u = g - b, and exp(u) = g becomes u = log g, where u holds the unknown. The result is the
+    new side and goal. Among several solutions, as of u^2 = g, `rng` picks one.
     """
 
     def has(expr: Expr) -> bool:
@@ -82,6 +83,7 @@ def _undo(side: Expr, goal: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, E
             return build.add(*filter(has, terms)), nodes.Add((goal, *(-term for term in terms if not has(term))))
         case nodes.Mul(factors) if sum(map(has, factors)) == 1:
             return _divide(factors, next(k for k, factor in enumerate(factors) if has(factor)), goal)
+        # The unknown is in several factors, so only the scalars without it can be moved.
         case nodes.Mul(factors) if scales := [factor for factor in factors if is_scalar(factor) and not has(factor)]:
             others = tuple(factor for factor in factors if factor not in scales)
             return nodes.Mul(others), nodes.Mul(tuple(scales)) ** -1 * goal
@@ -90,6 +92,7 @@ def _undo(side: Expr, goal: Expr, unknown: Symbol, rng: Random) -> tuple[Expr, E
         case nodes.Transpose(arg):
             return arg, nodes.Transpose(goal)
         case nodes.Pow(base, exponent) if not has(exponent):
+            # A semidefinite matrix has just one root of its kind. Other matrix powers are undone only for ±1 / k.
             if base == unknown and unknown.kind in (Kind.SPD, Kind.PSD):
                 return base, goal ** build.power(exponent, -1)
             if not is_scalar(base) and not (isinstance(exponent, nodes.Number) and abs(exponent.value.numerator) == 1):

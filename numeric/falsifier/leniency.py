@@ -85,6 +85,7 @@ def _as_rounded(comparison: Comparison, quick: bool) -> Outcome | None:
     vague = Inconclusive(
         "the sides are not equal, and the claim does not say how close they should be", admissible=True
     )
+    # Rounding cannot excuse a ratio of the sides that changes with the variables.
     if claim.givens.variables and not approximate and loosened(claim, generously=False) and _varies(comparison):
         return None
     for generously in (False, True):
@@ -99,6 +100,7 @@ def _as_rounded(comparison: Comparison, quick: bool) -> Outcome | None:
             return vague
         if not isinstance(outcome, Failure):
             return Survival("it holds to the decimals that are written") if isinstance(outcome, Survival) else outcome
+    # A whole number, as in `\pi \approx 3`, has no decimals to say how close it should be.
     is_round = whole_number(claim.right) is not None and not is_decimal(claim.right)
     if approximate and (claim.givens.variables or is_round or loosened(claim, generously=False) is None):
         return vague

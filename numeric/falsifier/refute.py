@@ -34,6 +34,7 @@ def falsify(
     `quick` tries `hint` and a few small points, and does not shrink. It is for sifting many candidates, and its
     `Survival` is no verdict.
     """
+    # A claim about unknown laws is tried on finite tables of probabilities.
     if is_abstract(claim):
         from eqcheck.numeric.probability.refute import falsify_on_tables
 
@@ -56,6 +57,7 @@ def falsify(
             # A claim with complex numbers may mean the principal values of roots and logarithms of negative ones.
             comparison = replace(comparison, system=AnalyticNumbers(principal=True))
             outcome = search(comparison, quick)
+        # A survival may be due to the draws: they take laws as independent, or meet an equation at few points only.
         if isinstance(outcome, Survival) and not quick and (doubt := _needs_independence(written, deadline)):
             return Inconclusive(doubt, admissible=True)
         if isinstance(outcome, Survival) and not quick and (identity := unverifiable_equation(claim.givens, deadline)):

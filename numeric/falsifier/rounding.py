@@ -49,7 +49,7 @@ def loosened(claim: Claim, generously: bool) -> Loosened | None:
 
     Those are a side that is just a decimal, and any on the right of an approximation. 3.14 stands for 3.135 up to
     nearly 3.15, as it may have been cut off. With `generously`, the left of an approximation counts too, and even a
-    short decimal may be cut off.
+    short decimal may be cut off. Each such decimal becomes a new name, and `ends` has the interval of each.
     """
     ends: dict[str, tuple[Fraction, Fraction]] = {}
 

@@ -82,7 +82,8 @@ def search(comparison: Comparison, quick: bool) -> Failure | Survival | Inconclu
 def _at_random_points(state: SearchState) -> Failure | None:
     """Tries the stream of samplers until the claim fails, has held often enough, or points are too hard to get.
 
-    After a point where a side is undefined, a second one is steered into the domain of the claim's functions.
+    After a point where a side is undefined, a second one is steered into the domain of the claim's functions. Every
+    trial is recorded in `state.evidence`, which tells the caller whether None means that the claim has held.
     """
     evidence, features, deadline = state.evidence, state.features, state.comparison.deadline
     wanted, most_turns = _effort(state)
@@ -106,6 +107,7 @@ def _at_random_points(state: SearchState) -> Failure | None:
                 held_before = len(evidence.held)
         if len(evidence.held) > held_before:
             good_turns += 1
+        # Large points cost more, so fewer of them are enough.
         is_bulky = good_turns >= QUICK_POINTS and entries_in(evidence.drawn[-1]) * good_turns > _MOST_ENTRIES_IN_ALL
         if failure or good_turns >= wanted or is_bulky or evidence.failed_draws >= _MOST_FAILED_DRAWS:
             return failure

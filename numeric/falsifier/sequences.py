@@ -34,6 +34,7 @@ def with_periodic_sequences(claim: Claim) -> Claim:
         return replace(expr, indices=tuple(map(_wrapped, expr.indices, sequences[expr.name].family)))
 
     def without_indices(expr: Expr) -> Expr:
+        """0 for a member as it is declared, such as `a_n`, so that only other uses of `n` remain, as in `a_{n+1}`."""
         is_member = isinstance(expr, Symbol) and expr.name in sequences
         return ZERO if is_member and expr == sequences[expr.name].symbol else expr  # type: ignore[union-attr]
 

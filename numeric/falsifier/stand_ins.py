@@ -26,11 +26,13 @@ def stand_in(use: Apply, scope: Evaluator, sampler: Sampler, exponential: bool) 
 
     With `exponential`, some styles give an exponential, as a claim about a limit needs.
     """
+    # An analytic function of a square matrix is drawn as one of a scalar, which the evaluator lifts.
     if is_lifted(use) and "analytic" in use.traits:
         use = replace(use, args=(ONE,), shape=SCALAR)
     count = sum(rows * columns for rows, columns in (scope.size(shape(arg)) for arg in use.args))
     if not count:
         raise Unsupported(f"the function {use.name} has no argument")
+    # One for each entry of each argument.
     parameters = [Symbol("u")] if count == 1 else [Symbol(f"u_{{{k + 1}}}") for k in range(count)]
     rows, columns = scope.size(use.shape)
     if rows * columns * count > _MOST_COEFFICIENTS:

@@ -77,7 +77,8 @@ def is_admissible(comparison: Comparison, point: Point, changed: frozenset[str])
 def with_each_index(comparison: Comparison, trial: Points, sampler: Sampler) -> Iterator[Points]:
     """The trial, and then the same with every other value of the free indices.
 
-    If those are too many, it takes the first values, the last ones and a random sample.
+    If those are too many, it takes the first values, the last ones and a random sample. An index that a
+    proportionality is `over` keeps its values, and choices that break an assumption are passed over.
     """
     yield trial
     over = {symbol.name for symbol in comparison.features.claim.over}

@@ -118,6 +118,7 @@ def _parts(entry: Scalar) -> tuple[Scalar, Scalar]:
 def _directions(kind: Kind, rows: int, columns: int, imaginary: bool) -> list[dict[int, int]]:
     """`Unknown.directions` for the real or the imaginary part of one matrix, whose places count by rows."""
     traits = TRAITS[kind]
+    # No straight line stays among these.
     if traits.orthonormal or kind is Kind.PATTERN:
         return []
     if kind is Kind.SIMPLEX:
@@ -125,6 +126,7 @@ def _directions(kind: Kind, rows: int, columns: int, imaginary: bool) -> list[di
     places = [(i, j) for i in range(rows) for j in range(columns) if not is_zero_by_kind(traits, i, j)]
     if not traits.mirror:
         return [{i * columns + j: 1} for i, j in places]
+    # An entry moves with its mirror image. In a Hermitian matrix their imaginary parts move oppositely.
     sign = -traits.mirror if imaginary else traits.mirror
     has_free_diagonal = sign > 0 and kind is not Kind.CORRELATION
     return [{i * columns + j: 1, j * columns + i: sign} for i, j in places if i > j or (i == j and has_free_diagonal)]

@@ -94,6 +94,7 @@ def _as_scalar(entry: Value) -> Scalar:
 def _draw_member(variable: Variable, scope: Evaluator, sampler: Sampler, rows: int, columns: int) -> Rows:
     """A value of the variable's kind. A kind with structure is built to have it, and any other is drawn by entries."""
     kind, rng, style = variable.symbol.kind, sampler.rng, sampler.style
+    # It ranges over a named set of patterns.
     if isinstance(variable.within, Symbol):
         pattern = rng.choice(scope.members(variable.within))
         assert isinstance(pattern, tuple)

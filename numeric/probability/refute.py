@@ -39,7 +39,7 @@ def falsify_on_tables(claim: Claim, deadline: Deadline, quick: bool = False, des
     """Searches for a finite joint law under which a claim about unknown laws fails.
 
     A sequence of random variables of any length is first unrolled to a few short ones, and the claim must survive them
-    all.
+    all. Once it has survived one, a length that the tables cannot take ends the search, and is no objection.
     """
     if claim.operator == "!=":
         return Inconclusive("that two things differ is not meant of every law")
@@ -92,7 +92,11 @@ def _beyond_small_tables(claim: Claim) -> str | None:
 
 
 def _falsify_unrolled(unrolled: Unrolled, design: Design, deadline: Deadline, quick: bool) -> Outcome:
-    """Runs the falsifier on each of `_models`. A refutation on one decides, and otherwise a survival on one does."""
+    """Runs the falsifier on each of `_models`. A refutation on one decides, and otherwise a survival on one does.
+
+    Either is inconclusive if the tables may be its cause: a failure that real laws need not share, or a survival that
+    rests on independence or on a case that the models leave out.
+    """
     first = Tables(Expansion(unrolled.claim), design, deadline)
     overall: Outcome = Inconclusive("it has not been tried")
     for tables in _models(first):
@@ -185,6 +189,7 @@ def _why_not_a_counterexample(tables: Tables, witness: Witness, deadline: Deadli
     if computed := [value for value in tables.free if not isinstance(value, Symbol) and free_names(value)]:
         return f"a finite table cannot tell the value {latex(computed[0])} from any other"
     continuous = [name for name in expansion.continuous if tables.uses_numbers(name)]
+    # These are not known to be either discrete or continuous.
     undecided = [
         name
         for name in tables.values
@@ -192,6 +197,7 @@ def _why_not_a_counterexample(tables: Tables, witness: Witness, deadline: Deadli
     ]
     if not continuous and not (tables.design.is_weighted and undecided):
         return None
+    # The same witness, with equal widths in place of unequal ones or the reverse.
     reweighted = Tables(expansion, replace(tables.design, is_weighted=not tables.design.is_weighted), deadline).claim
     with ball_precision(_BITS):
         scope = Evaluator(NUMBERS, witness.point, deadline)

@@ -25,6 +25,7 @@ def as_tables(witness: Witness, tables: Tables, sizes: Mapping[str, int]) -> Wit
     scope = Evaluator(NUMBERS, witness.point)
 
     def shown(expr: Expr) -> str:
+        # The witness gives it no value, so the failure does not depend on it.
         if not free_names(expr) <= witness.point.values.keys():
             return "any"
         with ball_precision(_BITS):
@@ -48,6 +49,7 @@ def as_tables(witness: Witness, tables: Tables, sizes: Mapping[str, int]) -> Wit
     used = free_names(claim.left + claim.right).union(
         *(free_names(assumption.relation) for assumption in claim.givens.assumptions)
     )
+    # The witness's other values are kept, unless they are shown above or nothing uses them.
     in_tables = tables.made.keys() - tables.coefficients
     unused = claim.givens.by_name.keys() - used
     values |= {name: text for name, text in witness.values.items() if name not in in_tables | unused}

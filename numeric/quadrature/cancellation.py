@@ -123,10 +123,12 @@ def _parity(body: ScalarTerm, reflected: int) -> int:
     """1 if the body is even in the variables of the mask `reflected`, -1 if it is odd, and 0 if neither shows."""
     parities: dict[ScalarTerm, int] = {}
     for term in in_order(body, within=reflected):
+        # A term without these variables is not visited, and is even.
         of_args = [parities.get(arg, 1) for arg in term.args]
         if term.op == "variable":
             parities[term] = -1
         elif term.op == "sum":
+            # A constant that is not 0 is one more even term.
             parities[term] = _common([*of_args, 1] if summands(term)[0] else of_args)
         elif term.op == "product":
             # A root is even if its base is, and otherwise has no parity.
@@ -135,6 +137,7 @@ def _parity(body: ScalarTerm, reflected: int) -> int:
                 for parity, power in zip(of_args, term.data, strict=True)
             )
         elif term.op == "choose":
+            # The first argument is the switch, which must be even. A branch that is 0 has either parity.
             branches = [parity for parity, arg in zip(of_args[1:], term.args[1:], strict=True) if arg is not ZERO]
             parities[term] = _common(branches) if of_args[0] == 1 else 0
         elif of_args == [-1] and term.op in FUNCTIONS:

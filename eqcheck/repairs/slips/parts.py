@@ -43,6 +43,7 @@ def powers(site: Site, context: Context) -> Iterator[Edit]:
         return
     if isinstance(parent, n.Pow) and parent.base is node and parent.exponent.span is not None:
         return
+    # A power is less likely to be missing from a whole product than from one factor.
     extra = 0.4 if isinstance(node, n.Mul) else 0.0
     yield Edit.at(1.35 + extra, site, node**2, text.wrap(site.span, "@^2"))
     yield Edit.at((1.9 if is_scalar(node) else 1.15) + extra, site, node**-1, text.wrap(site.span, "@^{-1}"))
@@ -74,13 +75,16 @@ def extra_parts(site: Site, context: Context) -> Iterator[Edit]:
     """A factor, a denominator or a term dropped. The longer its text, the less likely it was written by mistake."""
     node, parent, text = site.node, site.parent, context.text
     if isinstance(parent, n.Mul) and is_square(node) and node != n.ONE:
+        # Dropping the A of `2 A` would leave a scalar, so it becomes `2 I`.
         is_only_matrix = not is_scalar(node) and sum(not is_scalar(factor) for factor in parent.factors) == 1
         wordings = text.replace(site.span, "I") if is_only_matrix else text.drop_factor(site.span)
         yield Edit.at(1.45 + len(text.of(site.span)) / 60, site, build.identity(shape(node)[0]), wordings, drops=True)
+    # In `\frac{1}{b} x` the fraction was dropped above, as a factor, which has the same effect.
     is_reciprocal_factor = isinstance(parent, n.Mul) and isinstance(node, n.Mul) and node.factors[0] == n.ONE
     if isinstance(node, n.Mul) and (below := denominator(node)) is not None and below.span and not is_reciprocal_factor:
         cost = 1.35 + len(text.of(below.span)) / 60
         yield Edit.at(cost, site, node.factors[0], without_script(site, node.factors[0], text), drops=True)
+    # A whole side has no parent, and becomes 0.
     if isinstance(parent, n.Add) or parent is None:
         wordings = text.drop_term(site.span) if parent else text.replace(text.member(site.span), "0")
         yield Edit.at(1.75 + len(text.of(site.span)) / 60, site, build.zeros(shape(node)), wordings, drops=True)

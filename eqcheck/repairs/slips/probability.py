@@ -72,6 +72,7 @@ def _slips(member: Items, survey: Overview, page: SourceText) -> Slips:
         yield from ((cost - bonus, wording) for cost, wording in slips)
     densities = [written.span for _, _, written in calls if survey.is_density(written)]
     for first, second in combinations(densities, 2):
+        # Two densities change places, unless one stands inside the other.
         if first.end <= second.start or second.end <= first.start:
             yield 1.3, _exchanged(first, second, page)
 
@@ -117,14 +118,17 @@ def _other_laws(divergence: Written, page: SourceText) -> Slips:
 def _conditions(written: Written, survey: Overview, page: SourceText) -> Slips:
     """p(b | a) for p(a | b), a condition too many or too few, and one variable for another."""
     of, given, _ = ([span_of(part) for part in parts if part] for parts in written.parts)
+    # H and h are entropies, and I is a mutual information.
     is_about_a_law = survey.is_density(written) or written.head.letter in ("H", "h", "I")
     if not of or not (given or is_about_a_law):
         return
     if given:
         yield 1.1, _exchanged(Span(of[0].start, of[-1].end), Span(given[0].start, given[-1].end), page)
+    # With only two variables, this is the exchange above.
     if len(of) + len(given) > 2:
         yield from ((1.3, _exchanged(first, second, page)) for first in of for second in given)
     for place, condition in enumerate(given):
+        # A condition goes with the comma or the bar before it. The first of several takes the comma after it.
         if place or len(given) == 1:
             yield 1.5, (Patch((*of, *given)[len(of) + place - 1].end, condition.end, ""),)
         else:

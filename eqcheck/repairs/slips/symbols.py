@@ -69,6 +69,7 @@ def _signs_of_sum(site: Site, node: n.Add, text: SourceText) -> Iterator[Edit]:
         (first_sign, _, first), (second_sign, _, second) = (
             text.unsigned(term.span) for term in node.terms if term.span
         )
+        # For `a - b`, the wording `b - a` is preferred to `-(a - b)`.
         if (first_sign, second_sign) == ("", "-"):
             wordings = text.exchange(first, second) + wordings
     yield Edit.at(1.6, site, -node, wordings)
@@ -83,7 +84,10 @@ def _is_in_exp(site: Site) -> bool:
 
 
 def numbers(site: Site, context: Context) -> Iterator[Edit]:
-    """A nearby integer or fraction for the one that is written: off by 1 or 2, doubled, halved, or upside down."""
+    """A nearby integer or fraction for the one that is written: off by 1 or 2, doubled, halved, or upside down.
+
+    Decimals, which have `places`, are left alone.
+    """
     if not isinstance(site.node, n.Number) or site.node.places:
         return
     value = site.node.value
@@ -99,6 +103,7 @@ def numbers(site: Site, context: Context) -> Iterator[Edit]:
     for rank, other in enumerate(dict.fromkeys(near)):
         if other == 1 and not _can_be_one(site):
             continue
+        # Only an end of a range, or a 0, may change its sign: a sum from 1 may be meant from 0.
         has_plausible_sign = other * value > 0 or isinstance(site.parent, n.Range) or not value
         if other.denominator == 1 and other != value and has_plausible_sign:
             yield Edit.at(1.3 + rank / 20, site, n.Number(other), context.text.replace(site.span, str(other)))
@@ -113,6 +118,7 @@ def names(site: Site, context: Context) -> Iterator[Edit]:
     """Another name of the same shape, a scalar that is off by one, and `1 - p` for `p`."""
     node, text = site.node, context.text
     if isinstance(node, n.Symbol | n.Number | n.Constant) and node != n.INFINITY:
+        # An index can only be replaced by a whole number.
         for term in context.names_at(site):
             if term.node != node and shape(term.node) == shape(node) and (term.is_discrete or not site.is_index):
                 yield Edit.at(1.2 + unlikeness(node, term), site, term.node, text.replace(site.span, term.text))
@@ -146,6 +152,7 @@ def functions(site: Site, context: Context) -> Iterator[Edit]:
         return
     spans = [arg.span for arg in node.args if arg.span]
     for name in _MISTAKEN.get(node.name, "").split():
+        # The printer spells the new function. The author's arguments pass through it as names.
         written = latex(n.Call(name, tuple(n.Symbol(text.of(span) + " ") for span in spans)))
         yield Edit.at(1.7, site, n.Call(name, node.args), text.replace(site.span, re.sub(r" +(?=[),])", "", written)))
     if len(spans) == 1 and shape(node.args[0]) == shape(node):

@@ -95,6 +95,7 @@ def _sign_assumptions(claim: Claim) -> Iterator[Narrowing]:
             yield Narrowing(f"{_listed(map(latex, scalars))} cannot be negative", positive)
         for base in (symbol for symbol in constants if _is_base_of_logarithms(symbol, claim)):
             yield Narrowing(f"{latex(base)} > 1", _assuming(claim, [Relation(">", base, ONE)]))
+    # In an equation a sign matters only inside an event: P(a X > a t) = P(X > t) needs a > 0.
     elif factors := [symbol for symbol in constants if any(depends_on(event, symbol) for event in compared)]:
         positive = _assuming(claim, (Relation(">", symbol, ZERO) for symbol in factors))
         yield Narrowing(f"{_listed(map(latex, factors))} cannot be negative", positive)
@@ -109,13 +110,14 @@ def _is_base_of_logarithms(symbol: Symbol, claim: Claim) -> bool:
 def _zero_means(claim: Claim) -> Iterator[Narrowing]:
     """The claim with the mean 0 for its noises, and for the variables whose means stand on one side only."""
     nodes = list(subtrees(claim.left, claim.right))
+    # Only for a claim with a plain mean, which names no variables to average over.
     if not any(isinstance(node, Expectation) or (isinstance(node, Mean) and not node.measure.of) for node in nodes):
         return
     random = [symbol for symbol in guessed_random(claim) if not symbol.indices]
     groups = [[symbol for symbol in random if base_letter(symbol) in _NOISES]]
-    centred = [[symbol for symbol in random if _has_mean_of(symbol, side)] for side in (claim.left, claim.right)]
-    if claim.operator == "=" and not all(centred):
-        groups.append(centred[0] or centred[1])
+    averaged = [[symbol for symbol in random if _has_mean_of(symbol, side)] for side in (claim.left, claim.right)]
+    if claim.operator == "=" and not all(averaged):
+        groups.append(averaged[0] or averaged[1])
     for group in filter(None, groups):
         means = (Relation("=", Expectation(symbol, (symbol,)), build.zeros(shape(symbol))) for symbol in group)
         yield Narrowing(f"the mean of {_listed(map(latex, group))} is 0", _assuming(claim, means))

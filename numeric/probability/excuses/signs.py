@@ -93,6 +93,7 @@ def _as_a_definition(claim: Claim, deadline: Deadline) -> Iterator[Doubt]:
     for side, other in _both_ways(claim):
         is_lone = sum(isinstance(node, Density | Expectation) for node in subtrees(side)) == 1
         is_constant = not _has_law(other) or (not is_probabilistic(side) and is_free_of_laws(other, claim, deadline))
+        # Such as E[X] = 0, or a bound on a single moment, E[X^2] <= 1.
         if is_constant and (is_equation or is_lone) and not is_free_of_laws(side, claim, deadline):
             message = "only one side depends on the unknown law, so it may be what is assumed of that law"
             yield Doubt(Code.RANDOMNESS, message)
@@ -100,10 +101,12 @@ def _as_a_definition(claim: Claim, deadline: Deadline) -> Iterator[Doubt]:
             continue
         has_mean = any(isinstance(node, Mean) for node in subtrees(other))
         is_probability = len(_laws_in(side)) == 1 and any(isinstance(node, Relation) for node in subtrees(side))
+        # Such as q(z) = p(z | x).
         if (isinstance(side, Density) or is_probability) and _laws_in(other) - _laws_in(side) and not has_mean:
             yield Doubt(Code.RANDOMNESS, f"{latex(side)} is set equal to densities of another law, which may define it")
         logarithms = [node for node in subtrees(side) if isinstance(node, Call) and node.name == "log"]
         uses_values = [not random.isdisjoint(_names_outside(part, Density, Apply)) for part in (side, other)]
+        # Such as log p(x) = -x^2 / 2 + c, where only the other side has x outside densities and functions.
         if uses_values == [False, True] and is_probabilistic(*logarithms):
             yield Doubt(Code.RANDOMNESS, "a density on one side may be written out as a formula on the other")
 
@@ -121,6 +124,7 @@ def _as_an_assumption(claim: Claim) -> Iterator[Doubt]:
         yield Doubt(Code.RANDOMNESS, "a fraction on one side may be the value of a probability")
     for density in left + right:
         names = [each.name for each in density.of if isinstance(each, Symbol)]
+        # p(i, j) is a usual way to write the chance of a step from state i to state j.
         if len(names) == 2 and _STATES.issuperset(names):
             yield Doubt(Code.NOTATION, f"{latex(density)} may be an entry of a transition matrix")
 
@@ -155,6 +159,7 @@ def _about_other_names(claim: Claim, roles: Roles) -> Iterator[Doubt]:
     sides = (claim.left, claim.right)
     assumed = subtrees(*(assumption.relation for assumption in claim.givens.assumptions))
     tied = {node.name for node in assumed if isinstance(node, Symbol | Apply)}
+    # The functions on each side that have no declared trait, such as convexity.
     left, right = (
         {node.name for node in subtrees(side) if isinstance(node, Apply) and not node.traits} for side in sides
     )
@@ -165,6 +170,7 @@ def _about_other_names(claim: Claim, roles: Roles) -> Iterator[Doubt]:
     for variable in (variable for variable in claim.givens.variables if variable.guessed and variable.law is None):
         name = variable.symbol.name
         sides_with_it = [side for side in sides if name in free_names(side)]
+        # It is written as a value, as the x of P(X = x) is.
         if name in roles.valued:
             if len(sides_with_it) == 1 and any(name in free_names(mean.body) for mean in _means(sides_with_it[0])):
                 yield undeclared(Code.RANDOMNESS, name, "may be averaged over")
@@ -192,6 +198,7 @@ def _about_unshared_variables(claim: Claim, roles: Roles) -> Iterator[Doubt]:
         if not _is_linked(name, left & right, roles):
             message = f"{name} stands on one side only, so something may be known of its law"
             yield Doubt(Code.DEPENDENCE, message, (name,))
+    # A variable of a proportionality that its right side lacks may be meant as fixed.
     if len(claim.over) > 1 and not {symbol.name for symbol in claim.over} <= free_names(claim.right):
         yield Doubt(Code.WEAKER_SIGN, r"\propto may be about only some of the variables")
 

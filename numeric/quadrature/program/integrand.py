@@ -211,8 +211,8 @@ class Integrand:
     ) -> list[tuple[Ball, Ball]]:
         """`finish(E, A)` at each point, at ever higher precision until `is_good(the point's index, *that result)`.
 
-        `points` has a row for each variable. The plain form gives E and A with f = A exp(E), and so does the log form,
-        whose A is the sign. Raises `Unevaluable` if neither will do at some point.
+        `points` has a row for each variable. Both forms give E and A such that the integrand is A exp(E). In the log
+        form A is the sign. Raises `Unevaluable` if neither will do at some point.
         """
         results: dict[int, tuple[Ball, Ball]] = {}
         pending = list(range(len(points[0])))
@@ -220,6 +220,7 @@ class Integrand:
             if not pending:
                 break
             program = self._plain_balls if form == "plain" else self._log_balls
+            # How many points are run at a time: fewer for a long program or a high precision.
             step = max(8, _BALLS_AT_A_TIME * 128 // (len(program.order) + 40) // (bits + extra))
             for start in range(0, len(pending), step):
                 indices = pending[start : start + step]

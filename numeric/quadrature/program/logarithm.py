@@ -61,6 +61,7 @@ def plain_form(kernel: ScalarTerm) -> tuple[ScalarTerm, ScalarTerm]:
     signs: list[ScalarTerm] = []
 
     def take_log(base: ScalarTerm, power: Rational) -> None:
+        """Move base^power into `logs`, and its sign into `signs` if it may be negative."""
         if base.op in _WIDE and base.sign > 0:
             logs.append((_log_of_function(base), power))
             return
@@ -68,6 +69,7 @@ def plain_form(kernel: ScalarTerm) -> tuple[ScalarTerm, ScalarTerm]:
         if power % 2 == 1 and base.sign <= 0:
             signs.append(raw("sign", base))
 
+    # Those with the same power and variables share a logarithm, a few at a time.
     positive_sums: dict[tuple[Rational, int], list[ScalarTerm]] = {}
     for base, power in powers:
         if power.denominator == 1 and magnitude(power) <= _LARGEST_PLAIN_POWER and base.op not in _WIDE:
@@ -123,6 +125,7 @@ def log_form(kernel: ScalarTerm, deadline: Deadline) -> SignedLog:
             return term
         if term.op == "log" and is_wide(inner := term.args[0]):
             size, sign = signed_log(inner)
+            # log(sign) is 0 for a positive argument, and keeps a negative one undefined.
             return size if sign is ONE else size + raw("log", sign)
         if term.op == "product" and len({power > 0 for base, power in factors(term)[1] if is_wide(base)}) == 2:
             # A quotient of two numbers that overflow may itself be modest.
@@ -144,6 +147,7 @@ def log_form(kernel: ScalarTerm, deadline: Deadline) -> SignedLog:
         coefficient, powers = factors(term)
         if not term.variable_mask and (side := term.sign or sign_of(term)):
             return log(absolute(term)), number(side)
+        # A product, a power or a multiple. Any other term is its own only factor.
         if powers and powers != ((term, 1),):
             return _log_of_product(coefficient, [(signed_log(base), power) for base, power in powers])
         if term.op == "sum" and is_wide(term):
@@ -159,6 +163,7 @@ def log_form(kernel: ScalarTerm, deadline: Deadline) -> SignedLog:
             switch = value(term.args[0])
             sizes, signs = zip(*map(signed_log, term.args[1:]), strict=True)
             return choose(switch, *sizes), choose(switch, *signs)
+        # `rgamma` is 1 / gamma. At a negative whole top, gamma(top + 1) has a pole.
         if term.op == "binomial" and not _is_negative_integer(term.args[0]):
             top, bottom = term.args
             return signed_log(apply("gamma", top + 1) * apply("rgamma", bottom + 1) * apply("rgamma", top - bottom + 1))

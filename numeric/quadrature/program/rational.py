@@ -252,8 +252,10 @@ def with_plain_zeros(root: ScalarTerm, deadline: Deadline = NEVER) -> ScalarTerm
 
     def factored_if_better(base: ScalarTerm) -> ScalarTerm:
         """Its factored form if that has a known sign, is shorter, or splits without growing much."""
+        # A linear sum has no factors to find.
         if base.op != "sum" or not base.variable_mask or all(arg.op == "variable" for arg in base.args):
             return base
+        # Its terms all have one sign, so they cannot cancel.
         if base.sign and all(arg.sign * weight * base.sign > 0 for arg, weight in summands(base)[1]):
             return base
         candidate = factored(base)
@@ -269,6 +271,7 @@ def with_plain_zeros(root: ScalarTerm, deadline: Deadline = NEVER) -> ScalarTerm
         if term.op in ("log", "abs"):
             return with_args(term, [factored_if_better(term.args[0])])
         coefficient, powers = factors(term)
+        # No root and no division.
         if all(power > 0 and power.denominator == 1 for _, power in powers):
             return term
         bases = [base if power > 0 and power.denominator == 1 else factored_if_better(base) for base, power in powers]

@@ -172,7 +172,11 @@ class _Steps:
             self._put(term)
 
     def _put(self, term: ScalarTerm) -> None:
-        """Record the step of a term whose arguments have theirs."""
+        """Record the step of a term whose arguments have theirs.
+
+        For a lattice, the parts of a sum, a product or an exponential that have the same single variable first become a
+        step of their own, which can be run on that variable's ticks.
+        """
         if term.op == "variable" or term in self.by_term:
             return
         regroups = self.for_lattice and not _is_univariate(term)
@@ -205,7 +209,10 @@ class _Steps:
         return tuple(raw("exp", combine(group), sign=1) for group in [*groups, mixed] if group and groups)
 
     def _product(self, term: ScalarTerm, powers: Sequence[tuple[ScalarTerm, Rational]]) -> None:
-        """Factors with the same whole exponent are multiplied first, so that a denominator costs one division."""
+        """Record the steps of a product, whose bases and exponents are `powers`.
+
+        Factors with the same whole exponent are multiplied first, so that a denominator costs one division.
+        """
         fixed = multiply((base, exponent) for base, exponent in powers if not base.variable_mask)
         parts = [] if fixed is ONE else [fixed]
         parts += [base for base, exponent in powers if base.variable_mask and exponent == 1]
@@ -216,9 +223,11 @@ class _Steps:
                 groups.setdefault((exponent, None if exponent.denominator == 1 else base), []).append(base)
         for (exponent, _), bases in groups.items():
             sign = int(all(base.sign > 0 for base in bases))
+            # "times" and "power" only name the rows of intermediate results.
             base = raw("times", *bases, sign=sign) if len(bases) > 1 else bases[0]
             if len(bases) > 1:
                 self.by_term[base] = _Step("product", tuple(bases))
+            # A term that is just this power needs no step for a product.
             is_whole_term = len(groups) == 1 and not parts
             parts.append(term if is_whole_term else raw("power", base, number(exponent), sign=sign))
             self.by_term[parts[-1]] = _Step("power", (base,), exponent)
@@ -246,6 +255,7 @@ def schedule(
     """
     builder = _Steps(for_lattice)
     builder.add(*outputs)
+    # Regrouping for a lattice leaves steps that nothing reads.
     steps = _needed(builder.by_term, outputs) if for_lattice else builder.by_term
     used = [*outputs, *(arg for step in steps.values() for arg in step.args)]
     fixed = list(dict.fromkeys(term for term in used if not term.variable_mask))
@@ -270,6 +280,7 @@ def schedule(
         batches.append(Batch(key.op, slice(start, len(rows)), args, key.exponent, weights, is_positive))
 
     def tabulated_rows(x: ScalarTerm) -> list[int]:
+        """The rows in the variable `x` alone that are outputs, or that a step run at every point reads."""
         in_x_alone = (term for term in read_per_point if term.variable_mask == x.variable_mask)
         return [rows[term] for term in in_x_alone if for_lattice or term is x]
 

@@ -252,6 +252,7 @@ def multiply(powers: Iterable[tuple[ScalarTerm, Rational]]) -> ScalarTerm:
                     pending.append((base, exponent))
                     continue
             exponents[base] = exponent
+    # A lone exponential is kept as it is. Several are joined, and vanish if their arguments cancel.
     if len(exponentials) == 1 and exponentials[0][1] == 1:
         exponents[exponentials[0][0]] = 1
     elif exponentials and (argument := combine((base.args[0], power) for base, power in exponentials)) is not ZERO:
@@ -413,11 +414,13 @@ def apply(name: str, *args: ScalarTerm) -> ScalarTerm:
     first = args[0]
     if UNDEFINED in args:
         return UNDEFINED
+    # A whole multiple of pi / 2.
     if name in ("sin", "cos") and factors(first)[1] == ((PI, 1),) and (quarters := 2 * factors(first)[0]) % 1 == 0:
         at_quarter_turns = (0, 1, 0, -1) if name == "sin" else (1, 0, -1, 0)
         return number(at_quarter_turns[int(quarters) % 4])
     if name == "cospi" and first.op == "number" and first.data.denominator == 1:
         return number(-1 if first.data % 2 else 1)
+    # `cospi` and `rgamma` have no row.
     if (row := FUNCTIONS.get(name)) is None:
         return raw(name, *args, sign=int(name == "rgamma" and first.sign > 0))
     exact = row.exact if all(arg.op == "number" for arg in args) else None

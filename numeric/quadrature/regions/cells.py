@@ -114,6 +114,7 @@ def _singular_zeros(region: Region) -> list[ScalarTerm]:
         if term.op == "product":
             singular += [base for base, power in factors(term)[1] if power < 0 or power.denominator > 1]
         elif term.op in ("log", "besselk", "hyperu"):
+            # These are singular where their last argument is 0.
             singular.append(term.args[-1])
         elif term.op in FUNCTIONS and (poles := FUNCTIONS[term.op].poles):
             for part in (part for part in poles(*term.args) if part.variable_mask and part.sign <= 0):
