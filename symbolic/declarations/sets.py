@@ -191,8 +191,8 @@ def widest_kind(items: Items) -> Kind | None:
     is_whole = all(_WHOLE.fullmatch(text.removeprefix("+")) for text in texts)
     if is_whole:
         return Kind.INTEGER
-    # An i that touches no other letter may be the imaginary unit, as in `2 i`.
-    return Kind.COMPLEX if any(re.search(r"(?<![a-z])i\b", text) for text in texts) else Kind.REAL
+    # An i that touches no other letter may be the imaginary unit, as in `2 i`, and so may a root of a negative.
+    return Kind.COMPLEX if any(re.search(r"(?<![a-z])i\b|sqrt\W*-", text) for text in texts) else Kind.REAL
 
 
 def membership(member: Sequence[Item], of: Items) -> Items:

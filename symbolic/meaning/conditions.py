@@ -110,7 +110,13 @@ def _membership(reader: Reader, value: Expr, written: Items) -> Alternatives:
         return [[Relation(">", _any_set(reader, value, written), ZERO)]]
     run = sets.enumerated(written) or sets.descending(written)
     if not run and (listed := sets.members(written)):
-        return [[Relation("=", value, _side(reader, each))] for each in listed]
+        members = [_side(reader, each) for each in listed]
+        # A set's spelling does not show that w in `z \in \{1, w\}` is complex, so z would pass for real.
+        if any(has_complex_parts(reader.unfold(member)) for member in members) and not has_complex_parts(
+            reader.unfold(value)
+        ):
+            raise Unsupported(f"the set {reader.quoted(span_of(written))} has complex members, but the name is real")
+        return [[Relation("=", value, member)] for member in members]
     needs: list[Relation] = []
     if kind is not Kind.COMPLEX and has_complex_parts(reader.unfold(value)):
         needs.append(Relation("=", call("im", value), ZERO))
