@@ -492,6 +492,7 @@ def density(law: NamedLaw, point: Expr) -> Expr:
 def _inside(support: Support, point: Expr) -> list[Relation]:
     """The conditions for lying in the support that the point's own kind does not settle."""
     whole = support.kind in (Kind.NATURAL, Kind.DIMENSION)
+    # Without a range of its own, any kind but the reals starts at 0.
     within = support.within or (None if support.kind is Kind.REAL else Range(ZERO, INFINITY))
     if within is None:
         return []

@@ -41,8 +41,13 @@ def _slope(name: str, args: tuple[Expr, ...], upper: int, lower: int) -> tuple[E
 
 
 def _series(upper: int, lower: int, *, regularized: bool = False, **columns: Any) -> Function:
-    """The row of pFq. The regularized one is divided by the gamma of each lower parameter, and so has no poles."""
+    """The row of pFq. The regularized one is divided by the gamma of each lower parameter, and so has no poles.
+
+    p is `upper` and q is `lower`. The arguments are the p upper parameters, the q lower ones, and last x. `columns` has
+    further columns of the row.
+    """
     name = f"hyp{upper}f{lower}" + ("_regularized" if regularized else "")
+    # In the code, `{k}` stands for argument k and `$` for the library.
     above, below = (", ".join(f"{{{k}}}" for k in places) for places in (range(upper), range(upper, upper + lower)))
     lists = f"[{above}], [{below}], {{{upper + lower}}}"
     gammas = "".join(f" / $.gamma({{{k}}})" for k in range(upper, upper + lower)) if regularized else ""
@@ -54,6 +59,7 @@ def _series(upper: int, lower: int, *, regularized: bool = False, **columns: Any
 
     def ball(*args: Any) -> Any:
         *parameters, x = args
+        # FLINT has routines of its own for 0F1, 1F1 and 2F1.
         if lower == 1 and upper <= 2:
             return getattr(x, f"hypgeom_{upper}f1")(*parameters, regularized=regularized)
         return x.hypgeom(parameters[:upper], parameters[upper:], regularized=regularized)

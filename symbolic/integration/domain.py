@@ -99,8 +99,10 @@ def _needs(
     if isinstance(node, Fold):
         yield from _needs(node.body, context, (*indices, Variable(node.variable, node.within)), seen)
         return
+    # An indicator among the factors limits where the others need a value.
     if isinstance(node, Mul):
         context += tuple(relation for factor in node.factors for relation in region_of(factor)[1])
+    # A need in the variable of an inner integral or limit is left out.
     for child in children(node):
         yield from (
             need for need in _needs(child, context, indices, seen) if not depends_on(need.part, *bound_by(node))
@@ -109,6 +111,7 @@ def _needs(
         for relation in _own_needs(node):
             if not is_positive(relation.left, strictly=relation.operator != ">="):
                 yield Need(relation, node, context, indices)
+    # x^a needs x >= 0 unless a is whole, so the need carries its exponent.
     match node:
         case Pow(base, exponent) if is_scalar(node) and free_names(exponent) and not is_whole(exponent):
             if not is_positive(base, strictly=False):
@@ -167,7 +170,7 @@ def _conditions_for(
     """The conditions for one need to be met all over the range of `varying`. It is `unchecked` if they are not known.
 
     `is_divergence` says that the whole body is a logarithm, as in a Kullback-Leibler divergence. Where its argument is
-    0 on a part of the range, `Infinite` is raised in place of `Valueless`.
+    0 on a part of the range, `Infinite` is raised in place of `Valueless`. `strictly` is as for `where_defined`.
     """
     relation, gap = need.relation, need.relation.left
     whole = [variable for variable in varying if variable.symbol.kind in DISCRETE and variable not in need.indices]
@@ -179,6 +182,7 @@ def _conditions_for(
         relation = Relation(">=", gap, ZERO)
     if setting.assuming(*need.context).holds(relation):
         return Solution(ONE)
+    # With several variables a need can be refuted at one corner, but not proved.
     if len(whole) == len(varying) > 1 and not need.context:
         _check_least_values(need, whole, setting)
     variable, unknown = (whole or varying)[0], Solution(ONE, unchecked=True)
@@ -239,11 +243,13 @@ def _at_whole_numbers(
     roots = [setting.simplify(neg(div(*line))) for line in lines if line is not None and setting.nonzero(line[1])]
     ends = [end for end in (within.lower, within.upper) if not sign_of_infinity(end)]
     for place in (*ends, *filter(setting.is_integer, roots)):
+        # A failure counts only at a place inside the range, and where the cases around the part apply.
         bounds = [Relation("<=", *pair) for pair in ((within.lower, place), (place, within.upper))]
         is_reached = [
             bound for bound in bounds if not sign_of_infinity(bound.left) and not sign_of_infinity(bound.right)
         ]
         is_reached += [substitute(relation, {k.name: place}) for relation in need.context]
+        # An indicator in the logarithm's argument makes it 0 where these fail.
         support = (substitute(relation, {k.name: place}) for relation in region_of(gap)[1])
         if is_divergence and not need.context and place in ends and not all(map(setting.decide, support)):
             raise Infinite(f"{latex(need.part)} is infinite at {latex(k)} = {latex(place)}")

@@ -120,12 +120,16 @@ class _Eliminator:
         return self.done[key][0]
 
     def _visit(self, expr: Expr, setting: Setting) -> Solution:
-        """Visit the children, and then close the node if it is a binder. One that diverges goes in `failures`."""
+        """Visit the children, and then close the node if it is a binder. One that diverges goes in `failures`.
+
+        A binder without a closed form stays, with its children visited. It sets `used` if anything was gained.
+        """
         if isinstance(expr, Integral) and expr.within is not None and _is_point(expr.within, setting):
             self.used = True
             return Solution(zeros(shape(expr)), steps=("an empty interval",))
         if isinstance(expr, Cases):
             return self._in_branches(expr, setting)
+        # The bound variable must not inherit what is known of an outer one with its name.
         if isinstance(expr, Fold | Integral | Limit) and expr.variable.name in setting.names:
             expr = _with_fresh_variable(expr, setting)
         parts: list[Solution] = []
@@ -154,6 +158,7 @@ class _Eliminator:
             finite = Solution(ONE, tuple(condition for condition in defined.conditions if condition.else_infinite))
             self.used = self.used or bool(finite.conditions)
             return combined(inner, [*parts, finite])
+        # The body may have no value somewhere, and the closed form would hide that.
         if defined.unchecked and not self._is_confirmed(expr, solution, known):
             return Solution(expr)
         self.used = True
@@ -290,6 +295,7 @@ class _Eliminator:
         written = body
         variables = [variable for variable in reversed(setting.givens.variables) if variable.symbol.name in names]
         for variable in (variable for variable in variables if depends_on(body, variable.symbol)):
+            # A condition on a random variable may fail for some of its values.
             if any(depends_on(c.relation, variable.symbol) for part in parts for c in part.conditions):
                 raise Unsupported("the mean may be infinite")
             outer = setting.without(variable.symbol.name)
@@ -298,6 +304,7 @@ class _Eliminator:
         if depends_on(body, *symbols) or any(depends_on(c.relation, *symbols) for p in parts for c in p.conditions):
             raise Unsupported("the mean may be infinite")
         with_laws = [variable for variable in variables if variable.law != ANY_LAW]
+        # Means taken in turn can be finite where the joint one is not, unless the inner ones keep one sign (Tonelli).
         if len(with_laws) > 1 and not (len(parts) == len(with_laws) and all(part.one_signed for part in parts[:-1])):
             finite = absolutely(
                 written, with_laws, setting.assuming_all(combined(body, parts).conditions), self._mean_over

@@ -59,6 +59,7 @@ def absolutely(body: Expr, variables: Sequence[Variable], setting: Setting, mean
             finite = absolutely(bound, later, outer.assuming_all(combined(ONE, parts).conditions), mean)
             parts.append(finite if is_sharp else finite.only_sufficient())
     except Divergent:
+        # An infinite bound shows an infinite mean only if it is sharp.
         if is_sharp:
             raise
         raise Unsupported("the mean may be infinite") from None
@@ -114,7 +115,7 @@ def _may_oscillate(node: Node, x: Symbol) -> bool:
 def _bounded(
     body: Expr, variable: Variable, later: list[Symbol], setting: Setting, mean: Mean
 ) -> tuple[list[Solution], list[Expr], bool]:
-    """Bound the mean of |body| over one variable by terms in the `later` ones.
+    """Bound the mean of |body| over one variable x by terms in the `later` ones.
 
     Returns the means that were taken, terms whose moduli add up to the bound, and whether the bound is sharp: infinite
     only where E|body| is. The first of these that applies is used:
@@ -131,6 +132,7 @@ def _bounded(
         monomials = [Term(ONE, term.factors).tree for term in terms]
         if not any(depends_on(expr, *later) for expr in monomials):
             parts = [mean(expr, variable, setting) for expr in monomials]
+            # Several terms may cancel.
             is_sharp = len(terms) == 1
             parts = parts if is_sharp else [part.only_sufficient() for part in parts]
             return parts, [term.coefficient for term in terms], is_sharp
@@ -146,6 +148,7 @@ def _bounded(
     expanded = setting.algebra.expand(square.value)
     summands = expanded.terms if isinstance(expanded, Add) else (expanded,)
     roots = [_root(summand, later, setting) for summand in summands]
+    # For a polynomial in a normal variable, E|body| and that root are within constant factors of each other.
     is_gaussian = variable.law.name == "normal" and not variable.family
     is_polynomial = is_gaussian and collector.polynomial(body, HIGHEST_EXPANDED_POWER) is not None
     is_sharp = is_polynomial and None not in roots and all(setting.weak_sign(expr) == 1 for expr in summands)

@@ -167,11 +167,13 @@ def integrate_one(body: Expr, variable: Variable, setting: Setting) -> Solution 
 def _methods(variable: Variable) -> Iterator[Method]:
     """The methods that suit the variable's shape and kind, in the order in which they are tried."""
     x = variable.symbol
+    # None suits a variable that runs over a named set.
     if not isinstance(variable.within, Range | None):
         return
     if not variable.family:
         yield _by_own_normaliser
     if is_scalar(x) and not variable.family:
+        # At size 1, these four kinds have only one or two points.
         if x.kind in (Kind.SPHERE, Kind.STIEFEL):
             yield _at_both_signs
             return
@@ -292,7 +294,8 @@ class _Orders:
     def _remaining(self, body: Expr, over: tuple[Variable, ...], region: tuple[Relation, ...]) -> Solution | None:
         """Try each variable as the innermost one, and integrate its result over the others.
 
-        An order is given up if the innermost integral has a condition on the other variables.
+        An order is given up if the innermost integral has a condition on the other variables. The result is None if no
+        order works, or once `attempts`, which counts over the whole search, is used up.
         """
         if not over:
             return Solution(body, one_signed=True)

@@ -314,7 +314,10 @@ class Growth:
         return self.leading((2 * PI) ** HALF * z ** (shift - HALF) * _exp(z * call("log", z) - z))
 
     def _call(self, name: str, args: tuple[Expr, ...]) -> Leading:
-        """The leading term of a function's value. Most depend on where the last argument goes; the others are fixed."""
+        """The leading term of a function's value. Raises Unsupported if it is not known.
+
+        Except in a binomial coefficient, a maximum or a minimum, only the last argument may vary with t.
+        """
         *orders, arg = args
         if name == "binomial":
             return self.leading(binomial_by_gammas(*args))
@@ -341,9 +344,11 @@ class Growth:
             if (equivalent := _far_away(name, args, side)) is not None:
                 return self.leading(equivalent)
         elif name == "gamma" and end == ZERO:
+            # Γ(u) is about 1 / u at its pole.
             return self.leading(div(1, arg))
         elif self._is_continuous(name, *orders, end):
             value = self.setting.simplify(call(name, *orders, end))
+            # A limit of 0 is no leading term: it takes the rate too.
             return self._vanishing(Call(name, args)) if value == ZERO else Leading(value)
         raise Unsupported(f"no limit of {name} is known there")
 
@@ -390,10 +395,14 @@ def limit(expr: Expr, x: Symbol, point: Expr, side: int, setting: Setting) -> Ex
 
 
 def limit_within(expr: Expr, x: Symbol, point: Expr, side: int, setting: Setting) -> Expr | None:
-    """The limit from `side`, or for 0 from each side on which the variable's kind and the expression have values."""
+    """The limit from above or below if `side` is 1 or -1. None if there is none, or it is not known.
+
+    If `side` is 0, the limits must agree from each side on which the variable's kind and the expression have values.
+    """
     far = sign_of_infinity(point)
     if side or far:
         return limit(expr, x, point, side, setting)
+    # A whole number cannot approach a finite point.
     if x.kind in DISCRETE:
         return None
     values = []

@@ -160,7 +160,11 @@ def applied(
 
     It is not `decisive` where the kernel has further factors. A broken condition then shows no divergence, and the
     boundary of one that is met shows no convergence.
+
+    Raises Divergent where a broken condition does show that. The conditions are to hold for all values of the indices
+    in `family`.
     """
+    # `entire` names the parameters that may be complex.
     complex_names = {name for name, value in values.items() if has_complex_parts(value)}
     if not complex_names <= set(rule.entire.split()):
         return None
@@ -172,6 +176,7 @@ def applied(
         if holds is None:
             conditions.append(Condition(Assumption(plainest(relation, inner), family), of_formula=True))
     needs = rule.convergence if decisive else tuple(map(_interior, rule.convergence))
+    # In the rule's exceptional case, the integral may exist although a condition is broken.
     may_be_excepted = rule.unless and all(
         inner.holds(instantiated(stated, values)) is not False for stated in rule.exception
     )
@@ -180,6 +185,7 @@ def applied(
         relation = instantiated(stated, values)
         holds = inner.holds(relation)
         if holds is False:
+            # A rule that is not sharp may converge on its condition's boundary.
             if decisive and (rule.sharp or inner.holds(_closure(relation)) is False):
                 raise Divergent(
                     f"the {rule.name} of {rule.kernel} needs {latex(stated)}, which here is {latex(relation)}"

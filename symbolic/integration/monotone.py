@@ -71,6 +71,7 @@ def wave_between(name: str, angles: tuple[Expr, Expr], setting: Setting) -> int 
     values = sorted(turn.value for turn in turns if isinstance(turn, Number))
     if len(turns) < 2 or not values:
         return None
+    # The other angle has parameters. Ask whether it stops short of the first zero in its direction.
     if len(values) == 1:
         other = next(turn for turn in turns if not isinstance(turn, Number))
         rises = setting.side(sub(other, values[0])) > 0

@@ -88,6 +88,7 @@ def _without_factor(expr: Expr, setting: Setting) -> Expr:
     if not isinstance(expr, Mul) or not all(map(is_scalar, expr.factors)):
         return expr
     first, *rest = factors = [factor for factor in expr.factors if not setting.positive(factor)] or [ONE]
+    # A number that is still there is negative: -2 (a - b) gives b - a.
     if isinstance(first, Number) and len(rest) == 1 and isinstance(rest[0], Add):
         return add(*(mul(-1, term) for term in rest[0].terms))
     return mul(-1, *rest) if isinstance(first, Number) and first.value < 0 else mul(*factors)

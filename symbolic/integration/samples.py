@@ -89,7 +89,10 @@ def _term_mean(term: Term, variable: Variable, setting: Setting, mean: Mean) -> 
 def _statistics(
     factors: Sequence[tuple[Expr, Expr]], variable: Variable, member: Symbol, index: Variable, setting: Setting
 ) -> list[_Statistic]:
-    """The factors as statistics: one for each power of a sum over the family, and one for each single member."""
+    """The factors as statistics: one for each power of a sum over the family, and one for each single member.
+
+    In their values, `member` stands for the family's member. Raises Unsupported for any other factor.
+    """
     x, sums = variable.symbol, []
     by_member: dict[Expr, list[Expr]] = {}
     for base, exponent in factors:
@@ -101,10 +104,12 @@ def _statistics(
             sums += [_Statistic(value, None)] * times
         else:
             first = next(symbol for symbol in free_symbols(base) if symbol.name == x.name)
+            # The member is under a fold, so it is no single one.
             if any(symbol not in free_symbols(base) for symbol in free_symbols(first)) or isinstance(base, Fold):
                 raise Unsupported("it is no polynomial in sums over the family")
             value = replaced(Term(ONE, ((base, exponent),)).tree, first, member)
             place = first.indices[0]
+            # x_i and x_j are one member if i = j.
             same = next(
                 (other for other in by_member if other == place or setting.decide(Relation("=", other, place))), place
             )

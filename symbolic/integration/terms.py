@@ -179,6 +179,7 @@ class Collector:
         """The sign of a monotone base, or of a wave with a monotone argument, from its limits at the range's ends."""
         within = self.variable.within
         wave = argument_of("sin", base) or argument_of("cos", base)
+        # Having an inverse shows that it is monotone.
         if not isinstance(within, Range) or inverse(wave or base, self.x, ZERO, self.sign) is None:
             return None
         try:

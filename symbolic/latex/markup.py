@@ -134,16 +134,18 @@ class _Cleaner:
         return kept
 
     def _unit(self, position: int, end: int, font: str, depth: int, kept: list[Token]) -> int:
-        """Clean one token, group, or command with its arguments. Returns where the next begins."""
+        """Clean one token, group, or command with its arguments, into `kept`. Returns where the next begins."""
         token, after = self.tokens[position], position + 1
         name = token.text
         if name == "{":
             last = self.closing[position]
             inside = self.clean(after, last, font, depth + 1)
+            # The braces of `a{=}b` only change the spacing. Those of `x^{+}` hold a script.
             is_sign = len(inside) == 1 and inside[0].text in "=+-,<>()[]|" and not (kept and kept[-1].text in "^_")
             is_crossed = _cuts_a_bracket(inside) and not (kept and _may_take_a_group(kept[-1]))
             kept.extend(inside if is_sign or is_crossed else [token, *inside, self.tokens[last]])
             return last + 1
+        # `=_{\text{def}}`
         if name == "=" and after + 1 < end and self.tokens[after].text == "_":
             last = self._skip(after + 1, end)
             if _said(self.clean(after + 1, last, font, depth + 1)) in _DEFINING_NOTES:
@@ -153,6 +155,7 @@ class _Cleaner:
             last = self._layout(position, end, kept) or self._command(position, end, font, depth, kept)
             if last:
                 return last
+        # A sign takes no font, except in text.
         takes_font = token.font != font and (font == "text" or token.kind != "sign")
         token = token._replace(font=font) if takes_font and font else token
         kept.extend([token] if name.isascii() or token.kind != "letter" else _accented(token))
@@ -185,23 +188,30 @@ class _Cleaner:
         return 0
 
     def _command(self, position: int, end: int, font: str, depth: int, kept: list[Token]) -> int:
-        """Clean a command that sets a font, decorates its argument or makes one sign of several. 0 for any other."""
+        """Clean a command that sets a font, decorates its argument or makes one sign of several. 0 for any other.
+
+        Like `_unit`, it adds to `kept` and returns where the next unit begins.
+        """
         token, after = self.tokens[position], position + 1
         name = token.text
         if name in (r"\rightarrow", r"\xrightarrow") and (last := self._past_notes(position, end)) > after:
             kept.append(Token(CONVERGES, "sign", self._span(position, last), spaced=token.spaced))
             return last
+        # The first argument, a colour or a value, is dropped.
         if name in (r"\textcolor", r"\colorbox", r"\cancelto"):
             return self._soft(position, self._skip(after, end), end, font, depth, kept)
         if name in (r"\overset", r"\stackrel", r"\underset"):
             return self._annotated(position, end, font, depth, kept)
         if name in _FONTS or name in _WRAPPERS:
+            # `\boldsymbol{\mathrm{x}}` stays bold.
             inner = "bold" if font == "bold" and _FONTS.get(name) == "upright" else _FONTS.get(name, font)
             after = self._soft(position, self._skip_star(after, end), end, inner, depth, kept)
+            # The note of `\underbrace{...}_{note}` is no script.
             has_note = name.endswith("brace") and after < end and self.tokens[after].text in "^_"
             return self._skip(after + 1, end) if has_note else after
         if name == r"\multicolumn":
             return self._soft(position, self._skip(self._skip(after, end), end), end, font, depth, kept)
+        # `\vec{0}` and `\vec{1}` are the bold digits. On anything else the arrow stays an accent.
         if name == r"\vec":
             argument = [each.text for each in self.tokens[after : self._skip(after, end)] if each.text not in "{}"]
             if argument in (["0"], ["1"]):
@@ -219,7 +229,10 @@ class _Cleaner:
         return 0
 
     def _soft(self, start: int, position: int, end: int, font: str, depth: int, kept: list[Token]) -> int:
-        """Keep the argument at `position` in place of the command at `start`. Several tokens get soft braces."""
+        """Keep the argument at `position` in place of the command at `start`. Several tokens get soft braces.
+
+        Those group only where an argument is expected. Returns where the argument ends.
+        """
         last = self._skip(position, end)
         brace = 1 if position < end and self.tokens[position].text == "{" else 0
         inside = self.clean(position + brace, last - brace, font, depth + 1)
@@ -241,12 +254,14 @@ class _Cleaner:
         r"""Clean `\overset` or `\underset`. A note under an operator is its subscript.
 
         A note on a relation sign is dropped, once it has made the sign a definition, a convergence or a qualified one.
+        A note on a name raises `Unreadable`. Returns where the command ends.
         """
         middle = self._skip(start + 1, end)
         note = self.clean(start + 1, middle, font, depth + 1)
         count = len(kept)
         last = self._soft(start, middle, end, font, depth, kept)
         said = _said(note)
+        # `=!` is an equation that is demanded, and not claimed.
         if len(kept) == count + 1 and kept[-1].text == "=" and (said in _DEFINING_NOTES or said == "!"):
             kept[-1] = kept[-1]._replace(text="=!" if said == "!" else ":=")
         elif len(kept) == count + 1 and kept[-1].text == r"\rightarrow":

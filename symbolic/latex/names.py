@@ -189,8 +189,10 @@ def _with_superscript(spelled: Spelling, script: Items) -> Spelling:
 
     Leading stars, words and a bracketed index belong to the name: `a^{*'}` is `a^*`, transposed.
     """
+    # After a power, nothing more can belong to the name.
     while script and not spelled.superscripts:
         first = script[0]
+        # In `a^{*'}` the prime hangs on the star. It is carried over to the name below.
         mark = first.base if isinstance(first, Scripted) and first.subscript is None else first
         is_mark = text_of(mark) in _MARKS and (text_of(mark) != r"\circ" or len(script) == 1)
         if is_mark or (isinstance(mark, Token) and mark.kind == "word" and len(script) == 1):
@@ -206,6 +208,7 @@ def _with_superscript(spelled: Spelling, script: Items) -> Spelling:
             break
         carried = first.superscripts if isinstance(first, Scripted) and mark is not first else ()
         spelled, script = replace(spelled, superscripts=carried), script[1:]
+    # Each prime of `f^{''}` is a superscript of its own, as in `f''`.
     if script and all(text_of(item) == "'" for item in script):
         return replace(spelled, superscripts=(*spelled.superscripts, *((item,) for item in script)))
     return replace(spelled, superscripts=(*spelled.superscripts, script)) if script else spelled

@@ -69,6 +69,7 @@ def _printed(expr: Expr) -> _Text:
         case nodes.Constant(name):
             return {"pi": r"\pi", "i": r"\mathrm{i}", "infinity": r"\infty"}[name], _ATOM
         case nodes.Symbol(name, indices=indices):
+            # A member's name has a slot for each index.
             opening, *pieces = name.split(SLOT)
             filled = opening + "".join(latex(index) + piece for index, piece in zip(indices, pieces, strict=False))
             return filled, _POWER if "^" in name or name.endswith("'") else _ATOM
@@ -95,12 +96,14 @@ def _printed(expr: Expr) -> _Text:
         case nodes.Call(name, args):
             return _call(name, args)
         case nodes.Apply(name, args, order=order):
+            # An undefined density has its arguments in its name, as `p(x)` has.
             return name if name.endswith(")") else name + "'" * order + _listed(args), _POWER
         case nodes.Blocks(rows):
             cells = r" \\ ".join(" & ".join(map(latex, row)) for row in rows)
             return rf"\begin{{pmatrix}} {cells} \end{{pmatrix}}", _ATOM
         case nodes.Entry(arg, row, column):
             places = [place for place, size in zip((row, column), shape(arg), strict=True) if size != ONE]
+            # A name with a script or a font is bracketed, so that the subscript is not read as a part of it.
             is_plain = isinstance(arg, nodes.Symbol) and not set(arg.name) & set("_^'") and r"\math" not in arg.name
             whole = latex(arg) if is_plain and r"\bold" not in latex(arg) else _bracketed(latex(arg))
             return f"{whole}_{{{','.join(map(latex, places or [row]))}}}", _POWER
@@ -184,6 +187,7 @@ def _product(factors: Sequence[Expr]) -> _Text:
     for place, factor in enumerate(factors):
         is_last = place == len(factors) - 1
         piece, level = _printed(factor)
+        # A sum or an integral reaches to the right, so only the last factor can be one without brackets.
         is_bare = level > _PRODUCT or (is_last and level == _OPERATOR and not isinstance(factor, Mul))
         piece = piece if is_bare else _bracketed(piece)
         if place:
@@ -233,6 +237,7 @@ def _call(name: str, args: Sequence[Expr]) -> _Text:
     """A function of the table, in its own notation if it has one, and otherwise by its first spelling."""
     if name in _FENCES:
         opening, closing = _FENCES[name]
+        # Two bars side by side could be read as a norm.
         inside = _bracketed(latex(args[0])) if latex(args[0]).startswith(r"\left|") else latex(args[0])
         return (f"|{inside}|" if name == "count" else rf"\left{opening} {inside} \right{closing}"), _ATOM
     if name in _INFIX:

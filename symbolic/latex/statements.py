@@ -198,6 +198,7 @@ def _pieces(tokens: Sequence[Token]) -> list[_Piece]:
     before: list[Token] = []
     depth = tables = 0
     for position, token in enumerate(tokens):
+        # The braces of `\text{for all}` go, so that its words can separate.
         if token.kind == "soft" and not depth and not tables and _holds_prose(tokens, position):
             continue
         if token.text == r"\\" and not tables and _next_row_starts_with_sign(tokens, position):
@@ -219,6 +220,7 @@ def _pieces(tokens: Sequence[Token]) -> list[_Piece]:
         elif token.text.startswith(r"\end{"):
             tables -= 1
         depth = max(0, depth + _nesting(token))
+        # The `\right.` after a table of cases closes its `\left\{`.
         if token.text == "." and position > 1 and _closes_cases(tokens, position):
             depth = max(0, depth - 1)
     if current:
@@ -265,13 +267,16 @@ def _separates(tokens: Sequence[Token], position: int, after_prose: bool) -> boo
     token = tokens[position]
     previous = tokens[position - 1] if position else token
     following = tokens[position + 1] if position + 1 < len(tokens) else token
+    # It is a delimiter or a script, as in `\right.`.
     if position and previous.text in (r"\left", r"\right", "^", "_"):
         return False
     if token.text == ".":
         return following.kind != "digit" or following.spaced
     if token.text == "," and previous.kind == "digit" and not following.spaced:
+        # It marks thousands if exactly three digits follow.
         digits = [part.kind == "digit" for part in tokens[position + 1 : position + 5]]
         return digits not in ([True] * 3, [True] * 3 + [False])
+    # Text that another word of text follows is prose too.
     if token.font == "text" and token.kind != "digit" and position + 1 < len(tokens) and following.text not in "_^(":
         after_prose = after_prose or (following.font == "text" and following.kind == "word")
     is_text = token.font == "text" and token.kind in ("word", "letter") and after_prose
@@ -308,6 +313,7 @@ def _continues(group: _Piece, piece: _Piece, leads_to_sign: bool) -> bool:
         return not between & _ARROWS
     if between == {","}:
         # One list: `i = 1, \dots, n`, or `a, b > 0`.
+        # `\forall x, y > 0` is one list, and `\forall x, f(x) > 0` is not.
         if not group.signs and piece.signs and any(token.text == r"\forall" for token in group.before):
             return sum(token.kind == "letter" for token in piece.tokens[: piece.signs[0]]) == 1
         return not group.signs or not piece.signs or first == r"\dots"
@@ -316,11 +322,13 @@ def _continues(group: _Piece, piece: _Piece, leads_to_sign: bool) -> bool:
         is_glued = not piece.before[0].spaced and not piece.tokens[0].spaced
         is_fragment = not leads_to_sign or (between == {"."} and (is_glued or not group.signs))
         return is_fragment and not _is_remark(piece) and piece.tokens[0].font != "text"
+    # Words, arrows and other punctuation end a statement. From here on there is only layout between them.
     if not between <= FILLERS:
         return False
     if last in BINARY or last in SIGNS or not group.signs:
         return True
     if first in BINARY:
+        # A row such as `-x = y` is a statement of its own, and a row `+ x = y` goes on with the last.
         starts_row = piece.before[-1].text == r"\\"
         return not (first == "-" and starts_row and leads_to_sign)
     return not leads_to_sign and not _is_remark(piece)
@@ -379,7 +387,10 @@ def _joined(group: _Piece, piece: _Piece) -> _Piece:
 
 
 def _statement(group: _Piece, first: bool) -> Statement:
-    """The group cut into members at its signs. A remark in brackets loses them, and counts as a "for" clause."""
+    """The group cut into members at its signs. A remark in brackets loses them, and counts as a "for" clause.
+
+    `first` says that it opens the display, where a bracket is no remark.
+    """
     if not first and not group.signs and _is_bracketed(group) and _is_remark(group):
         inside = _pieces(group.tokens[1:-1])
         if inside:
@@ -392,6 +403,7 @@ def _statement(group: _Piece, first: bool) -> Statement:
         tokens = group.tokens[start + 1 : end]
         while tokens and tokens[0].text in FILLERS:
             tokens = tokens[1:]
+        # An empty member, as before the sign of `= b`, gets an empty span beside its sign.
         edge = group.tokens[end].span.start if start < 0 and not tokens else group.tokens[start].span.end
         span = Span(min(t.span.start for t in tokens), max(t.span.end for t in tokens)) if tokens else Span(edge, edge)
         members.append(Member(tokens, span))

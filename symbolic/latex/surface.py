@@ -224,6 +224,7 @@ class _Parser:
         """The argument of a command or a script: a group without its braces, or one token.
 
         Where TeX would take less than the author evidently means, as in `x^12` and `e^(x)`, it raises `Unreadable`.
+        `opening` is the bracket that is taken off: a square one for the degree of a root.
         """
         token = self.peek()
         if token is None or _closes(token) or token.text in ("^", "_", "&", r"\\"):
@@ -237,6 +238,7 @@ class _Parser:
         if (is_typed_root and (is_bracket or digits)) or (token.text == "-" and digits):
             self.position += len(digits)
             return (item, *digits)
+        # The digits of `\frac12` are its two arguments.
         if is_bracket or (digits and _ARGUMENTS.get(command.text, 1) == 1):
             part = "the bracket itself" if is_bracket else "the first character"
             raise self.error(f"only {part} is the argument of {command.text}: add braces", span_of((item, *digits)))
@@ -269,6 +271,7 @@ class _Parser:
         """
         bars = [position for position, item in enumerate(items) if text_of(item) in _BARS]
         pairs = [(bar, following) for bar, following in pairwise(bars) if following == bar + 1]
+        # The choices of bars to leave unpaired, fewest first. All of them share one budget.
         leftovers = [(), *((bar,) for bar in bars), *pairs][:_MOST_LONE_BARS]
         budget = iter(range(_MOST_BAR_ATTEMPTS + 2 * len(bars)))
         for lone in leftovers:
@@ -276,6 +279,7 @@ class _Parser:
                 continue
             stack: list[list[Item]] = [[]]
             for position, item in enumerate(items):
+                # Two lone bars make one sign, so the second is dropped.
                 if position in lone[:1]:
                     stack[-1].append(Token(r"\mid", "sign", item.span))
                 elif position not in opens and position not in lone:
@@ -302,12 +306,14 @@ class _Parser:
             if not is_script and (text_of(item) != "'" or not kept):
                 kept.append(item)
                 continue
+            # `x^{}` has no script.
             if isinstance(item, Command) and not item.args[0]:
                 continue
             # An empty group only carries a script, as in `a^*{}'`, unless it starts a name, as in `{}_2F_1`.
             is_sub = isinstance(item, Command) and item.name == "_"
             if len(kept) > 1 and _is_empty(kept[-1]) and not is_sub:
                 kept.pop()
+            # A script with no operand before it gets an empty group for its base.
             if not kept or (is_sub and text_of(kept[-1]) in BINARY):
                 kept.append(Fenced("{", "}", (), Span(item.span.start, item.span.start)))
             last = kept.pop()
@@ -337,10 +343,12 @@ def _with_slanted_fractions(items: Sequence[Item]) -> Sequence[Item]:
         kept.append(item)
         if not isinstance(item, Command) or item.name != "_":
             continue
+        # An empty group may stand between the slash and the subscript.
         slash = len(kept) - (3 if len(kept) > 2 and _is_empty(kept[-2]) else 2)
         if slash < 1 or not _is_slash(kept[slash]):
             continue
         above, has_carrier = kept[slash - 1], slash > 1 and _is_empty(kept[slash - 2])
+        # In `x^a/_b` the superscript is a power of x.
         if isinstance(above, Command) and above.name == "^" and (has_carrier or slash == 1):
             start = slash - 2 if has_carrier else 0
             kept[start:] = [Command(r"\frac", (above.args[0], item.args[0]), span_of(kept[start:]))]
@@ -383,6 +391,7 @@ def _bar_roles(items: Sequence[Item], bars: Sequence[int], budget: Iterator[int]
 
     It is a depth-first search, in which a bar after an operand closes if it can, and opens only if that fails.
     """
+    # Each state has the number of bars done, those of them that are still open, and their roles.
     pending: list[tuple[int, tuple[str, ...], tuple[bool, ...]]] = [(0, (), ())]
     while pending and next(budget, None) is not None:
         done, opened, roles = pending.pop()
@@ -393,9 +402,11 @@ def _bar_roles(items: Sequence[Item], bars: Sequence[int], budget: Iterator[int]
         position = bars[done]
         bar = text_of(items[position])
         following = items[position + 1] if position + 1 < len(items) else None
+        # A bar with a script, as in `|x|^2`, cannot open.
         carries_script = text_of(following) == "'" or (isinstance(following, Command) and following.name in "^_")
         if following is not None and not carries_script and len(opened) < len(bars) - done:
             pending.append((done + 1, (*opened, bar), (*roles, True)))
+        # Nor can one close on nothing, as the second of `||x||` would.
         after_opener = done and bars[done - 1] == position - 1 and roles[-1]
         if opened and opened[-1] == bar and not after_opener and text_of(items[position - 1]) not in _NO_OPERAND:
             pending.append((done + 1, opened[:-1], (*roles, False)))

@@ -155,11 +155,13 @@ def characters(text: str) -> list[Token]:
         if match["invisible"]:
             continue
         span = Span(*match.span())
+        # `\left<` is an angle bracket.
         if piece in _ANGLES and tokens and _SIZED.fullmatch(tokens[-1].text):
             piece = _ANGLES[piece]
         if piece == r"\perp" and tokens and tokens[-1].text == piece:
             tokens[-1] = tokens[-1]._replace(span=tokens[-1].span._replace(end=span.end))  # one sign, built from two
             continue
+        # It is one piece only after a space: `n!=1` is a factorial, and `n != 1` may be either.
         if piece == "!=":
             advice = r"write \ne, or no space before a factorial's mark"
             raise Unreadable(Diagnostic("!= has two meanings", span, help=advice, source=text))

@@ -40,6 +40,7 @@ def named_integral(body: Expr, over: Sequence[Variable], setting: Setting, value
                 mul(*factors[:place], *factors[place + 1 :]),
                 Variable(factor.variable, factor.within),
             )
+            # A product that stands under no integral is left to `_in_parts`, factor by factor.
             if not depends_on(other_factors, inner.symbol) and (over or len(factors) == 1):
                 return named_integral(
                     mul(other_factors, factor.body), [inner, *over], setting.without(inner.symbol.name), value
@@ -53,6 +54,7 @@ def named_integral(body: Expr, over: Sequence[Variable], setting: Setting, value
     symbols = [variable.symbol for variable in over]
     constant = [factor for factor in factors if not depends_on(factor, *symbols)]
     factors = [factor for factor in factors if depends_on(factor, *symbols)]
+    # A given value includes the constant factors, which are to keep their names.
     if value is None or constant:
         value = integrate(Kernel(written_out(mul(*factors)), tuple(over), setting.givens), setting.deadline).value
     return mul(*constant, _as_marginal(value, factors, symbols, setting) or value)

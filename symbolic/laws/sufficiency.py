@@ -32,7 +32,11 @@ def summarised(body: Expr, hidden: Sequence[Symbol], names: Sequence[Abbreviatio
 
 
 def _sample(product: Fold, hidden: Sequence[Symbol], names: Sequence[Abbreviation], setting: Setting) -> Expr | None:
-    """Match ∏_i N(x_i; μ, Σ), and give the right side of the formula above."""
+    """Match ∏_i N(x_i; μ, Σ), and give the right side of the formula in the module's docstring.
+
+    μ must hold one of the `hidden` variables, and the sample none. The statistics take the user's `names` where those
+    fit.
+    """
     normal, index, within = as_normal(product.body), product.variable, product.within
     if normal is None or product.operator != "product" or not isinstance(within, Range) or within.lower != ONE:
         return None

@@ -193,6 +193,7 @@ def _add_bound(relation: Relation, variable: Variable, setting: Setting, bounds:
         return False
     if relation.operator == "!=":
         return x.kind not in DISCRETE
+    # The relation says that this is above 0. As a line in x, it bounds x from below if its slope is positive.
     excess = sub(relation.left, relation.right) if ">" in relation.operator else sub(relation.right, relation.left)
     try:
         line = Collector(variable, setting).polynomial(excess, 1)
@@ -204,6 +205,7 @@ def _add_bound(relation: Relation, variable: Variable, setting: Setting, bounds:
     if x.kind in DISCRETE:
         if not setting.is_integer(end):
             return False
+        # For a whole number, x > 2 is x >= 3.
         end = end if "=" in relation.operator else add(end, sign)
     (bounds.lower if sign > 0 else bounds.upper).append(end)
     return True

@@ -48,6 +48,7 @@ def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
     """
     item, *others = terms.juxtaposed(cursor)
     base, scripts = base_of(item), [plain_text(script) for script in superscripts_of(item)]
+    # Braces do not show on the page, so `\log {x}^2` is `\log x^2`.
     if isinstance(base, Fenced) and base.opening == "{" and (scripts or callees.bracket_of(item, ("|", r"\|"))):
         return True
     if row.name not in _WRITTEN_BARE or not isinstance(base, Fenced):
@@ -58,6 +59,7 @@ def _starts_argument(reader: Reader, cursor: Cursor, row: Function) -> bool:
         return True
     # A bracket that groups nothing, as in `\tr(A) B`, can only be the function's own.
     is_group = any(text_of(base_of(part)) in (*terms.SIGNS, r"\prod", r"\sum") for part in base.items[:-1])
+    # The power is taken as that of the value in `\tr(A)^2`, and in `\det(A B)^2` with nothing after it.
     is_raised = bool(scripts) and (not of_matrix or len(base.items) > 1) and (row.name != "det" or bool(others))
     goes_on = following is not None and (
         (row.name in ("log", "trace", "re", "im") and callees.bracket_of(following, ("(", "[", "|")) is not None)
@@ -110,12 +112,14 @@ def _bare(reader: Reader, cursor: Cursor, row: Function) -> Expr:
     run = terms.juxtaposed(cursor)
     run = run[: next((place for place in range(len(run)) if _stops(reader, run[place:])), None)]
     simple = next((place for place, item in enumerate(run) if not terms.is_simple(item)), len(run))
+    # After a letter or a digit the argument likeliest goes on. After a bracket it likeliest ends.
     is_open = (
         first is not None
         and terms.is_simple(first)
         and not isinstance(base_of(cursor.items[cursor.position - 1]), Fenced)
     )
     is_fraction = first is not None and isinstance(base_of(first), Command) and row.name != "log"
+    # For each reading, likeliest first: how many more items the argument takes.
     counts = [simple, 0, len(run)] if is_open or is_fraction else [0, len(run)]
     links = ("/",) if row.takes == "scalars" else ("/", r"\otimes", r"\odot", r"\circ")
     if text_of(cursor.peek(len(run))) in links and cursor.peek(len(run) + 1) is not None:

@@ -99,6 +99,7 @@ def _of_relation(reader: Reader, written: Related) -> list[Relation]:
     an unknown function, is only assumed at one point, which leaves a doubt.
     """
     sides = [terms.expression(reader, side) for side in (written.left, written.right)]
+    # `A \succ 0` shows that an undeclared A is a matrix.
     if text_of(written.left[0]) and written.sign.startswith((r"\succ", r"\prec")):
         combine.expect_matrices(reader, sides[0], firm=True)
     span = span_of((*written.left, *written.right))

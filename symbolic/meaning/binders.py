@@ -91,8 +91,10 @@ def bound_variable(reader: Reader, items: Items, kind: Kind | None = None) -> Sy
         if script != "'" or not isinstance(primed := items[0], Scripted):
             raise reader.unreadable("this is not a variable", span_of(items))
         return replace(bound_variable(reader, (replace(primed, superscripts=()),), kind), name=head.name, indices=())
+    # Read as an expression, these would be constants.
     is_constant = head.name in ("e", "i", "I", r"\pi") and not reader.is_declared(head.name)
     value = Symbol(head.name) if is_constant else terms.expression(reader, items)
+    # An entry or a member, such as x_i, becomes a variable with a name of its own.
     if parts.is_part(value):
         value = parts.alone(reader, value).symbol
     if not isinstance(value, Symbol):
@@ -104,6 +106,7 @@ def _limit(reader: Reader, cursor: Cursor) -> Expr:
     r"""Read `\lim_{x \to a}` with its body. A side is written as `a^+`, as `a+` or with an arrow up or down."""
     start, item = cursor.position, cursor.take()
     _refuse_superscripts(reader, item)
+    # The side is 1 from above, -1 from below, and 0 from both.
     arrows = {r"\rightarrow": 0, r"\downarrow": 1, r"\searrow": 1, r"\uparrow": -1, r"\nearrow": -1}
     subscript = subscript_of(item)
     if len(split_at(subscript, ",")) > 1:
@@ -178,8 +181,10 @@ def _is_operator(item: Item) -> bool:
 def _optimum(reader: Reader, cursor: Cursor, word: str, subscript: Items, start: int) -> Expr:
     r"""Read the body of an optimum, and its variables and constraints from the subscript.
 
-    The body is undefined where a constraint fails. An `\arg\max` takes all that follows it.
+    The body is undefined where a constraint fails. An `\arg\max` takes all that follows it. `word` is the operator's
+    name, such as "sup" or "argmin", which began at `start`.
     """
+    # In `\max_i a_i` the variable is an index in the body.
     indexing = set(indices.mentioned(cursor.rest())).intersection(map(text_of, subscript))
     if indexing & {*indices.LOWER_CASE_LETTERS, *reader.scope.indices} and not word.startswith("arg"):
         return _extreme_member(reader, cursor, word, subscript, start)
@@ -256,6 +261,7 @@ def _optimised(reader: Reader, clause: Items) -> tuple[Symbol, bool]:
     if not signs:
         return bound_variable(reader, name), False
     unclear = Unsupported(f"the constraint {reader.quoted(span_of(clause))} is not understood: declare it")
+    # In `x < y`, either name could be the variable.
     could_be_either = signs in (["<"], [r"\le"]) and whole_name(members[1])
     if len(signs) > 2 or could_be_either or "or" in map(text_of, clause) or not whole_name(name):
         raise unclear
@@ -264,6 +270,7 @@ def _optimised(reader: Reader, clause: Items) -> tuple[Symbol, bool]:
         raise Unsupported(f"the constraint {reader.quoted(span_of(clause))} and a declaration both give a range")
     if signs == [r"\in"] and (numbers := number_set(members[1])):
         return replace(variable, kind=numbers[0]), False
+    # An undeclared k or n may be meant to be whole or not, so bounds alone do not give its range.
     may_count = not reader.is_declared(variable.name) and variable.name in _COUNTERS
     kind = Kind.INTEGER if variable.kind in DISCRETE or may_count else Kind.REAL
     signed = {">0": Kind.POSITIVE, r"\ge0": Kind.NONNEGATIVE}.get(plain_text(clause[len(name) :]))

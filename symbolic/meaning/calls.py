@@ -55,16 +55,18 @@ def application(reader: Reader, cursor: Cursor) -> Expr | None:
 
     The author's definitions come first. Then each run of letters, longest first, is tried as an operator of
     probability, a density, an order term, a function of the table, and last as an unknown function. A declared name is
-    no function.
+    no function. Letters that look like a word, but are left to be a product, get a doubt.
     """
     start = cursor.position
     if (defined := own_functions.defined_call(reader, cursor)) is not None:
         return scripts.with_scripts(reader, defined[0], defined[1], cursor.since(start))
     if (value := _hypergeometric(reader, cursor)) is not None:
         return value
+    # `count` is the number of items that the name takes: 3 for an italic `sin`, and 1 for a command.
     for count, item, spelled in callees.heads(cursor):
         following = cursor.peek(count)
         bracket = callees.bracket_of(following)
+        # The bracket of `p(x; a)` can be no factor, so p is a function even if it is a known name.
         is_listing = bracket is not None and any(text_of(part) in (";", r"\mid") for part in bracket.items)
         is_command = text_of(base_of(cursor.items[start])).startswith("\\") and text_of(base_of(item)) not in GREEK
         is_listing = is_listing or (bracket is not None and own_functions.is_density(reader, spelled, bracket))
@@ -72,6 +74,7 @@ def application(reader: Reader, cursor: Cursor) -> Expr | None:
         if is_dependent or (not is_listing and not is_command and lookup.is_known(reader, spelled)):
             return None
         word = text_of(base_of(item))
+        # A product of declared letters.
         if count > 1 and all(map(reader.is_declared, word)):
             continue
         if count > 1 and bracket is None and not _is_bare_function(reader, word, following):
@@ -82,6 +85,7 @@ def application(reader: Reader, cursor: Cursor) -> Expr | None:
         for kind in (moments.operator, laws.density_call, expansions.order_term, _root, _table_call):
             if (value := kind(reader, cursor, item, spelled, start)) is not None:
                 return value
+        # `f {(x)}`, with a space and braces, is no call of an unknown function.
         is_apart = following is not None and reader.source.startswith(" {(", following.span.start - 1)
         if count == 1 and bracket is not None and not is_apart and (not is_command or callees.word_of(item) == "Pr"):
             return own_functions.unknown_call(reader, cursor, spelled, bracket, start)
@@ -174,6 +178,7 @@ def _table_call(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, s
         reader.doubt(Code.NOTATION, message, item.span)
     row, args = _with_subscript(reader, row, spelled.subscript)
     given, last = arguments.arguments(reader, cursor, row)
+    # Only `\psi^{(n)}` may have a bracketed superscript.
     if spelled.label is not None:
         if row.name != "digamma":
             raise Unsupported(f"the superscript of {reader.quoted(item.span)} is not understood")
@@ -229,6 +234,7 @@ def _matching_row(reader: Reader, word: str, spelled: Spelling, bracket: Fenced 
     row = next((row for row in rows if _takes(row, count)), None)
     if row is None or (word == "I" and bracket is not None and not arguments.is_bessel(reader, spelled, bracket)):
         return None
+    # The letter may be a factor after all, if it also stands somewhere without a bracket.
     if is_letter:
         reader.if_not_bare.add(spelled.name)
         if reader.guess(spelled.name).bare:

@@ -148,9 +148,11 @@ def links(reader: Reader, statement: Statement, members: Sequence[Items | Error]
     has_logarithm = isinstance(sides[0].tree, Call) and sides[0].tree.name == "log"
     chain = []
     for sign, left, right in zip(statement.signs, sides, sides[1:], strict=False):
+        # A stale pass, or one with open sizes, is to be repeated.
         is_last_pass = not (reader.stale or reader.sizes.opened)
         doubts = (*left.doubts, *right.doubts, *(_doubts_between(reader, sign, left, right) if is_last_pass else ()))
         agreed = attempt(_agreed, reader, sign, left, right)
+        # `\log p \propto q` often means log p = q + const, which is p \propto e^q.
         if sign.text == r"\propto" and has_logarithm and not isinstance(agreed, Error):
             options = r"\propto as up to a factor", r"\propto between logarithms as up to an added constant"
             if all(map(reader.is_scalar, agreed)) and reader.choose("propto", *options, rival=True):
@@ -192,6 +194,7 @@ def _doubts_between(reader: Reader, sign: Token, left: _Side, right: _Side) -> I
     if sign.font == QUALIFIED:
         yield Doubt(Code.WEAKER_SIGN, f"the note in {reader.quoted(sign.span)} may weaken the sign", span=sign.span)
     summands = [term for side in (left.tree, right.tree) for term in (side.terms if isinstance(side, Add) else [side])]
+    # An undeclared C in just one term of a sum, as in `x^2 / 2 + C`.
     with_c = [term for term in summands if term is not None and "C" in free_names(term)]
     if len(with_c) == 1 and reader.is_guessed(with_c[0]) and all(with_c[0] is not s.tree for s in (left, right)):
         yield undeclared(Code.WEAKER_SIGN, "C", "may stand for whatever is constant")
@@ -201,6 +204,7 @@ def _doubts_between(reader: Reader, sign: Token, left: _Side, right: _Side) -> I
     yield from letters.doubts(reader, *trees)
     for tree in trees:
         yield from dependents.doubts_about_differentials(reader, tree)
+    # A mean also averages over a variable that its body does not hold, and which stands free in the step.
     for mean in (node for node in subtrees(*trees) if isinstance(node, Expectation)):
         for parent in mean.variables:
             if depends_on(Add(tuple(trees)), parent) and not depends_on(reader.unfold(mean.body), parent):
@@ -229,6 +233,7 @@ def _agreed(reader: Reader, sign: Token, left: _Side, right: _Side) -> tuple[Exp
         raise Unsupported(f"a statement with {sign.text} cannot be checked")
     if left.tree is None or right.tree is None:
         errors = [side.value for side in (left, right) if isinstance(side.value, Error)]
+        # A mistake in the input is reported before what is only unsupported.
         raise min(errors, key=lambda error: not isinstance(error, InputError))
     pair = [left.tree, right.tree]
     if sign.text == "=" and (polynomials := spectra.as_polynomials(reader, *pair)):
@@ -271,9 +276,11 @@ def claim_of(reader: Reader, link: Link) -> Claim:
     if blocked := [each for part in definitions_used(reader, *sides) for each in part.obstacles]:
         raise Unsupported(blocked[0])
     assumptions = assumptions_of(reader)
+    # What `\propto` is about may be one entry or member, which must first be set apart from the rest.
     for variable in over:
         left, right = (parts.separated(reader, side, variable) for side in (left, right))
         assumptions = [parts.separated_in(reader, each, variable) for each in assumptions]
+    # If nothing says what varies, it is the only name that is not a whole number.
     if operator == "propto" and not over:
         over = [symbol for symbol in free_symbols(left + right) if symbol.kind not in DISCRETE]
         if len(over) != 1:

@@ -97,6 +97,7 @@ def _sorted_out(
         if statement.connective == "iff":
             message = "an equivalence is not a claim: check each direction"
             raise Unreadable(Diagnostic(message, statement.span, source=text))
+        # An "or" right after a condition, as in "for x < 0 or x > 1".
         is_alternative = words == "or" and bool(conditions) and conditions[-1] is statements[place - 1]
         if statement.connective == "colon" and _is_operand(statements[place - 1], scope):
             raise Unsupported("a colon between declared names is not understood: write the product or the ratio out")
@@ -107,6 +108,7 @@ def _sorted_out(
         is_understood = words in (*_CONDITION_WORDS, "", "and") or is_alternative
         if not is_understood and not (place == premises and words == "then"):
             doubt(f'the words "{statement.words}" were not understood', statement)
+        # As in `\forall x > 0, f(x) > 0`, where no claim has come yet.
         quantifies_the_rest = words in QUANTIFIERS and place + 1 < len(statements)
         follows_comma = bool(claims) and statement.connective == "comma"
         if not statement.signs:
@@ -199,6 +201,7 @@ def with_conditions(
             *(_as_premise(each) if is_conditional else each for each in after),
         ]
         for each in declarations:
+            # `i \in S`, where nothing declares S.
             if isinstance(each, Index) and len(each.ends) == 1 and plain_text(each.ends[0], True) not in scope.named:
                 name = plain_text(each.ends[0], fonts=True)
                 doubts.append(Doubt(Code.CONDITION, f"the set {name} is not known", (name,), span_of(each.ends[0])))

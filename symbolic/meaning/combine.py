@@ -66,8 +66,9 @@ def expect_matrices(reader: Reader, expr: Expr, firm: bool = False, only_capital
     """Suggest that the undeclared capitals in an operand are matrices, and its other names vectors.
 
     `firm` says that the notation leaves no choice, as a transpose does. That binds the capitals, and a name that is the
-    whole operand.
+    whole operand. With `only_capitals`, nothing is suggested for the other names.
     """
+    # In `f(x)^T`, the suggestion is about the unknown function's value.
     if isinstance(expr, Apply) and firm and not only_capitals and expr.name not in reader.definitions:
         reader.suggest(expr.name + VALUE, form="matrix" if is_capital(expr.name) else "vector", firm=True)
     for symbol in operands(expr):

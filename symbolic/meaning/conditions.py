@@ -98,7 +98,10 @@ def _chain(reader: Reader, items: Items, whole: Items) -> Alternatives:
 
 
 def _membership(reader: Reader, value: Expr, written: Items) -> Alternatives:
-    """What it takes for the value to lie in a set, beyond what its own kind says."""
+    """What it takes for the value to lie in a set, beyond what its own kind says.
+
+    The result lists alternatives, each of which is a list of relations that must all hold.
+    """
     if operation := sets.last_operation(written):
         first, sign, second = operation
         left, right = _membership(reader, value, first), _membership(reader, value, second)
@@ -106,8 +109,10 @@ def _membership(reader: Reader, value: Expr, written: Items) -> Alternatives:
             return left + right
         return _both(left, right if sign == r"\cap" else _negated(right))
     kind = sets.widest_kind(written)
+    # A set that is only named, such as the A of `x \in A`.
     if kind is None:
         return [[Relation(">", _any_set(reader, value, written), ZERO)]]
+    # The ends of consecutive whole numbers, as in `\{1, \dots, n\}`. Any other list is one case for each member.
     run = sets.enumerated(written) or sets.descending(written)
     if not run and (listed := sets.members(written)):
         members = [_side(reader, each) for each in listed]
@@ -129,6 +134,7 @@ def _membership(reader: Reader, value: Expr, written: Items) -> Alternatives:
         needs += bounds_on(value, Range(lower, upper), (brackets[0] == "[", brackets[1] == "]"))
     elif kind in _SIGNS_OF_KINDS:
         needs.append(Relation(_SIGNS_OF_KINDS[kind], value, ZERO))
+    # `\mathbb{Z}_{\ge 2}`
     if not sets.number_set(written) and (bounded := sets.bounded_numbers(written)):
         needs.append(Relation(OPERATORS[text_of(bounded[1][0])], value, _side(reader, bounded[1][1:])))
     return [needs]

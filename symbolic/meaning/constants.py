@@ -61,8 +61,10 @@ def _open(reader: Reader, span: Span, axis: str = "") -> Expr:
 def constant(reader: Reader, spelled: Spelling, item: Item) -> Expr | None:
     """The standard meaning of an undeclared name, with its superscripts applied. None if it has none here."""
     span, base = item.span, spelled.base
+    # `I^*` and `I^{(k)}` are other names, but `e^{(x)}` is a power.
     if spelled.marks or (spelled.label and base != "e"):
         return None
+    # A bold e is Euler's number only under a power that a vector could not have.
     is_raised = bool(spelled.superscripts) and plain_text(spelled.superscripts[0]) not in (*TRANSPOSES, "H", "2")
     if not spelled.subscript and (base == "e" or (base == r"\mathbf{e}" and is_raised)):
         return _exponential(reader, spelled.without_label(), span)
@@ -104,6 +106,7 @@ def _array(reader: Reader, spelled: Spelling, span: Span) -> Expr | None:
     if base in _IDENTITIES and (not spelled.subscript or _is_size(reader, spelled.subscript)):
         written = indices.size(reader, split_at(spelled.subscript, r"\times")[0]) if spelled.subscript else None
         return identity(written or _open(reader, span))
+    # `J_n` is the square matrix of ones.
     if base in ("J", r"\mathbf{J}") and _is_size(reader, spelled.subscript, only_known=True):
         size = indices.size(reader, spelled.subscript)
         return Filled(1, (size, size))
@@ -192,6 +195,7 @@ def _is_size(reader: Reader, items: Items, only_known: bool = False) -> bool:
     if spelled is None:
         # Nobody writes an identity of size 1, so beside `I_1`, `I_2` is a name too.
         is_numbered = plain_text(items).isdigit() and re.search(r"I_(?:1|\{1\})(?!\d)", reader.source)
+        # `I_{ij}` has a list of indices, and `I_{np}` a product of sizes.
         is_list = any(text_of(item) == "," for item in items) or (len(items) > 1 and all(map(spelling, items)))
         is_product = is_list and all(text_of(item) in indices.SIZE_LETTERS or text_of(item) == "T" for item in items)
         return bool(items) and not only_known and not is_numbered and (is_product or not is_list)
@@ -201,7 +205,10 @@ def _is_size(reader: Reader, items: Items, only_known: bool = False) -> bool:
 
 
 def filled(reader: Reader, item: Item, is_juxtaposed: bool) -> Expr | None:
-    r"""The array of ones or zeros that `1_n`, `0_{m \times n}` or a bold 0 or 1 stands for. None for a number."""
+    r"""The array of ones or zeros that `1_n`, `0_{m \times n}` or a bold 0 or 1 stands for. None for a number.
+
+    A plain 1 that is read as a vector sets `reader.has_plain_ones`, for the later ones.
+    """
     digit = base_of(item)
     subscript = item.subscript if isinstance(item, Scripted) else None
     if not isinstance(digit, Token) or digit.text not in "01":
@@ -214,12 +221,14 @@ def filled(reader: Reader, item: Item, is_juxtaposed: bool) -> Expr | None:
         return None
     if subscript:
         parts = split_at(subscript, r"\times", ",")
+        # `0_{mn}` is m by n.
         if len(parts) == 1 and len(subscript) == 2 and all(map(spelling, subscript)):
             parts = [subscript[:1], subscript[1:]]
         rows, *others = (indices.size(reader, part) for part in parts)
     else:
         rows, others = _open(reader, item.span, "rows"), []
     is_zero = digit.text == "0"
+    # Without a second size, ones are a vector, and zeros may be a matrix.
     columns = others[0] if others else _open(reader, item.span, "columns") if is_zero else ONE
     if rows == columns == ONE:
         value: Expr = ZERO if is_zero else ONE
@@ -249,6 +258,7 @@ def indicator(reader: Reader, cursor: Cursor) -> Expr | None:
         items = (*bracket.items, Token("=", "sign", item.span), *subscript)
     else:
         return None
+    # An indicator is its own square.
     if any(plain_text(script) != "2" for script in superscripts_of(item)):
         raise Unsupported(f"the superscript of the indicator {reader.quoted(item.span)} is not understood")
     has_argument = bracket is not None and (items is not inside or _is_argument(bracket, inside))

@@ -65,6 +65,7 @@ def typed_variable(reader: Reader, typed: Typed, name: str, own_indices: tuple[S
         if size == INFINITY or (isinstance(size, Number) and (size.value < 1 or size.value.denominator > 1)):
             raise bad("a size is a whole number, 1 or more", typed.source)
     kind = typed.kind
+    # Whether 0 belongs is a matter of reading: always for `\mathbb{N}`, and for `\mathbb{Z}_+` if it is summed over.
     if typed.zero_is_open and (kind is Kind.NATURAL or (kind is Kind.DIMENSION and name in reader.scope.free)):
         kind = Kind.NATURAL if indices.starts_at_zero(reader, kind) else Kind.DIMENSION
     is_any_number = kind in (Kind.REAL, Kind.POSITIVE, Kind.NONNEGATIVE) and not (sizes or typed.interval)

@@ -119,6 +119,8 @@ def _reach(reader: Reader, place: Expr, earlier: dict[str, Expr]) -> Range | Sym
 
     Each index in it is replaced by its lower and by its upper end, again and again since an end may hold another index.
     For `i + 1` under `\sum_{i=1}^n` that gives 2 to n + 1.
+
+    An index without a range is given 1 to n here. If one runs over a named set, the result is that set.
     """
     if any(isinstance(node, Entry) or getattr(node, "indices", ()) for node in subtrees(place)):
         raise Unsupported(f"{latex(place)} picks a member of a family that is not declared")
@@ -170,6 +172,7 @@ def _extreme(which: str, *ends: Expr) -> Expr:
     outermost = INFINITY if which == "max" else -INFINITY
     if outermost in (infinite := [_infinite_end(end) for end in flat]):
         return outermost
+    # An end that is infinite the other way counts only if there is no other.
     flat = [end for end, limit in zip(flat, infinite, strict=True) if limit is None] or [-outermost]
     flat = [end for end in flat if not any(_is_beyond(other, end, which) for other in flat)]
     numbers = [end.value for end in flat if isinstance(end, Number)]

@@ -350,13 +350,14 @@ def _differentials(reader: Reader, bodies: list[Expr]) -> Callable[[Symbol], Exp
     """Decide which names vary under the differentials of these bodies. The result gives dx for x, or None.
 
     A name varies if its own differential is written, and most likely also if it is x, y or z. If no name's own
-    differential is written, all vary.
+    differential is written, all vary. The others are noted as constant, and a name such as W or X_t leaves a doubt.
     """
     unfolded = [reader.unfold(body) for body in bodies]
     present = {symbol.name for body in unfolded for symbol in free_symbols(body) if symbol.kind not in DISCRETE}
     present -= {DIFFERENTIAL.name, *reader.dependents}
     written = {name for body in unfolded if _is_bare(body) and (name := varied_symbol(body).name) in present}
     each_can_vary = all(not free_names(body).isdisjoint(present) for body in unfolded)
+    # A plain d was only guessed to be a differential. That needs a `dx` somewhere, and no d of a constant.
     if "loose d" in reader.choices and not (written and each_can_vary):
         raise Implausible("d is no differential here")
     usual = sorted(name for name in present - written if _USUAL_VARIABLES.match(name))
@@ -375,6 +376,7 @@ def _differentials(reader: Reader, bodies: list[Expr]) -> Callable[[Symbol], Exp
         if name in reader.variables
     ):
         reader.assumed_doubts.append(Doubt(Code.NOTATION, "the differentials may be those of Itô's calculus"))
+    # Only where a `d^2 x` is written does dx vary too.
     has_second = any(
         isinstance(body, Derivative) and body.variable == DIFFERENTIAL and _is_bare(body.body) for body in unfolded
     )
@@ -430,6 +432,7 @@ def dependent_call(reader: Reader, cursor: Cursor, value: Expr, name: str) -> Ex
         for arg, declared_arg in zip(args, variables, strict=True)
     ]
     options = f"a bracket after {name} as its argument", f"a bracket after {name} as a factor"
+    # `K(t + 1)` may also be a product.
     is_sum = len(parts) == 1 and len(parts[0]) > 1
     if is_sum and reader.choose(f"call {name}", *options, rival=True):
         return value

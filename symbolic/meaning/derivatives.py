@@ -88,7 +88,7 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
     """Read the derivative, gradient or differential at the cursor, with what it acts on.
 
     A quotient, with a bar or a slash, is taken apart into what stands `above` and `below`. Its body stands above, or
-    else follows it.
+    else follows it. The result is None if none of them stands here.
     """
     start, item = cursor.position, cursor.items[cursor.position]
     if _is_bracketed_gradient(item, cursor.peek(1)) and isinstance(item, Fenced):
@@ -97,6 +97,7 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
     base = base_of(item)
     if text_of(base) == r"\nabla" or (text_of(base) == r"\partial" and subscript_of(item)):
         return _gradient(reader, cursor)
+    # `count` is the number of items that the quotient takes.
     if isinstance(base, Command) and base.name == r"\frac":
         above, below = (_without_braces(_unbraced(integrals.split_differentials(part))) for part in base.args)
         count = 1
@@ -119,10 +120,12 @@ def operator(reader: Reader, cursor: Cursor) -> Expr | None:
     else:
         body = _operand(reader, cursor, variables)
     mark = text_of(base_of(above[0]))
+    # `\frac{df}{dx}(a)` is the derivative taken at a.
     if len(above) == 2 and isinstance(body, Apply) and (args := _arguments_after(reader, cursor, body)):
         last, span = cursor.take(), cursor.since(start)
         return scripts.with_scripts(reader, _taken_at(reader, body, variables[::-1], args, span, mark), last, span)
     body = _by_each(reader, body, variables[::-1], cursor.since(start), mark)
+    # The scripts of a fraction, as in `\frac{dy}{dx}^2`, apply to the derivative.
     return scripts.with_scripts(reader, body, item, item.span) if count == 1 and above[1:] else body
 
 
@@ -148,8 +151,10 @@ def _differential(reader: Reader, cursor: Cursor) -> Expr | None:
     start, mark = cursor.position, cursor.items[cursor.position]
     run = terms.juxtaposed(cursor)
     word = whole_name(run[:2]) if len(run) > 1 else None
+    # Nothing follows, or `dx` is a declared name.
     if len(run) < 2 or (word is not None and reader.is_declared(word.name)):
         return None
+    # An italic d can be a differential only if every d in the formula looks like one.
     if text_of(base_of(mark)) == "d" and not font_of(mark):
         if not _has_only_differentials(reader.source):
             if spelling(run[1]):
@@ -240,6 +245,7 @@ def _is_derivative(reader: Reader, above: Items, below: Items, span: Span) -> bo
         if text_of(base_of(above[0])) == r"\partial" and below:
             raise reader.unreadable(r"this derivative has no \partial below", span)
         return False
+    # `\frac{d}{d + 1}` is a plain fraction.
     if not is_plain or len(above) == 1:
         return not (is_plain and text_of(below[1]) in terms.ENDS_A_RUN)
     words = [whole_name(part[:2]) for part in (above, below)]
@@ -279,6 +285,7 @@ def _variables(reader: Reader, below: Items, order: int) -> list[Expr]:
         if len(parts) < order and isinstance(last, Scripted) and has_count:
             times = _order(reader, replace(last, superscripts=last.superscripts[-1:]))
             part = (*part[:-1], replace(last, superscripts=last.superscripts[:-1]))
+        # The order may stand on the mark, as in `\partial^2 x`.
         elif len(parts) == 1 and isinstance(below[0], Scripted):
             times = _order(reader, below[0])
         variables += [terms.expression(reader, part)] * times
@@ -294,12 +301,14 @@ def _operand(reader: Reader, cursor: Cursor, variables: Sequence[Expr]) -> Expr:
     """
     start = cursor.position
     options = "a derivative of the whole term", "a derivative of the first factor"
+    # In `\nabla f \nabla f^\top`, the first operator likeliest ends before the second.
     repeated = _repeated_operand(terms.juxtaposed(cursor))
     if repeated and not reader.choose("reach of a repeated derivative", *reversed(options), rival=True):
         cursor.position += len(repeated)
         return terms.expression(reader, repeated)
     value = terms.signed_term(reader, cursor) if cursor.at("-", "+") else reader.factor(cursor)
     if (following := cursor.peek()) is not None and not cursor.at(*terms.SIGNS):
+        # The first factor may be all if a bracket ends it, or a product sign or another operator follows.
         could_end = isinstance(base_of(cursor.items[cursor.position - 1]), Fenced) or cursor.at(*TIMES)
         could_end |= _is_operator(following)
         if could_end and not repeated and reader.choose("derivative reach", *options, rival=True):
@@ -342,8 +351,10 @@ def _gradient(reader: Reader, cursor: Cursor) -> Expr:
         return scripts.with_scripts(reader, _of_defined(reader, applied, order, span), last, span)
     if text_of(base_of(item)) == r"\nabla" and (value := _of_unknown(reader, cursor, subscript or (), order, start)):
         return value
+    # `\nabla_{xx}` and `\nabla^2_{xx}` are both `\nabla^2_x`.
     if subscript and len(subscript) == 2 and plain_text(subscript[:1]) == plain_text(subscript[1:]) and order <= 2:
         subscript, order = subscript[:1], 2
+    # `\partial_{xy}` is by x and by y.
     if subscript and len(subscript) > 1 and text_of(base_of(item)) == r"\partial" and all(map(spelling, subscript)):
         variables = [terms.expression(reader, (part,)) for part in subscript]
     else:
@@ -545,6 +556,7 @@ def _complex_derivative(reader: Reader, body: Expr, variable: Expr, span: Span) 
 
     None if an ordinary derivative will do, because the variable is real or the body is holomorphic.
     """
+    # The z of a variable such as Re z or its conjugate, and None if the variable is z itself.
     whole = variable.args[0] if isinstance(variable, Call) and variable.name in _PARTS else None
     for symbol in free_symbols(variable)[:1]:
         whole = symbol if variable in (real_part(symbol), imaginary_part(symbol)) else whole
@@ -568,14 +580,17 @@ def _complex_derivative(reader: Reader, body: Expr, variable: Expr, span: Span) 
 def _check_dependence(reader: Reader, body: Expr, variable: Expr, span: Span) -> None:
     """Keep `dy/dx` from being read as 0 where nothing ties y to x, since it speaks of an unknown function.
 
-    A bare y then becomes a function of x, and a formula in undeclared names an obstacle.
+    A bare y then becomes a function of x, and a formula in undeclared names an obstacle. It also records what the
+    derivative suggests: that x varies and is not whole, and that capitals are matrices if it is no scalar one.
     """
     unfolded, by = reader.unfold(body), reader.unfold(variable)
     if not free_symbols(by):
         raise reader.unreadable("this is not a variable", variable.span or span)
     if isinstance(by, Symbol) and by.kind in DISCRETE and reader.is_guessed(by):
         reader.suggest(by.name, kind=Kind.POSITIVE)
+    # An undefined density, whose name is all of `p(x)`. It may depend on more than its arguments.
     is_phrase = any(isinstance(node, Apply) and node.name.endswith(")") for node in subtrees(unfolded))
+    # Of an entry or a member x_i, only x is looked for, and not the index.
     constant = not depends_on(unfolded, *free_symbols(by)[: 1 if isinstance(by, Symbol | Entry) else None])
     is_bare_name = isinstance(body, Symbol | Entry) and unfolded == body
     name = varied_symbol(by).name

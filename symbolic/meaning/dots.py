@@ -94,7 +94,8 @@ def progressions(reader: Reader, leading: Sequence[Expr], last: Expr) -> Iterato
     """The rules that lead from the last terms of `leading` to `last`, likeliest first.
 
     First come those that count up from a number to a name or a number in `last`. Such a rule is trusted if it moves a
-    subscript, explains three terms, or explains all that are written.
+    subscript, explains three terms, or explains all that are written. A name that ends such a rule is suggested to be a
+    dimension.
     """
     note_families(reader, leading, last)
     index = fresh(Symbol("j", Kind.INTEGER), free_names(Add((*leading, last))) | reader.scope.named.keys())
@@ -105,7 +106,9 @@ def progressions(reader: Reader, leading: Sequence[Expr], last: Expr) -> Iterato
         for body in generalised(last, limit, index):
             has_subscript = any(isinstance(node, Entry) or getattr(node, "indices", ()) for node in subtrees(body))
             values = [_at(body, index, as_expr(place)) for place in range(max(_FIRST_INDICES) + len(written))]
+            # Try the last `count` written terms as those at the indices from `first` on.
             for count, first in itertools.product(range(len(written), 0, -1), _FIRST_INDICES):
+                # A single term is a whole run only if it is the one at 1, and the limit is a name.
                 is_whole_run = count == len(leading) and (count > 1 or (first == 1 and isinstance(limit, Symbol)))
                 has_gap = count < len(written) and written[-count - 1] in values  # as in x_1 + x_3 + ...
                 is_sure = (has_subscript or count > 2 or is_whole_run) and not has_gap

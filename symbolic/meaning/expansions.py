@@ -64,9 +64,10 @@ _MOST_CANDIDATES = 4
 
 
 def order_term(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, start: int) -> Expr | None:
-    """Read `O(...)` or `o(...)`, whose name the cursor has passed, as a remainder of a whole order.
+    r"""Read `O(...)` or `o(...)`, whose name the cursor has passed, as a remainder of a whole order.
 
-    `o(x^k)` is read as `O(x^{k+1})`. In `O((x - a)^2)`, x goes to a unless another limit is declared.
+    `o(x^k)` is read as `O(x^{k+1})`. In `O((x - a)^2)`, x goes to a unless another limit is declared, and
+    `reader.centres` records that. A size that is no whole power, as in `O(n \log n)`, gives an unknown function.
     """
     if (
         callees.word_of(item) not in ("O", r"\mathcal{O}", "o")
@@ -79,6 +80,7 @@ def order_term(reader: Reader, cursor: Cursor, item: Item, spelled: Spelling, st
     size = written = terms.expression(reader, bracket.items, bracket.span)
     centres = {} if _stated(reader, size) else dict(islice(_differences(reader, size), 1))
     size = rewrite(size, lambda node: _as_increment(node, centres))
+    # For each name that goes to a limit, whether it grows.
     trends = _stated(reader, size) or _within_bounds(reader, _evident_in(reader, size), centres)
     order = _order(size, trends) if trends and not spelled.subscript else None
     if order is None or order.denominator != 1 or abs(order) >= _HIGHEST_ORDER:
@@ -117,6 +119,7 @@ def with_any_remainder(left: Expr, right: Expr) -> Expr:
         if len(ours) > 1 or (powers is not None and powers.highest < _lowest_order(left, ours[0])):
             raise Unsupported("a remainder stands on the left side only, and was dropped on the right")
         return left
+    # Under a binder or a derivative, a remainder is no constant times h^k.
     binders = (node for node in subtrees(left) if bound_by(node) or isinstance(node, Derivative))
     if len({each.variable for each in ours + theirs}) != 1 or any(any(_remainders(node)) for node in binders):
         return left
@@ -148,9 +151,10 @@ def _lowest_order(side: Expr, remainder: BigO) -> int:
 
 
 def _differences(reader: Reader, tree: Expr) -> Iterator[tuple[str, Expr]]:
-    """The name x and the centre a of each `x - a` or `a - x`."""
+    """The name x and the centre a of each `x - a` or `a - x`, where a is a name or a positive number."""
     for node in subtrees(tree):
         if isinstance(node, Add) and len(node.terms) == 2 and not isinstance(node.terms[0], Mul):
+            # For a difference, these are its two operands. For a sum, `second` is a product or a negative number.
             first, second = node.terms[0], build.mul(-1, node.terms[1])
             for name, centre in ((first, second), (second, first)):
                 is_free = isinstance(name, Symbol) and not name.indices and name.name not in reader.definitions
@@ -184,6 +188,7 @@ def _evident_in(reader: Reader, size: Expr) -> dict[str, bool]:
     They are the usual small letters in it, or else its only name, or all the names of a sum. A name grows if it is n,
     is whole or has a negative power.
     """
+    # The n in the shape of a vector h does not count.
     symbols = [
         symbol for symbol in free_symbols(size) if not any(symbol in other.shape for other in free_symbols(size))
     ]
@@ -268,9 +273,11 @@ def approximation(
     that a side ended in dots.
     """
     sides = [reader.unfold(side) for side in (left, right)]
+    # The author has written the remainder.
     if any(isinstance(node, BigO) for node in subtrees(*sides)):
         return right, []
     stated = _stated(reader, *sides) if any(map(free_names, sides)) else {}
+    # Each option has the names that go to a limit, and whether each grows.
     options = [stated] if stated else [{name: False} for name in _candidates(reader, sides)]
     if not options:
         return None
@@ -284,6 +291,7 @@ def approximation(
     limits = (f"{name} {'grows' if grows else f'goes to {targets[name]}'}" for name, grows in trends.items())
     reader.notes.append(f"it is meant up to order {order} as {' and '.join(limits)}")
     remainder = combine.shaped(reader, _remainder(reader, trends, order + 1), reader.shape(right))
+    # No doubt is needed for a declared h or epsilon, or for a series in the only name that can be small.
     is_evident = order > 0 and set(trends) <= set(_MOSTLY_SMALL) and all(map(reader.is_declared, trends))
     is_evident = is_evident or (is_series and order > 1 and len(options) == 1)
     doubt = Doubt(
@@ -344,7 +352,7 @@ def _written_order(sides: Sequence[Expr], trends: dict[str, bool]) -> int | None
 
 
 def in_one_step(reader: Reader, left: Expr, right: Expr) -> tuple[Expr, Expr]:
-    """The unfolded sides in terms of the step, if they have a remainder in it."""
+    """The unfolded sides in terms of the step s of the module's docstring, if they have a remainder in it."""
     whole = Add((left, right))
     if _STEP.name not in free_names(whole):
         return left, right

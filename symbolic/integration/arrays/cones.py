@@ -232,7 +232,7 @@ def _with_logs(
 
 
 def _matrix_beta(parts: ConeKernel, words: Words) -> Solution | None:
-    """Match |X|^(a - (p + 1)/2) |K + L X R|^-s, with square L and R.
+    """Match |X|^(a - (p + 1)/2) |K + L X R|^-s, for a p by p variable X and square L and R.
 
     The second determinant is |L| |R| |C + X|, where C = L^-1 K R^-1 is the rule's parameter.
     """
@@ -241,6 +241,7 @@ def _matrix_beta(parts: ConeKernel, words: Words) -> Solution | None:
     (matrix, exponent), p = parts.determinants[0], words.x.shape[0]
     summands = words.expand(matrix)
     varying = [part for part in summands if words.degree(part)]
+    # X must stand just once, in a plain product: not in a trace, and not under a sum.
     if len(varying) != 1 or varying[0].cycles or varying[0].indices or words.degree(varying[0]) != 1:
         return None
     word = varying[0].word

@@ -152,6 +152,7 @@ def kronecker(parts: Sequence[WordTerm], words: Words) -> tuple[Expr, Expr]:
     for shares_columns in (True, False):
         # Each summand, with the side that is to be shared and then the side that is to be summed.
         sides = [(part, v, u) if shares_columns else (part, u, v) for part, u, v in sandwiches]
+        # A scalar side, as V is for a vector, goes wholly into the sum.
         shared = ONE if is_scalar(sides[0][1]) else sides[0][1]
         varies_with_index = any(depends_on(side, index.symbol) for part, side, _ in sides for index in part.indices)
         ratios = [side if shared == ONE else _ratio(side, shared, setting) for _, side, _ in sides]
@@ -159,6 +160,7 @@ def kronecker(parts: Sequence[WordTerm], words: Words) -> tuple[Expr, Expr]:
             continue
         scaled = (part.summed(mul(ratio or ONE, other)) for (part, _, other), ratio in zip(sides, ratios, strict=True))
         summed = matrix_sum(scaled, shape(sides[0][2]))
+        # The signs of U and V can only be told together, so the shared one is made positive.
         if setting.positive(neg(shared)):
             shared, summed = neg(shared), neg(summed)
         if setting.is_zero(sub(shared, transpose(shared))):
@@ -279,7 +281,7 @@ def _gaussian(term: Term, words: Words) -> Solution | None:
 
 
 def _radial(term: Term, words: Words) -> Solution | None:
-    """Match f(X) g(t), for a polynomial f and t = tr(V Z' U Z), in polar coordinates.
+    """Match f(X) g(t), for a polynomial f and t = tr(V Z' U Z), where Z = X - centre, in polar coordinates.
 
     Let f_d be the part of f of degree d in Z, and h = (n p + d)/2. It contributes the Gaussian volume, times the
     Gaussian mean of f_d, times ∫ t^(h - 1) g(t) dt / Γ(h). For g(t) = exp(-t) that last factor is 1, as it must be.
@@ -293,6 +295,7 @@ def _radial(term: Term, words: Words) -> Solution | None:
     def in_t(expr: Expr) -> Expr:
         """A quadratic as c t + its value at the centre. The first one that is met defines t."""
         square = completed(expr, words)
+        # In 1 - x'x, t is x'x: it must be positive.
         sign = -1 if setting.positive(neg(square.rows)) else 1
         squares.append(squares[0] if squares else replace(square, rows=mul(sign, square.rows)))
         ratios = (_ratio(square.rows, squares[0].rows, setting), _ratio(square.columns, squares[0].columns, setting))
@@ -336,6 +339,7 @@ def _matrix_t(term: Term, words: Words) -> Solution | None:
         return None
     word = second[0].word
     first, last = words.places(word)
+    # The summand is X ... X'.
     if word[first] == x and word[last] != x:
         flipped = replace(x, shape=x.shape[::-1])
         body = Term(ONE, ((_at(term.factors[0][0], words, Transpose(flipped)), term.factors[0][1]),))

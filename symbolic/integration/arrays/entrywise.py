@@ -78,6 +78,8 @@ def _share(fold: Fold, variable: Variable, index: Variable, entry: Symbol) -> Ex
     """The terms or factors of a fold that hold the entry at `index`, or None unless each holds just one entry.
 
     Where the index is data, as in the product over i of f(x_{z_i}), they are those for which z_i is that index.
+
+    In the result, the symbol `entry` stands for that entry.
     """
     x = variable.symbol
 
@@ -96,6 +98,7 @@ def _share(fold: Fold, variable: Variable, index: Variable, entry: Symbol) -> Ex
         return None
     (place,) = places
     body = rewrite(fold.body, as_entry)
+    # x also stands as a whole, or in the range.
     if depends_on(body, x) or depends_on(fold.within, x):
         return None
     if place == fold.variable and fold.within == index.within:

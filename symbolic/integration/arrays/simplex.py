@@ -72,12 +72,13 @@ def integrate_composition(body: Expr, variable: Variable, setting: Setting) -> S
 def integrate_by_total(body: Expr, variable: Variable, setting: Setting) -> Solution | None:
     """A function of the entries' total t times a product over them: at a fixed t, and then over t (Liouville).
 
-    Positive entries are x = t s with s on the simplex, and the Jacobian is t^(p - 1). For counts, the inner sum is over
-    the vectors whose total is t.
+    Positive entries are x = t s with s on the simplex, and the Jacobian is t^(p - 1) for p entries. For counts, the
+    inner sum is over the vectors whose total is t.
     """
     x = variable.symbol
     t = fresh(Symbol("t", x.kind), setting.names | free_names(body))
     formula, region = region_of(rewrite(body, lambda node: t if _is_total(node, x) else node))
+    # It takes a vector whose total occurs, in a region that bounds nothing but the total.
     if x.shape[1] != ONE or not depends_on(where(formula, *region), t) or depends_on(where(ONE, *region), x):
         return None
     inner = setting.with_variables(Variable(t))
@@ -86,6 +87,7 @@ def integrate_by_total(body: Expr, variable: Variable, setting: Setting) -> Solu
     else:
         shares = replace(x, kind=Kind.SIMPLEX)
         scaled = rewrite(formula, lambda node: mul(t, replace(node, arg=shares)) if _is_entry(node, x) else node)
+        # Only entries were scaled, and x also stands as a whole.
         if x in subtrees(scaled):
             return None
         at_total = integrate_simplex(mul(power(t, sub(x.shape[0], 1)), scaled), Variable(shares), inner)
@@ -269,7 +271,7 @@ def _dirichlet_moment(
 def _counts(term: Term, variable: Variable, setting: Setting, n: Expr) -> Solution | None:
     """Match a kernel of `count_family` on the counts with the total n, times a quadratic in x or powers of entries.
 
-    With that family's `grown`, the factorial moment E ∏ falling(x_j, k_j) is
+    With that family's weights a and its `grown`, the factorial moment E ∏ falling(x_j, k_j) is
     falling(n, Σ k) ∏ grown(a_j, k_j) / grown(Σ a, Σ k).
     """
     parts = separated(term, variable, setting)
@@ -290,6 +292,7 @@ def _counts(term: Term, variable: Variable, setting: Setting, n: Expr) -> Soluti
         words, excess = Words(variable.symbol, setting), sub(grown(ONE, TWO), 1)
         mean = _mean_in_words(parts, weight, words, lambda k: div(_falling(n, k), grown(total, k)), excess, counts=True)
         return replace(solution.times(mean), one_signed=False)
+    # Otherwise the extra factors must be small whole powers of entries, without logarithms.
     entries = _singled_out(parts.extra, variable.symbol, setting)
     orders = [whole_number(powers.exponent) or 0 for powers in entries.values() if not powers.logs]
     if solution is None or len(orders) < len(entries) or not all(0 < order <= HIGHEST_MOMENT for order in orders):

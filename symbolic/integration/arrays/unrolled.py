@@ -35,6 +35,7 @@ def unrolled(kernel: Kernel) -> Kernel | None:
         new_variables = (Variable(scalar, variable.within) for scalar in scalars)
         over = (*kernel.over[:place], *new_variables, *kernel.over[place + 1 :])
         in_scalars = Kernel(_written_out(kernel.body, x, entries), over, kernel.givens, tuple(region))
+        # There may be further short vectors.
         return unrolled(in_scalars) or in_scalars
     return None
 

@@ -112,7 +112,10 @@ class _Search:
         return self.solved[key].times(term.coefficient) if key in self.solved else None
 
     def _explore(self, term: Term, collector: Collector, moves: int) -> Solution | None:
-        """Match a rule, and unless its answer has no cost, try the moves for a better one."""
+        """Match a rule, and unless its answer has no cost, try the moves for a better one.
+
+        `moves` is how many may still be made in a row. What could not be decided on the way is added to `questions`.
+        """
         within = range_of(collector.variable)
         # The table has no range that ends on the left of 0 or is infinite only below.
         if not sign_of_infinity(within.upper) and (

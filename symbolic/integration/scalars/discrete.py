@@ -100,6 +100,7 @@ class _Sum:
         Of several bounds on one side, it must be decided which is the tightest, unless the term is 0 beyond each of
         them anyway. That holds for the binomial coefficients of a hypergeometric law, and then any pair will do.
         """
+        # A side is 1 for a lower bound, and -1 for an upper one.
         lowers, uppers = [within.lower], [within.upper]
         formula, region = region_of(body)
         bounds = {relation: self._bounds(relation, within) for relation in region}

@@ -196,6 +196,8 @@ def _crossing(base: Expr, collector: Collector) -> int | Expr:
 
     A wave is cut at its next zero, and a parabola at its vertex. Any other base must be monotone, as half a parabola
     is. It then has its root inside the range just if its signs at the two ends differ.
+
+    A sign is an `int`, and a point is a tree.
     """
     x, setting, within = collector.x, collector.setting, range_of(collector.variable)
     if isinstance(base, Call) and base.name in ("sin", "cos") and collector.polynomial(base.args[0], 1):
@@ -209,6 +211,7 @@ def _crossing(base: Expr, collector: Collector) -> int | Expr:
     if quadratic is not None and quadratic[2] != ZERO:
         constant, slope, curvature = quadratic
         side = setting.sign(curvature)
+        # The curvature is 0 by the assumptions, so it is a line.
         if side == 0:
             return _crossing(add(constant, mul(slope, x)), collector)
         offset = setting.simplify(div(slope, mul(2, curvature)))
@@ -223,6 +226,7 @@ def _crossing(base: Expr, collector: Collector) -> int | Expr:
     values = None if root is None else ends(base, x, within, setting)
     if root is None or values is None:
         raise Unsupported("it is not known where a case begins")
+    # A root at an end needs no cut, and the other end gives the sign.
     nonzero_ends = [
         value
         for value, end in zip(values, (within.lower, within.upper), strict=True)

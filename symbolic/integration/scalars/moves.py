@@ -94,6 +94,8 @@ class Moves:
 
         The guesses are the kernel's exponentials, alone and times its other factors raised by one power. So (a + b x)
         exp(-a x - b x^2 / 2), a hazard times its survival function, is the slope of its exponential.
+
+        A sign that could not be decided is added to `questions`.
         """
         kept = [(base, e) for base, e in self.term.factors if not (isinstance(base, Add) and e == ONE)]
         if len(kept) == len(self.term.factors):
@@ -226,7 +228,8 @@ class Moves:
     def _forward(self, new: Expr) -> Iterator[Change]:
         """Make `new` the variable, if it is monotone and can be undone, or if its derivative is a factor.
 
-        It must be real, or the new range would be a path in the complex plane.
+        It must be real, or the new range would be a path in the complex plane. It yields one change or none, and adds a
+        sign that could not be decided to `questions`.
         """
         if new == self.x or has_complex_parts(new):
             return
@@ -240,6 +243,7 @@ class Moves:
             body = self._in_terms_of(new, slope) if replaces_directly else None
             if None in signs or (undone is None and body is None):
                 return
+            # 1 if `new` rises, and -1 if it falls, which swaps the ends.
             direction = self.setting.sign(slope.coefficient) * (-1) ** signs.count(-1)
             values = ends(new, self.x, self.within, self.setting) if direction else None
         except Ambiguous as question:
