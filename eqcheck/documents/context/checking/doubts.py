@@ -106,12 +106,15 @@ def _names_in(claim: Claim, side: Expr) -> dict[Name, None]:
     nodes = list(subtrees(side))
     random = (each.name for node in nodes if isinstance(node, Expectation) for each in node.variables)
     parameters = (each for law in filter(None, map(claim.givens.by_name.get, random)) for each in needs_of(law))
-    symbols = (each for each in (*free_symbols(side), *parameters) if not _is_size_or_index(each))
+    symbols = (each for each in (*free_symbols(side), *parameters) if not _is_auxiliary(each))
     spelled = (*(symbol.name for symbol in symbols), *(node.name for node in nodes if isinstance(node, Apply)))
     return dict.fromkeys(map(_as_name, spelled))
 
 
-def _is_size_or_index(symbol: Symbol) -> bool:
+def _is_auxiliary(symbol: Symbol) -> bool:
+    """Whether it is a size, an index, or the constant that the reader puts for a remainder such as O(h)."""
+    if symbol.name.startswith("c_{O,"):
+        return True
     return symbol.kind is Kind.DIMENSION or (symbol.name in INDEX_LETTERS and symbol.kind is not Kind.REAL)
 
 
