@@ -28,6 +28,8 @@ def _term_at(site: Site, text: SourceText) -> RepairTerm:
     bound = {variable.name for variable in site.bound}
     # A mean may hold a law's formula, whose spans are not the claim's.
     is_written = not any(isinstance(node, n.Expectation) for node in site.ancestors)
+    # In `\det(A)^2` the span of the call takes in the power.
+    is_written = is_written and not (isinstance(site.parent, n.Pow) and site.parent.span == site.span)
     written = " ".join(text.of(site.span).split()) if is_written else ""
     return RepairTerm(site.node, written or latex(site.node), free_names(site.node) & bound)
 

@@ -149,3 +149,8 @@ def test_a_random_variable_is_edited_only_inside_its_mean():
         .fixes[0]
         .startswith(r"\mathrm{E}[X^2] =")
     )
+
+
+def test_the_factor_between_the_sides_is_squared_once():
+    reason = eqcheck.verify(r"\operatorname{tr}(A)^2 = 1", "A: spd(n)").reason
+    assert reason.partition("differ by the factor")[2].count("^") == 1
