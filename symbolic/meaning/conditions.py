@@ -117,9 +117,8 @@ def _membership(reader: Reader, value: Expr, written: Items) -> Alternatives:
     if not run and (listed := sets.members(written)):
         members = [_side(reader, each) for each in listed]
         # A set's spelling does not show that w in `z \in \{1, w\}` is complex, so z would pass for real.
-        if any(has_complex_parts(reader.unfold(member)) for member in members) and not has_complex_parts(
-            reader.unfold(value)
-        ):
+        has_complex_member = any(has_complex_parts(reader.unfold(member)) for member in members)
+        if has_complex_member and not has_complex_parts(reader.unfold(value)):
             raise Unsupported(f"the set {reader.quoted(span_of(written))} has complex members, but the name is real")
         return [[Relation("=", value, member)] for member in members]
     needs: list[Relation] = []

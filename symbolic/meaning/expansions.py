@@ -57,6 +57,8 @@ _HIGHEST_ORDER = 20
 _MOSTLY_SMALL = (r"\epsilon", r"\varepsilon", "h")
 _OFTEN_SMALL = (*_MOSTLY_SMALL, r"\delta", r"\eta", r"\boldsymbol{\delta}", r"\boldsymbol{\epsilon}", r"\mathbf{h}")
 _LARGE = ("n", "N")
+REMAINDER_CONSTANT = "c_{O,"
+"""How the name of a remainder's constant begins. Its number and a closing brace follow."""
 _SIZES = ("abs", "norm", "complex_norm", "spectral_norm", "max_norm")
 """The functions whose value has the order of their argument."""
 _MOST_CANDIDATES = 4
@@ -127,7 +129,7 @@ def with_any_remainder(left: Expr, right: Expr) -> Expr:
 
     def generic(tree: Expr) -> Expr:
         if isinstance(tree, BigO):
-            return tree.variable**tree.power * Symbol(f"c_{{O,{next(numbers)}}}", shape=tree.shape)
+            return tree.variable**tree.power * Symbol(f"{REMAINDER_CONSTANT}{next(numbers)}}}", shape=tree.shape)
         return map_children(tree, generic) if any(_remainders(tree)) else tree
 
     return generic(left)

@@ -64,9 +64,14 @@ def table(reader: Reader, written: Table) -> Expr:
     return norms.norm(reader, value, (), False, written.span) if written.environment == "Vmatrix" else value
 
 
+def _cells_of_a_column(value: Expr) -> tuple[Expr, ...]:
+    """Empty unless the value is a table with one column."""
+    return tuple(row[0] for row in value.rows) if isinstance(value, Blocks) and len(value.rows[0]) == 1 else ()
+
+
 def _as_binomial(reader: Reader, value: Expr) -> Expr | None:
     """A column of two whole numbers, not both digits, as a binomial coefficient, if this reading takes it so."""
-    cells = tuple(row[0] for row in value.rows) if isinstance(value, Blocks) and len(value.rows[0]) == 1 else ()
+    cells = _cells_of_a_column(value)
     if len(cells) != 2 or not free_names(value) or not all(reader.is_scalar(x) and is_whole(x) for x in cells):
         return None
     is_binomial = reader.choose("binomial", "a column of two as a vector", "a column of two as a binomial coefficient")
@@ -79,7 +84,7 @@ def _is_stirling_number(reader: Reader, value: Expr) -> bool:
     That is a second reading if their only names are n, m and k. For other whole numbers it is tried only where shapes
     disagree. It is never taken beside a declared array, or beside a wider table, which shows as an `&` in the claim.
     """
-    cells = tuple(row[0] for row in value.rows) if isinstance(value, Blocks) and len(value.rows[0]) == 1 else ()
+    cells = _cells_of_a_column(value)
     if (
         len(cells) != 2
         or not all(map(reader.is_scalar, cells))

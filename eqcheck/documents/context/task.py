@@ -61,6 +61,11 @@ class Hypothesis(NamedTuple):
     """The letters in it that are applied to the bracket after them."""
 
     @property
+    def is_local_value(self) -> bool:
+        """Whether this section gives its left side this value, as written and not turned round."""
+        return not (self.is_distant or self.is_reversed)
+
+    @property
     def sides(self) -> tuple[TextTerm, TextTerm]:
         return term_of(self.left, self.functions), term_of(self.right, self.functions)
 

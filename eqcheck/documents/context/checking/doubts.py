@@ -30,6 +30,7 @@ from eqcheck.documents.context.task import Footing, Hypothesis, Role, Task
 from eqcheck.documents.context.text.cues import Cue
 from eqcheck.documents.context.text.statements import INEQUALITIES, PROPORTIONAL
 from eqcheck.symbolic.doubts import Code, Doubt
+from eqcheck.symbolic.meaning.expansions import REMAINDER_CONSTANT
 from eqcheck.symbolic.meaning.givens import needs_of
 from eqcheck.symbolic.problem import Claim
 from eqcheck.symbolic.tree.nodes import Apply, Expectation, Expr, Kind, Symbol
@@ -113,7 +114,7 @@ def _names_in(claim: Claim, side: Expr) -> dict[Name, None]:
 
 def _is_auxiliary(symbol: Symbol) -> bool:
     """Whether it is a size, an index, or the constant that the reader puts for a remainder such as O(h)."""
-    if symbol.name.startswith("c_{O,"):
+    if symbol.name.startswith(REMAINDER_CONSTANT):
         return True
     return symbol.kind is Kind.DIMENSION or (symbol.name in INDEX_LETTERS and symbol.kind is not Kind.REAL)
 
@@ -197,8 +198,8 @@ def _is_applied(name: TextTerm, side: TextTerm) -> bool:
 
 def _reading_lost_by_substitution(task: Task, trial: Trial) -> Iterator[Weighed]:
     r"""A value was put for the `x` that `[x^2]_0^1` may bind, or for the `c` of `\sin c a`, where it ends the sine."""
+    terms = (*task.sides, *(each.value for _, each in trial.interpretation.applied))
     for _, rule in trial.interpretation.applied:
-        terms = (*task.sides, *(each.value for _, each in trial.interpretation.applied))
         if part := next((part for term in terms for part in term.walk() if _hangs_on(rule.pattern, part)), None):
             message = f"`{' '.join(part.text.split())}` may read otherwise with a value for {rule.pattern.text.strip()}"
             yield weighed(Code.NOTATION, DECISIVE, message)

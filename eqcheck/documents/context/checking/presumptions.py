@@ -46,10 +46,13 @@ def ties_between_laws(task: Task, interpretation: Interpretation) -> Iterator[Hy
                 yield each
 
 
+def _posited_here(task: Task) -> list[Hypothesis]:
+    return [each for each in task.rules if each.footing is Footing.POSITED and each.is_local_value]
+
+
 def rival_values(task: Task, interpretation: Interpretation) -> Iterator[tuple[Hypothesis, Hypothesis]]:
     """Each value that it takes from another section, with one in the same names that this section gives instead."""
-    own = [each for each in task.rules if each.footing is Footing.POSITED and not (each.is_distant or each.is_reversed)]
-    for distant, near in product((each for each, _ in interpretation.applied if each.is_distant), own):
+    for distant, near in product((each for each, _ in interpretation.applied if each.is_distant), _posited_here(task)):
         (name, old), (other, new) = distant.sides, near.sides
         if name.key == other.key and old.free == new.free and near.right != task.before:
             yield distant, near
@@ -113,10 +116,7 @@ def held_constant(task: Task, interpretation: Interpretation) -> list[Name]:
 
     A partial derivative may well hold such a name fixed.
     """
-    near = (
-        each for each in task.rules if each.footing is Footing.POSITED and not (each.is_distant or each.is_reversed)
-    )
-    values = [each.sides for each in near if each.sides[0].form is Form.NAME]
+    values = [each.sides for each in _posited_here(task) if each.sides[0].form is Form.NAME]
     operators = (term for side in interpretation.sides for term in side.walk() if values and _is_total(term))
     return sorted(
         {name for each in operators for variable in each.variables for name in hidden_in(each, variable, values)}

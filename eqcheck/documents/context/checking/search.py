@@ -276,7 +276,7 @@ class InterpretationSearch:
         After `u = x^2`, `f(x) = x u` gives no rule for `f(2)`.
         """
         changed = changed_in(left, rule.pattern)
-        near = (each for each in self._firm_rules if not each.is_reversed and not each.is_distant)
+        near = (each for each in self._firm_rules if each.is_local_value)
         # A name with a subscript shows what it depends on.
         values = [each.sides for each in near if changed and _is_plain_name(each.sides[0])]
         return all(hidden_in(rule.value, name, values) <= rule.pattern.free for name in changed)
@@ -305,7 +305,7 @@ class InterpretationSearch:
 
 def _hidden_from_slope(stage: Interpretation, variable: Name, rules: Sequence[Hypothesis]) -> set[Name]:
     """The names in its objective that hide the variable, and whose definitions the reader does not get."""
-    near = (each for each in rules if not each.is_reversed and not each.is_distant)
+    near = (each for each in rules if each.is_local_value)
     return hidden_in(stage.sides[0].parts[0], variable, [each.sides for each in near if each not in stage.declared])
 
 
